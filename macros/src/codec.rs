@@ -1,0 +1,117 @@
+//! `SceneValue::write` and `SceneValue::read`: a variant's number, a bit for each field that is present, the fields.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use scenebake_shape::{Body, Field, FieldDefault, Fields, Shape};
+use syn::spanned::Spanned;
+
+use crate::expand::{forms, from_stored, pattern, stored_value, to_stored};
+
+pub(crate) fn methods(shape: &Shape) -> TokenStream {
+    let (write, read) = (write(shape), read(shape));
+    quote! {
+        fn write(&self, __writer: &mut ::scenebake::Writer<'_>) {
+            if __writer.enter() {
+                #write
+                __writer.leave();
+            }
+        }
+
+        #[inline]
+        fn read(__reader: &mut ::scenebake::Reader<'_>) -> ::core::result::Result<Self, ::scenebake::ReadError> {
+            __reader.enter()?;
+            let __value = #read;
+            __reader.leave();
+            ::core::result::Result::Ok(__value)
+        }
+    }
+}
+
+fn write(shape: &Shape) -> TokenStream {
+    let is_enum = matches!(shape.body, Body::Enum(_));
+    let arms = forms(shape).into_iter().zip(0u64..).map(|((path, fields), number)| {
+        let (pattern, places) = pattern(&path, fields, "field");
+        let count = places.len();
+        let variant = is_enum.then(|| quote!(__writer.write_varint(#number);));
+        let mask = (!is_enum || count > 0).then(|| quote!(__writer.write_full_mask(#count);));
+        let values = fields.stored().map(stored_value);
+        let stored = fields.stored().zip(&places).map(|(field, place)| to_stored(field, place));
+        quote!(#pattern => { #variant #mask #(#values::write(#stored, __writer);)* })
+    });
+    quote!(match self { #(#arms)* })
+}
+
+fn read(shape: &Shape) -> TokenStream {
+    match &shape.body {
+        Body::Struct(fields) if shape.default => read_over_default(fields),
+        Body::Struct(fields) => construct(&quote!(Self), fields, true),
+        Body::Enum(_) => {
+            let arms = forms(shape).into_iter().zip(0u64..).map(|((path, fields), number)| {
+                let value = construct(&path, fields, fields.stored().next().is_some());
+                quote!(#number => #value,)
+            });
+            quote! {
+                match __reader.read_varint()? {
+                    #(#arms)*
+                    _ => return ::core::result::Result::Err(::scenebake::ReadError::new("an unknown enum variant")),
+                }
+            }
+        }
+    }
+}
+
+fn construct(path: &TokenStream, fields: &Fields, has_mask: bool) -> TokenStream {
+    let count = fields.stored().count();
+    let mask = has_mask.then(|| quote!(let __mask = __reader.read_mask(#count)?;));
+    let stored = fields.stored().enumerate().map(|(bit, field)| {
+        let (member, given) = (&field.member, read_field(field));
+        let omitted = own_default(field).unwrap_or_else(|| {
+            let value = stored_value(field);
+            from_stored(field, quote!(#value::omitted()?))
+        });
+        quote!(#member: if __mask.has(#bit) { #given } else { #omitted })
+    });
+    let skipped = fields.all.iter().filter(|field| field.skip).map(|field| {
+        let (member, value) = (&field.member, own_default(field).unwrap_or_else(|| type_default(field)));
+        quote!(#member: #value)
+    });
+    quote!({ #mask #path { #(#stored,)* #(#skipped,)* } })
+}
+
+/// Assigns over the struct's `Default`, which also works for a type with `Drop`.
+fn read_over_default(fields: &Fields) -> TokenStream {
+    let count = fields.stored().count();
+    let stored = fields.stored().enumerate().map(|(bit, field)| {
+        let (member, given) = (&field.member, read_field(field));
+        let omitted = own_default(field).map(|value| quote!(else { __value.#member = #value; }));
+        quote!(if __mask.has(#bit) { __value.#member = #given; } #omitted)
+    });
+    let skipped = fields.all.iter().filter(|field| field.skip).filter_map(|field| {
+        let (member, value) = (&field.member, own_default(field)?);
+        Some(quote!(__value.#member = #value;))
+    });
+    quote!({
+        let __mask = __reader.read_mask(#count)?;
+        let mut __value = <Self as ::core::default::Default>::default();
+        #(#stored)*
+        #(#skipped)*
+        __value
+    })
+}
+
+fn read_field(field: &Field) -> TokenStream {
+    let value = stored_value(field);
+    from_stored(field, quote!(#value::read(__reader)?))
+}
+
+fn own_default(field: &Field) -> Option<TokenStream> {
+    field.default.as_ref().map(|default| match default {
+        FieldDefault::Trait => type_default(field),
+        FieldDefault::Expr(expr) => quote!(#expr),
+    })
+}
+
+fn type_default(field: &Field) -> TokenStream {
+    let ty = &field.ty;
+    quote_spanned!(ty.span()=> <#ty as ::core::default::Default>::default())
+}

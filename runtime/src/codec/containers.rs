@@ -1,0 +1,234 @@
+//! Values that hold others.
+
+use std::collections::{BTreeMap, HashMap};
+use std::hash::{BuildHasher, Hash};
+
+use crate::schema::Type;
+use crate::{ObjectHandle, ReadError, Reader, SceneValue, SchemaBuilder, TypeIndex, Writer};
+
+type HandleMap<'a> = &'a mut dyn FnMut(ObjectHandle) -> ObjectHandle;
+
+impl<T: SceneValue> SceneValue for Box<T> {
+    const MAY_REFER: bool = T::MAY_REFER;
+
+    fn describe(schema: &mut SchemaBuilder) -> TypeIndex {
+        T::describe(schema)
+    }
+
+    fn write(&self, writer: &mut Writer<'_>) {
+        T::write(self, writer);
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, ReadError> {
+        T::read(reader).map(Box::new)
+    }
+
+    fn map_handles(&mut self, map: HandleMap<'_>) {
+        T::map_handles(self, map);
+    }
+
+    fn follow(&mut self, old: &Self, new: &mut Self) {
+        T::follow(self, old, new);
+    }
+
+    fn omitted() -> Result<Self, ReadError> {
+        T::omitted().map(Box::new)
+    }
+}
+
+impl<T: SceneValue> SceneValue for Option<T> {
+    const MAY_REFER: bool = T::MAY_REFER;
+
+    fn describe(schema: &mut SchemaBuilder) -> TypeIndex {
+        let inner = T::describe(schema);
+        schema.intern(Type::Option(inner))
+    }
+
+    fn write(&self, writer: &mut Writer<'_>) {
+        writer.nested(|writer| {
+            self.is_some().write(writer);
+            self.iter().for_each(|inner| inner.write(writer));
+        });
+    }
+
+    #[inline]
+    fn read(reader: &mut Reader<'_>) -> Result<Self, ReadError> {
+        bool::read(reader)?.then(|| T::read(reader)).transpose()
+    }
+
+    fn map_handles(&mut self, map: HandleMap<'_>) {
+        self.iter_mut().for_each(|inner| inner.map_handles(map));
+    }
+
+    fn follow(&mut self, old: &Self, new: &mut Self) {
+        match (self, old, new) {
+            (Some(live), Some(old), Some(new)) => live.follow(old, new),
+            (live, old, new) => super::replace_if_changed(live, old, new),
+        }
+    }
+
+    fn omitted() -> Result<Self, ReadError> {
+        Ok(None)
+    }
+}
+
+impl<T: SceneValue> SceneValue for Vec<T> {
+    const MAY_REFER: bool = T::MAY_REFER;
+
+    fn describe(schema: &mut SchemaBuilder) -> TypeIndex {
+        let item = T::describe(schema);
+        schema.intern(Type::List(item))
+    }
+
+    fn write(&self, writer: &mut Writer<'_>) {
+        writer.write_varint(self.len() as u64);
+        writer.nested(|writer| self.iter().for_each(|item| item.write(writer)));
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, ReadError> {
+        let count = reader.read_count()?;
+        // Nested lists can each claim all the bytes that are left, so a claim alone reserves little.
+        let mut items = Vec::with_capacity(count.min((1 << 20) / size_of::<T>().max(1)));
+        for _ in 0..count {
+            items.push(T::read(reader)?);
+        }
+        Ok(items)
+    }
+
+    fn map_handles(&mut self, map: HandleMap<'_>) {
+        self.iter_mut().for_each(|item| item.map_handles(map));
+    }
+}
+
+impl<T: SceneValue, const N: usize> SceneValue for [T; N] {
+    const MAY_REFER: bool = T::MAY_REFER;
+
+    fn describe(schema: &mut SchemaBuilder) -> TypeIndex {
+        let item = T::describe(schema);
+        schema.intern(Type::Array(item, N as u32))
+    }
+
+    fn write(&self, writer: &mut Writer<'_>) {
+        if N == 0 {
+            ().write(writer);
+        }
+        writer.nested(|writer| self.iter().for_each(|item| item.write(writer)));
+    }
+
+    #[inline]
+    fn read(reader: &mut Reader<'_>) -> Result<Self, ReadError> {
+        if N == 0 {
+            <()>::read(reader)?;
+        }
+        let mut items = [const { None }; N];
+        for item in &mut items {
+            *item = Some(T::read(reader)?);
+        }
+        Ok(items.map(|item| item.expect("the loop filled every item")))
+    }
+
+    fn map_handles(&mut self, map: HandleMap<'_>) {
+        self.iter_mut().for_each(|item| item.map_handles(map));
+    }
+}
+
+macro_rules! tuples {
+    () => {};
+    ($first:ident $($rest:ident)*) => {
+        tuples!(@one $first $($rest)*);
+        tuples!($($rest)*);
+    };
+    (@one $($item:ident)*) => {
+        #[allow(non_snake_case)]
+        impl<$($item: SceneValue),*> SceneValue for ($($item,)*) {
+            const MAY_REFER: bool = $($item::MAY_REFER)||*;
+
+            fn describe(schema: &mut SchemaBuilder) -> TypeIndex {
+                let items = vec![$($item::describe(schema)),*];
+                schema.intern(Type::Tuple(items))
+            }
+
+            fn write(&self, writer: &mut Writer<'_>) {
+                let ($($item,)*) = self;
+                writer.nested(|writer| { $($item.write(writer);)* });
+            }
+
+            #[inline]
+            fn read(reader: &mut Reader<'_>) -> Result<Self, ReadError> {
+                Ok(($($item::read(reader)?,)*))
+            }
+
+            fn map_handles(&mut self, map: HandleMap<'_>) {
+                let ($($item,)*) = self;
+                $($item.map_handles(map);)*
+            }
+        }
+    };
+}
+
+tuples!(A B C D E F G H I J K L);
+
+macro_rules! map_methods {
+    () => {
+        const MAY_REFER: bool = K::MAY_REFER || V::MAY_REFER;
+
+        fn describe(schema: &mut SchemaBuilder) -> TypeIndex {
+            let ty = Type::Map(K::describe(schema), V::describe(schema));
+            schema.intern(ty)
+        }
+
+        fn write(&self, writer: &mut Writer<'_>) {
+            writer.write_varint(self.len() as u64);
+            writer.nested(|writer| write_sorted(self.iter(), writer));
+        }
+
+        fn read(reader: &mut Reader<'_>) -> Result<Self, ReadError> {
+            let mut map = Self::default();
+            for _ in 0..reader.read_count()? {
+                if map.insert(K::read(reader)?, V::read(reader)?).is_some() {
+                    return Err(ReadError::new("a repeated map key"));
+                }
+            }
+            Ok(map)
+        }
+
+        fn map_handles(&mut self, map: HandleMap<'_>) {
+            if K::MAY_REFER {
+                let mapped = std::mem::take(self).into_iter().map(|mut pair| {
+                    pair.map_handles(map);
+                    pair
+                });
+                *self = mapped.collect();
+            } else {
+                self.values_mut().for_each(|value| value.map_handles(map));
+            }
+        }
+    };
+}
+
+impl<K: SceneValue + Ord, V: SceneValue> SceneValue for BTreeMap<K, V> {
+    map_methods!();
+}
+
+impl<K: SceneValue + Eq + Hash, V: SceneValue, S: BuildHasher + Default + 'static> SceneValue for HashMap<K, V, S> {
+    map_methods!();
+}
+
+/// Orders the pairs by their bytes, so that hash order never reaches a file.
+fn write_sorted<'a, K: SceneValue, V: SceneValue>(
+    pairs: impl Iterator<Item = (&'a K, &'a V)>,
+    writer: &mut Writer<'_>,
+) {
+    let start = writer.out.len();
+    let write = |(key, value): (&K, &V)| {
+        let from = writer.out.len() - start;
+        key.write(writer);
+        value.write(writer);
+        from..writer.out.len() - start
+    };
+    let ranges: Vec<_> = pairs.map(write).collect();
+    let written = writer.out.split_off(start);
+    let mut sorted: Vec<&[u8]> = ranges.into_iter().map(|range| &written[range]).collect();
+    sorted.sort_unstable();
+    sorted.iter().for_each(|pair| writer.out.extend_from_slice(pair));
+}

@@ -1,0 +1,275 @@
+//! Decoding. Every index and length is checked here, as it is used.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::PrefabName;
+use crate::limits::VALUE_DEPTH;
+use crate::{Error, Guid, ObjectHandle, PrefabRef, SceneValue, TypeIndex};
+
+/// Why bytes could not be decoded.
+#[derive(Debug)]
+pub struct ReadError(pub(crate) Box<Error>);
+
+impl ReadError {
+    /// An error that says what was found, such as `"an unknown enum variant"`.
+    #[cold]
+    pub fn new(found: &str) -> Self {
+        Self(Box::new(Error::damaged(found)))
+    }
+
+    #[cold]
+    pub(crate) fn limit(name: &'static str, limit: u64) -> Self {
+        Self(Box::new(Error::Limit { name, limit }))
+    }
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for ReadError {}
+
+/// Finds what is stored by GUID or by name.
+pub(crate) trait Lookup {
+    fn object(&self, guid: Guid) -> Result<ObjectHandle, ReadError>;
+    fn prefab(&self, name: PrefabName) -> Result<PrefabRef, ReadError>;
+}
+
+/// For bytes in which nothing may be stored that way.
+pub(crate) struct NoLookup;
+
+impl Lookup for NoLookup {
+    fn object(&self, _: Guid) -> Result<ObjectHandle, ReadError> {
+        Err(ReadError::new("a reference by GUID"))
+    }
+
+    fn prefab(&self, _: PrefabName) -> Result<PrefabRef, ReadError> {
+        Err(ReadError::new("a prefab by name"))
+    }
+}
+
+/// The tables that stored indices point into.
+#[derive(Clone, Copy)]
+pub(crate) struct ReadLinks<'a> {
+    pub strings: &'a [Arc<str>],
+    pub rows: &'a [ObjectHandle],
+    pub prefabs: &'a [PrefabRef],
+    pub types: &'a [TypeIndex],
+    pub outside_objects: &'a [ObjectHandle],
+    pub outside_prefabs: &'a [PrefabRef],
+    pub lookup: &'a dyn Lookup,
+    /// The most bytes that shared strings may expand to.
+    pub limit: u64,
+}
+
+impl ReadLinks<'_> {
+    pub const NONE: Self = Self {
+        strings: &[],
+        rows: &[],
+        prefabs: &[],
+        types: &[],
+        outside_objects: &[],
+        outside_prefabs: &[],
+        lookup: &NoLookup,
+        limit: u64::MAX,
+    };
+}
+
+/// Decodes [`SceneValue`]s.
+pub struct Reader<'a> {
+    pub(crate) rest: &'a [u8],
+    pub(crate) links: ReadLinks<'a>,
+    /// The row that relative references count from.
+    pub(crate) holder: u32,
+    pub(crate) expanded: u64,
+    depth: u32,
+}
+
+/// Which fields of a struct are present.
+#[derive(Clone, Copy)]
+pub struct Mask<'a>(&'a [u8]);
+
+impl Mask<'_> {
+    #[inline]
+    pub fn has(self, field: usize) -> bool {
+        self.0[field / 8] & (1 << (field % 8)) != 0
+    }
+}
+
+enum StoredString<'a> {
+    Shared(&'a Arc<str>),
+    Inline(&'a str),
+}
+
+#[cold]
+fn ended() -> ReadError {
+    ReadError::new("the data ends too early")
+}
+
+#[inline]
+fn item<T>(table: &[T], index: u64) -> Result<&T, ReadError> {
+    usize::try_from(index)
+        .ok()
+        .and_then(|index| table.get(index))
+        .ok_or_else(|| ReadError::new("an index out of range"))
+}
+
+impl<'a> Reader<'a> {
+    pub(crate) fn new(bytes: &'a [u8], links: ReadLinks<'a>) -> Self {
+        Self { rest: bytes, links, holder: 0, expanded: 0, depth: 0 }
+    }
+
+    /// A reader of other bytes, one level below this one.
+    pub(crate) fn fork<'b>(&self, bytes: &'b [u8]) -> Result<Reader<'b>, ReadError>
+    where
+        'a: 'b,
+    {
+        let mut inner = Reader { rest: bytes, ..*self };
+        inner.enter().map(|()| inner)
+    }
+
+    /// Reads a reference. This is the only place where a stored index becomes a handle.
+    #[inline]
+    pub fn read_object_handle(&mut self) -> Result<ObjectHandle, ReadError> {
+        let stored = self.read_varint()?;
+        let index = stored >> 2;
+        match stored & 3 {
+            0 => item(self.links.rows, u64::from(self.holder).wrapping_add((index >> 1) ^ (index & 1).wrapping_neg()))
+                .copied(),
+            1 => item(self.links.rows, index).copied(),
+            2 => item(self.links.outside_objects, index).copied(),
+            _ if index == 0 => Ok(ObjectHandle::DEAD),
+            _ => self.links.lookup.object(Guid(self.read_array()?)),
+        }
+    }
+
+    pub(crate) fn read_prefab(&mut self) -> Result<PrefabRef, ReadError> {
+        match self.read_varint()? {
+            3 => Ok(PrefabRef::NONE),
+            7 => self.links.lookup.prefab(PrefabName::read(self)?),
+            stored if stored & 3 == 1 => item(self.links.prefabs, stored >> 2).copied(),
+            stored if stored & 3 == 2 => item(self.links.outside_prefabs, stored >> 2).copied(),
+            _ => Err(ReadError::new("an unknown kind of prefab reference")),
+        }
+    }
+
+    /// Reads the type that goes before the value of an untyped parameter; `None` if the value describes itself.
+    pub(crate) fn read_type(&mut self) -> Result<Option<TypeIndex>, ReadError> {
+        self.read_varint()?.checked_sub(1).map(|index| item(self.links.types, index).copied()).transpose()
+    }
+
+    #[inline]
+    fn read_stored_string(&mut self) -> Result<StoredString<'a>, ReadError> {
+        let stored = self.read_varint()?;
+        if stored & 1 == 1 {
+            let bytes = self.read_bytes(usize::try_from(stored >> 1).map_err(|_| ended())?)?;
+            return str::from_utf8(bytes)
+                .map(StoredString::Inline)
+                .map_err(|_| ReadError::new("text that is not UTF-8"));
+        }
+        let shared = item(self.links.strings, stored >> 1)?;
+        self.expand(shared.len())?;
+        Ok(StoredString::Shared(shared))
+    }
+
+    /// Counts bytes that are stored once and copied out many times.
+    #[inline]
+    pub(crate) fn expand(&mut self, bytes: usize) -> Result<(), ReadError> {
+        self.expanded += bytes as u64;
+        if self.expanded > self.links.limit {
+            Err(ReadError::limit("decompressed_size", self.links.limit))
+        } else {
+            Ok(())
+        }
+    }
+
+    #[inline]
+    pub(crate) fn read_str(&mut self) -> Result<&'a str, ReadError> {
+        Ok(match self.read_stored_string()? {
+            StoredString::Shared(text) => text,
+            StoredString::Inline(text) => text,
+        })
+    }
+
+    #[inline]
+    pub(crate) fn read_shared_str(&mut self) -> Result<Arc<str>, ReadError> {
+        Ok(match self.read_stored_string()? {
+            StoredString::Shared(text) => text.clone(),
+            StoredString::Inline(text) => text.into(),
+        })
+    }
+
+    #[inline]
+    pub(crate) fn read_bytes(&mut self, count: usize) -> Result<&'a [u8], ReadError> {
+        let (bytes, rest) = self.rest.split_at_checked(count).ok_or_else(ended)?;
+        self.rest = rest;
+        Ok(bytes)
+    }
+
+    #[inline]
+    pub(crate) fn read_array<const N: usize>(&mut self) -> Result<[u8; N], ReadError> {
+        let (bytes, rest) = self.rest.split_first_chunk().ok_or_else(ended)?;
+        self.rest = rest;
+        Ok(*bytes)
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn read_varint(&mut self) -> Result<u64, ReadError> {
+        match self.rest {
+            [byte @ 0..0x80, rest @ ..] => {
+                self.rest = rest;
+                Ok(u64::from(*byte))
+            }
+            [low, high @ 0..0x80, rest @ ..] => {
+                self.rest = rest;
+                Ok(u64::from(low & 0x7f) | u64::from(*high) << 7)
+            }
+            _ => u64::try_from(self.read_wide_varint()?).map_err(|_| ReadError::new("a number out of range")),
+        }
+    }
+
+    pub(crate) fn read_wide_varint(&mut self) -> Result<u128, ReadError> {
+        let mut number = 0;
+        for shift in (0..128).step_by(7) {
+            let [byte] = self.read_array()?;
+            number |= u128::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return Ok(number);
+            }
+        }
+        Err(ReadError::new("a number out of range"))
+    }
+
+    /// Reads a count of values. Each takes a byte at least, so a forged count fails here.
+    #[inline]
+    pub(crate) fn read_count(&mut self) -> Result<usize, ReadError> {
+        usize::try_from(self.read_varint()?).ok().filter(|&count| count <= self.rest.len()).ok_or_else(ended)
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn read_mask(&mut self, fields: usize) -> Result<Mask<'a>, ReadError> {
+        self.read_bytes(fields.div_ceil(8).max(1)).map(Mask)
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn enter(&mut self) -> Result<(), ReadError> {
+        self.depth += 1;
+        if self.depth > VALUE_DEPTH { Err(ReadError::limit("value depth", VALUE_DEPTH.into())) } else { Ok(()) }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn leave(&mut self) {
+        self.depth -= 1;
+    }
+
+    pub(crate) fn finish(&self) -> Result<(), ReadError> {
+        if self.rest.is_empty() { Ok(()) } else { Err(ReadError::new("bytes are left over")) }
+    }
+}

@@ -1,0 +1,175 @@
+//! Encoding. The free functions are shared with the compiler, which has no typed values to write.
+
+use crate::limits::VALUE_DEPTH;
+use crate::{Error, Guid, ObjectHandle, PrefabRef, SceneValue};
+
+/// Appends a number in LEB128.
+#[inline]
+pub fn put_varint(out: &mut Vec<u8>, number: impl Into<u128>) {
+    let mut number = number.into();
+    while number >= 0x80 {
+        out.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    out.push(number as u8);
+}
+
+/// Appends a signed number, zigzagged so that small negative ones stay short.
+#[inline]
+pub fn put_signed(out: &mut Vec<u8>, number: i128) {
+    put_varint(out, ((number << 1) ^ (number >> 127)) as u128);
+}
+
+/// Appends a string as its index in the entry's table.
+#[inline]
+pub fn put_shared_string(out: &mut Vec<u8>, index: u32) {
+    put_varint(out, u64::from(index) << 1);
+}
+
+/// How a reference to an object is stored.
+pub enum StoredObject {
+    /// So many rows after the holder, which makes the instances of a prefab repeat byte for byte.
+    Relative(i64),
+    /// A row of the entry.
+    Row(u32),
+    /// An index into the live objects that a spawn was given.
+    Outside(u32),
+    /// No object.
+    Dead,
+    /// An object that is not stored along.
+    Guid(Guid),
+}
+
+impl StoredObject {
+    /// Appends it.
+    #[inline]
+    pub fn put(self, out: &mut Vec<u8>) {
+        match self {
+            Self::Relative(rows) => put_varint(out, (((rows << 1) ^ (rows >> 63)) as u64) << 2),
+            Self::Row(row) => put_varint(out, u64::from(row) << 2 | 1),
+            Self::Outside(index) => put_varint(out, u64::from(index) << 2 | 2),
+            Self::Dead => out.push(3),
+            Self::Guid(guid) => {
+                out.push(7);
+                out.extend(guid.0);
+            }
+        }
+    }
+}
+
+/// A prefab in a form that outlives its pack.
+#[derive(SceneValue, Clone, Default, PartialEq)]
+pub struct PrefabName {
+    pub(crate) name: String,
+    pub(crate) id: Option<Guid>,
+    pub(crate) pack: String,
+    pub(crate) checksum: u64,
+}
+
+/// How a reference to a prefab is stored.
+pub enum StoredPrefab {
+    /// An index into the prefabs that the entry names.
+    Listed(u32),
+    /// An index into the prefabs that a spawn was given.
+    Outside(u32),
+    /// No prefab.
+    None,
+    /// By name.
+    Named(PrefabName),
+}
+
+impl StoredPrefab {
+    /// Appends it.
+    pub fn put(self, out: &mut Vec<u8>) {
+        match self {
+            Self::Listed(index) => put_varint(out, u64::from(index) << 2 | 1),
+            Self::Outside(index) => put_varint(out, u64::from(index) << 2 | 2),
+            Self::None => out.push(3),
+            Self::Named(name) => {
+                out.push(7);
+                out.extend(super::encode(&name));
+            }
+        }
+    }
+}
+
+/// Decides how references are stored.
+pub(crate) trait WriteLinks {
+    fn object(&mut self, handle: ObjectHandle) -> StoredObject;
+    fn prefab(&mut self, prefab: PrefabRef) -> StoredPrefab;
+}
+
+/// Encodes [`SceneValue`]s.
+pub struct Writer<'a> {
+    pub(crate) out: &'a mut Vec<u8>,
+    links: &'a mut dyn WriteLinks,
+    depth: u32,
+    too_deep: bool,
+}
+
+impl<'a> Writer<'a> {
+    pub(crate) fn new(out: &'a mut Vec<u8>, links: &'a mut dyn WriteLinks) -> Self {
+        Self { out, links, depth: 0, too_deep: false }
+    }
+
+    /// Writes a reference. This is the only place where a handle becomes a stored index.
+    pub fn write_object_handle(&mut self, handle: ObjectHandle) {
+        let stored = if handle == ObjectHandle::DEAD { StoredObject::Dead } else { self.links.object(handle) };
+        stored.put(self.out);
+    }
+
+    pub(crate) fn write_prefab(&mut self, prefab: PrefabRef) {
+        let stored = if prefab == PrefabRef::NONE { StoredPrefab::None } else { self.links.prefab(prefab) };
+        stored.put(self.out);
+    }
+
+    pub(crate) fn write_str(&mut self, text: &str) {
+        self.write_varint((text.len() as u64) << 1 | 1);
+        self.out.extend_from_slice(text.as_bytes());
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn write_varint(&mut self, number: u64) {
+        put_varint(self.out, number);
+    }
+
+    /// Marks all of `fields` present. No fields still take a byte, so that a count cannot exceed the bytes left.
+    #[doc(hidden)]
+    #[inline]
+    pub fn write_full_mask(&mut self, fields: usize) {
+        self.out.extend(std::iter::repeat_n(0xff, fields / 8));
+        if fields == 0 || !fields.is_multiple_of(8) {
+            self.out.push((1 << (fields % 8)) - 1);
+        }
+    }
+
+    /// Goes one level deeper, unless that is too deep. Pair it with [`leave`](Self::leave).
+    #[doc(hidden)]
+    #[inline]
+    pub fn enter(&mut self) -> bool {
+        let fits = self.depth < VALUE_DEPTH;
+        self.depth += u32::from(fits);
+        self.too_deep |= !fits;
+        fits
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn leave(&mut self) {
+        self.depth -= 1;
+    }
+
+    #[inline]
+    pub(crate) fn nested(&mut self, write: impl FnOnce(&mut Self)) {
+        if self.enter() {
+            write(self);
+            self.leave();
+        }
+    }
+
+    /// Fails if what was written could not be read back.
+    pub(crate) fn finish(self) -> Result<(), Error> {
+        if self.too_deep { Err(Error::Limit { name: "value depth", limit: VALUE_DEPTH.into() }) } else { Ok(()) }
+    }
+}

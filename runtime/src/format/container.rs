@@ -1,0 +1,106 @@
+//! What packs and saves have in common: a header, a checksum and compressed blocks.
+
+use twox_hash::XxHash3_64;
+
+use crate::codec::{ReadLinks, put_varint};
+use crate::{Error, Limits, Reader};
+
+/// The newest format, which this release writes.
+pub const FORMAT_VERSION: u32 = 1;
+/// Magic, version, checksum and length.
+pub(crate) const HEADER_SIZE: usize = 28;
+/// Where the checksummed bytes start.
+const CHECKED_FROM: usize = 20;
+
+/// Which of the two a file is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    /// A pack.
+    Pack,
+    /// A save.
+    Save,
+}
+
+impl FileKind {
+    /// What the first bytes say.
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        [Self::Pack, Self::Save].into_iter().find(|kind| bytes.starts_with(kind.magic()))
+    }
+
+    fn magic(self) -> &'static [u8; 8] {
+        if self == Self::Pack { b"SCNBPACK" } else { b"SCNBSAVE" }
+    }
+
+    fn noun(self) -> &'static str {
+        if self == Self::Pack { "pack" } else { "save" }
+    }
+
+    /// A whole file: the header, then the blocks.
+    pub fn seal<'a>(self, blocks: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
+        let mut file = [self.magic().as_slice(), &FORMAT_VERSION.to_le_bytes(), &[0; 16]].concat();
+        blocks.into_iter().for_each(|block| file.extend_from_slice(block));
+        let length = file.len() as u64;
+        file[CHECKED_FROM..HEADER_SIZE].copy_from_slice(&length.to_le_bytes());
+        let checksum = XxHash3_64::oneshot(&file[CHECKED_FROM..]);
+        file[12..CHECKED_FROM].copy_from_slice(&checksum.to_le_bytes());
+        file
+    }
+
+    /// Verifies a file, and returns its checksum and a reader of its blocks.
+    pub(crate) fn unseal(self, file: &[u8]) -> Result<(u64, Reader<'_>), Error> {
+        let noun = self.noun();
+        match Self::of(file) {
+            None => return Err(Error::damaged(format_args!("this is not a scenebake {noun}"))),
+            Some(other) if other != self => {
+                return Err(Error::damaged(format_args!("this is a {}, not a {noun}", other.noun())));
+            }
+            Some(_) => {}
+        }
+        let mut reader = Reader::new(&file[8..], ReadLinks::NONE);
+        let version = u32::from_le_bytes(reader.read_array()?);
+        if version > FORMAT_VERSION {
+            return Err(Error::NewerFormat { found: version, supported: FORMAT_VERSION });
+        }
+        let checksum = u64::from_le_bytes(reader.read_array()?);
+        let length = u64::from_le_bytes(reader.read_array()?);
+        if length != file.len() as u64 {
+            return Err(Error::damaged(format_args!("the {noun} should have {length} bytes, and has {}", file.len())));
+        }
+        if version == 0 || checksum != XxHash3_64::oneshot(&file[CHECKED_FROM..]) {
+            return Err(Error::damaged(format_args!("the {noun}'s checksum does not match")));
+        }
+        Ok((checksum, reader))
+    }
+}
+
+/// A block: its size, its compressed size, and an LZ4 block.
+pub fn compress(bytes: &[u8]) -> Vec<u8> {
+    let compressed = lz4_flex::block::compress(bytes);
+    let mut block = Vec::with_capacity(compressed.len() + 10);
+    put_varint(&mut block, bytes.len() as u64);
+    put_varint(&mut block, compressed.len() as u64);
+    block.extend(compressed);
+    block
+}
+
+/// Steps over a block, and returns its size and its compressed bytes.
+pub(crate) fn next_block<'a>(reader: &mut Reader<'a>) -> Result<(u64, &'a [u8]), Error> {
+    let (size, stored) = (reader.read_varint()?, reader.read_count()?);
+    Ok((size, reader.read_bytes(stored)?))
+}
+
+/// Reads a block.
+pub(crate) fn decompress(reader: &mut Reader<'_>, limits: &Limits) -> Result<Vec<u8>, Error> {
+    let (size, compressed) = next_block(reader)?;
+    let over_limit = Error::Limit { name: "decompressed_size", limit: limits.decompressed_size };
+    let size = usize::try_from(size).ok().filter(|_| size <= limits.decompressed_size).ok_or(over_limit)?;
+    // LZ4 cannot expand more than this, so a forged size allocates nothing.
+    if size / 255 > compressed.len() {
+        return Err(Error::damaged("a block claims more bytes than it can hold"));
+    }
+    let mut bytes = vec![0; size];
+    match lz4_flex::block::decompress_into(compressed, &mut bytes) {
+        Ok(written) if written == size => Ok(bytes),
+        _ => Err(Error::damaged("a block does not decompress")),
+    }
+}

@@ -1,0 +1,100 @@
+//! Identities that are the same on every machine. The hashes here are part of the pack format.
+
+use std::fmt;
+use std::hash::{BuildHasher, RandomState};
+
+use twox_hash::XxHash3_128;
+
+/// The identity of an object, which outlives the process: saves and hot reloads match objects by it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Guid(pub(crate) [u8; 16]);
+
+impl Guid {
+    /// Reads a UUID with hyphens, in any letter case, with or without braces.
+    pub fn parse(text: &str) -> Option<Self> {
+        let text = text.strip_prefix('{').and_then(|inner| inner.strip_suffix('}')).unwrap_or(text);
+        if text.len() != 36 {
+            return None;
+        }
+        let mut number = 0u128;
+        for (position, c) in text.chars().enumerate() {
+            if !matches!(position, 8 | 13 | 18 | 23) {
+                number = number << 4 | u128::from(c.to_digit(16)?);
+            } else if c != '-' {
+                return None;
+            }
+        }
+        Some(Self(number.to_be_bytes()))
+    }
+
+    /// The GUID with these bytes, in the order in which it is written.
+    pub const fn from_bytes(bytes: [u8; 16]) -> Self {
+        Self(bytes)
+    }
+
+    /// Its bytes, in the order in which it is written.
+    pub const fn to_bytes(self) -> [u8; 16] {
+        self.0
+    }
+
+    /// Mixes `inner` into this one. The order matters.
+    #[doc(hidden)]
+    pub fn join(self, inner: Guid) -> Guid {
+        let mut both = [0; 32];
+        both[..16].copy_from_slice(&self.0);
+        both[16..].copy_from_slice(&inner.0);
+        Self::hash(0, &both)
+    }
+
+    #[doc(hidden)]
+    pub fn of_document(name: &str) -> Guid {
+        Self::hash(1, name.as_bytes())
+    }
+
+    #[doc(hidden)]
+    pub fn of_label(label: &str) -> Guid {
+        Self::hash(2, label.as_bytes())
+    }
+
+    #[doc(hidden)]
+    pub fn of_name(name: &str, rank: u32) -> Guid {
+        Self::hash(3 + u64::from(rank), name.as_bytes())
+    }
+
+    fn hash(kind: u64, bytes: &[u8]) -> Guid {
+        Self(XxHash3_128::oneshot_with_seed(kind, bytes).to_be_bytes())
+    }
+}
+
+impl fmt::Display for Guid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (position, byte) in self.0.iter().enumerate() {
+            let hyphen = if matches!(position, 4 | 6 | 8 | 10) { "-" } else { "" };
+            write!(f, "{hyphen}{byte:02x}")?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Guid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Hands out GUIDs that no other world, in this run or another, hands out.
+pub(crate) struct FreshGuids(Guid);
+
+impl Default for FreshGuids {
+    fn default() -> Self {
+        let random = RandomState::new();
+        Self(Guid((u128::from(random.hash_one(0)) << 64 | u128::from(random.hash_one(1))).to_be_bytes()))
+    }
+}
+
+impl FreshGuids {
+    pub fn next(&mut self) -> Guid {
+        self.0 = Guid::hash(u64::MAX, &self.0.0);
+        self.0
+    }
+}

@@ -1,0 +1,169 @@
+//! The types through which a component refers to objects, prefabs and files.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+/// Names one object for as long as it lives. After that it finds nothing, and never the slot's next user.
+///
+/// The default handle is [dead](Self::DEAD).
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectHandle {
+    pub(crate) index: u32,
+    pub(crate) generation: u32,
+}
+
+impl ObjectHandle {
+    /// A handle that never finds an object.
+    pub const DEAD: Self = Self { index: u32::MAX, generation: u32::MAX };
+    /// Stands for a stored reference whose target cannot be found, until the loss is reported.
+    pub(crate) const LOST: Self = Self { index: u32::MAX, generation: 1 };
+
+    /// Stands for the n-th object of a spawn until that object has a handle.
+    pub(crate) const fn placeholder(number: u32) -> Self {
+        Self { index: number, generation: u32::MAX }
+    }
+
+    #[doc(hidden)]
+    pub const fn placeholder_number(self) -> Option<usize> {
+        if self.generation == u32::MAX && self.index != u32::MAX { Some(self.index as usize) } else { None }
+    }
+}
+
+impl Default for ObjectHandle {
+    fn default() -> Self {
+        Self::DEAD
+    }
+}
+
+impl fmt::Debug for ObjectHandle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.index {
+            u32::MAX => f.write_str("dead"),
+            index => write!(f, "{index}v{}", self.generation),
+        }
+    }
+}
+
+/// A handle to an object that had a `T` when the reference was bound.
+pub struct ObjectRef<T> {
+    pub(crate) handle: ObjectHandle,
+    component: PhantomData<fn() -> T>,
+}
+
+impl<T> ObjectRef<T> {
+    /// Wraps a handle without looking at its object; [`Stage::object_ref`](crate::Stage::object_ref) looks.
+    pub const fn new(handle: ObjectHandle) -> Self {
+        Self { handle, component: PhantomData }
+    }
+
+    /// The object.
+    pub const fn handle(self) -> ObjectHandle {
+        self.handle
+    }
+}
+
+impl<T> From<ObjectRef<T>> for ObjectHandle {
+    fn from(reference: ObjectRef<T>) -> Self {
+        reference.handle
+    }
+}
+
+// Written out because a derive would ask the same of `T`.
+impl<T> Clone for ObjectRef<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for ObjectRef<T> {}
+
+impl<T> Default for ObjectRef<T> {
+    fn default() -> Self {
+        Self::new(ObjectHandle::DEAD)
+    }
+}
+
+impl<T> PartialEq for ObjectRef<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.handle == other.handle
+    }
+}
+
+impl<T> Eq for ObjectRef<T> {}
+
+impl<T> PartialOrd for ObjectRef<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<T> Ord for ObjectRef<T> {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.handle.cmp(&other.handle)
+    }
+}
+
+impl<T> Hash for ObjectRef<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.handle.hash(state);
+    }
+}
+
+impl<T> fmt::Debug for ObjectRef<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.handle.fmt(f)
+    }
+}
+
+/// A prefab or a scene: its index in a pack, and which pack that is. The default one names nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PrefabRef {
+    pub(crate) pack: u64,
+    pub(crate) index: u32,
+}
+
+impl PrefabRef {
+    pub(crate) const NONE: Self = Self { pack: 0, index: u32::MAX };
+    /// Stands for a stored prefab that no pack has, until the loss is reported.
+    pub(crate) const LOST: Self = Self { pack: 1, index: u32::MAX };
+}
+
+impl Default for PrefabRef {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
+/// A file under the asset root, written with `/`. The compiler checks that it exists, in that letter case.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AssetPath(pub(crate) Arc<str>);
+
+impl AssetPath {
+    /// The path, or `None` if it is absolute, has a `..` or could otherwise leave the asset root.
+    pub fn new(path: &str) -> Option<Self> {
+        Self::stays_inside(path).then(|| Self(path.into()))
+    }
+
+    /// The path relative to the asset root.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub(crate) fn stays_inside(path: &str) -> bool {
+        !path.starts_with('/') && !path.contains(['\\', ':', '\0']) && path.split('/').all(|piece| piece != "..")
+    }
+}
+
+impl fmt::Display for AssetPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl AsRef<std::path::Path> for AssetPath {
+    fn as_ref(&self) -> &std::path::Path {
+        self.as_str().as_ref()
+    }
+}

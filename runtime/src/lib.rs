@@ -1,0 +1,122 @@
+//! Spawns scenes and prefabs that `scenebake-compiler` has baked.
+//!
+//! 1. If it bakes, it loads.
+//! 2. Loading costs what hand-written spawning costs.
+//! 3. The same text means the same object in the compiler, the tools and the running game.
+//!
+//! ```no_run
+//! use scenebake::glam::Vec3;
+//! use scenebake::prelude::*;
+//!
+//! #[derive(SceneComponent)]
+//! struct Aim {
+//!     muzzle: ObjectHandle,
+//!     #[bake(default = 20.0)]
+//!     range: f32,
+//! }
+//!
+//! let mut world = World::new();
+//! world.add_pack(&Pack::open("game.pack")?)?;
+//! let turret = world.spawn_at("prefabs/turret".with("range", 35.0), Vec3::X)?.root();
+//! if let Some(aim) = world.get::<Aim>(turret) {
+//!     println!("{:?} reaches {}", world.name(aim.muzzle), aim.range);
+//! }
+//! # Ok::<(), scenebake::Error>(())
+//! ```
+//!
+//! [`Stage`] lists what every world can do, and [`World`] is the one that needs no engine. With a `build.rs`,
+//! [`include_assets!`] embeds the pack and gives each prefab a typed constant.
+
+// The derives name this crate, and it uses them for its own tables.
+extern crate self as scenebake;
+
+mod codec;
+mod column;
+mod engines;
+mod error;
+mod file;
+mod format;
+mod guid;
+mod handle;
+mod inspect;
+mod limits;
+mod pack;
+mod registry;
+mod rules;
+mod schema;
+mod stage;
+mod transform;
+mod value;
+mod world;
+
+pub use codec::{ReadError, Reader, SceneValue, Writer};
+pub use error::Error;
+pub use glam;
+pub use guid::Guid;
+pub use handle::{AssetPath, ObjectHandle, ObjectRef, PrefabRef};
+pub use limits::Limits;
+pub use pack::Pack;
+pub use registry::{AnyComponent, SceneComponent};
+pub use rules::path::PathError;
+pub use scenebake_macros::{SceneComponent, SceneValue};
+pub use schema::{SchemaBuilder, TypeIndex, export_schema, schema_text};
+pub use stage::{
+    Asset, Group, Host, Instance, InstanceId, Labelled, Labels, Loss, NameSearch, PackWatcher, Placement, Prepared,
+    Reloaded, Report, Save, SceneId, Spawnable, Spawned, Stage, View, With,
+};
+pub use transform::Transform;
+pub use value::Value;
+pub use world::{Native, World};
+
+/// What a file of components, or of game code, needs.
+pub mod prelude {
+    pub use crate::{AssetPath, ObjectHandle, ObjectRef, Pack, Placement, PrefabRef, SceneComponent, SceneValue};
+    pub use crate::{Spawnable as _, World};
+}
+
+/// Includes what `scenebake_compiler::build()` generated, as a module: `assets`, or one of the given name.
+///
+/// The module has `pack()`, and a constant for each prefab and scene in modules that mirror the folders.
+#[macro_export]
+macro_rules! include_assets {
+    () => {
+        $crate::include_assets!(assets);
+    };
+    ($visibility:vis $module:ident) => {
+        /// The baked prefabs and scenes.
+        $visibility mod $module {
+            ::core::include!(::core::concat!(::core::env!("OUT_DIR"), "/scenebake.rs"));
+        }
+    };
+}
+
+/// For generated code, the compiler, the tools and the adapters of the same version. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use inventory;
+
+    pub use crate::codec::{Bytes, StoredObject, StoredPrefab, convert, decode, differ, encode, map_converted};
+    pub use crate::codec::{put_shared_string, put_signed, put_varint, replace_if_changed};
+    pub use crate::column::Column;
+    pub use crate::file::{Durability, Replacement};
+    pub use crate::limits::VALUE_DEPTH;
+    pub use crate::registry::{Registered, Registration, all as registrations};
+    pub use crate::rules::{Hierarchy, Scope, Search, Visitor, names, path};
+    pub use crate::schema::{Body, Definition, Field, Fields, Integer, NameRule, Names, Schema, Style, Type, Variant};
+    pub use crate::schema::{builtin_schema_text, difference};
+    pub use crate::stage::{Arguments, AssetId, Found, Layouts, Ledger, Plan};
+    pub use crate::transform::Pose;
+    pub use crate::world::{Casts, Implementation};
+
+    pub mod engines {
+        pub use crate::engines::*;
+    }
+
+    pub mod format {
+        pub use crate::format::*;
+    }
+
+    pub mod inspect {
+        pub use crate::inspect::*;
+    }
+}

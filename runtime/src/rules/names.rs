@@ -1,0 +1,155 @@
+//! The name rule. It first narrows a name down to a [`Selection`], which many holders may share, and then picks.
+
+use std::ops::ControlFlow;
+
+use glam::DVec3;
+
+use super::{Hierarchy, Scope, Visitor};
+use crate::schema::NameRule;
+
+/// Who asks.
+#[derive(Clone, Copy)]
+pub enum Origin<Id> {
+    /// An object.
+    Holder(Id),
+    /// Nobody: the search starts from the current part.
+    Part(Option<Id>),
+}
+
+/// The objects that the rule leaves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Selection<'a, Id> {
+    /// Their name.
+    pub name: &'a str,
+    /// Where they are.
+    pub scope: Scope<Id>,
+    /// The part that they are in, if that hides others. `Some(None)` is outside all parts.
+    pub part: Option<Option<Id>>,
+    /// Whether only the local player's are left.
+    pub local: bool,
+    /// The one that never matches.
+    pub except: Option<Id>,
+}
+
+/// Finds the first scope with a match, and hides what the rule hides there. `any` says whether a selection has a match.
+pub fn select<'a, H: Hierarchy>(
+    tree: &H,
+    name: &'a str,
+    origin: Origin<H::Id>,
+    rule: NameRule,
+    any: &mut dyn FnMut(&Selection<'a, H::Id>) -> bool,
+) -> Option<Selection<'a, H::Id>> {
+    let mut everywhere = Selection::every(name);
+    let start = match origin {
+        Origin::Holder(holder) => {
+            everywhere.except = Some(holder).filter(|_| rule.skip_owner && tree.is_named(holder, everywhere.name));
+            let inside = Selection { scope: Scope::Subtree(holder), ..everywhere };
+            if any(&inside) {
+                return Some(inside);
+            } else if rule.inside_only {
+                return None;
+            }
+            Some(holder)
+        }
+        Origin::Part(part) => part,
+    };
+    let scopes = start.into_iter().flat_map(|start| scopes_around(tree, start)).chain([Scope::Everywhere]);
+    let mut found = scopes.map(|scope| Selection { scope, ..everywhere }).find(|selection| any(selection))?;
+    let own_part = Selection { part: Some(start.and_then(|start| tree.part_of(start))), ..found };
+    if any(&own_part) {
+        found = own_part;
+    }
+    let local = Selection { local: true, ..found };
+    Some(if !rule.nearest && any(&local) { local } else { found })
+}
+
+/// The instances and parts around an object, innermost first. A member that has left its instantiator's subtree is
+/// still in that instance.
+fn scopes_around<H: Hierarchy>(tree: &H, start: H::Id) -> impl Iterator<Item = Scope<H::Id>> {
+    tree.lineage(start).flat_map(move |id| {
+        let own = if tree.is_instantiator(id) {
+            Some(Scope::Instance(id))
+        } else {
+            tree.is_part(id).then_some(Scope::Subtree(id))
+        };
+        let parent = tree.parent(id);
+        let left = std::iter::successors(tree.instantiator(id), move |&id| tree.instantiator(id))
+            .take_while(move |&root| !parent.is_some_and(|parent| parent == root || tree.is_member(parent, root)));
+        own.into_iter().chain(left.map(Scope::Instance))
+    })
+}
+
+impl<'a, Id: Copy + Eq> Selection<'a, Id> {
+    /// Every object with a name.
+    pub fn every(name: &'a str) -> Self {
+        Self { name: name.trim(), scope: Scope::Everywhere, part: None, local: false, except: None }
+    }
+
+    /// Visits the objects that `accept` lets through, in any order.
+    pub fn each<H: Hierarchy<Id = Id>>(
+        &self,
+        tree: &H,
+        accept: &dyn Fn(Id) -> bool,
+        visit: Visitor<'_, Id>,
+    ) -> ControlFlow<()> {
+        if self.name.is_empty() {
+            return ControlFlow::Continue(());
+        }
+        tree.each_named(self.name, self.scope, &mut |id| {
+            let is_left = Some(id) != self.except
+                && (!self.local || tree.is_local(id))
+                && self.part.is_none_or(|part| tree.part_of(id) == part);
+            if is_left && accept(id) { visit(id) } else { ControlFlow::Continue(()) }
+        })
+    }
+
+    /// Whether there is one.
+    pub fn any<H: Hierarchy<Id = Id>>(&self, tree: &H, accept: &dyn Fn(Id) -> bool) -> bool {
+        self.each(tree, accept, &mut |_| ControlFlow::Break(())).is_break()
+    }
+
+    /// Folds over the objects, in any order.
+    pub fn fold<H: Hierarchy<Id = Id>, T: Copy>(
+        &self,
+        tree: &H,
+        accept: &dyn Fn(Id) -> bool,
+        mut state: T,
+        step: impl Fn(T, Id) -> T,
+    ) -> T {
+        let _ = self.each(tree, accept, &mut |id| {
+            state = step(state, id);
+            ControlFlow::Continue(())
+        });
+        state
+    }
+
+    /// All of them, in scene order.
+    pub fn all<H: Hierarchy<Id = Id>>(&self, tree: &H, accept: &dyn Fn(Id) -> bool) -> Vec<Id> {
+        let mut all = Vec::new();
+        let _ = self.each(tree, accept, &mut |id| {
+            all.push(id);
+            ControlFlow::Continue(())
+        });
+        all.sort_by(|&a, &b| tree.scene_order(a, b));
+        all
+    }
+
+    /// The nearest to a point, if one is given, and of those the first in scene order.
+    pub fn best<H: Hierarchy<Id = Id>>(
+        &self,
+        tree: &H,
+        accept: &dyn Fn(Id) -> bool,
+        near: Option<DVec3>,
+    ) -> Option<Id> {
+        let best = self.fold(tree, accept, None, |best, id| {
+            let candidate = (near.map_or(0.0, |point| tree.position(id).distance_squared(point)), id);
+            Some(best.map_or(candidate, |best| nearer(tree, best, candidate)))
+        });
+        best.map(|(_, id)| id)
+    }
+}
+
+/// Of two objects with their squared distances, the one that `Nearest` prefers.
+pub fn nearer<H: Hierarchy>(tree: &H, a: (f64, H::Id), b: (f64, H::Id)) -> (f64, H::Id) {
+    if a.0.total_cmp(&b.0).then_with(|| tree.scene_order(a.1, b.1)).is_le() { a } else { b }
+}

@@ -1,0 +1,197 @@
+//! Object paths: `[G:key] [P:name] [..]* [name]*`.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::ops::ControlFlow;
+
+use super::{Hierarchy, Scope};
+
+/// The rule of the syntax that an object path breaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PathError {
+    /// `G:` is not the first piece.
+    KeyNotFirst,
+    /// `P:` is neither first nor directly after `G:`.
+    ParentNotFirst,
+    /// `..` follows a name.
+    UpAfterName,
+    /// `.` is one piece of several.
+    Dot,
+    /// A piece is empty, or nothing follows its `G:` or `P:`.
+    EmptyPiece,
+}
+
+impl fmt::Display for PathError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::KeyNotFirst => "`G:` must be the first piece of a path",
+            Self::ParentNotFirst => "`P:` must be the first piece of a path, or follow `G:` directly",
+            Self::UpAfterName => "`..` cannot follow a name in a path",
+            Self::Dot => "`.` must be the whole path",
+            Self::EmptyPiece => "a piece of the path is empty",
+        })
+    }
+}
+
+impl std::error::Error for PathError {}
+
+/// A parsed path.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Path<'a> {
+    /// What follows `G:`.
+    pub key: Option<&'a str>,
+    /// What follows `P:`.
+    pub ancestor: Option<&'a str>,
+    /// How many `..` there are.
+    pub ups: usize,
+    /// The names, joined by `/`.
+    pub names: &'a str,
+}
+
+/// The piece at which a search found nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Miss<Id> {
+    /// No object has the key.
+    Key,
+    /// No ancestor has the name.
+    Ancestor,
+    /// There are too few parents.
+    Up,
+    /// Nothing below this object has the names.
+    Names(Option<Id>),
+    /// The path leads to this object, which is not accepted.
+    Rejected(Id),
+}
+
+/// What a search found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hit<Id> {
+    /// The shallowest match, and of those the first in scene order.
+    pub target: Id,
+    /// The next match at the same depth.
+    pub tied: Option<Id>,
+}
+
+impl<'a> Path<'a> {
+    /// Checks the syntax.
+    pub fn parse(text: &'a str) -> Result<Self, PathError> {
+        let mut path = Self::default();
+        let text = text.trim();
+        let body = text.strip_suffix('/').unwrap_or(text);
+        if text.is_empty() || body == "." {
+            return Ok(path);
+        }
+        let filled = |text: &'a str| Some(text.trim()).filter(|text| !text.is_empty()).ok_or(PathError::EmptyPiece);
+        let mut offset = 0;
+        for raw in body.split('/') {
+            let piece = filled(raw)?;
+            let after_name = !path.names.is_empty();
+            if let Some(key) = piece.strip_prefix("G:") {
+                path.key = Some(if offset == 0 { filled(key)? } else { return Err(PathError::KeyNotFirst) });
+            } else if let Some(name) = piece.strip_prefix("P:") {
+                if path.ancestor.is_some() || path.ups > 0 || after_name {
+                    return Err(PathError::ParentNotFirst);
+                }
+                path.ancestor = Some(filled(name)?);
+            } else if piece == ".." {
+                path.ups += if after_name { return Err(PathError::UpAfterName) } else { 1 };
+            } else if piece == "." {
+                return Err(PathError::Dot);
+            } else if !after_name {
+                path.names = &body[offset..];
+            }
+            offset += raw.len() + 1;
+        }
+        Ok(path)
+    }
+
+    /// Searches from an object, or from above the top level. The last step sees only what `accept` lets through.
+    pub fn search<H: Hierarchy>(
+        &self,
+        tree: &H,
+        from: Option<H::Id>,
+        accept: &dyn Fn(H::Id) -> bool,
+    ) -> Result<Hit<H::Id>, Miss<H::Id>> {
+        self.descend(tree, self.climb(tree, from, accept)?, accept)
+    }
+
+    /// The first half of a search: the object that the names are looked for under.
+    pub fn climb<H: Hierarchy>(
+        &self,
+        tree: &H,
+        from: Option<H::Id>,
+        accept: &dyn Fn(H::Id) -> bool,
+    ) -> Result<Option<H::Id>, Miss<H::Id>> {
+        let mut at = from;
+        if let Some(key) = self.key {
+            at = Some(tree.by_key(key).ok_or(Miss::Key)?);
+        }
+        if let Some(name) = self.ancestor {
+            let is_last = self.ups == 0 && self.names.is_empty();
+            let found =
+                at.and_then(|at| tree.lineage(at).find(|&id| tree.is_named(id, name) && (!is_last || accept(id))));
+            at = Some(found.ok_or(Miss::Ancestor)?);
+        }
+        for _ in 0..self.ups {
+            at = Some(at.and_then(|at| tree.parent(at)).ok_or(Miss::Up)?);
+        }
+        Ok(at)
+    }
+
+    /// The second half. Candidates come from the name index and are matched against their ancestors, so nothing
+    /// backtracks.
+    pub fn descend<H: Hierarchy>(
+        &self,
+        tree: &H,
+        start: Option<H::Id>,
+        accept: &dyn Fn(H::Id) -> bool,
+    ) -> Result<Hit<H::Id>, Miss<H::Id>> {
+        let mut upward = self.names.rsplit('/').map(str::trim);
+        let Some(last) = upward.next().filter(|last| !last.is_empty()) else {
+            let target = start.ok_or(Miss::Names(None))?;
+            return if accept(target) { Ok(Hit { target, tied: None }) } else { Err(Miss::Rejected(target)) };
+        };
+        let matches_ancestors = |id: H::Id| {
+            let mut between = tree.lineage(id).skip(1).take_while(|&id| Some(id) != start);
+            upward.clone().all(|name| between.any(|id| tree.is_named(id, name)))
+        };
+        let mut best: Option<(usize, Hit<H::Id>)> = None;
+        let _ = tree.each_named(last, self.narrow(tree, start), &mut |id| {
+            let depth = tree.depth(id);
+            let could_win = best.is_none_or(|(shallowest, _)| depth <= shallowest);
+            if could_win && Some(id) != start && accept(id) && matches_ancestors(id) {
+                let precedes = |other| tree.scene_order(id, other) == Ordering::Less;
+                let hit = match best.filter(|(shallowest, _)| *shallowest == depth) {
+                    None => Hit { target: id, tied: None },
+                    Some((_, hit)) if precedes(hit.target) => Hit { target: id, tied: Some(hit.target) },
+                    Some((_, hit)) if hit.tied.is_none_or(precedes) => Hit { tied: Some(id), ..hit },
+                    Some((_, hit)) => hit,
+                };
+                best = Some((depth, hit));
+            }
+            ControlFlow::Continue(())
+        });
+        best.map(|(_, hit)| hit).ok_or(Miss::Names(start))
+    }
+
+    /// Steps down the leading names for as long as each has one match, so that `house7/door` looks at one door.
+    fn narrow<H: Hierarchy>(&self, tree: &H, mut start: Option<H::Id>) -> Scope<H::Id> {
+        let scope = |start: Option<H::Id>| start.map_or(Scope::Everywhere, Scope::Subtree);
+        for name in self.names.rsplit_once('/').into_iter().flat_map(|(leading, _)| leading.split('/')) {
+            let mut only = None;
+            let several = tree.each_named(name.trim(), scope(start), &mut |id| {
+                if Some(id) != start && only.replace(id).is_some() {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            });
+            if several.is_break() || only.is_none() {
+                break;
+            }
+            start = only;
+        }
+        scope(start)
+    }
+}

@@ -1,0 +1,131 @@
+//! Decoding by a schema.
+
+use super::Value;
+use crate::schema::{Body, Fields, Schema, Style, Type};
+use crate::{AssetPath, Guid, ReadError, Reader, SceneValue, TypeIndex};
+
+/// Reads the value of the hole that the reader stands at, if there is one of this type.
+pub(crate) type HoleFiller<'a> = &'a mut dyn FnMut(TypeIndex, &mut Reader<'_>) -> Result<Option<Value>, ReadError>;
+
+/// Decodes values of any type in a schema.
+pub(crate) struct Dynamic<'a> {
+    schema: &'a Schema,
+    holes: Option<HoleFiller<'a>>,
+}
+
+impl<'a> Dynamic<'a> {
+    pub fn new(schema: &'a Schema) -> Self {
+        Self { schema, holes: None }
+    }
+
+    pub fn with_holes(schema: &'a Schema, holes: HoleFiller<'a>) -> Self {
+        Self { schema, holes: Some(holes) }
+    }
+
+    pub fn read(&mut self, ty: TypeIndex, reader: &mut Reader<'_>) -> Result<Value, ReadError> {
+        if let Some(holes) = &mut self.holes
+            && let Some(value) = holes(ty, reader)?
+        {
+            return Ok(value);
+        }
+        if let Some(value) = read_leaf(&self.schema[ty], reader)? {
+            return Ok(value);
+        }
+        reader.enter()?;
+        let value = self.read_compound(ty, reader);
+        reader.leave();
+        value
+    }
+
+    fn read_compound(&mut self, ty: TypeIndex, reader: &mut Reader<'_>) -> Result<Value, ReadError> {
+        match &self.schema[ty] {
+            Type::Option(inner) if bool::read(reader)? => self.read(*inner, reader).map(|it| Value::Some(it.into())),
+            Type::Option(_) => Ok(Value::None),
+            Type::List(item) => self.read_items(&mut std::iter::repeat_n(*item, reader.read_count()?), reader),
+            Type::Array(item, length) => self.read_items(&mut std::iter::repeat_n(*item, *length as usize), reader),
+            Type::Tuple(items) => self.read_items(&mut items.iter().copied(), reader),
+            Type::Map(key, value) => self.read_pairs(*key, *value, reader),
+            Type::Named(definition) => self.read_named(&definition.body, reader),
+            _ => match reader.read_type()? {
+                Some(actual) => self.read(actual, reader),
+                None => Value::read(reader),
+            },
+        }
+    }
+
+    fn read_items(
+        &mut self,
+        types: &mut dyn Iterator<Item = TypeIndex>,
+        reader: &mut Reader<'_>,
+    ) -> Result<Value, ReadError> {
+        let mut items = Vec::new();
+        for ty in types {
+            items.push(self.read(ty, reader)?);
+        }
+        Ok(Value::List(items))
+    }
+
+    fn read_pairs(&mut self, key: TypeIndex, value: TypeIndex, reader: &mut Reader<'_>) -> Result<Value, ReadError> {
+        let mut pairs = Vec::new();
+        for _ in 0..reader.read_count()? {
+            pairs.push((self.read(key, reader)?, self.read(value, reader)?));
+        }
+        Ok(Value::Map(pairs))
+    }
+
+    fn read_named(&mut self, body: &Body, reader: &mut Reader<'_>) -> Result<Value, ReadError> {
+        let variants = match body {
+            Body::Struct(fields) => return self.read_fields(fields, reader),
+            Body::Enum(variants) => variants,
+        };
+        let variant = variants.get(usize::read(reader)?).ok_or_else(|| ReadError::new("an unknown enum variant"))?;
+        reader.expand(variant.names.name.len())?;
+        let fields = &variant.fields;
+        let content =
+            if fields.list.is_empty() { shape(fields, Vec::new()) } else { self.read_fields(fields, reader)? };
+        Ok(Value::Variant(variant.names.name.clone(), content.into()))
+    }
+
+    fn read_fields(&mut self, fields: &Fields, reader: &mut Reader<'_>) -> Result<Value, ReadError> {
+        let mask = reader.read_mask(fields.list.len())?;
+        let mut present = Vec::new();
+        for (_, field) in fields.list.iter().enumerate().filter(|(bit, _)| mask.has(*bit)) {
+            reader.expand(field.names.name.len())?;
+            present.push((field.names.name.clone(), self.read(field.ty, reader)?));
+        }
+        Ok(shape(fields, present))
+    }
+}
+
+fn shape(fields: &Fields, mut present: Vec<(String, Value)>) -> Value {
+    match fields.style {
+        Style::Unit => Value::Unit,
+        Style::Named => Value::Struct(present),
+        Style::Tuple if fields.newtype().is_some() => present.pop().map_or(Value::Struct(Vec::new()), |(_, only)| only),
+        Style::Tuple => Value::List(present.into_iter().map(|(_, value)| value).collect()),
+    }
+}
+
+/// Apart from the recursion, so that its many temporaries are not on the stack at every level.
+fn read_leaf(ty: &Type, reader: &mut Reader<'_>) -> Result<Option<Value>, ReadError> {
+    Ok(Some(match ty {
+        Type::Bool => Value::Bool(bool::read(reader)?),
+        Type::Integer(integer) if integer.signed => Value::Int(i128::read(reader)?),
+        Type::Integer(_) => {
+            let number = u128::read(reader)?;
+            i128::try_from(number).map_or(Value::U128(number), Value::Int)
+        }
+        Type::F32 => Value::F32(f32::read(reader)?),
+        Type::F64 => Value::F64(f64::read(reader)?),
+        Type::Char => Value::Char(char::read(reader)?),
+        Type::String => Value::String(String::read(reader)?),
+        Type::Asset => Value::String(AssetPath::read(reader)?.to_string()),
+        Type::Opaque => Value::String(Guid::read(reader)?.to_string()),
+        Type::Quat => Value::List(<[f32; 4]>::read(reader)?.map(Value::F32).into()),
+        Type::Prefab => Value::Prefab(reader.read_prefab()?),
+        Type::Object(_) => Value::Object(reader.read_object_handle()?),
+        Type::Array(_, 0) => <()>::read(reader).map(|()| Value::List(Vec::new()))?,
+        Type::Tuple(items) if items.is_empty() => <()>::read(reader).map(|()| Value::Unit)?,
+        _ => return Ok(None),
+    }))
+}

@@ -1,0 +1,326 @@
+//! Encoding a value as a type that it may not quite fit: how saves outlive the definitions they were made with.
+
+use super::Value;
+use crate::limits::VALUE_DEPTH;
+use crate::schema::{Body, Field, Fields, Integer, Schema, Style, Type, Variant};
+use crate::{AssetPath, Error, Guid, ObjectHandle, PrefabRef, SceneValue, TypeIndex, Writer};
+
+/// Something in a value that could not be carried over.
+pub(crate) struct Misfit {
+    /// The path to it, such as `mode.count`; empty for the whole value.
+    pub field: String,
+    pub problem: String,
+}
+
+impl From<Misfit> for Error {
+    fn from(Misfit { field, problem }: Misfit) -> Self {
+        Error::WrongType(if field.is_empty() { problem } else { format!("`{field}`: {problem}") })
+    }
+}
+
+type Fit = Result<(), Box<Misfit>>;
+
+/// Encodes values by a schema, matching fields and variants by name.
+pub(crate) struct Fitter<'a, 'w> {
+    schema: &'a Schema,
+    writer: &'a mut Writer<'w>,
+    path: Vec<&'a str>,
+    /// What was left out of values that were written all the same.
+    pub losses: Vec<Misfit>,
+}
+
+impl<'a, 'w> Fitter<'a, 'w> {
+    pub fn new(schema: &'a Schema, writer: &'a mut Writer<'w>) -> Self {
+        Self { schema, writer, path: Vec::new(), losses: Vec::new() }
+    }
+
+    /// Writes a value of which nothing may be lost.
+    pub fn write_whole(
+        schema: &'a Schema,
+        ty: TypeIndex,
+        value: &Value,
+        writer: &'a mut Writer<'w>,
+    ) -> Result<(), Error> {
+        let mut fitter = Self::new(schema, writer);
+        fitter.write(ty, value, None).map_err(|misfit| *misfit)?;
+        fitter.losses.into_iter().next().map_or(Ok(()), |loss| Err(loss.into()))
+    }
+
+    /// Writes `value`, taking the fields that it lacks from `fallback`. After a failure the bytes are as before.
+    pub fn write(&mut self, ty: TypeIndex, value: &Value, fallback: Option<&Value>) -> Fit {
+        let (start, losses) = (self.writer.out.len(), self.losses.len());
+        let fit = match (&self.schema[ty], value) {
+            (Type::Option(_) | Type::Any | Type::List(_) | Type::Map(..) | Type::Named(_), _)
+            | (Type::Array(..) | Type::Tuple(_), Value::List(_)) => self.write_nested(ty, value, fallback),
+            (_, Value::Some(inner)) => self.write(ty, inner, fallback),
+            _ => self.write_leaf(ty, value),
+        };
+        if fit.is_err() {
+            self.writer.out.truncate(start);
+            self.losses.truncate(losses);
+        }
+        fit
+    }
+
+    fn write_nested(&mut self, ty: TypeIndex, value: &Value, fallback: Option<&Value>) -> Fit {
+        if !self.writer.enter() {
+            return Err(self.misfit(format!("it nests deeper than the limit of {VALUE_DEPTH}")));
+        }
+        let fit = self.write_compound(ty, value, fallback);
+        self.writer.leave();
+        fit
+    }
+
+    fn write_compound(&mut self, ty: TypeIndex, value: &Value, fallback: Option<&Value>) -> Fit {
+        match (&self.schema[ty], value) {
+            (Type::Any, _) => {
+                self.writer.write_varint(0);
+                value.write(self.writer);
+                Ok(())
+            }
+            (Type::Option(inner), _) => self.write_option(*inner, value),
+            (Type::Named(definition), _) => match &definition.body {
+                Body::Struct(fields) => self.write_fields(ty, fields, value, fallback),
+                Body::Enum(variants) => self.write_variant(ty, variants, value),
+            },
+            (_, Value::Some(inner)) => self.write_compound(ty, inner, fallback),
+            (Type::List(item), Value::List(items)) => {
+                self.writer.write_varint(items.len() as u64);
+                self.write_items(&mut std::iter::repeat(*item), items)
+            }
+            (Type::Array(_, 0), Value::List(items)) if items.is_empty() => Ok(().write(self.writer)),
+            (Type::Array(item, length), Value::List(items)) if items.len() == *length as usize => {
+                self.write_items(&mut std::iter::repeat(*item), items)
+            }
+            (Type::Tuple(types), Value::List(items)) if items.len() == types.len() && !items.is_empty() => {
+                self.write_items(&mut types.iter().copied(), items)
+            }
+            (Type::Map(key, item), Value::Map(pairs)) => self.write_pairs(*key, *item, pairs),
+            _ => Err(self.wrong_type(ty, value)),
+        }
+    }
+
+    fn write_items(&mut self, types: &mut dyn Iterator<Item = TypeIndex>, items: &[Value]) -> Fit {
+        for (ty, item) in types.zip(items) {
+            self.write(ty, item, None)?;
+        }
+        Ok(())
+    }
+
+    fn write_option(&mut self, inner: TypeIndex, value: &Value) -> Fit {
+        let content = match value {
+            Value::Some(content) => content,
+            other => other,
+        };
+        let absent = match content {
+            Value::Object(ObjectHandle::DEAD) => true,
+            Value::Object(ObjectHandle::LOST) | Value::Prefab(PrefabRef::LOST) => {
+                self.lose_reference(content);
+                true
+            }
+            _ => *value == Value::None,
+        };
+        (!absent).write(self.writer);
+        if absent { Ok(()) } else { self.write(inner, content, None) }
+    }
+
+    fn write_pairs(&mut self, key: TypeIndex, item: TypeIndex, pairs: &[(Value, Value)]) -> Fit {
+        // Keys that all name nothing would collide.
+        let is_gone = |key: &Value| {
+            let mut gone = false;
+            key.clone().for_each_leaf(&mut |leaf| {
+                gone |= matches!(
+                    leaf,
+                    Value::Object(ObjectHandle::DEAD | ObjectHandle::LOST) | Value::Prefab(PrefabRef::LOST)
+                );
+            });
+            gone
+        };
+        let (gone, kept): (Vec<_>, Vec<_>) = pairs.iter().partition(|(key, _)| is_gone(key));
+        if !gone.is_empty() {
+            self.lose(format!("{} of its keys name something that is gone, and are left out", gone.len()));
+        }
+        self.writer.write_varint(kept.len() as u64);
+        for (a, b) in kept {
+            self.write(key, a, None)?;
+            self.write(item, b, None)?;
+        }
+        Ok(())
+    }
+
+    fn write_variant(&mut self, ty: TypeIndex, variants: &'a [Variant], value: &Value) -> Fit {
+        let (name, content) = match value {
+            Value::Variant(name, content) => (name, content),
+            Value::Some(inner) => return self.write_variant(ty, variants, inner),
+            _ => return Err(self.wrong_type(ty, value)),
+        };
+        let Some(number) = variants.iter().position(|variant| variant.names.answers_to(name)) else {
+            return Err(self.misfit(format!("`{}` has no variant `{name}`", self.schema.spell(ty))));
+        };
+        self.writer.write_varint(number as u64);
+        let fields = &variants[number].fields;
+        self.write_fields(ty, fields, content, None)?;
+        if fields.list.is_empty() {
+            // Such a variant has no mask.
+            self.writer.out.pop();
+        }
+        Ok(())
+    }
+
+    fn write_fields(&mut self, ty: TypeIndex, fields: &'a Fields, value: &Value, fallback: Option<&Value>) -> Fit {
+        let given = self.match_fields(ty, fields, value)?;
+        let start = self.writer.out.len();
+        fields.put_mask(self.writer.out, std::iter::empty());
+        for ((bit, field), given) in fields.list.iter().enumerate().zip(given) {
+            let fallback = match fields.newtype() {
+                Some(_) => fallback,
+                None => fallback.and_then(|fallback| fallback.field(&field.names.name)),
+            };
+            self.path.push(&field.names.name);
+            let written = self.write_field(field, given, fallback);
+            self.path.pop();
+            self.writer.out[start + bit / 8] |= u8::from(written?) << (bit % 8);
+        }
+        Ok(())
+    }
+
+    /// Whether the field was written rather than left to its default.
+    fn write_field(
+        &mut self,
+        field: &Field,
+        given: Option<&Value>,
+        fallback: Option<&Value>,
+    ) -> Result<bool, Box<Misfit>> {
+        let has_substitute = fallback.is_some() || self.schema.may_omit(field);
+        match given.map(|value| self.write(field.ty, value, fallback)) {
+            Some(Ok(())) => return Ok(true),
+            Some(Err(misfit)) if has_substitute => self.losses.push(*misfit),
+            Some(Err(misfit)) => return Err(misfit),
+            None if has_substitute => {}
+            None => return Err(self.misfit("it has no value and no default".to_owned())),
+        }
+        fallback.map_or(Ok(false), |value| self.write(field.ty, value, None).map(|()| true))
+    }
+
+    /// The value for each of `fields`.
+    fn match_fields<'v>(
+        &mut self,
+        ty: TypeIndex,
+        fields: &Fields,
+        value: &'v Value,
+    ) -> Result<Vec<Option<&'v Value>>, Box<Misfit>> {
+        let mut given = vec![None; fields.list.len()];
+        match (fields.style, value) {
+            (_, Value::Unit) if fields.newtype().is_none_or(|only| self.schema.may_omit(only)) => {}
+            (Style::Tuple, _) if fields.newtype().is_some() => given[0] = Some(value),
+            (_, Value::Some(inner)) => return self.match_fields(ty, fields, inner),
+            (Style::Named | Style::Unit, Value::Struct(values)) => {
+                for (name, value) in values {
+                    match fields.list.iter().position(|field| field.names.answers_to(name)) {
+                        Some(position) => given[position] = Some(value),
+                        None => {
+                            let field = [self.path.as_slice(), &[name]].concat().join(".");
+                            self.losses.push(Misfit { field, problem: "the type has no such field".to_owned() });
+                        }
+                    }
+                }
+            }
+            (Style::Tuple, Value::List(items)) => {
+                if items.len() > given.len() {
+                    self.lose(format!("the type has only {} of its {} fields", given.len(), items.len()));
+                }
+                given.iter_mut().zip(items).for_each(|(slot, item)| *slot = Some(item));
+            }
+            (Style::Tuple, _) if !given.is_empty() => given[0] = Some(value),
+            _ => return Err(self.wrong_type(ty, value)),
+        }
+        Ok(given)
+    }
+
+    fn write_leaf(&mut self, ty: TypeIndex, value: &Value) -> Fit {
+        let writer = &mut *self.writer;
+        let written = match (&self.schema[ty], value) {
+            (Type::Bool, Value::Bool(flag)) => Some(flag.write(writer)),
+            (Type::Integer(integer), _) => write_integer(*integer, value, writer),
+            (Type::F32, _) => as_float(value)
+                .filter(|&it| (it as f32).is_finite() == it.is_finite())
+                .map(|it| (it as f32).write(writer)),
+            (Type::F64, _) => as_float(value).map(|number| number.write(writer)),
+            (Type::Char, Value::Char(c)) => Some(c.write(writer)),
+            (Type::String, Value::String(text)) => Some(text.write(writer)),
+            (Type::Asset, Value::String(path)) => AssetPath::new(path).map(|path| path.write(writer)),
+            (Type::Opaque, Value::String(text)) => Guid::parse(text).map(|guid| guid.write(writer)),
+            (Type::Quat, Value::List(items)) if items.len() == 4 => {
+                items.iter().try_for_each(|item| as_float(item).map(|number| (number as f32).write(writer)))
+            }
+            (Type::Tuple(items), Value::Unit) if items.is_empty() => Some(().write(writer)),
+            (Type::Object(_), Value::Object(ObjectHandle::LOST)) => {
+                ObjectHandle::DEAD.write(writer);
+                Some(self.lose_reference(value))
+            }
+            (Type::Prefab, Value::Prefab(PrefabRef::LOST)) => {
+                PrefabRef::NONE.write(writer);
+                Some(self.lose_reference(value))
+            }
+            (Type::Object(_), Value::Object(handle)) => Some(handle.write(writer)),
+            (Type::Prefab, Value::Prefab(prefab)) => Some(prefab.write(writer)),
+            _ => None,
+        };
+        written.ok_or_else(|| self.wrong_type(ty, value))
+    }
+
+    fn lose_reference(&mut self, reference: &Value) {
+        self.lose(reference.why_lost().unwrap_or_default().to_owned());
+    }
+
+    fn lose(&mut self, problem: String) {
+        self.losses.push(*self.misfit(problem));
+    }
+
+    fn wrong_type(&self, ty: TypeIndex, value: &Value) -> Box<Misfit> {
+        let found = match value {
+            Value::List(items) => format!("a list of {}", items.len()),
+            Value::Map(_) => "a map".to_owned(),
+            Value::Struct(_) => "a struct".to_owned(),
+            Value::Some(_) => "an `Option`".to_owned(),
+            Value::Variant(name, _) => format!("the variant `{name}`"),
+            plain => format!("{plain:?}"),
+        };
+        self.misfit(format!("expected `{}`, found {found}", self.schema.spell(ty)))
+    }
+
+    fn misfit(&self, problem: String) -> Box<Misfit> {
+        Box::new(Misfit { field: self.path.join("."), problem })
+    }
+}
+
+impl Value {
+    /// What to report if this is a stored reference whose target could not be found.
+    pub(crate) fn why_lost(&self) -> Option<&'static str> {
+        match self {
+            Value::Object(ObjectHandle::LOST) => Some("it refers to an object that was not saved and does not exist"),
+            Value::Prefab(PrefabRef::LOST) => Some("it refers to a prefab that no pack in the world has"),
+            _ => None,
+        }
+    }
+}
+
+fn as_float(value: &Value) -> Option<f64> {
+    match *value {
+        Value::F32(number) => Some(number.into()),
+        Value::F64(number) => Some(number),
+        Value::Int(number) => Some(number as f64),
+        _ => None,
+    }
+}
+
+fn write_integer(integer: Integer, value: &Value, writer: &mut Writer<'_>) -> Option<()> {
+    let (negative, magnitude) = match *value {
+        Value::Int(number) => (number < 0, number.unsigned_abs()),
+        Value::U128(number) => (false, number),
+        _ => {
+            as_float(value).filter(|it| it.fract() == 0.0 && it.abs() < 1e38).map(|it| (it < 0.0, it.abs() as u128))?
+        }
+    };
+    integer.put(writer.out, negative, magnitude).then_some(())
+}

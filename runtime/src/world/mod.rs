@@ -1,0 +1,69 @@
+//! The runtime's own world.
+
+mod components;
+mod hooks;
+mod names;
+mod native;
+mod nodes;
+mod storage;
+mod traits;
+
+pub use native::Native;
+pub use traits::{Casts, Implementation};
+
+use crate::{Error, ObjectHandle, Stage, Transform};
+
+/// A complete object model that needs no engine: a hierarchy of named objects with components.
+///
+/// Its methods are those of [`Stage`], and the ones below for components and the update cycle.
+pub type World = Stage<Native>;
+
+impl World {
+    /// An empty world.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// How many objects there are.
+    pub fn len(&self) -> usize {
+        self.host.nodes.alive
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// An object's transform, relative to its parent, to change.
+    pub fn transform_mut(&mut self, object: impl Into<ObjectHandle>) -> Option<&mut Transform> {
+        let object = self.existing(object)?;
+        Some(&mut self.host.nodes.transforms[object.index as usize])
+    }
+
+    /// Has an object and its descendants despawned by the next [`end_update`](Self::end_update). Until then they work
+    /// as before.
+    pub fn mark_for_deletion(&mut self, object: impl Into<ObjectHandle>) -> Result<(), Error> {
+        for object in self.subtree(self.alive(object)?) {
+            if !std::mem::replace(&mut self.host.nodes[object.index].marked, true) {
+                self.host.marked.push(object);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the next [`end_update`](Self::end_update) will despawn an object.
+    pub fn is_marked_for_deletion(&self, object: impl Into<ObjectHandle>) -> bool {
+        std::iter::successors(self.existing(object), |&object| self.parent(object))
+            .any(|it| self.host.nodes[it.index].marked)
+    }
+
+    /// Ends an update: despawns what was marked for deletion, and what detach hooks mark meanwhile.
+    pub fn end_update(&mut self) {
+        let mut next = 0;
+        while let Some(&object) = self.host.marked.get(next) {
+            self.despawn_if_alive(object);
+            next += 1;
+        }
+        self.host.marked.clear();
+    }
+}

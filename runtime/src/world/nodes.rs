@@ -1,0 +1,211 @@
+//! The objects of a `World`: generational slots, linked into a tree.
+
+use std::ops::{ControlFlow, Index, IndexMut};
+use std::sync::Arc;
+
+use super::storage::Link;
+use crate::format::NONE;
+use crate::rules::Visitor;
+use crate::{ObjectHandle, Transform};
+
+#[derive(Clone)]
+pub(super) struct Node {
+    pub name: Option<Arc<str>>,
+    /// Grows along the list of siblings.
+    pub rank: u64,
+    pub generation: u32,
+    pub parent: u32,
+    first_child: u32,
+    next: u32,
+    /// The first child's is the last child.
+    previous: u32,
+    pub first_component: Link,
+    pub alive: bool,
+    pub active: bool,
+    pub marked: bool,
+}
+
+impl Node {
+    const VACANT: Self = Self {
+        name: None,
+        rank: 0,
+        generation: 0,
+        parent: NONE,
+        first_child: NONE,
+        next: NONE,
+        previous: NONE,
+        first_component: Link::END,
+        alive: false,
+        active: true,
+        marked: false,
+    };
+}
+
+#[derive(Default)]
+pub(super) struct Nodes {
+    nodes: Vec<Node>,
+    pub transforms: Vec<Transform>,
+    /// Slots that were handed out. Those past the end of `nodes` are reserved, and are written only once.
+    slots: u32,
+    /// A bit for each free slot. Taking the lowest first keeps a load's writes in order after random despawns.
+    free: Vec<u64>,
+    free_count: usize,
+    first_free_word: usize,
+    pub alive: usize,
+}
+
+impl Index<u32> for Nodes {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, index: u32) -> &Node {
+        &self.nodes[index as usize]
+    }
+}
+
+impl IndexMut<u32> for Nodes {
+    #[inline]
+    fn index_mut(&mut self, index: u32) -> &mut Node {
+        &mut self.nodes[index as usize]
+    }
+}
+
+impl Nodes {
+    #[inline]
+    pub fn contains(&self, object: ObjectHandle) -> bool {
+        self.nodes.get(object.index as usize).is_some_and(|node| node.alive && node.generation == object.generation)
+    }
+
+    #[inline]
+    pub fn handle(&self, index: u32) -> ObjectHandle {
+        ObjectHandle { index, generation: self.nodes.get(index as usize).map_or(0, |node| node.generation) }
+    }
+
+    pub fn named(&self) -> impl Iterator<Item = (u32, &Arc<str>)> {
+        (0..).zip(&self.nodes).filter_map(|(index, node)| Some((index, node.name.as_ref()?)))
+    }
+
+    #[inline]
+    pub fn reserve(&mut self) -> ObjectHandle {
+        if self.free_count == 0 {
+            self.slots += 1;
+            return ObjectHandle { index: self.slots - 1, generation: 0 };
+        }
+        while self.free[self.first_free_word] == 0 {
+            self.first_free_word += 1;
+        }
+        let word = &mut self.free[self.first_free_word];
+        let index = self.first_free_word as u32 * 64 + word.trailing_zeros();
+        *word &= *word - 1;
+        self.free_count -= 1;
+        self.handle(index)
+    }
+
+    pub fn release(&mut self, index: u32) {
+        let word = index as usize / 64;
+        if self.free.len() <= word {
+            self.free.resize(word + 1, 0);
+        }
+        self.free[word] |= 1 << (index % 64);
+        self.free_count += 1;
+        self.first_free_word = self.first_free_word.min(word);
+    }
+
+    /// Makes room for all that is reserved.
+    pub fn make_room(&mut self) {
+        self.nodes.reserve(self.slots as usize - self.nodes.len());
+        self.transforms.reserve(self.slots as usize - self.transforms.len());
+    }
+
+    /// Makes a reserved slot a top-level object.
+    #[inline]
+    pub fn occupy(
+        &mut self,
+        object: ObjectHandle,
+        name: Option<Arc<str>>,
+        active: bool,
+        transform: Transform,
+        first_component: Link,
+    ) {
+        let node = Node { name, active, first_component, generation: object.generation, alive: true, ..Node::VACANT };
+        let index = object.index as usize;
+        if index < self.nodes.len() {
+            (self.nodes[index], self.transforms[index]) = (node, transform);
+        } else {
+            if index > self.nodes.len() {
+                self.nodes.resize(index, Node::VACANT);
+                self.transforms.resize(index, Transform::IDENTITY);
+            }
+            self.nodes.push(node);
+            self.transforms.push(transform);
+        }
+        self.alive += 1;
+    }
+
+    pub fn vacate(&mut self, index: u32) {
+        let generation = self[index].generation + 1;
+        self[index] = Node { generation, ..Node::VACANT };
+        self.alive -= 1;
+        // The last generation marks placeholders, so a slot that reaches it is never used again.
+        if generation < u32::MAX {
+            self.release(index);
+        }
+    }
+
+    /// Makes a top-level object the last child of another.
+    #[inline]
+    pub fn link(&mut self, child: u32, parent: u32) {
+        let first = self[parent].first_child;
+        let (previous, rank) = if first == NONE {
+            self[parent].first_child = child;
+            (child, 0)
+        } else {
+            let last = std::mem::replace(&mut self[first].previous, child);
+            self[last].next = child;
+            (last, self[last].rank + 1)
+        };
+        let node = &mut self[child];
+        (node.parent, node.previous, node.next, node.rank) = (parent, previous, NONE, rank);
+    }
+
+    pub fn unlink(&mut self, child: u32) {
+        let Node { parent, previous, next, .. } = self[child];
+        if parent == NONE {
+            return;
+        }
+        let first = self[parent].first_child;
+        self[if next == NONE { first } else { next }].previous = previous;
+        if first == child {
+            self[parent].first_child = next;
+        } else {
+            self[previous].next = next;
+        }
+        let node = &mut self[child];
+        (node.parent, node.previous, node.next) = (NONE, NONE, NONE);
+    }
+
+    pub fn children(&self, parent: u32) -> impl Iterator<Item = ObjectHandle> {
+        let existing = |index: u32| Some(index).filter(|&index| index != NONE);
+        std::iter::successors(existing(self[parent].first_child), move |&child| existing(self[child].next))
+            .map(|it| self.handle(it))
+    }
+
+    /// Walks a subtree in scene order, with no stack.
+    pub fn walk(&self, root: u32, visit: Visitor<'_, ObjectHandle>) -> ControlFlow<()> {
+        let mut at = root;
+        loop {
+            visit(self.handle(at))?;
+            if self[at].first_child != NONE {
+                at = self[at].first_child;
+                continue;
+            }
+            while at != root && self[at].next == NONE {
+                at = self[at].parent;
+            }
+            if at == root {
+                return ControlFlow::Continue(());
+            }
+            at = self[at].next;
+        }
+    }
+}

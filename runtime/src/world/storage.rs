@@ -1,0 +1,165 @@
+//! The components of a `World`: a column for each type, and for each object a list through them that keeps the order.
+//!
+//! A removal leaves a gap, so places stay valid while hooks and updates run. Gaps are closed when they are the majority.
+
+use super::hooks::Hook;
+use super::nodes::Nodes;
+use crate::column::Column;
+use crate::format::NONE;
+use crate::registry::Registration;
+use crate::{AnyComponent, SceneComponent};
+
+/// Where a component is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Link {
+    /// The index of its type.
+    pub store: u32,
+    pub index: u32,
+}
+
+impl Link {
+    pub const END: Self = Self { store: NONE, index: NONE };
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    /// The object's slot, or `NONE` in a gap.
+    pub owner: u32,
+    /// The object's next component.
+    pub next: Link,
+    /// Whether its detach hooks have started.
+    pub detached: bool,
+}
+
+pub(super) struct Store {
+    pub component: &'static Registration,
+    pub values: Box<dyn Column>,
+    pub places: Vec<Place>,
+    gaps: usize,
+    pub on_attach: Vec<Hook>,
+    pub on_detach: Vec<Hook>,
+}
+
+#[derive(Default)]
+pub(super) struct Storage {
+    stores: Vec<Option<Store>>,
+    /// How many callers hold links. Nothing moves while one does.
+    pub pins: u32,
+    /// The components that hooks and updates have in hand.
+    pub lent: Vec<Link>,
+    pub has_hooks: bool,
+}
+
+impl std::ops::Index<u32> for Storage {
+    type Output = Store;
+
+    #[inline]
+    fn index(&self, store: u32) -> &Store {
+        self.stores[store as usize].as_ref().expect("a link names a store that exists")
+    }
+}
+
+impl std::ops::IndexMut<u32> for Storage {
+    #[inline]
+    fn index_mut(&mut self, store: u32) -> &mut Store {
+        self.stores[store as usize].as_mut().expect("a link names a store that exists")
+    }
+}
+
+impl Storage {
+    pub fn store(&self, component: &Registration) -> Option<&Store> {
+        self.stores.get(component.index())?.as_ref()
+    }
+
+    /// The number of a type's store, which is made if need be.
+    pub fn open(&mut self, component: &'static Registration) -> u32 {
+        let index = component.index();
+        if self.stores.len() <= index {
+            self.stores.resize_with(index + 1, || None);
+        }
+        self.stores[index].get_or_insert_with(|| {
+            let (places, on_attach, on_detach) = Default::default();
+            Store { component, values: (component.new_column)(), places, gaps: 0, on_attach, on_detach }
+        });
+        index as u32
+    }
+
+    #[inline]
+    pub fn place(&mut self, link: Link) -> &mut Place {
+        &mut self[link.store].places[link.index as usize]
+    }
+
+    /// An object's components, from its first link.
+    #[inline]
+    pub fn links(&self, first: Link) -> impl Iterator<Item = Link> {
+        let existing = |link: Link| Some(link).filter(|link| link.store != NONE);
+        std::iter::successors(existing(first), move |link| existing(self[link.store].places[link.index as usize].next))
+    }
+
+    pub fn get(&self, link: Link) -> Option<&dyn AnyComponent> {
+        self[link.store].values.get(link.index as usize)
+    }
+
+    pub fn get_mut(&mut self, link: Link) -> Option<&mut dyn AnyComponent> {
+        self[link.store].values.get_mut(link.index as usize)
+    }
+
+    pub fn pair_mut<A: SceneComponent, B: SceneComponent>(&mut self, a: Link, b: Link) -> Option<(&mut A, &mut B)> {
+        if a.store == b.store {
+            let [a, b] =
+                self[a.store].values.values_mut::<A>().get_disjoint_mut([a.index as usize, b.index as usize]).ok()?;
+            return Some((a.as_mut()?, (b.as_mut()? as &mut dyn AnyComponent).downcast_mut()?));
+        }
+        let [first, second] = self.stores.get_disjoint_mut([a.store as usize, b.store as usize]).ok()?;
+        let (first, second) = (first.as_mut()?.values.values_mut(), second.as_mut()?.values.values_mut());
+        first[a.index as usize].as_mut().zip(second[b.index as usize].as_mut())
+    }
+
+    /// Adds a component at the end of an object's list.
+    pub fn push(&mut self, nodes: &mut Nodes, owner: u32, component: Box<dyn AnyComponent>) -> Link {
+        let store = self.open(component.component_type());
+        let link = Link { store, index: self[store].places.len() as u32 };
+        self[store].values.put(link.index as usize, component);
+        self[store].places.push(Place { owner, next: Link::END, detached: false });
+        *self.pointer_to(nodes, owner, Link::END) = link;
+        link
+    }
+
+    /// Takes a component out of its object's list. Its value is the caller's to take or discard.
+    pub fn unlink(&mut self, nodes: &mut Nodes, link: Link) {
+        let Place { owner, next, .. } = *self.place(link);
+        *self.pointer_to(nodes, owner, link) = next;
+        self.place(link).owner = NONE;
+        self[link.store].gaps += 1;
+    }
+
+    /// What holds `link` in an object's list.
+    fn pointer_to<'a>(&'a mut self, nodes: &'a mut Nodes, owner: u32, link: Link) -> &'a mut Link {
+        match self.links(nodes[owner].first_component).take_while(|&other| other != link).last() {
+            Some(before) => &mut self.place(before).next,
+            None => &mut nodes[owner].first_component,
+        }
+    }
+
+    /// Closes a store's gaps, if there are many and nobody holds a link.
+    pub fn tidy(&mut self, nodes: &mut Nodes, store: u32) {
+        if self.pins > 0 || self[store].gaps * 2 <= self[store].places.len() {
+            return;
+        }
+        let mut kept = 0;
+        for index in 0..self[store].places.len() as u32 {
+            let place = *self.place(Link { store, index });
+            if place.owner == NONE {
+                self[store].values.discard(index as usize);
+                continue;
+            }
+            *self.pointer_to(nodes, place.owner, Link { store, index }) = Link { store, index: kept };
+            *self.place(Link { store, index: kept }) = place;
+            kept += 1;
+        }
+        let store = &mut self[store];
+        store.places.truncate(kept as usize);
+        store.values.compact();
+        store.gaps = 0;
+    }
+}
