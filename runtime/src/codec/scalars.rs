@@ -148,5 +148,5 @@ plain!(
     glam::Quat,
     |schema| Type::Quat,
     |value, writer| value.to_array().iter().for_each(|item| item.write(writer)),
-    |reader| { glam::Vec4::read(reader).map(glam::Quat::from_vec4) }
+    |reader| glam::Vec4::read(reader).map(glam::Quat::from_vec4)
 );

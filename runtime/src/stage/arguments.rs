@@ -39,6 +39,11 @@ impl Arguments<'_> {
         })
     }
 
+    /// Gives a parameter its value, if there is one.
+    pub fn set_if_given<T: SceneValue>(&mut self, parameter: &str, value: &Option<T>) -> Result<(), Error> {
+        value.as_ref().map_or(Ok(()), |value| self.set(parameter, value))
+    }
+
     pub(crate) fn set_value(&mut self, parameter: &str, value: &Value) -> Result<(), Error> {
         let (entry, index) = (self.entry, self.index_of(parameter)?);
         self.put(index, |writer| {

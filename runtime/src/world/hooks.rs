@@ -43,18 +43,35 @@ impl World {
     /// `update` has the whole world, and may read, spawn and despawn freely. Only the one component that it is given
     /// is out of the world meanwhile. Those added during the pass wait for the next.
     pub fn update<T: SceneComponent>(&mut self, mut update: impl FnMut(&mut World, ObjectHandle, &mut T)) {
+        let Ok(()) =
+            self.try_update::<T, std::convert::Infallible>(|world, object, value| Ok(update(world, object, value)));
+    }
+
+    /// Like [`update`](Self::update), up to the first error.
+    pub fn try_update<T: SceneComponent, E>(
+        &mut self,
+        mut update: impl FnMut(&mut World, ObjectHandle, &mut T) -> Result<(), E>,
+    ) -> Result<(), E> {
         let store = self.host.storage.open(T::registration());
-        self.pinned(|world| {
-            for index in 0..world.host.storage[store].places.len() as u32 {
-                let link = Link { store, index };
+        let result = self.pinned(|world| {
+            (0..world.host.storage[store].places.len()).try_for_each(|index| {
+                let (link, mut result) = (Link { store, index: index as u32 }, Ok(()));
                 if world.owner_of(link).is_some_and(|owner| world.is_active_in_world(owner)) {
-                    let take = |column: &mut dyn Column| column.values_mut::<T>()[index as usize].take();
-                    let put = |column: &mut dyn Column, value| column.values_mut::<T>()[index as usize] = Some(value);
-                    world.lend(link, take, put, |value| value, &mut update);
+                    let take = |column: &mut dyn Column| column.values_mut::<T>()[index].take();
+                    let put = |column: &mut dyn Column, value| column.values_mut::<T>()[index] = Some(value);
+                    world.lend(
+                        link,
+                        take,
+                        put,
+                        |value| value,
+                        |world, object, value| result = update(world, object, value),
+                    );
                 }
-            }
+                result
+            })
         });
         self.host.storage.tidy(&mut self.host.nodes, store);
+        result
     }
 
     fn add_hook<T: SceneComponent>(

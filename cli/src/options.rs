@@ -1,0 +1,129 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, ValueEnum};
+use scenebake::Limits;
+use scenebake_compiler::Code;
+
+/// Compiles RON prefabs and scenes into a pack.
+///
+/// Exit status: 0 success, 1 errors in the input, 2 wrong usage.
+#[derive(Parser)]
+#[command(name = "scenebake", version)]
+pub enum Command {
+    /// Bake the assets into a pack
+    Bake {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Report all that a bake would, and write nothing
+    Check {
+        #[command(flatten)]
+        input: Input,
+    },
+    /// Bake again on each change, keeping the last good pack
+    Watch {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Print an entry of a pack, or a save, as JSON
+    Dump {
+        /// A pack or a save
+        file: PathBuf,
+        /// The asset name of a prefab or a scene; without it, a pack's entries are listed
+        entry: Option<String>,
+        #[command(flatten)]
+        limits: LimitOptions,
+    },
+    /// Explain a diagnostic's code, or all of them
+    Explain {
+        /// Such as SB0502
+        #[arg(value_parser = |text: &str| Code::parse(text).ok_or("no diagnostic has this code"))]
+        code: Option<Code>,
+    },
+}
+
+#[derive(Args)]
+pub struct Input {
+    /// The asset root [default: that of the Cargo package]
+    pub assets: Option<PathBuf>,
+    /// Rust source with components, which is parsed and never compiled. With ASSETS as well, no Cargo.toml is read
+    #[arg(long, value_name = "FILE_OR_DIR")]
+    pub components: Vec<PathBuf>,
+    /// The Cargo.toml with the settings [default: the nearest]
+    #[arg(long, value_name = "FILE")]
+    pub manifest_path: Option<PathBuf>,
+    /// A file written by `scenebake::export_schema`
+    #[arg(long, value_name = "FILE")]
+    pub schema: Option<PathBuf>,
+    /// The pack's name, by which saves and generated code know it [default: the package's]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// Bake only the entries that match, with what they need; `*` stays in a folder and `**` does not
+    #[arg(long, value_name = "GLOB")]
+    pub only: Vec<String>,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    pub jobs: Option<u16>,
+    /// Neither read nor write the cache
+    #[arg(long)]
+    pub no_cache: bool,
+    /// Fail on warnings
+    #[arg(long)]
+    pub deny_warnings: bool,
+    /// How diagnostics are printed, on stderr
+    #[arg(long, value_enum, default_value_t, value_name = "FORMAT")]
+    pub message_format: Format,
+    #[command(flatten)]
+    pub limits: LimitOptions,
+}
+
+#[derive(Args)]
+pub struct Output {
+    /// Where the pack goes [default: the `output` setting, or NAME.pack]
+    #[arg(long, short, value_name = "PACK")]
+    pub output: Option<PathBuf>,
+    /// Also write a depfile for Ninja or Make
+    #[arg(long, value_name = "FILE")]
+    pub depfile: Option<PathBuf>,
+    /// The cache file [default: under target/scenebake in a package, else hidden beside the pack]
+    #[arg(long, value_name = "FILE", conflicts_with = "no_cache")]
+    pub cache: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct LimitOptions {
+    /// Change a limit: file_size, nesting, instance_depth, objects or decompressed_size
+    #[arg(long = "limit", value_name = "NAME=N", value_parser = parse_limit)]
+    changes: Vec<(String, u64)>,
+}
+
+impl LimitOptions {
+    pub fn apply(&self, limits: &mut Limits) {
+        self.changes
+            .iter()
+            .for_each(|(name, value)| limits.by_name(name).into_iter().for_each(|limit| *limit = *value));
+    }
+}
+
+fn parse_limit(text: &str) -> Result<(String, u64), String> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=N")?;
+    Limits::default().by_name(name).ok_or_else(|| format!("there is no limit named `{name}`"))?;
+    Ok((name.to_owned(), value.parse().map_err(|cause| format!("{cause}"))?))
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    /// As rustc prints them
+    #[default]
+    Human,
+    /// One JSON object a line
+    Json,
+    /// GitHub Actions annotations
+    Github,
+}

@@ -1,0 +1,125 @@
+//! The stable codes of diagnostics, each with its explanation.
+
+use std::fmt;
+
+use scenebake::SceneValue;
+
+macro_rules! codes {
+    ($($name:ident = $number:literal: $explanation:literal,)*) => {
+        /// What kind of fault a diagnostic reports. It displays as a code such as `SB0502`, which never changes.
+        #[derive(SceneValue, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Code {
+            $(#[doc = $explanation] $name,)*
+        }
+
+        impl Code {
+            /// Every code, in order.
+            pub const ALL: &[Code] = &[$(Code::$name),*];
+
+            fn number(self) -> u16 {
+                match self {
+                    $(Code::$name => $number,)*
+                }
+            }
+
+            /// What the fault is, and how to mend it.
+            pub fn explanation(self) -> &'static str {
+                match self {
+                    $(Code::$name => $explanation,)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    Io = 1: "A file or a folder cannot be read or written. An output that cannot be written is left as it was.",
+    Encoding = 2: "A document is not UTF-8 text, or is empty. Save it as UTF-8; a byte-order mark and CRLF are fine.",
+    Syntax = 3: "The text is not valid RON. Look for a missing comma or bracket, curly quotes, a decimal comma or \
+        merge-conflict markers.",
+    FileName = 4: "A document's file name must end in `.prefab.ron` or `.scene.ron`, in lower case, and its asset name \
+        must differ from all others in more than letter case.",
+    Limit = 5: "The input is over one of the limits. If it is meant to be that large, raise the limit under \
+        `[package.metadata.scenebake.limits]` or with `--limit NAME=N`.",
+    Settings = 6: "`Cargo.toml`, its `[package.metadata.scenebake]` table, the schema file or an option is wrong.",
+    UnknownField = 101: "The type has no field of this name. If the field was renamed, change the document or give the \
+        field `#[bake(alias = \"old\")]`.",
+    MissingField = 102: "A field without a default is not given, by the object or by any prefab under it. Give it, or mark \
+        it `#[bake(default)]`. A bare reference must always be given; make it an `Option` if it may be absent.",
+    Repeated = 103: "A field, a map key or a layer is given twice. The last one does not win: remove one of them.",
+    WrongType = 104: "The value is not of the kind that the field takes. An integer is accepted for a float, but not the \
+        other way round.",
+    OutOfRange = 105: "The number does not fit the field's type.",
+    UnknownVariant = 106: "The enum has no variant of this name. If the variant was renamed, change the document or give \
+        the variant `#[bake(alias = \"Old\")]`.",
+    Transform = 107: "A position, a rotation or a scale is not finite, or a quaternion is zero.",
+    Misplaced = 108: "The field has no meaning here: `args` without `prefab`, say, or `id` in a `Patch`.",
+    Id = 109: "An object's `id` is a UUID or a label without `/`, and is unique in its document. A document's `id` is a \
+        UUID that no other document has; give a copied file a new one.",
+    DuplicateKey = 110: "Two objects of a scene and its layers have one global key. A prefab with a key can be placed \
+        only once, unless its instantiators change the key or clear it with `key: \"\"`.",
+    Persistent = 111: "Only a top-level object can survive a scene change. State `persistent: false` where a persistent \
+        prefab is placed as a child.",
+    UnknownComponent = 201: "No scanned type of this name derives `SceneComponent`. A type made by a macro or under `cfg` \
+        has to come from the schema file: build once with `SCENEBAKE_NO_BAKE=1`, call \
+        `scenebake::export_schema(\"scenebake.schema.ron\")`, and commit that file.",
+    AmbiguousComponent = 202: "Two components have the name that a document uses. Give one `#[bake(name = \"…\")]`.",
+    UnreadableType = 203: "A document uses a component whose definition the compiler cannot follow. If the definition is \
+        right, it has to come from the schema file, as SB0201 explains.",
+    UnknownAsset = 301: "No prefab or scene has this name or id, or it is of the other kind. An asset's name is its path \
+        under the asset root, with `/`, in its exact letter case, and without `.prefab.ron` or `.scene.ron`.",
+    MissingFile = 302: "An `AssetPath` must name a file under the asset root, with `/` and in its exact letter case.",
+    Cycle = 303: "Prefabs place each other, scenes list each other as layers, or parameters default to each other. To \
+        name a prefab without placing it, use a `PrefabRef` field.",
+    OverrideTarget = 401: "An override's `at` must find exactly one member of the prefab: by a downward path or an `Id`, \
+        not the root, and not in a removed subtree. An `Id` keeps working when the member is renamed or moved.",
+    OverrideConflict = 402: "Two overrides have one target. Merge them.",
+    AbsentComponent = 403: "`remove_components` names a type that the object does not have.",
+    UnknownParameter = 404: "The prefab declares no parameter of this name in `params`. Scenes have no parameters.",
+    MissingArgument = 405: "The prefab has a `Required` parameter, so each instance must give it in `args`.",
+    ParameterType = 406: "A parameter reaches fields of different types, or with different name-rule attributes. Use one \
+        parameter for each.",
+    Redeclared = 407: "A variant declares a parameter or an id that its base has. To change a parameter's default, give \
+        it in the root's `args`.",
+    Attach = 408: "`attach` cannot be carried out: `CarriedBy` must name one member, and a moved object must be able to \
+        keep its world pose without shear, which a rotation under an uneven scale rules out.",
+    UnusedArgument = 409: "A warning: patches replace or remove every field that the argument would reach, so it only \
+        sets an instance property.",
+    PathSyntax = 501: "An object path is `[G:key] [P:name] [..]* [name]*`, joined by `/`, in that order.",
+    Unresolved = 502: "A reference finds nothing. In a scene every reference must resolve, for an `Option` too, except a \
+        `G:` key listed in `extern_keys`. Names, keys and ids are three separate things.",
+    Ambiguous = 503: "`Name` needs one object, and the name rule leaves several. Rename one, or use `First`, `Nearest`, \
+        a path or an `Id`.",
+    LacksComponent = 504: "An `ObjectRef<T>` points at an object that has no `T`, perhaps because of `remove_components`.",
+    RemovedTarget = 505: "A reference points into a subtree that an override removes. Patch the reference as well, or \
+        keep the object.",
+    CrossLayer = 506: "Layers load and unload one by one, so a reference cannot be bound across them. Give the target a \
+        `key`, list the key in `extern_keys`, and refer to it as `G:key`.",
+    Tie = 507: "A warning: a path matches several objects at the same depth, and the first in scene order is used. \
+        Lengthen the path or use an `Id`.",
+    Engine = 601: "The project targets an engine, and an engine's entity holds one component of a type. Merge the two, \
+        or put one on a child.",
+    IdentifierClash = 602: "Two files, labels or parameters become one Rust identifier in the generated code. Rename one.",
+    PrivateType = 603: "A parameter's type appears in the generated code, so it must be visible from there. Make the type \
+        and its modules `pub(crate)`, or `pub` in another crate. For a loose source file, give its `module` in the \
+        `components` setting.",
+}
+
+impl Code {
+    /// The code with this text, such as `SB0502`, in any letter case.
+    pub fn parse(text: &str) -> Option<Code> {
+        Self::ALL.iter().copied().find(|code| code.to_string().eq_ignore_ascii_case(text))
+    }
+
+    /// Whether a bake goes on in spite of it.
+    pub fn is_warning(self) -> bool {
+        matches!(self, Code::UnusedArgument | Code::Tie)
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "SB{:04}", self.number())
+    }
+}

@@ -1,0 +1,167 @@
+//! Diagnostics are data. Passes collect [`Problem`]s with spans, and the driver turns those into [`Diagnostic`]s.
+
+mod codes;
+mod render;
+
+pub use codes::Code;
+use foldhash::HashSet;
+use scenebake::SceneValue;
+
+/// An error or a warning. It displays as rustc's do.
+#[derive(SceneValue, Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// What kind of fault it is.
+    pub code: Code,
+    /// The fault, in one line.
+    pub message: String,
+    /// Where it is; `None` if it is in no file.
+    pub location: Option<Location>,
+    /// Other places that matter, such as the chain of instances that led here, innermost first.
+    pub notes: Vec<Note>,
+    /// How to mend it.
+    pub hints: Vec<String>,
+}
+
+/// Another place that a diagnostic speaks of.
+#[derive(SceneValue, Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Note {
+    /// What is there.
+    pub message: String,
+    /// Where.
+    pub location: Location,
+}
+
+/// A place in a file.
+#[derive(SceneValue, Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Location {
+    /// The file's path, as the bake was given it.
+    pub file: String,
+    /// Counted from 1.
+    pub line: u32,
+    /// In characters, counted from 1.
+    pub column: u32,
+    /// The source line, or a part of a long one.
+    pub(crate) excerpt: String,
+    /// The bytes of the excerpt to underline.
+    pub(crate) underline: (usize, usize),
+}
+
+impl std::fmt::Display for Location {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+impl Diagnostic {
+    pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), location: None, notes: Vec::new(), hints: Vec::new() }
+    }
+
+    /// One about a file as a whole.
+    pub(crate) fn in_file(code: Code, file: &std::path::Path, message: impl Into<String>) -> Self {
+        let location = Location { file: crate::sources::display(file), line: 1, column: 1, ..Location::default() };
+        Self { location: Some(location), ..Self::new(code, message) }
+    }
+
+    pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hints.push(hint.into());
+        self
+    }
+}
+
+/// Orders diagnostics by place, and keeps one of those that report the same fault from several documents.
+pub(crate) fn settle(diagnostics: &mut Vec<Diagnostic>) {
+    diagnostics.sort_by(|a, b| (&a.location, a.code, &a.message).cmp(&(&b.location, b.code, &b.message)));
+    diagnostics.dedup_by(|a, b| a.location == b.location && a.code == b.code && a.message == b.message);
+}
+
+/// Bytes of a document.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Span {
+    pub file: u32,
+    pub start: u32,
+    pub end: u32,
+}
+
+/// A diagnostic whose places are still spans in documents.
+pub(crate) struct Problem {
+    pub code: Code,
+    pub span: Span,
+    pub message: String,
+    pub notes: Vec<(Span, String)>,
+    pub hints: Vec<String>,
+}
+
+impl Problem {
+    pub fn note(&mut self, span: Span, message: impl Into<String>) -> &mut Self {
+        self.notes.push((span, message.into()));
+        self
+    }
+
+    pub fn hint(&mut self, hint: impl Into<String>) -> &mut Self {
+        self.maybe_hint(Some(hint.into()))
+    }
+
+    pub fn maybe_hint(&mut self, hint: Option<String>) -> &mut Self {
+        self.hints.extend(hint);
+        self
+    }
+}
+
+/// The problems of one document.
+#[derive(Default)]
+pub(crate) struct Problems {
+    pub list: Vec<Problem>,
+    /// Those whose place is not in a document.
+    pub located: Vec<Diagnostic>,
+    reported: HashSet<(Code, Span)>,
+}
+
+impl Problems {
+    pub fn add(&mut self, code: Code, span: Span, message: impl Into<String>) -> &mut Problem {
+        self.list.push(Problem { code, span, message: message.into(), notes: Vec::new(), hints: Vec::new() });
+        self.list.last_mut().expect("one was just pushed")
+    }
+
+    /// False if this was asked before, so that a fault in a prefab is reported for its first instance only.
+    pub fn is_first(&mut self, code: Code, span: Span) -> bool {
+        self.reported.insert((code, span))
+    }
+
+    pub fn has_errors(&self) -> bool {
+        !self.located.is_empty() || self.list.iter().any(|problem| !problem.code.is_warning())
+    }
+
+    /// Whether a hint may still cost a search. A file with thousands of errors must not take quadratic time.
+    pub fn wants_hints(&self) -> bool {
+        self.list.len() < 100
+    }
+
+    /// "Did you mean" the candidate nearest in spelling, if one is near.
+    pub fn suggest<'a>(&self, wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+        let (lower, length) = (wrong.to_lowercase(), wrong.chars().count());
+        let limit = (length / 3).max(1);
+        let candidates = (self.wants_hints() && length < 200).then_some(candidates)?.into_iter();
+        let near =
+            candidates.filter(|&it| !it.is_empty() && it != wrong && it.len().abs_diff(wrong.len()) <= limit * 2);
+        let (distance, best) = near.map(|it| (strsim::osa_distance(&lower, &it.to_lowercase()), it)).min()?;
+        (distance <= limit).then(|| format!("did you mean `{best}`?"))
+    }
+
+    /// Like [`suggest`](Self::suggest), or else a list of the candidates.
+    pub fn suggest_or_list<'a>(
+        &self,
+        wrong: &str,
+        what: &str,
+        candidates: impl Iterator<Item = &'a str> + Clone,
+    ) -> Option<String> {
+        self.suggest(wrong, candidates.clone()).or_else(|| {
+            let mut shown: Vec<_> = candidates.take(21).map(|it| format!("`{it}`")).collect();
+            shown.iter_mut().skip(20).for_each(|last| *last = "…".to_owned());
+            (!shown.is_empty()).then(|| format!("the {what} are {}", shown.join(", ")))
+        })
+    }
+}

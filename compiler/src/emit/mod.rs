@@ -1,0 +1,289 @@
+//! Turns a fragment without errors into an entry's tables. Nothing in them depends on the rest of the pack.
+
+mod values;
+
+use std::hash::Hash;
+
+use foldhash::HashMap;
+use scenebake::TypeIndex;
+use scenebake::internal::format::{
+    self, Late, Look, NONE, Row, RowWriter, StoredColumn, StoredGroup, StoredInstance, Stream, Tables,
+};
+
+use crate::attach::Arrangement;
+use crate::context::Context;
+use crate::diagnostics::{Code, Problems, Span};
+use crate::fragment::{Fields, Fragment, Seed};
+use crate::sources::DocumentId;
+use crate::value::{Slot, Target};
+
+/// An entry, with what its own numbers for types and prefabs stand for.
+#[derive(Default)]
+pub(crate) struct Emitted {
+    pub block: Vec<u8>,
+    pub types: Vec<TypeIndex>,
+    pub components: Vec<TypeIndex>,
+    pub prefabs: Vec<DocumentId>,
+}
+
+/// Numbers things in order of first use.
+struct Numbering<T> {
+    numbers: HashMap<T, u32>,
+    items: Vec<T>,
+}
+
+impl<T> Default for Numbering<T> {
+    fn default() -> Self {
+        Self { numbers: HashMap::default(), items: Vec::new() }
+    }
+}
+
+impl<T: Clone + Eq + Hash> Numbering<T> {
+    fn of(&mut self, item: T) -> u32 {
+        *self.numbers.entry(item).or_insert_with_key(|item| {
+            self.items.push(item.clone());
+            self.items.len() as u32 - 1
+        })
+    }
+}
+
+struct Emitter<'e, 'a> {
+    context: &'e Context<'a>,
+    tree: &'e Fragment<'a>,
+    arrangement: Arrangement,
+    problems: &'e mut Problems,
+    strings: Numbering<&'a str>,
+    types: Numbering<TypeIndex>,
+    columns: Numbering<TypeIndex>,
+    layouts: Numbering<Vec<u32>>,
+    prefabs: Numbering<DocumentId>,
+    lists: Numbering<u32>,
+    lates: Numbering<Late>,
+    /// For each late path from a key, its first holder.
+    key_holders: HashMap<u32, u32>,
+    /// The entry's number for each of the fragment's parameters.
+    parameters: Vec<u32>,
+    /// The place that references count from, unless the value is a default, which has no one holder.
+    holder: Option<u32>,
+    default_of: Option<u32>,
+    /// For each map being written: its keys so far, and where the current one starts.
+    maps: Vec<(foldhash::HashSet<Vec<u8>>, usize)>,
+}
+
+/// `None` after an error.
+pub(crate) fn emit<'a>(context: &Context<'a>, tree: &Fragment<'a>, problems: &mut Problems) -> Option<Emitted> {
+    let arrangement = Arrangement::of(tree, problems);
+    let limit = context.config.limits.decompressed_size.min(u32::MAX.into());
+    let too_large = |problems: &mut Problems| {
+        let message = format!("this document expands to more than the `decompressed_size` limit of {limit} bytes");
+        problems.add(Code::Limit, Span { file: tree.document, start: 0, end: 0 }, message);
+        None
+    };
+    if expanded_size(tree) > limit {
+        return too_large(problems);
+    }
+    let (strings, types, columns, layouts, prefabs, lists, lates, key_holders, parameters, maps) = Default::default();
+    let (holder, default_of) = (None, None);
+    let mut emitter = Emitter {
+        context,
+        tree,
+        arrangement,
+        problems,
+        strings,
+        types,
+        columns,
+        layouts,
+        prefabs,
+        lists,
+        lates,
+        key_holders,
+        parameters,
+        holder,
+        default_of,
+        maps,
+    };
+    emitter.strings.of("");
+    let mut tables = Tables { identity: tree.identity, ..Tables::default() };
+    emitter.parameters(&mut tables);
+    emitter.objects(&mut tables);
+    emitter.instances(&mut tables);
+    emitter.rest(&mut tables);
+    let (types, components, prefabs) = (emitter.types.items, emitter.columns.items, emitter.prefabs.items);
+    let bytes = scenebake::internal::encode(&tables);
+    drop(tables);
+    if bytes.len() as u64 > limit {
+        return too_large(problems);
+    }
+    (!problems.has_errors()).then(|| Emitted { block: format::compress(&bytes), types, components, prefabs })
+}
+
+/// At least what a spawn decodes: arguments, strings and lists count each time that they are used.
+fn expanded_size(tree: &Fragment<'_>) -> u64 {
+    let size = |slot: &Slot<'_>, arguments: &[u64]| match *slot {
+        Slot::Argument(index) => arguments[index as usize],
+        Slot::Reference { target: Target::List(list), .. } => 5 * tree.lists[list as usize].len() as u64,
+        _ => 0,
+    };
+    // An argument holds only earlier ones.
+    let mut arguments = Vec::with_capacity(tree.arguments.len());
+    for &argument in &tree.arguments {
+        arguments.push(
+            tree.slots_of(argument)
+                .iter()
+                .fold(argument.value.size, |sum, slot| sum.saturating_add(size(slot, &arguments))),
+        );
+    }
+    let default = |slot: &Slot<'_>| {
+        if let Slot::Parameter(index) = *slot {
+            tree.parameters[index as usize].default.map(Slot::Argument)
+        } else {
+            None
+        }
+    };
+    let slots = tree.slots.iter().map(|slot| size(&default(slot).unwrap_or(*slot), &arguments));
+    slots.chain(tree.objects.iter().map(|object| object.fields.size)).fold(0, u64::saturating_add)
+}
+
+impl<'a> Emitter<'_, 'a> {
+    fn ty(&mut self, ty: TypeIndex) -> u32 {
+        self.types.of(self.context.types.canonical(ty))
+    }
+
+    fn parameters(&mut self, tables: &mut Tables) {
+        let (tree, order) = (self.tree, self.tree.parameter_order().0);
+        self.parameters = vec![0; order.len()];
+        for (number, index) in (0..).zip(order) {
+            let parameter = &tree.parameters[index as usize];
+            (self.parameters[index as usize], self.default_of) = (number, Some(number));
+            let default = parameter.default.map(|default| {
+                let mut stream = Stream::default();
+                self.fill(parameter.ty, 0, Slot::Argument(default), &mut stream);
+                stream
+            });
+            tables.parameters.push(format::Parameter {
+                name: self.strings.of(parameter.name),
+                ty: self.ty(parameter.ty),
+                default,
+            });
+        }
+        self.default_of = None;
+    }
+
+    fn objects(&mut self, tables: &mut Tables) {
+        let tree = self.tree;
+        let (mut rows, mut seeds) = (RowWriter::default(), Numbering::<&Seed<'_>>::default());
+        // Copies that no patch touched share their fields, so an address finds their look.
+        let mut looks = HashMap::<*const Fields<'_>, u32>::default();
+        for place in 0..tree.objects.len() as u32 {
+            let row = self.arrangement.row_at(place);
+            let (object, moved) = (&tree.objects[row as usize], self.arrangement.moved.get(&row).copied());
+            let is_shared = moved.is_none() && object.fields.span.file != tree.document;
+            let look = is_shared
+                .then(|| looks.get(&std::ptr::from_ref(object.fields)).copied())
+                .flatten()
+                .unwrap_or_else(|| {
+                    let (look, number) = (self.look(object.fields), tables.looks.len() as u32);
+                    tables.looks.push(moved.map_or(look, |it| Look {
+                        transform: it.transform,
+                        persistent: it.persistent,
+                        ..look
+                    }));
+                    looks.extend(is_shared.then_some((std::ptr::from_ref(object.fields), number)));
+                    number
+                });
+            let parent = self.arrangement.place_of(moved.map_or(object.parent, |moved| moved.parent));
+            rows.push(
+                Row { parent, look, instance: object.instance },
+                self.arrangement.place_of(object.base),
+                seeds.of(object.seed),
+            );
+
+            tables.columns.resize_with(self.columns.items.len(), StoredColumn::default);
+            let (layout, mut slots) =
+                (tables.looks[look as usize].layout as usize, &tree.slots[object.slots as usize..]);
+            self.holder = Some(place);
+            for (position, component) in object.fields.components.iter().enumerate() {
+                let column = self.layouts.items[layout][position];
+                self.value(&component.value, 0, &mut slots, &mut tables.columns[column as usize].values);
+            }
+        }
+        rows.finish(tables);
+        let stored = |seed: &Seed<'a>| match *seed {
+            Seed::Fixed(guid) => format::Seed::Fixed(guid),
+            Seed::Member(guid) => format::Seed::Member(guid),
+            Seed::Label(label) => format::Seed::Label(self.strings.of(label)),
+            Seed::Name(name, rank) => format::Seed::Name(self.strings.of(name), rank),
+        };
+        tables.seeds = seeds.items.into_iter().map(stored).collect();
+        for (column, ty) in tables.columns.iter_mut().zip(self.columns.items.clone()) {
+            column.ty = self.ty(ty);
+        }
+    }
+
+    fn look(&mut self, fields: &Fields<'a>) -> Look {
+        let layout = self.layouts.of(fields.components.iter().map(|component| self.columns.of(component.ty)).collect());
+        let [name, key, tag] =
+            [fields.name, fields.key, fields.tag].map(|text| if text.is_empty() { 0 } else { self.strings.of(text) });
+        let Fields { layer, inactive, persistent, part, transform, .. } = *fields;
+        Look { name, key, tag, layer, active: !inactive, persistent, part, layout, transform }
+    }
+
+    fn instances(&mut self, tables: &mut Tables) {
+        let (tree, context, mut groups) = (self.tree, self.context, Numbering::default());
+        let parameters = |prefab: DocumentId| context.fragment(prefab).map_or(&[][..], |it| &it.parameters);
+        for instance in &tree.instances {
+            let row = self.arrangement.place_of(instance.row);
+            self.holder = Some(row);
+            for (parameter, &slot) in parameters(instance.prefab).iter().zip(&tree.slots[instance.slots as usize..]) {
+                self.fill(parameter.ty, 0, slot, &mut tables.properties);
+            }
+            let (outer, properties_end) =
+                (Some(instance.outer).filter(|&it| it != NONE), tables.properties.bytes.0.len() as u32);
+            tables.instances.push(StoredInstance {
+                row: Some(row),
+                outer,
+                group: groups.of(instance.prefab),
+                properties_end,
+            });
+        }
+        for prefab in groups.items {
+            let parameters = parameters(prefab).iter().map(|it| (self.strings.of(it.name), self.ty(it.ty))).collect();
+            tables.groups.push(StoredGroup {
+                name: self.strings.of(&context.sources[prefab].name),
+                prefab: self.prefabs.of(prefab),
+                parameters,
+            });
+        }
+    }
+
+    fn rest(&mut self, tables: &mut Tables) {
+        let tree = self.tree;
+        for (name, value) in &tree.group_properties {
+            let mut stream = Stream::default();
+            self.value(value, 0, &mut &[][..], &mut stream);
+            tables.group_properties.push((self.strings.of(name), stream));
+        }
+        let mut labels: Vec<_> = tree.labels().collect();
+        labels.sort_unstable();
+        tables.labels = labels
+            .into_iter()
+            .map(|(label, row, _)| (self.strings.of(label), self.arrangement.place_of(row)))
+            .collect();
+        let place = |row: u32| self.arrangement.place_of(row);
+        if !self.context.sources[tree.document].is_scene {
+            let parent = |row: u32| Some(tree.objects[row as usize].parent).filter(|&it| it != NONE).map(place);
+            (tables.root, tables.moved) =
+                (place(0), self.arrangement.moved.keys().map(|&row| (place(row), parent(row))).collect());
+            tables.moved.sort_unstable();
+        }
+        tables.lists = self
+            .lists
+            .items
+            .iter()
+            .map(|&list| tree.lists[list as usize].iter().map(|&row| place(row)).collect())
+            .collect();
+        tables.lates = std::mem::take(&mut self.lates.items);
+        tables.layouts = std::mem::take(&mut self.layouts.items);
+        tables.strings = self.strings.items.iter().map(|&text| text.into()).collect();
+    }
+}

@@ -1,0 +1,172 @@
+//! Finds and reads what is under the asset root.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+use scenebake::Limits;
+use walkdir::WalkDir;
+
+use crate::diagnostics::{Code, Diagnostic, Location, Note, Problem, Span};
+use crate::text::SourceText;
+
+/// A document's index, in order of name.
+pub(crate) type DocumentId = u32;
+
+pub(crate) struct Source {
+    /// The asset's name.
+    pub name: String,
+    pub is_scene: bool,
+    /// Empty, and with a diagnostic elsewhere, if the file could not be read.
+    pub text: SourceText,
+    pub is_readable: bool,
+    pub hash: u128,
+}
+
+#[derive(Default)]
+pub(crate) struct Sources {
+    pub root: PathBuf,
+    pub documents: Vec<Source>,
+    /// Every file under the root, documents too, sorted.
+    pub files: Vec<String>,
+    pub folders: Vec<PathBuf>,
+}
+
+/// A path for messages, with `/` on every system.
+pub(crate) fn display(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// The asset name of a document's file, and whether it is a scene.
+pub(crate) fn document_name(file: &str) -> Option<(&str, bool)> {
+    file.strip_suffix(".prefab.ron")
+        .map(|name| (name, false))
+        .or_else(|| file.strip_suffix(".scene.ron").map(|name| (name, true)))
+}
+
+/// Hidden files, and those that editors and archivers leave behind.
+fn is_ignored(name: &str) -> bool {
+    name.starts_with(['.', '#', '~']) || name.ends_with('~') || name == "__MACOSX"
+}
+
+impl Sources {
+    pub fn load(root: &Path, limits: &Limits, diagnostics: &mut Vec<Diagnostic>) -> Self {
+        let mut sources = Self { root: root.to_owned(), ..Self::default() };
+        if !root.is_dir() {
+            let problem = if root.exists() { "is not a folder" } else { "does not exist" };
+            let diagnostic = Diagnostic::new(Code::Io, format!("the asset folder `{}` {problem}", display(root)));
+            diagnostics.push(
+                diagnostic.hint("name it on the command line, or as `assets` under `[package.metadata.scenebake]`"),
+            );
+            return sources;
+        }
+        sources.walk(diagnostics);
+        sources.files.sort_unstable();
+        let read = |(name, is_scene, file): (&str, bool, &str)| {
+            let path = root.join(file);
+            let (text, failure) = match SourceText::read(&path, limits) {
+                Ok(text) => (text, None),
+                Err(failure) => (SourceText::new(&path, String::new()), Some(*failure)),
+            };
+            let hash = twox_hash::XxHash3_128::oneshot(text.text.as_bytes());
+            (Source { name: name.to_owned(), is_scene, text, is_readable: failure.is_none(), hash }, failure)
+        };
+        let (documents, failures): (_, Vec<_>) = sources.named_documents(diagnostics).into_par_iter().map(read).unzip();
+        sources.documents = documents;
+        diagnostics.extend(failures.into_iter().flatten());
+        sources
+    }
+
+    fn walk(&mut self, diagnostics: &mut Vec<Diagnostic>) {
+        // Links can lead to one folder in exponentially many ways.
+        let mut linked = HashMap::<PathBuf, u32>::default();
+        let walk = WalkDir::new(&self.root).follow_links(true).sort_by_file_name().into_iter().filter_entry(|entry| {
+            let mut visits = || {
+                *linked.entry(entry.path().canonicalize().unwrap_or_default()).and_modify(|it| *it += 1).or_default()
+            };
+            let is_worn = entry.path_is_symlink() && entry.file_type().is_dir() && visits() > 16;
+            entry.depth() == 0 || !(is_worn || is_ignored(&entry.file_name().to_string_lossy()))
+        });
+        for entry in walk {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    let path = error.path().unwrap_or(&self.root);
+                    let name = path.file_name().unwrap_or_default().to_string_lossy();
+                    let is_stray_link = path.is_symlink() && (is_ignored(&name) || document_name(&name).is_none());
+                    if let Some(cause) = error.io_error().filter(|_| !is_stray_link) {
+                        diagnostics.push(Diagnostic::in_file(Code::Io, path, format!("cannot read this: {cause}")));
+                    }
+                    continue;
+                }
+            };
+            let relative = entry.path().strip_prefix(&self.root).unwrap_or(entry.path());
+            if entry.file_type().is_dir() {
+                self.folders.push(entry.into_path());
+            } else if entry.file_type().is_file() && relative.to_str().is_some() {
+                self.files.push(display(relative));
+            } else if document_name(&display(relative)).is_some() {
+                diagnostics.push(Diagnostic::in_file(
+                    Code::FileName,
+                    entry.path(),
+                    "this is not a regular file with a UTF-8 name",
+                ));
+            }
+        }
+    }
+
+    /// The name, kind and file of each document, in order of name.
+    fn named_documents(&self, diagnostics: &mut Vec<Diagnostic>) -> Vec<(&str, bool, &str)> {
+        let (mut documents, mut taken) = (Vec::new(), HashMap::<String, (&str, &str)>::default());
+        for file in &self.files {
+            let mut fail =
+                |message: String| diagnostics.push(Diagnostic::in_file(Code::FileName, &self.root.join(file), message));
+            let Some((name, is_scene)) = document_name(file) else {
+                if document_name(&file.to_ascii_lowercase()).is_some() {
+                    fail("a document's file name must end in lower case, as in `.prefab.ron`".to_owned());
+                }
+                continue;
+            };
+            if name.contains('\\') {
+                fail("an asset name cannot have a backslash".to_owned());
+            }
+            match taken.insert(name.to_lowercase(), (name, file)) {
+                Some((same, other)) if same == name => fail(format!("`{other}` has the asset name `{name}` too")),
+                Some((_, other)) => fail(format!("`{name}` and the name of `{other}` differ only in letter case")),
+                None => {}
+            }
+            documents.push((name, is_scene, file.as_str()));
+        }
+        documents.sort_unstable();
+        documents.dedup_by_key(|document| document.0);
+        documents
+    }
+
+    pub fn find(&self, name: &str) -> Option<DocumentId> {
+        self.documents
+            .binary_search_by(|document| document.name.as_str().cmp(name))
+            .ok()
+            .map(|found| found as DocumentId)
+    }
+
+    pub fn has_file(&self, file: &str) -> bool {
+        self.files.binary_search_by(|known| known.as_str().cmp(file)).is_ok()
+    }
+
+    pub fn locate(&self, span: Span) -> Location {
+        self[span.file].text.locate(span.start as usize, span.end as usize)
+    }
+
+    pub fn diagnose(&self, Problem { code, span, message, notes, hints }: Problem) -> Diagnostic {
+        let notes = notes.into_iter().map(|(span, message)| Note { message, location: self.locate(span) }).collect();
+        Diagnostic { code, message, location: Some(self.locate(span)), notes, hints }
+    }
+}
+
+impl std::ops::Index<DocumentId> for Sources {
+    type Output = Source;
+
+    fn index(&self, document: DocumentId) -> &Source {
+        &self.documents[document as usize]
+    }
+}

@@ -1,0 +1,221 @@
+//! The schema file that `scenebake::export_schema` writes, and the runtime's own types, which are known the same way.
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+
+use foldhash::HashMap;
+use scenebake::TypeIndex;
+use scenebake::internal::{self as schema, Definition, Integer, NameRule, Names, Style, Type};
+use serde::Deserialize;
+
+use super::{Component, Spelling, Types};
+use crate::config::Config;
+use crate::diagnostics::{Code, Diagnostic};
+use crate::text::SourceText;
+
+pub(super) struct SchemaFile {
+    types: Vec<Exported>,
+    imported: RefCell<HashMap<String, TypeIndex>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename = "Schema")]
+struct Contents {
+    version: u32,
+    types: Vec<Exported>,
+}
+
+#[derive(Deserialize)]
+struct Exported {
+    path: String,
+    name: String,
+    #[serde(default)]
+    aliases: Vec<String>,
+    component: bool,
+    body: Body,
+}
+
+#[derive(Deserialize)]
+enum Body {
+    Struct(Fields),
+    Enum(Vec<Variant>),
+}
+
+#[derive(Deserialize)]
+struct Variant {
+    name: String,
+    #[serde(default)]
+    aliases: Vec<String>,
+    fields: Fields,
+}
+
+#[derive(Deserialize)]
+enum Fields {
+    Named(Vec<Field>),
+    Tuple(Vec<Field>),
+    Unit(Vec<Field>),
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Field {
+    name: String,
+    aliases: Vec<String>,
+    r#type: Expression,
+    default: bool,
+    skip_owner: bool,
+    inside_only: bool,
+    nearest: bool,
+}
+
+#[derive(Deserialize, Default)]
+enum Expression {
+    Bool,
+    Signed(u8),
+    Unsigned(u8),
+    F32,
+    F64,
+    Char,
+    String,
+    Quat,
+    Asset,
+    Prefab,
+    #[default]
+    Opaque,
+    Object(Option<String>),
+    Option(Box<Expression>),
+    List(Box<Expression>),
+    Array(Box<Expression>, u32),
+    Tuple(Vec<Expression>),
+    Map(Box<Expression>, Box<Expression>),
+    Named(String),
+}
+
+fn parse(source: SourceText) -> Result<Vec<Exported>, Box<Diagnostic>> {
+    let message = match ron::from_str::<Contents>(&source.text) {
+        Ok(Contents { version: 1, types }) => return Ok(types),
+        Ok(Contents { version, .. }) => format!("the schema file has version {version}, from a newer scenebake"),
+        Err(error) => format!("the schema file cannot be read: {error}"),
+    };
+    Err(Diagnostic::in_file(Code::Settings, &source.path, message).hint("export the schema again").into())
+}
+
+impl Exported {
+    /// The name that Rust source calls it by.
+    fn ident(&self) -> &str {
+        self.path.rsplit("::").next().filter(|_| !self.path.contains('<')).unwrap_or_default()
+    }
+}
+
+impl SchemaFile {
+    pub fn read(config: &Config, inputs: &mut Vec<PathBuf>, diagnostics: &mut Vec<Diagnostic>) -> Self {
+        let mut types = parse(SourceText::new("scenebake".as_ref(), schema::builtin_schema_text())).unwrap_or_default();
+        if let Some(path) = &config.schema {
+            inputs.push(path.clone());
+            match SourceText::read(path, &config.limits).and_then(parse) {
+                Ok(exported) => {
+                    types.retain(|own| exported.iter().all(|it| it.path != own.path));
+                    types.extend(exported);
+                }
+                Err(diagnostic) => diagnostics.push(*diagnostic),
+            }
+        }
+        Self { types, imported: RefCell::default() }
+    }
+
+    pub fn has_component(&self, name: &str) -> bool {
+        self.types.iter().any(|it| it.component && (it.name == name || it.ident() == name))
+    }
+
+    /// What documents call the type with a Rust name.
+    pub fn current_name(&self, ident: &str) -> String {
+        self.types.iter().find(|it| it.ident() == ident).map_or(ident, |it| &it.name).to_owned()
+    }
+
+    /// The one exported type with a Rust name.
+    pub fn import_by_name(&self, ident: &str, types: &mut Types) -> Option<TypeIndex> {
+        let mut named = self.types.iter().filter(|it| it.ident() == ident);
+        named.next().filter(|_| named.next().is_none()).map(|only| self.import(&only.path, types))
+    }
+
+    /// Adds the components that scanning did not find.
+    pub fn add_missing_components(&self, types: &mut Types) {
+        let scanned = types.components.len();
+        for it in self.types.iter().filter(|it| it.component) {
+            if types.components[..scanned]
+                .iter()
+                .all(|known| known.name != it.name && !known.aliases.contains(&it.name))
+            {
+                let (name, aliases, ty) = (it.name.clone(), it.aliases.clone(), Ok(self.import(&it.path, types)));
+                types.components.push(Component { name, aliases, ty, defined_at: None, from_crate: None });
+            }
+        }
+    }
+
+    fn import(&self, path: &str, types: &mut Types) -> TypeIndex {
+        if let Some(&known) = self.imported.borrow().get(path) {
+            return known;
+        }
+        // Where the type really is, and how visible, is unknown, so generated code takes any value that fits.
+        let index = types.push(Type::Opaque, Spelling::Plain);
+        self.imported.borrow_mut().insert(path.to_owned(), index);
+        let Some(exported) = self.types.iter().find(|it| it.path == path) else { return index };
+        let body = match &exported.body {
+            Body::Struct(fields) => schema::Body::Struct(self.fields(fields, types)),
+            Body::Enum(variants) => {
+                let import = |it: &Variant| schema::Variant {
+                    names: names(&it.name, &it.aliases),
+                    fields: self.fields(&it.fields, types),
+                };
+                schema::Body::Enum(variants.iter().map(import).collect())
+            }
+        };
+        types.schema.types[index.0 as usize] =
+            Type::Named(Box::new(Definition { names: names(&exported.name, &exported.aliases), body }));
+        index
+    }
+
+    fn fields(&self, fields: &Fields, types: &mut Types) -> schema::Fields {
+        let (style, list) = match fields {
+            Fields::Named(list) => (Style::Named, list),
+            Fields::Tuple(list) => (Style::Tuple, list),
+            Fields::Unit(list) => (Style::Unit, list),
+        };
+        let import = |it: &Field| schema::Field {
+            names: names(&it.name, &it.aliases),
+            ty: self.expression(&it.r#type, types),
+            has_default: it.default,
+            rule: NameRule { skip_owner: it.skip_owner, inside_only: it.inside_only, nearest: it.nearest },
+        };
+        schema::Fields { style, list: list.iter().map(import).collect() }
+    }
+
+    fn expression(&self, expression: &Expression, types: &mut Types) -> TypeIndex {
+        let mut part = |part: &Expression| self.expression(part, types);
+        let ty = match expression {
+            Expression::Bool => Type::Bool,
+            Expression::Signed(bits) => Type::Integer(Integer { signed: true, bits: *bits }),
+            Expression::Unsigned(bits) => Type::Integer(Integer { signed: false, bits: *bits }),
+            Expression::F32 => Type::F32,
+            Expression::F64 => Type::F64,
+            Expression::Char => Type::Char,
+            Expression::String => Type::String,
+            Expression::Quat => Type::Quat,
+            Expression::Asset => Type::Asset,
+            Expression::Prefab => Type::Prefab,
+            Expression::Opaque => Type::Opaque,
+            Expression::Object(component) => Type::Object(component.clone()),
+            Expression::Option(inner) => Type::Option(part(inner)),
+            Expression::List(item) => Type::List(part(item)),
+            Expression::Array(item, length) => Type::Array(part(item), *length),
+            Expression::Tuple(items) => Type::Tuple(items.iter().map(part).collect()),
+            Expression::Map(key, value) => Type::Map(part(key), part(value)),
+            Expression::Named(path) => return self.import(path, types),
+        };
+        types.intern(ty, Spelling::Plain)
+    }
+}
+
+fn names(name: &str, aliases: &[String]) -> Names {
+    Names { name: name.to_owned(), aliases: aliases.to_vec() }
+}
