@@ -59,8 +59,6 @@ fn component_impl(ident: &syn::Ident, shape: &Shape) -> TokenStream {
     let name = &shape.names.name;
     let into = shape.into.iter();
     quote! {
-        // `inventory` names targets that older compilers do not know.
-        #[allow(unexpected_cfgs)]
         const _: () = {
             static __REGISTRATION: ::scenebake::internal::Registration = ::scenebake::internal::Registration::new::<#ident>(
                 #name,

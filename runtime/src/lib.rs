@@ -100,7 +100,7 @@ pub mod internal {
     pub use crate::column::Column;
     pub use crate::file::{Durability, Replacement};
     pub use crate::limits::VALUE_DEPTH;
-    pub use crate::registry::{Registered, Registration, all as registrations};
+    pub use crate::registry::{Registered, Registration};
     pub use crate::rules::{Hierarchy, Scope, Search, Visitor, names, path};
     pub use crate::schema::{Body, Definition, Field, Fields, Integer, NameRule, Names, Schema, Style, Type, Variant};
     pub use crate::schema::{builtin_schema_text, difference};

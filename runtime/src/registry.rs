@@ -89,7 +89,7 @@ pub struct Registered(pub &'static Registration);
 inventory::collect!(Registered);
 
 /// Every component in the program, by name.
-pub fn all() -> &'static [&'static Registration] {
+pub(crate) fn all() -> &'static [&'static Registration] {
     static ALL: OnceLock<Vec<&'static Registration>> = OnceLock::new();
     ALL.get_or_init(|| {
         let mut all: Vec<_> = inventory::iter::<Registered>().map(|registered| registered.0).collect();

@@ -86,8 +86,10 @@ impl<'a> Checker<'a> {
             _ if node.string().is_some() => literal::STRING,
             _ if node.is_word("None") => literal::UNIT,
             _ => {
-                return self
-                    .mismatch(node, "a bool, a number, a string, `None` or a reference, as no field gives this a type");
+                return self.mismatch(
+                    node,
+                    "a bool, a number, a string, `None` or a reference, as no field gives this a type",
+                );
             }
         };
         let setting = self.deeper(node, setting)?;

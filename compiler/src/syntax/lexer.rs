@@ -85,7 +85,9 @@ fn word_end(text: &str, mut at: usize) -> usize {
         match bytes[at] {
             b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => at += 1,
             0x80.. => {
-                return text[at..].find(|c| !unicode_ident::is_xid_continue(c)).map_or(text.len(), |length| at + length);
+                return text[at..]
+                    .find(|c| !unicode_ident::is_xid_continue(c))
+                    .map_or(text.len(), |length| at + length);
             }
             _ => break,
         }

@@ -8,7 +8,11 @@ pub mod bevy;
 #[cfg(feature = "hecs")]
 pub mod hecs;
 
+use std::any::TypeId;
 use std::marker::PhantomData;
+
+use crate::registry::Registration;
+use crate::{AnyComponent, Error, SceneComponent};
 
 /// How each engine that is compiled in holds a component.
 #[derive(Clone, Copy)]
@@ -29,6 +33,69 @@ pub struct Converted<T, Target>(pub PhantomData<(T, Target)>);
 
 /// The value that an `into` component was made from. It stays on the entity, for saves and hot reload.
 pub struct Source<T>(pub T);
+
+/// The Rust types that stand for a component on an entity. They differ for one with `into`.
+#[derive(Clone, Copy)]
+pub struct Identity {
+    /// What holds its stored fields.
+    pub stored: TypeId,
+    /// What the game's systems see.
+    pub inserted: TypeId,
+}
+
+/// Changes a component.
+pub type Edit<'a> = &'a mut dyn FnMut(&mut dyn AnyComponent);
+
+/// What an `into` component becomes. `From` consumes, so it gets a copy.
+pub fn convert<T: SceneComponent, Target: From<T>>(value: &T) -> Option<Target> {
+    (value as &dyn AnyComponent).duplicate().ok()?.downcast::<T>().map(Target::from)
+}
+
+/// Checks that an entity can hold these components beside `built_in`. `identity` fails with why a type cannot be held.
+pub fn admit(
+    components: &mut dyn Iterator<Item = &'static Registration>,
+    built_in: &[TypeId],
+    identity: impl Fn(&Registration) -> Result<Identity, &'static str>,
+) -> Result<(), Error> {
+    let mut seen = Vec::new();
+    for component in components {
+        let problem = match identity(component).map(|it| it.inserted) {
+            Err(problem) => problem,
+            Ok(ty) if built_in.contains(&ty) => {
+                "it would replace the object's own name, transform or place in the hierarchy"
+            }
+            Ok(ty) if seen.contains(&ty) => "an object has two, and an entity holds one of a type",
+            Ok(ty) => {
+                seen.push(ty);
+                continue;
+            }
+        };
+        return Err(Error::Engine { component: component.name.to_owned(), problem: problem.to_owned() });
+    }
+    Ok(())
+}
+
+/// Finds components by the types that hold their stored fields.
+pub struct StoredTypes(foldhash::HashMap<TypeId, &'static Registration>);
+
+impl StoredTypes {
+    /// Indexes all components that an engine can hold.
+    pub fn new(identity: impl Fn(&Registration) -> Option<Identity>) -> Self {
+        Self(
+            crate::registry::all()
+                .iter()
+                .filter_map(|&component| Some((identity(component)?.stored, component)))
+                .collect(),
+        )
+    }
+
+    /// The components among an entity's types, sorted by name.
+    pub fn among(&self, types: impl Iterator<Item = TypeId>) -> Vec<&'static Registration> {
+        let mut found: Vec<_> = types.filter_map(|ty| self.0.get(&ty).copied()).collect();
+        found.sort_by_key(|component| component.name);
+        found
+    }
+}
 
 /// What Bevy support is when the type has none, or the feature is off.
 pub trait NotBevy {
@@ -52,7 +119,7 @@ pub trait IsBevy {
 impl<T> NotBevy for &Direct<T> {}
 impl<T, Target> NotBevy for &Converted<T, Target> {}
 
-impl<T: crate::SceneComponent> Direct<T> {
+impl<T: SceneComponent> Direct<T> {
     /// Puts the engines' support together.
     pub fn support(&self, _bevy: BevySupport) -> EngineSupport {
         EngineSupport {
@@ -64,7 +131,7 @@ impl<T: crate::SceneComponent> Direct<T> {
     }
 }
 
-impl<T: crate::SceneComponent, Target: From<T> + Send + Sync + 'static> Converted<T, Target> {
+impl<T: SceneComponent, Target: From<T> + Send + Sync + 'static> Converted<T, Target> {
     /// Puts the engines' support together.
     pub fn support(&self, _bevy: BevySupport) -> EngineSupport {
         EngineSupport {

@@ -149,6 +149,16 @@ impl Plan {
         }
     }
 
+    /// How many children each row is made with.
+    pub fn child_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.rows() as usize];
+        (0..self.rows())
+            .filter(|&row| self.is_new(row))
+            .filter_map(|row| self.new_parent(row))
+            .for_each(|parent| counts[parent as usize] += 1);
+        counts
+    }
+
     /// A row's name.
     #[inline]
     pub fn name(&self, row: u32) -> &Arc<str> {

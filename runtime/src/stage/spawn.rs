@@ -149,6 +149,9 @@ impl<H: Host> Stage<H> {
         ahead: &mut Decoded,
     ) -> Result<(), Error> {
         for plan in plans.iter().filter(|_| !H::REPEATS_COMPONENTS) {
+            if (1..plan.types().len()).any(|column| plan.types()[..column].contains(&plan.types()[column])) {
+                return Err(Error::damaged("two columns have one type"));
+            }
             for layout in &plan.entry.tables.layouts {
                 self.host.admit(&mut layout.iter().map(|&column| plan.types()[column as usize]))?;
             }

@@ -32,8 +32,7 @@ use crate::{AnyComponent, ObjectHandle};
 #[macro_export]
 macro_rules! implements {
     ($object:ty: $($component:ty),+ $(,)?) => {$(
-        #[allow(unexpected_cfgs)]
-        const _: () = { $crate::internal::inventory::submit! {
+        $crate::internal::inventory::submit! {
             $crate::internal::Implementation {
                 component: <$component as $crate::SceneComponent>::registration,
                 casts: &$crate::internal::Casts::<$object> {
@@ -41,7 +40,7 @@ macro_rules! implements {
                     unique: |any| any.downcast_mut::<$component>().map(|it| it as &mut $object),
                 },
             }
-        } };
+        }
     )+};
 }
 

@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Checks real content: its dumps, and that its components and generated code compile and spawn in all three worlds.
+# usage: corpus.sh CORPUS_DIR, from the checkout, after a release build of the program.
+set -euo pipefail
+checkout=$PWD
+corpora=$(realpath "$1")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+python3 "$corpora/check.py" target/release/scenebake
+
+for expected in "$corpora"/*/expected.jsonl; do
+    corpus=$(dirname "$expected")
+    mkdir -p "$work/src"
+    cp Cargo.lock demo/build.rs "$work"
+    cp .ci/corpus/main.rs tests/src/dumped.rs "$work/src"
+    sed 's/derive(SceneComponent/derive(bevy_ecs::component::Component, SceneComponent/' "$corpus/components.rs" >"$work/src/components.rs"
+    cat >"$work/Cargo.toml" <<TOML
+[package]
+name = "corpus"
+edition = "2024"
+metadata.scenebake.assets = "$corpus/assets"
+
+[dependencies]
+bevy_ecs = { version = "0.20", default-features = false }
+hecs = "0.11"
+scenebake.path = "$checkout/runtime"
+scenebake-bevy.path = "$checkout/adapters/bevy"
+scenebake-hecs.path = "$checkout/adapters/hecs"
+
+[build-dependencies]
+scenebake-compiler.path = "$checkout/compiler"
+
+[profile.dev]
+debug = "line-tables-only"
+TOML
+    cargo run --quiet --manifest-path "$work/Cargo.toml" --target-dir "$checkout/target"
+done

@@ -1,0 +1,121 @@
+#!/usr/bin/env bash
+# Uses scenebake as a new user does: from crates outside the checkout that are made from the manual. It builds what is
+# committed, so commit first.
+set -euo pipefail
+checkout=$PWD
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export CARGO_TARGET_DIR=$checkout/target/outside CARGO_PROFILE_DEV_DEBUG=false
+
+fail() { echo "outside: $*" >&2; exit 1; }
+
+# Writes each code block of a page whose first line is a comment that names a file.
+extract() {
+    awk -v to="$2" '/^```/ { file = ""; opened = !opened; first = opened; next }
+        first && /^(\/\/|#) [A-Za-z\/.]+\.[a-z]+$/ { file = to "/" $2; system("mkdir -p $(dirname " file ")") }
+        { first = 0 } file { print > file }' "$checkout/$1"
+}
+
+# The README's game in a folder, with both dependencies from the given source.
+new_game() {
+    extract README.md "$1"
+    sed -i "s|^\(scenebake[a-z-]*\) = .*|\1 = $2|" "$1/Cargo.toml"
+    cp "$checkout/Cargo.lock" "$1"
+    cd "$1"
+}
+
+prints() { [[ $(cargo run --quiet) == "$1" ]] || fail "expected the game to print: $1"; }
+
+build_fails_with() {
+    if cargo build 2>"$work/log"; then fail "expected the build to fail with: $1"; fi
+    grep -qF "$1" "$work/log" || { cat "$work/log"; fail "expected: $1"; }
+}
+
+echo "outside: from git"
+git clone --quiet "$checkout" "$work/repository"
+git="{ git = \"file://$work/repository\" }"
+new_game "$work/game" "$git"
+prints "Turret reaches 35"
+cargo build --verbose 2>"$work/log"
+if grep -qE 'Dirty|Running' "$work/log"; then fail "a build without edits did something"; fi
+
+pack=$(find "$CARGO_TARGET_DIR" -name scenebake.pack -newer Cargo.toml)
+touch "$work/before"
+echo "// a comment" >>assets/turret.prefab.ron
+prints "Turret reaches 35"
+[[ ! $pack -nt $work/before ]] || fail "an edit that changes nothing rewrote the pack"
+
+echo 'Scene(objects: [Object(components: [Aim(muzzle: "a", range: 1)], children: [Object(name: "a"), Object(name: "a")])])' >assets/tie.scene.ron
+cargo build 2>"$work/log"
+grep -q '^warning: game.*SB0507' "$work/log" || fail "a new document's warning did not reach Cargo"
+rm assets/tie.scene.ron
+sed -i 's|head/muzzle|head/muzle|' assets/turret.prefab.ron
+build_fails_with "assets/turret.prefab.ron:4:"
+sed -i 's|head/muzle|head/muzzle|' assets/turret.prefab.ron
+mv assets/turret.prefab.ron assets/tower.prefab.ron
+build_fails_with "cannot find value \`TURRET\`"
+mv assets/tower.prefab.ron assets/turret.prefab.ron
+sed -i 's/    range: f32,/&\n    speed: f32,/' src/main.rs
+build_fails_with "lacks the field \`speed\`"
+sed -i '/speed: f32/d' src/main.rs
+
+echo "outside: a type made by a macro"
+cat >>src/main.rs <<'RUST'
+macro_rules! marker { ($name:ident) => { #[derive(SceneComponent)] struct $name; }; }
+marker!(Made);
+#[test]
+fn schema() { scenebake::export_schema("scenebake.schema.ron").unwrap() }
+RUST
+sed -i 's/components: \[/&Made, /' assets/turret.prefab.ron
+build_fails_with "SCENEBAKE_NO_BAKE=1"
+SCENEBAKE_NO_BAKE=1 cargo test --quiet >"$work/log" 2>&1 || { cat "$work/log"; fail "the schema was not exported"; }
+prints "Turret reaches 35"
+
+echo "outside: the installed program, and Ninja"
+cargo install --quiet --debug --locked --git "file://$work/repository" scenebake-cli --root "$work/tools"
+export PATH=$work/tools/bin:$PATH
+scenebake check
+new_game "$work/sharded" "$git"
+extract docs/build.md .
+mkdir -p "assets/levels/a b"
+echo 'Scene(objects: [Object(prefab: "turret")])' >"assets/levels/a b/c#\$.scene.ron"
+echo 'Prefab(root: Object())' >assets/unused.prefab.ron
+ninja --quiet
+echo "// an edit" >>assets/unused.prefab.ron
+[[ $(ninja) == *"no work to do"* ]] || fail "Ninja baked again without a reason"
+sed -i 's/20.0/21.5/' assets/turret.prefab.ron
+ninja --quiet
+[[ $(scenebake dump out/levels.pack 'levels/a b/c#$') == *21.5* ]] || fail "Ninja missed an edit"
+
+echo "outside: components in a workspace's library and in a git dependency, with the pack as a file"
+new_game "$work/workspace/game" "$git"
+cd ..
+mv game/Cargo.lock .
+printf '[workspace]\nresolver = "3"\nmembers = ["game", "parts"]\n[workspace.dependencies]\nparts.path = "parts"\n' >Cargo.toml
+for library in "$PWD/parts" "$work/plugin"; do
+    mkdir -p "$library/src"
+    printf '[package]\nname = "%s"\nedition = "2024"\n[dependencies]\nscenebake = %s\n' "$(basename "$library")" "$git" >"$library/Cargo.toml"
+done
+echo 'mod aim { use scenebake::prelude::*; #[derive(SceneComponent)] pub struct Aim { pub muzzle: ObjectHandle, pub range: f32 } } pub use aim::Aim;' >parts/src/lib.rs
+echo '#[derive(scenebake::SceneComponent)] struct Shiny;' >"$work/plugin/src/lib.rs"
+(cd "$work/plugin" && git init --quiet && git add . && git -c user.name=test -c user.email=test@example.invalid commit --quiet -m plugin)
+sed -i "s|^\[dependencies\]|&\nparts.workspace = true\nplugin.git = \"file://$work/plugin\"|" game/Cargo.toml
+printf '[package.metadata.scenebake]\ncrates = ["plugin"]\nembed = false\n' >>game/Cargo.toml
+sed -i '/^#\[derive/,/^}/c use parts::Aim;' game/src/main.rs
+sed -i 's|assets::pack()|Pack::open("game/game.pack")|' game/src/main.rs
+sed -i 's/components: \[/&Shiny, /' game/assets/turret.prefab.ron
+prints "Turret reaches 35"
+scenebake check
+
+echo "outside: from the packaged crates"
+cd "$work/repository"
+packages=(scenebake-shape scenebake-macros scenebake scenebake-compiler scenebake-cli scenebake-bevy scenebake-hecs)
+cargo package --quiet --no-verify --target-dir "$work/packaged" "${packages[@]/#/--package=}"
+new_game "$work/released" '"0.1"'
+echo "[patch.crates-io]" >>Cargo.toml
+for package in "${packages[@]:0:4}"; do
+    tar -xmf "$work/packaged/package/$package"-[0-9]*.crate -C "$work"
+    echo "$package.path = \"$(echo "$work/$package"-[0-9]*)\"" >>Cargo.toml
+done
+prints "Turret reaches 35"
+echo "outside: all passed"

@@ -1,0 +1,77 @@
+//! Gives spawned entities their components, with one archetype move for each.
+#![allow(unsafe_code, reason = "Bevy has no safe way to insert, at once, types that are known only at run time")]
+
+use std::alloc::Layout;
+
+use bevy_ecs::bundle::{BundleScratch, BundleWriter};
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::entity_disabling::Disabled;
+use bevy_ecs::prelude::*;
+use bevy_ecs::ptr::OwningPtr;
+use bevy_transform::components::Transform;
+use scenebake::internal::Plan;
+
+use crate::host::{InactiveAncestor, to_bevy};
+
+/// The id of `C` in the world that is being filled.
+struct Registered<C>(ComponentId, std::marker::PhantomData<C>);
+
+impl<C: Component> Registered<C> {
+    fn new(world: &mut World) -> Self {
+        Self(world.register_component::<C>(), std::marker::PhantomData)
+    }
+
+    fn push(&self, writer: &mut BundleWriter<'_>, value: Option<C>) {
+        let Some(value) = value else { return };
+        // SAFETY: the pointer is to a `C`, whose id and layout these are.
+        OwningPtr::make(value, |pointer| unsafe { writer.push_component_by_id(self.0, pointer, Layout::new::<C>()) });
+    }
+}
+
+pub(crate) fn fill(world: &mut World, plan: &mut Plan) {
+    let (name, transform, child_of, children) =
+        (Registered::new(world), Registered::<Transform>::new(world), Registered::new(world), Registered::new(world));
+    let (disabled, held) = (Registered::new(world), Registered::new(world));
+    // The plan was admitted, so each type in a layout has support. With it goes the column's next value.
+    let mut columns: Vec<_> =
+        plan.types().iter().map(|it| it.engines().bevy.map(|it| (it.take, (it.register)(world), 0))).collect();
+    let (layouts, child_counts, mut scratch) = (plan.layouts(), plan.child_counts(), BundleScratch::default());
+    let mut is_disabled = vec![false; plan.rows() as usize];
+    for row in 0..plan.rows() {
+        let (parent, local) = plan.place(row);
+        // A hook may have despawned either.
+        let parent = parent.map(Entity::from).filter(|&parent| world.entities().contains_spawned(parent));
+        let is_held = plan.new_parent(row).map_or_else(
+            || parent.is_some_and(|it| world.get::<Disabled>(it).is_some()),
+            |it| is_disabled[it as usize],
+        );
+        is_disabled[row as usize] = is_held || !plan.is_active(row);
+        let mut entity = plan.is_new(row).then(|| world.get_entity_mut(Entity::from(plan.handle(row))).ok()).flatten();
+        let mut writer = scratch.writer();
+        for &column in layouts.of(row) {
+            let Some((take, ids, next)) = &mut columns[column as usize] else { continue };
+            if entity.is_some() {
+                // SAFETY: `take` hands over a value of the type that `register` gave this id for, with its layout.
+                take(plan.column(column as usize), *next, &mut |which, pointer, layout| unsafe {
+                    writer.push_component_by_id(ids[which], pointer, layout)
+                });
+            }
+            *next += 1;
+        }
+        let Some(entity) = &mut entity else { continue };
+        name.push(
+            &mut writer,
+            Some(plan.name(row)).filter(|name| !name.is_empty()).map(|name| Name::new(String::from(&**name))),
+        );
+        transform.push(&mut writer, Some(to_bevy(local)));
+        child_of.push(&mut writer, parent.map(ChildOf));
+        // An earlier hook may have given it children, which a new list would lose.
+        let count =
+            Some(child_counts[row as usize] as usize).filter(|&count| count > 0 && !entity.contains_id(children.0));
+        children.push(&mut writer, count.map(<Children as RelationshipTarget>::with_capacity));
+        disabled.push(&mut writer, is_disabled[row as usize].then_some(Disabled));
+        held.push(&mut writer, (is_held && plan.is_active(row)).then_some(InactiveAncestor));
+        // SAFETY: every id that was pushed is from this entity's world.
+        unsafe { writer.write(entity) };
+    }
+}

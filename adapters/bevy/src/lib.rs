@@ -1,0 +1,76 @@
+//! Spawns baked scenes and prefabs into Bevy.
+//!
+//! ```
+//! use bevy_ecs::prelude::*;
+//! use scenebake_bevy::WorldScenes;
+//!
+//! let mut world = World::new();
+//! let door = world.scenes_mut().create("door");
+//! assert_eq!(world.get::<Name>(door.into()).unwrap().as_str(), "door");
+//! assert_eq!(world.scenes().named("door").find(), Some(door));
+//! ```
+//!
+//! Each object is an entity with a `Transform`, a `Name` if it has one, and `ChildOf` and `Children` in scene order. An
+//! inactive object and its descendants have `Disabled`.
+
+mod assets;
+mod host;
+mod insert;
+mod plugin;
+
+pub use assets::{LoadAsset, PackAsset};
+use bevy_ecs::prelude::*;
+pub use host::{Bevy, InactiveAncestor};
+pub use plugin::{PackMessage, ScenebakePlugin};
+use scenebake::{Placement, Spawnable, Stage};
+
+/// Bevy's world as a [`Stage`], which has all that scenebake can do.
+pub trait WorldScenes {
+    /// To look things up and to save, as from a system that takes `&World`.
+    fn scenes(&self) -> Stage<Bevy<&World>>;
+
+    /// To spawn and to change. A spawn is complete on return.
+    fn scenes_mut(&mut self) -> Stage<Bevy<&mut World>>;
+}
+
+impl WorldScenes for World {
+    fn scenes(&self) -> Stage<Bevy<&World>> {
+        Stage { host: Bevy(self) }
+    }
+
+    fn scenes_mut(&mut self) -> Stage<Bevy<&mut World>> {
+        Stage { host: Bevy(self) }
+    }
+}
+
+/// Spawning through `Commands`. A failure goes to Bevy's error handler.
+pub trait CommandsScenes {
+    /// Spawns a prefab or loads a scene.
+    fn spawn_baked<S: Spawnable + Send + 'static>(&mut self, asset: S) {
+        self.spawn_baked_then(asset, Placement::default(), |_, _| {});
+    }
+
+    /// Spawns at a place, and calls `then` with the objects.
+    fn spawn_baked_then<S: Spawnable + Send + 'static>(
+        &mut self,
+        asset: S,
+        placement: impl Into<Placement>,
+        then: impl FnOnce(&mut World, S::Objects) + Send + 'static,
+    );
+}
+
+impl CommandsScenes for Commands<'_, '_> {
+    fn spawn_baked_then<S: Spawnable + Send + 'static>(
+        &mut self,
+        asset: S,
+        placement: impl Into<Placement>,
+        then: impl FnOnce(&mut World, S::Objects) + Send + 'static,
+    ) {
+        let placement = placement.into();
+        self.queue(move |world: &mut World| -> Result {
+            let objects = world.scenes_mut().spawn_at(asset, placement)?;
+            then(world, objects);
+            Ok(())
+        });
+    }
+}

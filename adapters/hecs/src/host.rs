@@ -1,0 +1,164 @@
+//! A hecs world as a host.
+
+use std::any::TypeId;
+use std::ops::{ControlFlow, Deref};
+use std::sync::{Arc, LazyLock};
+
+use hecs::{Entity, World};
+use scenebake::internal::engines::{self, Edit, StoredTypes};
+use scenebake::internal::{Ledger, Plan, Registration, Visitor};
+use scenebake::{AnyComponent, Error, Host, ObjectHandle, Stage, Transform, View};
+
+use crate::{Children, Inactive, Name, Parent};
+
+/// A hecs world with its [`Scenes`](crate::Scenes), lent to a [`Stage`].
+pub struct Hecs<W, L> {
+    pub(crate) world: W,
+    pub(crate) ledger: L,
+}
+
+impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> View for Hecs<W, L> {
+    type Name<'a>
+        = Arc<str>
+    where
+        Self: 'a;
+
+    fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    fn contains(&self, object: ObjectHandle) -> bool {
+        self.world.contains(object.into())
+    }
+
+    fn name(&self, object: ObjectHandle) -> Arc<str> {
+        self.world.get::<&Name>(object.into()).map(|name| name.0.clone()).unwrap_or_default()
+    }
+
+    fn parent(&self, object: ObjectHandle) -> Option<ObjectHandle> {
+        Some(self.world.get::<&Parent>(object.into()).ok()?.0.into()).filter(|&parent| self.contains(parent))
+    }
+
+    fn children(&self, object: ObjectHandle) -> Vec<ObjectHandle> {
+        let children = self.world.get::<&Children>(object.into());
+        children
+            .iter()
+            .flat_map(|children| &children.0)
+            .map(|&child| child.into())
+            .filter(|&child| self.contains(child))
+            .collect()
+    }
+
+    fn transform(&self, object: ObjectHandle) -> Transform {
+        self.world.get::<&Transform>(object.into()).map(|transform| *transform).unwrap_or_default()
+    }
+
+    fn is_active(&self, object: ObjectHandle) -> bool {
+        self.world.get::<&Inactive>(object.into()).is_err()
+    }
+
+    fn has(&self, object: ObjectHandle, component: &Registration) -> bool {
+        let inserted = component.engines().hecs.identity.inserted;
+        self.world.entity(object.into()).is_ok_and(|entity| entity.component_types().any(|ty| ty == inserted))
+    }
+
+    fn each_component(&self, object: ObjectHandle, visit: &mut dyn FnMut(&dyn AnyComponent)) {
+        static TYPES: LazyLock<StoredTypes> = LazyLock::new(|| StoredTypes::new(|it| Some(it.engines().hecs.identity)));
+        if let Ok(entity) = self.world.entity(object.into()) {
+            TYPES
+                .among(entity.component_types())
+                .iter()
+                .for_each(|component| (component.engines().hecs.visit)(entity, visit));
+        }
+    }
+
+    fn each_named(&self, name: &str, visit: Visitor<'_, ObjectHandle>) -> ControlFlow<()> {
+        self.world
+            .query::<(Entity, &Name)>()
+            .iter()
+            .filter(|(_, it)| *it.0 == *name)
+            .try_for_each(|(entity, _)| visit(entity.into()))
+    }
+}
+
+impl Host for Hecs<&mut World, &mut Ledger> {
+    const LATE_HANDLES: bool = true;
+
+    fn ledger_mut(&mut self) -> &mut Ledger {
+        self.ledger
+    }
+
+    fn admit(&self, components: &mut dyn Iterator<Item = &'static Registration>) -> Result<(), Error> {
+        let built_in =
+            [TypeId::of::<Name>(), TypeId::of::<Transform>(), TypeId::of::<Parent>(), TypeId::of::<Children>()];
+        engines::admit(components, &built_in, |component| Ok(component.engines().hecs.identity))
+    }
+
+    // hecs fills reserved ids by scanning its free list, which takes seconds in a world that has been played in.
+    fn reserve(&mut self, _: &mut [ObjectHandle]) {}
+
+    fn release(&mut self, _: ObjectHandle) {}
+
+    fn insert(&mut self, plan: &mut Plan) {
+        crate::insert::insert(self.world, plan);
+    }
+
+    fn finish(stage: &mut Stage<Self>, plan: &mut Plan, map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle) {
+        let layouts = plan.layouts();
+        for (column, component) in plan.types().iter().enumerate() {
+            let mut entities =
+                layouts.holders(column).iter().filter(|&&row| plan.is_new(row)).map(|&row| plan.handle(row).into());
+            (component.engines().hecs.finish)(stage.host.world, &mut entities, map);
+        }
+    }
+
+    fn create(&mut self) -> ObjectHandle {
+        self.world.spawn((Name::default(), Transform::IDENTITY)).into()
+    }
+
+    fn despawn(stage: &mut Stage<Self>, object: ObjectHandle) {
+        stage.host.set_parent(object, None);
+        for object in stage.subtree(object) {
+            let _ = stage.host.world.despawn(object.into());
+            stage.host.ledger.forget(object);
+        }
+    }
+
+    fn set_name(&mut self, object: ObjectHandle, name: &str) {
+        let _ = self.world.insert_one(object.into(), Name(name.into()));
+    }
+
+    fn set_parent(&mut self, object: ObjectHandle, parent: Option<ObjectHandle>) {
+        let child = Entity::from(object);
+        if let Ok(Parent(old)) = self.world.remove_one::<Parent>(child)
+            && let Ok(siblings) = self.world.query_one_mut::<&mut Children>(old)
+        {
+            siblings.0.retain(|&sibling| sibling != child);
+        }
+        parent.into_iter().for_each(|parent| crate::insert::adopt(self.world, parent.into(), child));
+    }
+
+    fn set_transform(&mut self, object: ObjectHandle, transform: Transform) {
+        let _ = self.world.insert_one(object.into(), transform);
+    }
+
+    fn set_active(&mut self, object: ObjectHandle, active: bool) {
+        if active {
+            let _ = self.world.remove_one::<Inactive>(object.into());
+        } else {
+            let _ = self.world.insert_one(object.into(), Inactive);
+        }
+    }
+
+    fn add_component(stage: &mut Stage<Self>, object: ObjectHandle, component: Box<dyn AnyComponent>) {
+        (component.component_type().engines().hecs.insert)(stage.host.world, object.into(), component);
+    }
+
+    fn remove_component(stage: &mut Stage<Self>, object: ObjectHandle, component: &'static Registration, _: usize) {
+        (component.engines().hecs.remove)(stage.host.world, object.into());
+    }
+
+    fn edit_component(&mut self, object: ObjectHandle, component: &'static Registration, _: usize, edit: Edit<'_>) {
+        (component.engines().hecs.edit)(self.world, object.into(), edit);
+    }
+}

@@ -1,0 +1,5 @@
+//! Bakes the assets.
+
+fn main() {
+    scenebake_compiler::build()
+}

@@ -1,0 +1,98 @@
+//! What the end-to-end tests share, and the manual's examples as doctests.
+
+pub mod components;
+pub mod dumped;
+
+use std::path::{Path, PathBuf};
+
+use scenebake::{Host, ObjectHandle, Pack, Stage, View, World};
+use scenebake_compiler::{Config, Diagnostic};
+
+scenebake::include_assets!(pub assets);
+
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../../docs/runtime.md"), include_str!("../../docs/derive.md"), include_str!("../../docs/build.md"))]
+#[doc = concat!(include_str!("../../docs/bevy.md"), include_str!("../../docs/hecs.md"))]
+struct Manual;
+
+/// An asset folder that is removed when it is dropped.
+pub struct Project(tempfile::TempDir);
+
+impl Project {
+    /// Each pair is a file's name and text. A name without a dot gets the extension that its text asks for.
+    pub fn new(files: &[(&str, &str)]) -> Self {
+        let project = Self(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(name, text)| _ = project.write(name, text));
+        project
+    }
+
+    /// The folder.
+    pub fn root(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// Adds or replaces a file.
+    pub fn write(&self, name: &str, text: &str) -> PathBuf {
+        let extension = if name.contains('.') {
+            ""
+        } else if text.contains("Scene(") {
+            ".scene.ron"
+        } else {
+            ".prefab.ron"
+        };
+        let path = self.root().join(format!("{name}{extension}"));
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, text).unwrap();
+        path
+    }
+
+    /// Bakes it with the tests' components.
+    pub fn config(&self) -> Config {
+        Config::new(self.root()).components(concat!(env!("CARGO_MANIFEST_DIR"), "/src/components.rs"))
+    }
+
+    /// Its pack.
+    pub fn pack(&self) -> Pack {
+        Pack::from_bytes(self.config().bake().unwrap().pack).unwrap()
+    }
+
+    /// Its errors and warnings.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        self.config().bake().map_or_else(|error| error.diagnostics, |baked| baked.warnings)
+    }
+}
+
+/// The pack of some documents.
+pub fn bake(files: &[(&str, &str)]) -> Pack {
+    Project::new(files).pack()
+}
+
+/// A world with a pack, in which the entry `main` is spawned if there is one.
+pub fn world_of(pack: &Pack) -> World {
+    let mut world = World::new();
+    start(&mut world, pack);
+    world
+}
+
+/// Like [`world_of`], for any world.
+pub fn start<H: Host>(stage: &mut Stage<H>, pack: &Pack) {
+    stage.add_pack(pack).unwrap();
+    pack.find("main").into_iter().for_each(|main| _ = stage.spawn(main).unwrap());
+}
+
+/// The object at a path from the top.
+pub fn at<H: View>(stage: &Stage<H>, path: &str) -> ObjectHandle {
+    stage.search(None, path).unwrap().unwrap_or_else(|| panic!("nothing is at {path}"))
+}
+
+/// The hierarchy as text, such as `a(b c) d`.
+pub fn outline<H: View>(stage: &Stage<H>) -> String {
+    fn list<H: View>(stage: &Stage<H>, objects: Vec<ObjectHandle>) -> String {
+        let one = |object| match list(stage, stage.children(object)) {
+            children if children.is_empty() => stage.name(object).unwrap().to_string(),
+            children => format!("{}({children})", &*stage.name(object).unwrap()),
+        };
+        objects.into_iter().map(one).collect::<Vec<_>>().join(" ")
+    }
+    list(stage, stage.roots())
+}

@@ -1,0 +1,103 @@
+//! Files as people save them, the limits, and the manual's documents.
+
+use scenebake_compiler::{Code, Config};
+use scenebake_tests::{Project, bake, world_of};
+
+const CLEAN: &str = "Scene(\n    objects: [Object(name: \"Tür\", tag: \"two\nlines\")],\n)\n";
+
+#[test]
+fn ordinary_variations_give_the_same_pack() {
+    let variations = [
+        format!("\u{feff}{CLEAN}"),
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace("    ", "\t"),
+        format!("{} // end", CLEAN.trim_end()),
+        format!("#![enable(implicit_some)]\n{CLEAN}"),
+        CLEAN.replace(':', " /* c */ : // d\n"),
+    ];
+    let clean = bake(&[("größe/main", CLEAN)]);
+    for text in variations {
+        let project = Project::new(&[
+            ("größe/main", &text),
+            ("größe/.#main", "junk"),
+            ("größe/main.scene.ron~", "junk"),
+            (".git/x.scene.ron", "junk"),
+        ]);
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(project.root(), project.root().join("größe/loop")).unwrap();
+        assert_eq!(project.pack(), clean, "{text}");
+    }
+}
+
+#[test]
+fn what_cannot_be_read_names_its_cause() {
+    let project = Project::new(&[]);
+    for (bytes, cause) in
+        [(b"\xff\xfeS\0c\0".as_slice(), "UTF-16"), (b"Scene(objects: [Object(name: \"T\xfcr\")])", "legacy code page")]
+    {
+        std::fs::write(project.root().join("main.scene.ron"), bytes).unwrap();
+        assert!(project.diagnostics()[0].message.contains(cause));
+    }
+    let missing = &Config::new(project.root().join("none")).bake().unwrap_err().diagnostics[0];
+    assert!(missing.code == Code::Io && missing.message.contains("does not exist"));
+}
+
+#[test]
+fn a_refusal_names_its_limit() {
+    let chain = |count: usize, times: usize| {
+        let project = Project::new(&[("p0", "Prefab(root: Object())")]);
+        (1..count).for_each(|it| {
+            _ = project.write(
+                &format!("p{it}"),
+                &format!(
+                    "Prefab(root: Object(children: [{}]))",
+                    format!("Object(prefab: \"p{}\"),", it - 1).repeat(times)
+                ),
+            )
+        });
+        project
+    };
+    let value = format!(
+        "Prefab(root: Object(components: [Everything(tree: {}Leaf(\"\"){})]))",
+        "Boxed(".repeat(300),
+        ")".repeat(300)
+    );
+    let cases = [
+        (Project::new(&[("a", &"[".repeat(1_000_000))]), "nesting"),
+        (chain(70, 2), "objects"),
+        (chain(300, 1), "instance_depth"),
+        (Project::new(&[("a", &value)]), "value depth"),
+    ];
+    for (project, limit) in cases {
+        let [only] = &project.diagnostics()[..] else { panic!("not one for {limit}") };
+        assert!(only.code == Code::Limit && only.message.contains(&format!("`{limit}` limit")), "{only}");
+    }
+}
+
+#[test]
+fn the_deepest_that_is_allowed_bakes_loads_and_saves_on_a_test_threads_stack() {
+    let value =
+        format!("Object(components: [Everything(tree: {}Leaf(\"\"){})])", "Boxed(".repeat(253), ")".repeat(253));
+    let mut world = world_of(&bake(&[(
+        "main",
+        &format!("Prefab(root: {}{value}{})", "Object(children: [".repeat(800), "])".repeat(800)),
+    )]));
+    assert!(world.load(&world.save().unwrap()).unwrap().is_empty() && world.len() == 801);
+}
+
+#[test]
+fn the_language_page_bakes() {
+    let project = Project::new(&[]);
+    let blocks = include_str!("../../../docs/language.md")
+        .split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(|block| block.split_once("\n// ")?.1.split_once('\n'));
+    assert!(blocks.map(|(name, text)| project.write(name, text)).count() >= 4);
+    let baked = Config::new(project.root().join("assets"))
+        .components(project.root().join("src/components.rs"))
+        .deny_warnings(true)
+        .bake()
+        .unwrap();
+    assert!(baked.entries >= 3);
+}

@@ -1,0 +1,14 @@
+//! The product through its public interface, one topic a file.
+
+mod cache;
+mod damage;
+mod diagnostics;
+mod files;
+mod generated;
+mod instances;
+mod model;
+mod objects;
+mod references;
+mod saves;
+mod scanning;
+mod values;
