@@ -134,6 +134,7 @@ fn glob_matches(glob: &[char], name: &str) -> bool {
         let mut next = vec![false; glob.len() + 1];
         for place in (0..glob.len()).filter(|&place| reached[place]) {
             match glob[place] {
+                '*' if glob.get(place + 1) == Some(&'*') => {}
                 '*' => next[place] |= c != '/' || place > 0 && glob[place - 1] == '*',
                 '?' => next[place + 1] |= c != '/',
                 literal => next[place + 1] |= literal == c,

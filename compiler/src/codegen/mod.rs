@@ -138,6 +138,15 @@ pub(crate) fn generate(
             module.about.extend(is_new.then(|| format!("The assets in {}.", quoted(folder))));
         }
         let file = &record.name[start..];
+        // Names that differ only in letter case were reported when they were found.
+        if module
+            .constants
+            .0
+            .get(&shouting(file))
+            .is_some_and(|it| it.name.to_lowercase() == record.name.to_lowercase())
+        {
+            continue;
+        }
         let Some(constant) = module.constants.claim(shouting(file), &declared(&record.name), diagnostics) else {
             continue;
         };

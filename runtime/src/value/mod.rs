@@ -61,8 +61,8 @@ pub enum Value {
 impl Value {
     /// A typed value as data.
     pub fn of<T: SceneValue>(value: &T) -> Result<Value, Error> {
-        if let Some(value) = (value as &dyn std::any::Any).downcast_ref::<Value>() {
-            return Ok(value.clone());
+        if let Some(value) = Self::of_plain(value) {
+            return Ok(value);
         }
         let (schema, ty) = Schema::of::<T>();
         Outside::pass(|writer| Ok(value.write(writer)), |reader| Ok(Dynamic::new(&schema).read(ty, reader)?))
@@ -107,13 +107,21 @@ impl Outside {
 }
 
 macro_rules! conversions {
-    ($($variant:ident: $($ty:ty),*;)*) => {$($(
+    ($($variant:ident: $($ty:ty),*;)*) => {
+        impl Value {
+            /// The types that need no schema, and so no allocation.
+            fn of_plain(value: &dyn std::any::Any) -> Option<Value> {
+                value.downcast_ref().cloned()$($(.or_else(|| value.downcast_ref::<$ty>().cloned().map(Value::from)))*)*
+            }
+        }
+        $($(
         impl From<$ty> for Value {
             fn from(value: $ty) -> Self {
                 Value::$variant(value.into())
             }
         }
-    )*)*};
+        )*)*
+    };
 }
 
 conversions! {

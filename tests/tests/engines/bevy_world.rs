@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use scenebake::{Error, SceneComponent};
 use scenebake_bevy::{CommandsScenes, LoadAsset, PackAsset, ScenebakePlugin, WorldScenes};
 use scenebake_tests::components::{Aim, BevyLink, Health, Joint, Smoke};
-use scenebake_tests::{Project, assets, at, bake, start};
+use scenebake_tests::{Project, at, bake, start};
 
 #[derive(SceneComponent, Component)]
 #[require(Required)]
@@ -74,21 +74,18 @@ fn observers_see_final_references_and_objects_follow_bevys_conventions() {
 
 #[test]
 fn commands_spawn_and_bevys_cloning_maps_handles() {
+    let pack =
+        bake(&[("gun", r#"Prefab(root: Object(name: "gun", children: [Object(components: [Aim(muzzle: "..")])]))"#)]);
     let mut app = App::new();
-    app.add_plugins(ScenebakePlugin::default().with_pack(assets::pack().unwrap()));
-    app.add_systems(Startup, |mut commands: Commands| commands.spawn_baked(assets::prefabs::TURRET.args(1)));
+    app.add_plugins(ScenebakePlugin::default().with_pack(pack));
+    app.add_systems(Startup, |mut commands: Commands| commands.spawn_baked("gun"));
     app.update();
     let world = app.world_mut();
-    let turret = Entity::from(at(&world.scenes(), "Turret"));
-    let clone = world.entity_mut(turret).clone_and_spawn_with_opt_out(|cloner| _ = cloner.linked_cloning(true));
-    let muzzle = world.get::<Aim>(clone).unwrap().muzzle;
-    assert_eq!(
-        (
-            world.scenes().search(Some(clone.into()), "head/muzzle").unwrap(),
-            muzzle != world.get::<Aim>(turret).unwrap().muzzle
-        ),
-        (Some(muzzle), true)
-    );
+    let gun = Entity::from(at(&world.scenes(), "gun"));
+    let clone = world.entity_mut(gun).clone_and_spawn_with_opt_out(|cloner| _ = cloner.linked_cloning(true));
+    for root in [gun, clone] {
+        assert_eq!(world.get::<Aim>(world.get::<Children>(root).unwrap()[0]).unwrap().muzzle, root.into());
+    }
 }
 
 fn update_until(app: &mut App, is_done: impl Fn(&World) -> bool) {
