@@ -93,7 +93,9 @@ pub(crate) fn schedule(
 ) -> Schedule {
     let (order, cycles) =
         depth_first(needs.len(), wanted.iter().copied(), |it| needs[it as usize].documents.keys().copied().collect());
-    for cycle in cycles.into_iter().take(100) {
+    for mut cycle in cycles.into_iter().take(100) {
+        let first = (0..cycle.len()).min_by_key(|&position| cycle[position]).unwrap_or(0);
+        cycle.rotate_left(first);
         let next = |position: usize| cycle[(position + 1) % cycle.len()];
         let span = |position: usize| needs[cycle[position] as usize].documents[&next(position)].1;
         let chain: Vec<_> = cycle.iter().chain(&cycle[..1]).map(|&it| sources[it].name.as_str()).collect();

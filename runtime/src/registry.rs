@@ -126,7 +126,13 @@ pub trait AnyComponent: Any + Send + Sync {
     /// Its stored fields, as data.
     fn to_value(&self) -> Result<Value, Error> {
         let (schema, ty) = self.component_type().schema();
-        Outside::pass(|writer| Ok(self.write_erased(writer)), |reader| Ok(Dynamic::new(schema).read(ty, reader)?))
+        Outside::pass(
+            |writer| {
+                self.write_erased(writer);
+                Ok(())
+            },
+            |reader| Ok(Dynamic::new(schema).read(ty, reader)?),
+        )
     }
 
     #[doc(hidden)]
@@ -177,6 +183,12 @@ impl dyn AnyComponent {
     /// A copy of its stored fields.
     #[doc(hidden)]
     pub fn duplicate(&self) -> Result<Box<dyn AnyComponent>, Error> {
-        Outside::pass(|writer| Ok(self.write_erased(writer)), |reader| Ok((self.component_type().read)(reader)?))
+        Outside::pass(
+            |writer| {
+                self.write_erased(writer);
+                Ok(())
+            },
+            |reader| Ok((self.component_type().read)(reader)?),
+        )
     }
 }

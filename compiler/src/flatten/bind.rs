@@ -13,11 +13,14 @@ use crate::document::list_items;
 use crate::fragment::{Fragment, Id, IdMiss};
 use crate::value::{Link, Slot, Target};
 
+/// Where the names of a path start, the names, and the component that is asked for.
+type Descent<'a> = (Option<u32>, &'a str, Option<&'a str>);
+
 #[derive(Default)]
 struct Binder<'a> {
     extern_keys: HashSet<&'a str>,
     names: Memory<'a>,
-    paths: HashMap<(Option<u32>, &'a str, Option<&'a str>), Result<Hit<u32>, Miss<u32>>>,
+    paths: HashMap<Descent<'a>, Result<Hit<u32>, Miss<u32>>>,
     /// Equal lists are stored once.
     lists: HashMap<Vec<u32>, u32>,
     listed_rows: u64,

@@ -28,7 +28,7 @@ impl<'a> Flattener<'a> {
         }
         found.sort_by_key(|&(row, _)| row);
         let at = |it: Object<'_>| it.get(Field::At).unwrap_or(it.node()).span();
-        let (mut last, mut removed): (Option<(u32, Span)>, Option<(u32, Span)>) = (None, None);
+        let (mut last, mut removed) = (None::<(u32, Span)>, None::<(u32, Span)>);
         found.retain(|&(row, it)| {
             let (code, message, other) =
                 match (last.filter(|(same, _)| *same == row), removed.filter(|(end, _)| row < *end)) {

@@ -34,6 +34,8 @@ impl<T> From<ObjectRef<T>> for Entity {
 
 /// The batch of each of a column's values; `None` for one that stays.
 pub type Destinations<'a> = &'a mut dyn Iterator<Item = Option<usize>>;
+/// Looks at a component.
+pub type Visit<'a> = &'a mut dyn FnMut(&dyn AnyComponent);
 /// The entities to work on.
 pub type Entities<'a> = &'a mut dyn Iterator<Item = Entity>;
 /// Turns placeholders into handles.
@@ -51,7 +53,7 @@ pub struct Support {
     /// Completes what `fill` began, once the entities exist.
     pub finish: fn(&mut World, Entities<'_>, Map<'_>),
     /// Reads it, if the entity has it.
-    pub visit: fn(EntityRef<'_>, &mut dyn FnMut(&dyn AnyComponent)),
+    pub visit: fn(EntityRef<'_>, Visit<'_>),
     /// Adds or replaces it.
     pub insert: fn(&mut World, Entity, Box<dyn AnyComponent>),
     /// Removes it.

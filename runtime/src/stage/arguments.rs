@@ -35,7 +35,8 @@ impl Arguments<'_> {
         let Some(options) = fit else { return self.set_value(parameter, &Value::of(value)?) };
         self.put(index, |writer| {
             (0..options).for_each(|_| true.write(writer));
-            Ok(value.write(writer))
+            value.write(writer);
+            Ok(())
         })
     }
 
@@ -103,7 +104,10 @@ fn fit(pack: &Schema, mut wanted: TypeIndex, game: &Schema, given: TypeIndex) ->
         wanted = inner;
     }
     // What an `ObjectRef` asks of its target is checked on the object itself.
-    let references = matches!((&pack[wanted], &game[given]), (Type::Object(_), Type::Object(_)));
+    let references = matches!(
+        (&pack[pack.without_options(wanted).0], &game[game.without_options(given).0]),
+        (Type::Object(_), Type::Object(_))
+    );
     (references || difference(pack, wanted, game, given).is_none()).then_some(options)
 }
 

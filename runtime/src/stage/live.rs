@@ -39,8 +39,12 @@ impl<H: View> Live<'_, H> {
     fn is_small(&self, name: &str, root: ObjectHandle, members: usize) -> bool {
         let Some(candidates) = self.0.count_named(name) else { return true };
         let Some(mut budget) = candidates.checked_sub(members) else { return false };
-        let mut step =
-            |_| budget.checked_sub(1).map_or(ControlFlow::Break(()), |left| ControlFlow::Continue(budget = left));
+        let mut step = |_| {
+            budget.checked_sub(1).map_or(ControlFlow::Break(()), |left| {
+                budget = left;
+                ControlFlow::Continue(())
+            })
+        };
         self.0.each_in_subtree(root, &mut step).is_continue()
     }
 }

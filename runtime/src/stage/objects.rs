@@ -110,7 +110,10 @@ impl<H: View> Stage<H> {
     pub fn subtree(&self, object: impl Into<ObjectHandle>) -> Vec<ObjectHandle> {
         let mut all = Vec::new();
         if let Some(root) = self.existing(object) {
-            let _ = self.host.each_in_subtree(root, &mut |object| ControlFlow::Continue(all.push(object)));
+            let _ = self.host.each_in_subtree(root, &mut |object| {
+                all.push(object);
+                ControlFlow::Continue(())
+            });
         }
         all
     }

@@ -22,6 +22,9 @@ impl<H: View> WriteLinks for Lasting<'_, H> {
     }
 }
 
+/// A component unless its type is unknown, and what there is to report.
+type Payload = (Option<Box<dyn AnyComponent>>, Option<String>);
+
 struct Receiver<'a, H> {
     stage: &'a Stage<H>,
     missed: Cell<usize>,
@@ -146,12 +149,7 @@ impl<H: Host> Stage<H> {
         Ok(report)
     }
 
-    /// The component unless its type is unknown, and what there is to report.
-    fn read_payload(
-        &self,
-        name: &str,
-        payload: &[u8],
-    ) -> Result<(Option<Box<dyn AnyComponent>>, Option<String>), Error> {
+    fn read_payload(&self, name: &str, payload: &[u8]) -> Result<Payload, Error> {
         let component = match registry::named_or_renamed(name)[..] {
             [only] => only,
             [] => return Ok((None, Some("the game has no such component".to_owned()))),

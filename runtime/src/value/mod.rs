@@ -65,7 +65,13 @@ impl Value {
             return Ok(value);
         }
         let (schema, ty) = Schema::of::<T>();
-        Outside::pass(|writer| Ok(value.write(writer)), |reader| Ok(Dynamic::new(&schema).read(ty, reader)?))
+        Outside::pass(
+            |writer| {
+                value.write(writer);
+                Ok(())
+            },
+            |reader| Ok(Dynamic::new(&schema).read(ty, reader)?),
+        )
     }
 
     /// This as a typed value. Numbers convert when they fit, and an `Option` wraps and unwraps.

@@ -88,7 +88,10 @@ impl<'a, 'w> Fitter<'a, 'w> {
                 self.writer.write_varint(items.len() as u64);
                 self.write_items(&mut std::iter::repeat(*item), items)
             }
-            (Type::Array(_, 0), Value::List(items)) if items.is_empty() => Ok(().write(self.writer)),
+            (Type::Array(_, 0), Value::List(items)) if items.is_empty() => {
+                ().write(self.writer);
+                Ok(())
+            }
             (Type::Array(item, length), Value::List(items)) if items.len() == *length as usize => {
                 self.write_items(&mut std::iter::repeat(*item), items)
             }
@@ -240,30 +243,30 @@ impl<'a, 'w> Fitter<'a, 'w> {
     fn write_leaf(&mut self, ty: TypeIndex, value: &Value) -> Fit {
         let writer = &mut *self.writer;
         let written = match (&self.schema[ty], value) {
-            (Type::Bool, Value::Bool(flag)) => Some(flag.write(writer)),
+            (Type::Bool, Value::Bool(flag)) => put(flag, writer),
             (Type::Integer(integer), _) => write_integer(*integer, value, writer),
             (Type::F32, _) => as_float(value)
                 .filter(|&it| (it as f32).is_finite() == it.is_finite())
                 .map(|it| (it as f32).write(writer)),
             (Type::F64, _) => as_float(value).map(|number| number.write(writer)),
-            (Type::Char, Value::Char(c)) => Some(c.write(writer)),
-            (Type::String, Value::String(text)) => Some(text.write(writer)),
+            (Type::Char, Value::Char(c)) => put(c, writer),
+            (Type::String, Value::String(text)) => put(text, writer),
             (Type::Asset, Value::String(path)) => AssetPath::new(path).map(|path| path.write(writer)),
             (Type::Opaque, Value::String(text)) => Guid::parse(text).map(|guid| guid.write(writer)),
             (Type::Quat, Value::List(items)) if items.len() == 4 => {
                 items.iter().try_for_each(|item| as_float(item).map(|number| (number as f32).write(writer)))
             }
-            (Type::Tuple(items), Value::Unit) if items.is_empty() => Some(().write(writer)),
+            (Type::Tuple(items), Value::Unit) if items.is_empty() => put(&(), writer),
             (Type::Object(_), Value::Object(ObjectHandle::LOST)) => {
-                ObjectHandle::DEAD.write(writer);
-                Some(self.lose_reference(value))
+                self.lose_reference(value);
+                put(&ObjectHandle::DEAD, self.writer)
             }
             (Type::Prefab, Value::Prefab(PrefabRef::LOST)) => {
-                PrefabRef::NONE.write(writer);
-                Some(self.lose_reference(value))
+                self.lose_reference(value);
+                put(&PrefabRef::NONE, self.writer)
             }
-            (Type::Object(_), Value::Object(handle)) => Some(handle.write(writer)),
-            (Type::Prefab, Value::Prefab(prefab)) => Some(prefab.write(writer)),
+            (Type::Object(_), Value::Object(handle)) => put(handle, writer),
+            (Type::Prefab, Value::Prefab(prefab)) => put(prefab, writer),
             _ => None,
         };
         written.ok_or_else(|| self.wrong_type(ty, value))
@@ -303,6 +306,11 @@ impl Value {
             _ => None,
         }
     }
+}
+
+fn put(value: &impl SceneValue, writer: &mut Writer<'_>) -> Option<()> {
+    value.write(writer);
+    Some(())
 }
 
 fn as_float(value: &Value) -> Option<f64> {

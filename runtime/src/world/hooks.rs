@@ -43,8 +43,10 @@ impl World {
     /// `update` has the whole world, and may read, spawn and despawn freely. Only the one component that it is given
     /// is out of the world meanwhile. Those added during the pass wait for the next.
     pub fn update<T: SceneComponent>(&mut self, mut update: impl FnMut(&mut World, ObjectHandle, &mut T)) {
-        let Ok(()) =
-            self.try_update::<T, std::convert::Infallible>(|world, object, value| Ok(update(world, object, value)));
+        let Ok(()) = self.try_update::<T, std::convert::Infallible>(|world, object, value| {
+            update(world, object, value);
+            Ok(())
+        });
     }
 
     /// Like [`update`](Self::update), up to the first error.

@@ -67,7 +67,10 @@ impl Native {
 
     fn remove_subtree(&mut self, root: ObjectHandle) {
         let mut doomed = std::mem::take(&mut self.doomed);
-        let _ = self.nodes.walk(root.index, &mut |object| ControlFlow::Continue(doomed.push(object)));
+        let _ = self.nodes.walk(root.index, &mut |object| {
+            doomed.push(object);
+            ControlFlow::Continue(())
+        });
         self.nodes.unlink(root.index);
         for object in doomed.drain(..) {
             while self.nodes[object.index].first_component != Link::END {

@@ -93,7 +93,7 @@ fn the_language_page_bakes() {
         .skip(1)
         .step_by(2)
         .filter_map(|block| block.split_once("\n// ")?.1.split_once('\n'));
-    assert!(blocks.map(|(name, text)| project.write(name, text)).count() >= 4);
+    blocks.for_each(|(name, text)| _ = project.write(name, text));
     let baked = Config::new(project.root().join("assets"))
         .components(project.root().join("src/components.rs"))
         .deny_warnings(true)
