@@ -26,11 +26,14 @@ impl Config {
 
     fn bake_in_pool(&self) -> Result<Baked, Error> {
         let mut diagnostics = Vec::new();
-        let (sources, (types, scanning)) =
-            rayon::join(|| Sources::load(&self.assets, &self.limits, &mut diagnostics), || Types::scan(self));
+        let cache_file = self.cache.as_deref().filter(|_| !self.is_dry);
+        let (sources, ((types, scanning), stored)) = rayon::join(
+            || Sources::load(&self.assets, &self.limits, &mut diagnostics),
+            || (Types::scan(self), cache_file.and_then(cache::read)),
+        );
         diagnostics.extend(scanning);
         let foundation = cache::foundation(self, &types);
-        let mut records = cache::read(self.cache.as_deref().filter(|_| !self.is_dry), foundation, &sources);
+        let mut records = cache::by_document(stored, foundation, &sources);
         let (mut included, mut baked, mut found) = self.bake_wanted(&sources, &types, &mut records);
         // Some errors look at other documents for their hints, so a failure is worked out from nothing.
         if !found.is_empty() && baked < included.len() {
@@ -52,10 +55,9 @@ impl Config {
         } else if diagnostics.iter().any(|it| self.deny_warnings || !it.code.is_warning()) {
             return Err(Error { diagnostics, inputs });
         }
-        let pack = link::link(&self.name, &types, if self.is_dry { &[] } else { &entries });
-        if let Some(path) = self.cache.as_ref().filter(|_| baked > 0 && !self.is_dry) {
-            cache::write(path, foundation, &records);
-        }
+        let write_cache = || cache_file.filter(|_| baked > 0).map(|path| cache::write(path, foundation, &records));
+        let (pack, _) =
+            rayon::join(|| link::link(&self.name, &types, if self.is_dry { &[] } else { &entries }), write_cache);
         let objects = entries.iter().map(|record| record.objects).sum();
         Ok(Baked {
             pack,

@@ -51,14 +51,18 @@ pub(crate) fn foundation(config: &Config, types: &Types) -> u128 {
     XxHash3_128::oneshot(&[types.fingerprint(), format!("{settings:?}").into_bytes()].concat())
 }
 
-/// The records whose own text is unchanged. A file that is missing, damaged or foreign has none.
-pub(crate) fn read(path: Option<&Path>, foundation: u128, sources: &Sources) -> Records {
-    let stored = path.and_then(|path| {
-        let bytes = std::fs::read(path).ok()?;
-        let (checksum, body) = bytes.split_first_chunk()?;
-        (u128::from_le_bytes(*checksum) == XxHash3_128::oneshot(body) ^ foundation)
-            .then(|| decode::<Records>(body).ok())?
-    });
+/// The records in a file, with the foundation that they were made on. A file that is missing or damaged has none.
+pub(crate) fn read(path: &Path) -> Option<(u128, Records)> {
+    let bytes = std::fs::read(path).ok()?;
+    let (body, checksum) = bytes.split_last_chunk()?;
+    let (records, foundation) =
+        body.split_last_chunk().filter(|_| *checksum == XxHash3_128::oneshot(body).to_le_bytes())?;
+    Some((u128::from_le_bytes(*foundation), decode(records).ok()?))
+}
+
+/// The stored records whose foundation and whose own text are unchanged.
+pub(crate) fn by_document(stored: Option<(u128, Records)>, foundation: u128, sources: &Sources) -> Records {
+    let stored = stored.filter(|(made_on, _)| *made_on == foundation).map(|(_, records)| records);
     let mut records: Records = sources.documents.iter().map(|_| None).collect();
     for record in stored.into_iter().flatten().flatten() {
         let is_same = |&it: &DocumentId| {
@@ -73,8 +77,9 @@ pub(crate) fn read(path: Option<&Path>, foundation: u128, sources: &Sources) -> 
 
 /// A cache that cannot be written costs only time, so that is no error.
 pub(crate) fn write(path: &Path, foundation: u128, records: &Records) {
-    let body = encode(records);
-    let bytes = [&(XxHash3_128::oneshot(&body) ^ foundation).to_le_bytes(), &body[..]].concat();
+    let mut bytes = encode(records);
+    bytes.extend(foundation.to_le_bytes());
+    bytes.extend(XxHash3_128::oneshot(&bytes).to_le_bytes());
     let _ = path
         .parent()
         .map_or(Ok(()), std::fs::create_dir_all)

@@ -166,6 +166,8 @@ pub(crate) struct Fragment<'a> {
     pub member_seeds: &'a [Seed<'a>],
     /// The rows that are opaque, in order.
     pub opaque: Vec<u32>,
+    /// Whether an error may have cost it an id.
+    pub lacks_ids: bool,
     /// Whether it or a prefab in it has an error.
     pub is_faulty: bool,
     pub index: OnceLock<Index<'a>>,
@@ -234,7 +236,7 @@ impl<'a> Fragment<'a> {
         let through =
             |placement: &'f Placement<'a>, text| placement.map(placement.prefab.by_id(text)?).ok_or(IdMiss::Removed);
         let ids: &HashMap<Id<'f>, _> = &self.ids;
-        let &(row, span) = ids.get(&Id::new(first)).ok_or(if self.opaque.is_empty() {
+        let &(row, span) = ids.get(&Id::new(first)).ok_or(if !self.lacks_ids {
             IdMiss::Unknown(self, first)
         } else {
             IdMiss::Opaque

@@ -34,7 +34,7 @@ pub(crate) fn check<'a, T>(context: &Context<'a>, results: &mut [(DocumentId, Fi
                 );
                 let problem = &mut problems.list[index];
                 (problem.code, problem.message) =
-                    (Code::CrossLayer, format!("a reference cannot cross from `{here}` to the layer `{there}`"));
+                    (Code::CrossLayer, format!("a reference cannot cross layers, from `{here}` to `{there}`"));
                 problem.hints = vec![match key {
                     "" => {
                         "give the target a `key`, list it in this scene's `extern_keys`, and write \"G:key\"".to_owned()

@@ -65,7 +65,7 @@ pub(crate) fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<bool, Error>
     let written = path
         .parent()
         .map_or(Ok(()), std::fs::create_dir_all)
-        .and_then(|()| Replacement::stage(path, bytes, Durability::Synced)?.commit());
+        .and_then(|()| Replacement::stage(path, bytes, Durability::Unsynced)?.commit());
     written
         .map(|()| true)
         .map_err(|cause| Diagnostic::new(Code::Io, format!("cannot write `{}`: {cause}", path.display())).into())

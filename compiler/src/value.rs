@@ -55,6 +55,10 @@ impl<'a> Value<'a> {
         value
     }
 
+    pub fn flawed(span: Span) -> Self {
+        Self { span, holes: 0, depth: 0, size: 0, body: Body::Flawed }
+    }
+
     /// Whether it is one hole and nothing else.
     pub fn is_hole(&self) -> bool {
         matches!(self.body, Body::Encoded([], [(_, Mark::Hole(..))]))

@@ -3,11 +3,13 @@
 
 use std::alloc::Layout;
 
+use bevy_ecs::archetype::ArchetypeId;
 use bevy_ecs::bundle::{BundleScratch, BundleWriter};
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::ptr::OwningPtr;
+use bevy_ecs::relationship::RelationshipHookMode;
 use bevy_transform::components::Transform;
 use scenebake::internal::Plan;
 
@@ -28,6 +30,12 @@ impl<C: Component> Registered<C> {
     }
 }
 
+fn brings_relationship(world: &World, component: ComponentId) -> bool {
+    let info = |id| world.components().get_info(id);
+    let required = info(component).into_iter().flat_map(|it| it.required_components().iter_ids());
+    required.chain([component]).filter_map(info).any(|it| it.relationship_accessor().is_some())
+}
+
 pub(crate) fn fill(world: &mut World, plan: &mut Plan) {
     let (name, transform, child_of, children) =
         (Registered::new(world), Registered::<Transform>::new(world), Registered::new(world), Registered::new(world));
@@ -36,6 +44,8 @@ pub(crate) fn fill(world: &mut World, plan: &mut Plan) {
     let mut columns: Vec<_> =
         plan.types().iter().map(|it| it.engines().bevy.map(|it| (it.take, (it.register)(world), 0))).collect();
     let (layouts, child_counts, mut scratch) = (plan.layouts(), plan.child_counts(), BundleScratch::default());
+    let is_related: Vec<_> =
+        columns.iter().map(|it| it.is_some_and(|(_, [_, inserted], _)| brings_relationship(world, inserted))).collect();
     let mut is_disabled = vec![false; plan.rows() as usize];
     for row in 0..plan.rows() {
         let (parent, local) = plan.place(row);
@@ -46,7 +56,18 @@ pub(crate) fn fill(world: &mut World, plan: &mut Plan) {
             |it| is_disabled[it as usize],
         );
         is_disabled[row as usize] = is_held || !plan.is_active(row);
-        let mut entity = plan.is_new(row).then(|| world.get_entity_mut(Entity::from(plan.handle(row))).ok()).flatten();
+        let id = Some(Entity::from(plan.handle(row)))
+            .filter(|&id| plan.is_new(row) && world.entities().contains_spawned(id));
+        // `ChildOf`'s own hook goes through the command queue, which is a third of a load. Skipping it skips those of
+        // all relationships, so an entity that has another, or may have a parent already, takes the slow way.
+        let is_plain = !layouts.of(row).iter().any(|&column| is_related[column as usize]);
+        let is_listed = id
+            .zip(parent)
+            .filter(|&(id, _)| is_plain && world.entity(id).archetype().id() == ArchetypeId::EMPTY)
+            .is_some_and(|(id, parent)| {
+                world.get_mut::<Children>(parent).map(|mut children| children.collection_mut_risky().push(id)).is_some()
+            });
+        let mut entity = id.map(|id| world.entity_mut(id));
         let mut writer = scratch.writer();
         for &column in layouts.of(row) {
             let Some((take, ids, next)) = &mut columns[column as usize] else { continue };
@@ -71,7 +92,8 @@ pub(crate) fn fill(world: &mut World, plan: &mut Plan) {
         children.push(&mut writer, count.map(<Children as RelationshipTarget>::with_capacity));
         disabled.push(&mut writer, is_disabled[row as usize].then_some(Disabled));
         held.push(&mut writer, (is_held && plan.is_active(row)).then_some(InactiveAncestor));
+        let mode = if is_listed { RelationshipHookMode::Skip } else { RelationshipHookMode::Run };
         // SAFETY: every id that was pushed is from this entity's world.
-        unsafe { writer.write(entity) };
+        unsafe { writer.write_with_relationship_hook_insert_mode(entity, mode) };
     }
 }

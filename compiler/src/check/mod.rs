@@ -116,7 +116,7 @@ impl<'a> Checker<'a> {
     pub fn mismatch<T>(&mut self, node: Node<'_>, what: &str) -> Option<T> {
         let problem = expected(&mut self.problems, node, what)?;
         if node.argument_of("Param").is_some() {
-            problem.hint("a `Param` stands in a component or in `args` only");
+            problem.hint("a `Param` stands for a value in a component or in `args`; a rotation is one value");
         } else if node.is_word("Required") {
             problem.hint("`Required` stands in `params` only");
         } else if node.is_word("None") {

@@ -75,7 +75,15 @@ impl Diagnostic {
 /// Orders diagnostics by place, and keeps one of those that report the same fault from several documents.
 pub(crate) fn settle(diagnostics: &mut Vec<Diagnostic>) {
     diagnostics.sort_by(|a, b| (&a.location, a.code, &a.message).cmp(&(&b.location, b.code, &b.message)));
-    diagnostics.dedup_by(|a, b| a.location == b.location && a.code == b.code && a.message == b.message);
+    diagnostics.dedup_by(|later, kept| {
+        let is_same = (&later.location, later.code, &later.message) == (&kept.location, kept.code, &kept.message);
+        // Each document that leads to the fault may need its own mending.
+        let is_new =
+            |note: &&Note| kept.notes.len() < 12 && kept.notes.iter().all(|it| it.location.file != note.location.file);
+        let other = later.notes.last().filter(|_| is_same).filter(is_new).map(|note| note.location.clone());
+        kept.notes.extend(other.map(|location| Note { message: "the same happens here".to_owned(), location }));
+        is_same
+    });
 }
 
 /// Bytes of a document.

@@ -6,6 +6,7 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 use scenebake::TypeIndex;
+use scenebake::internal::Bytes;
 use scenebake::internal::format::{
     self, Late, Look, NONE, Row, RowWriter, StoredColumn, StoredGroup, StoredInstance, Stream, Tables,
 };
@@ -50,9 +51,11 @@ impl<T: Clone + Eq + Hash> Numbering<T> {
 struct Emitter<'e, 'a> {
     context: &'e Context<'a>,
     tree: &'e Fragment<'a>,
-    arrangement: Arrangement,
+    arrangement: &'e Arrangement,
     problems: &'e mut Problems,
     strings: Numbering<&'a str>,
+    /// Strings that were written lately, by address: instances repeat their prefab's, and then need no hashing.
+    recent_strings: [(&'a str, u32); 64],
     types: Numbering<TypeIndex>,
     columns: Numbering<TypeIndex>,
     layouts: Numbering<Vec<u32>>,
@@ -72,7 +75,7 @@ struct Emitter<'e, 'a> {
 
 /// `None` after an error.
 pub(crate) fn emit<'a>(context: &Context<'a>, tree: &Fragment<'a>, problems: &mut Problems) -> Option<Emitted> {
-    let arrangement = Arrangement::of(tree, problems);
+    let arrangement = &Arrangement::of(tree, problems);
     let limit = context.config.limits.decompressed_size.min(u32::MAX.into());
     let too_large = |problems: &mut Problems| {
         let message = format!("this document expands to more than the `decompressed_size` limit of {limit} bytes");
@@ -90,6 +93,7 @@ pub(crate) fn emit<'a>(context: &Context<'a>, tree: &Fragment<'a>, problems: &mu
         arrangement,
         problems,
         strings,
+        recent_strings: [("", 0); 64],
         types,
         columns,
         layouts,
@@ -102,12 +106,17 @@ pub(crate) fn emit<'a>(context: &Context<'a>, tree: &Fragment<'a>, problems: &mu
         default_of,
         maps,
     };
+    emitter.strings.numbers.reserve(tree.ids.len());
     emitter.strings.of("");
     let mut tables = Tables { identity: tree.identity, ..Tables::default() };
-    emitter.parameters(&mut tables);
-    emitter.objects(&mut tables);
-    emitter.instances(&mut tables);
-    emitter.rest(&mut tables);
+    let values = || {
+        emitter.parameters(&mut tables);
+        emitter.objects(&mut tables);
+        emitter.instances(&mut tables);
+    };
+    let ((), (derivations, seeds, labels)) = rayon::join(values, || identities(tree, arrangement));
+    tables.derivations = derivations;
+    emitter.rest(&mut tables, seeds, labels);
     let (types, components, prefabs) = (emitter.types.items, emitter.columns.items, emitter.prefabs.items);
     let bytes = scenebake::internal::encode(&tables);
     drop(tables);
@@ -115,6 +124,17 @@ pub(crate) fn emit<'a>(context: &Context<'a>, tree: &Fragment<'a>, problems: &mu
         return too_large(problems);
     }
     (!problems.has_errors()).then(|| Emitted { block: format::compress(&bytes), types, components, prefabs })
+}
+
+/// The part of an entry that needs no strings, so that another thread can do it: derivations, seeds and sorted labels.
+fn identities<'a>(tree: &Fragment<'a>, arrangement: &Arrangement) -> (Bytes, Vec<&'a Seed<'a>>, Vec<(&'a str, u32)>) {
+    let mut seeds = Numbering::default();
+    let objects = (0..tree.objects.len() as u32).map(|place| &tree.objects[arrangement.row_at(place) as usize]);
+    let derivations =
+        format::derivations(objects.map(|object| (arrangement.place_of(object.base), seeds.of(object.seed))));
+    let mut labels: Vec<_> = tree.labels().map(|(label, row, _)| (label, arrangement.place_of(row))).collect();
+    labels.sort_unstable();
+    (derivations, seeds.items, labels)
 }
 
 /// At least what a spawn decodes: arguments, strings and lists count each time that they are used.
@@ -171,7 +191,7 @@ impl<'a> Emitter<'_, 'a> {
 
     fn objects(&mut self, tables: &mut Tables) {
         let tree = self.tree;
-        let (mut rows, mut seeds) = (RowWriter::default(), Numbering::<&Seed<'_>>::default());
+        let mut rows = RowWriter::default();
         // Copies that no patch touched share their fields, so an address finds their look.
         let mut looks = HashMap::<*const Fields<'_>, u32>::default();
         for place in 0..tree.objects.len() as u32 {
@@ -192,11 +212,7 @@ impl<'a> Emitter<'_, 'a> {
                     number
                 });
             let parent = self.arrangement.place_of(moved.map_or(object.parent, |moved| moved.parent));
-            rows.push(
-                Row { parent, look, instance: object.instance },
-                self.arrangement.place_of(object.base),
-                seeds.of(object.seed),
-            );
+            rows.push(Row { parent, look, instance: object.instance });
 
             tables.columns.resize_with(self.columns.items.len(), StoredColumn::default);
             let (layout, mut slots) =
@@ -208,13 +224,6 @@ impl<'a> Emitter<'_, 'a> {
             }
         }
         rows.finish(tables);
-        let stored = |seed: &Seed<'a>| match *seed {
-            Seed::Fixed(guid) => format::Seed::Fixed(guid),
-            Seed::Member(guid) => format::Seed::Member(guid),
-            Seed::Label(label) => format::Seed::Label(self.strings.of(label)),
-            Seed::Name(name, rank) => format::Seed::Name(self.strings.of(name), rank),
-        };
-        tables.seeds = seeds.items.into_iter().map(stored).collect();
         for (column, ty) in tables.columns.iter_mut().zip(self.columns.items.clone()) {
             column.ty = self.ty(ty);
         }
@@ -256,19 +265,21 @@ impl<'a> Emitter<'_, 'a> {
         }
     }
 
-    fn rest(&mut self, tables: &mut Tables) {
+    fn rest(&mut self, tables: &mut Tables, seeds: Vec<&Seed<'a>>, labels: Vec<(&'a str, u32)>) {
+        let stored = |seed: &Seed<'a>| match *seed {
+            Seed::Fixed(guid) => format::Seed::Fixed(guid),
+            Seed::Member(guid) => format::Seed::Member(guid),
+            Seed::Label(label) => format::Seed::Label(self.strings.of(label)),
+            Seed::Name(name, rank) => format::Seed::Name(self.strings.of(name), rank),
+        };
+        tables.seeds = seeds.into_iter().map(stored).collect();
         let tree = self.tree;
         for (name, value) in &tree.group_properties {
             let mut stream = Stream::default();
             self.value(value, 0, &mut &[][..], &mut stream);
             tables.group_properties.push((self.strings.of(name), stream));
         }
-        let mut labels: Vec<_> = tree.labels().collect();
-        labels.sort_unstable();
-        tables.labels = labels
-            .into_iter()
-            .map(|(label, row, _)| (self.strings.of(label), self.arrangement.place_of(row)))
-            .collect();
+        tables.labels = labels.into_iter().map(|(label, row)| (self.strings.of(label), row)).collect();
         let place = |row: u32| self.arrangement.place_of(row);
         if !self.context.sources[tree.document].is_scene {
             let parent = |row: u32| Some(tree.objects[row as usize].parent).filter(|&it| it != NONE).map(place);

@@ -38,7 +38,13 @@ impl<'a> Emitter<'_, 'a> {
 
     fn mark(&mut self, mark: Mark<'a>, depth: u32, has_holes: bool, slots: &mut &[Slot<'a>], out: &mut Stream) {
         match mark {
-            Mark::Text(text) => put_shared_string(&mut out.bytes.0, self.strings.of(text)),
+            Mark::Text(text) => {
+                let recent = &mut self.recent_strings[text.as_ptr().addr() % 64];
+                if !std::ptr::eq(recent.0, text) {
+                    *recent = (text, self.strings.of(text));
+                }
+                put_shared_string(&mut out.bytes.0, recent.1);
+            }
             Mark::Prefab(document) => StoredPrefab::Listed(self.prefabs.of(document)).put(&mut out.bytes.0),
             Mark::Type(ty) => put_varint(&mut out.bytes.0, self.ty(ty) + 1),
             Mark::Hole(ty, within) => {

@@ -1,6 +1,7 @@
 //! Binds the open references, by the rules that the running game uses. One that leaves a prefab stays open.
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 use scenebake::internal::names::{self, Origin, Selection};
 use scenebake::internal::path::{Hit, Miss, Path};
 use scenebake::internal::{Hierarchy, NameRule, Scope, Search};
@@ -28,6 +29,7 @@ struct Binder<'a> {
 
 impl<'a> Flattener<'a> {
     pub(super) fn bind(&mut self) {
+        self.bind_plain_ids();
         let mut binder = Binder::default();
         for node in list_items(&mut self.check.problems, self.document.properties_or_keys().filter(|_| self.is_scene)) {
             binder.extern_keys.extend(self.check.string(node).map(str::trim));
@@ -41,6 +43,24 @@ impl<'a> Flattener<'a> {
             };
             *self.out.slot_mut(index) = target.map_or(Slot::Missing, |target| Slot::Reference { link, holder, target });
         }
+    }
+
+    /// Binds the ids that simply find their object, on all threads. The rest are left to be reported.
+    fn bind_plain_ids(&mut self) {
+        let mut all = [std::mem::take(&mut self.out.slots), std::mem::take(&mut self.out.argument_slots)];
+        let (tree, types) = (&self.out, self.check.context.types);
+        for slots in all.iter_mut().filter(|slots| slots.len() > 4096) {
+            slots.par_iter_mut().for_each(|slot| {
+                if let Slot::Reference { link, target: target @ Target::Open, .. } = slot
+                    && link.search.is_none()
+                    && let Some(row) =
+                        tree.by_id(link.text).ok().filter(|&row| has(types, tree.fields(row), link.component))
+                {
+                    *target = Target::Row(row);
+                }
+            });
+        }
+        [self.out.slots, self.out.argument_slots] = all;
     }
 
     /// Reports a fault of a reference, once however often its prefab is placed.
@@ -234,8 +254,8 @@ fn store_list(lists: &mut Vec<Vec<u32>>, known: &mut HashMap<Vec<u32>, u32>, tot
 pub(super) fn explain_id_miss(problems: &Problems, miss: &IdMiss<'_, '_>) -> (String, Option<String>) {
     match *miss {
         IdMiss::Unknown(tree, id) => {
-            let as_name =
-                (!tree.named(id, Scope::Everywhere).is_empty()).then(|| format!("`{id}` is a name, not an id"));
+            let as_name = (!id.is_empty() && !tree.named(id, Scope::Everywhere).is_empty())
+                .then(|| format!("`{id}` is a name, not an id"));
             let as_key = || tree.by_key(id).map(|_| format!("`{id}` is a key, not an id: write \"G:{id}\""));
             (
                 format!("no object has the id `{id}`"),

@@ -143,6 +143,8 @@ impl<'a> Flattener<'a> {
                 let target = match target {
                     Target::Open => Target::Open,
                     Target::Row(row) if let Some(row) = placement.map(row) => Target::Row(row),
+                    // A patch that failed may have been meant to replace the reference.
+                    Target::Row(_) if self.out.opaque.binary_search(&placement.row).is_ok() => return Slot::Missing,
                     Target::Row(row) => {
                         let message = format!("this removes `{}`, which a reference points to", prefab.path_of(row));
                         let problem = self.check.problems.add(Code::RemovedTarget, copy.removal(row), message);

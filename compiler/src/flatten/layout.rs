@@ -11,6 +11,7 @@ use crate::fragment::{self, Attach, Fields, Fragment, Id, Instance, Placement, S
 
 impl<'a> Flattener<'a> {
     pub(super) fn lay_out(&mut self) {
+        self.out.ids.reserve(self.document.all().filter(|object| object.get(Field::Id).is_some()).count());
         if !self.is_scene {
             let attach = (Attach::Children, Span::default());
             self.out.instances.push(Instance {
@@ -83,6 +84,8 @@ impl<'a> Flattener<'a> {
             });
             if object.written.is_flawed || matches!(prefab, Some(None)) {
                 self.out.opaque.push(row);
+                self.out.lacks_ids |=
+                    object.written.is_flawed || object.overrides().next().is_some() || !self.is_scene && row == 0;
             }
             match prefab.flatten() {
                 Some(prefab) => self.lay_instance(object, prefab, blank),
@@ -190,6 +193,7 @@ impl<'a> Flattener<'a> {
     /// Takes over a base's ids, still with the base's rows.
     fn inherit_ids(&mut self, base: &'a Fragment<'a>) {
         self.out.is_variant = true;
+        self.out.lacks_ids |= base.lacks_ids;
         for (&id, &inherited) in &base.ids {
             if let Some((_, own)) = self.out.ids.insert(id, inherited) {
                 self.check

@@ -24,6 +24,7 @@ impl<'a> Flattener<'a> {
             // What it would have added is missing.
             if it.written.is_flawed || target.is_none() && it.written.role == Role::Patch {
                 self.out.opaque.push(self.out.objects.len() as u32 - 1);
+                self.out.lacks_ids |= it.written.is_flawed || it.children().next().is_some();
             }
         }
         found.sort_by_key(|&(row, _)| row);

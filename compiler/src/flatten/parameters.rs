@@ -9,7 +9,7 @@ use crate::document::{Field, Object};
 use crate::fragment::{Argument, Fragment, Parameter, Placement};
 use crate::syntax::{Kind, Node};
 use crate::types::literal;
-use crate::value::Slot;
+use crate::value::{Slot, Value};
 
 impl<'a> Flattener<'a> {
     /// The entries of a map from names, which may be omitted, each with where its name is.
@@ -95,7 +95,7 @@ impl<'a> Flattener<'a> {
                 Some(index) => {
                     given[index] = Some((Slot::Argument(self.argument(node, parameters[index], placement.row)), span))
                 }
-                None if placement.prefab.hides_objects(Some(0)) && placement.prefab.fields(0).is_opaque => {}
+                None if placement.prefab.fields(0).is_opaque => {}
                 None => {
                     let hint =
                         self.check.problems.suggest_or_list(name, "parameters", parameters.iter().map(|it| it.name));
@@ -131,9 +131,7 @@ impl<'a> Flattener<'a> {
         let is_faulty = owner
             .map_or_else(|| self.check.problems.has_errors() || !self.out.opaque.is_empty(), |owner| owner.is_faulty);
         let value = match parameter.ty == literal::ANY && is_faulty {
-            true => {
-                crate::value::Value { span: node.span(), holes: 0, depth: 0, size: 0, body: crate::value::Body::Flawed }
-            }
+            true => Value::flawed(node.span()),
             false => self.check.value(node, parameter.ty, Setting::with_rule(parameter.rule)),
         };
         self.check.require_complete(&value);
@@ -155,14 +153,14 @@ impl<'a> Flattener<'a> {
         }
         self.out.parameters = std::mem::take(&mut self.check.parameters);
         for cyclic in self.out.parameter_order().1 {
-            let parameter = &mut self.out.parameters[cyclic as usize];
-            let span = parameter
-                .default
-                .take()
-                .map_or(parameter.span, |default| self.out.arguments[default as usize].value.span);
+            let parameter = self.out.parameters[cyclic as usize];
+            let Some(default) = parameter.default.map(|default| &mut self.out.arguments[default as usize]) else {
+                continue;
+            };
+            default.value = self.check.arena.alloc(Value::flawed(default.value.span));
             self.check.problems.add(
                 Code::Cycle,
-                span,
+                default.value.span,
                 format!("the default of `{}` depends on itself", parameter.name),
             );
         }

@@ -81,10 +81,14 @@ impl<'a> Flattener<'a> {
             (*component, slots.split_off(..component.value.holes as usize).unwrap_or_default().to_vec(), false)
         };
         let mut components: Vec<_> = fields.components.iter().map(split).collect();
+        let mut removed = Vec::new();
         for node in list_items(&mut self.check.problems, patch.get(Field::RemoveComponents)) {
             let name = self.check.string(node);
             let Some(ty) = name.and_then(|name| self.check.component_type(name, node)) else { continue };
-            if components.extract_if(.., |(component, ..)| component.ty == ty).count() == 0 && !fields.lacks_components
+            if removed.contains(&ty) {
+                self.check.problems.add(Code::Repeated, node.span(), "this type is listed twice");
+            } else if components.extract_if(.., |(component, ..)| component.ty == ty).count() == 0
+                && !fields.lacks_components
             {
                 let types = self.check.context.types;
                 let hint = self.check.problems.suggest_or_list(
@@ -101,6 +105,7 @@ impl<'a> Flattener<'a> {
                     )
                     .maybe_hint(hint);
             }
+            removed.push(ty);
             self.has_removed_components = true;
         }
         let may_merge_into_unknown = fields.lacks_components;

@@ -36,8 +36,9 @@ impl FileKind {
     }
 
     /// A whole file: the header, then the blocks.
-    pub fn seal<'a>(self, blocks: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
+    pub fn seal<'a>(self, blocks: impl IntoIterator<Item = &'a [u8]> + Clone) -> Vec<u8> {
         let mut file = [self.magic().as_slice(), &FORMAT_VERSION.to_le_bytes(), &[0; 16]].concat();
+        file.reserve(blocks.clone().into_iter().map(<[u8]>::len).sum());
         blocks.into_iter().for_each(|block| file.extend_from_slice(block));
         let length = file.len() as u64;
         file[CHECKED_FROM..HEADER_SIZE].copy_from_slice(&length.to_le_bytes());

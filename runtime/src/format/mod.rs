@@ -10,5 +10,5 @@ pub use container::{FORMAT_VERSION, FileKind, compress};
 pub(crate) use container::{HEADER_SIZE, decompress, next_block};
 pub use entry::Entry;
 pub(crate) use fills::{Fills, Outside};
-pub use rows::{NONE, Row, RowWriter};
+pub use rows::{NONE, Row, RowWriter, derivations};
 pub use tables::*;

@@ -46,15 +46,13 @@ impl FirstUse {
 pub struct RowWriter {
     count: u32,
     rows: Vec<u8>,
-    derivations: Vec<u8>,
     looks: FirstUse,
-    seeds: FirstUse,
     last_instance: u32,
 }
 
 impl RowWriter {
-    /// Adds a row whose GUID comes from `seed` and, unless that is [`NONE`], from the GUID of the row `base`.
-    pub fn push(&mut self, row: Row, base: u32, seed: u32) {
+    /// Adds a row.
+    pub fn push(&mut self, row: Row) {
         put_varint(&mut self.rows, if row.parent == NONE { 0 } else { self.count - row.parent });
         self.looks.put(&mut self.rows, row.look);
         if row.instance == NONE {
@@ -64,8 +62,6 @@ impl RowWriter {
             put_signed(&mut self.rows, if step < 0 { step } else { step + 1 });
             self.last_instance = row.instance;
         }
-        put_signed(&mut self.derivations, if base == NONE { 0 } else { i128::from(self.count) - i128::from(base) });
-        self.seeds.put(&mut self.derivations, seed);
         self.count += 1;
     }
 
@@ -73,8 +69,17 @@ impl RowWriter {
     pub fn finish(self, tables: &mut Tables) {
         tables.row_count = self.count;
         tables.rows = Bytes(self.rows);
-        tables.derivations = Bytes(self.derivations);
     }
+}
+
+/// Encodes, for each row in order, the row whose GUID its own comes from (or [`NONE`]) and its seed.
+pub fn derivations(rows: impl Iterator<Item = (u32, u32)>) -> Bytes {
+    let (mut bytes, mut seeds) = (Vec::new(), FirstUse::default());
+    for (row, (base, seed)) in (0i128..).zip(rows) {
+        put_signed(&mut bytes, if base == NONE { 0 } else { row - i128::from(base) });
+        seeds.put(&mut bytes, seed);
+    }
+    Bytes(bytes)
 }
 
 pub(super) fn read_rows(tables: &Tables) -> Result<Vec<Row>, ReadError> {

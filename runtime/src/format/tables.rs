@@ -51,7 +51,7 @@ pub struct Tables {
     pub row_count: u32,
     /// The objects, as [`RowWriter`](super::RowWriter) writes them.
     pub rows: Bytes,
-    /// How their GUIDs are derived, likewise.
+    /// How their GUIDs are derived, as [`derivations`](super::derivations) writes it.
     pub derivations: Bytes,
     /// The document's identity.
     pub identity: Guid,

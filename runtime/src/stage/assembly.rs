@@ -74,11 +74,12 @@ impl Assembly {
         let row = self.tables.looks.len() as u32;
         self.tables.looks.push(Look { layout, ..look });
         self.tables.seeds.push(Seed::Fixed(guid));
-        self.rows.push(Row { parent, look: row, instance }, NONE, row);
+        self.rows.push(Row { parent, look: row, instance });
     }
 
     pub fn finish(mut self) -> (Tables, Vec<&'static Registration>) {
         self.rows.finish(&mut self.tables);
+        self.tables.derivations = crate::format::derivations((0..self.tables.row_count).map(|row| (NONE, row)));
         (self.tables, self.types)
     }
 }

@@ -93,7 +93,13 @@ impl<'a> Dynamic<'a> {
             reader.expand(field.names.name.len())?;
             present.push((field.names.name.clone(), self.read(field.ty, reader)?));
         }
-        Ok(shape(fields, present))
+        let is_none =
+            |only: &crate::schema::Field| !only.has_default && matches!(self.schema[only.ty], Type::Option(_));
+        Ok(if present.is_empty() && fields.newtype().is_some_and(is_none) {
+            Value::None
+        } else {
+            shape(fields, present)
+        })
     }
 }
 

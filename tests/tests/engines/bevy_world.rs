@@ -25,19 +25,39 @@ impl Theirs {
 
 #[test]
 fn both_derives_live_in_one_file_and_required_components_come_along() {
-    let project = Project::new(&[("main", "Scene(objects: [Object(name: \"a\", components: [Ours])])")]);
-    let pack = project
-        .config()
-        .components(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/engines/bevy_world.rs"))
-        .bake()
-        .unwrap()
-        .pack;
+    let pack = with_own_components("Scene(objects: [Object(name: \"a\", components: [Ours])])");
     let mut app = App::new();
     app.add_plugins((TaskPoolPlugin::default(), AssetPlugin::default(), bevy::scene::ScenePlugin));
     let world = app.world_mut();
     assert!(world.spawn_scene(bsn! { @Theirs }).unwrap().contains::<Name>());
-    start(&mut world.scenes_mut(), &scenebake::Pack::from_bytes(pack).unwrap());
+    start(&mut world.scenes_mut(), &pack);
     assert!(world.entity(Entity::from(at(&world.scenes(), "a"))).contains::<Required>());
+}
+
+#[derive(SceneComponent, Component)]
+#[relationship(relationship_target = Followers)]
+struct Follows(Entity);
+
+#[derive(Component)]
+#[relationship_target(relationship = Follows)]
+struct Followers(Vec<Entity>);
+
+#[test]
+fn the_games_own_relationships_work_beside_the_hierarchy() {
+    let scene = r#"Scene(objects: [Object(name: "a", children: [Object(name: "b"), Object(name: "c", components: [Follows("../d")]), Object(name: "d")])])"#;
+    let mut world = World::new();
+    start(&mut world.scenes_mut(), &with_own_components(scene));
+    let [a, b, c, d] = ["a", "b", "c", "d"].map(|name| Entity::from(at(&world.scenes(), name)));
+    assert_eq!(
+        (&world.get::<Children>(a).unwrap()[..], &world.get::<Followers>(d).unwrap().0[..]),
+        (&[b, c, d][..], &[c][..])
+    );
+}
+
+fn with_own_components(scene: &str) -> scenebake::Pack {
+    let project = Project::new(&[("main", scene)]);
+    let config = project.config().components(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/engines/bevy_world.rs"));
+    scenebake::Pack::from_bytes(config.bake().unwrap().pack).unwrap()
 }
 
 #[test]

@@ -1,0 +1,123 @@
+//! Town in Bevy, by Bevy's own means.
+
+use bevy_app::{App, TaskPoolPlugin};
+use bevy_asset::{AssetPath, AssetPlugin, LoadFromPath, UntypedHandle};
+use bevy_ecs::entity::EntityHashMap;
+use bevy_ecs::prelude::*;
+use bevy_reflect::TypeRegistry;
+use bevy_scene::prelude::*;
+use bevy_transform::components::Transform;
+use bevy_world_serialization::DynamicWorld;
+use bevy_world_serialization::serde::{DynamicWorldSerializer, WorldDeserializer};
+use scenebake::glam::Vec3;
+use serde::de::DeserializeSeed;
+
+use crate::components::*;
+
+pub fn check(world: &mut World, instances: usize) {
+    assert_eq!(world.query::<(&Mesh, &Name, &ChildOf, &Transform)>().iter(world).count(), instances * 6);
+    let aims: Vec<_> =
+        world.query::<(Entity, &Aim)>().iter(world).map(|(unit, aim)| (unit, aim.muzzle, aim.target)).collect();
+    let parent = |entity| world.get::<ChildOf>(entity).unwrap().parent();
+    assert!(
+        aims.len() == instances
+            && aims
+                .iter()
+                .all(|&(unit, muzzle, target)| parent(parent(muzzle)) == unit && world.get::<Health>(target).is_some())
+    );
+}
+
+pub fn by_hand(world: &mut World, positions: &[Vec3]) {
+    let placed = |name: &'static str| (Name::new(name), Transform::from_translation(OFFSET));
+    let meshed = |name| (placed(name), mesh(name));
+    let mut previous = None;
+    for &position in positions {
+        let (mut unit, mut muzzle) =
+            (world.spawn((Name::new("unit"), Transform::from_translation(position), HEALTH)), Entity::PLACEHOLDER);
+        unit.with_children(|unit| {
+            unit.spawn(meshed("body")).with_children(|body| {
+                let to = body.spawn(meshed("head")).id();
+                muzzle = body.spawn((placed("muzzle"), Link { to })).id();
+                body.spawn((placed("lamp"), LIGHT));
+            });
+            unit.spawn(meshed("base")).with_children(|base| {
+                base.spawn(meshed("left"));
+                base.spawn(meshed("right"));
+                base.spawn((placed("glow"), LIGHT));
+            });
+            unit.spawn(meshed("flag"));
+        });
+        let target = previous.replace(unit.id()).unwrap_or(unit.id());
+        unit.insert(Aim { target, muzzle, range: RANGE });
+    }
+}
+
+pub fn scene_app() -> App {
+    let mut app = App::new();
+    app.add_plugins((TaskPoolPlugin::default(), AssetPlugin::default(), bevy_scene::ScenePlugin));
+    app
+}
+
+fn unit(position: Vec3, target: Entity) -> impl Scene {
+    bsn! {
+        #unit Transform { translation: position } Health { hp: 80, max: 100 } Aim { target: target, muzzle: #muzzle, range: RANGE }
+        Children [
+            #body Transform { translation: OFFSET } Mesh { path: "meshes/body.glb", lod: 1 } Children [
+                #head Transform { translation: OFFSET } Mesh { path: "meshes/head.glb", lod: 1 }
+                --
+                #muzzle Transform { translation: OFFSET } Link { to: #head }
+                --
+                #lamp Transform { translation: OFFSET } Light { color: {LIGHT.color}, intensity: 2.0 }
+            ]
+            --
+            #base Transform { translation: OFFSET } Mesh { path: "meshes/base.glb", lod: 1 } Children [
+                #left Transform { translation: OFFSET } Mesh { path: "meshes/left.glb", lod: 1 }
+                --
+                #right Transform { translation: OFFSET } Mesh { path: "meshes/right.glb", lod: 1 }
+                --
+                #glow Transform { translation: OFFSET } Light { color: {LIGHT.color}, intensity: 2.0 }
+            ]
+            --
+            #flag Transform { translation: OFFSET } Mesh { path: "meshes/flag.glb", lod: 1 }
+        ]
+    }
+}
+
+pub fn by_bsn(world: &mut World, positions: &[Vec3]) {
+    let first = world.spawn(HEALTH).id();
+    positions.iter().fold(first, |previous, &position| world.spawn_scene(unit(position, previous)).unwrap().id());
+}
+
+/// Town as a `DynamicWorld`, in both formats.
+pub struct Snapshots {
+    registry: TypeRegistry,
+    pub ron: String,
+    pub postcard: Vec<u8>,
+}
+
+struct NoAssets;
+
+impl LoadFromPath for NoAssets {
+    fn load_from_path_erased(&mut self, _: std::any::TypeId, path: AssetPath<'static>) -> UntypedHandle {
+        unreachable!("town has no asset handles, but names {path}")
+    }
+}
+
+impl Snapshots {
+    pub fn new(positions: &[Vec3]) -> Self {
+        let (mut world, mut registry) = (World::new(), TypeRegistry::new());
+        registry.register::<(Health, Aim, Mesh, Light, Link, Name, Transform, ChildOf, Children)>();
+        by_hand(&mut world, positions);
+        let dynamic = DynamicWorld::from_world_with(&world, &registry);
+        let postcard = postcard::to_allocvec(&DynamicWorldSerializer::new(&dynamic, &registry)).unwrap();
+        Self { ron: dynamic.serialize(&registry).unwrap(), postcard, registry }
+    }
+
+    pub fn load<'de>(&self, world: &mut World, bytes: impl serde::Deserializer<'de>) -> DynamicWorld {
+        let dynamic = WorldDeserializer { type_registry: &self.registry, load_from_path: &mut NoAssets }
+            .deserialize(bytes)
+            .unwrap();
+        dynamic.write_to_world_with(world, &mut EntityHashMap::default(), &self.registry).unwrap();
+        dynamic
+    }
+}

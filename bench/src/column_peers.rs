@@ -1,0 +1,167 @@
+//! Town as plain `Vec` columns and in hecs's column format, both with postcard. They have the fields of the others.
+
+use hecs::serialize::column::{self, DeserializeContext, SerializeContext};
+use hecs::{Archetype, ColumnBatchBuilder, ColumnBatchType, Entity};
+use scenebake::glam::Vec3;
+use serde::de::SeqAccess;
+use serde::ser::SerializeTuple;
+use serde::{Deserialize, Serialize};
+
+use crate::components::{HEAD, HEALTH, Health, LIGHT, Light, MUZZLE, Mesh, OFFSET, PARTS, RANGE, is_light, mesh};
+
+#[derive(Serialize, Deserialize, Clone, Copy)]
+pub struct Transform([f32; 3], [f32; 4], [f32; 3]);
+
+#[derive(Serialize, Deserialize)]
+pub struct Aim<Id> {
+    pub target: Id,
+    pub muzzle: Id,
+    range: f32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Link<Id>(Id);
+
+#[derive(Serialize, Deserialize)]
+struct Parent(Entity);
+
+/// Each component goes with the index of its object.
+#[derive(Serialize, Deserialize, Default)]
+pub struct Columns {
+    pub names: Vec<String>,
+    parents: Vec<u32>,
+    transforms: Vec<Transform>,
+    healths: Vec<(u32, Health)>,
+    pub aims: Vec<(u32, Aim<u32>)>,
+    meshes: Vec<(u32, Mesh)>,
+    lights: Vec<(u32, Light)>,
+    links: Vec<(u32, Link<u32>)>,
+}
+
+impl Columns {
+    pub fn town(positions: &[Vec3]) -> Self {
+        let mut town = Self::default();
+        for (root, &position) in (0u32..).step_by(PARTS.len()).zip(positions) {
+            for (part, &(name, parent)) in PARTS.iter().enumerate() {
+                let object = root + part as u32;
+                town.names.push(name.to_owned());
+                town.parents.push(root + parent as u32);
+                town.transforms.push(Transform(
+                    if part == 0 { position } else { OFFSET }.to_array(),
+                    [0.0, 0.0, 0.0, 1.0],
+                    [1.0; 3],
+                ));
+                match part {
+                    0 => {
+                        town.healths.push((object, HEALTH));
+                        town.aims.push((
+                            object,
+                            Aim {
+                                target: root.saturating_sub(PARTS.len() as u32),
+                                muzzle: root + MUZZLE as u32,
+                                range: RANGE,
+                            },
+                        ));
+                    }
+                    MUZZLE => town.links.push((object, Link(root + HEAD as u32))),
+                    _ if is_light(part) => town.lights.push((object, LIGHT)),
+                    _ => town.meshes.push((object, mesh(name))),
+                }
+            }
+        }
+        town
+    }
+
+    pub fn into_hecs_format(self) -> Vec<u8> {
+        let mut world = hecs::World::new();
+        // hecs loads fastest when each archetype's ids follow those of the one before; scattered ones take a second.
+        let order = self.links.iter().map(|it| it.0).chain(self.aims.iter().map(|it| it.0));
+        let mut entities = vec![Entity::DANGLING; self.names.len()];
+        for index in order
+            .chain(self.meshes.iter().map(|it| it.0))
+            .chain(self.lights.iter().map(|it| it.0))
+            .map(|it| it as usize)
+        {
+            entities[index] = world.spawn((self.names[index].clone(), self.transforms[index]));
+        }
+        let id = |index: u32| entities[index as usize];
+        fn add<T: hecs::Component>(
+            world: &mut hecs::World,
+            entities: &[Entity],
+            column: impl IntoIterator<Item = (u32, T)>,
+        ) {
+            column.into_iter().for_each(|(index, value)| world.insert_one(entities[index as usize], value).unwrap());
+        }
+        add(
+            &mut world,
+            &entities,
+            (0..)
+                .zip(self.parents)
+                .filter(|(child, parent)| child != parent)
+                .map(|(child, parent)| (child, Parent(id(parent)))),
+        );
+        add(
+            &mut world,
+            &entities,
+            self.aims
+                .into_iter()
+                .map(|(at, it)| (at, Aim { target: id(it.target), muzzle: id(it.muzzle), range: it.range })),
+        );
+        add(&mut world, &entities, self.links.into_iter().map(|(at, it)| (at, Link(id(it.0)))));
+        add(&mut world, &entities, self.healths);
+        add(&mut world, &entities, self.meshes);
+        add(&mut world, &entities, self.lights);
+        let mut out = postcard::Serializer { output: postcard::ser_flavors::AllocVec::new() };
+        column::serialize(&world, &mut Format::default(), &mut out).unwrap();
+        postcard::ser_flavors::Flavor::finalize(out.output).unwrap()
+    }
+}
+
+pub fn load_hecs(bytes: &[u8]) -> hecs::World {
+    column::deserialize(&mut Format::default(), &mut postcard::Deserializer::from_bytes(bytes)).unwrap()
+}
+
+/// Holds the component ids of the archetype that is being read.
+#[derive(Default)]
+struct Format(Vec<u8>);
+
+macro_rules! format_of {
+    ($($id:literal: $ty:ty),*) => {
+        impl SerializeContext for Format {
+            fn component_count(&self, archetype: &Archetype) -> usize {
+                archetype.component_types().len()
+            }
+
+            fn serialize_component_ids<S: SerializeTuple>(&mut self, archetype: &Archetype, mut out: S) -> Result<S::Ok, S::Error> {
+                $(column::try_serialize_id::<$ty, u8, _>(archetype, &$id, &mut out)?;)*
+                out.end()
+            }
+
+            fn serialize_components<S: SerializeTuple>(&mut self, archetype: &Archetype, mut out: S) -> Result<S::Ok, S::Error> {
+                $(column::try_serialize::<$ty, _>(archetype, &mut out)?;)*
+                out.end()
+            }
+        }
+
+        impl DeserializeContext for Format {
+            fn deserialize_component_ids<'de, A: SeqAccess<'de>>(&mut self, mut ids: A) -> Result<ColumnBatchType, A::Error> {
+                let mut batch = ColumnBatchType::new();
+                self.0.clear();
+                while let Some(id) = ids.next_element()? {
+                    $(if id == $id { batch.add::<$ty>(); })*
+                    self.0.push(id);
+                }
+                Ok(batch)
+            }
+
+            fn deserialize_components<'de, A: SeqAccess<'de>>(&mut self, count: u32, mut columns: A, batch: &mut ColumnBatchBuilder) -> Result<(), A::Error> {
+                for &id in &self.0 {
+                    $(if id == $id { column::deserialize_column::<$ty, _>(count, &mut columns, batch)?; })*
+                }
+                Ok(())
+            }
+        }
+    };
+}
+
+format_of!(0: String, 1: Transform, 2: Parent, 3: Health, 4: Aim<Entity>, 5: Mesh, 6: Light, 7: Link<Entity>);

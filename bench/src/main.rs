@@ -1,0 +1,46 @@
+//! Runs scenebake and its peers side by side, and prints a Markdown table.
+//!
+//! usage: scenebake-bench [--tiny] [--loads] [--ten-million] [--chart FILE] [--corpus DIR]...
+
+mod bakes;
+mod bevy_peers;
+mod column_peers;
+mod components;
+mod loads;
+mod measure;
+mod workloads;
+
+pub struct Size {
+    /// Instances of ten objects.
+    town: usize,
+    /// Studio's scenes, and the instances in each.
+    scenes: usize,
+    placings: usize,
+    rounds: usize,
+    has_metropolis: bool,
+}
+
+fn main() {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    if let [flag, task, assets, jobs] = &arguments[..]
+        && flag == "--child"
+    {
+        return bakes::child(task, assets.as_ref(), jobs.parse().unwrap());
+    }
+    let has = |flag: &str| arguments.iter().any(|it| it == flag);
+    let values = |flag: &'static str| {
+        arguments.windows(2).filter(move |pair| pair[0] == flag).map(|pair| std::path::Path::new(&pair[1]))
+    };
+    let size = match has("--tiny") {
+        true => Size { town: 20, scenes: 2, placings: 5, rounds: 1, has_metropolis: false },
+        false => Size { town: 10_000, scenes: 200, placings: 150, rounds: 3, has_metropolis: has("--ten-million") },
+    };
+    println!("| what | figures | result | target |\n|---|---|---|---|");
+    let chart = loads::run(&size);
+    values("--chart").for_each(|file| std::fs::write(file, &chart).unwrap());
+    if !has("--loads") {
+        bakes::city(&size);
+        bakes::studio(&size);
+        values("--corpus").for_each(bakes::corpus);
+    }
+}

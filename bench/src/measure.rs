@@ -1,0 +1,66 @@
+//! Timing, and the table.
+
+use std::time::Instant;
+
+/// Does one run, checks its result, and returns the milliseconds of the timed part.
+pub type Contestant<'a> = &'a mut dyn FnMut() -> f64;
+
+/// Times `work`. Setting up, checking and dropping are not timed.
+pub fn time<S, T>(mut state: S, work: impl FnOnce(&mut S) -> T, check: impl FnOnce(&mut S, T)) -> f64 {
+    let start = Instant::now();
+    let result = work(&mut state);
+    let elapsed = start.elapsed().as_secs_f64() * 1e3;
+    check(&mut state, result);
+    elapsed
+}
+
+/// The minimum of each contestant over interleaved rounds. Each timed run follows one of the same contestant, so that
+/// none pays for the memory that another has given back.
+pub fn minima<const N: usize>(rounds: usize, mut contestants: [Contestant<'_>; N]) -> [f64; N] {
+    let mut best = [f64::MAX; N];
+    for _ in 0..rounds {
+        best.iter_mut().zip(&mut contestants).for_each(|(best, run)| *best = best.min(run()).min(run()));
+    }
+    best
+}
+
+pub enum Target {
+    AtLeast(f64),
+    AtMost(f64),
+    None,
+}
+
+/// Prints a row of Markdown.
+pub fn row(what: &str, figures: &str, result: f64, unit: &str, target: Target) {
+    let (target, is_met) = match target {
+        Target::AtLeast(bound) => (format!("≥ {bound}"), result >= bound),
+        Target::AtMost(bound) => (format!("≤ {bound}"), result <= bound),
+        Target::None => (String::new(), true),
+    };
+    println!("| {what} | {figures} | {result:.2}{unit} | {target}{} |", if is_met { "" } else { ", **missed**" });
+}
+
+/// A row for the ratio of two times.
+pub fn ratio(what: &str, a: f64, b: f64, target: Target) {
+    row(what, &format!("{a:.1} / {b:.1} ms"), a / b, "×", target);
+}
+
+/// Bars on a logarithmic scale, with scenebake's in colour.
+pub fn chart(title: &str, bars: &[(&str, f64)]) -> String {
+    let bar = |(index, (name, ms)): (usize, &(&str, f64))| {
+        let (y, width, color) = (
+            40 + index * 24,
+            (ms.max(1.0).log10() * 110.0).round(),
+            if name.starts_with("scenebake") { "#d9622b" } else { "#8a94a0" },
+        );
+        let (line, after) = (y + 13, width + 256.0);
+        format!(
+            r#"<text x="244" y="{line}" text-anchor="end">{name}</text><rect x="250" y="{y}" width="{width}" height="17" fill="{color}"/><text x="{after}" y="{line}">{ms:.1}</text>"#
+        ) + "\n"
+    };
+    let (height, bars) = (50 + bars.len() * 24, bars.iter().enumerate().map(bar).collect::<String>());
+    format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"680\" height=\"{height}\" font-family=\"sans-serif\" font-size=\"13\">\n\
+         <rect width=\"100%\" height=\"100%\" fill=\"white\"/><text x=\"10\" y=\"22\" font-weight=\"bold\">{title}</text>\n{bars}</svg>\n"
+    )
+}
