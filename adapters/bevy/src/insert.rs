@@ -15,6 +15,11 @@ use scenebake::internal::Plan;
 
 use crate::host::{InactiveAncestor, to_bevy};
 
+thread_local! {
+    /// Kept from one spawn to the next. A hook that spawns meanwhile gets a new one.
+    static SCRATCH: std::cell::Cell<BundleScratch> = std::cell::Cell::default();
+}
+
 /// The id of `C` in the world that is being filled.
 struct Registered<C>(ComponentId, std::marker::PhantomData<C>);
 
@@ -43,31 +48,31 @@ pub(crate) fn fill(world: &mut World, plan: &mut Plan) {
     // The plan was admitted, so each type in a layout has support. With it goes the column's next value.
     let mut columns: Vec<_> =
         plan.types().iter().map(|it| it.engines().bevy.map(|it| (it.take, (it.register)(world), 0))).collect();
-    let (layouts, child_counts, mut scratch) = (plan.layouts(), plan.child_counts(), BundleScratch::default());
+    let (layouts, child_counts, mut scratch) = (plan.layouts(), plan.child_counts(), SCRATCH.take());
     let is_related: Vec<_> =
         columns.iter().map(|it| it.is_some_and(|(_, [_, inserted], _)| brings_relationship(world, inserted))).collect();
     let mut is_disabled = vec![false; plan.rows() as usize];
     for row in 0..plan.rows() {
         let (parent, local) = plan.place(row);
         // A hook may have despawned either.
-        let parent = parent.map(Entity::from).filter(|&parent| world.entities().contains_spawned(parent));
-        let is_held = plan.new_parent(row).map_or_else(
-            || parent.is_some_and(|it| world.get::<Disabled>(it).is_some()),
-            |it| is_disabled[it as usize],
-        );
+        let id = Entity::from(plan.handle(row));
+        let archetype =
+            world.entities().get_spawned(id).ok().filter(|_| plan.is_new(row)).map(|location| location.archetype_id);
+        let mut above = parent.and_then(|parent| world.get_entity_mut(Entity::from(parent)).ok());
+        let parent = above.as_ref().map(EntityWorldMut::id);
+        let is_held = plan
+            .new_parent(row)
+            .map_or_else(|| above.as_ref().is_some_and(|it| it.contains_id(disabled.0)), |it| is_disabled[it as usize]);
         is_disabled[row as usize] = is_held || !plan.is_active(row);
-        let id = Some(Entity::from(plan.handle(row)))
-            .filter(|&id| plan.is_new(row) && world.entities().contains_spawned(id));
-        // `ChildOf`'s own hook goes through the command queue, which is a third of a load. Skipping it skips those of
+        // `ChildOf`'s own hook goes through the command queue, which is a fifth of a load. Skipping it skips those of
         // all relationships, so an entity that has another, or may have a parent already, takes the slow way.
-        let is_plain = !layouts.of(row).iter().any(|&column| is_related[column as usize]);
-        let is_listed = id
-            .zip(parent)
-            .filter(|&(id, _)| is_plain && world.entity(id).archetype().id() == ArchetypeId::EMPTY)
-            .is_some_and(|(id, parent)| {
-                world.get_mut::<Children>(parent).map(|mut children| children.collection_mut_risky().push(id)).is_some()
-            });
-        let mut entity = id.map(|id| world.entity_mut(id));
+        let is_plain =
+            archetype == Some(ArchetypeId::EMPTY) && !layouts.of(row).iter().any(|&column| is_related[column as usize]);
+        let siblings = above.as_mut().filter(|_| is_plain).and_then(|above| above.get_mut_by_id(children.0).ok());
+        // SAFETY: the id is that of `Children`.
+        let is_listed =
+            siblings.map(|it| unsafe { it.with_type::<Children>() }.collection_mut_risky().push(id)).is_some();
+        let mut entity = archetype.map(|_| world.entity_mut(id));
         let mut writer = scratch.writer();
         for &column in layouts.of(row) {
             let Some((take, ids, next)) = &mut columns[column as usize] else { continue };
@@ -96,4 +101,5 @@ pub(crate) fn fill(world: &mut World, plan: &mut Plan) {
         // SAFETY: every id that was pushed is from this entity's world.
         unsafe { writer.write_with_relationship_hook_insert_mode(entity, mode) };
     }
+    SCRATCH.set(scratch);
 }

@@ -257,8 +257,10 @@ fn indices_fit(tables: &Tables, types: usize, prefabs: usize) -> bool {
 }
 
 fn holders(tables: &Tables, rows: &[Row]) -> Result<Vec<Vec<u32>>, Error> {
+    // Looks are large, and the rows are walked twice.
+    let layout_of: Vec<_> = tables.looks.iter().map(|look| look.layout).collect();
     let mut uses = vec![0u64; tables.layouts.len()];
-    rows.iter().for_each(|row| uses[tables.looks[row.look as usize].layout as usize] += 1);
+    rows.iter().for_each(|row| uses[layout_of[row.look as usize] as usize] += 1);
     let mut counts = vec![0u64; tables.columns.len()];
     for (layout, uses) in tables.layouts.iter().zip(uses) {
         layout.iter().for_each(|&column| counts[column as usize] += uses);
@@ -269,7 +271,7 @@ fn holders(tables: &Tables, rows: &[Row]) -> Result<Vec<Vec<u32>>, Error> {
     }
     let mut holders: Vec<Vec<u32>> = counts.iter().map(|&count| Vec::with_capacity(count as usize)).collect();
     for (row, object) in (0..).zip(rows) {
-        let layout = &tables.layouts[tables.looks[object.look as usize].layout as usize];
+        let layout = &tables.layouts[layout_of[object.look as usize] as usize];
         layout.iter().for_each(|&column| holders[column as usize].push(row));
     }
     Ok(holders)

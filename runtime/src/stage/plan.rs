@@ -19,6 +19,8 @@ pub(crate) struct Scratch {
     /// By the index of their type.
     columns: Vec<Option<Box<dyn Column>>>,
     pub fits: Fits,
+    /// The entries that the engine is known to hold.
+    pub admitted: foldhash::HashSet<PrefabRef>,
 }
 
 #[derive(Default)]

@@ -149,12 +149,16 @@ impl<H: Host> Stage<H> {
         ahead: &mut Decoded,
     ) -> Result<(), Error> {
         for plan in plans.iter().filter(|_| !H::REPEATS_COMPONENTS) {
+            if plan.origin.source.is_some_and(|source| self.host.ledger().scratch.admitted.contains(&source)) {
+                continue;
+            }
             if (1..plan.types().len()).any(|column| plan.types()[..column].contains(&plan.types()[column])) {
                 return Err(Error::damaged("two columns have one type"));
             }
             for layout in &plan.entry.tables.layouts {
                 self.host.admit(&mut layout.iter().map(|&column| plan.types()[column as usize]))?;
             }
+            self.host.ledger_mut().scratch.admitted.extend(plan.origin.source);
         }
         plans.iter_mut().for_each(|plan| self.host.reserve(&mut plan.buffers.handles));
         let outcome = catch_unwind(AssertUnwindSafe(|| {
