@@ -12,6 +12,7 @@ use bevy_ecs::ptr::OwningPtr;
 use bevy_ecs::relationship::RelationshipHookMode;
 use bevy_transform::components::Transform;
 use scenebake::internal::Plan;
+use scenebake::internal::engines::bevy::Support;
 
 use crate::host::{InactiveAncestor, to_bevy};
 
@@ -35,10 +36,11 @@ impl<C: Component> Registered<C> {
     }
 }
 
-fn brings_relationship(world: &World, component: ComponentId) -> bool {
-    let info = |id| world.components().get_info(id);
-    let required = info(component).into_iter().flat_map(|it| it.required_components().iter_ids());
-    required.chain([component]).filter_map(info).any(|it| it.relationship_accessor().is_some())
+/// Bevy cannot tell of a required component whether it is a relationship until both of its sides are registered.
+fn may_bring_relationship(world: &mut World, support: Support) -> bool {
+    let [_, inserted] = (support.register)(world);
+    let info = world.components().get_info(inserted);
+    support.is_relationship || info.is_some_and(|it| it.required_components().iter_ids().next().is_some())
 }
 
 pub(crate) fn fill(world: &mut World, plan: &mut Plan) {
@@ -50,7 +52,7 @@ pub(crate) fn fill(world: &mut World, plan: &mut Plan) {
         plan.types().iter().map(|it| it.engines().bevy.map(|it| (it.take, (it.register)(world), 0))).collect();
     let (layouts, child_counts, mut scratch) = (plan.layouts(), plan.child_counts(), SCRATCH.take());
     let is_related: Vec<_> =
-        columns.iter().map(|it| it.is_some_and(|(_, [_, inserted], _)| brings_relationship(world, inserted))).collect();
+        plan.types().iter().map(|it| it.engines().bevy.is_some_and(|it| may_bring_relationship(world, it))).collect();
     let mut is_disabled = vec![false; plan.rows() as usize];
     for row in 0..plan.rows() {
         let (parent, local) = plan.place(row);

@@ -64,6 +64,8 @@ pub type Sink<'a> = &'a mut dyn FnMut(usize, OwningPtr<'_>, Layout);
 pub struct Support {
     /// Which types stand for it.
     pub identity: Identity,
+    /// Whether the inserted type is one side of a relationship.
+    pub is_relationship: bool,
     /// The ids of the stored type and of the inserted one.
     pub register: fn(&mut World) -> [ComponentId; 2],
     /// Moves a column's value out, as one component or two.
@@ -86,6 +88,7 @@ impl<T: SceneComponent + Component> IsBevy for Direct<T> {
     fn bevy(&self) -> Option<Support> {
         Some(Support {
             identity: Identity { stored: TypeId::of::<T>(), inserted: TypeId::of::<T>() },
+            is_relationship: T::relationship_accessor().is_some(),
             register: |world| [world.register_component::<T>(); 2],
             take: |column, index, sink| {
                 column.values_mut::<T>()[index].take().into_iter().for_each(|value| give(value, 0, sink))
@@ -102,6 +105,7 @@ impl<T: SceneComponent, Target: From<T> + Component> IsBevy for Converted<T, Tar
     fn bevy(&self) -> Option<Support> {
         Some(Support {
             identity: Identity { stored: TypeId::of::<Source<T>>(), inserted: TypeId::of::<Target>() },
+            is_relationship: Target::relationship_accessor().is_some(),
             register: |world| [world.register_component::<Source<T>>(), world.register_component::<Target>()],
             take: |column, index, sink| {
                 let Some(value) = column.values_mut::<T>()[index].take() else { return };

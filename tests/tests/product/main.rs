@@ -4,6 +4,7 @@ mod cache;
 mod damage;
 mod diagnostics;
 mod files;
+mod fixtures;
 mod generated;
 mod instances;
 mod model;
