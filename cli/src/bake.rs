@@ -108,7 +108,7 @@ fn configure(input: &Input, package: Option<&Path>) -> Result<Config, Error> {
     Ok(config.jobs(input.jobs.unwrap_or(0).into()))
 }
 
-/// The folder of the package whose settings count. At a workspace's root, that is its one member that bakes.
+/// The folder of the package whose settings count. At a workspace's root, that is its one default member that bakes.
 fn package(input: &Input) -> Option<PathBuf> {
     if let Some(manifest) = &input.manifest_path {
         return Some(if manifest.is_dir() { manifest } else { manifest.parent()? }.to_owned());
@@ -129,6 +129,10 @@ fn package(input: &Input) -> Option<PathBuf> {
     let bakes = |folder: &PathBuf| {
         has(folder, "metadata.scenebake") || has(folder, "scenebake-compiler") && folder.join("assets").is_dir()
     };
-    let mut members = members.filter(|_| !has(&nearest, "[package]")).filter(bakes);
+    let manifest = std::fs::read_to_string(nearest.join("Cargo.toml")).ok()?;
+    let defaults = manifest.split_once("\ndefault-members").and_then(|(_, rest)| Some(rest.split_once(']')?.0));
+    let is_default =
+        |folder: &PathBuf| defaults.is_none_or(|list| list.split('"').any(|member| nearest.join(member) == *folder));
+    let mut members = members.filter(|_| !manifest.contains("[package]")).filter(bakes).filter(is_default);
     Some(members.next().filter(|_| members.next().is_none()).unwrap_or(nearest.clone()))
 }

@@ -78,6 +78,15 @@ fn bake_check_and_dump() {
 }
 
 #[test]
+fn at_a_workspaces_root_the_default_member_is_checked() {
+    let output = Command::new(env!("CARGO_BIN_EXE_scenebake"))
+        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+        .arg("check")
+        .output();
+    assert!(String::from_utf8(output.unwrap().stderr).unwrap().starts_with("checked: 9 entries"));
+}
+
+#[test]
 fn a_save_is_dumped() {
     let (folder, mut world) = (project("Scene()"), scenebake::World::new());
     let hero = world.create("hero");
@@ -132,5 +141,20 @@ fn watch_bakes_on_a_change_and_keeps_the_last_good_pack() {
         std::fs::write(folder.path().join("assets/new.scene.ron"), text).unwrap();
         wait_for(said);
         assert_eq!(dump(&folder, "game.pack")["entries"].as_array().unwrap().len(), entries);
+    }
+}
+
+#[test]
+fn bakes_at_once_over_one_cache_all_give_the_right_pack() {
+    let folder = project(&format!("Scene(objects: [{}])", "Object(),".repeat(2000)));
+    run(&folder, "bake --no-cache -o clean.pack");
+    let bakes: Vec<_> = (0..4)
+        .map(|number| command(&folder, &format!("bake --cache shared -o {number}.pack")).spawn().unwrap())
+        .collect();
+    for (number, bake) in bakes.into_iter().enumerate() {
+        assert!(bake.wait_with_output().unwrap().status.success());
+        let [baked, clean] =
+            [&format!("{number}.pack"), "clean.pack"].map(|file| std::fs::read(folder.path().join(file)).unwrap());
+        assert_eq!(baked, clean);
     }
 }

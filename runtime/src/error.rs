@@ -10,6 +10,7 @@ use crate::{ObjectHandle, PathError, ReadError};
 #[non_exhaustive]
 pub enum Error {
     /// A file could not be read or written.
+    #[non_exhaustive]
     Io {
         /// The file.
         path: PathBuf,
@@ -19,6 +20,7 @@ pub enum Error {
     /// The bytes are not a whole, valid pack, save or serialized object.
     Damaged(String),
     /// The file is from a later release.
+    #[non_exhaustive]
     NewerFormat {
         /// Its format version.
         found: u32,
@@ -26,6 +28,7 @@ pub enum Error {
         supported: u32,
     },
     /// One of the [`Limits`](crate::Limits), or a length that a format cannot hold, was passed.
+    #[non_exhaustive]
     Limit {
         /// Which one.
         name: &'static str,
@@ -33,6 +36,7 @@ pub enum Error {
         limit: u64,
     },
     /// The pack was baked for other definitions of a type.
+    #[non_exhaustive]
     TypeMismatch {
         /// The component.
         component: String,
@@ -44,6 +48,7 @@ pub enum Error {
     /// Several packs in the world have a prefab or scene of this name.
     AmbiguousAsset(String),
     /// The prefab or scene has no object with a label that generated code asks for.
+    #[non_exhaustive]
     UnknownLabel {
         /// The prefab or scene.
         entry: String,
@@ -51,6 +56,7 @@ pub enum Error {
         label: String,
     },
     /// An argument is unknown, missing or of the wrong type.
+    #[non_exhaustive]
     Argument {
         /// The prefab.
         entry: String,
@@ -60,6 +66,7 @@ pub enum Error {
         problem: String,
     },
     /// A late reference found nothing, or was ambiguous.
+    #[non_exhaustive]
     Unresolved {
         /// The prefab or scene.
         entry: String,
@@ -87,6 +94,7 @@ pub enum Error {
     /// An object cannot keep its world pose under its new parent without shear.
     Shear,
     /// The engine cannot hold this component.
+    #[non_exhaustive]
     Engine {
         /// The component.
         component: String,

@@ -38,27 +38,6 @@ pub struct Object {
     pub components: Vec<(String, Value)>,
 }
 
-/// The stored bytes of a pack's directory, and of each entry in order.
-pub fn block_sizes(pack: &Pack) -> (usize, Vec<usize>) {
-    let (directory, entries) = pack.block_sizes();
-    (directory, entries.collect())
-}
-
-/// How many bytes each kind of data in an entry takes before compression.
-pub fn entry_sizes(pack: &Pack, prefab: PrefabRef) -> Result<Vec<(String, usize)>, Error> {
-    let entry = pack.entry(prefab.index)?;
-    let tables = &entry.tables;
-    let columns =
-        tables.columns.iter().map(|column| (entry.schema.spell(entry.ty(column.ty)), column.values.bytes.0.len()));
-    let own = [
-        ("(objects)", tables.rows.0.len() + crate::codec::encode(&tables.looks).len()),
-        ("(GUIDs)", tables.derivations.0.len() + crate::codec::encode(&tables.seeds).len()),
-        ("(strings)", tables.strings.iter().map(|text| text.len()).sum()),
-        ("(instances)", crate::codec::encode(&tables.instances).len() + tables.properties.bytes.0.len()),
-    ];
-    Ok(own.into_iter().map(|(name, size)| (name.to_owned(), size)).chain(columns).collect())
-}
-
 /// Reads one of a pack's entries.
 pub fn entry(pack: &Pack, prefab: PrefabRef) -> Result<Contents, Error> {
     let entry = pack.entry(prefab.index)?;

@@ -96,7 +96,7 @@ pub mod internal {
     pub use inventory;
 
     pub use crate::codec::{Bytes, StoredObject, StoredPrefab, convert, decode, differ, encode, map_converted};
-    pub use crate::codec::{put_shared_string, put_signed, put_varint, replace_if_changed};
+    pub use crate::codec::{put_shared_string, put_varint, replace_if_changed};
     pub use crate::column::Column;
     pub use crate::file::{Durability, Replacement};
     pub use crate::limits::VALUE_DEPTH;
@@ -104,7 +104,7 @@ pub mod internal {
     pub use crate::rules::{Hierarchy, Scope, Search, Visitor, names, path};
     pub use crate::schema::{Body, Definition, Field, Fields, Integer, NameRule, Names, Schema, Style, Type, Variant};
     pub use crate::schema::{builtin_schema_text, difference};
-    pub use crate::stage::{Arguments, AssetId, Found, Layouts, Ledger, Plan};
+    pub use crate::stage::{Arguments, AssetId, Found, Ledger, Plan};
     pub use crate::transform::Pose;
     pub use crate::world::{Casts, Implementation};
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use crate::codec::{PrefabName, ReadLinks, decode};
-use crate::format::{Directory, Entry, FileKind, HEADER_SIZE, Listing, decompress, next_block};
+use crate::format::{Directory, Entry, FileKind, Listing, decompress, next_block};
 use crate::registry::{self, Registration};
 use crate::schema::{Schema, Type, difference};
 use crate::{Error, Limits, PrefabRef, Reader, TypeIndex};
@@ -119,11 +119,6 @@ impl Pack {
         }
         let moved = self.0.listings.iter().position(|listing| listing.id == old.id);
         moved.map(|index| self.reference(index as u32)).or(named)
-    }
-
-    /// The bytes of the directory, and those of each entry.
-    pub(crate) fn block_sizes(&self) -> (usize, impl Iterator<Item = usize>) {
-        (self.0.offsets[0] - HEADER_SIZE, self.0.offsets.windows(2).map(|pair| pair[1] - pair[0]))
     }
 
     /// Whether an entry has the same objects as one of another pack.

@@ -27,8 +27,8 @@ impl<'a> Checker<'a> {
                     format!("`{name}` is a {}, not a {}", noun(is_scene), noun(!is_scene)),
                 );
             }
-            // The id may be that of a document that could not be read.
-            None if by_id.is_some() && self.context.catalog.has_unreadable => {}
+            // The id may be that of a document that could not be read, which a whole bake reports.
+            None if by_id.is_some() && self.context.catalog.has_unreadable && self.context.config.only.is_empty() => {}
             None => {
                 let names = || sources.documents.iter().map(|it| it.name.as_str());
                 let hint = match document_name(text) {

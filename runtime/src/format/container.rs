@@ -8,7 +8,7 @@ use crate::{Error, Limits, Reader};
 /// The newest format, which this release writes.
 pub const FORMAT_VERSION: u32 = 1;
 /// Magic, version, checksum and length.
-pub(crate) const HEADER_SIZE: usize = 28;
+const HEADER_SIZE: usize = 28;
 /// Where the checksummed bytes start.
 const CHECKED_FROM: usize = 20;
 

@@ -7,7 +7,7 @@ mod rows;
 mod tables;
 
 pub use container::{FORMAT_VERSION, FileKind, compress};
-pub(crate) use container::{HEADER_SIZE, decompress, next_block};
+pub(crate) use container::{decompress, next_block};
 pub use entry::Entry;
 pub(crate) use fills::{Fills, Outside};
 pub use rows::{NONE, Row, RowWriter, derivations};

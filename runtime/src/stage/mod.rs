@@ -29,7 +29,7 @@ pub use host::{Host, View};
 pub use instances::{Group, Instance, InstanceId};
 pub use ledger::Ledger;
 pub use lookup::NameSearch;
-pub use plan::{Layouts, Plan};
+pub use plan::Plan;
 pub use prepare::Prepared;
 pub use reload::Reloaded;
 pub use report::{Loss, Report};

@@ -34,5 +34,6 @@ on_every_world!(
     conformance::saves_and_clones,
     reload::only_what_changed_is_touched,
     reload::spawned_and_saved_instances_follow_their_prefab,
+    reload::a_clone_of_a_spawned_prefab_follows_it,
     reload::a_refused_reload_changes_nothing,
 );

@@ -62,6 +62,18 @@ pub fn spawned_and_saved_instances_follow_their_prefab(stage: &mut Stage<impl Ho
     assert_eq!(stage.children(from_old_reference).len(), 1);
 }
 
+pub fn a_clone_of_a_spawned_prefab_follows_it(stage: &mut Stage<impl Host>) {
+    let [old, new] = ["old", "new"]
+        .map(|name| bake(&[("main", &gun(1, &format!("Object(id: \"part\", name: {name:?})"))), ("gun", &gun(1, ""))]));
+    start(stage, &old);
+    let clone = stage.clone_subtree(at(stage, "gun")).unwrap();
+    stage.reload(&old, &new).unwrap();
+    assert_eq!(
+        (outline(stage), stage.instantiating(clone).unwrap().instantiated()),
+        ("gun(new) gun(new)".into(), stage.children(clone))
+    );
+}
+
 pub fn a_refused_reload_changes_nothing(stage: &mut Stage<impl Host>) {
     let (old, new) = (
         bake(&[("main", &gun(1, "")), ("gun", &gun(1, ""))]),

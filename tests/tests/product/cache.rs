@@ -94,6 +94,9 @@ fn only_bakes_what_matches_with_all_that_it_needs() {
         [entries("levels/*"), entries("**/c"), entries("**/?")],
         ["b gun levels/a shot", "levels/deep/c", "b gun levels/a levels/deep/c shot"]
     );
+    project.write("by_id", r#"Prefab(root: Object(prefab: Id("11111111-1111-1111-1111-111111111111")))"#);
+    let errors = project.config().only("by_id").bake().unwrap_err().diagnostics;
+    assert_eq!(errors[0].code, scenebake_compiler::Code::UnknownAsset);
     assert_eq!(
         project.config().only("none*").bake().unwrap_err().diagnostics[0].code,
         scenebake_compiler::Code::Settings

@@ -112,7 +112,7 @@ fn a_newer_format_is_refused_with_advice() {
     save[8] = 2;
     let error = Save::from_bytes(save).unwrap_err();
     assert!(
-        matches!(error, Error::NewerFormat { found: 2, supported: 1 })
+        matches!(error, Error::NewerFormat { found: 2, supported: 1, .. })
             && error.to_string().contains("update scenebake")
     );
 }

@@ -105,7 +105,7 @@ fn a_pack_for_other_definitions_is_refused_with_the_difference() {
             scenebake_compiler::Config::new(project.root()).components(project.root().join("old.rs")).bake().unwrap();
         let error = World::new().add_pack(&Pack::from_bytes(baked.pack).unwrap()).unwrap_err();
         assert!(
-            matches!(&error, Error::TypeMismatch { component, difference } if component == "Health" && difference == expected),
+            matches!(&error, Error::TypeMismatch { component, difference, .. } if component == "Health" && difference == expected),
             "{error}"
         );
     }

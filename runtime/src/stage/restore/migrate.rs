@@ -8,7 +8,7 @@ use crate::format::{Entry, Look, Outside, StoredGroup};
 use crate::registry::{self, Registration};
 use crate::schema::{Schema, Type, difference};
 use crate::stage::assembly::Assembly;
-use crate::stage::save::SavedState;
+use crate::stage::save::{SavedState, Snapshot};
 use crate::stage::{Host, Stage, View};
 use crate::value::{Dynamic, Fitter};
 use crate::{Error, Guid, Limits, ObjectHandle, PrefabRef, ReadError, TypeIndex, Value};
@@ -88,10 +88,11 @@ impl<H: Host> Stage<H> {
     pub(super) fn migrate(
         &mut self,
         restoration: &mut Restoration<'_>,
+        state: &SavedState,
     ) -> Result<(Entry, Vec<&'static Registration>, Outside), Error> {
         let (snapshot, saved) = (restoration.snapshot, &restoration.snapshot.entry);
         let guids: Vec<_> = match restoration.mode {
-            Mode::Clone => (0..saved.len()).map(|_| self.host.ledger_mut().fresh_guids.next()).collect(),
+            Mode::Clone => self.fresh_guids(snapshot, state)?,
             _ => saved.guids().to_vec(),
         };
         let (targets, leaving) = (restoration.targets.clone(), restoration.leaving.clone());
@@ -137,6 +138,20 @@ impl<H: Host> Stage<H> {
         let (schema, types) = (Arc::new(Schema { types: vec![Type::Opaque] }), vec![TypeIndex(0); components.len()]);
         let limits = Limits { objects: u64::MAX, ..Limits::default() };
         Ok((Entry::new(saved.name.clone(), tables, schema, types, prefabs, &limits)?, components, links.0))
+    }
+
+    /// GUIDs for a clone. Those in a spawned prefab derive from their root's, as a hot reload expects.
+    fn fresh_guids(&mut self, snapshot: &Snapshot, state: &SavedState) -> Result<Vec<Guid>, Error> {
+        let (ledger, saved) = (self.host.ledger_mut(), &snapshot.entry);
+        let mut derived = foldhash::HashMap::default();
+        for instance in state.spawns.iter().map(|(instance, _)| saved.tables.instances[*instance as usize]) {
+            let name = &snapshot.head.prefabs[saved.tables.groups[instance.group as usize].prefab as usize];
+            let prefab = ledger.library.recall(name).and_then(|prefab| ledger.library.locate(prefab));
+            let Some(((pack, index), root)) = prefab.zip(instance.row) else { continue };
+            let (entry, old, new) = (pack.entry(index)?, saved.guid(root, None), ledger.fresh_guids.next());
+            derived.extend((0..entry.len()).map(|row| (entry.guid(row, Some(old)), entry.guid(row, Some(new)))));
+        }
+        Ok(saved.guids().iter().map(|old| derived.remove(old).unwrap_or_else(|| ledger.fresh_guids.next())).collect())
     }
 
     /// An object of a level supplies the fields and the components that it has gained since the save.

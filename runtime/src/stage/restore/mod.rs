@@ -97,7 +97,7 @@ impl<H: Host> Stage<H> {
         let mut restoration = self.match_objects(snapshot, mode);
         let mut state = self.read_state(&mut restoration)?;
         let (scenes, new_scenes) = self.match_scenes(snapshot, mode);
-        let (entry, types, outside) = self.migrate(&mut restoration)?;
+        let (entry, types, outside) = self.migrate(&mut restoration, &state)?;
 
         let scratch = &mut self.host.ledger_mut().scratch;
         let mut plan = scratch.plan(entry.into(), Origin::default(), 0);
