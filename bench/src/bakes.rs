@@ -60,25 +60,20 @@ pub fn city(size: &Size) {
         Target::AtMost(300.0),
     );
     ratio("… on one thread / on two", one, two, Target::AtLeast(1.0));
-    growth("city / town", city.path(), town.path(), size.rounds);
-    if size.has_metropolis {
-        growth("10 million / city", workloads::town(size.town * 100).path(), city.path(), 1);
+    let metropolis = size.has_metropolis.then(|| workloads::town(size.town * 100));
+    for task in ["clean", "load"] {
+        growth("city / town", task, city.path(), town.path(), size.rounds);
+        metropolis.iter().for_each(|large| growth("10 million / city", task, large.path(), city.path(), 1));
     }
 }
 
-fn growth(what: &str, large: &Path, small: &Path, rounds: usize) {
-    for (task, verb) in [("clean", "bake"), ("load", "first load")] {
-        let best = |assets| (0..rounds).map(|_| spawn(task, assets, 2)).min_by(|a, b| a[0].total_cmp(&b[0])).unwrap();
-        let (large, small) = (best(large), best(small));
-        ratio(&format!("Growth, {what}: time of a {verb}"), large[0], small[0], Target::AtMost(12.0));
-        row(
-            "… its memory",
-            &format!("{:.0} / {:.0} MB", large[1] / 1e6, small[1] / 1e6),
-            large[1] / small[1],
-            "×",
-            Target::AtMost(12.0),
-        );
-    }
+/// Compares a task on two workloads, of which one is ten times the other.
+pub fn growth(what: &str, task: &str, large: &Path, small: &Path, rounds: usize) {
+    let best = |assets| (0..rounds).map(|_| spawn(task, assets, 2)).min_by(|a, b| a[0].total_cmp(&b[0])).unwrap();
+    let (large, small, verb) = (best(large), best(small), if task == "load" { "first load" } else { "bake" });
+    ratio(&format!("Growth, {what}: time of a {verb}"), large[0], small[0], Target::AtMost(12.0));
+    let sizes = format!("{:.0} / {:.0} MB", large[1] / 1e6, small[1] / 1e6);
+    row("… its memory", &sizes, large[1] / small[1], "×", Target::AtMost(12.0));
 }
 
 pub fn studio(size: &Size) {

@@ -1,6 +1,6 @@
 //! Runs scenebake and its peers side by side, and prints a Markdown table.
 //!
-//! usage: scenebake-bench [--tiny] [--loads] [--ten-million] [--chart FILE] [--corpus DIR]...
+//! usage: scenebake-bench [--tiny] [--loads | --shapes] [--ten-million] [--chart FILE] [--corpus DIR]...
 
 mod bakes;
 mod bevy_peers;
@@ -8,6 +8,7 @@ mod column_peers;
 mod components;
 mod loads;
 mod measure;
+mod shapes;
 mod workloads;
 
 pub struct Size {
@@ -36,10 +37,14 @@ fn main() {
         false => Size { town: 10_000, scenes: 200, placings: 150, rounds: 3, has_metropolis: has("--ten-million") },
     };
     println!("| what | figures | result | target |\n|---|---|---|---|");
+    if has("--shapes") {
+        return shapes::run(&size);
+    }
     let chart = loads::run(&size);
     values("--chart").for_each(|file| std::fs::write(file, &chart).unwrap());
     if !has("--loads") {
         bakes::city(&size);
+        shapes::run(&size);
         bakes::studio(&size);
         values("--corpus").for_each(bakes::corpus);
     }

@@ -203,6 +203,7 @@ fn check(directory: &mut Directory) -> Result<(), Error> {
     let is_named = |ty: &TypeIndex| matches!(schema.types.get(ty.0 as usize), Some(Type::Named(_)));
     let links_fit = |listing: &Listing| {
         listing.prefabs.iter().all(|&index| (index as usize) < entries.len())
+            && listing.types.iter().all(|ty| (ty.0 as usize) < schema.types.len())
             && listing.layers.iter().all(|&index| entries.get(index as usize).is_some_and(|layer| layer.is_scene))
     };
     let sorted = entries.is_sorted_by(|a, b| a.name < b.name);

@@ -2,6 +2,7 @@
 
 pub mod components;
 pub mod dumped;
+pub mod untrusted;
 
 use std::path::{Path, PathBuf};
 

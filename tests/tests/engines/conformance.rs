@@ -122,3 +122,21 @@ pub fn saves_and_clones(stage: &mut Stage<impl Host>) {
         );
     }
 }
+
+pub fn a_panic_in_a_default_or_a_conversion_leaves_a_usable_world(stage: &mut Stage<impl Host>) {
+    let prefab = |component| {
+        format!(
+            "Prefab(root: Object(name: \"a\", key: \"k\", children: [Object(name: \"b\", components: [Health(hp: 1), {component}])]))"
+        )
+    };
+    start(
+        stage,
+        &bake(&[("default", &prefab("Fuse()")), ("from", &prefab("SnappedFuse")), ("good", &prefab("Smoke"))]),
+    );
+    for bomb in ["default", "from"] {
+        assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| stage.spawn(bomb))).is_err(), "{bomb}");
+        assert_eq!((stage.objects().len(), stage.by_key("k")), (0, None), "{bomb}");
+    }
+    stage.spawn("good").unwrap();
+    assert_eq!((outline(stage), read::<Health>(stage, at(stage, "G:k/b")).hp), ("a(b)".into(), 1));
+}

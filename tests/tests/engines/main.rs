@@ -32,6 +32,7 @@ on_every_world!(
     conformance::scenes_layers_and_persistence,
     conformance::layers_bind_late_references_to_each_other,
     conformance::saves_and_clones,
+    conformance::a_panic_in_a_default_or_a_conversion_leaves_a_usable_world,
     reload::only_what_changed_is_touched,
     reload::spawned_and_saved_instances_follow_their_prefab,
     reload::a_clone_of_a_spawned_prefab_follows_it,

@@ -8,6 +8,7 @@ mod fixtures;
 mod generated;
 mod instances;
 mod model;
+mod mutations;
 mod objects;
 mod references;
 mod saves;

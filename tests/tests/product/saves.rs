@@ -74,13 +74,15 @@ fn fields_and_variants_are_matched_by_name_and_the_rest_is_reported() {
     .unwrap();
     old.add(next, earlier::Relic).unwrap();
     // Both versions are in this one program, so the saved names are changed to ones that it does not have.
-    let mut blocks = crate::damage::blocks(old.save().unwrap().as_bytes());
+    let mut blocks = scenebake_tests::untrusted::container::blocks(old.save().unwrap().as_bytes());
     for (from, to) in [(b"Wagon", b"Wag0n"), (b"Relic", b"Rel1c")] {
         let at = blocks[0].windows(5).position(|window| window == from).unwrap();
         blocks[0][at..at + 5].copy_from_slice(to);
     }
     let mut world = World::new();
-    let report = world.load(&Save::from_bytes(crate::damage::seal(b"SCNBSAVE", &blocks)).unwrap()).unwrap();
+    let report = world
+        .load(&Save::from_bytes(scenebake_tests::untrusted::container::seal(b"SCNBSAVE", &blocks)).unwrap())
+        .unwrap();
     let expected = Cart {
         next: Some(at(&world, "next")),
         wheels: 4,

@@ -1,0 +1,51 @@
+//! Scenes whose shape would make a careless resolver quadratic, each at two sizes.
+
+use tempfile::TempDir;
+
+use crate::components::position;
+use crate::{Size, bakes};
+
+fn scene(objects: impl Iterator<Item = String>) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let text = format!("Scene(objects: [Object(children: [\n{}])])", objects.collect::<String>());
+    std::fs::write(folder.path().join("shape.scene.ron"), text).unwrap();
+    folder
+}
+
+fn siblings(count: usize) -> TempDir {
+    scene((0..count).map(|it| format!("Object(name: \"n{it}\", components: [Link(to: \"../n{}\")]),\n", it / 2)))
+}
+
+fn names(count: usize) -> TempDir {
+    scene((0..count).map(|it| format!("Object(name: \"n{it}\", components: [Link(to: Name(\"n{}\"))]),\n", it / 2)))
+}
+
+fn all_and_nearest(count: usize) -> TempDir {
+    let components = r#"Group(All("lamp")), Link(to: Nearest("lamp"))"#;
+    let pair = |it: usize| {
+        let [lamp, holder] = [position(2 * it), position(2 * it + 1)];
+        format!("Object(name: \"lamp\", position: {lamp}), Object(position: {holder}, components: [{components}]),\n")
+    };
+    scene((0..count / 2).map(pair))
+}
+
+/// A hundred chains, each searched by a path that is half as long.
+fn chains(count: usize) -> TempDir {
+    let depth = count / 100;
+    let (path, open, close) =
+        ("a/".repeat(depth / 2), "Object(name: \"a\", children: [".repeat(depth), "])".repeat(depth));
+    let chain = format!("Object(components: [Link(to: \"{path}b\")], children: [{open}Object(name: \"b\"){close}]),\n");
+    scene(std::iter::repeat_n(chain, 100))
+}
+
+pub fn run(size: &Size) {
+    let shapes: [(_, fn(usize) -> TempDir); 4] = [
+        ("siblings with a path each", siblings),
+        ("name references", names),
+        ("`All` and `Nearest` over as many matches", all_and_nearest),
+        ("`a/a/…/b` over deep chains", chains),
+    ];
+    for (what, shape) in shapes {
+        bakes::growth(what, "clean", shape(size.town * 10).path(), shape(size.town).path(), size.rounds);
+    }
+}

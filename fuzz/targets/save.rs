@@ -1,0 +1,11 @@
+//! The save reader, and all that is done with what it accepts.
+#![no_main]
+
+use scenebake_tests::untrusted::{binary, container};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let file = container::resealed(b"SCNBSAVE", input);
+    if binary::save(&mut scenebake::World::new(), &file) {
+        binary::in_engines(&file);
+    }
+});

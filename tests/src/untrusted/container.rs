@@ -1,0 +1,50 @@
+//! Takes packs and saves apart and seals them again, as the manual describes the container.
+
+fn varint(bytes: &mut &[u8]) -> usize {
+    let length = bytes.iter().position(|byte| byte & 0x80 == 0).unwrap() + 1;
+    bytes.split_off(..length).unwrap().iter().rev().fold(0, |number, byte| number << 7 | usize::from(byte & 0x7f))
+}
+
+/// A file's blocks, decompressed.
+pub fn blocks(file: &[u8]) -> Vec<Vec<u8>> {
+    let mut rest = &file[28..];
+    let next = || {
+        let (size, stored) = (!rest.is_empty()).then(|| (varint(&mut rest), varint(&mut rest)))?;
+        Some(lz4_flex::block::decompress(rest.split_off(..stored).unwrap(), size).unwrap())
+    };
+    std::iter::from_fn(next).collect()
+}
+
+/// The inverse of [`blocks`], with a right checksum.
+pub fn seal(magic: &[u8], blocks: &[Vec<u8>]) -> Vec<u8> {
+    let body: Vec<u8> = blocks.iter().flat_map(|block| scenebake::internal::format::compress(block)).collect();
+    with_header(magic, &body)
+}
+
+/// Puts a header with the right length and checksum before compressed blocks.
+pub fn with_header(magic: &[u8], body: &[u8]) -> Vec<u8> {
+    let checked = [&(body.len() as u64 + 28).to_le_bytes(), body].concat();
+    [magic, &1u32.to_le_bytes(), &twox_hash::XxHash3_64::oneshot(&checked).to_le_bytes(), &checked].concat()
+}
+
+/// Parts the blocks of a file as a fuzzer sees it: decompressed, and with no checksum to get past.
+const SEPARATOR: &[u8; 4] = b"\xfe\xed\xfa\xce";
+
+/// A file in the form that a fuzzer changes.
+pub fn unsealed(file: &[u8]) -> Vec<u8> {
+    blocks(file).join(&SEPARATOR[..])
+}
+
+/// The inverse of [`unsealed`]. What starts like a file is taken as one, so that the container is fuzzed too.
+pub fn resealed(magic: &[u8], mut input: &[u8]) -> Vec<u8> {
+    if let Some(body) = input.strip_prefix(magic) {
+        return with_header(magic, body);
+    }
+    let mut blocks = Vec::new();
+    while let Some(end) = input.windows(SEPARATOR.len()).position(|it| it == SEPARATOR) {
+        blocks.push(input[..end].to_vec());
+        input = &input[end + SEPARATOR.len()..];
+    }
+    blocks.push(input.to_vec());
+    seal(magic, &blocks)
+}

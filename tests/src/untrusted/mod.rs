@@ -1,0 +1,36 @@
+//! What must hold whatever the input is. The tests run these checks on damaged samples, and the fuzzers on anything.
+
+pub mod binary;
+pub mod container;
+pub mod source;
+
+use scenebake::Limits;
+
+/// A small project with most of the language, in the form that [`files`] splits.
+pub const SAMPLE: &str = r#"
+//- car.prefab.ron
+Prefab(params: {"to": Name("a"), "n": 1}, properties: {"cost": 2}, root: Object(attach: CarriedBy("b"),
+    components: [Maybe(Param("to")), Many(All("b"))], children: [Object(id: "b", name: "b"), Object(name: "c")]))
+//- van.prefab.ron
+Prefab(root: Object(prefab: "car", args: {"n": 2}, overrides: [Remove(at: "c"), Patch(at: Id("b"), components: [Smoke])]))
+//- main.scene.ron
+Scene(layers: ["props"], objects: [
+    Object(name: "a", key: "k", persistent: true, components: [Aim(muzzle: "", bullet: "car"), Health(hp: 3)]),
+    Object(id: "v", prefab: "van", part: true, position: (1, 2)),
+    Object(components: [Everything(table: {"x": Id("v/b")}, tree: Fork([Leaf(Nearest("b"))]), text: "é")]),
+])
+//- props.scene.ron
+Scene(extern_keys: ["k"], objects: [Object(components: [Heals("G:k"), Faction(Guild("g"))])])
+"#;
+
+/// The names and texts of the files in a text where `//- NAME` starts each.
+pub fn files(text: &str) -> Vec<(&str, &str)> {
+    text.split("//- ").skip(1).filter_map(|file| file.split_once('\n')).collect()
+}
+
+/// Limits under which any input is quick, so that a slow one is a find.
+pub fn tight_limits() -> Limits {
+    let mut limits = Limits::default();
+    (limits.objects, limits.decompressed_size) = (20_000, 4 << 20);
+    limits
+}

@@ -1,0 +1,43 @@
+//! Documents: each text gives located errors, or a pack that loads.
+
+use scenebake::internal::inspect;
+use scenebake::{Error, Pack, World};
+
+use super::{files, tight_limits};
+use crate::Project;
+
+/// Bakes the files that [`files`] finds in a text. Returns whether that succeeded.
+pub fn bake(text: &str) -> bool {
+    let is_plain = |name: &str| name.len() < 40 && name.bytes().all(|it| it.is_ascii_lowercase() || it == b'.');
+    // The default of `Fuse` panics on purpose.
+    let is_usable = |(name, text): &(&str, &str)| is_plain(name) && !name.starts_with('.') && !text.contains("Fuse");
+    let project = Project::new(&files(text).into_iter().filter(is_usable).take(8).collect::<Vec<_>>());
+    let mut config = project.config().jobs(1).generate_code(true);
+    *config.limits_mut() = tight_limits();
+    match config.bake() {
+        Ok(baked) => assert_loads(baked.pack),
+        Err(error) => {
+            assert!(error.to_string().contains("the bake failed"));
+            assert!(
+                error.diagnostics.iter().all(|it| it.location.is_some() || it.message.contains("limit")),
+                "{error}"
+            );
+            return false;
+        }
+    }
+    true
+}
+
+/// A spawn may fail only for what the game has to supply.
+fn assert_loads(file: Vec<u8>) {
+    let pack = Pack::from_bytes(file).unwrap();
+    for entry in pack.entries().filter_map(|name| pack.find(name)) {
+        let mut world = World::new();
+        world.add_pack(&pack).unwrap();
+        inspect::entry(&pack, entry).unwrap();
+        match world.spawn(entry) {
+            Ok(_) => assert!(world.load(&world.save().unwrap()).unwrap().is_empty()),
+            Err(error) => assert!(matches!(error, Error::Argument { .. } | Error::Unresolved { .. }), "{error}"),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Documents with seeded random edits give located errors, or a pack that loads.
+
+use scenebake_tests::untrusted::{SAMPLE, source};
+
+/// The sample as words, quoted strings, and single other characters.
+fn tokens() -> Vec<&'static str> {
+    let mut rest = SAMPLE;
+    let next = || {
+        let length = match rest.chars().next()? {
+            '"' => rest[1..].find('"')? + 2,
+            first => rest.find(|c: char| !c.is_alphanumeric() && c != '_')?.max(first.len_utf8()),
+        };
+        let token;
+        (token, rest) = rest.split_at(length);
+        Some(token)
+    };
+    std::iter::from_fn(next).collect()
+}
+
+#[test]
+fn an_edited_sample_bakes_and_loads_or_says_where_it_is_wrong() {
+    let (intact, mut random, mut baked) = (tokens(), fastrand::Rng::with_seed(7), 0);
+    let class = |token: &str| (token.starts_with('"'), token.starts_with(char::is_uppercase), token.len() > 1);
+    assert!(source::bake(&intact.concat()));
+    for round in 0..400 {
+        let mut edited = intact.clone();
+        let place =
+            std::iter::repeat_with(|| random.usize(..intact.len())).find(|&it| round % 4 == 0 || intact[it].len() > 1);
+        let place = place.unwrap();
+        let alike: Vec<_> = intact.iter().filter(|it| class(it) == class(intact[place])).collect();
+        edited[place] = alike[random.usize(..alike.len())];
+        baked += usize::from(source::bake(&edited.concat()));
+    }
+    assert!((20..380).contains(&baked), "{baked}");
+}
