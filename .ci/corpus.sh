@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks real content: its dumps, and that its components and generated code compile and spawn in all three worlds.
+# Checks real content: its dumps, the tools, and that its components and generated code compile and spawn in all three worlds.
 # usage: corpus.sh CORPUS_DIR, from the checkout, after a release build of the program.
 set -euo pipefail
 checkout=$PWD
@@ -11,6 +11,7 @@ python3 "$corpora/check.py" target/release/scenebake
 
 for expected in "$corpora"/*/expected.jsonl; do
     corpus=$(dirname "$expected")
+    python3 .ci/corpus_tools.py target/release/scenebake "$corpus"
     mkdir -p "$work/src"
     cp Cargo.lock demo/build.rs "$work"
     cp .ci/corpus/main.rs tests/src/dumped.rs "$work/src"

@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget};
 use scenebake_compiler::{Baked, Config, Error};
 
 use crate::options::{Format, Input, Output};
-use crate::report;
+use crate::{project, report};
 
 pub struct Outcome {
     pub succeeded: bool,
@@ -18,7 +18,7 @@ pub struct Outcome {
 
 /// Bakes and reports. Without `output`, nothing is written.
 pub fn run(input: &Input, output: Option<&Output>) -> Outcome {
-    let (start, package) = (Instant::now(), package(input));
+    let (start, package) = (Instant::now(), project::package(input.assets.as_deref(), &input.project));
     let result =
         configure(input, package.as_deref()).and_then(|config| bake(config, input, output, package.as_deref()));
     let (diagnostics, inputs, summary) = match &result {
@@ -48,7 +48,7 @@ pub fn run(input: &Input, output: Option<&Output>) -> Outcome {
         report::line(&summary);
     }
     // These may not exist yet.
-    let roots = input.assets.iter().chain(&input.components).cloned();
+    let roots = input.assets.iter().chain(&input.project.components).cloned();
     let settings = package
         .iter()
         .flat_map(|folder| ["Cargo.toml", "assets", "scenebake.schema.ron"].map(|file| folder.join(file)));
@@ -95,44 +95,11 @@ fn bake(
 }
 
 fn configure(input: &Input, package: Option<&Path>) -> Result<Config, Error> {
-    let mut config = package.map_or_else(|| Ok(Config::new("assets")), Config::for_package)?;
-    config = input.assets.iter().fold(config, Config::assets);
-    config = input.components.iter().fold(config, Config::components);
-    config = input.schema.iter().fold(config, Config::schema);
+    let mut config = project::configure(input.assets.as_deref(), &input.project, package)?;
     config = input.name.iter().fold(config, Config::name);
     config = input.only.iter().fold(config, Config::only);
-    input.limits.apply(config.limits_mut());
     if input.deny_warnings {
         config = config.deny_warnings(true);
     }
     Ok(config.jobs(input.jobs.unwrap_or(0).into()))
-}
-
-/// The folder of the package whose settings count. At a workspace's root, that is its one default member that bakes.
-fn package(input: &Input) -> Option<PathBuf> {
-    if let Some(manifest) = &input.manifest_path {
-        return Some(if manifest.is_dir() { manifest } else { manifest.parent()? }.to_owned());
-    } else if input.assets.is_some() && !input.components.is_empty() {
-        return None;
-    }
-    let has = |folder: &Path, text: &str| {
-        std::fs::read_to_string(folder.join("Cargo.toml")).is_ok_and(|manifest| manifest.contains(text))
-    };
-    let levels = std::env::current_dir().ok()?.ancestors().count();
-    let nearest =
-        (0..levels).map(|ups| std::iter::repeat_n("..", ups).collect::<PathBuf>()).find(|folder| has(folder, ""))?;
-    let inside = |folder: PathBuf| {
-        let entries = std::fs::read_dir(Path::new(".").join(&folder)).into_iter().flatten().flatten();
-        entries.map(move |entry| folder.join(entry.file_name())).filter(|it| !it.ends_with("target"))
-    };
-    let members = inside(nearest.clone()).flat_map(|folder| inside(folder.clone()).chain([folder]));
-    let bakes = |folder: &PathBuf| {
-        has(folder, "metadata.scenebake") || has(folder, "scenebake-compiler") && folder.join("assets").is_dir()
-    };
-    let manifest = std::fs::read_to_string(nearest.join("Cargo.toml")).ok()?;
-    let defaults = manifest.split_once("\ndefault-members").and_then(|(_, rest)| Some(rest.split_once(']')?.0));
-    let is_default =
-        |folder: &PathBuf| defaults.is_none_or(|list| list.split('"').any(|member| nearest.join(member) == *folder));
-    let mut members = members.filter(|_| !manifest.contains("[package]")).filter(bakes).filter(is_default);
-    Some(members.next().filter(|_| members.next().is_none()).unwrap_or(nearest.clone()))
 }

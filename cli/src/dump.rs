@@ -38,7 +38,7 @@ pub fn json(file: &Path, entry: Option<&str>, options: &LimitOptions) -> Result<
     Ok(format!("{}{}\n]}}", head.to_string().trim_end_matches("]}"), objects.join(",")))
 }
 
-fn object(object: &Object) -> Json {
+pub fn object(object: &Object) -> Json {
     let floats = |numbers: &[f32]| numbers.iter().map(|&it| value(&Value::F32(it))).collect::<Json>();
     let mut json = json!({
         "guid": object.guid.to_string(), "name": object.name, "parent": object.parent, "key": object.key, "tag": object.tag,
@@ -55,7 +55,7 @@ fn object(object: &Object) -> Json {
     json
 }
 
-fn fields(fields: &[(String, Value)]) -> Json {
+pub fn fields(fields: &[(String, Value)]) -> Json {
     fields.iter().map(|(name, it)| (name.clone(), value(it))).collect()
 }
 

@@ -6,7 +6,7 @@ use clap::{Args, Parser, ValueEnum};
 use scenebake::Limits;
 use scenebake_compiler::Code;
 
-/// Compiles RON prefabs and scenes into a pack.
+/// Compiles prefabs and scenes into a pack, shows what is in them, and renames safely.
 ///
 /// Exit status: 0 success, 1 errors in the input, 2 wrong usage.
 #[derive(Parser)]
@@ -40,6 +40,8 @@ pub enum Command {
         #[command(flatten)]
         limits: LimitOptions,
     },
+    #[command(flatten)]
+    Tool(crate::tools::Tool),
     /// Explain a diagnostic's code, or all of them
     Explain {
         /// Such as SB0502
@@ -52,15 +54,8 @@ pub enum Command {
 pub struct Input {
     /// The asset root [default: that of the Cargo package]
     pub assets: Option<PathBuf>,
-    /// Rust source with components, which is parsed and never compiled. With ASSETS as well, no Cargo.toml is read
-    #[arg(long, value_name = "FILE_OR_DIR")]
-    pub components: Vec<PathBuf>,
-    /// The Cargo.toml with the settings [default: the nearest]
-    #[arg(long, value_name = "FILE")]
-    pub manifest_path: Option<PathBuf>,
-    /// A file written by `scenebake::export_schema`
-    #[arg(long, value_name = "FILE")]
-    pub schema: Option<PathBuf>,
+    #[command(flatten)]
+    pub project: Project,
     /// The pack's name, by which saves and generated code know it [default: the package's]
     #[arg(long)]
     pub name: Option<String>,
@@ -79,6 +74,20 @@ pub struct Input {
     /// How diagnostics are printed, on stderr
     #[arg(long, value_enum, default_value_t, value_name = "FORMAT")]
     pub message_format: Format,
+}
+
+/// Where the components and the settings come from.
+#[derive(Args)]
+pub struct Project {
+    /// Rust source with components, which is parsed and never compiled. With an asset root as well, no Cargo.toml is read
+    #[arg(long, value_name = "FILE_OR_DIR")]
+    pub components: Vec<PathBuf>,
+    /// The Cargo.toml with the settings [default: the nearest]
+    #[arg(long, value_name = "FILE")]
+    pub manifest_path: Option<PathBuf>,
+    /// A file written by `scenebake::export_schema`
+    #[arg(long, value_name = "FILE")]
+    pub schema: Option<PathBuf>,
     #[command(flatten)]
     pub limits: LimitOptions,
 }

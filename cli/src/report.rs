@@ -1,8 +1,8 @@
-//! Diagnostics on stderr, in each format.
+//! Results on stdout, and diagnostics on stderr in each format.
 
 use std::io::{IsTerminal, Write};
 
-use scenebake_compiler::{Diagnostic, Location};
+use scenebake_compiler::Diagnostic;
 use serde_json::json;
 
 use crate::options::Format;
@@ -10,6 +10,17 @@ use crate::options::Format;
 /// With stderr closed there is nobody left to tell.
 pub fn line(text: &str) {
     let _ = writeln!(std::io::stderr(), "{text}");
+}
+
+/// Prints to stdout. A reader that stops early, as `head` does, is no failure.
+pub fn print(result: Result<String, String>) -> bool {
+    let printed = result.and_then(|text| match writeln!(std::io::stdout(), "{text}") {
+        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(format!("cannot write the output: {cause}"))
+        }
+        _ => Ok(()),
+    });
+    printed.map_err(|message| line(&format!("error: {message}"))).is_ok()
 }
 
 pub fn diagnostic(diagnostic: &Diagnostic, format: Format) {
@@ -20,18 +31,9 @@ pub fn diagnostic(diagnostic: &Diagnostic, format: Format) {
                 .render(std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty()))
                 + "\n"
         }
-        Format::Json => as_json(diagnostic, severity),
+        Format::Json => json!(diagnostic).to_string(),
         Format::Github => as_annotation(diagnostic, severity),
     });
-}
-
-fn as_json(diagnostic: &Diagnostic, severity: &str) -> String {
-    let Diagnostic { code, message, location, notes, hints, .. } = diagnostic;
-    let place = |it: &Location| json!({"file": it.file, "line": it.line, "column": it.column});
-    let notes: Vec<_> =
-        notes.iter().map(|note| json!({"message": note.message, "location": place(&note.location)})).collect();
-    let (code, location, rendered) = (code.to_string(), location.as_ref().map(place), diagnostic.to_string());
-    json!({"severity": severity, "code": code, "message": message, "location": location, "notes": notes, "hints": hints, "rendered": rendered}).to_string()
 }
 
 fn as_annotation(diagnostic: &Diagnostic, severity: &str) -> String {
@@ -42,7 +44,9 @@ fn as_annotation(diagnostic: &Diagnostic, severity: &str) -> String {
         .as_ref()
         .map(|it| format!("file={},line={},col={},", property(&it.file), it.line, it.column));
     let notes = diagnostic.notes.iter().map(|note| format!("\nnote: {}: {}", note.location, note.message));
-    let details: String = notes.chain(diagnostic.hints.iter().map(|hint| format!("\nhelp: {hint}"))).collect();
+    let node = diagnostic.location.iter().filter(|it| it.node.is_some()).map(|it| format!("\nin {it}"));
+    let details: String =
+        node.chain(notes).chain(diagnostic.hints.iter().map(|hint| format!("\nhelp: {hint}"))).collect();
     format!(
         "::{severity} {}title={}::{}",
         place.unwrap_or_default(),

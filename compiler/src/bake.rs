@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use crate::cache::{self, Record, Records};
 use crate::diagnostics::{Code, Diagnostic, settle};
 use crate::sources::{DocumentId, Sources};
+use crate::trail::Observer;
 use crate::types::Types;
 use crate::{Baked, Config, Error, codegen, graph, link, passes};
 
@@ -14,6 +15,10 @@ impl Config {
     /// # Errors
     /// Every error that was found, with the warnings.
     pub fn bake(&self) -> Result<Baked, Error> {
+        self.bake_observed(&mut |_, _| {})
+    }
+
+    pub(crate) fn bake_observed(&self, observer: Observer<'_>) -> Result<Baked, Error> {
         // Objects and arguments are walked by recursion, as deep as the limits allow.
         let levels = self.limits.nesting.saturating_add(self.limits.instance_depth.saturating_mul(4)).min(1 << 18);
         let pool = rayon::ThreadPoolBuilder::new()
@@ -21,24 +26,24 @@ impl Config {
             .stack_size((8 << 20) + 4096 * levels as usize)
             .build();
         pool.map_err(|cause| Diagnostic::new(Code::Io, format!("cannot start threads: {cause}")))?
-            .install(|| self.bake_in_pool())
+            .install(|| self.bake_in_pool(observer))
     }
 
-    fn bake_in_pool(&self) -> Result<Baked, Error> {
+    fn bake_in_pool(&self, observer: Observer<'_>) -> Result<Baked, Error> {
         let mut diagnostics = Vec::new();
         let cache_file = self.cache.as_deref().filter(|_| !self.is_dry);
         let (sources, ((types, scanning), stored)) = rayon::join(
-            || Sources::load(&self.assets, &self.limits, &mut diagnostics),
+            || Sources::load(self, &mut diagnostics),
             || (Types::scan(self), cache_file.and_then(cache::read)),
         );
         diagnostics.extend(scanning);
         let foundation = cache::foundation(self, &types);
         let mut records = cache::by_document(stored, foundation, &sources);
-        let (mut included, mut baked, mut found) = self.bake_wanted(&sources, &types, &mut records);
+        let (mut included, mut baked, mut found) = self.bake_wanted(&sources, &types, &mut records, observer);
         // Some errors look at other documents for their hints, so a failure is worked out from nothing.
         if !found.is_empty() && baked < included.len() {
             records.fill_with(|| None);
-            (included, baked, found) = self.bake_wanted(&sources, &types, &mut records);
+            (included, baked, found) = self.bake_wanted(&sources, &types, &mut records, observer);
         }
         diagnostics.extend(found);
         let entries: Vec<&Record> = included.iter().filter_map(|&it| records[it as usize].as_ref()).collect();
@@ -76,6 +81,7 @@ impl Config {
         sources: &Sources,
         types: &Types,
         records: &mut Records,
+        observer: Observer<'_>,
     ) -> (Vec<DocumentId>, usize, Vec<Diagnostic>) {
         let (count, mut baked) = (sources.documents.len(), 0);
         let matches =
@@ -92,7 +98,7 @@ impl Config {
             .collect();
         // What a `PrefabRef` names is known only once its document is baked.
         loop {
-            let (mut errors, newly_baked) = passes::run(self, sources, types, &wanted, records);
+            let (mut errors, newly_baked) = passes::run(self, sources, types, &wanted, records, observer);
             baked += newly_baked;
             let named = |it: u32| {
                 records[it as usize]

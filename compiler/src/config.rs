@@ -45,6 +45,9 @@ pub struct Config {
     pub(crate) output: Option<PathBuf>,
     /// Whether to give the generated code and an empty pack, whatever errors there are.
     pub(crate) is_dry: bool,
+    /// For the tools: whether to note what each text meant, and edits to try without writing them.
+    pub(crate) keeps_trail: bool,
+    pub(crate) unsaved: crate::sources::Unsaved,
     pub(crate) progress: Option<Arc<dyn Fn(usize, usize) + Send + Sync>>,
 }
 

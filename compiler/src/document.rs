@@ -34,7 +34,7 @@ pub(crate) enum Field {
 }
 
 /// In the order of [`Field`].
-const FIELDS: [&str; 20] = [
+pub(crate) const FIELDS: [&str; 20] = [
     "id",
     "name",
     "key",
@@ -56,6 +56,16 @@ const FIELDS: [&str; 20] = [
     "attach",
     "at",
 ];
+
+pub(crate) const SCENE_HEADER: [&str; 4] = ["id", "layers", "extern_keys", "objects"];
+pub(crate) const PREFAB_HEADER: [&str; 4] = ["id", "params", "properties", "root"];
+
+#[cfg(feature = "gltf")]
+impl Field {
+    pub fn name(self) -> &'static str {
+        FIELDS[self as usize]
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -124,6 +134,11 @@ impl<'a> Document<'a> {
         self.objects[range.start as usize..range.end as usize].iter().map(|written| Object { document: self, written })
     }
 
+    #[cfg(feature = "tools")]
+    pub fn node_at(&'a self, start: u32) -> Node<'a> {
+        self.syntax.node_at(start)
+    }
+
     pub fn id_node(&'a self) -> Option<Node<'a>> {
         self.node(self.header[0])
     }
@@ -150,10 +165,7 @@ impl<'a> Document<'a> {
 
     pub fn parse(source: &'a Source, file: DocumentId, nesting: u64, problems: &mut Problems) -> Option<Self> {
         let syntax = syntax::parse(source.is_readable.then_some(&source.text.text)?, file, nesting, problems)?;
-        let (kind, names) = match source.is_scene {
-            true => ("Scene", ["id", "layers", "extern_keys", "objects"]),
-            false => ("Prefab", ["id", "params", "properties", "root"]),
-        };
+        let (kind, names) = if source.is_scene { ("Scene", SCENE_HEADER) } else { ("Prefab", PREFAB_HEADER) };
         let (header, is_flawed) = read_fields(syntax.node(0), kind, &names, problems)?;
         let mut reader = Reader { objects: Vec::new(), problems };
         match (header[3], source.is_scene) {

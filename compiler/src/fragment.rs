@@ -200,6 +200,31 @@ impl<'a> Fragment<'a> {
         std::iter::successors(self.instances.get(instance as usize), |it| self.instances.get(it.outer as usize))
     }
 
+    /// By row.
+    pub fn guids(&self) -> Vec<Guid> {
+        let mut guids: Vec<Guid> = Vec::with_capacity(self.objects.len());
+        for object in &self.objects {
+            let base = guids.get(object.base as usize).copied().unwrap_or(self.identity);
+            guids.push(match *object.seed {
+                Seed::Fixed(guid) => guid,
+                Seed::Member(guid) => base.join(guid),
+                Seed::Label(label) => base.join(Guid::of_label(label)),
+                Seed::Name(name, rank) => base.join(Guid::of_name(name, rank)),
+            });
+        }
+        guids
+    }
+
+    /// The argument that stands in a slot, or its parameter's default.
+    #[cfg(feature = "tools")]
+    pub fn argument_of(&self, slot: Slot<'_>) -> Option<u32> {
+        match slot {
+            Slot::Argument(argument) => Some(argument),
+            Slot::Parameter(index) => self.parameters[index as usize].default,
+            Slot::Reference { .. } | Slot::Missing => None,
+        }
+    }
+
     pub fn pose(&self, row: u32) -> Pose {
         self.lineage(row).fold(Pose::IDENTITY, |inner, row| Pose::from(self.fields(row).transform) * inner)
     }
@@ -268,6 +293,7 @@ impl<'a> Fragment<'a> {
             .map(|row| self.fields(row).name)
             .map(|it| if it.is_empty() { "(unnamed)" } else { it })
             .collect();
+        names.extend(self.lineage(row).nth(8).map(|_| "…"));
         names.reverse();
         names.join("/")
     }

@@ -28,6 +28,8 @@ mod document;
 mod emit;
 mod flatten;
 mod fragment;
+#[cfg(feature = "gltf")]
+mod gltf;
 mod graph;
 mod layers;
 mod link;
@@ -37,6 +39,10 @@ mod passes;
 mod sources;
 mod syntax;
 mod text;
+#[cfg(feature = "tools")]
+#[doc(hidden)]
+pub mod tools;
+mod trail;
 mod types;
 mod value;
 

@@ -57,7 +57,8 @@ impl Baked {
     }
 }
 
-pub(crate) fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<bool, Error> {
+/// Writes a file by renaming. Returns false if it had these bytes.
+pub fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<bool, Error> {
     let has_length = std::fs::metadata(path).is_ok_and(|old| old.is_file() && old.len() == bytes.len() as u64);
     if has_length && std::fs::read(path).is_ok_and(|old| old == bytes) {
         return Ok(false);

@@ -18,6 +18,7 @@ use crate::flatten::{Findings, flatten};
 use crate::fragment::Fragment;
 use crate::graph::{self, Needs};
 use crate::sources::{DocumentId, Sources};
+use crate::trail::{Observer, Trail};
 use crate::types::Types;
 
 /// The documents that are parsed, with the problems of each.
@@ -53,6 +54,7 @@ pub(crate) fn run(
     types: &Types,
     wanted: &[DocumentId],
     records: &mut Records,
+    observer: Observer<'_>,
 ) -> (Vec<Diagnostic>, usize) {
     let count = sources.documents.len();
     let mut parsed = Parsed { sources, nesting: config.limits.nesting, documents: Vec::new(), problems: Vec::new() };
@@ -104,6 +106,13 @@ pub(crate) fn run(
         }));
     }
     crate::layers::check(context, &mut results);
+    if config.keeps_trail {
+        let mut trails: Vec<_> = (0..count).map(|_| Trail::default()).collect();
+        for (id, Findings { lookups, problems, .. }, _) in &mut results {
+            trails[*id as usize] = Trail { problems: problems.list.clone(), ..std::mem::take(&mut lookups.trail) };
+        }
+        observer(context, trails);
+    }
 
     let mut diagnostics = Vec::new();
     let unflattened = stale.iter().filter_map(|&it| parse_problems[it as usize].take());

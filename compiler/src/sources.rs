@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-use scenebake::Limits;
+use twox_hash::XxHash3_128;
 use walkdir::WalkDir;
 
-use crate::diagnostics::{Code, Diagnostic, Location, Note, Problem, Span};
-use crate::text::SourceText;
+use crate::config::Config;
+use crate::diagnostics::{Code, Diagnostic, Location, Note, Problem, Problems, Span};
+use crate::text::{SourceText, read_file};
 
 /// A document's index, in order of name.
 pub(crate) type DocumentId = u32;
@@ -32,6 +33,14 @@ pub(crate) struct Sources {
     pub folders: Vec<PathBuf>,
 }
 
+/// Changes that a bake is to see as if they were on disk.
+#[derive(Clone, Default)]
+pub(crate) struct Unsaved {
+    /// By the path that a file has on disk.
+    pub files: HashMap<PathBuf, Vec<u8>>,
+    pub moved: Option<(PathBuf, PathBuf)>,
+}
+
 /// A path for messages, with `/` on every system.
 pub(crate) fn display(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
@@ -39,18 +48,50 @@ pub(crate) fn display(path: &Path) -> String {
 
 /// The asset name of a document's file, and whether it is a scene.
 pub(crate) fn document_name(file: &str) -> Option<(&str, bool)> {
-    file.strip_suffix(".prefab.ron")
+    let (stem, _) = file.rsplit_once('.').filter(|(_, extension)| matches!(*extension, "ron" | "glb" | "gltf"))?;
+    stem.strip_suffix(".prefab")
         .map(|name| (name, false))
-        .or_else(|| file.strip_suffix(".scene.ron").map(|name| (name, true)))
+        .or_else(|| stem.strip_suffix(".scene").map(|name| (name, true)))
 }
 
 /// Hidden files, and those that editors and archivers leave behind.
-fn is_ignored(name: &str) -> bool {
+pub(crate) fn is_ignored(name: &str) -> bool {
     name.starts_with(['.', '#', '~']) || name.ends_with('~') || name == "__MACOSX"
 }
 
+impl Source {
+    fn read(config: &Config, name: &str, is_scene: bool, file: &str) -> (Self, Vec<Diagnostic>) {
+        let (path, unsaved) = (config.assets.join(file), &config.unsaved);
+        let on_disk = unsaved.moved.as_ref().filter(|(_, to)| *to == path).map_or(&path, |(from, _)| from);
+        let bytes = unsaved.files.get(on_disk).cloned().map_or_else(|| read_file(on_disk, &config.limits), Ok);
+        let failed = |failure: Box<Diagnostic>| (None, vec![*failure]);
+        let (text, diagnostics) = match bytes {
+            Err(failure) => failed(failure),
+            Ok(bytes) if file.ends_with(".ron") => {
+                SourceText::decode(&path, bytes).map_or_else(failed, |text| (Some(text), Vec::new()))
+            }
+            #[cfg(feature = "gltf")]
+            Ok(bytes) => crate::gltf::read(&bytes, &path, file, is_scene, &config.limits),
+            #[cfg(not(feature = "gltf"))]
+            Ok(_) => {
+                let failure = Diagnostic::in_file(Code::Gltf, &path, "this build of scenebake cannot read glTF");
+                (None, vec![failure.hint("give `scenebake-compiler` the feature `gltf`")])
+            }
+        };
+        let (is_readable, text) = (text.is_some(), text.unwrap_or_else(|| SourceText::new(&path, String::new())));
+        // A cached warning names its node.
+        let nodes = text
+            .regions
+            .iter()
+            .fold(0u128, |hash, it| hash.rotate_left(1) ^ XxHash3_128::oneshot(it.owner.name.as_bytes()));
+        let hash = XxHash3_128::oneshot(text.text.as_bytes()) ^ nodes;
+        (Self { name: name.to_owned(), is_scene, text, is_readable, hash }, diagnostics)
+    }
+}
+
 impl Sources {
-    pub fn load(root: &Path, limits: &Limits, diagnostics: &mut Vec<Diagnostic>) -> Self {
+    pub fn load(config: &Config, diagnostics: &mut Vec<Diagnostic>) -> Self {
+        let root = &config.assets;
         let mut sources = Self { root: root.to_owned(), ..Self::default() };
         if !root.is_dir() {
             let problem = if root.exists() { "is not a folder" } else { "does not exist" };
@@ -61,16 +102,12 @@ impl Sources {
             return sources;
         }
         sources.walk(diagnostics);
+        if let Some((from, to)) = &config.unsaved.moved {
+            let moved = sources.files.iter_mut().filter(|file| root.join(file) == *from);
+            moved.for_each(|file| *file = display(to.strip_prefix(root).unwrap_or(to)));
+        }
         sources.files.sort_unstable();
-        let read = |(name, is_scene, file): (&str, bool, &str)| {
-            let path = root.join(file);
-            let (text, failure) = match SourceText::read(&path, limits) {
-                Ok(text) => (text, None),
-                Err(failure) => (SourceText::new(&path, String::new()), Some(*failure)),
-            };
-            let hash = twox_hash::XxHash3_128::oneshot(text.text.as_bytes());
-            (Source { name: name.to_owned(), is_scene, text, is_readable: failure.is_none(), hash }, failure)
-        };
+        let read = |(name, is_scene, file)| Source::read(config, name, is_scene, file);
         let (documents, failures): (_, Vec<_>) = sources.named_documents(diagnostics).into_par_iter().map(read).unzip();
         sources.documents = documents;
         diagnostics.extend(failures.into_iter().flatten());
@@ -147,6 +184,20 @@ impl Sources {
             .binary_search_by(|document| document.name.as_str().cmp(name))
             .ok()
             .map(|found| found as DocumentId)
+    }
+
+    /// A hint for a name that no document has.
+    pub fn suggest(&self, problems: &Problems, wrong: &str) -> Option<String> {
+        let names = || self.documents.iter().map(|it| it.name.as_str());
+        let elsewhere = || names().find(|name| name.rsplit('/').next() == wrong.rsplit('/').next());
+        match document_name(wrong) {
+            _ if !problems.wants_hints() => None,
+            _ if wrong.contains('\\') => Some("an asset name has `/`, never a backslash".to_owned()),
+            Some((name, _)) => Some(format!("an asset name has no extension: `{name}`")),
+            None => {
+                problems.suggest(wrong, names()).or_else(|| elsewhere().map(|name| format!("did you mean `{name}`?")))
+            }
+        }
     }
 
     pub fn has_file(&self, file: &str) -> bool {

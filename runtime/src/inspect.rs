@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use crate::codec::{Lookup, PrefabName};
+use crate::codec::{Lookup, PrefabName, encode};
 use crate::format::{Entry, Fill, Fills, Hole, NONE, Stream};
 use crate::value::Dynamic;
 use crate::{Error, Guid, ObjectHandle, Pack, PrefabRef, ReadError, Reader, Save, Transform, TypeIndex, Value};
@@ -10,7 +10,10 @@ use crate::{Error, Guid, ObjectHandle, Pack, PrefabRef, ReadError, Reader, Save,
 /// The objects of an entry or a save.
 ///
 /// In its values, a reference is a one-field struct: `object` (an index), `guid`, `prefab`, `late` or `param`.
+#[derive(Default)]
 pub struct Contents {
+    /// The document's `id`.
+    pub id: Option<Guid>,
     /// The names of a scene's layers, or of a save's scenes.
     pub layers: Vec<String>,
     /// A prefab's group properties.
@@ -40,6 +43,16 @@ pub struct Object {
 
 /// Reads one of a pack's entries.
 pub fn entry(pack: &Pack, prefab: PrefabRef) -> Result<Contents, Error> {
+    read_entry(pack, prefab, &|row| tagged("object", row as u64))
+}
+
+/// Like [`entry`], but a reference is its target's `guid`, which means the same in another bake.
+pub fn entry_by_guid(pack: &Pack, prefab: PrefabRef) -> Result<Contents, Error> {
+    let entry = pack.entry(prefab.index)?;
+    read_entry(pack, prefab, &|row| tagged("guid", entry.guid(row as u32, None).to_string()))
+}
+
+fn read_entry(pack: &Pack, prefab: PrefabRef, spell_row: &dyn Fn(usize) -> Value) -> Result<Contents, Error> {
     let entry = pack.entry(prefab.index)?;
     let rows = placeholders(entry);
     let mut columns: Vec<_> =
@@ -55,9 +68,34 @@ pub fn entry(pack: &Pack, prefab: PrefabRef) -> Result<Contents, Error> {
         properties.push(values.collect::<Result<_, Error>>()?);
     }
     let mut objects = objects(entry, properties, |column, ty, row| columns[column].read(ty, row))?;
-    spell_references(&mut objects, &[], &|prefab| pack.name_of(prefab).map(str::to_owned));
+    spell_references(&mut objects, spell_row, &[], &|prefab| pack.name_of(prefab).map(str::to_owned));
     let layers = pack.listing(prefab.index).layers.iter().map(|&layer| pack.listing(layer).name.clone()).collect();
-    Ok(Contents { layers, group_properties: group_properties(entry)?, objects })
+    Ok(Contents { id: pack.listing(prefab.index).id, layers, group_properties: group_properties(entry)?, objects })
+}
+
+/// What an entry takes in its pack.
+pub struct Size {
+    /// The bytes of its block.
+    pub stored: usize,
+    /// Its bytes before compression: those of each component type, and of each other kind of data.
+    pub parts: Vec<(String, usize)>,
+}
+
+/// Measures one of a pack's entries.
+pub fn size(pack: &Pack, prefab: PrefabRef) -> Result<Size, Error> {
+    let entry = pack.entry(prefab.index)?;
+    let tables = &entry.tables;
+    let columns = tables.columns.iter().map(|it| (entry.schema.spell(entry.ty(it.ty)), encode(it).len()));
+    let others = [
+        ("(strings)", encode(&tables.strings).len()),
+        ("(transforms and flags)", encode(&tables.looks).len()),
+        ("(hierarchy)", tables.rows.0.len()),
+        ("(GUIDs)", encode(&tables.seeds).len() + tables.derivations.0.len()),
+        ("(instances)", encode(&tables.instances).len() + encode(&tables.properties).len()),
+    ];
+    let mut parts: Vec<_> = columns.chain(others.map(|(name, bytes)| (name.to_owned(), bytes))).collect();
+    parts.push(("(other)".to_owned(), encode(tables).len().saturating_sub(parts.iter().map(|it| it.1).sum())));
+    Ok(Size { stored: pack.block(prefab.index).len(), parts })
 }
 
 /// Reads a save.
@@ -69,10 +107,10 @@ pub fn save(save: &Save) -> Result<Contents, Error> {
     let properties = snapshot.state(&rows, &names)?.properties;
     let mut objects =
         objects(entry, properties, |column, ty, _| Dynamic::new(&entry.schema).read(ty, &mut columns[column]))?;
-    spell_references(&mut objects, &names.guids.borrow(), &|prefab| {
+    spell_references(&mut objects, &|row| tagged("object", row as u64), &names.guids.borrow(), &|prefab| {
         names.prefabs.borrow().get(prefab.index as usize).cloned()
     });
-    Ok(Contents { layers: save.scenes().map(str::to_owned).collect(), group_properties: Vec::new(), objects })
+    Ok(Contents { id: None, layers: save.scenes().map(str::to_owned).collect(), group_properties: Vec::new(), objects })
 }
 
 pub(crate) fn group_properties(entry: &Entry) -> Result<Vec<(String, Value)>, Error> {
@@ -129,12 +167,17 @@ fn tagged(tag: &str, value: impl Into<Value>) -> Value {
     Value::Struct(vec![(tag.to_owned(), value.into())])
 }
 
-fn spell_references(objects: &mut [Object], guids: &[Guid], prefab_name: &dyn Fn(PrefabRef) -> Option<String>) {
+fn spell_references(
+    objects: &mut [Object],
+    spell_row: &dyn Fn(usize) -> Value,
+    guids: &[Guid],
+    prefab_name: &dyn Fn(PrefabRef) -> Option<String>,
+) {
     let mut spell = |leaf: &mut Value| match *leaf {
         Value::Object(handle) => {
             let by_guid =
                 || guids.get(handle.index as usize).map_or(Value::None, |guid| tagged("guid", guid.to_string()));
-            *leaf = handle.placeholder_number().map_or_else(by_guid, |row| tagged("object", row as u64));
+            *leaf = handle.placeholder_number().map_or_else(by_guid, spell_row);
         }
         Value::Prefab(prefab) => *leaf = prefab_name(prefab).map_or(Value::None, |name| tagged("prefab", name)),
         _ => {}

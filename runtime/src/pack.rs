@@ -131,7 +131,7 @@ impl Pack {
         self.block(index) == other.block(other_index) && parts(self, index) == parts(other, other_index)
     }
 
-    fn block(&self, index: u32) -> &[u8] {
+    pub(crate) fn block(&self, index: u32) -> &[u8] {
         &self.0.bytes[self.0.offsets[index as usize]..self.0.offsets[index as usize + 1]]
     }
 

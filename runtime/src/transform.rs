@@ -47,6 +47,12 @@ impl From<Transform> for Pose {
     }
 }
 
+impl From<DAffine3> for Pose {
+    fn from(matrix: DAffine3) -> Self {
+        Self { matrix, rotation: DQuat::IDENTITY }
+    }
+}
+
 impl std::ops::Mul for Pose {
     type Output = Pose;
 

@@ -117,6 +117,8 @@ impl Bevy<&mut World> {
 }
 
 impl Host for Bevy<&mut World> {
+    const FINISH_FILLS: bool = true;
+
     fn ledger_mut(&mut self) -> &mut Ledger {
         &mut self.0.get_resource_or_init::<Records>().into_inner().0
     }

@@ -83,6 +83,7 @@ impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> View for Hecs<W, L> {
 
 impl Host for Hecs<&mut World, &mut Ledger> {
     const LATE_HANDLES: bool = true;
+    const FINISH_FILLS: bool = true;
 
     fn ledger_mut(&mut self) -> &mut Ledger {
         self.ledger

@@ -4,7 +4,7 @@ use scenebake::{AssetPath, TypeIndex};
 
 use super::Checker;
 use crate::diagnostics::{Code, Diagnostic, Note};
-use crate::sources::{DocumentId, document_name};
+use crate::sources::DocumentId;
 use crate::syntax::Node;
 use crate::types::SCHEMA_HINT;
 
@@ -17,6 +17,7 @@ impl<'a> Checker<'a> {
         match self.context.catalog.find(node) {
             Some(found) if is_scene.is_none_or(|is_scene| sources[found].is_scene == is_scene) => {
                 self.lookups.documents.insert((found, by_id.is_some()));
+                self.record(|trail| trail.documents.push((node.span(), found, is_scene)));
                 return Some(found);
             }
             Some(found) => {
@@ -30,17 +31,7 @@ impl<'a> Checker<'a> {
             // The id may be that of a document that could not be read, which a whole bake reports.
             None if by_id.is_some() && self.context.catalog.has_unreadable && self.context.config.only.is_empty() => {}
             None => {
-                let names = || sources.documents.iter().map(|it| it.name.as_str());
-                let hint = match document_name(text) {
-                    _ if by_id.is_some() || !self.problems.wants_hints() => None,
-                    _ if text.contains('\\') => Some("an asset name has `/`, never a backslash".to_owned()),
-                    Some((name, _)) => Some(format!("an asset name has no extension: `{name}`")),
-                    None => self.problems.suggest(text, names()).or_else(|| {
-                        names()
-                            .find(|name| name.rsplit('/').next() == text.rsplit('/').next())
-                            .map(|name| format!("did you mean `{name}`?"))
-                    }),
-                };
+                let hint = sources.suggest(&self.problems, text).filter(|_| by_id.is_none());
                 let (kind, how) =
                     (is_scene.map_or("prefab or scene", noun), if by_id.is_some() { "has the id" } else { "is named" });
                 self.problems
@@ -64,6 +55,7 @@ impl<'a> Checker<'a> {
             )
         } else {
             self.lookups.files.insert(file);
+            self.record(|trail| trail.files.push((node.span(), file)));
             return Some(file);
         };
         self.problems.add(Code::MissingFile, node.span(), message).maybe_hint(hint);

@@ -5,6 +5,9 @@ mod references;
 mod scalars;
 mod structs;
 
+#[cfg(feature = "tools")]
+pub(crate) use references::form;
+
 use bumpalo::Bump;
 use foldhash::HashSet;
 use scenebake::TypeIndex;
@@ -16,6 +19,7 @@ use crate::document::expected;
 use crate::fragment::Parameter;
 use crate::sources::DocumentId;
 use crate::syntax::{Kind, Node};
+use crate::trail::Trail;
 use crate::value::{Body, Mark, Slot, Value};
 
 /// What a document has looked up outside itself, which a cached bake of it depends on.
@@ -24,6 +28,7 @@ pub(crate) struct Lookups<'a> {
     /// Each with whether it was named by its id.
     pub documents: HashSet<(DocumentId, bool)>,
     pub files: HashSet<&'a str>,
+    pub trail: Trail<'a>,
 }
 
 /// What a field passes down to the values in it.
@@ -76,6 +81,13 @@ impl<'a> Checker<'a> {
             bytes,
             marks,
             deepest: 0,
+        }
+    }
+
+    /// Adds to the trail, if one is kept.
+    pub fn record(&mut self, add: impl FnOnce(&mut Trail<'a>)) {
+        if self.context.config.keeps_trail {
+            add(&mut self.lookups.trail);
         }
     }
 

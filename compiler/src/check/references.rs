@@ -11,7 +11,7 @@ use crate::types::literal;
 use crate::value::{Link, Mark, Slot, Target};
 
 /// The search that an explicit form stands for; `Some(None)` is `Id`.
-fn form(node: Node<'_>) -> Option<Option<Search>> {
+pub(crate) fn form(name: &str) -> Option<Option<Search>> {
     let searches = [
         ("Path", Search::Path),
         ("Name", Search::Name),
@@ -20,7 +20,6 @@ fn form(node: Node<'_>) -> Option<Option<Search>> {
         ("All", Search::All),
         ("Every", Search::Every),
     ];
-    let name = node.only_item().map(|_| node.name())?;
     if name == "Id" {
         Some(None)
     } else {
@@ -28,10 +27,14 @@ fn form(node: Node<'_>) -> Option<Option<Search>> {
     }
 }
 
+fn form_of(node: Node<'_>) -> Option<Option<Search>> {
+    node.only_item().and_then(|_| form(node.name()))
+}
+
 impl<'a> Checker<'a> {
     /// A reference in any form, with its syntax checked.
     pub fn link(&mut self, node: Node<'a>) -> Option<Link<'a>> {
-        let (search, text) = match (node.kind(), form(node), node.only_item()) {
+        let (search, text) = match (node.kind(), form_of(node), node.only_item()) {
             (Kind::PlainString | Kind::String, ..) => (Some(Search::Path), node),
             (_, Some(search), Some(text)) => (search, text),
             _ => return self.mismatch(node, "a reference: a path, `Id(…)`, `Name(…)`, `First(…)` or `Nearest(…)`"),
@@ -46,7 +49,7 @@ impl<'a> Checker<'a> {
         if let (Some(Search::Path), Err(error)) = (search, Path::parse(link.text)) {
             self.problems
                 .add(Code::PathSyntax, text.span(), error.to_string())
-                .hint("a path is `[G:key] [P:name] [..]* [name]*`");
+                .hint(crate::flatten::explain::PATH_SYNTAX);
             return None;
         }
         Some(link)
@@ -62,7 +65,7 @@ impl<'a> Checker<'a> {
     ) -> Option<()> {
         let schema = &self.context.types.schema;
         let wants_list = matches!(schema[ty], Type::List(_));
-        if form(node).flatten().is_some_and(Search::is_list) != wants_list {
+        if form_of(node).flatten().is_some_and(Search::is_list) != wants_list {
             return self.mismatch(
                 node,
                 if wants_list { "a list of references, `All(…)` or `Every(…)`" } else { "one reference" },
@@ -77,7 +80,7 @@ impl<'a> Checker<'a> {
 
     /// The value of a parameter that reaches no field, or of a group property: its type, then the value.
     pub(super) fn literal(&mut self, node: Node<'a>, setting: Setting) -> Option<()> {
-        let ty = match (node.number(), form(node)) {
+        let ty = match (node.number(), form_of(node)) {
             (Some(Number::Integer { .. }), _) => literal::INTEGER,
             (Some(Number::Float(..)), _) => literal::FLOAT,
             (_, Some(Some(search))) if search.is_list() => literal::OBJECTS,

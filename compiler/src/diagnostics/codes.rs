@@ -104,6 +104,17 @@ codes! {
     PrivateType = 603: "A parameter's type appears in the generated code, so it must be visible from there. Make the type \
         and its modules `pub(crate)`, or `pub` in another crate. For a loose source file, give its `module` in the \
         `components` setting.",
+    Gltf = 701: "A glTF document cannot be read, or its nodes are no tree. From `build.rs`, glTF documents need the \
+        feature `gltf` of `scenebake-compiler`.",
+    StrayProperty = 702: "A warning: a custom property in a glTF document is ignored, but looks as if it was meant for \
+        scenebake. Its name is nearly that of a field, or it is on a mesh and not on the object.",
+    Selection = 801: "A tool was asked for an entry or an object that does not exist, or for one of several. \
+        `scenebake tree ENTRY` lists the objects, each with an `@` number that selects it.",
+    Rename = 802: "A rename was refused, and no file was changed. It needs a project without errors, and every \
+        reference must find the same objects afterwards.",
+    RenameEffect = 803: "A warning: a rename changes GUIDs, by which saves and hot reloads know objects; or it leaves a late \
+        reference that may have meant the object; or it edits an exported file. An object with an `id` keeps its GUID \
+        when its name changes.",
 }
 
 impl Code {
@@ -114,7 +125,7 @@ impl Code {
 
     /// Whether a bake goes on in spite of it.
     pub fn is_warning(self) -> bool {
-        matches!(self, Code::UnusedArgument | Code::Tie)
+        matches!(self, Code::UnusedArgument | Code::Tie | Code::StrayProperty | Code::RenameEffect)
     }
 }
 

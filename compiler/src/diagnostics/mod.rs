@@ -1,7 +1,7 @@
 //! Diagnostics are data. Passes collect [`Problem`]s with spans, and the driver turns those into [`Diagnostic`]s.
 
 mod codes;
-mod render;
+pub(crate) mod render;
 
 pub use codes::Code;
 use foldhash::HashSet;
@@ -39,6 +39,10 @@ pub struct Note {
 pub struct Location {
     /// The file's path, as the bake was given it.
     pub file: String,
+    /// In a glTF file, the node's name.
+    pub node: Option<String>,
+    /// In a glTF file, the custom property. The line and the column count within it.
+    pub property: Option<String>,
     /// Counted from 1.
     pub line: u32,
     /// In characters, counted from 1.
@@ -51,7 +55,18 @@ pub struct Location {
 
 impl std::fmt::Display for Location {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+        write!(f, "{}:{}:{}", self.title(), self.line, self.column)
+    }
+}
+
+impl Location {
+    /// The file, with the node and the property.
+    fn title(&self) -> String {
+        let parts = [("node", &self.node), ("property", &self.property)];
+        parts.iter().fold(self.file.clone(), |title, (what, name)| match name {
+            Some(name) => format!("{title}, {what} `{name}`"),
+            None => title,
+        })
     }
 }
 
@@ -94,7 +109,15 @@ pub(crate) struct Span {
     pub end: u32,
 }
 
+#[cfg(feature = "tools")]
+impl Span {
+    pub fn contains(self, inner: Span) -> bool {
+        self.file == inner.file && self.start <= inner.start && inner.end <= self.end
+    }
+}
+
 /// A diagnostic whose places are still spans in documents.
+#[derive(Clone)]
 pub(crate) struct Problem {
     pub code: Code,
     pub span: Span,

@@ -25,13 +25,13 @@ impl Diagnostic {
 }
 
 /// Names come from files, and must not steer the terminal.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.chars().flat_map(|c| if c.is_control() { c.escape_default().collect() } else { vec![c] }).collect()
 }
 
 /// The renderer counts the column within the excerpt, so a part of a long line gets its place on a line of its own.
 fn with_place<'a>(group: Group<'a>, location: &'a Location, kind: AnnotationKind) -> Group<'a> {
-    let ((start, end), path) = (location.underline, printable(&location.file));
+    let ((start, end), path) = (location.underline, printable(&location.title()));
     let snippet =
         Snippet::source(&location.excerpt).line_start(location.line as usize).annotation(kind.span(start..end));
     let origin = Origin::path(path.clone()).line(location.line as usize).char_column(location.column as usize);

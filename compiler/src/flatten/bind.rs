@@ -6,12 +6,13 @@ use scenebake::internal::names::{self, Origin, Selection};
 use scenebake::internal::path::{Hit, Miss, Path};
 use scenebake::internal::{Hierarchy, NameRule, Scope, Search};
 
-use super::Flattener;
 use super::matches::{FEW, Memory};
 use super::validate::has;
-use crate::diagnostics::{Code, Problem, Problems};
+use super::{Flattener, explain};
+use crate::diagnostics::{Code, Problem};
 use crate::document::list_items;
-use crate::fragment::{Fragment, Id, IdMiss};
+use crate::fragment::IdMiss;
+use crate::trail::{Binding, Purpose};
 use crate::value::{Link, Slot, Target};
 
 /// Where the names of a path start, the names, and the component that is asked for.
@@ -29,7 +30,9 @@ struct Binder<'a> {
 
 impl<'a> Flattener<'a> {
     pub(super) fn bind(&mut self) {
-        self.bind_plain_ids();
+        if !self.check.context.config.keeps_trail {
+            self.bind_plain_ids();
+        }
         let mut binder = Binder::default();
         for node in list_items(&mut self.check.problems, self.document.properties_or_keys().filter(|_| self.is_scene)) {
             binder.extern_keys.extend(self.check.string(node).map(str::trim));
@@ -41,6 +44,16 @@ impl<'a> Flattener<'a> {
                 Some(Search::Path) => self.bind_path(link, holder, &mut binder),
                 Some(search) => self.bind_name(link, search, holder, &mut binder),
             };
+            self.check.record(|trail| match target {
+                Some(target) => trail.bindings.push(Binding {
+                    link,
+                    purpose: Purpose::Reference,
+                    tree: self.out.document,
+                    holder,
+                    target,
+                }),
+                None => trail.faults.push((link.span, holder)),
+            });
             *self.out.slot_mut(index) = target.map_or(Slot::Missing, |target| Slot::Reference { link, holder, target });
         }
     }
@@ -65,6 +78,7 @@ impl<'a> Flattener<'a> {
 
     /// Reports a fault of a reference, once however often its prefab is placed.
     fn fault(&mut self, code: Code, link: &'a Link<'a>, holder: u32, message: String) -> Option<&mut Problem> {
+        self.check.record(|trail| trail.faults.push((link.span, holder)));
         let problems = &mut self.check.problems;
         if !problems.is_first(code, link.span) {
             return None;
@@ -100,7 +114,7 @@ impl<'a> Flattener<'a> {
             Err(IdMiss::Removed) => {
                 _ = self.fault(Code::RemovedTarget, link, holder, "the object with this id is removed".to_owned())
             }
-            Err(miss) => _ = self.unresolved(link, holder, explain_id_miss(&self.check.problems, &miss)),
+            Err(miss) => _ = self.unresolved(link, holder, explain::id_miss(&self.check.problems, &miss)),
         }
         None
     }
@@ -150,7 +164,7 @@ impl<'a> Flattener<'a> {
                     None
                 }
                 Err(_) => {
-                    self.unresolved(link, holder, explain_path_miss(&self.check.problems, tree, link.text, path, miss))
+                    self.unresolved(link, holder, explain::path_miss(&self.check.problems, tree, link.text, path, miss))
                 }
             },
         }
@@ -209,7 +223,7 @@ impl<'a> Flattener<'a> {
             .collect();
         let problem =
             self.fault(Code::Ambiguous, link, holder, format!("several objects answer to `{}`", link.text))?;
-        problem.hint("rename one, or use `First(…)`, `Nearest(…)`, a path or an `Id`").notes.extend(notes);
+        problem.hint(explain::AMBIGUOUS).notes.extend(notes);
         None
     }
 
@@ -227,19 +241,11 @@ impl<'a> Flattener<'a> {
         } else if tree.hides_objects(inside_only.then_some(holder)) {
             return None;
         }
-        let hint = match tree.named(name, if inside_only { Scope::Subtree(holder) } else { Scope::Everywhere }) {
-            _ if name.is_empty() => Some("an unnamed object answers to no name".to_owned()),
-            [] if !tree.named(name, Scope::Everywhere).is_empty() => {
-                Some("one is outside the holder, and the field has `inside_only`".to_owned())
-            }
-            [] if name.contains('/') => Some("that looks like a path, which is written as a plain string".to_owned()),
-            [] => explain_names(&self.check.problems, tree, name),
-            [only] if *only == holder && link.rule.skip_owner => {
-                Some("only the holder has it, and the field has `skip_owner`".to_owned())
-            }
-            _ => Some(format!("no object of that name has a `{}`", link.component.unwrap_or_default())),
-        };
-        self.unresolved(link, holder, (format!("no object answers to `{name}`"), hint))
+        self.unresolved(
+            link,
+            holder,
+            explain::name_miss(&self.check.problems, tree, name, Some(holder), link.rule, link.component),
+        )
     }
 }
 
@@ -249,80 +255,4 @@ fn store_list(lists: &mut Vec<Vec<u32>>, known: &mut HashMap<Vec<u32>, u32>, tot
         lists.push(rows.clone());
         lists.len() as u32 - 1
     })
-}
-
-pub(super) fn explain_id_miss(problems: &Problems, miss: &IdMiss<'_, '_>) -> (String, Option<String>) {
-    match *miss {
-        IdMiss::Unknown(tree, id) => {
-            let as_name = (!id.is_empty() && !tree.named(id, Scope::Everywhere).is_empty())
-                .then(|| format!("`{id}` is a name, not an id"));
-            let as_key = || tree.by_key(id).map(|_| format!("`{id}` is a key, not an id: write \"G:{id}\""));
-            (
-                format!("no object has the id `{id}`"),
-                as_name.or_else(as_key).or_else(|| problems.suggest(id, tree.labels().map(|label| label.0))),
-            )
-        }
-        IdMiss::NoInstance(id) => (
-            format!("`{id}` places no prefab, so `/` cannot step into it"),
-            Some("ids are unique in a document: name the object itself".to_owned()),
-        ),
-        IdMiss::Removed | IdMiss::Opaque => ("the object with this id is removed".to_owned(), None),
-    }
-}
-
-/// Why a piece of a path is nobody's name.
-pub(super) fn explain_names(problems: &Problems, tree: &Fragment<'_>, names: &str) -> Option<String> {
-    let name = names
-        .split('/')
-        .map(str::trim)
-        .find(|name| !name.is_empty() && tree.named(name, Scope::Everywhere).is_empty())?;
-    let as_key = tree.by_key(name).map(|_| format!("`{name}` is a key, not a name: write \"G:{name}\""));
-    let as_id = || {
-        tree.ids.contains_key(&Id::new(name)).then(|| format!("`{name}` is an id, not a name: write `Id(\"{name}\")`"))
-    };
-    as_key.or_else(as_id).or_else(|| problems.suggest(name, tree.names()))
-}
-
-fn explain_path_miss(
-    problems: &Problems,
-    tree: &Fragment<'_>,
-    text: &str,
-    path: Path<'_>,
-    miss: Miss<u32>,
-) -> (String, Option<String>) {
-    let (key, ancestor) = (path.key.unwrap_or_default(), path.ancestor.unwrap_or_default());
-    match miss {
-        Miss::Key => {
-            let as_name = (!tree.named(key, Scope::Everywhere).is_empty())
-                .then(|| format!("`{key}` is a name, not a key: write `Name(\"{key}\")`, or give the object a `key`"));
-            let hint = as_name.or_else(|| problems.suggest(key, tree.keys.keys().copied()));
-            (
-                format!("no object has the key `{key}`"),
-                hint.or_else(|| Some("if another scene or the game has it, list it in `extern_keys`".to_owned())),
-            )
-        }
-        Miss::Ancestor => {
-            (format!("neither the object nor a parent is named `{ancestor}`"), explain_names(problems, tree, ancestor))
-        }
-        Miss::Up => (
-            format!("`{text}` goes above the top level"),
-            Some("top-level objects have no parent: find another with `Name(…)`".to_owned()),
-        ),
-        Miss::Names(_) | Miss::Rejected(_) => {
-            let start = if let Miss::Names(start) = miss { start } else { None };
-            let finds = |from: Option<u32>| problems.wants_hints() && path.descend(tree, from, &|_| true).is_ok();
-            let parent =
-                start.and_then(|start| tree.parent(start)).filter(|_| path.key.is_none() && path.ancestor.is_none());
-            let hint = match explain_names(problems, tree, path.names) {
-                None if parent.is_some() && finds(parent) => {
-                    Some(format!("that is a sibling, not a child: write \"../{text}\""))
-                }
-                None if finds(None) => {
-                    Some("that name is elsewhere, and a path looks only downward: `Name(…)` looks around".to_owned())
-                }
-                hint => hint,
-            };
-            (format!("nothing is at the path `{text}`"), hint)
-        }
-    }
 }

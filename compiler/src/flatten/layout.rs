@@ -1,7 +1,6 @@
 //! Gives every object its row, its parent, its instance and the seed of its GUID. Fields come later.
 
 use foldhash::HashMap;
-use scenebake::Guid;
 use scenebake::internal::format::NONE;
 
 use super::{Flattener, Pending};
@@ -31,22 +30,9 @@ impl<'a> Flattener<'a> {
         }
         self.out.opaque.sort_unstable();
         if !self.is_scene {
-            self.out.member_seeds = self.check.arena.alloc_slice_fill_iter(self.guids().into_iter().map(Seed::Member));
+            self.out.member_seeds =
+                self.check.arena.alloc_slice_fill_iter(self.out.guids().into_iter().map(Seed::Member));
         }
-    }
-
-    fn guids(&self) -> Vec<Guid> {
-        let mut guids: Vec<Guid> = Vec::with_capacity(self.out.objects.len());
-        for object in &self.out.objects {
-            let base = guids.get(object.base as usize).copied().unwrap_or(self.out.identity);
-            guids.push(match *object.seed {
-                Seed::Fixed(guid) => guid,
-                Seed::Member(guid) => base.join(guid),
-                Seed::Label(label) => base.join(Guid::of_label(label)),
-                Seed::Name(name, rank) => base.join(Guid::of_name(name, rank)),
-            });
-        }
-        guids
     }
 
     /// `blank` stands for an object's fields until it has some.

@@ -6,6 +6,7 @@
 //! 4. `bind` answers every reference that this document can.
 
 mod bind;
+pub(crate) mod explain;
 mod instance;
 mod layout;
 mod matches;
@@ -16,6 +17,8 @@ mod validate;
 
 use bumpalo::Bump;
 use scenebake::Guid;
+#[cfg(feature = "tools")]
+pub(crate) use validate::has;
 
 use crate::check::{Checker, Lookups};
 use crate::context::Context;

@@ -3,12 +3,14 @@
 use scenebake::internal::path::{Hit, Path};
 use scenebake::internal::{Hierarchy, Search};
 
-use super::Flattener;
+use super::{Flattener, explain};
 use crate::check::Checker;
 use crate::diagnostics::{Code, Span};
 use crate::document::{Field, Object, Role};
 use crate::fragment::{Attach, Fragment, IdMiss};
 use crate::syntax::Node;
+use crate::trail::{Binding, Purpose};
+use crate::value::{Link, Target};
 
 impl<'a> Flattener<'a> {
     /// The overrides that can be carried out, sorted by their target's row.
@@ -19,7 +21,7 @@ impl<'a> Flattener<'a> {
     ) -> Vec<(u32, Object<'a>)> {
         let mut found = Vec::new();
         for it in instantiator.overrides() {
-            let target = it.get(Field::At).and_then(|at| member(&mut self.check, at, prefab, 0, Code::OverrideTarget));
+            let target = it.get(Field::At).and_then(|at| member(&mut self.check, at, prefab, 0, Purpose::Override));
             found.extend(target.map(|row| (row, it)));
             // What it would have added is missing.
             if it.written.is_flawed || target.is_none() && it.written.role == Role::Patch {
@@ -61,7 +63,7 @@ pub(super) fn attach<'a>(check: &mut Checker<'a>, node: Node<'a>, tree: &Fragmen
             .map(|(_, attach)| attach)
             .or_else(|| check.mismatch(node, "`Children`, `Detached` or `CarriedBy(\"member\")`"));
     };
-    let row = member(check, carrier, tree, root, Code::Attach)?;
+    let row = member(check, carrier, tree, root, Purpose::Carrier)?;
     if !tree.is_member(row, root) {
         check.problems.add(Code::Attach, carrier.span(), "this object is no member of the instance");
         return None;
@@ -70,8 +72,29 @@ pub(super) fn attach<'a>(check: &mut Checker<'a>, node: Node<'a>, tree: &Fragmen
 }
 
 /// The one object below `root` that a downward path or an `Id` means.
-fn member<'a>(check: &mut Checker<'a>, node: Node<'a>, tree: &Fragment<'a>, root: u32, code: Code) -> Option<u32> {
+fn member<'a>(
+    check: &mut Checker<'a>,
+    node: Node<'a>,
+    tree: &Fragment<'a>,
+    root: u32,
+    purpose: Purpose,
+) -> Option<u32> {
     let link = check.link(node)?;
+    let code = if purpose == Purpose::Carrier { Code::Attach } else { Code::OverrideTarget };
+    let (row, arena) = (search(check, &link, tree, root, code)?, check.arena);
+    check.record(|trail| {
+        trail.bindings.push(Binding {
+            link: arena.alloc(link),
+            purpose,
+            tree: tree.document,
+            holder: root,
+            target: Target::Row(row),
+        })
+    });
+    Some(row)
+}
+
+fn search<'a>(check: &mut Checker<'a>, link: &Link<'a>, tree: &Fragment<'a>, root: u32, code: Code) -> Option<u32> {
     let (text, span, prefab, problems) =
         (link.text, link.span, &check.context.sources[tree.document].name, &mut check.problems);
     let path = Path::parse(text)
@@ -85,7 +108,7 @@ fn member<'a>(check: &mut Checker<'a>, node: Node<'a>, tree: &Fragment<'a>, root
                 Some("the instantiator itself patches the root".to_owned()),
             ),
             Err(IdMiss::Opaque) => return None,
-            Err(miss) => super::bind::explain_id_miss(problems, &miss),
+            Err(miss) => explain::id_miss(problems, &miss),
         },
         (_, None) => ("expected a downward path or an `Id`".to_owned(), None),
         (_, Some(Ok(Hit { target, tied: None }))) if target != root => return Some(target),
@@ -106,10 +129,7 @@ fn member<'a>(check: &mut Checker<'a>, node: Node<'a>, tree: &Fragment<'a>, root
             let as_root = tree
                 .is_named(root, text.split('/').next().unwrap_or(text))
                 .then(|| "a path starts below the root".to_owned());
-            (
-                format!("`{prefab}` has no member at `{text}`"),
-                as_root.or_else(|| super::bind::explain_names(problems, tree, text)),
-            )
+            (format!("`{prefab}` has no member at `{text}`"), as_root.or_else(|| explain::names(problems, tree, text)))
         }
     };
     problems.add(code, span, message).maybe_hint(hint);

@@ -11,7 +11,7 @@ use crate::types::Types;
 use crate::value::{Link, Slot, Target};
 
 /// Whether an object has a component, or may have had but for an error.
-pub(super) fn has(types: &Types, fields: &Fields<'_>, component: Option<&str>) -> bool {
+pub(crate) fn has(types: &Types, fields: &Fields<'_>, component: Option<&str>) -> bool {
     component.is_none_or(|name| fields.lacks_components || fields.components.iter().any(|it| types.name(it.ty) == name))
 }
 

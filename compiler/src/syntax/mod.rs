@@ -59,6 +59,12 @@ impl<'a> Syntax<'a> {
     pub fn node(&'a self, index: u32) -> Node<'a> {
         Node { syntax: self, index }
     }
+
+    /// The node that starts at a byte.
+    #[cfg(feature = "tools")]
+    pub fn node_at(&'a self, start: u32) -> Node<'a> {
+        self.node(self.nodes.partition_point(|raw| raw.start < start) as u32)
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -28,7 +28,7 @@ pub fn schema_text() -> String {
 pub fn builtin_schema_text() -> String {
     let mut builder = SchemaBuilder::default();
     <crate::Transform as crate::SceneValue>::describe(&mut builder);
-    text_of(builder, &[])
+    text_of(builder, &[<crate::GltfMesh as crate::SceneComponent>::registration()])
 }
 
 fn text_of(mut builder: SchemaBuilder, components: &[&registry::Registration]) -> String {

@@ -72,6 +72,9 @@ pub trait Host: View + Sized {
     /// Whether handles exist only after [`insert`](Self::insert), so that values are decoded with placeholders.
     #[doc(hidden)]
     const LATE_HANDLES: bool = false;
+    /// Whether objects are incomplete until [`finish`](Self::finish) returns.
+    #[doc(hidden)]
+    const FINISH_FILLS: bool = false;
 
     #[doc(hidden)]
     fn ledger_mut(&mut self) -> &mut Ledger;

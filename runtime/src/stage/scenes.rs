@@ -244,7 +244,7 @@ impl<H: Host> Stage<H> {
                 source,
             });
         }
-        self.commit(&mut plans, |_, _| {});
+        self.commit_or_undo(&mut plans);
         let objects = plans[0].objects(true);
         plans.into_iter().for_each(|plan| self.recycle(plan));
         Ok(objects)

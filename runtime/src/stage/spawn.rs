@@ -41,7 +41,7 @@ impl<H: Host> Stage<H> {
         self.take_arguments(&mut plans[0], true, |arguments| asset.arguments(arguments))?;
         self.check_keys(plans[0].new_keys().map(|(_, key)| &**key), &|_| false)?;
         self.prepare(&mut plans, Surroundings::STABLE, &mut asset.take_decoded())?;
-        self.commit(&mut plans, |_, _| {});
+        self.commit_or_undo(&mut plans);
         let [plan] = plans;
         let objects = plan.objects(false);
         self.recycle(plan);
@@ -171,6 +171,21 @@ impl<H: Host> Stage<H> {
             }
         }
         outcome.unwrap_or_else(|panic| resume_unwind(panic))
+    }
+
+    /// Commits a spawn. A panic in the game's code can leave an engine's entities half filled, so they go again.
+    pub(super) fn commit_or_undo(&mut self, plans: &mut [Plan]) {
+        let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.commit(plans, |_, _| {}))) else { return };
+        for plan in plans.iter().filter(|_| H::FINISH_FILLS) {
+            (0..plan.rows())
+                .rev()
+                .filter(|&row| plan.is_new(row))
+                .for_each(|row| self.despawn_if_alive(plan.handle(row)));
+            if plan.origin.root_guid.is_none() {
+                self.host.ledger_mut().retain_scenes(|scene| Some(scene) != plan.origin.scene);
+            }
+        }
+        resume_unwind(panic)
     }
 
     /// Inserts prepared plans. `recorded` runs when the ledger knows the objects, and before any hook does.

@@ -23,6 +23,13 @@ Scene(layers: ["props"], objects: [
 Scene(extern_keys: ["k"], objects: [Object(components: [Heals("G:k"), Faction(Guild("g"))])])
 "#;
 
+/// A glTF file that goes with [`SAMPLE`].
+pub const GLTF_SAMPLE: &str = r#"{"asset": {"version": "2.0"}, "scene": 0, "meshes": [{"name": "m", "primitives": []}],
+"scenes": [{"nodes": [0, 2], "extras": {"extern_keys": ["k"]}}], "nodes": [
+{"name": "a", "mesh": 0, "children": [1], "translation": [1, 2, 3], "extras": {"components": "[To(\"b\")]", "part": 1}},
+{"name": "b", "rotation": [0, 0, 0, 1], "extras": {"id": "b", "components": "Heals(\"G:k\")"}},
+{"matrix": [2,0,0,0, 0,2,0,0, 0,0,2,0, 5,0,0,1], "extras": {"prefab": "van", "args": {"n": 3}}}]}"#;
+
 /// The names and texts of the files in a text where `//- NAME` starts each.
 pub fn files(text: &str) -> Vec<(&str, &str)> {
     text.split("//- ").skip(1).filter_map(|file| file.split_once('\n')).collect()

@@ -3,7 +3,9 @@
 use scenebake::internal::inspect;
 use scenebake::{Error, Pack, World};
 
-use super::{files, tight_limits};
+use scenebake_compiler::tools::{self, Subject};
+
+use super::{SAMPLE, files, tight_limits};
 use crate::Project;
 
 /// Bakes the files that [`files`] finds in a text. Returns whether that succeeded.
@@ -12,8 +14,34 @@ pub fn bake(text: &str) -> bool {
     // The default of `Fuse` panics on purpose.
     let is_usable = |(name, text): &(&str, &str)| is_plain(name) && !name.starts_with('.') && !text.contains("Fuse");
     let project = Project::new(&files(text).into_iter().filter(is_usable).take(8).collect::<Vec<_>>());
+    bake_project(&project)
+}
+
+/// Bakes the sample with one more document, which is given as a glTF file. Returns whether that succeeded.
+pub fn gltf(file: &[u8]) -> bool {
+    let project = Project::new(&files(SAMPLE));
+    std::fs::write(project.root().join("level.scene.glb"), file).unwrap();
+    !file.windows(4).any(|it| it == b"Fuse") && bake_project(&project)
+}
+
+/// Our parser takes all that `ron` does. Returns whether it took this.
+pub fn parse(text: &str) -> bool {
+    let is_ours = tools::is_well_formed(text);
+    assert!(is_ours || ron::from_str::<ron::Value>(text).is_err(), "only `ron` accepts {text:?}");
+    is_ours
+}
+
+fn bake_project(project: &Project) -> bool {
     let mut config = project.config().jobs(1).generate_code(true);
     *config.limits_mut() = tight_limits();
+    // The tools work on any project, and an accepted rename has passed its own check.
+    let entries = tools::inspect(&config, &[]).unwrap().entries;
+    if let Some(outline) = entries.iter().map(|it| &it.outline).find(|it| it.is_scene && !it.objects.is_empty()) {
+        let object = format!("@{}", outline.objects.len() / 2);
+        tools::mentions(&config, &outline.entry, Some(&object)).unwrap();
+        let subject = [Subject::Name, Subject::Key, Subject::Label][outline.objects.len() % 3];
+        let _ = tools::rename_object(&config, subject, &outline.entry, &object, "a");
+    }
     match config.bake() {
         Ok(baked) => assert_loads(baked.pack),
         Err(error) => {

@@ -123,20 +123,22 @@ pub fn saves_and_clones(stage: &mut Stage<impl Host>) {
     }
 }
 
-pub fn a_panic_in_a_default_or_a_conversion_leaves_a_usable_world(stage: &mut Stage<impl Host>) {
-    let prefab = |component| {
+pub fn a_panic_in_a_default_or_a_conversion_leaves_a_usable_world<H: Host>(stage: &mut Stage<H>) {
+    let object = |component| {
         format!(
-            "Prefab(root: Object(name: \"a\", key: \"k\", children: [Object(name: \"b\", components: [Health(hp: 1), {component}])]))"
+            "Object(name: \"a\", key: \"k\", children: [Object(name: \"b\", components: [Health(hp: 1), {component}]), Object()])"
         )
     };
-    start(
-        stage,
-        &bake(&[("default", &prefab("Fuse()")), ("from", &prefab("SnappedFuse")), ("good", &prefab("Smoke"))]),
-    );
-    for bomb in ["default", "from"] {
+    let [default, from, good] = ["Fuse()", "SnappedFuse", "Smoke"].map(|it| format!("Prefab(root: {})", object(it)));
+    let scene = format!("Scene(objects: [{}])", object("SnappedFuse"));
+    start(stage, &bake(&[("default", &default), ("from", &from), ("scene", &scene), ("good", &good)]));
+    // Only an engine converts a component with `into`.
+    let (bombs, before) =
+        (if H::FINISH_FILLS { &["default", "from", "scene", "scene"][..] } else { &["default"] }, stage.objects());
+    for &bomb in bombs {
         assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| stage.spawn(bomb))).is_err(), "{bomb}");
-        assert_eq!((stage.objects().len(), stage.by_key("k")), (0, None), "{bomb}");
+        assert_eq!((&stage.objects(), stage.by_key("k")), (&before, None), "{bomb}");
     }
     stage.spawn("good").unwrap();
-    assert_eq!((outline(stage), read::<Health>(stage, at(stage, "G:k/b")).hp), ("a(b)".into(), 1));
+    assert_eq!((outline(stage), read::<Health>(stage, at(stage, "G:k/b")).hp), ("a(b )".into(), 1));
 }

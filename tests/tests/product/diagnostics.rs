@@ -48,8 +48,9 @@ fn each_case_gives_exactly_its_marked_diagnostics() {
         }
         assert!(found.is_empty(), "unmarked in\n{case}\n{}", found[0]);
     }
-    // These are about whole files, and are tested with them.
-    seen.extend([Code::Io, Code::Limit, Code::Settings]);
+    // These are about whole files or come from the tools, and are tested with them.
+    seen.extend([Code::Io, Code::Limit, Code::Settings, Code::Gltf, Code::StrayProperty]);
+    seen.extend([Code::Selection, Code::Rename, Code::RenameEffect]);
     assert_eq!(Code::ALL.iter().filter(|code| !seen.contains(code)).collect::<Vec<_>>(), [&Code::Encoding; 0]);
 }
 

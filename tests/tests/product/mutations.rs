@@ -22,14 +22,15 @@ fn an_edited_sample_bakes_and_loads_or_says_where_it_is_wrong() {
     let (intact, mut random, mut baked) = (tokens(), fastrand::Rng::with_seed(7), 0);
     let class = |token: &str| (token.starts_with('"'), token.starts_with(char::is_uppercase), token.len() > 1);
     assert!(source::bake(&intact.concat()));
-    for round in 0..400 {
+    for round in 0..200 {
         let mut edited = intact.clone();
         let place =
             std::iter::repeat_with(|| random.usize(..intact.len())).find(|&it| round % 4 == 0 || intact[it].len() > 1);
         let place = place.unwrap();
         let alike: Vec<_> = intact.iter().filter(|it| class(it) == class(intact[place])).collect();
         edited[place] = alike[random.usize(..alike.len())];
+        scenebake_tests::untrusted::files(&edited.concat()).iter().for_each(|(_, text)| _ = source::parse(text));
         baked += usize::from(source::bake(&edited.concat()));
     }
-    assert!((20..380).contains(&baked), "{baked}");
+    assert!((10..190).contains(&baked), "{baked}");
 }

@@ -1,0 +1,177 @@
+// The page in real headless Chromium. SCENEBAKE is the program; CHROMIUM is the browser, if that is not on PATH.
+// With SCREENSHOTS set to a folder, pictures go there. SCENEBAKE_CORPUS adds real content.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { after, test } from "node:test";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+
+const checkout = fileURLToPath(new URL("../..", import.meta.url));
+const program = path.resolve(process.env.SCENEBAKE ?? path.join(checkout, "target/release/scenebake"));
+const work = fs.mkdtempSync(path.join(os.tmpdir(), "inspector-"));
+const onPath = process.env.PATH.split(path.delimiter).map((folder) => path.join(folder, "chromium")).find(fs.existsSync);
+const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? onPath, args: ["--disable-gpu"] });
+after(() => browser.close().then(() => fs.rmSync(work, { recursive: true })));
+
+const SAMPLE = { cwd: checkout, options: ["--assets", "assets", "--components", "demo/src/components.rs"] };
+
+function run({ cwd, options }, ...words) {
+  return execFileSync(program, [...words, ...options], { cwd, encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 30 });
+}
+
+function project(files) {
+  const cwd = fs.mkdtempSync(path.join(work, "project-"));
+  fs.writeFileSync(path.join(cwd, "c.rs"), "#[derive(SceneComponent)] struct To(ObjectHandle);");
+  Object.entries(files).forEach(([name, text]) => fs.writeFileSync(path.join(cwd, name), text));
+  return { cwd, options: ["--assets", ".", "--components", "c.rs"] };
+}
+
+// Any request but that for the file, and any error on the page, fails the test.
+async function open(context, inspected) {
+  const file = path.join(fs.mkdtempSync(path.join(work, "page-")), "inspector.html");
+  run(inspected, "inspect", "-o", file);
+  const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, permissions: ["clipboard-read", "clipboard-write"], offline: true });
+  const faults = [];
+  page.on("request", (request) => request.url().startsWith(pathToFileURL(file).href) || faults.push(request.url()));
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("console", (message) => faults.push(message.text()));
+  context.after(() => page.close().then(() => assert.deepEqual(faults, [])));
+  await timed(context, `opening ${fs.statSync(file).size} bytes`, page, () => page.goto(pathToFileURL(file).href));
+  return page;
+}
+
+// Times are reported, and never asserted.
+async function timed(context, what, page, action) {
+  const start = performance.now();
+  await action();
+  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
+  context.diagnostic(`${what}: ${Math.round(performance.now() - start)} ms`);
+}
+
+async function press(page, keys) {
+  for (const key of keys.split(" ")) await page.keyboard.press(key);
+}
+
+async function goTo(page, query) {
+  await press(page, "/");
+  await page.keyboard.insertText(query);
+  await press(page, "Enter");
+}
+
+const shows = (page, title) => page.locator("#panel h2").getByText(title).first().waitFor({ timeout: 20000 });
+
+async function photograph(page, name) {
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: path.join(process.env.SCREENSHOTS, `${name}.png`) });
+}
+
+test("the sample game, by keyboard alone", async (context) => {
+  const page = await open(context, SAMPLE);
+  await shows(page, "Hero @0");
+  await press(page, "ArrowDown ArrowLeft ArrowDown");
+  await shows(page, "south turret @4");
+  assert.match(await page.locator("#panel").innerText(), /range\s+6\s+argument assets\/scenes\/yard.scene.ron:6/);
+  await photograph(page, "inspector");
+
+  await page.locator("#panel a", { hasText: "Hero" }).focus();
+  await press(page, "Enter");
+  await shows(page, "Hero @0");
+  assert.deepEqual(await page.locator("#panel h3 + ul a").allInnerTexts(), ["north turret", "south turret"]);
+  await page.goBack();
+  await shows(page, "south turret @4");
+
+  await goTo(page, "lever");
+  assert.deepEqual(await page.locator("#tree .name").allInnerTexts(), ["west gate", "lever", "east gate", "lever"]);
+  await press(page, "h");
+  await goTo(page, "door");
+  await press(page, "c");
+  await page.getByText('Copied "../door"').waitFor();
+  assert.equal(await page.evaluate(() => navigator.clipboard.readText()), '"../door"');
+
+  await page.locator("#tab-sizes").press("Enter");
+  assert.match(await page.locator("#panel").innerText(), /Glyph\s+\d+[^]*The pack: [\d,]+ bytes[^]*scenes\/cellar/);
+  await photograph(page, "sizes");
+});
+
+test("the map draws a line for a reference, and a click chooses an object", async (context) => {
+  const scene = 'Scene(objects: [Object(name: "a", components: [To(Name("b"))]), Object(name: "b", position: (9, 0, 0))])';
+  const page = await open(context, project({ "main.scene.ron": scene }));
+  const box = await page.locator("#map").boundingBox();
+  const painted = await page.locator("#map").evaluate((map) => {
+    const column = map.getContext("2d").getImageData(map.width / 2, 0, 1, map.height).data;
+    return column.filter((value, at) => at % 4 === 3 && value > 0).length;
+  });
+  assert.ok(painted > 0 && painted < 5, `${painted}`);
+  await page.mouse.click(box.x + box.width - 70, box.y + box.height / 2 + 12);
+  await shows(page, "b @1");
+});
+
+test("each reference that is offered finds its object", async (context) => {
+  const tricky = project({
+    "p.prefab.ron": 'Prefab(root: Object(name: "p", attach: Detached, children: [Object(id: "i", name: "x"), Object(children: [Object(name: "y")])]))',
+    "main.scene.ron": `Scene(objects: [Object(key: "k", children: [Object(id: "one", prefab: "p"), Object(prefab: "p", name: "é \\"q\\""),
+      Object(name: "a/b"), Object(name: ".."), Object(name: "twin"), Object(name: "twin", children: [Object(name: "x")])])])`,
+  });
+  for (const [inspected, name] of [[SAMPLE, "scenes/yard"], [tricky, "main"]]) {
+    const page = await open(context, inspected);
+    const offers = await page.evaluate(() => {
+      const entry = [...document.querySelectorAll("script[id^=entry-]")].map((it) => new Entry(JSON.parse(it.textContent)))
+        .find((it) => document.title.startsWith(`${it.data.entry} `));
+      return [...entry.objects.keys()].flatMap((target) => [0, 3, entry.objects.length - 2].map((from) => [target, from, entry.referenceTo(target, from)]));
+    });
+    assert.ok(offers.filter((it) => it[2]).length > offers.length / 2);
+    for (const [target, from, text] of offers.filter((it) => it[2])) {
+      const { outcome, matches } = JSON.parse(run(inspected, "find", name, text, "--from", `@${from}`, "--json"));
+      assert.deepEqual([outcome, matches[0].index], ["found", target], `${text} from ${from}`);
+    }
+  }
+});
+
+test("names stay text, and diagnostics are in place", async (context) => {
+  const name = "</script><img src=x onerror=console.log(1)><!--";
+  const objects = `Object(), Object(children: [Object(name: "${name}", key: "${name}", components: [To("<b>none")])])`;
+  const page = await open(context, project({ "a&b #@1.scene.ron": `Scene(objects: [${objects}])`, "bad.prefab.ron": "(" }));
+  await press(page, "n");
+  await shows(page, name);
+  assert.match(await page.locator("#panel pre").innerText(), /SB0502.*`<b>none`/);
+  assert.match(await page.locator("[aria-selected=true]").innerText(), /⚠ error/);
+  await photograph(page, "errors");
+  await page.reload();
+  await shows(page, name);
+  await page.locator("#tab-diagnostics").click();
+  assert.deepEqual([await page.locator("#panel pre").count(), await page.locator("img, b").count()], [2, 0]);
+});
+
+test("100,000 objects make only a screenful of elements", async (context) => {
+  const parts = Array.from({ length: 9 }, (_, part) => `Object(name: "part${part}", components: [To("..")]),`).join("");
+  const place = (_, n) => `Object(id: "u${n}", prefab: "unit", position: (${(n * 7919) % 1000}, 0, ${n / 20}), args: {"to": Id("u${n >> 1}")}),\n`;
+  const page = await open(context, project({
+    "unit.prefab.ron": `Prefab(params: {"to": Required}, root: Object(name: "unit", components: [To(Param("to"))], children: [${parts}]))`,
+    "town.scene.ron": `Scene(objects: [${Array.from({ length: 10000 }, place).join("")}])`,
+  }));
+  await timed(context, "a step in the tree", page, () => press(page, "End"));
+  await shows(page, "unit @99990");
+  await timed(context, "a search", page, () => goTo(page, "part8"));
+  assert.equal(await page.locator("#status").innerText(), "10000 found");
+  await timed(context, "a zoom", page, () => page.locator("#map").press("+"));
+  assert.ok((await page.locator("*").count()) < 1000);
+  await photograph(page, "town");
+});
+
+const corpora = process.env.SCENEBAKE_CORPUS;
+for (const corpus of corpora ? fs.readdirSync(corpora).filter((it) => fs.existsSync(path.join(corpora, it, "components.rs"))) : []) {
+  test(`every entry of the corpus ${corpus}`, async (context) => {
+    const page = await open(context, { cwd: path.join(corpora, corpus), options: ["--assets", "assets", "--components", "components.rs"] });
+    await press(page, "ArrowRight ArrowDown ArrowDown");
+    await photograph(page, corpus);
+    const names = await page.locator("#entries option").evaluateAll((all) => all.map((it) => it.value));
+    for (const name of names) {
+      await page.locator("#entries").selectOption(name);
+      await page.waitForFunction((wanted) => document.title.startsWith(`${wanted} `), name, { polling: 2 });
+    }
+    assert.ok(names.length > 10);
+  });
+}

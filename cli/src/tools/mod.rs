@@ -1,0 +1,105 @@
+//! The commands that show a project, or change it.
+
+mod diff;
+mod field_diff;
+mod inspect;
+mod queries;
+mod rename;
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use scenebake_compiler::tools::printable;
+use scenebake_compiler::{Config, Diagnostic, Error};
+use serde::Serialize;
+
+use crate::options::{Format, Project};
+use crate::{project, report};
+
+const OBJECTS: &str = "An OBJECT is a path from the top (`gate/door`), `G:key`, `Id(label)`, `Name(name)`, a GUID, or \
+    the `@` number that `tree` shows.";
+
+#[derive(Subcommand)]
+pub enum Tool {
+    /// Show an entry's flattened hierarchy, with what is broken in it
+    ///
+    /// It works on a project that has errors, and succeeds all the same.
+    Tree(queries::Tree),
+    /// Say what a path or a name means in an entry, and why
+    ///
+    /// It fails if the text finds nothing, or is ambiguous.
+    #[command(after_help = OBJECTS)]
+    Find(queries::Find),
+    /// List what refers to an object, or what places or names a prefab or a scene
+    #[command(after_help = OBJECTS)]
+    Refs(queries::Refs),
+    /// Rename an object's name, key or label, or a file, with all that refers to it
+    ///
+    /// The result is baked first. If any reference would find something else, no file is changed.
+    #[command(subcommand)]
+    Rename(rename::Rename),
+    /// Compare two packs by GUID: objects added, removed and moved, and fields changed
+    Diff(diff::Diff),
+    /// Write one HTML file for browsing the project: tree, values and their sources, references, map and sizes
+    ///
+    /// It works on a project that has errors. The page needs no network.
+    Inspect(inspect::Inspect),
+}
+
+impl Tool {
+    pub fn run(&self) -> bool {
+        match self {
+            Tool::Tree(it) => it.common.with(|config| it.run(config)),
+            Tool::Find(it) => it.common.with(|config| it.run(config)),
+            Tool::Refs(it) => it.common.with(|config| it.run(config)),
+            Tool::Rename(it) => it.options().common.with(|config| it.run(config)),
+            Tool::Diff(it) => it.run(),
+            Tool::Inspect(it) => it.common.with(|config| it.run(config)),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Common {
+    /// Print JSON, and diagnostics as lines of JSON on stderr
+    #[arg(long)]
+    json: bool,
+    /// The asset root [default: that of the Cargo package]
+    #[arg(long, value_name = "DIR")]
+    assets: Option<PathBuf>,
+    #[command(flatten)]
+    project: Project,
+}
+
+impl Common {
+    /// Runs a command on the project, and reports its errors.
+    fn with(&self, command: impl FnOnce(&Config) -> Result<bool, Error>) -> bool {
+        let (assets, project) = (self.assets.as_deref(), &self.project);
+        let config = project::configure(assets, project, project::package(assets, project).as_deref());
+        config.and_then(|config| command(&config)).map_err(|error| self.report(&error.diagnostics)).unwrap_or(false)
+    }
+
+    fn report(&self, diagnostics: &[Diagnostic]) {
+        diagnostics.iter().for_each(|it| report::diagnostic(it, if self.json { Format::Json } else { Format::Human }));
+    }
+
+    /// An answer from a broken project may be incomplete.
+    fn mention_errors(&self, diagnostics: &[Diagnostic]) {
+        let errors = diagnostics.iter().filter(|it| !it.code.is_warning()).count();
+        if errors > 0 && !self.json {
+            report::line(&format!("The project has {}; `scenebake check` shows all.", counted(errors, "error")));
+        }
+    }
+}
+
+/// Prints a result as JSON, or its lines for a person.
+fn show(json: bool, result: &impl Serialize, lines: impl FnOnce() -> Vec<String>) -> bool {
+    report::print(match json {
+        true => serde_json::to_string(result).map_err(|cause| cause.to_string()),
+        false => Ok(lines().iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")),
+    })
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

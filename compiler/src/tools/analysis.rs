@@ -1,0 +1,230 @@
+//! The flattened project, with the ways back from a row to the text that made it.
+
+use std::cell::OnceCell;
+
+use foldhash::{HashMap, HashSet};
+use scenebake::Guid;
+use scenebake::internal::Search;
+use scenebake::internal::path::Path;
+
+use super::{Identity, unknown};
+use crate::Error;
+use crate::attach::Arrangement;
+use crate::context::Context;
+use crate::diagnostics::{Problems, Span};
+use crate::document::{Document, Object};
+use crate::fragment::{Fragment, Id, Placement};
+use crate::sources::{DocumentId, document_name};
+use crate::syntax::Node;
+use crate::trail::{Binding, Trail};
+use crate::value::Target;
+
+pub(super) struct Analysis<'a> {
+    pub context: &'a Context<'a>,
+    /// By document; `None` for one that could not be flattened.
+    trees: Vec<Option<Tree<'a>>>,
+}
+
+/// One flattened document.
+pub(super) struct Tree<'a> {
+    pub name: &'a str,
+    pub is_scene: bool,
+    pub fragment: &'a Fragment<'a>,
+    pub document: &'a Document<'a>,
+    pub trail: Trail<'a>,
+    /// For each row that an instance made: the placement, and the prefab's row.
+    origins: OnceCell<Vec<Option<(&'a Placement<'a>, u32)>>>,
+    /// Its objects and overrides, in the order of the text.
+    statements: OnceCell<Vec<Object<'a>>>,
+    arrangement: OnceCell<Arrangement>,
+    guids: OnceCell<Vec<Guid>>,
+    ids: OnceCell<HashMap<u32, String>>,
+}
+
+impl<'a> Analysis<'a> {
+    pub fn new(context: &'a Context<'a>, trails: Vec<Trail<'a>>) -> Self {
+        let tree = |(id, trail): (DocumentId, Trail<'a>)| {
+            let (source, (origins, statements, arrangement, guids, ids)) = (&context.sources[id], Default::default());
+            let (fragment, document) = (context.fragment(id)?, &context.documents[id as usize]);
+            let (name, is_scene) = (source.name.as_str(), source.is_scene);
+            Some(Tree { name, is_scene, fragment, document, trail, origins, statements, arrangement, guids, ids })
+        };
+        Self { context, trees: (0..).zip(trails).map(tree).collect() }
+    }
+
+    pub fn trees(&self) -> impl Iterator<Item = &Tree<'a>> + Clone {
+        self.trees.iter().flatten()
+    }
+
+    /// The document with an asset name, which may be given as its file.
+    pub fn document(&self, name: &str) -> Result<DocumentId, Error> {
+        let sources = self.context.sources;
+        let file =
+            std::path::Path::new(name).strip_prefix(&sources.root).map_or(name.to_owned(), crate::sources::display);
+        sources.find(name).or_else(|| sources.find(document_name(&file)?.0)).ok_or_else(|| {
+            let hint = sources.suggest(&Problems::default(), name);
+            let all =
+                || Problems::default().suggest_or_list("", "entries", sources.documents.iter().map(|it| &*it.name));
+            unknown(format!("no prefab or scene is named `{name}`"), hint.or_else(all))
+        })
+    }
+
+    pub fn entry(&self, name: &str) -> Result<&Tree<'a>, Error> {
+        let tree = self.trees[self.document(name)? as usize].as_ref();
+        tree.ok_or_else(|| unknown(format!("`{name}` cannot be shown until its errors are mended"), None))
+    }
+
+    /// A row, then the row of the prefab that it is a copy of, and so on.
+    pub fn origins<'s>(&'s self, tree: &'s Tree<'a>, row: u32) -> impl Iterator<Item = (&'s Tree<'a>, u32)> {
+        std::iter::successors(Some((tree, row)), |&(tree, row)| {
+            tree.origin(row).map(|(placement, row)| (&self[placement.prefab.document], row))
+        })
+    }
+
+    /// The objects and patches that state something of a row, outermost first.
+    pub fn statements<'s>(&'s self, tree: &'s Tree<'a>, row: u32) -> impl Iterator<Item = Object<'a>> + 's {
+        self.origins(tree, row).filter_map(|(tree, row)| tree.statement_around(tree.fragment.fields(row).span))
+    }
+
+    pub fn node(&self, span: Span) -> Node<'a> {
+        self.context.documents[span.file as usize].node_at(span.start)
+    }
+
+    /// The scenes in which a key from outside is found: those that load with `tree` if any has it, else all that do.
+    pub fn hosts(&self, tree: &Tree<'a>, key: &str) -> Vec<&Tree<'a>> {
+        let mut hosts: Vec<_> = self.trees().filter(|it| it.fragment.keys.contains_key(key)).collect();
+        hosts.retain(|it| it.fragment.document != tree.fragment.document);
+        let load_together = |host: &Tree<'a>| {
+            let both = [host, tree].map(|it| it.fragment.document);
+            self.trees().any(|scene| both.iter().all(|&it| scene.fragment.document == it || scene.has_layer(it)))
+        };
+        for prefers in [&(|host: &Tree<'a>| host.is_scene) as &dyn Fn(&Tree<'a>) -> bool, &load_together] {
+            if hosts.iter().any(|it| prefers(it)) {
+                hosts.retain(|it| prefers(it));
+            }
+        }
+        hosts
+    }
+
+    /// The references that only the running game binds, each once for a document.
+    pub fn late_bindings(&self) -> Vec<Binding<'a>> {
+        let is_open = |it: &Binding<'_>| matches!(it.target, Target::Open);
+        let placed =
+            self.trees().flat_map(|tree| tree.trail.bindings.iter().filter(|it| tree.is_scene || !is_open(it)));
+        let (placed, mut seen) = (HashSet::from_iter(placed.map(|it| it.link.span)), HashSet::default());
+        let all = self.trees().flat_map(|tree| &tree.trail.bindings).filter(|it| is_open(it));
+        all.filter(|it| {
+            (self[it.tree].is_scene || !placed.contains(&it.link.span)) && seen.insert((it.tree, it.link.span))
+        })
+        .copied()
+        .collect()
+    }
+
+    /// What a late path from a key will find, in each scene that has the key.
+    pub fn foresee(&self, late: Binding<'a>) -> Vec<Binding<'a>> {
+        let path = Path::parse(late.link.text).ok().filter(|_| late.link.search == Some(Search::Path));
+        let Some(path @ Path { key: Some(key), .. }) = path else { return Vec::new() };
+        let search = |host: &Tree<'a>| {
+            let accept = |row| crate::flatten::has(self.context.types, host.fragment.fields(row), late.link.component);
+            let target = Target::Row(path.search(host.fragment, None, &accept).ok()?.target);
+            Some(Binding { tree: host.fragment.document, holder: 0, target, ..late })
+        };
+        self.hosts(&self[late.tree], key).into_iter().filter_map(search).collect()
+    }
+}
+
+/// For a document that is known to be flattened: one that is placed, or that a binding names.
+impl<'a> std::ops::Index<DocumentId> for Analysis<'a> {
+    type Output = Tree<'a>;
+
+    fn index(&self, document: DocumentId) -> &Tree<'a> {
+        self.trees[document as usize].as_ref().expect("rows come only from flattened documents")
+    }
+}
+
+impl<'a> Tree<'a> {
+    pub fn len(&self) -> u32 {
+        self.fragment.objects.len() as u32
+    }
+
+    pub fn origin(&self, row: u32) -> Option<(&'a Placement<'a>, u32)> {
+        self.origins.get_or_init(|| {
+            let mut origins = vec![None; self.fragment.objects.len()];
+            for placement in &self.fragment.placements {
+                for source in 0..placement.prefab.objects.len() as u32 {
+                    placement.map(source).into_iter().for_each(|row| origins[row as usize] = Some((placement, source)));
+                }
+            }
+            origins
+        })[row as usize]
+    }
+
+    /// The innermost object or override of this document that a span is in.
+    pub fn statement_around(&self, span: Span) -> Option<Object<'a>> {
+        if span.file != self.fragment.document {
+            return None;
+        }
+        let statements = self.statements.get_or_init(|| {
+            let mut all: Vec<_> = self.document.all().collect();
+            all.sort_unstable_by_key(|it| it.node().index);
+            all
+        });
+        let started = &statements[..statements.partition_point(|it| it.node().span().start <= span.start)];
+        started.iter().rfind(|it| it.node().span().contains(span)).copied()
+    }
+
+    /// Its problems were reported by the bake.
+    pub fn arrangement(&self) -> &Arrangement {
+        self.arrangement.get_or_init(|| Arrangement::of(self.fragment, &mut Problems::default()))
+    }
+
+    /// Its rows, in the order of the entry.
+    pub fn rows(&self) -> impl Iterator<Item = u32> {
+        (0..self.len()).map(|place| self.arrangement().row_at(place))
+    }
+
+    pub fn guids(&self) -> &[Guid] {
+        self.guids.get_or_init(|| self.fragment.guids())
+    }
+
+    /// The id that this document knows a row by. A variant's root can have its base's too.
+    pub fn id(&self, row: u32) -> Option<&str> {
+        let ids = self.ids.get_or_init(|| {
+            let mut ids = Vec::from_iter(&self.fragment.ids);
+            ids.sort_unstable_by_key(|(_, (_, span))| (span.file == self.fragment.document, *span));
+            let spell = |id: &Id<'_>| match id {
+                Id::Uuid(guid) => guid.to_string(),
+                Id::Label(label) => (*label).to_owned(),
+            };
+            ids.into_iter().map(|(id, &(row, _))| (row, spell(id))).collect()
+        });
+        ids.get(&row).map(String::as_str)
+    }
+
+    pub fn identity(&self, row: u32) -> Identity {
+        let (index, guid) = (self.arrangement().place_of(row), self.guids()[row as usize].to_string());
+        Identity { index, path: self.fragment.path_of(row), guid }
+    }
+
+    /// A row for a message, with what selects it on the command line.
+    pub fn describe(&self, row: u32) -> String {
+        format!("`{}` (@{})", self.fragment.path_of(row), self.arrangement().place_of(row))
+    }
+
+    pub fn targets<'t>(&'t self, target: &'t Target) -> &'t [u32] {
+        match target {
+            Target::Open => &[],
+            Target::Row(row) => std::slice::from_ref(row),
+            Target::List(list) => &self.fragment.lists[*list as usize],
+        }
+    }
+
+    /// A scene's `extern_keys`.
+    pub fn extern_keys(&self) -> impl Iterator<Item = Node<'a>> {
+        self.document.properties_or_keys().filter(|_| self.is_scene).into_iter().flat_map(Node::items)
+    }
+
+    fn has_layer(&self, layer: DocumentId) -> bool {
+        self.trail.documents.iter().any(|&(_, named, is_scene)| named == layer && is_scene == Some(true))
+    }
+}

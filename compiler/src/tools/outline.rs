@@ -1,0 +1,128 @@
+//! An entry's hierarchy as it is baked, with each diagnostic on the objects that it is about.
+
+use foldhash::HashMap;
+use scenebake::internal::Hierarchy;
+use scenebake::internal::format::NONE;
+use serde::Serialize;
+
+use super::analysis::{Analysis, Tree};
+use super::{analyse, diagnostics};
+use crate::diagnostics::Span;
+use crate::sources::DocumentId;
+use crate::{Config, Diagnostic, Error};
+
+#[derive(Serialize)]
+pub struct Outline {
+    pub entry: String,
+    pub is_scene: bool,
+    /// In scene order, after `attach`.
+    pub objects: Vec<OutlineObject>,
+    /// Those of the entry and of the prefabs in it.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// What is empty or false is left out of the JSON.
+#[derive(Serialize)]
+pub struct OutlineObject {
+    pub name: String,
+    pub guid: String,
+    pub parent: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub key: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prefab: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instantiator: Option<u32>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub part: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub inactive: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub components: Vec<String>,
+    /// Indices of [`Outline::diagnostics`].
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub diagnostics: Vec<usize>,
+}
+
+/// An entry's outline, and the diagnostics of the whole project.
+pub fn outline(config: &Config, entry: &str) -> Result<(Outline, Vec<Diagnostic>), Error> {
+    let (outline, baked) = analyse(config, |analysis| Ok(Outline::of(analysis, analysis.entry(entry)?)))?;
+    Ok((outline, diagnostics(&baked).to_vec()))
+}
+
+impl Outline {
+    pub(super) fn of<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>) -> Self {
+        let (fragment, arrangement, context) = (tree.fragment, tree.arrangement(), analysis.context);
+        let place = |row: u32| Some(arrangement.place_of(row)).filter(|&place| place != NONE);
+        let placed = fragment.instances.iter().filter(|it| it.site.is_some()).map(|it| (it.row, it.prefab));
+        let base = fragment.placements.first().filter(|_| fragment.is_variant).map(|it| (0, it.prefab.document));
+        let prefabs: HashMap<_, _> = placed.chain(base).collect();
+        let Flags { diagnostics, by_row } = Flags::of(analysis, tree);
+        let object = |row: u32| {
+            let fields = fragment.fields(row);
+            let flags =
+                analysis.origins(tree, row).filter_map(|(tree, row)| by_row.get(&(tree.fragment.document, row)));
+            OutlineObject {
+                name: fields.name.to_owned(),
+                guid: tree.guids()[row as usize].to_string(),
+                parent: place(arrangement.parent(fragment, row)),
+                id: tree.id(row).map(str::to_owned),
+                key: fields.key.to_owned(),
+                prefab: prefabs.get(&row).map(|&prefab| context.sources[prefab].name.clone()),
+                instantiator: fragment.instantiator(row).and_then(place),
+                part: fields.part,
+                inactive: fields.inactive,
+                components: fields.components.iter().map(|it| context.types.name(it.ty).to_owned()).collect(),
+                diagnostics: flags.flatten().copied().collect(),
+            }
+        };
+        Self {
+            entry: tree.name.to_owned(),
+            is_scene: tree.is_scene,
+            objects: tree.rows().map(object).collect(),
+            diagnostics,
+        }
+    }
+}
+
+#[derive(Default)]
+struct Flags {
+    diagnostics: Vec<Diagnostic>,
+    by_row: HashMap<(DocumentId, u32), Vec<usize>>,
+}
+
+impl Flags {
+    fn of<'a>(analysis: &Analysis<'a>, entry: &Tree<'a>) -> Self {
+        let placed = |it: u32| analysis[it].fragment.placements.iter().map(|it| it.prefab.document).collect();
+        let (count, mut flags) = (analysis.context.documents.len(), Self::default());
+        for document in crate::graph::depth_first(count, [entry.fragment.document], placed).0 {
+            let tree = &analysis[document];
+            if tree.trail.problems.is_empty() {
+                continue;
+            }
+            let mut holders = HashMap::<Span, Vec<u32>>::default();
+            tree.trail.faults.iter().for_each(|&(span, holder)| holders.entry(span).or_default().push(holder));
+            let rows: HashMap<_, _> = (0..tree.len()).map(|row| (tree.fragment.fields(row).span, row)).collect();
+            // An override that found no target made no row, so its instantiator stands for it.
+            let row_around = |span: Span| {
+                let statement = tree.statement_around(span)?.node();
+                rows.get(&statement.head()).copied().or_else(|| {
+                    let list = Span { start: statement.span().start - 1, ..statement.span() };
+                    rows.get(&tree.statement_around(list)?.node().head()).copied()
+                })
+            };
+            for problem in &tree.trail.problems {
+                let mut spans = [problem.span].into_iter().chain(problem.notes.iter().map(|note| note.0));
+                let mut rows =
+                    holders.get(&problem.span).cloned().unwrap_or_else(|| Vec::from_iter(spans.find_map(row_around)));
+                rows.dedup();
+                rows.into_iter()
+                    .for_each(|row| flags.by_row.entry((document, row)).or_default().push(flags.diagnostics.len()));
+                flags.diagnostics.push(analysis.context.sources.diagnose(problem.clone()));
+            }
+        }
+        flags
+    }
+}
