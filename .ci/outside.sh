@@ -71,6 +71,13 @@ build_fails_with "SCENEBAKE_NO_BAKE=1"
 SCENEBAKE_NO_BAKE=1 cargo test --quiet >"$work/log" 2>&1 || { cat "$work/log"; fail "the schema was not exported"; }
 prints "Turret reaches 35"
 
+echo "outside: a level from Blender"
+echo '{"asset": {"version": "2.0"}, "scenes": [{"nodes": [0]}], "nodes": [{"extras": {"prefab": "turret"}}]}' >assets/level.scene.gltf
+build_fails_with "the feature \`gltf\`"
+sed -i '/^scenebake-compiler/s/ }/, features = ["gltf"] }/' Cargo.toml
+sed -i 's/^    Ok(())/    world.spawn(assets::LEVEL)?;\n&/' src/main.rs
+prints "Turret reaches 35"
+
 echo "outside: the installed program, and Ninja"
 cargo install --quiet --debug --locked --git "file://$work/repository" scenebake-cli --root "$work/tools"
 export PATH=$work/tools/bin:$PATH

@@ -5,7 +5,11 @@ use scenebake_tests::untrusted::{GLTF_SAMPLE, SAMPLE, binary, container, files};
 fn main() -> std::io::Result<()> {
     let samples = binary::samples();
     let forms = |file: &[u8]| vec![container::unsealed(file), [&file[..8], &file[28..]].concat()];
-    let cases = [include_str!("../tests/cases/values.ron"), include_str!("../tests/cases/instances.ron"), include_str!("../tests/cases/references.ron")];
+    let cases = [
+        include_str!("../tests/cases/values.ron"),
+        include_str!("../tests/cases/instances.ron"),
+        include_str!("../tests/cases/references.ron"),
+    ];
     let projects: Vec<_> = cases.iter().flat_map(|it| it.split("\n\n")).chain([SAMPLE]).collect();
     let targets = [
         ("pack", forms(&samples.pack_file)),

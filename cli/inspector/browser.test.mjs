@@ -73,7 +73,7 @@ test("the sample game, by keyboard alone", async (context) => {
   await shows(page, "Hero @0");
   await press(page, "ArrowDown ArrowLeft ArrowDown");
   await shows(page, "south turret @4");
-  assert.match(await page.locator("#panel").innerText(), /range\s+6\s+argument assets\/scenes\/yard.scene.ron:6/);
+  assert.match(await page.locator("#panel").innerText(), /range\s+6\s+argument yard.scene.ron:6/);
   await photograph(page, "inspector");
 
   await page.locator("#panel a", { hasText: "Hero" }).focus();

@@ -336,3 +336,18 @@ fn inspect_knows_the_line_that_set_each_value() {
     assert_eq!(data["pack"]["bytes"], fs::metadata(game.0.path().join("game.pack")).unwrap().len());
     assert!(game.run("inspect").0 == 0 && game.read("inspector.html").starts_with("<!doctype html>"));
 }
+
+#[test]
+fn the_manuals_examples_are_true() {
+    let blocks = include_str!("../../docs/tools.md").split("```console\n").skip(1);
+    let examples: Vec<_> =
+        blocks.flat_map(|block| block.split_once("```").unwrap().0.split("$ scenebake ").skip(1)).collect();
+    for (command, output) in examples.iter().map(|it| it.split_once('\n').unwrap()) {
+        let unquoted = command
+            .split('\'')
+            .enumerate()
+            .map(|(at, it)| if at % 2 == 1 { it.replace(' ', "+") } else { it.to_owned() });
+        assert_eq!(Game::new().run(&unquoted.collect::<String>()).1, output);
+    }
+    assert!(examples.len() > 4);
+}

@@ -15,8 +15,8 @@ class MapView {
     this.frame = 0;
     const plane = byId("plane", HTMLSelectElement);
     const [spreadY, spreadZ] = [1, 2].map((axis) => this.extent(axis)).map(([low, high]) => high - low);
-    // A 2D game lies in x and y.
-    this.axis = spreadZ * 20 < spreadY ? 1 : 2;
+    // Games differ in which way is up, and a level is wider than it is high.
+    this.axis = spreadZ < spreadY ? 1 : 2;
     plane.value = String(this.axis);
     plane.onchange = () => {
       this.axis = Number(plane.value);

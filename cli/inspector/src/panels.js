@@ -20,10 +20,11 @@ function diagnosticBlock({ severity, rendered }) {
   return make("pre", { class: severity }, rendered);
 }
 
-/** @param {Place | null} place @returns {string} */
-function placeText(place) {
-  if (!place) return "";
-  return place.node === undefined ? `${place.file}:${place.line}` : [place.file, place.node, place.property].filter(Boolean).join(" › ");
+/** @param {Place} place @returns {HTMLElement} Its file's folder shows on hovering. */
+function placeLabel({ file, line, node, property }) {
+  const name = file.slice(file.lastIndexOf("/") + 1);
+  const text = node === undefined ? `${name}:${line}` : [name, node, property].filter(Boolean).join(" › ");
+  return make("span", { class: "dim", title: file }, text);
 }
 
 /** @param {number[]} widths In per cent. @returns {HTMLElement} */
@@ -48,12 +49,15 @@ function targetList(entry, references) {
 
 /** @param {Entry} entry @param {number} index @returns {HTMLElement} */
 function valueTable(entry, index) {
-  const [values, element] = [entry.values(index), table([17, 36, 47])];
+  const [values, element] = [entry.values(index), table([22, 42, 36])];
   values.forEach(({ component, number, field, text, set_by, location }, place) => {
     if (number !== values[place - 1]?.number) element.append(make("tr", {}, make("th", { colspan: 3 }, component || "Object")));
     const references = entry.details[index].references?.filter((it) => it.value === place) ?? [];
     const value = make("div", {}, make("code", {}, text), targetList(entry, references));
-    element.append(tableRow(field, value, make("span", {}, `${set_by} `, tinted("dim", placeText(location)))));
+    if (location) element.append(tableRow(field, value, make("span", {}, `${set_by} `, placeLabel(location))));
+    const omitted = number === values[place + 1]?.number ? [] : values.filter((it) => it.number === number && !it.location);
+    const names = omitted.map((it) => it.field).join(", ");
+    if (names) element.append(make("tr", {}, make("td", { colspan: 3, class: "dim" }, `Left to their Rust defaults: ${names}`)));
   });
   return element;
 }

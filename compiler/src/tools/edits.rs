@@ -14,9 +14,12 @@ use crate::sources::display;
 use crate::syntax::{Kind, Node};
 use crate::text::{SourceText, read_file, splice};
 
-/// What replaces each span; and the field with its string, if that adds one.
+/// What replaces each span.
 #[derive(Default)]
-pub(super) struct Edits(BTreeMap<Span, (String, Option<(&'static str, String)>)>);
+pub(super) struct Edits(BTreeMap<Span, (String, Option<Addition>)>);
+
+/// A field that is added to an object, with its string.
+type Addition = (&'static str, String);
 
 pub struct FileEdit {
     pub path: PathBuf,
@@ -95,7 +98,9 @@ fn apply(file: &[u8], source: &SourceText, edits: &[Edit<'_>]) -> Option<(Vec<u8
 
 /// Every new text is on disk before any file changes, and so is every old one, to undo with.
 pub(super) fn write(edits: &[FileEdit], moved: Option<&(PathBuf, PathBuf)>) -> Result<(), Error> {
-    let failed = |path: &Path, cause| Diagnostic::new(Code::Io, format!("cannot write `{}`: {cause}", display(path)));
+    let failed = |path: &Path, cause| {
+        Error::from(Diagnostic::new(Code::Io, format!("cannot write `{}`: {cause}", display(path))))
+    };
     let stage = |edit: &FileEdit| {
         if std::fs::read(&edit.path)? != edit.bytes[0] {
             return Err(std::io::Error::other("it changed during the rename"));
@@ -118,6 +123,9 @@ pub(super) fn write(edits: &[FileEdit], moved: Option<&(PathBuf, PathBuf)>) -> R
     let done = staged.into_iter().zip(edits).try_for_each(commit).and_then(|()| moved.map_or(Ok(()), relocate));
     done.map_err(|failure| {
         let stuck = undo.into_iter().filter_map(|(old, path)| old.commit().err().map(|cause| failed(&path, cause)));
-        Error { diagnostics: [failure].into_iter().chain(stuck).collect(), inputs: Vec::new() }
+        Error {
+            diagnostics: [failure].into_iter().chain(stuck).flat_map(|it| it.diagnostics).collect(),
+            inputs: Vec::new(),
+        }
     })
 }
