@@ -57,7 +57,10 @@ class Corpus:
                 entry["objects"], entry["details"], self.dumps[entry["entry"]], strict=True
             ):
                 linked: set[int] = set()
+                values = [entry["values"][number] for number in entry["value_lists"][details["values"]]]
                 for it in details.get("references", []):
+                    if values[it["value"]]["component"] == "(properties)":
+                        continue
                     linked.update(entry["target_lists"][it["list"]] if "list" in it else [it.get("object", -1)])
                 agree = all(shown.get(key) == dumped[key] for key in ("name", "guid", "parent", "instantiator"))
                 require(agree and linked - {-1} == set(targets(dumped["components"])), (entry["entry"], shown))

@@ -20,9 +20,11 @@ fn names(count: usize) -> TempDir {
     scene((0..count).map(|it| format!("Object(name: \"n{it}\", components: [Link(to: Name(\"n{}\"))]),\n", it / 2)))
 }
 
+/// Half are lamps, and the others each find the nearest. One in fifty lists them all, which a load has to spell out.
 fn all_and_nearest(count: usize) -> TempDir {
-    let components = r#"Group(All("lamp")), Link(to: Nearest("lamp"))"#;
     let pair = |it: usize| {
+        let all = if it.is_multiple_of(50) { r#"Group(All("lamp"))"# } else { "" };
+        let components = format!(r#"Link(to: Nearest("lamp")), {all}"#);
         let [lamp, holder] = [position(2 * it), position(2 * it + 1)];
         format!("Object(name: \"lamp\", position: {lamp}), Object(position: {holder}, components: [{components}]),\n")
     };
@@ -42,7 +44,7 @@ pub fn run(size: &Size) {
     let shapes: [(_, fn(usize) -> TempDir); 4] = [
         ("siblings with a path each", siblings),
         ("name references", names),
-        ("`All` and `Nearest` over as many matches", all_and_nearest),
+        ("`All` and `Nearest` over many matches", all_and_nearest),
         ("`a/a/…/b` over deep chains", chains),
     ];
     for (what, shape) in shapes {

@@ -32,7 +32,9 @@ pub fn run(input: &Input, output: Option<&Output>) -> Outcome {
                 &baked.warnings,
                 &baked.inputs,
                 format!(
-                    "{verb}: {entries} entries{cached}, {objects} objects, {} bytes in {seconds:.2} s",
+                    "{verb}: {}{cached}, {}, {} bytes in {seconds:.2} s",
+                    report::counted(*entries, "entry"),
+                    report::counted(*objects as usize, "object"),
                     baked.pack.len()
                 ),
             )

@@ -54,3 +54,11 @@ fn as_annotation(diagnostic: &Diagnostic, severity: &str) -> String {
         data(&format!("{}{details}", diagnostic.message))
     )
 }
+
+pub fn counted(count: usize, noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        _ if count == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{count} {stem}ies"),
+        None => format!("{count} {noun}s"),
+    }
+}

@@ -129,6 +129,15 @@ fn tree_flags_each_object_that_an_error_is_about() {
         "{text}{said}"
     );
     game.refuses("tree unreadable", "SB0003");
+
+    game.write("assets/prefabs/car.prefab.ron", "Prefab(");
+    game.edit("assets/prefabs/minigame.prefab.ron", "name: \"booth\"", "prefab: \"prefabs/minigame\"");
+    let (_, text, _) = game.run("tree scenes/yard");
+    assert!(
+        text.contains("<prefabs/car>\n│  ! error[SB0003]") && text.matches("! error[SB0303]").count() == 2,
+        "{text}"
+    );
+    assert!(game.run("tree scenes/yard_props --json").2.starts_with("{\"severity\":\"error\""));
 }
 
 #[test]
@@ -277,6 +286,7 @@ fn diff_shows_what_a_prefab_edit_did_to_every_level() {
     game.run("bake -o old.pack");
     assert_eq!(game.run("diff old.pack old.pack --exit-code"), (0, "No entry differs.\n".into(), String::new()));
     game.edit(TURRET, "9.0", "9.5");
+    game.edit(YARD, "Glyph('@'), Health(hp: 100)", "Health(hp: 100), Glyph('@')");
     game.edit(TURRET, "head: \"head\"", "head: \"\"");
     game.edit(
         YARD,
@@ -294,15 +304,16 @@ fn diff_shows_what_a_prefab_edit_did_to_every_level() {
     assert_eq!(diff["entries"][3]["changed"][0]["fields"][0]["new"]["path"], "sniper");
     let (status, text, _) = game.run("diff old.pack new.pack --exit-code");
     let yard = r#"scenes/yard:
-  + body/car/driver
-  - body/car/rider
-  > body/car/exit: moved from exit
-  > Hero: moved in the order of objects
-  ~ north turret: properties.range: 9.0 → 9.5
-  ~ north turret: Aim.head: north turret/head → north turret
-  ~ north turret: Aim.range: 9.0 → 9.5
-  ~ south turret: Aim.head: south turret/head → south turret
-  ~ body/car/exit: Exit: {"to":{"prefab":"scenes/cellar"}} → (not stated)
+  + body/car/driver @22
+  - body/car/rider @21
+  > body/car/exit @21: moved from exit
+  > Hero @12: moved in the order of objects
+  ~ north turret @0: properties.range: 9.0 → 9.5
+  ~ north turret @0: Aim.head: north turret/head → north turret
+  ~ north turret @0: Aim.range: 9.0 → 9.5
+  ~ south turret @3: Aim.head: south turret/head → south turret
+  ~ Hero @12: components: ["Glyph","Health"] → ["Health","Glyph"]
+  ~ body/car/exit @21: Exit: {"to":{"prefab":"scenes/cellar"}} → (not stated)
 "#;
     assert!(status == 1 && text.starts_with("new: added, with 1 object\n") && text.ends_with(yard), "{text}");
     game.refuses("diff old.pack Cargo.toml", "Cargo.toml: ");
@@ -316,6 +327,8 @@ fn inspect_knows_the_line_that_set_each_value() {
         "position: (10, 0)",
         "components: [Glyph('N')], overrides: [Patch(at: \"muzzle\", components: [Glyph('x')])]",
     );
+    game.edit(GATE, "Prefab(", "Prefab(params: {\"guard\": None},");
+    game.edit(YARD, "position: (5, 1)", "args: {\"guard\": Name(\"Hero\")}");
     let data = game.json("inspect scenes/yard scenes/cellar");
     let source = |entry: usize, object: usize, component: &str, field: &str| {
         let entry = &data["entries"][entry];
@@ -332,6 +345,8 @@ fn inspect_knows_the_line_that_set_each_value() {
     assert_eq!(source(0, 3, "Glyph", ""), format!("Glyph('x') patch {YARD} 5"));
     assert_eq!(source(0, 9, "Door", "open"), " Rust default  ");
     assert_eq!(source(1, 0, "Aim", "range"), "30.0 variant assets/prefabs/sniper.prefab.ron 2");
+    assert_eq!(source(0, 7, "(properties)", "guard"), format!("Name(\"Hero\") argument {YARD} 7"));
+    assert_eq!(data["entries"][0]["details"][7]["references"][0]["object"], 0);
     game.run("bake");
     assert_eq!(data["pack"]["bytes"], fs::metadata(game.0.path().join("game.pack")).unwrap().len());
     assert!(game.run("inspect").0 == 0 && game.read("inspector.html").starts_with("<!doctype html>"));

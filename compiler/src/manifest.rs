@@ -84,7 +84,7 @@ impl Config {
         let Package { name, build, metadata } =
             Manifest::read(folder).map_err(|it| *it)?.package.ok_or_else(no_package)?;
         let settings = metadata.scenebake;
-        let mut config = Config::new(folder.join(settings.assets.unwrap_or("assets".into())))
+        let mut config = Config::new(join(folder, &settings.assets.unwrap_or("assets".into())))
             .name(settings.name.unwrap_or(name))
             .embed(settings.embed.unwrap_or(true))
             .deny_warnings(settings.deny_warnings)
@@ -101,5 +101,13 @@ impl Config {
             *config.limits.by_name(&name).ok_or_else(|| fail(&format!("there is no limit named `{name}`")))? = value;
         }
         Ok(config)
+    }
+}
+
+/// Joins paths so that messages have `assets` in place of `game/../assets`.
+fn join(folder: &Path, relative: &Path) -> PathBuf {
+    match (folder.file_name().and(folder.parent()), relative.strip_prefix("..")) {
+        (Some(parent), Ok(rest)) if !folder.is_symlink() && rest != "" => join(parent, rest),
+        _ => folder.join(relative),
     }
 }

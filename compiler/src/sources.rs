@@ -36,7 +36,7 @@ pub(crate) struct Sources {
 /// Changes that a bake is to see as if they were on disk.
 #[derive(Clone, Default)]
 pub(crate) struct Unsaved {
-    /// By the path that a file has on disk.
+    /// By canonical path, so that each link to a file sees its change.
     pub files: HashMap<PathBuf, Vec<u8>>,
     pub moved: Option<(PathBuf, PathBuf)>,
 }
@@ -63,7 +63,9 @@ impl Source {
     fn read(config: &Config, name: &str, is_scene: bool, file: &str) -> (Self, Vec<Diagnostic>) {
         let (path, unsaved) = (config.assets.join(file), &config.unsaved);
         let on_disk = unsaved.moved.as_ref().filter(|(_, to)| *to == path).map_or(&path, |(from, _)| from);
-        let bytes = unsaved.files.get(on_disk).cloned().map_or_else(|| read_file(on_disk, &config.limits), Ok);
+        let edited =
+            (!unsaved.files.is_empty()).then(|| unsaved.files.get(&crate::crates::identity(on_disk))).flatten();
+        let bytes = edited.cloned().map_or_else(|| read_file(on_disk, &config.limits), Ok);
         let failed = |failure: Box<Diagnostic>| (None, vec![*failure]);
         let (text, diagnostics) = match bytes {
             Err(failure) => failed(failure),

@@ -9,7 +9,7 @@ use scenebake::{Guid, Limits, Pack};
 use serde::Serialize;
 use serde_json::json;
 
-use super::field_diff::{FieldDiff, comparable, differences, path};
+use super::field_diff::{FieldDiff, comparable, component_order, differences, path};
 use super::{counted, show};
 use crate::options::LimitOptions;
 use crate::{dump, report};
@@ -46,6 +46,8 @@ struct EntryDiff {
 
 #[derive(Serialize)]
 struct ObjectDiff {
+    /// In the new pack, unless it was removed.
+    index: usize,
     guid: String,
     path: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -130,7 +132,8 @@ impl EntryDiff {
             } else {
                 diff.moved.push(moved(index, was));
             }
-            let fields = differences(&comparable(old, was), &comparable(new, index), &path_of);
+            let mut fields = differences(&comparable(old, was), &comparable(new, index), &path_of);
+            fields.extend(component_order(&old.objects[was], object));
             diff.changed.extend((!fields.is_empty()).then(|| ObjectDiff { fields, ..ObjectDiff::of(new, index) }));
         }
         diff.moved.extend(siblings.values().flat_map(|it| out_of_order(it)).map(|(index, was)| moved(index, was)));
@@ -150,7 +153,19 @@ impl EntryDiff {
 
 impl ObjectDiff {
     fn of(side: &Contents, index: usize) -> Self {
-        Self { guid: side.objects[index].guid.to_string(), path: path(side, index), old_path: None, fields: Vec::new() }
+        Self {
+            index,
+            guid: side.objects[index].guid.to_string(),
+            path: path(side, index),
+            old_path: None,
+            fields: Vec::new(),
+        }
+    }
+}
+
+impl std::fmt::Display for ObjectDiff {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} @{}", self.path, self.index)
     }
 }
 
@@ -175,15 +190,13 @@ fn lines(all: &[EntryDiff]) -> Vec<String> {
         }
         lines.push(was.as_ref().map_or(format!("{entry}:"), |was| format!("{entry} (was {was}):")));
         lines.extend(fields.iter().map(|field| format!("  {field}")));
-        lines.extend(added.iter().map(|it| format!("  + {}", it.path)));
-        lines.extend(removed.iter().map(|it| format!("  - {}", it.path)));
+        lines.extend(added.iter().map(|it| format!("  + {it}")));
+        lines.extend(removed.iter().map(|it| format!("  - {it}")));
         lines.extend(moved.iter().map(|it| match it.old_path.as_ref().filter(|old| **old != it.path) {
-            Some(old) => format!("  > {}: moved from {old}", it.path),
-            None => format!("  > {}: moved in the order of objects", it.path),
+            Some(old) => format!("  > {it}: moved from {old}"),
+            None => format!("  > {it}: moved in the order of objects"),
         }));
-        lines.extend(
-            changed.iter().flat_map(|it| it.fields.iter().map(move |field| format!("  ~ {}: {field}", it.path))),
-        );
+        lines.extend(changed.iter().flat_map(|it| it.fields.iter().map(move |field| format!("  ~ {it}: {field}"))));
     }
     lines
 }

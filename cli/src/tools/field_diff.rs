@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use scenebake::Guid;
-use scenebake::internal::inspect::Contents;
+use scenebake::internal::inspect::{Contents, Object};
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 
@@ -60,6 +60,18 @@ pub fn comparable(side: &Contents, index: usize) -> Json {
         fields.insert(if count == 1 { name.to_owned() } else { format!("{name}#{count}") }, component["value"].clone());
     }
     Json::Object(fields)
+}
+
+/// A difference if the types that both have are in another order.
+pub fn component_order(old: &Object, new: &Object) -> Option<FieldDiff> {
+    let types = |object: &Object, other: &Object| {
+        let mut left = Vec::from_iter(other.components.iter().map(|it| &it.0));
+        let is_shared =
+            |name: &&String| left.iter().position(|it| it == name).map(|found| left.swap_remove(found)).is_some();
+        Some(json!(Vec::from_iter(object.components.iter().map(|it| &it.0).filter(is_shared))))
+    };
+    Some(FieldDiff { field: "components".to_owned(), old: types(old, new), new: types(new, old) })
+        .filter(|it| it.old != it.new)
 }
 
 /// Compares an old value and a new one. `path_of` names the target of a reference.

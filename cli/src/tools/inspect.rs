@@ -72,6 +72,7 @@ impl Inspect {
         };
         let data = Data { overview: Overview { diagnostics: &diagnostics, pack }, entries: &entries };
         if self.common.json {
+            self.common.report(&diagnostics);
             return Ok(show(true, &data, Vec::new));
         }
         tools::write_if_changed(&self.output, page(&data).as_bytes())?;

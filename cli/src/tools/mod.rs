@@ -14,7 +14,8 @@ use scenebake_compiler::{Config, Diagnostic, Error};
 use serde::Serialize;
 
 use crate::options::{Format, Project};
-use crate::{project, report};
+use crate::project;
+use crate::report::{self, counted};
 
 const OBJECTS: &str = "An OBJECT is a path from the top (`gate/door`), `G:key`, `Id(label)`, `Name(name)`, a GUID, or \
     the `@` number that `tree` shows.";
@@ -23,7 +24,7 @@ const OBJECTS: &str = "An OBJECT is a path from the top (`gate/door`), `G:key`, 
 pub enum Tool {
     /// Show an entry's flattened hierarchy, with what is broken in it
     ///
-    /// It works on a project that has errors, and succeeds all the same.
+    /// It works on a project that has errors, and succeeds unless the entry's own file cannot be read.
     Tree(queries::Tree),
     /// Say what a path or a name means in an entry, and why
     ///
@@ -86,7 +87,9 @@ impl Common {
     /// An answer from a broken project may be incomplete.
     fn mention_errors(&self, diagnostics: &[Diagnostic]) {
         let errors = diagnostics.iter().filter(|it| !it.code.is_warning()).count();
-        if errors > 0 && !self.json {
+        if self.json {
+            self.report(diagnostics);
+        } else if errors > 0 {
             report::line(&format!("The project has {}; `scenebake check` shows all.", counted(errors, "error")));
         }
     }
@@ -98,8 +101,4 @@ fn show(json: bool, result: &impl Serialize, lines: impl FnOnce() -> Vec<String>
         true => serde_json::to_string(result).map_err(|cause| cause.to_string()),
         false => Ok(lines().iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")),
     })
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -26,7 +26,7 @@ impl Tree {
 }
 
 fn tree_lines(outline: &Outline) -> Vec<String> {
-    let Outline { entry, is_scene, objects, diagnostics } = outline;
+    let Outline { entry, is_scene, objects, diagnostics, .. } = outline;
     let slot = |object: &OutlineObject| object.parent.map_or(objects.len(), |parent| parent as usize);
     let mut last_child = vec![0; objects.len() + 1];
     objects.iter().enumerate().for_each(|(index, object)| last_child[slot(object)] = index);

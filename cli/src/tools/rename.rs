@@ -79,13 +79,15 @@ impl Rename {
             let diff: String = moves.map(|line| line + "\n").chain(edits.iter().map(unified)).collect();
             return Ok(report::print(Ok(diff.strip_suffix('\n').unwrap_or("Nothing would change.").to_owned())));
         }
-        let edited = edits.iter().map(|it| json!({"file": name(&it.path), "changes": it.count, "diff": unified(it)}));
-        let result = json!({
-            "written": !dry_run,
-            "edits": edited.collect::<Vec<_>>(),
-            "moved": moved.as_ref().map(|(from, to)| json!({"from": name(from), "to": name(to)})),
-            "guids": guids,
-            "warnings": warnings,
+        let edited = |it: &FileEdit| json!({"file": name(&it.path), "changes": it.count, "diff": unified(it)});
+        let result = common.json.then(|| {
+            json!({
+                "written": !dry_run,
+                "edits": edits.iter().map(edited).collect::<Vec<_>>(),
+                "moved": moved.as_ref().map(|(from, to)| json!({"from": name(from), "to": name(to)})),
+                "guids": guids,
+                "warnings": warnings,
+            })
         });
         let changes = edits.iter().map(|it| format!("changed {} in {}", counted(it.count, "place"), name(&it.path)));
         let nothing = (edits.is_empty() && moved.is_none()).then(|| "Nothing changed.".to_owned());
@@ -98,9 +100,10 @@ fn name(path: &Path) -> String {
 }
 
 fn unified(edit: &FileEdit) -> String {
-    // Patience is quick on long files whose lines differ from each other, as those of scenes do.
+    // Patience is quick where lines differ from each other. Where they do not, the time limit gives a longer diff.
     let diff = similar::TextDiff::configure()
         .algorithm(similar::Algorithm::Patience)
+        .timeout(std::time::Duration::from_secs(1))
         .diff_lines(&edit.texts[0], &edit.texts[1]);
     diff.unified_diff().context_radius(1).header(&name(&edit.path), &name(&edit.path)).to_string()
 }

@@ -61,14 +61,7 @@ pub(crate) fn names(problems: &Problems, tree: &Fragment<'_>, path: &str) -> Opt
     let as_id = || {
         tree.ids.contains_key(&Id::new(name)).then(|| format!("`{name}` is an id, not a name: write `Id(\"{name}\")`"))
     };
-    // Blender numbers the copies of an object.
-    let is_copy = |other: &&str| {
-        other.strip_prefix(name).and_then(|it| it.strip_prefix('.')).is_some_and(|it| it.parse::<u16>().is_ok())
-    };
-    let as_copy = || {
-        let copy = problems.wants_hints().then(|| tree.names().filter(is_copy).min())??;
-        Some(format!("did you mean `{copy}`? A `name` property gives a glTF node another name than Blender's"))
-    };
+    let as_copy = || numbered_copy(problems, tree, name, Scope::Everywhere);
     as_key.or_else(as_id).or_else(as_copy).or_else(|| problems.suggest(name, tree.names()))
 }
 
@@ -102,7 +95,9 @@ pub(crate) fn path_miss(
             let finds = |from: Option<u32>| problems.wants_hints() && path.descend(tree, from, &|_| true).is_ok();
             let parent =
                 start.and_then(|start| tree.parent(start)).filter(|_| path.key.is_none() && path.ancestor.is_none());
-            let hint = match names(problems, tree, path.names) {
+            let last = path.names.rsplit('/').next().unwrap_or_default().trim();
+            let as_copy = || numbered_copy(problems, tree, last, start.map_or(Scope::Everywhere, Scope::Subtree));
+            let hint = match names(problems, tree, path.names).or_else(as_copy) {
                 None if parent.is_some() && finds(parent) => {
                     Some(format!("that is a sibling, not a child: write \"../{text}\""))
                 }
@@ -114,4 +109,14 @@ pub(crate) fn path_miss(
             (format!("nothing is at the path `{text}`"), hint)
         }
     }
+}
+
+/// Blender numbers the copies of an object.
+fn numbered_copy(problems: &Problems, tree: &Fragment<'_>, name: &str, scope: Scope<u32>) -> Option<String> {
+    let is_copy = |other: &&str| {
+        let number = other.strip_prefix(name).and_then(|it| it.strip_prefix('.'));
+        number.is_some_and(|it| it.parse::<u16>().is_ok()) && !tree.named(other, scope).is_empty()
+    };
+    let copy = problems.wants_hints().then(|| tree.names().filter(is_copy).min())??;
+    Some(format!("did you mean `{copy}`? A `name` property gives a glTF node another name than Blender's"))
 }

@@ -50,7 +50,9 @@ impl<'a> Flattener<'a> {
                         .get(Field::Name)
                         .filter(|node| node.string().is_some())
                         .and_then(|node| self.check.string(node));
-                    let name = stated
+                    let name = self
+                        .node_name(object)
+                        .or(stated)
                         .map(str::trim)
                         .or(prefab.flatten().map(|prefab| prefab.fields(0).name))
                         .unwrap_or_default();
@@ -81,6 +83,14 @@ impl<'a> Flattener<'a> {
                 }
             }
         }
+    }
+
+    /// A glTF node's own name. Copies that a property names alike still differ in it, so their GUIDs do not go by rank.
+    fn node_name(&self, object: Object<'a>) -> Option<&'a str> {
+        let region =
+            self.check.context.sources[self.out.document].text.region_at(object.node().span().start as usize)?;
+        Some(region.owner.name.as_str())
+            .filter(|name| region.property.is_none() && !region.owner.is_scene && !name.starts_with('#'))
     }
 
     fn declare_id(&mut self, object: Object<'a>, row: u32) -> Option<Id<'a>> {

@@ -43,6 +43,8 @@ pub(crate) fn apply(file: &[u8], source: &SourceText, edits: &[Edit<'_>]) -> Opt
                 let old = members(extras?)?.get(property)?.get();
                 (property, Some(old), edited_property(&serde_json::from_str(old).ok()?, source, region, edits))
             }
+            // The root that several top-level nodes get is no node.
+            (Some(_), None) if region.owner.is_scene => return None,
             (Some((field, text)), None) => (field, None, text.to_owned()),
             (None, None) => ("name", Some(fields.get("name")?.get()), ron::from_str(edits[0].text).ok()?),
         };

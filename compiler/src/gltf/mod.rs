@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use gltf::json::scene::Node;
-use gltf::json::{Extras, Index, Root};
+use gltf::json::{Asset, Extras, Index};
 use scenebake::glam::{DAffine3, Mat4};
 use scenebake::internal::Pose;
 use scenebake::{Limits, Transform};
@@ -43,9 +43,31 @@ pub(crate) fn read(
     (is_whole.then(|| SourceText::generated(path, text, regions)), diagnostics)
 }
 
+/// What a document is made from. `gltf`'s own root refuses an empty scene, and some extensions of what is not read here.
+#[derive(serde::Deserialize)]
+struct Root {
+    asset: Asset,
+    #[serde(default)]
+    scene: usize,
+    #[serde(default)]
+    scenes: Vec<SceneOrMesh>,
+    #[serde(default)]
+    nodes: Vec<Node>,
+    #[serde(default)]
+    meshes: Vec<SceneOrMesh>,
+}
+
+#[derive(Default, serde::Deserialize)]
+#[serde(default)]
+struct SceneOrMesh {
+    name: Option<String>,
+    extras: Extras,
+    nodes: Vec<Index<Node>>,
+}
+
 /// Only the JSON matters, so meshes may be compressed in any way and buffers may be missing.
 fn parse(bytes: &[u8]) -> Result<Root, String> {
-    let root = Root::from_slice(&bytes[json_range(bytes)?]).map_err(|cause| cause.to_string())?;
+    let root: Root = serde_json::from_slice(&bytes[json_range(bytes)?]).map_err(|cause| cause.to_string())?;
     if root.asset.version.starts_with("2.") { Ok(root) } else { Err(format!("its version is {}", root.asset.version)) }
 }
 
@@ -77,7 +99,7 @@ struct Writer<'w> {
 
 impl Writer<'_> {
     fn document(&mut self, is_scene: bool) -> Result<(), String> {
-        let number = self.root.scene.map_or(0, |it| it.value());
+        let number = self.root.scene;
         let scene = self.root.scenes.get(number).ok_or("the file has no scene")?;
         let (kind, header) = if is_scene { ("Scene", SCENE_HEADER) } else { ("Prefab", PREFAB_HEADER) };
         self.text = format!("{kind}(\n");
@@ -115,7 +137,13 @@ impl Writer<'_> {
     fn object(&mut self, node: &Node, owner: &Owner) -> Result<bool, String> {
         let stated = self.properties(owner, &node.extras, &FIELDS);
         let mesh = self.mesh(node, owner)?;
-        let mut own = transform(node)
+        if node.extensions.as_ref().is_some_and(|it| it.others.contains_key("EXT_mesh_gpu_instancing")) {
+            return Err(format!(
+                "the node `{}` stands for many, which cannot be read: export without GPU instances",
+                owner.name
+            ));
+        }
+        let mut own = transform(node, stated.iter().any(|it| it.name == Field::Prefab.name()))
             .ok_or_else(|| format!("the matrix of the node `{}` has shear, or a scale of zero", owner.name))?;
         own.extend(node.name.as_ref().map(|name| (Field::Name, format!("{name:?}"))));
         own.extend((!mesh.is_empty()).then(|| (Field::Components, format!("[{mesh}]"))));
@@ -173,9 +201,11 @@ impl Writer<'_> {
     }
 }
 
-/// The parts of a transform that a node states. The others stay as its prefab has them.
-fn transform(node: &Node) -> Option<Vec<(Field, String)>> {
-    let (mut position, mut rotation, mut scale) = (node.translation, node.rotation.map(|it| it.0), node.scale);
+/// A file leaves out the parts that change nothing. Over a prefab's they must be stated all the same.
+fn transform(node: &Node, places_prefab: bool) -> Option<Vec<(Field, String)>> {
+    let mut position = node.translation.or(places_prefab.then_some([0.0; 3]));
+    let mut rotation = node.rotation.or(places_prefab.then(Default::default)).map(|it| it.0);
+    let mut scale = node.scale.or(places_prefab.then_some([1.0; 3]));
     if let Some(matrix) = node.matrix {
         let parts: Transform = Pose::from(DAffine3::from_mat4(Mat4::from_cols_array(&matrix).as_dmat4())).exact()?;
         (position, rotation, scale) =

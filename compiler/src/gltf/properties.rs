@@ -11,8 +11,8 @@ use crate::syntax::{self, skip_space};
 use crate::text::{Owner, Region, SourceText};
 
 /// The fields whose loss would change a level most, and whose names other tools are unlikely to come near.
-const TELLING: [&str; 7] =
-    ["prefab", "components", "args", "overrides", "add_components", "remove_components", "extern_keys"];
+const TELLING: [&str; 8] =
+    ["prefab", "components", "args", "overrides", "add_components", "remove_components", "extern_keys", "params"];
 
 /// A field's value, which is `text` between `open` and `close`.
 pub(super) struct Property {
@@ -48,6 +48,9 @@ impl Properties<'_> {
             };
             if let Some(field) = fields.iter().find(|field| **field == name) {
                 properties.extend(self.checked(field, spell(field, &value)));
+            } else if TELLING.contains(&name.as_str()) {
+                let other = if self.owner.is_scene { "an object" } else { "the scene" };
+                self.warn(format!("the property `{name}` is ignored here"), format!("it belongs on {other}"));
             } else if let Some(field) = fields.iter().find(is_near) {
                 self.warn(format!("the property `{name}` is ignored"), format!("did you mean `{field}`?"));
             }
@@ -132,6 +135,11 @@ fn spell(field: &str, value: &Value) -> String {
         {
             format!("{bare:?}")
         }
+        ("layers" | "extern_keys" | "remove_components", bare) if !bare.contains(['"', '[']) => {
+            let names = bare.split(',').map(str::trim).filter(|it| !it.is_empty());
+            names.map(|it| format!("{it:?}")).collect::<Vec<_>>().join(", ")
+        }
+        ("layer", number) if value.is_f64() => number.strip_suffix(".0").unwrap_or(number).to_owned(),
         _ => text,
     }
 }

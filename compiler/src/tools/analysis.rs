@@ -2,10 +2,8 @@
 
 use std::cell::OnceCell;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use scenebake::Guid;
-use scenebake::internal::Search;
-use scenebake::internal::path::Path;
 
 use super::{Identity, unknown};
 use crate::Error;
@@ -16,7 +14,7 @@ use crate::document::{Document, Object};
 use crate::fragment::{Fragment, Id, Placement};
 use crate::sources::{DocumentId, document_name};
 use crate::syntax::Node;
-use crate::trail::{Binding, Trail};
+use crate::trail::Trail;
 use crate::value::Target;
 
 pub(super) struct Analysis<'a> {
@@ -34,8 +32,8 @@ pub(super) struct Tree<'a> {
     pub trail: Trail<'a>,
     /// For each row that an instance made: the placement, and the prefab's row.
     origins: OnceCell<Vec<Option<(&'a Placement<'a>, u32)>>>,
-    /// Its objects and overrides, in the order of the text.
-    statements: OnceCell<Vec<Object<'a>>>,
+    /// Its objects and overrides, in the order of the text, each with the one that it is in.
+    statements: OnceCell<Vec<(Object<'a>, Option<usize>)>>,
     arrangement: OnceCell<Arrangement>,
     guids: OnceCell<Vec<Guid>>,
     ids: OnceCell<HashMap<u32, String>>,
@@ -89,48 +87,6 @@ impl<'a> Analysis<'a> {
     pub fn node(&self, span: Span) -> Node<'a> {
         self.context.documents[span.file as usize].node_at(span.start)
     }
-
-    /// The scenes in which a key from outside is found: those that load with `tree` if any has it, else all that do.
-    pub fn hosts(&self, tree: &Tree<'a>, key: &str) -> Vec<&Tree<'a>> {
-        let mut hosts: Vec<_> = self.trees().filter(|it| it.fragment.keys.contains_key(key)).collect();
-        hosts.retain(|it| it.fragment.document != tree.fragment.document);
-        let load_together = |host: &Tree<'a>| {
-            let both = [host, tree].map(|it| it.fragment.document);
-            self.trees().any(|scene| both.iter().all(|&it| scene.fragment.document == it || scene.has_layer(it)))
-        };
-        for prefers in [&(|host: &Tree<'a>| host.is_scene) as &dyn Fn(&Tree<'a>) -> bool, &load_together] {
-            if hosts.iter().any(|it| prefers(it)) {
-                hosts.retain(|it| prefers(it));
-            }
-        }
-        hosts
-    }
-
-    /// The references that only the running game binds, each once for a document.
-    pub fn late_bindings(&self) -> Vec<Binding<'a>> {
-        let is_open = |it: &Binding<'_>| matches!(it.target, Target::Open);
-        let placed =
-            self.trees().flat_map(|tree| tree.trail.bindings.iter().filter(|it| tree.is_scene || !is_open(it)));
-        let (placed, mut seen) = (HashSet::from_iter(placed.map(|it| it.link.span)), HashSet::default());
-        let all = self.trees().flat_map(|tree| &tree.trail.bindings).filter(|it| is_open(it));
-        all.filter(|it| {
-            (self[it.tree].is_scene || !placed.contains(&it.link.span)) && seen.insert((it.tree, it.link.span))
-        })
-        .copied()
-        .collect()
-    }
-
-    /// What a late path from a key will find, in each scene that has the key.
-    pub fn foresee(&self, late: Binding<'a>) -> Vec<Binding<'a>> {
-        let path = Path::parse(late.link.text).ok().filter(|_| late.link.search == Some(Search::Path));
-        let Some(path @ Path { key: Some(key), .. }) = path else { return Vec::new() };
-        let search = |host: &Tree<'a>| {
-            let accept = |row| crate::flatten::has(self.context.types, host.fragment.fields(row), late.link.component);
-            let target = Target::Row(path.search(host.fragment, None, &accept).ok()?.target);
-            Some(Binding { tree: host.fragment.document, holder: 0, target, ..late })
-        };
-        self.hosts(&self[late.tree], key).into_iter().filter_map(search).collect()
-    }
 }
 
 /// For a document that is known to be flattened: one that is placed, or that a binding names.
@@ -167,10 +123,18 @@ impl<'a> Tree<'a> {
         let statements = self.statements.get_or_init(|| {
             let mut all: Vec<_> = self.document.all().collect();
             all.sort_unstable_by_key(|it| it.node().index);
-            all
+            let mut open = Vec::<(usize, Span)>::new();
+            let nest = |(number, statement): (usize, Object<'a>)| {
+                while open.pop_if(|outer| !outer.1.contains(statement.node().span())).is_some() {}
+                let outer = open.last().map(|outer| outer.0);
+                open.push((number, statement.node().span()));
+                (statement, outer)
+            };
+            all.into_iter().enumerate().map(nest).collect()
         });
-        let started = &statements[..statements.partition_point(|it| it.node().span().start <= span.start)];
-        started.iter().rfind(|it| it.node().span().contains(span)).copied()
+        let last = statements.partition_point(|it| it.0.node().span().start <= span.start).checked_sub(1);
+        let outward = std::iter::successors(last, |&number| statements[number].1);
+        outward.map(|number| statements[number].0).find(|it| it.node().span().contains(span))
     }
 
     /// Its problems were reported by the bake.
@@ -222,9 +186,5 @@ impl<'a> Tree<'a> {
     /// A scene's `extern_keys`.
     pub fn extern_keys(&self) -> impl Iterator<Item = Node<'a>> {
         self.document.properties_or_keys().filter(|_| self.is_scene).into_iter().flat_map(Node::items)
-    }
-
-    fn has_layer(&self, layer: DocumentId) -> bool {
-        self.trail.documents.iter().any(|&(_, named, is_scene)| named == layer && is_scene == Some(true))
     }
 }

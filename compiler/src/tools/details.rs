@@ -9,6 +9,7 @@ use super::spelling::Speller;
 use super::{Outline, analyse, diagnostics};
 use crate::diagnostics::Span;
 use crate::document::{Field, Role};
+use crate::fragment::Instance;
 use crate::value::{Body, Slot, Target, Value};
 use crate::{Config, Diagnostic, Error, Location};
 
@@ -96,10 +97,11 @@ enum ReferenceTarget {
 
 /// The details of some entries, or of all if none is named.
 pub fn inspect(config: &Config, entries: &[String]) -> Result<Inspection, Error> {
-    let (entries, baked) = analyse(config, |analysis| match entries {
+    let (mut entries, baked): (Vec<InspectedEntry>, _) = analyse(config, |analysis| match entries {
         [] => Ok(analysis.trees().map(|tree| InspectedEntry::of(analysis, tree)).collect()),
         _ => entries.iter().map(|name| Ok(InspectedEntry::of(analysis, analysis.entry(name)?))).collect(),
     })?;
+    entries.iter_mut().for_each(|it| it.outline.flag_unplaced(diagnostics(&baked)));
     Ok(Inspection { entries, diagnostics: diagnostics(&baked).to_vec(), pack: baked.ok().map(|it| it.pack) })
 }
 
@@ -107,8 +109,9 @@ impl InspectedEntry {
     fn of<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>) -> Self {
         let (fragment, arrangement, mut speller) = (tree.fragment, tree.arrangement(), Speller::new(analysis, tree));
         let (shared, known_values, known_lists, values, references) = Default::default();
+        let instances = fragment.instances.iter().map(|it| (it.row, it)).collect();
         let mut lister =
-            Lister { analysis, tree, shared, known_values, known_lists, values, references, slots_left: 0 };
+            Lister { analysis, tree, instances, shared, known_values, known_lists, values, references, slots_left: 0 };
         let details = |row: u32| {
             let (values, references) = lister.object(row);
             Details {
@@ -141,6 +144,7 @@ struct Place<'a> {
 struct Lister<'s, 'a> {
     analysis: &'s Analysis<'a>,
     tree: &'s Tree<'a>,
+    instances: HashMap<u32, &'a Instance>,
     shared: Shared,
     known_values: HashMap<(Place<'a>, Option<Span>), usize>,
     known_lists: HashMap<Vec<usize>, usize>,
@@ -178,12 +182,29 @@ impl<'a> Lister<'_, 'a> {
                 false,
             );
         }
+        self.properties(row);
         let lists = &mut self.shared.value_lists;
         let list = self.known_lists.entry(std::mem::take(&mut self.values)).or_insert_with_key(|values| {
             lists.push(values.clone());
             lists.len() - 1
         });
         (*list, std::mem::take(&mut self.references))
+    }
+
+    /// An instance's arguments that no component shows.
+    fn properties(&mut self, row: u32) {
+        let fragment = self.tree.fragment;
+        let Some(instance) = self.instances.get(&row).copied() else { return };
+        for (parameter, &slot) in
+            self.analysis[instance.prefab].fragment.parameters.iter().zip(&fragment.slots[instance.slots as usize..])
+        {
+            if let Some(argument) = fragment.argument_of(slot).filter(|_| !parameter.reaches_component) {
+                let (argument, number) =
+                    (fragment.arguments[argument as usize], fragment.fields(row).components.len() + 1);
+                let place = Place { component: "(properties)", number, field: parameter.name.to_owned() };
+                self.value(place, argument.value, fragment.slots_of(argument), true);
+            }
+        }
     }
 
     fn value(&mut self, place: Place<'a>, value: &Value<'a>, mut slots: &[Slot<'a>], is_argument: bool) {

@@ -74,7 +74,9 @@ impl Edits {
             } else {
                 gltf::edit::apply(&old, source, &edits)
             };
-            let (new, texts) = edited.ok_or_else(|| refusal("this file cannot be rewritten", location.clone()))?;
+            let (new, texts) = edited.ok_or_else(|| {
+                refusal("this is no node of the file, or the file cannot be rewritten", location.clone())
+            })?;
             if new != old && !source.regions.is_empty() {
                 let warning = Diagnostic::new(Code::RenameEffect, "the next export of this file will undo the rename");
                 renaming.warnings.push(Diagnostic { location, ..warning.hint("make the same changes in Blender") });

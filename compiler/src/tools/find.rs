@@ -89,7 +89,7 @@ impl<'a> Analysis<'a> {
             }
             (_, rows) => {
                 let some: Vec<_> = rows.iter().take(5).map(|&row| tree.describe(row)).collect();
-                let hint = format!("lengthen the path, or write its `@` number: {}", some.join(", "));
+                let hint = format!("lengthen the path, or write its `@` number. Among them are {}", some.join(", "));
                 Err(unknown(format!("`{text}` matches several objects of `{}`", tree.name), Some(hint)))
             }
         }

@@ -4,6 +4,7 @@ use foldhash::HashSet;
 use serde::Serialize;
 
 use super::analysis::{Analysis, Tree};
+use super::late::Late;
 use super::{Identity, analyse, diagnostics};
 use crate::diagnostics::Span;
 use crate::document::{Field, Role};
@@ -86,7 +87,8 @@ fn of_object<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>, row: u32) -> Vec<Ment
             found.push(mention(analysis, kind, other, holder, binding.link.span));
         }
     }
-    let late = analysis.late_bindings().into_iter().filter(|&late| analysis.foresee(late).iter().any(is_copy));
+    let late = Late::new(analysis);
+    let late = late.bindings().filter(|&it| late.foresee(it).iter().any(is_copy));
     found.extend(late.map(|it| mention(analysis, "late", &analysis[it.tree], Some(it.holder), it.link.span)));
     found
 }

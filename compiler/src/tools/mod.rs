@@ -9,6 +9,7 @@ mod details;
 mod edits;
 mod find;
 mod json;
+mod late;
 mod mentions;
 mod outline;
 mod pieces;

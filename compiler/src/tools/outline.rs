@@ -1,5 +1,7 @@
 //! An entry's hierarchy as it is baked, with each diagnostic on the objects that it is about.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 use scenebake::internal::Hierarchy;
 use scenebake::internal::format::NONE;
@@ -7,8 +9,9 @@ use serde::Serialize;
 
 use super::analysis::{Analysis, Tree};
 use super::{analyse, diagnostics};
-use crate::diagnostics::Span;
-use crate::sources::DocumentId;
+use crate::diagnostics::{Code, Span};
+use crate::document::Field;
+use crate::sources::{DocumentId, display};
 use crate::{Config, Diagnostic, Error};
 
 #[derive(Serialize)]
@@ -19,6 +22,9 @@ pub struct Outline {
     pub objects: Vec<OutlineObject>,
     /// Those of the entry and of the prefabs in it.
     pub diagnostics: Vec<Diagnostic>,
+    /// The objects whose prefab could not be flattened, by that prefab's file.
+    #[serde(skip)]
+    unplaced: BTreeMap<String, Vec<usize>>,
 }
 
 /// What is empty or false is left out of the JSON.
@@ -48,7 +54,8 @@ pub struct OutlineObject {
 
 /// An entry's outline, and the diagnostics of the whole project.
 pub fn outline(config: &Config, entry: &str) -> Result<(Outline, Vec<Diagnostic>), Error> {
-    let (outline, baked) = analyse(config, |analysis| Ok(Outline::of(analysis, analysis.entry(entry)?)))?;
+    let (mut outline, baked) = analyse(config, |analysis| Ok(Outline::of(analysis, analysis.entry(entry)?)))?;
+    outline.flag_unplaced(diagnostics(&baked));
     Ok((outline, diagnostics(&baked).to_vec()))
 }
 
@@ -58,7 +65,19 @@ impl Outline {
         let place = |row: u32| Some(arrangement.place_of(row)).filter(|&place| place != NONE);
         let placed = fragment.instances.iter().filter(|it| it.site.is_some()).map(|it| (it.row, it.prefab));
         let base = fragment.placements.first().filter(|_| fragment.is_variant).map(|it| (0, it.prefab.document));
-        let prefabs: HashMap<_, _> = placed.chain(base).collect();
+        let (mut prefabs, mut unplaced): (HashMap<_, _>, BTreeMap<_, Vec<_>>) =
+            (placed.chain(base).collect(), BTreeMap::new());
+        for row in (0..tree.len()).filter(|&row| fragment.fields(row).is_opaque) {
+            let named =
+                analysis.statements(tree, row).last().and_then(|it| context.catalog.find(it.get(Field::Prefab)?));
+            if let Some(prefab) = named.filter(|&it| !context.sources[it].is_scene) {
+                prefabs.entry(row).or_insert(prefab);
+                unplaced
+                    .entry(display(&context.sources[prefab].text.path))
+                    .or_default()
+                    .push(arrangement.place_of(row) as usize);
+            }
+        }
         let Flags { diagnostics, by_row } = Flags::of(analysis, tree);
         let object = |row: u32| {
             let fields = fragment.fields(row);
@@ -83,6 +102,21 @@ impl Outline {
             is_scene: tree.is_scene,
             objects: tree.rows().map(object).collect(),
             diagnostics,
+            unplaced,
+        }
+    }
+
+    /// Why a prefab could not be flattened is known only when the bake has ended.
+    pub(super) fn flag_unplaced(&mut self, all: &[Diagnostic]) {
+        for error in all.iter().filter(|it| !it.code.is_warning()) {
+            let mut places = error
+                .location
+                .iter()
+                .chain(error.notes.iter().filter(|_| error.code == Code::Cycle).map(|it| &it.location));
+            if let Some(objects) = places.find_map(|it| self.unplaced.get(&it.file)) {
+                objects.iter().for_each(|&it| self.objects[it].diagnostics.push(self.diagnostics.len()));
+                self.diagnostics.push(error.clone());
+            }
         }
     }
 }

@@ -4,6 +4,7 @@ use scenebake::internal::path::Path;
 use scenebake::internal::{Hierarchy, Search};
 
 use super::analysis::Analysis;
+use super::late::path_of;
 use crate::diagnostics::Span;
 use crate::fragment::Id;
 use crate::trail::Binding;
@@ -22,7 +23,10 @@ pub(super) fn pieces(analysis: &Analysis<'_>, binding: &Binding<'_>) -> Vec<(Opt
     let numbered =
         |all: Vec<Option<Meaning>>| all.into_iter().enumerate().filter_map(|(at, it)| Some((Some(at), it?))).collect();
     match (binding.link.search, tree.targets(&binding.target)) {
-        (_, []) => Vec::new(),
+        // The key of a late path can be known though its end is not.
+        (_, []) => {
+            numbered(vec![path_of(binding.link).and_then(|path| tree.fragment.by_key(path.key?)).map(Meaning::Key)])
+        }
         (None, _) => numbered(of_id(analysis, binding)),
         (Some(Search::Path), &[target, ..]) => {
             numbered(Path::parse(text).map_or(Vec::new(), |path| of_path(tree.fragment, path, binding.holder, target)))

@@ -7,11 +7,15 @@ use scenebake::AssetPath;
 
 use super::analysis::{Analysis, Tree};
 use super::edits::{self, Edits, FileEdit};
+use super::late::{Late, path_of};
 use super::pieces::{Meaning, pieces};
 use super::verify::checked;
+use crate::crates::identity;
 use crate::diagnostics::{Code, Span};
 use crate::document::{Field, Object, Role};
 use crate::sources::{display, document_name};
+use crate::trail::Binding;
+use crate::value::Target;
 use crate::{Config, Diagnostic, Error, Location};
 
 /// What of an object is renamed.
@@ -66,7 +70,8 @@ pub fn rename_object(
         let row = analysis.select(tree, object)?;
         let field = [Field::Name, Field::Key, Field::Id][subject as usize];
         let source = source_of(analysis, tree, row, field).ok_or_else(|| refusal("the object has errors", None))?;
-        ObjectRename { analysis, field, source, new: new.trim() }.plan()
+        let old = if subject == Subject::Key { tree.fragment.fields(row).key } else { tree.fragment.fields(row).name };
+        ObjectRename { analysis, field, source, old, new: new.trim() }.plan()
     })
 }
 
@@ -87,6 +92,14 @@ pub fn rename_file(config: &Config, asset: &str, new: &str) -> Result<Renaming, 
             .into());
         } else if sources.find(name).is_some() {
             return Err(refusal(format!("`{name}` exists already"), None).into());
+        }
+        let real = identity(&source.text.path);
+        if source.text.path.is_symlink()
+            || sources.documents.iter().filter(|it| identity(&it.text.path) == real).count() > 1
+        {
+            return Err(
+                refusal(format!("`{old_file}` is a link, or a link leads to it, so it cannot be moved"), None).into()
+            );
         }
         for trail in analysis.trees().map(|tree| &tree.trail) {
             let named = trail.documents.iter().filter(|it| it.1 == document).map(|it| analysis.node(it.0));
@@ -109,9 +122,14 @@ pub fn rename_file(config: &Config, asset: &str, new: &str) -> Result<Renaming, 
     })
 }
 
-/// The outermost statement of a row that states a field, or else the one that makes or places the object.
+/// The outermost statement of a row that states a field, or the one that makes or places the object. A key that a prefab
+/// states, and a label that a variant inherits, are changed where they are stated.
 fn source_of<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>, row: u32, field: Field) -> Option<Object<'a>> {
-    analysis.statements(tree, row).find(|it| it.get(field).is_some() || it.written.role == Role::Object)
+    let is_inherited = field == Field::Key && !tree.fragment.fields(row).key.is_empty()
+        || field == Field::Id && tree.id(row).is_some();
+    analysis
+        .statements(tree, row)
+        .find(|it| it.get(field).is_some() || it.written.role == Role::Object && !is_inherited)
 }
 
 struct ObjectRename<'s, 'a> {
@@ -119,6 +137,8 @@ struct ObjectRename<'s, 'a> {
     field: Field,
     /// Where the new value is stated.
     source: Object<'a>,
+    /// The object's key if that changes, and else its name.
+    old: &'a str,
     new: &'s str,
 }
 
@@ -142,10 +162,10 @@ impl<'a> ObjectRename<'_, 'a> {
             Some(node) => edits.set_string(node, self.new),
             None => edits.insert_field(self.source.node(), self.field.name(), self.new),
         }
-        let late = analysis.late_bindings();
+        let late = Late::new(analysis);
         let bound = analysis.trees().flat_map(|tree| tree.trail.bindings.iter().copied());
         let mut meant = HashMap::<Span, HashSet<Option<usize>>>::default();
-        for binding in bound.chain(late.iter().flat_map(|&it| analysis.foresee(it))) {
+        for binding in bound.chain(late.bindings().flat_map(|it| late.foresee(it))) {
             let changed =
                 pieces(analysis, &binding).into_iter().filter(|it| self.changes(&analysis[binding.tree], &it.1));
             changed.for_each(|(piece, _)| _ = meant.entry(binding.link.span).or_default().insert(piece));
@@ -159,23 +179,53 @@ impl<'a> ObjectRename<'_, 'a> {
         }
         for (tree, node) in analysis.trees().flat_map(|tree| tree.extern_keys().map(move |node| (tree, node))) {
             let key = node.string().unwrap_or_default();
-            let is_renamed = |host: &Tree<'a>| self.changes(host, &Meaning::Key(host.fragment.keys[key.trim()]));
-            if analysis.hosts(tree, key.trim()).into_iter().any(is_renamed) {
+            if late
+                .hosts(tree.fragment.document, key.trim())
+                .into_iter()
+                .any(|host| self.changes_key(&analysis[host], key.trim()))
+            {
                 edits.set_string(node, self.new);
             }
         }
-        let old = stated.and_then(|node| node.string()).filter(|_| self.field == Field::Name).unwrap_or_default();
-        let may_mean_it =
-            |text: &str| text.split('/').any(|it| it.trim().trim_start_matches("P:").trim() == old.trim());
-        let unsure =
-            late.iter().filter(|&&it| !old.is_empty() && may_mean_it(it.link.text) && analysis.foresee(it).is_empty());
+        let unsure = late
+            .open
+            .iter()
+            .filter(|(it, is_spawned)| self.is_unsure(&late, it, *is_spawned, meant.contains_key(&it.link.span)));
         let warn = |span| Diagnostic {
             location: Some(analysis.context.sources.locate(span)),
-            ..Diagnostic::new(Code::RenameEffect, format!("this is bound only in the game, and still says `{old}`"))
+            ..Diagnostic::new(
+                Code::RenameEffect,
+                "when the game binds this, it may find something else after the rename",
+            )
         };
         let mut renaming = edits.into_renaming(analysis.context)?;
-        renaming.warnings.extend(unsure.map(|it| warn(it.link.span)));
+        renaming.warnings.extend(unsure.map(|it| warn(it.0.link.span)));
         Ok(renaming)
+    }
+
+    fn changes_key(&self, tree: &Tree<'a>, key: &str) -> bool {
+        tree.fragment.keys.get(key).is_some_and(|&row| self.changes(tree, &Meaning::Key(row)))
+    }
+
+    /// Whether the rename may matter to an open reference in a way that no bake can check.
+    fn is_unsure(&self, late: &Late<'_, 'a>, open: &Binding<'a>, is_spawned: bool, is_rewritten: bool) -> bool {
+        let (path, is_either) =
+            (path_of(open.link), |text: &str| !text.is_empty() && [self.old, self.new].contains(&text.trim()));
+        match self.field {
+            Field::Key if path.and_then(|it| it.key).is_some_and(is_either) => {
+                let keeps_old =
+                    |tree: &Tree<'a>| tree.fragment.keys.contains_key(self.old) && !self.changes_key(tree, self.old);
+                !is_rewritten || self.analysis.trees().any(keeps_old)
+            }
+            Field::Name if is_spawned => {
+                let has_name =
+                    path.map_or(is_either(open.link.text), |it| it.names.split('/').chain(it.ancestor).any(is_either));
+                let is_foreseen =
+                    |all: Vec<Binding<'a>>| !all.is_empty() && all.iter().all(|it| !matches!(it.target, Target::Open));
+                has_name && !is_foreseen(late.foresee(*open))
+            }
+            _ => false,
+        }
     }
 
     fn respell(&self, text: &str, pieces: &HashSet<Option<usize>>) -> String {

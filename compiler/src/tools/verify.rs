@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use scenebake::Guid;
 
 use super::analysis::{Analysis, Tree};
+use super::late::Late;
 use super::rename::{GuidChange, Renaming, refusal};
 use super::{analyse, diagnostics};
 use crate::diagnostics::{Code, Span};
@@ -27,11 +28,13 @@ pub(super) fn checked(
     let ((mut renaming, before), old) =
         analyse(config, |analysis| Ok((plan(analysis)?, Meanings::of(analysis, None))))?;
     let old = old.map_err(|error| refused(error, "a rename needs a project without errors"))?;
-    let files = renaming.edits.iter().map(|edit| (edit.path.clone(), edit.bytes[1].clone())).collect();
+    let files =
+        renaming.edits.iter().map(|edit| (crate::crates::identity(&edit.path), edit.bytes[1].clone())).collect();
     let edited = Config { unsaved: Unsaved { files, moved: renaming.moved.clone() }, ..config.clone() };
     let ((found, guids), new) = analyse(&edited, |analysis| Ok(before.compare(analysis, renaming.moved.as_ref())))?;
     renaming.guids = guids;
-    let is_old = |it: &&Diagnostic| old.warnings.iter().any(|old| (old.code, line_of(old)) == (it.code, line_of(it)));
+    let known = HashSet::from_iter(old.warnings.iter().map(|it| (it.code, line_of(it))));
+    let is_old = |it: &&Diagnostic| known.contains(&(it.code, line_of(it)));
     renaming.warnings.extend(diagnostics(&new).iter().filter(|it| !is_old(it)).cloned().chain(found));
     new.map_err(|error| refused(error, "the rename would cause these errors, so nothing was changed"))?;
     crate::diagnostics::settle(&mut renaming.warnings);
@@ -71,8 +74,9 @@ impl Meanings {
             moved.filter(|it| it.1 == *path).map_or(path, |it| &it.0).clone()
         };
         let mut late = HashMap::<DocumentId, Vec<_>>::default();
-        for binding in analysis.late_bindings() {
-            let foreseen = analysis.foresee(binding).into_iter();
+        let all = Late::new(analysis);
+        for binding in all.bindings() {
+            let foreseen = all.foresee(binding).into_iter();
             let found = foreseen.map(|it| (former_path(it.tree), analysis[it.tree].targets(&it.target).to_vec()));
             late.entry(binding.tree).or_default().push((binding.link.span, Found::Foreseen(found.collect())));
         }
@@ -104,9 +108,15 @@ impl Meanings {
             let path = &sources[tree.fragment.document].text.path;
             let path = moved.filter(|it| it.1 == *path).map_or(path, |it| &it.0);
             let (Some(old), Some(new)) = (self.0.get(path), now.remove(path)) else { continue };
-            if let Some((_, (span, _))) = old.targets.iter().zip(&new.targets).find(|(old, new)| old.1 != new.1) {
-                let message = format!("after the rename, this would find something else in `{}`", tree.name);
-                found.push(refusal(message, Some(sources.locate(*span))).hint("choose another name, or refer by `Id`"));
+            if let Some((_, (span, kind))) = old.targets.iter().zip(&new.targets).find(|(old, new)| old.1 != new.1) {
+                let message =
+                    format!("as the rename would leave it, this would find something else in `{}`", tree.name);
+                let hint = match kind {
+                    Found::List(_) => "a list by name needs all of its objects, and no other, to have that name",
+                    Found::Foreseen(_) => "the game binds it, in any scene that has its key",
+                    Found::Nothing | Found::Row(_) => "choose another name, or refer by `Id`",
+                };
+                found.push(refusal(message, Some(sources.locate(*span))).hint(hint));
             }
             for (row, (old, new)) in (0..).zip(old.guids.iter().zip(&new.guids)).filter(|(_, (old, new))| old != new) {
                 let (entry, path) = (tree.name.to_owned(), tree.fragment.path_of(row));

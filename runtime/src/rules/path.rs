@@ -157,7 +157,7 @@ impl<'a> Path<'a> {
             upward.clone().all(|name| between.any(|id| tree.is_named(id, name)))
         };
         let mut best: Option<(usize, Hit<H::Id>)> = None;
-        let _ = tree.each_named(last, self.narrow(tree, start), &mut |id| {
+        let mut consider = |id| {
             let depth = tree.depth(id);
             let could_win = best.is_none_or(|(shallowest, _)| depth <= shallowest);
             if could_win && Some(id) != start && accept(id) && matches_ancestors(id) {
@@ -171,27 +171,41 @@ impl<'a> Path<'a> {
                 best = Some((depth, hit));
             }
             ControlFlow::Continue(())
-        });
+        };
+        self.narrow(tree, start)
+            .into_iter()
+            .flatten()
+            .for_each(|scope| _ = tree.each_named(last, scope, &mut consider));
         best.map(|(_, hit)| hit).ok_or(Miss::Names(start))
     }
 
-    /// Steps down the leading names for as long as each has one match, so that `house7/door` looks at one door.
-    fn narrow<H: Hierarchy>(&self, tree: &H, mut start: Option<H::Id>) -> Scope<H::Id> {
-        let scope = |start: Option<H::Id>| start.map_or(Scope::Everywhere, Scope::Subtree);
+    /// Steps down the leading names that have few matches, so that `street/house7/door` looks at few doors. The scopes
+    /// do not overlap.
+    fn narrow<H: Hierarchy>(&self, tree: &H, start: Option<H::Id>) -> Scopes<H::Id> {
+        let (mut scopes, mut has_skipped) = (Scopes::default(), false);
+        scopes[0] = Some(start.map_or(Scope::Everywhere, Scope::Subtree));
         for name in self.names.rsplit_once('/').into_iter().flat_map(|(leading, _)| leading.split('/')) {
-            let mut only = None;
-            let several = tree.each_named(name.trim(), scope(start), &mut |id| {
-                if Some(id) != start && only.replace(id).is_some() {
-                    ControlFlow::Break(())
-                } else {
+            let (mut matches, mut count) = ([None; FEW_SCOPES], 0);
+            let overflow = scopes.into_iter().flatten().try_for_each(|scope| {
+                tree.each_named(name.trim(), scope, &mut |id| {
+                    if scope != Scope::Subtree(id) {
+                        *matches.get_mut(count).map_or(ControlFlow::Break(()), ControlFlow::Continue)? = Some(id);
+                        count += 1;
+                    }
                     ControlFlow::Continue(())
-                }
+                })
             });
-            if several.is_break() || only.is_none() {
+            if overflow.is_continue() {
+                let is_outermost =
+                    |&id: &H::Id| count == 1 || !tree.lineage(id).skip(1).any(|it| matches.contains(&Some(it)));
+                scopes = matches.map(|id| id.filter(is_outermost).map(Scope::Subtree));
+            } else if std::mem::replace(&mut has_skipped, true) {
                 break;
             }
-            start = only;
         }
-        scope(start)
+        scopes
     }
 }
+
+const FEW_SCOPES: usize = 8;
+type Scopes<Id> = [Option<Scope<Id>>; FEW_SCOPES];

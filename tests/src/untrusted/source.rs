@@ -24,10 +24,13 @@ pub fn gltf(file: &[u8]) -> bool {
     !file.windows(4).any(|it| it == b"Fuse") && bake_project(&project)
 }
 
-/// Our parser takes all that `ron` does. Returns whether it took this.
+/// Our parser takes all that `ron` does, but for ranges, which no field can hold. Returns whether it took this.
 pub fn parse(text: &str) -> bool {
     let is_ours = tools::is_well_formed(text);
-    assert!(is_ours || ron::from_str::<ron::Value>(text).is_err(), "only `ron` accepts {text:?}");
+    assert!(
+        is_ours || text.contains("..") || ron::from_str::<ron::Value>(text).is_err(),
+        "only `ron` accepts {text:?}"
+    );
     is_ours
 }
 

@@ -81,7 +81,7 @@ fn a_diagnostic_names_the_node_and_the_property() {
 
 #[test]
 fn a_matrix_is_a_transform_and_several_roots_get_one() {
-    let nodes = r#"{"name": "a", "matrix": [2,0,0,0, 0,2,0,0, 0,0,2,0, 5,6,7,1]}, {"name": "b \"é\"", "extras": {"position": [1, 2], "layer": 3}}"#;
+    let nodes = r#"{"name": "a", "matrix": [2,0,0,0, 0,2,0,0, 0,0,2,0, 5,6,7,1]}, {"name": "b \"é\"", "extras": {"position": [1, 2], "layer": 3.0}}"#;
     let world = world_of(&with_nodes("0, 1", nodes).pack());
     let [a, b] = ["a", "b \"é\""].map(|name| world.transform(at(&world, name)).unwrap());
     assert_eq!(
@@ -98,6 +98,16 @@ fn a_wrong_file_gets_one_error_that_names_the_cause() {
         (file("version https://git-lfs.github.com/spec/v1"), Code::Gltf, "git lfs pull"),
         (file("glTF\x02\0\0\0\x01\0\0\0"), Code::Gltf, "length"),
         (file(r#"{"asset": {"version": "1.0"}}"#), Code::Gltf, "version is 1.0"),
+        (with_nodes("0", r#"{"extensions": {"EXT_mesh_gpu_instancing": {}}}"#), Code::Gltf, "GPU instances"),
+        (extras(r#"{"params": ""}"#), Code::StrayProperty, "belongs on the scene"),
+        (
+            with_nodes(
+                "0, 1",
+                r#"{"name": "d"}, {"children": [2], "extras": {"components": "To(\"d\")"}}, {"name": "d.001"}"#,
+            ),
+            Code::Unresolved,
+            "`d.001`",
+        ),
         (with_nodes("7", ""), Code::Gltf, "no node 7"),
         (with_nodes("0", r#"{"name": "a", "children": [0]}"#), Code::Gltf, "its own ancestor"),
         (with_nodes("0", r#"{"mesh": 0}"#), Code::Gltf, "`#0` has a mesh"),
@@ -153,4 +163,32 @@ fn a_rename_rewrites_the_json_and_keeps_the_buffer() {
     );
     let buffer = |file: &[u8]| file[20 + u32::from_le_bytes(file[12..16].try_into().unwrap()) as usize..].to_vec();
     assert!(buffer(&before) == buffer(&read()) && buffer(&before).len() > 50 && read().len() % 4 == 0);
+}
+
+#[test]
+fn a_node_at_the_origin_puts_its_prefab_there_and_other_scenes_do_not_matter() {
+    let level = r#"{"asset": {"version": "2.0"}, "nodes": [{"name": "a", "extras": {"prefab": "box", "remove_components": "Smoke, Light"}}],
+        "scenes": [{"nodes": [0], "extras": {"layers": "more/props"}}, {"name": "empty"}], "animations": [{"channels": [{"target": {}}]}]}"#;
+    let prefab =
+        "Prefab(root: Object(position: (3, 0), rotation: Euler(0, 9, 0), scale: 2, components: [Smoke, Light()]))";
+    let empty = r#"{"asset": {"version": "2.0"}, "scenes": [{}]}"#;
+    let world = world_of(
+        &Project::new(&[("main.scene.gltf", level), ("box", prefab), ("more/props.scene.gltf", empty)]).pack(),
+    );
+    assert_eq!(
+        (world.transform(at(&world, "a")), world.iter::<Smoke>().count()),
+        (Some(scenebake::Transform::IDENTITY), 0)
+    );
+    assert!(world.loaded("more/props").is_some());
+}
+
+#[test]
+fn copies_that_a_property_names_alike_keep_their_guids_when_one_goes() {
+    let nodes = ["chest", "chest.001", "chest.002"]
+        .map(|name| format!(r#"{{"name": "{name}", "extras": {{"name": "chest"}}}}"#));
+    let [all, fewer] = ["0, 1, 2", "1, 2"].map(|top| {
+        let objects = tools::outline(&with_nodes(top, &nodes.join(",")).config(), "main").unwrap().0.objects;
+        Vec::from_iter(objects.into_iter().map(|it| (it.name, it.guid)))
+    });
+    assert_eq!((&all[2..], all[2].0.as_str()), (&fewer[1..], "chest"));
 }

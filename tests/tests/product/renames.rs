@@ -136,3 +136,70 @@ fn an_accepted_rename_keeps_every_target_and_a_fresh_name_is_mostly_accepted() {
         "{counts:?}, {rewritten}"
     );
 }
+
+const HERO: &str = r#"Scene(objects: [Object(name: "Hero", key: "k"), Object(name: "rock")])"#;
+
+/// Renames an object of `main`, and tells of the result: its changes by file, its warnings about late references, or its refusal.
+fn outcome(files: &[(&str, &str)], subject: Subject, object: &str, new: &str) -> String {
+    let project = Project::new(files);
+    let renaming = match tools::rename_object(&project.config(), subject, "main", object, new) {
+        Ok(renaming) => renaming,
+        Err(error) => return format!("refused: {}", error.diagnostics[0].code),
+    };
+    let edits = renaming.edits.iter().map(|it| format!("{}×{}", it.path.file_prefix().unwrap().display(), it.count));
+    let warnings = renaming
+        .warnings
+        .iter()
+        .filter(|it| it.message.starts_with("when the game binds"))
+        .map(|_| "unsure".to_owned());
+    edits.chain(warnings).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn what_the_game_binds_is_rewritten_refused_or_warned_of() {
+    let shot = |components: &str| format!("Prefab(root: Object(components: [{components}]))");
+    let (by_key, by_name) = (&*shot(r#"To("G:k")"#), &*shot(r#"To(Name("Hero"))"#));
+    let places = r#"Scene(objects: [Object(key: "k"), Object(prefab: "shot")])"#;
+    let names = r#"Scene(objects: [Object(key: "k", components: [Aim(muzzle: "", bullet: "shot")])])"#;
+    let unfinished = &*shot(r#"Maybe("G:k/sword"), Heals("G:k"), To("G:k/..")"#);
+    let (hero, inherits) =
+        (r#"Prefab(root: Object(name: "Hero", key: "k"))"#, r#"Scene(objects: [Object(prefab: "hero")])"#);
+    let cases: [(&[_], _, _, _, _); 8] = [
+        (&[("main", HERO), ("shot", unfinished)], Subject::Key, "Hero", "j", "main×1 shot×3"),
+        (&[("main", places), ("other", names), ("shot", by_key)], Subject::Key, "G:k", "j", "refused: SB0802"),
+        (&[("main", names), ("other", places), ("shot", by_key)], Subject::Key, "G:k", "j", "refused: SB0502"),
+        (&[("main", places), ("other", HERO), ("shot", by_key)], Subject::Key, "G:k", "j", "main×1 shot×1 unsure"),
+        (&[("main", HERO), ("other", places), ("shot", by_key)], Subject::Key, "G:k", "j", "main×1 unsure"),
+        (&[("main", HERO), ("shot", by_name)], Subject::Name, "rock", "Hero", "main×1 unsure"),
+        (&[("main", inherits), ("hero", hero), ("shot", by_name)], Subject::Name, "Hero", "x", "main×1 unsure"),
+        (&[("main", inherits), ("hero", hero), ("shot", by_key)], Subject::Key, "Hero", "j", "hero×1 shot×1"),
+    ];
+    for (files, subject, object, new, expected) in cases {
+        assert_eq!(outcome(files, subject, object, new), expected, "{files:?}");
+    }
+}
+
+#[test]
+fn an_inherited_label_changes_in_the_base_and_a_root_that_is_no_node_cannot() {
+    let (base, variant) =
+        (r#"Prefab(root: Object(id: "r"))"#, r#"Prefab(root: Object(prefab: "base", components: [To(Id("r"))]))"#);
+    assert_eq!(outcome(&[("base", base), ("main", variant)], Subject::Label, "Id(r)", "s"), "base×1 main×1");
+    let two_roots = r#"{"asset": {"version": "2.0"}, "scenes": [{"nodes": [0, 1]}], "nodes": [{}, {}]}"#;
+    assert_eq!(outcome(&[("main.prefab.gltf", two_roots)], Subject::Name, "@0", "s"), "refused: SB0802");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_rename_does_not_break_a_link() {
+    let scene = r#"Scene(objects: [Object(prefab: "alias", components: [To("door")])])"#;
+    let project =
+        Project::new(&[("real", r#"Prefab(root: Object(children: [Object(name: "door")]))"#), ("main", scene)]);
+    std::os::unix::fs::symlink("real.prefab.ron", project.root().join("alias.prefab.ron")).unwrap();
+    let config = project.config();
+    let results = [
+        tools::rename_object(&config, Subject::Name, "real", "door", "gate"),
+        tools::rename_file(&config, "real", "moved"),
+        tools::rename_file(&config, "alias", "deeper/alias"),
+    ];
+    assert_eq!(results.map(|it| it.err().map(|error| error.diagnostics.last().unwrap().code)), [Some(Code::Rename); 3]);
+}
