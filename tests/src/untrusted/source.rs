@@ -3,6 +3,7 @@
 use scenebake::internal::inspect;
 use scenebake::{Error, Pack, World};
 
+use scenebake_compiler::Config;
 use scenebake_compiler::tools::{self, Subject};
 
 use super::{SAMPLE, files, tight_limits};
@@ -14,14 +15,14 @@ pub fn bake(text: &str) -> bool {
     // The default of `Fuse` panics on purpose.
     let is_usable = |(name, text): &(&str, &str)| is_plain(name) && !name.starts_with('.') && !text.contains("Fuse");
     let project = Project::new(&files(text).into_iter().filter(is_usable).take(8).collect::<Vec<_>>());
-    bake_project(&project)
+    bake_project(&project, text.len())
 }
 
 /// Bakes the sample with one more document, which is given as a glTF file. Returns whether that succeeded.
 pub fn gltf(file: &[u8]) -> bool {
     let project = Project::new(&files(SAMPLE));
     std::fs::write(project.root().join("level.scene.glb"), file).unwrap();
-    !file.windows(4).any(|it| it == b"Fuse") && bake_project(&project)
+    !file.windows(4).any(|it| it == b"Fuse") && bake_project(&project, file.len())
 }
 
 /// Our parser takes all that `ron` does, but for ranges, which no field can hold. Returns whether it took this.
@@ -34,16 +35,12 @@ pub fn parse(text: &str) -> bool {
     is_ours
 }
 
-fn bake_project(project: &Project) -> bool {
+fn bake_project(project: &Project, input_length: usize) -> bool {
     let mut config = project.config().jobs(1).generate_code(true);
     *config.limits_mut() = tight_limits();
-    // The tools work on any project, and an accepted rename has passed its own check.
-    let entries = tools::inspect(&config, &[]).unwrap().entries;
-    if let Some(outline) = entries.iter().map(|it| &it.outline).find(|it| it.is_scene && !it.objects.is_empty()) {
-        let object = format!("@{}", outline.objects.len() / 2);
-        tools::mentions(&config, &outline.entry, Some(&object)).unwrap();
-        let subject = [Subject::Name, Subject::Key, Subject::Label][outline.objects.len() % 3];
-        let _ = tools::rename_object(&config, subject, &outline.entry, &object, "a");
+    // The tools bake four times, which would leave a fuzzer few runs.
+    if input_length.is_multiple_of(4) {
+        use_tools(&config);
     }
     match config.bake() {
         Ok(baked) => assert_loads(baked.pack),
@@ -57,6 +54,17 @@ fn bake_project(project: &Project) -> bool {
         }
     }
     true
+}
+
+/// They work on any project, and an accepted rename has passed its own check.
+fn use_tools(config: &Config) {
+    let entries = tools::inspect(config, &[]).unwrap().entries;
+    if let Some(outline) = entries.iter().map(|it| &it.outline).find(|it| it.is_scene && !it.objects.is_empty()) {
+        let object = format!("@{}", outline.objects.len() / 2);
+        tools::mentions(config, &outline.entry, Some(&object)).unwrap();
+        let subject = [Subject::Name, Subject::Key, Subject::Label][outline.objects.len() % 3];
+        let _ = tools::rename_object(config, subject, &outline.entry, &object, "a");
+    }
 }
 
 /// A spawn may fail only for what the game has to supply.
