@@ -56,6 +56,8 @@ pub(super) fn token(text: &str, start: usize) -> Result<(Kind, usize), Fault> {
     let bytes = text.as_bytes();
     match bytes[start..] {
         [b'"', ..] => quoted(bytes, start, b'"'),
+        [b'\'', b'\'', b'\'', ..] => Ok((Kind::Char, start + 3)),
+        [b'b', b'\'', b'\'', b'\'', ..] => Ok((Kind::Number, start + 4)),
         [b'\'', ..] => quoted(bytes, start, b'\'').map(|(_, end)| (Kind::Char, end)),
         [b'0'..=b'9' | b'+' | b'-' | b'.', ..] => Ok((Kind::Number, number_end(bytes, start))),
         [b'b', b'"', ..] => quoted(bytes, start + 1, b'"').map(|(_, end)| (Kind::Bytes, end)),

@@ -1,6 +1,8 @@
 //! Documents with seeded random edits give located errors, or a pack that loads.
 
+use scenebake_tests::components::AllTypes;
 use scenebake_tests::untrusted::{SAMPLE, source};
+use scenebake_tests::{Project, bake, world_of};
 
 /// The sample as words, quoted strings, and single other characters.
 fn tokens() -> Vec<&'static str> {
@@ -33,4 +35,12 @@ fn an_edited_sample_bakes_and_loads_or_says_where_it_is_wrong() {
         baked += usize::from(source::bake(&edited.concat()));
     }
     assert!((10..190).contains(&baked), "{baked}");
+}
+
+#[test]
+fn an_apostrophe_needs_no_escape_and_a_range_is_no_number() {
+    let prefab = |fields: &str| format!("Prefab(root: Object(components: [Everything({fields})]))");
+    let world = world_of(&bake(&[("main", &prefab("letter: ''', type: b'''"))]));
+    assert_eq!(world.iter::<AllTypes>().map(|(_, it)| (it.letter, it.r#type)).next(), Some(('\'', 39)));
+    assert_eq!(Project::new(&[("main", &prefab("type: 3..6"))]).diagnostics()[0].message, "this is not a number");
 }
