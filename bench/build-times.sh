@@ -13,7 +13,7 @@ edition = "2024"
 [dependencies]
 scenebake.path = "$checkout/runtime"
 [build-dependencies]
-scenebake-compiler.path = "$checkout/compiler"
+scenebake-compiler = { path = "$checkout/compiler", features = ["gltf"] }
 TOML
 cargo fetch --quiet
 
