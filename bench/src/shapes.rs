@@ -5,6 +5,9 @@ use tempfile::TempDir;
 use crate::components::position;
 use crate::{Size, bakes};
 
+/// Writes a scene with about so many objects.
+type Shape = fn(usize) -> TempDir;
+
 fn scene(objects: impl Iterator<Item = String>) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let text = format!("Scene(objects: [Object(children: [\n{}])])", objects.collect::<String>());
@@ -41,7 +44,7 @@ fn chains(count: usize) -> TempDir {
 }
 
 pub fn run(size: &Size) {
-    let shapes: [(_, fn(usize) -> TempDir); 4] = [
+    let shapes: [(_, Shape); 4] = [
         ("siblings with a path each", siblings),
         ("name references", names),
         ("`All` and `Nearest` over many matches", all_and_nearest),
