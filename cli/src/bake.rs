@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget};
-use scenebake_compiler::{Baked, Config, Error};
+use scenebake_compiler::{Baked, Config, Error, tools};
 
 use crate::options::{Format, Input, Output};
 use crate::{project, report};
@@ -39,11 +39,7 @@ pub fn run(input: &Input, output: Option<&Output>) -> Outcome {
                 ),
             )
         }
-        Err(error) => (
-            &error.diagnostics,
-            &error.inputs,
-            format!("error: {}", error.to_string().lines().last().unwrap_or_default()),
-        ),
+        Err(error) => (&error.diagnostics, &error.inputs, format!("error: {}", tools::summary(error))),
     };
     diagnostics.iter().for_each(|diagnostic| report::diagnostic(diagnostic, input.message_format));
     if input.message_format != Format::Json {

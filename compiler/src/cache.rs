@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use scenebake::internal::{Bytes, Durability, Replacement, decode, encode};
+use scenebake::internal::{Bytes, decode, encode};
 use scenebake::{Guid, SceneValue, TypeIndex};
 use twox_hash::XxHash3_128;
 
@@ -80,10 +80,7 @@ pub(crate) fn write(path: &Path, foundation: u128, records: &Records) {
     let mut bytes = encode(records);
     bytes.extend(foundation.to_le_bytes());
     bytes.extend(XxHash3_128::oneshot(&bytes).to_le_bytes());
-    let _ = path
-        .parent()
-        .map_or(Ok(()), std::fs::create_dir_all)
-        .and_then(|()| Replacement::stage(path, &bytes, Durability::Unsynced)?.commit());
+    let _ = crate::output::replace(path, &bytes);
 }
 
 /// Drops the records that something else has made untrue.

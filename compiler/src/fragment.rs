@@ -216,7 +216,6 @@ impl<'a> Fragment<'a> {
     }
 
     /// The argument that stands in a slot, or its parameter's default.
-    #[cfg(feature = "tools")]
     pub fn argument_of(&self, slot: Slot<'_>) -> Option<u32> {
         match slot {
             Slot::Argument(argument) => Some(argument),

@@ -52,11 +52,9 @@ pub(crate) fn check<'a, T>(context: &Context<'a>, results: &mut [(DocumentId, Fi
 fn answer(tree: &Fragment<'_>, link: &Link<'_>) -> Option<u32> {
     match link.search {
         None => tree.by_id(link.text).ok(),
-        Some(Search::Path) => {
-            Path::parse(link.text).ok().filter(|it| it.key.is_some() || !it.names.is_empty()).and_then(|path| {
-                Path { ups: 0, ancestor: None, ..path }.search(tree, None, &|_| true).ok().map(|hit| hit.target)
-            })
-        }
+        Some(Search::Path) => link.path().filter(|it| it.key.is_some() || !it.names.is_empty()).and_then(|path| {
+            Path { ups: 0, ancestor: None, ..path }.search(tree, None, &|_| true).ok().map(|hit| hit.target)
+        }),
         Some(_) => tree
             .named(link.text, Scope::Everywhere)
             .first()

@@ -63,13 +63,24 @@ pub fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<bool, Error> {
     if has_length && std::fs::read(path).is_ok_and(|old| old == bytes) {
         return Ok(false);
     }
-    let written = path
-        .parent()
-        .map_or(Ok(()), std::fs::create_dir_all)
-        .and_then(|()| Replacement::stage(path, bytes, Durability::Unsynced)?.commit());
-    written
-        .map(|()| true)
-        .map_err(|cause| Diagnostic::new(Code::Io, format!("cannot write `{}`: {cause}", path.display())).into())
+    replace(path, bytes).map(|()| true).map_err(|cause| cannot_write(path, cause))
+}
+
+/// Writes a file that can be made again, and the folders that it needs.
+pub(crate) fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    Replacement::stage(path, bytes, Durability::Unsynced)?.commit()
+}
+
+pub(crate) fn cannot_write(path: &Path, cause: std::io::Error) -> Error {
+    Diagnostic::new(Code::Io, format!("cannot write `{}`: {cause}", crate::sources::display(path))).into()
+}
+
+/// The last line of what an error displays.
+pub fn summary(error: &Error) -> String {
+    let errors = error.diagnostics.iter().filter(|it| !it.code.is_warning()).count();
+    let (count, noun) = if errors == 0 { (error.diagnostics.len(), "denied warning") } else { (errors, "error") };
+    format!("the bake failed with {count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl From<Diagnostic> for Error {
@@ -81,9 +92,7 @@ impl From<Diagnostic> for Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.diagnostics.iter().try_for_each(|diagnostic| writeln!(f, "{diagnostic}\n"))?;
-        let errors = self.diagnostics.iter().filter(|it| !it.code.is_warning()).count();
-        let (count, noun) = if errors == 0 { (self.diagnostics.len(), "denied warning") } else { (errors, "error") };
-        write!(f, "the bake failed with {count} {noun}{}", if count == 1 { "" } else { "s" })
+        f.write_str(&summary(self))
     }
 }
 

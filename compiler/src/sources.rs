@@ -41,8 +41,15 @@ pub(crate) struct Unsaved {
     pub moved: Option<(PathBuf, PathBuf)>,
 }
 
+impl Unsaved {
+    /// Where the file that a bake sees at `path` still is.
+    pub fn on_disk<'p>(&'p self, path: &'p Path) -> &'p Path {
+        self.moved.as_ref().filter(|(_, to)| to == path).map_or(path, |(from, _)| from)
+    }
+}
+
 /// A path for messages, with `/` on every system.
-pub(crate) fn display(path: &Path) -> String {
+pub fn display(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
@@ -62,7 +69,7 @@ pub(crate) fn is_ignored(name: &str) -> bool {
 impl Source {
     fn read(config: &Config, name: &str, is_scene: bool, file: &str) -> (Self, Vec<Diagnostic>) {
         let (path, unsaved) = (config.assets.join(file), &config.unsaved);
-        let on_disk = unsaved.moved.as_ref().filter(|(_, to)| *to == path).map_or(&path, |(from, _)| from);
+        let on_disk = unsaved.on_disk(&path);
         let edited =
             (!unsaved.files.is_empty()).then(|| unsaved.files.get(&crate::crates::identity(on_disk))).flatten();
         let bytes = edited.cloned().map_or_else(|| read_file(on_disk, &config.limits), Ok);

@@ -116,13 +116,7 @@ impl SourceText {
         };
         let (node, authored) = (Some(region.owner.name.clone()), &region.authored);
         let Some(property) = region.property.map(str::to_owned) else {
-            return Location {
-                file: crate::sources::display(&self.path),
-                node,
-                line: 1,
-                column: 1,
-                ..Location::default()
-            };
+            return Location { node, ..Location::of_file(&self.path) };
         };
         let start = start.clamp(authored.start, authored.end);
         let (place, first) = (self.locate_in_text(start, end), self.locate_in_text(authored.start, authored.start));

@@ -4,6 +4,7 @@
 //! filled by the n-th of a run of [`Slot`]s that each copy has to itself.
 
 use scenebake::TypeIndex;
+use scenebake::internal::path::Path;
 use scenebake::internal::{NameRule, Search};
 
 use crate::diagnostics::Span;
@@ -82,7 +83,12 @@ pub(crate) struct Link<'a> {
     pub component: Option<&'a str>,
 }
 
-impl Link<'_> {
+impl<'a> Link<'a> {
+    /// The path that it is, if it is one.
+    pub fn path(&self) -> Option<Path<'a>> {
+        Path::parse(self.text).ok().filter(|_| self.search == Some(Search::Path))
+    }
+
     pub fn spell(&self) -> String {
         self.search.map_or_else(|| format!("Id({:?})", self.text), |search| search.spell(self.text))
     }

@@ -1,9 +1,7 @@
 //! `rename`.
 
-use std::path::Path;
-
 use clap::{Args, Subcommand};
-use scenebake_compiler::tools::{self, FileEdit, Renaming, Subject};
+use scenebake_compiler::tools::{self, FileEdit, Renaming, Subject, display};
 use scenebake_compiler::{Config, Error};
 use serde_json::json;
 
@@ -72,31 +70,27 @@ impl Rename {
             renaming.write()?;
         }
         common.report(warnings);
-        let moves = moved
-            .iter()
-            .map(|(from, to)| format!("{} {} to {}", if *dry_run { "move" } else { "moved" }, name(from), name(to)));
+        let moves = moved.iter().map(|(from, to)| {
+            format!("{} {} to {}", if *dry_run { "move" } else { "moved" }, display(from), display(to))
+        });
         if *dry_run && !common.json {
             let diff: String = moves.map(|line| line + "\n").chain(edits.iter().map(unified)).collect();
             return Ok(report::print(Ok(diff.strip_suffix('\n').unwrap_or("Nothing would change.").to_owned())));
         }
-        let edited = |it: &FileEdit| json!({"file": name(&it.path), "changes": it.count, "diff": unified(it)});
+        let edited = |it: &FileEdit| json!({"file": display(&it.path), "changes": it.count, "diff": unified(it)});
         let result = common.json.then(|| {
             json!({
                 "written": !dry_run,
                 "edits": edits.iter().map(edited).collect::<Vec<_>>(),
-                "moved": moved.as_ref().map(|(from, to)| json!({"from": name(from), "to": name(to)})),
+                "moved": moved.as_ref().map(|(from, to)| json!({"from": display(from), "to": display(to)})),
                 "guids": guids,
                 "warnings": warnings,
             })
         });
-        let changes = edits.iter().map(|it| format!("changed {} in {}", counted(it.count, "place"), name(&it.path)));
+        let changes = edits.iter().map(|it| format!("changed {} in {}", counted(it.count, "place"), display(&it.path)));
         let nothing = (edits.is_empty() && moved.is_none()).then(|| "Nothing changed.".to_owned());
         Ok(show(common.json, &result, || changes.chain(moves).chain(nothing).collect()))
     }
-}
-
-fn name(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 fn unified(edit: &FileEdit) -> String {
@@ -105,5 +99,5 @@ fn unified(edit: &FileEdit) -> String {
         .algorithm(similar::Algorithm::Patience)
         .timeout(std::time::Duration::from_secs(1))
         .diff_lines(&edit.texts[0], &edit.texts[1]);
-    diff.unified_diff().context_radius(1).header(&name(&edit.path), &name(&edit.path)).to_string()
+    diff.unified_diff().context_radius(1).header(&display(&edit.path), &display(&edit.path)).to_string()
 }

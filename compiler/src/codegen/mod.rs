@@ -124,10 +124,7 @@ pub(crate) fn generate(
         );
     }
     for record in records {
-        let location = sources
-            .find(&record.name)
-            .map(|it| Diagnostic::in_file(Code::Io, &sources[it].text.path, ""))
-            .and_then(|it| it.location);
+        let location = sources.find(&record.name).map(|it| Location::of_file(&sources[it].text.path));
         let declared = |name: &str| Declared { name: name.to_owned(), location: location.clone().unwrap_or_default() };
         let (mut module, mut start) = (&mut root, 0);
         for (end, _) in record.name.match_indices('/') {

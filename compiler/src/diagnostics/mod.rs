@@ -60,6 +60,11 @@ impl std::fmt::Display for Location {
 }
 
 impl Location {
+    /// A file as a whole.
+    pub(crate) fn of_file(file: &std::path::Path) -> Self {
+        Self { file: crate::sources::display(file), line: 1, column: 1, ..Self::default() }
+    }
+
     /// The file, with the node and the property.
     fn title(&self) -> String {
         let parts = [("node", &self.node), ("property", &self.property)];
@@ -77,8 +82,7 @@ impl Diagnostic {
 
     /// One about a file as a whole.
     pub(crate) fn in_file(code: Code, file: &std::path::Path, message: impl Into<String>) -> Self {
-        let location = Location { file: crate::sources::display(file), line: 1, column: 1, ..Location::default() };
-        Self { location: Some(location), ..Self::new(code, message) }
+        Self { location: Some(Location::of_file(file)), ..Self::new(code, message) }
     }
 
     pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {

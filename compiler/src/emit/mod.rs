@@ -153,14 +153,7 @@ fn expanded_size(tree: &Fragment<'_>) -> u64 {
                 .fold(argument.value.size, |sum, slot| sum.saturating_add(size(slot, &arguments))),
         );
     }
-    let default = |slot: &Slot<'_>| {
-        if let Slot::Parameter(index) = *slot {
-            tree.parameters[index as usize].default.map(Slot::Argument)
-        } else {
-            None
-        }
-    };
-    let slots = tree.slots.iter().map(|slot| size(&default(slot).unwrap_or(*slot), &arguments));
+    let slots = tree.slots.iter().map(|&slot| size(&tree.argument_of(slot).map_or(slot, Slot::Argument), &arguments));
     slots.chain(tree.objects.iter().map(|object| object.fields.size)).fold(0, u64::saturating_add)
 }
 

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use scenebake::internal::names::{self, Origin, Selection};
-use scenebake::internal::path::{Hit, Miss, Path};
+use scenebake::internal::path::{Hit, Miss};
 use scenebake::internal::{Hierarchy, NameRule, Scope, Search};
 
 use super::matches::{FEW, Memory};
@@ -120,7 +120,7 @@ impl<'a> Flattener<'a> {
     }
 
     fn bind_path(&mut self, link: &'a Link<'a>, holder: u32, binder: &mut Binder<'a>) -> Option<Target> {
-        let (path, tree, types) = (Path::parse(link.text).ok()?, &self.out, self.check.context.types);
+        let (path, tree, types) = (link.path()?, &self.out, self.check.context.types);
         let accept = &|row| has(types, tree.fields(row), link.component);
         let found = path.climb(tree, Some(holder), accept).and_then(|start| {
             let last = path.names.rsplit('/').next().unwrap_or_default().trim();

@@ -1,7 +1,7 @@
 //! Finds the members that `at` and `CarriedBy` mean, in the prefab's own tree.
 
+use scenebake::internal::Hierarchy;
 use scenebake::internal::path::{Hit, Path};
-use scenebake::internal::{Hierarchy, Search};
 
 use super::{Flattener, explain};
 use crate::check::Checker;
@@ -97,9 +97,7 @@ fn member<'a>(
 fn search<'a>(check: &mut Checker<'a>, link: &Link<'a>, tree: &Fragment<'a>, root: u32, code: Code) -> Option<u32> {
     let (text, span, prefab, problems) =
         (link.text, link.span, &check.context.sources[tree.document].name, &mut check.problems);
-    let path = Path::parse(text)
-        .ok()
-        .filter(|path| link.search == Some(Search::Path) && *path == Path { names: path.names, ..Path::default() });
+    let path = link.path().filter(|path| *path == Path { names: path.names, ..Path::default() });
     let (message, hint) = match (link.search, path.map(|path| path.search(tree, Some(root), &|_| true))) {
         (None, _) => match tree.by_id(text) {
             Ok(row) if row != root => return Some(row),

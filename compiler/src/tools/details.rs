@@ -113,17 +113,17 @@ impl InspectedEntry {
         let mut lister =
             Lister { analysis, tree, instances, shared, known_values, known_lists, values, references, slots_left: 0 };
         let details = |row: u32| {
-            let (values, references) = lister.object(row);
+            let ((values, references), (reference, reach)) = (lister.object(row), speller.spell(row));
             Details {
                 position: fragment.position(row).as_vec3().to_array(),
                 values,
                 references,
-                reference: speller.absolute(row),
+                reference,
                 written_parent: arrangement
                     .moved
                     .get(&row)
                     .map(|_| fragment.parent(row).map(|it| arrangement.place_of(it))),
-                reach: speller.reach(row),
+                reach,
             }
         };
         let details = tree.rows().map(details).collect();

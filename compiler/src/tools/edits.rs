@@ -1,7 +1,7 @@
 //! Changes to documents' text, which touch nothing around them, and writing them all or none.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use scenebake::internal::{Durability, Replacement};
 
@@ -10,7 +10,7 @@ use crate::Error;
 use crate::context::Context;
 use crate::diagnostics::{Code, Diagnostic, Span};
 use crate::gltf::{self, edit::Edit};
-use crate::sources::display;
+use crate::output::cannot_write;
 use crate::syntax::{Kind, Node};
 use crate::text::{SourceText, read_file, splice};
 
@@ -100,9 +100,6 @@ fn apply(file: &[u8], source: &SourceText, edits: &[Edit<'_>]) -> Option<(Vec<u8
 
 /// Every new text is on disk before any file changes, and so is every old one, to undo with.
 pub(super) fn write(edits: &[FileEdit], moved: Option<&(PathBuf, PathBuf)>) -> Result<(), Error> {
-    let failed = |path: &Path, cause| {
-        Error::from(Diagnostic::new(Code::Io, format!("cannot write `{}`: {cause}", display(path))))
-    };
     let stage = |edit: &FileEdit| {
         if std::fs::read(&edit.path)? != edit.bytes[0] {
             return Err(std::io::Error::other("it changed during the rename"));
@@ -112,19 +109,22 @@ pub(super) fn write(edits: &[FileEdit], moved: Option<&(PathBuf, PathBuf)>) -> R
         let stage = |bytes: &[u8]| Replacement::stage(&edit.path, bytes, Durability::Synced);
         Ok((stage(&edit.bytes[1])?, stage(&edit.bytes[0])?))
     };
-    let staged: Vec<_> =
-        edits.iter().map(|edit| stage(edit).map_err(|cause| failed(&edit.path, cause))).collect::<Result<_, _>>()?;
+    let staged: Vec<_> = edits
+        .iter()
+        .map(|edit| stage(edit).map_err(|cause| cannot_write(&edit.path, cause)))
+        .collect::<Result<_, _>>()?;
     let mut undo = Vec::new();
     let commit = |((new, old), edit): ((Replacement, _), &FileEdit)| {
-        new.commit().map(|()| undo.push((old, edit.path.clone()))).map_err(|cause| failed(&edit.path, cause))
+        new.commit().map(|()| undo.push((old, edit.path.clone()))).map_err(|cause| cannot_write(&edit.path, cause))
     };
     let relocate = |(from, to): &(PathBuf, PathBuf)| {
         let made = to.parent().map_or(Ok(()), std::fs::create_dir_all);
-        made.and_then(|()| std::fs::rename(from, to)).map_err(|cause| failed(to, cause))
+        made.and_then(|()| std::fs::rename(from, to)).map_err(|cause| cannot_write(to, cause))
     };
     let done = staged.into_iter().zip(edits).try_for_each(commit).and_then(|()| moved.map_or(Ok(()), relocate));
     done.map_err(|failure| {
-        let stuck = undo.into_iter().filter_map(|(old, path)| old.commit().err().map(|cause| failed(&path, cause)));
+        let stuck =
+            undo.into_iter().filter_map(|(old, path)| old.commit().err().map(|cause| cannot_write(&path, cause)));
         Error {
             diagnostics: [failure].into_iter().chain(stuck).flat_map(|it| it.diagnostics).collect(),
             inputs: Vec::new(),

@@ -3,13 +3,12 @@
 use std::cell::RefCell;
 
 use foldhash::{HashMap, HashSet};
-use scenebake::internal::Search;
 use scenebake::internal::path::Path;
 
 use super::analysis::{Analysis, Tree};
 use crate::sources::DocumentId;
 use crate::trail::Binding;
-use crate::value::{Link, Target};
+use crate::value::Target;
 
 pub(super) struct Late<'s, 'a> {
     analysis: &'s Analysis<'a>,
@@ -18,11 +17,6 @@ pub(super) struct Late<'s, 'a> {
     /// Each scene that has layers, with them.
     families: Vec<Vec<DocumentId>>,
     hosts: RefCell<HashMap<(DocumentId, String), Vec<DocumentId>>>,
-}
-
-/// The path that a reference is, if it is one.
-pub(super) fn path_of<'a>(link: &Link<'a>) -> Option<Path<'a>> {
-    Path::parse(link.text).ok().filter(|_| link.search == Some(Search::Path))
 }
 
 impl<'s, 'a> Late<'s, 'a> {
@@ -74,7 +68,7 @@ impl<'s, 'a> Late<'s, 'a> {
 
     /// A late path from a key, in each host of the key. It stays open where the rest of the path finds nothing yet.
     pub fn foresee(&self, late: Binding<'a>) -> Vec<Binding<'a>> {
-        let Some(path @ Path { key: Some(key), .. }) = path_of(late.link) else { return Vec::new() };
+        let Some(path @ Path { key: Some(key), .. }) = late.link.path() else { return Vec::new() };
         let search = |host: DocumentId| {
             let (fragment, types) = (self.analysis[host].fragment, self.analysis.context.types);
             let found = path

@@ -18,7 +18,8 @@ mod spelling;
 mod verify;
 
 pub use crate::diagnostics::render::printable;
-pub use crate::output::write_if_changed;
+pub use crate::output::{summary, write_if_changed};
+pub use crate::sources::display;
 pub use details::{InspectedEntry, Inspection, inspect};
 pub use edits::FileEdit;
 pub use find::{Answer, Outcome, Question, find};

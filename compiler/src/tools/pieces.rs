@@ -4,7 +4,6 @@ use scenebake::internal::path::Path;
 use scenebake::internal::{Hierarchy, Search};
 
 use super::analysis::Analysis;
-use super::late::path_of;
 use crate::diagnostics::Span;
 use crate::fragment::Id;
 use crate::trail::Binding;
@@ -19,18 +18,18 @@ pub(super) enum Meaning {
 
 /// The pieces of a reference's text between its `/`s, by number. A name that is searched for is one piece, `None`.
 pub(super) fn pieces(analysis: &Analysis<'_>, binding: &Binding<'_>) -> Vec<(Option<usize>, Meaning)> {
-    let (tree, text) = (&analysis[binding.tree], binding.link.text);
+    let tree = &analysis[binding.tree];
     let numbered =
         |all: Vec<Option<Meaning>>| all.into_iter().enumerate().filter_map(|(at, it)| Some((Some(at), it?))).collect();
     match (binding.link.search, tree.targets(&binding.target)) {
         // The key of a late path can be known though its end is not.
         (_, []) => {
-            numbered(vec![path_of(binding.link).and_then(|path| tree.fragment.by_key(path.key?)).map(Meaning::Key)])
+            numbered(vec![binding.link.path().and_then(|path| tree.fragment.by_key(path.key?)).map(Meaning::Key)])
         }
         (None, _) => numbered(of_id(analysis, binding)),
-        (Some(Search::Path), &[target, ..]) => {
-            numbered(Path::parse(text).map_or(Vec::new(), |path| of_path(tree.fragment, path, binding.holder, target)))
-        }
+        (Some(Search::Path), &[target, ..]) => numbered(
+            binding.link.path().map_or(Vec::new(), |path| of_path(tree.fragment, path, binding.holder, target)),
+        ),
         // If only some of a list are renamed, no text keeps it whole, and the check afterwards says so.
         (Some(_), &[first, ..]) => vec![(None, Meaning::Name(first))],
     }

@@ -7,7 +7,7 @@ use scenebake::AssetPath;
 
 use super::analysis::{Analysis, Tree};
 use super::edits::{self, Edits, FileEdit};
-use super::late::{Late, path_of};
+use super::late::Late;
 use super::pieces::{Meaning, pieces};
 use super::verify::checked;
 use crate::crates::identity;
@@ -65,19 +65,19 @@ pub fn rename_object(
     if new.trim().is_empty() {
         return Err(refusal("the new name is empty", None).into());
     }
-    checked(config, |analysis| {
+    checked(config, |analysis, late| {
         let tree = analysis.entry(entry)?;
         let row = analysis.select(tree, object)?;
         let field = [Field::Name, Field::Key, Field::Id][subject as usize];
         let source = source_of(analysis, tree, row, field).ok_or_else(|| refusal("the object has errors", None))?;
         let old = if subject == Subject::Key { tree.fragment.fields(row).key } else { tree.fragment.fields(row).name };
-        ObjectRename { analysis, field, source, old, new: new.trim() }.plan()
+        ObjectRename { analysis, field, source, old, new: new.trim() }.plan(late)
     })
 }
 
 /// Moves a prefab's or a scene's file.
 pub fn rename_file(config: &Config, asset: &str, new: &str) -> Result<Renaming, Error> {
-    checked(config, |analysis| {
+    checked(config, |analysis, _| {
         let (document, sources) = (analysis.document(asset)?, analysis.context.sources);
         let (source, mut edits) = (&sources[document], Edits::default());
         let name = document_name(new).map_or(new, |(name, _)| name);
@@ -155,14 +155,12 @@ impl<'a> ObjectRename<'_, 'a> {
         }
     }
 
-    fn plan(&self) -> Result<Renaming, Error> {
+    fn plan(&self, late: &Late<'_, 'a>) -> Result<Renaming, Error> {
         let (analysis, mut edits) = (self.analysis, Edits::default());
-        let stated = self.source.get(self.field);
-        match stated {
+        match self.source.get(self.field) {
             Some(node) => edits.set_string(node, self.new),
             None => edits.insert_field(self.source.node(), self.field.name(), self.new),
         }
-        let late = Late::new(analysis);
         let bound = analysis.trees().flat_map(|tree| tree.trail.bindings.iter().copied());
         let mut meant = HashMap::<Span, HashSet<Option<usize>>>::default();
         for binding in bound.chain(late.bindings().flat_map(|it| late.foresee(it))) {
@@ -190,7 +188,7 @@ impl<'a> ObjectRename<'_, 'a> {
         let unsure = late
             .open
             .iter()
-            .filter(|(it, is_spawned)| self.is_unsure(&late, it, *is_spawned, meant.contains_key(&it.link.span)));
+            .filter(|(it, is_spawned)| self.is_unsure(late, it, *is_spawned, meant.contains_key(&it.link.span)));
         let warn = |span| Diagnostic {
             location: Some(analysis.context.sources.locate(span)),
             ..Diagnostic::new(
@@ -210,7 +208,7 @@ impl<'a> ObjectRename<'_, 'a> {
     /// Whether the rename may matter to an open reference in a way that no bake can check.
     fn is_unsure(&self, late: &Late<'_, 'a>, open: &Binding<'a>, is_spawned: bool, is_rewritten: bool) -> bool {
         let (path, is_either) =
-            (path_of(open.link), |text: &str| !text.is_empty() && [self.old, self.new].contains(&text.trim()));
+            (open.link.path(), |text: &str| !text.is_empty() && [self.old, self.new].contains(&text.trim()));
         match self.field {
             Field::Key if path.and_then(|it| it.key).is_some_and(is_either) => {
                 let keeps_old =

@@ -22,8 +22,14 @@ impl<'s, 'a> Speller<'s, 'a> {
         Self { analysis, tree, searches: HashMap::default() }
     }
 
-    /// A reference that needs no particular holder: by id, by key, by a unique name, or by a path from a key.
-    pub fn absolute(&mut self, row: u32) -> Option<String> {
+    /// A reference that needs no particular holder, and a bit for each ancestor from which the names down to the row find it.
+    pub fn spell(&mut self, row: u32) -> (Option<String>, u32) {
+        let paths = self.paths(row);
+        (self.absolute(row, &paths), paths.iter().rfold(0, |bits, path| bits << 1 | u32::from(path.is_some())))
+    }
+
+    /// By id, by key, by a unique name, or by a path from a key.
+    fn absolute(&self, row: u32, paths: &[Option<(u32, String)>]) -> Option<String> {
         let (fragment, name) = (self.tree.fragment, self.tree.fragment.fields(row).name);
         let from_key = |keyed: u32, names: &str| {
             let text = format!("G:{}{}{names}", fragment.fields(keyed).key, if names.is_empty() { "" } else { "/" });
@@ -35,12 +41,7 @@ impl<'s, 'a> Speller<'s, 'a> {
         id.map(|id| format!("Id({})", quoted(&id)))
             .or_else(|| from_key(row, ""))
             .or_else(|| is_unique.then(|| format!("Name({})", quoted(name))))
-            .or_else(|| self.paths(row).into_iter().flatten().find_map(|(start, names)| from_key(start, &names)))
-    }
-
-    /// A bit for each ancestor from which the names down to a row find it.
-    pub fn reach(&mut self, row: u32) -> u32 {
-        self.paths(row).iter().rfold(0, |bits, path| bits << 1 | u32::from(path.is_some()))
+            .or_else(|| paths.iter().flatten().find_map(|(start, names)| from_key(*start, names)))
     }
 
     fn id_path(&self, tree: &Tree<'a>, row: u32) -> Option<String> {

@@ -17,7 +17,7 @@ use crate::{Config, Diagnostic, Error};
 
 pub(super) fn checked(
     config: &Config,
-    plan: impl for<'a> Fn(&Analysis<'a>) -> Result<Renaming, Error> + Sync,
+    plan: impl for<'a> Fn(&Analysis<'a>, &Late<'_, 'a>) -> Result<Renaming, Error> + Sync,
 ) -> Result<Renaming, Error> {
     let config = &config.clone().deny_warnings(false);
     let refused = |mut error: Error, why: &str| {
@@ -25,13 +25,15 @@ pub(super) fn checked(
         error.diagnostics.push(refusal(why, None));
         error
     };
-    let ((mut renaming, before), old) =
-        analyse(config, |analysis| Ok((plan(analysis)?, Meanings::of(analysis, None))))?;
+    let ((mut renaming, before), old) = analyse(config, |analysis| {
+        let late = Late::new(analysis);
+        Ok((plan(analysis, &late)?, Meanings::of(analysis, &late)))
+    })?;
     let old = old.map_err(|error| refused(error, "a rename needs a project without errors"))?;
     let files =
         renaming.edits.iter().map(|edit| (crate::crates::identity(&edit.path), edit.bytes[1].clone())).collect();
     let edited = Config { unsaved: Unsaved { files, moved: renaming.moved.clone() }, ..config.clone() };
-    let ((found, guids), new) = analyse(&edited, |analysis| Ok(before.compare(analysis, renaming.moved.as_ref())))?;
+    let ((found, guids), new) = analyse(&edited, |analysis| Ok(before.compare(analysis)))?;
     renaming.guids = guids;
     let known = HashSet::from_iter(old.warnings.iter().map(|it| (it.code, line_of(it))));
     let is_old = |it: &&Diagnostic| known.contains(&(it.code, line_of(it)));
@@ -42,6 +44,10 @@ pub(super) fn checked(
         return Err(refused(Error { diagnostics: renaming.warnings, inputs: Vec::new() }, "nothing was changed"));
     }
     Ok(renaming)
+}
+
+fn former_path(analysis: &Analysis<'_>, document: DocumentId) -> PathBuf {
+    analysis.context.config.unsaved.on_disk(&analysis.context.sources[document].text.path).to_owned()
 }
 
 fn line_of(diagnostic: &Diagnostic) -> Option<(&str, u32)> {
@@ -68,16 +74,12 @@ enum Found {
 }
 
 impl Meanings {
-    fn of(analysis: &Analysis<'_>, moved: Option<&(PathBuf, PathBuf)>) -> Self {
-        let former_path = |document: DocumentId| {
-            let path = &analysis.context.sources[document].text.path;
-            moved.filter(|it| it.1 == *path).map_or(path, |it| &it.0).clone()
-        };
+    fn of<'a>(analysis: &Analysis<'a>, all: &Late<'_, 'a>) -> Self {
         let mut late = HashMap::<DocumentId, Vec<_>>::default();
-        let all = Late::new(analysis);
         for binding in all.bindings() {
             let foreseen = all.foresee(binding).into_iter();
-            let found = foreseen.map(|it| (former_path(it.tree), analysis[it.tree].targets(&it.target).to_vec()));
+            let found =
+                foreseen.map(|it| (former_path(analysis, it.tree), analysis[it.tree].targets(&it.target).to_vec()));
             late.entry(binding.tree).or_default().push((binding.link.span, Found::Foreseen(found.collect())));
         }
         let kept = |tree: &Tree<'_>| {
@@ -90,23 +92,21 @@ impl Meanings {
             };
             let bound = tree.trail.bindings.iter().map(|it| (it.link.span, found(it.target)));
             let targets = bound.chain(late.remove(&document).unwrap_or_default()).collect();
-            (former_path(document), Kept { guids: tree.guids().to_vec(), identity: tree.fragment.identity, targets })
+            (
+                former_path(analysis, document),
+                Kept { guids: tree.guids().to_vec(), identity: tree.fragment.identity, targets },
+            )
         };
         Self(analysis.trees().map(kept).collect())
     }
 
     /// An error for each entry in which a reference finds something else now, a warning if GUIDs change, and those.
-    fn compare(
-        &self,
-        analysis: &Analysis<'_>,
-        moved: Option<&(PathBuf, PathBuf)>,
-    ) -> (Vec<Diagnostic>, Vec<GuidChange>) {
+    fn compare(&self, analysis: &Analysis<'_>) -> (Vec<Diagnostic>, Vec<GuidChange>) {
         let (sources, mut found, mut guids, mut lost_identity) =
             (analysis.context.sources, Vec::new(), Vec::new(), None);
-        let mut now = Self::of(analysis, moved).0;
+        let mut now = Self::of(analysis, &Late::new(analysis)).0;
         for tree in analysis.trees() {
-            let path = &sources[tree.fragment.document].text.path;
-            let path = moved.filter(|it| it.1 == *path).map_or(path, |it| &it.0);
+            let path = &former_path(analysis, tree.fragment.document);
             let (Some(old), Some(new)) = (self.0.get(path), now.remove(path)) else { continue };
             if let Some((_, (span, kind))) = old.targets.iter().zip(&new.targets).find(|(old, new)| old.1 != new.1) {
                 let message =
