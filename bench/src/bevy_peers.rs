@@ -15,15 +15,25 @@ use serde::de::DeserializeSeed;
 use crate::components::*;
 
 pub fn check(world: &mut World, instances: usize) {
-    assert_eq!(world.query::<(&Mesh, &Name, &ChildOf, &Transform)>().iter(world).count(), instances * 6);
-    let aims: Vec<_> =
-        world.query::<(Entity, &Aim)>().iter(world).map(|(unit, aim)| (unit, aim.muzzle, aim.target)).collect();
+    assert_eq!(
+        world
+            .query::<(&Mesh, &Name, &ChildOf, &Transform)>()
+            .iter(world)
+            .count(),
+        instances * 6
+    );
+    let aims: Vec<_> = world
+        .query::<(Entity, &Aim)>()
+        .iter(world)
+        .map(|(unit, aim)| (unit, aim.muzzle, aim.target))
+        .collect();
     let parent = |entity| world.get::<ChildOf>(entity).unwrap().parent();
     assert!(
         aims.len() == instances
             && aims
                 .iter()
-                .all(|&(unit, muzzle, target)| parent(parent(muzzle)) == unit && world.get::<Health>(target).is_some())
+                .all(|&(unit, muzzle, target)| parent(parent(muzzle)) == unit
+                    && world.get::<Health>(target).is_some())
     );
 }
 
@@ -32,8 +42,14 @@ pub fn by_hand(world: &mut World, positions: &[Vec3]) {
     let meshed = |name| (placed(name), mesh(name));
     let mut previous = None;
     for &position in positions {
-        let (mut unit, mut muzzle) =
-            (world.spawn((Name::new("unit"), Transform::from_translation(position), HEALTH)), Entity::PLACEHOLDER);
+        let (mut unit, mut muzzle) = (
+            world.spawn((
+                Name::new("unit"),
+                Transform::from_translation(position),
+                HEALTH,
+            )),
+            Entity::PLACEHOLDER,
+        );
         unit.with_children(|unit| {
             unit.spawn(meshed("body")).with_children(|body| {
                 let to = body.spawn(meshed("head")).id();
@@ -48,13 +64,21 @@ pub fn by_hand(world: &mut World, positions: &[Vec3]) {
             unit.spawn(meshed("flag"));
         });
         let target = previous.replace(unit.id()).unwrap_or(unit.id());
-        unit.insert(Aim { target, muzzle, range: RANGE });
+        unit.insert(Aim {
+            target,
+            muzzle,
+            range: RANGE,
+        });
     }
 }
 
 pub fn scene_app() -> App {
     let mut app = App::new();
-    app.add_plugins((TaskPoolPlugin::default(), AssetPlugin::default(), bevy_scene::ScenePlugin));
+    app.add_plugins((
+        TaskPoolPlugin::default(),
+        AssetPlugin::default(),
+        bevy_scene::ScenePlugin,
+    ));
     app
 }
 
@@ -85,7 +109,9 @@ fn unit(position: Vec3, target: Entity) -> impl Scene {
 
 pub fn by_bsn(world: &mut World, positions: &[Vec3]) {
     let first = world.spawn(HEALTH).id();
-    positions.iter().fold(first, |previous, &position| world.spawn_scene(unit(position, previous)).unwrap().id());
+    positions.iter().fold(first, |previous, &position| {
+        world.spawn_scene(unit(position, previous)).unwrap().id()
+    });
 }
 
 /// Town as a `DynamicWorld`, in both formats.
@@ -98,7 +124,11 @@ pub struct Snapshots {
 struct NoAssets;
 
 impl LoadFromPath for NoAssets {
-    fn load_from_path_erased(&mut self, _: std::any::TypeId, path: AssetPath<'static>) -> UntypedHandle {
+    fn load_from_path_erased(
+        &mut self,
+        _: std::any::TypeId,
+        path: AssetPath<'static>,
+    ) -> UntypedHandle {
         unreachable!("town has no asset handles, but names {path}")
     }
 }
@@ -106,18 +136,42 @@ impl LoadFromPath for NoAssets {
 impl Snapshots {
     pub fn new(positions: &[Vec3]) -> Self {
         let (mut world, mut registry) = (World::new(), TypeRegistry::new());
-        registry.register::<(Health, Aim, Mesh, Light, Link, Name, Transform, ChildOf, Children)>();
+        registry.register::<(
+            Health,
+            Aim,
+            Mesh,
+            Light,
+            Link,
+            Name,
+            Transform,
+            ChildOf,
+            Children,
+        )>();
         by_hand(&mut world, positions);
         let dynamic = DynamicWorld::from_world_with(&world, &registry);
-        let postcard = postcard::to_allocvec(&DynamicWorldSerializer::new(&dynamic, &registry)).unwrap();
-        Self { ron: dynamic.serialize(&registry).unwrap(), postcard, registry }
+        let postcard =
+            postcard::to_allocvec(&DynamicWorldSerializer::new(&dynamic, &registry)).unwrap();
+        Self {
+            ron: dynamic.serialize(&registry).unwrap(),
+            postcard,
+            registry,
+        }
     }
 
-    pub fn load<'de>(&self, world: &mut World, bytes: impl serde::Deserializer<'de>) -> DynamicWorld {
-        let dynamic = WorldDeserializer { type_registry: &self.registry, load_from_path: &mut NoAssets }
-            .deserialize(bytes)
+    pub fn load<'de>(
+        &self,
+        world: &mut World,
+        bytes: impl serde::Deserializer<'de>,
+    ) -> DynamicWorld {
+        let dynamic = WorldDeserializer {
+            type_registry: &self.registry,
+            load_from_path: &mut NoAssets,
+        }
+        .deserialize(bytes)
+        .unwrap();
+        dynamic
+            .write_to_world_with(world, &mut EntityHashMap::default(), &self.registry)
             .unwrap();
-        dynamic.write_to_world_with(world, &mut EntityHashMap::default(), &self.registry).unwrap();
         dynamic
     }
 }

@@ -7,7 +7,9 @@ use serde::de::SeqAccess;
 use serde::ser::SerializeTuple;
 use serde::{Deserialize, Serialize};
 
-use crate::components::{HEAD, HEALTH, Health, LIGHT, Light, MUZZLE, Mesh, OFFSET, PARTS, RANGE, is_light, mesh};
+use crate::components::{
+    HEAD, HEALTH, Health, LIGHT, Light, MUZZLE, Mesh, OFFSET, PARTS, RANGE, is_light, mesh,
+};
 
 #[derive(Serialize, Deserialize, Clone, Copy)]
 pub struct Transform([f32; 3], [f32; 4], [f32; 3]);
@@ -75,7 +77,11 @@ impl Columns {
     pub fn into_hecs_format(self) -> Vec<u8> {
         let mut world = hecs::World::new();
         // hecs loads fastest when each archetype's ids follow those of the one before; scattered ones take a second.
-        let order = self.links.iter().map(|it| it.0).chain(self.aims.iter().map(|it| it.0));
+        let order = self
+            .links
+            .iter()
+            .map(|it| it.0)
+            .chain(self.aims.iter().map(|it| it.0));
         let mut entities = vec![Entity::DANGLING; self.names.len()];
         for index in order
             .chain(self.meshes.iter().map(|it| it.0))
@@ -90,7 +96,9 @@ impl Columns {
             entities: &[Entity],
             column: impl IntoIterator<Item = (u32, T)>,
         ) {
-            column.into_iter().for_each(|(index, value)| world.insert_one(entities[index as usize], value).unwrap());
+            column.into_iter().for_each(|(index, value)| {
+                world.insert_one(entities[index as usize], value).unwrap()
+            });
         }
         add(
             &mut world,
@@ -103,22 +111,39 @@ impl Columns {
         add(
             &mut world,
             &entities,
-            self.aims
-                .into_iter()
-                .map(|(at, it)| (at, Aim { target: id(it.target), muzzle: id(it.muzzle), range: it.range })),
+            self.aims.into_iter().map(|(at, it)| {
+                (
+                    at,
+                    Aim {
+                        target: id(it.target),
+                        muzzle: id(it.muzzle),
+                        range: it.range,
+                    },
+                )
+            }),
         );
-        add(&mut world, &entities, self.links.into_iter().map(|(at, it)| (at, Link(id(it.0)))));
+        add(
+            &mut world,
+            &entities,
+            self.links.into_iter().map(|(at, it)| (at, Link(id(it.0)))),
+        );
         add(&mut world, &entities, self.healths);
         add(&mut world, &entities, self.meshes);
         add(&mut world, &entities, self.lights);
-        let mut out = postcard::Serializer { output: postcard::ser_flavors::AllocVec::new() };
+        let mut out = postcard::Serializer {
+            output: postcard::ser_flavors::AllocVec::new(),
+        };
         column::serialize(&world, &mut Format::default(), &mut out).unwrap();
         postcard::ser_flavors::Flavor::finalize(out.output).unwrap()
     }
 }
 
 pub fn load_hecs(bytes: &[u8]) -> hecs::World {
-    column::deserialize(&mut Format::default(), &mut postcard::Deserializer::from_bytes(bytes)).unwrap()
+    column::deserialize(
+        &mut Format::default(),
+        &mut postcard::Deserializer::from_bytes(bytes),
+    )
+    .unwrap()
 }
 
 /// Holds the component ids of the archetype that is being read.

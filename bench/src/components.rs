@@ -65,7 +65,10 @@ pub const PARTS: [(&str, usize); 10] = [
 pub const HEAD: usize = 2;
 pub const MUZZLE: usize = 3;
 pub const HEALTH: Health = Health { hp: 80, max: 100 };
-pub const LIGHT: Light = Light { color: [1.0, 0.5, 0.25], intensity: 2.0 };
+pub const LIGHT: Light = Light {
+    color: [1.0, 0.5, 0.25],
+    intensity: 2.0,
+};
 pub const RANGE: f32 = 20.0;
 pub const OFFSET: Vec3 = Vec3::Y;
 
@@ -74,11 +77,18 @@ pub fn is_light(part: usize) -> bool {
 }
 
 pub fn mesh(name: &str) -> Mesh {
-    Mesh { path: ["meshes/", name, ".glb"].concat(), lod: 1 }
+    Mesh {
+        path: ["meshes/", name, ".glb"].concat(),
+        lod: 1,
+    }
 }
 
 /// Scattered, so that it does not compress.
 pub fn position(instance: usize) -> Vec3 {
     let mut random = fastrand::Rng::with_seed(instance as u64);
-    Vec3::new(random.u32(..200_000) as f32 / 100.0, 0.0, random.u32(..200_000) as f32 / 100.0)
+    Vec3::new(
+        random.u32(..200_000) as f32 / 100.0,
+        0.0,
+        random.u32(..200_000) as f32 / 100.0,
+    )
 }

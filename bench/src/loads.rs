@@ -11,7 +11,11 @@ use crate::measure::{Target, chart, minima, ratio, row, time};
 use crate::{Size, bevy_peers, workloads};
 
 pub fn baked_town(instances: usize) -> &'static [u8] {
-    workloads::config(workloads::town(instances).path()).bake().unwrap().pack.leak()
+    workloads::config(workloads::town(instances).path())
+        .bake()
+        .unwrap()
+        .pack
+        .leak()
 }
 
 pub fn load(stage: &mut Stage<impl Host>, bytes: &'static [u8]) {
@@ -19,21 +23,39 @@ pub fn load(stage: &mut Stage<impl Host>, bytes: &'static [u8]) {
     stage.load_scene("town").unwrap();
 }
 
-fn spawn_each(stage: &mut Stage<impl Host>, bytes: &'static [u8], positions: &[Vec3], first: ObjectHandle) {
+fn spawn_each(
+    stage: &mut Stage<impl Host>,
+    bytes: &'static [u8],
+    positions: &[Vec3],
+    first: ObjectHandle,
+) {
     let pack = Pack::from_bytes(bytes).unwrap();
-    let unit = stage.add_pack(&pack).map(|()| pack.find("unit").unwrap()).unwrap();
-    positions
-        .iter()
-        .fold(first, |previous, &position| stage.spawn_at(unit.with("target", previous), position).unwrap().root());
+    let unit = stage
+        .add_pack(&pack)
+        .map(|()| pack.find("unit").unwrap())
+        .unwrap();
+    positions.iter().fold(first, |previous, &position| {
+        stage
+            .spawn_at(unit.with("target", previous), position)
+            .unwrap()
+            .root()
+    });
 }
 
 fn is_linked(stage: &Stage<impl View>, unit: ObjectHandle, aim: &Aim) -> bool {
-    stage.parent(aim.muzzle).and_then(|body| stage.parent(body)) == Some(unit) && stage.has::<Health>(aim.target)
+    stage.parent(aim.muzzle).and_then(|body| stage.parent(body)) == Some(unit)
+        && stage.has::<Health>(aim.target)
 }
 
 pub fn check(world: &World, instances: usize) {
     assert_eq!(
-        (world.iter::<Mesh>().count(), world.iter::<Aim>().filter(|(unit, aim)| is_linked(world, *unit, aim)).count()),
+        (
+            world.iter::<Mesh>().count(),
+            world
+                .iter::<Aim>()
+                .filter(|(unit, aim)| is_linked(world, *unit, aim))
+                .count()
+        ),
         (instances * 6, instances)
     );
 }
@@ -63,29 +85,47 @@ pub fn run(size: &Size) -> String {
         ("Vec columns, postcard", columns),
         ("scenebake into World", world),
     ];
-    chart(&format!("Loading {} objects, in ms (logarithmic)", count * 10), &bars)
+    chart(
+        &format!("Loading {} objects, in ms (logarithmic)", count * 10),
+        &bars,
+    )
 }
 
 fn into_world(size: &Size, bytes: &'static [u8], positions: &[Vec3]) -> [f64; 2] {
-    let (count, columns) = (size.town, postcard::to_allocvec(&Columns::town(positions)).unwrap());
+    let (count, columns) = (
+        size.town,
+        postcard::to_allocvec(&Columns::town(positions)).unwrap(),
+    );
     let checked = |world: &mut World, ()| check(world, count);
     let first = time(World::new(), |world| load(world, bytes), checked);
     let played = || {
         let mut world = World::new();
         let mut objects: Vec<_> = (0..count * 20).map(|_| world.create("old")).collect();
         fastrand::Rng::with_seed(1).shuffle(&mut objects);
-        objects[..count * 10].iter().for_each(|&object| world.despawn(object).unwrap());
+        objects[..count * 10]
+            .iter()
+            .for_each(|&object| world.despawn(object).unwrap());
         world
     };
     let prepared = || {
         let (mut world, pack) = (World::new(), Pack::from_bytes(bytes).unwrap());
         world.add_pack(&pack).unwrap();
-        (world, Some(std::thread::spawn(move || pack.prepare("town").unwrap()).join().unwrap()))
+        (
+            world,
+            Some(
+                std::thread::spawn(move || pack.prepare("town").unwrap())
+                    .join()
+                    .unwrap(),
+            ),
+        )
     };
     let with_target = || {
         let mut world = World::new();
         let target = world.create("target");
-        world.add(target, Health::default()).map(|()| (world, target)).unwrap()
+        world
+            .add(target, Health::default())
+            .map(|()| (world, target))
+            .unwrap()
     };
     let [ours, plain, with_lookup, played, inserting, each] = minima(
         size.rounds * 3,
@@ -98,7 +138,10 @@ fn into_world(size: &Size, bytes: &'static [u8], positions: &[Vec3]) -> [f64; 2]
                     |(), town| {
                         assert!(
                             town.aims.len() == count
-                                && town.aims.iter().all(|(_, aim)| town.names[aim.muzzle as usize] == "muzzle")
+                                && town
+                                    .aims
+                                    .iter()
+                                    .all(|(_, aim)| town.names[aim.muzzle as usize] == "muzzle")
                         )
                     },
                 )
@@ -127,11 +170,36 @@ fn into_world(size: &Size, bytes: &'static [u8], positions: &[Vec3]) -> [f64; 2]
             },
         ],
     );
-    ratio("Town into `World` / plain `Vec` columns", ours, plain, Target::AtMost(1.5));
-    ratio("… with the first name lookup", with_lookup, plain, Target::None);
-    ratio("… the process's first load / a warm one", first, ours, Target::None);
-    ratio("… after as many random despawns / fresh", played, ours, Target::AtMost(2.0));
-    ratio("… the main thread's share after `prepare`", inserting, ours, Target::None);
+    ratio(
+        "Town into `World` / plain `Vec` columns",
+        ours,
+        plain,
+        Target::AtMost(1.5),
+    );
+    ratio(
+        "… with the first name lookup",
+        with_lookup,
+        plain,
+        Target::None,
+    );
+    ratio(
+        "… the process's first load / a warm one",
+        first,
+        ours,
+        Target::None,
+    );
+    ratio(
+        "… after as many random despawns / fresh",
+        played,
+        ours,
+        Target::AtMost(2.0),
+    );
+    ratio(
+        "… the main thread's share after `prepare`",
+        inserting,
+        ours,
+        Target::None,
+    );
     row(
         "One prefab with an argument, again and again, into `World`",
         &format!("{each:.1} ms"),
@@ -158,7 +226,9 @@ fn into_hecs(size: &Size, bytes: &'static [u8], positions: &[Vec3]) -> [f64; 2] 
             &mut || {
                 time(
                     Default::default(),
-                    |(world, scenes): &mut (_, scenebake_hecs::Scenes)| load(&mut scenes.on(world), bytes),
+                    |(world, scenes): &mut (_, scenebake_hecs::Scenes)| {
+                        load(&mut scenes.on(world), bytes)
+                    },
                     checked,
                 )
             },
@@ -171,7 +241,9 @@ fn into_hecs(size: &Size, bytes: &'static [u8], positions: &[Vec3]) -> [f64; 2] 
                         assert_eq!(
                             (
                                 world.len() as usize,
-                                aims.iter().filter(|aim| world.get::<&Health>(aim.target).is_ok()).count()
+                                aims.iter()
+                                    .filter(|aim| world.get::<&Health>(aim.target).is_ok())
+                                    .count()
                             ),
                             (count * 10, count)
                         );
@@ -180,7 +252,12 @@ fn into_hecs(size: &Size, bytes: &'static [u8], positions: &[Vec3]) -> [f64; 2] 
             },
         ],
     );
-    ratio("Town into hecs / hecs's column format", ours, theirs, Target::AtMost(1.0));
+    ratio(
+        "Town into hecs / hecs's column format",
+        ours,
+        theirs,
+        Target::AtMost(1.0),
+    );
     [ours, theirs]
 }
 
@@ -195,8 +272,20 @@ fn into_bevy(size: &Size, bytes: &'static [u8], positions: &[Vec3]) -> [f64; 5] 
     let [ours, by_hand, bsn, each] = minima(
         size.rounds * 2,
         [
-            &mut || time(World::new(), |world| load(&mut world.scenes_mut(), bytes), checked),
-            &mut || time(World::new(), |world| bevy_peers::by_hand(world, positions), checked),
+            &mut || {
+                time(
+                    World::new(),
+                    |world| load(&mut world.scenes_mut(), bytes),
+                    checked,
+                )
+            },
+            &mut || {
+                time(
+                    World::new(),
+                    |world| bevy_peers::by_hand(world, positions),
+                    checked,
+                )
+            },
             &mut || {
                 time(
                     bevy_peers::scene_app(),
@@ -213,23 +302,53 @@ fn into_bevy(size: &Size, bytes: &'static [u8], positions: &[Vec3]) -> [f64; 5] 
             &mut || {
                 time(
                     World::new(),
-                    |world| snapshots.load(world, &mut postcard::Deserializer::from_bytes(&snapshots.postcard)),
+                    |world| {
+                        snapshots.load(
+                            world,
+                            &mut postcard::Deserializer::from_bytes(&snapshots.postcard),
+                        )
+                    },
                     |world, _| checked(world, ()),
                 )
             },
             &mut || {
                 time(
                     World::new(),
-                    |world| snapshots.load(world, &mut ron::Deserializer::from_str(&snapshots.ron).unwrap()),
+                    |world| {
+                        snapshots.load(
+                            world,
+                            &mut ron::Deserializer::from_str(&snapshots.ron).unwrap(),
+                        )
+                    },
                     |world, _| checked(world, ()),
                 )
             },
         ],
     );
-    ratio("`DynamicWorld` from RON / town into Bevy", ron, ours, Target::AtLeast(25.0));
-    ratio("`DynamicWorld` from postcard / town into Bevy", postcard, ours, Target::AtLeast(10.0));
+    ratio(
+        "`DynamicWorld` from RON / town into Bevy",
+        ron,
+        ours,
+        Target::AtLeast(25.0),
+    );
+    ratio(
+        "`DynamicWorld` from postcard / town into Bevy",
+        postcard,
+        ours,
+        Target::AtLeast(10.0),
+    );
     ratio("`bsn!` / town into Bevy", bsn, ours, Target::AtLeast(2.0));
-    ratio("Town into Bevy / `with_children` by hand", ours, by_hand, Target::AtMost(1.25));
-    ratio("`bsn!` / one prefab with an argument, again and again", bsn, each, Target::AtLeast(1.5));
+    ratio(
+        "Town into Bevy / `with_children` by hand",
+        ours,
+        by_hand,
+        Target::AtMost(1.25),
+    );
+    ratio(
+        "`bsn!` / one prefab with an argument, again and again",
+        bsn,
+        each,
+        Target::AtLeast(1.5),
+    );
     [ours, by_hand, bsn, postcard, ron]
 }

@@ -30,11 +30,26 @@ fn main() {
     }
     let has = |flag: &str| arguments.iter().any(|it| it == flag);
     let values = |flag: &'static str| {
-        arguments.windows(2).filter(move |pair| pair[0] == flag).map(|pair| std::path::Path::new(&pair[1]))
+        arguments
+            .windows(2)
+            .filter(move |pair| pair[0] == flag)
+            .map(|pair| std::path::Path::new(&pair[1]))
     };
     let size = match has("--tiny") {
-        true => Size { town: 20, scenes: 2, placings: 5, rounds: 1, has_metropolis: false },
-        false => Size { town: 10_000, scenes: 200, placings: 150, rounds: 3, has_metropolis: has("--ten-million") },
+        true => Size {
+            town: 20,
+            scenes: 2,
+            placings: 5,
+            rounds: 1,
+            has_metropolis: false,
+        },
+        false => Size {
+            town: 10_000,
+            scenes: 200,
+            placings: 150,
+            rounds: 3,
+            has_metropolis: has("--ten-million"),
+        },
     };
     println!("| what | figures | result | target |\n|---|---|---|---|");
     if has("--shapes") {

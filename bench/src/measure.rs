@@ -6,7 +6,11 @@ use std::time::Instant;
 pub type Contestant<'a> = &'a mut dyn FnMut() -> f64;
 
 /// Times `work`. Setting up, checking and dropping are not timed.
-pub fn time<S, T>(mut state: S, work: impl FnOnce(&mut S) -> T, check: impl FnOnce(&mut S, T)) -> f64 {
+pub fn time<S, T>(
+    mut state: S,
+    work: impl FnOnce(&mut S) -> T,
+    check: impl FnOnce(&mut S, T),
+) -> f64 {
     let start = Instant::now();
     let result = work(&mut state);
     let elapsed = start.elapsed().as_secs_f64() * 1e3;
@@ -19,7 +23,9 @@ pub fn time<S, T>(mut state: S, work: impl FnOnce(&mut S) -> T, check: impl FnOn
 pub fn minima<const N: usize>(rounds: usize, mut contestants: [Contestant<'_>; N]) -> [f64; N] {
     let mut best = [f64::MAX; N];
     for _ in 0..rounds {
-        best.iter_mut().zip(&mut contestants).for_each(|(best, run)| *best = best.min(run()).min(run()));
+        best.iter_mut()
+            .zip(&mut contestants)
+            .for_each(|(best, run)| *best = best.min(run()).min(run()));
     }
     best
 }
@@ -37,7 +43,10 @@ pub fn row(what: &str, figures: &str, result: f64, unit: &str, target: Target) {
         Target::AtMost(bound) => (format!("≤ {bound}"), result <= bound),
         Target::None => (String::new(), true),
     };
-    println!("| {what} | {figures} | {result:.2}{unit} | {target}{} |", if is_met { "" } else { ", **missed**" });
+    println!(
+        "| {what} | {figures} | {result:.2}{unit} | {target}{} |",
+        if is_met { "" } else { ", **missed**" }
+    );
 }
 
 /// A row for the ratio of two times.
@@ -51,14 +60,21 @@ pub fn chart(title: &str, bars: &[(&str, f64)]) -> String {
         let (y, width, color) = (
             40 + index * 24,
             (ms.max(1.0).log10() * 110.0).round(),
-            if name.starts_with("scenebake") { "#d9622b" } else { "#8a94a0" },
+            if name.starts_with("scenebake") {
+                "#d9622b"
+            } else {
+                "#8a94a0"
+            },
         );
         let (line, after) = (y + 13, width + 256.0);
         format!(
             r#"<text x="244" y="{line}" text-anchor="end">{name}</text><rect x="250" y="{y}" width="{width}" height="17" fill="{color}"/><text x="{after}" y="{line}">{ms:.1}</text>"#
         ) + "\n"
     };
-    let (height, bars) = (50 + bars.len() * 24, bars.iter().enumerate().map(bar).collect::<String>());
+    let (height, bars) = (
+        50 + bars.len() * 24,
+        bars.iter().enumerate().map(bar).collect::<String>(),
+    );
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"680\" height=\"{height}\" font-family=\"sans-serif\" font-size=\"13\">\n\
          <rect width=\"100%\" height=\"100%\" fill=\"white\"/><text x=\"10\" y=\"22\" font-weight=\"bold\">{title}</text>\n{bars}</svg>\n"

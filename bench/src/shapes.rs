@@ -10,26 +10,45 @@ type Shape = fn(usize) -> TempDir;
 
 fn scene(objects: impl Iterator<Item = String>) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    let text = format!("Scene(objects: [Object(children: [\n{}])])", objects.collect::<String>());
+    let text = format!(
+        "Scene(objects: [Object(children: [\n{}])])",
+        objects.collect::<String>()
+    );
     std::fs::write(folder.path().join("shape.scene.ron"), text).unwrap();
     folder
 }
 
 fn siblings(count: usize) -> TempDir {
-    scene((0..count).map(|it| format!("Object(name: \"n{it}\", components: [Link(to: \"../n{}\")]),\n", it / 2)))
+    scene((0..count).map(|it| {
+        format!(
+            "Object(name: \"n{it}\", components: [Link(to: \"../n{}\")]),\n",
+            it / 2
+        )
+    }))
 }
 
 fn names(count: usize) -> TempDir {
-    scene((0..count).map(|it| format!("Object(name: \"n{it}\", components: [Link(to: Name(\"n{}\"))]),\n", it / 2)))
+    scene((0..count).map(|it| {
+        format!(
+            "Object(name: \"n{it}\", components: [Link(to: Name(\"n{}\"))]),\n",
+            it / 2
+        )
+    }))
 }
 
 /// Half are lamps, and the others each find the nearest. One in fifty lists them all, which a load has to spell out.
 fn all_and_nearest(count: usize) -> TempDir {
     let pair = |it: usize| {
-        let all = if it.is_multiple_of(50) { r#"Group(All("lamp"))"# } else { "" };
+        let all = if it.is_multiple_of(50) {
+            r#"Group(All("lamp"))"#
+        } else {
+            ""
+        };
         let components = format!(r#"Link(to: Nearest("lamp")), {all}"#);
         let [lamp, holder] = [position(2 * it), position(2 * it + 1)];
-        format!("Object(name: \"lamp\", position: {lamp}), Object(position: {holder}, components: [{components}]),\n")
+        format!(
+            "Object(name: \"lamp\", position: {lamp}), Object(position: {holder}, components: [{components}]),\n"
+        )
     };
     scene((0..count / 2).map(pair))
 }
@@ -37,9 +56,14 @@ fn all_and_nearest(count: usize) -> TempDir {
 /// A hundred chains, each searched by a path that is half as long.
 fn chains(count: usize) -> TempDir {
     let depth = count / 100;
-    let (path, open, close) =
-        ("a/".repeat(depth / 2), "Object(name: \"a\", children: [".repeat(depth), "])".repeat(depth));
-    let chain = format!("Object(components: [Link(to: \"{path}b\")], children: [{open}Object(name: \"b\"){close}]),\n");
+    let (path, open, close) = (
+        "a/".repeat(depth / 2),
+        "Object(name: \"a\", children: [".repeat(depth),
+        "])".repeat(depth),
+    );
+    let chain = format!(
+        "Object(components: [Link(to: \"{path}b\")], children: [{open}Object(name: \"b\"){close}]),\n"
+    );
     scene(std::iter::repeat_n(chain, 100))
 }
 
@@ -51,6 +75,12 @@ pub fn run(size: &Size) {
         ("`a/a/…/b` over deep chains", chains),
     ];
     for (what, shape) in shapes {
-        bakes::growth(what, "clean", shape(size.town * 10).path(), shape(size.town).path(), size.rounds);
+        bakes::growth(
+            what,
+            "clean",
+            shape(size.town * 10).path(),
+            shape(size.town).path(),
+            size.rounds,
+        );
     }
 }

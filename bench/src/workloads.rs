@@ -19,8 +19,13 @@ fn part(index: usize) -> String {
         _ if is_light(index) => "Light(color: (1.0, 0.5, 0.25), intensity: 2.0)".to_owned(),
         _ => format!("Mesh(path: {:?}, lod: 1)", mesh(name).path),
     };
-    let children: String = (1..PARTS.len()).filter(|&child| PARTS[child].1 == index).map(part).collect();
-    format!("Object(name: {name:?}, position: (0, 1, 0), components: [{components}], children: [{children}]),")
+    let children: String = (1..PARTS.len())
+        .filter(|&child| PARTS[child].1 == index)
+        .map(part)
+        .collect();
+    format!(
+        "Object(name: {name:?}, position: (0, 1, 0), components: [{components}], children: [{children}]),"
+    )
 }
 
 /// Town, or with more instances city. The first instance aims at itself.
@@ -34,12 +39,18 @@ pub fn town(instances: usize) -> TempDir {
     };
     std::fs::write(
         folder.path().join("unit.prefab.ron"),
-        format!("Prefab(params: {{\"target\": Required}}, root: {})", part(0)),
+        format!(
+            "Prefab(params: {{\"target\": Required}}, root: {})",
+            part(0)
+        ),
     )
     .unwrap();
     std::fs::write(
         folder.path().join("town.scene.ron"),
-        format!("Scene(objects: [\n{}])", (0..instances).map(place).collect::<String>()),
+        format!(
+            "Scene(objects: [\n{}])",
+            (0..instances).map(place).collect::<String>()
+        ),
     )
     .unwrap();
     folder
@@ -47,8 +58,13 @@ pub fn town(instances: usize) -> TempDir {
 
 /// Ten prefabs for each scene, in five levels: each places or varies those of the level before.
 pub fn studio(scenes: usize, instances: usize) -> TempDir {
-    let (folder, mut random, per_level) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(7), scenes * 2);
-    let write = |name: String, text: String| std::fs::write(folder.path().join(name), text).unwrap();
+    let (folder, mut random, per_level) = (
+        tempfile::tempdir().unwrap(),
+        fastrand::Rng::with_seed(7),
+        scenes * 2,
+    );
+    let write =
+        |name: String, text: String| std::fs::write(folder.path().join(name), text).unwrap();
     let own = |random: &mut fastrand::Rng, number: usize| {
         format!(
             r#"Object(id: "core", name: "core{number}", position: ({}, 1, 0), components: [Mesh(path: "meshes/m{number}.glb", lod: 1), Link(to: Nearest("post"))], children: [
@@ -60,7 +76,12 @@ pub fn studio(scenes: usize, instances: usize) -> TempDir {
     };
     for number in 0..per_level * 5 {
         let (level, own) = (number / per_level, own(&mut random, number));
-        let mut lower = || format!("prefab: \"p{}\"", (level.max(1) - 1) * per_level + random.usize(..per_level));
+        let mut lower = || {
+            format!(
+                "prefab: \"p{}\"",
+                (level.max(1) - 1) * per_level + random.usize(..per_level)
+            )
+        };
         let nested = if level == 0 {
             String::new()
         } else {
@@ -84,13 +105,22 @@ pub fn studio(scenes: usize, instances: usize) -> TempDir {
         write(format!("p{number}.prefab.ron"), text);
     }
     for scene in 0..scenes {
-        let mut place =
-            |what: String| format!("    Object({what}, position: ({}, 0, {})),\n", random.u16(..), random.u16(..));
-        let posts: String = (0..20).map(|_| place("name: \"post\"".to_owned())).collect();
-        let kinds: Vec<_> =
-            (0..20).map(|kind| fastrand::Rng::with_seed((scene * 20 + kind) as u64).usize(..per_level * 5)).collect();
-        let placed: String =
-            (0..instances).map(|number| place(format!("prefab: \"p{}\"", kinds[number % 20]))).collect();
+        let mut place = |what: String| {
+            format!(
+                "    Object({what}, position: ({}, 0, {})),\n",
+                random.u16(..),
+                random.u16(..)
+            )
+        };
+        let posts: String = (0..20)
+            .map(|_| place("name: \"post\"".to_owned()))
+            .collect();
+        let kinds: Vec<_> = (0..20)
+            .map(|kind| fastrand::Rng::with_seed((scene * 20 + kind) as u64).usize(..per_level * 5))
+            .collect();
+        let placed: String = (0..instances)
+            .map(|number| place(format!("prefab: \"p{}\"", kinds[number % 20])))
+            .collect();
         write(
             format!("s{scene}.scene.ron"),
             format!(

@@ -18,14 +18,26 @@ pub struct Outcome {
 
 /// Bakes and reports. Without `output`, nothing is written.
 pub fn run(input: &Input, output: Option<&Output>) -> Outcome {
-    let (start, package) = (Instant::now(), project::package(input.assets.as_deref(), &input.project));
-    let result =
-        configure(input, package.as_deref()).and_then(|config| bake(config, input, output, package.as_deref()));
+    let (start, package) = (
+        Instant::now(),
+        project::package(input.assets.as_deref(), &input.project),
+    );
+    let result = configure(input, package.as_deref())
+        .and_then(|config| bake(config, input, output, package.as_deref()));
     let (diagnostics, inputs, summary) = match &result {
         Ok((baked, verb)) => {
-            let Baked { entries, objects, reused, .. } = baked;
+            let Baked {
+                entries,
+                objects,
+                reused,
+                ..
+            } = baked;
             let (cached, seconds) = (
-                if *reused > 0 { format!(" ({reused} from the cache)") } else { String::new() },
+                if *reused > 0 {
+                    format!(" ({reused} from the cache)")
+                } else {
+                    String::new()
+                },
                 start.elapsed().as_secs_f64(),
             );
             (
@@ -39,18 +51,36 @@ pub fn run(input: &Input, output: Option<&Output>) -> Outcome {
                 ),
             )
         }
-        Err(error) => (&error.diagnostics, &error.inputs, format!("error: {}", tools::summary(error))),
+        Err(error) => (
+            &error.diagnostics,
+            &error.inputs,
+            format!("error: {}", tools::summary(error)),
+        ),
     };
-    diagnostics.iter().for_each(|diagnostic| report::diagnostic(diagnostic, input.message_format));
+    diagnostics
+        .iter()
+        .for_each(|diagnostic| report::diagnostic(diagnostic, input.message_format));
     if input.message_format != Format::Json {
         report::line(&summary);
     }
     // These may not exist yet.
-    let roots = input.assets.iter().chain(&input.project.components).cloned();
-    let settings = package
+    let roots = input
+        .assets
         .iter()
-        .flat_map(|folder| ["Cargo.toml", "assets", "scenebake.schema.ron"].map(|file| folder.join(file)));
-    Outcome { succeeded: result.is_ok(), inputs: inputs.iter().cloned().chain(roots).chain(settings).collect() }
+        .chain(&input.project.components)
+        .cloned();
+    let settings = package.iter().flat_map(|folder| {
+        ["Cargo.toml", "assets", "scenebake.schema.ron"].map(|file| folder.join(file))
+    });
+    Outcome {
+        succeeded: result.is_ok(),
+        inputs: inputs
+            .iter()
+            .cloned()
+            .chain(roots)
+            .chain(settings)
+            .collect(),
+    }
 }
 
 fn bake(
@@ -70,9 +100,14 @@ fn bake(
             bar.set_position(done as u64);
         });
     }
-    let path = output.and_then(|output| output.output.clone()).unwrap_or_else(|| config.output_path());
+    let path = output
+        .and_then(|output| output.output.clone())
+        .unwrap_or_else(|| config.output_path());
     if let Some(output) = output.filter(|_| !input.no_cache) {
-        let file = format!("{}.cache", path.file_name().unwrap_or_default().to_string_lossy());
+        let file = format!(
+            "{}.cache",
+            path.file_name().unwrap_or_default().to_string_lossy()
+        );
         let usual = package.map_or_else(
             || path.with_file_name(format!(".{file}")),
             |folder| folder.join("target/scenebake").join(&file),
@@ -82,13 +117,19 @@ fn bake(
     let baked = config.bake();
     bar.finish_and_clear();
     let baked = baked?;
-    let Some(output) = output else { return Ok((baked, "checked".to_owned())) };
+    let Some(output) = output else {
+        return Ok((baked, "checked".to_owned()));
+    };
     let keep_inputs = |mut error: Error| {
         error.inputs.clone_from(&baked.inputs);
         error
     };
     baked.write_pack(&path).map_err(keep_inputs)?;
-    output.depfile.iter().try_for_each(|depfile| baked.write_depfile(depfile, &path)).map_err(keep_inputs)?;
+    output
+        .depfile
+        .iter()
+        .try_for_each(|depfile| baked.write_depfile(depfile, &path))
+        .map_err(keep_inputs)?;
     Ok((baked, format!("baked {}", path.display())))
 }
 

@@ -114,16 +114,24 @@ pub struct LimitOptions {
 
 impl LimitOptions {
     pub fn apply(&self, limits: &mut Limits) {
-        self.changes
-            .iter()
-            .for_each(|(name, value)| limits.by_name(name).into_iter().for_each(|limit| *limit = *value));
+        self.changes.iter().for_each(|(name, value)| {
+            limits
+                .by_name(name)
+                .into_iter()
+                .for_each(|limit| *limit = *value)
+        });
     }
 }
 
 fn parse_limit(text: &str) -> Result<(String, u64), String> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=N")?;
-    Limits::default().by_name(name).ok_or_else(|| format!("there is no limit named `{name}`"))?;
-    Ok((name.to_owned(), value.parse().map_err(|cause| format!("{cause}"))?))
+    Limits::default()
+        .by_name(name)
+        .ok_or_else(|| format!("there is no limit named `{name}`"))?;
+    Ok((
+        name.to_owned(),
+        value.parse().map_err(|cause| format!("{cause}"))?,
+    ))
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]

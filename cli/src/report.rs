@@ -20,16 +20,23 @@ pub fn print(result: Result<String, String>) -> bool {
         }
         _ => Ok(()),
     });
-    printed.map_err(|message| line(&format!("error: {message}"))).is_ok()
+    printed
+        .map_err(|message| line(&format!("error: {message}")))
+        .is_ok()
 }
 
 pub fn diagnostic(diagnostic: &Diagnostic, format: Format) {
-    let severity = if diagnostic.code.is_warning() { "warning" } else { "error" };
+    let severity = if diagnostic.code.is_warning() {
+        "warning"
+    } else {
+        "error"
+    };
     line(&match format {
         Format::Human => {
-            diagnostic
-                .render(std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty()))
-                + "\n"
+            diagnostic.render(
+                std::io::stderr().is_terminal()
+                    && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty()),
+            ) + "\n"
         }
         Format::Json => json!(diagnostic).to_string(),
         Format::Github => as_annotation(diagnostic, severity),
@@ -37,16 +44,38 @@ pub fn diagnostic(diagnostic: &Diagnostic, format: Format) {
 }
 
 fn as_annotation(diagnostic: &Diagnostic, severity: &str) -> String {
-    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let data = |text: &str| {
+        text.replace('%', "%25")
+            .replace('\r', "%0D")
+            .replace('\n', "%0A")
+    };
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    let place = diagnostic
+    let place = diagnostic.location.as_ref().map(|it| {
+        format!(
+            "file={},line={},col={},",
+            property(&it.file),
+            it.line,
+            it.column
+        )
+    });
+    let notes = diagnostic
+        .notes
+        .iter()
+        .map(|note| format!("\nnote: {}: {}", note.location, note.message));
+    let node = diagnostic
         .location
-        .as_ref()
-        .map(|it| format!("file={},line={},col={},", property(&it.file), it.line, it.column));
-    let notes = diagnostic.notes.iter().map(|note| format!("\nnote: {}: {}", note.location, note.message));
-    let node = diagnostic.location.iter().filter(|it| it.node.is_some()).map(|it| format!("\nin {it}"));
-    let details: String =
-        node.chain(notes).chain(diagnostic.hints.iter().map(|hint| format!("\nhelp: {hint}"))).collect();
+        .iter()
+        .filter(|it| it.node.is_some())
+        .map(|it| format!("\nin {it}"));
+    let details: String = node
+        .chain(notes)
+        .chain(
+            diagnostic
+                .hints
+                .iter()
+                .map(|hint| format!("\nhelp: {hint}")),
+        )
+        .collect();
     format!(
         "::{severity} {}title={}::{}",
         place.unwrap_or_default(),

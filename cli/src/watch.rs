@@ -22,8 +22,14 @@ fn stamp(path: &Path) -> Stamp {
         Err(_) => Stamp::Missing,
         Ok(file) if file.is_file() => Stamp::File(file.modified().ok(), file.len()),
         Ok(_) => {
-            let names = std::fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.file_name());
-            let mut names: Vec<_> = names.filter(|name| !name.as_encoded_bytes().starts_with(b".")).collect();
+            let names = std::fs::read_dir(path)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.file_name());
+            let mut names: Vec<_> = names
+                .filter(|name| !name.as_encoded_bytes().starts_with(b"."))
+                .collect();
             names.sort();
             Stamp::Folder(names)
         }
@@ -34,13 +40,24 @@ pub fn run(input: &Input, output: &Output) -> ! {
     let mut stamps = BTreeMap::<PathBuf, Stamp>::new();
     loop {
         // Stamps are taken before the bake, so that an edit during it is not missed.
-        stamps.iter_mut().for_each(|(path, seen)| *seen = stamp(path));
+        stamps
+            .iter_mut()
+            .for_each(|(path, seen)| *seen = stamp(path));
         let start = SystemTime::now();
         let inputs = bake::run(input, Some(output)).inputs;
-        let is_recent =
-            |path: &Path| std::fs::metadata(path).and_then(|it| it.modified()).is_ok_and(|it| it + INTERVAL >= start);
+        let is_recent = |path: &Path| {
+            std::fs::metadata(path)
+                .and_then(|it| it.modified())
+                .is_ok_and(|it| it + INTERVAL >= start)
+        };
         // A file that was not watched yet may have changed after the bake read it.
-        let first = |path: &Path| if is_recent(path) { Stamp::Missing } else { stamp(path) };
+        let first = |path: &Path| {
+            if is_recent(path) {
+                Stamp::Missing
+            } else {
+                stamp(path)
+            }
+        };
         let inputs = std::collections::BTreeSet::from_iter(inputs);
         stamps = inputs
             .into_iter()

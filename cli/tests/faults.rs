@@ -18,7 +18,13 @@ const OLD: &[u8] = b"the old file";
 fn folder_with(program: &Path) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let prepare = "chmod 755 . && mkdir assets out && touch components.rs && cp \"$0\" program";
-    assert!(shell(&folder, prepare).arg(program).status().unwrap().success());
+    assert!(
+        shell(&folder, prepare)
+            .arg(program)
+            .status()
+            .unwrap()
+            .success()
+    );
     fs::write(folder.path().join("out/file"), OLD).unwrap();
     folder
 }
@@ -35,9 +41,18 @@ fn names() -> impl Iterator<Item = String> {
 
 /// Each writer, with its folder. Its output has a few thousand bytes.
 fn writers() -> [(&'static str, TempDir); 2] {
-    let (bake, save) = (folder_with(PROGRAM.as_ref()), folder_with(&std::env::current_exe().unwrap()));
-    let objects: String = names().map(|name| format!("Object(name: {name:?}),")).collect();
-    fs::write(bake.path().join("assets/main.scene.ron"), format!("Scene(objects: [{objects}])")).unwrap();
+    let (bake, save) = (
+        folder_with(PROGRAM.as_ref()),
+        folder_with(&std::env::current_exe().unwrap()),
+    );
+    let objects: String = names()
+        .map(|name| format!("Object(name: {name:?}),"))
+        .collect();
+    fs::write(
+        bake.path().join("assets/main.scene.ron"),
+        format!("Scene(objects: [{objects}])"),
+    )
+    .unwrap();
     [(BAKE, bake), (SAVE, save)]
 }
 
@@ -47,7 +62,11 @@ fn saves_a_world() {
     if Path::new("out/file").exists() {
         let mut world = scenebake::World::new();
         names().for_each(|name| _ = world.create(&name));
-        world.save().unwrap().write("out/file").unwrap_or_else(|error| panic!("{error}"));
+        world
+            .save()
+            .unwrap()
+            .write("out/file")
+            .unwrap_or_else(|error| panic!("{error}"));
     }
 }
 
@@ -62,12 +81,30 @@ fn assert_failed_and_kept(folder: &TempDir, output: &Output, cause: &str) {
 fn a_write_that_is_killed_at_any_block_leaves_the_old_file_and_the_next_succeeds() {
     for (writer, folder) in writers() {
         let is_killed = |blocks: &u32| {
-            let output = shell(&folder, &format!("ulimit -c 0; ulimit -f {blocks}; exec {writer}")).output().unwrap();
-            output.status.signal().inspect(|_| assert_failed_and_kept(&folder, &output, "")).is_some()
+            let output = shell(
+                &folder,
+                &format!("ulimit -c 0; ulimit -f {blocks}; exec {writer}"),
+            )
+            .output()
+            .unwrap();
+            output
+                .status
+                .signal()
+                .inspect(|_| assert_failed_and_kept(&folder, &output, ""))
+                .is_some()
         };
         assert!((0..100).take_while(is_killed).count() > 8);
-        let dump = shell(&folder, "\"$0\" dump out/file main").arg(PROGRAM).output().unwrap();
-        assert_eq!(String::from_utf8(dump.stdout).unwrap().matches("\"guid\"").count(), 200);
+        let dump = shell(&folder, "\"$0\" dump out/file main")
+            .arg(PROGRAM)
+            .output()
+            .unwrap();
+        assert_eq!(
+            String::from_utf8(dump.stdout)
+                .unwrap()
+                .matches("\"guid\"")
+                .count(),
+            200
+        );
     }
 }
 
@@ -75,7 +112,12 @@ fn a_write_that_is_killed_at_any_block_leaves_the_old_file_and_the_next_succeeds
 #[test]
 fn a_write_that_runs_out_of_room_leaves_the_old_file_and_nothing_else() {
     for (writer, folder) in writers() {
-        let output = shell(&folder, &format!("trap '' XFSZ; ulimit -f 2; exec {writer}")).output().unwrap();
+        let output = shell(
+            &folder,
+            &format!("trap '' XFSZ; ulimit -f 2; exec {writer}"),
+        )
+        .output()
+        .unwrap();
         assert_failed_and_kept(&folder, &output, "File too large");
         assert_eq!(fs::read_dir(folder.path().join("out")).unwrap().count(), 1);
     }
@@ -84,7 +126,10 @@ fn a_write_that_runs_out_of_room_leaves_the_old_file_and_nothing_else() {
 #[test]
 fn a_read_only_folder_is_an_error() {
     for (writer, folder) in writers() {
-        let set_mode = |mode| fs::set_permissions(folder.path().join("out"), fs::Permissions::from_mode(mode)).unwrap();
+        let set_mode = |mode| {
+            fs::set_permissions(folder.path().join("out"), fs::Permissions::from_mode(mode))
+                .unwrap()
+        };
         let mut command = shell(&folder, writer);
         // Permissions do not bind root.
         if folder.path().metadata().unwrap().uid() == 0 {
@@ -99,21 +144,36 @@ fn a_read_only_folder_is_an_error() {
 
 #[test]
 fn a_limit_is_reported_within_a_gibibyte() {
-    let doubling =
-        |it: u32| format!("Prefab(root: Object(children: [{}]))", format!("Object(prefab: \"p{it}\"),").repeat(2));
+    let doubling = |it: u32| {
+        format!(
+            "Prefab(root: Object(children: [{}]))",
+            format!("Object(prefab: \"p{it}\"),").repeat(2)
+        )
+    };
     let cases = [
         ("nesting", vec!["[".repeat(1_000_000)]),
-        ("objects", ["Prefab(root: Object())".to_owned()].into_iter().chain((0..70).map(doubling)).collect()),
+        (
+            "objects",
+            ["Prefab(root: Object())".to_owned()]
+                .into_iter()
+                .chain((0..70).map(doubling))
+                .collect(),
+        ),
         ("file_size", vec![String::new()]),
     ];
     for (limit, prefabs) in cases {
         let folder = folder_with(PROGRAM.as_ref());
         let file = |number| folder.path().join(format!("assets/p{number}.prefab.ron"));
-        prefabs.iter().enumerate().for_each(|(number, text)| fs::write(file(number), text).unwrap());
+        prefabs
+            .iter()
+            .enumerate()
+            .for_each(|(number, text)| fs::write(file(number), text).unwrap());
         if limit == "file_size" {
             fs::File::create(file(0)).unwrap().set_len(2 << 30).unwrap();
         }
-        let output = shell(&folder, &format!("ulimit -v 1048576; exec {BAKE} --jobs 2")).output().unwrap();
+        let output = shell(&folder, &format!("ulimit -v 1048576; exec {BAKE} --jobs 2"))
+            .output()
+            .unwrap();
         assert_failed_and_kept(&folder, &output, &format!("`{limit}` limit"));
     }
 }

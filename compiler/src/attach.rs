@@ -38,38 +38,62 @@ impl Arrangement {
     }
 
     pub fn parent(&self, tree: &Fragment<'_>, row: u32) -> u32 {
-        self.moved.get(&row).map_or(tree.objects[row as usize].parent, |moved| moved.parent)
+        self.moved
+            .get(&row)
+            .map_or(tree.objects[row as usize].parent, |moved| moved.parent)
     }
 
     pub fn of(tree: &Fragment<'_>, problems: &mut Problems) -> Self {
         let mut arrangement = Self::default();
-        for (index, instance) in (0..).zip(&tree.instances).filter(|(_, it)| it.attach.0 != Attach::Children) {
+        for (index, instance) in (0..)
+            .zip(&tree.instances)
+            .filter(|(_, it)| it.attach.0 != Attach::Children)
+        {
             let (root, (attach, span)) = (instance.row, instance.attach);
             let existing = |row: u32| Some(row).filter(|&row| row != NONE);
-            let above = std::iter::successors(Some(root), |&row| existing(arrangement.parent(tree, row)));
+            let above =
+                std::iter::successors(Some(root), |&row| existing(arrangement.parent(tree, row)));
             // A part that is carried cannot enclose its carrier.
-            let part =
-                above.skip(usize::from(attach != Attach::Detached)).find(|&row| tree.is_part(row)).unwrap_or(NONE);
+            let part = above
+                .skip(usize::from(attach != Attach::Detached))
+                .find(|&row| tree.is_part(row))
+                .unwrap_or(NONE);
             let end = tree.objects[root as usize].end;
-            let children =
-                std::iter::successors(Some(root + 1), |&child| tree.objects.get(child as usize).map(|it| it.end))
-                    .take_while(|&it| it < end);
+            let children = std::iter::successors(Some(root + 1), |&child| {
+                tree.objects.get(child as usize).map(|it| it.end)
+            })
+            .take_while(|&it| it < end);
             let members = children
                 .filter(|&child| tree.objects[child as usize].instance == index && part != root)
                 .map(|child| (child, part));
-            let carried = if let Attach::CarriedBy(carrier) = attach { Some((root, carrier)) } else { None };
-            let persistent = tree.lineage(root).last().is_some_and(|top| tree.fields(top).persistent);
+            let carried = if let Attach::CarriedBy(carrier) = attach {
+                Some((root, carrier))
+            } else {
+                None
+            };
+            let persistent = tree
+                .lineage(root)
+                .last()
+                .is_some_and(|top| tree.fields(top).persistent);
             for (row, parent) in members.chain(carried) {
                 let frame = existing(parent).map_or(Pose::IDENTITY, |parent| tree.pose(parent));
-                let transform = tree.pose(row).relative_to(frame).and_then(|pose| pose.exact());
+                let transform = tree
+                    .pose(row)
+                    .relative_to(frame)
+                    .and_then(|pose| pose.exact());
                 if transform.is_none() && problems.is_first(Code::Attach, span) {
                     let problem = problems.add(
                         Code::Attach,
                         span,
-                        format!("`{}` cannot keep its world pose without shear", tree.fields(row).name),
+                        format!(
+                            "`{}` cannot keep its world pose without shear",
+                            tree.fields(row).name
+                        ),
                     );
                     tree.trace(
-                        problem.hint("an uneven scale above a rotation shears, and so does a scale of zero"),
+                        problem.hint(
+                            "an uneven scale above a rotation shears, and so does a scale of zero",
+                        ),
                         root,
                         span.file,
                     );

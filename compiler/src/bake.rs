@@ -20,7 +20,11 @@ impl Config {
 
     pub(crate) fn bake_observed(&self, observer: Observer<'_>) -> Result<Baked, Error> {
         // Objects and arguments are walked by recursion, as deep as the limits allow.
-        let levels = self.limits.nesting.saturating_add(self.limits.instance_depth.saturating_mul(4)).min(1 << 18);
+        let levels = self
+            .limits
+            .nesting
+            .saturating_add(self.limits.instance_depth.saturating_mul(4))
+            .min(1 << 18);
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(self.jobs.min(256))
             .stack_size((8 << 20) + 4096 * levels as usize)
@@ -39,30 +43,53 @@ impl Config {
         diagnostics.extend(scanning);
         let foundation = cache::foundation(self, &types);
         let mut records = cache::by_document(stored, foundation, &sources);
-        let (mut included, mut baked, mut found) = self.bake_wanted(&sources, &types, &mut records, observer);
+        let (mut included, mut baked, mut found) =
+            self.bake_wanted(&sources, &types, &mut records, observer);
         // Some errors look at other documents for their hints, so a failure is worked out from nothing.
         if !found.is_empty() && baked < included.len() {
             records.fill_with(|| None);
             (included, baked, found) = self.bake_wanted(&sources, &types, &mut records, observer);
         }
         diagnostics.extend(found);
-        let entries: Vec<&Record> = included.iter().filter_map(|&it| records[it as usize].as_ref()).collect();
+        let entries: Vec<&Record> = included
+            .iter()
+            .filter_map(|&it| records[it as usize].as_ref())
+            .collect();
         diagnostics.extend(entries.iter().flat_map(|record| record.warnings.clone()));
-        let code = self.generates_code.then(|| codegen::generate(self, &sources, &types, &entries, &mut diagnostics));
+        let code = self
+            .generates_code
+            .then(|| codegen::generate(self, &sources, &types, &entries, &mut diagnostics));
         settle(&mut diagnostics);
 
         let mut inputs = BTreeSet::from_iter(types.inputs.iter().chain(&sources.folders).cloned());
         inputs.extend(included.iter().map(|&it| sources[it].text.path.clone()));
-        inputs.extend(entries.iter().flat_map(|record| &record.files).map(|file| sources.root.join(file)));
+        inputs.extend(
+            entries
+                .iter()
+                .flat_map(|record| &record.files)
+                .map(|file| sources.root.join(file)),
+        );
         let inputs = inputs.into_iter().collect();
         if self.is_dry {
             diagnostics.clear();
-        } else if diagnostics.iter().any(|it| self.deny_warnings || !it.code.is_warning()) {
-            return Err(Error { diagnostics, inputs });
+        } else if diagnostics
+            .iter()
+            .any(|it| self.deny_warnings || !it.code.is_warning())
+        {
+            return Err(Error {
+                diagnostics,
+                inputs,
+            });
         }
-        let write_cache = || cache_file.filter(|_| baked > 0).map(|path| cache::write(path, foundation, &records));
-        let (pack, _) =
-            rayon::join(|| link::link(&self.name, &types, if self.is_dry { &[] } else { &entries }), write_cache);
+        let write_cache = || {
+            cache_file
+                .filter(|_| baked > 0)
+                .map(|path| cache::write(path, foundation, &records))
+        };
+        let (pack, _) = rayon::join(
+            || link::link(&self.name, &types, if self.is_dry { &[] } else { &entries }),
+            write_cache,
+        );
         let objects = entries.iter().map(|record| record.objects).sum();
         Ok(Baked {
             pack,
@@ -84,13 +111,21 @@ impl Config {
         observer: Observer<'_>,
     ) -> (Vec<DocumentId>, usize, Vec<Diagnostic>) {
         let (count, mut baked) = (sources.documents.len(), 0);
-        let matches =
-            |glob: &String, it: DocumentId| glob_matches(&glob.chars().collect::<Vec<_>>(), &sources[it].name);
-        if let Some(idle) = self.only.iter().find(|glob| !(0..count as u32).any(|it| matches(glob, it))) {
+        let matches = |glob: &String, it: DocumentId| {
+            glob_matches(&glob.chars().collect::<Vec<_>>(), &sources[it].name)
+        };
+        if let Some(idle) = self
+            .only
+            .iter()
+            .find(|glob| !(0..count as u32).any(|it| matches(glob, it)))
+        {
             return (
                 Vec::new(),
                 0,
-                vec![Diagnostic::new(Code::Settings, format!("no prefab or scene matches `{idle}`"))],
+                vec![Diagnostic::new(
+                    Code::Settings,
+                    format!("no prefab or scene matches `{idle}`"),
+                )],
             );
         }
         let mut wanted: Vec<_> = (0..count as u32)
@@ -98,7 +133,8 @@ impl Config {
             .collect();
         // What a `PrefabRef` names is known only once its document is baked.
         loop {
-            let (mut errors, newly_baked) = passes::run(self, sources, types, &wanted, records, observer);
+            let (mut errors, newly_baked) =
+                passes::run(self, sources, types, &wanted, records, observer);
             baked += newly_baked;
             let named = |it: u32| {
                 records[it as usize]
@@ -115,7 +151,12 @@ impl Config {
             }
             let limit = self.limits.objects;
             if errors.is_empty()
-                && all.iter().filter_map(|&it| records[it as usize].as_ref()).map(|it| it.size).sum::<u64>() > limit
+                && all
+                    .iter()
+                    .filter_map(|&it| records[it as usize].as_ref())
+                    .map(|it| it.size)
+                    .sum::<u64>()
+                    > limit
             {
                 errors.push(Diagnostic::new(
                     Code::Limit,
@@ -150,5 +191,8 @@ fn glob_matches(glob: &[char], name: &str) -> bool {
         }
         with_skips(next)
     };
-    name.chars().fold(with_skips((0..=glob.len()).map(|place| place == 0).collect()), step)[glob.len()]
+    name.chars().fold(
+        with_skips((0..=glob.len()).map(|place| place == 0).collect()),
+        step,
+    )[glob.len()]
 }

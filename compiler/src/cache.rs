@@ -45,9 +45,17 @@ pub(crate) type Records = Vec<Option<Record>>;
 /// A hash of all that every record depends on. A cache with another is foreign.
 pub(crate) fn foundation(config: &Config, types: &Types) -> u128 {
     // Builds of one version from different commits differ in size.
-    let program = std::env::current_exe().and_then(std::fs::metadata).map_or(0, |it| it.len());
-    let settings =
-        (env!("CARGO_PKG_VERSION"), program, &config.assets, config.engine, config.limits, config.generates_code);
+    let program = std::env::current_exe()
+        .and_then(std::fs::metadata)
+        .map_or(0, |it| it.len());
+    let settings = (
+        env!("CARGO_PKG_VERSION"),
+        program,
+        &config.assets,
+        config.engine,
+        config.limits,
+        config.generates_code,
+    );
     XxHash3_128::oneshot(&[types.fingerprint(), format!("{settings:?}").into_bytes()].concat())
 }
 
@@ -55,18 +63,26 @@ pub(crate) fn foundation(config: &Config, types: &Types) -> u128 {
 pub(crate) fn read(path: &Path) -> Option<(u128, Records)> {
     let bytes = std::fs::read(path).ok()?;
     let (body, checksum) = bytes.split_last_chunk()?;
-    let (records, foundation) =
-        body.split_last_chunk().filter(|_| *checksum == XxHash3_128::oneshot(body).to_le_bytes())?;
+    let (records, foundation) = body
+        .split_last_chunk()
+        .filter(|_| *checksum == XxHash3_128::oneshot(body).to_le_bytes())?;
     Some((u128::from_le_bytes(*foundation), decode(records).ok()?))
 }
 
 /// The stored records whose foundation and whose own text are unchanged.
-pub(crate) fn by_document(stored: Option<(u128, Records)>, foundation: u128, sources: &Sources) -> Records {
-    let stored = stored.filter(|(made_on, _)| *made_on == foundation).map(|(_, records)| records);
+pub(crate) fn by_document(
+    stored: Option<(u128, Records)>,
+    foundation: u128,
+    sources: &Sources,
+) -> Records {
+    let stored = stored
+        .filter(|(made_on, _)| *made_on == foundation)
+        .map(|(_, records)| records);
     let mut records: Records = sources.documents.iter().map(|_| None).collect();
     for record in stored.into_iter().flatten().flatten() {
         let is_same = |&it: &DocumentId| {
-            sources[it].is_readable && (sources[it].hash, sources[it].is_scene) == (record.text_hash, record.is_scene)
+            sources[it].is_readable
+                && (sources[it].hash, sources[it].is_scene) == (record.text_hash, record.is_scene)
         };
         if let Some(document) = sources.find(&record.name).filter(is_same) {
             records[document as usize] = Some(record);
@@ -86,17 +102,30 @@ pub(crate) fn write(path: &Path, foundation: u128, records: &Records) {
 /// Drops the records that something else has made untrue.
 pub(crate) fn retain_current(records: &mut Records, catalog: &Catalog<'_>) {
     let sources = catalog.sources;
-    let needs = |record: &Record| record.needs.iter().map(|(name, key)| (sources.find(name), *key)).collect::<Vec<_>>();
-    let edges =
-        |document: u32| records[document as usize].iter().flat_map(needs).filter_map(|(need, _)| need).collect();
+    let needs = |record: &Record| {
+        record
+            .needs
+            .iter()
+            .map(|(name, key)| (sources.find(name), *key))
+            .collect::<Vec<_>>()
+    };
+    let edges = |document: u32| {
+        records[document as usize]
+            .iter()
+            .flat_map(needs)
+            .filter_map(|(need, _)| need)
+            .collect()
+    };
     for document in crate::graph::depth_first(records.len(), 0..records.len() as u32, edges).0 {
         let is_current = |record: &Record| {
             let is_unchanged = |(need, key): (Option<u32>, u128)| {
-                need.and_then(|it| records[it as usize].as_ref()).is_some_and(|it| it.key == key)
+                need.and_then(|it| records[it as usize].as_ref())
+                    .is_some_and(|it| it.key == key)
             };
             let is_there = |(name, is_scene, id): &(String, bool, Option<Guid>)| {
                 sources.find(name).is_some_and(|found| {
-                    sources[found].is_scene == *is_scene && id.is_none_or(|id| catalog.ids.get(&id) == Some(&found))
+                    sources[found].is_scene == *is_scene
+                        && id.is_none_or(|id| catalog.ids.get(&id) == Some(&found))
                 })
             };
             needs(record).into_iter().all(is_unchanged)
@@ -111,5 +140,12 @@ pub(crate) fn retain_current(records: &mut Records, catalog: &Catalog<'_>) {
 
 /// The key of a record whose needs are set.
 pub(crate) fn key(record: &Record) -> u128 {
-    XxHash3_128::oneshot(&[encode(&record.text_hash), encode(&record.needs), encode(&record.named)].concat())
+    XxHash3_128::oneshot(
+        &[
+            encode(&record.text_hash),
+            encode(&record.needs),
+            encode(&record.named),
+        ]
+        .concat(),
+    )
 }

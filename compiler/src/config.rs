@@ -18,7 +18,11 @@ pub enum Engine {
 
 impl std::fmt::Display for Engine {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(if *self == Engine::Bevy { "Bevy" } else { "hecs" })
+        f.write_str(if *self == Engine::Bevy {
+            "Bevy"
+        } else {
+            "hecs"
+        })
     }
 }
 
@@ -59,7 +63,10 @@ impl Config {
 
     /// Sets the asset root.
     pub fn assets(self, folder: impl Into<PathBuf>) -> Self {
-        Self { assets: folder.into(), ..self }
+        Self {
+            assets: folder.into(),
+            ..self
+        }
     }
 
     /// Scans a Rust file with its modules, a folder of such files, or the folder of a Cargo package.
@@ -82,17 +89,26 @@ impl Config {
 
     /// Reads a file that `scenebake::export_schema` wrote.
     pub fn schema(self, file: impl Into<PathBuf>) -> Self {
-        Self { schema: Some(file.into()), ..self }
+        Self {
+            schema: Some(file.into()),
+            ..self
+        }
     }
 
     /// Names the pack. Saves and generated constants tell packs apart by it.
     pub fn name(self, name: impl Into<String>) -> Self {
-        Self { name: name.into(), ..self }
+        Self {
+            name: name.into(),
+            ..self
+        }
     }
 
     /// Makes it an error that an object has what the engine cannot hold.
     pub fn engine(self, engine: Engine) -> Self {
-        Self { engine: Some(engine), ..self }
+        Self {
+            engine: Some(engine),
+            ..self
+        }
     }
 
     /// The limits, to change.
@@ -115,38 +131,65 @@ impl Config {
 
     /// Keeps baked entries in a file, so that the next bake redoes only what an edit touches.
     pub fn cache(self, file: impl Into<PathBuf>) -> Self {
-        Self { cache: Some(file.into()), ..self }
+        Self {
+            cache: Some(file.into()),
+            ..self
+        }
     }
 
     /// Makes warnings fail the bake.
     pub fn deny_warnings(self, deny: bool) -> Self {
-        Self { deny_warnings: deny, ..self }
+        Self {
+            deny_warnings: deny,
+            ..self
+        }
     }
 
     /// Says whether to generate Rust as well, and to report what stands in its way. `build` always does.
     pub fn generate_code(self, generate: bool) -> Self {
-        Self { generates_code: generate, ..self }
+        Self {
+            generates_code: generate,
+            ..self
+        }
     }
 
     /// Says whether the generated `pack()` has the pack built in, as it does by default. If not, `build` writes the
     /// pack to [`output`](Self::output), and the game opens that file.
     pub fn embed(self, embed: bool) -> Self {
-        Self { ships_file: !embed, ..self }
+        Self {
+            ships_file: !embed,
+            ..self
+        }
     }
 
     /// Sets where the pack goes as a file.
     pub fn output(self, file: impl Into<PathBuf>) -> Self {
-        Self { output: Some(file.into()), ..self }
+        Self {
+            output: Some(file.into()),
+            ..self
+        }
     }
 
     /// Where the pack goes as a file: what was set, or else `NAME.pack` in the package's folder.
     pub fn output_path(&self) -> PathBuf {
-        let file = format!("{}.pack", if self.name.is_empty() { "assets" } else { &self.name });
-        self.output.clone().unwrap_or_else(|| self.package.as_deref().unwrap_or(Path::new("")).join(file))
+        let file = format!(
+            "{}.pack",
+            if self.name.is_empty() {
+                "assets"
+            } else {
+                &self.name
+            }
+        );
+        self.output
+            .clone()
+            .unwrap_or_else(|| self.package.as_deref().unwrap_or(Path::new("")).join(file))
     }
 
     /// Calls `report` with how many documents are done and how many there are, from any thread.
     pub fn on_progress(self, report: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
-        Self { progress: Some(Arc::new(report)), ..self }
+        Self {
+            progress: Some(Arc::new(report)),
+            ..self
+        }
     }
 }

@@ -24,7 +24,13 @@ pub(crate) struct CrateRoot {
 
 /// What tells files apart, however they are reached.
 pub(crate) fn identity(path: &Path) -> PathBuf {
-    if path.as_os_str().is_empty() { Path::new(".") } else { path }.canonicalize().unwrap_or_else(|_| path.to_owned())
+    if path.as_os_str().is_empty() {
+        Path::new(".")
+    } else {
+        path
+    }
+    .canonicalize()
+    .unwrap_or_else(|_| path.to_owned())
 }
 
 struct Finder<'a> {
@@ -38,13 +44,24 @@ struct Finder<'a> {
 }
 
 /// The crates to scan, and the manifests and folders that were read for them.
-pub(crate) fn roots(config: &Config, diagnostics: &mut Vec<Diagnostic>) -> (Vec<CrateRoot>, Vec<PathBuf>) {
+pub(crate) fn roots(
+    config: &Config,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> (Vec<CrateRoot>, Vec<PathBuf>) {
     let named = locate_packages(config).unwrap_or_else(|why| {
-        diagnostics.push(Diagnostic::new(Code::Settings, format!("cannot find the `crates` to scan: {why}")));
+        diagnostics.push(Diagnostic::new(
+            Code::Settings,
+            format!("cannot find the `crates` to scan: {why}"),
+        ));
         Vec::new()
     });
-    let mut finder =
-        Finder { roots: Vec::new(), inputs: Vec::new(), seen: Vec::new(), named: named.clone(), diagnostics };
+    let mut finder = Finder {
+        roots: Vec::new(),
+        inputs: Vec::new(),
+        seen: Vec::new(),
+        named: named.clone(),
+        diagnostics,
+    };
     if let Some(folder) = &config.package {
         // A new version of a dependency is in another folder.
         finder.inputs.extend(
@@ -55,7 +72,9 @@ pub(crate) fn roots(config: &Config, diagnostics: &mut Vec<Diagnostic>) -> (Vec<
         );
         finder.package(folder, true);
     }
-    named.iter().for_each(|(_, folder)| _ = finder.package(folder, false));
+    named
+        .iter()
+        .for_each(|(_, folder)| _ = finder.package(folder, false));
     for (path, module) in &config.components {
         if path.join("Cargo.toml").is_file() {
             finder.package(path, config.package.is_none());
@@ -81,48 +100,97 @@ impl Finder<'_> {
         }
         let number = self.seen.len();
         self.seen.push((identity(folder), None));
-        let manifest = Manifest::read(folder).map_err(|diagnostic| self.diagnostics.push(*diagnostic)).ok()?;
+        let manifest = Manifest::read(folder)
+            .map_err(|diagnostic| self.diagnostics.push(*diagnostic))
+            .ok()?;
         self.inputs.push(folder.join("Cargo.toml"));
         let name = &manifest.package.as_ref()?.name;
-        if !is_own && ["scenebake", "scenebake-bevy", "scenebake-hecs", "scenebake-compiler"].contains(&name.as_str()) {
+        if !is_own
+            && [
+                "scenebake",
+                "scenebake-bevy",
+                "scenebake-hecs",
+                "scenebake-compiler",
+            ]
+            .contains(&name.as_str())
+        {
             return None;
         }
         let (mut dependencies, mut uses_scenebake) = (Vec::new(), is_own);
-        for (key, stated) in
-            manifest.dependencies.iter().chain(manifest.target.values().flat_map(|target| &target.dependencies))
-        {
-            let inherited = stated.get("workspace").and_then(|_| self.workspace_dependency(folder, key));
+        for (key, stated) in manifest.dependencies.iter().chain(
+            manifest
+                .target
+                .values()
+                .flat_map(|target| &target.dependencies),
+        ) {
+            let inherited = stated
+                .get("workspace")
+                .and_then(|_| self.workspace_dependency(folder, key));
             let (base, entry) = inherited.unwrap_or((folder.to_owned(), stated.clone()));
             let renamed = entry.get("package").and_then(toml::Value::as_str);
-            let by_path = entry.get("path").and_then(toml::Value::as_str).map(|path| base.join(path));
-            let location = by_path
-                .or_else(|| self.named.iter().find(|(name, _)| name == renamed.unwrap_or(key)).map(|it| it.1.clone()));
+            let by_path = entry
+                .get("path")
+                .and_then(toml::Value::as_str)
+                .map(|path| base.join(path));
+            let location = by_path.or_else(|| {
+                self.named
+                    .iter()
+                    .find(|(name, _)| name == renamed.unwrap_or(key))
+                    .map(|it| it.1.clone())
+            });
             let library = location.and_then(|location| self.package(&location, false));
             uses_scenebake |= renamed.unwrap_or(key) == "scenebake" || library.is_some();
-            dependencies.extend(library.map(|(name, file)| (renamed.map_or(name, |_| key.replace('-', "_")), file)));
+            dependencies.extend(
+                library.map(|(name, file)| (renamed.map_or(name, |_| key.replace('-', "_")), file)),
+            );
         }
-        let file = folder.join(manifest.lib.path.as_deref().unwrap_or("src/lib.rs".as_ref()));
-        let library = (uses_scenebake && file.is_file())
-            .then(|| (manifest.lib.name.clone().unwrap_or(name.replace('-', "_")), file));
+        let file = folder.join(
+            manifest
+                .lib
+                .path
+                .as_deref()
+                .unwrap_or("src/lib.rs".as_ref()),
+        );
+        let library = (uses_scenebake && file.is_file()).then(|| {
+            (
+                manifest.lib.name.clone().unwrap_or(name.replace('-', "_")),
+                file,
+            )
+        });
         let root = |file: &PathBuf, dependencies: &Vec<_>| CrateRoot {
             file: file.clone(),
             dependencies: dependencies.clone(),
             is_own,
             ..CrateRoot::default()
         };
-        self.roots.extend(library.iter().map(|(_, file)| root(file, &dependencies)));
+        self.roots
+            .extend(library.iter().map(|(_, file)| root(file, &dependencies)));
         dependencies.extend(library.clone());
         if is_own {
-            let mut others: Vec<_> =
-                std::fs::read_dir(folder.join("src/bin")).into_iter().flatten().flatten().map(|it| it.path()).collect();
+            let mut others: Vec<_> = std::fs::read_dir(folder.join("src/bin"))
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|it| it.path())
+                .collect();
             others.sort();
-            let others = others.into_iter().map(|path| if path.is_dir() { path.join("main.rs") } else { path });
-            let stated = manifest.bin.iter().filter_map(|bin| Some(folder.join(bin.path.as_ref()?)));
+            let others = others.into_iter().map(|path| {
+                if path.is_dir() {
+                    path.join("main.rs")
+                } else {
+                    path
+                }
+            });
+            let stated = manifest
+                .bin
+                .iter()
+                .filter_map(|bin| Some(folder.join(bin.path.as_ref()?)));
             let binaries = others
                 .chain(stated)
                 .chain([folder.join("src/main.rs")])
                 .filter(|it| it.is_file() && it.extension().is_some_and(|it| it == "rs"));
-            self.roots.extend(binaries.map(|file| root(&file, &dependencies)));
+            self.roots
+                .extend(binaries.map(|file| root(&file, &dependencies)));
         }
         self.seen[number].1.clone_from(&library);
         library
@@ -130,7 +198,8 @@ impl Finder<'_> {
 
     /// A dependency as the enclosing workspace states it, with that workspace's folder.
     fn workspace_dependency(&mut self, member: &Path, key: &str) -> Option<(PathBuf, toml::Value)> {
-        let workspace = |folder: &Path| Some((folder.to_owned(), Manifest::read(folder).ok()?.workspace?));
+        let workspace =
+            |folder: &Path| Some((folder.to_owned(), Manifest::read(folder).ok()?.workspace?));
         let (folder, workspace) = identity(member).ancestors().find_map(workspace)?;
         self.inputs.push(folder.join("Cargo.toml"));
         Some((folder, workspace.dependencies.get(key)?.clone()))
@@ -141,12 +210,24 @@ impl Finder<'_> {
         self.inputs.push(folder.to_owned());
         let is_wanted = |entry: &walkdir::DirEntry| {
             entry.depth() == 0
-                || !(entry.file_name() == "target" || entry.file_name().as_encoded_bytes().starts_with(b"."))
+                || !(entry.file_name() == "target"
+                    || entry.file_name().as_encoded_bytes().starts_with(b"."))
         };
-        let entries = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_wanted).flatten();
-        let mut files: Vec<_> = entries.filter(|entry| entry.path().extension().is_some_and(|it| it == "rs")).collect();
+        let entries = WalkDir::new(folder)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(is_wanted)
+            .flatten();
+        let mut files: Vec<_> = entries
+            .filter(|entry| entry.path().extension().is_some_and(|it| it == "rs"))
+            .collect();
         files.sort_by_key(|entry| {
-            (entry.depth(), !["lib.rs", "main.rs", "mod.rs"].iter().any(|root| entry.file_name() == *root))
+            (
+                entry.depth(),
+                !["lib.rs", "main.rs", "mod.rs"]
+                    .iter()
+                    .any(|root| entry.file_name() == *root),
+            )
         });
         self.roots.extend(files.into_iter().map(|entry| CrateRoot {
             file: entry.into_path(),
@@ -158,25 +239,48 @@ impl Finder<'_> {
 
 /// Asks Cargo where the named packages are. Its JSON is RON as well.
 fn locate_packages(config: &Config) -> Result<Vec<(String, PathBuf)>, String> {
-    let Some(folder) = config.package.as_ref().filter(|_| !config.crates.is_empty()) else { return Ok(Vec::new()) };
+    let Some(folder) = config
+        .package
+        .as_ref()
+        .filter(|_| !config.crates.is_empty())
+    else {
+        return Ok(Vec::new());
+    };
     let mut cargo = std::process::Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo.args(["metadata", "--format-version", "1", "--manifest-path"]).arg(folder.join("Cargo.toml"));
+    cargo
+        .args(["metadata", "--format-version", "1", "--manifest-path"])
+        .arg(folder.join("Cargo.toml"));
     // Cargo has fetched only what the target needs.
     if let (Ok(target), Some(_)) = (std::env::var("TARGET"), std::env::var_os("OUT_DIR")) {
         cargo.args(["--offline", "--filter-platform", &target]);
     }
-    let output = cargo.output().map_err(|cause| format!("cannot run cargo: {cause}"))?;
+    let output = cargo
+        .output()
+        .map_err(|cause| format!("cannot run cargo: {cause}"))?;
     let text = String::from_utf8_lossy(&output.stdout);
     let syntax = syntax::parse(&text, 0, 1000, &mut Problems::default())
         .ok_or_else(|| String::from_utf8_lossy(&output.stderr).trim().to_owned())?;
     fn get<'a>(map: Node<'a>, name: &str) -> Option<Node<'a>> {
-        map.pairs().find(|(key, _)| key.string().is_some_and(|key| key == name)).map(|(_, value)| value)
+        map.pairs()
+            .find(|(key, _)| key.string().is_some_and(|key| key == name))
+            .map(|(_, value)| value)
     }
     let locate = |name: &String| {
-        let package = get(syntax.node(0), "packages")?
-            .items()
-            .find(|&it| get(it, "name").and_then(Node::string).is_some_and(|it| it == *name))?;
-        Some((name.clone(), Path::new(&*get(package, "manifest_path")?.string()?).parent()?.to_owned()))
+        let package = get(syntax.node(0), "packages")?.items().find(|&it| {
+            get(it, "name")
+                .and_then(Node::string)
+                .is_some_and(|it| it == *name)
+        })?;
+        Some((
+            name.clone(),
+            Path::new(&*get(package, "manifest_path")?.string()?)
+                .parent()?
+                .to_owned(),
+        ))
     };
-    config.crates.iter().map(|name| locate(name).ok_or_else(|| format!("`{name}` is no dependency"))).collect()
+    config
+        .crates
+        .iter()
+        .map(|name| locate(name).ok_or_else(|| format!("`{name}` is no dependency")))
+        .collect()
 }

@@ -131,7 +131,12 @@ impl<'a> Document<'a> {
     }
 
     fn range(&'a self, range: Range<u32>) -> impl Iterator<Item = Object<'a>> {
-        self.objects[range.start as usize..range.end as usize].iter().map(|written| Object { document: self, written })
+        self.objects[range.start as usize..range.end as usize]
+            .iter()
+            .map(|written| Object {
+                document: self,
+                written,
+            })
     }
 
     #[cfg(feature = "tools")]
@@ -163,39 +168,80 @@ impl<'a> Document<'a> {
         self.range(0..self.objects.len() as u32)
     }
 
-    pub fn parse(source: &'a Source, file: DocumentId, nesting: u64, problems: &mut Problems) -> Option<Self> {
-        let syntax = syntax::parse(source.is_readable.then_some(&source.text.text)?, file, nesting, problems)?;
-        let (kind, names) = if source.is_scene { ("Scene", SCENE_HEADER) } else { ("Prefab", PREFAB_HEADER) };
+    pub fn parse(
+        source: &'a Source,
+        file: DocumentId,
+        nesting: u64,
+        problems: &mut Problems,
+    ) -> Option<Self> {
+        let syntax = syntax::parse(
+            source.is_readable.then_some(&source.text.text)?,
+            file,
+            nesting,
+            problems,
+        )?;
+        let (kind, names) = if source.is_scene {
+            ("Scene", SCENE_HEADER)
+        } else {
+            ("Prefab", PREFAB_HEADER)
+        };
         let (header, is_flawed) = read_fields(syntax.node(0), kind, &names, problems)?;
-        let mut reader = Reader { objects: Vec::new(), problems };
+        let mut reader = Reader {
+            objects: Vec::new(),
+            problems,
+        };
         match (header[3], source.is_scene) {
             (0, _) if is_flawed => return None,
             (0, true) => {}
             (0, false) => {
-                reader.problems.add(Code::MissingField, syntax.node(0).head(), "a prefab needs a `root`");
+                reader.problems.add(
+                    Code::MissingField,
+                    syntax.node(0).head(),
+                    "a prefab needs a `root`",
+                );
                 return None;
             }
             (objects, true) => drop(reader.list(syntax.node(objects), false)),
-            (root, false) => reader.object(syntax.node(root), Role::Object).then_some(())?,
+            (root, false) => reader
+                .object(syntax.node(root), Role::Object)
+                .then_some(())?,
         }
         let tops = reader.objects.len() as u32;
         reader.descend(&syntax);
         let objects = reader.objects;
-        let id = (header[0] != 0).then(|| syntax.node(header[0])).and_then(|node| {
-            let id = node.string().and_then(|text| Guid::parse(&text));
-            if id.is_none() && node.kind() != Kind::Error {
-                problems.add(Code::Id, node.span(), "a document's `id` must be a UUID");
-            }
-            id
-        });
-        Some(Self { syntax, is_readable: true, id, header, objects, tops })
+        let id = (header[0] != 0)
+            .then(|| syntax.node(header[0]))
+            .and_then(|node| {
+                let id = node.string().and_then(|text| Guid::parse(&text));
+                if id.is_none() && node.kind() != Kind::Error {
+                    problems.add(Code::Id, node.span(), "a document's `id` must be a UUID");
+                }
+                id
+            });
+        Some(Self {
+            syntax,
+            is_readable: true,
+            id,
+            header,
+            objects,
+            tops,
+        })
     }
 }
 
 /// Reports that a node is not what it should be, unless it is an error already.
-pub(crate) fn expected<'p>(problems: &'p mut Problems, node: Node<'_>, what: &str) -> Option<&'p mut Problem> {
-    (node.kind() != Kind::Error)
-        .then(|| problems.add(Code::WrongType, node.head(), format!("expected {what}, found {}", node.describe())))
+pub(crate) fn expected<'p>(
+    problems: &'p mut Problems,
+    node: Node<'_>,
+    what: &str,
+) -> Option<&'p mut Problem> {
+    (node.kind() != Kind::Error).then(|| {
+        problems.add(
+            Code::WrongType,
+            node.head(),
+            format!("expected {what}, found {}", node.describe()),
+        )
+    })
 }
 
 /// The items of a list that may be omitted.
@@ -206,7 +252,9 @@ pub(crate) fn list_items<'a>(
     if let Some(other) = list.filter(|list| list.kind() != Kind::List) {
         expected(problems, other, "a list");
     }
-    list.filter(|list| list.kind() == Kind::List).into_iter().flat_map(Node::items)
+    list.filter(|list| list.kind() == Kind::List)
+        .into_iter()
+        .flat_map(Node::items)
 }
 
 /// The value node of each named field, and whether one was unknown.
@@ -219,8 +267,14 @@ fn read_fields<const N: usize>(
     let has_fields = node.kind() == Kind::Struct || node.is_empty_tuple() || node.is_word(kind);
     if !has_fields || !(node.name().is_empty() || node.name() == kind) {
         let problem = expected(problems, node, &format!("`{kind}(…)`"))?;
-        if matches!((kind, node.name()), ("Scene", "Prefab") | ("Prefab", "Scene")) {
-            problem.hint(format!("the file's name says that it is a {}", kind.to_lowercase()));
+        if matches!(
+            (kind, node.name()),
+            ("Scene", "Prefab") | ("Prefab", "Scene")
+        ) {
+            problem.hint(format!(
+                "the file's name says that it is a {}",
+                kind.to_lowercase()
+            ));
         }
         return None;
     }
@@ -231,12 +285,22 @@ fn read_fields<const N: usize>(
             Some(field) if values[field] == 0 => values[field] = value.index,
             Some(field) => {
                 let first = node.syntax.node(values[field] - 1).span();
-                problems.add(Code::Repeated, key.span(), format!("`{name}` is given twice")).note(first, "first here");
+                problems
+                    .add(
+                        Code::Repeated,
+                        key.span(),
+                        format!("`{name}` is given twice"),
+                    )
+                    .note(first, "first here");
             }
             None => {
                 let hint = problems.suggest_or_list(name, "fields", names.iter().copied());
                 problems
-                    .add(Code::UnknownField, key.span(), format!("`{kind}` has no field `{name}`"))
+                    .add(
+                        Code::UnknownField,
+                        key.span(),
+                        format!("`{kind}` has no field `{name}`"),
+                    )
                     .maybe_hint(hint);
                 is_flawed = true;
             }
@@ -255,7 +319,10 @@ impl Reader<'_> {
         let mut next = 0;
         while next < self.objects.len() {
             let mut read = |field: Field| {
-                let (start, list) = (self.objects.len() as u32, self.objects[next].fields[field as usize]);
+                let (start, list) = (
+                    self.objects.len() as u32,
+                    self.objects[next].fields[field as usize],
+                );
                 if list != 0 && !self.list(syntax.node(list), field == Field::Overrides) {
                     self.objects[next].is_flawed = true;
                 }
@@ -286,28 +353,60 @@ impl Reader<'_> {
 
     fn object(&mut self, node: Node<'_>, role: Role) -> bool {
         let kind = ["Object", "Patch", "Remove"][role as usize];
-        let Some((mut fields, mut is_flawed)) = read_fields(node, kind, &FIELDS, self.problems) else { return false };
+        let Some((mut fields, mut is_flawed)) = read_fields(node, kind, &FIELDS, self.problems)
+        else {
+            return false;
+        };
         let misplaced: &[Field] = match role {
             Role::Object if fields[Field::Prefab as usize] != 0 || is_flawed => &[Field::At],
-            Role::Object => &[Field::At, Field::Args, Field::Overrides, Field::AddComponents, Field::RemoveComponents],
+            Role::Object => &[
+                Field::At,
+                Field::Args,
+                Field::Overrides,
+                Field::AddComponents,
+                Field::RemoveComponents,
+            ],
             Role::Patch => &[Field::Id, Field::Prefab, Field::Args, Field::Overrides],
             Role::Remove => &[],
         };
-        for (field, value) in fields.iter_mut().enumerate().filter(|(_, value)| **value != 0) {
-            if misplaced.iter().any(|&it| it as usize == field) || (role == Role::Remove && field != Field::At as usize)
+        for (field, value) in fields
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, value)| **value != 0)
+        {
+            if misplaced.iter().any(|&it| it as usize == field)
+                || (role == Role::Remove && field != Field::At as usize)
             {
                 let message = match (role, FIELDS[field]) {
                     (Role::Object, "at") => "`at` belongs in a `Patch` or a `Remove`".to_owned(),
                     (Role::Object, name) => format!("`{name}` needs a `prefab` on the same object"),
                     (_, name) => format!("a `{kind}` cannot state `{name}`"),
                 };
-                self.problems.add(Code::Misplaced, node.syntax.node(std::mem::take(value) - 1).span(), message);
+                self.problems.add(
+                    Code::Misplaced,
+                    node.syntax.node(std::mem::take(value) - 1).span(),
+                    message,
+                );
             }
         }
-        if role != Role::Object && fields[Field::At as usize] == 0 && !std::mem::replace(&mut is_flawed, true) {
-            self.problems.add(Code::MissingField, node.head(), format!("a `{kind}` needs an `at`"));
+        if role != Role::Object
+            && fields[Field::At as usize] == 0
+            && !std::mem::replace(&mut is_flawed, true)
+        {
+            self.problems.add(
+                Code::MissingField,
+                node.head(),
+                format!("a `{kind}` needs an `at`"),
+            );
         }
-        self.objects.push(Written { role, is_flawed, node: node.index, fields, children: 0..0, overrides: 0..0 });
+        self.objects.push(Written {
+            role,
+            is_flawed,
+            node: node.index,
+            fields,
+            children: 0..0,
+            overrides: 0..0,
+        });
         true
     }
 }

@@ -193,18 +193,27 @@ impl<'a> Fragment<'a> {
     /// One of `slots`, or past those of `argument_slots`.
     pub fn slot_mut(&mut self, index: usize) -> &mut Slot<'a> {
         let count = self.slots.len();
-        if index < count { &mut self.slots[index] } else { &mut self.argument_slots[index - count] }
+        if index < count {
+            &mut self.slots[index]
+        } else {
+            &mut self.argument_slots[index - count]
+        }
     }
 
     pub fn instances_from(&self, instance: u32) -> impl Iterator<Item = &Instance> {
-        std::iter::successors(self.instances.get(instance as usize), |it| self.instances.get(it.outer as usize))
+        std::iter::successors(self.instances.get(instance as usize), |it| {
+            self.instances.get(it.outer as usize)
+        })
     }
 
     /// By row.
     pub fn guids(&self) -> Vec<Guid> {
         let mut guids: Vec<Guid> = Vec::with_capacity(self.objects.len());
         for object in &self.objects {
-            let base = guids.get(object.base as usize).copied().unwrap_or(self.identity);
+            let base = guids
+                .get(object.base as usize)
+                .copied()
+                .unwrap_or(self.identity);
             guids.push(match *object.seed {
                 Seed::Fixed(guid) => guid,
                 Seed::Member(guid) => base.join(guid),
@@ -225,12 +234,16 @@ impl<'a> Fragment<'a> {
     }
 
     pub fn pose(&self, row: u32) -> Pose {
-        self.lineage(row).fold(Pose::IDENTITY, |inner, row| Pose::from(self.fields(row).transform) * inner)
+        self.lineage(row).fold(Pose::IDENTITY, |inner, row| {
+            Pose::from(self.fields(row).transform) * inner
+        })
     }
 
     /// Whether an earlier error may hide objects in a scope.
     pub fn hides_objects(&self, root: Option<u32>) -> bool {
-        let Some(root) = root else { return !self.opaque.is_empty() };
+        let Some(root) = root else {
+            return !self.opaque.is_empty();
+        };
         self.opaque
             .get(self.opaque.partition_point(|&row| row < root))
             .is_some_and(|&row| row < self.objects[root as usize].end)
@@ -239,7 +252,9 @@ impl<'a> Fragment<'a> {
     /// The rows in a scope that have a name, in order.
     pub fn named(&self, name: &str, scope: Scope<u32>) -> &[u32] {
         let rows = self.index().named.get(name).map_or(&[][..], Vec::as_slice);
-        let (Scope::Subtree(root) | Scope::Instance(root)) = scope else { return rows };
+        let (Scope::Subtree(root) | Scope::Instance(root)) = scope else {
+            return rows;
+        };
         &rows[rows.partition_point(|&row| row < root)
             ..rows.partition_point(|&row| row < self.objects[root as usize].end)]
     }
@@ -250,22 +265,35 @@ impl<'a> Fragment<'a> {
 
     pub fn labels(&self) -> impl Iterator<Item = (&'a str, u32, Span)> {
         self.ids.iter().filter_map(|(id, &(row, span))| {
-            if let (Id::Label(label), true) = (*id, row != NONE) { Some((label, row, span)) } else { None }
+            if let (Id::Label(label), true) = (*id, row != NONE) {
+                Some((label, row, span))
+            } else {
+                None
+            }
         })
     }
 
     /// The row that an id, or several joined by `/`, means.
     pub fn by_id<'f>(&'f self, text: &'f str) -> Result<u32, IdMiss<'f, 'a>> {
-        let (first, rest) = text.split_once('/').map_or((text, None), |(first, rest)| (first, Some(rest)));
-        let through =
-            |placement: &'f Placement<'a>, text| placement.map(placement.prefab.by_id(text)?).ok_or(IdMiss::Removed);
+        let (first, rest) = text
+            .split_once('/')
+            .map_or((text, None), |(first, rest)| (first, Some(rest)));
+        let through = |placement: &'f Placement<'a>, text| {
+            placement
+                .map(placement.prefab.by_id(text)?)
+                .ok_or(IdMiss::Removed)
+        };
         let ids: &HashMap<Id<'f>, _> = &self.ids;
         let &(row, span) = ids.get(&Id::new(first)).ok_or(if !self.lacks_ids {
             IdMiss::Unknown(self, first)
         } else {
             IdMiss::Opaque
         })?;
-        match (rest, self.placements.binary_search_by_key(&row, |placement| placement.row)) {
+        match (
+            rest,
+            self.placements
+                .binary_search_by_key(&row, |placement| placement.row),
+        ) {
             _ if row == NONE => Err(IdMiss::Removed),
             (None, _) => Ok(row),
             _ if span.file != self.document => through(&self.placements[0], text),
@@ -277,11 +305,22 @@ impl<'a> Fragment<'a> {
 
     /// Adds the chain of instances through which something written in `file` came to stand on a row.
     pub fn trace(&self, problem: &mut Problem, row: u32, file: DocumentId) {
-        let own = self.instances.iter().position(|instance| instance.row == row).map(|own| own as u32);
-        let sites: Vec<_> =
-            self.instances_from(own.unwrap_or(self.objects[row as usize].instance)).filter_map(|it| it.site).collect();
-        let outside = sites.iter().rposition(|site| site.file == file).map_or(0, |inside| inside + 1);
-        sites[outside..].iter().for_each(|&site| _ = problem.note(site, "in the instance that is placed here"));
+        let own = self
+            .instances
+            .iter()
+            .position(|instance| instance.row == row)
+            .map(|own| own as u32);
+        let sites: Vec<_> = self
+            .instances_from(own.unwrap_or(self.objects[row as usize].instance))
+            .filter_map(|it| it.site)
+            .collect();
+        let outside = sites
+            .iter()
+            .rposition(|site| site.file == file)
+            .map_or(0, |inside| inside + 1);
+        sites[outside..]
+            .iter()
+            .for_each(|&site| _ = problem.note(site, "in the instance that is placed here"));
     }
 
     /// A row's names from the top, for messages.
@@ -299,14 +338,23 @@ impl<'a> Fragment<'a> {
 
     fn index(&self) -> &Index<'a> {
         self.index.get_or_init(|| {
-            let mut index = Index { named: HashMap::default(), rows: Vec::with_capacity(self.objects.len()) };
+            let mut index = Index {
+                named: HashMap::default(),
+                rows: Vec::with_capacity(self.objects.len()),
+            };
             for (row, object) in (0..).zip(&self.objects) {
                 index.named.entry(object.fields.name).or_default().push(row);
-                let (depth, part) =
-                    index.rows.get(object.parent as usize).map_or((0, NONE), |&(depth, part, _)| (depth + 1, part));
-                index.rows.push((depth, if object.fields.part { row } else { part }, false));
+                let (depth, part) = index
+                    .rows
+                    .get(object.parent as usize)
+                    .map_or((0, NONE), |&(depth, part, _)| (depth + 1, part));
+                index
+                    .rows
+                    .push((depth, if object.fields.part { row } else { part }, false));
             }
-            self.instances.iter().for_each(|instance| index.rows[instance.row as usize].2 = true);
+            self.instances
+                .iter()
+                .for_each(|instance| index.rows[instance.row as usize].2 = true);
             index
         })
     }
@@ -336,7 +384,9 @@ impl Hierarchy for Fragment<'_> {
     }
 
     fn instantiator(&self, id: u32) -> Option<u32> {
-        self.instances.get(self.objects[id as usize].instance as usize).map(|instance| instance.row)
+        self.instances
+            .get(self.objects[id as usize].instance as usize)
+            .map(|instance| instance.row)
     }
 
     fn rank(&self, id: u32) -> u64 {
@@ -347,8 +397,13 @@ impl Hierarchy for Fragment<'_> {
         let positions = self.positions.get_or_init(|| {
             let mut open: Vec<(u32, Pose)> = Vec::new();
             let place = |(row, object): (u32, &Object<'_>)| {
-                open.truncate(open.iter().rposition(|&(row, _)| row == object.parent).map_or(0, |parent| parent + 1));
-                let pose = open.last().map_or(Pose::IDENTITY, |&(_, pose)| pose) * Pose::from(object.fields.transform);
+                open.truncate(
+                    open.iter()
+                        .rposition(|&(row, _)| row == object.parent)
+                        .map_or(0, |parent| parent + 1),
+                );
+                let pose = open.last().map_or(Pose::IDENTITY, |&(_, pose)| pose)
+                    * Pose::from(object.fields.transform);
                 open.push((row, pose));
                 pose.position()
             };
@@ -357,8 +412,15 @@ impl Hierarchy for Fragment<'_> {
         positions[id as usize]
     }
 
-    fn each_named(&self, name: &str, scope: Scope<u32>, visit: Visitor<'_, u32>) -> ControlFlow<()> {
-        self.named(name, scope).iter().try_for_each(|&row| visit(row))
+    fn each_named(
+        &self,
+        name: &str,
+        scope: Scope<u32>,
+        visit: Visitor<'_, u32>,
+    ) -> ControlFlow<()> {
+        self.named(name, scope)
+            .iter()
+            .try_for_each(|&row| visit(row))
     }
 
     fn depth(&self, id: u32) -> usize {

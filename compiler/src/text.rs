@@ -36,7 +36,10 @@ pub(crate) struct Region {
 
 /// A node or a scene of a glTF file.
 #[derive(Clone)]
-#[cfg_attr(not(feature = "tools"), expect(dead_code, reason = "only a rename needs its place"))]
+#[cfg_attr(
+    not(feature = "tools"),
+    expect(dead_code, reason = "only a rename needs its place")
+)]
 pub(crate) struct Owner {
     pub name: String,
     pub is_scene: bool,
@@ -52,7 +55,10 @@ impl Region {
 
 /// A text with some ranges replaced, which are in order and do not overlap.
 #[cfg(feature = "tools")]
-pub(crate) fn splice(text: &str, edits: impl IntoIterator<Item = (Range<usize>, impl AsRef<str>)>) -> String {
+pub(crate) fn splice(
+    text: &str,
+    edits: impl IntoIterator<Item = (Range<usize>, impl AsRef<str>)>,
+) -> String {
     let (mut new, mut copied) = (String::new(), 0);
     for (range, replacement) in edits {
         new.extend([&text[copied..range.start], replacement.as_ref()]);
@@ -62,10 +68,15 @@ pub(crate) fn splice(text: &str, edits: impl IntoIterator<Item = (Range<usize>, 
 }
 
 pub(crate) fn read_file(path: &Path, limits: &Limits) -> Result<Vec<u8>, Box<Diagnostic>> {
-    let io = |cause: std::io::Error| Diagnostic::in_file(Code::Io, path, format!("cannot read this: {cause}"));
+    let io = |cause: std::io::Error| {
+        Diagnostic::in_file(Code::Io, path, format!("cannot read this: {cause}"))
+    };
     let file = std::fs::File::open(path).map_err(io)?;
     // Spans are 32 bits.
-    let (size, limit) = (file.metadata().map_err(io)?.len(), limits.file_size.min(u64::from(u32::MAX) - 1));
+    let (size, limit) = (
+        file.metadata().map_err(io)?.len(),
+        limits.file_size.min(u64::from(u32::MAX) - 1),
+    );
     if size > limit {
         let message = format!("the file is over the `file_size` limit of {limit} bytes");
         return Err(Diagnostic::in_file(Code::Limit, path, message).into());
@@ -81,7 +92,13 @@ impl SourceText {
     }
 
     pub fn generated(path: &Path, text: String, regions: Vec<Region>) -> Self {
-        Self { path: path.to_owned(), text, regions, line_starts: OnceLock::new(), block_starts: OnceLock::new() }
+        Self {
+            path: path.to_owned(),
+            text,
+            regions,
+            line_starts: OnceLock::new(),
+            block_starts: OnceLock::new(),
+        }
     }
 
     pub fn region_at(&self, at: usize) -> Option<&Region> {
@@ -94,20 +111,33 @@ impl SourceText {
 
     /// Decodes a file, or says what it is instead of UTF-8.
     pub fn decode(path: &Path, mut bytes: Vec<u8>) -> Result<Self, Box<Diagnostic>> {
-        let fail = |message: &str| Diagnostic::in_file(Code::Encoding, path, message).hint("save the file as UTF-8");
-        if matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, ..] | [_, 0, ..]) {
+        let fail = |message: &str| {
+            Diagnostic::in_file(Code::Encoding, path, message).hint("save the file as UTF-8")
+        };
+        if matches!(
+            bytes[..],
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, ..] | [_, 0, ..]
+        ) {
             return Err(fail("the file is UTF-16 or binary, not UTF-8").into());
         }
         if bytes.starts_with("\u{feff}".as_bytes()) {
             bytes.drain(..3);
         }
-        String::from_utf8(bytes).map(|text| Self::new(path, text)).map_err(|error| {
-            let (at, bytes) = (error.utf8_error().valid_up_to(), error.as_bytes());
-            let message =
-                format!("the byte {:#04x} is not UTF-8: the file seems to be in a legacy code page", bytes[at]);
-            let lossy = Self::new(path, String::from_utf8_lossy(bytes).into_owned());
-            Diagnostic { location: Some(lossy.locate(at, at + 1)), ..fail(&message) }.into()
-        })
+        String::from_utf8(bytes)
+            .map(|text| Self::new(path, text))
+            .map_err(|error| {
+                let (at, bytes) = (error.utf8_error().valid_up_to(), error.as_bytes());
+                let message = format!(
+                    "the byte {:#04x} is not UTF-8: the file seems to be in a legacy code page",
+                    bytes[at]
+                );
+                let lossy = Self::new(path, String::from_utf8_lossy(bytes).into_owned());
+                Diagnostic {
+                    location: Some(lossy.locate(at, at + 1)),
+                    ..fail(&message)
+                }
+                .into()
+            })
     }
 
     pub fn locate(&self, start: usize, end: usize) -> Location {
@@ -116,11 +146,22 @@ impl SourceText {
         };
         let (node, authored) = (Some(region.owner.name.clone()), &region.authored);
         let Some(property) = region.property.map(str::to_owned) else {
-            return Location { node, ..Location::of_file(&self.path) };
+            return Location {
+                node,
+                ..Location::of_file(&self.path)
+            };
         };
         let start = start.clamp(authored.start, authored.end);
-        let (place, first) = (self.locate_in_text(start, end), self.locate_in_text(authored.start, authored.start));
-        Location { node, property: Some(property), line: place.line - first.line + 1, ..place }
+        let (place, first) = (
+            self.locate_in_text(start, end),
+            self.locate_in_text(authored.start, authored.start),
+        );
+        Location {
+            node,
+            property: Some(property),
+            line: place.line - first.line + 1,
+            ..place
+        }
     }
 
     fn characters_before(&self, at: usize) -> usize {
@@ -131,19 +172,25 @@ impl SourceText {
                 Some(*total)
             })
         };
-        let starts = self.block_starts.get_or_init(|| [0].into_iter().chain(totals()).collect());
+        let starts = self
+            .block_starts
+            .get_or_init(|| [0].into_iter().chain(totals()).collect());
         starts[at / BLOCK] + count(&self.text.as_bytes()[at - at % BLOCK..at])
     }
 
     fn locate_in_text(&self, start: usize, end: usize) -> Location {
         let text = &self.text;
-        let starts = self
-            .line_starts
-            .get_or_init(|| [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect());
+        let starts = self.line_starts.get_or_init(|| {
+            [0].into_iter()
+                .chain(text.match_indices('\n').map(|(at, _)| at + 1))
+                .collect()
+        });
         let start = text.floor_char_boundary(start);
         let line = starts.partition_point(|&line| line <= start) - 1;
-        let line_end =
-            text[..starts.get(line + 1).copied().unwrap_or(text.len())].trim_end_matches(['\n', '\r']).len().max(start);
+        let line_end = text[..starts.get(line + 1).copied().unwrap_or(text.len())]
+            .trim_end_matches(['\n', '\r'])
+            .len()
+            .max(start);
         let end = text.ceil_char_boundary(end.clamp(start, line_end).min(start + CONTEXT));
         let from = text.floor_char_boundary(starts[line].max(start.saturating_sub(CONTEXT)));
         Location {
@@ -160,7 +207,15 @@ impl SourceText {
         }
     }
 
-    pub fn diagnostic(&self, code: Code, range: Range<usize>, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { location: Some(self.locate(range.start, range.end)), ..Diagnostic::new(code, message) }
+    pub fn diagnostic(
+        &self,
+        code: Code,
+        range: Range<usize>,
+        message: impl Into<String>,
+    ) -> Diagnostic {
+        Diagnostic {
+            location: Some(self.locate(range.start, range.end)),
+            ..Diagnostic::new(code, message)
+        }
     }
 }

@@ -1,5 +1,8 @@
 //! What each text of a document was found to mean. A bake keeps this only when a tool asks.
-#![cfg_attr(not(feature = "tools"), expect(dead_code, reason = "only the tools read it"))]
+#![cfg_attr(
+    not(feature = "tools"),
+    expect(dead_code, reason = "only the tools read it")
+)]
 
 use crate::context::Context;
 use crate::diagnostics::{Problem, Span};

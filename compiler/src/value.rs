@@ -48,16 +48,31 @@ pub(crate) enum Mark<'a> {
 
 impl<'a> Value<'a> {
     pub fn of_fields(span: Span, ty: TypeIndex, fields: &'a [(usize, Value<'a>)]) -> Self {
-        let mut value = Self { span, holes: 0, depth: 1, size: 1, body: Body::Fields(ty, fields) };
+        let mut value = Self {
+            span,
+            holes: 0,
+            depth: 1,
+            size: 1,
+            body: Body::Fields(ty, fields),
+        };
         for (_, field) in fields {
-            (value.holes, value.size, value.depth) =
-                (value.holes + field.holes, value.size + field.size, value.depth.max(field.depth + 1));
+            (value.holes, value.size, value.depth) = (
+                value.holes + field.holes,
+                value.size + field.size,
+                value.depth.max(field.depth + 1),
+            );
         }
         value
     }
 
     pub fn flawed(span: Span) -> Self {
-        Self { span, holes: 0, depth: 0, size: 0, body: Body::Flawed }
+        Self {
+            span,
+            holes: 0,
+            depth: 0,
+            size: 0,
+            body: Body::Flawed,
+        }
     }
 
     /// Whether it is one hole and nothing else.
@@ -86,11 +101,16 @@ pub(crate) struct Link<'a> {
 impl<'a> Link<'a> {
     /// The path that it is, if it is one.
     pub fn path(&self) -> Option<Path<'a>> {
-        Path::parse(self.text).ok().filter(|_| self.search == Some(Search::Path))
+        Path::parse(self.text)
+            .ok()
+            .filter(|_| self.search == Some(Search::Path))
     }
 
     pub fn spell(&self) -> String {
-        self.search.map_or_else(|| format!("Id({:?})", self.text), |search| search.spell(self.text))
+        self.search.map_or_else(
+            || format!("Id({:?})", self.text),
+            |search| search.spell(self.text),
+        )
     }
 }
 

@@ -27,8 +27,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     world.add_pack(&assets::pack()?)?;
     // `player` is the label of an object in the scene: renaming it there breaks this line, not the game.
     let player = world.load_scene(assets::scenes::YARD)?.player;
-    let mut game = Game { world, player, save: None };
-    println!("@ you   T turret   o its muzzle   * bullet   / lever   # door   C car   r its rider   ? hint   > exit");
+    let mut game = Game {
+        world,
+        player,
+        save: None,
+    };
+    println!(
+        "@ you   T turret   o its muzzle   * bullet   / lever   # door   C car   r its rider   ? hint   > exit"
+    );
     map::draw(&game.world);
 
     if std::env::args().nth(1).is_none_or(|mode| mode != "play") {
@@ -48,8 +54,13 @@ fn main() -> Result<(), Box<dyn Error>> {
 impl Game {
     fn run(&mut self, command: &str) -> Result<(), Box<dyn Error>> {
         let (world, mut words) = (&mut self.world, command.split_whitespace());
-        let (verb, turns) =
-            (words.next().unwrap_or("wait"), words.next().and_then(|count| count.parse().ok()).unwrap_or(1));
+        let (verb, turns) = (
+            words.next().unwrap_or("wait"),
+            words
+                .next()
+                .and_then(|count| count.parse().ok())
+                .unwrap_or(1),
+        );
         match verb {
             "left" => self.walk(Vec3::NEG_X, turns)?,
             "right" => self.walk(Vec3::X, turns)?,
@@ -57,7 +68,13 @@ impl Game {
             "down" => self.walk(Vec3::Y, turns)?,
             "wait" => self.walk(Vec3::ZERO, turns)?,
             "pull" => {
-                if let Some(lever) = world.named("lever").from(self.player).having::<Lever>().nearest().find() {
+                if let Some(lever) = world
+                    .named("lever")
+                    .from(self.player)
+                    .having::<Lever>()
+                    .nearest()
+                    .find()
+                {
                     systems::pull(world, lever);
                 }
             }
@@ -68,13 +85,22 @@ impl Game {
             },
             "save" => {
                 let save = self.save.insert(world.save()?);
-                println!("Saved {} objects in {} bytes.", world.len(), save.as_bytes().len());
+                println!(
+                    "Saved {} objects in {} bytes.",
+                    world.len(),
+                    save.as_bytes().len()
+                );
                 return Ok(());
             }
             "load" if let Some(save) = &self.save => {
                 // The report lists whatever did not fit this version of the game.
                 print!("{}", world.load(save)?);
-                println!("Loaded, with {} hp.", world.get::<Health>(self.player).map_or(0, |health| health.hp));
+                println!(
+                    "Loaded, with {} hp.",
+                    world
+                        .get::<Health>(self.player)
+                        .map_or(0, |health| health.hp)
+                );
             }
             "exit" => self.leave()?,
             _ => println!("{HELP}"),
@@ -96,18 +122,37 @@ impl Game {
     fn hint(&mut self) -> Result<(), Box<dyn Error>> {
         let world = &mut self.world;
         world.set_current_part(world.named("booth").from(self.player).nearest().find())?;
-        if let Some(sign) = world.named("Hint").find().and_then(|hint| world.get::<Sign>(hint)) {
-            println!("{}: {}", world.current_part().and_then(|part| world.name(part)).unwrap_or("A sign"), sign.0);
+        if let Some(sign) = world
+            .named("Hint")
+            .find()
+            .and_then(|hint| world.get::<Sign>(hint))
+        {
+            println!(
+                "{}: {}",
+                world
+                    .current_part()
+                    .and_then(|part| world.name(part))
+                    .unwrap_or("A sign"),
+                sign.0
+            );
         }
         Ok(())
     }
 
     /// The player is persistent, so its handle stays valid in the next level.
     fn leave(&mut self) -> Result<(), scenebake::Error> {
-        let Some(next) = self.world.iter::<Exit>().map(|(_, exit)| exit.to).next() else { return Ok(()) };
+        let Some(next) = self.world.iter::<Exit>().map(|(_, exit)| exit.to).next() else {
+            return Ok(());
+        };
         let level = self.world.change_scene(next)?.scene();
-        let hp = self.world.get::<Health>(self.player).map_or(0, |health| health.hp);
-        println!("You enter {} with {hp} hp.", self.world.scene_name(level).unwrap_or_default());
+        let hp = self
+            .world
+            .get::<Health>(self.player)
+            .map_or(0, |health| health.hp);
+        println!(
+            "You enter {} with {hp} hp.",
+            self.world.scene_name(level).unwrap_or_default()
+        );
         Ok(())
     }
 }

@@ -25,8 +25,12 @@ pub fn turn(world: &mut World) -> Result<(), Error> {
 
 fn aim(world: &mut World, turret: ObjectHandle, aim: &mut Aim) -> Result<(), Error> {
     aim.cooldown = aim.cooldown.saturating_sub(1);
-    let Some(target) = aim.target else { return Ok(()) };
-    let (Some(from), Some(to)) = (position(world, turret), position(world, target)) else { return Ok(()) };
+    let Some(target) = aim.target else {
+        return Ok(());
+    };
+    let (Some(from), Some(to)) = (position(world, turret), position(world, target)) else {
+        return Ok(());
+    };
     if let Some(head) = world.transform_mut(aim.head) {
         head.rotation = Quat::from_rotation_z((to - from).truncate().to_angle());
     }
@@ -45,7 +49,10 @@ fn fly(world: &mut World, object: ObjectHandle, bullet: &mut Bullet) -> Result<(
         return world.mark_for_deletion(object);
     };
     if from.distance(to) > bullet.speed {
-        return world.set_transform(object, scenebake::Transform::at(from.move_towards(to, bullet.speed)));
+        return world.set_transform(
+            object,
+            scenebake::Transform::at(from.move_towards(to, bullet.speed)),
+        );
     }
     if let Some(health) = world.get_mut::<Health>(bullet.target) {
         health.hp -= bullet.damage;
@@ -56,12 +63,16 @@ fn fly(world: &mut World, object: ObjectHandle, bullet: &mut Bullet) -> Result<(
 
 /// Each lever was bound to the door of its own gate when the scene was baked.
 pub fn pull(world: &mut World, lever: ObjectHandle) {
-    let Some(door) = world.get::<Lever>(lever).map(|lever| lever.door) else { return };
+    let Some(door) = world.get::<Lever>(lever).map(|lever| lever.door) else {
+        return;
+    };
     if let Some((state, glyph)) = world.get_pair_mut::<Door, Glyph>(door, door) {
         state.open = !state.open;
         glyph.0 = if state.open { '\'' } else { '#' };
         let change = if state.open { "opens" } else { "shuts" };
-        let gate = world.instance(door).and_then(|gate| world.name(gate.instantiator()?));
+        let gate = world
+            .instance(door)
+            .and_then(|gate| world.name(gate.instantiator()?));
         println!("The door of the {} {change}.", gate.unwrap_or_default());
     }
 }

@@ -29,15 +29,21 @@ pub(crate) fn methods(shape: &Shape) -> TokenStream {
 
 fn write(shape: &Shape) -> TokenStream {
     let is_enum = matches!(shape.body, Body::Enum(_));
-    let arms = forms(shape).into_iter().zip(0u64..).map(|((path, fields), number)| {
-        let (pattern, places) = pattern(&path, fields, "field");
-        let count = places.len();
-        let variant = is_enum.then(|| quote!(__writer.write_varint(#number);));
-        let mask = (!is_enum || count > 0).then(|| quote!(__writer.write_full_mask(#count);));
-        let values = fields.stored().map(stored_value);
-        let stored = fields.stored().zip(&places).map(|(field, place)| to_stored(field, place));
-        quote!(#pattern => { #variant #mask #(#values::write(#stored, __writer);)* })
-    });
+    let arms = forms(shape)
+        .into_iter()
+        .zip(0u64..)
+        .map(|((path, fields), number)| {
+            let (pattern, places) = pattern(&path, fields, "field");
+            let count = places.len();
+            let variant = is_enum.then(|| quote!(__writer.write_varint(#number);));
+            let mask = (!is_enum || count > 0).then(|| quote!(__writer.write_full_mask(#count);));
+            let values = fields.stored().map(stored_value);
+            let stored = fields
+                .stored()
+                .zip(&places)
+                .map(|(field, place)| to_stored(field, place));
+            quote!(#pattern => { #variant #mask #(#values::write(#stored, __writer);)* })
+        });
     quote!(match self { #(#arms)* })
 }
 
@@ -46,10 +52,13 @@ fn read(shape: &Shape) -> TokenStream {
         Body::Struct(fields) if shape.default => read_over_default(fields),
         Body::Struct(fields) => construct(&quote!(Self), fields, true),
         Body::Enum(_) => {
-            let arms = forms(shape).into_iter().zip(0u64..).map(|((path, fields), number)| {
-                let value = construct(&path, fields, fields.stored().next().is_some());
-                quote!(#number => #value,)
-            });
+            let arms = forms(shape)
+                .into_iter()
+                .zip(0u64..)
+                .map(|((path, fields), number)| {
+                    let value = construct(&path, fields, fields.stored().next().is_some());
+                    quote!(#number => #value,)
+                });
             quote! {
                 match __reader.read_varint()? {
                     #(#arms)*
@@ -72,7 +81,10 @@ fn construct(path: &TokenStream, fields: &Fields, has_mask: bool) -> TokenStream
         quote!(#member: if __mask.has(#bit) { #given } else { #omitted })
     });
     let skipped = fields.all.iter().filter(|field| field.skip).map(|field| {
-        let (member, value) = (&field.member, own_default(field).unwrap_or_else(|| type_default(field)));
+        let (member, value) = (
+            &field.member,
+            own_default(field).unwrap_or_else(|| type_default(field)),
+        );
         quote!(#member: #value)
     });
     quote!({ #mask #path { #(#stored,)* #(#skipped,)* } })
@@ -86,10 +98,14 @@ fn read_over_default(fields: &Fields) -> TokenStream {
         let omitted = own_default(field).map(|value| quote!(else { __value.#member = #value; }));
         quote!(if __mask.has(#bit) { __value.#member = #given; } #omitted)
     });
-    let skipped = fields.all.iter().filter(|field| field.skip).filter_map(|field| {
-        let (member, value) = (&field.member, own_default(field)?);
-        Some(quote!(__value.#member = #value;))
-    });
+    let skipped = fields
+        .all
+        .iter()
+        .filter(|field| field.skip)
+        .filter_map(|field| {
+            let (member, value) = (&field.member, own_default(field)?);
+            Some(quote!(__value.#member = #value;))
+        });
     quote!({
         let __mask = __reader.read_mask(#count)?;
         let mut __value = <Self as ::core::default::Default>::default();

@@ -13,8 +13,12 @@ pub(crate) fn method(shape: &Shape) -> TokenStream {
             quote!(::scenebake::internal::Body::Struct(#fields))
         }
         Body::Enum(variants) => {
-            let names = variants.iter().map(|variant| describe_names(&variant.names));
-            let fields = variants.iter().map(|variant| describe_fields(&variant.fields, false));
+            let names = variants
+                .iter()
+                .map(|variant| describe_names(&variant.names));
+            let fields = variants
+                .iter()
+                .map(|variant| describe_fields(&variant.fields, false));
             quote! {
                 ::scenebake::internal::Body::Enum(::std::vec![
                     #(::scenebake::internal::Variant { names: #names, fields: #fields }),*

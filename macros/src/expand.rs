@@ -13,9 +13,17 @@ pub(crate) fn derive(input: &DeriveInput, derive: Derive) -> TokenStream {
         Ok(shape) => shape,
         Err(error) => return refusal(input, derive, &error),
     };
-    let methods = [describe::method(&shape), codec::methods(&shape), visit::methods(&shape)];
+    let methods = [
+        describe::method(&shape),
+        codec::methods(&shape),
+        visit::methods(&shape),
+    ];
     let value = value_impl(input, &quote!(#(#methods)*));
-    let checks = input.generics.params.is_empty().then(|| name_rule_checks(&shape));
+    let checks = input
+        .generics
+        .params
+        .is_empty()
+        .then(|| name_rule_checks(&shape));
     let component = (derive == Derive::Component).then(|| component_impl(&input.ident, &shape));
     quote!(#value #checks #component)
 }
@@ -47,7 +55,9 @@ fn refusal(input: &DeriveInput, derive: Derive, error: &syn::Error) -> TokenStre
 fn value_impl(input: &DeriveInput, methods: &TokenStream) -> TokenStream {
     let ident = &input.ident;
     let mut generics = input.generics.clone();
-    generics.type_params_mut().for_each(|param| param.bounds.push(parse_quote!(::scenebake::SceneValue)));
+    generics
+        .type_params_mut()
+        .for_each(|param| param.bounds.push(parse_quote!(::scenebake::SceneValue)));
     let (params, arguments, bounds) = generics.split_for_impl();
     quote! {
         #[automatically_derived]
@@ -76,7 +86,9 @@ fn component_impl(ident: &syn::Ident, shape: &Shape) -> TokenStream {
 
 /// Only the type system knows what a field's type is, so it checks where the name attributes stand.
 fn name_rule_checks(shape: &Shape) -> TokenStream {
-    let fields = forms(shape).into_iter().flat_map(|(_, fields)| fields.stored());
+    let fields = forms(shape)
+        .into_iter()
+        .flat_map(|(_, fields)| fields.stored());
     let checks = fields.filter_map(|field| {
         let span = field.skip_owner.or(field.inside_only).or(field.nearest)?;
         let value = stored_value(field);
@@ -92,15 +104,26 @@ pub(crate) fn forms(shape: &Shape) -> Vec<(TokenStream, &Fields)> {
     match &shape.body {
         Body::Struct(fields) => vec![(quote!(Self), fields)],
         Body::Enum(variants) => {
-            let paths = variants.iter().map(|variant| &variant.ident).map(|ident| quote!(Self::#ident));
-            paths.zip(variants.iter().map(|variant| &variant.fields)).collect()
+            let paths = variants
+                .iter()
+                .map(|variant| &variant.ident)
+                .map(|ident| quote!(Self::#ident));
+            paths
+                .zip(variants.iter().map(|variant| &variant.fields))
+                .collect()
         }
     }
 }
 
 /// A pattern that binds each stored field, and the names it binds.
-pub(crate) fn pattern(path: &TokenStream, fields: &Fields, prefix: &str) -> (TokenStream, Vec<syn::Ident>) {
-    let names: Vec<_> = (0..fields.stored().count()).map(|index| format_ident!("__{prefix}{index}")).collect();
+pub(crate) fn pattern(
+    path: &TokenStream,
+    fields: &Fields,
+    prefix: &str,
+) -> (TokenStream, Vec<syn::Ident>) {
+    let names: Vec<_> = (0..fields.stored().count())
+        .map(|index| format_ident!("__{prefix}{index}"))
+        .collect();
     let members = fields.stored().map(|field| &field.member);
     (quote!(#path { #(#members: #names,)* .. }), names)
 }
@@ -115,7 +138,9 @@ pub(crate) fn stored_value(field: &Field) -> TokenStream {
 pub(crate) fn to_stored(field: &Field, place: &syn::Ident) -> TokenStream {
     let ty = &field.ty;
     match &field.stored_as {
-        Some(stored) => quote_spanned!(stored.span()=> &::scenebake::internal::convert::<#ty, #stored>(#place)),
+        Some(stored) => {
+            quote_spanned!(stored.span()=> &::scenebake::internal::convert::<#ty, #stored>(#place))
+        }
         None => quote!(#place),
     }
 }
@@ -124,7 +149,9 @@ pub(crate) fn to_stored(field: &Field, place: &syn::Ident) -> TokenStream {
 pub(crate) fn from_stored(field: &Field, value: TokenStream) -> TokenStream {
     let ty = &field.ty;
     match &field.stored_as {
-        Some(stored) => quote_spanned!(stored.span()=> <#ty as ::core::convert::From<#stored>>::from(#value)),
+        Some(stored) => {
+            quote_spanned!(stored.span()=> <#ty as ::core::convert::From<#stored>>::from(#value))
+        }
         None => value,
     }
 }

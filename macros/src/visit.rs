@@ -27,7 +27,9 @@ fn map_handles(shape: &Shape) -> TokenStream {
         let (pattern, places) = pattern(&path, fields, "field");
         let steps = fields.stored().zip(&places).map(|(field, place)| {
             let (ty, value) = (&field.ty, stored_value(field));
-            let Some(stored) = &field.stored_as else { return quote!(#value::map_handles(#place, __map);) };
+            let Some(stored) = &field.stored_as else {
+                return quote!(#value::map_handles(#place, __map););
+            };
             let back = from_stored(field, quote!(__stored));
             // A conversion may lose precision, so it is only undone when a handle changed.
             quote! {

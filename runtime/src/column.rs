@@ -36,13 +36,17 @@ impl dyn Column {
     /// The values of a column of `T`.
     #[inline]
     pub fn values<T: 'static>(&self) -> &Vec<Option<T>> {
-        (self as &dyn Any).downcast_ref().expect("a column is found through the registration of its type")
+        (self as &dyn Any)
+            .downcast_ref()
+            .expect("a column is found through the registration of its type")
     }
 
     /// The values of a column of `T`.
     #[inline]
     pub fn values_mut<T: 'static>(&mut self) -> &mut Vec<Option<T>> {
-        (self as &mut dyn Any).downcast_mut().expect("a column is found through the registration of its type")
+        (self as &mut dyn Any)
+            .downcast_mut()
+            .expect("a column is found through the registration of its type")
     }
 }
 
@@ -103,6 +107,8 @@ impl<T: SceneComponent> Column for Vec<Option<T>> {
     }
 
     fn map_handles(&mut self, map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle) {
-        self.iter_mut().flatten().for_each(|value| value.map_handles(map));
+        self.iter_mut()
+            .flatten()
+            .for_each(|value| value.map_handles(map));
     }
 }

@@ -111,7 +111,10 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn io(path: &std::path::Path, cause: std::io::Error) -> Self {
-        Self::Io { path: path.to_owned(), cause: cause.into() }
+        Self::Io {
+            path: path.to_owned(),
+            cause: cause.into(),
+        }
     }
 
     pub(crate) fn damaged(why: impl fmt::Display) -> Self {
@@ -138,32 +141,71 @@ impl fmt::Display for Error {
                  update scenebake, or bake again with this version"
             ),
             Self::Limit { name, limit } => write!(f, "over the `{name}` limit of {limit}"),
-            Self::TypeMismatch { component, difference } => {
-                write!(f, "the pack was baked for another definition of `{component}`: {difference}; bake it again")
+            Self::TypeMismatch {
+                component,
+                difference,
+            } => {
+                write!(
+                    f,
+                    "the pack was baked for another definition of `{component}`: {difference}; bake it again"
+                )
             }
             Self::UnknownAsset(name) => write!(f, "no pack in this world has {name}"),
-            Self::AmbiguousAsset(name) => write!(f, "several packs have `{name}`: choose one with `Pack::find`"),
+            Self::AmbiguousAsset(name) => write!(
+                f,
+                "several packs have `{name}`: choose one with `Pack::find`"
+            ),
             Self::UnknownLabel { entry, label } => {
-                write!(f, "`{entry}` has no object labelled `{label}`: the pack and the generated code differ")
+                write!(
+                    f,
+                    "`{entry}` has no object labelled `{label}`: the pack and the generated code differ"
+                )
             }
-            Self::Argument { entry, parameter, problem } => write!(f, "argument `{parameter}` of `{entry}`: {problem}"),
-            Self::Unresolved { entry, holder, reference, matches: 0 } => {
-                write!(f, "in `{entry}`, the reference `{reference}` of the object `{holder}` finds nothing")
+            Self::Argument {
+                entry,
+                parameter,
+                problem,
+            } => write!(f, "argument `{parameter}` of `{entry}`: {problem}"),
+            Self::Unresolved {
+                entry,
+                holder,
+                reference,
+                matches: 0,
+            } => {
+                write!(
+                    f,
+                    "in `{entry}`, the reference `{reference}` of the object `{holder}` finds nothing"
+                )
             }
-            Self::Unresolved { entry, holder, reference, matches } => {
-                write!(f, "in `{entry}`, the reference `{reference}` of the object `{holder}` has {matches} matches")
+            Self::Unresolved {
+                entry,
+                holder,
+                reference,
+                matches,
+            } => {
+                write!(
+                    f,
+                    "in `{entry}`, the reference `{reference}` of the object `{holder}` has {matches} matches"
+                )
             }
             Self::DuplicateKey(key) => write!(f, "another object has the global key `{key}`"),
             Self::AlreadyLoaded(name) => write!(f, "the scene `{name}` is loaded already"),
             Self::StaleScene => f.write_str("the scene is not loaded any more"),
             Self::StaleInstance => f.write_str("the instance is gone"),
             Self::StaleHandle(handle) => write!(f, "the object {handle:?} does not exist"),
-            Self::Cycle => f.write_str("an object cannot go under itself or one of its descendants"),
+            Self::Cycle => {
+                f.write_str("an object cannot go under itself or one of its descendants")
+            }
             Self::PersistentChild => f.write_str("only a top-level object can be persistent"),
             Self::Shear => f.write_str("the object cannot keep its world pose there without shear"),
-            Self::Engine { component, problem } => write!(f, "the engine cannot hold `{component}`: {problem}"),
+            Self::Engine { component, problem } => {
+                write!(f, "the engine cannot hold `{component}`: {problem}")
+            }
             Self::InUse(component) => {
-                write!(f, "a hook or an update holds the object's `{component}`: try after it returns")
+                write!(
+                    f,
+                    "a hook or an update holds the object's `{component}`: try after it returns"
+                )
             }
             Self::WrongType(why) => f.write_str(why),
             Self::Path(error) => error.fmt(f),

@@ -27,11 +27,21 @@ impl Replacement {
         // Following a link keeps it a link.
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let existing = fs::metadata(&target).ok();
-        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+        if existing
+            .as_ref()
+            .is_some_and(|existing| !existing.is_file())
+        {
             return Err(io::Error::other("it is not a regular file"));
         }
-        let name = format!(".scenebake-{}-{}.tmp", std::process::id(), NEXT.fetch_add(1, Ordering::Relaxed));
-        let staged = Self { temporary: target.with_file_name(name), target };
+        let name = format!(
+            ".scenebake-{}-{}.tmp",
+            std::process::id(),
+            NEXT.fetch_add(1, Ordering::Relaxed)
+        );
+        let staged = Self {
+            temporary: target.with_file_name(name),
+            target,
+        };
         let mut file = File::create(&staged.temporary)?;
         file.write_all(bytes)?;
         if let Some(existing) = existing {

@@ -12,7 +12,10 @@ pub struct Guid(pub(crate) [u8; 16]);
 impl Guid {
     /// Reads a UUID with hyphens, in any letter case, with or without braces.
     pub fn parse(text: &str) -> Option<Self> {
-        let text = text.strip_prefix('{').and_then(|inner| inner.strip_suffix('}')).unwrap_or(text);
+        let text = text
+            .strip_prefix('{')
+            .and_then(|inner| inner.strip_suffix('}'))
+            .unwrap_or(text);
         if text.len() != 36 {
             return None;
         }
@@ -69,7 +72,11 @@ impl Guid {
 impl fmt::Display for Guid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (position, byte) in self.0.iter().enumerate() {
-            let hyphen = if matches!(position, 4 | 6 | 8 | 10) { "-" } else { "" };
+            let hyphen = if matches!(position, 4 | 6 | 8 | 10) {
+                "-"
+            } else {
+                ""
+            };
             write!(f, "{hyphen}{byte:02x}")?;
         }
         Ok(())
@@ -88,7 +95,9 @@ pub(crate) struct FreshGuids(Guid);
 impl Default for FreshGuids {
     fn default() -> Self {
         let random = RandomState::new();
-        Self(Guid((u128::from(random.hash_one(0)) << 64 | u128::from(random.hash_one(1))).to_be_bytes()))
+        Self(Guid(
+            (u128::from(random.hash_one(0)) << 64 | u128::from(random.hash_one(1))).to_be_bytes(),
+        ))
     }
 }
 

@@ -16,18 +16,31 @@ pub struct ObjectHandle {
 
 impl ObjectHandle {
     /// A handle that never finds an object.
-    pub const DEAD: Self = Self { index: u32::MAX, generation: u32::MAX };
+    pub const DEAD: Self = Self {
+        index: u32::MAX,
+        generation: u32::MAX,
+    };
     /// Stands for a stored reference whose target cannot be found, until the loss is reported.
-    pub(crate) const LOST: Self = Self { index: u32::MAX, generation: 1 };
+    pub(crate) const LOST: Self = Self {
+        index: u32::MAX,
+        generation: 1,
+    };
 
     /// Stands for the n-th object of a spawn until that object has a handle.
     pub(crate) const fn placeholder(number: u32) -> Self {
-        Self { index: number, generation: u32::MAX }
+        Self {
+            index: number,
+            generation: u32::MAX,
+        }
     }
 
     #[doc(hidden)]
     pub const fn placeholder_number(self) -> Option<usize> {
-        if self.generation == u32::MAX && self.index != u32::MAX { Some(self.index as usize) } else { None }
+        if self.generation == u32::MAX && self.index != u32::MAX {
+            Some(self.index as usize)
+        } else {
+            None
+        }
     }
 }
 
@@ -55,7 +68,10 @@ pub struct ObjectRef<T> {
 impl<T> ObjectRef<T> {
     /// Wraps a handle without looking at its object; [`Stage::object_ref`](crate::Stage::object_ref) looks.
     pub const fn new(handle: ObjectHandle) -> Self {
-        Self { handle, component: PhantomData }
+        Self {
+            handle,
+            component: PhantomData,
+        }
     }
 
     /// The object.
@@ -125,9 +141,15 @@ pub struct PrefabRef {
 }
 
 impl PrefabRef {
-    pub(crate) const NONE: Self = Self { pack: 0, index: u32::MAX };
+    pub(crate) const NONE: Self = Self {
+        pack: 0,
+        index: u32::MAX,
+    };
     /// Stands for a stored prefab that no pack has, until the loss is reported.
-    pub(crate) const LOST: Self = Self { pack: 1, index: u32::MAX };
+    pub(crate) const LOST: Self = Self {
+        pack: 1,
+        index: u32::MAX,
+    };
 }
 
 impl Default for PrefabRef {
@@ -152,7 +174,9 @@ impl AssetPath {
     }
 
     pub(crate) fn stays_inside(path: &str) -> bool {
-        !path.starts_with('/') && !path.contains(['\\', ':', '\0']) && path.split('/').all(|piece| piece != "..")
+        !path.starts_with('/')
+            && !path.contains(['\\', ':', '\0'])
+            && path.split('/').all(|piece| piece != "..")
     }
 }
 

@@ -5,7 +5,10 @@ use std::cell::RefCell;
 use crate::codec::{Lookup, PrefabName, encode};
 use crate::format::{Entry, Fill, Fills, Hole, NONE, Stream};
 use crate::value::Dynamic;
-use crate::{Error, Guid, ObjectHandle, Pack, PrefabRef, ReadError, Reader, Save, Transform, TypeIndex, Value};
+use crate::{
+    Error, Guid, ObjectHandle, Pack, PrefabRef, ReadError, Reader, Save, Transform, TypeIndex,
+    Value,
+};
 
 /// The objects of an entry or a save.
 ///
@@ -49,28 +52,57 @@ pub fn entry(pack: &Pack, prefab: PrefabRef) -> Result<Contents, Error> {
 /// Like [`entry`], but a reference is its target's `guid`, which means the same in another bake.
 pub fn entry_by_guid(pack: &Pack, prefab: PrefabRef) -> Result<Contents, Error> {
     let entry = pack.entry(prefab.index)?;
-    read_entry(pack, prefab, &|row| tagged("guid", entry.guid(row as u32, None).to_string()))
+    read_entry(pack, prefab, &|row| {
+        tagged("guid", entry.guid(row as u32, None).to_string())
+    })
 }
 
-fn read_entry(pack: &Pack, prefab: PrefabRef, spell_row: &dyn Fn(usize) -> Value) -> Result<Contents, Error> {
+fn read_entry(
+    pack: &Pack,
+    prefab: PrefabRef,
+    spell_row: &dyn Fn(usize) -> Value,
+) -> Result<Contents, Error> {
     let entry = pack.entry(prefab.index)?;
     let rows = placeholders(entry);
-    let mut columns: Vec<_> =
-        entry.tables.columns.iter().map(|column| Cursor::new(entry, &column.values, &rows)).collect();
+    let mut columns: Vec<_> = entry
+        .tables
+        .columns
+        .iter()
+        .map(|column| Cursor::new(entry, &column.values, &rows))
+        .collect();
     let mut cursor = Cursor::new(entry, &entry.tables.properties, &rows);
     let mut properties = Vec::new();
     for instance in &entry.tables.instances {
-        let parameters = entry.tables.groups[instance.group as usize].parameters.iter();
+        let parameters = entry.tables.groups[instance.group as usize]
+            .parameters
+            .iter();
         let values = parameters.map(|&(name, ty)| {
             cursor.reader.expand(entry.text(name).len())?;
-            Ok((entry.text(name).to_string(), cursor.read(entry.ty(ty), instance.row.unwrap_or(0))?))
+            Ok((
+                entry.text(name).to_string(),
+                cursor.read(entry.ty(ty), instance.row.unwrap_or(0))?,
+            ))
         });
         properties.push(values.collect::<Result<_, Error>>()?);
     }
-    let mut objects = objects(entry, properties, |column, ty, row| columns[column].read(ty, row))?;
-    spell_references(&mut objects, spell_row, &[], &|prefab| pack.name_of(prefab).map(str::to_owned));
-    let layers = pack.listing(prefab.index).layers.iter().map(|&layer| pack.listing(layer).name.clone()).collect();
-    Ok(Contents { id: pack.listing(prefab.index).id, layers, group_properties: group_properties(entry)?, objects })
+    let mut objects = objects(entry, properties, |column, ty, row| {
+        columns[column].read(ty, row)
+    })?;
+    spell_references(&mut objects, spell_row, &[], &|prefab| {
+        pack.name_of(prefab).map(str::to_owned)
+    });
+    let layers = pack
+        .listing(prefab.index)
+        .layers
+        .iter()
+        .map(|&layer| pack.listing(layer).name.clone())
+        .collect();
+    Ok(Contents {
+        id: pack.listing(prefab.index).id,
+        layers,
+        group_properties: group_properties(entry)?,
+        objects,
+    })
 }
 
 /// What an entry takes in its pack.
@@ -85,40 +117,77 @@ pub struct Size {
 pub fn size(pack: &Pack, prefab: PrefabRef) -> Result<Size, Error> {
     let entry = pack.entry(prefab.index)?;
     let tables = &entry.tables;
-    let columns = tables.columns.iter().map(|it| (entry.schema.spell(entry.ty(it.ty)), encode(it).len()));
+    let columns = tables
+        .columns
+        .iter()
+        .map(|it| (entry.schema.spell(entry.ty(it.ty)), encode(it).len()));
     let others = [
         ("(strings)", encode(&tables.strings).len()),
         ("(transforms and flags)", encode(&tables.looks).len()),
         ("(hierarchy)", tables.rows.0.len()),
-        ("(GUIDs)", encode(&tables.seeds).len() + tables.derivations.0.len()),
-        ("(instances)", encode(&tables.instances).len() + encode(&tables.properties).len()),
+        (
+            "(GUIDs)",
+            encode(&tables.seeds).len() + tables.derivations.0.len(),
+        ),
+        (
+            "(instances)",
+            encode(&tables.instances).len() + encode(&tables.properties).len(),
+        ),
     ];
-    let mut parts: Vec<_> = columns.chain(others.map(|(name, bytes)| (name.to_owned(), bytes))).collect();
-    parts.push(("(other)".to_owned(), encode(tables).len().saturating_sub(parts.iter().map(|it| it.1).sum())));
-    Ok(Size { stored: pack.block(prefab.index).len(), parts })
+    let mut parts: Vec<_> = columns
+        .chain(others.map(|(name, bytes)| (name.to_owned(), bytes)))
+        .collect();
+    parts.push((
+        "(other)".to_owned(),
+        encode(tables)
+            .len()
+            .saturating_sub(parts.iter().map(|it| it.1).sum()),
+    ));
+    Ok(Size {
+        stored: pack.block(prefab.index).len(),
+        parts,
+    })
 }
 
 /// Reads a save.
 pub fn save(save: &Save) -> Result<Contents, Error> {
     let (snapshot, entry) = (&save.snapshot, &save.snapshot.entry);
     let (rows, names) = (placeholders(entry), Unresolved::default());
-    let mut columns: Vec<_> =
-        entry.tables.columns.iter().map(|it| snapshot.reader(&it.values.bytes.0, &rows, &names)).collect();
+    let mut columns: Vec<_> = entry
+        .tables
+        .columns
+        .iter()
+        .map(|it| snapshot.reader(&it.values.bytes.0, &rows, &names))
+        .collect();
     let properties = snapshot.state(&rows, &names)?.properties;
-    let mut objects =
-        objects(entry, properties, |column, ty, _| Dynamic::new(&entry.schema).read(ty, &mut columns[column]))?;
-    spell_references(&mut objects, &|row| tagged("object", row as u64), &names.guids.borrow(), &|prefab| {
-        names.prefabs.borrow().get(prefab.index as usize).cloned()
-    });
-    Ok(Contents { id: None, layers: save.scenes().map(str::to_owned).collect(), group_properties: Vec::new(), objects })
+    let mut objects = objects(entry, properties, |column, ty, _| {
+        Dynamic::new(&entry.schema).read(ty, &mut columns[column])
+    })?;
+    spell_references(
+        &mut objects,
+        &|row| tagged("object", row as u64),
+        &names.guids.borrow(),
+        &|prefab| names.prefabs.borrow().get(prefab.index as usize).cloned(),
+    );
+    Ok(Contents {
+        id: None,
+        layers: save.scenes().map(str::to_owned).collect(),
+        group_properties: Vec::new(),
+        objects,
+    })
 }
 
 pub(crate) fn group_properties(entry: &Entry) -> Result<Vec<(String, Value)>, Error> {
     let schema = &entry.schema;
     let read = |(name, stream): &(u32, Stream)| {
         let mut reader = Reader::new(&stream.bytes.0, entry.links(&[]));
-        let ty = reader.read_type()?.ok_or_else(|| Error::damaged("a group property without a type"))?;
-        Ok((entry.text(*name).to_string(), Dynamic::new(schema).read(ty, &mut reader)?))
+        let ty = reader
+            .read_type()?
+            .ok_or_else(|| Error::damaged("a group property without a type"))?;
+        Ok((
+            entry.text(*name).to_string(),
+            Dynamic::new(schema).read(ty, &mut reader)?,
+        ))
     };
     entry.tables.group_properties.iter().map(read).collect()
 }
@@ -139,11 +208,17 @@ fn objects(
         let mut components = Vec::new();
         for &column in entry.layout(row) {
             let ty = entry.ty(tables.columns[column as usize].ty);
-            components.push((text(&entry.schema.spell(ty))?, read(column as usize, ty, row)?));
+            components.push((
+                text(&entry.schema.spell(ty))?,
+                read(column as usize, ty, row)?,
+            ));
         }
         let own = entry.instantiating[row as usize] as usize;
-        let group =
-            tables.instances.get(own).map(|it| text(entry.text(tables.groups[it.group as usize].name))).transpose()?;
+        let group = tables
+            .instances
+            .get(own)
+            .map(|it| text(entry.text(tables.groups[it.group as usize].name)))
+            .transpose()?;
         Ok(Object {
             guid: entry.guid(row, None),
             name: text(entry.text(look.name))?,
@@ -156,7 +231,10 @@ fn objects(
             persistent: look.persistent,
             transform: look.transform,
             instantiating: group.map(|group| (group, std::mem::take(&mut properties[own]))),
-            instantiator: tables.instances.get(stored.instance as usize).and_then(|instance| instance.row),
+            instantiator: tables
+                .instances
+                .get(stored.instance as usize)
+                .and_then(|instance| instance.row),
             components,
         })
     };
@@ -175,16 +253,28 @@ fn spell_references(
 ) {
     let mut spell = |leaf: &mut Value| match *leaf {
         Value::Object(handle) => {
-            let by_guid =
-                || guids.get(handle.index as usize).map_or(Value::None, |guid| tagged("guid", guid.to_string()));
+            let by_guid = || {
+                guids
+                    .get(handle.index as usize)
+                    .map_or(Value::None, |guid| tagged("guid", guid.to_string()))
+            };
             *leaf = handle.placeholder_number().map_or_else(by_guid, spell_row);
         }
-        Value::Prefab(prefab) => *leaf = prefab_name(prefab).map_or(Value::None, |name| tagged("prefab", name)),
+        Value::Prefab(prefab) => {
+            *leaf = prefab_name(prefab).map_or(Value::None, |name| tagged("prefab", name))
+        }
         _ => {}
     };
     for object in objects {
-        let properties = object.instantiating.iter_mut().flat_map(|(_, properties)| properties);
-        object.components.iter_mut().chain(properties).for_each(|(_, value)| value.for_each_leaf(&mut spell));
+        let properties = object
+            .instantiating
+            .iter_mut()
+            .flat_map(|(_, properties)| properties);
+        object
+            .components
+            .iter_mut()
+            .chain(properties)
+            .for_each(|(_, value)| value.for_each_leaf(&mut spell));
     }
 }
 
@@ -198,12 +288,18 @@ struct Unresolved {
 impl Lookup for Unresolved {
     fn object(&self, guid: Guid) -> Result<ObjectHandle, ReadError> {
         self.guids.borrow_mut().push(guid);
-        Ok(ObjectHandle { index: self.guids.borrow().len() as u32 - 1, generation: 0 })
+        Ok(ObjectHandle {
+            index: self.guids.borrow().len() as u32 - 1,
+            generation: 0,
+        })
     }
 
     fn prefab(&self, name: PrefabName) -> Result<PrefabRef, ReadError> {
         self.prefabs.borrow_mut().push(name.name);
-        Ok(PrefabRef { pack: 0, index: self.prefabs.borrow().len() as u32 - 1 })
+        Ok(PrefabRef {
+            pack: 0,
+            index: self.prefabs.borrow().len() as u32 - 1,
+        })
     }
 }
 
@@ -216,7 +312,11 @@ struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     fn new(entry: &'a Entry, stream: &'a Stream, rows: &'a [ObjectHandle]) -> Self {
-        Self { entry, stream, reader: Reader::new(&stream.bytes.0, entry.links(rows)) }
+        Self {
+            entry,
+            stream,
+            reader: Reader::new(&stream.bytes.0, entry.links(rows)),
+        }
     }
 
     fn read(&mut self, ty: TypeIndex, holder: u32) -> Result<Value, ReadError> {
@@ -225,11 +325,22 @@ impl<'a> Cursor<'a> {
     }
 }
 
-fn read_with_holes(entry: &Entry, stream: &Stream, ty: TypeIndex, reader: &mut Reader<'_>) -> Result<Value, ReadError> {
+fn read_with_holes(
+    entry: &Entry,
+    stream: &Stream,
+    ty: TypeIndex,
+    reader: &mut Reader<'_>,
+) -> Result<Value, ReadError> {
     let mut holes = |ty: TypeIndex, reader: &mut Reader<'_>| {
         let offset = (stream.bytes.0.len() - reader.rest.len()) as u32;
-        let hole = stream.holes.binary_search_by_key(&offset, |hole| hole.offset).ok().map(|found| stream.holes[found]);
-        hole.filter(|hole| entry.ty(hole.ty) == ty).map(|hole| show_hole(entry, hole, reader)).transpose()
+        let hole = stream
+            .holes
+            .binary_search_by_key(&offset, |hole| hole.offset)
+            .ok()
+            .map(|found| stream.holes[found]);
+        hole.filter(|hole| entry.ty(hole.ty) == ty)
+            .map(|hole| show_hole(entry, hole, reader))
+            .transpose()
     };
     Dynamic::with_holes(&entry.schema, &mut holes).read(ty, reader)
 }
@@ -244,7 +355,11 @@ fn show_hole(entry: &Entry, hole: Hole, outer: &mut Reader<'_>) -> Result<Value,
             return Ok(tagged("late", late.search.spell(entry.text(late.text))));
         }
         Fill::Parameter(index) => match &entry.tables.parameters[index as usize] {
-            crate::format::Parameter { default: Some(default), ty, .. } => (default, *ty),
+            crate::format::Parameter {
+                default: Some(default),
+                ty,
+                ..
+            } => (default, *ty),
             required => {
                 return outer
                     .expand(entry.text(required.name).len())
@@ -252,7 +367,9 @@ fn show_hole(entry: &Entry, hole: Hole, outer: &mut Reader<'_>) -> Result<Value,
             }
         },
         Fill::List(_) => {
-            Fills::default().put(entry, hole.fill, &mut list.bytes.0, 0).map_err(|error| ReadError(error.into()))?;
+            Fills::default()
+                .put(entry, hole.fill, &mut list.bytes.0, 0)
+                .map_err(|error| ReadError(error.into()))?;
             (&list, hole.ty)
         }
     };

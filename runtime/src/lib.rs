@@ -63,8 +63,8 @@ pub use rules::path::PathError;
 pub use scenebake_macros::{SceneComponent, SceneValue};
 pub use schema::{SchemaBuilder, TypeIndex, export_schema, schema_text};
 pub use stage::{
-    Asset, Group, Host, Instance, InstanceId, Labelled, Labels, Loss, NameSearch, PackWatcher, Placement, Prepared,
-    Reloaded, Report, Save, SceneId, Spawnable, Spawned, Stage, View, With,
+    Asset, Group, Host, Instance, InstanceId, Labelled, Labels, Loss, NameSearch, PackWatcher,
+    Placement, Prepared, Reloaded, Report, Save, SceneId, Spawnable, Spawned, Stage, View, With,
 };
 pub use transform::Transform;
 pub use value::Value;
@@ -72,7 +72,9 @@ pub use world::{Native, World};
 
 /// What a file of components, or of game code, needs.
 pub mod prelude {
-    pub use crate::{AssetPath, ObjectHandle, ObjectRef, Pack, Placement, PrefabRef, SceneComponent, SceneValue};
+    pub use crate::{
+        AssetPath, ObjectHandle, ObjectRef, Pack, Placement, PrefabRef, SceneComponent, SceneValue,
+    };
     pub use crate::{Spawnable as _, World};
 }
 
@@ -97,14 +99,18 @@ macro_rules! include_assets {
 pub mod internal {
     pub use inventory;
 
-    pub use crate::codec::{Bytes, StoredObject, StoredPrefab, convert, decode, differ, encode, map_converted};
+    pub use crate::codec::{
+        Bytes, StoredObject, StoredPrefab, convert, decode, differ, encode, map_converted,
+    };
     pub use crate::codec::{put_shared_string, put_varint, replace_if_changed};
     pub use crate::column::Column;
     pub use crate::file::{Durability, Replacement};
     pub use crate::limits::VALUE_DEPTH;
     pub use crate::registry::{Registered, Registration};
     pub use crate::rules::{Hierarchy, Scope, Search, Visitor, names, path};
-    pub use crate::schema::{Body, Definition, Field, Fields, Integer, NameRule, Names, Schema, Style, Type, Variant};
+    pub use crate::schema::{
+        Body, Definition, Field, Fields, Integer, NameRule, Names, Schema, Style, Type, Variant,
+    };
     pub use crate::schema::{builtin_schema_text, difference};
     pub use crate::stage::{Arguments, AssetId, Found, Ledger, Plan};
     pub use crate::transform::Pose;

@@ -45,7 +45,10 @@ impl Pack {
     }
 
     /// Like [`from_bytes`](Self::from_bytes), with other limits than the default ones.
-    pub fn with_limits(bytes: impl Into<Cow<'static, [u8]>>, limits: Limits) -> Result<Self, Error> {
+    pub fn with_limits(
+        bytes: impl Into<Cow<'static, [u8]>>,
+        limits: Limits,
+    ) -> Result<Self, Error> {
         let bytes = bytes.into();
         let (checksum, mut reader) = FileKind::Pack.unseal(&bytes)?;
         let mut directory: Directory = decode(&decompress(&mut reader, &limits)?)?;
@@ -56,7 +59,12 @@ impl Pack {
             offsets.push(bytes.len() - reader.rest.len());
         }
         reader.finish()?;
-        let Directory { name, schema, components, entries: listings } = directory;
+        let Directory {
+            name,
+            schema,
+            components,
+            entries: listings,
+        } = directory;
         let entries = listings.iter().map(|_| OnceLock::new()).collect();
         let (schema, bindings) = (schema.into(), OnceLock::new());
         Ok(Self(Arc::new(Shared {
@@ -85,13 +93,21 @@ impl Pack {
 
     /// The prefab or scene with an asset name, such as `"prefabs/turret"`.
     pub fn find(&self, name: &str) -> Option<PrefabRef> {
-        let index = self.0.listings.binary_search_by(|listing| listing.name.as_str().cmp(name)).ok()?;
+        let index = self
+            .0
+            .listings
+            .binary_search_by(|listing| listing.name.as_str().cmp(name))
+            .ok()?;
         Some(self.reference(index as u32))
     }
 
     /// The asset name of one of its prefabs or scenes.
     pub fn name_of(&self, prefab: PrefabRef) -> Option<&str> {
-        self.0.listings.get(prefab.index as usize).filter(|_| prefab.pack == self.0.checksum).map(|it| it.name.as_str())
+        self.0
+            .listings
+            .get(prefab.index as usize)
+            .filter(|_| prefab.pack == self.0.checksum)
+            .map(|it| it.name.as_str())
     }
 
     pub(crate) fn checksum(&self) -> u64 {
@@ -99,7 +115,10 @@ impl Pack {
     }
 
     pub(crate) fn reference(&self, index: u32) -> PrefabRef {
-        PrefabRef { pack: self.0.checksum, index }
+        PrefabRef {
+            pack: self.0.checksum,
+            index,
+        }
     }
 
     pub(crate) fn listing(&self, index: u32) -> &Listing {
@@ -108,7 +127,12 @@ impl Pack {
 
     pub(crate) fn lasting_name(&self, index: u32) -> PrefabName {
         let Listing { name, id, .. } = self.listing(index);
-        PrefabName { name: name.clone(), id: *id, pack: self.0.name.clone(), checksum: self.0.checksum }
+        PrefabName {
+            name: name.clone(),
+            id: *id,
+            pack: self.0.name.clone(),
+            checksum: self.0.checksum,
+        }
     }
 
     /// The entry that is now what `old` was: by id, which survives a move, or else by name.
@@ -117,7 +141,11 @@ impl Pack {
         if old.id.is_none() || named.is_some_and(|named| self.listing(named.index).id == old.id) {
             return named;
         }
-        let moved = self.0.listings.iter().position(|listing| listing.id == old.id);
+        let moved = self
+            .0
+            .listings
+            .iter()
+            .position(|listing| listing.id == old.id);
         moved.map(|index| self.reference(index as u32)).or(named)
     }
 
@@ -126,9 +154,16 @@ impl Pack {
         let parts = |pack: &'_ Pack, index: u32| {
             let Listing { types, prefabs, .. } = pack.listing(index);
             let types = types.iter().map(|&ty| pack.0.schema.spell(ty));
-            types.chain(prefabs.iter().map(|&prefab| pack.listing(prefab).name.clone())).collect::<Vec<_>>()
+            types
+                .chain(
+                    prefabs
+                        .iter()
+                        .map(|&prefab| pack.listing(prefab).name.clone()),
+                )
+                .collect::<Vec<_>>()
         };
-        self.block(index) == other.block(other_index) && parts(self, index) == parts(other, other_index)
+        self.block(index) == other.block(other_index)
+            && parts(self, index) == parts(other, other_index)
     }
 
     pub(crate) fn block(&self, index: u32) -> &[u8] {
@@ -137,7 +172,8 @@ impl Pack {
 
     /// A scene and its layers, and theirs, in the order in which they load.
     pub(crate) fn with_layers(&self, index: u32) -> Vec<u32> {
-        let (mut order, mut pending, mut seen) = (Vec::new(), vec![index], foldhash::HashSet::default());
+        let (mut order, mut pending, mut seen) =
+            (Vec::new(), vec![index], foldhash::HashSet::default());
         while let Some(next) = pending.pop() {
             if seen.insert(next) {
                 order.push(next);
@@ -153,18 +189,34 @@ impl Pack {
 
     pub(crate) fn entry(&self, index: u32) -> Result<&Arc<Entry>, Error> {
         let decode = || {
-            let Listing { name, types, prefabs, is_scene, .. } = self.listing(index);
-            let tables = decode(&decompress(&mut Reader::new(self.block(index), ReadLinks::NONE), &self.0.limits)?)?;
+            let Listing {
+                name,
+                types,
+                prefabs,
+                is_scene,
+                ..
+            } = self.listing(index);
+            let tables = decode(&decompress(
+                &mut Reader::new(self.block(index), ReadLinks::NONE),
+                &self.0.limits,
+            )?)?;
             let prefabs = prefabs.iter().map(|&index| self.reference(index)).collect();
-            let entry =
-                Entry::new(name.clone(), tables, self.0.schema.clone(), types.clone(), prefabs, &self.0.limits)?;
+            let entry = Entry::new(
+                name.clone(),
+                tables,
+                self.0.schema.clone(),
+                types.clone(),
+                prefabs,
+                &self.0.limits,
+            )?;
             if entry.len() == 0 && !is_scene {
                 Err(Error::damaged("a prefab has no root"))
             } else {
                 Ok(Arc::new(entry))
             }
         };
-        let located = |error: Error| Box::new(error.within(format_args!("`{}`", self.listing(index).name)));
+        let located =
+            |error: Error| Box::new(error.within(format_args!("`{}`", self.listing(index).name)));
         self.0.entries[index as usize]
             .get_or_init(|| decode().map_err(located))
             .as_ref()
@@ -180,13 +232,20 @@ impl Pack {
             }
             Ok(bindings)
         };
-        self.0.bindings.get_or_init(bind_all).as_deref().map_err(Error::clone)
+        self.0
+            .bindings
+            .get_or_init(bind_all)
+            .as_deref()
+            .map_err(Error::clone)
     }
 }
 
 impl fmt::Debug for Pack {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Pack").field("name", &self.0.name).field("entries", &self.0.listings.len()).finish()
+        f.debug_struct("Pack")
+            .field("name", &self.0.name)
+            .field("entries", &self.0.listings.len())
+            .finish()
     }
 }
 
@@ -199,12 +258,27 @@ impl PartialEq for Pack {
 
 fn check(directory: &mut Directory) -> Result<(), Error> {
     let closed = directory.schema.is_closed();
-    let Directory { schema, components, entries, .. } = &*directory;
+    let Directory {
+        schema,
+        components,
+        entries,
+        ..
+    } = &*directory;
     let is_named = |ty: &TypeIndex| matches!(schema.types.get(ty.0 as usize), Some(Type::Named(_)));
     let links_fit = |listing: &Listing| {
-        listing.prefabs.iter().all(|&index| (index as usize) < entries.len())
-            && listing.types.iter().all(|ty| (ty.0 as usize) < schema.types.len())
-            && listing.layers.iter().all(|&index| entries.get(index as usize).is_some_and(|layer| layer.is_scene))
+        listing
+            .prefabs
+            .iter()
+            .all(|&index| (index as usize) < entries.len())
+            && listing
+                .types
+                .iter()
+                .all(|ty| (ty.0 as usize) < schema.types.len())
+            && listing.layers.iter().all(|&index| {
+                entries
+                    .get(index as usize)
+                    .is_some_and(|layer| layer.is_scene)
+            })
     };
     let sorted = entries.is_sorted_by(|a, b| a.name < b.name);
     if closed && sorted && components.iter().all(is_named) && entries.iter().all(links_fit) {
@@ -221,16 +295,25 @@ fn bind(schema: &Schema, ty: TypeIndex) -> Result<&'static Registration, Error> 
         difference(schema, ty, game, current)
     };
     let candidates = registry::named(&name);
-    let mut same = candidates.iter().filter(|component| differs(component).is_none());
+    let mut same = candidates
+        .iter()
+        .filter(|component| differs(component).is_none());
     let difference = match (same.next(), same.next()) {
         (Some(only), None) => return Ok(only),
         (Some(a), Some(b)) => {
-            format!("it could be `{}` or `{}`; give one a `#[bake(name = \"…\")]`", a.path(), b.path())
+            format!(
+                "it could be `{}` or `{}`; give one a `#[bake(name = \"…\")]`",
+                a.path(),
+                b.path()
+            )
         }
         (None, _) => {
             let closest = candidates.first().and_then(|component| differs(component));
             closest.unwrap_or_else(|| "the game has no component of that name".to_owned())
         }
     };
-    Err(Error::TypeMismatch { component: name, difference })
+    Err(Error::TypeMismatch {
+        component: name,
+        difference,
+    })
 }

@@ -12,7 +12,10 @@ use crate::value::Dynamic;
 use crate::{Error, ReadError, Reader, SceneValue, SchemaBuilder, TypeIndex, Value, Writer};
 
 /// A type that documents can place on objects. Derive it.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a scene component", note = "derive `SceneComponent` for it")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a scene component",
+    note = "derive `SceneComponent` for it"
+)]
 pub trait SceneComponent: SceneValue + Send + Sync {
     #[doc(hidden)]
     fn registration() -> &'static Registration;
@@ -33,7 +36,10 @@ pub struct Registration {
 
 impl Registration {
     /// For the derive.
-    pub const fn new<T: SceneComponent>(name: &'static str, engines: fn() -> EngineSupport) -> Self {
+    pub const fn new<T: SceneComponent>(
+        name: &'static str,
+        engines: fn() -> EngineSupport,
+    ) -> Self {
         Self {
             name,
             describe: T::describe,
@@ -50,7 +56,9 @@ impl Registration {
     #[inline]
     pub fn index(&self) -> usize {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
-        *self.index.get_or_init(|| NEXT.fetch_add(1, Ordering::Relaxed))
+        *self
+            .index
+            .get_or_init(|| NEXT.fetch_add(1, Ordering::Relaxed))
     }
 
     /// How engines hold it.
@@ -73,7 +81,11 @@ impl Registration {
 
     /// Whether a value of the type can hold a reference to an object.
     pub fn has_references(&self) -> bool {
-        self.schema().0.types.iter().any(|ty| matches!(ty, Type::Object(_)))
+        self.schema()
+            .0
+            .types
+            .iter()
+            .any(|ty| matches!(ty, Type::Object(_)))
     }
 }
 
@@ -92,7 +104,9 @@ inventory::collect!(Registered);
 pub(crate) fn all() -> &'static [&'static Registration] {
     static ALL: OnceLock<Vec<&'static Registration>> = OnceLock::new();
     ALL.get_or_init(|| {
-        let mut all: Vec<_> = inventory::iter::<Registered>().map(|registered| registered.0).collect();
+        let mut all: Vec<_> = inventory::iter::<Registered>()
+            .map(|registered| registered.0)
+            .collect();
         all.sort_by_key(|component| (component.name, component.path()));
         all
     })
@@ -155,7 +169,9 @@ impl<T: SceneComponent> AnyComponent for T {
     }
 
     fn differs(&self, other: &dyn AnyComponent) -> bool {
-        other.downcast_ref().is_none_or(|other| crate::codec::differ(self, other))
+        other
+            .downcast_ref()
+            .is_none_or(|other| crate::codec::differ(self, other))
     }
 
     fn follow_erased(&mut self, old: &dyn AnyComponent, new: &mut dyn AnyComponent) {

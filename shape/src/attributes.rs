@@ -7,7 +7,17 @@ use syn::{Error, Ident, LitStr, Token};
 
 use crate::FieldDefault;
 
-const ALL: &[&str] = &["default", "name", "alias", "skip", "as", "into", "skip_owner", "inside_only", "nearest"];
+const ALL: &[&str] = &[
+    "default",
+    "name",
+    "alias",
+    "skip",
+    "as",
+    "into",
+    "skip_owner",
+    "inside_only",
+    "nearest",
+];
 
 /// What an attribute stands on.
 #[derive(Clone, Copy)]
@@ -25,8 +35,24 @@ impl Place {
             Place::Struct => &["default", "name", "alias", "into"],
             Place::Enum => &["name", "alias", "into"],
             Place::Variant => &["name", "alias"],
-            Place::NamedField => &["default", "name", "alias", "skip", "as", "skip_owner", "inside_only", "nearest"],
-            Place::TupleField => &["default", "skip", "as", "skip_owner", "inside_only", "nearest"],
+            Place::NamedField => &[
+                "default",
+                "name",
+                "alias",
+                "skip",
+                "as",
+                "skip_owner",
+                "inside_only",
+                "nearest",
+            ],
+            Place::TupleField => &[
+                "default",
+                "skip",
+                "as",
+                "skip_owner",
+                "inside_only",
+                "nearest",
+            ],
         }
     }
 
@@ -77,7 +103,10 @@ impl Attributes {
     }
 
     pub fn span_of(&self, word: &str) -> Option<Span> {
-        self.words.iter().find(|(seen, _)| seen == word).map(|&(_, span)| span)
+        self.words
+            .iter()
+            .find(|(seen, _)| seen == word)
+            .map(|&(_, span)| span)
     }
 
     fn read_word(&mut self, input: ParseStream, place: Place) -> syn::Result<()> {
@@ -87,9 +116,13 @@ impl Attributes {
         if !place.allowed().contains(&word.as_str()) {
             let (noun, allowed) = (place.noun(), place.allowed().join("`, `"));
             return if ALL.contains(&word.as_str()) {
-                fail(format!("`{word}` cannot stand on {noun}, which takes `{allowed}`"))
+                fail(format!(
+                    "`{word}` cannot stand on {noun}, which takes `{allowed}`"
+                ))
             } else {
-                fail(format!("unknown attribute `{word}`; {noun} takes `{allowed}`"))
+                fail(format!(
+                    "unknown attribute `{word}`; {noun} takes `{allowed}`"
+                ))
             };
         }
         if word != "alias" && self.span_of(&word).is_some() {
@@ -98,7 +131,9 @@ impl Attributes {
         let has_value = input.parse::<Option<Token![=]>>()?.is_some();
         match (word.as_str(), has_value) {
             ("default", true) if matches!(place, Place::Struct) => {
-                return fail("on a struct, `default` takes no value: it uses the struct's `Default`".into());
+                return fail(
+                    "on a struct, `default` takes no value: it uses the struct's `Default`".into(),
+                );
             }
             ("default", true) => self.default = Some(FieldDefault::Expr(input.parse()?)),
             ("default", false) => self.default = Some(FieldDefault::Trait),
@@ -124,6 +159,9 @@ fn read_name(input: ParseStream) -> syn::Result<LitStr> {
     if is_identifier {
         Ok(name)
     } else {
-        Err(Error::new(name.span(), "documents write this name as an identifier, so it must be one"))
+        Err(Error::new(
+            name.span(),
+            "documents write this name as an identifier, so it must be one",
+        ))
     }
 }

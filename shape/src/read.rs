@@ -14,18 +14,30 @@ impl Shape {
     /// Every misuse in the item, each on its own tokens.
     pub fn read(input: &DeriveInput, derive: Derive) -> syn::Result<Shape> {
         let mut errors = Vec::new();
-        let place = if matches!(input.data, Data::Enum(_)) { Place::Enum } else { Place::Struct };
+        let place = if matches!(input.data, Data::Enum(_)) {
+            Place::Enum
+        } else {
+            Place::Struct
+        };
         let attributes = Attributes::read(&input.attrs, place, &mut errors);
         if let (Some(span), Derive::Value) = (attributes.span_of("into"), derive) {
-            errors.push(Error::new(span, "`into` is for components; a field converts with `as`"));
+            errors.push(Error::new(
+                span,
+                "`into` is for components; a field converts with `as`",
+            ));
         }
         check_generics(input, derive, &mut errors);
-        let mut siblings = Siblings { taken: Vec::new(), reserved: derive == Derive::Component };
+        let mut siblings = Siblings {
+            taken: Vec::new(),
+            reserved: derive == Derive::Component,
+        };
         let names = siblings.claim(&input.ident, &attributes, &mut errors);
         let body = match &input.data {
             Data::Struct(data) => Body::Struct(read_fields(&data.fields, &mut errors)),
             Data::Enum(data) => Body::Enum(read_variants(&input.ident, data, &mut errors)),
-            Data::Union(data) => return Err(Error::new(data.union_token.span, "a union cannot be baked")),
+            Data::Union(data) => {
+                return Err(Error::new(data.union_token.span, "a union cannot be baked"));
+            }
         };
         let combined = errors.into_iter().reduce(|mut all, next| {
             all.combine(next);
@@ -33,7 +45,12 @@ impl Shape {
         });
         match combined {
             Some(error) => Err(error),
-            None => Ok(Shape { names, default: attributes.default.is_some(), into: attributes.into, body }),
+            None => Ok(Shape {
+                names,
+                default: attributes.default.is_some(),
+                into: attributes.into,
+                body,
+            }),
         }
     }
 }
@@ -41,8 +58,12 @@ impl Shape {
 fn check_generics(input: &DeriveInput, derive: Derive, errors: &mut Vec<Error>) {
     for param in &input.generics.params {
         let message = match (param, derive) {
-            (GenericParam::Lifetime(_), _) => "a baked value owns its data, so it cannot have a lifetime",
-            (_, Derive::Component) => "a component cannot be generic: documents name it without arguments",
+            (GenericParam::Lifetime(_), _) => {
+                "a baked value owns its data, so it cannot have a lifetime"
+            }
+            (_, Derive::Component) => {
+                "a component cannot be generic: documents name it without arguments"
+            }
             (GenericParam::Const(_), _) => "a baked value cannot have a const parameter",
             (GenericParam::Type(_), Derive::Value) => continue,
         };
@@ -50,15 +71,29 @@ fn check_generics(input: &DeriveInput, derive: Derive, errors: &mut Vec<Error>) 
     }
 }
 
-fn read_variants(ident: &syn::Ident, data: &syn::DataEnum, errors: &mut Vec<Error>) -> Vec<Variant> {
+fn read_variants(
+    ident: &syn::Ident,
+    data: &syn::DataEnum,
+    errors: &mut Vec<Error>,
+) -> Vec<Variant> {
     if data.variants.is_empty() {
-        errors.push(Error::new(ident.span(), "an enum without variants has no value to bake"));
+        errors.push(Error::new(
+            ident.span(),
+            "an enum without variants has no value to bake",
+        ));
     }
-    let mut siblings = Siblings { taken: Vec::new(), reserved: true };
+    let mut siblings = Siblings {
+        taken: Vec::new(),
+        reserved: true,
+    };
     let read = |variant: &syn::Variant| {
         let attributes = Attributes::read(&variant.attrs, Place::Variant, errors);
         let names = siblings.claim(&variant.ident, &attributes, errors);
-        Variant { ident: variant.ident.clone(), names, fields: read_fields(&variant.fields, errors) }
+        Variant {
+            ident: variant.ident.clone(),
+            names,
+            fields: read_fields(&variant.fields, errors),
+        }
     };
     data.variants.iter().map(read).collect()
 }
@@ -69,18 +104,34 @@ fn read_fields(fields: &syn::Fields, errors: &mut Vec<Error>) -> Fields {
         syn::Fields::Unnamed(_) => (Style::Tuple, Place::TupleField),
         syn::Fields::Unit => (Style::Unit, Place::TupleField),
     };
-    let mut siblings = Siblings { taken: Vec::new(), reserved: false };
+    let mut siblings = Siblings {
+        taken: Vec::new(),
+        reserved: false,
+    };
     let mut all: Vec<Field> = Vec::new();
     for (field, member) in fields.iter().zip(fields.members()) {
         let attributes = Attributes::read(&field.attrs, place, errors);
         let skip = attributes.span_of("skip").is_some();
-        for (word, span) in attributes.words.iter().filter(|(word, _)| skip && word != "skip" && word != "default") {
-            errors.push(Error::new(*span, format!("`{word}` has no meaning on a field with `skip`")));
+        for (word, span) in attributes
+            .words
+            .iter()
+            .filter(|(word, _)| skip && word != "skip" && word != "default")
+        {
+            errors.push(Error::new(
+                *span,
+                format!("`{word}` has no meaning on a field with `skip`"),
+            ));
         }
         let names = match &field.ident {
             Some(ident) if !skip => siblings.claim(ident, &attributes, errors),
-            Some(ident) => Names { name: ident.unraw().to_string(), aliases: Vec::new() },
-            None => Names { name: all.iter().filter(|field| !field.skip).count().to_string(), aliases: Vec::new() },
+            Some(ident) => Names {
+                name: ident.unraw().to_string(),
+                aliases: Vec::new(),
+            },
+            None => Names {
+                name: all.iter().filter(|field| !field.skip).count().to_string(),
+                aliases: Vec::new(),
+            },
         };
         all.push(Field {
             member,
@@ -105,10 +156,17 @@ struct Siblings {
 }
 
 impl Siblings {
-    fn claim(&mut self, ident: &syn::Ident, attributes: &Attributes, errors: &mut Vec<Error>) -> Names {
+    fn claim(
+        &mut self,
+        ident: &syn::Ident,
+        attributes: &Attributes,
+        errors: &mut Vec<Error>,
+    ) -> Names {
         let mut take = |name: String, span: Span| {
             if self.reserved && (name == "Param" || name == "Required") {
-                let message = format!("`{name}` is reserved in documents; choose another with `#[bake(name = \"…\")]`");
+                let message = format!(
+                    "`{name}` is reserved in documents; choose another with `#[bake(name = \"…\")]`"
+                );
                 errors.push(Error::new(span, message));
             } else if self.taken.contains(&name) {
                 errors.push(Error::new(span, format!("the name `{name}` is used twice")));
@@ -120,6 +178,13 @@ impl Siblings {
             Some(name) => take(name.value(), name.span()),
             None => take(ident.unraw().to_string(), ident.span()),
         };
-        Names { name, aliases: attributes.aliases.iter().map(|alias| take(alias.value(), alias.span())).collect() }
+        Names {
+            name,
+            aliases: attributes
+                .aliases
+                .iter()
+                .map(|alias| take(alias.value(), alias.span()))
+                .collect(),
+        }
     }
 }

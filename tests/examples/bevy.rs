@@ -8,7 +8,9 @@ use scenebake_tests::components::Aim;
 fn main() -> Result {
     let mut app = App::new();
     app.add_plugins(ScenebakePlugin::default().with_pack(assets::pack()?));
-    app.add_systems(Startup, |mut commands: Commands| commands.spawn_baked(assets::scenes::YARD));
+    app.add_systems(Startup, |mut commands: Commands| {
+        commands.spawn_baked(assets::scenes::YARD)
+    });
     app.add_systems(Update, report).update();
     Ok(())
 }

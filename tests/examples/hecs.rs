@@ -10,7 +10,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     scenes.on(&mut world).load_scene(assets::scenes::YARD)?;
     for (turret, aim) in &mut world.query::<(&Name, &Aim)>() {
         if let Some(target) = aim.target {
-            println!("{} aims at {}", turret.0, world.get::<&Name>(target.into())?.0);
+            println!(
+                "{} aims at {}",
+                turret.0,
+                world.get::<&Name>(target.into())?.0
+            );
         }
     }
     Ok(())

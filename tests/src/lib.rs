@@ -23,7 +23,9 @@ impl Project {
     /// Each pair is a file's name and text. A name without a dot gets the extension that its text asks for.
     pub fn new(files: &[(&str, &str)]) -> Self {
         let project = Self(tempfile::tempdir().unwrap());
-        files.iter().for_each(|(name, text)| _ = project.write(name, text));
+        files
+            .iter()
+            .for_each(|(name, text)| _ = project.write(name, text));
         project
     }
 
@@ -49,7 +51,8 @@ impl Project {
 
     /// Bakes it with the tests' components.
     pub fn config(&self) -> Config {
-        Config::new(self.root()).components(concat!(env!("CARGO_MANIFEST_DIR"), "/src/components.rs"))
+        Config::new(self.root())
+            .components(concat!(env!("CARGO_MANIFEST_DIR"), "/src/components.rs"))
     }
 
     /// Its pack.
@@ -59,7 +62,9 @@ impl Project {
 
     /// Its errors and warnings.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        self.config().bake().map_or_else(|error| error.diagnostics, |baked| baked.warnings)
+        self.config()
+            .bake()
+            .map_or_else(|error| error.diagnostics, |baked| baked.warnings)
     }
 }
 
@@ -78,12 +83,17 @@ pub fn world_of(pack: &Pack) -> World {
 /// Like [`world_of`], for any world.
 pub fn start<H: Host>(stage: &mut Stage<H>, pack: &Pack) {
     stage.add_pack(pack).unwrap();
-    pack.find("main").into_iter().for_each(|main| _ = stage.spawn(main).unwrap());
+    pack.find("main")
+        .into_iter()
+        .for_each(|main| _ = stage.spawn(main).unwrap());
 }
 
 /// The object at a path from the top.
 pub fn at<H: View>(stage: &Stage<H>, path: &str) -> ObjectHandle {
-    stage.search(None, path).unwrap().unwrap_or_else(|| panic!("nothing is at {path}"))
+    stage
+        .search(None, path)
+        .unwrap()
+        .unwrap_or_else(|| panic!("nothing is at {path}"))
 }
 
 /// The hierarchy as text, such as `a(b c) d`.

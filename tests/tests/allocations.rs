@@ -42,15 +42,34 @@ fn lookups_and_warm_spawns_allocate_nothing() {
     let mut turrets = Vec::with_capacity(100);
     let mut round = || {
         turrets.extend((0..100).map(|team| {
-            world.spawn_at(assets::prefabs::TURRET.args(team).range(3.0).target(yard.hero), Vec3::X).unwrap()
+            world
+                .spawn_at(
+                    assets::prefabs::TURRET
+                        .args(team)
+                        .range(3.0)
+                        .target(yard.hero),
+                    Vec3::X,
+                )
+                .unwrap()
         }));
-        assert_eq!(world.named(" muzzle").from(turrets[7].root()).find(), Some(turrets[7].muzzle));
-        assert_eq!(world.named("Hero").from(turrets[7].muzzle).nearest().find(), Some(yard.hero));
         assert_eq!(
-            (world.named("Turret").find(), world.named("flag").matching(&|_| true).count()),
+            world.named(" muzzle").from(turrets[7].root()).find(),
+            Some(turrets[7].muzzle)
+        );
+        assert_eq!(
+            world.named("Hero").from(turrets[7].muzzle).nearest().find(),
+            Some(yard.hero)
+        );
+        assert_eq!(
+            (
+                world.named("Turret").find(),
+                world.named("flag").matching(&|_| true).count()
+            ),
             (Some(turrets[0].root()), 101)
         );
-        turrets.drain(..).for_each(|turret| world.despawn(turret.root()).unwrap());
+        turrets
+            .drain(..)
+            .for_each(|turret| world.despawn(turret.root()).unwrap());
     };
     (0..3).for_each(|_| round());
     assert_eq!(allocations(round), 0);

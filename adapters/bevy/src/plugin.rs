@@ -52,23 +52,36 @@ impl Plugin for ScenebakePlugin {
         app.add_message::<PackMessage>();
         for (pack, _) in &self.packs {
             let added = app.world_mut().scenes_mut().add_pack(pack);
-            tell(app.world_mut(), added.map(|()| PackMessage::Added(pack.clone())));
+            tell(
+                app.world_mut(),
+                added.map(|()| PackMessage::Added(pack.clone())),
+            );
         }
-        let watchers: Vec<_> =
-            self.packs.iter().filter_map(|(pack, file)| Some(PackWatcher::new(file.as_ref()?, pack))).collect();
+        let watchers: Vec<_> = self
+            .packs
+            .iter()
+            .filter_map(|(pack, file)| Some(PackWatcher::new(file.as_ref()?, pack)))
+            .collect();
         if !watchers.is_empty() {
-            app.insert_resource(Watchers(watchers)).add_systems(PreUpdate, poll_files);
+            app.insert_resource(Watchers(watchers))
+                .add_systems(PreUpdate, poll_files);
         }
         if app.world().contains_resource::<AssetServer>() {
-            app.init_asset::<PackAsset>().register_asset_loader(PackLoader);
-            app.add_systems(PreUpdate, follow_assets.run_if(resource_changed::<Assets<PackAsset>>));
+            app.init_asset::<PackAsset>()
+                .register_asset_loader(PackLoader);
+            app.add_systems(
+                PreUpdate,
+                follow_assets.run_if(resource_changed::<Assets<PackAsset>>),
+            );
         }
     }
 }
 
 fn tell(world: &mut World, outcome: Result<PackMessage, Error>) {
     world.write_message(
-        outcome.inspect_err(|error| log::error!("scenebake: {error}")).unwrap_or_else(PackMessage::Failed),
+        outcome
+            .inspect_err(|error| log::error!("scenebake: {error}"))
+            .unwrap_or_else(PackMessage::Failed),
     );
 }
 
@@ -76,7 +89,10 @@ fn poll_files(world: &mut World) {
     world.resource_scope(|world, mut watchers: Mut<Watchers>| {
         for watcher in &mut watchers.0 {
             if let Some(outcome) = watcher.poll(&mut world.scenes_mut()).transpose() {
-                tell(world, outcome.map(|reloaded| PackMessage::Reloaded(watcher.pack().clone(), reloaded)));
+                tell(
+                    world,
+                    outcome.map(|reloaded| PackMessage::Reloaded(watcher.pack().clone(), reloaded)),
+                );
             }
         }
     });
@@ -86,17 +102,32 @@ fn poll_files(world: &mut World) {
 type Followed = BTreeMap<AssetId<PackAsset>, (Pack, Option<Pack>)>;
 
 fn follow_assets(world: &mut World, mut followed: Local<Followed>) {
-    let assets = world.resource::<Assets<PackAsset>>().iter().map(|(id, asset)| (id, asset.0.clone()));
-    let changed: Vec<_> = assets.filter(|(id, pack)| followed.get(id).is_none_or(|(seen, _)| seen != pack)).collect();
+    let assets = world
+        .resource::<Assets<PackAsset>>()
+        .iter()
+        .map(|(id, asset)| (id, asset.0.clone()));
+    let changed: Vec<_> = assets
+        .filter(|(id, pack)| followed.get(id).is_none_or(|(seen, _)| seen != pack))
+        .collect();
     for (id, pack) in changed {
         let current = followed.remove(&id).and_then(|(_, current)| current);
         let outcome = match &current {
-            Some(old) => {
-                world.scenes_mut().reload(old, &pack).map(|reloaded| PackMessage::Reloaded(pack.clone(), reloaded))
-            }
-            None => world.scenes_mut().add_pack(&pack).map(|()| PackMessage::Added(pack.clone())),
+            Some(old) => world
+                .scenes_mut()
+                .reload(old, &pack)
+                .map(|reloaded| PackMessage::Reloaded(pack.clone(), reloaded)),
+            None => world
+                .scenes_mut()
+                .add_pack(&pack)
+                .map(|()| PackMessage::Added(pack.clone())),
         };
-        followed.insert(id, (pack.clone(), if outcome.is_ok() { Some(pack) } else { current }));
+        followed.insert(
+            id,
+            (
+                pack.clone(),
+                if outcome.is_ok() { Some(pack) } else { current },
+            ),
+        );
         tell(world, outcome);
     }
 }

@@ -32,11 +32,15 @@ impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> View for Hecs<W, L> {
     }
 
     fn name(&self, object: ObjectHandle) -> Arc<str> {
-        self.world.get::<&Name>(object.into()).map(|name| name.0.clone()).unwrap_or_default()
+        self.world
+            .get::<&Name>(object.into())
+            .map(|name| name.0.clone())
+            .unwrap_or_default()
     }
 
     fn parent(&self, object: ObjectHandle) -> Option<ObjectHandle> {
-        Some(self.world.get::<&Parent>(object.into()).ok()?.0.into()).filter(|&parent| self.contains(parent))
+        Some(self.world.get::<&Parent>(object.into()).ok()?.0.into())
+            .filter(|&parent| self.contains(parent))
     }
 
     fn children(&self, object: ObjectHandle) -> Vec<ObjectHandle> {
@@ -50,7 +54,10 @@ impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> View for Hecs<W, L> {
     }
 
     fn transform(&self, object: ObjectHandle) -> Transform {
-        self.world.get::<&Transform>(object.into()).map(|transform| *transform).unwrap_or_default()
+        self.world
+            .get::<&Transform>(object.into())
+            .map(|transform| *transform)
+            .unwrap_or_default()
     }
 
     fn is_active(&self, object: ObjectHandle) -> bool {
@@ -59,11 +66,14 @@ impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> View for Hecs<W, L> {
 
     fn has(&self, object: ObjectHandle, component: &Registration) -> bool {
         let inserted = component.engines().hecs.identity.inserted;
-        self.world.entity(object.into()).is_ok_and(|entity| entity.component_types().any(|ty| ty == inserted))
+        self.world
+            .entity(object.into())
+            .is_ok_and(|entity| entity.component_types().any(|ty| ty == inserted))
     }
 
     fn each_component(&self, object: ObjectHandle, visit: &mut dyn FnMut(&dyn AnyComponent)) {
-        static TYPES: LazyLock<StoredTypes> = LazyLock::new(|| StoredTypes::new(|it| Some(it.engines().hecs.identity)));
+        static TYPES: LazyLock<StoredTypes> =
+            LazyLock::new(|| StoredTypes::new(|it| Some(it.engines().hecs.identity)));
         if let Ok(entity) = self.world.entity(object.into()) {
             TYPES
                 .among(entity.component_types())
@@ -89,10 +99,19 @@ impl Host for Hecs<&mut World, &mut Ledger> {
         self.ledger
     }
 
-    fn admit(&self, components: &mut dyn Iterator<Item = &'static Registration>) -> Result<(), Error> {
-        let built_in =
-            [TypeId::of::<Name>(), TypeId::of::<Transform>(), TypeId::of::<Parent>(), TypeId::of::<Children>()];
-        engines::admit(components, &built_in, |component| Ok(component.engines().hecs.identity))
+    fn admit(
+        &self,
+        components: &mut dyn Iterator<Item = &'static Registration>,
+    ) -> Result<(), Error> {
+        let built_in = [
+            TypeId::of::<Name>(),
+            TypeId::of::<Transform>(),
+            TypeId::of::<Parent>(),
+            TypeId::of::<Children>(),
+        ];
+        engines::admit(components, &built_in, |component| {
+            Ok(component.engines().hecs.identity)
+        })
     }
 
     // hecs fills reserved ids by scanning its free list, which takes seconds in a world that has been played in.
@@ -104,17 +123,26 @@ impl Host for Hecs<&mut World, &mut Ledger> {
         crate::insert::insert(self.world, plan);
     }
 
-    fn finish(stage: &mut Stage<Self>, plan: &mut Plan, map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle) {
+    fn finish(
+        stage: &mut Stage<Self>,
+        plan: &mut Plan,
+        map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle,
+    ) {
         let layouts = plan.layouts();
         for (column, component) in plan.types().iter().enumerate() {
-            let mut entities =
-                layouts.holders(column).iter().filter(|&&row| plan.is_new(row)).map(|&row| plan.handle(row).into());
+            let mut entities = layouts
+                .holders(column)
+                .iter()
+                .filter(|&&row| plan.is_new(row))
+                .map(|&row| plan.handle(row).into());
             (component.engines().hecs.finish)(stage.host.world, &mut entities, map);
         }
     }
 
     fn create(&mut self) -> ObjectHandle {
-        self.world.spawn((Name::default(), Transform::IDENTITY)).into()
+        self.world
+            .spawn((Name::default(), Transform::IDENTITY))
+            .into()
     }
 
     fn despawn(stage: &mut Stage<Self>, object: ObjectHandle) {
@@ -136,7 +164,9 @@ impl Host for Hecs<&mut World, &mut Ledger> {
         {
             siblings.0.retain(|&sibling| sibling != child);
         }
-        parent.into_iter().for_each(|parent| crate::insert::adopt(self.world, parent.into(), child));
+        parent
+            .into_iter()
+            .for_each(|parent| crate::insert::adopt(self.world, parent.into(), child));
     }
 
     fn set_transform(&mut self, object: ObjectHandle, transform: Transform) {
@@ -151,15 +181,34 @@ impl Host for Hecs<&mut World, &mut Ledger> {
         }
     }
 
-    fn add_component(stage: &mut Stage<Self>, object: ObjectHandle, component: Box<dyn AnyComponent>) {
-        (component.component_type().engines().hecs.insert)(stage.host.world, object.into(), component);
+    fn add_component(
+        stage: &mut Stage<Self>,
+        object: ObjectHandle,
+        component: Box<dyn AnyComponent>,
+    ) {
+        (component.component_type().engines().hecs.insert)(
+            stage.host.world,
+            object.into(),
+            component,
+        );
     }
 
-    fn remove_component(stage: &mut Stage<Self>, object: ObjectHandle, component: &'static Registration, _: usize) {
+    fn remove_component(
+        stage: &mut Stage<Self>,
+        object: ObjectHandle,
+        component: &'static Registration,
+        _: usize,
+    ) {
         (component.engines().hecs.remove)(stage.host.world, object.into());
     }
 
-    fn edit_component(&mut self, object: ObjectHandle, component: &'static Registration, _: usize, edit: Edit<'_>) {
+    fn edit_component(
+        &mut self,
+        object: ObjectHandle,
+        component: &'static Registration,
+        _: usize,
+        edit: Edit<'_>,
+    ) {
         (component.engines().hecs.edit)(self.world, object.into(), edit);
     }
 }

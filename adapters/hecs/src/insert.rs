@@ -20,34 +20,64 @@ struct Batch {
 
 pub(crate) fn insert(world: &mut World, plan: &mut Plan) {
     let (layouts, child_counts) = (plan.layouts(), plan.child_counts());
-    let (mut batches, mut numbers) = (Vec::<Batch>::new(), vec![None::<usize>; layouts.all().len() * TRAITS]);
+    let (mut batches, mut numbers) = (
+        Vec::<Batch>::new(),
+        vec![None::<usize>; layouts.all().len() * TRAITS],
+    );
     let mut assign = |row: u32| {
         let flags = [
             (plan.new_parent(row).is_some(), HAS_PARENT),
             (child_counts[row as usize] > 0, HAS_CHILDREN),
             (!plan.is_active(row), INACTIVE),
         ];
-        let (layout, traits) =
-            (layouts.index_of(row), flags.iter().map(|&(has, bit)| usize::from(has) * bit).sum::<usize>());
+        let (layout, traits) = (
+            layouts.index_of(row),
+            flags
+                .iter()
+                .map(|&(has, bit)| usize::from(has) * bit)
+                .sum::<usize>(),
+        );
         let number = *numbers[layout * TRAITS + traits].get_or_insert_with(|| {
-            batches.push(Batch { layout, traits, rows: Vec::new() });
+            batches.push(Batch {
+                layout,
+                traits,
+                rows: Vec::new(),
+            });
             batches.len() - 1
         });
         batches[number].rows.push(row);
         number
     };
-    let batch_of: Vec<_> = (0..plan.rows()).map(|row| plan.is_new(row).then(|| assign(row))).collect();
+    let batch_of: Vec<_> = (0..plan.rows())
+        .map(|row| plan.is_new(row).then(|| assign(row)))
+        .collect();
 
-    let builders: Vec<_> =
-        batches.iter().map(|batch| batch.start(plan, &layouts.all()[batch.layout], &child_counts)).collect();
+    let builders: Vec<_> = batches
+        .iter()
+        .map(|batch| batch.start(plan, &layouts.all()[batch.layout], &child_counts))
+        .collect();
     for column in 0..plan.types().len() {
         let fill = plan.types()[column].engines().hecs.fill;
-        fill(plan.column(column), &mut layouts.holders(column).iter().map(|&row| batch_of[row as usize]), &builders);
+        fill(
+            plan.column(column),
+            &mut layouts
+                .holders(column)
+                .iter()
+                .map(|&row| batch_of[row as usize]),
+            &builders,
+        );
     }
     for (batch, builder) in batches.iter().zip(builders) {
-        let entities =
-            world.spawn_column_batch(builder.build().expect("each row of a layout has a value in each of its columns"));
-        batch.rows.iter().zip(entities).for_each(|(&row, entity)| plan.set_handle(row, entity.into()));
+        let entities = world.spawn_column_batch(
+            builder
+                .build()
+                .expect("each row of a layout has a value in each of its columns"),
+        );
+        batch
+            .rows
+            .iter()
+            .zip(entities)
+            .for_each(|(&row, entity)| plan.set_handle(row, entity.into()));
     }
     link(world, plan);
 }
@@ -62,14 +92,23 @@ impl Batch {
             (HAS_CHILDREN, hecs::TypeInfo::of::<Children>()),
             (INACTIVE, hecs::TypeInfo::of::<Inactive>()),
         ];
-        let own = optional.into_iter().filter(|(bit, _)| self.traits & bit != 0).map(|(_, info)| info);
-        own.chain(columns.iter().map(|&column| plan.types()[column as usize].engines().hecs.info))
-            .for_each(|info| _ = ty.add_dynamic(info));
+        let own = optional
+            .into_iter()
+            .filter(|(bit, _)| self.traits & bit != 0)
+            .map(|(_, info)| info);
+        own.chain(
+            columns
+                .iter()
+                .map(|&column| plan.types()[column as usize].engines().hecs.info),
+        )
+        .for_each(|info| _ = ty.add_dynamic(info));
         let builder = ty.into_batch(self.rows.len() as u32);
         self.fill(&builder, |row| Name(plan.name(row).clone()));
         self.fill(&builder, |row| plan.place(row).1);
         self.fill(&builder, |_| Parent(Entity::DANGLING));
-        self.fill(&builder, |row| Children(Vec::with_capacity(child_counts[row as usize] as usize)));
+        self.fill(&builder, |row| {
+            Children(Vec::with_capacity(child_counts[row as usize] as usize))
+        });
         self.fill(&builder, |_| Inactive);
         builder
     }
@@ -77,25 +116,40 @@ impl Batch {
     /// Fills a column, if the batch has it.
     fn fill<T: hecs::Component>(&self, builder: &ColumnBatchBuilder, value: impl Fn(u32) -> T) {
         if let Some(mut writer) = builder.writer::<T>() {
-            self.rows.iter().for_each(|&row| _ = writer.push(value(row)));
+            self.rows
+                .iter()
+                .for_each(|&row| _ = writer.push(value(row)));
         }
     }
 }
 
 fn link(world: &mut World, plan: &Plan) {
-    let (mut tops, mut parents, mut children) =
-        (Vec::new(), world.view::<&mut Parent>(), world.view::<&mut Children>());
+    let (mut tops, mut parents, mut children) = (
+        Vec::new(),
+        world.view::<&mut Parent>(),
+        world.view::<&mut Children>(),
+    );
     for row in (0..plan.rows()).filter(|&row| plan.is_new(row)) {
         let child = Entity::from(plan.handle(row));
-        let Some(parent) = plan.new_parent(row).map(|parent| Entity::from(plan.handle(parent))) else {
+        let Some(parent) = plan
+            .new_parent(row)
+            .map(|parent| Entity::from(plan.handle(parent)))
+        else {
             tops.extend(plan.place(row).0.map(|parent| (parent.into(), child)));
             continue;
         };
-        parents.get_mut(child).into_iter().for_each(|slot| slot.0 = parent);
-        children.get_mut(parent).into_iter().for_each(|list| list.0.push(child));
+        parents
+            .get_mut(child)
+            .into_iter()
+            .for_each(|slot| slot.0 = parent);
+        children
+            .get_mut(parent)
+            .into_iter()
+            .for_each(|list| list.0.push(child));
     }
     drop((parents, children));
-    tops.into_iter().for_each(|(parent, child)| adopt(world, parent, child));
+    tops.into_iter()
+        .for_each(|(parent, child)| adopt(world, parent, child));
 }
 
 /// Makes an entity without a parent the last child of another, if that exists.

@@ -27,13 +27,26 @@ pub struct Scenes(Ledger);
 
 impl Scenes {
     /// The world as a stage, to spawn into and to change.
-    pub fn on<'a>(&'a mut self, world: &'a mut hecs::World) -> Stage<Hecs<&'a mut hecs::World, &'a mut Ledger>> {
-        Stage { host: Hecs { world, ledger: &mut self.0 } }
+    pub fn on<'a>(
+        &'a mut self,
+        world: &'a mut hecs::World,
+    ) -> Stage<Hecs<&'a mut hecs::World, &'a mut Ledger>> {
+        Stage {
+            host: Hecs {
+                world,
+                ledger: &mut self.0,
+            },
+        }
     }
 
     /// The world as a stage, to look things up and to save. What it reads must not be borrowed mutably by a query.
     pub fn view<'a>(&'a self, world: &'a hecs::World) -> Stage<Hecs<&'a hecs::World, &'a Ledger>> {
-        Stage { host: Hecs { world, ledger: &self.0 } }
+        Stage {
+            host: Hecs {
+                world,
+                ledger: &self.0,
+            },
+        }
     }
 }
 

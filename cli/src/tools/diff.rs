@@ -59,7 +59,10 @@ struct ObjectDiff {
 impl Diff {
     pub fn run(&self) -> bool {
         match self.compare() {
-            Ok(all) => show(self.json, &json!({"entries": all}), || lines(&all)) && (all.is_empty() || !self.exit_code),
+            Ok(all) => {
+                show(self.json, &json!({"entries": all}), || lines(&all))
+                    && (all.is_empty() || !self.exit_code)
+            }
             Err(message) => report::print(Err(message)),
         }
     }
@@ -67,22 +70,42 @@ impl Diff {
     fn compare(&self) -> Result<Vec<EntryDiff>, String> {
         let mut limits = Limits::default();
         self.limits.apply(&mut limits);
-        let (old, new) = (Side::open(&self.old, limits)?, Side::open(&self.new, limits)?);
+        let (old, new) = (
+            Side::open(&self.old, limits)?,
+            Side::open(&self.new, limits)?,
+        );
         let mut gone = BTreeMap::new();
-        for name in old.pack.entries().filter(|name| new.pack.find(name).is_none()) {
+        for name in old
+            .pack
+            .entries()
+            .filter(|name| new.pack.find(name).is_none())
+        {
             gone.insert(name, old.entry(name)?.unwrap_or_default());
         }
         let mut all = Vec::new();
         for name in new.pack.entries() {
             let after = new.entry(name)?.unwrap_or_default();
-            let is_moved = |_: &&str, before: &mut Contents| after.id.is_some() && before.id == after.id;
-            let before = old.entry(name)?.map(|it| (name, it)).or_else(|| gone.extract_if(.., is_moved).next());
-            let was = before.as_ref().filter(|it| it.0 != name).map(|it| it.0.to_owned());
+            let is_moved =
+                |_: &&str, before: &mut Contents| after.id.is_some() && before.id == after.id;
+            let before = old
+                .entry(name)?
+                .map(|it| (name, it))
+                .or_else(|| gone.extract_if(.., is_moved).next());
+            let was = before
+                .as_ref()
+                .filter(|it| it.0 != name)
+                .map(|it| it.0.to_owned());
             let status = if before.is_some() { "changed" } else { "added" };
-            all.push(EntryDiff { was, ..EntryDiff::of(name, status, &before.unwrap_or_default().1, &after) });
+            all.push(EntryDiff {
+                was,
+                ..EntryDiff::of(name, status, &before.unwrap_or_default().1, &after)
+            });
             all.pop_if(|it| it.is_empty());
         }
-        all.extend(gone.iter().map(|(name, before)| EntryDiff::of(name, "removed", before, &Contents::default())));
+        all.extend(
+            gone.iter()
+                .map(|(name, before)| EntryDiff::of(name, "removed", before, &Contents::default())),
+        );
         Ok(all)
     }
 }
@@ -97,30 +120,51 @@ impl<'s> Side<'s> {
         let bytes = std::fs::read(file).map_err(|cause| format!("{}: {cause}", file.display()))?;
         Ok(Self {
             file,
-            pack: Pack::with_limits(bytes, limits).map_err(|cause| format!("{}: {cause}", file.display()))?,
+            pack: Pack::with_limits(bytes, limits)
+                .map_err(|cause| format!("{}: {cause}", file.display()))?,
         })
     }
 
     fn entry(&self, name: &str) -> Result<Option<Contents>, String> {
-        let read = self.pack.find(name).map(|entry| inspect::entry_by_guid(&self.pack, entry));
-        read.transpose().map_err(|cause| format!("{}: {cause}", self.file.display()))
+        let read = self
+            .pack
+            .find(name)
+            .map(|entry| inspect::entry_by_guid(&self.pack, entry));
+        read.transpose()
+            .map_err(|cause| format!("{}: {cause}", self.file.display()))
     }
 }
 
 impl EntryDiff {
     fn of(entry: &str, status: &'static str, old: &Contents, new: &Contents) -> Self {
         let own = |it: &Contents| json!({"layers": it.layers, "group_properties": dump::fields(&it.group_properties)});
-        let mut diff = Self { entry: entry.to_owned(), status, ..Self::default() };
+        let mut diff = Self {
+            entry: entry.to_owned(),
+            status,
+            ..Self::default()
+        };
         if status == "changed" {
             diff.fields = differences(&own(old), &own(new), &|_| None);
         }
-        let places =
-            |side: &Contents| HashMap::<Guid, usize>::from_iter(side.objects.iter().map(|it| it.guid).zip(0..));
+        let places = |side: &Contents| {
+            HashMap::<Guid, usize>::from_iter(side.objects.iter().map(|it| it.guid).zip(0..))
+        };
         let (before, after) = (places(old), places(new));
-        let path_of = |guid| after.get(&guid).map(|&it| path(new, it)).or_else(|| Some(path(old, *before.get(&guid)?)));
-        let parent =
-            |side: &Contents, index: usize| side.objects[index].parent.map(|it| side.objects[it as usize].guid);
-        let moved = |index, was| ObjectDiff { old_path: Some(path(old, was)), ..ObjectDiff::of(new, index) };
+        let path_of = |guid| {
+            after
+                .get(&guid)
+                .map(|&it| path(new, it))
+                .or_else(|| Some(path(old, *before.get(&guid)?)))
+        };
+        let parent = |side: &Contents, index: usize| {
+            side.objects[index]
+                .parent
+                .map(|it| side.objects[it as usize].guid)
+        };
+        let moved = |index, was| ObjectDiff {
+            old_path: Some(path(old, was)),
+            ..ObjectDiff::of(new, index)
+        };
         let mut siblings = BTreeMap::<_, Vec<(usize, usize)>>::new();
         for (index, object) in new.objects.iter().enumerate() {
             let Some(&was) = before.get(&object.guid) else {
@@ -128,16 +172,29 @@ impl EntryDiff {
                 continue;
             };
             if parent(old, was) == parent(new, index) {
-                siblings.entry(object.parent).or_default().push((index, was));
+                siblings
+                    .entry(object.parent)
+                    .or_default()
+                    .push((index, was));
             } else {
                 diff.moved.push(moved(index, was));
             }
             let mut fields = differences(&comparable(old, was), &comparable(new, index), &path_of);
             fields.extend(component_order(&old.objects[was], object));
-            diff.changed.extend((!fields.is_empty()).then(|| ObjectDiff { fields, ..ObjectDiff::of(new, index) }));
+            diff.changed
+                .extend((!fields.is_empty()).then(|| ObjectDiff {
+                    fields,
+                    ..ObjectDiff::of(new, index)
+                }));
         }
-        diff.moved.extend(siblings.values().flat_map(|it| out_of_order(it)).map(|(index, was)| moved(index, was)));
-        let removed = (0..old.objects.len()).filter(|&it| !after.contains_key(&old.objects[it].guid));
+        diff.moved.extend(
+            siblings
+                .values()
+                .flat_map(|it| out_of_order(it))
+                .map(|(index, was)| moved(index, was)),
+        );
+        let removed =
+            (0..old.objects.len()).filter(|&it| !after.contains_key(&old.objects[it].guid));
         diff.removed = removed.map(|it| ObjectDiff::of(old, it)).collect();
         diff
     }
@@ -177,26 +234,53 @@ fn out_of_order(siblings: &[(usize, usize)]) -> Vec<(usize, usize)> {
         previous.push(ends[..length].last().copied());
         ends.splice(length..ends.len().min(length + 1), [place]);
     }
-    let kept = BTreeSet::from_iter(std::iter::successors(ends.last().copied(), |&place| previous[place]));
-    (0..siblings.len()).filter(|place| !kept.contains(place)).map(|place| siblings[place]).collect()
+    let kept = BTreeSet::from_iter(std::iter::successors(ends.last().copied(), |&place| {
+        previous[place]
+    }));
+    (0..siblings.len())
+        .filter(|place| !kept.contains(place))
+        .map(|place| siblings[place])
+        .collect()
 }
 
 fn lines(all: &[EntryDiff]) -> Vec<String> {
     let mut lines = Vec::from_iter(all.is_empty().then(|| "No entry differs.".to_owned()));
-    for EntryDiff { entry, status, was, fields, added, removed, moved, changed } in all {
+    for EntryDiff {
+        entry,
+        status,
+        was,
+        fields,
+        added,
+        removed,
+        moved,
+        changed,
+    } in all
+    {
         if *status != "changed" {
-            lines.push(format!("{entry}: {status}, with {}", counted(added.len() + removed.len(), "object")));
+            lines.push(format!(
+                "{entry}: {status}, with {}",
+                counted(added.len() + removed.len(), "object")
+            ));
             continue;
         }
-        lines.push(was.as_ref().map_or(format!("{entry}:"), |was| format!("{entry} (was {was}):")));
+        lines.push(
+            was.as_ref()
+                .map_or(format!("{entry}:"), |was| format!("{entry} (was {was}):")),
+        );
         lines.extend(fields.iter().map(|field| format!("  {field}")));
         lines.extend(added.iter().map(|it| format!("  + {it}")));
         lines.extend(removed.iter().map(|it| format!("  - {it}")));
-        lines.extend(moved.iter().map(|it| match it.old_path.as_ref().filter(|old| **old != it.path) {
-            Some(old) => format!("  > {it}: moved from {old}"),
-            None => format!("  > {it}: moved in the order of objects"),
+        lines.extend(moved.iter().map(
+            |it| match it.old_path.as_ref().filter(|old| **old != it.path) {
+                Some(old) => format!("  > {it}: moved from {old}"),
+                None => format!("  > {it}: moved in the order of objects"),
+            },
+        ));
+        lines.extend(changed.iter().flat_map(|it| {
+            it.fields
+                .iter()
+                .map(move |field| format!("  ~ {it}: {field}"))
         }));
-        lines.extend(changed.iter().flat_map(|it| it.fields.iter().map(move |field| format!("  ~ {it}: {field}"))));
     }
     lines
 }

@@ -29,7 +29,13 @@ pub struct Inspect {
     /// The asset names of the prefabs and scenes to show [default: all]
     entries: Vec<String>,
     /// Where the page goes. With --json, its data is printed and no page is written
-    #[arg(long, short, value_name = "FILE", default_value = "inspector.html", conflicts_with = "json")]
+    #[arg(
+        long,
+        short,
+        value_name = "FILE",
+        default_value = "inspector.html",
+        conflicts_with = "json"
+    )]
     output: PathBuf,
     #[command(flatten)]
     pub common: Common,
@@ -65,18 +71,34 @@ struct Data<'d> {
 
 impl Inspect {
     pub fn run(&self, config: &Config) -> Result<bool, Error> {
-        let tools::Inspection { entries, diagnostics, pack } = tools::inspect(config, &self.entries)?;
-        let pack = match pack.map(|bytes| sizes(bytes, *config.clone().limits_mut())).transpose() {
+        let tools::Inspection {
+            entries,
+            diagnostics,
+            pack,
+        } = tools::inspect(config, &self.entries)?;
+        let pack = match pack
+            .map(|bytes| sizes(bytes, *config.clone().limits_mut()))
+            .transpose()
+        {
             Ok(pack) => pack,
             Err(cause) => return Ok(report::print(Err(cause.to_string()))),
         };
-        let data = Data { overview: Overview { diagnostics: &diagnostics, pack }, entries: &entries };
+        let data = Data {
+            overview: Overview {
+                diagnostics: &diagnostics,
+                pack,
+            },
+            entries: &entries,
+        };
         if self.common.json {
             self.common.report(&diagnostics);
             return Ok(show(true, &data, Vec::new));
         }
         tools::write_if_changed(&self.output, page(&data).as_bytes())?;
-        let objects = counted(entries.iter().map(|it| it.outline.objects.len()).sum(), "object");
+        let objects = counted(
+            entries.iter().map(|it| it.outline.objects.len()).sum(),
+            "object",
+        );
         report::line(&format!("wrote {}, with {objects}", self.output.display()));
         self.common.mention_errors(&diagnostics);
         Ok(true)
@@ -87,32 +109,48 @@ fn sizes(pack: Vec<u8>, limits: Limits) -> Result<PackSize, scenebake::Error> {
     let (bytes, pack) = (pack.len(), Pack::with_limits(pack, limits)?);
     let size = |(name, entry): (&str, _)| {
         let inspect::Size { stored, parts } = inspect::size(&pack, entry)?;
-        Ok(EntrySize { entry: name.to_owned(), bytes: stored, parts })
+        Ok(EntrySize {
+            entry: name.to_owned(),
+            bytes: stored,
+            parts,
+        })
     };
-    let entries = pack.entries().filter_map(|name| Some((name, pack.find(name)?))).map(size);
-    Ok(PackSize { bytes, entries: entries.collect::<Result<_, scenebake::Error>>()? })
+    let entries = pack
+        .entries()
+        .filter_map(|name| Some((name, pack.find(name)?)))
+        .map(size);
+    Ok(PackSize {
+        bytes,
+        entries: entries.collect::<Result<_, scenebake::Error>>()?,
+    })
 }
 
 /// Each entry has an element of its own, which the page parses when the entry is first shown.
 fn page(Data { overview, entries }: &Data<'_>) -> String {
-    let listed = entries
-        .iter()
-        .map(|InspectedEntry { outline, .. }| json!([outline.entry, outline.is_scene, outline.objects.len()]));
-    let fixed = [embed("overview", overview), embed("listing", &listed.collect::<Vec<_>>())];
+    let listed = entries.iter().map(|InspectedEntry { outline, .. }| {
+        json!([outline.entry, outline.is_scene, outline.objects.len()])
+    });
+    let fixed = [
+        embed("overview", overview),
+        embed("listing", &listed.collect::<Vec<_>>()),
+    ];
     let data: String = fixed
         .into_iter()
-        .chain((0..).zip(*entries).map(|(number, it)| embed(&format!("entry-{number}"), it)))
+        .chain(
+            (0..)
+                .zip(*entries)
+                .map(|(number, it)| embed(&format!("entry-{number}"), it)),
+        )
         .collect();
     let script = format!("<script>\n\"use strict\";\n{}</script>", SCRIPTS.concat());
-    PAGE.replacen("<!-- style -->", &format!("<style>\n{STYLE}</style>"), 1).replacen(
-        "<!-- data and script -->",
-        &(data + &script),
-        1,
-    )
+    PAGE.replacen("<!-- style -->", &format!("<style>\n{STYLE}</style>"), 1)
+        .replacen("<!-- data and script -->", &(data + &script), 1)
 }
 
 /// Without a `<`, no name can end the element.
 fn embed(id: &str, data: &impl Serialize) -> String {
-    let json = serde_json::to_string(data).unwrap_or_default().replace('<', "\\u003c");
+    let json = serde_json::to_string(data)
+        .unwrap_or_default()
+        .replace('<', "\\u003c");
     format!("<script type=\"application/json\" id=\"{id}\">{json}</script>\n")
 }

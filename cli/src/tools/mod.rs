@@ -76,21 +76,43 @@ impl Common {
     /// Runs a command on the project, and reports its errors.
     fn with(&self, command: impl FnOnce(&Config) -> Result<bool, Error>) -> bool {
         let (assets, project) = (self.assets.as_deref(), &self.project);
-        let config = project::configure(assets, project, project::package(assets, project).as_deref());
-        config.and_then(|config| command(&config)).map_err(|error| self.report(&error.diagnostics)).unwrap_or(false)
+        let config = project::configure(
+            assets,
+            project,
+            project::package(assets, project).as_deref(),
+        );
+        config
+            .and_then(|config| command(&config))
+            .map_err(|error| self.report(&error.diagnostics))
+            .unwrap_or(false)
     }
 
     fn report(&self, diagnostics: &[Diagnostic]) {
-        diagnostics.iter().for_each(|it| report::diagnostic(it, if self.json { Format::Json } else { Format::Human }));
+        diagnostics.iter().for_each(|it| {
+            report::diagnostic(
+                it,
+                if self.json {
+                    Format::Json
+                } else {
+                    Format::Human
+                },
+            )
+        });
     }
 
     /// An answer from a broken project may be incomplete.
     fn mention_errors(&self, diagnostics: &[Diagnostic]) {
-        let errors = diagnostics.iter().filter(|it| !it.code.is_warning()).count();
+        let errors = diagnostics
+            .iter()
+            .filter(|it| !it.code.is_warning())
+            .count();
         if self.json {
             self.report(diagnostics);
         } else if errors > 0 {
-            report::line(&format!("The project has {}; `scenebake check` shows all.", counted(errors, "error")));
+            report::line(&format!(
+                "The project has {}; `scenebake check` shows all.",
+                counted(errors, "error")
+            ));
         }
     }
 }
@@ -99,6 +121,10 @@ impl Common {
 fn show(json: bool, result: &impl Serialize, lines: impl FnOnce() -> Vec<String>) -> bool {
     report::print(match json {
         true => serde_json::to_string(result).map_err(|cause| cause.to_string()),
-        false => Ok(lines().iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")),
+        false => Ok(lines()
+            .iter()
+            .map(|line| printable(line))
+            .collect::<Vec<_>>()
+            .join("\n")),
     })
 }

@@ -2,7 +2,9 @@
 
 use clap::Args;
 use scenebake::internal::NameRule;
-use scenebake_compiler::tools::{self, Identity, Mention, Outcome, Outline, OutlineObject, Question};
+use scenebake_compiler::tools::{
+    self, Identity, Mention, Outcome, Outline, OutlineObject, Question,
+};
 use scenebake_compiler::{Config, Diagnostic, Error};
 use serde_json::json;
 
@@ -26,16 +28,40 @@ impl Tree {
 }
 
 fn tree_lines(outline: &Outline) -> Vec<String> {
-    let Outline { entry, is_scene, objects, diagnostics, .. } = outline;
-    let slot = |object: &OutlineObject| object.parent.map_or(objects.len(), |parent| parent as usize);
+    let Outline {
+        entry,
+        is_scene,
+        objects,
+        diagnostics,
+        ..
+    } = outline;
+    let slot = |object: &OutlineObject| {
+        object
+            .parent
+            .map_or(objects.len(), |parent| parent as usize)
+    };
     let mut last_child = vec![0; objects.len() + 1];
-    objects.iter().enumerate().for_each(|(index, object)| last_child[slot(object)] = index);
-    let mut lines = vec![format!("{entry} ({})", if *is_scene { "scene" } else { "prefab" })];
+    objects
+        .iter()
+        .enumerate()
+        .for_each(|(index, object)| last_child[slot(object)] = index);
+    let mut lines = vec![format!(
+        "{entry} ({})",
+        if *is_scene { "scene" } else { "prefab" }
+    )];
     let (mut open, mut is_placed) = (Vec::<(usize, &str)>::new(), vec![false; diagnostics.len()]);
     for (index, object) in objects.iter().enumerate() {
-        open.truncate(open.iter().rposition(|it| it.0 == slot(object)).map_or(0, |parent| parent + 1));
+        open.truncate(
+            open.iter()
+                .rposition(|it| it.0 == slot(object))
+                .map_or(0, |parent| parent + 1),
+        );
         let indent: String = open.iter().map(|it| it.1).collect();
-        let (branch, below) = if last_child[slot(object)] == index { ("└─ ", "   ") } else { ("├─ ", "│  ") };
+        let (branch, below) = if last_child[slot(object)] == index {
+            ("└─ ", "   ")
+        } else {
+            ("├─ ", "│  ")
+        };
         lines.push(format!("{indent}{branch}{}", describe(index, object)));
         for &number in &object.diagnostics {
             is_placed[number] = true;
@@ -43,13 +69,26 @@ fn tree_lines(outline: &Outline) -> Vec<String> {
         }
         open.push((index, below));
     }
-    lines.extend(diagnostics.iter().zip(is_placed).filter(|(_, is_placed)| !is_placed).map(|(it, _)| flag(it)));
+    lines.extend(
+        diagnostics
+            .iter()
+            .zip(is_placed)
+            .filter(|(_, is_placed)| !is_placed)
+            .map(|(it, _)| flag(it)),
+    );
     lines
 }
 
 fn describe(index: usize, object: &OutlineObject) -> String {
     let marks = [
-        Some(format!("{} @{index}", if object.name.is_empty() { "(unnamed)" } else { &object.name })),
+        Some(format!(
+            "{} @{index}",
+            if object.name.is_empty() {
+                "(unnamed)"
+            } else {
+                &object.name
+            }
+        )),
         object.prefab.as_ref().map(|prefab| format!("<{prefab}>")),
         object.id.as_ref().map(|id| format!("Id({id})")),
         (!object.key.is_empty()).then(|| format!("G:{}", object.key)),
@@ -60,9 +99,26 @@ fn describe(index: usize, object: &OutlineObject) -> String {
     Vec::from_iter(marks.into_iter().flatten()).join("  ")
 }
 
-fn flag(Diagnostic { code, message, location, .. }: &Diagnostic) -> String {
-    let place = location.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
-    format!("! {}[{code}]: {message}{place}", if code.is_warning() { "warning" } else { "error" })
+fn flag(
+    Diagnostic {
+        code,
+        message,
+        location,
+        ..
+    }: &Diagnostic,
+) -> String {
+    let place = location
+        .as_ref()
+        .map(|it| format!(" ({it})"))
+        .unwrap_or_default();
+    format!(
+        "! {}[{code}]: {message}{place}",
+        if code.is_warning() {
+            "warning"
+        } else {
+            "error"
+        }
+    )
 }
 
 fn identify(Identity { index, path, .. }: &Identity) -> String {
@@ -93,12 +149,28 @@ pub struct Find {
 
 impl Find {
     pub fn run(&self, config: &Config) -> Result<bool, Error> {
-        let rule = NameRule { skip_owner: self.skip_owner, inside_only: self.inside_only, nearest: false };
-        let question = Question { text: &self.text, from: self.from.as_deref(), having: self.having.as_deref(), rule };
+        let rule = NameRule {
+            skip_owner: self.skip_owner,
+            inside_only: self.inside_only,
+            nearest: false,
+        };
+        let question = Question {
+            text: &self.text,
+            from: self.from.as_deref(),
+            having: self.having.as_deref(),
+            rule,
+        };
         let (answer, diagnostics) = tools::find(config, &self.entry, &question)?;
         let lines = || {
-            let outcome = json!(answer.outcome).as_str().unwrap_or_default().to_owned();
-            let mut lines: Vec<_> = answer.matches.iter().map(|it| format!("{outcome}: {}", identify(it))).collect();
+            let outcome = json!(answer.outcome)
+                .as_str()
+                .unwrap_or_default()
+                .to_owned();
+            let mut lines: Vec<_> = answer
+                .matches
+                .iter()
+                .map(|it| format!("{outcome}: {}", identify(it)))
+                .collect();
             lines.extend(lines.is_empty().then(|| format!("{outcome}: no object")));
             lines.extend(answer.steps.iter().map(|step| format!("  - {step}")));
             lines.extend(answer.hint.iter().map(|hint| format!("help: {hint}")));
@@ -123,8 +195,17 @@ pub struct Refs {
 impl Refs {
     pub fn run(&self, config: &Config) -> Result<bool, Error> {
         let (mentions, diagnostics) = tools::mentions(config, &self.entry, self.object.as_deref())?;
-        let line = |Mention { kind, entry, holder, text, location }: &Mention| {
-            let holder = holder.as_ref().map(|it| format!(", from {}", identify(it))).unwrap_or_default();
+        let line = |Mention {
+                        kind,
+                        entry,
+                        holder,
+                        text,
+                        location,
+                    }: &Mention| {
+            let holder = holder
+                .as_ref()
+                .map(|it| format!(", from {}", identify(it)))
+                .unwrap_or_default();
             format!("{location}: {kind} {text} in {entry}{holder}")
         };
         let lines = || {

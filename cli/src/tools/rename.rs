@@ -58,24 +58,45 @@ impl Rename {
     }
 
     pub fn run(&self, config: &Config) -> Result<bool, Error> {
-        let of_object = |subject, it: &OfObject| tools::rename_object(config, subject, &it.entry, &it.object, &it.new);
+        let of_object = |subject, it: &OfObject| {
+            tools::rename_object(config, subject, &it.entry, &it.object, &it.new)
+        };
         let renaming = match self {
             Rename::Name(it) => of_object(Subject::Name, it),
             Rename::Key(it) => of_object(Subject::Key, it),
             Rename::Label(it) => of_object(Subject::Label, it),
             Rename::File { asset, new, .. } => tools::rename_file(config, asset, new),
         }?;
-        let (Options { dry_run, common }, Renaming { edits, moved, guids, warnings }) = (self.options(), &renaming);
+        let (
+            Options { dry_run, common },
+            Renaming {
+                edits,
+                moved,
+                guids,
+                warnings,
+            },
+        ) = (self.options(), &renaming);
         if !dry_run {
             renaming.write()?;
         }
         common.report(warnings);
         let moves = moved.iter().map(|(from, to)| {
-            format!("{} {} to {}", if *dry_run { "move" } else { "moved" }, display(from), display(to))
+            format!(
+                "{} {} to {}",
+                if *dry_run { "move" } else { "moved" },
+                display(from),
+                display(to)
+            )
         });
         if *dry_run && !common.json {
-            let diff: String = moves.map(|line| line + "\n").chain(edits.iter().map(unified)).collect();
-            return Ok(report::print(Ok(diff.strip_suffix('\n').unwrap_or("Nothing would change.").to_owned())));
+            let diff: String = moves
+                .map(|line| line + "\n")
+                .chain(edits.iter().map(unified))
+                .collect();
+            return Ok(report::print(Ok(diff
+                .strip_suffix('\n')
+                .unwrap_or("Nothing would change.")
+                .to_owned())));
         }
         let edited = |it: &FileEdit| json!({"file": display(&it.path), "changes": it.count, "diff": unified(it)});
         let result = common.json.then(|| {
@@ -87,9 +108,17 @@ impl Rename {
                 "warnings": warnings,
             })
         });
-        let changes = edits.iter().map(|it| format!("changed {} in {}", counted(it.count, "place"), display(&it.path)));
+        let changes = edits.iter().map(|it| {
+            format!(
+                "changed {} in {}",
+                counted(it.count, "place"),
+                display(&it.path)
+            )
+        });
         let nothing = (edits.is_empty() && moved.is_none()).then(|| "Nothing changed.".to_owned());
-        Ok(show(common.json, &result, || changes.chain(moves).chain(nothing).collect()))
+        Ok(show(common.json, &result, || {
+            changes.chain(moves).chain(nothing).collect()
+        }))
     }
 }
 
@@ -99,5 +128,8 @@ fn unified(edit: &FileEdit) -> String {
         .algorithm(similar::Algorithm::Patience)
         .timeout(std::time::Duration::from_secs(1))
         .diff_lines(&edit.texts[0], &edit.texts[1]);
-    diff.unified_diff().context_radius(1).header(&display(&edit.path), &display(&edit.path)).to_string()
+    diff.unified_diff()
+        .context_radius(1)
+        .header(&display(&edit.path), &display(&edit.path))
+        .to_string()
 }

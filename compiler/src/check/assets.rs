@@ -25,17 +25,35 @@ impl<'a> Checker<'a> {
                 self.problems.add(
                     Code::UnknownAsset,
                     node.span(),
-                    format!("`{name}` is a {}, not a {}", noun(is_scene), noun(!is_scene)),
+                    format!(
+                        "`{name}` is a {}, not a {}",
+                        noun(is_scene),
+                        noun(!is_scene)
+                    ),
                 );
             }
             // The id may be that of a document that could not be read, which a whole bake reports.
-            None if by_id.is_some() && self.context.catalog.has_unreadable && self.context.config.only.is_empty() => {}
+            None if by_id.is_some()
+                && self.context.catalog.has_unreadable
+                && self.context.config.only.is_empty() => {}
             None => {
-                let hint = sources.suggest(&self.problems, text).filter(|_| by_id.is_none());
-                let (kind, how) =
-                    (is_scene.map_or("prefab or scene", noun), if by_id.is_some() { "has the id" } else { "is named" });
+                let hint = sources
+                    .suggest(&self.problems, text)
+                    .filter(|_| by_id.is_none());
+                let (kind, how) = (
+                    is_scene.map_or("prefab or scene", noun),
+                    if by_id.is_some() {
+                        "has the id"
+                    } else {
+                        "is named"
+                    },
+                );
                 self.problems
-                    .add(Code::UnknownAsset, node.span(), format!("no {kind} {how} `{text}`"))
+                    .add(
+                        Code::UnknownAsset,
+                        node.span(),
+                        format!("no {kind} {how} `{text}`"),
+                    )
                     .maybe_hint(hint);
             }
         }
@@ -43,22 +61,31 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn file(&mut self, node: Node<'a>) -> Option<&'a str> {
-        let (sources, file) = (self.context.sources, self.string(node.argument_of("AssetPath").unwrap_or(node))?);
+        let (sources, file) = (
+            self.context.sources,
+            self.string(node.argument_of("AssetPath").unwrap_or(node))?,
+        );
         let (message, hint) = if file.contains('\\') {
             ("an asset path has `/`, never a backslash".to_owned(), None)
         } else if AssetPath::new(file).is_none() {
-            ("an asset path cannot leave the asset root, or have a `:`".to_owned(), None)
+            (
+                "an asset path cannot leave the asset root, or have a `:`".to_owned(),
+                None,
+            )
         } else if !sources.has_file(file) {
             (
                 format!("there is no file `{file}` under the asset root"),
-                self.problems.suggest(file, sources.files.iter().map(String::as_str)),
+                self.problems
+                    .suggest(file, sources.files.iter().map(String::as_str)),
             )
         } else {
             self.lookups.files.insert(file);
             self.record(|trail| trail.files.push((node.span(), file)));
             return Some(file);
         };
-        self.problems.add(Code::MissingFile, node.span(), message).maybe_hint(hint);
+        self.problems
+            .add(Code::MissingFile, node.span(), message)
+            .maybe_hint(hint);
         None
     }
 
@@ -70,27 +97,52 @@ impl<'a> Checker<'a> {
         match (candidates.len(), candidates.next().map(|first| &first.ty)) {
             (1, Some(Ok(ty))) => return Some(*ty),
             (1, Some(Err(fault))) => {
-                if self.problems.located.iter().all(|known| known.location != fault.location) {
-                    let used = Note { message: format!("`{name}` is used here"), location: locate() };
-                    self.problems.located.push(Diagnostic { notes: vec![used], ..(**fault).clone() });
+                if self
+                    .problems
+                    .located
+                    .iter()
+                    .all(|known| known.location != fault.location)
+                {
+                    let used = Note {
+                        message: format!("`{name}` is used here"),
+                        location: locate(),
+                    };
+                    self.problems.located.push(Diagnostic {
+                        notes: vec![used],
+                        ..(**fault).clone()
+                    });
                 }
             }
             (0, _) if types.is_incomplete => {}
             (0, _) => {
                 let hint = match types.value_names.iter().any(|value| value == name) {
-                    true => Some(format!("`{name}` derives `SceneValue`; a component derives `SceneComponent`")),
-                    false => self.problems.suggest(name, types.components.iter().map(|it| it.name.as_str())),
+                    true => Some(format!(
+                        "`{name}` derives `SceneValue`; a component derives `SceneComponent`"
+                    )),
+                    false => self
+                        .problems
+                        .suggest(name, types.components.iter().map(|it| it.name.as_str())),
                 };
                 self.problems
-                    .add(Code::UnknownComponent, span, format!("no component is named `{name}`"))
+                    .add(
+                        Code::UnknownComponent,
+                        span,
+                        format!("no component is named `{name}`"),
+                    )
                     .hint(hint.unwrap_or(SCHEMA_HINT.to_owned()));
             }
             (count, _) => {
                 let places = types.named(name).filter_map(|it| it.defined_at.clone());
-                let notes =
-                    places.map(|location| Note { message: "one is defined here".to_owned(), location }).collect();
-                let diagnostic =
-                    Diagnostic::new(Code::AmbiguousComponent, format!("{count} components are named `{name}`"));
+                let notes = places
+                    .map(|location| Note {
+                        message: "one is defined here".to_owned(),
+                        location,
+                    })
+                    .collect();
+                let diagnostic = Diagnostic::new(
+                    Code::AmbiguousComponent,
+                    format!("{count} components are named `{name}`"),
+                );
                 self.problems.located.push(Diagnostic {
                     location: Some(locate()),
                     notes,

@@ -99,10 +99,19 @@ impl<'a> Checker<'a> {
         let (slots, errors) = (self.slots.len(), self.problems.list.len());
         self.deepest = setting.depth;
         self.encode(node, ty, setting);
-        let texts = self.marks.iter().map(|(_, mark)| if let Mark::Text(text) = mark { text.len() + 5 } else { 5 });
+        let texts = self.marks.iter().map(|(_, mark)| {
+            if let Mark::Text(text) = mark {
+                text.len() + 5
+            } else {
+                5
+            }
+        });
         let size = (self.bytes.len() + texts.sum::<usize>()) as u64;
         let body = match self.problems.list.len() == errors && node.kind() != Kind::Error {
-            true => Body::Encoded(self.arena.alloc_slice_copy(&self.bytes), self.arena.alloc_slice_copy(&self.marks)),
+            true => Body::Encoded(
+                self.arena.alloc_slice_copy(&self.bytes),
+                self.arena.alloc_slice_copy(&self.marks),
+            ),
             false => Body::Flawed,
         };
         self.bytes.clear();
@@ -128,7 +137,9 @@ impl<'a> Checker<'a> {
     pub fn mismatch<T>(&mut self, node: Node<'_>, what: &str) -> Option<T> {
         let problem = expected(&mut self.problems, node, what)?;
         if node.argument_of("Param").is_some() {
-            problem.hint("a `Param` stands for a value in a component or in `args`; a rotation is one value");
+            problem.hint(
+                "a `Param` stands for a value in a component or in `args`; a rotation is one value",
+            );
         } else if node.is_word("Required") {
             problem.hint("`Required` stands in `params` only");
         } else if node.is_word("None") {
@@ -158,7 +169,10 @@ impl<'a> Checker<'a> {
             return None;
         }
         self.deepest = self.deepest.max(setting.depth + 1);
-        Some(Setting { depth: setting.depth + 1, ..setting })
+        Some(Setting {
+            depth: setting.depth + 1,
+            ..setting
+        })
     }
 
     fn encode(&mut self, node: Node<'a>, ty: TypeIndex, setting: Setting) -> Option<()> {
@@ -170,23 +184,35 @@ impl<'a> Checker<'a> {
             Type::Object(_) => self.reference(node, ty, ty, setting),
             Type::Option(inner) => self.option(node, ty, *inner, setting),
             Type::List(item) => self.list(node, ty, *item, setting),
-            Type::Array(item, length) => self.tuple(node, ty, std::iter::repeat_n(*item, *length as usize), setting),
+            Type::Array(item, length) => self.tuple(
+                node,
+                ty,
+                std::iter::repeat_n(*item, *length as usize),
+                setting,
+            ),
             Type::Tuple(items) => self.tuple(node, ty, items.iter().copied(), setting),
             Type::Map(key, value) => self.map(node, ty, [*key, *value], setting),
-            Type::Named(definition) => {
-                self.deeper(node, setting).and_then(|inner| self.named(node, ty, definition, inner))
-            }
+            Type::Named(definition) => self
+                .deeper(node, setting)
+                .and_then(|inner| self.named(node, ty, definition, inner)),
             _ => self.scalar(node, ty),
         }
     }
 
-    fn option(&mut self, node: Node<'a>, ty: TypeIndex, inner: TypeIndex, setting: Setting) -> Option<()> {
+    fn option(
+        &mut self,
+        node: Node<'a>,
+        ty: TypeIndex,
+        inner: TypeIndex,
+        setting: Setting,
+    ) -> Option<()> {
         let setting = self.deeper(node, setting)?;
         let content = node.argument_of("Some").unwrap_or(node);
         if node.is_word("None") {
             self.bytes.push(0);
             Some(())
-        } else if matches!(self.context.types.schema[inner], Type::Object(_)) && content.argument_of("Param").is_none()
+        } else if matches!(self.context.types.schema[inner], Type::Object(_))
+            && content.argument_of("Param").is_none()
         {
             // The hole is the whole `Option`, which a late reference may leave empty.
             self.reference(content, ty, inner, setting)
@@ -196,8 +222,17 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn list(&mut self, node: Node<'a>, ty: TypeIndex, item: TypeIndex, setting: Setting) -> Option<()> {
-        let (setting, item_type) = (self.deeper(node, setting)?, &self.context.types.schema[item]);
+    fn list(
+        &mut self,
+        node: Node<'a>,
+        ty: TypeIndex,
+        item: TypeIndex,
+        setting: Setting,
+    ) -> Option<()> {
+        let (setting, item_type) = (
+            self.deeper(node, setting)?,
+            &self.context.types.schema[item],
+        );
         if matches!(item_type, Type::Object(_)) && !node.is_sequence() {
             return self.reference(node, ty, item, setting);
         }
@@ -213,7 +248,8 @@ impl<'a> Checker<'a> {
             return self.wrong_type(node, ty);
         }
         put_varint(&mut self.bytes, node.items().count() as u64);
-        node.items().for_each(|node| _ = self.encode(node, item, setting));
+        node.items()
+            .for_each(|node| _ = self.encode(node, item, setting));
         Some(())
     }
 
@@ -235,7 +271,9 @@ impl<'a> Checker<'a> {
         if types.len() == 0 {
             self.bytes.push(0);
         }
-        node.items().zip(types).for_each(|(node, ty)| _ = self.encode(node, ty, setting));
+        node.items()
+            .zip(types)
+            .for_each(|(node, ty)| _ = self.encode(node, ty, setting));
         Some(())
     }
 
@@ -255,8 +293,12 @@ impl<'a> Checker<'a> {
         let mut seen = foldhash::HashMap::default();
         for (key, value) in node.pairs() {
             self.mark(Mark::KeyStart);
-            let (bytes, marks, slots, errors) =
-                (self.bytes.len(), self.marks.len(), self.slots.len(), self.problems.list.len());
+            let (bytes, marks, slots, errors) = (
+                self.bytes.len(),
+                self.marks.len(),
+                self.slots.len(),
+                self.problems.list.len(),
+            );
             self.encode(key, key_type, setting);
             let texts = self.marks[marks..].iter().map(|(_, mark)| match *mark {
                 Mark::Text(text) => text,
@@ -268,7 +310,9 @@ impl<'a> Checker<'a> {
                 && self.problems.list.len() == errors
                 && let Some(first) = seen.insert(identity, key.span())
             {
-                self.problems.add(Code::Repeated, key.span(), "this key is given twice").note(first, "first here");
+                self.problems
+                    .add(Code::Repeated, key.span(), "this key is given twice")
+                    .note(first, "first here");
             }
             self.mark(Mark::KeyEnd(key.span()));
             self.encode(value, value_type, setting);
@@ -280,7 +324,8 @@ impl<'a> Checker<'a> {
 
 /// Whether some commas stand between digits while others are followed by a space.
 fn has_decimal_comma(text: &str) -> bool {
-    let between_digits = |three: &[u8]| three[0].is_ascii_digit() && three[1] == b',' && three[2].is_ascii_digit();
+    let between_digits =
+        |three: &[u8]| three[0].is_ascii_digit() && three[1] == b',' && three[2].is_ascii_digit();
     text.len() < 200
         && text.starts_with(['(', '['])
         && text.contains(", ")

@@ -23,7 +23,10 @@ pub(crate) fn form(name: &str) -> Option<Option<Search>> {
     if name == "Id" {
         Some(None)
     } else {
-        searches.iter().find(|(known, _)| *known == name).map(|(_, search)| Some(*search))
+        searches
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map(|(_, search)| Some(*search))
     }
 }
 
@@ -37,7 +40,12 @@ impl<'a> Checker<'a> {
         let (search, text) = match (node.kind(), form_of(node), node.only_item()) {
             (Kind::PlainString | Kind::String, ..) => (Some(Search::Path), node),
             (_, Some(search), Some(text)) => (search, text),
-            _ => return self.mismatch(node, "a reference: a path, `Id(…)`, `Name(…)`, `First(…)` or `Nearest(…)`"),
+            _ => {
+                return self.mismatch(
+                    node,
+                    "a reference: a path, `Id(…)`, `Name(…)`, `First(…)` or `Nearest(…)`",
+                );
+            }
         };
         let link = Link {
             span: node.span(),
@@ -68,12 +76,28 @@ impl<'a> Checker<'a> {
         if form_of(node).flatten().is_some_and(Search::is_list) != wants_list {
             return self.mismatch(
                 node,
-                if wants_list { "a list of references, `All(…)` or `Every(…)`" } else { "one reference" },
+                if wants_list {
+                    "a list of references, `All(…)` or `Every(…)`"
+                } else {
+                    "one reference"
+                },
             );
         }
-        let component = if let Type::Object(component) = &schema[object] { component.as_deref() } else { None };
-        let link = Link { rule: setting.rule, component, ..self.link(node)? };
-        self.slots.push(Slot::Reference { link: self.arena.alloc(link), holder: self.holder, target: Target::Open });
+        let component = if let Type::Object(component) = &schema[object] {
+            component.as_deref()
+        } else {
+            None
+        };
+        let link = Link {
+            rule: setting.rule,
+            component,
+            ..self.link(node)?
+        };
+        self.slots.push(Slot::Reference {
+            link: self.arena.alloc(link),
+            holder: self.holder,
+            target: Target::Open,
+        });
         self.mark(Mark::Hole(ty, setting.depth));
         Some(())
     }
@@ -104,19 +128,36 @@ impl<'a> Checker<'a> {
         self.encode(node, ty, setting)
     }
 
-    pub(super) fn parameter(&mut self, name_node: Node<'a>, ty: TypeIndex, setting: Setting) -> Option<()> {
+    pub(super) fn parameter(
+        &mut self,
+        name_node: Node<'a>,
+        ty: TypeIndex,
+        setting: Setting,
+    ) -> Option<()> {
         let (name, span) = (self.string(name_node)?, name_node.span());
         if let Some(reason) = self.no_parameters {
             self.problems.add(Code::UnknownParameter, span, reason);
             return None;
         }
-        let Some(index) = self.parameters.iter().position(|parameter| parameter.name == name) else {
+        let Some(index) = self
+            .parameters
+            .iter()
+            .position(|parameter| parameter.name == name)
+        else {
             if self.may_inherit_unknown {
                 return None;
             }
-            let hint = self.problems.suggest_or_list(name, "parameters", self.parameters.iter().map(|it| it.name));
+            let hint = self.problems.suggest_or_list(
+                name,
+                "parameters",
+                self.parameters.iter().map(|it| it.name),
+            );
             self.problems
-                .add(Code::UnknownParameter, span, format!("the prefab has no parameter `{name}`"))
+                .add(
+                    Code::UnknownParameter,
+                    span,
+                    format!("the prefab has no parameter `{name}`"),
+                )
                 .maybe_hint(hint);
             return None;
         };
@@ -139,13 +180,19 @@ impl<'a> Checker<'a> {
         } else if !agrees || parameter.rule != setting.rule {
             let (known, used) = (types.schema.spell(parameter.ty), types.schema.spell(ty));
             let message = match agrees {
-                true => format!("`{name}` reaches fields that differ in `skip_owner`, `inside_only` or `nearest`"),
+                true => format!(
+                    "`{name}` reaches fields that differ in `skip_owner`, `inside_only` or `nearest`"
+                ),
                 false if parameter.ty == literal::ANY => {
-                    format!("`{name}` reaches no field in the base, so it cannot be a `{used}` here")
+                    format!(
+                        "`{name}` reaches no field in the base, so it cannot be a `{used}` here"
+                    )
                 }
                 false => format!("`{name}` is a `{used}` here, and a `{known}` elsewhere"),
             };
-            self.problems.add(Code::ParameterType, span, message).note(parameter.typed_at, "its type comes from here");
+            self.problems
+                .add(Code::ParameterType, span, message)
+                .note(parameter.typed_at, "its type comes from here");
         }
         Some(())
     }

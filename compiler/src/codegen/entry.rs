@@ -31,23 +31,45 @@ pub(super) fn generate(
         }
     };
     let (about, asset) = (
-        format!("/// The {} {}.", if record.is_scene { "scene" } else { "prefab" }, quoted(name)),
+        format!(
+            "/// The {} {}.",
+            if record.is_scene { "scene" } else { "prefab" },
+            quoted(name)
+        ),
         format!("::scenebake::Asset::new({pack:?}, {name:?})"),
     );
     if record.interface.parameters.is_empty() {
-        let objects = if is_own { format!("{module}::{objects}") } else { objects.to_owned() };
-        return (format!("{about}\npub const {constant}: ::scenebake::Asset<{objects}> = {asset};"), items);
+        let objects = if is_own {
+            format!("{module}::{objects}")
+        } else {
+            objects.to_owned()
+        };
+        return (
+            format!("{about}\npub const {constant}: ::scenebake::Asset<{objects}> = {asset};"),
+            items,
+        );
     }
-    items.push(format!("const ASSET: ::scenebake::Asset<{objects}> = {asset};"));
+    items.push(format!(
+        "const ASSET: ::scenebake::Asset<{objects}> = {asset};"
+    ));
     items.extend(arguments(record, types, objects, diagnostics));
-    (format!("{about}\npub const {constant}: {module}::Prefab = {module}::Prefab;"), items)
+    (
+        format!("{about}\npub const {constant}: {module}::Prefab = {module}::Prefab;"),
+        items,
+    )
 }
 
 fn objects(labels: &[Declared], diagnostics: &mut Vec<Diagnostic>) -> String {
-    let (mut namespace, mut fields, mut values) = (Namespace::default(), String::new(), String::new());
+    let (mut namespace, mut fields, mut values) =
+        (Namespace::default(), String::new(), String::new());
     for label in labels {
-        let Some(field) = namespace.claim(snake(&label.name), label, diagnostics) else { continue };
-        fields += &format!("    /// The object with the id {}.\n    pub {field}: {HANDLE},\n", quoted(&label.name));
+        let Some(field) = namespace.claim(snake(&label.name), label, diagnostics) else {
+            continue;
+        };
+        fields += &format!(
+            "    /// The object with the id {}.\n    pub {field}: {HANDLE},\n",
+            quoted(&label.name)
+        );
         values += &format!("            {field}: found.labelled({:?}),\n", label.name);
     }
     let names: Vec<_> = labels.iter().map(|label| &label.name).collect();
@@ -78,11 +100,24 @@ impl ::core::ops::Deref for Objects {{
     )
 }
 
-fn arguments(record: &Record, types: &Types, objects: &str, diagnostics: &mut Vec<Diagnostic>) -> [String; 2] {
-    let [mut fields, mut required, mut initial, mut setters, mut writes]: [String; 5] = Default::default();
+fn arguments(
+    record: &Record,
+    types: &Types,
+    objects: &str,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> [String; 2] {
+    let [
+        mut fields,
+        mut required,
+        mut initial,
+        mut setters,
+        mut writes,
+    ]: [String; 5] = Default::default();
     let mut namespace = Namespace::default();
     for (parameter, ty, is_required) in &record.interface.parameters {
-        let Some(field) = namespace.claim(snake(&parameter.name), parameter, diagnostics) else { continue };
+        let Some(field) = namespace.claim(snake(&parameter.name), parameter, diagnostics) else {
+            continue;
+        };
         let stored = spell(types, *ty).unwrap_or_else(|private| {
             diagnostics.extend(private.map(|private| {
                 let message = format!("the generated code cannot see `{}`, the type of the parameter `{}`", types.name(private), parameter.name);
@@ -91,12 +126,20 @@ fn arguments(record: &Record, types: &Types, objects: &str, diagnostics: &mut Ve
             }));
             "::scenebake::Value".to_owned()
         });
-        let converts = matches!(types.schema[*ty], Type::String | Type::Object(_) | Type::Option(_))
-            || stored == "::scenebake::Value";
-        let (taken, into) =
-            if converts { (format!("impl ::core::convert::Into<{stored}>"), ".into()") } else { (stored.clone(), "") };
+        let converts = matches!(
+            types.schema[*ty],
+            Type::String | Type::Object(_) | Type::Option(_)
+        ) || stored == "::scenebake::Value";
+        let (taken, into) = if converts {
+            (format!("impl ::core::convert::Into<{stored}>"), ".into()")
+        } else {
+            (stored.clone(), "")
+        };
         fields += &format!("    {field}: {OPTION}<{stored}>,\n");
-        writes += &format!("        arguments.set_if_given({:?}, &self.{field})?;\n", parameter.name);
+        writes += &format!(
+            "        arguments.set_if_given({:?}, &self.{field})?;\n",
+            parameter.name
+        );
         if *is_required {
             required += &format!(", {field}: {taken}");
             initial += &format!("            {field}: {OPTION}::Some({field}{into}),\n");
@@ -106,7 +149,9 @@ fn arguments(record: &Record, types: &Types, objects: &str, diagnostics: &mut Ve
                 "\n    /// Gives the parameter {} a value.\n    pub fn {field}(mut self, value: {taken}) -> Self {{\n",
                 quoted(&parameter.name)
             );
-            setters += &format!("        self.{field} = {OPTION}::Some(value{into});\n        self\n    }}\n");
+            setters += &format!(
+                "        self.{field} = {OPTION}::Some(value{into});\n        self\n    }}\n"
+            );
         }
     }
     let spawnable = |ty: &str, rest: &str| {
@@ -127,8 +172,14 @@ fn arguments(record: &Record, types: &Types, objects: &str, diagnostics: &mut Ve
     }}
 "
     );
-    let (bare, with_arguments) =
-        (if required.is_empty() { spawnable("Prefab", "") } else { String::new() }, spawnable("Args", &write));
+    let (bare, with_arguments) = (
+        if required.is_empty() {
+            spawnable("Prefab", "")
+        } else {
+            String::new()
+        },
+        spawnable("Args", &write),
+    );
     let prefab = format!(
         "/// A prefab with parameters.
 #[derive(Clone, Copy, Debug)]
@@ -158,7 +209,11 @@ impl Prefab {{
 /// A type in Rust. If it has no spelling, the error has the private type that is why; any `Value` will do otherwise.
 fn spell(types: &Types, ty: TypeIndex) -> Result<String, Option<TypeIndex>> {
     let all = |parts: &[TypeIndex]| {
-        parts.iter().map(|&part| spell(types, part)).collect::<Result<Vec<_>, _>>().map(|parts| parts.join(", "))
+        parts
+            .iter()
+            .map(|&part| spell(types, part))
+            .collect::<Result<Vec<_>, _>>()
+            .map(|parts| parts.join(", "))
     };
     Ok(match (&types.spellings[ty.0 as usize], &types.schema[ty]) {
         (Spelling::Private, _) => return Err(Some(ty)),
@@ -168,11 +223,17 @@ fn spell(types: &Types, ty: TypeIndex) -> Result<String, Option<TypeIndex>> {
         (_, Type::String) => "::std::string::String".to_owned(),
         (_, Type::Quat) => "::scenebake::glam::Quat".to_owned(),
         (_, Type::Object(_)) => HANDLE.to_owned(),
-        (_, Type::Asset | Type::Prefab | Type::Opaque) => format!("::scenebake::{}", types.schema.spell(ty)),
+        (_, Type::Asset | Type::Prefab | Type::Opaque) => {
+            format!("::scenebake::{}", types.schema.spell(ty))
+        }
         (_, Type::Option(inner)) => format!("{OPTION}<{}>", spell(types, *inner)?),
         (_, Type::List(item)) => format!("::std::vec::Vec<{}>", spell(types, *item)?),
         (_, Type::Array(item, length)) => format!("[{}; {length}]", spell(types, *item)?),
-        (_, Type::Tuple(items)) => format!("({}{})", all(items)?, if items.len() == 1 { "," } else { "" }),
+        (_, Type::Tuple(items)) => format!(
+            "({}{})",
+            all(items)?,
+            if items.len() == 1 { "," } else { "" }
+        ),
         _ => types.schema.spell(ty),
     })
 }

@@ -36,7 +36,10 @@ struct Declared {
 
 impl Interface {
     pub fn of(sources: &Sources, tree: &Fragment<'_>) -> Self {
-        let declared = |name: &str, span| Declared { name: name.to_owned(), location: sources.locate(span) };
+        let declared = |name: &str, span| Declared {
+            name: name.to_owned(),
+            location: sources.locate(span),
+        };
         let mut labels: Vec<_> = tree.labels().take(MOST_LABELS + 1).collect();
         labels.sort_unstable();
         Self {
@@ -45,8 +48,12 @@ impl Interface {
                 .iter()
                 .map(|it| (declared(it.name, it.span), it.ty, it.default.is_none()))
                 .collect(),
-            labels: (labels.len() <= MOST_LABELS)
-                .then(|| labels.into_iter().map(|(name, _, span)| declared(name, span)).collect()),
+            labels: (labels.len() <= MOST_LABELS).then(|| {
+                labels
+                    .into_iter()
+                    .map(|(name, _, span)| declared(name, span))
+                    .collect()
+            }),
         }
     }
 }
@@ -56,14 +63,27 @@ impl Interface {
 struct Namespace(BTreeMap<String, Declared>);
 
 impl Namespace {
-    fn claim(&mut self, identifier: String, declared: &Declared, diagnostics: &mut Vec<Diagnostic>) -> Option<String> {
-        let first = self.0.entry(identifier.clone()).or_insert_with(|| declared.clone());
+    fn claim(
+        &mut self,
+        identifier: String,
+        declared: &Declared,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Option<String> {
+        let first = self
+            .0
+            .entry(identifier.clone())
+            .or_insert_with(|| declared.clone());
         if first.name == declared.name {
             return Some(identifier);
         }
-        let message =
-            format!("`{}` and `{}` both become `{identifier}` in the generated code", first.name, declared.name);
-        let notes = vec![Note { message: "the other is here".to_owned(), location: first.location.clone() }];
+        let message = format!(
+            "`{}` and `{}` both become `{identifier}` in the generated code",
+            first.name, declared.name
+        );
+        let notes = vec![Note {
+            message: "the other is here".to_owned(),
+            location: first.location.clone(),
+        }];
         diagnostics.push(Diagnostic {
             location: Some(declared.location.clone()),
             notes,
@@ -93,14 +113,21 @@ impl Module {
         };
         for item in &self.items {
             out.push('\n');
-            let (docs, code) =
-                item.split_at(item.lines().take_while(|line| line.starts_with("///")).map(|line| line.len() + 1).sum());
-            format!("{docs}{allow}{code}")
-                .lines()
-                .for_each(|line| *out += &format!("{}{line}\n", if line.is_empty() { "" } else { indent }));
+            let (docs, code) = item.split_at(
+                item.lines()
+                    .take_while(|line| line.starts_with("///"))
+                    .map(|line| line.len() + 1)
+                    .sum(),
+            );
+            format!("{docs}{allow}{code}").lines().for_each(|line| {
+                *out += &format!("{}{line}\n", if line.is_empty() { "" } else { indent })
+            });
         }
         for (name, child) in &self.children {
-            *out += &format!("\n{indent}/// {}\n{allow}{indent}pub mod {name} {{", child.about.join(" "));
+            *out += &format!(
+                "\n{indent}/// {}\n{allow}{indent}pub mod {name} {{",
+                child.about.join(" ")
+            );
             child.render(&format!("{indent}    "), out);
             *out += &format!("{indent}}}\n");
         }
@@ -124,15 +151,24 @@ pub(crate) fn generate(
         );
     }
     for record in records {
-        let location = sources.find(&record.name).map(|it| Location::of_file(&sources[it].text.path));
-        let declared = |name: &str| Declared { name: name.to_owned(), location: location.clone().unwrap_or_default() };
+        let location = sources
+            .find(&record.name)
+            .map(|it| Location::of_file(&sources[it].text.path));
+        let declared = |name: &str| Declared {
+            name: name.to_owned(),
+            location: location.clone().unwrap_or_default(),
+        };
         let (mut module, mut start) = (&mut root, 0);
         for (end, _) in record.name.match_indices('/') {
             let (identifier, folder) = (snake(&record.name[start..end]), &record.name[..=end]);
             let is_new = !module.folders.0.contains_key(&identifier);
-            module.folders.claim(identifier.clone(), &declared(folder), diagnostics);
+            module
+                .folders
+                .claim(identifier.clone(), &declared(folder), diagnostics);
             (module, start) = (module.children.entry(identifier).or_default(), end + 1);
-            module.about.extend(is_new.then(|| format!("The assets in {}.", quoted(folder))));
+            module
+                .about
+                .extend(is_new.then(|| format!("The assets in {}.", quoted(folder))));
         }
         let file = &record.name[start..];
         // Names that differ only in letter case were reported when they were found.
@@ -144,19 +180,34 @@ pub(crate) fn generate(
         {
             continue;
         }
-        let Some(constant) = module.constants.claim(shouting(file), &declared(&record.name), diagnostics) else {
+        let Some(constant) =
+            module
+                .constants
+                .claim(shouting(file), &declared(&record.name), diagnostics)
+        else {
             continue;
         };
-        let (constant, items) = entry::generate(&config.name, record, types, &constant, &snake(file), diagnostics);
+        let (constant, items) = entry::generate(
+            &config.name,
+            record,
+            types,
+            &constant,
+            &snake(file),
+            diagnostics,
+        );
         module.items.push(constant);
         if !items.is_empty() {
             let own = module.children.entry(snake(file)).or_default();
-            own.about.push(format!("The types for spawning {}.", quoted(&record.name)));
+            own.about
+                .push(format!("The types for spawning {}.", quoted(&record.name)));
             own.items.extend(items);
         }
     }
     let mut code = "// Generated by scenebake from the assets. Edits are lost.\n".to_owned();
-    let used: BTreeSet<_> = records.iter().flat_map(|record| &record.components).collect();
+    let used: BTreeSet<_> = records
+        .iter()
+        .flat_map(|record| &record.components)
+        .collect();
     let crates = types
         .components
         .iter()

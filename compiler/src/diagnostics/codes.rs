@@ -120,12 +120,18 @@ codes! {
 impl Code {
     /// The code with this text, such as `SB0502`, in any letter case.
     pub fn parse(text: &str) -> Option<Code> {
-        Self::ALL.iter().copied().find(|code| code.to_string().eq_ignore_ascii_case(text))
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|code| code.to_string().eq_ignore_ascii_case(text))
     }
 
     /// Whether a bake goes on in spite of it.
     pub fn is_warning(self) -> bool {
-        matches!(self, Code::UnusedArgument | Code::Tie | Code::StrayProperty | Code::RenameEffect)
+        matches!(
+            self,
+            Code::UnusedArgument | Code::Tie | Code::StrayProperty | Code::RenameEffect
+        )
     }
 }
 

@@ -62,27 +62,43 @@ impl std::fmt::Display for Location {
 impl Location {
     /// A file as a whole.
     pub(crate) fn of_file(file: &std::path::Path) -> Self {
-        Self { file: crate::sources::display(file), line: 1, column: 1, ..Self::default() }
+        Self {
+            file: crate::sources::display(file),
+            line: 1,
+            column: 1,
+            ..Self::default()
+        }
     }
 
     /// The file, with the node and the property.
     fn title(&self) -> String {
         let parts = [("node", &self.node), ("property", &self.property)];
-        parts.iter().fold(self.file.clone(), |title, (what, name)| match name {
-            Some(name) => format!("{title}, {what} `{name}`"),
-            None => title,
-        })
+        parts
+            .iter()
+            .fold(self.file.clone(), |title, (what, name)| match name {
+                Some(name) => format!("{title}, {what} `{name}`"),
+                None => title,
+            })
     }
 }
 
 impl Diagnostic {
     pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), location: None, notes: Vec::new(), hints: Vec::new() }
+        Self {
+            code,
+            message: message.into(),
+            location: None,
+            notes: Vec::new(),
+            hints: Vec::new(),
+        }
     }
 
     /// One about a file as a whole.
     pub(crate) fn in_file(code: Code, file: &std::path::Path, message: impl Into<String>) -> Self {
-        Self { location: Some(Location::of_file(file)), ..Self::new(code, message) }
+        Self {
+            location: Some(Location::of_file(file)),
+            ..Self::new(code, message)
+        }
     }
 
     pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
@@ -93,14 +109,29 @@ impl Diagnostic {
 
 /// Orders diagnostics by place, and keeps one of those that report the same fault from several documents.
 pub(crate) fn settle(diagnostics: &mut Vec<Diagnostic>) {
-    diagnostics.sort_by(|a, b| (&a.location, a.code, &a.message).cmp(&(&b.location, b.code, &b.message)));
+    diagnostics
+        .sort_by(|a, b| (&a.location, a.code, &a.message).cmp(&(&b.location, b.code, &b.message)));
     diagnostics.dedup_by(|later, kept| {
-        let is_same = (&later.location, later.code, &later.message) == (&kept.location, kept.code, &kept.message);
+        let is_same = (&later.location, later.code, &later.message)
+            == (&kept.location, kept.code, &kept.message);
         // Each document that leads to the fault may need its own mending.
-        let is_new =
-            |note: &&Note| kept.notes.len() < 12 && kept.notes.iter().all(|it| it.location.file != note.location.file);
-        let other = later.notes.last().filter(|_| is_same).filter(is_new).map(|note| note.location.clone());
-        kept.notes.extend(other.map(|location| Note { message: "the same happens here".to_owned(), location }));
+        let is_new = |note: &&Note| {
+            kept.notes.len() < 12
+                && kept
+                    .notes
+                    .iter()
+                    .all(|it| it.location.file != note.location.file)
+        };
+        let other = later
+            .notes
+            .last()
+            .filter(|_| is_same)
+            .filter(is_new)
+            .map(|note| note.location.clone());
+        kept.notes.extend(other.map(|location| Note {
+            message: "the same happens here".to_owned(),
+            location,
+        }));
         is_same
     });
 }
@@ -157,7 +188,13 @@ pub(crate) struct Problems {
 
 impl Problems {
     pub fn add(&mut self, code: Code, span: Span, message: impl Into<String>) -> &mut Problem {
-        self.list.push(Problem { code, span, message: message.into(), notes: Vec::new(), hints: Vec::new() });
+        self.list.push(Problem {
+            code,
+            span,
+            message: message.into(),
+            notes: Vec::new(),
+            hints: Vec::new(),
+        });
         self.list.last_mut().expect("one was just pushed")
     }
 
@@ -176,13 +213,22 @@ impl Problems {
     }
 
     /// "Did you mean" the candidate nearest in spelling, if one is near.
-    pub fn suggest<'a>(&self, wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    pub fn suggest<'a>(
+        &self,
+        wrong: &str,
+        candidates: impl IntoIterator<Item = &'a str>,
+    ) -> Option<String> {
         let (lower, length) = (wrong.to_lowercase(), wrong.chars().count());
         let limit = (length / 3).max(1);
-        let candidates = (self.wants_hints() && length < 200).then_some(candidates)?.into_iter();
-        let near =
-            candidates.filter(|&it| !it.is_empty() && it != wrong && it.len().abs_diff(wrong.len()) <= limit * 2);
-        let (distance, best) = near.map(|it| (strsim::osa_distance(&lower, &it.to_lowercase()), it)).min()?;
+        let candidates = (self.wants_hints() && length < 200)
+            .then_some(candidates)?
+            .into_iter();
+        let near = candidates.filter(|&it| {
+            !it.is_empty() && it != wrong && it.len().abs_diff(wrong.len()) <= limit * 2
+        });
+        let (distance, best) = near
+            .map(|it| (strsim::osa_distance(&lower, &it.to_lowercase()), it))
+            .min()?;
         (distance <= limit).then(|| format!("did you mean `{best}`?"))
     }
 
@@ -195,7 +241,10 @@ impl Problems {
     ) -> Option<String> {
         self.suggest(wrong, candidates.clone()).or_else(|| {
             let mut shown: Vec<_> = candidates.take(21).map(|it| format!("`{it}`")).collect();
-            shown.iter_mut().skip(20).for_each(|last| *last = "…".to_owned());
+            shown
+                .iter_mut()
+                .skip(20)
+                .for_each(|last| *last = "…".to_owned());
             (!shown.is_empty()).then(|| format!("the {what} are {}", shown.join(", ")))
         })
     }

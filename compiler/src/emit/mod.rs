@@ -8,7 +8,8 @@ use foldhash::HashMap;
 use scenebake::TypeIndex;
 use scenebake::internal::Bytes;
 use scenebake::internal::format::{
-    self, Late, Look, NONE, Row, RowWriter, StoredColumn, StoredGroup, StoredInstance, Stream, Tables,
+    self, Late, Look, NONE, Row, RowWriter, StoredColumn, StoredGroup, StoredInstance, Stream,
+    Tables,
 };
 
 use crate::attach::Arrangement;
@@ -35,7 +36,10 @@ struct Numbering<T> {
 
 impl<T> Default for Numbering<T> {
     fn default() -> Self {
-        Self { numbers: HashMap::default(), items: Vec::new() }
+        Self {
+            numbers: HashMap::default(),
+            items: Vec::new(),
+        }
     }
 }
 
@@ -74,18 +78,33 @@ struct Emitter<'e, 'a> {
 }
 
 /// `None` after an error.
-pub(crate) fn emit<'a>(context: &Context<'a>, tree: &Fragment<'a>, problems: &mut Problems) -> Option<Emitted> {
+pub(crate) fn emit<'a>(
+    context: &Context<'a>,
+    tree: &Fragment<'a>,
+    problems: &mut Problems,
+) -> Option<Emitted> {
     let arrangement = &Arrangement::of(tree, problems);
     let limit = context.config.limits.decompressed_size.min(u32::MAX.into());
     let too_large = |problems: &mut Problems| {
-        let message = format!("this document expands to more than the `decompressed_size` limit of {limit} bytes");
-        problems.add(Code::Limit, Span { file: tree.document, start: 0, end: 0 }, message);
+        let message = format!(
+            "this document expands to more than the `decompressed_size` limit of {limit} bytes"
+        );
+        problems.add(
+            Code::Limit,
+            Span {
+                file: tree.document,
+                start: 0,
+                end: 0,
+            },
+            message,
+        );
         None
     };
     if expanded_size(tree) > limit {
         return too_large(problems);
     }
-    let (strings, types, columns, layouts, prefabs, lists, lates, key_holders, parameters, maps) = Default::default();
+    let (strings, types, columns, layouts, prefabs, lists, lates, key_holders, parameters, maps) =
+        Default::default();
     let (holder, default_of) = (None, None);
     let mut emitter = Emitter {
         context,
@@ -108,7 +127,10 @@ pub(crate) fn emit<'a>(context: &Context<'a>, tree: &Fragment<'a>, problems: &mu
     };
     emitter.strings.numbers.reserve(tree.ids.len());
     emitter.strings.of("");
-    let mut tables = Tables { identity: tree.identity, ..Tables::default() };
+    let mut tables = Tables {
+        identity: tree.identity,
+        ..Tables::default()
+    };
     let values = || {
         emitter.parameters(&mut tables);
         emitter.objects(&mut tables);
@@ -117,22 +139,39 @@ pub(crate) fn emit<'a>(context: &Context<'a>, tree: &Fragment<'a>, problems: &mu
     let ((), (derivations, seeds, labels)) = rayon::join(values, || identities(tree, arrangement));
     tables.derivations = derivations;
     emitter.rest(&mut tables, seeds, labels);
-    let (types, components, prefabs) = (emitter.types.items, emitter.columns.items, emitter.prefabs.items);
+    let (types, components, prefabs) = (
+        emitter.types.items,
+        emitter.columns.items,
+        emitter.prefabs.items,
+    );
     let bytes = scenebake::internal::encode(&tables);
     drop(tables);
     if bytes.len() as u64 > limit {
         return too_large(problems);
     }
-    (!problems.has_errors()).then(|| Emitted { block: format::compress(&bytes), types, components, prefabs })
+    (!problems.has_errors()).then(|| Emitted {
+        block: format::compress(&bytes),
+        types,
+        components,
+        prefabs,
+    })
 }
 
 /// The part of an entry that needs no strings, so that another thread can do it: derivations, seeds and sorted labels.
-fn identities<'a>(tree: &Fragment<'a>, arrangement: &Arrangement) -> (Bytes, Vec<&'a Seed<'a>>, Vec<(&'a str, u32)>) {
+fn identities<'a>(
+    tree: &Fragment<'a>,
+    arrangement: &Arrangement,
+) -> (Bytes, Vec<&'a Seed<'a>>, Vec<(&'a str, u32)>) {
     let mut seeds = Numbering::default();
-    let objects = (0..tree.objects.len() as u32).map(|place| &tree.objects[arrangement.row_at(place) as usize]);
-    let derivations =
-        format::derivations(objects.map(|object| (arrangement.place_of(object.base), seeds.of(object.seed))));
-    let mut labels: Vec<_> = tree.labels().map(|(label, row, _)| (label, arrangement.place_of(row))).collect();
+    let objects = (0..tree.objects.len() as u32)
+        .map(|place| &tree.objects[arrangement.row_at(place) as usize]);
+    let derivations = format::derivations(
+        objects.map(|object| (arrangement.place_of(object.base), seeds.of(object.seed))),
+    );
+    let mut labels: Vec<_> = tree
+        .labels()
+        .map(|(label, row, _)| (label, arrangement.place_of(row)))
+        .collect();
     labels.sort_unstable();
     (derivations, seeds.items, labels)
 }
@@ -141,7 +180,10 @@ fn identities<'a>(tree: &Fragment<'a>, arrangement: &Arrangement) -> (Bytes, Vec
 fn expanded_size(tree: &Fragment<'_>) -> u64 {
     let size = |slot: &Slot<'_>, arguments: &[u64]| match *slot {
         Slot::Argument(index) => arguments[index as usize],
-        Slot::Reference { target: Target::List(list), .. } => 5 * tree.lists[list as usize].len() as u64,
+        Slot::Reference {
+            target: Target::List(list),
+            ..
+        } => 5 * tree.lists[list as usize].len() as u64,
         _ => 0,
     };
     // An argument holds only earlier ones.
@@ -150,11 +192,20 @@ fn expanded_size(tree: &Fragment<'_>) -> u64 {
         arguments.push(
             tree.slots_of(argument)
                 .iter()
-                .fold(argument.value.size, |sum, slot| sum.saturating_add(size(slot, &arguments))),
+                .fold(argument.value.size, |sum, slot| {
+                    sum.saturating_add(size(slot, &arguments))
+                }),
         );
     }
-    let slots = tree.slots.iter().map(|&slot| size(&tree.argument_of(slot).map_or(slot, Slot::Argument), &arguments));
-    slots.chain(tree.objects.iter().map(|object| object.fields.size)).fold(0, u64::saturating_add)
+    let slots = tree.slots.iter().map(|&slot| {
+        size(
+            &tree.argument_of(slot).map_or(slot, Slot::Argument),
+            &arguments,
+        )
+    });
+    slots
+        .chain(tree.objects.iter().map(|object| object.fields.size))
+        .fold(0, u64::saturating_add)
 }
 
 impl<'a> Emitter<'_, 'a> {
@@ -189,7 +240,10 @@ impl<'a> Emitter<'_, 'a> {
         let mut looks = HashMap::<*const Fields<'_>, u32>::default();
         for place in 0..tree.objects.len() as u32 {
             let row = self.arrangement.row_at(place);
-            let (object, moved) = (&tree.objects[row as usize], self.arrangement.moved.get(&row).copied());
+            let (object, moved) = (
+                &tree.objects[row as usize],
+                self.arrangement.moved.get(&row).copied(),
+            );
             let is_shared = moved.is_none() && object.fields.span.file != tree.document;
             let look = is_shared
                 .then(|| looks.get(&std::ptr::from_ref(object.fields)).copied())
@@ -204,16 +258,31 @@ impl<'a> Emitter<'_, 'a> {
                     looks.extend(is_shared.then_some((std::ptr::from_ref(object.fields), number)));
                     number
                 });
-            let parent = self.arrangement.place_of(moved.map_or(object.parent, |moved| moved.parent));
-            rows.push(Row { parent, look, instance: object.instance });
+            let parent = self
+                .arrangement
+                .place_of(moved.map_or(object.parent, |moved| moved.parent));
+            rows.push(Row {
+                parent,
+                look,
+                instance: object.instance,
+            });
 
-            tables.columns.resize_with(self.columns.items.len(), StoredColumn::default);
-            let (layout, mut slots) =
-                (tables.looks[look as usize].layout as usize, &tree.slots[object.slots as usize..]);
+            tables
+                .columns
+                .resize_with(self.columns.items.len(), StoredColumn::default);
+            let (layout, mut slots) = (
+                tables.looks[look as usize].layout as usize,
+                &tree.slots[object.slots as usize..],
+            );
             self.holder = Some(place);
             for (position, component) in object.fields.components.iter().enumerate() {
                 let column = self.layouts.items[layout][position];
-                self.value(&component.value, 0, &mut slots, &mut tables.columns[column as usize].values);
+                self.value(
+                    &component.value,
+                    0,
+                    &mut slots,
+                    &mut tables.columns[column as usize].values,
+                );
             }
         }
         rows.finish(tables);
@@ -223,24 +292,59 @@ impl<'a> Emitter<'_, 'a> {
     }
 
     fn look(&mut self, fields: &Fields<'a>) -> Look {
-        let layout = self.layouts.of(fields.components.iter().map(|component| self.columns.of(component.ty)).collect());
-        let [name, key, tag] =
-            [fields.name, fields.key, fields.tag].map(|text| if text.is_empty() { 0 } else { self.strings.of(text) });
-        let Fields { layer, inactive, persistent, part, transform, .. } = *fields;
-        Look { name, key, tag, layer, active: !inactive, persistent, part, layout, transform }
+        let layout = self.layouts.of(fields
+            .components
+            .iter()
+            .map(|component| self.columns.of(component.ty))
+            .collect());
+        let [name, key, tag] = [fields.name, fields.key, fields.tag].map(|text| {
+            if text.is_empty() {
+                0
+            } else {
+                self.strings.of(text)
+            }
+        });
+        let Fields {
+            layer,
+            inactive,
+            persistent,
+            part,
+            transform,
+            ..
+        } = *fields;
+        Look {
+            name,
+            key,
+            tag,
+            layer,
+            active: !inactive,
+            persistent,
+            part,
+            layout,
+            transform,
+        }
     }
 
     fn instances(&mut self, tables: &mut Tables) {
         let (tree, context, mut groups) = (self.tree, self.context, Numbering::default());
-        let parameters = |prefab: DocumentId| context.fragment(prefab).map_or(&[][..], |it| &it.parameters);
+        let parameters = |prefab: DocumentId| {
+            context
+                .fragment(prefab)
+                .map_or(&[][..], |it| &it.parameters)
+        };
         for instance in &tree.instances {
             let row = self.arrangement.place_of(instance.row);
             self.holder = Some(row);
-            for (parameter, &slot) in parameters(instance.prefab).iter().zip(&tree.slots[instance.slots as usize..]) {
+            for (parameter, &slot) in parameters(instance.prefab)
+                .iter()
+                .zip(&tree.slots[instance.slots as usize..])
+            {
                 self.fill(parameter.ty, 0, slot, &mut tables.properties);
             }
-            let (outer, properties_end) =
-                (Some(instance.outer).filter(|&it| it != NONE), tables.properties.bytes.0.len() as u32);
+            let (outer, properties_end) = (
+                Some(instance.outer).filter(|&it| it != NONE),
+                tables.properties.bytes.0.len() as u32,
+            );
             tables.instances.push(StoredInstance {
                 row: Some(row),
                 outer,
@@ -249,7 +353,10 @@ impl<'a> Emitter<'_, 'a> {
             });
         }
         for prefab in groups.items {
-            let parameters = parameters(prefab).iter().map(|it| (self.strings.of(it.name), self.ty(it.ty))).collect();
+            let parameters = parameters(prefab)
+                .iter()
+                .map(|it| (self.strings.of(it.name), self.ty(it.ty)))
+                .collect();
             tables.groups.push(StoredGroup {
                 name: self.strings.of(&context.sources[prefab].name),
                 prefab: self.prefabs.of(prefab),
@@ -270,21 +377,41 @@ impl<'a> Emitter<'_, 'a> {
         for (name, value) in &tree.group_properties {
             let mut stream = Stream::default();
             self.value(value, 0, &mut &[][..], &mut stream);
-            tables.group_properties.push((self.strings.of(name), stream));
+            tables
+                .group_properties
+                .push((self.strings.of(name), stream));
         }
-        tables.labels = labels.into_iter().map(|(label, row)| (self.strings.of(label), row)).collect();
+        tables.labels = labels
+            .into_iter()
+            .map(|(label, row)| (self.strings.of(label), row))
+            .collect();
         let place = |row: u32| self.arrangement.place_of(row);
         if !self.context.sources[tree.document].is_scene {
-            let parent = |row: u32| Some(tree.objects[row as usize].parent).filter(|&it| it != NONE).map(place);
-            (tables.root, tables.moved) =
-                (place(0), self.arrangement.moved.keys().map(|&row| (place(row), parent(row))).collect());
+            let parent = |row: u32| {
+                Some(tree.objects[row as usize].parent)
+                    .filter(|&it| it != NONE)
+                    .map(place)
+            };
+            (tables.root, tables.moved) = (
+                place(0),
+                self.arrangement
+                    .moved
+                    .keys()
+                    .map(|&row| (place(row), parent(row)))
+                    .collect(),
+            );
             tables.moved.sort_unstable();
         }
         tables.lists = self
             .lists
             .items
             .iter()
-            .map(|&list| tree.lists[list as usize].iter().map(|&row| place(row)).collect())
+            .map(|&list| {
+                tree.lists[list as usize]
+                    .iter()
+                    .map(|&row| place(row))
+                    .collect()
+            })
             .collect();
         tables.lates = std::mem::take(&mut self.lates.items);
         tables.layouts = std::mem::take(&mut self.layouts.items);

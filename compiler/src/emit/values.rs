@@ -3,7 +3,8 @@
 use scenebake::TypeIndex;
 use scenebake::internal::format::{Fill, Hole, Late, Stream};
 use scenebake::internal::{
-    self as schema, Search, StoredObject, StoredPrefab, Type, VALUE_DEPTH, put_shared_string, put_varint,
+    self as schema, Search, StoredObject, StoredPrefab, Type, VALUE_DEPTH, put_shared_string,
+    put_varint,
 };
 
 use super::Emitter;
@@ -13,7 +14,13 @@ use crate::value::{Body, Link, Mark, Slot, Target, Value};
 
 impl<'a> Emitter<'_, 'a> {
     /// Writes a value that stands `depth` deep, and takes its slots from the front of `slots`.
-    pub(super) fn value(&mut self, value: &Value<'a>, depth: u32, slots: &mut &[Slot<'a>], out: &mut Stream) {
+    pub(super) fn value(
+        &mut self,
+        value: &Value<'a>,
+        depth: u32,
+        slots: &mut &[Slot<'a>],
+        out: &mut Stream,
+    ) {
         match value.body {
             Body::Fields(ty, given) => {
                 if let Type::Named(definition) = &self.context.types.schema[ty]
@@ -21,7 +28,9 @@ impl<'a> Emitter<'_, 'a> {
                 {
                     fields.put_mask(&mut out.bytes.0, given.iter().map(|field| field.0));
                 }
-                given.iter().for_each(|(_, field)| self.value(field, depth + 1, slots, out));
+                given
+                    .iter()
+                    .for_each(|(_, field)| self.value(field, depth + 1, slots, out));
             }
             Body::Encoded(bytes, marks) => {
                 let mut from = 0;
@@ -36,7 +45,14 @@ impl<'a> Emitter<'_, 'a> {
         }
     }
 
-    fn mark(&mut self, mark: Mark<'a>, depth: u32, has_holes: bool, slots: &mut &[Slot<'a>], out: &mut Stream) {
+    fn mark(
+        &mut self,
+        mark: Mark<'a>,
+        depth: u32,
+        has_holes: bool,
+        slots: &mut &[Slot<'a>],
+        out: &mut Stream,
+    ) {
         match mark {
             Mark::Text(text) => {
                 let recent = &mut self.recent_strings[text.as_ptr().addr() % 64];
@@ -45,23 +61,41 @@ impl<'a> Emitter<'_, 'a> {
                 }
                 put_shared_string(&mut out.bytes.0, recent.1);
             }
-            Mark::Prefab(document) => StoredPrefab::Listed(self.prefabs.of(document)).put(&mut out.bytes.0),
-            Mark::Type(ty) => put_varint(&mut out.bytes.0, self.ty(ty) + 1),
-            Mark::Hole(ty, within) => {
-                self.fill(ty, depth + within, slots.split_off_first().copied().unwrap_or(Slot::Missing), out)
+            Mark::Prefab(document) => {
+                StoredPrefab::Listed(self.prefabs.of(document)).put(&mut out.bytes.0)
             }
+            Mark::Type(ty) => put_varint(&mut out.bytes.0, self.ty(ty) + 1),
+            Mark::Hole(ty, within) => self.fill(
+                ty,
+                depth + within,
+                slots.split_off_first().copied().unwrap_or(Slot::Missing),
+                out,
+            ),
             _ if !has_holes => {}
             Mark::MapStart => self.maps.push(Default::default()),
             Mark::MapEnd => drop(self.maps.pop()),
-            Mark::KeyStart => self.maps.last_mut().into_iter().for_each(|(_, start)| *start = out.bytes.0.len()),
+            Mark::KeyStart => self
+                .maps
+                .last_mut()
+                .into_iter()
+                .for_each(|(_, start)| *start = out.bytes.0.len()),
             Mark::KeyEnd(span) => {
-                let Some((keys, start)) = self.maps.last_mut() else { return };
-                let is_known = out.holes.last().is_none_or(|hole| (hole.offset as usize) < *start);
+                let Some((keys, start)) = self.maps.last_mut() else {
+                    return;
+                };
+                let is_known = out
+                    .holes
+                    .last()
+                    .is_none_or(|hole| (hole.offset as usize) < *start);
                 if is_known
                     && !keys.insert(out.bytes.0[*start..].to_vec())
                     && self.problems.is_first(Code::Repeated, span)
                 {
-                    self.problems.add(Code::Repeated, span, "this key comes out equal to an earlier one");
+                    self.problems.add(
+                        Code::Repeated,
+                        span,
+                        "this key comes out equal to an earlier one",
+                    );
                 }
             }
         }
@@ -74,11 +108,18 @@ impl<'a> Emitter<'_, 'a> {
             Slot::Parameter(index) => {
                 let filler = tree.parameters[index as usize].ty;
                 self.widen(filler, ty, out);
-                self.hole(filler, Fill::Parameter(self.parameters[index as usize]), out);
+                self.hole(
+                    filler,
+                    Fill::Parameter(self.parameters[index as usize]),
+                    out,
+                );
             }
             Slot::Argument(index) => {
                 let argument = tree.arguments[index as usize];
-                let (depth, span) = (depth + self.widen(argument.ty, ty, out), argument.value.span);
+                let (depth, span) = (
+                    depth + self.widen(argument.ty, ty, out),
+                    argument.value.span,
+                );
                 if depth + argument.value.depth <= VALUE_DEPTH {
                     self.value(argument.value, depth, &mut tree.slots_of(argument), out);
                 } else if self.problems.is_first(Code::Limit, span) {
@@ -89,7 +130,11 @@ impl<'a> Emitter<'_, 'a> {
                     );
                 }
             }
-            Slot::Reference { link, holder, target } => {
+            Slot::Reference {
+                link,
+                holder,
+                target,
+            } => {
                 let optional = matches!(self.context.types.schema[ty], Type::Option(_));
                 match target {
                     Target::Row(row) => {
@@ -124,19 +169,32 @@ impl<'a> Emitter<'_, 'a> {
             return 1;
         }
         let schema = &self.context.types.schema;
-        let options = schema.without_options(ty).1.saturating_sub(schema.without_options(filler).1);
+        let options = schema
+            .without_options(ty)
+            .1
+            .saturating_sub(schema.without_options(filler).1);
         out.bytes.0.extend((0..options).map(|_| 1));
         options
     }
 
     fn hole(&mut self, ty: TypeIndex, fill: Fill, out: &mut Stream) {
-        out.holes.push(Hole { offset: out.bytes.0.len() as u32, ty: self.ty(ty), fill });
+        out.holes.push(Hole {
+            offset: out.bytes.0.len() as u32,
+            ty: self.ty(ty),
+            fill,
+        });
         out.bytes.0.push(0);
     }
 
     fn late(&mut self, link: &Link<'a>, holder: u32, optional: bool) -> u32 {
-        let (search, text) = (link.search.unwrap_or(Search::Path), self.strings.of(link.text));
-        let (component, default_of) = (self.strings.of(link.component.unwrap_or_default()), self.default_of);
+        let (search, text) = (
+            link.search.unwrap_or(Search::Path),
+            self.strings.of(link.text),
+        );
+        let (component, default_of) = (
+            self.strings.of(link.component.unwrap_or_default()),
+            self.default_of,
+        );
         let mut late = Late {
             holder: self.arrangement.place_of(holder),
             search,

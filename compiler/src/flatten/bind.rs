@@ -34,11 +34,23 @@ impl<'a> Flattener<'a> {
             self.bind_plain_ids();
         }
         let mut binder = Binder::default();
-        for node in list_items(&mut self.check.problems, self.document.properties_or_keys().filter(|_| self.is_scene)) {
-            binder.extern_keys.extend(self.check.string(node).map(str::trim));
+        for node in list_items(
+            &mut self.check.problems,
+            self.document.properties_or_keys().filter(|_| self.is_scene),
+        ) {
+            binder
+                .extern_keys
+                .extend(self.check.string(node).map(str::trim));
         }
         for index in 0..self.out.slots.len() + self.out.argument_slots.len() {
-            let Slot::Reference { link, holder, target: Target::Open } = *self.out.slot_mut(index) else { continue };
+            let Slot::Reference {
+                link,
+                holder,
+                target: Target::Open,
+            } = *self.out.slot_mut(index)
+            else {
+                continue;
+            };
             let target = match link.search {
                 None => self.bind_id(link, holder),
                 Some(Search::Path) => self.bind_path(link, holder, &mut binder),
@@ -54,20 +66,33 @@ impl<'a> Flattener<'a> {
                 }),
                 None => trail.faults.push((link.span, holder)),
             });
-            *self.out.slot_mut(index) = target.map_or(Slot::Missing, |target| Slot::Reference { link, holder, target });
+            *self.out.slot_mut(index) = target.map_or(Slot::Missing, |target| Slot::Reference {
+                link,
+                holder,
+                target,
+            });
         }
     }
 
     /// Binds the ids that simply find their object, on all threads. The rest are left to be reported.
     fn bind_plain_ids(&mut self) {
-        let mut all = [std::mem::take(&mut self.out.slots), std::mem::take(&mut self.out.argument_slots)];
+        let mut all = [
+            std::mem::take(&mut self.out.slots),
+            std::mem::take(&mut self.out.argument_slots),
+        ];
         let (tree, types) = (&self.out, self.check.context.types);
         for slots in all.iter_mut().filter(|slots| slots.len() > 4096) {
             slots.par_iter_mut().for_each(|slot| {
-                if let Slot::Reference { link, target: target @ Target::Open, .. } = slot
+                if let Slot::Reference {
+                    link,
+                    target: target @ Target::Open,
+                    ..
+                } = slot
                     && link.search.is_none()
-                    && let Some(row) =
-                        tree.by_id(link.text).ok().filter(|&row| has(types, tree.fields(row), link.component))
+                    && let Some(row) = tree
+                        .by_id(link.text)
+                        .ok()
+                        .filter(|&row| has(types, tree.fields(row), link.component))
                 {
                     *target = Target::Row(row);
                 }
@@ -77,8 +102,15 @@ impl<'a> Flattener<'a> {
     }
 
     /// Reports a fault of a reference, once however often its prefab is placed.
-    fn fault(&mut self, code: Code, link: &'a Link<'a>, holder: u32, message: String) -> Option<&mut Problem> {
-        self.check.record(|trail| trail.faults.push((link.span, holder)));
+    fn fault(
+        &mut self,
+        code: Code,
+        link: &'a Link<'a>,
+        holder: u32,
+        message: String,
+    ) -> Option<&mut Problem> {
+        self.check
+            .record(|trail| trail.faults.push((link.span, holder)));
         let problems = &mut self.check.problems;
         if !problems.is_first(code, link.span) {
             return None;
@@ -100,31 +132,55 @@ impl<'a> Flattener<'a> {
         holder: u32,
         (message, hint): (String, Option<String>),
     ) -> Option<Target> {
-        self.fault(Code::Unresolved, link, holder, message)?.maybe_hint(hint);
+        self.fault(Code::Unresolved, link, holder, message)?
+            .maybe_hint(hint);
         None
     }
 
     fn bind_id(&mut self, link: &'a Link<'a>, holder: u32) -> Option<Target> {
         match self.out.by_id(link.text) {
-            Ok(row) if has(self.check.context.types, self.out.fields(row), link.component) => {
+            Ok(row)
+                if has(
+                    self.check.context.types,
+                    self.out.fields(row),
+                    link.component,
+                ) =>
+            {
                 return Some(Target::Row(row));
             }
             Ok(row) => _ = self.lacks_component(link, row),
             Err(IdMiss::Opaque) => {}
             Err(IdMiss::Removed) => {
-                _ = self.fault(Code::RemovedTarget, link, holder, "the object with this id is removed".to_owned())
+                _ = self.fault(
+                    Code::RemovedTarget,
+                    link,
+                    holder,
+                    "the object with this id is removed".to_owned(),
+                )
             }
-            Err(miss) => _ = self.unresolved(link, holder, explain::id_miss(&self.check.problems, &miss)),
+            Err(miss) => {
+                _ = self.unresolved(link, holder, explain::id_miss(&self.check.problems, &miss))
+            }
         }
         None
     }
 
-    fn bind_path(&mut self, link: &'a Link<'a>, holder: u32, binder: &mut Binder<'a>) -> Option<Target> {
+    fn bind_path(
+        &mut self,
+        link: &'a Link<'a>,
+        holder: u32,
+        binder: &mut Binder<'a>,
+    ) -> Option<Target> {
         let (path, tree, types) = (link.path()?, &self.out, self.check.context.types);
         let accept = &|row| has(types, tree.fields(row), link.component);
         let found = path.climb(tree, Some(holder), accept).and_then(|start| {
             let last = path.names.rsplit('/').next().unwrap_or_default().trim();
-            if last.is_empty() || tree.named(last, start.map_or(Scope::Everywhere, Scope::Subtree)).len() <= FEW {
+            if last.is_empty()
+                || tree
+                    .named(last, start.map_or(Scope::Everywhere, Scope::Subtree))
+                    .len()
+                    <= FEW
+            {
                 return path.descend(tree, start, accept);
             }
             *binder
@@ -151,7 +207,9 @@ impl<'a> Flattener<'a> {
                 Some(Target::Row(target))
             }
             Err(Miss::Key | Miss::Ancestor | Miss::Up) if !self.is_scene => Some(Target::Open),
-            Err(Miss::Key) if path.key.is_some_and(|key| binder.extern_keys.contains(key)) => Some(Target::Open),
+            Err(Miss::Key) if path.key.is_some_and(|key| binder.extern_keys.contains(key)) => {
+                Some(Target::Open)
+            }
             Err(Miss::Rejected(row)) => {
                 self.lacks_component(link, row);
                 None
@@ -163,9 +221,11 @@ impl<'a> Flattener<'a> {
                     self.lacks_component(link, hit.target);
                     None
                 }
-                Err(_) => {
-                    self.unresolved(link, holder, explain::path_miss(&self.check.problems, tree, link.text, path, miss))
-                }
+                Err(_) => self.unresolved(
+                    link,
+                    holder,
+                    explain::path_miss(&self.check.problems, tree, link.text, path, miss),
+                ),
             },
         }
     }
@@ -182,25 +242,57 @@ impl<'a> Flattener<'a> {
         let nearest = search == Search::Nearest || (search == Search::Name && link.rule.nearest);
         let selection = match search {
             Search::Every if !self.is_scene => return Some(Target::Open),
-            Search::Every => {
-                Some(Selection { except: Some(holder).filter(|_| link.rule.skip_owner), ..Selection::every(link.text) })
-            }
-            _ => names::select(tree, link.text, Origin::Holder(holder), NameRule { nearest, ..link.rule }, &mut |it| {
-                !it.local && binder.names.get(tree, it, link.component, accept).without(it.except).next().is_some()
+            Search::Every => Some(Selection {
+                except: Some(holder).filter(|_| link.rule.skip_owner),
+                ..Selection::every(link.text)
             }),
+            _ => names::select(
+                tree,
+                link.text,
+                Origin::Holder(holder),
+                NameRule {
+                    nearest,
+                    ..link.rule
+                },
+                &mut |it| {
+                    !it.local
+                        && binder
+                            .names
+                            .get(tree, it, link.component, accept)
+                            .without(it.except)
+                            .next()
+                            .is_some()
+                },
+            ),
         };
-        let Some(selection) = selection else { return self.name_miss(link, holder, binder) };
-        let (matches, except) = (binder.names.get(tree, &selection, link.component, accept), selection.except);
+        let Some(selection) = selection else {
+            return self.name_miss(link, holder, binder);
+        };
+        let (matches, except) = (
+            binder.names.get(tree, &selection, link.component, accept),
+            selection.except,
+        );
         if search.is_list() {
             let is_whole = except.is_none_or(|holder| matches.rows.binary_search(&holder).is_err());
             if let Some(list) = matches.list.filter(|_| is_whole) {
                 return Some(Target::List(list));
             }
-            let rows = if binder.listed_rows == u64::MAX { Vec::new() } else { matches.without(except).collect() };
-            let list = store_list(&mut self.out.lists, &mut binder.lists, &mut binder.listed_rows, rows);
+            let rows = if binder.listed_rows == u64::MAX {
+                Vec::new()
+            } else {
+                matches.without(except).collect()
+            };
+            let list = store_list(
+                &mut self.out.lists,
+                &mut binder.lists,
+                &mut binder.listed_rows,
+                rows,
+            );
             matches.list = matches.list.or(is_whole.then_some(list));
             let limit = self.check.context.config.limits.objects;
-            if binder.listed_rows > limit && std::mem::replace(&mut binder.listed_rows, u64::MAX) != u64::MAX {
+            if binder.listed_rows > limit
+                && std::mem::replace(&mut binder.listed_rows, u64::MAX) != u64::MAX
+            {
                 self.fault(
                     Code::Limit,
                     link,
@@ -211,23 +303,42 @@ impl<'a> Flattener<'a> {
             return Some(Target::List(list));
         }
         if nearest {
-            return matches.nearest(tree, tree.position(holder), except).map(Target::Row);
+            return matches
+                .nearest(tree, tree.position(holder), except)
+                .map(Target::Row);
         }
-        let candidates: Vec<_> = matches.without(except).take(if search == Search::First { 1 } else { 5 }).collect();
+        let candidates: Vec<_> = matches
+            .without(except)
+            .take(if search == Search::First { 1 } else { 5 })
+            .collect();
         if let [only] = candidates[..] {
             return Some(Target::Row(only));
         }
         let notes: Vec<_> = candidates
             .iter()
-            .map(|&row| (tree.fields(row).span, format!("it could be `{}`", tree.path_of(row))))
+            .map(|&row| {
+                (
+                    tree.fields(row).span,
+                    format!("it could be `{}`", tree.path_of(row)),
+                )
+            })
             .collect();
-        let problem =
-            self.fault(Code::Ambiguous, link, holder, format!("several objects answer to `{}`", link.text))?;
+        let problem = self.fault(
+            Code::Ambiguous,
+            link,
+            holder,
+            format!("several objects answer to `{}`", link.text),
+        )?;
         problem.hint(explain::AMBIGUOUS).notes.extend(notes);
         None
     }
 
-    fn name_miss(&mut self, link: &'a Link<'a>, holder: u32, binder: &mut Binder<'a>) -> Option<Target> {
+    fn name_miss(
+        &mut self,
+        link: &'a Link<'a>,
+        holder: u32,
+        binder: &mut Binder<'a>,
+    ) -> Option<Target> {
         let (tree, name, inside_only) = (&self.out, link.text, link.rule.inside_only);
         if !self.is_scene && !inside_only {
             return Some(Target::Open);
@@ -244,12 +355,24 @@ impl<'a> Flattener<'a> {
         self.unresolved(
             link,
             holder,
-            explain::name_miss(&self.check.problems, tree, name, Some(holder), link.rule, link.component),
+            explain::name_miss(
+                &self.check.problems,
+                tree,
+                name,
+                Some(holder),
+                link.rule,
+                link.component,
+            ),
         )
     }
 }
 
-fn store_list(lists: &mut Vec<Vec<u32>>, known: &mut HashMap<Vec<u32>, u32>, total: &mut u64, rows: Vec<u32>) -> u32 {
+fn store_list(
+    lists: &mut Vec<Vec<u32>>,
+    known: &mut HashMap<Vec<u32>, u32>,
+    total: &mut u64,
+    rows: Vec<u32>,
+) -> u32 {
     *known.entry(rows).or_insert_with_key(|rows| {
         *total = total.saturating_add(rows.len() as u64);
         lists.push(rows.clone());

@@ -17,17 +17,27 @@ pub(crate) fn name_miss(
     rule: NameRule,
     component: Option<&str>,
 ) -> (String, Option<String>) {
-    let hint = match tree.named(name, holder.filter(|_| rule.inside_only).map_or(Scope::Everywhere, Scope::Subtree)) {
+    let hint = match tree.named(
+        name,
+        holder
+            .filter(|_| rule.inside_only)
+            .map_or(Scope::Everywhere, Scope::Subtree),
+    ) {
         _ if name.is_empty() => Some("an unnamed object answers to no name".to_owned()),
         [] if !tree.named(name, Scope::Everywhere).is_empty() => {
             Some("one is outside the holder, and the field has `inside_only`".to_owned())
         }
-        [] if name.contains('/') => Some("that looks like a path, which is written as a plain string".to_owned()),
+        [] if name.contains('/') => {
+            Some("that looks like a path, which is written as a plain string".to_owned())
+        }
         [] => names(problems, tree, name),
         [only] if Some(*only) == holder && rule.skip_owner => {
             Some("only the holder has it, and the field has `skip_owner`".to_owned())
         }
-        _ => Some(format!("no object of that name has a `{}`", component.unwrap_or_default())),
+        _ => Some(format!(
+            "no object of that name has a `{}`",
+            component.unwrap_or_default()
+        )),
     };
     (format!("no object answers to `{name}`"), hint)
 }
@@ -37,10 +47,15 @@ pub(crate) fn id_miss(problems: &Problems, miss: &IdMiss<'_, '_>) -> (String, Op
         IdMiss::Unknown(tree, id) => {
             let as_name = (!id.is_empty() && !tree.named(id, Scope::Everywhere).is_empty())
                 .then(|| format!("`{id}` is a name, not an id"));
-            let as_key = || tree.by_key(id).map(|_| format!("`{id}` is a key, not an id: write \"G:{id}\""));
+            let as_key = || {
+                tree.by_key(id)
+                    .map(|_| format!("`{id}` is a key, not an id: write \"G:{id}\""))
+            };
             (
                 format!("no object has the id `{id}`"),
-                as_name.or_else(as_key).or_else(|| problems.suggest(id, tree.labels().map(|label| label.0))),
+                as_name
+                    .or_else(as_key)
+                    .or_else(|| problems.suggest(id, tree.labels().map(|label| label.0))),
             )
         }
         IdMiss::NoInstance(id) => (
@@ -57,12 +72,19 @@ pub(crate) fn names(problems: &Problems, tree: &Fragment<'_>, path: &str) -> Opt
         .split('/')
         .map(str::trim)
         .find(|name| !name.is_empty() && tree.named(name, Scope::Everywhere).is_empty())?;
-    let as_key = tree.by_key(name).map(|_| format!("`{name}` is a key, not a name: write \"G:{name}\""));
+    let as_key = tree
+        .by_key(name)
+        .map(|_| format!("`{name}` is a key, not a name: write \"G:{name}\""));
     let as_id = || {
-        tree.ids.contains_key(&Id::new(name)).then(|| format!("`{name}` is an id, not a name: write `Id(\"{name}\")`"))
+        tree.ids
+            .contains_key(&Id::new(name))
+            .then(|| format!("`{name}` is an id, not a name: write `Id(\"{name}\")`"))
     };
     let as_copy = || numbered_copy(problems, tree, name, Scope::Everywhere);
-    as_key.or_else(as_id).or_else(as_copy).or_else(|| problems.suggest(name, tree.names()))
+    as_key
+        .or_else(as_id)
+        .or_else(as_copy)
+        .or_else(|| problems.suggest(name, tree.names()))
 }
 
 pub(crate) fn path_miss(
@@ -72,7 +94,10 @@ pub(crate) fn path_miss(
     path: Path<'_>,
     miss: Miss<u32>,
 ) -> (String, Option<String>) {
-    let (key, ancestor) = (path.key.unwrap_or_default(), path.ancestor.unwrap_or_default());
+    let (key, ancestor) = (
+        path.key.unwrap_or_default(),
+        path.ancestor.unwrap_or_default(),
+    );
     match miss {
         Miss::Key => {
             let as_name = (!tree.named(key, Scope::Everywhere).is_empty())
@@ -80,23 +105,40 @@ pub(crate) fn path_miss(
             let hint = as_name.or_else(|| problems.suggest(key, tree.keys.keys().copied()));
             (
                 format!("no object has the key `{key}`"),
-                hint.or_else(|| Some("if another scene or the game has it, list it in `extern_keys`".to_owned())),
+                hint.or_else(|| {
+                    Some("if another scene or the game has it, list it in `extern_keys`".to_owned())
+                }),
             )
         }
-        Miss::Ancestor => {
-            (format!("neither the object nor a parent is named `{ancestor}`"), names(problems, tree, ancestor))
-        }
+        Miss::Ancestor => (
+            format!("neither the object nor a parent is named `{ancestor}`"),
+            names(problems, tree, ancestor),
+        ),
         Miss::Up => (
             format!("`{text}` goes above the top level"),
             Some("top-level objects have no parent: find another with `Name(…)`".to_owned()),
         ),
         Miss::Names(_) | Miss::Rejected(_) => {
-            let start = if let Miss::Names(start) = miss { start } else { None };
-            let finds = |from: Option<u32>| problems.wants_hints() && path.descend(tree, from, &|_| true).is_ok();
-            let parent =
-                start.and_then(|start| tree.parent(start)).filter(|_| path.key.is_none() && path.ancestor.is_none());
+            let start = if let Miss::Names(start) = miss {
+                start
+            } else {
+                None
+            };
+            let finds = |from: Option<u32>| {
+                problems.wants_hints() && path.descend(tree, from, &|_| true).is_ok()
+            };
+            let parent = start
+                .and_then(|start| tree.parent(start))
+                .filter(|_| path.key.is_none() && path.ancestor.is_none());
             let last = path.names.rsplit('/').next().unwrap_or_default().trim();
-            let as_copy = || numbered_copy(problems, tree, last, start.map_or(Scope::Everywhere, Scope::Subtree));
+            let as_copy = || {
+                numbered_copy(
+                    problems,
+                    tree,
+                    last,
+                    start.map_or(Scope::Everywhere, Scope::Subtree),
+                )
+            };
             let hint = match names(problems, tree, path.names).or_else(as_copy) {
                 None if parent.is_some() && finds(parent) => {
                     Some(format!("that is a sibling, not a child: write \"../{text}\""))
@@ -112,11 +154,20 @@ pub(crate) fn path_miss(
 }
 
 /// Blender numbers the copies of an object.
-fn numbered_copy(problems: &Problems, tree: &Fragment<'_>, name: &str, scope: Scope<u32>) -> Option<String> {
+fn numbered_copy(
+    problems: &Problems,
+    tree: &Fragment<'_>,
+    name: &str,
+    scope: Scope<u32>,
+) -> Option<String> {
     let is_copy = |other: &&str| {
         let number = other.strip_prefix(name).and_then(|it| it.strip_prefix('.'));
         number.is_some_and(|it| it.parse::<u16>().is_ok()) && !tree.named(other, scope).is_empty()
     };
-    let copy = problems.wants_hints().then(|| tree.names().filter(is_copy).min())??;
-    Some(format!("did you mean `{copy}`? A `name` property gives a glTF node another name than Blender's"))
+    let copy = problems
+        .wants_hints()
+        .then(|| tree.names().filter(is_copy).min())??;
+    Some(format!(
+        "did you mean `{copy}`? A `name` property gives a glTF node another name than Blender's"
+    ))
 }

@@ -34,8 +34,14 @@ impl<'a> Memory<'a> {
         component: Option<&'a str>,
         accept: &dyn Fn(u32) -> bool,
     ) -> &mut Matches {
-        let selection = Selection { except: None, ..*selection };
-        let find = || Matches { rows: selection.all(tree, accept), ..Matches::default() };
+        let selection = Selection {
+            except: None,
+            ..*selection
+        };
+        let find = || Matches {
+            rows: selection.all(tree, accept),
+            ..Matches::default()
+        };
         if tree.named(selection.name, selection.scope).len() > FEW {
             return self.many.entry((selection, component)).or_insert_with(find);
         }
@@ -46,20 +52,36 @@ impl<'a> Memory<'a> {
 
 impl Matches {
     pub fn without(&self, except: Option<u32>) -> impl Iterator<Item = u32> {
-        self.rows.iter().copied().filter(move |&row| Some(row) != except)
+        self.rows
+            .iter()
+            .copied()
+            .filter(move |&row| Some(row) != except)
     }
 
-    pub fn nearest(&mut self, tree: &Fragment<'_>, point: DVec3, except: Option<u32>) -> Option<u32> {
+    pub fn nearest(
+        &mut self,
+        tree: &Fragment<'_>,
+        point: DVec3,
+        except: Option<u32>,
+    ) -> Option<u32> {
         if self.by_position.is_empty() {
             // Of rows in one place only the first two can win, and more would defeat the pruning.
             let mut seen = HashMap::<_, u32>::default();
             let is_needed = |point: &Point| {
-                *seen.entry(point.position.to_array().map(f64::to_bits)).and_modify(|it| *it += 1).or_default() < 2
+                *seen
+                    .entry(point.position.to_array().map(f64::to_bits))
+                    .and_modify(|it| *it += 1)
+                    .or_default()
+                    < 2
             };
             self.by_position = self
                 .rows
                 .iter()
-                .map(|&row| Point { position: tree.position(row), row, axis: 0 })
+                .map(|&row| Point {
+                    position: tree.position(row),
+                    row,
+                    axis: 0,
+                })
                 .filter(is_needed)
                 .collect();
             arrange(&mut self.by_position);
@@ -82,24 +104,47 @@ fn arrange(points: &mut [Point]) {
     let Some(first) = points.first() else { return };
     let (low, high) = points
         .iter()
-        .fold((first.position, first.position), |(low, high), it| (low.min(it.position), high.max(it.position)));
+        .fold((first.position, first.position), |(low, high), it| {
+            (low.min(it.position), high.max(it.position))
+        });
     let axis = (high - low).max_position();
-    let (below, middle, above) =
-        points.select_nth_unstable_by(points.len() / 2, |a, b| a.position[axis].total_cmp(&b.position[axis]));
+    let (below, middle, above) = points.select_nth_unstable_by(points.len() / 2, |a, b| {
+        a.position[axis].total_cmp(&b.position[axis])
+    });
     middle.axis = axis;
     arrange(below);
     arrange(above);
 }
 
-fn search(tree: &Fragment<'_>, points: &[Point], from: DVec3, except: Option<u32>, best: &mut Option<(f64, u32)>) {
+fn search(
+    tree: &Fragment<'_>,
+    points: &[Point],
+    from: DVec3,
+    except: Option<u32>,
+    best: &mut Option<(f64, u32)>,
+) {
     let (below, rest) = points.split_at(points.len() / 2);
-    let Some((&Point { position, row, axis }, above)) = rest.split_first() else { return };
+    let Some((
+        &Point {
+            position,
+            row,
+            axis,
+        },
+        above,
+    )) = rest.split_first()
+    else {
+        return;
+    };
     if Some(row) != except {
         let candidate = (position.distance_squared(from), row);
         *best = Some(best.map_or(candidate, |best| nearer(tree, best, candidate)));
     }
     let gap = from[axis] - position[axis];
-    let (near, far) = if gap < 0.0 { (below, above) } else { (above, below) };
+    let (near, far) = if gap < 0.0 {
+        (below, above)
+    } else {
+        (above, below)
+    };
     search(tree, near, from, except, best);
     if best.is_none_or(|(distance, _)| gap * gap <= distance) {
         search(tree, far, from, except, best);

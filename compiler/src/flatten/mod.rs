@@ -70,12 +70,19 @@ pub(crate) fn flatten<'a>(
     problems: Problems,
 ) -> (Fragment<'a>, Findings<'a>) {
     let (source, document) = (&context.sources[id], &context.documents[id as usize]);
-    let identity = document.id.unwrap_or_else(|| Guid::of_document(&source.name));
+    let identity = document
+        .id
+        .unwrap_or_else(|| Guid::of_document(&source.name));
     let mut flattener = Flattener {
         check: Checker::new(context, arena, problems),
         document,
         is_scene: source.is_scene,
-        out: Fragment { document: id, identity, objects: Vec::with_capacity(size), ..Fragment::default() },
+        out: Fragment {
+            document: id,
+            identity,
+            objects: Vec::with_capacity(size),
+            ..Fragment::default()
+        },
         plain: Vec::new(),
         pending: Vec::new(),
         instance_map: Vec::new(),
@@ -90,7 +97,20 @@ pub(crate) fn flatten<'a>(
     flattener.finish_parameters(defaults);
     flattener.validate();
     flattener.bind();
-    let Flattener { check, mut out, misses, .. } = flattener;
+    let Flattener {
+        check,
+        mut out,
+        misses,
+        ..
+    } = flattener;
     out.is_faulty |= check.problems.has_errors() || !out.opaque.is_empty();
-    (out, Findings { problems: check.problems, lookups: check.lookups, layers, misses })
+    (
+        out,
+        Findings {
+            problems: check.problems,
+            lookups: check.lookups,
+            layers,
+            misses,
+        },
+    )
 }

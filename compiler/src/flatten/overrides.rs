@@ -21,7 +21,9 @@ impl<'a> Flattener<'a> {
     ) -> Vec<(u32, Object<'a>)> {
         let mut found = Vec::new();
         for it in instantiator.overrides() {
-            let target = it.get(Field::At).and_then(|at| member(&mut self.check, at, prefab, 0, Purpose::Override));
+            let target = it
+                .get(Field::At)
+                .and_then(|at| member(&mut self.check, at, prefab, 0, Purpose::Override));
             found.extend(target.map(|row| (row, it)));
             // What it would have added is missing.
             if it.written.is_flawed || target.is_none() && it.written.role == Role::Patch {
@@ -33,20 +35,31 @@ impl<'a> Flattener<'a> {
         let at = |it: Object<'_>| it.get(Field::At).unwrap_or(it.node()).span();
         let (mut last, mut removed) = (None::<(u32, Span)>, None::<(u32, Span)>);
         found.retain(|&(row, it)| {
-            let (code, message, other) =
-                match (last.filter(|(same, _)| *same == row), removed.filter(|(end, _)| row < *end)) {
-                    (Some((_, other)), _) => (Code::OverrideConflict, "two overrides have this target", other),
-                    (_, Some((_, other))) => {
-                        (Code::OverrideTarget, "this target is in a subtree that is removed", other)
-                    }
-                    _ => {
-                        last = Some((row, at(it)));
-                        removed =
-                            (it.written.role == Role::Remove).then_some((prefab.objects[row as usize].end, at(it)));
-                        return true;
-                    }
-                };
-            self.check.problems.add(code, at(it), message).note(other, "the other override is here");
+            let (code, message, other) = match (
+                last.filter(|(same, _)| *same == row),
+                removed.filter(|(end, _)| row < *end),
+            ) {
+                (Some((_, other)), _) => (
+                    Code::OverrideConflict,
+                    "two overrides have this target",
+                    other,
+                ),
+                (_, Some((_, other))) => (
+                    Code::OverrideTarget,
+                    "this target is in a subtree that is removed",
+                    other,
+                ),
+                _ => {
+                    last = Some((row, at(it)));
+                    removed = (it.written.role == Role::Remove)
+                        .then_some((prefab.objects[row as usize].end, at(it)));
+                    return true;
+                }
+            };
+            self.check
+                .problems
+                .add(code, at(it), message)
+                .note(other, "the other override is here");
             false
         });
         found
@@ -54,18 +67,30 @@ impl<'a> Flattener<'a> {
 }
 
 /// Reads the `attach` of the instantiator at `root` of `tree`.
-pub(super) fn attach<'a>(check: &mut Checker<'a>, node: Node<'a>, tree: &Fragment<'a>, root: u32) -> Option<Attach> {
+pub(super) fn attach<'a>(
+    check: &mut Checker<'a>,
+    node: Node<'a>,
+    tree: &Fragment<'a>,
+    root: u32,
+) -> Option<Attach> {
     let Some(carrier) = node.argument_of("CarriedBy") else {
-        let plain = [("Children", Attach::Children), ("Detached", Attach::Detached)]
-            .into_iter()
-            .find(|(word, _)| node.is_word(word));
+        let plain = [
+            ("Children", Attach::Children),
+            ("Detached", Attach::Detached),
+        ]
+        .into_iter()
+        .find(|(word, _)| node.is_word(word));
         return plain
             .map(|(_, attach)| attach)
             .or_else(|| check.mismatch(node, "`Children`, `Detached` or `CarriedBy(\"member\")`"));
     };
     let row = member(check, carrier, tree, root, Purpose::Carrier)?;
     if !tree.is_member(row, root) {
-        check.problems.add(Code::Attach, carrier.span(), "this object is no member of the instance");
+        check.problems.add(
+            Code::Attach,
+            carrier.span(),
+            "this object is no member of the instance",
+        );
         return None;
     }
     Some(Attach::CarriedBy(row))
@@ -80,7 +105,11 @@ fn member<'a>(
     purpose: Purpose,
 ) -> Option<u32> {
     let link = check.link(node)?;
-    let code = if purpose == Purpose::Carrier { Code::Attach } else { Code::OverrideTarget };
+    let code = if purpose == Purpose::Carrier {
+        Code::Attach
+    } else {
+        Code::OverrideTarget
+    };
     let (row, arena) = (search(check, &link, tree, root, code)?, check.arena);
     check.record(|trail| {
         trail.bindings.push(Binding {
@@ -94,11 +123,30 @@ fn member<'a>(
     Some(row)
 }
 
-fn search<'a>(check: &mut Checker<'a>, link: &Link<'a>, tree: &Fragment<'a>, root: u32, code: Code) -> Option<u32> {
-    let (text, span, prefab, problems) =
-        (link.text, link.span, &check.context.sources[tree.document].name, &mut check.problems);
-    let path = link.path().filter(|path| *path == Path { names: path.names, ..Path::default() });
-    let (message, hint) = match (link.search, path.map(|path| path.search(tree, Some(root), &|_| true))) {
+fn search<'a>(
+    check: &mut Checker<'a>,
+    link: &Link<'a>,
+    tree: &Fragment<'a>,
+    root: u32,
+    code: Code,
+) -> Option<u32> {
+    let (text, span, prefab, problems) = (
+        link.text,
+        link.span,
+        &check.context.sources[tree.document].name,
+        &mut check.problems,
+    );
+    let path = link.path().filter(|path| {
+        *path
+            == Path {
+                names: path.names,
+                ..Path::default()
+            }
+    });
+    let (message, hint) = match (
+        link.search,
+        path.map(|path| path.search(tree, Some(root), &|_| true)),
+    ) {
         (None, _) => match tree.by_id(text) {
             Ok(row) if row != root => return Some(row),
             Ok(_) => (
@@ -110,12 +158,22 @@ fn search<'a>(check: &mut Checker<'a>, link: &Link<'a>, tree: &Fragment<'a>, roo
         },
         (_, None) => ("expected a downward path or an `Id`".to_owned(), None),
         (_, Some(Ok(Hit { target, tied: None }))) if target != root => return Some(target),
-        (_, Some(Ok(Hit { tied: None, .. }))) => {
-            ("this is the root, not a member".to_owned(), Some("the instantiator itself patches the root".to_owned()))
-        }
-        (_, Some(Ok(Hit { target, tied: Some(other) }))) => {
-            let problem =
-                problems.add(code, span, format!("`{text}` matches several objects of `{prefab}` at the same depth"));
+        (_, Some(Ok(Hit { tied: None, .. }))) => (
+            "this is the root, not a member".to_owned(),
+            Some("the instantiator itself patches the root".to_owned()),
+        ),
+        (
+            _,
+            Some(Ok(Hit {
+                target,
+                tied: Some(other),
+            })),
+        ) => {
+            let problem = problems.add(
+                code,
+                span,
+                format!("`{text}` matches several objects of `{prefab}` at the same depth"),
+            );
             problem
                 .note(tree.fields(target).span, "one is here")
                 .note(tree.fields(other).span, "and one here")
@@ -127,7 +185,10 @@ fn search<'a>(check: &mut Checker<'a>, link: &Link<'a>, tree: &Fragment<'a>, roo
             let as_root = tree
                 .is_named(root, text.split('/').next().unwrap_or(text))
                 .then(|| "a path starts below the root".to_owned());
-            (format!("`{prefab}` has no member at `{text}`"), as_root.or_else(|| explain::names(problems, tree, text)))
+            (
+                format!("`{prefab}` has no member at `{text}`"),
+                as_root.or_else(|| explain::names(problems, tree, text)),
+            )
         }
     };
     problems.add(code, span, message).maybe_hint(hint);

@@ -15,17 +15,27 @@ impl<'a> Flattener<'a> {
     /// The entries of a map from names, which may be omitted, each with where its name is.
     fn named_entries(&mut self, map: Option<Node<'a>>) -> Vec<(&'a str, Span, Node<'a>)> {
         let map = map.and_then(|map| {
-            if map.kind() == Kind::Map { Some(map) } else { self.check.mismatch(map, "a map, such as `{\"name\": 1}`") }
+            if map.kind() == Kind::Map {
+                Some(map)
+            } else {
+                self.check.mismatch(map, "a map, such as `{\"name\": 1}`")
+            }
         });
         let mut entries: Vec<(&str, Span, _)> = Vec::new();
         for (key, value) in map.into_iter().flat_map(Node::pairs) {
-            let Some(name) = self.check.string(key) else { continue };
+            let Some(name) = self.check.string(key) else {
+                continue;
+            };
             match entries.iter().find(|entry| entry.0 == name) {
                 Some(first) => {
                     _ = self
                         .check
                         .problems
-                        .add(Code::Repeated, key.span(), format!("`{name}` is given twice"))
+                        .add(
+                            Code::Repeated,
+                            key.span(),
+                            format!("`{name}` is given twice"),
+                        )
                         .note(first.1, "first here")
                 }
                 None => entries.push((name, key.span(), value)),
@@ -45,10 +55,18 @@ impl<'a> Flattener<'a> {
             return Vec::new();
         }
         let inherited = self.base().into_iter().flat_map(|base| &base.parameters);
-        self.check.parameters =
-            inherited.map(|it| Parameter { is_inherited: true, reaches_component: false, ..*it }).collect();
-        self.check.may_inherit_unknown =
-            self.base().is_none() && self.document.tops().any(|root| root.get(Field::Prefab).is_some());
+        self.check.parameters = inherited
+            .map(|it| Parameter {
+                is_inherited: true,
+                reaches_component: false,
+                ..*it
+            })
+            .collect();
+        self.check.may_inherit_unknown = self.base().is_none()
+            && self
+                .document
+                .tops()
+                .any(|root| root.get(Field::Prefab).is_some());
         let mut defaults = Vec::new();
         for (name, span, default) in self.named_entries(self.document.params_or_layers()) {
             if let Some(first) = self.check.parameters.iter().find(|it| it.name == name) {
@@ -57,7 +75,9 @@ impl<'a> Flattener<'a> {
                     span,
                     format!("the base has the parameter `{name}` already"),
                 );
-                problem.note(first.span, "declared here").hint("to change its default, give it in the root's `args`");
+                problem
+                    .note(first.span, "declared here")
+                    .hint("to change its default, give it in the root's `args`");
                 continue;
             }
             defaults.push((self.check.parameters.len(), default));
@@ -83,37 +103,53 @@ impl<'a> Flattener<'a> {
         placement: &Placement<'a>,
         is_variant: bool,
     ) -> Vec<Option<(Slot<'a>, Span)>> {
-        let (parameters, prefab) =
-            (&placement.prefab.parameters, &self.check.context.sources[placement.prefab.document].name);
-        let (mut given, mut is_flawed) = (vec![None; parameters.len()], instantiator.written.is_flawed);
+        let (parameters, prefab) = (
+            &placement.prefab.parameters,
+            &self.check.context.sources[placement.prefab.document].name,
+        );
+        let (mut given, mut is_flawed) =
+            (vec![None; parameters.len()], instantiator.written.is_flawed);
         let errors = self.check.problems.list.len();
         let entries = self.named_entries(instantiator.get(Field::Args));
         is_flawed |= self.check.problems.list.len() > errors;
         for (name, span, node) in entries {
             match parameters.iter().position(|it| it.name == name) {
-                Some(index) if is_variant && node.is_word("Required") => given[index] = Some((Slot::Missing, span)),
+                Some(index) if is_variant && node.is_word("Required") => {
+                    given[index] = Some((Slot::Missing, span))
+                }
                 Some(index) => {
-                    given[index] = Some((Slot::Argument(self.argument(node, parameters[index], placement.row)), span))
+                    given[index] = Some((
+                        Slot::Argument(self.argument(node, parameters[index], placement.row)),
+                        span,
+                    ))
                 }
                 None if placement.prefab.fields(0).is_opaque => {}
                 None => {
-                    let hint =
-                        self.check.problems.suggest_or_list(name, "parameters", parameters.iter().map(|it| it.name));
+                    let hint = self.check.problems.suggest_or_list(
+                        name,
+                        "parameters",
+                        parameters.iter().map(|it| it.name),
+                    );
                     self.check
                         .problems
-                        .add(Code::UnknownParameter, span, format!("`{prefab}` has no parameter `{name}`"))
+                        .add(
+                            Code::UnknownParameter,
+                            span,
+                            format!("`{prefab}` has no parameter `{name}`"),
+                        )
                         .maybe_hint(hint);
                     is_flawed = true;
                 }
             }
         }
-        for (missing, _) in parameters
-            .iter()
-            .zip(&given)
-            .filter(|(it, given)| it.default.is_none() && given.is_none() && !is_variant && !is_flawed)
-        {
-            let span =
-                instantiator.get(Field::Args).or(instantiator.get(Field::Prefab)).unwrap_or(instantiator.node()).span();
+        for (missing, _) in parameters.iter().zip(&given).filter(|(it, given)| {
+            it.default.is_none() && given.is_none() && !is_variant && !is_flawed
+        }) {
+            let span = instantiator
+                .get(Field::Args)
+                .or(instantiator.get(Field::Prefab))
+                .unwrap_or(instantiator.node())
+                .span();
             let problem = self.check.problems.add(
                 Code::MissingArgument,
                 span,
@@ -128,11 +164,15 @@ impl<'a> Flattener<'a> {
         self.check.holder = holder;
         // In a faulty prefab, the field that would have given the parameter its type may be what was lost.
         let owner = self.check.context.fragment(parameter.span.file);
-        let is_faulty = owner
-            .map_or_else(|| self.check.problems.has_errors() || !self.out.opaque.is_empty(), |owner| owner.is_faulty);
+        let is_faulty = owner.map_or_else(
+            || self.check.problems.has_errors() || !self.out.opaque.is_empty(),
+            |owner| owner.is_faulty,
+        );
         let value = match parameter.ty == literal::ANY && is_faulty {
             true => Value::flawed(node.span()),
-            false => self.check.value(node, parameter.ty, Setting::with_rule(parameter.rule)),
+            false => self
+                .check
+                .value(node, parameter.ty, Setting::with_rule(parameter.rule)),
         };
         self.check.require_complete(&value);
         self.out.arguments.push(Argument {
@@ -146,15 +186,24 @@ impl<'a> Flattener<'a> {
 
     /// Checks the defaults, now that the types are known, and completes the prefab's own instance.
     pub(super) fn finish_parameters(&mut self, defaults: Vec<(usize, Node<'a>)>) {
-        let Some(root) = self.document.tops().next().filter(|_| !self.is_scene) else { return };
+        let Some(root) = self.document.tops().next().filter(|_| !self.is_scene) else {
+            return;
+        };
         self.check.no_parameters = Some("a `Param` cannot stand in a default or a group property");
-        for (index, node) in defaults.into_iter().filter(|(_, node)| !node.is_word("Required")) {
-            self.check.parameters[index].default = Some(self.argument(node, self.check.parameters[index], 0));
+        for (index, node) in defaults
+            .into_iter()
+            .filter(|(_, node)| !node.is_word("Required"))
+        {
+            self.check.parameters[index].default =
+                Some(self.argument(node, self.check.parameters[index], 0));
         }
         self.out.parameters = std::mem::take(&mut self.check.parameters);
         for cyclic in self.out.parameter_order().1 {
             let parameter = self.out.parameters[cyclic as usize];
-            let Some(default) = parameter.default.map(|default| &mut self.out.arguments[default as usize]) else {
+            let Some(default) = parameter
+                .default
+                .map(|default| &mut self.out.arguments[default as usize])
+            else {
                 continue;
             };
             default.value = self.check.arena.alloc(Value::flawed(default.value.span));
@@ -166,11 +215,14 @@ impl<'a> Flattener<'a> {
         }
         self.mark_reached();
         self.out.instances[0].slots = self.out.slots.len() as u32;
-        self.out.slots.extend((0..self.out.parameters.len() as u32).map(Slot::Parameter));
+        self.out
+            .slots
+            .extend((0..self.out.parameters.len() as u32).map(Slot::Parameter));
         self.group_properties();
         if let Some(node) = root.get(Field::Attach) {
             let attach = overrides::attach(&mut self.check, node, &self.out, 0);
-            self.out.instances[0].attach = attach.map_or(self.out.instances[0].attach, |attach| (attach, node.span()));
+            self.out.instances[0].attach =
+                attach.map_or(self.out.instances[0].attach, |attach| (attach, node.span()));
         }
     }
 
@@ -178,8 +230,10 @@ impl<'a> Flattener<'a> {
     fn mark_reached(&mut self) {
         let out = &mut self.out;
         let holders = out.objects.iter().filter(|_| !out.parameters.is_empty());
-        let mut pending: Vec<_> =
-            holders.flat_map(|it| &out.slots[it.slots as usize..][..it.fields.holes as usize]).copied().collect();
+        let mut pending: Vec<_> = holders
+            .flat_map(|it| &out.slots[it.slots as usize..][..it.fields.holes as usize])
+            .copied()
+            .collect();
         let mut seen = vec![false; out.arguments.len()];
         while let Some(slot) = pending.pop() {
             match slot {
@@ -193,14 +247,23 @@ impl<'a> Flattener<'a> {
     }
 
     fn group_properties(&mut self) {
-        self.out.group_properties = self.base().map(|base| base.group_properties.clone()).unwrap_or_default();
+        self.out.group_properties = self
+            .base()
+            .map(|base| base.group_properties.clone())
+            .unwrap_or_default();
         for (name, _, node) in self.named_entries(self.document.properties_or_keys()) {
             if node.bool().is_none() && node.number().is_none() && node.string().is_none() {
-                self.check.mismatch::<()>(node, "a bool, a number or a string");
+                self.check
+                    .mismatch::<()>(node, "a bool, a number or a string");
                 continue;
             }
             let value = self.check.value(node, literal::ANY, Setting::default());
-            match self.out.group_properties.iter_mut().find(|(inherited, _)| *inherited == name) {
+            match self
+                .out
+                .group_properties
+                .iter_mut()
+                .find(|(inherited, _)| *inherited == name)
+            {
                 Some(inherited) => inherited.1 = value,
                 None => self.out.group_properties.push((name, value)),
             }
@@ -214,10 +277,28 @@ impl Fragment<'_> {
         let uses = |index: u32| {
             let slots = self.parameters[index as usize]
                 .default
-                .map_or(&[][..], |default| self.slots_of(self.arguments[default as usize]));
-            slots.iter().filter_map(|slot| if let Slot::Parameter(used) = slot { Some(*used) } else { None }).collect()
+                .map_or(&[][..], |default| {
+                    self.slots_of(self.arguments[default as usize])
+                });
+            slots
+                .iter()
+                .filter_map(|slot| {
+                    if let Slot::Parameter(used) = slot {
+                        Some(*used)
+                    } else {
+                        None
+                    }
+                })
+                .collect()
         };
-        let (order, cycles) = crate::graph::depth_first(self.parameters.len(), 0..self.parameters.len() as u32, uses);
-        (order, cycles.into_iter().filter_map(|cycle| cycle.last().copied()).collect())
+        let (order, cycles) =
+            crate::graph::depth_first(self.parameters.len(), 0..self.parameters.len() as u32, uses);
+        (
+            order,
+            cycles
+                .into_iter()
+                .filter_map(|cycle| cycle.last().copied())
+                .collect(),
+        )
     }
 }

@@ -20,13 +20,20 @@ impl<'a> Flattener<'a> {
     pub(super) fn fill_plain_objects(&mut self) {
         for (row, object) in std::mem::take(&mut self.plain) {
             let is_unknown = object.get(Field::Prefab).is_some() || object.written.is_flawed;
-            let blank = Fields { lacks_components: is_unknown, is_opaque: is_unknown, ..Fields::default() };
+            let blank = Fields {
+                lacks_components: is_unknown,
+                is_opaque: is_unknown,
+                ..Fields::default()
+            };
             self.out.objects[row as usize].slots = self.out.slots.len() as u32;
             for slot in self.patch(row, object, blank, &[], None) {
                 let (Origin::Inherited(slot) | Origin::Stated(slot)) = slot;
                 self.out.slots.push(slot);
             }
-            if let Some(attach) = object.get(Field::Attach).filter(|_| !is_unknown && (self.is_scene || row != 0)) {
+            if let Some(attach) = object
+                .get(Field::Attach)
+                .filter(|_| !is_unknown && (self.is_scene || row != 0))
+            {
                 self.check.problems.add(
                     Code::Misplaced,
                     attach.span(),
@@ -47,9 +54,13 @@ impl<'a> Flattener<'a> {
     ) -> Vec<Origin<'a>> {
         let mut fields = patch_fields(&mut self.check, patch, base);
         let mut origins: Vec<_> = slots.iter().copied().map(Origin::Inherited).collect();
-        if [Field::Components, Field::AddComponents, Field::RemoveComponents]
-            .iter()
-            .any(|&field| patch.get(field).is_some())
+        if [
+            Field::Components,
+            Field::AddComponents,
+            Field::RemoveComponents,
+        ]
+        .iter()
+        .any(|&field| patch.get(field).is_some())
         {
             self.check.holder = row;
             origins = self.patch_components(patch, &mut fields, &origins, prefab);
@@ -57,13 +68,22 @@ impl<'a> Flattener<'a> {
         self.out.objects[row as usize].fields = self.check.arena.alloc(fields);
         if fields.persistent
             && self.out.objects[row as usize].parent != NONE
-            && (patch.get(Field::Persistent).is_some() || base.persistent && patch.get(Field::Prefab).is_some())
+            && (patch.get(Field::Persistent).is_some()
+                || base.persistent && patch.get(Field::Prefab).is_some())
         {
-            let span = patch.get(Field::Persistent).map_or(fields.span, |node| node.span());
-            let hint = base.persistent.then(|| "its prefab is persistent: state `persistent: false` here".to_owned());
+            let span = patch
+                .get(Field::Persistent)
+                .map_or(fields.span, |node| node.span());
+            let hint = base
+                .persistent
+                .then(|| "its prefab is persistent: state `persistent: false` here".to_owned());
             self.check
                 .problems
-                .add(Code::Persistent, span, "only a top-level object can be persistent")
+                .add(
+                    Code::Persistent,
+                    span,
+                    "only a top-level object can be persistent",
+                )
                 .maybe_hint(hint);
         }
         origins
@@ -78,16 +98,30 @@ impl<'a> Flattener<'a> {
     ) -> Vec<Origin<'a>> {
         // Each with its slots, and whether the patch has listed it.
         let split = |component: &Component<'a>| {
-            (*component, slots.split_off(..component.value.holes as usize).unwrap_or_default().to_vec(), false)
+            (
+                *component,
+                slots
+                    .split_off(..component.value.holes as usize)
+                    .unwrap_or_default()
+                    .to_vec(),
+                false,
+            )
         };
         let mut components: Vec<_> = fields.components.iter().map(split).collect();
         let mut removed = Vec::new();
         for node in list_items(&mut self.check.problems, patch.get(Field::RemoveComponents)) {
             let name = self.check.string(node);
-            let Some(ty) = name.and_then(|name| self.check.component_type(name, node)) else { continue };
+            let Some(ty) = name.and_then(|name| self.check.component_type(name, node)) else {
+                continue;
+            };
             if removed.contains(&ty) {
-                self.check.problems.add(Code::Repeated, node.span(), "this type is listed twice");
-            } else if components.extract_if(.., |(component, ..)| component.ty == ty).count() == 0
+                self.check
+                    .problems
+                    .add(Code::Repeated, node.span(), "this type is listed twice");
+            } else if components
+                .extract_if(.., |(component, ..)| component.ty == ty)
+                .count()
+                == 0
                 && !fields.lacks_components
             {
                 let types = self.check.context.types;
@@ -122,8 +156,12 @@ impl<'a> Flattener<'a> {
                 }) {
                     Some(existing) => {
                         let mut merged = Vec::new();
-                        stated.value =
-                            self.merge((&existing.0.value, &existing.1), (&stated.value, &own), prefab, &mut merged);
+                        stated.value = self.merge(
+                            (&existing.0.value, &existing.1),
+                            (&stated.value, &own),
+                            prefab,
+                            &mut merged,
+                        );
                         *existing = (stated, merged, true);
                     }
                     None => components.push((stated, own, true)),
@@ -133,11 +171,25 @@ impl<'a> Flattener<'a> {
                 }
             }
         }
-        fields.components = self.check.arena.alloc_slice_fill_iter(components.iter().map(|(component, ..)| *component));
-        fields.holes = fields.components.iter().map(|component| component.value.holes).sum();
-        fields.size = fields.components.iter().map(|component| component.value.size).sum();
+        fields.components = self
+            .check
+            .arena
+            .alloc_slice_fill_iter(components.iter().map(|(component, ..)| *component));
+        fields.holes = fields
+            .components
+            .iter()
+            .map(|component| component.value.holes)
+            .sum();
+        fields.size = fields
+            .components
+            .iter()
+            .map(|component| component.value.size)
+            .sum();
         self.check_engine_rule(fields);
-        components.into_iter().flat_map(|(_, slots, _)| slots).collect()
+        components
+            .into_iter()
+            .flat_map(|(_, slots, _)| slots)
+            .collect()
     }
 
     /// Merges named structs field by field, and replaces anything else.
@@ -152,8 +204,12 @@ impl<'a> Flattener<'a> {
         match (old.body, new.body, old_slots, prefab) {
             (Body::Fields(ty, mut old_fields), Body::Fields(_, mut new_fields), ..) => {
                 let mut fields = Vec::new();
-                while let Some(number) =
-                    old_fields.first().into_iter().chain(new_fields.first()).map(|field| field.0).min()
+                while let Some(number) = old_fields
+                    .first()
+                    .into_iter()
+                    .chain(new_fields.first())
+                    .map(|field| field.0)
+                    .min()
                 {
                     let (old, new) = (
                         take_field(&mut old_fields, &mut old_slots, number),
@@ -169,24 +225,51 @@ impl<'a> Flattener<'a> {
                 Value::of_fields(new.span, ty, self.check.arena.alloc_slice_copy(&fields))
             }
             // An argument given further in is a value like any other by now. An open parameter is replaced whole.
-            (_, Body::Fields(..), &[Origin::Inherited(Slot::Argument(index))], Some(prefab)) if old.is_hole() => {
+            (_, Body::Fields(..), &[Origin::Inherited(Slot::Argument(index))], Some(prefab))
+                if old.is_hole() =>
+            {
                 let argument = prefab.arguments[index as usize];
-                let slots: Vec<_> = prefab.slots_of(argument).iter().copied().map(Origin::Inherited).collect();
-                self.merge((argument.value, &slots), (new, new_slots), Some(prefab), out)
+                let slots: Vec<_> = prefab
+                    .slots_of(argument)
+                    .iter()
+                    .copied()
+                    .map(Origin::Inherited)
+                    .collect();
+                self.merge(
+                    (argument.value, &slots),
+                    (new, new_slots),
+                    Some(prefab),
+                    out,
+                )
             }
             _ => {
                 out.extend(new_slots);
-                Value { body: if let Body::Flawed = old.body { Body::Flawed } else { new.body }, ..*new }
+                Value {
+                    body: if let Body::Flawed = old.body {
+                        Body::Flawed
+                    } else {
+                        new.body
+                    },
+                    ..*new
+                }
             }
         }
     }
 
     fn check_engine_rule(&mut self, fields: &Fields<'a>) {
-        let Some(engine) = self.check.context.config.engine else { return };
-        for (index, component) in
-            fields.components.iter().enumerate().filter(|(_, it)| it.value.span.file == self.out.document)
+        let Some(engine) = self.check.context.config.engine else {
+            return;
+        };
+        for (index, component) in fields
+            .components
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.value.span.file == self.out.document)
         {
-            if let Some(first) = fields.components[..index].iter().find(|first| first.ty == component.ty) {
+            if let Some(first) = fields.components[..index]
+                .iter()
+                .find(|first| first.ty == component.ty)
+            {
                 let message = format!(
                     "a second `{}`: a {engine} entity holds one of a type",
                     self.check.context.types.name(component.ty)
@@ -215,19 +298,36 @@ fn patch_fields<'a>(check: &mut Checker<'a>, patch: Object<'a>, base: Fields<'a>
     let mut text = |field| check.string(patch.get(field)?);
     let (name, key, tag) = (text(Field::Name), text(Field::Key), text(Field::Tag));
     let mut flag = |field| check.bool(patch.get(field)?);
-    let (active, persistent, part) = (flag(Field::Active), flag(Field::Persistent), flag(Field::Part));
+    let (active, persistent, part) = (
+        flag(Field::Active),
+        flag(Field::Persistent),
+        flag(Field::Part),
+    );
     let mut transform = base.transform;
-    transform.position =
-        patch.get(Field::Position).and_then(|node| check.vector(node, 0.0)).unwrap_or(transform.position);
-    transform.rotation = patch.get(Field::Rotation).and_then(|node| check.rotation(node)).unwrap_or(transform.rotation);
-    transform.scale = patch.get(Field::Scale).and_then(|node| check.vector(node, 1.0)).unwrap_or(transform.scale);
+    transform.position = patch
+        .get(Field::Position)
+        .and_then(|node| check.vector(node, 0.0))
+        .unwrap_or(transform.position);
+    transform.rotation = patch
+        .get(Field::Rotation)
+        .and_then(|node| check.rotation(node))
+        .unwrap_or(transform.rotation);
+    transform.scale = patch
+        .get(Field::Scale)
+        .and_then(|node| check.vector(node, 1.0))
+        .unwrap_or(transform.scale);
     Fields {
         span: patch.node().head(),
         name: name.map_or(base.name, str::trim),
         key: key.map_or(base.key, str::trim),
-        key_span: patch.get(Field::Key).map_or(base.key_span, |node| node.span()),
+        key_span: patch
+            .get(Field::Key)
+            .map_or(base.key_span, |node| node.span()),
         tag: tag.unwrap_or(base.tag),
-        layer: patch.get(Field::Layer).and_then(|node| check.i32(node)).unwrap_or(base.layer),
+        layer: patch
+            .get(Field::Layer)
+            .and_then(|node| check.i32(node))
+            .unwrap_or(base.layer),
         inactive: active.map_or(base.inactive, |active| !active),
         persistent: persistent.unwrap_or(base.persistent),
         part: part.unwrap_or(base.part),

@@ -11,8 +11,16 @@ use crate::syntax::{self, skip_space};
 use crate::text::{Owner, Region, SourceText};
 
 /// The fields whose loss would change a level most, and whose names other tools are unlikely to come near.
-const TELLING: [&str; 8] =
-    ["prefab", "components", "args", "overrides", "add_components", "remove_components", "extern_keys", "params"];
+const TELLING: [&str; 8] = [
+    "prefab",
+    "components",
+    "args",
+    "overrides",
+    "add_components",
+    "remove_components",
+    "extern_keys",
+    "params",
+];
 
 /// A field's value, which is `text` between `open` and `close`.
 pub(super) struct Property {
@@ -31,10 +39,17 @@ pub(super) struct Properties<'p> {
 }
 
 fn entries(extras: &Extras) -> Map<String, Value> {
-    let mut value: Value = extras.as_ref().and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default();
+    let mut value: Value = extras
+        .as_ref()
+        .and_then(|raw| serde_json::from_str(raw.get()).ok())
+        .unwrap_or_default();
     // The order would otherwise depend on the features that other crates give `serde_json`.
     value.sort_all_objects();
-    if let Value::Object(entries) = value { entries } else { Map::new() }
+    if let Value::Object(entries) = value {
+        entries
+    } else {
+        Map::new()
+    }
 }
 
 impl Properties<'_> {
@@ -49,10 +64,20 @@ impl Properties<'_> {
             if let Some(field) = fields.iter().find(|field| **field == name) {
                 properties.extend(self.checked(field, spell(field, &value)));
             } else if TELLING.contains(&name.as_str()) {
-                let other = if self.owner.is_scene { "an object" } else { "the scene" };
-                self.warn(format!("the property `{name}` is ignored here"), format!("it belongs on {other}"));
+                let other = if self.owner.is_scene {
+                    "an object"
+                } else {
+                    "the scene"
+                };
+                self.warn(
+                    format!("the property `{name}` is ignored here"),
+                    format!("it belongs on {other}"),
+                );
             } else if let Some(field) = fields.iter().find(is_near) {
-                self.warn(format!("the property `{name}` is ignored"), format!("did you mean `{field}`?"));
+                self.warn(
+                    format!("the property `{name}` is ignored"),
+                    format!("did you mean `{field}`?"),
+                );
             }
         }
         properties
@@ -60,7 +85,10 @@ impl Properties<'_> {
 
     /// Blender has custom properties for an object and for its mesh, in tabs that look alike.
     pub fn warn_of_stray(mut self, mesh_extras: &Extras) {
-        for name in entries(mesh_extras).keys().filter(|name| TELLING.contains(&name.as_str())) {
+        for name in entries(mesh_extras)
+            .keys()
+            .filter(|name| TELLING.contains(&name.as_str()))
+        {
             self.warn(
                 format!("the property `{name}` is on the mesh, and is ignored"),
                 "move it to the object".to_owned(),
@@ -70,7 +98,10 @@ impl Properties<'_> {
 
     fn warn(&mut self, message: String, hint: String) {
         let mut warning = Diagnostic::in_file(Code::StrayProperty, self.path, message).hint(hint);
-        warning.location.iter_mut().for_each(|location| location.node = Some(self.owner.name.clone()));
+        warning
+            .location
+            .iter_mut()
+            .for_each(|location| location.node = Some(self.owner.name.clone()));
         self.diagnostics.push(warning);
     }
 
@@ -78,8 +109,8 @@ impl Properties<'_> {
     fn checked(&mut self, name: &'static str, mut text: String) -> Option<Property> {
         let (open, close) = match name {
             "args" | "params" | "properties" => ("{", "}"),
-            "components" | "add_components" | "remove_components" | "children" | "overrides" | "layers"
-            | "extern_keys" => ("[", "]"),
+            "components" | "add_components" | "remove_components" | "children" | "overrides"
+            | "layers" | "extern_keys" => ("[", "]"),
             _ => ("", ""),
         };
         let first = skip_space(text.as_bytes(), 0);
@@ -91,14 +122,15 @@ impl Properties<'_> {
             (&*format!("(a:{open}\n"), &*format!("\n{close},)"))
         };
         let (alone, mut problems) = (format!("{before}{text}{after}"), Problems::default());
-        let value = syntax::parse(&alone, 0, self.limits.nesting, &mut problems).and_then(|syntax| {
-            let mut pairs = syntax.node(0).pairs();
-            let value = pairs.next()?.1.span();
-            pairs.next().map_or(Some(value), |(key, _)| {
-                problems.add(Code::Syntax, key.span(), "expected the end of the property");
-                None
-            })
-        });
+        let value =
+            syntax::parse(&alone, 0, self.limits.nesting, &mut problems).and_then(|syntax| {
+                let mut pairs = syntax.node(0).pairs();
+                let value = pairs.next()?.1.span();
+                pairs.next().map_or(Some(value), |(key, _)| {
+                    problems.add(Code::Syntax, key.span(), "expected the end of the property");
+                    None
+                })
+            });
         let region = Region {
             start: 0,
             owner: self.owner.clone(),
@@ -112,21 +144,38 @@ impl Properties<'_> {
                 .first()
                 .filter(|_| problem.span.start as usize >= before.len() + text.len())
                 .map_or(problem.span, |note| note.0);
-            let message = if span == problem.span { &problem.message } else { "this bracket is not closed" };
-            self.diagnostics.push(source.diagnostic(problem.code, span.start as usize..span.end as usize, message));
+            let message = if span == problem.span {
+                &problem.message
+            } else {
+                "this bracket is not closed"
+            };
+            self.diagnostics.push(source.diagnostic(
+                problem.code,
+                span.start as usize..span.end as usize,
+                message,
+            ));
         }
         let last = value.filter(|_| problems.list.is_empty())?.end as usize - 1 - before.len();
         if has_brackets {
-            [first, last].into_iter().for_each(|bracket| text.replace_range(bracket..=bracket, " "));
+            [first, last]
+                .into_iter()
+                .for_each(|bracket| text.replace_range(bracket..=bracket, " "));
         }
-        Some(Property { name, open, text, close })
+        Some(Property {
+            name,
+            open,
+            text,
+            close,
+        })
     }
 }
 
 /// Names need no quotes, and a flag may be 0 or 1, as older Blenders have no other kind. What is no string is JSON, which
 /// RON can read.
 fn spell(field: &str, value: &Value) -> String {
-    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let text = value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned);
     match (field, text.trim()) {
         ("active" | "persistent" | "part", "0" | "0.0") => "false".to_owned(),
         ("active" | "persistent" | "part", "1" | "1.0") => "true".to_owned(),
@@ -137,9 +186,14 @@ fn spell(field: &str, value: &Value) -> String {
         }
         ("layers" | "extern_keys" | "remove_components", bare) if !bare.contains(['"', '[']) => {
             let names = bare.split(',').map(str::trim).filter(|it| !it.is_empty());
-            names.map(|it| format!("{it:?}")).collect::<Vec<_>>().join(", ")
+            names
+                .map(|it| format!("{it:?}"))
+                .collect::<Vec<_>>()
+                .join(", ")
         }
-        ("layer", number) if value.is_f64() => number.strip_suffix(".0").unwrap_or(number).to_owned(),
+        ("layer", number) if value.is_f64() => {
+            number.strip_suffix(".0").unwrap_or(number).to_owned()
+        }
         _ => text,
     }
 }

@@ -11,7 +11,11 @@ pub(super) struct Fault {
 }
 
 fn fatal<T>(end: usize, message: &str) -> Result<T, Fault> {
-    Err(Fault { end, message: message.to_owned(), is_fatal: true })
+    Err(Fault {
+        end,
+        message: message.to_owned(),
+        is_fatal: true,
+    })
 }
 
 /// The next token's start, in RON or in Rust. A block comment that does not end is left to [`token`].
@@ -62,13 +66,18 @@ pub(super) fn token(text: &str, start: usize) -> Result<(Kind, usize), Fault> {
         [b'0'..=b'9' | b'+' | b'-' | b'.', ..] => Ok((Kind::Number, number_end(bytes, start))),
         [b'b', b'"', ..] => quoted(bytes, start + 1, b'"').map(|(_, end)| (Kind::Bytes, end)),
         [b'b', b'\'', ..] => quoted(bytes, start + 1, b'\'').map(|(_, end)| (Kind::Number, end)),
-        [b'b', b'r', b'"' | b'#', ..] => raw_string_end(text, start + 2).map(|end| (Kind::Bytes, end)),
+        [b'b', b'r', b'"' | b'#', ..] => {
+            raw_string_end(text, start + 2).map(|end| (Kind::Bytes, end))
+        }
         [b'r', b'"', ..] | [b'r', b'#', b'"' | b'#', ..] => {
             raw_string_end(text, start + 1).map(|end| (Kind::String, end))
         }
         [b'r', b'#', ..] => {
-            let is_part = |c: char| unicode_ident::is_xid_continue(c) || matches!(c, '.' | '+' | '-');
-            let length = text[start + 2..].find(|c| !is_part(c)).unwrap_or(text.len() - start - 2);
+            let is_part =
+                |c: char| unicode_ident::is_xid_continue(c) || matches!(c, '.' | '+' | '-');
+            let length = text[start + 2..]
+                .find(|c| !is_part(c))
+                .unwrap_or(text.len() - start - 2);
             if length == 0 {
                 fatal(start + 2, "expected a name after `r#`")
             } else {
@@ -76,7 +85,9 @@ pub(super) fn token(text: &str, start: usize) -> Result<(Kind, usize), Fault> {
             }
         }
         [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => Ok((Kind::Word, word_end(text, start))),
-        _ if text[start..].starts_with(unicode_ident::is_xid_start) => Ok((Kind::Word, word_end(text, start))),
+        _ if text[start..].starts_with(unicode_ident::is_xid_start) => {
+            Ok((Kind::Word, word_end(text, start)))
+        }
         _ => Err(stray(text, start)),
     }
 }
@@ -123,9 +134,14 @@ fn quoted(bytes: &[u8], start: usize, quote: u8) -> Result<(Kind, usize), Fault>
 }
 
 fn raw_string_end(text: &str, start: usize) -> Result<usize, Fault> {
-    let quote = text[start..].find(|c| c != '#').map_or(text.len(), |hashes| start + hashes);
+    let quote = text[start..]
+        .find(|c| c != '#')
+        .map_or(text.len(), |hashes| start + hashes);
     let closing = format!("\"{}", &text[start..quote]);
-    match text[quote..].strip_prefix('"').and_then(|rest| rest.find(&closing)) {
+    match text[quote..]
+        .strip_prefix('"')
+        .and_then(|rest| rest.find(&closing))
+    {
         Some(length) => Ok(quote + 1 + length + closing.len()),
         None => fatal(quote, "this raw string is never closed"),
     }
@@ -136,8 +152,15 @@ fn stray(text: &str, start: usize) -> Fault {
     let rest = &text[start..];
     let first = rest.chars().next().unwrap_or(' ');
     let (length, message, is_fatal) = match first {
-        _ if ["<<<<<<<", "=======", ">>>>>>>", "|||||||"].iter().any(|marker| rest.starts_with(marker)) => {
-            (7, "a merge-conflict marker: resolve the conflict".to_owned(), true)
+        _ if ["<<<<<<<", "=======", ">>>>>>>", "|||||||"]
+            .iter()
+            .any(|marker| rest.starts_with(marker)) =>
+        {
+            (
+                7,
+                "a merge-conflict marker: resolve the conflict".to_owned(),
+                true,
+            )
         }
         '“' | '”' | '„' | '‘' | '’' | '«' | '»' => {
             let closing = rest
@@ -147,15 +170,37 @@ fn stray(text: &str, start: usize) -> Fault {
                 .take_while(|(_, c)| *c != '\n')
                 .find(|(_, c)| "“”’»\"".contains(*c));
             let length = closing.map_or(first.len_utf8(), |(at, c)| at + c.len_utf8());
-            (length, "curly quotes: RON takes straight ones (\")".to_owned(), closing.is_none())
+            (
+                length,
+                "curly quotes: RON takes straight ones (\")".to_owned(),
+                closing.is_none(),
+            )
         }
-        '−' | '–' => (number_end(rest.as_bytes(), 2), "a typographic dash: a minus sign is `-`".to_owned(), false),
-        '\u{a0}' | '\u{202f}' | '\u{3000}' => {
-            (first.len_utf8(), "a no-break or wide space: use a plain one".to_owned(), true)
-        }
+        '−' | '–' => (
+            number_end(rest.as_bytes(), 2),
+            "a typographic dash: a minus sign is `-`".to_owned(),
+            false,
+        ),
+        '\u{a0}' | '\u{202f}' | '\u{3000}' => (
+            first.len_utf8(),
+            "a no-break or wide space: use a plain one".to_owned(),
+            true,
+        ),
         '/' if rest.starts_with("/*") => (2, "this comment is never closed".to_owned(), true),
-        '#' => (1, "unexpected `#`: a comment starts with `//`".to_owned(), true),
-        _ => (first.len_utf8(), format!("unexpected `{}`", first.escape_debug()), true),
+        '#' => (
+            1,
+            "unexpected `#`: a comment starts with `//`".to_owned(),
+            true,
+        ),
+        _ => (
+            first.len_utf8(),
+            format!("unexpected `{}`", first.escape_debug()),
+            true,
+        ),
     };
-    Fault { end: start + length, message, is_fatal }
+    Fault {
+        end: start + length,
+        message,
+        is_fatal,
+    }
 }

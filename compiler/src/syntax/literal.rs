@@ -17,7 +17,10 @@ pub(crate) enum Number {
 impl Number {
     pub fn to_floats(self) -> (f32, f64) {
         match self {
-            Number::Integer { negative: true, magnitude } => (-(magnitude as f32), -(magnitude as f64)),
+            Number::Integer {
+                negative: true,
+                magnitude,
+            } => (-(magnitude as f32), -(magnitude as f64)),
             Number::Integer { magnitude, .. } => (magnitude as f32, magnitude as f64),
             Number::Float(single, double) => (single, double),
         }
@@ -45,16 +48,38 @@ fn plain_decimal(text: &str) -> Option<(bool, u64, bool)> {
 
 fn number(text: &str) -> Option<Number> {
     match plain_decimal(text) {
-        Some((negative, digits, false)) => return Some(Number::Integer { negative, magnitude: digits.into() }),
+        Some((negative, digits, false)) => {
+            return Some(Number::Integer {
+                negative,
+                magnitude: digits.into(),
+            });
+        }
         Some(_) => return Some(Number::Float(text.parse().ok()?, text.parse().ok()?)),
         None => {}
     }
-    let value @ ron::Value::Number(number) = ron::from_str(text).ok()? else { return None };
-    Some(match (value.clone().into_rust::<i128>(), value.into_rust::<u128>(), number.into_f64()) {
-        (Ok(integer), ..) => Number::Integer { negative: integer < 0, magnitude: integer.unsigned_abs() },
-        (_, Ok(magnitude), _) => Number::Integer { negative: false, magnitude },
-        (.., float) => Number::Float(ron::from_str(text).unwrap_or(float as f32), ron::from_str(text).unwrap_or(float)),
-    })
+    let value @ ron::Value::Number(number) = ron::from_str(text).ok()? else {
+        return None;
+    };
+    Some(
+        match (
+            value.clone().into_rust::<i128>(),
+            value.into_rust::<u128>(),
+            number.into_f64(),
+        ) {
+            (Ok(integer), ..) => Number::Integer {
+                negative: integer < 0,
+                magnitude: integer.unsigned_abs(),
+            },
+            (_, Ok(magnitude), _) => Number::Integer {
+                negative: false,
+                magnitude,
+            },
+            (.., float) => Number::Float(
+                ron::from_str(text).unwrap_or(float as f32),
+                ron::from_str(text).unwrap_or(float),
+            ),
+        },
+    )
 }
 
 fn decode(text: &str) -> Result<ron::Value, String> {
@@ -66,12 +91,12 @@ pub(super) fn check(kind: Kind, text: &str) -> Result<(), String> {
     match kind {
         Kind::Number if plain_decimal(text).is_some() || number(text).is_some() => Ok(()),
         Kind::Number => Err("this is not a number".to_owned()),
-        Kind::Char => decode(text)
-            .map(drop)
-            .map_err(|_| "single quotes hold one character; a string takes double quotes".to_owned()),
-        _ => decode(text)
-            .map(drop)
-            .map_err(|why| format!("a wrong backslash escape ({why}); in an asset name or a path, write `/`")),
+        Kind::Char => decode(text).map(drop).map_err(|_| {
+            "single quotes hold one character; a string takes double quotes".to_owned()
+        }),
+        _ => decode(text).map(drop).map_err(|why| {
+            format!("a wrong backslash escape ({why}); in an asset name or a path, write `/`")
+        }),
     }
 }
 
@@ -80,13 +105,19 @@ impl<'a> Node<'a> {
         let text = self.text();
         match self.kind() {
             Kind::PlainString => Some(Cow::Borrowed(&text[1..text.len() - 1])),
-            Kind::String => decode(text).ok()?.into_rust::<String>().ok().map(Cow::Owned),
+            Kind::String => decode(text)
+                .ok()?
+                .into_rust::<String>()
+                .ok()
+                .map(Cow::Owned),
             _ => None,
         }
     }
 
     pub fn bytes(self) -> Option<Vec<u8>> {
-        if let Some(Ok(ron::Value::Bytes(bytes))) = (self.kind() == Kind::Bytes).then(|| decode(self.text())) {
+        if let Some(Ok(ron::Value::Bytes(bytes))) =
+            (self.kind() == Kind::Bytes).then(|| decode(self.text()))
+        {
             Some(bytes)
         } else {
             None
@@ -103,6 +134,7 @@ impl<'a> Node<'a> {
 
     pub fn number(self) -> Option<Number> {
         let is_special = || self.text().starts_with("inf") || self.text().starts_with("NaN");
-        (self.kind() == Kind::Number || self.kind() == Kind::Word && is_special()).then(|| number(self.text()))?
+        (self.kind() == Kind::Number || self.kind() == Kind::Word && is_special())
+            .then(|| number(self.text()))?
     }
 }

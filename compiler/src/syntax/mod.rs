@@ -57,7 +57,10 @@ pub(crate) struct Syntax<'a> {
 
 impl<'a> Syntax<'a> {
     pub fn node(&'a self, index: u32) -> Node<'a> {
-        Node { syntax: self, index }
+        Node {
+            syntax: self,
+            index,
+        }
     }
 
     /// The node that starts at a byte.
@@ -84,13 +87,24 @@ impl<'a> Node<'a> {
 
     pub fn span(self) -> Span {
         let raw = self.raw();
-        Span { file: self.syntax.file, start: raw.start, end: raw.end }
+        Span {
+            file: self.syntax.file,
+            start: raw.start,
+            end: raw.end,
+        }
     }
 
     /// Its name, if it has one: what to underline.
     pub fn head(self) -> Span {
         let (raw, span) = (self.raw(), self.span());
-        if raw.name > 0 { Span { end: raw.start + u32::from(raw.name), ..span } } else { span }
+        if raw.name > 0 {
+            Span {
+                end: raw.start + u32::from(raw.name),
+                ..span
+            }
+        } else {
+            span
+        }
     }
 
     pub fn text(self) -> &'a str {
@@ -102,7 +116,11 @@ impl<'a> Node<'a> {
     pub fn name(self) -> &'a str {
         let raw = self.raw();
         let name = &self.syntax.text[raw.start as usize..raw.start as usize + raw.name as usize];
-        if let [b'r', b'#', ..] = name.as_bytes() { &name[2..] } else { name }
+        if let [b'r', b'#', ..] = name.as_bytes() {
+            &name[2..]
+        } else {
+            name
+        }
     }
 
     pub fn is_word(self, word: &str) -> bool {
@@ -110,7 +128,11 @@ impl<'a> Node<'a> {
     }
 
     pub fn items(self) -> Items<'a> {
-        Items { syntax: self.syntax, next: self.index + 1, end: self.raw().after }
+        Items {
+            syntax: self.syntax,
+            next: self.index + 1,
+            end: self.raw().after,
+        }
     }
 
     /// A struct's fields or a map's entries.
@@ -122,12 +144,18 @@ impl<'a> Node<'a> {
     /// `x`, if this is `Name(x)` or `(x)`.
     pub fn only_item(self) -> Option<Node<'a>> {
         let mut items = self.items();
-        items.next().filter(|_| self.kind() == Kind::Tuple && items.next().is_none())
+        items
+            .next()
+            .filter(|_| self.kind() == Kind::Tuple && items.next().is_none())
     }
 
     /// `x`, if this is `name(x)`.
     pub fn argument_of(self, name: &str) -> Option<Node<'a>> {
-        if self.kind() == Kind::Tuple && self.name() == name { self.only_item() } else { None }
+        if self.kind() == Kind::Tuple && self.name() == name {
+            self.only_item()
+        } else {
+            None
+        }
     }
 
     /// Whether it is `(…)` or `[…]` without a name.
@@ -149,7 +177,9 @@ impl<'a> Node<'a> {
             Kind::Bytes => "a byte string".to_owned(),
             Kind::Char => "a character".to_owned(),
             Kind::Word => format!("`{}`", self.name()),
-            Kind::Tuple | Kind::Struct if !self.name().is_empty() => format!("`{}(…)`", self.name()),
+            Kind::Tuple | Kind::Struct if !self.name().is_empty() => {
+                format!("`{}(…)`", self.name())
+            }
             Kind::Tuple => format!("a tuple of {}", self.items().count()),
             Kind::List => format!("a list of {}", self.items().count()),
             Kind::Struct => "a struct".to_owned(),
@@ -173,7 +203,10 @@ impl<'a> Iterator for Items<'a> {
         if self.next >= self.end {
             return None;
         }
-        let node = Node { syntax: self.syntax, index: self.next };
+        let node = Node {
+            syntax: self.syntax,
+            index: self.next,
+        };
         self.next = node.raw().after;
         Some(node)
     }

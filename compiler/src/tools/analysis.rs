@@ -42,12 +42,27 @@ pub(super) struct Tree<'a> {
 impl<'a> Analysis<'a> {
     pub fn new(context: &'a Context<'a>, trails: Vec<Trail<'a>>) -> Self {
         let tree = |(id, trail): (DocumentId, Trail<'a>)| {
-            let (source, (origins, statements, arrangement, guids, ids)) = (&context.sources[id], Default::default());
+            let (source, (origins, statements, arrangement, guids, ids)) =
+                (&context.sources[id], Default::default());
             let (fragment, document) = (context.fragment(id)?, &context.documents[id as usize]);
             let (name, is_scene) = (source.name.as_str(), source.is_scene);
-            Some(Tree { name, is_scene, fragment, document, trail, origins, statements, arrangement, guids, ids })
+            Some(Tree {
+                name,
+                is_scene,
+                fragment,
+                document,
+                trail,
+                origins,
+                statements,
+                arrangement,
+                guids,
+                ids,
+            })
         };
-        Self { context, trees: (0..).zip(trails).map(tree).collect() }
+        Self {
+            context,
+            trees: (0..).zip(trails).map(tree).collect(),
+        }
     }
 
     pub fn trees(&self) -> impl Iterator<Item = &Tree<'a>> + Clone {
@@ -57,31 +72,58 @@ impl<'a> Analysis<'a> {
     /// The document with an asset name, which may be given as its file.
     pub fn document(&self, name: &str) -> Result<DocumentId, Error> {
         let sources = self.context.sources;
-        let file =
-            std::path::Path::new(name).strip_prefix(&sources.root).map_or(name.to_owned(), crate::sources::display);
-        sources.find(name).or_else(|| sources.find(document_name(&file)?.0)).ok_or_else(|| {
-            let hint = sources.suggest(&Problems::default(), name);
-            let all =
-                || Problems::default().suggest_or_list("", "entries", sources.documents.iter().map(|it| &*it.name));
-            unknown(format!("no prefab or scene is named `{name}`"), hint.or_else(all))
-        })
+        let file = std::path::Path::new(name)
+            .strip_prefix(&sources.root)
+            .map_or(name.to_owned(), crate::sources::display);
+        sources
+            .find(name)
+            .or_else(|| sources.find(document_name(&file)?.0))
+            .ok_or_else(|| {
+                let hint = sources.suggest(&Problems::default(), name);
+                let all = || {
+                    Problems::default().suggest_or_list(
+                        "",
+                        "entries",
+                        sources.documents.iter().map(|it| &*it.name),
+                    )
+                };
+                unknown(
+                    format!("no prefab or scene is named `{name}`"),
+                    hint.or_else(all),
+                )
+            })
     }
 
     pub fn entry(&self, name: &str) -> Result<&Tree<'a>, Error> {
         let tree = self.trees[self.document(name)? as usize].as_ref();
-        tree.ok_or_else(|| unknown(format!("`{name}` cannot be shown until its errors are mended"), None))
+        tree.ok_or_else(|| {
+            unknown(
+                format!("`{name}` cannot be shown until its errors are mended"),
+                None,
+            )
+        })
     }
 
     /// A row, then the row of the prefab that it is a copy of, and so on.
-    pub fn origins<'s>(&'s self, tree: &'s Tree<'a>, row: u32) -> impl Iterator<Item = (&'s Tree<'a>, u32)> {
+    pub fn origins<'s>(
+        &'s self,
+        tree: &'s Tree<'a>,
+        row: u32,
+    ) -> impl Iterator<Item = (&'s Tree<'a>, u32)> {
         std::iter::successors(Some((tree, row)), |&(tree, row)| {
-            tree.origin(row).map(|(placement, row)| (&self[placement.prefab.document], row))
+            tree.origin(row)
+                .map(|(placement, row)| (&self[placement.prefab.document], row))
         })
     }
 
     /// The objects and patches that state something of a row, outermost first.
-    pub fn statements<'s>(&'s self, tree: &'s Tree<'a>, row: u32) -> impl Iterator<Item = Object<'a>> + 's {
-        self.origins(tree, row).filter_map(|(tree, row)| tree.statement_around(tree.fragment.fields(row).span))
+    pub fn statements<'s>(
+        &'s self,
+        tree: &'s Tree<'a>,
+        row: u32,
+    ) -> impl Iterator<Item = Object<'a>> + 's {
+        self.origins(tree, row)
+            .filter_map(|(tree, row)| tree.statement_around(tree.fragment.fields(row).span))
     }
 
     pub fn node(&self, span: Span) -> Node<'a> {
@@ -94,7 +136,9 @@ impl<'a> std::ops::Index<DocumentId> for Analysis<'a> {
     type Output = Tree<'a>;
 
     fn index(&self, document: DocumentId) -> &Tree<'a> {
-        self.trees[document as usize].as_ref().expect("rows come only from flattened documents")
+        self.trees[document as usize]
+            .as_ref()
+            .expect("rows come only from flattened documents")
     }
 }
 
@@ -108,7 +152,10 @@ impl<'a> Tree<'a> {
             let mut origins = vec![None; self.fragment.objects.len()];
             for placement in &self.fragment.placements {
                 for source in 0..placement.prefab.objects.len() as u32 {
-                    placement.map(source).into_iter().for_each(|row| origins[row as usize] = Some((placement, source)));
+                    placement
+                        .map(source)
+                        .into_iter()
+                        .for_each(|row| origins[row as usize] = Some((placement, source)));
                 }
             }
             origins
@@ -125,21 +172,29 @@ impl<'a> Tree<'a> {
             all.sort_unstable_by_key(|it| it.node().index);
             let mut open = Vec::<(usize, Span)>::new();
             let nest = |(number, statement): (usize, Object<'a>)| {
-                while open.pop_if(|outer| !outer.1.contains(statement.node().span())).is_some() {}
+                while open
+                    .pop_if(|outer| !outer.1.contains(statement.node().span()))
+                    .is_some()
+                {}
                 let outer = open.last().map(|outer| outer.0);
                 open.push((number, statement.node().span()));
                 (statement, outer)
             };
             all.into_iter().enumerate().map(nest).collect()
         });
-        let last = statements.partition_point(|it| it.0.node().span().start <= span.start).checked_sub(1);
+        let last = statements
+            .partition_point(|it| it.0.node().span().start <= span.start)
+            .checked_sub(1);
         let outward = std::iter::successors(last, |&number| statements[number].1);
-        outward.map(|number| statements[number].0).find(|it| it.node().span().contains(span))
+        outward
+            .map(|number| statements[number].0)
+            .find(|it| it.node().span().contains(span))
     }
 
     /// Its problems were reported by the bake.
     pub fn arrangement(&self) -> &Arrangement {
-        self.arrangement.get_or_init(|| Arrangement::of(self.fragment, &mut Problems::default()))
+        self.arrangement
+            .get_or_init(|| Arrangement::of(self.fragment, &mut Problems::default()))
     }
 
     /// Its rows, in the order of the entry.
@@ -160,19 +215,32 @@ impl<'a> Tree<'a> {
                 Id::Uuid(guid) => guid.to_string(),
                 Id::Label(label) => (*label).to_owned(),
             };
-            ids.into_iter().map(|(id, &(row, _))| (row, spell(id))).collect()
+            ids.into_iter()
+                .map(|(id, &(row, _))| (row, spell(id)))
+                .collect()
         });
         ids.get(&row).map(String::as_str)
     }
 
     pub fn identity(&self, row: u32) -> Identity {
-        let (index, guid) = (self.arrangement().place_of(row), self.guids()[row as usize].to_string());
-        Identity { index, path: self.fragment.path_of(row), guid }
+        let (index, guid) = (
+            self.arrangement().place_of(row),
+            self.guids()[row as usize].to_string(),
+        );
+        Identity {
+            index,
+            path: self.fragment.path_of(row),
+            guid,
+        }
     }
 
     /// A row for a message, with what selects it on the command line.
     pub fn describe(&self, row: u32) -> String {
-        format!("`{}` (@{})", self.fragment.path_of(row), self.arrangement().place_of(row))
+        format!(
+            "`{}` (@{})",
+            self.fragment.path_of(row),
+            self.arrangement().place_of(row)
+        )
     }
 
     pub fn targets<'t>(&'t self, target: &'t Target) -> &'t [u32] {
@@ -185,6 +253,10 @@ impl<'a> Tree<'a> {
 
     /// A scene's `extern_keys`.
     pub fn extern_keys(&self) -> impl Iterator<Item = Node<'a>> {
-        self.document.properties_or_keys().filter(|_| self.is_scene).into_iter().flat_map(Node::items)
+        self.document
+            .properties_or_keys()
+            .filter(|_| self.is_scene)
+            .into_iter()
+            .flat_map(Node::items)
     }
 }

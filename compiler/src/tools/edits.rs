@@ -37,7 +37,10 @@ pub(super) fn quoted(text: &str) -> String {
 impl Edits {
     /// Replaces a string, or the one in `Form("…")`.
     pub fn set_string(&mut self, node: Node<'_>, text: &str) {
-        self.0.insert(node.only_item().unwrap_or(node).span(), (quoted(text), None));
+        self.0.insert(
+            node.only_item().unwrap_or(node).span(),
+            (quoted(text), None),
+        );
     }
 
     /// Adds a first field to an object, laid out like the one that was first.
@@ -48,38 +51,63 @@ impl Edits {
                 let before = &object.text()[..(first - span.start) as usize];
                 let space = &before[before.trim_end().len()..];
                 let line_end = if space.contains("\r\n") { "\r\n" } else { "\n" };
-                let gap = space.rsplit_once('\n').map_or(" ".to_owned(), |(_, indent)| format!("{line_end}{indent}"));
+                let gap = space
+                    .rsplit_once('\n')
+                    .map_or(" ".to_owned(), |(_, indent)| format!("{line_end}{indent}"));
                 (first, format!("{field},{gap}"))
             }
             None if object.kind() == Kind::Word => (span.end, format!("({field})")),
             None => (span.end - 1, field),
         };
-        self.0.insert(Span { start: at, end: at, ..span }, (text, Some((name, value.to_owned()))));
+        self.0.insert(
+            Span {
+                start: at,
+                end: at,
+                ..span
+            },
+            (text, Some((name, value.to_owned()))),
+        );
     }
 
     /// The files as they would be, with a warning for each that is an export.
     pub fn into_renaming(self, context: &Context<'_>) -> Result<Renaming, Error> {
         let mut renaming = Renaming::default();
         for edits in Vec::from_iter(&self.0).chunk_by(|a, b| a.0.file == b.0.file) {
-            let (source, location) =
-                (&context.sources[edits[0].0.file].text, Some(context.sources.locate(*edits[0].0)));
-            let edits = Vec::from_iter(edits.iter().map(|(span, (text, addition))| Edit {
-                range: span.start as usize..span.end as usize,
-                text,
-                addition: addition.as_ref().map(|(field, value)| (*field, value.as_str())),
+            let (source, location) = (
+                &context.sources[edits[0].0.file].text,
+                Some(context.sources.locate(*edits[0].0)),
+            );
+            let edits = Vec::from_iter(edits.iter().map(|(span, (text, addition))| {
+                Edit {
+                    range: span.start as usize..span.end as usize,
+                    text,
+                    addition: addition
+                        .as_ref()
+                        .map(|(field, value)| (*field, value.as_str())),
+                }
             }));
-            let old = read_file(&source.path, &context.config.limits).map_err(|failure| *failure)?;
+            let old =
+                read_file(&source.path, &context.config.limits).map_err(|failure| *failure)?;
             let edited = if source.regions.is_empty() {
                 apply(&old, source, &edits)
             } else {
                 gltf::edit::apply(&old, source, &edits)
             };
             let (new, texts) = edited.ok_or_else(|| {
-                refusal("this is no node of the file, or the file cannot be rewritten", location.clone())
+                refusal(
+                    "this is no node of the file, or the file cannot be rewritten",
+                    location.clone(),
+                )
             })?;
             if new != old && !source.regions.is_empty() {
-                let warning = Diagnostic::new(Code::RenameEffect, "the next export of this file will undo the rename");
-                renaming.warnings.push(Diagnostic { location, ..warning.hint("make the same changes in Blender") });
+                let warning = Diagnostic::new(
+                    Code::RenameEffect,
+                    "the next export of this file will undo the rename",
+                );
+                renaming.warnings.push(Diagnostic {
+                    location,
+                    ..warning.hint("make the same changes in Blender")
+                });
             }
             renaming.edits.extend((new != old).then(|| FileEdit {
                 path: source.path.clone(),
@@ -94,8 +122,14 @@ impl Edits {
 
 /// Keeps a byte-order mark.
 fn apply(file: &[u8], source: &SourceText, edits: &[Edit<'_>]) -> Option<(Vec<u8>, [String; 2])> {
-    let new = splice(&source.text, edits.iter().map(|it| (it.range.clone(), it.text)));
-    Some(([file.strip_suffix(source.text.as_bytes())?, new.as_bytes()].concat(), [source.text.clone(), new]))
+    let new = splice(
+        &source.text,
+        edits.iter().map(|it| (it.range.clone(), it.text)),
+    );
+    Some((
+        [file.strip_suffix(source.text.as_bytes())?, new.as_bytes()].concat(),
+        [source.text.clone(), new],
+    ))
 }
 
 /// Every new text is on disk before any file changes, and so is every old one, to undo with.
@@ -115,18 +149,30 @@ pub(super) fn write(edits: &[FileEdit], moved: Option<&(PathBuf, PathBuf)>) -> R
         .collect::<Result<_, _>>()?;
     let mut undo = Vec::new();
     let commit = |((new, old), edit): ((Replacement, _), &FileEdit)| {
-        new.commit().map(|()| undo.push((old, edit.path.clone()))).map_err(|cause| cannot_write(&edit.path, cause))
+        new.commit()
+            .map(|()| undo.push((old, edit.path.clone())))
+            .map_err(|cause| cannot_write(&edit.path, cause))
     };
     let relocate = |(from, to): &(PathBuf, PathBuf)| {
         let made = to.parent().map_or(Ok(()), std::fs::create_dir_all);
-        made.and_then(|()| std::fs::rename(from, to)).map_err(|cause| cannot_write(to, cause))
+        made.and_then(|()| std::fs::rename(from, to))
+            .map_err(|cause| cannot_write(to, cause))
     };
-    let done = staged.into_iter().zip(edits).try_for_each(commit).and_then(|()| moved.map_or(Ok(()), relocate));
+    let done = staged
+        .into_iter()
+        .zip(edits)
+        .try_for_each(commit)
+        .and_then(|()| moved.map_or(Ok(()), relocate));
     done.map_err(|failure| {
-        let stuck =
-            undo.into_iter().filter_map(|(old, path)| old.commit().err().map(|cause| cannot_write(&path, cause)));
+        let stuck = undo
+            .into_iter()
+            .filter_map(|(old, path)| old.commit().err().map(|cause| cannot_write(&path, cause)));
         Error {
-            diagnostics: [failure].into_iter().chain(stuck).flat_map(|it| it.diagnostics).collect(),
+            diagnostics: [failure]
+                .into_iter()
+                .chain(stuck)
+                .flat_map(|it| it.diagnostics)
+                .collect(),
             inputs: Vec::new(),
         }
     })

@@ -44,12 +44,17 @@ pub struct Identity {
 /// Whether a text is RON, for the tests that compare the parser with the `ron` crate's.
 pub fn is_well_formed(text: &str) -> bool {
     let mut problems = Problems::default();
-    crate::syntax::parse(text, 0, crate::Limits::default().nesting, &mut problems).is_some() && !problems.has_errors()
+    crate::syntax::parse(text, 0, crate::Limits::default().nesting, &mut problems).is_some()
+        && !problems.has_errors()
 }
 
 /// What was asked for does not exist.
 fn unknown(message: String, hint: Option<String>) -> Error {
-    Diagnostic { hints: hint.into_iter().collect(), ..Diagnostic::new(Code::Selection, message) }.into()
+    Diagnostic {
+        hints: hint.into_iter().collect(),
+        ..Diagnostic::new(Code::Selection, message)
+    }
+    .into()
 }
 
 /// Bakes everything, and lets `look` see the documents on the way. If that fails, the bake's errors may be why, so they
@@ -58,17 +63,31 @@ fn analyse<T: Send>(
     config: &Config,
     look: impl for<'a> Fn(&Analysis<'a>) -> Result<T, Error> + Sync,
 ) -> Result<(T, Result<Baked, Error>), Error> {
-    let (config, mut seen) = (Config { only: Vec::new(), cache: None, keeps_trail: true, ..config.clone() }, None);
-    let baked = config.bake_observed(&mut |context, trails| seen = Some(look(&Analysis::new(context, trails))));
+    let (config, mut seen) = (
+        Config {
+            only: Vec::new(),
+            cache: None,
+            keeps_trail: true,
+            ..config.clone()
+        },
+        None,
+    );
+    let baked = config
+        .bake_observed(&mut |context, trails| seen = Some(look(&Analysis::new(context, trails))));
     match (seen, baked) {
         (Some(Ok(seen)), baked) => Ok((seen, baked)),
         (seen, baked) => {
             let errors = baked.err().into_iter().chain(seen.and_then(Result::err));
-            Err(Error { diagnostics: errors.flat_map(|it| it.diagnostics).collect(), inputs: Vec::new() })
+            Err(Error {
+                diagnostics: errors.flat_map(|it| it.diagnostics).collect(),
+                inputs: Vec::new(),
+            })
         }
     }
 }
 
 fn diagnostics(baked: &Result<Baked, Error>) -> &[Diagnostic] {
-    baked.as_ref().map_or_else(|error| &error.diagnostics, |baked| &baked.warnings)
+    baked
+        .as_ref()
+        .map_or_else(|error| &error.diagnostics, |baked| &baked.warnings)
 }

@@ -54,22 +54,35 @@ pub struct OutlineObject {
 
 /// An entry's outline, and the diagnostics of the whole project.
 pub fn outline(config: &Config, entry: &str) -> Result<(Outline, Vec<Diagnostic>), Error> {
-    let (mut outline, baked) = analyse(config, |analysis| Ok(Outline::of(analysis, analysis.entry(entry)?)))?;
+    let (mut outline, baked) = analyse(config, |analysis| {
+        Ok(Outline::of(analysis, analysis.entry(entry)?))
+    })?;
     outline.flag_unplaced(diagnostics(&baked));
     Ok((outline, diagnostics(&baked).to_vec()))
 }
 
 impl Outline {
     pub(super) fn of<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>) -> Self {
-        let (fragment, arrangement, context) = (tree.fragment, tree.arrangement(), analysis.context);
+        let (fragment, arrangement, context) =
+            (tree.fragment, tree.arrangement(), analysis.context);
         let place = |row: u32| Some(arrangement.place_of(row)).filter(|&place| place != NONE);
-        let placed = fragment.instances.iter().filter(|it| it.site.is_some()).map(|it| (it.row, it.prefab));
-        let base = fragment.placements.first().filter(|_| fragment.is_variant).map(|it| (0, it.prefab.document));
+        let placed = fragment
+            .instances
+            .iter()
+            .filter(|it| it.site.is_some())
+            .map(|it| (it.row, it.prefab));
+        let base = fragment
+            .placements
+            .first()
+            .filter(|_| fragment.is_variant)
+            .map(|it| (0, it.prefab.document));
         let (mut prefabs, mut unplaced): (HashMap<_, _>, BTreeMap<_, Vec<_>>) =
             (placed.chain(base).collect(), BTreeMap::new());
         for row in (0..tree.len()).filter(|&row| fragment.fields(row).is_opaque) {
-            let named =
-                analysis.statements(tree, row).last().and_then(|it| context.catalog.find(it.get(Field::Prefab)?));
+            let named = analysis
+                .statements(tree, row)
+                .last()
+                .and_then(|it| context.catalog.find(it.get(Field::Prefab)?));
             if let Some(prefab) = named.filter(|&it| !context.sources[it].is_scene) {
                 prefabs.entry(row).or_insert(prefab);
                 unplaced
@@ -78,22 +91,32 @@ impl Outline {
                     .push(arrangement.place_of(row) as usize);
             }
         }
-        let Flags { diagnostics, by_row } = Flags::of(analysis, tree);
+        let Flags {
+            diagnostics,
+            by_row,
+        } = Flags::of(analysis, tree);
         let object = |row: u32| {
             let fields = fragment.fields(row);
-            let flags =
-                analysis.origins(tree, row).filter_map(|(tree, row)| by_row.get(&(tree.fragment.document, row)));
+            let flags = analysis
+                .origins(tree, row)
+                .filter_map(|(tree, row)| by_row.get(&(tree.fragment.document, row)));
             OutlineObject {
                 name: fields.name.to_owned(),
                 guid: tree.guids()[row as usize].to_string(),
                 parent: place(arrangement.parent(fragment, row)),
                 id: tree.id(row).map(str::to_owned),
                 key: fields.key.to_owned(),
-                prefab: prefabs.get(&row).map(|&prefab| context.sources[prefab].name.clone()),
+                prefab: prefabs
+                    .get(&row)
+                    .map(|&prefab| context.sources[prefab].name.clone()),
                 instantiator: fragment.instantiator(row).and_then(place),
                 part: fields.part,
                 inactive: fields.inactive,
-                components: fields.components.iter().map(|it| context.types.name(it.ty).to_owned()).collect(),
+                components: fields
+                    .components
+                    .iter()
+                    .map(|it| context.types.name(it.ty).to_owned())
+                    .collect(),
                 diagnostics: flags.flatten().copied().collect(),
             }
         };
@@ -109,12 +132,17 @@ impl Outline {
     /// Why a prefab could not be flattened is known only when the bake has ended.
     pub(super) fn flag_unplaced(&mut self, all: &[Diagnostic]) {
         for error in all.iter().filter(|it| !it.code.is_warning()) {
-            let mut places = error
-                .location
-                .iter()
-                .chain(error.notes.iter().filter(|_| error.code == Code::Cycle).map(|it| &it.location));
+            let mut places = error.location.iter().chain(
+                error
+                    .notes
+                    .iter()
+                    .filter(|_| error.code == Code::Cycle)
+                    .map(|it| &it.location),
+            );
             if let Some(objects) = places.find_map(|it| self.unplaced.get(&it.file)) {
-                objects.iter().for_each(|&it| self.objects[it].diagnostics.push(self.diagnostics.len()));
+                objects
+                    .iter()
+                    .for_each(|&it| self.objects[it].diagnostics.push(self.diagnostics.len()));
                 self.diagnostics.push(error.clone());
             }
         }
@@ -129,7 +157,14 @@ struct Flags {
 
 impl Flags {
     fn of<'a>(analysis: &Analysis<'a>, entry: &Tree<'a>) -> Self {
-        let placed = |it: u32| analysis[it].fragment.placements.iter().map(|it| it.prefab.document).collect();
+        let placed = |it: u32| {
+            analysis[it]
+                .fragment
+                .placements
+                .iter()
+                .map(|it| it.prefab.document)
+                .collect()
+        };
         let (count, mut flags) = (analysis.context.documents.len(), Self::default());
         for document in crate::graph::depth_first(count, [entry.fragment.document], placed).0 {
             let tree = &analysis[document];
@@ -137,24 +172,44 @@ impl Flags {
                 continue;
             }
             let mut holders = HashMap::<Span, Vec<u32>>::default();
-            tree.trail.faults.iter().for_each(|&(span, holder)| holders.entry(span).or_default().push(holder));
-            let rows: HashMap<_, _> = (0..tree.len()).map(|row| (tree.fragment.fields(row).span, row)).collect();
+            tree.trail
+                .faults
+                .iter()
+                .for_each(|&(span, holder)| holders.entry(span).or_default().push(holder));
+            let rows: HashMap<_, _> = (0..tree.len())
+                .map(|row| (tree.fragment.fields(row).span, row))
+                .collect();
             // An override that found no target made no row, so its instantiator stands for it.
             let row_around = |span: Span| {
                 let statement = tree.statement_around(span)?.node();
                 rows.get(&statement.head()).copied().or_else(|| {
-                    let list = Span { start: statement.span().start - 1, ..statement.span() };
-                    rows.get(&tree.statement_around(list)?.node().head()).copied()
+                    let list = Span {
+                        start: statement.span().start - 1,
+                        ..statement.span()
+                    };
+                    rows.get(&tree.statement_around(list)?.node().head())
+                        .copied()
                 })
             };
             for problem in &tree.trail.problems {
-                let mut spans = [problem.span].into_iter().chain(problem.notes.iter().map(|note| note.0));
-                let mut rows =
-                    holders.get(&problem.span).cloned().unwrap_or_else(|| Vec::from_iter(spans.find_map(row_around)));
+                let mut spans = [problem.span]
+                    .into_iter()
+                    .chain(problem.notes.iter().map(|note| note.0));
+                let mut rows = holders
+                    .get(&problem.span)
+                    .cloned()
+                    .unwrap_or_else(|| Vec::from_iter(spans.find_map(row_around)));
                 rows.dedup();
-                rows.into_iter()
-                    .for_each(|row| flags.by_row.entry((document, row)).or_default().push(flags.diagnostics.len()));
-                flags.diagnostics.push(analysis.context.sources.diagnose(problem.clone()));
+                rows.into_iter().for_each(|row| {
+                    flags
+                        .by_row
+                        .entry((document, row))
+                        .or_default()
+                        .push(flags.diagnostics.len())
+                });
+                flags
+                    .diagnostics
+                    .push(analysis.context.sources.diagnose(problem.clone()));
             }
         }
         flags

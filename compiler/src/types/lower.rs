@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use scenebake::TypeIndex;
-use scenebake::internal::{Body, Definition, Field, Fields, Integer, NameRule, Names, Style, Type, Variant};
+use scenebake::internal::{
+    Body, Definition, Field, Fields, Integer, NameRule, Names, Style, Type, Variant,
+};
 use scenebake_shape::{self as shape, Derive};
 use syn::spanned::Spanned;
 
@@ -34,23 +36,36 @@ struct Lowering<'a> {
 }
 
 pub(super) fn lower(modules: &Modules, exported: &SchemaFile, types: &mut Types) {
-    let derived: BTreeMap<_, _> =
-        (0..modules.items.len()).filter_map(|item| Some((item, Derived::read(modules, item)?))).collect();
-    let mut lowering =
-        Lowering { modules, derived: &derived, exported, types, instances: HashMap::default(), depth: 0 };
+    let derived: BTreeMap<_, _> = (0..modules.items.len())
+        .filter_map(|item| Some((item, Derived::read(modules, item)?)))
+        .collect();
+    let mut lowering = Lowering {
+        modules,
+        derived: &derived,
+        exported,
+        types,
+        instances: HashMap::default(),
+        depth: 0,
+    };
     for (&item, found) in &derived {
         let source = &modules.items[item];
-        let Names { name, aliases } =
-            found.shape.as_ref().map_or(Names::new(&source.name, &[]), |shape| names(&shape.names));
+        let Names { name, aliases } = found
+            .shape
+            .as_ref()
+            .map_or(Names::new(&source.name, &[]), |shape| names(&shape.names));
         if found.derive == Derive::Value {
             lowering.types.value_names.push(name);
             continue;
         }
         let ty = lowering.instance(item, Vec::new());
-        let is_twin = |other: &Component| other.name == name && other.ty.is_err() && source.is_conditional;
-        if (ty.is_ok() || !exported.has_component(&name)) && !lowering.types.components.iter().any(is_twin) {
-            let from_crate =
-                modules.crate_path(modules.modules[source.module].krate).filter(|path| path.starts_with("::"));
+        let is_twin =
+            |other: &Component| other.name == name && other.ty.is_err() && source.is_conditional;
+        if (ty.is_ok() || !exported.has_component(&name))
+            && !lowering.types.components.iter().any(is_twin)
+        {
+            let from_crate = modules
+                .crate_path(modules.modules[source.module].krate)
+                .filter(|path| path.starts_with("::"));
             lowering.types.components.push(Component {
                 name,
                 aliases,
@@ -70,67 +85,121 @@ impl Lowering<'_> {
         }
         let derived = &self.derived[&item];
         let shape = derived.shape.as_ref().map_err(Clone::clone)?;
-        let spelling =
-            self.modules.public_path(item).map_or(Spelling::Private, |path| Spelling::Path(path, arguments.clone()));
+        let spelling = self
+            .modules
+            .public_path(item)
+            .map_or(Spelling::Private, |path| {
+                Spelling::Path(path, arguments.clone())
+            });
         let index = self.types.push(Type::Opaque, spelling);
         self.instances.insert((item, arguments.clone()), index);
-        let arguments = derived.parameters.iter().cloned().zip(arguments).chain([("Self".to_owned(), index)]).collect();
+        let arguments = derived
+            .parameters
+            .iter()
+            .cloned()
+            .zip(arguments)
+            .chain([("Self".to_owned(), index)])
+            .collect();
         let scope = Scope { item, arguments };
         let body = match &shape.body {
-            shape::Body::Struct(fields) => self.fields(fields, shape.default, &scope).map(Body::Struct),
+            shape::Body::Struct(fields) => {
+                self.fields(fields, shape.default, &scope).map(Body::Struct)
+            }
             shape::Body::Enum(variants) => {
                 let lower = |it: &shape::Variant| {
-                    Ok(Variant { names: names(&it.names), fields: self.fields(&it.fields, false, &scope)? })
+                    Ok(Variant {
+                        names: names(&it.names),
+                        fields: self.fields(&it.fields, false, &scope)?,
+                    })
                 };
-                variants.iter().map(lower).collect::<Lowered<_>>().map(Body::Enum)
+                variants
+                    .iter()
+                    .map(lower)
+                    .collect::<Lowered<_>>()
+                    .map(Body::Enum)
             }
         };
         // Types made along the way may hold the one that failed.
         let body = body.inspect_err(|_| self.instances.retain(|_, made| *made < index))?;
-        self.types.schema.types[index.0 as usize] =
-            Type::Named(Box::new(Definition { names: names(&shape.names), body }));
+        self.types.schema.types[index.0 as usize] = Type::Named(Box::new(Definition {
+            names: names(&shape.names),
+            body,
+        }));
         Ok(index)
     }
 
-    fn fields(&mut self, fields: &shape::Fields, struct_default: bool, scope: &Scope) -> Lowered<Fields> {
+    fn fields(
+        &mut self,
+        fields: &shape::Fields,
+        struct_default: bool,
+        scope: &Scope,
+    ) -> Lowered<Fields> {
         let lower = |field: &shape::Field| {
             let [skip_owner, inside_only, nearest] =
                 [field.skip_owner, field.inside_only, field.nearest].map(|it| it.is_some());
-            let (has_default, rule) =
-                (struct_default || field.default.is_some(), NameRule { skip_owner, inside_only, nearest });
-            Ok(Field { names: names(&field.names), ty: self.ty(field.stored_type(), scope)?, has_default, rule })
+            let (has_default, rule) = (
+                struct_default || field.default.is_some(),
+                NameRule {
+                    skip_owner,
+                    inside_only,
+                    nearest,
+                },
+            );
+            Ok(Field {
+                names: names(&field.names),
+                ty: self.ty(field.stored_type(), scope)?,
+                has_default,
+                rule,
+            })
         };
         let style = match fields.style {
             shape::Style::Named => Style::Named,
             shape::Style::Tuple => Style::Tuple,
             shape::Style::Unit => Style::Unit,
         };
-        Ok(Fields { style, list: fields.stored().map(lower).collect::<Lowered<_>>()? })
+        Ok(Fields {
+            style,
+            list: fields.stored().map(lower).collect::<Lowered<_>>()?,
+        })
     }
 
     fn unknown(&self, scope: &Scope, span: proc_macro2::Span, message: &str) -> Box<Diagnostic> {
-        self.modules.error(scope.item, span, message).hint(SCHEMA_HINT).into()
+        self.modules
+            .error(scope.item, span, message)
+            .hint(SCHEMA_HINT)
+            .into()
     }
 
     fn ty(&mut self, ty: &syn::Type, scope: &Scope) -> Lowered<TypeIndex> {
         if self.depth > 200 {
             return Err(self
                 .modules
-                .error(scope.item, ty.span(), "this type expands beyond the limit of 200 levels")
+                .error(
+                    scope.item,
+                    ty.span(),
+                    "this type expands beyond the limit of 200 levels",
+                )
                 .into());
         }
         self.depth += 1;
         let lowered = match ty {
             syn::Type::Paren(inner) => self.ty(&inner.elem, scope),
             syn::Type::Tuple(tuple) => {
-                let items = tuple.elems.iter().map(|item| self.ty(item, scope)).collect::<Lowered<_>>();
+                let items = tuple
+                    .elems
+                    .iter()
+                    .map(|item| self.ty(item, scope))
+                    .collect::<Lowered<_>>();
                 items.map(|items| self.types.intern(Type::Tuple(items), Spelling::Plain))
             }
             syn::Type::Array(array) => self.ty(&array.elem, scope).and_then(|item| {
                 let length = self.length(&array.len, self.modules.items[scope.item].module, 64);
-                let length =
-                    length.ok_or_else(|| self.unknown(scope, array.len.span(), "cannot work out this length"))?;
-                Ok(self.types.intern(Type::Array(item, length), Spelling::Plain))
+                let length = length.ok_or_else(|| {
+                    self.unknown(scope, array.len.span(), "cannot work out this length")
+                })?;
+                Ok(self
+                    .types
+                    .intern(Type::Array(item, length), Spelling::Plain))
             }),
             syn::Type::Path(path) if path.qself.is_none() => self.path(&path.path, scope),
             _ => Err(self.unknown(scope, ty.span(), "the compiler cannot follow this type")),
@@ -142,11 +211,16 @@ impl Lowering<'_> {
     fn length(&self, expression: &syn::Expr, module: usize, budget: u32) -> Option<u32> {
         let budget = budget.checked_sub(1)?;
         match expression {
-            syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(number), .. }) => number.base10_parse().ok(),
+            syn::Expr::Lit(syn::ExprLit {
+                lit: syn::Lit::Int(number),
+                ..
+            }) => number.base10_parse().ok(),
             syn::Expr::Paren(inner) => self.length(&inner.expr, module, budget),
             syn::Expr::Binary(binary) => {
-                let (a, b) =
-                    (self.length(&binary.left, module, budget / 2)?, self.length(&binary.right, module, budget / 2)?);
+                let (a, b) = (
+                    self.length(&binary.left, module, budget / 2)?,
+                    self.length(&binary.right, module, budget / 2)?,
+                );
                 match binary.op {
                     syn::BinOp::Add(_) => a.checked_add(b),
                     syn::BinOp::Sub(_) => a.checked_sub(b),
@@ -156,10 +230,15 @@ impl Lowering<'_> {
                 }
             }
             syn::Expr::Path(path) => {
-                let Meaning::Item(item) = self.modules.resolve(module, &segments(&path.path)) else { return None };
+                let Meaning::Item(item) = self.modules.resolve(module, &segments(&path.path))
+                else {
+                    return None;
+                };
                 let constant = syn::parse_str::<syn::ItemConst>(self.modules.text(item)).ok();
                 self.length(
-                    &constant.filter(|_| !self.modules.items[item].is_conditional)?.expr,
+                    &constant
+                        .filter(|_| !self.modules.items[item].is_conditional)?
+                        .expr,
                     self.modules.items[item].module,
                     budget,
                 )
@@ -170,41 +249,67 @@ impl Lowering<'_> {
 
     fn path(&mut self, path: &syn::Path, scope: &Scope) -> Lowered<TypeIndex> {
         let (items, written) = (&self.modules.items, segments(path));
-        if let Some((_, argument)) = scope.arguments.iter().find(|(name, _)| std::slice::from_ref(name) == written) {
+        if let Some((_, argument)) = scope
+            .arguments
+            .iter()
+            .find(|(name, _)| std::slice::from_ref(name) == written)
+        {
             return Ok(*argument);
         }
         let mut arguments = Vec::new();
-        if let Some(syn::PathArguments::AngleBracketed(list)) = path.segments.last().map(|last| &last.arguments) {
-            arguments.extend(
-                list.args.iter().filter_map(|it| if let syn::GenericArgument::Type(ty) = it { Some(ty) } else { None }),
-            );
+        if let Some(syn::PathArguments::AngleBracketed(list)) =
+            path.segments.last().map(|last| &last.arguments)
+        {
+            arguments.extend(list.args.iter().filter_map(|it| {
+                if let syn::GenericArgument::Type(ty) = it {
+                    Some(ty)
+                } else {
+                    None
+                }
+            }));
         }
         let found = match self.meaning(scope.item, &written) {
             Meaning::Item(item)
                 if self.derived.contains_key(&item)
                     || items[item].kind == ItemKind::Alias && !items[item].is_conditional =>
             {
-                let arguments =
-                    arguments.iter().map(|argument| self.ty(argument, scope)).collect::<Lowered<Vec<_>>>()?;
+                let arguments = arguments
+                    .iter()
+                    .map(|argument| self.ty(argument, scope))
+                    .collect::<Lowered<Vec<_>>>()?;
                 let lowered = if self.derived.contains_key(&item) {
                     self.instance(item, arguments)
                 } else {
                     self.alias(item, arguments)
                 };
-                return lowered
-                    .or_else(|failure| self.exported.import_by_name(&items[item].name, self.types).ok_or(failure));
+                return lowered.or_else(|failure| {
+                    self.exported
+                        .import_by_name(&items[item].name, self.types)
+                        .ok_or(failure)
+                });
             }
             Meaning::External(external) => {
-                let (krate, name) = (external[0].as_str(), external.last().map_or("", String::as_str));
+                let (krate, name) = (
+                    external[0].as_str(),
+                    external.last().map_or("", String::as_str),
+                );
                 let is_known = external.len() == 1
                     || ["std", "core", "alloc", "glam", "hecs"].contains(&krate)
                     || krate.starts_with("bevy");
                 let builtin = self.builtin(name, &arguments, scope)?;
-                builtin.filter(|_| is_known).or_else(|| self.exported.import_by_name(name, self.types)).or(builtin)
+                builtin
+                    .filter(|_| is_known)
+                    .or_else(|| self.exported.import_by_name(name, self.types))
+                    .or(builtin)
             }
             _ => None,
         };
-        let message = || format!("`{}` is no type that the compiler knows to be a `SceneValue`", written.join("::"));
+        let message = || {
+            format!(
+                "`{}` is no type that the compiler knows to be a `SceneValue`",
+                written.join("::")
+            )
+        };
         found.ok_or_else(|| self.unknown(scope, path.span(), &message()))
     }
 
@@ -212,34 +317,54 @@ impl Lowering<'_> {
     fn meaning(&self, item: usize, path: &[String]) -> Meaning {
         let (modules, module) = (self.modules, self.modules.items[item].module);
         let meaning = modules.resolve(module, path);
-        let Meaning::External(external) = &meaning else { return meaning };
-        if !modules.crates[modules.modules[module].krate].description.is_loose
+        let Meaning::External(external) = &meaning else {
+            return meaning;
+        };
+        if !modules.crates[modules.modules[module].krate]
+            .description
+            .is_loose
             || !["crate", "super"].contains(&external[0].as_str()) && external.len() > 1
         {
             return meaning;
         }
-        let is_candidate =
-            |other: &usize| self.derived.contains_key(other) || modules.items[*other].kind == ItemKind::Alias;
+        let is_candidate = |other: &usize| {
+            self.derived.contains_key(other) || modules.items[*other].kind == ItemKind::Alias
+        };
         let mut named = (0..modules.items.len())
             .filter(|&other| Some(&modules.items[other].name) == external.last())
             .filter(is_candidate);
         let is_glams = vector(&external[0]).is_some() || external[0] == "Quat";
-        named.next().filter(|_| named.next().is_none() && !is_glams).map_or(meaning.clone(), Meaning::Item)
+        named
+            .next()
+            .filter(|_| named.next().is_none() && !is_glams)
+            .map_or(meaning.clone(), Meaning::Item)
     }
 
     fn alias(&mut self, item: usize, arguments: Vec<TypeIndex>) -> Lowered<TypeIndex> {
         let parsed = syn::parse_str::<syn::ItemType>(self.modules.text(item));
-        let alias = parsed.map_err(|cause| self.modules.error(item, cause.span(), cause.to_string()))?;
-        let arguments =
-            alias.generics.type_params().map(|parameter| parameter.ident.to_string()).zip(arguments).collect();
+        let alias =
+            parsed.map_err(|cause| self.modules.error(item, cause.span(), cause.to_string()))?;
+        let arguments = alias
+            .generics
+            .type_params()
+            .map(|parameter| parameter.ident.to_string())
+            .zip(arguments)
+            .collect();
         self.ty(&alias.ty, &Scope { item, arguments })
     }
 
-    fn builtin(&mut self, name: &str, arguments: &[&syn::Type], scope: &Scope) -> Lowered<Option<TypeIndex>> {
+    fn builtin(
+        &mut self,
+        name: &str,
+        arguments: &[&syn::Type],
+        scope: &Scope,
+    ) -> Lowered<Option<TypeIndex>> {
         let mut spelling = Spelling::Plain;
         let ty = match (name, arguments, scalar(name), vector(name)) {
             ("String", [], ..) => Type::String,
-            ("Arc" | "Box", [syn::Type::Path(inner)], ..) if inner.path.is_ident("str") => Type::String,
+            ("Arc" | "Box", [syn::Type::Path(inner)], ..) if inner.path.is_ident("str") => {
+                Type::String
+            }
             ("Box", [inner], ..) => return self.ty(inner, scope).map(Some),
             ("Option", [inner], ..) => Type::Option(self.ty(inner, scope)?),
             ("Vec", [item], ..) => Type::List(self.ty(item, scope)?),
@@ -257,7 +382,11 @@ impl Lowering<'_> {
             ("Guid", [], ..) => Type::Opaque,
             ("Quat", [], ..) => Type::Quat,
             (_, [], Some(scalar), _) => {
-                spelling = if name.ends_with("size") { Spelling::Path(name.to_owned(), Vec::new()) } else { spelling };
+                spelling = if name.ends_with("size") {
+                    Spelling::Path(name.to_owned(), Vec::new())
+                } else {
+                    spelling
+                };
                 scalar
             }
             (_, [], _, Some((item, length))) => {
@@ -275,21 +404,30 @@ impl Lowering<'_> {
         let item = match self.meaning(within, &written) {
             _ if written == ["Self"] => within,
             Meaning::Item(item) => item,
-            Meaning::External(path) => return self.exported.current_name(path.last().map_or("", String::as_str)),
+            Meaning::External(path) => {
+                return self
+                    .exported
+                    .current_name(path.last().map_or("", String::as_str));
+            }
             Meaning::Module(_) => return written.join("::"),
         };
         if let Some(Ok(shape)) = self.derived.get(&item).map(|it| &it.shape) {
             return shape.names.name.clone();
         }
         match syn::parse_str::<syn::ItemType>(self.modules.text(item)).map(|alias| *alias.ty) {
-            Ok(syn::Type::Path(aliased)) if budget > 0 => self.component_name(&aliased.path, item, budget - 1),
+            Ok(syn::Type::Path(aliased)) if budget > 0 => {
+                self.component_name(&aliased.path, item, budget - 1)
+            }
             _ => self.exported.current_name(&self.modules.items[item].name),
         }
     }
 }
 
 fn names(names: &shape::Names) -> Names {
-    Names { name: names.name.clone(), aliases: names.aliases.clone() }
+    Names {
+        name: names.name.clone(),
+        aliases: names.aliases.clone(),
+    }
 }
 
 fn scalar(name: &str) -> Option<Type> {
@@ -299,14 +437,25 @@ fn scalar(name: &str) -> Option<Type> {
         "f64" => return Some(Type::F64),
         "char" => return Some(Type::Char),
         "usize" | "isize" => 64,
-        _ => name.strip_prefix(['u', 'i'])?.parse().ok().filter(|bits| [8, 16, 32, 64, 128].contains(bits))?,
+        _ => name
+            .strip_prefix(['u', 'i'])?
+            .parse()
+            .ok()
+            .filter(|bits| [8, 16, 32, 64, 128].contains(bits))?,
     };
-    Some(Type::Integer(Integer { signed: name.starts_with('i'), bits }))
+    Some(Type::Integer(Integer {
+        signed: name.starts_with('i'),
+        bits,
+    }))
 }
 
 /// The item type and the length of one of glam's vectors.
 fn vector(name: &str) -> Option<(Type, u32)> {
-    let (prefix, length) = if name == "Vec3A" { ("", "3") } else { name.split_once("Vec")? };
+    let (prefix, length) = if name == "Vec3A" {
+        ("", "3")
+    } else {
+        name.split_once("Vec")?
+    };
     let item = match prefix {
         "" => Type::F32,
         "D" => Type::F64,
@@ -314,5 +463,11 @@ fn vector(name: &str) -> Option<(Type, u32)> {
         "I" | "U" => scalar(&format!("{}32", prefix.to_lowercase()))?,
         _ => scalar(&prefix.to_lowercase())?,
     };
-    Some((item, length.parse().ok().filter(|length| (2..=4).contains(length))?))
+    Some((
+        item,
+        length
+            .parse()
+            .ok()
+            .filter(|length| (2..=4).contains(length))?,
+    ))
 }

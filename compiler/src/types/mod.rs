@@ -75,7 +75,13 @@ pub(crate) struct Types {
 impl Types {
     pub fn scan(config: &Config) -> (Self, Vec<Diagnostic>) {
         let (mut types, mut diagnostics) = (Self::default(), Vec::new());
-        let (unit, integer) = (Type::Tuple(Vec::new()), Type::Integer(Integer { signed: true, bits: 64 }));
+        let (unit, integer) = (
+            Type::Tuple(Vec::new()),
+            Type::Integer(Integer {
+                signed: true,
+                bits: 64,
+            }),
+        );
         for ty in [
             Type::Any,
             unit,
@@ -95,8 +101,10 @@ impl Types {
         types.inputs.extend(modules.inputs);
         for (index, component) in types.components.iter().enumerate() {
             // A current name hides a former one.
-            let aliases =
-                component.aliases.iter().filter(|alias| types.components.iter().all(|other| other.name != **alias));
+            let aliases = component
+                .aliases
+                .iter()
+                .filter(|alias| types.components.iter().all(|other| other.name != **alias));
             aliases
                 .chain([&component.name])
                 .for_each(|name| types.by_name.entry(name.clone()).or_default().push(index));
@@ -106,7 +114,11 @@ impl Types {
 
     /// The components that answer to a name.
     pub fn named(&self, name: &str) -> impl ExactSizeIterator<Item = &Component> {
-        self.by_name.get(name).map_or(&[][..], Vec::as_slice).iter().map(|&index| &self.components[index])
+        self.by_name
+            .get(name)
+            .map_or(&[][..], Vec::as_slice)
+            .iter()
+            .map(|&index| &self.components[index])
     }
 
     pub fn canonical(&self, ty: TypeIndex) -> TypeIndex {
@@ -115,14 +127,25 @@ impl Types {
 
     /// A component's current name.
     pub fn name(&self, ty: TypeIndex) -> &str {
-        if let Type::Named(definition) = &self.schema[ty] { &definition.names.name } else { "" }
+        if let Type::Named(definition) = &self.schema[ty] {
+            &definition.names.name
+        } else {
+            ""
+        }
     }
 
     /// Changes whenever a bake could.
     pub fn fingerprint(&self) -> Vec<u8> {
-        let components: Vec<_> =
-            self.components.iter().map(|it| (&it.name, &it.aliases, it.ty.as_ref().ok())).collect();
-        [scenebake::internal::encode(&self.schema), format!("{components:?}{:?}", self.spellings).into_bytes()].concat()
+        let components: Vec<_> = self
+            .components
+            .iter()
+            .map(|it| (&it.name, &it.aliases, it.ty.as_ref().ok()))
+            .collect();
+        [
+            scenebake::internal::encode(&self.schema),
+            format!("{components:?}{:?}", self.spellings).into_bytes(),
+        ]
+        .concat()
     }
 
     fn intern(&mut self, ty: Type, spelling: Spelling) -> TypeIndex {
@@ -132,7 +155,8 @@ impl Types {
         }
         let mut plain = key.0.clone();
         plain.for_each_part(|part| *part = self.canonical(*part));
-        let canonical = (plain != key.0 || key.1 != Spelling::Plain).then(|| self.intern(plain, Spelling::Plain));
+        let canonical = (plain != key.0 || key.1 != Spelling::Plain)
+            .then(|| self.intern(plain, Spelling::Plain));
         let index = self.push(key.0.clone(), key.1.clone());
         self.canonical[index.0 as usize] = canonical.unwrap_or(index);
         self.interned.insert(key, index);

@@ -93,14 +93,31 @@ struct Loader<'a> {
 impl Modules {
     pub fn load(config: &Config, diagnostics: &mut Vec<Diagnostic>) -> Self {
         let (roots, inputs) = crate::crates::roots(config, diagnostics);
-        let mut loader =
-            Loader { modules: Self { inputs, ..Self::default() }, read: HashSet::default(), config, diagnostics };
+        let mut loader = Loader {
+            modules: Self {
+                inputs,
+                ..Self::default()
+            },
+            read: HashSet::default(),
+            config,
+            diagnostics,
+        };
         for description in roots {
-            let (root, krate, file) =
-                (loader.modules.modules.len(), loader.modules.crates.len(), description.file.clone());
+            let (root, krate, file) = (
+                loader.modules.modules.len(),
+                loader.modules.crates.len(),
+                description.file.clone(),
+            );
             if !loader.read.contains(&identity(&file)) {
-                loader.modules.modules.push(Module { krate, ..Module::default() });
-                loader.modules.crates.push(Crate { root, description, includes_assets: false });
+                loader.modules.modules.push(Module {
+                    krate,
+                    ..Module::default()
+                });
+                loader.modules.crates.push(Crate {
+                    root,
+                    description,
+                    includes_assets: false,
+                });
                 loader.load_file(root, &file, &folder_of(&file), false, 0);
             }
         }
@@ -112,7 +129,12 @@ impl Modules {
     }
 
     /// A fault at a span of an item's text.
-    pub fn error(&self, item: usize, span: proc_macro2::Span, message: impl Into<String>) -> Diagnostic {
+    pub fn error(
+        &self,
+        item: usize,
+        span: proc_macro2::Span,
+        message: impl Into<String>,
+    ) -> Diagnostic {
         let (Item { file, range, .. }, within) = (&self.items[item], span.byte_range());
         self.files[*file].diagnostic(
             Code::UnreadableType,
@@ -137,9 +159,15 @@ struct Attributes {
 impl Attributes {
     fn read(text: &str) -> Self {
         let parse = |input: ParseStream<'_>| {
-            Ok([syn::Attribute::parse_inner(input)?, syn::Attribute::parse_outer(input)?].concat())
+            Ok([
+                syn::Attribute::parse_inner(input)?,
+                syn::Attribute::parse_outer(input)?,
+            ]
+            .concat())
         };
-        let all = (text.contains("cfg") || text.contains("path")).then(|| parse.parse_str(text).ok()).flatten();
+        let all = (text.contains("cfg") || text.contains("path"))
+            .then(|| parse.parse_str(text).ok())
+            .flatten();
         let mut found = Self::default();
         for attribute in all.unwrap_or_default() {
             match attribute.meta {
@@ -149,7 +177,11 @@ impl Attributes {
                     found.is_conditional |= condition != "not(test)";
                 }
                 syn::Meta::NameValue(pair) if pair.path.is_ident("path") => {
-                    if let syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(path), .. }) = &pair.value {
+                    if let syn::Expr::Lit(syn::ExprLit {
+                        lit: syn::Lit::Str(path),
+                        ..
+                    }) = &pair.value
+                    {
                         found.path = Some(path.value());
                     }
                 }
@@ -161,7 +193,10 @@ impl Attributes {
 }
 
 fn visibility(text: Option<&str>) -> Visibility {
-    match text.map(|text| text.split_once('(').map(|(_, scope)| scope.trim().trim_end_matches(')').trim())) {
+    match text.map(|text| {
+        text.split_once('(')
+            .map(|(_, scope)| scope.trim().trim_end_matches(')').trim())
+    }) {
         None | Some(Some("self")) => Visibility::Private,
         Some(None) => Visibility::Public,
         Some(Some("crate" | "in crate")) => Visibility::Crate,
@@ -170,7 +205,14 @@ fn visibility(text: Option<&str>) -> Visibility {
 }
 
 impl Loader<'_> {
-    fn load_file(&mut self, module: usize, path: &Path, folder: &Path, is_conditional: bool, depth: usize) {
+    fn load_file(
+        &mut self,
+        module: usize,
+        path: &Path,
+        folder: &Path,
+        is_conditional: bool,
+        depth: usize,
+    ) {
         if !self.read.insert(identity(path)) {
             return;
         }
@@ -179,12 +221,23 @@ impl Loader<'_> {
             Err(diagnostic) => return self.diagnostics.push(*diagnostic),
         };
         self.modules.inputs.push(path.to_owned());
-        let (file, range, text) = (self.modules.files.len(), 0..source.text.len(), source.text.clone());
+        let (file, range, text) = (
+            self.modules.files.len(),
+            0..source.text.len(),
+            source.text.clone(),
+        );
         self.modules.files.push(source);
         self.load_items(
             module,
             &text,
-            Place { file, range, folder: folder.to_owned(), base: folder_of(path), is_conditional, depth },
+            Place {
+                file,
+                range,
+                folder: folder.to_owned(),
+                base: folder_of(path),
+                is_conditional,
+                depth,
+            },
         );
     }
 
@@ -220,12 +273,21 @@ impl Loader<'_> {
             if attributes.is_test {
                 continue;
             }
-            let (index, is_conditional) = (self.modules.items.len(), place.is_conditional || attributes.is_conditional);
-            let (name, visibility) =
-                (item.name.to_owned(), visibility(item.visibility.clone().map(|range| &text[range])));
+            let (index, is_conditional) = (
+                self.modules.items.len(),
+                place.is_conditional || attributes.is_conditional,
+            );
+            let (name, visibility) = (
+                item.name.to_owned(),
+                visibility(item.visibility.clone().map(|range| &text[range])),
+            );
             let parent = &mut self.modules.modules[module];
-            if kind == ItemKind::Use { &mut parent.uses } else { parent.items.entry(name.clone()).or_default() }
-                .push(index);
+            if kind == ItemKind::Use {
+                &mut parent.uses
+            } else {
+                parent.items.entry(name.clone()).or_default()
+            }
+            .push(index);
             self.modules.items.push(Item {
                 kind,
                 name,
@@ -235,17 +297,33 @@ impl Loader<'_> {
                 visibility,
                 is_conditional,
             });
-            let ItemKind::Module(child) = kind else { continue };
+            let ItemKind::Module(child) = kind else {
+                continue;
+            };
             parent.children.push(index);
-            self.modules.modules.push(Module { parent: Some(module), krate, ..Module::default() });
-            let (folder, path, depth) =
-                (place.folder.join(item.name), attributes.path.map(|path| place.base.join(path)), place.depth + 1);
+            self.modules.modules.push(Module {
+                parent: Some(module),
+                krate,
+                ..Module::default()
+            });
+            let (folder, path, depth) = (
+                place.folder.join(item.name),
+                attributes.path.map(|path| place.base.join(path)),
+                place.depth + 1,
+            );
             if let Some(range) = item.body {
                 let folder = path.unwrap_or(folder);
                 self.load_items(
                     child,
                     text,
-                    Place { file: place.file, range, base: folder.clone(), folder, is_conditional, depth },
+                    Place {
+                        file: place.file,
+                        range,
+                        base: folder.clone(),
+                        folder,
+                        is_conditional,
+                        depth,
+                    },
                 );
                 continue;
             }
@@ -258,7 +336,13 @@ impl Loader<'_> {
             if file.is_file() {
                 self.load_file(child, &file, &folder, is_conditional, depth);
             } else {
-                self.modules.inputs.extend(place.folder.ancestors().find(|folder| folder.is_dir()).map(Path::to_owned));
+                self.modules.inputs.extend(
+                    place
+                        .folder
+                        .ancestors()
+                        .find(|folder| folder.is_dir())
+                        .map(Path::to_owned),
+                );
             }
         }
     }

@@ -18,8 +18,10 @@ pub(super) struct Item<'a> {
     pub body: Option<Range<usize>>,
 }
 
-const KEYWORDS: [&str; 12] =
-    ["use", "mod", "type", "struct", "enum", "union", "const", "static", "fn", "impl", "trait", "crate"];
+const KEYWORDS: [&str; 12] = [
+    "use", "mod", "type", "struct", "enum", "union", "const", "static", "fn", "impl", "trait",
+    "crate",
+];
 
 pub(super) fn items(text: &str, range: Range<usize>) -> Vec<Item<'_>> {
     let bytes = &text.as_bytes()[..range.end];
@@ -63,7 +65,9 @@ pub(super) fn items(text: &str, range: Range<usize>) -> Vec<Item<'_>> {
                     || item.keyword == "const" && word == "fn" =>
                 {
                     item.keyword = word;
-                    item.visibility.iter_mut().for_each(|visibility| visibility.end = start);
+                    item.visibility
+                        .iter_mut()
+                        .for_each(|visibility| visibility.end = start);
                 }
                 word if !item.keyword.is_empty() && item.name.is_empty() => {
                     item.name = word.strip_prefix("r#").unwrap_or(word)
@@ -76,7 +80,11 @@ pub(super) fn items(text: &str, range: Range<usize>) -> Vec<Item<'_>> {
             items.extend(current.take());
         }
     }
-    items.extend(current.map(|item| Item { range: item.range.start..range.end, body: None, ..item }));
+    items.extend(current.map(|item| Item {
+        range: item.range.start..range.end,
+        body: None,
+        ..item
+    }));
     items
 }
 
@@ -84,7 +92,8 @@ pub(super) fn items(text: &str, range: Range<usize>) -> Vec<Item<'_>> {
 fn next_token(bytes: &[u8], mut at: usize) -> Option<Range<usize>> {
     at = crate::syntax::skip_space(bytes, at);
     let start = at;
-    let is_word = |byte: u8| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | 0x80..);
+    let is_word =
+        |byte: u8| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | 0x80..);
     while at < bytes.len() && is_word(bytes[at]) {
         at += 1;
     }
@@ -93,9 +102,17 @@ fn next_token(bytes: &[u8], mut at: usize) -> Option<Range<usize>> {
             let hashes = bytes[at..].iter().take_while(|&&byte| byte == b'#').count();
             let after = at + hashes;
             if bytes.get(after) != Some(&b'"') {
-                return Some(start..after + bytes[after..].iter().take_while(|&&byte| is_word(byte)).count());
+                return Some(
+                    start
+                        ..after
+                            + bytes[after..]
+                                .iter()
+                                .take_while(|&&byte| is_word(byte))
+                                .count(),
+                );
             }
-            let closes = |window: &[u8]| window[0] == b'"' && window[1..].iter().all(|&byte| byte == b'#');
+            let closes =
+                |window: &[u8]| window[0] == b'"' && window[1..].iter().all(|&byte| byte == b'#');
             bytes[after + 1..]
                 .windows(hashes + 1)
                 .position(closes)
@@ -111,7 +128,9 @@ fn next_token(bytes: &[u8], mut at: usize) -> Option<Range<usize>> {
             bytes.len().min(at + 1)
         }
         // A character, unless it is a lifetime.
-        (_, [b'\'', lead, rest @ ..]) if rest.get(lead.leading_ones().saturating_sub(1) as usize) == Some(&b'\'') => {
+        (_, [b'\'', lead, rest @ ..])
+            if rest.get(lead.leading_ones().saturating_sub(1) as usize) == Some(&b'\'') =>
+        {
             at + 2 + lead.leading_ones().max(1) as usize
         }
         _ => at + 1,

@@ -94,22 +94,38 @@ enum Expression {
 fn parse(source: SourceText) -> Result<Vec<Exported>, Box<Diagnostic>> {
     let message = match ron::from_str::<Contents>(&source.text) {
         Ok(Contents { version: 1, types }) => return Ok(types),
-        Ok(Contents { version, .. }) => format!("the schema file has version {version}, from a newer scenebake"),
+        Ok(Contents { version, .. }) => {
+            format!("the schema file has version {version}, from a newer scenebake")
+        }
         Err(error) => format!("the schema file cannot be read: {error}"),
     };
-    Err(Diagnostic::in_file(Code::Settings, &source.path, message).hint("export the schema again").into())
+    Err(Diagnostic::in_file(Code::Settings, &source.path, message)
+        .hint("export the schema again")
+        .into())
 }
 
 impl Exported {
     /// The name that Rust source calls it by.
     fn ident(&self) -> &str {
-        self.path.rsplit("::").next().filter(|_| !self.path.contains('<')).unwrap_or_default()
+        self.path
+            .rsplit("::")
+            .next()
+            .filter(|_| !self.path.contains('<'))
+            .unwrap_or_default()
     }
 }
 
 impl SchemaFile {
-    pub fn read(config: &Config, inputs: &mut Vec<PathBuf>, diagnostics: &mut Vec<Diagnostic>) -> Self {
-        let mut types = parse(SourceText::new("scenebake".as_ref(), schema::builtin_schema_text())).unwrap_or_default();
+    pub fn read(
+        config: &Config,
+        inputs: &mut Vec<PathBuf>,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Self {
+        let mut types = parse(SourceText::new(
+            "scenebake".as_ref(),
+            schema::builtin_schema_text(),
+        ))
+        .unwrap_or_default();
         if let Some(path) = &config.schema {
             inputs.push(path.clone());
             match SourceText::read(path, &config.limits).and_then(parse) {
@@ -120,22 +136,34 @@ impl SchemaFile {
                 Err(diagnostic) => diagnostics.push(*diagnostic),
             }
         }
-        Self { types, imported: RefCell::default() }
+        Self {
+            types,
+            imported: RefCell::default(),
+        }
     }
 
     pub fn has_component(&self, name: &str) -> bool {
-        self.types.iter().any(|it| it.component && (it.name == name || it.ident() == name))
+        self.types
+            .iter()
+            .any(|it| it.component && (it.name == name || it.ident() == name))
     }
 
     /// What documents call the type with a Rust name.
     pub fn current_name(&self, ident: &str) -> String {
-        self.types.iter().find(|it| it.ident() == ident).map_or(ident, |it| &it.name).to_owned()
+        self.types
+            .iter()
+            .find(|it| it.ident() == ident)
+            .map_or(ident, |it| &it.name)
+            .to_owned()
     }
 
     /// The one exported type with a Rust name.
     pub fn import_by_name(&self, ident: &str, types: &mut Types) -> Option<TypeIndex> {
         let mut named = self.types.iter().filter(|it| it.ident() == ident);
-        named.next().filter(|_| named.next().is_none()).map(|only| self.import(&only.path, types))
+        named
+            .next()
+            .filter(|_| named.next().is_none())
+            .map(|only| self.import(&only.path, types))
     }
 
     /// Adds the components that scanning did not find.
@@ -146,8 +174,18 @@ impl SchemaFile {
                 .iter()
                 .all(|known| known.name != it.name && !known.aliases.contains(&it.name))
             {
-                let (name, aliases, ty) = (it.name.clone(), it.aliases.clone(), Ok(self.import(&it.path, types)));
-                types.components.push(Component { name, aliases, ty, defined_at: None, from_crate: None });
+                let (name, aliases, ty) = (
+                    it.name.clone(),
+                    it.aliases.clone(),
+                    Ok(self.import(&it.path, types)),
+                );
+                types.components.push(Component {
+                    name,
+                    aliases,
+                    ty,
+                    defined_at: None,
+                    from_crate: None,
+                });
             }
         }
     }
@@ -159,7 +197,9 @@ impl SchemaFile {
         // Where the type really is, and how visible, is unknown, so generated code takes any value that fits.
         let index = types.push(Type::Opaque, Spelling::Plain);
         self.imported.borrow_mut().insert(path.to_owned(), index);
-        let Some(exported) = self.types.iter().find(|it| it.path == path) else { return index };
+        let Some(exported) = self.types.iter().find(|it| it.path == path) else {
+            return index;
+        };
         let body = match &exported.body {
             Body::Struct(fields) => schema::Body::Struct(self.fields(fields, types)),
             Body::Enum(variants) => {
@@ -170,8 +210,10 @@ impl SchemaFile {
                 schema::Body::Enum(variants.iter().map(import).collect())
             }
         };
-        types.schema.types[index.0 as usize] =
-            Type::Named(Box::new(Definition { names: names(&exported.name, &exported.aliases), body }));
+        types.schema.types[index.0 as usize] = Type::Named(Box::new(Definition {
+            names: names(&exported.name, &exported.aliases),
+            body,
+        }));
         index
     }
 
@@ -185,17 +227,30 @@ impl SchemaFile {
             names: names(&it.name, &it.aliases),
             ty: self.expression(&it.r#type, types),
             has_default: it.default,
-            rule: NameRule { skip_owner: it.skip_owner, inside_only: it.inside_only, nearest: it.nearest },
+            rule: NameRule {
+                skip_owner: it.skip_owner,
+                inside_only: it.inside_only,
+                nearest: it.nearest,
+            },
         };
-        schema::Fields { style, list: list.iter().map(import).collect() }
+        schema::Fields {
+            style,
+            list: list.iter().map(import).collect(),
+        }
     }
 
     fn expression(&self, expression: &Expression, types: &mut Types) -> TypeIndex {
         let mut part = |part: &Expression| self.expression(part, types);
         let ty = match expression {
             Expression::Bool => Type::Bool,
-            Expression::Signed(bits) => Type::Integer(Integer { signed: true, bits: *bits }),
-            Expression::Unsigned(bits) => Type::Integer(Integer { signed: false, bits: *bits }),
+            Expression::Signed(bits) => Type::Integer(Integer {
+                signed: true,
+                bits: *bits,
+            }),
+            Expression::Unsigned(bits) => Type::Integer(Integer {
+                signed: false,
+                bits: *bits,
+            }),
             Expression::F32 => Type::F32,
             Expression::F64 => Type::F64,
             Expression::Char => Type::Char,
@@ -217,5 +272,8 @@ impl SchemaFile {
 }
 
 fn names(name: &str, aliases: &[String]) -> Names {
-    Names { name: name.to_owned(), aliases: aliases.to_vec() }
+    Names {
+        name: name.to_owned(),
+        aliases: aliases.to_vec(),
+    }
 }

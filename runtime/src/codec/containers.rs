@@ -210,7 +210,9 @@ impl<K: SceneValue + Ord, V: SceneValue> SceneValue for BTreeMap<K, V> {
     map_methods!();
 }
 
-impl<K: SceneValue + Eq + Hash, V: SceneValue, S: BuildHasher + Default + 'static> SceneValue for HashMap<K, V, S> {
+impl<K: SceneValue + Eq + Hash, V: SceneValue, S: BuildHasher + Default + 'static> SceneValue
+    for HashMap<K, V, S>
+{
     map_methods!();
 }
 
@@ -230,5 +232,7 @@ fn write_sorted<'a, K: SceneValue, V: SceneValue>(
     let written = writer.out.split_off(start);
     let mut sorted: Vec<&[u8]> = ranges.into_iter().map(|range| &written[range]).collect();
     sorted.sort_unstable();
-    sorted.iter().for_each(|pair| writer.out.extend_from_slice(pair));
+    sorted
+        .iter()
+        .for_each(|pair| writer.out.extend_from_slice(pair));
 }

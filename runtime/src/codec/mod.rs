@@ -58,11 +58,17 @@ struct Identity;
 
 impl WriteLinks for Identity {
     fn object(&mut self, handle: ObjectHandle) -> StoredObject {
-        StoredObject::Guid(Guid((u128::from(handle.index) << 32 | u128::from(handle.generation)).to_be_bytes()))
+        StoredObject::Guid(Guid(
+            (u128::from(handle.index) << 32 | u128::from(handle.generation)).to_be_bytes(),
+        ))
     }
 
     fn prefab(&mut self, prefab: PrefabRef) -> StoredPrefab {
-        StoredPrefab::Named(PrefabName { checksum: prefab.pack, name: prefab.index.to_string(), ..Default::default() })
+        StoredPrefab::Named(PrefabName {
+            checksum: prefab.pack,
+            name: prefab.index.to_string(),
+            ..Default::default()
+        })
     }
 }
 

@@ -119,7 +119,13 @@ fn item<T>(table: &[T], index: u64) -> Result<&T, ReadError> {
 
 impl<'a> Reader<'a> {
     pub(crate) fn new(bytes: &'a [u8], links: ReadLinks<'a>) -> Self {
-        Self { rest: bytes, links, holder: 0, expanded: 0, depth: 0 }
+        Self {
+            rest: bytes,
+            links,
+            holder: 0,
+            expanded: 0,
+            depth: 0,
+        }
     }
 
     /// A reader of other bytes, one level below this one.
@@ -127,7 +133,10 @@ impl<'a> Reader<'a> {
     where
         'a: 'b,
     {
-        let mut inner = Reader { rest: bytes, ..*self };
+        let mut inner = Reader {
+            rest: bytes,
+            ..*self
+        };
         inner.enter().map(|()| inner)
     }
 
@@ -137,8 +146,11 @@ impl<'a> Reader<'a> {
         let stored = self.read_varint()?;
         let index = stored >> 2;
         match stored & 3 {
-            0 => item(self.links.rows, u64::from(self.holder).wrapping_add((index >> 1) ^ (index & 1).wrapping_neg()))
-                .copied(),
+            0 => item(
+                self.links.rows,
+                u64::from(self.holder).wrapping_add((index >> 1) ^ (index & 1).wrapping_neg()),
+            )
+            .copied(),
             1 => item(self.links.rows, index).copied(),
             2 => item(self.links.outside_objects, index).copied(),
             _ if index == 0 => Ok(ObjectHandle::DEAD),
@@ -158,7 +170,10 @@ impl<'a> Reader<'a> {
 
     /// Reads the type that goes before the value of an untyped parameter; `None` if the value describes itself.
     pub(crate) fn read_type(&mut self) -> Result<Option<TypeIndex>, ReadError> {
-        self.read_varint()?.checked_sub(1).map(|index| item(self.links.types, index).copied()).transpose()
+        self.read_varint()?
+            .checked_sub(1)
+            .map(|index| item(self.links.types, index).copied())
+            .transpose()
     }
 
     #[inline]
@@ -228,7 +243,8 @@ impl<'a> Reader<'a> {
                 self.rest = rest;
                 Ok(u64::from(low & 0x7f) | u64::from(*high) << 7)
             }
-            _ => u64::try_from(self.read_wide_varint()?).map_err(|_| ReadError::new("a number out of range")),
+            _ => u64::try_from(self.read_wide_varint()?)
+                .map_err(|_| ReadError::new("a number out of range")),
         }
     }
 
@@ -247,7 +263,10 @@ impl<'a> Reader<'a> {
     /// Reads a count of values. Each takes a byte at least, so a forged count fails here.
     #[inline]
     pub(crate) fn read_count(&mut self) -> Result<usize, ReadError> {
-        usize::try_from(self.read_varint()?).ok().filter(|&count| count <= self.rest.len()).ok_or_else(ended)
+        usize::try_from(self.read_varint()?)
+            .ok()
+            .filter(|&count| count <= self.rest.len())
+            .ok_or_else(ended)
     }
 
     #[doc(hidden)]
@@ -260,7 +279,11 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn enter(&mut self) -> Result<(), ReadError> {
         self.depth += 1;
-        if self.depth > VALUE_DEPTH { Err(ReadError::limit("value depth", VALUE_DEPTH.into())) } else { Ok(()) }
+        if self.depth > VALUE_DEPTH {
+            Err(ReadError::limit("value depth", VALUE_DEPTH.into()))
+        } else {
+            Ok(())
+        }
     }
 
     #[doc(hidden)]
@@ -270,6 +293,10 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn finish(&self) -> Result<(), ReadError> {
-        if self.rest.is_empty() { Ok(()) } else { Err(ReadError::new("bytes are left over")) }
+        if self.rest.is_empty() {
+            Ok(())
+        } else {
+            Err(ReadError::new("bytes are left over"))
+        }
     }
 }

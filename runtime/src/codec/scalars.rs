@@ -62,38 +62,78 @@ integers! {
     u128, i128: 128, read_wide_varint, i128;
 }
 
-plain!(bool, |schema| Type::Bool, |value, writer| writer.out.push(u8::from(*value)), |reader| {
-    match reader.read_array()? {
-        [byte @ (0 | 1)] => Ok(byte == 1),
-        _ => Err(ReadError::new("a flag that is neither 0 nor 1")),
+plain!(
+    bool,
+    |schema| Type::Bool,
+    |value, writer| writer.out.push(u8::from(*value)),
+    |reader| {
+        match reader.read_array()? {
+            [byte @ (0 | 1)] => Ok(byte == 1),
+            _ => Err(ReadError::new("a flag that is neither 0 nor 1")),
+        }
     }
-});
-plain!(f32, |schema| Type::F32, |value, writer| writer.out.extend(value.to_le_bytes()), |reader| {
-    reader.read_array().map(f32::from_le_bytes)
-});
-plain!(f64, |schema| Type::F64, |value, writer| writer.out.extend(value.to_le_bytes()), |reader| {
-    reader.read_array().map(f64::from_le_bytes)
-});
-plain!(char, |schema| Type::Char, |value, writer| put_varint(writer.out, *value), |reader| narrow(u32::read(reader)?));
-plain!(String, |schema| Type::String, |value, writer| writer.write_str(value), |reader| reader
-    .read_str()
-    .map(str::to_owned));
-plain!(Arc<str>, |schema| Type::String, |value, writer| writer.write_str(value), |reader| reader.read_shared_str());
-plain!(Box<str>, |schema| Type::String, |value, writer| writer.write_str(value), |reader| reader
-    .read_str()
-    .map(Box::from));
-plain!((), |schema| Type::Tuple(Vec::new()), |_value, writer| writer.write_full_mask(0), |reader| reader
-    .read_mask(0)
-    .map(drop));
-plain!(AssetPath, |schema| Type::Asset, |value, writer| writer.write_str(&value.0), |reader| {
-    let path = reader.read_shared_str()?;
-    if AssetPath::stays_inside(&path) {
-        Ok(AssetPath(path))
-    } else {
-        Err(ReadError::new("a path out of the asset root"))
+);
+plain!(
+    f32,
+    |schema| Type::F32,
+    |value, writer| writer.out.extend(value.to_le_bytes()),
+    |reader| { reader.read_array().map(f32::from_le_bytes) }
+);
+plain!(
+    f64,
+    |schema| Type::F64,
+    |value, writer| writer.out.extend(value.to_le_bytes()),
+    |reader| { reader.read_array().map(f64::from_le_bytes) }
+);
+plain!(
+    char,
+    |schema| Type::Char,
+    |value, writer| put_varint(writer.out, *value),
+    |reader| narrow(u32::read(reader)?)
+);
+plain!(
+    String,
+    |schema| Type::String,
+    |value, writer| writer.write_str(value),
+    |reader| reader.read_str().map(str::to_owned)
+);
+plain!(
+    Arc<str>,
+    |schema| Type::String,
+    |value, writer| writer.write_str(value),
+    |reader| reader.read_shared_str()
+);
+plain!(
+    Box<str>,
+    |schema| Type::String,
+    |value, writer| writer.write_str(value),
+    |reader| reader.read_str().map(Box::from)
+);
+plain!(
+    (),
+    |schema| Type::Tuple(Vec::new()),
+    |_value, writer| writer.write_full_mask(0),
+    |reader| reader.read_mask(0).map(drop)
+);
+plain!(
+    AssetPath,
+    |schema| Type::Asset,
+    |value, writer| writer.write_str(&value.0),
+    |reader| {
+        let path = reader.read_shared_str()?;
+        if AssetPath::stays_inside(&path) {
+            Ok(AssetPath(path))
+        } else {
+            Err(ReadError::new("a path out of the asset root"))
+        }
     }
-});
-plain!(Guid, |schema| Type::Opaque, |value, writer| writer.out.extend(value.0), |reader| reader.read_array().map(Guid));
+);
+plain!(
+    Guid,
+    |schema| Type::Opaque,
+    |value, writer| writer.out.extend(value.0),
+    |reader| reader.read_array().map(Guid)
+);
 
 /// A run of bytes in the pack's own tables, copied at once.
 #[derive(Clone, Default)]
@@ -106,7 +146,10 @@ plain!(
         writer.write_varint(value.0.len() as u64);
         writer.out.extend_from_slice(&value.0);
     },
-    |reader| reader.read_count().and_then(|count| reader.read_bytes(count)).map(|bytes| Bytes(bytes.to_vec()))
+    |reader| reader
+        .read_count()
+        .and_then(|count| reader.read_bytes(count))
+        .map(|bytes| Bytes(bytes.to_vec()))
 );
 
 macro_rules! vectors {

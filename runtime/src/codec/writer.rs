@@ -109,17 +109,30 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub(crate) fn new(out: &'a mut Vec<u8>, links: &'a mut dyn WriteLinks) -> Self {
-        Self { out, links, depth: 0, too_deep: false }
+        Self {
+            out,
+            links,
+            depth: 0,
+            too_deep: false,
+        }
     }
 
     /// Writes a reference. This is the only place where a handle becomes a stored index.
     pub fn write_object_handle(&mut self, handle: ObjectHandle) {
-        let stored = if handle == ObjectHandle::DEAD { StoredObject::Dead } else { self.links.object(handle) };
+        let stored = if handle == ObjectHandle::DEAD {
+            StoredObject::Dead
+        } else {
+            self.links.object(handle)
+        };
         stored.put(self.out);
     }
 
     pub(crate) fn write_prefab(&mut self, prefab: PrefabRef) {
-        let stored = if prefab == PrefabRef::NONE { StoredPrefab::None } else { self.links.prefab(prefab) };
+        let stored = if prefab == PrefabRef::NONE {
+            StoredPrefab::None
+        } else {
+            self.links.prefab(prefab)
+        };
         stored.put(self.out);
     }
 
@@ -170,6 +183,13 @@ impl<'a> Writer<'a> {
 
     /// Fails if what was written could not be read back.
     pub(crate) fn finish(self) -> Result<(), Error> {
-        if self.too_deep { Err(Error::Limit { name: "value depth", limit: VALUE_DEPTH.into() }) } else { Ok(()) }
+        if self.too_deep {
+            Err(Error::Limit {
+                name: "value depth",
+                limit: VALUE_DEPTH.into(),
+            })
+        } else {
+            Ok(())
+        }
     }
 }

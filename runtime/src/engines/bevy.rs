@@ -17,7 +17,10 @@ impl From<Entity> for ObjectHandle {
         if entity == Entity::PLACEHOLDER {
             Self::DEAD
         } else {
-            Self { index: entity.index_u32(), generation: entity.generation().to_bits() }
+            Self {
+                index: entity.index_u32(),
+                generation: entity.generation().to_bits(),
+            }
         }
     }
 }
@@ -26,8 +29,9 @@ impl From<Entity> for ObjectHandle {
 impl From<ObjectHandle> for Entity {
     fn from(handle: ObjectHandle) -> Self {
         let generation = EntityGeneration::from_bits(handle.generation);
-        EntityIndex::from_raw_u32(handle.index)
-            .map_or(Self::PLACEHOLDER, |index| Self::from_index_and_generation(index, generation))
+        EntityIndex::from_raw_u32(handle.index).map_or(Self::PLACEHOLDER, |index| {
+            Self::from_index_and_generation(index, generation)
+        })
     }
 }
 
@@ -87,14 +91,25 @@ fn give<C>(value: C, which: usize, sink: Sink<'_>) {
 impl<T: SceneComponent + Component> IsBevy for Direct<T> {
     fn bevy(&self) -> Option<Support> {
         Some(Support {
-            identity: Identity { stored: TypeId::of::<T>(), inserted: TypeId::of::<T>() },
+            identity: Identity {
+                stored: TypeId::of::<T>(),
+                inserted: TypeId::of::<T>(),
+            },
             is_relationship: T::relationship_accessor().is_some(),
             register: |world| [world.register_component::<T>(); 2],
             take: |column, index, sink| {
-                column.values_mut::<T>()[index].take().into_iter().for_each(|value| give(value, 0, sink))
+                column.values_mut::<T>()[index]
+                    .take()
+                    .into_iter()
+                    .for_each(|value| give(value, 0, sink))
             },
             get: |entity| Some(entity.get::<T>()?),
-            insert: |entity, value| value.downcast::<T>().into_iter().for_each(|value| _ = entity.insert(value)),
+            insert: |entity, value| {
+                value
+                    .downcast::<T>()
+                    .into_iter()
+                    .for_each(|value| _ = entity.insert(value))
+            },
             remove: |entity| _ = entity.remove::<T>(),
             edit: |entity, edit| _ = entity.modify_component::<T, _>(|value| edit(value)),
         })
@@ -104,24 +119,49 @@ impl<T: SceneComponent + Component> IsBevy for Direct<T> {
 impl<T: SceneComponent, Target: From<T> + Component> IsBevy for Converted<T, Target> {
     fn bevy(&self) -> Option<Support> {
         Some(Support {
-            identity: Identity { stored: TypeId::of::<Source<T>>(), inserted: TypeId::of::<Target>() },
+            identity: Identity {
+                stored: TypeId::of::<Source<T>>(),
+                inserted: TypeId::of::<Target>(),
+            },
             is_relationship: Target::relationship_accessor().is_some(),
-            register: |world| [world.register_component::<Source<T>>(), world.register_component::<Target>()],
+            register: |world| {
+                [
+                    world.register_component::<Source<T>>(),
+                    world.register_component::<Target>(),
+                ]
+            },
             take: |column, index, sink| {
-                let Some(value) = column.values_mut::<T>()[index].take() else { return };
-                convert::<T, Target>(&value).into_iter().for_each(|target| give(target, 1, sink));
+                let Some(value) = column.values_mut::<T>()[index].take() else {
+                    return;
+                };
+                convert::<T, Target>(&value)
+                    .into_iter()
+                    .for_each(|target| give(target, 1, sink));
                 give(Source(value), 0, sink);
             },
-            get: |entity| Some(&entity.get::<Source<T>>().filter(|_| entity.contains::<Target>())?.0),
+            get: |entity| {
+                Some(
+                    &entity
+                        .get::<Source<T>>()
+                        .filter(|_| entity.contains::<Target>())?
+                        .0,
+                )
+            },
             insert: |entity, value| {
-                let both = value.downcast::<T>().and_then(|value| Some((convert::<T, Target>(&value)?, Source(value))));
+                let both = value
+                    .downcast::<T>()
+                    .and_then(|value| Some((convert::<T, Target>(&value)?, Source(value))));
                 both.into_iter().for_each(|both| _ = entity.insert(both));
             },
             remove: |entity| _ = entity.remove::<(Source<T>, Target)>(),
             edit: |entity, edit| {
-                let Some(mut source) = entity.get_mut::<Source<T>>() else { return };
+                let Some(mut source) = entity.get_mut::<Source<T>>() else {
+                    return;
+                };
                 edit(&mut source.0);
-                convert::<T, Target>(&source.0).into_iter().for_each(|target| _ = entity.insert(target));
+                convert::<T, Target>(&source.0)
+                    .into_iter()
+                    .for_each(|target| _ = entity.insert(target));
             },
         })
     }

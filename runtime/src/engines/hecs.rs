@@ -14,15 +14,23 @@ const ZERO: u32 = u32::MAX - 1;
 impl From<Entity> for ObjectHandle {
     fn from(entity: Entity) -> Self {
         let generation = (entity.to_bits().get() >> 32) as u32;
-        Self { index: entity.id(), generation: if generation == ZERO { 0 } else { generation } }
+        Self {
+            index: entity.id(),
+            generation: if generation == ZERO { 0 } else { generation },
+        }
     }
 }
 
 /// A dead handle is `Entity::DANGLING`.
 impl From<ObjectHandle> for Entity {
     fn from(handle: ObjectHandle) -> Self {
-        let generation = if handle.generation == 0 { ZERO } else { handle.generation };
-        Self::from_bits(u64::from(generation) << 32 | u64::from(handle.index)).unwrap_or(Self::DANGLING)
+        let generation = if handle.generation == 0 {
+            ZERO
+        } else {
+            handle.generation
+        };
+        Self::from_bits(u64::from(generation) << 32 | u64::from(handle.index))
+            .unwrap_or(Self::DANGLING)
     }
 }
 
@@ -68,11 +76,17 @@ fn fill<T: 'static, Stored: hecs::Component>(
     batches: &[ColumnBatchBuilder],
     store: fn(T) -> Stored,
 ) {
-    let mut writers: Vec<_> = batches.iter().map(ColumnBatchBuilder::writer::<Stored>).collect();
+    let mut writers: Vec<_> = batches
+        .iter()
+        .map(ColumnBatchBuilder::writer::<Stored>)
+        .collect();
     for (value, batch) in column.values_mut::<T>().iter_mut().zip(to) {
         if let Some(writer) = batch.and_then(|batch| writers[batch].as_mut()) {
             // A batch is as large as its rows, so there is room.
-            value.take().into_iter().for_each(|value| _ = writer.push(store(value)));
+            value
+                .take()
+                .into_iter()
+                .for_each(|value| _ = writer.push(store(value)));
         }
     }
 }
@@ -82,41 +96,70 @@ fn edit_and_convert<T: SceneComponent, Target: From<T> + hecs::Component>(
     entity: Entity,
     edit: impl FnOnce(&mut T),
 ) {
-    let Ok(source) = world.query_one_mut::<&mut Source<T>>(entity) else { return };
+    let Ok(source) = world.query_one_mut::<&mut Source<T>>(entity) else {
+        return;
+    };
     edit(&mut source.0);
-    convert::<T, Target>(&source.0).into_iter().for_each(|target| _ = world.insert_one(entity, target));
+    convert::<T, Target>(&source.0)
+        .into_iter()
+        .for_each(|target| _ = world.insert_one(entity, target));
 }
 
 impl Support {
     pub(super) fn direct<T: SceneComponent>() -> Self {
         Self {
-            identity: Identity { stored: TypeId::of::<T>(), inserted: TypeId::of::<T>() },
+            identity: Identity {
+                stored: TypeId::of::<T>(),
+                inserted: TypeId::of::<T>(),
+            },
             info: TypeInfo::of::<T>(),
             fill: |column, to, batches| fill::<T, T>(column, to, batches, |value| value),
             finish: |world, entities, map| {
                 if T::registration().has_references() {
                     let mut values = world.view_mut::<&mut T>();
-                    entities
-                        .for_each(|entity| values.get_mut(entity).into_iter().for_each(|value| value.map_handles(map)));
+                    entities.for_each(|entity| {
+                        values
+                            .get_mut(entity)
+                            .into_iter()
+                            .for_each(|value| value.map_handles(map))
+                    });
                 }
             },
-            visit: |entity, visit| entity.get::<&T>().into_iter().for_each(|value| visit(&*value)),
+            visit: |entity, visit| {
+                entity
+                    .get::<&T>()
+                    .into_iter()
+                    .for_each(|value| visit(&*value))
+            },
             insert: |world, entity, value| {
-                value.downcast::<T>().into_iter().for_each(|value| _ = world.insert_one(entity, value))
+                value
+                    .downcast::<T>()
+                    .into_iter()
+                    .for_each(|value| _ = world.insert_one(entity, value))
             },
             remove: |world, entity| _ = world.remove_one::<T>(entity),
-            edit: |world, entity, edit| world.query_one_mut::<&mut T>(entity).into_iter().for_each(|value| edit(value)),
+            edit: |world, entity, edit| {
+                world
+                    .query_one_mut::<&mut T>(entity)
+                    .into_iter()
+                    .for_each(|value| edit(value))
+            },
         }
     }
 
     pub(super) fn converted<T: SceneComponent, Target: From<T> + hecs::Component>() -> Self {
         Self {
-            identity: Identity { stored: TypeId::of::<Source<T>>(), inserted: TypeId::of::<Target>() },
+            identity: Identity {
+                stored: TypeId::of::<Source<T>>(),
+                inserted: TypeId::of::<Target>(),
+            },
             info: TypeInfo::of::<Source<T>>(),
             fill: |column, to, batches| fill::<T, _>(column, to, batches, Source),
             // The conversion must see final references.
             finish: |world, entities, map| {
-                entities.for_each(|entity| edit_and_convert::<T, Target>(world, entity, |it| it.map_handles(map)))
+                entities.for_each(|entity| {
+                    edit_and_convert::<T, Target>(world, entity, |it| it.map_handles(map))
+                })
             },
             visit: |entity, visit| {
                 entity
@@ -126,11 +169,16 @@ impl Support {
                     .for_each(|source| visit(&source.0))
             },
             insert: |world, entity, value| {
-                value.downcast::<T>().into_iter().for_each(|value| _ = world.insert_one(entity, Source(value)));
+                value
+                    .downcast::<T>()
+                    .into_iter()
+                    .for_each(|value| _ = world.insert_one(entity, Source(value)));
                 edit_and_convert::<T, Target>(world, entity, |_| {});
             },
             remove: |world, entity| _ = world.remove::<(Source<T>, Target)>(entity),
-            edit: |world, entity, edit| edit_and_convert::<T, Target>(world, entity, |value| edit(value)),
+            edit: |world, entity, edit| {
+                edit_and_convert::<T, Target>(world, entity, |value| edit(value))
+            },
         }
     }
 }

@@ -48,7 +48,11 @@ pub type Edit<'a> = &'a mut dyn FnMut(&mut dyn AnyComponent);
 
 /// What an `into` component becomes. `From` consumes, so it gets a copy.
 pub fn convert<T: SceneComponent, Target: From<T>>(value: &T) -> Option<Target> {
-    (value as &dyn AnyComponent).duplicate().ok()?.downcast::<T>().map(Target::from)
+    (value as &dyn AnyComponent)
+        .duplicate()
+        .ok()?
+        .downcast::<T>()
+        .map(Target::from)
 }
 
 /// Checks that an entity can hold these components beside `built_in`. `identity` fails with why a type cannot be held.
@@ -70,7 +74,10 @@ pub fn admit(
                 continue;
             }
         };
-        return Err(Error::Engine { component: component.name.to_owned(), problem: problem.to_owned() });
+        return Err(Error::Engine {
+            component: component.name.to_owned(),
+            problem: problem.to_owned(),
+        });
     }
     Ok(())
 }

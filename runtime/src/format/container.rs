@@ -24,11 +24,17 @@ pub enum FileKind {
 impl FileKind {
     /// What the first bytes say.
     pub fn of(bytes: &[u8]) -> Option<Self> {
-        [Self::Pack, Self::Save].into_iter().find(|kind| bytes.starts_with(kind.magic()))
+        [Self::Pack, Self::Save]
+            .into_iter()
+            .find(|kind| bytes.starts_with(kind.magic()))
     }
 
     fn magic(self) -> &'static [u8; 8] {
-        if self == Self::Pack { b"SCNBPACK" } else { b"SCNBSAVE" }
+        if self == Self::Pack {
+            b"SCNBPACK"
+        } else {
+            b"SCNBSAVE"
+        }
     }
 
     fn noun(self) -> &'static str {
@@ -37,9 +43,16 @@ impl FileKind {
 
     /// A whole file: the header, then the blocks.
     pub fn seal<'a>(self, blocks: impl IntoIterator<Item = &'a [u8]> + Clone) -> Vec<u8> {
-        let mut file = [self.magic().as_slice(), &FORMAT_VERSION.to_le_bytes(), &[0; 16]].concat();
+        let mut file = [
+            self.magic().as_slice(),
+            &FORMAT_VERSION.to_le_bytes(),
+            &[0; 16],
+        ]
+        .concat();
         file.reserve(blocks.clone().into_iter().map(<[u8]>::len).sum());
-        blocks.into_iter().for_each(|block| file.extend_from_slice(block));
+        blocks
+            .into_iter()
+            .for_each(|block| file.extend_from_slice(block));
         let length = file.len() as u64;
         file[CHECKED_FROM..HEADER_SIZE].copy_from_slice(&length.to_le_bytes());
         let checksum = XxHash3_64::oneshot(&file[CHECKED_FROM..]);
@@ -51,24 +64,39 @@ impl FileKind {
     pub(crate) fn unseal(self, file: &[u8]) -> Result<(u64, Reader<'_>), Error> {
         let noun = self.noun();
         match Self::of(file) {
-            None => return Err(Error::damaged(format_args!("this is not a scenebake {noun}"))),
+            None => {
+                return Err(Error::damaged(format_args!(
+                    "this is not a scenebake {noun}"
+                )));
+            }
             Some(other) if other != self => {
-                return Err(Error::damaged(format_args!("this is a {}, not a {noun}", other.noun())));
+                return Err(Error::damaged(format_args!(
+                    "this is a {}, not a {noun}",
+                    other.noun()
+                )));
             }
             Some(_) => {}
         }
         let mut reader = Reader::new(&file[8..], ReadLinks::NONE);
         let version = u32::from_le_bytes(reader.read_array()?);
         if version > FORMAT_VERSION {
-            return Err(Error::NewerFormat { found: version, supported: FORMAT_VERSION });
+            return Err(Error::NewerFormat {
+                found: version,
+                supported: FORMAT_VERSION,
+            });
         }
         let checksum = u64::from_le_bytes(reader.read_array()?);
         let length = u64::from_le_bytes(reader.read_array()?);
         if length != file.len() as u64 {
-            return Err(Error::damaged(format_args!("the {noun} should have {length} bytes, and has {}", file.len())));
+            return Err(Error::damaged(format_args!(
+                "the {noun} should have {length} bytes, and has {}",
+                file.len()
+            )));
         }
         if version == 0 || checksum != XxHash3_64::oneshot(&file[CHECKED_FROM..]) {
-            return Err(Error::damaged(format_args!("the {noun}'s checksum does not match")));
+            return Err(Error::damaged(format_args!(
+                "the {noun}'s checksum does not match"
+            )));
         }
         Ok((checksum, reader))
     }
@@ -93,8 +121,14 @@ pub(crate) fn next_block<'a>(reader: &mut Reader<'a>) -> Result<(u64, &'a [u8]),
 /// Reads a block.
 pub(crate) fn decompress(reader: &mut Reader<'_>, limits: &Limits) -> Result<Vec<u8>, Error> {
     let (size, compressed) = next_block(reader)?;
-    let over_limit = Error::Limit { name: "decompressed_size", limit: limits.decompressed_size };
-    let size = usize::try_from(size).ok().filter(|_| size <= limits.decompressed_size).ok_or(over_limit)?;
+    let over_limit = Error::Limit {
+        name: "decompressed_size",
+        limit: limits.decompressed_size,
+    };
+    let size = usize::try_from(size)
+        .ok()
+        .filter(|_| size <= limits.decompressed_size)
+        .ok_or(over_limit)?;
     // LZ4 cannot expand more than this, so a forged size allocates nothing.
     if size / 255 > compressed.len() {
         return Err(Error::damaged("a block claims more bytes than it can hold"));

@@ -15,7 +15,11 @@ pub(crate) struct Outside {
 
 impl Outside {
     pub fn add_to<'a>(&'a self, links: ReadLinks<'a>) -> ReadLinks<'a> {
-        ReadLinks { outside_objects: &self.objects, outside_prefabs: &self.prefabs, ..links }
+        ReadLinks {
+            outside_objects: &self.objects,
+            outside_prefabs: &self.prefabs,
+            ..links
+        }
     }
 }
 
@@ -61,7 +65,13 @@ impl Fills {
     }
 
     /// Appends a part of a stream to `out`, with its holes filled.
-    pub fn splice(&self, entry: &Entry, stream: &Stream, range: Range<usize>, out: &mut Vec<u8>) -> Result<(), Error> {
+    pub fn splice(
+        &self,
+        entry: &Entry,
+        stream: &Stream,
+        range: Range<usize>,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Error> {
         self.splice_within(entry, stream, range, out, crate::limits::VALUE_DEPTH)
     }
 
@@ -73,14 +83,22 @@ impl Fills {
         out: &mut Vec<u8>,
         depth: u32,
     ) -> Result<(), Error> {
-        let holes = &stream.holes[stream.holes.partition_point(|hole| (hole.offset as usize) < range.start)..];
+        let holes = &stream.holes[stream
+            .holes
+            .partition_point(|hole| (hole.offset as usize) < range.start)..];
         let mut from = range.start;
-        for hole in holes.iter().take_while(|hole| (hole.offset as usize) < range.end) {
+        for hole in holes
+            .iter()
+            .take_while(|hole| (hole.offset as usize) < range.end)
+        {
             out.extend_from_slice(&stream.bytes.0[from..hole.offset as usize]);
             from = hole.offset as usize + 1;
             self.put(entry, hole.fill, out, depth)?;
             if out.len() as u64 > entry.limit {
-                return Err(Error::Limit { name: "decompressed_size", limit: entry.limit });
+                return Err(Error::Limit {
+                    name: "decompressed_size",
+                    limit: entry.limit,
+                });
             }
         }
         out.extend_from_slice(&stream.bytes.0[from..range.end]);
@@ -88,7 +106,13 @@ impl Fills {
     }
 
     /// Appends the value of one hole.
-    pub fn put(&self, entry: &Entry, fill: Fill, out: &mut Vec<u8>, depth: u32) -> Result<(), Error> {
+    pub fn put(
+        &self,
+        entry: &Entry,
+        fill: Fill,
+        out: &mut Vec<u8>,
+        depth: u32,
+    ) -> Result<(), Error> {
         let given = match fill {
             Fill::Parameter(index) => self.arguments.get(index as usize),
             Fill::Late(index) => self.lates.get(index as usize),

@@ -37,7 +37,11 @@ impl FirstUse {
             self.used += 1;
             u64::from(self.used - 1)
         });
-        if index < count as u64 { Ok(index as u32) } else { Err(ReadError::new("an index out of range")) }
+        if index < count as u64 {
+            Ok(index as u32)
+        } else {
+            Err(ReadError::new("an index out of range"))
+        }
     }
 }
 
@@ -53,7 +57,14 @@ pub struct RowWriter {
 impl RowWriter {
     /// Adds a row.
     pub fn push(&mut self, row: Row) {
-        put_varint(&mut self.rows, if row.parent == NONE { 0 } else { self.count - row.parent });
+        put_varint(
+            &mut self.rows,
+            if row.parent == NONE {
+                0
+            } else {
+                self.count - row.parent
+            },
+        );
         self.looks.put(&mut self.rows, row.look);
         if row.instance == NONE {
             self.rows.push(0);
@@ -76,7 +87,14 @@ impl RowWriter {
 pub fn derivations(rows: impl Iterator<Item = (u32, u32)>) -> Bytes {
     let (mut bytes, mut seeds) = (Vec::new(), FirstUse::default());
     for (row, (base, seed)) in (0i128..).zip(rows) {
-        put_signed(&mut bytes, if base == NONE { 0 } else { row - i128::from(base) });
+        put_signed(
+            &mut bytes,
+            if base == NONE {
+                0
+            } else {
+                row - i128::from(base)
+            },
+        );
         seeds.put(&mut bytes, seed);
     }
     Bytes(bytes)
@@ -89,20 +107,27 @@ pub(super) fn read_rows(tables: &Tables) -> Result<Vec<Row>, ReadError> {
     for row in 0..tables.row_count {
         let parent = match u32::read(&mut reader)? {
             0 => NONE,
-            back => row.checked_sub(back).ok_or_else(|| ReadError::new("a parent before the first object"))?,
+            back => row
+                .checked_sub(back)
+                .ok_or_else(|| ReadError::new("a parent before the first object"))?,
         };
         let look = looks.read(&mut reader, tables.looks.len())?;
         let instance = match i64::read(&mut reader)? {
             0 => NONE,
             step => {
-                last_instance = last_instance.saturating_add(if step < 0 { step } else { step - 1 });
+                last_instance =
+                    last_instance.saturating_add(if step < 0 { step } else { step - 1 });
                 if last_instance as u64 >= tables.instances.len() as u64 {
                     return Err(ReadError::new("a member of an unknown instance"));
                 }
                 last_instance as u32
             }
         };
-        rows.push(Row { parent, look, instance });
+        rows.push(Row {
+            parent,
+            look,
+            instance,
+        });
     }
     reader.finish()?;
     Ok(rows)
@@ -118,9 +143,13 @@ pub(super) fn derive_guids(tables: &Tables) -> Vec<Guid> {
     for row in 0..count {
         let mut read = || {
             let back = i64::read(&mut reader).ok()?;
-            let base =
-                usize::try_from((row as i64).checked_sub(back)?).ok().filter(|&base| base != row && base < count);
-            Some((base, tables.seeds[seeds.read(&mut reader, tables.seeds.len()).ok()? as usize]))
+            let base = usize::try_from((row as i64).checked_sub(back)?)
+                .ok()
+                .filter(|&base| base != row && base < count);
+            Some((
+                base,
+                tables.seeds[seeds.read(&mut reader, tables.seeds.len()).ok()? as usize],
+            ))
         };
         derivations.push(Some(read().unwrap_or((None, Seed::Name(0, row as u32)))));
     }
@@ -130,7 +159,9 @@ pub(super) fn derive_guids(tables: &Tables) -> Vec<Guid> {
     let mut waiting = Vec::new();
     for row in 0..count {
         let mut next = Some(row);
-        while let Some((row, (base, seed))) = next.and_then(|row| Some((row, derivations[row].take()?))) {
+        while let Some((row, (base, seed))) =
+            next.and_then(|row| Some((row, derivations[row].take()?)))
+        {
             waiting.push((row, base, seed));
             next = base;
         }

@@ -43,7 +43,12 @@ pub trait Hierarchy {
     /// Where an object is in the world.
     fn position(&self, id: Self::Id) -> DVec3;
     /// Visits the objects in `scope` that have a name, each once, in any order.
-    fn each_named(&self, name: &str, scope: Scope<Self::Id>, visit: Visitor<'_, Self::Id>) -> ControlFlow<()>;
+    fn each_named(
+        &self,
+        name: &str,
+        scope: Scope<Self::Id>,
+        visit: Visitor<'_, Self::Id>,
+    ) -> ControlFlow<()>;
 
     /// Whether an object belongs to this machine's player.
     fn is_local(&self, _id: Self::Id) -> bool {
@@ -67,14 +72,17 @@ pub trait Hierarchy {
 
     /// Whether an instance, or one nested in it, made an object.
     fn is_member(&self, id: Self::Id, instantiator: Self::Id) -> bool {
-        std::iter::successors(self.instantiator(id), |&id| self.instantiator(id)).any(|id| id == instantiator)
+        std::iter::successors(self.instantiator(id), |&id| self.instantiator(id))
+            .any(|id| id == instantiator)
     }
 
     /// Whether an object is in a scope.
     fn is_within(&self, id: Self::Id, scope: Scope<Self::Id>) -> bool {
         match scope {
             Scope::Subtree(root) => self.lineage(id).any(|id| id == root),
-            Scope::Instance(root) => self.lineage(id).any(|id| id == root) || self.is_member(id, root),
+            Scope::Instance(root) => {
+                self.lineage(id).any(|id| id == root) || self.is_member(id, root)
+            }
             Scope::Everywhere => true,
         }
     }
@@ -83,7 +91,10 @@ pub trait Hierarchy {
     fn scene_order(&self, a: Self::Id, b: Self::Id) -> std::cmp::Ordering {
         let (depth_a, depth_b) = (self.depth(a), self.depth(b));
         let level = depth_a.min(depth_b);
-        let pairs = self.lineage(a).skip(depth_a - level).zip(self.lineage(b).skip(depth_b - level));
+        let pairs = self
+            .lineage(a)
+            .skip(depth_a - level)
+            .zip(self.lineage(b).skip(depth_b - level));
         match pairs.take_while(|(a, b)| a != b).last() {
             Some((a, b)) => self.rank(a).cmp(&self.rank(b)),
             None => depth_a.cmp(&depth_b),
@@ -116,6 +127,10 @@ impl Search {
 
     /// The reference as an author writes it; a path stands bare.
     pub fn spell(self, text: &str) -> String {
-        if self == Self::Path { text.to_owned() } else { format!("{self:?}({text:?})") }
+        if self == Self::Path {
+            text.to_owned()
+        } else {
+            format!("{self:?}({text:?})")
+        }
     }
 }

@@ -42,8 +42,12 @@ pub fn select<'a, H: Hierarchy>(
     let mut everywhere = Selection::every(name);
     let start = match origin {
         Origin::Holder(holder) => {
-            everywhere.except = Some(holder).filter(|_| rule.skip_owner && tree.is_named(holder, everywhere.name));
-            let inside = Selection { scope: Scope::Subtree(holder), ..everywhere };
+            everywhere.except =
+                Some(holder).filter(|_| rule.skip_owner && tree.is_named(holder, everywhere.name));
+            let inside = Selection {
+                scope: Scope::Subtree(holder),
+                ..everywhere
+            };
             if any(&inside) {
                 return Some(inside);
             } else if rule.inside_only {
@@ -53,14 +57,32 @@ pub fn select<'a, H: Hierarchy>(
         }
         Origin::Part(part) => part,
     };
-    let scopes = start.into_iter().flat_map(|start| scopes_around(tree, start)).chain([Scope::Everywhere]);
-    let mut found = scopes.map(|scope| Selection { scope, ..everywhere }).find(|selection| any(selection))?;
-    let own_part = Selection { part: Some(start.and_then(|start| tree.part_of(start))), ..found };
+    let scopes = start
+        .into_iter()
+        .flat_map(|start| scopes_around(tree, start))
+        .chain([Scope::Everywhere]);
+    let mut found = scopes
+        .map(|scope| Selection {
+            scope,
+            ..everywhere
+        })
+        .find(|selection| any(selection))?;
+    let own_part = Selection {
+        part: Some(start.and_then(|start| tree.part_of(start))),
+        ..found
+    };
     if any(&own_part) {
         found = own_part;
     }
-    let local = Selection { local: true, ..found };
-    Some(if !rule.nearest && any(&local) { local } else { found })
+    let local = Selection {
+        local: true,
+        ..found
+    };
+    Some(if !rule.nearest && any(&local) {
+        local
+    } else {
+        found
+    })
 }
 
 /// The instances and parts around an object, innermost first. A member that has left its instantiator's subtree is
@@ -74,7 +96,9 @@ fn scopes_around<H: Hierarchy>(tree: &H, start: H::Id) -> impl Iterator<Item = S
         };
         let parent = tree.parent(id);
         let left = std::iter::successors(tree.instantiator(id), move |&id| tree.instantiator(id))
-            .take_while(move |&root| !parent.is_some_and(|parent| parent == root || tree.is_member(parent, root)));
+            .take_while(move |&root| {
+                !parent.is_some_and(|parent| parent == root || tree.is_member(parent, root))
+            });
         own.into_iter().chain(left.map(Scope::Instance))
     })
 }
@@ -82,7 +106,13 @@ fn scopes_around<H: Hierarchy>(tree: &H, start: H::Id) -> impl Iterator<Item = S
 impl<'a, Id: Copy + Eq> Selection<'a, Id> {
     /// Every object with a name.
     pub fn every(name: &'a str) -> Self {
-        Self { name: name.trim(), scope: Scope::Everywhere, part: None, local: false, except: None }
+        Self {
+            name: name.trim(),
+            scope: Scope::Everywhere,
+            part: None,
+            local: false,
+            except: None,
+        }
     }
 
     /// Visits the objects that `accept` lets through, in any order.
@@ -99,13 +129,18 @@ impl<'a, Id: Copy + Eq> Selection<'a, Id> {
             let is_left = Some(id) != self.except
                 && (!self.local || tree.is_local(id))
                 && self.part.is_none_or(|part| tree.part_of(id) == part);
-            if is_left && accept(id) { visit(id) } else { ControlFlow::Continue(()) }
+            if is_left && accept(id) {
+                visit(id)
+            } else {
+                ControlFlow::Continue(())
+            }
         })
     }
 
     /// Whether there is one.
     pub fn any<H: Hierarchy<Id = Id>>(&self, tree: &H, accept: &dyn Fn(Id) -> bool) -> bool {
-        self.each(tree, accept, &mut |_| ControlFlow::Break(())).is_break()
+        self.each(tree, accept, &mut |_| ControlFlow::Break(()))
+            .is_break()
     }
 
     /// Folds over the objects, in any order.
@@ -142,7 +177,10 @@ impl<'a, Id: Copy + Eq> Selection<'a, Id> {
         near: Option<DVec3>,
     ) -> Option<Id> {
         let best = self.fold(tree, accept, None, |best, id| {
-            let candidate = (near.map_or(0.0, |point| tree.position(id).distance_squared(point)), id);
+            let candidate = (
+                near.map_or(0.0, |point| tree.position(id).distance_squared(point)),
+                id,
+            );
             Some(best.map_or(candidate, |best| nearer(tree, best, candidate)))
         });
         best.map(|(_, id)| id)
@@ -151,5 +189,13 @@ impl<'a, Id: Copy + Eq> Selection<'a, Id> {
 
 /// Of two objects with their squared distances, the one that `Nearest` prefers.
 pub fn nearer<H: Hierarchy>(tree: &H, a: (f64, H::Id), b: (f64, H::Id)) -> (f64, H::Id) {
-    if a.0.total_cmp(&b.0).then_with(|| tree.scene_order(a.1, b.1)).is_le() { a } else { b }
+    if a.0
+        .total_cmp(&b.0)
+        .then_with(|| tree.scene_order(a.1, b.1))
+        .is_le()
+    {
+        a
+    } else {
+        b
+    }
 }

@@ -26,7 +26,9 @@ impl fmt::Display for PathError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::KeyNotFirst => "`G:` must be the first piece of a path",
-            Self::ParentNotFirst => "`P:` must be the first piece of a path, or follow `G:` directly",
+            Self::ParentNotFirst => {
+                "`P:` must be the first piece of a path, or follow `G:` directly"
+            }
             Self::UpAfterName => "`..` cannot follow a name in a path",
             Self::Dot => "`.` must be the whole path",
             Self::EmptyPiece => "a piece of the path is empty",
@@ -82,20 +84,32 @@ impl<'a> Path<'a> {
         if text.is_empty() || body == "." {
             return Ok(path);
         }
-        let filled = |text: &'a str| Some(text.trim()).filter(|text| !text.is_empty()).ok_or(PathError::EmptyPiece);
+        let filled = |text: &'a str| {
+            Some(text.trim())
+                .filter(|text| !text.is_empty())
+                .ok_or(PathError::EmptyPiece)
+        };
         let mut offset = 0;
         for raw in body.split('/') {
             let piece = filled(raw)?;
             let after_name = !path.names.is_empty();
             if let Some(key) = piece.strip_prefix("G:") {
-                path.key = Some(if offset == 0 { filled(key)? } else { return Err(PathError::KeyNotFirst) });
+                path.key = Some(if offset == 0 {
+                    filled(key)?
+                } else {
+                    return Err(PathError::KeyNotFirst);
+                });
             } else if let Some(name) = piece.strip_prefix("P:") {
                 if path.ancestor.is_some() || path.ups > 0 || after_name {
                     return Err(PathError::ParentNotFirst);
                 }
                 path.ancestor = Some(filled(name)?);
             } else if piece == ".." {
-                path.ups += if after_name { return Err(PathError::UpAfterName) } else { 1 };
+                path.ups += if after_name {
+                    return Err(PathError::UpAfterName);
+                } else {
+                    1
+                };
             } else if piece == "." {
                 return Err(PathError::Dot);
             } else if !after_name {
@@ -129,8 +143,10 @@ impl<'a> Path<'a> {
         }
         if let Some(name) = self.ancestor {
             let is_last = self.ups == 0 && self.names.is_empty();
-            let found =
-                at.and_then(|at| tree.lineage(at).find(|&id| tree.is_named(id, name) && (!is_last || accept(id))));
+            let found = at.and_then(|at| {
+                tree.lineage(at)
+                    .find(|&id| tree.is_named(id, name) && (!is_last || accept(id)))
+            });
             at = Some(found.ok_or(Miss::Ancestor)?);
         }
         for _ in 0..self.ups {
@@ -150,11 +166,17 @@ impl<'a> Path<'a> {
         let mut upward = self.names.rsplit('/').map(str::trim);
         let Some(last) = upward.next().filter(|last| !last.is_empty()) else {
             let target = start.ok_or(Miss::Names(None))?;
-            return if accept(target) { Ok(Hit { target, tied: None }) } else { Err(Miss::Rejected(target)) };
+            return if accept(target) {
+                Ok(Hit { target, tied: None })
+            } else {
+                Err(Miss::Rejected(target))
+            };
         };
         let matches_ancestors = |id: H::Id| {
             let mut between = tree.lineage(id).skip(1).take_while(|&id| Some(id) != start);
-            upward.clone().all(|name| between.any(|id| tree.is_named(id, name)))
+            upward
+                .clone()
+                .all(|name| between.any(|id| tree.is_named(id, name)))
         };
         let mut best: Option<(usize, Hit<H::Id>)> = None;
         let mut consider = |id| {
@@ -163,9 +185,18 @@ impl<'a> Path<'a> {
             if could_win && Some(id) != start && accept(id) && matches_ancestors(id) {
                 let precedes = |other| tree.scene_order(id, other) == Ordering::Less;
                 let hit = match best.filter(|(shallowest, _)| *shallowest == depth) {
-                    None => Hit { target: id, tied: None },
-                    Some((_, hit)) if precedes(hit.target) => Hit { target: id, tied: Some(hit.target) },
-                    Some((_, hit)) if hit.tied.is_none_or(precedes) => Hit { tied: Some(id), ..hit },
+                    None => Hit {
+                        target: id,
+                        tied: None,
+                    },
+                    Some((_, hit)) if precedes(hit.target) => Hit {
+                        target: id,
+                        tied: Some(hit.target),
+                    },
+                    Some((_, hit)) if hit.tied.is_none_or(precedes) => Hit {
+                        tied: Some(id),
+                        ..hit
+                    },
                     Some((_, hit)) => hit,
                 };
                 best = Some((depth, hit));
@@ -184,20 +215,32 @@ impl<'a> Path<'a> {
     fn narrow<H: Hierarchy>(&self, tree: &H, start: Option<H::Id>) -> Scopes<H::Id> {
         let (mut scopes, mut has_skipped) = (Scopes::default(), false);
         scopes[0] = Some(start.map_or(Scope::Everywhere, Scope::Subtree));
-        for name in self.names.rsplit_once('/').into_iter().flat_map(|(leading, _)| leading.split('/')) {
+        for name in self
+            .names
+            .rsplit_once('/')
+            .into_iter()
+            .flat_map(|(leading, _)| leading.split('/'))
+        {
             let (mut matches, mut count) = ([None; FEW_SCOPES], 0);
             let overflow = scopes.into_iter().flatten().try_for_each(|scope| {
                 tree.each_named(name.trim(), scope, &mut |id| {
                     if scope != Scope::Subtree(id) {
-                        *matches.get_mut(count).map_or(ControlFlow::Break(()), ControlFlow::Continue)? = Some(id);
+                        *matches
+                            .get_mut(count)
+                            .map_or(ControlFlow::Break(()), ControlFlow::Continue)? = Some(id);
                         count += 1;
                     }
                     ControlFlow::Continue(())
                 })
             });
             if overflow.is_continue() {
-                let is_outermost =
-                    |&id: &H::Id| count == 1 || !tree.lineage(id).skip(1).any(|it| matches.contains(&Some(it)));
+                let is_outermost = |&id: &H::Id| {
+                    count == 1
+                        || !tree
+                            .lineage(id)
+                            .skip(1)
+                            .any(|it| matches.contains(&Some(it)))
+                };
                 scopes = matches.map(|id| id.filter(is_outermost).map(Scope::Subtree));
             } else if std::mem::replace(&mut has_skipped, true) {
                 break;

@@ -5,7 +5,12 @@ use foldhash::HashSet;
 use super::{Body, Fields, Names, Schema, Type, TypeIndex};
 
 /// The first thing that differs between a type in a pack and one in the game, or `None` if they are the same.
-pub fn difference(pack: &Schema, packed: TypeIndex, game: &Schema, current: TypeIndex) -> Option<String> {
+pub fn difference(
+    pack: &Schema,
+    packed: TypeIndex,
+    game: &Schema,
+    current: TypeIndex,
+) -> Option<String> {
     let mut seen = HashSet::default();
     let mut pending: Vec<Pair> = vec![(packed, current, "the type".to_owned())];
     while let Some((packed, current, place)) = pending.pop() {
@@ -16,8 +21,12 @@ pub fn difference(pack: &Schema, packed: TypeIndex, game: &Schema, current: Type
         match (&pack[packed], &game[current]) {
             (Type::Option(a), Type::Option(b)) | (Type::List(a), Type::List(b)) => also(a, b),
             (Type::Array(a, n), Type::Array(b, m)) if n == m => also(a, b),
-            (Type::Tuple(a), Type::Tuple(b)) if a.len() == b.len() => a.iter().zip(b).for_each(|(a, b)| also(a, b)),
-            (Type::Map(a, c), Type::Map(b, d)) => [(a, b), (c, d)].into_iter().for_each(|(a, b)| also(a, b)),
+            (Type::Tuple(a), Type::Tuple(b)) if a.len() == b.len() => {
+                a.iter().zip(b).for_each(|(a, b)| also(a, b))
+            }
+            (Type::Map(a, c), Type::Map(b, d)) => {
+                [(a, b), (c, d)].into_iter().for_each(|(a, b)| also(a, b))
+            }
             (Type::Named(a), Type::Named(b)) => {
                 if let Err(found) = compare_bodies(&b.names.name, &a.body, &b.body, &mut pending) {
                     return Some(found);
@@ -26,7 +35,9 @@ pub fn difference(pack: &Schema, packed: TypeIndex, game: &Schema, current: Type
             (a, b) if a == b => {}
             _ => {
                 let (packed, current) = (pack.spell(packed), game.spell(current));
-                return Some(format!("{place} has `{packed}` in the pack and `{current}` in the game"));
+                return Some(format!(
+                    "{place} has `{packed}` in the pack and `{current}` in the game"
+                ));
             }
         }
     }
@@ -36,28 +47,60 @@ pub fn difference(pack: &Schema, packed: TypeIndex, game: &Schema, current: Type
 /// Two types to compare, and where they stand.
 type Pair = (TypeIndex, TypeIndex, String);
 
-fn compare_bodies(owner: &str, packed: &Body, current: &Body, pending: &mut Vec<Pair>) -> Result<(), String> {
+fn compare_bodies(
+    owner: &str,
+    packed: &Body,
+    current: &Body,
+    pending: &mut Vec<Pair>,
+) -> Result<(), String> {
     match (packed, current) {
         (Body::Struct(a), Body::Struct(b)) => compare_fields(owner, a, b, pending),
         (Body::Enum(a), Body::Enum(b)) => {
-            compare_names("variant", owner, a.iter().map(|it| &it.names), b.iter().map(|it| &it.names))?;
+            compare_names(
+                "variant",
+                owner,
+                a.iter().map(|it| &it.names),
+                b.iter().map(|it| &it.names),
+            )?;
             a.iter().zip(b).try_for_each(|(a, b)| {
-                compare_fields(&format!("{owner}::{}", b.names.name), &a.fields, &b.fields, pending)
+                compare_fields(
+                    &format!("{owner}::{}", b.names.name),
+                    &a.fields,
+                    &b.fields,
+                    pending,
+                )
             })
         }
-        _ => Err(format!("`{owner}` is a struct in one and an enum in the other")),
+        _ => Err(format!(
+            "`{owner}` is a struct in one and an enum in the other"
+        )),
     }
 }
 
-fn compare_fields(owner: &str, packed: &Fields, current: &Fields, pending: &mut Vec<Pair>) -> Result<(), String> {
-    compare_names("field", owner, packed.list.iter().map(|it| &it.names), current.list.iter().map(|it| &it.names))?;
+fn compare_fields(
+    owner: &str,
+    packed: &Fields,
+    current: &Fields,
+    pending: &mut Vec<Pair>,
+) -> Result<(), String> {
+    compare_names(
+        "field",
+        owner,
+        packed.list.iter().map(|it| &it.names),
+        current.list.iter().map(|it| &it.names),
+    )?;
     for (a, b) in packed.list.iter().zip(&current.list) {
         let place = format!("the field `{owner}.{}`", b.names.name);
         if a.has_default != b.has_default {
-            return Err(format!("{place} has a default only in the {}", if a.has_default { "pack" } else { "game" }));
+            return Err(format!(
+                "{place} has a default only in the {}",
+                if a.has_default { "pack" } else { "game" }
+            ));
         }
         if a.rule != b.rule {
-            return Err(format!("{place} differs in `skip_owner`, `inside_only` or `nearest`"));
+            return Err(format!(
+                "{place} differs in `skip_owner`, `inside_only` or `nearest`"
+            ));
         }
         pending.push((a.ty, b.ty, place));
     }

@@ -16,7 +16,9 @@ pub fn export_schema(path: impl AsRef<Path>) -> Result<(), Error> {
         return Ok(());
     }
     let staged = Replacement::stage(path, text.as_bytes(), Durability::Synced);
-    staged.and_then(Replacement::commit).map_err(|cause| Error::io(path, cause))
+    staged
+        .and_then(Replacement::commit)
+        .map_err(|cause| Error::io(path, cause))
 }
 
 /// What [`export_schema`] writes, for a test that the committed file is current.
@@ -28,16 +30,29 @@ pub fn schema_text() -> String {
 pub fn builtin_schema_text() -> String {
     let mut builder = SchemaBuilder::default();
     <crate::Transform as crate::SceneValue>::describe(&mut builder);
-    text_of(builder, &[<crate::GltfMesh as crate::SceneComponent>::registration()])
+    text_of(
+        builder,
+        &[<crate::GltfMesh as crate::SceneComponent>::registration()],
+    )
 }
 
 fn text_of(mut builder: SchemaBuilder, components: &[&registry::Registration]) -> String {
-    let components: Vec<_> = components.iter().map(|component| (component.describe)(&mut builder)).collect();
-    let mut types: Vec<_> = builder.paths.iter().map(|(&index, &path)| (path, index)).collect();
+    let components: Vec<_> = components
+        .iter()
+        .map(|component| (component.describe)(&mut builder))
+        .collect();
+    let mut types: Vec<_> = builder
+        .paths
+        .iter()
+        .map(|(&index, &path)| (path, index))
+        .collect();
     types.sort();
-    let mut text = "// Written by `scenebake::export_schema`.\nSchema(version: 1, types: [\n".to_owned();
+    let mut text =
+        "// Written by `scenebake::export_schema`.\nSchema(version: 1, types: [\n".to_owned();
     for (path, index) in types {
-        let Type::Named(definition) = &builder.schema[index] else { continue };
+        let Type::Named(definition) = &builder.schema[index] else {
+            continue;
+        };
         let body = match &definition.body {
             Body::Struct(fields) => format!("Struct({})", builder.fields(fields, "    ")),
             Body::Enum(variants) => {
@@ -58,7 +73,11 @@ fn text_of(mut builder: SchemaBuilder, components: &[&registry::Registration]) -
 }
 
 fn names(Names { name, aliases }: &Names) -> String {
-    if aliases.is_empty() { format!("name: {name:?}") } else { format!("name: {name:?}, aliases: {aliases:?}") }
+    if aliases.is_empty() {
+        format!("name: {name:?}")
+    } else {
+        format!("name: {name:?}, aliases: {aliases:?}")
+    }
 }
 
 impl SchemaBuilder {
@@ -73,11 +92,22 @@ impl SchemaBuilder {
                 ("inside_only", field.rule.inside_only),
                 ("nearest", field.rule.nearest),
             ];
-            let flags: String =
-                flags.iter().filter(|(_, set)| *set).map(|(flag, _)| format!(", {flag}: true")).collect();
-            format!("{indent}    ({}, type: {}{flags}),\n", names(&field.names), self.expression(field.ty))
+            let flags: String = flags
+                .iter()
+                .filter(|(_, set)| *set)
+                .map(|(flag, _)| format!(", {flag}: true"))
+                .collect();
+            format!(
+                "{indent}    ({}, type: {}{flags}),\n",
+                names(&field.names),
+                self.expression(field.ty)
+            )
         });
-        format!("{:?}([\n{}{indent}])", fields.style, lines.collect::<String>())
+        format!(
+            "{:?}([\n{}{indent}])",
+            fields.style,
+            lines.collect::<String>()
+        )
     }
 
     fn expression(&self, ty: TypeIndex) -> String {
@@ -89,9 +119,20 @@ impl SchemaBuilder {
             Type::List(item) => format!("List({})", self.expression(*item)),
             Type::Array(item, length) => format!("Array({}, {length})", self.expression(*item)),
             Type::Tuple(items) => {
-                format!("Tuple([{}])", items.iter().map(|item| self.expression(*item)).collect::<Vec<_>>().join(", "))
+                format!(
+                    "Tuple([{}])",
+                    items
+                        .iter()
+                        .map(|item| self.expression(*item))
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
             }
-            Type::Map(key, value) => format!("Map({}, {})", self.expression(*key), self.expression(*value)),
+            Type::Map(key, value) => format!(
+                "Map({}, {})",
+                self.expression(*key),
+                self.expression(*value)
+            ),
             Type::Named(_) => format!("Named({:?})", self.paths[&ty]),
             plain => format!("{plain:?}"),
         }

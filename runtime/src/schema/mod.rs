@@ -83,7 +83,11 @@ impl Integer {
     /// The largest value, and the magnitude of the smallest.
     pub fn bounds(self) -> (u128, u128) {
         let all = u128::MAX >> (128 - self.bits.clamp(1, 128));
-        if self.signed { (all >> 1, (all >> 1) + 1) } else { (all, 0) }
+        if self.signed {
+            (all >> 1, (all >> 1) + 1)
+        } else {
+            (all, 0)
+        }
     }
 
     /// Appends the number, unless it is out of range.
@@ -91,7 +95,9 @@ impl Integer {
         let (above, below) = self.bounds();
         let fits = magnitude <= if negative { below } else { above };
         match (fits, self.signed) {
-            (true, true) if negative => crate::codec::put_signed(out, (magnitude as i128).wrapping_neg()),
+            (true, true) if negative => {
+                crate::codec::put_signed(out, (magnitude as i128).wrapping_neg())
+            }
             (true, true) => crate::codec::put_signed(out, magnitude as i128),
             (true, false) => crate::codec::put_varint(out, magnitude),
             (false, _) => {}
@@ -121,7 +127,10 @@ pub struct Names {
 impl Names {
     /// From generated code.
     pub fn new(name: &str, aliases: &[&str]) -> Self {
-        Self { name: name.to_owned(), aliases: aliases.iter().map(|&alias| alias.to_owned()).collect() }
+        Self {
+            name: name.to_owned(),
+            aliases: aliases.iter().map(|&alias| alias.to_owned()).collect(),
+        }
     }
 
     /// Whether `name` is its current or a former name.
@@ -160,7 +169,9 @@ pub struct Fields {
 impl Fields {
     /// The one field of a newtype.
     pub fn newtype(&self) -> Option<&Field> {
-        self.list.first().filter(|_| self.style == Style::Tuple && self.list.len() == 1)
+        self.list
+            .first()
+            .filter(|_| self.style == Style::Tuple && self.list.len() == 1)
     }
 
     /// Appends the mask that says which fields are present.
@@ -216,9 +227,14 @@ impl Type {
             Type::Tuple(items) => items.iter_mut().for_each(visit),
             Type::Map(key, value) => [key, value].into_iter().for_each(visit),
             Type::Named(definition) => match &mut definition.body {
-                Body::Struct(fields) => fields.list.iter_mut().for_each(|field| visit(&mut field.ty)),
+                Body::Struct(fields) => fields
+                    .list
+                    .iter_mut()
+                    .for_each(|field| visit(&mut field.ty)),
                 Body::Enum(variants) => {
-                    let fields = variants.iter_mut().flat_map(|variant| &mut variant.fields.list);
+                    let fields = variants
+                        .iter_mut()
+                        .flat_map(|variant| &mut variant.fields.list);
                     fields.for_each(|field| visit(&mut field.ty));
                 }
             },
@@ -253,7 +269,9 @@ impl Schema {
     /// Whether every index is in range.
     pub(crate) fn is_closed(&mut self) -> bool {
         let (count, mut closed) = (self.types.len(), true);
-        self.types.iter_mut().for_each(|ty| ty.for_each_part(|part| closed &= (part.0 as usize) < count));
+        self.types
+            .iter_mut()
+            .for_each(|ty| ty.for_each_part(|part| closed &= (part.0 as usize) < count));
         closed
     }
 
@@ -282,12 +300,16 @@ impl Schema {
 
     /// `budget` ends the spelling of a forged type that holds itself.
     fn spell_within(&self, ty: TypeIndex, budget: &mut u32) -> String {
-        let Some(left) = budget.checked_sub(1) else { return "…".to_owned() };
+        let Some(left) = budget.checked_sub(1) else {
+            return "…".to_owned();
+        };
         *budget = left;
         let mut spell = |part: &TypeIndex| self.spell_within(*part, budget);
         match &self[ty] {
             Type::Bool => "bool".to_owned(),
-            Type::Integer(Integer { signed, bits }) => format!("{}{bits}", if *signed { 'i' } else { 'u' }),
+            Type::Integer(Integer { signed, bits }) => {
+                format!("{}{bits}", if *signed { 'i' } else { 'u' })
+            }
             Type::F32 => "f32".to_owned(),
             Type::F64 => "f64".to_owned(),
             Type::Char => "char".to_owned(),
@@ -302,7 +324,10 @@ impl Schema {
             Type::Option(inner) => format!("Option<{}>", spell(inner)),
             Type::List(item) => format!("Vec<{}>", spell(item)),
             Type::Array(item, length) => format!("[{}; {length}]", spell(item)),
-            Type::Tuple(items) => format!("({})", items.iter().map(spell).collect::<Vec<_>>().join(", ")),
+            Type::Tuple(items) => format!(
+                "({})",
+                items.iter().map(spell).collect::<Vec<_>>().join(", ")
+            ),
             Type::Map(key, value) => format!("Map<{}, {}>", spell(key), spell(value)),
             Type::Named(definition) => definition.names.name.clone(),
         }
@@ -333,7 +358,12 @@ impl SchemaBuilder {
         self.define_erased(TypeId::of::<T>(), std::any::type_name::<T>(), definition)
     }
 
-    fn define_erased(&mut self, id: TypeId, path: &'static str, definition: fn(&mut Self) -> Definition) -> TypeIndex {
+    fn define_erased(
+        &mut self,
+        id: TypeId,
+        path: &'static str,
+        definition: fn(&mut Self) -> Definition,
+    ) -> TypeIndex {
         if let Some(&index) = self.named.get(&id) {
             return index;
         }

@@ -28,11 +28,16 @@ impl Arguments<'_> {
     pub fn set<T: SceneValue>(&mut self, parameter: &str, value: &T) -> Result<(), Error> {
         let (entry, index) = (self.entry, self.index_of(parameter)?);
         let ty = entry.ty(entry.tables.parameters[index].ty);
-        let fit = *self.fits.entry((self.source, index, TypeId::of::<T>())).or_insert_with(|| {
-            let (schema, given) = Schema::of::<T>();
-            fit(&entry.schema, ty, &schema, given)
-        });
-        let Some(options) = fit else { return self.set_value(parameter, &Value::of(value)?) };
+        let fit = *self
+            .fits
+            .entry((self.source, index, TypeId::of::<T>()))
+            .or_insert_with(|| {
+                let (schema, given) = Schema::of::<T>();
+                fit(&entry.schema, ty, &schema, given)
+            });
+        let Some(options) = fit else {
+            return self.set_value(parameter, &Value::of(value)?);
+        };
         self.put(index, |writer| {
             (0..options).for_each(|_| true.write(writer));
             value.write(writer);
@@ -41,25 +46,52 @@ impl Arguments<'_> {
     }
 
     /// Gives a parameter its value, if there is one.
-    pub fn set_if_given<T: SceneValue>(&mut self, parameter: &str, value: &Option<T>) -> Result<(), Error> {
-        value.as_ref().map_or(Ok(()), |value| self.set(parameter, value))
+    pub fn set_if_given<T: SceneValue>(
+        &mut self,
+        parameter: &str,
+        value: &Option<T>,
+    ) -> Result<(), Error> {
+        value
+            .as_ref()
+            .map_or(Ok(()), |value| self.set(parameter, value))
     }
 
     pub(crate) fn set_value(&mut self, parameter: &str, value: &Value) -> Result<(), Error> {
         let (entry, index) = (self.entry, self.index_of(parameter)?);
         self.put(index, |writer| {
-            Fitter::write_whole(&entry.schema, entry.ty(entry.tables.parameters[index].ty), value, writer)
+            Fitter::write_whole(
+                &entry.schema,
+                entry.ty(entry.tables.parameters[index].ty),
+                value,
+                writer,
+            )
         })
     }
 
     pub(crate) fn index_of(&self, parameter: &str) -> Result<usize, Error> {
-        let names = || self.entry.tables.parameters.iter().map(|parameter| &**self.entry.text(parameter.name));
+        let names = || {
+            self.entry
+                .tables
+                .parameters
+                .iter()
+                .map(|parameter| &**self.entry.text(parameter.name))
+        };
         names().position(|name| name == parameter).ok_or_else(|| {
-            self.error(parameter, format!("there is no such parameter; it has {:?}", names().collect::<Vec<_>>()))
+            self.error(
+                parameter,
+                format!(
+                    "there is no such parameter; it has {:?}",
+                    names().collect::<Vec<_>>()
+                ),
+            )
         })
     }
 
-    fn put(&mut self, index: usize, write: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>) -> Result<(), Error> {
+    fn put(
+        &mut self,
+        index: usize,
+        write: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let parameter = &self.entry.tables.parameters[index];
         let (start, first_object) = (self.fills.bytes.len(), self.fills.outside.objects.len());
         let mut writer = Writer::new(&mut self.fills.bytes, &mut self.fills.outside);
@@ -72,10 +104,17 @@ impl Arguments<'_> {
         if let Type::List(item) = schema[ty] {
             ty = item;
         }
-        let component = if let Type::Object(component) = &schema[ty] { component.as_deref() } else { None };
-        let refused =
-            self.fills.outside.objects[first_object..].iter().find(|&&object| !(self.accepts)(object, component));
-        let Some(&object) = refused else { return Ok(()) };
+        let component = if let Type::Object(component) = &schema[ty] {
+            component.as_deref()
+        } else {
+            None
+        };
+        let refused = self.fills.outside.objects[first_object..]
+            .iter()
+            .find(|&&object| !(self.accepts)(object, component));
+        let Some(&object) = refused else {
+            return Ok(());
+        };
         let problem = match component.filter(|_| (self.accepts)(object, None)) {
             Some(component) => format!("the object {object:?} has no `{component}`"),
             None => Error::StaleHandle(object).to_string(),
@@ -85,27 +124,46 @@ impl Arguments<'_> {
 
     /// Fails if a required parameter has no argument.
     pub(crate) fn finish(self) -> Result<(), Error> {
-        let mut parameters = self.entry.tables.parameters.iter().zip(&self.fills.arguments);
+        let mut parameters = self
+            .entry
+            .tables
+            .parameters
+            .iter()
+            .zip(&self.fills.arguments);
         match parameters.find(|(parameter, given)| parameter.default.is_none() && given.is_none()) {
-            Some((missing, _)) => Err(self.error(self.entry.text(missing.name), "it is required".to_owned())),
+            Some((missing, _)) => {
+                Err(self.error(self.entry.text(missing.name), "it is required".to_owned()))
+            }
             None => Ok(()),
         }
     }
 
     fn error(&self, parameter: &str, problem: String) -> Error {
-        Error::Argument { entry: self.entry.name.clone(), parameter: parameter.to_owned(), problem }
+        Error::Argument {
+            entry: self.entry.name.clone(),
+            parameter: parameter.to_owned(),
+            problem,
+        }
     }
 }
 
 fn fit(pack: &Schema, mut wanted: TypeIndex, game: &Schema, given: TypeIndex) -> Option<u32> {
-    let options = pack.without_options(wanted).1.checked_sub(game.without_options(given).1)?;
+    let options = pack
+        .without_options(wanted)
+        .1
+        .checked_sub(game.without_options(given).1)?;
     for _ in 0..options {
-        let Type::Option(inner) = pack[wanted] else { return None };
+        let Type::Option(inner) = pack[wanted] else {
+            return None;
+        };
         wanted = inner;
     }
     // What an `ObjectRef` asks of its target is checked on the object itself.
     let references = matches!(
-        (&pack[pack.without_options(wanted).0], &game[game.without_options(given).0]),
+        (
+            &pack[pack.without_options(wanted).0],
+            &game[game.without_options(given).0]
+        ),
         (Type::Object(_), Type::Object(_))
     );
     (references || difference(pack, wanted, game, given).is_none()).then_some(options)
@@ -113,8 +171,12 @@ fn fit(pack: &Schema, mut wanted: TypeIndex, game: &Schema, given: TypeIndex) ->
 
 /// The arguments that a spawn was given, as data.
 pub(crate) fn given(entry: &Entry, fills: &Fills) -> Result<Properties, Error> {
-    let given =
-        entry.tables.parameters.iter().zip(&fills.arguments).filter_map(|(it, range)| Some((it, range.clone()?)));
+    let given = entry
+        .tables
+        .parameters
+        .iter()
+        .zip(&fills.arguments)
+        .filter_map(|(it, range)| Some((it, range.clone()?)));
     let read = |(parameter, range): (&crate::format::Parameter, _)| {
         let mut reader = Reader::new(&fills.bytes[range], fills.outside.add_to(entry.links(&[])));
         let value = Dynamic::new(&entry.schema).read(entry.ty(parameter.ty), &mut reader)?;

@@ -23,7 +23,14 @@ pub(super) struct Assembly {
 impl Assembly {
     pub fn new() -> Self {
         let (tables, types, strings, layouts, layout, rows) = Default::default();
-        let mut assembly = Self { tables, types, strings, layouts, layout, rows };
+        let mut assembly = Self {
+            tables,
+            types,
+            strings,
+            layouts,
+            layout,
+            rows,
+        };
         assembly.string("");
         assembly
     }
@@ -45,11 +52,18 @@ impl Assembly {
         links: &mut dyn WriteLinks,
         write: impl FnOnce(&mut Writer<'_>) -> bool,
     ) -> Result<(), Error> {
-        let column = self.types.iter().position(|&ty| ty == component).unwrap_or_else(|| {
-            self.tables.columns.push(StoredColumn { ty: self.types.len() as u32, ..StoredColumn::default() });
-            self.types.push(component);
-            self.types.len() - 1
-        });
+        let column = self
+            .types
+            .iter()
+            .position(|&ty| ty == component)
+            .unwrap_or_else(|| {
+                self.tables.columns.push(StoredColumn {
+                    ty: self.types.len() as u32,
+                    ..StoredColumn::default()
+                });
+                self.types.push(component);
+                self.types.len() - 1
+            });
         let mut writer = Writer::new(&mut self.tables.columns[column].values.bytes.0, links);
         if write(&mut writer) {
             self.layout.push(column as u32);
@@ -58,7 +72,11 @@ impl Assembly {
         Ok(())
     }
 
-    pub fn copy_component(&mut self, component: &dyn AnyComponent, links: &mut dyn WriteLinks) -> Result<(), Error> {
+    pub fn copy_component(
+        &mut self,
+        component: &dyn AnyComponent,
+        links: &mut dyn WriteLinks,
+    ) -> Result<(), Error> {
         self.component(component.component_type(), links, |writer| {
             component.write_erased(writer);
             true
@@ -67,19 +85,27 @@ impl Assembly {
 
     /// Adds an object with the components given since the last one.
     pub fn object(&mut self, look: Look, guid: Guid, parent: u32, instance: u32) {
-        let layout = *self.layouts.entry(std::mem::take(&mut self.layout)).or_insert_with_key(|layout| {
-            self.tables.layouts.push(layout.clone());
-            self.tables.layouts.len() as u32 - 1
-        });
+        let layout = *self
+            .layouts
+            .entry(std::mem::take(&mut self.layout))
+            .or_insert_with_key(|layout| {
+                self.tables.layouts.push(layout.clone());
+                self.tables.layouts.len() as u32 - 1
+            });
         let row = self.tables.looks.len() as u32;
         self.tables.looks.push(Look { layout, ..look });
         self.tables.seeds.push(Seed::Fixed(guid));
-        self.rows.push(Row { parent, look: row, instance });
+        self.rows.push(Row {
+            parent,
+            look: row,
+            instance,
+        });
     }
 
     pub fn finish(mut self) -> (Tables, Vec<&'static Registration>) {
         self.rows.finish(&mut self.tables);
-        self.tables.derivations = crate::format::derivations((0..self.tables.row_count).map(|row| (NONE, row)));
+        self.tables.derivations =
+            crate::format::derivations((0..self.tables.row_count).map(|row| (NONE, row)));
         (self.tables, self.types)
     }
 }

@@ -28,7 +28,10 @@ pub trait View {
     /// Orders the children of one parent.
     #[doc(hidden)]
     fn sibling_rank(&self, object: ObjectHandle, parent: ObjectHandle) -> u64 {
-        self.children(parent).iter().position(|&child| child == object).unwrap_or(0) as u64
+        self.children(parent)
+            .iter()
+            .position(|&child| child == object)
+            .unwrap_or(0) as u64
     }
     #[doc(hidden)]
     fn transform(&self, object: ObjectHandle) -> Transform;
@@ -55,7 +58,11 @@ pub trait View {
 
     /// Visits an object and its descendants in scene order.
     #[doc(hidden)]
-    fn each_in_subtree(&self, root: ObjectHandle, visit: Visitor<'_, ObjectHandle>) -> ControlFlow<()> {
+    fn each_in_subtree(
+        &self,
+        root: ObjectHandle,
+        visit: Visitor<'_, ObjectHandle>,
+    ) -> ControlFlow<()> {
         let mut pending = vec![root];
         while let Some(next) = pending.pop() {
             visit(next)?;
@@ -81,7 +88,10 @@ pub trait Host: View + Sized {
 
     /// Fails if one object cannot have these components.
     #[doc(hidden)]
-    fn admit(&self, _components: &mut dyn Iterator<Item = &'static Registration>) -> Result<(), Error> {
+    fn admit(
+        &self,
+        _components: &mut dyn Iterator<Item = &'static Registration>,
+    ) -> Result<(), Error> {
         Ok(())
     }
 
@@ -100,7 +110,11 @@ pub trait Host: View + Sized {
     fn insert(&mut self, plan: &mut Plan);
     /// The part after. `map` turns placeholders into handles.
     #[doc(hidden)]
-    fn finish(stage: &mut Stage<Self>, plan: &mut Plan, map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle);
+    fn finish(
+        stage: &mut Stage<Self>,
+        plan: &mut Plan,
+        map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle,
+    );
 
     #[doc(hidden)]
     fn create(&mut self) -> ObjectHandle;
@@ -117,9 +131,18 @@ pub trait Host: View + Sized {
     #[doc(hidden)]
     fn set_active(&mut self, object: ObjectHandle, active: bool);
     #[doc(hidden)]
-    fn add_component(stage: &mut Stage<Self>, object: ObjectHandle, component: Box<dyn AnyComponent>);
+    fn add_component(
+        stage: &mut Stage<Self>,
+        object: ObjectHandle,
+        component: Box<dyn AnyComponent>,
+    );
     #[doc(hidden)]
-    fn remove_component(stage: &mut Stage<Self>, object: ObjectHandle, component: &'static Registration, nth: usize);
+    fn remove_component(
+        stage: &mut Stage<Self>,
+        object: ObjectHandle,
+        component: &'static Registration,
+        nth: usize,
+    );
     #[doc(hidden)]
     fn edit_component(
         &mut self,

@@ -44,34 +44,55 @@ impl<H: View> Stage<H> {
 
     /// An instance that still has an object.
     pub fn instance_by_id(&self, id: InstanceId) -> Option<Instance<'_, H>> {
-        self.instance_at(id.batch, id.index).filter(|instance| instance.id == id && instance.is_alive())
+        self.instance_at(id.batch, id.index)
+            .filter(|instance| instance.id == id && instance.is_alive())
     }
 
     /// A prefab's group.
     pub fn group(&self, prefab: impl Spawnable) -> Result<Group<'_, H>, Error> {
         let (pack, index) = self.host.ledger().library.resolve(prefab.asset())?;
-        Ok(Group { stage: self, name: &pack.listing(index).name, prefab: Some(pack.reference(index)) })
+        Ok(Group {
+            stage: self,
+            name: &pack.listing(index).name,
+            prefab: Some(pack.reference(index)),
+        })
     }
 
     pub(super) fn instance_at(&self, number: u32, index: u32) -> Option<Instance<'_, H>> {
         let batch = self.host.ledger().batches.get(number as usize)?;
-        let entry =
-            batch.entry.as_deref().filter(|entry| index != NONE && (index as usize) < entry.tables.instances.len())?;
+        let entry = batch
+            .entry
+            .as_deref()
+            .filter(|entry| index != NONE && (index as usize) < entry.tables.instances.len())?;
         Some(Instance {
             stage: self,
             batch,
             entry,
-            id: InstanceId { batch: number, generation: batch.generation, index },
+            id: InstanceId {
+                batch: number,
+                generation: batch.generation,
+                index,
+            },
         })
     }
 }
 
 impl<H: Host> Stage<H> {
     /// Sets or adds a property of an instance. No component changes.
-    pub fn set_property(&mut self, instance: InstanceId, name: &str, value: impl Into<Value>) -> Result<(), Error> {
-        let mut properties = self.instance_by_id(instance).ok_or(Error::StaleInstance)?.properties()?;
+    pub fn set_property(
+        &mut self,
+        instance: InstanceId,
+        name: &str,
+        value: impl Into<Value>,
+    ) -> Result<(), Error> {
+        let mut properties = self
+            .instance_by_id(instance)
+            .ok_or(Error::StaleInstance)?
+            .properties()?;
         set(&mut properties, name, value.into());
-        self.host.ledger_mut().batches[instance.batch as usize].properties.insert(instance.index, properties);
+        self.host.ledger_mut().batches[instance.batch as usize]
+            .properties
+            .insert(instance.index, properties);
         Ok(())
     }
 
@@ -83,15 +104,29 @@ impl<H: Host> Stage<H> {
         value: impl Into<Value>,
     ) -> Result<(), Error> {
         let prefab = self.prefab_ref(prefab)?;
-        set(self.host.ledger_mut().group_properties.entry(prefab).or_default(), name, value.into());
+        set(
+            self.host
+                .ledger_mut()
+                .group_properties
+                .entry(prefab)
+                .or_default(),
+            name,
+            value.into(),
+        );
         Ok(())
     }
 
     /// Despawns an instantiator and all the members, wherever they are now, each with its descendants.
     pub fn despawn_instance(&mut self, instance: InstanceId) -> Result<(), Error> {
         let instance = self.instance_by_id(instance).ok_or(Error::StaleInstance)?;
-        let objects: Vec<_> = instance.instantiator().into_iter().chain(instance.members()).collect();
-        objects.into_iter().for_each(|object| self.despawn_if_alive(object));
+        let objects: Vec<_> = instance
+            .instantiator()
+            .into_iter()
+            .chain(instance.members())
+            .collect();
+        objects
+            .into_iter()
+            .for_each(|object| self.despawn_if_alive(object));
         Ok(())
     }
 }
@@ -104,7 +139,11 @@ pub(super) fn set(properties: &mut Properties, name: &str, value: Value) {
 }
 
 fn typed<T: SceneValue>(properties: &Properties, name: &str) -> Result<Option<T>, Error> {
-    properties.iter().find(|(existing, _)| existing == name).map(|(_, value)| value.to()).transpose()
+    properties
+        .iter()
+        .find(|(existing, _)| existing == name)
+        .map(|(_, value)| value.to())
+        .transpose()
 }
 
 /// An instance's properties as they were spawned.
@@ -116,14 +155,26 @@ pub(super) fn spawned_properties(
 ) -> Result<Properties, Error> {
     let stored = entry.tables.instances[instance as usize];
     let mut bytes = Vec::new();
-    fills.splice(entry, &entry.tables.properties, entry.property_bytes(instance), &mut bytes)?;
+    fills.splice(
+        entry,
+        &entry.tables.properties,
+        entry.property_bytes(instance),
+        &mut bytes,
+    )?;
     let mut reader = Reader::new(&bytes, fills.outside.add_to(entry.links(handles)));
     reader.holder = stored.row.unwrap_or(0);
     let read = |&(name, ty): &(u32, u32)| {
         reader.expand(entry.text(name).len())?;
-        Ok((entry.text(name).to_string(), Dynamic::new(&entry.schema).read(entry.ty(ty), &mut reader)?))
+        Ok((
+            entry.text(name).to_string(),
+            Dynamic::new(&entry.schema).read(entry.ty(ty), &mut reader)?,
+        ))
     };
-    entry.tables.groups[stored.group as usize].parameters.iter().map(read).collect()
+    entry.tables.groups[stored.group as usize]
+        .parameters
+        .iter()
+        .map(read)
+        .collect()
 }
 
 impl<'a, H: View> Instance<'a, H> {
@@ -149,24 +200,47 @@ impl<'a, H: View> Instance<'a, H> {
     /// Like [`instantiated`](Self::instantiated), with the members of the instances nested in this one.
     pub fn members(&self) -> Vec<ObjectHandle> {
         let is_member = |&row: &u32| {
-            self.entry.instances_from(self.entry.rows[row as usize].instance).any(|it| it == self.id.index)
+            self.entry
+                .instances_from(self.entry.rows[row as usize].instance)
+                .any(|it| it == self.id.index)
         };
-        self.entry.member_range(self.id.index).filter(is_member).filter_map(|row| self.object(row)).collect()
+        self.entry
+            .member_range(self.id.index)
+            .filter(is_member)
+            .filter_map(|row| self.object(row))
+            .collect()
     }
 
     /// The prefab or variant, as it was placed.
     pub fn group(&self) -> Group<'a, H> {
-        let stored = &self.entry.tables.groups[self.entry.tables.instances[self.id.index as usize].group as usize];
-        let prefab = self.stage.host.ledger().library.current(self.entry.prefabs[stored.prefab as usize]);
-        let name = prefab.and_then(|prefab| self.stage.asset_name(prefab)).unwrap_or(self.entry.text(stored.name));
-        Group { stage: self.stage, name, prefab }
+        let stored = &self.entry.tables.groups
+            [self.entry.tables.instances[self.id.index as usize].group as usize];
+        let prefab = self
+            .stage
+            .host
+            .ledger()
+            .library
+            .current(self.entry.prefabs[stored.prefab as usize]);
+        let name = prefab
+            .and_then(|prefab| self.stage.asset_name(prefab))
+            .unwrap_or(self.entry.text(stored.name));
+        Group {
+            stage: self.stage,
+            name,
+            prefab,
+        }
     }
 
     /// Its properties: at first, the values of the prefab's parameters.
     pub fn properties(&self) -> Result<Vec<(String, Value)>, Error> {
         match self.batch.properties.get(&self.id.index) {
             Some(changed) => Ok(changed.clone()),
-            None => spawned_properties(self.entry, &self.batch.fills, &self.batch.handles, self.id.index),
+            None => spawned_properties(
+                self.entry,
+                &self.batch.fills,
+                &self.batch.handles,
+                self.id.index,
+            ),
         }
     }
 
@@ -177,7 +251,8 @@ impl<'a, H: View> Instance<'a, H> {
 
     /// The arguments that it was given, if the game spawned it.
     pub(super) fn spawn_arguments(&self) -> Result<Option<Properties>, Error> {
-        let is_root = self.entry.tables.instances[self.id.index as usize].row == Some(self.entry.tables.root);
+        let is_root =
+            self.entry.tables.instances[self.id.index as usize].row == Some(self.entry.tables.root);
         if self.batch.origin.root_guid.is_some() && is_root {
             return super::arguments::given(self.entry, &self.batch.fills).map(Some);
         }
@@ -186,7 +261,10 @@ impl<'a, H: View> Instance<'a, H> {
 
     /// The instance that made its instantiator.
     pub(super) fn outer(&self) -> Option<Self> {
-        self.stage.instance_at(self.id.batch, self.entry.tables.instances[self.id.index as usize].outer?)
+        self.stage.instance_at(
+            self.id.batch,
+            self.entry.tables.instances[self.id.index as usize].outer?,
+        )
     }
 
     fn is_alive(&self) -> bool {
@@ -196,7 +274,12 @@ impl<'a, H: View> Instance<'a, H> {
     /// A row's object, unless it is dead or belongs to another load of the entry.
     fn object(&self, row: u32) -> Option<ObjectHandle> {
         let object = self.stage.existing(self.batch.handles[row as usize])?;
-        self.stage.host.ledger().row_of(object).is_some_and(|(batch, ..)| batch == self.id.batch).then_some(object)
+        self.stage
+            .host
+            .ledger()
+            .row_of(object)
+            .is_some_and(|(batch, ..)| batch == self.id.batch)
+            .then_some(object)
     }
 }
 
@@ -214,21 +297,32 @@ impl<'a, H: View> Group<'a, H> {
     /// The instances of the prefab that still have an object.
     pub fn instances(&self) -> Vec<Instance<'a, H>> {
         let stage = self.stage;
-        let all = stage.host.ledger().open_batches().flat_map(|(batch, _, entry)| {
-            (0..entry.tables.instances.len() as u32).filter_map(move |index| stage.instance_at(batch, index))
-        });
+        let all = stage
+            .host
+            .ledger()
+            .open_batches()
+            .flat_map(|(batch, _, entry)| {
+                (0..entry.tables.instances.len() as u32)
+                    .filter_map(move |index| stage.instance_at(batch, index))
+            });
         let is_ours = |group: Group<'_, H>| group.prefab == self.prefab && group.name == self.name;
-        all.filter(|instance| is_ours(instance.group()) && instance.is_alive()).collect()
+        all.filter(|instance| is_ours(instance.group()) && instance.is_alive())
+            .collect()
     }
 
     /// The properties that its instances share.
     pub fn properties(&self) -> Result<Vec<(String, Value)>, Error> {
         let ledger = self.stage.host.ledger();
-        let Some((pack, index)) = self.prefab.and_then(|prefab| ledger.library.locate(prefab)) else {
+        let Some((pack, index)) = self.prefab.and_then(|prefab| ledger.library.locate(prefab))
+        else {
             return Ok(Vec::new());
         };
         let mut properties = crate::inspect::group_properties(pack.entry(index)?)?;
-        let changed = ledger.group_properties.get(&pack.reference(index)).into_iter().flatten();
+        let changed = ledger
+            .group_properties
+            .get(&pack.reference(index))
+            .into_iter()
+            .flatten();
         changed.for_each(|(name, value)| set(&mut properties, name, value.clone()));
         Ok(properties)
     }

@@ -24,7 +24,10 @@ pub(crate) struct Surroundings<'a> {
 }
 
 impl Surroundings<'_> {
-    pub const STABLE: Self = Self { is_leaving: &|_| false, may_miss: &|_, _| false };
+    pub const STABLE: Self = Self {
+        is_leaving: &|_| false,
+        may_miss: &|_, _| false,
+    };
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,25 +45,40 @@ struct Future<'a, H> {
 }
 
 /// Fills in the late references of all plans.
-pub(crate) fn bind<H: View>(host: &H, plans: &mut [Plan], surroundings: Surroundings<'_>) -> Result<(), Error> {
+pub(crate) fn bind<H: View>(
+    host: &H,
+    plans: &mut [Plan],
+    surroundings: Surroundings<'_>,
+) -> Result<(), Error> {
     for number in 0..plans.len() {
         for index in 0..plans[number].entry.tables.lates.len() {
             let late = plans[number].entry.tables.lates[index];
-            if late
-                .default_of
-                .is_some_and(|parameter| plans[number].buffers.fills.arguments[parameter as usize].is_some())
-            {
+            if late.default_of.is_some_and(|parameter| {
+                plans[number].buffers.fills.arguments[parameter as usize].is_some()
+            }) {
                 continue;
             }
-            let future = Future { live: Live(host), plans, is_leaving: surroundings.is_leaving };
+            let future = Future {
+                live: Live(host),
+                plans,
+                is_leaving: surroundings.is_leaving,
+            };
             let (mut list, mut single) = (Vec::new(), None);
             let matches = future.search(number, &late, &mut list, &mut single)?;
-            let tolerated = (late.optional && matches == 0) || (surroundings.may_miss)(number, &late);
+            let tolerated =
+                (late.optional && matches == 0) || (surroundings.may_miss)(number, &late);
             if single.is_none() && !late.search.is_list() && !tolerated {
                 let (plan, entry) = (&plans[number], &plans[number].entry);
-                let (holder, reference) =
-                    (plan.name(late.holder).to_string(), late.search.spell(entry.text(late.text)));
-                return Err(Error::Unresolved { entry: entry.name.clone(), holder, reference, matches });
+                let (holder, reference) = (
+                    plan.name(late.holder).to_string(),
+                    late.search.spell(entry.text(late.text)),
+                );
+                return Err(Error::Unresolved {
+                    entry: entry.name.clone(),
+                    holder,
+                    reference,
+                    matches,
+                });
             }
             let fills = &mut plans[number].buffers.fills;
             let start = fills.bytes.len();
@@ -92,23 +110,41 @@ impl<H: View> Future<'_, H> {
         if late.search == Search::Path {
             let path = Path::parse(text)?;
             let has_start = holder.is_some() || path.key.is_some();
-            *single =
-                has_start.then(|| path.search(self, holder, accept).ok()).flatten().map(|hit| self.handle(hit.target));
+            *single = has_start
+                .then(|| path.search(self, holder, accept).ok())
+                .flatten()
+                .map(|hit| self.handle(hit.target));
             return Ok(0);
         }
         let Some(holder) = holder else { return Ok(0) };
-        let nearest = late.search == Search::Nearest || (late.search == Search::Name && late.rule.nearest);
+        let nearest =
+            late.search == Search::Nearest || (late.search == Search::Name && late.rule.nearest);
         let selection = match late.search {
-            Search::Every => {
-                Some(Selection { except: Some(holder).filter(|_| late.rule.skip_owner), ..Selection::every(text) })
-            }
-            _ => names::select(self, text, Origin::Holder(holder), NameRule { nearest, ..late.rule }, &mut |it| {
-                it.any(self, accept)
+            Search::Every => Some(Selection {
+                except: Some(holder).filter(|_| late.rule.skip_owner),
+                ..Selection::every(text)
             }),
+            _ => names::select(
+                self,
+                text,
+                Origin::Holder(holder),
+                NameRule {
+                    nearest,
+                    ..late.rule
+                },
+                &mut |it| it.any(self, accept),
+            ),
         };
-        let Some(selection) = selection else { return Ok(0) };
+        let Some(selection) = selection else {
+            return Ok(0);
+        };
         if late.search.is_list() {
-            list.extend(selection.all(self, accept).into_iter().map(|node| self.handle(node)));
+            list.extend(
+                selection
+                    .all(self, accept)
+                    .into_iter()
+                    .map(|node| self.handle(node)),
+            );
             return Ok(list.len());
         }
         let matches = if late.search == Search::Name && !nearest {
@@ -117,14 +153,19 @@ impl<H: View> Future<'_, H> {
             1
         };
         if matches == 1 {
-            *single =
-                selection.best(self, accept, nearest.then(|| self.position(holder))).map(|node| self.handle(node));
+            *single = selection
+                .best(self, accept, nearest.then(|| self.position(holder)))
+                .map(|node| self.handle(node));
         }
         Ok(matches)
     }
 
     fn node(&self, plan: usize, row: u32) -> Option<Node> {
-        if self.plans[plan].is_new(row) { Some(Node::New(plan, row)) } else { self.alive(self.plans[plan].handle(row)) }
+        if self.plans[plan].is_new(row) {
+            Some(Node::New(plan, row))
+        } else {
+            self.alive(self.plans[plan].handle(row))
+        }
     }
 
     fn alive(&self, object: ObjectHandle) -> Option<Node> {
@@ -143,7 +184,10 @@ impl<H: View> Future<'_, H> {
             Node::Live(object) => self.live.has_named(object, component),
             Node::New(plan, row) => {
                 let plan = &self.plans[plan];
-                plan.entry.layout(row).iter().any(|&column| plan.types()[column as usize].name == component)
+                plan.entry
+                    .layout(row)
+                    .iter()
+                    .any(|&column| plan.types()[column as usize].name == component)
             }
         }
     }
@@ -179,9 +223,17 @@ impl<H: View> Hierarchy for Future<'_, H> {
     fn by_key(&self, key: &str) -> Option<Node> {
         let mut plans = self.plans.iter().enumerate();
         let planned = plans.find_map(|(number, plan)| {
-            Some(Node::New(number, plan.entry.with_key(key).filter(|&row| plan.is_new(row))?))
+            Some(Node::New(
+                number,
+                plan.entry.with_key(key).filter(|&row| plan.is_new(row))?,
+            ))
         });
-        planned.or_else(|| self.live.by_key(key).filter(|&object| !(self.is_leaving)(object)).map(Node::Live))
+        planned.or_else(|| {
+            self.live
+                .by_key(key)
+                .filter(|&object| !(self.is_leaving)(object))
+                .map(Node::Live)
+        })
     }
 
     fn is_part(&self, id: Node) -> bool {
@@ -203,7 +255,14 @@ impl<H: View> Hierarchy for Future<'_, H> {
             Node::Live(object) => self.live.instantiator(object).map(Node::Live),
             Node::New(plan, row) => {
                 let entry = &self.plans[plan].entry;
-                self.node(plan, entry.tables.instances.get(entry.rows[row as usize].instance as usize)?.row?)
+                self.node(
+                    plan,
+                    entry
+                        .tables
+                        .instances
+                        .get(entry.rows[row as usize].instance as usize)?
+                        .row?,
+                )
             }
         }
     }
@@ -237,11 +296,22 @@ impl<H: View> Hierarchy for Future<'_, H> {
     }
 
     fn is_local(&self, id: Node) -> bool {
-        let live = self.lineage(id).find_map(|node| if let Node::Live(object) = node { Some(object) } else { None });
+        let live = self.lineage(id).find_map(|node| {
+            if let Node::Live(object) = node {
+                Some(object)
+            } else {
+                None
+            }
+        });
         live.is_some_and(|object| self.live.is_local(object))
     }
 
-    fn each_named(&self, name: &str, scope: Scope<Node>, visit: Visitor<'_, Node>) -> ControlFlow<()> {
+    fn each_named(
+        &self,
+        name: &str,
+        scope: Scope<Node>,
+        visit: Visitor<'_, Node>,
+    ) -> ControlFlow<()> {
         let live_scope = match scope {
             Scope::Subtree(Node::Live(root)) => Some(Scope::Subtree(root)),
             Scope::Instance(Node::Live(root)) => Some(Scope::Instance(root)),
@@ -249,14 +319,28 @@ impl<H: View> Hierarchy for Future<'_, H> {
             _ => None,
         };
         if let Some(scope) = live_scope {
-            let mut visit =
-                |object| if (self.is_leaving)(object) { ControlFlow::Continue(()) } else { visit(Node::Live(object)) };
+            let mut visit = |object| {
+                if (self.is_leaving)(object) {
+                    ControlFlow::Continue(())
+                } else {
+                    visit(Node::Live(object))
+                }
+            };
             self.live.each_named(name, scope, &mut visit)?;
         }
-        self.plans.iter().enumerate().try_for_each(|(number, plan)| {
-            let planned =
-                plan.entry.named(name).iter().filter(|&&row| plan.is_new(row)).map(|&row| Node::New(number, row));
-            planned.filter(|&node| self.is_within(node, scope)).try_for_each(&mut *visit)
-        })
+        self.plans
+            .iter()
+            .enumerate()
+            .try_for_each(|(number, plan)| {
+                let planned = plan
+                    .entry
+                    .named(name)
+                    .iter()
+                    .filter(|&&row| plan.is_new(row))
+                    .map(|&row| Node::New(number, row));
+                planned
+                    .filter(|&node| self.is_within(node, scope))
+                    .try_for_each(&mut *visit)
+            })
     }
 }

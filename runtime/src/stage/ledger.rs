@@ -58,7 +58,12 @@ enum State {
     Edited,
 }
 
-const VACANT: Record = Record { generation: 0, batch: NONE, row: 0, state: State::Vacant };
+const VACANT: Record = Record {
+    generation: 0,
+    batch: NONE,
+    row: 0,
+    state: State::Vacant,
+};
 
 /// The objects that one spawn made of one entry.
 #[derive(Default)]
@@ -104,9 +109,31 @@ pub(crate) struct Details<Text> {
 
 impl<Text> Details<Text> {
     fn map<'a, Other>(&'a self, text: impl Fn(&'a Text) -> Other) -> Details<Other> {
-        let Self { layer, part, persistent, owner, scene, order, .. } = *self;
-        let (key, tag, prefab_type) = (text(&self.key), text(&self.tag), self.prefab_type.as_ref().map(&text));
-        Details { key, tag, layer, part, persistent, owner, prefab_type, scene, order }
+        let Self {
+            layer,
+            part,
+            persistent,
+            owner,
+            scene,
+            order,
+            ..
+        } = *self;
+        let (key, tag, prefab_type) = (
+            text(&self.key),
+            text(&self.tag),
+            self.prefab_type.as_ref().map(&text),
+        );
+        Details {
+            key,
+            tag,
+            layer,
+            part,
+            persistent,
+            owner,
+            prefab_type,
+            scene,
+            order,
+        }
     }
 }
 
@@ -150,15 +177,24 @@ impl Ledger {
 
     /// Every object that has a record. In an engine, some may be dead.
     pub(crate) fn handles(&self) -> impl Iterator<Item = ObjectHandle> {
-        let used = (0..).zip(&self.records).filter(|(_, record)| record.state != State::Vacant);
-        used.map(|(index, record)| ObjectHandle { index, generation: record.generation })
+        let used = (0..)
+            .zip(&self.records)
+            .filter(|(_, record)| record.state != State::Vacant);
+        used.map(|(index, record)| ObjectHandle {
+            index,
+            generation: record.generation,
+        })
     }
 
     /// The batch that describes an object, its entry, and the object's row there.
     #[inline]
     pub(crate) fn row_of(&self, object: ObjectHandle) -> Option<(u32, &Entry, u32)> {
         let Record { batch, row, .. } = self.record(object)?;
-        Some((batch, self.batches.get(batch as usize)?.entry.as_ref()?, row))
+        Some((
+            batch,
+            self.batches.get(batch as usize)?.entry.as_ref()?,
+            row,
+        ))
     }
 
     pub(crate) fn details(&self, object: ObjectHandle) -> Option<Details<&str>> {
@@ -191,26 +227,58 @@ impl Ledger {
     pub(crate) fn with_guid(&self, guid: Guid) -> impl Iterator<Item = ObjectHandle> {
         let index = self.by_guid.get_or_init(|| {
             let mut index = GuidIndex::default();
-            self.handles().for_each(|handle| index.insert(self.guid(handle).unwrap_or_default(), handle));
+            self.handles()
+                .for_each(|handle| index.insert(self.guid(handle).unwrap_or_default(), handle));
             index
         });
-        index.first.get(&guid).into_iter().chain(index.others.get(&guid).into_iter().flatten()).copied()
+        index
+            .first
+            .get(&guid)
+            .into_iter()
+            .chain(index.others.get(&guid).into_iter().flatten())
+            .copied()
     }
 
     /// The details of a live object, to change. An engine's own entity gets a record and a GUID here.
     pub(crate) fn edit(&mut self, object: ObjectHandle) -> &mut Details<Arc<str>> {
-        if self.record(object).is_none_or(|record| record.state != State::Edited) {
-            let known = self.guid(object).zip(self.details(object).map(|details| details.map(|&text| text.into())));
+        if self
+            .record(object)
+            .is_none_or(|record| record.state != State::Edited)
+        {
+            let known = self.guid(object).zip(
+                self.details(object)
+                    .map(|details| details.map(|&text| text.into())),
+            );
             let (guid, details) = known.unwrap_or_else(|| {
-                self.claim(object, Record { generation: object.generation, ..VACANT });
+                self.claim(
+                    object,
+                    Record {
+                        generation: object.generation,
+                        ..VACANT
+                    },
+                );
                 let guid = self.fresh_guids.next();
-                self.by_guid.get_mut().into_iter().for_each(|index| index.insert(guid, object));
-                (guid, Details { scene: self.active_scene, order: self.take_orders(1), ..Details::default() })
+                self.by_guid
+                    .get_mut()
+                    .into_iter()
+                    .for_each(|index| index.insert(guid, object));
+                (
+                    guid,
+                    Details {
+                        scene: self.active_scene,
+                        order: self.take_orders(1),
+                        ..Details::default()
+                    },
+                )
             });
             self.records[object.index as usize].state = State::Edited;
             self.edits.insert(object.index, Edited { guid, details });
         }
-        &mut self.edits.get_mut(&object.index).expect("an edited record has its details").details
+        &mut self
+            .edits
+            .get_mut(&object.index)
+            .expect("an edited record has its details")
+            .details
     }
 
     /// The first of `count` numbers that sort after all earlier ones.
@@ -230,8 +298,13 @@ impl Ledger {
     }
 
     fn release_key(&mut self, object: ObjectHandle) {
-        let key = self.details(object).map(|details| details.key).filter(|key| !key.is_empty());
-        let held = key.and_then(|key| self.keys.get_key_value(key)).filter(|(_, holder)| **holder == object);
+        let key = self
+            .details(object)
+            .map(|details| details.key)
+            .filter(|key| !key.is_empty());
+        let held = key
+            .and_then(|key| self.keys.get_key_value(key))
+            .filter(|(_, holder)| **holder == object);
         if let Some(key) = held.map(|(key, _)| key.clone()) {
             self.keys.remove(&key);
         }
@@ -246,9 +319,10 @@ impl Ledger {
                 self.records.resize(index, VACANT);
                 return self.records.push(record);
             }
-            Some(old) if old.state != State::Vacant => {
-                self.forget(ObjectHandle { generation: old.generation, ..object })
-            }
+            Some(old) if old.state != State::Vacant => self.forget(ObjectHandle {
+                generation: old.generation,
+                ..object
+            }),
             Some(_) => {}
         }
         self.records[index] = record;
@@ -256,7 +330,9 @@ impl Ledger {
 
     /// Drops what is known of an object that is gone.
     pub fn forget(&mut self, object: ObjectHandle) {
-        let Some(record) = self.record(object) else { return };
+        let Some(record) = self.record(object) else {
+            return;
+        };
         self.release_key(object);
         let guid = self.by_guid.get().and_then(|_| self.guid(object));
         if let (Some(guid), Some(index)) = (guid, self.by_guid.get_mut()) {
@@ -277,12 +353,15 @@ impl Ledger {
         });
         let first_order = self.take_orders(entry.len());
         let batch = &mut self.batches[index as usize];
-        (batch.entry, batch.origin, batch.first_order, batch.records) = (Some(entry), origin, first_order, 1);
+        (batch.entry, batch.origin, batch.first_order, batch.records) =
+            (Some(entry), origin, first_order, 1);
         index
     }
 
     pub(crate) fn leave_batch(&mut self, index: u32) {
-        let Some(batch) = self.batches.get_mut(index as usize) else { return };
+        let Some(batch) = self.batches.get_mut(index as usize) else {
+            return;
+        };
         batch.records -= 1;
         if batch.records == 0 {
             batch.entry = None;
@@ -297,10 +376,24 @@ impl Ledger {
 
     /// Records the objects that a spawn made, each with its row.
     pub(crate) fn enter(&mut self, batch: u32, objects: impl Iterator<Item = (u32, ObjectHandle)>) {
-        self.records.reserve(objects.size_hint().1.unwrap_or(0).saturating_sub(self.records.len()));
+        self.records.reserve(
+            objects
+                .size_hint()
+                .1
+                .unwrap_or(0)
+                .saturating_sub(self.records.len()),
+        );
         let mut count = 0;
         for (row, object) in objects {
-            self.claim(object, Record { generation: object.generation, batch, row, state: State::AsSpawned });
+            self.claim(
+                object,
+                Record {
+                    generation: object.generation,
+                    batch,
+                    row,
+                    state: State::AsSpawned,
+                },
+            );
             count += 1;
             let guid = self.by_guid.get().and_then(|_| self.guid(object));
             if let (Some(guid), Some(index)) = (guid, self.by_guid.get_mut()) {
@@ -314,10 +407,18 @@ impl Ledger {
     pub(crate) fn transfer(&mut self, object: ObjectHandle, batch: u32, row: u32, top_level: bool) {
         self.edit(object);
         self.batches[batch as usize].records += 1;
-        let record = Record { generation: object.generation, batch, row, state: State::AsSpawned };
+        let record = Record {
+            generation: object.generation,
+            batch,
+            row,
+            state: State::AsSpawned,
+        };
         let old = std::mem::replace(&mut self.records[object.index as usize], record);
         let edited = self.edits[&object.index].details.map(|text| &**text);
-        let as_spawned = self.details(object).map(|details| Details { order: edited.order, ..details });
+        let as_spawned = self.details(object).map(|details| Details {
+            order: edited.order,
+            ..details
+        });
         if top_level || as_spawned != Some(edited) {
             self.records[object.index as usize].state = State::Edited;
         } else {
@@ -328,6 +429,8 @@ impl Ledger {
 
     /// The batches that still have objects, with their entries.
     pub(crate) fn open_batches(&self) -> impl Iterator<Item = (u32, &Batch, &Entry)> {
-        (0..).zip(&self.batches).filter_map(|(index, batch)| Some((index, batch, batch.entry.as_deref()?)))
+        (0..)
+            .zip(&self.batches)
+            .filter_map(|(index, batch)| Some((index, batch, batch.entry.as_deref()?)))
     }
 }

@@ -16,42 +16,74 @@ pub(crate) struct Library {
 impl Library {
     /// The pack that has an entry now, and the entry's index there.
     pub fn locate(&self, prefab: PrefabRef) -> Option<(&Pack, u32)> {
-        let current =
-            |prefab: PrefabRef| Some((self.packs.iter().find(|pack| pack.name_of(prefab).is_some())?, prefab.index));
-        current(prefab).or_else(|| current(*self.forwards.get(&prefab.pack)?.get(prefab.index as usize)?))
+        let current = |prefab: PrefabRef| {
+            Some((
+                self.packs
+                    .iter()
+                    .find(|pack| pack.name_of(prefab).is_some())?,
+                prefab.index,
+            ))
+        };
+        current(prefab).or_else(|| {
+            current(
+                *self
+                    .forwards
+                    .get(&prefab.pack)?
+                    .get(prefab.index as usize)?,
+            )
+        })
     }
 
     pub fn current(&self, prefab: PrefabRef) -> Option<PrefabRef> {
-        self.locate(prefab).map(|(pack, index)| pack.reference(index))
+        self.locate(prefab)
+            .map(|(pack, index)| pack.reference(index))
     }
 
     pub fn lasting_name(&self, prefab: PrefabRef) -> Option<PrefabName> {
-        self.locate(prefab).map(|(pack, index)| pack.lasting_name(index))
+        self.locate(prefab)
+            .map(|(pack, index)| pack.lasting_name(index))
     }
 
     pub fn resolve(&self, asset: AssetId<'_>) -> Result<(&Pack, u32), Error> {
-        let mut found = self.packs.iter().filter_map(|pack| Some((pack, asset.find_in(pack)?)));
+        let mut found = self
+            .packs
+            .iter()
+            .filter_map(|pack| Some((pack, asset.find_in(pack)?)));
         match (asset, found.next(), found.next()) {
             (AssetId::Reference(prefab), ..) => self.locate(prefab).ok_or_else(|| asset.unknown()),
             (_, Some(only), None) => Ok(only),
-            (_, Some((pack, index)), Some(_)) => Err(Error::AmbiguousAsset(pack.listing(index).name.clone())),
+            (_, Some((pack, index)), Some(_)) => {
+                Err(Error::AmbiguousAsset(pack.listing(index).name.clone()))
+            }
             (_, None, _) => Err(asset.unknown()),
         }
     }
 
     /// The entry that a saved name means: in the very same pack, or else in the one pack of that name that has it.
     pub fn recall(&self, name: &PrefabName) -> Option<PrefabRef> {
-        if let Some(same) = self.packs.iter().find(|pack| pack.checksum() == name.checksum) {
+        if let Some(same) = self
+            .packs
+            .iter()
+            .find(|pack| pack.checksum() == name.checksum)
+        {
             return same.find(&name.name);
         }
-        let mut found =
-            self.packs.iter().filter(|pack| pack.name() == name.pack).filter_map(|pack| pack.successor(name));
+        let mut found = self
+            .packs
+            .iter()
+            .filter(|pack| pack.name() == name.pack)
+            .filter_map(|pack| pack.successor(name));
         found.next().filter(|_| found.next().is_none())
     }
 
     /// Puts `new` in the place of `old`. `successors` has what each old entry is now.
     pub fn replace(&mut self, old: &Pack, new: &Pack, successors: Vec<PrefabRef>) {
-        for forward in self.forwards.values_mut().flatten().filter(|forward| forward.pack == old.checksum()) {
+        for forward in self
+            .forwards
+            .values_mut()
+            .flatten()
+            .filter(|forward| forward.pack == old.checksum())
+        {
             *forward = successors[forward.index as usize];
         }
         self.forwards.insert(old.checksum(), successors);
@@ -68,12 +100,20 @@ impl<H: View> Stage<H> {
 
     /// A prefab or a scene as a reference that a component can hold.
     pub fn prefab_ref(&self, asset: impl Spawnable) -> Result<PrefabRef, Error> {
-        self.host.ledger().library.resolve(asset.asset()).map(|(pack, index)| pack.reference(index))
+        self.host
+            .ledger()
+            .library
+            .resolve(asset.asset())
+            .map(|(pack, index)| pack.reference(index))
     }
 
     /// The asset name of a prefab or a scene.
     pub fn asset_name(&self, prefab: PrefabRef) -> Option<&str> {
-        self.host.ledger().library.locate(prefab).map(|(pack, index)| pack.listing(index).name.as_str())
+        self.host
+            .ledger()
+            .library
+            .locate(prefab)
+            .map(|(pack, index)| pack.listing(index).name.as_str())
     }
 }
 

@@ -16,7 +16,11 @@ impl<H: View> Stage<H> {
     ///
     /// # Errors
     /// The path breaks the syntax, or `from` is dead.
-    pub fn search(&self, from: impl Into<Option<ObjectHandle>>, path: &str) -> Result<Option<ObjectHandle>, Error> {
+    pub fn search(
+        &self,
+        from: impl Into<Option<ObjectHandle>>,
+        path: &str,
+    ) -> Result<Option<ObjectHandle>, Error> {
         self.search_where(from.into(), path, &|_| true)
     }
 
@@ -26,7 +30,9 @@ impl<H: View> Stage<H> {
         from: impl Into<Option<ObjectHandle>>,
         path: &str,
     ) -> Result<Option<ObjectRef<T>>, Error> {
-        Ok(self.search_where(from.into(), path, &|object| self.has::<T>(object))?.map(ObjectRef::new))
+        Ok(self
+            .search_where(from.into(), path, &|object| self.has::<T>(object))?
+            .map(ObjectRef::new))
     }
 
     fn search_where(
@@ -36,7 +42,10 @@ impl<H: View> Stage<H> {
         accept: &dyn Fn(ObjectHandle) -> bool,
     ) -> Result<Option<ObjectHandle>, Error> {
         let from = from.map(|from| self.alive(from)).transpose()?;
-        Ok(Path::parse(path)?.search(&Live(&self.host), from, accept).ok().map(|hit| hit.target))
+        Ok(Path::parse(path)?
+            .search(&Live(&self.host), from, accept)
+            .ok()
+            .map(|hit| hit.target))
     }
 
     /// Starts a lookup by the name rule, as in `world.named("Hint").from(lever).find()`.
@@ -55,7 +64,9 @@ impl<H: View> Stage<H> {
     /// Whether an object answers to a name: trimmed, exact, and not empty.
     pub fn is_named(&self, object: impl Into<ObjectHandle>, name: &str) -> bool {
         !name.trim().is_empty()
-            && self.existing(object).is_some_and(|object| Live(&self.host).is_named(object, name.trim()))
+            && self
+                .existing(object)
+                .is_some_and(|object| Live(&self.host).is_named(object, name.trim()))
     }
 
     /// Whether an object's subtree is a part of the scene, such as a minigame.
@@ -70,7 +81,10 @@ impl<H: View> Stage<H> {
 
     /// The part that a lookup without a holder starts from.
     pub fn current_part(&self) -> Option<ObjectHandle> {
-        self.host.ledger().current_part.filter(|&part| self.is_part(part))
+        self.host
+            .ledger()
+            .current_part
+            .filter(|&part| self.is_part(part))
     }
 
     /// This machine's player.
@@ -91,7 +105,10 @@ impl<H: Host> Stage<H> {
     }
 
     /// Makes the part that an object is in the current one: the minigame that has the screen.
-    pub fn set_current_part(&mut self, object: impl Into<Option<ObjectHandle>>) -> Result<(), Error> {
+    pub fn set_current_part(
+        &mut self,
+        object: impl Into<Option<ObjectHandle>>,
+    ) -> Result<(), Error> {
         let object = object.into().map(|object| self.alive(object)).transpose()?;
         self.host.ledger_mut().current_part = object.and_then(|object| self.part_of(object));
         Ok(())
@@ -103,7 +120,11 @@ impl<H: Host> Stage<H> {
     }
 
     /// Gives an object and its descendants to a player.
-    pub fn set_owner(&mut self, object: impl Into<ObjectHandle>, player: Option<u32>) -> Result<(), Error> {
+    pub fn set_owner(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+        player: Option<u32>,
+    ) -> Result<(), Error> {
         self.edit(object).map(|details| details.owner = player)
     }
 }
@@ -126,80 +147,132 @@ pub struct NameSearch<'a, H> {
 impl<'a, H: View> NameSearch<'a, H> {
     /// Looks from the object that holds the name. A dead one finds nothing.
     pub fn from(self, holder: impl Into<ObjectHandle>) -> Self {
-        Self { holder: Some(holder.into()), ..self }
+        Self {
+            holder: Some(holder.into()),
+            ..self
+        }
     }
 
     /// Never finds the holder itself.
     pub fn skip_owner(self) -> Self {
-        Self { rule: NameRule { skip_owner: true, ..self.rule }, ..self }
+        Self {
+            rule: NameRule {
+                skip_owner: true,
+                ..self.rule
+            },
+            ..self
+        }
     }
 
     /// Looks in the holder's subtree only.
     pub fn inside_only(self) -> Self {
-        Self { rule: NameRule { inside_only: true, ..self.rule }, ..self }
+        Self {
+            rule: NameRule {
+                inside_only: true,
+                ..self.rule
+            },
+            ..self
+        }
     }
 
     /// Makes [`find`](Self::find) take the match nearest to the holder, whichever player owns it.
     pub fn nearest(self) -> Self {
-        Self { rule: NameRule { nearest: true, ..self.rule }, ..self }
+        Self {
+            rule: NameRule {
+                nearest: true,
+                ..self.rule
+            },
+            ..self
+        }
     }
 
     /// Like [`nearest`](Self::nearest), to a point in the world.
     pub fn nearest_to(self, point: Vec3) -> Self {
-        Self { point: Some(point.as_dvec3()), ..self.nearest() }
+        Self {
+            point: Some(point.as_dvec3()),
+            ..self.nearest()
+        }
     }
 
     /// Sees only objects that have a `T`.
     pub fn having<T: SceneComponent>(self) -> Self {
-        Self { component: Some(T::registration()), ..self }
+        Self {
+            component: Some(T::registration()),
+            ..self
+        }
     }
 
     /// Sees only objects that `filter` accepts.
     pub fn matching(self, filter: &'a dyn Fn(ObjectHandle) -> bool) -> Self {
-        Self { filter: Some(filter), ..self }
+        Self {
+            filter: Some(filter),
+            ..self
+        }
     }
 
     /// Of what the rule leaves, the first in scene order, or the nearest.
     pub fn find(&self) -> Option<ObjectHandle> {
         let (live, selection) = (Live(&self.stage.host), self.select()?);
-        let point =
-            self.point.or_else(|| self.holder.filter(|_| self.rule.nearest).map(|holder| live.position(holder)));
+        let point = self.point.or_else(|| {
+            self.holder
+                .filter(|_| self.rule.nearest)
+                .map(|holder| live.position(holder))
+        });
         selection.best(&live, &|object| self.accepts(object), point)
     }
 
     /// All that the rule leaves, in scene order.
     pub fn all(&self) -> Vec<ObjectHandle> {
-        self.select().map_or_else(Vec::new, |selection| selection.all(&Live(&self.stage.host), &|it| self.accepts(it)))
+        self.select().map_or_else(Vec::new, |selection| {
+            selection.all(&Live(&self.stage.host), &|it| self.accepts(it))
+        })
     }
 
     /// All that the rule leaves if that is more than one, and else nothing.
     pub fn ambiguous(&self) -> Vec<ObjectHandle> {
-        Some(self.all()).filter(|all| all.len() > 1).unwrap_or_default()
+        Some(self.all())
+            .filter(|all| all.len() > 1)
+            .unwrap_or_default()
     }
 
     /// The object that the rule leaves, if it leaves exactly one.
     pub fn resolve(&self) -> Option<ObjectHandle> {
         let tally = |(count, _), object| (count + 1, Some(object));
-        let (count, last) = self.select()?.fold(&Live(&self.stage.host), &|it| self.accepts(it), (0usize, None), tally);
+        let (count, last) = self.select()?.fold(
+            &Live(&self.stage.host),
+            &|it| self.accepts(it),
+            (0usize, None),
+            tally,
+        );
         last.filter(|_| count == 1)
     }
 
     /// Every object with the name, wherever it is, in scene order.
     pub fn every(&self) -> Vec<ObjectHandle> {
-        self.everywhere().all(&Live(&self.stage.host), &|object| self.accepts(object))
+        self.everywhere()
+            .all(&Live(&self.stage.host), &|object| self.accepts(object))
     }
 
     /// How many objects [`every`](Self::every) gives.
     pub fn count(&self) -> usize {
-        self.everywhere().fold(&Live(&self.stage.host), &|object| self.accepts(object), 0, |count, _| count + 1)
+        self.everywhere().fold(
+            &Live(&self.stage.host),
+            &|object| self.accepts(object),
+            0,
+            |count, _| count + 1,
+        )
     }
 
     fn everywhere(&self) -> Selection<'a, ObjectHandle> {
-        Selection { except: self.holder.filter(|_| self.rule.skip_owner), ..Selection::every(self.name) }
+        Selection {
+            except: self.holder.filter(|_| self.rule.skip_owner),
+            ..Selection::every(self.name)
+        }
     }
 
     fn accepts(&self, object: ObjectHandle) -> bool {
-        self.component.is_none_or(|component| self.stage.host.has(object, component))
+        self.component
+            .is_none_or(|component| self.stage.host.has(object, component))
             && self.filter.is_none_or(|filter| filter(object))
     }
 
@@ -210,8 +283,9 @@ impl<'a, H: View> NameSearch<'a, H> {
             None => Origin::Part(self.stage.current_part()),
         };
         let has_players = self.stage.local_player().is_some();
-        let mut any =
-            |it: &Selection<'a, _>| (has_players || !it.local) && it.any(&live, &|object| self.accepts(object));
+        let mut any = |it: &Selection<'a, _>| {
+            (has_players || !it.local) && it.any(&live, &|object| self.accepts(object))
+        };
         names::select(&live, self.name, origin, self.rule, &mut any)
     }
 }

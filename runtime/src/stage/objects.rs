@@ -12,7 +12,11 @@ use crate::{Error, Guid, ObjectHandle, ObjectRef, SceneComponent, Transform};
 impl<H: View> Stage<H> {
     pub(crate) fn alive(&self, object: impl Into<ObjectHandle>) -> Result<ObjectHandle, Error> {
         let object = object.into();
-        if self.host.contains(object) { Ok(object) } else { Err(Error::StaleHandle(object)) }
+        if self.host.contains(object) {
+            Ok(object)
+        } else {
+            Err(Error::StaleHandle(object))
+        }
     }
 
     /// `None` for a dead object, which costs no error value.
@@ -21,7 +25,12 @@ impl<H: View> Stage<H> {
     }
 
     pub(super) fn details(&self, object: impl Into<ObjectHandle>) -> Option<Details<&str>> {
-        Some(self.host.ledger().details(self.existing(object)?).unwrap_or_default())
+        Some(
+            self.host
+                .ledger()
+                .details(self.existing(object)?)
+                .unwrap_or_default(),
+        )
     }
 
     /// Whether the handle's object exists.
@@ -36,7 +45,10 @@ impl<H: View> Stage<H> {
 
     /// The object with a GUID.
     pub fn by_guid(&self, guid: Guid) -> Option<ObjectHandle> {
-        self.host.ledger().with_guid(guid).find(|&object| self.host.contains(object))
+        self.host
+            .ledger()
+            .with_guid(guid)
+            .find(|&object| self.host.contains(object))
     }
 
     /// An object's name, which is empty if it has none.
@@ -67,23 +79,36 @@ impl<H: View> Stage<H> {
     /// What kind of thing an object is: unless the game has set it, the name of the prefab that it instantiates, or empty.
     pub fn prefab_type(&self, object: impl Into<ObjectHandle>) -> Option<&str> {
         let object = object.into();
-        let instantiated = || self.instantiating(object).map_or("", |instance| instance.group().name());
-        Some(self.details(object)?.prefab_type.unwrap_or_else(instantiated))
+        let instantiated = || {
+            self.instantiating(object)
+                .map_or("", |instance| instance.group().name())
+        };
+        Some(
+            self.details(object)?
+                .prefab_type
+                .unwrap_or_else(instantiated),
+        )
     }
 
     /// Whether an object survives a scene change.
     pub fn is_persistent(&self, object: impl Into<ObjectHandle>) -> bool {
-        self.details(object).is_some_and(|details| details.persistent)
+        self.details(object)
+            .is_some_and(|details| details.persistent)
     }
 
     /// An object's own flag.
     pub fn is_active(&self, object: impl Into<ObjectHandle>) -> bool {
-        self.existing(object).is_some_and(|object| self.host.is_active(object))
+        self.existing(object)
+            .is_some_and(|object| self.host.is_active(object))
     }
 
     /// Whether an object and all its ancestors are active.
     pub fn is_active_in_world(&self, object: impl Into<ObjectHandle>) -> bool {
-        self.existing(object).is_some_and(|object| Live(&self.host).lineage(object).all(|it| self.host.is_active(it)))
+        self.existing(object).is_some_and(|object| {
+            Live(&self.host)
+                .lineage(object)
+                .all(|it| self.host.is_active(it))
+        })
     }
 
     /// An object's transform, relative to its parent.
@@ -103,7 +128,8 @@ impl<H: View> Stage<H> {
 
     /// An object's children, in order. The list is a copy, so the world can change while it is walked.
     pub fn children(&self, object: impl Into<ObjectHandle>) -> Vec<ObjectHandle> {
-        self.existing(object).map_or_else(Vec::new, |object| self.host.children(object))
+        self.existing(object)
+            .map_or_else(Vec::new, |object| self.host.children(object))
     }
 
     /// An object and its descendants, in scene order.
@@ -127,17 +153,26 @@ impl<H: View> Stage<H> {
 
     /// All objects, in scene order.
     pub fn objects(&self) -> Vec<ObjectHandle> {
-        self.roots().into_iter().flat_map(|root| self.subtree(root)).collect()
+        self.roots()
+            .into_iter()
+            .flat_map(|root| self.subtree(root))
+            .collect()
     }
 
     /// Whether an object has a `T`.
     pub fn has<T: SceneComponent>(&self, object: impl Into<ObjectHandle>) -> bool {
-        self.existing(object).is_some_and(|object| self.host.has(object, T::registration()))
+        self.existing(object)
+            .is_some_and(|object| self.host.has(object, T::registration()))
     }
 
     /// A typed reference to an object, if it has a `T`.
-    pub fn object_ref<T: SceneComponent>(&self, object: impl Into<ObjectHandle>) -> Option<ObjectRef<T>> {
-        Some(object.into()).filter(|&object| self.has::<T>(object)).map(ObjectRef::new)
+    pub fn object_ref<T: SceneComponent>(
+        &self,
+        object: impl Into<ObjectHandle>,
+    ) -> Option<ObjectRef<T>> {
+        Some(object.into())
+            .filter(|&object| self.has::<T>(object))
+            .map(ObjectRef::new)
     }
 
     /// An object's components as data, each with its type's name. In an engine they are sorted by that name.
@@ -147,14 +182,18 @@ impl<H: View> Stage<H> {
     ) -> Result<Vec<(&'static str, crate::Value)>, Error> {
         let mut values = Vec::new();
         self.try_each_component(self.alive(object)?, |it| {
-            it.to_value().map(|value| values.push((it.type_name(), value)))
+            it.to_value()
+                .map(|value| values.push((it.type_name(), value)))
         })?;
         Ok(values)
     }
 }
 
 impl<H: Host> Stage<H> {
-    pub(super) fn edit(&mut self, object: impl Into<ObjectHandle>) -> Result<&mut Details<std::sync::Arc<str>>, Error> {
+    pub(super) fn edit(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+    ) -> Result<&mut Details<std::sync::Arc<str>>, Error> {
         let object = self.alive(object)?;
         Ok(self.host.ledger_mut().edit(object))
     }
@@ -191,7 +230,8 @@ impl<H: Host> Stage<H> {
 
     /// Renames an object. The name is stored trimmed.
     pub fn set_name(&mut self, object: impl Into<ObjectHandle>, name: &str) -> Result<(), Error> {
-        self.alive(object).map(|object| self.host.set_name(object, name.trim()))
+        self.alive(object)
+            .map(|object| self.host.set_name(object, name.trim()))
     }
 
     /// Changes an object's global key; `""` clears it. Fails if another object has the key.
@@ -213,12 +253,21 @@ impl<H: Host> Stage<H> {
     }
 
     /// Changes what [`prefab_type`](Self::prefab_type) gives.
-    pub fn set_prefab_type(&mut self, object: impl Into<ObjectHandle>, prefab_type: &str) -> Result<(), Error> {
-        self.edit(object).map(|details| details.prefab_type = Some(prefab_type.into()))
+    pub fn set_prefab_type(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+        prefab_type: &str,
+    ) -> Result<(), Error> {
+        self.edit(object)
+            .map(|details| details.prefab_type = Some(prefab_type.into()))
     }
 
     /// Says whether a top-level object survives a scene change.
-    pub fn set_persistent(&mut self, object: impl Into<ObjectHandle>, persistent: bool) -> Result<(), Error> {
+    pub fn set_persistent(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+        persistent: bool,
+    ) -> Result<(), Error> {
         let object = self.alive(object)?;
         if persistent && self.host.parent(object).is_some() {
             return Err(Error::PersistentChild);
@@ -233,26 +282,51 @@ impl<H: Host> Stage<H> {
     }
 
     /// Changes an object's own flag.
-    pub fn set_active(&mut self, object: impl Into<ObjectHandle>, active: bool) -> Result<(), Error> {
-        self.alive(object).map(|object| self.host.set_active(object, active))
+    pub fn set_active(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+        active: bool,
+    ) -> Result<(), Error> {
+        self.alive(object)
+            .map(|object| self.host.set_active(object, active))
     }
 
     /// Activates an object with all its ancestors, or deactivates the object.
-    pub fn set_active_in_world(&mut self, object: impl Into<ObjectHandle>, active: bool) -> Result<(), Error> {
-        let lineage: Vec<_> =
-            Live(&self.host).lineage(self.alive(object)?).take(if active { usize::MAX } else { 1 }).collect();
-        lineage.into_iter().try_for_each(|object| self.set_active(object, active))
+    pub fn set_active_in_world(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+        active: bool,
+    ) -> Result<(), Error> {
+        let lineage: Vec<_> = Live(&self.host)
+            .lineage(self.alive(object)?)
+            .take(if active { usize::MAX } else { 1 })
+            .collect();
+        lineage
+            .into_iter()
+            .try_for_each(|object| self.set_active(object, active))
     }
 
     /// Changes an object's transform, relative to its parent.
-    pub fn set_transform(&mut self, object: impl Into<ObjectHandle>, transform: Transform) -> Result<(), Error> {
-        self.alive(object).map(|object| self.host.set_transform(object, transform))
+    pub fn set_transform(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+        transform: Transform,
+    ) -> Result<(), Error> {
+        self.alive(object)
+            .map(|object| self.host.set_transform(object, transform))
     }
 
     /// Moves an object to a place in the world. Fails if its parent's scale would shear it.
-    pub fn set_world_transform(&mut self, object: impl Into<ObjectHandle>, transform: Transform) -> Result<(), Error> {
+    pub fn set_world_transform(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+        transform: Transform,
+    ) -> Result<(), Error> {
         let object = self.alive(object)?;
-        self.set_transform(object, self.local(transform.into(), self.host.parent(object))?)
+        self.set_transform(
+            object,
+            self.local(transform.into(), self.host.parent(object))?,
+        )
     }
 
     /// Makes an object the last child of `parent`. It keeps its local transform.
@@ -276,7 +350,10 @@ impl<H: Host> Stage<H> {
     pub fn detach(&mut self, object: impl Into<ObjectHandle>) -> Result<(), Error> {
         let object = self.alive(object)?;
         if self.host.parent(object).is_some() {
-            let (scene, order) = (self.scene_of(object).or(self.active_scene()), self.host.ledger_mut().take_orders(1));
+            let (scene, order) = (
+                self.scene_of(object).or(self.active_scene()),
+                self.host.ledger_mut().take_orders(1),
+            );
             let details = self.edit(object)?;
             (details.scene, details.order) = (scene, order);
             self.host.set_parent(object, None);
@@ -290,7 +367,10 @@ impl<H: Host> Stage<H> {
         object: impl Into<ObjectHandle>,
         parent: Option<ObjectHandle>,
     ) -> Result<(), Error> {
-        let (object, parent) = (self.alive(object)?, parent.map(|parent| self.alive(parent)).transpose()?);
+        let (object, parent) = (
+            self.alive(object)?,
+            parent.map(|parent| self.alive(parent)).transpose()?,
+        );
         let transform = self.local(Live(&self.host).pose(object), parent)?;
         match parent {
             Some(parent) => self.set_parent(object, parent)?,
@@ -301,6 +381,8 @@ impl<H: Host> Stage<H> {
 
     fn local(&self, pose: Pose, parent: Option<ObjectHandle>) -> Result<Transform, Error> {
         let parent = parent.map_or(Pose::IDENTITY, |parent| Live(&self.host).pose(parent));
-        pose.relative_to(parent).and_then(|local| local.exact()).ok_or(Error::Shear)
+        pose.relative_to(parent)
+            .and_then(|local| local.exact())
+            .ok_or(Error::Shear)
     }
 }

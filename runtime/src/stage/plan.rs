@@ -57,30 +57,63 @@ impl Scratch {
     /// A plan in which every row is new, and has no components yet.
     pub fn plan(&mut self, entry: Arc<Entry>, origin: Origin, first: u32) -> Plan {
         let mut buffers = self.buffers.pop().unwrap_or_default();
-        buffers.handles.extend((first..first + entry.len()).map(ObjectHandle::placeholder));
-        buffers.fills.arguments.resize(entry.tables.parameters.len(), None);
+        buffers
+            .handles
+            .extend((first..first + entry.len()).map(ObjectHandle::placeholder));
+        buffers
+            .fills
+            .arguments
+            .resize(entry.tables.parameters.len(), None);
         buffers.fills.lates.resize(entry.tables.lates.len(), None);
         let (properties, spawns) = Default::default();
-        Plan { entry, origin, first, buffers, prefabs: None, properties, spawns, batch: NONE }
+        Plan {
+            entry,
+            origin,
+            first,
+            buffers,
+            prefabs: None,
+            properties,
+            spawns,
+            batch: NONE,
+        }
     }
 
     /// A plan for an entry of a pack.
-    pub fn plan_of(&mut self, pack: &Pack, index: u32, origin: Origin, first: u32) -> Result<Plan, Error> {
+    pub fn plan_of(
+        &mut self,
+        pack: &Pack,
+        index: u32,
+        origin: Origin,
+        first: u32,
+    ) -> Result<Plan, Error> {
         let (entry, bindings) = (pack.entry(index)?, pack.bindings()?);
-        let mut plan = self.plan(entry.clone(), Origin { source: Some(pack.reference(index)), ..origin }, first);
+        let mut plan = self.plan(
+            entry.clone(),
+            Origin {
+                source: Some(pack.reference(index)),
+                ..origin
+            },
+            first,
+        );
         for column in &entry.tables.columns {
             let component = bindings[entry.ty(column.ty).0 as usize];
             self.add_column(
                 &mut plan,
-                component.ok_or_else(|| Error::damaged("a column of something else than components"))?,
+                component
+                    .ok_or_else(|| Error::damaged("a column of something else than components"))?,
             );
         }
         Ok(plan)
     }
 
     pub fn add_column(&mut self, plan: &mut Plan, component: &'static Registration) {
-        let spare = self.columns.get_mut(component.index()).and_then(Option::take);
-        plan.buffers.columns.push(spare.unwrap_or_else(component.new_column));
+        let spare = self
+            .columns
+            .get_mut(component.index())
+            .and_then(Option::take);
+        plan.buffers
+            .columns
+            .push(spare.unwrap_or_else(component.new_column));
         plan.buffers.types.push(component);
     }
 
@@ -135,7 +168,8 @@ impl Plan {
     /// A row's parent, if that is made along with it.
     #[inline]
     pub fn new_parent(&self, row: u32) -> Option<u32> {
-        Some(self.entry.rows[row as usize].parent).filter(|&parent| parent != NONE && self.is_new(parent))
+        Some(self.entry.rows[row as usize].parent)
+            .filter(|&parent| parent != NONE && self.is_new(parent))
     }
 
     /// A row's parent, which a hook may have despawned by now, and its transform.
@@ -214,7 +248,9 @@ impl Plan {
             };
             if self.buffers.types[column].has_references() {
                 ready.map_handles(&mut |handle| {
-                    handle.placeholder_number().map_or(handle, |row| self.buffers.handles[row])
+                    handle
+                        .placeholder_number()
+                        .map_or(handle, |row| self.buffers.handles[row])
                 });
             }
             self.buffers.columns[column] = ready;
@@ -223,7 +259,14 @@ impl Plan {
     }
 
     pub(crate) fn decode_column(&mut self, column: usize) -> Result<(), Error> {
-        let Buffers { handles, columns, types, fills, spliced, .. } = &mut self.buffers;
+        let Buffers {
+            handles,
+            columns,
+            types,
+            fills,
+            spliced,
+            ..
+        } = &mut self.buffers;
         let (entry, stream) = (&*self.entry, &self.entry.tables.columns[column].values);
         let mut bytes = &stream.bytes.0;
         if !stream.holes.is_empty() {
@@ -234,18 +277,27 @@ impl Plan {
         let mut links = fills.outside.add_to(entry.links(handles));
         links.prefabs = self.prefabs.as_ref().unwrap_or(&entry.prefabs);
         let mut reader = Reader::new(bytes, links);
-        columns[column].decode(&mut reader, &entry.holders[column]).map_err(|error| {
-            Error::from(error)
-                .within(format_args!("`{}`, object {}, `{}`", entry.name, reader.holder, types[column].name))
-        })
+        columns[column]
+            .decode(&mut reader, &entry.holders[column])
+            .map_err(|error| {
+                Error::from(error).within(format_args!(
+                    "`{}`, object {}, `{}`",
+                    entry.name, reader.holder, types[column].name
+                ))
+            })
     }
 
     /// Moves out the components of a row that was not inserted.
     pub(crate) fn take_components(&mut self, row: u32) -> Vec<Box<dyn AnyComponent>> {
         let take = |&column: &u32| {
-            let (holders, values) = (&self.entry.holders[column as usize], &mut self.buffers.columns[column as usize]);
+            let (holders, values) = (
+                &self.entry.holders[column as usize],
+                &mut self.buffers.columns[column as usize],
+            );
             let first = holders.partition_point(|&holder| holder < row);
-            (first..holders.len()).take_while(|&index| holders[index] == row).find_map(|index| values.take(index))
+            (first..holders.len())
+                .take_while(|&index| holders[index] == row)
+                .find_map(|index| values.take(index))
         };
         self.entry.layout(row).iter().filter_map(take).collect()
     }

@@ -12,8 +12,15 @@ use crate::{Error, Pack, PrefabRef};
 pub struct Decoded(Vec<(PrefabRef, usize, Box<dyn Column>)>);
 
 impl Decoded {
-    pub(crate) fn take(&mut self, source: Option<PrefabRef>, column: usize) -> Option<Box<dyn Column>> {
-        let found = self.0.iter().position(|ready| Some(ready.0) == source && ready.1 == column)?;
+    pub(crate) fn take(
+        &mut self,
+        source: Option<PrefabRef>,
+        column: usize,
+    ) -> Option<Box<dyn Column>> {
+        let found = self
+            .0
+            .iter()
+            .position(|ready| Some(ready.0) == source && ready.1 == column)?;
         Some(self.0.swap_remove(found).2)
     }
 }
@@ -30,12 +37,19 @@ impl Pack {
     /// Call it on another thread, and pass the result to `spawn`, `load_scene` or `change_scene`. The components of a
     /// type that has an argument or a late reference in the entry are decoded by the spawn itself.
     pub fn prepare<S: Spawnable>(&self, asset: S) -> Result<Prepared<S>, Error> {
-        let index = asset.asset().find_in(self).ok_or_else(|| asset.asset().unknown())?;
+        let index = asset
+            .asset()
+            .find_in(self)
+            .ok_or_else(|| asset.asset().unknown())?;
         let mut decoded = Decoded::default();
         for index in self.with_layers(index) {
             let mut plan = Scratch::default().plan_of(self, index, Origin::default(), 0)?;
             for column in 0..plan.types().len() {
-                if plan.entry.tables.columns[column].values.holes.iter().all(|hole| matches!(hole.fill, Fill::List(_)))
+                if plan.entry.tables.columns[column]
+                    .values
+                    .holes
+                    .iter()
+                    .all(|hole| matches!(hole.fill, Fill::List(_)))
                 {
                     plan.decode_column(column)?;
                     let empty = (plan.types()[column].new_column)();

@@ -54,8 +54,11 @@ impl<H: Host> Stage<H> {
         new.bindings()?;
         let successors: Vec<_> = (0..old.entries().len() as u32)
             .map(|index| {
-                let same_kind = |it: &PrefabRef| new.listing(it.index).is_scene == old.listing(index).is_scene;
-                new.successor(&old.lasting_name(index)).filter(same_kind).unwrap_or_default()
+                let same_kind =
+                    |it: &PrefabRef| new.listing(it.index).is_scene == old.listing(index).is_scene;
+                new.successor(&old.lasting_name(index))
+                    .filter(same_kind)
+                    .unwrap_or_default()
             })
             .collect();
         let (mut befores, mut plans, mut first) = (Vec::new(), Vec::new(), 0);
@@ -69,37 +72,70 @@ impl<H: Host> Stage<H> {
         self.check_reloaded_keys(&befores, &plans, &leaving)?;
         // A late reference that was there before is bound already, so it does not matter what it finds now.
         let searches = |plan: &Plan| {
-            plan.entry.tables.lates.iter().map(|late| (late.search, plan.entry.text(late.text).clone())).collect()
+            plan.entry
+                .tables
+                .lates
+                .iter()
+                .map(|late| (late.search, plan.entry.text(late.text).clone()))
+                .collect()
         };
-        let known: Vec<HashSet<_>> = befores.iter().map(|before| searches(&before.plan)).collect();
+        let known: Vec<HashSet<_>> = befores
+            .iter()
+            .map(|before| searches(&before.plan))
+            .collect();
         let entries: Vec<_> = plans.iter().map(|plan| plan.entry.clone()).collect();
         let may_miss = &|number: usize, late: &Late| {
             known[number].contains(&(late.search, entries[number].text(late.text).clone()))
         };
         self.prepare(
             &mut plans,
-            Surroundings { is_leaving: &|object| leaving.contains(&object), may_miss },
+            Surroundings {
+                is_leaving: &|object| leaving.contains(&object),
+                may_miss,
+            },
             &mut Decoded::default(),
         )?;
 
         self.retire(old, new, successors);
-        let added = plans.iter().map(|plan| (0..plan.rows()).filter(|&row| plan.is_new(row)).count()).sum();
+        let added = plans
+            .iter()
+            .map(|plan| (0..plan.rows()).filter(|&row| plan.is_new(row)).count())
+            .sum();
         self.commit(&mut plans, |stage, plans| {
-            befores.iter().zip(plans).for_each(|(before, plan)| stage.follow_records(before, plan))
+            befores
+                .iter()
+                .zip(plans)
+                .for_each(|(before, plan)| stage.follow_records(before, plan))
         });
-        befores.iter_mut().zip(&mut plans).for_each(|(before, plan)| self.follow_objects(before, plan));
-        let reloaded = Reloaded { updated: plans.len(), added, removed: leaving.len() };
+        befores
+            .iter_mut()
+            .zip(&mut plans)
+            .for_each(|(before, plan)| self.follow_objects(before, plan));
+        let reloaded = Reloaded {
+            updated: plans.len(),
+            added,
+            removed: leaving.len(),
+        };
         leaving
             .into_iter()
             .collect::<std::collections::BTreeSet<_>>()
             .into_iter()
             .for_each(|object| self.despawn_if_alive(object));
-        befores.into_iter().map(|before| before.plan).chain(plans).for_each(|plan| self.recycle(plan));
+        befores
+            .into_iter()
+            .map(|before| before.plan)
+            .chain(plans)
+            .for_each(|plan| self.recycle(plan));
         Ok(reloaded)
     }
 
     /// What is in the world of the entries that changed.
-    fn targets(&self, old: &Pack, new: &Pack, successors: &[PrefabRef]) -> Result<Vec<Target>, Error> {
+    fn targets(
+        &self,
+        old: &Pack,
+        new: &Pack,
+        successors: &[PrefabRef],
+    ) -> Result<Vec<Target>, Error> {
         let ledger = self.host.ledger();
         let changed: Vec<_> = (0..)
             .zip(successors)
@@ -109,28 +145,60 @@ impl<H: Host> Stage<H> {
             source.is_some_and(|it| old.name_of(it).is_some() && changed[it.index as usize])
         };
         let (mut targets, mut seen) = (Vec::new(), HashSet::default());
-        for scene in ledger.scenes.iter().filter(|scene| has_changed(scene.source)) {
-            let origin = Origin { source: scene.source, root_guid: None, scene: Some(scene.id) };
+        for scene in ledger
+            .scenes
+            .iter()
+            .filter(|scene| has_changed(scene.source))
+        {
+            let origin = Origin {
+                source: scene.source,
+                root_guid: None,
+                scene: Some(scene.id),
+            };
             seen.insert((scene.source, None));
-            targets.push(Target { origin, handles: None, arguments: Vec::new() });
+            targets.push(Target {
+                origin,
+                handles: None,
+                arguments: Vec::new(),
+            });
         }
         for (number, batch, entry) in ledger.open_batches() {
-            let Origin { source, root_guid, .. } = batch.origin;
+            let Origin {
+                source, root_guid, ..
+            } = batch.origin;
             if has_changed(source) && seen.insert((source, root_guid)) {
-                let (handles, arguments) =
-                    (root_guid.map(|_| batch.handles.clone()), super::arguments::given(entry, &batch.fills)?);
-                targets.push(Target { origin: batch.origin, handles, arguments });
+                let (handles, arguments) = (
+                    root_guid.map(|_| batch.handles.clone()),
+                    super::arguments::given(entry, &batch.fills)?,
+                );
+                targets.push(Target {
+                    origin: batch.origin,
+                    handles,
+                    arguments,
+                });
             }
-            for (&index, arguments) in batch.spawns.iter().collect::<std::collections::BTreeMap<_, _>>() {
-                let Some((instance, root)) =
-                    self.instance_at(number, index).and_then(|it| Some((it.group(), it.instantiator()?)))
+            for (&index, arguments) in batch
+                .spawns
+                .iter()
+                .collect::<std::collections::BTreeMap<_, _>>()
+            {
+                let Some((instance, root)) = self
+                    .instance_at(number, index)
+                    .and_then(|it| Some((it.group(), it.instantiator()?)))
                 else {
                     continue;
                 };
-                let origin =
-                    Origin { source: instance.prefab(), root_guid: self.guid(root), scene: self.scene_of(root) };
+                let origin = Origin {
+                    source: instance.prefab(),
+                    root_guid: self.guid(root),
+                    scene: self.scene_of(root),
+                };
                 if has_changed(origin.source) && seen.insert((origin.source, origin.root_guid)) {
-                    targets.push(Target { origin, handles: None, arguments: arguments.clone() });
+                    targets.push(Target {
+                        origin,
+                        handles: None,
+                        arguments: arguments.clone(),
+                    });
                 }
             }
         }
@@ -145,7 +213,11 @@ impl<H: Host> Stage<H> {
         successors: &[PrefabRef],
         first: u32,
     ) -> Result<(Before, Plan), Error> {
-        let Target { origin, handles, arguments } = target;
+        let Target {
+            origin,
+            handles,
+            arguments,
+        } = target;
         let index = origin.source.unwrap_or_default().index;
         let scratch = &mut self.host.ledger_mut().scratch;
         let mut before = scratch.plan_of(old, index, origin, 0)?;
@@ -155,8 +227,13 @@ impl<H: Host> Stage<H> {
             let guid = before.entry.guid(row, origin.root_guid);
             // Another loaded scene may state the same UUID.
             let is_ours = |&object: &ObjectHandle| self.scene_of(object) == origin.scene;
-            let by_guid =
-                || self.host.ledger().with_guid(guid).filter(|&it| self.contains(it)).min_by_key(|it| !is_ours(it));
+            let by_guid = || {
+                self.host
+                    .ledger()
+                    .with_guid(guid)
+                    .filter(|&it| self.contains(it))
+                    .min_by_key(|it| !is_ours(it))
+            };
             before.keep(
                 row,
                 handles
@@ -167,15 +244,27 @@ impl<H: Host> Stage<H> {
             );
             old_rows.insert(guid, row);
         }
-        let rows: Vec<_> =
-            (0..plan.rows()).map(|row| old_rows.get(&plan.entry.guid(row, origin.root_guid)).copied()).collect();
-        let root = origin.root_guid.map(|_| before.handle(before.entry.tables.root));
-        let has_home =
-            root.map_or(origin.scene.is_some_and(|it| self.scene_name(it).is_some()), |root| self.contains(root));
+        let rows: Vec<_> = (0..plan.rows())
+            .map(|row| {
+                old_rows
+                    .get(&plan.entry.guid(row, origin.root_guid))
+                    .copied()
+            })
+            .collect();
+        let root = origin
+            .root_guid
+            .map(|_| before.handle(before.entry.tables.root));
+        let has_home = root.map_or(
+            origin.scene.is_some_and(|it| self.scene_name(it).is_some()),
+            |root| self.contains(root),
+        );
         for (row, old_row) in (0..).zip(&rows) {
             let parent = plan.entry.rows[row as usize].parent;
-            let has_parent =
-                if parent == NONE { has_home } else { plan.is_new(parent) || self.contains(plan.handle(parent)) };
+            let has_parent = if parent == NONE {
+                has_home
+            } else {
+                plan.is_new(parent) || self.contains(plan.handle(parent))
+            };
             match old_row {
                 Some(old_row) => plan.keep(row, before.handle(*old_row)),
                 None if !has_parent => plan.keep(row, ObjectHandle::DEAD),
@@ -187,17 +276,29 @@ impl<H: Host> Stage<H> {
         }
         for plan in [&mut before, &mut plan] {
             self.take_arguments(plan, false, |given| {
-                arguments
-                    .iter()
-                    .try_for_each(|(name, value)| given.index_of(name).map_or(Ok(()), |_| given.set_value(name, value)))
+                arguments.iter().try_for_each(|(name, value)| {
+                    given
+                        .index_of(name)
+                        .map_or(Ok(()), |_| given.set_value(name, value))
+                })
             })?;
         }
         // The old values name prefabs as the new ones do, so that only a real change shows.
-        before.prefabs = Some(before.entry.prefabs.iter().map(|prefab| successors[prefab.index as usize]).collect());
+        before.prefabs = Some(
+            before
+                .entry
+                .prefabs
+                .iter()
+                .map(|prefab| successors[prefab.index as usize])
+                .collect(),
+        );
         late::bind(
             &self.host,
             std::slice::from_mut(&mut before),
-            Surroundings { may_miss: &|_, _| true, ..Surroundings::STABLE },
+            Surroundings {
+                may_miss: &|_, _| true,
+                ..Surroundings::STABLE
+            },
         )?;
         before.decode(&mut Decoded::default())?;
         Ok((Before { plan: before, rows }, plan))
@@ -209,19 +310,34 @@ impl<H: Host> Stage<H> {
         let part = self.parent(root).and_then(|parent| live.part_of(parent));
         for row in entry.tops() {
             let relative = entry.pose(row).relative_to(entry.pose(entry.tables.root));
-            let parent =
-                if row == entry.tables.root { self.parent(root).filter(|&it| !live.is_member(it, root)) } else { part };
+            let parent = if row == entry.tables.root {
+                self.parent(root).filter(|&it| !live.is_member(it, root))
+            } else {
+                part
+            };
             let frame = parent.map_or(Pose::IDENTITY, |parent| live.pose(parent));
-            let local = relative.and_then(|relative| (live.pose(root) * relative).relative_to(frame));
-            plan.buffers.tops.push((row, parent, local.map_or(entry.look(row).transform, |local| local.approximate())));
+            let local =
+                relative.and_then(|relative| (live.pose(root) * relative).relative_to(frame));
+            plan.buffers.tops.push((
+                row,
+                parent,
+                local.map_or(entry.look(row).transform, |local| local.approximate()),
+            ));
         }
     }
 
     /// The live objects that the new pack no longer has.
     fn leaving(&self, befores: &[Before], plans: &[Plan]) -> HashSet<ObjectHandle> {
-        let staying: HashSet<_> = plans.iter().flat_map(|plan| &plan.buffers.handles).collect();
-        let old = befores.iter().flat_map(|before| &before.plan.buffers.handles);
-        old.copied().filter(|object| self.contains(*object) && !staying.contains(object)).collect()
+        let staying: HashSet<_> = plans
+            .iter()
+            .flat_map(|plan| &plan.buffers.handles)
+            .collect();
+        let old = befores
+            .iter()
+            .flat_map(|before| &before.plan.buffers.handles);
+        old.copied()
+            .filter(|object| self.contains(*object) && !staying.contains(object))
+            .collect()
     }
 
     fn check_reloaded_keys(
@@ -239,13 +355,22 @@ impl<H: Host> Stage<H> {
                 .filter(|&(_, old, new)| key(&before.plan, old) != key(plan, new));
             rekeyed.extend(changed.map(|(object, _, new)| (object, key(plan, new))));
         }
-        let claims = plans.iter().flat_map(Plan::new_keys).map(|(_, key)| key).chain(rekeyed.values());
-        self.check_keys(claims.map(|key| &**key), &|holder| leaving.contains(&holder) || rekeyed.contains_key(&holder))
+        let claims = plans
+            .iter()
+            .flat_map(Plan::new_keys)
+            .map(|(_, key)| key)
+            .chain(rekeyed.values());
+        self.check_keys(claims.map(|key| &**key), &|holder| {
+            leaving.contains(&holder) || rekeyed.contains_key(&holder)
+        })
     }
 
     /// The live objects that both packs have, each with its old and its new row.
     fn survivors(&self, before: &Before, plan: &Plan) -> Vec<(ObjectHandle, u32, u32)> {
-        (0..).zip(&before.rows).filter_map(|(new, &old)| Some((self.existing(plan.handle(new))?, old?, new))).collect()
+        (0..)
+            .zip(&before.rows)
+            .filter_map(|(new, &old)| Some((self.existing(plan.handle(new))?, old?, new)))
+            .collect()
     }
 
     /// Makes all that named the old pack name the new one.
@@ -262,11 +387,15 @@ impl<H: Host> Stage<H> {
                 .for_each(|it| scene.name = it.name);
         }
         for batch in &mut ledger.batches {
-            batch.origin.source = batch.origin.source.map(|source| library.current(source).unwrap_or_default());
+            batch.origin.source = batch
+                .origin
+                .source
+                .map(|source| library.current(source).unwrap_or_default());
         }
         let groups = std::mem::take(&mut ledger.group_properties).into_iter();
-        ledger.group_properties =
-            groups.filter_map(|(prefab, properties)| Some((library.current(prefab)?, properties))).collect();
+        ledger.group_properties = groups
+            .filter_map(|(prefab, properties)| Some((library.current(prefab)?, properties)))
+            .collect();
     }
 
     fn follow_records(&mut self, before: &Before, plan: &Plan) {
@@ -274,7 +403,8 @@ impl<H: Host> Stage<H> {
         let (old_entry, entry) = (&before.plan.entry, &plan.entry);
         for &(object, old, new) in &survivors {
             let spawned = |plan: &Plan, row: u32| {
-                let instance = Some(plan.entry.instantiating[row as usize]).filter(|&it| it != NONE)?;
+                let instance =
+                    Some(plan.entry.instantiating[row as usize]).filter(|&it| it != NONE)?;
                 let batch = self.host.ledger().batches.get(plan.batch as usize);
                 spawned_properties(
                     &plan.entry,
@@ -284,15 +414,23 @@ impl<H: Host> Stage<H> {
                 )
                 .ok()
             };
-            let current = self.instantiating(object).and_then(|instance| instance.properties().ok());
+            let current = self
+                .instantiating(object)
+                .and_then(|instance| instance.properties().ok());
             if let (Some(mut current), Some(old), Some(mut properties)) =
                 (current, spawned(&before.plan, old), spawned(plan, new))
             {
                 // What the game wrote stays, unless the source changed that property too.
-                current
-                    .retain(|it| !old.contains(it) && old.iter().all(|was| was.0 != it.0 || properties.contains(was)));
+                current.retain(|it| {
+                    !old.contains(it)
+                        && old
+                            .iter()
+                            .all(|was| was.0 != it.0 || properties.contains(was))
+                });
                 if !current.is_empty() {
-                    current.into_iter().for_each(|(name, value)| set(&mut properties, &name, value));
+                    current
+                        .into_iter()
+                        .for_each(|(name, value)| set(&mut properties, &name, value));
                     self.host.ledger_mut().batches[plan.batch as usize]
                         .properties
                         .insert(entry.instantiating[new as usize], properties);
@@ -300,13 +438,21 @@ impl<H: Host> Stage<H> {
             }
         }
         for (object, old, new) in survivors {
-            let (was, is, top_level) = (old_entry.look(old), entry.look(new), self.parent(object).is_none());
+            let (was, is, top_level) = (
+                old_entry.look(old),
+                entry.look(new),
+                self.parent(object).is_none(),
+            );
             let ledger = self.host.ledger_mut();
             if old_entry.text(was.key) != entry.text(is.key) {
                 ledger.set_key(object, entry.text(is.key));
             }
             let details = ledger.edit(object);
-            follow(&mut details.tag, old_entry.text(was.tag), entry.text(is.tag));
+            follow(
+                &mut details.tag,
+                old_entry.text(was.tag),
+                entry.text(is.tag),
+            );
             follow(&mut details.layer, &was.layer, &is.layer);
             follow(&mut details.part, &was.part, &is.part);
             follow(&mut details.persistent, &was.persistent, &is.persistent);
@@ -315,10 +461,15 @@ impl<H: Host> Stage<H> {
     }
 
     fn follow_objects(&mut self, before: &mut Before, plan: &mut Plan) {
-        let (old_entry, entry, survivors) =
-            (before.plan.entry.clone(), plan.entry.clone(), self.survivors(before, plan));
+        let (old_entry, entry, survivors) = (
+            before.plan.entry.clone(),
+            plan.entry.clone(),
+            self.survivors(before, plan),
+        );
         let parent = |plan: &Plan, row: u32| {
-            Some(plan.entry.rows[row as usize].parent).filter(|&it| it != NONE).map(|it| plan.handle(it))
+            Some(plan.entry.rows[row as usize].parent)
+                .filter(|&it| it != NONE)
+                .map(|it| plan.handle(it))
         };
         for &(object, old, new) in &survivors {
             if !self.contains(object) {
@@ -326,17 +477,38 @@ impl<H: Host> Stage<H> {
             }
             let (was, is) = (old_entry.look(old), entry.look(new));
             let mut transform = self.host.transform(object);
-            if parent(&before.plan, old) != parent(plan, new) && self.reparent(object, plan.place(new).0) {
+            if parent(&before.plan, old) != parent(plan, new)
+                && self.reparent(object, plan.place(new).0)
+            {
                 transform = plan.place(new).1;
             } else {
                 // A detached member of a spawned prefab is placed relative to its root, which the game may have moved.
                 let is_detached = plan.origin.root_guid.is_some() && new != entry.tables.root;
-                let placed = if is_detached { plan.place(new).1 } else { is.transform };
-                follow_to(&mut transform.position, was.transform.position != is.transform.position, placed.position);
-                follow_to(&mut transform.rotation, was.transform.rotation != is.transform.rotation, placed.rotation);
-                follow_to(&mut transform.scale, was.transform.scale != is.transform.scale, placed.scale);
+                let placed = if is_detached {
+                    plan.place(new).1
+                } else {
+                    is.transform
+                };
+                follow_to(
+                    &mut transform.position,
+                    was.transform.position != is.transform.position,
+                    placed.position,
+                );
+                follow_to(
+                    &mut transform.rotation,
+                    was.transform.rotation != is.transform.rotation,
+                    placed.rotation,
+                );
+                follow_to(
+                    &mut transform.scale,
+                    was.transform.scale != is.transform.scale,
+                    placed.scale,
+                );
             }
-            if self.transform(object).is_some_and(|current| current != transform) {
+            if self
+                .transform(object)
+                .is_some_and(|current| current != transform)
+            {
                 self.host.set_transform(object, transform);
             }
             if before.plan.name(old) != plan.name(new) {
@@ -349,7 +521,12 @@ impl<H: Host> Stage<H> {
         let reordered = reordered_parents(before, plan);
         self.arrange(plan, |parent| reordered.contains(&parent.unwrap_or(NONE)));
         for (object, old, new) in survivors {
-            self.follow_components(object, before.plan.take_components(old), plan.take_components(new), true);
+            self.follow_components(
+                object,
+                before.plan.take_components(old),
+                plan.take_components(new),
+                true,
+            );
         }
     }
 }
@@ -369,8 +546,18 @@ fn reordered_parents(before: &Before, plan: &Plan) -> HashSet<u32> {
     let (mut last, mut reordered) = (HashMap::default(), HashSet::default());
     for (row, &old) in plan.entry.rows.iter().zip(&before.rows) {
         let old_parent = old.map(|old| before.plan.entry.rows[old as usize].parent);
-        let stayed = old_parent == if row.parent == NONE { Some(NONE) } else { before.rows[row.parent as usize] };
-        if !stayed || old.is_none() || last.insert(row.parent, old).is_some_and(|earlier| earlier > old) {
+        let stayed = old_parent
+            == if row.parent == NONE {
+                Some(NONE)
+            } else {
+                before.rows[row.parent as usize]
+            };
+        if !stayed
+            || old.is_none()
+            || last
+                .insert(row.parent, old)
+                .is_some_and(|earlier| earlier > old)
+        {
             reordered.insert(row.parent);
         }
     }

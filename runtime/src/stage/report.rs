@@ -38,14 +38,18 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.losses.iter().try_for_each(|loss| writeln!(f, "{loss}"))
+        self.losses
+            .iter()
+            .try_for_each(|loss| writeln!(f, "{loss}"))
     }
 }
 
 impl fmt::Display for Loss {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "`{}`", self.object)?;
-        self.guid.iter().try_for_each(|guid| write!(f, " ({guid})"))?;
+        self.guid
+            .iter()
+            .try_for_each(|guid| write!(f, " ({guid})"))?;
         for (noun, name) in [("component", &self.component), ("field", &self.field)] {
             if !name.is_empty() {
                 write!(f, ", {noun} `{name}`")?;

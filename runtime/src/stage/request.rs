@@ -40,7 +40,9 @@ impl AssetId<'_> {
 }
 
 /// A prefab or a scene, with any arguments: a generated constant, a [`PrefabRef`] or an asset name.
-#[diagnostic::on_unimplemented(note = "a prefab with `Required` parameters is spawned as `PREFAB.args(…)`")]
+#[diagnostic::on_unimplemented(
+    note = "a prefab with `Required` parameters is spawned as `PREFAB.args(…)`"
+)]
 pub trait Spawnable: Sized {
     /// What a spawn returns.
     type Objects: Labelled;
@@ -60,7 +62,11 @@ pub trait Spawnable: Sized {
 
     /// Adds an argument by name, which is checked at the spawn. Numbers convert when they fit.
     fn with<T: SceneValue>(self, parameter: &str, value: T) -> With<'_, Self, T> {
-        With { inner: self, parameter, value }
+        With {
+            inner: self,
+            parameter,
+            value,
+        }
     }
 }
 
@@ -115,7 +121,11 @@ pub struct Asset<Objects = Spawned> {
 impl<Objects> Asset<Objects> {
     #[doc(hidden)]
     pub const fn new(pack: &'static str, name: &'static str) -> Self {
-        Self { pack, name, objects: PhantomData }
+        Self {
+            pack,
+            name,
+            objects: PhantomData,
+        }
     }
 
     /// Its asset name.
@@ -187,7 +197,9 @@ impl Found<'_> {
 
     /// The object with one of [`Labelled::LABELS`].
     pub fn labelled(&self, label: &str) -> ObjectHandle {
-        self.entry.labelled(label).map_or(ObjectHandle::DEAD, |row| self.handles[row as usize])
+        self.entry
+            .labelled(label)
+            .map_or(ObjectHandle::DEAD, |row| self.handles[row as usize])
     }
 }
 
@@ -218,13 +230,19 @@ pub struct Labels {
 impl Labels {
     /// The object with a label.
     pub fn get(&self, label: &str) -> Option<ObjectHandle> {
-        self.entry.labelled(label).map(|row| self.handles[row as usize])
+        self.entry
+            .labelled(label)
+            .map(|row| self.handles[row as usize])
     }
 }
 
 impl Labelled for Labels {
     fn collect(found: &Found<'_>) -> Self {
-        Self { spawned: found.spawned, entry: found.entry.clone(), handles: found.handles.to_vec() }
+        Self {
+            spawned: found.spawned,
+            entry: found.entry.clone(),
+            handles: found.handles.to_vec(),
+        }
     }
 }
 
@@ -254,22 +272,34 @@ pub struct Placement {
 impl Placement {
     /// As the last child of `parent`.
     pub fn under(parent: impl Into<ObjectHandle>) -> Self {
-        Self { parent: Some(parent.into()), ..Self::default() }
+        Self {
+            parent: Some(parent.into()),
+            ..Self::default()
+        }
     }
 
     /// With a local position.
     pub fn at(self, position: Vec3) -> Self {
-        Self { position: Some(position), ..self }
+        Self {
+            position: Some(position),
+            ..self
+        }
     }
 
     /// With a local rotation.
     pub fn rotated(self, rotation: Quat) -> Self {
-        Self { rotation: Some(rotation), ..self }
+        Self {
+            rotation: Some(rotation),
+            ..self
+        }
     }
 
     /// With a local scale.
     pub fn scaled(self, scale: Vec3) -> Self {
-        Self { scale: Some(scale), ..self }
+        Self {
+            scale: Some(scale),
+            ..self
+        }
     }
 
     pub(crate) fn over(&self, base: Transform) -> Transform {
@@ -289,6 +319,9 @@ impl From<Vec3> for Placement {
 
 impl From<Transform> for Placement {
     fn from(transform: Transform) -> Self {
-        Self::default().at(transform.position).rotated(transform.rotation).scaled(transform.scale)
+        Self::default()
+            .at(transform.position)
+            .rotated(transform.rotation)
+            .scaled(transform.scale)
     }
 }

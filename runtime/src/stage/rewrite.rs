@@ -30,7 +30,10 @@ impl<H: View> Stage<H> {
         object: ObjectHandle,
         mut visit: impl FnMut(&dyn AnyComponent) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let mut result = self.host.lent_component(object).map_or(Ok(()), |component| Err(Error::InUse(component)));
+        let mut result = self
+            .host
+            .lent_component(object)
+            .map_or(Ok(()), |component| Err(Error::InUse(component)));
         self.host.each_component(object, &mut |component| {
             if result.is_ok() {
                 result = visit(component);
@@ -41,7 +44,9 @@ impl<H: View> Stage<H> {
 
     pub(super) fn copy_components(&self, object: ObjectHandle) -> Result<Components, Error> {
         let mut copies = Vec::new();
-        self.try_each_component(object, |component| component.duplicate().map(|copy| copies.push(copy)))?;
+        self.try_each_component(object, |component| {
+            component.duplicate().map(|copy| copies.push(copy))
+        })?;
         Ok(copies)
     }
 }
@@ -49,16 +54,23 @@ impl<H: View> Stage<H> {
 impl<H: Host> Stage<H> {
     /// Does to an object's components what turns `old` into `new`, field by field. With `remove`, those that only
     /// `old` has go.
-    pub(super) fn follow_components(&mut self, object: ObjectHandle, old: Components, new: Components, remove: bool) {
+    pub(super) fn follow_components(
+        &mut self,
+        object: ObjectHandle,
+        old: Components,
+        new: Components,
+        remove: bool,
+    ) {
         let mut old: std::collections::BTreeMap<_, _> = ranked(old).collect();
         for ((ty, nth), mut new) in ranked(new) {
             match old.remove(&(ty, nth)) {
                 _ if !self.host.contains(object) => return,
                 None => H::add_component(self, object, new),
                 Some(old) if old.differs(&*new) => {
-                    self.host.edit_component(object, old.component_type(), nth, &mut |live| {
-                        live.follow_erased(&*old, &mut *new)
-                    });
+                    self.host
+                        .edit_component(object, old.component_type(), nth, &mut |live| {
+                            live.follow_erased(&*old, &mut *new)
+                        });
                 }
                 Some(_) => {}
             }
@@ -73,7 +85,9 @@ impl<H: Host> Stage<H> {
     /// Replaces all of an object's components.
     pub(super) fn replace_components(&mut self, object: ObjectHandle, new: Components) {
         let mut types = Vec::new();
-        self.host.each_component(object, &mut |component| types.push(component.component_type()));
+        self.host.each_component(object, &mut |component| {
+            types.push(component.component_type())
+        });
         for component in types {
             if self.host.contains(object) {
                 H::remove_component(self, object, component, 0);
@@ -92,7 +106,8 @@ impl<H: Host> Stage<H> {
             _ if self.host.parent(object) == parent => true,
             None => self.detach(object).is_ok(),
             Some(parent)
-                if !self.host.contains(parent) || Live(&self.host).is_within(parent, Scope::Subtree(object)) =>
+                if !self.host.contains(parent)
+                    || Live(&self.host).is_within(parent, Scope::Subtree(object)) =>
             {
                 false
             }
@@ -112,15 +127,20 @@ impl<H: Host> Stage<H> {
                 families.entry(parent).or_default().push(plan.handle(row));
             }
         }
-        for (parent, children) in
-            families.into_iter().filter(|(parent, _)| is_wanted((*parent != NONE).then_some(*parent)))
+        for (parent, children) in families
+            .into_iter()
+            .filter(|(parent, _)| is_wanted((*parent != NONE).then_some(*parent)))
         {
             let parent = (parent != NONE).then(|| plan.handle(parent));
             let in_order = match parent {
-                None => children.is_sorted_by_key(|&root| self.details(root).map(|details| details.order)),
+                None => children
+                    .is_sorted_by_key(|&root| self.details(root).map(|details| details.order)),
                 Some(parent) => {
                     let planned: HashSet<_> = children.iter().collect();
-                    self.children(parent).iter().filter(|child| planned.contains(child)).eq(&children)
+                    self.children(parent)
+                        .iter()
+                        .filter(|child| planned.contains(child))
+                        .eq(&children)
                 }
             };
             for child in children.into_iter().filter(|_| !in_order) {

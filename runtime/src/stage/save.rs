@@ -79,21 +79,59 @@ pub(crate) struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn new(mut head: Head, tables: Tables, outside: Outside, limits: &Limits) -> Result<Self, Error> {
+    pub fn new(
+        mut head: Head,
+        tables: Tables,
+        outside: Outside,
+        limits: &Limits,
+    ) -> Result<Self, Error> {
         let schema_is_closed = head.schema.is_closed();
-        let (schema, types) = (Arc::new(std::mem::take(&mut head.schema)), std::mem::take(&mut head.types));
+        let (schema, types) = (
+            Arc::new(std::mem::take(&mut head.schema)),
+            std::mem::take(&mut head.types),
+        );
         let prefabs = vec![PrefabRef::NONE; head.prefabs.len()];
-        let entry = Entry::new("the save".to_owned(), tables, schema, types, prefabs, limits)?;
-        let scenes = head.objects.iter().filter_map(|object| object.scene).chain(head.active_scene);
+        let entry = Entry::new(
+            "the save".to_owned(),
+            tables,
+            schema,
+            types,
+            prefabs,
+            limits,
+        )?;
+        let scenes = head
+            .objects
+            .iter()
+            .filter_map(|object| object.scene)
+            .chain(head.active_scene);
         let consistent = schema_is_closed
             && head.objects.len() == entry.rows.len()
-            && scenes.max().is_none_or(|scene| (scene as usize) < head.scenes.len())
-            && entry.tables.columns.iter().all(|column| column.values.holes.is_empty());
-        if consistent { Ok(Self { head, entry, outside }) } else { Err(Error::damaged("the save is inconsistent")) }
+            && scenes
+                .max()
+                .is_none_or(|scene| (scene as usize) < head.scenes.len())
+            && entry
+                .tables
+                .columns
+                .iter()
+                .all(|column| column.values.holes.is_empty());
+        if consistent {
+            Ok(Self {
+                head,
+                entry,
+                outside,
+            })
+        } else {
+            Err(Error::damaged("the save is inconsistent"))
+        }
     }
 
     /// A reader of some of its bytes, in which row n stands for `rows[n]`.
-    pub fn reader<'a>(&'a self, bytes: &'a [u8], rows: &'a [ObjectHandle], lookup: &'a dyn Lookup) -> Reader<'a> {
+    pub fn reader<'a>(
+        &'a self,
+        bytes: &'a [u8],
+        rows: &'a [ObjectHandle],
+        lookup: &'a dyn Lookup,
+    ) -> Reader<'a> {
         let mut links = self.outside.add_to(self.entry.links(rows));
         links.lookup = lookup;
         Reader::new(bytes, links)
@@ -103,10 +141,20 @@ impl Snapshot {
         let state = SavedState::read(&mut self.reader(&self.head.state.0, rows, lookup))?;
         let instances = self.entry.tables.instances.len();
         let consistent = state.properties.len() == instances
-            && state.spawns.iter().all(|(instance, _)| (*instance as usize) < instances)
+            && state
+                .spawns
+                .iter()
+                .all(|(instance, _)| (*instance as usize) < instances)
             && state.parents.is_sorted_by(|a, b| a.0 < b.0)
-            && state.parents.last().is_none_or(|(row, _)| *row < self.entry.len());
-        if consistent { Ok(state) } else { Err(Error::damaged("the save's state is inconsistent")) }
+            && state
+                .parents
+                .last()
+                .is_none_or(|(row, _)| *row < self.entry.len());
+        if consistent {
+            Ok(state)
+        } else {
+            Err(Error::damaged("the save's state is inconsistent"))
+        }
     }
 }
 
@@ -123,11 +171,25 @@ impl Save {
         let blocks = [encode(&head), encode(&tables)];
         // What is written must open again.
         let limits = Limits::default();
-        if blocks.iter().any(|block| block.len() as u64 > limits.decompressed_size) {
-            return Err(Error::Limit { name: "decompressed_size", limit: limits.decompressed_size });
+        if blocks
+            .iter()
+            .any(|block| block.len() as u64 > limits.decompressed_size)
+        {
+            return Err(Error::Limit {
+                name: "decompressed_size",
+                limit: limits.decompressed_size,
+            });
         }
-        let bytes = FileKind::Save.seal(blocks.map(|block| compress(&block)).iter().map(Vec::as_slice));
-        Ok(Self { bytes, snapshot: Snapshot::new(head, tables, Outside::default(), &limits)?.into() })
+        let bytes = FileKind::Save.seal(
+            blocks
+                .map(|block| compress(&block))
+                .iter()
+                .map(Vec::as_slice),
+        );
+        Ok(Self {
+            bytes,
+            snapshot: Snapshot::new(head, tables, Outside::default(), &limits)?.into(),
+        })
     }
 
     /// Checks the bytes of a save.
@@ -142,7 +204,10 @@ impl Save {
         let head = decode(&decompress(&mut reader, &limits)?)?;
         let tables = decode(&decompress(&mut reader, &limits)?)?;
         reader.finish()?;
-        Ok(Self { snapshot: Snapshot::new(head, tables, Outside::default(), &limits)?.into(), bytes })
+        Ok(Self {
+            snapshot: Snapshot::new(head, tables, Outside::default(), &limits)?.into(),
+            bytes,
+        })
     }
 
     /// Reads a save file.
@@ -155,7 +220,9 @@ impl Save {
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
         let staged = Replacement::stage(path, &self.bytes, Durability::Synced);
-        staged.and_then(Replacement::commit).map_err(|cause| Error::io(path, cause))
+        staged
+            .and_then(Replacement::commit)
+            .map_err(|cause| Error::io(path, cause))
     }
 
     /// Its bytes.
@@ -165,12 +232,19 @@ impl Save {
 
     /// The names of the scenes and layers that its objects were in, in the order in which they were loaded.
     pub fn scenes(&self) -> impl Iterator<Item = &str> {
-        self.snapshot.head.scenes.iter().map(|scene| scene.name.as_str())
+        self.snapshot
+            .head
+            .scenes
+            .iter()
+            .map(|scene| scene.name.as_str())
     }
 }
 
 impl std::fmt::Debug for Save {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Save").field("objects", &self.snapshot.entry.len()).field("bytes", &self.bytes.len()).finish()
+        f.debug_struct("Save")
+            .field("objects", &self.snapshot.entry.len())
+            .field("bytes", &self.bytes.len())
+            .finish()
     }
 }

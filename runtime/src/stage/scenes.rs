@@ -31,7 +31,10 @@ impl Ledger {
     }
 
     pub(crate) fn scene_from(&self, source: PrefabRef) -> Option<SceneId> {
-        self.scenes.iter().find(|scene| scene.source == Some(source)).map(|scene| scene.id)
+        self.scenes
+            .iter()
+            .find(|scene| scene.source == Some(source))
+            .map(|scene| scene.id)
     }
 
     pub(crate) fn new_scene_id(&mut self) -> SceneId {
@@ -46,20 +49,30 @@ impl Ledger {
 
     pub(crate) fn retain_scenes(&mut self, keep: impl Fn(SceneId) -> bool) {
         self.scenes.retain(|scene| keep(scene.id));
-        self.active_scene =
-            self.active_scene.filter(|&active| keep(active)).or(self.scenes.first().map(|scene| scene.id));
+        self.active_scene = self
+            .active_scene
+            .filter(|&active| keep(active))
+            .or(self.scenes.first().map(|scene| scene.id));
     }
 }
 
 impl<H: View> Stage<H> {
     /// The scenes and layers that are loaded, in the order in which they were.
     pub fn scenes(&self) -> Vec<SceneId> {
-        self.host.ledger().scenes.iter().map(|scene| scene.id).collect()
+        self.host
+            .ledger()
+            .scenes
+            .iter()
+            .map(|scene| scene.id)
+            .collect()
     }
 
     /// A loaded scene's name.
     pub fn scene_name(&self, scene: SceneId) -> Option<&str> {
-        self.host.ledger().scene(scene).map(|scene| scene.name.as_str())
+        self.host
+            .ledger()
+            .scene(scene)
+            .map(|scene| scene.name.as_str())
     }
 
     /// The loaded scene or layer that comes from an asset.
@@ -76,7 +89,10 @@ impl<H: View> Stage<H> {
     /// its own scene is gone.
     pub fn scene_of(&self, object: impl Into<ObjectHandle>) -> Option<SceneId> {
         let (ledger, object) = (self.host.ledger(), self.alive(object).ok()?);
-        let top = Live(&self.host).lineage(object).filter_map(|object| ledger.details(object)).last()?;
+        let top = Live(&self.host)
+            .lineage(object)
+            .filter_map(|object| ledger.details(object))
+            .last()?;
         top.scene.filter(|&scene| ledger.scene(scene).is_some())
     }
 
@@ -85,7 +101,10 @@ impl<H: View> Stage<H> {
         let ledger = self.host.ledger();
         let (source, root_guid) = match spawned.is_scene {
             true => (ledger.scene(spawned.scene)?.source?, None),
-            false => (self.instantiating(spawned.root)?.group().prefab()?, self.guid(spawned.root)),
+            false => (
+                self.instantiating(spawned.root)?.group().prefab()?,
+                self.guid(spawned.root),
+            ),
         };
         let (pack, index) = ledger.library.locate(source)?;
         let entry = pack.entry(index).ok()?;
@@ -95,13 +114,22 @@ impl<H: View> Stage<H> {
     /// The objects that have no ancestor that scenebake knows of, in no order.
     pub(super) fn tops(&self) -> impl Iterator<Item = ObjectHandle> {
         let ledger = self.host.ledger();
-        let is_top =
-            move |object| Live(&self.host).lineage(object).skip(1).all(|above| ledger.details(above).is_none());
-        ledger.handles().filter(move |&object| self.host.contains(object) && is_top(object))
+        let is_top = move |object| {
+            Live(&self.host)
+                .lineage(object)
+                .skip(1)
+                .all(|above| ledger.details(above).is_none())
+        };
+        ledger
+            .handles()
+            .filter(move |&object| self.host.contains(object) && is_top(object))
     }
 
     fn outlives_scene(&self, object: ObjectHandle) -> bool {
-        let top = Live(&self.host).lineage(object).filter_map(|object| self.host.ledger().details(object)).last();
+        let top = Live(&self.host)
+            .lineage(object)
+            .filter_map(|object| self.host.ledger().details(object))
+            .last();
         top.is_none_or(|top| top.persistent)
     }
 }
@@ -124,14 +152,24 @@ impl<H: Host> Stage<H> {
     /// Replaces every object that is not persistent with a scene and its layers. If that fails, the old ones stay.
     pub fn change_scene<S: Spawnable>(&mut self, scene: S) -> Result<S::Objects, Error> {
         let (pack, index) = self.locate_scene(&scene)?;
-        self.load_scenes(scene, &pack, &pack.with_layers(index), Placement::default(), true)
+        self.load_scenes(
+            scene,
+            &pack,
+            &pack.with_layers(index),
+            Placement::default(),
+            true,
+        )
     }
 
     /// Makes an empty scene.
     pub fn create_scene(&mut self, name: &str) -> SceneId {
         let ledger = self.host.ledger_mut();
         let id = ledger.new_scene_id();
-        ledger.add_scene(Scene { id, name: name.to_owned(), source: None });
+        ledger.add_scene(Scene {
+            id,
+            name: name.to_owned(),
+            source: None,
+        });
         id
     }
 
@@ -139,15 +177,25 @@ impl<H: Host> Stage<H> {
     pub fn unload_scene(&mut self, scene: SceneId) -> Result<(), Error> {
         let ledger = self.host.ledger();
         let with_layers = |scene: &Scene| {
-            let source = scene.source.and_then(|source| ledger.library.locate(source));
-            let layers = source
-                .into_iter()
-                .flat_map(|(pack, index)| pack.with_layers(index).into_iter().map(|it| pack.reference(it)));
-            layers.filter_map(|layer| ledger.scene_from(layer)).collect::<Vec<_>>()
+            let source = scene
+                .source
+                .and_then(|source| ledger.library.locate(source));
+            let layers = source.into_iter().flat_map(|(pack, index)| {
+                pack.with_layers(index)
+                    .into_iter()
+                    .map(|it| pack.reference(it))
+            });
+            layers
+                .filter_map(|layer| ledger.scene_from(layer))
+                .collect::<Vec<_>>()
         };
         let mut leaving = with_layers(ledger.scene(scene).ok_or(Error::StaleScene)?);
-        let needed: Vec<_> =
-            ledger.scenes.iter().filter(|other| !leaving.contains(&other.id)).flat_map(with_layers).collect();
+        let needed: Vec<_> = ledger
+            .scenes
+            .iter()
+            .filter(|other| !leaving.contains(&other.id))
+            .flat_map(with_layers)
+            .collect();
         leaving.retain(|layer| !needed.contains(layer));
         leaving.push(scene);
         self.unload(&|owner| owner.is_some_and(|owner| leaving.contains(&owner)));
@@ -169,7 +217,11 @@ impl<H: Host> Stage<H> {
     }
 
     /// Makes an object a top-level one of a scene. It keeps its local transform.
-    pub fn move_to_scene(&mut self, object: impl Into<ObjectHandle>, scene: SceneId) -> Result<(), Error> {
+    pub fn move_to_scene(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+        scene: SceneId,
+    ) -> Result<(), Error> {
         let object = self.alive(object)?;
         self.host.ledger().scene(scene).ok_or(Error::StaleScene)?;
         self.detach(object)?;
@@ -178,10 +230,16 @@ impl<H: Host> Stage<H> {
     }
 
     fn unload(&mut self, is_leaving: &dyn Fn(Option<SceneId>) -> bool) {
-        let leaving: Vec<_> =
-            self.tops().filter(|&top| is_leaving(self.scene_of(top)) && !self.is_persistent(top)).collect();
-        leaving.into_iter().for_each(|top| self.despawn_if_alive(top));
-        self.host.ledger_mut().retain_scenes(|scene| !is_leaving(Some(scene)));
+        let leaving: Vec<_> = self
+            .tops()
+            .filter(|&top| is_leaving(self.scene_of(top)) && !self.is_persistent(top))
+            .collect();
+        leaving
+            .into_iter()
+            .for_each(|top| self.despawn_if_alive(top));
+        self.host
+            .ledger_mut()
+            .retain_scenes(|scene| !is_leaving(Some(scene)));
     }
 
     fn locate_scene<S: Spawnable>(&self, asset: &S) -> Result<(Pack, u32), Error> {
@@ -190,7 +248,10 @@ impl<H: Host> Stage<H> {
         if listing.is_scene {
             Ok((pack, index))
         } else {
-            Err(Error::UnknownAsset(format!("a scene `{}`: it is a prefab", listing.name)))
+            Err(Error::UnknownAsset(format!(
+                "a scene `{}`: it is a prefab",
+                listing.name
+            )))
         }
     }
 
@@ -204,15 +265,24 @@ impl<H: Host> Stage<H> {
         replace: bool,
     ) -> Result<S::Objects, Error> {
         let leaving: HashSet<_> = match replace {
-            true => {
-                self.host.ledger().handles().filter(|&it| self.host.contains(it) && !self.outlives_scene(it)).collect()
-            }
+            true => self
+                .host
+                .ledger()
+                .handles()
+                .filter(|&it| self.host.contains(it) && !self.outlives_scene(it))
+                .collect(),
             false => HashSet::default(),
         };
         let is_leaving = &|object| leaving.contains(&object);
         let (mut plans, mut first) = (Vec::new(), 0u32);
         for &index in entries {
-            if !replace && self.host.ledger().scene_from(pack.reference(index)).is_some() {
+            if !replace
+                && self
+                    .host
+                    .ledger()
+                    .scene_from(pack.reference(index))
+                    .is_some()
+            {
                 if plans.is_empty() {
                     return Err(Error::AlreadyLoaded(pack.listing(index).name.clone()));
                 }
@@ -220,10 +290,16 @@ impl<H: Host> Stage<H> {
             }
             let limit = pack.limits().objects.min(u64::from(u32::MAX - 1));
             if u64::from(first) + u64::from(pack.entry(index)?.len()) > limit {
-                return Err(Error::Limit { name: "objects", limit });
+                return Err(Error::Limit {
+                    name: "objects",
+                    limit,
+                });
             }
             let ledger = self.host.ledger_mut();
-            let origin = Origin { scene: Some(ledger.new_scene_id()), ..Origin::default() };
+            let origin = Origin {
+                scene: Some(ledger.new_scene_id()),
+                ..Origin::default()
+            };
             let mut plan = ledger.scratch.plan_of(pack, index, origin, first)?;
             self.keep_survivors(&mut plan, is_leaving);
             self.place(&mut plan, &placement)?;
@@ -231,8 +307,18 @@ impl<H: Host> Stage<H> {
             plans.push(plan);
         }
         self.take_arguments(&mut plans[0], true, |arguments| asset.arguments(arguments))?;
-        self.check_keys(plans.iter().flat_map(Plan::new_keys).map(|(_, key)| &**key), is_leaving)?;
-        self.prepare(&mut plans, Surroundings { is_leaving, ..Surroundings::STABLE }, &mut asset.take_decoded())?;
+        self.check_keys(
+            plans.iter().flat_map(Plan::new_keys).map(|(_, key)| &**key),
+            is_leaving,
+        )?;
+        self.prepare(
+            &mut plans,
+            Surroundings {
+                is_leaving,
+                ..Surroundings::STABLE
+            },
+            &mut asset.take_decoded(),
+        )?;
         if replace {
             self.unload(&|_| true);
         }
@@ -253,19 +339,24 @@ impl<H: Host> Stage<H> {
     /// Uses the objects that are still alive from an earlier load, so that none is there twice.
     fn keep_survivors(&self, plan: &mut Plan, is_leaving: &dyn Fn(ObjectHandle) -> bool) {
         let (ledger, entry, source) = (self.host.ledger(), plan.entry.clone(), plan.origin.source);
-        let may_be_earlier_load = |origin: &Origin| origin.source.is_none() || origin.source == source;
+        let may_be_earlier_load =
+            |origin: &Origin| origin.source.is_none() || origin.source == source;
         let mut batches = ledger.open_batches();
-        if !batches
-            .any(|(_, batch, other)| may_be_earlier_load(&batch.origin) || entry.has_persistent && other.has_persistent)
-        {
+        if !batches.any(|(_, batch, other)| {
+            may_be_earlier_load(&batch.origin) || entry.has_persistent && other.has_persistent
+        }) {
             return;
         }
         for row in 0..entry.len() {
             let parent = entry.rows[row as usize].parent;
             let goes_with_parent = parent != NONE && !plan.is_new(parent);
             let is_survivor = |&object: &ObjectHandle| {
-                let origin = ledger.row_of(object).map(|(batch, ..)| &ledger.batches[batch as usize].origin);
-                let is_same = goes_with_parent || entry.look(row).persistent || origin.is_some_and(may_be_earlier_load);
+                let origin = ledger
+                    .row_of(object)
+                    .map(|(batch, ..)| &ledger.batches[batch as usize].origin);
+                let is_same = goes_with_parent
+                    || entry.look(row).persistent
+                    || origin.is_some_and(may_be_earlier_load);
                 is_same && self.host.contains(object) && !is_leaving(object)
             };
             match ledger.with_guid(entry.guid(row, None)).find(is_survivor) {

@@ -6,7 +6,9 @@ use super::late::{self, Surroundings};
 use super::ledger::Origin;
 use super::live::Live;
 use super::prepare::Decoded;
-use super::{Arguments, Found, Host, Labelled, Placement, Plan, SceneId, Spawnable, Spawned, Stage};
+use super::{
+    Arguments, Found, Host, Labelled, Placement, Plan, SceneId, Spawnable, Spawned, Stage,
+};
 use crate::format::NONE;
 use crate::rules::Hierarchy;
 use crate::transform::Pose;
@@ -33,9 +35,15 @@ impl<H: Host> Stage<H> {
         if pack.listing(index).is_scene {
             return self.load_scenes(asset, &pack, &pack.with_layers(index), placement, false);
         }
-        let scene = placement.parent.map_or(self.active_scene(), |parent| self.scene_of(parent));
+        let scene = placement
+            .parent
+            .map_or(self.active_scene(), |parent| self.scene_of(parent));
         let ledger = self.host.ledger_mut();
-        let origin = Origin { source: None, root_guid: Some(ledger.fresh_guids.next()), scene };
+        let origin = Origin {
+            source: None,
+            root_guid: Some(ledger.fresh_guids.next()),
+            scene,
+        };
         let mut plans = [ledger.scratch.plan_of(&pack, index, origin, 0)?];
         self.place(&mut plans[0], &placement)?;
         self.take_arguments(&mut plans[0], true, |arguments| asset.arguments(arguments))?;
@@ -52,8 +60,14 @@ impl<H: Host> Stage<H> {
     pub(super) fn locate<S: Spawnable>(&self, asset: &S) -> Result<(Pack, u32), Error> {
         let (pack, index) = self.host.ledger().library.resolve(asset.asset())?;
         let entry = pack.entry(index)?;
-        match S::Objects::LABELS.iter().find(|label| entry.labelled(label).is_none()) {
-            Some(label) => Err(Error::UnknownLabel { entry: entry.name.clone(), label: (*label).to_owned() }),
+        match S::Objects::LABELS
+            .iter()
+            .find(|label| entry.labelled(label).is_none())
+        {
+            Some(label) => Err(Error::UnknownLabel {
+                entry: entry.name.clone(),
+                label: (*label).to_owned(),
+            }),
             None => Ok((pack.clone(), index)),
         }
     }
@@ -72,10 +86,16 @@ impl<H: Host> Stage<H> {
         if plan.origin.root_guid.is_none() {
             let frame = Pose::from(placement.over(Transform::IDENTITY));
             for row in entry.tops() {
-                plan.buffers.tops.push((row, parent, (frame * entry.pose(row)).exact().ok_or(Error::Shear)?));
+                plan.buffers.tops.push((
+                    row,
+                    parent,
+                    (frame * entry.pose(row)).exact().ok_or(Error::Shear)?,
+                ));
             }
         } else if entry.tables.moved.is_empty() {
-            plan.buffers.tops.push((root, parent, placement.over(entry.look(root).transform)));
+            plan.buffers
+                .tops
+                .push((root, parent, placement.over(entry.look(root).transform)));
         } else {
             // Detached members keep their pose relative to the root, and go where `attach` puts them in a scene.
             let baked = entry.pose(root);
@@ -109,7 +129,8 @@ impl<H: Host> Stage<H> {
         let mut fits = std::mem::take(&mut self.host.ledger_mut().scratch.fits);
         let accepts = |object, component: Option<&str>| {
             !check_objects
-                || self.host.contains(object) && component.is_none_or(|name| Live(&self.host).has_named(object, name))
+                || self.host.contains(object)
+                    && component.is_none_or(|name| Live(&self.host).has_named(object, name))
         };
         let source = plan.origin.source.unwrap_or_default();
         let mut arguments = Arguments {
@@ -149,25 +170,40 @@ impl<H: Host> Stage<H> {
         ahead: &mut Decoded,
     ) -> Result<(), Error> {
         for plan in plans.iter().filter(|_| !H::REPEATS_COMPONENTS) {
-            if plan.origin.source.is_some_and(|source| self.host.ledger().scratch.admitted.contains(&source)) {
+            if plan
+                .origin
+                .source
+                .is_some_and(|source| self.host.ledger().scratch.admitted.contains(&source))
+            {
                 continue;
             }
-            if (1..plan.types().len()).any(|column| plan.types()[..column].contains(&plan.types()[column])) {
+            if (1..plan.types().len())
+                .any(|column| plan.types()[..column].contains(&plan.types()[column]))
+            {
                 return Err(Error::damaged("two columns have one type"));
             }
             for layout in &plan.entry.tables.layouts {
-                self.host.admit(&mut layout.iter().map(|&column| plan.types()[column as usize]))?;
+                self.host
+                    .admit(&mut layout.iter().map(|&column| plan.types()[column as usize]))?;
             }
-            self.host.ledger_mut().scratch.admitted.extend(plan.origin.source);
+            self.host
+                .ledger_mut()
+                .scratch
+                .admitted
+                .extend(plan.origin.source);
         }
-        plans.iter_mut().for_each(|plan| self.host.reserve(&mut plan.buffers.handles));
+        plans
+            .iter_mut()
+            .for_each(|plan| self.host.reserve(&mut plan.buffers.handles));
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             late::bind(&self.host, plans, surroundings)?;
             plans.iter_mut().try_for_each(|plan| plan.decode(ahead))
         }));
         if !matches!(outcome, Ok(Ok(()))) {
             for plan in plans.iter() {
-                (0..plan.rows()).filter(|&row| plan.is_new(row)).for_each(|row| self.host.release(plan.handle(row)));
+                (0..plan.rows())
+                    .filter(|&row| plan.is_new(row))
+                    .for_each(|row| self.host.release(plan.handle(row)));
             }
         }
         outcome.unwrap_or_else(|panic| resume_unwind(panic))
@@ -175,14 +211,18 @@ impl<H: Host> Stage<H> {
 
     /// Commits a spawn. A panic in the game's code can leave an engine's entities half filled, so they go again.
     pub(super) fn commit_or_undo(&mut self, plans: &mut [Plan]) {
-        let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.commit(plans, |_, _| {}))) else { return };
+        let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.commit(plans, |_, _| {}))) else {
+            return;
+        };
         for plan in plans.iter().filter(|_| H::FINISH_FILLS) {
             (0..plan.rows())
                 .rev()
                 .filter(|&row| plan.is_new(row))
                 .for_each(|row| self.despawn_if_alive(plan.handle(row)));
             if plan.origin.root_guid.is_none() {
-                self.host.ledger_mut().retain_scenes(|scene| Some(scene) != plan.origin.scene);
+                self.host
+                    .ledger_mut()
+                    .retain_scenes(|scene| Some(scene) != plan.origin.scene);
             }
         }
         resume_unwind(panic)
@@ -192,11 +232,20 @@ impl<H: Host> Stage<H> {
     pub(super) fn commit(&mut self, plans: &mut [Plan], recorded: impl FnOnce(&mut Self, &[Plan])) {
         plans.iter_mut().for_each(|plan| self.host.insert(plan));
         // Placeholders are numbered through all the plans.
-        let has_placeholders = H::LATE_HANDLES || plans.iter().any(|plan| plan.origin.source.is_none());
-        let handles: Vec<_> =
-            plans.iter().filter(|_| has_placeholders).flat_map(|plan| &plan.buffers.handles).copied().collect();
-        let mut map =
-            |handle: ObjectHandle| handle.placeholder_number().and_then(|it| handles.get(it)).map_or(handle, |it| *it);
+        let has_placeholders =
+            H::LATE_HANDLES || plans.iter().any(|plan| plan.origin.source.is_none());
+        let handles: Vec<_> = plans
+            .iter()
+            .filter(|_| has_placeholders)
+            .flat_map(|plan| &plan.buffers.handles)
+            .copied()
+            .collect();
+        let mut map = |handle: ObjectHandle| {
+            handle
+                .placeholder_number()
+                .and_then(|it| handles.get(it))
+                .map_or(handle, |it| *it)
+        };
         for plan in plans.iter_mut() {
             if has_placeholders {
                 plan.map_handles(&mut map);
@@ -204,10 +253,15 @@ impl<H: Host> Stage<H> {
             self.record(plan);
         }
         recorded(self, plans);
-        let finished =
-            catch_unwind(AssertUnwindSafe(|| plans.iter_mut().for_each(|plan| H::finish(self, plan, &mut map))));
+        let finished = catch_unwind(AssertUnwindSafe(|| {
+            plans
+                .iter_mut()
+                .for_each(|plan| H::finish(self, plan, &mut map))
+        }));
         if let Err(panic) = finished {
-            plans.iter().for_each(|plan| self.host.ledger_mut().leave_batch(plan.batch));
+            plans
+                .iter()
+                .for_each(|plan| self.host.ledger_mut().leave_batch(plan.batch));
             resume_unwind(panic);
         }
     }
@@ -220,8 +274,16 @@ impl<H: Host> Stage<H> {
         batch.fills.copy_from(&plan.buffers.fills);
         std::mem::swap(&mut batch.properties, &mut plan.properties);
         std::mem::swap(&mut batch.spawns, &mut plan.spawns);
-        ledger.enter(plan.batch, (0..plan.rows()).filter(|&row| plan.is_new(row)).map(|row| (row, plan.handle(row))));
-        ledger.keys.extend(plan.new_keys().map(|(row, key)| (key.clone(), plan.handle(row))));
+        ledger.enter(
+            plan.batch,
+            (0..plan.rows())
+                .filter(|&row| plan.is_new(row))
+                .map(|row| (row, plan.handle(row))),
+        );
+        ledger.keys.extend(
+            plan.new_keys()
+                .map(|(row, key)| (key.clone(), plan.handle(row))),
+        );
     }
 
     pub(super) fn recycle(&mut self, plan: Plan) {
@@ -236,17 +298,42 @@ impl<H: Host> Stage<H> {
 impl Plan {
     pub(super) fn objects<Objects: Labelled>(&self, is_scene: bool) -> Objects {
         let handles = &self.buffers.handles;
-        let root = handles.get(self.entry.tables.root as usize).copied().unwrap_or_default();
-        let spawned = Spawned { root, scene: self.origin.scene.unwrap_or(SceneId::NONE), is_scene };
-        Objects::collect(&Found { spawned, entry: &self.entry, handles })
+        let root = handles
+            .get(self.entry.tables.root as usize)
+            .copied()
+            .unwrap_or_default();
+        let spawned = Spawned {
+            root,
+            scene: self.origin.scene.unwrap_or(SceneId::NONE),
+            is_scene,
+        };
+        Objects::collect(&Found {
+            spawned,
+            entry: &self.entry,
+            handles,
+        })
     }
 
     /// Rewrites the handles in all that the plan still holds.
     fn map_handles(&mut self, map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle) {
-        self.buffers.fills.outside.objects.iter_mut().for_each(|object| *object = map(*object));
-        let referring = self.buffers.columns.iter_mut().zip(&self.buffers.types).filter(|(_, ty)| ty.has_references());
+        self.buffers
+            .fills
+            .outside
+            .objects
+            .iter_mut()
+            .for_each(|object| *object = map(*object));
+        let referring = self
+            .buffers
+            .columns
+            .iter_mut()
+            .zip(&self.buffers.types)
+            .filter(|(_, ty)| ty.has_references());
         referring.for_each(|(column, _)| column.map_handles(map));
-        let values = self.properties.values_mut().chain(self.spawns.values_mut()).flatten();
+        let values = self
+            .properties
+            .values_mut()
+            .chain(self.spawns.values_mut())
+            .flatten();
         values.for_each(|(_, value): &mut (_, Value)| crate::SceneValue::map_handles(value, map));
     }
 }

@@ -19,7 +19,11 @@ impl PackWatcher {
     /// that is there already counts only once it changes, as it may be older than `current`.
     pub fn new(path: impl Into<PathBuf>, current: &Pack) -> Self {
         let path = path.into();
-        Self { seen: stamp(&path), path, current: current.clone() }
+        Self {
+            seen: stamp(&path),
+            path,
+            current: current.clone(),
+        }
     }
 
     /// If the file has changed, [reloads](Stage::reload) it. An error is returned once, and changes nothing.

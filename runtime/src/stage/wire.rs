@@ -4,7 +4,10 @@ use std::cell::Cell;
 
 use super::{Host, Loss, Report, Stage, View};
 use crate::codec::{Lookup, PrefabName, ReadLinks, StoredObject, StoredPrefab, WriteLinks};
-use crate::{AnyComponent, Error, Guid, ObjectHandle, PrefabRef, ReadError, Reader, SceneValue, Writer, registry};
+use crate::{
+    AnyComponent, Error, Guid, ObjectHandle, PrefabRef, ReadError, Reader, SceneValue, Writer,
+    registry,
+};
 
 /// Stores references by GUID and by name, which mean the same in another process.
 pub(super) struct Lasting<'a, H>(pub &'a Stage<H>);
@@ -14,11 +17,20 @@ impl<H: View> WriteLinks for Lasting<'_, H> {
         // An entity without a GUID gets one that finds nothing, so that the loss is reported.
         self.0
             .existing(handle)
-            .map_or(StoredObject::Dead, |object| StoredObject::Guid(self.0.guid(object).unwrap_or_default()))
+            .map_or(StoredObject::Dead, |object| {
+                StoredObject::Guid(self.0.guid(object).unwrap_or_default())
+            })
     }
 
     fn prefab(&mut self, prefab: PrefabRef) -> StoredPrefab {
-        StoredPrefab::Named(self.0.host.ledger().library.lasting_name(prefab).unwrap_or_default())
+        StoredPrefab::Named(
+            self.0
+                .host
+                .ledger()
+                .library
+                .lasting_name(prefab)
+                .unwrap_or_default(),
+        )
     }
 }
 
@@ -32,7 +44,8 @@ struct Receiver<'a, H> {
 
 impl<H> Receiver<'_, H> {
     fn or_missed<T: Default>(&self, found: Option<T>) -> Result<T, ReadError> {
-        self.missed.set(self.missed.get() + usize::from(found.is_none()));
+        self.missed
+            .set(self.missed.get() + usize::from(found.is_none()));
         Ok(found.unwrap_or_default())
     }
 }
@@ -48,7 +61,12 @@ impl<H: View> Lookup for Receiver<'_, H> {
 }
 
 fn short(length: usize, name: &'static str) -> Result<[u8; 2], Error> {
-    u16::try_from(length).map(u16::to_le_bytes).map_err(|_| Error::Limit { name, limit: u16::MAX.into() })
+    u16::try_from(length)
+        .map(u16::to_le_bytes)
+        .map_err(|_| Error::Limit {
+            name,
+            limit: u16::MAX.into(),
+        })
 }
 
 fn put_text(out: &mut Vec<u8>, text: &str, what: &'static str) -> Result<(), Error> {
@@ -59,7 +77,8 @@ fn put_text(out: &mut Vec<u8>, text: &str, what: &'static str) -> Result<(), Err
 
 fn read_text<'a>(reader: &mut Reader<'a>) -> Result<&'a str, Error> {
     let length = u16::from_le_bytes(reader.read_array()?);
-    str::from_utf8(reader.read_bytes(length.into())?).map_err(|_| Error::damaged("text that is not UTF-8"))
+    str::from_utf8(reader.read_bytes(length.into())?)
+        .map_err(|_| Error::damaged("text that is not UTF-8"))
 }
 
 impl<H: View> Stage<H> {
@@ -74,9 +93,14 @@ impl<H: View> Stage<H> {
     ///
     /// # Errors
     /// [`Error::Limit`] if something is too long for its length. `out` is then unchanged.
-    pub fn serialize(&self, object: impl Into<ObjectHandle>, out: &mut Vec<u8>) -> Result<(), Error> {
+    pub fn serialize(
+        &self,
+        object: impl Into<ObjectHandle>,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Error> {
         let (object, start) = (self.alive(object)?, out.len());
-        self.put_object(object, out).inspect_err(|_| out.truncate(start))
+        self.put_object(object, out)
+            .inspect_err(|_| out.truncate(start))
     }
 
     fn put_object(&self, object: ObjectHandle, out: &mut Vec<u8>) -> Result<(), Error> {
@@ -87,7 +111,9 @@ impl<H: View> Stage<H> {
         out.extend(details.layer.to_le_bytes());
         let (count_at, mut count) = (out.len(), 0);
         out.extend([0; 2]);
-        self.try_each_component(object, |component| self.put_component(component, out).map(|()| count += 1))?;
+        self.try_each_component(object, |component| {
+            self.put_component(component, out).map(|()| count += 1)
+        })?;
         out[count_at..count_at + 2].copy_from_slice(&short(count, "serialized component count")?);
         Ok(())
     }
@@ -99,7 +125,10 @@ impl<H: View> Stage<H> {
         let mut writer = Writer::new(out, &mut links);
         component.write_erased(&mut writer);
         writer.finish()?;
-        let too_long = |_| Error::Limit { name: "serialized payload length", limit: u32::MAX.into() };
+        let too_long = |_| Error::Limit {
+            name: "serialized payload length",
+            limit: u32::MAX.into(),
+        };
         let length = u32::try_from(out.len() - start).map_err(too_long)?;
         out[start - 4..start].copy_from_slice(&length.to_le_bytes());
         Ok(())
@@ -121,12 +150,16 @@ impl<H: Host> Stage<H> {
         let object = self.alive(object)?;
         let mut reader = Reader::new(data.get(*offset..).unwrap_or_default(), ReadLinks::NONE);
         let (name, tag) = (read_text(&mut reader)?, read_text(&mut reader)?);
-        let (active, layer) = (bool::read(&mut reader)?, i32::from_le_bytes(reader.read_array()?));
+        let (active, layer) = (
+            bool::read(&mut reader)?,
+            i32::from_le_bytes(reader.read_array()?),
+        );
         let (mut components, mut report) = (Vec::new(), Report::default());
         for _ in 0..u16::from_le_bytes(reader.read_array()?) {
             let component = read_text(&mut reader)?;
             let length = u32::from_le_bytes(reader.read_array()?);
-            let (value, problem) = self.read_payload(component, reader.read_bytes(length as usize)?)?;
+            let (value, problem) =
+                self.read_payload(component, reader.read_bytes(length as usize)?)?;
             components.extend(value);
             report.losses.extend(problem.map(|problem| Loss {
                 guid: self.guid(object),
@@ -136,9 +169,17 @@ impl<H: Host> Stage<H> {
                 problem,
             }));
         }
-        self.host.admit(&mut components.iter().map(|component| component.component_type()))?;
+        self.host.admit(
+            &mut components
+                .iter()
+                .map(|component| component.component_type()),
+        )?;
         let mut current = self.copy_components(object)?;
-        current.retain(|old| components.iter().any(|new| new.component_type() == old.component_type()));
+        current.retain(|old| {
+            components
+                .iter()
+                .any(|new| new.component_type() == old.component_type())
+        });
 
         *offset = data.len() - reader.rest.len();
         let details = self.edit(object)?;
@@ -153,13 +194,30 @@ impl<H: Host> Stage<H> {
         let component = match registry::named_or_renamed(name)[..] {
             [only] => only,
             [] => return Ok((None, Some("the game has no such component".to_owned()))),
-            _ => return Ok((None, Some("the game has several components of this name".to_owned()))),
+            _ => {
+                return Ok((
+                    None,
+                    Some("the game has several components of this name".to_owned()),
+                ));
+            }
         };
-        let receiver = Receiver { stage: self, missed: Cell::new(0) };
-        let mut reader = Reader::new(payload, ReadLinks { lookup: &receiver, ..ReadLinks::NONE });
+        let receiver = Receiver {
+            stage: self,
+            missed: Cell::new(0),
+        };
+        let mut reader = Reader::new(
+            payload,
+            ReadLinks {
+                lookup: &receiver,
+                ..ReadLinks::NONE
+            },
+        );
         let read = (component.read)(&mut reader).and_then(|value| reader.finish().map(|()| value));
         let value = read.map_err(|error| Error::from(error).within(format_args!("`{name}`")))?;
         let missed = receiver.missed.get();
-        Ok((Some(value), (missed > 0).then(|| format!("{missed} of its references find nothing here"))))
+        Ok((
+            Some(value),
+            (missed > 0).then(|| format!("{missed} of its references find nothing here")),
+        ))
     }
 }

@@ -77,13 +77,21 @@ impl Value {
     /// This as a typed value. Numbers convert when they fit, and an `Option` wraps and unwraps.
     pub fn to<T: SceneValue>(&self) -> Result<T, Error> {
         let (schema, ty) = Schema::of::<T>();
-        Outside::pass(|writer| Fitter::write_whole(&schema, ty, self, writer), |reader| Ok(T::read(reader)?))
+        Outside::pass(
+            |writer| Fitter::write_whole(&schema, ty, self, writer),
+            |reader| Ok(T::read(reader)?),
+        )
     }
 
     /// A field of a struct.
     pub fn field(&self, name: &str) -> Option<&Value> {
-        let Value::Struct(fields) = self else { return None };
-        fields.iter().find(|(field, _)| field == name).map(|(_, value)| value)
+        let Value::Struct(fields) = self else {
+            return None;
+        };
+        fields
+            .iter()
+            .find(|(field, _)| field == name)
+            .map(|(_, value)| value)
     }
 
     /// Calls `visit` on each value in this one that holds no other.
@@ -91,8 +99,13 @@ impl Value {
         match self {
             Value::Some(inner) | Value::Variant(_, inner) => inner.for_each_leaf(visit),
             Value::List(items) => items.iter_mut().for_each(|item| item.for_each_leaf(visit)),
-            Value::Map(pairs) => pairs.iter_mut().flat_map(|(a, b)| [a, b]).for_each(|item| item.for_each_leaf(visit)),
-            Value::Struct(fields) => fields.iter_mut().for_each(|(_, item)| item.for_each_leaf(visit)),
+            Value::Map(pairs) => pairs
+                .iter_mut()
+                .flat_map(|(a, b)| [a, b])
+                .for_each(|item| item.for_each_leaf(visit)),
+            Value::Struct(fields) => fields
+                .iter_mut()
+                .for_each(|(_, item)| item.for_each_leaf(visit)),
             leaf => visit(leaf),
         }
     }

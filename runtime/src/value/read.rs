@@ -5,7 +5,8 @@ use crate::schema::{Body, Fields, Schema, Style, Type};
 use crate::{AssetPath, Guid, ReadError, Reader, SceneValue, TypeIndex};
 
 /// Reads the value of the hole that the reader stands at, if there is one of this type.
-pub(crate) type HoleFiller<'a> = &'a mut dyn FnMut(TypeIndex, &mut Reader<'_>) -> Result<Option<Value>, ReadError>;
+pub(crate) type HoleFiller<'a> =
+    &'a mut dyn FnMut(TypeIndex, &mut Reader<'_>) -> Result<Option<Value>, ReadError>;
 
 /// Decodes values of any type in a schema.
 pub(crate) struct Dynamic<'a> {
@@ -15,11 +16,17 @@ pub(crate) struct Dynamic<'a> {
 
 impl<'a> Dynamic<'a> {
     pub fn new(schema: &'a Schema) -> Self {
-        Self { schema, holes: None }
+        Self {
+            schema,
+            holes: None,
+        }
     }
 
     pub fn with_holes(schema: &'a Schema, holes: HoleFiller<'a>) -> Self {
-        Self { schema, holes: Some(holes) }
+        Self {
+            schema,
+            holes: Some(holes),
+        }
     }
 
     pub fn read(&mut self, ty: TypeIndex, reader: &mut Reader<'_>) -> Result<Value, ReadError> {
@@ -37,12 +44,23 @@ impl<'a> Dynamic<'a> {
         value
     }
 
-    fn read_compound(&mut self, ty: TypeIndex, reader: &mut Reader<'_>) -> Result<Value, ReadError> {
+    fn read_compound(
+        &mut self,
+        ty: TypeIndex,
+        reader: &mut Reader<'_>,
+    ) -> Result<Value, ReadError> {
         match &self.schema[ty] {
-            Type::Option(inner) if bool::read(reader)? => self.read(*inner, reader).map(|it| Value::Some(it.into())),
+            Type::Option(inner) if bool::read(reader)? => {
+                self.read(*inner, reader).map(|it| Value::Some(it.into()))
+            }
             Type::Option(_) => Ok(Value::None),
-            Type::List(item) => self.read_items(&mut std::iter::repeat_n(*item, reader.read_count()?), reader),
-            Type::Array(item, length) => self.read_items(&mut std::iter::repeat_n(*item, *length as usize), reader),
+            Type::List(item) => self.read_items(
+                &mut std::iter::repeat_n(*item, reader.read_count()?),
+                reader,
+            ),
+            Type::Array(item, length) => {
+                self.read_items(&mut std::iter::repeat_n(*item, *length as usize), reader)
+            }
             Type::Tuple(items) => self.read_items(&mut items.iter().copied(), reader),
             Type::Map(key, value) => self.read_pairs(*key, *value, reader),
             Type::Named(definition) => self.read_named(&definition.body, reader),
@@ -65,7 +83,12 @@ impl<'a> Dynamic<'a> {
         Ok(Value::List(items))
     }
 
-    fn read_pairs(&mut self, key: TypeIndex, value: TypeIndex, reader: &mut Reader<'_>) -> Result<Value, ReadError> {
+    fn read_pairs(
+        &mut self,
+        key: TypeIndex,
+        value: TypeIndex,
+        reader: &mut Reader<'_>,
+    ) -> Result<Value, ReadError> {
         let mut pairs = Vec::new();
         for _ in 0..reader.read_count()? {
             pairs.push((self.read(key, reader)?, self.read(value, reader)?));
@@ -78,28 +101,45 @@ impl<'a> Dynamic<'a> {
             Body::Struct(fields) => return self.read_fields(fields, reader),
             Body::Enum(variants) => variants,
         };
-        let variant = variants.get(usize::read(reader)?).ok_or_else(|| ReadError::new("an unknown enum variant"))?;
+        let variant = variants
+            .get(usize::read(reader)?)
+            .ok_or_else(|| ReadError::new("an unknown enum variant"))?;
         reader.expand(variant.names.name.len())?;
         let fields = &variant.fields;
-        let content =
-            if fields.list.is_empty() { shape(fields, Vec::new()) } else { self.read_fields(fields, reader)? };
+        let content = if fields.list.is_empty() {
+            shape(fields, Vec::new())
+        } else {
+            self.read_fields(fields, reader)?
+        };
         Ok(Value::Variant(variant.names.name.clone(), content.into()))
     }
 
-    fn read_fields(&mut self, fields: &Fields, reader: &mut Reader<'_>) -> Result<Value, ReadError> {
+    fn read_fields(
+        &mut self,
+        fields: &Fields,
+        reader: &mut Reader<'_>,
+    ) -> Result<Value, ReadError> {
         let mask = reader.read_mask(fields.list.len())?;
         let mut present = Vec::new();
-        for (_, field) in fields.list.iter().enumerate().filter(|(bit, _)| mask.has(*bit)) {
+        for (_, field) in fields
+            .list
+            .iter()
+            .enumerate()
+            .filter(|(bit, _)| mask.has(*bit))
+        {
             reader.expand(field.names.name.len())?;
             present.push((field.names.name.clone(), self.read(field.ty, reader)?));
         }
-        let is_none =
-            |only: &crate::schema::Field| !only.has_default && matches!(self.schema[only.ty], Type::Option(_));
-        Ok(if present.is_empty() && fields.newtype().is_some_and(is_none) {
-            Value::None
-        } else {
-            shape(fields, present)
-        })
+        let is_none = |only: &crate::schema::Field| {
+            !only.has_default && matches!(self.schema[only.ty], Type::Option(_))
+        };
+        Ok(
+            if present.is_empty() && fields.newtype().is_some_and(is_none) {
+                Value::None
+            } else {
+                shape(fields, present)
+            },
+        )
     }
 }
 
@@ -107,7 +147,9 @@ fn shape(fields: &Fields, mut present: Vec<(String, Value)>) -> Value {
     match fields.style {
         Style::Unit => Value::Unit,
         Style::Named => Value::Struct(present),
-        Style::Tuple if fields.newtype().is_some() => present.pop().map_or(Value::Struct(Vec::new()), |(_, only)| only),
+        Style::Tuple if fields.newtype().is_some() => present
+            .pop()
+            .map_or(Value::Struct(Vec::new()), |(_, only)| only),
         Style::Tuple => Value::List(present.into_iter().map(|(_, value)| value).collect()),
     }
 }

@@ -14,7 +14,11 @@ pub(crate) struct Misfit {
 
 impl From<Misfit> for Error {
     fn from(Misfit { field, problem }: Misfit) -> Self {
-        Error::WrongType(if field.is_empty() { problem } else { format!("`{field}`: {problem}") })
+        Error::WrongType(if field.is_empty() {
+            problem
+        } else {
+            format!("`{field}`: {problem}")
+        })
     }
 }
 
@@ -31,7 +35,12 @@ pub(crate) struct Fitter<'a, 'w> {
 
 impl<'a, 'w> Fitter<'a, 'w> {
     pub fn new(schema: &'a Schema, writer: &'a mut Writer<'w>) -> Self {
-        Self { schema, writer, path: Vec::new(), losses: Vec::new() }
+        Self {
+            schema,
+            writer,
+            path: Vec::new(),
+            losses: Vec::new(),
+        }
     }
 
     /// Writes a value of which nothing may be lost.
@@ -43,7 +52,11 @@ impl<'a, 'w> Fitter<'a, 'w> {
     ) -> Result<(), Error> {
         let mut fitter = Self::new(schema, writer);
         fitter.write(ty, value, None).map_err(|misfit| *misfit)?;
-        fitter.losses.into_iter().next().map_or(Ok(()), |loss| Err(loss.into()))
+        fitter
+            .losses
+            .into_iter()
+            .next()
+            .map_or(Ok(()), |loss| Err(loss.into()))
     }
 
     /// Writes `value`, taking the fields that it lacks from `fallback`. After a failure the bytes are as before.
@@ -51,7 +64,9 @@ impl<'a, 'w> Fitter<'a, 'w> {
         let (start, losses) = (self.writer.out.len(), self.losses.len());
         let fit = match (&self.schema[ty], value) {
             (Type::Option(_) | Type::Any | Type::List(_) | Type::Map(..) | Type::Named(_), _)
-            | (Type::Array(..) | Type::Tuple(_), Value::List(_)) => self.write_nested(ty, value, fallback),
+            | (Type::Array(..) | Type::Tuple(_), Value::List(_)) => {
+                self.write_nested(ty, value, fallback)
+            }
             (_, Value::Some(inner)) => self.write(ty, inner, fallback),
             _ => self.write_leaf(ty, value),
         };
@@ -95,7 +110,9 @@ impl<'a, 'w> Fitter<'a, 'w> {
             (Type::Array(item, length), Value::List(items)) if items.len() == *length as usize => {
                 self.write_items(&mut std::iter::repeat(*item), items)
             }
-            (Type::Tuple(types), Value::List(items)) if items.len() == types.len() && !items.is_empty() => {
+            (Type::Tuple(types), Value::List(items))
+                if items.len() == types.len() && !items.is_empty() =>
+            {
                 self.write_items(&mut types.iter().copied(), items)
             }
             (Type::Map(key, item), Value::Map(pairs)) => self.write_pairs(*key, *item, pairs),
@@ -124,7 +141,11 @@ impl<'a, 'w> Fitter<'a, 'w> {
             _ => *value == Value::None,
         };
         (!absent).write(self.writer);
-        if absent { Ok(()) } else { self.write(inner, content, None) }
+        if absent {
+            Ok(())
+        } else {
+            self.write(inner, content, None)
+        }
     }
 
     fn write_pairs(&mut self, key: TypeIndex, item: TypeIndex, pairs: &[(Value, Value)]) -> Fit {
@@ -134,14 +155,18 @@ impl<'a, 'w> Fitter<'a, 'w> {
             key.clone().for_each_leaf(&mut |leaf| {
                 gone |= matches!(
                     leaf,
-                    Value::Object(ObjectHandle::DEAD | ObjectHandle::LOST) | Value::Prefab(PrefabRef::LOST)
+                    Value::Object(ObjectHandle::DEAD | ObjectHandle::LOST)
+                        | Value::Prefab(PrefabRef::LOST)
                 );
             });
             gone
         };
         let (gone, kept): (Vec<_>, Vec<_>) = pairs.iter().partition(|(key, _)| is_gone(key));
         if !gone.is_empty() {
-            self.lose(format!("{} of its keys name something that is gone, and are left out", gone.len()));
+            self.lose(format!(
+                "{} of its keys name something that is gone, and are left out",
+                gone.len()
+            ));
         }
         self.writer.write_varint(kept.len() as u64);
         for (a, b) in kept {
@@ -157,8 +182,14 @@ impl<'a, 'w> Fitter<'a, 'w> {
             Value::Some(inner) => return self.write_variant(ty, variants, inner),
             _ => return Err(self.wrong_type(ty, value)),
         };
-        let Some(number) = variants.iter().position(|variant| variant.names.answers_to(name)) else {
-            return Err(self.misfit(format!("`{}` has no variant `{name}`", self.schema.spell(ty))));
+        let Some(number) = variants
+            .iter()
+            .position(|variant| variant.names.answers_to(name))
+        else {
+            return Err(self.misfit(format!(
+                "`{}` has no variant `{name}`",
+                self.schema.spell(ty)
+            )));
         };
         self.writer.write_varint(number as u64);
         let fields = &variants[number].fields;
@@ -170,7 +201,13 @@ impl<'a, 'w> Fitter<'a, 'w> {
         Ok(())
     }
 
-    fn write_fields(&mut self, ty: TypeIndex, fields: &'a Fields, value: &Value, fallback: Option<&Value>) -> Fit {
+    fn write_fields(
+        &mut self,
+        ty: TypeIndex,
+        fields: &'a Fields,
+        value: &Value,
+        fallback: Option<&Value>,
+    ) -> Fit {
         let given = self.match_fields(ty, fields, value)?;
         let start = self.writer.out.len();
         fields.put_mask(self.writer.out, std::iter::empty());
@@ -202,7 +239,9 @@ impl<'a, 'w> Fitter<'a, 'w> {
             None if has_substitute => {}
             None => return Err(self.misfit("it has no value and no default".to_owned())),
         }
-        fallback.map_or(Ok(false), |value| self.write(field.ty, value, None).map(|()| true))
+        fallback.map_or(Ok(false), |value| {
+            self.write(field.ty, value, None).map(|()| true)
+        })
     }
 
     /// The value for each of `fields`.
@@ -214,25 +253,42 @@ impl<'a, 'w> Fitter<'a, 'w> {
     ) -> Result<Vec<Option<&'v Value>>, Box<Misfit>> {
         let mut given = vec![None; fields.list.len()];
         match (fields.style, value) {
-            (_, Value::Unit) if fields.newtype().is_none_or(|only| self.schema.may_omit(only)) => {}
+            (_, Value::Unit)
+                if fields
+                    .newtype()
+                    .is_none_or(|only| self.schema.may_omit(only)) => {}
             (Style::Tuple, _) if fields.newtype().is_some() => given[0] = Some(value),
             (_, Value::Some(inner)) => return self.match_fields(ty, fields, inner),
             (Style::Named | Style::Unit, Value::Struct(values)) => {
                 for (name, value) in values {
-                    match fields.list.iter().position(|field| field.names.answers_to(name)) {
+                    match fields
+                        .list
+                        .iter()
+                        .position(|field| field.names.answers_to(name))
+                    {
                         Some(position) => given[position] = Some(value),
                         None => {
                             let field = [self.path.as_slice(), &[name]].concat().join(".");
-                            self.losses.push(Misfit { field, problem: "the type has no such field".to_owned() });
+                            self.losses.push(Misfit {
+                                field,
+                                problem: "the type has no such field".to_owned(),
+                            });
                         }
                     }
                 }
             }
             (Style::Tuple, Value::List(items)) => {
                 if items.len() > given.len() {
-                    self.lose(format!("the type has only {} of its {} fields", given.len(), items.len()));
+                    self.lose(format!(
+                        "the type has only {} of its {} fields",
+                        given.len(),
+                        items.len()
+                    ));
                 }
-                given.iter_mut().zip(items).for_each(|(slot, item)| *slot = Some(item));
+                given
+                    .iter_mut()
+                    .zip(items)
+                    .for_each(|(slot, item)| *slot = Some(item));
             }
             (Style::Tuple, _) if !given.is_empty() => given[0] = Some(value),
             _ => return Err(self.wrong_type(ty, value)),
@@ -251,11 +307,13 @@ impl<'a, 'w> Fitter<'a, 'w> {
             (Type::F64, _) => as_float(value).map(|number| number.write(writer)),
             (Type::Char, Value::Char(c)) => put(c, writer),
             (Type::String, Value::String(text)) => put(text, writer),
-            (Type::Asset, Value::String(path)) => AssetPath::new(path).map(|path| path.write(writer)),
-            (Type::Opaque, Value::String(text)) => Guid::parse(text).map(|guid| guid.write(writer)),
-            (Type::Quat, Value::List(items)) if items.len() == 4 => {
-                items.iter().try_for_each(|item| as_float(item).map(|number| (number as f32).write(writer)))
+            (Type::Asset, Value::String(path)) => {
+                AssetPath::new(path).map(|path| path.write(writer))
             }
+            (Type::Opaque, Value::String(text)) => Guid::parse(text).map(|guid| guid.write(writer)),
+            (Type::Quat, Value::List(items)) if items.len() == 4 => items
+                .iter()
+                .try_for_each(|item| as_float(item).map(|number| (number as f32).write(writer))),
             (Type::Tuple(items), Value::Unit) if items.is_empty() => put(&(), writer),
             (Type::Object(_), Value::Object(ObjectHandle::LOST)) => {
                 self.lose_reference(value);
@@ -289,11 +347,17 @@ impl<'a, 'w> Fitter<'a, 'w> {
             Value::Variant(name, _) => format!("the variant `{name}`"),
             plain => format!("{plain:?}"),
         };
-        self.misfit(format!("expected `{}`, found {found}", self.schema.spell(ty)))
+        self.misfit(format!(
+            "expected `{}`, found {found}",
+            self.schema.spell(ty)
+        ))
     }
 
     fn misfit(&self, problem: String) -> Box<Misfit> {
-        Box::new(Misfit { field: self.path.join("."), problem })
+        Box::new(Misfit {
+            field: self.path.join("."),
+            problem,
+        })
     }
 }
 
@@ -301,8 +365,12 @@ impl Value {
     /// What to report if this is a stored reference whose target could not be found.
     pub(crate) fn why_lost(&self) -> Option<&'static str> {
         match self {
-            Value::Object(ObjectHandle::LOST) => Some("it refers to an object that was not saved and does not exist"),
-            Value::Prefab(PrefabRef::LOST) => Some("it refers to a prefab that no pack in the world has"),
+            Value::Object(ObjectHandle::LOST) => {
+                Some("it refers to an object that was not saved and does not exist")
+            }
+            Value::Prefab(PrefabRef::LOST) => {
+                Some("it refers to a prefab that no pack in the world has")
+            }
             _ => None,
         }
     }
@@ -326,9 +394,9 @@ fn write_integer(integer: Integer, value: &Value, writer: &mut Writer<'_>) -> Op
     let (negative, magnitude) = match *value {
         Value::Int(number) => (number < 0, number.unsigned_abs()),
         Value::U128(number) => (false, number),
-        _ => {
-            as_float(value).filter(|it| it.fract() == 0.0 && it.abs() < 1e38).map(|it| (it < 0.0, it.abs() as u128))?
-        }
+        _ => as_float(value)
+            .filter(|it| it.fract() == 0.0 && it.abs() < 1e38)
+            .map(|it| (it < 0.0, it.abs() as u128))?,
     };
     integer.put(writer.out, negative, magnitude).then_some(())
 }

@@ -12,13 +12,23 @@ impl World {
     }
 
     /// An object's first `T`, to change.
-    pub fn get_mut<T: SceneComponent>(&mut self, object: impl Into<ObjectHandle>) -> Option<&mut T> {
+    pub fn get_mut<T: SceneComponent>(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+    ) -> Option<&mut T> {
         self.get_nth_mut(object, 0)
     }
 
     /// An object's n-th `T`, counted from 0, to change.
-    pub fn get_nth_mut<T: SceneComponent>(&mut self, object: impl Into<ObjectHandle>, nth: usize) -> Option<&mut T> {
-        let link = self.host.links_of(object.into(), T::registration()).nth(nth)?;
+    pub fn get_nth_mut<T: SceneComponent>(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+        nth: usize,
+    ) -> Option<&mut T> {
+        let link = self
+            .host
+            .links_of(object.into(), T::registration())
+            .nth(nth)?;
         self.host.storage[link.store].values.values_mut()[link.index as usize].as_mut()
     }
 
@@ -34,9 +44,16 @@ impl World {
     }
 
     /// All of an object's `T`s, in order.
-    pub fn get_all<T: SceneComponent>(&self, object: impl Into<ObjectHandle>) -> impl Iterator<Item = &T> {
-        let value = |link: Link| self.host.storage[link.store].values.values()[link.index as usize].as_ref();
-        self.host.links_of(object.into(), T::registration()).filter_map(value)
+    pub fn get_all<T: SceneComponent>(
+        &self,
+        object: impl Into<ObjectHandle>,
+    ) -> impl Iterator<Item = &T> {
+        let value = |link: Link| {
+            self.host.storage[link.store].values.values()[link.index as usize].as_ref()
+        };
+        self.host
+            .links_of(object.into(), T::registration())
+            .filter_map(value)
     }
 
     /// The `T`s of an object and its descendants, in scene order.
@@ -44,19 +61,32 @@ impl World {
         &self,
         object: impl Into<ObjectHandle>,
     ) -> impl Iterator<Item = (ObjectHandle, &T)> {
-        self.subtree(object).into_iter().flat_map(|object| self.get_all(object).map(move |value| (object, value)))
+        self.subtree(object)
+            .into_iter()
+            .flat_map(|object| self.get_all(object).map(move |value| (object, value)))
     }
 
     /// All of an object's components, in order.
-    pub fn components(&self, object: impl Into<ObjectHandle>) -> impl Iterator<Item = &dyn AnyComponent> {
-        self.host.links(object.into()).filter_map(|link| self.host.storage.get(link))
+    pub fn components(
+        &self,
+        object: impl Into<ObjectHandle>,
+    ) -> impl Iterator<Item = &dyn AnyComponent> {
+        self.host
+            .links(object.into())
+            .filter_map(|link| self.host.storage.get(link))
     }
 
     /// Every `T` with its object, active or not, in the order in which they were added.
     pub fn iter<T: SceneComponent>(&self) -> impl Iterator<Item = (ObjectHandle, &T)> {
         let store = self.host.storage.store(T::registration());
-        let all = store.into_iter().flat_map(|store| store.places.iter().zip(store.values.values()));
-        all.filter_map(|(place, value)| value.as_ref().map(|value| (self.host.nodes.handle(place.owner), value)))
+        let all = store
+            .into_iter()
+            .flat_map(|store| store.places.iter().zip(store.values.values()));
+        all.filter_map(|(place, value)| {
+            value
+                .as_ref()
+                .map(|value| (self.host.nodes.handle(place.owner), value))
+        })
     }
 
     /// Like [`iter`](Self::iter), to change. [`update`](Self::update) gives the rest of the world as well.
@@ -64,11 +94,19 @@ impl World {
         let store = self.host.storage.open(T::registration());
         let (nodes, store) = (&self.host.nodes, &mut self.host.storage[store]);
         let all = store.places.iter().zip(store.values.values_mut());
-        all.filter_map(|(place, value)| value.as_mut().map(|value| (nodes.handle(place.owner), value)))
+        all.filter_map(|(place, value)| {
+            value
+                .as_mut()
+                .map(|value| (nodes.handle(place.owner), value))
+        })
     }
 
     /// Adds a component after those that an object has, and runs its attach hooks.
-    pub fn add<T: SceneComponent>(&mut self, object: impl Into<ObjectHandle>, component: T) -> Result<(), Error> {
+    pub fn add<T: SceneComponent>(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+        component: T,
+    ) -> Result<(), Error> {
         let object = self.alive(object)?;
         Host::add_component(self, object, Box::new(component));
         Ok(())
@@ -80,15 +118,26 @@ impl World {
     }
 
     /// Takes out an object's n-th `T`, counted from 0, after its detach hooks.
-    pub fn remove_nth<T: SceneComponent>(&mut self, object: impl Into<ObjectHandle>, nth: usize) -> Option<T> {
-        self.take_component(object.into(), T::registration(), nth)?.downcast()
+    pub fn remove_nth<T: SceneComponent>(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+        nth: usize,
+    ) -> Option<T> {
+        self.take_component(object.into(), T::registration(), nth)?
+            .downcast()
     }
 
     /// Removes all of an object's components, each after its detach hooks.
     pub fn remove_all(&mut self, object: impl Into<ObjectHandle>) -> Result<(), Error> {
         let object = self.alive(object)?;
-        let types: Vec<_> = self.host.links(object).map(|link| self.host.storage[link.store].component).collect();
-        types.into_iter().for_each(|component| drop(self.take_component(object, component, 0)));
+        let types: Vec<_> = self
+            .host
+            .links(object)
+            .map(|link| self.host.storage[link.store].component)
+            .collect();
+        types
+            .into_iter()
+            .for_each(|component| drop(self.take_component(object, component, 0)));
         Ok(())
     }
 }

@@ -42,7 +42,10 @@ impl World {
     ///
     /// `update` has the whole world, and may read, spawn and despawn freely. Only the one component that it is given
     /// is out of the world meanwhile. Those added during the pass wait for the next.
-    pub fn update<T: SceneComponent>(&mut self, mut update: impl FnMut(&mut World, ObjectHandle, &mut T)) {
+    pub fn update<T: SceneComponent>(
+        &mut self,
+        mut update: impl FnMut(&mut World, ObjectHandle, &mut T),
+    ) {
         let Ok(()) = self.try_update::<T, std::convert::Infallible>(|world, object, value| {
             update(world, object, value);
             Ok(())
@@ -57,10 +60,21 @@ impl World {
         let store = self.host.storage.open(T::registration());
         let result = self.pinned(|world| {
             (0..world.host.storage[store].places.len()).try_for_each(|index| {
-                let (link, mut result) = (Link { store, index: index as u32 }, Ok(()));
-                if world.owner_of(link).is_some_and(|owner| world.is_active_in_world(owner)) {
+                let (link, mut result) = (
+                    Link {
+                        store,
+                        index: index as u32,
+                    },
+                    Ok(()),
+                );
+                if world
+                    .owner_of(link)
+                    .is_some_and(|owner| world.is_active_in_world(owner))
+                {
                     let take = |column: &mut dyn Column| column.values_mut::<T>()[index].take();
-                    let put = |column: &mut dyn Column, value| column.values_mut::<T>()[index] = Some(value);
+                    let put = |column: &mut dyn Column, value| {
+                        column.values_mut::<T>()[index] = Some(value)
+                    };
                     world.lend(
                         link,
                         take,
@@ -83,9 +97,16 @@ impl World {
     ) {
         let storage = &mut self.host.storage;
         let store = storage.open(T::registration());
-        let hooks = if event == Event::Attach { &mut storage[store].on_attach } else { &mut storage[store].on_detach };
+        let hooks = if event == Event::Attach {
+            &mut storage[store].on_attach
+        } else {
+            &mut storage[store].on_detach
+        };
         hooks.push(Arc::new(move |world, object, value| {
-            value.downcast_mut().into_iter().for_each(|it| hook(world, object, it))
+            value
+                .downcast_mut()
+                .into_iter()
+                .for_each(|it| hook(world, object, it))
         }));
         storage.has_hooks = true;
     }
@@ -94,15 +115,24 @@ impl World {
         self.pinned(|world| {
             for link in links {
                 let (store, index) = (&world.host.storage[link.store], link.index as usize);
-                let hooks = if event == Event::Attach { &store.on_attach } else { &store.on_detach };
+                let hooks = if event == Event::Attach {
+                    &store.on_attach
+                } else {
+                    &store.on_detach
+                };
                 // A component that is lent out gets its detach hooks when it comes back.
-                if hooks.is_empty() || store.places[index].detached || store.values.get(index).is_none() {
+                if hooks.is_empty()
+                    || store.places[index].detached
+                    || store.values.get(index).is_none()
+                {
                     continue;
                 }
                 let hooks = hooks.clone();
                 world.host.storage.place(link).detached = event == Event::Detach;
                 let call = |world: &mut World, object, value: &mut Box<dyn AnyComponent>| {
-                    hooks.iter().for_each(|hook| hook(world, object, &mut **value));
+                    hooks
+                        .iter()
+                        .for_each(|hook| hook(world, object, &mut **value));
                 };
                 world.lend(
                     link,
@@ -127,7 +157,9 @@ impl World {
             world.run_hooks(vec![link], Event::Detach);
             world.owner_of(link)?;
             world.host.storage.unlink(&mut world.host.nodes, link);
-            world.host.storage[link.store].values.take(link.index as usize)
+            world.host.storage[link.store]
+                .values
+                .take(link.index as usize)
         });
         self.host.storage.tidy(&mut self.host.nodes, link.store);
         taken
@@ -153,8 +185,12 @@ impl World {
         erase: fn(&mut V) -> &mut dyn AnyComponent,
         call: impl FnOnce(&mut World, ObjectHandle, &mut V),
     ) {
-        let Some(object) = self.owner_of(link) else { return };
-        let Some(mut value) = take(&mut *self.host.storage[link.store].values) else { return };
+        let Some(object) = self.owner_of(link) else {
+            return;
+        };
+        let Some(mut value) = take(&mut *self.host.storage[link.store].values) else {
+            return;
+        };
         self.host.storage.lent.push(link);
         let outcome = catch_unwind(AssertUnwindSafe(|| call(self, object, &mut value)));
         self.host.storage.lent.pop();
@@ -162,7 +198,9 @@ impl World {
             put(&mut *self.host.storage[link.store].values, value);
         } else if outcome.is_ok() && !self.host.storage.place(link).detached {
             let hooks = self.host.storage[link.store].on_detach.clone();
-            hooks.iter().for_each(|hook| hook(self, object, erase(&mut value)));
+            hooks
+                .iter()
+                .for_each(|hook| hook(self, object, erase(&mut value)));
         }
         outcome.unwrap_or_else(|panic| resume_unwind(panic));
     }

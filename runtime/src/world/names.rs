@@ -34,7 +34,9 @@ impl NameIndex {
     }
 
     pub fn remove(&mut self, name: &str, slot: u32) {
-        let Some(list) = self.lists.get_mut(name) else { return };
+        let Some(list) = self.lists.get_mut(name) else {
+            return;
+        };
         let position = self.positions[slot as usize];
         list.swap_remove(position as usize);
         if let Some(&moved) = list.get(position as usize) {

@@ -32,7 +32,9 @@ impl Native {
     fn names(&self) -> &NameIndex {
         self.names.get_or_init(|| {
             let mut index = NameIndex::default();
-            self.nodes.named().for_each(|(slot, name)| index.insert(name, slot));
+            self.nodes
+                .named()
+                .for_each(|(slot, name)| index.insert(name, slot));
             index
         })
     }
@@ -45,7 +47,11 @@ impl Native {
         })
     }
 
-    pub(super) fn links_of(&self, object: ObjectHandle, component: &Registration) -> impl Iterator<Item = Link> {
+    pub(super) fn links_of(
+        &self,
+        object: ObjectHandle,
+        component: &Registration,
+    ) -> impl Iterator<Item = Link> {
         let store = component.index() as u32;
         self.links(object).filter(move |link| link.store == store)
     }
@@ -57,9 +63,20 @@ impl Native {
         for &column in layout {
             let store = self.stores[column as usize];
             let places = &mut self.storage[store].places;
-            let link = Link { store, index: places.len() as u32 };
-            places.push(Place { owner, next: Link::END, detached: false });
-            *(if first == Link::END { &mut first } else { &mut self.storage.place(last).next }) = link;
+            let link = Link {
+                store,
+                index: places.len() as u32,
+            };
+            places.push(Place {
+                owner,
+                next: Link::END,
+                detached: false,
+            });
+            *(if first == Link::END {
+                &mut first
+            } else {
+                &mut self.storage.place(last).next
+            }) = link;
             last = link;
         }
         first
@@ -105,7 +122,9 @@ impl View for Native {
 
     #[inline]
     fn parent(&self, object: ObjectHandle) -> Option<ObjectHandle> {
-        Some(self.nodes[object.index].parent).filter(|&parent| parent != NONE).map(|parent| self.nodes.handle(parent))
+        Some(self.nodes[object.index].parent)
+            .filter(|&parent| parent != NONE)
+            .map(|parent| self.nodes.handle(parent))
     }
 
     fn children(&self, object: ObjectHandle) -> Vec<ObjectHandle> {
@@ -129,23 +148,38 @@ impl View for Native {
     }
 
     fn each_component(&self, object: ObjectHandle, visit: &mut dyn FnMut(&dyn AnyComponent)) {
-        self.links(object).filter_map(|link| self.storage.get(link)).for_each(visit);
+        self.links(object)
+            .filter_map(|link| self.storage.get(link))
+            .for_each(visit);
     }
 
     fn lent_component(&self, object: ObjectHandle) -> Option<&'static str> {
-        let owns = |link: &&Link| self.storage[link.store].places[link.index as usize].owner == object.index;
-        self.storage.lent.iter().find(owns).map(|link| self.storage[link.store].component.name)
+        let owns = |link: &&Link| {
+            self.storage[link.store].places[link.index as usize].owner == object.index
+        };
+        self.storage
+            .lent
+            .iter()
+            .find(owns)
+            .map(|link| self.storage[link.store].component.name)
     }
 
     fn each_named(&self, name: &str, visit: Visitor<'_, ObjectHandle>) -> ControlFlow<()> {
-        self.names().get(name).iter().try_for_each(|&slot| visit(self.nodes.handle(slot)))
+        self.names()
+            .get(name)
+            .iter()
+            .try_for_each(|&slot| visit(self.nodes.handle(slot)))
     }
 
     fn count_named(&self, name: &str) -> Option<usize> {
         Some(self.names().get(name).len())
     }
 
-    fn each_in_subtree(&self, root: ObjectHandle, visit: Visitor<'_, ObjectHandle>) -> ControlFlow<()> {
+    fn each_in_subtree(
+        &self,
+        root: ObjectHandle,
+        visit: Visitor<'_, ObjectHandle>,
+    ) -> ControlFlow<()> {
         self.nodes.walk(root.index, visit)
     }
 }
@@ -171,20 +205,27 @@ impl Host for Native {
     fn insert(&mut self, plan: &mut Plan) {
         let entry = plan.entry.clone();
         self.stores.clear();
-        self.stores.extend(plan.types().iter().map(|component| self.storage.open(component)));
+        self.stores.extend(
+            plan.types()
+                .iter()
+                .map(|component| self.storage.open(component)),
+        );
         // Only a damaged pack has two columns of one type.
-        let whole_columns =
-            plan.is_all_new() && (1..self.stores.len()).all(|it| !self.stores[..it].contains(&self.stores[it]));
+        let whole_columns = plan.is_all_new()
+            && (1..self.stores.len()).all(|it| !self.stores[..it].contains(&self.stores[it]));
         for (column, &store) in self.stores.iter().enumerate().filter(|_| whole_columns) {
             self.storage[store].values.append(plan.column(column));
-            self.storage[store].places.reserve(entry.holders[column].len());
+            self.storage[store]
+                .places
+                .reserve(entry.holders[column].len());
         }
         self.nodes.make_room();
         for row in 0..plan.rows() {
             if !plan.is_new(row) {
                 continue;
             }
-            let (object, look, (parent, transform)) = (plan.handle(row), entry.look(row), plan.place(row));
+            let (object, look, (parent, transform)) =
+                (plan.handle(row), entry.look(row), plan.place(row));
             let name = Some(entry.text(look.name)).filter(|name| !name.is_empty());
             if let (Some(name), Some(index)) = (name, self.names.get_mut()) {
                 index.insert(name, object.index);
@@ -194,7 +235,8 @@ impl Host for Native {
             } else {
                 Link::END
             };
-            self.nodes.occupy(object, name.cloned(), look.active, transform, first);
+            self.nodes
+                .occupy(object, name.cloned(), look.active, transform, first);
             if let Some(parent) = parent.filter(|&parent| self.nodes.contains(parent)) {
                 self.nodes.link(object.index, parent.index);
             }
@@ -208,22 +250,38 @@ impl Host for Native {
 
     fn finish(world: &mut World, plan: &mut Plan, _: &mut dyn FnMut(ObjectHandle) -> ObjectHandle) {
         let storage = &world.host.storage;
-        if plan.types().iter().filter_map(|component| storage.store(component)).any(|store| !store.on_attach.is_empty())
+        if plan
+            .types()
+            .iter()
+            .filter_map(|component| storage.store(component))
+            .any(|store| !store.on_attach.is_empty())
         {
-            let objects = (0..plan.rows()).filter(|&row| plan.is_new(row)).map(|row| plan.handle(row));
-            world.run_hooks(objects.flat_map(|object| world.host.links(object)).collect(), Event::Attach);
+            let objects = (0..plan.rows())
+                .filter(|&row| plan.is_new(row))
+                .map(|row| plan.handle(row));
+            world.run_hooks(
+                objects
+                    .flat_map(|object| world.host.links(object))
+                    .collect(),
+                Event::Attach,
+            );
         }
     }
 
     fn create(&mut self) -> ObjectHandle {
         let object = self.nodes.reserve();
-        self.nodes.occupy(object, None, true, Transform::IDENTITY, Link::END);
+        self.nodes
+            .occupy(object, None, true, Transform::IDENTITY, Link::END);
         object
     }
 
     fn despawn(world: &mut World, object: ObjectHandle) {
         if world.host.storage.has_hooks {
-            let links = world.subtree(object).into_iter().flat_map(|object| world.host.links(object)).collect();
+            let links = world
+                .subtree(object)
+                .into_iter()
+                .flat_map(|object| world.host.links(object))
+                .collect();
             world.run_hooks(links, Event::Detach);
         }
         if world.host.contains(object) {
@@ -236,13 +294,18 @@ impl Host for Native {
         let old = std::mem::replace(&mut self.nodes[object.index].name, name);
         if let Some(index) = self.names.get_mut() {
             old.iter().for_each(|old| index.remove(old, object.index));
-            self.nodes[object.index].name.iter().for_each(|name| index.insert(name, object.index));
+            self.nodes[object.index]
+                .name
+                .iter()
+                .for_each(|name| index.insert(name, object.index));
         }
     }
 
     fn set_parent(&mut self, object: ObjectHandle, parent: Option<ObjectHandle>) {
         self.nodes.unlink(object.index);
-        parent.iter().for_each(|parent| self.nodes.link(object.index, parent.index));
+        parent
+            .iter()
+            .for_each(|parent| self.nodes.link(object.index, parent.index));
     }
 
     fn set_transform(&mut self, object: ObjectHandle, transform: Transform) {
@@ -254,13 +317,21 @@ impl Host for Native {
     }
 
     fn add_component(world: &mut World, object: ObjectHandle, component: Box<dyn AnyComponent>) {
-        let link = world.host.storage.push(&mut world.host.nodes, object.index, component);
+        let link = world
+            .host
+            .storage
+            .push(&mut world.host.nodes, object.index, component);
         if world.host.storage.has_hooks {
             world.run_hooks(vec![link], Event::Attach);
         }
     }
 
-    fn remove_component(world: &mut World, object: ObjectHandle, component: &'static Registration, nth: usize) {
+    fn remove_component(
+        world: &mut World,
+        object: ObjectHandle,
+        component: &'static Registration,
+        nth: usize,
+    ) {
         world.take_component(object, component, nth);
     }
 
@@ -272,6 +343,8 @@ impl Host for Native {
         edit: &mut dyn FnMut(&mut dyn AnyComponent),
     ) {
         let link = self.links_of(object, component).nth(nth);
-        link.and_then(|link| self.storage.get_mut(link)).into_iter().for_each(edit);
+        link.and_then(|link| self.storage.get_mut(link))
+            .into_iter()
+            .for_each(edit);
     }
 }

@@ -73,23 +73,36 @@ impl IndexMut<u32> for Nodes {
 impl Nodes {
     #[inline]
     pub fn contains(&self, object: ObjectHandle) -> bool {
-        self.nodes.get(object.index as usize).is_some_and(|node| node.alive && node.generation == object.generation)
+        self.nodes
+            .get(object.index as usize)
+            .is_some_and(|node| node.alive && node.generation == object.generation)
     }
 
     #[inline]
     pub fn handle(&self, index: u32) -> ObjectHandle {
-        ObjectHandle { index, generation: self.nodes.get(index as usize).map_or(0, |node| node.generation) }
+        ObjectHandle {
+            index,
+            generation: self
+                .nodes
+                .get(index as usize)
+                .map_or(0, |node| node.generation),
+        }
     }
 
     pub fn named(&self) -> impl Iterator<Item = (u32, &Arc<str>)> {
-        (0..).zip(&self.nodes).filter_map(|(index, node)| Some((index, node.name.as_ref()?)))
+        (0..)
+            .zip(&self.nodes)
+            .filter_map(|(index, node)| Some((index, node.name.as_ref()?)))
     }
 
     #[inline]
     pub fn reserve(&mut self) -> ObjectHandle {
         if self.free_count == 0 {
             self.slots += 1;
-            return ObjectHandle { index: self.slots - 1, generation: 0 };
+            return ObjectHandle {
+                index: self.slots - 1,
+                generation: 0,
+            };
         }
         while self.free[self.first_free_word] == 0 {
             self.first_free_word += 1;
@@ -114,7 +127,8 @@ impl Nodes {
     /// Makes room for all that is reserved.
     pub fn make_room(&mut self) {
         self.nodes.reserve(self.slots as usize - self.nodes.len());
-        self.transforms.reserve(self.slots as usize - self.transforms.len());
+        self.transforms
+            .reserve(self.slots as usize - self.transforms.len());
     }
 
     /// Makes a reserved slot a top-level object.
@@ -127,7 +141,14 @@ impl Nodes {
         transform: Transform,
         first_component: Link,
     ) {
-        let node = Node { name, active, first_component, generation: object.generation, alive: true, ..Node::VACANT };
+        let node = Node {
+            name,
+            active,
+            first_component,
+            generation: object.generation,
+            alive: true,
+            ..Node::VACANT
+        };
         let index = object.index as usize;
         if index < self.nodes.len() {
             (self.nodes[index], self.transforms[index]) = (node, transform);
@@ -144,7 +165,10 @@ impl Nodes {
 
     pub fn vacate(&mut self, index: u32) {
         let generation = self[index].generation + 1;
-        self[index] = Node { generation, ..Node::VACANT };
+        self[index] = Node {
+            generation,
+            ..Node::VACANT
+        };
         self.alive -= 1;
         // The last generation marks placeholders, so a slot that reaches it is never used again.
         if generation < u32::MAX {
@@ -169,7 +193,12 @@ impl Nodes {
     }
 
     pub fn unlink(&mut self, child: u32) {
-        let Node { parent, previous, next, .. } = self[child];
+        let Node {
+            parent,
+            previous,
+            next,
+            ..
+        } = self[child];
         if parent == NONE {
             return;
         }
@@ -186,8 +215,10 @@ impl Nodes {
 
     pub fn children(&self, parent: u32) -> impl Iterator<Item = ObjectHandle> {
         let existing = |index: u32| Some(index).filter(|&index| index != NONE);
-        std::iter::successors(existing(self[parent].first_child), move |&child| existing(self[child].next))
-            .map(|it| self.handle(it))
+        std::iter::successors(existing(self[parent].first_child), move |&child| {
+            existing(self[child].next)
+        })
+        .map(|it| self.handle(it))
     }
 
     /// Walks a subtree in scene order, with no stack.

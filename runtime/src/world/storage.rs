@@ -18,7 +18,10 @@ pub(super) struct Link {
 }
 
 impl Link {
-    pub const END: Self = Self { store: NONE, index: NONE };
+    pub const END: Self = Self {
+        store: NONE,
+        index: NONE,
+    };
 }
 
 #[derive(Clone, Copy)]
@@ -55,14 +58,18 @@ impl std::ops::Index<u32> for Storage {
 
     #[inline]
     fn index(&self, store: u32) -> &Store {
-        self.stores[store as usize].as_ref().expect("a link names a store that exists")
+        self.stores[store as usize]
+            .as_ref()
+            .expect("a link names a store that exists")
     }
 }
 
 impl std::ops::IndexMut<u32> for Storage {
     #[inline]
     fn index_mut(&mut self, store: u32) -> &mut Store {
-        self.stores[store as usize].as_mut().expect("a link names a store that exists")
+        self.stores[store as usize]
+            .as_mut()
+            .expect("a link names a store that exists")
     }
 }
 
@@ -79,7 +86,14 @@ impl Storage {
         }
         self.stores[index].get_or_insert_with(|| {
             let (places, on_attach, on_detach) = Default::default();
-            Store { component, values: (component.new_column)(), places, gaps: 0, on_attach, on_detach }
+            Store {
+                component,
+                values: (component.new_column)(),
+                places,
+                gaps: 0,
+                on_attach,
+                on_detach,
+            }
         });
         index as u32
     }
@@ -93,7 +107,9 @@ impl Storage {
     #[inline]
     pub fn links(&self, first: Link) -> impl Iterator<Item = Link> {
         let existing = |link: Link| Some(link).filter(|link| link.store != NONE);
-        std::iter::successors(existing(first), move |link| existing(self[link.store].places[link.index as usize].next))
+        std::iter::successors(existing(first), move |link| {
+            existing(self[link.store].places[link.index as usize].next)
+        })
     }
 
     pub fn get(&self, link: Link) -> Option<&dyn AnyComponent> {
@@ -104,23 +120,53 @@ impl Storage {
         self[link.store].values.get_mut(link.index as usize)
     }
 
-    pub fn pair_mut<A: SceneComponent, B: SceneComponent>(&mut self, a: Link, b: Link) -> Option<(&mut A, &mut B)> {
+    pub fn pair_mut<A: SceneComponent, B: SceneComponent>(
+        &mut self,
+        a: Link,
+        b: Link,
+    ) -> Option<(&mut A, &mut B)> {
         if a.store == b.store {
-            let [a, b] =
-                self[a.store].values.values_mut::<A>().get_disjoint_mut([a.index as usize, b.index as usize]).ok()?;
-            return Some((a.as_mut()?, (b.as_mut()? as &mut dyn AnyComponent).downcast_mut()?));
+            let [a, b] = self[a.store]
+                .values
+                .values_mut::<A>()
+                .get_disjoint_mut([a.index as usize, b.index as usize])
+                .ok()?;
+            return Some((
+                a.as_mut()?,
+                (b.as_mut()? as &mut dyn AnyComponent).downcast_mut()?,
+            ));
         }
-        let [first, second] = self.stores.get_disjoint_mut([a.store as usize, b.store as usize]).ok()?;
-        let (first, second) = (first.as_mut()?.values.values_mut(), second.as_mut()?.values.values_mut());
-        first[a.index as usize].as_mut().zip(second[b.index as usize].as_mut())
+        let [first, second] = self
+            .stores
+            .get_disjoint_mut([a.store as usize, b.store as usize])
+            .ok()?;
+        let (first, second) = (
+            first.as_mut()?.values.values_mut(),
+            second.as_mut()?.values.values_mut(),
+        );
+        first[a.index as usize]
+            .as_mut()
+            .zip(second[b.index as usize].as_mut())
     }
 
     /// Adds a component at the end of an object's list.
-    pub fn push(&mut self, nodes: &mut Nodes, owner: u32, component: Box<dyn AnyComponent>) -> Link {
+    pub fn push(
+        &mut self,
+        nodes: &mut Nodes,
+        owner: u32,
+        component: Box<dyn AnyComponent>,
+    ) -> Link {
         let store = self.open(component.component_type());
-        let link = Link { store, index: self[store].places.len() as u32 };
+        let link = Link {
+            store,
+            index: self[store].places.len() as u32,
+        };
         self[store].values.put(link.index as usize, component);
-        self[store].places.push(Place { owner, next: Link::END, detached: false });
+        self[store].places.push(Place {
+            owner,
+            next: Link::END,
+            detached: false,
+        });
         *self.pointer_to(nodes, owner, Link::END) = link;
         link
     }
@@ -135,7 +181,11 @@ impl Storage {
 
     /// What holds `link` in an object's list.
     fn pointer_to<'a>(&'a mut self, nodes: &'a mut Nodes, owner: u32, link: Link) -> &'a mut Link {
-        match self.links(nodes[owner].first_component).take_while(|&other| other != link).last() {
+        match self
+            .links(nodes[owner].first_component)
+            .take_while(|&other| other != link)
+            .last()
+        {
             Some(before) => &mut self.place(before).next,
             None => &mut nodes[owner].first_component,
         }
@@ -153,7 +203,8 @@ impl Storage {
                 self[store].values.discard(index as usize);
                 continue;
             }
-            *self.pointer_to(nodes, place.owner, Link { store, index }) = Link { store, index: kept };
+            *self.pointer_to(nodes, place.owner, Link { store, index }) =
+                Link { store, index: kept };
             *self.place(Link { store, index: kept }) = place;
             kept += 1;
         }

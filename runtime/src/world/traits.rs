@@ -65,8 +65,11 @@ inventory::collect!(Implementation);
 fn casts<D: ?Sized + 'static>(link: Link) -> Option<&'static Casts<D>> {
     static ALL: OnceLock<HashMap<(TypeId, usize), &'static (dyn Any + Sync)>> = OnceLock::new();
     let all = ALL.get_or_init(|| {
-        let key = |it: &Implementation| ((it.casts as &dyn Any).type_id(), (it.component)().index());
-        inventory::iter::<Implementation>().map(|it| (key(it), it.casts)).collect()
+        let key =
+            |it: &Implementation| ((it.casts as &dyn Any).type_id(), (it.component)().index());
+        inventory::iter::<Implementation>()
+            .map(|it| (key(it), it.casts))
+            .collect()
     });
     (*all.get(&(TypeId::of::<Casts<D>>(), link.store as usize))? as &dyn Any).downcast_ref()
 }
@@ -78,13 +81,24 @@ impl World {
     }
 
     /// Like [`get_dyn`](Self::get_dyn), to change.
-    pub fn get_dyn_mut<D: ?Sized + 'static>(&mut self, object: impl Into<ObjectHandle>) -> Option<&mut D> {
-        let (link, casts) = self.host.links(object.into()).find_map(|link| Some((link, casts::<D>(link)?)))?;
+    pub fn get_dyn_mut<D: ?Sized + 'static>(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+    ) -> Option<&mut D> {
+        let (link, casts) = self
+            .host
+            .links(object.into())
+            .find_map(|link| Some((link, casts::<D>(link)?)))?;
         (casts.unique)(self.host.storage.get_mut(link)?)
     }
 
     /// All of an object's components that implement a trait, in order.
-    pub fn get_all_dyn<D: ?Sized + 'static>(&self, object: impl Into<ObjectHandle>) -> impl Iterator<Item = &D> {
-        self.host.links(object.into()).filter_map(|link| (casts::<D>(link)?.shared)(self.host.storage.get(link)?))
+    pub fn get_all_dyn<D: ?Sized + 'static>(
+        &self,
+        object: impl Into<ObjectHandle>,
+    ) -> impl Iterator<Item = &D> {
+        self.host
+            .links(object.into())
+            .filter_map(|link| (casts::<D>(link)?.shared)(self.host.storage.get(link)?))
     }
 }

@@ -35,14 +35,21 @@ pub fn samples() -> &'static Samples {
         let (car, made) = (world.spawn("car").unwrap().root(), world.create("made"));
         world.set_parent(made, car).unwrap();
         world.set_owner(made, Some(1)).unwrap();
-        Samples { save: world.save().unwrap().as_bytes().to_vec(), pack, pack_file, wire }
+        Samples {
+            save: world.save().unwrap().as_bytes().to_vec(),
+            pack,
+            pack_file,
+            wire,
+        }
     });
     &SAMPLES
 }
 
 /// Opens, dumps and spawns a pack, and reloads the sample with it. Returns whether it opened.
 pub fn pack<H: Host>(stage: &mut Stage<H>, file: &[u8]) -> bool {
-    let Ok(pack) = Pack::with_limits(file.to_vec(), tight_limits()) else { return false };
+    let Ok(pack) = Pack::with_limits(file.to_vec(), tight_limits()) else {
+        return false;
+    };
     attempt(stage, |stage| stage.add_pack(&pack));
     for entry in pack.entries().filter_map(|name| pack.find(name)).take(8) {
         let _ = inspect::entry(&pack, entry);
@@ -58,7 +65,9 @@ pub fn pack<H: Host>(stage: &mut Stage<H>, file: &[u8]) -> bool {
 
 /// Opens, dumps, applies and loads a save. Returns whether it opened.
 pub fn save<H: Host>(stage: &mut Stage<H>, file: &[u8]) -> bool {
-    let Ok(save) = Save::with_limits(file, tight_limits()) else { return false };
+    let Ok(save) = Save::with_limits(file, tight_limits()) else {
+        return false;
+    };
     let _ = inspect::save(&save);
     start(stage, &samples().pack);
     attempt(stage, |stage| stage.apply_save(&save));
@@ -76,7 +85,10 @@ pub fn in_engines(file: &[u8]) {
         save(stage, file);
     }
     both(&mut bevy_ecs::world::World::new().scenes_mut(), file);
-    both(&mut scenebake_hecs::Scenes::default().on(&mut hecs::World::new()), file);
+    both(
+        &mut scenebake_hecs::Scenes::default().on(&mut hecs::World::new()),
+        file,
+    );
 }
 
 /// Deserializes into an object of the sample. Returns whether that succeeded.
@@ -86,14 +98,25 @@ pub fn wire<H: Host>(stage: &mut Stage<H>, bytes: &[u8]) -> bool {
     stage.serialize(object, &mut before).unwrap();
     let is_accepted = stage.deserialize(object, bytes, &mut offset).is_ok();
     stage.serialize(object, &mut after).unwrap();
-    assert!(if is_accepted { offset <= bytes.len() } else { offset == 0 && before == after });
+    assert!(if is_accepted {
+        offset <= bytes.len()
+    } else {
+        offset == 0 && before == after
+    });
     use_world(stage);
     is_accepted
 }
 
-fn attempt<H: Host, T>(stage: &mut Stage<H>, action: impl FnOnce(&mut Stage<H>) -> Result<T, Error>) {
+fn attempt<H: Host, T>(
+    stage: &mut Stage<H>,
+    action: impl FnOnce(&mut Stage<H>) -> Result<T, Error>,
+) {
     let state = |stage: &Stage<H>| -> Vec<(ObjectHandle, Option<ObjectHandle>, Option<Guid>)> {
-        stage.objects().into_iter().map(|it| (it, stage.parent(it), stage.guid(it))).collect()
+        stage
+            .objects()
+            .into_iter()
+            .map(|it| (it, stage.parent(it), stage.guid(it)))
+            .collect()
     };
     let before = state(stage);
     if let Err(error) = action(stage) {
@@ -104,14 +127,37 @@ fn attempt<H: Host, T>(stage: &mut Stage<H>, action: impl FnOnce(&mut Stage<H>) 
 /// Asks all that a game would, and checks that the answers agree with each other.
 fn use_world<H: Host>(stage: &Stage<H>) {
     for object in stage.objects().into_iter().take(64) {
-        assert!(stage.children(object).iter().all(|&child| stage.parent(child) == Some(object)));
-        assert!(stage.parent(object).is_none_or(|parent| stage.children(parent).contains(&object)));
+        assert!(
+            stage
+                .children(object)
+                .iter()
+                .all(|&child| stage.parent(child) == Some(object))
+        );
+        assert!(
+            stage
+                .parent(object)
+                .is_none_or(|parent| stage.children(parent).contains(&object))
+        );
         let key = stage.key(object).unwrap();
         assert!(key.is_empty() || stage.by_key(key) == Some(object));
-        assert!(stage.guid(object).and_then(|guid| stage.by_guid(guid)).is_some());
-        let _ = (stage.named("b").from(object).nearest().find(), stage.search(object, "P:a/b"));
-        let _ = (stage.world_transform(object), stage.component_values(object), stage.scene_of(object));
-        let _ = stage.instantiating(object).map(|it| (it.properties(), it.members(), it.group().properties()));
+        assert!(
+            stage
+                .guid(object)
+                .and_then(|guid| stage.by_guid(guid))
+                .is_some()
+        );
+        let _ = (
+            stage.named("b").from(object).nearest().find(),
+            stage.search(object, "P:a/b"),
+        );
+        let _ = (
+            stage.world_transform(object),
+            stage.component_values(object),
+            stage.scene_of(object),
+        );
+        let _ = stage
+            .instantiating(object)
+            .map(|it| (it.properties(), it.members(), it.group().properties()));
     }
     if let Ok(save) = stage.save() {
         Save::from_bytes(save.as_bytes()).unwrap();
@@ -119,6 +165,9 @@ fn use_world<H: Host>(stage: &Stage<H>) {
 }
 
 fn clear<H: Host>(stage: &mut Stage<H>) {
-    stage.roots().into_iter().for_each(|root| stage.despawn(root).unwrap());
+    stage
+        .roots()
+        .into_iter()
+        .for_each(|root| stage.despawn(root).unwrap());
     assert!(stage.objects().is_empty() && stage.named("b").every().is_empty());
 }

@@ -2,7 +2,12 @@
 
 fn varint(bytes: &mut &[u8]) -> usize {
     let length = bytes.iter().position(|byte| byte & 0x80 == 0).unwrap() + 1;
-    bytes.split_off(..length).unwrap().iter().rev().fold(0, |number, byte| number << 7 | usize::from(byte & 0x7f))
+    bytes
+        .split_off(..length)
+        .unwrap()
+        .iter()
+        .rev()
+        .fold(0, |number, byte| number << 7 | usize::from(byte & 0x7f))
 }
 
 /// A file's blocks, decompressed.
@@ -17,14 +22,23 @@ pub fn blocks(file: &[u8]) -> Vec<Vec<u8>> {
 
 /// The inverse of [`blocks`], with a right checksum.
 pub fn seal(magic: &[u8], blocks: &[Vec<u8>]) -> Vec<u8> {
-    let body: Vec<u8> = blocks.iter().flat_map(|block| scenebake::internal::format::compress(block)).collect();
+    let body: Vec<u8> = blocks
+        .iter()
+        .flat_map(|block| scenebake::internal::format::compress(block))
+        .collect();
     with_header(magic, &body)
 }
 
 /// Puts a header with the right length and checksum before compressed blocks.
 pub fn with_header(magic: &[u8], body: &[u8]) -> Vec<u8> {
     let checked = [&(body.len() as u64 + 28).to_le_bytes(), body].concat();
-    [magic, &1u32.to_le_bytes(), &twox_hash::XxHash3_64::oneshot(&checked).to_le_bytes(), &checked].concat()
+    [
+        magic,
+        &1u32.to_le_bytes(),
+        &twox_hash::XxHash3_64::oneshot(&checked).to_le_bytes(),
+        &checked,
+    ]
+    .concat()
 }
 
 /// Parts the blocks of a file as a fuzzer sees it: decompressed, and with no checksum to get past.
@@ -41,7 +55,10 @@ pub fn resealed(magic: &[u8], mut input: &[u8]) -> Vec<u8> {
         return with_header(magic, body);
     }
     let mut blocks = Vec::new();
-    while let Some(end) = input.windows(SEPARATOR.len()).position(|it| it == SEPARATOR) {
+    while let Some(end) = input
+        .windows(SEPARATOR.len())
+        .position(|it| it == SEPARATOR)
+    {
         blocks.push(input[..end].to_vec());
         input = &input[end + SEPARATOR.len()..];
     }

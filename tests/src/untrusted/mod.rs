@@ -32,7 +32,10 @@ pub const GLTF_SAMPLE: &str = r#"{"asset": {"version": "2.0"}, "scene": 0, "mesh
 
 /// The names and texts of the files in a text where `//- NAME` starts each.
 pub fn files(text: &str) -> Vec<(&str, &str)> {
-    text.split("//- ").skip(1).filter_map(|file| file.split_once('\n')).collect()
+    text.split("//- ")
+        .skip(1)
+        .filter_map(|file| file.split_once('\n'))
+        .collect()
 }
 
 /// Limits under which any input is quick, so that a slow one is a find.

@@ -11,10 +11,20 @@ use crate::Project;
 
 /// Bakes the files that [`files`] finds in a text. Returns whether that succeeded.
 pub fn bake(text: &str) -> bool {
-    let is_plain = |name: &str| name.len() < 40 && name.bytes().all(|it| it.is_ascii_lowercase() || it == b'.');
+    let is_plain = |name: &str| {
+        name.len() < 40 && name.bytes().all(|it| it.is_ascii_lowercase() || it == b'.')
+    };
     // The default of `Fuse` panics on purpose.
-    let is_usable = |(name, text): &(&str, &str)| is_plain(name) && !name.starts_with('.') && !text.contains("Fuse");
-    let project = Project::new(&files(text).into_iter().filter(is_usable).take(8).collect::<Vec<_>>());
+    let is_usable = |(name, text): &(&str, &str)| {
+        is_plain(name) && !name.starts_with('.') && !text.contains("Fuse")
+    };
+    let project = Project::new(
+        &files(text)
+            .into_iter()
+            .filter(is_usable)
+            .take(8)
+            .collect::<Vec<_>>(),
+    );
     bake_project(&project, text.len())
 }
 
@@ -47,7 +57,10 @@ fn bake_project(project: &Project, input_length: usize) -> bool {
         Err(error) => {
             assert!(error.to_string().contains("the bake failed"));
             assert!(
-                error.diagnostics.iter().all(|it| it.location.is_some() || it.message.contains("limit")),
+                error
+                    .diagnostics
+                    .iter()
+                    .all(|it| it.location.is_some() || it.message.contains("limit")),
                 "{error}"
             );
             return false;
@@ -59,7 +72,11 @@ fn bake_project(project: &Project, input_length: usize) -> bool {
 /// They work on any project, and an accepted rename has passed its own check.
 fn use_tools(config: &Config) {
     let entries = tools::inspect(config, &[]).unwrap().entries;
-    if let Some(outline) = entries.iter().map(|it| &it.outline).find(|it| it.is_scene && !it.objects.is_empty()) {
+    if let Some(outline) = entries
+        .iter()
+        .map(|it| &it.outline)
+        .find(|it| it.is_scene && !it.objects.is_empty())
+    {
         let object = format!("@{}", outline.objects.len() / 2);
         tools::mentions(config, &outline.entry, Some(&object)).unwrap();
         let subject = [Subject::Name, Subject::Key, Subject::Label][outline.objects.len() % 3];
@@ -76,7 +93,10 @@ fn assert_loads(file: Vec<u8>) {
         inspect::entry(&pack, entry).unwrap();
         match world.spawn(entry) {
             Ok(_) => assert!(world.load(&world.save().unwrap()).unwrap().is_empty()),
-            Err(error) => assert!(matches!(error, Error::Argument { .. } | Error::Unresolved { .. }), "{error}"),
+            Err(error) => assert!(
+                matches!(error, Error::Argument { .. } | Error::Unresolved { .. }),
+                "{error}"
+            ),
         }
     }
 }

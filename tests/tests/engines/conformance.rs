@@ -6,8 +6,19 @@ use scenebake_tests::components::*;
 use scenebake_tests::{assets, at, bake, dumped, outline, start};
 
 /// A copy of an object's component.
-pub fn read<T: scenebake::SceneComponent + SceneValue>(stage: &Stage<impl Host>, object: ObjectHandle) -> T {
-    stage.component_values(object).unwrap().iter().find(|it| it.0 == T::registration().name).unwrap().1.to().unwrap()
+pub fn read<T: scenebake::SceneComponent + SceneValue>(
+    stage: &Stage<impl Host>,
+    object: ObjectHandle,
+) -> T {
+    stage
+        .component_values(object)
+        .unwrap()
+        .iter()
+        .find(|it| it.0 == T::registration().name)
+        .unwrap()
+        .1
+        .to()
+        .unwrap()
 }
 
 pub fn spawns_what_the_dump_shows(stage: &mut Stage<impl Host>) {
@@ -17,7 +28,11 @@ pub fn spawns_what_the_dump_shows(stage: &mut Stage<impl Host>) {
     assert!(!stage.is_active_in_world(at(stage, "b")));
     stage.set_active(at(stage, "a"), true).unwrap();
     assert_eq!(
-        stage.children(at(stage, "a")).iter().map(|&it| stage.is_active_in_world(it)).collect::<Vec<_>>(),
+        stage
+            .children(at(stage, "a"))
+            .iter()
+            .map(|&it| stage.is_active_in_world(it))
+            .collect::<Vec<_>>(),
         [true, true, false, true]
     );
 }
@@ -26,29 +41,54 @@ pub fn arguments_lookups_and_instances(stage: &mut Stage<impl Host>) {
     start(stage, &assets::pack().unwrap());
     let yard = stage.load_scene(assets::scenes::YARD).unwrap();
     let turret = stage
-        .spawn_at(assets::prefabs::TURRET.args(5).range(3.0).target(yard.hero), scenebake::Placement::under(yard.hero))
+        .spawn_at(
+            assets::prefabs::TURRET.args(5).range(3.0).target(yard.hero),
+            scenebake::Placement::under(yard.hero),
+        )
         .unwrap();
     let aim: Aim = read(stage, turret.root());
-    assert_eq!((aim.muzzle, aim.range, aim.target), (turret.muzzle, 3.0, stage.object_ref(yard.hero)));
-    assert_eq!(stage.search(None, "G:player/head/muzzle").unwrap(), Some(turret.muzzle));
-    assert_eq!(stage.named("flag").from(turret.muzzle).resolve(), Some(stage.children(turret.root())[1]));
     assert_eq!(
-        (stage.named("flag").count(), stage.by_guid(stage.guid(turret.muzzle).unwrap())),
+        (aim.muzzle, aim.range, aim.target),
+        (turret.muzzle, 3.0, stage.object_ref(yard.hero))
+    );
+    assert_eq!(
+        stage.search(None, "G:player/head/muzzle").unwrap(),
+        Some(turret.muzzle)
+    );
+    assert_eq!(
+        stage.named("flag").from(turret.muzzle).resolve(),
+        Some(stage.children(turret.root())[1])
+    );
+    assert_eq!(
+        (
+            stage.named("flag").count(),
+            stage.by_guid(stage.guid(turret.muzzle).unwrap())
+        ),
         (2, Some(turret.muzzle))
     );
     let instance = stage.instance(turret.muzzle).unwrap();
     assert_eq!(
-        (instance.instantiator(), instance.instantiated().len(), instance.group().instances().len()),
+        (
+            instance.instantiator(),
+            instance.instantiated().len(),
+            instance.group().instances().len()
+        ),
         (Some(turret.root()), 3, 2)
     );
     let id = instance.id();
     stage.set_property(id, "range", 8.0).unwrap();
     assert_eq!(
-        (stage.instance_by_id(id).unwrap().property("range").unwrap(), read::<Aim>(stage, turret.root()).range),
+        (
+            stage.instance_by_id(id).unwrap().property("range").unwrap(),
+            read::<Aim>(stage, turret.root()).range
+        ),
         (Some(8.0), 3.0)
     );
     stage.despawn_instance(id).unwrap();
-    assert!(matches!(stage.despawn_instance(id), Err(Error::StaleInstance)));
+    assert!(matches!(
+        stage.despawn_instance(id),
+        Err(Error::StaleInstance)
+    ));
     assert_eq!(outline(stage), "Hero Left(head(muzzle) flag) Crate");
 }
 
@@ -61,18 +101,38 @@ pub fn scenes_layers_and_persistence(stage: &mut Stage<impl Host>) {
             && stage.scenes().is_empty()
     );
     let yard = stage.load_scene(YARD).unwrap();
-    assert!(matches!(stage.load_scene(YARD), Err(Error::AlreadyLoaded(_))));
-    stage.move_to_scene(at(stage, "flag"), stage.loaded(PROPS).unwrap()).unwrap();
+    assert!(matches!(
+        stage.load_scene(YARD),
+        Err(Error::AlreadyLoaded(_))
+    ));
+    stage
+        .move_to_scene(at(stage, "flag"), stage.loaded(PROPS).unwrap())
+        .unwrap();
     stage.unload_layer(stage.loaded(PROPS).unwrap()).unwrap();
     assert_eq!(outline(stage), "Hero Left(head(muzzle))");
     stage.set_persistent(yard.hero, false).unwrap();
     assert!(stage.change_scene(CELLAR).is_err() && stage.contains(yard.left));
     stage.set_persistent(yard.hero, true).unwrap();
     let cellar = stage.change_scene(CELLAR).unwrap();
-    assert_eq!((outline(stage), read::<Heals>(stage, cellar.root()).0.handle()), ("Hero Shrine".into(), yard.hero));
+    assert_eq!(
+        (
+            outline(stage),
+            read::<Heals>(stage, cellar.root()).0.handle()
+        ),
+        ("Hero Shrine".into(), yard.hero)
+    );
     let again = stage.change_scene(YARD).unwrap();
-    assert_eq!((again.hero, read::<Aim>(stage, again.left).target.unwrap().handle()), (yard.hero, yard.hero));
-    assert!(matches!(stage.set_key(again.left, "player"), Err(Error::DuplicateKey(_))));
+    assert_eq!(
+        (
+            again.hero,
+            read::<Aim>(stage, again.left).target.unwrap().handle()
+        ),
+        (yard.hero, yard.hero)
+    );
+    assert!(matches!(
+        stage.set_key(again.left, "player"),
+        Err(Error::DuplicateKey(_))
+    ));
     stage.unload_scene(again.scene()).unwrap();
     assert_eq!((outline(stage), stage.scenes()), ("Hero".into(), vec![]));
 }
@@ -98,20 +158,43 @@ pub fn saves_and_clones(stage: &mut Stage<impl Host>) {
     let yard = stage.load_scene(assets::scenes::YARD).unwrap();
     let clone = stage.clone_subtree(yard.left).unwrap();
     stage.set_name(clone, "Right").unwrap();
-    stage.set_group_property("prefabs/turret", "cost", 9).unwrap();
-    let (before, guid, save) = (outline(stage), stage.guid(clone).unwrap(), stage.save().unwrap());
-    stage.despawn(at(stage, "Left/head")).and_then(|()| stage.despawn(clone)).unwrap();
-    stage.set_transform(yard.hero, Transform::at(Vec3::ONE)).unwrap();
-    stage.set_group_property("prefabs/turret", "cost", 1).unwrap();
+    stage
+        .set_group_property("prefabs/turret", "cost", 9)
+        .unwrap();
+    let (before, guid, save) = (
+        outline(stage),
+        stage.guid(clone).unwrap(),
+        stage.save().unwrap(),
+    );
+    stage
+        .despawn(at(stage, "Left/head"))
+        .and_then(|()| stage.despawn(clone))
+        .unwrap();
+    stage
+        .set_transform(yard.hero, Transform::at(Vec3::ONE))
+        .unwrap();
+    stage
+        .set_group_property("prefabs/turret", "cost", 1)
+        .unwrap();
     stage.create("later");
     assert_eq!(stage.load(&save).unwrap().to_string(), "");
     assert_eq!(
-        (outline(stage), stage.transform(yard.hero), stage.by_guid(guid)),
+        (
+            outline(stage),
+            stage.transform(yard.hero),
+            stage.by_guid(guid)
+        ),
         (before, Some(Transform::IDENTITY), Some(at(stage, "Right")))
     );
     for name in ["Left", "Right"] {
-        let (aim, instance) = (read::<Aim>(stage, at(stage, name)), stage.instantiating(at(stage, name)).unwrap());
-        assert_eq!((aim.muzzle, aim.target.unwrap().handle()), (at(stage, &format!("{name}/muzzle")), yard.hero));
+        let (aim, instance) = (
+            read::<Aim>(stage, at(stage, name)),
+            stage.instantiating(at(stage, name)).unwrap(),
+        );
+        assert_eq!(
+            (aim.muzzle, aim.target.unwrap().handle()),
+            (at(stage, &format!("{name}/muzzle")), yard.hero)
+        );
         assert_eq!(
             (
                 instance.instantiated().len(),
@@ -129,16 +212,41 @@ pub fn a_panic_in_a_default_or_a_conversion_leaves_a_usable_world<H: Host>(stage
             "Object(name: \"a\", key: \"k\", children: [Object(name: \"b\", components: [Health(hp: 1), {component}]), Object()])"
         )
     };
-    let [default, from, good] = ["Fuse()", "SnappedFuse", "Smoke"].map(|it| format!("Prefab(root: {})", object(it)));
+    let [default, from, good] =
+        ["Fuse()", "SnappedFuse", "Smoke"].map(|it| format!("Prefab(root: {})", object(it)));
     let scene = format!("Scene(objects: [{}])", object("SnappedFuse"));
-    start(stage, &bake(&[("default", &default), ("from", &from), ("scene", &scene), ("good", &good)]));
+    start(
+        stage,
+        &bake(&[
+            ("default", &default),
+            ("from", &from),
+            ("scene", &scene),
+            ("good", &good),
+        ]),
+    );
     // Only an engine converts a component with `into`.
-    let (bombs, before) =
-        (if H::FINISH_FILLS { &["default", "from", "scene", "scene"][..] } else { &["default"] }, stage.objects());
+    let (bombs, before) = (
+        if H::FINISH_FILLS {
+            &["default", "from", "scene", "scene"][..]
+        } else {
+            &["default"]
+        },
+        stage.objects(),
+    );
     for &bomb in bombs {
-        assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| stage.spawn(bomb))).is_err(), "{bomb}");
-        assert_eq!((&stage.objects(), stage.by_key("k")), (&before, None), "{bomb}");
+        assert!(
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| stage.spawn(bomb))).is_err(),
+            "{bomb}"
+        );
+        assert_eq!(
+            (&stage.objects(), stage.by_key("k")),
+            (&before, None),
+            "{bomb}"
+        );
     }
     stage.spawn("good").unwrap();
-    assert_eq!((outline(stage), read::<Health>(stage, at(stage, "G:k/b")).hp), ("a(b )".into(), 1));
+    assert_eq!(
+        (outline(stage), read::<Health>(stage, at(stage, "G:k/b")).hp),
+        ("a(b )".into(), 1)
+    );
 }

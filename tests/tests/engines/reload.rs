@@ -22,17 +22,46 @@ pub fn only_what_changed_is_touched(stage: &mut Stage<impl Host>) {
     let player = at(stage, "player");
     // The game moves the player, hurts it, gives it a light, and despawns something.
     let played = b"\x06\0player\x01\0t\x01\0\0\0\0\x02\0\x06\0Health\x02\0\0\0\x01\x0a\x05\0Light\x01\0\0\0\0";
-    assert!(stage.deserialize(player, played, &mut 0).unwrap().is_empty());
-    stage.set_transform(player, Transform::at(Vec3::X)).and_then(|()| stage.despawn(at(stage, "eaten"))).unwrap();
+    assert!(
+        stage
+            .deserialize(player, played, &mut 0)
+            .unwrap()
+            .is_empty()
+    );
+    stage
+        .set_transform(player, Transform::at(Vec3::X))
+        .and_then(|()| stage.despawn(at(stage, "eaten")))
+        .unwrap();
     let reloaded = stage.reload(&old, &new).unwrap();
-    assert_eq!((outline(stage), reloaded.added, reloaded.removed), ("hero(moved) room(b new a)".into(), 1, 1));
     assert_eq!(
-        (stage.by_key("k"), stage.tag(player), stage.transform(player)),
-        (Some(player), Some("t"), Some(Transform { scale: Vec3::splat(2.0), ..Transform::at(Vec3::X) }))
+        (outline(stage), reloaded.added, reloaded.removed),
+        ("hero(moved) room(b new a)".into(), 1, 1)
+    );
+    assert_eq!(
+        (
+            stage.by_key("k"),
+            stage.tag(player),
+            stage.transform(player)
+        ),
+        (
+            Some(player),
+            Some("t"),
+            Some(Transform {
+                scale: Vec3::splat(2.0),
+                ..Transform::at(Vec3::X)
+            })
+        )
     );
     assert_eq!(
         (read(stage, player), read::<To>(stage, player).0),
-        (Health { hp: 5, max: 7, hits: 0 }, at(stage, "new"))
+        (
+            Health {
+                hp: 5,
+                max: 7,
+                hits: 0
+            },
+            at(stage, "new")
+        )
     );
     assert!(stage.has::<Light>(player) && !stage.has::<Smoke>(player));
 }
@@ -46,30 +75,56 @@ fn gun(range: u32, extra: &str) -> String {
 pub fn spawned_and_saved_instances_follow_their_prefab(stage: &mut Stage<impl Host>) {
     let (old, new) = (
         bake(&[("gun", &gun(1, ""))]),
-        bake(&[("a", "Prefab(root: Object())"), ("gun", &gun(2, r#"Object(name: "sight")"#))]),
+        bake(&[
+            ("a", "Prefab(root: Object())"),
+            ("gun", &gun(2, r#"Object(name: "sight")"#)),
+        ]),
     );
     start(stage, &old);
     let saved = stage.spawn("gun".with("range", 1)).unwrap().root();
     let save = stage.save().unwrap();
     stage.despawn(saved).unwrap();
     assert!(stage.load(&save).unwrap().is_empty());
-    stage.spawn("gun").and_then(|_| stage.spawn("gun".with("range", 9))).unwrap();
+    stage
+        .spawn("gun")
+        .and_then(|_| stage.spawn("gun".with("range", 9)))
+        .unwrap();
     stage.reload(&old, &new).unwrap();
     assert_eq!(outline(stage), "gun(sight) gun(sight) gun(sight)");
-    assert_eq!(stage.roots().iter().map(|&it| read::<Aim>(stage, it).range).collect::<Vec<_>>(), [1.0, 2.0, 9.0]);
-    assert_eq!(stage.instance(at(stage, "sight")).unwrap().instantiator(), Some(stage.roots()[0]));
+    assert_eq!(
+        stage
+            .roots()
+            .iter()
+            .map(|&it| read::<Aim>(stage, it).range)
+            .collect::<Vec<_>>(),
+        [1.0, 2.0, 9.0]
+    );
+    assert_eq!(
+        stage.instance(at(stage, "sight")).unwrap().instantiator(),
+        Some(stage.roots()[0])
+    );
     let from_old_reference = stage.spawn(old.find("gun").unwrap()).unwrap();
     assert_eq!(stage.children(from_old_reference).len(), 1);
 }
 
 pub fn a_clone_of_a_spawned_prefab_follows_it(stage: &mut Stage<impl Host>) {
-    let [old, new] = ["old", "new"]
-        .map(|name| bake(&[("main", &gun(1, &format!("Object(id: \"part\", name: {name:?})"))), ("gun", &gun(1, ""))]));
+    let [old, new] = ["old", "new"].map(|name| {
+        bake(&[
+            (
+                "main",
+                &gun(1, &format!("Object(id: \"part\", name: {name:?})")),
+            ),
+            ("gun", &gun(1, "")),
+        ])
+    });
     start(stage, &old);
     let clone = stage.clone_subtree(at(stage, "gun")).unwrap();
     stage.reload(&old, &new).unwrap();
     assert_eq!(
-        (outline(stage), stage.instantiating(clone).unwrap().instantiated()),
+        (
+            outline(stage),
+            stage.instantiating(clone).unwrap().instantiated()
+        ),
         ("gun(new) gun(new)".into(), stage.children(clone))
     );
 }
@@ -77,12 +132,22 @@ pub fn a_clone_of_a_spawned_prefab_follows_it(stage: &mut Stage<impl Host>) {
 pub fn a_refused_reload_changes_nothing(stage: &mut Stage<impl Host>) {
     let (old, new) = (
         bake(&[("main", &gun(1, "")), ("gun", &gun(1, ""))]),
-        bake(&[("main", &gun(2, r#"Object(components: [To("G:nobody")])"#)), ("gun", &gun(1, ""))]),
+        bake(&[
+            ("main", &gun(2, r#"Object(components: [To("G:nobody")])"#)),
+            ("gun", &gun(1, "")),
+        ]),
     );
     start(stage, &old);
-    assert!(matches!(stage.reload(&old, &new), Err(Error::Unresolved { .. })));
+    assert!(matches!(
+        stage.reload(&old, &new),
+        Err(Error::Unresolved { .. })
+    ));
     assert_eq!(
-        (outline(stage), read::<Aim>(stage, at(stage, "gun")).range, stage.packs()),
+        (
+            outline(stage),
+            read::<Aim>(stage, at(stage, "gun")).range,
+            stage.packs()
+        ),
         ("gun".into(), 1.0, &[old][..])
     );
 }

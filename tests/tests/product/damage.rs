@@ -13,8 +13,16 @@ fn exercise(file: &[u8]) -> bool {
 /// Each cut, and five wrong values for each byte.
 fn damaged(bytes: &[u8]) -> impl Iterator<Item = Vec<u8>> {
     (0..bytes.len()).flat_map(move |place| {
-        let wrong = [0, bytes[place].wrapping_add(1), bytes[place].wrapping_sub(1), 0x7f, 0xff];
-        let changed = wrong.into_iter().filter(move |&wrong| wrong != bytes[place]);
+        let wrong = [
+            0,
+            bytes[place].wrapping_add(1),
+            bytes[place].wrapping_sub(1),
+            0x7f,
+            0xff,
+        ];
+        let changed = wrong
+            .into_iter()
+            .filter(move |&wrong| wrong != bytes[place]);
         changed
             .map(move |wrong| [&bytes[..place], &[wrong], &bytes[place + 1..]].concat())
             .chain([bytes[..place].to_vec()])
@@ -32,7 +40,9 @@ fn every_cut_and_every_changed_byte_is_refused_by_the_checksum() {
 #[test]
 fn damage_to_compressed_blocks_under_a_right_checksum() {
     for file in [&samples().pack_file, &samples().save] {
-        let accepted = damaged(&file[28..]).step_by(5).filter(|body| exercise(&with_header(&file[..8], body)));
+        let accepted = damaged(&file[28..])
+            .step_by(5)
+            .filter(|body| exercise(&with_header(&file[..8], body)));
         assert!(accepted.count() > 20);
     }
 }
@@ -42,7 +52,10 @@ fn damage_blocks(file: &[u8]) {
     let (intact, mut accepted) = (blocks(file), 0);
     for (block, bytes) in intact.iter().enumerate() {
         for (number, bytes) in damaged(bytes).enumerate() {
-            let file = seal(&file[..8], &[&intact[..block], &[bytes], &intact[block + 1..]].concat());
+            let file = seal(
+                &file[..8],
+                &[&intact[..block], &[bytes], &intact[block + 1..]].concat(),
+            );
             accepted += usize::from(exercise(&file));
             if number % 7 == 0 {
                 binary::in_engines(&file);
@@ -66,17 +79,32 @@ fn damage_inside_the_blocks_of_a_save() {
 fn damaged_wire_bytes() {
     for bytes in &samples().wire {
         assert!(binary::wire(&mut World::new(), bytes));
-        assert!(damaged(bytes).filter(|bytes| binary::wire(&mut World::new(), bytes)).count() > 10);
+        assert!(
+            damaged(bytes)
+                .filter(|bytes| binary::wire(&mut World::new(), bytes))
+                .count()
+                > 10
+        );
     }
 }
 
 #[test]
 fn a_newer_format_is_refused_with_advice() {
-    let mut save = world_of(&assets::pack().unwrap()).save().unwrap().as_bytes().to_vec();
+    let mut save = world_of(&assets::pack().unwrap())
+        .save()
+        .unwrap()
+        .as_bytes()
+        .to_vec();
     save[8] = 2;
     let error = Save::from_bytes(save).unwrap_err();
     assert!(
-        matches!(error, Error::NewerFormat { found: 2, supported: 1, .. })
-            && error.to_string().contains("update scenebake")
+        matches!(
+            error,
+            Error::NewerFormat {
+                found: 2,
+                supported: 1,
+                ..
+            }
+        ) && error.to_string().contains("update scenebake")
     );
 }

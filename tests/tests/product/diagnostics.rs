@@ -24,24 +24,42 @@ fn each_case_gives_exactly_its_marked_diagnostics() {
         config = files
             .iter()
             .filter(|(path, _)| path.ends_with("more.rs"))
-            .fold(config, |config, (path, _)| config.components_in(path, "crate::more"));
-        let mut found = config.bake().map_or_else(|error| error.diagnostics, |baked| baked.warnings);
+            .fold(config, |config, (path, _)| {
+                config.components_in(path, "crate::more")
+            });
+        let mut found = config
+            .bake()
+            .map_or_else(|error| error.diagnostics, |baked| baked.warnings);
         for (path, text) in &files {
             for (number, line) in (1..).zip(text.lines()) {
                 for mark in line.split("//~ ").skip(1) {
-                    let (code, (underlined, words)) =
-                        mark.split_once(" «").map(|(code, rest)| (code, rest.split_once('»').unwrap())).unwrap();
+                    let (code, (underlined, words)) = mark
+                        .split_once(" «")
+                        .map(|(code, rest)| (code, rest.split_once('»').unwrap()))
+                        .unwrap();
                     let matching = found.iter().position(|it| {
                         let place = it.location.as_ref().unwrap();
                         let from: String = line.chars().skip(place.column as usize - 1).collect();
                         (it.code.to_string(), &place.file, place.line)
                             == (code.to_owned(), &path.display().to_string(), number)
                             && from.starts_with(underlined)
-                            && words.split('…').all(|words| it.to_string().contains(words.trim()))
+                            && words
+                                .split('…')
+                                .all(|words| it.to_string().contains(words.trim()))
                     });
-                    let shown = found.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
+                    let shown = found
+                        .iter()
+                        .map(ToString::to_string)
+                        .collect::<Vec<_>>()
+                        .join("\n");
                     seen.push(
-                        found.remove(matching.unwrap_or_else(|| panic!("no {mark} in\n{case}\nonly\n{shown}"))).code,
+                        found
+                            .remove(
+                                matching.unwrap_or_else(|| {
+                                    panic!("no {mark} in\n{case}\nonly\n{shown}")
+                                }),
+                            )
+                            .code,
                     );
                 }
             }
@@ -49,30 +67,60 @@ fn each_case_gives_exactly_its_marked_diagnostics() {
         assert!(found.is_empty(), "unmarked in\n{case}\n{}", found[0]);
     }
     // These are about whole files or come from the tools, and are tested with them.
-    seen.extend([Code::Io, Code::Limit, Code::Settings, Code::Gltf, Code::StrayProperty]);
+    seen.extend([
+        Code::Io,
+        Code::Limit,
+        Code::Settings,
+        Code::Gltf,
+        Code::StrayProperty,
+    ]);
     seen.extend([Code::Selection, Code::Rename, Code::RenameEffect]);
-    assert_eq!(Code::ALL.iter().filter(|code| !seen.contains(code)).collect::<Vec<_>>(), [&Code::Encoding; 0]);
+    assert_eq!(
+        Code::ALL
+            .iter()
+            .filter(|code| !seen.contains(code))
+            .collect::<Vec<_>>(),
+        [&Code::Encoding; 0]
+    );
 }
 
 #[test]
 fn a_mistake_in_a_prefab_placed_many_times_is_reported_once_with_its_chain() {
-    let scene = format!("Scene(objects: [\n{}])", "Object(prefab: \"outer\"),\n".repeat(10_000));
+    let scene = format!(
+        "Scene(objects: [\n{}])",
+        "Object(prefab: \"outer\"),\n".repeat(10_000)
+    );
     let inner = "Prefab(root: Object(components: [To(\"G:plaeyr\")]))";
     let project = Project::new(&[
         ("inner", inner),
-        ("outer", "Prefab(root: Object(children: [Object(prefab: \"inner\")]))"),
+        (
+            "outer",
+            "Prefab(root: Object(children: [Object(prefab: \"inner\")]))",
+        ),
         ("main", &scene),
         ("other", &scene),
     ]);
-    let [only] = &project.diagnostics()[..] else { panic!("not one") };
-    let shown = only.to_string().replace(project.root().to_str().unwrap(), "");
+    let [only] = &project.diagnostics()[..] else {
+        panic!("not one")
+    };
+    let shown = only
+        .to_string()
+        .replace(project.root().to_str().unwrap(), "");
     assert!(
-        shown.starts_with("error[SB0502]: no object has the key `plaeyr`\n --> /inner.prefab.ron:1:37\n"),
+        shown.starts_with(
+            "error[SB0502]: no object has the key `plaeyr`\n --> /inner.prefab.ron:1:37\n"
+        ),
         "{shown}"
     );
-    assert!(shown.contains(&format!("1 | {inner}\n  | {}^^^^^^^^^^\n", " ".repeat(36))), "{shown}");
+    assert!(
+        shown.contains(&format!("1 | {inner}\n  | {}^^^^^^^^^^\n", " ".repeat(36))),
+        "{shown}"
+    );
     assert_eq!(
-        only.notes.iter().map(|note| (note.location.line, note.location.column)).collect::<Vec<_>>(),
+        only.notes
+            .iter()
+            .map(|note| (note.location.line, note.location.column))
+            .collect::<Vec<_>>(),
         [(1, 47), (2, 16), (2, 16)]
     );
 }

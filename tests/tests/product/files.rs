@@ -32,13 +32,20 @@ fn ordinary_variations_give_the_same_pack() {
 #[test]
 fn what_cannot_be_read_names_its_cause() {
     let project = Project::new(&[]);
-    for (bytes, cause) in
-        [(b"\xff\xfeS\0c\0".as_slice(), "UTF-16"), (b"Scene(objects: [Object(name: \"T\xfcr\")])", "legacy code page")]
-    {
+    for (bytes, cause) in [
+        (b"\xff\xfeS\0c\0".as_slice(), "UTF-16"),
+        (
+            b"Scene(objects: [Object(name: \"T\xfcr\")])",
+            "legacy code page",
+        ),
+    ] {
         std::fs::write(project.root().join("main.scene.ron"), bytes).unwrap();
         assert!(project.diagnostics()[0].message.contains(cause));
     }
-    let missing = &Config::new(project.root().join("none")).bake().unwrap_err().diagnostics[0];
+    let missing = &Config::new(project.root().join("none"))
+        .bake()
+        .unwrap_err()
+        .diagnostics[0];
     assert!(missing.code == Code::Io && missing.message.contains("does not exist"));
 }
 
@@ -69,18 +76,30 @@ fn a_refusal_names_its_limit() {
         (Project::new(&[("a", &value)]), "value depth"),
     ];
     for (project, limit) in cases {
-        let [only] = &project.diagnostics()[..] else { panic!("not one for {limit}") };
-        assert!(only.code == Code::Limit && only.message.contains(&format!("`{limit}` limit")), "{only}");
+        let [only] = &project.diagnostics()[..] else {
+            panic!("not one for {limit}")
+        };
+        assert!(
+            only.code == Code::Limit && only.message.contains(&format!("`{limit}` limit")),
+            "{only}"
+        );
     }
 }
 
 #[test]
 fn the_deepest_that_is_allowed_bakes_loads_and_saves_on_a_test_threads_stack() {
-    let value =
-        format!("Object(components: [Everything(tree: {}Leaf(\"\"){})])", "Boxed(".repeat(253), ")".repeat(253));
+    let value = format!(
+        "Object(components: [Everything(tree: {}Leaf(\"\"){})])",
+        "Boxed(".repeat(253),
+        ")".repeat(253)
+    );
     let mut world = world_of(&bake(&[(
         "main",
-        &format!("Prefab(root: {}{value}{})", "Object(children: [".repeat(800), "])".repeat(800)),
+        &format!(
+            "Prefab(root: {}{value}{})",
+            "Object(children: [".repeat(800),
+            "])".repeat(800)
+        ),
     )]));
     assert!(world.load(&world.save().unwrap()).unwrap().is_empty() && world.len() == 801);
 }

@@ -9,16 +9,38 @@ use scenebake_tests::{Project, assets, world_of};
 fn constants_arguments_and_labels() {
     let mut world = world_of(&assets::pack().unwrap());
     let hero = world.load_scene(assets::scenes::YARD).unwrap().hero;
-    let turret = world.spawn(assets::prefabs::TURRET.args(7).target(hero).mode(FireMode::Burst { count: 2 })).unwrap();
+    let turret = world
+        .spawn(
+            assets::prefabs::TURRET
+                .args(7)
+                .target(hero)
+                .mode(FireMode::Burst { count: 2 }),
+        )
+        .unwrap();
     let aim = world.get::<Aim>(turret.root()).unwrap();
     assert_eq!(
-        (aim.muzzle, aim.range, &aim.mode, aim.target.unwrap().handle()),
+        (
+            aim.muzzle,
+            aim.range,
+            &aim.mode,
+            aim.target.unwrap().handle()
+        ),
         (turret.muzzle, 20.0, &FireMode::Burst { count: 2 }, hero)
     );
-    assert_eq!(world.instantiating(turret.root()).unwrap().property("team").unwrap(), Some(7));
+    assert_eq!(
+        world
+            .instantiating(turret.root())
+            .unwrap()
+            .property("team")
+            .unwrap(),
+        Some(7)
+    );
     world.despawn(hero).unwrap();
     for wrong in [turret.muzzle, hero] {
-        assert!(matches!(world.spawn(assets::prefabs::TURRET.args(1).target(wrong)), Err(Error::Argument { .. })));
+        assert!(matches!(
+            world.spawn(assets::prefabs::TURRET.args(1).target(wrong)),
+            Err(Error::Argument { .. })
+        ));
     }
     assert!(
         matches!(world.spawn(assets::prefabs::TURRET.untyped()), Err(Error::Argument { parameter, .. }) if parameter == "team")
@@ -28,17 +50,50 @@ fn constants_arguments_and_labels() {
 #[test]
 fn any_name_becomes_an_identifier() {
     let mut world = world_of(&assets::pack().unwrap());
-    let odd = world.spawn(assets::odd_names::_3_TYPE.args().r#fn(4).max_hp(8).self_("me").args(IVec2::ONE)).unwrap();
-    assert_eq!(world.children(odd.root()), [odd.r#type, odd._2nd_door, odd.塔, odd.root, odd.unnamed_22_60_2a]);
-    assert_eq!(world.get(odd.root()), Some(&Health { hp: 4, max: 8, hits: 0 }));
-    let (module, folder) = (world.spawn(assets::odd_names::MOD).unwrap(), world.spawn(assets::ODD_NAMES).unwrap());
-    assert_eq!((module.crate_, folder.башня), (module.root(), folder.root()));
+    let odd = world
+        .spawn(
+            assets::odd_names::_3_TYPE
+                .args()
+                .r#fn(4)
+                .max_hp(8)
+                .self_("me")
+                .args(IVec2::ONE),
+        )
+        .unwrap();
+    assert_eq!(
+        world.children(odd.root()),
+        [
+            odd.r#type,
+            odd._2nd_door,
+            odd.塔,
+            odd.root,
+            odd.unnamed_22_60_2a
+        ]
+    );
+    assert_eq!(
+        world.get(odd.root()),
+        Some(&Health {
+            hp: 4,
+            max: 8,
+            hits: 0
+        })
+    );
+    let (module, folder) = (
+        world.spawn(assets::odd_names::MOD).unwrap(),
+        world.spawn(assets::ODD_NAMES).unwrap(),
+    );
+    assert_eq!(
+        (module.crate_, folder.башня),
+        (module.root(), folder.root())
+    );
 }
 
 #[test]
 fn code_does_not_grow_with_objects_or_with_very_many_labels() {
     let code = |count: usize, field: &str| {
-        let objects: String = (0..count).map(|number| format!("Object({field}: \"o{number}\"),")).collect();
+        let objects: String = (0..count)
+            .map(|number| format!("Object({field}: \"o{number}\"),"))
+            .collect();
         Project::new(&[("main", &format!("Scene(objects: [{objects}])"))])
             .config()
             .generate_code(true)
@@ -48,6 +103,9 @@ fn code_does_not_grow_with_objects_or_with_very_many_labels() {
             .unwrap()
     };
     assert_eq!(code(1, "name"), code(1000, "name"));
-    assert!(code(256, "id").contains("pub o255:") && code(257, "id").contains("Asset<::scenebake::Labels>"));
+    assert!(
+        code(256, "id").contains("pub o255:")
+            && code(257, "id").contains("Asset<::scenebake::Labels>")
+    );
     assert_eq!(code(257, "id"), code(1000, "id"));
 }

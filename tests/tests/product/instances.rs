@@ -14,7 +14,10 @@ const LAMP: (&str, &str) = (
 );
 
 fn lights(world: &World, path: &str) -> Vec<(f32, f32, f32)> {
-    world.get_all::<Light>(at(world, path)).map(|it| (it.intensity, it.color.r, it.color.g)).collect()
+    world
+        .get_all::<Light>(at(world, path))
+        .map(|it| (it.intensity, it.color.r, it.color.g))
+        .collect()
 }
 
 #[test]
@@ -31,9 +34,21 @@ fn patches_merge_remove_and_append() {
     ]));
     let (lamp, glow) = (at(&world, "lamp"), at(&world, "glow"));
     assert_eq!(outline(&world), "lamp(glow(moth) note)");
-    assert_eq!(lights(&world, "lamp"), [(1.0, 0.0, 9.0), (7.0, 3.0, 0.0), (4.0, 0.0, 0.0), (0.0, 0.0, 0.0)]);
     assert_eq!(
-        (&world.get::<Many>(lamp).unwrap().0, world.has::<Smoke>(glow), world.by_key("lamp")),
+        lights(&world, "lamp"),
+        [
+            (1.0, 0.0, 9.0),
+            (7.0, 3.0, 0.0),
+            (4.0, 0.0, 0.0),
+            (0.0, 0.0, 0.0)
+        ]
+    );
+    assert_eq!(
+        (
+            &world.get::<Many>(lamp).unwrap().0,
+            world.has::<Smoke>(glow),
+            world.by_key("lamp")
+        ),
         (&vec![glow], false, None)
     );
     assert_eq!(world.instantiating(lamp).unwrap().instantiated(), [glow]);
@@ -54,14 +69,37 @@ fn parameters_pass_through_levels_and_stay_open_for_the_game() {
     let mut world = world_of(&bake(&[LAMP, post, main]));
     assert_eq!(lights(&world, "post/lamp")[0], (1.0, 0.5, 6.0));
     assert_eq!(
-        world.instantiating(at(&world, "post")).unwrap().properties().unwrap(),
-        [("green".into(), Value::F32(6.0)), ("note".into(), Value::Int(3))]
+        world
+            .instantiating(at(&world, "post"))
+            .unwrap()
+            .properties()
+            .unwrap(),
+        [
+            ("green".into(), Value::F32(6.0)),
+            ("note".into(), Value::Int(3))
+        ]
     );
-    let root = world.spawn("post".with("green", 2.0).with("note", true)).unwrap().root();
+    let root = world
+        .spawn("post".with("green", 2.0).with("note", true))
+        .unwrap()
+        .root();
     let lamp = world.children(root)[0];
-    assert_eq!(world.get::<Light>(lamp).unwrap().color, Color { r: 8.0, g: 2.0 });
-    assert_eq!(world.instantiating(lamp).unwrap().property("color").unwrap(), Some(Color { r: 8.0, g: 2.0 }));
-    assert_eq!(world.instance(lamp).unwrap().property("note").unwrap(), Some(true));
+    assert_eq!(
+        world.get::<Light>(lamp).unwrap().color,
+        Color { r: 8.0, g: 2.0 }
+    );
+    assert_eq!(
+        world
+            .instantiating(lamp)
+            .unwrap()
+            .property("color")
+            .unwrap(),
+        Some(Color { r: 8.0, g: 2.0 })
+    );
+    assert_eq!(
+        world.instance(lamp).unwrap().property("note").unwrap(),
+        Some(true)
+    );
     let before = outline(&world);
     assert!(
         matches!(world.spawn("post".with("gren", 1)), Err(Error::Argument { parameter, .. }) if parameter == "gren")
@@ -85,12 +123,28 @@ fn a_variant_is_one_instance_with_its_bases_ids_parameters_and_properties() {
     );
     let mut world = world_of(&bake(&[LAMP, tall, main]));
     let instance = world.instantiating(at(&world, "lamp")).unwrap();
-    assert_eq!((instance.group().name(), instance.instantiated().len(), lights(&world, "lamp")[0].0), ("tall", 4, 4.0));
-    assert_eq!(instance.group().properties().unwrap(), [("cost".into(), 5.into()), ("size".into(), 2.into())]);
-    assert_eq!(["pole", "x"].map(|it| world.get::<To>(at(&world, it)).unwrap().0), [at(&world, "bulb"); 2]);
+    assert_eq!(
+        (
+            instance.group().name(),
+            instance.instantiated().len(),
+            lights(&world, "lamp")[0].0
+        ),
+        ("tall", 4, 4.0)
+    );
+    assert_eq!(
+        instance.group().properties().unwrap(),
+        [("cost".into(), 5.into()), ("size".into(), 2.into())]
+    );
+    assert_eq!(
+        ["pole", "x"].map(|it| world.get::<To>(at(&world, it)).unwrap().0),
+        [at(&world, "bulb"); 2]
+    );
     let spawned = world.spawn("tall".with("boost", 9)).unwrap();
     assert_eq!(world.get::<Light>(spawned).unwrap().intensity, 9.0);
-    assert_eq!(world.labelled(spawned, "first"), Some(world.children(spawned)[0]));
+    assert_eq!(
+        world.labelled(spawned, "first"),
+        Some(world.children(spawned)[0])
+    );
 }
 
 #[test]
@@ -108,25 +162,45 @@ fn attach_keeps_world_poses_and_a_spawn_equals_a_placing() {
     };
     let placed = world_of(&bake(&[
         car,
-        ("main", &yard(r#"Object(prefab: "car", position: (3, 0, 0), rotation: Euler(0, 90, 0))"#)),
+        (
+            "main",
+            &yard(r#"Object(prefab: "car", position: (3, 0, 0), rotation: Euler(0, 90, 0))"#),
+        ),
     ]));
     let mut spawned = world_of(&bake(&[car, ("main", &yard(""))]));
-    let place =
-        Placement::under(at(&spawned, "lot")).at(Vec3::X * 3.0).rotated(Quat::from_rotation_y(90f32.to_radians()));
+    let place = Placement::under(at(&spawned, "lot"))
+        .at(Vec3::X * 3.0)
+        .rotated(Quat::from_rotation_y(90f32.to_radians()));
     spawned.spawn_at("car", place).unwrap();
     for mut world in [placed, spawned] {
         assert_eq!(outline(&world), "game(lot(near) body(car) wheel)");
-        for (name, position) in [("car", [6.0, 5.0, 0.0]), ("body", [6.0, 5.0, -2.0]), ("wheel", [10.0, 5.0, 0.0])] {
+        for (name, position) in [
+            ("car", [6.0, 5.0, 0.0]),
+            ("body", [6.0, 5.0, -2.0]),
+            ("wheel", [10.0, 5.0, 0.0]),
+        ] {
             assert!(
-                world.world_transform(at(&world, name)).unwrap().position.abs_diff_eq(position.into(), 1e-4),
+                world
+                    .world_transform(at(&world, name))
+                    .unwrap()
+                    .position
+                    .abs_diff_eq(position.into(), 1e-4),
                 "{name}"
             );
         }
-        assert_eq!(world.get::<Maybe>(at(&world, "car")).unwrap().0, Some(at(&world, "near")));
+        assert_eq!(
+            world.get::<Maybe>(at(&world, "car")).unwrap().0,
+            Some(at(&world, "near"))
+        );
         let decoy = world.create("body");
         world.set_parent(decoy, at(&world, "near")).unwrap();
-        assert_eq!(world.named("body").from(at(&world, "wheel")).resolve(), world.parent(at(&world, "car")));
-        world.despawn_instance(world.instance(at(&world, "wheel")).unwrap().id()).unwrap();
+        assert_eq!(
+            world.named("body").from(at(&world, "wheel")).resolve(),
+            world.parent(at(&world, "car"))
+        );
+        world
+            .despawn_instance(world.instance(at(&world, "wheel")).unwrap().id())
+            .unwrap();
         assert_eq!(outline(&world), "game(lot(near(body)))");
     }
 }
@@ -141,13 +215,23 @@ fn guids_survive_edits_elsewhere_and_moves() {
         );
         let mut world = world_of(&bake(&[LAMP, (file, &scene)]));
         world.load_scene(file).unwrap();
-        let guids =
-            ["fixed", "plain", "G:a", "G:a/bulb", "G:lamp/bulb"].map(|path| world.guid(at(&world, path)).unwrap());
-        assert!(guids.iter().all(|&guid| world.by_guid(guid).and_then(|it| world.guid(it)) == Some(guid)));
+        let guids = ["fixed", "plain", "G:a", "G:a/bulb", "G:lamp/bulb"]
+            .map(|path| world.guid(at(&world, path)).unwrap());
+        assert!(
+            guids
+                .iter()
+                .all(|&guid| world.by_guid(guid).and_then(|it| world.guid(it)) == Some(guid))
+        );
         guids
     };
     let before = guids("one", "", "old");
-    assert_eq!(before, guids("moved/two", r#"Object(name: "new"),"#, "renamed"));
-    assert_eq!((before[0], before[0].to_string()), (Guid::parse(UUID).unwrap(), UUID.to_lowercase()));
+    assert_eq!(
+        before,
+        guids("moved/two", r#"Object(name: "new"),"#, "renamed")
+    );
+    assert_eq!(
+        (before[0], before[0].to_string()),
+        (Guid::parse(UUID).unwrap(), UUID.to_lowercase())
+    );
     assert_ne!(before[3], before[4]);
 }

@@ -10,7 +10,11 @@ use scenebake_tests::components::*;
 use scenebake_tests::{assets, at, bake, outline, world_of};
 
 fn health(hp: i32) -> Health {
-    Health { hp, max: 100, hits: 0 }
+    Health {
+        hp,
+        max: 100,
+        hits: 0,
+    }
 }
 
 fn family() -> (World, [ObjectHandle; 3]) {
@@ -28,26 +32,47 @@ fn hierarchy_transforms_and_activity() {
         matches!(world.set_parent(a, c), Err(Error::Cycle))
             && matches!(world.set_persistent(b, true), Err(Error::PersistentChild))
     );
-    world.set_transform(a, Transform { scale: Vec3::splat(2.0), ..Transform::at(Vec3::X) }).unwrap();
+    world
+        .set_transform(
+            a,
+            Transform {
+                scale: Vec3::splat(2.0),
+                ..Transform::at(Vec3::X)
+            },
+        )
+        .unwrap();
     world.transform_mut(c).unwrap().position = Vec3::Y;
-    assert_eq!(world.world_transform(c).unwrap().position, Vec3::new(1.0, 2.0, 0.0));
-    world.set_world_transform(b, Transform::at(Vec3::X * 3.0)).unwrap();
+    assert_eq!(
+        world.world_transform(c).unwrap().position,
+        Vec3::new(1.0, 2.0, 0.0)
+    );
+    world
+        .set_world_transform(b, Transform::at(Vec3::X * 3.0))
+        .unwrap();
     assert_eq!(world.transform(b).unwrap().position, Vec3::X);
     world.set_active(a, false).unwrap();
     assert!(world.is_active(c) && !world.is_active_in_world(c));
     world.set_active_in_world(c, true).unwrap();
     assert!(world.is_active(a));
     world.set_parent_in_place(c, None).unwrap();
-    assert_eq!((outline(&world), world.transform(c).unwrap().position), ("a(b) c".into(), Vec3::new(3.0, 1.0, 0.0)));
+    assert_eq!(
+        (outline(&world), world.transform(c).unwrap().position),
+        ("a(b) c".into(), Vec3::new(3.0, 1.0, 0.0))
+    );
     world.set_prefab_type(c, "crate").unwrap();
-    assert_eq!((world.prefab_type(c), world.prefab_type(a)), (Some("crate"), Some("")));
+    assert_eq!(
+        (world.prefab_type(c), world.prefab_type(a)),
+        (Some("crate"), Some(""))
+    );
 }
 
 #[test]
 fn deletion_waits_for_the_end_of_the_update_and_a_stale_handle_finds_nothing() {
     let (mut world, [a, b, c]) = family();
     world.mark_for_deletion(b).unwrap();
-    assert!(world.is_marked_for_deletion(c) && !world.is_marked_for_deletion(a) && world.contains(c));
+    assert!(
+        world.is_marked_for_deletion(c) && !world.is_marked_for_deletion(a) && world.contains(c)
+    );
     world.end_update();
     let reused = world.create("new");
     world.add(reused, Smoke).unwrap();
@@ -79,28 +104,59 @@ fn components_by_type_and_by_trait() {
         world.add(object, Smoke).unwrap();
     }
     assert_eq!(
-        world.components(a).map(|it| it.type_name()).collect::<Vec<_>>(),
+        world
+            .components(a)
+            .map(|it| it.type_name())
+            .collect::<Vec<_>>(),
         ["Health", "Smoke", "Health", "Smoke"]
     );
-    assert_eq!(world.get_in_subtree::<Health>(a).map(|(_, it)| it.hp).collect::<Vec<_>>(), [1, 2, 3]);
     assert_eq!(
-        (world.get_all_dyn::<dyn Script>(a).map(Script::points).sum::<i32>(), world.get_dyn::<dyn Script>(b).is_none()),
+        world
+            .get_in_subtree::<Health>(a)
+            .map(|(_, it)| it.hp)
+            .collect::<Vec<_>>(),
+        [1, 2, 3]
+    );
+    assert_eq!(
+        (
+            world
+                .get_all_dyn::<dyn Script>(a)
+                .map(Script::points)
+                .sum::<i32>(),
+            world.get_dyn::<dyn Script>(b).is_none()
+        ),
         (3, true)
     );
     let (first, last) = world.get_pair_mut::<Health, Health>(a, c).unwrap();
     first.hp += last.hp;
     assert!(world.get_pair_mut::<Health, Health>(a, a).is_none());
-    assert_eq!((world.remove_nth::<Health>(a, 1), world.get::<Health>(a)), (Some(health(2)), Some(&health(4))));
+    assert_eq!(
+        (world.remove_nth::<Health>(a, 1), world.get::<Health>(a)),
+        (Some(health(2)), Some(&health(4)))
+    );
     world.remove_all(a).unwrap();
-    assert_eq!((world.components(a).count(), world.iter::<Health>().collect::<Vec<_>>()), (0, vec![(c, &health(3))]));
+    assert_eq!(
+        (
+            world.components(a).count(),
+            world.iter::<Health>().collect::<Vec<_>>()
+        ),
+        (0, vec![(c, &health(3))])
+    );
 }
 
 #[test]
 fn hooks_run_once_even_when_an_update_despawns_its_own_object() {
     let (mut world, log) = (World::new(), Arc::new(Mutex::new(Vec::new())));
     let (attached, detached) = (log.clone(), log.clone());
-    world.on_attach::<To>(move |world, _, to| attached.lock().unwrap().push(format!("+{}", world.name(to.0).unwrap())));
-    world.on_detach::<Health>(move |_, _, health| detached.lock().unwrap().push(format!("-{}", health.hp)));
+    world.on_attach::<To>(move |world, _, to| {
+        attached
+            .lock()
+            .unwrap()
+            .push(format!("+{}", world.name(to.0).unwrap()))
+    });
+    world.on_detach::<Health>(move |_, _, health| {
+        detached.lock().unwrap().push(format!("-{}", health.hp))
+    });
     scenebake_tests::start(
         &mut world,
         &bake(&[(
@@ -120,15 +176,24 @@ fn hooks_run_once_even_when_an_update_despawns_its_own_object() {
 #[test]
 fn a_panic_in_a_default_or_a_hook_leaves_a_usable_world() {
     let mut world = world_of(&bake(&[
-        ("bomb", "Prefab(root: Object(key: \"k\", components: [Fuse()]))"),
-        ("puff", "Prefab(root: Object(name: \"puff\", components: [Smoke]))"),
+        (
+            "bomb",
+            "Prefab(root: Object(key: \"k\", components: [Fuse()]))",
+        ),
+        (
+            "puff",
+            "Prefab(root: Object(name: \"puff\", components: [Smoke]))",
+        ),
     ]));
     assert!(catch_unwind(AssertUnwindSafe(|| world.spawn("bomb"))).is_err());
     assert_eq!((world.len(), world.by_key("k")), (0, None));
     world.on_attach::<Smoke>(|world, _, _| assert!(world.len() > 1));
     assert!(catch_unwind(AssertUnwindSafe(|| world.spawn("puff"))).is_err());
     world.spawn("puff").unwrap();
-    assert_eq!((outline(&world), world.iter::<Smoke>().count()), ("puff puff".into(), 2));
+    assert_eq!(
+        (outline(&world), world.iter::<Smoke>().count()),
+        ("puff puff".into(), 2)
+    );
 }
 
 #[test]
@@ -136,16 +201,24 @@ fn a_prefab_ref_spawns_from_its_own_pack() {
     let pack = |name: &str| {
         bake(&[
             ("bullet", &format!("Prefab(root: Object(name: {name:?}))")),
-            ("gun", r#"Prefab(root: Object(components: [Aim(muzzle: "", bullet: "bullet")]))"#),
+            (
+                "gun",
+                r#"Prefab(root: Object(components: [Aim(muzzle: "", bullet: "bullet")]))"#,
+            ),
         ])
     };
     let (red, blue) = (pack("red"), pack("blue"));
     let mut world = world_of(&red);
-    assert!(matches!(world.spawn(blue.find("gun").unwrap()), Err(Error::UnknownAsset(_))));
+    assert!(matches!(
+        world.spawn(blue.find("gun").unwrap()),
+        Err(Error::UnknownAsset(_))
+    ));
     world.add_pack(&blue).unwrap();
     assert!(matches!(world.spawn("gun"), Err(Error::AmbiguousAsset(_))));
     let gun = world.spawn(blue.find("gun").unwrap()).unwrap();
-    let bullet = world.spawn(world.get::<Aim>(gun).unwrap().bullet.unwrap()).unwrap();
+    let bullet = world
+        .spawn(world.get::<Aim>(gun).unwrap().bullet.unwrap())
+        .unwrap();
     assert_eq!(world.name(bullet), Some("blue"));
 }
 
@@ -154,10 +227,16 @@ fn a_scene_decoded_on_another_thread_spawns_the_same() {
     let pack = assets::pack().unwrap();
     let mut world = world_of(&pack);
     world.create("earlier");
-    let prepared = std::thread::spawn(move || pack.prepare(assets::scenes::YARD)).join().unwrap().unwrap();
+    let prepared = std::thread::spawn(move || pack.prepare(assets::scenes::YARD))
+        .join()
+        .unwrap()
+        .unwrap();
     let yard = world.load_scene(prepared).unwrap();
     let aim = world.get::<Aim>(yard.left).unwrap();
-    assert_eq!((aim.muzzle, aim.target.unwrap().handle()), (at(&world, "muzzle"), yard.hero));
+    assert_eq!(
+        (aim.muzzle, aim.target.unwrap().handle()),
+        (at(&world, "muzzle"), yard.hero)
+    );
 }
 
 #[test]
@@ -173,24 +252,50 @@ fn the_wire_layout() {
     assert_eq!(bytes, [&head[..], b"\x01\0", component].concat());
 
     let received = [b"xx", &head[..], b"\x02\0\x03\0Zap\x01\0\0\0?", component].concat();
-    world.add(b, Health { hits: 5, ..health(9) }).unwrap();
+    world
+        .add(
+            b,
+            Health {
+                hits: 5,
+                ..health(9)
+            },
+        )
+        .unwrap();
     for end in 2..received.len() {
         let mut offset = 2;
         assert!(
-            matches!(world.deserialize(b, &received[..end], &mut offset), Err(Error::Damaged(_)))
-                && offset == 2
+            matches!(
+                world.deserialize(b, &received[..end], &mut offset),
+                Err(Error::Damaged(_))
+            ) && offset == 2
                 && world.name(b) == Some("b")
         );
     }
     let mut offset = 2;
     let report = world.deserialize(b, &received, &mut offset).unwrap();
-    assert_eq!((offset, report.losses.len(), &*report.losses[0].component), (received.len(), 1, "Zap"));
+    assert_eq!(
+        (offset, report.losses.len(), &*report.losses[0].component),
+        (received.len(), 1, "Zap")
+    );
     assert_eq!(
         (world.name(b), world.tag(b), world.layer(b), world.get(b)),
-        (Some("a"), Some("tg"), Some(-2), Some(&Health { hits: 5, ..health(3) }))
+        (
+            Some("a"),
+            Some("tg"),
+            Some(-2),
+            Some(&Health {
+                hits: 5,
+                ..health(3)
+            })
+        )
     );
     world.set_name(a, &"n".repeat(65_536)).unwrap();
-    assert!(matches!(world.serialize(a, &mut bytes), Err(Error::Limit { limit: 65_535, .. })) && bytes.len() == 30);
+    assert!(
+        matches!(
+            world.serialize(a, &mut bytes),
+            Err(Error::Limit { limit: 65_535, .. })
+        ) && bytes.len() == 30
+    );
 }
 
 #[test]

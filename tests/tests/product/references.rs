@@ -32,7 +32,14 @@ fn the_example_paths() {
     for (path, name) in examples {
         let world = world_of(&bake(&[("main", &house(path))]));
         let (me, target) = (at(&world, "me"), at(&world, name));
-        assert_eq!((world.get::<To>(me).unwrap().0, world.search(me, path).unwrap()), (target, Some(target)), "{path}");
+        assert_eq!(
+            (
+                world.get::<To>(me).unwrap().0,
+                world.search(me, path).unwrap()
+            ),
+            (target, Some(target)),
+            "{path}"
+        );
     }
 }
 
@@ -47,10 +54,17 @@ fn the_invalid_paths() {
     ];
     for (path, rule) in invalid {
         assert!(matches!(world.search(None, path), Err(Error::Path(found)) if found == rule));
-        assert_eq!(Project::new(&[("main", &house(path))]).diagnostics()[0].message, rule.to_string());
+        assert_eq!(
+            Project::new(&[("main", &house(path))]).diagnostics()[0].message,
+            rule.to_string()
+        );
     }
     for path in ["../../../..", "G:hero", "P:frame", "obj2"] {
-        assert_eq!(world.search(at(&world, "me"), path).unwrap(), None, "{path}");
+        assert_eq!(
+            world.search(at(&world, "me"), path).unwrap(),
+            None,
+            "{path}"
+        );
     }
 }
 
@@ -62,29 +76,65 @@ fn the_name_rule_in_the_running_game() {
         Object(name: "a", part: true, children: [Object(name: "Hint", tag: "a", components: [Health(hp: 1), Rules(other: First("Hint"), near: Name("lever"))]), Object(name: "lever")]),
         Object(name: "b", part: true, children: [Object(name: "Hint", tag: "b")]), Object(name: "x", components: [Heals(Name("Hint"))])])"#,
     )]));
-    let [out, out2, a, b] = world.named(" Hint ").every()[..] else { panic!() };
+    let [out, out2, a, b] = world.named(" Hint ").every()[..] else {
+        panic!()
+    };
     let (lever, x) = (at(&world, "lever"), at(&world, "x"));
-    assert_eq!((world.get::<Rules>(a).unwrap().other, world.get::<Heals>(x).unwrap().0.handle()), (Some(out), a));
     assert_eq!(
-        (world.named("Hint").from(lever).resolve(), world.named("Hint").from(lever).inside_only().find()),
+        (
+            world.get::<Rules>(a).unwrap().other,
+            world.get::<Heals>(x).unwrap().0.handle()
+        ),
+        (Some(out), a)
+    );
+    assert_eq!(
+        (
+            world.named("Hint").from(lever).resolve(),
+            world.named("Hint").from(lever).inside_only().find()
+        ),
         (Some(a), None)
     );
     assert_eq!(
-        (world.named("Hint").from(x).ambiguous(), world.named("Hint").from(x).resolve()),
+        (
+            world.named("Hint").from(x).ambiguous(),
+            world.named("Hint").from(x).resolve()
+        ),
         (vec![out, out2], None)
     );
     assert_eq!(
-        (world.named("Hint").from(a).all(), world.named("Hint").from(a).skip_owner().all()),
+        (
+            world.named("Hint").from(a).all(),
+            world.named("Hint").from(a).skip_owner().all()
+        ),
         (vec![a], vec![out, out2, b])
     );
-    assert_eq!((world.named("Hint").matching(&|it| it != a).count(), world.named("").count()), (3, 0));
-    assert_eq!(world.search_with::<Health>(None, "Hint").unwrap().map(ObjectRef::handle), Some(a));
+    assert_eq!(
+        (
+            world.named("Hint").matching(&|it| it != a).count(),
+            world.named("").count()
+        ),
+        (3, 0)
+    );
+    assert_eq!(
+        world
+            .search_with::<Health>(None, "Hint")
+            .unwrap()
+            .map(ObjectRef::handle),
+        Some(a)
+    );
     world.set_current_part(b).unwrap();
     assert_eq!(world.named("Hint").find(), Some(b));
     world.set_local_player(Some(7));
     world.set_owner(out2, Some(7)).unwrap();
     assert_eq!(
-        (world.named("Hint").from(x).find(), world.named("Hint").from(x).nearest_to([8.0, 0.0, 0.0].into()).find()),
+        (
+            world.named("Hint").from(x).find(),
+            world
+                .named("Hint")
+                .from(x)
+                .nearest_to([8.0, 0.0, 0.0].into())
+                .find()
+        ),
         (Some(out2), Some(out))
     );
     assert!(world.is_named(a, " Hint") && !world.is_named(a, "hint"));
@@ -105,13 +155,26 @@ fn a_reference_is_bound_once_and_late_ones_at_the_spawn() {
     let mut world = world_of(&bake(&[seeker, main]));
     let [goal, placed, own] = ["goal", "seeker", "own"].map(|name| at(&world, name));
     assert_eq!(
-        (world.get::<To>(own).unwrap().0, world.get::<To>(placed).unwrap().0, world.get::<Maybe>(placed).unwrap().0),
+        (
+            world.get::<To>(own).unwrap().0,
+            world.get::<To>(placed).unwrap().0,
+            world.get::<Maybe>(placed).unwrap().0
+        ),
         (at(&world, "renamed"), goal, None)
     );
     world.set_key(goal, "camera").unwrap();
     let spawned = world.spawn("seeker").unwrap();
-    assert_eq!((world.get::<To>(spawned).unwrap().0, world.get::<Maybe>(spawned).unwrap().0), (goal, Some(goal)));
-    assert_eq!(world.get::<Many>(spawned).unwrap().0, [own, world.children(spawned)[0]]);
+    assert_eq!(
+        (
+            world.get::<To>(spawned).unwrap().0,
+            world.get::<Maybe>(spawned).unwrap().0
+        ),
+        (goal, Some(goal))
+    );
+    assert_eq!(
+        world.get::<Many>(spawned).unwrap().0,
+        [own, world.children(spawned)[0]]
+    );
     world.despawn(goal).unwrap();
     let before = outline(&world);
     assert!(
@@ -134,8 +197,19 @@ fn random_tree(random: &mut fastrand::Rng, depth: u32, prefabs: &[&str]) -> Stri
         format!("All({first})"),
     ];
     let text = &texts[random.usize(..texts.len())];
-    let reference = text.split_once('(').map_or(format!("{text:?}"), |(form, _)| format!("{form}({first:?})"));
-    let component = format!("{}({reference})", if text.starts_with("All") { "Many" } else { "To" });
+    let reference = text
+        .split_once('(')
+        .map_or(format!("{text:?}"), |(form, _)| {
+            format!("{form}({first:?})")
+        });
+    let component = format!(
+        "{}({reference})",
+        if text.starts_with("All") {
+            "Many"
+        } else {
+            "To"
+        }
+    );
     let body = match random.choice(prefabs).filter(|_| random.bool()) {
         Some(prefab) => format!("prefab: {prefab:?}"),
         None => {
@@ -149,7 +223,11 @@ fn random_tree(random: &mut fastrand::Rng, depth: u32, prefabs: &[&str]) -> Stri
             )
         }
     };
-    format!("Object(position: ({}, {}), {body}),", random.i8(..), random.i8(..))
+    format!(
+        "Object(position: ({}, {}), {body}),",
+        random.i8(..),
+        random.i8(..)
+    )
 }
 
 #[test]
@@ -157,8 +235,13 @@ fn a_baked_handle_is_the_run_time_lookup_and_stays_in_its_instance() {
     let mut compared = 0;
     for seed in 0..40 {
         let random = &mut fastrand::Rng::with_seed(seed);
-        let (inner, outer) = (random_tree(random, 2, &[]), random_tree(random, 1, &["inner"]));
-        let scene: String = (0..5).map(|_| random_tree(random, 3, &["inner", "outer"])).collect();
+        let (inner, outer) = (
+            random_tree(random, 2, &[]),
+            random_tree(random, 1, &["inner"]),
+        );
+        let scene: String = (0..5)
+            .map(|_| random_tree(random, 3, &["inner", "outer"]))
+            .collect();
         let project = Project::new(&[
             ("inner", &format!("Prefab(root: {inner})")),
             ("outer", &format!("Prefab(root: {outer})")),
@@ -166,38 +249,58 @@ fn a_baked_handle_is_the_run_time_lookup_and_stays_in_its_instance() {
         ]);
         // References that find nothing are taken out.
         while let Err(error) = project.config().bake() {
-            for place in
-                error.diagnostics.iter().filter(|it| !it.code.is_warning()).map(|it| it.location.as_ref().unwrap())
+            for place in error
+                .diagnostics
+                .iter()
+                .filter(|it| !it.code.is_warning())
+                .map(|it| it.location.as_ref().unwrap())
             {
-                let mut lines: Vec<_> =
-                    std::fs::read_to_string(&place.file).unwrap().lines().map(str::to_owned).collect();
+                let mut lines: Vec<_> = std::fs::read_to_string(&place.file)
+                    .unwrap()
+                    .lines()
+                    .map(str::to_owned)
+                    .collect();
                 lines[place.line as usize - 1].clear();
                 std::fs::write(&place.file, lines.join("\n")).unwrap();
             }
         }
         let world = world_of(&project.pack());
         for object in world.objects() {
-            let Some(baked) =
-                world.get::<Many>(object).map(|it| it.0.clone()).or(world.get::<To>(object).map(|it| vec![it.0]))
+            let Some(baked) = world
+                .get::<Many>(object)
+                .map(|it| it.0.clone())
+                .or(world.get::<To>(object).map(|it| vec![it.0]))
             else {
                 continue;
             };
             let text = world.tag(object).unwrap();
             let named = |name: &'static str| world.named(name).from(object);
-            let found = match text
-                .split_once('(')
-                .map(|(form, name)| (form, named(["a", "b", "c"].into_iter().find(|it| name.starts_with(it)).unwrap())))
-            {
+            let found = match text.split_once('(').map(|(form, name)| {
+                (
+                    form,
+                    named(
+                        ["a", "b", "c"]
+                            .into_iter()
+                            .find(|it| name.starts_with(it))
+                            .unwrap(),
+                    ),
+                )
+            }) {
                 None => Vec::from_iter(world.search(object, text).unwrap()),
                 Some(("First", search)) => Vec::from_iter(search.find()),
                 Some(("Nearest", search)) => Vec::from_iter(search.nearest().find()),
                 Some((_, search)) => search.all(),
             };
             assert_eq!(baked, found, "seed {seed}: {text}");
-            if let Some(instance) =
-                world.instantiating(object).or(world.instance(object)).filter(|_| text.starts_with(['a', 'b', 'c']))
+            if let Some(instance) = world
+                .instantiating(object)
+                .or(world.instance(object))
+                .filter(|_| text.starts_with(['a', 'b', 'c']))
             {
-                assert!(instance.members().contains(&baked[0]), "seed {seed}: {text} left its instance");
+                assert!(
+                    instance.members().contains(&baked[0]),
+                    "seed {seed}: {text} left its instance"
+                );
             }
             compared += 1;
         }

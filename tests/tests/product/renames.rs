@@ -37,16 +37,31 @@ fn component(random: &mut Rng) -> String {
 fn object(random: &mut Rng, depth: u8, prefabs: usize) -> String {
     let mut text = "Object( // an object\n".to_owned();
     for (field, chance) in [("name", 8), ("id", 4), ("key", 2)] {
-        text.extend((random.u8(..10) < chance).then(|| format!("/**/ {field}: {:?},\n", word(random))));
+        text.extend(
+            (random.u8(..10) < chance).then(|| format!("/**/ {field}: {:?},\n", word(random))),
+        );
     }
     if prefabs > 0 && random.u8(..3) == 0 {
         text += &format!("prefab: \"p{}\", overrides: [\n", random.usize(..prefabs));
-        text += &format!("/**/ Patch(at: {:?}, name: {:?}),\n", word(random), word(random));
-        text += &format!("/**/ Patch(at: Id({:?}), components: [{}]),\n],\n", word(random), component(random));
+        text += &format!(
+            "/**/ Patch(at: {:?}, name: {:?}),\n",
+            word(random),
+            word(random)
+        );
+        text += &format!(
+            "/**/ Patch(at: Id({:?}), components: [{}]),\n],\n",
+            word(random),
+            component(random)
+        );
     }
-    text +=
-        &format!("components: [\n{}],\n", (0..3).map(|_| format!("/**/ {},\n", component(random))).collect::<String>());
-    let children = (0..if depth == 0 { 0 } else { random.usize(1..3) }).map(|_| object(random, depth - 1, prefabs));
+    text += &format!(
+        "components: [\n{}],\n",
+        (0..3)
+            .map(|_| format!("/**/ {},\n", component(random)))
+            .collect::<String>()
+    );
+    let children = (0..if depth == 0 { 0 } else { random.usize(1..3) })
+        .map(|_| object(random, depth - 1, prefabs));
     text + "children: [" + &children.collect::<String>() + "]),\n"
 }
 
@@ -54,18 +69,38 @@ fn object(random: &mut Rng, depth: u8, prefabs: usize) -> String {
 fn project(random: &mut Rng) -> Option<Project> {
     let prefab = |(name, number)| (name, format!("Prefab(root: {})", object(random, 2, number)));
     let mut files: Vec<_> = [("p0", 0), ("p1", 1)].map(prefab).into();
-    files.push(("main", format!("Scene(objects: [{}{}])", object(random, 2, 2), object(random, 1, 2))));
+    files.push((
+        "main",
+        format!(
+            "Scene(objects: [{}{}])",
+            object(random, 2, 2),
+            object(random, 1, 2)
+        ),
+    ));
     let project = Project::new(&[]);
     loop {
-        let paths: Vec<_> = files.iter().map(|(name, text)| project.write(name, text)).collect();
-        let Err(error) = project.config().jobs(1).bake() else { return Some(project) };
+        let paths: Vec<_> = files
+            .iter()
+            .map(|(name, text)| project.write(name, text))
+            .collect();
+        let Err(error) = project.config().jobs(1).bake() else {
+            return Some(project);
+        };
         let errors = error.diagnostics.iter().filter(|it| !it.code.is_warning());
-        let places: Vec<_> =
-            errors.flat_map(|it| it.location.iter().chain(it.notes.iter().map(|note| &note.location))).collect();
+        let places: Vec<_> = errors
+            .flat_map(|it| {
+                it.location
+                    .iter()
+                    .chain(it.notes.iter().map(|note| &note.location))
+            })
+            .collect();
         let before = files.clone();
         for ((_, text), path) in files.iter_mut().zip(&paths) {
             let is_wrong = |number: u32, line: &str| {
-                line.starts_with("/**/") && places.iter().any(|it| it.line == number && *path == *it.file)
+                line.starts_with("/**/")
+                    && places
+                        .iter()
+                        .any(|it| it.line == number && *path == *it.file)
             };
             *text = (1..)
                 .zip(text.split_inclusive('\n'))
@@ -82,13 +117,31 @@ fn project(random: &mut Rng) -> Option<Project> {
 /// What the scene's references are in the game, and the bound ones of each prefab, by the objects' numbers.
 fn targets(project: &Project) -> Vec<String> {
     let (pack, mut world) = (project.pack(), World::new());
-    world.add_pack(&pack).and_then(|()| world.spawn("main")).unwrap();
+    world
+        .add_pack(&pack)
+        .and_then(|()| world.spawn("main"))
+        .unwrap();
     let objects = world.objects();
     let number = |object| objects.iter().position(|it| Some(*it) == object);
-    let live = world.iter::<Maybe>().map(|(holder, it)| format!("{:?}", (number(Some(holder)), number(it.0))));
-    let entries = pack.entries().flat_map(|name| inspect::entry(&pack, pack.find(name).unwrap()).unwrap().objects);
-    let baked = entries.flat_map(|object| object.components).map(|it| format!("{it:?}"));
-    live.chain(baked.map(|it| if it.contains("\"late\"") { "late".to_owned() } else { it })).collect()
+    let live = world
+        .iter::<Maybe>()
+        .map(|(holder, it)| format!("{:?}", (number(Some(holder)), number(it.0))));
+    let entries = pack.entries().flat_map(|name| {
+        inspect::entry(&pack, pack.find(name).unwrap())
+            .unwrap()
+            .objects
+    });
+    let baked = entries
+        .flat_map(|object| object.components)
+        .map(|it| format!("{it:?}"));
+    live.chain(baked.map(|it| {
+        if it.contains("\"late\"") {
+            "late".to_owned()
+        } else {
+            it
+        }
+    }))
+    .collect()
 }
 
 #[test]
@@ -96,7 +149,9 @@ fn an_accepted_rename_keeps_every_target_and_a_fresh_name_is_mostly_accepted() {
     let (mut random, mut counts) = (Rng::with_seed(11), [[0; 2]; 2]);
     let (mut projects, mut rewritten) = (0, 0);
     while projects < 12 {
-        let Some(project) = project(&mut random) else { continue };
+        let Some(project) = project(&mut random) else {
+            continue;
+        };
         let (before, config) = (targets(&project), project.config().jobs(1));
         projects += 1;
         for round in 0..14 {
@@ -114,20 +169,40 @@ fn an_accepted_rename_keeps_every_target_and_a_fresh_name_is_mostly_accepted() {
                     renaming.write().unwrap();
                     let outline = tools::outline(&config, entry).unwrap().0;
                     let it = &outline.objects[object];
-                    assert!(subject == Subject::Label || [&it.name, &it.key][subject as usize] == new);
-                    rewritten += renaming.edits.iter().map(|it| it.count).sum::<usize>().saturating_sub(1);
-                    let comments =
-                        |text: &String| text.matches("// an object\n").count() + text.matches("/**/").count();
-                    assert!(renaming.edits.iter().all(|it| comments(&it.texts[0]) == comments(&it.texts[1])));
+                    assert!(
+                        subject == Subject::Label || [&it.name, &it.key][subject as usize] == new
+                    );
+                    rewritten += renaming
+                        .edits
+                        .iter()
+                        .map(|it| it.count)
+                        .sum::<usize>()
+                        .saturating_sub(1);
+                    let comments = |text: &String| {
+                        text.matches("// an object\n").count() + text.matches("/**/").count()
+                    };
+                    assert!(
+                        renaming
+                            .edits
+                            .iter()
+                            .all(|it| comments(&it.texts[0]) == comments(&it.texts[1]))
+                    );
                 }
                 // A fresh name can only split a list, part what one late text meant, or put a key into several instances.
                 Err(error) => {
                     let (first, last) = (&error.diagnostics[0], error.diagnostics.last().unwrap());
                     let is_explained = first.code == Code::DuplicateKey || subject == Subject::Name;
-                    assert!(last.code == Code::Rename && (is_explained || !is_fresh), "{error}");
+                    assert!(
+                        last.code == Code::Rename && (is_explained || !is_fresh),
+                        "{error}"
+                    );
                 }
             }
-            assert_eq!(targets(&project), before, "{subject:?} of {entry} @{object} to {new}");
+            assert_eq!(
+                targets(&project),
+                before,
+                "{subject:?} of {entry} @{object} to {new}"
+            );
         }
     }
     let [[refused, accepted], [fresh_refused, fresh_accepted]] = counts;
@@ -146,7 +221,10 @@ fn outcome(files: &[(&str, &str)], subject: Subject, object: &str, new: &str) ->
         Ok(renaming) => renaming,
         Err(error) => return format!("refused: {}", error.diagnostics[0].code),
     };
-    let edits = renaming.edits.iter().map(|it| format!("{}×{}", it.path.file_prefix().unwrap().display(), it.count));
+    let edits = renaming
+        .edits
+        .iter()
+        .map(|it| format!("{}×{}", it.path.file_prefix().unwrap().display(), it.count));
     let warnings = renaming
         .warnings
         .iter()
@@ -160,19 +238,70 @@ fn what_the_game_binds_is_rewritten_refused_or_warned_of() {
     let shot = |components: &str| format!("Prefab(root: Object(components: [{components}]))");
     let (by_key, by_name) = (&*shot(r#"To("G:k")"#), &*shot(r#"To(Name("Hero"))"#));
     let places = r#"Scene(objects: [Object(key: "k"), Object(prefab: "shot")])"#;
-    let names = r#"Scene(objects: [Object(key: "k", components: [Aim(muzzle: "", bullet: "shot")])])"#;
+    let names =
+        r#"Scene(objects: [Object(key: "k", components: [Aim(muzzle: "", bullet: "shot")])])"#;
     let unfinished = &*shot(r#"Maybe("G:k/sword"), Heals("G:k"), To("G:k/..")"#);
-    let (hero, inherits) =
-        (r#"Prefab(root: Object(name: "Hero", key: "k"))"#, r#"Scene(objects: [Object(prefab: "hero")])"#);
+    let (hero, inherits) = (
+        r#"Prefab(root: Object(name: "Hero", key: "k"))"#,
+        r#"Scene(objects: [Object(prefab: "hero")])"#,
+    );
     let cases: [(&[_], _, _, _, _); 8] = [
-        (&[("main", HERO), ("shot", unfinished)], Subject::Key, "Hero", "j", "main×1 shot×3"),
-        (&[("main", places), ("other", names), ("shot", by_key)], Subject::Key, "G:k", "j", "refused: SB0802"),
-        (&[("main", names), ("other", places), ("shot", by_key)], Subject::Key, "G:k", "j", "refused: SB0502"),
-        (&[("main", places), ("other", HERO), ("shot", by_key)], Subject::Key, "G:k", "j", "main×1 shot×1 unsure"),
-        (&[("main", HERO), ("other", places), ("shot", by_key)], Subject::Key, "G:k", "j", "main×1 unsure"),
-        (&[("main", HERO), ("shot", by_name)], Subject::Name, "rock", "Hero", "main×1 unsure"),
-        (&[("main", inherits), ("hero", hero), ("shot", by_name)], Subject::Name, "Hero", "x", "main×1 unsure"),
-        (&[("main", inherits), ("hero", hero), ("shot", by_key)], Subject::Key, "Hero", "j", "hero×1 shot×1"),
+        (
+            &[("main", HERO), ("shot", unfinished)],
+            Subject::Key,
+            "Hero",
+            "j",
+            "main×1 shot×3",
+        ),
+        (
+            &[("main", places), ("other", names), ("shot", by_key)],
+            Subject::Key,
+            "G:k",
+            "j",
+            "refused: SB0802",
+        ),
+        (
+            &[("main", names), ("other", places), ("shot", by_key)],
+            Subject::Key,
+            "G:k",
+            "j",
+            "refused: SB0502",
+        ),
+        (
+            &[("main", places), ("other", HERO), ("shot", by_key)],
+            Subject::Key,
+            "G:k",
+            "j",
+            "main×1 shot×1 unsure",
+        ),
+        (
+            &[("main", HERO), ("other", places), ("shot", by_key)],
+            Subject::Key,
+            "G:k",
+            "j",
+            "main×1 unsure",
+        ),
+        (
+            &[("main", HERO), ("shot", by_name)],
+            Subject::Name,
+            "rock",
+            "Hero",
+            "main×1 unsure",
+        ),
+        (
+            &[("main", inherits), ("hero", hero), ("shot", by_name)],
+            Subject::Name,
+            "Hero",
+            "x",
+            "main×1 unsure",
+        ),
+        (
+            &[("main", inherits), ("hero", hero), ("shot", by_key)],
+            Subject::Key,
+            "Hero",
+            "j",
+            "hero×1 shot×1",
+        ),
     ];
     for (files, subject, object, new, expected) in cases {
         assert_eq!(outcome(files, subject, object, new), expected, "{files:?}");
@@ -181,19 +310,38 @@ fn what_the_game_binds_is_rewritten_refused_or_warned_of() {
 
 #[test]
 fn an_inherited_label_changes_in_the_base_and_a_root_that_is_no_node_cannot() {
-    let (base, variant) =
-        (r#"Prefab(root: Object(id: "r"))"#, r#"Prefab(root: Object(prefab: "base", components: [To(Id("r"))]))"#);
-    assert_eq!(outcome(&[("base", base), ("main", variant)], Subject::Label, "Id(r)", "s"), "base×1 main×1");
-    let two_roots = r#"{"asset": {"version": "2.0"}, "scenes": [{"nodes": [0, 1]}], "nodes": [{}, {}]}"#;
-    assert_eq!(outcome(&[("main.prefab.gltf", two_roots)], Subject::Name, "@0", "s"), "refused: SB0802");
+    let (base, variant) = (
+        r#"Prefab(root: Object(id: "r"))"#,
+        r#"Prefab(root: Object(prefab: "base", components: [To(Id("r"))]))"#,
+    );
+    assert_eq!(
+        outcome(
+            &[("base", base), ("main", variant)],
+            Subject::Label,
+            "Id(r)",
+            "s"
+        ),
+        "base×1 main×1"
+    );
+    let two_roots =
+        r#"{"asset": {"version": "2.0"}, "scenes": [{"nodes": [0, 1]}], "nodes": [{}, {}]}"#;
+    assert_eq!(
+        outcome(&[("main.prefab.gltf", two_roots)], Subject::Name, "@0", "s"),
+        "refused: SB0802"
+    );
 }
 
 #[cfg(unix)]
 #[test]
 fn a_rename_does_not_break_a_link() {
     let scene = r#"Scene(objects: [Object(prefab: "alias", components: [To("door")])])"#;
-    let project =
-        Project::new(&[("real", r#"Prefab(root: Object(children: [Object(name: "door")]))"#), ("main", scene)]);
+    let project = Project::new(&[
+        (
+            "real",
+            r#"Prefab(root: Object(children: [Object(name: "door")]))"#,
+        ),
+        ("main", scene),
+    ]);
     std::os::unix::fs::symlink("real.prefab.ron", project.root().join("alias.prefab.ron")).unwrap();
     let config = project.config();
     let results = [
@@ -201,5 +349,8 @@ fn a_rename_does_not_break_a_link() {
         tools::rename_file(&config, "real", "moved"),
         tools::rename_file(&config, "alias", "deeper/alias"),
     ];
-    assert_eq!(results.map(|it| it.err().map(|error| error.diagnostics.last().unwrap().code)), [Some(Code::Rename); 3]);
+    assert_eq!(
+        results.map(|it| it.err().map(|error| error.diagnostics.last().unwrap().code)),
+        [Some(Code::Rename); 3]
+    );
 }

@@ -7,7 +7,11 @@ use scenebake_tests::components::*;
 use scenebake_tests::{at, bake, outline, world_of};
 
 fn losses(report: &scenebake::Report) -> Vec<String> {
-    report.losses.iter().map(|it| format!("{}/{}/{}", it.object, it.component, it.field)).collect()
+    report
+        .losses
+        .iter()
+        .map(|it| format!("{}/{}/{}", it.object, it.component, it.field))
+        .collect()
 }
 
 /// An earlier version of a game. Its components have names that this version knows only as aliases.
@@ -76,22 +80,37 @@ fn fields_and_variants_are_matched_by_name_and_the_rest_is_reported() {
     // Both versions are in this one program, so the saved names are changed to ones that it does not have.
     let mut blocks = scenebake_tests::untrusted::container::blocks(old.save().unwrap().as_bytes());
     for (from, to) in [(b"Wagon", b"Wag0n"), (b"Relic", b"Rel1c")] {
-        let at = blocks[0].windows(5).position(|window| window == from).unwrap();
+        let at = blocks[0]
+            .windows(5)
+            .position(|window| window == from)
+            .unwrap();
         blocks[0][at..at + 5].copy_from_slice(to);
     }
     let mut world = World::new();
     let report = world
-        .load(&Save::from_bytes(scenebake_tests::untrusted::container::seal(b"SCNBSAVE", &blocks)).unwrap())
+        .load(
+            &Save::from_bytes(scenebake_tests::untrusted::container::seal(
+                b"SCNBSAVE",
+                &blocks,
+            ))
+            .unwrap(),
+        )
         .unwrap();
     let expected = Cart {
         next: Some(at(&world, "next")),
         wheels: 4,
-        pace: Pace::Fast { boost: false, by: -2 },
+        pace: Pace::Fast {
+            boost: false,
+            by: -2,
+        },
         cargo: 7.0,
         mood: Pace::Still,
     };
     assert_eq!(world.get(at(&world, "cart")), Some(&expected));
-    assert_eq!(losses(&report), ["cart/Cart/gone", "cart/Cart/mood", "next/Rel1c/"]);
+    assert_eq!(
+        losses(&report),
+        ["cart/Cart/gone", "cart/Cart/mood", "next/Rel1c/"]
+    );
 }
 
 #[test]
@@ -107,14 +126,20 @@ fn a_reference_to_a_dead_or_unsaved_object_never_becomes_another() {
     let targets = |world: &World| {
         (
             world.get::<To>(at(world, "saved")).unwrap().0,
-            world.get_all::<Maybe>(at(world, "saved")).map(|it| it.0).collect::<Vec<_>>(),
+            world
+                .get_all::<Maybe>(at(world, "saved"))
+                .map(|it| it.0)
+                .collect::<Vec<_>>(),
         )
     };
     assert!(world.load(&save).unwrap().is_empty());
     assert_eq!(targets(&world), (left, vec![Some(left), None]));
     let mut other = World::new();
     (0..3).for_each(|_| _ = other.create("stranger"));
-    assert_eq!(losses(&other.load(&save).unwrap()), ["saved/To/0", "saved/Maybe/0"]);
+    assert_eq!(
+        losses(&other.load(&save).unwrap()),
+        ["saved/To/0", "saved/Maybe/0"]
+    );
     assert_eq!(targets(&other), (ObjectHandle::DEAD, vec![None, None]));
 }
 
@@ -131,7 +156,8 @@ fn state_goes_back_onto_a_rearranged_level() {
     ]));
     old.get_mut::<Health>(at(&old, "chest")).unwrap().hp = 42;
     old.remove::<Smoke>(at(&old, "chest"));
-    old.set_transform(at(&old, "cat"), Transform::at(Vec3::Y)).unwrap();
+    old.set_transform(at(&old, "cat"), Transform::at(Vec3::Y))
+        .unwrap();
     old.despawn(at(&old, "coin")).unwrap();
     old.spawn("bullet").unwrap();
     let mut world = world_of(&bake(&[
@@ -143,13 +169,26 @@ fn state_goes_back_onto_a_rearranged_level() {
         Object(id: "chest", name: "chest", position: (5, 0), components: [Health(hp: 1), Smoke, Light()])]), Object(id: "coin"), Object(id: "cat", name: "cat")])"#,
         ),
     ]));
-    assert_eq!(losses(&world.apply_save(&old.save().unwrap()).unwrap()), ["cut//"]);
+    assert_eq!(
+        losses(&world.apply_save(&old.save().unwrap()).unwrap()),
+        ["cut//"]
+    );
     let chest = at(&world, "chest");
     assert_eq!(outline(&world), "vault(chest) cat bullet");
     assert_eq!(
-        (world.get::<Health>(chest).unwrap().hp, world.has::<Smoke>(chest), world.has::<Light>(chest)),
+        (
+            world.get::<Health>(chest).unwrap().hp,
+            world.has::<Smoke>(chest),
+            world.has::<Light>(chest)
+        ),
         (42, false, true)
     );
-    assert_eq!([chest, at(&world, "cat")].map(|it| world.transform(it).unwrap().position), [Vec3::X * 5.0, Vec3::Y]);
-    assert_eq!(world.asset_name(world.get::<Aim>(chest).unwrap().bullet.unwrap()), Some("bullet"));
+    assert_eq!(
+        [chest, at(&world, "cat")].map(|it| world.transform(it).unwrap().position),
+        [Vec3::X * 5.0, Vec3::Y]
+    );
+    assert_eq!(
+        world.asset_name(world.get::<Aim>(chest).unwrap().bullet.unwrap()),
+        Some("bullet")
+    );
 }

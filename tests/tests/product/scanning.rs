@@ -18,19 +18,37 @@ fn names_resolve_through_modules_imports_aliases_and_other_packages() {
             #[derive(Baked)] struct Gun { belt: Belt<super::super::far::Size>, kind: parts::Kind }\n#[derive(SceneComponent)] struct Gun2;"),
         ("game/data/gun", r#"Prefab(params: {"belt": [1], "kind": A}, root: Object(components: [Gun(belt: Param("belt"), kind: Param("kind"))]))"#),
     ]);
-    let config = Config::for_package(project.root().join("game")).unwrap().generate_code(true);
+    let config = Config::for_package(project.root().join("game"))
+        .unwrap()
+        .generate_code(true);
     let code = config.bake().unwrap().code.unwrap();
     assert!(
-        code.contains("value: ::std::vec::Vec<crate::far::Size>") && code.contains("value: ::parts::Kind"),
+        code.contains("value: ::std::vec::Vec<crate::far::Size>")
+            && code.contains("value: ::parts::Kind"),
         "{code}"
     );
-    project.write("game/data/bevys", "Prefab(root: Object(components: [Gun2]))");
-    assert_eq!(config.bake().unwrap_err().diagnostics[0].code, Code::UnknownComponent);
-    project.write("game/Cargo.toml", "[package]\nname = \"game\"\n[package.metadata.scenebake]\nasets = \"data\"");
+    project.write(
+        "game/data/bevys",
+        "Prefab(root: Object(components: [Gun2]))",
+    );
+    assert_eq!(
+        config.bake().unwrap_err().diagnostics[0].code,
+        Code::UnknownComponent
+    );
+    project.write(
+        "game/Cargo.toml",
+        "[package]\nname = \"game\"\n[package.metadata.scenebake]\nasets = \"data\"",
+    );
     let Err(error) = Config::for_package(project.root().join("game")) else {
         panic!("a misspelt setting was accepted")
     };
-    assert_eq!((error.diagnostics[0].code, error.diagnostics[0].location.as_ref().unwrap().line), (Code::Settings, 4));
+    assert_eq!(
+        (
+            error.diagnostics[0].code,
+            error.diagnostics[0].location.as_ref().unwrap().line
+        ),
+        (Code::Settings, 4)
+    );
 }
 
 #[test]
@@ -38,13 +56,27 @@ fn the_schema_file_covers_what_scanning_cannot_see() {
     let scene = r#"Scene(objects: [Object(components: [Health(hp: 3), Everything(tree: Boxed(Leaf("")), pair: (low: 1, high: 2))])])"#;
     let project = Project::new(&[
         ("main", scene),
-        ("lib.rs", "#[cfg(feature = \"x\")] #[derive(SceneComponent)] struct Health; make!(Everything);"),
+        (
+            "lib.rs",
+            "#[cfg(feature = \"x\")] #[derive(SceneComponent)] struct Health; make!(Everything);",
+        ),
     ]);
-    let (config, schema) =
-        (Config::new(project.root()).components(project.root().join("lib.rs")), project.root().join("schema.ron"));
+    let (config, schema) = (
+        Config::new(project.root()).components(project.root().join("lib.rs")),
+        project.root().join("schema.ron"),
+    );
     let errors = config.bake().unwrap_err().diagnostics;
-    assert!(errors.len() == 2 && errors.iter().all(|it| it.hints[0].contains("SCENEBAKE_NO_BAKE=1")), "{errors:?}");
+    assert!(
+        errors.len() == 2
+            && errors
+                .iter()
+                .all(|it| it.hints[0].contains("SCENEBAKE_NO_BAKE=1")),
+        "{errors:?}"
+    );
     scenebake::export_schema(&schema).unwrap();
     let pack = Pack::from_bytes(config.schema(schema).bake().unwrap().pack).unwrap();
-    assert_eq!((world_of(&pack).iter::<Health>().next().unwrap().1.hp, &pack), (3, &project.pack()));
+    assert_eq!(
+        (world_of(&pack).iter::<Health>().next().unwrap().1.hp, &pack),
+        (3, &project.pack())
+    );
 }

@@ -42,15 +42,31 @@ fn every_field_type_arrives_and_references_are_found_at_any_depth() {
         vectors: (Vec3::new(1.0, 2.5, 3.0), IVec2::new(4, -5)),
         turn,
         length: Meters(2.0),
-        pair: Pair { low: Meters(1.0), high: Meters(3.0) },
+        pair: Pair {
+            low: Meters(1.0),
+            high: Meters(3.0),
+        },
         heat: Celsius(21.5),
         r#type: 1,
         hidden: 9,
-        tree: Some(Tree::Fork(vec![Tree::Leaf(a), Tree::Boxed(Tree::Leaf(b).into())])),
+        tree: Some(Tree::Fork(vec![
+            Tree::Leaf(a),
+            Tree::Boxed(Tree::Leaf(b).into()),
+        ])),
     };
-    assert_eq!(world.get::<Faction>(it), Some(&Faction::Guild("smiths".into())));
+    assert_eq!(
+        world.get::<Faction>(it),
+        Some(&Faction::Guild("smiths".into()))
+    );
     assert_eq!(world.get::<Light>(it).unwrap().intensity, 2.0);
-    assert_eq!(world.get::<Health>(it), Some(&Health { hp: 5, max: 100, hits: 0 }));
+    assert_eq!(
+        world.get::<Health>(it),
+        Some(&Health {
+            hp: 5,
+            max: 100,
+            hits: 0
+        })
+    );
     let all = world.get_mut::<AllTypes>(it).unwrap();
     let turn = all.turn;
     assert!(turn.abs_diff_eq(Quat::from_rotation_y(90f32.to_radians()), 1e-6));
@@ -63,11 +79,23 @@ fn every_field_type_arrives_and_references_are_found_at_any_depth() {
 
 #[test]
 fn literals_are_accepted_and_read_as_the_ron_crate_does() {
-    let numbers = ["1", "-1.", "+.5", "1_0.2_5", "1e3", "1E-2", "inf", "-inf", "1.2.3", "1e", "--1", ".", "1f64", "1x"];
+    let numbers = [
+        "1", "-1.", "+.5", "1_0.2_5", "1e3", "1E-2", "inf", "-inf", "1.2.3", "1e", "--1", ".",
+        "1f64", "1x",
+    ];
     for text in numbers {
-        let baked = Project::new(&[("main", &scene(&format!("Everything(float: {text})")))]).config().bake().ok();
-        let ours =
-            baked.map(|it| world_of(&Pack::from_bytes(it.pack).unwrap()).iter::<AllTypes>().next().unwrap().1.float);
+        let baked = Project::new(&[("main", &scene(&format!("Everything(float: {text})")))])
+            .config()
+            .bake()
+            .ok();
+        let ours = baked.map(|it| {
+            world_of(&Pack::from_bytes(it.pack).unwrap())
+                .iter::<AllTypes>()
+                .next()
+                .unwrap()
+                .1
+                .float
+        });
         assert_eq!(ours, ron::from_str::<f64>(text).ok(), "{text}");
     }
     for text in [
@@ -79,9 +107,19 @@ fn literals_are_accepted_and_read_as_the_ron_crate_does() {
         "/* a /* b */ */ \"c\" // d\n",
         "'a'",
     ] {
-        let baked = Project::new(&[("main", &scene(&format!("Everything(text: {text})")))]).config().bake().ok();
-        let ours = baked
-            .map(|it| world_of(&Pack::from_bytes(it.pack).unwrap()).iter::<AllTypes>().next().unwrap().1.text.clone());
+        let baked = Project::new(&[("main", &scene(&format!("Everything(text: {text})")))])
+            .config()
+            .bake()
+            .ok();
+        let ours = baked.map(|it| {
+            world_of(&Pack::from_bytes(it.pack).unwrap())
+                .iter::<AllTypes>()
+                .next()
+                .unwrap()
+                .1
+                .text
+                .clone()
+        });
         assert_eq!(ours, ron::from_str::<String>(text).ok(), "{text}");
     }
 }
@@ -93,17 +131,27 @@ fn a_pack_for_other_definitions_is_refused_with_the_difference() {
             "struct Health { hp: u8, #[bake(default)] max: i32 }",
             "the field `Health.hp` has `u8` in the pack and `i32` in the game",
         ),
-        ("struct Health { hp: i32 }", "the field `Health.max` is only in the game"),
-        ("struct Health { #[bake(default)] max: i32, hp: i32 }", "the fields of `Health` are in another order"),
+        (
+            "struct Health { hp: i32 }",
+            "the field `Health.max` is only in the game",
+        ),
+        (
+            "struct Health { #[bake(default)] max: i32, hp: i32 }",
+            "the fields of `Health` are in another order",
+        ),
     ];
     for (definition, expected) in cases {
         let project = Project::new(&[
             ("main", &scene("Health(hp: 1)")),
             ("old.rs", &format!("#[derive(SceneComponent)] {definition}")),
         ]);
-        let baked =
-            scenebake_compiler::Config::new(project.root()).components(project.root().join("old.rs")).bake().unwrap();
-        let error = World::new().add_pack(&Pack::from_bytes(baked.pack).unwrap()).unwrap_err();
+        let baked = scenebake_compiler::Config::new(project.root())
+            .components(project.root().join("old.rs"))
+            .bake()
+            .unwrap();
+        let error = World::new()
+            .add_pack(&Pack::from_bytes(baked.pack).unwrap())
+            .unwrap_err();
         assert!(
             matches!(&error, Error::TypeMismatch { component, difference, .. } if component == "Health" && difference == expected),
             "{error}"
@@ -134,6 +182,17 @@ mod shadowed {
 #[test]
 fn the_derive_works_where_the_prelude_is_shadowed() {
     use shadowed::Shadowed;
-    assert_eq!(Value::of(&Shadowed::B(1, 2)).unwrap().to::<Shadowed>().unwrap(), Shadowed::B(0, 2));
-    assert_eq!(Value::Variant("B".into(), Value::Unit.into()).to::<Shadowed>().unwrap(), Shadowed::B(0, 3));
+    assert_eq!(
+        Value::of(&Shadowed::B(1, 2))
+            .unwrap()
+            .to::<Shadowed>()
+            .unwrap(),
+        Shadowed::B(0, 2)
+    );
+    assert_eq!(
+        Value::Variant("B".into(), Value::Unit.into())
+            .to::<Shadowed>()
+            .unwrap(),
+        Shadowed::B(0, 3)
+    );
 }
