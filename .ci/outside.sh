@@ -116,11 +116,11 @@ scenebake check
 
 echo "outside: from the packaged crates"
 cd "$work/repository"
-packages=(scenebake-shape scenebake-macros scenebake scenebake-compiler scenebake-cli scenebake-bevy scenebake-hecs)
+packages=(scenebake-shape scenebake-macros scenebake-core scenebake scenebake-compiler scenebake-cli scenebake-bevy scenebake-hecs)
 cargo package --quiet --no-verify --target-dir "$work/packaged" "${packages[@]/#/--package=}"
 new_game "$work/released" '"0.1"'
 echo "[patch.crates-io]" >>Cargo.toml
-for package in "${packages[@]:0:4}"; do
+for package in "${packages[@]:0:5}"; do
     tar -xmf "$work/packaged/package/$package"-[0-9]*.crate -C "$work"
     echo "$package.path = \"$(echo "$work/$package"-[0-9]*)\"" >>Cargo.toml
 done

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use scenebake::internal::format::FileKind;
 use scenebake::internal::inspect::{self, Object};
 use scenebake::{Limits, Pack, Save, Value};
+use scenebake_core::format::FileKind;
 use serde_json::{Value as Json, json};
 
 use crate::options::LimitOptions;

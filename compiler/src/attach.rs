@@ -1,9 +1,10 @@
 //! Carries out `attach`, once for each entry, after all references are bound.
 
 use foldhash::HashMap;
-use scenebake::Transform;
-use scenebake::internal::format::NONE;
-use scenebake::internal::{Hierarchy, Pose};
+use scenebake_core::Transform;
+use scenebake_core::format::NONE;
+use scenebake_core::rules::Hierarchy;
+use scenebake_core::transform::Pose;
 
 use crate::diagnostics::{Code, Problems};
 use crate::fragment::{Attach, Fragment};

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use scenebake::internal::{Bytes, decode, encode};
-use scenebake::{Guid, SceneValue, TypeIndex};
+use scenebake_core::codec::{Bytes, decode, encode};
+use scenebake_core::{Guid, SceneValue, TypeIndex};
 use twox_hash::XxHash3_128;
 
 use crate::codegen::Interface;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use scenebake::Limits;
+use scenebake_core::Limits;
 
 /// An engine that a project spawns into, whose rules are then checked by the bake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
-use scenebake::Guid;
+use scenebake_core::Guid;
 
 use crate::config::Config;
 use crate::document::Document;

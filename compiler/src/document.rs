@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use scenebake::Guid;
+use scenebake_core::Guid;
 
 use crate::diagnostics::{Code, Problem, Problems};
 use crate::sources::{DocumentId, Source};

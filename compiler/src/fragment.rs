@@ -4,10 +4,12 @@ use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
-use scenebake::glam::DVec3;
-use scenebake::internal::format::NONE;
-use scenebake::internal::{Hierarchy, NameRule, Pose, Scope, Visitor};
-use scenebake::{Guid, Transform, TypeIndex};
+use scenebake_core::format::NONE;
+use scenebake_core::glam::DVec3;
+use scenebake_core::rules::{Hierarchy, Scope, Visitor};
+use scenebake_core::schema::NameRule;
+use scenebake_core::transform::Pose;
+use scenebake_core::{Guid, Transform, TypeIndex};
 
 use crate::diagnostics::{Problem, Span};
 use crate::sources::DocumentId;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use scenebake::Limits;
+use scenebake_core::Limits;
 
 use crate::context::Catalog;
 use crate::diagnostics::{Code, Problems, Span};

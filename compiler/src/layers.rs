@@ -1,8 +1,8 @@
 //! What spans a scene and its layers: keys and UUIDs are unique there, and references do not cross.
 
 use foldhash::HashMap;
-use scenebake::internal::path::Path;
-use scenebake::internal::{Scope, Search};
+use scenebake_core::rules::path::Path;
+use scenebake_core::rules::{Scope, Search};
 
 use crate::context::Context;
 use crate::diagnostics::{Code, Span};

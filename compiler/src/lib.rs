@@ -14,6 +14,9 @@
 //! # Ok::<(), scenebake_compiler::Error>(())
 //! ```
 
+// The derives name the `scenebake` crate, of which the compiler needs only the core.
+extern crate scenebake_core as scenebake;
+
 mod attach;
 mod bake;
 mod build_script;
@@ -50,4 +53,4 @@ pub use build_script::build;
 pub use config::{Config, Engine};
 pub use diagnostics::{Code, Diagnostic, Location, Note};
 pub use output::{Baked, Error};
-pub use scenebake::Limits;
+pub use scenebake_core::Limits;

@@ -1,9 +1,9 @@
 //! Joins baked entries into a pack, with just the types that they use.
 
 use foldhash::HashMap;
-use scenebake::TypeIndex;
-use scenebake::internal::encode;
-use scenebake::internal::format::{Directory, FileKind, Listing, compress};
+use scenebake_core::TypeIndex;
+use scenebake_core::codec::encode;
+use scenebake_core::format::{Directory, FileKind, Listing, compress};
 
 use crate::cache::Record;
 use crate::types::Types;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use scenebake::internal::{Durability, Replacement};
+use scenebake_core::file::{Durability, Replacement};
 
 use crate::diagnostics::{Code, Diagnostic};
 

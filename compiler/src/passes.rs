@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bumpalo::Bump;
 use rayon::prelude::*;
-use scenebake::internal::Bytes;
+use scenebake_core::codec::Bytes;
 
 use crate::cache::{self, Record, Records};
 use crate::codegen::Interface;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use scenebake::Limits;
+use scenebake_core::Limits;
 
 use crate::diagnostics::{Code, Diagnostic, Location};
 

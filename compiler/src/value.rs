@@ -3,9 +3,10 @@
 //! What differs between instances, references and parameters, is left out as holes. The n-th hole of a value is
 //! filled by the n-th of a run of [`Slot`]s that each copy has to itself.
 
-use scenebake::TypeIndex;
-use scenebake::internal::path::Path;
-use scenebake::internal::{NameRule, Search};
+use scenebake_core::TypeIndex;
+use scenebake_core::rules::Search;
+use scenebake_core::rules::path::Path;
+use scenebake_core::schema::NameRule;
 
 use crate::diagnostics::Span;
 use crate::sources::DocumentId;

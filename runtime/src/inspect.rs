@@ -2,13 +2,13 @@
 
 use std::cell::RefCell;
 
-use crate::codec::{Lookup, PrefabName, encode};
-use crate::format::{Entry, Fill, Fills, Hole, NONE, Stream};
-use crate::value::Dynamic;
 use crate::{
     Error, Guid, ObjectHandle, Pack, PrefabRef, ReadError, Reader, Save, Transform, TypeIndex,
     Value,
 };
+use scenebake_core::codec::{Lookup, PrefabName, encode};
+use scenebake_core::format::{Entry, Fill, Fills, Hole, NONE, Stream};
+use scenebake_core::value::Dynamic;
 
 /// The objects of an entry or a save.
 ///
@@ -355,7 +355,7 @@ fn show_hole(entry: &Entry, hole: Hole, outer: &mut Reader<'_>) -> Result<Value,
             return Ok(tagged("late", late.search.spell(entry.text(late.text))));
         }
         Fill::Parameter(index) => match &entry.tables.parameters[index as usize] {
-            crate::format::Parameter {
+            scenebake_core::format::Parameter {
                 default: Some(default),
                 ty,
                 ..
@@ -369,7 +369,7 @@ fn show_hole(entry: &Entry, hole: Hole, outer: &mut Reader<'_>) -> Result<Value,
         Fill::List(_) => {
             Fills::default()
                 .put(entry, hole.fill, &mut list.bytes.0, 0)
-                .map_err(|error| ReadError(error.into()))?;
+                .map_err(ReadError::from)?;
             (&list, hole.ty)
         }
     };

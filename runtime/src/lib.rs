@@ -30,44 +30,32 @@
 // The derives name this crate, and it uses them for its own tables.
 extern crate self as scenebake;
 
-mod codec;
 mod column;
 mod engines;
-mod error;
-mod file;
-mod format;
-mod guid;
-mod handle;
+mod export;
+mod fresh_guids;
 mod inspect;
-mod limits;
 mod mesh;
+mod object_ref;
 mod pack;
 mod registry;
-mod rules;
-mod schema;
 mod stage;
-mod transform;
-mod value;
 mod world;
 
-pub use codec::{ReadError, Reader, SceneValue, Writer};
-pub use error::Error;
-pub use glam;
-pub use guid::Guid;
-pub use handle::{AssetPath, ObjectHandle, ObjectRef, PrefabRef};
-pub use limits::Limits;
+pub use export::{export_schema, schema_text};
 pub use mesh::GltfMesh;
+pub use object_ref::ObjectRef;
 pub use pack::Pack;
 pub use registry::{AnyComponent, SceneComponent};
-pub use rules::path::PathError;
-pub use scenebake_macros::{SceneComponent, SceneValue};
-pub use schema::{SchemaBuilder, TypeIndex, export_schema, schema_text};
+pub use scenebake_core::{
+    AssetPath, Error, Guid, Limits, ObjectHandle, PathError, PrefabRef, ReadError, Reader,
+    SceneValue, SchemaBuilder, Transform, TypeIndex, Value, Writer, glam,
+};
+pub use scenebake_macros::SceneComponent;
 pub use stage::{
     Asset, Group, Host, Instance, InstanceId, Labelled, Labels, Loss, NameSearch, PackWatcher,
     Placement, Prepared, Reloaded, Report, Save, SceneId, Spawnable, Spawned, Stage, View, With,
 };
-pub use transform::Transform;
-pub use value::Value;
 pub use world::{Native, World};
 
 /// What a file of components, or of game code, needs.
@@ -98,30 +86,16 @@ macro_rules! include_assets {
 #[doc(hidden)]
 pub mod internal {
     pub use inventory;
+    pub use scenebake_core::internal::*;
+    pub use scenebake_core::rules::Visitor;
 
-    pub use crate::codec::{
-        Bytes, StoredObject, StoredPrefab, convert, decode, differ, encode, map_converted,
-    };
-    pub use crate::codec::{put_shared_string, put_varint, replace_if_changed};
     pub use crate::column::Column;
-    pub use crate::file::{Durability, Replacement};
-    pub use crate::limits::VALUE_DEPTH;
     pub use crate::registry::{Registered, Registration};
-    pub use crate::rules::{Hierarchy, Scope, Search, Visitor, names, path};
-    pub use crate::schema::{
-        Body, Definition, Field, Fields, Integer, NameRule, Names, Schema, Style, Type, Variant,
-    };
-    pub use crate::schema::{builtin_schema_text, difference};
     pub use crate::stage::{Arguments, AssetId, Found, Ledger, Plan};
-    pub use crate::transform::Pose;
     pub use crate::world::{Casts, Implementation};
 
     pub mod engines {
         pub use crate::engines::*;
-    }
-
-    pub mod format {
-        pub use crate::format::*;
     }
 
     pub mod inspect {

@@ -5,11 +5,11 @@ use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use crate::codec::{PrefabName, ReadLinks, decode};
-use crate::format::{Directory, Entry, FileKind, Listing, decompress, next_block};
 use crate::registry::{self, Registration};
-use crate::schema::{Schema, Type, difference};
 use crate::{Error, Limits, PrefabRef, Reader, TypeIndex};
+use scenebake_core::codec::{PrefabName, ReadLinks, decode};
+use scenebake_core::format::{Directory, Entry, FileKind, Listing, decompress, next_block};
+use scenebake_core::schema::{Schema, Type, difference};
 
 /// Baked prefabs and scenes. Opening verifies the checksum; an entry is decoded when it is first used.
 ///
@@ -312,8 +312,5 @@ fn bind(schema: &Schema, ty: TypeIndex) -> Result<&'static Registration, Error> 
             closest.unwrap_or_else(|| "the game has no component of that name".to_owned())
         }
     };
-    Err(Error::TypeMismatch {
-        component: name,
-        difference,
-    })
+    Err(Error::type_mismatch(name, difference))
 }

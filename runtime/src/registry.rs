@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::column::{Column, new_column};
 use crate::engines::EngineSupport;
-use crate::format::Outside;
-use crate::schema::{Schema, Type};
-use crate::value::Dynamic;
 use crate::{Error, ReadError, Reader, SceneValue, SchemaBuilder, TypeIndex, Value, Writer};
+use scenebake_core::format::Outside;
+use scenebake_core::schema::{Schema, Type};
+use scenebake_core::value::Dynamic;
 
 /// A type that documents can place on objects. Derive it.
 #[diagnostic::on_unimplemented(
@@ -171,7 +171,7 @@ impl<T: SceneComponent> AnyComponent for T {
     fn differs(&self, other: &dyn AnyComponent) -> bool {
         other
             .downcast_ref()
-            .is_none_or(|other| crate::codec::differ(self, other))
+            .is_none_or(|other| scenebake_core::codec::differ(self, other))
     }
 
     fn follow_erased(&mut self, old: &dyn AnyComponent, new: &mut dyn AnyComponent) {

@@ -1,11 +1,11 @@
 //! `tree`, `find` and `refs`.
 
 use clap::Args;
-use scenebake::internal::NameRule;
 use scenebake_compiler::tools::{
     self, Identity, Mention, Outcome, Outline, OutlineObject, Question,
 };
 use scenebake_compiler::{Config, Diagnostic, Error};
+use scenebake_core::schema::NameRule;
 use serde_json::json;
 
 use super::{Common, show};

@@ -1,6 +1,6 @@
 //! Names of prefabs, scenes, files and component types.
 
-use scenebake::{AssetPath, TypeIndex};
+use scenebake_core::{AssetPath, TypeIndex};
 
 use super::Checker;
 use crate::diagnostics::{Code, Diagnostic, Note};

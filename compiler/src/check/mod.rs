@@ -10,8 +10,10 @@ pub(crate) use references::form;
 
 use bumpalo::Bump;
 use foldhash::HashSet;
-use scenebake::TypeIndex;
-use scenebake::internal::{NameRule, Type, VALUE_DEPTH, put_varint};
+use scenebake_core::TypeIndex;
+use scenebake_core::codec::put_varint;
+use scenebake_core::limits::VALUE_DEPTH;
+use scenebake_core::schema::{NameRule, Type};
 
 use crate::context::Context;
 use crate::diagnostics::{Code, Problems};

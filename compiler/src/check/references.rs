@@ -1,8 +1,10 @@
 //! What leaves a hole in a value: references and parameters.
 
-use scenebake::TypeIndex;
-use scenebake::internal::path::Path;
-use scenebake::internal::{Search, Type, put_varint};
+use scenebake_core::TypeIndex;
+use scenebake_core::codec::put_varint;
+use scenebake_core::rules::Search;
+use scenebake_core::rules::path::Path;
+use scenebake_core::schema::Type;
 
 use super::{Checker, Setting};
 use crate::diagnostics::Code;

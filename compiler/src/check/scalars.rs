@@ -1,8 +1,9 @@
 //! Numbers, text and rotations.
 
-use scenebake::glam::{DQuat, Quat, Vec3};
-use scenebake::internal::{Type, put_varint};
-use scenebake::{Guid, TypeIndex};
+use scenebake_core::codec::put_varint;
+use scenebake_core::glam::{DQuat, Quat, Vec3};
+use scenebake_core::schema::Type;
+use scenebake_core::{Guid, TypeIndex};
 
 use super::Checker;
 use crate::diagnostics::Code;

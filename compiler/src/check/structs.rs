@@ -1,9 +1,8 @@
 //! Structs, enums and components.
 
-use scenebake::TypeIndex;
-use scenebake::internal::{
-    self as schema, Definition, Field, Fields, NameRule, Style, Type, Variant, put_varint,
-};
+use scenebake_core::TypeIndex;
+use scenebake_core::codec::put_varint;
+use scenebake_core::schema::{self, Definition, Field, Fields, NameRule, Style, Type, Variant};
 
 use super::{Checker, Setting};
 use crate::diagnostics::{Code, Span};

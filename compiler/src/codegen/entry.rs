@@ -1,7 +1,7 @@
 //! The code of one entry: its constant, its arguments and its labelled objects.
 
-use scenebake::TypeIndex;
-use scenebake::internal::Type;
+use scenebake_core::TypeIndex;
+use scenebake_core::schema::Type;
 
 use super::identifiers::{quoted, snake};
 use super::{Declared, Namespace};

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use identifiers::escape;
 use identifiers::{quoted, shouting, snake};
-use scenebake::{SceneValue, TypeIndex};
+use scenebake_core::{SceneValue, TypeIndex};
 
 use crate::cache::Record;
 use crate::config::Config;

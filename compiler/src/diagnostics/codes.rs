@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use scenebake::SceneValue;
+use scenebake_core::SceneValue;
 
 macro_rules! codes {
     ($($name:ident = $number:literal: $explanation:literal,)*) => {

@@ -5,7 +5,7 @@ pub(crate) mod render;
 
 pub use codes::Code;
 use foldhash::HashSet;
-use scenebake::SceneValue;
+use scenebake_core::SceneValue;
 
 /// An error or a warning. It displays as rustc's do.
 #[derive(SceneValue, Clone, Debug, PartialEq, Eq)]

@@ -5,12 +5,12 @@ mod values;
 use std::hash::Hash;
 
 use foldhash::HashMap;
-use scenebake::TypeIndex;
-use scenebake::internal::Bytes;
-use scenebake::internal::format::{
-    self, Late, Look, NONE, Row, RowWriter, StoredColumn, StoredGroup, StoredInstance, Stream,
-    Tables,
+use scenebake_core::TypeIndex;
+use scenebake_core::codec::Bytes;
+use scenebake_core::format::v1::{
+    self, Late, Look, StoredColumn, StoredGroup, StoredInstance, Stream, Tables,
 };
+use scenebake_core::format::{self, NONE, Row, RowWriter};
 
 use crate::attach::Arrangement;
 use crate::context::Context;
@@ -144,7 +144,7 @@ pub(crate) fn emit<'a>(
         emitter.columns.items,
         emitter.prefabs.items,
     );
-    let bytes = scenebake::internal::encode(&tables);
+    let bytes = scenebake_core::codec::encode(&tables);
     drop(tables);
     if bytes.len() as u64 > limit {
         return too_large(problems);
@@ -224,7 +224,7 @@ impl<'a> Emitter<'_, 'a> {
                 self.fill(parameter.ty, 0, Slot::Argument(default), &mut stream);
                 stream
             });
-            tables.parameters.push(format::Parameter {
+            tables.parameters.push(v1::Parameter {
                 name: self.strings.of(parameter.name),
                 ty: self.ty(parameter.ty),
                 default,
@@ -251,7 +251,7 @@ impl<'a> Emitter<'_, 'a> {
                 .unwrap_or_else(|| {
                     let (look, number) = (self.look(object.fields), tables.looks.len() as u32);
                     tables.looks.push(moved.map_or(look, |it| Look {
-                        transform: it.transform,
+                        transform: it.transform.into(),
                         persistent: it.persistent,
                         ..look
                     }));
@@ -285,7 +285,7 @@ impl<'a> Emitter<'_, 'a> {
                 );
             }
         }
-        rows.finish(tables);
+        (tables.row_count, tables.rows) = rows.finish();
         for (column, ty) in tables.columns.iter_mut().zip(self.columns.items.clone()) {
             column.ty = self.ty(ty);
         }
@@ -321,7 +321,7 @@ impl<'a> Emitter<'_, 'a> {
             persistent,
             part,
             layout,
-            transform,
+            transform: transform.into(),
         }
     }
 
@@ -367,10 +367,10 @@ impl<'a> Emitter<'_, 'a> {
 
     fn rest(&mut self, tables: &mut Tables, seeds: Vec<&Seed<'a>>, labels: Vec<(&'a str, u32)>) {
         let stored = |seed: &Seed<'a>| match *seed {
-            Seed::Fixed(guid) => format::Seed::Fixed(guid),
-            Seed::Member(guid) => format::Seed::Member(guid),
-            Seed::Label(label) => format::Seed::Label(self.strings.of(label)),
-            Seed::Name(name, rank) => format::Seed::Name(self.strings.of(name), rank),
+            Seed::Fixed(guid) => v1::Seed::Fixed(guid),
+            Seed::Member(guid) => v1::Seed::Member(guid),
+            Seed::Label(label) => v1::Seed::Label(self.strings.of(label)),
+            Seed::Name(name, rank) => v1::Seed::Name(self.strings.of(name), rank),
         };
         tables.seeds = seeds.into_iter().map(stored).collect();
         let tree = self.tree;

@@ -1,11 +1,11 @@
 //! Writes values into streams, with their holes filled as far as the bake can.
 
-use scenebake::TypeIndex;
-use scenebake::internal::format::{Fill, Hole, Late, Stream};
-use scenebake::internal::{
-    self as schema, Search, StoredObject, StoredPrefab, Type, VALUE_DEPTH, put_shared_string,
-    put_varint,
-};
+use scenebake_core::TypeIndex;
+use scenebake_core::codec::{StoredObject, StoredPrefab, put_shared_string, put_varint};
+use scenebake_core::format::v1::{Fill, Hole, Late, Stream};
+use scenebake_core::limits::VALUE_DEPTH;
+use scenebake_core::rules::Search;
+use scenebake_core::schema::{self, Type};
 
 use super::Emitter;
 use crate::diagnostics::Code;
@@ -197,9 +197,9 @@ impl<'a> Emitter<'_, 'a> {
         );
         let mut late = Late {
             holder: self.arrangement.place_of(holder),
-            search,
+            search: search.into(),
             text,
-            rule: link.rule,
+            rule: link.rule.into(),
             component,
             optional,
             default_of,

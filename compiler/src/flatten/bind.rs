@@ -2,9 +2,10 @@
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use scenebake::internal::names::{self, Origin, Selection};
-use scenebake::internal::path::{Hit, Miss};
-use scenebake::internal::{Hierarchy, NameRule, Scope, Search};
+use scenebake_core::rules::names::{self, Origin, Selection};
+use scenebake_core::rules::path::{Hit, Miss};
+use scenebake_core::rules::{Hierarchy, Scope, Search};
+use scenebake_core::schema::NameRule;
 
 use super::matches::{FEW, Memory};
 use super::validate::has;

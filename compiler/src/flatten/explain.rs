@@ -1,7 +1,8 @@
 //! Why a search found nothing: a message, and a hint if there is one.
 
-use scenebake::internal::path::{Miss, Path};
-use scenebake::internal::{Hierarchy, NameRule, Scope};
+use scenebake_core::rules::path::{Miss, Path};
+use scenebake_core::rules::{Hierarchy, Scope};
+use scenebake_core::schema::NameRule;
 
 use crate::diagnostics::Problems;
 use crate::fragment::{Fragment, Id, IdMiss};

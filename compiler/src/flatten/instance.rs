@@ -1,7 +1,7 @@
 //! Fills an instance's rows: patches, arguments, and the prefab's slots relocated. Nothing is searched again.
 
 use foldhash::HashMap;
-use scenebake::internal::format::NONE;
+use scenebake_core::format::NONE;
 
 use super::patch::Origin;
 use super::{Flattener, Pending, overrides};

@@ -1,7 +1,7 @@
 //! Gives every object its row, its parent, its instance and the seed of its GUID. Fields come later.
 
 use foldhash::HashMap;
-use scenebake::internal::format::NONE;
+use scenebake_core::format::NONE;
 
 use super::{Flattener, Pending};
 use crate::diagnostics::{Code, Span};

@@ -1,9 +1,9 @@
 //! Remembers what the name rule leaves, so that many holders of one name cost little more than one.
 
 use foldhash::HashMap;
-use scenebake::glam::DVec3;
-use scenebake::internal::Hierarchy;
-use scenebake::internal::names::{Selection, nearer};
+use scenebake_core::glam::DVec3;
+use scenebake_core::rules::Hierarchy;
+use scenebake_core::rules::names::{Selection, nearer};
 
 use crate::fragment::Fragment;
 

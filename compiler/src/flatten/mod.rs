@@ -16,7 +16,7 @@ mod patch;
 mod validate;
 
 use bumpalo::Bump;
-use scenebake::Guid;
+use scenebake_core::Guid;
 #[cfg(feature = "tools")]
 pub(crate) use validate::has;
 

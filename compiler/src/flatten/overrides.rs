@@ -1,7 +1,7 @@
 //! Finds the members that `at` and `CarriedBy` mean, in the prefab's own tree.
 
-use scenebake::internal::Hierarchy;
-use scenebake::internal::path::{Hit, Path};
+use scenebake_core::rules::Hierarchy;
+use scenebake_core::rules::path::{Hit, Path};
 
 use super::{Flattener, explain};
 use crate::check::Checker;

@@ -1,6 +1,6 @@
 //! A prefab's parameters and group properties, and an instance's arguments.
 
-use scenebake::internal::NameRule;
+use scenebake_core::schema::NameRule;
 
 use super::{Flattener, overrides};
 use crate::check::Setting;

@@ -1,6 +1,6 @@
 //! Applies what an object or a patch states. A plain object is a patch on nothing.
 
-use scenebake::internal::format::NONE;
+use scenebake_core::format::NONE;
 
 use super::Flattener;
 use crate::check::Checker;

@@ -1,6 +1,6 @@
 //! What spans objects: keys, layers, and what an `ObjectRef` asks of its target.
 
-use scenebake::internal::format::NONE;
+use scenebake_core::format::NONE;
 
 use super::Flattener;
 use crate::diagnostics::Code;

@@ -9,9 +9,9 @@ use std::path::Path;
 
 use gltf::json::scene::Node;
 use gltf::json::{Asset, Extras, Index};
-use scenebake::glam::{DAffine3, Mat4};
-use scenebake::internal::Pose;
-use scenebake::{Limits, Transform};
+use scenebake_core::glam::{DAffine3, Mat4};
+use scenebake_core::transform::Pose;
+use scenebake_core::{Limits, Transform};
 
 use crate::diagnostics::{Code, Diagnostic};
 use crate::document::{FIELDS, Field, PREFAB_HEADER, SCENE_HEADER};

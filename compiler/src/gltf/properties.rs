@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use gltf::json::Extras;
-use scenebake::Limits;
+use scenebake_core::Limits;
 use serde_json::{Map, Value};
 
 use crate::diagnostics::{Code, Diagnostic, Problems};

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use foldhash::HashMap;
-use scenebake::Guid;
+use scenebake_core::Guid;
 
 use super::{Identity, unknown};
 use crate::Error;

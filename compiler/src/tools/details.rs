@@ -1,7 +1,8 @@
 //! All that the inspector shows of an entry: each value with the text that set it, and each reference with its targets.
 
 use foldhash::HashMap;
-use scenebake::internal::{self as schema, Hierarchy, Type};
+use scenebake_core::rules::Hierarchy;
+use scenebake_core::schema::{self, Type};
 use serde::Serialize;
 
 use super::analysis::{Analysis, Tree};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use scenebake::internal::{Durability, Replacement};
+use scenebake_core::file::{Durability, Replacement};
 
 use super::rename::{Renaming, refusal};
 use crate::Error;

@@ -1,9 +1,10 @@
 //! What a reference means in an entry, and why. The command line selects objects in the same way.
 
-use scenebake::Guid;
-use scenebake::internal::names::{self, Origin, Selection};
-use scenebake::internal::path::{Hit, Miss, Path};
-use scenebake::internal::{Hierarchy, NameRule, Scope, Search};
+use scenebake_core::Guid;
+use scenebake_core::rules::names::{self, Origin, Selection};
+use scenebake_core::rules::path::{Hit, Miss, Path};
+use scenebake_core::rules::{Hierarchy, Scope, Search};
+use scenebake_core::schema::NameRule;
 use serde::Serialize;
 
 use super::analysis::{Analysis, Tree};

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use foldhash::{HashMap, HashSet};
-use scenebake::internal::path::Path;
+use scenebake_core::rules::path::Path;
 
 use super::analysis::{Analysis, Tree};
 use crate::sources::DocumentId;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use scenebake::internal::Hierarchy;
-use scenebake::internal::format::NONE;
+use scenebake_core::format::NONE;
+use scenebake_core::rules::Hierarchy;
 use serde::Serialize;
 
 use super::analysis::{Analysis, Tree};

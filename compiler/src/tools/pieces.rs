@@ -1,7 +1,7 @@
 //! What each piece of a bound reference stands for, so that a rename changes just those that meant its subject.
 
-use scenebake::internal::path::Path;
-use scenebake::internal::{Hierarchy, Search};
+use scenebake_core::rules::path::Path;
+use scenebake_core::rules::{Hierarchy, Search};
 
 use super::analysis::Analysis;
 use crate::diagnostics::Span;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
-use scenebake::AssetPath;
+use scenebake_core::AssetPath;
 
 use super::analysis::{Analysis, Tree};
 use super::edits::{self, Edits, FileEdit};

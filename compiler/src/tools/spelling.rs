@@ -1,8 +1,8 @@
 //! Texts that mean an object, for pasting into a document. The resolver confirms each.
 
 use foldhash::HashMap;
-use scenebake::internal::path::{Hit, Path};
-use scenebake::internal::{Hierarchy, Scope};
+use scenebake_core::rules::path::{Hit, Path};
+use scenebake_core::rules::{Hierarchy, Scope};
 
 use super::analysis::{Analysis, Tree};
 use super::edits::quoted;

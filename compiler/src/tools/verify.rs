@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
-use scenebake::Guid;
+use scenebake_core::Guid;
 
 use super::analysis::{Analysis, Tree};
 use super::late::Late;
@@ -123,7 +123,7 @@ impl Meanings {
                 .push((binding.link.span, Found::Foreseen(found.collect())));
         }
         let kept = |tree: &Tree<'_>| {
-            let hash = |rows| twox_hash::XxHash3_128::oneshot(&scenebake::internal::encode(rows));
+            let hash = |rows| twox_hash::XxHash3_128::oneshot(&scenebake_core::codec::encode(rows));
             let (document, lists) = (
                 tree.fragment.document,
                 Vec::from_iter(tree.fragment.lists.iter().map(hash)),

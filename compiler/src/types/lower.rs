@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use scenebake::TypeIndex;
-use scenebake::internal::{
+use scenebake_core::TypeIndex;
+use scenebake_core::schema::{
     Body, Definition, Field, Fields, Integer, NameRule, Names, Style, Type, Variant,
 };
 use scenebake_shape::{self as shape, Derive};

@@ -10,8 +10,8 @@ mod schema_file;
 use std::path::PathBuf;
 
 use foldhash::HashMap;
-use scenebake::TypeIndex;
-use scenebake::internal::{Integer, Schema, Type};
+use scenebake_core::TypeIndex;
+use scenebake_core::schema::{Integer, Schema, Type};
 
 use crate::config::Config;
 use crate::diagnostics::{Diagnostic, Location};
@@ -22,7 +22,7 @@ pub(crate) const SCHEMA_HINT: &str = "a type that scanning cannot see (made by a
 
 /// The types that literals have, at fixed places.
 pub(crate) mod literal {
-    use scenebake::TypeIndex;
+    use scenebake_core::TypeIndex;
 
     pub const ANY: TypeIndex = TypeIndex(0);
     pub const UNIT: TypeIndex = TypeIndex(1);
@@ -142,7 +142,7 @@ impl Types {
             .map(|it| (&it.name, &it.aliases, it.ty.as_ref().ok()))
             .collect();
         [
-            scenebake::internal::encode(&self.schema),
+            scenebake_core::codec::encode(&self.schema),
             format!("{components:?}{:?}", self.spellings).into_bytes(),
         ]
         .concat()

@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::path::PathBuf;
 
 use foldhash::HashMap;
-use scenebake::TypeIndex;
-use scenebake::internal::{self as schema, Definition, Integer, NameRule, Names, Style, Type};
+use scenebake_core::TypeIndex;
+use scenebake_core::schema::{self, Definition, Integer, NameRule, Names, Style, Type};
 use serde::Deserialize;
 
 use super::{Component, Spelling, Types};
@@ -123,7 +123,7 @@ impl SchemaFile {
     ) -> Self {
         let mut types = parse(SourceText::new(
             "scenebake".as_ref(),
-            schema::builtin_schema_text(),
+            include_str!("builtin.schema.ron").to_owned(),
         ))
         .unwrap_or_default();
         if let Some(path) = &config.schema {

@@ -4,48 +4,17 @@ use std::alloc::Layout;
 use std::any::TypeId;
 
 use bevy_ecs::component::{Component, ComponentId, Mutable, StorageType};
-use bevy_ecs::entity::{Entity, EntityGeneration, EntityIndex, EntityMapper, MapEntities};
+use bevy_ecs::entity::{Entity, EntityMapper, MapEntities};
 use bevy_ecs::ptr::OwningPtr;
 use bevy_ecs::world::{EntityRef, EntityWorldMut, World};
 
 use super::{Converted, Direct, Identity, IsBevy, Source, convert};
 use crate::column::Column;
-use crate::{AnyComponent, ObjectHandle, ObjectRef, SceneComponent};
-
-impl From<Entity> for ObjectHandle {
-    fn from(entity: Entity) -> Self {
-        if entity == Entity::PLACEHOLDER {
-            Self::DEAD
-        } else {
-            Self {
-                index: entity.index_u32(),
-                generation: entity.generation().to_bits(),
-            }
-        }
-    }
-}
-
-/// A dead handle is `Entity::PLACEHOLDER`.
-impl From<ObjectHandle> for Entity {
-    fn from(handle: ObjectHandle) -> Self {
-        let generation = EntityGeneration::from_bits(handle.generation);
-        EntityIndex::from_raw_u32(handle.index).map_or(Self::PLACEHOLDER, |index| {
-            Self::from_index_and_generation(index, generation)
-        })
-    }
-}
+use crate::{AnyComponent, ObjectRef, SceneComponent};
 
 impl<T> From<ObjectRef<T>> for Entity {
     fn from(reference: ObjectRef<T>) -> Self {
         reference.handle.into()
-    }
-}
-
-impl MapEntities for ObjectHandle {
-    fn map_entities<E: EntityMapper>(&mut self, mapper: &mut E) {
-        if *self != Self::DEAD {
-            *self = mapper.get_mapped((*self).into()).into();
-        }
     }
 }
 

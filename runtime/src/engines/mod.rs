@@ -74,10 +74,7 @@ pub fn admit(
                 continue;
             }
         };
-        return Err(Error::Engine {
-            component: component.name.to_owned(),
-            problem: problem.to_owned(),
-        });
+        return Err(Error::engine(component.name.to_owned(), problem.to_owned()));
     }
     Ok(())
 }

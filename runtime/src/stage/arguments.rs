@@ -5,10 +5,10 @@ use std::any::TypeId;
 use foldhash::HashMap;
 
 use super::ledger::Properties;
-use crate::format::{Entry, Fills};
-use crate::schema::{Schema, Type, difference};
-use crate::value::{Dynamic, Fitter};
 use crate::{Error, ObjectHandle, PrefabRef, Reader, SceneValue, TypeIndex, Value, Writer};
+use scenebake_core::format::{Entry, Fills};
+use scenebake_core::schema::{Schema, Type, difference};
+use scenebake_core::value::{Dynamic, Fitter};
 
 /// For a Rust type passed for a parameter: how many `Some`s make its bytes the parameter's, if any number does.
 pub(crate) type Fits = HashMap<(PrefabRef, usize, TypeId), Option<u32>>;
@@ -139,11 +139,7 @@ impl Arguments<'_> {
     }
 
     fn error(&self, parameter: &str, problem: String) -> Error {
-        Error::Argument {
-            entry: self.entry.name.clone(),
-            parameter: parameter.to_owned(),
-            problem,
-        }
+        Error::argument(self.entry.name.clone(), parameter.to_owned(), problem)
     }
 }
 
@@ -177,7 +173,7 @@ pub(crate) fn given(entry: &Entry, fills: &Fills) -> Result<Properties, Error> {
         .iter()
         .zip(&fills.arguments)
         .filter_map(|(it, range)| Some((it, range.clone()?)));
-    let read = |(parameter, range): (&crate::format::Parameter, _)| {
+    let read = |(parameter, range): (&scenebake_core::format::Parameter, _)| {
         let mut reader = Reader::new(&fills.bytes[range], fills.outside.add_to(entry.links(&[])));
         let value = Dynamic::new(&entry.schema).read(entry.ty(parameter.ty), &mut reader)?;
         Ok((entry.text(parameter.name).to_string(), value))

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::codec::WriteLinks;
-use crate::format::{Look, NONE, Row, RowWriter, Seed, StoredColumn, Tables};
 use crate::registry::Registration;
 use crate::{AnyComponent, Error, Guid, Writer};
+use scenebake_core::codec::WriteLinks;
+use scenebake_core::format::{Look, NONE, Row, RowWriter, Seed, StoredColumn, Tables};
 
 pub(super) struct Assembly {
     pub tables: Tables,
@@ -103,9 +103,9 @@ impl Assembly {
     }
 
     pub fn finish(mut self) -> (Tables, Vec<&'static Registration>) {
-        self.rows.finish(&mut self.tables);
+        (self.tables.row_count, self.tables.rows) = self.rows.finish();
         self.tables.derivations =
-            crate::format::derivations((0..self.tables.row_count).map(|row| (NONE, row)));
+            scenebake_core::format::derivations((0..self.tables.row_count).map(|row| (NONE, row)));
         (self.tables, self.types)
     }
 }

@@ -7,10 +7,10 @@ use super::live::Live;
 use super::save::{Changes, Head, SavedObject, SavedScene, SavedState};
 use super::wire::Lasting;
 use super::{Instance, InstanceId, Save, SceneId, Stage, View};
-use crate::codec::{Bytes, PrefabName, StoredObject, StoredPrefab, WriteLinks};
-use crate::format::{Entry, Look, NONE, Outside, StoredGroup, StoredInstance, Tables};
-use crate::rules::Hierarchy;
 use crate::{Error, Guid, ObjectHandle, PrefabRef, SceneValue, SchemaBuilder, Writer};
+use scenebake_core::codec::{Bytes, PrefabName, StoredObject, StoredPrefab, WriteLinks};
+use scenebake_core::format::{Entry, Look, NONE, Outside, StoredGroup, StoredInstance, Tables};
+use scenebake_core::rules::Hierarchy;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Extent {

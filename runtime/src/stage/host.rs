@@ -4,8 +4,8 @@ use std::ops::{ControlFlow, Deref};
 
 use super::{Ledger, Plan, Stage};
 use crate::registry::Registration;
-use crate::rules::Visitor;
 use crate::{AnyComponent, Error, ObjectHandle, Transform};
+use scenebake_core::rules::Visitor;
 
 /// A world that can be read. Its methods are for scenebake's own adapters; use the trait as a bound only.
 pub trait View {

@@ -2,9 +2,9 @@
 
 use super::ledger::{Batch, Properties};
 use super::{Host, Spawnable, Stage, View};
-use crate::format::{Entry, Fills, NONE};
-use crate::value::Dynamic;
 use crate::{Error, ObjectHandle, PrefabRef, Reader, SceneValue, Value};
+use scenebake_core::format::{Entry, Fills, NONE};
+use scenebake_core::value::Dynamic;
 
 /// Names an instance while the world changes. A hot reload or a load of a save that remakes the instance ends it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,17 +2,16 @@
 
 use std::ops::ControlFlow;
 
-use glam::DVec3;
+use scenebake_core::glam::DVec3;
 
 use super::live::Live;
 use super::{Plan, View};
-use crate::format::{Late, NONE};
-use crate::rules::names::{self, Origin, Selection};
-use crate::rules::path::Path;
-use crate::rules::{Hierarchy, Scope, Search, Visitor};
-use crate::schema::NameRule;
-use crate::transform::Pose;
 use crate::{Error, ObjectHandle, SceneValue, Writer};
+use scenebake_core::format::{Late, NONE};
+use scenebake_core::rules::decide::{Absence, Decision, Reference, Seeker, decide};
+use scenebake_core::rules::path::Path;
+use scenebake_core::rules::{Hierarchy, Scope, Search, Visitor};
+use scenebake_core::transform::Pose;
 
 /// What is known of the objects that exist.
 #[derive(Clone, Copy)]
@@ -44,6 +43,18 @@ struct Future<'a, H> {
     is_leaving: &'a dyn Fn(ObjectHandle) -> bool,
 }
 
+/// Seeks objects that have a component, or any object if none is named.
+struct Having<'s, 'a, H> {
+    world: &'s Future<'a, H>,
+    component: &'s str,
+}
+
+impl<'a, H: View> Seeker<'_, Future<'a, H>> for Having<'_, 'a, H> {
+    fn accepts(&self, node: Node) -> bool {
+        self.component.is_empty() || self.world.has(node, self.component)
+    }
+}
+
 /// Fills in the late references of all plans.
 pub(crate) fn bind<H: View>(
     host: &H,
@@ -73,12 +84,12 @@ pub(crate) fn bind<H: View>(
                     plan.name(late.holder).to_string(),
                     late.search.spell(entry.text(late.text)),
                 );
-                return Err(Error::Unresolved {
-                    entry: entry.name.clone(),
+                return Err(Error::unresolved(
+                    entry.name.clone(),
                     holder,
                     reference,
                     matches,
-                });
+                ));
             }
             let fills = &mut plans[number].buffers.fills;
             let start = fills.bytes.len();
@@ -95,7 +106,7 @@ pub(crate) fn bind<H: View>(
 }
 
 impl<H: View> Future<'_, H> {
-    /// Puts the result in `list` or `single`, and returns how many objects a `Name` matched.
+    /// Puts the result in `list` or `single`, and returns how many objects an ambiguous `Name` has.
     fn search(
         &self,
         plan: usize,
@@ -104,60 +115,40 @@ impl<H: View> Future<'_, H> {
         single: &mut Option<ObjectHandle>,
     ) -> Result<usize, Error> {
         let entry = &self.plans[plan].entry;
-        let (text, component) = (&**entry.text(late.text), &**entry.text(late.component));
-        let accept = &|node| component.is_empty() || self.has(node, component);
+        let reference = Reference {
+            search: late.search,
+            text: entry.text(late.text),
+            rule: late.rule,
+        };
         let holder = self.node(plan, late.holder);
-        if late.search == Search::Path {
-            let path = Path::parse(text)?;
-            let has_start = holder.is_some() || path.key.is_some();
-            *single = has_start
-                .then(|| path.search(self, holder, accept).ok())
-                .flatten()
-                .map(|hit| self.handle(hit.target));
+        // A holder that is gone can still ask for a key, which means the same to everyone.
+        let starts_at_key =
+            late.search == Search::Path && Path::parse(reference.text)?.key.is_some();
+        if holder.is_none() && !starts_at_key {
             return Ok(0);
         }
-        let Some(holder) = holder else { return Ok(0) };
-        let nearest =
-            late.search == Search::Nearest || (late.search == Search::Name && late.rule.nearest);
-        let selection = match late.search {
-            Search::Every => Some(Selection {
-                except: Some(holder).filter(|_| late.rule.skip_owner),
-                ..Selection::every(text)
-            }),
-            _ => names::select(
-                self,
-                text,
-                Origin::Holder(holder),
-                NameRule {
-                    nearest,
-                    ..late.rule
-                },
-                &mut |it| it.any(self, accept),
-            ),
+
+        let mut seeker = Having {
+            world: self,
+            component: entry.text(late.component),
         };
-        let Some(selection) = selection else {
-            return Ok(0);
-        };
-        if late.search.is_list() {
-            list.extend(
-                selection
-                    .all(self, accept)
-                    .into_iter()
-                    .map(|node| self.handle(node)),
-            );
-            return Ok(list.len());
+        let decision = decide(self, reference, holder, &mut seeker);
+        let accepts = &|node| seeker.accepts(node);
+        match decision {
+            Decision::Bound(target) | Decision::Tied { target, .. } => {
+                *single = Some(self.handle(target))
+            }
+            Decision::List(Some(selection)) => {
+                for node in selection.all(self, accepts) {
+                    list.push(self.handle(node));
+                }
+            }
+            Decision::Ambiguous(selection) => return Ok(selection.all(self, accepts).len()),
+            Decision::Missing(Absence::Syntax(error)) => return Err(error.into()),
+            Decision::List(None) | Decision::Missing(_) => {}
+            Decision::Late => unreachable!("nothing lies beyond a world"),
         }
-        let matches = if late.search == Search::Name && !nearest {
-            selection.fold(self, accept, 0, |count, _| count + 1)
-        } else {
-            1
-        };
-        if matches == 1 {
-            *single = selection
-                .best(self, accept, nearest.then(|| self.position(holder)))
-                .map(|node| self.handle(node));
-        }
-        Ok(matches)
+        Ok(0)
     }
 
     fn node(&self, plan: usize, row: u32) -> Option<Node> {

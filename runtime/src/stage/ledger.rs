@@ -11,9 +11,9 @@ use foldhash::HashMap;
 use super::library::Library;
 use super::plan::Scratch;
 use super::scenes::{Scene, SceneId};
-use crate::format::{Entry, Fills, NONE};
-use crate::guid::FreshGuids;
+use crate::fresh_guids::FreshGuids;
 use crate::{Guid, ObjectHandle, PrefabRef, Value};
+use scenebake_core::format::{Entry, Fills, NONE};
 
 /// Named values, in order.
 pub(crate) type Properties = Vec<(String, Value)>;

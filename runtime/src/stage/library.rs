@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 
 use super::{AssetId, Host, Spawnable, Stage, View};
-use crate::codec::PrefabName;
 use crate::{Error, Pack, PrefabRef};
+use scenebake_core::codec::PrefabName;
 
 #[derive(Default)]
 pub(crate) struct Library {

@@ -2,13 +2,13 @@
 
 use std::ops::ControlFlow;
 
-use glam::DVec3;
+use scenebake_core::glam::DVec3;
 
 use super::View;
-use crate::format::NONE;
-use crate::rules::{Hierarchy, Scope, Visitor};
-use crate::transform::Pose;
 use crate::{ObjectHandle, registry};
+use scenebake_core::format::NONE;
+use scenebake_core::rules::{Hierarchy, Scope, Visitor};
+use scenebake_core::transform::Pose;
 
 pub(crate) struct Live<'a, H>(pub &'a H);
 

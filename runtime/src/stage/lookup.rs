@@ -1,15 +1,15 @@
 //! Finding objects by path and by name.
 
-use glam::{DVec3, Vec3};
+use scenebake_core::glam::{DVec3, Vec3};
 
 use super::live::Live;
 use super::{Host, Stage, View};
 use crate::registry::Registration;
-use crate::rules::Hierarchy;
-use crate::rules::names::{self, Origin, Selection};
-use crate::rules::path::Path;
-use crate::schema::NameRule;
 use crate::{Error, ObjectHandle, ObjectRef, SceneComponent};
+use scenebake_core::rules::Hierarchy;
+use scenebake_core::rules::names::{self, Origin, Selection};
+use scenebake_core::rules::path::Path;
+use scenebake_core::schema::NameRule;
 
 impl<H: View> Stage<H> {
     /// The object that a path means, from an object or from none. From none, names are looked for from the top.

@@ -5,9 +5,9 @@ use std::ops::ControlFlow;
 use super::ledger::Details;
 use super::live::Live;
 use super::{Host, Stage, View};
-use crate::rules::{Hierarchy, Scope};
-use crate::transform::Pose;
 use crate::{Error, Guid, ObjectHandle, ObjectRef, SceneComponent, Transform};
+use scenebake_core::rules::{Hierarchy, Scope};
+use scenebake_core::transform::Pose;
 
 impl<H: View> Stage<H> {
     pub(crate) fn alive(&self, object: impl Into<ObjectHandle>) -> Result<ObjectHandle, Error> {

@@ -8,9 +8,9 @@ use super::arguments::Fits;
 use super::ledger::{Origin, Properties};
 use super::prepare::Decoded;
 use crate::column::{Column, KEPT_CAPACITY};
-use crate::format::{Entry, Fills, NONE};
 use crate::registry::Registration;
 use crate::{AnyComponent, Error, ObjectHandle, Pack, PrefabRef, Reader, Transform};
+use scenebake_core::format::{Entry, Fills, NONE};
 
 /// Buffers that spawns reuse, so that a warm one allocates nothing.
 #[derive(Default)]

@@ -4,8 +4,8 @@ use super::ledger::Origin;
 use super::plan::Scratch;
 use super::{Arguments, AssetId, Spawnable};
 use crate::column::Column;
-use crate::format::Fill;
 use crate::{Error, Pack, PrefabRef};
+use scenebake_core::format::Fill;
 
 /// Columns whose references are still placeholders: each with its entry and its number there.
 #[derive(Default)]

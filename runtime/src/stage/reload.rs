@@ -8,10 +8,10 @@ use super::ledger::{Origin, Properties};
 use super::live::Live;
 use super::prepare::Decoded;
 use super::{Host, Plan, Stage};
-use crate::format::{Late, NONE};
-use crate::rules::Hierarchy;
-use crate::transform::Pose;
 use crate::{Error, ObjectHandle, Pack, PrefabRef};
+use scenebake_core::format::{Late, NONE};
+use scenebake_core::rules::Hierarchy;
+use scenebake_core::transform::Pose;
 
 /// What a hot reload did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

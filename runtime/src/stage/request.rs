@@ -3,12 +3,12 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use glam::{Quat, Vec3};
+use scenebake_core::glam::{Quat, Vec3};
 
 use super::prepare::Decoded;
 use super::{Arguments, SceneId};
-use crate::format::Entry;
 use crate::{Error, ObjectHandle, Pack, PrefabRef, SceneValue, Transform};
+use scenebake_core::format::Entry;
 
 /// How a prefab or a scene is named.
 #[derive(Clone, Copy)]

@@ -6,9 +6,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::live::Live;
 use super::{Host, Plan, Stage, View};
-use crate::format::NONE;
-use crate::rules::{Hierarchy, Scope};
 use crate::{AnyComponent, Error, ObjectHandle};
+use scenebake_core::format::NONE;
+use scenebake_core::rules::{Hierarchy, Scope};
 
 pub(super) type Components = Vec<Box<dyn AnyComponent>>;
 

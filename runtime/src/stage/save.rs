@@ -4,11 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::ledger::Properties;
-use crate::codec::{Bytes, Lookup, PrefabName, decode, encode};
-use crate::file::{Durability, Replacement};
-use crate::format::{Entry, FileKind, Outside, Tables, compress, decompress};
-use crate::schema::Schema;
 use crate::{Error, Guid, Limits, ObjectHandle, PrefabRef, Reader, SceneValue, TypeIndex};
+use scenebake_core::codec::{Bytes, Lookup, PrefabName, decode, encode};
+use scenebake_core::file::{Durability, Replacement};
+use scenebake_core::format::{Entry, FileKind, Outside, Tables, compress, decompress};
+use scenebake_core::schema::Schema;
 
 /// A save's first block. The entry's tables follow.
 #[derive(SceneValue, Default)]
@@ -175,10 +175,7 @@ impl Save {
             .iter()
             .any(|block| block.len() as u64 > limits.decompressed_size)
         {
-            return Err(Error::Limit {
-                name: "decompressed_size",
-                limit: limits.decompressed_size,
-            });
+            return Err(Error::limit("decompressed_size", limits.decompressed_size));
         }
         let bytes = FileKind::Save.seal(
             blocks

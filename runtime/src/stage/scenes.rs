@@ -6,9 +6,9 @@ use super::late::Surroundings;
 use super::ledger::{Ledger, Origin};
 use super::live::Live;
 use super::{Host, Placement, Plan, Spawnable, Spawned, Stage, View};
-use crate::format::NONE;
-use crate::rules::Hierarchy;
 use crate::{Error, ObjectHandle, Pack, PrefabRef};
+use scenebake_core::format::NONE;
+use scenebake_core::rules::Hierarchy;
 
 /// Names a scene for as long as it is loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -290,10 +290,7 @@ impl<H: Host> Stage<H> {
             }
             let limit = pack.limits().objects.min(u64::from(u32::MAX - 1));
             if u64::from(first) + u64::from(pack.entry(index)?.len()) > limit {
-                return Err(Error::Limit {
-                    name: "objects",
-                    limit,
-                });
+                return Err(Error::limit("objects", limit));
             }
             let ledger = self.host.ledger_mut();
             let origin = Origin {

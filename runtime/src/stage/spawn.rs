@@ -9,10 +9,10 @@ use super::prepare::Decoded;
 use super::{
     Arguments, Found, Host, Labelled, Placement, Plan, SceneId, Spawnable, Spawned, Stage,
 };
-use crate::format::NONE;
-use crate::rules::Hierarchy;
-use crate::transform::Pose;
 use crate::{Error, ObjectHandle, Pack, Transform, Value};
+use scenebake_core::format::NONE;
+use scenebake_core::rules::Hierarchy;
+use scenebake_core::transform::Pose;
 
 impl<H: Host> Stage<H> {
     /// Spawns a prefab into the active scene, or loads a scene with its layers. It is complete on return.
@@ -64,10 +64,10 @@ impl<H: Host> Stage<H> {
             .iter()
             .find(|label| entry.labelled(label).is_none())
         {
-            Some(label) => Err(Error::UnknownLabel {
-                entry: entry.name.clone(),
-                label: (*label).to_owned(),
-            }),
+            Some(label) => Err(Error::unknown_label(
+                entry.name.clone(),
+                (*label).to_owned(),
+            )),
             None => Ok((pack.clone(), index)),
         }
     }

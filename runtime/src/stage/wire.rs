@@ -3,10 +3,12 @@
 use std::cell::Cell;
 
 use super::{Host, Loss, Report, Stage, View};
-use crate::codec::{Lookup, PrefabName, ReadLinks, StoredObject, StoredPrefab, WriteLinks};
 use crate::{
     AnyComponent, Error, Guid, ObjectHandle, PrefabRef, ReadError, Reader, SceneValue, Writer,
     registry,
+};
+use scenebake_core::codec::{
+    Lookup, PrefabName, ReadLinks, StoredObject, StoredPrefab, WriteLinks,
 };
 
 /// Stores references by GUID and by name, which mean the same in another process.
@@ -63,10 +65,7 @@ impl<H: View> Lookup for Receiver<'_, H> {
 fn short(length: usize, name: &'static str) -> Result<[u8; 2], Error> {
     u16::try_from(length)
         .map(u16::to_le_bytes)
-        .map_err(|_| Error::Limit {
-            name,
-            limit: u16::MAX.into(),
-        })
+        .map_err(|_| Error::limit(name, u16::MAX.into()))
 }
 
 fn put_text(out: &mut Vec<u8>, text: &str, what: &'static str) -> Result<(), Error> {
@@ -125,10 +124,7 @@ impl<H: View> Stage<H> {
         let mut writer = Writer::new(out, &mut links);
         component.write_erased(&mut writer);
         writer.finish()?;
-        let too_long = |_| Error::Limit {
-            name: "serialized payload length",
-            limit: u32::MAX.into(),
-        };
+        let too_long = |_| Error::limit("serialized payload length", u32::MAX.into());
         let length = u32::try_from(out.len() - start).map_err(too_long)?;
         out[start - 4..start].copy_from_slice(&length.to_le_bytes());
         Ok(())

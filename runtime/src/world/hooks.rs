@@ -8,9 +8,9 @@ use std::sync::Arc;
 use super::World;
 use super::storage::Link;
 use crate::column::Column;
-use crate::format::NONE;
 use crate::registry::Registration;
 use crate::{AnyComponent, ObjectHandle, SceneComponent};
+use scenebake_core::format::NONE;
 
 pub(super) type Hook = Arc<dyn Fn(&mut World, ObjectHandle, &mut dyn AnyComponent) + Send + Sync>;
 

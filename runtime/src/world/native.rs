@@ -8,11 +8,11 @@ use super::hooks::Event;
 use super::names::NameIndex;
 use super::nodes::Nodes;
 use super::storage::{Link, Place, Storage};
-use crate::format::NONE;
 use crate::registry::Registration;
-use crate::rules::Visitor;
 use crate::stage::{Host, Ledger, Plan, View};
 use crate::{AnyComponent, ObjectHandle, Transform};
+use scenebake_core::format::NONE;
+use scenebake_core::rules::Visitor;
 
 /// What a [`World`] keeps its objects and components in.
 #[derive(Default)]

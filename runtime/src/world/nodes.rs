@@ -4,9 +4,9 @@ use std::ops::{ControlFlow, Index, IndexMut};
 use std::sync::Arc;
 
 use super::storage::Link;
-use crate::format::NONE;
-use crate::rules::Visitor;
 use crate::{ObjectHandle, Transform};
+use scenebake_core::format::NONE;
+use scenebake_core::rules::Visitor;
 
 #[derive(Clone)]
 pub(super) struct Node {

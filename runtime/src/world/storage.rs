@@ -5,9 +5,9 @@
 use super::hooks::Hook;
 use super::nodes::Nodes;
 use crate::column::Column;
-use crate::format::NONE;
 use crate::registry::Registration;
 use crate::{AnyComponent, SceneComponent};
+use scenebake_core::format::NONE;
 
 /// Where a component is.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -24,7 +24,7 @@ pub fn blocks(file: &[u8]) -> Vec<Vec<u8>> {
 pub fn seal(magic: &[u8], blocks: &[Vec<u8>]) -> Vec<u8> {
     let body: Vec<u8> = blocks
         .iter()
-        .flat_map(|block| scenebake::internal::format::compress(block))
+        .flat_map(|block| scenebake_core::format::compress(block))
         .collect();
     with_header(magic, &body)
 }

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use super::{Mode, Restoration};
-use crate::codec::{Lookup, PrefabName, StoredObject, StoredPrefab, WriteLinks};
-use crate::format::{Entry, Look, Outside, StoredGroup};
 use crate::registry::{self, Registration};
-use crate::schema::{Schema, Type, difference};
 use crate::stage::assembly::Assembly;
 use crate::stage::save::{SavedState, Snapshot};
 use crate::stage::{Host, Stage, View};
-use crate::value::{Dynamic, Fitter};
 use crate::{Error, Guid, Limits, ObjectHandle, PrefabRef, ReadError, TypeIndex, Value};
+use scenebake_core::codec::{Lookup, PrefabName, StoredObject, StoredPrefab, WriteLinks};
+use scenebake_core::format::{Entry, Look, Outside, StoredGroup};
+use scenebake_core::schema::{Schema, Type, difference};
+use scenebake_core::value::{Dynamic, Fitter};
 
 /// Finds what a save names outside itself.
 struct Surviving<'a, H> {
@@ -150,7 +150,7 @@ impl<H: Host> Stage<H> {
             stage: self,
             leaving: &leaving,
         };
-        let open = |column: &crate::format::StoredColumn| {
+        let open = |column: &scenebake_core::format::StoredColumn| {
             (
                 saved.ty(column.ty),
                 present_type(&saved.schema, saved.ty(column.ty)),
@@ -228,10 +228,8 @@ impl<H: Host> Stage<H> {
             }),
             vec![TypeIndex(0); components.len()],
         );
-        let limits = Limits {
-            objects: u64::MAX,
-            ..Limits::default()
-        };
+        let mut limits = Limits::default();
+        limits.objects = u64::MAX;
         Ok((
             Entry::new(saved.name.clone(), tables, schema, types, prefabs, &limits)?,
             components,

@@ -11,8 +11,8 @@ use super::prepare::Decoded;
 use super::save::{Changes, SavedState, Snapshot};
 use super::scenes::Scene;
 use super::{Host, Loss, Plan, Report, Save, SceneId, Stage};
-use crate::format::NONE;
 use crate::{Error, Limits, ObjectHandle, SceneValue};
+use scenebake_core::format::NONE;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {

@@ -6,10 +6,10 @@ mod references;
 mod scalars;
 mod writer;
 
-pub(crate) use reader::{Lookup, ReadLinks};
+pub use reader::{Lookup, ReadLinks};
 pub use reader::{ReadError, Reader};
 pub use scalars::Bytes;
-pub(crate) use writer::{PrefabName, WriteLinks};
+pub use writer::{PrefabName, WriteLinks};
 pub use writer::{StoredObject, StoredPrefab, Writer, put_shared_string, put_signed, put_varint};
 
 use crate::{Error, Guid, ObjectHandle, PrefabRef, SchemaBuilder, TypeIndex};

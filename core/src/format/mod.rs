@@ -5,10 +5,11 @@ mod entry;
 mod fills;
 mod rows;
 mod tables;
+pub mod v1;
 
 pub use container::{FORMAT_VERSION, FileKind, compress};
-pub(crate) use container::{decompress, next_block};
+pub use container::{decompress, next_block};
 pub use entry::Entry;
-pub(crate) use fills::{Fills, Outside};
+pub use fills::{Fills, Outside};
 pub use rows::{NONE, Row, RowWriter, derivations};
 pub use tables::*;

@@ -61,7 +61,7 @@ impl FileKind {
     }
 
     /// Verifies a file, and returns its checksum and a reader of its blocks.
-    pub(crate) fn unseal(self, file: &[u8]) -> Result<(u64, Reader<'_>), Error> {
+    pub fn unseal(self, file: &[u8]) -> Result<(u64, Reader<'_>), Error> {
         let noun = self.noun();
         match Self::of(file) {
             None => {
@@ -113,13 +113,13 @@ pub fn compress(bytes: &[u8]) -> Vec<u8> {
 }
 
 /// Steps over a block, and returns its size and its compressed bytes.
-pub(crate) fn next_block<'a>(reader: &mut Reader<'a>) -> Result<(u64, &'a [u8]), Error> {
+pub fn next_block<'a>(reader: &mut Reader<'a>) -> Result<(u64, &'a [u8]), Error> {
     let (size, stored) = (reader.read_varint()?, reader.read_count()?);
     Ok((size, reader.read_bytes(stored)?))
 }
 
 /// Reads a block.
-pub(crate) fn decompress(reader: &mut Reader<'_>, limits: &Limits) -> Result<Vec<u8>, Error> {
+pub fn decompress(reader: &mut Reader<'_>, limits: &Limits) -> Result<Vec<u8>, Error> {
     let (size, compressed) = next_block(reader)?;
     let over_limit = Error::Limit {
         name: "decompressed_size",

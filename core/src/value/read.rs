@@ -5,11 +5,11 @@ use crate::schema::{Body, Fields, Schema, Style, Type};
 use crate::{AssetPath, Guid, ReadError, Reader, SceneValue, TypeIndex};
 
 /// Reads the value of the hole that the reader stands at, if there is one of this type.
-pub(crate) type HoleFiller<'a> =
+pub type HoleFiller<'a> =
     &'a mut dyn FnMut(TypeIndex, &mut Reader<'_>) -> Result<Option<Value>, ReadError>;
 
 /// Decodes values of any type in a schema.
-pub(crate) struct Dynamic<'a> {
+pub struct Dynamic<'a> {
     schema: &'a Schema,
     holes: Option<HoleFiller<'a>>,
 }

@@ -6,7 +6,7 @@ use crate::schema::{Body, Field, Fields, Integer, Schema, Style, Type, Variant};
 use crate::{AssetPath, Error, Guid, ObjectHandle, PrefabRef, SceneValue, TypeIndex, Writer};
 
 /// Something in a value that could not be carried over.
-pub(crate) struct Misfit {
+pub struct Misfit {
     /// The path to it, such as `mode.count`; empty for the whole value.
     pub field: String,
     pub problem: String,
@@ -25,7 +25,7 @@ impl From<Misfit> for Error {
 type Fit = Result<(), Box<Misfit>>;
 
 /// Encodes values by a schema, matching fields and variants by name.
-pub(crate) struct Fitter<'a, 'w> {
+pub struct Fitter<'a, 'w> {
     schema: &'a Schema,
     writer: &'a mut Writer<'w>,
     path: Vec<&'a str>,
@@ -363,7 +363,7 @@ impl<'a, 'w> Fitter<'a, 'w> {
 
 impl Value {
     /// What to report if this is a stored reference whose target could not be found.
-    pub(crate) fn why_lost(&self) -> Option<&'static str> {
+    pub fn why_lost(&self) -> Option<&'static str> {
         match self {
             Value::Object(ObjectHandle::LOST) => {
                 Some("it refers to an object that was not saved and does not exist")

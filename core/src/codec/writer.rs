@@ -60,10 +60,14 @@ impl StoredObject {
 /// A prefab in a form that outlives its pack.
 #[derive(SceneValue, Clone, Default, PartialEq)]
 pub struct PrefabName {
-    pub(crate) name: String,
-    pub(crate) id: Option<Guid>,
-    pub(crate) pack: String,
-    pub(crate) checksum: u64,
+    #[doc(hidden)]
+    pub name: String,
+    #[doc(hidden)]
+    pub id: Option<Guid>,
+    #[doc(hidden)]
+    pub pack: String,
+    #[doc(hidden)]
+    pub checksum: u64,
 }
 
 /// How a reference to a prefab is stored.
@@ -94,21 +98,23 @@ impl StoredPrefab {
 }
 
 /// Decides how references are stored.
-pub(crate) trait WriteLinks {
+pub trait WriteLinks {
     fn object(&mut self, handle: ObjectHandle) -> StoredObject;
     fn prefab(&mut self, prefab: PrefabRef) -> StoredPrefab;
 }
 
 /// Encodes [`SceneValue`]s.
 pub struct Writer<'a> {
-    pub(crate) out: &'a mut Vec<u8>,
+    #[doc(hidden)]
+    pub out: &'a mut Vec<u8>,
     links: &'a mut dyn WriteLinks,
     depth: u32,
     too_deep: bool,
 }
 
 impl<'a> Writer<'a> {
-    pub(crate) fn new(out: &'a mut Vec<u8>, links: &'a mut dyn WriteLinks) -> Self {
+    #[doc(hidden)]
+    pub fn new(out: &'a mut Vec<u8>, links: &'a mut dyn WriteLinks) -> Self {
         Self {
             out,
             links,
@@ -127,7 +133,8 @@ impl<'a> Writer<'a> {
         stored.put(self.out);
     }
 
-    pub(crate) fn write_prefab(&mut self, prefab: PrefabRef) {
+    #[doc(hidden)]
+    pub fn write_prefab(&mut self, prefab: PrefabRef) {
         let stored = if prefab == PrefabRef::NONE {
             StoredPrefab::None
         } else {
@@ -136,7 +143,8 @@ impl<'a> Writer<'a> {
         stored.put(self.out);
     }
 
-    pub(crate) fn write_str(&mut self, text: &str) {
+    #[doc(hidden)]
+    pub fn write_str(&mut self, text: &str) {
         self.write_varint((text.len() as u64) << 1 | 1);
         self.out.extend_from_slice(text.as_bytes());
     }
@@ -174,7 +182,8 @@ impl<'a> Writer<'a> {
     }
 
     #[inline]
-    pub(crate) fn nested(&mut self, write: impl FnOnce(&mut Self)) {
+    #[doc(hidden)]
+    pub fn nested(&mut self, write: impl FnOnce(&mut Self)) {
         if self.enter() {
             write(self);
             self.leave();
@@ -182,7 +191,8 @@ impl<'a> Writer<'a> {
     }
 
     /// Fails if what was written could not be read back.
-    pub(crate) fn finish(self) -> Result<(), Error> {
+    #[doc(hidden)]
+    pub fn finish(self) -> Result<(), Error> {
         if self.too_deep {
             Err(Error::Limit {
                 name: "value depth",

@@ -19,7 +19,8 @@ impl ReadError {
     }
 
     #[cold]
-    pub(crate) fn limit(name: &'static str, limit: u64) -> Self {
+    #[doc(hidden)]
+    pub fn limit(name: &'static str, limit: u64) -> Self {
         Self(Box::new(Error::Limit { name, limit }))
     }
 }
@@ -32,14 +33,20 @@ impl fmt::Display for ReadError {
 
 impl std::error::Error for ReadError {}
 
+impl From<Error> for ReadError {
+    fn from(error: Error) -> Self {
+        Self(Box::new(error))
+    }
+}
+
 /// Finds what is stored by GUID or by name.
-pub(crate) trait Lookup {
+pub trait Lookup {
     fn object(&self, guid: Guid) -> Result<ObjectHandle, ReadError>;
     fn prefab(&self, name: PrefabName) -> Result<PrefabRef, ReadError>;
 }
 
 /// For bytes in which nothing may be stored that way.
-pub(crate) struct NoLookup;
+pub struct NoLookup;
 
 impl Lookup for NoLookup {
     fn object(&self, _: Guid) -> Result<ObjectHandle, ReadError> {
@@ -53,7 +60,7 @@ impl Lookup for NoLookup {
 
 /// The tables that stored indices point into.
 #[derive(Clone, Copy)]
-pub(crate) struct ReadLinks<'a> {
+pub struct ReadLinks<'a> {
     pub strings: &'a [Arc<str>],
     pub rows: &'a [ObjectHandle],
     pub prefabs: &'a [PrefabRef],
@@ -80,11 +87,15 @@ impl ReadLinks<'_> {
 
 /// Decodes [`SceneValue`]s.
 pub struct Reader<'a> {
-    pub(crate) rest: &'a [u8],
-    pub(crate) links: ReadLinks<'a>,
+    #[doc(hidden)]
+    pub rest: &'a [u8],
+    #[doc(hidden)]
+    pub links: ReadLinks<'a>,
     /// The row that relative references count from.
-    pub(crate) holder: u32,
-    pub(crate) expanded: u64,
+    #[doc(hidden)]
+    pub holder: u32,
+    #[doc(hidden)]
+    pub expanded: u64,
     depth: u32,
 }
 
@@ -118,7 +129,8 @@ fn item<T>(table: &[T], index: u64) -> Result<&T, ReadError> {
 }
 
 impl<'a> Reader<'a> {
-    pub(crate) fn new(bytes: &'a [u8], links: ReadLinks<'a>) -> Self {
+    #[doc(hidden)]
+    pub fn new(bytes: &'a [u8], links: ReadLinks<'a>) -> Self {
         Self {
             rest: bytes,
             links,
@@ -129,7 +141,8 @@ impl<'a> Reader<'a> {
     }
 
     /// A reader of other bytes, one level below this one.
-    pub(crate) fn fork<'b>(&self, bytes: &'b [u8]) -> Result<Reader<'b>, ReadError>
+    #[doc(hidden)]
+    pub fn fork<'b>(&self, bytes: &'b [u8]) -> Result<Reader<'b>, ReadError>
     where
         'a: 'b,
     {
@@ -158,7 +171,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(crate) fn read_prefab(&mut self) -> Result<PrefabRef, ReadError> {
+    #[doc(hidden)]
+    pub fn read_prefab(&mut self) -> Result<PrefabRef, ReadError> {
         match self.read_varint()? {
             3 => Ok(PrefabRef::NONE),
             7 => self.links.lookup.prefab(PrefabName::read(self)?),
@@ -169,7 +183,8 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the type that goes before the value of an untyped parameter; `None` if the value describes itself.
-    pub(crate) fn read_type(&mut self) -> Result<Option<TypeIndex>, ReadError> {
+    #[doc(hidden)]
+    pub fn read_type(&mut self) -> Result<Option<TypeIndex>, ReadError> {
         self.read_varint()?
             .checked_sub(1)
             .map(|index| item(self.links.types, index).copied())
@@ -192,7 +207,8 @@ impl<'a> Reader<'a> {
 
     /// Counts bytes that are stored once and copied out many times.
     #[inline]
-    pub(crate) fn expand(&mut self, bytes: usize) -> Result<(), ReadError> {
+    #[doc(hidden)]
+    pub fn expand(&mut self, bytes: usize) -> Result<(), ReadError> {
         self.expanded += bytes as u64;
         if self.expanded > self.links.limit {
             Err(ReadError::limit("decompressed_size", self.links.limit))
@@ -202,7 +218,8 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    pub(crate) fn read_str(&mut self) -> Result<&'a str, ReadError> {
+    #[doc(hidden)]
+    pub fn read_str(&mut self) -> Result<&'a str, ReadError> {
         Ok(match self.read_stored_string()? {
             StoredString::Shared(text) => text,
             StoredString::Inline(text) => text,
@@ -210,7 +227,8 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    pub(crate) fn read_shared_str(&mut self) -> Result<Arc<str>, ReadError> {
+    #[doc(hidden)]
+    pub fn read_shared_str(&mut self) -> Result<Arc<str>, ReadError> {
         Ok(match self.read_stored_string()? {
             StoredString::Shared(text) => text.clone(),
             StoredString::Inline(text) => text.into(),
@@ -218,14 +236,16 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    pub(crate) fn read_bytes(&mut self, count: usize) -> Result<&'a [u8], ReadError> {
+    #[doc(hidden)]
+    pub fn read_bytes(&mut self, count: usize) -> Result<&'a [u8], ReadError> {
         let (bytes, rest) = self.rest.split_at_checked(count).ok_or_else(ended)?;
         self.rest = rest;
         Ok(bytes)
     }
 
     #[inline]
-    pub(crate) fn read_array<const N: usize>(&mut self) -> Result<[u8; N], ReadError> {
+    #[doc(hidden)]
+    pub fn read_array<const N: usize>(&mut self) -> Result<[u8; N], ReadError> {
         let (bytes, rest) = self.rest.split_first_chunk().ok_or_else(ended)?;
         self.rest = rest;
         Ok(*bytes)
@@ -248,7 +268,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(crate) fn read_wide_varint(&mut self) -> Result<u128, ReadError> {
+    #[doc(hidden)]
+    pub fn read_wide_varint(&mut self) -> Result<u128, ReadError> {
         let mut number = 0;
         for shift in (0..128).step_by(7) {
             let [byte] = self.read_array()?;
@@ -262,7 +283,8 @@ impl<'a> Reader<'a> {
 
     /// Reads a count of values. Each takes a byte at least, so a forged count fails here.
     #[inline]
-    pub(crate) fn read_count(&mut self) -> Result<usize, ReadError> {
+    #[doc(hidden)]
+    pub fn read_count(&mut self) -> Result<usize, ReadError> {
         usize::try_from(self.read_varint()?)
             .ok()
             .filter(|&count| count <= self.rest.len())
@@ -292,7 +314,8 @@ impl<'a> Reader<'a> {
         self.depth -= 1;
     }
 
-    pub(crate) fn finish(&self) -> Result<(), ReadError> {
+    #[doc(hidden)]
+    pub fn finish(&self) -> Result<(), ReadError> {
         if self.rest.is_empty() {
             Ok(())
         } else {

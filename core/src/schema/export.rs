@@ -1,50 +1,13 @@
 //! The schema file, through which the compiler learns of types that it cannot see in the source.
 
-use std::path::Path;
-
 use super::{Body, Fields, Integer, Names, SchemaBuilder, Type, TypeIndex};
-use crate::file::{Durability, Replacement};
-use crate::{Error, registry};
 
-/// Writes every registered component, and the types it holds, to a RON file. An unchanged file is left alone.
-///
-/// The compiler reads `scenebake.schema.ron` beside `Cargo.toml` for the types that scanning cannot see: those made by
-/// macros, under `cfg`, or with a hand-written [`SceneValue`](crate::SceneValue) impl. Commit the file.
-pub fn export_schema(path: impl AsRef<Path>) -> Result<(), Error> {
-    let (path, text) = (path.as_ref(), schema_text());
-    if std::fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
-        return Ok(());
-    }
-    let staged = Replacement::stage(path, text.as_bytes(), Durability::Synced);
-    staged
-        .and_then(Replacement::commit)
-        .map_err(|cause| Error::io(path, cause))
-}
-
-/// What [`export_schema`] writes, for a test that the committed file is current.
-pub fn schema_text() -> String {
-    text_of(SchemaBuilder::default(), registry::all())
-}
-
-/// The schema file of this crate's own types, which the compiler does not scan.
-pub fn builtin_schema_text() -> String {
-    let mut builder = SchemaBuilder::default();
-    <crate::Transform as crate::SceneValue>::describe(&mut builder);
-    text_of(
-        builder,
-        &[<crate::GltfMesh as crate::SceneComponent>::registration()],
-    )
-}
-
-fn text_of(mut builder: SchemaBuilder, components: &[&registry::Registration]) -> String {
-    let components: Vec<_> = components
-        .iter()
-        .map(|component| (component.describe)(&mut builder))
-        .collect();
+/// The schema file with all named types of a builder, of which some are components.
+pub fn file_text(builder: &SchemaBuilder, components: &[TypeIndex]) -> String {
     let mut types: Vec<_> = builder
         .paths
         .iter()
-        .map(|(&index, &path)| (path, index))
+        .map(|(&index, path)| (path, index))
         .collect();
     types.sort();
     let mut text =

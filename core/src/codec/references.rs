@@ -1,10 +1,11 @@
 //! References to objects and prefabs.
 
 use crate::schema::Type;
-use crate::{ObjectHandle, ObjectRef, PrefabRef, ReadError, Reader, SceneComponent, SceneValue};
+use crate::{ObjectHandle, PrefabRef, ReadError, Reader, SceneValue};
 use crate::{SchemaBuilder, TypeIndex, Writer};
 
 /// The methods of `SceneValue` for a type that is a handle by another name.
+#[macro_export]
 macro_rules! reference_methods {
     ($component:expr, $from_handle:expr) => {
         fn describe(schema: &mut $crate::SchemaBuilder) -> $crate::TypeIndex {
@@ -29,20 +30,6 @@ macro_rules! reference_methods {
 
 impl SceneValue for ObjectHandle {
     reference_methods!(None, std::convert::identity);
-}
-
-impl<T: SceneComponent> SceneValue for ObjectRef<T> {
-    reference_methods!(Some(T::registration().name.to_owned()), ObjectRef::new);
-}
-
-#[cfg(feature = "bevy")]
-impl SceneValue for bevy_ecs::entity::Entity {
-    reference_methods!(None, Self::from);
-}
-
-#[cfg(feature = "hecs")]
-impl SceneValue for hecs::Entity {
-    reference_methods!(None, Self::from);
 }
 
 impl SceneValue for PrefabRef {

@@ -8,7 +8,7 @@ use crate::{Error, ObjectHandle, PrefabRef};
 
 /// Live objects and prefabs that encoded values refer to by index.
 #[derive(Clone, Default)]
-pub(crate) struct Outside {
+pub struct Outside {
     pub objects: Vec<ObjectHandle>,
     pub prefabs: Vec<PrefabRef>,
 }
@@ -37,7 +37,7 @@ impl WriteLinks for Outside {
 
 /// The encoded arguments and late references of one spawn.
 #[derive(Clone, Default)]
-pub(crate) struct Fills {
+pub struct Fills {
     pub bytes: Vec<u8>,
     pub outside: Outside,
     /// Where each parameter's argument is in `bytes`, if one was given.

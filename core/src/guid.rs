@@ -1,7 +1,6 @@
 //! Identities that are the same on every machine. The hashes here are part of the pack format.
 
 use std::fmt;
-use std::hash::{BuildHasher, RandomState};
 
 use twox_hash::XxHash3_128;
 
@@ -86,24 +85,5 @@ impl fmt::Display for Guid {
 impl fmt::Debug for Guid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
-    }
-}
-
-/// Hands out GUIDs that no other world, in this run or another, hands out.
-pub(crate) struct FreshGuids(Guid);
-
-impl Default for FreshGuids {
-    fn default() -> Self {
-        let random = RandomState::new();
-        Self(Guid(
-            (u128::from(random.hash_one(0)) << 64 | u128::from(random.hash_one(1))).to_be_bytes(),
-        ))
-    }
-}
-
-impl FreshGuids {
-    pub fn next(&mut self) -> Guid {
-        self.0 = Guid::hash(u64::MAX, &self.0.0);
-        self.0
     }
 }

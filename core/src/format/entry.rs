@@ -14,28 +14,28 @@ use crate::{Error, Guid, Limits, ObjectHandle, PrefabRef, TypeIndex};
 
 /// The objects of a prefab, a scene or a save. Every index in it is in range; values are checked as they are read.
 pub struct Entry {
-    pub(crate) name: String,
-    pub(crate) tables: Tables,
-    pub(crate) schema: Arc<Schema>,
-    pub(crate) types: Vec<TypeIndex>,
-    pub(crate) prefabs: Vec<PrefabRef>,
-    pub(crate) rows: Vec<Row>,
+    pub name: String,
+    pub tables: Tables,
+    pub schema: Arc<Schema>,
+    pub types: Vec<TypeIndex>,
+    pub prefabs: Vec<PrefabRef>,
+    pub rows: Vec<Row>,
     /// For each column, the row of each of its values.
-    pub(crate) holders: Vec<Vec<u32>>,
+    pub holders: Vec<Vec<u32>>,
     /// The instance that each row instantiates, or `NONE`.
-    pub(crate) instantiating: Vec<u32>,
+    pub instantiating: Vec<u32>,
     /// The rows that have a key, sorted by it.
-    pub(crate) keyed: Vec<u32>,
-    pub(crate) has_persistent: bool,
+    pub keyed: Vec<u32>,
+    pub has_persistent: bool,
     /// The most bytes that it may expand to.
-    pub(crate) limit: u64,
+    pub limit: u64,
     guids: OnceLock<Vec<Guid>>,
     by_name: OnceLock<HashMap<Arc<str>, Vec<u32>>>,
     member_ranges: OnceLock<Vec<Range<u32>>>,
 }
 
 impl Entry {
-    pub(crate) fn new(
+    pub fn new(
         name: String,
         tables: Tables,
         schema: Arc<Schema>,
@@ -88,32 +88,32 @@ impl Entry {
         Ok(entry)
     }
 
-    pub(crate) fn len(&self) -> u32 {
+    pub fn len(&self) -> u32 {
         self.rows.len() as u32
     }
 
     #[inline]
-    pub(crate) fn look(&self, row: u32) -> &Look {
+    pub fn look(&self, row: u32) -> &Look {
         &self.tables.looks[self.rows[row as usize].look as usize]
     }
 
     #[inline]
-    pub(crate) fn text(&self, index: u32) -> &Arc<str> {
+    pub fn text(&self, index: u32) -> &Arc<str> {
         &self.tables.strings[index as usize]
     }
 
     /// The columns of a row's components, in order.
     #[inline]
-    pub(crate) fn layout(&self, row: u32) -> &[u32] {
+    pub fn layout(&self, row: u32) -> &[u32] {
         &self.tables.layouts[self.look(row).layout as usize]
     }
 
-    pub(crate) fn ty(&self, index: u32) -> TypeIndex {
+    pub fn ty(&self, index: u32) -> TypeIndex {
         self.types[index as usize]
     }
 
     /// A row's parent before `attach` moved it.
-    pub(crate) fn unmoved_parent(&self, row: u32) -> Option<u32> {
+    pub fn unmoved_parent(&self, row: u32) -> Option<u32> {
         match self
             .tables
             .moved
@@ -139,12 +139,12 @@ impl Entry {
         })
     }
 
-    pub(crate) fn guids(&self) -> &[Guid] {
+    pub fn guids(&self) -> &[Guid] {
         self.guids.get_or_init(|| derive_guids(&self.tables))
     }
 
     /// A row's GUID in a spawn whose root has the GUID `root`; scenes have none.
-    pub(crate) fn guid(&self, row: u32, root: Option<Guid>) -> Guid {
+    pub fn guid(&self, row: u32, root: Option<Guid>) -> Guid {
         match root {
             Some(root) if row == self.tables.root => root,
             Some(root) => root.join(self.guids()[row as usize]),
@@ -152,7 +152,7 @@ impl Entry {
         }
     }
 
-    pub(crate) fn named(&self, name: &str) -> &[u32] {
+    pub fn named(&self, name: &str) -> &[u32] {
         let index = self.by_name.get_or_init(|| {
             let mut index = HashMap::<_, Vec<u32>>::default();
             (0..self.len()).for_each(|row| {
@@ -166,7 +166,7 @@ impl Entry {
         index.get(name).map_or(&[], Vec::as_slice)
     }
 
-    pub(crate) fn with_key(&self, key: &str) -> Option<u32> {
+    pub fn with_key(&self, key: &str) -> Option<u32> {
         let found = self
             .keyed
             .binary_search_by(|&row| (**self.text(self.look(row).key)).cmp(key));
@@ -174,7 +174,7 @@ impl Entry {
     }
 
     /// The rows without a parent.
-    pub(crate) fn tops(&self) -> impl Iterator<Item = u32> {
+    pub fn tops(&self) -> impl Iterator<Item = u32> {
         (0..)
             .zip(&self.rows)
             .filter(|(_, row)| row.parent == NONE)
@@ -182,7 +182,7 @@ impl Entry {
     }
 
     /// A row's pose within the entry.
-    pub(crate) fn pose(&self, row: u32) -> Pose {
+    pub fn pose(&self, row: u32) -> Pose {
         let lineage = std::iter::successors(Some(row), |&row| {
             Some(self.rows[row as usize].parent).filter(|&it| it != NONE)
         });
@@ -191,7 +191,7 @@ impl Entry {
         })
     }
 
-    pub(crate) fn labelled(&self, label: &str) -> Option<u32> {
+    pub fn labelled(&self, label: &str) -> Option<u32> {
         let labels = &self.tables.labels;
         labels
             .binary_search_by(|&(text, _)| (**self.text(text)).cmp(label))
@@ -200,14 +200,14 @@ impl Entry {
     }
 
     /// An instance, then the one that made its instantiator, and so on.
-    pub(crate) fn instances_from(&self, instance: u32) -> impl Iterator<Item = u32> {
+    pub fn instances_from(&self, instance: u32) -> impl Iterator<Item = u32> {
         std::iter::successors(Some(instance).filter(|&it| it != NONE), |&it| {
             self.tables.instances[it as usize].outer
         })
     }
 
     /// Rows that include all members of an instance, and of those nested in it.
-    pub(crate) fn member_range(&self, instance: u32) -> Range<u32> {
+    pub fn member_range(&self, instance: u32) -> Range<u32> {
         let ranges = self.member_ranges.get_or_init(|| {
             let mut ranges = vec![
                 Range {
@@ -236,12 +236,12 @@ impl Entry {
     }
 
     /// Where an instance's properties are in their stream.
-    pub(crate) fn property_bytes(&self, instance: u32) -> Range<usize> {
+    pub fn property_bytes(&self, instance: u32) -> Range<usize> {
         let end = |instance: u32| self.tables.instances[instance as usize].properties_end as usize;
         instance.checked_sub(1).map_or(0, end)..end(instance)
     }
 
-    pub(crate) fn links<'a>(&'a self, rows: &'a [ObjectHandle]) -> ReadLinks<'a> {
+    pub fn links<'a>(&'a self, rows: &'a [ObjectHandle]) -> ReadLinks<'a> {
         let (strings, prefabs, types) = (&self.tables.strings, &self.prefabs, &self.types);
         ReadLinks {
             strings,

@@ -1,5 +1,6 @@
 //! What a path or a name means. The compiler, the tools and every world answer through this code.
 
+pub mod decide;
 pub mod names;
 pub mod path;
 

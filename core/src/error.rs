@@ -109,20 +109,58 @@ pub enum Error {
     Path(PathError),
 }
 
+/// For the runtime, which cannot name the fields of a `non_exhaustive` variant.
+#[doc(hidden)]
 impl Error {
-    pub(crate) fn io(path: &std::path::Path, cause: std::io::Error) -> Self {
+    pub fn limit(name: &'static str, limit: u64) -> Self {
+        Self::Limit { name, limit }
+    }
+
+    pub fn type_mismatch(component: String, difference: String) -> Self {
+        Self::TypeMismatch {
+            component,
+            difference,
+        }
+    }
+
+    pub fn unknown_label(entry: String, label: String) -> Self {
+        Self::UnknownLabel { entry, label }
+    }
+
+    pub fn argument(entry: String, parameter: String, problem: String) -> Self {
+        Self::Argument {
+            entry,
+            parameter,
+            problem,
+        }
+    }
+
+    pub fn unresolved(entry: String, holder: String, reference: String, matches: usize) -> Self {
+        Self::Unresolved {
+            entry,
+            holder,
+            reference,
+            matches,
+        }
+    }
+
+    pub fn engine(component: String, problem: String) -> Self {
+        Self::Engine { component, problem }
+    }
+
+    pub fn io(path: &std::path::Path, cause: std::io::Error) -> Self {
         Self::Io {
             path: path.to_owned(),
             cause: cause.into(),
         }
     }
 
-    pub(crate) fn damaged(why: impl fmt::Display) -> Self {
+    pub fn damaged(why: impl fmt::Display) -> Self {
         Self::Damaged(why.to_string())
     }
 
     /// Says where in a pack or a save the damage is.
-    pub(crate) fn within(self, place: fmt::Arguments<'_>) -> Self {
+    pub fn within(self, place: fmt::Arguments<'_>) -> Self {
         match self {
             Self::Damaged(why) => Self::Damaged(format!("{place}: {why}")),
             other => other,

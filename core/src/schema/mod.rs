@@ -6,7 +6,7 @@ mod export;
 use std::any::TypeId;
 
 pub use compare::difference;
-pub use export::{builtin_schema_text, export_schema, schema_text};
+pub use export::file_text;
 use foldhash::HashMap;
 
 use crate::SceneValue;
@@ -267,7 +267,7 @@ impl Schema {
     }
 
     /// Whether every index is in range.
-    pub(crate) fn is_closed(&mut self) -> bool {
+    pub fn is_closed(&mut self) -> bool {
         let (count, mut closed) = (self.types.len(), true);
         self.types
             .iter_mut()
@@ -337,15 +337,17 @@ impl Schema {
 /// Collects the types that [`SceneValue::describe`] reaches.
 #[derive(Default)]
 pub struct SchemaBuilder {
-    pub(crate) schema: Schema,
+    #[doc(hidden)]
+    pub schema: Schema,
     anonymous: HashMap<Type, TypeIndex>,
     named: HashMap<TypeId, TypeIndex>,
     /// The Rust path of each named type.
-    paths: HashMap<TypeIndex, &'static str>,
+    paths: HashMap<TypeIndex, String>,
 }
 
 impl SchemaBuilder {
-    pub(crate) fn intern(&mut self, ty: Type) -> TypeIndex {
+    #[doc(hidden)]
+    pub fn intern(&mut self, ty: Type) -> TypeIndex {
         *self.anonymous.entry(ty).or_insert_with_key(|ty| {
             self.schema.types.push(ty.clone());
             TypeIndex(self.schema.types.len() as u32 - 1)
@@ -370,7 +372,9 @@ impl SchemaBuilder {
         let index = TypeIndex(self.schema.types.len() as u32);
         self.schema.types.push(Type::Opaque);
         self.named.insert(id, index);
-        self.paths.insert(index, path);
+        // Schema files know this crate's types by the crate that re-exports them.
+        self.paths
+            .insert(index, path.replace("scenebake_core::", "scenebake::"));
         self.schema.types[index.0 as usize] = Type::Named(Box::new(definition(self)));
         index
     }

@@ -1,8 +1,6 @@
 //! The types through which a component refers to objects, prefabs and files.
 
 use std::fmt;
-use std::hash::{Hash, Hasher};
-use std::marker::PhantomData;
 use std::sync::Arc;
 
 /// Names one object for as long as it lives. After that it finds nothing, and never the slot's next user.
@@ -10,8 +8,10 @@ use std::sync::Arc;
 /// The default handle is [dead](Self::DEAD).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectHandle {
-    pub(crate) index: u32,
-    pub(crate) generation: u32,
+    #[doc(hidden)]
+    pub index: u32,
+    #[doc(hidden)]
+    pub generation: u32,
 }
 
 impl ObjectHandle {
@@ -21,13 +21,15 @@ impl ObjectHandle {
         generation: u32::MAX,
     };
     /// Stands for a stored reference whose target cannot be found, until the loss is reported.
-    pub(crate) const LOST: Self = Self {
+    #[doc(hidden)]
+    pub const LOST: Self = Self {
         index: u32::MAX,
         generation: 1,
     };
 
     /// Stands for the n-th object of a spawn until that object has a handle.
-    pub(crate) const fn placeholder(number: u32) -> Self {
+    #[doc(hidden)]
+    pub const fn placeholder(number: u32) -> Self {
         Self {
             index: number,
             generation: u32::MAX,
@@ -59,94 +61,24 @@ impl fmt::Debug for ObjectHandle {
     }
 }
 
-/// A handle to an object that had a `T` when the reference was bound.
-pub struct ObjectRef<T> {
-    pub(crate) handle: ObjectHandle,
-    component: PhantomData<fn() -> T>,
-}
-
-impl<T> ObjectRef<T> {
-    /// Wraps a handle without looking at its object; [`Stage::object_ref`](crate::Stage::object_ref) looks.
-    pub const fn new(handle: ObjectHandle) -> Self {
-        Self {
-            handle,
-            component: PhantomData,
-        }
-    }
-
-    /// The object.
-    pub const fn handle(self) -> ObjectHandle {
-        self.handle
-    }
-}
-
-impl<T> From<ObjectRef<T>> for ObjectHandle {
-    fn from(reference: ObjectRef<T>) -> Self {
-        reference.handle
-    }
-}
-
-// Written out because a derive would ask the same of `T`.
-impl<T> Clone for ObjectRef<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for ObjectRef<T> {}
-
-impl<T> Default for ObjectRef<T> {
-    fn default() -> Self {
-        Self::new(ObjectHandle::DEAD)
-    }
-}
-
-impl<T> PartialEq for ObjectRef<T> {
-    fn eq(&self, other: &Self) -> bool {
-        self.handle == other.handle
-    }
-}
-
-impl<T> Eq for ObjectRef<T> {}
-
-impl<T> PartialOrd for ObjectRef<T> {
-    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl<T> Ord for ObjectRef<T> {
-    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
-        self.handle.cmp(&other.handle)
-    }
-}
-
-impl<T> Hash for ObjectRef<T> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.handle.hash(state);
-    }
-}
-
-impl<T> fmt::Debug for ObjectRef<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.handle.fmt(f)
-    }
-}
-
 /// A prefab or a scene: its index in a pack, and which pack that is. The default one names nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PrefabRef {
-    pub(crate) pack: u64,
-    pub(crate) index: u32,
+    #[doc(hidden)]
+    pub pack: u64,
+    #[doc(hidden)]
+    pub index: u32,
 }
 
 impl PrefabRef {
-    pub(crate) const NONE: Self = Self {
+    #[doc(hidden)]
+    pub const NONE: Self = Self {
         pack: 0,
         index: u32::MAX,
     };
     /// Stands for a stored prefab that no pack has, until the loss is reported.
-    pub(crate) const LOST: Self = Self {
+    #[doc(hidden)]
+    pub const LOST: Self = Self {
         pack: 1,
         index: u32::MAX,
     };
@@ -173,7 +105,8 @@ impl AssetPath {
         &self.0
     }
 
-    pub(crate) fn stays_inside(path: &str) -> bool {
+    #[doc(hidden)]
+    pub fn stays_inside(path: &str) -> bool {
         !path.starts_with('/')
             && !path.contains(['\\', ':', '\0'])
             && path.split('/').all(|piece| piece != "..")

@@ -3,8 +3,8 @@
 mod read;
 mod write;
 
-pub(crate) use read::Dynamic;
-pub(crate) use write::Fitter;
+pub use read::Dynamic;
+pub use write::Fitter;
 
 use crate::codec::ReadLinks;
 use crate::format::Outside;
@@ -95,7 +95,8 @@ impl Value {
     }
 
     /// Calls `visit` on each value in this one that holds no other.
-    pub(crate) fn for_each_leaf(&mut self, visit: &mut dyn FnMut(&mut Value)) {
+    #[doc(hidden)]
+    pub fn for_each_leaf(&mut self, visit: &mut dyn FnMut(&mut Value)) {
         match self {
             Value::Some(inner) | Value::Variant(_, inner) => inner.for_each_leaf(visit),
             Value::List(items) => items.iter_mut().for_each(|item| item.for_each_leaf(visit)),
@@ -113,7 +114,8 @@ impl Value {
 
 impl Outside {
     /// Writes a value and reads it back, with its references unchanged.
-    pub(crate) fn pass<T>(
+    #[doc(hidden)]
+    pub fn pass<T>(
         write: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
         read: impl FnOnce(&mut Reader<'_>) -> Result<T, Error>,
     ) -> Result<T, Error> {

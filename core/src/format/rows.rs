@@ -76,10 +76,9 @@ impl RowWriter {
         self.count += 1;
     }
 
-    /// Stores the rows in an entry's tables.
-    pub fn finish(self, tables: &mut Tables) {
-        tables.row_count = self.count;
-        tables.rows = Bytes(self.rows);
+    /// How many rows there are, and their bytes.
+    pub fn finish(self) -> (u32, Bytes) {
+        (self.count, Bytes(self.rows))
     }
 }
 

@@ -1,0 +1,243 @@
+//! The tables of a pack, as they are stored. Numbers that name strings, types and prefabs count within one entry, so
+//! an entry's bytes do not depend on what else is in the pack.
+
+use std::sync::Arc;
+
+use crate::codec::Bytes;
+use crate::glam::{Quat, Vec3};
+use crate::{Guid, SceneValue};
+
+/// One flattened prefab or scene.
+#[derive(SceneValue, Default)]
+pub struct Tables {
+    /// The first is empty.
+    pub strings: Vec<Arc<str>>,
+    /// What objects look like. All instances of a prefab share those of its members.
+    pub looks: Vec<Look>,
+    /// Lists of columns: the components of an object, in order.
+    pub layouts: Vec<Vec<u32>>,
+    /// How many objects there are.
+    pub row_count: u32,
+    /// The objects, as [`RowWriter`](crate::format::RowWriter) writes them.
+    pub rows: Bytes,
+    /// How their GUIDs are derived, as [`derivations`](crate::format::derivations) writes it.
+    pub derivations: Bytes,
+    /// The document's identity.
+    pub identity: Guid,
+    /// What GUIDs are derived from.
+    pub seeds: Vec<Seed>,
+    /// The components, by type.
+    pub columns: Vec<StoredColumn>,
+    /// Outer ones first.
+    pub instances: Vec<StoredInstance>,
+    /// The prefabs that are instanced.
+    pub groups: Vec<StoredGroup>,
+    /// The instances' properties, one after the other.
+    pub properties: Stream,
+    /// A prefab's open parameters. A default refers only to earlier ones.
+    pub parameters: Vec<Parameter>,
+    /// References that are bound at each spawn.
+    pub lates: Vec<Late>,
+    /// The results of `All` and `Every`, each stored once.
+    pub lists: Vec<Vec<u32>>,
+    /// Strings with their rows, sorted by text.
+    pub labels: Vec<(u32, u32)>,
+    /// A prefab's root, which `attach` may have moved down.
+    pub root: u32,
+    /// The rows of a prefab that `attach` moved, in order, each with the parent it had before.
+    pub moved: Vec<(u32, Option<u32>)>,
+    /// A prefab's group properties: strings with their values.
+    pub group_properties: Vec<(u32, Stream)>,
+}
+
+/// An object's fields.
+#[derive(SceneValue, Clone, Copy, Default)]
+pub struct Look {
+    /// A string.
+    pub name: u32,
+    /// A string.
+    pub key: u32,
+    /// A string.
+    pub tag: u32,
+    /// The game's own number.
+    pub layer: i32,
+    /// The object's own flag.
+    pub active: bool,
+    /// Whether it survives a scene change.
+    pub persistent: bool,
+    /// Whether its subtree is a part.
+    pub part: bool,
+    /// A layout.
+    pub layout: u32,
+    /// Local.
+    pub transform: Transform,
+}
+
+/// What a GUID is derived from.
+#[derive(SceneValue, Clone, Copy)]
+pub enum Seed {
+    /// The GUID itself.
+    Fixed(Guid),
+    /// The GUID in the prefab, joined to the instantiator's.
+    Member(Guid),
+    /// A string, joined to the document's identity.
+    Label(u32),
+    /// A string and a rank, joined to the parent's GUID or the document's identity.
+    Name(u32, u32),
+}
+
+/// Values one after the other, with holes for what is known only at a spawn.
+#[derive(SceneValue, Clone, Default)]
+pub struct Stream {
+    /// A hole takes one byte.
+    pub bytes: Bytes,
+    /// In order.
+    pub holes: Vec<Hole>,
+}
+
+/// A place in a stream that is filled before it is decoded.
+#[derive(SceneValue, Clone, Copy)]
+pub struct Hole {
+    /// The byte that it replaces.
+    pub offset: u32,
+    /// The type of the value.
+    pub ty: u32,
+    /// Where the value comes from.
+    pub fill: Fill,
+}
+
+/// What fills a hole.
+#[derive(SceneValue, Clone, Copy, PartialEq, Eq)]
+pub enum Fill {
+    /// An argument or its default.
+    Parameter(u32),
+    /// What a late reference finds.
+    Late(u32),
+    /// A shared list.
+    List(u32),
+}
+
+/// The components of one type, in scene order.
+#[derive(SceneValue, Default)]
+pub struct StoredColumn {
+    /// The type.
+    pub ty: u32,
+    /// The values.
+    pub values: Stream,
+}
+
+/// One instance of a prefab.
+#[derive(SceneValue, Clone, Copy)]
+pub struct StoredInstance {
+    /// The instantiator, which a save may lack.
+    pub row: Option<u32>,
+    /// The instance that made the instantiator.
+    pub outer: Option<u32>,
+    /// A group.
+    pub group: u32,
+    /// Where its properties end. They start where those of the one before end.
+    pub properties_end: u32,
+}
+
+/// A prefab that is instanced.
+#[derive(SceneValue, Clone)]
+pub struct StoredGroup {
+    /// A string.
+    pub name: u32,
+    /// A prefab.
+    pub prefab: u32,
+    /// The name and the type of each instance property.
+    pub parameters: Vec<(u32, u32)>,
+}
+
+/// An open parameter.
+#[derive(SceneValue)]
+pub struct Parameter {
+    /// A string.
+    pub name: u32,
+    /// A type.
+    pub ty: u32,
+    /// `None` if it is required.
+    pub default: Option<Stream>,
+}
+
+/// A reference that is bound at each spawn.
+#[derive(SceneValue, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Late {
+    /// A row.
+    pub holder: u32,
+    /// How it searches.
+    pub search: Search,
+    /// A string.
+    pub text: u32,
+    /// The attributes of its field.
+    pub rule: NameRule,
+    /// A string: the component that its target must have, or empty.
+    pub component: u32,
+    /// Whether it stands for an `Option`.
+    pub optional: bool,
+    /// The parameter whose default holds it, if it is not needed when an argument is given.
+    pub default_of: Option<u32>,
+}
+
+/// A position, a rotation and a scale.
+#[derive(SceneValue, Clone, Copy, Default)]
+pub struct Transform {
+    position: Vec3,
+    rotation: Quat,
+    scale: Vec3,
+}
+
+impl From<crate::Transform> for Transform {
+    fn from(live: crate::Transform) -> Self {
+        Self {
+            position: live.position,
+            rotation: live.rotation,
+            scale: live.scale,
+        }
+    }
+}
+
+/// The ways to search for objects.
+#[derive(SceneValue, Clone, Copy, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the variants are those of the live type")]
+pub enum Search {
+    Path,
+    Name,
+    First,
+    Nearest,
+    All,
+    Every,
+}
+
+impl From<crate::rules::Search> for Search {
+    fn from(live: crate::rules::Search) -> Self {
+        use crate::rules::Search as Live;
+        match live {
+            Live::Path => Self::Path,
+            Live::Name => Self::Name,
+            Live::First => Self::First,
+            Live::Nearest => Self::Nearest,
+            Live::All => Self::All,
+            Live::Every => Self::Every,
+        }
+    }
+}
+
+/// The attributes that adjust the name rule.
+#[derive(SceneValue, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct NameRule {
+    skip_owner: bool,
+    inside_only: bool,
+    nearest: bool,
+}
+
+impl From<crate::schema::NameRule> for NameRule {
+    fn from(live: crate::schema::NameRule) -> Self {
+        Self {
+            skip_owner: live.skip_owner,
+            inside_only: live.inside_only,
+            nearest: live.nearest,
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! What scenebake's compiler and the running game must agree on: how values are encoded, the
+//! schema, GUIDs, the formats of packs and saves, and what a path or a name means.
+//!
+//! Games use it through the `scenebake` crate, which re-exports the items at this crate's root.
+//! The modules are for scenebake's own crates, and may change in any release.
+
+// The derives name the `scenebake` crate, and this one uses them for its own tables.
+extern crate self as scenebake;
+
+pub mod codec;
+mod engines;
+mod error;
+pub mod file;
+pub mod format;
+mod guid;
+mod handle;
+pub mod index;
+pub mod limits;
+pub mod rules;
+pub mod schema;
+pub mod transform;
+pub mod value;
+
+pub use codec::{ReadError, Reader, SceneValue, Writer};
+pub use error::Error;
+pub use glam;
+pub use guid::Guid;
+pub use handle::{AssetPath, ObjectHandle, PrefabRef};
+pub use limits::Limits;
+pub use rules::path::PathError;
+pub use scenebake_macros::SceneValue;
+pub use schema::{SchemaBuilder, TypeIndex};
+pub use transform::Transform;
+pub use value::Value;
+
+/// What the `SceneValue` derive names.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::codec::{convert, differ, map_converted, replace_if_changed};
+    pub use crate::schema::{Body, Definition, Field, Fields, NameRule, Names, Style, Variant};
+}

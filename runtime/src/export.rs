@@ -1,0 +1,32 @@
+//! Exporting the game's types, for those that the compiler cannot see in the source.
+
+use std::path::Path;
+
+use scenebake_core::file::{Durability, Replacement};
+
+use crate::{Error, SchemaBuilder, registry};
+
+/// Writes every registered component, and the types it holds, to a RON file. An unchanged file is left alone.
+///
+/// The compiler reads `scenebake.schema.ron` beside `Cargo.toml` for the types that scanning cannot see: those made by
+/// macros, under `cfg`, or with a hand-written [`SceneValue`](crate::SceneValue) impl. Commit the file.
+pub fn export_schema(path: impl AsRef<Path>) -> Result<(), Error> {
+    let (path, text) = (path.as_ref(), schema_text());
+    if std::fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
+        return Ok(());
+    }
+    let staged = Replacement::stage(path, text.as_bytes(), Durability::Synced);
+    staged
+        .and_then(Replacement::commit)
+        .map_err(|cause| Error::io(path, cause))
+}
+
+/// What [`export_schema`] writes, for a test that the committed file is current.
+pub fn schema_text() -> String {
+    let mut builder = SchemaBuilder::default();
+    let mut components = Vec::new();
+    for component in registry::all() {
+        components.push((component.describe)(&mut builder));
+    }
+    scenebake_core::schema::file_text(&builder, &components)
+}
