@@ -1,4 +1,5 @@
-//! The components of one type, behind a trait: where a spawn decodes them, and where `World` keeps them.
+//! The components of one type, behind a trait: where a spawn decodes them, and where `World` keeps
+//! them.
 
 use std::any::Any;
 
@@ -6,7 +7,8 @@ use crate::{AnyComponent, ObjectHandle, ReadError, Reader, SceneComponent};
 
 /// A `Vec<Option<T>>`. A value can be moved out of any place, in safe code and in any order.
 pub trait Column: Any + Send + Sync {
-    /// Appends one value for each holder. After a failure, the reader's holder is the row that failed.
+    /// Appends one value for each holder. After a failure, the reader's holder is the row that
+    /// failed.
     fn decode(&mut self, reader: &mut Reader<'_>, holders: &[u32]) -> Result<(), ReadError>;
     /// The value at `index`.
     fn get(&self, index: usize) -> Option<&dyn AnyComponent>;
@@ -83,11 +85,12 @@ impl<T: SceneComponent> Column for Vec<Option<T>> {
         if index == self.len() {
             self.push(None);
         }
-        self[index] = value.downcast();
+        self[index] = Some(value.into_registered());
     }
 
     fn append(&mut self, other: &mut dyn Column) {
         let other = other.values_mut::<T>();
+        // A large buffer would not be kept for the next spawn anyway, so it is taken over whole.
         if self.is_empty() && other.len() > KEPT_CAPACITY {
             std::mem::swap(self, other);
         } else {
@@ -107,8 +110,8 @@ impl<T: SceneComponent> Column for Vec<Option<T>> {
     }
 
     fn map_handles(&mut self, map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle) {
-        self.iter_mut()
-            .flatten()
-            .for_each(|value| value.map_handles(map));
+        for value in self.iter_mut().flatten() {
+            value.map_handles(map);
+        }
     }
 }

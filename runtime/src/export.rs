@@ -6,17 +6,19 @@ use scenebake_core::file::{Durability, Replacement};
 
 use crate::{Error, SchemaBuilder, registry};
 
-/// Writes every registered component, and the types it holds, to a RON file. An unchanged file is left alone.
+/// Writes every registered component, and the types it holds, to a RON file. An unchanged file is
+/// left alone.
 ///
-/// The compiler reads `scenebake.schema.ron` beside `Cargo.toml` for the types that scanning cannot see: those made by
-/// macros, under `cfg`, or with a hand-written [`SceneValue`](crate::SceneValue) impl. Commit the file.
+/// The compiler reads `scenebake.schema.ron` beside `Cargo.toml` for the types that scanning cannot
+/// see: those made by macros, under `cfg`, or with a hand-written [`SceneValue`](crate::SceneValue)
+/// impl. Commit the file.
 pub fn export_schema(path: impl AsRef<Path>) -> Result<(), Error> {
-    let (path, text) = (path.as_ref(), schema_text());
+    let path = path.as_ref();
+    let text = schema_text();
     if std::fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
         return Ok(());
     }
-    let staged = Replacement::stage(path, text.as_bytes(), Durability::Synced);
-    staged
+    Replacement::stage(path, text.as_bytes(), Durability::Synced)
         .and_then(Replacement::commit)
         .map_err(|cause| Error::io(path, cause))
 }

@@ -2,7 +2,8 @@
 
 use crate::{AssetPath, SceneComponent};
 
-/// Names the mesh of an object that comes from a node of a glTF document. Loading and drawing it is up to the game.
+/// Names the mesh of an object that comes from a node of a glTF document. Loading and drawing it is
+/// up to the game.
 #[derive(SceneComponent, Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "bevy", derive(bevy_ecs::component::Component))]
 #[non_exhaustive]

@@ -13,7 +13,8 @@ pub struct ObjectRef<T> {
 }
 
 impl<T> ObjectRef<T> {
-    /// Wraps a handle without looking at its object; [`Stage::object_ref`](crate::Stage::object_ref) looks.
+    /// Wraps a handle without looking at its object;
+    /// [`Stage::object_ref`](crate::Stage::object_ref) looks.
     pub const fn new(handle: ObjectHandle) -> Self {
         Self {
             handle,

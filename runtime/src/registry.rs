@@ -17,6 +17,7 @@ use scenebake_core::value::Dynamic;
     note = "derive `SceneComponent` for it"
 )]
 pub trait SceneComponent: SceneValue + Send + Sync {
+    /// What the runtime knows of the type.
     #[doc(hidden)]
     fn registration() -> &'static Registration;
 }
@@ -66,10 +67,12 @@ impl Registration {
         (self.engines)()
     }
 
+    /// The Rust path of the type.
     pub(crate) fn path(&self) -> &'static str {
         (self.path)()
     }
 
+    /// A schema of this type alone, and the type's place in it.
     pub(crate) fn schema(&self) -> (&Schema, TypeIndex) {
         let (schema, ty) = self.schema.get_or_init(|| {
             let mut builder = SchemaBuilder::default();
@@ -81,11 +84,8 @@ impl Registration {
 
     /// Whether a value of the type can hold a reference to an object.
     pub fn has_references(&self) -> bool {
-        self.schema()
-            .0
-            .types
-            .iter()
-            .any(|ty| matches!(ty, Type::Object(_)))
+        let (schema, _) = self.schema();
+        schema.types.iter().any(|ty| matches!(ty, Type::Object(_)))
     }
 }
 
@@ -114,8 +114,10 @@ pub(crate) fn all() -> &'static [&'static Registration] {
 
 /// The components with this name: more than one if modules or crates share it.
 pub(crate) fn named(name: &str) -> &'static [&'static Registration] {
-    let from = &all()[all().partition_point(|component| component.name < name)..];
-    &from[..from.partition_point(|component| component.name == name)]
+    let all = all();
+    let start = all.partition_point(|component| component.name < name);
+    let end = all.partition_point(|component| component.name <= name);
+    &all[start..end]
 }
 
 /// The components with this name, or else those that had it once.
@@ -149,12 +151,19 @@ pub trait AnyComponent: Any + Send + Sync {
         )
     }
 
+    /// What the runtime knows of its type.
     #[doc(hidden)]
     fn component_type(&self) -> &'static Registration;
+
+    /// [`SceneValue::write`].
     #[doc(hidden)]
     fn write_erased(&self, writer: &mut Writer<'_>);
+
+    /// Whether `other` has another type or is stored differently.
     #[doc(hidden)]
     fn differs(&self, other: &dyn AnyComponent) -> bool;
+
+    /// [`SceneValue::follow`], if all three have one type.
     #[doc(hidden)]
     fn follow_erased(&mut self, old: &dyn AnyComponent, new: &mut dyn AnyComponent);
 }
@@ -194,6 +203,12 @@ impl dyn AnyComponent {
 
     pub(crate) fn downcast<T: 'static>(self: Box<Self>) -> Option<T> {
         (self as Box<dyn Any>).downcast().ok().map(|boxed| *boxed)
+    }
+
+    /// The component, for code that was reached through the registration of its type.
+    pub(crate) fn into_registered<T: 'static>(self: Box<Self>) -> T {
+        self.downcast()
+            .expect("a component is handled through the registration of its type")
     }
 
     /// A copy of its stored fields.

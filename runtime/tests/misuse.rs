@@ -1,4 +1,5 @@
-//! Misuse of the derives is a compile error on the guilty token. `TRYBUILD=overwrite` rewrites the expectations.
+//! Misuse of the derives is a compile error on the guilty token. `TRYBUILD=overwrite` rewrites the
+//! expectations.
 
 #[test]
 fn misuse() {

@@ -8,7 +8,7 @@ use bevy_ecs::entity::{Entity, EntityMapper, MapEntities};
 use bevy_ecs::ptr::OwningPtr;
 use bevy_ecs::world::{EntityRef, EntityWorldMut, World};
 
-use super::{Converted, Direct, Identity, IsBevy, Source, convert};
+use super::{Converted, Direct, Edit, Identity, IsBevy, Source, convert};
 use crate::column::Column;
 use crate::{AnyComponent, ObjectRef, SceneComponent};
 
@@ -50,8 +50,12 @@ pub struct Support {
     /// Removes it.
     pub remove: fn(&mut EntityWorldMut<'_>),
     /// Changes it, in a way that hooks and change detection see.
-    pub edit: fn(&mut EntityWorldMut<'_>, super::Edit<'_>),
+    pub edit: fn(&mut EntityWorldMut<'_>, Edit<'_>),
 }
+
+/// The places of the two ids from [`Support::register`].
+const STORED: usize = 0;
+const INSERTED: usize = 1;
 
 fn give<C>(value: C, which: usize, sink: Sink<'_>) {
     OwningPtr::make(value, |pointer| sink(which, pointer, Layout::new::<C>()));
@@ -67,71 +71,84 @@ impl<T: SceneComponent + Component> IsBevy for Direct<T> {
             is_relationship: T::relationship_accessor().is_some(),
             register: |world| [world.register_component::<T>(); 2],
             take: |column, index, sink| {
-                column.values_mut::<T>()[index]
-                    .take()
-                    .into_iter()
-                    .for_each(|value| give(value, 0, sink))
+                if let Some(value) = column.values_mut::<T>()[index].take() {
+                    give(value, STORED, sink);
+                }
             },
             get: |entity| Some(entity.get::<T>()?),
             insert: |entity, value| {
-                value
-                    .downcast::<T>()
-                    .into_iter()
-                    .for_each(|value| _ = entity.insert(value))
+                entity.insert(value.into_registered::<T>());
             },
-            remove: |entity| _ = entity.remove::<T>(),
-            edit: |entity, edit| _ = entity.modify_component::<T, _>(|value| edit(value)),
+            remove: |entity| {
+                entity.remove::<T>();
+            },
+            edit: |entity, edit| {
+                entity.modify_component::<T, _>(|value| edit(value));
+            },
         })
     }
 }
 
-impl<T: SceneComponent, Target: From<T> + Component> IsBevy for Converted<T, Target> {
+impl<T: SceneComponent, Inserted: From<T> + Component> IsBevy for Converted<T, Inserted> {
     fn bevy(&self) -> Option<Support> {
         Some(Support {
             identity: Identity {
                 stored: TypeId::of::<Source<T>>(),
-                inserted: TypeId::of::<Target>(),
+                inserted: TypeId::of::<Inserted>(),
             },
-            is_relationship: Target::relationship_accessor().is_some(),
+            is_relationship: Inserted::relationship_accessor().is_some(),
             register: |world| {
                 [
                     world.register_component::<Source<T>>(),
-                    world.register_component::<Target>(),
+                    world.register_component::<Inserted>(),
                 ]
             },
-            take: |column, index, sink| {
-                let Some(value) = column.values_mut::<T>()[index].take() else {
-                    return;
-                };
-                convert::<T, Target>(&value)
-                    .into_iter()
-                    .for_each(|target| give(target, 1, sink));
-                give(Source(value), 0, sink);
+            take: Self::take,
+            get: Self::get,
+            insert: Self::insert,
+            remove: |entity| {
+                entity.remove::<(Source<T>, Inserted)>();
             },
-            get: |entity| {
-                Some(
-                    &entity
-                        .get::<Source<T>>()
-                        .filter(|_| entity.contains::<Target>())?
-                        .0,
-                )
-            },
-            insert: |entity, value| {
-                let both = value
-                    .downcast::<T>()
-                    .and_then(|value| Some((convert::<T, Target>(&value)?, Source(value))));
-                both.into_iter().for_each(|both| _ = entity.insert(both));
-            },
-            remove: |entity| _ = entity.remove::<(Source<T>, Target)>(),
-            edit: |entity, edit| {
-                let Some(mut source) = entity.get_mut::<Source<T>>() else {
-                    return;
-                };
-                edit(&mut source.0);
-                convert::<T, Target>(&source.0)
-                    .into_iter()
-                    .for_each(|target| _ = entity.insert(target));
-            },
+            edit: Self::edit,
         })
+    }
+}
+
+impl<T: SceneComponent, Inserted: From<T> + Component> Converted<T, Inserted> {
+    fn take(column: &mut dyn Column, index: usize, sink: Sink<'_>) {
+        let Some(value) = column.values_mut::<T>()[index].take() else {
+            return;
+        };
+        if let Some(inserted) = convert::<T, Inserted>(&value) {
+            give(inserted, INSERTED, sink);
+        }
+        give(Source(value), STORED, sink);
+    }
+
+    fn get(entity: EntityRef<'_>) -> Option<&dyn AnyComponent> {
+        let Source(value) = entity.get::<Source<T>>()?;
+        // A game that removes the inserted type has removed the component.
+        if !entity.contains::<Inserted>() {
+            return None;
+        }
+        Some(value)
+    }
+
+    fn insert(entity: &mut EntityWorldMut<'_>, value: Box<dyn AnyComponent>) {
+        let value = value.into_registered::<T>();
+        if let Some(inserted) = convert::<T, Inserted>(&value) {
+            entity.insert((inserted, Source(value)));
+        }
+    }
+
+    fn edit(entity: &mut EntityWorldMut<'_>, edit: Edit<'_>) {
+        let Some(mut source) = entity.get_mut::<Source<T>>() else {
+            return;
+        };
+        let Source(value) = &mut *source;
+        edit(value);
+        if let Some(inserted) = convert::<T, Inserted>(value) {
+            entity.insert(inserted);
+        }
     }
 }

@@ -14,7 +14,7 @@ impl<T> From<ObjectRef<T>> for Entity {
     }
 }
 
-/// The batch of each of a column's values; `None` for one that stays.
+/// The index of the builder for each of a column's values; `None` for one that stays.
 pub type Destinations<'a> = &'a mut dyn Iterator<Item = Option<usize>>;
 /// Looks at a component.
 pub type Visit<'a> = &'a mut dyn FnMut(&dyn AnyComponent);
@@ -30,7 +30,7 @@ pub struct Support {
     pub identity: Identity,
     /// The stored type.
     pub info: TypeInfo,
-    /// Moves a column's values into batches.
+    /// Moves a column's values into the builders of their archetypes.
     pub fill: fn(&mut dyn Column, Destinations<'_>, &[ColumnBatchBuilder]),
     /// Completes what `fill` began, once the entities exist.
     pub finish: fn(&mut World, Entities<'_>, Map<'_>),
@@ -44,41 +44,6 @@ pub struct Support {
     pub edit: fn(&mut World, Entity, Edit<'_>),
 }
 
-fn fill<T: 'static, Stored: hecs::Component>(
-    column: &mut dyn Column,
-    to: Destinations<'_>,
-    batches: &[ColumnBatchBuilder],
-    store: fn(T) -> Stored,
-) {
-    let mut writers: Vec<_> = batches
-        .iter()
-        .map(ColumnBatchBuilder::writer::<Stored>)
-        .collect();
-    for (value, batch) in column.values_mut::<T>().iter_mut().zip(to) {
-        if let Some(writer) = batch.and_then(|batch| writers[batch].as_mut()) {
-            // A batch is as large as its rows, so there is room.
-            value
-                .take()
-                .into_iter()
-                .for_each(|value| _ = writer.push(store(value)));
-        }
-    }
-}
-
-fn edit_and_convert<T: SceneComponent, Target: From<T> + hecs::Component>(
-    world: &mut World,
-    entity: Entity,
-    edit: impl FnOnce(&mut T),
-) {
-    let Ok(source) = world.query_one_mut::<&mut Source<T>>(entity) else {
-        return;
-    };
-    edit(&mut source.0);
-    convert::<T, Target>(&source.0)
-        .into_iter()
-        .for_each(|target| _ = world.insert_one(entity, target));
-}
-
 impl Support {
     pub(super) fn direct<T: SceneComponent>() -> Self {
         Self {
@@ -87,72 +52,117 @@ impl Support {
                 inserted: TypeId::of::<T>(),
             },
             info: TypeInfo::of::<T>(),
-            fill: |column, to, batches| fill::<T, T>(column, to, batches, |value| value),
-            finish: |world, entities, map| {
-                if T::registration().has_references() {
-                    let mut values = world.view_mut::<&mut T>();
-                    entities.for_each(|entity| {
-                        values
-                            .get_mut(entity)
-                            .into_iter()
-                            .for_each(|value| value.map_handles(map))
-                    });
+            fill: |column, destinations, builders| {
+                fill::<T, T>(column, destinations, builders, |value| value);
+            },
+            finish: map_handles::<T>,
+            visit: |entity, visit| {
+                if let Some(value) = entity.get::<&T>() {
+                    visit(&*value);
                 }
             },
-            visit: |entity, visit| {
-                entity
-                    .get::<&T>()
-                    .into_iter()
-                    .for_each(|value| visit(&*value))
-            },
-            insert: |world, entity, value| {
-                value
-                    .downcast::<T>()
-                    .into_iter()
-                    .for_each(|value| _ = world.insert_one(entity, value))
-            },
-            remove: |world, entity| _ = world.remove_one::<T>(entity),
+            insert: |world, entity, value| insert(world, entity, value.into_registered::<T>()),
+            remove: remove::<(T,)>,
             edit: |world, entity, edit| {
-                world
-                    .query_one_mut::<&mut T>(entity)
-                    .into_iter()
-                    .for_each(|value| edit(value))
+                if let Ok(value) = world.query_one_mut::<&mut T>(entity) {
+                    edit(value);
+                }
             },
         }
     }
 
-    pub(super) fn converted<T: SceneComponent, Target: From<T> + hecs::Component>() -> Self {
+    pub(super) fn converted<T: SceneComponent, Inserted: From<T> + hecs::Component>() -> Self {
         Self {
             identity: Identity {
                 stored: TypeId::of::<Source<T>>(),
-                inserted: TypeId::of::<Target>(),
+                inserted: TypeId::of::<Inserted>(),
             },
             info: TypeInfo::of::<Source<T>>(),
-            fill: |column, to, batches| fill::<T, _>(column, to, batches, Source),
+            fill: |column, destinations, builders| {
+                fill::<T, _>(column, destinations, builders, Source);
+            },
             // The conversion must see final references.
             finish: |world, entities, map| {
-                entities.for_each(|entity| {
-                    edit_and_convert::<T, Target>(world, entity, |it| it.map_handles(map))
-                })
+                for entity in entities {
+                    edit_and_convert::<T, Inserted>(world, entity, |value| value.map_handles(map));
+                }
             },
             visit: |entity, visit| {
-                entity
-                    .get::<&Source<T>>()
-                    .filter(|_| entity.has::<Target>())
-                    .into_iter()
-                    .for_each(|source| visit(&source.0))
+                // A game that removes the inserted type has removed the component.
+                if let Some(source) = entity.get::<&Source<T>>()
+                    && entity.has::<Inserted>()
+                {
+                    visit(&source.0);
+                }
             },
             insert: |world, entity, value| {
-                value
-                    .downcast::<T>()
-                    .into_iter()
-                    .for_each(|value| _ = world.insert_one(entity, Source(value)));
-                edit_and_convert::<T, Target>(world, entity, |_| {});
+                insert(world, entity, Source(value.into_registered::<T>()));
+                edit_and_convert::<T, Inserted>(world, entity, |_| {});
             },
-            remove: |world, entity| _ = world.remove::<(Source<T>, Target)>(entity),
+            remove: remove::<(Source<T>, Inserted)>,
             edit: |world, entity, edit| {
-                edit_and_convert::<T, Target>(world, entity, |value| edit(value))
+                edit_and_convert::<T, Inserted>(world, entity, |value| edit(value));
             },
         }
+    }
+}
+
+fn fill<T: 'static, Stored: hecs::Component>(
+    column: &mut dyn Column,
+    destinations: Destinations<'_>,
+    builders: &[ColumnBatchBuilder],
+    store: fn(T) -> Stored,
+) {
+    let mut writers: Vec<_> = builders
+        .iter()
+        .map(ColumnBatchBuilder::writer::<Stored>)
+        .collect();
+    for (value, destination) in column.values_mut::<T>().iter_mut().zip(destinations) {
+        if let Some(destination) = destination
+            && let Some(writer) = &mut writers[destination]
+            && let Some(value) = value.take()
+        {
+            let pushed = writer.push(store(value));
+            debug_assert!(pushed.is_ok(), "a builder has room for each of its rows");
+        }
+    }
+}
+
+fn map_handles<T: SceneComponent>(world: &mut World, entities: Entities<'_>, map: Map<'_>) {
+    if !T::registration().has_references() {
+        return;
+    }
+    let mut values = world.view_mut::<&mut T>();
+    for entity in entities {
+        if let Some(value) = values.get_mut(entity) {
+            value.map_handles(map);
+        }
+    }
+}
+
+fn insert(world: &mut World, entity: Entity, component: impl hecs::Component) {
+    // The game may have despawned the entity through hecs.
+    let _ = world.insert_one(entity, component);
+}
+
+fn remove<Components: hecs::Bundle + 'static>(world: &mut World, entity: Entity) {
+    // The game may have removed them through hecs.
+    let _ = world.remove::<Components>(entity);
+}
+
+/// Changes the source of an `into` component, and inserts what it then converts to.
+fn edit_and_convert<T: SceneComponent, Inserted: From<T> + hecs::Component>(
+    world: &mut World,
+    entity: Entity,
+    edit: impl FnOnce(&mut T),
+) {
+    let Ok(Source(value)) = world.query_one_mut::<&mut Source<T>>(entity) else {
+        return;
+    };
+    edit(value);
+    if let Some(inserted) = convert::<T, Inserted>(value) {
+        world
+            .insert_one(entity, inserted)
+            .expect("the entity was just found");
     }
 }

@@ -1,7 +1,8 @@
-//! The part of the engine adapters that the orphan rule keeps here: trait impls, and what each component registers.
+//! The part of the engine adapters that the orphan rule keeps here: trait impls, and what each
+//! component registers.
 //!
-//! A derive cannot see its neighbours, so `__engine_support!` finds out by autoref specialisation whether a type is an
-//! engine's component.
+//! A derive cannot see its neighbours, so `__engine_support!` finds out by autoref specialisation
+//! whether a type is an engine's component.
 
 #[cfg(feature = "bevy")]
 pub mod bevy;
@@ -28,10 +29,11 @@ pub struct EngineSupport {
 /// A component `T` that is inserted as itself.
 pub struct Direct<T>(pub PhantomData<T>);
 
-/// A component `T` that is inserted as a `Target`.
-pub struct Converted<T, Target>(pub PhantomData<(T, Target)>);
+/// A component `T` that is inserted as an `Inserted`.
+pub struct Converted<T, Inserted>(pub PhantomData<(T, Inserted)>);
 
-/// The value that an `into` component was made from. It stays on the entity, for saves and hot reload.
+/// The value that an `into` component was made from. It stays on the entity, for saves and hot
+/// reload.
 pub struct Source<T>(pub T);
 
 /// The Rust types that stand for a component on an entity. They differ for one with `into`.
@@ -46,16 +48,15 @@ pub struct Identity {
 /// Changes a component.
 pub type Edit<'a> = &'a mut dyn FnMut(&mut dyn AnyComponent);
 
-/// What an `into` component becomes. `From` consumes, so it gets a copy.
-pub fn convert<T: SceneComponent, Target: From<T>>(value: &T) -> Option<Target> {
-    (value as &dyn AnyComponent)
-        .duplicate()
-        .ok()?
-        .downcast::<T>()
-        .map(Target::from)
+/// What an `into` component becomes. `From` consumes, so it gets a copy; `None` if the value is
+/// nested too deep to be copied.
+pub fn convert<T: SceneComponent, Inserted: From<T>>(value: &T) -> Option<Inserted> {
+    let copy = (value as &dyn AnyComponent).duplicate().ok()?;
+    Some(Inserted::from(copy.into_registered::<T>()))
 }
 
-/// Checks that an entity can hold these components beside `built_in`. `identity` fails with why a type cannot be held.
+/// Checks that an entity can hold these components beside `built_in`. `identity` fails with why a
+/// type cannot be held.
 pub fn admit(
     components: &mut dyn Iterator<Item = &'static Registration>,
     built_in: &[TypeId],
@@ -63,18 +64,19 @@ pub fn admit(
 ) -> Result<(), Error> {
     let mut seen = Vec::new();
     for component in components {
-        let problem = match identity(component).map(|it| it.inserted) {
-            Err(problem) => problem,
-            Ok(ty) if built_in.contains(&ty) => {
-                "it would replace the object's own name, transform or place in the hierarchy"
-            }
-            Ok(ty) if seen.contains(&ty) => "an object has two, and an entity holds one of a type",
-            Ok(ty) => {
-                seen.push(ty);
-                continue;
-            }
-        };
-        return Err(Error::engine(component.name.to_owned(), problem.to_owned()));
+        let refuse = |problem: &str| Error::engine(component.name.to_owned(), problem.to_owned());
+        let inserted = identity(component).map_err(refuse)?.inserted;
+        if built_in.contains(&inserted) {
+            return Err(refuse(
+                "it would replace the object's own name, transform or place in the hierarchy",
+            ));
+        }
+        if seen.contains(&inserted) {
+            return Err(refuse(
+                "an object has two, and an entity holds one of a type",
+            ));
+        }
+        seen.push(inserted);
     }
     Ok(())
 }
@@ -85,12 +87,10 @@ pub struct StoredTypes(foldhash::HashMap<TypeId, &'static Registration>);
 impl StoredTypes {
     /// Indexes all components that an engine can hold.
     pub fn new(identity: impl Fn(&Registration) -> Option<Identity>) -> Self {
-        Self(
-            crate::registry::all()
-                .iter()
-                .filter_map(|&component| Some((identity(component)?.stored, component)))
-                .collect(),
-        )
+        let by_type = crate::registry::all()
+            .iter()
+            .filter_map(|&component| Some((identity(component)?.stored, component)));
+        Self(by_type.collect())
     }
 
     /// The components among an entity's types, sorted by name.
@@ -121,7 +121,7 @@ pub trait IsBevy {
 }
 
 impl<T> NotBevy for &Direct<T> {}
-impl<T, Target> NotBevy for &Converted<T, Target> {}
+impl<T, Inserted> NotBevy for &Converted<T, Inserted> {}
 
 impl<T: SceneComponent> Direct<T> {
     /// Puts the engines' support together.
@@ -135,18 +135,19 @@ impl<T: SceneComponent> Direct<T> {
     }
 }
 
-impl<T: SceneComponent, Target: From<T> + Send + Sync + 'static> Converted<T, Target> {
+impl<T: SceneComponent, Inserted: From<T> + Send + Sync + 'static> Converted<T, Inserted> {
     /// Puts the engines' support together.
     pub fn support(&self, _bevy: BevySupport) -> EngineSupport {
         EngineSupport {
             #[cfg(feature = "bevy")]
             bevy: _bevy,
             #[cfg(feature = "hecs")]
-            hecs: hecs::Support::converted::<T, Target>(),
+            hecs: hecs::Support::converted::<T, Inserted>(),
         }
     }
 }
 
+/// The [`EngineSupport`] of a component type, which may be followed by its `into` type.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __engine_support {
@@ -159,7 +160,7 @@ macro_rules! __engine_support {
     ($component:ty) => {
         $crate::__engine_support!(@ $crate::internal::engines::Direct::<$component>(::core::marker::PhantomData))
     };
-    ($component:ty, $target:ty) => {
-        $crate::__engine_support!(@ $crate::internal::engines::Converted::<$component, $target>(::core::marker::PhantomData))
+    ($component:ty, $inserted:ty) => {
+        $crate::__engine_support!(@ $crate::internal::engines::Converted::<$component, $inserted>(::core::marker::PhantomData))
     };
 }

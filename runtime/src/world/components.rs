@@ -1,7 +1,7 @@
 //! An object's components, by type.
 
 use super::World;
-use super::storage::Link;
+
 use crate::stage::Host;
 use crate::{AnyComponent, Error, ObjectHandle, SceneComponent};
 
@@ -29,10 +29,11 @@ impl World {
             .host
             .links_of(object.into(), T::registration())
             .nth(nth)?;
-        self.host.storage[link.store].values.values_mut()[link.index as usize].as_mut()
+        self.host.storage.value_mut(link)
     }
 
-    /// The first `A` of one object and the first `B` of another, both to change. `None` if they are one component.
+    /// The first `A` of one object and the first `B` of another, both to change. `None` if they are
+    /// one component.
     pub fn get_pair_mut<A: SceneComponent, B: SceneComponent>(
         &mut self,
         a: impl Into<ObjectHandle>,
@@ -48,12 +49,9 @@ impl World {
         &self,
         object: impl Into<ObjectHandle>,
     ) -> impl Iterator<Item = &T> {
-        let value = |link: Link| {
-            self.host.storage[link.store].values.values()[link.index as usize].as_ref()
-        };
         self.host
             .links_of(object.into(), T::registration())
-            .filter_map(value)
+            .filter_map(|link| self.host.storage.value(link))
     }
 
     /// The `T`s of an object and its descendants, in scene order.
@@ -89,10 +87,12 @@ impl World {
         })
     }
 
-    /// Like [`iter`](Self::iter), to change. [`update`](Self::update) gives the rest of the world as well.
+    /// Like [`iter`](Self::iter), to change. [`update`](Self::update) gives the rest of the world
+    /// as well.
     pub fn iter_mut<T: SceneComponent>(&mut self) -> impl Iterator<Item = (ObjectHandle, &mut T)> {
         let store = self.host.storage.open(T::registration());
-        let (nodes, store) = (&self.host.nodes, &mut self.host.storage[store]);
+        let store = &mut self.host.storage[store];
+        let nodes = &self.host.nodes;
         let all = store.places.iter().zip(store.values.values_mut());
         all.filter_map(|(place, value)| {
             value
@@ -130,14 +130,15 @@ impl World {
     /// Removes all of an object's components, each after its detach hooks.
     pub fn remove_all(&mut self, object: impl Into<ObjectHandle>) -> Result<(), Error> {
         let object = self.alive(object)?;
+        // By type and not by link, because the hooks may add and remove components.
         let types: Vec<_> = self
             .host
             .links(object)
             .map(|link| self.host.storage[link.store].component)
             .collect();
-        types
-            .into_iter()
-            .for_each(|component| drop(self.take_component(object, component, 0)));
+        for component in types {
+            self.take_component(object, component, 0);
+        }
         Ok(())
     }
 }

@@ -5,12 +5,11 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
-use super::World;
 use super::storage::Link;
+use super::{NONE, World};
 use crate::column::Column;
 use crate::registry::Registration;
 use crate::{AnyComponent, ObjectHandle, SceneComponent};
-use scenebake_core::format::NONE;
 
 pub(super) type Hook = Arc<dyn Fn(&mut World, ObjectHandle, &mut dyn AnyComponent) + Send + Sync>;
 
@@ -20,9 +19,47 @@ pub(super) enum Event {
     Detach,
 }
 
+/// A component that is out of its column for a call: a `T` in an update, which so allocates
+/// nothing, and a box for hooks, which do not know the type.
+trait Loan: Sized {
+    fn take(column: &mut dyn Column, index: usize) -> Option<Self>;
+    fn put_back(self, column: &mut dyn Column, index: usize);
+    fn erased(&mut self) -> &mut dyn AnyComponent;
+}
+
+struct Typed<T>(T);
+
+impl<T: SceneComponent> Loan for Typed<T> {
+    fn take(column: &mut dyn Column, index: usize) -> Option<Self> {
+        column.values_mut()[index].take().map(Self)
+    }
+
+    fn put_back(self, column: &mut dyn Column, index: usize) {
+        column.values_mut()[index] = Some(self.0);
+    }
+
+    fn erased(&mut self) -> &mut dyn AnyComponent {
+        &mut self.0
+    }
+}
+
+impl Loan for Box<dyn AnyComponent> {
+    fn take(column: &mut dyn Column, index: usize) -> Option<Self> {
+        column.take(index)
+    }
+
+    fn put_back(self, column: &mut dyn Column, index: usize) {
+        column.put(index, self);
+    }
+
+    fn erased(&mut self) -> &mut dyn AnyComponent {
+        &mut **self
+    }
+}
+
 impl World {
-    /// Calls `hook` for each `T` that is added from now on. In a spawn it runs when all the objects are there, in
-    /// scene order, and references are final.
+    /// Calls `hook` for each `T` that is added from now on. In a spawn it runs when all the objects
+    /// are there, in scene order, and references are final.
     pub fn on_attach<T: SceneComponent>(
         &mut self,
         hook: impl Fn(&mut World, ObjectHandle, &mut T) + Send + Sync + 'static,
@@ -38,10 +75,12 @@ impl World {
         self.add_hook(Event::Detach, hook);
     }
 
-    /// Calls `update` for each `T` on an object that is active in the world, in the order in which they were added.
+    /// Calls `update` for each `T` on an object that is active in the world, in the order in which
+    /// they were added.
     ///
-    /// `update` has the whole world, and may read, spawn and despawn freely. Only the one component that it is given
-    /// is out of the world meanwhile. Those added during the pass wait for the next.
+    /// `update` has the whole world, and may read, spawn and despawn freely. Only the one component
+    /// that it is given is out of the world meanwhile. Those added during the pass wait for the
+    /// next.
     pub fn update<T: SceneComponent>(
         &mut self,
         mut update: impl FnMut(&mut World, ObjectHandle, &mut T),
@@ -59,35 +98,32 @@ impl World {
     ) -> Result<(), E> {
         let store = self.host.storage.open(T::registration());
         let result = self.pinned(|world| {
-            (0..world.host.storage[store].places.len()).try_for_each(|index| {
-                let (link, mut result) = (
-                    Link {
-                        store,
-                        index: index as u32,
-                    },
-                    Ok(()),
-                );
-                if world
-                    .owner_of(link)
-                    .is_some_and(|owner| world.is_active_in_world(owner))
-                {
-                    let take = |column: &mut dyn Column| column.values_mut::<T>()[index].take();
-                    let put = |column: &mut dyn Column, value| {
-                        column.values_mut::<T>()[index] = Some(value)
-                    };
-                    world.lend(
-                        link,
-                        take,
-                        put,
-                        |value| value,
-                        |world, object, value| result = update(world, object, value),
-                    );
-                }
-                result
-            })
+            let count = world.host.storage[store].places.len() as u32;
+            for index in 0..count {
+                world.update_one(Link { store, index }, &mut update)?;
+            }
+            Ok(())
         });
         self.host.storage.tidy(&mut self.host.nodes, store);
         result
+    }
+
+    fn update_one<T: SceneComponent, E>(
+        &mut self,
+        link: Link,
+        update: &mut impl FnMut(&mut World, ObjectHandle, &mut T) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let is_active = self
+            .owner_of(link)
+            .is_some_and(|owner| self.is_active_in_world(owner));
+        if !is_active {
+            return Ok(());
+        }
+        let result = self.lend(link, |world, object, Typed(value)| {
+            update(world, object, value)
+        });
+        // An outer update or a hook may have the component in hand.
+        result.unwrap_or(Ok(()))
     }
 
     fn add_hook<T: SceneComponent>(
@@ -95,52 +131,48 @@ impl World {
         event: Event,
         hook: impl Fn(&mut World, ObjectHandle, &mut T) + Send + Sync + 'static,
     ) {
+        let erased: Hook = Arc::new(move |world, object, value| {
+            let value = value
+                .downcast_mut()
+                .expect("a hook is kept in the store of its type");
+            hook(world, object, value);
+        });
         let storage = &mut self.host.storage;
         let store = storage.open(T::registration());
-        let hooks = if event == Event::Attach {
-            &mut storage[store].on_attach
-        } else {
-            &mut storage[store].on_detach
-        };
-        hooks.push(Arc::new(move |world, object, value| {
-            value
-                .downcast_mut()
-                .into_iter()
-                .for_each(|it| hook(world, object, it))
-        }));
+        match event {
+            Event::Attach => storage[store].on_attach.push(erased),
+            Event::Detach => storage[store].on_detach.push(erased),
+        }
         storage.has_hooks = true;
     }
 
+    /// Runs the hooks for `event` on each of these components that is still there when its turn
+    /// comes.
     pub(super) fn run_hooks(&mut self, links: Vec<Link>, event: Event) {
         self.pinned(|world| {
             for link in links {
-                let (store, index) = (&world.host.storage[link.store], link.index as usize);
-                let hooks = if event == Event::Attach {
-                    &store.on_attach
-                } else {
-                    &store.on_detach
-                };
-                // A component that is lent out gets its detach hooks when it comes back.
-                if hooks.is_empty()
-                    || store.places[index].detached
-                    || store.values.get(index).is_none()
-                {
-                    continue;
-                }
-                let hooks = hooks.clone();
-                world.host.storage.place(link).detached = event == Event::Detach;
-                let call = |world: &mut World, object, value: &mut Box<dyn AnyComponent>| {
-                    hooks
-                        .iter()
-                        .for_each(|hook| hook(world, object, &mut **value));
-                };
-                world.lend(
-                    link,
-                    |column| column.take(index),
-                    |column, value| column.put(index, value),
-                    |value| &mut **value,
-                    call,
-                );
+                world.run_hooks_on(link, event);
+            }
+        });
+    }
+
+    fn run_hooks_on(&mut self, link: Link, event: Event) {
+        let store = &self.host.storage[link.store];
+        let index = link.index as usize;
+        let hooks = match event {
+            Event::Attach => &store.on_attach,
+            Event::Detach => &store.on_detach,
+        };
+        // A component that is lent out gets its detach hooks when it comes back.
+        if hooks.is_empty() || store.places[index].detached || store.values.get(index).is_none() {
+            return;
+        }
+        // A copy, because a hook may add hooks.
+        let hooks = hooks.clone();
+        self.host.storage.place(link).detached = event == Event::Detach;
+        self.lend(link, |world, object, value: &mut Box<dyn AnyComponent>| {
+            for hook in &hooks {
+                hook(world, object, value.erased());
             }
         });
     }
@@ -155,6 +187,7 @@ impl World {
         let link = self.host.links_of(object, component).nth(nth)?;
         let taken = self.pinned(|world| {
             world.run_hooks(vec![link], Event::Detach);
+            // A hook may have removed the component, or despawned its object.
             world.owner_of(link)?;
             world.host.storage.unlink(&mut world.host.nodes, link);
             world.host.storage[link.store]
@@ -165,11 +198,13 @@ impl World {
         taken
     }
 
+    /// The object that has a component; `None` once the component is removed.
     fn owner_of(&self, link: Link) -> Option<ObjectHandle> {
         let owner = self.host.storage[link.store].places[link.index as usize].owner;
         (owner != NONE).then(|| self.host.nodes.handle(owner))
     }
 
+    /// Runs `work` while no gaps are closed, so that the links it holds stay valid.
     fn pinned<R>(&mut self, work: impl FnOnce(&mut World) -> R) -> R {
         self.host.storage.pins += 1;
         let outcome = catch_unwind(AssertUnwindSafe(|| work(self)));
@@ -177,31 +212,29 @@ impl World {
         outcome.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
-    fn lend<V>(
+    /// Takes a component out for `call`. `None` if it is removed, or out already.
+    fn lend<L: Loan, R>(
         &mut self,
         link: Link,
-        take: impl FnOnce(&mut dyn Column) -> Option<V>,
-        put: impl FnOnce(&mut dyn Column, V),
-        erase: fn(&mut V) -> &mut dyn AnyComponent,
-        call: impl FnOnce(&mut World, ObjectHandle, &mut V),
-    ) {
-        let Some(object) = self.owner_of(link) else {
-            return;
-        };
-        let Some(mut value) = take(&mut *self.host.storage[link.store].values) else {
-            return;
-        };
+        call: impl FnOnce(&mut World, ObjectHandle, &mut L) -> R,
+    ) -> Option<R> {
+        let object = self.owner_of(link)?;
+        let index = link.index as usize;
+        let mut loan = L::take(&mut *self.host.storage[link.store].values, index)?;
+
         self.host.storage.lent.push(link);
-        let outcome = catch_unwind(AssertUnwindSafe(|| call(self, object, &mut value)));
+        let outcome = catch_unwind(AssertUnwindSafe(|| call(self, object, &mut loan)));
         self.host.storage.lent.pop();
+
         if self.owner_of(link).is_some() {
-            put(&mut *self.host.storage[link.store].values, value);
+            loan.put_back(&mut *self.host.storage[link.store].values, index);
         } else if outcome.is_ok() && !self.host.storage.place(link).detached {
+            // It was removed during the call, when its detach hooks could not reach it.
             let hooks = self.host.storage[link.store].on_detach.clone();
-            hooks
-                .iter()
-                .for_each(|hook| hook(self, object, erase(&mut value)));
+            for hook in &hooks {
+                hook(self, object, loan.erased());
+            }
         }
-        outcome.unwrap_or_else(|panic| resume_unwind(panic));
+        Some(outcome.unwrap_or_else(|panic| resume_unwind(panic)))
     }
 }

@@ -13,6 +13,9 @@ pub use traits::{Casts, Implementation};
 
 use crate::{Error, ObjectHandle, Stage, Transform};
 
+/// In place of an object's slot or a store's number: there is none.
+const NONE: u32 = u32::MAX;
+
 /// A complete object model that needs no engine: a hierarchy of named objects with components.
 ///
 /// Its methods are those of [`Stage`], and the ones below for components and the update cycle.
@@ -40,11 +43,13 @@ impl World {
         Some(&mut self.host.nodes.transforms[object.index as usize])
     }
 
-    /// Has an object and its descendants despawned by the next [`end_update`](Self::end_update). Until then they work
-    /// as before.
+    /// Has an object and its descendants despawned by the next [`end_update`](Self::end_update).
+    /// Until then they work as before.
     pub fn mark_for_deletion(&mut self, object: impl Into<ObjectHandle>) -> Result<(), Error> {
         for object in self.subtree(self.alive(object)?) {
-            if !std::mem::replace(&mut self.host.nodes[object.index].marked, true) {
+            let node = &mut self.host.nodes[object.index];
+            if !node.marked {
+                node.marked = true;
                 self.host.marked.push(object);
             }
         }
@@ -54,11 +59,12 @@ impl World {
     /// Whether the next [`end_update`](Self::end_update) will despawn an object.
     pub fn is_marked_for_deletion(&self, object: impl Into<ObjectHandle>) -> bool {
         std::iter::successors(self.existing(object), |&object| self.parent(object))
-            .any(|it| self.host.nodes[it.index].marked)
+            .any(|object| self.host.nodes[object.index].marked)
     }
 
     /// Ends an update: despawns what was marked for deletion, and what detach hooks mark meanwhile.
     pub fn end_update(&mut self) {
+        // Hooks may add to the list while it is walked.
         let mut next = 0;
         while let Some(&object) = self.host.marked.get(next) {
             self.despawn_if_alive(object);

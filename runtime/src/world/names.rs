@@ -1,11 +1,16 @@
-//! The index from names to objects. It is built by the first lookup, and kept up to date from then on.
+//! The index from names to objects. It is built by the first lookup, and kept up to date from then
+//! on.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
+/// So many empty lists are always kept.
+const KEPT_EMPTY_LISTS: usize = 1024;
+
 #[derive(Default)]
 pub(super) struct NameIndex {
+    /// The slots of the objects with each name, in no order.
     lists: HashMap<Arc<str>, Vec<u32>>,
     /// By slot: where an object is in its name's list.
     positions: Vec<u32>,
@@ -34,16 +39,17 @@ impl NameIndex {
     }
 
     pub fn remove(&mut self, name: &str, slot: u32) {
-        let Some(list) = self.lists.get_mut(name) else {
-            return;
-        };
+        let list = self
+            .lists
+            .get_mut(name)
+            .expect("every named object is in the index");
         let position = self.positions[slot as usize];
         list.swap_remove(position as usize);
         if let Some(&moved) = list.get(position as usize) {
             self.positions[moved as usize] = position;
         }
         self.empty_lists += usize::from(list.is_empty());
-        if self.empty_lists > 1024.max(self.lists.len() / 2) {
+        if self.empty_lists > KEPT_EMPTY_LISTS.max(self.lists.len() / 2) {
             self.lists.retain(|_, list| !list.is_empty());
             self.empty_lists = 0;
         }

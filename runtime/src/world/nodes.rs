@@ -3,11 +3,13 @@
 use std::ops::{ControlFlow, Index, IndexMut};
 use std::sync::Arc;
 
+use super::NONE;
 use super::storage::Link;
 use crate::{ObjectHandle, Transform};
-use scenebake_core::format::NONE;
+
 use scenebake_core::rules::Visitor;
 
+/// What a slot holds. Its relatives are slots as well, or `NONE`.
 #[derive(Clone)]
 pub(super) struct Node {
     pub name: Option<Arc<str>>,
@@ -22,6 +24,7 @@ pub(super) struct Node {
     pub first_component: Link,
     pub alive: bool,
     pub active: bool,
+    /// Whether it is marked for deletion.
     pub marked: bool,
 }
 
@@ -44,13 +47,18 @@ impl Node {
 #[derive(Default)]
 pub(super) struct Nodes {
     nodes: Vec<Node>,
+    /// By slot.
     pub transforms: Vec<Transform>,
-    /// Slots that were handed out. Those past the end of `nodes` are reserved, and are written only once.
+    /// Slots that were handed out. Those past the end of `nodes` are reserved, and are written only
+    /// once.
     slots: u32,
-    /// A bit for each free slot. Taking the lowest first keeps a load's writes in order after random despawns.
+    /// A bit for each free slot. Taking the lowest first keeps a load's writes in order after
+    /// random despawns.
     free: Vec<u64>,
     free_count: usize,
+    /// No earlier word of `free` has a bit set.
     first_free_word: usize,
+    /// How many objects there are.
     pub alive: usize,
 }
 
@@ -80,21 +88,22 @@ impl Nodes {
 
     #[inline]
     pub fn handle(&self, index: u32) -> ObjectHandle {
-        ObjectHandle {
-            index,
-            generation: self
-                .nodes
-                .get(index as usize)
-                .map_or(0, |node| node.generation),
-        }
+        // A slot that is only reserved may have no node yet.
+        let generation = self
+            .nodes
+            .get(index as usize)
+            .map_or(0, |node| node.generation);
+        ObjectHandle { index, generation }
     }
 
+    /// The slot and the name of each object that has one.
     pub fn named(&self) -> impl Iterator<Item = (u32, &Arc<str>)> {
         (0..)
             .zip(&self.nodes)
             .filter_map(|(index, node)| Some((index, node.name.as_ref()?)))
     }
 
+    /// Hands out a slot, to be occupied or released.
     #[inline]
     pub fn reserve(&mut self) -> ObjectHandle {
         if self.free_count == 0 {
@@ -109,11 +118,13 @@ impl Nodes {
         }
         let word = &mut self.free[self.first_free_word];
         let index = self.first_free_word as u32 * 64 + word.trailing_zeros();
+        // Clears the lowest bit that is set.
         *word &= *word - 1;
         self.free_count -= 1;
         self.handle(index)
     }
 
+    /// Makes a slot without an object free for the next.
     pub fn release(&mut self, index: u32) {
         let word = index as usize / 64;
         if self.free.len() <= word {
@@ -151,8 +162,10 @@ impl Nodes {
         };
         let index = object.index as usize;
         if index < self.nodes.len() {
-            (self.nodes[index], self.transforms[index]) = (node, transform);
+            self.nodes[index] = node;
+            self.transforms[index] = transform;
         } else {
+            // Reserved slots are not always occupied in order.
             if index > self.nodes.len() {
                 self.nodes.resize(index, Node::VACANT);
                 self.transforms.resize(index, Transform::IDENTITY);
@@ -163,6 +176,7 @@ impl Nodes {
         self.alive += 1;
     }
 
+    /// Ends the object in a slot, which makes its handles stale.
     pub fn vacate(&mut self, index: u32) {
         let generation = self[index].generation + 1;
         self[index] = Node {
@@ -180,18 +194,23 @@ impl Nodes {
     #[inline]
     pub fn link(&mut self, child: u32, parent: u32) {
         let first = self[parent].first_child;
-        let (previous, rank) = if first == NONE {
+        if first == NONE {
             self[parent].first_child = child;
-            (child, 0)
+            self[child].previous = child;
+            self[child].rank = 0;
         } else {
-            let last = std::mem::replace(&mut self[first].previous, child);
+            let last = self[first].previous;
+            self[first].previous = child;
             self[last].next = child;
-            (last, self[last].rank + 1)
-        };
+            self[child].previous = last;
+            self[child].rank = self[last].rank + 1;
+        }
         let node = &mut self[child];
-        (node.parent, node.previous, node.next, node.rank) = (parent, previous, NONE, rank);
+        node.parent = parent;
+        node.next = NONE;
     }
 
+    /// Makes an object top-level.
     pub fn unlink(&mut self, child: u32) {
         let Node {
             parent,
@@ -203,22 +222,25 @@ impl Nodes {
             return;
         }
         let first = self[parent].first_child;
-        self[if next == NONE { first } else { next }].previous = previous;
+        // The `previous` links form a ring.
+        let follower = if next == NONE { first } else { next };
+        self[follower].previous = previous;
         if first == child {
             self[parent].first_child = next;
         } else {
             self[previous].next = next;
         }
         let node = &mut self[child];
-        (node.parent, node.previous, node.next) = (NONE, NONE, NONE);
+        node.parent = NONE;
+        node.previous = NONE;
+        node.next = NONE;
     }
 
     pub fn children(&self, parent: u32) -> impl Iterator<Item = ObjectHandle> {
-        let existing = |index: u32| Some(index).filter(|&index| index != NONE);
-        std::iter::successors(existing(self[parent].first_child), move |&child| {
-            existing(self[child].next)
-        })
-        .map(|it| self.handle(it))
+        let existing = |index: u32| (index != NONE).then_some(index);
+        let first = existing(self[parent].first_child);
+        std::iter::successors(first, move |&child| existing(self[child].next))
+            .map(|child| self.handle(child))
     }
 
     /// Walks a subtree in scene order, with no stack.

@@ -1,29 +1,34 @@
-//! The components of a `World`: a column for each type, and for each object a list through them that keeps the order.
+//! The components of a `World`: a column for each type, and for each object a list through them
+//! that keeps the order.
 //!
-//! A removal leaves a gap, so places stay valid while hooks and updates run. Gaps are closed when they are the majority.
+//! A removal leaves a gap, so places stay valid while hooks and updates run. Gaps are closed when
+//! they are the majority.
 
+use super::NONE;
 use super::hooks::Hook;
 use super::nodes::Nodes;
 use crate::column::Column;
 use crate::registry::Registration;
 use crate::{AnyComponent, SceneComponent};
-use scenebake_core::format::NONE;
 
 /// Where a component is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Link {
     /// The index of its type.
     pub store: u32,
+    /// Its place in that store.
     pub index: u32,
 }
 
 impl Link {
+    /// Ends an object's list.
     pub const END: Self = Self {
         store: NONE,
         index: NONE,
     };
 }
 
+/// What a store keeps beside each value.
 #[derive(Clone, Copy)]
 pub(super) struct Place {
     /// The object's slot, or `NONE` in a gap.
@@ -34,6 +39,7 @@ pub(super) struct Place {
     pub detached: bool,
 }
 
+/// The components of one type. `values` and `places` have the same indices.
 pub(super) struct Store {
     pub component: &'static Registration,
     pub values: Box<dyn Column>,
@@ -43,8 +49,22 @@ pub(super) struct Store {
     pub on_detach: Vec<Hook>,
 }
 
+impl Store {
+    fn new(component: &'static Registration) -> Self {
+        Self {
+            component,
+            values: (component.new_column)(),
+            places: Vec::new(),
+            gaps: 0,
+            on_attach: Vec::new(),
+            on_detach: Vec::new(),
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Storage {
+    /// By [`Registration::index`].
     stores: Vec<Option<Store>>,
     /// How many callers hold links. Nothing moves while one does.
     pub pins: u32,
@@ -84,17 +104,7 @@ impl Storage {
         if self.stores.len() <= index {
             self.stores.resize_with(index + 1, || None);
         }
-        self.stores[index].get_or_insert_with(|| {
-            let (places, on_attach, on_detach) = Default::default();
-            Store {
-                component,
-                values: (component.new_column)(),
-                places,
-                gaps: 0,
-                on_attach,
-                on_detach,
-            }
-        });
+        self.stores[index].get_or_insert_with(|| Store::new(component));
         index as u32
     }
 
@@ -106,7 +116,7 @@ impl Storage {
     /// An object's components, from its first link.
     #[inline]
     pub fn links(&self, first: Link) -> impl Iterator<Item = Link> {
-        let existing = |link: Link| Some(link).filter(|link| link.store != NONE);
+        let existing = |link: Link| (link.store != NONE).then_some(link);
         std::iter::successors(existing(first), move |link| {
             existing(self[link.store].places[link.index as usize].next)
         })
@@ -120,33 +130,40 @@ impl Storage {
         self[link.store].values.get_mut(link.index as usize)
     }
 
+    /// The component at a link into the store of `T`, unless it is lent out.
+    #[inline]
+    pub fn value<T: SceneComponent>(&self, link: Link) -> Option<&T> {
+        self[link.store].values.values()[link.index as usize].as_ref()
+    }
+
+    /// Like [`value`](Self::value), to change.
+    #[inline]
+    pub fn value_mut<T: SceneComponent>(&mut self, link: Link) -> Option<&mut T> {
+        self[link.store].values.values_mut()[link.index as usize].as_mut()
+    }
+
+    /// Two components to change. `None` if they are one, or if either is lent out.
     pub fn pair_mut<A: SceneComponent, B: SceneComponent>(
         &mut self,
         a: Link,
         b: Link,
     ) -> Option<(&mut A, &mut B)> {
         if a.store == b.store {
-            let [a, b] = self[a.store]
-                .values
-                .values_mut::<A>()
+            let values = self[a.store].values.values_mut::<A>();
+            let [first, second] = values
                 .get_disjoint_mut([a.index as usize, b.index as usize])
                 .ok()?;
-            return Some((
-                a.as_mut()?,
-                (b.as_mut()? as &mut dyn AnyComponent).downcast_mut()?,
-            ));
+            // `A` is `B` here, which only a downcast can show.
+            let second: &mut dyn AnyComponent = second.as_mut()?;
+            return Some((first.as_mut()?, second.downcast_mut()?));
         }
         let [first, second] = self
             .stores
             .get_disjoint_mut([a.store as usize, b.store as usize])
             .ok()?;
-        let (first, second) = (
-            first.as_mut()?.values.values_mut(),
-            second.as_mut()?.values.values_mut(),
-        );
-        first[a.index as usize]
-            .as_mut()
-            .zip(second[b.index as usize].as_mut())
+        let first = &mut first.as_mut()?.values.values_mut()[a.index as usize];
+        let second = &mut second.as_mut()?.values.values_mut()[b.index as usize];
+        Some((first.as_mut()?, second.as_mut()?))
     }
 
     /// Adds a component at the end of an object's list.
@@ -181,11 +198,10 @@ impl Storage {
 
     /// What holds `link` in an object's list.
     fn pointer_to<'a>(&'a mut self, nodes: &'a mut Nodes, owner: u32, link: Link) -> &'a mut Link {
-        match self
+        let earlier = self
             .links(nodes[owner].first_component)
-            .take_while(|&other| other != link)
-            .last()
-        {
+            .take_while(|&other| other != link);
+        match earlier.last() {
             Some(before) => &mut self.place(before).next,
             None => &mut nodes[owner].first_component,
         }
@@ -198,14 +214,15 @@ impl Storage {
         }
         let mut kept = 0;
         for index in 0..self[store].places.len() as u32 {
-            let place = *self.place(Link { store, index });
+            let from = Link { store, index };
+            let place = *self.place(from);
             if place.owner == NONE {
                 self[store].values.discard(index as usize);
                 continue;
             }
-            *self.pointer_to(nodes, place.owner, Link { store, index }) =
-                Link { store, index: kept };
-            *self.place(Link { store, index: kept }) = place;
+            let to = Link { store, index: kept };
+            *self.pointer_to(nodes, place.owner, from) = to;
+            *self.place(to) = place;
             kept += 1;
         }
         let store = &mut self[store];

@@ -36,8 +36,8 @@ macro_rules! implements {
             $crate::internal::Implementation {
                 component: <$component as $crate::SceneComponent>::registration,
                 casts: &$crate::internal::Casts::<$object> {
-                    shared: |any| any.downcast_ref::<$component>().map(|it| it as &$object),
-                    unique: |any| any.downcast_mut::<$component>().map(|it| it as &mut $object),
+                    shared: |any| any.downcast_ref::<$component>().map(|value| value as &$object),
+                    unique: |any| any.downcast_mut::<$component>().map(|value| value as &mut $object),
                 },
             }
         }
@@ -62,16 +62,25 @@ pub struct Implementation {
 
 inventory::collect!(Implementation);
 
+/// Each [`Casts`], by its own type and the index of its component type.
+type CastTable = HashMap<(TypeId, usize), &'static (dyn Any + Sync)>;
+
+fn collect_casts() -> CastTable {
+    let mut table = CastTable::default();
+    for implementation in inventory::iter::<Implementation>() {
+        let casts_type = (implementation.casts as &dyn Any).type_id();
+        let component = (implementation.component)();
+        table.insert((casts_type, component.index()), implementation.casts);
+    }
+    table
+}
+
+/// How the component at `link` becomes a `D`, if it implements that trait.
 fn casts<D: ?Sized + 'static>(link: Link) -> Option<&'static Casts<D>> {
-    static ALL: OnceLock<HashMap<(TypeId, usize), &'static (dyn Any + Sync)>> = OnceLock::new();
-    let all = ALL.get_or_init(|| {
-        let key =
-            |it: &Implementation| ((it.casts as &dyn Any).type_id(), (it.component)().index());
-        inventory::iter::<Implementation>()
-            .map(|it| (key(it), it.casts))
-            .collect()
-    });
-    (*all.get(&(TypeId::of::<Casts<D>>(), link.store as usize))? as &dyn Any).downcast_ref()
+    static TABLE: OnceLock<CastTable> = OnceLock::new();
+    let key = (TypeId::of::<Casts<D>>(), link.store as usize);
+    let casts: &dyn Any = *TABLE.get_or_init(collect_casts).get(&key)?;
+    casts.downcast_ref()
 }
 
 impl World {
