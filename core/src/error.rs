@@ -101,7 +101,8 @@ pub enum Error {
         /// Why not.
         problem: String,
     },
-    /// An object cannot be saved, cloned or serialized while a hook or an update holds this component of it.
+    /// An object cannot be saved, cloned or serialized while a hook or an update holds this
+    /// component of it.
     InUse(&'static str),
     /// A [`Value`](crate::Value) does not fit the type asked for.
     WrongType(String),
@@ -112,10 +113,12 @@ pub enum Error {
 /// For the runtime, which cannot name the fields of a `non_exhaustive` variant.
 #[doc(hidden)]
 impl Error {
+    /// An [`Error::Limit`].
     pub fn limit(name: &'static str, limit: u64) -> Self {
         Self::Limit { name, limit }
     }
 
+    /// An [`Error::TypeMismatch`].
     pub fn type_mismatch(component: String, difference: String) -> Self {
         Self::TypeMismatch {
             component,
@@ -123,10 +126,12 @@ impl Error {
         }
     }
 
+    /// An [`Error::UnknownLabel`].
     pub fn unknown_label(entry: String, label: String) -> Self {
         Self::UnknownLabel { entry, label }
     }
 
+    /// An [`Error::Argument`].
     pub fn argument(entry: String, parameter: String, problem: String) -> Self {
         Self::Argument {
             entry,
@@ -135,6 +140,7 @@ impl Error {
         }
     }
 
+    /// An [`Error::Unresolved`].
     pub fn unresolved(entry: String, holder: String, reference: String, matches: usize) -> Self {
         Self::Unresolved {
             entry,
@@ -144,10 +150,12 @@ impl Error {
         }
     }
 
+    /// An [`Error::Engine`].
     pub fn engine(component: String, problem: String) -> Self {
         Self::Engine { component, problem }
     }
 
+    /// An [`Error::Io`].
     pub fn io(path: &std::path::Path, cause: std::io::Error) -> Self {
         Self::Io {
             path: path.to_owned(),
@@ -155,6 +163,7 @@ impl Error {
         }
     }
 
+    /// An [`Error::Damaged`].
     pub fn damaged(why: impl fmt::Display) -> Self {
         Self::Damaged(why.to_string())
     }
@@ -169,6 +178,7 @@ impl Error {
 }
 
 impl fmt::Display for Error {
+    #[expect(clippy::too_many_lines, reason = "one message for each variant")]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Io { path, cause } => write!(f, "{}: {cause}", path.display()),
@@ -208,23 +218,16 @@ impl fmt::Display for Error {
                 entry,
                 holder,
                 reference,
-                matches: 0,
-            } => {
-                write!(
-                    f,
-                    "in `{entry}`, the reference `{reference}` of the object `{holder}` finds nothing"
-                )
-            }
-            Self::Unresolved {
-                entry,
-                holder,
-                reference,
                 matches,
             } => {
                 write!(
                     f,
-                    "in `{entry}`, the reference `{reference}` of the object `{holder}` has {matches} matches"
-                )
+                    "in `{entry}`, the reference `{reference}` of the object `{holder}` "
+                )?;
+                match matches {
+                    0 => f.write_str("finds nothing"),
+                    _ => write!(f, "has {matches} matches"),
+                }
             }
             Self::DuplicateKey(key) => write!(f, "another object has the global key `{key}`"),
             Self::AlreadyLoaded(name) => write!(f, "the scene `{name}` is loaded already"),

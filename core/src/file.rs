@@ -17,7 +17,7 @@ pub enum Durability {
 /// New contents for a file, complete on disk beside it. Dropping it leaves the file as it was.
 pub struct Replacement {
     temporary: PathBuf,
-    target: PathBuf,
+    destination: PathBuf,
 }
 
 impl Replacement {
@@ -25,11 +25,10 @@ impl Replacement {
     pub fn stage(path: &Path, bytes: &[u8], durability: Durability) -> io::Result<Self> {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         // Following a link keeps it a link.
-        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let existing = fs::metadata(&target).ok();
-        if existing
-            .as_ref()
-            .is_some_and(|existing| !existing.is_file())
+        let destination = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let existing = fs::metadata(&destination).ok();
+        if let Some(existing) = &existing
+            && !existing.is_file()
         {
             return Err(io::Error::other("it is not a regular file"));
         }
@@ -38,9 +37,10 @@ impl Replacement {
             std::process::id(),
             NEXT.fetch_add(1, Ordering::Relaxed)
         );
+        // Made before the file, so that its `Drop` cleans up after a failure below.
         let staged = Self {
-            temporary: target.with_file_name(name),
-            target,
+            temporary: destination.with_file_name(name),
+            destination,
         };
         let mut file = File::create(&staged.temporary)?;
         file.write_all(bytes)?;
@@ -55,7 +55,7 @@ impl Replacement {
 
     /// Puts the new contents in place, in one step.
     pub fn commit(self) -> io::Result<()> {
-        fs::rename(&self.temporary, &self.target)
+        fs::rename(&self.temporary, &self.destination)
     }
 }
 

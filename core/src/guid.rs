@@ -4,7 +4,8 @@ use std::fmt;
 
 use twox_hash::XxHash3_128;
 
-/// The identity of an object, which outlives the process: saves and hot reloads match objects by it.
+/// The identity of an object, which outlives the process: saves and hot reloads match objects by
+/// it.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Guid(pub(crate) [u8; 16]);
 
@@ -20,10 +21,10 @@ impl Guid {
         }
         let mut number = 0u128;
         for (position, c) in text.chars().enumerate() {
-            if !matches!(position, 8 | 13 | 18 | 23) {
-                number = number << 4 | u128::from(c.to_digit(16)?);
-            } else if c != '-' {
-                return None;
+            match (position, c) {
+                (8 | 13 | 18 | 23, '-') => {}
+                (8 | 13 | 18 | 23, _) => return None,
+                _ => number = number << 4 | u128::from(c.to_digit(16)?),
             }
         }
         Some(Self(number.to_be_bytes()))
@@ -48,21 +49,25 @@ impl Guid {
         Self::hash(0, &both)
     }
 
+    /// The GUID that a document's name stands for.
     #[doc(hidden)]
     pub fn of_document(name: &str) -> Guid {
         Self::hash(1, name.as_bytes())
     }
 
+    /// What a label adds to a GUID.
     #[doc(hidden)]
     pub fn of_label(label: &str) -> Guid {
         Self::hash(2, label.as_bytes())
     }
 
+    /// What an object's name adds to a GUID. `rank` tells apart siblings of one name.
     #[doc(hidden)]
     pub fn of_name(name: &str, rank: u32) -> Guid {
         Self::hash(3 + u64::from(rank), name.as_bytes())
     }
 
+    /// `kind` keeps equal bytes with different meanings apart.
     fn hash(kind: u64, bytes: &[u8]) -> Guid {
         Self(XxHash3_128::oneshot_with_seed(kind, bytes).to_be_bytes())
     }
@@ -71,12 +76,10 @@ impl Guid {
 impl fmt::Display for Guid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (position, byte) in self.0.iter().enumerate() {
-            let hyphen = if matches!(position, 4 | 6 | 8 | 10) {
-                "-"
-            } else {
-                ""
-            };
-            write!(f, "{hyphen}{byte:02x}")?;
+            if matches!(position, 4 | 6 | 8 | 10) {
+                f.write_str("-")?;
+            }
+            write!(f, "{byte:02x}")?;
         }
         Ok(())
     }

@@ -3,13 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 
-/// Names one object for as long as it lives. After that it finds nothing, and never the slot's next user.
+/// Names one object for as long as it lives. After that it finds nothing, and never the slot's next
+/// user.
 ///
 /// The default handle is [dead](Self::DEAD).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectHandle {
+    /// The object's slot.
     #[doc(hidden)]
     pub index: u32,
+    /// Tells apart the objects that have had the slot.
     #[doc(hidden)]
     pub generation: u32,
 }
@@ -36,6 +39,7 @@ impl ObjectHandle {
         }
     }
 
+    /// The inverse of [`placeholder`](Self::placeholder); `None` for any other handle.
     #[doc(hidden)]
     pub const fn placeholder_number(self) -> Option<usize> {
         if self.generation == u32::MAX && self.index != u32::MAX {
@@ -64,13 +68,16 @@ impl fmt::Debug for ObjectHandle {
 /// A prefab or a scene: its index in a pack, and which pack that is. The default one names nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PrefabRef {
+    /// Which pack it is in.
     #[doc(hidden)]
     pub pack: u64,
+    /// Its place among the entries of that pack.
     #[doc(hidden)]
     pub index: u32,
 }
 
 impl PrefabRef {
+    /// Names no prefab.
     #[doc(hidden)]
     pub const NONE: Self = Self {
         pack: 0,
@@ -90,7 +97,8 @@ impl Default for PrefabRef {
     }
 }
 
-/// A file under the asset root, written with `/`. The compiler checks that it exists, in that letter case.
+/// A file under the asset root, written with `/`. The compiler checks that it exists, in that
+/// letter case.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AssetPath(pub(crate) Arc<str>);
 
@@ -105,6 +113,7 @@ impl AssetPath {
         &self.0
     }
 
+    /// Whether a path cannot leave the asset root, on any platform.
     #[doc(hidden)]
     pub fn stays_inside(path: &str) -> bool {
         !path.starts_with('/')

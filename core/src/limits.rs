@@ -1,11 +1,13 @@
 //! The caps that keep bad input from taking all memory or time.
 
-/// How deep a stored value may nest. It is part of the format, and keeps decoding within a small stack.
+/// How deep a stored value may nest. It is part of the format, and keeps decoding within a small
+/// stack.
 pub const VALUE_DEPTH: u32 = 256;
 
 /// Caps on what the compiler accepts and on what a pack or a save may expand to.
 ///
 /// ```
+/// # use scenebake_core as scenebake;
 /// let mut limits = scenebake::Limits::default();
 /// limits.decompressed_size = 16 << 20; // for packs from strangers
 /// ```

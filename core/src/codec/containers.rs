@@ -8,6 +8,10 @@ use crate::{ObjectHandle, ReadError, Reader, SceneValue, SchemaBuilder, TypeInde
 
 type HandleMap<'a> = &'a mut dyn FnMut(ObjectHandle) -> ObjectHandle;
 
+/// Nested lists can each claim all the bytes that are left, so a claim alone reserves no more than
+/// this.
+const MAX_RESERVED_BYTES: usize = 1 << 20;
+
 impl<T: SceneValue> SceneValue for Box<T> {
     const MAY_REFER: bool = T::MAY_REFER;
 
@@ -47,17 +51,25 @@ impl<T: SceneValue> SceneValue for Option<T> {
     fn write(&self, writer: &mut Writer<'_>) {
         writer.nested(|writer| {
             self.is_some().write(writer);
-            self.iter().for_each(|inner| inner.write(writer));
+            if let Some(inner) = self {
+                inner.write(writer);
+            }
         });
     }
 
     #[inline]
     fn read(reader: &mut Reader<'_>) -> Result<Self, ReadError> {
-        bool::read(reader)?.then(|| T::read(reader)).transpose()
+        if bool::read(reader)? {
+            T::read(reader).map(Some)
+        } else {
+            Ok(None)
+        }
     }
 
     fn map_handles(&mut self, map: HandleMap<'_>) {
-        self.iter_mut().for_each(|inner| inner.map_handles(map));
+        if let Some(inner) = self {
+            inner.map_handles(map);
+        }
     }
 
     fn follow(&mut self, old: &Self, new: &mut Self) {
@@ -82,13 +94,12 @@ impl<T: SceneValue> SceneValue for Vec<T> {
 
     fn write(&self, writer: &mut Writer<'_>) {
         writer.write_varint(self.len() as u64);
-        writer.nested(|writer| self.iter().for_each(|item| item.write(writer)));
+        write_items(self, writer);
     }
 
     fn read(reader: &mut Reader<'_>) -> Result<Self, ReadError> {
         let count = reader.read_count()?;
-        // Nested lists can each claim all the bytes that are left, so a claim alone reserves little.
-        let mut items = Vec::with_capacity(count.min((1 << 20) / size_of::<T>().max(1)));
+        let mut items = Vec::with_capacity(count.min(MAX_RESERVED_BYTES / size_of::<T>().max(1)));
         for _ in 0..count {
             items.push(T::read(reader)?);
         }
@@ -96,7 +107,9 @@ impl<T: SceneValue> SceneValue for Vec<T> {
     }
 
     fn map_handles(&mut self, map: HandleMap<'_>) {
-        self.iter_mut().for_each(|item| item.map_handles(map));
+        for item in self {
+            item.map_handles(map);
+        }
     }
 }
 
@@ -109,10 +122,11 @@ impl<T: SceneValue, const N: usize> SceneValue for [T; N] {
     }
 
     fn write(&self, writer: &mut Writer<'_>) {
+        // Every value takes a byte at least, which `Reader::read_count` relies on.
         if N == 0 {
             ().write(writer);
         }
-        writer.nested(|writer| self.iter().for_each(|item| item.write(writer)));
+        write_items(self, writer);
     }
 
     #[inline]
@@ -128,10 +142,22 @@ impl<T: SceneValue, const N: usize> SceneValue for [T; N] {
     }
 
     fn map_handles(&mut self, map: HandleMap<'_>) {
-        self.iter_mut().for_each(|item| item.map_handles(map));
+        for item in self {
+            item.map_handles(map);
+        }
     }
 }
 
+#[inline]
+fn write_items<T: SceneValue>(items: &[T], writer: &mut Writer<'_>) {
+    writer.nested(|writer| {
+        for item in items {
+            item.write(writer);
+        }
+    });
+}
+
+/// Implements `SceneValue` for the tuple of these parameters, and for each shorter one.
 macro_rules! tuples {
     () => {};
     ($first:ident $($rest:ident)*) => {
@@ -168,6 +194,7 @@ macro_rules! tuples {
 
 tuples!(A B C D E F G H I J K L);
 
+/// The methods of `SceneValue` for a map from `K` to `V`.
 macro_rules! map_methods {
     () => {
         const MAY_REFER: bool = K::MAY_REFER || V::MAY_REFER;
@@ -194,13 +221,16 @@ macro_rules! map_methods {
 
         fn map_handles(&mut self, map: HandleMap<'_>) {
             if K::MAY_REFER {
+                // A key cannot change in place, so the map is built again.
                 let mapped = std::mem::take(self).into_iter().map(|mut pair| {
                     pair.map_handles(map);
                     pair
                 });
                 *self = mapped.collect();
             } else {
-                self.values_mut().for_each(|value| value.map_handles(map));
+                for value in self.values_mut() {
+                    value.map_handles(map);
+                }
             }
         }
     };
@@ -218,21 +248,21 @@ impl<K: SceneValue + Eq + Hash, V: SceneValue, S: BuildHasher + Default + 'stati
 
 /// Orders the pairs by their bytes, so that hash order never reaches a file.
 fn write_sorted<'a, K: SceneValue, V: SceneValue>(
-    pairs: impl Iterator<Item = (&'a K, &'a V)>,
+    pairs: impl ExactSizeIterator<Item = (&'a K, &'a V)>,
     writer: &mut Writer<'_>,
 ) {
     let start = writer.out.len();
-    let write = |(key, value): (&K, &V)| {
+    let mut ranges = Vec::with_capacity(pairs.len());
+    for (key, value) in pairs {
         let from = writer.out.len() - start;
         key.write(writer);
         value.write(writer);
-        from..writer.out.len() - start
-    };
-    let ranges: Vec<_> = pairs.map(write).collect();
+        ranges.push(from..writer.out.len() - start);
+    }
     let written = writer.out.split_off(start);
     let mut sorted: Vec<&[u8]> = ranges.into_iter().map(|range| &written[range]).collect();
     sorted.sort_unstable();
-    sorted
-        .iter()
-        .for_each(|pair| writer.out.extend_from_slice(pair));
+    for pair in sorted {
+        writer.out.extend_from_slice(pair);
+    }
 }

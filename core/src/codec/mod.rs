@@ -6,24 +6,27 @@ mod references;
 mod scalars;
 mod writer;
 
-pub use reader::{Lookup, ReadLinks};
-pub use reader::{ReadError, Reader};
+pub use reader::{Lookup, ReadError, ReadLinks, Reader};
 pub use scalars::Bytes;
-pub use writer::{PrefabName, WriteLinks};
-pub use writer::{StoredObject, StoredPrefab, Writer, put_shared_string, put_signed, put_varint};
+pub use writer::{
+    PrefabName, StoredObject, StoredPrefab, WriteLinks, Writer, put_shared_string, put_signed,
+    put_varint,
+};
 
 use crate::{Error, Guid, ObjectHandle, PrefabRef, SchemaBuilder, TypeIndex};
 
 /// A value that documents, packs and saves can hold. Derive it.
 ///
-/// An impl by hand forwards each method to a type that has one. The compiler cannot read such an impl, so it learns of
-/// the type from [`export_schema`](crate::export_schema); `#[bake(as = Type)]` is usually the shorter way.
+/// An impl by hand forwards each method to a type that has one. The compiler cannot read such an
+/// impl, so it learns of the type from `scenebake::export_schema`; `#[bake(as = Type)]` is usually
+/// the shorter way.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be baked",
     label = "this type is not a `SceneValue`",
     note = "derive `SceneValue` for it, store it with `#[bake(as = Type)]`, or leave it out with `#[bake(skip)]`"
 )]
 pub trait SceneValue: Sized + 'static {
+    /// `false` promises that no value of the type holds a handle.
     #[doc(hidden)]
     const MAY_REFER: bool = true;
 
@@ -54,13 +57,12 @@ pub trait SceneValue: Sized + 'static {
 }
 
 /// Writes references as their own bits, for bytes that are only compared.
-struct Identity;
+struct RawLinks;
 
-impl WriteLinks for Identity {
+impl WriteLinks for RawLinks {
     fn object(&mut self, handle: ObjectHandle) -> StoredObject {
-        StoredObject::Guid(Guid(
-            (u128::from(handle.index) << 32 | u128::from(handle.generation)).to_be_bytes(),
-        ))
+        let bits = u128::from(handle.index) << 32 | u128::from(handle.generation);
+        StoredObject::Guid(Guid(bits.to_be_bytes()))
     }
 
     fn prefab(&mut self, prefab: PrefabRef) -> StoredPrefab {
@@ -75,7 +77,7 @@ impl WriteLinks for Identity {
 /// The bytes of a value that has no references.
 pub fn encode<T: SceneValue>(value: &T) -> Vec<u8> {
     let mut bytes = Vec::new();
-    value.write(&mut Writer::new(&mut bytes, &mut Identity));
+    value.write(&mut Writer::new(&mut bytes, &mut RawLinks));
     bytes
 }
 
@@ -109,7 +111,10 @@ pub fn map_converted<T: Clone, Stored: From<T> + SceneValue>(
     value: &T,
     map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle,
 ) -> Option<Stored> {
-    let mut stored = Stored::MAY_REFER.then(|| convert::<T, Stored>(value))?;
+    if !Stored::MAY_REFER {
+        return None;
+    }
+    let mut stored = convert::<T, Stored>(value);
     let mut changed = false;
     stored.map_handles(&mut |handle| {
         let mapped = map(handle);

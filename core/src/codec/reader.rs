@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::PrefabName;
+use super::references::tag;
 use crate::limits::VALUE_DEPTH;
 use crate::{Error, Guid, ObjectHandle, PrefabRef, SceneValue, TypeIndex};
 
@@ -18,6 +19,7 @@ impl ReadError {
         Self(Box::new(Error::damaged(found)))
     }
 
+    /// An error for passing a limit.
     #[cold]
     #[doc(hidden)]
     pub fn limit(name: &'static str, limit: u64) -> Self {
@@ -41,12 +43,14 @@ impl From<Error> for ReadError {
 
 /// Finds what is stored by GUID or by name.
 pub trait Lookup {
+    /// The object with a GUID.
     fn object(&self, guid: Guid) -> Result<ObjectHandle, ReadError>;
+    /// The prefab with a name.
     fn prefab(&self, name: PrefabName) -> Result<PrefabRef, ReadError>;
 }
 
 /// For bytes in which nothing may be stored that way.
-pub struct NoLookup;
+struct NoLookup;
 
 impl Lookup for NoLookup {
     fn object(&self, _: Guid) -> Result<ObjectHandle, ReadError> {
@@ -61,18 +65,26 @@ impl Lookup for NoLookup {
 /// The tables that stored indices point into.
 #[derive(Clone, Copy)]
 pub struct ReadLinks<'a> {
+    /// The texts that are stored once and shared.
     pub strings: &'a [Arc<str>],
+    /// The handle of each row.
     pub rows: &'a [ObjectHandle],
+    /// The prefabs that the entry names.
     pub prefabs: &'a [PrefabRef],
+    /// The types that the values of untyped parameters name.
     pub types: &'a [TypeIndex],
+    /// The live objects that a spawn was given.
     pub outside_objects: &'a [ObjectHandle],
+    /// The prefabs that a spawn was given.
     pub outside_prefabs: &'a [PrefabRef],
+    /// Finds what is in no table.
     pub lookup: &'a dyn Lookup,
     /// The most bytes that shared strings may expand to.
     pub limit: u64,
 }
 
 impl ReadLinks<'_> {
+    /// For bytes that point into no table.
     pub const NONE: Self = Self {
         strings: &[],
         rows: &[],
@@ -87,13 +99,16 @@ impl ReadLinks<'_> {
 
 /// Decodes [`SceneValue`]s.
 pub struct Reader<'a> {
+    /// The bytes that are not read yet.
     #[doc(hidden)]
     pub rest: &'a [u8],
+    /// What stored indices point into.
     #[doc(hidden)]
     pub links: ReadLinks<'a>,
     /// The row that relative references count from.
     #[doc(hidden)]
     pub holder: u32,
+    /// How many bytes [`expand`](Self::expand) has counted.
     #[doc(hidden)]
     pub expanded: u64,
     depth: u32,
@@ -104,6 +119,7 @@ pub struct Reader<'a> {
 pub struct Mask<'a>(&'a [u8]);
 
 impl Mask<'_> {
+    /// Whether the field with this number is present.
     #[inline]
     pub fn has(self, field: usize) -> bool {
         self.0[field / 8] & (1 << (field % 8)) != 0
@@ -129,6 +145,7 @@ fn item<T>(table: &[T], index: u64) -> Result<&T, ReadError> {
 }
 
 impl<'a> Reader<'a> {
+    /// A reader at the start of `bytes`.
     #[doc(hidden)]
     pub fn new(bytes: &'a [u8], links: ReadLinks<'a>) -> Self {
         Self {
@@ -150,52 +167,60 @@ impl<'a> Reader<'a> {
             rest: bytes,
             ..*self
         };
-        inner.enter().map(|()| inner)
+        inner.enter()?;
+        Ok(inner)
     }
 
     /// Reads a reference. This is the only place where a stored index becomes a handle.
     #[inline]
     pub fn read_object_handle(&mut self) -> Result<ObjectHandle, ReadError> {
         let stored = self.read_varint()?;
-        let index = stored >> 2;
-        match stored & 3 {
-            0 => item(
-                self.links.rows,
-                u64::from(self.holder).wrapping_add((index >> 1) ^ (index & 1).wrapping_neg()),
-            )
-            .copied(),
-            1 => item(self.links.rows, index).copied(),
-            2 => item(self.links.outside_objects, index).copied(),
-            _ if index == 0 => Ok(ObjectHandle::DEAD),
+        let index = stored >> tag::BITS;
+        match stored & tag::MASK {
+            tag::RELATIVE => {
+                // The distance is zigzagged. One that leads before row 0 wraps to far out of range.
+                let distance = (index >> 1) ^ (index & 1).wrapping_neg();
+                let row = u64::from(self.holder).wrapping_add(distance);
+                item(self.links.rows, row).copied()
+            }
+            tag::LISTED => item(self.links.rows, index).copied(),
+            tag::OUTSIDE => item(self.links.outside_objects, index).copied(),
+            _ if stored == tag::NOTHING => Ok(ObjectHandle::DEAD),
             _ => self.links.lookup.object(Guid(self.read_array()?)),
         }
     }
 
+    /// Reads a reference to a prefab.
     #[doc(hidden)]
     pub fn read_prefab(&mut self) -> Result<PrefabRef, ReadError> {
-        match self.read_varint()? {
-            3 => Ok(PrefabRef::NONE),
-            7 => self.links.lookup.prefab(PrefabName::read(self)?),
-            stored if stored & 3 == 1 => item(self.links.prefabs, stored >> 2).copied(),
-            stored if stored & 3 == 2 => item(self.links.outside_prefabs, stored >> 2).copied(),
+        let stored = self.read_varint()?;
+        let index = stored >> tag::BITS;
+        match stored & tag::MASK {
+            tag::LISTED => item(self.links.prefabs, index).copied(),
+            tag::OUTSIDE => item(self.links.outside_prefabs, index).copied(),
+            _ if stored == tag::NOTHING => Ok(PrefabRef::NONE),
+            _ if stored == tag::SPELLED_OUT => self.links.lookup.prefab(PrefabName::read(self)?),
             _ => Err(ReadError::new("an unknown kind of prefab reference")),
         }
     }
 
-    /// Reads the type that goes before the value of an untyped parameter; `None` if the value describes itself.
+    /// Reads the type that goes before the value of an untyped parameter; `None` if the value
+    /// describes itself.
     #[doc(hidden)]
     pub fn read_type(&mut self) -> Result<Option<TypeIndex>, ReadError> {
-        self.read_varint()?
-            .checked_sub(1)
-            .map(|index| item(self.links.types, index).copied())
-            .transpose()
+        match self.read_varint()? {
+            0 => Ok(None),
+            number => Ok(Some(*item(self.links.types, number - 1)?)),
+        }
     }
 
     #[inline]
     fn read_stored_string(&mut self) -> Result<StoredString<'a>, ReadError> {
         let stored = self.read_varint()?;
+        // The low bit says whether the rest is the length of a text that follows, or an index.
         if stored & 1 == 1 {
-            let bytes = self.read_bytes(usize::try_from(stored >> 1).map_err(|_| ended())?)?;
+            let length = usize::try_from(stored >> 1).map_err(|_| ended())?;
+            let bytes = self.read_bytes(length)?;
             return str::from_utf8(bytes)
                 .map(StoredString::Inline)
                 .map_err(|_| ReadError::new("text that is not UTF-8"));
@@ -217,6 +242,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Reads a text, shared or inline.
     #[inline]
     #[doc(hidden)]
     pub fn read_str(&mut self) -> Result<&'a str, ReadError> {
@@ -226,6 +252,7 @@ impl<'a> Reader<'a> {
         })
     }
 
+    /// Reads a text, without copying one that is shared.
     #[inline]
     #[doc(hidden)]
     pub fn read_shared_str(&mut self) -> Result<Arc<str>, ReadError> {
@@ -235,6 +262,7 @@ impl<'a> Reader<'a> {
         })
     }
 
+    /// Reads `count` bytes as they are.
     #[inline]
     #[doc(hidden)]
     pub fn read_bytes(&mut self, count: usize) -> Result<&'a [u8], ReadError> {
@@ -243,6 +271,7 @@ impl<'a> Reader<'a> {
         Ok(bytes)
     }
 
+    /// Reads `N` bytes as they are.
     #[inline]
     #[doc(hidden)]
     pub fn read_array<const N: usize>(&mut self) -> Result<[u8; N], ReadError> {
@@ -251,6 +280,7 @@ impl<'a> Reader<'a> {
         Ok(*bytes)
     }
 
+    /// Reads a number in LEB128. Most take one byte or two, and those need no loop.
     #[doc(hidden)]
     #[inline]
     pub fn read_varint(&mut self) -> Result<u64, ReadError> {
@@ -268,6 +298,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Reads a number of up to 128 bits in LEB128.
     #[doc(hidden)]
     pub fn read_wide_varint(&mut self) -> Result<u128, ReadError> {
         let mut number = 0;
@@ -291,12 +322,14 @@ impl<'a> Reader<'a> {
             .ok_or_else(ended)
     }
 
+    /// Reads which of so many fields are present.
     #[doc(hidden)]
     #[inline]
     pub fn read_mask(&mut self, fields: usize) -> Result<Mask<'a>, ReadError> {
         self.read_bytes(fields.div_ceil(8).max(1)).map(Mask)
     }
 
+    /// Goes one level deeper, unless that is too deep. Pair it with [`leave`](Self::leave).
     #[doc(hidden)]
     #[inline]
     pub fn enter(&mut self) -> Result<(), ReadError> {
@@ -308,12 +341,14 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Comes back from [`enter`](Self::enter).
     #[doc(hidden)]
     #[inline]
     pub fn leave(&mut self) {
         self.depth -= 1;
     }
 
+    /// Fails unless all bytes were read.
     #[doc(hidden)]
     pub fn finish(&self) -> Result<(), ReadError> {
         if self.rest.is_empty() {

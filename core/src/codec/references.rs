@@ -4,6 +4,24 @@ use crate::schema::Type;
 use crate::{ObjectHandle, PrefabRef, ReadError, Reader, SceneValue};
 use crate::{SchemaBuilder, TypeIndex, Writer};
 
+/// A reference is stored as one varint: an index, above two bits that say what it counts.
+pub(super) mod tag {
+    pub const BITS: u32 = 2;
+    pub const MASK: u64 = 3;
+
+    /// Rows from the holder.
+    pub const RELATIVE: u64 = 0;
+    /// The entry's rows, or the prefabs that it names.
+    pub const LISTED: u64 = 1;
+    /// What a spawn was given.
+    pub const OUTSIDE: u64 = 2;
+
+    /// The whole varint for no object or prefab.
+    pub const NOTHING: u64 = 3;
+    /// The whole varint that goes before a GUID or a prefab's name.
+    pub const SPELLED_OUT: u64 = 7;
+}
+
 /// The methods of `SceneValue` for a type that is a handle by another name.
 #[macro_export]
 macro_rules! reference_methods {

@@ -6,7 +6,8 @@ use super::{put_signed, put_varint};
 use crate::schema::{Integer, Type};
 use crate::{AssetPath, Guid, ReadError, Reader, SceneValue, SchemaBuilder, TypeIndex, Writer};
 
-/// Implements `SceneValue` for a type without references, from its schema, its writing and its reading.
+/// Implements `SceneValue` for a type without references, from its schema, its writing and its
+/// reading.
 macro_rules! plain {
     ($ty:ty, |$schema:ident| $describe:expr, |$value:ident, $writer:ident| $write:expr, |$reader:ident| $read:expr) => {
         impl SceneValue for $ty {
@@ -36,6 +37,8 @@ fn narrow<Wide, T: TryFrom<Wide>>(number: Wide) -> Result<T, ReadError> {
     T::try_from(number).map_err(|_| ReadError::new("a number out of range"))
 }
 
+/// Each line has the two types of one width, how their varint is read, and what it is unzigzagged
+/// in.
 macro_rules! integers {
     ($($unsigned:ty, $signed:ty: $bits:literal, $read:ident, $wide:ty;)*) => {$(
         plain!(
@@ -48,7 +51,10 @@ macro_rules! integers {
             $signed,
             |schema| Type::Integer(Integer { signed: true, bits: $bits }),
             |value, writer| put_signed(writer.out, *value as i128),
-            |reader| reader.$read().and_then(|zigzag| narrow((zigzag >> 1) as $wide ^ -((zigzag & 1) as $wide)))
+            |reader| {
+                let zigzag = reader.$read()?;
+                narrow((zigzag >> 1) as $wide ^ -((zigzag & 1) as $wide))
+            }
         );
     )*};
 }
@@ -77,13 +83,13 @@ plain!(
     f32,
     |schema| Type::F32,
     |value, writer| writer.out.extend(value.to_le_bytes()),
-    |reader| { reader.read_array().map(f32::from_le_bytes) }
+    |reader| reader.read_array().map(f32::from_le_bytes)
 );
 plain!(
     f64,
     |schema| Type::F64,
     |value, writer| writer.out.extend(value.to_le_bytes()),
-    |reader| { reader.read_array().map(f64::from_le_bytes) }
+    |reader| reader.read_array().map(f64::from_le_bytes)
 );
 plain!(
     char,
@@ -146,12 +152,13 @@ plain!(
         writer.write_varint(value.0.len() as u64);
         writer.out.extend_from_slice(&value.0);
     },
-    |reader| reader
-        .read_count()
-        .and_then(|count| reader.read_bytes(count))
-        .map(|bytes| Bytes(bytes.to_vec()))
+    |reader| {
+        let count = reader.read_count()?;
+        Ok(Bytes(reader.read_bytes(count)?.to_vec()))
+    }
 );
 
+/// glam's vectors of one item type, which are stored as arrays.
 macro_rules! vectors {
     ($item:ty: $($vector:ident $length:literal),*) => {$(
         plain!(
@@ -190,6 +197,8 @@ const _: () = {
 plain!(
     glam::Quat,
     |schema| Type::Quat,
-    |value, writer| value.to_array().iter().for_each(|item| item.write(writer)),
+    |value, writer| for item in value.to_array() {
+        item.write(writer);
+    },
     |reader| glam::Vec4::read(reader).map(glam::Quat::from_vec4)
 );

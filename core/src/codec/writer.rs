@@ -1,5 +1,6 @@
 //! Encoding. The free functions are shared with the compiler, which has no typed values to write.
 
+use super::references::tag;
 use crate::limits::VALUE_DEPTH;
 use crate::{Error, Guid, ObjectHandle, PrefabRef, SceneValue};
 
@@ -26,6 +27,11 @@ pub fn put_shared_string(out: &mut Vec<u8>, index: u32) {
     put_varint(out, u64::from(index) << 1);
 }
 
+#[inline(always)]
+fn put_tagged(out: &mut Vec<u8>, index: u64, kind: u64) {
+    put_varint(out, index << tag::BITS | kind);
+}
+
 /// How a reference to an object is stored.
 pub enum StoredObject {
     /// So many rows after the holder, which makes the instances of a prefab repeat byte for byte.
@@ -45,12 +51,15 @@ impl StoredObject {
     #[inline]
     pub fn put(self, out: &mut Vec<u8>) {
         match self {
-            Self::Relative(rows) => put_varint(out, (((rows << 1) ^ (rows >> 63)) as u64) << 2),
-            Self::Row(row) => put_varint(out, u64::from(row) << 2 | 1),
-            Self::Outside(index) => put_varint(out, u64::from(index) << 2 | 2),
-            Self::Dead => out.push(3),
+            Self::Relative(rows) => {
+                let zigzag = ((rows << 1) ^ (rows >> 63)) as u64;
+                put_tagged(out, zigzag, tag::RELATIVE);
+            }
+            Self::Row(row) => put_tagged(out, row.into(), tag::LISTED),
+            Self::Outside(index) => put_tagged(out, index.into(), tag::OUTSIDE),
+            Self::Dead => out.push(tag::NOTHING as u8),
             Self::Guid(guid) => {
-                out.push(7);
+                out.push(tag::SPELLED_OUT as u8);
                 out.extend(guid.0);
             }
         }
@@ -60,13 +69,13 @@ impl StoredObject {
 /// A prefab in a form that outlives its pack.
 #[derive(SceneValue, Clone, Default, PartialEq)]
 pub struct PrefabName {
-    #[doc(hidden)]
+    /// Its name in its pack.
     pub name: String,
-    #[doc(hidden)]
+    /// The id that its document declares, which survives a rename.
     pub id: Option<Guid>,
-    #[doc(hidden)]
+    /// The name of its pack.
     pub pack: String,
-    #[doc(hidden)]
+    /// The checksum of its pack.
     pub checksum: u64,
 }
 
@@ -86,11 +95,11 @@ impl StoredPrefab {
     /// Appends it.
     pub fn put(self, out: &mut Vec<u8>) {
         match self {
-            Self::Listed(index) => put_varint(out, u64::from(index) << 2 | 1),
-            Self::Outside(index) => put_varint(out, u64::from(index) << 2 | 2),
-            Self::None => out.push(3),
+            Self::Listed(index) => put_tagged(out, index.into(), tag::LISTED),
+            Self::Outside(index) => put_tagged(out, index.into(), tag::OUTSIDE),
+            Self::None => out.push(tag::NOTHING as u8),
             Self::Named(name) => {
-                out.push(7);
+                out.push(tag::SPELLED_OUT as u8);
                 out.extend(super::encode(&name));
             }
         }
@@ -99,12 +108,15 @@ impl StoredPrefab {
 
 /// Decides how references are stored.
 pub trait WriteLinks {
+    /// How to store a handle other than the dead one.
     fn object(&mut self, handle: ObjectHandle) -> StoredObject;
+    /// How to store a reference that names a prefab.
     fn prefab(&mut self, prefab: PrefabRef) -> StoredPrefab;
 }
 
 /// Encodes [`SceneValue`]s.
 pub struct Writer<'a> {
+    /// The bytes so far.
     #[doc(hidden)]
     pub out: &'a mut Vec<u8>,
     links: &'a mut dyn WriteLinks,
@@ -113,6 +125,7 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
+    /// A writer that appends to `out`.
     #[doc(hidden)]
     pub fn new(out: &'a mut Vec<u8>, links: &'a mut dyn WriteLinks) -> Self {
         Self {
@@ -133,6 +146,7 @@ impl<'a> Writer<'a> {
         stored.put(self.out);
     }
 
+    /// Writes a reference to a prefab.
     #[doc(hidden)]
     pub fn write_prefab(&mut self, prefab: PrefabRef) {
         let stored = if prefab == PrefabRef::NONE {
@@ -143,19 +157,22 @@ impl<'a> Writer<'a> {
         stored.put(self.out);
     }
 
+    /// Writes a text inline.
     #[doc(hidden)]
     pub fn write_str(&mut self, text: &str) {
         self.write_varint((text.len() as u64) << 1 | 1);
         self.out.extend_from_slice(text.as_bytes());
     }
 
+    /// Writes a number in LEB128.
     #[doc(hidden)]
     #[inline]
     pub fn write_varint(&mut self, number: u64) {
         put_varint(self.out, number);
     }
 
-    /// Marks all of `fields` present. No fields still take a byte, so that a count cannot exceed the bytes left.
+    /// Marks all of `fields` present. No fields still take a byte, so that a count cannot exceed
+    /// the bytes left.
     #[doc(hidden)]
     #[inline]
     pub fn write_full_mask(&mut self, fields: usize) {
@@ -169,18 +186,22 @@ impl<'a> Writer<'a> {
     #[doc(hidden)]
     #[inline]
     pub fn enter(&mut self) -> bool {
-        let fits = self.depth < VALUE_DEPTH;
-        self.depth += u32::from(fits);
-        self.too_deep |= !fits;
-        fits
+        if self.depth >= VALUE_DEPTH {
+            self.too_deep = true;
+            return false;
+        }
+        self.depth += 1;
+        true
     }
 
+    /// Comes back from an [`enter`](Self::enter) that succeeded.
     #[doc(hidden)]
     #[inline]
     pub fn leave(&mut self) {
         self.depth -= 1;
     }
 
+    /// Calls `write` one level deeper, unless that is too deep.
     #[inline]
     #[doc(hidden)]
     pub fn nested(&mut self, write: impl FnOnce(&mut Self)) {

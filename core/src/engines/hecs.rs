@@ -4,7 +4,8 @@ use hecs::Entity;
 
 use crate::{ObjectHandle, SceneValue};
 
-/// hecs has no generation 0, and a handle of another world may. This one, which hecs does not reach, stands for it.
+/// hecs has no generation 0, and a handle of another world may. This one, which hecs does not
+/// reach, stands for it.
 const ZERO: u32 = u32::MAX - 1;
 
 impl From<Entity> for ObjectHandle {

@@ -5,7 +5,7 @@
 
 use glam::DVec3;
 
-use super::names::{self, Origin, Selection};
+use super::names::{self, Asker, Selection};
 use super::path::{Hit, Miss, Path, PathError};
 use super::{Hierarchy, Search};
 use crate::schema::NameRule;
@@ -162,7 +162,11 @@ fn decide_every<'a, H: Hierarchy>(
         return Decision::Late;
     }
     let selection = Selection {
-        except: holder.filter(|_| reference.rule.skip_owner),
+        except: if reference.rule.skip_owner {
+            holder
+        } else {
+            None
+        },
         ..Selection::every(reference.text)
     };
     seeker.observe(&selection);
@@ -179,9 +183,9 @@ fn decide_name<'a, H: Hierarchy>(
         nearest: reference.takes_nearest(),
         ..reference.rule
     };
-    let origin = holder.map_or(Origin::Part(None), Origin::Holder);
+    let asker = holder.map_or(Asker::Part(None), Asker::Holder);
     let mut has_any = |selection: &Selection<'a, H::Id>| seeker.has_any(tree, selection);
-    let Some(selection) = names::select(tree, reference.text, origin, rule, &mut has_any) else {
+    let Some(selection) = names::select(tree, reference.text, asker, rule, &mut has_any) else {
         return if seeker.is_open() && !rule.inside_only {
             Decision::Late
         } else if reference.search.is_list() {
@@ -199,9 +203,10 @@ fn decide_name<'a, H: Hierarchy>(
     if needs_exactly_one && seeker.has_several(tree, &selection) {
         return Decision::Ambiguous(selection);
     }
-    let near = holder
-        .filter(|_| rule.nearest)
-        .map(|holder| tree.position(holder));
+    let near = match holder {
+        Some(holder) if rule.nearest => Some(tree.position(holder)),
+        _ => None,
+    };
     let target = seeker.pick(tree, &selection, near);
     Decision::Bound(target.expect("the name rule selects only where there is a match"))
 }

@@ -90,12 +90,14 @@ pub trait Hierarchy {
 
     /// Compares two objects by scene order: depth-first, parent first.
     fn scene_order(&self, a: Self::Id, b: Self::Id) -> std::cmp::Ordering {
-        let (depth_a, depth_b) = (self.depth(a), self.depth(b));
+        let depth_a = self.depth(a);
+        let depth_b = self.depth(b);
         let level = depth_a.min(depth_b);
         let pairs = self
             .lineage(a)
             .skip(depth_a - level)
             .zip(self.lineage(b).skip(depth_b - level));
+        // The last pair that differs are siblings. Without one, an object is above the other.
         match pairs.take_while(|(a, b)| a != b).last() {
             Some((a, b)) => self.rank(a).cmp(&self.rank(b)),
             None => depth_a.cmp(&depth_b),

@@ -1,4 +1,5 @@
-//! The name rule. It first narrows a name down to a [`Selection`], which many holders may share, and then picks.
+//! The name rule. It first narrows a name down to a [`Selection`], which many holders may share,
+//! and then picks.
 
 use std::ops::ControlFlow;
 
@@ -7,9 +8,11 @@ use glam::DVec3;
 use super::{Hierarchy, Scope, Visitor};
 use crate::schema::NameRule;
 
+pub use Asker as Origin;
+
 /// Who asks.
 #[derive(Clone, Copy)]
-pub enum Origin<Id> {
+pub enum Asker<Id> {
     /// An object.
     Holder(Id),
     /// Nobody: the search starts from the current part.
@@ -31,31 +34,35 @@ pub struct Selection<'a, Id> {
     pub except: Option<Id>,
 }
 
-/// Finds the first scope with a match, and hides what the rule hides there. `any` says whether a selection has a match.
+/// Finds the first scope with a match, and hides what the rule hides there. `any` says whether a
+/// selection has a match.
 pub fn select<'a, H: Hierarchy>(
     tree: &H,
     name: &'a str,
-    origin: Origin<H::Id>,
+    asker: Asker<H::Id>,
     rule: NameRule,
     any: &mut dyn FnMut(&Selection<'a, H::Id>) -> bool,
 ) -> Option<Selection<'a, H::Id>> {
     let mut everywhere = Selection::every(name);
-    let start = match origin {
-        Origin::Holder(holder) => {
-            everywhere.except =
-                Some(holder).filter(|_| rule.skip_owner && tree.is_named(holder, everywhere.name));
+    let start = match asker {
+        Asker::Holder(holder) => {
+            // Only a holder that could match is named, so that the others share one selection.
+            if rule.skip_owner && tree.is_named(holder, everywhere.name) {
+                everywhere.except = Some(holder);
+            }
             let inside = Selection {
                 scope: Scope::Subtree(holder),
                 ..everywhere
             };
             if any(&inside) {
                 return Some(inside);
-            } else if rule.inside_only {
+            }
+            if rule.inside_only {
                 return None;
             }
             Some(holder)
         }
-        Origin::Part(part) => part,
+        Asker::Part(part) => part,
     };
     let scopes = start
         .into_iter()
@@ -67,6 +74,8 @@ pub fn select<'a, H: Hierarchy>(
             ..everywhere
         })
         .find(|selection| any(selection))?;
+
+    // Matches in the asker's own part hide those in other parts.
     let own_part = Selection {
         part: Some(start.and_then(|start| tree.part_of(start))),
         ..found
@@ -74,33 +83,45 @@ pub fn select<'a, H: Hierarchy>(
     if any(&own_part) {
         found = own_part;
     }
+
+    // The local player's hide the rest, unless distance decides.
     let local = Selection {
         local: true,
         ..found
     };
-    Some(if !rule.nearest && any(&local) {
-        local
-    } else {
-        found
+    if !rule.nearest && any(&local) {
+        found = local;
+    }
+    Some(found)
+}
+
+/// The instances and parts around an object, innermost first.
+fn scopes_around<H: Hierarchy>(tree: &H, start: H::Id) -> impl Iterator<Item = Scope<H::Id>> {
+    tree.lineage(start).flat_map(move |id| {
+        let instances = instances_left(tree, id).map(Scope::Instance);
+        own_scope(tree, id).into_iter().chain(instances)
     })
 }
 
-/// The instances and parts around an object, innermost first. A member that has left its instantiator's subtree is
-/// still in that instance.
-fn scopes_around<H: Hierarchy>(tree: &H, start: H::Id) -> impl Iterator<Item = Scope<H::Id>> {
-    tree.lineage(start).flat_map(move |id| {
-        let own = if tree.is_instantiator(id) {
-            Some(Scope::Instance(id))
-        } else {
-            tree.is_part(id).then_some(Scope::Subtree(id))
-        };
-        let parent = tree.parent(id);
-        let left = std::iter::successors(tree.instantiator(id), move |&id| tree.instantiator(id))
-            .take_while(move |&root| {
-                !parent.is_some_and(|parent| parent == root || tree.is_member(parent, root))
-            });
-        own.into_iter().chain(left.map(Scope::Instance))
-    })
+/// The scope that an object is the root of.
+fn own_scope<H: Hierarchy>(tree: &H, id: H::Id) -> Option<Scope<H::Id>> {
+    if tree.is_instantiator(id) {
+        Some(Scope::Instance(id))
+    } else if tree.is_part(id) {
+        Some(Scope::Subtree(id))
+    } else {
+        None
+    }
+}
+
+/// The instantiators of the instances that made an object and that its parent is not in, innermost
+/// first. A member that has left its instantiator's subtree is still in that instance.
+fn instances_left<H: Hierarchy>(tree: &H, id: H::Id) -> impl Iterator<Item = H::Id> {
+    let parent = tree.parent(id);
+    let has_parent =
+        move |root| parent.is_some_and(|parent| parent == root || tree.is_member(parent, root));
+    std::iter::successors(tree.instantiator(id), move |&id| tree.instantiator(id))
+        .take_while(move |&root| !has_parent(root))
 }
 
 impl<'a, Id: Copy + Eq> Selection<'a, Id> {
@@ -177,10 +198,8 @@ impl<'a, Id: Copy + Eq> Selection<'a, Id> {
         near: Option<DVec3>,
     ) -> Option<Id> {
         let best = self.fold(tree, accept, None, |best, id| {
-            let candidate = (
-                near.map_or(0.0, |point| tree.position(id).distance_squared(point)),
-                id,
-            );
+            let distance = near.map_or(0.0, |point| tree.position(id).distance_squared(point));
+            let candidate = (distance, id);
             Some(best.map_or(candidate, |best| nearer(tree, best, candidate)))
         });
         best.map(|(_, id)| id)
@@ -189,13 +208,10 @@ impl<'a, Id: Copy + Eq> Selection<'a, Id> {
 
 /// Of two objects with their squared distances, the one that `Nearest` prefers.
 pub fn nearer<H: Hierarchy>(tree: &H, a: (f64, H::Id), b: (f64, H::Id)) -> (f64, H::Id) {
-    if a.0
-        .total_cmp(&b.0)
-        .then_with(|| tree.scene_order(a.1, b.1))
-        .is_le()
-    {
-        a
-    } else {
-        b
-    }
+    let (distance_a, id_a) = a;
+    let (distance_b, id_b) = b;
+    let order = distance_a
+        .total_cmp(&distance_b)
+        .then_with(|| tree.scene_order(id_a, id_b));
+    if order.is_le() { a } else { b }
 }

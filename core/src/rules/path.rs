@@ -84,35 +84,30 @@ impl<'a> Path<'a> {
         if text.is_empty() || body == "." {
             return Ok(path);
         }
-        let filled = |text: &'a str| {
-            Some(text.trim())
-                .filter(|text| !text.is_empty())
-                .ok_or(PathError::EmptyPiece)
-        };
+
         let mut offset = 0;
         for raw in body.split('/') {
-            let piece = filled(raw)?;
+            let piece = trimmed(raw)?;
             let after_name = !path.names.is_empty();
             if let Some(key) = piece.strip_prefix("G:") {
-                path.key = Some(if offset == 0 {
-                    filled(key)?
-                } else {
+                if offset > 0 {
                     return Err(PathError::KeyNotFirst);
-                });
+                }
+                path.key = Some(trimmed(key)?);
             } else if let Some(name) = piece.strip_prefix("P:") {
                 if path.ancestor.is_some() || path.ups > 0 || after_name {
                     return Err(PathError::ParentNotFirst);
                 }
-                path.ancestor = Some(filled(name)?);
+                path.ancestor = Some(trimmed(name)?);
             } else if piece == ".." {
-                path.ups += if after_name {
+                if after_name {
                     return Err(PathError::UpAfterName);
-                } else {
-                    1
-                };
+                }
+                path.ups += 1;
             } else if piece == "." {
                 return Err(PathError::Dot);
             } else if !after_name {
+                // The first name takes the rest of the text; later pieces are only checked.
                 path.names = &body[offset..];
             }
             offset += raw.len() + 1;
@@ -120,7 +115,8 @@ impl<'a> Path<'a> {
         Ok(path)
     }
 
-    /// Searches from an object, or from above the top level. The last step sees only what `accept` lets through.
+    /// Searches from an object, or from above the top level. The last step sees only what `accept`
+    /// lets through.
     pub fn search<H: Hierarchy>(
         &self,
         tree: &H,
@@ -155,8 +151,8 @@ impl<'a> Path<'a> {
         Ok(at)
     }
 
-    /// The second half. Candidates come from the name index and are matched against their ancestors, so nothing
-    /// backtracks.
+    /// The second half. Candidates come from the name index and are matched against their
+    /// ancestors, so nothing backtracks.
     pub fn descend<H: Hierarchy>(
         &self,
         tree: &H,
@@ -178,77 +174,113 @@ impl<'a> Path<'a> {
                 .clone()
                 .all(|name| between.any(|id| tree.is_named(id, name)))
         };
-        let mut best: Option<(usize, Hit<H::Id>)> = None;
-        let mut consider = |id| {
-            let depth = tree.depth(id);
-            let could_win = best.is_none_or(|(shallowest, _)| depth <= shallowest);
-            if could_win && Some(id) != start && accept(id) && matches_ancestors(id) {
-                let precedes = |other| tree.scene_order(id, other) == Ordering::Less;
-                let hit = match best.filter(|(shallowest, _)| *shallowest == depth) {
-                    None => Hit {
-                        target: id,
-                        tied: None,
-                    },
-                    Some((_, hit)) if precedes(hit.target) => Hit {
-                        target: id,
-                        tied: Some(hit.target),
-                    },
-                    Some((_, hit)) if hit.tied.is_none_or(precedes) => Hit {
-                        tied: Some(id),
-                        ..hit
-                    },
-                    Some((_, hit)) => hit,
-                };
-                best = Some((depth, hit));
-            }
-            ControlFlow::Continue(())
+        let mut best = Best {
+            depth: usize::MAX,
+            hit: None,
         };
-        self.narrow(tree, start)
-            .into_iter()
-            .flatten()
-            .for_each(|scope| _ = tree.each_named(last, scope, &mut consider));
-        best.map(|(_, hit)| hit).ok_or(Miss::Names(start))
+        for scope in self.narrow(tree, start).into_iter().flatten() {
+            let _ = tree.each_named(last, scope, &mut |id| {
+                let depth = tree.depth(id);
+                if depth <= best.depth && Some(id) != start && accept(id) && matches_ancestors(id) {
+                    best.add(tree, id, depth);
+                }
+                ControlFlow::Continue(())
+            });
+        }
+        best.hit.ok_or(Miss::Names(start))
     }
 
-    /// Steps down the leading names that have few matches, so that `street/house7/door` looks at few doors. The scopes
-    /// do not overlap.
+    /// Steps down the leading names that have few matches, so that `street/house7/door` looks at
+    /// few doors. The scopes do not overlap.
     fn narrow<H: Hierarchy>(&self, tree: &H, start: Option<H::Id>) -> Scopes<H::Id> {
-        let (mut scopes, mut has_skipped) = (Scopes::default(), false);
+        let mut scopes = Scopes::default();
         scopes[0] = Some(start.map_or(Scope::Everywhere, Scope::Subtree));
-        for name in self
-            .names
-            .rsplit_once('/')
-            .into_iter()
-            .flat_map(|(leading, _)| leading.split('/'))
-        {
-            let (mut matches, mut count) = ([None; FEW_SCOPES], 0);
-            let overflow = scopes.into_iter().flatten().try_for_each(|scope| {
-                tree.each_named(name.trim(), scope, &mut |id| {
-                    if scope != Scope::Subtree(id) {
-                        *matches
-                            .get_mut(count)
-                            .map_or(ControlFlow::Break(()), ControlFlow::Continue)? = Some(id);
-                        count += 1;
-                    }
-                    ControlFlow::Continue(())
-                })
-            });
-            if overflow.is_continue() {
-                let is_outermost = |&id: &H::Id| {
-                    count == 1
-                        || !tree
-                            .lineage(id)
-                            .skip(1)
-                            .any(|it| matches.contains(&Some(it)))
-                };
-                scopes = matches.map(|id| id.filter(is_outermost).map(Scope::Subtree));
-            } else if std::mem::replace(&mut has_skipped, true) {
-                break;
+        let Some((leading, _)) = self.names.rsplit_once('/') else {
+            return scopes;
+        };
+        let mut has_skipped = false;
+        for name in leading.split('/') {
+            match step_down(tree, &scopes, name.trim()) {
+                Some(narrower) => scopes = narrower,
+                // A name with many matches may be followed by a rare one. After two, trying costs
+                // more than it saves.
+                None if has_skipped => break,
+                None => has_skipped = true,
             }
         }
         scopes
     }
 }
 
+/// A piece of a path without the space around it.
+fn trimmed(piece: &str) -> Result<&str, PathError> {
+    match piece.trim() {
+        "" => Err(PathError::EmptyPiece),
+        piece => Ok(piece),
+    }
+}
+
+/// The shallowest matches so far.
+struct Best<Id> {
+    depth: usize,
+    hit: Option<Hit<Id>>,
+}
+
+impl<Id: Copy> Best<Id> {
+    /// Takes in a match that is no deeper than those so far.
+    fn add<H: Hierarchy<Id = Id>>(&mut self, tree: &H, id: Id, depth: usize) {
+        let precedes = |other| tree.scene_order(id, other) == Ordering::Less;
+        match &mut self.hit {
+            Some(hit) if depth == self.depth => {
+                if precedes(hit.target) {
+                    hit.tied = Some(hit.target);
+                    hit.target = id;
+                } else if hit.tied.is_none_or(precedes) {
+                    hit.tied = Some(id);
+                }
+            }
+            _ => {
+                self.depth = depth;
+                self.hit = Some(Hit {
+                    target: id,
+                    tied: None,
+                });
+            }
+        }
+    }
+}
+
 const FEW_SCOPES: usize = 8;
 type Scopes<Id> = [Option<Scope<Id>>; FEW_SCOPES];
+
+/// The subtrees of the objects with a name below the roots of `scopes`; `None` if there are more
+/// than a few.
+fn step_down<H: Hierarchy>(tree: &H, scopes: &Scopes<H::Id>, name: &str) -> Option<Scopes<H::Id>> {
+    let mut matches = [None; FEW_SCOPES];
+    let mut count = 0;
+    for &scope in scopes.iter().flatten() {
+        let flow = tree.each_named(name, scope, &mut |id| {
+            if scope == Scope::Subtree(id) {
+                return ControlFlow::Continue(());
+            }
+            if count == FEW_SCOPES {
+                return ControlFlow::Break(());
+            }
+            matches[count] = Some(id);
+            count += 1;
+            ControlFlow::Continue(())
+        });
+        if flow.is_break() {
+            return None;
+        }
+    }
+    // A match below another is in that one's subtree already.
+    let is_outermost = |&id: &H::Id| {
+        count == 1
+            || !tree
+                .lineage(id)
+                .skip(1)
+                .any(|ancestor| matches.contains(&Some(ancestor)))
+    };
+    Some(matches.map(|id| id.filter(is_outermost).map(Scope::Subtree)))
+}

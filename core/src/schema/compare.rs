@@ -4,7 +4,8 @@ use foldhash::HashSet;
 
 use super::{Body, Fields, Names, Schema, Type, TypeIndex};
 
-/// The first thing that differs between a type in a pack and one in the game, or `None` if they are the same.
+/// The first thing that differs between a type in a pack and one in the game, or `None` if they are
+/// the same.
 pub fn difference(
     pack: &Schema,
     packed: TypeIndex,
@@ -12,20 +13,41 @@ pub fn difference(
     current: TypeIndex,
 ) -> Option<String> {
     let mut seen = HashSet::default();
-    let mut pending: Vec<Pair> = vec![(packed, current, "the type".to_owned())];
-    while let Some((packed, current, place)) = pending.pop() {
+    let mut pending = vec![Pair {
+        packed,
+        current,
+        place: "the type".to_owned(),
+    }];
+    while let Some(Pair {
+        packed,
+        current,
+        place,
+    }) = pending.pop()
+    {
+        // A type may hold itself.
         if !seen.insert((packed, current)) {
             continue;
         }
-        let mut also = |a: &TypeIndex, b: &TypeIndex| pending.push((*a, *b, place.clone()));
+        let mut also = |&packed: &TypeIndex, &current: &TypeIndex| {
+            pending.push(Pair {
+                packed,
+                current,
+                place: place.clone(),
+            });
+        };
         match (&pack[packed], &game[current]) {
             (Type::Option(a), Type::Option(b)) | (Type::List(a), Type::List(b)) => also(a, b),
-            (Type::Array(a, n), Type::Array(b, m)) if n == m => also(a, b),
-            (Type::Tuple(a), Type::Tuple(b)) if a.len() == b.len() => {
-                a.iter().zip(b).for_each(|(a, b)| also(a, b))
+            (Type::Array(a, length_a), Type::Array(b, length_b)) if length_a == length_b => {
+                also(a, b);
             }
-            (Type::Map(a, c), Type::Map(b, d)) => {
-                [(a, b), (c, d)].into_iter().for_each(|(a, b)| also(a, b))
+            (Type::Tuple(a), Type::Tuple(b)) if a.len() == b.len() => {
+                for (a, b) in a.iter().zip(b) {
+                    also(a, b);
+                }
+            }
+            (Type::Map(key_a, value_a), Type::Map(key_b, value_b)) => {
+                also(key_a, key_b);
+                also(value_a, value_b);
             }
             (Type::Named(a), Type::Named(b)) => {
                 if let Err(found) = compare_bodies(&b.names.name, &a.body, &b.body, &mut pending) {
@@ -34,7 +56,8 @@ pub fn difference(
             }
             (a, b) if a == b => {}
             _ => {
-                let (packed, current) = (pack.spell(packed), game.spell(current));
+                let packed = pack.spell(packed);
+                let current = game.spell(current);
                 return Some(format!(
                     "{place} has `{packed}` in the pack and `{current}` in the game"
                 ));
@@ -44,8 +67,13 @@ pub fn difference(
     None
 }
 
-/// Two types to compare, and where they stand.
-type Pair = (TypeIndex, TypeIndex, String);
+/// Two types to compare.
+struct Pair {
+    packed: TypeIndex,
+    current: TypeIndex,
+    /// Where they stand, for the message.
+    place: String,
+}
 
 fn compare_bodies(
     owner: &str,
@@ -59,17 +87,14 @@ fn compare_bodies(
             compare_names(
                 "variant",
                 owner,
-                a.iter().map(|it| &it.names),
-                b.iter().map(|it| &it.names),
+                a.iter().map(|variant| &variant.names),
+                b.iter().map(|variant| &variant.names),
             )?;
-            a.iter().zip(b).try_for_each(|(a, b)| {
-                compare_fields(
-                    &format!("{owner}::{}", b.names.name),
-                    &a.fields,
-                    &b.fields,
-                    pending,
-                )
-            })
+            for (a, b) in a.iter().zip(b) {
+                let variant = format!("{owner}::{}", b.names.name);
+                compare_fields(&variant, &a.fields, &b.fields, pending)?;
+            }
+            Ok(())
         }
         _ => Err(format!(
             "`{owner}` is a struct in one and an enum in the other"
@@ -86,23 +111,25 @@ fn compare_fields(
     compare_names(
         "field",
         owner,
-        packed.list.iter().map(|it| &it.names),
-        current.list.iter().map(|it| &it.names),
+        packed.list.iter().map(|field| &field.names),
+        current.list.iter().map(|field| &field.names),
     )?;
     for (a, b) in packed.list.iter().zip(&current.list) {
         let place = format!("the field `{owner}.{}`", b.names.name);
         if a.has_default != b.has_default {
-            return Err(format!(
-                "{place} has a default only in the {}",
-                if a.has_default { "pack" } else { "game" }
-            ));
+            let side = if a.has_default { "pack" } else { "game" };
+            return Err(format!("{place} has a default only in the {side}"));
         }
         if a.rule != b.rule {
             return Err(format!(
                 "{place} differs in `skip_owner`, `inside_only` or `nearest`"
             ));
         }
-        pending.push((a.ty, b.ty, place));
+        pending.push(Pair {
+            packed: a.ty,
+            current: b.ty,
+            place,
+        });
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! The schema file, through which the compiler learns of types that it cannot see in the source.
 
-use super::{Body, Fields, Integer, Names, SchemaBuilder, Type, TypeIndex};
+use super::{Body, Field, Fields, Integer, Names, SchemaBuilder, Type, TypeIndex};
 
 /// The schema file with all named types of a builder, of which some are components.
 pub fn file_text(builder: &SchemaBuilder, components: &[TypeIndex]) -> String {
@@ -16,20 +16,9 @@ pub fn file_text(builder: &SchemaBuilder, components: &[TypeIndex]) -> String {
         let Type::Named(definition) = &builder.schema[index] else {
             continue;
         };
-        let body = match &definition.body {
-            Body::Struct(fields) => format!("Struct({})", builder.fields(fields, "    ")),
-            Body::Enum(variants) => {
-                let lines = variants.iter().map(|variant| {
-                    format!(
-                        "        ({}, fields: {}),\n",
-                        names(&variant.names),
-                        builder.fields(&variant.fields, "        ")
-                    )
-                });
-                format!("Enum([\n{}    ])", lines.collect::<String>())
-            }
-        };
-        let (names, component) = (names(&definition.names), components.contains(&index));
+        let names = names(&definition.names);
+        let component = components.contains(&index);
+        let body = builder.body(&definition.body);
         text += &format!("    (path: {path:?}, {names}, component: {component}, body: {body}),\n");
     }
     text + "])\n"
@@ -44,33 +33,50 @@ fn names(Names { name, aliases }: &Names) -> String {
 }
 
 impl SchemaBuilder {
-    fn fields(&self, fields: &Fields, indent: &str) -> String {
-        if fields.list.is_empty() {
-            return format!("{:?}([])", fields.style);
+    fn body(&self, body: &Body) -> String {
+        let variants = match body {
+            Body::Struct(fields) => return format!("Struct({})", self.fields(fields, "    ")),
+            Body::Enum(variants) => variants,
+        };
+        let mut text = "Enum([\n".to_owned();
+        for variant in variants {
+            let names = names(&variant.names);
+            let fields = self.fields(&variant.fields, "        ");
+            text += &format!("        ({names}, fields: {fields}),\n");
         }
-        let lines = fields.list.iter().map(|field| {
-            let flags = [
-                ("default", field.has_default),
-                ("skip_owner", field.rule.skip_owner),
-                ("inside_only", field.rule.inside_only),
-                ("nearest", field.rule.nearest),
-            ];
-            let flags: String = flags
-                .iter()
-                .filter(|(_, set)| *set)
-                .map(|(flag, _)| format!(", {flag}: true"))
-                .collect();
-            format!(
-                "{indent}    ({}, type: {}{flags}),\n",
-                names(&field.names),
-                self.expression(field.ty)
-            )
-        });
-        format!(
-            "{:?}([\n{}{indent}])",
-            fields.style,
-            lines.collect::<String>()
-        )
+        text + "    ])"
+    }
+
+    fn fields(&self, fields: &Fields, indent: &str) -> String {
+        let style = fields.style;
+        if fields.list.is_empty() {
+            return format!("{style:?}([])");
+        }
+        let mut text = format!("{style:?}([\n");
+        for field in &fields.list {
+            text += &format!("{indent}    ({}),\n", self.field(field));
+        }
+        text + indent + "])"
+    }
+
+    fn field(&self, field: &Field) -> String {
+        let mut text = format!(
+            "{}, type: {}",
+            names(&field.names),
+            self.expression(field.ty)
+        );
+        let flags = [
+            ("default", field.has_default),
+            ("skip_owner", field.rule.skip_owner),
+            ("inside_only", field.rule.inside_only),
+            ("nearest", field.rule.nearest),
+        ];
+        for (flag, is_set) in flags {
+            if is_set {
+                text += &format!(", {flag}: true");
+            }
+        }
+        text
     }
 
     fn expression(&self, ty: TypeIndex) -> String {
@@ -82,14 +88,8 @@ impl SchemaBuilder {
             Type::List(item) => format!("List({})", self.expression(*item)),
             Type::Array(item, length) => format!("Array({}, {length})", self.expression(*item)),
             Type::Tuple(items) => {
-                format!(
-                    "Tuple([{}])",
-                    items
-                        .iter()
-                        .map(|item| self.expression(*item))
-                        .collect::<Vec<_>>()
-                        .join(", ")
-                )
+                let items: Vec<_> = items.iter().map(|item| self.expression(*item)).collect();
+                format!("Tuple([{}])", items.join(", "))
             }
             Type::Map(key, value) => format!(
                 "Map({}, {})",

@@ -10,6 +10,8 @@ pub use export::file_text;
 use foldhash::HashMap;
 
 use crate::SceneValue;
+use crate::codec::{put_signed, put_varint};
+use crate::limits::VALUE_DEPTH;
 
 /// A type's place in a schema.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -93,16 +95,19 @@ impl Integer {
     /// Appends the number, unless it is out of range.
     pub fn put(self, out: &mut Vec<u8>, negative: bool, magnitude: u128) -> bool {
         let (above, below) = self.bounds();
-        let fits = magnitude <= if negative { below } else { above };
-        match (fits, self.signed) {
-            (true, true) if negative => {
-                crate::codec::put_signed(out, (magnitude as i128).wrapping_neg())
-            }
-            (true, true) => crate::codec::put_signed(out, magnitude as i128),
-            (true, false) => crate::codec::put_varint(out, magnitude),
-            (false, _) => {}
+        let bound = if negative { below } else { above };
+        if magnitude > bound {
+            return false;
         }
-        fits
+        if !self.signed {
+            put_varint(out, magnitude);
+        } else if negative {
+            // The magnitude of `i128::MIN` wraps to itself.
+            put_signed(out, (magnitude as i128).wrapping_neg());
+        } else {
+            put_signed(out, magnitude as i128);
+        }
+        true
     }
 }
 
@@ -169,9 +174,10 @@ pub struct Fields {
 impl Fields {
     /// The one field of a newtype.
     pub fn newtype(&self) -> Option<&Field> {
-        self.list
-            .first()
-            .filter(|_| self.style == Style::Tuple && self.list.len() == 1)
+        match self.list.as_slice() {
+            [only] if self.style == Style::Tuple => Some(only),
+            _ => None,
+        }
     }
 
     /// Appends the mask that says which fields are present.
@@ -224,18 +230,27 @@ impl Type {
     pub fn for_each_part(&mut self, mut visit: impl FnMut(&mut TypeIndex)) {
         match self {
             Type::Option(inner) | Type::List(inner) | Type::Array(inner, _) => visit(inner),
-            Type::Tuple(items) => items.iter_mut().for_each(visit),
-            Type::Map(key, value) => [key, value].into_iter().for_each(visit),
+            Type::Tuple(items) => {
+                for item in items {
+                    visit(item);
+                }
+            }
+            Type::Map(key, value) => {
+                visit(key);
+                visit(value);
+            }
             Type::Named(definition) => match &mut definition.body {
-                Body::Struct(fields) => fields
-                    .list
-                    .iter_mut()
-                    .for_each(|field| visit(&mut field.ty)),
+                Body::Struct(fields) => {
+                    for field in &mut fields.list {
+                        visit(&mut field.ty);
+                    }
+                }
                 Body::Enum(variants) => {
-                    let fields = variants
-                        .iter_mut()
-                        .flat_map(|variant| &mut variant.fields.list);
-                    fields.for_each(|field| visit(&mut field.ty));
+                    for variant in variants {
+                        for field in &mut variant.fields.list {
+                            visit(&mut field.ty);
+                        }
+                    }
                 }
             },
             _ => {}
@@ -268,14 +283,16 @@ impl Schema {
 
     /// Whether every index is in range.
     pub fn is_closed(&mut self) -> bool {
-        let (count, mut closed) = (self.types.len(), true);
-        self.types
-            .iter_mut()
-            .for_each(|ty| ty.for_each_part(|part| closed &= (part.0 as usize) < count));
+        let count = self.types.len();
+        let mut closed = true;
+        for ty in &mut self.types {
+            ty.for_each_part(|part| closed &= (part.0 as usize) < count);
+        }
         closed
     }
 
-    /// Whether a document or a save may leave the field out. A bare reference must be given, default or not.
+    /// Whether a document or a save may leave the field out. A bare reference must be given,
+    /// default or not.
     pub fn may_omit(&self, field: &Field) -> bool {
         match self[field.ty] {
             Type::Option(_) => true,
@@ -287,8 +304,12 @@ impl Schema {
     /// The type without its `Option`s, and how many those were.
     pub fn without_options(&self, mut ty: TypeIndex) -> (TypeIndex, u32) {
         let mut count = 0;
-        while let (Type::Option(inner), ..crate::limits::VALUE_DEPTH) = (&self[ty], count) {
-            (ty, count) = (*inner, count + 1);
+        // A forged `Option` may hold itself.
+        while let Type::Option(inner) = self[ty]
+            && count < VALUE_DEPTH
+        {
+            ty = inner;
+            count += 1;
         }
         (ty, count)
     }
@@ -300,10 +321,10 @@ impl Schema {
 
     /// `budget` ends the spelling of a forged type that holds itself.
     fn spell_within(&self, ty: TypeIndex, budget: &mut u32) -> String {
-        let Some(left) = budget.checked_sub(1) else {
+        if *budget == 0 {
             return "…".to_owned();
-        };
-        *budget = left;
+        }
+        *budget -= 1;
         let mut spell = |part: &TypeIndex| self.spell_within(*part, budget);
         match &self[ty] {
             Type::Bool => "bool".to_owned(),
@@ -337,6 +358,7 @@ impl Schema {
 /// Collects the types that [`SceneValue::describe`] reaches.
 #[derive(Default)]
 pub struct SchemaBuilder {
+    /// The types so far.
     #[doc(hidden)]
     pub schema: Schema,
     anonymous: HashMap<Type, TypeIndex>,
@@ -346,6 +368,7 @@ pub struct SchemaBuilder {
 }
 
 impl SchemaBuilder {
+    /// Adds a type without a name, once.
     #[doc(hidden)]
     pub fn intern(&mut self, ty: Type) -> TypeIndex {
         *self.anonymous.entry(ty).or_insert_with_key(|ty| {
@@ -360,6 +383,7 @@ impl SchemaBuilder {
         self.define_erased(TypeId::of::<T>(), std::any::type_name::<T>(), definition)
     }
 
+    /// Not generic, so that it is compiled once.
     fn define_erased(
         &mut self,
         id: TypeId,
@@ -370,6 +394,7 @@ impl SchemaBuilder {
             return index;
         }
         let index = TypeIndex(self.schema.types.len() as u32);
+        // A stand-in, until the definition is known.
         self.schema.types.push(Type::Opaque);
         self.named.insert(id, index);
         // Schema files know this crate's types by the crate that re-exports them.

@@ -14,6 +14,7 @@ use crate::{Error, ObjectHandle, PrefabRef, Reader, SceneValue, Writer};
 /// Any [`SceneValue`] as data: what properties are, and what tools see. A newtype is its content.
 ///
 /// ```
+/// # use scenebake_core as scenebake;
 /// use scenebake::{Value, glam::Vec2};
 ///
 /// assert_eq!(Value::from(3).to::<f32>()?, 3.0);
@@ -99,14 +100,22 @@ impl Value {
     pub fn for_each_leaf(&mut self, visit: &mut dyn FnMut(&mut Value)) {
         match self {
             Value::Some(inner) | Value::Variant(_, inner) => inner.for_each_leaf(visit),
-            Value::List(items) => items.iter_mut().for_each(|item| item.for_each_leaf(visit)),
-            Value::Map(pairs) => pairs
-                .iter_mut()
-                .flat_map(|(a, b)| [a, b])
-                .for_each(|item| item.for_each_leaf(visit)),
-            Value::Struct(fields) => fields
-                .iter_mut()
-                .for_each(|(_, item)| item.for_each_leaf(visit)),
+            Value::List(items) => {
+                for item in items {
+                    item.for_each_leaf(visit);
+                }
+            }
+            Value::Map(pairs) => {
+                for (key, value) in pairs {
+                    key.for_each_leaf(visit);
+                    value.for_each_leaf(visit);
+                }
+            }
+            Value::Struct(fields) => {
+                for (_, value) in fields {
+                    value.for_each_leaf(visit);
+                }
+            }
             leaf => visit(leaf),
         }
     }
@@ -114,12 +123,12 @@ impl Value {
 
 impl Outside {
     /// Writes a value and reads it back, with its references unchanged.
-    #[doc(hidden)]
     pub fn pass<T>(
         write: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
         read: impl FnOnce(&mut Reader<'_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let (mut bytes, mut outside) = (Vec::new(), Outside::default());
+        let mut bytes = Vec::new();
+        let mut outside = Outside::default();
         let mut writer = Writer::new(&mut bytes, &mut outside);
         write(&mut writer)?;
         writer.finish()?;
@@ -127,12 +136,21 @@ impl Outside {
     }
 }
 
+/// `From` for the types that each variant holds.
 macro_rules! conversions {
     ($($variant:ident: $($ty:ty),*;)*) => {
         impl Value {
             /// The types that need no schema, and so no allocation.
             fn of_plain(value: &dyn std::any::Any) -> Option<Value> {
-                value.downcast_ref().cloned()$($(.or_else(|| value.downcast_ref::<$ty>().cloned().map(Value::from)))*)*
+                if let Some(value) = value.downcast_ref::<Value>() {
+                    return Some(value.clone());
+                }
+                $($(
+                    if let Some(plain) = value.downcast_ref::<$ty>() {
+                        return Some(<$ty>::clone(plain).into());
+                    }
+                )*)*
+                None
             }
         }
         $($(

@@ -15,6 +15,7 @@ pub struct Dynamic<'a> {
 }
 
 impl<'a> Dynamic<'a> {
+    /// For values without holes.
     pub fn new(schema: &'a Schema) -> Self {
         Self {
             schema,
@@ -22,6 +23,7 @@ impl<'a> Dynamic<'a> {
         }
     }
 
+    /// Asks `holes` first, before each value at any depth.
     pub fn with_holes(schema: &'a Schema, holes: HoleFiller<'a>) -> Self {
         Self {
             schema,
@@ -29,6 +31,7 @@ impl<'a> Dynamic<'a> {
         }
     }
 
+    /// Decodes a value of a type.
     pub fn read(&mut self, ty: TypeIndex, reader: &mut Reader<'_>) -> Result<Value, ReadError> {
         if let Some(holes) = &mut self.holes
             && let Some(value) = holes(ty, reader)?
@@ -50,9 +53,9 @@ impl<'a> Dynamic<'a> {
         reader: &mut Reader<'_>,
     ) -> Result<Value, ReadError> {
         match &self.schema[ty] {
-            Type::Option(inner) if bool::read(reader)? => {
-                self.read(*inner, reader).map(|it| Value::Some(it.into()))
-            }
+            Type::Option(inner) if bool::read(reader)? => self
+                .read(*inner, reader)
+                .map(|content| Value::Some(content.into())),
             Type::Option(_) => Ok(Value::None),
             Type::List(item) => self.read_items(
                 &mut std::iter::repeat_n(*item, reader.read_count()?),
@@ -64,6 +67,7 @@ impl<'a> Dynamic<'a> {
             Type::Tuple(items) => self.read_items(&mut items.iter().copied(), reader),
             Type::Map(key, value) => self.read_pairs(*key, *value, reader),
             Type::Named(definition) => self.read_named(&definition.body, reader),
+            // Only `Any` is left, since `read_leaf` has taken the rest.
             _ => match reader.read_type()? {
                 Some(actual) => self.read(actual, reader),
                 None => Value::read(reader),
@@ -121,28 +125,26 @@ impl<'a> Dynamic<'a> {
     ) -> Result<Value, ReadError> {
         let mask = reader.read_mask(fields.list.len())?;
         let mut present = Vec::new();
-        for (_, field) in fields
-            .list
-            .iter()
-            .enumerate()
-            .filter(|(bit, _)| mask.has(*bit))
-        {
+        for (bit, field) in fields.list.iter().enumerate() {
+            if !mask.has(bit) {
+                continue;
+            }
             reader.expand(field.names.name.len())?;
             present.push((field.names.name.clone(), self.read(field.ty, reader)?));
         }
-        let is_none = |only: &crate::schema::Field| {
-            !only.has_default && matches!(self.schema[only.ty], Type::Option(_))
-        };
-        Ok(
-            if present.is_empty() && fields.newtype().is_some_and(is_none) {
-                Value::None
-            } else {
-                shape(fields, present)
-            },
-        )
+        // A newtype is its content, and an omitted `Option` without a default is `None`.
+        if present.is_empty()
+            && let Some(only) = fields.newtype()
+            && !only.has_default
+            && matches!(self.schema[only.ty], Type::Option(_))
+        {
+            return Ok(Value::None);
+        }
+        Ok(shape(fields, present))
     }
 }
 
+/// The value of a struct or a variant, from the fields that are present.
 fn shape(fields: &Fields, mut present: Vec<(String, Value)>) -> Value {
     match fields.style {
         Style::Unit => Value::Unit,

@@ -1,4 +1,5 @@
-//! Encoding a value as a type that it may not quite fit: how saves outlive the definitions they were made with.
+//! Encoding a value as a type that it may not quite fit: how saves outlive the definitions they
+//! were made with.
 
 use super::Value;
 use crate::limits::VALUE_DEPTH;
@@ -9,9 +10,11 @@ use crate::{AssetPath, Error, Guid, ObjectHandle, PrefabRef, SceneValue, TypeInd
 pub struct Misfit {
     /// The path to it, such as `mode.count`; empty for the whole value.
     pub field: String,
+    /// What is wrong with it.
     pub problem: String,
 }
 
+#[doc(hidden)]
 impl From<Misfit> for Error {
     fn from(Misfit { field, problem }: Misfit) -> Self {
         Error::WrongType(if field.is_empty() {
@@ -28,12 +31,14 @@ type Fit = Result<(), Box<Misfit>>;
 pub struct Fitter<'a, 'w> {
     schema: &'a Schema,
     writer: &'a mut Writer<'w>,
+    /// The names of the fields that are being written, outermost first.
     path: Vec<&'a str>,
     /// What was left out of values that were written all the same.
     pub losses: Vec<Misfit>,
 }
 
 impl<'a, 'w> Fitter<'a, 'w> {
+    /// A fitter that has lost nothing yet.
     pub fn new(schema: &'a Schema, writer: &'a mut Writer<'w>) -> Self {
         Self {
             schema,
@@ -52,16 +57,17 @@ impl<'a, 'w> Fitter<'a, 'w> {
     ) -> Result<(), Error> {
         let mut fitter = Self::new(schema, writer);
         fitter.write(ty, value, None).map_err(|misfit| *misfit)?;
-        fitter
-            .losses
-            .into_iter()
-            .next()
-            .map_or(Ok(()), |loss| Err(loss.into()))
+        match fitter.losses.into_iter().next() {
+            Some(loss) => Err(loss.into()),
+            None => Ok(()),
+        }
     }
 
-    /// Writes `value`, taking the fields that it lacks from `fallback`. After a failure the bytes are as before.
+    /// Writes `value`, taking the fields that it lacks from `fallback`. After a failure the bytes
+    /// are as before.
     pub fn write(&mut self, ty: TypeIndex, value: &Value, fallback: Option<&Value>) -> Fit {
-        let (start, losses) = (self.writer.out.len(), self.losses.len());
+        let start = self.writer.out.len();
+        let losses = self.losses.len();
         let fit = match (&self.schema[ty], value) {
             (Type::Option(_) | Type::Any | Type::List(_) | Type::Map(..) | Type::Named(_), _)
             | (Type::Array(..) | Type::Tuple(_), Value::List(_)) => {
@@ -89,6 +95,7 @@ impl<'a, 'w> Fitter<'a, 'w> {
     fn write_compound(&mut self, ty: TypeIndex, value: &Value, fallback: Option<&Value>) -> Fit {
         match (&self.schema[ty], value) {
             (Type::Any, _) => {
+                // No type goes before it: the value describes itself.
                 self.writer.write_varint(0);
                 value.write(self.writer);
                 Ok(())
@@ -148,20 +155,15 @@ impl<'a, 'w> Fitter<'a, 'w> {
         }
     }
 
-    fn write_pairs(&mut self, key: TypeIndex, item: TypeIndex, pairs: &[(Value, Value)]) -> Fit {
+    fn write_pairs(
+        &mut self,
+        key_type: TypeIndex,
+        value_type: TypeIndex,
+        pairs: &[(Value, Value)],
+    ) -> Fit {
         // Keys that all name nothing would collide.
-        let is_gone = |key: &Value| {
-            let mut gone = false;
-            key.clone().for_each_leaf(&mut |leaf| {
-                gone |= matches!(
-                    leaf,
-                    Value::Object(ObjectHandle::DEAD | ObjectHandle::LOST)
-                        | Value::Prefab(PrefabRef::LOST)
-                );
-            });
-            gone
-        };
-        let (gone, kept): (Vec<_>, Vec<_>) = pairs.iter().partition(|(key, _)| is_gone(key));
+        let (gone, kept): (Vec<_>, Vec<_>) =
+            pairs.iter().partition(|(key, _)| names_something_gone(key));
         if !gone.is_empty() {
             self.lose(format!(
                 "{} of its keys name something that is gone, and are left out",
@@ -169,9 +171,9 @@ impl<'a, 'w> Fitter<'a, 'w> {
             ));
         }
         self.writer.write_varint(kept.len() as u64);
-        for (a, b) in kept {
-            self.write(key, a, None)?;
-            self.write(item, b, None)?;
+        for (key, value) in kept {
+            self.write(key_type, key, None)?;
+            self.write(value_type, value, None)?;
         }
         Ok(())
     }
@@ -210,6 +212,7 @@ impl<'a, 'w> Fitter<'a, 'w> {
     ) -> Fit {
         let given = self.match_fields(ty, fields, value)?;
         let start = self.writer.out.len();
+        // The mask starts empty, and gets its bits as the fields are written.
         fields.put_mask(self.writer.out, std::iter::empty());
         for ((bit, field), given) in fields.list.iter().enumerate().zip(given) {
             let fallback = match fields.newtype() {
@@ -219,7 +222,9 @@ impl<'a, 'w> Fitter<'a, 'w> {
             self.path.push(&field.names.name);
             let written = self.write_field(field, given, fallback);
             self.path.pop();
-            self.writer.out[start + bit / 8] |= u8::from(written?) << (bit % 8);
+            if written? {
+                self.writer.out[start + bit / 8] |= 1 << (bit % 8);
+            }
         }
         Ok(())
     }
@@ -239,9 +244,11 @@ impl<'a, 'w> Fitter<'a, 'w> {
             None if has_substitute => {}
             None => return Err(self.misfit("it has no value and no default".to_owned())),
         }
-        fallback.map_or(Ok(false), |value| {
-            self.write(field.ty, value, None).map(|()| true)
-        })
+        let Some(fallback) = fallback else {
+            return Ok(false);
+        };
+        self.write(field.ty, fallback, None)?;
+        Ok(true)
     }
 
     /// The value for each of `fields`.
@@ -252,28 +259,18 @@ impl<'a, 'w> Fitter<'a, 'w> {
         value: &'v Value,
     ) -> Result<Vec<Option<&'v Value>>, Box<Misfit>> {
         let mut given = vec![None; fields.list.len()];
+        let newtype = fields.newtype();
         match (fields.style, value) {
-            (_, Value::Unit)
-                if fields
-                    .newtype()
-                    .is_none_or(|only| self.schema.may_omit(only)) => {}
-            (Style::Tuple, _) if fields.newtype().is_some() => given[0] = Some(value),
+            // Nothing is given, unless `()` can only be meant as a newtype's content.
+            (_, Value::Unit) if newtype.is_none_or(|only| self.schema.may_omit(only)) => {}
+            _ if newtype.is_some() => given[0] = Some(value),
             (_, Value::Some(inner)) => return self.match_fields(ty, fields, inner),
             (Style::Named | Style::Unit, Value::Struct(values)) => {
                 for (name, value) in values {
-                    match fields
-                        .list
-                        .iter()
-                        .position(|field| field.names.answers_to(name))
-                    {
+                    let is_named = |field: &Field| field.names.answers_to(name);
+                    match fields.list.iter().position(is_named) {
                         Some(position) => given[position] = Some(value),
-                        None => {
-                            let field = [self.path.as_slice(), &[name]].concat().join(".");
-                            self.losses.push(Misfit {
-                                field,
-                                problem: "the type has no such field".to_owned(),
-                            });
-                        }
+                        None => self.lose_field(name),
                     }
                 }
             }
@@ -285,25 +282,24 @@ impl<'a, 'w> Fitter<'a, 'w> {
                         items.len()
                     ));
                 }
-                given
-                    .iter_mut()
-                    .zip(items)
-                    .for_each(|(slot, item)| *slot = Some(item));
+                for (given, item) in given.iter_mut().zip(items) {
+                    *given = Some(item);
+                }
             }
+            // A newtype that has gained fields.
             (Style::Tuple, _) if !given.is_empty() => given[0] = Some(value),
             _ => return Err(self.wrong_type(ty, value)),
         }
         Ok(given)
     }
 
+    /// Writes a value that holds no other.
     fn write_leaf(&mut self, ty: TypeIndex, value: &Value) -> Fit {
         let writer = &mut *self.writer;
         let written = match (&self.schema[ty], value) {
             (Type::Bool, Value::Bool(flag)) => put(flag, writer),
             (Type::Integer(integer), _) => write_integer(*integer, value, writer),
-            (Type::F32, _) => as_float(value)
-                .filter(|&it| (it as f32).is_finite() == it.is_finite())
-                .map(|it| (it as f32).write(writer)),
+            (Type::F32, _) => as_f32(value).map(|number| number.write(writer)),
             (Type::F64, _) => as_float(value).map(|number| number.write(writer)),
             (Type::Char, Value::Char(c)) => put(c, writer),
             (Type::String, Value::String(text)) => put(text, writer),
@@ -311,9 +307,7 @@ impl<'a, 'w> Fitter<'a, 'w> {
                 AssetPath::new(path).map(|path| path.write(writer))
             }
             (Type::Opaque, Value::String(text)) => Guid::parse(text).map(|guid| guid.write(writer)),
-            (Type::Quat, Value::List(items)) if items.len() == 4 => items
-                .iter()
-                .try_for_each(|item| as_float(item).map(|number| (number as f32).write(writer))),
+            (Type::Quat, Value::List(items)) if items.len() == 4 => write_quat(items, writer),
             (Type::Tuple(items), Value::Unit) if items.is_empty() => put(&(), writer),
             (Type::Object(_), Value::Object(ObjectHandle::LOST)) => {
                 self.lose_reference(value);
@@ -331,7 +325,15 @@ impl<'a, 'w> Fitter<'a, 'w> {
     }
 
     fn lose_reference(&mut self, reference: &Value) {
-        self.lose(reference.why_lost().unwrap_or_default().to_owned());
+        let problem = reference.why_lost().expect("the caller matched `LOST`");
+        self.lose(problem.to_owned());
+    }
+
+    fn lose_field(&mut self, name: &str) {
+        self.losses.push(Misfit {
+            field: [self.path.as_slice(), &[name]].concat().join("."),
+            problem: "the type has no such field".to_owned(),
+        });
     }
 
     fn lose(&mut self, problem: String) {
@@ -363,6 +365,7 @@ impl<'a, 'w> Fitter<'a, 'w> {
 
 impl Value {
     /// What to report if this is a stored reference whose target could not be found.
+    #[doc(hidden)]
     pub fn why_lost(&self) -> Option<&'static str> {
         match self {
             Value::Object(ObjectHandle::LOST) => {
@@ -376,6 +379,18 @@ impl Value {
     }
 }
 
+fn names_something_gone(key: &Value) -> bool {
+    let mut gone = false;
+    key.clone().for_each_leaf(&mut |leaf| {
+        gone |= matches!(
+            leaf,
+            Value::Object(ObjectHandle::DEAD | ObjectHandle::LOST) | Value::Prefab(PrefabRef::LOST)
+        );
+    });
+    gone
+}
+
+/// Writes a value that always fits. Like the other writers of leaves, it answers `Some` for that.
 fn put(value: &impl SceneValue, writer: &mut Writer<'_>) -> Option<()> {
     value.write(writer);
     Some(())
@@ -390,13 +405,33 @@ fn as_float(value: &Value) -> Option<f64> {
     }
 }
 
+/// `None` also for a number that is too large.
+fn as_f32(value: &Value) -> Option<f32> {
+    let wide = as_float(value)?;
+    let narrow = wide as f32;
+    (narrow.is_finite() == wide.is_finite()).then_some(narrow)
+}
+
+fn write_quat(items: &[Value], writer: &mut Writer<'_>) -> Option<()> {
+    for item in items {
+        (as_float(item)? as f32).write(writer);
+    }
+    Some(())
+}
+
 fn write_integer(integer: Integer, value: &Value, writer: &mut Writer<'_>) -> Option<()> {
     let (negative, magnitude) = match *value {
         Value::Int(number) => (number < 0, number.unsigned_abs()),
         Value::U128(number) => (false, number),
-        _ => as_float(value)
-            .filter(|it| it.fract() == 0.0 && it.abs() < 1e38)
-            .map(|it| (it < 0.0, it.abs() as u128))?,
+        _ => {
+            let number = as_float(value)?;
+            // The bound keeps the cast from saturating.
+            let is_whole = number.fract() == 0.0 && number.abs() < 1e38;
+            if !is_whole {
+                return None;
+            }
+            (number < 0.0, number.abs() as u128)
+        }
     };
     integer.put(writer.out, negative, magnitude).then_some(())
 }
