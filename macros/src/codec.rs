@@ -1,4 +1,5 @@
-//! `SceneValue::write` and `SceneValue::read`: a variant's number, a bit for each field that is present, the fields.
+//! `SceneValue::write` and `SceneValue::read`: a variant's number, a bit for each field that is
+//! present, the fields.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -8,7 +9,8 @@ use syn::spanned::Spanned;
 use crate::expand::{forms, from_stored, pattern, stored_value, to_stored};
 
 pub(crate) fn methods(shape: &Shape) -> TokenStream {
-    let (write, read) = (write(shape), read(shape));
+    let write = write(shape);
+    let read = read(shape);
     quote! {
         fn write(&self, __writer: &mut ::scenebake::Writer<'_>) {
             if __writer.enter() {
@@ -29,21 +31,21 @@ pub(crate) fn methods(shape: &Shape) -> TokenStream {
 
 fn write(shape: &Shape) -> TokenStream {
     let is_enum = matches!(shape.body, Body::Enum(_));
-    let arms = forms(shape)
-        .into_iter()
-        .zip(0u64..)
-        .map(|((path, fields), number)| {
-            let (pattern, places) = pattern(&path, fields, "field");
-            let count = places.len();
-            let variant = is_enum.then(|| quote!(__writer.write_varint(#number);));
-            let mask = (!is_enum || count > 0).then(|| quote!(__writer.write_full_mask(#count);));
-            let values = fields.stored().map(stored_value);
-            let stored = fields
-                .stored()
-                .zip(&places)
-                .map(|(field, place)| to_stored(field, place));
-            quote!(#pattern => { #variant #mask #(#values::write(#stored, __writer);)* })
-        });
+    let mut arms = Vec::new();
+    for ((path, fields), number) in forms(shape).into_iter().zip(0u64..) {
+        let (pattern, places) = pattern(&path, fields, "field");
+        let count = places.len();
+        let variant = is_enum.then(|| quote!(__writer.write_varint(#number);));
+        // Every value takes a byte at least. A variant has its number for that, so one without
+        // fields needs no mask.
+        let mask = (!is_enum || count > 0).then(|| quote!(__writer.write_full_mask(#count);));
+        let values = fields.stored().map(stored_value);
+        let stored = fields
+            .stored()
+            .zip(&places)
+            .map(|(field, place)| to_stored(field, place));
+        arms.push(quote!(#pattern => { #variant #mask #(#values::write(#stored, __writer);)* }));
+    }
     quote!(match self { #(#arms)* })
 }
 
@@ -52,13 +54,12 @@ fn read(shape: &Shape) -> TokenStream {
         Body::Struct(fields) if shape.default => read_over_default(fields),
         Body::Struct(fields) => construct(&quote!(Self), fields, true),
         Body::Enum(_) => {
-            let arms = forms(shape)
-                .into_iter()
-                .zip(0u64..)
-                .map(|((path, fields), number)| {
-                    let value = construct(&path, fields, fields.stored().next().is_some());
-                    quote!(#number => #value,)
-                });
+            let mut arms = Vec::new();
+            for ((path, fields), number) in forms(shape).into_iter().zip(0u64..) {
+                let has_mask = fields.stored().next().is_some();
+                let value = construct(&path, fields, has_mask);
+                arms.push(quote!(#number => #value,));
+            }
             quote! {
                 match __reader.read_varint()? {
                     #(#arms)*
@@ -69,22 +70,22 @@ fn read(shape: &Shape) -> TokenStream {
     }
 }
 
+/// An expression that reads the fields of a struct or a variant, and builds it.
 fn construct(path: &TokenStream, fields: &Fields, has_mask: bool) -> TokenStream {
     let count = fields.stored().count();
     let mask = has_mask.then(|| quote!(let __mask = __reader.read_mask(#count)?;));
     let stored = fields.stored().enumerate().map(|(bit, field)| {
-        let (member, given) = (&field.member, read_field(field));
+        let member = &field.member;
+        let given = read_field(field);
         let omitted = own_default(field).unwrap_or_else(|| {
             let value = stored_value(field);
             from_stored(field, quote!(#value::omitted()?))
         });
         quote!(#member: if __mask.has(#bit) { #given } else { #omitted })
     });
-    let skipped = fields.all.iter().filter(|field| field.skip).map(|field| {
-        let (member, value) = (
-            &field.member,
-            own_default(field).unwrap_or_else(|| type_default(field)),
-        );
+    let skipped = fields.skipped().map(|field| {
+        let member = &field.member;
+        let value = own_default(field).unwrap_or_else(|| type_default(field));
         quote!(#member: #value)
     });
     quote!({ #mask #path { #(#stored,)* #(#skipped,)* } })
@@ -94,18 +95,16 @@ fn construct(path: &TokenStream, fields: &Fields, has_mask: bool) -> TokenStream
 fn read_over_default(fields: &Fields) -> TokenStream {
     let count = fields.stored().count();
     let stored = fields.stored().enumerate().map(|(bit, field)| {
-        let (member, given) = (&field.member, read_field(field));
+        let member = &field.member;
+        let given = read_field(field);
         let omitted = own_default(field).map(|value| quote!(else { __value.#member = #value; }));
         quote!(if __mask.has(#bit) { __value.#member = #given; } #omitted)
     });
-    let skipped = fields
-        .all
-        .iter()
-        .filter(|field| field.skip)
-        .filter_map(|field| {
-            let (member, value) = (&field.member, own_default(field)?);
-            Some(quote!(__value.#member = #value;))
-        });
+    let skipped = fields.skipped().filter_map(|field| {
+        let member = &field.member;
+        let value = own_default(field)?;
+        Some(quote!(__value.#member = #value;))
+    });
     quote!({
         let __mask = __reader.read_mask(#count)?;
         let mut __value = <Self as ::core::default::Default>::default();
@@ -120,6 +119,7 @@ fn read_field(field: &Field) -> TokenStream {
     from_stored(field, quote!(#value::read(__reader)?))
 }
 
+/// What `#[bake(default)]` on the field itself gives.
 fn own_default(field: &Field) -> Option<TokenStream> {
     field.default.as_ref().map(|default| match default {
         FieldDefault::Trait => type_default(field),

@@ -1,4 +1,5 @@
-//! `SceneValue::describe`: the type's schema, built from its fields' impls and never from their spelling.
+//! `SceneValue::describe`: the type's schema, built from its fields' impls and never from their
+//! spelling.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -45,10 +46,12 @@ fn describe_fields(fields: &Fields, struct_default: bool) -> TokenStream {
         Style::Unit => quote!(Unit),
     };
     let list = fields.stored().map(|field| {
-        let (names, value) = (describe_names(&field.names), stored_value(field));
+        let names = describe_names(&field.names);
+        let value = stored_value(field);
         let has_default = struct_default || field.default.is_some();
-        let [skip_owner, inside_only, nearest] =
-            [field.skip_owner, field.inside_only, field.nearest].map(|span| span.is_some());
+        let skip_owner = field.skip_owner.is_some();
+        let inside_only = field.inside_only.is_some();
+        let nearest = field.nearest.is_some();
         quote! {
             ::scenebake::internal::Field {
                 names: #names,

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
-use scenebake_shape::{Body, Derive, Field, Fields, Shape};
+use scenebake_shape::{Body, Derive, Field, Fields, Shape, Variant};
 use syn::spanned::Spanned;
 use syn::{DeriveInput, parse_quote};
 
@@ -19,6 +19,7 @@ pub(crate) fn derive(input: &DeriveInput, derive: Derive) -> TokenStream {
         visit::methods(&shape),
     ];
     let value = value_impl(input, &quote!(#(#methods)*));
+    // The checks are constants outside the impl, which cannot name its type parameters.
     let checks = input
         .generics
         .params
@@ -30,7 +31,9 @@ pub(crate) fn derive(input: &DeriveInput, derive: Derive) -> TokenStream {
 
 /// The errors, with impls that keep them from causing more.
 fn refusal(input: &DeriveInput, derive: Derive, error: &syn::Error) -> TokenStream {
-    let (ident, errors) = (&input.ident, error.to_compile_error());
+    let ident = &input.ident;
+    let errors = error.to_compile_error();
+    // `SceneValue` needs `'static`, so an impl would be one more error.
     if input.generics.lifetimes().next().is_some() {
         return errors;
     }
@@ -55,9 +58,9 @@ fn refusal(input: &DeriveInput, derive: Derive, error: &syn::Error) -> TokenStre
 fn value_impl(input: &DeriveInput, methods: &TokenStream) -> TokenStream {
     let ident = &input.ident;
     let mut generics = input.generics.clone();
-    generics
-        .type_params_mut()
-        .for_each(|param| param.bounds.push(parse_quote!(::scenebake::SceneValue)));
+    for param in generics.type_params_mut() {
+        param.bounds.push(parse_quote!(::scenebake::SceneValue));
+    }
     let (params, arguments, bounds) = generics.split_for_impl();
     quote! {
         #[automatically_derived]
@@ -103,15 +106,10 @@ fn name_rule_checks(shape: &Shape) -> TokenStream {
 pub(crate) fn forms(shape: &Shape) -> Vec<(TokenStream, &Fields)> {
     match &shape.body {
         Body::Struct(fields) => vec![(quote!(Self), fields)],
-        Body::Enum(variants) => {
-            let paths = variants
-                .iter()
-                .map(|variant| &variant.ident)
-                .map(|ident| quote!(Self::#ident));
-            paths
-                .zip(variants.iter().map(|variant| &variant.fields))
-                .collect()
-        }
+        Body::Enum(variants) => variants
+            .iter()
+            .map(|Variant { ident, fields, .. }| (quote!(Self::#ident), fields))
+            .collect(),
     }
 }
 

@@ -10,7 +10,8 @@ use scenebake_shape::Derive;
 
 /// Makes a struct or an enum a component that documents can place on objects, and registers it.
 ///
-/// It takes the attributes of [`SceneValue`], and `#[bake(into = Type)]`: engine adapters then insert `Type::from(it)`.
+/// It takes the attributes of [`SceneValue`], and `#[bake(into = Type)]`: engine adapters then
+/// insert `Type::from(it)`.
 #[proc_macro_derive(SceneComponent, attributes(bake))]
 pub fn derive_scene_component(input: TokenStream) -> TokenStream {
     expand::derive(&syn::parse_macro_input!(input), Derive::Component).into()

@@ -2,12 +2,14 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use scenebake_shape::Shape;
+use scenebake_shape::{Field, Shape};
+use syn::Ident;
 
 use crate::expand::{forms, from_stored, pattern, stored_value, to_stored};
 
 pub(crate) fn methods(shape: &Shape) -> TokenStream {
-    let (map_handles, follow) = (map_handles(shape), follow(shape));
+    let map_handles = map_handles(shape);
+    let follow = follow(shape);
     quote! {
         fn map_handles(
             &mut self,
@@ -23,44 +25,62 @@ pub(crate) fn methods(shape: &Shape) -> TokenStream {
 }
 
 fn map_handles(shape: &Shape) -> TokenStream {
-    let arms = forms(shape).into_iter().map(|(path, fields)| {
+    let mut arms = Vec::new();
+    for (path, fields) in forms(shape) {
         let (pattern, places) = pattern(&path, fields, "field");
-        let steps = fields.stored().zip(&places).map(|(field, place)| {
-            let (ty, value) = (&field.ty, stored_value(field));
-            let Some(stored) = &field.stored_as else {
-                return quote!(#value::map_handles(#place, __map););
-            };
-            let back = from_stored(field, quote!(__stored));
-            // A conversion may lose precision, so it is only undone when a handle changed.
-            quote! {
-                if let ::core::option::Option::Some(__stored) =
-                    ::scenebake::internal::map_converted::<#ty, #stored>(#place, __map)
-                {
-                    *#place = #back;
-                }
-            }
-        });
-        quote!(#pattern => { #(#steps)* })
-    });
+        let steps = fields
+            .stored()
+            .zip(&places)
+            .map(|(field, place)| map_field(field, place));
+        arms.push(quote!(#pattern => { #(#steps)* }));
+    }
     quote!(match self { #(#arms)* })
 }
 
+fn map_field(field: &Field, place: &Ident) -> TokenStream {
+    let Some(stored) = &field.stored_as else {
+        let value = stored_value(field);
+        return quote!(#value::map_handles(#place, __map););
+    };
+    let ty = &field.ty;
+    let back = from_stored(field, quote!(__stored));
+    // A conversion may lose precision, so it is only undone when a handle changed.
+    quote! {
+        if let ::core::option::Option::Some(__stored) =
+            ::scenebake::internal::map_converted::<#ty, #stored>(#place, __map)
+        {
+            *#place = #back;
+        }
+    }
+}
+
 fn follow(shape: &Shape) -> TokenStream {
-    let forms = forms(shape);
-    let arms = forms.iter().map(|(path, fields)| {
-        let [(live, lives), (old, olds), (new, news)] = ["live", "old", "new"].map(|name| pattern(path, fields, name));
-        let steps = fields.stored().enumerate().map(|(index, field)| {
-            let (live, old, new) = (&lives[index], &olds[index], &news[index]);
-            let value = stored_value(field);
-            if field.stored_as.is_none() {
-                return quote!(#value::follow(#live, #old, #new););
-            }
-            let (before, after) = (to_stored(field, old), to_stored(field, new));
-            quote!(if ::scenebake::internal::differ(#before, #after) { ::core::mem::swap(#live, #new); })
+    let mut arms = Vec::new();
+    for (path, fields) in forms(shape) {
+        let (live_pattern, live) = pattern(&path, fields, "live");
+        let (old_pattern, old) = pattern(&path, fields, "old");
+        let (new_pattern, new) = pattern(&path, fields, "new");
+        let steps = fields
+            .stored()
+            .enumerate()
+            .map(|(index, field)| follow_field(field, &live[index], &old[index], &new[index]));
+        arms.push(quote!((#live_pattern, #old_pattern, #new_pattern) => { #(#steps)* }));
+    }
+    // Values that are not all of one variant change as a whole.
+    if arms.len() > 1 {
+        arms.push(quote! {
+            (__live, __old, __new) => ::scenebake::internal::replace_if_changed(__live, __old, __new),
         });
-        quote!((#live, #old, #new) => { #(#steps)* })
-    });
-    let other_variant = (forms.len() > 1)
-        .then(|| quote!((__live, __old, __new) => ::scenebake::internal::replace_if_changed(__live, __old, __new),));
-    quote!(match (self, __old, __new) { #(#arms)* #other_variant })
+    }
+    quote!(match (self, __old, __new) { #(#arms)* })
+}
+
+fn follow_field(field: &Field, live: &Ident, old: &Ident, new: &Ident) -> TokenStream {
+    if field.stored_as.is_none() {
+        let value = stored_value(field);
+        return quote!(#value::follow(#live, #old, #new););
+    }
+    let before = to_stored(field, old);
+    let after = to_stored(field, new);
+    quote!(if ::scenebake::internal::differ(#before, #after) { ::core::mem::swap(#live, #new); })
 }

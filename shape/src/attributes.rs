@@ -7,6 +7,7 @@ use syn::{Error, Ident, LitStr, Token};
 
 use crate::FieldDefault;
 
+/// Every word that is allowed somewhere.
 const ALL: &[&str] = &[
     "default",
     "name",
@@ -56,6 +57,17 @@ impl Place {
         }
     }
 
+    /// The message for a word that is not allowed here.
+    fn refusal(self, word: &str) -> String {
+        let noun = self.noun();
+        let allowed = self.allowed().join("`, `");
+        if ALL.contains(&word) {
+            format!("`{word}` cannot stand on {noun}, which takes `{allowed}`")
+        } else {
+            format!("unknown attribute `{word}`; {noun} takes `{allowed}`")
+        }
+    }
+
     fn noun(self) -> &'static str {
         match self {
             Place::Struct => "a struct",
@@ -67,6 +79,7 @@ impl Place {
     }
 }
 
+/// What the `#[bake]` attributes of one item, variant or field say.
 #[derive(Default)]
 pub(crate) struct Attributes {
     /// Each word that was accepted, where it stands.
@@ -83,25 +96,16 @@ impl Attributes {
     pub fn read(attrs: &[syn::Attribute], place: Place, errors: &mut Vec<Error>) -> Self {
         let mut found = Self::default();
         for attr in attrs.iter().filter(|attr| attr.path().is_ident("bake")) {
-            let list = attr.parse_args_with(|input: ParseStream| {
-                while !input.is_empty() {
-                    if let Err(error) = found.read_word(input, place) {
-                        errors.push(error);
-                        while !input.is_empty() && !input.peek(Token![,]) {
-                            input.parse::<TokenTree>()?;
-                        }
-                    }
-                    if !input.is_empty() {
-                        input.parse::<Token![,]>()?;
-                    }
-                }
-                Ok(())
-            });
-            errors.extend(list.err());
+            let parsed =
+                attr.parse_args_with(|input: ParseStream| found.read_list(input, place, errors));
+            if let Err(error) = parsed {
+                errors.push(error);
+            }
         }
         found
     }
 
+    /// Where a word stands, if it is given.
     pub fn span_of(&self, word: &str) -> Option<Span> {
         self.words
             .iter()
@@ -109,21 +113,33 @@ impl Attributes {
             .map(|&(_, span)| span)
     }
 
+    fn read_list(
+        &mut self,
+        input: ParseStream,
+        place: Place,
+        errors: &mut Vec<Error>,
+    ) -> syn::Result<()> {
+        while !input.is_empty() {
+            if let Err(error) = self.read_word(input, place) {
+                errors.push(error);
+                // Skips to the next word, so that its mistakes are reported in the same build.
+                while !input.is_empty() && !input.peek(Token![,]) {
+                    input.parse::<TokenTree>()?;
+                }
+            }
+            if !input.is_empty() {
+                input.parse::<Token![,]>()?;
+            }
+        }
+        Ok(())
+    }
+
     fn read_word(&mut self, input: ParseStream, place: Place) -> syn::Result<()> {
         let ident = Ident::parse_any(input)?;
         let word = ident.to_string();
         let fail = |message: String| Err(Error::new(ident.span(), message));
         if !place.allowed().contains(&word.as_str()) {
-            let (noun, allowed) = (place.noun(), place.allowed().join("`, `"));
-            return if ALL.contains(&word.as_str()) {
-                fail(format!(
-                    "`{word}` cannot stand on {noun}, which takes `{allowed}`"
-                ))
-            } else {
-                fail(format!(
-                    "unknown attribute `{word}`; {noun} takes `{allowed}`"
-                ))
-            };
+            return fail(place.refusal(&word));
         }
         if word != "alias" && self.span_of(&word).is_some() {
             return fail(format!("`{word}` is given twice"));

@@ -1,7 +1,7 @@
 //! A Rust item and its `#[bake]` attributes, as a checked model.
 //!
-//! The derive and the compiler's scanner both read types through [`Shape::read`], so they cannot disagree. This crate
-//! is an implementation detail of scenebake and makes no promise of stability.
+//! The derive and the compiler's scanner both read types through [`Shape::read`], so they cannot
+//! disagree. This crate is an implementation detail of scenebake and makes no promise of stability.
 
 mod attributes;
 mod read;
@@ -76,6 +76,11 @@ impl Fields {
     /// The fields that documents, packs and saves hold.
     pub fn stored(&self) -> impl Iterator<Item = &Field> {
         self.all.iter().filter(|field| !field.skip)
+    }
+
+    /// The fields with `skip`.
+    pub fn skipped(&self) -> impl Iterator<Item = &Field> {
+        self.all.iter().filter(|field| field.skip)
     }
 }
 

@@ -86,16 +86,25 @@ fn read_variants(
         taken: Vec::new(),
         reserved: true,
     };
-    let read = |variant: &syn::Variant| {
+    let mut variants = Vec::new();
+    for variant in &data.variants {
         let attributes = Attributes::read(&variant.attrs, Place::Variant, errors);
-        let names = siblings.claim(&variant.ident, &attributes, errors);
-        Variant {
+        variants.push(Variant {
             ident: variant.ident.clone(),
-            names,
+            names: siblings.claim(&variant.ident, &attributes, errors),
             fields: read_fields(&variant.fields, errors),
+        });
+    }
+    variants
+}
+
+fn check_skipped(attributes: &Attributes, errors: &mut Vec<Error>) {
+    for (word, span) in &attributes.words {
+        if word != "skip" && word != "default" {
+            let message = format!("`{word}` has no meaning on a field with `skip`");
+            errors.push(Error::new(*span, message));
         }
-    };
-    data.variants.iter().map(read).collect()
+    }
 }
 
 fn read_fields(fields: &syn::Fields, errors: &mut Vec<Error>) -> Fields {
@@ -112,18 +121,12 @@ fn read_fields(fields: &syn::Fields, errors: &mut Vec<Error>) -> Fields {
     for (field, member) in fields.iter().zip(fields.members()) {
         let attributes = Attributes::read(&field.attrs, place, errors);
         let skip = attributes.span_of("skip").is_some();
-        for (word, span) in attributes
-            .words
-            .iter()
-            .filter(|(word, _)| skip && word != "skip" && word != "default")
-        {
-            errors.push(Error::new(
-                *span,
-                format!("`{word}` has no meaning on a field with `skip`"),
-            ));
+        if skip {
+            check_skipped(&attributes, errors);
         }
         let names = match &field.ident {
             Some(ident) if !skip => siblings.claim(ident, &attributes, errors),
+            // Documents never name a skipped field, so its name stays free.
             Some(ident) => Names {
                 name: ident.unraw().to_string(),
                 aliases: Vec::new(),
@@ -156,35 +159,35 @@ struct Siblings {
 }
 
 impl Siblings {
+    /// The name and the aliases of one sibling, which no later one may have.
     fn claim(
         &mut self,
         ident: &syn::Ident,
         attributes: &Attributes,
         errors: &mut Vec<Error>,
     ) -> Names {
-        let mut take = |name: String, span: Span| {
-            if self.reserved && (name == "Param" || name == "Required") {
-                let message = format!(
-                    "`{name}` is reserved in documents; choose another with `#[bake(name = \"…\")]`"
-                );
-                errors.push(Error::new(span, message));
-            } else if self.taken.contains(&name) {
-                errors.push(Error::new(span, format!("the name `{name}` is used twice")));
-            }
-            self.taken.push(name.clone());
-            name
-        };
         let name = match &attributes.name {
-            Some(name) => take(name.value(), name.span()),
-            None => take(ident.unraw().to_string(), ident.span()),
+            Some(name) => self.take(name.value(), name.span(), errors),
+            None => self.take(ident.unraw().to_string(), ident.span(), errors),
         };
-        Names {
-            name,
-            aliases: attributes
-                .aliases
-                .iter()
-                .map(|alias| take(alias.value(), alias.span()))
-                .collect(),
+        let aliases = attributes
+            .aliases
+            .iter()
+            .map(|alias| self.take(alias.value(), alias.span(), errors))
+            .collect();
+        Names { name, aliases }
+    }
+
+    fn take(&mut self, name: String, span: Span, errors: &mut Vec<Error>) -> String {
+        if self.reserved && (name == "Param" || name == "Required") {
+            let message = format!(
+                "`{name}` is reserved in documents; choose another with `#[bake(name = \"…\")]`"
+            );
+            errors.push(Error::new(span, message));
+        } else if self.taken.contains(&name) {
+            errors.push(Error::new(span, format!("the name `{name}` is used twice")));
         }
+        self.taken.push(name.clone());
+        name
     }
 }
