@@ -116,7 +116,7 @@ scenebake check
 
 echo "outside: from the packaged crates"
 cd "$work/repository"
-packages=(scenebake-shape scenebake-macros scenebake-core scenebake scenebake-compiler scenebake-cli scenebake-bevy scenebake-hecs)
+packages=(scenebake-shape scenebake-macros scenebake-core scenebake scenebake-compiler scenebake-analysis scenebake-cli scenebake-bevy scenebake-hecs)
 cargo package --quiet --no-verify --target-dir "$work/packaged" "${packages[@]/#/--package=}"
 new_game "$work/released" '"0.1"'
 echo "[patch.crates-io]" >>Cargo.toml

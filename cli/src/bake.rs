@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget};
-use scenebake_compiler::{Baked, Config, Error, tools};
+use scenebake_analysis as tools;
+use scenebake_compiler::{Baked, Config, Error};
 
 use crate::options::{Format, Input, Output};
 use crate::{project, report};

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::crates::identity;
 use crate::diagnostics::{Code, Diagnostic};
-use crate::output::write_if_changed;
+use crate::input::files::identity;
+use crate::output::baked::write_if_changed;
 use crate::{Config, Error};
 
 const NO_BAKE: &str = "SCENEBAKE_NO_BAKE";

@@ -17,40 +17,42 @@
 // The derives name the `scenebake` crate, of which the compiler needs only the core.
 extern crate scenebake_core as scenebake;
 
-mod attach;
-mod bake;
-mod build_script;
-mod cache;
-mod check;
-mod codegen;
-mod config;
-mod context;
-mod crates;
-mod diagnostics;
-mod document;
-mod emit;
-mod flatten;
-mod fragment;
-#[cfg(feature = "gltf")]
-mod gltf;
-mod graph;
-mod layers;
-mod link;
-mod manifest;
-mod output;
-mod passes;
-mod sources;
-mod syntax;
-mod text;
-#[cfg(feature = "tools")]
+// The modules follow the data, and each uses only those before it. They are hidden because they
+// are for scenebake's own tools, and may change in any release.
 #[doc(hidden)]
-pub mod tools;
-mod trail;
-mod types;
-mod value;
+pub mod diagnostics;
+
+#[doc(hidden)]
+pub mod syntax;
+
+#[doc(hidden)]
+pub mod input;
+
+#[doc(hidden)]
+pub mod import;
+
+#[doc(hidden)]
+pub mod types;
+
+#[doc(hidden)]
+pub mod model;
+
+#[doc(hidden)]
+pub mod passes;
+
+#[doc(hidden)]
+pub mod output;
+
+#[doc(hidden)]
+pub mod session;
+
+mod build_script;
 
 pub use build_script::build;
-pub use config::{Config, Engine};
-pub use diagnostics::{Code, Diagnostic, Location, Note};
-pub use output::{Baked, Error};
+#[doc(inline)]
+pub use diagnostics::{Code, Diagnostic, Error, Location, Note};
+#[doc(inline)]
+pub use input::config::{Config, Engine};
+#[doc(inline)]
+pub use output::baked::Baked;
 pub use scenebake_core::Limits;

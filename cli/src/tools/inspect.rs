@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use scenebake::internal::inspect;
 use scenebake::{Limits, Pack};
-use scenebake_compiler::tools::{self, InspectedEntry};
+use scenebake_analysis::{self as tools, InspectedEntry, Session};
 use scenebake_compiler::{Config, Diagnostic, Error};
 use serde::Serialize;
 use serde_json::json;
@@ -75,7 +75,7 @@ impl Inspect {
             entries,
             diagnostics,
             pack,
-        } = tools::inspect(config, &self.entries)?;
+        } = tools::inspect(&mut Session::for_tools(config.clone()), &self.entries)?;
         let pack = match pack
             .map(|bytes| sizes(bytes, *config.clone().limits_mut()))
             .transpose()

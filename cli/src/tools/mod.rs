@@ -9,7 +9,7 @@ mod rename;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use scenebake_compiler::tools::printable;
+use scenebake_analysis::printable;
 use scenebake_compiler::{Config, Diagnostic, Error};
 use serde::Serialize;
 

@@ -1,8 +1,8 @@
 //! `tree`, `find` and `refs`.
 
 use clap::Args;
-use scenebake_compiler::tools::{
-    self, Identity, Mention, Outcome, Outline, OutlineObject, Question,
+use scenebake_analysis::{
+    self as tools, Identity, Mention, Outcome, Outline, OutlineObject, Question, Session,
 };
 use scenebake_compiler::{Config, Diagnostic, Error};
 use scenebake_core::schema::NameRule;
@@ -20,7 +20,8 @@ pub struct Tree {
 
 impl Tree {
     pub fn run(&self, config: &Config) -> Result<bool, Error> {
-        let (outline, diagnostics) = tools::outline(config, &self.entry)?;
+        let (outline, diagnostics) =
+            tools::outline(&mut Session::for_tools(config.clone()), &self.entry)?;
         let is_shown = show(self.common.json, &outline, || tree_lines(&outline));
         self.common.mention_errors(&diagnostics);
         Ok(is_shown)
@@ -143,6 +144,9 @@ pub struct Find {
     /// Search as a `#[bake(inside_only)]` field does
     #[arg(long, requires = "from")]
     inside_only: bool,
+    /// Search as a `#[bake(nearest)]` field does
+    #[arg(long, requires = "from")]
+    nearest: bool,
     #[command(flatten)]
     pub common: Common,
 }
@@ -152,7 +156,7 @@ impl Find {
         let rule = NameRule {
             skip_owner: self.skip_owner,
             inside_only: self.inside_only,
-            nearest: false,
+            nearest: self.nearest,
         };
         let question = Question {
             text: &self.text,
@@ -160,7 +164,11 @@ impl Find {
             having: self.having.as_deref(),
             rule,
         };
-        let (answer, diagnostics) = tools::find(config, &self.entry, &question)?;
+        let (answer, diagnostics) = tools::find(
+            &mut Session::for_tools(config.clone()),
+            &self.entry,
+            &question,
+        )?;
         let lines = || {
             let outcome = json!(answer.outcome)
                 .as_str()
@@ -194,7 +202,11 @@ pub struct Refs {
 
 impl Refs {
     pub fn run(&self, config: &Config) -> Result<bool, Error> {
-        let (mentions, diagnostics) = tools::mentions(config, &self.entry, self.object.as_deref())?;
+        let (mentions, diagnostics) = tools::mentions(
+            &mut Session::for_tools(config.clone()),
+            &self.entry,
+            self.object.as_deref(),
+        )?;
         let line = |Mention {
                         kind,
                         entry,

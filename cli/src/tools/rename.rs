@@ -1,7 +1,7 @@
 //! `rename`.
 
 use clap::{Args, Subcommand};
-use scenebake_compiler::tools::{self, FileEdit, Renaming, Subject, display};
+use scenebake_analysis::{self as tools, FileEdit, Renaming, Session, Subject, display};
 use scenebake_compiler::{Config, Error};
 use serde_json::json;
 
@@ -59,13 +59,21 @@ impl Rename {
 
     pub fn run(&self, config: &Config) -> Result<bool, Error> {
         let of_object = |subject, it: &OfObject| {
-            tools::rename_object(config, subject, &it.entry, &it.object, &it.new)
+            tools::rename_object(
+                &mut Session::for_tools(config.clone()),
+                subject,
+                &it.entry,
+                &it.object,
+                &it.new,
+            )
         };
         let renaming = match self {
             Rename::Name(it) => of_object(Subject::Name, it),
             Rename::Key(it) => of_object(Subject::Key, it),
             Rename::Label(it) => of_object(Subject::Label, it),
-            Rename::File { asset, new, .. } => tools::rename_file(config, asset, new),
+            Rename::File { asset, new, .. } => {
+                tools::rename_file(&mut Session::for_tools(config.clone()), asset, new)
+            }
         }?;
         let (
             Options { dry_run, common },

@@ -1,9 +1,13 @@
 //! Diagnostics are data. Passes collect [`Problem`]s with spans, and the driver turns those into [`Diagnostic`]s.
 
 mod codes;
-pub(crate) mod render;
+mod error;
+mod json;
+pub mod render;
+pub mod text;
 
 pub use codes::Code;
+pub use error::{Error, summary};
 use foldhash::HashSet;
 use scenebake_core::SceneValue;
 
@@ -63,7 +67,7 @@ impl Location {
     /// A file as a whole.
     pub(crate) fn of_file(file: &std::path::Path) -> Self {
         Self {
-            file: crate::sources::display(file),
+            file: crate::diagnostics::display(file),
             line: 1,
             column: 1,
             ..Self::default()
@@ -83,7 +87,8 @@ impl Location {
 }
 
 impl Diagnostic {
-    pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
+    #[doc(hidden)]
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self {
             code,
             message: message.into(),
@@ -94,21 +99,28 @@ impl Diagnostic {
     }
 
     /// One about a file as a whole.
-    pub(crate) fn in_file(code: Code, file: &std::path::Path, message: impl Into<String>) -> Self {
+    #[doc(hidden)]
+    pub fn in_file(code: Code, file: &std::path::Path, message: impl Into<String>) -> Self {
         Self {
             location: Some(Location::of_file(file)),
             ..Self::new(code, message)
         }
     }
 
-    pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
+    #[doc(hidden)]
+    pub fn at(self, location: Option<Location>) -> Self {
+        Self { location, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hints.push(hint.into());
         self
     }
 }
 
 /// Orders diagnostics by place, and keeps one of those that report the same fault from several documents.
-pub(crate) fn settle(diagnostics: &mut Vec<Diagnostic>) {
+pub fn settle(diagnostics: &mut Vec<Diagnostic>) {
     diagnostics
         .sort_by(|a, b| (&a.location, a.code, &a.message).cmp(&(&b.location, b.code, &b.message)));
     diagnostics.dedup_by(|later, kept| {
@@ -136,15 +148,23 @@ pub(crate) fn settle(diagnostics: &mut Vec<Diagnostic>) {
     });
 }
 
+/// A path for messages, with `/` on every system.
+pub fn display(path: &std::path::Path) -> String {
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// A document's place among all, in order of name.
+pub type DocumentId = u32;
+
 /// Bytes of a document.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Span {
-    pub file: u32,
+pub struct Span {
+    pub file: DocumentId,
     pub start: u32,
     pub end: u32,
 }
 
-#[cfg(feature = "tools")]
 impl Span {
     pub fn contains(self, inner: Span) -> bool {
         self.file == inner.file && self.start <= inner.start && inner.end <= self.end
@@ -153,7 +173,7 @@ impl Span {
 
 /// A diagnostic whose places are still spans in documents.
 #[derive(Clone)]
-pub(crate) struct Problem {
+pub struct Problem {
     pub code: Code,
     pub span: Span,
     pub message: String,
@@ -178,8 +198,8 @@ impl Problem {
 }
 
 /// The problems of one document.
-#[derive(Default)]
-pub(crate) struct Problems {
+#[derive(Clone, Default)]
+pub struct Problems {
     pub list: Vec<Problem>,
     /// Those whose place is not in a document.
     pub located: Vec<Diagnostic>,

@@ -19,7 +19,7 @@ fn fatal<T>(end: usize, message: &str) -> Result<T, Fault> {
 }
 
 /// The next token's start, in RON or in Rust. A block comment that does not end is left to [`token`].
-pub(crate) fn skip_space(bytes: &[u8], mut at: usize) -> usize {
+pub fn skip_space(bytes: &[u8], mut at: usize) -> usize {
     while at < bytes.len() {
         match bytes[at] {
             b' ' | b'\t'..=b'\r' => at += 1,

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{Kind, Node};
 
 #[derive(Clone, Copy)]
-pub(crate) enum Number {
+pub enum Number {
     Integer {
         negative: bool,
         magnitude: u128,

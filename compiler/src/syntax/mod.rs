@@ -3,18 +3,19 @@
 //! The `ron` crate reports one error a file, loses names and spans without a schema, and is many times slower when
 //! unoptimised, as a `build.rs` is. It still decodes escapes and unusual numbers, and is the oracle of the tests.
 
+pub mod fields;
 mod lexer;
 mod literal;
 mod parser;
 
-pub(crate) use lexer::skip_space;
-pub(crate) use literal::Number;
-pub(crate) use parser::parse;
+pub use lexer::skip_space;
+pub use literal::Number;
+pub use parser::parse;
 
 use crate::diagnostics::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum Kind {
     /// Something that was reported already.
     Error,
     Number,
@@ -47,7 +48,7 @@ struct Raw {
 
 /// A parsed file. Node 0 is its value.
 #[derive(Default)]
-pub(crate) struct Syntax<'a> {
+pub struct Syntax<'a> {
     text: &'a str,
     file: u32,
     nodes: Vec<Raw>,
@@ -64,14 +65,13 @@ impl<'a> Syntax<'a> {
     }
 
     /// The node that starts at a byte.
-    #[cfg(feature = "tools")]
     pub fn node_at(&'a self, start: u32) -> Node<'a> {
         self.node(self.nodes.partition_point(|raw| raw.start < start) as u32)
     }
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Node<'a> {
+pub struct Node<'a> {
     pub syntax: &'a Syntax<'a>,
     pub index: u32,
 }
@@ -190,7 +190,7 @@ impl<'a> Node<'a> {
 }
 
 #[derive(Clone)]
-pub(crate) struct Items<'a> {
+pub struct Items<'a> {
     syntax: &'a Syntax<'a>,
     next: u32,
     end: u32,

@@ -27,7 +27,7 @@ struct Parser<'a, 'p> {
 }
 
 /// Parses a file. `None` if its structure is unknown, which was then reported.
-pub(crate) fn parse<'a>(
+pub fn parse<'a>(
     text: &'a str,
     file: u32,
     nesting: u64,

@@ -1,6 +1,7 @@
 //! The game's types, read from its Rust source and from the schema file.
 
 mod derived;
+mod keywords;
 mod lower;
 mod modules;
 mod outline;
@@ -13,15 +14,17 @@ use foldhash::HashMap;
 use scenebake_core::TypeIndex;
 use scenebake_core::schema::{Integer, Schema, Type};
 
-use crate::config::Config;
 use crate::diagnostics::{Diagnostic, Location};
+use crate::input::config::Config;
+use crate::input::files::Files;
+pub use keywords::escape;
 
-pub(crate) const SCHEMA_HINT: &str = "a type that scanning cannot see (made by a macro, under `cfg`, or in a crate that is \
+pub const SCHEMA_HINT: &str = "a type that scanning cannot see (made by a macro, under `cfg`, or in a crate that is \
     not scanned) comes from the schema file: build once with `SCENEBAKE_NO_BAKE=1`, and call \
     `scenebake::export_schema(\"scenebake.schema.ron\")`";
 
 /// The types that literals have, at fixed places.
-pub(crate) mod literal {
+pub mod literal {
     use scenebake_core::TypeIndex;
 
     pub const ANY: TypeIndex = TypeIndex(0);
@@ -36,7 +39,7 @@ pub(crate) mod literal {
 
 /// How generated code writes a type.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Spelling {
+pub enum Spelling {
     /// As the schema says.
     Plain,
     /// A path with its arguments.
@@ -45,7 +48,7 @@ pub(crate) enum Spelling {
     Private,
 }
 
-pub(crate) struct Component {
+pub struct Component {
     pub name: String,
     pub aliases: Vec<String>,
     /// Its type, or why that is unknown.
@@ -56,7 +59,7 @@ pub(crate) struct Component {
 }
 
 #[derive(Default)]
-pub(crate) struct Types {
+pub struct Types {
     pub schema: Schema,
     pub spellings: Vec<Spelling>,
     /// For each type, the one that is the same but for its spelling.
@@ -73,7 +76,7 @@ pub(crate) struct Types {
 }
 
 impl Types {
-    pub fn scan(config: &Config) -> (Self, Vec<Diagnostic>) {
+    pub fn scan(config: &Config, files: &Files) -> (Self, Vec<Diagnostic>) {
         let (mut types, mut diagnostics) = (Self::default(), Vec::new());
         let (unit, integer) = (
             Type::Tuple(Vec::new()),
@@ -94,8 +97,9 @@ impl Types {
         ] {
             types.intern(ty, Spelling::Plain);
         }
-        let exported = schema_file::SchemaFile::read(config, &mut types.inputs, &mut diagnostics);
-        let modules = modules::Modules::load(config, &mut diagnostics);
+        let exported =
+            schema_file::SchemaFile::read(config, files, &mut types.inputs, &mut diagnostics);
+        let modules = modules::Modules::load(config, files, &mut diagnostics);
         types.is_incomplete = !diagnostics.is_empty();
         lower::lower(&modules, &exported, &mut types);
         types.inputs.extend(modules.inputs);

@@ -9,10 +9,11 @@ use syn::parse::{ParseStream, Parser};
 
 use super::outline;
 use super::resolve::Import;
-use crate::config::Config;
-use crate::crates::{CrateRoot, identity};
+use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{Code, Diagnostic};
-use crate::text::SourceText;
+use crate::input::config::Config;
+use crate::input::crates::CrateRoot;
+use crate::input::files::{Files, identity};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Visibility {
@@ -87,12 +88,13 @@ struct Loader<'a> {
     modules: Modules,
     read: HashSet<PathBuf>,
     config: &'a Config,
+    files: &'a Files,
     diagnostics: &'a mut Vec<Diagnostic>,
 }
 
 impl Modules {
-    pub fn load(config: &Config, diagnostics: &mut Vec<Diagnostic>) -> Self {
-        let (roots, inputs) = crate::crates::roots(config, diagnostics);
+    pub fn load(config: &Config, files: &Files, diagnostics: &mut Vec<Diagnostic>) -> Self {
+        let (roots, inputs) = crate::input::crates::roots(config, files, diagnostics);
         let mut loader = Loader {
             modules: Self {
                 inputs,
@@ -100,6 +102,7 @@ impl Modules {
             },
             read: HashSet::default(),
             config,
+            files,
             diagnostics,
         };
         for description in roots {
@@ -216,7 +219,7 @@ impl Loader<'_> {
         if !self.read.insert(identity(path)) {
             return;
         }
-        let source = match SourceText::read(path, &self.config.limits) {
+        let source = match self.files.read_text(path, &self.config.limits) {
             Ok(source) => source,
             Err(diagnostic) => return self.diagnostics.push(*diagnostic),
         };
@@ -329,11 +332,11 @@ impl Loader<'_> {
             }
             let (file, folder) = match (path, place.folder.join(format!("{}.rs", item.name))) {
                 (Some(path), _) => (path.clone(), folder_of(&path)),
-                (None, beside) if beside.is_file() => (beside, folder),
+                (None, beside) if self.files.is_file(&beside) => (beside, folder),
                 (None, _) => (folder.join("mod.rs"), folder),
             };
             // A module whose file is missing is rustc's to report. Its folder is watched until the file is there.
-            if file.is_file() {
+            if self.files.is_file(&file) {
                 self.load_file(child, &file, &folder, is_conditional, depth);
             } else {
                 self.modules.inputs.extend(

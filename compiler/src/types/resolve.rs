@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use foldhash::HashSet;
 use syn::ext::IdentExt;
 
+use super::escape;
 use super::modules::{ItemKind, Modules, Visibility};
-use crate::codegen::escape;
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Meaning {

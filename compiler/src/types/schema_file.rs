@@ -9,9 +9,10 @@ use scenebake_core::schema::{self, Definition, Integer, NameRule, Names, Style, 
 use serde::Deserialize;
 
 use super::{Component, Spelling, Types};
-use crate::config::Config;
+use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{Code, Diagnostic};
-use crate::text::SourceText;
+use crate::input::config::Config;
+use crate::input::files::Files;
 
 pub(super) struct SchemaFile {
     types: Vec<Exported>,
@@ -118,6 +119,7 @@ impl Exported {
 impl SchemaFile {
     pub fn read(
         config: &Config,
+        files: &Files,
         inputs: &mut Vec<PathBuf>,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Self {
@@ -128,7 +130,7 @@ impl SchemaFile {
         .unwrap_or_default();
         if let Some(path) = &config.schema {
             inputs.push(path.clone());
-            match SourceText::read(path, &config.limits).and_then(parse) {
+            match files.read_text(path, &config.limits).and_then(parse) {
                 Ok(exported) => {
                     types.retain(|own| exported.iter().all(|it| it.path != own.path));
                     types.extend(exported);

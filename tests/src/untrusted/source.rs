@@ -3,8 +3,8 @@
 use scenebake::internal::inspect;
 use scenebake::{Error, Pack, World};
 
+use scenebake_analysis::{self as tools, Session, Subject};
 use scenebake_compiler::Config;
-use scenebake_compiler::tools::{self, Subject};
 
 use super::{SAMPLE, files, tight_limits};
 use crate::Project;
@@ -37,7 +37,7 @@ pub fn gltf(file: &[u8]) -> bool {
 
 /// Our parser takes all that `ron` does, but for ranges, which no field can hold. Returns whether it took this.
 pub fn parse(text: &str) -> bool {
-    let is_ours = tools::is_well_formed(text);
+    let is_ours = is_well_formed(text);
     assert!(
         is_ours || text.contains("..") || ron::from_str::<ron::Value>(text).is_err(),
         "only `ron` accepts {text:?}"
@@ -71,16 +71,29 @@ fn bake_project(project: &Project, input_length: usize) -> bool {
 
 /// They work on any project, and an accepted rename has passed its own check.
 fn use_tools(config: &Config) {
-    let entries = tools::inspect(config, &[]).unwrap().entries;
+    let entries = tools::inspect(&mut Session::for_tools(config.clone()), &[])
+        .unwrap()
+        .entries;
     if let Some(outline) = entries
         .iter()
         .map(|it| &it.outline)
         .find(|it| it.is_scene && !it.objects.is_empty())
     {
         let object = format!("@{}", outline.objects.len() / 2);
-        tools::mentions(config, &outline.entry, Some(&object)).unwrap();
+        tools::mentions(
+            &mut Session::for_tools(config.clone()),
+            &outline.entry,
+            Some(&object),
+        )
+        .unwrap();
         let subject = [Subject::Name, Subject::Key, Subject::Label][outline.objects.len() % 3];
-        let _ = tools::rename_object(config, subject, &outline.entry, &object, "a");
+        let _ = tools::rename_object(
+            &mut Session::for_tools(config.clone()),
+            subject,
+            &outline.entry,
+            &object,
+            "a",
+        );
     }
 }
 
@@ -99,4 +112,12 @@ fn assert_loads(file: Vec<u8>) {
             ),
         }
     }
+}
+
+/// Whether our parser takes a text for RON.
+fn is_well_formed(text: &str) -> bool {
+    let mut problems = scenebake_compiler::diagnostics::Problems::default();
+    let nesting = scenebake::Limits::default().nesting;
+    scenebake_compiler::syntax::parse(text, 0, nesting, &mut problems).is_some()
+        && !problems.has_errors()
 }

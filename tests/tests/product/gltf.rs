@@ -2,7 +2,7 @@
 
 use scenebake::GltfMesh;
 use scenebake::glam::{Quat, Vec3};
-use scenebake_compiler::tools::{self, Subject};
+use scenebake_analysis::{self as tools, Session, Subject};
 use scenebake_compiler::{Code, Diagnostic};
 use scenebake_tests::components::*;
 use scenebake_tests::untrusted::{GLTF_SAMPLE, source};
@@ -283,7 +283,14 @@ fn a_rename_rewrites_the_json_and_keeps_the_buffer() {
         (Subject::Key, "village", "tree", "oak"),
     ];
     for (subject, entry, object, new) in steps {
-        let renaming = tools::rename_object(&config, subject, entry, object, new).unwrap();
+        let renaming = tools::rename_object(
+            &mut Session::for_tools(config.clone()),
+            subject,
+            entry,
+            object,
+            new,
+        )
+        .unwrap();
         assert!(
             renaming
                 .warnings
@@ -292,7 +299,7 @@ fn a_rename_rewrites_the_json_and_keeps_the_buffer() {
         );
         renaming.write().unwrap();
     }
-    tools::rename_file(&config, "hut", "house")
+    tools::rename_file(&mut Session::for_tools(config.clone()), "hut", "house")
         .unwrap()
         .write()
         .unwrap();
@@ -353,10 +360,13 @@ fn copies_that_a_property_names_alike_keep_their_guids_when_one_goes() {
     let nodes = ["chest", "chest.001", "chest.002"]
         .map(|name| format!(r#"{{"name": "{name}", "extras": {{"name": "chest"}}}}"#));
     let [all, fewer] = ["0, 1, 2", "1, 2"].map(|top| {
-        let objects = tools::outline(&with_nodes(top, &nodes.join(",")).config(), "main")
-            .unwrap()
-            .0
-            .objects;
+        let objects = tools::outline(
+            &mut Session::for_tools(with_nodes(top, &nodes.join(",")).config()),
+            "main",
+        )
+        .unwrap()
+        .0
+        .objects;
         Vec::from_iter(objects.into_iter().map(|it| (it.name, it.guid)))
     });
     assert_eq!((&all[2..], all[2].0.as_str()), (&fewer[1..], "chest"));

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use scenebake::World;
 use scenebake::internal::inspect;
+use scenebake_analysis::{self as tools, Session, Subject};
 use scenebake_compiler::Code;
-use scenebake_compiler::tools::{self, Subject};
 use scenebake_tests::Project;
 use scenebake_tests::components::Maybe;
 
@@ -159,15 +159,29 @@ fn an_accepted_rename_keeps_every_target_and_a_fresh_name_is_mostly_accepted() {
                 ["main", "p0", "p1"][random.usize(..3)],
                 [Subject::Name, Subject::Name, Subject::Key, Subject::Label][round % 4],
             );
-            let object = random.usize(..tools::outline(&config, entry).unwrap().0.objects.len());
+            let object = random.usize(
+                ..tools::outline(&mut Session::for_tools(config.clone()), entry)
+                    .unwrap()
+                    .0
+                    .objects
+                    .len(),
+            );
             let (is_fresh, fresh) = (random.bool(), format!("new \"é\" {round}"));
             let new = if is_fresh { &fresh } else { word(&mut random) };
-            let result = tools::rename_object(&config, subject, entry, &format!("@{object}"), new);
+            let result = tools::rename_object(
+                &mut Session::for_tools(config.clone()),
+                subject,
+                entry,
+                &format!("@{object}"),
+                new,
+            );
             counts[usize::from(is_fresh)][usize::from(result.is_ok())] += 1;
             match result {
                 Ok(renaming) => {
                     renaming.write().unwrap();
-                    let outline = tools::outline(&config, entry).unwrap().0;
+                    let outline = tools::outline(&mut Session::for_tools(config.clone()), entry)
+                        .unwrap()
+                        .0;
                     let it = &outline.objects[object];
                     assert!(
                         subject == Subject::Label || [&it.name, &it.key][subject as usize] == new
@@ -217,7 +231,13 @@ const HERO: &str = r#"Scene(objects: [Object(name: "Hero", key: "k"), Object(nam
 /// Renames an object of `main`, and tells of the result: its changes by file, its warnings about late references, or its refusal.
 fn outcome(files: &[(&str, &str)], subject: Subject, object: &str, new: &str) -> String {
     let project = Project::new(files);
-    let renaming = match tools::rename_object(&project.config(), subject, "main", object, new) {
+    let renaming = match tools::rename_object(
+        &mut Session::for_tools(project.config()),
+        subject,
+        "main",
+        object,
+        new,
+    ) {
         Ok(renaming) => renaming,
         Err(error) => return format!("refused: {}", error.diagnostics[0].code),
     };
@@ -345,9 +365,19 @@ fn a_rename_does_not_break_a_link() {
     std::os::unix::fs::symlink("real.prefab.ron", project.root().join("alias.prefab.ron")).unwrap();
     let config = project.config();
     let results = [
-        tools::rename_object(&config, Subject::Name, "real", "door", "gate"),
-        tools::rename_file(&config, "real", "moved"),
-        tools::rename_file(&config, "alias", "deeper/alias"),
+        tools::rename_object(
+            &mut Session::for_tools(config.clone()),
+            Subject::Name,
+            "real",
+            "door",
+            "gate",
+        ),
+        tools::rename_file(&mut Session::for_tools(config.clone()), "real", "moved"),
+        tools::rename_file(
+            &mut Session::for_tools(config.clone()),
+            "alias",
+            "deeper/alias",
+        ),
     ];
     assert_eq!(
         results.map(|it| it.err().map(|error| error.diagnostics.last().unwrap().code)),

@@ -1,0 +1,137 @@
+//! Importers turn files into documents, which are RON text. No later pass knows of another format.
+//!
+//! A new format is one more [`Importer`] in [`IMPORTERS`].
+
+#[cfg(feature = "gltf")]
+mod gltf;
+#[cfg(not(feature = "gltf"))]
+#[path = "no_gltf.rs"]
+mod gltf;
+mod ron;
+pub mod sources;
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use scenebake_core::Limits;
+
+use crate::diagnostics::Diagnostic;
+use crate::diagnostics::text::SourceText;
+use crate::input::files::{Files, Stamp};
+use sources::Source;
+
+const IMPORTERS: [&dyn Importer; 2] = [&ron::Ron, &gltf::Gltf];
+
+/// Reads one kind of file.
+pub trait Importer: Sync {
+    /// What follows `.prefab.` or `.scene.` in the names of its files.
+    fn extensions(&self) -> &'static [&'static str];
+
+    /// Adds the file's documents to `import`, and reports its faults there.
+    fn import(&self, import: &mut Import<'_>);
+
+    /// Carries edits of a document's text back into its file. `None` if that cannot be done.
+    fn rewrite(&self, file: &[u8], text: &SourceText, edits: &[Edit<'_>]) -> Option<Rewritten>;
+
+    /// The program that writes such files, if people do not. Its next export undoes an edit.
+    fn exporter(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether a file names others by their place beside it, so that it cannot move alone.
+    fn has_companions(&self, _file: &str) -> bool {
+        false
+    }
+}
+
+/// A change of a document's text.
+pub struct Edit<'e> {
+    pub range: Range<usize>,
+    pub text: &'e str,
+    /// The field and its string, if this adds one to an object.
+    pub addition: Option<(&'static str, &'e str)>,
+}
+
+/// A file after some edits.
+pub struct Rewritten {
+    pub bytes: Vec<u8>,
+    /// Text before and after, for a person to compare.
+    pub shown: [String; 2],
+}
+
+/// What a file's name says of it.
+#[derive(Clone, Copy)]
+pub struct FileName<'a> {
+    /// The file under the asset root.
+    pub file: &'a str,
+    /// The asset name of its document, or of its main one.
+    pub asset: &'a str,
+    pub is_scene: bool,
+    pub importer: &'static dyn Importer,
+}
+
+impl<'a> FileName<'a> {
+    /// `None` if no importer takes the file.
+    pub fn parse(file: &'a str) -> Option<Self> {
+        let (stem, extension) = file.rsplit_once('.')?;
+        let (asset, kind) = stem.rsplit_once('.')?;
+        let is_scene = match kind {
+            "scene" => true,
+            "prefab" => false,
+            _ => return None,
+        };
+        let importer = IMPORTERS
+            .into_iter()
+            .find(|it| it.extensions().contains(&extension))?;
+        Some(Self {
+            file,
+            asset,
+            is_scene,
+            importer,
+        })
+    }
+}
+
+/// The import of one file.
+pub struct Import<'a> {
+    pub name: FileName<'a>,
+    pub path: &'a Path,
+    pub limits: &'a Limits,
+    files: &'a Files,
+    result: Imported,
+}
+
+/// What a file gave. It holds until one of the files that were read changes.
+#[derive(Default)]
+struct Imported {
+    documents: Vec<std::sync::Arc<Source>>,
+    diagnostics: Vec<Diagnostic>,
+    read: Vec<(PathBuf, Stamp)>,
+}
+
+impl Import<'_> {
+    /// Reads the file itself, or another that it names. A failure is reported.
+    pub fn read(&mut self, path: &Path) -> Option<Vec<u8>> {
+        self.result
+            .read
+            .push((path.to_owned(), self.files.stamp(path)));
+        match self.files.read(path, self.limits) {
+            Ok(bytes) => Some(bytes),
+            Err(failure) => {
+                self.report(*failure);
+                None
+            }
+        }
+    }
+
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        self.result.diagnostics.push(diagnostic);
+    }
+
+    /// Adds a document. One that could not be read has no text, and is added all the same, so that
+    /// what names it gets no second error.
+    pub fn add(&mut self, asset: &str, is_scene: bool, text: Option<SourceText>) {
+        let source = Source::new(asset, is_scene, text, self.path, self.name.importer);
+        self.result.documents.push(source.into());
+    }
+}

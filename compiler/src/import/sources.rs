@@ -1,0 +1,204 @@
+//! The documents under the asset root, imported again only when their files change.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+use twox_hash::XxHash3_128;
+
+use super::{FileName, Import, Imported, Importer};
+use crate::diagnostics::text::SourceText;
+use crate::diagnostics::{Code, Diagnostic, DocumentId, Location, Note, Problem, Span};
+use crate::input::config::Config;
+use crate::input::files::Files;
+use crate::input::walk::walk;
+
+/// One document's text.
+pub struct Source {
+    /// The asset's name.
+    pub name: String,
+    pub is_scene: bool,
+    /// Empty, and with a diagnostic elsewhere, if the file could not be read.
+    pub text: SourceText,
+    pub is_readable: bool,
+    pub hash: u128,
+    pub importer: &'static dyn Importer,
+}
+
+impl Source {
+    pub(super) fn new(
+        name: &str,
+        is_scene: bool,
+        text: Option<SourceText>,
+        path: &Path,
+        importer: &'static dyn Importer,
+    ) -> Self {
+        let is_readable = text.is_some();
+        let text = text.unwrap_or_else(|| SourceText::new(path, String::new()));
+        // A kept warning names its file and its node, so those count as well.
+        let mut hash = XxHash3_128::oneshot(text.text.as_bytes());
+        let file = path.file_name().unwrap_or_default();
+        hash = hash.rotate_left(1) ^ XxHash3_128::oneshot(file.as_encoded_bytes());
+        for region in &text.regions {
+            let owner = &region.owner;
+            let node = XxHash3_128::oneshot_with_seed(owner.number as u64, owner.name.as_bytes());
+            hash = hash.rotate_left(1) ^ node;
+        }
+        Self {
+            name: name.to_owned(),
+            is_scene,
+            text,
+            is_readable,
+            hash,
+            importer,
+        }
+    }
+}
+
+/// All that is under the asset root.
+#[derive(Default)]
+pub struct Sources {
+    pub root: PathBuf,
+    /// In order of name.
+    pub documents: Vec<Arc<Source>>,
+    /// Every file, documents too, sorted.
+    pub files: Vec<String>,
+    pub folders: Vec<PathBuf>,
+    /// The faults of the files, and of their names.
+    pub diagnostics: Vec<Diagnostic>,
+    /// By file.
+    imports: HashMap<String, Imported>,
+}
+
+impl Sources {
+    /// Brings the sources up to date with the files.
+    pub fn refresh(&mut self, config: &Config, files: &Files) {
+        let contents = walk(&config.assets, files, |file| {
+            FileName::parse(file).is_some()
+        });
+        self.root.clone_from(&config.assets);
+        self.files = contents.files;
+        self.folders = contents.folders;
+        self.diagnostics = contents.diagnostics;
+
+        let mut jobs = Vec::new();
+        for file in &self.files {
+            if let Some(name) = FileName::parse(file) {
+                jobs.push((name, self.imports.remove(file)));
+            } else if FileName::parse(&file.to_ascii_lowercase()).is_some() {
+                let message = "a document's file name must end in lower case, as in `.prefab.ron`";
+                self.diagnostics.push(Diagnostic::in_file(
+                    Code::FileName,
+                    &self.root.join(file),
+                    message,
+                ));
+            }
+        }
+        let imports: Vec<_> = jobs
+            .into_par_iter()
+            .map(|(name, kept)| match kept {
+                Some(kept) if files.are_unchanged(&kept.read) => (name.file.to_owned(), kept),
+                _ => (name.file.to_owned(), import(name, config, files)),
+            })
+            .collect();
+
+        self.list_documents(&imports);
+        self.imports = imports.into_iter().collect();
+    }
+
+    /// Sorts the documents by name. Of two with one name, which is an error, one is kept.
+    fn list_documents(&mut self, imports: &[(String, Imported)]) {
+        let mut taken = HashMap::<String, (&str, &str)>::default();
+        self.documents.clear();
+        for (file, imported) in imports {
+            self.diagnostics.extend_from_slice(&imported.diagnostics);
+            for source in &imported.documents {
+                let name = source.name.as_str();
+                let mut fail = |message: String| {
+                    self.diagnostics.push(Diagnostic::in_file(
+                        Code::FileName,
+                        &source.text.path,
+                        message,
+                    ));
+                };
+                if name.contains('\\') {
+                    fail("an asset name cannot have a backslash".to_owned());
+                }
+                match taken.insert(name.to_lowercase(), (name, file)) {
+                    Some((same, other)) if same == name => {
+                        fail(format!("`{other}` has the asset name `{name}` too"))
+                    }
+                    Some((_, other)) => fail(format!(
+                        "`{name}` and the name of `{other}` differ only in letter case"
+                    )),
+                    None => {}
+                }
+                self.documents.push(source.clone());
+            }
+        }
+        self.documents
+            .sort_by(|a, b| (&a.name, a.is_scene).cmp(&(&b.name, b.is_scene)));
+        self.documents
+            .dedup_by(|later, kept| later.name == kept.name);
+    }
+
+    /// The files that a document was made from.
+    pub fn files_of(&self, document: DocumentId) -> Vec<PathBuf> {
+        let path = &self[document].text.path;
+        let file = path
+            .strip_prefix(&self.root)
+            .expect("a document is under the asset root");
+        let mut files = vec![path.clone()];
+        for (other, _) in &self.imports[&crate::diagnostics::display(file)].read {
+            if other != path {
+                files.push(other.clone());
+            }
+        }
+        files
+    }
+
+    pub fn locate(&self, span: Span) -> Location {
+        self[span.file]
+            .text
+            .locate(span.start as usize, span.end as usize)
+    }
+
+    /// A problem with its spans as lines and columns.
+    pub fn diagnose(&self, problem: Problem) -> Diagnostic {
+        let mut notes = Vec::new();
+        for (span, message) in problem.notes {
+            notes.push(Note {
+                message,
+                location: self.locate(span),
+            });
+        }
+        Diagnostic {
+            code: problem.code,
+            message: problem.message,
+            location: Some(self.locate(problem.span)),
+            notes,
+            hints: problem.hints,
+        }
+    }
+}
+
+fn import(name: FileName<'_>, config: &Config, files: &Files) -> Imported {
+    let mut import = Import {
+        name,
+        path: &config.assets.join(name.file),
+        limits: &config.limits,
+        files,
+        result: Imported::default(),
+    };
+    name.importer.import(&mut import);
+    import.result
+}
+
+impl std::ops::Index<DocumentId> for Sources {
+    type Output = Source;
+
+    fn index(&self, document: DocumentId) -> &Source {
+        &self.documents[document as usize]
+    }
+}

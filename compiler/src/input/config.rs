@@ -1,0 +1,251 @@
+//! The settings of a bake.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use scenebake_core::Limits;
+
+/// An engine that a project spawns into, whose rules are then checked by the bake.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Engine {
+    /// Bevy.
+    Bevy,
+    /// hecs.
+    Hecs,
+}
+
+impl std::fmt::Display for Engine {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(if *self == Engine::Bevy {
+            "Bevy"
+        } else {
+            "hecs"
+        })
+    }
+}
+
+/// What to bake, and how. `build.rs` and the `scenebake` program both drive one of these.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Config {
+    pub(crate) assets: PathBuf,
+    /// The folder of the Cargo package whose crates are scanned.
+    pub(crate) package: Option<PathBuf>,
+    /// More Rust source, each with the module that generated code finds it at.
+    pub(crate) components: Vec<(PathBuf, Option<String>)>,
+    pub(crate) crates: Vec<String>,
+    pub(crate) schema: Option<PathBuf>,
+    pub(crate) name: String,
+    pub(crate) engine: Option<Engine>,
+    pub(crate) limits: Limits,
+    pub(crate) only: Vec<String>,
+    pub(crate) jobs: usize,
+    pub(crate) cache: Option<PathBuf>,
+    pub(crate) deny_warnings: bool,
+    pub(crate) generates_code: bool,
+    pub(crate) ships_file: bool,
+    pub(crate) output: Option<PathBuf>,
+    /// Whether to give the generated code and an empty pack, whatever errors there are.
+    pub(crate) is_dry: bool,
+    /// For the tools: whether to note what each text meant.
+    pub(crate) keeps_trail: bool,
+
+    pub(crate) progress: Option<Arc<dyn Fn(usize, usize) + Send + Sync>>,
+}
+
+impl Config {
+    /// Bakes the documents under a folder. It knows no components yet, and uses no cache.
+    pub fn new(assets: impl Into<PathBuf>) -> Self {
+        Self::default().assets(assets)
+    }
+
+    /// Sets the asset root.
+    pub fn assets(self, folder: impl Into<PathBuf>) -> Self {
+        Self {
+            assets: folder.into(),
+            ..self
+        }
+    }
+
+    /// Scans a Rust file with its modules, a folder of such files, or the folder of a Cargo package.
+    pub fn components(mut self, path: impl Into<PathBuf>) -> Self {
+        self.components.push((path.into(), None));
+        self
+    }
+
+    /// Scans a Rust file that the crate has as `module`, such as `crate::components`, but not through a plain `mod`.
+    pub fn components_in(mut self, file: impl Into<PathBuf>, module: impl Into<String>) -> Self {
+        self.components.push((file.into(), Some(module.into())));
+        self
+    }
+
+    /// Scans a dependency from a registry or from git, by its package name. Those with a `path` are scanned anyway.
+    pub fn scan_crate(mut self, package: impl Into<String>) -> Self {
+        self.crates.push(package.into());
+        self
+    }
+
+    /// Reads a file that `scenebake::export_schema` wrote.
+    pub fn schema(self, file: impl Into<PathBuf>) -> Self {
+        Self {
+            schema: Some(file.into()),
+            ..self
+        }
+    }
+
+    /// Names the pack. Saves and generated constants tell packs apart by it.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            ..self
+        }
+    }
+
+    /// Makes it an error that an object has what the engine cannot hold.
+    pub fn engine(self, engine: Engine) -> Self {
+        Self {
+            engine: Some(engine),
+            ..self
+        }
+    }
+
+    /// The limits, to change.
+    pub fn limits_mut(&mut self) -> &mut Limits {
+        &mut self.limits
+    }
+
+    #[doc(hidden)]
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    /// A dry run's records are empty, so it neither reads nor writes the cache.
+    pub(crate) fn cache_file(&self) -> Option<&Path> {
+        if self.is_dry {
+            None
+        } else {
+            self.cache.as_deref()
+        }
+    }
+
+    /// Whether two differ in nothing but whom they tell of progress.
+    pub(crate) fn has_settings_of(&self, other: &Self) -> bool {
+        // Spelled out, so that a new field cannot be forgotten here.
+        let Self {
+            assets,
+            package,
+            components,
+            crates,
+            schema,
+            name,
+            engine,
+            limits,
+            only,
+            jobs,
+            cache,
+            deny_warnings,
+            generates_code,
+            ships_file,
+            output,
+            is_dry,
+            keeps_trail,
+            progress: _,
+        } = self;
+        *assets == other.assets
+            && *package == other.package
+            && *components == other.components
+            && *crates == other.crates
+            && *schema == other.schema
+            && *name == other.name
+            && *engine == other.engine
+            && *limits == other.limits
+            && *only == other.only
+            && *jobs == other.jobs
+            && *cache == other.cache
+            && *deny_warnings == other.deny_warnings
+            && *generates_code == other.generates_code
+            && *ships_file == other.ships_file
+            && *output == other.output
+            && *is_dry == other.is_dry
+            && *keeps_trail == other.keeps_trail
+    }
+
+    /// Bakes only the entries that match one of the globs given so, with all that they place, list or name.
+    ///
+    /// `?` and `*` match within a folder, and `**` across folders.
+    pub fn only(mut self, glob: impl Into<String>) -> Self {
+        self.only.push(glob.into());
+        self
+    }
+
+    /// Sets the number of threads; 0 is one for each core. The pack is the same for any.
+    pub fn jobs(self, jobs: usize) -> Self {
+        Self { jobs, ..self }
+    }
+
+    /// Keeps baked entries in a file, so that the next bake redoes only what an edit touches.
+    pub fn cache(self, file: impl Into<PathBuf>) -> Self {
+        Self {
+            cache: Some(file.into()),
+            ..self
+        }
+    }
+
+    /// Makes warnings fail the bake.
+    pub fn deny_warnings(self, deny: bool) -> Self {
+        Self {
+            deny_warnings: deny,
+            ..self
+        }
+    }
+
+    /// Says whether to generate Rust as well, and to report what stands in its way. `build` always does.
+    pub fn generate_code(self, generate: bool) -> Self {
+        Self {
+            generates_code: generate,
+            ..self
+        }
+    }
+
+    /// Says whether the generated `pack()` has the pack built in, as it does by default. If not, `build` writes the
+    /// pack to [`output`](Self::output), and the game opens that file.
+    pub fn embed(self, embed: bool) -> Self {
+        Self {
+            ships_file: !embed,
+            ..self
+        }
+    }
+
+    /// Sets where the pack goes as a file.
+    pub fn output(self, file: impl Into<PathBuf>) -> Self {
+        Self {
+            output: Some(file.into()),
+            ..self
+        }
+    }
+
+    /// Where the pack goes as a file: what was set, or else `NAME.pack` in the package's folder.
+    pub fn output_path(&self) -> PathBuf {
+        let file = format!(
+            "{}.pack",
+            if self.name.is_empty() {
+                "assets"
+            } else {
+                &self.name
+            }
+        );
+        self.output
+            .clone()
+            .unwrap_or_else(|| self.package.as_deref().unwrap_or(Path::new("")).join(file))
+    }
+
+    /// Calls `report` with how many documents are done and how many there are, from any thread.
+    pub fn on_progress(self, report: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
+        Self {
+            progress: Some(Arc::new(report)),
+            ..self
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! What a bake is given: its settings, Cargo's manifests, and the files.
+
+pub mod config;
+pub mod crates;
+pub mod files;
+pub mod manifest;
+pub mod walk;

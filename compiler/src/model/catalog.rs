@@ -1,0 +1,102 @@
+//! What a document can know of the others without reading them: their names, kinds and ids.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use scenebake_core::Guid;
+
+use crate::diagnostics::{DocumentId, Problems};
+use crate::import::FileName;
+use crate::import::sources::Sources;
+use crate::syntax::Node;
+
+/// Finds documents by name and by id, and files by name.
+#[derive(Default)]
+pub struct Catalog {
+    pub listing: Arc<Listing>,
+    pub ids: HashMap<Guid, DocumentId>,
+    /// Whether a document could not be read, which may have any id.
+    pub has_unreadable: bool,
+}
+
+/// The part of a catalog that only adding, removing or renaming a file changes.
+#[derive(Default, PartialEq)]
+pub struct Listing {
+    /// In order of name.
+    pub documents: Vec<Listed>,
+    /// Every file under the asset root, sorted.
+    pub files: Vec<String>,
+}
+
+#[derive(PartialEq)]
+pub struct Listed {
+    /// The asset's name.
+    pub name: String,
+    pub is_scene: bool,
+}
+
+impl Listing {
+    pub fn of(sources: &Sources) -> Self {
+        let mut documents = Vec::with_capacity(sources.documents.len());
+        for source in &sources.documents {
+            documents.push(Listed {
+                name: source.name.clone(),
+                is_scene: source.is_scene,
+            });
+        }
+        Self {
+            documents,
+            files: sources.files.clone(),
+        }
+    }
+
+    pub fn named(&self, name: &str) -> Option<DocumentId> {
+        let found = self
+            .documents
+            .binary_search_by(|document| document.name.as_str().cmp(name));
+        found.ok().map(|place| place as DocumentId)
+    }
+
+    pub fn has_file(&self, file: &str) -> bool {
+        self.files
+            .binary_search_by(|known| known.as_str().cmp(file))
+            .is_ok()
+    }
+
+    /// A hint for a name that no document has.
+    pub fn suggest(&self, problems: &Problems, wrong: &str) -> Option<String> {
+        if !problems.wants_hints() {
+            return None;
+        }
+        if wrong.contains('\\') {
+            return Some("an asset name has `/`, never a backslash".to_owned());
+        }
+        if let Some(file) = FileName::parse(wrong) {
+            return Some(format!("an asset name has no extension: `{}`", file.asset));
+        }
+        let mut names = self.documents.iter().map(|document| document.name.as_str());
+        problems.suggest(wrong, names.clone()).or_else(|| {
+            let elsewhere =
+                names.find(|name| name.rsplit('/').next() == wrong.rsplit('/').next())?;
+            Some(format!("did you mean `{elsewhere}`?"))
+        })
+    }
+}
+
+impl Catalog {
+    /// The document that `"name"` or `Id("uuid")` means.
+    pub fn find(&self, node: Node<'_>) -> Option<DocumentId> {
+        match node.argument_of("Id") {
+            Some(id) => self.ids.get(&Guid::parse(id.string()?.trim())?).copied(),
+            None => self.listing.named(&node.string()?),
+        }
+    }
+}
+
+impl std::ops::Index<DocumentId> for Catalog {
+    type Output = Listed;
+
+    fn index(&self, document: DocumentId) -> &Listed {
+        &self.listing.documents[document as usize]
+    }
+}

@@ -1,0 +1,8 @@
+//! The data that the passes hand on: documents as they are written, and as they are flattened.
+
+pub mod catalog;
+pub mod document;
+pub mod explain;
+pub mod fragment;
+pub mod lookups;
+pub mod value;

@@ -1,0 +1,140 @@
+//! Checked values. They live in an arena and never change, so all instances of a prefab share them.
+//!
+//! What differs between instances, references and parameters, is left out as holes. The n-th hole of a value is
+//! filled by the n-th of a run of [`Slot`]s that each copy has to itself.
+
+use scenebake_core::TypeIndex;
+use scenebake_core::rules::Search;
+use scenebake_core::rules::path::Path;
+use scenebake_core::schema::NameRule;
+
+use crate::diagnostics::DocumentId;
+use crate::diagnostics::Span;
+
+#[derive(Clone, Copy)]
+pub struct Value<'a> {
+    pub span: Span,
+    pub holes: u32,
+    /// How deep it nests, and about how many bytes it takes, without what fills its holes.
+    pub depth: u32,
+    pub size: u64,
+    pub body: Body<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Body<'a> {
+    /// A named struct, which patches merge into: its fields that are given, by number, in order.
+    Fields(TypeIndex, &'a [(usize, Value<'a>)]),
+    /// Anything else, encoded but for its marks.
+    Encoded(&'a [u8], &'a [(u32, Mark<'a>)]),
+    /// What could not be read.
+    Flawed,
+}
+
+/// What goes into encoded bytes when they are put into an entry.
+#[derive(Clone, Copy)]
+pub enum Mark<'a> {
+    Text(&'a str),
+    Prefab(DocumentId),
+    /// The type of an untyped parameter's value.
+    Type(TypeIndex),
+    /// With the type that stands there, and its depth.
+    Hole(TypeIndex, u32),
+    /// These enclose a map and its keys, so that keys with holes that turn out equal are found.
+    MapStart,
+    KeyStart,
+    KeyEnd(Span),
+    MapEnd,
+}
+
+impl<'a> Value<'a> {
+    pub fn of_fields(span: Span, ty: TypeIndex, fields: &'a [(usize, Value<'a>)]) -> Self {
+        let mut value = Self {
+            span,
+            holes: 0,
+            depth: 1,
+            size: 1,
+            body: Body::Fields(ty, fields),
+        };
+        for (_, field) in fields {
+            (value.holes, value.size, value.depth) = (
+                value.holes + field.holes,
+                value.size + field.size,
+                value.depth.max(field.depth + 1),
+            );
+        }
+        value
+    }
+
+    pub fn flawed(span: Span) -> Self {
+        Self {
+            span,
+            holes: 0,
+            depth: 0,
+            size: 0,
+            body: Body::Flawed,
+        }
+    }
+
+    /// Whether it is one hole and nothing else.
+    pub fn is_hole(&self) -> bool {
+        matches!(self.body, Body::Encoded([], [(_, Mark::Hole(..))]))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Component<'a> {
+    pub ty: TypeIndex,
+    pub value: Value<'a>,
+}
+
+/// A reference as it is written.
+pub struct Link<'a> {
+    pub span: Span,
+    /// `None` for an `Id`.
+    pub search: Option<Search>,
+    pub text: &'a str,
+    pub rule: NameRule,
+    /// What its target must have.
+    pub component: Option<&'a str>,
+}
+
+impl<'a> Link<'a> {
+    /// The path that it is, if it is one.
+    pub fn path(&self) -> Option<Path<'a>> {
+        Path::parse(self.text)
+            .ok()
+            .filter(|_| self.search == Some(Search::Path))
+    }
+
+    pub fn spell(&self) -> String {
+        self.search.map_or_else(
+            || format!("Id({:?})", self.text),
+            |search| search.spell(self.text),
+        )
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Slot<'a> {
+    Reference {
+        link: &'a Link<'a>,
+        holder: u32,
+        target: Target,
+    },
+    /// An open parameter of the fragment.
+    Parameter(u32),
+    /// One of the fragment's arguments.
+    Argument(u32),
+    /// After an error.
+    Missing,
+}
+
+#[derive(Clone, Copy)]
+pub enum Target {
+    /// Not bound yet, or late.
+    Open,
+    Row(u32),
+    /// One of the fragment's lists.
+    List(u32),
+}

@@ -1,0 +1,95 @@
+//! What a bake gives.
+
+use std::path::{Path, PathBuf};
+
+use scenebake_core::file::{Durability, Replacement};
+
+use crate::diagnostics::{Code, Diagnostic, Error};
+
+/// A bake that succeeded.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Baked {
+    /// The pack's bytes.
+    pub pack: Vec<u8>,
+    /// The generated Rust, if that was asked for.
+    pub code: Option<String>,
+    /// In order of place.
+    pub warnings: Vec<Diagnostic>,
+    /// The files that the pack depends on, and the folders in which a new file could change it. Sorted.
+    pub inputs: Vec<PathBuf>,
+    /// How many prefabs and scenes the pack has.
+    pub entries: usize,
+    /// How many objects those have, flattened.
+    pub objects: u64,
+    /// How many of the entries came from the cache.
+    pub reused: usize,
+}
+
+impl Baked {
+    /// Writes the pack by renaming, so the file is always whole. Returns false if it had these bytes, and was left alone.
+    pub fn write_pack(&self, path: impl AsRef<Path>) -> Result<bool, Error> {
+        write_if_changed(path.as_ref(), &self.pack)
+    }
+
+    /// Writes a depfile for Ninja or Make, which says that `target` depends on [`inputs`](Self::inputs).
+    pub fn write_depfile(
+        &self,
+        path: impl AsRef<Path>,
+        target: impl AsRef<Path>,
+    ) -> Result<(), Error> {
+        let escape = |path: &Path| {
+            crate::diagnostics::display(path)
+                .replace('$', "$$")
+                .replace(' ', "\\ ")
+                .replace('#', "\\#")
+                .replace(':', "\\:")
+        };
+        // A depfile has no escape for these. The file's folder is listed too, and stands in for it.
+        let is_plain = |path: &&PathBuf| {
+            !path
+                .to_string_lossy()
+                .contains(|c: char| c.is_control() || "\"*;<>?^`|".contains(c))
+        };
+        let inputs: String = self
+            .inputs
+            .iter()
+            .filter(is_plain)
+            .map(|input| format!(" \\\n  {}", escape(input)))
+            .collect();
+        write_if_changed(
+            path.as_ref(),
+            format!("{}:{inputs}\n", escape(target.as_ref())).as_bytes(),
+        )
+        .map(drop)
+    }
+}
+
+/// Writes a file by renaming. Returns false if it had these bytes.
+pub fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<bool, Error> {
+    let has_length =
+        std::fs::metadata(path).is_ok_and(|old| old.is_file() && old.len() == bytes.len() as u64);
+    if has_length && std::fs::read(path).is_ok_and(|old| old == bytes) {
+        return Ok(false);
+    }
+    replace(path, bytes)
+        .map(|()| true)
+        .map_err(|cause| cannot_write(path, cause))
+}
+
+/// Writes a file that can be made again, and the folders that it needs.
+pub fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    Replacement::stage(path, bytes, Durability::Unsynced)?.commit()
+}
+
+pub fn cannot_write(path: &Path, cause: std::io::Error) -> Error {
+    Diagnostic::new(
+        Code::Io,
+        format!(
+            "cannot write `{}`: {cause}",
+            crate::diagnostics::display(path)
+        ),
+    )
+    .into()
+}

@@ -1,0 +1,324 @@
+//! Binds a fragment's open references, by the rules that the running game uses.
+//!
+//! It needs every object to have its fields. It leaves each reference bound, open because it leaves
+//! a prefab or names one of `extern_keys`, or reported.
+
+mod matches;
+pub mod search;
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+use scenebake_core::rules::decide::{Absence, Decision};
+use scenebake_core::rules::names::Selection;
+
+use super::check::Checker;
+use crate::diagnostics::{Code, Problem};
+use crate::model::document::list_items;
+use crate::model::explain;
+use crate::model::fragment::{Fragment, IdMiss};
+use crate::model::lookups::{Binding, Purpose};
+use crate::model::value::{Link, Slot, Target};
+use search::{Finding, Searcher};
+
+/// With fewer references than this, threads cost more than they save.
+const MANY_REFERENCES: usize = 4096;
+
+/// How many candidates an ambiguous reference's error shows.
+const CANDIDATES_SHOWN: usize = 5;
+
+/// A reference that found nothing, which another layer may explain.
+pub struct Unresolved<'a> {
+    /// Its place among the document's problems.
+    pub problem: usize,
+    pub link: &'a Link<'a>,
+}
+
+struct Binder<'b, 'a> {
+    check: &'b mut Checker<'a>,
+    searcher: Searcher<'a>,
+    lists: Lists,
+    unresolved: Vec<Unresolved<'a>>,
+}
+
+/// The results of `All` and `Every`. Equal ones are stored once.
+struct Lists {
+    all: Vec<Vec<u32>>,
+    numbers: HashMap<Vec<u32>, u32>,
+    rows_stored: u64,
+}
+
+pub fn bind<'a>(tree: &mut Fragment<'a>, check: &mut Checker<'a>) -> Vec<Unresolved<'a>> {
+    let context = check.context;
+    // The tools want a note of each search, which threads would not take.
+    if !context.config.keeps_trail {
+        bind_plain_ids(tree, check);
+    }
+    let searcher = Searcher::new(context.types, context.source.is_scene, extern_keys(check));
+    let lists = Lists {
+        all: std::mem::take(&mut tree.lists),
+        numbers: HashMap::default(),
+        rows_stored: 0,
+    };
+    let mut binder = Binder {
+        check,
+        searcher,
+        lists,
+        unresolved: Vec::new(),
+    };
+
+    for index in 0..tree.slots.len() + tree.argument_slots.len() {
+        if let Slot::Reference {
+            link,
+            holder,
+            target: Target::Open,
+        } = *tree.slot_mut(index)
+        {
+            *tree.slot_mut(index) = binder.bind(tree, link, holder);
+        }
+    }
+    tree.lists = binder.lists.all;
+    binder.unresolved
+}
+
+fn extern_keys<'a>(check: &mut Checker<'a>) -> HashSet<&'a str> {
+    let mut keys = HashSet::default();
+    if check.context.source.is_scene {
+        for node in list_items(
+            &mut check.problems,
+            check.context.document.properties_or_keys(),
+        ) {
+            if let Some(key) = check.string(node) {
+                keys.insert(key.trim());
+            }
+        }
+    }
+    keys
+}
+
+/// Binds the ids that simply find their object, on all threads. The rest are left to be reported.
+fn bind_plain_ids(tree: &mut Fragment<'_>, check: &Checker<'_>) {
+    let types = check.context.types;
+    let mut all = [
+        std::mem::take(&mut tree.slots),
+        std::mem::take(&mut tree.argument_slots),
+    ];
+    for slots in &mut all {
+        if slots.len() <= MANY_REFERENCES {
+            continue;
+        }
+        slots.par_iter_mut().for_each(|slot| {
+            if let Slot::Reference {
+                link,
+                target: target @ Target::Open,
+                ..
+            } = slot
+                && link.search.is_none()
+                && let Ok(row) = tree.by_id(link.text)
+                && tree.fields(row).has(types, link.component)
+            {
+                *target = Target::Row(row);
+            }
+        });
+    }
+    [tree.slots, tree.argument_slots] = all;
+}
+
+impl<'a> Binder<'_, 'a> {
+    fn bind(&mut self, tree: &Fragment<'a>, link: &'a Link<'a>, holder: u32) -> Slot<'a> {
+        let Some(target) = self.target(tree, link, holder) else {
+            self.check
+                .record(|trail| trail.faults.push((link.span, holder)));
+            return Slot::Missing;
+        };
+        let binding = Binding {
+            link,
+            purpose: Purpose::Reference,
+            tree: tree.document,
+            holder,
+            target,
+        };
+        self.check.record(|trail| trail.bindings.push(binding));
+        Slot::Reference {
+            link,
+            holder,
+            target,
+        }
+    }
+
+    /// `None` after an error, here or earlier.
+    fn target(&mut self, tree: &Fragment<'a>, link: &'a Link<'a>, holder: u32) -> Option<Target> {
+        match self.searcher.find(tree, link, Some(holder)) {
+            Finding::Decided(Decision::Bound(row)) => return Some(Target::Row(row)),
+            Finding::Decided(Decision::Late) => return Some(Target::Open),
+            Finding::Decided(Decision::List(selection)) => {
+                return Some(Target::List(self.list(tree, link, holder, selection)));
+            }
+            Finding::Decided(Decision::Tied { target, other }) => {
+                self.report_tie(tree, link, holder, [target, other]);
+                return Some(Target::Row(target));
+            }
+            Finding::Decided(Decision::Ambiguous(selection)) => {
+                self.report_ambiguity(tree, link, holder, &selection)
+            }
+            Finding::Decided(Decision::Missing(absence)) => {
+                self.report_absence(tree, link, holder, absence)
+            }
+            Finding::LacksComponent(row) => self.check.lacks_component(link, tree.fields(row)),
+            Finding::NoSuchId(IdMiss::Opaque) => {}
+            Finding::NoSuchId(IdMiss::Removed) => {
+                let message = "the object with this id is removed".to_owned();
+                self.report(tree, Code::RemovedTarget, link, holder, message);
+            }
+            Finding::NoSuchId(miss) => {
+                let why = explain::id_miss(&self.check.problems, &miss);
+                self.report_unresolved(tree, link, holder, why);
+            }
+        }
+        None
+    }
+
+    /// The number of the list that has a selection's rows.
+    fn list(
+        &mut self,
+        tree: &Fragment<'a>,
+        link: &'a Link<'a>,
+        holder: u32,
+        selection: Option<Selection<'a, u32>>,
+    ) -> u32 {
+        let limit = self.check.context.config.limits.objects;
+        // Past the limit the bake has failed, and more rows would only take memory.
+        let (Some(selection), true) = (selection, self.lists.rows_stored <= limit) else {
+            return self.lists.store(Vec::new());
+        };
+        let matches = self.searcher.matches(tree, &selection, link.component);
+        let is_shared = selection
+            .except
+            .is_none_or(|holder| matches.rows.binary_search(&holder).is_err());
+        if is_shared && let Some(list) = matches.list {
+            return list;
+        }
+
+        let list = self
+            .lists
+            .store(matches.without(selection.except).collect());
+        if is_shared {
+            matches.list = Some(list);
+        }
+        if self.lists.rows_stored > limit {
+            let message =
+                format!("lists like this one hold more than the `objects` limit of {limit}");
+            self.report(tree, Code::Limit, link, holder, message);
+        }
+        list
+    }
+
+    /// Reports a fault of a reference, once however often its prefab is placed.
+    fn report(
+        &mut self,
+        tree: &Fragment<'a>,
+        code: Code,
+        link: &'a Link<'a>,
+        holder: u32,
+        message: String,
+    ) -> Option<&mut Problem> {
+        self.check
+            .record(|trail| trail.faults.push((link.span, holder)));
+        let problems = &mut self.check.problems;
+        if !problems.is_first(code, link.span) {
+            return None;
+        }
+        if code == Code::Unresolved {
+            self.unresolved.push(Unresolved {
+                problem: problems.list.len(),
+                link,
+            });
+        }
+        let wants_trace = problems.wants_hints() && link.span.file != tree.document;
+        let problem = problems.add(code, link.span, message);
+        if wants_trace {
+            tree.trace(problem, holder, link.span.file);
+        }
+        Some(problem)
+    }
+
+    fn report_tie(
+        &mut self,
+        tree: &Fragment<'a>,
+        link: &'a Link<'a>,
+        holder: u32,
+        [used, other]: [u32; 2],
+    ) {
+        let message = format!("`{}` matches several objects at the same depth", link.text);
+        if let Some(problem) = self.report(tree, Code::Tie, link, holder, message) {
+            problem
+                .note(tree.fields(used).span, "this one is used")
+                .note(tree.fields(other).span, "this one matches too")
+                .hint("lengthen the path, or use an `Id`");
+        }
+    }
+
+    fn report_ambiguity(
+        &mut self,
+        tree: &Fragment<'a>,
+        link: &'a Link<'a>,
+        holder: u32,
+        selection: &Selection<'a, u32>,
+    ) {
+        let matches = self.searcher.matches(tree, selection, link.component);
+        let candidates: Vec<_> = matches
+            .without(selection.except)
+            .take(CANDIDATES_SHOWN)
+            .collect();
+        let message = format!("several objects answer to `{}`", link.text);
+        if let Some(problem) = self.report(tree, Code::Ambiguous, link, holder, message) {
+            problem.hint(explain::AMBIGUOUS);
+            for row in candidates {
+                problem.note(
+                    tree.fields(row).span,
+                    format!("it could be `{}`", tree.path_of(row)),
+                );
+            }
+        }
+    }
+
+    /// Says nothing where an earlier error may have cost the tree the very object.
+    fn report_absence(
+        &mut self,
+        tree: &Fragment<'a>,
+        link: &'a Link<'a>,
+        holder: u32,
+        absence: Absence<u32>,
+    ) {
+        let is_explained = match absence {
+            Absence::Path(miss) => tree.may_hide(miss),
+            Absence::Name => tree.hides_objects(link.rule.inside_only.then_some(holder)),
+            Absence::Syntax(_) => unreachable!("the checker lets no wrong path through"),
+        };
+        if !is_explained {
+            let why = explain::absence(&self.check.problems, tree, link, Some(holder), absence);
+            self.report_unresolved(tree, link, holder, why);
+        }
+    }
+
+    fn report_unresolved(
+        &mut self,
+        tree: &Fragment<'a>,
+        link: &'a Link<'a>,
+        holder: u32,
+        (message, hint): (String, Option<String>),
+    ) {
+        if let Some(problem) = self.report(tree, Code::Unresolved, link, holder, message) {
+            problem.maybe_hint(hint);
+        }
+    }
+}
+
+impl Lists {
+    fn store(&mut self, rows: Vec<u32>) -> u32 {
+        *self.numbers.entry(rows).or_insert_with_key(|rows| {
+            self.rows_stored += rows.len() as u64;
+            self.all.push(rows.clone());
+            self.all.len() as u32 - 1
+        })
+    }
+}

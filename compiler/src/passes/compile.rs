@@ -1,0 +1,121 @@
+//! Flattens and binds one document, and keeps the result together with all that it points into.
+
+use std::sync::Arc;
+
+use bumpalo::Bump;
+use self_cell::MutBorrow;
+
+use super::bind::{Unresolved, bind};
+use super::context::Context;
+use super::emit::{Emitted, emit};
+use super::flatten::flatten;
+use super::parse::Parsed;
+use crate::diagnostics::{DocumentId, Problems};
+use crate::input::config::Config;
+use crate::model::catalog::Catalog;
+use crate::model::fragment::Fragment;
+use crate::model::lookups::Lookups;
+use crate::types::Types;
+
+/// All that a document is compiled from.
+pub struct Ingredients {
+    pub config: Arc<Config>,
+    pub types: Arc<Types>,
+    pub catalog: Arc<Catalog>,
+    pub id: DocumentId,
+    pub parsed: Arc<Parsed>,
+    /// The prefabs that it places, in order of id, but for those that could not be flattened.
+    pub prefabs: Vec<Arc<Compiled>>,
+}
+
+struct Owner {
+    ingredients: Ingredients,
+    /// Holds the values, which all instances of the document share.
+    arena: MutBorrow<Bump>,
+}
+
+/// A flattened and bound document.
+pub struct Outcome<'a> {
+    pub fragment: Fragment<'a>,
+    pub problems: Problems,
+    pub lookups: Lookups<'a>,
+    pub layers: Vec<DocumentId>,
+    pub unresolved: Vec<Unresolved<'a>>,
+    context: &'a Context<'a>,
+}
+
+self_cell::self_cell!(
+    struct OutcomeCell {
+        owner: Owner,
+        #[covariant]
+        dependent: Outcome,
+    }
+);
+
+/// An [`Outcome`] that can outlive a bake.
+pub struct Compiled(OutcomeCell);
+
+impl Compiled {
+    /// `size` is about how many objects there will be.
+    pub fn new(ingredients: Ingredients, size: usize) -> Self {
+        let owner = Owner {
+            ingredients,
+            arena: MutBorrow::new(Bump::new()),
+        };
+        Self(OutcomeCell::new(owner, |owner| {
+            compile(&owner.ingredients, owner.arena.borrow_mut(), size)
+        }))
+    }
+
+    pub fn ingredients(&self) -> &Ingredients {
+        &self.0.borrow_owner().ingredients
+    }
+
+    pub fn outcome(&self) -> &Outcome<'_> {
+        self.0.borrow_dependent()
+    }
+
+    /// The entry, unless the document or a prefab in it has an error.
+    pub fn emit(&self, problems: &mut Problems) -> Option<Emitted> {
+        let outcome = self.outcome();
+        if outcome.fragment.is_faulty {
+            return None;
+        }
+        emit(outcome.context, &outcome.fragment, problems)
+    }
+}
+
+fn compile<'a>(ingredients: &'a Ingredients, arena: &'a Bump, size: usize) -> Outcome<'a> {
+    let prefabs = ingredients
+        .prefabs
+        .iter()
+        .map(|prefab| &prefab.outcome().fragment);
+    let context = &*arena.alloc(Context {
+        config: &ingredients.config,
+        types: &ingredients.types,
+        catalog: &ingredients.catalog,
+        id: ingredients.id,
+        source: ingredients.parsed.source(),
+        document: ingredients.parsed.document(),
+        prefabs: arena.alloc_slice_fill_iter(prefabs),
+    });
+    let mut check = super::check::Checker::new(context, arena, ingredients.parsed.problems.clone());
+
+    let layers = check.layers();
+    let (mut fragment, mut check) = flatten(check, size);
+    let unresolved = bind(&mut fragment, &mut check);
+    if check.problems.has_errors() || !fragment.opaque.is_empty() {
+        fragment.is_faulty = true;
+    }
+    for parameter in &mut fragment.parameters {
+        parameter.is_from_faulty.get_or_insert(fragment.is_faulty);
+    }
+    Outcome {
+        fragment,
+        problems: check.problems,
+        lookups: check.lookups,
+        layers,
+        unresolved,
+        context,
+    }
+}

@@ -1,0 +1,30 @@
+//! All that the passes over one document can see.
+
+use crate::diagnostics::DocumentId;
+use crate::import::sources::Source;
+use crate::input::config::Config;
+use crate::model::catalog::Catalog;
+use crate::model::document::Document;
+use crate::model::fragment::Fragment;
+use crate::types::Types;
+
+pub struct Context<'a> {
+    pub config: &'a Config,
+    pub types: &'a Types,
+    pub catalog: &'a Catalog,
+    pub id: DocumentId,
+    pub source: &'a Source,
+    pub document: &'a Document<'a>,
+    /// The prefabs that it places, in order of id, but for those that could not be flattened.
+    pub prefabs: &'a [&'a Fragment<'a>],
+}
+
+impl<'a> Context<'a> {
+    /// A prefab that the document places.
+    pub fn fragment(&self, prefab: DocumentId) -> Option<&'a Fragment<'a>> {
+        let found = self
+            .prefabs
+            .binary_search_by_key(&prefab, |fragment| fragment.document);
+        found.ok().map(|place| self.prefabs[place])
+    }
+}

@@ -1,0 +1,136 @@
+//! What spans a scene and its layers: keys and UUIDs are unique there, and references do not cross.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use scenebake_core::rules::path::Path;
+use scenebake_core::rules::{Scope, Search};
+
+use super::compile::Outcome;
+use super::graph::depth_first;
+use crate::diagnostics::{Code, DocumentId, Problem, Problems, Span};
+use crate::model::catalog::Catalog;
+use crate::model::fragment::{Fragment, Id};
+use crate::model::value::Link;
+
+/// Checks each scene among `outcomes` with its layers. `problems` has a copy of each one's own.
+pub fn check(
+    catalog: &Catalog,
+    outcomes: &BTreeMap<DocumentId, &Outcome<'_>>,
+    problems: &mut BTreeMap<DocumentId, Problems>,
+) {
+    const COPIED: &str = "each outcome has its problems";
+    for (&scene, outcome) in outcomes {
+        if outcome.layers.is_empty() {
+            continue;
+        }
+        let layers_of = |document| {
+            outcomes
+                .get(&document)
+                .map_or(Vec::new(), |outcome| outcome.layers.clone())
+        };
+        let (order, _) = depth_first(catalog.listing.documents.len(), [scene], layers_of);
+        let family: Vec<_> = order
+            .iter()
+            .rev()
+            .filter_map(|document| outcomes.get(document).copied())
+            .collect();
+
+        report_clashes(catalog, &family, problems.get_mut(&scene).expect(COPIED));
+        for member in &family {
+            let own = problems.get_mut(&member.fragment.document).expect(COPIED);
+            for unresolved in &member.unresolved {
+                let problem = &mut own.list[unresolved.problem];
+                explain_crossing(
+                    catalog,
+                    &family,
+                    member.fragment.document,
+                    unresolved.link,
+                    problem,
+                );
+            }
+        }
+    }
+}
+
+/// Rewrites the error of a reference that found nothing, if another layer has what it meant.
+fn explain_crossing(
+    catalog: &Catalog,
+    family: &[&Outcome<'_>],
+    document: DocumentId,
+    link: &Link<'_>,
+    problem: &mut Problem,
+) {
+    for other in family {
+        let other = &other.fragment;
+        if other.document == document {
+            continue;
+        }
+        let Some(row) = answer(other, link) else {
+            continue;
+        };
+        let target = other.fields(row);
+        let here = &catalog[document].name;
+        let there = &catalog[other.document].name;
+        problem.code = Code::CrossLayer;
+        problem.message = format!("a reference cannot cross layers, from `{here}` to `{there}`");
+        problem.hints = vec![match target.key {
+            "" => "give the target a `key`, list it in this scene's `extern_keys`, and write \"G:key\"".to_owned(),
+            key => format!("list the `key` \"{key}\" in this scene's `extern_keys`, and write \"G:{key}\""),
+        }];
+        // Another scene with the same layers may have been here before.
+        problem.notes.retain(|(span, _)| *span != target.span);
+        problem.note(target.span, "the target is here");
+        return;
+    }
+}
+
+/// What a reference would have found in another layer.
+fn answer(tree: &Fragment<'_>, link: &Link<'_>) -> Option<u32> {
+    match link.search {
+        None => tree.by_id(link.text).ok(),
+        Some(Search::Path) => {
+            let path = link.path()?;
+            if path.key.is_none() && path.names.is_empty() {
+                return None;
+            }
+            let from_the_top = Path {
+                ups: 0,
+                ancestor: None,
+                ..path
+            };
+            Some(from_the_top.search(tree, None, &|_| true).ok()?.target)
+        }
+        Some(_) if link.text.is_empty() || link.rule.inside_only => None,
+        Some(_) => tree.named(link.text, Scope::Everywhere).first().copied(),
+    }
+}
+
+fn report_clashes(catalog: &Catalog, family: &[&Outcome<'_>], problems: &mut Problems) {
+    // A key stands here as a label, of which a document's own are not claimed.
+    let mut taken = HashMap::<Id<'_>, (DocumentId, Span)>::default();
+    for member in family {
+        let tree = &member.fragment;
+        let keys = tree
+            .keys
+            .iter()
+            .map(|(&key, &row)| (Id::Label(key), tree.fields(row).key_span));
+        let uuids = tree.ids.iter().filter(|(id, _)| matches!(id, Id::Uuid(_)));
+        for (claim, span) in keys.chain(uuids.map(|(&id, &(_, span))| (id, span))) {
+            let (first, first_span) = *taken.entry(claim).or_insert((tree.document, span));
+            if first == tree.document {
+                continue;
+            }
+            let (code, what) = match claim {
+                Id::Label(key) => (Code::DuplicateKey, format!("the key `{key}`")),
+                Id::Uuid(guid) => (Code::Id, format!("the id `{guid}`")),
+            };
+            let earlier = &catalog[first].name;
+            let later = &catalog[tree.document].name;
+            let message = format!("`{earlier}` and `{later}` load together, and both have {what}");
+            problems
+                .add(code, span, message)
+                .note(first_span, "the other is here");
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! A baked entry with what it was made from: all that outlives the process, in the cache.
+
+use scenebake_core::codec::{Bytes, encode};
+use scenebake_core::{Guid, SceneValue, TypeIndex};
+use twox_hash::XxHash3_128;
+
+use super::compile::Compiled;
+use super::emit::Emitted;
+use crate::diagnostics::{Diagnostic, DocumentId, Location};
+use crate::import::sources::Sources;
+use crate::model::catalog::Catalog;
+use crate::model::fragment::Fragment;
+
+/// With more labels than this, an entry gets one lookup by label in place of a field for each.
+const MOST_LABELS: usize = 256;
+
+/// One document, baked. It names other documents by name, as their numbers change.
+#[derive(SceneValue, Default)]
+pub struct Record {
+    pub name: String,
+    pub is_scene: bool,
+    pub text_hash: u128,
+    pub id: Option<Guid>,
+    /// A hash of its text and of the keys of what it needs.
+    pub key: u128,
+    /// The prefabs that it places, and its layers.
+    pub needs: Vec<Need>,
+    /// Every document that it names.
+    pub named: Vec<Named>,
+    pub files: Vec<String>,
+    /// What it counts for against the `objects` limit, which includes removed objects.
+    pub size: u64,
+    pub objects: u64,
+    pub warnings: Vec<Diagnostic>,
+    pub block: Bytes,
+    pub types: Vec<TypeIndex>,
+    pub components: Vec<TypeIndex>,
+    pub prefabs: Vec<String>,
+    pub layers: Vec<String>,
+    pub interface: Interface,
+}
+
+#[derive(SceneValue)]
+pub struct Need {
+    pub name: String,
+    /// The key of its record at the time. Without one, the need is never met.
+    pub key: Option<u128>,
+}
+
+#[derive(SceneValue, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Named {
+    pub name: String,
+    pub is_scene: bool,
+    /// If it was named by that.
+    pub id: Option<Guid>,
+}
+
+/// What generated code shows of an entry.
+#[derive(SceneValue, Default)]
+pub struct Interface {
+    pub parameters: Vec<DeclaredParameter>,
+    /// `None` if there are too many.
+    pub labels: Option<Vec<Declared>>,
+}
+
+#[derive(SceneValue)]
+pub struct DeclaredParameter {
+    pub declared: Declared,
+    pub ty: TypeIndex,
+    pub is_required: bool,
+}
+
+/// A name, and where it is given.
+#[derive(SceneValue, Clone)]
+pub struct Declared {
+    pub name: String,
+    pub location: Location,
+}
+
+impl Record {
+    /// The record of a document, but for its `needs`, `key`, `size` and `warnings`.
+    pub fn new(compiled: &Compiled, emitted: Emitted, sources: &Sources) -> Self {
+        let ingredients = compiled.ingredients();
+        let outcome = compiled.outcome();
+        let catalog = &*ingredients.catalog;
+        let source = ingredients.parsed.source();
+        let names = |documents: &[DocumentId]| {
+            documents
+                .iter()
+                .map(|&id| catalog[id].name.clone())
+                .collect()
+        };
+
+        let mut named = Vec::new();
+        for &(document, id) in &outcome.lookups.documents {
+            let listed = &catalog[document];
+            named.push(Named {
+                name: listed.name.clone(),
+                is_scene: listed.is_scene,
+                id,
+            });
+        }
+        named.sort();
+        let mut files: Vec<_> = outcome
+            .lookups
+            .files
+            .iter()
+            .map(|&file| file.to_owned())
+            .collect();
+        files.sort();
+        let interface = if ingredients.config.generates_code {
+            Interface::of(sources, &outcome.fragment)
+        } else {
+            Interface::default()
+        };
+
+        Self {
+            name: source.name.clone(),
+            is_scene: source.is_scene,
+            text_hash: source.hash,
+            id: ingredients.parsed.document().id,
+            named,
+            files,
+            objects: outcome.fragment.objects.len() as u64,
+            block: Bytes(emitted.block),
+            types: emitted.types,
+            components: emitted.components,
+            prefabs: names(&emitted.prefabs),
+            layers: names(&outcome.layers),
+            interface,
+            ..Self::default()
+        }
+    }
+
+    /// Notes what it was made from, which gives it its key.
+    pub fn seal(&mut self, needs: Vec<Need>) {
+        self.needs = needs;
+        let parts = [
+            encode(&self.text_hash),
+            encode(&self.needs),
+            encode(&self.named),
+        ];
+        self.key = XxHash3_128::oneshot(&parts.concat());
+    }
+
+    /// Whether each document and file that it names is still what it was.
+    pub fn names_hold(&self, catalog: &Catalog) -> bool {
+        for named in &self.named {
+            let Some(found) = catalog.listing.named(&named.name) else {
+                return false;
+            };
+            let has_id = named
+                .id
+                .is_none_or(|id| catalog.ids.get(&id) == Some(&found));
+            if catalog[found].is_scene != named.is_scene || !has_id {
+                return false;
+            }
+        }
+        self.files.iter().all(|file| catalog.listing.has_file(file))
+    }
+}
+
+impl Interface {
+    fn of(sources: &Sources, fragment: &Fragment<'_>) -> Self {
+        let declared = |name: &str, span| Declared {
+            name: name.to_owned(),
+            location: sources.locate(span),
+        };
+        let mut interface = Self::default();
+        for parameter in &fragment.parameters {
+            interface.parameters.push(DeclaredParameter {
+                declared: declared(parameter.name, parameter.span),
+                ty: parameter.ty,
+                is_required: parameter.default.is_none(),
+            });
+        }
+        let mut labels: Vec<_> = fragment.labels().take(MOST_LABELS + 1).collect();
+        if labels.len() <= MOST_LABELS {
+            labels.sort_unstable();
+            interface.labels = Some(
+                labels
+                    .into_iter()
+                    .map(|(name, _, span)| declared(name, span))
+                    .collect(),
+            );
+        }
+        interface
+    }
+}

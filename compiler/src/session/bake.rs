@@ -1,0 +1,224 @@
+//! One bake: read what changed, drop what that made untrue, redo it, link, and generate code.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::{State, glob};
+use crate::diagnostics::{Code, Diagnostic, DocumentId, Error, Problems, settle};
+use crate::output::baked::Baked;
+use crate::output::{cache, codegen};
+use crate::passes::link::link;
+use crate::passes::record::Record;
+
+/// The documents that go into the pack.
+#[derive(Default)]
+struct Selected {
+    /// In order of id.
+    documents: Vec<DocumentId>,
+    /// How many documents had to be baked for that.
+    baked: usize,
+}
+
+impl State {
+    pub(super) fn bake(&mut self) -> Result<Baked, Error> {
+        self.read_files();
+        let mut diagnostics = Vec::new();
+        self.drop_what_is_outdated(&mut diagnostics);
+        let selected = self.bake_selected(&mut diagnostics);
+
+        diagnostics.extend_from_slice(&self.sources.diagnostics);
+        diagnostics.extend_from_slice(&self.scan.diagnostics);
+        let mut entries = Vec::new();
+        for &document in &selected.documents {
+            if let Some(record) = &self.documents[document].record {
+                diagnostics.extend_from_slice(&record.warnings);
+                entries.push(record);
+            }
+        }
+        let code = self.generate_code(&entries, &mut diagnostics);
+        settle(&mut diagnostics);
+        let inputs = self.inputs(&selected.documents, &entries);
+
+        if self.config.is_dry {
+            diagnostics.clear();
+        }
+        let fails =
+            |diagnostic: &Diagnostic| self.config.deny_warnings || !diagnostic.code.is_warning();
+        if diagnostics.iter().any(fails) {
+            // What did bake need not be baked again once the error is mended.
+            self.write_cache(&selected);
+            return Err(Error {
+                diagnostics,
+                inputs,
+            });
+        }
+        let linked = if self.config.is_dry {
+            &[]
+        } else {
+            &entries[..]
+        };
+        let (pack, ()) = rayon::join(
+            || link(&self.config.name, &self.scan.types, linked),
+            || self.write_cache(&selected),
+        );
+        Ok(Baked {
+            pack,
+            code,
+            warnings: diagnostics,
+            inputs,
+            entries: entries.len(),
+            objects: entries.iter().map(|record| record.objects).sum(),
+            reused: entries.len().saturating_sub(selected.baked),
+        })
+    }
+
+    /// Brings the sources and the types up to date. The first bake reads the cache as well.
+    fn read_files(&mut self) {
+        let config = &*self.config;
+        let cache_file = config.cache_file().filter(|_| self.fingerprint.is_none());
+        let ((), (has_scanned, cache)) = rayon::join(
+            || self.sources.refresh(config, &self.files),
+            || {
+                (
+                    self.scan.refresh(config, &self.files),
+                    cache_file.and_then(cache::read),
+                )
+            },
+        );
+        self.documents.follow(&self.sources);
+        if !has_scanned {
+            return;
+        }
+
+        let fingerprint = cache::fingerprint(config, &self.scan.types);
+        if self.fingerprint.replace(fingerprint) == Some(fingerprint) {
+            self.documents.forget_errors();
+        } else {
+            self.documents.forget_types();
+        }
+        if let Some(cache) = cache
+            && cache.fingerprint == fingerprint
+        {
+            self.documents.adopt(cache.records);
+        }
+    }
+
+    /// Leaves each document with a record that is true, or parsed and with its needs known.
+    fn drop_what_is_outdated(&mut self, diagnostics: &mut Vec<Diagnostic>) {
+        let nesting = self.config.limits.nesting;
+        let mut problems = Problems::default();
+        // A record holds only while the ids that it names do, so those come first.
+        self.documents
+            .parse(nesting, |_, results| results.record.is_none());
+        self.documents.index_ids(nesting, &mut problems);
+        diagnostics.extend(self.diagnose(problems));
+
+        if self.config.keeps_trail {
+            self.documents.require_fragments();
+        }
+        self.documents.drop_outdated_records();
+        self.documents
+            .parse(nesting, |_, results| results.record.is_none());
+        self.documents.find_needs();
+    }
+
+    /// Bakes the documents that `only` picks, with all that they place, list or name.
+    fn bake_selected(&mut self, errors: &mut Vec<Diagnostic>) -> Selected {
+        let mut selected = Selected::default();
+        match self.pick() {
+            Ok(documents) => selected.documents = documents,
+            Err(error) => {
+                errors.push(*error);
+                return selected;
+            }
+        }
+
+        // What a `PrefabRef` names is known only once its document is baked.
+        loop {
+            selected.baked += self.run_passes(&selected.documents, errors);
+            let all = self.documents.with_named(&selected.documents);
+            let is_complete = all == selected.documents;
+            selected.documents = all;
+            if !errors.is_empty() {
+                return selected;
+            }
+            if is_complete {
+                break;
+            }
+        }
+
+        let records = selected
+            .documents
+            .iter()
+            .filter_map(|&document| self.documents[document].record.as_ref());
+        let limit = self.config.limits.objects;
+        if records.map(|record| record.size).sum::<u64>() > limit {
+            let message = format!("the bake has more than the `objects` limit of {limit}");
+            errors.push(Diagnostic::new(Code::Limit, message));
+        }
+        selected
+    }
+
+    /// The documents that match one of the globs, or all if there are no globs.
+    fn pick(&self) -> Result<Vec<DocumentId>, Box<Diagnostic>> {
+        if self.config.only.is_empty() {
+            return Ok(self.documents.ids().collect());
+        }
+        let mut picked = BTreeSet::new();
+        for glob in &self.config.only {
+            let is_match =
+                |&document: &DocumentId| glob::matches(glob, &self.sources[document].name);
+            let matching: Vec<_> = self.documents.ids().filter(is_match).collect();
+            if matching.is_empty() {
+                let message = format!("no prefab or scene matches `{glob}`");
+                return Err(Diagnostic::new(Code::Settings, message).into());
+            }
+            picked.extend(matching);
+        }
+        Ok(picked.into_iter().collect())
+    }
+
+    fn generate_code(
+        &self,
+        entries: &[&Record],
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Option<String> {
+        if !self.config.generates_code {
+            return None;
+        }
+        Some(codegen::generate(
+            &self.config,
+            &self.sources,
+            &self.scan.types,
+            entries,
+            diagnostics,
+        ))
+    }
+
+    fn inputs(&self, documents: &[DocumentId], entries: &[&Record]) -> Vec<PathBuf> {
+        let mut inputs = BTreeSet::new();
+        inputs.extend(self.scan.types.inputs.iter().cloned());
+        inputs.extend(self.sources.folders.iter().cloned());
+        for &document in documents {
+            inputs.extend(self.sources.files_of(document));
+        }
+        for record in entries {
+            inputs.extend(record.files.iter().map(|file| self.sources.root.join(file)));
+        }
+        inputs.into_iter().collect()
+    }
+
+    /// Writes the cache, if this bake has made a record that it lacks.
+    fn write_cache(&self, selected: &Selected) {
+        let failed = selected
+            .documents
+            .iter()
+            .filter(|&&document| self.documents[document].record.is_none());
+        if let Some(path) = self.config.cache_file()
+            && let Some(fingerprint) = self.fingerprint
+            && selected.baked > failed.count()
+        {
+            cache::write(path, fingerprint, &self.documents.records());
+        }
+    }
+}

@@ -1,0 +1,329 @@
+//! Each document's results, and the rules for when they stop being true.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use scenebake_core::Guid;
+
+use crate::diagnostics::{Code, DocumentId, Problem, Problems, Span};
+use crate::import::sources::{Source, Sources};
+use crate::model::catalog::{Catalog, Listing};
+use crate::passes::compile::Compiled;
+use crate::passes::graph::depth_first;
+use crate::passes::parse::Parsed;
+use crate::passes::record::Record;
+use crate::passes::schedule::Needs;
+
+/// What is known of one document. Each part is made when it is first needed.
+pub struct Results {
+    source: Arc<Source>,
+    pub parsed: Option<Arc<Parsed>>,
+    /// What its parsed text places and lists.
+    pub needs: Option<Needs>,
+    /// It may be made of prefabs that have changed since, which is checked where it is used.
+    pub compiled: Option<Arc<Compiled>>,
+    /// Those of `compiled`, with what emitting it and its layers added. Only the tools keep them.
+    pub problems: Vec<Problem>,
+    /// A document with an error has none, and nor has one that needs it.
+    pub record: Option<Record>,
+}
+
+/// The results of all documents, by id.
+#[derive(Default)]
+pub struct Documents {
+    all: Vec<Results>,
+    catalog: Arc<Catalog>,
+}
+
+impl Results {
+    fn new(source: &Arc<Source>) -> Self {
+        Self {
+            source: source.clone(),
+            parsed: None,
+            needs: None,
+            compiled: None,
+            problems: Vec::new(),
+            record: None,
+        }
+    }
+
+    fn id(&self) -> Option<Guid> {
+        match &self.record {
+            Some(record) => record.id,
+            None => self.parsed.as_ref()?.document().id,
+        }
+    }
+
+    fn is_readable(&self) -> bool {
+        self.record.is_some()
+            || self
+                .parsed
+                .as_ref()
+                .is_some_and(|parsed| parsed.document().is_readable)
+    }
+}
+
+impl Documents {
+    pub fn catalog(&self) -> &Arc<Catalog> {
+        &self.catalog
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = DocumentId> + use<> {
+        0..self.all.len() as DocumentId
+    }
+
+    pub fn records(&self) -> Vec<&Record> {
+        self.all
+            .iter()
+            .filter_map(|results| results.record.as_ref())
+            .collect()
+    }
+
+    /// Drops the results of the documents whose own text has changed.
+    pub fn follow(&mut self, sources: &Sources) {
+        let listing = Listing::of(sources);
+        if listing == *self.catalog.listing {
+            for (results, source) in self.all.iter_mut().zip(&sources.documents) {
+                let old = &results.source;
+                if old.hash != source.hash || old.is_readable != source.is_readable {
+                    *results = Results::new(source);
+                }
+            }
+            return;
+        }
+
+        // Documents have new ids, and only records are free of those.
+        let old = std::mem::replace(
+            &mut self.all,
+            sources.documents.iter().map(Results::new).collect(),
+        );
+        self.catalog = Arc::new(Catalog {
+            listing: listing.into(),
+            ..Catalog::default()
+        });
+        self.adopt(old.into_iter().filter_map(|results| results.record));
+    }
+
+    /// Takes those records that were made from a document's present text.
+    pub fn adopt(&mut self, records: impl IntoIterator<Item = Record>) {
+        for record in records {
+            let Some(id) = self.catalog.listing.named(&record.name) else {
+                continue;
+            };
+            let source = &self[id].source;
+            if source.is_readable
+                && source.hash == record.text_hash
+                && source.is_scene == record.is_scene
+            {
+                self[id].record = Some(record);
+            }
+        }
+    }
+
+    /// Drops all that depends on the types.
+    pub fn forget_types(&mut self) {
+        for results in &mut self.all {
+            results.compiled = None;
+            results.record = None;
+        }
+    }
+
+    /// Drops the errors, which quote Rust source that may have moved.
+    pub fn forget_errors(&mut self) {
+        for results in &mut self.all {
+            results
+                .compiled
+                .take_if(|compiled| compiled.outcome().fragment.is_faulty);
+        }
+    }
+
+    /// Drops the records of the documents that are not flattened, so that they will be.
+    pub fn require_fragments(&mut self) {
+        for results in &mut self.all {
+            if results.compiled.is_none() {
+                results.record = None;
+            }
+        }
+    }
+
+    /// Parses the documents that `is_wanted` picks, unless they are parsed.
+    pub fn parse(&mut self, nesting: u64, is_wanted: impl Fn(DocumentId, &Results) -> bool + Sync) {
+        self.all
+            .par_iter_mut()
+            .enumerate()
+            .for_each(|(place, results)| {
+                let id = place as DocumentId;
+                if results.parsed.is_none() && is_wanted(id, results) {
+                    results.parsed = Some(Parsed::new(results.source.clone(), id, nesting).into());
+                }
+            });
+    }
+
+    /// Finds out what each parsed document needs, which takes the catalog.
+    pub fn find_needs(&mut self) {
+        let catalog = &self.catalog;
+        self.all.par_iter_mut().for_each(|results| {
+            if results.needs.is_none()
+                && let Some(parsed) = &results.parsed
+            {
+                results.needs = Some(Needs::of(
+                    parsed.document(),
+                    results.source.is_scene,
+                    catalog,
+                ));
+            }
+        });
+    }
+
+    /// Brings the catalog's ids up to date, and reports those that two documents have. Each
+    /// document must have a record or be parsed.
+    pub fn index_ids(&mut self, nesting: u64, problems: &mut Problems) {
+        let mut catalog = Catalog {
+            listing: self.catalog.listing.clone(),
+            ..Catalog::default()
+        };
+        let mut clashes = Vec::new();
+        for document in self.ids() {
+            catalog.has_unreadable |= !self[document].is_readable();
+            if let Some(id) = self[document].id() {
+                let first = *catalog.ids.entry(id).or_insert(document);
+                if first != document {
+                    clashes.push([first, document]);
+                }
+            }
+        }
+        self.report_clashes(&clashes, nesting, problems);
+
+        let has_other_ids = catalog.ids != self.catalog.ids;
+        if has_other_ids || catalog.has_unreadable != self.catalog.has_unreadable {
+            for results in &mut self.all {
+                results
+                    .compiled
+                    .take_if(|compiled| compiled.outcome().lookups.asks_by_id);
+                if has_other_ids {
+                    results.needs = None;
+                }
+            }
+            self.catalog = catalog.into();
+        }
+    }
+
+    fn report_clashes(
+        &mut self,
+        clashes: &[[DocumentId; 2]],
+        nesting: u64,
+        problems: &mut Problems,
+    ) {
+        if clashes.is_empty() {
+            return;
+        }
+        let involved: foldhash::HashSet<_> = clashes.as_flattened().iter().copied().collect();
+        self.parse(nesting, |document, _| involved.contains(&document));
+        let span_of_id = |document: DocumentId| -> Span {
+            let parsed = self[document].parsed.as_ref().expect("it was just parsed");
+            parsed.document().id_node().expect("it has an id").span()
+        };
+        for &[first, second] in clashes {
+            let message = format!(
+                "`{}` and `{}` have the same id",
+                self.catalog[first].name, self.catalog[second].name
+            );
+            problems
+                .add(Code::Id, span_of_id(second), message)
+                .note(span_of_id(first), "the other is here")
+                .hint("give a copied document a new UUID, or none");
+        }
+    }
+
+    /// Drops the records that a change to another document or file has made untrue.
+    pub fn drop_outdated_records(&mut self) {
+        let recorded_needs = |document: DocumentId| match &self[document].record {
+            Some(_) => self.needed_by(document),
+            None => Vec::new(),
+        };
+        // Each comes after those that it needs, so a change passes all the way up.
+        let (order, _) = depth_first(self.all.len(), self.ids(), recorded_needs);
+        for document in order {
+            if self[document]
+                .record
+                .as_ref()
+                .is_some_and(|record| !self.is_current(record))
+            {
+                self[document].record = None;
+            }
+        }
+    }
+
+    fn is_current(&self, record: &Record) -> bool {
+        for need in &record.needs {
+            let document = self.catalog.listing.named(&need.name);
+            let key = document.and_then(|document| self.key_of(document));
+            if key.is_none() || key != need.key {
+                return false;
+            }
+        }
+        record.names_hold(&self.catalog)
+    }
+
+    pub fn key_of(&self, document: DocumentId) -> Option<u128> {
+        Some(self[document].record.as_ref()?.key)
+    }
+
+    /// The prefabs that a document places and its layers, by its record or else by its text.
+    fn needed_by(&self, document: DocumentId) -> Vec<DocumentId> {
+        let results = &self[document];
+        match &results.record {
+            Some(record) => record
+                .needs
+                .iter()
+                .filter_map(|need| self.catalog.listing.named(&need.name))
+                .collect(),
+            None => self.needs(document).documents.keys().copied().collect(),
+        }
+    }
+
+    /// What a parsed document needs.
+    pub fn needs(&self, document: DocumentId) -> &Needs {
+        self[document]
+            .needs
+            .as_ref()
+            .expect("`find_needs` has seen each parsed document")
+    }
+
+    /// Some documents with all that they need, each after what it needs.
+    pub fn with_needs(&self, documents: &[DocumentId]) -> Vec<DocumentId> {
+        depth_first(self.all.len(), documents.iter().copied(), |document| {
+            self.needed_by(document)
+        })
+        .0
+    }
+
+    /// Some documents with all that their records name, in order of id.
+    pub fn with_named(&self, documents: &[DocumentId]) -> Vec<DocumentId> {
+        let named_by = |document: DocumentId| match &self[document].record {
+            Some(record) => record
+                .named
+                .iter()
+                .filter_map(|named| self.catalog.listing.named(&named.name))
+                .collect(),
+            None => Vec::new(),
+        };
+        let (mut all, _) = depth_first(self.all.len(), documents.iter().copied(), named_by);
+        all.sort_unstable();
+        all
+    }
+}
+
+impl std::ops::Index<DocumentId> for Documents {
+    type Output = Results;
+
+    fn index(&self, document: DocumentId) -> &Results {
+        &self.all[document as usize]
+    }
+}
+
+impl std::ops::IndexMut<DocumentId> for Documents {
+    fn index_mut(&mut self, document: DocumentId) -> &mut Results {
+        &mut self.all[document as usize]
+    }
+}

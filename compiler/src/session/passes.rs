@@ -1,0 +1,197 @@
+//! Runs the passes over the documents that have no record.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+
+use super::State;
+use crate::diagnostics::{Diagnostic, DocumentId, Problems};
+use crate::passes::compile::{Compiled, Ingredients};
+use crate::passes::emit::Emitted;
+use crate::passes::layers;
+use crate::passes::record::{Need, Record};
+use crate::passes::schedule::{Schedule, schedule};
+
+/// What a run of the passes has made of the documents that it went through.
+#[derive(Default)]
+struct Run {
+    compiled: BTreeMap<DocumentId, Arc<Compiled>>,
+    problems: BTreeMap<DocumentId, Problems>,
+    emitted: BTreeMap<DocumentId, Emitted>,
+}
+
+impl State {
+    /// Gives a record to each of `wanted` and to all that it needs, unless it has an error. Adds the
+    /// diagnostics of those that get none, and returns how many documents it had to bake.
+    pub(super) fn run_passes(
+        &mut self,
+        wanted: &[DocumentId],
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> usize {
+        let mut stale = self.documents.with_needs(wanted);
+        stale.retain(|&document| self.documents[document].record.is_none());
+        // What a stale document places must be flattened, even if its record holds.
+        let involved = BTreeSet::from_iter(self.documents.with_needs(&stale));
+        self.documents
+            .parse(self.config.limits.nesting, |document, _| {
+                involved.contains(&document)
+            });
+        self.documents.find_needs();
+
+        let mut problems = Problems::default();
+        let needs = |document| self.documents.needs(document);
+        let schedule = schedule(
+            &stale,
+            &needs,
+            self.documents.catalog(),
+            &self.config.limits,
+            &mut problems,
+        );
+        diagnostics.extend(self.diagnose(problems));
+
+        let mut run = self.compile_all(&schedule);
+        let outcomes = run
+            .compiled
+            .iter()
+            .map(|(&id, compiled)| (id, compiled.outcome()))
+            .collect();
+        layers::check(self.documents.catalog(), &outcomes, &mut run.problems);
+
+        for &document in &involved {
+            self.documents[document].compiled = run.compiled.get(&document).cloned();
+        }
+        for &document in &stale {
+            let size = schedule.sizes[document as usize];
+            self.conclude(document, size, &mut run, diagnostics);
+        }
+        stale.len()
+    }
+
+    /// Compiles level by level, the documents of each in parallel.
+    fn compile_all(&self, schedule: &Schedule) -> Run {
+        let total = schedule.levels.iter().map(Vec::len).sum();
+        let done = AtomicUsize::new(0);
+        let mut run = Run::default();
+        for level in &schedule.levels {
+            let compile = |&document: &DocumentId| {
+                let size = schedule.sizes[document as usize] as usize;
+                let compiled = self.compile(document, size, &run)?;
+                let mut problems = compiled.outcome().problems.clone();
+                let is_stale = self.documents[document].record.is_none();
+                let emitted = if is_stale {
+                    compiled.emit(&mut problems)
+                } else {
+                    None
+                };
+                if let Some(report) = &self.config.progress {
+                    report(done.fetch_add(1, Ordering::Relaxed) + 1, total);
+                }
+                Some((document, compiled, problems, emitted))
+            };
+            let results: Vec<_> = level
+                .par_iter()
+                .with_max_len(1)
+                .filter_map(compile)
+                .collect();
+            for (document, compiled, problems, emitted) in results {
+                run.compiled.insert(document, compiled);
+                run.problems.insert(document, problems);
+                if let Some(emitted) = emitted {
+                    run.emitted.insert(document, emitted);
+                }
+            }
+        }
+        run
+    }
+
+    /// A document's kept fragment if that is made of the present prefabs, or else a new one. `None`
+    /// if the document cannot be read.
+    fn compile(&self, document: DocumentId, size: usize, run: &Run) -> Option<Arc<Compiled>> {
+        let results = &self.documents[document];
+        let parsed = results
+            .parsed
+            .as_ref()
+            .expect("what is scheduled is parsed");
+        if !parsed.document().is_readable {
+            return None;
+        }
+        // Only this run's fragments count. In a cycle, a kept one would contain the document itself.
+        let placed = self.documents.needs(document).placed();
+        let prefabs: Vec<_> = placed
+            .filter_map(|prefab| run.compiled.get(&prefab).cloned())
+            .collect();
+
+        if let Some(kept) = &results.compiled {
+            let kept_prefabs = kept.ingredients().prefabs.iter().map(Arc::as_ptr);
+            if kept_prefabs.eq(prefabs.iter().map(Arc::as_ptr)) {
+                return Some(kept.clone());
+            }
+        }
+        let ingredients = Ingredients {
+            config: self.config.clone(),
+            types: self.scan.types.clone(),
+            catalog: self.documents.catalog().clone(),
+            id: document,
+            parsed: parsed.clone(),
+            prefabs,
+        };
+        Some(Compiled::new(ingredients, size).into())
+    }
+
+    /// Gives a stale document its record, or reports why it gets none. What it needs comes first.
+    fn conclude(
+        &mut self,
+        document: DocumentId,
+        size: u64,
+        run: &mut Run,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) {
+        let Some(problems) = run.problems.remove(&document) else {
+            let parsed = self.documents[document]
+                .parsed
+                .as_ref()
+                .expect("what is stale is parsed");
+            diagnostics.extend(self.diagnose(parsed.problems.clone()));
+            return;
+        };
+        if self.config.keeps_trail {
+            self.documents[document].problems.clone_from(&problems.list);
+        }
+
+        let mut emitted = run.emitted.remove(&document);
+        if problems.has_errors() {
+            emitted = None;
+        }
+        if self.config.is_dry {
+            emitted.get_or_insert_default();
+        }
+        let found = self.diagnose(problems);
+        let Some(emitted) = emitted else {
+            diagnostics.extend(found);
+            return;
+        };
+
+        let mut record = Record::new(&run.compiled[&document], emitted, &self.sources);
+        record.size = size;
+        record.warnings = found;
+        let mut needs = Vec::new();
+        for &needed in self.documents.needs(document).documents.keys() {
+            needs.push(Need {
+                name: self.sources[needed].name.clone(),
+                key: self.documents.key_of(needed),
+            });
+        }
+        record.seal(needs);
+        self.documents[document].record = Some(record);
+    }
+
+    pub(super) fn diagnose(&self, problems: Problems) -> Vec<Diagnostic> {
+        let in_documents = problems
+            .list
+            .into_iter()
+            .map(|problem| self.sources.diagnose(problem));
+        in_documents.chain(problems.located).collect()
+    }
+}
