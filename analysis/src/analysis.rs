@@ -9,15 +9,16 @@ use scenebake_compiler::diagnostics::{Problem, Problems, Span};
 use scenebake_compiler::import::FileName;
 use scenebake_compiler::import::sources::Sources;
 use scenebake_compiler::model::catalog::Catalog;
-use scenebake_compiler::model::document::{Document, Object};
+use scenebake_compiler::model::document::{Document, Statement};
 use scenebake_compiler::model::fragment::{Fragment, Id, Placement};
-use scenebake_compiler::model::lookups::Trail;
+use scenebake_compiler::model::lookups::Meanings;
 use scenebake_compiler::model::value::Target;
-use scenebake_compiler::passes::attach::Arrangement;
+use scenebake_compiler::passes::attach::{Arrangement, EntryRow};
 use scenebake_compiler::session::Session;
 use scenebake_compiler::syntax::Node;
 use scenebake_compiler::types::Types;
 use scenebake_core::Guid;
+use scenebake_core::index::Row;
 
 use crate::{Identity, unknown};
 
@@ -36,21 +37,21 @@ pub(super) struct Tree<'a> {
     pub is_scene: bool,
     pub fragment: &'a Fragment<'a>,
     pub document: &'a Document<'a>,
-    pub trail: &'a Trail<'a>,
+    pub meanings: &'a Meanings<'a>,
     pub problems: &'a [Problem],
     /// For each row that an instance made: the placement, and the prefab's row.
-    origins: OnceCell<Vec<Option<(&'a Placement<'a>, u32)>>>,
+    origins: OnceCell<Vec<Option<(&'a Placement<'a>, Row)>>>,
     /// Its objects and overrides, in the order of the text, each with the one that it is in.
-    statements: OnceCell<Vec<(Object<'a>, Option<usize>)>>,
+    statements: OnceCell<Vec<(Statement<'a>, Option<usize>)>>,
     arrangement: OnceCell<Arrangement>,
     guids: OnceCell<Vec<Guid>>,
-    ids: OnceCell<HashMap<u32, String>>,
+    ids: OnceCell<HashMap<Row, String>>,
 }
 
 impl<'a> Analysis<'a> {
     pub fn new(session: &'a Session) -> Self {
         let sources = session.sources();
-        let documents = 0..sources.documents.len() as DocumentId;
+        let documents = DocumentId::all(sources.documents.len());
         let trees = documents
             .map(|document| Tree::new(session, document))
             .collect();
@@ -94,7 +95,7 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn entry(&self, name: &str) -> Result<&Tree<'a>, Error> {
-        let tree = self.trees[self.document(name)? as usize].as_ref();
+        let tree = self.trees[self.document(name)?.place()].as_ref();
         tree.ok_or_else(|| {
             unknown(
                 format!("`{name}` cannot be shown until its errors are mended"),
@@ -107,8 +108,8 @@ impl<'a> Analysis<'a> {
     pub fn origins<'s>(
         &'s self,
         tree: &'s Tree<'a>,
-        row: u32,
-    ) -> impl Iterator<Item = (&'s Tree<'a>, u32)> {
+        row: Row,
+    ) -> impl Iterator<Item = (&'s Tree<'a>, Row)> {
         std::iter::successors(Some((tree, row)), |&(tree, row)| {
             tree.origin(row)
                 .map(|(placement, row)| (&self[placement.prefab.document], row))
@@ -119,10 +120,10 @@ impl<'a> Analysis<'a> {
     pub fn statements<'s>(
         &'s self,
         tree: &'s Tree<'a>,
-        row: u32,
-    ) -> impl Iterator<Item = Object<'a>> + 's {
+        row: Row,
+    ) -> impl Iterator<Item = Statement<'a>> + 's {
         self.origins(tree, row)
-            .filter_map(|(tree, row)| tree.statement_around(tree.fragment.fields(row).span))
+            .filter_map(|(tree, row)| tree.statement_around(tree.fragment.header(row).span))
     }
 
     pub fn node(&self, span: Span) -> Node<'a> {
@@ -135,7 +136,7 @@ impl<'a> std::ops::Index<DocumentId> for Analysis<'a> {
     type Output = Tree<'a>;
 
     fn index(&self, document: DocumentId) -> &Tree<'a> {
-        self.trees[document as usize]
+        self.trees[document.place()]
             .as_ref()
             .expect("rows come only from flattened documents")
     }
@@ -150,7 +151,7 @@ impl<'a> Tree<'a> {
             is_scene: source.is_scene,
             fragment: &compiled.outcome().fragment,
             document: compiled.ingredients().parsed.document(),
-            trail: &compiled.outcome().lookups.trail,
+            meanings: &compiled.outcome().lookups.meanings,
             problems,
             origins: OnceCell::new(),
             statements: OnceCell::new(),
@@ -160,27 +161,23 @@ impl<'a> Tree<'a> {
         })
     }
 
-    pub fn len(&self) -> u32 {
-        self.fragment.objects.len() as u32
-    }
-
-    pub fn origin(&self, row: u32) -> Option<(&'a Placement<'a>, u32)> {
+    pub fn origin(&self, row: Row) -> Option<(&'a Placement<'a>, Row)> {
         self.origins.get_or_init(|| {
             let mut origins = vec![None; self.fragment.objects.len()];
             for placement in &self.fragment.placements {
-                for source in 0..placement.prefab.objects.len() as u32 {
+                for source in placement.prefab.rows() {
                     placement
                         .map(source)
                         .into_iter()
-                        .for_each(|row| origins[row as usize] = Some((placement, source)));
+                        .for_each(|row| origins[row.place()] = Some((placement, source)));
                 }
             }
             origins
-        })[row as usize]
+        })[row.place()]
     }
 
     /// The innermost object or override of this document that a span is in.
-    pub fn statement_around(&self, span: Span) -> Option<Object<'a>> {
+    pub fn statement_around(&self, span: Span) -> Option<Statement<'a>> {
         if span.file != self.fragment.document {
             return None;
         }
@@ -188,7 +185,7 @@ impl<'a> Tree<'a> {
             let mut all: Vec<_> = self.document.all().collect();
             all.sort_unstable_by_key(|it| it.node().index);
             let mut open = Vec::<(usize, Span)>::new();
-            let nest = |(number, statement): (usize, Object<'a>)| {
+            let nest = |(number, statement): (usize, Statement<'a>)| {
                 while open
                     .pop_if(|outer| !outer.1.contains(statement.node().span()))
                     .is_some()
@@ -215,8 +212,8 @@ impl<'a> Tree<'a> {
     }
 
     /// Its rows, in the order of the entry.
-    pub fn rows(&self) -> impl Iterator<Item = u32> {
-        (0..self.len()).map(|place| self.arrangement().row_at(place))
+    pub fn rows(&self) -> impl Iterator<Item = Row> {
+        EntryRow::all(self.fragment.objects.len()).map(|place| self.arrangement().row_at(place))
     }
 
     pub fn guids(&self) -> &[Guid] {
@@ -224,7 +221,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The id that this document knows a row by. A variant's root can have its base's too.
-    pub fn id(&self, row: u32) -> Option<&str> {
+    pub fn id(&self, row: Row) -> Option<&str> {
         let ids = self.ids.get_or_init(|| {
             let mut ids = Vec::from_iter(&self.fragment.ids);
             ids.sort_unstable_by_key(|(_, (_, span))| (span.file == self.fragment.document, *span));
@@ -233,16 +230,16 @@ impl<'a> Tree<'a> {
                 Id::Label(label) => (*label).to_owned(),
             };
             ids.into_iter()
-                .map(|(id, &(row, _))| (row, spell(id)))
+                .filter_map(|(id, &(row, _))| Some((row?, spell(id))))
                 .collect()
         });
         ids.get(&row).map(String::as_str)
     }
 
-    pub fn identity(&self, row: u32) -> Identity {
+    pub fn identity(&self, row: Row) -> Identity {
         let (index, guid) = (
-            self.arrangement().place_of(row),
-            self.guids()[row as usize].to_string(),
+            self.arrangement().entry_row(row).get(),
+            self.guids()[row.place()].to_string(),
         );
         Identity {
             index,
@@ -252,19 +249,19 @@ impl<'a> Tree<'a> {
     }
 
     /// A row for a message, with what selects it on the command line.
-    pub fn describe(&self, row: u32) -> String {
+    pub fn describe(&self, row: Row) -> String {
         format!(
             "`{}` (@{})",
             self.fragment.path_of(row),
-            self.arrangement().place_of(row)
+            self.arrangement().entry_row(row).get()
         )
     }
 
-    pub fn targets<'t>(&'t self, target: &'t Target) -> &'t [u32] {
+    pub fn targets<'t>(&'t self, target: &'t Target) -> &'t [Row] {
         match target {
             Target::Open => &[],
             Target::Row(row) => std::slice::from_ref(row),
-            Target::List(list) => &self.fragment.lists[*list as usize],
+            Target::List(list) => &self.fragment.lists[list.place()],
         }
     }
 

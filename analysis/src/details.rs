@@ -4,9 +4,10 @@ use foldhash::HashMap;
 use scenebake_compiler::diagnostics::Span;
 use scenebake_compiler::model::document::{Field, Role};
 use scenebake_compiler::model::fragment::Instance;
-use scenebake_compiler::model::value::{Body, Slot, Target, Value};
+use scenebake_compiler::model::value::{Body, Fill, Target, Value};
 use scenebake_compiler::session::Session;
 use scenebake_compiler::{Diagnostic, Error, Location};
+use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 use scenebake_core::schema::{self, Type};
 use serde::Serialize;
@@ -18,7 +19,7 @@ use crate::{Outline, analyse, diagnostics};
 /// How many characters of a value are shown.
 const LONGEST_TEXT: usize = 400;
 /// How many arguments and references of one object are followed. Arguments can nest to exponentially many.
-const MOST_SLOTS: usize = 200_000;
+const MOST_FILLS: usize = 200_000;
 
 pub struct Inspection {
     pub entries: Vec<InspectedEntry>,
@@ -138,9 +139,9 @@ impl InspectedEntry {
             known_lists,
             values,
             references,
-            slots_left: 0,
+            fills_left: 0,
         };
-        let details = |row: u32| {
+        let details = |row: Row| {
             let ((values, references), (reference, reach)) =
                 (lister.object(row), speller.spell(row));
             Details {
@@ -148,15 +149,20 @@ impl InspectedEntry {
                 values,
                 references,
                 reference,
-                written_parent: arrangement
-                    .moved
-                    .get(&row)
-                    .map(|_| fragment.parent(row).map(|it| arrangement.place_of(it))),
+                written_parent: arrangement.moved.get(&row).map(|_| {
+                    fragment
+                        .parent(row)
+                        .map(|it| arrangement.entry_row(it).get())
+                }),
                 reach,
             }
         };
         let details = tree.rows().map(details).collect();
-        let places = |rows: &Vec<u32>| rows.iter().map(|&row| arrangement.place_of(row)).collect();
+        let places = |rows: &Vec<Row>| {
+            rows.iter()
+                .map(|&row| arrangement.entry_row(row).get())
+                .collect()
+        };
         let shared = Shared {
             target_lists: fragment.lists.iter().map(places).collect(),
             ..lister.shared
@@ -180,18 +186,18 @@ struct Place<'a> {
 struct Lister<'s, 'a> {
     analysis: &'s Analysis<'a>,
     tree: &'s Tree<'a>,
-    instances: HashMap<u32, &'a Instance<'a>>,
+    instances: HashMap<Row, &'a Instance<'a>>,
     shared: Shared,
     known_values: HashMap<(Place<'a>, Option<Span>), usize>,
     known_lists: HashMap<Vec<usize>, usize>,
     /// Those of the object that is being listed.
     values: Vec<usize>,
     references: Vec<Reference>,
-    slots_left: usize,
+    fills_left: usize,
 }
 
 impl<'a> Lister<'_, 'a> {
-    fn object(&mut self, row: u32) -> (usize, Vec<Reference>) {
+    fn object(&mut self, row: Row) -> (usize, Vec<Reference>) {
         use Field::*;
         let (fragment, statements) = (
             self.tree.fragment,
@@ -222,9 +228,9 @@ impl<'a> Lister<'_, 'a> {
                 );
             }
         }
-        let mut slots = &fragment.slots[fragment.objects[row as usize].slots as usize..];
-        self.slots_left = MOST_SLOTS;
-        for (number, component) in (1..).zip(fragment.fields(row).components) {
+        let mut fills = &fragment.fills[fragment.objects[row.place()].first_fill as usize..];
+        self.fills_left = MOST_FILLS;
+        for (number, component) in (1..).zip(fragment.header(row).components) {
             let place = Place {
                 component: self.analysis.types.name(component.ty),
                 number,
@@ -233,7 +239,7 @@ impl<'a> Lister<'_, 'a> {
             self.value(
                 place,
                 &component.value,
-                slots
+                fills
                     .split_off(..component.value.holes as usize)
                     .unwrap_or_default(),
                 false,
@@ -252,31 +258,31 @@ impl<'a> Lister<'_, 'a> {
     }
 
     /// An instance's arguments that no component shows.
-    fn properties(&mut self, row: u32) {
+    fn properties(&mut self, row: Row) {
         let fragment = self.tree.fragment;
         let Some(instance) = self.instances.get(&row).copied() else {
             return;
         };
-        for (parameter, &slot) in self.analysis[instance.prefab]
+        for (parameter, &fill) in self.analysis[instance.prefab]
             .fragment
             .parameters
             .iter()
-            .zip(&fragment.slots[instance.slots as usize..])
+            .zip(&fragment.fills[instance.first_fill as usize..])
         {
             if let Some(argument) = fragment
-                .argument_of(slot)
+                .argument_of(fill)
                 .filter(|_| !parameter.reaches_component)
             {
                 let (argument, number) = (
-                    fragment.arguments[argument as usize],
-                    fragment.fields(row).components.len() + 1,
+                    fragment.arguments[argument.place()],
+                    fragment.header(row).components.len() + 1,
                 );
                 let place = Place {
                     component: "(properties)",
                     number,
                     field: parameter.name.to_owned(),
                 };
-                self.value(place, argument.value, fragment.slots_of(argument), true);
+                self.value(place, argument.value, fragment.fills_of(argument), true);
             }
         }
     }
@@ -285,7 +291,7 @@ impl<'a> Lister<'_, 'a> {
         &mut self,
         place: Place<'a>,
         value: &Value<'a>,
-        mut slots: &[Slot<'a>],
+        mut fills: &[Fill<'a>],
         is_argument: bool,
     ) {
         let (fragment, analysis) = (self.tree.fragment, self.analysis);
@@ -305,48 +311,48 @@ impl<'a> Lister<'_, 'a> {
                     self.show(inside(&field.names.name), None, false);
                     continue;
                 };
-                let slots = slots.split_off(..value.holes as usize).unwrap_or_default();
-                self.value(inside(&field.names.name), value, slots, is_argument);
+                let fills = fills.split_off(..value.holes as usize).unwrap_or_default();
+                self.value(inside(&field.names.name), value, fills, is_argument);
             }
             return;
         }
         // A lone `Param` is shown as what it stands for.
         let is_passed_on = value.is_hole()
-            && slots
+            && fills
                 .first()
-                .is_some_and(|&slot| fragment.argument_of(slot).is_some());
+                .is_some_and(|&fill| fragment.argument_of(fill).is_some());
         if !is_passed_on {
             self.show(place.clone(), Some(value.span), is_argument);
         }
         let shown = self.values.len().saturating_sub(1);
-        for &slot in slots {
-            let Some(left) = self.slots_left.checked_sub(1) else {
+        for &fill in fills {
+            let Some(left) = self.fills_left.checked_sub(1) else {
                 return;
             };
-            self.slots_left = left;
+            self.fills_left = left;
             if let Some(argument) = fragment
-                .argument_of(slot)
-                .map(|it| fragment.arguments[it as usize])
+                .argument_of(fill)
+                .map(|it| fragment.arguments[it.place()])
             {
                 let place = if is_passed_on {
                     place.clone()
                 } else {
                     inside("(argument)")
                 };
-                self.value(place, argument.value, fragment.slots_of(argument), true);
+                self.value(place, argument.value, fragment.fills_of(argument), true);
             }
-            let target = match slot {
-                Slot::Reference {
+            let target = match fill {
+                Fill::Reference {
                     target: Target::Row(row),
                     ..
-                } => ReferenceTarget::Object(self.tree.arrangement().place_of(row)),
-                Slot::Reference {
+                } => ReferenceTarget::Object(self.tree.arrangement().entry_row(row).get()),
+                Fill::Reference {
                     target: Target::List(list),
                     ..
-                } => ReferenceTarget::List(list),
-                Slot::Reference { link, .. } => ReferenceTarget::Late(link.spell()),
-                Slot::Missing => ReferenceTarget::Broken(true),
-                Slot::Argument(_) | Slot::Parameter(_) => continue,
+                } => ReferenceTarget::List(list.get()),
+                Fill::Reference { reference, .. } => ReferenceTarget::Late(reference.spell()),
+                Fill::Missing => ReferenceTarget::Broken(true),
+                Fill::Argument(_) | Fill::Parameter(_) => continue,
             };
             self.references.push(Reference {
                 value: shown,

@@ -1,14 +1,15 @@
 //! What a reference means in an entry, and why. The command line selects objects in the same way.
 
 use scenebake_compiler::diagnostics::{Problems, Span};
-use scenebake_compiler::model::explain;
-use scenebake_compiler::model::value::Link;
+use scenebake_compiler::model::explain::{self, Explanation};
+use scenebake_compiler::model::value::Reference;
 use scenebake_compiler::passes::bind::search::{self, Searcher};
 use scenebake_compiler::passes::check::form;
 use scenebake_compiler::session::Session;
 use scenebake_compiler::{Diagnostic, Error};
 use scenebake_core::Guid;
-use scenebake_core::rules::decide::{Absence, Decision, Reference};
+use scenebake_core::index::Row;
+use scenebake_core::rules::decide::{self, Absence, Decision};
 use scenebake_core::rules::names::Selection;
 use scenebake_core::rules::path::Path;
 use scenebake_core::rules::{Scope, Search};
@@ -95,7 +96,7 @@ pub fn find(
 
 impl<'a> Analysis<'a> {
     /// The one object that a reference, a GUID or `@index` means.
-    pub(super) fn select(&self, tree: &Tree<'a>, text: &str) -> Result<u32, Error> {
+    pub(super) fn select(&self, tree: &Tree<'a>, text: &str) -> Result<Row, Error> {
         let mut search = Finder {
             analysis: self,
             tree,
@@ -147,14 +148,14 @@ fn parse(text: &str) -> (Option<Search>, String) {
 struct Finder<'s, 'a> {
     analysis: &'s Analysis<'a>,
     tree: &'s Tree<'a>,
-    from: Option<u32>,
+    from: Option<Row>,
     having: Option<&'s str>,
     rule: NameRule,
     steps: Vec<String>,
     hint: Option<String>,
 }
 
-type Finding = (Outcome, Vec<u32>);
+type Finding = (Outcome, Vec<Row>);
 
 impl Finder<'_, '_> {
     fn answer(&mut self, text: &str) -> Result<Finding, Error> {
@@ -166,14 +167,14 @@ impl Finder<'_, '_> {
                 .push(format!("the last step sees only objects with a `{name}`"));
         }
         let (search, text) = parse(text);
-        let link = Link {
+        let reference = Reference {
             span: Span::default(),
             search,
             text: &text,
             rule: self.rule,
             component: self.having,
         };
-        if let Some(path) = link.path() {
+        if let Some(path) = reference.path() {
             self.tell_climb(path);
         }
 
@@ -184,13 +185,13 @@ impl Finder<'_, '_> {
             .collect();
         let extern_keys = extern_keys.iter().map(|key| key.trim()).collect();
         let mut searcher = Searcher::new(self.analysis.types, self.tree.is_scene, extern_keys);
-        let finding = searcher.find(self.tree.fragment, &link, self.from);
+        let finding = searcher.find(self.tree.fragment, &reference, self.from);
         let candidates = match &searcher.last_selection {
-            Some(selection) => self.tell_selection(&link, selection),
+            Some(selection) => self.tell_selection(&reference, selection),
             None => Vec::new(),
         };
         match finding {
-            search::Finding::Decided(decision) => self.conclude(&link, decision, candidates),
+            search::Finding::Decided(decision) => self.conclude(&reference, decision, candidates),
             search::Finding::LacksComponent(row) => {
                 let how = if search.is_none() {
                     "has the id"
@@ -198,7 +199,7 @@ impl Finder<'_, '_> {
                     "is there"
                 };
                 let why = format!("{} {how}, and lacks the component", self.tree.describe(row));
-                Ok(self.missing((why, None)))
+                Ok(self.missing(Explanation::new(why, None)))
             }
             search::Finding::NoSuchId(miss) => {
                 Ok(self.missing(explain::id_miss(&Problems::default(), &miss)))
@@ -206,28 +207,32 @@ impl Finder<'_, '_> {
         }
     }
 
-    fn by_number_or_guid(&self, text: &str) -> Option<u32> {
+    fn by_number_or_guid(&self, text: &str) -> Option<Row> {
         if let Some(number) = text.strip_prefix('@') {
             return self.tree.rows().nth(number.parse().ok()?);
         }
         let guid = Guid::parse(text)?;
-        Some(self.tree.guids().iter().position(|other| *other == guid)? as u32)
+        self.tree
+            .guids()
+            .iter()
+            .position(|other| *other == guid)
+            .map(Row::at)
     }
 
     /// Puts a decision into words. `candidates` are what the name rule left.
     fn conclude(
         &mut self,
-        link: &Link<'_>,
-        decision: Decision<'_, u32>,
-        candidates: Vec<u32>,
+        reference: &Reference<'_>,
+        decision: Decision<'_, Row>,
+        candidates: Vec<Row>,
     ) -> Result<Finding, Error> {
         Ok(match decision {
-            Decision::Bound(row) => match self.why_bound(link, candidates.len()) {
+            Decision::Bound(row) => match self.why_bound(reference, candidates.len()) {
                 Some(why) => self.found(row, &why),
                 None => (Outcome::Found, vec![row]),
             },
             Decision::Tied { target, other } => {
-                self.found(target, &self.why_bound(link, 0).unwrap_or_default());
+                self.found(target, &self.why_bound(reference, 0).unwrap_or_default());
                 self.steps.push(format!(
                     "{} is as shallow, and comes later",
                     self.tree.describe(other)
@@ -237,7 +242,7 @@ impl Finder<'_, '_> {
             Decision::List(Some(_)) => (Outcome::Found, candidates),
             Decision::List(None) => {
                 self.steps
-                    .push(format!("no object answers to `{}`", link.text));
+                    .push(format!("no object answers to `{}`", reference.text));
                 (Outcome::Found, Vec::new())
             }
             Decision::Ambiguous(_) => {
@@ -246,61 +251,61 @@ impl Finder<'_, '_> {
             }
             Decision::Late => self.late(),
             Decision::Missing(absence) => {
-                let (why, hint) = explain::absence(
+                let why = explain::absence(
                     &Problems::default(),
                     self.tree.fragment,
-                    link,
+                    reference,
                     self.from,
                     absence,
                 );
                 if let Absence::Syntax(_) = absence {
-                    return Err(unknown(why, hint));
+                    return Err(unknown(why.message, why.hint));
                 }
-                self.missing((why, hint))
+                self.missing(why)
             }
         })
     }
 
     /// `None` if the steps so far have led to the object.
-    fn why_bound(&self, link: &Link<'_>, candidates: usize) -> Option<String> {
-        let Some(search) = link.search else {
-            return Some(format!("the id `{}` is that of", link.text));
+    fn why_bound(&self, reference: &Reference<'_>, candidates: usize) -> Option<String> {
+        let Some(search) = reference.search else {
+            return Some(format!("the id `{}` is that of", reference.text));
         };
-        if let Some(path) = link.path() {
+        if let Some(path) = reference.path() {
             let has_names = !path.names.is_empty();
             return has_names
                 .then(|| format!("below that, the shallowest match of `{}` is", path.names));
         }
-        let reference = Reference {
+        let asked = decide::Reference {
             search,
-            text: link.text,
-            rule: link.rule,
+            text: reference.text,
+            rule: reference.rule,
         };
         if candidates <= 1 {
             None
-        } else if reference.takes_nearest() && self.from.is_some() {
+        } else if asked.takes_nearest() && self.from.is_some() {
             Some("the nearest is".to_owned())
         } else {
             Some("the first in scene order is".to_owned())
         }
     }
 
-    fn accepts(&self, row: u32) -> bool {
+    fn accepts(&self, row: Row) -> bool {
         self.tree
             .fragment
-            .fields(row)
+            .header(row)
             .has(self.analysis.types, self.having)
     }
 
-    fn found(&mut self, row: u32, why: &str) -> Finding {
+    fn found(&mut self, row: Row, why: &str) -> Finding {
         self.steps
             .push(format!("{why} {}", self.tree.describe(row)));
         (Outcome::Found, vec![row])
     }
 
-    fn missing(&mut self, (why, hint): (String, Option<String>)) -> Finding {
-        self.steps.push(why);
-        self.hint = hint;
+    fn missing(&mut self, why: Explanation) -> Finding {
+        self.steps.push(why.message);
+        self.hint = why.hint;
         (Outcome::Missing, Vec::new())
     }
 
@@ -355,8 +360,12 @@ impl Finder<'_, '_> {
     }
 
     /// Tells how the name rule narrowed the objects down, and returns those that it left.
-    fn tell_selection(&mut self, link: &Link<'_>, selection: &Selection<'_, u32>) -> Vec<u32> {
-        let rows_of = |selection: Selection<'_, u32>| {
+    fn tell_selection(
+        &mut self,
+        reference: &Reference<'_>,
+        selection: &Selection<'_, Row>,
+    ) -> Vec<Row> {
+        let rows_of = |selection: Selection<'_, Row>| {
             selection.all(self.tree.fragment, &|row| self.accepts(row))
         };
         let left = rows_of(*selection);
@@ -374,9 +383,9 @@ impl Finder<'_, '_> {
 
         self.steps.push(format!(
             "objects that answer to `{}`: {anywhere}",
-            link.text
+            reference.text
         ));
-        if link.search != Some(Search::Every) {
+        if reference.search != Some(Search::Every) {
             let scope = match selection.scope {
                 Scope::Subtree(row) if Some(row) == self.from => "the holder's subtree".to_owned(),
                 Scope::Subtree(row) => format!("the part {}", self.tree.describe(row)),

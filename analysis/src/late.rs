@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 use scenebake_compiler::diagnostics::DocumentId;
 use scenebake_compiler::model::lookups::Binding;
 use scenebake_compiler::model::value::Target;
+use scenebake_core::index::Row;
 use scenebake_core::rules::path::Path;
 
 use crate::analysis::{Analysis, Tree};
@@ -23,29 +24,29 @@ impl<'s, 'a> Late<'s, 'a> {
     /// A prefab is taken to be spawned if a `PrefabRef` names it, or nothing places it.
     pub fn new(analysis: &'s Analysis<'a>) -> Self {
         let named = |tree: &'s Tree<'a>, kind| {
-            tree.trail
+            tree.meanings
                 .documents
                 .iter()
-                .filter(move |it| it.2 == kind)
-                .map(|it| it.1)
+                .filter(move |it| it.is_scene == kind)
+                .map(|it| it.document)
         };
         let [placed, by_value] = [Some(false), None]
             .map(|kind| HashSet::from_iter(analysis.trees().flat_map(|it| named(it, kind))));
         let is_open = |it: &Binding<'_>| matches!(it.target, Target::Open);
-        let all = || analysis.trees().flat_map(|tree| &tree.trail.bindings);
+        let all = || analysis.trees().flat_map(|tree| &tree.meanings.bindings);
         let settled = HashSet::from_iter(
             all()
                 .filter(|it| analysis[it.tree].is_scene || !is_open(it))
-                .map(|it| it.link.span),
+                .map(|it| it.reference.span),
         );
         let is_spawned = |it: &Binding<'_>| {
             by_value.contains(&it.tree)
                 || !placed.contains(&it.tree)
-                || !settled.contains(&it.link.span)
+                || !settled.contains(&it.reference.span)
         };
         let mut seen = HashSet::default();
         let open = all()
-            .filter(|it| is_open(it) && seen.insert((it.tree, it.link.span)))
+            .filter(|it| is_open(it) && seen.insert((it.tree, it.reference.span)))
             .map(|it| (*it, is_spawned(it)))
             .collect();
         let family = |scene: &'s Tree<'a>| {
@@ -105,17 +106,17 @@ impl<'s, 'a> Late<'s, 'a> {
 
     /// A late path from a key, in each host of the key. It stays open where the rest of the path finds nothing yet.
     pub fn foresee(&self, late: Binding<'a>) -> Vec<Binding<'a>> {
-        let Some(path @ Path { key: Some(key), .. }) = late.link.path() else {
+        let Some(path @ Path { key: Some(key), .. }) = late.reference.path() else {
             return Vec::new();
         };
         let search = |host: DocumentId| {
             let (fragment, types) = (self.analysis[host].fragment, self.analysis.types);
             let found = path.search(fragment, None, &|row| {
-                fragment.fields(row).has(types, late.link.component)
+                fragment.header(row).has(types, late.reference.component)
             });
             Binding {
                 tree: host,
-                holder: 0,
+                holder: Row::FIRST,
                 target: found.map_or(Target::Open, |hit| Target::Row(hit.target)),
                 ..late
             }

@@ -5,9 +5,10 @@ use scenebake_compiler::diagnostics::Span;
 use scenebake_compiler::model::document::{Field, Role};
 use scenebake_compiler::model::fragment::{Attach, Fragment};
 use scenebake_compiler::model::lookups::{Binding, Purpose};
-use scenebake_compiler::model::value::{Slot, Target};
+use scenebake_compiler::model::value::{Fill, Target};
 use scenebake_compiler::session::Session;
 use scenebake_compiler::{Diagnostic, Error, Location};
+use scenebake_core::index::Row;
 use serde::Serialize;
 
 use crate::analysis::{Analysis, Tree};
@@ -40,14 +41,14 @@ pub fn mentions(
             let wanted = analysis.document(entry)?;
             let named = analysis
                 .trees()
-                .flat_map(|tree| tree.trail.documents.iter().map(move |it| (tree, it)));
+                .flat_map(|tree| tree.meanings.documents.iter().map(move |it| (tree, it)));
             let kind = |is_scene: Option<bool>| {
                 is_scene.map_or("value", |it| if it { "layer" } else { "instance" })
             };
-            let named = named.filter(|(_, it)| it.1 == wanted);
+            let named = named.filter(|(_, it)| it.document == wanted);
             Ok(named
-                .map(|(tree, &(span, _, is_scene))| {
-                    mention(analysis, kind(is_scene), tree, None, span)
+                .map(|(tree, named)| {
+                    mention(analysis, kind(named.is_scene), tree, None, named.span)
                 })
                 .collect())
         }
@@ -60,7 +61,7 @@ fn mention(
     analysis: &Analysis<'_>,
     kind: &'static str,
     tree: &Tree<'_>,
-    holder: Option<u32>,
+    holder: Option<Row>,
     span: Span,
 ) -> Mention {
     let (text, location) = (
@@ -76,25 +77,25 @@ fn mention(
     }
 }
 
-fn of_object<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>, row: u32) -> Vec<Mention> {
+fn of_object<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>, row: Row) -> Vec<Mention> {
     let (fragment, mut found) = (tree.fragment, Vec::new());
     // In the entry itself, what is left after all patches.
     let mut seen = HashSet::default();
-    for slot in live_slots(fragment) {
-        if let Slot::Reference {
-            link,
+    for fill in live_fills(fragment) {
+        if let Fill::Reference {
+            reference,
             holder,
             target,
-        } = slot
+        } = fill
             && tree.targets(&target).binary_search(&row).is_ok()
-            && seen.insert((link.span, holder))
+            && seen.insert((reference.span, holder))
         {
             found.push(mention(
                 analysis,
                 "reference",
                 tree,
                 Some(holder),
-                link.span,
+                reference.span,
             ));
         }
     }
@@ -109,12 +110,13 @@ fn of_object<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>, row: u32) -> Vec<Ment
     let carried = fragment
         .instances
         .iter()
-        .filter(|it| it.attach.0 == Attach::CarriedBy(row));
-    found.extend(carried.map(|it| mention(analysis, "carrier", tree, Some(it.row), it.attach.1)));
+        .filter(|it| it.attach == Attach::CarriedBy(row));
+    found
+        .extend(carried.map(|it| mention(analysis, "carrier", tree, Some(it.row), it.attach_span)));
 
     // In other entries, what refers to a copy of it.
     let is_copy = |binding: &Binding<'a>| {
-        let (other, is_it) = (&analysis[binding.tree], |(it, from): (&Tree<'a>, u32)| {
+        let (other, is_it) = (&analysis[binding.tree], |(it, from): (&Tree<'a>, Row)| {
             std::ptr::eq(it, tree) && from == row
         });
         other
@@ -124,7 +126,7 @@ fn of_object<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>, row: u32) -> Vec<Ment
     };
     let mut lists = foldhash::HashMap::default();
     for other in analysis.trees().filter(|other| !std::ptr::eq(*other, tree)) {
-        for binding in other.trail.bindings.iter().filter(|it| match it.target {
+        for binding in other.meanings.bindings.iter().filter(|it| match it.target {
             Target::List(list) => *lists.entry((it.tree, list)).or_insert_with(|| is_copy(it)),
             _ => is_copy(it),
         }) {
@@ -133,7 +135,13 @@ fn of_object<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>, row: u32) -> Vec<Ment
                 Purpose::Override => ("override", None),
                 Purpose::Carrier => ("carrier", None),
             };
-            found.push(mention(analysis, kind, other, holder, binding.link.span));
+            found.push(mention(
+                analysis,
+                kind,
+                other,
+                holder,
+                binding.reference.span,
+            ));
         }
     }
     let late = Late::new(analysis);
@@ -146,20 +154,20 @@ fn of_object<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>, row: u32) -> Vec<Ment
             "late",
             &analysis[it.tree],
             Some(it.holder),
-            it.link.span,
+            it.reference.span,
         )
     }));
     found
 }
 
-/// The slots of components and instance properties, with those of the arguments and defaults that they use.
-fn live_slots<'a>(fragment: &Fragment<'a>) -> Vec<Slot<'a>> {
-    let (mut slots, mut seen, mut next) = (fragment.slots.clone(), HashSet::default(), 0);
-    while let Some(&slot) = slots.get(next) {
-        if let Some(argument) = fragment.argument_of(slot).filter(|&it| seen.insert(it)) {
-            slots.extend(fragment.slots_of(fragment.arguments[argument as usize]));
+/// The fills of components and instance properties, with those of the arguments and defaults that they use.
+fn live_fills<'a>(fragment: &Fragment<'a>) -> Vec<Fill<'a>> {
+    let (mut fills, mut seen, mut next) = (fragment.fills.clone(), HashSet::default(), 0);
+    while let Some(&fill) = fills.get(next) {
+        if let Some(argument) = fragment.argument_of(fill).filter(|&it| seen.insert(it)) {
+            fills.extend(fragment.fills_of(fragment.arguments[argument.place()]));
         }
         next += 1;
     }
-    slots
+    fills
 }

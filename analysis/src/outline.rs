@@ -8,7 +8,7 @@ use scenebake_compiler::diagnostics::{DocumentId, display};
 use scenebake_compiler::model::document::Field;
 use scenebake_compiler::session::Session;
 use scenebake_compiler::{Diagnostic, Error};
-use scenebake_core::format::NONE;
+use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 use serde::Serialize;
 
@@ -66,7 +66,7 @@ impl Outline {
     pub(super) fn of<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>) -> Self {
         let fragment = tree.fragment;
         let arrangement = tree.arrangement();
-        let place = |row: u32| Some(arrangement.place_of(row)).filter(|&place| place != NONE);
+        let place = |row: Row| arrangement.entry_row(row).get();
         let placed = fragment
             .instances
             .iter()
@@ -76,10 +76,14 @@ impl Outline {
             .placements
             .first()
             .filter(|_| fragment.is_variant)
-            .map(|it| (0, it.prefab.document));
+            .map(|it| (Row::FIRST, it.prefab.document));
         let (mut prefabs, mut unplaced): (HashMap<_, _>, BTreeMap<_, Vec<_>>) =
             (placed.chain(base).collect(), BTreeMap::new());
-        for row in (0..tree.len()).filter(|&row| fragment.fields(row).is_opaque) {
+        for row in tree
+            .fragment
+            .rows()
+            .filter(|&row| fragment.header(row).is_opaque)
+        {
             let named = analysis
                 .statements(tree, row)
                 .last()
@@ -89,28 +93,28 @@ impl Outline {
                 unplaced
                     .entry(display(&analysis.sources[prefab].text.path))
                     .or_default()
-                    .push(arrangement.place_of(row) as usize);
+                    .push(arrangement.entry_row(row).get() as usize);
             }
         }
         let Flags {
             diagnostics,
             by_row,
         } = Flags::of(analysis, tree);
-        let object = |row: u32| {
-            let fields = fragment.fields(row);
+        let object = |row: Row| {
+            let fields = fragment.header(row);
             let flags = analysis
                 .origins(tree, row)
                 .filter_map(|(tree, row)| by_row.get(&(tree.fragment.document, row)));
             OutlineObject {
                 name: fields.name.to_owned(),
-                guid: tree.guids()[row as usize].to_string(),
-                parent: place(arrangement.parent(fragment, row)),
+                guid: tree.guids()[row.place()].to_string(),
+                parent: arrangement.parent(fragment, row).map(place),
                 id: tree.id(row).map(str::to_owned),
                 key: fields.key.to_owned(),
                 prefab: prefabs
                     .get(&row)
                     .map(|&prefab| analysis.sources[prefab].name.clone()),
-                instantiator: fragment.instantiator(row).and_then(place),
+                instantiator: fragment.instantiator(row).map(place),
                 part: fields.part,
                 inactive: fields.inactive,
                 components: fields
@@ -153,12 +157,12 @@ impl Outline {
 #[derive(Default)]
 struct Flags {
     diagnostics: Vec<Diagnostic>,
-    by_row: HashMap<(DocumentId, u32), Vec<usize>>,
+    by_row: HashMap<(DocumentId, Row), Vec<usize>>,
 }
 
 impl Flags {
     fn of<'a>(analysis: &Analysis<'a>, entry: &Tree<'a>) -> Self {
-        let placed = |it: u32| {
+        let placed = |it: DocumentId| {
             analysis[it]
                 .fragment
                 .placements
@@ -169,19 +173,21 @@ impl Flags {
         let (count, mut flags) = (analysis.sources.documents.len(), Self::default());
         for document in
             scenebake_compiler::passes::graph::depth_first(count, [entry.fragment.document], placed)
-                .0
+                .order
         {
             let tree = &analysis[document];
             if tree.problems.is_empty() {
                 continue;
             }
-            let mut holders = HashMap::<Span, Vec<u32>>::default();
-            tree.trail
+            let mut holders = HashMap::<Span, Vec<Row>>::default();
+            tree.meanings
                 .faults
                 .iter()
                 .for_each(|&(span, holder)| holders.entry(span).or_default().push(holder));
-            let rows: HashMap<_, _> = (0..tree.len())
-                .map(|row| (tree.fragment.fields(row).span, row))
+            let rows: HashMap<_, _> = tree
+                .fragment
+                .rows()
+                .map(|row| (tree.fragment.header(row).span, row))
                 .collect();
             // An override that found no target made no row, so its instantiator stands for it.
             let row_around = |span: Span| {

@@ -3,6 +3,7 @@
 use scenebake_compiler::diagnostics::Span;
 use scenebake_compiler::model::fragment::Id;
 use scenebake_compiler::model::lookups::Binding;
+use scenebake_core::index::Row;
 use scenebake_core::rules::path::Path;
 use scenebake_core::rules::{Hierarchy, Search};
 
@@ -10,8 +11,8 @@ use crate::analysis::Analysis;
 
 pub(super) enum Meaning {
     /// The name of this row.
-    Name(u32),
-    Key(u32),
+    Name(Row),
+    Key(Row),
     /// The `id` that is written here.
     Id(Span),
 }
@@ -28,18 +29,18 @@ pub(super) fn pieces(
             .filter_map(|(at, it)| Some((Some(at), it?)))
             .collect()
     };
-    match (binding.link.search, tree.targets(&binding.target)) {
+    match (binding.reference.search, tree.targets(&binding.target)) {
         // The key of a late path can be known though its end is not.
         (_, []) => numbered(vec![
             binding
-                .link
+                .reference
                 .path()
                 .and_then(|path| tree.fragment.by_key(path.key?))
                 .map(Meaning::Key),
         ]),
         (None, _) => numbered(of_id(analysis, binding)),
         (Some(Search::Path), &[target, ..]) => {
-            numbered(binding.link.path().map_or(Vec::new(), |path| {
+            numbered(binding.reference.path().map_or(Vec::new(), |path| {
                 of_path(tree.fragment, path, binding.holder, target)
             }))
         }
@@ -51,20 +52,24 @@ pub(super) fn pieces(
 fn of_id(analysis: &Analysis<'_>, binding: &Binding<'_>) -> Vec<Option<Meaning>> {
     let mut within = Some(analysis[binding.tree].fragment);
     let step = |piece: &str| {
-        let find = |ids: &foldhash::HashMap<Id<'_>, (u32, Span)>| ids.get(&Id::new(piece)).copied();
+        let find = |ids: &foldhash::HashMap<Id<'_>, (Option<Row>, Span)>| {
+            ids.get(&Id::new(piece)).copied()
+        };
         let owner = &analysis[find(&within.take()?.ids)?.1.file];
         let (row, span) = find(&owner.fragment.ids)?;
-        within = owner.origin(row).map(|(placement, _)| placement.prefab);
+        within = row
+            .and_then(|row| owner.origin(row))
+            .map(|(placement, _)| placement.prefab);
         Some(Meaning::Id(span))
     };
-    binding.link.text.split('/').map(step).collect()
+    binding.reference.text.split('/').map(step).collect()
 }
 
 fn of_path(
-    tree: &impl Hierarchy<Id = u32>,
+    tree: &impl Hierarchy<Id = Row>,
     path: Path<'_>,
-    holder: u32,
-    target: u32,
+    holder: Row,
+    target: Row,
 ) -> Vec<Option<Meaning>> {
     let mut all = Vec::from_iter(path.key.map(|key| tree.by_key(key).map(Meaning::Key)));
     if path.ancestor.is_some() {

@@ -7,12 +7,13 @@ use scenebake_compiler::diagnostics::display;
 use scenebake_compiler::diagnostics::{Code, Span};
 use scenebake_compiler::import::FileName;
 use scenebake_compiler::input::files::identity;
-use scenebake_compiler::model::document::{Field, Object, Role};
+use scenebake_compiler::model::document::{Field, Role, Statement};
 use scenebake_compiler::model::lookups::Binding;
 use scenebake_compiler::model::value::Target;
 use scenebake_compiler::session::Session;
 use scenebake_compiler::{Diagnostic, Error, Location};
 use scenebake_core::AssetPath;
+use scenebake_core::index::Row;
 
 use crate::analysis::{Analysis, Tree};
 use crate::edits::{self, Edits, FileEdit};
@@ -74,9 +75,9 @@ pub fn rename_object(
         let source = source_of(analysis, tree, row, field)
             .ok_or_else(|| refusal("the object has errors", None))?;
         let old = if subject == Subject::Key {
-            tree.fragment.fields(row).key
+            tree.fragment.header(row).key
         } else {
-            tree.fragment.fields(row).name
+            tree.fragment.header(row).name
         };
         ObjectRename {
             analysis,
@@ -131,12 +132,12 @@ pub fn rename_file(session: &mut Session, asset: &str, new: &str) -> Result<Rena
             )
             .into());
         }
-        for trail in analysis.trees().map(|tree| &tree.trail) {
-            let named = trail
+        for meanings in analysis.trees().map(|tree| &tree.meanings) {
+            let named = meanings
                 .documents
                 .iter()
-                .filter(|it| it.1 == document)
-                .map(|it| analysis.node(it.0));
+                .filter(|it| it.document == document)
+                .map(|it| analysis.node(it.span));
             named
                 .filter(|node| node.string().is_some())
                 .for_each(|node| edits.set_string(node, name));
@@ -148,7 +149,7 @@ pub fn rename_file(session: &mut Session, asset: &str, new: &str) -> Result<Rena
                         .region_at(span.start as usize)
                         .is_some_and(|it| !it.is_authored(span.start as usize))
             };
-            let paths = trail
+            let paths = meanings
                 .files
                 .iter()
                 .filter(|(span, path)| *path == old_file && !is_own(*span));
@@ -174,10 +175,10 @@ pub fn rename_file(session: &mut Session, asset: &str, new: &str) -> Result<Rena
 fn source_of<'a>(
     analysis: &Analysis<'a>,
     tree: &Tree<'a>,
-    row: u32,
+    row: Row,
     field: Field,
-) -> Option<Object<'a>> {
-    let is_inherited = field == Field::Key && !tree.fragment.fields(row).key.is_empty()
+) -> Option<Statement<'a>> {
+    let is_inherited = field == Field::Key && !tree.fragment.header(row).key.is_empty()
         || field == Field::Id && tree.id(row).is_some();
     analysis
         .statements(tree, row)
@@ -188,7 +189,7 @@ struct ObjectRename<'s, 'a> {
     analysis: &'s Analysis<'a>,
     field: Field,
     /// Where the new value is stated.
-    source: Object<'a>,
+    source: Statement<'a>,
     /// The object's key if that changes, and else its name.
     old: &'a str,
     new: &'s str,
@@ -202,7 +203,7 @@ impl<'a> ObjectRename<'_, 'a> {
                 .get(Field::Id)
                 .is_some_and(|id| id.span() == *span),
             (&Meaning::Name(row), Field::Name) | (&Meaning::Key(row), Field::Key) => {
-                let is_source = |it: Object<'a>| it.node().span() == self.source.node().span();
+                let is_source = |it: Statement<'a>| it.node().span() == self.source.node().span();
                 let mut statements = self.analysis.statements(tree, row);
                 statements
                     .find(|&it| is_source(it) || it.get(self.field).is_some())
@@ -220,14 +221,17 @@ impl<'a> ObjectRename<'_, 'a> {
         }
         let bound = analysis
             .trees()
-            .flat_map(|tree| tree.trail.bindings.iter().copied());
+            .flat_map(|tree| tree.meanings.bindings.iter().copied());
         let mut meant = HashMap::<Span, HashSet<Option<usize>>>::default();
         for binding in bound.chain(late.bindings().flat_map(|it| late.foresee(it))) {
             let changed = pieces(analysis, &binding)
                 .into_iter()
                 .filter(|it| self.changes(&analysis[binding.tree], &it.1));
             changed.for_each(|(piece, _)| {
-                _ = meant.entry(binding.link.span).or_default().insert(piece)
+                _ = meant
+                    .entry(binding.reference.span)
+                    .or_default()
+                    .insert(piece)
             });
         }
         for (&span, pieces) in &meant {
@@ -258,7 +262,12 @@ impl<'a> ObjectRename<'_, 'a> {
             }
         }
         let unsure = late.open.iter().filter(|(it, is_spawned)| {
-            self.is_unsure(late, it, *is_spawned, meant.contains_key(&it.link.span))
+            self.is_unsure(
+                late,
+                it,
+                *is_spawned,
+                meant.contains_key(&it.reference.span),
+            )
         });
         let warn = |span| {
             Diagnostic::new(
@@ -270,7 +279,7 @@ impl<'a> ObjectRename<'_, 'a> {
         let mut renaming = edits.into_renaming(analysis)?;
         renaming
             .warnings
-            .extend(unsure.map(|it| warn(it.0.link.span)));
+            .extend(unsure.map(|it| warn(it.0.reference.span)));
         Ok(renaming)
     }
 
@@ -289,7 +298,7 @@ impl<'a> ObjectRename<'_, 'a> {
         is_spawned: bool,
         is_rewritten: bool,
     ) -> bool {
-        let (path, is_either) = (open.link.path(), |text: &str| {
+        let (path, is_either) = (open.reference.path(), |text: &str| {
             !text.is_empty() && [self.old, self.new].contains(&text.trim())
         });
         match self.field {
@@ -300,7 +309,7 @@ impl<'a> ObjectRename<'_, 'a> {
                 !is_rewritten || self.analysis.trees().any(keeps_old)
             }
             Field::Name if is_spawned => {
-                let has_name = path.map_or(is_either(open.link.text), |it| {
+                let has_name = path.map_or(is_either(open.reference.text), |it| {
                     it.names.split('/').chain(it.ancestor).any(is_either)
                 });
                 let is_foreseen = |all: Vec<Binding<'a>>| {

@@ -1,6 +1,7 @@
 //! Texts that mean an object, for pasting into a document. The resolver confirms each.
 
 use foldhash::HashMap;
+use scenebake_core::index::Row;
 use scenebake_core::rules::path::{Hit, Path};
 use scenebake_core::rules::{Hierarchy, Scope};
 
@@ -14,7 +15,7 @@ pub(super) struct Speller<'s, 'a> {
     analysis: &'s Analysis<'a>,
     tree: &'s Tree<'a>,
     /// What paths with many candidates find, by where they start.
-    searches: HashMap<(u32, String), Option<u32>>,
+    searches: HashMap<(Row, String), Option<Row>>,
 }
 
 impl<'s, 'a> Speller<'s, 'a> {
@@ -27,7 +28,7 @@ impl<'s, 'a> Speller<'s, 'a> {
     }
 
     /// A reference that needs no particular holder, and a bit for each ancestor from which the names down to the row find it.
-    pub fn spell(&mut self, row: u32) -> (Option<String>, u32) {
+    pub fn spell(&mut self, row: Row) -> (Option<String>, u32) {
         let paths = self.paths(row);
         (
             self.absolute(row, &paths),
@@ -38,18 +39,18 @@ impl<'s, 'a> Speller<'s, 'a> {
     }
 
     /// By id, by key, by a unique name, or by a path from a key.
-    fn absolute(&self, row: u32, paths: &[Option<(u32, String)>]) -> Option<String> {
-        let (fragment, name) = (self.tree.fragment, self.tree.fragment.fields(row).name);
-        let from_key = |keyed: u32, names: &str| {
+    fn absolute(&self, row: Row, paths: &[Option<(Row, String)>]) -> Option<String> {
+        let (fragment, name) = (self.tree.fragment, self.tree.fragment.header(row).name);
+        let from_key = |keyed: Row, names: &str| {
             let text = format!(
                 "G:{}{}{names}",
-                fragment.fields(keyed).key,
+                fragment.header(keyed).key,
                 if names.is_empty() { "" } else { "/" }
             );
             let path = Path::parse(&text).ok()?;
             (path
                 == Path {
-                    key: Some(fragment.fields(keyed).key),
+                    key: Some(fragment.header(keyed).key),
                     names,
                     ..Path::default()
                 })
@@ -70,11 +71,11 @@ impl<'s, 'a> Speller<'s, 'a> {
             })
     }
 
-    fn id_path(&self, tree: &Tree<'a>, row: u32) -> Option<String> {
+    fn id_path(&self, tree: &Tree<'a>, row: Row) -> Option<String> {
         tree.id(row).map(str::to_owned).or_else(|| {
             let (placement, source) = tree.origin(row)?;
             let inner = self.id_path(&self.analysis[placement.prefab.document], source)?;
-            let is_base = tree.fragment.is_variant && placement.row == 0;
+            let is_base = tree.fragment.is_variant && placement.row == Row::FIRST;
             if is_base {
                 Some(inner)
             } else {
@@ -84,10 +85,10 @@ impl<'s, 'a> Speller<'s, 'a> {
     }
 
     /// For each ancestor, nearest first: it and the names below it, if they find the row and no other.
-    fn paths(&mut self, row: u32) -> Vec<Option<(u32, String)>> {
+    fn paths(&mut self, row: Row) -> Vec<Option<(Row, String)>> {
         let (fragment, mut names) = (self.tree.fragment, String::new());
-        let from_parent = |(below, start): (u32, u32)| {
-            let name = fragment.fields(below).name;
+        let from_parent = |(below, start): (Row, Row)| {
+            let name = fragment.header(below).name;
             names.insert_str(
                 0,
                 &format!(
@@ -113,7 +114,7 @@ impl<'s, 'a> Speller<'s, 'a> {
                 _ => None,
             };
             let found = match fragment
-                .named(fragment.fields(row).name, Scope::Subtree(start))
+                .named(fragment.header(row).name, Scope::Subtree(start))
                 .len()
             {
                 1 => search(),

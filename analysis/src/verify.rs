@@ -10,6 +10,7 @@ use scenebake_compiler::model::value::Target;
 use scenebake_compiler::session::Session;
 use scenebake_compiler::{Diagnostic, Error};
 use scenebake_core::Guid;
+use scenebake_core::index::Row;
 
 use crate::analysis::{Analysis, Tree};
 use crate::late::Late;
@@ -26,7 +27,10 @@ pub(super) fn checked(
 ) -> Result<Renaming, Error> {
     let ((mut renaming, before), old) = analyse(session, |analysis| {
         let late = Late::new(analysis);
-        Ok((plan(analysis, &late)?, Meanings::of(analysis, &late, None)))
+        Ok((
+            plan(analysis, &late)?,
+            Expectations::of(analysis, &late, None),
+        ))
     })?;
     let old = diagnostics(&old);
     refuse_errors(old, "a rename needs a project without errors")?;
@@ -98,25 +102,25 @@ fn line_of(diagnostic: &Diagnostic) -> Option<(&str, u32)> {
 }
 
 /// What a rename must keep, by each document's file. Rows stay as they are, whatever is renamed.
-struct Meanings(BTreeMap<PathBuf, Kept>);
+struct Expectations(BTreeMap<PathBuf, Kept>);
 
 struct Kept {
     guids: Vec<Guid>,
     identity: Guid,
-    /// What each search found, in the order of the trail; then what each late one will.
+    /// What each search found, in the order of the meanings; then what each late one will.
     targets: Vec<(Span, Found)>,
 }
 
 #[derive(PartialEq)]
 enum Found {
     Nothing,
-    Row(u32),
+    Row(Row),
     /// A hash of the rows.
     List(u128),
-    Foreseen(BTreeMap<PathBuf, Vec<u32>>),
+    Foreseen(BTreeMap<PathBuf, Vec<Row>>),
 }
 
-impl Meanings {
+impl Expectations {
     fn of<'a>(analysis: &Analysis<'a>, all: &Late<'_, 'a>, moved: Move<'_>) -> Self {
         let mut late = HashMap::<DocumentId, Vec<_>>::default();
         for binding in all.bindings() {
@@ -129,10 +133,16 @@ impl Meanings {
             });
             late.entry(binding.tree)
                 .or_default()
-                .push((binding.link.span, Found::Foreseen(found.collect())));
+                .push((binding.reference.span, Found::Foreseen(found.collect())));
         }
         let kept = |tree: &Tree<'_>| {
-            let hash = |rows| twox_hash::XxHash3_128::oneshot(&scenebake_core::codec::encode(rows));
+            let hash = |rows: &Vec<Row>| {
+                let bytes: Vec<u8> = rows
+                    .iter()
+                    .flat_map(|row| row.get().to_le_bytes())
+                    .collect();
+                twox_hash::XxHash3_128::oneshot(&bytes)
+            };
             let (document, lists) = (
                 tree.fragment.document,
                 Vec::from_iter(tree.fragment.lists.iter().map(hash)),
@@ -140,13 +150,13 @@ impl Meanings {
             let found = |target| match target {
                 Target::Open => Found::Nothing,
                 Target::Row(row) => Found::Row(row),
-                Target::List(list) => Found::List(lists[list as usize]),
+                Target::List(list) => Found::List(lists[list.place()]),
             };
             let bound = tree
-                .trail
+                .meanings
                 .bindings
                 .iter()
-                .map(|it| (it.link.span, found(it.target)));
+                .map(|it| (it.reference.span, found(it.target)));
             let targets = bound
                 .chain(late.remove(&document).unwrap_or_default())
                 .collect();
@@ -195,7 +205,9 @@ impl Meanings {
                 };
                 found.push(refusal(message, Some(sources.locate(*span))).hint(hint));
             }
-            for (row, (old, new)) in (0..)
+            for (row, (old, new)) in tree
+                .fragment
+                .rows()
                 .zip(old.guids.iter().zip(&new.guids))
                 .filter(|(_, (old, new))| old != new)
             {

@@ -154,8 +154,16 @@ pub fn display(path: &std::path::Path) -> String {
         .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
-/// A document's place among all, in order of name.
-pub type DocumentId = u32;
+scenebake_core::index_type! {
+    /// A document's place among all, in order of name.
+    pub struct DocumentId;
+}
+
+impl Default for DocumentId {
+    fn default() -> Self {
+        Self::FIRST
+    }
+}
 
 /// Bytes of a document.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

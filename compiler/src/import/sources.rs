@@ -199,6 +199,6 @@ impl std::ops::Index<DocumentId> for Sources {
     type Output = Source;
 
     fn index(&self, document: DocumentId) -> &Source {
-        &self.documents[document as usize]
+        &self.documents[document.place()]
     }
 }

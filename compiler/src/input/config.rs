@@ -50,7 +50,7 @@ pub struct Config {
     /// Whether to give the generated code and an empty pack, whatever errors there are.
     pub(crate) is_dry: bool,
     /// For the tools: whether to note what each text meant.
-    pub(crate) keeps_trail: bool,
+    pub(crate) keeps_meanings: bool,
 
     pub(crate) progress: Option<Arc<dyn Fn(usize, usize) + Send + Sync>>,
 }
@@ -150,7 +150,7 @@ impl Config {
             ships_file,
             output,
             is_dry,
-            keeps_trail,
+            keeps_meanings,
             progress: _,
         } = self;
         *assets == other.assets
@@ -169,7 +169,7 @@ impl Config {
             && *ships_file == other.ships_file
             && *output == other.output
             && *is_dry == other.is_dry
-            && *keeps_trail == other.keeps_trail
+            && *keeps_meanings == other.keeps_meanings
     }
 
     /// Bakes only the entries that match one of the globs given so, with all that they place, list or name.

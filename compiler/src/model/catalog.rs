@@ -54,7 +54,7 @@ impl Listing {
         let found = self
             .documents
             .binary_search_by(|document| document.name.as_str().cmp(name));
-        found.ok().map(|place| place as DocumentId)
+        found.ok().map(DocumentId::at)
     }
 
     pub fn has_file(&self, file: &str) -> bool {
@@ -97,6 +97,6 @@ impl std::ops::Index<DocumentId> for Catalog {
     type Output = Listed;
 
     fn index(&self, document: DocumentId) -> &Listed {
-        &self.listing.documents[document as usize]
+        &self.listing.documents[document.place()]
     }
 }

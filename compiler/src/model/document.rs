@@ -46,12 +46,12 @@ pub struct Document<'a> {
 
 /// A written object with its document.
 #[derive(Clone, Copy)]
-pub struct Object<'a> {
+pub struct Statement<'a> {
     document: &'a Document<'a>,
     pub written: &'a Written,
 }
 
-impl<'a> Object<'a> {
+impl<'a> Statement<'a> {
     pub fn node(self) -> Node<'a> {
         self.document.syntax.node(self.written.node)
     }
@@ -60,11 +60,11 @@ impl<'a> Object<'a> {
         self.document.node(self.written.fields[field as usize])
     }
 
-    pub fn children(self) -> impl Iterator<Item = Object<'a>> {
+    pub fn children(self) -> impl Iterator<Item = Statement<'a>> {
         self.document.range(self.written.children.clone())
     }
 
-    pub fn overrides(self) -> impl Iterator<Item = Object<'a>> {
+    pub fn overrides(self) -> impl Iterator<Item = Statement<'a>> {
         self.document.range(self.written.overrides.clone())
     }
 }
@@ -74,10 +74,10 @@ impl<'a> Document<'a> {
         (index != 0).then(|| self.syntax.node(index))
     }
 
-    fn range(&'a self, range: Range<u32>) -> impl Iterator<Item = Object<'a>> {
+    fn range(&'a self, range: Range<u32>) -> impl Iterator<Item = Statement<'a>> {
         self.objects[range.start as usize..range.end as usize]
             .iter()
-            .map(|written| Object {
+            .map(|written| Statement {
                 document: self,
                 written,
             })
@@ -102,12 +102,12 @@ impl<'a> Document<'a> {
     }
 
     /// A prefab's root, or a scene's top-level objects.
-    pub fn tops(&'a self) -> impl Iterator<Item = Object<'a>> {
+    pub fn tops(&'a self) -> impl Iterator<Item = Statement<'a>> {
         self.range(0..self.tops)
     }
 
     /// Every object and override, in no order.
-    pub fn all(&'a self) -> impl Iterator<Item = Object<'a>> {
+    pub fn all(&'a self) -> impl Iterator<Item = Statement<'a>> {
         self.range(0..self.objects.len() as u32)
     }
 
@@ -119,7 +119,7 @@ impl<'a> Document<'a> {
     ) -> Option<Self> {
         let syntax = syntax::parse(
             source.is_readable.then_some(&source.text.text)?,
-            file,
+            file.get(),
             nesting,
             problems,
         )?;

@@ -1,5 +1,6 @@
 //! Why a search found nothing: a message, and a hint if there is one.
 
+use scenebake_core::index::Row;
 use scenebake_core::rules::decide::Absence;
 use scenebake_core::rules::path::{Miss, Path};
 use scenebake_core::rules::{Hierarchy, Scope};
@@ -7,26 +8,48 @@ use scenebake_core::schema::NameRule;
 
 use crate::diagnostics::Problems;
 use crate::model::fragment::{Fragment, Id, IdMiss};
-use crate::model::value::Link;
+use crate::model::value::Reference;
 
 pub const PATH_SYNTAX: &str = "a path is `[G:key] [P:name] [..]* [name]*`";
 pub const AMBIGUOUS: &str = "rename one, or use `First(…)`, `Nearest(…)`, a path or an `Id`";
+
+/// Why a search found nothing.
+pub struct Explanation {
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+impl Explanation {
+    pub fn new(message: impl Into<String>, hint: Option<String>) -> Self {
+        Self {
+            message: message.into(),
+            hint,
+        }
+    }
+}
 
 /// Why a path or a name finds nothing.
 pub fn absence(
     problems: &Problems,
     tree: &Fragment<'_>,
-    link: &Link<'_>,
-    holder: Option<u32>,
-    absence: Absence<u32>,
-) -> (String, Option<String>) {
+    reference: &Reference<'_>,
+    holder: Option<Row>,
+    absence: Absence<Row>,
+) -> Explanation {
     match absence {
-        Absence::Syntax(error) => (error.to_string(), Some(PATH_SYNTAX.to_owned())),
+        Absence::Syntax(error) => Explanation::new(error.to_string(), Some(PATH_SYNTAX.to_owned())),
         Absence::Path(miss) => {
-            let path = link.path().expect("only a path that parses can miss");
-            path_miss(problems, tree, link.text, path, miss)
+            let path = reference.path().expect("only a path that parses can miss");
+            path_miss(problems, tree, reference.text, path, miss)
         }
-        Absence::Name => name_miss(problems, tree, link.text, holder, link.rule, link.component),
+        Absence::Name => name_miss(
+            problems,
+            tree,
+            reference.text,
+            holder,
+            reference.rule,
+            reference.component,
+        ),
     }
 }
 
@@ -34,10 +57,10 @@ fn name_miss(
     problems: &Problems,
     tree: &Fragment<'_>,
     name: &str,
-    holder: Option<u32>,
+    holder: Option<Row>,
     rule: NameRule,
     component: Option<&str>,
-) -> (String, Option<String>) {
+) -> Explanation {
     let hint = match tree.named(
         name,
         holder
@@ -60,10 +83,10 @@ fn name_miss(
             component.unwrap_or_default()
         )),
     };
-    (format!("no object answers to `{name}`"), hint)
+    Explanation::new(format!("no object answers to `{name}`"), hint)
 }
 
-pub fn id_miss(problems: &Problems, miss: &IdMiss<'_, '_>) -> (String, Option<String>) {
+pub fn id_miss(problems: &Problems, miss: &IdMiss<'_, '_>) -> Explanation {
     match *miss {
         IdMiss::Unknown(tree, id) => {
             let as_name = (!id.is_empty() && !tree.named(id, Scope::Everywhere).is_empty())
@@ -72,18 +95,20 @@ pub fn id_miss(problems: &Problems, miss: &IdMiss<'_, '_>) -> (String, Option<St
                 tree.by_key(id)
                     .map(|_| format!("`{id}` is a key, not an id: write \"G:{id}\""))
             };
-            (
+            Explanation::new(
                 format!("no object has the id `{id}`"),
                 as_name
                     .or_else(as_key)
                     .or_else(|| problems.suggest(id, tree.labels().map(|label| label.0))),
             )
         }
-        IdMiss::NoInstance(id) => (
+        IdMiss::NoInstance(id) => Explanation::new(
             format!("`{id}` places no prefab, so `/` cannot step into it"),
             Some("ids are unique in a document: name the object itself".to_owned()),
         ),
-        IdMiss::Removed | IdMiss::Opaque => ("the object with this id is removed".to_owned(), None),
+        IdMiss::Removed | IdMiss::Opaque => {
+            Explanation::new("the object with this id is removed".to_owned(), None)
+        }
     }
 }
 
@@ -113,8 +138,8 @@ fn path_miss(
     tree: &Fragment<'_>,
     text: &str,
     path: Path<'_>,
-    miss: Miss<u32>,
-) -> (String, Option<String>) {
+    miss: Miss<Row>,
+) -> Explanation {
     let (key, ancestor) = (
         path.key.unwrap_or_default(),
         path.ancestor.unwrap_or_default(),
@@ -124,18 +149,18 @@ fn path_miss(
             let as_name = (!tree.named(key, Scope::Everywhere).is_empty())
                 .then(|| format!("`{key}` is a name, not a key: write `Name(\"{key}\")`, or give the object a `key`"));
             let hint = as_name.or_else(|| problems.suggest(key, tree.keys.keys().copied()));
-            (
+            Explanation::new(
                 format!("no object has the key `{key}`"),
                 hint.or_else(|| {
                     Some("if another scene or the game has it, list it in `extern_keys`".to_owned())
                 }),
             )
         }
-        Miss::Ancestor => (
+        Miss::Ancestor => Explanation::new(
             format!("neither the object nor a parent is named `{ancestor}`"),
             names(problems, tree, ancestor),
         ),
-        Miss::Up => (
+        Miss::Up => Explanation::new(
             format!("`{text}` goes above the top level"),
             Some("top-level objects have no parent: find another with `Name(…)`".to_owned()),
         ),
@@ -145,7 +170,7 @@ fn path_miss(
             } else {
                 None
             };
-            let finds = |from: Option<u32>| {
+            let finds = |from: Option<Row>| {
                 problems.wants_hints() && path.descend(tree, from, &|_| true).is_ok()
             };
             let parent = start
@@ -169,7 +194,7 @@ fn path_miss(
                 }
                 hint => hint,
             };
-            (format!("nothing is at the path `{text}`"), hint)
+            Explanation::new(format!("nothing is at the path `{text}`"), hint)
         }
     }
 }
@@ -179,7 +204,7 @@ fn numbered_copy(
     problems: &Problems,
     tree: &Fragment<'_>,
     name: &str,
-    scope: Scope<u32>,
+    scope: Scope<Row>,
 ) -> Option<String> {
     let is_copy = |other: &&str| {
         let number = other.strip_prefix(name).and_then(|it| it.strip_prefix('.'));

@@ -2,10 +2,11 @@
 
 use foldhash::HashSet;
 use scenebake_core::Guid;
+use scenebake_core::index::Row;
 
 use crate::diagnostics::DocumentId;
 use crate::diagnostics::Span;
-use crate::model::value::{Link, Target};
+use crate::model::value::{Reference, Target};
 
 /// What a document has looked up outside itself, which a kept bake of it depends on.
 #[derive(Default)]
@@ -15,28 +16,36 @@ pub struct Lookups<'a> {
     pub files: HashSet<&'a str>,
     /// Whether it has asked for a document by id, found or not.
     pub asks_by_id: bool,
-    pub trail: Trail<'a>,
+    pub meanings: Meanings<'a>,
 }
 
 /// What flattening one document looked up.
 #[derive(Default)]
-pub struct Trail<'a> {
+pub struct Meanings<'a> {
     pub bindings: Vec<Binding<'a>>,
-    /// Where documents are named, each with whether it had to be a scene or a prefab.
-    pub documents: Vec<(Span, DocumentId, Option<bool>)>,
+    pub documents: Vec<NamedDocument>,
     pub files: Vec<(Span, &'a str)>,
     /// The references that have a problem, each with its holder.
-    pub faults: Vec<(Span, u32)>,
+    pub faults: Vec<(Span, Row)>,
+}
+
+/// A place where a document is named.
+#[derive(Clone, Copy)]
+pub struct NamedDocument {
+    pub span: Span,
+    pub document: DocumentId,
+    /// The kind that it had to be, if only one would do: a layer is a scene, and an instance's is not.
+    pub is_scene: Option<bool>,
 }
 
 /// One search. A reference that leaves its prefab has another for each instance.
 #[derive(Clone, Copy)]
 pub struct Binding<'a> {
-    pub link: &'a Link<'a>,
+    pub reference: &'a Reference<'a>,
     pub purpose: Purpose,
     /// The document whose rows the holder and the target are.
     pub tree: DocumentId,
-    pub holder: u32,
+    pub holder: Row,
     pub target: Target,
 }
 

@@ -1,15 +1,30 @@
 //! Checked values. They live in an arena and never change, so all instances of a prefab share them.
 //!
 //! What differs between instances, references and parameters, is left out as holes. The n-th hole of a value is
-//! filled by the n-th of a run of [`Slot`]s that each copy has to itself.
+//! filled by the n-th of a run of [`Fill`]s that each copy has to itself.
 
-use scenebake_core::TypeIndex;
+use scenebake_core::index::Row;
 use scenebake_core::rules::Search;
 use scenebake_core::rules::path::Path;
 use scenebake_core::schema::NameRule;
+use scenebake_core::{TypeIndex, index_type};
 
-use crate::diagnostics::DocumentId;
-use crate::diagnostics::Span;
+use crate::diagnostics::{DocumentId, Span};
+
+index_type! {
+    /// A parameter's place among those of a prefab.
+    pub struct ParameterIndex;
+}
+
+index_type! {
+    /// An argument's place among those of a fragment.
+    pub struct ArgumentIndex;
+}
+
+index_type! {
+    /// The place of a result of `All` or `Every` among a fragment's lists.
+    pub struct ListIndex;
+}
 
 #[derive(Clone, Copy)]
 pub struct Value<'a> {
@@ -25,15 +40,15 @@ pub struct Value<'a> {
 pub enum Body<'a> {
     /// A named struct, which patches merge into: its fields that are given, by number, in order.
     Fields(TypeIndex, &'a [(usize, Value<'a>)]),
-    /// Anything else, encoded but for its marks.
-    Encoded(&'a [u8], &'a [(u32, Mark<'a>)]),
+    /// Anything else, encoded but for its splices.
+    Encoded(&'a [u8], &'a [(u32, Splice<'a>)]),
     /// What could not be read.
     Flawed,
 }
 
 /// What goes into encoded bytes when they are put into an entry.
 #[derive(Clone, Copy)]
-pub enum Mark<'a> {
+pub enum Splice<'a> {
     Text(&'a str),
     Prefab(DocumentId),
     /// The type of an untyped parameter's value.
@@ -78,7 +93,7 @@ impl<'a> Value<'a> {
 
     /// Whether it is one hole and nothing else.
     pub fn is_hole(&self) -> bool {
-        matches!(self.body, Body::Encoded([], [(_, Mark::Hole(..))]))
+        matches!(self.body, Body::Encoded([], [(_, Splice::Hole(..))]))
     }
 }
 
@@ -89,7 +104,7 @@ pub struct Component<'a> {
 }
 
 /// A reference as it is written.
-pub struct Link<'a> {
+pub struct Reference<'a> {
     pub span: Span,
     /// `None` for an `Id`.
     pub search: Option<Search>,
@@ -99,7 +114,7 @@ pub struct Link<'a> {
     pub component: Option<&'a str>,
 }
 
-impl<'a> Link<'a> {
+impl<'a> Reference<'a> {
     /// The path that it is, if it is one.
     pub fn path(&self) -> Option<Path<'a>> {
         Path::parse(self.text)
@@ -116,16 +131,16 @@ impl<'a> Link<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub enum Slot<'a> {
+pub enum Fill<'a> {
     Reference {
-        link: &'a Link<'a>,
-        holder: u32,
+        reference: &'a Reference<'a>,
+        holder: Row,
         target: Target,
     },
     /// An open parameter of the fragment.
-    Parameter(u32),
+    Parameter(ParameterIndex),
     /// One of the fragment's arguments.
-    Argument(u32),
+    Argument(ArgumentIndex),
     /// After an error.
     Missing,
 }
@@ -134,7 +149,7 @@ pub enum Slot<'a> {
 pub enum Target {
     /// Not bound yet, or late.
     Open,
-    Row(u32),
+    Row(Row),
     /// One of the fragment's lists.
-    List(u32),
+    List(ListIndex),
 }

@@ -1,40 +1,79 @@
 //! Walks a graph without recursion.
 
-/// The nodes that `starts` reach, each after those it leads to; and each cycle, whose last node leads to its first.
-pub fn depth_first(
+use crate::diagnostics::DocumentId;
+use crate::model::value::ParameterIndex;
+
+/// An index that names a vertex of a graph.
+pub trait Vertex: Copy {
+    /// Its number, which is below the count of vertices.
+    fn place(self) -> usize;
+}
+
+impl Vertex for DocumentId {
+    fn place(self) -> usize {
+        DocumentId::place(self)
+    }
+}
+
+impl Vertex for ParameterIndex {
+    fn place(self) -> usize {
+        ParameterIndex::place(self)
+    }
+}
+
+/// What a walk has found.
+pub struct Walk<V> {
+    /// The vertices that were reached, each after those that it leads to.
+    pub order: Vec<V>,
+    /// In each, the last vertex leads to the first.
+    pub cycles: Vec<Vec<V>>,
+}
+
+#[derive(Clone, Copy)]
+enum Progress {
+    Unseen,
+    /// With its place in the path.
+    Open(usize),
+    Done,
+}
+
+/// Walks from each of `starts` in a graph of `count` vertices.
+pub fn depth_first<V: Vertex>(
     count: usize,
-    starts: impl IntoIterator<Item = u32>,
-    mut edges: impl FnMut(u32) -> Vec<u32>,
-) -> (Vec<u32>, Vec<Vec<u32>>) {
-    const UNSEEN: usize = usize::MAX;
-    const DONE: usize = usize::MAX - 1;
-    // For a node that is open, its place in `path`.
-    let mut places = vec![UNSEEN; count];
-    let (mut order, mut cycles, mut path) = (
-        Vec::new(),
-        Vec::new(),
-        Vec::<(u32, std::vec::IntoIter<u32>)>::new(),
-    );
+    starts: impl IntoIterator<Item = V>,
+    mut edges: impl FnMut(V) -> Vec<V>,
+) -> Walk<V> {
+    let mut walk = Walk {
+        order: Vec::new(),
+        cycles: Vec::new(),
+    };
+    let mut progress = vec![Progress::Unseen; count];
+    // The open vertices, each with the edges that are still to follow.
+    let mut path: Vec<(V, std::vec::IntoIter<V>)> = Vec::new();
     let mut starts = starts.into_iter();
     loop {
-        match path
-            .last_mut()
-            .map_or_else(|| starts.next(), |(_, rest)| rest.next())
-            .map(|next| (next, places[next as usize]))
-        {
-            Some((next, UNSEEN)) => {
-                places[next as usize] = path.len();
+        let next = match path.last_mut() {
+            Some((_, rest)) => rest.next(),
+            None => starts.next(),
+        };
+        let Some(next) = next else {
+            let Some((finished, _)) = path.pop() else {
+                return walk;
+            };
+            progress[finished.place()] = Progress::Done;
+            walk.order.push(finished);
+            continue;
+        };
+        match progress[next.place()] {
+            Progress::Unseen => {
+                progress[next.place()] = Progress::Open(path.len());
                 path.push((next, edges(next).into_iter()));
             }
-            Some((_, DONE)) => {}
-            Some((_, place)) => cycles.push(path[place..].iter().map(|(node, _)| *node).collect()),
-            None => {
-                let Some((node, _)) = path.pop() else {
-                    return (order, cycles);
-                };
-                places[node as usize] = DONE;
-                order.push(node);
+            Progress::Open(place) => {
+                let cycle = path[place..].iter().map(|(vertex, _)| *vertex);
+                walk.cycles.push(cycle.collect());
             }
+            Progress::Done => {}
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use scenebake_core::index::Row;
 use scenebake_core::rules::path::Path;
 use scenebake_core::rules::{Scope, Search};
 
@@ -11,7 +12,7 @@ use super::graph::depth_first;
 use crate::diagnostics::{Code, DocumentId, Problem, Problems, Span};
 use crate::model::catalog::Catalog;
 use crate::model::fragment::{Fragment, Id};
-use crate::model::value::Link;
+use crate::model::value::Reference;
 
 /// Checks each scene among `outcomes` with its layers. `problems` has a copy of each one's own.
 pub fn check(
@@ -29,7 +30,7 @@ pub fn check(
                 .get(&document)
                 .map_or(Vec::new(), |outcome| outcome.layers.clone())
         };
-        let (order, _) = depth_first(catalog.listing.documents.len(), [scene], layers_of);
+        let order = depth_first(catalog.listing.documents.len(), [scene], layers_of).order;
         let family: Vec<_> = order
             .iter()
             .rev()
@@ -45,7 +46,7 @@ pub fn check(
                     catalog,
                     &family,
                     member.fragment.document,
-                    unresolved.link,
+                    unresolved.reference,
                     problem,
                 );
             }
@@ -58,7 +59,7 @@ fn explain_crossing(
     catalog: &Catalog,
     family: &[&Outcome<'_>],
     document: DocumentId,
-    link: &Link<'_>,
+    reference: &Reference<'_>,
     problem: &mut Problem,
 ) {
     for other in family {
@@ -66,10 +67,10 @@ fn explain_crossing(
         if other.document == document {
             continue;
         }
-        let Some(row) = answer(other, link) else {
+        let Some(row) = answer(other, reference) else {
             continue;
         };
-        let target = other.fields(row);
+        let target = other.header(row);
         let here = &catalog[document].name;
         let there = &catalog[other.document].name;
         problem.code = Code::CrossLayer;
@@ -86,11 +87,11 @@ fn explain_crossing(
 }
 
 /// What a reference would have found in another layer.
-fn answer(tree: &Fragment<'_>, link: &Link<'_>) -> Option<u32> {
-    match link.search {
-        None => tree.by_id(link.text).ok(),
+fn answer(tree: &Fragment<'_>, reference: &Reference<'_>) -> Option<Row> {
+    match reference.search {
+        None => tree.by_id(reference.text).ok(),
         Some(Search::Path) => {
-            let path = link.path()?;
+            let path = reference.path()?;
             if path.key.is_none() && path.names.is_empty() {
                 return None;
             }
@@ -101,8 +102,11 @@ fn answer(tree: &Fragment<'_>, link: &Link<'_>) -> Option<u32> {
             };
             Some(from_the_top.search(tree, None, &|_| true).ok()?.target)
         }
-        Some(_) if link.text.is_empty() || link.rule.inside_only => None,
-        Some(_) => tree.named(link.text, Scope::Everywhere).first().copied(),
+        Some(_) if reference.text.is_empty() || reference.rule.inside_only => None,
+        Some(_) => tree
+            .named(reference.text, Scope::Everywhere)
+            .first()
+            .copied(),
     }
 }
 
@@ -114,7 +118,7 @@ fn report_clashes(catalog: &Catalog, family: &[&Outcome<'_>], problems: &mut Pro
         let keys = tree
             .keys
             .iter()
-            .map(|(&key, &row)| (Id::Label(key), tree.fields(row).key_span));
+            .map(|(&key, &row)| (Id::Label(key), tree.header(row).key_span));
         let uuids = tree.ids.iter().filter(|(id, _)| matches!(id, Id::Uuid(_)));
         for (claim, span) in keys.chain(uuids.map(|(&id, &(_, span))| (id, span))) {
             let (first, first_span) = *taken.entry(claim).or_insert((tree.document, span));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use scenebake_core::Limits;
 
-use super::graph::depth_first;
+use super::graph::{Walk, depth_first};
 use crate::diagnostics::DocumentId;
 use crate::diagnostics::{Code, Problems, Span};
 use crate::model::catalog::Catalog;
@@ -80,7 +80,7 @@ pub fn schedule<'n>(
     limits: &Limits,
     problems: &mut Problems,
 ) -> Schedule {
-    let (order, cycles) = depth_first(
+    let Walk { order, cycles } = depth_first(
         catalog.listing.documents.len(),
         wanted.iter().copied(),
         |it| needs(it).documents.keys().copied().collect(),
@@ -128,13 +128,13 @@ pub fn schedule<'n>(
         } = needs(document);
         let placed = documents.iter().filter(|(_, (count, _))| *count > 0);
         let size = placed.clone().fold(*own_objects, |sum, (&it, (count, _))| {
-            sum.saturating_add(schedule.sizes[it as usize].saturating_mul(*count))
+            sum.saturating_add(schedule.sizes[it.place()].saturating_mul(*count))
         });
-        let deepest = placed.max_by_key(|(it, _)| depths[**it as usize]);
-        let depth = deepest.map_or(0, |(&it, _)| depths[it as usize]) + 1;
+        let deepest = placed.max_by_key(|(it, _)| depths[it.place()]);
+        let depth = deepest.map_or(0, |(&it, _)| depths[it.place()]) + 1;
         (
-            schedule.sizes[document as usize],
-            depths[document as usize],
+            schedule.sizes[document.place()],
+            depths[document.place()],
             total,
         ) = (size, depth, total.saturating_add(size));
         if total > most_objects || depth - 1 > limits.instance_depth {

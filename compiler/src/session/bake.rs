@@ -113,7 +113,7 @@ impl State {
         self.documents.index_ids(nesting, &mut problems);
         diagnostics.extend(self.diagnose(problems));
 
-        if self.config.keeps_trail {
+        if self.config.keeps_meanings {
             self.documents.require_fragments();
         }
         self.documents.drop_outdated_records();

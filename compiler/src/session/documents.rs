@@ -69,7 +69,7 @@ impl Documents {
     }
 
     pub fn ids(&self) -> impl Iterator<Item = DocumentId> + use<> {
-        0..self.all.len() as DocumentId
+        DocumentId::all(self.all.len())
     }
 
     pub fn records(&self) -> Vec<&Record> {
@@ -152,7 +152,7 @@ impl Documents {
             .par_iter_mut()
             .enumerate()
             .for_each(|(place, results)| {
-                let id = place as DocumentId;
+                let id = DocumentId::at(place);
                 if results.parsed.is_none() && is_wanted(id, results) {
                     results.parsed = Some(Parsed::new(results.source.clone(), id, nesting).into());
                 }
@@ -242,7 +242,7 @@ impl Documents {
             None => Vec::new(),
         };
         // Each comes after those that it needs, so a change passes all the way up.
-        let (order, _) = depth_first(self.all.len(), self.ids(), recorded_needs);
+        let order = depth_first(self.all.len(), self.ids(), recorded_needs).order;
         for document in order {
             if self[document]
                 .record
@@ -295,7 +295,7 @@ impl Documents {
         depth_first(self.all.len(), documents.iter().copied(), |document| {
             self.needed_by(document)
         })
-        .0
+        .order
     }
 
     /// Some documents with all that their records name, in order of id.
@@ -308,7 +308,7 @@ impl Documents {
                 .collect(),
             None => Vec::new(),
         };
-        let (mut all, _) = depth_first(self.all.len(), documents.iter().copied(), named_by);
+        let mut all = depth_first(self.all.len(), documents.iter().copied(), named_by).order;
         all.sort_unstable();
         all
     }
@@ -318,12 +318,12 @@ impl std::ops::Index<DocumentId> for Documents {
     type Output = Results;
 
     fn index(&self, document: DocumentId) -> &Results {
-        &self.all[document as usize]
+        &self.all[document.place()]
     }
 }
 
 impl std::ops::IndexMut<DocumentId> for Documents {
     fn index_mut(&mut self, document: DocumentId) -> &mut Results {
-        &mut self.all[document as usize]
+        &mut self.all[document.place()]
     }
 }

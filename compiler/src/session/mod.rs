@@ -69,7 +69,7 @@ impl Session {
         Self::new(Config {
             only: Vec::new(),
             cache: None,
-            keeps_trail: true,
+            keeps_meanings: true,
             ..config
         })
     }

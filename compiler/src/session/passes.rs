@@ -63,7 +63,7 @@ impl State {
             self.documents[document].compiled = run.compiled.get(&document).cloned();
         }
         for &document in &stale {
-            let size = schedule.sizes[document as usize];
+            let size = schedule.sizes[document.place()];
             self.conclude(document, size, &mut run, diagnostics);
         }
         stale.len()
@@ -76,7 +76,7 @@ impl State {
         let mut run = Run::default();
         for level in &schedule.levels {
             let compile = |&document: &DocumentId| {
-                let size = schedule.sizes[document as usize] as usize;
+                let size = schedule.sizes[document.place()] as usize;
                 let compiled = self.compile(document, size, &run)?;
                 let mut problems = compiled.outcome().problems.clone();
                 let is_stale = self.documents[document].record.is_none();
@@ -156,7 +156,7 @@ impl State {
             diagnostics.extend(self.diagnose(parsed.problems.clone()));
             return;
         };
-        if self.config.keeps_trail {
+        if self.config.keeps_meanings {
             self.documents[document].problems.clone_from(&problems.list);
         }
 

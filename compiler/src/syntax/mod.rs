@@ -12,6 +12,7 @@ pub use lexer::skip_space;
 pub use literal::Number;
 pub use parser::parse;
 
+use crate::diagnostics::DocumentId;
 use crate::diagnostics::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +51,7 @@ struct Raw {
 #[derive(Default)]
 pub struct Syntax<'a> {
     text: &'a str,
-    file: u32,
+    file: DocumentId,
     nodes: Vec<Raw>,
     /// Whether `unwrap_variant_newtypes` is enabled.
     pub unwraps_variants: bool,

@@ -7,6 +7,7 @@ use ron::extensions::Extensions;
 
 use super::lexer::{self, Fault};
 use super::{Kind, Raw, Syntax};
+use crate::diagnostics::DocumentId;
 use crate::diagnostics::{Code, Problem, Problems, Span};
 
 struct Open {
@@ -35,7 +36,7 @@ pub fn parse<'a>(
 ) -> Option<Syntax<'a>> {
     let syntax = Syntax {
         text,
-        file,
+        file: DocumentId::new(file),
         nodes: Vec::with_capacity((text.len() / 12).min(1 << 22)),
         unwraps_variants: false,
     };
@@ -52,7 +53,7 @@ pub fn parse<'a>(
         let problem = parser.problems.add(
             Code::Encoding,
             Span {
-                file,
+                file: DocumentId::new(file),
                 start: 0,
                 end: 0,
             },

@@ -2,10 +2,12 @@
 
 use foldhash::HashMap;
 use scenebake_core::glam::DVec3;
+use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 use scenebake_core::rules::names::{Selection, nearer};
 
 use crate::model::fragment::Fragment;
+use crate::model::value::ListIndex;
 
 /// Up to this many candidates are looked at again rather than remembered.
 pub(super) const FEW: usize = 16;
@@ -13,16 +15,16 @@ pub(super) const FEW: usize = 16;
 /// The rows of a selection, in order, with no holder left out.
 #[derive(Default)]
 pub struct Matches {
-    pub rows: Vec<u32>,
+    pub rows: Vec<Row>,
     /// Where the fragment has them as a list, if it does.
-    pub list: Option<u32>,
+    pub list: Option<ListIndex>,
     /// The same rows as an implicit k-d tree, once the nearest was asked for.
     by_position: Vec<Point>,
 }
 
 #[derive(Default)]
 pub(super) struct Memory<'a> {
-    many: HashMap<(Selection<'a, u32>, Option<&'a str>), Matches>,
+    many: HashMap<(Selection<'a, Row>, Option<&'a str>), Matches>,
     few: Matches,
 }
 
@@ -30,9 +32,9 @@ impl<'a> Memory<'a> {
     pub fn get(
         &mut self,
         tree: &Fragment<'a>,
-        selection: &Selection<'a, u32>,
+        selection: &Selection<'a, Row>,
         component: Option<&'a str>,
-        accept: &dyn Fn(u32) -> bool,
+        accept: &dyn Fn(Row) -> bool,
     ) -> &mut Matches {
         let selection = Selection {
             except: None,
@@ -51,7 +53,7 @@ impl<'a> Memory<'a> {
 }
 
 impl Matches {
-    pub fn without(&self, except: Option<u32>) -> impl Iterator<Item = u32> {
+    pub fn without(&self, except: Option<Row>) -> impl Iterator<Item = Row> {
         self.rows
             .iter()
             .copied()
@@ -62,8 +64,8 @@ impl Matches {
         &mut self,
         tree: &Fragment<'_>,
         point: DVec3,
-        except: Option<u32>,
-    ) -> Option<u32> {
+        except: Option<Row>,
+    ) -> Option<Row> {
         if self.by_position.is_empty() {
             // Of rows in one place only the first two can win, and more would defeat the pruning.
             let mut seen = HashMap::<_, u32>::default();
@@ -96,7 +98,7 @@ impl Matches {
 #[derive(Clone, Copy)]
 struct Point {
     position: DVec3,
-    row: u32,
+    row: Row,
     axis: usize,
 }
 
@@ -120,8 +122,8 @@ fn search(
     tree: &Fragment<'_>,
     points: &[Point],
     from: DVec3,
-    except: Option<u32>,
-    best: &mut Option<(f64, u32)>,
+    except: Option<Row>,
+    best: &mut Option<(f64, Row)>,
 ) {
     let (below, rest) = points.split_at(points.len() / 2);
     let Some((

@@ -8,16 +8,17 @@ pub mod search;
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
+use scenebake_core::index::Row;
 use scenebake_core::rules::decide::{Absence, Decision};
 use scenebake_core::rules::names::Selection;
 
 use super::check::Checker;
 use crate::diagnostics::{Code, Problem};
 use crate::model::document::list_items;
-use crate::model::explain;
+use crate::model::explain::{self, Explanation};
 use crate::model::fragment::{Fragment, IdMiss};
 use crate::model::lookups::{Binding, Purpose};
-use crate::model::value::{Link, Slot, Target};
+use crate::model::value::{Fill, ListIndex, Reference, Target};
 use search::{Finding, Searcher};
 
 /// With fewer references than this, threads cost more than they save.
@@ -30,7 +31,7 @@ const CANDIDATES_SHOWN: usize = 5;
 pub struct Unresolved<'a> {
     /// Its place among the document's problems.
     pub problem: usize,
-    pub link: &'a Link<'a>,
+    pub reference: &'a Reference<'a>,
 }
 
 struct Binder<'b, 'a> {
@@ -42,15 +43,15 @@ struct Binder<'b, 'a> {
 
 /// The results of `All` and `Every`. Equal ones are stored once.
 struct Lists {
-    all: Vec<Vec<u32>>,
-    numbers: HashMap<Vec<u32>, u32>,
+    all: Vec<Vec<Row>>,
+    numbers: HashMap<Vec<Row>, ListIndex>,
     rows_stored: u64,
 }
 
 pub fn bind<'a>(tree: &mut Fragment<'a>, check: &mut Checker<'a>) -> Vec<Unresolved<'a>> {
     let context = check.context;
     // The tools want a note of each search, which threads would not take.
-    if !context.config.keeps_trail {
+    if !context.config.keeps_meanings {
         bind_plain_ids(tree, check);
     }
     let searcher = Searcher::new(context.types, context.source.is_scene, extern_keys(check));
@@ -66,14 +67,14 @@ pub fn bind<'a>(tree: &mut Fragment<'a>, check: &mut Checker<'a>) -> Vec<Unresol
         unresolved: Vec::new(),
     };
 
-    for index in 0..tree.slots.len() + tree.argument_slots.len() {
-        if let Slot::Reference {
-            link,
+    for index in 0..tree.fills.len() + tree.argument_fills.len() {
+        if let Fill::Reference {
+            reference,
             holder,
             target: Target::Open,
-        } = *tree.slot_mut(index)
+        } = *tree.fill_mut(index)
         {
-            *tree.slot_mut(index) = binder.bind(tree, link, holder);
+            *tree.fill_mut(index) = binder.bind(tree, reference, holder);
         }
     }
     tree.lists = binder.lists.all;
@@ -99,79 +100,85 @@ fn extern_keys<'a>(check: &mut Checker<'a>) -> HashSet<&'a str> {
 fn bind_plain_ids(tree: &mut Fragment<'_>, check: &Checker<'_>) {
     let types = check.context.types;
     let mut all = [
-        std::mem::take(&mut tree.slots),
-        std::mem::take(&mut tree.argument_slots),
+        std::mem::take(&mut tree.fills),
+        std::mem::take(&mut tree.argument_fills),
     ];
-    for slots in &mut all {
-        if slots.len() <= MANY_REFERENCES {
+    for fills in &mut all {
+        if fills.len() <= MANY_REFERENCES {
             continue;
         }
-        slots.par_iter_mut().for_each(|slot| {
-            if let Slot::Reference {
-                link,
+        fills.par_iter_mut().for_each(|fill| {
+            if let Fill::Reference {
+                reference,
                 target: target @ Target::Open,
                 ..
-            } = slot
-                && link.search.is_none()
-                && let Ok(row) = tree.by_id(link.text)
-                && tree.fields(row).has(types, link.component)
+            } = fill
+                && reference.search.is_none()
+                && let Ok(row) = tree.by_id(reference.text)
+                && tree.header(row).has(types, reference.component)
             {
                 *target = Target::Row(row);
             }
         });
     }
-    [tree.slots, tree.argument_slots] = all;
+    [tree.fills, tree.argument_fills] = all;
 }
 
 impl<'a> Binder<'_, 'a> {
-    fn bind(&mut self, tree: &Fragment<'a>, link: &'a Link<'a>, holder: u32) -> Slot<'a> {
-        let Some(target) = self.target(tree, link, holder) else {
+    fn bind(&mut self, tree: &Fragment<'a>, reference: &'a Reference<'a>, holder: Row) -> Fill<'a> {
+        let Some(target) = self.target(tree, reference, holder) else {
             self.check
-                .record(|trail| trail.faults.push((link.span, holder)));
-            return Slot::Missing;
+                .record(|meanings| meanings.faults.push((reference.span, holder)));
+            return Fill::Missing;
         };
         let binding = Binding {
-            link,
+            reference,
             purpose: Purpose::Reference,
             tree: tree.document,
             holder,
             target,
         };
-        self.check.record(|trail| trail.bindings.push(binding));
-        Slot::Reference {
-            link,
+        self.check
+            .record(|meanings| meanings.bindings.push(binding));
+        Fill::Reference {
+            reference,
             holder,
             target,
         }
     }
 
     /// `None` after an error, here or earlier.
-    fn target(&mut self, tree: &Fragment<'a>, link: &'a Link<'a>, holder: u32) -> Option<Target> {
-        match self.searcher.find(tree, link, Some(holder)) {
+    fn target(
+        &mut self,
+        tree: &Fragment<'a>,
+        reference: &'a Reference<'a>,
+        holder: Row,
+    ) -> Option<Target> {
+        match self.searcher.find(tree, reference, Some(holder)) {
             Finding::Decided(Decision::Bound(row)) => return Some(Target::Row(row)),
             Finding::Decided(Decision::Late) => return Some(Target::Open),
             Finding::Decided(Decision::List(selection)) => {
-                return Some(Target::List(self.list(tree, link, holder, selection)));
+                return Some(Target::List(self.list(tree, reference, holder, selection)));
             }
             Finding::Decided(Decision::Tied { target, other }) => {
-                self.report_tie(tree, link, holder, [target, other]);
+                self.report_tie(tree, reference, holder, [target, other]);
                 return Some(Target::Row(target));
             }
             Finding::Decided(Decision::Ambiguous(selection)) => {
-                self.report_ambiguity(tree, link, holder, &selection)
+                self.report_ambiguity(tree, reference, holder, &selection)
             }
             Finding::Decided(Decision::Missing(absence)) => {
-                self.report_absence(tree, link, holder, absence)
+                self.report_absence(tree, reference, holder, absence)
             }
-            Finding::LacksComponent(row) => self.check.lacks_component(link, tree.fields(row)),
+            Finding::LacksComponent(row) => self.check.lacks_component(reference, tree.header(row)),
             Finding::NoSuchId(IdMiss::Opaque) => {}
             Finding::NoSuchId(IdMiss::Removed) => {
                 let message = "the object with this id is removed".to_owned();
-                self.report(tree, Code::RemovedTarget, link, holder, message);
+                self.report(tree, Code::RemovedTarget, reference, holder, message);
             }
             Finding::NoSuchId(miss) => {
                 let why = explain::id_miss(&self.check.problems, &miss);
-                self.report_unresolved(tree, link, holder, why);
+                self.report_unresolved(tree, reference, holder, why);
             }
         }
         None
@@ -181,16 +188,16 @@ impl<'a> Binder<'_, 'a> {
     fn list(
         &mut self,
         tree: &Fragment<'a>,
-        link: &'a Link<'a>,
-        holder: u32,
-        selection: Option<Selection<'a, u32>>,
-    ) -> u32 {
+        reference: &'a Reference<'a>,
+        holder: Row,
+        selection: Option<Selection<'a, Row>>,
+    ) -> ListIndex {
         let limit = self.check.context.config.limits.objects;
         // Past the limit the bake has failed, and more rows would only take memory.
         let (Some(selection), true) = (selection, self.lists.rows_stored <= limit) else {
             return self.lists.store(Vec::new());
         };
-        let matches = self.searcher.matches(tree, &selection, link.component);
+        let matches = self.searcher.matches(tree, &selection, reference.component);
         let is_shared = selection
             .except
             .is_none_or(|holder| matches.rows.binary_search(&holder).is_err());
@@ -207,7 +214,7 @@ impl<'a> Binder<'_, 'a> {
         if self.lists.rows_stored > limit {
             let message =
                 format!("lists like this one hold more than the `objects` limit of {limit}");
-            self.report(tree, Code::Limit, link, holder, message);
+            self.report(tree, Code::Limit, reference, holder, message);
         }
         list
     }
@@ -217,26 +224,26 @@ impl<'a> Binder<'_, 'a> {
         &mut self,
         tree: &Fragment<'a>,
         code: Code,
-        link: &'a Link<'a>,
-        holder: u32,
+        reference: &'a Reference<'a>,
+        holder: Row,
         message: String,
     ) -> Option<&mut Problem> {
         self.check
-            .record(|trail| trail.faults.push((link.span, holder)));
+            .record(|meanings| meanings.faults.push((reference.span, holder)));
         let problems = &mut self.check.problems;
-        if !problems.is_first(code, link.span) {
+        if !problems.is_first(code, reference.span) {
             return None;
         }
         if code == Code::Unresolved {
             self.unresolved.push(Unresolved {
                 problem: problems.list.len(),
-                link,
+                reference,
             });
         }
-        let wants_trace = problems.wants_hints() && link.span.file != tree.document;
-        let problem = problems.add(code, link.span, message);
+        let wants_trace = problems.wants_hints() && reference.span.file != tree.document;
+        let problem = problems.add(code, reference.span, message);
         if wants_trace {
-            tree.trace(problem, holder, link.span.file);
+            tree.trace(problem, holder, reference.span.file);
         }
         Some(problem)
     }
@@ -244,15 +251,18 @@ impl<'a> Binder<'_, 'a> {
     fn report_tie(
         &mut self,
         tree: &Fragment<'a>,
-        link: &'a Link<'a>,
-        holder: u32,
-        [used, other]: [u32; 2],
+        reference: &'a Reference<'a>,
+        holder: Row,
+        [used, other]: [Row; 2],
     ) {
-        let message = format!("`{}` matches several objects at the same depth", link.text);
-        if let Some(problem) = self.report(tree, Code::Tie, link, holder, message) {
+        let message = format!(
+            "`{}` matches several objects at the same depth",
+            reference.text
+        );
+        if let Some(problem) = self.report(tree, Code::Tie, reference, holder, message) {
             problem
-                .note(tree.fields(used).span, "this one is used")
-                .note(tree.fields(other).span, "this one matches too")
+                .note(tree.header(used).span, "this one is used")
+                .note(tree.header(other).span, "this one matches too")
                 .hint("lengthen the path, or use an `Id`");
         }
     }
@@ -260,21 +270,21 @@ impl<'a> Binder<'_, 'a> {
     fn report_ambiguity(
         &mut self,
         tree: &Fragment<'a>,
-        link: &'a Link<'a>,
-        holder: u32,
-        selection: &Selection<'a, u32>,
+        reference: &'a Reference<'a>,
+        holder: Row,
+        selection: &Selection<'a, Row>,
     ) {
-        let matches = self.searcher.matches(tree, selection, link.component);
+        let matches = self.searcher.matches(tree, selection, reference.component);
         let candidates: Vec<_> = matches
             .without(selection.except)
             .take(CANDIDATES_SHOWN)
             .collect();
-        let message = format!("several objects answer to `{}`", link.text);
-        if let Some(problem) = self.report(tree, Code::Ambiguous, link, holder, message) {
+        let message = format!("several objects answer to `{}`", reference.text);
+        if let Some(problem) = self.report(tree, Code::Ambiguous, reference, holder, message) {
             problem.hint(explain::AMBIGUOUS);
             for row in candidates {
                 problem.note(
-                    tree.fields(row).span,
+                    tree.header(row).span,
                     format!("it could be `{}`", tree.path_of(row)),
                 );
             }
@@ -285,40 +295,41 @@ impl<'a> Binder<'_, 'a> {
     fn report_absence(
         &mut self,
         tree: &Fragment<'a>,
-        link: &'a Link<'a>,
-        holder: u32,
-        absence: Absence<u32>,
+        reference: &'a Reference<'a>,
+        holder: Row,
+        absence: Absence<Row>,
     ) {
         let is_explained = match absence {
             Absence::Path(miss) => tree.may_hide(miss),
-            Absence::Name => tree.hides_objects(link.rule.inside_only.then_some(holder)),
+            Absence::Name => tree.hides_objects(reference.rule.inside_only.then_some(holder)),
             Absence::Syntax(_) => unreachable!("the checker lets no wrong path through"),
         };
         if !is_explained {
-            let why = explain::absence(&self.check.problems, tree, link, Some(holder), absence);
-            self.report_unresolved(tree, link, holder, why);
+            let why =
+                explain::absence(&self.check.problems, tree, reference, Some(holder), absence);
+            self.report_unresolved(tree, reference, holder, why);
         }
     }
 
     fn report_unresolved(
         &mut self,
         tree: &Fragment<'a>,
-        link: &'a Link<'a>,
-        holder: u32,
-        (message, hint): (String, Option<String>),
+        reference: &'a Reference<'a>,
+        holder: Row,
+        Explanation { message, hint }: Explanation,
     ) {
-        if let Some(problem) = self.report(tree, Code::Unresolved, link, holder, message) {
+        if let Some(problem) = self.report(tree, Code::Unresolved, reference, holder, message) {
             problem.maybe_hint(hint);
         }
     }
 }
 
 impl Lists {
-    fn store(&mut self, rows: Vec<u32>) -> u32 {
+    fn store(&mut self, rows: Vec<Row>) -> ListIndex {
         *self.numbers.entry(rows).or_insert_with_key(|rows| {
             self.rows_stored += rows.len() as u64;
             self.all.push(rows.clone());
-            self.all.len() as u32 - 1
+            ListIndex::at(self.all.len() - 1)
         })
     }
 }

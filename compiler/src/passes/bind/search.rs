@@ -2,29 +2,30 @@
 
 use foldhash::{HashMap, HashSet};
 use scenebake_core::glam::DVec3;
+use scenebake_core::index::Row;
 use scenebake_core::rules::Scope;
-use scenebake_core::rules::decide::{Absence, Decision, Reference, Seeker, decide};
+use scenebake_core::rules::decide::{self, Absence, Decision, Seeker, decide};
 use scenebake_core::rules::names::Selection;
 use scenebake_core::rules::path::{Hit, Miss, Path};
 
 use super::matches::{FEW, Matches, Memory};
 use crate::model::fragment::{Fragment, IdMiss};
-use crate::model::value::Link;
+use crate::model::value::Reference;
 use crate::types::Types;
 
 /// What a reference means, or why it means nothing.
 pub enum Finding<'f, 'a> {
     /// Any but a path that only a component keeps from its object.
-    Decided(Decision<'a, u32>),
+    Decided(Decision<'a, Row>),
     /// It finds this object, which lacks the component that its field asks for.
-    LacksComponent(u32),
+    LacksComponent(Row),
     NoSuchId(IdMiss<'f, 'a>),
 }
 
 /// The names of a path, where they start, and the component that is asked for.
 #[derive(PartialEq, Eq, Hash)]
 struct Descent<'a> {
-    start: Option<u32>,
+    start: Option<Row>,
     names: &'a str,
     component: Option<&'a str>,
 }
@@ -36,9 +37,9 @@ pub struct Searcher<'a> {
     is_scene: bool,
     extern_keys: HashSet<&'a str>,
     names: Memory<'a>,
-    paths: HashMap<Descent<'a>, Result<Hit<u32>, Miss<u32>>>,
+    paths: HashMap<Descent<'a>, Result<Hit<Row>, Miss<Row>>>,
     /// What the name rule left in the last search, if it came that far.
-    pub last_selection: Option<Selection<'a, u32>>,
+    pub last_selection: Option<Selection<'a, Row>>,
 }
 
 impl<'a> Searcher<'a> {
@@ -57,13 +58,13 @@ impl<'a> Searcher<'a> {
     pub fn find<'f>(
         &mut self,
         tree: &'f Fragment<'a>,
-        link: &Link<'a>,
-        holder: Option<u32>,
+        reference: &Reference<'a>,
+        holder: Option<Row>,
     ) -> Finding<'f, 'a> {
         self.last_selection = None;
-        let Some(search) = link.search else {
-            return match tree.by_id(link.text) {
-                Ok(row) if tree.fields(row).has(self.types, link.component) => {
+        let Some(search) = reference.search else {
+            return match tree.by_id(reference.text) {
+                Ok(row) if tree.header(row).has(self.types, reference.component) => {
                     Finding::Decided(Decision::Bound(row))
                 }
                 Ok(row) => Finding::LacksComponent(row),
@@ -71,20 +72,20 @@ impl<'a> Searcher<'a> {
             };
         };
 
-        let reference = Reference {
+        let asked = decide::Reference {
             search,
-            text: link.text,
-            rule: link.rule,
+            text: reference.text,
+            rule: reference.rule,
         };
         let mut query = Query {
             searcher: self,
             tree,
-            component: link.component,
+            component: reference.component,
         };
-        let decision = decide(tree, reference, holder, &mut query);
+        let decision = decide(tree, asked, holder, &mut query);
         if let Decision::Missing(Absence::Path(miss)) = decision
             && !tree.may_hide(miss)
-            && let Some(path) = link.path()
+            && let Some(path) = reference.path()
             && let Ok(hit) = path.search(tree, holder, &|_| true)
         {
             return Finding::LacksComponent(hit.target);
@@ -96,12 +97,12 @@ impl<'a> Searcher<'a> {
     pub fn matches(
         &mut self,
         tree: &Fragment<'a>,
-        selection: &Selection<'a, u32>,
+        selection: &Selection<'a, Row>,
         component: Option<&'a str>,
     ) -> &mut Matches {
         let types = self.types;
         self.names.get(tree, selection, component, &|row| {
-            tree.fields(row).has(types, component)
+            tree.header(row).has(types, component)
         })
     }
 }
@@ -114,9 +115,9 @@ struct Query<'q, 'a> {
 }
 
 impl<'a> Seeker<'a, Fragment<'a>> for Query<'_, 'a> {
-    fn accepts(&self, row: u32) -> bool {
+    fn accepts(&self, row: Row) -> bool {
         self.tree
-            .fields(row)
+            .header(row)
             .has(self.searcher.types, self.component)
     }
 
@@ -128,7 +129,7 @@ impl<'a> Seeker<'a, Fragment<'a>> for Query<'_, 'a> {
         self.searcher.extern_keys.contains(key)
     }
 
-    fn observe(&mut self, selection: &Selection<'a, u32>) {
+    fn observe(&mut self, selection: &Selection<'a, Row>) {
         self.searcher.last_selection = Some(*selection);
     }
 
@@ -136,11 +137,11 @@ impl<'a> Seeker<'a, Fragment<'a>> for Query<'_, 'a> {
         &mut self,
         tree: &Fragment<'a>,
         path: Path<'a>,
-        start: Option<u32>,
-    ) -> Result<Hit<u32>, Miss<u32>> {
+        start: Option<Row>,
+    ) -> Result<Hit<Row>, Miss<Row>> {
         let types = self.searcher.types;
         let component = self.component;
-        let descend = || path.descend(tree, start, &|row| tree.fields(row).has(types, component));
+        let descend = || path.descend(tree, start, &|row| tree.header(row).has(types, component));
 
         let last = path.names.rsplit('/').next().unwrap_or_default().trim();
         let scope = start.map_or(Scope::Everywhere, Scope::Subtree);
@@ -155,12 +156,12 @@ impl<'a> Seeker<'a, Fragment<'a>> for Query<'_, 'a> {
         *self.searcher.paths.entry(descent).or_insert_with(descend)
     }
 
-    fn has_any(&mut self, tree: &Fragment<'a>, selection: &Selection<'a, u32>) -> bool {
+    fn has_any(&mut self, tree: &Fragment<'a>, selection: &Selection<'a, Row>) -> bool {
         // A bake knows no players.
         !selection.local && self.pick(tree, selection, None).is_some()
     }
 
-    fn has_several(&mut self, tree: &Fragment<'a>, selection: &Selection<'a, u32>) -> bool {
+    fn has_several(&mut self, tree: &Fragment<'a>, selection: &Selection<'a, Row>) -> bool {
         let matches = self.searcher.matches(tree, selection, self.component);
         matches.without(selection.except).nth(1).is_some()
     }
@@ -168,9 +169,9 @@ impl<'a> Seeker<'a, Fragment<'a>> for Query<'_, 'a> {
     fn pick(
         &mut self,
         tree: &Fragment<'a>,
-        selection: &Selection<'a, u32>,
+        selection: &Selection<'a, Row>,
         near: Option<DVec3>,
-    ) -> Option<u32> {
+    ) -> Option<Row> {
         let matches = self.searcher.matches(tree, selection, self.component);
         match near {
             Some(point) => matches.nearest(tree, point, selection.except),

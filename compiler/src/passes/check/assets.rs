@@ -6,6 +6,7 @@ use super::Checker;
 use crate::diagnostics::DocumentId;
 use crate::diagnostics::{Code, Diagnostic, Note};
 use crate::model::document::list_items;
+use crate::model::lookups::NamedDocument;
 use crate::syntax::Node;
 use crate::types::SCHEMA_HINT;
 
@@ -22,7 +23,13 @@ impl<'a> Checker<'a> {
                 self.lookups
                     .documents
                     .insert((found, by_id.and_then(|_| Guid::parse(text.trim()))));
-                self.record(|trail| trail.documents.push((node.span(), found, is_scene)));
+                self.record(|meanings| {
+                    meanings.documents.push(NamedDocument {
+                        span: node.span(),
+                        document: found,
+                        is_scene,
+                    })
+                });
                 return Some(found);
             }
             Some(found) => {
@@ -106,7 +113,7 @@ impl<'a> Checker<'a> {
             )
         } else {
             self.lookups.files.insert(file);
-            self.record(|trail| trail.files.push((node.span(), file)));
+            self.record(|meanings| meanings.files.push((node.span(), file)));
             return Some(file);
         };
         self.problems

@@ -10,25 +10,26 @@ pub use references::form;
 use bumpalo::Bump;
 use scenebake_core::TypeIndex;
 use scenebake_core::codec::put_varint;
+use scenebake_core::index::Row;
 use scenebake_core::limits::VALUE_DEPTH;
 use scenebake_core::schema::{NameRule, Type};
 
 use crate::diagnostics::{Code, Problems};
 use crate::model::document::expected;
 use crate::model::fragment::Parameter;
-use crate::model::lookups::{Lookups, Trail};
-use crate::model::value::{Body, Mark, Slot, Value};
+use crate::model::lookups::{Lookups, Meanings};
+use crate::model::value::{Body, Fill, Splice, Value};
 use crate::passes::context::Context;
 use crate::syntax::{Kind, Node};
 
 /// What a field passes down to the values in it.
 #[derive(Clone, Copy, Default)]
-pub struct Setting {
+pub struct Surroundings {
     pub rule: NameRule,
     depth: u32,
 }
 
-impl Setting {
+impl Surroundings {
     pub fn with_rule(rule: NameRule) -> Self {
         Self { rule, depth: 0 }
     }
@@ -47,17 +48,17 @@ pub struct Checker<'a> {
     /// Whether the document is a variant of a base that could not be read.
     pub may_inherit_unknown: bool,
     /// The row that holds the references being checked.
-    pub holder: u32,
-    /// The slots of the values checked since they were last taken.
-    pub slots: Vec<Slot<'a>>,
+    pub holder: Row,
+    /// The fills of the values checked since they were last taken.
+    pub fills: Vec<Fill<'a>>,
     bytes: Vec<u8>,
-    marks: Vec<(u32, Mark<'a>)>,
+    splices: Vec<(u32, Splice<'a>)>,
     deepest: u32,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(context: &'a Context<'a>, arena: &'a Bump, problems: Problems) -> Self {
-        let (lookups, parameters, slots, bytes, marks) = Default::default();
+        let (lookups, parameters, fills, bytes, splices) = Default::default();
         Self {
             context,
             arena,
@@ -66,31 +67,31 @@ impl<'a> Checker<'a> {
             parameters,
             no_parameters: None,
             may_inherit_unknown: false,
-            holder: 0,
-            slots,
+            holder: Row::FIRST,
+            fills,
             bytes,
-            marks,
+            splices,
             deepest: 0,
         }
     }
 
-    /// Adds to the trail, if one is kept.
-    pub fn record(&mut self, add: impl FnOnce(&mut Trail<'a>)) {
-        if self.context.config.keeps_trail {
-            add(&mut self.lookups.trail);
+    /// Adds to the meanings, if one is kept.
+    pub fn record(&mut self, add: impl FnOnce(&mut Meanings<'a>)) {
+        if self.context.config.keeps_meanings {
+            add(&mut self.lookups.meanings);
         }
     }
 
     /// A value in which named structs may lack fields, as a patch's may. See [`require_complete`](Self::require_complete).
-    pub fn value(&mut self, node: Node<'a>, ty: TypeIndex, setting: Setting) -> Value<'a> {
-        if let Some(value) = self.mergeable_struct(node, ty, setting) {
+    pub fn value(&mut self, node: Node<'a>, ty: TypeIndex, around: Surroundings) -> Value<'a> {
+        if let Some(value) = self.mergeable_struct(node, ty, around) {
             return value;
         }
-        let (slots, errors) = (self.slots.len(), self.problems.list.len());
-        self.deepest = setting.depth;
-        self.encode(node, ty, setting);
-        let texts = self.marks.iter().map(|(_, mark)| {
-            if let Mark::Text(text) = mark {
+        let (fills, errors) = (self.fills.len(), self.problems.list.len());
+        self.deepest = around.depth;
+        self.encode(node, ty, around);
+        let texts = self.splices.iter().map(|(_, splice)| {
+            if let Splice::Text(text) = splice {
                 text.len() + 5
             } else {
                 5
@@ -100,16 +101,16 @@ impl<'a> Checker<'a> {
         let body = match self.problems.list.len() == errors && node.kind() != Kind::Error {
             true => Body::Encoded(
                 self.arena.alloc_slice_copy(&self.bytes),
-                self.arena.alloc_slice_copy(&self.marks),
+                self.arena.alloc_slice_copy(&self.splices),
             ),
             false => Body::Flawed,
         };
         self.bytes.clear();
-        self.marks.clear();
+        self.splices.clear();
         Value {
             span: node.span(),
-            holes: (self.slots.len() - slots) as u32,
-            depth: self.deepest - setting.depth,
+            holes: (self.fills.len() - fills) as u32,
+            depth: self.deepest - around.depth,
             size,
             body,
         }
@@ -144,13 +145,13 @@ impl<'a> Checker<'a> {
         self.mismatch(node, &format!("`{}`", self.context.types.schema.spell(ty)))
     }
 
-    fn mark(&mut self, mark: Mark<'a>) {
-        self.marks.push((self.bytes.len() as u32, mark));
+    fn splice(&mut self, splice: Splice<'a>) {
+        self.splices.push((self.bytes.len() as u32, splice));
     }
 
     /// One level further in, unless that is too deep.
-    fn deeper(&mut self, node: Node<'_>, setting: Setting) -> Option<Setting> {
-        if setting.depth >= VALUE_DEPTH {
+    fn deeper(&mut self, node: Node<'_>, around: Surroundings) -> Option<Surroundings> {
+        if around.depth >= VALUE_DEPTH {
             self.problems.add(
                 Code::Limit,
                 node.head(),
@@ -158,32 +159,32 @@ impl<'a> Checker<'a> {
             );
             return None;
         }
-        self.deepest = self.deepest.max(setting.depth + 1);
-        Some(Setting {
-            depth: setting.depth + 1,
-            ..setting
+        self.deepest = self.deepest.max(around.depth + 1);
+        Some(Surroundings {
+            depth: around.depth + 1,
+            ..around
         })
     }
 
-    fn encode(&mut self, node: Node<'a>, ty: TypeIndex, setting: Setting) -> Option<()> {
+    fn encode(&mut self, node: Node<'a>, ty: TypeIndex, around: Surroundings) -> Option<()> {
         if let Some(name) = node.argument_of("Param") {
-            return self.parameter(name, ty, setting);
+            return self.parameter(name, ty, around);
         }
         match &self.context.types.schema[ty] {
-            Type::Any => self.literal(node, setting),
-            Type::Object(_) => self.reference(node, ty, ty, setting),
-            Type::Option(inner) => self.option(node, ty, *inner, setting),
-            Type::List(item) => self.list(node, ty, *item, setting),
+            Type::Any => self.literal(node, around),
+            Type::Object(_) => self.reference_hole(node, ty, ty, around),
+            Type::Option(inner) => self.option(node, ty, *inner, around),
+            Type::List(item) => self.list(node, ty, *item, around),
             Type::Array(item, length) => self.tuple(
                 node,
                 ty,
                 std::iter::repeat_n(*item, *length as usize),
-                setting,
+                around,
             ),
-            Type::Tuple(items) => self.tuple(node, ty, items.iter().copied(), setting),
-            Type::Map(key, value) => self.map(node, ty, [*key, *value], setting),
+            Type::Tuple(items) => self.tuple(node, ty, items.iter().copied(), around),
+            Type::Map(key, value) => self.map(node, ty, [*key, *value], around),
             Type::Named(definition) => self
-                .deeper(node, setting)
+                .deeper(node, around)
                 .and_then(|inner| self.named(node, ty, definition, inner)),
             _ => self.scalar(node, ty),
         }
@@ -194,9 +195,9 @@ impl<'a> Checker<'a> {
         node: Node<'a>,
         ty: TypeIndex,
         inner: TypeIndex,
-        setting: Setting,
+        around: Surroundings,
     ) -> Option<()> {
-        let setting = self.deeper(node, setting)?;
+        let around = self.deeper(node, around)?;
         let content = node.argument_of("Some").unwrap_or(node);
         if node.is_word("None") {
             self.bytes.push(0);
@@ -205,10 +206,10 @@ impl<'a> Checker<'a> {
             && content.argument_of("Param").is_none()
         {
             // The hole is the whole `Option`, which a late reference may leave empty.
-            self.reference(content, ty, inner, setting)
+            self.reference_hole(content, ty, inner, around)
         } else {
             self.bytes.push(1);
-            self.encode(content, inner, setting)
+            self.encode(content, inner, around)
         }
     }
 
@@ -217,14 +218,11 @@ impl<'a> Checker<'a> {
         node: Node<'a>,
         ty: TypeIndex,
         item: TypeIndex,
-        setting: Setting,
+        around: Surroundings,
     ) -> Option<()> {
-        let (setting, item_type) = (
-            self.deeper(node, setting)?,
-            &self.context.types.schema[item],
-        );
+        let (around, item_type) = (self.deeper(node, around)?, &self.context.types.schema[item]);
         if matches!(item_type, Type::Object(_)) && !node.is_sequence() {
-            return self.reference(node, ty, item, setting);
+            return self.reference_hole(node, ty, item, around);
         }
         if let (Type::Integer(integer), Some(bytes)) = (item_type, node.bytes()) {
             put_varint(&mut self.bytes, bytes.len() as u64);
@@ -239,7 +237,7 @@ impl<'a> Checker<'a> {
         }
         put_varint(&mut self.bytes, node.items().count() as u64);
         node.items()
-            .for_each(|node| _ = self.encode(node, item, setting));
+            .for_each(|node| _ = self.encode(node, item, around));
         Some(())
     }
 
@@ -248,7 +246,7 @@ impl<'a> Checker<'a> {
         node: Node<'a>,
         ty: TypeIndex,
         types: impl ExactSizeIterator<Item = TypeIndex>,
-        setting: Setting,
+        around: Surroundings,
     ) -> Option<()> {
         // A vector may have its type's name before it.
         let is_vector = node.kind() == Kind::Tuple
@@ -257,13 +255,13 @@ impl<'a> Checker<'a> {
         if !(node.is_sequence() || is_vector) || node.items().count() != types.len() {
             return self.wrong_type(node, ty);
         }
-        let setting = self.deeper(node, setting)?;
+        let around = self.deeper(node, around)?;
         if types.len() == 0 {
             self.bytes.push(0);
         }
         node.items()
             .zip(types)
-            .for_each(|(node, ty)| _ = self.encode(node, ty, setting));
+            .for_each(|(node, ty)| _ = self.encode(node, ty, around));
         Some(())
     }
 
@@ -272,31 +270,33 @@ impl<'a> Checker<'a> {
         node: Node<'a>,
         ty: TypeIndex,
         [key_type, value_type]: [TypeIndex; 2],
-        setting: Setting,
+        around: Surroundings,
     ) -> Option<()> {
         if node.kind() != Kind::Map {
             return self.wrong_type(node, ty);
         }
-        let setting = self.deeper(node, setting)?;
+        let around = self.deeper(node, around)?;
         put_varint(&mut self.bytes, node.pairs().count() as u64);
-        self.mark(Mark::MapStart);
+        self.splice(Splice::MapStart);
         let mut seen = foldhash::HashMap::default();
         for (key, value) in node.pairs() {
-            self.mark(Mark::KeyStart);
-            let (bytes, marks, slots, errors) = (
+            self.splice(Splice::KeyStart);
+            let (bytes, splices, fills, errors) = (
                 self.bytes.len(),
-                self.marks.len(),
-                self.slots.len(),
+                self.splices.len(),
+                self.fills.len(),
                 self.problems.list.len(),
             );
-            self.encode(key, key_type, setting);
-            let texts = self.marks[marks..].iter().map(|(_, mark)| match *mark {
-                Mark::Text(text) => text,
-                Mark::Prefab(document) => &self.context.catalog[document].name,
-                _ => "",
-            });
+            self.encode(key, key_type, around);
+            let texts = self.splices[splices..]
+                .iter()
+                .map(|(_, splice)| match *splice {
+                    Splice::Text(text) => text,
+                    Splice::Prefab(document) => &self.context.catalog[document].name,
+                    _ => "",
+                });
             let identity = (self.bytes[bytes..].to_vec(), texts.collect::<Vec<_>>());
-            if self.slots.len() == slots
+            if self.fills.len() == fills
                 && self.problems.list.len() == errors
                 && let Some(first) = seen.insert(identity, key.span())
             {
@@ -304,10 +304,10 @@ impl<'a> Checker<'a> {
                     .add(Code::Repeated, key.span(), "this key is given twice")
                     .note(first, "first here");
             }
-            self.mark(Mark::KeyEnd(key.span()));
-            self.encode(value, value_type, setting);
+            self.splice(Splice::KeyEnd(key.span()));
+            self.encode(value, value_type, around);
         }
-        self.mark(Mark::MapEnd);
+        self.splice(Splice::MapEnd);
         Some(())
     }
 }

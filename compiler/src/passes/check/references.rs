@@ -6,9 +6,10 @@ use scenebake_core::rules::Search;
 use scenebake_core::rules::path::Path;
 use scenebake_core::schema::Type;
 
-use super::{Checker, Setting};
+use super::{Checker, Surroundings};
 use crate::diagnostics::Code;
-use crate::model::value::{Link, Mark, Slot, Target};
+use crate::model::value::ParameterIndex;
+use crate::model::value::{Fill, Reference, Splice, Target};
 use crate::syntax::{Kind, Node, Number};
 use crate::types::literal;
 
@@ -38,7 +39,7 @@ fn form_of(node: Node<'_>) -> Option<Option<Search>> {
 
 impl<'a> Checker<'a> {
     /// A reference in any form, with its syntax checked.
-    pub fn link(&mut self, node: Node<'a>) -> Option<Link<'a>> {
+    pub fn reference(&mut self, node: Node<'a>) -> Option<Reference<'a>> {
         let (search, text) = match (node.kind(), form_of(node), node.only_item()) {
             (Kind::PlainString | Kind::String, ..) => (Some(Search::Path), node),
             (_, Some(search), Some(text)) => (search, text),
@@ -49,46 +50,46 @@ impl<'a> Checker<'a> {
                 );
             }
         };
-        let link = Link {
+        let reference = Reference {
             span: node.span(),
             search,
             text: self.string(text)?.trim(),
             rule: Default::default(),
             component: None,
         };
-        if let (Some(Search::Path), Err(error)) = (search, Path::parse(link.text)) {
+        if let (Some(Search::Path), Err(error)) = (search, Path::parse(reference.text)) {
             self.problems
                 .add(Code::PathSyntax, text.span(), error.to_string())
                 .hint(crate::model::explain::PATH_SYNTAX);
             return None;
         }
-        Some(link)
+        Some(reference)
     }
 
     /// Reports that a reference's target lacks the component that its field asks for.
     pub fn lacks_component(
         &mut self,
-        link: &Link<'a>,
-        target: &crate::model::fragment::Fields<'a>,
+        reference: &Reference<'a>,
+        target: &crate::model::fragment::Header<'a>,
     ) {
-        if self.problems.is_first(Code::LacksComponent, link.span) {
-            let component = link
+        if self.problems.is_first(Code::LacksComponent, reference.span) {
+            let component = reference
                 .component
                 .expect("only what is asked for can be lacking");
-            let message = format!("the target of `{}` has no `{component}`", link.spell());
+            let message = format!("the target of `{}` has no `{component}`", reference.spell());
             self.problems
-                .add(Code::LacksComponent, link.span, message)
+                .add(Code::LacksComponent, reference.span, message)
                 .note(target.span, "the target is here");
         }
     }
 
     /// A reference that stands for a `ty`, which is `object` itself, an `Option` of it or a `Vec` of it.
-    pub(super) fn reference(
+    pub(super) fn reference_hole(
         &mut self,
         node: Node<'a>,
         ty: TypeIndex,
         object: TypeIndex,
-        setting: Setting,
+        around: Surroundings,
     ) -> Option<()> {
         let schema = &self.context.types.schema;
         let wants_list = matches!(schema[ty], Type::List(_));
@@ -107,22 +108,22 @@ impl<'a> Checker<'a> {
         } else {
             None
         };
-        let link = Link {
-            rule: setting.rule,
+        let reference = Reference {
+            rule: around.rule,
             component,
-            ..self.link(node)?
+            ..self.reference(node)?
         };
-        self.slots.push(Slot::Reference {
-            link: self.arena.alloc(link),
+        self.fills.push(Fill::Reference {
+            reference: self.arena.alloc(reference),
             holder: self.holder,
             target: Target::Open,
         });
-        self.mark(Mark::Hole(ty, setting.depth));
+        self.splice(Splice::Hole(ty, around.depth));
         Some(())
     }
 
     /// The value of a parameter that reaches no field, or of a group property: its type, then the value.
-    pub(super) fn literal(&mut self, node: Node<'a>, setting: Setting) -> Option<()> {
+    pub(super) fn literal(&mut self, node: Node<'a>, around: Surroundings) -> Option<()> {
         let ty = match (node.number(), form_of(node)) {
             (Some(Number::Integer { .. }), _) => literal::INTEGER,
             (Some(Number::Float(..)), _) => literal::FLOAT,
@@ -138,20 +139,20 @@ impl<'a> Checker<'a> {
                 );
             }
         };
-        let setting = self.deeper(node, setting)?;
-        self.mark(Mark::Type(ty));
+        let around = self.deeper(node, around)?;
+        self.splice(Splice::Type(ty));
         if ty == literal::UNIT {
             put_varint(&mut self.bytes, 0u8);
             return Some(());
         }
-        self.encode(node, ty, setting)
+        self.encode(node, ty, around)
     }
 
     pub(super) fn parameter(
         &mut self,
         name_node: Node<'a>,
         ty: TypeIndex,
-        setting: Setting,
+        around: Surroundings,
     ) -> Option<()> {
         let (name, span) = (self.string(name_node)?, name_node.span());
         if let Some(reason) = self.no_parameters {
@@ -180,8 +181,8 @@ impl<'a> Checker<'a> {
                 .maybe_hint(hint);
             return None;
         };
-        self.slots.push(Slot::Parameter(index as u32));
-        self.mark(Mark::Hole(ty, setting.depth));
+        self.fills.push(Fill::Parameter(ParameterIndex::at(index)));
+        self.splice(Splice::Hole(ty, around.depth));
         if ty == literal::ANY {
             return Some(());
         }
@@ -195,8 +196,8 @@ impl<'a> Checker<'a> {
             (parameter.ty, parameter.typed_at) = (ty, span);
         }
         if is_first {
-            parameter.rule = setting.rule;
-        } else if !agrees || parameter.rule != setting.rule {
+            parameter.rule = around.rule;
+        } else if !agrees || parameter.rule != around.rule {
             let (known, used) = (types.schema.spell(parameter.ty), types.schema.spell(ty));
             let message = match agrees {
                 true => format!(

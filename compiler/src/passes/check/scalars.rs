@@ -7,7 +7,7 @@ use scenebake_core::{Guid, TypeIndex};
 
 use super::Checker;
 use crate::diagnostics::Code;
-use crate::model::value::Mark;
+use crate::model::value::Splice;
 use crate::syntax::{Kind, Node, Number};
 
 impl<'a> Checker<'a> {
@@ -36,12 +36,16 @@ impl<'a> Checker<'a> {
                     .or_else(|| self.wrong_type(node, ty))
                     .map(|c| put_varint(&mut self.bytes, c));
             }
-            (Type::String, _) => return self.string(node).map(|text| self.mark(Mark::Text(text))),
-            (Type::Asset, _) => return self.file(node).map(|file| self.mark(Mark::Text(file))),
+            (Type::String, _) => {
+                return self
+                    .string(node)
+                    .map(|text| self.splice(Splice::Text(text)));
+            }
+            (Type::Asset, _) => return self.file(node).map(|file| self.splice(Splice::Text(file))),
             (Type::Prefab, _) => {
                 return self
                     .document(node, None)
-                    .map(|document| self.mark(Mark::Prefab(document)));
+                    .map(|document| self.splice(Splice::Prefab(document)));
             }
             (Type::Quat, _) => {
                 return self.rotation(node).map(|it| {

@@ -4,7 +4,7 @@ use scenebake_core::TypeIndex;
 use scenebake_core::codec::put_varint;
 use scenebake_core::schema::{self, Definition, Field, Fields, NameRule, Style, Type, Variant};
 
-use super::{Checker, Setting};
+use super::{Checker, Surroundings};
 use crate::diagnostics::{Code, Span};
 use crate::model::value::{Body, Component, Value};
 use crate::syntax::{Kind, Node};
@@ -12,7 +12,7 @@ use crate::syntax::{Kind, Node};
 /// The node of each field that is given, by the field's number, in order; and whether an unknown one was given too.
 type Given<'a> = (Vec<(usize, Node<'a>)>, bool);
 
-impl Setting {
+impl Surroundings {
     fn within(self, field: &Field) -> Self {
         let (a, b) = (self.rule, field.rule);
         let rule = NameRule {
@@ -51,7 +51,7 @@ impl<'a> Checker<'a> {
         };
         Some(Component {
             ty,
-            value: self.value(content, ty, Setting::default()),
+            value: self.value(content, ty, Surroundings::default()),
         })
     }
 
@@ -70,7 +70,7 @@ impl<'a> Checker<'a> {
         &mut self,
         node: Node<'a>,
         ty: TypeIndex,
-        setting: Setting,
+        around: Surroundings,
     ) -> Option<Value<'a>> {
         let (definition, fields) = self.named_fields(ty)?;
         if !has_named_fields(node)
@@ -78,7 +78,7 @@ impl<'a> Checker<'a> {
         {
             return None;
         }
-        let setting = self.deeper(node, setting)?;
+        let around = self.deeper(node, around)?;
         let (given, is_flawed) = self.by_name(node, &definition.names.name, fields);
         let check = |&(number, node): &(usize, Node<'a>)| {
             (
@@ -86,7 +86,7 @@ impl<'a> Checker<'a> {
                 self.value(
                     node,
                     fields.list[number].ty,
-                    setting.within(&fields.list[number]),
+                    around.within(&fields.list[number]),
                 ),
             )
         };
@@ -197,14 +197,14 @@ impl<'a> Checker<'a> {
         node: Node<'a>,
         ty: TypeIndex,
         definition: &'a Definition,
-        setting: Setting,
+        around: Surroundings,
     ) -> Option<()> {
         let (is_named, owner) = (
             definition.names.answers_to(node.name()),
             &definition.names.name,
         );
         match &definition.body {
-            schema::Body::Enum(variants) => self.variant(node, ty, definition, variants, setting),
+            schema::Body::Enum(variants) => self.variant(node, ty, definition, variants, around),
             schema::Body::Struct(fields) => match fields.newtype() {
                 // The wrapper is optional, and so is its name, unless the content is a tuple of one itself.
                 Some(only) if !is_named => {
@@ -219,11 +219,11 @@ impl<'a> Checker<'a> {
                     self.encode(
                         node.only_item().filter(is_wrapper).unwrap_or(node),
                         only.ty,
-                        setting.within(only),
+                        around.within(only),
                     )
                 }
                 _ if is_named || node.name().is_empty() => {
-                    self.fields(node, owner, fields, true, setting)
+                    self.fields(node, owner, fields, true, around)
                 }
                 _ => self.wrong_type(node, ty),
             },
@@ -236,7 +236,7 @@ impl<'a> Checker<'a> {
         ty: TypeIndex,
         definition: &'a Definition,
         variants: &'a [Variant],
-        setting: Setting,
+        around: Surroundings,
     ) -> Option<()> {
         let (name, owner) = (node.name(), &definition.names.name);
         let Some(number) = variants
@@ -250,9 +250,9 @@ impl<'a> Checker<'a> {
                 return self.encode(
                     inner,
                     ty,
-                    Setting {
-                        depth: setting.depth - 1,
-                        ..setting
+                    Surroundings {
+                        depth: around.depth - 1,
+                        ..around
                     },
                 );
             } else if name.is_empty() || name == "Required" {
@@ -281,11 +281,10 @@ impl<'a> Checker<'a> {
         match unwrapped.map(|ty| &self.context.types.schema[ty]) {
             Some(Type::Named(inner)) if let schema::Body::Struct(content) = &inner.body => {
                 self.bytes.push(1);
-                self.deeper(node, setting).and_then(|setting| {
-                    self.fields(node, &inner.names.name, content, true, setting)
-                })
+                self.deeper(node, around)
+                    .and_then(|around| self.fields(node, &inner.names.name, content, true, around))
             }
-            _ => self.fields(node, name, fields, !fields.list.is_empty(), setting),
+            _ => self.fields(node, name, fields, !fields.list.is_empty(), around),
         }
     }
 
@@ -295,7 +294,7 @@ impl<'a> Checker<'a> {
         owner: &str,
         fields: &'a Fields,
         has_mask: bool,
-        setting: Setting,
+        around: Surroundings,
     ) -> Option<()> {
         let is_positional = matches!(node.kind(), Kind::Tuple | Kind::List | Kind::Word)
             && node.items().count() <= fields.list.len();
@@ -327,7 +326,7 @@ impl<'a> Checker<'a> {
             _ = self.encode(
                 node,
                 fields.list[number].ty,
-                setting.within(&fields.list[number]),
+                around.within(&fields.list[number]),
             )
         });
         Some(())

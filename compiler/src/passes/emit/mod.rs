@@ -10,13 +10,14 @@ use scenebake_core::codec::Bytes;
 use scenebake_core::format::v1::{
     self, Late, Look, StoredColumn, StoredGroup, StoredInstance, Stream, Tables,
 };
-use scenebake_core::format::{self, NONE, Row, RowWriter};
+use scenebake_core::format::{self, NONE, RowWriter};
+use scenebake_core::index::Row;
 
 use crate::diagnostics::DocumentId;
 use crate::diagnostics::{Code, Problems, Span};
-use crate::model::fragment::{Fields, Fragment, Seed};
-use crate::model::value::{Slot, Target};
-use crate::passes::attach::Arrangement;
+use crate::model::fragment::{Fragment, Header, Seed};
+use crate::model::value::{Fill, ListIndex, Target};
+use crate::passes::attach::{Arrangement, EntryRow};
 use crate::passes::context::Context;
 
 /// An entry, with what its own numbers for types and prefabs stand for.
@@ -64,7 +65,7 @@ struct Emitter<'e, 'a> {
     columns: Numbering<TypeIndex>,
     layouts: Numbering<Vec<u32>>,
     prefabs: Numbering<DocumentId>,
-    lists: Numbering<u32>,
+    lists: Numbering<ListIndex>,
     lates: Numbering<Late>,
     /// For each late path from a key, its first holder.
     key_holders: HashMap<u32, u32>,
@@ -163,14 +164,19 @@ fn identities<'a>(
     arrangement: &Arrangement,
 ) -> (Bytes, Vec<&'a Seed<'a>>, Vec<(&'a str, u32)>) {
     let mut seeds = Numbering::default();
-    let objects = (0..tree.objects.len() as u32)
-        .map(|place| &tree.objects[arrangement.row_at(place) as usize]);
-    let derivations = format::derivations(
-        objects.map(|object| (arrangement.place_of(object.base), seeds.of(object.seed))),
-    );
+    let objects = EntryRow::all(tree.objects.len())
+        .map(|place| &tree.objects[arrangement.row_at(place).place()]);
+    let derivations = format::derivations(objects.map(|object| {
+        (
+            object
+                .base
+                .map_or(NONE, |base| arrangement.entry_row(base).get()),
+            seeds.of(object.seed),
+        )
+    }));
     let mut labels: Vec<_> = tree
         .labels()
-        .map(|(label, row, _)| (label, arrangement.place_of(row)))
+        .map(|(label, row, _)| (label, arrangement.entry_row(row).get()))
         .collect();
     labels.sort_unstable();
     (derivations, seeds.items, labels)
@@ -178,33 +184,33 @@ fn identities<'a>(
 
 /// At least what a spawn decodes: arguments, strings and lists count each time that they are used.
 fn expanded_size(tree: &Fragment<'_>) -> u64 {
-    let size = |slot: &Slot<'_>, arguments: &[u64]| match *slot {
-        Slot::Argument(index) => arguments[index as usize],
-        Slot::Reference {
+    let size = |fill: &Fill<'_>, arguments: &[u64]| match *fill {
+        Fill::Argument(index) => arguments[index.place()],
+        Fill::Reference {
             target: Target::List(list),
             ..
-        } => 5 * tree.lists[list as usize].len() as u64,
+        } => 5 * tree.lists[list.place()].len() as u64,
         _ => 0,
     };
     // An argument holds only earlier ones.
     let mut arguments = Vec::with_capacity(tree.arguments.len());
     for &argument in &tree.arguments {
         arguments.push(
-            tree.slots_of(argument)
+            tree.fills_of(argument)
                 .iter()
-                .fold(argument.value.size, |sum, slot| {
-                    sum.saturating_add(size(slot, &arguments))
+                .fold(argument.value.size, |sum, fill| {
+                    sum.saturating_add(size(fill, &arguments))
                 }),
         );
     }
-    let slots = tree.slots.iter().map(|&slot| {
+    let fills = tree.fills.iter().map(|&fill| {
         size(
-            &tree.argument_of(slot).map_or(slot, Slot::Argument),
+            &tree.argument_of(fill).map_or(fill, Fill::Argument),
             &arguments,
         )
     });
-    slots
-        .chain(tree.objects.iter().map(|object| object.fields.size))
+    fills
+        .chain(tree.objects.iter().map(|object| object.header.size))
         .fold(0, u64::saturating_add)
 }
 
@@ -217,11 +223,11 @@ impl<'a> Emitter<'_, 'a> {
         let (tree, order) = (self.tree, self.tree.parameter_order().0);
         self.parameters = vec![0; order.len()];
         for (number, index) in (0..).zip(order) {
-            let parameter = &tree.parameters[index as usize];
-            (self.parameters[index as usize], self.default_of) = (number, Some(number));
+            let parameter = &tree.parameters[index.place()];
+            (self.parameters[index.place()], self.default_of) = (number, Some(number));
             let default = parameter.default.map(|default| {
                 let mut stream = Stream::default();
-                self.fill(parameter.ty, 0, Slot::Argument(default), &mut stream);
+                self.fill_hole(parameter.ty, 0, Fill::Argument(default), &mut stream);
                 stream
             });
             tables.parameters.push(v1::Parameter {
@@ -237,50 +243,50 @@ impl<'a> Emitter<'_, 'a> {
         let tree = self.tree;
         let mut rows = RowWriter::default();
         // Copies that no patch touched share their fields, so an address finds their look.
-        let mut looks = HashMap::<*const Fields<'_>, u32>::default();
+        let mut looks = HashMap::<*const Header<'_>, u32>::default();
         for place in 0..tree.objects.len() as u32 {
-            let row = self.arrangement.row_at(place);
+            let row = self.arrangement.row_at(EntryRow::new(place));
             let (object, moved) = (
-                &tree.objects[row as usize],
+                &tree.objects[row.place()],
                 self.arrangement.moved.get(&row).copied(),
             );
-            let is_shared = moved.is_none() && object.fields.span.file != tree.document;
+            let is_shared = moved.is_none() && object.header.span.file != tree.document;
             let look = is_shared
-                .then(|| looks.get(&std::ptr::from_ref(object.fields)).copied())
+                .then(|| looks.get(&std::ptr::from_ref(object.header)).copied())
                 .flatten()
                 .unwrap_or_else(|| {
-                    let (look, number) = (self.look(object.fields), tables.looks.len() as u32);
+                    let (look, number) = (self.look(object.header), tables.looks.len() as u32);
                     tables.looks.push(moved.map_or(look, |it| Look {
                         transform: it.transform.into(),
                         persistent: it.persistent,
                         ..look
                     }));
-                    looks.extend(is_shared.then_some((std::ptr::from_ref(object.fields), number)));
+                    looks.extend(is_shared.then_some((std::ptr::from_ref(object.header), number)));
                     number
                 });
-            let parent = self
-                .arrangement
-                .place_of(moved.map_or(object.parent, |moved| moved.parent));
-            rows.push(Row {
+            let parent = moved
+                .map_or(object.parent, |moved| moved.parent)
+                .map_or(NONE, |parent| self.arrangement.entry_row(parent).get());
+            rows.push(format::Row {
                 parent,
                 look,
-                instance: object.instance,
+                instance: object.instance.map_or(NONE, |it| it.get()),
             });
 
             tables
                 .columns
                 .resize_with(self.columns.items.len(), StoredColumn::default);
-            let (layout, mut slots) = (
+            let (layout, mut fills) = (
                 tables.looks[look as usize].layout as usize,
-                &tree.slots[object.slots as usize..],
+                &tree.fills[object.first_fill as usize..],
             );
             self.holder = Some(place);
-            for (position, component) in object.fields.components.iter().enumerate() {
+            for (position, component) in object.header.components.iter().enumerate() {
                 let column = self.layouts.items[layout][position];
                 self.value(
                     &component.value,
                     0,
-                    &mut slots,
+                    &mut fills,
                     &mut tables.columns[column as usize].values,
                 );
             }
@@ -291,7 +297,7 @@ impl<'a> Emitter<'_, 'a> {
         }
     }
 
-    fn look(&mut self, fields: &Fields<'a>) -> Look {
+    fn look(&mut self, fields: &Header<'a>) -> Look {
         let layout = self.layouts.of(fields
             .components
             .iter()
@@ -304,7 +310,7 @@ impl<'a> Emitter<'_, 'a> {
                 self.strings.of(text)
             }
         });
-        let Fields {
+        let Header {
             layer,
             inactive,
             persistent,
@@ -329,17 +335,17 @@ impl<'a> Emitter<'_, 'a> {
         let (tree, context, mut groups) = (self.tree, self.context, Numbering::default());
         let mut parameters_by_group = Vec::new();
         for instance in &tree.instances {
-            let row = self.arrangement.place_of(instance.row);
+            let row = self.arrangement.entry_row(instance.row).get();
             self.holder = Some(row);
-            for (parameter, &slot) in tree
+            for (parameter, &fill) in tree
                 .parameters_of(instance)
                 .iter()
-                .zip(&tree.slots[instance.slots as usize..])
+                .zip(&tree.fills[instance.first_fill as usize..])
             {
-                self.fill(parameter.ty, 0, slot, &mut tables.properties);
+                self.fill_hole(parameter.ty, 0, fill, &mut tables.properties);
             }
             let (outer, properties_end) = (
-                Some(instance.outer).filter(|&it| it != NONE),
+                instance.outer.map(|it| it.get()),
                 tables.properties.bytes.0.len() as u32,
             );
             let group = groups.of(instance.prefab);
@@ -386,15 +392,11 @@ impl<'a> Emitter<'_, 'a> {
             .into_iter()
             .map(|(label, row)| (self.strings.of(label), row))
             .collect();
-        let place = |row: u32| self.arrangement.place_of(row);
+        let place = |row: Row| self.arrangement.entry_row(row).get();
         if !self.context.catalog[tree.document].is_scene {
-            let parent = |row: u32| {
-                Some(tree.objects[row as usize].parent)
-                    .filter(|&it| it != NONE)
-                    .map(place)
-            };
+            let parent = |row: Row| tree.objects[row.place()].parent.map(place);
             (tables.root, tables.moved) = (
-                place(0),
+                place(Row::FIRST),
                 self.arrangement
                     .moved
                     .keys()
@@ -408,7 +410,7 @@ impl<'a> Emitter<'_, 'a> {
             .items
             .iter()
             .map(|&list| {
-                tree.lists[list as usize]
+                tree.lists[list.place()]
                     .iter()
                     .map(|&row| place(row))
                     .collect()

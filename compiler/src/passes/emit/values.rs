@@ -2,23 +2,24 @@
 
 use scenebake_core::TypeIndex;
 use scenebake_core::codec::{StoredObject, StoredPrefab, put_shared_string, put_varint};
-use scenebake_core::format::v1::{Fill, Hole, Late, Stream};
+use scenebake_core::format::v1::{self, Hole, Late, Stream};
+use scenebake_core::index::Row;
 use scenebake_core::limits::VALUE_DEPTH;
 use scenebake_core::rules::Search;
 use scenebake_core::schema::{self, Type};
 
 use super::Emitter;
 use crate::diagnostics::Code;
-use crate::model::value::{Body, Link, Mark, Slot, Target, Value};
+use crate::model::value::{Body, Fill, Reference, Splice, Target, Value};
 use crate::types::literal;
 
 impl<'a> Emitter<'_, 'a> {
-    /// Writes a value that stands `depth` deep, and takes its slots from the front of `slots`.
+    /// Writes a value that stands `depth` deep, and takes its fills from the front of `fills`.
     pub(super) fn value(
         &mut self,
         value: &Value<'a>,
         depth: u32,
-        slots: &mut &[Slot<'a>],
+        fills: &mut &[Fill<'a>],
         out: &mut Stream,
     ) {
         match value.body {
@@ -30,14 +31,14 @@ impl<'a> Emitter<'_, 'a> {
                 }
                 given
                     .iter()
-                    .for_each(|(_, field)| self.value(field, depth + 1, slots, out));
+                    .for_each(|(_, field)| self.value(field, depth + 1, fills, out));
             }
-            Body::Encoded(bytes, marks) => {
+            Body::Encoded(bytes, splices) => {
                 let mut from = 0;
-                for &(offset, mark) in marks {
+                for &(offset, splice) in splices {
                     out.bytes.0.extend_from_slice(&bytes[from..offset as usize]);
                     from = offset as usize;
-                    self.mark(mark, depth, value.holes > 0, slots, out);
+                    self.splice(splice, depth, value.holes > 0, fills, out);
                 }
                 out.bytes.0.extend_from_slice(&bytes[from..]);
             }
@@ -45,41 +46,41 @@ impl<'a> Emitter<'_, 'a> {
         }
     }
 
-    fn mark(
+    fn splice(
         &mut self,
-        mark: Mark<'a>,
+        splice: Splice<'a>,
         depth: u32,
         has_holes: bool,
-        slots: &mut &[Slot<'a>],
+        fills: &mut &[Fill<'a>],
         out: &mut Stream,
     ) {
-        match mark {
-            Mark::Text(text) => {
+        match splice {
+            Splice::Text(text) => {
                 let recent = &mut self.recent_strings[text.as_ptr().addr() % 64];
                 if !std::ptr::eq(recent.0, text) {
                     *recent = (text, self.strings.of(text));
                 }
                 put_shared_string(&mut out.bytes.0, recent.1);
             }
-            Mark::Prefab(document) => {
+            Splice::Prefab(document) => {
                 StoredPrefab::Listed(self.prefabs.of(document)).put(&mut out.bytes.0)
             }
-            Mark::Type(ty) => put_varint(&mut out.bytes.0, self.ty(ty) + 1),
-            Mark::Hole(ty, within) => self.fill(
+            Splice::Type(ty) => put_varint(&mut out.bytes.0, self.ty(ty) + 1),
+            Splice::Hole(ty, within) => self.fill_hole(
                 ty,
                 depth + within,
-                slots.split_off_first().copied().unwrap_or(Slot::Missing),
+                fills.split_off_first().copied().unwrap_or(Fill::Missing),
                 out,
             ),
             _ if !has_holes => {}
-            Mark::MapStart => self.maps.push(Default::default()),
-            Mark::MapEnd => drop(self.maps.pop()),
-            Mark::KeyStart => self
+            Splice::MapStart => self.maps.push(Default::default()),
+            Splice::MapEnd => drop(self.maps.pop()),
+            Splice::KeyStart => self
                 .maps
                 .last_mut()
                 .into_iter()
                 .for_each(|(_, start)| *start = out.bytes.0.len()),
-            Mark::KeyEnd(span) => {
+            Splice::KeyEnd(span) => {
                 let Some((keys, start)) = self.maps.last_mut() else {
                     return;
                 };
@@ -102,26 +103,32 @@ impl<'a> Emitter<'_, 'a> {
     }
 
     /// Writes what fills a hole of type `ty`.
-    pub(super) fn fill(&mut self, ty: TypeIndex, depth: u32, slot: Slot<'a>, out: &mut Stream) {
+    pub(super) fn fill_hole(
+        &mut self,
+        ty: TypeIndex,
+        depth: u32,
+        fill: Fill<'a>,
+        out: &mut Stream,
+    ) {
         let tree = self.tree;
-        match slot {
-            Slot::Parameter(index) => {
-                let filler = tree.parameters[index as usize].ty;
+        match fill {
+            Fill::Parameter(index) => {
+                let filler = tree.parameters[index.place()].ty;
                 self.widen(filler, ty, out);
                 self.hole(
                     filler,
-                    Fill::Parameter(self.parameters[index as usize]),
+                    v1::Fill::Parameter(self.parameters[index.place()]),
                     out,
                 );
             }
-            Slot::Argument(index) => {
-                let argument = tree.arguments[index as usize];
+            Fill::Argument(index) => {
+                let argument = tree.arguments[index.place()];
                 let (depth, span) = (
                     depth + self.widen(argument.ty, ty, out),
                     argument.value.span,
                 );
                 if depth + argument.value.depth <= VALUE_DEPTH {
-                    self.value(argument.value, depth, &mut tree.slots_of(argument), out);
+                    self.value(argument.value, depth, &mut tree.fills_of(argument), out);
                 } else if self.problems.is_first(Code::Limit, span) {
                     self.problems.add(
                         Code::Limit,
@@ -130,15 +137,15 @@ impl<'a> Emitter<'_, 'a> {
                     );
                 }
             }
-            Slot::Reference {
-                link,
+            Fill::Reference {
+                reference,
                 holder,
                 target,
             } => {
                 let optional = matches!(self.context.types.schema[ty], Type::Option(_));
                 match target {
                     Target::Row(row) => {
-                        let row = self.arrangement.place_of(row);
+                        let row = self.arrangement.entry_row(row).get();
                         out.bytes.0.extend(optional.then_some(1));
                         self.holder
                             .map_or(StoredObject::Row(row), |from| {
@@ -148,15 +155,15 @@ impl<'a> Emitter<'_, 'a> {
                     }
                     Target::List(list) => {
                         let list = self.lists.of(list);
-                        self.hole(ty, Fill::List(list), out);
+                        self.hole(ty, v1::Fill::List(list), out);
                     }
                     Target::Open => {
-                        let late = self.late(link, holder, optional);
-                        self.hole(ty, Fill::Late(late), out);
+                        let late = self.late(reference, holder, optional);
+                        self.hole(ty, v1::Fill::Late(late), out);
                     }
                 }
             }
-            Slot::Missing => {}
+            Fill::Missing => {}
         }
     }
 
@@ -177,7 +184,7 @@ impl<'a> Emitter<'_, 'a> {
         options
     }
 
-    fn hole(&mut self, ty: TypeIndex, fill: Fill, out: &mut Stream) {
+    fn hole(&mut self, ty: TypeIndex, fill: v1::Fill, out: &mut Stream) {
         out.holes.push(Hole {
             offset: out.bytes.0.len() as u32,
             ty: self.ty(ty),
@@ -186,26 +193,26 @@ impl<'a> Emitter<'_, 'a> {
         out.bytes.0.push(0);
     }
 
-    fn late(&mut self, link: &Link<'a>, holder: u32, optional: bool) -> u32 {
+    fn late(&mut self, reference: &Reference<'a>, holder: Row, optional: bool) -> u32 {
         let (search, text) = (
-            link.search.unwrap_or(Search::Path),
-            self.strings.of(link.text),
+            reference.search.unwrap_or(Search::Path),
+            self.strings.of(reference.text),
         );
         let (component, default_of) = (
-            self.strings.of(link.component.unwrap_or_default()),
+            self.strings.of(reference.component.unwrap_or_default()),
             self.default_of,
         );
         let mut late = Late {
-            holder: self.arrangement.place_of(holder),
+            holder: self.arrangement.entry_row(holder).get(),
             search: search.into(),
             text,
-            rule: link.rule.into(),
+            rule: reference.rule.into(),
             component,
             optional,
             default_of,
         };
         // A key means the same to every holder, so it is looked up once.
-        if search == Search::Path && link.text.starts_with("G:") {
+        if search == Search::Path && reference.text.starts_with("G:") {
             late.holder = *self.key_holders.entry(text).or_insert(late.holder);
         }
         self.lates.of(late)

@@ -1,23 +1,23 @@
-//! Fills an instance's rows: patches, arguments, and the prefab's slots relocated. Nothing is searched again.
+//! Fills an instance's rows: patches, arguments, and the prefab's fills relocated. Nothing is searched again.
 
 use foldhash::HashMap;
-use scenebake_core::format::NONE;
+use scenebake_core::index::Row;
 
-use super::patch::Origin;
+use super::patch::PatchedFill;
 use super::{Flattener, Pending, overrides};
 use crate::diagnostics::{Code, Span};
 use crate::model::document::Field;
 use crate::model::fragment::{Argument, Attach, Placement};
-use crate::model::value::{Slot, Target};
+use crate::model::value::{ArgumentIndex, Fill, ListIndex, ParameterIndex, Target};
 
 /// The state of one copy.
-struct Copy<'p, 'a> {
+struct Relocation<'p, 'a> {
     placement: &'p Placement<'a>,
     pending: &'p Pending<'a>,
     /// For each of the prefab's parameters: what stands for it here, once that is known, and whether it was needed.
-    parameters: Vec<(Option<Slot<'a>>, bool)>,
-    arguments: HashMap<u32, u32>,
-    lists: HashMap<u32, u32>,
+    parameters: Vec<(Option<Fill<'a>>, bool)>,
+    arguments: HashMap<ArgumentIndex, ArgumentIndex>,
+    lists: HashMap<ListIndex, ListIndex>,
 }
 
 impl<'a> Flattener<'a> {
@@ -30,20 +30,26 @@ impl<'a> Flattener<'a> {
     }
 
     fn fill_instance(&mut self, placement: &Placement<'a>, pending: &Pending<'a>) {
-        let (prefab, is_variant) = (placement.prefab, self.out.is_variant && placement.row == 0);
+        let (prefab, is_variant) = (
+            placement.prefab,
+            self.out.is_variant && placement.row == Row::FIRST,
+        );
         let given = self.arguments(pending.instantiator, placement, is_variant);
-        let stands_for = |(index, given): (u32, &Option<(Slot<'a>, Span)>)| {
+        let stands_for = |(index, given): (ParameterIndex, &Option<(Fill<'a>, Span)>)| {
             (
                 if is_variant {
-                    Some(Slot::Parameter(index))
+                    Some(Fill::Parameter(index))
                 } else {
                     given.map(|it| it.0)
                 },
                 false,
             )
         };
-        let parameters = (0..).zip(&given).map(stands_for).collect();
-        let mut copy = Copy {
+        let parameters = ParameterIndex::all(given.len())
+            .zip(&given)
+            .map(stands_for)
+            .collect();
+        let mut copy = Relocation {
             placement,
             pending,
             parameters,
@@ -52,22 +58,22 @@ impl<'a> Flattener<'a> {
         };
 
         let mut patches = pending.patches.iter().peekable();
-        for (source, object) in (0..).zip(&prefab.objects) {
+        for (source, object) in prefab.rows().zip(&prefab.objects) {
             let Some(row) = placement.map(source) else {
                 continue;
             };
-            let slots = &prefab.slots[object.slots as usize..][..object.fields.holes as usize];
-            self.out.objects[row as usize].slots = self.out.slots.len() as u32;
+            let fills = &prefab.fills[object.first_fill as usize..][..object.header.holes as usize];
+            self.out.objects[row.place()].first_fill = self.out.fills.len() as u32;
             let Some(&(_, patch)) = patches.next_if(|(target, _)| *target == source) else {
-                slots
+                fills
                     .iter()
-                    .for_each(|&slot| self.push_relocated(slot, &mut copy));
+                    .for_each(|&fill| self.push_relocated(fill, &mut copy));
                 continue;
             };
-            for origin in self.patch(row, patch, *object.fields, slots, Some(prefab)) {
+            for origin in self.patch(row, patch, *object.header, fills, Some(prefab)) {
                 match origin {
-                    Origin::Inherited(slot) => self.push_relocated(slot, &mut copy),
-                    Origin::Stated(slot) => self.out.slots.push(slot),
+                    PatchedFill::Inherited(fill) => self.push_relocated(fill, &mut copy),
+                    PatchedFill::Stated(fill) => self.out.fills.push(fill),
                 }
             }
         }
@@ -92,9 +98,9 @@ impl<'a> Flattener<'a> {
             let default = given.map(|it| it.0).or_else(|| {
                 prefab.parameters[index]
                     .default
-                    .map(|it| self.relocate(Slot::Argument(it), &mut copy))
+                    .map(|it| self.relocate(Fill::Argument(it), &mut copy))
             });
-            self.check.parameters[index].default = if let Some(Slot::Argument(argument)) = default {
+            self.check.parameters[index].default = if let Some(Fill::Argument(argument)) = default {
                 Some(argument)
             } else {
                 None
@@ -103,7 +109,7 @@ impl<'a> Flattener<'a> {
     }
 
     /// The properties and the `attach` of the instance, and of those in it.
-    fn fill_nested_instances(&mut self, copy: &mut Copy<'_, 'a>, is_variant: bool) {
+    fn fill_nested_instances(&mut self, copy: &mut Relocation<'_, 'a>, is_variant: bool) {
         let (placement, pending, prefab) = (copy.placement, copy.pending, copy.placement.prefab);
         let mut stated: HashMap<_, _> = pending
             .patches
@@ -111,20 +117,19 @@ impl<'a> Flattener<'a> {
             .filter_map(|&(row, patch)| Some((row, patch.get(Field::Attach)?)))
             .collect();
         for (instance, number) in prefab.instances.iter().zip(pending.instances.clone()) {
-            let index = self.instance_map[number];
-            if index == NONE {
+            let Some(index) = self.instance_map[number] else {
                 continue;
-            }
-            let is_own = is_variant && instance.outer == NONE;
-            self.out.instances[index as usize].slots = self.out.slots.len() as u32;
+            };
+            let is_own = is_variant && instance.outer.is_none();
+            self.out.instances[index.place()].first_fill = self.out.fills.len() as u32;
             let count = if is_own {
                 0
             } else {
                 prefab.parameters_of(instance).len()
             };
-            prefab.slots[instance.slots as usize..][..count]
+            prefab.fills[instance.first_fill as usize..][..count]
                 .iter()
-                .for_each(|&slot| self.push_relocated(slot, copy));
+                .for_each(|&fill| self.push_relocated(fill, copy));
 
             // A variant's own `attach` may name the members that it adds, so it is read later.
             let node = stated.remove(&instance.row);
@@ -134,7 +139,7 @@ impl<'a> Flattener<'a> {
                     node.span(),
                 ))
             });
-            let (mut attach, span) = attach.unwrap_or(instance.attach);
+            let (mut attach, span) = attach.unwrap_or((instance.attach, instance.attach_span));
             if let Attach::CarriedBy(carrier) = attach {
                 attach = placement
                     .map(carrier)
@@ -148,7 +153,8 @@ impl<'a> Flattener<'a> {
                     problem.note(span, "as this says");
                 }
             }
-            self.out.instances[index as usize].attach = (attach, span);
+            self.out.instances[index.place()].attach = attach;
+            self.out.instances[index.place()].attach_span = span;
         }
         for node in stated.into_values() {
             self.check.problems.add(
@@ -159,48 +165,48 @@ impl<'a> Flattener<'a> {
         }
     }
 
-    fn push_relocated(&mut self, slot: Slot<'a>, copy: &mut Copy<'_, 'a>) {
-        let slot = self.relocate(slot, copy);
-        self.out.slots.push(slot);
+    fn push_relocated(&mut self, fill: Fill<'a>, copy: &mut Relocation<'_, 'a>) {
+        let fill = self.relocate(fill, copy);
+        self.out.fills.push(fill);
     }
 
-    /// A slot of the prefab as one of this fragment. What it refers to is copied when first needed, so that what is
+    /// A fill of the prefab as one of this fragment. What it refers to is copied when first needed, so that what is
     /// patched away cannot fail.
-    fn relocate(&mut self, slot: Slot<'a>, copy: &mut Copy<'_, 'a>) -> Slot<'a> {
+    fn relocate(&mut self, fill: Fill<'a>, copy: &mut Relocation<'_, 'a>) -> Fill<'a> {
         let (placement, prefab) = (copy.placement, copy.placement.prefab);
-        match slot {
-            Slot::Missing => Slot::Missing,
-            Slot::Parameter(index) => {
-                let default = prefab.parameters[index as usize]
+        match fill {
+            Fill::Missing => Fill::Missing,
+            Fill::Parameter(index) => {
+                let default = prefab.parameters[index.place()]
                     .default
-                    .map_or(Slot::Missing, Slot::Argument);
-                let slot = copy.parameters[index as usize]
+                    .map_or(Fill::Missing, Fill::Argument);
+                let fill = copy.parameters[index.place()]
                     .0
                     .unwrap_or_else(|| self.relocate(default, copy));
-                copy.parameters[index as usize] = (Some(slot), true);
-                slot
+                copy.parameters[index.place()] = (Some(fill), true);
+                fill
             }
-            Slot::Argument(index) => {
-                Slot::Argument(copy.arguments.get(&index).copied().unwrap_or_else(|| {
-                    let argument = prefab.arguments[index as usize];
-                    let slots: Vec<_> = prefab
-                        .slots_of(argument)
+            Fill::Argument(index) => {
+                Fill::Argument(copy.arguments.get(&index).copied().unwrap_or_else(|| {
+                    let argument = prefab.arguments[index.place()];
+                    let fills: Vec<_> = prefab
+                        .fills_of(argument)
                         .iter()
-                        .map(|&slot| self.relocate(slot, copy))
+                        .map(|&fill| self.relocate(fill, copy))
                         .collect();
                     self.out.arguments.push(Argument {
-                        slots: self.out.argument_slots.len() as u32,
+                        first_fill: self.out.argument_fills.len() as u32,
                         ..argument
                     });
-                    self.out.argument_slots.extend(slots);
+                    self.out.argument_fills.extend(fills);
                     *copy
                         .arguments
                         .entry(index)
-                        .or_insert(self.out.arguments.len() as u32 - 1)
+                        .or_insert(ArgumentIndex::at(self.out.arguments.len() - 1))
                 }))
             }
-            Slot::Reference {
-                link,
+            Fill::Reference {
+                reference,
                 holder,
                 target,
             } => {
@@ -209,7 +215,7 @@ impl<'a> Flattener<'a> {
                     Target::Row(row) if let Some(row) = placement.map(row) => Target::Row(row),
                     // A patch that failed may have been meant to replace the reference.
                     Target::Row(_) if self.out.opaque.binary_search(&placement.row).is_ok() => {
-                        return Slot::Missing;
+                        return Fill::Missing;
                     }
                     Target::Row(row) => {
                         let message = format!(
@@ -222,24 +228,24 @@ impl<'a> Flattener<'a> {
                             message,
                         );
                         problem
-                            .note(link.span, "the reference is here")
+                            .note(reference.span, "the reference is here")
                             .hint("patch the reference as well");
-                        return Slot::Missing;
+                        return Fill::Missing;
                     }
                     Target::List(list) => {
                         Target::List(*copy.lists.entry(list).or_insert_with(|| {
                             self.out.lists.push(
-                                prefab.lists[list as usize]
+                                prefab.lists[list.place()]
                                     .iter()
                                     .filter_map(|&row| placement.map(row))
                                     .collect(),
                             );
-                            self.out.lists.len() as u32 - 1
+                            ListIndex::at(self.out.lists.len() - 1)
                         }))
                     }
                 };
-                Slot::Reference {
-                    link,
+                Fill::Reference {
+                    reference,
                     holder: placement.map(holder).unwrap_or(placement.row),
                     target,
                 }
@@ -248,9 +254,9 @@ impl<'a> Flattener<'a> {
     }
 }
 
-impl Copy<'_, '_> {
+impl Relocation<'_, '_> {
     /// The `Remove` that drops a row of the prefab.
-    fn removal(&self, row: u32) -> Span {
+    fn removal(&self, row: Row) -> Span {
         let removals = &self.pending.removals;
         removals[..removals.partition_point(|&(first, _)| first <= row)]
             .last()

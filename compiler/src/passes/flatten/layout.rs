@@ -1,12 +1,12 @@
 //! Gives every object its row, its parent, its instance and the seed of its GUID. Fields come later.
 
 use foldhash::HashMap;
-use scenebake_core::format::NONE;
+use scenebake_core::index::{InstanceIndex, Row};
 
 use super::{Flattener, Pending};
 use crate::diagnostics::{Code, Span};
-use crate::model::document::{Field, Object, Role};
-use crate::model::fragment::{self, Attach, Fields, Fragment, Id, Instance, Placement, Seed};
+use crate::model::document::{Field, Role, Statement};
+use crate::model::fragment::{self, Attach, Fragment, Header, Id, Instance, Placement, Seed};
 
 impl<'a> Flattener<'a> {
     pub(super) fn lay_out(&mut self) {
@@ -17,27 +17,27 @@ impl<'a> Flattener<'a> {
                 .count(),
         );
         if !self.is_scene {
-            let attach = (Attach::Children, Span::default());
             self.out.instances.push(Instance {
-                row: 0,
-                outer: NONE,
+                row: Row::FIRST,
+                outer: None,
                 prefab: self.out.document,
-                slots: 0,
+                first_fill: 0,
                 site: None,
                 parameters: &[],
-                attach,
+                attach: Attach::Children,
+                attach_span: Span::default(),
             });
         }
         self.lay_siblings(
             self.document.tops(),
-            NONE,
-            self.check.arena.alloc(Fields::default()),
+            None,
+            self.check.arena.alloc(Header::default()),
         );
         let objects = &mut self.out.objects;
         for row in (0..objects.len()).rev() {
             let fragment::Object { parent, end, .. } = objects[row];
-            objects
-                .get_mut(parent as usize)
+            parent
+                .map(|parent| &mut objects[parent.place()])
                 .into_iter()
                 .for_each(|parent| parent.end = parent.end.max(end));
         }
@@ -53,19 +53,19 @@ impl<'a> Flattener<'a> {
     /// `blank` stands for an object's fields until it has some.
     fn lay_siblings(
         &mut self,
-        siblings: impl Iterator<Item = Object<'a>>,
-        parent: u32,
-        blank: &'a Fields<'a>,
+        siblings: impl Iterator<Item = Statement<'a>>,
+        parent: Option<Row>,
+        blank: &'a Header<'a>,
     ) {
         let mut ranks = HashMap::<&str, u32>::default();
         for object in siblings {
-            let (row, context) = (self.out.objects.len() as u32, self.check.context);
+            let (row, context) = (Row::at(self.out.objects.len()), self.check.context);
             let prefab = object
                 .get(Field::Prefab)
                 .map(|node| context.fragment(self.check.document(node, Some(false))?));
             let (base, seed) = match self.declare_id(object, row) {
-                Some(Id::Uuid(guid)) => (NONE, Seed::Fixed(guid)),
-                Some(Id::Label(label)) => (NONE, Seed::Label(label)),
+                Some(Id::Uuid(guid)) => (None, Seed::Fixed(guid)),
+                Some(Id::Label(label)) => (None, Seed::Label(label)),
                 None => {
                     let stated = object
                         .get(Field::Name)
@@ -75,7 +75,9 @@ impl<'a> Flattener<'a> {
                         .node_name(object)
                         .or(stated)
                         .map(str::trim)
-                        .or(prefab.flatten().map(|prefab| prefab.fields(0).name))
+                        .or(prefab
+                            .flatten()
+                            .map(|prefab| prefab.header(Row::FIRST).name))
                         .unwrap_or_default();
                     (
                         parent,
@@ -86,28 +88,32 @@ impl<'a> Flattener<'a> {
                     )
                 }
             };
-            let instance = if self.is_scene || row == 0 { NONE } else { 0 };
+            let instance = if self.is_scene || row == Row::FIRST {
+                None
+            } else {
+                Some(InstanceIndex::FIRST)
+            };
             let seed = self.check.arena.alloc(seed);
             self.out.objects.push(fragment::Object {
-                fields: blank,
+                header: blank,
                 seed,
                 base,
                 parent,
-                end: row + 1,
+                end: Row::new(row.get() + 1),
                 instance,
-                slots: 0,
+                first_fill: 0,
             });
             if object.written.is_flawed || matches!(prefab, Some(None)) {
                 self.out.opaque.push(row);
                 self.out.lacks_ids |= object.written.is_flawed
                     || object.overrides().next().is_some()
-                    || !self.is_scene && row == 0;
+                    || !self.is_scene && row == Row::FIRST;
             }
             match prefab.flatten() {
                 Some(prefab) => self.lay_instance(object, prefab, blank),
                 None => {
                     self.plain.push((row, object));
-                    self.lay_siblings(object.children(), row, blank);
+                    self.lay_siblings(object.children(), Some(row), blank);
                 }
             }
         }
@@ -115,7 +121,7 @@ impl<'a> Flattener<'a> {
 
     /// An imported object's own name. Copies that a property names alike still differ in it, so their
     /// GUIDs do not go by rank.
-    fn node_name(&self, object: Object<'a>) -> Option<&'a str> {
+    fn node_name(&self, object: Statement<'a>) -> Option<&'a str> {
         self.check
             .context
             .source
@@ -123,7 +129,7 @@ impl<'a> Flattener<'a> {
             .imported_name_at(object.node().span().start as usize)
     }
 
-    fn declare_id(&mut self, object: Object<'a>, row: u32) -> Option<Id<'a>> {
+    fn declare_id(&mut self, object: Statement<'a>, row: Row) -> Option<Id<'a>> {
         let node = object.get(Field::Id)?;
         let (text, span) = (self.check.string(node)?, node.span());
         let (id, problems) = (Id::new(text), &mut self.check.problems);
@@ -143,7 +149,7 @@ impl<'a> Flattener<'a> {
                 .add(code, span, format!("the id `{text}` is taken"))
                 .note(first, "by this object");
         } else {
-            self.out.ids.insert(id, (row, span));
+            self.out.ids.insert(id, (Some(row), span));
             return Some(id);
         }
         None
@@ -152,19 +158,19 @@ impl<'a> Flattener<'a> {
     /// Copies a prefab's members after its instantiator, which is the last row.
     fn lay_instance(
         &mut self,
-        instantiator: Object<'a>,
+        instantiator: Statement<'a>,
         prefab: &'a Fragment<'a>,
-        blank: &'a Fields<'a>,
+        blank: &'a Header<'a>,
     ) {
-        let (root, number) = (self.out.objects.len() as u32 - 1, self.pending.len());
-        let is_variant = !self.is_scene && root == 0;
+        let (root, number) = (Row::at(self.out.objects.len() - 1), self.pending.len());
+        let is_variant = !self.is_scene && root == Row::FIRST;
         let overrides = self.resolve_overrides(instantiator, prefab);
         let removed: Vec<_> = overrides
             .iter()
             .filter(|(_, it)| it.written.role == Role::Remove)
-            .map(|&(row, _)| row..prefab.objects[row as usize].end)
+            .map(|&(row, _)| row..prefab.objects[row.place()].end)
             .collect();
-        let is_removed = |row: u32| {
+        let is_removed = |row: Row| {
             removed[..removed.partition_point(|range| range.start <= row)]
                 .last()
                 .is_some_and(|range| range.contains(&row))
@@ -174,7 +180,7 @@ impl<'a> Flattener<'a> {
         }
         let first_instance =
             self.lay_nested_instances(instantiator, prefab, is_variant, &is_removed);
-        let patches = [(0, instantiator)]
+        let patches = [(Row::FIRST, instantiator)]
             .into_iter()
             .chain(
                 overrides
@@ -206,32 +212,32 @@ impl<'a> Flattener<'a> {
         let mut placement = Placement {
             row: root,
             prefab,
-            rows: if shifts { vec![root] } else { Vec::new() },
+            rows: if shifts { vec![Some(root)] } else { Vec::new() },
         };
         // The patches whose children follow their target's last descendant, innermost last.
-        let mut open = vec![(0, instantiator)];
+        let mut open = vec![(Row::FIRST, instantiator)];
         let mut overrides = overrides.into_iter().peekable();
-        for row in 1..=prefab.objects.len() as u32 {
+        for row in (1..=prefab.objects.len()).map(Row::at) {
             while let Some((target, patch)) =
-                open.pop_if(|(target, _)| prefab.objects[*target as usize].end <= row)
+                open.pop_if(|(target, _)| prefab.objects[target.place()].end <= row)
             {
                 self.lay_siblings(
                     patch.children(),
-                    placement.map(target).unwrap_or(root),
+                    placement.map(target).or(Some(root)),
                     blank,
                 );
             }
-            let Some(member) = prefab.objects.get(row as usize) else {
+            let Some(member) = prefab.objects.get(row.place()) else {
                 break;
             };
             let (patch, here) = (
                 overrides.next_if(|(target, _)| *target == row),
-                self.out.objects.len() as u32,
+                Row::at(self.out.objects.len()),
             );
             if shifts {
                 placement
                     .rows
-                    .push(if is_removed(row) { NONE } else { here });
+                    .push(if is_removed(row) { None } else { Some(here) });
             }
             if shifts && is_removed(row) {
                 continue;
@@ -239,29 +245,33 @@ impl<'a> Flattener<'a> {
             open.extend(patch);
             // A variant's members keep their GUIDs when its root is renamed.
             let (base, seed) = (
-                if is_variant { NONE } else { root },
-                &prefab.member_seeds[row as usize],
+                if is_variant { None } else { Some(root) },
+                &prefab.member_seeds[row.place()],
             );
             let (parent, instance) = (
-                placement.map(member.parent).unwrap_or(root),
-                self.instance_map[first_instance + member.instance as usize],
+                member
+                    .parent
+                    .and_then(|parent| placement.map(parent))
+                    .or(Some(root)),
+                self.instance_map
+                    [first_instance + member.instance.expect("a member has an instance").place()],
             );
             self.out.objects.push(fragment::Object {
                 base,
                 seed,
                 parent,
                 instance,
-                end: here + 1,
+                end: Row::new(here.get() + 1),
                 ..*member
             });
         }
-        for (instance, &index) in prefab
+        for (instance, index) in prefab
             .instances
             .iter()
             .zip(&self.instance_map[first_instance..])
-            .filter(|(_, index)| **index != NONE)
+            .filter_map(|(instance, index)| Some((instance, (*index)?)))
         {
-            self.out.instances[index as usize].row = placement.map(instance.row).unwrap_or(root);
+            self.out.instances[index.place()].row = placement.map(instance.row).unwrap_or(root);
         }
         self.out
             .opaque
@@ -272,8 +282,8 @@ impl<'a> Flattener<'a> {
                 .out
                 .ids
                 .values_mut()
-                .filter(|(row, span)| span.file != self.out.document && *row != NONE);
-            inherited.for_each(|(row, _)| *row = placement.map(*row).unwrap_or(NONE));
+                .filter(|(_, span)| span.file != self.out.document);
+            inherited.for_each(|(row, _)| *row = row.and_then(|row| placement.map(row)));
         }
         self.out.placements[number] = placement;
     }
@@ -295,24 +305,25 @@ impl<'a> Flattener<'a> {
     /// Numbers the copies of a prefab's instances, and returns where their map starts. A variant's is its own.
     fn lay_nested_instances(
         &mut self,
-        instantiator: Object<'a>,
+        instantiator: Statement<'a>,
         prefab: &'a Fragment<'a>,
         is_variant: bool,
-        is_removed: &dyn Fn(u32) -> bool,
+        is_removed: &dyn Fn(Row) -> bool,
     ) -> usize {
         let first = self.instance_map.len();
         for instance in &prefab.instances {
-            let is_own = instance.outer == NONE;
+            let is_own = instance.outer.is_none();
             if is_own && is_variant || is_removed(instance.row) {
-                self.instance_map.push(if is_own { 0 } else { NONE });
+                self.instance_map
+                    .push(is_own.then_some(InstanceIndex::FIRST));
                 continue;
             }
-            let outer = if is_own {
-                if self.is_scene { NONE } else { 0 }
-            } else {
-                self.instance_map[first + instance.outer as usize]
+            let outer = match instance.outer {
+                None => (!self.is_scene).then_some(InstanceIndex::FIRST),
+                Some(outer) => self.instance_map[first + outer.place()],
             };
-            self.instance_map.push(self.out.instances.len() as u32);
+            self.instance_map
+                .push(Some(InstanceIndex::at(self.out.instances.len())));
             self.out.instances.push(Instance {
                 outer,
                 site: instance

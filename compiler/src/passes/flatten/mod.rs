@@ -1,7 +1,7 @@
 //! Flattens one document, whose prefabs are flattened already. The passes, in order:
 //!
 //! 1. `layout` gives every object its row, so that later passes can refer forward.
-//! 2. `patch` and `instance` give the rows their fields, components and slots; `parameters` settles the parameters.
+//! 2. `patch` and `instance` give the rows their fields, components and fills; `parameters` settles the parameters.
 //! 3. `validate` indexes the keys and checks what spans objects.
 
 mod instance;
@@ -12,20 +12,21 @@ mod patch;
 mod validate;
 
 use scenebake_core::Guid;
+use scenebake_core::index::{InstanceIndex, Row};
 
 use crate::diagnostics::Span;
-use crate::model::document::{Document, Object};
+use crate::model::document::{Document, Statement};
 use crate::model::fragment::Fragment;
 use crate::passes::check::Checker;
 
 /// What is still to do for an instance that has its rows.
 struct Pending<'a> {
-    instantiator: Object<'a>,
+    instantiator: Statement<'a>,
     /// Sorted by the prefab's row; the root's is the instantiator.
-    patches: Vec<(u32, Object<'a>)>,
+    patches: Vec<(Row, Statement<'a>)>,
     /// The first row of each subtree that is removed, in order.
-    removals: Vec<(u32, Span)>,
-    /// The part of `instance_map` that says where each of the prefab's instances went, or has `NONE`.
+    removals: Vec<(Row, Span)>,
+    /// The part of `instance_map` that says where each of the prefab's instances went, or has `None`.
     instances: std::ops::Range<usize>,
 }
 
@@ -35,10 +36,10 @@ struct Flattener<'a> {
     is_scene: bool,
     out: Fragment<'a>,
     /// The objects that place no prefab, with their rows.
-    plain: Vec<(u32, Object<'a>)>,
+    plain: Vec<(Row, Statement<'a>)>,
     /// One for each of `out.placements`.
     pending: Vec<Pending<'a>>,
-    instance_map: Vec<u32>,
+    instance_map: Vec<Option<InstanceIndex>>,
     has_removed_components: bool,
 }
 

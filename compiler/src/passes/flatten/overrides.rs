@@ -1,15 +1,16 @@
 //! Finds the members that `at` and `CarriedBy` mean, in the prefab's own tree.
 
+use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 use scenebake_core::rules::path::{Hit, Path};
 
 use super::Flattener;
 use crate::diagnostics::{Code, Span};
-use crate::model::document::{Field, Object, Role};
+use crate::model::document::{Field, Role, Statement};
 use crate::model::explain;
 use crate::model::fragment::{Attach, Fragment, IdMiss};
 use crate::model::lookups::{Binding, Purpose};
-use crate::model::value::{Link, Target};
+use crate::model::value::{Reference, Target};
 use crate::passes::check::Checker;
 use crate::syntax::Node;
 
@@ -17,24 +18,24 @@ impl<'a> Flattener<'a> {
     /// The overrides that can be carried out, sorted by their target's row.
     pub(super) fn resolve_overrides(
         &mut self,
-        instantiator: Object<'a>,
+        instantiator: Statement<'a>,
         prefab: &Fragment<'a>,
-    ) -> Vec<(u32, Object<'a>)> {
+    ) -> Vec<(Row, Statement<'a>)> {
         let mut found = Vec::new();
         for it in instantiator.overrides() {
             let target = it
                 .get(Field::At)
-                .and_then(|at| member(&mut self.check, at, prefab, 0, Purpose::Override));
+                .and_then(|at| member(&mut self.check, at, prefab, Row::FIRST, Purpose::Override));
             found.extend(target.map(|row| (row, it)));
             // What it would have added is missing.
             if it.written.is_flawed || target.is_none() && it.written.role == Role::Patch {
-                self.out.opaque.push(self.out.objects.len() as u32 - 1);
+                self.out.opaque.push(Row::at(self.out.objects.len() - 1));
                 self.out.lacks_ids |= it.written.is_flawed || it.children().next().is_some();
             }
         }
         found.sort_by_key(|&(row, _)| row);
-        let at = |it: Object<'_>| it.get(Field::At).unwrap_or(it.node()).span();
-        let (mut last, mut removed) = (None::<(u32, Span)>, None::<(u32, Span)>);
+        let at = |it: Statement<'_>| it.get(Field::At).unwrap_or(it.node()).span();
+        let (mut last, mut removed) = (None::<(Row, Span)>, None::<(Row, Span)>);
         found.retain(|&(row, it)| {
             let (code, message, other) = match (
                 last.filter(|(same, _)| *same == row),
@@ -53,7 +54,7 @@ impl<'a> Flattener<'a> {
                 _ => {
                     last = Some((row, at(it)));
                     removed = (it.written.role == Role::Remove)
-                        .then_some((prefab.objects[row as usize].end, at(it)));
+                        .then_some((prefab.objects[row.place()].end, at(it)));
                     return true;
                 }
             };
@@ -72,7 +73,7 @@ pub(super) fn attach<'a>(
     check: &mut Checker<'a>,
     node: Node<'a>,
     tree: &Fragment<'a>,
-    root: u32,
+    root: Row,
 ) -> Option<Attach> {
     let Some(carrier) = node.argument_of("CarriedBy") else {
         let plain = [
@@ -102,19 +103,19 @@ fn member<'a>(
     check: &mut Checker<'a>,
     node: Node<'a>,
     tree: &Fragment<'a>,
-    root: u32,
+    root: Row,
     purpose: Purpose,
-) -> Option<u32> {
-    let link = check.link(node)?;
+) -> Option<Row> {
+    let reference = check.reference(node)?;
     let code = if purpose == Purpose::Carrier {
         Code::Attach
     } else {
         Code::OverrideTarget
     };
-    let (row, arena) = (search(check, &link, tree, root, code)?, check.arena);
-    check.record(|trail| {
-        trail.bindings.push(Binding {
-            link: arena.alloc(link),
+    let (row, arena) = (search(check, &reference, tree, root, code)?, check.arena);
+    check.record(|meanings| {
+        meanings.bindings.push(Binding {
+            reference: arena.alloc(reference),
             purpose,
             tree: tree.document,
             holder: root,
@@ -126,18 +127,18 @@ fn member<'a>(
 
 fn search<'a>(
     check: &mut Checker<'a>,
-    link: &Link<'a>,
+    reference: &Reference<'a>,
     tree: &Fragment<'a>,
-    root: u32,
+    root: Row,
     code: Code,
-) -> Option<u32> {
+) -> Option<Row> {
     let (text, span, prefab, problems) = (
-        link.text,
-        link.span,
+        reference.text,
+        reference.span,
         &check.context.catalog[tree.document].name,
         &mut check.problems,
     );
-    let path = link.path().filter(|path| {
+    let path = reference.path().filter(|path| {
         *path
             == Path {
                 names: path.names,
@@ -145,7 +146,7 @@ fn search<'a>(
             }
     });
     let (message, hint) = match (
-        link.search,
+        reference.search,
         path.map(|path| path.search(tree, Some(root), &|_| true)),
     ) {
         (None, _) => match tree.by_id(text) {
@@ -155,7 +156,10 @@ fn search<'a>(
                 Some("the instantiator itself patches the root".to_owned()),
             ),
             Err(IdMiss::Opaque) => return None,
-            Err(miss) => explain::id_miss(problems, &miss),
+            Err(miss) => {
+                let why = explain::id_miss(problems, &miss);
+                (why.message, why.hint)
+            }
         },
         (_, None) => ("expected a downward path or an `Id`".to_owned(), None),
         (_, Some(Ok(Hit { target, tied: None }))) if target != root => return Some(target),
@@ -176,8 +180,8 @@ fn search<'a>(
                 format!("`{text}` matches several objects of `{prefab}` at the same depth"),
             );
             problem
-                .note(tree.fields(target).span, "one is here")
-                .note(tree.fields(other).span, "and one here")
+                .note(tree.header(target).span, "one is here")
+                .note(tree.header(other).span, "and one here")
                 .hint("lengthen the path, or use an `Id`");
             return None;
         }

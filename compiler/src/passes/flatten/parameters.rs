@@ -1,13 +1,14 @@
 //! A prefab's parameters and group properties, and an instance's arguments.
 
+use scenebake_core::index::Row;
 use scenebake_core::schema::NameRule;
 
 use super::{Flattener, overrides};
 use crate::diagnostics::{Code, Span};
-use crate::model::document::{Field, Object};
+use crate::model::document::{Field, Statement};
 use crate::model::fragment::{Argument, Fragment, Parameter, Placement};
-use crate::model::value::{Slot, Value};
-use crate::passes::check::Setting;
+use crate::model::value::{ArgumentIndex, Fill, ParameterIndex, Value};
+use crate::passes::check::Surroundings;
 use crate::syntax::{Kind, Node};
 use crate::types::literal;
 
@@ -100,10 +101,10 @@ impl<'a> Flattener<'a> {
     /// What an instantiator gives for each of its prefab's parameters. A variant may make one required again.
     pub(super) fn arguments(
         &mut self,
-        instantiator: Object<'a>,
+        instantiator: Statement<'a>,
         placement: &Placement<'a>,
         is_variant: bool,
-    ) -> Vec<Option<(Slot<'a>, Span)>> {
+    ) -> Vec<Option<(Fill<'a>, Span)>> {
         let (parameters, prefab) = (
             &placement.prefab.parameters,
             &self.check.context.catalog[placement.prefab.document].name,
@@ -116,15 +117,15 @@ impl<'a> Flattener<'a> {
         for (name, span, node) in entries {
             match parameters.iter().position(|it| it.name == name) {
                 Some(index) if is_variant && node.is_word("Required") => {
-                    given[index] = Some((Slot::Missing, span))
+                    given[index] = Some((Fill::Missing, span))
                 }
                 Some(index) => {
                     given[index] = Some((
-                        Slot::Argument(self.argument(node, parameters[index], placement.row)),
+                        Fill::Argument(self.argument(node, parameters[index], placement.row)),
                         span,
                     ))
                 }
-                None if placement.prefab.fields(0).is_opaque => {}
+                None if placement.prefab.header(Row::FIRST).is_opaque => {}
                 None => {
                     let hint = self.check.problems.suggest_or_list(
                         name,
@@ -161,7 +162,7 @@ impl<'a> Flattener<'a> {
         given
     }
 
-    fn argument(&mut self, node: Node<'a>, parameter: Parameter<'a>, holder: u32) -> u32 {
+    fn argument(&mut self, node: Node<'a>, parameter: Parameter<'a>, holder: Row) -> ArgumentIndex {
         self.check.holder = holder;
         // In a faulty prefab, the field that would have given the parameter its type may be what was lost.
         let is_faulty = parameter
@@ -171,16 +172,16 @@ impl<'a> Flattener<'a> {
             true => Value::flawed(node.span()),
             false => self
                 .check
-                .value(node, parameter.ty, Setting::with_rule(parameter.rule)),
+                .value(node, parameter.ty, Surroundings::with_rule(parameter.rule)),
         };
         self.check.require_complete(&value);
         self.out.arguments.push(Argument {
             ty: parameter.ty,
             value: self.check.arena.alloc(value),
-            slots: self.out.argument_slots.len() as u32,
+            first_fill: self.out.argument_fills.len() as u32,
         });
-        self.out.argument_slots.append(&mut self.check.slots);
-        self.out.arguments.len() as u32 - 1
+        self.out.argument_fills.append(&mut self.check.fills);
+        ArgumentIndex::at(self.out.arguments.len() - 1)
     }
 
     /// Checks the defaults, now that the types are known, and completes the prefab's own instance.
@@ -194,14 +195,14 @@ impl<'a> Flattener<'a> {
             .filter(|(_, node)| !node.is_word("Required"))
         {
             self.check.parameters[index].default =
-                Some(self.argument(node, self.check.parameters[index], 0));
+                Some(self.argument(node, self.check.parameters[index], Row::FIRST));
         }
         self.out.parameters = std::mem::take(&mut self.check.parameters);
         for cyclic in self.out.parameter_order().1 {
-            let parameter = self.out.parameters[cyclic as usize];
+            let parameter = self.out.parameters[cyclic.place()];
             let Some(default) = parameter
                 .default
-                .map(|default| &mut self.out.arguments[default as usize])
+                .map(|default| &mut self.out.arguments[default.place()])
             else {
                 continue;
             };
@@ -213,15 +214,17 @@ impl<'a> Flattener<'a> {
             );
         }
         self.mark_reached();
-        self.out.instances[0].slots = self.out.slots.len() as u32;
+        self.out.instances[0].first_fill = self.out.fills.len() as u32;
         self.out
-            .slots
-            .extend((0..self.out.parameters.len() as u32).map(Slot::Parameter));
+            .fills
+            .extend(ParameterIndex::all(self.out.parameters.len()).map(Fill::Parameter));
         self.group_properties();
         if let Some(node) = root.get(Field::Attach) {
-            let attach = overrides::attach(&mut self.check, node, &self.out, 0);
-            self.out.instances[0].attach =
-                attach.map_or(self.out.instances[0].attach, |attach| (attach, node.span()));
+            let attach = overrides::attach(&mut self.check, node, &self.out, Row::FIRST);
+            if let Some(attach) = attach {
+                self.out.instances[0].attach = attach;
+                self.out.instances[0].attach_span = node.span();
+            }
         }
     }
 
@@ -230,15 +233,15 @@ impl<'a> Flattener<'a> {
         let out = &mut self.out;
         let holders = out.objects.iter().filter(|_| !out.parameters.is_empty());
         let mut pending: Vec<_> = holders
-            .flat_map(|it| &out.slots[it.slots as usize..][..it.fields.holes as usize])
+            .flat_map(|it| &out.fills[it.first_fill as usize..][..it.header.holes as usize])
             .copied()
             .collect();
         let mut seen = vec![false; out.arguments.len()];
-        while let Some(slot) = pending.pop() {
-            match slot {
-                Slot::Parameter(index) => out.parameters[index as usize].reaches_component = true,
-                Slot::Argument(index) if !std::mem::replace(&mut seen[index as usize], true) => {
-                    pending.extend(out.slots_of(out.arguments[index as usize]))
+        while let Some(fill) = pending.pop() {
+            match fill {
+                Fill::Parameter(index) => out.parameters[index.place()].reaches_component = true,
+                Fill::Argument(index) if !std::mem::replace(&mut seen[index.place()], true) => {
+                    pending.extend(out.fills_of(out.arguments[index.place()]))
                 }
                 _ => {}
             }
@@ -256,7 +259,9 @@ impl<'a> Flattener<'a> {
                     .mismatch::<()>(node, "a bool, a number or a string");
                 continue;
             }
-            let value = self.check.value(node, literal::ANY, Setting::default());
+            let value = self
+                .check
+                .value(node, literal::ANY, Surroundings::default());
             match self
                 .out
                 .group_properties
@@ -272,17 +277,17 @@ impl<'a> Flattener<'a> {
 
 impl Fragment<'_> {
     /// The parameters, each after those that its default uses; and those whose default uses itself.
-    pub(crate) fn parameter_order(&self) -> (Vec<u32>, Vec<u32>) {
-        let uses = |index: u32| {
-            let slots = self.parameters[index as usize]
+    pub(crate) fn parameter_order(&self) -> (Vec<ParameterIndex>, Vec<ParameterIndex>) {
+        let uses = |index: ParameterIndex| {
+            let fills = self.parameters[index.place()]
                 .default
                 .map_or(&[][..], |default| {
-                    self.slots_of(self.arguments[default as usize])
+                    self.fills_of(self.arguments[default.place()])
                 });
-            slots
+            fills
                 .iter()
-                .filter_map(|slot| {
-                    if let Slot::Parameter(used) = slot {
+                .filter_map(|fill| {
+                    if let Fill::Parameter(used) = fill {
                         Some(*used)
                     } else {
                         None
@@ -290,9 +295,9 @@ impl Fragment<'_> {
                 })
                 .collect()
         };
-        let (order, cycles) = crate::passes::graph::depth_first(
+        let crate::passes::graph::Walk { order, cycles } = crate::passes::graph::depth_first(
             self.parameters.len(),
-            0..self.parameters.len() as u32,
+            ParameterIndex::all(self.parameters.len()),
             uses,
         );
         (

@@ -1,38 +1,37 @@
 //! Applies what an object or a patch states. A plain object is a patch on nothing.
 
-use scenebake_core::format::NONE;
-
 use super::Flattener;
 use crate::diagnostics::Code;
-use crate::model::document::{Field, Object, list_items};
-use crate::model::fragment::{Fields, Fragment};
-use crate::model::value::{Body, Component, Slot, Value};
+use crate::model::document::{Field, Statement, list_items};
+use crate::model::fragment::{Fragment, Header};
+use crate::model::value::{Body, Component, Fill, Value};
 use crate::passes::check::Checker;
+use scenebake_core::index::Row;
 
-/// A slot of a patched object: the prefab's, which has yet to be relocated, or the patch's own.
+/// A fill of a patched object: the prefab's, which has yet to be relocated, or the patch's own.
 #[derive(Clone, Copy)]
-pub(super) enum Origin<'a> {
-    Inherited(Slot<'a>),
-    Stated(Slot<'a>),
+pub(super) enum PatchedFill<'a> {
+    Inherited(Fill<'a>),
+    Stated(Fill<'a>),
 }
 
 impl<'a> Flattener<'a> {
     pub(super) fn fill_plain_objects(&mut self) {
         for (row, object) in std::mem::take(&mut self.plain) {
             let is_unknown = object.get(Field::Prefab).is_some() || object.written.is_flawed;
-            let blank = Fields {
+            let blank = Header {
                 lacks_components: is_unknown,
                 is_opaque: is_unknown,
-                ..Fields::default()
+                ..Header::default()
             };
-            self.out.objects[row as usize].slots = self.out.slots.len() as u32;
-            for slot in self.patch(row, object, blank, &[], None) {
-                let (Origin::Inherited(slot) | Origin::Stated(slot)) = slot;
-                self.out.slots.push(slot);
+            self.out.objects[row.place()].first_fill = self.out.fills.len() as u32;
+            for fill in self.patch(row, object, blank, &[], None) {
+                let (PatchedFill::Inherited(fill) | PatchedFill::Stated(fill)) = fill;
+                self.out.fills.push(fill);
             }
             if let Some(attach) = object
                 .get(Field::Attach)
-                .filter(|_| !is_unknown && (self.is_scene || row != 0))
+                .filter(|_| !is_unknown && (self.is_scene || row != Row::FIRST))
             {
                 self.check.problems.add(
                     Code::Misplaced,
@@ -43,17 +42,17 @@ impl<'a> Flattener<'a> {
         }
     }
 
-    /// Gives a row the fields of `base` with a patch over them, and returns its slots.
+    /// Gives a row the fields of `base` with a patch over them, and returns its fills.
     pub(super) fn patch(
         &mut self,
-        row: u32,
-        patch: Object<'a>,
-        base: Fields<'a>,
-        slots: &[Slot<'a>],
+        row: Row,
+        patch: Statement<'a>,
+        base: Header<'a>,
+        fills: &[Fill<'a>],
         prefab: Option<&Fragment<'a>>,
-    ) -> Vec<Origin<'a>> {
+    ) -> Vec<PatchedFill<'a>> {
         let mut fields = patch_fields(&mut self.check, patch, base);
-        let mut origins: Vec<_> = slots.iter().copied().map(Origin::Inherited).collect();
+        let mut origins: Vec<_> = fills.iter().copied().map(PatchedFill::Inherited).collect();
         if [
             Field::Components,
             Field::AddComponents,
@@ -65,9 +64,9 @@ impl<'a> Flattener<'a> {
             self.check.holder = row;
             origins = self.patch_components(patch, &mut fields, &origins, prefab);
         }
-        self.out.objects[row as usize].fields = self.check.arena.alloc(fields);
+        self.out.objects[row.place()].header = self.check.arena.alloc(fields);
         if fields.persistent
-            && self.out.objects[row as usize].parent != NONE
+            && self.out.objects[row.place()].parent.is_some()
             && (patch.get(Field::Persistent).is_some()
                 || base.persistent && patch.get(Field::Prefab).is_some())
         {
@@ -91,16 +90,16 @@ impl<'a> Flattener<'a> {
 
     fn patch_components(
         &mut self,
-        patch: Object<'a>,
-        fields: &mut Fields<'a>,
-        mut slots: &[Origin<'a>],
+        patch: Statement<'a>,
+        fields: &mut Header<'a>,
+        mut fills: &[PatchedFill<'a>],
         prefab: Option<&Fragment<'a>>,
-    ) -> Vec<Origin<'a>> {
-        // Each with its slots, and whether the patch has listed it.
+    ) -> Vec<PatchedFill<'a>> {
+        // Each with its fills, and whether the patch has listed it.
         let split = |component: &Component<'a>| {
             (
                 *component,
-                slots
+                fills
                     .split_off(..component.value.holes as usize)
                     .unwrap_or_default()
                     .to_vec(),
@@ -146,7 +145,12 @@ impl<'a> Flattener<'a> {
         for list in [Field::Components, Field::AddComponents] {
             for node in list_items(&mut self.check.problems, patch.get(list)) {
                 let stated = self.check.component(node);
-                let own: Vec<_> = self.check.slots.drain(..).map(Origin::Stated).collect();
+                let own: Vec<_> = self
+                    .check
+                    .fills
+                    .drain(..)
+                    .map(PatchedFill::Stated)
+                    .collect();
                 let Some(mut stated) = stated else {
                     fields.lacks_components = true;
                     continue;
@@ -188,20 +192,20 @@ impl<'a> Flattener<'a> {
         self.check_engine_rule(fields);
         components
             .into_iter()
-            .flat_map(|(_, slots, _)| slots)
+            .flat_map(|(_, fills, _)| fills)
             .collect()
     }
 
     /// Merges named structs field by field, and replaces anything else.
     fn merge(
         &self,
-        old: (&Value<'a>, &[Origin<'a>]),
-        new: (&Value<'a>, &[Origin<'a>]),
+        old: (&Value<'a>, &[PatchedFill<'a>]),
+        new: (&Value<'a>, &[PatchedFill<'a>]),
         prefab: Option<&Fragment<'a>>,
-        out: &mut Vec<Origin<'a>>,
+        out: &mut Vec<PatchedFill<'a>>,
     ) -> Value<'a> {
-        let ((old, mut old_slots), (new, mut new_slots)) = (old, new);
-        match (old.body, new.body, old_slots, prefab) {
+        let ((old, mut old_fills), (new, mut new_fills)) = (old, new);
+        match (old.body, new.body, old_fills, prefab) {
             (Body::Fields(ty, mut old_fields), Body::Fields(_, mut new_fields), ..) => {
                 let mut fields = Vec::new();
                 while let Some(number) = old_fields
@@ -212,38 +216,41 @@ impl<'a> Flattener<'a> {
                     .min()
                 {
                     let (old, new) = (
-                        take_field(&mut old_fields, &mut old_slots, number),
-                        take_field(&mut new_fields, &mut new_slots, number),
+                        take_field(&mut old_fields, &mut old_fills, number),
+                        take_field(&mut new_fields, &mut new_fills, number),
                     );
                     if let Some((old, new)) = old.zip(new) {
                         fields.push((number, self.merge(old, new, prefab, out)));
-                    } else if let Some((value, slots)) = old.or(new) {
-                        out.extend(slots);
+                    } else if let Some((value, fills)) = old.or(new) {
+                        out.extend(fills);
                         fields.push((number, *value));
                     }
                 }
                 Value::of_fields(new.span, ty, self.check.arena.alloc_slice_copy(&fields))
             }
             // An argument given further in is a value like any other by now. An open parameter is replaced whole.
-            (_, Body::Fields(..), &[Origin::Inherited(Slot::Argument(index))], Some(prefab))
-                if old.is_hole() =>
-            {
-                let argument = prefab.arguments[index as usize];
-                let slots: Vec<_> = prefab
-                    .slots_of(argument)
+            (
+                _,
+                Body::Fields(..),
+                &[PatchedFill::Inherited(Fill::Argument(index))],
+                Some(prefab),
+            ) if old.is_hole() => {
+                let argument = prefab.arguments[index.place()];
+                let fills: Vec<_> = prefab
+                    .fills_of(argument)
                     .iter()
                     .copied()
-                    .map(Origin::Inherited)
+                    .map(PatchedFill::Inherited)
                     .collect();
                 self.merge(
-                    (argument.value, &slots),
-                    (new, new_slots),
+                    (argument.value, &fills),
+                    (new, new_fills),
                     Some(prefab),
                     out,
                 )
             }
             _ => {
-                out.extend(new_slots);
+                out.extend(new_fills);
                 Value {
                     body: if let Body::Flawed = old.body {
                         Body::Flawed
@@ -256,7 +263,7 @@ impl<'a> Flattener<'a> {
         }
     }
 
-    fn check_engine_rule(&mut self, fields: &Fields<'a>) {
+    fn check_engine_rule(&mut self, fields: &Header<'a>) {
         let Some(engine) = self.check.context.config.engine else {
             return;
         };
@@ -283,18 +290,18 @@ impl<'a> Flattener<'a> {
     }
 }
 
-/// Takes the next field with its slots, if it has this number.
+/// Takes the next field with its fills, if it has this number.
 fn take_field<'v, 's, 'a>(
     fields: &mut &'v [(usize, Value<'a>)],
-    slots: &mut &'s [Origin<'a>],
+    fills: &mut &'s [PatchedFill<'a>],
     number: usize,
-) -> Option<(&'v Value<'a>, &'s [Origin<'a>])> {
+) -> Option<(&'v Value<'a>, &'s [PatchedFill<'a>])> {
     fields.first().filter(|field| field.0 == number)?;
     let (_, value) = fields.split_off_first()?;
-    Some((value, slots.split_off(..value.holes as usize)?))
+    Some((value, fills.split_off(..value.holes as usize)?))
 }
 
-fn patch_fields<'a>(check: &mut Checker<'a>, patch: Object<'a>, base: Fields<'a>) -> Fields<'a> {
+fn patch_fields<'a>(check: &mut Checker<'a>, patch: Statement<'a>, base: Header<'a>) -> Header<'a> {
     let mut text = |field| check.string(patch.get(field)?);
     let (name, key, tag) = (text(Field::Name), text(Field::Key), text(Field::Tag));
     let mut flag = |field| check.bool(patch.get(field)?);
@@ -316,7 +323,7 @@ fn patch_fields<'a>(check: &mut Checker<'a>, patch: Object<'a>, base: Fields<'a>
         .get(Field::Scale)
         .and_then(|node| check.vector(node, 1.0))
         .unwrap_or(transform.scale);
-    Fields {
+    Header {
         span: patch.node().head(),
         name: name.map_or(base.name, str::trim),
         key: key.map_or(base.key, str::trim),
