@@ -15,6 +15,7 @@ pub mod format;
 mod guid;
 mod handle;
 pub mod index;
+pub mod inspect;
 pub mod limits;
 pub mod rules;
 pub mod schema;

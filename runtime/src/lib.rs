@@ -25,37 +25,48 @@
 //! ```
 //!
 //! [`Stage`] lists what every world can do, and [`World`] is the one that needs no engine. With a `build.rs`,
-//! [`include_assets!`] embeds the pack and gives each prefab a typed constant.
+//! [`include_assets!`] embeds the pack and gives each prefab a typed constant. [`host`] is for those who write an adapter for an engine.
 
-// The derives name this crate, and it uses them for its own tables.
+// The derives name this crate, and it uses them for its own types.
 extern crate self as scenebake;
 
 mod column;
+mod edit;
 mod engines;
 mod export;
-mod fresh_guids;
+pub mod host;
 mod inspect;
+mod merge;
 mod mesh;
 mod object_ref;
 mod pack;
+mod query;
 mod registry;
+mod reload;
+mod save;
+mod spawn;
 mod stage;
+mod state;
 mod world;
 
 pub use export::{export_schema, schema_text};
+pub use host::{Host, View};
+pub use merge::{Loss, Report};
 pub use mesh::GltfMesh;
 pub use object_ref::ObjectRef;
 pub use pack::Pack;
+pub use query::{Group, Instance, InstanceId, NameSearch};
 pub use registry::{AnyComponent, SceneComponent};
+pub use reload::{PackWatcher, Reloaded};
+pub use save::Save;
 pub use scenebake_core::{
     AssetPath, Error, Guid, Limits, ObjectHandle, PathError, PrefabRef, ReadError, Reader,
     SceneValue, SchemaBuilder, Transform, TypeIndex, Value, Writer, glam,
 };
 pub use scenebake_macros::SceneComponent;
-pub use stage::{
-    Asset, Group, Host, Instance, InstanceId, Labelled, Labels, Loss, NameSearch, PackWatcher,
-    Placement, Prepared, Reloaded, Report, Save, SceneId, Spawnable, Spawned, Stage, View, With,
-};
+pub use spawn::{Asset, Labelled, Labels, Placement, Prepared, Spawnable, Spawned, With};
+pub use stage::Stage;
+pub use state::SceneId;
 pub use world::{Native, World};
 
 /// What a file of components, or of game code, needs.
@@ -82,20 +93,20 @@ macro_rules! include_assets {
     };
 }
 
-/// For generated code, the compiler, the tools and the adapters of the same version. It may change in any release.
+/// What derived and generated code names, and `inspect` for the tools of the same version. It may
+/// change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use inventory;
     pub use scenebake_core::internal::*;
-    pub use scenebake_core::rules::Visitor;
 
-    pub use crate::column::Column;
+    pub use crate::pack::AssetId;
     pub use crate::registry::{Registered, Registration};
-    pub use crate::stage::{Arguments, AssetId, Found, Ledger, Plan};
+    pub use crate::spawn::{Arguments, Found};
     pub use crate::world::{Casts, Implementation};
 
     pub mod engines {
-        pub use crate::engines::*;
+        pub use crate::engines::{Converted, Direct, IsBevy, NotBevy};
     }
 
     pub mod inspect {

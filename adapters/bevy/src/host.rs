@@ -7,19 +7,23 @@ use std::sync::LazyLock;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
-use scenebake::internal::engines::{self, Edit, StoredTypes};
-use scenebake::internal::{Ledger, Plan, Registration, Visitor};
-use scenebake::{AnyComponent, Error, Host, ObjectHandle, Stage, View};
+use scenebake::host::engines::{self, Edit, StoredTypes};
+use scenebake::host::{Host, Ledger, Plan, Registration, View, Visitor};
+use scenebake::{AnyComponent, Error, ObjectHandle, Stage};
 
 /// Bevy's world, lent to a [`Stage`].
-pub struct Bevy<W>(pub(crate) W);
+pub struct Bevy<W> {
+    pub(crate) world: W,
+}
 
 /// Marks an active object that has `Disabled` only because an ancestor is inactive.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct InactiveAncestor;
 
 #[derive(Resource, Default)]
-struct Records(Ledger);
+struct Records {
+    ledger: Ledger,
+}
 
 pub(crate) fn to_bevy(transform: scenebake::Transform) -> Transform {
     Transform {
@@ -36,29 +40,34 @@ impl<W: Deref<Target = World>> View for Bevy<W> {
         W: 'a;
 
     fn ledger(&self) -> &Ledger {
+        // A world gets its ledger when it is first changed.
         static EMPTY: LazyLock<Ledger> = LazyLock::new(Ledger::default);
-        self.0
+        self.world
             .get_resource::<Records>()
-            .map_or_else(|| &*EMPTY, |records| &records.0)
+            .map_or_else(|| &*EMPTY, |records| &records.ledger)
     }
 
     fn contains(&self, object: ObjectHandle) -> bool {
-        self.0.entities().contains_spawned(object.into())
+        self.world.entities().contains_spawned(object.into())
     }
 
     fn name(&self, object: ObjectHandle) -> &str {
-        self.0
+        self.world
             .get::<Name>(object.into())
             .map_or("", |name| name.trim())
     }
 
     fn parent(&self, object: ObjectHandle) -> Option<ObjectHandle> {
-        Some(self.0.get::<ChildOf>(object.into())?.parent().into())
-            .filter(|&parent| self.contains(parent))
+        let parent = self.world.get::<ChildOf>(object.into())?.parent().into();
+        self.contains(parent).then_some(parent)
     }
 
     fn children(&self, object: ObjectHandle) -> Vec<ObjectHandle> {
-        let children = self.0.get::<Children>(object.into()).into_iter().flatten();
+        let children = self
+            .world
+            .get::<Children>(object.into())
+            .into_iter()
+            .flatten();
         children
             .map(|&child| child.into())
             .filter(|&child| self.contains(child))
@@ -71,7 +80,7 @@ impl<W: Deref<Target = World>> View for Bevy<W> {
             rotation,
             scale,
         } = self
-            .0
+            .world
             .get::<Transform>(object.into())
             .copied()
             .unwrap_or_default();
@@ -83,89 +92,93 @@ impl<W: Deref<Target = World>> View for Bevy<W> {
     }
 
     fn is_active(&self, object: ObjectHandle) -> bool {
-        self.0.get::<Disabled>(object.into()).is_none()
-            || self.0.get::<InactiveAncestor>(object.into()).is_some()
+        self.world.get::<Disabled>(object.into()).is_none()
+            || self.world.get::<InactiveAncestor>(object.into()).is_some()
     }
 
     fn has(&self, object: ObjectHandle, component: &Registration) -> bool {
-        let both = self
-            .0
-            .get_entity(Entity::from(object))
-            .ok()
-            .zip(component.engines().bevy);
-        both.is_some_and(|(entity, support)| entity.contains_type_id(support.identity.inserted))
+        let Some(support) = component.engines().bevy else {
+            return false;
+        };
+        let entity = self.world.get_entity(Entity::from(object));
+        entity.is_ok_and(|entity| entity.contains_type_id(support.identity.inserted))
     }
 
     fn each_component(&self, object: ObjectHandle, visit: &mut dyn FnMut(&dyn AnyComponent)) {
-        static TYPES: LazyLock<StoredTypes> =
-            LazyLock::new(|| StoredTypes::new(|it| Some(it.engines().bevy?.identity)));
-        let Ok(entity) = self.0.get_entity(Entity::from(object)) else {
+        static TYPES: LazyLock<StoredTypes> = LazyLock::new(|| {
+            StoredTypes::new(|component| Some(component.engines().bevy?.identity))
+        });
+        let Ok(entity) = self.world.get_entity(Entity::from(object)) else {
             return;
         };
         let types = entity
             .archetype()
             .iter_components()
-            .filter_map(|id| self.0.components().get_info(id)?.type_id());
-        TYPES
-            .among(types)
-            .iter()
-            .filter_map(|component| (component.engines().bevy?.get)(entity))
-            .for_each(visit);
+            .filter_map(|id| self.world.components().get_info(id)?.type_id());
+        for component in TYPES.among(types) {
+            if let Some(support) = component.engines().bevy
+                && let Some(value) = (support.get)(entity)
+            {
+                visit(value);
+            }
+        }
     }
 
     // A `Name` can be changed in place, which no hook sees, so there is no index.
     fn each_named(&self, name: &str, visit: Visitor<'_, ObjectHandle>) -> ControlFlow<()> {
         let Some(mut names) = self
-            .0
+            .world
             .try_query_filtered::<(Entity, &Name), Allow<Disabled>>()
         else {
             return ControlFlow::Continue(());
         };
-        names
-            .iter(&self.0)
-            .filter(|(_, it)| it.trim() == name)
-            .try_for_each(|(entity, _)| visit(entity.into()))
+        for (entity, own) in names.iter(&self.world) {
+            if own.trim() == name {
+                visit(entity.into())?;
+            }
+        }
+        ControlFlow::Continue(())
     }
 }
 
 impl Bevy<&mut World> {
+    /// Changes an entity, unless a hook has despawned it.
     fn with(&mut self, object: ObjectHandle, change: impl FnOnce(&mut EntityWorldMut<'_>)) {
-        if let Ok(mut entity) = self.0.get_entity_mut(Entity::from(object)) {
+        if let Ok(mut entity) = self.world.get_entity_mut(Entity::from(object)) {
             change(&mut entity);
         }
     }
 
+    /// Inserts a component, or with `None` removes it.
+    fn set<C: Component>(&mut self, object: ObjectHandle, component: Option<C>) {
+        self.with(object, |entity| {
+            match component {
+                Some(component) => entity.insert(component),
+                None => entity.remove::<C>(),
+            };
+        });
+    }
+
+    fn is_disabled(&self, object: ObjectHandle) -> bool {
+        self.world.get::<Disabled>(object.into()).is_some()
+    }
+
     /// Gives an object its own flag, and passes what that changes down its subtree.
     fn spread_activity(&mut self, object: ObjectHandle, active: bool) {
-        let is_disabled =
-            |world: &World, object: ObjectHandle| world.get::<Disabled>(object.into()).is_some();
         let mut pending = vec![(object, active)];
         while let Some((object, active)) = pending.pop() {
-            let (was_disabled, is_held) = (
-                is_disabled(self.0, object),
-                self.parent(object)
-                    .is_some_and(|it| is_disabled(self.0, it)),
-            );
-            self.with(object, |entity| {
-                _ = if active && is_held {
-                    entity.insert(InactiveAncestor)
-                } else {
-                    entity.remove::<InactiveAncestor>()
-                }
-            });
-            if was_disabled == (active && !is_held) {
-                self.with(object, |entity| {
-                    _ = if was_disabled {
-                        entity.remove::<Disabled>()
-                    } else {
-                        entity.insert(Disabled)
-                    }
-                });
-                pending.extend(
-                    self.children(object)
-                        .into_iter()
-                        .map(|child| (child, self.is_active(child))),
-                );
+            let was_disabled = self.is_disabled(object);
+            let is_held = self
+                .parent(object)
+                .is_some_and(|parent| self.is_disabled(parent));
+            let is_disabled = is_held || !active;
+            self.set(object, (active && is_held).then_some(InactiveAncestor));
+            if is_disabled == was_disabled {
+                continue;
+            }
+            self.set(object, is_disabled.then_some(Disabled));
+            for child in self.children(object) {
+                pending.push((child, self.is_active(child)));
             }
         }
     }
@@ -175,7 +188,11 @@ impl Host for Bevy<&mut World> {
     const FINISH_FILLS: bool = true;
 
     fn ledger_mut(&mut self) -> &mut Ledger {
-        &mut self.0.get_resource_or_init::<Records>().into_inner().0
+        &mut self
+            .world
+            .get_resource_or_init::<Records>()
+            .into_inner()
+            .ledger
     }
 
     fn admit(
@@ -194,33 +211,34 @@ impl Host for Bevy<&mut World> {
             component
                 .engines()
                 .bevy
-                .map(|it| it.identity)
+                .map(|support| support.identity)
                 .ok_or(missing)
         })
     }
 
     fn reserve(&mut self, handles: &mut [ObjectHandle]) {
-        let count = handles
-            .iter()
-            .filter(|handle| handle.placeholder_number().is_some())
-            .count();
-        let wanted = handles
+        let is_wanted = |handle: &ObjectHandle| handle.placeholder_number().is_some();
+        let count = handles.iter().filter(|handle| is_wanted(handle)).count();
+        let entities = self.world.entity_allocator().alloc_many(count as u32);
+        for (handle, entity) in handles
             .iter_mut()
-            .filter(|handle| handle.placeholder_number().is_some());
-        wanted
-            .zip(self.0.entity_allocator().alloc_many(count as u32))
-            .for_each(|(handle, entity)| *handle = entity.into());
+            .filter(|handle| is_wanted(handle))
+            .zip(entities)
+        {
+            *handle = entity.into();
+        }
     }
 
     fn release(&mut self, handle: ObjectHandle) {
-        self.0.entity_allocator_mut().free(handle.into());
+        self.world.entity_allocator_mut().free(handle.into());
     }
 
     /// Every entity exists before any gets a component, so a hook can use what its references name.
     fn insert(&mut self, plan: &mut Plan) {
-        (0..plan.rows())
-            .filter(|&row| plan.is_new(row))
-            .for_each(|row| _ = self.0.spawn_empty_at(plan.handle(row).into()));
+        for row in plan.new_rows() {
+            let spawned = self.world.spawn_empty_at(plan.handle(row).into());
+            debug_assert!(spawned.is_ok(), "the id was reserved for this row");
+        }
     }
 
     fn finish(
@@ -228,42 +246,41 @@ impl Host for Bevy<&mut World> {
         plan: &mut Plan,
         _: &mut dyn FnMut(ObjectHandle) -> ObjectHandle,
     ) {
-        crate::insert::fill(stage.host.0, plan);
+        crate::insert::fill(stage.host.world, plan);
     }
 
     fn create(&mut self) -> ObjectHandle {
-        self.0.spawn(Transform::IDENTITY).id().into()
+        self.world.spawn(Transform::IDENTITY).id().into()
     }
 
     fn despawn(stage: &mut Stage<Self>, object: ObjectHandle) {
         // Children first, as Bevy's own despawn recurses.
         for object in stage.subtree(object).into_iter().rev() {
-            let _ = stage.host.0.try_despawn(object.into());
+            // A hook may have despawned it already.
+            let _ = stage.host.world.try_despawn(object.into());
             stage.host.ledger_mut().forget(object);
         }
     }
 
     fn set_name(&mut self, object: ObjectHandle, name: &str) {
-        self.with(object, |entity| {
-            _ = if name.is_empty() {
-                entity.remove::<Name>()
-            } else {
-                entity.insert(Name::new(name.to_owned()))
-            }
-        });
+        self.set(
+            object,
+            (!name.is_empty()).then(|| Name::new(name.to_owned())),
+        );
     }
 
     fn set_parent(&mut self, object: ObjectHandle, parent: Option<ObjectHandle>) {
         let active = self.is_active(object);
-        self.with(object, |entity| _ = entity.remove::<ChildOf>());
-        parent.into_iter().for_each(|parent| {
-            self.with(object, |entity| _ = entity.insert(ChildOf(parent.into())))
-        });
+        // Removing it first makes the object the last child, also of the parent that it has.
+        self.set::<ChildOf>(object, None);
+        if let Some(parent) = parent {
+            self.set(object, Some(ChildOf(parent.into())));
+        }
         self.spread_activity(object, active);
     }
 
     fn set_transform(&mut self, object: ObjectHandle, transform: scenebake::Transform) {
-        self.with(object, |entity| _ = entity.insert(to_bevy(transform)));
+        self.set(object, Some(to_bevy(transform)));
     }
 
     fn set_active(&mut self, object: ObjectHandle, active: bool) {
@@ -288,11 +305,9 @@ impl Host for Bevy<&mut World> {
         component: &'static Registration,
         _: usize,
     ) {
-        component
-            .engines()
-            .bevy
-            .into_iter()
-            .for_each(|support| stage.host.with(object, support.remove));
+        if let Some(support) = component.engines().bevy {
+            stage.host.with(object, support.remove);
+        }
     }
 
     fn edit_component(

@@ -5,6 +5,7 @@
 )]
 
 use std::alloc::Layout;
+use std::marker::PhantomData;
 
 use bevy_ecs::archetype::ArchetypeId;
 use bevy_ecs::bundle::{BundleScratch, BundleWriter};
@@ -14,8 +15,8 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::ptr::OwningPtr;
 use bevy_ecs::relationship::RelationshipHookMode;
 use bevy_transform::components::Transform;
-use scenebake::internal::Plan;
-use scenebake::internal::engines::bevy::Support;
+use scenebake::host::engines::bevy::Support;
+use scenebake::host::{Layouts, Plan, Row};
 
 use crate::host::{InactiveAncestor, to_bevy};
 
@@ -25,142 +26,247 @@ thread_local! {
 }
 
 /// The id of `C` in the world that is being filled.
-struct Registered<C>(ComponentId, std::marker::PhantomData<C>);
+struct TypedId<C> {
+    id: ComponentId,
+    component: PhantomData<C>,
+}
 
-impl<C: Component> Registered<C> {
+impl<C: Component> TypedId<C> {
     fn new(world: &mut World) -> Self {
-        Self(world.register_component::<C>(), std::marker::PhantomData)
+        Self {
+            id: world.register_component::<C>(),
+            component: PhantomData,
+        }
     }
 
-    fn push(&self, writer: &mut BundleWriter<'_>, value: Option<C>) {
-        let Some(value) = value else { return };
+    fn push(&self, writer: &mut BundleWriter<'_>, value: C) {
         // SAFETY: the pointer is to a `C`, whose id and layout these are.
         OwningPtr::make(value, |pointer| unsafe {
-            writer.push_component_by_id(self.0, pointer, Layout::new::<C>())
+            writer.push_component_by_id(self.id, pointer, Layout::new::<C>())
         });
     }
 }
 
-/// Bevy cannot tell of a required component whether it is a relationship until both of its sides are registered.
-fn may_bring_relationship(world: &mut World, support: Support) -> bool {
-    let [_, inserted] = (support.register)(world);
-    let info = world.components().get_info(inserted);
-    support.is_relationship
-        || info.is_some_and(|it| it.required_components().iter_ids().next().is_some())
+/// The components that hold an object's own fields.
+struct BuiltIn {
+    name: TypedId<Name>,
+    transform: TypedId<Transform>,
+    child_of: TypedId<ChildOf>,
+    children: TypedId<Children>,
+    disabled: TypedId<Disabled>,
+    inactive_ancestor: TypedId<InactiveAncestor>,
+}
+
+impl BuiltIn {
+    fn new(world: &mut World) -> Self {
+        Self {
+            name: TypedId::new(world),
+            transform: TypedId::new(world),
+            child_of: TypedId::new(world),
+            children: TypedId::new(world),
+            disabled: TypedId::new(world),
+            inactive_ancestor: TypedId::new(world),
+        }
+    }
+}
+
+/// Moves the values of one of a plan's columns out, in order.
+struct Cursor {
+    support: Support,
+    /// The ids of the stored type and of the inserted one.
+    ids: [ComponentId; 2],
+    may_bring_relationship: bool,
+    next: usize,
+}
+
+/// A cursor for each column. The plan was admitted, so only one that no row uses can lack it.
+fn cursors(world: &mut World, plan: &Plan) -> Vec<Option<Cursor>> {
+    let mut cursors = Vec::with_capacity(plan.types().len());
+    for component in plan.types() {
+        cursors.push(component.engines().bevy.map(|support| {
+            let ids @ [_, inserted] = (support.register)(world);
+            // Bevy cannot tell of a required component whether it is a relationship until both of
+            // its sides are registered.
+            let info = world.components().get_info(inserted);
+            let requires =
+                info.is_some_and(|info| info.required_components().iter_ids().next().is_some());
+            Cursor {
+                support,
+                ids,
+                may_bring_relationship: support.is_relationship || requires,
+                next: 0,
+            }
+        }));
+    }
+    cursors
+}
+
+/// What a new entity has to know of its parent.
+struct Above {
+    /// `None` also if a hook has despawned it.
+    parent: Option<Entity>,
+    is_disabled: bool,
+    /// Whether the entity is among its `Children` already.
+    has_listed: bool,
+}
+
+/// Fills the entities of one plan, row by row.
+struct Filler<'a> {
+    plan: &'a mut Plan,
+    layouts: Layouts,
+    built_in: BuiltIn,
+    cursors: Vec<Option<Cursor>>,
+    /// By row.
+    child_counts: Vec<u32>,
+    /// By row, for those that are done.
+    is_disabled: Vec<bool>,
 }
 
 pub(crate) fn fill(world: &mut World, plan: &mut Plan) {
-    let (name, transform, child_of, children) = (
-        Registered::new(world),
-        Registered::<Transform>::new(world),
-        Registered::new(world),
-        Registered::new(world),
-    );
-    let (disabled, held) = (Registered::new(world), Registered::new(world));
-    // The plan was admitted, so each type in a layout has support. With it goes the column's next value.
-    let mut columns: Vec<_> = plan
-        .types()
-        .iter()
-        .map(|it| {
-            it.engines()
-                .bevy
-                .map(|it| (it.take, (it.register)(world), 0))
-        })
-        .collect();
-    let (layouts, child_counts, mut scratch) =
-        (plan.layouts(), plan.child_counts(), SCRATCH.take());
-    let is_related: Vec<_> = plan
-        .types()
-        .iter()
-        .map(|it| {
-            it.engines()
-                .bevy
-                .is_some_and(|it| may_bring_relationship(world, it))
-        })
-        .collect();
-    let mut is_disabled = vec![false; plan.rows() as usize];
-    for row in 0..plan.rows() {
-        let (parent, local) = plan.place(row);
-        // A hook may have despawned either.
-        let id = Entity::from(plan.handle(row));
-        let archetype = world
-            .entities()
-            .get_spawned(id)
-            .ok()
-            .filter(|_| plan.is_new(row))
-            .map(|location| location.archetype_id);
-        let mut above = parent.and_then(|parent| world.get_entity_mut(Entity::from(parent)).ok());
-        let parent = above.as_ref().map(EntityWorldMut::id);
-        let is_held = plan.new_parent(row).map_or_else(
-            || above.as_ref().is_some_and(|it| it.contains_id(disabled.0)),
-            |it| is_disabled[it as usize],
-        );
-        is_disabled[row as usize] = is_held || !plan.is_active(row);
-        // `ChildOf`'s own hook goes through the command queue, which is a fifth of a load. Skipping it skips those of
-        // all relationships, so an entity that has another, or may have a parent already, takes the slow way.
-        let is_plain = archetype == Some(ArchetypeId::EMPTY)
-            && !layouts
-                .of(row)
-                .iter()
-                .any(|&column| is_related[column as usize]);
-        let siblings = above
-            .as_mut()
-            .filter(|_| is_plain)
-            .and_then(|above| above.get_mut_by_id(children.0).ok());
-        // SAFETY: the id is that of `Children`.
-        let is_listed = siblings
-            .map(|it| {
-                unsafe { it.with_type::<Children>() }
-                    .collection_mut_risky()
-                    .push(id)
-            })
-            .is_some();
-        let mut entity = archetype.map(|_| world.entity_mut(id));
-        let mut writer = scratch.writer();
-        for &column in layouts.of(row) {
-            let Some((take, ids, next)) = &mut columns[column as usize] else {
-                continue;
-            };
-            if entity.is_some() {
-                // SAFETY: `take` hands over a value of the type that `register` gave this id for, with its layout.
-                take(
-                    plan.column(column as usize),
-                    *next,
-                    &mut |which, pointer, layout| unsafe {
-                        writer.push_component_by_id(ids[which], pointer, layout)
-                    },
-                );
-            }
-            *next += 1;
+    let mut filler = Filler {
+        layouts: plan.layouts(),
+        built_in: BuiltIn::new(world),
+        cursors: cursors(world, plan),
+        child_counts: plan.child_counts(),
+        is_disabled: vec![false; plan.row_count()],
+        plan,
+    };
+    let mut scratch = SCRATCH.take();
+    for row in filler.plan.rows() {
+        filler.fill_row(world, &mut scratch, row);
+    }
+    SCRATCH.set(scratch);
+}
+
+impl Filler<'_> {
+    fn fill_row(&mut self, world: &mut World, scratch: &mut BundleScratch, row: Row) {
+        let id = Entity::from(self.plan.handle(row));
+        // A hook may have despawned it.
+        let archetype = match world.entities().get_spawned(id) {
+            Ok(location) if self.plan.is_new(row) => Some(location.archetype_id),
+            _ => None,
+        };
+        // `ChildOf`'s own hook goes through the command queue, which is a fifth of a load. Skipping
+        // it skips those of all relationships, so an entity that has another, or may have a parent
+        // already, takes the slow way.
+        let is_plain = archetype == Some(ArchetypeId::EMPTY) && !self.may_have_relationship(row);
+        let site = self.plan.site(row);
+        let parent = site
+            .parent
+            .and_then(|parent| world.get_entity_mut(Entity::from(parent)).ok());
+        let above = self.meet_parent(row, parent, is_plain);
+        self.is_disabled[row.place()] = above.is_disabled || !self.plan.is_active(row);
+        if archetype.is_none() {
+            self.skip_components(row);
+            return;
         }
-        let Some(entity) = &mut entity else { continue };
-        name.push(
-            &mut writer,
-            Some(plan.name(row))
-                .filter(|name| !name.is_empty())
-                .map(|name| Name::new(String::from(&**name))),
-        );
-        transform.push(&mut writer, Some(to_bevy(local)));
-        child_of.push(&mut writer, parent.map(ChildOf));
-        // An earlier hook may have given it children, which a new list would lose.
-        let count = Some(child_counts[row as usize] as usize)
-            .filter(|&count| count > 0 && !entity.contains_id(children.0));
-        children.push(
-            &mut writer,
-            count.map(<Children as RelationshipTarget>::with_capacity),
-        );
-        disabled.push(&mut writer, is_disabled[row as usize].then_some(Disabled));
-        held.push(
-            &mut writer,
-            (is_held && plan.is_active(row)).then_some(InactiveAncestor),
-        );
-        let mode = if is_listed {
+
+        let mut entity = world.entity_mut(id);
+        let mut writer = scratch.writer();
+        self.push_components(&mut writer, row);
+        self.push_built_in(&mut writer, row, &entity, to_bevy(site.transform), &above);
+        let mode = if above.has_listed {
             RelationshipHookMode::Skip
         } else {
             RelationshipHookMode::Run
         };
         // SAFETY: every id that was pushed is from this entity's world.
-        unsafe { writer.write_with_relationship_hook_insert_mode(entity, mode) };
+        unsafe { writer.write_with_relationship_hook_insert_mode(&mut entity, mode) };
     }
-    SCRATCH.set(scratch);
+
+    fn may_have_relationship(&self, row: Row) -> bool {
+        self.layouts.of(row).iter().any(|&column| {
+            let cursor = self.cursors[column as usize].as_ref();
+            cursor.is_some_and(|cursor| cursor.may_bring_relationship)
+        })
+    }
+
+    /// Looks at a row's parent, and lists a plain row among its `Children` if it has those.
+    fn meet_parent(
+        &self,
+        row: Row,
+        mut parent: Option<EntityWorldMut<'_>>,
+        is_plain: bool,
+    ) -> Above {
+        let is_disabled = match self.plan.new_parent(row) {
+            Some(parent) => self.is_disabled[parent.place()],
+            None => parent
+                .as_ref()
+                .is_some_and(|parent| parent.contains_id(self.built_in.disabled.id)),
+        };
+        let mut has_listed = false;
+        if is_plain
+            && let Some(parent) = &mut parent
+            && let Ok(siblings) = parent.get_mut_by_id(self.built_in.children.id)
+        {
+            // SAFETY: the id is that of `Children`.
+            let mut siblings = unsafe { siblings.with_type::<Children>() };
+            siblings
+                .collection_mut_risky()
+                .push(self.plan.handle(row).into());
+            has_listed = true;
+        }
+        Above {
+            parent: parent.as_ref().map(EntityWorldMut::id),
+            is_disabled,
+            has_listed,
+        }
+    }
+
+    /// Leaves a row's components in their columns.
+    fn skip_components(&mut self, row: Row) {
+        for &column in self.layouts.of(row) {
+            if let Some(cursor) = &mut self.cursors[column as usize] {
+                cursor.next += 1;
+            }
+        }
+    }
+
+    fn push_components(&mut self, writer: &mut BundleWriter<'_>, row: Row) {
+        for &column in self.layouts.of(row) {
+            let cursor = self.cursors[column as usize]
+                .as_mut()
+                .expect("the plan was admitted");
+            let values = self.plan.column(column as usize);
+            (cursor.support.take)(values, cursor.next, &mut |which, pointer, layout| {
+                // SAFETY: `take` hands over a value of the type that `register` gave this id for,
+                // with its layout.
+                unsafe { writer.push_component_by_id(cursor.ids[which], pointer, layout) };
+            });
+            cursor.next += 1;
+        }
+    }
+
+    fn push_built_in(
+        &self,
+        writer: &mut BundleWriter<'_>,
+        row: Row,
+        entity: &EntityWorldMut<'_>,
+        transform: Transform,
+        above: &Above,
+    ) {
+        let ids = &self.built_in;
+        let name = self.plan.name(row);
+        if !name.is_empty() {
+            ids.name.push(writer, Name::new(String::from(&**name)));
+        }
+        ids.transform.push(writer, transform);
+        if let Some(parent) = above.parent {
+            ids.child_of.push(writer, ChildOf(parent));
+        }
+        // An earlier hook may have given it children, which a new list would lose.
+        let count = self.child_counts[row.place()] as usize;
+        if count > 0 && !entity.contains_id(ids.children.id) {
+            ids.children.push(
+                writer,
+                <Children as RelationshipTarget>::with_capacity(count),
+            );
+        }
+        if self.is_disabled[row.place()] {
+            ids.disabled.push(writer, Disabled);
+        }
+        if above.is_disabled && self.plan.is_active(row) {
+            ids.inactive_ancestor.push(writer, InactiveAncestor);
+        }
+    }
 }

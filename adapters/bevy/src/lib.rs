@@ -35,11 +35,15 @@ pub trait WorldScenes {
 
 impl WorldScenes for World {
     fn scenes(&self) -> Stage<Bevy<&World>> {
-        Stage { host: Bevy(self) }
+        Stage {
+            host: Bevy { world: self },
+        }
     }
 
     fn scenes_mut(&mut self) -> Stage<Bevy<&mut World>> {
-        Stage { host: Bevy(self) }
+        Stage {
+            host: Bevy { world: self },
+        }
     }
 }
 

@@ -31,7 +31,9 @@ pub enum PackMessage {
 }
 
 #[derive(Resource)]
-struct Watchers(Vec<PackWatcher>);
+struct Watchers {
+    all: Vec<PackWatcher>,
+}
 
 impl ScenebakePlugin {
     /// With a pack that is at hand, such as the embedded one.
@@ -63,7 +65,7 @@ impl Plugin for ScenebakePlugin {
             .filter_map(|(pack, file)| Some(PackWatcher::new(file.as_ref()?, pack)))
             .collect();
         if !watchers.is_empty() {
-            app.insert_resource(Watchers(watchers))
+            app.insert_resource(Watchers { all: watchers })
                 .add_systems(PreUpdate, poll_files);
         }
         if app.world().contains_resource::<AssetServer>() {
@@ -78,16 +80,16 @@ impl Plugin for ScenebakePlugin {
 }
 
 fn tell(world: &mut World, outcome: Result<PackMessage, Error>) {
-    world.write_message(
-        outcome
-            .inspect_err(|error| log::error!("scenebake: {error}"))
-            .unwrap_or_else(PackMessage::Failed),
-    );
+    let message = outcome.unwrap_or_else(|error| {
+        log::error!("scenebake: {error}");
+        PackMessage::Failed(error)
+    });
+    world.write_message(message);
 }
 
 fn poll_files(world: &mut World) {
     world.resource_scope(|world, mut watchers: Mut<Watchers>| {
-        for watcher in &mut watchers.0 {
+        for watcher in &mut watchers.all {
             if let Some(outcome) = watcher.poll(&mut world.scenes_mut()).transpose() {
                 tell(
                     world,
@@ -98,36 +100,44 @@ fn poll_files(world: &mut World) {
     });
 }
 
-/// For each asset: the pack that it was when last seen, and the one that the world has, which differs after a refusal.
-type Followed = BTreeMap<AssetId<PackAsset>, (Pack, Option<Pack>)>;
+/// A pack asset that has been seen.
+struct Followed {
+    /// What it was when last seen.
+    seen: Pack,
+    /// What the world has of it, which differs after a refusal.
+    accepted: Option<Pack>,
+}
 
-fn follow_assets(world: &mut World, mut followed: Local<Followed>) {
-    let assets = world
-        .resource::<Assets<PackAsset>>()
-        .iter()
-        .map(|(id, asset)| (id, asset.0.clone()));
-    let changed: Vec<_> = assets
-        .filter(|(id, pack)| followed.get(id).is_none_or(|(seen, _)| seen != pack))
-        .collect();
+fn follow_assets(world: &mut World, mut followed: Local<BTreeMap<AssetId<PackAsset>, Followed>>) {
+    let mut changed = Vec::new();
+    for (id, PackAsset(pack)) in world.resource::<Assets<PackAsset>>().iter() {
+        if followed.get(&id).is_none_or(|known| known.seen != *pack) {
+            changed.push((id, pack.clone()));
+        }
+    }
     for (id, pack) in changed {
-        let current = followed.remove(&id).and_then(|(_, current)| current);
-        let outcome = match &current {
-            Some(old) => world
-                .scenes_mut()
-                .reload(old, &pack)
-                .map(|reloaded| PackMessage::Reloaded(pack.clone(), reloaded)),
-            None => world
-                .scenes_mut()
-                .add_pack(&pack)
-                .map(|()| PackMessage::Added(pack.clone())),
-        };
+        let mut accepted = followed.remove(&id).and_then(|known| known.accepted);
+        let outcome = add_or_reload(world, accepted.as_ref(), &pack);
+        if outcome.is_ok() {
+            accepted = Some(pack.clone());
+        }
         followed.insert(
             id,
-            (
-                pack.clone(),
-                if outcome.is_ok() { Some(pack) } else { current },
-            ),
+            Followed {
+                seen: pack,
+                accepted,
+            },
         );
         tell(world, outcome);
     }
+}
+
+fn add_or_reload(world: &mut World, old: Option<&Pack>, new: &Pack) -> Result<PackMessage, Error> {
+    let mut stage = world.scenes_mut();
+    let Some(old) = old else {
+        stage.add_pack(new)?;
+        return Ok(PackMessage::Added(new.clone()));
+    };
+    let reloaded = stage.reload(old, new)?;
+    Ok(PackMessage::Reloaded(new.clone(), reloaded))
 }

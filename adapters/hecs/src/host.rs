@@ -5,9 +5,9 @@ use std::ops::{ControlFlow, Deref};
 use std::sync::{Arc, LazyLock};
 
 use hecs::{Entity, World};
-use scenebake::internal::engines::{self, Edit, StoredTypes};
-use scenebake::internal::{Ledger, Plan, Registration, Visitor};
-use scenebake::{AnyComponent, Error, Host, ObjectHandle, Stage, Transform, View};
+use scenebake::host::engines::{self, Edit, StoredTypes};
+use scenebake::host::{Host, Ledger, Plan, Registration, View, Visitor};
+use scenebake::{AnyComponent, Error, ObjectHandle, Stage, Transform};
 
 use crate::{Children, Inactive, Name, Parent};
 
@@ -39,18 +39,16 @@ impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> View for Hecs<W, L> {
     }
 
     fn parent(&self, object: ObjectHandle) -> Option<ObjectHandle> {
-        Some(self.world.get::<&Parent>(object.into()).ok()?.0.into())
-            .filter(|&parent| self.contains(parent))
+        let parent = self.world.get::<&Parent>(object.into()).ok()?.get().into();
+        self.contains(parent).then_some(parent)
     }
 
     fn children(&self, object: ObjectHandle) -> Vec<ObjectHandle> {
-        let children = self.world.get::<&Children>(object.into());
-        children
-            .iter()
-            .flat_map(|children| &children.0)
-            .map(|&child| child.into())
-            .filter(|&child| self.contains(child))
-            .collect()
+        let Ok(children) = self.world.get::<&Children>(object.into()) else {
+            return Vec::new();
+        };
+        let handles = children.iter().map(|&child| child.into());
+        handles.filter(|&child| self.contains(child)).collect()
     }
 
     fn transform(&self, object: ObjectHandle) -> Transform {
@@ -73,21 +71,30 @@ impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> View for Hecs<W, L> {
 
     fn each_component(&self, object: ObjectHandle, visit: &mut dyn FnMut(&dyn AnyComponent)) {
         static TYPES: LazyLock<StoredTypes> =
-            LazyLock::new(|| StoredTypes::new(|it| Some(it.engines().hecs.identity)));
+            LazyLock::new(|| StoredTypes::new(|component| Some(component.engines().hecs.identity)));
         if let Ok(entity) = self.world.entity(object.into()) {
-            TYPES
-                .among(entity.component_types())
-                .iter()
-                .for_each(|component| (component.engines().hecs.visit)(entity, visit));
+            for component in TYPES.among(entity.component_types()) {
+                (component.engines().hecs.visit)(entity, visit);
+            }
         }
     }
 
     fn each_named(&self, name: &str, visit: Visitor<'_, ObjectHandle>) -> ControlFlow<()> {
+        for (entity, Name(own)) in &mut self.world.query::<(Entity, &Name)>() {
+            if **own == *name {
+                visit(entity.into())?;
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+impl Hecs<&mut World, &mut Ledger> {
+    /// Adds or replaces a component. hecs has no hooks, so an object that the stage found is there.
+    fn set(&mut self, object: ObjectHandle, component: impl hecs::Component) {
         self.world
-            .query::<(Entity, &Name)>()
-            .iter()
-            .filter(|(_, it)| *it.0 == *name)
-            .try_for_each(|(entity, _)| visit(entity.into()))
+            .insert_one(object.into(), component)
+            .expect("the stage changes live objects only");
     }
 }
 
@@ -132,9 +139,8 @@ impl Host for Hecs<&mut World, &mut Ledger> {
         for (column, component) in plan.types().iter().enumerate() {
             let mut entities = layouts
                 .holders(column)
-                .iter()
-                .filter(|&&row| plan.is_new(row))
-                .map(|&row| plan.handle(row).into());
+                .filter(|&row| plan.is_new(row))
+                .map(|row| plan.handle(row).into());
             (component.engines().hecs.finish)(stage.host.world, &mut entities, map);
         }
     }
@@ -148,13 +154,14 @@ impl Host for Hecs<&mut World, &mut Ledger> {
     fn despawn(stage: &mut Stage<Self>, object: ObjectHandle) {
         stage.host.set_parent(object, None);
         for object in stage.subtree(object) {
+            // A game that moves `Children` between entities can have one listed twice.
             let _ = stage.host.world.despawn(object.into());
             stage.host.ledger.forget(object);
         }
     }
 
     fn set_name(&mut self, object: ObjectHandle, name: &str) {
-        let _ = self.world.insert_one(object.into(), Name(name.into()));
+        self.set(object, Name(name.into()));
     }
 
     fn set_parent(&mut self, object: ObjectHandle, parent: Option<ObjectHandle>) {
@@ -164,20 +171,21 @@ impl Host for Hecs<&mut World, &mut Ledger> {
         {
             siblings.0.retain(|&sibling| sibling != child);
         }
-        parent
-            .into_iter()
-            .for_each(|parent| crate::insert::adopt(self.world, parent.into(), child));
+        if let Some(parent) = parent {
+            crate::insert::adopt(self.world, parent.into(), child);
+        }
     }
 
     fn set_transform(&mut self, object: ObjectHandle, transform: Transform) {
-        let _ = self.world.insert_one(object.into(), transform);
+        self.set(object, transform);
     }
 
     fn set_active(&mut self, object: ObjectHandle, active: bool) {
         if active {
+            // It may be active already.
             let _ = self.world.remove_one::<Inactive>(object.into());
         } else {
-            let _ = self.world.insert_one(object.into(), Inactive);
+            self.set(object, Inactive);
         }
     }
 

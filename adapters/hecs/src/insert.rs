@@ -2,162 +2,170 @@
 
 use hecs::{ColumnBatchBuilder, ColumnBatchType, Entity, World};
 use scenebake::Transform;
-use scenebake::internal::Plan;
+use scenebake::host::{Layouts, Plan, Row};
 
 use crate::{Children, Inactive, Name, Parent};
 
-/// What decides an object's archetype beside its layout, as bits.
-const HAS_PARENT: usize = 1;
-const HAS_CHILDREN: usize = 2;
-const INACTIVE: usize = 4;
-const TRAITS: usize = 8;
-
-struct Batch {
+/// What decides an object's archetype.
+#[derive(Clone, Copy)]
+struct Shape {
     layout: usize,
-    traits: usize,
-    rows: Vec<u32>,
+    has_parent: bool,
+    has_children: bool,
+    is_inactive: bool,
+}
+
+impl Shape {
+    /// How many shapes share a layout.
+    const PER_LAYOUT: usize = 8;
+
+    /// A number that no other shape has.
+    fn number(self) -> usize {
+        let flags = usize::from(self.has_parent)
+            | usize::from(self.has_children) << 1
+            | usize::from(self.is_inactive) << 2;
+        self.layout * Self::PER_LAYOUT + flags
+    }
+}
+
+/// The new rows that have one shape.
+struct Archetype {
+    shape: Shape,
+    rows: Vec<Row>,
 }
 
 pub(crate) fn insert(world: &mut World, plan: &mut Plan) {
-    let (layouts, child_counts) = (plan.layouts(), plan.child_counts());
-    let (mut batches, mut numbers) = (
-        Vec::<Batch>::new(),
-        vec![None::<usize>; layouts.all().len() * TRAITS],
-    );
-    let mut assign = |row: u32| {
-        let flags = [
-            (plan.new_parent(row).is_some(), HAS_PARENT),
-            (child_counts[row as usize] > 0, HAS_CHILDREN),
-            (!plan.is_active(row), INACTIVE),
-        ];
-        let (layout, traits) = (
-            layouts.index_of(row),
-            flags
-                .iter()
-                .map(|&(has, bit)| usize::from(has) * bit)
-                .sum::<usize>(),
-        );
-        let number = *numbers[layout * TRAITS + traits].get_or_insert_with(|| {
-            batches.push(Batch {
-                layout,
-                traits,
-                rows: Vec::new(),
-            });
-            batches.len() - 1
-        });
-        batches[number].rows.push(row);
-        number
-    };
-    let batch_of: Vec<_> = (0..plan.rows())
-        .map(|row| plan.is_new(row).then(|| assign(row)))
-        .collect();
-
-    let builders: Vec<_> = batches
+    let layouts = plan.layouts();
+    let child_counts = plan.child_counts();
+    let (archetypes, archetype_of) = sort_rows(plan, &layouts, &child_counts);
+    let builders: Vec<_> = archetypes
         .iter()
-        .map(|batch| batch.start(plan, &layouts.all()[batch.layout], &child_counts))
+        .map(|archetype| archetype.start(plan, &layouts, &child_counts))
         .collect();
     for column in 0..plan.types().len() {
         let fill = plan.types()[column].engines().hecs.fill;
-        fill(
-            plan.column(column),
-            &mut layouts
-                .holders(column)
-                .iter()
-                .map(|&row| batch_of[row as usize]),
-            &builders,
-        );
+        let mut destinations = layouts.holders(column).map(|row| archetype_of[row.place()]);
+        fill(plan.column(column), &mut destinations, &builders);
     }
-    for (batch, builder) in batches.iter().zip(builders) {
-        let entities = world.spawn_column_batch(
-            builder
-                .build()
-                .expect("each row of a layout has a value in each of its columns"),
-        );
-        batch
-            .rows
-            .iter()
-            .zip(entities)
-            .for_each(|(&row, entity)| plan.set_handle(row, entity.into()));
+    for (archetype, builder) in archetypes.iter().zip(builders) {
+        let batch = builder
+            .build()
+            .expect("each row of a layout has a value in each of its columns");
+        for (&row, entity) in archetype.rows.iter().zip(world.spawn_column_batch(batch)) {
+            plan.set_handle(row, entity.into());
+        }
     }
     link(world, plan);
 }
 
-impl Batch {
+/// The archetypes of a plan, and for each row that is new the place of its own among them.
+fn sort_rows(
+    plan: &Plan,
+    layouts: &Layouts,
+    child_counts: &[u32],
+) -> (Vec<Archetype>, Vec<Option<usize>>) {
+    let mut archetypes = Vec::new();
+    let mut by_shape = vec![None; layouts.all().len() * Shape::PER_LAYOUT];
+    let mut archetype_of = Vec::with_capacity(plan.row_count());
+    for row in plan.rows() {
+        if !plan.is_new(row) {
+            archetype_of.push(None);
+            continue;
+        }
+        let shape = Shape {
+            layout: layouts.index_of(row),
+            has_parent: plan.new_parent(row).is_some(),
+            has_children: child_counts[row.place()] > 0,
+            is_inactive: !plan.is_active(row),
+        };
+        let place = *by_shape[shape.number()].get_or_insert_with(|| {
+            archetypes.push(Archetype {
+                shape,
+                rows: Vec::new(),
+            });
+            archetypes.len() - 1
+        });
+        archetypes[place].rows.push(row);
+        archetype_of.push(Some(place));
+    }
+    (archetypes, archetype_of)
+}
+
+impl Archetype {
     /// A builder with all but the scene components filled in.
-    fn start(&self, plan: &Plan, columns: &[u32], child_counts: &[u32]) -> ColumnBatchBuilder {
+    fn start(&self, plan: &Plan, layouts: &Layouts, child_counts: &[u32]) -> ColumnBatchBuilder {
         let mut ty = ColumnBatchType::new();
         ty.add::<Name>().add::<Transform>();
-        let optional = [
-            (HAS_PARENT, hecs::TypeInfo::of::<Parent>()),
-            (HAS_CHILDREN, hecs::TypeInfo::of::<Children>()),
-            (INACTIVE, hecs::TypeInfo::of::<Inactive>()),
-        ];
-        let own = optional
-            .into_iter()
-            .filter(|(bit, _)| self.traits & bit != 0)
-            .map(|(_, info)| info);
-        own.chain(
-            columns
-                .iter()
-                .map(|&column| plan.types()[column as usize].engines().hecs.info),
-        )
-        .for_each(|info| _ = ty.add_dynamic(info));
+        if self.shape.has_parent {
+            ty.add::<Parent>();
+        }
+        if self.shape.has_children {
+            ty.add::<Children>();
+        }
+        if self.shape.is_inactive {
+            ty.add::<Inactive>();
+        }
+        for &column in &layouts.all()[self.shape.layout] {
+            ty.add_dynamic(plan.types()[column as usize].engines().hecs.info);
+        }
         let builder = ty.into_batch(self.rows.len() as u32);
         self.fill(&builder, |row| Name(plan.name(row).clone()));
-        self.fill(&builder, |row| plan.place(row).1);
+        self.fill(&builder, |row| plan.site(row).transform);
+        // `link` fills in these two, once the entities exist.
         self.fill(&builder, |_| Parent(Entity::DANGLING));
         self.fill(&builder, |row| {
-            Children(Vec::with_capacity(child_counts[row as usize] as usize))
+            Children(Vec::with_capacity(child_counts[row.place()] as usize))
         });
         self.fill(&builder, |_| Inactive);
         builder
     }
 
-    /// Fills a column, if the batch has it.
-    fn fill<T: hecs::Component>(&self, builder: &ColumnBatchBuilder, value: impl Fn(u32) -> T) {
-        if let Some(mut writer) = builder.writer::<T>() {
-            self.rows
-                .iter()
-                .for_each(|&row| _ = writer.push(value(row)));
+    /// Fills a column, if the builder has it.
+    fn fill<T: hecs::Component>(&self, builder: &ColumnBatchBuilder, value: impl Fn(Row) -> T) {
+        let Some(mut writer) = builder.writer::<T>() else {
+            return;
+        };
+        for &row in &self.rows {
+            let pushed = writer.push(value(row));
+            debug_assert!(pushed.is_ok(), "the builder has room for each row");
         }
     }
 }
 
+/// Gives the new entities their parents and children.
 fn link(world: &mut World, plan: &Plan) {
-    let (mut tops, mut parents, mut children) = (
-        Vec::new(),
-        world.view::<&mut Parent>(),
-        world.view::<&mut Children>(),
-    );
-    for row in (0..plan.rows()).filter(|&row| plan.is_new(row)) {
+    // An entity under an older one changes its archetype, which has to wait for the views to go.
+    let mut adoptions = Vec::new();
+    let mut parents = world.view::<&mut Parent>();
+    let mut children = world.view::<&mut Children>();
+    for row in plan.new_rows() {
         let child = Entity::from(plan.handle(row));
-        let Some(parent) = plan
-            .new_parent(row)
-            .map(|parent| Entity::from(plan.handle(parent)))
-        else {
-            tops.extend(plan.place(row).0.map(|parent| (parent.into(), child)));
-            continue;
-        };
-        parents
-            .get_mut(child)
-            .into_iter()
-            .for_each(|slot| slot.0 = parent);
-        children
-            .get_mut(parent)
-            .into_iter()
-            .for_each(|list| list.0.push(child));
+        if let Some(parent) = plan.new_parent(row) {
+            let parent = Entity::from(plan.handle(parent));
+            *parents.get_mut(child).expect("its shape has a parent") = Parent(parent);
+            let Children(siblings) = children.get_mut(parent).expect("its shape has children");
+            siblings.push(child);
+        } else if let Some(parent) = plan.site(row).parent {
+            adoptions.push((parent.into(), child));
+        }
     }
-    drop((parents, children));
-    tops.into_iter()
-        .for_each(|(parent, child)| adopt(world, parent, child));
+    drop(parents);
+    drop(children);
+    for (parent, child) in adoptions {
+        adopt(world, parent, child);
+    }
 }
 
-/// Makes an entity without a parent the last child of another, if that exists.
+/// Makes a live entity without a parent the last child of another, if that exists.
 pub(crate) fn adopt(world: &mut World, parent: Entity, child: Entity) {
     match world.query_one_mut::<Option<&mut Children>>(parent) {
-        Ok(Some(children)) => children.0.push(child),
-        Ok(None) => _ = world.insert_one(parent, Children(vec![child])),
+        Ok(Some(Children(siblings))) => siblings.push(child),
+        Ok(None) => world
+            .insert_one(parent, Children(vec![child]))
+            .expect("it was just found"),
         Err(_) => return,
     }
-    let _ = world.insert_one(child, Parent(parent));
+    world
+        .insert_one(child, Parent(parent))
+        .expect("the child is alive");
 }

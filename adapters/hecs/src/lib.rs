@@ -19,11 +19,13 @@ use std::sync::Arc;
 
 pub use host::Hecs;
 use scenebake::Stage;
-use scenebake::internal::Ledger;
+use scenebake::host::Ledger;
 
 /// What scenebake knows of one hecs world: its packs, scenes, keys, GUIDs and instances. Keep it beside that world.
 #[derive(Default)]
-pub struct Scenes(Ledger);
+pub struct Scenes {
+    ledger: Ledger,
+}
 
 impl Scenes {
     /// The world as a stage, to spawn into and to change.
@@ -34,7 +36,7 @@ impl Scenes {
         Stage {
             host: Hecs {
                 world,
-                ledger: &mut self.0,
+                ledger: &mut self.ledger,
             },
         }
     }
@@ -44,7 +46,7 @@ impl Scenes {
         Stage {
             host: Hecs {
                 world,
-                ledger: &self.0,
+                ledger: &self.ledger,
             },
         }
     }

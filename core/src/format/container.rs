@@ -1,4 +1,4 @@
-//! What packs and saves have in common: a header, a checksum and compressed blocks.
+//! What packs and saves have in common: a preamble, a checksum and compressed blocks.
 
 use twox_hash::XxHash3_64;
 
@@ -8,7 +8,9 @@ use crate::{Error, Limits, Reader};
 /// The newest format, which this release writes.
 pub const FORMAT_VERSION: u32 = 1;
 /// Magic, version, checksum and length.
-const HEADER_SIZE: usize = 28;
+const PREAMBLE_SIZE: usize = 28;
+/// Where the checksum starts, after the magic and the version.
+const CHECKSUM_AT: usize = 12;
 /// Where the checksummed bytes start.
 const CHECKED_FROM: usize = 20;
 
@@ -30,19 +32,21 @@ impl FileKind {
     }
 
     fn magic(self) -> &'static [u8; 8] {
-        if self == Self::Pack {
-            b"SCNBPACK"
-        } else {
-            b"SCNBSAVE"
+        match self {
+            Self::Pack => b"SCNBPACK",
+            Self::Save => b"SCNBSAVE",
         }
     }
 
     fn noun(self) -> &'static str {
-        if self == Self::Pack { "pack" } else { "save" }
+        match self {
+            Self::Pack => "pack",
+            Self::Save => "save",
+        }
     }
 
-    /// A whole file: the header, then the blocks.
-    pub fn seal<'a>(self, blocks: impl IntoIterator<Item = &'a [u8]> + Clone) -> Vec<u8> {
+    /// A whole file: the preamble, then the blocks.
+    pub(super) fn seal<'a>(self, blocks: impl IntoIterator<Item = &'a [u8]> + Clone) -> Vec<u8> {
         let mut file = [
             self.magic().as_slice(),
             &FORMAT_VERSION.to_le_bytes(),
@@ -50,18 +54,18 @@ impl FileKind {
         ]
         .concat();
         file.reserve(blocks.clone().into_iter().map(<[u8]>::len).sum());
-        blocks
-            .into_iter()
-            .for_each(|block| file.extend_from_slice(block));
+        for block in blocks {
+            file.extend_from_slice(block);
+        }
         let length = file.len() as u64;
-        file[CHECKED_FROM..HEADER_SIZE].copy_from_slice(&length.to_le_bytes());
+        file[CHECKED_FROM..PREAMBLE_SIZE].copy_from_slice(&length.to_le_bytes());
         let checksum = XxHash3_64::oneshot(&file[CHECKED_FROM..]);
-        file[12..CHECKED_FROM].copy_from_slice(&checksum.to_le_bytes());
+        file[CHECKSUM_AT..CHECKED_FROM].copy_from_slice(&checksum.to_le_bytes());
         file
     }
 
     /// Verifies a file, and returns its checksum and a reader of its blocks.
-    pub fn unseal(self, file: &[u8]) -> Result<(u64, Reader<'_>), Error> {
+    pub(super) fn unseal(self, file: &[u8]) -> Result<(u64, Reader<'_>), Error> {
         let noun = self.noun();
         match Self::of(file) {
             None => {
@@ -113,22 +117,19 @@ pub fn compress(bytes: &[u8]) -> Vec<u8> {
 }
 
 /// Steps over a block, and returns its size and its compressed bytes.
-pub fn next_block<'a>(reader: &mut Reader<'a>) -> Result<(u64, &'a [u8]), Error> {
-    let (size, stored) = (reader.read_varint()?, reader.read_count()?);
+pub(super) fn next_block<'a>(reader: &mut Reader<'a>) -> Result<(u64, &'a [u8]), Error> {
+    let size = reader.read_varint()?;
+    let stored = reader.read_count()?;
     Ok((size, reader.read_bytes(stored)?))
 }
 
 /// Reads a block.
-pub fn decompress(reader: &mut Reader<'_>, limits: &Limits) -> Result<Vec<u8>, Error> {
+pub(super) fn decompress(reader: &mut Reader<'_>, limits: &Limits) -> Result<Vec<u8>, Error> {
     let (size, compressed) = next_block(reader)?;
-    let over_limit = Error::Limit {
-        name: "decompressed_size",
-        limit: limits.decompressed_size,
+    let size = match usize::try_from(size) {
+        Ok(fitting) if size <= limits.decompressed_size => fitting,
+        _ => return Err(Error::limit("decompressed_size", limits.decompressed_size)),
     };
-    let size = usize::try_from(size)
-        .ok()
-        .filter(|_| size <= limits.decompressed_size)
-        .ok_or(over_limit)?;
     // LZ4 cannot expand more than this, so a forged size allocates nothing.
     if size / 255 > compressed.len() {
         return Err(Error::damaged("a block claims more bytes than it can hold"));

@@ -1,384 +1,439 @@
 //! A decoded entry: its tables, checked once, and what is derived from them.
 
+use std::iter::successors;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
-use super::rows::{derive_guids, read_rows};
-use super::{Fill, Look, NONE, Row, Seed, Stream, Tables};
-use crate::codec::ReadLinks;
+use super::guids::derive_guids;
+use super::{EntryGroup, EntryInstance, Header, Properties, Tables, v1};
+use crate::codec::{ReadLinks, StoredObject, put_varint};
+use crate::index::{InstanceIndex, Row, StringIndex};
 use crate::schema::Schema;
 use crate::transform::Pose;
-use crate::{Error, Guid, Limits, ObjectHandle, PrefabRef, TypeIndex};
+use crate::value::Dynamic;
+use crate::{Error, Guid, Limits, ObjectHandle, PrefabRef, Reader, TypeIndex};
 
-/// The objects of a prefab, a scene or a save. Every index in it is in range; values are checked as they are read.
+/// The objects of a prefab, a scene or a save. Every index in it is in range; values are checked
+/// as they are read.
 pub struct Entry {
+    /// What messages call it.
     pub name: String,
+    /// What was stored.
     pub tables: Tables,
+    /// The types of its pack or save.
     pub schema: Arc<Schema>,
-    pub types: Vec<TypeIndex>,
+    /// What its prefab numbers stand for.
     pub prefabs: Vec<PrefabRef>,
-    pub rows: Vec<Row>,
-    /// For each column, the row of each of its values.
-    pub holders: Vec<Vec<u32>>,
-    /// The instance that each row instantiates, or `NONE`.
-    pub instantiating: Vec<u32>,
-    /// The rows that have a key, sorted by it.
-    pub keyed: Vec<u32>,
-    pub has_persistent: bool,
+    /// What its type numbers stand for.
+    types: Vec<TypeIndex>,
+    /// By row.
+    objects: Vec<EntryObject>,
+    /// By column.
+    holders: Vec<Vec<u32>>,
+    /// By row.
+    instantiating: Vec<Option<InstanceIndex>>,
+    keyed: Vec<Row>,
+    has_persistent: bool,
     /// The most bytes that it may expand to.
-    pub limit: u64,
+    pub(super) limit: u64,
     guids: OnceLock<Vec<Guid>>,
-    by_name: OnceLock<HashMap<Arc<str>, Vec<u32>>>,
+    by_name: OnceLock<HashMap<Arc<str>, Vec<Row>>>,
     member_ranges: OnceLock<Vec<Range<u32>>>,
 }
 
+/// One object. A parent comes before its children.
+#[derive(Clone, Copy)]
+pub(crate) struct EntryObject {
+    pub parent: Option<Row>,
+    pub header: u32,
+    pub instance: Option<InstanceIndex>,
+}
+
 impl Entry {
+    /// Checks stored tables, and makes them live.
     pub fn new(
         name: String,
-        tables: Tables,
+        stored: v1::Tables,
         schema: Arc<Schema>,
         types: Vec<TypeIndex>,
         prefabs: Vec<PrefabRef>,
         limits: &Limits,
     ) -> Result<Self, Error> {
-        if u64::from(tables.row_count) > limits.objects {
-            return Err(Error::Limit {
-                name: "objects",
-                limit: limits.objects,
-            });
+        if u64::from(stored.row_count) > limits.objects {
+            return Err(Error::limit("objects", limits.objects));
         }
-        if !types.iter().all(|ty| (ty.0 as usize) < schema.types.len())
-            || !indices_fit(&tables, types.len(), prefabs.len())
-        {
+        let types_fit = types.iter().all(|ty| (ty.0 as usize) < schema.types.len());
+        if !types_fit || !stored.indices_fit(types.len(), prefabs.len()) {
             return Err(Error::damaged("an index out of range"));
         }
-        let rows = read_rows(&tables)?;
-        let mut entry = Self {
-            holders: holders(&tables, &rows)?,
-            instantiating: instantiating(&tables, &rows)?,
-            keyed: Vec::new(),
-            has_persistent: tables.looks.iter().any(|look| look.persistent),
+        let objects = v1::read_rows(&stored)?;
+        let tables = stored.into_live();
+        let entry = Self {
+            holders: holders(&tables, &objects)?,
+            instantiating: instantiating(&tables, &objects)?,
+            keyed: keyed(&tables, &objects)?,
+            has_persistent: tables.headers.iter().any(|header| header.persistent),
             limit: limits.decompressed_size,
             name,
             tables,
             schema,
             types,
             prefabs,
-            rows,
+            objects,
             guids: OnceLock::new(),
             by_name: OnceLock::new(),
             member_ranges: OnceLock::new(),
         };
-        if entry.tables.looks.iter().any(|look| look.key != 0) {
-            let key = |row: u32| entry.text(entry.look(row).key);
-            let mut keyed: Vec<_> = (0..entry.len())
-                .filter(|&row| !key(row).is_empty())
-                .collect();
-            keyed.sort_by_key(|&row| key(row));
-            if !keyed.is_sorted_by(|&a, &b| key(a) < key(b)) {
-                return Err(Error::damaged("two objects have one key"));
-            }
-            entry.keyed = keyed;
-        }
-        if !entry.unmoved_tree_ends() {
+        if entry.unmoved_tree_has_cycle() {
             return Err(Error::damaged("objects are each other's parents"));
         }
         Ok(entry)
     }
 
-    pub fn len(&self) -> u32 {
-        self.rows.len() as u32
+    /// How many objects there are.
+    #[inline]
+    pub fn row_count(&self) -> u32 {
+        self.objects.len() as u32
     }
 
+    /// The rows, in scene order.
     #[inline]
-    pub fn look(&self, row: u32) -> &Look {
-        &self.tables.looks[self.rows[row as usize].look as usize]
+    pub fn rows(&self) -> impl DoubleEndedIterator<Item = Row> + ExactSizeIterator + use<> {
+        Row::all(self.objects.len())
     }
 
+    /// A row's own fields.
     #[inline]
-    pub fn text(&self, index: u32) -> &Arc<str> {
-        &self.tables.strings[index as usize]
+    pub fn header(&self, row: Row) -> &Header {
+        &self.tables.headers[self.objects[row.place()].header as usize]
+    }
+
+    /// A row's parent, which is an earlier row.
+    #[inline]
+    pub fn parent(&self, row: Row) -> Option<Row> {
+        self.objects[row.place()].parent
+    }
+
+    /// A row, then its parent, and so on.
+    pub fn lineage(&self, row: Row) -> impl Iterator<Item = Row> {
+        successors(Some(row), |&row| self.parent(row))
+    }
+
+    /// The rows without a parent.
+    pub fn tops(&self) -> impl Iterator<Item = Row> {
+        self.rows().filter(|&row| self.parent(row).is_none())
+    }
+
+    /// One of its strings.
+    #[inline]
+    pub fn text(&self, index: StringIndex) -> &Arc<str> {
+        &self.tables.strings[index.place()]
+    }
+
+    /// A row's name.
+    #[inline]
+    pub fn name_of(&self, row: Row) -> &Arc<str> {
+        self.text(self.header(row).name)
+    }
+
+    /// A row's global key, or empty.
+    #[inline]
+    pub fn key_of(&self, row: Row) -> &Arc<str> {
+        self.text(self.header(row).key)
     }
 
     /// The columns of a row's components, in order.
     #[inline]
-    pub fn layout(&self, row: u32) -> &[u32] {
-        &self.tables.layouts[self.look(row).layout as usize]
+    pub fn layout(&self, row: Row) -> &[u32] {
+        &self.tables.layouts[self.header(row).layout as usize]
     }
 
+    /// For each value in a column, the number of its row, as a [`Reader`] takes it.
+    #[inline]
+    pub fn holders(&self, column: usize) -> &[u32] {
+        &self.holders[column]
+    }
+
+    /// What one of its type numbers stands for.
+    #[inline]
     pub fn ty(&self, index: u32) -> TypeIndex {
         self.types[index as usize]
     }
 
-    /// A row's parent before `attach` moved it.
-    pub fn unmoved_parent(&self, row: u32) -> Option<u32> {
-        match self
-            .tables
-            .moved
-            .binary_search_by_key(&row, |&(moved, _)| moved)
-        {
-            Ok(found) => self.tables.moved[found].1,
-            Err(_) => Some(self.rows[row as usize].parent).filter(|&parent| parent != NONE),
-        }
+    /// The type of a column's values.
+    pub fn column_type(&self, column: u32) -> TypeIndex {
+        self.ty(self.tables.columns[column as usize].ty)
     }
 
-    fn unmoved_tree_ends(&self) -> bool {
-        if self.tables.moved.is_empty() {
-            return true;
-        }
-        let mut reached_from = vec![NONE; self.rows.len()];
-        self.tables.moved.iter().all(|&(start, _)| {
-            let mut lineage = std::iter::successors(Some(start), |&row| self.unmoved_parent(row));
-            let revisited = lineage.find(|&row| {
-                let first = &mut reached_from[row as usize];
-                *first != NONE || std::mem::replace(first, start) != NONE
-            });
-            revisited.is_none_or(|row| reached_from[row as usize] != start)
+    /// Whether any object survives a scene change.
+    #[inline]
+    pub fn has_persistent(&self) -> bool {
+        self.has_persistent
+    }
+
+    /// A row's pose within the entry.
+    pub fn pose(&self, row: Row) -> Pose {
+        self.lineage(row).fold(Pose::IDENTITY, |inner, outer| {
+            Pose::from(self.header(outer).transform) * inner
         })
     }
 
+    /// A row's parent before `attach` moved it.
+    pub fn unmoved_parent(&self, row: Row) -> Option<Row> {
+        let moved = &self.tables.moved;
+        let Ok(found) = moved.binary_search_by_key(&row, |&(row, _)| row) else {
+            return self.parent(row);
+        };
+        let (_, parent) = moved[found];
+        parent
+    }
+
+    /// Only a moved row can have a later parent, so every cycle goes through one.
+    fn unmoved_tree_has_cycle(&self) -> bool {
+        if self.tables.moved.is_empty() {
+            return false;
+        }
+        let mut reached_from = vec![None; self.objects.len()];
+        for &(start, _) in &self.tables.moved {
+            for row in successors(Some(start), |&row| self.unmoved_parent(row)) {
+                match reached_from[row.place()] {
+                    None => reached_from[row.place()] = Some(start),
+                    Some(earlier) if earlier == start => return true,
+                    // An earlier walk went on from here, and ended.
+                    Some(_) => break,
+                }
+            }
+        }
+        false
+    }
+
+    /// The GUID of each row.
     pub fn guids(&self) -> &[Guid] {
-        self.guids.get_or_init(|| derive_guids(&self.tables))
+        self.guids
+            .get_or_init(|| derive_guids(&self.tables, self.objects.len()))
     }
 
     /// A row's GUID in a spawn whose root has the GUID `root`; scenes have none.
-    pub fn guid(&self, row: u32, root: Option<Guid>) -> Guid {
+    pub fn guid(&self, row: Row, root: Option<Guid>) -> Guid {
         match root {
             Some(root) if row == self.tables.root => root,
-            Some(root) => root.join(self.guids()[row as usize]),
-            None => self.guids()[row as usize],
+            Some(root) => root.join(self.guids()[row.place()]),
+            None => self.guids()[row.place()],
         }
     }
 
-    pub fn named(&self, name: &str) -> &[u32] {
+    /// The rows with a name, in order.
+    pub fn named(&self, name: &str) -> &[Row] {
         let index = self.by_name.get_or_init(|| {
-            let mut index = HashMap::<_, Vec<u32>>::default();
-            (0..self.len()).for_each(|row| {
+            let mut index = HashMap::<_, Vec<Row>>::default();
+            for row in self.rows() {
                 index
-                    .entry(self.text(self.look(row).name).clone())
+                    .entry(self.name_of(row).clone())
                     .or_default()
-                    .push(row)
-            });
+                    .push(row);
+            }
             index
         });
         index.get(name).map_or(&[], Vec::as_slice)
     }
 
-    pub fn with_key(&self, key: &str) -> Option<u32> {
+    /// The rows that have a key, sorted by it.
+    #[inline]
+    pub fn keyed(&self) -> &[Row] {
+        &self.keyed
+    }
+
+    /// The row with a key.
+    pub fn with_key(&self, key: &str) -> Option<Row> {
         let found = self
             .keyed
-            .binary_search_by(|&row| (**self.text(self.look(row).key)).cmp(key));
-        found.ok().map(|found| self.keyed[found])
+            .binary_search_by(|&row| (**self.key_of(row)).cmp(key));
+        Some(self.keyed[found.ok()?])
     }
 
-    /// The rows without a parent.
-    pub fn tops(&self) -> impl Iterator<Item = u32> {
-        (0..)
-            .zip(&self.rows)
-            .filter(|(_, row)| row.parent == NONE)
-            .map(|(row, _)| row)
-    }
-
-    /// A row's pose within the entry.
-    pub fn pose(&self, row: u32) -> Pose {
-        let lineage = std::iter::successors(Some(row), |&row| {
-            Some(self.rows[row as usize].parent).filter(|&it| it != NONE)
-        });
-        lineage.fold(Pose::IDENTITY, |inner, row| {
-            Pose::from(self.look(row).transform) * inner
-        })
-    }
-
-    pub fn labelled(&self, label: &str) -> Option<u32> {
+    /// The row with a label.
+    pub fn labelled(&self, label: &str) -> Option<Row> {
         let labels = &self.tables.labels;
-        labels
-            .binary_search_by(|&(text, _)| (**self.text(text)).cmp(label))
-            .ok()
-            .map(|found| labels[found].1)
+        let found = labels.binary_search_by(|&(text, _)| (**self.text(text)).cmp(label));
+        let (_, row) = labels[found.ok()?];
+        Some(row)
+    }
+
+    /// The innermost instance that a row is a member of.
+    #[inline]
+    pub fn member_of(&self, row: Row) -> Option<InstanceIndex> {
+        self.objects[row.place()].instance
+    }
+
+    /// The instance whose root a row is.
+    #[inline]
+    pub fn instantiating(&self, row: Row) -> Option<InstanceIndex> {
+        self.instantiating[row.place()]
+    }
+
+    /// One of its instances.
+    #[inline]
+    pub fn instance(&self, instance: InstanceIndex) -> &EntryInstance {
+        &self.tables.instances[instance.place()]
+    }
+
+    /// The prefab of one of its instances.
+    pub fn group_of(&self, instance: InstanceIndex) -> &EntryGroup {
+        &self.tables.groups[self.instance(instance).group as usize]
     }
 
     /// An instance, then the one that made its instantiator, and so on.
-    pub fn instances_from(&self, instance: u32) -> impl Iterator<Item = u32> {
-        std::iter::successors(Some(instance).filter(|&it| it != NONE), |&it| {
-            self.tables.instances[it as usize].outer
-        })
+    pub fn instances_from(
+        &self,
+        instance: Option<InstanceIndex>,
+    ) -> impl Iterator<Item = InstanceIndex> {
+        successors(instance, |&instance| self.instance(instance).outer)
     }
 
-    /// Rows that include all members of an instance, and of those nested in it.
-    pub fn member_range(&self, instance: u32) -> Range<u32> {
-        let ranges = self.member_ranges.get_or_init(|| {
-            let mut ranges = vec![
-                Range {
-                    start: NONE,
-                    end: 0
-                };
-                self.tables.instances.len()
-            ];
-            let widen = |range: &mut Range<u32>, by: Range<u32>| {
-                *range = range.start.min(by.start)..range.end.max(by.end)
-            };
-            for (row, object) in (0..)
-                .zip(&self.rows)
-                .filter(|(_, object)| object.instance != NONE)
-            {
-                widen(&mut ranges[object.instance as usize], row..row + 1);
+    /// The places of rows among which are all members of an instance, and of those nested in it.
+    pub fn member_range(&self, instance: InstanceIndex) -> Range<usize> {
+        let ranges = self.member_ranges.get_or_init(|| self.find_member_ranges());
+        let range = &ranges[instance.place()];
+        range.start as usize..range.end as usize
+    }
+
+    fn find_member_ranges(&self) -> Vec<Range<u32>> {
+        let mut ranges = vec![0..0; self.tables.instances.len()];
+        for row in self.rows() {
+            if let Some(instance) = self.member_of(row) {
+                widen(&mut ranges[instance.place()], row.get()..row.get() + 1);
             }
-            for (index, instance) in self.tables.instances.iter().enumerate().rev() {
-                if let (Some(outer), inner) = (instance.outer, ranges[index].clone()) {
-                    widen(&mut ranges[outer as usize], inner);
-                }
+        }
+        // Inner instances come later, so each range is complete before it widens the outer one.
+        for (index, instance) in self.tables.instances.iter().enumerate().rev() {
+            if let Some(outer) = instance.outer {
+                let inner = ranges[index].clone();
+                widen(&mut ranges[outer.place()], inner);
             }
-            ranges
-        });
-        ranges[instance as usize].clone()
+        }
+        ranges
     }
 
     /// Where an instance's properties are in their stream.
-    pub fn property_bytes(&self, instance: u32) -> Range<usize> {
-        let end = |instance: u32| self.tables.instances[instance as usize].properties_end as usize;
-        instance.checked_sub(1).map_or(0, end)..end(instance)
+    pub fn property_bytes(&self, instance: InstanceIndex) -> Range<usize> {
+        let previous = self.tables.instances[..instance.place()].last();
+        let start = previous.map_or(0, |previous| previous.properties_end);
+        start as usize..self.instance(instance).properties_end as usize
     }
 
+    /// A prefab's group properties, as it was baked.
+    pub fn group_properties(&self) -> Result<Properties, Error> {
+        let mut properties = Vec::new();
+        for (name, bytes) in &self.tables.group_properties {
+            let mut reader = Reader::new(bytes, self.links(&[]));
+            let Some(ty) = reader.read_type()? else {
+                return Err(Error::damaged("a group property without a type"));
+            };
+            let value = Dynamic::new(&self.schema).read(ty, &mut reader)?;
+            properties.push((self.text(*name).to_string(), value));
+        }
+        Ok(properties)
+    }
+
+    /// Appends one of its shared lists, encoded as a list of references.
+    pub(crate) fn put_list(&self, list: u32, out: &mut Vec<u8>) {
+        let rows = &self.tables.lists[list as usize];
+        put_varint(out, rows.len() as u64);
+        for row in rows {
+            StoredObject::Row(row.get()).put(out);
+        }
+    }
+
+    /// What a reader of its values needs, if row n stands for `rows[n]`.
     pub fn links<'a>(&'a self, rows: &'a [ObjectHandle]) -> ReadLinks<'a> {
-        let (strings, prefabs, types) = (&self.tables.strings, &self.prefabs, &self.types);
         ReadLinks {
-            strings,
+            strings: &self.tables.strings,
             rows,
-            prefabs,
-            types,
+            prefabs: &self.prefabs,
+            types: &self.types,
             limit: self.limit,
             ..ReadLinks::NONE
         }
     }
 }
 
-fn indices_fit(tables: &Tables, types: usize, prefabs: usize) -> bool {
-    let below = |count: usize| move |index: u32| (index as usize) < count;
-    let (string, ty, row) = (
-        below(tables.strings.len()),
-        below(types),
-        below(tables.row_count as usize),
-    );
-    let stream = |stream: &Stream, parameters: usize| {
-        stream.holes.is_sorted_by(|a, b| a.offset < b.offset)
-            && stream.holes.iter().all(|hole| {
-                let (index, count) = match hole.fill {
-                    Fill::Parameter(index) => (index, parameters),
-                    Fill::Late(index) => (index, tables.lates.len()),
-                    Fill::List(index) => (index, tables.lists.len()),
-                };
-                below(count)(index) && ty(hole.ty) && below(stream.bytes.0.len())(hole.offset)
-            })
-    };
-    let parameters = tables.parameters.len();
-    tables.strings.first().is_some_and(|first| first.is_empty())
-        && tables.looks.iter().all(|it| {
-            string(it.name.max(it.key).max(it.tag)) && below(tables.layouts.len())(it.layout)
-        })
-        && tables
-            .layouts
-            .iter()
-            .flatten()
-            .copied()
-            .all(below(tables.columns.len()))
-        && tables
-            .seeds
-            .iter()
-            .all(|seed| !matches!(*seed, Seed::Label(text) | Seed::Name(text, _) if !string(text)))
-        && tables
-            .columns
-            .iter()
-            .all(|column| ty(column.ty) && stream(&column.values, parameters))
-        && tables.instances.iter().enumerate().all(|(index, it)| {
-            it.row.is_none_or(row)
-                && it.outer.is_none_or(below(index))
-                && below(tables.groups.len())(it.group)
-        })
-        && tables.instances.is_sorted_by_key(|it| it.properties_end)
-        && tables
-            .instances
-            .last()
-            .is_none_or(|it| it.properties_end as usize == tables.properties.bytes.0.len())
-        && tables.groups.iter().all(|it| {
-            string(it.name)
-                && below(prefabs)(it.prefab)
-                && it.parameters.iter().all(|it| string(it.0) && ty(it.1))
-        })
-        && stream(&tables.properties, parameters)
-        && tables.parameters.iter().enumerate().all(|(index, it)| {
-            string(it.name)
-                && ty(it.ty)
-                && it
-                    .default
-                    .as_ref()
-                    .is_none_or(|default| stream(default, index))
-        })
-        && tables.lates.iter().all(|it| {
-            row(it.holder)
-                && string(it.text.max(it.component))
-                && it.default_of.is_none_or(below(parameters))
-        })
-        && tables.lists.iter().flatten().copied().all(row)
-        && tables.labels.iter().all(|it| string(it.0) && row(it.1))
-        && (tables.root == 0 || row(tables.root))
-        && tables.moved.is_sorted_by(|a, b| a.0 < b.0)
-        && tables
-            .moved
-            .iter()
-            .all(|it| row(it.0) && it.1.is_none_or(row))
-        && tables
-            .group_properties
-            .iter()
-            .all(|it| string(it.0) && it.1.holes.is_empty())
+fn widen(range: &mut Range<u32>, by: Range<u32>) {
+    if range.start == range.end {
+        *range = by;
+    } else if !by.is_empty() {
+        *range = range.start.min(by.start)..range.end.max(by.end);
+    }
 }
 
-fn holders(tables: &Tables, rows: &[Row]) -> Result<Vec<Vec<u32>>, Error> {
-    // Looks are large, and the rows are walked twice.
-    let layout_of: Vec<_> = tables.looks.iter().map(|look| look.layout).collect();
+fn holders(tables: &Tables, objects: &[EntryObject]) -> Result<Vec<Vec<u32>>, Error> {
+    // Headers are large, and the rows are walked twice.
+    let layout_of: Vec<_> = tables.headers.iter().map(|header| header.layout).collect();
     let mut uses = vec![0u64; tables.layouts.len()];
-    rows.iter()
-        .for_each(|row| uses[layout_of[row.look as usize] as usize] += 1);
+    for object in objects {
+        uses[layout_of[object.header as usize] as usize] += 1;
+    }
     let mut counts = vec![0u64; tables.columns.len()];
     for (layout, uses) in tables.layouts.iter().zip(uses) {
-        layout
-            .iter()
-            .for_each(|&column| counts[column as usize] += uses);
+        for &column in layout {
+            counts[column as usize] += uses;
+        }
     }
-    // Each value takes a byte at least, which bounds what follows.
-    if counts
-        .iter()
-        .zip(&tables.columns)
-        .any(|(&count, column)| count > column.values.bytes.0.len() as u64)
-    {
-        return Err(Error::damaged("a column has too few values"));
+    let mut holders = Vec::with_capacity(counts.len());
+    for (count, column) in counts.into_iter().zip(&tables.columns) {
+        // Each value takes a byte at least, which bounds the allocation.
+        if count > column.values.bytes.len() as u64 {
+            return Err(Error::damaged("a column has too few values"));
+        }
+        holders.push(Vec::with_capacity(count as usize));
     }
-    let mut holders: Vec<Vec<u32>> = counts
-        .iter()
-        .map(|&count| Vec::with_capacity(count as usize))
-        .collect();
-    for (row, object) in (0..).zip(rows) {
-        let layout = &tables.layouts[layout_of[object.look as usize] as usize];
-        layout
-            .iter()
-            .for_each(|&column| holders[column as usize].push(row));
+    for (row, object) in (0..).zip(objects) {
+        for &column in &tables.layouts[layout_of[object.header as usize] as usize] {
+            holders[column as usize].push(row);
+        }
     }
     Ok(holders)
 }
 
-fn instantiating(tables: &Tables, rows: &[Row]) -> Result<Vec<u32>, Error> {
-    let mut instantiating = vec![NONE; rows.len()];
-    for (index, instance) in (0..).zip(&tables.instances) {
-        let Some(row) = instance.row.map(|row| row as usize) else {
+fn instantiating(
+    tables: &Tables,
+    objects: &[EntryObject],
+) -> Result<Vec<Option<InstanceIndex>>, Error> {
+    let mut instantiating = vec![None; objects.len()];
+    for (index, instance) in tables.instances.iter().enumerate() {
+        let Some(row) = instance.row else {
             continue;
         };
-        if instantiating[row] != NONE || rows[row].instance != instance.outer.unwrap_or(NONE) {
+        let earlier = instantiating[row.place()].replace(InstanceIndex::at(index));
+        if earlier.is_some() || objects[row.place()].instance != instance.outer {
             return Err(Error::damaged(
                 "an instance disagrees with its instantiator",
             ));
         }
-        instantiating[row] = index;
     }
     Ok(instantiating)
+}
+
+fn keyed(tables: &Tables, objects: &[EntryObject]) -> Result<Vec<Row>, Error> {
+    // The first string is the empty one. There are often far fewer headers than rows.
+    if tables
+        .headers
+        .iter()
+        .all(|header| header.key == StringIndex::FIRST)
+    {
+        return Ok(Vec::new());
+    }
+    let key = |row: Row| {
+        let header = &tables.headers[objects[row.place()].header as usize];
+        &tables.strings[header.key.place()]
+    };
+    let mut keyed: Vec<_> = Row::all(objects.len())
+        .filter(|&row| !key(row).is_empty())
+        .collect();
+    keyed.sort_by_key(|&row| key(row));
+    if !keyed.is_sorted_by(|&a, &b| key(a) < key(b)) {
+        return Err(Error::damaged("two objects have one key"));
+    }
+    Ok(keyed)
 }

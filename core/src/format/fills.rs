@@ -3,17 +3,21 @@
 use std::ops::Range;
 
 use super::{Entry, Fill, Stream};
-use crate::codec::{ReadLinks, StoredObject, StoredPrefab, WriteLinks, put_varint};
+use crate::codec::{ReadLinks, StoredObject, StoredPrefab, WriteLinks};
+use crate::limits::VALUE_DEPTH;
 use crate::{Error, ObjectHandle, PrefabRef};
 
 /// Live objects and prefabs that encoded values refer to by index.
 #[derive(Clone, Default)]
 pub struct Outside {
+    /// By index.
     pub objects: Vec<ObjectHandle>,
+    /// By index.
     pub prefabs: Vec<PrefabRef>,
 }
 
 impl Outside {
+    /// `links`, with these as its outside objects and prefabs.
     pub fn add_to<'a>(&'a self, links: ReadLinks<'a>) -> ReadLinks<'a> {
         ReadLinks {
             outside_objects: &self.objects,
@@ -38,7 +42,9 @@ impl WriteLinks for Outside {
 /// The encoded arguments and late references of one spawn.
 #[derive(Clone, Default)]
 pub struct Fills {
+    /// The values, one after the other.
     pub bytes: Vec<u8>,
+    /// What the values refer to.
     pub outside: Outside,
     /// Where each parameter's argument is in `bytes`, if one was given.
     pub arguments: Vec<Option<Range<usize>>>,
@@ -47,6 +53,7 @@ pub struct Fills {
 }
 
 impl Fills {
+    /// Empties it, and keeps its memory.
     pub fn clear(&mut self) {
         self.bytes.clear();
         self.outside.objects.clear();
@@ -65,17 +72,18 @@ impl Fills {
     }
 
     /// Appends a part of a stream to `out`, with its holes filled.
-    pub fn splice(
+    pub fn fill_holes(
         &self,
         entry: &Entry,
         stream: &Stream,
         range: Range<usize>,
         out: &mut Vec<u8>,
     ) -> Result<(), Error> {
-        self.splice_within(entry, stream, range, out, crate::limits::VALUE_DEPTH)
+        self.fill_holes_within(entry, stream, range, out, VALUE_DEPTH)
     }
 
-    fn splice_within(
+    /// `depth` is how many defaults may still hold one another.
+    fn fill_holes_within(
         &self,
         entry: &Entry,
         stream: &Stream,
@@ -83,55 +91,48 @@ impl Fills {
         out: &mut Vec<u8>,
         depth: u32,
     ) -> Result<(), Error> {
-        let holes = &stream.holes[stream
+        let first = stream
             .holes
-            .partition_point(|hole| (hole.offset as usize) < range.start)..];
+            .partition_point(|hole| (hole.offset as usize) < range.start);
         let mut from = range.start;
-        for hole in holes
-            .iter()
-            .take_while(|hole| (hole.offset as usize) < range.end)
-        {
-            out.extend_from_slice(&stream.bytes.0[from..hole.offset as usize]);
-            from = hole.offset as usize + 1;
+        for hole in &stream.holes[first..] {
+            let offset = hole.offset as usize;
+            if offset >= range.end {
+                break;
+            }
+            out.extend_from_slice(&stream.bytes[from..offset]);
+            from = offset + 1;
             self.put(entry, hole.fill, out, depth)?;
             if out.len() as u64 > entry.limit {
-                return Err(Error::Limit {
-                    name: "decompressed_size",
-                    limit: entry.limit,
-                });
+                return Err(Error::limit("decompressed_size", entry.limit));
             }
         }
-        out.extend_from_slice(&stream.bytes.0[from..range.end]);
+        out.extend_from_slice(&stream.bytes[from..range.end]);
         Ok(())
     }
 
     /// Appends the value of one hole.
-    pub fn put(
-        &self,
-        entry: &Entry,
-        fill: Fill,
-        out: &mut Vec<u8>,
-        depth: u32,
-    ) -> Result<(), Error> {
+    fn put(&self, entry: &Entry, fill: Fill, out: &mut Vec<u8>, depth: u32) -> Result<(), Error> {
         let given = match fill {
             Fill::Parameter(index) => self.arguments.get(index as usize),
             Fill::Late(index) => self.lates.get(index as usize),
-            Fill::List(_) => None,
+            Fill::List(index) => {
+                entry.put_list(index, out);
+                return Ok(());
+            }
         };
-        match (given.cloned().flatten(), fill) {
-            (Some(range), _) => out.extend_from_slice(&self.bytes[range]),
-            (None, Fill::List(index)) => {
-                let rows = &entry.tables.lists[index as usize];
-                put_varint(out, rows.len() as u64);
-                rows.iter().for_each(|&row| StoredObject::Row(row).put(out));
-            }
-            (None, Fill::Parameter(index)) if depth > 0 => {
-                let default = entry.tables.parameters[index as usize].default.as_ref();
-                let default = default.ok_or_else(|| Error::damaged("a parameter has no value"))?;
-                self.splice_within(entry, default, 0..default.bytes.0.len(), out, depth - 1)?;
-            }
-            (None, _) => return Err(Error::damaged("a hole has no value")),
+        if let Some(Some(range)) = given {
+            out.extend_from_slice(&self.bytes[range.clone()]);
+            return Ok(());
         }
-        Ok(())
+        match fill {
+            Fill::Parameter(index) if depth > 0 => {
+                let Some(default) = &entry.tables.parameters[index as usize].default else {
+                    return Err(Error::damaged("a parameter has no value"));
+                };
+                self.fill_holes_within(entry, default, 0..default.bytes.len(), out, depth - 1)
+            }
+            _ => Err(Error::damaged("a hole has no value")),
+        }
     }
 }

@@ -1,15 +1,29 @@
-//! The pack format. `docs/pack-format.md` describes it; the field order of the derived types here is part of it.
+//! Packs and saves. `docs/pack-format.md` describes them.
+//!
+//! What is stored is defined by the frozen structs in [`v1`] alone. The other types here are the
+//! live ones: reading converts to them and writing from them, so they can change freely.
 
+mod builder;
 mod container;
 mod entry;
 mod fills;
-mod rows;
+mod guids;
+mod pack;
+mod save;
 mod tables;
 pub mod v1;
 
+pub use builder::TablesBuilder;
 pub use container::{FORMAT_VERSION, FileKind, compress};
-pub use container::{decompress, next_block};
 pub use entry::Entry;
 pub use fills::{Fills, Outside};
-pub use rows::{NONE, Row, RowWriter, derivations};
+pub use pack::{Directory, Listing, PackFile};
+pub use save::{Changes, SaveHead, SavedObject, SavedScene, SavedState, Snapshot, SnapshotParts};
 pub use tables::*;
+pub use v1::{NONE, RowWriter, derivations};
+
+/// Another name for [`v1::StoredRow`].
+pub type Row = v1::StoredRow;
+
+/// Named values, in order.
+pub type Properties = Vec<(String, crate::Value)>;

@@ -1,68 +1,33 @@
-//! The tables of a pack, as they are stored. Numbers that name strings, types and prefabs count within one entry, so
-//! an entry's bytes do not depend on what else is in the pack.
+//! The tables of an entry that has been read. Numbers that name strings, types and prefabs count
+//! within that entry.
 
 use std::sync::Arc;
 
-use crate::codec::Bytes;
+use crate::index::{InstanceIndex, Row, StringIndex};
 use crate::rules::Search;
-use crate::schema::{NameRule, Schema};
-use crate::{Guid, SceneValue, Transform, TypeIndex};
-
-/// A pack's first block. One block for each entry follows it.
-#[derive(SceneValue, Default)]
-pub struct Directory {
-    /// Tells packs apart after they are baked again.
-    pub name: String,
-    /// Every type that an entry uses.
-    pub schema: Schema,
-    /// The types that are components.
-    pub components: Vec<TypeIndex>,
-    /// Sorted by name.
-    pub entries: Vec<Listing>,
-}
-
-/// What is known of an entry without decoding it.
-#[derive(SceneValue, Clone, Default)]
-pub struct Listing {
-    /// The asset's name.
-    pub name: String,
-    /// The document's `id`.
-    pub id: Option<Guid>,
-    /// Scene or prefab.
-    pub is_scene: bool,
-    /// Entries.
-    pub layers: Vec<u32>,
-    /// What the entry's type numbers stand for.
-    pub types: Vec<TypeIndex>,
-    /// The entries that its prefab numbers stand for.
-    pub prefabs: Vec<u32>,
-}
+use crate::schema::NameRule;
+use crate::{Guid, Transform};
 
 /// One flattened prefab or scene.
-#[derive(SceneValue, Default)]
 pub struct Tables {
     /// The first is empty.
     pub strings: Vec<Arc<str>>,
-    /// What objects look like. All instances of a prefab share those of its members.
-    pub looks: Vec<Look>,
+    /// The objects' headers. All instances of a prefab share those of its members.
+    pub headers: Vec<Header>,
     /// Lists of columns: the components of an object, in order.
     pub layouts: Vec<Vec<u32>>,
-    /// How many objects there are.
-    pub row_count: u32,
-    /// The objects, as [`RowWriter`](super::RowWriter) writes them.
-    pub rows: Bytes,
-    /// How their GUIDs are derived, as [`derivations`](super::derivations) writes it.
-    pub derivations: Bytes,
+    /// How the objects' GUIDs are derived, as [`derivations`](super::derivations) writes it.
+    pub derivations: Vec<u8>,
     /// The document's identity.
     pub identity: Guid,
     /// What GUIDs are derived from.
     pub seeds: Vec<Seed>,
     /// The components, by type.
-    pub columns: Vec<StoredColumn>,
+    pub columns: Vec<EntryColumn>,
     /// Outer ones first.
-    pub instances: Vec<StoredInstance>,
+    pub instances: Vec<EntryInstance>,
     /// The prefabs that are instanced.
-    pub groups: Vec<StoredGroup>,
+    pub groups: Vec<EntryGroup>,
     /// The instances' properties, one after the other.
     pub properties: Stream,
     /// A prefab's open parameters. A default refers only to earlier ones.
@@ -70,26 +35,26 @@ pub struct Tables {
     /// References that are bound at each spawn.
     pub lates: Vec<Late>,
     /// The results of `All` and `Every`, each stored once.
-    pub lists: Vec<Vec<u32>>,
-    /// Strings with their rows, sorted by text.
-    pub labels: Vec<(u32, u32)>,
-    /// A prefab's root, which `attach` may have moved down.
-    pub root: u32,
+    pub lists: Vec<Vec<Row>>,
+    /// Labels with their rows, sorted by text.
+    pub labels: Vec<(StringIndex, Row)>,
+    /// A prefab's root, which `attach` may have moved down. An empty scene lacks this row.
+    pub root: Row,
     /// The rows of a prefab that `attach` moved, in order, each with the parent it had before.
-    pub moved: Vec<(u32, Option<u32>)>,
-    /// A prefab's group properties: strings with their values.
-    pub group_properties: Vec<(u32, Stream)>,
+    pub moved: Vec<(Row, Option<Row>)>,
+    /// A prefab's group properties: names with their encoded values.
+    pub group_properties: Vec<(StringIndex, Vec<u8>)>,
 }
 
-/// An object's fields.
-#[derive(SceneValue, Clone, Copy, Default)]
-pub struct Look {
-    /// A string.
-    pub name: u32,
-    /// A string.
-    pub key: u32,
-    /// A string.
-    pub tag: u32,
+/// An object's own stored fields.
+#[derive(Clone, Copy)]
+pub struct Header {
+    /// Its name.
+    pub name: StringIndex,
+    /// Its global key, or empty.
+    pub key: StringIndex,
+    /// Its tag, or empty.
+    pub tag: StringIndex,
     /// The game's own number.
     pub layer: i32,
     /// The object's own flag.
@@ -105,29 +70,28 @@ pub struct Look {
 }
 
 /// What a GUID is derived from.
-#[derive(SceneValue, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub enum Seed {
     /// The GUID itself.
     Fixed(Guid),
     /// The GUID in the prefab, joined to the instantiator's.
     Member(Guid),
     /// A string, joined to the document's identity.
-    Label(u32),
+    Label(StringIndex),
     /// A string and a rank, joined to the parent's GUID or the document's identity.
-    Name(u32, u32),
+    Name(StringIndex, u32),
 }
 
 /// Values one after the other, with holes for what is known only at a spawn.
-#[derive(SceneValue, Clone, Default)]
 pub struct Stream {
     /// A hole takes one byte.
-    pub bytes: Bytes,
+    pub bytes: Vec<u8>,
     /// In order.
     pub holes: Vec<Hole>,
 }
 
 /// A place in a stream that is filled before it is decoded.
-#[derive(SceneValue, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub struct Hole {
     /// The byte that it replaces.
     pub offset: u32,
@@ -138,7 +102,7 @@ pub struct Hole {
 }
 
 /// What fills a hole.
-#[derive(SceneValue, Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fill {
     /// An argument or its default.
     Parameter(u32),
@@ -149,8 +113,7 @@ pub enum Fill {
 }
 
 /// The components of one type, in scene order.
-#[derive(SceneValue, Default)]
-pub struct StoredColumn {
+pub struct EntryColumn {
     /// The type.
     pub ty: u32,
     /// The values.
@@ -158,12 +121,12 @@ pub struct StoredColumn {
 }
 
 /// One instance of a prefab.
-#[derive(SceneValue, Clone, Copy)]
-pub struct StoredInstance {
+#[derive(Clone, Copy)]
+pub struct EntryInstance {
     /// The instantiator, which a save may lack.
-    pub row: Option<u32>,
+    pub row: Option<Row>,
     /// The instance that made the instantiator.
-    pub outer: Option<u32>,
+    pub outer: Option<InstanceIndex>,
     /// A group.
     pub group: u32,
     /// Where its properties end. They start where those of the one before end.
@@ -171,21 +134,19 @@ pub struct StoredInstance {
 }
 
 /// A prefab that is instanced.
-#[derive(SceneValue, Clone)]
-pub struct StoredGroup {
-    /// A string.
-    pub name: u32,
+pub struct EntryGroup {
+    /// Its name.
+    pub name: StringIndex,
     /// A prefab.
     pub prefab: u32,
     /// The name and the type of each instance property.
-    pub parameters: Vec<(u32, u32)>,
+    pub parameters: Vec<(StringIndex, u32)>,
 }
 
 /// An open parameter.
-#[derive(SceneValue)]
 pub struct Parameter {
-    /// A string.
-    pub name: u32,
+    /// Its name.
+    pub name: StringIndex,
     /// A type.
     pub ty: u32,
     /// `None` if it is required.
@@ -193,18 +154,18 @@ pub struct Parameter {
 }
 
 /// A reference that is bound at each spawn.
-#[derive(SceneValue, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Late {
-    /// A row.
-    pub holder: u32,
+    /// The object whose component has it.
+    pub holder: Row,
     /// How it searches.
     pub search: Search,
-    /// A string.
-    pub text: u32,
+    /// The path or the name that it searches for.
+    pub text: StringIndex,
     /// The attributes of its field.
     pub rule: NameRule,
-    /// A string: the component that its target must have, or empty.
-    pub component: u32,
+    /// The component that its target must have, or empty.
+    pub component: StringIndex,
     /// Whether it stands for an `Option`.
     pub optional: bool,
     /// The parameter whose default holds it, if it is not needed when an argument is given.

@@ -2,7 +2,7 @@
 
 use super::World;
 
-use crate::stage::Host;
+use crate::host::Host;
 use crate::{AnyComponent, Error, ObjectHandle, SceneComponent};
 
 impl World {

@@ -3,16 +3,15 @@
 use std::ops::ControlFlow;
 use std::sync::{Arc, OnceLock};
 
+use scenebake_core::format::NONE;
+
 use super::World;
 use super::hooks::Event;
 use super::names::NameIndex;
 use super::nodes::Nodes;
 use super::storage::{Link, Place, Storage};
-use crate::registry::Registration;
-use crate::stage::{Host, Ledger, Plan, View};
+use crate::host::{Host, Ledger, Plan, Registration, View, Visitor};
 use crate::{AnyComponent, ObjectHandle, Transform};
-use scenebake_core::format::NONE;
-use scenebake_core::rules::Visitor;
 
 /// What a [`World`] keeps its objects and components in.
 #[derive(Default)]
@@ -32,19 +31,21 @@ impl Native {
     fn names(&self) -> &NameIndex {
         self.names.get_or_init(|| {
             let mut index = NameIndex::default();
-            self.nodes
-                .named()
-                .for_each(|(slot, name)| index.insert(name, slot));
+            for (slot, name) in self.nodes.named() {
+                index.insert(name, slot);
+            }
             index
         })
     }
 
+    /// An object's components, in order. A dead one has none.
     pub(super) fn links(&self, object: ObjectHandle) -> impl Iterator<Item = Link> {
-        self.storage.links(if self.nodes.contains(object) {
+        let first = if self.nodes.contains(object) {
             self.nodes[object.index].first_component
         } else {
             Link::END
-        })
+        };
+        self.storage.links(first)
     }
 
     pub(super) fn links_of(
@@ -59,7 +60,8 @@ impl Native {
     /// Gives a row's components their places, for columns that are appended whole.
     #[inline]
     fn place_components(&mut self, owner: u32, layout: &[u32]) -> Link {
-        let (mut first, mut last) = (Link::END, Link::END);
+        let mut first = Link::END;
+        let mut last = Link::END;
         for &column in layout {
             let store = self.stores[column as usize];
             let places = &mut self.storage[store].places;
@@ -72,14 +74,36 @@ impl Native {
                 next: Link::END,
                 detached: false,
             });
-            *(if first == Link::END {
-                &mut first
+            if first == Link::END {
+                first = link;
             } else {
-                &mut self.storage.place(last).next
-            }) = link;
+                self.storage.place(last).next = link;
+            }
             last = link;
         }
         first
+    }
+
+    /// Opens the store of each of a plan's columns, and moves the columns there if all their values
+    /// are wanted. Returns whether it did.
+    fn append_columns(&mut self, plan: &mut Plan) -> bool {
+        self.stores.clear();
+        for component in plan.types() {
+            self.stores.push(self.storage.open(component));
+        }
+        // Only a damaged pack has two columns of one type.
+        let stores = &self.stores;
+        let has_repeats =
+            (1..stores.len()).any(|column| stores[..column].contains(&stores[column]));
+        if has_repeats || !plan.is_all_new() {
+            return false;
+        }
+        for (column, &store) in stores.iter().enumerate() {
+            let store = &mut self.storage[store];
+            store.values.append(plan.column(column));
+            store.places.reserve(plan.entry().holders(column).len());
+        }
+        true
     }
 
     fn remove_subtree(&mut self, root: ObjectHandle) {
@@ -122,9 +146,8 @@ impl View for Native {
 
     #[inline]
     fn parent(&self, object: ObjectHandle) -> Option<ObjectHandle> {
-        Some(self.nodes[object.index].parent)
-            .filter(|&parent| parent != NONE)
-            .map(|parent| self.nodes.handle(parent))
+        let parent = self.nodes[object.index].parent;
+        (parent != NONE).then(|| self.nodes.handle(parent))
     }
 
     fn children(&self, object: ObjectHandle) -> Vec<ObjectHandle> {
@@ -148,9 +171,11 @@ impl View for Native {
     }
 
     fn each_component(&self, object: ObjectHandle, visit: &mut dyn FnMut(&dyn AnyComponent)) {
-        self.links(object)
-            .filter_map(|link| self.storage.get(link))
-            .for_each(visit);
+        for link in self.links(object) {
+            if let Some(component) = self.storage.get(link) {
+                visit(component);
+            }
+        }
     }
 
     fn lent_component(&self, object: ObjectHandle) -> Option<&'static str> {
@@ -192,10 +217,11 @@ impl Host for Native {
     }
 
     fn reserve(&mut self, handles: &mut [ObjectHandle]) {
-        handles
-            .iter_mut()
-            .filter(|handle| handle.placeholder_number().is_some())
-            .for_each(|handle| *handle = self.nodes.reserve());
+        for handle in handles {
+            if handle.placeholder_number().is_some() {
+                *handle = self.nodes.reserve();
+            }
+        }
     }
 
     fn release(&mut self, handle: ObjectHandle) {
@@ -203,41 +229,30 @@ impl Host for Native {
     }
 
     fn insert(&mut self, plan: &mut Plan) {
-        let entry = plan.entry.clone();
-        self.stores.clear();
-        self.stores.extend(
-            plan.types()
-                .iter()
-                .map(|component| self.storage.open(component)),
-        );
-        // Only a damaged pack has two columns of one type.
-        let whole_columns = plan.is_all_new()
-            && (1..self.stores.len()).all(|it| !self.stores[..it].contains(&self.stores[it]));
-        for (column, &store) in self.stores.iter().enumerate().filter(|_| whole_columns) {
-            self.storage[store].values.append(plan.column(column));
-            self.storage[store]
-                .places
-                .reserve(entry.holders[column].len());
-        }
+        let entry = plan.entry().clone();
+        let whole_columns = self.append_columns(plan);
         self.nodes.make_room();
-        for row in 0..plan.rows() {
+        for row in plan.rows() {
             if !plan.is_new(row) {
                 continue;
             }
-            let (object, look, (parent, transform)) =
-                (plan.handle(row), entry.look(row), plan.place(row));
-            let name = Some(entry.text(look.name)).filter(|name| !name.is_empty());
+            let object = plan.handle(row);
+            let header = entry.header(row);
+            let site = plan.site(row);
+            let name = Some(entry.text(header.name)).filter(|name| !name.is_empty());
             if let (Some(name), Some(index)) = (name, self.names.get_mut()) {
                 index.insert(name, object.index);
             }
             let first = if whole_columns {
-                self.place_components(object.index, &entry.tables.layouts[look.layout as usize])
+                self.place_components(object.index, &entry.tables.layouts[header.layout as usize])
             } else {
                 Link::END
             };
             self.nodes
-                .occupy(object, name.cloned(), look.active, transform, first);
-            if let Some(parent) = parent.filter(|&parent| self.nodes.contains(parent)) {
+                .occupy(object, name.cloned(), header.active, site.transform, first);
+            if let Some(parent) = site.parent
+                && self.nodes.contains(parent)
+            {
                 self.nodes.link(object.index, parent.index);
             }
             if !whole_columns {
@@ -249,23 +264,19 @@ impl Host for Native {
     }
 
     fn finish(world: &mut World, plan: &mut Plan, _: &mut dyn FnMut(ObjectHandle) -> ObjectHandle) {
-        let storage = &world.host.storage;
-        if plan
+        let host = &world.host;
+        let mut stores = plan
             .types()
             .iter()
-            .filter_map(|component| storage.store(component))
-            .any(|store| !store.on_attach.is_empty())
-        {
-            let objects = (0..plan.rows())
-                .filter(|&row| plan.is_new(row))
-                .map(|row| plan.handle(row));
-            world.run_hooks(
-                objects
-                    .flat_map(|object| world.host.links(object))
-                    .collect(),
-                Event::Attach,
-            );
+            .filter_map(|component| host.storage.store(component));
+        if stores.all(|store| store.on_attach.is_empty()) {
+            return;
         }
+        let links = plan
+            .new_rows()
+            .flat_map(|row| host.links(plan.handle(row)))
+            .collect();
+        world.run_hooks(links, Event::Attach);
     }
 
     fn create(&mut self) -> ObjectHandle {
@@ -284,28 +295,31 @@ impl Host for Native {
                 .collect();
             world.run_hooks(links, Event::Detach);
         }
+        // A hook may have despawned it.
         if world.host.contains(object) {
             world.host.remove_subtree(object);
         }
     }
 
     fn set_name(&mut self, object: ObjectHandle, name: &str) {
-        let name = (!name.is_empty()).then(|| Arc::<str>::from(name));
-        let old = std::mem::replace(&mut self.nodes[object.index].name, name);
-        if let Some(index) = self.names.get_mut() {
-            old.iter().for_each(|old| index.remove(old, object.index));
-            self.nodes[object.index]
-                .name
-                .iter()
-                .for_each(|name| index.insert(name, object.index));
+        let new = (!name.is_empty()).then(|| Arc::<str>::from(name));
+        let old = std::mem::replace(&mut self.nodes[object.index].name, new);
+        let Some(index) = self.names.get_mut() else {
+            return;
+        };
+        if let Some(old) = &old {
+            index.remove(old, object.index);
+        }
+        if let Some(new) = &self.nodes[object.index].name {
+            index.insert(new, object.index);
         }
     }
 
     fn set_parent(&mut self, object: ObjectHandle, parent: Option<ObjectHandle>) {
         self.nodes.unlink(object.index);
-        parent
-            .iter()
-            .for_each(|parent| self.nodes.link(object.index, parent.index));
+        if let Some(parent) = parent {
+            self.nodes.link(object.index, parent.index);
+        }
     }
 
     fn set_transform(&mut self, object: ObjectHandle, transform: Transform) {
@@ -343,8 +357,8 @@ impl Host for Native {
         edit: &mut dyn FnMut(&mut dyn AnyComponent),
     ) {
         let link = self.links_of(object, component).nth(nth);
-        link.and_then(|link| self.storage.get_mut(link))
-            .into_iter()
-            .for_each(edit);
+        if let Some(value) = link.and_then(|link| self.storage.get_mut(link)) {
+            edit(value);
+        }
     }
 }

@@ -1,6 +1,24 @@
-//! Version 1 of the formats. These structs are frozen: their fields, in this order, are the bytes
-//! that a release wrote.
+//! Version 1 of the formats. These structs are frozen: their fields and variants, in this order,
+//! are the bytes that a release wrote.
+//!
+//! Their conversions take vectors and strings by value, so that the buffers are moved.
 
+mod check;
+mod directory;
+mod live_tables;
+mod rows;
+mod save;
+mod schema;
 mod tables;
+mod value;
 
+pub(super) use directory::Directory;
+pub(super) use rows::{DerivationReader, read_rows};
+pub use rows::{NONE, RowWriter, StoredRow, derivations};
+pub(super) use save::{Head, State};
 pub use tables::*;
+
+/// Converts each item. The vector's buffer is reused where the two types have one layout.
+fn convert_all<Item, Converted: From<Item>>(items: Vec<Item>) -> Vec<Converted> {
+    items.into_iter().map(Converted::from).collect()
+}

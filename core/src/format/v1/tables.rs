@@ -1,5 +1,5 @@
-//! The tables of a pack, as they are stored. Numbers that name strings, types and prefabs count within one entry, so
-//! an entry's bytes do not depend on what else is in the pack.
+//! The tables of an entry, as they are stored. Numbers that name strings, types and prefabs count
+//! within one entry, so an entry's bytes do not depend on what else is in the pack.
 
 use std::sync::Arc;
 
@@ -12,15 +12,15 @@ use crate::{Guid, SceneValue};
 pub struct Tables {
     /// The first is empty.
     pub strings: Vec<Arc<str>>,
-    /// What objects look like. All instances of a prefab share those of its members.
+    /// The objects' headers. All instances of a prefab share those of its members.
     pub looks: Vec<Look>,
     /// Lists of columns: the components of an object, in order.
     pub layouts: Vec<Vec<u32>>,
     /// How many objects there are.
     pub row_count: u32,
-    /// The objects, as [`RowWriter`](crate::format::RowWriter) writes them.
+    /// The objects, as [`RowWriter`](super::RowWriter) writes them.
     pub rows: Bytes,
-    /// How their GUIDs are derived, as [`derivations`](crate::format::derivations) writes it.
+    /// How their GUIDs are derived, as [`derivations`](super::derivations) writes it.
     pub derivations: Bytes,
     /// The document's identity.
     pub identity: Guid,
@@ -50,7 +50,7 @@ pub struct Tables {
     pub group_properties: Vec<(u32, Stream)>,
 }
 
-/// An object's fields.
+/// An object's header: its own fields.
 #[derive(SceneValue, Clone, Copy, Default)]
 pub struct Look {
     /// A string.
@@ -238,6 +238,39 @@ impl From<crate::schema::NameRule> for NameRule {
             skip_owner: live.skip_owner,
             inside_only: live.inside_only,
             nearest: live.nearest,
+        }
+    }
+}
+
+impl From<Transform> for crate::Transform {
+    fn from(stored: Transform) -> Self {
+        Self {
+            position: stored.position,
+            rotation: stored.rotation,
+            scale: stored.scale,
+        }
+    }
+}
+
+impl From<Search> for crate::rules::Search {
+    fn from(stored: Search) -> Self {
+        match stored {
+            Search::Path => Self::Path,
+            Search::Name => Self::Name,
+            Search::First => Self::First,
+            Search::Nearest => Self::Nearest,
+            Search::All => Self::All,
+            Search::Every => Self::Every,
+        }
+    }
+}
+
+impl From<NameRule> for crate::schema::NameRule {
+    fn from(stored: NameRule) -> Self {
+        Self {
+            skip_owner: stored.skip_owner,
+            inside_only: stored.inside_only,
+            nearest: stored.nearest,
         }
     }
 }

@@ -1,0 +1,275 @@
+//! A pack file: its directory, and its entries, which are decoded when first used.
+
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
+
+use super::container::{decompress, next_block};
+use super::{Entry, FileKind, compress, v1};
+use crate::codec::{PrefabName, ReadLinks, decode, encode};
+use crate::schema::{Schema, Type};
+use crate::{Error, Guid, Limits, PrefabRef, Reader, TypeIndex};
+
+/// A pack's first block. One block for each entry follows it.
+#[derive(Default)]
+pub struct Directory {
+    /// Tells packs apart after they are baked again.
+    pub name: String,
+    /// Every type that an entry uses.
+    pub schema: Schema,
+    /// The types that are components.
+    pub components: Vec<TypeIndex>,
+    /// Sorted by name.
+    pub entries: Vec<Listing>,
+}
+
+/// What is known of an entry without decoding it.
+#[derive(Clone, Default)]
+pub struct Listing {
+    /// The asset's name.
+    pub name: String,
+    /// The document's `id`.
+    pub id: Option<Guid>,
+    /// Scene or prefab.
+    pub is_scene: bool,
+    /// Entries.
+    pub layers: Vec<u32>,
+    /// What the entry's type numbers stand for.
+    pub types: Vec<TypeIndex>,
+    /// The entries that its prefab numbers stand for.
+    pub prefabs: Vec<u32>,
+}
+
+impl Directory {
+    /// A whole pack: this directory, then the compressed block of each of its entries.
+    pub fn seal<'a>(self, blocks: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
+        let directory = compress(&encode(&v1::Directory::from(self)));
+        let mut all = vec![directory.as_slice()];
+        for block in blocks {
+            all.push(block);
+        }
+        FileKind::Pack.seal(all.iter().copied())
+    }
+
+    fn is_consistent(&mut self) -> bool {
+        let is_closed = self.schema.is_closed();
+        let is_named =
+            |ty: &TypeIndex| matches!(self.schema.types.get(ty.0 as usize), Some(Type::Named(_)));
+        is_closed
+            && self.entries.is_sorted_by(|a, b| a.name < b.name)
+            && self.components.iter().all(is_named)
+            && self.entries.iter().all(|listing| self.indices_fit(listing))
+    }
+
+    fn indices_fit(&self, listing: &Listing) -> bool {
+        let is_entry = |&index: &u32| (index as usize) < self.entries.len();
+        let is_scene = |index: &u32| is_entry(index) && self.entries[*index as usize].is_scene;
+        let is_type = |ty: &TypeIndex| (ty.0 as usize) < self.schema.types.len();
+        listing.prefabs.iter().all(is_entry)
+            && listing.types.iter().all(is_type)
+            && listing.layers.iter().all(is_scene)
+    }
+}
+
+/// An opened pack, which needs none of the game's types. Its entries are numbered by name.
+pub struct PackFile {
+    bytes: Cow<'static, [u8]>,
+    checksum: u64,
+    limits: Limits,
+    name: String,
+    schema: Arc<Schema>,
+    components: Vec<TypeIndex>,
+    listings: Vec<Listing>,
+    /// Where each entry's block starts, and then where the last one ends.
+    offsets: Vec<usize>,
+    entries: Vec<OnceLock<Result<Arc<Entry>, Box<Error>>>>,
+}
+
+impl PackFile {
+    /// Verifies a pack's checksum, and reads its directory.
+    pub fn open(bytes: impl Into<Cow<'static, [u8]>>, limits: Limits) -> Result<Self, Error> {
+        let bytes = bytes.into();
+        let (checksum, mut reader) = FileKind::Pack.unseal(&bytes)?;
+        let stored: v1::Directory = decode(&decompress(&mut reader, &limits)?)?;
+        let mut directory = Directory::from(stored);
+        if !directory.is_consistent() {
+            return Err(Error::damaged("the pack's directory is inconsistent"));
+        }
+        let mut offsets = vec![bytes.len() - reader.rest.len()];
+        for _ in &directory.entries {
+            next_block(&mut reader)?;
+            offsets.push(bytes.len() - reader.rest.len());
+        }
+        reader.finish()?;
+        Ok(Self {
+            bytes,
+            checksum,
+            limits,
+            name: directory.name,
+            schema: directory.schema.into(),
+            components: directory.components,
+            entries: directory.entries.iter().map(|_| OnceLock::new()).collect(),
+            listings: directory.entries,
+            offsets,
+        })
+    }
+
+    /// The name it was baked with.
+    #[inline]
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What tells it from every other bake.
+    #[inline]
+    pub fn checksum(&self) -> u64 {
+        self.checksum
+    }
+
+    /// The limits that it was opened with.
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    /// Every type that an entry uses.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// The types that are components.
+    pub fn components(&self) -> &[TypeIndex] {
+        &self.components
+    }
+
+    /// Its entries, sorted by name.
+    pub fn listings(&self) -> &[Listing] {
+        &self.listings
+    }
+
+    /// What is known of an entry without decoding it.
+    #[inline]
+    pub fn listing(&self, index: u32) -> &Listing {
+        &self.listings[index as usize]
+    }
+
+    /// An entry as a reference that a component can hold.
+    #[inline]
+    pub fn reference(&self, index: u32) -> PrefabRef {
+        PrefabRef {
+            pack: self.checksum,
+            index,
+        }
+    }
+
+    /// The entry with an asset name.
+    #[inline]
+    pub fn find(&self, name: &str) -> Option<PrefabRef> {
+        let found = self
+            .listings
+            .binary_search_by(|listing| listing.name.as_str().cmp(name));
+        Some(self.reference(found.ok()? as u32))
+    }
+
+    /// The asset name of an entry, if it is one of this pack's.
+    #[inline]
+    pub fn name_of(&self, prefab: PrefabRef) -> Option<&str> {
+        if prefab.pack != self.checksum {
+            return None;
+        }
+        Some(&self.listings.get(prefab.index as usize)?.name)
+    }
+
+    /// An entry in a form that outlives this pack.
+    pub fn lasting_name(&self, index: u32) -> PrefabName {
+        let listing = self.listing(index);
+        PrefabName {
+            name: listing.name.clone(),
+            id: listing.id,
+            pack: self.name.clone(),
+            checksum: self.checksum,
+        }
+    }
+
+    /// The entry that is now what `old` was: by id, which survives a move, or else by name.
+    pub fn successor(&self, old: &PrefabName) -> Option<PrefabRef> {
+        let named = self.find(&old.name);
+        if old.id.is_none() || named.is_some_and(|named| self.listing(named.index).id == old.id) {
+            return named;
+        }
+        let moved = self
+            .listings
+            .iter()
+            .position(|listing| listing.id == old.id);
+        moved.map(|index| self.reference(index as u32)).or(named)
+    }
+
+    /// Whether an entry has the same objects as one of another pack.
+    pub fn same_entry(&self, index: u32, other: &Self, other_index: u32) -> bool {
+        self.block(index) == other.block(other_index)
+            && self.names_used(index) == other.names_used(other_index)
+    }
+
+    /// What the type and prefab numbers in an entry's block stand for, by name.
+    fn names_used(&self, index: u32) -> Vec<String> {
+        let listing = self.listing(index);
+        let types = listing.types.iter().map(|&ty| self.schema.spell(ty));
+        let prefabs = listing
+            .prefabs
+            .iter()
+            .map(|&prefab| self.listing(prefab).name.clone());
+        types.chain(prefabs).collect()
+    }
+
+    /// A scene and its layers, and theirs, in the order in which they load.
+    pub fn with_layers(&self, index: u32) -> Vec<u32> {
+        let mut order = Vec::new();
+        let mut pending = vec![index];
+        let mut seen = foldhash::HashSet::default();
+        while let Some(next) = pending.pop() {
+            if seen.insert(next) {
+                order.push(next);
+                pending.extend(self.listing(next).layers.iter().rev());
+            }
+        }
+        order
+    }
+
+    /// An entry's compressed block.
+    pub(crate) fn block(&self, index: u32) -> &[u8] {
+        let index = index as usize;
+        &self.bytes[self.offsets[index]..self.offsets[index + 1]]
+    }
+
+    /// An entry's tables as they are stored, unchecked.
+    pub(crate) fn stored_tables(&self, index: u32) -> Result<v1::Tables, Error> {
+        let mut reader = Reader::new(self.block(index), ReadLinks::NONE);
+        decode(&decompress(&mut reader, &self.limits)?)
+    }
+
+    /// An entry. It is decoded once, also if that fails.
+    #[inline]
+    pub fn entry(&self, index: u32) -> Result<&Arc<Entry>, Error> {
+        let decoded = self.entries[index as usize].get_or_init(|| {
+            let name = &self.listing(index).name;
+            self.decode_entry(index)
+                .map_err(|error| Box::new(error.within(format_args!("`{name}`"))))
+        });
+        decoded.as_ref().map_err(|error| (**error).clone())
+    }
+
+    fn decode_entry(&self, index: u32) -> Result<Arc<Entry>, Error> {
+        let listing = self.listing(index);
+        let prefabs = listing.prefabs.iter().map(|&prefab| self.reference(prefab));
+        let entry = Entry::new(
+            listing.name.clone(),
+            self.stored_tables(index)?,
+            self.schema.clone(),
+            listing.types.clone(),
+            prefabs.collect(),
+            &self.limits,
+        )?;
+        if entry.row_count() == 0 && !listing.is_scene {
+            return Err(Error::damaged("a prefab has no root"));
+        }
+        Ok(Arc::new(entry))
+    }
+}

@@ -1,0 +1,101 @@
+//! Reads values that have holes, without a spawn to fill them.
+
+use super::tagged;
+use crate::format::{Entry, Fill, Hole, Stream};
+use crate::index::Row;
+use crate::value::Dynamic;
+use crate::{ObjectHandle, ReadError, Reader, TypeIndex, Value};
+
+/// Reads a stream's values one by one, showing its holes rather than filling them.
+pub(super) struct HoleReader<'a> {
+    entry: &'a Entry,
+    stream: &'a Stream,
+    reader: Reader<'a>,
+}
+
+impl<'a> HoleReader<'a> {
+    pub fn new(entry: &'a Entry, stream: &'a Stream, rows: &'a [ObjectHandle]) -> Self {
+        Self {
+            entry,
+            stream,
+            reader: Reader::new(&stream.bytes, entry.links(rows)),
+        }
+    }
+
+    pub fn read(&mut self, ty: TypeIndex, holder: Row) -> Result<Value, ReadError> {
+        self.reader.holder = holder.get();
+        read_with_holes(self.entry, self.stream, ty, &mut self.reader)
+    }
+
+    /// Counts bytes that the caller copies against the stream's limit.
+    pub fn expand(&mut self, bytes: usize) -> Result<(), ReadError> {
+        self.reader.expand(bytes)
+    }
+}
+
+fn read_with_holes(
+    entry: &Entry,
+    stream: &Stream,
+    ty: TypeIndex,
+    reader: &mut Reader<'_>,
+) -> Result<Value, ReadError> {
+    let mut holes = |ty: TypeIndex, reader: &mut Reader<'_>| match hole_at(stream, reader) {
+        // A value may start where its first part does, so the type tells which the hole is.
+        Some(hole) if entry.ty(hole.ty) == ty => show_hole(entry, hole, reader).map(Some),
+        _ => Ok(None),
+    };
+    Dynamic::with_holes(&entry.schema, &mut holes).read(ty, reader)
+}
+
+/// The hole that a reader of the stream has come to.
+fn hole_at(stream: &Stream, reader: &Reader<'_>) -> Option<Hole> {
+    let offset = (stream.bytes.len() - reader.rest.len()) as u32;
+    let found = stream
+        .holes
+        .binary_search_by_key(&offset, |hole| hole.offset);
+    Some(stream.holes[found.ok()?])
+}
+
+fn show_hole(entry: &Entry, hole: Hole, outer: &mut Reader<'_>) -> Result<Value, ReadError> {
+    outer.read_bytes(1)?;
+    match hole.fill {
+        Fill::Late(index) => {
+            let late = &entry.tables.lates[index as usize];
+            let text = entry.text(late.text);
+            outer.expand(text.len())?;
+            Ok(tagged("late", late.search.spell(text)))
+        }
+        Fill::Parameter(index) => {
+            let parameter = &entry.tables.parameters[index as usize];
+            if let Some(default) = &parameter.default {
+                return read_shared(entry, default, parameter.ty, outer);
+            }
+            let name = entry.text(parameter.name);
+            outer.expand(name.len())?;
+            Ok(tagged("param", &**name))
+        }
+        Fill::List(index) => {
+            let mut list = Stream {
+                bytes: Vec::new(),
+                holes: Vec::new(),
+            };
+            entry.put_list(index, &mut list.bytes);
+            read_shared(entry, &list, hole.ty, outer)
+        }
+    }
+}
+
+/// Reads a value that is stored once for many holes.
+fn read_shared(
+    entry: &Entry,
+    stream: &Stream,
+    ty: u32,
+    outer: &mut Reader<'_>,
+) -> Result<Value, ReadError> {
+    // As data, each byte may become a whole value.
+    outer.expand(stream.bytes.len() * size_of::<Value>())?;
+    let mut reader = outer.fork(&stream.bytes)?;
+    let value = read_with_holes(entry, stream, entry.ty(ty), &mut reader);
+    outer.expanded = reader.expanded;
+    value
+}

@@ -1,0 +1,264 @@
+//! Packs and saves as plain data, read by their own schema, for tools.
+
+mod holes;
+mod size;
+
+use std::cell::RefCell;
+
+use holes::HoleReader;
+pub use size::{Size, size};
+
+use crate::codec::{Lookup, PrefabName};
+use crate::format::{Entry, PackFile, Properties, Snapshot};
+use crate::index::{InstanceIndex, Row};
+use crate::value::Dynamic;
+use crate::{Error, Guid, ObjectHandle, PrefabRef, ReadError, Reader, Transform, TypeIndex, Value};
+
+/// The objects of an entry or a save.
+///
+/// In its values, a reference is a one-field struct: `object` (an index), `guid`, `prefab`,
+/// `late` or `param`.
+#[derive(Default)]
+pub struct Contents {
+    /// The document's `id`.
+    pub id: Option<Guid>,
+    /// The names of a scene's layers, or of a save's scenes.
+    pub layers: Vec<String>,
+    /// A prefab's group properties.
+    pub group_properties: Properties,
+    /// In scene order.
+    pub objects: Vec<Object>,
+}
+
+/// One object.
+#[allow(missing_docs, reason = "the fields are those of a document's object")]
+pub struct Object {
+    pub guid: Guid,
+    pub name: String,
+    pub parent: Option<u32>,
+    pub key: String,
+    pub tag: String,
+    pub layer: i32,
+    pub active: bool,
+    pub part: bool,
+    pub persistent: bool,
+    pub transform: Transform,
+    /// The prefab that it instantiates, and the instance's properties.
+    pub instantiating: Option<(String, Properties)>,
+    pub instantiator: Option<u32>,
+    pub components: Vec<(String, Value)>,
+}
+
+/// Reads one of a pack's entries.
+pub fn entry(pack: &PackFile, prefab: PrefabRef) -> Result<Contents, Error> {
+    read_entry(pack, prefab, &by_index)
+}
+
+/// Like [`entry`], but a reference is its target's `guid`, which means the same in another bake.
+pub fn entry_by_guid(pack: &PackFile, prefab: PrefabRef) -> Result<Contents, Error> {
+    let entry = pack.entry(prefab.index)?;
+    read_entry(pack, prefab, &|row| by_guid(entry.guid(row, None)))
+}
+
+/// Reads a save.
+pub fn save(snapshot: &Snapshot) -> Result<Contents, Error> {
+    let entry = &snapshot.entry;
+    let rows = placeholders(entry);
+    let unresolved = Unresolved::default();
+    let mut columns = snapshot.column_readers(&rows, &unresolved);
+    let properties = snapshot.state(&rows, &unresolved)?.properties;
+    let mut objects = read_objects(entry, properties, |column, ty, _| {
+        Dynamic::new(&entry.schema).read(ty, &mut columns[column])
+    })?;
+
+    let prefabs = unresolved.prefabs.borrow();
+    let spelling = Spelling {
+        row: &by_index,
+        outside: &unresolved.guids.borrow(),
+        prefab_name: &|prefab| prefabs.get(prefab.index as usize).cloned(),
+    };
+    spelling.apply(&mut objects);
+    let scenes = snapshot.head.scenes.iter();
+    Ok(Contents {
+        layers: scenes.map(|scene| scene.name.clone()).collect(),
+        objects,
+        ..Contents::default()
+    })
+}
+
+fn read_entry(
+    pack: &PackFile,
+    prefab: PrefabRef,
+    spell_row: &dyn Fn(Row) -> Value,
+) -> Result<Contents, Error> {
+    let entry = pack.entry(prefab.index)?;
+    let rows = placeholders(entry);
+    let properties = instance_properties(entry, &rows)?;
+    let columns = entry.tables.columns.iter();
+    let mut columns: Vec<_> = columns
+        .map(|column| HoleReader::new(entry, &column.values, &rows))
+        .collect();
+    let mut objects = read_objects(entry, properties, |column, ty, row| {
+        columns[column].read(ty, row)
+    })?;
+
+    let spelling = Spelling {
+        row: spell_row,
+        outside: &[],
+        prefab_name: &|prefab| pack.name_of(prefab).map(str::to_owned),
+    };
+    spelling.apply(&mut objects);
+    let listing = pack.listing(prefab.index);
+    let layers = listing.layers.iter();
+    Ok(Contents {
+        id: listing.id,
+        layers: layers
+            .map(|&layer| pack.listing(layer).name.clone())
+            .collect(),
+        group_properties: entry.group_properties()?,
+        objects,
+    })
+}
+
+fn placeholders(entry: &Entry) -> Vec<ObjectHandle> {
+    (0..entry.row_count())
+        .map(ObjectHandle::placeholder)
+        .collect()
+}
+
+/// The properties of each instance in a pack's entry.
+fn instance_properties(entry: &Entry, rows: &[ObjectHandle]) -> Result<Vec<Properties>, Error> {
+    let mut reader = HoleReader::new(entry, &entry.tables.properties, rows);
+    let mut all = Vec::new();
+    for instance in InstanceIndex::all(entry.tables.instances.len()) {
+        let holder = entry.instance(instance).row.unwrap_or(Row::FIRST);
+        let mut properties = Vec::new();
+        for &(name, ty) in &entry.group_of(instance).parameters {
+            let name = entry.text(name);
+            reader.expand(name.len())?;
+            properties.push((name.to_string(), reader.read(entry.ty(ty), holder)?));
+        }
+        all.push(properties);
+    }
+    Ok(all)
+}
+
+/// `properties` is by instance. `read` gives a column's next value, of a type and for a holder.
+fn read_objects(
+    entry: &Entry,
+    mut properties: Vec<Properties>,
+    mut read: impl FnMut(usize, TypeIndex, Row) -> Result<Value, ReadError>,
+) -> Result<Vec<Object>, Error> {
+    // A string is stored once and copied for each object, so the copies count against the limit.
+    let mut budget = Reader::new(&[], entry.links(&[]));
+    let mut copy = |text: &str| budget.expand(text.len()).map(|()| text.to_owned());
+    let mut objects = Vec::new();
+    for row in entry.rows() {
+        let mut components = Vec::new();
+        for &column in entry.layout(row) {
+            let ty = entry.column_type(column);
+            let name = copy(&entry.schema.spell(ty))?;
+            components.push((name, read(column as usize, ty, row)?));
+        }
+        let mut instantiating = None;
+        if let Some(instance) = entry.instantiating(row) {
+            let prefab = copy(entry.text(entry.group_of(instance).name))?;
+            instantiating = Some((prefab, std::mem::take(&mut properties[instance.place()])));
+        }
+        let instantiator = entry
+            .member_of(row)
+            .and_then(|instance| entry.instance(instance).row);
+        let header = entry.header(row);
+        objects.push(Object {
+            guid: entry.guid(row, None),
+            name: copy(entry.text(header.name))?,
+            parent: entry.parent(row).map(Row::get),
+            key: copy(entry.text(header.key))?,
+            tag: copy(entry.text(header.tag))?,
+            layer: header.layer,
+            active: header.active,
+            part: header.part,
+            persistent: header.persistent,
+            transform: header.transform,
+            instantiating,
+            instantiator: instantiator.map(Row::get),
+            components,
+        });
+    }
+    Ok(objects)
+}
+
+fn tagged(tag: &str, value: impl Into<Value>) -> Value {
+    Value::Struct(vec![(tag.to_owned(), value.into())])
+}
+
+fn by_index(row: Row) -> Value {
+    tagged("object", row.get())
+}
+
+fn by_guid(guid: Guid) -> Value {
+    tagged("guid", guid.to_string())
+}
+
+/// How the handles and prefab references in values are shown.
+struct Spelling<'a> {
+    row: &'a dyn Fn(Row) -> Value,
+    /// The GUIDs that [`Unresolved`] gave handles for.
+    outside: &'a [Guid],
+    prefab_name: &'a dyn Fn(PrefabRef) -> Option<String>,
+}
+
+impl Spelling<'_> {
+    fn apply(&self, objects: &mut [Object]) {
+        for object in objects {
+            let properties = object
+                .instantiating
+                .iter_mut()
+                .flat_map(|(_, properties)| properties);
+            for (_, value) in object.components.iter_mut().chain(properties) {
+                value.for_each_leaf(&mut |leaf| self.spell(leaf));
+            }
+        }
+    }
+
+    fn spell(&self, leaf: &mut Value) {
+        let spelled = match *leaf {
+            Value::Object(handle) => match handle.placeholder_number() {
+                Some(row) => Some((self.row)(Row::at(row))),
+                None => self
+                    .outside
+                    .get(handle.index as usize)
+                    .copied()
+                    .map(by_guid),
+            },
+            Value::Prefab(prefab) => (self.prefab_name)(prefab).map(|name| tagged("prefab", name)),
+            _ => return,
+        };
+        *leaf = spelled.unwrap_or(Value::None);
+    }
+}
+
+/// Notes what a save names outside itself, and gives each a number.
+#[derive(Default)]
+struct Unresolved {
+    guids: RefCell<Vec<Guid>>,
+    prefabs: RefCell<Vec<String>>,
+}
+
+impl Lookup for Unresolved {
+    fn object(&self, guid: Guid) -> Result<ObjectHandle, ReadError> {
+        self.guids.borrow_mut().push(guid);
+        Ok(ObjectHandle {
+            index: self.guids.borrow().len() as u32 - 1,
+            generation: 0,
+        })
+    }
+
+    fn prefab(&self, name: PrefabName) -> Result<PrefabRef, ReadError> {
+        self.prefabs.borrow_mut().push(name.name);
+        Ok(PrefabRef {
+            pack: 0,
+            index: self.prefabs.borrow().len() as u32 - 1,
+        })
+    }
+}

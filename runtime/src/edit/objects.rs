@@ -1,0 +1,169 @@
+//! Making and despawning objects, and changing their own fields.
+
+use std::sync::Arc;
+
+use scenebake_core::rules::Hierarchy;
+
+use crate::state::Details;
+use crate::{Error, Guid, Host, ObjectHandle, Stage};
+
+impl<H: Host> Stage<H> {
+    /// The details of an object, to change. Fails if it is dead.
+    pub(crate) fn edit(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+    ) -> Result<&mut Details<Arc<str>>, Error> {
+        let object = self.alive(object)?;
+        Ok(self.ledger_mut().details_mut(object))
+    }
+
+    /// Makes an empty top-level object in the active scene.
+    pub fn create(&mut self, name: &str) -> ObjectHandle {
+        let object = self.host.create();
+        // Asking for its details gives it a record.
+        self.ledger_mut().details_mut(object);
+        self.host.set_name(object, name.trim());
+        object
+    }
+
+    /// Gives an entity that the engine made a GUID and the active scene, so that it is saved and unloaded like the rest.
+    pub fn adopt(&mut self, object: impl Into<ObjectHandle>) -> Result<Guid, Error> {
+        let object = self.alive(object)?;
+        if self.guid(object).is_none() {
+            self.edit(object)?;
+        }
+        self.guid(object).ok_or(Error::StaleHandle(object))
+    }
+
+    /// Removes an object and its descendants, now.
+    pub fn despawn(&mut self, object: impl Into<ObjectHandle>) -> Result<(), Error> {
+        let object = self.alive(object)?;
+        H::despawn(self, object);
+        Ok(())
+    }
+
+    pub(crate) fn despawn_if_alive(&mut self, object: ObjectHandle) {
+        if self.host.contains(object) {
+            H::despawn(self, object);
+        }
+    }
+
+    /// Renames an object. The name is stored trimmed.
+    pub fn set_name(&mut self, object: impl Into<ObjectHandle>, name: &str) -> Result<(), Error> {
+        let object = self.alive(object)?;
+        self.host.set_name(object, name.trim());
+        Ok(())
+    }
+
+    /// Changes an object's global key; `""` clears it. Fails if another object has the key.
+    pub fn set_key(&mut self, object: impl Into<ObjectHandle>, key: &str) -> Result<(), Error> {
+        let object = self.alive(object)?;
+        let key = key.trim();
+        self.check_keys([key].into_iter(), &|other| other == object)?;
+        self.ledger_mut().set_key(object, key);
+        Ok(())
+    }
+
+    /// Changes an object's tag.
+    pub fn set_tag(&mut self, object: impl Into<ObjectHandle>, tag: &str) -> Result<(), Error> {
+        self.edit(object)?.tag = tag.into();
+        Ok(())
+    }
+
+    /// Changes an object's layer.
+    pub fn set_layer(&mut self, object: impl Into<ObjectHandle>, layer: i32) -> Result<(), Error> {
+        self.edit(object)?.layer = layer;
+        Ok(())
+    }
+
+    /// Changes what [`prefab_type`](Self::prefab_type) gives.
+    pub fn set_prefab_type(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+        prefab_type: &str,
+    ) -> Result<(), Error> {
+        self.edit(object)?.prefab_type = Some(prefab_type.into());
+        Ok(())
+    }
+
+    /// Says whether a top-level object survives a scene change.
+    pub fn set_persistent(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+        persistent: bool,
+    ) -> Result<(), Error> {
+        let object = self.alive(object)?;
+        if persistent && self.host.parent(object).is_some() {
+            return Err(Error::PersistentChild);
+        }
+        let scene = self.scene_of(object).or(self.active_scene());
+        let details = self.edit(object)?;
+        details.persistent = persistent;
+        if !persistent {
+            details.scene = scene;
+        }
+        Ok(())
+    }
+
+    /// Changes an object's own flag.
+    pub fn set_active(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+        active: bool,
+    ) -> Result<(), Error> {
+        let object = self.alive(object)?;
+        self.host.set_active(object, active);
+        Ok(())
+    }
+
+    /// Activates an object with all its ancestors, or deactivates the object.
+    pub fn set_active_in_world(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+        active: bool,
+    ) -> Result<(), Error> {
+        let object = self.alive(object)?;
+        if !active {
+            return self.set_active(object, false);
+        }
+        let lineage: Vec<_> = self.live().lineage(object).collect();
+        for object in lineage {
+            self.set_active(object, true)?;
+        }
+        Ok(())
+    }
+
+    /// Says whether an object's subtree is a part.
+    pub fn set_part(&mut self, object: impl Into<ObjectHandle>, part: bool) -> Result<(), Error> {
+        self.edit(object)?.part = part;
+        Ok(())
+    }
+
+    /// Makes the part that an object is in the current one: the minigame that has the screen.
+    pub fn set_current_part(
+        &mut self,
+        object: impl Into<Option<ObjectHandle>>,
+    ) -> Result<(), Error> {
+        let part = match object.into() {
+            Some(object) => self.part_of(self.alive(object)?),
+            None => None,
+        };
+        self.ledger_mut().viewpoint.current_part = part;
+        Ok(())
+    }
+
+    /// Says who plays on this machine. The name rule prefers that player's objects.
+    pub fn set_local_player(&mut self, player: Option<u32>) {
+        self.ledger_mut().viewpoint.local_player = player;
+    }
+
+    /// Gives an object and its descendants to a player.
+    pub fn set_owner(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+        player: Option<u32>,
+    ) -> Result<(), Error> {
+        self.edit(object)?.owner = player;
+        Ok(())
+    }
+}

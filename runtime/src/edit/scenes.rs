@@ -1,0 +1,93 @@
+//! Making and unloading scenes, and moving objects between them.
+
+use crate::state::Scene;
+use crate::{Error, Host, ObjectHandle, SceneId, Stage};
+
+impl<H: Host> Stage<H> {
+    /// Makes an empty scene.
+    pub fn create_scene(&mut self, name: &str) -> SceneId {
+        let scenes = &mut self.ledger_mut().scenes;
+        let id = scenes.new_id();
+        scenes.add(Scene {
+            id,
+            name: name.to_owned(),
+            source: None,
+        });
+        id
+    }
+
+    /// Despawns a scene's objects, but for the persistent ones, and those of the layers that no
+    /// other scene lists.
+    pub fn unload_scene(&mut self, scene: SceneId) -> Result<(), Error> {
+        let mut leaving = self.with_loaded_layers(self.loaded_scene(scene)?);
+        let mut needed = Vec::new();
+        for other in self.ledger().scenes.all() {
+            if !leaving.contains(&other.id) {
+                needed.extend(self.with_loaded_layers(other));
+            }
+        }
+        leaving.retain(|layer| !needed.contains(layer));
+        // The scene itself goes even if another lists it.
+        leaving.push(scene);
+        self.unload(&|owner| owner.is_some_and(|owner| leaving.contains(&owner)));
+        Ok(())
+    }
+
+    /// Unloads one scene or layer, and leaves the layers that it lists.
+    pub fn unload_layer(&mut self, layer: SceneId) -> Result<(), Error> {
+        self.loaded_scene(layer)?;
+        self.unload(&|owner| owner == Some(layer));
+        Ok(())
+    }
+
+    /// Chooses the scene that new objects go into.
+    pub fn set_active_scene(&mut self, scene: SceneId) -> Result<(), Error> {
+        self.loaded_scene(scene)?;
+        self.ledger_mut().scenes.set_active(scene);
+        Ok(())
+    }
+
+    /// Makes an object a top-level one of a scene. It keeps its local transform.
+    pub fn move_to_scene(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+        scene: SceneId,
+    ) -> Result<(), Error> {
+        let object = self.alive(object)?;
+        self.loaded_scene(scene)?;
+        self.detach(object)?;
+        self.ledger_mut().details_mut(object).scene = Some(scene);
+        Ok(())
+    }
+
+    fn loaded_scene(&self, scene: SceneId) -> Result<&Scene, Error> {
+        self.ledger().scenes.get(scene).ok_or(Error::StaleScene)
+    }
+
+    /// What is loaded of a scene's entry and its layers. A scene that the game made has none.
+    fn with_loaded_layers(&self, scene: &Scene) -> Vec<SceneId> {
+        let ledger = self.ledger();
+        let Some(source) = scene.source.and_then(|source| ledger.packs.locate(source)) else {
+            return Vec::new();
+        };
+        let file = source.pack.file();
+        let layers = file.with_layers(source.index).into_iter();
+        layers
+            .filter_map(|layer| ledger.scenes.with_source(file.reference(layer)))
+            .collect()
+    }
+
+    /// Unloads scenes. `is_leaving` is asked about `None` for the objects that are in no scene.
+    pub(crate) fn unload(&mut self, is_leaving: &dyn Fn(Option<SceneId>) -> bool) {
+        let leaving: Vec<_> = self
+            .tops()
+            .filter(|&top| is_leaving(self.scene_of(top)) && !self.is_persistent(top))
+            .collect();
+        for top in leaving {
+            self.despawn_if_alive(top);
+        }
+        self.ledger_mut()
+            .scenes
+            .retain(|scene| !is_leaving(Some(scene)));
+    }
+}

@@ -1,0 +1,272 @@
+//! What an adapter needs to make an engine's world a [`Stage`].
+//!
+//! A game needs nothing here but [`Host`] and [`View`] as bounds. The rest may change between
+//! minor releases, so an adapter should depend on one minor version of `scenebake`.
+//!
+//! # Writing an adapter
+//!
+//! The engine stores each object's name, parent, children, transform, active flag and components.
+//! All else (packs, scenes, GUIDs, keys, tags, instances) is in a [`Ledger`]. `scenebake-hecs` is
+//! the shorter of the two adapters to read along.
+//!
+//! 1. **Map ids to handles.** An [`ObjectHandle`] is a `u32` `index` and a `u32` `generation`. The
+//!    ledger has a table by index, so keep indices dense, and change the generation when one is
+//!    used again. Neither may be `u32::MAX`, which marks dead handles and placeholders.
+//! 2. **Keep one [`Ledger`] for each world**, in it or beside it.
+//! 3. **Implement [`View`]** for a type that borrows both, and **[`Host`]** for one that borrows
+//!    them mutably. Hand the game a `Stage { host }`, which then has every method.
+//! 4. **Store components.** They arrive as `Box<dyn AnyComponent>`, whose `component_type()` is a
+//!    [`Registration`], and an adapter can keep them so, or downcast those of types that the game
+//!    has told it of. The typed functions in [`engines`] exist for Bevy and hecs only, as the
+//!    derive has to generate them.
+//!
+//! # A spawn, step by step
+//!
+//! A spawn is one [`Plan`] for each entry. Loading a save and a hot reload use plans too, in which
+//! only some rows [are new](Plan::is_new).
+//!
+//! | step | what the host does |
+//! |---|---|
+//! | [`admit`](Host::admit) | Refuses sets of components that an object cannot have |
+//! | [`reserve`](Host::reserve) | Picks the handles, which the components are then decoded with |
+//! | [`release`](Host::release) | Only if decoding fails: takes the handles back |
+//! | [`insert`](Host::insert) | Makes the new objects, and runs none of the game's code |
+//! | [`finish`](Host::finish) | Completes them, now that the ledger knows them, and runs hooks |
+//!
+//! The simplest host sets [`LATE_HANDLES`](Host::LATE_HANDLES), does nothing in `reserve` and
+//! `release`, and has these two as its `insert` and `finish`:
+//!
+//! ```
+//! use scenebake::Stage;
+//! use scenebake::host::{Host, Plan};
+//!
+//! fn insert(host: &mut impl Host, plan: &mut Plan) {
+//!     for row in plan.rows() {
+//!         if !plan.is_new(row) {
+//!             continue;
+//!         }
+//!         let object = host.create();
+//!         plan.set_handle(row, object);
+//!         // A parent comes before its children, so it has its handle by now.
+//!         let site = plan.site(row);
+//!         host.set_parent(object, site.parent.filter(|&parent| host.contains(parent)));
+//!         host.set_transform(object, site.transform);
+//!         host.set_name(object, plan.name(row));
+//!         host.set_active(object, plan.is_active(row));
+//!     }
+//! }
+//!
+//! fn finish<H: Host>(stage: &mut Stage<H>, plan: &mut Plan) {
+//!     for row in plan.rows() {
+//!         if !plan.is_new(row) {
+//!             continue;
+//!         }
+//!         // The components that are still in the plan have their final references.
+//!         for component in plan.take_components(row) {
+//!             if stage.contains(plan.handle(row)) {
+//!                 H::add_component(stage, plan.handle(row), component);
+//!             }
+//!         }
+//!     }
+//! }
+//! ```
+//!
+//! A fast one moves whole [columns](Plan::column), and groups objects by their [`Layouts`].
+//!
+//! # Testing it
+//!
+//! `tests/tests/engines/conformance.rs` in scenebake's repository, and `reload.rs` beside it, are
+//! functions that take any `&mut Stage<impl Host>`. In a checkout, add your adapter to
+//! `tests/Cargo.toml`, and to the macro `on_every_world!` in `tests/tests/engines/main.rs` a test
+//! that passes an empty world of yours. Then run `cargo test -p scenebake-tests --test engines`.
+//!
+//! One of the tests expects a host with [`FINISH_FILLS`](Host::FINISH_FILLS) to convert the
+//! components that have `#[bake(into = …)]`.
+
+use std::ops::{ControlFlow, Deref};
+
+pub use scenebake_core::index::Row;
+pub use scenebake_core::rules::Visitor;
+
+pub use crate::column::Column;
+pub use crate::registry::Registration;
+pub use crate::spawn::{Layouts, Plan};
+pub use crate::state::{Ledger, Site};
+use crate::{AnyComponent, Error, ObjectHandle, Stage, Transform};
+
+/// How Bevy and hecs hold each component type, and the checks that such engines share.
+pub mod engines {
+    pub use crate::engines::*;
+}
+
+/// A world that can be read. A game uses it as a bound, and an [adapter](self) implements it.
+///
+/// An object here is any entity of the engine, whether scenebake made it or not. A method is asked
+/// about objects that [`contains`](Self::contains) has just accepted, but it should not panic for
+/// another: an engine's hook may despawn one between two calls.
+pub trait View {
+    /// How it lends out a name.
+    type Name<'a>: Deref<Target = str>
+    where
+        Self: 'a;
+
+    /// The world's ledger.
+    fn ledger(&self) -> &Ledger;
+
+    /// Whether an object exists. The handle may be dead, stale, a placeholder or only reserved.
+    fn contains(&self, object: ObjectHandle) -> bool;
+
+    /// An object's name, trimmed; empty if it has none.
+    fn name(&self, object: ObjectHandle) -> Self::Name<'_>;
+
+    /// An object's parent, if that is alive.
+    fn parent(&self, object: ObjectHandle) -> Option<ObjectHandle>;
+
+    /// An object's live children, in order.
+    fn children(&self, object: ObjectHandle) -> Vec<ObjectHandle>;
+
+    /// A number that orders the children of one parent. By default it is searched for in
+    /// [`children`](Self::children).
+    fn sibling_rank(&self, object: ObjectHandle, parent: ObjectHandle) -> u64 {
+        let siblings = self.children(parent);
+        siblings
+            .iter()
+            .position(|&child| child == object)
+            .unwrap_or(0) as u64
+    }
+
+    /// An object's transform, relative to its parent; the identity if it has none.
+    fn transform(&self, object: ObjectHandle) -> Transform;
+
+    /// An object's own flag, whatever those of its ancestors are.
+    fn is_active(&self, object: ObjectHandle) -> bool;
+
+    /// Whether an object has a component of a type.
+    fn has(&self, object: ObjectHandle, component: &Registration) -> bool;
+
+    /// Visits an object's scene components, in an order that is the same in every run.
+    fn each_component(&self, object: ObjectHandle, visit: &mut dyn FnMut(&dyn AnyComponent));
+
+    /// Visits the objects with a name, inactive ones too, in any order, until `visit` breaks.
+    fn each_named(&self, name: &str, visit: Visitor<'_, ObjectHandle>) -> ControlFlow<()>;
+
+    /// The type of a component that [`each_component`](Self::each_component) misses because a
+    /// callback holds it. Saving that object then fails, rather than losing the component.
+    fn lent_component(&self, _object: ObjectHandle) -> Option<&'static str> {
+        None
+    }
+
+    /// How many objects have a name, if an index knows. Lookups choose their way by it.
+    fn count_named(&self, _name: &str) -> Option<usize> {
+        None
+    }
+
+    /// Visits an object and its descendants in scene order, until `visit` breaks.
+    fn each_in_subtree(
+        &self,
+        root: ObjectHandle,
+        visit: Visitor<'_, ObjectHandle>,
+    ) -> ControlFlow<()> {
+        let mut pending = vec![root];
+        while let Some(next) = pending.pop() {
+            visit(next)?;
+            pending.extend(self.children(next).into_iter().rev());
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+/// A world that can be changed. A game uses it as a bound, and an [adapter](self) implements it.
+///
+/// The methods that take the whole stage may run the game's hooks.
+pub trait Host: View + Sized {
+    /// Whether handles exist only after [`insert`](Self::insert), so that values are decoded with
+    /// placeholders.
+    const LATE_HANDLES: bool = false;
+
+    /// Whether objects are incomplete until [`finish`](Self::finish) returns. If so, a spawn that
+    /// panics there despawns them again.
+    const FINISH_FILLS: bool = false;
+
+    /// Whether an object can have several components of a type. If so, [`admit`](Self::admit) is
+    /// not asked about spawns.
+    const REPEATS_COMPONENTS: bool = false;
+
+    /// The world's ledger.
+    fn ledger_mut(&mut self) -> &mut Ledger;
+
+    /// Fails if one object cannot have these components. [`engines::admit`] does the usual checks.
+    fn admit(
+        &self,
+        _components: &mut dyn Iterator<Item = &'static Registration>,
+    ) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Replaces each placeholder, which is a handle with a `placeholder_number()`, with the handle
+    /// of an object that does not exist yet. With [`LATE_HANDLES`](Self::LATE_HANDLES) it does
+    /// nothing.
+    fn reserve(&mut self, handles: &mut [ObjectHandle]);
+
+    /// Takes back what [`reserve`](Self::reserve) gave for a spawn that failed.
+    fn release(&mut self, handle: ObjectHandle);
+
+    /// The part of a spawn before the ledger knows of it. No hook may run.
+    ///
+    /// On return each new row must be an object that exists, and have its final handle.
+    fn insert(&mut self, plan: &mut Plan);
+
+    /// The part of a spawn after the ledger knows of it. All its plans are inserted by then.
+    ///
+    /// `map` turns placeholders into handles, for the components that [`insert`](Self::insert) took
+    /// out of the plan. It has been applied to those that are left.
+    fn finish(
+        stage: &mut Stage<Self>,
+        plan: &mut Plan,
+        map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle,
+    );
+
+    /// Makes an active top-level object with no name, no components and the identity transform.
+    fn create(&mut self) -> ObjectHandle;
+
+    /// Removes an object and its descendants, and has the ledger [forget](Ledger::forget) each.
+    fn despawn(stage: &mut Stage<Self>, object: ObjectHandle);
+
+    /// Renames an object. The empty name means none.
+    fn set_name(&mut self, object: ObjectHandle, name: &str);
+
+    /// Makes an object the last child of `parent`, also if it is a child of it already, or a
+    /// top-level one. It keeps its local transform. The stage has ruled out cycles.
+    fn set_parent(&mut self, object: ObjectHandle, parent: Option<ObjectHandle>);
+
+    /// Changes an object's transform, relative to its parent.
+    fn set_transform(&mut self, object: ObjectHandle, transform: Transform);
+
+    /// Changes an object's own flag.
+    fn set_active(&mut self, object: ObjectHandle, active: bool);
+
+    /// Adds a component after the others. Without
+    /// [`REPEATS_COMPONENTS`](Self::REPEATS_COMPONENTS), it replaces one of its type.
+    fn add_component(
+        stage: &mut Stage<Self>,
+        object: ObjectHandle,
+        component: Box<dyn AnyComponent>,
+    );
+
+    /// Removes an object's n-th component of a type, counting from 0, if it has that many.
+    fn remove_component(
+        stage: &mut Stage<Self>,
+        object: ObjectHandle,
+        component: &'static Registration,
+        nth: usize,
+    );
+
+    /// Calls `edit` on an object's n-th component of a type, if it has that many.
+    fn edit_component(
+        &mut self,
+        object: ObjectHandle,
+        component: &'static Registration,
+        nth: usize,
+        edit: &mut dyn FnMut(&mut dyn AnyComponent),
+    );
+}

@@ -1,0 +1,61 @@
+//! What could not be carried over from a save or from the wire.
+
+use std::fmt;
+
+use crate::Guid;
+
+/// Everything that a load left out. It displays as one line for each.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+#[must_use = "it lists what was not carried over"]
+pub struct Report {
+    /// Empty if all was carried over.
+    pub losses: Vec<Loss>,
+}
+
+/// One thing that was left out.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Loss {
+    /// The object's GUID; `None` for something that belongs to no object.
+    pub guid: Option<Guid>,
+    /// The object's name.
+    pub object: String,
+    /// The component's name; empty for the object as a whole.
+    pub component: String,
+    /// The path to the field, such as `mode.count`; empty for the component as a whole.
+    pub field: String,
+    /// What happened.
+    pub problem: String,
+}
+
+impl Report {
+    /// Whether all was carried over.
+    pub fn is_empty(&self) -> bool {
+        self.losses.is_empty()
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for loss in &self.losses {
+            writeln!(f, "{loss}")?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Loss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}`", self.object)?;
+        if let Some(guid) = self.guid {
+            write!(f, " ({guid})")?;
+        }
+        for (noun, name) in [("component", &self.component), ("field", &self.field)] {
+            if !name.is_empty() {
+                write!(f, ", {noun} `{name}`")?;
+            }
+        }
+        write!(f, ": {}", self.problem)
+    }
+}

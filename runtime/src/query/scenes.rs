@@ -1,0 +1,75 @@
+//! The scenes that are loaded, and which objects are theirs.
+
+use scenebake_core::rules::Hierarchy;
+
+use crate::state::Details;
+use crate::{ObjectHandle, SceneId, Spawnable, Spawned, Stage, View};
+
+impl<H: View> Stage<H> {
+    /// The scenes and layers that are loaded, in the order in which they were.
+    pub fn scenes(&self) -> Vec<SceneId> {
+        self.ledger()
+            .scenes
+            .all()
+            .iter()
+            .map(|scene| scene.id)
+            .collect()
+    }
+
+    /// A loaded scene's name.
+    pub fn scene_name(&self, scene: SceneId) -> Option<&str> {
+        Some(&self.ledger().scenes.get(scene)?.name)
+    }
+
+    /// The loaded scene or layer that comes from an asset.
+    pub fn loaded(&self, asset: impl Spawnable) -> Option<SceneId> {
+        self.ledger()
+            .scenes
+            .with_source(self.prefab_ref(asset).ok()?)
+    }
+
+    /// The scene that new objects go into: the first that was loaded, unless another was chosen.
+    pub fn active_scene(&self) -> Option<SceneId> {
+        self.ledger().scenes.active()
+    }
+
+    /// The scene that an object is unloaded with: that of its top-level ancestor. A persistent
+    /// object has none once its own scene is gone.
+    pub fn scene_of(&self, object: impl Into<ObjectHandle>) -> Option<SceneId> {
+        let scene = self.top_details(self.existing(object)?)?.scene?;
+        Some(self.ledger().scenes.get(scene)?.id)
+    }
+
+    /// The object with a label `id` in what a spawn made. Generated code has fields for these,
+    /// which need no lookup.
+    pub fn labelled(&self, spawned: Spawned, label: &str) -> Option<ObjectHandle> {
+        let (source, root_guid) = if spawned.is_scene {
+            (self.ledger().scenes.get(spawned.scene)?.source?, None)
+        } else {
+            let prefab = self.instantiating(spawned.root)?.group().prefab()?;
+            (prefab, self.guid(spawned.root))
+        };
+        let entry = self.ledger().packs.locate(source)?.entry().ok()?;
+        self.by_guid(entry.guid(entry.labelled(label)?, root_guid))
+    }
+
+    /// The objects that have no ancestor that scenebake knows of, in no order.
+    pub(crate) fn tops(&self) -> impl Iterator<Item = ObjectHandle> {
+        let objects = &self.ledger().objects;
+        let live = self.live();
+        self.recorded().filter(move |&object| {
+            live.lineage(object)
+                .skip(1)
+                .all(|above| objects.details(above).is_none())
+        })
+    }
+
+    /// The details of the topmost that has any, of a live object and its ancestors.
+    pub(crate) fn top_details(&self, object: ObjectHandle) -> Option<Details<&str>> {
+        let objects = &self.ledger().objects;
+        self.live()
+            .lineage(object)
+            .filter_map(|object| objects.details(object))
+            .last()
+    }
+}

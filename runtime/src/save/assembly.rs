@@ -1,0 +1,58 @@
+//! Writes components of the game's types into an entry's tables.
+
+use scenebake_core::codec::WriteLinks;
+use scenebake_core::format::{TablesBuilder, v1};
+
+use crate::registry::Registration;
+use crate::{AnyComponent, Error, Writer};
+
+/// Tables in the making, with a column for each component type that was written.
+#[derive(Default)]
+pub(super) struct Assembly {
+    pub tables: TablesBuilder,
+    /// The type of each column.
+    types: Vec<&'static Registration>,
+}
+
+impl Assembly {
+    /// Gives the next object a component, if `write` says that it wrote one.
+    pub fn component(
+        &mut self,
+        component: &'static Registration,
+        links: &mut dyn WriteLinks,
+        write: impl FnOnce(&mut Writer<'_>) -> bool,
+    ) -> Result<(), Error> {
+        let column = self.column_of(component);
+        let mut writer = Writer::new(self.tables.column_bytes(column), links);
+        if write(&mut writer) {
+            writer.finish()?;
+            self.tables.claim_value(column);
+        }
+        Ok(())
+    }
+
+    /// Gives the next object a copy of a component.
+    pub fn copy_component(
+        &mut self,
+        component: &dyn AnyComponent,
+        links: &mut dyn WriteLinks,
+    ) -> Result<(), Error> {
+        self.component(component.component_type(), links, |writer| {
+            component.write_erased(writer);
+            true
+        })
+    }
+
+    fn column_of(&mut self, component: &'static Registration) -> usize {
+        if let Some(column) = self.types.iter().position(|&ty| ty == component) {
+            return column;
+        }
+        self.types.push(component);
+        self.tables.add_column()
+    }
+
+    /// The tables, and the type of each column.
+    pub fn finish(self) -> (v1::Tables, Vec<&'static Registration>) {
+        (self.tables.finish(), self.types)
+    }
+}

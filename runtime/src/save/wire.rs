@@ -1,0 +1,229 @@
+//! One object's state in a fixed byte layout, for a network.
+
+use std::cell::Cell;
+
+use scenebake_core::codec::{Lookup, PrefabName, ReadLinks};
+
+use super::links::Lasting;
+use crate::merge::Components;
+use crate::{
+    AnyComponent, Error, Guid, Host, Loss, ObjectHandle, PrefabRef, ReadError, Reader, Report,
+    SceneValue, Stage, View, Writer, registry,
+};
+
+/// One object, read from the wire.
+struct Received<'a> {
+    name: &'a str,
+    tag: &'a str,
+    active: bool,
+    layer: i32,
+    components: Components,
+    report: Report,
+}
+
+/// One component, read from the wire.
+struct Payload {
+    /// `None` if its type is unknown.
+    component: Option<Box<dyn AnyComponent>>,
+    /// What there is to report.
+    problem: Option<String>,
+}
+
+/// Finds the targets of received references, and counts those that have none here.
+struct Receiver<'a, H> {
+    stage: &'a Stage<H>,
+    missed: Cell<usize>,
+}
+
+impl<H> Receiver<'_, H> {
+    fn or_missed<T: Default>(&self, found: Option<T>) -> T {
+        if found.is_none() {
+            self.missed.set(self.missed.get() + 1);
+        }
+        found.unwrap_or_default()
+    }
+}
+
+impl<H: View> Lookup for Receiver<'_, H> {
+    fn object(&self, guid: Guid) -> Result<ObjectHandle, ReadError> {
+        Ok(self.or_missed(self.stage.by_guid(guid)))
+    }
+
+    fn prefab(&self, name: PrefabName) -> Result<PrefabRef, ReadError> {
+        Ok(self.or_missed(self.stage.ledger().packs.recall(&name)))
+    }
+}
+
+/// A length as a `u16`. `name` is that of the limit which a longer one breaks.
+fn short(length: usize, name: &'static str) -> Result<[u8; 2], Error> {
+    u16::try_from(length)
+        .map(u16::to_le_bytes)
+        .map_err(|_| Error::limit(name, u16::MAX.into()))
+}
+
+fn put_text(out: &mut Vec<u8>, text: &str, what: &'static str) -> Result<(), Error> {
+    out.extend(short(text.len(), what)?);
+    out.extend(text.as_bytes());
+    Ok(())
+}
+
+fn read_text<'a>(reader: &mut Reader<'a>) -> Result<&'a str, Error> {
+    let length = u16::from_le_bytes(reader.read_array()?);
+    str::from_utf8(reader.read_bytes(length.into())?)
+        .map_err(|_| Error::damaged("text that is not UTF-8"))
+}
+
+impl<H: View> Stage<H> {
+    /// Appends an object's name, tag, active flag, layer and components to `out`, little-endian:
+    ///
+    /// ```text
+    /// u16 length, name | u16 length, tag | u8 active | i32 layer | u16 component count
+    /// for each component: u16 length, type name | u32 length, payload
+    /// ```
+    ///
+    /// References in a payload are GUIDs. Both sides must have the same definitions of the components.
+    ///
+    /// # Errors
+    /// [`Error::Limit`] if something is too long for its length. `out` is then unchanged.
+    pub fn serialize(
+        &self,
+        object: impl Into<ObjectHandle>,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Error> {
+        let object = self.alive(object)?;
+        let start = out.len();
+        self.put_object(object, out)
+            .inspect_err(|_| out.truncate(start))
+    }
+
+    fn put_object(&self, object: ObjectHandle, out: &mut Vec<u8>) -> Result<(), Error> {
+        let details = self.details(object).expect("it is alive");
+        put_text(out, &self.host.name(object), "serialized name length")?;
+        put_text(out, details.tag, "serialized tag length")?;
+        out.push(self.host.is_active(object).into());
+        out.extend(details.layer.to_le_bytes());
+        // The count is written once it is known.
+        let count_at = out.len();
+        out.extend([0; 2]);
+        let mut count = 0;
+        self.try_each_component(object, |component| {
+            count += 1;
+            self.put_component(component, out)
+        })?;
+        out[count_at..count_at + 2].copy_from_slice(&short(count, "serialized component count")?);
+        Ok(())
+    }
+
+    fn put_component(&self, component: &dyn AnyComponent, out: &mut Vec<u8>) -> Result<(), Error> {
+        put_text(out, component.type_name(), "serialized type name length")?;
+        out.extend([0; 4]);
+        let start = out.len();
+        let mut links = Lasting { stage: self };
+        let mut writer = Writer::new(out, &mut links);
+        component.write_erased(&mut writer);
+        writer.finish()?;
+        let too_long = |_| Error::limit("serialized payload length", u32::MAX.into());
+        let length = u32::try_from(out.len() - start).map_err(too_long)?;
+        out[start - 4..start].copy_from_slice(&length.to_le_bytes());
+        Ok(())
+    }
+}
+
+impl<H: Host> Stage<H> {
+    /// Applies what [`serialize`](Self::serialize) wrote, from `offset` on, and moves `offset` past it.
+    ///
+    /// The n-th payload of a type goes into the object's n-th component of that type, which keeps its `skip` fields,
+    /// or else becomes a new one. A type that this program lacks is skipped, and a reference that finds nothing is
+    /// dead; both are in the report. After an error, the object and `offset` are unchanged.
+    pub fn deserialize(
+        &mut self,
+        object: impl Into<ObjectHandle>,
+        data: &[u8],
+        offset: &mut usize,
+    ) -> Result<Report, Error> {
+        let object = self.alive(object)?;
+        let mut reader = Reader::new(data.get(*offset..).unwrap_or_default(), ReadLinks::NONE);
+        let received = self.read_object(object, &mut reader)?;
+        let types = || {
+            received
+                .components
+                .iter()
+                .map(|component| component.component_type())
+        };
+        self.host.admit(&mut types())?;
+        let mut current = self.copy_components(object)?;
+        current.retain(|old| types().any(|ty| ty == old.component_type()));
+
+        // Nothing can fail from here on.
+        *offset = data.len() - reader.rest.len();
+        let details = self.ledger_mut().details_mut(object);
+        details.tag = received.tag.into();
+        details.layer = received.layer;
+        self.host.set_name(object, received.name.trim());
+        self.host.set_active(object, received.active);
+        self.update_components(object, current, received.components);
+        Ok(received.report)
+    }
+
+    /// Reads what is meant for `object`.
+    fn read_object<'a>(
+        &self,
+        object: ObjectHandle,
+        reader: &mut Reader<'a>,
+    ) -> Result<Received<'a>, Error> {
+        let mut received = Received {
+            name: read_text(reader)?,
+            tag: read_text(reader)?,
+            active: bool::read(reader)?,
+            layer: i32::from_le_bytes(reader.read_array()?),
+            components: Vec::new(),
+            report: Report::default(),
+        };
+        for _ in 0..u16::from_le_bytes(reader.read_array()?) {
+            let type_name = read_text(reader)?;
+            let length = u32::from_le_bytes(reader.read_array()?);
+            let payload = self.read_payload(type_name, reader.read_bytes(length as usize)?)?;
+            if let Some(component) = payload.component {
+                received.components.push(component);
+            }
+            if let Some(problem) = payload.problem {
+                received.report.losses.push(Loss {
+                    guid: self.guid(object),
+                    object: received.name.to_owned(),
+                    component: type_name.to_owned(),
+                    field: String::new(),
+                    problem,
+                });
+            }
+        }
+        Ok(received)
+    }
+
+    fn read_payload(&self, name: &str, bytes: &[u8]) -> Result<Payload, Error> {
+        let skipped = |problem: &str| Payload {
+            component: None,
+            problem: Some(problem.to_owned()),
+        };
+        let component = match registry::named_or_renamed(name)[..] {
+            [only] => only,
+            [] => return Ok(skipped("the game has no such component")),
+            _ => return Ok(skipped("the game has several components of this name")),
+        };
+        let receiver = Receiver {
+            stage: self,
+            missed: Cell::new(0),
+        };
+        let links = ReadLinks {
+            lookup: &receiver,
+            ..ReadLinks::NONE
+        };
+        let mut reader = Reader::new(bytes, links);
+        let read = (component.read)(&mut reader).and_then(|value| reader.finish().map(|()| value));
+        let value = read.map_err(|error| Error::from(error).within(format_args!("`{name}`")))?;
+        let missed = receiver.missed.get();
+        Ok(Payload {
+            component: Some(value),
+            problem: (missed > 0).then(|| format!("{missed} of its references find nothing here")),
+        })
+    }
+}

@@ -1,0 +1,375 @@
+//! One entry on its way into a world: its handles, its decoded components, and where its top
+//! objects go.
+
+use std::sync::Arc;
+
+use scenebake_core::format::{Entry, Fills, Outside};
+use scenebake_core::index::Row;
+
+use super::{Decoded, Found, Labelled, Spawned};
+use crate::column::Column;
+use crate::pack::Listed;
+use crate::registry::Registration;
+use crate::state::{BatchIndex, Buffers, InstanceState, Provenance, Scratch, Site};
+use crate::{AnyComponent, Error, ObjectHandle, PrefabRef, Reader, SceneId};
+
+/// An entry that is about to be inserted: a row for each object, in scene order, and a column of
+/// decoded components for each type.
+pub struct Plan {
+    pub(super) entry: Arc<Entry>,
+    pub(super) provenance: Provenance,
+    /// The number of its first placeholder.
+    pub(super) first: u32,
+    pub(super) buffers: Buffers,
+    /// What the entry's prefab numbers stand for, if not what it says itself.
+    prefabs: Option<Vec<PrefabRef>>,
+    /// What a save has to put into the batch.
+    pub(super) instances: InstanceState,
+    pub(super) batch: Option<BatchIndex>,
+}
+
+impl Plan {
+    /// How many rows there are.
+    #[inline]
+    pub fn row_count(&self) -> usize {
+        self.buffers.handles.len()
+    }
+
+    /// All rows. A parent comes before its children, and siblings are in order.
+    #[inline]
+    pub fn rows(&self) -> impl DoubleEndedIterator<Item = Row> + ExactSizeIterator + use<> {
+        self.entry.rows()
+    }
+
+    /// The rows that are objects to make.
+    #[inline]
+    pub fn new_rows(&self) -> impl DoubleEndedIterator<Item = Row> {
+        self.rows().filter(|&row| self.is_new(row))
+    }
+
+    /// Whether every row is an object to make.
+    pub fn is_all_new(&self) -> bool {
+        self.buffers.kept.is_empty()
+    }
+
+    /// Whether a row is an object to make. The components of the others must stay in their columns.
+    #[inline]
+    pub fn is_new(&self, row: Row) -> bool {
+        self.buffers.kept.get(row.place()) != Some(&true)
+    }
+
+    /// A row's object.
+    #[inline]
+    pub fn handle(&self, row: Row) -> ObjectHandle {
+        self.buffers.handles[row.place()]
+    }
+
+    /// Replaces a row's placeholder.
+    #[inline]
+    pub fn set_handle(&mut self, row: Row, handle: ObjectHandle) {
+        self.buffers.handles[row.place()] = handle;
+    }
+
+    /// A row's parent, if that is made along with it.
+    #[inline]
+    pub fn new_parent(&self, row: Row) -> Option<Row> {
+        self.entry.parent(row).filter(|&parent| self.is_new(parent))
+    }
+
+    /// A row's parent, which a hook may have despawned by now, and its transform.
+    #[inline]
+    pub fn site(&self, row: Row) -> Site {
+        let parent = self.entry.parent(row);
+        let tops = &self.buffers.tops;
+        if parent.is_none()
+            && let Ok(found) = tops.binary_search_by_key(&row, |&(top, _)| top)
+        {
+            let (_, site) = tops[found];
+            return site;
+        }
+        Site {
+            parent: parent.map(|parent| self.handle(parent)),
+            transform: self.entry.header(row).transform,
+        }
+    }
+
+    /// How many children each row is made with.
+    pub fn child_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.row_count()];
+        for row in self.new_rows() {
+            if let Some(parent) = self.new_parent(row) {
+                counts[parent.place()] += 1;
+            }
+        }
+        counts
+    }
+
+    /// A row's name.
+    #[inline]
+    pub fn name(&self, row: Row) -> &Arc<str> {
+        self.entry.name_of(row)
+    }
+
+    /// A row's own flag.
+    #[inline]
+    pub fn is_active(&self, row: Row) -> bool {
+        self.entry.header(row).active
+    }
+
+    /// Which components each row has. They can be read while the columns are borrowed.
+    pub fn layouts(&self) -> Layouts {
+        Layouts(self.entry.clone())
+    }
+
+    /// The type of each column.
+    #[inline]
+    pub fn types(&self) -> &[&'static Registration] {
+        &self.buffers.types
+    }
+
+    /// A column's values, in the order of their rows.
+    #[inline]
+    pub fn column(&mut self, column: usize) -> &mut dyn Column {
+        &mut *self.buffers.columns[column]
+    }
+
+    /// Moves a row's components out, in order. Moving whole [columns](Self::column) is faster.
+    pub fn take_components(&mut self, row: Row) -> Vec<Box<dyn AnyComponent>> {
+        let mut components = Vec::new();
+        for &column in self.entry.layout(row) {
+            let holders = self.entry.holders(column as usize);
+            let values = &mut self.buffers.columns[column as usize];
+            // A row may have several values in a column. Each turn takes the first that is left.
+            let first = holders.partition_point(|&holder| holder < row.get());
+            let mut own = (first..holders.len()).take_while(|&index| holders[index] == row.get());
+            if let Some(component) = own.find_map(|index| values.take(index)) {
+                components.push(component);
+            }
+        }
+        components
+    }
+}
+
+impl Plan {
+    /// A plan in which every row is new, and has no components yet.
+    fn new(scratch: &mut Scratch, entry: Arc<Entry>, provenance: Provenance, first: u32) -> Self {
+        let mut buffers = scratch.take_buffers();
+        let placeholders = (first..first + entry.row_count()).map(ObjectHandle::placeholder);
+        buffers.handles.extend(placeholders);
+        buffers
+            .fills
+            .arguments
+            .resize(entry.tables.parameters.len(), None);
+        buffers.fills.lates.resize(entry.tables.lates.len(), None);
+        Self {
+            entry,
+            provenance,
+            first,
+            buffers,
+            prefabs: None,
+            instances: InstanceState::default(),
+            batch: None,
+        }
+    }
+
+    /// A plan for an entry of a pack, which becomes its source. Its placeholders start at `first`.
+    pub(crate) fn of_listed(
+        scratch: &mut Scratch,
+        listed: Listed<'_>,
+        mut provenance: Provenance,
+        first: u32,
+    ) -> Result<Self, Error> {
+        let entry = listed.entry()?;
+        let bindings = listed.pack.bindings()?;
+        provenance.source = Some(listed.reference());
+        let mut plan = Self::new(scratch, entry.clone(), provenance, first);
+        for column in &entry.tables.columns {
+            let Some(component) = bindings[entry.ty(column.ty).0 as usize] else {
+                return Err(Error::damaged("a column of something else than components"));
+            };
+            plan.add_column(scratch, component);
+        }
+        Ok(plan)
+    }
+
+    /// A plan for what a save holds, whose columns have these types and refer to `outside`.
+    pub(crate) fn of_saved(
+        scratch: &mut Scratch,
+        entry: Entry,
+        types: &[&'static Registration],
+        outside: Outside,
+        instances: InstanceState,
+    ) -> Self {
+        debug_assert_eq!(types.len(), entry.tables.columns.len());
+        let mut plan = Self::new(scratch, entry.into(), Provenance::default(), 0);
+        for component in types {
+            plan.add_column(scratch, component);
+        }
+        plan.buffers.fills.outside = outside;
+        plan.instances = instances;
+        plan
+    }
+
+    fn add_column(&mut self, scratch: &mut Scratch, component: &'static Registration) {
+        self.buffers.columns.push(scratch.take_column(component));
+        self.buffers.types.push(component);
+    }
+
+    #[inline]
+    pub(crate) fn entry(&self) -> &Arc<Entry> {
+        &self.entry
+    }
+
+    /// Whether it is a prefab that the game spawns, rather than a scene or a save.
+    #[inline]
+    pub(crate) fn is_prefab(&self) -> bool {
+        self.provenance.root_guid.is_some()
+    }
+
+    /// By row.
+    #[inline]
+    pub(crate) fn handles(&self) -> &[ObjectHandle] {
+        &self.buffers.handles
+    }
+
+    #[inline]
+    pub(crate) fn fills(&self) -> &Fills {
+        &self.buffers.fills
+    }
+
+    pub(crate) fn batch(&self) -> BatchIndex {
+        self.batch.expect("the plan was committed")
+    }
+
+    /// The object of the row's parent in the entry.
+    pub(crate) fn parent_handle(&self, row: Row) -> Option<ObjectHandle> {
+        self.entry.parent(row).map(|parent| self.handle(parent))
+    }
+
+    /// The keys that its new objects take.
+    pub(crate) fn new_keys(&self) -> impl Iterator<Item = &str> {
+        let rows = self.entry.keyed().iter().filter(|&&row| self.is_new(row));
+        rows.map(|&row| &**self.entry.key_of(row))
+    }
+
+    /// Uses an object that exists, or a dead handle, for a row.
+    pub(crate) fn keep(&mut self, row: Row, object: ObjectHandle) {
+        self.buffers.kept.resize(self.row_count(), false);
+        self.buffers.kept[row.place()] = true;
+        self.set_handle(row, object);
+    }
+
+    /// Says where a top row goes. Rows are given in order.
+    #[inline]
+    pub(crate) fn set_site(&mut self, row: Row, site: Site) {
+        debug_assert!(self.buffers.tops.last().is_none_or(|&(last, _)| last < row));
+        self.buffers.tops.push((row, site));
+    }
+
+    /// Has its values decoded with other prefabs for the entry's prefab numbers.
+    pub(crate) fn substitute_prefabs(&mut self, substitute: impl Fn(PrefabRef) -> PrefabRef) {
+        self.prefabs = Some(self.entry.prefabs.iter().copied().map(substitute).collect());
+    }
+
+    /// Decodes every column, or takes it from those decoded ahead.
+    pub(crate) fn decode(&mut self, ahead: &mut Decoded) -> Result<(), Error> {
+        for column in 0..self.buffers.columns.len() {
+            let Some(mut ready) = ahead.take(self.provenance.source, column) else {
+                self.decode_column(column)?;
+                continue;
+            };
+            if self.buffers.types[column].has_references() {
+                let handles = self.handles();
+                ready.map_handles(&mut |handle| {
+                    handle
+                        .placeholder_number()
+                        .map_or(handle, |row| handles[row])
+                });
+            }
+            self.buffers.columns[column] = ready;
+        }
+        Ok(())
+    }
+
+    pub(super) fn decode_column(&mut self, column: usize) -> Result<(), Error> {
+        let entry = &*self.entry;
+        let buffers = &mut self.buffers;
+        let stream = &entry.tables.columns[column].values;
+        let mut bytes = &stream.bytes;
+        if !stream.holes.is_empty() {
+            buffers.filled.clear();
+            buffers
+                .fills
+                .fill_holes(entry, stream, 0..bytes.len(), &mut buffers.filled)?;
+            bytes = &buffers.filled;
+        }
+        let mut links = buffers.fills.outside.add_to(entry.links(&buffers.handles));
+        links.prefabs = self.prefabs.as_ref().unwrap_or(&entry.prefabs);
+        let mut reader = Reader::new(bytes, links);
+        let decoded = buffers.columns[column].decode(&mut reader, entry.holders(column));
+        decoded.map_err(|error| {
+            let component = buffers.types[column].name;
+            Error::from(error).within(format_args!(
+                "`{}`, object {}, `{component}`",
+                entry.name, reader.holder
+            ))
+        })
+    }
+
+    /// Rewrites the handles in all that the plan still holds.
+    pub(super) fn map_handles(&mut self, map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle) {
+        for object in &mut self.buffers.fills.outside.objects {
+            *object = map(*object);
+        }
+        for (column, component) in self.buffers.columns.iter_mut().zip(&self.buffers.types) {
+            if component.has_references() {
+                column.map_handles(map);
+            }
+        }
+        self.instances.map_handles(map);
+    }
+
+    /// What the spawn returns.
+    pub(super) fn objects<Objects: Labelled>(&self) -> Objects {
+        // An empty scene has no root.
+        let root = self.handles().get(self.entry.tables.root.place());
+        let spawned = Spawned {
+            root: root.copied().unwrap_or(ObjectHandle::DEAD),
+            scene: self.provenance.scene.unwrap_or(SceneId::NONE),
+            is_scene: !self.is_prefab(),
+        };
+        Objects::collect(&Found {
+            spawned,
+            entry: &self.entry,
+            handles: self.handles(),
+        })
+    }
+}
+
+/// Which components each row of a plan has.
+pub struct Layouts(Arc<Entry>);
+
+impl Layouts {
+    /// Each distinct list of columns.
+    pub fn all(&self) -> &[Vec<u32>] {
+        &self.0.tables.layouts
+    }
+
+    /// Which of them a row has.
+    #[inline]
+    pub fn index_of(&self, row: Row) -> usize {
+        self.0.header(row).layout as usize
+    }
+
+    /// The columns of a row's components, in order.
+    #[inline]
+    pub fn of(&self, row: Row) -> &[u32] {
+        self.0.layout(row)
+    }
+
+    /// The row of each value in a column.
+    #[inline]
+    pub fn holders(&self, column: usize) -> impl ExactSizeIterator<Item = Row> {
+        self.0.holders(column).iter().map(|&row| Row::new(row))
+    }
+}

@@ -1,0 +1,100 @@
+//! Decoding ahead of the spawn, on any thread.
+
+use scenebake_core::format::{Fill, Stream};
+
+use super::{Arguments, Plan, Spawnable};
+use crate::column::Column;
+use crate::pack::{AssetId, Listed};
+use crate::state::{Provenance, Scratch};
+use crate::{Error, Pack, PrefabRef};
+
+/// Columns whose references are still placeholders.
+#[derive(Default)]
+pub struct Decoded {
+    columns: Vec<DecodedColumn>,
+}
+
+struct DecodedColumn {
+    entry: PrefabRef,
+    /// Its number in the entry.
+    column: usize,
+    values: Box<dyn Column>,
+}
+
+impl Decoded {
+    pub(super) fn take(
+        &mut self,
+        source: Option<PrefabRef>,
+        column: usize,
+    ) -> Option<Box<dyn Column>> {
+        let found = self
+            .columns
+            .iter()
+            .position(|ready| Some(ready.entry) == source && ready.column == column)?;
+        Some(self.columns.swap_remove(found).values)
+    }
+
+    /// Decodes those of an entry's columns that need nothing of a spawn.
+    fn add(&mut self, listed: Listed<'_>) -> Result<(), Error> {
+        let mut plan = Plan::of_listed(&mut Scratch::default(), listed, Provenance::default(), 0)?;
+        for column in 0..plan.types().len() {
+            if needs_spawn(&plan.entry.tables.columns[column].values) {
+                continue;
+            }
+            plan.decode_column(column)?;
+            let empty = (plan.types()[column].new_column)();
+            self.columns.push(DecodedColumn {
+                entry: listed.reference(),
+                column,
+                values: std::mem::replace(&mut plan.buffers.columns[column], empty),
+            });
+        }
+        Ok(())
+    }
+}
+
+/// Whether a stream has a hole for an argument or a late reference.
+fn needs_spawn(stream: &Stream) -> bool {
+    stream
+        .holes
+        .iter()
+        .any(|hole| !matches!(hole.fill, Fill::List(_)))
+}
+
+/// A prefab or a scene whose components are decoded, so that a spawn only has to insert them.
+pub struct Prepared<S> {
+    asset: S,
+    decoded: Decoded,
+}
+
+impl Pack {
+    /// Does the part of a spawn that needs no world: decompressing and decoding an entry and its layers.
+    ///
+    /// Call it on another thread, and pass the result to `spawn`, `load_scene` or `change_scene`. The components of a
+    /// type that has an argument or a late reference in the entry are decoded by the spawn itself.
+    pub fn prepare<S: Spawnable>(&self, asset: S) -> Result<Prepared<S>, Error> {
+        let id = asset.asset();
+        let listed = id.find_in(self).ok_or_else(|| id.unknown())?;
+        let mut decoded = Decoded::default();
+        for index in self.file().with_layers(listed.index) {
+            decoded.add(self.listed(index))?;
+        }
+        Ok(Prepared { asset, decoded })
+    }
+}
+
+impl<S: Spawnable> Spawnable for Prepared<S> {
+    type Objects = S::Objects;
+
+    fn asset(&self) -> AssetId<'_> {
+        self.asset.asset()
+    }
+
+    fn arguments(&self, arguments: &mut Arguments<'_>) -> Result<(), Error> {
+        self.asset.arguments(arguments)
+    }
+
+    fn take_decoded(&mut self) -> Decoded {
+        std::mem::take(&mut self.decoded)
+    }
+}

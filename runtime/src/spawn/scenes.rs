@@ -1,0 +1,184 @@
+//! Loading scenes and layers.
+
+use foldhash::HashSet;
+
+use super::{Placement, Plan, Spawnable, Surroundings};
+use crate::state::{Provenance, Scene};
+use crate::{Error, Host, ObjectHandle, Pack, Stage};
+
+/// What a load does to the scenes that are loaded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Existing {
+    Stay,
+    Replaced,
+}
+
+impl<H: Host> Stage<H> {
+    /// Loads a scene and its layers, beside those that are loaded. A layer that is loaded already
+    /// is left alone.
+    ///
+    /// # Errors
+    /// As [`spawn`](Self::spawn), and [`Error::AlreadyLoaded`].
+    pub fn load_scene<S: Spawnable>(&mut self, scene: S) -> Result<S::Objects, Error> {
+        self.spawn(scene)
+    }
+
+    /// Loads one scene or layer, without the layers that it lists.
+    pub fn load_layer<S: Spawnable>(&mut self, layer: S) -> Result<S::Objects, Error> {
+        let (pack, index) = self.locate_scene(&layer)?;
+        self.load_scenes(layer, &pack, &[index], Placement::default(), Existing::Stay)
+    }
+
+    /// Replaces every object that is not persistent with a scene and its layers. If that fails,
+    /// the old ones stay.
+    pub fn change_scene<S: Spawnable>(&mut self, scene: S) -> Result<S::Objects, Error> {
+        let (pack, index) = self.locate_scene(&scene)?;
+        let entries = pack.file().with_layers(index);
+        self.load_scenes(
+            scene,
+            &pack,
+            &entries,
+            Placement::default(),
+            Existing::Replaced,
+        )
+    }
+
+    fn locate_scene<S: Spawnable>(&self, asset: &S) -> Result<(Pack, u32), Error> {
+        let (pack, index) = self.locate(asset)?;
+        let listed = pack.listed(index);
+        if !listed.is_scene() {
+            let name = listed.name();
+            return Err(Error::UnknownAsset(format!(
+                "a scene `{name}`: it is a prefab"
+            )));
+        }
+        Ok((pack, index))
+    }
+
+    /// Loads entries together. The first is the one that `asset` names.
+    pub(super) fn load_scenes<S: Spawnable>(
+        &mut self,
+        mut asset: S,
+        pack: &Pack,
+        entries: &[u32],
+        placement: Placement,
+        existing: Existing,
+    ) -> Result<S::Objects, Error> {
+        let leaving: HashSet<_> = match existing {
+            Existing::Stay => HashSet::default(),
+            Existing::Replaced => self
+                .recorded()
+                .filter(|&object| !self.outlives_scene(object))
+                .collect(),
+        };
+        let is_leaving = &|object| leaving.contains(&object);
+        let mut plans = self.plan_scenes(pack, entries, &placement, existing, is_leaving)?;
+        self.take_arguments(&mut plans[0], &asset)?;
+        self.check_keys(plans.iter().flat_map(Plan::new_keys), is_leaving)?;
+        let surroundings = Surroundings {
+            is_leaving,
+            ..Surroundings::STABLE
+        };
+        self.reserve_and_decode(&mut plans, surroundings, &mut asset.take_decoded())?;
+
+        // Nothing can fail from here on.
+        if existing == Existing::Replaced {
+            self.unload(&|_| true);
+        }
+        for plan in &plans {
+            self.ledger_mut().scenes.add(Scene {
+                id: plan
+                    .provenance
+                    .scene
+                    .expect("a scene is planned with an id"),
+                name: plan.entry.name.clone(),
+                source: plan.provenance.source,
+            });
+        }
+        self.commit_or_undo(&mut plans);
+        let objects = plans[0].objects();
+        for plan in plans {
+            self.recycle(plan);
+        }
+        Ok(objects)
+    }
+
+    /// A plan for each entry but the layers that stay loaded.
+    fn plan_scenes(
+        &mut self,
+        pack: &Pack,
+        entries: &[u32],
+        placement: &Placement,
+        existing: Existing,
+        is_leaving: &dyn Fn(ObjectHandle) -> bool,
+    ) -> Result<Vec<Plan>, Error> {
+        // The placeholders of all the plans are numbered in a `u32`.
+        let limit = pack.file().limits().objects.min(u64::from(u32::MAX - 1));
+        let mut plans = Vec::new();
+        let mut first = 0;
+        for &index in entries {
+            let listed = pack.listed(index);
+            let ledger = self.ledger_mut();
+            if existing == Existing::Stay && ledger.scenes.with_source(listed.reference()).is_some()
+            {
+                if plans.is_empty() {
+                    return Err(Error::AlreadyLoaded(listed.name().to_owned()));
+                }
+                continue;
+            }
+            let rows = listed.entry()?.row_count();
+            if u64::from(first) + u64::from(rows) > limit {
+                return Err(Error::limit("objects", limit));
+            }
+            let provenance = Provenance {
+                scene: Some(ledger.scenes.new_id()),
+                ..Provenance::default()
+            };
+            let mut plan = Plan::of_listed(&mut ledger.scratch, listed, provenance, first)?;
+            self.keep_survivors(&mut plan, is_leaving);
+            self.place(&mut plan, placement)?;
+            plans.push(plan);
+            first += rows;
+        }
+        Ok(plans)
+    }
+
+    fn outlives_scene(&self, object: ObjectHandle) -> bool {
+        self.top_details(object).is_none_or(|top| top.persistent)
+    }
+
+    /// Uses the objects that are still alive from an earlier load, so that none is there twice.
+    fn keep_survivors(&self, plan: &mut Plan, is_leaving: &dyn Fn(ObjectHandle) -> bool) {
+        let objects = &self.ledger().objects;
+        let entry = plan.entry.clone();
+        let source = plan.provenance.source;
+        // A save, which has no source, may hold objects of any scene.
+        let may_be_earlier_load =
+            |other: &Provenance| other.source.is_none() || other.source == source;
+        // Most loads can have no survivors, and so need no GUIDs.
+        let may_have_survivors = objects.batches().iter().any(|(_, batch)| {
+            may_be_earlier_load(batch.provenance())
+                || (entry.has_persistent() && batch.entry().has_persistent())
+        });
+        if !may_have_survivors {
+            return;
+        }
+        for row in entry.rows() {
+            let goes_with_parent = entry.parent(row).is_some_and(|parent| !plan.is_new(parent));
+            // Otherwise the GUID is a UUID that another scene states too.
+            let is_same = |object| {
+                goes_with_parent
+                    || entry.header(row).persistent
+                    || objects
+                        .row_of(object)
+                        .is_some_and(|other| may_be_earlier_load(other.batch.provenance()))
+            };
+            let mut candidates = self.all_with_guid(entry.guid(row, None));
+            match candidates.find(|&object| is_same(object) && !is_leaving(object)) {
+                Some(object) => plan.keep(row, object),
+                None if goes_with_parent => plan.keep(row, ObjectHandle::DEAD),
+                None => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! GUIDs for objects that the game makes, and the index from GUIDs to objects.
+
+use std::hash::{BuildHasher, RandomState};
+
+use foldhash::HashMap;
+
+use crate::{Guid, ObjectHandle};
+
+/// Hands out GUIDs that no other world, in this run or another, hands out.
+pub(super) struct FreshGuids {
+    last: Guid,
+}
+
+impl Default for FreshGuids {
+    fn default() -> Self {
+        let random = RandomState::new();
+        let bits = u128::from(random.hash_one(0)) << 64 | u128::from(random.hash_one(1));
+        Self {
+            last: Guid::from_bytes(bits.to_be_bytes()),
+        }
+    }
+}
+
+impl FreshGuids {
+    pub fn next(&mut self) -> Guid {
+        self.last = self.last.join(Guid::default());
+        self.last
+    }
+}
+
+/// Two loaded scenes may state one UUID, so a GUID can have several objects.
+#[derive(Default)]
+pub(super) struct GuidIndex {
+    first: HashMap<Guid, ObjectHandle>,
+    /// No list is empty. A GUID may be here and not in `first`.
+    others: HashMap<Guid, Vec<ObjectHandle>>,
+}
+
+impl GuidIndex {
+    pub fn get(&self, guid: Guid) -> impl Iterator<Item = ObjectHandle> {
+        let others = self.others.get(&guid).into_iter().flatten();
+        self.first.get(&guid).into_iter().chain(others).copied()
+    }
+
+    pub fn insert(&mut self, guid: Guid, object: ObjectHandle) {
+        if *self.first.entry(guid).or_insert(object) != object {
+            self.others.entry(guid).or_default().push(object);
+        }
+    }
+
+    pub fn remove(&mut self, guid: Guid, object: ObjectHandle) {
+        if self.first.get(&guid) == Some(&object) {
+            self.first.remove(&guid);
+        } else if let Some(others) = self.others.get_mut(&guid) {
+            others.retain(|&other| other != object);
+            if others.is_empty() {
+                self.others.remove(&guid);
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What scenebake knows of a world beyond what its engine does.
+//!
+//! Each module here owns one piece, states its invariants, and lets others change it only through
+//! its methods. None of them looks at the engine, so none knows whether an object is alive.
+
+mod batches;
+mod guids;
+mod instances;
+mod objects;
+mod packs;
+mod scenes;
+mod scratch;
+
+use std::sync::Arc;
+
+pub(crate) use batches::{Batch, BatchIndex, Provenance};
+pub(crate) use instances::{GroupProperties, InstanceState, set_property};
+pub(crate) use objects::{Details, Objects};
+pub(crate) use packs::Packs;
+use scenebake_core::index::Row;
+pub use scenes::SceneId;
+pub(crate) use scenes::{Scene, Scenes};
+pub use scratch::Site;
+pub(crate) use scratch::{Buffers, Fits, Scratch};
+
+use crate::{ObjectHandle, Pack, PrefabRef};
+
+/// The bookkeeping of one world: its packs, scenes, keys, GUIDs and instances.
+///
+/// An adapter keeps one for each world, and lends it out through [`View`](crate::View) and
+/// [`Host`](crate::Host).
+#[derive(Default)]
+pub struct Ledger {
+    pub(crate) objects: Objects,
+    pub(crate) scenes: Scenes,
+    pub(crate) packs: Packs,
+    pub(crate) groups: GroupProperties,
+    pub(crate) viewpoint: Viewpoint,
+    pub(crate) scratch: Scratch,
+}
+
+/// Where lookups by name look from. It has no invariants.
+#[derive(Default)]
+pub(crate) struct Viewpoint {
+    /// It may be dead, or no longer a part.
+    pub current_part: Option<ObjectHandle>,
+    pub local_player: Option<u32>,
+}
+
+impl Ledger {
+    /// Drops what is known of an object that is gone. It does nothing for an unknown one.
+    pub fn forget(&mut self, object: ObjectHandle) {
+        self.objects.forget(object);
+    }
+
+    /// The details of a live object, to change. An engine's own entity gets a record, a GUID and
+    /// the active scene here, as it does in the next two methods.
+    pub(crate) fn details_mut(&mut self, object: ObjectHandle) -> &mut Details<Arc<str>> {
+        self.objects.details_mut(object, self.scenes.active())
+    }
+
+    /// Changes a live object's key, without a check that it is free.
+    pub(crate) fn set_key(&mut self, object: ObjectHandle, key: &str) {
+        self.details_mut(object);
+        self.objects.set_key(object, key);
+    }
+
+    /// Makes a live object a row of another batch, which has the same GUID for it. Its details
+    /// stay as they are; its place in the scene order only with `may_be_top`.
+    pub(crate) fn transfer(
+        &mut self,
+        object: ObjectHandle,
+        batch: BatchIndex,
+        row: Row,
+        may_be_top: bool,
+    ) {
+        self.details_mut(object);
+        self.objects.transfer(object, batch, row, may_be_top);
+    }
+
+    /// Makes all that named the old pack name the new one. `successors` has what each old entry is
+    /// now.
+    pub(crate) fn replace_pack(&mut self, old: &Pack, new: &Pack, successors: Vec<PrefabRef>) {
+        self.packs.replace(old, new, successors);
+        self.scenes.follow_packs(&self.packs);
+        self.objects.follow_packs(&self.packs);
+        self.groups.follow_packs(&self.packs);
+    }
+}

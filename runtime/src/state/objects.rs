@@ -1,0 +1,444 @@
+//! The records of a world's objects.
+//!
+//! A spawned object costs one small record that points at its row in an entry. Its GUID, key, tag
+//! and instance are read from there when asked for, and copied out only when the game changes one.
+//!
+//! Invariants:
+//! - A record has an entry in `edits` exactly if it is edited. One that is not has a batch.
+//! - Each record with a batch counts as one of its users, so that batch is open.
+//! - `keys` has no empty key. Forgetting an object frees the key that it holds.
+//! - Once `by_guid` is built, it has every record under its GUID.
+//!
+//! An engine despawns without telling, so a record, and with it a key or a GUID, may outlive its
+//! object until the handle's index is used again.
+
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
+use scenebake_core::format::{Entry, Fills};
+use scenebake_core::index::Row;
+
+use super::batches::Batches;
+use super::guids::{FreshGuids, GuidIndex};
+use super::{Batch, BatchIndex, InstanceState, Packs, Provenance, SceneId};
+use crate::{Guid, ObjectHandle};
+
+#[derive(Default)]
+pub(crate) struct Objects {
+    /// By a handle's index, as `edits` is.
+    records: Vec<Record>,
+    edits: HashMap<u32, Edited>,
+    batches: Batches,
+    keys: HashMap<Arc<str>, ObjectHandle>,
+    /// Built when first needed.
+    by_guid: OnceLock<GuidIndex>,
+    fresh_guids: FreshGuids,
+    next_order: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Record {
+    generation: u32,
+    /// `None` for an object that no entry describes.
+    batch: Option<BatchIndex>,
+    row: Row,
+    state: State,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Vacant,
+    AsSpawned,
+    Edited,
+}
+
+impl Record {
+    const VACANT: Self = Self {
+        generation: 0,
+        batch: None,
+        row: Row::FIRST,
+        state: State::Vacant,
+    };
+
+    #[inline]
+    fn spawned(object: ObjectHandle, batch: BatchIndex, row: Row) -> Self {
+        Self {
+            generation: object.generation,
+            batch: Some(batch),
+            row,
+            state: State::AsSpawned,
+        }
+    }
+}
+
+/// The fields of an object that no engine stores, and that no index depends on.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Details<Text> {
+    pub tag: Text,
+    pub layer: i32,
+    pub part: bool,
+    pub persistent: bool,
+    pub owner: Option<u32>,
+    pub prefab_type: Option<Text>,
+    /// These two count for a top-level object only.
+    pub scene: Option<SceneId>,
+    pub order: u64,
+}
+
+impl<Text> Details<Text> {
+    fn map<'a, Other>(&'a self, text: impl Fn(&'a Text) -> Other) -> Details<Other> {
+        Details {
+            tag: text(&self.tag),
+            layer: self.layer,
+            part: self.part,
+            persistent: self.persistent,
+            owner: self.owner,
+            prefab_type: self.prefab_type.as_ref().map(&text),
+            scene: self.scene,
+            order: self.order,
+        }
+    }
+}
+
+/// What an edited object has in place of its row's fields.
+struct Edited {
+    guid: Guid,
+    key: Arc<str>,
+    details: Details<Arc<str>>,
+}
+
+/// The row that describes an object.
+#[derive(Clone, Copy)]
+pub(crate) struct BatchRow<'a> {
+    pub batch_index: BatchIndex,
+    pub batch: &'a Batch,
+    pub entry: &'a Entry,
+    pub row: Row,
+}
+
+impl<'a> BatchRow<'a> {
+    fn guid(self) -> Guid {
+        self.entry.guid(self.row, self.batch.provenance().root_guid)
+    }
+
+    fn details(self) -> Details<&'a str> {
+        let header = self.entry.header(self.row);
+        Details {
+            tag: self.entry.text(header.tag),
+            layer: header.layer,
+            part: header.part,
+            persistent: header.persistent,
+            owner: None,
+            prefab_type: None,
+            scene: self.batch.provenance().scene,
+            order: self.batch.first_order() + u64::from(self.row.get()),
+        }
+    }
+}
+
+/// Where an object's fields are read from.
+enum Fields<'a> {
+    Edited(&'a Edited),
+    AsSpawned(BatchRow<'a>),
+}
+
+impl Objects {
+    #[inline]
+    fn record(&self, object: ObjectHandle) -> Option<Record> {
+        let record = *self.records.get(object.index as usize)?;
+        (record.state != State::Vacant && record.generation == object.generation).then_some(record)
+    }
+
+    #[inline]
+    fn batch_row(&self, record: Record) -> Option<BatchRow<'_>> {
+        let batch_index = record.batch?;
+        let batch = self
+            .batches
+            .get(batch_index)
+            .expect("a record keeps its batch open");
+        Some(BatchRow {
+            batch_index,
+            batch,
+            entry: batch.entry(),
+            row: record.row,
+        })
+    }
+
+    #[inline]
+    fn fields(&self, object: ObjectHandle) -> Option<Fields<'_>> {
+        let record = self.record(object)?;
+        if record.state == State::Edited {
+            return Some(Fields::Edited(&self.edits[&object.index]));
+        }
+        debug_assert!(record.batch.is_some() && !self.edits.contains_key(&object.index));
+        self.batch_row(record).map(Fields::AsSpawned)
+    }
+
+    /// Every object that has a record.
+    pub fn handles(&self) -> impl Iterator<Item = ObjectHandle> {
+        let used = (0..)
+            .zip(&self.records)
+            .filter(|(_, record)| record.state != State::Vacant);
+        used.map(|(index, record)| ObjectHandle {
+            index,
+            generation: record.generation,
+        })
+    }
+
+    /// The row that describes an object, if an entry does.
+    #[inline]
+    pub fn row_of(&self, object: ObjectHandle) -> Option<BatchRow<'_>> {
+        self.batch_row(self.record(object)?)
+    }
+
+    pub fn batches(&self) -> &Batches {
+        &self.batches
+    }
+
+    pub fn details(&self, object: ObjectHandle) -> Option<Details<&str>> {
+        Some(match self.fields(object)? {
+            Fields::Edited(edited) => edited.details.map(|text| &**text),
+            Fields::AsSpawned(row) => row.details(),
+        })
+    }
+
+    pub fn guid(&self, object: ObjectHandle) -> Option<Guid> {
+        Some(match self.fields(object)? {
+            Fields::Edited(edited) => edited.guid,
+            Fields::AsSpawned(row) => row.guid(),
+        })
+    }
+
+    pub fn key(&self, object: ObjectHandle) -> Option<&Arc<str>> {
+        Some(match self.fields(object)? {
+            Fields::Edited(edited) => &edited.key,
+            Fields::AsSpawned(BatchRow { entry, row, .. }) => entry.key_of(row),
+        })
+    }
+
+    pub fn with_key(&self, key: &str) -> Option<ObjectHandle> {
+        self.keys.get(key).copied()
+    }
+
+    pub fn with_guid(&self, guid: Guid) -> impl Iterator<Item = ObjectHandle> {
+        let index = self.by_guid.get_or_init(|| {
+            let mut index = GuidIndex::default();
+            for object in self.handles() {
+                index.insert(self.guid(object).expect("it has a record"), object);
+            }
+            index
+        });
+        index.get(guid)
+    }
+
+    /// A GUID that no object has had.
+    pub fn fresh_guid(&mut self) -> Guid {
+        self.fresh_guids.next()
+    }
+
+    /// The first of `count` numbers that sort after all earlier ones.
+    pub fn take_orders(&mut self, count: u32) -> u64 {
+        let first = self.next_order;
+        self.next_order += u64::from(count);
+        first
+    }
+
+    /// An object without a record gets one, in `scene`.
+    pub(super) fn details_mut(
+        &mut self,
+        object: ObjectHandle,
+        scene: Option<SceneId>,
+    ) -> &mut Details<Arc<str>> {
+        match self.fields(object) {
+            Some(Fields::Edited(_)) => {}
+            Some(Fields::AsSpawned(row)) => {
+                let edited = Edited {
+                    guid: row.guid(),
+                    key: row.entry.key_of(row.row).clone(),
+                    details: row.details().map(|&text| text.into()),
+                };
+                self.records[object.index as usize].state = State::Edited;
+                self.edits.insert(object.index, edited);
+            }
+            None => self.adopt(object, scene),
+        }
+        &mut self.edited_mut(object).details
+    }
+
+    /// Gives a record to an object that no entry describes.
+    fn adopt(&mut self, object: ObjectHandle, scene: Option<SceneId>) {
+        let record = Record {
+            generation: object.generation,
+            state: State::Edited,
+            ..Record::VACANT
+        };
+        self.claim(object, record);
+        let edited = Edited {
+            guid: self.fresh_guid(),
+            key: Arc::default(),
+            details: Details {
+                scene,
+                order: self.take_orders(1),
+                ..Details::default()
+            },
+        };
+        self.edits.insert(object.index, edited);
+        self.update_guid_index(object, GuidIndex::insert);
+    }
+
+    fn edited_mut(&mut self, object: ObjectHandle) -> &mut Edited {
+        debug_assert!(
+            self.record(object)
+                .is_some_and(|record| record.state == State::Edited)
+        );
+        self.edits
+            .get_mut(&object.index)
+            .expect("an edited record has its fields")
+    }
+
+    /// Changes the key of an edited object. Another that holds the key loses it.
+    pub(super) fn set_key(&mut self, object: ObjectHandle, key: &str) {
+        self.release_key(object);
+        let key = Arc::<str>::from(key);
+        self.edited_mut(object).key = key.clone();
+        if !key.is_empty() {
+            self.keys.insert(key, object);
+        }
+    }
+
+    fn release_key(&mut self, object: ObjectHandle) {
+        // Another object may have taken the key, as one does whose predecessor is about to go.
+        if let Some(key) = self.key(object)
+            && !key.is_empty()
+            && self.with_key(key) == Some(object)
+        {
+            let key = key.clone();
+            self.keys.remove(&key);
+        }
+    }
+
+    /// Deriving an entry's GUIDs takes time, so none is asked for until the index is built.
+    #[inline]
+    fn update_guid_index(
+        &mut self,
+        object: ObjectHandle,
+        update: fn(&mut GuidIndex, Guid, ObjectHandle),
+    ) {
+        if self.by_guid.get().is_some() {
+            let guid = self.guid(object).expect("it has a record");
+            update(self.by_guid.get_mut().expect("it is built"), guid, object);
+        }
+    }
+
+    /// Takes over a handle's index, which an entity that an engine despawned may still have.
+    #[inline]
+    fn claim(&mut self, object: ObjectHandle, record: Record) {
+        let index = object.index as usize;
+        let Some(old) = self.records.get(index) else {
+            self.records.resize(index, Record::VACANT);
+            self.records.push(record);
+            return;
+        };
+        if old.state != State::Vacant {
+            self.forget(ObjectHandle {
+                generation: old.generation,
+                ..object
+            });
+        }
+        self.records[index] = record;
+    }
+
+    pub(super) fn forget(&mut self, object: ObjectHandle) {
+        let Some(record) = self.record(object) else {
+            return;
+        };
+        self.release_key(object);
+        self.update_guid_index(object, GuidIndex::remove);
+        if record.state == State::Edited {
+            self.edits.remove(&object.index);
+        }
+        self.records[object.index as usize] = Record::VACANT;
+        if let Some(batch) = record.batch {
+            self.batches.leave(batch);
+        }
+    }
+
+    /// Opens a batch with a handle for each row. It stays open until the caller calls
+    /// [`leave_batch`](Self::leave_batch), even if hooks despawn all its objects.
+    pub fn open_batch(
+        &mut self,
+        entry: Arc<Entry>,
+        provenance: Provenance,
+        handles: &[ObjectHandle],
+        fills: &Fills,
+    ) -> BatchIndex {
+        let first_order = self.take_orders(entry.row_count());
+        self.batches
+            .open(entry, provenance, handles, fills, first_order)
+    }
+
+    pub fn leave_batch(&mut self, batch: BatchIndex) {
+        self.batches.leave(batch);
+    }
+
+    /// The state of an open batch's instances, to change.
+    pub fn instances_mut(&mut self, batch: BatchIndex) -> &mut InstanceState {
+        self.batches.instances_mut(batch)
+    }
+
+    /// Records the objects that a spawn made, each with its row.
+    pub fn enter(&mut self, batch: BatchIndex, objects: impl Iterator<Item = (Row, ObjectHandle)>) {
+        let (_, at_most) = objects.size_hint();
+        self.records
+            .reserve(at_most.unwrap_or(0).saturating_sub(self.records.len()));
+        let mut count = 0;
+        for (row, object) in objects {
+            debug_assert!(object.placeholder_number().is_none(), "the host made it");
+            self.claim(object, Record::spawned(object, batch, row));
+            self.update_guid_index(object, GuidIndex::insert);
+            count += 1;
+        }
+        self.batches.add_users(batch, count);
+    }
+
+    /// Has an object that was just entered take the key of its row.
+    pub fn hold_key(&mut self, object: ObjectHandle, key: &Arc<str>) {
+        debug_assert!(!key.is_empty() && self.key(object) == Some(key));
+        self.keys.insert(key.clone(), object);
+    }
+
+    /// Points an edited object's record at another row. Its edits go if that row says the same.
+    pub(super) fn transfer(
+        &mut self,
+        object: ObjectHandle,
+        batch: BatchIndex,
+        row: Row,
+        may_be_top: bool,
+    ) {
+        self.batches.add_users(batch, 1);
+        let mut record = Record::spawned(object, batch, row);
+        let new = self.batch_row(record).expect("the record has a batch");
+        let edited = &self.edits[&object.index];
+        // The order counts for a top-level object only.
+        let as_spawned = Details {
+            order: edited.details.order,
+            ..new.details()
+        };
+        let is_same = as_spawned == edited.details.map(|text| &**text)
+            && *new.entry.key_of(row) == edited.key;
+        if is_same && !may_be_top {
+            self.edits.remove(&object.index);
+        } else {
+            record.state = State::Edited;
+        }
+        let old = std::mem::replace(&mut self.records[object.index as usize], record);
+        debug_assert!(old.state == State::Edited && old.generation == object.generation);
+        if let Some(batch) = old.batch {
+            self.batches.leave(batch);
+        }
+    }
+
+    pub(super) fn follow_packs(&mut self, packs: &Packs) {
+        self.batches.follow_packs(packs);
+    }
+}
