@@ -24,8 +24,9 @@
 //! # Ok::<(), scenebake::Error>(())
 //! ```
 //!
-//! [`Stage`] lists what every world can do, and [`World`] is the one that needs no engine. With a `build.rs`,
-//! [`include_assets!`] embeds the pack and gives each prefab a typed constant. [`host`] is for those who write an adapter for an engine.
+//! [`Stage`] lists what every world can do, and [`World`] is the one that needs no engine. With a
+//! `build.rs`, [`include_assets!`] embeds the pack and gives each prefab a typed constant. [`host`]
+//! is for those who write an adapter for an engine.
 
 // The derives name this crate, and it uses them for its own types.
 extern crate self as scenebake;
@@ -77,9 +78,11 @@ pub mod prelude {
     pub use crate::{Spawnable as _, World};
 }
 
-/// Includes what `scenebake_compiler::build()` generated, as a module: `assets`, or one of the given name.
+/// Includes what `scenebake_compiler::build()` generated, as a module: `assets`, or one of the
+/// given name.
 ///
-/// The module has `pack()`, and a constant for each prefab and scene in modules that mirror the folders.
+/// The module has `pack()`, and a constant for each prefab and scene in modules that mirror the
+/// folders.
 #[macro_export]
 macro_rules! include_assets {
     () => {

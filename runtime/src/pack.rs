@@ -12,7 +12,8 @@ use scenebake_core::schema::{Schema, difference};
 use crate::registry::{self, Registration};
 use crate::{Error, Limits, PrefabRef, TypeIndex};
 
-/// Baked prefabs and scenes. Opening verifies the checksum; an entry is decoded when it is first used.
+/// Baked prefabs and scenes. Opening verifies the checksum; an entry is decoded when it is first
+/// used.
 ///
 /// Clones share the data, and can go to other threads.
 #[derive(Clone)]
@@ -80,7 +81,8 @@ impl Pack {
         Listed { pack: self, index }
     }
 
-    /// The game's component for each type in the schema that is one. Fails if any was baked for another definition.
+    /// The game's component for each type in the schema that is one. Fails if any was baked for
+    /// another definition.
     pub(crate) fn bindings(&self) -> Result<&[Option<&'static Registration>], Error> {
         let bindings = self.0.bindings.get_or_init(|| bind_all(self.file()));
         bindings.as_deref().map_err(Error::clone)

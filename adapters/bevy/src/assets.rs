@@ -6,7 +6,8 @@ use bevy_ecs::error::BevyError;
 use bevy_reflect::TypePath;
 use scenebake::{AssetPath, Pack};
 
-/// A `.pack` file that the `AssetServer` loaded. The plugin adds it to the world, and reloads it when it changes.
+/// A `.pack` file that the `AssetServer` loaded. The plugin adds it to the world, and reloads it
+/// when it changes.
 #[derive(Asset, TypePath, Clone, Debug)]
 pub struct PackAsset(pub Pack);
 

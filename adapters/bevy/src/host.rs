@@ -1,4 +1,5 @@
-//! Bevy's world as a host. Names, transforms and the hierarchy are Bevy's own, so the game may change them directly.
+//! Bevy's world as a host. Names, transforms and the hierarchy are Bevy's own, so the game may
+//! change them directly.
 
 use std::any::TypeId;
 use std::ops::{ControlFlow, Deref};

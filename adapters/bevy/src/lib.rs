@@ -10,8 +10,8 @@
 //! assert_eq!(world.scenes().named("door").find(), Some(door));
 //! ```
 //!
-//! Each object is an entity with a `Transform`, a `Name` if it has one, and `ChildOf` and `Children` in scene order. An
-//! inactive object and its descendants have `Disabled`.
+//! Each object is an entity with a `Transform`, a `Name` if it has one, and `ChildOf` and
+//! `Children` in scene order. An inactive object and its descendants have `Disabled`.
 
 mod assets;
 mod host;

@@ -11,7 +11,8 @@ use scenebake::{Error, Pack, PackWatcher, Reloaded};
 use crate::WorldScenes;
 use crate::assets::{PackAsset, PackLoader};
 
-/// Adds packs to the world: those given here at once, and `.pack` assets as they load. Add it after `AssetPlugin`.
+/// Adds packs to the world: those given here at once, and `.pack` assets as they load. Add it after
+/// `AssetPlugin`.
 #[derive(Default)]
 #[must_use]
 pub struct ScenebakePlugin {
@@ -42,7 +43,8 @@ impl ScenebakePlugin {
         self
     }
 
-    /// Like [`with_pack`](Self::with_pack), and reloads it whenever `scenebake watch` writes `file`.
+    /// Like [`with_pack`](Self::with_pack), and reloads it whenever `scenebake watch` writes
+    /// `file`.
     pub fn with_watched_pack(mut self, pack: Pack, file: impl Into<PathBuf>) -> Self {
         self.packs.push((pack, Some(file.into())));
         self

@@ -121,7 +121,8 @@ impl Host for Hecs<&mut World, &mut Ledger> {
         })
     }
 
-    // hecs fills reserved ids by scanning its free list, which takes seconds in a world that has been played in.
+    // hecs fills reserved ids by scanning its free list, which takes seconds in a world that has
+    // been played in.
     fn reserve(&mut self, _: &mut [ObjectHandle]) {}
 
     fn release(&mut self, _: ObjectHandle) {}

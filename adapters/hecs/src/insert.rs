@@ -1,4 +1,5 @@
-//! Inserts a plan as one column batch for each archetype. References are placeholders until the entities exist.
+//! Inserts a plan as one column batch for each archetype. References are placeholders until the
+//! entities exist.
 
 use hecs::{ColumnBatchBuilder, ColumnBatchType, Entity, World};
 use scenebake::Transform;

@@ -9,8 +9,8 @@
 //! assert_eq!(scenes.view(&world).named("door").find(), Some(door));
 //! ```
 //!
-//! Each object is an entity with a [`Name`] and a [`scenebake::Transform`], and with [`Parent`], [`Children`] and
-//! [`Inactive`] where they apply.
+//! Each object is an entity with a [`Name`] and a [`scenebake::Transform`], and with [`Parent`],
+//! [`Children`] and [`Inactive`] where they apply.
 
 mod host;
 mod insert;
@@ -21,7 +21,8 @@ pub use host::Hecs;
 use scenebake::Stage;
 use scenebake::host::Ledger;
 
-/// What scenebake knows of one hecs world: its packs, scenes, keys, GUIDs and instances. Keep it beside that world.
+/// What scenebake knows of one hecs world: its packs, scenes, keys, GUIDs and instances. Keep it
+/// beside that world.
 #[derive(Default)]
 pub struct Scenes {
     ledger: Ledger,
@@ -41,7 +42,8 @@ impl Scenes {
         }
     }
 
-    /// The world as a stage, to look things up and to save. What it reads must not be borrowed mutably by a query.
+    /// The world as a stage, to look things up and to save. What it reads must not be borrowed
+    /// mutably by a query.
     pub fn view<'a>(&'a self, world: &'a hecs::World) -> Stage<Hecs<&'a hecs::World, &'a Ledger>> {
         Stage {
             host: Hecs {
@@ -67,7 +69,8 @@ impl Parent {
     }
 }
 
-/// An object's children, in order. One that was despawned through hecs, not through the stage, stays in the list.
+/// An object's children, in order. One that was despawned through hecs, not through the stage,
+/// stays in the list.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Children(Vec<hecs::Entity>);
 

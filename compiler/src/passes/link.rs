@@ -2,62 +2,78 @@
 
 use foldhash::HashMap;
 use scenebake_core::TypeIndex;
-use scenebake_core::codec::encode;
-use scenebake_core::format::{Directory, FileKind, Listing, compress};
+use scenebake_core::format::{Directory, Listing};
+use scenebake_core::schema::Schema;
 
 use super::record::Record;
 use crate::types::Types;
 
 /// `records` are sorted by name, and include all that any of them names.
 pub fn link(name: &str, types: &Types, records: &[&Record]) -> Vec<u8> {
-    let mut directory = Directory {
-        name: name.to_owned(),
-        ..Directory::default()
+    let mut used = UsedTypes {
+        types,
+        numbers: HashMap::default(),
+        in_order: Vec::new(),
     };
-    // Types are numbered in order of use, so neither unused ones nor the order of the source change the pack.
-    let (mut numbers, mut used) = (HashMap::default(), Vec::new());
-    let mut number = |ty: TypeIndex, used: &mut Vec<TypeIndex>| {
-        *numbers
-            .entry(types.canonical(ty))
-            .or_insert_with_key(|&ty| {
-                used.push(ty);
-                TypeIndex(used.len() as u32 - 1)
-            })
-    };
-    let indices = |names: &[String]| {
-        names
-            .iter()
-            .map(|name| records.partition_point(|it| it.name < *name) as u32)
-            .collect()
-    };
+    let mut components = Vec::new();
+    let mut entries = Vec::with_capacity(records.len());
     for record in records {
-        directory
-            .components
-            .extend(record.components.iter().map(|&ty| number(ty, &mut used)));
-        directory.entries.push(Listing {
+        for &component in &record.components {
+            components.push(used.number(component));
+        }
+        entries.push(Listing {
             name: record.name.clone(),
             id: record.id,
             is_scene: record.is_scene,
-            layers: indices(&record.layers),
-            types: record
-                .types
-                .iter()
-                .map(|&ty| number(ty, &mut used))
-                .collect(),
-            prefabs: indices(&record.prefabs),
+            layers: entry_numbers(records, &record.layers),
+            types: record.types.iter().map(|&ty| used.number(ty)).collect(),
+            prefabs: entry_numbers(records, &record.prefabs),
         });
     }
-    while let Some(&next) = used.get(directory.schema.types.len()) {
-        let mut ty = types.schema[next].clone();
-        ty.for_each_part(|part| *part = number(*part, &mut used));
-        directory.schema.types.push(ty);
+    components.sort_unstable();
+    components.dedup();
+    let directory = Directory {
+        name: name.to_owned(),
+        schema: used.into_schema(),
+        components,
+        entries,
+    };
+    directory.seal(records.iter().map(|record| record.block.0.as_slice()))
+}
+
+fn entry_numbers(records: &[&Record], names: &[String]) -> Vec<u32> {
+    let number = |name: &String| records.partition_point(|record| record.name < *name) as u32;
+    names.iter().map(number).collect()
+}
+
+/// Numbers types in order of use, so that neither unused ones nor the order of the source change
+/// the pack.
+struct UsedTypes<'a> {
+    types: &'a Types,
+    /// The pack's number for each of the compiler's.
+    numbers: HashMap<TypeIndex, TypeIndex>,
+    /// The compiler's number for each of the pack's.
+    in_order: Vec<TypeIndex>,
+}
+
+impl UsedTypes<'_> {
+    fn number(&mut self, ty: TypeIndex) -> TypeIndex {
+        let ty = self.types.canonical(ty);
+        *self.numbers.entry(ty).or_insert_with(|| {
+            self.in_order.push(ty);
+            TypeIndex(self.in_order.len() as u32 - 1)
+        })
     }
-    directory.components.sort_unstable();
-    directory.components.dedup();
-    let directory = compress(&encode(&directory));
-    FileKind::Pack.seal(
-        [&directory[..]]
-            .into_iter()
-            .chain(records.iter().map(|record| &record.block.0[..])),
-    )
+
+    /// The used types, and those that they hold.
+    fn into_schema(mut self) -> Schema {
+        let mut schema = Schema::default();
+        // Numbering a type's parts may add to the list that is being walked.
+        while let Some(&next) = self.in_order.get(schema.types.len()) {
+            let mut ty = self.types.schema[next].clone();
+            ty.for_each_part(|part| *part = self.number(*part));
+            schema.types.push(ty);
+        }
+        schema
+    }
 }

@@ -61,7 +61,8 @@ impl<H: Host> Stage<H> {
         Ok(())
     }
 
-    /// Like [`set_parent`](Self::set_parent) or [`detach`](Self::detach), but the object stays where it is in the world.
+    /// Like [`set_parent`](Self::set_parent) or [`detach`](Self::detach), but the object stays
+    /// where it is in the world.
     pub fn set_parent_in_place(
         &mut self,
         object: impl Into<ObjectHandle>,

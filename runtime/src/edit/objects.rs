@@ -26,7 +26,8 @@ impl<H: Host> Stage<H> {
         object
     }
 
-    /// Gives an entity that the engine made a GUID and the active scene, so that it is saved and unloaded like the rest.
+    /// Gives an entity that the engine made a GUID and the active scene, so that it is saved and
+    /// unloaded like the rest.
     pub fn adopt(&mut self, object: impl Into<ObjectHandle>) -> Result<Guid, Error> {
         let object = self.alive(object)?;
         if self.guid(object).is_none() {

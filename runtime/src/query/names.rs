@@ -10,7 +10,8 @@ use crate::registry::Registration;
 use crate::{Error, ObjectHandle, ObjectRef, SceneComponent, Stage, View};
 
 impl<H: View> Stage<H> {
-    /// The object that a path means, from an object or from none. From none, names are looked for from the top.
+    /// The object that a path means, from an object or from none. From none, names are looked for
+    /// from the top.
     ///
     /// # Errors
     /// The path breaks the syntax, or `from` is dead.
@@ -95,10 +96,11 @@ impl<H: View> Stage<H> {
     }
 }
 
-/// A lookup by the name rule: the holder's subtree, then each instance or part around it, then everything.
+/// A lookup by the name rule: the holder's subtree, then each instance or part around it, then
+/// everything.
 ///
-/// In a [`World`](crate::World), [`find`](Self::find), [`resolve`](Self::resolve) and [`count`](Self::count) allocate
-/// nothing once the first lookup has built the index.
+/// In a [`World`](crate::World), [`find`](Self::find), [`resolve`](Self::resolve) and
+/// [`count`](Self::count) allocate nothing once the first lookup has built the index.
 #[must_use]
 pub struct NameSearch<'a, H> {
     stage: &'a Stage<H>,

@@ -89,7 +89,8 @@ impl<H: View> Stage<H> {
         Some(self.details(object)?.layer)
     }
 
-    /// What kind of thing an object is: unless the game has set it, the name of the prefab that it instantiates, or empty.
+    /// What kind of thing an object is: unless the game has set it, the name of the prefab that it
+    /// instantiates, or empty.
     pub fn prefab_type(&self, object: impl Into<ObjectHandle>) -> Option<&str> {
         let object = object.into();
         if let Some(set) = self.details(object)?.prefab_type {
@@ -125,7 +126,8 @@ impl<H: View> Stage<H> {
         Some(self.host.transform(self.existing(object)?))
     }
 
-    /// An object's transform in the world. The position is exact; shear, which a transform cannot hold, is left out.
+    /// An object's transform in the world. The position is exact; shear, which a transform cannot
+    /// hold, is left out.
     pub fn world_transform(&self, object: impl Into<ObjectHandle>) -> Option<Transform> {
         Some(self.live().pose(self.existing(object)?).approximate())
     }
@@ -135,7 +137,8 @@ impl<H: View> Stage<H> {
         self.host.parent(self.existing(object)?)
     }
 
-    /// An object's children, in order. The list is a copy, so the world can change while it is walked.
+    /// An object's children, in order. The list is a copy, so the world can change while it is
+    /// walked.
     pub fn children(&self, object: impl Into<ObjectHandle>) -> Vec<ObjectHandle> {
         self.existing(object)
             .map_or_else(Vec::new, |object| self.host.children(object))
@@ -183,7 +186,8 @@ impl<H: View> Stage<H> {
         self.has::<T>(object).then(|| ObjectRef::new(object))
     }
 
-    /// An object's components as data, each with its type's name. In an engine they are sorted by that name.
+    /// An object's components as data, each with its type's name. In an engine they are sorted by
+    /// that name.
     pub fn component_values(
         &self,
         object: impl Into<ObjectHandle>,

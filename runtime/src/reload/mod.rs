@@ -71,11 +71,13 @@ impl<'a> Succession<'a> {
 impl<H: Host> Stage<H> {
     /// Replaces a pack with a new bake of it, and carries the differences into the running game.
     ///
-    /// Objects are matched by GUID, and only what changed in the source is touched. Handles stay valid; what the game
-    /// moved, added or despawned stays so. Prefabs that the game spawned follow too.
+    /// Objects are matched by GUID, and only what changed in the source is touched. Handles stay
+    /// valid; what the game moved, added or despawned stays so. Prefabs that the game spawned
+    /// follow too.
     ///
     /// # Errors
-    /// The new pack does not fit the game's types, or a change cannot be made. Nothing has changed then.
+    /// The new pack does not fit the game's types, or a change cannot be made. Nothing has changed
+    /// then.
     pub fn reload(&mut self, old: &Pack, new: &Pack) -> Result<Reloaded, Error> {
         if old == new || !self.packs().contains(old) {
             self.add_pack(new)?;

@@ -5,7 +5,8 @@ use std::time::SystemTime;
 
 use crate::{Error, Host, Pack, Reloaded, Stage};
 
-/// Follows the file that `scenebake watch` writes. Polling costs one `stat`, so it can be done every frame.
+/// Follows the file that `scenebake watch` writes. Polling costs one `stat`, so it can be done
+/// every frame.
 #[derive(Debug)]
 pub struct PackWatcher {
     path: PathBuf,
@@ -14,8 +15,9 @@ pub struct PackWatcher {
 }
 
 impl PackWatcher {
-    /// Watches `path` for newer bakes of `current`, which may be an embedded pack. The file need not exist yet, and one
-    /// that is there already counts only once it changes, as it may be older than `current`.
+    /// Watches `path` for newer bakes of `current`, which may be an embedded pack. The file need
+    /// not exist yet, and one that is there already counts only once it changes, as it may be older
+    /// than `current`.
     pub fn new(path: impl Into<PathBuf>, current: &Pack) -> Self {
         let path = path.into();
         Self {
@@ -25,7 +27,8 @@ impl PackWatcher {
         }
     }
 
-    /// If the file has changed, [reloads](Stage::reload) it. An error is returned once, and changes nothing.
+    /// If the file has changed, [reloads](Stage::reload) it. An error is returned once, and changes
+    /// nothing.
     pub fn poll<H: Host>(&mut self, stage: &mut Stage<H>) -> Result<Option<Reloaded>, Error> {
         let stamp = stamp(&self.path);
         let earlier = std::mem::replace(&mut self.seen, stamp);

@@ -14,8 +14,8 @@ use scenebake_core::format::{Snapshot, SnapshotParts};
 
 use crate::{Error, Limits};
 
-/// A saved world, or a part of one. It holds every field by name and every object by GUID, so it outlives new versions
-/// of the game and of its packs.
+/// A saved world, or a part of one. It holds every field by name and every object by GUID, so it
+/// outlives new versions of the game and of its packs.
 #[derive(Clone)]
 pub struct Save {
     bytes: Vec<u8>,
@@ -53,7 +53,8 @@ impl Save {
         Self::from_bytes(std::fs::read(path).map_err(|cause| Error::io(path, cause))?)
     }
 
-    /// Writes a save file. Whatever happens meanwhile, the file is either the old save or the new one.
+    /// Writes a save file. Whatever happens meanwhile, the file is either the old save or the new
+    /// one.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
         let staged = Replacement::stage(path, &self.bytes, Durability::Synced);
@@ -67,7 +68,8 @@ impl Save {
         &self.bytes
     }
 
-    /// The names of the scenes and layers that its objects were in, in the order in which they were loaded.
+    /// The names of the scenes and layers that its objects were in, in the order in which they were
+    /// loaded.
     pub fn scenes(&self) -> impl Iterator<Item = &str> {
         self.snapshot
             .head

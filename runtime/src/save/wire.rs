@@ -81,7 +81,8 @@ impl<H: View> Stage<H> {
     /// for each component: u16 length, type name | u32 length, payload
     /// ```
     ///
-    /// References in a payload are GUIDs. Both sides must have the same definitions of the components.
+    /// References in a payload are GUIDs. Both sides must have the same definitions of the
+    /// components.
     ///
     /// # Errors
     /// [`Error::Limit`] if something is too long for its length. `out` is then unchanged.
@@ -130,11 +131,13 @@ impl<H: View> Stage<H> {
 }
 
 impl<H: Host> Stage<H> {
-    /// Applies what [`serialize`](Self::serialize) wrote, from `offset` on, and moves `offset` past it.
+    /// Applies what [`serialize`](Self::serialize) wrote, from `offset` on, and moves `offset` past
+    /// it.
     ///
-    /// The n-th payload of a type goes into the object's n-th component of that type, which keeps its `skip` fields,
-    /// or else becomes a new one. A type that this program lacks is skipped, and a reference that finds nothing is
-    /// dead; both are in the report. After an error, the object and `offset` are unchanged.
+    /// The n-th payload of a type goes into the object's n-th component of that type, which keeps
+    /// its `skip` fields, or else becomes a new one. A type that this program lacks is skipped, and
+    /// a reference that finds nothing is dead; both are in the report. After an error, the object
+    /// and `offset` are unchanged.
     pub fn deserialize(
         &mut self,
         object: impl Into<ObjectHandle>,

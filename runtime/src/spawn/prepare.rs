@@ -68,10 +68,12 @@ pub struct Prepared<S> {
 }
 
 impl Pack {
-    /// Does the part of a spawn that needs no world: decompressing and decoding an entry and its layers.
+    /// Does the part of a spawn that needs no world: decompressing and decoding an entry and its
+    /// layers.
     ///
-    /// Call it on another thread, and pass the result to `spawn`, `load_scene` or `change_scene`. The components of a
-    /// type that has an argument or a late reference in the entry are decoded by the spawn itself.
+    /// Call it on another thread, and pass the result to `spawn`, `load_scene` or `change_scene`.
+    /// The components of a type that has an argument or a late reference in the entry are decoded
+    /// by the spawn itself.
     pub fn prepare<S: Spawnable>(&self, asset: S) -> Result<Prepared<S>, Error> {
         let id = asset.asset();
         let listed = id.find_in(self).ok_or_else(|| id.unknown())?;

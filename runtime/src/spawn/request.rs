@@ -141,7 +141,8 @@ impl Spawned {
         self.root
     }
 
-    /// The scene that was loaded, or that the prefab went into. It names no loaded scene if the world had none.
+    /// The scene that was loaded, or that the prefab went into. It names no loaded scene if the
+    /// world had none.
     pub fn scene(&self) -> SceneId {
         self.scene
     }
@@ -174,7 +175,8 @@ impl Found<'_> {
     }
 }
 
-/// What a spawn can return: [`Spawned`], or a generated struct that has a field for each label as well.
+/// What a spawn can return: [`Spawned`], or a generated struct that has a field for each label as
+/// well.
 pub trait Labelled {
     /// The spawn fails beforehand unless the entry has all of these.
     #[doc(hidden)]

@@ -89,7 +89,8 @@ impl Scenes {
             .sort_by_key(|scene| saved.iter().position(|&id| id == Some(scene.id)));
     }
 
-    /// Gives each scene its entry's successor and that one's name. Without one, it loses its source.
+    /// Gives each scene its entry's successor and that one's name. Without one, it loses its
+    /// source.
     pub(super) fn follow_packs(&mut self, packs: &Packs) {
         for scene in &mut self.loaded {
             let successor = scene.source.and_then(|source| packs.locate(source));

@@ -15,6 +15,7 @@ mod value;
 pub(super) use directory::Directory;
 pub(super) use rows::{DerivationReader, read_rows};
 pub use rows::{NONE, RowWriter, StoredRow, derivations};
+pub use save::PrefabName;
 pub(super) use save::{Head, State};
 pub use tables::*;
 

@@ -21,8 +21,9 @@ pub struct Head {
     state: Bytes,
 }
 
+/// The stored form of [`codec::PrefabName`].
 #[derive(SceneValue)]
-struct PrefabName {
+pub struct PrefabName {
     name: String,
     id: Option<Guid>,
     pack: String,

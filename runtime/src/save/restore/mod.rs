@@ -85,26 +85,28 @@ impl Losses<'_> {
 impl<H: Host> Stage<H> {
     /// Makes the saved objects exist as they were saved, whatever the packs' scenes now say.
     ///
-    /// An object that is alive keeps its handle and gets the saved fields and components. After a save of the whole
-    /// world, all other objects go. Fields and variants are matched by name and `alias`; what does not fit is in the
-    /// report.
+    /// An object that is alive keeps its handle and gets the saved fields and components. After a
+    /// save of the whole world, all other objects go. Fields and variants are matched by name and
+    /// `alias`; what does not fit is in the report.
     pub fn load(&mut self, save: &Save) -> Result<Report, Error> {
         Ok(self.restore(save.snapshot(), Mode::Load)?.report)
     }
 
-    /// Puts saved state onto a level that is loaded, and that may have been rearranged since the save.
+    /// Puts saved state onto a level that is loaded, and that may have been rearranged since the
+    /// save.
     ///
-    /// Its objects, matched by GUID, get their saved components, and keep the level's parent, transform and name unless
-    /// the game had changed those. Objects that the game had spawned are made again, and those it had despawned go.
-    /// State that matches no object is in the report.
+    /// Its objects, matched by GUID, get their saved components, and keep the level's parent,
+    /// transform and name unless the game had changed those. Objects that the game had spawned are
+    /// made again, and those it had despawned go. State that matches no object is in the report.
     pub fn apply_save(&mut self, save: &Save) -> Result<Report, Error> {
         Ok(self.restore(save.snapshot(), Mode::Apply)?.report)
     }
 
-    /// Copies an object and its descendants, with the detached members of their instances, under the same parent.
+    /// Copies an object and its descendants, with the detached members of their instances, under
+    /// the same parent.
     ///
-    /// References among the copies point to the copies, and the others keep their targets. The copies have fresh GUIDs
-    /// and no keys, and their `skip` fields start anew.
+    /// References among the copies point to the copies, and the others keep their targets. The
+    /// copies have fresh GUIDs and no keys, and their `skip` fields start anew.
     pub fn clone_subtree(
         &mut self,
         object: impl Into<ObjectHandle>,
