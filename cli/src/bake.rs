@@ -1,145 +1,268 @@
-//! `bake` and `check`.
+//! `bake` and `check`, and each bake of `watch`.
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget};
-use scenebake_analysis as tools;
-use scenebake_compiler::{Baked, Config, Error};
+use scenebake_analysis::{Session, summary};
+use scenebake_compiler::{Baked, Config, Diagnostic, Error};
 
 use crate::options::{Format, Input, Output};
-use crate::{project, report};
+use crate::project;
+use crate::report::{self, counted};
 
-pub struct Outcome {
-    pub succeeded: bool,
-    /// What to watch for a reason to bake again.
-    pub inputs: Vec<PathBuf>,
+/// A bake that is over sooner shows no progress bar.
+const PROGRESS_DELAY: Duration = Duration::from_millis(300);
+
+/// Bakes once and reports. Without `output`, nothing is written.
+pub fn run(input: &Input, output: Option<&Output>) -> bool {
+    let outcome = Baker::new(input, output).bake();
+    outcome.report(input);
+    outcome.result.is_ok()
 }
 
-/// Bakes and reports. Without `output`, nothing is written.
-pub fn run(input: &Input, output: Option<&Output>) -> Outcome {
-    let (start, package) = (
-        Instant::now(),
-        project::package(input.assets.as_deref(), &input.project),
-    );
-    let result = configure(input, package.as_deref())
-        .and_then(|config| bake(config, input, output, package.as_deref()));
-    let (diagnostics, inputs, summary) = match &result {
-        Ok((baked, verb)) => {
-            let Baked {
-                entries,
-                objects,
-                reused,
-                ..
-            } = baked;
-            let (cached, seconds) = (
-                if *reused > 0 {
-                    format!(" ({reused} from the cache)")
-                } else {
-                    String::new()
-                },
-                start.elapsed().as_secs_f64(),
-            );
-            (
-                &baked.warnings,
-                &baked.inputs,
-                format!(
-                    "{verb}: {}{cached}, {}, {} bytes in {seconds:.2} s",
-                    report::counted(*entries, "entry"),
-                    report::counted(*objects as usize, "object"),
-                    baked.pack.len()
-                ),
-            )
+/// Bakes as the flags say, and keeps what it learns for the next bake.
+pub struct Baker<'a> {
+    input: &'a Input,
+    output: Option<&'a Output>,
+    /// That of the last bake, if it succeeded. Finding it can take a run of Cargo.
+    package: Option<PathBuf>,
+    session: Option<Session>,
+}
+
+impl<'a> Baker<'a> {
+    pub fn new(input: &'a Input, output: Option<&'a Output>) -> Self {
+        Self {
+            input,
+            output,
+            package: None,
+            session: None,
         }
-        Err(error) => (
-            &error.diagnostics,
-            &error.inputs,
-            format!("error: {}", tools::summary(error)),
-        ),
-    };
-    diagnostics
-        .iter()
-        .for_each(|diagnostic| report::diagnostic(diagnostic, input.message_format));
-    if input.message_format != Format::Json {
-        report::line(&summary);
     }
-    // These may not exist yet.
-    let roots = input
-        .assets
-        .iter()
-        .chain(&input.project.components)
-        .cloned();
-    let settings = package.iter().flat_map(|folder| {
-        ["Cargo.toml", "assets", "scenebake.schema.ron"].map(|file| folder.join(file))
-    });
-    Outcome {
-        succeeded: result.is_ok(),
-        inputs: inputs
-            .iter()
-            .cloned()
-            .chain(roots)
-            .chain(settings)
-            .collect(),
-    }
-}
 
-fn bake(
-    mut config: Config,
-    input: &Input,
-    output: Option<&Output>,
-    package: Option<&Path>,
-) -> Result<(Baked, String), Error> {
-    let bar = ProgressBar::hidden();
-    if std::io::stderr().is_terminal() && input.message_format == Format::Human {
-        let bar = bar.clone();
-        config = config.on_progress(move |done, total| {
-            if bar.is_hidden() && bar.elapsed() > Duration::from_millis(300) {
-                bar.set_draw_target(ProgressDrawTarget::stderr());
-            }
-            bar.set_length(total as u64);
-            bar.set_position(done as u64);
+    /// Reads the settings again, as the manifest may have changed, then bakes and writes.
+    pub fn bake(&mut self) -> Outcome {
+        let start = Instant::now();
+        let input = self.input;
+        let package = self
+            .package
+            .take()
+            .or_else(|| project::package(input.assets.as_deref(), &input.project));
+
+        let mut destinations = None;
+        let result = configure(input, package.as_deref()).and_then(|config| {
+            destinations = self
+                .output
+                .map(|output| Destinations::new(input, output, &config, package.as_deref()));
+            self.bake_and_write(config, destinations.as_ref())
         });
+
+        let roots = roots(input, package.as_deref());
+        if result.is_ok() {
+            self.package = package;
+        }
+        Outcome {
+            result,
+            destinations,
+            roots,
+            duration: start.elapsed(),
+        }
     }
-    let path = output
-        .and_then(|output| output.output.clone())
-        .unwrap_or_else(|| config.output_path());
-    if let Some(output) = output.filter(|_| !input.no_cache) {
-        let file = format!(
-            "{}.cache",
-            path.file_name().unwrap_or_default().to_string_lossy()
-        );
-        let usual = package.map_or_else(
-            || path.with_file_name(format!(".{file}")),
-            |folder| folder.join("target/scenebake").join(&file),
-        );
-        config = config.cache(output.cache.clone().unwrap_or(usual));
+
+    fn bake_and_write(
+        &mut self,
+        mut config: Config,
+        destinations: Option<&Destinations>,
+    ) -> Result<Baked, Error> {
+        if let Some(destinations) = destinations
+            && let Some(cache) = &destinations.cache
+        {
+            config = config.cache(cache);
+        }
+        let bar = ProgressBar::hidden();
+        if std::io::stderr().is_terminal() && self.input.message_format == Format::Human {
+            config = show_progress(config, bar.clone());
+        }
+        let baked = self.session_with(config).bake();
+        bar.finish_and_clear();
+        let baked = baked?;
+
+        if let Some(destinations) = destinations
+            && let Err(mut error) = destinations.write(&baked)
+        {
+            // `watch` tries again when one of them changes.
+            error.inputs = baked.inputs;
+            return Err(error);
+        }
+        Ok(baked)
     }
-    let baked = config.bake();
-    bar.finish_and_clear();
-    let baked = baked?;
-    let Some(output) = output else {
-        return Ok((baked, "checked".to_owned()));
-    };
-    let keep_inputs = |mut error: Error| {
-        error.inputs.clone_from(&baked.inputs);
-        error
-    };
-    baked.write_pack(&path).map_err(keep_inputs)?;
-    output
-        .depfile
-        .iter()
-        .try_for_each(|depfile| baked.write_depfile(depfile, &path))
-        .map_err(keep_inputs)?;
-    Ok((baked, format!("baked {}", path.display())))
+
+    fn session_with(&mut self, config: Config) -> &mut Session {
+        let session = match self.session.take() {
+            Some(mut session) => {
+                session.configure(config);
+                session
+            }
+            None => Session::new(config),
+        };
+        self.session.insert(session)
+    }
 }
 
 fn configure(input: &Input, package: Option<&Path>) -> Result<Config, Error> {
     let mut config = project::configure(input.assets.as_deref(), &input.project, package)?;
-    config = input.name.iter().fold(config, Config::name);
-    config = input.only.iter().fold(config, Config::only);
+    if let Some(name) = &input.name {
+        config = config.name(name);
+    }
+    for glob in &input.only {
+        config = config.only(glob);
+    }
+    // Without the flag, the manifest's setting stands.
     if input.deny_warnings {
         config = config.deny_warnings(true);
     }
     Ok(config.jobs(input.jobs.unwrap_or(0).into()))
+}
+
+fn show_progress(config: Config, bar: ProgressBar) -> Config {
+    config.on_progress(move |done, total| {
+        if bar.is_hidden() && bar.elapsed() > PROGRESS_DELAY {
+            bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+    })
+}
+
+/// Where a bake starts to read. It does not list those that it could not find.
+fn roots(input: &Input, package: Option<&Path>) -> Vec<PathBuf> {
+    let mut roots = input.project.components.clone();
+    roots.extend(input.assets.clone());
+    if let Some(folder) = package {
+        for name in ["Cargo.toml", "assets", "scenebake.schema.ron"] {
+            roots.push(folder.join(name));
+        }
+    }
+    roots
+}
+
+/// The files that a bake writes.
+pub struct Destinations {
+    pub pack: PathBuf,
+    cache: Option<PathBuf>,
+    depfile: Option<PathBuf>,
+}
+
+impl Destinations {
+    fn new(input: &Input, output: &Output, config: &Config, package: Option<&Path>) -> Self {
+        let pack = output
+            .output
+            .clone()
+            .unwrap_or_else(|| config.output_path());
+        let cache = match &output.cache {
+            _ if input.no_cache => None,
+            Some(cache) => Some(cache.clone()),
+            None => Some(usual_cache(&pack, package)),
+        };
+        Self {
+            pack,
+            cache,
+            depfile: output.depfile.clone(),
+        }
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        std::iter::once(&self.pack)
+            .chain(&self.cache)
+            .chain(&self.depfile)
+    }
+
+    /// The session has written the cache already.
+    fn write(&self, baked: &Baked) -> Result<(), Error> {
+        baked.write_pack(&self.pack)?;
+        if let Some(depfile) = &self.depfile {
+            baked.write_depfile(depfile, &self.pack)?;
+        }
+        Ok(())
+    }
+}
+
+fn usual_cache(pack: &Path, package: Option<&Path>) -> PathBuf {
+    let name = pack.file_name().unwrap_or_default().to_string_lossy();
+    match package {
+        Some(folder) => folder.join(format!("target/scenebake/{name}.cache")),
+        None => pack.with_file_name(format!(".{name}.cache")),
+    }
+}
+
+/// How a bake went.
+pub struct Outcome {
+    result: Result<Baked, Error>,
+    /// `None` for a check, or if the settings could not be read.
+    destinations: Option<Destinations>,
+    roots: Vec<PathBuf>,
+    duration: Duration,
+}
+
+impl Outcome {
+    /// The files and folders in which a change is a reason to bake again. Some may not exist.
+    pub fn inputs(&self) -> Vec<&Path> {
+        let read = match &self.result {
+            Ok(baked) => &baked.inputs,
+            Err(error) => &error.inputs,
+        };
+        let all = read.iter().chain(&self.roots);
+        all.map(PathBuf::as_path).collect()
+    }
+
+    pub fn destinations(&self) -> Option<&Destinations> {
+        self.destinations.as_ref()
+    }
+
+    /// Whether both gave the same pack in the same place, and the same diagnostics.
+    pub fn has_result_of(&self, other: &Self) -> bool {
+        self.pack() == other.pack() && self.diagnostics() == other.diagnostics()
+    }
+
+    fn pack(&self) -> Option<(&Path, &[u8])> {
+        let baked = self.result.as_ref().ok()?;
+        Some((&self.destinations()?.pack, &baked.pack))
+    }
+
+    fn diagnostics(&self) -> &[Diagnostic] {
+        match &self.result {
+            Ok(baked) => &baked.warnings,
+            Err(error) => &error.diagnostics,
+        }
+    }
+
+    pub fn report(&self, input: &Input) {
+        for diagnostic in self.diagnostics() {
+            report::diagnostic(diagnostic, input.message_format);
+        }
+        if input.message_format == Format::Json {
+            return;
+        }
+        match &self.result {
+            Ok(baked) => report::line(&self.describe(baked, input)),
+            Err(error) => report::line(&format!("error: {}", summary(error))),
+        }
+    }
+
+    fn describe(&self, baked: &Baked, input: &Input) -> String {
+        let verb = match &self.destinations {
+            Some(destinations) => format!("baked {}", destinations.pack.display()),
+            None => "checked".to_owned(),
+        };
+        let mut entries = counted(baked.entries, "entry");
+        // Even without a cache, `watch` reuses what its session has.
+        if baked.reused > 0 && !input.no_cache {
+            entries += &format!(" ({} from the cache)", baked.reused);
+        }
+        let objects = counted(baked.objects as usize, "object");
+        let bytes = baked.pack.len();
+        let seconds = self.duration.as_secs_f64();
+        format!("{verb}: {entries}, {objects}, {bytes} bytes in {seconds:.2} s")
+    }
 }

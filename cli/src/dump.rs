@@ -3,15 +3,14 @@
 use std::path::Path;
 
 use scenebake::internal::inspect::{self, Object};
-use scenebake::{Limits, Pack, Save, Value};
+use scenebake::{Pack, Save, Value};
 use scenebake_core::format::FileKind;
 use serde_json::{Value as Json, json};
 
 use crate::options::LimitOptions;
 
 pub fn json(file: &Path, entry: Option<&str>, options: &LimitOptions) -> Result<String, String> {
-    let mut limits = Limits::default();
-    options.apply(&mut limits);
+    let limits = options.limits();
     let in_file = |cause: &dyn std::fmt::Display| format!("{}: {cause}", file.display());
     let bytes = std::fs::read(file).map_err(|cause| in_file(&cause))?;
     let (mut head, contents) = if FileKind::of(&bytes) == Some(FileKind::Save) {

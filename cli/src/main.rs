@@ -17,8 +17,8 @@ use scenebake_compiler::Code;
 
 fn main() -> ExitCode {
     let succeeded = match Command::parse() {
-        Command::Bake { input, output } => bake::run(&input, Some(&output)).succeeded,
-        Command::Check { input } => bake::run(&input, None).succeeded,
+        Command::Bake { input, output } => bake::run(&input, Some(&output)),
+        Command::Check { input } => bake::run(&input, None),
         Command::Watch { input, output } => watch::run(&input, &output),
         Command::Dump {
             file,
@@ -36,9 +36,13 @@ fn main() -> ExitCode {
 }
 
 fn explain(code: Option<Code>) -> String {
-    let line = |code: &Code| format!("{code} {code:?}: {}", code.explanation());
-    code.as_ref().map_or_else(
-        || Code::ALL.iter().map(line).collect::<Vec<_>>().join("\n\n"),
-        line,
-    )
+    if let Some(code) = &code {
+        return explanation(code);
+    }
+    let all: Vec<_> = Code::ALL.iter().map(explanation).collect();
+    all.join("\n\n")
+}
+
+fn explanation(code: &Code) -> String {
+    format!("{code} {code:?}: {}", code.explanation())
 }

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum};
-use scenebake::Limits;
-use scenebake_compiler::Code;
+use scenebake_compiler::{Code, Limits};
 
 /// Compiles prefabs and scenes into a pack, shows what is in them, and renames safely.
 ///
@@ -114,24 +113,26 @@ pub struct LimitOptions {
 
 impl LimitOptions {
     pub fn apply(&self, limits: &mut Limits) {
-        self.changes.iter().for_each(|(name, value)| {
-            limits
-                .by_name(name)
-                .into_iter()
-                .for_each(|limit| *limit = *value)
-        });
+        for (name, value) in &self.changes {
+            *limits.by_name(name).expect("`parse_limit` knew the name") = *value;
+        }
+    }
+
+    /// The default limits, with the changes.
+    pub fn limits(&self) -> Limits {
+        let mut limits = Limits::default();
+        self.apply(&mut limits);
+        limits
     }
 }
 
 fn parse_limit(text: &str) -> Result<(String, u64), String> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=N")?;
-    Limits::default()
-        .by_name(name)
-        .ok_or_else(|| format!("there is no limit named `{name}`"))?;
-    Ok((
-        name.to_owned(),
-        value.parse().map_err(|cause| format!("{cause}"))?,
-    ))
+    if Limits::default().by_name(name).is_none() {
+        return Err(format!("there is no limit named `{name}`"));
+    }
+    let value = value.parse::<u64>().map_err(|cause| cause.to_string())?;
+    Ok((name.to_owned(), value))
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]

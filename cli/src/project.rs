@@ -1,8 +1,13 @@
 //! Finds the project that a command is about.
+//!
+//! Paths stay relative to the current folder, because messages show them.
 
 use std::path::{Path, PathBuf};
 
+use cargo_metadata::{MetadataCommand, Package};
 use scenebake_compiler::{Config, Error};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::options::Project;
 
@@ -12,68 +17,150 @@ pub fn configure(
     project: &Project,
     package: Option<&Path>,
 ) -> Result<Config, Error> {
-    let mut config = package.map_or_else(|| Ok(Config::new("assets")), Config::for_package)?;
-    config = assets.into_iter().fold(config, Config::assets);
-    config = project.components.iter().fold(config, Config::components);
-    config = project.schema.iter().fold(config, Config::schema);
+    let mut config = match package {
+        Some(folder) => Config::for_package(folder)?,
+        None => Config::new("assets"),
+    };
+    if let Some(assets) = assets {
+        config = config.assets(assets);
+    }
+    for path in &project.components {
+        config = config.components(path);
+    }
+    if let Some(schema) = &project.schema {
+        config = config.schema(schema);
+    }
     project.limits.apply(config.limits_mut());
     Ok(config)
 }
 
-/// The folder of the package whose settings count. At a workspace's root, that is its one default member that bakes.
+/// The folder of the package whose settings count. At a workspace's root, that is its one default
+/// member that bakes.
 pub fn package(assets: Option<&Path>, project: &Project) -> Option<PathBuf> {
     if let Some(manifest) = &project.manifest_path {
-        return Some(
-            if manifest.is_dir() {
-                manifest
-            } else {
-                manifest.parent()?
-            }
-            .to_owned(),
-        );
-    } else if assets.is_some() && !project.components.is_empty() {
+        if manifest.is_dir() {
+            return Some(manifest.clone());
+        }
+        return manifest.parent().map(Path::to_owned);
+    }
+    if assets.is_some() && !project.components.is_empty() {
         return None;
     }
-    let has = |folder: &Path, text: &str| {
-        std::fs::read_to_string(folder.join("Cargo.toml"))
-            .is_ok_and(|manifest| manifest.contains(text))
+    let nearest = nearest_manifest_folder()?;
+    // Without such a member, the compiler says what is wrong with the nearest manifest.
+    Some(sole_baking_member(&nearest).unwrap_or(nearest))
+}
+
+fn nearest_manifest_folder() -> Option<PathBuf> {
+    let mut folder = PathBuf::new();
+    for _ in std::env::current_dir().ok()?.ancestors() {
+        if folder.join("Cargo.toml").is_file() {
+            return Some(folder);
+        }
+        folder.push("..");
+    }
+    None
+}
+
+#[derive(Deserialize)]
+struct Manifest {
+    package: Option<IgnoredAny>,
+    #[serde(default)]
+    workspace: Workspace,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct Workspace {
+    default_members: Option<Vec<PathBuf>>,
+}
+
+fn sole_baking_member(root: &Path) -> Option<PathBuf> {
+    let text = std::fs::read_to_string(root.join("Cargo.toml")).ok()?;
+    let manifest: Manifest = toml::from_str(&text).ok()?;
+    // A package stands for itself, so it needs neither Cargo nor to be one that Cargo can load.
+    if manifest.package.is_some() {
+        return None;
+    }
+    let mut members = ask_cargo(root).unwrap_or_default();
+    if members.is_empty() {
+        members = look_around(root, manifest.workspace);
+    }
+    let [member] = members.try_into().ok()?;
+    Some(member)
+}
+
+/// The default members that bake, or `None` if Cargo is missing or cannot load the workspace.
+fn ask_cargo(root: &Path) -> Option<Vec<PathBuf>> {
+    let metadata = MetadataCommand::new()
+        .manifest_path(root.join("Cargo.toml"))
+        .no_deps()
+        .exec()
+        .ok()?;
+    if metadata.workspace_default_members.is_missing() {
+        return None;
+    }
+    let mut members = Vec::new();
+    for package in metadata.workspace_default_packages() {
+        let folder = package.manifest_path.parent()?.as_std_path();
+        if bakes(package, folder) {
+            let workspace_root = metadata.workspace_root.as_std_path();
+            members.push(root.join(relative(folder, workspace_root)?));
+        }
+    }
+    Some(members)
+}
+
+fn bakes(package: &Package, folder: &Path) -> bool {
+    let mut dependencies = package.dependencies.iter();
+    let has_compiler = dependencies.any(|dependency| dependency.name == "scenebake-compiler");
+    package.metadata.get("scenebake").is_some() || (has_compiler && folder.join("assets").is_dir())
+}
+
+/// The way from `base` to `path`. On Windows there is none to another drive.
+fn relative(path: &Path, base: &Path) -> Option<PathBuf> {
+    let mut up = PathBuf::new();
+    for ancestor in base.ancestors() {
+        if let Ok(down) = path.strip_prefix(ancestor) {
+            return Some(up.join(down));
+        }
+        up.push("..");
+    }
+    None
+}
+
+/// Stands in for Cargo, which loads no workspace in which a member has no source yet.
+fn look_around(root: &Path, workspace: Workspace) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    if let Some(members) = workspace.default_members {
+        folders.extend(members.iter().map(|member| root.join(member)));
+    } else {
+        for folder in contents(root) {
+            folders.extend(contents(&folder));
+            folders.push(folder);
+        }
+    }
+    folders.retain(|folder| seems_to_bake(folder));
+    folders
+}
+
+fn contents(folder: &Path) -> Vec<PathBuf> {
+    // The current folder is the empty path, which cannot be listed.
+    let Ok(entries) = std::fs::read_dir(Path::new(".").join(folder)) else {
+        return Vec::new();
     };
-    let levels = std::env::current_dir().ok()?.ancestors().count();
-    let nearest = (0..levels)
-        .map(|ups| std::iter::repeat_n("..", ups).collect::<PathBuf>())
-        .find(|folder| has(folder, ""))?;
-    let inside = |folder: PathBuf| {
-        let entries = std::fs::read_dir(Path::new(".").join(&folder))
-            .into_iter()
-            .flatten()
-            .flatten();
-        entries
-            .map(move |entry| folder.join(entry.file_name()))
-            .filter(|it| !it.ends_with("target"))
+    entries
+        .flatten()
+        .filter(|entry| entry.file_name() != "target")
+        .map(|entry| folder.join(entry.file_name()))
+        .collect()
+}
+
+/// Goes by the text, so that a manifest with a typo is still picked, and the typo reported.
+fn seems_to_bake(folder: &Path) -> bool {
+    let Ok(text) = std::fs::read_to_string(folder.join("Cargo.toml")) else {
+        return false;
     };
-    let members = inside(nearest.clone()).flat_map(|folder| inside(folder.clone()).chain([folder]));
-    let bakes = |folder: &PathBuf| {
-        has(folder, "metadata.scenebake")
-            || has(folder, "scenebake-compiler") && folder.join("assets").is_dir()
-    };
-    let manifest = std::fs::read_to_string(nearest.join("Cargo.toml")).ok()?;
-    let defaults = manifest
-        .split_once("\ndefault-members")
-        .and_then(|(_, rest)| Some(rest.split_once(']')?.0));
-    let is_default = |folder: &PathBuf| {
-        defaults.is_none_or(|list| {
-            list.split('"')
-                .any(|member| nearest.join(member) == *folder)
-        })
-    };
-    let mut members = members
-        .filter(|_| !manifest.contains("[package]"))
-        .filter(bakes)
-        .filter(is_default);
-    Some(
-        members
-            .next()
-            .filter(|_| members.next().is_none())
-            .unwrap_or(nearest.clone()),
-    )
+    text.contains("metadata.scenebake")
+        || (text.contains("scenebake-compiler") && folder.join("assets").is_dir())
 }

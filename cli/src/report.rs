@@ -1,92 +1,98 @@
 //! Results on stdout, and diagnostics on stderr in each format.
 
-use std::io::{IsTerminal, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
 
 use scenebake_compiler::Diagnostic;
 use serde_json::json;
 
 use crate::options::Format;
 
-/// With stderr closed there is nobody left to tell.
+/// Prints a line to stderr.
 pub fn line(text: &str) {
+    // With stderr closed there is nobody left to tell.
     let _ = writeln!(std::io::stderr(), "{text}");
 }
 
-/// Prints to stdout. A reader that stops early, as `head` does, is no failure.
+/// Prints a result to stdout, or an error to stderr. Returns whether the command succeeded.
 pub fn print(result: Result<String, String>) -> bool {
-    let printed = result.and_then(|text| match writeln!(std::io::stdout(), "{text}") {
-        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
-            Err(format!("cannot write the output: {cause}"))
-        }
-        _ => Ok(()),
-    });
-    printed
-        .map_err(|message| line(&format!("error: {message}")))
-        .is_ok()
+    if let Err(message) = result.and_then(|text| write_out(&text)) {
+        line(&format!("error: {message}"));
+        return false;
+    }
+    true
+}
+
+fn write_out(text: &str) -> Result<(), String> {
+    match writeln!(std::io::stdout(), "{text}") {
+        Ok(()) => Ok(()),
+        // A reader that stops early, as `head` does, is no failure.
+        Err(cause) if cause.kind() == ErrorKind::BrokenPipe => Ok(()),
+        Err(cause) => Err(format!("cannot write the output: {cause}")),
+    }
 }
 
 pub fn diagnostic(diagnostic: &Diagnostic, format: Format) {
-    let severity = if diagnostic.code.is_warning() {
+    line(&match format {
+        Format::Human => diagnostic.render(wants_colour()) + "\n",
+        Format::Json => json!(diagnostic).to_string(),
+        Format::Github => annotation(diagnostic),
+    });
+}
+
+fn wants_colour() -> bool {
+    let is_refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    std::io::stderr().is_terminal() && !is_refused
+}
+
+pub fn severity(diagnostic: &Diagnostic) -> &'static str {
+    if diagnostic.code.is_warning() {
         "warning"
     } else {
         "error"
-    };
-    line(&match format {
-        Format::Human => {
-            diagnostic.render(
-                std::io::stderr().is_terminal()
-                    && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty()),
-            ) + "\n"
+    }
+}
+
+/// A workflow command of GitHub Actions.
+fn annotation(diagnostic: &Diagnostic) -> String {
+    let mut place = String::new();
+    let mut message = diagnostic.message.clone();
+    if let Some(location) = &diagnostic.location {
+        let file = escape_property(&location.file);
+        place = format!(
+            "file={file},line={},col={},",
+            location.line, location.column
+        );
+        if location.node.is_some() {
+            message += &format!("\nin {location}");
         }
-        Format::Json => json!(diagnostic).to_string(),
-        Format::Github => as_annotation(diagnostic, severity),
-    });
+    }
+    for note in &diagnostic.notes {
+        message += &format!("\nnote: {}: {}", note.location, note.message);
+    }
+    for hint in &diagnostic.hints {
+        message += &format!("\nhelp: {hint}");
+    }
+    let severity = severity(diagnostic);
+    let message = escape_message(&message);
+    format!("::{severity} {place}title={}::{message}", diagnostic.code)
 }
 
-fn as_annotation(diagnostic: &Diagnostic, severity: &str) -> String {
-    let data = |text: &str| {
-        text.replace('%', "%25")
-            .replace('\r', "%0D")
-            .replace('\n', "%0A")
-    };
-    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    let place = diagnostic.location.as_ref().map(|it| {
-        format!(
-            "file={},line={},col={},",
-            property(&it.file),
-            it.line,
-            it.column
-        )
-    });
-    let notes = diagnostic
-        .notes
-        .iter()
-        .map(|note| format!("\nnote: {}: {}", note.location, note.message));
-    let node = diagnostic
-        .location
-        .iter()
-        .filter(|it| it.node.is_some())
-        .map(|it| format!("\nin {it}"));
-    let details: String = node
-        .chain(notes)
-        .chain(
-            diagnostic
-                .hints
-                .iter()
-                .map(|hint| format!("\nhelp: {hint}")),
-        )
-        .collect();
-    format!(
-        "::{severity} {}title={}::{}",
-        place.unwrap_or_default(),
-        diagnostic.code,
-        data(&format!("{}{details}", diagnostic.message))
-    )
+fn escape_message(text: &str) -> String {
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
 }
 
+fn escape_property(text: &str) -> String {
+    escape_message(text).replace(':', "%3A").replace(',', "%2C")
+}
+
+/// Such as `1 entry` or `2 entries`.
 pub fn counted(count: usize, noun: &str) -> String {
+    if count == 1 {
+        return format!("1 {noun}");
+    }
     match noun.strip_suffix('y') {
-        _ if count == 1 => format!("1 {noun}"),
         Some(stem) => format!("{count} {stem}ies"),
         None => format!("{count} {noun}s"),
     }

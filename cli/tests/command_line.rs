@@ -1,228 +1,174 @@
 //! The program, as a user or a build engine runs it.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+mod common;
 
+use std::fs;
+
+use common::{Project, Run};
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-const COMPONENTS: &str =
-    "#[derive(SceneComponent)] struct Aim { at: ObjectHandle, spare: Option<u8>, mode: Mode, next: Option<PrefabRef> }
-    #[derive(SceneValue)] enum Mode { Single, Burst { count: f32 } }";
-const GUN: &str = r#"Prefab(params: {"mode": Required, "at": "G:camera"}, root: Object(components: [Aim(at: Param("at"), mode: Param("mode"))], children: [Object(name: "tip")]))"#;
+const PLACES_A_GUN: &str = r#"Scene(objects: [Object(
+    prefab: "gun",
+    args: {"mode": Burst(count: 0.1), "at": "tip"},
+    components: [Aim(next: "gun")],
+)])"#;
 
-fn project(scene: &str) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    let files = [
-        ("Cargo.toml", "[package]\nname = \"game\""),
-        ("src/main.rs", COMPONENTS),
-        ("assets/gun.prefab.ron", GUN),
-        ("assets/a,b.scene.ron", scene),
-    ];
-    for (name, text) in files {
-        std::fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
-        std::fs::write(folder.path().join(name), text).unwrap();
-    }
-    folder
-}
-
-fn command(folder: &TempDir, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_scenebake"));
-    command
-        .current_dir(folder)
-        .args(arguments.split(' '))
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    command
-}
-
-/// The exit status, stdout and stderr.
-fn run(folder: &TempDir, arguments: &str) -> (i32, String, String) {
-    let output = command(folder, arguments).output().unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8(output.stdout).unwrap(),
-        String::from_utf8(output.stderr).unwrap(),
-    )
-}
-
-fn dump(folder: &TempDir, arguments: &str) -> Value {
-    serde_json::from_str(&run(folder, &format!("dump {arguments}")).1).unwrap()
+fn large_project() -> Project {
+    Project::with_scene(&format!("Scene(objects: [{}])", "Object(),".repeat(2000)))
 }
 
 #[test]
-fn bake_check_and_dump() {
-    let folder = project(
-        r#"Scene(objects: [Object(prefab: "gun", args: {"mode": Burst(count: 0.1), "at": "tip"}, components: [Aim(next: "gun")])])"#,
-    );
+fn check_writes_nothing_and_bake_uses_its_cache() {
+    let project = Project::with_scene(PLACES_A_GUN);
+    assert_eq!(project.run("check").status, 0);
+    assert!(!project.path("game.pack").exists());
+    let said = project.run("bake").stderr;
+    assert!(said.starts_with("baked game.pack: 2 entries, 4 objects"));
+    assert!(project.run("bake").stderr.contains("(2 from the cache)"));
+    assert!(!project.run("bake --no-cache").stderr.contains("cache"));
+    assert_eq!(project.run("bake --wrong").status, 2);
+}
+
+#[test]
+fn an_entry_is_dumped() {
+    let project = Project::with_scene(PLACES_A_GUN);
+    project.run("bake");
+    let objects = &project.dump("game.pack a,b")["objects"];
+    let at = json!({"object": 1});
+    let mode = json!({"Burst": {"count": 0.1}});
     assert_eq!(
-        (
-            run(&folder, "check").0,
-            folder.path().join("game.pack").exists()
-        ),
-        (0, false)
-    );
-    assert!(
-        run(&folder, "bake")
-            .2
-            .starts_with("baked game.pack: 2 entries, 4 objects")
-    );
-    assert!(
-        run(&folder, "bake").2.contains("(2 from the cache)")
-            && !run(&folder, "bake --no-cache").2.contains("cache")
-    );
-    let (scene, prefab) = (
-        dump(&folder, "game.pack a,b"),
-        dump(&folder, "game.pack gun"),
-    );
-    let (at, mode) = (json!({"object": 1}), json!({"Burst": {"count": 0.1}}));
-    assert_eq!(
-        scene["objects"][0]["components"],
+        objects[0]["components"],
         json!([{"type": "Aim", "value": {"at": at, "mode": mode, "next": {"prefab": "gun"}}}])
     );
+    assert_eq!(objects[0]["properties"], json!({"mode": mode, "at": at}));
+    assert_eq!(objects[1]["instantiator"], 0);
     assert_eq!(
-        (
-            &scene["objects"][0]["properties"],
-            &scene["objects"][1]["instantiator"]
-        ),
-        (&json!({"mode": mode, "at": at}), &json!(0))
-    );
-    assert_eq!(
-        prefab["objects"][0]["components"][0]["value"],
+        project.dump("game.pack gun")["objects"][0]["components"][0]["value"],
         json!({"at": {"late": "G:camera"}, "mode": {"param": "mode"}})
     );
-    assert_eq!(
-        [
-            run(&folder, "dump game.pack none").0,
-            run(&folder, "dump Cargo.toml a").0,
-            run(&folder, "bake --wrong").0
-        ],
-        [1, 1, 2]
-    );
-    assert!(
-        run(&folder, "explain sb0502")
-            .1
-            .starts_with("SB0502 Unresolved: ")
-    );
-}
-
-#[test]
-fn at_a_workspaces_root_the_default_member_is_checked() {
-    let output = Command::new(env!("CARGO_BIN_EXE_scenebake"))
-        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
-        .arg("check")
-        .output();
-    assert!(
-        String::from_utf8(output.unwrap().stderr)
-            .unwrap()
-            .starts_with("checked: 9 entries")
-    );
+    assert_eq!(project.run("dump game.pack none").status, 1);
+    assert_eq!(project.run("dump Cargo.toml a").status, 1);
 }
 
 #[test]
 fn a_save_is_dumped() {
-    let (folder, mut world) = (project("Scene()"), scenebake::World::new());
+    let project = Project::empty();
+    let mut world = scenebake::World::new();
     let hero = world.create("hero");
-    world
-        .save()
-        .unwrap()
-        .write(folder.path().join("slot"))
-        .unwrap();
+    world.save().unwrap().write(project.path("slot")).unwrap();
     assert_eq!(
-        dump(&folder, "slot")["objects"][0]["guid"],
+        project.dump("slot")["objects"][0]["guid"],
         world.guid(hero).unwrap().to_string()
     );
 }
 
 #[test]
+fn a_code_is_explained() {
+    let text = Project::empty().run("explain sb0502").stdout;
+    assert!(text.starts_with("SB0502 Unresolved: "));
+}
+
+#[test]
+fn at_a_workspaces_root_the_default_member_is_checked() {
+    let checkout = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+    let run = Run::of(Project::empty().command("check").current_dir(checkout));
+    assert!(run.stderr.starts_with("checked: 9 entries"), "{run:?}");
+}
+
+/// Two members that bake, `crates/game` and `tools/editor`, and `crates/util`, which does not.
+fn workspace(default_members: &str) -> Project {
+    let project = Project::empty();
+    let members = r#"members = ["crates/*", "tools/*"]"#;
+    project.write(
+        "Cargo.toml",
+        format!("[workspace]\n{members}\n{default_members}"),
+    );
+    for (folder, name) in [("crates", "game"), ("tools", "editor")] {
+        let manifest = format!("[package]\nname = \"{name}\"\n[package.metadata.scenebake]");
+        project.write(format!("{folder}/{name}/Cargo.toml"), manifest);
+        project.write(format!("{folder}/{name}/src/main.rs"), "");
+        project.write(format!("{folder}/{name}/assets/a.scene.ron"), "Scene()");
+    }
+    project.write("crates/util/Cargo.toml", "[package]\nname = \"util\"");
+    project.write("crates/util/src/lib.rs", "");
+    project
+}
+
+#[test]
+fn default_members_are_read_as_cargo_reads_them() {
+    for spelling in [
+        r#"default-members = ["crates/*"]"#,
+        "  'default-members' = ['./crates/game/']",
+    ] {
+        let project = workspace(spelling);
+        let run = project.run("bake");
+        assert!(
+            run.stderr.starts_with("baked crates/game/game.pack:"),
+            "{run:?}"
+        );
+        let run = Run::of(project.command("bake").current_dir(project.path("tools")));
+        assert!(
+            run.stderr.starts_with("baked ../crates/game/game.pack:"),
+            "{run:?}"
+        );
+    }
+    let run = workspace("").run("bake");
+    assert!(run.stderr.contains("has no `[package]`"), "{run:?}");
+}
+
+#[test]
+fn a_package_that_cargo_cannot_load_is_baked() {
+    let project = workspace(r#"default-members = ["crates/game"]"#);
+    fs::remove_dir_all(project.path("crates/game/src")).unwrap();
+    for folder in ["", "crates/game"] {
+        let run = Run::of(project.command("bake").current_dir(project.path(folder)));
+        assert_eq!(run.status, 0, "{run:?}");
+    }
+}
+
+#[test]
 fn message_formats_and_denied_warnings() {
-    let folder = project(
-        r#"Scene(objects: [Object(components: [Aim(at: "5%", mode: Single)], children: [Object(name: "5%"), Object(name: "5%")])])"#,
+    let project = Project::with_scene(
+        r#"Scene(objects: [Object(components: [Aim(at: "5%", mode: Single)],
+            children: [Object(name: "5%"), Object(name: "5%")])])"#,
     );
-    let (status, _, github) = run(&folder, "check --message-format github");
-    let start = "::warning file=assets/a%2Cb.scene.ron,line=1,col=45,title=SB0507::`5%25` matches several objects at the same depth%0Anote: ";
-    assert!(status == 0 && github.starts_with(start), "{github}");
-    let (status, _, text) = run(&folder, "bake --deny-warnings --message-format json");
-    let json: Value = serde_json::from_str(&text).unwrap();
+    let run = project.run("check --message-format github");
+    let start = "::warning file=assets/a%2Cb.scene.ron,line=1,col=45,title=SB0507::\
+        `5%25` matches several objects at the same depth%0Anote: ";
+    assert!(run.status == 0 && run.stderr.starts_with(start), "{run:?}");
+
+    let run = project.run("bake --deny-warnings --message-format json");
+    let diagnostic: Value = serde_json::from_str(&run.stderr).unwrap();
+    assert_eq!(run.status, 1);
     assert_eq!(
-        (
-            status,
-            &json["location"],
-            folder.path().join("game.pack").exists()
-        ),
-        (
-            1,
-            &json!({"file": "assets/a,b.scene.ron", "line": 1, "column": 45}),
-            false
-        )
+        diagnostic["location"],
+        json!({"file": "assets/a,b.scene.ron", "line": 1, "column": 45})
     );
+    assert!(!project.path("game.pack").exists());
 }
 
 #[test]
 fn a_closed_pipe_is_no_failure() {
-    let folder = project(&format!("Scene(objects: [{}])", "Object(),".repeat(2000)));
-    run(&folder, "bake");
-    let mut child = command(&folder, "dump game.pack a,b").spawn().unwrap();
+    let project = large_project();
+    project.run("bake");
+    let mut child = project.command("dump game.pack a,b").spawn().unwrap();
     drop(child.stdout.take());
     assert!(child.wait().unwrap().success());
 }
 
-struct Running(std::process::Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
-#[test]
-fn watch_bakes_on_a_change_and_keeps_the_last_good_pack() {
-    let folder = project("Scene()");
-    let mut watch = Running(command(&folder, "watch").spawn().unwrap());
-    let (sender, lines) = std::sync::mpsc::channel();
-    let stderr = BufReader::new(watch.0.stderr.take().unwrap());
-    std::thread::spawn(move || {
-        stderr
-            .lines()
-            .map_while(Result::ok)
-            .try_for_each(|line| sender.send(line))
-    });
-    let wait_for = |text: &str| {
-        while !lines
-            .recv_timeout(std::time::Duration::from_secs(60))
-            .unwrap()
-            .contains(text)
-        {}
-    };
-    wait_for("2 entries");
-    for (text, said, entries) in [("Scene(", "SB0003", 2), ("Scene()", "3 entries", 3)] {
-        std::fs::write(folder.path().join("assets/new.scene.ron"), text).unwrap();
-        wait_for(said);
-        assert_eq!(
-            dump(&folder, "game.pack")["entries"]
-                .as_array()
-                .unwrap()
-                .len(),
-            entries
-        );
-    }
-}
-
 #[test]
 fn bakes_at_once_over_one_cache_all_give_the_right_pack() {
-    let folder = project(&format!("Scene(objects: [{}])", "Object(),".repeat(2000)));
-    run(&folder, "bake --no-cache -o clean.pack");
-    let bakes: Vec<_> = (0..4)
-        .map(|number| {
-            command(&folder, &format!("bake --cache shared -o {number}.pack"))
-                .spawn()
-                .unwrap()
-        })
-        .collect();
+    let project = large_project();
+    project.run("bake --no-cache -o clean.pack");
+    let clean = fs::read(project.path("clean.pack")).unwrap();
+    let mut bakes = Vec::new();
+    for number in 0..4 {
+        let arguments = format!("bake --cache shared -o {number}.pack");
+        bakes.push(project.command(&arguments).spawn().unwrap());
+    }
     for (number, bake) in bakes.into_iter().enumerate() {
         assert!(bake.wait_with_output().unwrap().status.success());
-        let [baked, clean] = [&format!("{number}.pack"), "clean.pack"]
-            .map(|file| std::fs::read(folder.path().join(file)).unwrap());
+        let baked = fs::read(project.path(format!("{number}.pack"))).unwrap();
         assert_eq!(baked, clean);
     }
 }

@@ -41,10 +41,8 @@ fn names() -> impl Iterator<Item = String> {
 
 /// Each writer, with its folder. Its output has a few thousand bytes.
 fn writers() -> [(&'static str, TempDir); 2] {
-    let (bake, save) = (
-        folder_with(PROGRAM.as_ref()),
-        folder_with(&std::env::current_exe().unwrap()),
-    );
+    let bake = folder_with(PROGRAM.as_ref());
+    let save = folder_with(&std::env::current_exe().unwrap());
     let objects: String = names()
         .map(|name| format!("Object(name: {name:?}),"))
         .collect();
@@ -61,7 +59,9 @@ fn writers() -> [(&'static str, TempDir); 2] {
 fn saves_a_world() {
     if Path::new("out/file").exists() {
         let mut world = scenebake::World::new();
-        names().for_each(|name| _ = world.create(&name));
+        for name in names() {
+            world.create(&name);
+        }
         world
             .save()
             .unwrap()
@@ -76,24 +76,21 @@ fn assert_failed_and_kept(folder: &TempDir, output: &Output, cause: &str) {
     assert_eq!(fs::read(folder.path().join("out/file")).unwrap(), OLD);
 }
 
-/// The kernel kills a process at the byte that `ulimit -f` allows, which is counted in blocks of 512.
+/// The kernel kills a process at the byte that `ulimit -f` allows, counted in blocks of 512.
 #[test]
 fn a_write_that_is_killed_at_any_block_leaves_the_old_file_and_the_next_succeeds() {
     for (writer, folder) in writers() {
-        let is_killed = |blocks: &u32| {
-            let output = shell(
-                &folder,
-                &format!("ulimit -c 0; ulimit -f {blocks}; exec {writer}"),
-            )
-            .output()
-            .unwrap();
-            output
-                .status
-                .signal()
-                .inspect(|_| assert_failed_and_kept(&folder, &output, ""))
-                .is_some()
-        };
-        assert!((0..100).take_while(is_killed).count() > 8);
+        let mut blocks = 0;
+        while blocks < 100 {
+            let script = format!("ulimit -c 0; ulimit -f {blocks}; exec {writer}");
+            let output = shell(&folder, &script).output().unwrap();
+            if output.status.signal().is_none() {
+                break;
+            }
+            assert_failed_and_kept(&folder, &output, "");
+            blocks += 1;
+        }
+        assert!(blocks > 8);
         let dump = shell(&folder, "\"$0\" dump out/file main")
             .arg(PROGRAM)
             .output()
@@ -128,7 +125,7 @@ fn a_read_only_folder_is_an_error() {
     for (writer, folder) in writers() {
         let set_mode = |mode| {
             fs::set_permissions(folder.path().join("out"), fs::Permissions::from_mode(mode))
-                .unwrap()
+                .unwrap();
         };
         let mut command = shell(&folder, writer);
         // Permissions do not bind root.
@@ -144,30 +141,22 @@ fn a_read_only_folder_is_an_error() {
 
 #[test]
 fn a_limit_is_reported_within_a_gibibyte() {
-    let doubling = |it: u32| {
-        format!(
-            "Prefab(root: Object(children: [{}]))",
-            format!("Object(prefab: \"p{it}\"),").repeat(2)
-        )
-    };
+    let mut doubling = vec!["Prefab(root: Object())".to_owned()];
+    for inner in 0..70 {
+        let children = format!("Object(prefab: \"p{inner}\"),").repeat(2);
+        doubling.push(format!("Prefab(root: Object(children: [{children}]))"));
+    }
     let cases = [
         ("nesting", vec!["[".repeat(1_000_000)]),
-        (
-            "objects",
-            ["Prefab(root: Object())".to_owned()]
-                .into_iter()
-                .chain((0..70).map(doubling))
-                .collect(),
-        ),
+        ("objects", doubling),
         ("file_size", vec![String::new()]),
     ];
     for (limit, prefabs) in cases {
         let folder = folder_with(PROGRAM.as_ref());
         let file = |number| folder.path().join(format!("assets/p{number}.prefab.ron"));
-        prefabs
-            .iter()
-            .enumerate()
-            .for_each(|(number, text)| fs::write(file(number), text).unwrap());
+        for (number, text) in prefabs.iter().enumerate() {
+            fs::write(file(number), text).unwrap();
+        }
         if limit == "file_size" {
             fs::File::create(file(0)).unwrap().set_len(2 << 30).unwrap();
         }

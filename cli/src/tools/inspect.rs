@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use clap::Args;
 use scenebake::internal::inspect;
 use scenebake::{Limits, Pack};
-use scenebake_analysis::{self as tools, InspectedEntry, Session};
-use scenebake_compiler::{Config, Diagnostic, Error};
+use scenebake_analysis::{InspectedEntry, Session, write_if_changed};
+use scenebake_compiler::{Diagnostic, Error};
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Common, counted, show};
+use super::{Common, counted, show_json};
 use crate::report;
 
 const PAGE: &str = include_str!("../../inspector/page.html");
@@ -70,14 +70,14 @@ struct Data<'d> {
 }
 
 impl Inspect {
-    pub fn run(&self, config: &Config) -> Result<bool, Error> {
-        let tools::Inspection {
+    pub fn run(&self, session: &mut Session) -> Result<bool, Error> {
+        let scenebake_analysis::Inspection {
             entries,
             diagnostics,
             pack,
-        } = tools::inspect(&mut Session::for_tools(config.clone()), &self.entries)?;
+        } = scenebake_analysis::inspect(session, &self.entries)?;
         let pack = match pack
-            .map(|bytes| sizes(bytes, *config.clone().limits_mut()))
+            .map(|bytes| sizes(bytes, *session.config().limits()))
             .transpose()
         {
             Ok(pack) => pack,
@@ -92,13 +92,11 @@ impl Inspect {
         };
         if self.common.json {
             self.common.report(&diagnostics);
-            return Ok(show(true, &data, Vec::new));
+            return Ok(show_json(&data));
         }
-        tools::write_if_changed(&self.output, page(&data).as_bytes())?;
-        let objects = counted(
-            entries.iter().map(|it| it.outline.objects.len()).sum(),
-            "object",
-        );
+        write_if_changed(&self.output, page(&data).as_bytes())?;
+        let counts = entries.iter().map(|entry| entry.outline.objects.len());
+        let objects = counted(counts.sum(), "object");
         report::line(&format!("wrote {}, with {objects}", self.output.display()));
         self.common.mention_errors(&diagnostics);
         Ok(true)
@@ -125,32 +123,30 @@ fn sizes(pack: Vec<u8>, limits: Limits) -> Result<PackSize, scenebake::Error> {
     })
 }
 
-/// Each entry has an element of its own, which the page parses when the entry is first shown.
-fn page(Data { overview, entries }: &Data<'_>) -> String {
-    let listed = entries.iter().map(|InspectedEntry { outline, .. }| {
-        json!([outline.entry, outline.is_scene, outline.objects.len()])
-    });
-    let fixed = [
-        embed("overview", overview),
-        embed("listing", &listed.collect::<Vec<_>>()),
-    ];
-    let data: String = fixed
-        .into_iter()
-        .chain(
-            (0..)
-                .zip(*entries)
-                .map(|(number, it)| embed(&format!("entry-{number}"), it)),
-        )
-        .collect();
-    let script = format!("<script>\n\"use strict\";\n{}</script>", SCRIPTS.concat());
+fn page(data: &Data<'_>) -> String {
+    let mut listing = Vec::new();
+    for InspectedEntry { outline, .. } in data.entries {
+        listing.push(json!([
+            outline.entry,
+            outline.is_scene,
+            outline.objects.len()
+        ]));
+    }
+    let mut body = embed("overview", &data.overview);
+    body += &embed("listing", &listing);
+    // Each entry has an element of its own, which the page parses when the entry is first shown.
+    for (number, entry) in data.entries.iter().enumerate() {
+        body += &embed(&format!("entry-{number}"), entry);
+    }
+    body += &format!("<script>\n\"use strict\";\n{}</script>", SCRIPTS.concat());
     PAGE.replacen("<!-- style -->", &format!("<style>\n{STYLE}</style>"), 1)
-        .replacen("<!-- data and script -->", &(data + &script), 1)
+        .replacen("<!-- data and script -->", &body, 1)
 }
 
 /// Without a `<`, no name can end the element.
 fn embed(id: &str, data: &impl Serialize) -> String {
     let json = serde_json::to_string(data)
-        .unwrap_or_default()
+        .expect("the data has only strings as keys")
         .replace('<', "\\u003c");
     format!("<script type=\"application/json\" id=\"{id}\">{json}</script>\n")
 }

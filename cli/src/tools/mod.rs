@@ -5,27 +5,28 @@ mod field_diff;
 mod inspect;
 mod queries;
 mod rename;
+mod tree;
 
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use scenebake_analysis::printable;
-use scenebake_compiler::{Config, Diagnostic, Error};
+use scenebake_analysis::{Session, printable};
+use scenebake_compiler::{Diagnostic, Error};
 use serde::Serialize;
 
 use crate::options::{Format, Project};
 use crate::project;
 use crate::report::{self, counted};
 
-const OBJECTS: &str = "An OBJECT is a path from the top (`gate/door`), `G:key`, `Id(label)`, `Name(name)`, a GUID, or \
-    the `@` number that `tree` shows.";
+const OBJECTS: &str = "An OBJECT is a path from the top (`gate/door`), `G:key`, `Id(label)`, \
+    `Name(name)`, a GUID, or the `@` number that `tree` shows.";
 
 #[derive(Subcommand)]
 pub enum Tool {
     /// Show an entry's flattened hierarchy, with what is broken in it
     ///
     /// It works on a project that has errors, and succeeds unless the entry's own file cannot be read.
-    Tree(queries::Tree),
+    Tree(tree::Tree),
     /// Say what a path or a name means in an entry, and why
     ///
     /// It fails if the text finds nothing, or is ambiguous.
@@ -48,14 +49,15 @@ pub enum Tool {
 }
 
 impl Tool {
+    /// Returns whether it succeeded.
     pub fn run(&self) -> bool {
         match self {
-            Tool::Tree(it) => it.common.with(|config| it.run(config)),
-            Tool::Find(it) => it.common.with(|config| it.run(config)),
-            Tool::Refs(it) => it.common.with(|config| it.run(config)),
-            Tool::Rename(it) => it.options().common.with(|config| it.run(config)),
-            Tool::Diff(it) => it.run(),
-            Tool::Inspect(it) => it.common.with(|config| it.run(config)),
+            Tool::Tree(tree) => tree.common.with(|session| tree.run(session)),
+            Tool::Find(find) => find.common.with(|session| find.run(session)),
+            Tool::Refs(refs) => refs.common.with(|session| refs.run(session)),
+            Tool::Rename(rename) => rename.common().with(|session| rename.run(session)),
+            Tool::Diff(diff) => diff.run(),
+            Tool::Inspect(inspect) => inspect.common.with(|session| inspect.run(session)),
         }
     }
 }
@@ -74,37 +76,36 @@ pub struct Common {
 
 impl Common {
     /// Runs a command on the project, and reports its errors.
-    fn with(&self, command: impl FnOnce(&Config) -> Result<bool, Error>) -> bool {
-        let (assets, project) = (self.assets.as_deref(), &self.project);
-        let config = project::configure(
-            assets,
-            project,
-            project::package(assets, project).as_deref(),
-        );
-        config
-            .and_then(|config| command(&config))
-            .map_err(|error| self.report(&error.diagnostics))
-            .unwrap_or(false)
+    fn with(&self, command: impl FnOnce(&mut Session) -> Result<bool, Error>) -> bool {
+        let assets = self.assets.as_deref();
+        let package = project::package(assets, &self.project);
+        let result = project::configure(assets, &self.project, package.as_deref())
+            .and_then(|config| command(&mut Session::for_tools(config)));
+        match result {
+            Ok(succeeded) => succeeded,
+            Err(error) => {
+                self.report(&error.diagnostics);
+                false
+            }
+        }
     }
 
     fn report(&self, diagnostics: &[Diagnostic]) {
-        diagnostics.iter().for_each(|it| {
-            report::diagnostic(
-                it,
-                if self.json {
-                    Format::Json
-                } else {
-                    Format::Human
-                },
-            )
-        });
+        let format = if self.json {
+            Format::Json
+        } else {
+            Format::Human
+        };
+        for diagnostic in diagnostics {
+            report::diagnostic(diagnostic, format);
+        }
     }
 
     /// An answer from a broken project may be incomplete.
     fn mention_errors(&self, diagnostics: &[Diagnostic]) {
         let errors = diagnostics
             .iter()
-            .filter(|it| !it.code.is_warning())
+            .filter(|diagnostic| !diagnostic.code.is_warning())
             .count();
         if self.json {
             self.report(diagnostics);
@@ -119,12 +120,18 @@ impl Common {
 
 /// Prints a result as JSON, or its lines for a person.
 fn show(json: bool, result: &impl Serialize, lines: impl FnOnce() -> Vec<String>) -> bool {
-    report::print(match json {
-        true => serde_json::to_string(result).map_err(|cause| cause.to_string()),
-        false => Ok(lines()
-            .iter()
-            .map(|line| printable(line))
-            .collect::<Vec<_>>()
-            .join("\n")),
-    })
+    if json {
+        show_json(result)
+    } else {
+        show_lines(&lines())
+    }
+}
+
+fn show_json(result: &impl Serialize) -> bool {
+    report::print(serde_json::to_string(result).map_err(|cause| cause.to_string()))
+}
+
+fn show_lines(lines: &[String]) -> bool {
+    let lines: Vec<_> = lines.iter().map(|line| printable(line)).collect();
+    report::print(Ok(lines.join("\n")))
 }

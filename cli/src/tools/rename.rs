@@ -1,11 +1,13 @@
 //! `rename`.
 
 use clap::{Args, Subcommand};
-use scenebake_analysis::{self as tools, FileEdit, Renaming, Session, Subject, display};
-use scenebake_compiler::{Config, Error};
-use serde_json::json;
+use scenebake_analysis::{
+    FileEdit, Renaming, Session, Subject, display, rename_file, rename_object,
+};
+use scenebake_compiler::Error;
+use serde_json::{Value as Json, json};
 
-use super::{Common, OBJECTS, counted, show};
+use super::{Common, OBJECTS, counted, show_json, show_lines};
 use crate::report;
 
 #[derive(Subcommand)]
@@ -46,92 +48,99 @@ pub struct Options {
     #[arg(long, short = 'n')]
     dry_run: bool,
     #[command(flatten)]
-    pub common: Common,
+    common: Common,
 }
 
 impl Rename {
-    pub fn options(&self) -> &Options {
+    fn options(&self) -> &Options {
         match self {
-            Rename::Name(it) | Rename::Key(it) | Rename::Label(it) => &it.options,
+            Rename::Name(object) | Rename::Key(object) | Rename::Label(object) => &object.options,
             Rename::File { options, .. } => options,
         }
     }
 
-    pub fn run(&self, config: &Config) -> Result<bool, Error> {
-        let of_object = |subject, it: &OfObject| {
-            tools::rename_object(
-                &mut Session::for_tools(config.clone()),
-                subject,
-                &it.entry,
-                &it.object,
-                &it.new,
-            )
-        };
+    pub fn common(&self) -> &Common {
+        &self.options().common
+    }
+
+    pub fn run(&self, session: &mut Session) -> Result<bool, Error> {
         let renaming = match self {
-            Rename::Name(it) => of_object(Subject::Name, it),
-            Rename::Key(it) => of_object(Subject::Key, it),
-            Rename::Label(it) => of_object(Subject::Label, it),
-            Rename::File { asset, new, .. } => {
-                tools::rename_file(&mut Session::for_tools(config.clone()), asset, new)
-            }
-        }?;
-        let (
-            Options { dry_run, common },
-            Renaming {
-                edits,
-                moved,
-                guids,
-                warnings,
-            },
-        ) = (self.options(), &renaming);
-        if !dry_run {
+            Rename::Name(object) => object.rename(session, Subject::Name)?,
+            Rename::Key(object) => object.rename(session, Subject::Key)?,
+            Rename::Label(object) => object.rename(session, Subject::Label)?,
+            Rename::File { asset, new, .. } => rename_file(session, asset, new)?,
+        };
+        let is_written = !self.options().dry_run;
+        if is_written {
             renaming.write()?;
         }
-        common.report(warnings);
-        let moves = moved.iter().map(|(from, to)| {
-            format!(
-                "{} {} to {}",
-                if *dry_run { "move" } else { "moved" },
-                display(from),
-                display(to)
-            )
-        });
-        if *dry_run && !common.json {
-            let diff: String = moves
-                .map(|line| line + "\n")
-                .chain(edits.iter().map(unified))
-                .collect();
-            return Ok(report::print(Ok(diff
-                .strip_suffix('\n')
-                .unwrap_or("Nothing would change.")
-                .to_owned())));
-        }
-        let edited = |it: &FileEdit| json!({"file": display(&it.path), "changes": it.count, "diff": unified(it)});
-        let result = common.json.then(|| {
-            json!({
-                "written": !dry_run,
-                "edits": edits.iter().map(edited).collect::<Vec<_>>(),
-                "moved": moved.as_ref().map(|(from, to)| json!({"from": display(from), "to": display(to)})),
-                "guids": guids,
-                "warnings": warnings,
-            })
-        });
-        let changes = edits.iter().map(|it| {
-            format!(
-                "changed {} in {}",
-                counted(it.count, "place"),
-                display(&it.path)
-            )
-        });
-        let nothing = (edits.is_empty() && moved.is_none()).then(|| "Nothing changed.".to_owned());
-        Ok(show(common.json, &result, || {
-            changes.chain(moves).chain(nothing).collect()
-        }))
+        self.common().report(&renaming.warnings);
+        Ok(if self.common().json {
+            show_json(&as_json(&renaming, is_written))
+        } else if is_written {
+            show_lines(&what_changed(&renaming))
+        } else {
+            report::print(Ok(what_would_change(&renaming)))
+        })
     }
 }
 
+impl OfObject {
+    fn rename(&self, session: &mut Session, subject: Subject) -> Result<Renaming, Error> {
+        rename_object(session, subject, &self.entry, &self.object, &self.new)
+    }
+}
+
+fn as_json(renaming: &Renaming, is_written: bool) -> Json {
+    let mut edits = Vec::new();
+    for edit in &renaming.edits {
+        let file = display(&edit.path);
+        edits.push(json!({"file": file, "changes": edit.count, "diff": unified(edit)}));
+    }
+    let moved = match &renaming.moved {
+        Some((from, to)) => json!({"from": display(from), "to": display(to)}),
+        None => Json::Null,
+    };
+    json!({
+        "written": is_written,
+        "edits": edits,
+        "moved": moved,
+        "guids": renaming.guids,
+        "warnings": renaming.warnings,
+    })
+}
+
+fn what_changed(renaming: &Renaming) -> Vec<String> {
+    let mut lines = Vec::new();
+    for edit in &renaming.edits {
+        let places = counted(edit.count, "place");
+        lines.push(format!("changed {places} in {}", display(&edit.path)));
+    }
+    if let Some((from, to)) = &renaming.moved {
+        lines.push(format!("moved {} to {}", display(from), display(to)));
+    }
+    if lines.is_empty() {
+        lines.push("Nothing changed.".to_owned());
+    }
+    lines
+}
+
+fn what_would_change(renaming: &Renaming) -> String {
+    let mut diff = String::new();
+    if let Some((from, to)) = &renaming.moved {
+        diff += &format!("move {} to {}\n", display(from), display(to));
+    }
+    for edit in &renaming.edits {
+        diff += &unified(edit);
+    }
+    // Printing ends the last line.
+    let diff = diff.strip_suffix('\n').unwrap_or("Nothing would change.");
+    diff.to_owned()
+}
+
 fn unified(edit: &FileEdit) -> String {
-    // Patience is quick where lines differ from each other. Where they do not, the time limit gives a longer diff.
+    // Patience is quick where lines differ from each other. Where they do not, the time limit
+    // gives a longer diff.
     let diff = similar::TextDiff::configure()
         .algorithm(similar::Algorithm::Patience)
         .timeout(std::time::Duration::from_secs(1))
