@@ -1,28 +1,63 @@
 //! The flattened project, with the ways back from a row to the text that made it.
 
-use std::cell::OnceCell;
+use std::path::Path;
 
-use foldhash::HashMap;
-use scenebake_compiler::Error;
-use scenebake_compiler::diagnostics::DocumentId;
-use scenebake_compiler::diagnostics::{Problem, Problems, Span};
+use scenebake_compiler::diagnostics::{DocumentId, Problems, Span, display};
 use scenebake_compiler::import::FileName;
 use scenebake_compiler::import::sources::Sources;
 use scenebake_compiler::model::catalog::Catalog;
-use scenebake_compiler::model::document::{Document, Statement};
-use scenebake_compiler::model::fragment::{Fragment, Id, Placement};
-use scenebake_compiler::model::lookups::Meanings;
-use scenebake_compiler::model::value::Target;
-use scenebake_compiler::passes::attach::{Arrangement, EntryRow};
+use scenebake_compiler::model::document::Statement;
 use scenebake_compiler::session::Session;
 use scenebake_compiler::syntax::Node;
 use scenebake_compiler::types::Types;
-use scenebake_core::Guid;
+use scenebake_compiler::{Code, Diagnostic, Error};
 use scenebake_core::index::Row;
 
-use crate::{Identity, unknown};
+use crate::tree::Tree;
 
-pub(super) struct Analysis<'a> {
+/// An answer, and how the bake behind it went.
+pub(crate) struct Analysed<T> {
+    pub answer: T,
+    /// Those of the whole project.
+    pub diagnostics: Vec<Diagnostic>,
+    /// `None` if the project has errors.
+    pub pack: Option<Vec<u8>>,
+}
+
+/// Bakes what has changed, and asks a question of the result. The session must be one
+/// [for the tools](Session::for_tools).
+pub(crate) fn analyse<T: Send>(
+    session: &mut Session,
+    ask: impl FnOnce(&Analysis<'_>) -> Result<T, Error> + Send,
+) -> Result<Analysed<T>, Error> {
+    let baked = session.bake();
+    let answer = session.with_deep_stack(|| ask(&Analysis::new(session)));
+    match (answer, baked) {
+        (Ok(answer), Ok(baked)) => Ok(Analysed {
+            answer,
+            diagnostics: baked.warnings,
+            pack: Some(baked.pack),
+        }),
+        (Ok(answer), Err(error)) => Ok(Analysed {
+            answer,
+            diagnostics: error.diagnostics,
+            pack: None,
+        }),
+        (Err(failure), Ok(_)) => Err(failure),
+        // The bake's errors may be why the question failed.
+        (Err(failure), Err(error)) => Err([error.diagnostics, failure.diagnostics].concat().into()),
+    }
+}
+
+/// What was asked for does not exist.
+pub(crate) fn unknown(message: String, hint: Option<String>) -> Error {
+    let mut diagnostic = Diagnostic::new(Code::Selection, message);
+    diagnostic.hints.extend(hint);
+    diagnostic.into()
+}
+
+/// A session as its last bake left it.
+pub(crate) struct Analysis<'a> {
     pub session: &'a Session,
     pub sources: &'a Sources,
     pub types: &'a Types,
@@ -31,28 +66,10 @@ pub(super) struct Analysis<'a> {
     trees: Vec<Option<Tree<'a>>>,
 }
 
-/// One flattened document.
-pub(super) struct Tree<'a> {
-    pub name: &'a str,
-    pub is_scene: bool,
-    pub fragment: &'a Fragment<'a>,
-    pub document: &'a Document<'a>,
-    pub meanings: &'a Meanings<'a>,
-    pub problems: &'a [Problem],
-    /// For each row that an instance made: the placement, and the prefab's row.
-    origins: OnceCell<Vec<Option<(&'a Placement<'a>, Row)>>>,
-    /// Its objects and overrides, in the order of the text, each with the one that it is in.
-    statements: OnceCell<Vec<(Statement<'a>, Option<usize>)>>,
-    arrangement: OnceCell<Arrangement>,
-    guids: OnceCell<Vec<Guid>>,
-    ids: OnceCell<HashMap<Row, String>>,
-}
-
 impl<'a> Analysis<'a> {
-    pub fn new(session: &'a Session) -> Self {
+    fn new(session: &'a Session) -> Self {
         let sources = session.sources();
-        let documents = DocumentId::all(sources.documents.len());
-        let trees = documents
+        let trees = DocumentId::all(sources.documents.len())
             .map(|document| Tree::new(session, document))
             .collect();
         Self {
@@ -70,49 +87,47 @@ impl<'a> Analysis<'a> {
 
     /// The document with an asset name, which may be given as its file.
     pub fn document(&self, name: &str) -> Result<DocumentId, Error> {
-        let sources = self.sources;
-        let file = std::path::Path::new(name)
-            .strip_prefix(&sources.root)
-            .map_or(name.to_owned(), scenebake_compiler::diagnostics::display);
         let listing = &self.catalog.listing;
-        listing
-            .named(name)
-            .or_else(|| listing.named(FileName::parse(&file)?.asset))
-            .ok_or_else(|| {
-                let hint = listing.suggest(&Problems::default(), name);
-                let all = || {
-                    Problems::default().suggest_or_list(
-                        "",
-                        "entries",
-                        sources.documents.iter().map(|it| &*it.name),
-                    )
-                };
-                unknown(
-                    format!("no prefab or scene is named `{name}`"),
-                    hint.or_else(all),
-                )
-            })
+        if let Some(document) = listing.named(name).or_else(|| self.in_file(name)) {
+            return Ok(document);
+        }
+        let problems = Problems::default();
+        let all = self.sources.documents.iter().map(|source| &*source.name);
+        let hint = listing
+            .suggest(&problems, name)
+            .or_else(|| problems.suggest_or_list("", "entries", all));
+        Err(unknown(
+            format!("no prefab or scene is named `{name}`"),
+            hint,
+        ))
+    }
+
+    /// The path may start with the asset root, or below it.
+    fn in_file(&self, path: &str) -> Option<DocumentId> {
+        let file = match Path::new(path).strip_prefix(&self.sources.root) {
+            Ok(relative) => display(relative),
+            Err(_) => path.to_owned(),
+        };
+        self.catalog.listing.named(FileName::parse(&file)?.asset)
     }
 
     pub fn entry(&self, name: &str) -> Result<&Tree<'a>, Error> {
-        let tree = self.trees[self.document(name)?.place()].as_ref();
-        tree.ok_or_else(|| {
-            unknown(
-                format!("`{name}` cannot be shown until its errors are mended"),
-                None,
-            )
-        })
+        let Some(tree) = &self.trees[self.document(name)?.place()] else {
+            let message = format!("`{name}` cannot be shown until its errors are mended");
+            return Err(unknown(message, None));
+        };
+        Ok(tree)
     }
 
     /// A row, then the row of the prefab that it is a copy of, and so on.
-    pub fn origins<'s>(
+    pub fn originals<'s>(
         &'s self,
         tree: &'s Tree<'a>,
         row: Row,
     ) -> impl Iterator<Item = (&'s Tree<'a>, Row)> {
         std::iter::successors(Some((tree, row)), |&(tree, row)| {
-            tree.origin(row)
-                .map(|(placement, row)| (&self[placement.prefab.document], row))
+            let original = tree.original(row)?;
+            Some((&self[original.placement.prefab.document], original.row))
         })
     }
 
@@ -122,7 +137,7 @@ impl<'a> Analysis<'a> {
         tree: &'s Tree<'a>,
         row: Row,
     ) -> impl Iterator<Item = Statement<'a>> + 's {
-        self.origins(tree, row)
+        self.originals(tree, row)
             .filter_map(|(tree, row)| tree.statement_around(tree.fragment.header(row).span))
     }
 
@@ -139,138 +154,5 @@ impl<'a> std::ops::Index<DocumentId> for Analysis<'a> {
         self.trees[document.place()]
             .as_ref()
             .expect("rows come only from flattened documents")
-    }
-}
-
-impl<'a> Tree<'a> {
-    fn new(session: &'a Session, document: DocumentId) -> Option<Self> {
-        let (compiled, problems) = session.compiled(document)?;
-        let source = &session.sources()[document];
-        Some(Self {
-            name: &source.name,
-            is_scene: source.is_scene,
-            fragment: &compiled.outcome().fragment,
-            document: compiled.ingredients().parsed.document(),
-            meanings: &compiled.outcome().lookups.meanings,
-            problems,
-            origins: OnceCell::new(),
-            statements: OnceCell::new(),
-            arrangement: OnceCell::new(),
-            guids: OnceCell::new(),
-            ids: OnceCell::new(),
-        })
-    }
-
-    pub fn origin(&self, row: Row) -> Option<(&'a Placement<'a>, Row)> {
-        self.origins.get_or_init(|| {
-            let mut origins = vec![None; self.fragment.objects.len()];
-            for placement in &self.fragment.placements {
-                for source in placement.prefab.rows() {
-                    placement
-                        .map(source)
-                        .into_iter()
-                        .for_each(|row| origins[row.place()] = Some((placement, source)));
-                }
-            }
-            origins
-        })[row.place()]
-    }
-
-    /// The innermost object or override of this document that a span is in.
-    pub fn statement_around(&self, span: Span) -> Option<Statement<'a>> {
-        if span.file != self.fragment.document {
-            return None;
-        }
-        let statements = self.statements.get_or_init(|| {
-            let mut all: Vec<_> = self.document.all().collect();
-            all.sort_unstable_by_key(|it| it.node().index);
-            let mut open = Vec::<(usize, Span)>::new();
-            let nest = |(number, statement): (usize, Statement<'a>)| {
-                while open
-                    .pop_if(|outer| !outer.1.contains(statement.node().span()))
-                    .is_some()
-                {}
-                let outer = open.last().map(|outer| outer.0);
-                open.push((number, statement.node().span()));
-                (statement, outer)
-            };
-            all.into_iter().enumerate().map(nest).collect()
-        });
-        let last = statements
-            .partition_point(|it| it.0.node().span().start <= span.start)
-            .checked_sub(1);
-        let outward = std::iter::successors(last, |&number| statements[number].1);
-        outward
-            .map(|number| statements[number].0)
-            .find(|it| it.node().span().contains(span))
-    }
-
-    /// Its problems were reported by the bake.
-    pub fn arrangement(&self) -> &Arrangement {
-        self.arrangement
-            .get_or_init(|| Arrangement::of(self.fragment, &mut Problems::default()))
-    }
-
-    /// Its rows, in the order of the entry.
-    pub fn rows(&self) -> impl Iterator<Item = Row> {
-        EntryRow::all(self.fragment.objects.len()).map(|place| self.arrangement().row_at(place))
-    }
-
-    pub fn guids(&self) -> &[Guid] {
-        self.guids.get_or_init(|| self.fragment.guids())
-    }
-
-    /// The id that this document knows a row by. A variant's root can have its base's too.
-    pub fn id(&self, row: Row) -> Option<&str> {
-        let ids = self.ids.get_or_init(|| {
-            let mut ids = Vec::from_iter(&self.fragment.ids);
-            ids.sort_unstable_by_key(|(_, (_, span))| (span.file == self.fragment.document, *span));
-            let spell = |id: &Id<'_>| match id {
-                Id::Uuid(guid) => guid.to_string(),
-                Id::Label(label) => (*label).to_owned(),
-            };
-            ids.into_iter()
-                .filter_map(|(id, &(row, _))| Some((row?, spell(id))))
-                .collect()
-        });
-        ids.get(&row).map(String::as_str)
-    }
-
-    pub fn identity(&self, row: Row) -> Identity {
-        let (index, guid) = (
-            self.arrangement().entry_row(row).get(),
-            self.guids()[row.place()].to_string(),
-        );
-        Identity {
-            index,
-            path: self.fragment.path_of(row),
-            guid,
-        }
-    }
-
-    /// A row for a message, with what selects it on the command line.
-    pub fn describe(&self, row: Row) -> String {
-        format!(
-            "`{}` (@{})",
-            self.fragment.path_of(row),
-            self.arrangement().entry_row(row).get()
-        )
-    }
-
-    pub fn targets<'t>(&'t self, target: &'t Target) -> &'t [Row] {
-        match target {
-            Target::Open => &[],
-            Target::Row(row) => std::slice::from_ref(row),
-            Target::List(list) => &self.fragment.lists[list.place()],
-        }
-    }
-
-    /// A scene's `extern_keys`.
-    pub fn extern_keys(&self) -> impl Iterator<Item = Node<'a>> {
-        self.document
-            .properties_or_keys()
-            .filter(|_| self.is_scene)
-            .into_iter()
-            .flat_map(Node::items)
     }
 }

@@ -1,7 +1,7 @@
 //! Who refers to an object, or names a prefab or a scene.
 
-use foldhash::HashSet;
-use scenebake_compiler::diagnostics::Span;
+use foldhash::{HashMap, HashSet};
+use scenebake_compiler::diagnostics::{DocumentId, Span};
 use scenebake_compiler::model::document::{Field, Role};
 use scenebake_compiler::model::fragment::{Attach, Fragment};
 use scenebake_compiler::model::lookups::{Binding, Purpose};
@@ -11,13 +11,15 @@ use scenebake_compiler::{Diagnostic, Error, Location};
 use scenebake_core::index::Row;
 use serde::Serialize;
 
-use crate::analysis::{Analysis, Tree};
-use crate::late::Late;
-use crate::{Identity, analyse, diagnostics};
+use crate::analysis::{Analysis, analyse};
+use crate::late::{Late, Naming};
+use crate::tree::{Identity, Tree};
 
+/// A text that means an object or a document.
 #[derive(Serialize)]
 pub struct Mention {
-    /// `reference`, `late`, `override` or `carrier` for an object; `instance`, `layer` or `value` for a document.
+    /// `reference`, `late`, `override` or `carrier` for an object; `instance`, `layer` or `value`
+    /// for a document.
     pub kind: &'static str,
     /// The entry in which it has this meaning.
     pub entry: String,
@@ -33,138 +35,154 @@ pub fn mentions(
     entry: &str,
     object: Option<&str>,
 ) -> Result<(Vec<Mention>, Vec<Diagnostic>), Error> {
-    let (mut mentions, baked) = analyse(session, |analysis| match object {
-        Some(object) => analysis
-            .entry(entry)
-            .and_then(|tree| Ok(of_object(analysis, tree, analysis.select(tree, object)?))),
-        None => {
-            let wanted = analysis.document(entry)?;
-            let named = analysis
-                .trees()
-                .flat_map(|tree| tree.meanings.documents.iter().map(move |it| (tree, it)));
-            let kind = |is_scene: Option<bool>| {
-                is_scene.map_or("value", |it| if it { "layer" } else { "instance" })
-            };
-            let named = named.filter(|(_, it)| it.document == wanted);
-            Ok(named
-                .map(|(tree, named)| {
-                    mention(analysis, kind(named.is_scene), tree, None, named.span)
-                })
-                .collect())
+    let analysed = analyse(session, |analysis| {
+        let mut collector = Collector {
+            analysis,
+            found: Vec::new(),
+        };
+        match object {
+            Some(object) => collector.add_those_of_object(entry, object)?,
+            None => collector.add_those_of_document(analysis.document(entry)?),
         }
+        Ok(collector.found)
     })?;
+    let mut mentions = analysed.answer;
     mentions.sort_by(|a, b| (&a.entry, &a.location).cmp(&(&b.entry, &b.location)));
-    Ok((mentions, diagnostics(&baked).to_vec()))
+    Ok((mentions, analysed.diagnostics))
 }
 
-fn mention(
-    analysis: &Analysis<'_>,
-    kind: &'static str,
-    tree: &Tree<'_>,
-    holder: Option<Row>,
-    span: Span,
-) -> Mention {
-    let (text, location) = (
-        analysis.node(span).text().to_owned(),
-        analysis.sources.locate(span),
-    );
-    Mention {
-        kind,
-        entry: tree.name.to_owned(),
-        holder: holder.map(|row| tree.identity(row)),
-        text,
-        location,
+struct Collector<'s, 'a> {
+    analysis: &'s Analysis<'a>,
+    found: Vec<Mention>,
+}
+
+impl<'a> Collector<'_, 'a> {
+    fn add(&mut self, kind: &'static str, tree: &Tree<'a>, holder: Option<Row>, span: Span) {
+        self.found.push(Mention {
+            kind,
+            entry: tree.name.to_owned(),
+            holder: holder.map(|row| tree.identity(row)),
+            text: self.analysis.node(span).text().to_owned(),
+            location: self.analysis.sources.locate(span),
+        });
     }
-}
 
-fn of_object<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>, row: Row) -> Vec<Mention> {
-    let (fragment, mut found) = (tree.fragment, Vec::new());
-    // In the entry itself, what is left after all patches.
-    let mut seen = HashSet::default();
-    for fill in live_fills(fragment) {
-        if let Fill::Reference {
-            reference,
-            holder,
-            target,
-        } = fill
-            && tree.targets(&target).binary_search(&row).is_ok()
-            && seen.insert((reference.span, holder))
-        {
-            found.push(mention(
-                analysis,
-                "reference",
-                tree,
-                Some(holder),
-                reference.span,
-            ));
+    fn add_those_of_document(&mut self, document: DocumentId) {
+        for tree in self.analysis.trees() {
+            for named in &tree.meanings.documents {
+                if named.document != document {
+                    continue;
+                }
+                let kind = match Naming::of(named) {
+                    Naming::Instance => "instance",
+                    Naming::Layer => "layer",
+                    Naming::Value => "value",
+                };
+                self.add(kind, tree, None, named.span);
+            }
         }
     }
-    let patches = analysis
-        .statements(tree, row)
-        .filter(|it| it.written.role == Role::Patch);
-    found.extend(
-        patches
-            .filter_map(|it| it.get(Field::At))
-            .map(|at| mention(analysis, "override", tree, None, at.span())),
-    );
-    let carried = fragment
-        .instances
-        .iter()
-        .filter(|it| it.attach == Attach::CarriedBy(row));
-    found
-        .extend(carried.map(|it| mention(analysis, "carrier", tree, Some(it.row), it.attach_span)));
 
-    // In other entries, what refers to a copy of it.
-    let is_copy = |binding: &Binding<'a>| {
-        let (other, is_it) = (&analysis[binding.tree], |(it, from): (&Tree<'a>, Row)| {
-            std::ptr::eq(it, tree) && from == row
-        });
+    fn add_those_of_object(&mut self, entry: &str, object: &str) -> Result<(), Error> {
+        let tree = self.analysis.entry(entry)?;
+        let row = self.analysis.select(tree, object)?;
+        self.add_those_in_its_entry(tree, row);
+        self.add_those_in_other_entries(tree, row);
+        self.add_late_ones(tree, row);
+        Ok(())
+    }
+
+    /// These are what is left after all patches.
+    fn add_those_in_its_entry(&mut self, tree: &Tree<'a>, row: Row) {
+        let mut seen = HashSet::default();
+        for fill in live_fills(tree.fragment) {
+            if let Fill::Reference {
+                reference,
+                holder,
+                target,
+            } = fill
+                && tree.targets(&target).binary_search(&row).is_ok()
+                && seen.insert((reference.span, holder))
+            {
+                self.add("reference", tree, Some(holder), reference.span);
+            }
+        }
+        for statement in self.analysis.statements(tree, row) {
+            if statement.written.role == Role::Patch
+                && let Some(at) = statement.get(Field::At)
+            {
+                self.add("override", tree, None, at.span());
+            }
+        }
+        for instance in &tree.fragment.instances {
+            if instance.attach == Attach::CarriedBy(row) {
+                self.add("carrier", tree, Some(instance.row), instance.attach_span);
+            }
+        }
+    }
+
+    fn add_those_in_other_entries(&mut self, tree: &Tree<'a>, row: Row) {
+        // Many holders can share one long list, which is searched once.
+        let mut lists = HashMap::default();
+        for other in self.analysis.trees() {
+            if std::ptr::eq(other, tree) {
+                continue;
+            }
+            for binding in &other.meanings.bindings {
+                let is_mention = match binding.target {
+                    Target::List(list) => *lists
+                        .entry((binding.tree, list))
+                        .or_insert_with(|| self.finds_copy(binding, tree, row)),
+                    Target::Row(_) | Target::Open => self.finds_copy(binding, tree, row),
+                };
+                if !is_mention {
+                    continue;
+                }
+                let span = binding.reference.span;
+                match binding.purpose {
+                    Purpose::Reference => self.add("reference", other, Some(binding.holder), span),
+                    Purpose::Override => self.add("override", other, None, span),
+                    Purpose::Carrier => self.add("carrier", other, None, span),
+                }
+            }
+        }
+    }
+
+    fn add_late_ones(&mut self, tree: &Tree<'a>, row: Row) {
+        let late = Late::new(self.analysis);
+        for binding in late.bindings() {
+            let foreseen = late.foresee(binding);
+            if foreseen
+                .iter()
+                .any(|bound| self.finds_copy(bound, tree, row))
+            {
+                let other = &self.analysis[binding.tree];
+                self.add("late", other, Some(binding.holder), binding.reference.span);
+            }
+        }
+    }
+
+    /// Whether one of a binding's targets is this row of `tree`, or a copy of it.
+    fn finds_copy(&self, binding: &Binding<'a>, tree: &Tree<'a>, row: Row) -> bool {
+        let other = &self.analysis[binding.tree];
         other
             .targets(&binding.target)
             .iter()
-            .any(|&target| analysis.origins(other, target).any(is_it))
-    };
-    let mut lists = foldhash::HashMap::default();
-    for other in analysis.trees().filter(|other| !std::ptr::eq(*other, tree)) {
-        for binding in other.meanings.bindings.iter().filter(|it| match it.target {
-            Target::List(list) => *lists.entry((it.tree, list)).or_insert_with(|| is_copy(it)),
-            _ => is_copy(it),
-        }) {
-            let (kind, holder) = match binding.purpose {
-                Purpose::Reference => ("reference", Some(binding.holder)),
-                Purpose::Override => ("override", None),
-                Purpose::Carrier => ("carrier", None),
-            };
-            found.push(mention(
-                analysis,
-                kind,
-                other,
-                holder,
-                binding.reference.span,
-            ));
-        }
+            .flat_map(|&target| self.analysis.originals(other, target))
+            .any(|(owner, original)| std::ptr::eq(owner, tree) && original == row)
     }
-    let late = Late::new(analysis);
-    let late = late
-        .bindings()
-        .filter(|&it| late.foresee(it).iter().any(is_copy));
-    found.extend(late.map(|it| {
-        mention(
-            analysis,
-            "late",
-            &analysis[it.tree],
-            Some(it.holder),
-            it.reference.span,
-        )
-    }));
-    found
 }
 
-/// The fills of components and instance properties, with those of the arguments and defaults that they use.
+/// The fills of components and instance properties, with those of the arguments and defaults that
+/// they use.
 fn live_fills<'a>(fragment: &Fragment<'a>) -> Vec<Fill<'a>> {
-    let (mut fills, mut seen, mut next) = (fragment.fills.clone(), HashSet::default(), 0);
+    let mut fills = fragment.fills.clone();
+    let mut seen = HashSet::default();
+    let mut next = 0;
     while let Some(&fill) = fills.get(next) {
-        if let Some(argument) = fragment.argument_of(fill).filter(|&it| seen.insert(it)) {
+        if let Some(argument) = fragment.argument_of(fill)
+            && seen.insert(argument)
+        {
             fills.extend(fragment.fills_of(fragment.arguments[argument.place()]));
         }
         next += 1;

@@ -3,18 +3,20 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use scenebake_compiler::diagnostics::{Code, Span};
-use scenebake_compiler::diagnostics::{DocumentId, display};
+use scenebake_compiler::diagnostics::{Code, DocumentId, Problem, Span, display};
 use scenebake_compiler::model::document::Field;
+use scenebake_compiler::model::fragment::Fragment;
+use scenebake_compiler::passes::graph::depth_first;
 use scenebake_compiler::session::Session;
 use scenebake_compiler::{Diagnostic, Error};
 use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 use serde::Serialize;
 
-use crate::analysis::{Analysis, Tree};
-use crate::{analyse, diagnostics};
+use crate::analysis::{Analysis, analyse};
+use crate::tree::Tree;
 
+/// An entry's objects, without their values.
 #[derive(Serialize)]
 pub struct Outline {
     pub entry: String,
@@ -55,173 +57,220 @@ pub struct OutlineObject {
 
 /// An entry's outline, and the diagnostics of the whole project.
 pub fn outline(session: &mut Session, entry: &str) -> Result<(Outline, Vec<Diagnostic>), Error> {
-    let (mut outline, baked) = analyse(session, |analysis| {
+    let analysed = analyse(session, |analysis| {
         Ok(Outline::of(analysis, analysis.entry(entry)?))
     })?;
-    outline.flag_unplaced(diagnostics(&baked));
-    Ok((outline, diagnostics(&baked).to_vec()))
+    let mut outline = analysed.answer;
+    outline.flag_unplaced(&analysed.diagnostics);
+    Ok((outline, analysed.diagnostics))
 }
 
 impl Outline {
-    pub(super) fn of<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>) -> Self {
-        let fragment = tree.fragment;
-        let arrangement = tree.arrangement();
-        let place = |row: Row| arrangement.entry_row(row).get();
-        let placed = fragment
-            .instances
-            .iter()
-            .filter(|it| it.site.is_some())
-            .map(|it| (it.row, it.prefab));
-        let base = fragment
-            .placements
-            .first()
-            .filter(|_| fragment.is_variant)
-            .map(|it| (Row::FIRST, it.prefab.document));
-        let (mut prefabs, mut unplaced): (HashMap<_, _>, BTreeMap<_, Vec<_>>) =
-            (placed.chain(base).collect(), BTreeMap::new());
-        for row in tree
-            .fragment
-            .rows()
-            .filter(|&row| fragment.header(row).is_opaque)
-        {
-            let named = analysis
-                .statements(tree, row)
-                .last()
-                .and_then(|it| analysis.catalog.find(it.get(Field::Prefab)?));
-            if let Some(prefab) = named.filter(|&it| !analysis.sources[it].is_scene) {
+    pub(crate) fn of<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>) -> Self {
+        let mut prefabs = placed_prefabs(tree.fragment);
+        let mut unplaced = BTreeMap::<_, Vec<_>>::new();
+        for row in tree.fragment.rows() {
+            if let Some(prefab) = unplaced_prefab(analysis, tree, row) {
                 prefabs.entry(row).or_insert(prefab);
+                let file = display(&analysis.sources[prefab].text.path);
                 unplaced
-                    .entry(display(&analysis.sources[prefab].text.path))
+                    .entry(file)
                     .or_default()
-                    .push(arrangement.entry_row(row).get() as usize);
+                    .push(tree.index(row) as usize);
             }
         }
-        let Flags {
-            diagnostics,
-            by_row,
-        } = Flags::of(analysis, tree);
-        let object = |row: Row| {
-            let fields = fragment.header(row);
-            let flags = analysis
-                .origins(tree, row)
-                .filter_map(|(tree, row)| by_row.get(&(tree.fragment.document, row)));
-            OutlineObject {
-                name: fields.name.to_owned(),
-                guid: tree.guids()[row.place()].to_string(),
-                parent: arrangement.parent(fragment, row).map(place),
-                id: tree.id(row).map(str::to_owned),
-                key: fields.key.to_owned(),
-                prefab: prefabs
-                    .get(&row)
-                    .map(|&prefab| analysis.sources[prefab].name.clone()),
-                instantiator: fragment.instantiator(row).map(place),
-                part: fields.part,
-                inactive: fields.inactive,
-                components: fields
-                    .components
-                    .iter()
-                    .map(|it| analysis.types.name(it.ty).to_owned())
-                    .collect(),
-                diagnostics: flags.flatten().copied().collect(),
-            }
-        };
+
+        let flags = Flags::of(analysis, tree);
+        let mut objects = Vec::with_capacity(tree.fragment.objects.len());
+        for row in tree.rows() {
+            let prefab = prefabs.get(&row).copied();
+            objects.push(OutlineObject::of(analysis, tree, row, prefab, &flags));
+        }
         Self {
             entry: tree.name.to_owned(),
             is_scene: tree.is_scene,
-            objects: tree.rows().map(object).collect(),
-            diagnostics,
+            objects,
+            diagnostics: flags.diagnostics,
             unplaced,
         }
     }
 
     /// Why a prefab could not be flattened is known only when the bake has ended.
-    pub(super) fn flag_unplaced(&mut self, all: &[Diagnostic]) {
-        for error in all.iter().filter(|it| !it.code.is_warning()) {
-            let mut places = error.location.iter().chain(
-                error
-                    .notes
-                    .iter()
-                    .filter(|_| error.code == Code::Cycle)
-                    .map(|it| &it.location),
-            );
-            if let Some(objects) = places.find_map(|it| self.unplaced.get(&it.file)) {
-                objects
-                    .iter()
-                    .for_each(|&it| self.objects[it].diagnostics.push(self.diagnostics.len()));
-                self.diagnostics.push(error.clone());
+    pub(crate) fn flag_unplaced(&mut self, all: &[Diagnostic]) {
+        for error in all
+            .iter()
+            .filter(|diagnostic| !diagnostic.code.is_warning())
+        {
+            let mut locations = Vec::from_iter(&error.location);
+            // A cycle is reported once, with a note at each of its other documents.
+            if error.code == Code::Cycle {
+                locations.extend(error.notes.iter().map(|note| &note.location));
             }
+            let mut files = locations.iter().map(|location| &location.file);
+            let Some(objects) = files.find_map(|file| self.unplaced.get(file)) else {
+                continue;
+            };
+            for &object in objects {
+                self.objects[object]
+                    .diagnostics
+                    .push(self.diagnostics.len());
+            }
+            self.diagnostics.push(error.clone());
         }
     }
 }
 
+impl OutlineObject {
+    fn of<'a>(
+        analysis: &Analysis<'a>,
+        tree: &Tree<'a>,
+        row: Row,
+        prefab: Option<DocumentId>,
+        flags: &Flags,
+    ) -> Self {
+        let header = tree.fragment.header(row);
+        let parent = tree.arrangement().parent(tree.fragment, row);
+        let components = header.components.iter();
+        Self {
+            name: header.name.to_owned(),
+            guid: tree.guids()[row.place()].to_string(),
+            parent: parent.map(|row| tree.index(row)),
+            id: tree.id(row).map(str::to_owned),
+            key: header.key.to_owned(),
+            prefab: prefab.map(|prefab| analysis.sources[prefab].name.clone()),
+            instantiator: tree.fragment.instantiator(row).map(|row| tree.index(row)),
+            part: header.part,
+            inactive: header.inactive,
+            components: components
+                .map(|component| analysis.types.name(component.ty).to_owned())
+                .collect(),
+            diagnostics: flags.on(analysis, tree, row),
+        }
+    }
+}
+
+/// The prefab of each instantiator. For a variant's root, that is its base.
+fn placed_prefabs(fragment: &Fragment<'_>) -> HashMap<Row, DocumentId> {
+    let mut prefabs = HashMap::default();
+    for instance in &fragment.instances {
+        if instance.site.is_some() {
+            prefabs.insert(instance.row, instance.prefab);
+        }
+    }
+    if fragment.is_variant
+        && let Some(base) = fragment.placements.first()
+    {
+        prefabs.insert(Row::FIRST, base.prefab.document);
+    }
+    prefabs
+}
+
+/// The prefab that a row names, if that exists and could not be flattened.
+fn unplaced_prefab<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>, row: Row) -> Option<DocumentId> {
+    if !tree.fragment.header(row).is_opaque {
+        return None;
+    }
+    let innermost = analysis.statements(tree, row).last()?;
+    let named = analysis.catalog.find(innermost.get(Field::Prefab)?)?;
+    (!analysis.sources[named].is_scene).then_some(named)
+}
+
+/// The diagnostics of an entry and of the prefabs in it.
 #[derive(Default)]
 struct Flags {
     diagnostics: Vec<Diagnostic>,
+    /// Indices of `diagnostics`.
     by_row: HashMap<(DocumentId, Row), Vec<usize>>,
 }
 
 impl Flags {
     fn of<'a>(analysis: &Analysis<'a>, entry: &Tree<'a>) -> Self {
-        let placed = |it: DocumentId| {
-            analysis[it]
-                .fragment
-                .placements
-                .iter()
-                .map(|it| it.prefab.document)
+        let placed = |document: DocumentId| {
+            let placements = analysis[document].fragment.placements.iter();
+            placements
+                .map(|placement| placement.prefab.document)
                 .collect()
         };
-        let (count, mut flags) = (analysis.sources.documents.len(), Self::default());
-        for document in
-            scenebake_compiler::passes::graph::depth_first(count, [entry.fragment.document], placed)
-                .order
-        {
-            let tree = &analysis[document];
-            if tree.problems.is_empty() {
-                continue;
-            }
-            let mut holders = HashMap::<Span, Vec<Row>>::default();
-            tree.meanings
-                .faults
-                .iter()
-                .for_each(|&(span, holder)| holders.entry(span).or_default().push(holder));
-            let rows: HashMap<_, _> = tree
-                .fragment
-                .rows()
-                .map(|row| (tree.fragment.header(row).span, row))
-                .collect();
-            // An override that found no target made no row, so its instantiator stands for it.
-            let row_around = |span: Span| {
-                let statement = tree.statement_around(span)?.node();
-                rows.get(&statement.head()).copied().or_else(|| {
-                    let list = Span {
-                        start: statement.span().start - 1,
-                        ..statement.span()
-                    };
-                    rows.get(&tree.statement_around(list)?.node().head())
-                        .copied()
-                })
-            };
-            for problem in tree.problems {
-                let mut spans = [problem.span]
-                    .into_iter()
-                    .chain(problem.notes.iter().map(|note| note.0));
-                let mut rows = holders
-                    .get(&problem.span)
-                    .cloned()
-                    .unwrap_or_else(|| Vec::from_iter(spans.find_map(row_around)));
-                rows.dedup();
-                rows.into_iter().for_each(|row| {
-                    flags
-                        .by_row
-                        .entry((document, row))
-                        .or_default()
-                        .push(flags.diagnostics.len())
-                });
-                flags
-                    .diagnostics
-                    .push(analysis.sources.diagnose(problem.clone()));
-            }
+        let count = analysis.sources.documents.len();
+        let mut flags = Self::default();
+        for document in depth_first(count, [entry.fragment.document], placed).order {
+            flags.add(analysis, &analysis[document]);
         }
         flags
+    }
+
+    fn add<'a>(&mut self, analysis: &Analysis<'a>, tree: &Tree<'a>) {
+        if tree.problems.is_empty() {
+            return;
+        }
+        let blame = Blame::new(tree);
+        for problem in tree.problems {
+            for row in blame.rows(problem) {
+                let numbers = self.by_row.entry((tree.fragment.document, row));
+                numbers.or_default().push(self.diagnostics.len());
+            }
+            self.diagnostics
+                .push(analysis.sources.diagnose(problem.clone()));
+        }
+    }
+
+    /// Those that are about a row, or about what it is a copy of.
+    fn on<'a>(&self, analysis: &Analysis<'a>, tree: &Tree<'a>, row: Row) -> Vec<usize> {
+        analysis
+            .originals(tree, row)
+            .filter_map(|(tree, row)| self.by_row.get(&(tree.fragment.document, row)))
+            .flatten()
+            .copied()
+            .collect()
+    }
+}
+
+/// Tells which rows of a document a problem is about.
+struct Blame<'s, 'a> {
+    tree: &'s Tree<'a>,
+    /// Those of each reference that has a problem.
+    holders: HashMap<Span, Vec<Row>>,
+    /// By the head of the statement that made or last patched them.
+    rows: HashMap<Span, Row>,
+}
+
+impl<'s, 'a> Blame<'s, 'a> {
+    fn new(tree: &'s Tree<'a>) -> Self {
+        let mut holders = HashMap::<Span, Vec<Row>>::default();
+        for &(span, holder) in &tree.meanings.faults {
+            holders.entry(span).or_default().push(holder);
+        }
+        let fragment = tree.fragment;
+        let rows = fragment.rows().map(|row| (fragment.header(row).span, row));
+        Self {
+            tree,
+            holders,
+            rows: rows.collect(),
+        }
+    }
+
+    fn rows(&self, problem: &Problem) -> Vec<Row> {
+        if let Some(holders) = self.holders.get(&problem.span) {
+            let mut rows = holders.clone();
+            rows.dedup();
+            return rows;
+        }
+        let noted = problem.notes.iter().map(|&(span, _)| span);
+        let mut spans = std::iter::once(problem.span).chain(noted);
+        Vec::from_iter(spans.find_map(|span| self.row_around(span)))
+    }
+
+    fn row_around(&self, span: Span) -> Option<Row> {
+        let statement = self.tree.statement_around(span)?.node();
+        if let Some(&row) = self.rows.get(&statement.head()) {
+            return Some(row);
+        }
+        // An override that found no target made no row, so its instantiator stands for it.
+        let slightly_wider = Span {
+            start: statement.span().start - 1,
+            ..statement.span()
+        };
+        let instantiator = self.tree.statement_around(slightly_wider)?.node();
+        self.rows.get(&instantiator.head()).copied()
     }
 }

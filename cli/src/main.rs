@@ -1,7 +1,6 @@
 //! The `scenebake` program.
 
 mod bake;
-mod dump;
 mod options;
 mod project;
 mod report;
@@ -13,6 +12,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use options::Command;
 use report::print;
+use scenebake_analysis::dump;
 use scenebake_compiler::Code;
 
 fn main() -> ExitCode {
@@ -24,7 +24,7 @@ fn main() -> ExitCode {
             file,
             entry,
             limits,
-        } => print(dump::json(&file, entry.as_deref(), &limits)),
+        } => print(dump(&file, entry.as_deref(), limits.limits())),
         Command::Tool(tool) => tool.run(),
         Command::Explain { code } => print(Ok(explain(code))),
     };

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use scenebake::internal::inspect;
-use scenebake::{Limits, Pack};
-use scenebake_analysis::{InspectedEntry, Session, write_if_changed};
+use scenebake_analysis::{
+    InspectedEntry, Inspection, PackSize, Session, inspect, pack_size, write_if_changed,
+};
 use scenebake_compiler::{Diagnostic, Error};
 use serde::Serialize;
 use serde_json::json;
@@ -49,20 +49,6 @@ struct Overview<'o> {
 }
 
 #[derive(Serialize)]
-struct PackSize {
-    bytes: usize,
-    entries: Vec<EntrySize>,
-}
-
-#[derive(Serialize)]
-struct EntrySize {
-    entry: String,
-    bytes: usize,
-    /// Before compression.
-    parts: Vec<(String, usize)>,
-}
-
-#[derive(Serialize)]
 struct Data<'d> {
     #[serde(flatten)]
     overview: Overview<'d>,
@@ -71,15 +57,13 @@ struct Data<'d> {
 
 impl Inspect {
     pub fn run(&self, session: &mut Session) -> Result<bool, Error> {
-        let scenebake_analysis::Inspection {
+        let Inspection {
             entries,
             diagnostics,
             pack,
-        } = scenebake_analysis::inspect(session, &self.entries)?;
-        let pack = match pack
-            .map(|bytes| sizes(bytes, *session.config().limits()))
-            .transpose()
-        {
+        } = inspect(session, &self.entries)?;
+        let limits = *session.config().limits();
+        let pack = match pack.map(|bytes| pack_size(bytes, limits)).transpose() {
             Ok(pack) => pack,
             Err(cause) => return Ok(report::print(Err(cause.to_string()))),
         };
@@ -101,26 +85,6 @@ impl Inspect {
         self.common.mention_errors(&diagnostics);
         Ok(true)
     }
-}
-
-fn sizes(pack: Vec<u8>, limits: Limits) -> Result<PackSize, scenebake::Error> {
-    let (bytes, pack) = (pack.len(), Pack::with_limits(pack, limits)?);
-    let size = |(name, entry): (&str, _)| {
-        let inspect::Size { stored, parts } = inspect::size(&pack, entry)?;
-        Ok(EntrySize {
-            entry: name.to_owned(),
-            bytes: stored,
-            parts,
-        })
-    };
-    let entries = pack
-        .entries()
-        .filter_map(|name| Some((name, pack.find(name)?)))
-        .map(size);
-    Ok(PackSize {
-        bytes,
-        entries: entries.collect::<Result<_, scenebake::Error>>()?,
-    })
 }
 
 fn page(data: &Data<'_>) -> String {

@@ -1,7 +1,6 @@
 //! The commands that show a project, or change it.
 
 mod diff;
-mod field_diff;
 mod inspect;
 mod queries;
 mod rename;

@@ -1,12 +1,11 @@
-//! What a reference means in an entry, and why. The command line selects objects in the same way.
+//! Runs the bake's own search for a reference, and puts each step of it into words.
 
+use scenebake_compiler::Error;
 use scenebake_compiler::diagnostics::{Problems, Span};
 use scenebake_compiler::model::explain::{self, Explanation};
 use scenebake_compiler::model::value::Reference;
-use scenebake_compiler::passes::bind::search::{self, Searcher};
+use scenebake_compiler::passes::bind::search::{Finding, Searcher};
 use scenebake_compiler::passes::check::form;
-use scenebake_compiler::session::Session;
-use scenebake_compiler::{Diagnostic, Error};
 use scenebake_core::Guid;
 use scenebake_core::index::Row;
 use scenebake_core::rules::decide::{self, Absence, Decision};
@@ -14,151 +13,56 @@ use scenebake_core::rules::names::Selection;
 use scenebake_core::rules::path::Path;
 use scenebake_core::rules::{Scope, Search};
 use scenebake_core::schema::NameRule;
-use serde::Serialize;
 
-use crate::analysis::{Analysis, Tree};
-use crate::{Identity, analyse, diagnostics, unknown};
+use super::Outcome;
+use crate::analysis::{Analysis, unknown};
+use crate::tree::Tree;
 
-/// A reference, with what its field would add to it.
-#[derive(Default)]
-pub struct Question<'q> {
-    pub text: &'q str,
-    pub from: Option<&'q str>,
-    /// The `T` of an `ObjectRef<T>`.
-    pub having: Option<&'q str>,
+/// Reads a reference as a document has it, or without the quotes that a shell eats. An `Id` is no
+/// search.
+fn parse(text: &str) -> (Option<Search>, String) {
+    let text = text.trim();
+    let (search, inner) = explicit_form(text).unwrap_or((Some(Search::Path), text));
+    let unquoted = ron::from_str::<String>(inner);
+    let inner = unquoted.as_deref().unwrap_or(inner);
+    (search, inner.trim().to_owned())
+}
+
+/// Takes `Form(inner)` apart.
+fn explicit_form(text: &str) -> Option<(Option<Search>, &str)> {
+    let (name, inner) = text.strip_suffix(')')?.split_once('(')?;
+    Some((form(name)?, inner))
+}
+
+pub(super) struct Finder<'s, 'a> {
+    analysis: &'s Analysis<'a>,
+    tree: &'s Tree<'a>,
+    /// The holder.
+    pub from: Option<Row>,
+    pub having: Option<&'s str>,
     pub rule: NameRule,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Outcome {
-    Found,
-    /// A path matches several at one depth, and the first is used.
-    Tied,
-    Ambiguous,
-    /// It is left to the document that places the prefab, or to the spawn.
-    Late,
-    Missing,
-}
-
-#[derive(Serialize)]
-pub struct Answer {
-    pub outcome: Outcome,
-    pub from: Option<Identity>,
-    pub matches: Vec<Identity>,
-    /// Why, in order.
     pub steps: Vec<String>,
     pub hint: Option<String>,
 }
 
-/// Answers as the bake would for a component on `from`, or as the game does without a holder.
-pub fn find(
-    session: &mut Session,
-    entry: &str,
-    question: &Question<'_>,
-) -> Result<(Answer, Vec<Diagnostic>), Error> {
-    let (answer, baked) = analyse(session, |analysis| {
-        let (tree, types) = (analysis.entry(entry)?, analysis.types);
-        let from = question
-            .from
-            .map(|from| analysis.select(tree, from))
-            .transpose()?;
-        let component = |name: &str| {
-            let hint = || {
-                Problems::default()
-                    .suggest(name, types.components.iter().map(|it| it.name.as_str()))
-            };
-            let known = types.named(name).next().map(|it| it.name.as_str());
-            known.ok_or_else(|| unknown(format!("no component is named `{name}`"), hint()))
-        };
-        let having = question.having.map(component).transpose()?;
-        let mut search = Finder {
-            analysis,
-            tree,
-            from,
-            having,
-            rule: question.rule,
-            steps: Vec::new(),
-            hint: None,
-        };
-        let (outcome, rows) = search.answer(question.text)?;
-        let matches = rows.into_iter().map(|row| tree.identity(row)).collect();
-        Ok(Answer {
-            outcome,
-            from: from.map(|row| tree.identity(row)),
-            matches,
-            steps: search.steps,
-            hint: search.hint,
-        })
-    })?;
-    Ok((answer, diagnostics(&baked).to_vec()))
-}
+/// How a search ends, and with which matches.
+type Verdict = (Outcome, Vec<Row>);
 
-impl<'a> Analysis<'a> {
-    /// The one object that a reference, a GUID or `@index` means.
-    pub(super) fn select(&self, tree: &Tree<'a>, text: &str) -> Result<Row, Error> {
-        let mut search = Finder {
-            analysis: self,
+impl<'s, 'a> Finder<'s, 'a> {
+    /// One that searches from the top, for any object.
+    pub fn new(analysis: &'s Analysis<'a>, tree: &'s Tree<'a>) -> Self {
+        Self {
+            analysis,
             tree,
             from: None,
             having: None,
             rule: NameRule::default(),
             steps: Vec::new(),
             hint: None,
-        };
-        match search.answer(text)? {
-            (Outcome::Found, rows) if rows.len() == 1 => Ok(rows[0]),
-            (_, rows) if rows.is_empty() => Err(unknown(
-                format!("`{text}` is no object of `{}`", tree.name),
-                search.hint,
-            )),
-            (_, rows) => {
-                let some: Vec<_> = rows.iter().take(5).map(|&row| tree.describe(row)).collect();
-                let hint = format!(
-                    "lengthen the path, or write its `@` number. Among them are {}",
-                    some.join(", ")
-                );
-                Err(unknown(
-                    format!("`{text}` matches several objects of `{}`", tree.name),
-                    Some(hint),
-                ))
-            }
         }
     }
-}
 
-/// A reference as a document has it, or without the quotes that a shell eats.
-fn parse(text: &str) -> (Option<Search>, String) {
-    let text = text.trim();
-    let explicit = text
-        .strip_suffix(')')
-        .and_then(|it| it.split_once('('))
-        .and_then(|(name, inner)| Some((form(name)?, inner)));
-    let (search, inner) = explicit.unwrap_or((Some(Search::Path), text));
-    (
-        search,
-        ron::from_str::<String>(inner)
-            .as_deref()
-            .unwrap_or(inner)
-            .trim()
-            .to_owned(),
-    )
-}
-
-struct Finder<'s, 'a> {
-    analysis: &'s Analysis<'a>,
-    tree: &'s Tree<'a>,
-    from: Option<Row>,
-    having: Option<&'s str>,
-    rule: NameRule,
-    steps: Vec<String>,
-    hint: Option<String>,
-}
-
-type Finding = (Outcome, Vec<Row>);
-
-impl Finder<'_, '_> {
-    fn answer(&mut self, text: &str) -> Result<Finding, Error> {
+    pub fn answer(&mut self, text: &str) -> Result<Verdict, Error> {
         if let Some(row) = self.by_number_or_guid(text) {
             return Ok(self.found(row, "that is"));
         }
@@ -191,8 +95,8 @@ impl Finder<'_, '_> {
             None => Vec::new(),
         };
         match finding {
-            search::Finding::Decided(decision) => self.conclude(&reference, decision, candidates),
-            search::Finding::LacksComponent(row) => {
+            Finding::Decided(decision) => self.conclude(&reference, decision, candidates),
+            Finding::LacksComponent(row) => {
                 let how = if search.is_none() {
                     "has the id"
                 } else {
@@ -201,7 +105,7 @@ impl Finder<'_, '_> {
                 let why = format!("{} {how}, and lacks the component", self.tree.describe(row));
                 Ok(self.missing(Explanation::new(why, None)))
             }
-            search::Finding::NoSuchId(miss) => {
+            Finding::NoSuchId(miss) => {
                 Ok(self.missing(explain::id_miss(&Problems::default(), &miss)))
             }
         }
@@ -225,18 +129,17 @@ impl Finder<'_, '_> {
         reference: &Reference<'_>,
         decision: Decision<'_, Row>,
         candidates: Vec<Row>,
-    ) -> Result<Finding, Error> {
+    ) -> Result<Verdict, Error> {
         Ok(match decision {
             Decision::Bound(row) => match self.why_bound(reference, candidates.len()) {
                 Some(why) => self.found(row, &why),
                 None => (Outcome::Found, vec![row]),
             },
             Decision::Tied { target, other } => {
-                self.found(target, &self.why_bound(reference, 0).unwrap_or_default());
-                self.steps.push(format!(
-                    "{} is as shallow, and comes later",
-                    self.tree.describe(other)
-                ));
+                self.tell(&self.why_bound(reference, 0).unwrap_or_default(), target);
+                let loser = self.tree.describe(other);
+                self.steps
+                    .push(format!("{loser} is as shallow, and comes later"));
                 (Outcome::Tied, vec![target, other])
             }
             Decision::List(Some(_)) => (Outcome::Found, candidates),
@@ -251,13 +154,10 @@ impl Finder<'_, '_> {
             }
             Decision::Late => self.late(),
             Decision::Missing(absence) => {
-                let why = explain::absence(
-                    &Problems::default(),
-                    self.tree.fragment,
-                    reference,
-                    self.from,
-                    absence,
-                );
+                let problems = Problems::default();
+                let fragment = self.tree.fragment;
+                let why = explain::absence(&problems, fragment, reference, self.from, absence);
+                // A text that is no reference is a wrong question, which has no answer.
                 if let Absence::Syntax(_) = absence {
                     return Err(unknown(why.message, why.hint));
                 }
@@ -297,19 +197,24 @@ impl Finder<'_, '_> {
             .has(self.analysis.types, self.having)
     }
 
-    fn found(&mut self, row: Row, why: &str) -> Finding {
+    /// Adds a step whose last words are an object.
+    fn tell(&mut self, what: &str, row: Row) {
         self.steps
-            .push(format!("{why} {}", self.tree.describe(row)));
+            .push(format!("{what} {}", self.tree.describe(row)));
+    }
+
+    fn found(&mut self, row: Row, why: &str) -> Verdict {
+        self.tell(why, row);
         (Outcome::Found, vec![row])
     }
 
-    fn missing(&mut self, why: Explanation) -> Finding {
+    fn missing(&mut self, why: Explanation) -> Verdict {
         self.steps.push(why.message);
         self.hint = why.hint;
         (Outcome::Missing, Vec::new())
     }
 
-    fn late(&mut self) -> Finding {
+    fn late(&mut self) -> Verdict {
         let why = if self.tree.is_scene {
             "the key is in `extern_keys`, so it is bound when the scene loads"
         } else {
@@ -328,8 +233,7 @@ impl Finder<'_, '_> {
             };
             self.tell_reached(path, so_far, &format!("the key `{key}` is that of"));
         } else if let Some(row) = self.from {
-            self.steps
-                .push(format!("the search starts at {}", self.tree.describe(row)));
+            self.tell("the search starts at", row);
         } else {
             self.steps
                 .push("the search starts above the top level".to_owned());
@@ -343,19 +247,16 @@ impl Finder<'_, '_> {
             self.tell_reached(path, so_far, &format!("the nearest `{name}` upward is"));
         }
         if path.ups > 0 {
-            self.tell_reached(
-                path,
-                Path { names: "", ..path },
-                &format!("{} up is", path.ups),
-            );
+            let so_far = Path { names: "", ..path };
+            self.tell_reached(path, so_far, &format!("{} up is", path.ups));
         }
     }
 
     fn tell_reached(&mut self, whole: Path<'_>, so_far: Path<'_>, what: &str) {
+        // Only the last step of a path asks for the component.
         let accepts = |row| so_far != whole || self.accepts(row);
         if let Ok(Some(row)) = so_far.climb(self.tree.fragment, self.from, &accepts) {
-            self.steps
-                .push(format!("{what} {}", self.tree.describe(row)));
+            self.tell(what, row);
         }
     }
 
@@ -369,17 +270,11 @@ impl Finder<'_, '_> {
             selection.all(self.tree.fragment, &|row| self.accepts(row))
         };
         let left = rows_of(*selection);
-        let in_scope = rows_of(Selection {
-            part: None,
-            ..*selection
-        })
-        .len();
-        let anywhere = rows_of(Selection {
-            part: None,
-            scope: Scope::Everywhere,
-            ..*selection
-        })
-        .len();
+        let mut wider = *selection;
+        wider.part = None;
+        let in_scope = rows_of(wider).len();
+        wider.scope = Scope::Everywhere;
+        let anywhere = rows_of(wider).len();
 
         self.steps.push(format!(
             "objects that answer to `{}`: {anywhere}",

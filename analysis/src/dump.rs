@@ -1,0 +1,139 @@
+//! A pack's entry or a save as JSON, from the file alone.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use scenebake::internal::inspect::{self, Contents, Object};
+use scenebake::{Pack, Save};
+use scenebake_core::format::FileKind;
+use scenebake_core::{Limits, Value};
+use serde_json::{Map, Number, Value as Json, json};
+
+/// The JSON text of a save or of one of a pack's entries. Without `entry`, it lists a pack's.
+///
+/// # Errors
+/// A message that starts with the file's name.
+pub fn dump(file: &Path, entry: Option<&str>, limits: Limits) -> Result<String, String> {
+    let bytes = std::fs::read(file).map_err(|cause| in_file(file, cause))?;
+    if FileKind::of(&bytes) == Some(FileKind::Save) {
+        let save = Save::with_limits(bytes, limits).map_err(|cause| in_file(file, cause))?;
+        let contents = inspect::save(&save).map_err(|cause| in_file(file, cause))?;
+        return Ok(with_objects(json!({"scenes": contents.layers}), &contents));
+    }
+
+    let pack = Pack::with_limits(bytes, limits).map_err(|cause| in_file(file, cause))?;
+    let Some(entry) = entry else {
+        let entries: Vec<_> = pack.entries().collect();
+        return Ok(json!({"name": pack.name(), "entries": entries}).to_string());
+    };
+    let Some(found) = pack.find(entry) else {
+        let message = format!("there is no entry `{entry}`; without one, `dump` lists them");
+        return Err(in_file(file, message));
+    };
+    let contents = inspect::entry(&pack, found).map_err(|cause| in_file(file, cause))?;
+    let head = json!({
+        "entry": entry,
+        "layers": contents.layers,
+        "group_properties": fields(&contents.group_properties),
+    });
+    Ok(with_objects(head, &contents))
+}
+
+pub(crate) fn in_file(file: &Path, cause: impl Display) -> String {
+    format!("{}: {cause}", file.display())
+}
+
+/// Adds `objects` to a JSON object. They go one a line, which reads and diffs well.
+fn with_objects(head: Json, contents: &Contents) -> String {
+    let head = head.to_string();
+    let open_head = head.strip_suffix('}').expect("the head is an object");
+    let mut lines = Vec::new();
+    for each in &contents.objects {
+        lines.push(format!("\n  {}", object(each)));
+    }
+    format!("{open_head},\"objects\":[{}\n]}}", lines.join(","))
+}
+
+fn object(object: &Object) -> Json {
+    let components = object
+        .components
+        .iter()
+        .map(|(name, value)| json!({"type": name, "value": to_json(value)}));
+    let mut json = header(object);
+    json.insert("components".to_owned(), components.collect());
+    Json::Object(json)
+}
+
+/// All of an object but its components.
+pub(crate) fn header(object: &Object) -> Map<String, Json> {
+    let mut json = json!({
+        "guid": object.guid.to_string(),
+        "name": object.name,
+        "parent": object.parent,
+        "key": object.key,
+        "tag": object.tag,
+        "layer": object.layer,
+        "active": object.active,
+        "part": object.part,
+        "persistent": object.persistent,
+        "position": object.transform.position.to_array().map(float),
+        "rotation": object.transform.rotation.to_array().map(float),
+        "scale": object.transform.scale.to_array().map(float),
+        "instantiating": object.instantiating.as_ref().map(|(prefab, _)| prefab),
+        "instantiator": object.instantiator,
+    });
+    if let Some((_, properties)) = &object.instantiating {
+        json["properties"] = fields(properties);
+    }
+    let Json::Object(header) = json else {
+        unreachable!("it was written with braces")
+    };
+    header
+}
+
+pub(crate) fn fields(fields: &[(String, Value)]) -> Json {
+    fields
+        .iter()
+        .map(|(name, value)| (name.clone(), to_json(value)))
+        .collect()
+}
+
+/// serde's shapes. What JSON has no number for is a string.
+pub(crate) fn to_json(value: &Value) -> Json {
+    match value {
+        Value::Some(inner) => to_json(inner),
+        Value::Bool(flag) => json!(flag),
+        Value::Int(number) => number_or_text(Number::from_i128(*number), number),
+        Value::U128(number) => json!(number.to_string()),
+        Value::F32(number) => float(*number),
+        Value::F64(number) => number_or_text(Number::from_f64(*number), number),
+        Value::Char(character) => json!(character),
+        Value::String(text) => json!(text),
+        Value::List(items) => items.iter().map(to_json).collect(),
+        Value::Map(pairs) => pairs
+            .iter()
+            .map(|(key, item)| (map_key(key), to_json(item)))
+            .collect(),
+        Value::Struct(all) => fields(all),
+        Value::Variant(name, content) if **content == Value::Unit => json!(name),
+        Value::Variant(name, content) => json!({name: to_json(content)}),
+        _ => Json::Null,
+    }
+}
+
+fn number_or_text(number: Option<Number>, text: impl Display) -> Json {
+    number.map_or_else(|| Json::String(text.to_string()), Json::Number)
+}
+
+/// Goes through text, so that 0.1 stays 0.1.
+fn float(number: f32) -> Json {
+    let text = format!("{number:?}");
+    number_or_text(text.parse().ok(), text)
+}
+
+fn map_key(key: &Value) -> String {
+    match to_json(key) {
+        Json::String(text) => text,
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,121 @@
+//! All that the inspector shows of an entry: each value with the text that set it, and each
+//! reference with its targets.
+
+mod sizes;
+mod spelling;
+mod values;
+
+use scenebake_compiler::session::Session;
+use scenebake_compiler::{Diagnostic, Error};
+use scenebake_core::index::Row;
+use scenebake_core::rules::Hierarchy;
+use serde::Serialize;
+
+use crate::Outline;
+use crate::analysis::{Analysis, analyse};
+use crate::tree::Tree;
+pub use sizes::{PackSize, pack_size};
+use spelling::{Speller, Spelling};
+use values::{Lister, Listing, Shared, ShownReference};
+
+/// Some entries in full, and how their project's bake went.
+pub struct Inspection {
+    pub entries: Vec<InspectedEntry>,
+    /// Those of the whole project.
+    pub diagnostics: Vec<Diagnostic>,
+    /// `None` if the project has errors.
+    pub pack: Option<Vec<u8>>,
+}
+
+/// An entry's outline, with its objects' values and references.
+#[derive(Serialize)]
+pub struct InspectedEntry {
+    #[serde(flatten)]
+    pub outline: Outline,
+    /// One for each object.
+    details: Vec<Details>,
+    #[serde(flatten)]
+    shared: Shared,
+    /// Lists of objects.
+    target_lists: Vec<Vec<u32>>,
+}
+
+#[derive(Serialize)]
+struct Details {
+    /// In the world.
+    position: [f32; 3],
+    /// One of `value_lists`.
+    values: usize,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    references: Vec<ShownReference>,
+    /// What means the object anywhere in the document.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reference: Option<String>,
+    /// The parent that paths see, if `attach` has moved the object.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    written_parent: Option<Option<u32>>,
+    /// Bit n is set if the names from its n-th ancestor down find just this object.
+    reach: u32,
+}
+
+/// The details of some entries, or of all if none is named.
+pub fn inspect(session: &mut Session, entries: &[String]) -> Result<Inspection, Error> {
+    let analysed = analyse(session, |analysis| inspect_named(analysis, entries))?;
+    let mut entries = analysed.answer;
+    for entry in &mut entries {
+        entry.outline.flag_unplaced(&analysed.diagnostics);
+    }
+    Ok(Inspection {
+        entries,
+        diagnostics: analysed.diagnostics,
+        pack: analysed.pack,
+    })
+}
+
+fn inspect_named(analysis: &Analysis<'_>, names: &[String]) -> Result<Vec<InspectedEntry>, Error> {
+    let inspect = |tree| InspectedEntry::of(analysis, tree);
+    if names.is_empty() {
+        return Ok(analysis.trees().map(inspect).collect());
+    }
+    names
+        .iter()
+        .map(|name| analysis.entry(name).map(inspect))
+        .collect()
+}
+
+impl InspectedEntry {
+    fn of<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>) -> Self {
+        let mut lister = Lister::new(analysis, tree);
+        let mut speller = Speller::new(analysis, tree);
+        let mut details = Vec::with_capacity(tree.fragment.objects.len());
+        for row in tree.rows() {
+            let Listing { values, references } = lister.list(row);
+            let Spelling { absolute, reach } = speller.spell(row);
+            details.push(Details {
+                position: tree.fragment.position(row).as_vec3().to_array(),
+                values,
+                references,
+                reference: absolute,
+                written_parent: written_parent(tree, row),
+                reach,
+            });
+        }
+        let mut target_lists = Vec::new();
+        for rows in &tree.fragment.lists {
+            target_lists.push(rows.iter().map(|&row| tree.index(row)).collect());
+        }
+        Self {
+            outline: Outline::of(analysis, tree),
+            details,
+            shared: lister.finish(),
+            target_lists,
+        }
+    }
+}
+
+fn written_parent(tree: &Tree<'_>, row: Row) -> Option<Option<u32>> {
+    if !tree.arrangement().moved.contains_key(&row) {
+        return None;
+    }
+    Some(tree.fragment.parent(row).map(|parent| tree.index(parent)))
+}

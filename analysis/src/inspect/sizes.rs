@@ -1,0 +1,38 @@
+//! What a pack's bytes are spent on.
+
+use scenebake::Pack;
+use scenebake::internal::inspect;
+use scenebake_core::{Error, Limits};
+use serde::Serialize;
+
+/// The size of a pack, and of each of its entries.
+#[derive(Serialize)]
+pub struct PackSize {
+    bytes: usize,
+    entries: Vec<EntrySize>,
+}
+
+#[derive(Serialize)]
+struct EntrySize {
+    entry: String,
+    bytes: usize,
+    /// Before compression.
+    parts: Vec<(String, usize)>,
+}
+
+/// Measures a pack.
+pub fn pack_size(pack: Vec<u8>, limits: Limits) -> Result<PackSize, Error> {
+    let bytes = pack.len();
+    let pack = Pack::with_limits(pack, limits)?;
+    let mut entries = Vec::new();
+    for name in pack.entries() {
+        let entry = pack.find(name).expect("the pack lists it");
+        let size = inspect::size(&pack, entry)?;
+        entries.push(EntrySize {
+            entry: name.to_owned(),
+            bytes: size.stored,
+            parts: size.parts,
+        });
+    }
+    Ok(PackSize { bytes, entries })
+}

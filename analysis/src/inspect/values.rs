@@ -1,0 +1,381 @@
+//! Lists an object's values, each with the text that set it and the references in it.
+
+use foldhash::HashMap;
+use scenebake_compiler::Location;
+use scenebake_compiler::diagnostics::Span;
+use scenebake_compiler::model::document::{Field, Role};
+use scenebake_compiler::model::fragment::{Argument, Instance};
+use scenebake_compiler::model::value::{Body, Fill, Target, Value};
+use scenebake_core::index::Row;
+use scenebake_core::schema::{self, Type};
+use serde::Serialize;
+
+use crate::analysis::Analysis;
+use crate::tree::Tree;
+
+/// How many characters of a value are shown.
+const LONGEST_TEXT: usize = 400;
+/// How many arguments and references of one object are followed. Arguments can nest to
+/// exponentially many.
+const MOST_FILLS: usize = 200_000;
+/// An object's own fields, in the order in which they are shown.
+const OWN_FIELDS: [Field; 12] = [
+    Field::Prefab,
+    Field::Name,
+    Field::Key,
+    Field::Tag,
+    Field::Layer,
+    Field::Active,
+    Field::Persistent,
+    Field::Part,
+    Field::Position,
+    Field::Rotation,
+    Field::Scale,
+    Field::Attach,
+];
+
+/// What many objects have alike, stored once.
+#[derive(Default, Serialize)]
+pub(super) struct Shared {
+    values: Vec<ShownValue>,
+    /// Lists of `values`.
+    value_lists: Vec<Vec<usize>>,
+}
+
+/// One object's values and references.
+pub(super) struct Listing {
+    /// One of `value_lists`.
+    pub values: usize,
+    pub references: Vec<ShownReference>,
+}
+
+/// One field's value.
+#[derive(Serialize)]
+struct ShownValue {
+    /// Empty for the object's own fields.
+    component: String,
+    /// The component's place on the object, from 1.
+    number: usize,
+    field: String,
+    text: String,
+    set_by: &'static str,
+    location: Option<Location>,
+}
+
+#[derive(Serialize)]
+pub(super) struct ShownReference {
+    /// The place in the object's list of the value that has it.
+    value: usize,
+    #[serde(flatten)]
+    target: ShownTarget,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum ShownTarget {
+    Object(u32),
+    /// One of `target_lists`.
+    List(u32),
+    Late(String),
+    Broken(bool),
+}
+
+/// Where in an object a value is, as in a [`ShownValue`].
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct FieldPath<'a> {
+    component: &'a str,
+    number: usize,
+    field: String,
+}
+
+impl FieldPath<'_> {
+    fn own(field: &str) -> Self {
+        Self {
+            component: "",
+            number: 0,
+            field: field.to_owned(),
+        }
+    }
+
+    fn inside(&self, name: &str) -> Self {
+        let field = format!("{}.{name}", self.field);
+        Self {
+            field: field.trim_start_matches('.').to_owned(),
+            ..*self
+        }
+    }
+}
+
+/// How a value came to its field.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Given {
+    Directly,
+    AsArgument,
+}
+
+pub(super) struct Lister<'s, 'a> {
+    analysis: &'s Analysis<'a>,
+    tree: &'s Tree<'a>,
+    instances: HashMap<Row, &'a Instance<'a>>,
+    shared: Shared,
+    known_values: HashMap<(FieldPath<'a>, Option<Span>), usize>,
+    known_lists: HashMap<Vec<usize>, usize>,
+    /// Those of the object that is being listed.
+    values: Vec<usize>,
+    references: Vec<ShownReference>,
+    fills_left: usize,
+}
+
+impl<'s, 'a> Lister<'s, 'a> {
+    pub fn new(analysis: &'s Analysis<'a>, tree: &'s Tree<'a>) -> Self {
+        let instances = tree.fragment.instances.iter();
+        Self {
+            analysis,
+            tree,
+            instances: instances.map(|instance| (instance.row, instance)).collect(),
+            shared: Shared::default(),
+            known_values: HashMap::default(),
+            known_lists: HashMap::default(),
+            values: Vec::new(),
+            references: Vec::new(),
+            fills_left: 0,
+        }
+    }
+
+    pub fn finish(self) -> Shared {
+        self.shared
+    }
+
+    pub fn list(&mut self, row: Row) -> Listing {
+        self.fills_left = MOST_FILLS;
+        self.add_own_fields(row);
+        self.add_components(row);
+        self.add_properties(row);
+
+        let lists = &mut self.shared.value_lists;
+        let known = self.known_lists.entry(std::mem::take(&mut self.values));
+        let values = *known.or_insert_with_key(|values| {
+            lists.push(values.clone());
+            lists.len() - 1
+        });
+        Listing {
+            values,
+            references: std::mem::take(&mut self.references),
+        }
+    }
+
+    fn add_own_fields(&mut self, row: Row) {
+        let statements: Vec<_> = self.analysis.statements(self.tree, row).collect();
+        for statement in &statements {
+            let head = statement.node().head();
+            self.show(FieldPath::own("(written)"), Some(head), Given::Directly);
+        }
+        for field in OWN_FIELDS {
+            // The outermost statement has the last word.
+            if let Some(node) = statements.iter().find_map(|statement| statement.get(field)) {
+                self.show(
+                    FieldPath::own(field.name()),
+                    Some(node.span()),
+                    Given::Directly,
+                );
+            }
+        }
+    }
+
+    fn add_components(&mut self, row: Row) {
+        let fragment = self.tree.fragment;
+        let first_fill = fragment.objects[row.place()].first_fill as usize;
+        let mut fills = &fragment.fills[first_fill..];
+        for (number, component) in (1..).zip(fragment.header(row).components) {
+            let path = FieldPath {
+                component: self.analysis.types.name(component.ty),
+                number,
+                field: String::new(),
+            };
+            let own_fills = take_fills(&mut fills, &component.value);
+            self.add_value(path, &component.value, own_fills, Given::Directly);
+        }
+    }
+
+    /// An instance's arguments that no component shows.
+    fn add_properties(&mut self, row: Row) {
+        let Some(&instance) = self.instances.get(&row) else {
+            return;
+        };
+        let fragment = self.tree.fragment;
+        let parameters = &self.analysis[instance.prefab].fragment.parameters;
+        let fills = &fragment.fills[instance.first_fill as usize..];
+        for (parameter, &fill) in parameters.iter().zip(fills) {
+            if !parameter.reaches_component
+                && let Some(argument) = self.argument_of(fill)
+            {
+                let path = FieldPath {
+                    component: "(properties)",
+                    number: fragment.header(row).components.len() + 1,
+                    field: parameter.name.to_owned(),
+                };
+                self.add_argument(path, argument);
+            }
+        }
+    }
+
+    fn argument_of(&self, fill: Fill<'a>) -> Option<Argument<'a>> {
+        let fragment = self.tree.fragment;
+        Some(fragment.arguments[fragment.argument_of(fill)?.place()])
+    }
+
+    fn add_argument(&mut self, path: FieldPath<'a>, argument: Argument<'a>) {
+        let fills = self.tree.fragment.fills_of(argument);
+        self.add_value(path, argument.value, fills, Given::AsArgument);
+    }
+
+    /// A struct is listed field by field, and any other value whole.
+    fn add_value(
+        &mut self,
+        path: FieldPath<'a>,
+        value: &Value<'a>,
+        mut fills: &[Fill<'a>],
+        given: Given,
+    ) {
+        if let Body::Fields(ty, stated) = value.body
+            && let Type::Named(definition) = &self.analysis.types.schema[ty]
+            && let schema::Body::Struct(fields) = &definition.body
+            && !fields.list.is_empty()
+        {
+            for (number, field) in fields.list.iter().enumerate() {
+                let path = path.inside(&field.names.name);
+                match stated.iter().find(|(which, _)| *which == number) {
+                    Some((_, value)) => {
+                        self.add_value(path, value, take_fills(&mut fills, value), given)
+                    }
+                    None => self.show(path, None, Given::Directly),
+                }
+            }
+        } else {
+            self.add_whole(&path, value, fills, given);
+        }
+    }
+
+    fn add_whole(
+        &mut self,
+        path: &FieldPath<'a>,
+        value: &Value<'a>,
+        fills: &[Fill<'a>],
+        given: Given,
+    ) {
+        // A lone `Param` is shown as what it stands for.
+        let is_passed_on = value.is_hole()
+            && fills
+                .first()
+                .is_some_and(|&fill| self.argument_of(fill).is_some());
+        if !is_passed_on {
+            self.show(path.clone(), Some(value.span), given);
+        }
+        let shown = self.values.len().saturating_sub(1);
+        for &fill in fills {
+            if self.fills_left == 0 {
+                return;
+            }
+            self.fills_left -= 1;
+            if let Some(argument) = self.argument_of(fill) {
+                let path = if is_passed_on {
+                    path.clone()
+                } else {
+                    path.inside("(argument)")
+                };
+                self.add_argument(path, argument);
+            } else if let Some(target) = self.target_of(fill) {
+                self.references.push(ShownReference {
+                    value: shown,
+                    target,
+                });
+            }
+        }
+    }
+
+    fn target_of(&self, fill: Fill<'a>) -> Option<ShownTarget> {
+        match fill {
+            Fill::Reference {
+                reference, target, ..
+            } => Some(match target {
+                Target::Row(row) => ShownTarget::Object(self.tree.index(row)),
+                Target::List(list) => ShownTarget::List(list.get()),
+                Target::Open => ShownTarget::Late(reference.spell()),
+            }),
+            Fill::Missing => Some(ShownTarget::Broken(true)),
+            Fill::Argument(_) | Fill::Parameter(_) => None,
+        }
+    }
+
+    /// Lists a value. One without a span is left to its Rust default.
+    fn show(&mut self, path: FieldPath<'a>, span: Option<Span>, given: Given) {
+        let all = &mut self.shared.values;
+        let known = self.known_values.entry((path, span));
+        let index = *known.or_insert_with_key(|(path, _)| {
+            all.push(ShownValue::new(self.analysis, path, span, given));
+            all.len() - 1
+        });
+        self.values.push(index);
+    }
+}
+
+/// Splits off those that go into a value's holes.
+fn take_fills<'f, 'a>(fills: &mut &'f [Fill<'a>], value: &Value<'_>) -> &'f [Fill<'a>] {
+    fills.split_off(..value.holes as usize).unwrap_or_default()
+}
+
+impl ShownValue {
+    fn new(
+        analysis: &Analysis<'_>,
+        path: &FieldPath<'_>,
+        span: Option<Span>,
+        given: Given,
+    ) -> Self {
+        let mut shown = Self {
+            component: path.component.to_owned(),
+            number: path.number,
+            field: path.field.clone(),
+            text: String::new(),
+            set_by: "Rust default",
+            location: None,
+        };
+        if let Some(span) = span {
+            let source = &analysis.sources[span.file].text.text;
+            shown.text = shorten(&source[span.start as usize..span.end as usize]);
+            shown.set_by = set_by(&analysis[span.file], span, given);
+            shown.location = Some(analysis.sources.locate(span));
+        }
+        shown
+    }
+}
+
+fn shorten(text: &str) -> String {
+    match text.char_indices().nth(LONGEST_TEXT) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// The kind of statement that has a value.
+fn set_by(tree: &Tree<'_>, span: Span, given: Given) -> &'static str {
+    // Only a parameter's default is outside every object.
+    let Some(statement) = tree.statement_around(span) else {
+        return "default";
+    };
+    let places_prefab = statement.get(Field::Prefab).is_some();
+    let mut tops = tree.document.tops();
+    let is_root = !tree.is_scene && tops.any(|root| root.node().index == statement.node().index);
+    if places_prefab && is_root {
+        "variant"
+    } else if given == Given::AsArgument {
+        "argument"
+    } else if places_prefab {
+        "instance"
+    } else if statement.written.role == Role::Patch {
+        "patch"
+    } else if tree.is_scene {
+        "scene"
+    } else {
+        "prefab"
+    }
+}

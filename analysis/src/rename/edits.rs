@@ -1,0 +1,137 @@
+//! Changes to documents' text, which touch nothing around them.
+
+use std::collections::BTreeMap;
+
+use scenebake_compiler::Error;
+use scenebake_compiler::diagnostics::{Code, Diagnostic, Span};
+use scenebake_compiler::import::Edit;
+use scenebake_compiler::syntax::{Kind, Node};
+
+use super::{FileEdit, Renaming, refusal};
+use crate::analysis::Analysis;
+use crate::quoted;
+
+#[derive(Default)]
+pub(super) struct Edits {
+    by_span: BTreeMap<Span, Change>,
+}
+
+struct Change {
+    /// What replaces the span.
+    text: String,
+    /// If that adds a field to an object: its name and its string, for a file that is not RON.
+    addition: Option<(&'static str, String)>,
+}
+
+impl Edits {
+    /// Replaces a string, or the one in `Form("…")`.
+    pub fn set_string(&mut self, node: Node<'_>, text: &str) {
+        let change = Change {
+            text: quoted(text),
+            addition: None,
+        };
+        self.by_span
+            .insert(node.only_item().unwrap_or(node).span(), change);
+    }
+
+    /// Adds a first field to an object, laid out like the one that was first.
+    pub fn insert_field(&mut self, object: Node<'_>, name: &'static str, value: &str) {
+        let field = format!("{name}: {}", quoted(value));
+        let span = object.span();
+        let (at, text) = match object.items().next() {
+            Some(first) => {
+                let start = first.span().start;
+                let gap = gap_after(&object.text()[..(start - span.start) as usize]);
+                (start, format!("{field},{gap}"))
+            }
+            // `Object`, without parentheses.
+            None if object.kind() == Kind::Word => (span.end, format!("({field})")),
+            None => (span.end - 1, field),
+        };
+        let change = Change {
+            text,
+            addition: Some((name, value.to_owned())),
+        };
+        let empty = Span {
+            start: at,
+            end: at,
+            ..span
+        };
+        self.by_span.insert(empty, change);
+    }
+
+    /// The files as they would be, with a warning for each that is an export.
+    pub fn into_renaming(self, analysis: &Analysis<'_>) -> Result<Renaming, Error> {
+        let all = Vec::from_iter(self.by_span);
+        let mut renaming = Renaming::default();
+        for changes in all.chunk_by(|(one, _), (next, _)| one.file == next.file) {
+            add_file(&mut renaming, analysis, changes)?;
+        }
+        Ok(renaming)
+    }
+}
+
+/// The line break and the indent that a text ends with, or else one space.
+fn gap_after(text: &str) -> String {
+    let space = &text[text.trim_end().len()..];
+    let line_end = if space.contains("\r\n") { "\r\n" } else { "\n" };
+    match space.rsplit_once('\n') {
+        Some((_, indent)) => format!("{line_end}{indent}"),
+        None => " ".to_owned(),
+    }
+}
+
+impl Change {
+    fn as_edit(&self, span: Span) -> Edit<'_> {
+        let addition = self.addition.as_ref();
+        Edit {
+            range: span.start as usize..span.end as usize,
+            text: &self.text,
+            addition: addition.map(|(field, value)| (*field, value.as_str())),
+        }
+    }
+}
+
+/// `changes` are all those of one file, in order.
+fn add_file(
+    renaming: &mut Renaming,
+    analysis: &Analysis<'_>,
+    changes: &[(Span, Change)],
+) -> Result<(), Error> {
+    let (first, _) = changes[0];
+    let source = &analysis.sources[first.file];
+    let location = Some(analysis.sources.locate(first));
+    let session = analysis.session;
+    let old_bytes = session
+        .files()
+        .read(&source.text.path, session.config().limits())
+        .map_err(|failure| *failure)?;
+
+    let edits: Vec<_> = changes
+        .iter()
+        .map(|(span, change)| change.as_edit(*span))
+        .collect();
+    let Some(rewritten) = source.importer.rewrite(&old_bytes, &source.text, &edits) else {
+        let message = "this is no node of the file, or the file cannot be rewritten";
+        return Err(refusal(message, location).into());
+    };
+    if rewritten.bytes == old_bytes {
+        return Ok(());
+    }
+
+    if let Some(exporter) = source.importer.exporter() {
+        let message = "the next export of this file will undo the rename";
+        let warning = Diagnostic::new(Code::RenameEffect, message)
+            .hint(format!("make the same changes in {exporter}"))
+            .at(location);
+        renaming.warnings.push(warning);
+    }
+    renaming.edits.push(FileEdit {
+        path: source.text.path.clone(),
+        texts: rewritten.shown,
+        count: edits.len(),
+        old_bytes,
+        new_bytes: rewritten.bytes,
+    });
+    Ok(())
+}
