@@ -1,10 +1,11 @@
-//! Cuts Rust source into items without parsing them, so that syn, which is slow when unoptimised, sees only the few
-//! that can matter. A mistake in a function's body is thus left for rustc to report.
+//! Cuts Rust source into items without parsing them, so that syn, which is slow when unoptimised,
+//! sees only the few that can matter. A mistake in a function's body is thus left for rustc to
+//! report.
 
 use std::ops::Range;
 
 /// One item, with its attributes.
-pub(super) struct Item<'a> {
+pub(super) struct ItemOutline<'a> {
     pub range: Range<usize>,
     /// `struct`, `use`, `mod` and so on; `#!` for an inner attribute, and empty for a macro call.
     pub keyword: &'a str,
@@ -23,14 +24,56 @@ const KEYWORDS: [&str; 12] = [
     "crate",
 ];
 
-pub(super) fn items(text: &str, range: Range<usize>) -> Vec<Item<'_>> {
+impl<'a> ItemOutline<'a> {
+    /// Takes a token that is outside all brackets, and is neither a bracket nor a `;`.
+    fn take_word(&mut self, word: &'a str, token: Range<usize>) {
+        let has_keyword = !self.keyword.is_empty();
+        let is_keyword = if has_keyword {
+            self.keyword == "const" && word == "fn"
+        } else {
+            KEYWORDS.contains(&word)
+        };
+        if is_keyword {
+            self.keyword = word;
+            if let Some(visibility) = &mut self.visibility {
+                visibility.end = token.start;
+            }
+        } else if !has_keyword && word == "pub" {
+            self.visibility = Some(token);
+        } else if has_keyword && self.name.is_empty() {
+            self.name = word.strip_prefix("r#").unwrap_or(word);
+        }
+    }
+
+    /// Takes the closer of an outermost bracket. Returns whether it ends the item.
+    fn take_closer(&mut self, closer: u8, at: usize) -> bool {
+        match (closer, &mut self.body) {
+            (b'}', Some(body)) => {
+                body.end = at;
+                // These go on to their `;`.
+                !matches!(self.keyword, "use" | "type" | "const" | "static")
+            }
+            (b']', _) if matches!(self.keyword, "" | "#!") => {
+                self.attributes.end = at + 1;
+                self.keyword == "#!"
+            }
+            _ => false,
+        }
+    }
+}
+
+/// The items in a range of a file: all of it, or the body of an inline module.
+pub(super) fn items(text: &str, range: Range<usize>) -> Vec<ItemOutline<'_>> {
     let bytes = &text.as_bytes()[..range.end];
-    let (mut items, mut at, mut depth) = (Vec::new(), range.start, 0usize);
-    let mut current: Option<Item<'_>> = None;
+    let mut items = Vec::new();
+    let mut current: Option<ItemOutline<'_>> = None;
+    let mut at = range.start;
+    let mut depth = 0usize;
     while let Some(token) = next_token(bytes, at) {
-        let (start, first) = (token.start, bytes[token.start]);
+        let start = token.start;
+        let first = bytes[start];
         at = token.end;
-        let item = current.get_or_insert(Item {
+        let item = current.get_or_insert(ItemOutline {
             range: start..at,
             keyword: "",
             name: "",
@@ -48,78 +91,44 @@ pub(super) fn items(text: &str, range: Range<usize>) -> Vec<Item<'_>> {
             }
             b')' | b']' | b'}' => {
                 depth = depth.saturating_sub(1);
-                if let (0, b'}', Some(body)) = (depth, first, &mut item.body) {
-                    body.end = start;
-                    has_ended = !matches!(item.keyword, "use" | "type" | "const" | "static");
-                }
-                if depth == 0 && first == b']' && matches!(item.keyword, "" | "#!") {
-                    (item.attributes.end, has_ended) = (at, item.keyword == "#!");
-                }
+                has_ended = depth == 0 && item.take_closer(first, start);
             }
             _ if depth > 0 => {}
             b';' => has_ended = true,
             b'!' if &bytes[item.range.start..start] == b"#" => item.keyword = "#!",
-            _ => match text.get(token).unwrap_or_default() {
-                "pub" if item.keyword.is_empty() => item.visibility = Some(start..at),
-                word if item.keyword.is_empty() && KEYWORDS.contains(&word)
-                    || item.keyword == "const" && word == "fn" =>
-                {
-                    item.keyword = word;
-                    item.visibility
-                        .iter_mut()
-                        .for_each(|visibility| visibility.end = start);
-                }
-                word if !item.keyword.is_empty() && item.name.is_empty() => {
-                    item.name = word.strip_prefix("r#").unwrap_or(word)
-                }
-                _ => {}
-            },
+            _ => item.take_word(text.get(token).unwrap_or_default(), start..at),
         }
         if has_ended {
             item.range.end = at;
             items.extend(current.take());
         }
     }
-    items.extend(current.map(|item| Item {
-        range: item.range.start..range.end,
-        body: None,
-        ..item
-    }));
+    // An item that is still being typed takes the rest.
+    if let Some(mut unfinished) = current {
+        unfinished.range.end = range.end;
+        unfinished.body = None;
+        items.push(unfinished);
+    }
     items
+}
+
+fn is_word(byte: u8) -> bool {
+    matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | 0x80..)
 }
 
 /// The next word, literal or punctuation mark after any space and comments.
 fn next_token(bytes: &[u8], mut at: usize) -> Option<Range<usize>> {
     at = crate::syntax::skip_space(bytes, at);
     let start = at;
-    let is_word =
-        |byte: u8| matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | 0x80..);
     while at < bytes.len() && is_word(bytes[at]) {
         at += 1;
     }
-    let end = match (&bytes[start..at], &bytes[at..]) {
-        (b"r" | b"br" | b"cr", [b'"' | b'#', ..]) => {
-            let hashes = bytes[at..].iter().take_while(|&&byte| byte == b'#').count();
-            let after = at + hashes;
-            if bytes.get(after) != Some(&b'"') {
-                return Some(
-                    start
-                        ..after
-                            + bytes[after..]
-                                .iter()
-                                .take_while(|&&byte| is_word(byte))
-                                .count(),
-                );
-            }
-            let closes =
-                |window: &[u8]| window[0] == b'"' && window[1..].iter().all(|&byte| byte == b'#');
-            bytes[after + 1..]
-                .windows(hashes + 1)
-                .position(closes)
-                .map_or(bytes.len(), |length| after + length + hashes + 2)
-        }
+    let word = &bytes[start..at];
+    let end = match (word, &bytes[at..]) {
+        (b"r" | b"br" | b"cr", [b'"' | b'#', ..]) => raw_end(bytes, at),
         ([_, ..], _) => at,
         (_, []) => return None,
+        // A string, or a character with an escape.
         (_, [quote @ b'"', ..] | [quote @ b'\'', b'\\', ..]) => {
             at += 1;
             while at < bytes.len() && bytes[at] != *quote {
@@ -127,13 +136,34 @@ fn next_token(bytes: &[u8], mut at: usize) -> Option<Range<usize>> {
             }
             bytes.len().min(at + 1)
         }
-        // A character, unless it is a lifetime.
-        (_, [b'\'', lead, rest @ ..])
-            if rest.get(lead.leading_ones().saturating_sub(1) as usize) == Some(&b'\'') =>
-        {
-            at + 2 + lead.leading_ones().max(1) as usize
+        (_, [b'\'', lead, ..]) => {
+            // The first byte of a character in UTF-8 says how many it has.
+            let closer = at + 1 + lead.leading_ones().max(1) as usize;
+            let is_lifetime = bytes.get(closer) != Some(&b'\'');
+            if is_lifetime { at + 1 } else { closer + 1 }
         }
         _ => at + 1,
     };
     Some(start..end)
+}
+
+/// The end of a raw string or a raw identifier, whose `r` is just before `start`.
+fn raw_end(bytes: &[u8], start: usize) -> usize {
+    let hashes = bytes[start..]
+        .iter()
+        .take_while(|&&byte| byte == b'#')
+        .count();
+    let mut at = start + hashes;
+    if bytes.get(at) != Some(&b'"') {
+        while at < bytes.len() && is_word(bytes[at]) {
+            at += 1;
+        }
+        return at;
+    }
+    let content = at + 1;
+    let closes = |window: &[u8]| window[0] == b'"' && window[1..].iter().all(|&byte| byte == b'#');
+    match bytes[content..].windows(1 + hashes).position(closes) {
+        Some(length) => content + length + 1 + hashes,
+        None => bytes.len(),
+    }
 }

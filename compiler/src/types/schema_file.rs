@@ -1,4 +1,5 @@
-//! The schema file that `scenebake::export_schema` writes, and the runtime's own types, which are known the same way.
+//! The schema file that `scenebake::export_schema` writes, and the runtime's own types, which are
+//! known the same way.
 
 use std::cell::RefCell;
 use std::path::PathBuf;
@@ -14,10 +15,14 @@ use crate::diagnostics::{Code, Diagnostic};
 use crate::input::config::Config;
 use crate::input::files::Files;
 
+/// The exported types. One is imported into [`Types`] when it is first needed.
 pub(super) struct SchemaFile {
     types: Vec<Exported>,
+    /// By path.
     imported: RefCell<HashMap<String, TypeIndex>>,
 }
+
+// The file's layout. The names of these types are in serde's messages, and may be in a file.
 
 #[derive(Deserialize)]
 #[serde(rename = "Schema")]
@@ -106,33 +111,32 @@ fn parse(source: SourceText) -> Result<Vec<Exported>, Box<Diagnostic>> {
 }
 
 impl Exported {
-    /// The name that Rust source calls it by.
+    /// The name that Rust source calls it by. Empty for a generic type, which a name alone does
+    /// not tell.
     fn ident(&self) -> &str {
-        self.path
-            .rsplit("::")
-            .next()
-            .filter(|_| !self.path.contains('<'))
-            .unwrap_or_default()
+        if self.path.contains('<') {
+            return "";
+        }
+        self.path.rsplit("::").next().unwrap_or_default()
     }
 }
 
 impl SchemaFile {
+    /// Reads the runtime's own types, and over them those of the file that the settings name.
     pub fn read(
         config: &Config,
         files: &Files,
         inputs: &mut Vec<PathBuf>,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Self {
-        let mut types = parse(SourceText::new(
-            "scenebake".as_ref(),
-            include_str!("builtin.schema.ron").to_owned(),
-        ))
-        .unwrap_or_default();
+        let builtin = include_str!("builtin.schema.ron").to_owned();
+        let mut types = parse(SourceText::new("scenebake".as_ref(), builtin))
+            .expect("the built-in schema is valid");
         if let Some(path) = &config.schema {
             inputs.push(path.clone());
             match files.read_text(path, &config.limits).and_then(parse) {
                 Ok(exported) => {
-                    types.retain(|own| exported.iter().all(|it| it.path != own.path));
+                    types.retain(|own| exported.iter().all(|other| other.path != own.path));
                     types.extend(exported);
                 }
                 Err(diagnostic) => diagnostics.push(*diagnostic),
@@ -144,101 +148,102 @@ impl SchemaFile {
         }
     }
 
+    /// Whether it has a component that documents, or Rust source, call by a name.
     pub fn has_component(&self, name: &str) -> bool {
         self.types
             .iter()
-            .any(|it| it.component && (it.name == name || it.ident() == name))
+            .any(|ty| ty.component && (ty.name == name || ty.ident() == name))
     }
 
     /// What documents call the type with a Rust name.
     pub fn current_name(&self, ident: &str) -> String {
-        self.types
-            .iter()
-            .find(|it| it.ident() == ident)
-            .map_or(ident, |it| &it.name)
-            .to_owned()
+        match self.types.iter().find(|ty| ty.ident() == ident) {
+            Some(exported) => exported.name.clone(),
+            None => ident.to_owned(),
+        }
     }
 
     /// The one exported type with a Rust name.
     pub fn import_by_name(&self, ident: &str, types: &mut Types) -> Option<TypeIndex> {
-        let mut named = self.types.iter().filter(|it| it.ident() == ident);
-        named
-            .next()
-            .filter(|_| named.next().is_none())
-            .map(|only| self.import(&only.path, types))
+        let mut named = self.types.iter().filter(|ty| ty.ident() == ident);
+        let first = named.next()?;
+        if named.next().is_some() {
+            return None;
+        }
+        Some(self.import(&first.path, types))
     }
 
     /// Adds the components that scanning did not find.
     pub fn add_missing_components(&self, types: &mut Types) {
         let scanned = types.components.len();
-        for it in self.types.iter().filter(|it| it.component) {
-            if types.components[..scanned]
+        for exported in self.types.iter().filter(|ty| ty.component) {
+            let is_scanned = types.components[..scanned]
                 .iter()
-                .all(|known| known.name != it.name && !known.aliases.contains(&it.name))
-            {
-                let (name, aliases, ty) = (
-                    it.name.clone(),
-                    it.aliases.clone(),
-                    Ok(self.import(&it.path, types)),
-                );
-                types.components.push(Component {
-                    name,
-                    aliases,
-                    ty,
-                    defined_at: None,
-                    from_crate: None,
-                });
+                .any(|known| known.name == exported.name || known.aliases.contains(&exported.name));
+            if is_scanned {
+                continue;
             }
+            let ty = self.import(&exported.path, types);
+            types.components.push(Component {
+                name: exported.name.clone(),
+                aliases: exported.aliases.clone(),
+                ty: Ok(ty),
+                defined_at: None,
+                from_crate: None,
+            });
         }
     }
 
+    /// The type at a path. It is opaque if the file names it, but does not define it.
     fn import(&self, path: &str, types: &mut Types) -> TypeIndex {
         if let Some(&known) = self.imported.borrow().get(path) {
             return known;
         }
-        // Where the type really is, and how visible, is unknown, so generated code takes any value that fits.
-        let index = types.push(Type::Opaque, Spelling::Plain);
+        // Where the type really is, and how visible, is unknown, so generated code takes any value
+        // that fits.
+        let index = types.declare(Spelling::Plain);
         self.imported.borrow_mut().insert(path.to_owned(), index);
-        let Some(exported) = self.types.iter().find(|it| it.path == path) else {
-            return index;
-        };
-        let body = match &exported.body {
-            Body::Struct(fields) => schema::Body::Struct(self.fields(fields, types)),
-            Body::Enum(variants) => {
-                let import = |it: &Variant| schema::Variant {
-                    names: names(&it.name, &it.aliases),
-                    fields: self.fields(&it.fields, types),
-                };
-                schema::Body::Enum(variants.iter().map(import).collect())
-            }
-        };
-        types.schema.types[index.0 as usize] = Type::Named(Box::new(Definition {
-            names: names(&exported.name, &exported.aliases),
-            body,
-        }));
+        if let Some(exported) = self.types.iter().find(|ty| ty.path == path) {
+            let names = names(&exported.name, &exported.aliases);
+            let body = self.body(&exported.body, types);
+            types.define(index, Definition { names, body });
+        }
         index
     }
 
+    fn body(&self, body: &Body, types: &mut Types) -> schema::Body {
+        match body {
+            Body::Struct(fields) => schema::Body::Struct(self.fields(fields, types)),
+            Body::Enum(variants) => {
+                let variants = variants.iter().map(|variant| schema::Variant {
+                    names: names(&variant.name, &variant.aliases),
+                    fields: self.fields(&variant.fields, types),
+                });
+                schema::Body::Enum(variants.collect())
+            }
+        }
+    }
+
     fn fields(&self, fields: &Fields, types: &mut Types) -> schema::Fields {
-        let (style, list) = match fields {
+        let (style, exported) = match fields {
             Fields::Named(list) => (Style::Named, list),
             Fields::Tuple(list) => (Style::Tuple, list),
             Fields::Unit(list) => (Style::Unit, list),
         };
-        let import = |it: &Field| schema::Field {
-            names: names(&it.name, &it.aliases),
-            ty: self.expression(&it.r#type, types),
-            has_default: it.default,
-            rule: NameRule {
-                skip_owner: it.skip_owner,
-                inside_only: it.inside_only,
-                nearest: it.nearest,
-            },
-        };
-        schema::Fields {
-            style,
-            list: list.iter().map(import).collect(),
+        let mut list = Vec::with_capacity(exported.len());
+        for field in exported {
+            list.push(schema::Field {
+                names: names(&field.name, &field.aliases),
+                ty: self.expression(&field.r#type, types),
+                has_default: field.default,
+                rule: NameRule {
+                    skip_owner: field.skip_owner,
+                    inside_only: field.inside_only,
+                    nearest: field.nearest,
+                },
+            });
         }
+        schema::Fields { style, list }
     }
 
     fn expression(&self, expression: &Expression, types: &mut Types) -> TypeIndex {

@@ -1,18 +1,24 @@
-//! The code of one entry: its constant, its arguments and its labelled objects.
+//! The code of one entry: its constant and its labelled objects.
 
-use scenebake_core::TypeIndex;
-use scenebake_core::schema::Type;
-
-use super::Namespace;
+use super::arguments;
 use super::identifiers::{quoted, snake};
-use crate::diagnostics::{Code, Diagnostic};
-use crate::passes::record::{Declared, DeclaredParameter, Record};
-use crate::types::{Spelling, Types};
+use super::namespace::Namespace;
+use super::spelling::HANDLE;
+use crate::diagnostics::Diagnostic;
+use crate::passes::record::{Declared, Record};
+use crate::types::Types;
 
-const HANDLE: &str = "::scenebake::ObjectHandle";
-const OPTION: &str = "::core::option::Option";
+/// The name of the struct of labelled objects, in an entry's own module.
+const OBJECTS: &str = "Objects";
 
-/// The constant, and the items of the entry's own module, which is `module`.
+pub(super) struct EntryCode {
+    /// The item for the module of its folder.
+    pub constant: String,
+    /// The items for its own module. Without any, it has no module.
+    pub items: Vec<String>,
+}
+
+/// The code of an entry whose constant is named `constant`, and its own module `module`.
 pub(super) fn generate(
     pack: &str,
     record: &Record,
@@ -20,56 +26,49 @@ pub(super) fn generate(
     constant: &str,
     module: &str,
     diagnostics: &mut Vec<Diagnostic>,
-) -> (String, Vec<String>) {
-    let (name, mut items) = (&record.name, Vec::new());
-    let (objects, is_own) = match &record.interface.labels {
-        None => ("::scenebake::Labels", false),
-        Some(labels) if labels.is_empty() => ("::scenebake::Spawned", false),
+) -> EntryCode {
+    let mut items = Vec::new();
+    // The type that a spawn returns.
+    let objects = match &record.interface.labels {
+        None => "::scenebake::Labels",
+        Some(labels) if labels.is_empty() => "::scenebake::Spawned",
         Some(labels) => {
-            items.push(objects(labels, diagnostics));
-            ("Objects", true)
+            items.push(objects_struct(labels, diagnostics));
+            OBJECTS
         }
     };
-    let (about, asset) = (
-        format!(
-            "/// The {} {}.",
-            if record.is_scene { "scene" } else { "prefab" },
-            quoted(name)
-        ),
-        format!("::scenebake::Asset::new({pack:?}, {name:?})"),
-    );
-    if record.interface.parameters.is_empty() {
-        let objects = if is_own {
-            format!("{module}::{objects}")
-        } else {
-            objects.to_owned()
-        };
-        return (
-            format!("{about}\npub const {constant}: ::scenebake::Asset<{objects}> = {asset};"),
-            items,
-        );
-    }
-    items.push(format!(
-        "const ASSET: ::scenebake::Asset<{objects}> = {asset};"
-    ));
-    items.extend(arguments(record, types, objects, diagnostics));
-    (
-        format!("{about}\npub const {constant}: {module}::Prefab = {module}::Prefab;"),
+    let asset = format!("::scenebake::Asset::new({pack:?}, {:?})", record.name);
+    let parameters = &record.interface.parameters;
+    let definition = if !parameters.is_empty() {
+        items.push(format!(
+            "const ASSET: ::scenebake::Asset<{objects}> = {asset};"
+        ));
+        items.extend(arguments::generate(parameters, types, objects, diagnostics));
+        format!("{module}::Prefab = {module}::Prefab")
+    } else if objects == OBJECTS {
+        format!("::scenebake::Asset<{module}::{objects}> = {asset}")
+    } else {
+        format!("::scenebake::Asset<{objects}> = {asset}")
+    };
+    let kind = if record.is_scene { "scene" } else { "prefab" };
+    let name = quoted(&record.name);
+    EntryCode {
+        constant: format!("/// The {kind} {name}.\npub const {constant}: {definition};"),
         items,
-    )
+    }
 }
 
-fn objects(labels: &[Declared], diagnostics: &mut Vec<Diagnostic>) -> String {
-    let (mut namespace, mut fields, mut values) =
-        (Namespace::default(), String::new(), String::new());
+/// A struct with a handle for each label.
+fn objects_struct(labels: &[Declared], diagnostics: &mut Vec<Diagnostic>) -> String {
+    let mut namespace = Namespace::default();
+    let mut fields = String::new();
+    let mut values = String::new();
     for label in labels {
         let Some(field) = namespace.claim(snake(&label.name), label, diagnostics) else {
             continue;
         };
-        fields += &format!(
-            "    /// The object with the id {}.\n    pub {field}: {HANDLE},\n",
-            quoted(&label.name)
-        );
+        fields += &format!("    /// The object with the id {}.\n", quoted(&label.name));
+        fields += &format!("    pub {field}: {HANDLE},\n");
         values += &format!("            {field}: found.labelled({:?}),\n", label.name);
     }
     let names: Vec<_> = labels.iter().map(|label| &label.name).collect();
@@ -98,147 +97,4 @@ impl ::core::ops::Deref for Objects {{
     }}
 }}"
     )
-}
-
-fn arguments(
-    record: &Record,
-    types: &Types,
-    objects: &str,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> [String; 2] {
-    let [
-        mut fields,
-        mut required,
-        mut initial,
-        mut setters,
-        mut writes,
-    ]: [String; 5] = Default::default();
-    let mut namespace = Namespace::default();
-    for DeclaredParameter {
-        declared: parameter,
-        ty,
-        is_required,
-    } in &record.interface.parameters
-    {
-        let Some(field) = namespace.claim(snake(&parameter.name), parameter, diagnostics) else {
-            continue;
-        };
-        let stored = spell(types, *ty).unwrap_or_else(|private| {
-            diagnostics.extend(private.map(|private| {
-                let message = format!("the generated code cannot see `{}`, the type of the parameter `{}`", types.name(private), parameter.name);
-                let hint = "make it and its modules `pub(crate)`, or `pub` in another crate; for a loose file, give its `module` in `components`";
-                Diagnostic { location: Some(parameter.location.clone()), ..Diagnostic::new(Code::PrivateType, message).hint(hint) }
-            }));
-            "::scenebake::Value".to_owned()
-        });
-        let converts = matches!(
-            types.schema[*ty],
-            Type::String | Type::Object(_) | Type::Option(_)
-        ) || stored == "::scenebake::Value";
-        let (taken, into) = if converts {
-            (format!("impl ::core::convert::Into<{stored}>"), ".into()")
-        } else {
-            (stored.clone(), "")
-        };
-        fields += &format!("    {field}: {OPTION}<{stored}>,\n");
-        writes += &format!(
-            "        arguments.set_if_given({:?}, &self.{field})?;\n",
-            parameter.name
-        );
-        if *is_required {
-            required += &format!(", {field}: {taken}");
-            initial += &format!("            {field}: {OPTION}::Some({field}{into}),\n");
-        } else {
-            initial += &format!("            {field}: {OPTION}::None,\n");
-            setters += &format!(
-                "\n    /// Gives the parameter {} a value.\n    pub fn {field}(mut self, value: {taken}) -> Self {{\n",
-                quoted(&parameter.name)
-            );
-            setters += &format!(
-                "        self.{field} = {OPTION}::Some(value{into});\n        self\n    }}\n"
-            );
-        }
-    }
-    let spawnable = |ty: &str, rest: &str| {
-        format!(
-            "impl ::scenebake::Spawnable for {ty} {{
-    type Objects = {objects};
-
-    fn asset(&self) -> ::scenebake::internal::AssetId<'_> {{
-        ::scenebake::Spawnable::asset(&ASSET)
-    }}
-{rest}}}"
-        )
-    };
-    let write = format!(
-        "
-    fn arguments(&self, arguments: &mut ::scenebake::internal::Arguments<'_>) -> ::core::result::Result<(), ::scenebake::Error> {{
-{writes}        ::core::result::Result::Ok(())
-    }}
-"
-    );
-    let (bare, with_arguments) = (
-        if required.is_empty() {
-            spawnable("Prefab", "")
-        } else {
-            String::new()
-        },
-        spawnable("Args", &write),
-    );
-    let prefab = format!(
-        "/// A prefab with parameters.
-#[derive(Clone, Copy, Debug)]
-pub struct Prefab;
-
-impl Prefab {{
-    /// Its arguments: the required ones here, and the others by the methods of the result.
-    pub fn args(self{required}) -> Args {{
-        Args {{
-{initial}        }}
-    }}
-
-    /// The prefab without its typed arguments, as `group` and `prefab_ref` take it.
-    pub const fn untyped(self) -> ::scenebake::Asset<{objects}> {{
-        ASSET
-    }}
-}}
-
-{bare}"
-    );
-    let args = format!(
-        "/// The prefab with arguments. Those that are not given keep their defaults.\n#[must_use]\npub struct Args {{\n{fields}}}\n\nimpl Args {{{setters}}}\n\n{with_arguments}"
-    );
-    [prefab.trim_end().to_owned(), args]
-}
-
-/// A type in Rust. If it has no spelling, the error has the private type that is why; any `Value` will do otherwise.
-fn spell(types: &Types, ty: TypeIndex) -> Result<String, Option<TypeIndex>> {
-    let all = |parts: &[TypeIndex]| {
-        parts
-            .iter()
-            .map(|&part| spell(types, part))
-            .collect::<Result<Vec<_>, _>>()
-            .map(|parts| parts.join(", "))
-    };
-    Ok(match (&types.spellings[ty.0 as usize], &types.schema[ty]) {
-        (Spelling::Private, _) => return Err(Some(ty)),
-        (Spelling::Path(path, arguments), _) if arguments.is_empty() => path.clone(),
-        (Spelling::Path(path, arguments), _) => format!("{path}<{}>", all(arguments)?),
-        (_, Type::Any | Type::Named(_) | Type::Map(..)) => return Err(None),
-        (_, Type::String) => "::std::string::String".to_owned(),
-        (_, Type::Quat) => "::scenebake::glam::Quat".to_owned(),
-        (_, Type::Object(_)) => HANDLE.to_owned(),
-        (_, Type::Asset | Type::Prefab | Type::Opaque) => {
-            format!("::scenebake::{}", types.schema.spell(ty))
-        }
-        (_, Type::Option(inner)) => format!("{OPTION}<{}>", spell(types, *inner)?),
-        (_, Type::List(item)) => format!("::std::vec::Vec<{}>", spell(types, *item)?),
-        (_, Type::Array(item, length)) => format!("[{}; {length}]", spell(types, *item)?),
-        (_, Type::Tuple(items)) => format!(
-            "({}{})",
-            all(items)?,
-            if items.len() == 1 { "," } else { "" }
-        ),
-        _ => types.schema.spell(ty),
-    })
 }

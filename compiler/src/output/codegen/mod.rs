@@ -1,94 +1,35 @@
 //! The Rust module that makes assets part of the type system.
+//!
+//! A folder becomes a module, and an entry a constant in it. An entry with labels or parameters
+//! also gets a module of its own, for their types.
 
+mod arguments;
 mod entry;
 mod identifiers;
+mod namespace;
+mod spelling;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use identifiers::{quoted, shouting, snake};
+use namespace::Namespace;
 
-use crate::diagnostics::{Code, Diagnostic, Location, Note};
+use crate::diagnostics::{Diagnostic, Location};
 use crate::import::sources::Sources;
 use crate::input::config::Config;
 use crate::passes::record::{Declared, Record};
 use crate::types::Types;
 
-/// Hands out identifiers, and reports two names that get the same one.
-#[derive(Default)]
-struct Namespace(BTreeMap<String, Declared>);
+const PACK_FUNCTION: &str = r#"/// Opens the pack, which is built into the program.
+pub fn pack() -> ::core::result::Result<::scenebake::Pack, ::scenebake::Error> {
+    ::scenebake::Pack::from_bytes(::core::include_bytes!("scenebake.pack").as_slice())
+}"#;
 
-impl Namespace {
-    fn claim(
-        &mut self,
-        identifier: String,
-        declared: &Declared,
-        diagnostics: &mut Vec<Diagnostic>,
-    ) -> Option<String> {
-        let first = self
-            .0
-            .entry(identifier.clone())
-            .or_insert_with(|| declared.clone());
-        if first.name == declared.name {
-            return Some(identifier);
-        }
-        let message = format!(
-            "`{}` and `{}` both become `{identifier}` in the generated code",
-            first.name, declared.name
-        );
-        let notes = vec![Note {
-            message: "the other is here".to_owned(),
-            location: first.location.clone(),
-        }];
-        diagnostics.push(Diagnostic {
-            location: Some(declared.location.clone()),
-            notes,
-            ..Diagnostic::new(Code::IdentifierClash, message).hint("rename one")
-        });
-        None
-    }
-}
+/// Goes on each outermost item, because an included file cannot have inner attributes.
+const ALLOW: &str =
+    "#[allow(dead_code, private_interfaces, unreachable_pub, clippy::all, clippy::pedantic)]\n";
 
-/// A folder, the types of an entry, or both if they have one name.
-#[derive(Default)]
-struct Module {
-    about: Vec<String>,
-    items: Vec<String>,
-    constants: Namespace,
-    folders: Namespace,
-    children: BTreeMap<String, Module>,
-}
-
-impl Module {
-    fn render(&self, indent: &str, out: &mut String) {
-        // An included file cannot have inner attributes.
-        let allow = if indent.is_empty() {
-            "#[allow(dead_code, private_interfaces, unreachable_pub, clippy::all, clippy::pedantic)]\n"
-        } else {
-            ""
-        };
-        for item in &self.items {
-            out.push('\n');
-            let (docs, code) = item.split_at(
-                item.lines()
-                    .take_while(|line| line.starts_with("///"))
-                    .map(|line| line.len() + 1)
-                    .sum(),
-            );
-            format!("{docs}{allow}{code}").lines().for_each(|line| {
-                *out += &format!("{}{line}\n", if line.is_empty() { "" } else { indent })
-            });
-        }
-        for (name, child) in &self.children {
-            *out += &format!(
-                "\n{indent}/// {}\n{allow}{indent}pub mod {name} {{",
-                child.about.join(" ")
-            );
-            child.render(&format!("{indent}    "), out);
-            *out += &format!("{indent}}}\n");
-        }
-    }
-}
-
+/// The text of the file that `include_assets!` includes. What stands in its way is reported.
 pub fn generate(
     config: &Config,
     sources: &Sources,
@@ -96,85 +37,163 @@ pub fn generate(
     records: &[&Record],
     diagnostics: &mut Vec<Diagnostic>,
 ) -> String {
-    let mut root = Module::default();
+    let mut root = GeneratedModule::default();
     if !config.ships_file {
-        root.items.push(
-            "/// Opens the pack, which is built into the program.\n\
-             pub fn pack() -> ::core::result::Result<::scenebake::Pack, ::scenebake::Error> {\n    \
-             ::scenebake::Pack::from_bytes(::core::include_bytes!(\"scenebake.pack\").as_slice())\n}"
-                .to_owned(),
-        );
+        root.items.push(PACK_FUNCTION.to_owned());
     }
     for record in records {
-        let location = sources
-            .documents
-            .binary_search_by(|source| source.name.cmp(&record.name))
-            .ok()
-            .map(|place| Location::of_file(&sources.documents[place].text.path));
-        let declared = |name: &str| Declared {
-            name: name.to_owned(),
-            location: location.clone().unwrap_or_default(),
+        let location = locate_document(sources, &record.name);
+        let (module, file) = root.folder_of(&record.name, &location, diagnostics);
+        let declared = Declared {
+            name: record.name.clone(),
+            location,
         };
-        let (mut module, mut start) = (&mut root, 0);
-        for (end, _) in record.name.match_indices('/') {
-            let (identifier, folder) = (snake(&record.name[start..end]), &record.name[..=end]);
-            let is_new = !module.folders.0.contains_key(&identifier);
-            module
-                .folders
-                .claim(identifier.clone(), &declared(folder), diagnostics);
-            (module, start) = (module.children.entry(identifier).or_default(), end + 1);
-            module
-                .about
-                .extend(is_new.then(|| format!("The assets in {}.", quoted(folder))));
-        }
-        let file = &record.name[start..];
-        // Names that differ only in letter case were reported when they were found.
-        if module
-            .constants
-            .0
-            .get(&shouting(file))
-            .is_some_and(|it| it.name.to_lowercase() == record.name.to_lowercase())
-        {
-            continue;
-        }
-        let Some(constant) =
-            module
-                .constants
-                .claim(shouting(file), &declared(&record.name), diagnostics)
-        else {
-            continue;
-        };
-        let (constant, items) = entry::generate(
-            &config.name,
-            record,
-            types,
-            &constant,
-            &snake(file),
-            diagnostics,
-        );
-        module.items.push(constant);
-        if !items.is_empty() {
-            let own = module.children.entry(snake(file)).or_default();
-            own.about
-                .push(format!("The types for spawning {}.", quoted(&record.name)));
-            own.items.extend(items);
+        if let Some(constant) = module.claim_constant(file, &declared, diagnostics) {
+            let own_module = snake(file);
+            let code = entry::generate(
+                &config.name,
+                record,
+                types,
+                &constant,
+                &own_module,
+                diagnostics,
+            );
+            module.add_entry(&record.name, own_module, code);
         }
     }
+
     let mut code = "// Generated by scenebake from the assets. Edits are lost.\n".to_owned();
-    let used: BTreeSet<_> = records
-        .iter()
-        .flat_map(|record| &record.components)
-        .collect();
-    let crates = types
-        .components
-        .iter()
-        .filter(|it| it.ty.as_ref().is_ok_and(|ty| used.contains(ty)))
-        .filter_map(|it| it.from_crate.as_ref());
-    for path in crates.collect::<BTreeSet<_>>() {
+    for path in crates_to_link(types, records) {
         code += &format!(
-            "\n// A crate that nothing names is not linked, and then its components do not register.\n#[allow(unused_imports)]\nuse {path} as _;\n"
+            "
+// A crate that nothing names is not linked, and then its components do not register.
+#[allow(unused_imports)]
+use {path} as _;
+"
         );
     }
     root.render("", &mut code);
     code
+}
+
+/// The file of the document with a name.
+fn locate_document(sources: &Sources, name: &str) -> Location {
+    let documents = &sources.documents;
+    match documents.binary_search_by(|source| source.name.as_str().cmp(name)) {
+        Ok(index) => Location::of_file(&documents[index].text.path),
+        Err(_) => Location::default(),
+    }
+}
+
+/// The paths of the dependencies whose components the entries use.
+fn crates_to_link<'a>(types: &'a Types, records: &[&Record]) -> BTreeSet<&'a str> {
+    let used: BTreeSet<_> = records
+        .iter()
+        .flat_map(|record| &record.components)
+        .collect();
+    types
+        .components
+        .iter()
+        .filter(|component| component.ty.as_ref().is_ok_and(|ty| used.contains(ty)))
+        .filter_map(|component| component.from_crate.as_deref())
+        .collect()
+}
+
+/// A folder, the types of an entry, or both if they have one name.
+#[derive(Default)]
+struct GeneratedModule {
+    /// The sentences of its doc comment.
+    about: Vec<String>,
+    /// Each is the code of an item, with its doc comment and without indentation.
+    items: Vec<String>,
+    constants: Namespace,
+    folders: Namespace,
+    children: BTreeMap<String, GeneratedModule>,
+}
+
+impl GeneratedModule {
+    /// The module of the folder that an asset is in, made as needed, and the rest of its name.
+    fn folder_of<'n>(
+        &mut self,
+        asset: &'n str,
+        location: &Location,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> (&mut Self, &'n str) {
+        let mut module = self;
+        let mut start = 0;
+        for (slash, _) in asset.match_indices('/') {
+            let identifier = snake(&asset[start..slash]);
+            let folder = Declared {
+                name: asset[..=slash].to_owned(),
+                location: location.clone(),
+            };
+            let is_new = module.folders.owner(&identifier).is_none();
+            // Folders that clash share a module, so that the faults in both are found.
+            module
+                .folders
+                .claim(identifier.clone(), &folder, diagnostics);
+            module = module.children.entry(identifier).or_default();
+            if is_new {
+                module
+                    .about
+                    .push(format!("The assets in {}.", quoted(&folder.name)));
+            }
+            start = slash + 1;
+        }
+        (module, &asset[start..])
+    }
+
+    /// The name of an asset's constant. `None` if another asset has it.
+    fn claim_constant(
+        &mut self,
+        file: &str,
+        asset: &Declared,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Option<String> {
+        let constant = shouting(file);
+        // Names that differ only in letter case were reported when they were found.
+        if let Some(owner) = self.constants.owner(&constant)
+            && owner.to_lowercase() == asset.name.to_lowercase()
+        {
+            return None;
+        }
+        self.constants.claim(constant, asset, diagnostics)
+    }
+
+    fn add_entry(&mut self, asset: &str, own_module: String, code: entry::EntryCode) {
+        self.items.push(code.constant);
+        if !code.items.is_empty() {
+            let own = self.children.entry(own_module).or_default();
+            own.about
+                .push(format!("The types for spawning {}.", quoted(asset)));
+            own.items.extend(code.items);
+        }
+    }
+
+    fn render(&self, indent: &str, out: &mut String) {
+        let allow = if indent.is_empty() { ALLOW } else { "" };
+        for item in &self.items {
+            out.push('\n');
+            let (docs, code) = split_docs(item);
+            for line in format!("{docs}{allow}{code}").lines() {
+                if !line.is_empty() {
+                    out.push_str(indent);
+                    out.push_str(line);
+                }
+                out.push('\n');
+            }
+        }
+        for (name, child) in &self.children {
+            let about = child.about.join(" ");
+            *out += &format!("\n{indent}/// {about}\n{allow}{indent}pub mod {name} {{");
+            child.render(&format!("{indent}    "), out);
+            *out += &format!("{indent}}}\n");
+        }
+    }
+}
+
+/// An item's doc comment, and the rest of it.
+fn split_docs(item: &str) -> (&str, &str) {
+    let docs = item.lines().take_while(|line| line.starts_with("///"));
+    item.split_at(docs.map(|line| line.len() + 1).sum())
 }
