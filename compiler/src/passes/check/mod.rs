@@ -1,18 +1,31 @@
-//! Checks what is written against the game's types, and encodes it. A fault is reported and leaves a flawed value.
+//! Checks what is written against the game's types, and encodes it.
+//!
+//! It needs a parsed document, the types and the catalog, but no other document's content. It leaves
+//! a [`Value`] for each node that it is given, with one of [`Checker::fills`] for each of the value's
+//! holes. References are well formed, but not bound.
+//!
+//! A fault is reported and leaves a flawed value. A method that returns `None` has reported why,
+//! unless an earlier error explains it. The rest of a value is checked all the same, so that one bake
+//! shows all its faults.
 
 mod assets;
+mod components;
+mod containers;
+mod parameters;
 mod references;
 mod scalars;
 mod structs;
+mod transform;
 
 pub use references::form;
 
+use std::borrow::Cow;
+
 use bumpalo::Bump;
 use scenebake_core::TypeIndex;
-use scenebake_core::codec::put_varint;
 use scenebake_core::index::Row;
 use scenebake_core::limits::VALUE_DEPTH;
-use scenebake_core::schema::{NameRule, Type};
+use scenebake_core::schema::{Field, NameRule, Type};
 
 use crate::diagnostics::{Code, Problems};
 use crate::model::document::expected;
@@ -22,7 +35,10 @@ use crate::model::value::{Body, Fill, Splice, Value};
 use crate::passes::context::Context;
 use crate::syntax::{Kind, Node};
 
-/// What a field passes down to the values in it.
+/// The most bytes that a splice takes in an entry, apart from its text or its fill.
+const SPLICE_SIZE: usize = 5;
+
+/// What a value takes over from the fields that it is in.
 #[derive(Clone, Copy, Default)]
 pub struct Surroundings {
     pub rule: NameRule,
@@ -30,8 +46,19 @@ pub struct Surroundings {
 }
 
 impl Surroundings {
+    /// Those of an outermost value.
     pub fn with_rule(rule: NameRule) -> Self {
         Self { rule, depth: 0 }
+    }
+
+    /// Those of a field's value. An attribute holds for all that is inside its field.
+    fn within(self, field: &Field) -> Self {
+        let rule = NameRule {
+            skip_owner: self.rule.skip_owner | field.rule.skip_owner,
+            inside_only: self.rule.inside_only | field.rule.inside_only,
+            nearest: self.rule.nearest | field.rule.nearest,
+        };
+        Self { rule, ..self }
     }
 }
 
@@ -51,80 +78,81 @@ pub struct Checker<'a> {
     pub holder: Row,
     /// The fills of the values checked since they were last taken.
     pub fills: Vec<Fill<'a>>,
+    /// The value that is being encoded.
     bytes: Vec<u8>,
+    /// Its splices, each with its offset in `bytes`.
     splices: Vec<(u32, Splice<'a>)>,
+    /// The greatest depth that it has reached.
     deepest: u32,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(context: &'a Context<'a>, arena: &'a Bump, problems: Problems) -> Self {
-        let (lookups, parameters, fills, bytes, splices) = Default::default();
         Self {
             context,
             arena,
             problems,
-            lookups,
-            parameters,
+            lookups: Lookups::default(),
+            parameters: Vec::new(),
             no_parameters: None,
             may_inherit_unknown: false,
             holder: Row::FIRST,
-            fills,
-            bytes,
-            splices,
+            fills: Vec::new(),
+            bytes: Vec::new(),
+            splices: Vec::new(),
             deepest: 0,
         }
     }
 
-    /// Adds to the meanings, if one is kept.
+    /// Adds to the meanings, if they are kept.
     pub fn record(&mut self, add: impl FnOnce(&mut Meanings<'a>)) {
         if self.context.config.keeps_meanings {
             add(&mut self.lookups.meanings);
         }
     }
 
-    /// A value in which named structs may lack fields, as a patch's may. See [`require_complete`](Self::require_complete).
+    /// A value in which named structs may lack fields, as a patch's may. See
+    /// [`require_complete`](Self::require_complete).
     pub fn value(&mut self, node: Node<'a>, ty: TypeIndex, around: Surroundings) -> Value<'a> {
         if let Some(value) = self.mergeable_struct(node, ty, around) {
             return value;
         }
-        let (fills, errors) = (self.fills.len(), self.problems.list.len());
+        let fills_before = self.fills.len();
+        let problems_before = self.problems.list.len();
         self.deepest = around.depth;
         self.encode(node, ty, around);
-        let texts = self.splices.iter().map(|(_, splice)| {
-            if let Splice::Text(text) = splice {
-                text.len() + 5
-            } else {
-                5
-            }
-        });
-        let size = (self.bytes.len() + texts.sum::<usize>()) as u64;
-        let body = match self.problems.list.len() == errors && node.kind() != Kind::Error {
-            true => Body::Encoded(
+
+        let is_sound = self.problems.list.len() == problems_before && node.kind() != Kind::Error;
+        let body = if is_sound {
+            Body::Encoded(
                 self.arena.alloc_slice_copy(&self.bytes),
                 self.arena.alloc_slice_copy(&self.splices),
-            ),
-            false => Body::Flawed,
+            )
+        } else {
+            Body::Flawed
+        };
+        let value = Value {
+            span: node.span(),
+            holes: (self.fills.len() - fills_before) as u32,
+            depth: self.deepest - around.depth,
+            size: self.encoded_size(),
+            body,
         };
         self.bytes.clear();
         self.splices.clear();
-        Value {
-            span: node.span(),
-            holes: (self.fills.len() - fills) as u32,
-            depth: self.deepest - around.depth,
-            size,
-            body,
-        }
+        value
     }
 
+    /// The content of a string literal.
     pub fn string(&mut self, node: Node<'a>) -> Option<&'a str> {
         match node.string() {
-            Some(std::borrow::Cow::Borrowed(text)) => Some(text),
-            Some(text) => Some(self.arena.alloc_str(&text)),
+            Some(Cow::Borrowed(text)) => Some(text),
+            Some(Cow::Owned(text)) => Some(self.arena.alloc_str(&text)),
             None => self.mismatch(node, "a string"),
         }
     }
 
-    /// Reports a value of the wrong kind.
+    /// Reports a value of the wrong kind, and returns `None`.
     pub fn mismatch<T>(&mut self, node: Node<'_>, what: &str) -> Option<T> {
         let problem = expected(&mut self.problems, node, what)?;
         if node.argument_of("Param").is_some() {
@@ -149,23 +177,31 @@ impl<'a> Checker<'a> {
         self.splices.push((self.bytes.len() as u32, splice));
     }
 
+    /// About how many bytes the value that is being encoded will take.
+    fn encoded_size(&self) -> u64 {
+        let mut size = self.bytes.len() + SPLICE_SIZE * self.splices.len();
+        for (_, splice) in &self.splices {
+            if let Splice::Text(text) = splice {
+                size += text.len();
+            }
+        }
+        size as u64
+    }
+
     /// One level further in, unless that is too deep.
     fn deeper(&mut self, node: Node<'_>, around: Surroundings) -> Option<Surroundings> {
         if around.depth >= VALUE_DEPTH {
-            self.problems.add(
-                Code::Limit,
-                node.head(),
-                format!("the value nests deeper than the `value depth` limit of {VALUE_DEPTH}"),
-            );
+            let message =
+                format!("the value nests deeper than the `value depth` limit of {VALUE_DEPTH}");
+            self.problems.add(Code::Limit, node.head(), message);
             return None;
         }
-        self.deepest = self.deepest.max(around.depth + 1);
-        Some(Surroundings {
-            depth: around.depth + 1,
-            ..around
-        })
+        let depth = around.depth + 1;
+        self.deepest = self.deepest.max(depth);
+        Some(Surroundings { depth, ..around })
     }
 
+    /// Adds a node to the value that is being encoded.
     fn encode(&mut self, node: Node<'a>, ty: TypeIndex, around: Surroundings) -> Option<()> {
         if let Some(name) = node.argument_of("Param") {
             return self.parameter(name, ty, around);
@@ -175,140 +211,18 @@ impl<'a> Checker<'a> {
             Type::Object(_) => self.reference_hole(node, ty, ty, around),
             Type::Option(inner) => self.option(node, ty, *inner, around),
             Type::List(item) => self.list(node, ty, *item, around),
-            Type::Array(item, length) => self.tuple(
-                node,
-                ty,
-                std::iter::repeat_n(*item, *length as usize),
-                around,
-            ),
+            Type::Array(item, length) => {
+                let items = std::iter::repeat_n(*item, *length as usize);
+                self.tuple(node, ty, items, around)
+            }
             Type::Tuple(items) => self.tuple(node, ty, items.iter().copied(), around),
-            Type::Map(key, value) => self.map(node, ty, [*key, *value], around),
-            Type::Named(definition) => self
-                .deeper(node, around)
-                .and_then(|inner| self.named(node, ty, definition, inner)),
+            Type::Map(key, value) => self.map(node, ty, *key, *value, around),
+            Type::Named(definition) => {
+                let inside = self.deeper(node, around)?;
+                self.named(node, ty, definition, inside)
+            }
             _ => self.scalar(node, ty),
         }
-    }
-
-    fn option(
-        &mut self,
-        node: Node<'a>,
-        ty: TypeIndex,
-        inner: TypeIndex,
-        around: Surroundings,
-    ) -> Option<()> {
-        let around = self.deeper(node, around)?;
-        let content = node.argument_of("Some").unwrap_or(node);
-        if node.is_word("None") {
-            self.bytes.push(0);
-            Some(())
-        } else if matches!(self.context.types.schema[inner], Type::Object(_))
-            && content.argument_of("Param").is_none()
-        {
-            // The hole is the whole `Option`, which a late reference may leave empty.
-            self.reference_hole(content, ty, inner, around)
-        } else {
-            self.bytes.push(1);
-            self.encode(content, inner, around)
-        }
-    }
-
-    fn list(
-        &mut self,
-        node: Node<'a>,
-        ty: TypeIndex,
-        item: TypeIndex,
-        around: Surroundings,
-    ) -> Option<()> {
-        let (around, item_type) = (self.deeper(node, around)?, &self.context.types.schema[item]);
-        if matches!(item_type, Type::Object(_)) && !node.is_sequence() {
-            return self.reference_hole(node, ty, item, around);
-        }
-        if let (Type::Integer(integer), Some(bytes)) = (item_type, node.bytes()) {
-            put_varint(&mut self.bytes, bytes.len() as u64);
-            return bytes
-                .iter()
-                .all(|&byte| integer.put(&mut self.bytes, false, byte.into()))
-                .then_some(())
-                .or_else(|| self.wrong_type(node, ty));
-        }
-        if !node.is_sequence() {
-            return self.wrong_type(node, ty);
-        }
-        put_varint(&mut self.bytes, node.items().count() as u64);
-        node.items()
-            .for_each(|node| _ = self.encode(node, item, around));
-        Some(())
-    }
-
-    fn tuple(
-        &mut self,
-        node: Node<'a>,
-        ty: TypeIndex,
-        types: impl ExactSizeIterator<Item = TypeIndex>,
-        around: Surroundings,
-    ) -> Option<()> {
-        // A vector may have its type's name before it.
-        let is_vector = node.kind() == Kind::Tuple
-            && node.name().contains("Vec")
-            && matches!(self.context.types.schema[ty], Type::Array(..));
-        if !(node.is_sequence() || is_vector) || node.items().count() != types.len() {
-            return self.wrong_type(node, ty);
-        }
-        let around = self.deeper(node, around)?;
-        if types.len() == 0 {
-            self.bytes.push(0);
-        }
-        node.items()
-            .zip(types)
-            .for_each(|(node, ty)| _ = self.encode(node, ty, around));
-        Some(())
-    }
-
-    fn map(
-        &mut self,
-        node: Node<'a>,
-        ty: TypeIndex,
-        [key_type, value_type]: [TypeIndex; 2],
-        around: Surroundings,
-    ) -> Option<()> {
-        if node.kind() != Kind::Map {
-            return self.wrong_type(node, ty);
-        }
-        let around = self.deeper(node, around)?;
-        put_varint(&mut self.bytes, node.pairs().count() as u64);
-        self.splice(Splice::MapStart);
-        let mut seen = foldhash::HashMap::default();
-        for (key, value) in node.pairs() {
-            self.splice(Splice::KeyStart);
-            let (bytes, splices, fills, errors) = (
-                self.bytes.len(),
-                self.splices.len(),
-                self.fills.len(),
-                self.problems.list.len(),
-            );
-            self.encode(key, key_type, around);
-            let texts = self.splices[splices..]
-                .iter()
-                .map(|(_, splice)| match *splice {
-                    Splice::Text(text) => text,
-                    Splice::Prefab(document) => &self.context.catalog[document].name,
-                    _ => "",
-                });
-            let identity = (self.bytes[bytes..].to_vec(), texts.collect::<Vec<_>>());
-            if self.fills.len() == fills
-                && self.problems.list.len() == errors
-                && let Some(first) = seen.insert(identity, key.span())
-            {
-                self.problems
-                    .add(Code::Repeated, key.span(), "this key is given twice")
-                    .note(first, "first here");
-            }
-            self.splice(Splice::KeyEnd(key.span()));
-            self.encode(value, value_type, around);
-        }
-        self.splice(Splice::MapEnd);
-        Some(())
     }
 }
 

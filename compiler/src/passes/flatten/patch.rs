@@ -313,7 +313,7 @@ fn patch_fields<'a>(check: &mut Checker<'a>, patch: Statement<'a>, base: Header<
     let mut transform = base.transform;
     transform.position = patch
         .get(Field::Position)
-        .and_then(|node| check.vector(node, 0.0))
+        .and_then(|node| check.position(node))
         .unwrap_or(transform.position);
     transform.rotation = patch
         .get(Field::Rotation)
@@ -321,7 +321,7 @@ fn patch_fields<'a>(check: &mut Checker<'a>, patch: Statement<'a>, base: Header<
         .unwrap_or(transform.rotation);
     transform.scale = patch
         .get(Field::Scale)
-        .and_then(|node| check.vector(node, 1.0))
+        .and_then(|node| check.scale(node))
         .unwrap_or(transform.scale);
     Header {
         span: patch.node().head(),

@@ -1,0 +1,164 @@
+//! Options, lists, tuples and maps.
+
+use foldhash::HashMap;
+use scenebake_core::TypeIndex;
+use scenebake_core::codec::put_varint;
+use scenebake_core::schema::Type;
+
+use super::{Checker, Surroundings};
+use crate::diagnostics::Code;
+use crate::model::value::Splice;
+use crate::syntax::{Kind, Node};
+
+/// What two keys of a map have in common if they are equal.
+#[derive(PartialEq, Eq, Hash)]
+struct KeyIdentity<'a> {
+    bytes: Vec<u8>,
+    /// One for each splice.
+    texts: Vec<&'a str>,
+}
+
+impl<'a> Checker<'a> {
+    /// The `Some` may be left out.
+    pub(super) fn option(
+        &mut self,
+        node: Node<'a>,
+        ty: TypeIndex,
+        inner: TypeIndex,
+        around: Surroundings,
+    ) -> Option<()> {
+        let inside = self.deeper(node, around)?;
+        if node.is_word("None") {
+            self.bytes.push(0);
+            return Some(());
+        }
+        let content = node.argument_of("Some").unwrap_or(node);
+        if matches!(self.context.types.schema[inner], Type::Object(_))
+            && content.argument_of("Param").is_none()
+        {
+            // The hole is the whole `Option`, which a late reference may leave empty.
+            return self.reference_hole(content, ty, inner, inside);
+        }
+        self.bytes.push(1);
+        self.encode(content, inner, inside)
+    }
+
+    /// Besides a sequence, `All(…)` is a list of objects, and a byte string one of integers.
+    pub(super) fn list(
+        &mut self,
+        node: Node<'a>,
+        ty: TypeIndex,
+        item_type: TypeIndex,
+        around: Surroundings,
+    ) -> Option<()> {
+        let inside = self.deeper(node, around)?;
+        match &self.context.types.schema[item_type] {
+            Type::Object(_) if !node.is_sequence() => {
+                return self.reference_hole(node, ty, item_type, inside);
+            }
+            Type::Integer(integer) if let Some(bytes) = node.bytes() => {
+                put_varint(&mut self.bytes, bytes.len() as u64);
+                for byte in bytes {
+                    if !integer.put(&mut self.bytes, false, byte.into()) {
+                        return self.wrong_type(node, ty);
+                    }
+                }
+            }
+            _ if node.is_sequence() => {
+                put_varint(&mut self.bytes, node.items().count() as u64);
+                for item in node.items() {
+                    self.encode(item, item_type, inside);
+                }
+            }
+            _ => return self.wrong_type(node, ty),
+        }
+        Some(())
+    }
+
+    /// A tuple or an array.
+    pub(super) fn tuple(
+        &mut self,
+        node: Node<'a>,
+        ty: TypeIndex,
+        item_types: impl ExactSizeIterator<Item = TypeIndex>,
+        around: Surroundings,
+    ) -> Option<()> {
+        // A vector may have its type's name before it.
+        let is_vector = node.kind() == Kind::Tuple
+            && node.name().contains("Vec")
+            && matches!(self.context.types.schema[ty], Type::Array(..));
+        if !(node.is_sequence() || is_vector) || node.items().count() != item_types.len() {
+            return self.wrong_type(node, ty);
+        }
+        let inside = self.deeper(node, around)?;
+        // Every value takes at least one byte.
+        if item_types.len() == 0 {
+            self.bytes.push(0);
+        }
+        for (item, item_type) in node.items().zip(item_types) {
+            self.encode(item, item_type, inside);
+        }
+        Some(())
+    }
+
+    pub(super) fn map(
+        &mut self,
+        node: Node<'a>,
+        ty: TypeIndex,
+        key_type: TypeIndex,
+        value_type: TypeIndex,
+        around: Surroundings,
+    ) -> Option<()> {
+        if node.kind() != Kind::Map {
+            return self.wrong_type(node, ty);
+        }
+        let inside = self.deeper(node, around)?;
+        put_varint(&mut self.bytes, node.pairs().count() as u64);
+        self.splice(Splice::MapStart);
+        let mut seen = HashMap::default();
+        for (key, value) in node.pairs() {
+            self.splice(Splice::KeyStart);
+            if let Some(identity) = self.key(key, key_type, inside)
+                && let Some(first) = seen.insert(identity, key.span())
+            {
+                self.problems
+                    .add(Code::Repeated, key.span(), "this key is given twice")
+                    .note(first, "first here");
+            }
+            self.splice(Splice::KeyEnd(key.span()));
+            self.encode(value, value_type, inside);
+        }
+        self.splice(Splice::MapEnd);
+        Some(())
+    }
+
+    /// Encodes a map's key. It has no identity if it is faulty, or has holes: the emitter compares those.
+    fn key(
+        &mut self,
+        node: Node<'a>,
+        ty: TypeIndex,
+        around: Surroundings,
+    ) -> Option<KeyIdentity<'a>> {
+        let bytes_before = self.bytes.len();
+        let splices_before = self.splices.len();
+        let fills_before = self.fills.len();
+        let problems_before = self.problems.list.len();
+        self.encode(node, ty, around);
+        if self.fills.len() != fills_before || self.problems.list.len() != problems_before {
+            return None;
+        }
+
+        let mut texts = Vec::new();
+        for &(_, splice) in &self.splices[splices_before..] {
+            texts.push(match splice {
+                Splice::Text(text) => text,
+                Splice::Prefab(document) => &self.context.catalog[document].name,
+                _ => "",
+            });
+        }
+        Some(KeyIdentity {
+            bytes: self.bytes[bytes_before..].to_vec(),
+            texts,
+        })
+    }
+}

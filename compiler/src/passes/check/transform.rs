@@ -1,0 +1,116 @@
+//! Positions, rotations and scales.
+
+use scenebake_core::glam::{DQuat, Quat, Vec3};
+
+use super::Checker;
+use crate::diagnostics::Code;
+use crate::syntax::{Kind, Node};
+
+/// A number in both precisions, each rounded once from its text.
+#[derive(Clone, Copy)]
+struct Finite {
+    single: f32,
+    double: f64,
+}
+
+impl<'a> Checker<'a> {
+    pub fn position(&mut self, node: Node<'a>) -> Option<Vec3> {
+        self.vector(node, 0.0)
+    }
+
+    /// It may be one number, for all axes.
+    pub fn scale(&mut self, node: Node<'a>) -> Option<Vec3> {
+        if node.number().is_some() {
+            return Some(Vec3::splat(self.finite(node)?.single));
+        }
+        self.vector(node, 1.0)
+    }
+
+    pub fn rotation(&mut self, node: Node<'a>) -> Option<Quat> {
+        let name = if node.is_sequence() {
+            "Quat"
+        } else {
+            node.name()
+        };
+        let is_positional = node.kind() != Kind::Struct;
+        match (name, node.items().count()) {
+            ("Euler", 3) if is_positional => self.euler(node),
+            ("Quat", 4) if is_positional => self.quaternion(node),
+            _ => self.mismatch(node, "`Quat(x, y, z, w)` or `Euler(x, y, z)`"),
+        }
+    }
+
+    fn vector(&mut self, node: Node<'a>, default_z: f32) -> Option<Vec3> {
+        let is_vector = node.is_sequence()
+            || node.kind() == Kind::Tuple && matches!(node.name(), "Vec2" | "Vec3");
+        if !is_vector || !(2..=3).contains(&node.items().count()) {
+            return self.mismatch(node, "`(x, y, z)` or `(x, y)`");
+        }
+        let [x, y, z] = self.finite_items(node, default_z)?;
+        Some(Vec3::new(x.single, y.single, z.single))
+    }
+
+    fn euler(&mut self, node: Node<'a>) -> Option<Quat> {
+        // The system's sine differs between machines.
+        let half = |degrees: Finite| libm::sincos(degrees.double.to_radians() / 2.0);
+        let [(sin_x, cos_x), (sin_y, cos_y), (sin_z, cos_z)] =
+            self.finite_items(node, 0.0)?.map(half);
+        let about_x = DQuat::from_xyzw(sin_x, 0.0, 0.0, cos_x);
+        let about_y = DQuat::from_xyzw(0.0, sin_y, 0.0, cos_y);
+        let about_z = DQuat::from_xyzw(0.0, 0.0, sin_z, cos_z);
+        // Right angles give exact zeros.
+        let round = |part: f64| if part.abs() < 1e-15 { 0.0 } else { part as f32 };
+        let parts = (about_y * about_x * about_z).to_array();
+        Some(Quat::from_array(parts.map(round)))
+    }
+
+    fn quaternion(&mut self, node: Node<'a>) -> Option<Quat> {
+        let numbers = self.finite_items(node, 0.0)?;
+        let precise = DQuat::from_array(numbers.map(|number| number.double));
+        if precise.length() < 1e-12 {
+            let message = "a zero quaternion is no rotation";
+            self.problems
+                .add(Code::Transform, node.span(), message)
+                .hint("no rotation is `Quat(0, 0, 0, 1)`");
+            return None;
+        }
+        // One that is as good as normalised keeps the very bits that are written.
+        if (precise.length() - 1.0).abs() < 1e-5 {
+            return Some(Quat::from_array(numbers.map(|number| number.single)));
+        }
+        Some(precise.normalize().as_quat())
+    }
+
+    /// The items of a node, followed by `default`. Every fault among them is reported.
+    fn finite_items<const N: usize>(
+        &mut self,
+        node: Node<'a>,
+        default: f32,
+    ) -> Option<[Finite; N]> {
+        let mut numbers = [Finite {
+            single: default,
+            double: default.into(),
+        }; N];
+        let mut is_sound = true;
+        for (number, item) in numbers.iter_mut().zip(node.items()) {
+            match self.finite(item) {
+                Some(finite) => *number = finite,
+                None => is_sound = false,
+            }
+        }
+        is_sound.then_some(numbers)
+    }
+
+    fn finite(&mut self, node: Node<'a>) -> Option<Finite> {
+        let Some(number) = node.number() else {
+            return self.mismatch(node, "a number");
+        };
+        let (single, double) = number.to_floats();
+        if !single.is_finite() {
+            let message = "a number in a transform must be finite";
+            self.problems.add(Code::Transform, node.span(), message);
+            return None;
+        }
+        Some(Finite { single, double })
+    }
+}
