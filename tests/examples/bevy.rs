@@ -9,7 +9,7 @@ fn main() -> Result {
     let mut app = App::new();
     app.add_plugins(ScenebakePlugin::default().with_pack(assets::pack()?));
     app.add_systems(Startup, |mut commands: Commands| {
-        commands.spawn_baked(assets::scenes::YARD)
+        commands.spawn_baked(assets::scenes::YARD);
     });
     app.add_systems(Update, report).update();
     Ok(())

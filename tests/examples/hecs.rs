@@ -5,16 +5,14 @@ use scenebake_tests::assets;
 use scenebake_tests::components::Aim;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let (mut world, mut scenes) = (hecs::World::new(), Scenes::default());
+    let mut world = hecs::World::new();
+    let mut scenes = Scenes::default();
     scenes.on(&mut world).add_pack(&assets::pack()?)?;
     scenes.on(&mut world).load_scene(assets::scenes::YARD)?;
-    for (turret, aim) in &mut world.query::<(&Name, &Aim)>() {
+    for (Name(turret), aim) in &mut world.query::<(&Name, &Aim)>() {
         if let Some(target) = aim.target {
-            println!(
-                "{} aims at {}",
-                turret.0,
-                world.get::<&Name>(target.into())?.0
-            );
+            let target = world.get::<&Name>(target.into())?;
+            println!("{turret} aims at {}", target.0);
         }
     }
     Ok(())

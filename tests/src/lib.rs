@@ -2,12 +2,15 @@
 
 pub mod components;
 pub mod dumped;
+mod snapshot;
 pub mod untrusted;
 
 use std::path::{Path, PathBuf};
 
 use scenebake::{Host, ObjectHandle, Pack, Stage, View, World};
 use scenebake_compiler::{Config, Diagnostic};
+
+pub use snapshot::{Snapshot, snapshot};
 
 scenebake::include_assets!(pub assets);
 
@@ -20,12 +23,13 @@ struct Manual;
 pub struct Project(tempfile::TempDir);
 
 impl Project {
-    /// Each pair is a file's name and text. A name without a dot gets the extension that its text asks for.
+    /// Each pair is a file's name and text. A name without a dot gets the extension that its text
+    /// asks for.
     pub fn new(files: &[(&str, &str)]) -> Self {
         let project = Self(tempfile::tempdir().unwrap());
-        files
-            .iter()
-            .for_each(|(name, text)| _ = project.write(name, text));
+        for (name, text) in files {
+            project.write(name, text);
+        }
         project
     }
 
@@ -62,9 +66,10 @@ impl Project {
 
     /// Its errors and warnings.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        self.config()
-            .bake()
-            .map_or_else(|error| error.diagnostics, |baked| baked.warnings)
+        match self.config().bake() {
+            Ok(baked) => baked.warnings,
+            Err(error) => error.diagnostics,
+        }
     }
 }
 
@@ -83,9 +88,9 @@ pub fn world_of(pack: &Pack) -> World {
 /// Like [`world_of`], for any world.
 pub fn start<H: Host>(stage: &mut Stage<H>, pack: &Pack) {
     stage.add_pack(pack).unwrap();
-    pack.find("main")
-        .into_iter()
-        .for_each(|main| _ = stage.spawn(main).unwrap());
+    if let Some(main) = pack.find("main") {
+        stage.spawn(main).unwrap();
+    }
 }
 
 /// The object at a path from the top.
@@ -98,12 +103,18 @@ pub fn at<H: View>(stage: &Stage<H>, path: &str) -> ObjectHandle {
 
 /// The hierarchy as text, such as `a(b c) d`.
 pub fn outline<H: View>(stage: &Stage<H>) -> String {
-    fn list<H: View>(stage: &Stage<H>, objects: Vec<ObjectHandle>) -> String {
-        let one = |object| match list(stage, stage.children(object)) {
-            children if children.is_empty() => stage.name(object).unwrap().to_string(),
-            children => format!("{}({children})", &*stage.name(object).unwrap()),
-        };
-        objects.into_iter().map(one).collect::<Vec<_>>().join(" ")
+    outline_of(stage, stage.roots())
+}
+
+fn outline_of<H: View>(stage: &Stage<H>, siblings: Vec<ObjectHandle>) -> String {
+    let mut outlines = Vec::new();
+    for object in siblings {
+        let mut text = stage.name(object).unwrap().to_string();
+        let children = outline_of(stage, stage.children(object));
+        if !children.is_empty() {
+            text += &format!("({children})");
+        }
+        outlines.push(text);
     }
-    list(stage, stage.roots())
+    outlines.join(" ")
 }

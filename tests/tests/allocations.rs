@@ -5,6 +5,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use scenebake::glam::Vec3;
+use scenebake::{ObjectHandle, World};
 use scenebake_tests::{assets, world_of};
 
 struct Counting;
@@ -34,43 +35,41 @@ fn allocations(work: impl FnOnce()) -> usize {
     ALLOCATIONS.get() - before
 }
 
+/// `turrets` is empty, and has room for a hundred roots, each with its muzzle.
+fn spawn_find_and_despawn(
+    world: &mut World,
+    hero: ObjectHandle,
+    turrets: &mut Vec<[ObjectHandle; 2]>,
+) {
+    for team in 0..100 {
+        let request = assets::prefabs::TURRET.args(team).range(3.0).target(hero);
+        let turret = world.spawn_at(request, Vec3::X).unwrap();
+        turrets.push([turret.root(), turret.muzzle]);
+    }
+    let [first, _] = turrets[0];
+    let [root, muzzle] = turrets[7];
+    assert_eq!(world.named(" muzzle").from(root).find(), Some(muzzle));
+    assert_eq!(
+        world.named("Hero").from(muzzle).nearest().find(),
+        Some(hero)
+    );
+    assert_eq!(world.named("Turret").find(), Some(first));
+    assert_eq!(world.named("flag").matching(&|_| true).count(), 101);
+    for [root, _] in turrets.drain(..) {
+        world.despawn(root).unwrap();
+    }
+}
+
 #[test]
 fn lookups_and_warm_spawns_allocate_nothing() {
     let mut world = world_of(&assets::pack().unwrap());
     let yard = world.load_scene(assets::scenes::YARD).unwrap();
     assert!(allocations(|| assert_eq!(world.named("muzzle").count(), 1)) > 0);
     let mut turrets = Vec::with_capacity(100);
-    let mut round = || {
-        turrets.extend((0..100).map(|team| {
-            world
-                .spawn_at(
-                    assets::prefabs::TURRET
-                        .args(team)
-                        .range(3.0)
-                        .target(yard.hero),
-                    Vec3::X,
-                )
-                .unwrap()
-        }));
-        assert_eq!(
-            world.named(" muzzle").from(turrets[7].root()).find(),
-            Some(turrets[7].muzzle)
-        );
-        assert_eq!(
-            world.named("Hero").from(turrets[7].muzzle).nearest().find(),
-            Some(yard.hero)
-        );
-        assert_eq!(
-            (
-                world.named("Turret").find(),
-                world.named("flag").matching(&|_| true).count()
-            ),
-            (Some(turrets[0].root()), 101)
-        );
-        turrets
-            .drain(..)
-            .for_each(|turret| world.despawn(turret.root()).unwrap());
-    };
-    (0..3).for_each(|_| round());
+    // The first rounds grow the world's buffers.
+    for _ in 0..3 {
+        spawn_find_and_despawn(&mut world, yard.hero, &mut turrets);
+    }
+    let round = || spawn_find_and_despawn(&mut world, yard.hero, &mut turrets);
     assert_eq!(allocations(round), 0);
 }

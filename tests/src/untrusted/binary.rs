@@ -1,13 +1,14 @@
-//! Packs, saves and wire bytes: each is refused with the world unchanged, or leaves a consistent world.
+//! Packs, saves and wire bytes: each is refused with the world unchanged, or leaves a consistent
+//! world.
 
 use std::sync::LazyLock;
 
 use scenebake::internal::inspect;
-use scenebake::{Error, Guid, Host, ObjectHandle, Pack, Save, Stage};
+use scenebake::{Error, Host, ObjectHandle, Pack, Save, Stage};
 use scenebake_bevy::WorldScenes;
 
 use super::{SAMPLE, files, tight_limits};
-use crate::{Project, start, world_of};
+use crate::{Project, snapshot, start, world_of};
 
 /// What [`SAMPLE`] gives.
 pub struct Samples {
@@ -23,26 +24,35 @@ pub struct Samples {
 
 /// Bakes the sample, once.
 pub fn samples() -> &'static Samples {
-    static SAMPLES: LazyLock<Samples> = LazyLock::new(|| {
-        let pack_file = Project::new(&files(SAMPLE)).config().bake().unwrap().pack;
-        let pack = Pack::from_bytes(pack_file.clone()).unwrap();
-        let mut world = world_of(&pack);
-        let serialize = |object| {
-            let mut bytes = Vec::new();
-            world.serialize(object, &mut bytes).map(|()| bytes).unwrap()
-        };
-        let wire = world.objects().into_iter().map(serialize).collect();
-        let (car, made) = (world.spawn("car").unwrap().root(), world.create("made"));
-        world.set_parent(made, car).unwrap();
-        world.set_owner(made, Some(1)).unwrap();
-        Samples {
-            save: world.save().unwrap().as_bytes().to_vec(),
-            pack,
-            pack_file,
-            wire,
-        }
-    });
+    static SAMPLES: LazyLock<Samples> = LazyLock::new(make_samples);
     &SAMPLES
+}
+
+fn make_samples() -> Samples {
+    let pack_file = Project::new(&files(SAMPLE)).config().bake().unwrap().pack;
+    let pack = Pack::from_bytes(pack_file.clone()).unwrap();
+    let mut world = world_of(&pack);
+    let mut wire = Vec::new();
+    for object in world.objects() {
+        wire.push(serialized(&world, object));
+    }
+
+    let car = world.spawn("car").unwrap().root();
+    let made = world.create("made");
+    world.set_parent(made, car).unwrap();
+    world.set_owner(made, Some(1)).unwrap();
+    Samples {
+        save: world.save().unwrap().as_bytes().to_vec(),
+        pack,
+        pack_file,
+        wire,
+    }
+}
+
+fn serialized<H: Host>(stage: &Stage<H>, object: ObjectHandle) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    stage.serialize(object, &mut bytes).unwrap();
+    bytes
 }
 
 /// Opens, dumps and spawns a pack, and reloads the sample with it. Returns whether it opened.
@@ -94,70 +104,58 @@ pub fn in_engines(file: &[u8]) {
 /// Deserializes into an object of the sample. Returns whether that succeeded.
 pub fn wire<H: Host>(stage: &mut Stage<H>, bytes: &[u8]) -> bool {
     start(stage, &samples().pack);
-    let (object, mut offset, mut before, mut after) = (stage.roots()[0], 0, Vec::new(), Vec::new());
-    stage.serialize(object, &mut before).unwrap();
+    let object = stage.roots()[0];
+    let world_before = snapshot(stage);
+    let bytes_before = serialized(stage, object);
+    let mut offset = 0;
     let is_accepted = stage.deserialize(object, bytes, &mut offset).is_ok();
-    stage.serialize(object, &mut after).unwrap();
-    assert!(if is_accepted {
-        offset <= bytes.len()
+    let bytes_after = serialized(stage, object);
+    if is_accepted {
+        assert!(offset <= bytes.len());
     } else {
-        offset == 0 && before == after
-    });
+        assert_eq!(offset, 0);
+        assert_eq!(bytes_after, bytes_before);
+        assert_eq!(snapshot(stage), world_before);
+    }
     use_world(stage);
     is_accepted
 }
 
+/// Does something that may fail, but must then leave the world as it was.
 fn attempt<H: Host, T>(
     stage: &mut Stage<H>,
     action: impl FnOnce(&mut Stage<H>) -> Result<T, Error>,
 ) {
-    let state = |stage: &Stage<H>| -> Vec<(ObjectHandle, Option<ObjectHandle>, Option<Guid>)> {
-        stage
-            .objects()
-            .into_iter()
-            .map(|it| (it, stage.parent(it), stage.guid(it)))
-            .collect()
-    };
-    let before = state(stage);
+    let before = snapshot(stage);
     if let Err(error) = action(stage) {
-        assert_eq!(state(stage), before, "after: {error}");
+        assert_eq!(snapshot(stage), before, "after: {error}");
     }
 }
 
 /// Asks all that a game would, and checks that the answers agree with each other.
 fn use_world<H: Host>(stage: &Stage<H>) {
     for object in stage.objects().into_iter().take(64) {
-        assert!(
-            stage
-                .children(object)
-                .iter()
-                .all(|&child| stage.parent(child) == Some(object))
-        );
-        assert!(
-            stage
-                .parent(object)
-                .is_none_or(|parent| stage.children(parent).contains(&object))
-        );
+        for child in stage.children(object) {
+            assert_eq!(stage.parent(child), Some(object));
+        }
+        if let Some(parent) = stage.parent(object) {
+            assert!(stage.children(parent).contains(&object));
+        }
         let key = stage.key(object).unwrap();
         assert!(key.is_empty() || stage.by_key(key) == Some(object));
-        assert!(
-            stage
-                .guid(object)
-                .and_then(|guid| stage.by_guid(guid))
-                .is_some()
-        );
-        let _ = (
-            stage.named("b").from(object).nearest().find(),
-            stage.search(object, "P:a/b"),
-        );
-        let _ = (
-            stage.world_transform(object),
-            stage.component_values(object),
-            stage.scene_of(object),
-        );
-        let _ = stage
-            .instantiating(object)
-            .map(|it| (it.properties(), it.members(), it.group().properties()));
+        assert!(stage.by_guid(stage.guid(object).unwrap()).is_some());
+
+        // Any answer will do, as long as there is one.
+        let _ = stage.named("b").from(object).nearest().find();
+        let _ = stage.search(object, "P:a/b");
+        let _ = stage.world_transform(object);
+        let _ = stage.component_values(object);
+        let _ = stage.scene_of(object);
+        if let Some(instance) = stage.instantiating(object) {
+            let _ = instance.properties();
+            let _ = instance.members();
+            let _ = instance.group().properties();
+        }
     }
     if let Ok(save) = stage.save() {
         Save::from_bytes(save.as_bytes()).unwrap();
@@ -165,9 +163,9 @@ fn use_world<H: Host>(stage: &Stage<H>) {
 }
 
 fn clear<H: Host>(stage: &mut Stage<H>) {
-    stage
-        .roots()
-        .into_iter()
-        .for_each(|root| stage.despawn(root).unwrap());
-    assert!(stage.objects().is_empty() && stage.named("b").every().is_empty());
+    for root in stage.roots() {
+        stage.despawn(root).unwrap();
+    }
+    assert!(stage.objects().is_empty());
+    assert!(stage.named("b").every().is_empty());
 }

@@ -1,5 +1,8 @@
 //! Takes packs and saves apart and seals them again, as the manual describes the container.
 
+/// The magic, the version, the checksum and the length.
+pub const HEADER_SIZE: usize = 28;
+
 fn varint(bytes: &mut &[u8]) -> usize {
     let length = bytes.iter().position(|byte| byte & 0x80 == 0).unwrap() + 1;
     bytes
@@ -12,12 +15,15 @@ fn varint(bytes: &mut &[u8]) -> usize {
 
 /// A file's blocks, decompressed.
 pub fn blocks(file: &[u8]) -> Vec<Vec<u8>> {
-    let mut rest = &file[28..];
-    let next = || {
-        let (size, stored) = (!rest.is_empty()).then(|| (varint(&mut rest), varint(&mut rest)))?;
-        Some(lz4_flex::block::decompress(rest.split_off(..stored).unwrap(), size).unwrap())
-    };
-    std::iter::from_fn(next).collect()
+    let mut rest = &file[HEADER_SIZE..];
+    let mut blocks = Vec::new();
+    while !rest.is_empty() {
+        let size = varint(&mut rest);
+        let stored_size = varint(&mut rest);
+        let stored = rest.split_off(..stored_size).unwrap();
+        blocks.push(lz4_flex::block::decompress(stored, size).unwrap());
+    }
+    blocks
 }
 
 /// The inverse of [`blocks`], with a right checksum.
@@ -31,7 +37,7 @@ pub fn seal(magic: &[u8], blocks: &[Vec<u8>]) -> Vec<u8> {
 
 /// Puts a header with the right length and checksum before compressed blocks.
 pub fn with_header(magic: &[u8], body: &[u8]) -> Vec<u8> {
-    let checked = [&(body.len() as u64 + 28).to_le_bytes(), body].concat();
+    let checked = [&((HEADER_SIZE + body.len()) as u64).to_le_bytes(), body].concat();
     [
         magic,
         &1u32.to_le_bytes(),
@@ -49,7 +55,8 @@ pub fn unsealed(file: &[u8]) -> Vec<u8> {
     blocks(file).join(&SEPARATOR[..])
 }
 
-/// The inverse of [`unsealed`]. What starts like a file is taken as one, so that the container is fuzzed too.
+/// The inverse of [`unsealed`]. What starts like a file is taken as one, so that the container is
+/// fuzzed too.
 pub fn resealed(magic: &[u8], mut input: &[u8]) -> Vec<u8> {
     if let Some(body) = input.strip_prefix(magic) {
         return with_header(magic, body);
@@ -57,7 +64,7 @@ pub fn resealed(magic: &[u8], mut input: &[u8]) -> Vec<u8> {
     let mut blocks = Vec::new();
     while let Some(end) = input
         .windows(SEPARATOR.len())
-        .position(|it| it == SEPARATOR)
+        .position(|window| window == SEPARATOR)
     {
         blocks.push(input[..end].to_vec());
         input = &input[end + SEPARATOR.len()..];

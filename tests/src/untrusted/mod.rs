@@ -1,4 +1,5 @@
-//! What must hold whatever the input is. The tests run these checks on damaged samples, and the fuzzers on anything.
+//! What must hold whatever the input is. The tests run these checks on damaged samples, and the
+//! fuzzers on anything.
 
 pub mod binary;
 pub mod container;
@@ -41,6 +42,7 @@ pub fn files(text: &str) -> Vec<(&str, &str)> {
 /// Limits under which any input is quick, so that a slow one is a find.
 pub fn tight_limits() -> Limits {
     let mut limits = Limits::default();
-    (limits.objects, limits.decompressed_size) = (20_000, 4 << 20);
+    limits.objects = 20_000;
+    limits.decompressed_size = 4 << 20;
     limits
 }

@@ -2,7 +2,6 @@
 
 use scenebake::internal::inspect;
 use scenebake::{Error, Pack, World};
-
 use scenebake_analysis::{self as tools, Session, Subject};
 use scenebake_compiler::Config;
 
@@ -11,31 +10,29 @@ use crate::Project;
 
 /// Bakes the files that [`files`] finds in a text. Returns whether that succeeded.
 pub fn bake(text: &str) -> bool {
-    let is_plain = |name: &str| {
-        name.len() < 40 && name.bytes().all(|it| it.is_ascii_lowercase() || it == b'.')
-    };
+    let mut files = files(text);
     // The default of `Fuse` panics on purpose.
-    let is_usable = |(name, text): &(&str, &str)| {
-        is_plain(name) && !name.starts_with('.') && !text.contains("Fuse")
-    };
-    let project = Project::new(
-        &files(text)
-            .into_iter()
-            .filter(is_usable)
-            .take(8)
-            .collect::<Vec<_>>(),
-    );
-    bake_project(&project, text.len())
+    files.retain(|(name, text)| is_plain_name(name) && !text.contains("Fuse"));
+    files.truncate(8);
+    bake_project(&Project::new(&files), text.len())
 }
 
-/// Bakes the sample with one more document, which is given as a glTF file. Returns whether that succeeded.
+/// Whether a name is short, and stays in the project's folder.
+fn is_plain_name(name: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_lowercase() || byte == b'.';
+    name.len() < 40 && !name.starts_with('.') && name.bytes().all(is_plain)
+}
+
+/// Bakes the sample with one more document, which is given as a glTF file. Returns whether that
+/// succeeded.
 pub fn gltf(file: &[u8]) -> bool {
     let project = Project::new(&files(SAMPLE));
     std::fs::write(project.root().join("level.scene.glb"), file).unwrap();
-    !file.windows(4).any(|it| it == b"Fuse") && bake_project(&project, file.len())
+    !file.windows(4).any(|window| window == b"Fuse") && bake_project(&project, file.len())
 }
 
-/// Our parser takes all that `ron` does, but for ranges, which no field can hold. Returns whether it took this.
+/// Our parser takes all that `ron` does, but for ranges, which no field can hold. Returns whether
+/// it took this.
 pub fn parse(text: &str) -> bool {
     let is_ours = is_well_formed(text);
     assert!(
@@ -53,48 +50,34 @@ fn bake_project(project: &Project, input_length: usize) -> bool {
         use_tools(&config);
     }
     match config.bake() {
-        Ok(baked) => assert_loads(baked.pack),
+        Ok(baked) => {
+            assert_loads(baked.pack);
+            true
+        }
         Err(error) => {
             assert!(error.to_string().contains("the bake failed"));
-            assert!(
-                error
-                    .diagnostics
-                    .iter()
-                    .all(|it| it.location.is_some() || it.message.contains("limit")),
-                "{error}"
-            );
-            return false;
+            for diagnostic in &error.diagnostics {
+                let is_limit = diagnostic.message.contains("limit");
+                assert!(diagnostic.location.is_some() || is_limit, "{error}");
+            }
+            false
         }
     }
-    true
 }
 
 /// They work on any project, and an accepted rename has passed its own check.
 fn use_tools(config: &Config) {
-    let entries = tools::inspect(&mut Session::for_tools(config.clone()), &[])
-        .unwrap()
-        .entries;
-    if let Some(outline) = entries
-        .iter()
-        .map(|it| &it.outline)
-        .find(|it| it.is_scene && !it.objects.is_empty())
-    {
-        let object = format!("@{}", outline.objects.len() / 2);
-        tools::mentions(
-            &mut Session::for_tools(config.clone()),
-            &outline.entry,
-            Some(&object),
-        )
-        .unwrap();
-        let subject = [Subject::Name, Subject::Key, Subject::Label][outline.objects.len() % 3];
-        let _ = tools::rename_object(
-            &mut Session::for_tools(config.clone()),
-            subject,
-            &outline.entry,
-            &object,
-            "a",
-        );
-    }
+    let session = || Session::for_tools(config.clone());
+    let entries = tools::inspect(&mut session(), &[]).unwrap().entries;
+    let mut outlines = entries.iter().map(|entry| &entry.outline);
+    let Some(scene) = outlines.find(|outline| outline.is_scene && !outline.objects.is_empty())
+    else {
+        return;
+    };
+    let object = format!("@{}", scene.objects.len() / 2);
+    tools::mentions(&mut session(), &scene.entry, Some(&object)).unwrap();
+    let subject = [Subject::Name, Subject::Key, Subject::Label][scene.objects.len() % 3];
+    let _ = tools::rename_object(&mut session(), subject, &scene.entry, &object, "a");
 }
 
 /// A spawn may fail only for what the game has to supply.

@@ -1,11 +1,13 @@
 //! What Bevy's own code sees. This file has both `SceneComponent` derives.
 
+use std::path::PathBuf;
+
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use scenebake::{Error, SceneComponent};
 use scenebake_bevy::{CommandsScenes, LoadAsset, PackAsset, ScenebakePlugin, WorldScenes};
 use scenebake_tests::components::{Aim, BevyLink, Health, Joint, Smoke};
-use scenebake_tests::{Project, at, bake, start};
+use scenebake_tests::{Project, at, bake, snapshot, start};
 
 #[derive(SceneComponent, Component)]
 #[require(Required)]
@@ -60,13 +62,14 @@ fn the_games_own_relationships_work_beside_the_hierarchy() {
     let scene = r#"Scene(objects: [Object(name: "a", children: [Object(name: "b"), Object(name: "c", components: [Follows("../d")]), Object(name: "d")])])"#;
     let mut world = World::new();
     start(&mut world.scenes_mut(), &with_own_components(scene));
-    let [a, b, c, d] = ["a", "b", "c", "d"].map(|name| Entity::from(at(&world.scenes(), name)));
+    let entity = |name| Entity::from(at(&world.scenes(), name));
     assert_eq!(
-        (
-            &world.get::<Children>(a).unwrap()[..],
-            &world.get::<Followers>(d).unwrap().0[..]
-        ),
-        (&[b, c, d][..], &[c][..])
+        world.get::<Children>(entity("a")).unwrap()[..],
+        ["b", "c", "d"].map(entity)
+    );
+    assert_eq!(
+        world.get::<Followers>(entity("d")).unwrap().0,
+        [entity("c")]
     );
 }
 
@@ -98,30 +101,32 @@ fn observers_see_final_references_and_objects_follow_bevys_conventions() {
             ("foreign", "Prefab(root: Object(components: [NotForBevy]))"),
         ]),
     );
-    let [a, b, c, d, e] =
+    let [top, inactive, target, smoking, last] =
         ["a", "b", "c", "d", "e"].map(|name| Entity::from(at(&world.scenes(), name)));
     assert_eq!(
-        (
-            &world.get::<Children>(a).unwrap()[..],
-            world.get::<Transform>(a).unwrap().translation
-        ),
-        (&[b, d, e][..], Vec3::new(1.0, 2.0, 0.0))
+        &world.get::<Children>(top).unwrap()[..],
+        &[inactive, smoking, last][..]
     );
-    assert!(
-        world.entity(c).contains::<Smoke>()
-            && world.entity(c).contains::<Disabled>()
-            && world.entity(a).contains::<GlobalTransform>()
+    assert_eq!(
+        world.get::<Transform>(top).unwrap().translation,
+        Vec3::new(1.0, 2.0, 0.0)
     );
-    assert_eq!(Entity::from(world.get::<Joint>(a).unwrap().0), c);
+    assert!(world.entity(target).contains::<Smoke>());
+    assert!(world.entity(target).contains::<Disabled>());
+    assert!(world.entity(top).contains::<GlobalTransform>());
+    assert_eq!(Entity::from(world.get::<Joint>(top).unwrap().0), target);
+
     let count = world.entities().count_spawned();
-    assert!(
-        matches!(
-            world.scenes_mut().spawn("foreign"),
-            Err(Error::Engine { .. })
-        ) && world.entities().count_spawned() == count
-    );
-    world.get_mut::<Name>(e).unwrap().set("renamed");
-    assert_eq!(world.scenes().named("renamed").find(), Some(e.into()));
+    let before = snapshot(&world.scenes());
+    assert!(matches!(
+        world.scenes_mut().spawn("foreign"),
+        Err(Error::Engine { .. })
+    ));
+    assert!(world.entities().count_spawned() == count);
+    assert_eq!(snapshot(&world.scenes()), before);
+
+    world.get_mut::<Name>(last).unwrap().set("renamed");
+    assert_eq!(world.scenes().named("renamed").find(), Some(last.into()));
 }
 
 #[test]
@@ -133,14 +138,16 @@ fn commands_spawn_and_bevys_cloning_maps_handles() {
     let mut app = App::new();
     app.add_plugins(ScenebakePlugin::default().with_pack(pack));
     app.add_systems(Startup, |mut commands: Commands| {
-        commands.spawn_baked("gun")
+        commands.spawn_baked("gun");
     });
     app.update();
     let world = app.world_mut();
     let gun = Entity::from(at(&world.scenes(), "gun"));
     let clone = world
         .entity_mut(gun)
-        .clone_and_spawn_with_opt_out(|cloner| _ = cloner.linked_cloning(true));
+        .clone_and_spawn_with_opt_out(|cloner| {
+            cloner.linked_cloning(true);
+        });
     for root in [gun, clone] {
         assert_eq!(
             world
@@ -163,72 +170,92 @@ fn update_until(app: &mut App, is_done: impl Fn(&World) -> bool) {
     panic!("it never happened");
 }
 
-#[test]
-fn an_edit_on_disk_reaches_the_running_app_and_keeps_its_state() {
-    for through_asset_server in [true, false] {
+/// A project with one prefab, and the file that its pack is written to.
+struct HeroProject {
+    project: Project,
+    pack_file: PathBuf,
+}
+
+impl HeroProject {
+    /// Its `#` would start a label in a path of Bevy's.
+    const PACK_NAME: &str = "game#1.pack";
+
+    fn new() -> Self {
         let project = Project::new(&[]);
-        let file = project.root().join("game#1.pack");
-        let edit = |max: &str| {
-            project.write(
-                "hero",
-                &format!("Prefab(root: Object(components: [Health(hp: 10, max: {max})]))"),
-            );
-            project
-                .config()
-                .bake()
-                .and_then(|baked| baked.write_pack(&file))
-                .is_ok()
+        let pack_file = project.root().join(Self::PACK_NAME);
+        let hero = Self { project, pack_file };
+        assert!(hero.set_max_and_bake("10"));
+        hero
+    }
+
+    /// Returns whether the bake succeeded.
+    fn set_max_and_bake(&self, max: &str) -> bool {
+        let prefab = format!("Prefab(root: Object(components: [Health(hp: 10, max: {max})]))");
+        self.project.write("hero", &prefab);
+        let Ok(baked) = self.project.config().bake() else {
+            return false;
         };
-        assert!(edit("10"));
+        baked.write_pack(&self.pack_file).unwrap();
+        true
+    }
+
+    fn app(&self, plugin: ScenebakePlugin) -> App {
+        let assets = AssetPlugin {
+            file_path: self.project.root().display().to_string(),
+            ..default()
+        };
         let mut app = App::new();
-        app.add_plugins((
-            TaskPoolPlugin::default(),
-            AssetPlugin {
-                file_path: project.root().display().to_string(),
-                ..default()
-            },
-        ));
-        app.add_plugins(if through_asset_server {
-            ScenebakePlugin::default()
-        } else {
-            ScenebakePlugin::default().with_watched_pack(project.pack(), &file)
-        });
-        let server = app.world().resource::<AssetServer>().clone();
-        let handle = through_asset_server.then(|| {
-            scenebake::AssetPath::new("game#1.pack")
-                .unwrap()
-                .load::<PackAsset>(&server)
-        });
-        update_until(&mut app, |world| !world.scenes().packs().is_empty());
-        let hero = Entity::from(app.world_mut().scenes_mut().spawn("hero").unwrap().root());
-        *app.world_mut().get_mut::<Health>(hero).unwrap() = Health {
+        app.add_plugins((TaskPoolPlugin::default(), assets));
+        app.add_plugins(plugin);
+        app
+    }
+
+    /// Plays a little, edits the prefab, calls `after_edit`, and waits for the edit to arrive.
+    fn assert_an_edit_keeps_the_state(&self, app: &mut App, after_edit: impl FnOnce()) {
+        update_until(app, |world| !world.scenes().packs().is_empty());
+        let world = app.world_mut();
+        let hero = Entity::from(world.scenes_mut().spawn("hero").unwrap().root());
+        let played = Health {
             hp: 3,
             max: 10,
             hits: 7,
         };
-        app.world_mut()
+        *world.get_mut::<Health>(hero).unwrap() = played.clone();
+        world
             .entity_mut(hero)
             .insert(Transform::from_xyz(4.0, 0.0, 0.0));
-        assert!(!edit("oops") && edit("5000"));
-        handle
-            .iter()
-            .for_each(|handle| server.reload(handle.path().unwrap().clone()));
-        update_until(&mut app, |world| {
-            world.get::<Health>(hero).unwrap().max != 10
-        });
+
+        assert!(!self.set_max_and_bake("oops"));
+        assert!(self.set_max_and_bake("5000"));
+        after_edit();
+        update_until(app, |world| world.get::<Health>(hero).unwrap().max != 10);
+
+        let expected = Health {
+            max: 5000,
+            ..played
+        };
+        assert_eq!(app.world().get(hero), Some(&expected));
         assert_eq!(
-            (
-                app.world().get(hero),
-                app.world().get::<Transform>(hero).unwrap().translation.x
-            ),
-            (
-                Some(&Health {
-                    hp: 3,
-                    max: 5000,
-                    hits: 7
-                }),
-                4.0
-            )
+            app.world().get::<Transform>(hero).unwrap().translation.x,
+            4.0
         );
     }
+}
+
+#[test]
+fn an_edit_on_disk_reaches_the_running_app_through_the_asset_server() {
+    let hero = HeroProject::new();
+    let mut app = hero.app(ScenebakePlugin::default());
+    let server = app.world().resource::<AssetServer>().clone();
+    let path = scenebake::AssetPath::new(HeroProject::PACK_NAME).unwrap();
+    let handle = path.load::<PackAsset>(&server);
+    let reload = || server.reload(handle.path().unwrap().clone());
+    hero.assert_an_edit_keeps_the_state(&mut app, reload);
+}
+
+#[test]
+fn an_edit_on_disk_reaches_the_running_app_through_a_watched_pack() {
+    let hero = HeroProject::new();
+    let plugin = ScenebakePlugin::default().with_watched_pack(hero.project.pack(), &hero.pack_file);
+    hero.assert_an_edit_keeps_the_state(&mut hero.app(plugin), || {});
 }

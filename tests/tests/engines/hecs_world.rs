@@ -3,11 +3,12 @@
 use scenebake::{Error, ObjectHandle};
 use scenebake_hecs::{Children, Name, Parent, Scenes};
 use scenebake_tests::components::*;
-use scenebake_tests::{at, bake, start};
+use scenebake_tests::{at, bake, snapshot, start};
 
 #[test]
 fn entities_have_final_references_and_a_failed_spawn_leaves_none() {
-    let (mut world, mut scenes) = (hecs::World::new(), Scenes::default());
+    let mut world = hecs::World::new();
+    let mut scenes = Scenes::default();
     let main = r#"Scene(objects: [Object(name: "a", components: [Spring(to: "b", stiffness: 2), HecsLink("b")], children: [Object(name: "b", key: "b")])])"#;
     start(
         &mut scenes.on(&mut world),
@@ -20,21 +21,19 @@ fn entities_have_final_references_and_a_failed_spawn_leaves_none() {
     let (name, children, link, joint) = world
         .query_one_mut::<(&Name, &Children, &HecsLink, &Joint)>(a)
         .unwrap();
-    assert_eq!(
-        (&*name.0, &children[..], link.0, joint.0),
-        ("a", &[b][..], b, ObjectHandle::from(b))
-    );
+    assert_eq!(&*name.0, "a");
+    assert_eq!(&children[..], &[b][..]);
+    assert_eq!(link.0, b);
+    assert_eq!(joint.0, ObjectHandle::from(b));
     assert_eq!(world.get::<&Parent>(b).unwrap().get(), a);
+    let before = snapshot(&scenes.view(&world));
     assert!(
         matches!(scenes.on(&mut world).spawn("twice"), Err(Error::Engine { component, .. }) if component == "Smoke")
-            && world.len() == 2
     );
+    assert!(world.len() == 2);
+    assert_eq!(snapshot(&scenes.view(&world)), before);
+
     world.despawn(b).unwrap();
-    assert_eq!(
-        (
-            scenes.view(&world).by_key("b"),
-            scenes.view(&world).children(a)
-        ),
-        (None, vec![])
-    );
+    assert_eq!(scenes.view(&world).by_key("b"), None);
+    assert_eq!(scenes.view(&world).children(a), vec![]);
 }

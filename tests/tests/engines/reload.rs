@@ -3,7 +3,7 @@
 use scenebake::glam::Vec3;
 use scenebake::{Error, Host, Spawnable, Stage, Transform};
 use scenebake_tests::components::*;
-use scenebake_tests::{at, bake, outline, start};
+use scenebake_tests::{at, bake, outline, snapshot, start};
 
 use crate::conformance::read;
 
@@ -28,42 +28,33 @@ pub fn only_what_changed_is_touched(stage: &mut Stage<impl Host>) {
             .unwrap()
             .is_empty()
     );
-    stage
-        .set_transform(player, Transform::at(Vec3::X))
-        .and_then(|()| stage.despawn(at(stage, "eaten")))
-        .unwrap();
+    stage.set_transform(player, Transform::at(Vec3::X)).unwrap();
+    stage.despawn(at(stage, "eaten")).unwrap();
+
     let reloaded = stage.reload(&old, &new).unwrap();
+    assert_eq!(outline(stage), "hero(moved) room(b new a)");
+    assert_eq!(reloaded.added, 1);
+    assert_eq!(reloaded.removed, 1);
+    assert_eq!(stage.by_key("k"), Some(player));
+    assert_eq!(stage.tag(player), Some("t"));
     assert_eq!(
-        (outline(stage), reloaded.added, reloaded.removed),
-        ("hero(moved) room(b new a)".into(), 1, 1)
+        stage.transform(player),
+        Some(Transform {
+            scale: Vec3::splat(2.0),
+            ..Transform::at(Vec3::X)
+        })
     );
     assert_eq!(
-        (
-            stage.by_key("k"),
-            stage.tag(player),
-            stage.transform(player)
-        ),
-        (
-            Some(player),
-            Some("t"),
-            Some(Transform {
-                scale: Vec3::splat(2.0),
-                ..Transform::at(Vec3::X)
-            })
-        )
+        read::<Health>(stage, player),
+        Health {
+            hp: 5,
+            max: 7,
+            hits: 0
+        }
     );
-    assert_eq!(
-        (read(stage, player), read::<To>(stage, player).0),
-        (
-            Health {
-                hp: 5,
-                max: 7,
-                hits: 0
-            },
-            at(stage, "new")
-        )
-    );
-    assert!(stage.has::<Light>(player) && !stage.has::<Smoke>(player));
+    assert_eq!(read::<To>(stage, player).0, at(stage, "new"));
+    assert!(stage.has::<Light>(player));
+    assert!(!stage.has::<Smoke>(player));
 }
 
 fn gun(range: u32, extra: &str) -> String {
@@ -73,29 +64,25 @@ fn gun(range: u32, extra: &str) -> String {
 }
 
 pub fn spawned_and_saved_instances_follow_their_prefab(stage: &mut Stage<impl Host>) {
-    let (old, new) = (
-        bake(&[("gun", &gun(1, ""))]),
-        bake(&[
-            ("a", "Prefab(root: Object())"),
-            ("gun", &gun(2, r#"Object(name: "sight")"#)),
-        ]),
-    );
+    let old = bake(&[("gun", &gun(1, ""))]);
+    let new = bake(&[
+        ("a", "Prefab(root: Object())"),
+        ("gun", &gun(2, r#"Object(name: "sight")"#)),
+    ]);
     start(stage, &old);
     let saved = stage.spawn("gun".with("range", 1)).unwrap().root();
     let save = stage.save().unwrap();
     stage.despawn(saved).unwrap();
     assert!(stage.load(&save).unwrap().is_empty());
-    stage
-        .spawn("gun")
-        .and_then(|_| stage.spawn("gun".with("range", 9)))
-        .unwrap();
+    stage.spawn("gun").unwrap();
+    stage.spawn("gun".with("range", 9)).unwrap();
     stage.reload(&old, &new).unwrap();
     assert_eq!(outline(stage), "gun(sight) gun(sight) gun(sight)");
     assert_eq!(
         stage
             .roots()
             .iter()
-            .map(|&it| read::<Aim>(stage, it).range)
+            .map(|&root| read::<Aim>(stage, root).range)
             .collect::<Vec<_>>(),
         [1.0, 2.0, 9.0]
     );
@@ -120,34 +107,27 @@ pub fn a_clone_of_a_spawned_prefab_follows_it(stage: &mut Stage<impl Host>) {
     start(stage, &old);
     let clone = stage.clone_subtree(at(stage, "gun")).unwrap();
     stage.reload(&old, &new).unwrap();
+    assert_eq!(outline(stage), "gun(new) gun(new)");
     assert_eq!(
-        (
-            outline(stage),
-            stage.instantiating(clone).unwrap().instantiated()
-        ),
-        ("gun(new) gun(new)".into(), stage.children(clone))
+        stage.instantiating(clone).unwrap().instantiated(),
+        stage.children(clone)
     );
 }
 
 pub fn a_refused_reload_changes_nothing(stage: &mut Stage<impl Host>) {
-    let (old, new) = (
-        bake(&[("main", &gun(1, "")), ("gun", &gun(1, ""))]),
-        bake(&[
-            ("main", &gun(2, r#"Object(components: [To("G:nobody")])"#)),
-            ("gun", &gun(1, "")),
-        ]),
-    );
+    let old = bake(&[("main", &gun(1, "")), ("gun", &gun(1, ""))]);
+    let new = bake(&[
+        ("main", &gun(2, r#"Object(components: [To("G:nobody")])"#)),
+        ("gun", &gun(1, "")),
+    ]);
     start(stage, &old);
+    let before = snapshot(stage);
     assert!(matches!(
         stage.reload(&old, &new),
         Err(Error::Unresolved { .. })
     ));
-    assert_eq!(
-        (
-            outline(stage),
-            read::<Aim>(stage, at(stage, "gun")).range,
-            stage.packs()
-        ),
-        ("gun".into(), 1.0, &[old][..])
-    );
+    assert_eq!(snapshot(stage), before);
+    assert_eq!(outline(stage), "gun");
+    assert_eq!(read::<Aim>(stage, at(stage, "gun")).range, 1.0);
+    assert_eq!(stage.packs(), &[old][..]);
 }

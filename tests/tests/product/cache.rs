@@ -1,11 +1,15 @@
-//! The same sources give the same bytes: with and without the cache, in any folder, on any number of threads.
+//! The same sources give the same bytes: with and without the cache, in any folder, on any number
+//! of threads.
 
+use std::path::Path;
+
+use fastrand::Rng;
 use scenebake::Pack;
-use scenebake_compiler::Config;
+use scenebake_compiler::{Baked, Code, Config, Diagnostic};
 use scenebake_tests::Project;
 
-fn document(random: &mut fastrand::Rng, number: usize) -> String {
-    let mut object = || match random.u8(..8) {
+fn object(random: &mut Rng, number: usize) -> String {
+    match random.u8(..8) {
         0..3 if number > 0 => {
             format!(
                 "Object(prefab: \"p{}\", args: {{\"hp\": {}}}),",
@@ -23,8 +27,12 @@ fn document(random: &mut fastrand::Rng, number: usize) -> String {
                 .to_owned()
         }
         _ => format!("Object(id: \"l{}\"),", random.u32(..)),
-    };
-    let objects = [object(), object(), object()].concat();
+    }
+}
+
+/// The first five are prefabs, and each places only those before it. The others are scenes.
+fn document(random: &mut Rng, number: usize) -> String {
+    let objects: String = (0..3).map(|_| object(random, number)).collect();
     match number {
         0..5 => format!(
             "Prefab(params: {{\"hp\": 1}}, root: Object(components: [Health(hp: Param(\"hp\"))], children: [{objects}]))"
@@ -34,52 +42,54 @@ fn document(random: &mut fastrand::Rng, number: usize) -> String {
     }
 }
 
+/// Flips a bit in about one of 256 bytes.
+fn damage(random: &mut Rng, file: &Path) {
+    let mut bytes = std::fs::read(file).unwrap_or_default();
+    for byte in &mut bytes {
+        *byte ^= u8::from(random.u8(..) == 0);
+    }
+    std::fs::write(file, bytes).unwrap();
+}
+
+fn outcome(config: Config) -> Result<Baked, Vec<Diagnostic>> {
+    let baked = config.generate_code(true).bake();
+    baked.map_err(|error| error.diagnostics)
+}
+
 #[test]
 fn a_cached_bake_equals_a_clean_one_after_random_edits() {
-    let (random, project, elsewhere) = (
-        &mut fastrand::Rng::with_seed(1),
-        Project::new(&[("a.png", "")]),
-        Project::new(&[]),
-    );
+    let random = &mut Rng::with_seed(1);
+    let project = Project::new(&[("a.png", "")]);
+    let elsewhere = Project::new(&[]);
     let cache = elsewhere.root().join("cache");
-    let mut paths: Vec<_> = (0..7)
-        .map(|number| project.write(&format!("p{number}"), &document(random, number)))
-        .collect();
+    let mut paths = Vec::new();
+    for number in 0..7 {
+        paths.push(project.write(&format!("p{number}"), &document(random, number)));
+    }
     paths.push(project.root().join("a.png"));
-    let outcome = |config: Config| {
-        config
-            .generate_code(true)
-            .bake()
-            .map_err(|error| error.diagnostics)
-    };
-    let (mut reused, mut failures) = (0, 0);
+
+    let mut reused = 0;
+    let mut failures = 0;
     for turn in 0..120 {
-        let (path, number) = (&paths[random.usize(..8)], random.usize(..7));
+        let path = &paths[random.usize(..8)];
+        let number = random.usize(..7);
         let kept = std::fs::read(path).unwrap();
         match random.u8(..8) {
             0 => std::fs::remove_file(path).unwrap(),
-            1 => std::fs::write(
-                &cache,
-                std::fs::read(&cache)
-                    .unwrap_or_default()
-                    .iter()
-                    .map(|byte| byte ^ u8::from(random.u8(..) == 0))
-                    .collect::<Vec<_>>(),
-            )
-            .unwrap(),
-            _ => _ = project.write(&format!("p{number}"), &document(random, number)),
+            1 => damage(random, &cache),
+            _ => {
+                project.write(&format!("p{number}"), &document(random, number));
+            }
         }
-        match (
-            outcome(project.config().cache(&cache).jobs(3)),
-            outcome(project.config().jobs(1)),
-        ) {
+        let cached = outcome(project.config().cache(&cache).jobs(3));
+        let clean = outcome(project.config().jobs(1));
+        match (cached, clean) {
             (Ok(cached), Ok(clean)) => {
                 reused += cached.reused;
-                assert!(
-                    (cached.pack, cached.code, cached.warnings, cached.inputs)
-                        == (clean.pack, clean.code, clean.warnings, clean.inputs),
-                    "turn {turn}"
-                );
+                assert!(cached.pack == clean.pack, "turn {turn}");
+                assert_eq!(cached.code, clean.code, "turn {turn}");
+                assert_eq!(cached.warnings, clean.warnings, "turn {turn}");
+                assert_eq!(cached.inputs, clean.inputs, "turn {turn}");
             }
             (cached, clean) => {
                 assert_eq!(cached.err(), clean.err(), "turn {turn}");
@@ -90,10 +100,12 @@ fn a_cached_bake_equals_a_clean_one_after_random_edits() {
             std::fs::write(path, kept).unwrap();
         }
     }
-    assert!(reused > 200 && failures > 3, "{reused} {failures}");
-    paths.iter().for_each(|path| {
-        _ = std::fs::copy(path, elsewhere.root().join(path.file_name().unwrap())).unwrap()
-    });
+    assert!(reused > 200, "{reused}");
+    assert!(failures > 3, "{failures}");
+
+    for path in &paths {
+        std::fs::copy(path, elsewhere.root().join(path.file_name().unwrap())).unwrap();
+    }
     assert_eq!(elsewhere.pack(), project.pack());
 }
 
@@ -138,7 +150,7 @@ fn only_bakes_what_matches_with_all_that_it_needs() {
         .bake()
         .unwrap_err()
         .diagnostics;
-    assert_eq!(errors[0].code, scenebake_compiler::Code::UnknownAsset);
+    assert_eq!(errors[0].code, Code::UnknownAsset);
     assert_eq!(
         project
             .config()
@@ -147,6 +159,6 @@ fn only_bakes_what_matches_with_all_that_it_needs() {
             .unwrap_err()
             .diagnostics[0]
             .code,
-        scenebake_compiler::Code::Settings
+        Code::Settings
     );
 }

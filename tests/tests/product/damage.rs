@@ -2,7 +2,7 @@
 
 use scenebake::{Error, Save, World};
 use scenebake_tests::untrusted::binary::{self, samples};
-use scenebake_tests::untrusted::container::{blocks, seal, with_header};
+use scenebake_tests::untrusted::container::{HEADER_SIZE, blocks, seal, with_header};
 use scenebake_tests::{assets, world_of};
 
 /// Returns whether the bytes were accepted.
@@ -12,21 +12,21 @@ fn exercise(file: &[u8]) -> bool {
 
 /// Each cut, and five wrong values for each byte.
 fn damaged(bytes: &[u8]) -> impl Iterator<Item = Vec<u8>> {
-    (0..bytes.len()).flat_map(move |place| {
-        let wrong = [
-            0,
-            bytes[place].wrapping_add(1),
-            bytes[place].wrapping_sub(1),
-            0x7f,
-            0xff,
-        ];
-        let changed = wrong
-            .into_iter()
-            .filter(move |&wrong| wrong != bytes[place]);
-        changed
-            .map(move |wrong| [&bytes[..place], &[wrong], &bytes[place + 1..]].concat())
-            .chain([bytes[..place].to_vec()])
-    })
+    (0..bytes.len()).flat_map(|place| damaged_at(bytes, place))
+}
+
+fn damaged_at(bytes: &[u8], place: usize) -> Vec<Vec<u8>> {
+    let right = bytes[place];
+    let mut copies = Vec::new();
+    for wrong in [0, right.wrapping_add(1), right.wrapping_sub(1), 0x7f, 0xff] {
+        if wrong != right {
+            let mut copy = bytes.to_vec();
+            copy[place] = wrong;
+            copies.push(copy);
+        }
+    }
+    copies.push(bytes[..place].to_vec());
+    copies
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn every_cut_and_every_changed_byte_is_refused_by_the_checksum() {
 #[test]
 fn damage_to_compressed_blocks_under_a_right_checksum() {
     for file in [&samples().pack_file, &samples().save] {
-        let accepted = damaged(&file[28..])
+        let accepted = damaged(&file[HEADER_SIZE..])
             .step_by(5)
             .filter(|body| exercise(&with_header(&file[..8], body)));
         assert!(accepted.count() > 20);
@@ -49,7 +49,8 @@ fn damage_to_compressed_blocks_under_a_right_checksum() {
 
 /// Every damage inside a block goes to `World`, and some of it to each engine.
 fn damage_blocks(file: &[u8]) {
-    let (intact, mut accepted) = (blocks(file), 0);
+    let intact = blocks(file);
+    let mut accepted = 0;
     for (block, bytes) in intact.iter().enumerate() {
         for (number, bytes) in damaged(bytes).enumerate() {
             let file = seal(
@@ -97,14 +98,13 @@ fn a_newer_format_is_refused_with_advice() {
         .to_vec();
     save[8] = 2;
     let error = Save::from_bytes(save).unwrap_err();
-    assert!(
-        matches!(
-            error,
-            Error::NewerFormat {
-                found: 2,
-                supported: 1,
-                ..
-            }
-        ) && error.to_string().contains("update scenebake")
-    );
+    assert!(matches!(
+        error,
+        Error::NewerFormat {
+            found: 2,
+            supported: 1,
+            ..
+        }
+    ));
+    assert!(error.to_string().contains("update scenebake"));
 }

@@ -46,24 +46,23 @@ fn what_cannot_be_read_names_its_cause() {
         .bake()
         .unwrap_err()
         .diagnostics[0];
-    assert!(missing.code == Code::Io && missing.message.contains("does not exist"));
+    assert!(missing.code == Code::Io);
+    assert!(missing.message.contains("does not exist"));
+}
+
+/// Prefabs of which each places the one before it `times` times.
+fn chain(count: usize, times: usize) -> Project {
+    let project = Project::new(&[("p0", "Prefab(root: Object())")]);
+    for number in 1..count {
+        let children = format!("Object(prefab: \"p{}\"),", number - 1).repeat(times);
+        let prefab = format!("Prefab(root: Object(children: [{children}]))");
+        project.write(&format!("p{number}"), &prefab);
+    }
+    project
 }
 
 #[test]
 fn a_refusal_names_its_limit() {
-    let chain = |count: usize, times: usize| {
-        let project = Project::new(&[("p0", "Prefab(root: Object())")]);
-        (1..count).for_each(|it| {
-            _ = project.write(
-                &format!("p{it}"),
-                &format!(
-                    "Prefab(root: Object(children: [{}]))",
-                    format!("Object(prefab: \"p{}\"),", it - 1).repeat(times)
-                ),
-            )
-        });
-        project
-    };
     let value = format!(
         "Prefab(root: Object(components: [Everything(tree: {}Leaf(\"\"){})]))",
         "Boxed(".repeat(300),
@@ -79,10 +78,8 @@ fn a_refusal_names_its_limit() {
         let [only] = &project.diagnostics()[..] else {
             panic!("not one for {limit}")
         };
-        assert!(
-            only.code == Code::Limit && only.message.contains(&format!("`{limit}` limit")),
-            "{only}"
-        );
+        assert!(only.code == Code::Limit, "{only}");
+        assert!(only.message.contains(&format!("`{limit}` limit")), "{only}");
     }
 }
 
@@ -101,18 +98,22 @@ fn the_deepest_that_is_allowed_bakes_loads_and_saves_on_a_test_threads_stack() {
             "])".repeat(800)
         ),
     )]));
-    assert!(world.load(&world.save().unwrap()).unwrap().is_empty() && world.len() == 801);
+    assert!(world.load(&world.save().unwrap()).unwrap().is_empty());
+    assert!(world.len() == 801);
 }
 
 #[test]
 fn the_language_page_bakes() {
     let project = Project::new(&[]);
-    let blocks = include_str!("../../../docs/language.md")
-        .split("```")
-        .skip(1)
-        .step_by(2)
-        .filter_map(|block| block.split_once("\n// ")?.1.split_once('\n'));
-    blocks.for_each(|(name, text)| _ = project.write(name, text));
+    let page = include_str!("../../../docs/language.md");
+    // A code block that starts with a comment is the file that the comment names.
+    for block in page.split("```").skip(1).step_by(2) {
+        if let Some((_, file)) = block.split_once("\n// ")
+            && let Some((name, text)) = file.split_once('\n')
+        {
+            project.write(name, text);
+        }
+    }
     let baked = Config::new(project.root().join("assets"))
         .components(project.root().join("src/components.rs"))
         .deny_warnings(true)

@@ -1,4 +1,5 @@
-//! Files of each format version. They never change, and every later release must read them like this.
+//! Files of each format version. They never change, and every later release must read them like
+//! this.
 
 use scenebake::{Pack, Save, World};
 use scenebake_tests::components::{Aim, FireMode, Health};
@@ -9,42 +10,24 @@ fn pack() -> Pack {
 }
 
 fn check_yard(world: &World, hp: i32) {
-    let (hero, left) = (world.by_key("player").unwrap(), at(world, "Left"));
-    let (aim, instance) = (
-        world.get::<Aim>(left).unwrap(),
-        world.instantiating(left).unwrap(),
-    );
+    let hero = world.by_key("player").unwrap();
+    let left = at(world, "Left");
+    let aim = world.get::<Aim>(left).unwrap();
+    let instance = world.instantiating(left).unwrap();
+    assert_eq!(aim.muzzle, at(world, "Left/muzzle"));
+    assert_eq!(aim.target.unwrap().handle(), hero);
+    assert_eq!(aim.range, 20.0);
+    assert_eq!(&aim.mode, &FireMode::Single);
     assert_eq!(
-        (
-            aim.muzzle,
-            aim.target.unwrap().handle(),
-            aim.range,
-            &aim.mode
-        ),
-        (at(world, "Left/muzzle"), hero, 20.0, &FireMode::Single)
+        world.asset_name(aim.bullet.unwrap()),
+        Some("prefabs/bullet")
     );
-    assert_eq!(
-        (
-            world.asset_name(aim.bullet.unwrap()),
-            world.get::<Health>(hero).unwrap().hp
-        ),
-        (Some("prefabs/bullet"), hp)
-    );
-    assert_eq!(
-        (
-            instance.property("team").unwrap(),
-            instance.group().property("cost").unwrap()
-        ),
-        (Some(2), Some(150))
-    );
-    assert_eq!(
-        (
-            world.transform(left).unwrap().position.x,
-            world.is_persistent(hero),
-            world.scenes().len()
-        ),
-        (-4.0, true, 2)
-    );
+    assert_eq!(world.get::<Health>(hero).unwrap().hp, hp);
+    assert_eq!(instance.property("team").unwrap(), Some(2));
+    assert_eq!(instance.group().property("cost").unwrap(), Some(150));
+    assert_eq!(world.transform(left).unwrap().position.x, -4.0);
+    assert!(world.is_persistent(hero));
+    assert_eq!(world.scenes().len(), 2);
     assert_eq!(
         world.guid(aim.muzzle).unwrap().to_string(),
         "b885ea3d-fc8c-e239-5122-74a311fe5331"

@@ -3,7 +3,7 @@
 use scenebake::Error;
 use scenebake::glam::IVec2;
 use scenebake_tests::components::*;
-use scenebake_tests::{Project, assets, world_of};
+use scenebake_tests::{Project, assets, snapshot, world_of};
 
 #[test]
 fn constants_arguments_and_labels() {
@@ -18,15 +18,10 @@ fn constants_arguments_and_labels() {
         )
         .unwrap();
     let aim = world.get::<Aim>(turret.root()).unwrap();
-    assert_eq!(
-        (
-            aim.muzzle,
-            aim.range,
-            &aim.mode,
-            aim.target.unwrap().handle()
-        ),
-        (turret.muzzle, 20.0, &FireMode::Burst { count: 2 }, hero)
-    );
+    assert_eq!(aim.muzzle, turret.muzzle);
+    assert_eq!(aim.range, 20.0);
+    assert_eq!(&aim.mode, &FireMode::Burst { count: 2 });
+    assert_eq!(aim.target.unwrap().handle(), hero);
     assert_eq!(
         world
             .instantiating(turret.root())
@@ -36,6 +31,7 @@ fn constants_arguments_and_labels() {
         Some(7)
     );
     world.despawn(hero).unwrap();
+    let before = snapshot(&world);
     for wrong in [turret.muzzle, hero] {
         assert!(matches!(
             world.spawn(assets::prefabs::TURRET.args(1).target(wrong)),
@@ -45,6 +41,7 @@ fn constants_arguments_and_labels() {
     assert!(
         matches!(world.spawn(assets::prefabs::TURRET.untyped()), Err(Error::Argument { parameter, .. }) if parameter == "team")
     );
+    assert_eq!(snapshot(&world), before);
 }
 
 #[test]
@@ -78,14 +75,10 @@ fn any_name_becomes_an_identifier() {
             hits: 0
         })
     );
-    let (module, folder) = (
-        world.spawn(assets::odd_names::MOD).unwrap(),
-        world.spawn(assets::ODD_NAMES).unwrap(),
-    );
-    assert_eq!(
-        (module.crate_, folder.башня),
-        (module.root(), folder.root())
-    );
+    let module = world.spawn(assets::odd_names::MOD).unwrap();
+    let folder = world.spawn(assets::ODD_NAMES).unwrap();
+    assert_eq!(module.crate_, module.root());
+    assert_eq!(folder.башня, folder.root());
 }
 
 #[test]
@@ -103,9 +96,7 @@ fn code_does_not_grow_with_objects_or_with_very_many_labels() {
             .unwrap()
     };
     assert_eq!(code(1, "name"), code(1000, "name"));
-    assert!(
-        code(256, "id").contains("pub o255:")
-            && code(257, "id").contains("Asset<::scenebake::Labels>")
-    );
+    assert!(code(256, "id").contains("pub o255:"));
+    assert!(code(257, "id").contains("Asset<::scenebake::Labels>"));
     assert_eq!(code(257, "id"), code(1000, "id"));
 }

@@ -1,4 +1,5 @@
-//! glTF documents: those that `tests/blender/export.py` made with Blender, and small ones written here.
+//! glTF documents: those that `tests/blender/export.py` made with Blender, and small ones written
+//! here.
 
 use scenebake::GltfMesh;
 use scenebake::glam::{Quat, Vec3};
@@ -10,10 +11,9 @@ use scenebake_tests::{Project, at, dumped, outline, world_of};
 
 fn exported(folder: &str) -> Project {
     let project = Project::new(&[]);
-    for file in std::fs::read_dir(format!("{}/blender/{folder}", env!("CARGO_MANIFEST_DIR")))
-        .unwrap()
-        .flatten()
-    {
+    let folder = format!("{}/blender/{folder}", env!("CARGO_MANIFEST_DIR"));
+    for file in std::fs::read_dir(folder).unwrap() {
+        let file = file.unwrap();
         std::fs::copy(file.path(), project.root().join(file.file_name())).unwrap();
     }
     project
@@ -35,7 +35,8 @@ fn a_level_from_blender_places_prefabs_and_binds_references() {
         "hut(door lever) hut.001(door lever) sign tree(trunk(crown)) tree.001(trunk(crown)) shed(door lever)"
     );
     let at = |path| at(&world, path);
-    let (inn, turned) = (at("G:inn"), world.transform(at("hut.001")).unwrap());
+    let inn = at("G:inn");
+    let turned = world.transform(at("hut.001")).unwrap();
     // Blender's z is glTF's y.
     assert_eq!(
         world.transform(inn).unwrap().position,
@@ -45,19 +46,14 @@ fn a_level_from_blender_places_prefabs_and_binds_references() {
         turned
             .rotation
             .abs_diff_eq(Quat::from_rotation_y(90f32.to_radians()), 1e-6)
-            && turned.scale == Vec3::splat(2.0)
     );
+    assert!(turned.scale == Vec3::splat(2.0));
     assert_eq!(
-        [inn, at("shed")].map(|it| world.get::<Light>(it).unwrap().intensity),
+        [inn, at("shed")].map(|hut| world.get::<Light>(hut).unwrap().intensity),
         [5.0, 1.0]
     );
-    assert_eq!(
-        (
-            world.tag(at("hut.001/door")),
-            world.is_active_in_world(at("hut.001"))
-        ),
-        (Some("locked"), false)
-    );
+    assert_eq!(world.tag(at("hut.001/door")), Some("locked"));
+    assert!(!world.is_active_in_world(at("hut.001")));
     for (holder, target) in [
         ("shed/lever", "shed/door"),
         ("tree.001/trunk", "tree.001/crown"),
@@ -69,10 +65,17 @@ fn a_level_from_blender_places_prefabs_and_binds_references() {
         world.get::<Many>(at("sign")).unwrap().0,
         [at("tree/crown"), at("tree.001/crown")]
     );
+}
+
+#[test]
+fn a_node_with_a_mesh_names_it_in_its_file() {
+    let mut world = world_of(&exported("good").pack());
+    world.spawn("village").unwrap();
+    let at = |path| at(&world, path);
     let mesh = |path| {
         world
             .get::<GltfMesh>(at(path))
-            .map(|it| (it.file.as_str(), it.index, it.name.as_str()))
+            .map(|mesh| (mesh.file.as_str(), mesh.index, mesh.name.as_str()))
     };
     assert_eq!(
         [mesh("shed/door"), mesh("tree/trunk"), mesh("sign")],
@@ -92,7 +95,8 @@ fn ron_patches_it_and_every_world_holds_it() {
         "main",
         &format!(r#"Prefab(root: Object(prefab: "hut", overrides: [{patch}]))"#),
     );
-    let (pack, mut bevy) = (project.pack(), bevy_ecs::world::World::new());
+    let pack = project.pack();
+    let mut bevy = bevy_ecs::world::World::new();
     let world = world_of(&pack);
     assert_eq!(
         world
@@ -119,20 +123,15 @@ fn ron_patches_it_and_every_world_holds_it() {
 #[test]
 fn a_diagnostic_names_the_node_and_the_property() {
     let found = exported("bad").diagnostics();
-    let place = |it: &Diagnostic| {
-        it.location
-            .as_ref()
-            .unwrap()
-            .to_string()
-            .split_once(", ")
-            .unwrap()
-            .1
-            .to_owned()
+    let place = |diagnostic: &Diagnostic| {
+        let location = diagnostic.location.as_ref().unwrap().to_string();
+        let (_file, within) = location.split_once(", ").unwrap();
+        within.to_owned()
     };
     assert_eq!(
         found
             .iter()
-            .map(|it| (it.code, place(it)))
+            .map(|diagnostic| (diagnostic.code, place(diagnostic)))
             .collect::<Vec<_>>(),
         [
             (Code::StrayProperty, "node `lamp`:1:1".to_owned()),
@@ -151,131 +150,118 @@ fn a_matrix_is_a_transform_and_several_roots_get_one() {
     let nodes = r#"{"name": "a", "matrix": [2,0,0,0, 0,2,0,0, 0,0,2,0, 5,6,7,1]}, {"name": "b \"é\"", "extras": {"position": [1, 2], "layer": 3.0}}"#;
     let world = world_of(&with_nodes("0, 1", nodes).pack());
     let [a, b] = ["a", "b \"é\""].map(|name| world.transform(at(&world, name)).unwrap());
-    assert_eq!(
-        (world.roots().len(), a.position, a.scale, b.position),
-        (
-            1,
-            Vec3::new(5.0, 6.0, 7.0),
-            Vec3::splat(2.0),
-            Vec3::new(1.0, 2.0, 0.0)
-        )
-    );
+    assert_eq!(world.roots().len(), 1);
+    assert_eq!(a.position, Vec3::new(5.0, 6.0, 7.0));
+    assert_eq!(a.scale, Vec3::splat(2.0));
+    assert_eq!(b.position, Vec3::new(1.0, 2.0, 0.0));
+}
+
+#[track_caller]
+fn assert_one_diagnostic(project: Project, code: Code, words: &str) {
+    let [only] = &project.diagnostics()[..] else {
+        panic!("not one for {words}")
+    };
+    assert_eq!(only.code, code, "{only}");
+    assert!(only.to_string().contains(words), "{only}");
 }
 
 #[test]
 fn a_wrong_file_gets_one_error_that_names_the_cause() {
-    let file = |text| Project::new(&[("main.prefab.glb", text)]);
-    let extras = |extras: &str| {
-        with_nodes(
-            "0, 1",
-            &format!(r#"{{"name": "a", "extras": {extras}}}, {{"name": "b"}}"#),
-        )
-    };
-    let cases = [
+    for (text, words) in [
+        ("version https://git-lfs.github.com/spec/v1", "git lfs pull"),
+        ("glTF\x02\0\0\0\x01\0\0\0", "length"),
+        (r#"{"asset": {"version": "1.0"}}"#, "version is 1.0"),
+    ] {
+        let project = Project::new(&[("main.prefab.glb", text)]);
+        assert_one_diagnostic(project, Code::Gltf, words);
+    }
+}
+
+#[test]
+fn a_wrong_node_gets_one_error_that_names_the_cause() {
+    for (node, words) in [
         (
-            file("version https://git-lfs.github.com/spec/v1"),
-            Code::Gltf,
-            "git lfs pull",
-        ),
-        (file("glTF\x02\0\0\0\x01\0\0\0"), Code::Gltf, "length"),
-        (
-            file(r#"{"asset": {"version": "1.0"}}"#),
-            Code::Gltf,
-            "version is 1.0",
-        ),
-        (
-            with_nodes("0", r#"{"extensions": {"EXT_mesh_gpu_instancing": {}}}"#),
-            Code::Gltf,
+            r#"{"extensions": {"EXT_mesh_gpu_instancing": {}}}"#,
             "GPU instances",
         ),
+        (r#"{"name": "a", "children": [0]}"#, "its own ancestor"),
+        (r#"{"mesh": 0}"#, "`#0` has a mesh"),
         (
-            extras(r#"{"params": ""}"#),
+            r#"{"matrix": [1,1,0,0, 0,1,0,0, 0,0,1,0, 0,0,0,1]}"#,
+            "shear",
+        ),
+    ] {
+        assert_one_diagnostic(with_nodes("0", node), Code::Gltf, words);
+    }
+    assert_one_diagnostic(with_nodes("7", ""), Code::Gltf, "no node 7");
+
+    let unturnable = r#"{"name": "a", "rotation": [0, 0, 0, 0]}"#;
+    assert_one_diagnostic(with_nodes("0", unturnable), Code::Transform, "node `a`");
+
+    let numbered = r#"{"name": "d"}, {"children": [2], "extras": {"components": "To(\"d\")"}},
+        {"name": "d.001"}"#;
+    assert_one_diagnostic(with_nodes("0, 1", numbered), Code::Unresolved, "`d.001`");
+}
+
+#[test]
+fn a_wrong_property_gets_one_error_that_names_the_cause() {
+    for (extras, code, words) in [
+        (
+            r#"{"params": ""}"#,
             Code::StrayProperty,
             "belongs on the scene",
         ),
         (
-            with_nodes(
-                "0, 1",
-                r#"{"name": "d"}, {"children": [2], "extras": {"components": "To(\"d\")"}}, {"name": "d.001"}"#,
-            ),
-            Code::Unresolved,
-            "`d.001`",
-        ),
-        (with_nodes("7", ""), Code::Gltf, "no node 7"),
-        (
-            with_nodes("0", r#"{"name": "a", "children": [0]}"#),
-            Code::Gltf,
-            "its own ancestor",
-        ),
-        (
-            with_nodes("0", r#"{"mesh": 0}"#),
-            Code::Gltf,
-            "`#0` has a mesh",
-        ),
-        (
-            with_nodes("0", r#"{"matrix": [1,1,0,0, 0,1,0,0, 0,0,1,0, 0,0,0,1]}"#),
-            Code::Gltf,
-            "shear",
-        ),
-        (
-            with_nodes("0", r#"{"name": "a", "rotation": [0, 0, 0, 0]}"#),
-            Code::Transform,
-            "node `a`",
-        ),
-        (
-            extras(r#"{"components": "Health(hp: 1"}"#),
+            r#"{"components": "Health(hp: 1"}"#,
             Code::Syntax,
             "property `components`:1:1",
         ),
         (
-            extras(r#"{"components": "Smoke], name: [1"}"#),
+            r#"{"components": "Smoke], name: [1"}"#,
             Code::Syntax,
             "the end of the property",
         ),
         (
-            extras(r#"{"components": "Smoke /* open"}"#),
+            r#"{"components": "Smoke /* open"}"#,
             Code::Syntax,
             "property `components`",
         ),
         (
-            extras(r#"{"args": ""}"#),
+            r#"{"args": ""}"#,
             Code::Misplaced,
             "node `a`, property `args`",
         ),
-    ];
-    for (project, code, words) in cases {
-        let [only] = &project.diagnostics()[..] else {
-            panic!("not one for {words}")
-        };
-        assert!(
-            only.code == code && only.to_string().contains(words),
-            "{only}"
-        );
+    ] {
+        let nodes = format!(r#"{{"name": "a", "extras": {extras}}}, {{"name": "b"}}"#);
+        assert_one_diagnostic(with_nodes("0, 1", &nodes), code, words);
     }
 }
 
 #[test]
 fn a_damaged_file_bakes_and_loads_or_is_refused() {
-    let (sample, mut random) = (GLTF_SAMPLE.as_bytes(), fastrand::Rng::with_seed(3));
+    let sample = GLTF_SAMPLE.as_bytes();
+    let mut random = fastrand::Rng::with_seed(3);
     assert!(source::gltf(sample));
-    let mut damaged = || {
+    let mut baked = 0;
+    for _ in 0..80 {
+        let mut damaged = sample.to_vec();
         let place = random.usize(..sample.len());
-        [
-            &sample[..place],
-            &[b"019a\"[] "[random.usize(..8)]],
-            &sample[place + 1..],
-        ]
-        .concat()
-    };
-    assert!((5..75).contains(&(0..80).filter(|_| source::gltf(&damaged())).count()));
+        damaged[place] = b"019a\"[] "[random.usize(..8)];
+        baked += usize::from(source::gltf(&damaged));
+    }
+    assert!((5..75).contains(&baked), "{baked}");
+}
+
+/// What a `.glb` file has after its JSON.
+fn buffer(file: &[u8]) -> &[u8] {
+    let json_length = u32::from_le_bytes(file[12..16].try_into().unwrap());
+    &file[20 + json_length as usize..]
 }
 
 #[test]
 fn a_rename_rewrites_the_json_and_keeps_the_buffer() {
     let project = exported("good");
-    let (config, read) = (project.config(), || {
-        std::fs::read(project.root().join("village.scene.glb")).unwrap()
-    });
+    let read = || std::fs::read(project.root().join("village.scene.glb")).unwrap();
     let before = read();
     let steps = [
         (Subject::Name, "village", "hut.001", "mill"),
@@ -284,7 +270,7 @@ fn a_rename_rewrites_the_json_and_keeps_the_buffer() {
     ];
     for (subject, entry, object, new) in steps {
         let renaming = tools::rename_object(
-            &mut Session::for_tools(config.clone()),
+            &mut Session::for_tools(project.config()),
             subject,
             entry,
             object,
@@ -295,40 +281,35 @@ fn a_rename_rewrites_the_json_and_keeps_the_buffer() {
             renaming
                 .warnings
                 .iter()
-                .any(|it| it.code == Code::RenameEffect && it.message.contains("next export"))
+                .any(|warning| warning.code == Code::RenameEffect
+                    && warning.message.contains("next export"))
         );
         renaming.write().unwrap();
     }
-    tools::rename_file(&mut Session::for_tools(config.clone()), "hut", "house")
+    tools::rename_file(&mut Session::for_tools(project.config()), "hut", "house")
         .unwrap()
         .write()
         .unwrap();
     let mut world = world_of(&project.pack());
     world.spawn("village").unwrap();
     assert_eq!(
-        (
-            world.get::<To>(at(&world, "sign")).unwrap().0,
-            world.tag(at(&world, "mill/door"))
-        ),
-        (at(&world, "mill"), Some("locked"))
+        world.get::<To>(at(&world, "sign")).unwrap().0,
+        at(&world, "mill")
     );
+    assert_eq!(world.tag(at(&world, "mill/door")), Some("locked"));
+    assert_eq!(at(&world, "G:oak"), at(&world, "tree"));
     assert_eq!(
-        (
-            at(&world, "G:oak"),
-            world
-                .get::<GltfMesh>(at(&world, "shed"))
-                .unwrap()
-                .file
-                .as_str()
-        ),
-        (at(&world, "tree"), "house.prefab.gltf")
+        world
+            .get::<GltfMesh>(at(&world, "shed"))
+            .unwrap()
+            .file
+            .as_str(),
+        "house.prefab.gltf"
     );
-    let buffer = |file: &[u8]| {
-        file[20 + u32::from_le_bytes(file[12..16].try_into().unwrap()) as usize..].to_vec()
-    };
-    assert!(
-        buffer(&before) == buffer(&read()) && buffer(&before).len() > 50 && read().len() % 4 == 0
-    );
+
+    assert!(buffer(&before) == buffer(&read()));
+    assert!(buffer(&before).len() > 50);
+    assert!(read().len() % 4 == 0);
 }
 
 #[test]
@@ -346,12 +327,10 @@ fn a_node_at_the_origin_puts_its_prefab_there_and_other_scenes_do_not_matter() {
         .pack(),
     );
     assert_eq!(
-        (
-            world.transform(at(&world, "a")),
-            world.iter::<Smoke>().count()
-        ),
-        (Some(scenebake::Transform::IDENTITY), 0)
+        world.transform(at(&world, "a")),
+        Some(scenebake::Transform::IDENTITY)
     );
+    assert_eq!(world.iter::<Smoke>().count(), 0);
     assert!(world.loaded("more/props").is_some());
 }
 
@@ -360,14 +339,12 @@ fn copies_that_a_property_names_alike_keep_their_guids_when_one_goes() {
     let nodes = ["chest", "chest.001", "chest.002"]
         .map(|name| format!(r#"{{"name": "{name}", "extras": {{"name": "chest"}}}}"#));
     let [all, fewer] = ["0, 1, 2", "1, 2"].map(|top| {
-        let objects = tools::outline(
-            &mut Session::for_tools(with_nodes(top, &nodes.join(",")).config()),
-            "main",
-        )
-        .unwrap()
-        .0
-        .objects;
-        Vec::from_iter(objects.into_iter().map(|it| (it.name, it.guid)))
+        let project = with_nodes(top, &nodes.join(","));
+        let mut session = Session::for_tools(project.config());
+        let (outline, _) = tools::outline(&mut session, "main").unwrap();
+        let objects = outline.objects;
+        Vec::from_iter(objects.into_iter().map(|object| (object.name, object.guid)))
     });
-    assert_eq!((&all[2..], all[2].0.as_str()), (&fewer[1..], "chest"));
+    assert_eq!(&all[2..], &fewer[1..]);
+    assert_eq!(all[2].0.as_str(), "chest");
 }

@@ -4,7 +4,7 @@ use scenebake::glam::{Quat, Vec3};
 use scenebake::prelude::*;
 use scenebake::{Error, Guid, Value};
 use scenebake_tests::components::*;
-use scenebake_tests::{at, bake, outline, world_of};
+use scenebake_tests::{at, bake, outline, snapshot, world_of};
 
 const LAMP: (&str, &str) = (
     "lamp",
@@ -13,10 +13,11 @@ const LAMP: (&str, &str) = (
     children: [Object(id: "first", name: "bulb", components: [Smoke]), Object(name: "arm", children: [Object(name: "bulb")])]))"#,
 );
 
+/// The intensity, red and green of each of an object's lights.
 fn lights(world: &World, path: &str) -> Vec<(f32, f32, f32)> {
     world
         .get_all::<Light>(at(world, path))
-        .map(|it| (it.intensity, it.color.r, it.color.g))
+        .map(|light| (light.intensity, light.color.r, light.color.g))
         .collect()
 }
 
@@ -32,7 +33,8 @@ fn patches_merge_remove_and_append() {
         children: [Object(name: "note")])])"#,
         ),
     ]));
-    let (lamp, glow) = (at(&world, "lamp"), at(&world, "glow"));
+    let lamp = at(&world, "lamp");
+    let glow = at(&world, "glow");
     assert_eq!(outline(&world), "lamp(glow(moth) note)");
     assert_eq!(
         lights(&world, "lamp"),
@@ -43,14 +45,9 @@ fn patches_merge_remove_and_append() {
             (0.0, 0.0, 0.0)
         ]
     );
-    assert_eq!(
-        (
-            &world.get::<Many>(lamp).unwrap().0,
-            world.has::<Smoke>(glow),
-            world.by_key("lamp")
-        ),
-        (&vec![glow], false, None)
-    );
+    assert_eq!(&world.get::<Many>(lamp).unwrap().0, &vec![glow]);
+    assert!(!world.has::<Smoke>(glow));
+    assert_eq!(world.by_key("lamp"), None);
     assert_eq!(world.instantiating(lamp).unwrap().instantiated(), [glow]);
 }
 
@@ -100,14 +97,14 @@ fn parameters_pass_through_levels_and_stay_open_for_the_game() {
         world.instance(lamp).unwrap().property("note").unwrap(),
         Some(true)
     );
-    let before = outline(&world);
+    let before = snapshot(&world);
     assert!(
         matches!(world.spawn("post".with("gren", 1)), Err(Error::Argument { parameter, .. }) if parameter == "gren")
     );
     assert!(
         matches!(world.spawn("post".with("green", "x".to_owned())), Err(Error::Argument { problem, .. }) if problem.contains("`f32`"))
     );
-    assert_eq!(outline(&world), before);
+    assert_eq!(snapshot(&world), before);
 }
 
 #[test]
@@ -123,20 +120,15 @@ fn a_variant_is_one_instance_with_its_bases_ids_parameters_and_properties() {
     );
     let mut world = world_of(&bake(&[LAMP, tall, main]));
     let instance = world.instantiating(at(&world, "lamp")).unwrap();
-    assert_eq!(
-        (
-            instance.group().name(),
-            instance.instantiated().len(),
-            lights(&world, "lamp")[0].0
-        ),
-        ("tall", 4, 4.0)
-    );
+    assert_eq!(instance.group().name(), "tall");
+    assert_eq!(instance.instantiated().len(), 4);
+    assert_eq!(lights(&world, "lamp")[0].0, 4.0);
     assert_eq!(
         instance.group().properties().unwrap(),
         [("cost".into(), 5.into()), ("size".into(), 2.into())]
     );
     assert_eq!(
-        ["pole", "x"].map(|it| world.get::<To>(at(&world, it)).unwrap().0),
+        ["pole", "x"].map(|holder| world.get::<To>(at(&world, holder)).unwrap().0),
         [at(&world, "bulb"); 2]
     );
     let spawned = world.spawn("tall".with("boost", 9)).unwrap();
@@ -217,11 +209,9 @@ fn guids_survive_edits_elsewhere_and_moves() {
         world.load_scene(file).unwrap();
         let guids = ["fixed", "plain", "G:a", "G:a/bulb", "G:lamp/bulb"]
             .map(|path| world.guid(at(&world, path)).unwrap());
-        assert!(
-            guids
-                .iter()
-                .all(|&guid| world.by_guid(guid).and_then(|it| world.guid(it)) == Some(guid))
-        );
+        for guid in guids {
+            assert_eq!(world.guid(world.by_guid(guid).unwrap()), Some(guid));
+        }
         guids
     };
     let before = guids("one", "", "old");
@@ -229,9 +219,7 @@ fn guids_survive_edits_elsewhere_and_moves() {
         before,
         guids("moved/two", r#"Object(name: "new"),"#, "renamed")
     );
-    assert_eq!(
-        (before[0], before[0].to_string()),
-        (Guid::parse(UUID).unwrap(), UUID.to_lowercase())
-    );
+    assert_eq!(before[0], Guid::parse(UUID).unwrap());
+    assert_eq!(before[0].to_string(), UUID.to_lowercase());
     assert_ne!(before[3], before[4]);
 }

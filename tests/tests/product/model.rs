@@ -1,9 +1,10 @@
-//! Random changes to a world and to a naive model of it, after each of which every lookup must agree.
+//! Random changes to a world and to a naive model of it, after each of which every lookup must
+//! agree.
 
 use fastrand::Rng;
 use scenebake::prelude::*;
 use scenebake::{Guid, Save};
-use scenebake_tests::{bake, world_of};
+use scenebake_tests::{Project, world_of};
 
 const NAMES: [&str; 3] = ["a", "b", "c"];
 
@@ -20,15 +21,18 @@ struct Node {
 
 /// Siblings are in the order of the list.
 #[derive(Clone, Default)]
-struct Model(Vec<Node>);
+struct Model {
+    nodes: Vec<Node>,
+}
 
 impl Model {
     fn node(&self, guid: Guid) -> Option<&Node> {
-        self.0.iter().find(|node| node.guid == guid)
+        self.nodes.iter().find(|node| node.guid == guid)
     }
 
+    /// The descendants of an object, or all objects, in scene order.
     fn under(&self, parent: Option<Guid>) -> Vec<Guid> {
-        self.0
+        self.nodes
             .iter()
             .filter(|node| node.parent == parent)
             .flat_map(|node| self.subtree(node.guid))
@@ -45,270 +49,319 @@ impl Model {
 
     fn remove(&mut self, root: Guid) {
         let gone = self.subtree(root);
-        self.0.retain(|node| !gone.contains(&node.guid));
+        self.nodes.retain(|node| !gone.contains(&node.guid));
     }
 
-    fn all(&self, holder: Guid, name: &str) -> Vec<Guid> {
-        let named = |keep: &dyn Fn(&Node) -> bool| {
-            self.under(None)
-                .into_iter()
-                .filter(|&it| self.node(it).is_some_and(|it| it.name == name && keep(it)))
-                .collect::<Vec<_>>()
-        };
-        let inside = |root: Guid, members: bool| {
-            named(&|it| {
-                self.subtree(root).contains(&it.guid) || members && it.instantiator == Some(root)
-            })
-        };
-        let mut scopes = vec![inside(holder, false)];
-        if !scopes[0].is_empty() {
-            return scopes.remove(0);
-        }
-        for node in self.lineage(holder) {
-            scopes.extend(
-                (node.is_instantiator || node.part)
-                    .then(|| inside(node.guid, node.is_instantiator)),
-            );
-            let has_left = |root: &Guid| {
-                self.node(*root).is_some()
-                    && !node.parent.is_some_and(|it| {
-                        it == *root || self.node(it).unwrap().instantiator == Some(*root)
-                    })
-            };
-            scopes.extend(
-                node.instantiator
-                    .filter(has_left)
-                    .map(|root| inside(root, true)),
-            );
-        }
-        let found = scopes
-            .into_iter()
-            .find(|it| !it.is_empty())
-            .unwrap_or_else(|| named(&|_| true));
-        let part = |guid| {
-            self.lineage(guid)
-                .iter()
-                .find(|it| it.part)
-                .map(|it| it.guid)
-        };
-        let own: Vec<_> = found
+    fn index_of(&self, guid: Guid) -> usize {
+        self.nodes
             .iter()
-            .copied()
-            .filter(|&it| part(it) == part(holder))
-            .collect();
-        if own.is_empty() { found } else { own }
+            .position(|node| node.guid == guid)
+            .unwrap()
     }
 
+    /// Takes a node out of the list, so that it can go back in as the last of its siblings.
+    fn take(&mut self, guid: Guid) -> Node {
+        self.nodes.remove(self.index_of(guid))
+    }
+
+    /// All with a name, in scene order.
+    fn named(&self, name: &str) -> Vec<Guid> {
+        let mut found = self.under(None);
+        found.retain(|&guid| self.node(guid).unwrap().name == name);
+        found
+    }
+
+    fn named_in_subtree(&self, root: Guid, name: &str) -> Vec<Guid> {
+        let subtree = self.subtree(root);
+        let mut found = self.named(name);
+        found.retain(|guid| subtree.contains(guid));
+        found
+    }
+
+    /// An instance is its instantiator's subtree, and its members wherever they are.
+    fn named_in_instance(&self, root: Guid, name: &str) -> Vec<Guid> {
+        let subtree = self.subtree(root);
+        let is_member = |guid| self.node(guid).unwrap().instantiator == Some(root);
+        let mut found = self.named(name);
+        found.retain(|&guid| subtree.contains(&guid) || is_member(guid));
+        found
+    }
+
+    /// The instantiator of a member that is neither under it nor under another of its members.
+    fn instantiator_left_by(&self, node: &Node) -> Option<Guid> {
+        let root = self.node(node.instantiator?)?.guid;
+        let is_inside =
+            |parent| parent == root || self.node(parent).unwrap().instantiator == Some(root);
+        if node.parent.is_some_and(is_inside) {
+            return None;
+        }
+        Some(root)
+    }
+
+    fn part_of(&self, guid: Guid) -> Option<Guid> {
+        let part = self.lineage(guid).into_iter().find(|node| node.part)?;
+        Some(part.guid)
+    }
+
+    /// What the name rule leaves.
+    fn all(&self, holder: Guid, name: &str) -> Vec<Guid> {
+        let inside = self.named_in_subtree(holder, name);
+        if !inside.is_empty() {
+            return inside;
+        }
+
+        let mut scopes = Vec::new();
+        for node in self.lineage(holder) {
+            if node.is_instantiator {
+                scopes.push(self.named_in_instance(node.guid, name));
+            } else if node.part {
+                scopes.push(self.named_in_subtree(node.guid, name));
+            }
+            if let Some(root) = self.instantiator_left_by(node) {
+                scopes.push(self.named_in_instance(root, name));
+            }
+        }
+        let innermost = scopes.into_iter().find(|matches| !matches.is_empty());
+        let found = innermost.unwrap_or_else(|| self.named(name));
+
+        let mut in_own_part = found.clone();
+        in_own_part.retain(|&guid| self.part_of(guid) == self.part_of(holder));
+        if in_own_part.is_empty() {
+            found
+        } else {
+            in_own_part
+        }
+    }
+
+    /// What `first/last` finds: the shallowest match, and of those the first in scene order.
     fn path(&self, holder: Guid, first: &str, last: &str) -> Option<Guid> {
         let named_under = |root, name| {
-            self.under(Some(root))
-                .into_iter()
-                .filter(move |&it| self.node(it).unwrap().name == name)
+            let mut found = self.named_in_subtree(root, name);
+            found.retain(|&guid| guid != root);
+            found
         };
-        let matches: Vec<_> = named_under(holder, first)
-            .flat_map(|middle| named_under(middle, last))
-            .collect();
+        let mut matches = Vec::new();
+        for middle in named_under(holder, first) {
+            matches.extend(named_under(middle, last));
+        }
         self.under(None)
             .into_iter()
-            .filter(|it| matches.contains(it))
-            .min_by_key(|&it| self.lineage(it).len())
+            .filter(|guid| matches.contains(guid))
+            .min_by_key(|&guid| self.lineage(guid).len())
     }
 
     /// Notes an `a(b c)` that was just spawned.
-    fn spawned(
-        &mut self,
-        world: &World,
-        root: ObjectHandle,
-        parent: Option<Guid>,
-        is_instance: bool,
-    ) {
-        let guids: Vec<_> = world
-            .subtree(root)
-            .into_iter()
-            .map(|it| world.guid(it).unwrap())
-            .collect();
-        for (index, name) in NAMES.into_iter().enumerate() {
-            let root = (index > 0).then_some(guids[0]);
-            let (instantiator, is_instantiator) =
-                (root.filter(|_| is_instance), is_instance && index == 0);
-            self.0.push(Node {
-                guid: guids[index],
-                name,
-                parent: root.or(parent),
-                instantiator,
-                is_instantiator,
-                part: false,
-                persistent: false,
+    fn spawned(&mut self, guids: &[Guid], parent: Option<Guid>, is_instance: bool) {
+        let root = Node {
+            guid: guids[0],
+            name: NAMES[0],
+            parent,
+            instantiator: None,
+            is_instantiator: is_instance,
+            part: false,
+            persistent: false,
+        };
+        self.nodes.push(root.clone());
+        for child in 1..NAMES.len() {
+            self.nodes.push(Node {
+                guid: guids[child],
+                name: NAMES[child],
+                parent: Some(root.guid),
+                instantiator: is_instance.then_some(root.guid),
+                is_instantiator: false,
+                ..root
             });
         }
     }
 }
 
-fn step(
-    random: &mut Rng,
-    world: &mut World,
-    model: &mut Model,
-    saved: &mut Option<(Save, Model)>,
-    scenes: &mut std::ops::RangeFrom<usize>,
-) {
-    let mut pick = || {
-        random
-            .choice(&model.0)
-            .map(|node| (node.guid, world.by_guid(node.guid).unwrap()))
-    };
-    let (subject, other) = (pick(), pick());
-    let place = |model: &Model, guid| model.0.iter().position(|node| node.guid == guid).unwrap();
-    match (random.u8(..20), subject, other) {
-        (0..3, _, parent) | (_, None, parent) => {
-            let root = world
-                .spawn_at(
-                    "thing",
-                    parent.map_or(Placement::default(), |it| Placement::under(it.1)),
-                )
-                .unwrap()
-                .root();
-            model.spawned(world, root, parent.map(|it| it.0), true);
+/// A world and its model, which get the same changes.
+struct Game {
+    random: Rng,
+    world: World,
+    model: Model,
+    saved: Option<(Save, Model)>,
+    levels_loaded: usize,
+}
+
+impl Game {
+    fn handle(&self, guid: Guid) -> ObjectHandle {
+        self.world.by_guid(guid).unwrap()
+    }
+
+    fn guids(&self, objects: Vec<ObjectHandle>) -> Vec<Guid> {
+        let guid = |object| self.world.guid(object).unwrap();
+        objects.into_iter().map(guid).collect()
+    }
+
+    fn pick(&mut self) -> Option<Guid> {
+        self.random.choice(&self.model.nodes).map(|node| node.guid)
+    }
+
+    fn step(&mut self) {
+        let subject = self.pick();
+        let other = self.pick();
+        let action = self.random.u8(..20);
+        let Some((subject, other)) = subject.zip(other) else {
+            return self.spawn(None);
+        };
+        let has_parent = self.model.node(subject).unwrap().parent.is_some();
+        match action {
+            0..3 => self.spawn(Some(other)),
+            3..6 => self.rename(subject),
+            6..11 => self.set_parent(subject, other),
+            11..13 if has_parent => self.detach(subject),
+            13 | 14 => self.despawn(subject),
+            15 => self.change_scene(),
+            16 => self.save(),
+            17 if self.saved.is_some() => self.load(),
+            _ => self.toggle_part(subject),
         }
-        (3..6, Some((guid, object)), _) => {
-            let (name, index) = (NAMES[random.usize(..3)], place(model, guid));
-            world.set_name(object, name).unwrap();
-            model.0[index].name = name;
+    }
+
+    fn spawn(&mut self, parent: Option<Guid>) {
+        let placement = match parent {
+            Some(parent) => Placement::under(self.handle(parent)),
+            None => Placement::default(),
+        };
+        let root = self.world.spawn_at("thing", placement).unwrap().root();
+        let guids = self.guids(self.world.subtree(root));
+        self.model.spawned(&guids, parent, true);
+    }
+
+    fn rename(&mut self, guid: Guid) {
+        let name = NAMES[self.random.usize(..3)];
+        self.world.set_name(self.handle(guid), name).unwrap();
+        let index = self.model.index_of(guid);
+        self.model.nodes[index].name = name;
+    }
+
+    fn set_parent(&mut self, child: Guid, parent: Guid) {
+        let is_cycle = self.model.subtree(child).contains(&parent);
+        let is_allowed = !is_cycle && !self.model.node(child).unwrap().persistent;
+        let moved = self
+            .world
+            .set_parent(self.handle(child), self.handle(parent));
+        assert_eq!(moved.is_ok(), is_allowed);
+        if is_allowed {
+            let mut node = self.model.take(child);
+            node.parent = Some(parent);
+            self.model.nodes.push(node);
         }
-        (6..11, Some((guid, object)), Some((parent, to))) => {
-            let is_allowed =
-                !model.subtree(guid).contains(&parent) && !model.node(guid).unwrap().persistent;
-            assert_eq!(world.set_parent(object, to).is_ok(), is_allowed);
-            if is_allowed {
-                let node = model.0.remove(place(model, guid));
-                model.0.push(Node {
-                    parent: Some(parent),
-                    ..node
-                });
+    }
+
+    fn detach(&mut self, guid: Guid) {
+        let mut node = self.model.take(guid);
+        node.parent = None;
+        node.persistent = self.random.bool();
+        let object = self.handle(guid);
+        self.world.detach(object).unwrap();
+        self.world.set_persistent(object, node.persistent).unwrap();
+        self.model.nodes.push(node);
+    }
+
+    fn despawn(&mut self, guid: Guid) {
+        self.world.despawn(self.handle(guid)).unwrap();
+        self.model.remove(guid);
+    }
+
+    fn change_scene(&mut self) {
+        let level = format!("level{}", self.levels_loaded);
+        self.levels_loaded += 1;
+        let root = self.world.change_scene(&*level).unwrap().root();
+        for node in self.model.nodes.clone() {
+            if node.parent.is_none() && !node.persistent {
+                self.model.remove(node.guid);
             }
         }
-        (11..13, Some((guid, object)), _) if model.node(guid).unwrap().parent.is_some() => {
-            let (node, persistent) = (model.0.remove(place(model, guid)), random.bool());
-            world
-                .detach(object)
-                .and_then(|()| world.set_persistent(object, persistent))
-                .unwrap();
-            model.0.push(Node {
-                parent: None,
-                persistent,
-                ..node
-            });
+        let guids = self.guids(self.world.subtree(root));
+        self.model.spawned(&guids, None, false);
+    }
+
+    fn save(&mut self) {
+        let save = Save::from_bytes(self.world.save().unwrap().as_bytes()).unwrap();
+        self.saved = Some((save, self.model.clone()));
+    }
+
+    /// Loads the save into this world or into a new one.
+    fn load(&mut self) {
+        let (save, model) = self.saved.as_ref().expect("there has been a save");
+        if self.random.bool() {
+            self.world = world_of(&self.world.packs()[0]);
         }
-        (13 | 14, Some((guid, object)), _) => {
-            world.despawn(object).unwrap();
-            model.remove(guid);
+        assert_eq!(self.world.load(save).unwrap().to_string(), "");
+        self.model = model.clone();
+    }
+
+    fn toggle_part(&mut self, guid: Guid) {
+        let index = self.model.index_of(guid);
+        let is_part = !self.model.nodes[index].part;
+        self.model.nodes[index].part = is_part;
+        self.world.set_part(self.handle(guid), is_part).unwrap();
+    }
+
+    fn assert_agreement(&mut self, context: &str) {
+        assert_eq!(
+            self.guids(self.world.objects()),
+            self.model.under(None),
+            "{context}"
+        );
+        for node in self.random.choose_multiple(&self.model.nodes, 3) {
+            let name = NAMES[self.random.usize(..3)];
+            let first = NAMES[self.random.usize(..3)];
+            self.assert_lookups_from(node, first, name, context);
         }
-        (15, ..) => {
-            let root = world
-                .change_scene(&*format!("level{}", scenes.next().unwrap()))
-                .unwrap()
-                .root();
-            model
-                .0
-                .clone()
-                .iter()
-                .filter(|it| it.parent.is_none() && !it.persistent)
-                .for_each(|it| model.remove(it.guid));
-            model.spawned(world, root, None, false);
-        }
-        (16, ..) => {
-            *saved = Some((
-                Save::from_bytes(world.save().unwrap().as_bytes()).unwrap(),
-                model.clone(),
-            ))
-        }
-        (17, ..) if let Some((save, then)) = saved => {
-            if random.bool() {
-                *world = world_of(&world.packs()[0].clone());
-            }
-            assert_eq!(world.load(save).unwrap().to_string(), "");
-            *model = then.clone();
-        }
-        (_, Some((guid, object)), _) => {
-            let index = place(model, guid);
-            model.0[index].part ^= true;
-            world.set_part(object, model.0[index].part).unwrap();
-        }
+    }
+
+    fn assert_lookups_from(&self, node: &Node, first: &str, name: &str, context: &str) {
+        let Self { world, model, .. } = self;
+        let holder = self.handle(node.guid);
+        let guid = |object: Option<ObjectHandle>| Some(world.guid(object?).unwrap());
+
+        let all = model.all(node.guid, name);
+        let search = world.named(name).from(holder);
+        assert_eq!(self.guids(search.all()), all, "{context}");
+        assert_eq!(guid(search.find()), all.first().copied(), "{context}");
+        let namesakes = model.nodes.iter().filter(|other| other.name == name);
+        assert_eq!(world.named(name).count(), namesakes.count(), "{context}");
+
+        let by_path = world.search(holder, &format!("{first}/{name}")).unwrap();
+        assert_eq!(
+            guid(by_path),
+            model.path(node.guid, first, name),
+            "{context}"
+        );
+
+        let instantiator = world
+            .instance(holder)
+            .and_then(|instance| world.guid(instance.instantiator()?));
+        let expected = node.instantiator.filter(|&root| model.node(root).is_some());
+        assert_eq!(instantiator, expected, "{context}");
     }
 }
 
 #[test]
 fn every_lookup_agrees_with_a_naive_model() {
     let tree = r#"Object(name: "a", children: [Object(name: "b"), Object(name: "c")])"#;
-    let levels: Vec<_> = (0..30)
-        .map(|number| {
-            (
-                format!("level{number}"),
-                format!("Scene(objects: [{tree}])"),
-            )
-        })
-        .chain([("thing".into(), format!("Prefab(root: {tree})"))])
-        .collect();
-    let pack = bake(
-        &levels
-            .iter()
-            .map(|(name, text)| (&**name, &**text))
-            .collect::<Vec<_>>(),
-    );
-    for seed in 0..40 {
-        let (mut random, mut world, mut model, mut saved, mut scenes) = (
-            Rng::with_seed(seed),
-            world_of(&pack),
-            Model::default(),
-            None,
-            0..,
+    let project = Project::new(&[("thing", &format!("Prefab(root: {tree})"))]);
+    for number in 0..30 {
+        project.write(
+            &format!("level{number}"),
+            &format!("Scene(objects: [{tree}])"),
         );
+    }
+    let pack = project.pack();
+    for seed in 0..40 {
+        let mut game = Game {
+            random: Rng::with_seed(seed),
+            world: world_of(&pack),
+            model: Model::default(),
+            saved: None,
+            levels_loaded: 0,
+        };
         for turn in 0..80 {
-            step(&mut random, &mut world, &mut model, &mut saved, &mut scenes);
-            let guids = |objects: Vec<ObjectHandle>| {
-                objects
-                    .into_iter()
-                    .map(|it| world.guid(it).unwrap())
-                    .collect::<Vec<_>>()
-            };
-            assert_eq!(
-                guids(world.objects()),
-                model.under(None),
-                "seed {seed}, turn {turn}"
-            );
-            for node in random.choose_multiple(&model.0, 3) {
-                let (object, name, first) = (
-                    world.by_guid(node.guid).unwrap(),
-                    NAMES[random.usize(..3)],
-                    NAMES[random.usize(..3)],
-                );
-                let all = model.all(node.guid, name);
-                assert_eq!(
-                    guids(world.named(name).from(object).all()),
-                    all,
-                    "seed {seed}, turn {turn}"
-                );
-                assert_eq!(
-                    guids(Vec::from_iter(world.named(name).from(object).find())).first(),
-                    all.first()
-                );
-                assert_eq!(
-                    world.named(name).count(),
-                    model.0.iter().filter(|it| it.name == name).count()
-                );
-                assert_eq!(
-                    world
-                        .search(object, &format!("{first}/{name}"))
-                        .unwrap()
-                        .and_then(|it| world.guid(it)),
-                    model.path(node.guid, first, name)
-                );
-                assert_eq!(
-                    world
-                        .instance(object)
-                        .and_then(|it| world.guid(it.instantiator()?)),
-                    node.instantiator.filter(|&it| model.node(it).is_some())
-                );
-            }
+            game.step();
+            game.assert_agreement(&format!("seed {seed}, turn {turn}"));
         }
     }
 }

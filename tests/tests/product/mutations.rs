@@ -1,51 +1,57 @@
 //! Documents with seeded random edits give located errors, or a pack that loads.
 
 use scenebake_tests::components::AllTypes;
-use scenebake_tests::untrusted::{SAMPLE, source};
+use scenebake_tests::untrusted::{SAMPLE, files, source};
 use scenebake_tests::{Project, bake, world_of};
 
 /// The sample as words, quoted strings, and single other characters.
 fn tokens() -> Vec<&'static str> {
+    let mut tokens = Vec::new();
     let mut rest = SAMPLE;
-    let next = || {
-        let length = match rest.chars().next()? {
-            '"' => rest[1..].find('"')? + 2,
-            first => rest
-                .find(|c: char| !c.is_alphanumeric() && c != '_')?
-                .max(first.len_utf8()),
+    while let Some(first) = rest.chars().next() {
+        let length = if first == '"' {
+            rest[1..].find('"').unwrap() + 2
+        } else {
+            let word_end = rest.find(|c: char| !c.is_alphanumeric() && c != '_');
+            word_end.unwrap().max(first.len_utf8())
         };
-        let token;
-        (token, rest) = rest.split_at(length);
-        Some(token)
-    };
-    std::iter::from_fn(next).collect()
+        let (token, after) = rest.split_at(length);
+        tokens.push(token);
+        rest = after;
+    }
+    tokens
+}
+
+/// Whether one token could stand for the other, so that an edit often gets past the parser.
+fn are_alike(one: &str, other: &str) -> bool {
+    one.starts_with('"') == other.starts_with('"')
+        && one.starts_with(char::is_uppercase) == other.starts_with(char::is_uppercase)
+        && (one.len() > 1) == (other.len() > 1)
 }
 
 #[test]
 fn an_edited_sample_bakes_and_loads_or_says_where_it_is_wrong() {
-    let (intact, mut random, mut baked) = (tokens(), fastrand::Rng::with_seed(7), 0);
-    let class = |token: &str| {
-        (
-            token.starts_with('"'),
-            token.starts_with(char::is_uppercase),
-            token.len() > 1,
-        )
-    };
+    let intact = tokens();
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut baked = 0;
+
     assert!(source::bake(&intact.concat()));
     for round in 0..200 {
         let mut edited = intact.clone();
-        let place = std::iter::repeat_with(|| random.usize(..intact.len()))
-            .find(|&it| round % 4 == 0 || intact[it].len() > 1);
-        let place = place.unwrap();
-        let alike: Vec<_> = intact
-            .iter()
-            .filter(|it| class(it) == class(intact[place]))
-            .collect();
+        // Three rounds in four leave the punctuation alone.
+        let mut place = random.usize(..intact.len());
+        while round % 4 != 0 && intact[place].len() == 1 {
+            place = random.usize(..intact.len());
+        }
+        let mut alike = intact.clone();
+        alike.retain(|token| are_alike(token, intact[place]));
         edited[place] = alike[random.usize(..alike.len())];
-        scenebake_tests::untrusted::files(&edited.concat())
-            .iter()
-            .for_each(|(_, text)| _ = source::parse(text));
-        baked += usize::from(source::bake(&edited.concat()));
+
+        let edited = edited.concat();
+        for (_, text) in files(&edited) {
+            source::parse(text);
+        }
+        baked += usize::from(source::bake(&edited));
     }
     assert!((10..190).contains(&baked), "{baked}");
 }
@@ -57,7 +63,7 @@ fn an_apostrophe_needs_no_escape_and_a_range_is_no_number() {
     assert_eq!(
         world
             .iter::<AllTypes>()
-            .map(|(_, it)| (it.letter, it.r#type))
+            .map(|(_, all)| (all.letter, all.r#type))
             .next(),
         Some(('\'', 39))
     );

@@ -1,9 +1,10 @@
 //! Paths and names mean the same when baked and in the running game.
 
+use fastrand::Rng;
 use scenebake::prelude::*;
 use scenebake::{Error, PathError};
 use scenebake_tests::components::*;
-use scenebake_tests::{Project, at, bake, outline, world_of};
+use scenebake_tests::{Project, at, bake, snapshot, world_of};
 
 fn house(path: &str) -> String {
     format!(
@@ -31,15 +32,10 @@ fn the_example_paths() {
     ];
     for (path, name) in examples {
         let world = world_of(&bake(&[("main", &house(path))]));
-        let (me, target) = (at(&world, "me"), at(&world, name));
-        assert_eq!(
-            (
-                world.get::<To>(me).unwrap().0,
-                world.search(me, path).unwrap()
-            ),
-            (target, Some(target)),
-            "{path}"
-        );
+        let me = at(&world, "me");
+        let target = at(&world, name);
+        assert_eq!(world.get::<To>(me).unwrap().0, target, "{path}");
+        assert_eq!(world.search(me, path).unwrap(), Some(target), "{path}");
     }
 }
 
@@ -68,53 +64,37 @@ fn the_invalid_paths() {
     }
 }
 
-#[test]
-fn the_name_rule_in_the_running_game() {
-    let mut world = world_of(&bake(&[(
+/// Four objects named `Hint`: two outside any part, and one in each of two parts.
+fn hints() -> World {
+    world_of(&bake(&[(
         "main",
         r#"Scene(objects: [Object(name: "Hint", tag: "out", position: (9, 0)), Object(name: "Hint", tag: "out2"),
         Object(name: "a", part: true, children: [Object(name: "Hint", tag: "a", components: [Health(hp: 1), Rules(other: First("Hint"), near: Name("lever"))]), Object(name: "lever")]),
         Object(name: "b", part: true, children: [Object(name: "Hint", tag: "b")]), Object(name: "x", components: [Heals(Name("Hint"))])])"#,
-    )]));
+    )]))
+}
+
+#[test]
+fn the_name_rule_in_the_running_game() {
+    let mut world = hints();
     let [out, out2, a, b] = world.named(" Hint ").every()[..] else {
-        panic!()
+        panic!("not four hints")
     };
-    let (lever, x) = (at(&world, "lever"), at(&world, "x"));
+    let lever = at(&world, "lever");
+    let x = at(&world, "x");
+    assert_eq!(world.get::<Rules>(a).unwrap().other, Some(out));
+    assert_eq!(world.get::<Heals>(x).unwrap().0.handle(), a);
+    assert_eq!(world.named("Hint").from(lever).resolve(), Some(a));
+    assert_eq!(world.named("Hint").from(lever).inside_only().find(), None);
+    assert_eq!(world.named("Hint").from(x).ambiguous(), vec![out, out2]);
+    assert_eq!(world.named("Hint").from(x).resolve(), None);
+    assert_eq!(world.named("Hint").from(a).all(), vec![a]);
     assert_eq!(
-        (
-            world.get::<Rules>(a).unwrap().other,
-            world.get::<Heals>(x).unwrap().0.handle()
-        ),
-        (Some(out), a)
+        world.named("Hint").from(a).skip_owner().all(),
+        vec![out, out2, b]
     );
-    assert_eq!(
-        (
-            world.named("Hint").from(lever).resolve(),
-            world.named("Hint").from(lever).inside_only().find()
-        ),
-        (Some(a), None)
-    );
-    assert_eq!(
-        (
-            world.named("Hint").from(x).ambiguous(),
-            world.named("Hint").from(x).resolve()
-        ),
-        (vec![out, out2], None)
-    );
-    assert_eq!(
-        (
-            world.named("Hint").from(a).all(),
-            world.named("Hint").from(a).skip_owner().all()
-        ),
-        (vec![a], vec![out, out2, b])
-    );
-    assert_eq!(
-        (
-            world.named("Hint").matching(&|it| it != a).count(),
-            world.named("").count()
-        ),
-        (3, 0)
-    );
+    assert_eq!(world.named("Hint").matching(&|it| it != a).count(), 3);
+    assert_eq!(world.named("").count(), 0);
     assert_eq!(
         world
             .search_with::<Health>(None, "Hint")
@@ -126,18 +106,17 @@ fn the_name_rule_in_the_running_game() {
     assert_eq!(world.named("Hint").find(), Some(b));
     world.set_local_player(Some(7));
     world.set_owner(out2, Some(7)).unwrap();
+    assert_eq!(world.named("Hint").from(x).find(), Some(out2));
     assert_eq!(
-        (
-            world.named("Hint").from(x).find(),
-            world
-                .named("Hint")
-                .from(x)
-                .nearest_to([8.0, 0.0, 0.0].into())
-                .find()
-        ),
-        (Some(out2), Some(out))
+        world
+            .named("Hint")
+            .from(x)
+            .nearest_to([8.0, 0.0, 0.0].into())
+            .find(),
+        Some(out)
     );
-    assert!(world.is_named(a, " Hint") && !world.is_named(a, "hint"));
+    assert!(world.is_named(a, " Hint"));
+    assert!(!world.is_named(a, "hint"));
 }
 
 #[test]
@@ -154,149 +133,149 @@ fn a_reference_is_bound_once_and_late_ones_at_the_spawn() {
     );
     let mut world = world_of(&bake(&[seeker, main]));
     let [goal, placed, own] = ["goal", "seeker", "own"].map(|name| at(&world, name));
-    assert_eq!(
-        (
-            world.get::<To>(own).unwrap().0,
-            world.get::<To>(placed).unwrap().0,
-            world.get::<Maybe>(placed).unwrap().0
-        ),
-        (at(&world, "renamed"), goal, None)
-    );
+    assert_eq!(world.get::<To>(own).unwrap().0, at(&world, "renamed"));
+    assert_eq!(world.get::<To>(placed).unwrap().0, goal);
+    assert_eq!(world.get::<Maybe>(placed).unwrap().0, None);
     world.set_key(goal, "camera").unwrap();
     let spawned = world.spawn("seeker").unwrap();
-    assert_eq!(
-        (
-            world.get::<To>(spawned).unwrap().0,
-            world.get::<Maybe>(spawned).unwrap().0
-        ),
-        (goal, Some(goal))
-    );
+    assert_eq!(world.get::<To>(spawned).unwrap().0, goal);
+    assert_eq!(world.get::<Maybe>(spawned).unwrap().0, Some(goal));
     assert_eq!(
         world.get::<Many>(spawned).unwrap().0,
         [own, world.children(spawned)[0]]
     );
     world.despawn(goal).unwrap();
-    let before = outline(&world);
+    let before = snapshot(&world);
     assert!(
         matches!(world.spawn("seeker"), Err(Error::Unresolved { reference, matches: 0, .. }) if reference == "Name(\"goal\")")
     );
-    assert_eq!(outline(&world), before);
+    assert_eq!(snapshot(&world), before);
+}
+
+const NAMES: [&str; 3] = ["a", "b", "c"];
+
+fn random_name(random: &mut Rng) -> &'static str {
+    NAMES[random.usize(..NAMES.len())]
+}
+
+/// A path, or a search by name such as `First(a)`.
+fn random_reference(random: &mut Rng) -> String {
+    let first = random_name(random);
+    let second = random_name(random);
+    match random.usize(..7) {
+        0 => first.to_owned(),
+        1 => format!("{first}/{second}"),
+        2 => format!("../{first}"),
+        3 => format!("P:{first}/{second}"),
+        4 => format!("First({first})"),
+        5 => format!("Nearest({first})"),
+        _ => format!("All({first})"),
+    }
+}
+
+/// The form and the name in a text such as `First(a)`. `None` for a path.
+fn as_search(text: &str) -> Option<(&str, &str)> {
+    text.strip_suffix(')')?.split_once('(')
 }
 
 /// A random tree in which each object states a reference, and has its text as its tag.
-fn random_tree(random: &mut fastrand::Rng, depth: u32, prefabs: &[&str]) -> String {
-    let name = |random: &mut fastrand::Rng| ["a", "b", "c"][random.usize(..3)];
-    let (first, second) = (name(random), name(random));
-    let texts = [
-        first.to_owned(),
-        format!("{first}/{second}"),
-        format!("../{first}"),
-        format!("P:{first}/{second}"),
-        format!("First({first})"),
-        format!("Nearest({first})"),
-        format!("All({first})"),
-    ];
-    let text = &texts[random.usize(..texts.len())];
-    let reference = text
-        .split_once('(')
-        .map_or(format!("{text:?}"), |(form, _)| {
-            format!("{form}({first:?})")
-        });
-    let component = format!(
-        "{}({reference})",
-        if text.starts_with("All") {
-            "Many"
-        } else {
-            "To"
-        }
-    );
-    let body = match random.choice(prefabs).filter(|_| random.bool()) {
-        Some(prefab) => format!("prefab: {prefab:?}"),
-        None => {
-            let children: String = (0..if depth == 0 { 0 } else { random.usize(1..4) })
-                .map(|_| random_tree(random, depth - 1, prefabs))
-                .collect();
-            format!(
-                "name: {:?}, part: {}, tag: {text:?},\n components: [{component}],\n children: [{children}]",
-                name(random),
-                random.u8(..6) == 0
-            )
-        }
+fn random_tree(random: &mut Rng, depth: u32, prefabs: &[&str]) -> String {
+    let text = random_reference(random);
+    let component = match as_search(&text) {
+        None => format!("To({text:?})"),
+        Some(("All", name)) => format!("Many(All({name:?}))"),
+        Some((form, name)) => format!("To({form}({name:?}))"),
     };
-    format!(
-        "Object(position: ({}, {}), {body}),",
-        random.i8(..),
-        random.i8(..)
-    )
+    let body = if let Some(prefab) = random.choice(prefabs)
+        && random.bool()
+    {
+        format!("prefab: {prefab:?}")
+    } else {
+        let child_count = if depth == 0 { 0 } else { random.usize(1..4) };
+        let mut children = String::new();
+        for _ in 0..child_count {
+            children += &random_tree(random, depth - 1, prefabs);
+        }
+        let name = random_name(random);
+        let is_part = random.u8(..6) == 0;
+        // The component has a line of its own, so that it can be taken out.
+        format!(
+            "name: {name:?}, part: {is_part}, tag: {text:?},
+            components: [{component}],
+            children: [{children}]"
+        )
+    };
+    let x = random.i8(..);
+    let y = random.i8(..);
+    format!("Object(position: ({x}, {y}), {body}),")
+}
+
+/// A scene with two levels of prefabs, less the references that find nothing.
+fn random_project(random: &mut Rng) -> Project {
+    let inner = random_tree(random, 2, &[]);
+    let outer = random_tree(random, 1, &["inner"]);
+    let mut scene = String::new();
+    for _ in 0..5 {
+        scene += &random_tree(random, 3, &["inner", "outer"]);
+    }
+    let project = Project::new(&[
+        ("inner", &format!("Prefab(root: {inner})")),
+        ("outer", &format!("Prefab(root: {outer})")),
+        ("main", &format!("Scene(objects: [{scene}])")),
+    ]);
+    while let Err(error) = project.config().bake() {
+        for diagnostic in error.diagnostics {
+            if !diagnostic.code.is_warning() {
+                clear_line(&diagnostic.location.unwrap());
+            }
+        }
+    }
+    project
+}
+
+fn clear_line(place: &scenebake_compiler::Location) {
+    let text = std::fs::read_to_string(&place.file).unwrap();
+    let mut lines: Vec<_> = text.lines().collect();
+    lines[place.line as usize - 1] = "";
+    std::fs::write(&place.file, lines.join("\n")).unwrap();
+}
+
+/// `None` if the holder's reference was taken out.
+fn baked_targets(world: &World, holder: ObjectHandle) -> Option<Vec<ObjectHandle>> {
+    if let Some(Many(targets)) = world.get(holder) {
+        return Some(targets.clone());
+    }
+    let To(target) = world.get(holder)?;
+    Some(vec![*target])
+}
+
+fn look_up(world: &World, holder: ObjectHandle, text: &str) -> Vec<ObjectHandle> {
+    let Some((form, name)) = as_search(text) else {
+        return Vec::from_iter(world.search(holder, text).unwrap());
+    };
+    let search = world.named(name).from(holder);
+    match form {
+        "First" => Vec::from_iter(search.find()),
+        "Nearest" => Vec::from_iter(search.nearest().find()),
+        _ => search.all(),
+    }
 }
 
 #[test]
 fn a_baked_handle_is_the_run_time_lookup_and_stays_in_its_instance() {
     let mut compared = 0;
     for seed in 0..40 {
-        let random = &mut fastrand::Rng::with_seed(seed);
-        let (inner, outer) = (
-            random_tree(random, 2, &[]),
-            random_tree(random, 1, &["inner"]),
-        );
-        let scene: String = (0..5)
-            .map(|_| random_tree(random, 3, &["inner", "outer"]))
-            .collect();
-        let project = Project::new(&[
-            ("inner", &format!("Prefab(root: {inner})")),
-            ("outer", &format!("Prefab(root: {outer})")),
-            ("main", &format!("Scene(objects: [{scene}])")),
-        ]);
-        // References that find nothing are taken out.
-        while let Err(error) = project.config().bake() {
-            for place in error
-                .diagnostics
-                .iter()
-                .filter(|it| !it.code.is_warning())
-                .map(|it| it.location.as_ref().unwrap())
-            {
-                let mut lines: Vec<_> = std::fs::read_to_string(&place.file)
-                    .unwrap()
-                    .lines()
-                    .map(str::to_owned)
-                    .collect();
-                lines[place.line as usize - 1].clear();
-                std::fs::write(&place.file, lines.join("\n")).unwrap();
-            }
-        }
-        let world = world_of(&project.pack());
-        for object in world.objects() {
-            let Some(baked) = world
-                .get::<Many>(object)
-                .map(|it| it.0.clone())
-                .or(world.get::<To>(object).map(|it| vec![it.0]))
-            else {
+        let world = world_of(&random_project(&mut Rng::with_seed(seed)).pack());
+        for holder in world.objects() {
+            let Some(baked) = baked_targets(&world, holder) else {
                 continue;
             };
-            let text = world.tag(object).unwrap();
-            let named = |name: &'static str| world.named(name).from(object);
-            let found = match text.split_once('(').map(|(form, name)| {
-                (
-                    form,
-                    named(
-                        ["a", "b", "c"]
-                            .into_iter()
-                            .find(|it| name.starts_with(it))
-                            .unwrap(),
-                    ),
-                )
-            }) {
-                None => Vec::from_iter(world.search(object, text).unwrap()),
-                Some(("First", search)) => Vec::from_iter(search.find()),
-                Some(("Nearest", search)) => Vec::from_iter(search.nearest().find()),
-                Some((_, search)) => search.all(),
-            };
-            assert_eq!(baked, found, "seed {seed}: {text}");
-            if let Some(instance) = world
-                .instantiating(object)
-                .or(world.instance(object))
-                .filter(|_| text.starts_with(['a', 'b', 'c']))
-            {
+            let text = world.tag(holder).unwrap();
+            assert_eq!(baked, look_up(&world, holder, text), "seed {seed}: {text}");
+
+            let goes_down = NAMES.iter().any(|name| text.starts_with(name));
+            let instance = world.instantiating(holder).or(world.instance(holder));
+            if goes_down && let Some(instance) = instance {
                 assert!(
                     instance.members().contains(&baked[0]),
                     "seed {seed}: {text} left its instance"

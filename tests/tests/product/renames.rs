@@ -1,10 +1,12 @@
 //! After any rename that is accepted, every reference has the target that it had.
 
+use std::path::Path;
+
 use fastrand::Rng;
 use scenebake::World;
 use scenebake::internal::inspect;
-use scenebake_analysis::{self as tools, Session, Subject};
-use scenebake_compiler::Code;
+use scenebake_analysis::{self as tools, Outline, Renaming, Session, Subject};
+use scenebake_compiler::{Code, Error};
 use scenebake_tests::Project;
 use scenebake_tests::components::Maybe;
 
@@ -16,7 +18,8 @@ fn word(random: &mut Rng) -> &'static str {
 }
 
 fn component(random: &mut Rng) -> String {
-    let (a, b) = (word(random), word(random));
+    let a = word(random);
+    let b = word(random);
     match random.u8(..12) {
         0 if a == b => format!("Many(All({a:?}))"),
         1 if a == b => format!("Many(Every({a:?}))"),
@@ -37,9 +40,9 @@ fn component(random: &mut Rng) -> String {
 fn object(random: &mut Rng, depth: u8, prefabs: usize) -> String {
     let mut text = "Object( // an object\n".to_owned();
     for (field, chance) in [("name", 8), ("id", 4), ("key", 2)] {
-        text.extend(
-            (random.u8(..10) < chance).then(|| format!("/**/ {field}: {:?},\n", word(random))),
-        );
+        if random.u8(..10) < chance {
+            text += &format!("/**/ {field}: {:?},\n", word(random));
+        }
     }
     if prefabs > 0 && random.u8(..3) == 0 {
         text += &format!("prefab: \"p{}\", overrides: [\n", random.usize(..prefabs));
@@ -54,181 +57,228 @@ fn object(random: &mut Rng, depth: u8, prefabs: usize) -> String {
             component(random)
         );
     }
-    text += &format!(
-        "components: [\n{}],\n",
-        (0..3)
-            .map(|_| format!("/**/ {},\n", component(random)))
-            .collect::<String>()
-    );
-    let children = (0..if depth == 0 { 0 } else { random.usize(1..3) })
-        .map(|_| object(random, depth - 1, prefabs));
-    text + "children: [" + &children.collect::<String>() + "]),\n"
+    text += "components: [\n";
+    for _ in 0..3 {
+        text += &format!("/**/ {},\n", component(random));
+    }
+    text += "],\nchildren: [";
+    let child_count = if depth == 0 { 0 } else { random.usize(1..3) };
+    for _ in 0..child_count {
+        text += &object(random, depth - 1, prefabs);
+    }
+    text + "]),\n"
 }
 
 /// Random documents, less the lines that the compiler objects to. `None` if it objects to others.
 fn project(random: &mut Rng) -> Option<Project> {
-    let prefab = |(name, number)| (name, format!("Prefab(root: {})", object(random, 2, number)));
-    let mut files: Vec<_> = [("p0", 0), ("p1", 1)].map(prefab).into();
-    files.push((
-        "main",
-        format!(
-            "Scene(objects: [{}{}])",
-            object(random, 2, 2),
-            object(random, 1, 2)
-        ),
-    ));
+    let inner = format!("Prefab(root: {})", object(random, 2, 0));
+    let outer = format!("Prefab(root: {})", object(random, 2, 1));
+    let objects = [object(random, 2, 2), object(random, 1, 2)].concat();
     let project = Project::new(&[]);
-    loop {
-        let paths: Vec<_> = files
-            .iter()
-            .map(|(name, text)| project.write(name, text))
-            .collect();
-        let Err(error) = project.config().jobs(1).bake() else {
-            return Some(project);
-        };
-        let errors = error.diagnostics.iter().filter(|it| !it.code.is_warning());
-        let places: Vec<_> = errors
-            .flat_map(|it| {
-                it.location
-                    .iter()
-                    .chain(it.notes.iter().map(|note| &note.location))
-            })
-            .collect();
-        let before = files.clone();
-        for ((_, text), path) in files.iter_mut().zip(&paths) {
-            let is_wrong = |number: u32, line: &str| {
-                line.starts_with("/**/")
-                    && places
-                        .iter()
-                        .any(|it| it.line == number && *path == *it.file)
-            };
-            *text = (1..)
-                .zip(text.split_inclusive('\n'))
-                .filter(|&(number, line)| !is_wrong(number, line))
-                .map(|it| it.1)
-                .collect();
+    let paths = [
+        project.write("p0", &inner),
+        project.write("p1", &outer),
+        project.write("main", &format!("Scene(objects: [{objects}])")),
+    ];
+    while let Err(error) = project.config().jobs(1).bake() {
+        let mut has_changed = false;
+        for path in &paths {
+            has_changed |= remove_blamed_lines(path, &error);
         }
-        if files == before {
+        if !has_changed {
             return None;
         }
     }
+    Some(project)
 }
 
-/// What the scene's references are in the game, and the bound ones of each prefab, by the objects' numbers.
-fn targets(project: &Project) -> Vec<String> {
-    let (pack, mut world) = (project.pack(), World::new());
-    world
-        .add_pack(&pack)
-        .and_then(|()| world.spawn("main"))
-        .unwrap();
-    let objects = world.objects();
-    let number = |object| objects.iter().position(|it| Some(*it) == object);
-    let live = world
-        .iter::<Maybe>()
-        .map(|(holder, it)| format!("{:?}", (number(Some(holder)), number(it.0))));
-    let entries = pack.entries().flat_map(|name| {
-        inspect::entry(&pack, pack.find(name).unwrap())
-            .unwrap()
-            .objects
-    });
-    let baked = entries
-        .flat_map(|object| object.components)
-        .map(|it| format!("{it:?}"));
-    live.chain(baked.map(|it| {
-        if it.contains("\"late\"") {
-            "late".to_owned()
-        } else {
-            it
+/// Takes out the optional lines that an error or its notes point at. Returns whether there were
+/// any.
+fn remove_blamed_lines(path: &Path, error: &Error) -> bool {
+    let mut places = Vec::new();
+    for diagnostic in &error.diagnostics {
+        if !diagnostic.code.is_warning() {
+            places.extend(&diagnostic.location);
+            places.extend(diagnostic.notes.iter().map(|note| &note.location));
         }
-    }))
-    .collect()
+    }
+    places.retain(|place| Path::new(&place.file) == path);
+
+    let text = std::fs::read_to_string(path).unwrap();
+    let mut kept = String::new();
+    for (number, line) in (1..).zip(text.split_inclusive('\n')) {
+        let is_blamed = places.iter().any(|place| place.line == number);
+        if !(is_blamed && line.starts_with("/**/")) {
+            kept += line;
+        }
+    }
+    std::fs::write(path, &kept).unwrap();
+    kept != text
+}
+
+/// What the scene's references are in the game, and the bound ones of each prefab, by the objects'
+/// numbers.
+fn targets(project: &Project) -> Vec<String> {
+    let pack = project.pack();
+    let mut world = World::new();
+    world.add_pack(&pack).unwrap();
+    world.spawn("main").unwrap();
+    let objects = world.objects();
+    let number = |wanted| objects.iter().position(|&object| object == wanted);
+
+    let mut targets = Vec::new();
+    for (holder, Maybe(target)) in world.iter() {
+        targets.push(format!(
+            "{:?} to {:?}",
+            number(holder),
+            target.and_then(number)
+        ));
+    }
+    for name in pack.entries() {
+        let entry = inspect::entry(&pack, pack.find(name).unwrap()).unwrap();
+        for component in entry.objects.iter().flat_map(|object| &object.components) {
+            // A late reference is stored as its text, which a rename may change.
+            let shown = format!("{component:?}");
+            let is_late = shown.contains("\"late\"");
+            targets.push(if is_late { "late".to_owned() } else { shown });
+        }
+    }
+    targets
+}
+
+fn session(project: &Project) -> Session {
+    Session::for_tools(project.config().jobs(1))
+}
+
+fn outline(project: &Project, entry: &str) -> Outline {
+    let (outline, _) = tools::outline(&mut session(project), entry).unwrap();
+    outline
+}
+
+#[derive(Debug)]
+struct Rename {
+    subject: Subject,
+    entry: &'static str,
+    object: usize,
+    new: String,
+    /// Whether nothing in the project has the new text yet.
+    is_fresh: bool,
+}
+
+impl Rename {
+    fn random(random: &mut Rng, project: &Project, round: usize) -> Self {
+        let subject = [Subject::Name, Subject::Name, Subject::Key, Subject::Label][round % 4];
+        let entry = ["main", "p0", "p1"][random.usize(..3)];
+        let object = random.usize(..outline(project, entry).objects.len());
+        let is_fresh = random.bool();
+        let new = if is_fresh {
+            format!("new \"é\" {round}")
+        } else {
+            word(random).to_owned()
+        };
+        Self {
+            subject,
+            entry,
+            object,
+            new,
+            is_fresh,
+        }
+    }
+
+    fn plan(&self, project: &Project) -> Result<Renaming, Error> {
+        let object = format!("@{}", self.object);
+        tools::rename_object(
+            &mut session(project),
+            self.subject,
+            self.entry,
+            &object,
+            &self.new,
+        )
+    }
+
+    fn assert_written(&self, project: &Project, renaming: &Renaming) {
+        let object = &outline(project, self.entry).objects[self.object];
+        if self.subject == Subject::Name {
+            assert_eq!(object.name, self.new);
+        } else if self.subject == Subject::Key {
+            assert_eq!(object.key, self.new);
+        }
+        let comments =
+            |text: &str| text.matches("// an object\n").count() + text.matches("/**/").count();
+        for edit in &renaming.edits {
+            assert_eq!(comments(&edit.texts[0]), comments(&edit.texts[1]));
+        }
+    }
+
+    /// A fresh name can only split a list, part what one late text meant, or put a key into several
+    /// instances.
+    fn assert_refusal_is_explained(&self, error: &Error) {
+        assert_eq!(
+            error.diagnostics.last().unwrap().code,
+            Code::Rename,
+            "{error}"
+        );
+        let is_duplicate_key = error.diagnostics[0].code == Code::DuplicateKey;
+        assert!(
+            !self.is_fresh || is_duplicate_key || self.subject == Subject::Name,
+            "{error}"
+        );
+    }
+}
+
+#[derive(Debug, Default)]
+struct Tally {
+    accepted: usize,
+    refused: usize,
 }
 
 #[test]
 fn an_accepted_rename_keeps_every_target_and_a_fresh_name_is_mostly_accepted() {
-    let (mut random, mut counts) = (Rng::with_seed(11), [[0; 2]; 2]);
-    let (mut projects, mut rewritten) = (0, 0);
+    let mut random = Rng::with_seed(11);
+    let mut fresh = Tally::default();
+    let mut colliding = Tally::default();
+    let mut projects = 0;
+    let mut rewritten = 0;
     while projects < 12 {
         let Some(project) = project(&mut random) else {
             continue;
         };
-        let (before, config) = (targets(&project), project.config().jobs(1));
         projects += 1;
+        let before = targets(&project);
         for round in 0..14 {
-            let (entry, subject) = (
-                ["main", "p0", "p1"][random.usize(..3)],
-                [Subject::Name, Subject::Name, Subject::Key, Subject::Label][round % 4],
-            );
-            let object = random.usize(
-                ..tools::outline(&mut Session::for_tools(config.clone()), entry)
-                    .unwrap()
-                    .0
-                    .objects
-                    .len(),
-            );
-            let (is_fresh, fresh) = (random.bool(), format!("new \"é\" {round}"));
-            let new = if is_fresh { &fresh } else { word(&mut random) };
-            let result = tools::rename_object(
-                &mut Session::for_tools(config.clone()),
-                subject,
-                entry,
-                &format!("@{object}"),
-                new,
-            );
-            counts[usize::from(is_fresh)][usize::from(result.is_ok())] += 1;
-            match result {
+            let rename = Rename::random(&mut random, &project, round);
+            let tally = if rename.is_fresh {
+                &mut fresh
+            } else {
+                &mut colliding
+            };
+            match rename.plan(&project) {
                 Ok(renaming) => {
+                    tally.accepted += 1;
                     renaming.write().unwrap();
-                    let outline = tools::outline(&mut Session::for_tools(config.clone()), entry)
-                        .unwrap()
-                        .0;
-                    let it = &outline.objects[object];
-                    assert!(
-                        subject == Subject::Label || [&it.name, &it.key][subject as usize] == new
-                    );
-                    rewritten += renaming
-                        .edits
-                        .iter()
-                        .map(|it| it.count)
-                        .sum::<usize>()
-                        .saturating_sub(1);
-                    let comments = |text: &String| {
-                        text.matches("// an object\n").count() + text.matches("/**/").count()
-                    };
-                    assert!(
-                        renaming
-                            .edits
-                            .iter()
-                            .all(|it| comments(&it.texts[0]) == comments(&it.texts[1]))
-                    );
+                    rename.assert_written(&project, &renaming);
+                    // One of the changes is the object's own.
+                    let changes: usize = renaming.edits.iter().map(|edit| edit.count).sum();
+                    rewritten += changes.saturating_sub(1);
                 }
-                // A fresh name can only split a list, part what one late text meant, or put a key into several instances.
                 Err(error) => {
-                    let (first, last) = (&error.diagnostics[0], error.diagnostics.last().unwrap());
-                    let is_explained = first.code == Code::DuplicateKey || subject == Subject::Name;
-                    assert!(
-                        last.code == Code::Rename && (is_explained || !is_fresh),
-                        "{error}"
-                    );
+                    tally.refused += 1;
+                    rename.assert_refusal_is_explained(&error);
                 }
             }
-            assert_eq!(
-                targets(&project),
-                before,
-                "{subject:?} of {entry} @{object} to {new}"
-            );
+            assert_eq!(targets(&project), before, "{rename:?}");
         }
     }
-    let [[refused, accepted], [fresh_refused, fresh_accepted]] = counts;
-    assert!(
-        refused > 10 && accepted > 10 && fresh_accepted > fresh_refused && rewritten > 40,
-        "{counts:?}, {rewritten}"
-    );
+    assert!(colliding.refused > 10, "{colliding:?}");
+    assert!(colliding.accepted > 10, "{colliding:?}");
+    assert!(fresh.accepted > fresh.refused, "{fresh:?}");
+    assert!(rewritten > 40, "{rewritten}");
 }
 
 const HERO: &str = r#"Scene(objects: [Object(name: "Hero", key: "k"), Object(name: "rock")])"#;
 
-/// Renames an object of `main`, and tells of the result: its changes by file, its warnings about late references, or its refusal.
+/// Renames an object of `main`, and tells of the result: its changes by file, its warnings about
+/// late references, or its refusal.
 fn outcome(files: &[(&str, &str)], subject: Subject, object: &str, new: &str) -> String {
     let project = Project::new(files);
     let renaming = match tools::rename_object(
@@ -241,99 +291,63 @@ fn outcome(files: &[(&str, &str)], subject: Subject, object: &str, new: &str) ->
         Ok(renaming) => renaming,
         Err(error) => return format!("refused: {}", error.diagnostics[0].code),
     };
-    let edits = renaming
-        .edits
-        .iter()
-        .map(|it| format!("{}×{}", it.path.file_prefix().unwrap().display(), it.count));
-    let warnings = renaming
-        .warnings
-        .iter()
-        .filter(|it| it.message.starts_with("when the game binds"))
-        .map(|_| "unsure".to_owned());
-    edits.chain(warnings).collect::<Vec<_>>().join(" ")
+    let mut words = Vec::new();
+    for edit in &renaming.edits {
+        let file = edit.path.file_prefix().unwrap().display();
+        words.push(format!("{file}×{}", edit.count));
+    }
+    for warning in &renaming.warnings {
+        if warning.message.starts_with("when the game binds") {
+            words.push("unsure".to_owned());
+        }
+    }
+    words.join(" ")
 }
 
 #[test]
 fn what_the_game_binds_is_rewritten_refused_or_warned_of() {
     let shot = |components: &str| format!("Prefab(root: Object(components: [{components}]))");
-    let (by_key, by_name) = (&*shot(r#"To("G:k")"#), &*shot(r#"To(Name("Hero"))"#));
+    let by_key = &*shot(r#"To("G:k")"#);
+    let by_name = &*shot(r#"To(Name("Hero"))"#);
     let places = r#"Scene(objects: [Object(key: "k"), Object(prefab: "shot")])"#;
     let names =
         r#"Scene(objects: [Object(key: "k", components: [Aim(muzzle: "", bullet: "shot")])])"#;
     let unfinished = &*shot(r#"Maybe("G:k/sword"), Heals("G:k"), To("G:k/..")"#);
-    let (hero, inherits) = (
-        r#"Prefab(root: Object(name: "Hero", key: "k"))"#,
-        r#"Scene(objects: [Object(prefab: "hero")])"#,
-    );
-    let cases: [(&[_], _, _, _, _); 8] = [
-        (
-            &[("main", HERO), ("shot", unfinished)],
-            Subject::Key,
-            "Hero",
-            "j",
-            "main×1 shot×3",
-        ),
-        (
-            &[("main", places), ("other", names), ("shot", by_key)],
-            Subject::Key,
-            "G:k",
-            "j",
-            "refused: SB0802",
-        ),
-        (
-            &[("main", names), ("other", places), ("shot", by_key)],
-            Subject::Key,
-            "G:k",
-            "j",
-            "refused: SB0502",
-        ),
-        (
-            &[("main", places), ("other", HERO), ("shot", by_key)],
-            Subject::Key,
-            "G:k",
-            "j",
-            "main×1 shot×1 unsure",
-        ),
-        (
-            &[("main", HERO), ("other", places), ("shot", by_key)],
-            Subject::Key,
-            "G:k",
-            "j",
-            "main×1 unsure",
-        ),
-        (
-            &[("main", HERO), ("shot", by_name)],
-            Subject::Name,
-            "rock",
-            "Hero",
-            "main×1 unsure",
-        ),
-        (
-            &[("main", inherits), ("hero", hero), ("shot", by_name)],
-            Subject::Name,
-            "Hero",
-            "x",
-            "main×1 unsure",
-        ),
-        (
-            &[("main", inherits), ("hero", hero), ("shot", by_key)],
-            Subject::Key,
-            "Hero",
-            "j",
-            "hero×1 shot×1",
-        ),
-    ];
-    for (files, subject, object, new, expected) in cases {
-        assert_eq!(outcome(files, subject, object, new), expected, "{files:?}");
+    let hero = r#"Prefab(root: Object(name: "Hero", key: "k"))"#;
+    let inherits = r#"Scene(objects: [Object(prefab: "hero")])"#;
+
+    let files = [("main", HERO), ("shot", unfinished)];
+    assert_eq!(outcome(&files, Subject::Key, "Hero", "j"), "main×1 shot×3");
+
+    for (main, other, expected) in [
+        (places, names, "refused: SB0802"),
+        (names, places, "refused: SB0502"),
+        (places, HERO, "main×1 shot×1 unsure"),
+        (HERO, places, "main×1 unsure"),
+    ] {
+        let files = [("main", main), ("other", other), ("shot", by_key)];
+        assert_eq!(
+            outcome(&files, Subject::Key, "G:k", "j"),
+            expected,
+            "{files:?}"
+        );
     }
+
+    let files = [("main", HERO), ("shot", by_name)];
+    assert_eq!(
+        outcome(&files, Subject::Name, "rock", "Hero"),
+        "main×1 unsure"
+    );
+    let files = [("main", inherits), ("hero", hero), ("shot", by_name)];
+    assert_eq!(outcome(&files, Subject::Name, "Hero", "x"), "main×1 unsure");
+    let files = [("main", inherits), ("hero", hero), ("shot", by_key)];
+    assert_eq!(outcome(&files, Subject::Key, "Hero", "j"), "hero×1 shot×1");
 }
 
 #[test]
 fn an_inherited_label_changes_in_the_base_and_a_root_that_is_no_node_cannot() {
-    let (base, variant) = (
-        r#"Prefab(root: Object(id: "r"))"#,
-        r#"Prefab(root: Object(prefab: "base", components: [To(Id("r"))]))"#,
-    );
+    let base = r#"Prefab(root: Object(id: "r"))"#;
+    let variant = r#"Prefab(root: Object(prefab: "base", components: [To(Id("r"))]))"#;
     assert_eq!(
         outcome(
             &[("base", base), ("main", variant)],
@@ -363,24 +377,19 @@ fn a_rename_does_not_break_a_link() {
         ("main", scene),
     ]);
     std::os::unix::fs::symlink("real.prefab.ron", project.root().join("alias.prefab.ron")).unwrap();
-    let config = project.config();
     let results = [
         tools::rename_object(
-            &mut Session::for_tools(config.clone()),
+            &mut session(&project),
             Subject::Name,
             "real",
             "door",
             "gate",
         ),
-        tools::rename_file(&mut Session::for_tools(config.clone()), "real", "moved"),
-        tools::rename_file(
-            &mut Session::for_tools(config.clone()),
-            "alias",
-            "deeper/alias",
-        ),
+        tools::rename_file(&mut session(&project), "real", "moved"),
+        tools::rename_file(&mut session(&project), "alias", "deeper/alias"),
     ];
-    assert_eq!(
-        results.map(|it| it.err().map(|error| error.diagnostics.last().unwrap().code)),
-        [Some(Code::Rename); 3]
-    );
+    for result in results {
+        let error = result.err().expect("the rename is refused");
+        assert_eq!(error.diagnostics.last().unwrap().code, Code::Rename);
+    }
 }

@@ -4,13 +4,14 @@ use scenebake::glam::Vec3;
 use scenebake::prelude::*;
 use scenebake::{Save, Transform};
 use scenebake_tests::components::*;
+use scenebake_tests::untrusted::container;
 use scenebake_tests::{at, bake, outline, world_of};
 
 fn losses(report: &scenebake::Report) -> Vec<String> {
     report
         .losses
         .iter()
-        .map(|it| format!("{}/{}/{}", it.object, it.component, it.field))
+        .map(|loss| format!("{}/{}/{}", loss.object, loss.component, loss.field))
         .collect()
 }
 
@@ -64,7 +65,8 @@ enum Pace {
 #[test]
 fn fields_and_variants_are_matched_by_name_and_the_rest_is_reported() {
     let mut old = World::new();
-    let (cart, next) = (old.create("cart"), old.create("next"));
+    let cart = old.create("cart");
+    let next = old.create("next");
     old.add(
         cart,
         earlier::Wagon {
@@ -77,8 +79,9 @@ fn fields_and_variants_are_matched_by_name_and_the_rest_is_reported() {
     )
     .unwrap();
     old.add(next, earlier::Relic).unwrap();
-    // Both versions are in this one program, so the saved names are changed to ones that it does not have.
-    let mut blocks = scenebake_tests::untrusted::container::blocks(old.save().unwrap().as_bytes());
+    // Both versions are in this one program, so the saved names are changed to ones that it does
+    // not have.
+    let mut blocks = container::blocks(old.save().unwrap().as_bytes());
     for (from, to) in [(b"Wagon", b"Wag0n"), (b"Relic", b"Rel1c")] {
         let at = blocks[0]
             .windows(5)
@@ -87,15 +90,8 @@ fn fields_and_variants_are_matched_by_name_and_the_rest_is_reported() {
         blocks[0][at..at + 5].copy_from_slice(to);
     }
     let mut world = World::new();
-    let report = world
-        .load(
-            &Save::from_bytes(scenebake_tests::untrusted::container::seal(
-                b"SCNBSAVE",
-                &blocks,
-            ))
-            .unwrap(),
-        )
-        .unwrap();
+    let save = Save::from_bytes(container::seal(b"SCNBSAVE", &blocks)).unwrap();
+    let report = world.load(&save).unwrap();
     let expected = Cart {
         next: Some(at(&world, "next")),
         wheels: 4,
@@ -113,6 +109,14 @@ fn fields_and_variants_are_matched_by_name_and_the_rest_is_reported() {
     );
 }
 
+/// The targets of the object `saved`: that of its `To`, and those of its `Maybe`s.
+fn targets(world: &World) -> (ObjectHandle, Vec<Option<ObjectHandle>>) {
+    let holder = at(world, "saved");
+    let To(required) = world.get(holder).unwrap();
+    let optional = world.get_all(holder).map(|Maybe(target)| *target);
+    (*required, optional.collect())
+}
+
 #[test]
 fn a_reference_to_a_dead_or_unsaved_object_never_becomes_another() {
     let mut world = world_of(&bake(&[(
@@ -121,21 +125,15 @@ fn a_reference_to_a_dead_or_unsaved_object_never_becomes_another() {
         Object(name: "left"), Object(name: "dead")])"#,
     )]));
     world.despawn(at(&world, "dead")).unwrap();
-    let (saved, left) = (at(&world, "saved"), at(&world, "left"));
+    let saved = at(&world, "saved");
+    let left = at(&world, "left");
     let save = world.save_objects([saved]).unwrap();
-    let targets = |world: &World| {
-        (
-            world.get::<To>(at(world, "saved")).unwrap().0,
-            world
-                .get_all::<Maybe>(at(world, "saved"))
-                .map(|it| it.0)
-                .collect::<Vec<_>>(),
-        )
-    };
     assert!(world.load(&save).unwrap().is_empty());
     assert_eq!(targets(&world), (left, vec![Some(left), None]));
     let mut other = World::new();
-    (0..3).for_each(|_| _ = other.create("stranger"));
+    for _ in 0..3 {
+        other.create("stranger");
+    }
     assert_eq!(
         losses(&other.load(&save).unwrap()),
         ["saved/To/0", "saved/Maybe/0"]
@@ -175,16 +173,11 @@ fn state_goes_back_onto_a_rearranged_level() {
     );
     let chest = at(&world, "chest");
     assert_eq!(outline(&world), "vault(chest) cat bullet");
+    assert_eq!(world.get::<Health>(chest).unwrap().hp, 42);
+    assert!(!world.has::<Smoke>(chest));
+    assert!(world.has::<Light>(chest));
     assert_eq!(
-        (
-            world.get::<Health>(chest).unwrap().hp,
-            world.has::<Smoke>(chest),
-            world.has::<Light>(chest)
-        ),
-        (42, false, true)
-    );
-    assert_eq!(
-        [chest, at(&world, "cat")].map(|it| world.transform(it).unwrap().position),
+        [chest, at(&world, "cat")].map(|object| world.transform(object).unwrap().position),
         [Vec3::X * 5.0, Vec3::Y]
     );
     assert_eq!(

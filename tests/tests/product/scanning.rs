@@ -23,10 +23,10 @@ fn names_resolve_through_modules_imports_aliases_and_other_packages() {
         .generate_code(true);
     let code = config.bake().unwrap().code.unwrap();
     assert!(
-        code.contains("value: ::std::vec::Vec<crate::far::Size>")
-            && code.contains("value: ::parts::Kind"),
+        code.contains("value: ::std::vec::Vec<crate::far::Size>"),
         "{code}"
     );
+    assert!(code.contains("value: ::parts::Kind"), "{code}");
     project.write(
         "game/data/bevys",
         "Prefab(root: Object(components: [Gun2]))",
@@ -42,13 +42,8 @@ fn names_resolve_through_modules_imports_aliases_and_other_packages() {
     let Err(error) = Config::for_package(project.root().join("game")) else {
         panic!("a misspelt setting was accepted")
     };
-    assert_eq!(
-        (
-            error.diagnostics[0].code,
-            error.diagnostics[0].location.as_ref().unwrap().line
-        ),
-        (Code::Settings, 4)
-    );
+    assert_eq!(error.diagnostics[0].code, Code::Settings);
+    assert_eq!(error.diagnostics[0].location.as_ref().unwrap().line, 4);
 }
 
 #[test]
@@ -61,22 +56,18 @@ fn the_schema_file_covers_what_scanning_cannot_see() {
             "#[cfg(feature = \"x\")] #[derive(SceneComponent)] struct Health; make!(Everything);",
         ),
     ]);
-    let (config, schema) = (
-        Config::new(project.root()).components(project.root().join("lib.rs")),
-        project.root().join("schema.ron"),
-    );
+    let config = Config::new(project.root()).components(project.root().join("lib.rs"));
+    let schema = project.root().join("schema.ron");
     let errors = config.bake().unwrap_err().diagnostics;
+    assert!(errors.len() == 2, "{errors:?}");
     assert!(
-        errors.len() == 2
-            && errors
-                .iter()
-                .all(|it| it.hints[0].contains("SCENEBAKE_NO_BAKE=1")),
+        errors
+            .iter()
+            .all(|error| error.hints[0].contains("SCENEBAKE_NO_BAKE=1")),
         "{errors:?}"
     );
     scenebake::export_schema(&schema).unwrap();
     let pack = Pack::from_bytes(config.schema(schema).bake().unwrap().pack).unwrap();
-    assert_eq!(
-        (world_of(&pack).iter::<Health>().next().unwrap().1.hp, &pack),
-        (3, &project.pack())
-    );
+    assert_eq!(world_of(&pack).iter::<Health>().next().unwrap().1.hp, 3);
+    assert_eq!(&pack, &project.pack());
 }

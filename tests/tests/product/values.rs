@@ -12,22 +12,9 @@ fn scene(components: &str) -> String {
     )
 }
 
-#[test]
-fn every_field_type_arrives_and_references_are_found_at_any_depth() {
-    let pack = bake(&[(
-        "main",
-        &scene(
-            r##"Everything(
-        flag: true, integers: (-128, 0xff_ff, -9_000_000_000, 340282366920938463463374607431768211455, 7), float: 1e-3,
-        letter: '\u{e9}', text: "a\n\"b\"", shared: r#"raw"#, bytes: b"\x01\xff", array: (1, 2, 3), nested: Some(None),
-        table: {"x": "a"}, weights: {"b": 2}, vectors: ([1, 2.5, 3], (4, -5)), turn: Euler(0, 90, 0), length: 2,
-        pair: (low: Meters(1), high: (3)), tree: Fork([Leaf("a"), Boxed(Leaf(Name("b")))]), heat: 21.5, r#type: 1, shown: 9,
-    ), Faction(Guild("smiths")), Lamp(power: 2), Smoke, Health(hp: 5)"##,
-        ),
-    )]);
-    let mut world = world_of(&pack);
-    let [it, a, b] = ["it", "a", "b"].map(|name| at(&world, name));
-    let expected = |a, b, turn| AllTypes {
+/// What the `Everything` of the next test must come out as.
+fn expected(a: ObjectHandle, b: ObjectHandle, turn: Quat) -> AllTypes {
+    AllTypes {
         flag: true,
         integers: (-128, 65535, -9_000_000_000, u128::MAX, 7),
         float: 0.001,
@@ -53,21 +40,38 @@ fn every_field_type_arrives_and_references_are_found_at_any_depth() {
             Tree::Leaf(a),
             Tree::Boxed(Tree::Leaf(b).into()),
         ])),
-    };
+    }
+}
+
+#[test]
+fn every_field_type_arrives_and_references_are_found_at_any_depth() {
+    let pack = bake(&[(
+        "main",
+        &scene(
+            r##"Everything(
+        flag: true, integers: (-128, 0xff_ff, -9_000_000_000, 340282366920938463463374607431768211455, 7), float: 1e-3,
+        letter: '\u{e9}', text: "a\n\"b\"", shared: r#"raw"#, bytes: b"\x01\xff", array: (1, 2, 3), nested: Some(None),
+        table: {"x": "a"}, weights: {"b": 2}, vectors: ([1, 2.5, 3], (4, -5)), turn: Euler(0, 90, 0), length: 2,
+        pair: (low: Meters(1), high: (3)), tree: Fork([Leaf("a"), Boxed(Leaf(Name("b")))]), heat: 21.5, r#type: 1, shown: 9,
+    ), Faction(Guild("smiths")), Lamp(power: 2), Smoke, Health(hp: 5)"##,
+        ),
+    )]);
+    let mut world = world_of(&pack);
+    let [holder, a, b] = ["it", "a", "b"].map(|name| at(&world, name));
     assert_eq!(
-        world.get::<Faction>(it),
+        world.get::<Faction>(holder),
         Some(&Faction::Guild("smiths".into()))
     );
-    assert_eq!(world.get::<Light>(it).unwrap().intensity, 2.0);
+    assert_eq!(world.get::<Light>(holder).unwrap().intensity, 2.0);
     assert_eq!(
-        world.get::<Health>(it),
+        world.get::<Health>(holder),
         Some(&Health {
             hp: 5,
             max: 100,
             hits: 0
         })
     );
-    let all = world.get_mut::<AllTypes>(it).unwrap();
+    let all = world.get_mut::<AllTypes>(holder).unwrap();
     let turn = all.turn;
     assert!(turn.abs_diff_eq(Quat::from_rotation_y(90f32.to_radians()), 1e-6));
     assert_eq!(*all, expected(a, b, turn));
@@ -77,6 +81,15 @@ fn every_field_type_arrives_and_references_are_found_at_any_depth() {
     dumped::spawn_and_compare(&mut World::new(), &pack, "main").unwrap();
 }
 
+/// What a text in one field of `Everything` arrives as. `None` if it does not bake.
+fn read_field<T>(field: &str, text: &str, get: impl Fn(&AllTypes) -> T) -> Option<T> {
+    let project = Project::new(&[("main", &scene(&format!("Everything({field}: {text})")))]);
+    let baked = project.config().bake().ok()?;
+    let world = world_of(&Pack::from_bytes(baked.pack).unwrap());
+    let (_, all) = world.iter::<AllTypes>().next().unwrap();
+    Some(get(all))
+}
+
 #[test]
 fn literals_are_accepted_and_read_as_the_ron_crate_does() {
     let numbers = [
@@ -84,18 +97,7 @@ fn literals_are_accepted_and_read_as_the_ron_crate_does() {
         "1f64", "1x",
     ];
     for text in numbers {
-        let baked = Project::new(&[("main", &scene(&format!("Everything(float: {text})")))])
-            .config()
-            .bake()
-            .ok();
-        let ours = baked.map(|it| {
-            world_of(&Pack::from_bytes(it.pack).unwrap())
-                .iter::<AllTypes>()
-                .next()
-                .unwrap()
-                .1
-                .float
-        });
+        let ours = read_field("float", text, |all| all.float);
         assert_eq!(ours, ron::from_str::<f64>(text).ok(), "{text}");
     }
     for text in [
@@ -107,19 +109,7 @@ fn literals_are_accepted_and_read_as_the_ron_crate_does() {
         "/* a /* b */ */ \"c\" // d\n",
         "'a'",
     ] {
-        let baked = Project::new(&[("main", &scene(&format!("Everything(text: {text})")))])
-            .config()
-            .bake()
-            .ok();
-        let ours = baked.map(|it| {
-            world_of(&Pack::from_bytes(it.pack).unwrap())
-                .iter::<AllTypes>()
-                .next()
-                .unwrap()
-                .1
-                .text
-                .clone()
-        });
+        let ours = read_field("text", text, |all| all.text.clone());
         assert_eq!(ours, ron::from_str::<String>(text).ok(), "{text}");
     }
 }
