@@ -1,5 +1,5 @@
 //! Bakes the assets.
 
 fn main() {
-    scenebake_compiler::build()
+    scenebake_compiler::build();
 }

@@ -1,54 +1,47 @@
 //! Writes each target's first inputs to `corpus`.
 
+use std::path::Path;
+
 use scenebake_tests::untrusted::{GLTF_SAMPLE, SAMPLE, binary, container, files};
+
+const CASES: [&str; 3] = [
+    include_str!("../tests/cases/values.ron"),
+    include_str!("../tests/cases/instances.ron"),
+    include_str!("../tests/cases/references.ron"),
+];
 
 fn main() -> std::io::Result<()> {
     let samples = binary::samples();
-    let forms = |file: &[u8]| {
-        vec![
-            container::unsealed(file),
-            [&file[..8], &file[28..]].concat(),
-        ]
-    };
-    let cases = [
-        include_str!("../tests/cases/values.ron"),
-        include_str!("../tests/cases/instances.ron"),
-        include_str!("../tests/cases/references.ron"),
-    ];
-    let projects: Vec<_> = cases
-        .iter()
-        .flat_map(|it| it.split("\n\n"))
-        .chain([SAMPLE])
-        .collect();
-    let targets = [
-        ("pack", forms(&samples.pack_file)),
-        ("save", forms(&samples.save)),
-        ("wire", samples.wire.clone()),
-        (
-            "parser",
-            projects
-                .iter()
-                .flat_map(|it| files(it))
-                .map(|(_, text)| text.into())
-                .collect(),
-        ),
-        ("bake", projects.iter().map(|&it| it.into()).collect()),
-        (
-            "gltf",
-            vec![
-                GLTF_SAMPLE.into(),
-                include_bytes!("../tests/blender/bad/mistakes.scene.glb").into(),
-            ],
-        ),
-    ];
-    for (target, seeds) in targets {
-        let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("corpus")
-            .join(target);
-        std::fs::create_dir_all(&folder)?;
-        for (number, seed) in seeds.iter().enumerate() {
-            std::fs::write(folder.join(format!("seed-{number}")), seed)?;
-        }
+    write_seeds("pack", &both_forms(&samples.pack_file))?;
+    write_seeds("save", &both_forms(&samples.save))?;
+    write_seeds("wire", &samples.wire)?;
+
+    let mut projects: Vec<_> = CASES.iter().flat_map(|cases| cases.split("\n\n")).collect();
+    projects.push(SAMPLE);
+    write_seeds("bake", &projects)?;
+
+    let all_files = projects.into_iter().flat_map(files);
+    let texts: Vec<_> = all_files.map(|(_, text)| text).collect();
+    write_seeds("parser", &texts)?;
+
+    let exported = include_bytes!("../tests/blender/bad/mistakes.scene.glb");
+    write_seeds("gltf", &[GLTF_SAMPLE.as_bytes(), exported])
+}
+
+/// A file in each form that [`container::resealed`] takes: its plain blocks, and its magic with the
+/// compressed ones.
+fn both_forms(file: &[u8]) -> [Vec<u8>; 2] {
+    let compressed = [&file[..8], &file[container::HEADER_SIZE..]].concat();
+    [container::unsealed(file), compressed]
+}
+
+fn write_seeds(target: &str, seeds: &[impl AsRef<[u8]>]) -> std::io::Result<()> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("corpus")
+        .join(target);
+    std::fs::create_dir_all(&folder)?;
+    for (number, seed) in seeds.iter().enumerate() {
+        std::fs::write(folder.join(format!("seed-{number}")), seed)?;
     }
     Ok(())
 }

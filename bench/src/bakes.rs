@@ -4,45 +4,61 @@ use std::path::Path;
 use std::process::Command;
 
 use scenebake::prelude::*;
+use scenebake_compiler::Config;
 
 use crate::measure::{Target, minima, ratio, row, time};
 use crate::{Size, loads, workloads};
 
-/// What a child process does. It prints its milliseconds and its peak memory in bytes, which only Linux tells.
+/// What a child process has measured.
+struct Cost {
+    milliseconds: f64,
+    /// NaN except on Linux.
+    peak_bytes: f64,
+}
+
+/// What a child process does. It prints its [`Cost`].
 pub fn child(task: &str, assets: &Path, jobs: usize) {
     let pack = assets.join(".pack");
+    let cache = assets.join(".cache");
     let config = workloads::config(assets).jobs(jobs);
-    let elapsed = match task {
-        "load" => {
-            let bytes = &*std::fs::read(&pack).unwrap().leak();
-            time(
-                World::new(),
-                |world| loads::load(world, bytes),
-                |world, ()| loads::check(world, world.len() / 10),
-            )
-        }
-        _ => {
-            let config = if task == "cached" {
-                config.cache(assets.join(".cache"))
-            } else {
-                config
-            };
-            let _ = std::fs::remove_file(&pack);
-            time(
-                (),
-                |()| config.bake().unwrap().write_pack(&pack).unwrap(),
-                |(), is_written| assert!(is_written),
-            )
-        }
+    let milliseconds = match task {
+        "load" => time_load(&pack),
+        "clean" => time_bake(&config, &pack),
+        "cached" => time_bake(&config.cache(cache), &pack),
+        "failing" => time_failing_bake(&config.cache(cache)),
+        _ => panic!("there is no task `{task}`"),
     };
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let peak = status
-        .split_once("VmHWM:")
-        .and_then(|(_, rest)| rest.split_whitespace().next()?.parse::<f64>().ok());
-    println!(
-        "{elapsed} {}",
-        peak.map_or(f64::NAN, |kilobytes| kilobytes * 1024.0)
-    );
+    println!("{milliseconds} {}", peak_bytes().unwrap_or(f64::NAN));
+}
+
+fn time_load(pack: &Path) -> f64 {
+    let bytes = &*std::fs::read(pack).unwrap().leak();
+    time(
+        World::new(),
+        |world| loads::load(world, bytes),
+        |world, ()| loads::check(world, world.len() / 10),
+    )
+}
+
+fn time_bake(config: &Config, pack: &Path) -> f64 {
+    // A pack that has the same bytes already would not be written.
+    let _ = std::fs::remove_file(pack);
+    time(
+        (),
+        |()| config.bake().unwrap().write_pack(pack).unwrap(),
+        |(), is_written| assert!(is_written),
+    )
+}
+
+fn time_failing_bake(config: &Config) -> f64 {
+    time((), |()| config.bake(), |(), baked| assert!(baked.is_err()))
+}
+
+fn peak_bytes() -> Option<f64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let (_, rest) = status.split_once("VmHWM:")?;
+    let kilobytes: f64 = rest.split_whitespace().next()?.parse().ok()?;
+    Some(kilobytes * 1024.0)
 }
 
 fn two_numbers(command: &mut Command) -> [f64; 2] {
@@ -53,32 +69,34 @@ fn two_numbers(command: &mut Command) -> [f64; 2] {
     let numbers: Vec<_> = String::from_utf8(output.stdout)
         .unwrap()
         .split_whitespace()
-        .map(|it| it.parse().unwrap())
+        .map(|number| number.parse().unwrap())
         .collect();
     numbers.try_into().expect("the child process failed")
 }
 
-fn spawn(task: &str, assets: &Path, jobs: usize) -> [f64; 2] {
-    two_numbers(
+fn spawn(task: &str, assets: &Path, jobs: usize) -> Cost {
+    let [milliseconds, peak_bytes] = two_numbers(
         Command::new(std::env::current_exe().unwrap())
             .args(["--child", task])
             .arg(assets)
             .arg(jobs.to_string()),
-    )
+    );
+    Cost {
+        milliseconds,
+        peak_bytes,
+    }
 }
 
 pub fn city(size: &Size) {
-    let (town, city, objects) = (
-        workloads::town(size.town),
-        workloads::town(size.town * 10),
-        size.town as f64 * 100.0,
-    );
+    let town = workloads::town(size.town);
+    let city = workloads::town(size.town * 10);
+    let objects = size.town as f64 * 100.0;
     let source = std::fs::read_to_string(city.path().join("town.scene.ron")).unwrap();
     let [two, one, parse] = minima(
         size.rounds,
         [
-            &mut || spawn("clean", city.path(), 2)[0],
-            &mut || spawn("clean", city.path(), 1)[0],
+            &mut || spawn("clean", city.path(), 2).milliseconds,
+            &mut || spawn("clean", city.path(), 1).milliseconds,
             &mut || {
                 time(
                     (),
@@ -94,7 +112,7 @@ pub fn city(size: &Size) {
         parse,
         Target::AtMost(1.0),
     );
-    let peak = spawn("clean", city.path(), 2)[1];
+    let peak = spawn("clean", city.path(), 2).peak_bytes;
     row(
         "… its peak memory",
         &format!("{:.0} MB", peak / 1e6),
@@ -103,14 +121,15 @@ pub fn city(size: &Size) {
         Target::AtMost(300.0),
     );
     ratio("… on one thread / on two", one, two, Target::AtLeast(1.0));
-    let metropolis = size
-        .has_metropolis
-        .then(|| workloads::town(size.town * 100));
+    let mut metropolis = None;
+    if size.has_metropolis {
+        metropolis = Some(workloads::town(size.town * 100));
+    }
     for task in ["clean", "load"] {
         growth("city / town", task, city.path(), town.path(), size.rounds);
-        metropolis
-            .iter()
-            .for_each(|large| growth("10 million / city", task, large.path(), city.path(), 1));
+        if let Some(metropolis) = &metropolis {
+            growth("10 million / city", task, metropolis.path(), city.path(), 1);
+        }
     }
 }
 
@@ -119,25 +138,27 @@ pub fn growth(what: &str, task: &str, large: &Path, small: &Path, rounds: usize)
     let best = |assets| {
         (0..rounds)
             .map(|_| spawn(task, assets, 2))
-            .min_by(|a, b| a[0].total_cmp(&b[0]))
+            .min_by(|a, b| a.milliseconds.total_cmp(&b.milliseconds))
             .unwrap()
     };
-    let (large, small, verb) = (
-        best(large),
-        best(small),
-        if task == "load" { "first load" } else { "bake" },
-    );
+    let large = best(large);
+    let small = best(small);
+    let verb = if task == "load" { "first load" } else { "bake" };
     ratio(
         &format!("Growth, {what}: time of a {verb}"),
-        large[0],
-        small[0],
+        large.milliseconds,
+        small.milliseconds,
         Target::AtMost(12.0),
     );
-    let sizes = format!("{:.0} / {:.0} MB", large[1] / 1e6, small[1] / 1e6);
+    let sizes = format!(
+        "{:.0} / {:.0} MB",
+        large.peak_bytes / 1e6,
+        small.peak_bytes / 1e6
+    );
     row(
         "… its memory",
         &sizes,
-        large[1] / small[1],
+        large.peak_bytes / small.peak_bytes,
         "×",
         Target::AtMost(12.0),
     );
@@ -145,27 +166,37 @@ pub fn growth(what: &str, task: &str, large: &Path, small: &Path, rounds: usize)
 
 pub fn studio(size: &Size) {
     let folder = workloads::studio(size.scenes, size.placings);
-    let (assets, mut edits) = (folder.path(), 0..);
+    bake_studio(folder.path(), size.rounds);
+    let bytes = pack_size("studio", workloads::config(folder.path()));
+    open_studio(bytes, size.rounds);
+}
+
+fn bake_studio(assets: &Path, rounds: usize) {
+    // This fills the cache.
     spawn("cached", assets, 2);
-    let scene = std::fs::read_to_string(assets.join("s0.scene.ron")).unwrap();
-    let mut edited = || {
-        std::fs::write(
-            assets.join("s0.scene.ron"),
-            scene.replacen(
-                "key:",
-                &format!("layer: {}, key:", edits.next().unwrap()),
-                1,
-            ),
-        )
-        .unwrap();
-        spawn("cached", assets, 2)[0]
+    let file = assets.join("s0.scene.ron");
+    let scene = std::fs::read_to_string(&file).unwrap();
+    let edit = |old: &str, new: &str| std::fs::write(&file, scene.replacen(old, new, 1)).unwrap();
+
+    // Each good edit is a new one, so that the cache never has it.
+    let mut layers = 0..;
+    let mut after_edit = || {
+        edit("key:", &format!("layer: {}, key:", layers.next().unwrap()));
+        spawn("cached", assets, 2).milliseconds
     };
-    let [two, one, edit] = minima(
-        size.rounds,
+    let mut after_typo = || {
+        edit("Group(", "Gruop(");
+        spawn("failing", assets, 2).milliseconds
+    };
+    let clean = |jobs| spawn("clean", assets, jobs).milliseconds;
+    // The good edit comes last, and mends the typo for the clean bakes.
+    let [two, one, typo, edited] = minima(
+        rounds,
         [
-            &mut || spawn("clean", assets, 2)[0],
-            &mut || spawn("clean", assets, 1)[0],
-            &mut edited,
+            &mut || clean(2),
+            &mut || clean(1),
+            &mut after_typo,
+            &mut after_edit,
         ],
     );
     ratio(
@@ -176,35 +207,41 @@ pub fn studio(size: &Size) {
     );
     ratio(
         "Studio after an edit of one scene / clean",
-        edit,
+        edited,
         two,
         Target::AtMost(0.2),
     );
-    let bytes = pack_size("studio", workloads::config(assets));
+    ratio(
+        "Studio after a typo in one scene / after a good edit of it",
+        typo,
+        edited,
+        Target::AtMost(1.0),
+    );
+}
+
+fn open_studio(bytes: &'static [u8], rounds: usize) {
     let open = |world: &mut World| {
         let pack = Pack::from_bytes(bytes).unwrap();
-        world.add_pack(&pack).map(|()| pack).unwrap()
+        world.add_pack(&pack).unwrap();
+        pack
     };
     let spawn_one = |world: &mut World| {
-        let (player, _) = (world.create("post"), open(world));
-        world
-            .set_key(player, "player")
-            .and_then(|()| world.spawn("p1"))
-            .unwrap()
+        let player = world.create("post");
+        open(world);
+        world.set_key(player, "player").unwrap();
+        world.spawn("p1").unwrap()
     };
     let decode_all = |world: &mut World| {
         let pack = open(world);
-        pack.entries()
-            .for_each(|name| drop(pack.prepare(name).unwrap()));
+        for name in pack.entries() {
+            pack.prepare(name).unwrap();
+        }
     };
+    let check_one = |world: &mut World, _| assert_eq!(world.len(), 5);
     let [one, all] = minima(
-        size.rounds,
+        rounds,
         [
-            &mut || {
-                time(World::new(), spawn_one, |world, _| {
-                    assert_eq!(world.len(), 5)
-                })
-            },
+            &mut || time(World::new(), spawn_one, check_one),
             &mut || time(World::new(), decode_all, |_, ()| {}),
         ],
     );
@@ -216,9 +253,10 @@ pub fn studio(size: &Size) {
     );
 }
 
-fn pack_size(name: &str, config: scenebake_compiler::Config) -> &'static [u8] {
+fn pack_size(name: &str, config: Config) -> &'static [u8] {
     let baked = config.bake().unwrap();
-    let (bytes, objects) = (baked.pack.len(), baked.objects);
+    let bytes = baked.pack.len();
+    let objects = baked.objects;
     row(
         &format!("Pack size of {name}"),
         &format!("{bytes} bytes, {objects} objects"),
@@ -233,8 +271,7 @@ pub fn corpus(folder: &Path) {
     let name = format!("the corpus `{}`", folder.file_name().unwrap().display());
     pack_size(
         &name,
-        scenebake_compiler::Config::new(folder.join("assets"))
-            .components(folder.join("components.rs")),
+        Config::new(folder.join("assets")).components(folder.join("components.rs")),
     );
     let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/unoptimised/Cargo.toml");
     let [bake, parse] = two_numbers(

@@ -22,19 +22,13 @@ pub fn check(world: &mut World, instances: usize) {
             .count(),
         instances * 6
     );
-    let aims: Vec<_> = world
-        .query::<(Entity, &Aim)>()
-        .iter(world)
-        .map(|(unit, aim)| (unit, aim.muzzle, aim.target))
-        .collect();
+    let mut aims = world.query::<(Entity, &Aim)>();
+    assert_eq!(aims.iter(world).count(), instances);
     let parent = |entity| world.get::<ChildOf>(entity).unwrap().parent();
-    assert!(
-        aims.len() == instances
-            && aims
-                .iter()
-                .all(|&(unit, muzzle, target)| parent(parent(muzzle)) == unit
-                    && world.get::<Health>(target).is_some())
-    );
+    for (unit, aim) in aims.iter(world) {
+        assert_eq!(parent(parent(aim.muzzle)), unit);
+        assert!(world.get::<Health>(aim.target).is_some());
+    }
 }
 
 pub fn by_hand(world: &mut World, positions: &[Vec3]) {
@@ -42,14 +36,12 @@ pub fn by_hand(world: &mut World, positions: &[Vec3]) {
     let meshed = |name| (placed(name), mesh(name));
     let mut previous = None;
     for &position in positions {
-        let (mut unit, mut muzzle) = (
-            world.spawn((
-                Name::new("unit"),
-                Transform::from_translation(position),
-                HEALTH,
-            )),
-            Entity::PLACEHOLDER,
-        );
+        let mut unit = world.spawn((
+            Name::new("unit"),
+            Transform::from_translation(position),
+            HEALTH,
+        ));
+        let mut muzzle = Entity::PLACEHOLDER;
         unit.with_children(|unit| {
             unit.spawn(meshed("body")).with_children(|body| {
                 let to = body.spawn(meshed("head")).id();
@@ -108,10 +100,10 @@ fn unit(position: Vec3, target: Entity) -> impl Scene {
 }
 
 pub fn by_bsn(world: &mut World, positions: &[Vec3]) {
-    let first = world.spawn(HEALTH).id();
-    positions.iter().fold(first, |previous, &position| {
-        world.spawn_scene(unit(position, previous)).unwrap().id()
-    });
+    let mut previous = world.spawn(HEALTH).id();
+    for &position in positions {
+        previous = world.spawn_scene(unit(position, previous)).unwrap().id();
+    }
 }
 
 /// Town as a `DynamicWorld`, in both formats.
@@ -135,7 +127,8 @@ impl LoadFromPath for NoAssets {
 
 impl Snapshots {
     pub fn new(positions: &[Vec3]) -> Self {
-        let (mut world, mut registry) = (World::new(), TypeRegistry::new());
+        let mut world = World::new();
+        let mut registry = TypeRegistry::new();
         registry.register::<(
             Health,
             Aim,

@@ -1,4 +1,5 @@
-//! Town as plain `Vec` columns and in hecs's column format, both with postcard. They have the fields of the others.
+//! Town as plain `Vec` columns and in hecs's column format, both with postcard. They have the
+//! fields of the others.
 
 use hecs::serialize::column::{self, DeserializeContext, SerializeContext};
 use hecs::{Archetype, ColumnBatchBuilder, ColumnBatchType, Entity};
@@ -76,57 +77,34 @@ impl Columns {
 
     pub fn into_hecs_format(self) -> Vec<u8> {
         let mut world = hecs::World::new();
-        // hecs loads fastest when each archetype's ids follow those of the one before; scattered ones take a second.
-        let order = self
-            .links
-            .iter()
-            .map(|it| it.0)
-            .chain(self.aims.iter().map(|it| it.0));
+        // hecs loads fastest when each archetype's ids follow those of the one before; scattered
+        // ones take a second.
+        let order = holders(&self.links)
+            .chain(holders(&self.aims))
+            .chain(holders(&self.meshes))
+            .chain(holders(&self.lights));
         let mut entities = vec![Entity::DANGLING; self.names.len()];
-        for index in order
-            .chain(self.meshes.iter().map(|it| it.0))
-            .chain(self.lights.iter().map(|it| it.0))
-            .map(|it| it as usize)
-        {
+        for index in order {
             entities[index] = world.spawn((self.names[index].clone(), self.transforms[index]));
         }
+
         let id = |index: u32| entities[index as usize];
-        fn add<T: hecs::Component>(
-            world: &mut hecs::World,
-            entities: &[Entity],
-            column: impl IntoIterator<Item = (u32, T)>,
-        ) {
-            column.into_iter().for_each(|(index, value)| {
-                world.insert_one(entities[index as usize], value).unwrap()
-            });
+        for (child, parent) in (0..).zip(self.parents) {
+            if child != parent {
+                world.insert_one(id(child), Parent(id(parent))).unwrap();
+            }
         }
-        add(
-            &mut world,
-            &entities,
-            (0..)
-                .zip(self.parents)
-                .filter(|(child, parent)| child != parent)
-                .map(|(child, parent)| (child, Parent(id(parent)))),
-        );
-        add(
-            &mut world,
-            &entities,
-            self.aims.into_iter().map(|(at, it)| {
-                (
-                    at,
-                    Aim {
-                        target: id(it.target),
-                        muzzle: id(it.muzzle),
-                        range: it.range,
-                    },
-                )
-            }),
-        );
-        add(
-            &mut world,
-            &entities,
-            self.links.into_iter().map(|(at, it)| (at, Link(id(it.0)))),
-        );
+        for (holder, aim) in self.aims {
+            let aim = Aim {
+                target: id(aim.target),
+                muzzle: id(aim.muzzle),
+                range: aim.range,
+            };
+            world.insert_one(id(holder), aim).unwrap();
+        }
+        for (holder, Link(to)) in self.links {
+            world.insert_one(id(holder), Link(id(to))).unwrap();
+        }
         add(&mut world, &entities, self.healths);
         add(&mut world, &entities, self.meshes);
         add(&mut world, &entities, self.lights);
@@ -135,6 +113,16 @@ impl Columns {
         };
         column::serialize(&world, &mut Format::default(), &mut out).unwrap();
         postcard::ser_flavors::Flavor::finalize(out.output).unwrap()
+    }
+}
+
+fn holders<T>(column: &[(u32, T)]) -> impl Iterator<Item = usize> {
+    column.iter().map(|&(holder, _)| holder as usize)
+}
+
+fn add<T: hecs::Component>(world: &mut hecs::World, entities: &[Entity], column: Vec<(u32, T)>) {
+    for (holder, value) in column {
+        world.insert_one(entities[holder as usize], value).unwrap();
     }
 }
 

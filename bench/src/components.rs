@@ -1,4 +1,5 @@
-//! The workloads' components, and the one prefab of town, which each contestant builds in its own way.
+//! The workloads' components, and the one prefab of town, which each contestant builds in its own
+//! way.
 
 use bevy_ecs::prelude::*;
 use bevy_ecs::template::FromTemplate;

@@ -1,6 +1,7 @@
 //! Runs scenebake and its peers side by side, and prints a Markdown table.
 //!
-//! usage: scenebake-bench [--tiny] [--loads | --shapes] [--ten-million] [--chart FILE] [--corpus DIR]...
+//! usage: scenebake-bench [--tiny] [--loads | --shapes] [--ten-million] [--chart FILE]
+//! [--corpus DIR]...
 
 mod bakes;
 mod bevy_peers;
@@ -28,39 +29,44 @@ fn main() {
     {
         return bakes::child(task, assets.as_ref(), jobs.parse().unwrap());
     }
-    let has = |flag: &str| arguments.iter().any(|it| it == flag);
+    let has = |flag: &str| arguments.iter().any(|argument| argument == flag);
     let values = |flag: &'static str| {
         arguments
             .windows(2)
             .filter(move |pair| pair[0] == flag)
             .map(|pair| std::path::Path::new(&pair[1]))
     };
-    let size = match has("--tiny") {
-        true => Size {
+    let size = if has("--tiny") {
+        Size {
             town: 20,
             scenes: 2,
             placings: 5,
             rounds: 1,
             has_metropolis: false,
-        },
-        false => Size {
+        }
+    } else {
+        Size {
             town: 10_000,
             scenes: 200,
             placings: 150,
             rounds: 3,
             has_metropolis: has("--ten-million"),
-        },
+        }
     };
     println!("| what | figures | result | target |\n|---|---|---|---|");
     if has("--shapes") {
         return shapes::run(&size);
     }
     let chart = loads::run(&size);
-    values("--chart").for_each(|file| std::fs::write(file, &chart).unwrap());
+    for file in values("--chart") {
+        std::fs::write(file, &chart).unwrap();
+    }
     if !has("--loads") {
         bakes::city(&size);
         shapes::run(&size);
         bakes::studio(&size);
-        values("--corpus").for_each(bakes::corpus);
+        for folder in values("--corpus") {
+            bakes::corpus(folder);
+        }
     }
 }

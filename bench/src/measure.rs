@@ -18,14 +18,14 @@ pub fn time<S, T>(
     elapsed
 }
 
-/// The minimum of each contestant over interleaved rounds. Each timed run follows one of the same contestant, so that
-/// none pays for the memory that another has given back.
+/// The minimum of each contestant over interleaved rounds. Each timed run follows one of the same
+/// contestant, so that none pays for the memory that another has given back.
 pub fn minima<const N: usize>(rounds: usize, mut contestants: [Contestant<'_>; N]) -> [f64; N] {
     let mut best = [f64::MAX; N];
     for _ in 0..rounds {
-        best.iter_mut()
-            .zip(&mut contestants)
-            .for_each(|(best, run)| *best = best.min(run()).min(run()));
+        for (best, run) in best.iter_mut().zip(&mut contestants) {
+            *best = best.min(run()).min(run());
+        }
     }
     best
 }
@@ -50,33 +50,38 @@ pub fn row(what: &str, figures: &str, result: f64, unit: &str, target: Target) {
 }
 
 /// A row for the ratio of two times.
-pub fn ratio(what: &str, a: f64, b: f64, target: Target) {
-    row(what, &format!("{a:.1} / {b:.1} ms"), a / b, "×", target);
+pub fn ratio(what: &str, first: f64, second: f64, target: Target) {
+    let figures = format!("{first:.1} / {second:.1} ms");
+    row(what, &figures, first / second, "×", target);
 }
 
 /// Bars on a logarithmic scale, with scenebake's in colour.
 pub fn chart(title: &str, bars: &[(&str, f64)]) -> String {
-    let bar = |(index, (name, ms)): (usize, &(&str, f64))| {
-        let (y, width, color) = (
-            40 + index * 24,
-            (ms.max(1.0).log10() * 110.0).round(),
-            if name.starts_with("scenebake") {
-                "#d9622b"
-            } else {
-                "#8a94a0"
-            },
-        );
-        let (line, after) = (y + 13, width + 256.0);
-        format!(
-            r#"<text x="244" y="{line}" text-anchor="end">{name}</text><rect x="250" y="{y}" width="{width}" height="17" fill="{color}"/><text x="{after}" y="{line}">{ms:.1}</text>"#
-        ) + "\n"
-    };
-    let (height, bars) = (
-        50 + bars.len() * 24,
-        bars.iter().enumerate().map(bar).collect::<String>(),
-    );
+    let height = 50 + bars.len() * 24;
+    let bars: String = bars
+        .iter()
+        .enumerate()
+        .map(|(index, &(name, ms))| bar(index, name, ms))
+        .collect();
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"680\" height=\"{height}\" font-family=\"sans-serif\" font-size=\"13\">\n\
          <rect width=\"100%\" height=\"100%\" fill=\"white\"/><text x=\"10\" y=\"22\" font-weight=\"bold\">{title}</text>\n{bars}</svg>\n"
+    )
+}
+
+fn bar(index: usize, name: &str, ms: f64) -> String {
+    let top = 40 + index * 24;
+    let baseline = top + 13;
+    let width = (ms.max(1.0).log10() * 110.0).round();
+    let after = width + 256.0;
+    let color = if name.starts_with("scenebake") {
+        "#d9622b"
+    } else {
+        "#8a94a0"
+    };
+    format!(
+        "<text x=\"244\" y=\"{baseline}\" text-anchor=\"end\">{name}</text>\
+         <rect x=\"250\" y=\"{top}\" width=\"{width}\" height=\"17\" fill=\"{color}\"/>\
+         <text x=\"{after}\" y=\"{baseline}\">{ms:.1}</text>\n"
     )
 }

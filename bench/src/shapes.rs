@@ -19,33 +19,35 @@ fn scene(objects: impl Iterator<Item = String>) -> TempDir {
 }
 
 fn siblings(count: usize) -> TempDir {
-    scene((0..count).map(|it| {
+    scene((0..count).map(|number| {
         format!(
-            "Object(name: \"n{it}\", components: [Link(to: \"../n{}\")]),\n",
-            it / 2
+            "Object(name: \"n{number}\", components: [Link(to: \"../n{}\")]),\n",
+            number / 2
         )
     }))
 }
 
 fn names(count: usize) -> TempDir {
-    scene((0..count).map(|it| {
+    scene((0..count).map(|number| {
         format!(
-            "Object(name: \"n{it}\", components: [Link(to: Name(\"n{}\"))]),\n",
-            it / 2
+            "Object(name: \"n{number}\", components: [Link(to: Name(\"n{}\"))]),\n",
+            number / 2
         )
     }))
 }
 
-/// Half are lamps, and the others each find the nearest. One in fifty lists them all, which a load has to spell out.
+/// Half are lamps, and the others each find the nearest. One in fifty lists them all, which a load
+/// has to spell out.
 fn all_and_nearest(count: usize) -> TempDir {
-    let pair = |it: usize| {
-        let all = if it.is_multiple_of(50) {
+    let pair = |number: usize| {
+        let all = if number.is_multiple_of(50) {
             r#"Group(All("lamp"))"#
         } else {
             ""
         };
         let components = format!(r#"Link(to: Nearest("lamp")), {all}"#);
-        let [lamp, holder] = [position(2 * it), position(2 * it + 1)];
+        let lamp = position(2 * number);
+        let holder = position(2 * number + 1);
         format!(
             "Object(name: \"lamp\", position: {lamp}), Object(position: {holder}, components: [{components}]),\n"
         )
@@ -56,11 +58,9 @@ fn all_and_nearest(count: usize) -> TempDir {
 /// A hundred chains, each searched by a path that is half as long.
 fn chains(count: usize) -> TempDir {
     let depth = count / 100;
-    let (path, open, close) = (
-        "a/".repeat(depth / 2),
-        "Object(name: \"a\", children: [".repeat(depth),
-        "])".repeat(depth),
-    );
+    let path = "a/".repeat(depth / 2);
+    let open = "Object(name: \"a\", children: [".repeat(depth);
+    let close = "])".repeat(depth);
     let chain = format!(
         "Object(components: [Link(to: \"{path}b\")], children: [{open}Object(name: \"b\"){close}]),\n"
     );

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use fastrand::Rng;
 use scenebake_compiler::Config;
 use tempfile::TempDir;
 
@@ -12,17 +13,19 @@ pub fn config(assets: &Path) -> Config {
 }
 
 fn part(index: usize) -> String {
-    let name = PARTS[index].0;
+    let (name, _) = PARTS[index];
     let components = match index {
         0 => r#"Health(hp: 80, max: 100), Aim(target: Param("target"), muzzle: "body/muzzle", range: 20.0)"#.to_owned(),
         MUZZLE => r#"Link(to: "../head")"#.to_owned(),
         _ if is_light(index) => "Light(color: (1.0, 0.5, 0.25), intensity: 2.0)".to_owned(),
         _ => format!("Mesh(path: {:?}, lod: 1)", mesh(name).path),
     };
-    let children: String = (1..PARTS.len())
-        .filter(|&child| PARTS[child].1 == index)
-        .map(part)
-        .collect();
+    let mut children = String::new();
+    for (child, &(_, parent)) in PARTS.iter().enumerate().skip(1) {
+        if parent == index {
+            children += &part(child);
+        }
+    }
     format!(
         "Object(name: {name:?}, position: (0, 1, 0), components: [{components}], children: [{children}]),"
     )
@@ -31,102 +34,120 @@ fn part(index: usize) -> String {
 /// Town, or with more instances city. The first instance aims at itself.
 pub fn town(instances: usize) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    let place = |number: usize| {
-        let ([x, y, z], target) = (position(number).to_array(), number.saturating_sub(1));
-        format!(
-            "    Object(id: \"u{number}\", prefab: \"unit\", position: ({x:?}, {y:?}, {z:?}), args: {{\"target\": Id(\"u{target}\")}}),\n"
-        )
-    };
-    std::fs::write(
-        folder.path().join("unit.prefab.ron"),
-        format!(
-            "Prefab(params: {{\"target\": Required}}, root: {})",
-            part(0)
-        ),
-    )
-    .unwrap();
-    std::fs::write(
-        folder.path().join("town.scene.ron"),
-        format!(
-            "Scene(objects: [\n{}])",
-            (0..instances).map(place).collect::<String>()
-        ),
-    )
-    .unwrap();
+    let unit = format!(
+        "Prefab(params: {{\"target\": Required}}, root: {})",
+        part(0)
+    );
+    std::fs::write(folder.path().join("unit.prefab.ron"), unit).unwrap();
+    let units: String = (0..instances).map(placed_unit).collect();
+    let scene = format!("Scene(objects: [\n{units}])");
+    std::fs::write(folder.path().join("town.scene.ron"), scene).unwrap();
     folder
+}
+
+fn placed_unit(number: usize) -> String {
+    let [x, y, z] = position(number).to_array();
+    let target = number.saturating_sub(1);
+    format!(
+        "    Object(id: \"u{number}\", prefab: \"unit\", position: ({x:?}, {y:?}, {z:?}), \
+         args: {{\"target\": Id(\"u{target}\")}}),\n"
+    )
 }
 
 /// Ten prefabs for each scene, in five levels: each places or varies those of the level before.
 pub fn studio(scenes: usize, instances: usize) -> TempDir {
-    let (folder, mut random, per_level) = (
-        tempfile::tempdir().unwrap(),
-        fastrand::Rng::with_seed(7),
-        scenes * 2,
-    );
+    let folder = tempfile::tempdir().unwrap();
     let write =
         |name: String, text: String| std::fs::write(folder.path().join(name), text).unwrap();
-    let own = |random: &mut fastrand::Rng, number: usize| {
-        format!(
-            r#"Object(id: "core", name: "core{number}", position: ({}, 1, 0), components: [Mesh(path: "meshes/m{number}.glb", lod: 1), Link(to: Nearest("post"))], children: [
-            Object(id: "lamp", name: "lamp", components: [Light(color: (1, 0.5, {}), intensity: Param("power")), Link(to: "P:core{number}")]),
-            Object(id: "trim", name: "trim", components: [Link(to: "../lamp"), Group(All("lamp"))])]),"#,
-            random.u8(..),
-            random.f32()
-        )
+    let mut studio = Studio {
+        random: Rng::with_seed(7),
+        per_level: scenes * 2,
     };
-    for number in 0..per_level * 5 {
-        let (level, own) = (number / per_level, own(&mut random, number));
-        let mut lower = || {
-            format!(
-                "prefab: \"p{}\"",
-                (level.max(1) - 1) * per_level + random.usize(..per_level)
-            )
-        };
-        let nested = if level == 0 {
-            String::new()
-        } else {
-            format!(
-                r#"Object({}, position: (2, 0, 0), args: {{"power": Param("power")}}, overrides: [Patch(at: Id("core"), components: [Mesh(lod: 2)])]),
-            Object({}, rotation: Euler(0, 90, 0), args: {{"target": Id("core")}}, overrides: [Remove(at: Id("trim"))]),"#,
-                lower(),
-                lower()
-            )
-        };
-        let text = match level > 0 && number % 5 == 0 {
-            true => format!(
-                r#"Prefab(root: Object({}, args: {{"power": 3}}, children: [Object(name: "extra", components: [Link(to: First("lamp"))])]))"#,
-                lower()
-            ),
-            false => format!(
-                r#"Prefab(params: {{"power": 1.0, "target": "G:player"}}, root: Object(name: "p{number}",
-                components: [Health(hp: {number}, max: 100), Aim(target: Param("target"), muzzle: Name("core{number}"), range: 5)], children: [{own} {nested}]))"#
-            ),
-        };
-        write(format!("p{number}.prefab.ron"), text);
+    for number in 0..studio.prefab_count() {
+        write(format!("p{number}.prefab.ron"), studio.prefab(number));
     }
-    for scene in 0..scenes {
-        let mut place = |what: String| {
-            format!(
-                "    Object({what}, position: ({}, 0, {})),\n",
-                random.u16(..),
-                random.u16(..)
-            )
-        };
-        let posts: String = (0..20)
-            .map(|_| place("name: \"post\"".to_owned()))
-            .collect();
-        let kinds: Vec<_> = (0..20)
-            .map(|kind| fastrand::Rng::with_seed((scene * 20 + kind) as u64).usize(..per_level * 5))
-            .collect();
-        let placed: String = (0..instances)
-            .map(|number| place(format!("prefab: \"p{}\"", kinds[number % 20])))
-            .collect();
+    for number in 0..scenes {
         write(
-            format!("s{scene}.scene.ron"),
-            format!(
-                "Scene(objects: [Object(key: \"player\", components: [Group(Every(\"post\"))]),\n{posts}{placed}])"
-            ),
+            format!("s{number}.scene.ron"),
+            studio.scene(number, instances),
         );
     }
     folder
+}
+
+/// Makes studio's documents. The order of the random draws is a part of the workload.
+struct Studio {
+    random: Rng,
+    per_level: usize,
+}
+
+impl Studio {
+    fn prefab_count(&self) -> usize {
+        self.per_level * 5
+    }
+
+    fn prefab(&mut self, number: usize) -> String {
+        let level = number / self.per_level;
+        let own = self.own_objects(number);
+        let mut nested = String::new();
+        if level > 0 {
+            nested = self.nested_instances(level);
+        }
+        if level > 0 && number.is_multiple_of(5) {
+            let base = self.lower_prefab(level);
+            return format!(
+                r#"Prefab(root: Object({base}, args: {{"power": 3}}, children: [Object(name: "extra", components: [Link(to: First("lamp"))])]))"#
+            );
+        }
+        format!(
+            r#"Prefab(params: {{"power": 1.0, "target": "G:player"}}, root: Object(name: "p{number}",
+                components: [Health(hp: {number}, max: 100), Aim(target: Param("target"), muzzle: Name("core{number}"), range: 5)], children: [{own} {nested}]))"#
+        )
+    }
+
+    fn own_objects(&mut self, number: usize) -> String {
+        let x = self.random.u8(..);
+        let blue = self.random.f32();
+        format!(
+            r#"Object(id: "core", name: "core{number}", position: ({x}, 1, 0), components: [Mesh(path: "meshes/m{number}.glb", lod: 1), Link(to: Nearest("post"))], children: [
+            Object(id: "lamp", name: "lamp", components: [Light(color: (1, 0.5, {blue}), intensity: Param("power")), Link(to: "P:core{number}")]),
+            Object(id: "trim", name: "trim", components: [Link(to: "../lamp"), Group(All("lamp"))])]),"#
+        )
+    }
+
+    fn nested_instances(&mut self, level: usize) -> String {
+        let patched = self.lower_prefab(level);
+        let trimmed = self.lower_prefab(level);
+        format!(
+            r#"Object({patched}, position: (2, 0, 0), args: {{"power": Param("power")}}, overrides: [Patch(at: Id("core"), components: [Mesh(lod: 2)])]),
+            Object({trimmed}, rotation: Euler(0, 90, 0), args: {{"target": Id("core")}}, overrides: [Remove(at: Id("trim"))]),"#
+        )
+    }
+
+    /// The field that places a prefab of the level before.
+    fn lower_prefab(&mut self, level: usize) -> String {
+        let number = (level - 1) * self.per_level + self.random.usize(..self.per_level);
+        format!("prefab: \"p{number}\"")
+    }
+
+    /// Twenty posts, and instances of twenty kinds.
+    fn scene(&mut self, number: usize, instances: usize) -> String {
+        let mut objects = String::new();
+        for _ in 0..20 {
+            objects += &self.scattered("name: \"post\"");
+        }
+        for instance in 0..instances {
+            let kind = number * 20 + instance % 20;
+            let prefab = Rng::with_seed(kind as u64).usize(..self.prefab_count());
+            objects += &self.scattered(&format!("prefab: \"p{prefab}\""));
+        }
+        let player = r#"Object(key: "player", components: [Group(Every("post"))])"#;
+        format!("Scene(objects: [{player},\n{objects}])")
+    }
+
+    fn scattered(&mut self, fields: &str) -> String {
+        let x = self.random.u16(..);
+        let z = self.random.u16(..);
+        format!("    Object({fields}, position: ({x}, 0, {z})),\n")
+    }
 }

@@ -25,7 +25,8 @@ struct Game {
 fn main() -> Result<(), Box<dyn Error>> {
     let mut world = World::new();
     world.add_pack(&assets::pack()?)?;
-    // `player` is the label of an object in the scene: renaming it there breaks this line, not the game.
+    // `player` is the label of an object in the scene: renaming it there breaks this line, not the
+    // game.
     let player = world.load_scene(assets::scenes::YARD)?.player;
     let mut game = Game {
         world,
@@ -38,69 +39,42 @@ fn main() -> Result<(), Box<dyn Error>> {
     map::draw(&game.world);
 
     if std::env::args().nth(1).is_none_or(|mode| mode != "play") {
-        return TOUR.split("; ").try_for_each(|command| {
+        for command in TOUR.split("; ") {
             println!("\n> {command}");
-            game.run(command)
-        });
+            game.run(command)?;
+        }
+        return Ok(());
     }
     println!("{HELP}");
-    std::io::stdin()
-        .lines()
-        .map_while(Result::ok)
-        .take_while(|line| line.trim() != "quit")
-        .try_for_each(|line| game.run(&line))
+    for line in std::io::stdin().lines().map_while(Result::ok) {
+        if line.trim() == "quit" {
+            break;
+        }
+        game.run(&line)?;
+    }
+    Ok(())
 }
 
 impl Game {
     fn run(&mut self, command: &str) -> Result<(), Box<dyn Error>> {
-        let (world, mut words) = (&mut self.world, command.split_whitespace());
-        let (verb, turns) = (
-            words.next().unwrap_or("wait"),
-            words
-                .next()
-                .and_then(|count| count.parse().ok())
-                .unwrap_or(1),
-        );
+        let mut words = command.split_whitespace();
+        let verb = words.next().unwrap_or("wait");
+        let count = words.next().and_then(|count| count.parse().ok());
+        let turns = count.unwrap_or(1);
         match verb {
             "left" => self.walk(Vec3::NEG_X, turns)?,
             "right" => self.walk(Vec3::X, turns)?,
             "up" => self.walk(Vec3::NEG_Y, turns)?,
             "down" => self.walk(Vec3::Y, turns)?,
             "wait" => self.walk(Vec3::ZERO, turns)?,
-            "pull" => {
-                if let Some(lever) = world
-                    .named("lever")
-                    .from(self.player)
-                    .having::<Lever>()
-                    .nearest()
-                    .find()
-                {
-                    systems::pull(world, lever);
-                }
-            }
+            "pull" => self.pull(),
             "hint" => return self.hint(),
-            "props" => match world.loaded(assets::scenes::YARD_PROPS) {
-                Some(layer) => world.unload_layer(layer)?,
-                None => _ = world.load_layer(assets::scenes::YARD_PROPS)?,
-            },
-            "save" => {
-                let save = self.save.insert(world.save()?);
-                println!(
-                    "Saved {} objects in {} bytes.",
-                    world.len(),
-                    save.as_bytes().len()
-                );
-                return Ok(());
-            }
+            "props" => self.toggle_props()?,
+            "save" => return self.save(),
             "load" if let Some(save) = &self.save => {
                 // The report lists whatever did not fit this version of the game.
-                print!("{}", world.load(save)?);
-                println!(
-                    "Loaded, with {} hp.",
-                    world
-                        .get::<Health>(self.player)
-                        .map_or(0, |health| health.hp)
-                );
+                print!("{}", self.world.load(save)?);
+                println!("Loaded, with {} hp.", self.hp());
             }
             "exit" => self.leave()?,
             _ => println!("{HELP}"),
@@ -109,32 +83,53 @@ impl Game {
         Ok(())
     }
 
+    fn hp(&self) -> i32 {
+        let health = self.world.get::<Health>(self.player);
+        health.map_or(0, |health| health.hp)
+    }
+
     fn walk(&mut self, step: Vec3, turns: u8) -> Result<(), scenebake::Error> {
-        (0..turns).try_for_each(|_| {
+        for _ in 0..turns {
             if let Some(transform) = self.world.transform_mut(self.player) {
                 transform.position += step;
             }
-            systems::turn(&mut self.world)
-        })
+            systems::turn(&mut self.world)?;
+        }
+        Ok(())
+    }
+
+    fn pull(&mut self) {
+        let levers = self.world.named("lever").having::<Lever>();
+        if let Some(lever) = levers.from(self.player).nearest().find() {
+            systems::pull(&mut self.world, lever);
+        }
+    }
+
+    fn toggle_props(&mut self) -> Result<(), scenebake::Error> {
+        if let Some(layer) = self.world.loaded(assets::scenes::YARD_PROPS) {
+            self.world.unload_layer(layer)?;
+        } else {
+            self.world.load_layer(assets::scenes::YARD_PROPS)?;
+        }
+        Ok(())
+    }
+
+    fn save(&mut self) -> Result<(), Box<dyn Error>> {
+        let save = self.save.insert(self.world.save()?);
+        let bytes = save.as_bytes().len();
+        println!("Saved {} objects in {bytes} bytes.", self.world.len());
+        Ok(())
     }
 
     /// Both minigames have a "Hint". With no holder, the name means that of the current part.
     fn hint(&mut self) -> Result<(), Box<dyn Error>> {
         let world = &mut self.world;
         world.set_current_part(world.named("booth").from(self.player).nearest().find())?;
-        if let Some(sign) = world
-            .named("Hint")
-            .find()
-            .and_then(|hint| world.get::<Sign>(hint))
+        if let Some(hint) = world.named("Hint").find()
+            && let Some(Sign(text)) = world.get(hint)
         {
-            println!(
-                "{}: {}",
-                world
-                    .current_part()
-                    .and_then(|part| world.name(part))
-                    .unwrap_or("A sign"),
-                sign.0
-            );
+            let part = world.current_part().and_then(|part| world.name(part));
+            println!("{}: {text}", part.unwrap_or("A sign"));
         }
         Ok(())
     }
@@ -145,10 +140,7 @@ impl Game {
             return Ok(());
         };
         let level = self.world.change_scene(next)?.scene();
-        let hp = self
-            .world
-            .get::<Health>(self.player)
-            .map_or(0, |health| health.hp);
+        let hp = self.hp();
         println!(
             "You enter {} with {hp} hp.",
             self.world.scene_name(level).unwrap_or_default()

@@ -66,9 +66,9 @@ pub fn pull(world: &mut World, lever: ObjectHandle) {
     let Some(door) = world.get::<Lever>(lever).map(|lever| lever.door) else {
         return;
     };
-    if let Some((state, glyph)) = world.get_pair_mut::<Door, Glyph>(door, door) {
+    if let Some((state, Glyph(glyph))) = world.get_pair_mut::<Door, Glyph>(door, door) {
         state.open = !state.open;
-        glyph.0 = if state.open { '\'' } else { '#' };
+        *glyph = if state.open { '\'' } else { '#' };
         let change = if state.open { "opens" } else { "shuts" };
         let gate = world
             .instance(door)
