@@ -3,9 +3,8 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use scenebake::internal::inspect::{self, Contents, Object};
-use scenebake::{Pack, Save};
-use scenebake_core::format::FileKind;
+use scenebake_core::format::{FileKind, PackFile, Snapshot};
+use scenebake_core::inspect::{self, Contents, Object};
 use scenebake_core::{Limits, Value};
 use serde_json::{Map, Number, Value as Json, json};
 
@@ -16,14 +15,14 @@ use serde_json::{Map, Number, Value as Json, json};
 pub fn dump(file: &Path, entry: Option<&str>, limits: Limits) -> Result<String, String> {
     let bytes = std::fs::read(file).map_err(|cause| in_file(file, cause))?;
     if FileKind::of(&bytes) == Some(FileKind::Save) {
-        let save = Save::with_limits(bytes, limits).map_err(|cause| in_file(file, cause))?;
+        let save = Snapshot::open(&bytes, &limits).map_err(|cause| in_file(file, cause))?;
         let contents = inspect::save(&save).map_err(|cause| in_file(file, cause))?;
         return Ok(with_objects(json!({"scenes": contents.layers}), &contents));
     }
 
-    let pack = Pack::with_limits(bytes, limits).map_err(|cause| in_file(file, cause))?;
+    let pack = PackFile::open(bytes, limits).map_err(|cause| in_file(file, cause))?;
     let Some(entry) = entry else {
-        let entries: Vec<_> = pack.entries().collect();
+        let entries: Vec<_> = entry_names(&pack).collect();
         return Ok(json!({"name": pack.name(), "entries": entries}).to_string());
     };
     let Some(found) = pack.find(entry) else {
@@ -37,6 +36,10 @@ pub fn dump(file: &Path, entry: Option<&str>, limits: Limits) -> Result<String, 
         "group_properties": fields(&contents.group_properties),
     });
     Ok(with_objects(head, &contents))
+}
+
+pub(crate) fn entry_names(pack: &PackFile) -> impl Iterator<Item = &str> {
+    pack.listings().iter().map(|listing| listing.name.as_str())
 }
 
 pub(crate) fn in_file(file: &Path, cause: impl Display) -> String {

@@ -1,8 +1,9 @@
-//! Questions about a project and edits to it: what the tools of the `scenebake` program show and do.
+//! Questions about a project and edits to it: what the tools of the `scenebake` program show and
+//! do.
 //!
-//! A function that takes a [`Session`] brings it up to date, and answers from what its resolver did.
-//! The others read only packs and saves. The results serialize as the program's `--json` output.
-//! This crate is a part of that program, and may change in any release.
+//! A function that takes a [`Session`] brings it up to date, and answers from what its resolver
+//! did. The others read only packs and saves. The results serialize as the program's `--json`
+//! output. This crate is a part of that program, and may change in any release.
 #![allow(missing_docs, reason = "the manual describes the fields, as JSON")]
 
 mod analysis;

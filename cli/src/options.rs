@@ -58,7 +58,8 @@ pub struct Input {
     /// The pack's name, by which saves and generated code know it [default: the package's]
     #[arg(long)]
     pub name: Option<String>,
-    /// Bake only the entries that match, with what they need; `*` stays in a folder and `**` does not
+    /// Bake only the entries that match, with what they need; `*` stays in a folder and `**` does
+    /// not
     #[arg(long, value_name = "GLOB")]
     pub only: Vec<String>,
     /// How many threads to use [default: one for each core]
@@ -78,7 +79,8 @@ pub struct Input {
 /// Where the components and the settings come from.
 #[derive(Args)]
 pub struct Project {
-    /// Rust source with components, which is parsed and never compiled. With an asset root as well, no Cargo.toml is read
+    /// Rust source with components, which is parsed and never compiled. With an asset root as well,
+    /// no Cargo.toml is read
     #[arg(long, value_name = "FILE_OR_DIR")]
     pub components: Vec<PathBuf>,
     /// The Cargo.toml with the settings [default: the nearest]

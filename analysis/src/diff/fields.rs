@@ -3,8 +3,8 @@
 
 use std::collections::HashMap;
 
-use scenebake::internal::inspect::{Contents, Object};
 use scenebake_core::Guid;
+use scenebake_core::inspect::{Contents, Object};
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 

@@ -6,13 +6,13 @@ mod objects;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use scenebake::Pack;
-use scenebake::internal::inspect::{self, Contents};
 use scenebake_core::Limits;
+use scenebake_core::format::PackFile;
+use scenebake_core::inspect::{self, Contents};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use crate::dump::{self, in_file};
+use crate::dump::{self, entry_names, in_file};
 pub use fields::FieldDiff;
 pub use objects::{ObjectDiff, ObjectDiffs};
 
@@ -46,7 +46,7 @@ pub fn diff(old: &Path, new: &Path, limits: Limits) -> Result<Vec<EntryDiff>, St
     let old = Side::open(old, limits)?;
     let new = Side::open(new, limits)?;
     let mut gone = BTreeMap::new();
-    for name in old.pack.entries() {
+    for name in entry_names(&old.pack) {
         if !new.has(name) {
             gone.insert(name, old.read(name)?);
         }
@@ -54,7 +54,7 @@ pub fn diff(old: &Path, new: &Path, limits: Limits) -> Result<Vec<EntryDiff>, St
 
     let nothing = Contents::default();
     let mut all = Vec::new();
-    for name in new.pack.entries() {
+    for name in entry_names(&new.pack) {
         let after = new.read(name)?;
         if old.has(name) {
             let diff = EntryDiff::new(name, Status::Changed, &old.read(name)?, &after);
@@ -107,13 +107,13 @@ fn own_fields(entry: &Contents) -> Json {
 /// One of the two packs.
 struct Side<'a> {
     file: &'a Path,
-    pack: Pack,
+    pack: PackFile,
 }
 
 impl<'a> Side<'a> {
     fn open(file: &'a Path, limits: Limits) -> Result<Self, String> {
         let bytes = std::fs::read(file).map_err(|cause| in_file(file, cause))?;
-        let pack = Pack::with_limits(bytes, limits).map_err(|cause| in_file(file, cause))?;
+        let pack = PackFile::open(bytes, limits).map_err(|cause| in_file(file, cause))?;
         Ok(Self { file, pack })
     }
 

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use scenebake::internal::inspect::Contents;
 use scenebake_core::Guid;
+use scenebake_core::inspect::Contents;
 use serde::Serialize;
 
 use super::fields::{FieldDiff, comparable, component_order, differences};

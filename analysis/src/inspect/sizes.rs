@@ -1,9 +1,11 @@
 //! What a pack's bytes are spent on.
 
-use scenebake::Pack;
-use scenebake::internal::inspect;
+use scenebake_core::format::PackFile;
+use scenebake_core::inspect;
 use scenebake_core::{Error, Limits};
 use serde::Serialize;
+
+use crate::dump::entry_names;
 
 /// The size of a pack, and of each of its entries.
 #[derive(Serialize)]
@@ -23,9 +25,9 @@ struct EntrySize {
 /// Measures a pack.
 pub fn pack_size(pack: Vec<u8>, limits: Limits) -> Result<PackSize, Error> {
     let bytes = pack.len();
-    let pack = Pack::with_limits(pack, limits)?;
+    let pack = PackFile::open(pack, limits)?;
     let mut entries = Vec::new();
-    for name in pack.entries() {
+    for name in entry_names(&pack) {
         let entry = pack.find(name).expect("the pack lists it");
         let size = inspect::size(&pack, entry)?;
         entries.push(EntrySize {

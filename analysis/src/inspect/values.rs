@@ -246,7 +246,7 @@ impl<'s, 'a> Lister<'s, 'a> {
                 let path = path.inside(&field.names.name);
                 match stated.iter().find(|(which, _)| *which == number) {
                     Some((_, value)) => {
-                        self.add_value(path, value, take_fills(&mut fills, value), given)
+                        self.add_value(path, value, take_fills(&mut fills, value), given);
                     }
                     None => self.show(path, None, Given::Directly),
                 }

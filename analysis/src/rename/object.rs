@@ -75,7 +75,8 @@ fn source_of<'a>(
     row: Row,
     subject: Subject,
 ) -> Option<Statement<'a>> {
-    // A key that a prefab states, and a label that a variant inherits, change where they are stated.
+    // A key that a prefab states, and a label that a variant inherits, change where they are
+    // stated.
     let must_be_stated = match subject {
         Subject::Name => false,
         Subject::Key => !tree.fragment.header(row).key.is_empty(),

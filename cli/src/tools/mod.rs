@@ -24,7 +24,8 @@ const OBJECTS: &str = "An OBJECT is a path from the top (`gate/door`), `G:key`, 
 pub enum Tool {
     /// Show an entry's flattened hierarchy, with what is broken in it
     ///
-    /// It works on a project that has errors, and succeeds unless the entry's own file cannot be read.
+    /// It works on a project that has errors, and succeeds unless the entry's own file cannot be
+    /// read.
     Tree(tree::Tree),
     /// Say what a path or a name means in an entry, and why
     ///
@@ -41,7 +42,8 @@ pub enum Tool {
     Rename(rename::Rename),
     /// Compare two packs by GUID: objects added, removed and moved, and fields changed
     Diff(diff::Diff),
-    /// Write one HTML file for browsing the project: tree, values and their sources, references, map and sizes
+    /// Write one HTML file for browsing the project: tree, values and their sources, references,
+    /// map and sizes
     ///
     /// It works on a project that has errors. The page needs no network.
     Inspect(inspect::Inspect),

@@ -12,9 +12,11 @@ use super::{Common, show};
 pub struct Find {
     /// The asset name of a prefab or a scene
     entry: String,
-    /// A path, or `Id(…)`, `Name(…)`, `First(…)`, `Nearest(…)`, `All(…)` or `Every(…)`; quotes inside are optional
+    /// A path, or `Id(…)`, `Name(…)`, `First(…)`, `Nearest(…)`, `All(…)` or `Every(…)`; quotes
+    /// inside are optional
     text: String,
-    /// The holder: the object whose component would have the reference [default: none, so from the top]
+    /// The holder: the object whose component would have the reference [default: none, so from the
+    /// top]
     #[arg(long, value_name = "OBJECT")]
     from: Option<String>,
     /// Search as an `ObjectRef<COMPONENT>` field does

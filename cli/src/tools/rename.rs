@@ -12,7 +12,8 @@ use crate::report;
 
 #[derive(Subcommand)]
 pub enum Rename {
-    /// Change an object's `name`, with the paths, names and `at`s that meant it. A prefab's member changes in the prefab
+    /// Change an object's `name`, with the paths, names and `at`s that meant it. A prefab's member
+    /// changes in the prefab
     Name(OfObject),
     /// Change an object's `key`, with each `G:` and each of `extern_keys` that meant it
     Key(OfObject),
