@@ -1,16 +1,33 @@
-//! The structure of a document: which node is which field of which object. Values are checked later, with their types.
+//! The structure of a document: which node is which field of which object. Values are checked
+//! later, with their types.
 
 use std::ops::Range;
 
-use scenebake_core::Guid;
+use scenebake_core::{Guid, index_type};
 
-use crate::diagnostics::DocumentId;
-use crate::diagnostics::{Code, Problem, Problems};
+use crate::diagnostics::{Code, DocumentId, Problem, Problems, Span};
 use crate::import::sources::Source;
 pub use crate::syntax::fields::Field;
 use crate::syntax::fields::{FIELDS, PREFAB_HEADER, SCENE_HEADER};
 use crate::syntax::{self, Kind, Node, Syntax};
 
+index_type! {
+    /// A node's place in its document's syntax. Unlike a [`Node`], it can be kept next to that.
+    struct NodeIndex;
+}
+
+impl NodeIndex {
+    fn node<'a>(self, syntax: &'a Syntax<'a>) -> Node<'a> {
+        syntax.node(self.get())
+    }
+
+    /// Where the field that has this value is named. A key is the node before its value.
+    fn key_span(self, syntax: &Syntax<'_>) -> Span {
+        syntax.node(self.get() - 1).span()
+    }
+}
+
+/// The kinds of statement.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Object,
@@ -18,33 +35,45 @@ pub enum Role {
     Remove,
 }
 
-/// An object or an override.
+impl Role {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Object => "Object",
+            Self::Patch => "Patch",
+            Self::Remove => "Remove",
+        }
+    }
+}
+
+/// An object or an override, as its document keeps it.
 pub struct Written {
     pub role: Role,
     /// Whether something in it could not be read, so that it may lack a name or children.
     pub is_flawed: bool,
-    node: u32,
-    /// The node of each field's value, or 0.
-    fields: [u32; FIELDS.len()],
-    /// Ranges of [`Document::objects`].
+    node: NodeIndex,
+    /// The value of each [`Field`].
+    fields: [Option<NodeIndex>; FIELDS.len()],
+    /// Places in [`Document::statements`], as are `overrides`.
     children: Range<u32>,
     overrides: Range<u32>,
 }
 
-/// One that could not be read at all has no objects and no header.
+/// A prefab or a scene as it is written. One that could not be read at all is the default.
 #[derive(Default)]
 pub struct Document<'a> {
     syntax: Syntax<'a>,
     pub is_readable: bool,
     pub id: Option<Guid>,
-    /// The nodes of `id`, of `params` or `layers`, of `properties` or `extern_keys`, and of `root` or `objects`.
-    header: [u32; 4],
+    id_node: Option<NodeIndex>,
+    params_or_layers: Option<NodeIndex>,
+    properties_or_keys: Option<NodeIndex>,
     /// Breadth-first, so that siblings are neighbours.
-    objects: Vec<Written>,
+    statements: Vec<Written>,
+    /// How many of the first statements are at the top.
     tops: u32,
 }
 
-/// A written object with its document.
+/// An object or an override, with its document.
 #[derive(Clone, Copy)]
 pub struct Statement<'a> {
     document: &'a Document<'a>,
@@ -53,9 +82,10 @@ pub struct Statement<'a> {
 
 impl<'a> Statement<'a> {
     pub fn node(self) -> Node<'a> {
-        self.document.syntax.node(self.written.node)
+        self.written.node.node(&self.document.syntax)
     }
 
+    /// A field's value, if it is stated and belongs there.
     pub fn get(self, field: Field) -> Option<Node<'a>> {
         self.document.node(self.written.fields[field as usize])
     }
@@ -70,35 +100,76 @@ impl<'a> Statement<'a> {
 }
 
 impl<'a> Document<'a> {
-    fn node(&'a self, index: u32) -> Option<Node<'a>> {
-        (index != 0).then(|| self.syntax.node(index))
+    /// `None` if it has no structure to go on with.
+    pub fn parse(
+        source: &'a Source,
+        file: DocumentId,
+        nesting: u64,
+        problems: &mut Problems,
+    ) -> Option<Self> {
+        if !source.is_readable {
+            return None;
+        }
+        let syntax = syntax::parse(&source.text.text, file.get(), nesting, problems)?;
+        let (kind, names) = if source.is_scene {
+            ("Scene", SCENE_HEADER)
+        } else {
+            ("Prefab", PREFAB_HEADER)
+        };
+        let outermost = read_fields(syntax.node(0), kind, &names, problems)?;
+        let [id_node, params_or_layers, properties_or_keys, content] = outermost.values;
+        // The unknown field may have been meant for the content.
+        if content.is_none() && outermost.has_unknown {
+            return None;
+        }
+
+        let mut reader = StatementReader {
+            statements: Vec::new(),
+            problems,
+        };
+        if source.is_scene {
+            if let Some(objects) = content {
+                reader.list(objects.node(&syntax), Field::Children);
+            }
+        } else if let Some(root) = content {
+            reader.statement(root.node(&syntax), Role::Object)?;
+        } else {
+            let span = syntax.node(0).head();
+            problems.add(Code::MissingField, span, "a prefab needs a `root`");
+            return None;
+        }
+        let tops = reader.statements.len() as u32;
+        let statements = reader.descend(&syntax);
+        let id = id_node.and_then(|id| read_id(id.node(&syntax), problems));
+        Some(Self {
+            syntax,
+            is_readable: true,
+            id,
+            id_node,
+            params_or_layers,
+            properties_or_keys,
+            statements,
+            tops,
+        })
     }
 
-    fn range(&'a self, range: Range<u32>) -> impl Iterator<Item = Statement<'a>> {
-        self.objects[range.start as usize..range.end as usize]
-            .iter()
-            .map(|written| Statement {
-                document: self,
-                written,
-            })
-    }
-
+    /// The node that starts at a byte.
     pub fn node_at(&'a self, start: u32) -> Node<'a> {
         self.syntax.node_at(start)
     }
 
     pub fn id_node(&'a self) -> Option<Node<'a>> {
-        self.node(self.header[0])
+        self.node(self.id_node)
     }
 
     /// A prefab's `params` or a scene's `layers`.
     pub fn params_or_layers(&'a self) -> Option<Node<'a>> {
-        self.node(self.header[1])
+        self.node(self.params_or_layers)
     }
 
     /// A prefab's `properties` or a scene's `extern_keys`.
     pub fn properties_or_keys(&'a self) -> Option<Node<'a>> {
-        self.node(self.header[2])
+        self.node(self.properties_or_keys)
     }
 
     /// A prefab's root, or a scene's top-level objects.
@@ -108,66 +179,25 @@ impl<'a> Document<'a> {
 
     /// Every object and override, in no order.
     pub fn all(&'a self) -> impl Iterator<Item = Statement<'a>> {
-        self.range(0..self.objects.len() as u32)
+        self.range(0..self.statements.len() as u32)
     }
 
-    pub fn parse(
-        source: &'a Source,
-        file: DocumentId,
-        nesting: u64,
-        problems: &mut Problems,
-    ) -> Option<Self> {
-        let syntax = syntax::parse(
-            source.is_readable.then_some(&source.text.text)?,
-            file.get(),
-            nesting,
-            problems,
-        )?;
-        let (kind, names) = if source.is_scene {
-            ("Scene", SCENE_HEADER)
-        } else {
-            ("Prefab", PREFAB_HEADER)
-        };
-        let (header, is_flawed) = read_fields(syntax.node(0), kind, &names, problems)?;
-        let mut reader = Reader {
-            objects: Vec::new(),
-            problems,
-        };
-        match (header[3], source.is_scene) {
-            (0, _) if is_flawed => return None,
-            (0, true) => {}
-            (0, false) => {
-                reader.problems.add(
-                    Code::MissingField,
-                    syntax.node(0).head(),
-                    "a prefab needs a `root`",
-                );
-                return None;
-            }
-            (objects, true) => drop(reader.list(syntax.node(objects), false)),
-            (root, false) => reader
-                .object(syntax.node(root), Role::Object)
-                .then_some(())?,
+    #[expect(
+        clippy::manual_map,
+        reason = "it is hot, and `map` is two more calls in a `build.rs`"
+    )]
+    fn node(&'a self, index: Option<NodeIndex>) -> Option<Node<'a>> {
+        match index {
+            Some(index) => Some(index.node(&self.syntax)),
+            None => None,
         }
-        let tops = reader.objects.len() as u32;
-        reader.descend(&syntax);
-        let objects = reader.objects;
-        let id = (header[0] != 0)
-            .then(|| syntax.node(header[0]))
-            .and_then(|node| {
-                let id = node.string().and_then(|text| Guid::parse(&text));
-                if id.is_none() && node.kind() != Kind::Error {
-                    problems.add(Code::Id, node.span(), "a document's `id` must be a UUID");
-                }
-                id
-            });
-        Some(Self {
-            syntax,
-            is_readable: true,
-            id,
-            header,
-            objects,
-            tops,
+    }
+
+    fn range(&'a self, range: Range<u32>) -> impl Iterator<Item = Statement<'a>> {
+        let statements = &self.statements[range.start as usize..range.end as usize];
+        statements.iter().map(|written| Statement {
+            document: self,
+            written,
         })
     }
 }
@@ -178,178 +208,192 @@ pub fn expected<'p>(
     node: Node<'_>,
     what: &str,
 ) -> Option<&'p mut Problem> {
-    (node.kind() != Kind::Error).then(|| {
-        problems.add(
-            Code::WrongType,
-            node.head(),
-            format!("expected {what}, found {}", node.describe()),
-        )
-    })
+    if node.kind() == Kind::Error {
+        return None;
+    }
+    let message = format!("expected {what}, found {}", node.describe());
+    Some(problems.add(Code::WrongType, node.head(), message))
 }
 
-/// The items of a list that may be omitted.
+/// The items of a list that may be omitted. What is no list is reported, and has none.
 pub fn list_items<'a>(
     problems: &mut Problems,
-    list: Option<Node<'a>>,
+    mut list: Option<Node<'a>>,
 ) -> impl Iterator<Item = Node<'a>> + Clone + use<'a> {
-    if let Some(other) = list.filter(|list| list.kind() != Kind::List) {
-        expected(problems, other, "a list");
+    if let Some(node) = list
+        && node.kind() != Kind::List
+    {
+        expected(problems, node, "a list");
+        list = None;
     }
-    list.filter(|list| list.kind() == Kind::List)
-        .into_iter()
-        .flat_map(Node::items)
+    list.into_iter().flat_map(Node::items)
 }
 
-/// The value node of each named field, and whether one was unknown.
+fn read_id(node: Node<'_>, problems: &mut Problems) -> Option<Guid> {
+    let id = node.string().and_then(|text| Guid::parse(&text));
+    if id.is_none() && node.kind() != Kind::Error {
+        problems.add(Code::Id, node.span(), "a document's `id` must be a UUID");
+    }
+    id
+}
+
+/// The fields that a node states.
+struct StatedFields<const N: usize> {
+    /// In the order of the names that were asked for.
+    values: [Option<NodeIndex>; N],
+    has_unknown: bool,
+}
+
+/// Reads a struct whose name, which may be left out, is `kind`.
 fn read_fields<const N: usize>(
     node: Node<'_>,
     kind: &str,
     names: &[&str; N],
     problems: &mut Problems,
-) -> Option<([u32; N], bool)> {
+) -> Option<StatedFields<N>> {
     let has_fields = node.kind() == Kind::Struct || node.is_empty_tuple() || node.is_word(kind);
     if !has_fields || !(node.name().is_empty() || node.name() == kind) {
         let problem = expected(problems, node, &format!("`{kind}(…)`"))?;
-        if matches!(
-            (kind, node.name()),
-            ("Scene", "Prefab") | ("Prefab", "Scene")
-        ) {
-            problem.hint(format!(
-                "the file's name says that it is a {}",
-                kind.to_lowercase()
-            ));
+        if let ("Scene", "Prefab") | ("Prefab", "Scene") = (kind, node.name()) {
+            let noun = kind.to_lowercase();
+            problem.hint(format!("the file's name says that it is a {noun}"));
         }
         return None;
     }
-    let (mut values, mut is_flawed) = ([0; N], false);
+
+    let mut stated = StatedFields {
+        values: [None::<NodeIndex>; N],
+        has_unknown: false,
+    };
     for (key, value) in node.pairs() {
         let name = key.name();
-        match names.iter().position(|&known| known == name) {
-            Some(field) if values[field] == 0 => values[field] = value.index,
-            Some(field) => {
-                let first = node.syntax.node(values[field] - 1).span();
-                problems
-                    .add(
-                        Code::Repeated,
-                        key.span(),
-                        format!("`{name}` is given twice"),
-                    )
-                    .note(first, "first here");
-            }
-            None => {
-                let hint = problems.suggest_or_list(name, "fields", names.iter().copied());
-                problems
-                    .add(
-                        Code::UnknownField,
-                        key.span(),
-                        format!("`{kind}` has no field `{name}`"),
-                    )
-                    .maybe_hint(hint);
-                is_flawed = true;
-            }
+        let Some(field) = names.iter().position(|&known| known == name) else {
+            let hint = problems.suggest_or_list(name, "fields", names.iter().copied());
+            let message = format!("`{kind}` has no field `{name}`");
+            problems
+                .add(Code::UnknownField, key.span(), message)
+                .maybe_hint(hint);
+            stated.has_unknown = true;
+            continue;
+        };
+        if let Some(first) = stated.values[field] {
+            let message = format!("`{name}` is given twice");
+            problems
+                .add(Code::Repeated, key.span(), message)
+                .note(first.key_span(node.syntax), "first here");
+        } else {
+            stated.values[field] = Some(NodeIndex::new(value.index));
         }
     }
-    Some((values, is_flawed))
+    Some(stated)
 }
 
-struct Reader<'p> {
-    objects: Vec<Written>,
+struct StatementReader<'p> {
+    statements: Vec<Written>,
     problems: &'p mut Problems,
 }
 
-impl Reader<'_> {
-    fn descend(&mut self, syntax: &Syntax<'_>) {
+impl StatementReader<'_> {
+    /// Reads all that is below the statements so far, level by level.
+    fn descend(mut self, syntax: &Syntax<'_>) -> Vec<Written> {
         let mut next = 0;
-        while next < self.objects.len() {
-            let mut read = |field: Field| {
-                let (start, list) = (
-                    self.objects.len() as u32,
-                    self.objects[next].fields[field as usize],
-                );
-                if list != 0 && !self.list(syntax.node(list), field == Field::Overrides) {
-                    self.objects[next].is_flawed = true;
-                }
-                start..self.objects.len() as u32
-            };
-            let (children, overrides) = (read(Field::Children), read(Field::Overrides));
-            (self.objects[next].children, self.objects[next].overrides) = (children, overrides);
+        while next < self.statements.len() {
+            self.statements[next].children = self.list_in(next, Field::Children, syntax);
+            self.statements[next].overrides = self.list_in(next, Field::Overrides, syntax);
             next += 1;
         }
+        self.statements
+    }
+
+    /// Reads the `children` or `overrides` of a statement, and returns where they are.
+    fn list_in(&mut self, owner: usize, field: Field, syntax: &Syntax<'_>) -> Range<u32> {
+        let start = self.statements.len() as u32;
+        if let Some(list) = self.statements[owner].fields[field as usize] {
+            let is_whole = self.list(list.node(syntax), field);
+            self.statements[owner].is_flawed |= !is_whole;
+        }
+        start..self.statements.len() as u32
     }
 
     /// Returns whether every item could be read.
-    fn list(&mut self, list: Node<'_>, of_overrides: bool) -> bool {
+    fn list(&mut self, list: Node<'_>, field: Field) -> bool {
         let mut is_whole = list.kind() == Kind::List;
         for item in list_items(self.problems, Some(list)) {
-            is_whole &= match (of_overrides, item.name()) {
-                (false, _) => self.object(item, Role::Object),
-                (true, "Patch") => self.object(item, Role::Patch),
-                (true, "Remove") => self.object(item, Role::Remove),
-                (true, _) => {
+            let role = match (field, item.name()) {
+                (Field::Children, _) => Role::Object,
+                (_, "Patch") => Role::Patch,
+                (_, "Remove") => Role::Remove,
+                _ => {
                     expected(self.problems, item, "`Patch(…)` or `Remove(…)`");
-                    false
+                    is_whole = false;
+                    continue;
                 }
             };
+            is_whole &= self.statement(item, role).is_some();
         }
         is_whole
     }
 
-    fn object(&mut self, node: Node<'_>, role: Role) -> bool {
-        let kind = ["Object", "Patch", "Remove"][role as usize];
-        let Some((mut fields, mut is_flawed)) = read_fields(node, kind, &FIELDS, self.problems)
-        else {
-            return false;
-        };
-        let misplaced: &[Field] = match role {
-            Role::Object if fields[Field::Prefab as usize] != 0 || is_flawed => &[Field::At],
-            Role::Object => &[
-                Field::At,
-                Field::Args,
-                Field::Overrides,
-                Field::AddComponents,
-                Field::RemoveComponents,
-            ],
-            Role::Patch => &[Field::Id, Field::Prefab, Field::Args, Field::Overrides],
-            Role::Remove => &[],
-        };
-        for (field, value) in fields
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, value)| **value != 0)
-        {
-            if misplaced.iter().any(|&it| it as usize == field)
-                || (role == Role::Remove && field != Field::At as usize)
-            {
-                let message = match (role, FIELDS[field]) {
-                    (Role::Object, "at") => "`at` belongs in a `Patch` or a `Remove`".to_owned(),
-                    (Role::Object, name) => format!("`{name}` needs a `prefab` on the same object"),
-                    (_, name) => format!("a `{kind}` cannot state `{name}`"),
-                };
-                self.problems.add(
-                    Code::Misplaced,
-                    node.syntax.node(std::mem::take(value) - 1).span(),
-                    message,
-                );
-            }
-        }
-        if role != Role::Object
-            && fields[Field::At as usize] == 0
-            && !std::mem::replace(&mut is_flawed, true)
-        {
-            self.problems.add(
-                Code::MissingField,
-                node.head(),
-                format!("a `{kind}` needs an `at`"),
-            );
-        }
-        self.objects.push(Written {
+    /// Adds a statement, unless the node is none. What is below it is read later.
+    fn statement(&mut self, node: Node<'_>, role: Role) -> Option<()> {
+        let stated = read_fields(node, role.name(), &FIELDS, self.problems)?;
+        let mut written = Written {
             role,
-            is_flawed,
-            node: node.index,
-            fields,
+            is_flawed: stated.has_unknown,
+            node: NodeIndex::new(node.index),
+            fields: stated.values,
             children: 0..0,
             overrides: 0..0,
-        });
-        true
+        };
+        self.drop_misplaced(&mut written, node.syntax);
+        // An unknown field may have been meant for `at`.
+        if role != Role::Object
+            && written.fields[Field::At as usize].is_none()
+            && !written.is_flawed
+        {
+            let message = format!("a `{}` needs an `at`", role.name());
+            self.problems.add(Code::MissingField, node.head(), message);
+            written.is_flawed = true;
+        }
+        self.statements.push(written);
+        Some(())
     }
+
+    /// Reports and drops the fields that a statement of its kind cannot have.
+    fn drop_misplaced(&mut self, written: &mut Written, syntax: &Syntax<'_>) {
+        let role = written.role;
+        // An unknown field may have been meant for `prefab`.
+        let may_place = written.fields[Field::Prefab as usize].is_some() || written.is_flawed;
+        for (number, field) in written.fields.iter_mut().enumerate() {
+            let Some(value) = *field else { continue };
+            if !is_misplaced(number, role, may_place) {
+                continue;
+            }
+            let message = match (role, FIELDS[number]) {
+                (Role::Object, "at") => "`at` belongs in a `Patch` or a `Remove`".to_owned(),
+                (Role::Object, name) => format!("`{name}` needs a `prefab` on the same object"),
+                (_, name) => format!("a `{}` cannot state `{name}`", role.name()),
+            };
+            self.problems
+                .add(Code::Misplaced, value.key_span(syntax), message);
+            *field = None;
+        }
+    }
+}
+
+/// `field` is the number of a [`Field`].
+fn is_misplaced(field: usize, role: Role, may_place: bool) -> bool {
+    let forbidden: &[Field] = match role {
+        Role::Object if may_place => &[Field::At],
+        Role::Object => &[
+            Field::At,
+            Field::Args,
+            Field::Overrides,
+            Field::AddComponents,
+            Field::RemoveComponents,
+        ],
+        Role::Patch => &[Field::Id, Field::Prefab, Field::Args, Field::Overrides],
+        Role::Remove => return field != Field::At as usize,
+    };
+    forbidden.iter().any(|&other| other as usize == field)
 }

@@ -1,25 +1,27 @@
-//! A flattened document, before `attach`. An instance is a copy of its prefab's fragment, with patches.
-
-use std::ops::ControlFlow;
-use std::sync::OnceLock;
+//! A flattened document, before `attach`. An instance is a copy of its prefab's fragment, with
+//! patches.
 
 use foldhash::HashMap;
-use scenebake_core::glam::DVec3;
+
 use scenebake_core::index::{InstanceIndex, Row};
+use scenebake_core::rules::Hierarchy;
 use scenebake_core::rules::path::Miss;
-use scenebake_core::rules::{Hierarchy, Scope, Visitor};
 use scenebake_core::schema::NameRule;
 use scenebake_core::transform::Pose;
 use scenebake_core::{Guid, Transform, TypeIndex};
 
-use crate::diagnostics::DocumentId;
-use crate::diagnostics::{Problem, Span};
+use crate::diagnostics::{DocumentId, Problem, Span};
+use crate::model::search::SearchCache;
 use crate::model::value::{ArgumentIndex, Component, Fill, ListIndex, Value};
 use crate::types::Types;
 
-/// An object's fields and components. Copies of an object that no patch touches share them.
+/// How many names of a path a message shows.
+const NAMES_SHOWN: usize = 8;
+
+/// An object's own fields and its components. Copies of an object that no patch touches share it.
 #[derive(Clone, Copy, Default)]
 pub struct Header<'a> {
+    /// The start of the outermost statement that has had a say in it.
     pub span: Span,
     pub name: &'a str,
     pub key: &'a str,
@@ -29,17 +31,28 @@ pub struct Header<'a> {
     pub inactive: bool,
     pub persistent: bool,
     pub part: bool,
-    /// Whether an error may have cost it components, and whether one may have cost it its name or descendants.
+    /// Whether an error may have cost it components.
     pub lacks_components: bool,
+    /// Whether an error may have cost it its name or descendants.
     pub is_opaque: bool,
     pub transform: Transform,
     pub components: &'a [Component<'a>],
-    /// The sums over its components.
+    /// The sum over its components, as is `size`.
     pub holes: u32,
     pub size: u64,
 }
 
-impl Header<'_> {
+impl<'a> Header<'a> {
+    pub fn set_components(&mut self, components: &'a [Component<'a>]) {
+        self.components = components;
+        self.holes = 0;
+        self.size = 0;
+        for component in components {
+            self.holes += component.value.holes;
+            self.size += component.value.size;
+        }
+    }
+
     /// Whether the object has a component, if one is named, or may have had it but for an error.
     pub fn has(&self, types: &Types, component: Option<&str>) -> bool {
         let Some(name) = component else { return true };
@@ -54,17 +67,21 @@ impl Header<'_> {
 /// What a GUID is derived from, as in the pack.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Seed<'a> {
+    /// The GUID itself.
     Fixed(Guid),
+    /// Its GUID in its prefab.
     Member(Guid),
     Label(&'a str),
+    /// With its rank among the siblings that have that name and no id.
     Name(&'a str, u32),
 }
 
+/// One row.
 #[derive(Clone, Copy)]
 pub struct Object<'a> {
     pub header: &'a Header<'a>,
     pub seed: &'a Seed<'a>,
-    /// The row whose GUID the seed is joined to.
+    /// The row whose GUID the seed is joined to, or `None` for the document's identity.
     pub base: Option<Row>,
     pub parent: Option<Row>,
     /// The row after its last descendant.
@@ -75,6 +92,7 @@ pub struct Object<'a> {
     pub first_fill: u32,
 }
 
+/// Where an instance's members end up.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Attach {
     Children,
@@ -82,9 +100,12 @@ pub enum Attach {
     CarriedBy(Row),
 }
 
+/// An instance of a prefab, however deep in other instances it is.
 #[derive(Clone, Copy)]
 pub struct Instance<'a> {
+    /// Its instantiator.
     pub row: Row,
+    /// The instance that the instantiator is a member of.
     pub outer: Option<InstanceIndex>,
     pub prefab: DocumentId,
     /// The first of its properties' fills, one for each of the prefab's parameters.
@@ -97,16 +118,18 @@ pub struct Instance<'a> {
     pub attach_span: Span,
 }
 
+/// One of a prefab's `params`, or of its base's.
 #[derive(Clone, Copy)]
 pub struct Parameter<'a> {
     pub name: &'a str,
     pub span: Span,
     /// `literal::ANY` while it reaches no field.
     pub ty: TypeIndex,
+    /// The use that gave it its type.
     pub typed_at: Span,
     pub rule: NameRule,
     pub is_inherited: bool,
-    /// An argument; `None` if it is required.
+    /// `None` if it is required.
     pub default: Option<ArgumentIndex>,
     pub reaches_component: bool,
     /// Whether the prefab that declares it has an error; `None` until that is flattened.
@@ -122,6 +145,7 @@ pub struct Argument<'a> {
     pub first_fill: u32,
 }
 
+/// An object's `id`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Id<'a> {
     Uuid(Guid),
@@ -134,6 +158,14 @@ impl<'a> Id<'a> {
     }
 }
 
+/// An id that is a label, with its object.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Label<'a> {
+    pub name: &'a str,
+    pub row: Row,
+    pub span: Span,
+}
+
 /// An instance that the document itself places.
 pub struct Placement<'a> {
     pub row: Row,
@@ -142,7 +174,13 @@ pub struct Placement<'a> {
     pub rows: Vec<Option<Row>>,
 }
 
-impl Placement<'_> {
+impl<'a> Placement<'a> {
+    /// Where the object with one of the prefab's ids went.
+    fn by_id<'f>(&'f self, text: &'f str) -> Result<Row, IdMiss<'f, 'a>> {
+        self.map(self.prefab.by_id(text)?).ok_or(IdMiss::Removed)
+    }
+
+    /// Where a row of the prefab went, unless it is removed.
     pub fn map(&self, row: Row) -> Option<Row> {
         if self.rows.is_empty() {
             Some(Row::new(self.row.get() + row.get()))
@@ -163,21 +201,29 @@ pub enum IdMiss<'f, 'a> {
     Opaque,
 }
 
+/// A flattened document.
+///
+/// It must stay covariant in `'a`: a document is compiled with fragments that outlive it.
 #[derive(Default)]
 pub struct Fragment<'a> {
     pub document: DocumentId,
+    /// The document's `id`, or else one from its name.
     pub identity: Guid,
     /// In scene order.
     pub objects: Vec<Object<'a>>,
+    /// Those of the objects' components and of the instances' properties.
     pub fills: Vec<Fill<'a>>,
     /// Outer ones first. A prefab's own is the first.
     pub instances: Vec<Instance<'a>>,
     pub parameters: Vec<Parameter<'a>>,
+    /// Each comes after those that it holds.
     pub arguments: Vec<Argument<'a>>,
     pub argument_fills: Vec<Fill<'a>>,
+    /// The results of `All` and `Every`, each in order.
     pub lists: Vec<Vec<Row>>,
     pub group_properties: Vec<(&'a str, Value<'a>)>,
-    /// Its own ids and a variant's inherited ones. A removed object's row is `None`.
+    /// Its own ids and a variant's inherited ones, each with where it is written. A removed
+    /// object's row is `None`.
     pub ids: HashMap<Id<'a>, (Option<Row>, Span)>,
     pub keys: HashMap<&'a str, Row>,
     /// In order of row.
@@ -191,16 +237,7 @@ pub struct Fragment<'a> {
     pub lacks_ids: bool,
     /// Whether it or a prefab in it has an error.
     pub is_faulty: bool,
-    pub index: OnceLock<SearchIndex>,
-    pub positions: OnceLock<Vec<DVec3>>,
-}
-
-/// What searches need, built for the first.
-pub struct SearchIndex {
-    /// It owns its keys, as a cell that borrowed would tie the fragment to one lifetime.
-    named: HashMap<Box<str>, Vec<Row>>,
-    /// Each row's depth, innermost part, and whether it is an instantiator.
-    rows: Vec<(u32, Option<Row>, bool)>,
+    pub search: SearchCache,
 }
 
 impl<'a> Fragment<'a> {
@@ -217,6 +254,19 @@ impl<'a> Fragment<'a> {
         &self.lists[list.place()]
     }
 
+    /// The fills of an object's components, in order.
+    pub fn component_fills(&self, object: &Object<'_>) -> &[Fill<'a>] {
+        let first = object.first_fill as usize;
+        &self.fills[first..first + object.header.holes as usize]
+    }
+
+    /// The fills of an instance's properties, one for each of its parameters.
+    pub fn property_fills(&self, instance: &Instance<'a>) -> &[Fill<'a>] {
+        let first = instance.first_fill as usize;
+        &self.fills[first..first + self.parameters_of(instance).len()]
+    }
+
+    /// The fills of an argument's value.
     pub fn fills_of(&self, argument: Argument<'_>) -> &[Fill<'a>] {
         &self.argument_fills[argument.first_fill as usize..][..argument.value.holes as usize]
     }
@@ -231,6 +281,7 @@ impl<'a> Fragment<'a> {
         }
     }
 
+    /// An instance, then the one that it is in, and so on.
     pub fn instances_from(
         &self,
         instance: Option<InstanceIndex>,
@@ -265,10 +316,13 @@ impl<'a> Fragment<'a> {
         }
     }
 
+    /// An object's pose in the world.
     pub fn pose(&self, row: Row) -> Pose {
-        self.lineage(row).fold(Pose::IDENTITY, |inner, row| {
-            Pose::from(self.header(row).transform) * inner
-        })
+        let mut pose = Pose::IDENTITY;
+        for row in self.lineage(row) {
+            pose = Pose::from(self.header(row).transform) * pose;
+        }
+        pose
     }
 
     /// Whether an earlier error may hide objects in a scope.
@@ -276,9 +330,9 @@ impl<'a> Fragment<'a> {
         let Some(root) = root else {
             return !self.opaque.is_empty();
         };
-        self.opaque
-            .get(self.opaque.partition_point(|&row| row < root))
-            .is_some_and(|&row| row < self.objects[root.place()].end)
+        let before = self.opaque.partition_point(|&row| row < root);
+        let end = self.objects[root.place()].end;
+        self.opaque.get(before).is_some_and(|&row| row < end)
     }
 
     /// Whether an earlier error may be why a path misses.
@@ -299,194 +353,90 @@ impl<'a> Fragment<'a> {
         }
     }
 
-    /// The rows in a scope that have a name, in order.
-    pub fn named(&self, name: &str, scope: Scope<Row>) -> &[Row] {
-        let rows = self.index().named.get(name).map_or(&[][..], Vec::as_slice);
-        let (Scope::Subtree(root) | Scope::Instance(root)) = scope else {
-            return rows;
-        };
-        &rows[rows.partition_point(|&row| row < root)
-            ..rows.partition_point(|&row| row < self.objects[root.place()].end)]
-    }
-
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.index().named.keys().map(|name| &**name)
-    }
-
-    pub fn labels(&self) -> impl Iterator<Item = (&'a str, Row, Span)> {
-        self.ids.iter().filter_map(|(id, &(row, span))| {
-            if let (Id::Label(label), Some(row)) = (*id, row) {
-                Some((label, row, span))
-            } else {
-                None
-            }
+    /// The labels of the objects that are not removed, in no order.
+    pub fn labels(&self) -> impl Iterator<Item = Label<'a>> {
+        self.ids.iter().filter_map(|(&id, &(row, span))| match id {
+            Id::Label(name) => Some(Label {
+                name,
+                row: row?,
+                span,
+            }),
+            Id::Uuid(_) => None,
         })
     }
 
     /// The row that an id, or several joined by `/`, means.
     pub fn by_id<'f>(&'f self, text: &'f str) -> Result<Row, IdMiss<'f, 'a>> {
-        let (first, rest) = text
-            .split_once('/')
-            .map_or((text, None), |(first, rest)| (first, Some(rest)));
-        let through = |placement: &'f Placement<'a>, text| {
-            placement
-                .map(placement.prefab.by_id(text)?)
-                .ok_or(IdMiss::Removed)
+        let (first, rest) = match text.split_once('/') {
+            Some((first, rest)) => (first, Some(rest)),
+            None => (text, None),
         };
+        // With the shorter lifetime, the map takes a key that borrows `text`.
         let ids: &HashMap<Id<'f>, _> = &self.ids;
-        let &(row, span) = ids.get(&Id::new(first)).ok_or(if !self.lacks_ids {
-            IdMiss::Unknown(self, first)
-        } else {
-            IdMiss::Opaque
-        })?;
-        let row = row.ok_or(IdMiss::Removed)?;
-        match (
-            rest,
-            self.placements
-                .binary_search_by_key(&row, |placement| placement.row),
-        ) {
-            (None, _) => Ok(row),
-            _ if span.file != self.document => through(&self.placements[0], text),
-            (Some(rest), Ok(found)) => through(&self.placements[found], rest),
-            _ if self.header(row).is_opaque => Err(IdMiss::Opaque),
-            _ => Err(IdMiss::NoInstance(first)),
+        let (row, span) = match ids.get(&Id::new(first)) {
+            Some(&(Some(row), span)) => (row, span),
+            Some((None, _)) => return Err(IdMiss::Removed),
+            None if self.lacks_ids => return Err(IdMiss::Opaque),
+            None => return Err(IdMiss::Unknown(self, first)),
+        };
+        let Some(rest) = rest else {
+            return Ok(row);
+        };
+
+        // The id is inherited, so what it places is known to the base.
+        if span.file != self.document {
+            return self.placements[0].by_id(text);
+        }
+        match self
+            .placements
+            .binary_search_by_key(&row, |placement| placement.row)
+        {
+            Ok(place) => self.placements[place].by_id(rest),
+            Err(_) if self.header(row).is_opaque => Err(IdMiss::Opaque),
+            Err(_) => Err(IdMiss::NoInstance(first)),
         }
     }
 
-    /// Adds the chain of instances through which something written in `file` came to stand on a row.
+    /// Adds the chain of instances through which something written in `file` came to stand on a
+    /// row.
     pub fn trace(&self, problem: &mut Problem, row: Row, file: DocumentId) {
-        let own = self
+        let placed_here = self
             .instances
             .iter()
-            .position(|instance| instance.row == row)
-            .map(InstanceIndex::at);
-        let sites: Vec<_> = self
-            .instances_from(own.or(self.objects[row.place()].instance))
-            .filter_map(|it| it.site)
-            .collect();
-        let outside = sites
-            .iter()
-            .rposition(|site| site.file == file)
-            .map_or(0, |inside| inside + 1);
-        sites[outside..]
-            .iter()
-            .for_each(|&site| _ = problem.note(site, "in the instance that is placed here"));
+            .position(|instance| instance.row == row);
+        let innermost = match placed_here {
+            Some(place) => Some(InstanceIndex::at(place)),
+            None => self.objects[row.place()].instance,
+        };
+        let mut sites = Vec::new();
+        for site in self
+            .instances_from(innermost)
+            .filter_map(|instance| instance.site)
+        {
+            // The chain starts outside the file.
+            if site.file == file {
+                sites.clear();
+            } else {
+                sites.push(site);
+            }
+        }
+        for site in sites {
+            problem.note(site, "in the instance that is placed here");
+        }
     }
 
     /// A row's names from the top, for messages.
     pub fn path_of(&self, row: Row) -> String {
-        let mut names: Vec<_> = self
-            .lineage(row)
-            .take(8)
-            .map(|row| self.header(row).name)
-            .map(|it| if it.is_empty() { "(unnamed)" } else { it })
-            .collect();
-        names.extend(self.lineage(row).nth(8).map(|_| "…"));
+        let mut names = Vec::new();
+        for row in self.lineage(row) {
+            if names.len() == NAMES_SHOWN {
+                names.push("…");
+                break;
+            }
+            let name = self.header(row).name;
+            names.push(if name.is_empty() { "(unnamed)" } else { name });
+        }
         names.reverse();
         names.join("/")
-    }
-
-    fn index(&self) -> &SearchIndex {
-        self.index.get_or_init(|| {
-            let mut index = SearchIndex {
-                named: HashMap::default(),
-                rows: Vec::with_capacity(self.objects.len()),
-            };
-            for (row, object) in self.rows().zip(&self.objects) {
-                match index.named.get_mut(object.header.name) {
-                    Some(rows) => rows.push(row),
-                    None => {
-                        index.named.insert(object.header.name.into(), vec![row]);
-                    }
-                }
-                let (depth, part) = object
-                    .parent
-                    .map(|parent| &index.rows[parent.place()])
-                    .map_or((0, None), |&(depth, part, _)| (depth + 1, part));
-                index.rows.push((
-                    depth,
-                    if object.header.part { Some(row) } else { part },
-                    false,
-                ));
-            }
-            self.instances
-                .iter()
-                .for_each(|instance| index.rows[instance.row.place()].2 = true);
-            index
-        })
-    }
-}
-
-impl Hierarchy for Fragment<'_> {
-    type Id = Row;
-
-    fn parent(&self, id: Row) -> Option<Row> {
-        self.objects[id.place()].parent
-    }
-
-    fn is_named(&self, id: Row, name: &str) -> bool {
-        self.header(id).name == name
-    }
-
-    fn by_key(&self, key: &str) -> Option<Row> {
-        self.keys.get(key).copied()
-    }
-
-    fn is_part(&self, id: Row) -> bool {
-        self.header(id).part
-    }
-
-    fn is_instantiator(&self, id: Row) -> bool {
-        self.index().rows[id.place()].2
-    }
-
-    fn instantiator(&self, id: Row) -> Option<Row> {
-        Some(self.instances[self.objects[id.place()].instance?.place()].row)
-    }
-
-    fn rank(&self, id: Row) -> u64 {
-        id.get().into()
-    }
-
-    fn position(&self, id: Row) -> DVec3 {
-        let positions = self.positions.get_or_init(|| {
-            let mut open: Vec<(Row, Pose)> = Vec::new();
-            let place = |(row, object): (Row, &Object<'_>)| {
-                open.truncate(
-                    open.iter()
-                        .rposition(|&(row, _)| Some(row) == object.parent)
-                        .map_or(0, |parent| parent + 1),
-                );
-                let pose = open.last().map_or(Pose::IDENTITY, |&(_, pose)| pose)
-                    * Pose::from(object.header.transform);
-                open.push((row, pose));
-                pose.position()
-            };
-            self.rows().zip(&self.objects).map(place).collect()
-        });
-        positions[id.place()]
-    }
-
-    fn each_named(
-        &self,
-        name: &str,
-        scope: Scope<Row>,
-        visit: Visitor<'_, Row>,
-    ) -> ControlFlow<()> {
-        self.named(name, scope)
-            .iter()
-            .try_for_each(|&row| visit(row))
-    }
-
-    fn depth(&self, id: Row) -> usize {
-        self.index().rows[id.place()].0 as usize
-    }
-
-    fn part_of(&self, id: Row) -> Option<Row> {
-        self.index().rows[id.place()].1
-    }
-
-    fn scene_order(&self, a: Row, b: Row) -> std::cmp::Ordering {
-        a.cmp(&b)
     }
 }

@@ -1,11 +1,10 @@
-//! What each text of a document was found to mean. A bake keeps this only when a tool asks.
+//! What a document's texts were found to mean.
 
 use foldhash::HashSet;
 use scenebake_core::Guid;
 use scenebake_core::index::Row;
 
-use crate::diagnostics::DocumentId;
-use crate::diagnostics::Span;
+use crate::diagnostics::{DocumentId, Span};
 use crate::model::value::{Reference, Target};
 
 /// What a document has looked up outside itself, which a kept bake of it depends on.
@@ -16,10 +15,11 @@ pub struct Lookups<'a> {
     pub files: HashSet<&'a str>,
     /// Whether it has asked for a document by id, found or not.
     pub asks_by_id: bool,
+    /// Empty unless a tool has asked for them.
     pub meanings: Meanings<'a>,
 }
 
-/// What flattening one document looked up.
+/// Each text that flattening one document looked up, with where it is and what it found.
 #[derive(Default)]
 pub struct Meanings<'a> {
     pub bindings: Vec<Binding<'a>>,
@@ -34,7 +34,8 @@ pub struct Meanings<'a> {
 pub struct NamedDocument {
     pub span: Span,
     pub document: DocumentId,
-    /// The kind that it had to be, if only one would do: a layer is a scene, and an instance's is not.
+    /// The kind that it had to be, if only one would do: a scene for a layer, a prefab for an
+    /// instance.
     pub is_scene: Option<bool>,
 }
 
@@ -49,10 +50,13 @@ pub struct Binding<'a> {
     pub target: Target,
 }
 
+/// What a search was for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
+    /// A reference in a value.
     Reference,
     /// An override's `at`.
     Override,
+    /// The member in a `CarriedBy`.
     Carrier,
 }

@@ -5,4 +5,5 @@ pub mod document;
 pub mod explain;
 pub mod fragment;
 pub mod lookups;
+pub mod search;
 pub mod value;

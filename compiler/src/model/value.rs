@@ -1,7 +1,7 @@
 //! Checked values. They live in an arena and never change, so all instances of a prefab share them.
 //!
-//! What differs between instances, references and parameters, is left out as holes. The n-th hole of a value is
-//! filled by the n-th of a run of [`Fill`]s that each copy has to itself.
+//! What differs between instances, references and parameters, is left out as holes. The n-th hole
+//! of a value is filled by the n-th of a run of [`Fill`]s that each copy has to itself.
 
 use scenebake_core::index::Row;
 use scenebake_core::rules::Search;
@@ -26,12 +26,15 @@ index_type! {
     pub struct ListIndex;
 }
 
+/// A value that has been checked against its type.
 #[derive(Clone, Copy)]
 pub struct Value<'a> {
     pub span: Span,
+    /// How many holes it has.
     pub holes: u32,
-    /// How deep it nests, and about how many bytes it takes, without what fills its holes.
+    /// How deep it nests, without what fills its holes.
     pub depth: u32,
+    /// About how many bytes it takes, without what fills its holes.
     pub size: u64,
     pub body: Body<'a>,
 }
@@ -40,7 +43,7 @@ pub struct Value<'a> {
 pub enum Body<'a> {
     /// A named struct, which patches merge into: its fields that are given, by number, in order.
     Fields(TypeIndex, &'a [(usize, Value<'a>)]),
-    /// Anything else, encoded but for its splices.
+    /// Anything else, encoded but for its splices. Each has its offset in the bytes.
     Encoded(&'a [u8], &'a [(u32, Splice<'a>)]),
     /// What could not be read.
     Flawed,
@@ -63,6 +66,7 @@ pub enum Splice<'a> {
 }
 
 impl<'a> Value<'a> {
+    /// A named struct with the fields that are given.
     pub fn of_fields(span: Span, ty: TypeIndex, fields: &'a [(usize, Value<'a>)]) -> Self {
         let mut value = Self {
             span,
@@ -72,11 +76,9 @@ impl<'a> Value<'a> {
             body: Body::Fields(ty, fields),
         };
         for (_, field) in fields {
-            (value.holes, value.size, value.depth) = (
-                value.holes + field.holes,
-                value.size + field.size,
-                value.depth.max(field.depth + 1),
-            );
+            value.holes += field.holes;
+            value.size += field.size;
+            value.depth = value.depth.max(field.depth + 1);
         }
         value
     }
@@ -91,12 +93,20 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// Takes one item for each of its holes from the front of `fills`.
+    pub fn take_fills<'f, T>(&self, fills: &mut &'f [T]) -> &'f [T] {
+        fills
+            .split_off(..self.holes as usize)
+            .expect("each hole has a fill")
+    }
+
     /// Whether it is one hole and nothing else.
     pub fn is_hole(&self) -> bool {
         matches!(self.body, Body::Encoded([], [(_, Splice::Hole(..))]))
     }
 }
 
+/// One of an object's components.
 #[derive(Clone, Copy)]
 pub struct Component<'a> {
     pub ty: TypeIndex,
@@ -117,19 +127,22 @@ pub struct Reference<'a> {
 impl<'a> Reference<'a> {
     /// The path that it is, if it is one.
     pub fn path(&self) -> Option<Path<'a>> {
-        Path::parse(self.text)
-            .ok()
-            .filter(|_| self.search == Some(Search::Path))
+        match self.search {
+            Some(Search::Path) => Path::parse(self.text).ok(),
+            _ => None,
+        }
     }
 
+    /// As an author writes it, for messages.
     pub fn spell(&self) -> String {
-        self.search.map_or_else(
-            || format!("Id({:?})", self.text),
-            |search| search.spell(self.text),
-        )
+        match self.search {
+            Some(search) => search.spell(self.text),
+            None => format!("Id({:?})", self.text),
+        }
     }
 }
 
+/// What goes into a hole.
 #[derive(Clone, Copy)]
 pub enum Fill<'a> {
     Reference {
@@ -145,6 +158,7 @@ pub enum Fill<'a> {
     Missing,
 }
 
+/// What a reference finds.
 #[derive(Clone, Copy)]
 pub enum Target {
     /// Not bound yet, or late.

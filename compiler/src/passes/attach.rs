@@ -14,7 +14,8 @@ use crate::diagnostics::{Code, Problems};
 use crate::model::fragment::{Attach, Fragment, Instance};
 
 index_type! {
-    /// An object's row in the entry, which `attach` can make differ from its [`Row`] in the fragment.
+    /// An object's row in the entry, which `attach` can make differ from its [`Row`] in the
+    /// fragment.
     pub struct EntryRow;
 }
 

@@ -1,7 +1,8 @@
 //! Walks a graph without recursion.
 
 use crate::diagnostics::DocumentId;
-use crate::model::value::ParameterIndex;
+use crate::model::fragment::Fragment;
+use crate::model::value::{Fill, ParameterIndex};
 
 /// An index that names a vertex of a graph.
 pub trait Vertex: Copy {
@@ -76,4 +77,20 @@ pub fn depth_first<V: Vertex>(
             Progress::Done => {}
         }
     }
+}
+
+/// Walks from each of a prefab's parameters to those that its default uses.
+pub fn parameter_order(prefab: &Fragment<'_>) -> Walk<ParameterIndex> {
+    let count = prefab.parameters.len();
+    depth_first(count, ParameterIndex::all(count), |index| {
+        let mut used = Vec::new();
+        if let Some(default) = prefab.parameters[index.place()].default {
+            for fill in prefab.fills_of(prefab.arguments[default.place()]) {
+                if let Fill::Parameter(other) = *fill {
+                    used.push(other);
+                }
+            }
+        }
+        used
+    })
 }

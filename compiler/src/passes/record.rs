@@ -180,7 +180,7 @@ impl Interface {
             interface.labels = Some(
                 labels
                     .into_iter()
-                    .map(|(name, _, span)| declared(name, span))
+                    .map(|label| declared(label.name, label.span))
                     .collect(),
             );
         }

@@ -1,65 +1,86 @@
-//! Which documents need which: the order of flattening, cycles, and sizes before anything is expanded.
+//! Finds which documents need which, before anything is expanded.
+//!
+//! It needs the parsed documents and the catalog. It leaves an order in which each prefab comes
+//! before what places it, except in a cycle, which is reported. What is scheduled stays within the
+//! `objects` and `instance_depth` limits, so its rows fit their index type.
 
 use std::collections::BTreeMap;
 
 use scenebake_core::Limits;
 
-use super::graph::{Walk, depth_first};
-use crate::diagnostics::DocumentId;
-use crate::diagnostics::{Code, Problems, Span};
+use super::graph::depth_first;
+use crate::diagnostics::{Code, DocumentId, Problems, Span};
 use crate::model::catalog::Catalog;
 use crate::model::document::{Document, Field, Role};
 use crate::syntax::Node;
 
+/// How many cycles are reported.
+const CYCLES_SHOWN: usize = 100;
+
+/// How many of a cycle's steps get a note.
+const STEPS_SHOWN: usize = 8;
+
 /// What a document places, and the layers that it lists.
 #[derive(Clone, Default)]
 pub struct Needs {
-    /// Each with how often it is placed, which is 0 for a layer, and where it is first named.
-    pub documents: BTreeMap<DocumentId, (u64, Span)>,
+    pub documents: BTreeMap<DocumentId, Usage>,
+    /// How many objects it writes that place no prefab.
     pub own_objects: u64,
 }
 
-impl Needs {
-    /// The prefabs that it places, in order.
-    pub fn placed(&self) -> impl Iterator<Item = DocumentId> {
-        let placed = self.documents.iter().filter(|(_, (count, _))| *count > 0);
-        placed.map(|(&prefab, _)| prefab)
-    }
+/// How a document uses another.
+#[derive(Clone, Copy)]
+pub struct Usage {
+    /// How often it places it, which is 0 for a layer.
+    pub placements: u64,
+    /// Where it first names it.
+    pub span: Span,
+}
 
+impl Needs {
     /// Names that find nothing are left for flattening to report.
     pub fn of<'a>(document: &'a Document<'a>, is_scene: bool, catalog: &Catalog) -> Self {
         let mut needs = Self::default();
-        let mut add = |node: Node<'_>, is_layer: bool| {
-            let found = catalog
-                .find(node)
-                .filter(|&found| catalog[found].is_scene == is_layer);
-            found
-                .map(|found| {
-                    needs.documents.entry(found).or_insert((0, node.span())).0 +=
-                        u64::from(!is_layer)
-                })
-                .is_some()
-        };
-        document
-            .params_or_layers()
-            .filter(|_| is_scene)
-            .into_iter()
-            .flat_map(Node::items)
-            .for_each(|layer| _ = add(layer, true));
-        let objects = document
-            .all()
-            .filter(|object| object.written.role == Role::Object);
-        let plain = objects
-            .filter(|object| {
-                !object
-                    .get(Field::Prefab)
-                    .is_some_and(|prefab| add(prefab, false))
-            })
-            .count();
-        Self {
-            own_objects: plain as u64,
-            ..needs
+        if is_scene && let Some(layers) = document.params_or_layers() {
+            for node in layers.items() {
+                if let Some(layer) = catalog.find(node)
+                    && catalog[layer].is_scene
+                {
+                    needs.usage(layer, node);
+                }
+            }
         }
+        for statement in document.all() {
+            if statement.written.role != Role::Object {
+                continue;
+            }
+            if let Some(node) = statement.get(Field::Prefab)
+                && let Some(prefab) = catalog.find(node)
+                && !catalog[prefab].is_scene
+            {
+                needs.usage(prefab, node).placements += 1;
+            } else {
+                needs.own_objects += 1;
+            }
+        }
+        needs
+    }
+
+    /// The prefabs that it places, in order.
+    pub fn placed(&self) -> impl Iterator<Item = DocumentId> {
+        let placed = self
+            .documents
+            .iter()
+            .filter(|(_, usage)| usage.placements > 0);
+        placed.map(|(&prefab, _)| prefab)
+    }
+
+    /// Notes that a node names a document.
+    fn usage(&mut self, document: DocumentId, node: Node<'_>) -> &mut Usage {
+        self.documents.entry(document).or_insert(Usage {
+            placements: 0,
+            span: node.span(),
+        })
     }
 }
 
@@ -72,6 +93,18 @@ pub struct Schedule {
     pub sizes: Vec<u64>,
 }
 
+impl Schedule {
+    /// The size of a document whose prefabs have theirs.
+    fn size_of(&self, needs: &Needs) -> u64 {
+        let mut size = needs.own_objects;
+        for (prefab, usage) in &needs.documents {
+            let placed = self.sizes[prefab.place()].saturating_mul(usage.placements);
+            size = size.saturating_add(placed);
+        }
+        size
+    }
+}
+
 /// Orders the documents that `wanted` reach. Past a limit, nothing is to be flattened.
 pub fn schedule<'n>(
     wanted: &[DocumentId],
@@ -80,94 +113,94 @@ pub fn schedule<'n>(
     limits: &Limits,
     problems: &mut Problems,
 ) -> Schedule {
-    let Walk { order, cycles } = depth_first(
-        catalog.listing.documents.len(),
-        wanted.iter().copied(),
-        |it| needs(it).documents.keys().copied().collect(),
-    );
-    for mut cycle in cycles.into_iter().take(100) {
-        let first = (0..cycle.len())
-            .min_by_key(|&position| cycle[position])
-            .unwrap_or(0);
-        cycle.rotate_left(first);
-        let next = |position: usize| cycle[(position + 1) % cycle.len()];
-        let span = |position: usize| needs(cycle[position]).documents[&next(position)].1;
-        let chain: Vec<_> = cycle
-            .iter()
-            .chain(&cycle[..1])
-            .map(|&it| catalog[it].name.as_str())
-            .collect();
-        let what = if catalog[cycle[0]].is_scene {
-            "scenes list each other as layers"
-        } else {
-            "prefabs place each other"
-        };
-        let problem = problems.add(
-            Code::Cycle,
-            span(cycle.len() - 1),
-            format!("{what}: {}", chain.join(" → ")),
-        );
-        (0..cycle.len() - 1).take(8).for_each(|it| {
-            _ = problem.note(
-                span(it),
-                format!("`{}` names `{}` here", chain[it], chain[it + 1]),
-            )
-        });
+    let count = catalog.listing.documents.len();
+    let needed_by = |document| needs(document).documents.keys().copied().collect();
+    let walk = depth_first(count, wanted.iter().copied(), needed_by);
+    for cycle in walk.cycles.into_iter().take(CYCLES_SHOWN) {
+        report_cycle(cycle, needs, catalog, problems);
     }
+
     let mut schedule = Schedule {
         levels: Vec::new(),
-        sizes: vec![0; catalog.listing.documents.len()],
+        sizes: vec![0; count],
     };
-    let (mut depths, mut total) = (vec![0u64; catalog.listing.documents.len()], 0u64);
-    // Rows are 32 bits.
-    let most_objects = limits.objects.min(u64::from(u32::MAX) - 1);
-    for document in order {
-        let Needs {
-            documents,
-            own_objects,
-        } = needs(document);
-        let placed = documents.iter().filter(|(_, (count, _))| *count > 0);
-        let size = placed.clone().fold(*own_objects, |sum, (&it, (count, _))| {
-            sum.saturating_add(schedule.sizes[it.place()].saturating_mul(*count))
-        });
-        let deepest = placed.max_by_key(|(it, _)| depths[it.place()]);
-        let depth = deepest.map_or(0, |(&it, _)| depths[it.place()]) + 1;
-        (
-            schedule.sizes[document.place()],
-            depths[document.place()],
-            total,
-        ) = (size, depth, total.saturating_add(size));
-        if total > most_objects || depth - 1 > limits.instance_depth {
-            let message = match total > most_objects {
-                true => format!(
-                    "with this document the bake has more than the `objects` limit of {most_objects}"
-                ),
-                false => format!(
-                    "prefabs nest deeper than the `instance_depth` limit of {}",
-                    limits.instance_depth
-                ),
+    // By document: how many levels it and its prefabs take.
+    let mut heights = vec![0; count];
+    let mut total = 0u64;
+    for document in walk.order {
+        let needs = needs(document);
+        let size = schedule.size_of(needs);
+        schedule.sizes[document.place()] = size;
+        total = total.saturating_add(size);
+        let deepest = needs.placed().max_by_key(|prefab| heights[prefab.place()]);
+        let level: usize = deepest.map_or(0, |prefab| heights[prefab.place()]);
+        heights[document.place()] = level + 1;
+
+        if let Some(message) = exceeded_limit(limits, total, level) {
+            let span = match deepest {
+                Some(prefab) => needs.documents[&prefab].span,
+                None => Span {
+                    file: document,
+                    start: 0,
+                    end: 0,
+                },
             };
-            problems.add(
-                Code::Limit,
-                deepest.map_or(
-                    Span {
-                        file: document,
-                        start: 0,
-                        end: 0,
-                    },
-                    |(_, (_, span))| *span,
-                ),
-                message,
-            );
-            return Schedule {
-                levels: Vec::new(),
-                ..schedule
-            };
+            problems.add(Code::Limit, span, message);
+            schedule.levels.clear();
+            break;
         }
-        schedule
-            .levels
-            .resize_with(schedule.levels.len().max(depth as usize), Vec::new);
-        schedule.levels[depth as usize - 1].push(document);
+        if level == schedule.levels.len() {
+            schedule.levels.push(Vec::new());
+        }
+        schedule.levels[level].push(document);
     }
     schedule
+}
+
+/// The message for a bake of so many objects, with prefabs nested so deep, if that is too much.
+fn exceeded_limit(limits: &Limits, objects: u64, depth: usize) -> Option<String> {
+    // Rows are 32 bits.
+    let most_objects = limits.objects.min(u64::from(u32::MAX) - 1);
+    let most_depth = limits.instance_depth;
+    if objects > most_objects {
+        Some(format!(
+            "with this document the bake has more than the `objects` limit of {most_objects}"
+        ))
+    } else if depth as u64 > most_depth {
+        Some(format!(
+            "prefabs nest deeper than the `instance_depth` limit of {most_depth}"
+        ))
+    } else {
+        None
+    }
+}
+
+fn report_cycle<'n>(
+    mut cycle: Vec<DocumentId>,
+    needs: &dyn Fn(DocumentId) -> &'n Needs,
+    catalog: &Catalog,
+    problems: &mut Problems,
+) {
+    // Told from its first document by name, a cycle reads the same wherever the walk entered it.
+    let first = (0..cycle.len()).min_by_key(|&place| cycle[place]);
+    cycle.rotate_left(first.expect("a cycle has a vertex"));
+    cycle.push(cycle[0]);
+    let names: Vec<_> = cycle
+        .iter()
+        .map(|&document| catalog[document].name.as_str())
+        .collect();
+    let span_of = |step: usize| needs(cycle[step]).documents[&cycle[step + 1]].span;
+
+    let what = if catalog[cycle[0]].is_scene {
+        "scenes list each other as layers"
+    } else {
+        "prefabs place each other"
+    };
+    let last_step = cycle.len() - 2;
+    let message = format!("{what}: {}", names.join(" → "));
+    let problem = problems.add(Code::Cycle, span_of(last_step), message);
+    for step in 0..last_step.min(STEPS_SHOWN) {
+        let note = format!("`{}` names `{}` here", names[step], names[step + 1]);
+        problem.note(span_of(step), note);
+    }
 }

@@ -23,8 +23,8 @@ struct Run {
 }
 
 impl State {
-    /// Gives a record to each of `wanted` and to all that it needs, unless it has an error. Adds the
-    /// diagnostics of those that get none, and returns how many documents it had to bake.
+    /// Gives a record to each of `wanted` and to all that it needs, unless it has an error. Adds
+    /// the diagnostics of those that get none, and returns how many documents it had to bake.
     pub(super) fn run_passes(
         &mut self,
         wanted: &[DocumentId],
@@ -117,7 +117,8 @@ impl State {
         if !parsed.document().is_readable {
             return None;
         }
-        // Only this run's fragments count. In a cycle, a kept one would contain the document itself.
+        // Only this run's fragments count. In a cycle, a kept one would contain the document
+        // itself.
         let placed = self.documents.needs(document).placed();
         let prefabs: Vec<_> = placed
             .filter_map(|prefab| run.compiled.get(&prefab).cloned())

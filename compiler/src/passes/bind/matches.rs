@@ -1,4 +1,6 @@
 //! Remembers what the name rule leaves, so that many holders of one name cost little more than one.
+//!
+//! It needs the fragment to stay as it is while it is searched.
 
 use foldhash::HashMap;
 use scenebake_core::glam::DVec3;
@@ -22,6 +24,7 @@ pub struct Matches {
     by_position: Vec<Point>,
 }
 
+/// The matches of the selections that have many candidates, and of the last that had few.
 #[derive(Default)]
 pub(super) struct Memory<'a> {
     many: HashMap<(Selection<'a, Row>, Option<&'a str>), Matches>,
@@ -29,6 +32,7 @@ pub(super) struct Memory<'a> {
 }
 
 impl<'a> Memory<'a> {
+    /// The rows of a selection that `accept` takes, which must depend on `component` alone.
     pub fn get(
         &mut self,
         tree: &Fragment<'a>,
@@ -53,6 +57,7 @@ impl<'a> Memory<'a> {
 }
 
 impl Matches {
+    /// The rows, in order, but for one.
     pub fn without(&self, except: Option<Row>) -> impl Iterator<Item = Row> {
         self.rows
             .iter()
@@ -60,6 +65,7 @@ impl Matches {
             .filter(move |&row| Some(row) != except)
     }
 
+    /// The row that is nearest to a point, but for one.
     pub fn nearest(
         &mut self,
         tree: &Fragment<'_>,
@@ -67,25 +73,7 @@ impl Matches {
         except: Option<Row>,
     ) -> Option<Row> {
         if self.by_position.is_empty() {
-            // Of rows in one place only the first two can win, and more would defeat the pruning.
-            let mut seen = HashMap::<_, u32>::default();
-            let is_needed = |point: &Point| {
-                *seen
-                    .entry(point.position.to_array().map(f64::to_bits))
-                    .and_modify(|it| *it += 1)
-                    .or_default()
-                    < 2
-            };
-            self.by_position = self
-                .rows
-                .iter()
-                .map(|&row| Point {
-                    position: tree.position(row),
-                    row,
-                    axis: 0,
-                })
-                .filter(is_needed)
-                .collect();
+            self.by_position = contenders(tree, &self.rows);
             arrange(&mut self.by_position);
         }
         let mut best = None;
@@ -102,13 +90,36 @@ struct Point {
     axis: usize,
 }
 
+/// Of rows in one place only the first two can win, and more would defeat the pruning.
+fn contenders(tree: &Fragment<'_>, rows: &[Row]) -> Vec<Point> {
+    let mut points = Vec::new();
+    let mut counts = HashMap::<[u64; 3], u32>::default();
+    for &row in rows {
+        let position = tree.position(row);
+        let count = counts
+            .entry(position.to_array().map(f64::to_bits))
+            .or_default();
+        *count += 1;
+        if *count <= 2 {
+            points.push(Point {
+                position,
+                row,
+                axis: 0,
+            });
+        }
+    }
+    points
+}
+
+/// Makes a k-d tree of points, each slice split along its longest side.
 fn arrange(points: &mut [Point]) {
     let Some(first) = points.first() else { return };
-    let (low, high) = points
-        .iter()
-        .fold((first.position, first.position), |(low, high), it| {
-            (low.min(it.position), high.max(it.position))
-        });
+    let mut low = first.position;
+    let mut high = first.position;
+    for point in &*points {
+        low = low.min(point.position);
+        high = high.max(point.position);
+    }
     let axis = (high - low).max_position();
     let (below, middle, above) = points.select_nth_unstable_by(points.len() / 2, |a, b| {
         a.position[axis].total_cmp(&b.position[axis])
@@ -118,6 +129,7 @@ fn arrange(points: &mut [Point]) {
     arrange(above);
 }
 
+/// Improves on `best`, which is a row with its squared distance.
 fn search(
     tree: &Fragment<'_>,
     points: &[Point],
@@ -126,17 +138,14 @@ fn search(
     best: &mut Option<(f64, Row)>,
 ) {
     let (below, rest) = points.split_at(points.len() / 2);
-    let Some((
-        &Point {
-            position,
-            row,
-            axis,
-        },
-        above,
-    )) = rest.split_first()
-    else {
+    let Some((middle, above)) = rest.split_first() else {
         return;
     };
+    let Point {
+        position,
+        row,
+        axis,
+    } = *middle;
     if Some(row) != except {
         let candidate = (position.distance_squared(from), row);
         *best = Some(best.map_or(candidate, |best| nearer(tree, best, candidate)));
@@ -148,6 +157,7 @@ fn search(
         (above, below)
     };
     search(tree, near, from, except, best);
+    // An equally near row may come earlier in scene order.
     if best.is_none_or(|(distance, _)| gap * gap <= distance) {
         search(tree, far, from, except, best);
     }

@@ -165,10 +165,10 @@ impl<'a> Binder<'_, 'a> {
                 return Some(Target::Row(target));
             }
             Finding::Decided(Decision::Ambiguous(selection)) => {
-                self.report_ambiguity(tree, reference, holder, &selection)
+                self.report_ambiguity(tree, reference, holder, &selection);
             }
             Finding::Decided(Decision::Missing(absence)) => {
-                self.report_absence(tree, reference, holder, absence)
+                self.report_absence(tree, reference, holder, absence);
             }
             Finding::LacksComponent(row) => self.check.lacks_component(reference, tree.header(row)),
             Finding::NoSuchId(IdMiss::Opaque) => {}

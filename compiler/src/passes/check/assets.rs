@@ -13,8 +13,8 @@ fn noun(is_scene: bool) -> &'static str {
 }
 
 impl<'a> Checker<'a> {
-    /// The document that a name or an `Id(…)` means. `is_scene` is the kind that it must be, if only
-    /// one will do.
+    /// The document that a name or an `Id(…)` means. `is_scene` is the kind that it must be, if
+    /// only one will do.
     pub fn document(&mut self, node: Node<'a>, is_scene: Option<bool>) -> Option<DocumentId> {
         let by_id = node.argument_of("Id");
         self.lookups.asks_by_id |= by_id.is_some();

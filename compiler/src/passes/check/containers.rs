@@ -132,7 +132,8 @@ impl<'a> Checker<'a> {
         Some(())
     }
 
-    /// Encodes a map's key. It has no identity if it is faulty, or has holes: the emitter compares those.
+    /// Encodes a map's key. It has no identity if it is faulty, or has holes: the emitter compares
+    /// those.
     fn key(
         &mut self,
         node: Node<'a>,

@@ -1,12 +1,12 @@
 //! Checks what is written against the game's types, and encodes it.
 //!
-//! It needs a parsed document, the types and the catalog, but no other document's content. It leaves
-//! a [`Value`] for each node that it is given, with one of [`Checker::fills`] for each of the value's
-//! holes. References are well formed, but not bound.
+//! It needs a parsed document, the types and the catalog, but no other document's content. It
+//! leaves a [`Value`] for each node that it is given, with one of [`Checker::fills`] for each of
+//! the value's holes. References are well formed, but not bound.
 //!
 //! A fault is reported and leaves a flawed value. A method that returns `None` has reported why,
-//! unless an earlier error explains it. The rest of a value is checked all the same, so that one bake
-//! shows all its faults.
+//! unless an earlier error explains it. The rest of a value is checked all the same, so that one
+//! bake shows all its faults.
 
 mod assets;
 mod components;

@@ -89,7 +89,8 @@ impl<'a> Checker<'a> {
             .note(parameter.typed_at, "its type comes from here");
     }
 
-    /// The value of a parameter that reaches no field, or of a group property: its type, then the value.
+    /// The value of a parameter that reaches no field, or of a group property: its type, then the
+    /// value.
     pub(super) fn literal(&mut self, node: Node<'a>, around: Surroundings) -> Option<()> {
         let Some(ty) = literal_type(node) else {
             let what =

@@ -76,7 +76,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// A reference that stands for a `ty`, which is `object` itself, an `Option` of it or a `Vec` of it.
+    /// A reference that stands for a `ty`, which is `object` itself, an `Option` of it or a `Vec`
+    /// of it.
     pub(super) fn reference_hole(
         &mut self,
         node: Node<'a>,

@@ -1,5 +1,6 @@
 //! Writes values into streams, with their holes filled as far as the bake can.
 
+use foldhash::HashSet;
 use scenebake_core::TypeIndex;
 use scenebake_core::codec::{StoredObject, StoredPrefab, put_shared_string, put_varint};
 use scenebake_core::format::v1::{self, Hole, Late, Stream};
@@ -8,10 +9,18 @@ use scenebake_core::limits::VALUE_DEPTH;
 use scenebake_core::rules::Search;
 use scenebake_core::schema::{self, Type};
 
-use super::Emitter;
-use crate::diagnostics::Code;
-use crate::model::value::{Body, Fill, Reference, Splice, Target, Value};
+use super::{Emitter, RECENT_STRINGS};
+use crate::diagnostics::{Code, Span};
+use crate::model::value::{ArgumentIndex, Body, Fill, Reference, Splice, Target, Value};
 use crate::types::literal;
+
+/// A map that is being written. Keys with holes can be compared only now.
+#[derive(Default)]
+pub(super) struct OpenMap {
+    keys: HashSet<Vec<u8>>,
+    /// Where in the stream the current key starts.
+    key_start: usize,
+}
 
 impl<'a> Emitter<'_, 'a> {
     /// Writes a value that stands `depth` deep, and takes its fills from the front of `fills`.
@@ -24,14 +33,10 @@ impl<'a> Emitter<'_, 'a> {
     ) {
         match value.body {
             Body::Fields(ty, given) => {
-                if let Type::Named(definition) = &self.context.types.schema[ty]
-                    && let schema::Body::Struct(fields) = &definition.body
-                {
-                    fields.put_mask(&mut out.bytes.0, given.iter().map(|field| field.0));
+                self.mask(ty, given, out);
+                for (_, field) in given {
+                    self.value(field, depth + 1, fills, out);
                 }
-                given
-                    .iter()
-                    .for_each(|(_, field)| self.value(field, depth + 1, fills, out));
             }
             Body::Encoded(bytes, splices) => {
                 let mut from = 0;
@@ -42,7 +47,19 @@ impl<'a> Emitter<'_, 'a> {
                 }
                 out.bytes.0.extend_from_slice(&bytes[from..]);
             }
+            // An error outside the document explains it, and fails the bake.
             Body::Flawed => {}
+        }
+    }
+
+    /// Writes which of a struct's fields are given.
+    fn mask(&self, ty: TypeIndex, given: &[(usize, Value<'a>)], out: &mut Stream) {
+        if let Type::Named(definition) = &self.context.types.schema[ty]
+            && let schema::Body::Struct(fields) = &definition.body
+        {
+            fields.put_mask(&mut out.bytes.0, given.iter().map(|&(number, _)| number));
+        } else {
+            unreachable!("only a named struct is kept as fields");
         }
     }
 
@@ -55,50 +72,57 @@ impl<'a> Emitter<'_, 'a> {
         out: &mut Stream,
     ) {
         match splice {
-            Splice::Text(text) => {
-                let recent = &mut self.recent_strings[text.as_ptr().addr() % 64];
-                if !std::ptr::eq(recent.0, text) {
-                    *recent = (text, self.strings.of(text));
-                }
-                put_shared_string(&mut out.bytes.0, recent.1);
-            }
+            Splice::Text(text) => put_shared_string(&mut out.bytes.0, self.recent_string(text)),
             Splice::Prefab(document) => {
-                StoredPrefab::Listed(self.prefabs.of(document)).put(&mut out.bytes.0)
+                StoredPrefab::Listed(self.prefabs.of(document)).put(&mut out.bytes.0);
             }
-            Splice::Type(ty) => put_varint(&mut out.bytes.0, self.ty(ty) + 1),
-            Splice::Hole(ty, within) => self.fill_hole(
-                ty,
-                depth + within,
-                fills.split_off_first().copied().unwrap_or(Fill::Missing),
-                out,
-            ),
+            Splice::Type(ty) => self.type_tag(ty, out),
+            Splice::Hole(ty, within) => {
+                let fill = *fills.split_off_first().expect("each hole has a fill");
+                self.fill_hole(ty, depth + within, fill, out);
+            }
+            // Without holes, the checker has compared the keys.
             _ if !has_holes => {}
-            Splice::MapStart => self.maps.push(Default::default()),
-            Splice::MapEnd => drop(self.maps.pop()),
-            Splice::KeyStart => self
-                .maps
-                .last_mut()
-                .into_iter()
-                .for_each(|(_, start)| *start = out.bytes.0.len()),
-            Splice::KeyEnd(span) => {
-                let Some((keys, start)) = self.maps.last_mut() else {
-                    return;
-                };
-                let is_known = out
-                    .holes
-                    .last()
-                    .is_none_or(|hole| (hole.offset as usize) < *start);
-                if is_known
-                    && !keys.insert(out.bytes.0[*start..].to_vec())
-                    && self.problems.is_first(Code::Repeated, span)
-                {
-                    self.problems.add(
-                        Code::Repeated,
-                        span,
-                        "this key comes out equal to an earlier one",
-                    );
-                }
+            Splice::MapStart => self.maps.push(OpenMap::default()),
+            Splice::KeyStart => self.open_map().key_start = out.bytes.0.len(),
+            Splice::KeyEnd(span) => self.end_key(span, out),
+            Splice::MapEnd => {
+                self.maps.pop();
             }
+        }
+    }
+
+    /// The number of a string in a value.
+    fn recent_string(&mut self, text: &'a str) -> u32 {
+        let (recent, number) = &mut self.recent_strings[text.as_ptr().addr() % RECENT_STRINGS];
+        if !std::ptr::eq(*recent, text) {
+            *recent = text;
+            *number = self.strings.of(text);
+        }
+        *number
+    }
+
+    /// Writes the type that stands before an untyped value.
+    fn type_tag(&mut self, ty: TypeIndex, out: &mut Stream) {
+        put_varint(&mut out.bytes.0, self.ty(ty) + 1);
+    }
+
+    fn open_map(&mut self) -> &mut OpenMap {
+        self.maps.last_mut().expect("a key is in a map")
+    }
+
+    fn end_key(&mut self, span: Span, out: &Stream) {
+        let map = self.open_map();
+        // A key that still has a hole is known only at a spawn.
+        if let Some(hole) = out.holes.last()
+            && hole.offset as usize >= map.key_start
+        {
+            return;
+        }
+        let is_new = map.keys.insert(out.bytes.0[map.key_start..].to_vec());
+        if !is_new && self.problems.is_first(Code::Repeated, span) {
+            let message = "this key comes out equal to an earlier one";
+            self.problems.add(Code::Repeated, span, message);
         }
     }
 
@@ -110,81 +134,85 @@ impl<'a> Emitter<'_, 'a> {
         fill: Fill<'a>,
         out: &mut Stream,
     ) {
-        let tree = self.tree;
         match fill {
             Fill::Parameter(index) => {
-                let filler = tree.parameters[index.place()].ty;
-                self.widen(filler, ty, out);
-                self.hole(
-                    filler,
-                    v1::Fill::Parameter(self.parameters[index.place()]),
-                    out,
-                );
+                let own_type = self.tree.parameters[index.place()].ty;
+                self.widen(own_type, ty, out);
+                let number = self.parameter_numbers[index.place()];
+                self.leave_hole(own_type, v1::Fill::Parameter(number), out);
             }
-            Fill::Argument(index) => {
-                let argument = tree.arguments[index.place()];
-                let (depth, span) = (
-                    depth + self.widen(argument.ty, ty, out),
-                    argument.value.span,
-                );
-                if depth + argument.value.depth <= VALUE_DEPTH {
-                    self.value(argument.value, depth, &mut tree.fills_of(argument), out);
-                } else if self.problems.is_first(Code::Limit, span) {
-                    self.problems.add(
-                        Code::Limit,
-                        span,
-                        format!("where it is used, this nests deeper than the `value depth` limit of {VALUE_DEPTH}"),
-                    );
-                }
-            }
+            Fill::Argument(index) => self.argument(index, ty, depth, out),
             Fill::Reference {
                 reference,
                 holder,
                 target,
             } => {
-                let optional = matches!(self.context.types.schema[ty], Type::Option(_));
+                let is_optional = matches!(self.context.types.schema[ty], Type::Option(_));
                 match target {
-                    Target::Row(row) => {
-                        let row = self.arrangement.entry_row(row).get();
-                        out.bytes.0.extend(optional.then_some(1));
-                        self.holder
-                            .map_or(StoredObject::Row(row), |from| {
-                                StoredObject::Relative(i64::from(row) - i64::from(from))
-                            })
-                            .put(&mut out.bytes.0);
-                    }
+                    Target::Row(row) => self.object(row, is_optional, out),
                     Target::List(list) => {
-                        let list = self.lists.of(list);
-                        self.hole(ty, v1::Fill::List(list), out);
+                        let number = self.lists.of(list);
+                        self.leave_hole(ty, v1::Fill::List(number), out);
                     }
                     Target::Open => {
-                        let late = self.late(reference, holder, optional);
-                        self.hole(ty, v1::Fill::Late(late), out);
+                        let number = self.late(reference, holder, is_optional);
+                        self.leave_hole(ty, v1::Fill::Late(number), out);
                     }
                 }
             }
+            // As for a flawed value.
             Fill::Missing => {}
         }
     }
 
-    /// Writes what makes a `filler` a `ty`: its type, or some `Some`s. Returns how many levels that adds.
-    fn widen(&mut self, filler: TypeIndex, ty: TypeIndex, out: &mut Stream) -> u32 {
-        if filler == ty {
+    fn argument(&mut self, index: ArgumentIndex, ty: TypeIndex, depth: u32, out: &mut Stream) {
+        let tree = self.tree;
+        let argument = tree.arguments[index.place()];
+        let depth = depth + self.widen(argument.ty, ty, out);
+        let span = argument.value.span;
+        if depth + argument.value.depth <= VALUE_DEPTH {
+            self.value(argument.value, depth, &mut tree.fills_of(argument), out);
+        } else if self.problems.is_first(Code::Limit, span) {
+            let message = format!(
+                "where it is used, this nests deeper than the `value depth` limit of {VALUE_DEPTH}"
+            );
+            self.problems.add(Code::Limit, span, message);
+        }
+    }
+
+    /// Writes a bound reference. Counted from its holder, it has the same bytes in every instance.
+    fn object(&self, target: Row, is_optional: bool, out: &mut Stream) {
+        if is_optional {
+            out.bytes.0.push(1);
+        }
+        let row = self.row(target);
+        let stored = match self.holder {
+            Some(holder) => StoredObject::Relative(i64::from(row) - i64::from(holder.get())),
+            None => StoredObject::Row(row),
+        };
+        stored.put(&mut out.bytes.0);
+    }
+
+    /// Writes what makes a value of type `from` one of type `to`: its type, or some `Some`s.
+    /// Returns how many levels that adds.
+    fn widen(&mut self, from: TypeIndex, to: TypeIndex, out: &mut Stream) -> u32 {
+        if from == to {
             return 0;
-        } else if ty == literal::ANY {
-            put_varint(&mut out.bytes.0, self.ty(filler) + 1);
+        }
+        if to == literal::ANY {
+            self.type_tag(from, out);
             return 1;
         }
         let schema = &self.context.types.schema;
-        let options = schema
-            .without_options(ty)
-            .1
-            .saturating_sub(schema.without_options(filler).1);
-        out.bytes.0.extend((0..options).map(|_| 1));
+        let (_, wanted) = schema.without_options(to);
+        let (_, present) = schema.without_options(from);
+        let options = wanted.saturating_sub(present);
+        out.bytes.0.extend(std::iter::repeat_n(1, options as usize));
         options
     }
 
-    fn hole(&mut self, ty: TypeIndex, fill: v1::Fill, out: &mut Stream) {
+    /// Leaves a hole for the spawn to fill. It takes one byte.
+    fn leave_hole(&mut self, ty: TypeIndex, fill: v1::Fill, out: &mut Stream) {
         out.holes.push(Hole {
             offset: out.bytes.0.len() as u32,
             ty: self.ty(ty),
@@ -193,28 +221,24 @@ impl<'a> Emitter<'_, 'a> {
         out.bytes.0.push(0);
     }
 
-    fn late(&mut self, reference: &Reference<'a>, holder: Row, optional: bool) -> u32 {
-        let (search, text) = (
-            reference.search.unwrap_or(Search::Path),
-            self.strings.of(reference.text),
-        );
-        let (component, default_of) = (
-            self.strings.of(reference.component.unwrap_or_default()),
-            self.default_of,
-        );
-        let mut late = Late {
-            holder: self.arrangement.entry_row(holder).get(),
+    /// The number of a reference that is bound at each spawn.
+    fn late(&mut self, reference: &Reference<'a>, holder: Row, is_optional: bool) -> u32 {
+        let search = reference.search.expect("an `Id` is never late");
+        let text = self.strings.of(reference.text);
+        let component = self.strings.of(reference.component.unwrap_or_default());
+        let mut holder = self.arrangement.entry_row(holder);
+        // A key means the same to every holder, so it is looked up once.
+        if search == Search::Path && reference.text.starts_with("G:") {
+            holder = *self.key_holders.entry(text).or_insert(holder);
+        }
+        self.lates.of(Late {
+            holder: holder.get(),
             search: search.into(),
             text,
             rule: reference.rule.into(),
             component,
-            optional,
-            default_of,
-        };
-        // A key means the same to every holder, so it is looked up once.
-        if search == Search::Path && reference.text.starts_with("G:") {
-            late.holder = *self.key_holders.entry(text).or_insert(late.holder);
-        }
-        self.lates.of(late)
+            optional: is_optional,
+            default_of: self.default_of,
+        })
     }
 }

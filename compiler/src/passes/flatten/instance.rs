@@ -1,265 +1,193 @@
-//! Fills an instance's rows: patches, arguments, and the prefab's fills relocated. Nothing is searched again.
+//! Gives an instance's rows their headers and fills: the prefab's, with patches and arguments.
+//!
+//! It needs the layout, and the document's own parameters declared. It leaves every instance with
+//! its properties and its `attach`, except for those of a prefab's own.
 
 use foldhash::HashMap;
 use scenebake_core::index::Row;
 
+use super::arguments::GivenArgument;
 use super::patch::PatchedFill;
+use super::relocate::Relocation;
 use super::{Flattener, Pending, overrides};
 use crate::diagnostics::{Code, Span};
 use crate::model::document::Field;
-use crate::model::fragment::{Argument, Attach, Placement};
-use crate::model::value::{ArgumentIndex, Fill, ListIndex, ParameterIndex, Target};
-
-/// The state of one copy.
-struct Relocation<'p, 'a> {
-    placement: &'p Placement<'a>,
-    pending: &'p Pending<'a>,
-    /// For each of the prefab's parameters: what stands for it here, once that is known, and whether it was needed.
-    parameters: Vec<(Option<Fill<'a>>, bool)>,
-    arguments: HashMap<ArgumentIndex, ArgumentIndex>,
-    lists: HashMap<ListIndex, ListIndex>,
-}
+use crate::model::fragment::{Attach, Instance, Placement};
+use crate::model::value::Fill;
+use crate::syntax::Node;
 
 impl<'a> Flattener<'a> {
     pub(super) fn fill_instances(&mut self) {
         let placements = std::mem::take(&mut self.out.placements);
-        for (placement, pending) in placements.iter().zip(&std::mem::take(&mut self.pending)) {
+        let pending = std::mem::take(&mut self.pending);
+        for (placement, pending) in placements.iter().zip(&pending) {
             self.fill_instance(placement, pending);
         }
         self.out.placements = placements;
     }
 
     fn fill_instance(&mut self, placement: &Placement<'a>, pending: &Pending<'a>) {
-        let (prefab, is_variant) = (
-            placement.prefab,
-            self.out.is_variant && placement.row == Row::FIRST,
-        );
-        let given = self.arguments(pending.instantiator, placement, is_variant);
-        let stands_for = |(index, given): (ParameterIndex, &Option<(Fill<'a>, Span)>)| {
-            (
-                if is_variant {
-                    Some(Fill::Parameter(index))
-                } else {
-                    given.map(|it| it.0)
-                },
-                false,
-            )
-        };
-        let parameters = ParameterIndex::all(given.len())
-            .zip(&given)
-            .map(stands_for)
-            .collect();
-        let mut copy = Relocation {
-            placement,
-            pending,
-            parameters,
-            arguments: HashMap::default(),
-            lists: HashMap::default(),
-        };
+        let is_base = self.is_prefab_root(placement.row);
+        let given = self.arguments(pending.instantiator, placement);
+        let mut relocation = Relocation::new(placement, pending, &given, is_base);
+        self.fill_members(&mut relocation);
+        // Before the properties are filled, as those need every argument.
+        self.report_unused_arguments(&given, &relocation);
+        self.fill_nested_instances(&mut relocation);
+        if is_base {
+            self.inherit_defaults(&given, &mut relocation);
+        }
+    }
 
-        let mut patches = pending.patches.iter().peekable();
-        for (source, object) in prefab.rows().zip(&prefab.objects) {
+    fn fill_members(&mut self, relocation: &mut Relocation<'_, 'a>) {
+        let placement = relocation.placement;
+        let prefab = placement.prefab;
+        let mut patches = relocation.pending.patches.iter().peekable();
+        for (place, member) in prefab.objects.iter().enumerate() {
+            let source = Row::at(place);
             let Some(row) = placement.map(source) else {
                 continue;
             };
-            let fills = &prefab.fills[object.first_fill as usize..][..object.header.holes as usize];
+            let fills = prefab.component_fills(member);
             self.out.objects[row.place()].first_fill = self.out.fills.len() as u32;
-            let Some(&(_, patch)) = patches.next_if(|(target, _)| *target == source) else {
-                fills
-                    .iter()
-                    .for_each(|&fill| self.push_relocated(fill, &mut copy));
+            let Some(patch) = patches.next_if(|patch| patch.row == source) else {
+                for &fill in fills {
+                    self.push_relocated(fill, relocation);
+                }
                 continue;
             };
-            for origin in self.patch(row, patch, *object.header, fills, Some(prefab)) {
-                match origin {
-                    PatchedFill::Inherited(fill) => self.push_relocated(fill, &mut copy),
+            for fill in self.patch(row, patch.statement, *member.header, fills, Some(prefab)) {
+                match fill {
+                    PatchedFill::Inherited(fill) => self.push_relocated(fill, relocation),
                     PatchedFill::Stated(fill) => self.out.fills.push(fill),
                 }
             }
         }
-        for ((parameter, given), (_, is_needed)) in
-            prefab.parameters.iter().zip(&given).zip(&copy.parameters)
-        {
-            if let (Some((_, span)), true) = (
-                given,
-                parameter.reaches_component && !is_needed && !prefab.is_faulty,
-            ) {
-                let message = format!(
-                    "every field that `{}` would reach is patched or removed",
-                    parameter.name
-                );
+    }
+
+    fn report_unused_arguments(
+        &mut self,
+        given: &[Option<GivenArgument<'a>>],
+        relocation: &Relocation<'_, 'a>,
+    ) {
+        let prefab = relocation.placement.prefab;
+        if prefab.is_faulty {
+            return;
+        }
+        for (place, parameter) in prefab.parameters.iter().enumerate() {
+            if let Some(given) = given[place]
+                && parameter.reaches_component
+                && !relocation.parameters[place].is_needed
+            {
+                let name = parameter.name;
+                let message =
+                    format!("every field that `{name}` would reach is patched or removed");
                 self.check
                     .problems
-                    .add(Code::UnusedArgument, *span, message);
+                    .add(Code::UnusedArgument, given.span, message);
             }
         }
-        self.fill_nested_instances(&mut copy, is_variant);
-        for (index, given) in given.into_iter().enumerate().filter(|_| is_variant) {
-            let default = given.map(|it| it.0).or_else(|| {
-                prefab.parameters[index]
-                    .default
-                    .map(|it| self.relocate(Fill::Argument(it), &mut copy))
-            });
-            self.check.parameters[index].default = if let Some(Fill::Argument(argument)) = default {
-                Some(argument)
-            } else {
-                None
+    }
+
+    /// A variant's parameters stay open. Its arguments become their defaults, in place of the
+    /// base's.
+    fn inherit_defaults(
+        &mut self,
+        given: &[Option<GivenArgument<'a>>],
+        relocation: &mut Relocation<'_, 'a>,
+    ) {
+        let base = relocation.placement.prefab;
+        for (place, parameter) in base.parameters.iter().enumerate() {
+            let fill = match (given[place], parameter.default) {
+                (Some(given), _) => given.fill,
+                (None, Some(default)) => self.relocate(Fill::Argument(default), relocation),
+                (None, None) => Fill::Missing,
+            };
+            self.check.parameters[place].default = match fill {
+                Fill::Argument(argument) => Some(argument),
+                _ => None,
             };
         }
     }
 
     /// The properties and the `attach` of the instance, and of those in it.
-    fn fill_nested_instances(&mut self, copy: &mut Relocation<'_, 'a>, is_variant: bool) {
-        let (placement, pending, prefab) = (copy.placement, copy.pending, copy.placement.prefab);
-        let mut stated: HashMap<_, _> = pending
-            .patches
-            .iter()
-            .filter_map(|&(row, patch)| Some((row, patch.get(Field::Attach)?)))
-            .collect();
-        for (instance, number) in prefab.instances.iter().zip(pending.instances.clone()) {
-            let Some(index) = self.instance_map[number] else {
+    fn fill_nested_instances(&mut self, relocation: &mut Relocation<'_, 'a>) {
+        let Relocation {
+            placement, pending, ..
+        } = *relocation;
+        let prefab = placement.prefab;
+        let mut stated = HashMap::default();
+        for patch in &pending.patches {
+            if let Some(node) = patch.statement.get(Field::Attach) {
+                stated.insert(patch.row, node);
+            }
+        }
+
+        for (instance, place) in prefab.instances.iter().zip(pending.instances.clone()) {
+            let Some(index) = self.instance_map[place] else {
                 continue;
             };
-            let is_own = is_variant && instance.outer.is_none();
-            self.out.instances[index.place()].first_fill = self.out.fills.len() as u32;
-            let count = if is_own {
-                0
-            } else {
-                prefab.parameters_of(instance).len()
-            };
-            prefab.fills[instance.first_fill as usize..][..count]
-                .iter()
-                .for_each(|&fill| self.push_relocated(fill, copy));
-
-            // A variant's own `attach` may name the members that it adds, so it is read later.
+            // A variant's own properties are its parameters, which are not all known yet.
+            let is_own = self.is_prefab_root(placement.row) && instance.outer.is_none();
+            let first_fill = self.out.fills.len() as u32;
+            if !is_own {
+                for &fill in prefab.property_fills(instance) {
+                    self.push_relocated(fill, relocation);
+                }
+            }
             let node = stated.remove(&instance.row);
-            let attach = node.filter(|_| !is_own).and_then(|node| {
-                Some((
-                    overrides::attach(&mut self.check, node, prefab, instance.row)?,
-                    node.span(),
-                ))
-            });
-            let (mut attach, span) = attach.unwrap_or((instance.attach, instance.attach_span));
-            if let Attach::CarriedBy(carrier) = attach {
-                attach = placement
-                    .map(carrier)
-                    .map_or(Attach::Children, Attach::CarriedBy);
-                if attach == Attach::Children && !(is_own && node.is_some()) {
-                    let problem = self.check.problems.add(
-                        Code::Attach,
-                        copy.removal(carrier),
-                        "this removes the member that carries its instance",
-                    );
-                    problem.note(span, "as this says");
-                }
-            }
-            self.out.instances[index.place()].attach = attach;
-            self.out.instances[index.place()].attach_span = span;
+            let (attach, attach_span) = self.attach_of(instance, node, is_own, relocation);
+            let copy = &mut self.out.instances[index.place()];
+            copy.first_fill = first_fill;
+            copy.attach = attach;
+            copy.attach_span = attach_span;
         }
+
         for node in stated.into_values() {
-            self.check.problems.add(
-                Code::Misplaced,
-                node.span(),
-                "`attach` is for an object that places a prefab, and this target does not",
-            );
+            let message =
+                "`attach` is for an object that places a prefab, and this target does not";
+            self.check
+                .problems
+                .add(Code::Misplaced, node.span(), message);
         }
     }
 
-    fn push_relocated(&mut self, fill: Fill<'a>, copy: &mut Relocation<'_, 'a>) {
-        let fill = self.relocate(fill, copy);
-        self.out.fills.push(fill);
-    }
-
-    /// A fill of the prefab as one of this fragment. What it refers to is copied when first needed, so that what is
-    /// patched away cannot fail.
-    fn relocate(&mut self, fill: Fill<'a>, copy: &mut Relocation<'_, 'a>) -> Fill<'a> {
-        let (placement, prefab) = (copy.placement, copy.placement.prefab);
-        match fill {
-            Fill::Missing => Fill::Missing,
-            Fill::Parameter(index) => {
-                let default = prefab.parameters[index.place()]
-                    .default
-                    .map_or(Fill::Missing, Fill::Argument);
-                let fill = copy.parameters[index.place()]
-                    .0
-                    .unwrap_or_else(|| self.relocate(default, copy));
-                copy.parameters[index.place()] = (Some(fill), true);
-                fill
-            }
-            Fill::Argument(index) => {
-                Fill::Argument(copy.arguments.get(&index).copied().unwrap_or_else(|| {
-                    let argument = prefab.arguments[index.place()];
-                    let fills: Vec<_> = prefab
-                        .fills_of(argument)
-                        .iter()
-                        .map(|&fill| self.relocate(fill, copy))
-                        .collect();
-                    self.out.arguments.push(Argument {
-                        first_fill: self.out.argument_fills.len() as u32,
-                        ..argument
-                    });
-                    self.out.argument_fills.extend(fills);
-                    *copy
-                        .arguments
-                        .entry(index)
-                        .or_insert(ArgumentIndex::at(self.out.arguments.len() - 1))
-                }))
-            }
-            Fill::Reference {
-                reference,
-                holder,
-                target,
-            } => {
-                let target = match target {
-                    Target::Open => Target::Open,
-                    Target::Row(row) if let Some(row) = placement.map(row) => Target::Row(row),
-                    // A patch that failed may have been meant to replace the reference.
-                    Target::Row(_) if self.out.opaque.binary_search(&placement.row).is_ok() => {
-                        return Fill::Missing;
-                    }
-                    Target::Row(row) => {
-                        let message = format!(
-                            "this removes `{}`, which a reference points to",
-                            prefab.path_of(row)
-                        );
-                        let problem = self.check.problems.add(
-                            Code::RemovedTarget,
-                            copy.removal(row),
-                            message,
-                        );
-                        problem
-                            .note(reference.span, "the reference is here")
-                            .hint("patch the reference as well");
-                        return Fill::Missing;
-                    }
-                    Target::List(list) => {
-                        Target::List(*copy.lists.entry(list).or_insert_with(|| {
-                            self.out.lists.push(
-                                prefab.lists[list.place()]
-                                    .iter()
-                                    .filter_map(|&row| placement.map(row))
-                                    .collect(),
-                            );
-                            ListIndex::at(self.out.lists.len() - 1)
-                        }))
-                    }
-                };
-                Fill::Reference {
-                    reference,
-                    holder: placement.map(holder).unwrap_or(placement.row),
-                    target,
-                }
+    /// The `attach` of the copy of one of the prefab's instances, and where it is written.
+    fn attach_of(
+        &mut self,
+        instance: &Instance<'a>,
+        stated: Option<Node<'a>>,
+        is_own: bool,
+        relocation: &Relocation<'_, 'a>,
+    ) -> (Attach, Span) {
+        let placement = relocation.placement;
+        let mut attach = instance.attach;
+        let mut span = instance.attach_span;
+        if let Some(node) = stated {
+            // A variant's own `attach` may name the members that it adds, so it is read later.
+            if !is_own
+                && let Some(read) =
+                    overrides::attach(&mut self.check, node, placement.prefab, instance.row)
+            {
+                attach = read;
+                span = node.span();
             }
         }
-    }
-}
+        let Attach::CarriedBy(carrier) = attach else {
+            return (attach, span);
+        };
+        if let Some(carrier) = placement.map(carrier) {
+            return (Attach::CarriedBy(carrier), span);
+        }
 
-impl Relocation<'_, '_> {
-    /// The `Remove` that drops a row of the prefab.
-    fn removal(&self, row: Row) -> Span {
-        let removals = &self.pending.removals;
-        removals[..removals.partition_point(|&(first, _)| first <= row)]
-            .last()
-            .map_or(self.pending.instantiator.node().head(), |it| it.1)
+        let is_replaced_later = is_own && stated.is_some();
+        if !is_replaced_later {
+            let message = "this removes the member that carries its instance";
+            self.check
+                .problems
+                .add(Code::Attach, relocation.removal(carrier), message)
+                .note(span, "as this says");
+        }
+        (Attach::Children, span)
     }
 }

@@ -1,56 +1,73 @@
-//! Flattens one document, whose prefabs are flattened already. The passes, in order:
+//! Flattens one document into a fragment.
 //!
-//! 1. `layout` gives every object its row, so that later passes can refer forward.
-//! 2. `patch` and `instance` give the rows their fields, components and fills; `parameters` settles the parameters.
+//! It needs the fragments of the prefabs that the document places. It leaves every object with its
+//! row, its header and its fills, in scene order, and the keys and ids indexed. The references that
+//! the document itself writes are still open, as are those that leave one of its prefabs.
+//!
+//! The steps, in order:
+//!
+//! 1. `layout` gives every object its row, so that later steps can refer forward. `overrides` finds
+//!    the members that are patched or removed.
+//! 2. `patch` and `instance` give the rows their headers and fills, with `components`, `arguments`
+//!    and `relocate`. `parameters` settles a prefab's own parameters around that.
 //! 3. `validate` indexes the keys and checks what spans objects.
 
+mod arguments;
+mod components;
 mod instance;
 mod layout;
 mod overrides;
 mod parameters;
 mod patch;
+mod relocate;
 mod validate;
+
+use std::ops::Range;
 
 use scenebake_core::Guid;
 use scenebake_core::index::{InstanceIndex, Row};
 
-use crate::diagnostics::Span;
 use crate::model::document::{Document, Statement};
-use crate::model::fragment::Fragment;
+use crate::model::fragment::{Fragment, Header};
 use crate::passes::check::Checker;
-
-/// What is still to do for an instance that has its rows.
-struct Pending<'a> {
-    instantiator: Statement<'a>,
-    /// Sorted by the prefab's row; the root's is the instantiator.
-    patches: Vec<(Row, Statement<'a>)>,
-    /// The first row of each subtree that is removed, in order.
-    removals: Vec<(Row, Span)>,
-    /// The part of `instance_map` that says where each of the prefab's instances went, or has `None`.
-    instances: std::ops::Range<usize>,
-}
+use overrides::Override;
 
 struct Flattener<'a> {
     check: Checker<'a>,
     document: &'a Document<'a>,
     is_scene: bool,
     out: Fragment<'a>,
+    /// Stands for an object's header until it has one.
+    blank: &'a Header<'a>,
     /// The objects that place no prefab, with their rows.
     plain: Vec<(Row, Statement<'a>)>,
     /// One for each of `out.placements`.
     pending: Vec<Pending<'a>>,
+    /// For each placement, where each of its prefab's instances went, unless it is removed.
     instance_map: Vec<Option<InstanceIndex>>,
     has_removed_components: bool,
 }
 
-/// `size` is about how many objects there will be. The references of the result are still open.
+/// What is still to do for an instance that has its rows.
+struct Pending<'a> {
+    instantiator: Statement<'a>,
+    /// In order of row. The first is the instantiator, which patches the root.
+    patches: Vec<Override<'a>>,
+    /// In order of row. None is in the subtree of another.
+    removals: Vec<Override<'a>>,
+    /// Its part of `instance_map`.
+    instances: Range<usize>,
+}
+
+/// `size` is about how many objects there will be.
 pub fn flatten(check: Checker<'_>, size: usize) -> (Fragment<'_>, Checker<'_>) {
     let context = check.context;
-    let identity = context
-        .document
-        .id
-        .unwrap_or_else(|| Guid::of_document(&context.source.name));
+    let identity = match context.document.id {
+        Some(id) => id,
+        None => Guid::of_document(&context.source.name),
+    };
     let mut flattener = Flattener {
+        blank: check.arena.alloc(Header::default()),
         check,
         document: context.document,
         is_scene: context.source.is_scene,
@@ -66,10 +83,18 @@ pub fn flatten(check: Checker<'_>, size: usize) -> (Fragment<'_>, Checker<'_>) {
         has_removed_components: false,
     };
     flattener.lay_out();
+    // A default is checked last, as its type comes from the fields that its parameter reaches.
     let defaults = flattener.declare_parameters();
     flattener.fill_plain_objects();
     flattener.fill_instances();
-    flattener.finish_parameters(defaults);
+    flattener.finish_prefab(defaults);
     flattener.validate();
     (flattener.out, flattener.check)
+}
+
+impl Flattener<'_> {
+    /// Whether a row is a prefab's root. If that places a prefab, the document is a variant of it.
+    fn is_prefab_root(&self, row: Row) -> bool {
+        !self.is_scene && row == Row::FIRST
+    }
 }

@@ -1,4 +1,7 @@
 //! Finds the members that `at` and `CarriedBy` mean, in the prefab's own tree.
+//!
+//! It leaves an instance with at most one override for a member, and with none for the root or for
+//! what is removed with a member above it.
 
 use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
@@ -14,57 +17,115 @@ use crate::model::value::{Reference, Target};
 use crate::passes::check::Checker;
 use crate::syntax::Node;
 
+/// A patch or a removal, with the row in the prefab that it is for.
+#[derive(Clone, Copy)]
+pub(super) struct Override<'a> {
+    pub row: Row,
+    pub statement: Statement<'a>,
+}
+
+impl<'a> Override<'a> {
+    /// An instantiator is the patch of its prefab's root.
+    pub fn of_root(instantiator: Statement<'a>) -> Self {
+        Self {
+            row: Row::FIRST,
+            statement: instantiator,
+        }
+    }
+
+    /// Whether it removes or adds objects, so that later members are not where they were.
+    pub fn shifts_rows(&self) -> bool {
+        self.statement.written.role == Role::Remove || self.statement.children().next().is_some()
+    }
+
+    fn removes(&self, prefab: &Fragment<'_>, row: Row) -> bool {
+        self.statement.written.role == Role::Remove
+            && self.row <= row
+            && row < prefab.objects[self.row.place()].end
+    }
+
+    fn at(&self) -> Span {
+        self.statement
+            .get(Field::At)
+            .expect("its `at` was found")
+            .span()
+    }
+}
+
+/// The one of `removals`, which are in order, that drops a row of the prefab.
+pub(super) fn removal_of<'a>(
+    removals: &[Override<'a>],
+    prefab: &Fragment<'_>,
+    row: Row,
+) -> Option<Statement<'a>> {
+    if removals.is_empty() {
+        return None;
+    }
+    let earlier = removals.partition_point(|removal| removal.row <= row);
+    let last = removals[..earlier].last()?;
+    last.removes(prefab, row).then_some(last.statement)
+}
+
 impl<'a> Flattener<'a> {
-    /// The overrides that can be carried out, sorted by their target's row.
+    /// The overrides of the instantiator at `root` that can be carried out, in order of row.
     pub(super) fn resolve_overrides(
         &mut self,
         instantiator: Statement<'a>,
+        root: Row,
         prefab: &Fragment<'a>,
-    ) -> Vec<(Row, Statement<'a>)> {
+    ) -> Vec<Override<'a>> {
         let mut found = Vec::new();
-        for it in instantiator.overrides() {
-            let target = it
+        for statement in instantiator.overrides() {
+            let row = statement
                 .get(Field::At)
                 .and_then(|at| member(&mut self.check, at, prefab, Row::FIRST, Purpose::Override));
-            found.extend(target.map(|row| (row, it)));
+            if let Some(row) = row {
+                found.push(Override { row, statement });
+            }
             // What it would have added is missing.
-            if it.written.is_flawed || target.is_none() && it.written.role == Role::Patch {
-                self.out.opaque.push(Row::at(self.out.objects.len() - 1));
-                self.out.lacks_ids |= it.written.is_flawed || it.children().next().is_some();
+            let written = statement.written;
+            if written.is_flawed || row.is_none() && written.role == Role::Patch {
+                self.out.opaque.push(root);
+                self.out.lacks_ids |= written.is_flawed || statement.children().next().is_some();
             }
         }
-        found.sort_by_key(|&(row, _)| row);
-        let at = |it: Statement<'_>| it.get(Field::At).unwrap_or(it.node()).span();
-        let (mut last, mut removed) = (None::<(Row, Span)>, None::<(Row, Span)>);
-        found.retain(|&(row, it)| {
-            let (code, message, other) = match (
-                last.filter(|(same, _)| *same == row),
-                removed.filter(|(end, _)| row < *end),
-            ) {
-                (Some((_, other)), _) => (
-                    Code::OverrideConflict,
-                    "two overrides have this target",
-                    other,
-                ),
-                (_, Some((_, other))) => (
-                    Code::OverrideTarget,
-                    "this target is in a subtree that is removed",
-                    other,
-                ),
-                _ => {
-                    last = Some((row, at(it)));
-                    removed = (it.written.role == Role::Remove)
-                        .then_some((prefab.objects[row.place()].end, at(it)));
-                    return true;
-                }
-            };
-            self.check
-                .problems
-                .add(code, at(it), message)
-                .note(other, "the other override is here");
-            false
+        found.sort_by_key(|found| found.row);
+
+        let mut last_kept = None;
+        found.retain(|&next| {
+            if let Some(last) = last_kept
+                && self.report_conflict(prefab, last, next)
+            {
+                return false;
+            }
+            last_kept = Some(next);
+            true
         });
         found
+    }
+
+    /// Returns whether an override is in conflict with the one before it.
+    fn report_conflict(
+        &mut self,
+        prefab: &Fragment<'a>,
+        last: Override<'a>,
+        next: Override<'a>,
+    ) -> bool {
+        let (code, message) = if last.row == next.row {
+            (Code::OverrideConflict, "two overrides have this target")
+        } else if last.removes(prefab, next.row) {
+            (
+                Code::OverrideTarget,
+                "this target is in a subtree that is removed",
+            )
+        } else {
+            return false;
+        };
+        self.check
+            .problems
+            .add(code, next.at(), message)
+            .note(last.at(), "the other override is here");
+        true
     }
 }
 
@@ -75,24 +136,18 @@ pub(super) fn attach<'a>(
     tree: &Fragment<'a>,
     root: Row,
 ) -> Option<Attach> {
+    if node.is_word("Children") {
+        return Some(Attach::Children);
+    } else if node.is_word("Detached") {
+        return Some(Attach::Detached);
+    }
     let Some(carrier) = node.argument_of("CarriedBy") else {
-        let plain = [
-            ("Children", Attach::Children),
-            ("Detached", Attach::Detached),
-        ]
-        .into_iter()
-        .find(|(word, _)| node.is_word(word));
-        return plain
-            .map(|(_, attach)| attach)
-            .or_else(|| check.mismatch(node, "`Children`, `Detached` or `CarriedBy(\"member\")`"));
+        return check.mismatch(node, "`Children`, `Detached` or `CarriedBy(\"member\")`");
     };
     let row = member(check, carrier, tree, root, Purpose::Carrier)?;
     if !tree.is_member(row, root) {
-        check.problems.add(
-            Code::Attach,
-            carrier.span(),
-            "this object is no member of the instance",
-        );
+        let message = "this object is no member of the instance";
+        check.problems.add(Code::Attach, carrier.span(), message);
         return None;
     }
     Some(Attach::CarriedBy(row))
@@ -112,7 +167,19 @@ fn member<'a>(
     } else {
         Code::OverrideTarget
     };
-    let (row, arena) = (search(check, &reference, tree, root, code)?, check.arena);
+    let row = match reference.search {
+        None => by_id(check, &reference, tree, code)?,
+        Some(_) => by_path(check, &reference, tree, root, code)?,
+    };
+    if row == root {
+        check
+            .problems
+            .add(code, reference.span, "this is the root, not a member")
+            .hint("the instantiator itself patches the root");
+        return None;
+    }
+
+    let arena = check.arena;
     check.record(|meanings| {
         meanings.bindings.push(Binding {
             reference: arena.alloc(reference),
@@ -120,82 +187,74 @@ fn member<'a>(
             tree: tree.document,
             holder: root,
             target: Target::Row(row),
-        })
+        });
     });
     Some(row)
 }
 
-fn search<'a>(
+fn by_id<'a>(
+    check: &mut Checker<'a>,
+    reference: &Reference<'a>,
+    tree: &Fragment<'a>,
+    code: Code,
+) -> Option<Row> {
+    match tree.by_id(reference.text) {
+        Ok(row) => Some(row),
+        Err(IdMiss::Opaque) => None,
+        Err(miss) => {
+            let why = explain::id_miss(&check.problems, &miss);
+            check
+                .problems
+                .add(code, reference.span, why.message)
+                .maybe_hint(why.hint);
+            None
+        }
+    }
+}
+
+fn by_path<'a>(
     check: &mut Checker<'a>,
     reference: &Reference<'a>,
     tree: &Fragment<'a>,
     root: Row,
     code: Code,
 ) -> Option<Row> {
-    let (text, span, prefab, problems) = (
-        reference.text,
-        reference.span,
-        &check.context.catalog[tree.document].name,
-        &mut check.problems,
-    );
-    let path = reference.path().filter(|path| {
-        *path
-            == Path {
-                names: path.names,
-                ..Path::default()
-            }
-    });
-    let (message, hint) = match (
-        reference.search,
-        path.map(|path| path.search(tree, Some(root), &|_| true)),
-    ) {
-        (None, _) => match tree.by_id(text) {
-            Ok(row) if row != root => return Some(row),
-            Ok(_) => (
-                "this is the root, not a member".to_owned(),
-                Some("the instantiator itself patches the root".to_owned()),
-            ),
-            Err(IdMiss::Opaque) => return None,
-            Err(miss) => {
-                let why = explain::id_miss(problems, &miss);
-                (why.message, why.hint)
-            }
-        },
-        (_, None) => ("expected a downward path or an `Id`".to_owned(), None),
-        (_, Some(Ok(Hit { target, tied: None }))) if target != root => return Some(target),
-        (_, Some(Ok(Hit { tied: None, .. }))) => (
-            "this is the root, not a member".to_owned(),
-            Some("the instantiator itself patches the root".to_owned()),
-        ),
-        (
-            _,
-            Some(Ok(Hit {
-                target,
-                tied: Some(other),
-            })),
-        ) => {
-            let problem = problems.add(
-                code,
-                span,
-                format!("`{text}` matches several objects of `{prefab}` at the same depth"),
-            );
-            problem
+    let Reference { text, span, .. } = *reference;
+    let prefab = &check.context.catalog[tree.document].name;
+    let problems = &mut check.problems;
+    let Some(path) = reference.path().filter(is_downward) else {
+        problems.add(code, span, "expected a downward path or an `Id`");
+        return None;
+    };
+    match path.search(tree, Some(root), &|_| true) {
+        Ok(Hit { target, tied: None }) => return Some(target),
+        Ok(Hit {
+            target,
+            tied: Some(other),
+        }) => {
+            let message =
+                format!("`{text}` matches several objects of `{prefab}` at the same depth");
+            problems
+                .add(code, span, message)
                 .note(tree.header(target).span, "one is here")
                 .note(tree.header(other).span, "and one here")
                 .hint("lengthen the path, or use an `Id`");
-            return None;
         }
-        (_, Some(Err(_))) if tree.hides_objects(Some(root)) => return None,
-        (_, Some(Err(_))) => {
-            let as_root = tree
-                .is_named(root, text.split('/').next().unwrap_or(text))
-                .then(|| "a path starts below the root".to_owned());
-            (
-                format!("`{prefab}` has no member at `{text}`"),
-                as_root.or_else(|| explain::names(problems, tree, text)),
-            )
+        Err(_) if tree.hides_objects(Some(root)) => {}
+        Err(_) => {
+            let first_name = text.split_once('/').map_or(text, |(first, _)| first);
+            let hint = if tree.is_named(root, first_name) {
+                Some("a path starts below the root".to_owned())
+            } else {
+                explain::names(problems, tree, text)
+            };
+            let message = format!("`{prefab}` has no member at `{text}`");
+            problems.add(code, span, message).maybe_hint(hint);
         }
-    };
-    problems.add(code, span, message).maybe_hint(hint);
+    }
     None
+}
+
+fn is_downward(path: &Path<'_>) -> bool {
+    path.key.is_none() && path.ancestor.is_none() && path.ups == 0
 }

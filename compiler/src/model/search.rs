@@ -1,0 +1,176 @@
+//! What lets the path and name rules search a fragment.
+
+use std::cmp::Ordering;
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+use scenebake_core::glam::DVec3;
+use scenebake_core::index::Row;
+use scenebake_core::rules::{Hierarchy, Scope, Visitor};
+use scenebake_core::transform::Pose;
+
+use super::fragment::Fragment;
+
+/// What searches need. Each part is made for the first that does, so the objects must have their
+/// headers by then.
+///
+/// It borrows nothing, as a cell that did would keep the fragment from being covariant.
+#[derive(Default)]
+pub struct SearchCache {
+    index: OnceLock<SearchIndex>,
+    /// By row, in the world.
+    positions: OnceLock<Vec<DVec3>>,
+}
+
+struct SearchIndex {
+    /// The rows of each name, in order.
+    named: HashMap<Box<str>, Vec<Row>>,
+    rows: Vec<IndexedRow>,
+}
+
+struct IndexedRow {
+    depth: u32,
+    /// The innermost part that it is in.
+    part: Option<Row>,
+    is_instantiator: bool,
+}
+
+impl SearchIndex {
+    fn of(tree: &Fragment<'_>) -> Self {
+        let mut named = HashMap::<Box<str>, Vec<Row>>::default();
+        let mut rows = Vec::<IndexedRow>::with_capacity(tree.objects.len());
+        for object in &tree.objects {
+            let row = Row::at(rows.len());
+            // Only a new name is copied.
+            match named.get_mut(object.header.name) {
+                Some(namesakes) => namesakes.push(row),
+                None => {
+                    named.insert(object.header.name.into(), vec![row]);
+                }
+            }
+            let mut indexed = IndexedRow {
+                depth: 0,
+                part: None,
+                is_instantiator: false,
+            };
+            if let Some(parent) = object.parent {
+                let parent = &rows[parent.place()];
+                indexed.depth = parent.depth + 1;
+                indexed.part = parent.part;
+            }
+            if object.header.part {
+                indexed.part = Some(row);
+            }
+            rows.push(indexed);
+        }
+        for instance in &tree.instances {
+            rows[instance.row.place()].is_instantiator = true;
+        }
+        Self { named, rows }
+    }
+}
+
+fn world_positions(tree: &Fragment<'_>) -> Vec<DVec3> {
+    let mut positions = Vec::with_capacity(tree.objects.len());
+    // The last object and its ancestors, with their poses in the world.
+    let mut open: Vec<(Row, Pose)> = Vec::new();
+    for object in &tree.objects {
+        while open
+            .last()
+            .is_some_and(|&(row, _)| Some(row) != object.parent)
+        {
+            open.pop();
+        }
+        let frame = open.last().map_or(Pose::IDENTITY, |&(_, pose)| pose);
+        let pose = frame * Pose::from(object.header.transform);
+        open.push((Row::at(positions.len()), pose));
+        positions.push(pose.position());
+    }
+    positions
+}
+
+impl Fragment<'_> {
+    /// The rows in a scope that have a name, in order.
+    pub fn named(&self, name: &str, scope: Scope<Row>) -> &[Row] {
+        let Some(rows) = self.index().named.get(name) else {
+            return &[];
+        };
+        // Before `attach`, an instance's members are all in its subtree.
+        let (Scope::Subtree(root) | Scope::Instance(root)) = scope else {
+            return rows;
+        };
+        let end = self.objects[root.place()].end;
+        &rows[rows.partition_point(|&row| row < root)..rows.partition_point(|&row| row < end)]
+    }
+
+    /// Each name that an object has, in no order.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.index().named.keys().map(|name| &**name)
+    }
+
+    fn index(&self) -> &SearchIndex {
+        self.search.index.get_or_init(|| SearchIndex::of(self))
+    }
+}
+
+impl Hierarchy for Fragment<'_> {
+    type Id = Row;
+
+    fn parent(&self, row: Row) -> Option<Row> {
+        self.objects[row.place()].parent
+    }
+
+    fn is_named(&self, row: Row, name: &str) -> bool {
+        self.header(row).name == name
+    }
+
+    fn by_key(&self, key: &str) -> Option<Row> {
+        self.keys.get(key).copied()
+    }
+
+    fn is_part(&self, row: Row) -> bool {
+        self.header(row).part
+    }
+
+    fn is_instantiator(&self, row: Row) -> bool {
+        self.index().rows[row.place()].is_instantiator
+    }
+
+    fn instantiator(&self, row: Row) -> Option<Row> {
+        let instance = self.objects[row.place()].instance?;
+        Some(self.instances[instance.place()].row)
+    }
+
+    fn rank(&self, row: Row) -> u64 {
+        row.get().into()
+    }
+
+    fn position(&self, row: Row) -> DVec3 {
+        self.search.positions.get_or_init(|| world_positions(self))[row.place()]
+    }
+
+    fn each_named(
+        &self,
+        name: &str,
+        scope: Scope<Row>,
+        visit: Visitor<'_, Row>,
+    ) -> ControlFlow<()> {
+        for &row in self.named(name, scope) {
+            visit(row)?;
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn depth(&self, row: Row) -> usize {
+        self.index().rows[row.place()].depth as usize
+    }
+
+    fn part_of(&self, row: Row) -> Option<Row> {
+        self.index().rows[row.place()].part
+    }
+
+    fn scene_order(&self, a: Row, b: Row) -> Ordering {
+        a.cmp(&b)
+    }
+}

@@ -1,0 +1,224 @@
+//! Writes each of an entry's tables.
+
+use foldhash::HashMap;
+use scenebake_core::format::v1::{
+    self, NONE, RowWriter, StoredColumn, StoredGroup, StoredInstance, StoredRow, Stream, Tables,
+};
+use scenebake_core::index::{InstanceIndex, Row};
+
+use super::Emitter;
+use super::numbering::Numbering;
+use crate::diagnostics::DocumentId;
+use crate::model::fragment::{Header, Object, Parameter, Seed};
+use crate::model::value::Fill;
+use crate::passes::attach::{EntryRow, Moved};
+use crate::passes::graph::parameter_order;
+
+impl<'a> Emitter<'_, 'a> {
+    /// The entry's number for a row of the fragment.
+    pub(super) fn row(&self, row: Row) -> u32 {
+        self.arrangement.entry_row(row).get()
+    }
+
+    /// They are numbered so that a default uses only earlier ones.
+    pub(super) fn parameters(&mut self, tables: &mut Tables) {
+        let tree = self.tree;
+        self.parameter_numbers = vec![0; tree.parameters.len()];
+        for (number, index) in (0..).zip(parameter_order(tree).order) {
+            let parameter = &tree.parameters[index.place()];
+            self.parameter_numbers[index.place()] = number;
+            self.default_of = Some(number);
+            let mut default = None;
+            if let Some(argument) = parameter.default {
+                let stream = default.insert(Stream::default());
+                self.fill_hole(parameter.ty, 0, Fill::Argument(argument), stream);
+            }
+            tables.parameters.push(v1::Parameter {
+                name: self.strings.of(parameter.name),
+                ty: self.ty(parameter.ty),
+                default,
+            });
+        }
+        self.default_of = None;
+    }
+
+    /// The rows, their headers, and the columns of their components.
+    pub(super) fn objects(&mut self, tables: &mut Tables) {
+        let tree = self.tree;
+        let mut rows = RowWriter::default();
+        // Copies that no patch touched share their header, so its address finds its number.
+        let mut shared = HashMap::<*const Header<'_>, u32>::default();
+        for place in 0..tree.objects.len() {
+            let entry_row = EntryRow::at(place);
+            let row = self.arrangement.row_at(entry_row);
+            let object = &tree.objects[row.place()];
+            let moved = self.arrangement.moved.get(&row);
+            let header = if moved.is_none() && object.header.span.file != tree.document {
+                *shared
+                    .entry(object.header)
+                    .or_insert_with(|| self.add_header(tables, object.header, None))
+            } else {
+                self.add_header(tables, object.header, moved)
+            };
+            let parent = moved.map_or(object.parent, |moved| moved.parent);
+            rows.push(StoredRow {
+                parent: parent.map_or(NONE, |parent| self.row(parent)),
+                look: header,
+                instance: object.instance.map_or(NONE, InstanceIndex::get),
+            });
+            self.holder = Some(entry_row);
+            self.components(tables, object, header);
+        }
+        (tables.row_count, tables.rows) = rows.finish();
+        for (number, column) in tables.columns.iter_mut().enumerate() {
+            column.ty = self.ty(self.columns.items[number]);
+        }
+    }
+
+    /// Returns the header's number. Each type of component that is new gets a column.
+    fn add_header(
+        &mut self,
+        tables: &mut Tables,
+        header: &Header<'a>,
+        moved: Option<&Moved>,
+    ) -> u32 {
+        let columns = header
+            .components
+            .iter()
+            .map(|component| self.columns.of(component.ty));
+        let layout = self.layouts.of(columns.collect());
+        tables
+            .columns
+            .resize_with(self.columns.items.len(), StoredColumn::default);
+
+        let mut stored = v1::Look {
+            name: self.optional_string(header.name),
+            key: self.optional_string(header.key),
+            tag: self.optional_string(header.tag),
+            layer: header.layer,
+            active: !header.inactive,
+            persistent: header.persistent,
+            part: header.part,
+            layout,
+            transform: header.transform.into(),
+        };
+        if let Some(moved) = moved {
+            stored.transform = moved.transform.into();
+            stored.persistent = moved.persistent;
+        }
+        tables.looks.push(stored);
+        tables.looks.len() as u32 - 1
+    }
+
+    /// The number of a string that is mostly empty, and then needs no hashing.
+    fn optional_string(&mut self, text: &'a str) -> u32 {
+        if text.is_empty() {
+            0
+        } else {
+            self.strings.of(text)
+        }
+    }
+
+    /// Adds each of an object's components to its column.
+    fn components(&mut self, tables: &mut Tables, object: &Object<'a>, header: u32) {
+        let layout = tables.looks[header as usize].layout as usize;
+        let mut fills = self.tree.component_fills(object);
+        for (position, component) in object.header.components.iter().enumerate() {
+            let column = self.layouts.items[layout][position];
+            let stream = &mut tables.columns[column as usize].values;
+            self.value(&component.value, 0, &mut fills, stream);
+        }
+    }
+
+    /// The instances, their properties, and a group for each prefab.
+    pub(super) fn instances(&mut self, tables: &mut Tables) {
+        let tree = self.tree;
+        let mut groups = Numbering::default();
+        let mut parameters_by_group = Vec::new();
+        for instance in &tree.instances {
+            let row = self.arrangement.entry_row(instance.row);
+            let parameters = tree.parameters_of(instance);
+            self.holder = Some(row);
+            for (parameter, &fill) in parameters.iter().zip(tree.property_fills(instance)) {
+                self.fill_hole(parameter.ty, 0, fill, &mut tables.properties);
+            }
+            let group = groups.of(instance.prefab);
+            if group as usize == parameters_by_group.len() {
+                parameters_by_group.push(parameters);
+            }
+            tables.instances.push(StoredInstance {
+                row: Some(row.get()),
+                outer: instance.outer.map(InstanceIndex::get),
+                group,
+                properties_end: tables.properties.bytes.0.len() as u32,
+            });
+        }
+        for (prefab, parameters) in groups.items.into_iter().zip(parameters_by_group) {
+            tables.groups.push(self.group(prefab, parameters));
+        }
+    }
+
+    fn group(&mut self, prefab: DocumentId, parameters: &[Parameter<'a>]) -> StoredGroup {
+        let mut stored = Vec::with_capacity(parameters.len());
+        for parameter in parameters {
+            stored.push((self.strings.of(parameter.name), self.ty(parameter.ty)));
+        }
+        StoredGroup {
+            name: self.strings.of(&self.context.catalog[prefab].name),
+            prefab: self.prefabs.of(prefab),
+            parameters: stored,
+        }
+    }
+
+    pub(super) fn seeds(&mut self, tables: &mut Tables, seeds: &[&Seed<'a>]) {
+        tables.seeds.reserve_exact(seeds.len());
+        for &&seed in seeds {
+            tables.seeds.push(match seed {
+                Seed::Fixed(guid) => v1::Seed::Fixed(guid),
+                Seed::Member(guid) => v1::Seed::Member(guid),
+                Seed::Label(label) => v1::Seed::Label(self.strings.of(label)),
+                Seed::Name(name, rank) => v1::Seed::Name(self.strings.of(name), rank),
+            });
+        }
+    }
+
+    pub(super) fn group_properties(&mut self, tables: &mut Tables) {
+        for (name, value) in &self.tree.group_properties {
+            let mut stream = Stream::default();
+            self.value(value, 0, &mut &[][..], &mut stream);
+            tables
+                .group_properties
+                .push((self.strings.of(name), stream));
+        }
+    }
+
+    pub(super) fn labels(&mut self, tables: &mut Tables, labels: &[(&'a str, EntryRow)]) {
+        tables.labels.reserve_exact(labels.len());
+        for &(label, row) in labels {
+            tables.labels.push((self.strings.of(label), row.get()));
+        }
+    }
+
+    /// Where `attach` has put a prefab's root, and the parents that it took objects from.
+    pub(super) fn moves(&self, tables: &mut Tables) {
+        tables.root = self.row(Row::FIRST);
+        for &row in self.arrangement.moved.keys() {
+            let written_parent = self.tree.objects[row.place()].parent;
+            tables
+                .moved
+                .push((self.row(row), written_parent.map(|parent| self.row(parent))));
+        }
+        tables.moved.sort_unstable();
+    }
+
+    /// What the other steps have numbered. It must come last.
+    pub(super) fn numbered(&mut self, tables: &mut Tables) {
+        for &list in &self.lists.items {
+            let rows = self.tree.list(list).iter().map(|&row| self.row(row));
+            tables.lists.push(rows.collect());
+        }
+        tables.lates = std::mem::take(&mut self.lates.items);
+        tables.layouts = std::mem::take(&mut self.layouts.items);
+        tables.strings = self.strings.items.iter().map(|&text| text.into()).collect();
+    }
+}
