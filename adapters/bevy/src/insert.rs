@@ -42,7 +42,7 @@ impl<C: Component> TypedId<C> {
     fn push(&self, writer: &mut BundleWriter<'_>, value: C) {
         // SAFETY: the pointer is to a `C`, whose id and layout these are.
         OwningPtr::make(value, |pointer| unsafe {
-            writer.push_component_by_id(self.id, pointer, Layout::new::<C>())
+            writer.push_component_by_id(self.id, pointer, Layout::new::<C>());
         });
     }
 }

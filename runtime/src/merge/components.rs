@@ -97,7 +97,7 @@ impl<H: Host> Stage<H> {
     pub(crate) fn replace_components(&mut self, object: ObjectHandle, new: Components) {
         let mut types = Vec::new();
         self.host.each_component(object, &mut |component| {
-            types.push(component.component_type())
+            types.push(component.component_type());
         });
         for component in types {
             if self.host.contains(object) {

@@ -69,7 +69,7 @@ impl<H: Host> Stage<H> {
         let instances = &snapshot.entry.tables.instances;
         for (instance, properties) in instances.iter().zip(&mut state.properties) {
             clear_lost(properties, |name, problem| {
-                losses.of_property(instance.row, name, problem)
+                losses.of_property(instance.row, name, problem);
             });
         }
         // A spawn's arguments are its properties too, so what they lose is reported there.
@@ -78,7 +78,7 @@ impl<H: Host> Stage<H> {
         }
         for (_, properties) in &mut state.group_properties {
             clear_lost(properties, |name, problem| {
-                losses.of_property(None, name, problem)
+                losses.of_property(None, name, problem);
             });
         }
         Ok(state)

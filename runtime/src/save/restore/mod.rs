@@ -153,7 +153,7 @@ impl<H: Host> Stage<H> {
             losses: &mut losses,
         };
         self.commit(plans, |stage, plans| {
-            restoration.restore_records(stage, &plans[0])
+            restoration.restore_records(stage, &plans[0]);
         });
         restoration.restore_existing(self, &mut plan);
         // Only now has each object that stays left the subtrees of those that go.
