@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::PrefabName;
 use super::references::tag;
+use crate::format::v1;
 use crate::limits::VALUE_DEPTH;
 use crate::{Error, Guid, ObjectHandle, PrefabRef, SceneValue, TypeIndex};
 
@@ -199,7 +200,9 @@ impl<'a> Reader<'a> {
             tag::LISTED => item(self.links.prefabs, index).copied(),
             tag::OUTSIDE => item(self.links.outside_prefabs, index).copied(),
             _ if stored == tag::NOTHING => Ok(PrefabRef::NONE),
-            _ if stored == tag::SPELLED_OUT => self.links.lookup.prefab(PrefabName::read(self)?),
+            _ if stored == tag::SPELLED_OUT => {
+                self.links.lookup.prefab(v1::PrefabName::read(self)?.into())
+            }
             _ => Err(ReadError::new("an unknown kind of prefab reference")),
         }
     }

@@ -67,7 +67,7 @@ impl StoredObject {
 }
 
 /// A prefab in a form that outlives its pack.
-#[derive(SceneValue, Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct PrefabName {
     /// Its name in its pack.
     pub name: String,
@@ -100,7 +100,7 @@ impl StoredPrefab {
             Self::None => out.push(tag::NOTHING as u8),
             Self::Named(name) => {
                 out.push(tag::SPELLED_OUT as u8);
-                out.extend(super::encode(&name));
+                out.extend(super::encode(&crate::format::v1::PrefabName::from(name)));
             }
         }
     }

@@ -22,8 +22,5 @@ pub use save::{Changes, SaveHead, SavedObject, SavedScene, SavedState, Snapshot,
 pub use tables::*;
 pub use v1::{NONE, RowWriter, derivations};
 
-/// Another name for [`v1::StoredRow`].
-pub type Row = v1::StoredRow;
-
 /// Named values, in order.
 pub type Properties = Vec<(String, crate::Value)>;

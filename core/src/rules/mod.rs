@@ -105,7 +105,7 @@ pub trait Hierarchy {
     }
 }
 
-/// The ways to search for objects. The order of the variants is part of the format.
+/// The ways to search for objects.
 #[derive(crate::SceneValue, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Search {
     /// By path.

@@ -8,8 +8,6 @@ use glam::DVec3;
 use super::{Hierarchy, Scope, Visitor};
 use crate::schema::NameRule;
 
-pub use Asker as Origin;
-
 /// Who asks.
 #[derive(Clone, Copy)]
 pub enum Asker<Id> {

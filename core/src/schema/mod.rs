@@ -31,7 +31,7 @@ impl SceneValue for TypeIndex {
     }
 }
 
-/// One type. The order of the variants is part of the format.
+/// One type.
 #[derive(SceneValue, Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     /// `bool`

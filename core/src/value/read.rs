@@ -70,7 +70,7 @@ impl<'a> Dynamic<'a> {
             // Only `Any` is left, since `read_leaf` has taken the rest.
             _ => match reader.read_type()? {
                 Some(actual) => self.read(actual, reader),
-                None => Value::read(reader),
+                None => crate::format::v1::Value::read(reader).map(Value::from),
             },
         }
     }

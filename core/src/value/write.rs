@@ -97,7 +97,7 @@ impl<'a, 'w> Fitter<'a, 'w> {
             (Type::Any, _) => {
                 // No type goes before it: the value describes itself.
                 self.writer.write_varint(0);
-                value.write(self.writer);
+                crate::format::v1::Value::from(value.clone()).write(self.writer);
                 Ok(())
             }
             (Type::Option(inner), _) => self.write_option(*inner, value),

@@ -2,7 +2,7 @@
 
 use scenebake_core::glam::{DVec3, Vec3};
 use scenebake_core::rules::Hierarchy;
-use scenebake_core::rules::names::{self, Origin, Selection};
+use scenebake_core::rules::names::{self, Asker, Selection};
 use scenebake_core::rules::path::Path;
 use scenebake_core::schema::NameRule;
 
@@ -236,8 +236,8 @@ impl<'a, H: View> NameSearch<'a, H> {
     fn select(&self) -> Option<Selection<'a, ObjectHandle>> {
         let live = self.stage.live();
         let origin = match self.holder {
-            Some(holder) => Origin::Holder(self.stage.existing(holder)?),
-            None => Origin::Part(self.stage.current_part()),
+            Some(holder) => Asker::Holder(self.stage.existing(holder)?),
+            None => Asker::Part(self.stage.current_part()),
         };
         let has_players = self.stage.local_player().is_some();
         // Without a local player, the steps that want that player's objects need no search.

@@ -18,6 +18,7 @@ pub use rows::{NONE, RowWriter, StoredRow, derivations};
 pub use save::PrefabName;
 pub(super) use save::{Head, State};
 pub use tables::*;
+pub(crate) use value::Value;
 
 /// Converts each item. The vector's buffer is reused where the two types have one layout.
 fn convert_all<Item, Converted: From<Item>>(items: Vec<Item>) -> Vec<Converted> {
