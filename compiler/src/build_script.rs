@@ -5,13 +5,16 @@ use std::path::{Path, PathBuf};
 use crate::diagnostics::{Code, Diagnostic};
 use crate::input::files::identity;
 use crate::output::baked::write_if_changed;
-use crate::{Config, Error};
+use crate::{Baked, Config, Error};
 
+/// The variable that makes a build give an empty pack, so that the game compiles whatever its
+/// assets are like.
 const NO_BAKE: &str = "SCENEBAKE_NO_BAKE";
 
 /// Bakes the package's assets, for `scenebake::include_assets!()`. Call it from `build.rs`.
 ///
-/// Warnings become Cargo's. After errors it prints them and ends the process, which stops the build.
+/// Warnings become Cargo's. After errors it prints them and ends the process, which stops the
+/// build.
 pub fn build() {
     let package = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default();
     Config::for_package(package)
@@ -31,46 +34,55 @@ impl Config {
     }
 
     fn try_build(mut self) -> Result<(), Error> {
-        let out = PathBuf::from(std::env::var_os("OUT_DIR").ok_or_else(|| {
-            Diagnostic::new(
-                Code::Settings,
-                "`build` is for a `build.rs`: `OUT_DIR` is not set",
-            )
-        })?);
+        let Some(out) = std::env::var_os("OUT_DIR").map(PathBuf::from) else {
+            let message = "`build` is for a `build.rs`: `OUT_DIR` is not set";
+            return Err(Diagnostic::new(Code::Settings, message).into());
+        };
+        self.adapt_to_cargo(&out);
+        let pack = if self.ships_file {
+            self.output_path()
+        } else {
+            out.join("scenebake.pack")
+        };
+        self.check_outside_assets(&pack)?;
+        self.check_outside_assets(&out)?;
+
+        let baked = self.bake()?;
+        // A dry run's empty pack must not replace the file that the game ships.
+        if !(self.is_dry && self.ships_file) {
+            baked.write_pack(pack)?;
+        }
+        let code = baked.code.as_deref().unwrap_or_default();
+        write_if_changed(&out.join("scenebake.rs"), code.as_bytes())?;
+        self.tell_cargo(&baked);
+        Ok(())
+    }
+
+    /// Sets what a build always needs, and what its environment says.
+    fn adapt_to_cargo(&mut self, out: &Path) {
         self.is_dry =
             std::env::var_os(NO_BAKE).is_some_and(|value| !value.is_empty() && value != "0");
         self.generates_code = true;
         self.cache.get_or_insert(out.join("scenebake.cache"));
-        if self.jobs == 0 {
-            self.jobs = std::env::var("NUM_JOBS")
-                .ok()
-                .and_then(|jobs| jobs.parse().ok())
-                .unwrap_or(0);
+        if self.jobs == 0
+            && let Ok(jobs) = std::env::var("NUM_JOBS")
+        {
+            self.jobs = jobs.parse().unwrap_or(0);
         }
-        let (pack, root) = (
-            if self.ships_file {
-                self.output_path()
-            } else {
-                out.join("scenebake.pack")
-            },
-            identity(&self.assets),
-        );
-        let is_watched = |path: &Path| path.ancestors().any(|folder| identity(folder) == root);
-        if is_watched(&pack) || is_watched(&out) {
-            let message = "the build writes into the asset folder, so it would run again each time";
-            return Err(Diagnostic::new(Code::Settings, message)
-                .hint("move `output` or `assets`, or write this pack with `scenebake bake`")
-                .into());
-        }
-        let baked = self.bake()?;
-        if !(self.is_dry && self.ships_file) {
-            baked.write_pack(pack)?;
-        }
-        write_if_changed(
-            &out.join("scenebake.rs"),
-            baked.code.unwrap_or_default().as_bytes(),
-        )?;
+    }
 
+    fn check_outside_assets(&self, output: &Path) -> Result<(), Error> {
+        let assets = identity(&self.assets);
+        if output.ancestors().any(|folder| identity(folder) == assets) {
+            let message = "the build writes into the asset folder, so it would run again each time";
+            let hint = "move `output` or `assets`, or write this pack with `scenebake bake`";
+            return Err(Diagnostic::new(Code::Settings, message).hint(hint).into());
+        }
+        Ok(())
+    }
+
+    /// Prints what to watch, and the warnings.
+    fn tell_cargo(&self, baked: &Baked) {
         // Cargo looks at all that is under a folder.
         let outside = baked
             .inputs
@@ -84,13 +96,11 @@ impl Config {
             println!("cargo::warning={NO_BAKE} is set, so the pack is empty");
         }
         for warning in &baked.warnings {
-            warning.to_string().lines().for_each(|line| {
-                println!(
-                    "cargo::warning={}",
-                    line.strip_prefix("warning").unwrap_or(line)
-                )
-            });
+            for line in warning.to_string().lines() {
+                // Cargo puts its own "warning" before each line.
+                let line = line.strip_prefix("warning").unwrap_or(line);
+                println!("cargo::warning={line}");
+            }
         }
-        Ok(())
     }
 }

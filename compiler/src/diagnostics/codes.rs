@@ -6,7 +6,8 @@ use scenebake_core::SceneValue;
 
 macro_rules! codes {
     ($($name:ident = $number:literal: $explanation:literal,)*) => {
-        /// What kind of fault a diagnostic reports. It displays as a code such as `SB0502`, which never changes.
+        /// What kind of fault a diagnostic reports. It displays as a code such as `SB0502`, which
+        /// never changes.
         #[derive(SceneValue, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         pub enum Code {

@@ -17,20 +17,18 @@ pub struct Error {
 
 /// The last line of what an error displays.
 pub fn summary(error: &Error) -> String {
-    let errors = error
-        .diagnostics
+    let all = &error.diagnostics;
+    let warnings = all
         .iter()
-        .filter(|it| !it.code.is_warning())
+        .filter(|diagnostic| diagnostic.code.is_warning())
         .count();
-    let (count, noun) = if errors == 0 {
-        (error.diagnostics.len(), "denied warning")
-    } else {
-        (errors, "error")
+    let counted = match all.len() - warnings {
+        0 if warnings == 1 => "1 denied warning".to_owned(),
+        0 => format!("{warnings} denied warnings"),
+        1 => "1 error".to_owned(),
+        errors => format!("{errors} errors"),
     };
-    format!(
-        "the bake failed with {count} {noun}{}",
-        if count == 1 { "" } else { "s" }
-    )
+    format!("the bake failed with {counted}")
 }
 
 impl From<Diagnostic> for Error {
@@ -44,9 +42,9 @@ impl From<Diagnostic> for Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.diagnostics
-            .iter()
-            .try_for_each(|diagnostic| writeln!(f, "{diagnostic}\n"))?;
+        for diagnostic in &self.diagnostics {
+            writeln!(f, "{diagnostic}\n")?;
+        }
         f.write_str(&summary(self))
     }
 }

@@ -10,12 +10,12 @@ impl Serialize for Location {
         map.serialize_entry("file", &self.file)?;
         map.serialize_entry("line", &self.line)?;
         map.serialize_entry("column", &self.column)?;
-        self.node
-            .iter()
-            .try_for_each(|node| map.serialize_entry("node", node))?;
-        self.property
-            .iter()
-            .try_for_each(|property| map.serialize_entry("property", property))?;
+        if let Some(node) = &self.node {
+            map.serialize_entry("node", node)?;
+        }
+        if let Some(property) = &self.property {
+            map.serialize_entry("property", property)?;
+        }
         map.end()
     }
 }
@@ -31,15 +31,13 @@ impl Serialize for Note {
 
 impl Serialize for Diagnostic {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let severity = if self.code.is_warning() {
+            "warning"
+        } else {
+            "error"
+        };
         let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry(
-            "severity",
-            if self.code.is_warning() {
-                "warning"
-            } else {
-                "error"
-            },
-        )?;
+        map.serialize_entry("severity", severity)?;
         map.serialize_entry("code", &self.code.to_string())?;
         map.serialize_entry("message", &self.message)?;
         map.serialize_entry("location", &self.location)?;

@@ -1,4 +1,5 @@
-//! Diagnostics are data. Passes collect [`Problem`]s with spans, and the driver turns those into [`Diagnostic`]s.
+//! Diagnostics are data. Passes collect [`Problem`]s with spans, and the driver turns those into
+//! [`Diagnostic`]s.
 
 mod codes;
 mod error;
@@ -10,6 +11,11 @@ pub use codes::Code;
 pub use error::{Error, summary};
 use foldhash::HashSet;
 use scenebake_core::SceneValue;
+
+/// With this many notes, a diagnostic gets none for further repeats.
+const MAX_NOTES: usize = 12;
+/// How many candidates a hint lists.
+const MAX_LISTED: usize = 20;
 
 /// An error or a warning. It displays as rustc's do.
 #[derive(SceneValue, Clone, Debug, PartialEq, Eq)]
@@ -67,7 +73,7 @@ impl Location {
     /// A file as a whole.
     pub(crate) fn of_file(file: &std::path::Path) -> Self {
         Self {
-            file: crate::diagnostics::display(file),
+            file: display(file),
             line: 1,
             column: 1,
             ..Self::default()
@@ -76,13 +82,14 @@ impl Location {
 
     /// The file, with the node and the property.
     fn title(&self) -> String {
-        let parts = [("node", &self.node), ("property", &self.property)];
-        parts
-            .iter()
-            .fold(self.file.clone(), |title, (what, name)| match name {
-                Some(name) => format!("{title}, {what} `{name}`"),
-                None => title,
-            })
+        let mut title = self.file.clone();
+        if let Some(node) = &self.node {
+            title += &format!(", node `{node}`");
+        }
+        if let Some(property) = &self.property {
+            title += &format!(", property `{property}`");
+        }
+        title
     }
 }
 
@@ -117,34 +124,39 @@ impl Diagnostic {
         self.hints.push(hint.into());
         self
     }
+
+    /// What diagnostics are ordered by. Two with the same key report one fault.
+    fn key(&self) -> impl Ord {
+        (&self.location, self.code, &self.message)
+    }
+
+    /// Notes where another report of this fault came from, if that is a new file. Each document
+    /// that leads to the fault may need its own mending.
+    fn note_repeat(&mut self, repeat: &Diagnostic) {
+        let Some(outermost) = repeat.notes.last() else {
+            return;
+        };
+        let file = &outermost.location.file;
+        if self.notes.len() < MAX_NOTES && self.notes.iter().all(|note| note.location.file != *file)
+        {
+            self.notes.push(Note {
+                message: "the same happens here".to_owned(),
+                location: outermost.location.clone(),
+            });
+        }
+    }
 }
 
-/// Orders diagnostics by place, and keeps one of those that report the same fault from several documents.
+/// Orders diagnostics by place, and keeps one of those that report the same fault from several
+/// documents.
 pub fn settle(diagnostics: &mut Vec<Diagnostic>) {
-    diagnostics
-        .sort_by(|a, b| (&a.location, a.code, &a.message).cmp(&(&b.location, b.code, &b.message)));
+    diagnostics.sort_by(|a, b| a.key().cmp(&b.key()));
     diagnostics.dedup_by(|later, kept| {
-        let is_same = (&later.location, later.code, &later.message)
-            == (&kept.location, kept.code, &kept.message);
-        // Each document that leads to the fault may need its own mending.
-        let is_new = |note: &&Note| {
-            kept.notes.len() < 12
-                && kept
-                    .notes
-                    .iter()
-                    .all(|it| it.location.file != note.location.file)
-        };
-        let other = later
-            .notes
-            .last()
-            .filter(|_| is_same)
-            .filter(is_new)
-            .map(|note| note.location.clone());
-        kept.notes.extend(other.map(|location| Note {
-            message: "the same happens here".to_owned(),
-            location,
-        }));
-        is_same
+        let is_repeat = later.key() == kept.key();
+        if is_repeat {
+            kept.note_repeat(later);
+        }
+        is_repeat
     });
 }
 
@@ -174,6 +186,7 @@ pub struct Span {
 }
 
 impl Span {
+    /// Whether `inner` is in the same document, and within these bytes.
     pub fn contains(self, inner: Span) -> bool {
         self.file == inner.file && self.start <= inner.start && inner.end <= self.end
     }
@@ -190,15 +203,18 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// Adds another place that matters.
     pub fn note(&mut self, span: Span, message: impl Into<String>) -> &mut Self {
         self.notes.push((span, message.into()));
         self
     }
 
+    /// Adds a way to mend it.
     pub fn hint(&mut self, hint: impl Into<String>) -> &mut Self {
         self.maybe_hint(Some(hint.into()))
     }
 
+    /// Adds a hint if there is one.
     pub fn maybe_hint(&mut self, hint: Option<String>) -> &mut Self {
         self.hints.extend(hint);
         self
@@ -211,10 +227,12 @@ pub struct Problems {
     pub list: Vec<Problem>,
     /// Those whose place is not in a document.
     pub located: Vec<Diagnostic>,
+    /// What [`is_first`](Self::is_first) was asked.
     reported: HashSet<(Code, Span)>,
 }
 
 impl Problems {
+    /// Reports a problem, and returns it for notes and hints.
     pub fn add(&mut self, code: Code, span: Span, message: impl Into<String>) -> &mut Problem {
         self.list.push(Problem {
             code,
@@ -226,16 +244,19 @@ impl Problems {
         self.list.last_mut().expect("one was just pushed")
     }
 
-    /// False if this was asked before, so that a fault in a prefab is reported for its first instance only.
+    /// False if this was asked before, so that a fault in a prefab is reported for its first
+    /// instance only.
     pub fn is_first(&mut self, code: Code, span: Span) -> bool {
         self.reported.insert((code, span))
     }
 
+    /// Whether there is more than warnings.
     pub fn has_errors(&self) -> bool {
         !self.located.is_empty() || self.list.iter().any(|problem| !problem.code.is_warning())
     }
 
-    /// Whether a hint may still cost a search. A file with thousands of errors must not take quadratic time.
+    /// Whether a hint may still cost a search. A file with thousands of errors must not take
+    /// quadratic time.
     pub fn wants_hints(&self) -> bool {
         self.list.len() < 100
     }
@@ -246,16 +267,18 @@ impl Problems {
         wrong: &str,
         candidates: impl IntoIterator<Item = &'a str>,
     ) -> Option<String> {
-        let (lower, length) = (wrong.to_lowercase(), wrong.chars().count());
+        let length = wrong.chars().count();
+        if !self.wants_hints() || length >= 200 {
+            return None;
+        }
+        let lower = wrong.to_lowercase();
         let limit = (length / 3).max(1);
-        let candidates = (self.wants_hints() && length < 200)
-            .then_some(candidates)?
-            .into_iter();
-        let near = candidates.filter(|&it| {
-            !it.is_empty() && it != wrong && it.len().abs_diff(wrong.len()) <= limit * 2
-        });
-        let (distance, best) = near
-            .map(|it| (strsim::osa_distance(&lower, &it.to_lowercase()), it))
+        // Lengths rule most out, and cost less than distances.
+        let (distance, best) = candidates
+            .into_iter()
+            .filter(|&name| !name.is_empty() && name != wrong)
+            .filter(|name| name.len().abs_diff(wrong.len()) <= limit * 2)
+            .map(|name| (strsim::osa_distance(&lower, &name.to_lowercase()), name))
             .min()?;
         (distance <= limit).then(|| format!("did you mean `{best}`?"))
     }
@@ -265,15 +288,18 @@ impl Problems {
         &self,
         wrong: &str,
         what: &str,
-        candidates: impl Iterator<Item = &'a str> + Clone,
+        mut candidates: impl Iterator<Item = &'a str> + Clone,
     ) -> Option<String> {
-        self.suggest(wrong, candidates.clone()).or_else(|| {
-            let mut shown: Vec<_> = candidates.take(21).map(|it| format!("`{it}`")).collect();
-            shown
-                .iter_mut()
-                .skip(20)
-                .for_each(|last| *last = "…".to_owned());
-            (!shown.is_empty()).then(|| format!("the {what} are {}", shown.join(", ")))
-        })
+        if let Some(suggestion) = self.suggest(wrong, candidates.clone()) {
+            return Some(suggestion);
+        }
+        let listed = candidates.by_ref().take(MAX_LISTED);
+        let shown: Vec<_> = listed.map(|name| format!("`{name}`")).collect();
+        if shown.is_empty() {
+            return None;
+        }
+        let has_more = shown.len() == MAX_LISTED && candidates.next().is_some();
+        let more = if has_more { ", …" } else { "" };
+        Some(format!("the {what} are {}{more}", shown.join(", ")))
     }
 }

@@ -14,68 +14,66 @@ impl Diagnostic {
         } else {
             Level::ERROR
         };
-        let mut main = Group::with_title(
-            level
-                .primary_title(printable(&self.message))
-                .id(self.code.to_string()),
-        );
+        let title = level.primary_title(printable(&self.message));
+        let mut main = Group::with_title(title.id(self.code.to_string()));
         if let Some(location) = &self.location {
-            main = with_place(main, location, AnnotationKind::Primary);
+            main = with_location(main, location, AnnotationKind::Primary);
         }
-        let hints = self
-            .hints
-            .iter()
-            .map(|hint| Level::HELP.message(printable(hint)));
-        let notes = self.notes.iter().map(|note| {
-            let title = Level::NOTE.secondary_title(printable(&note.message));
-            with_place(
-                Group::with_title(title),
+        for hint in &self.hints {
+            main = main.element(Level::HELP.message(printable(hint)));
+        }
+        let mut groups = vec![main];
+        for note in &self.notes {
+            let group = Group::with_title(Level::NOTE.secondary_title(printable(&note.message)));
+            groups.push(with_location(
+                group,
                 &note.location,
                 AnnotationKind::Context,
-            )
-        });
-        let groups: Vec<_> = [main.elements(hints)].into_iter().chain(notes).collect();
-        if color {
+            ));
+        }
+        let renderer = if color {
             Renderer::styled()
         } else {
             Renderer::plain()
-        }
-        .render(&groups)
+        };
+        renderer.render(&groups)
     }
 }
 
-/// Names come from files, and must not steer the terminal.
+/// Escapes control characters. Names come from files, and must not steer the terminal.
 pub fn printable(text: &str) -> String {
-    text.chars()
-        .flat_map(|c| {
-            if c.is_control() {
-                c.escape_default().collect()
-            } else {
-                vec![c]
-            }
-        })
-        .collect()
+    let mut out = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() {
+            out.extend(c.escape_default());
+        } else {
+            out.push(c);
+        }
+    }
+    out
 }
 
-/// The renderer counts the column within the excerpt, so a part of a long line gets its place on a line of its own.
-fn with_place<'a>(group: Group<'a>, location: &'a Location, kind: AnnotationKind) -> Group<'a> {
-    let ((start, end), path) = (location.underline, printable(&location.title()));
+/// Adds a location to a group, with its excerpt if it has one.
+fn with_location<'a>(group: Group<'a>, location: &'a Location, kind: AnnotationKind) -> Group<'a> {
+    let (start, end) = location.underline;
+    let path = printable(&location.title());
+    let heading = Origin::path(path.clone())
+        .line(location.line as usize)
+        .char_column(location.column as usize);
+    let before = match location.excerpt.get(..start) {
+        Some(before) if !location.excerpt.is_empty() => before,
+        _ => return group.element(heading),
+    };
     let snippet = Snippet::source(&location.excerpt)
         .line_start(location.line as usize)
         .annotation(kind.span(start..end));
-    let origin = Origin::path(path.clone())
-        .line(location.line as usize)
-        .char_column(location.column as usize);
-    match location
-        .excerpt
-        .get(..start)
-        .filter(|_| !location.excerpt.is_empty())
-    {
-        None => group.element(origin),
-        Some(before) if before.chars().count() + 1 == location.column as usize => {
-            group.element(snippet.path(path))
-        }
-        Some(_) => group.element(origin).element(snippet),
+    // The renderer counts the column within the excerpt, so a part of a long line gets its place on
+    // a line of its own.
+    let starts_its_line = before.chars().count() + 1 == location.column as usize;
+    if starts_its_line {
+        group.element(snippet.path(path))
+    } else {
+        group.element(heading).element(snippet)
     }
 }
 

@@ -18,10 +18,9 @@ pub enum Engine {
 
 impl std::fmt::Display for Engine {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(if *self == Engine::Bevy {
-            "Bevy"
-        } else {
-            "hecs"
+        f.write_str(match self {
+            Engine::Bevy => "Bevy",
+            Engine::Hecs => "hecs",
         })
     }
 }
@@ -35,6 +34,7 @@ pub struct Config {
     pub(crate) package: Option<PathBuf>,
     /// More Rust source, each with the module that generated code finds it at.
     pub(crate) components: Vec<(PathBuf, Option<String>)>,
+    /// The packages from a registry or from git to scan.
     pub(crate) crates: Vec<String>,
     pub(crate) schema: Option<PathBuf>,
     pub(crate) name: String,
@@ -45,6 +45,7 @@ pub struct Config {
     pub(crate) cache: Option<PathBuf>,
     pub(crate) deny_warnings: bool,
     pub(crate) generates_code: bool,
+    /// Whether the game opens the pack as a file, in place of having it built in.
     pub(crate) ships_file: bool,
     pub(crate) output: Option<PathBuf>,
     /// Whether to give the generated code and an empty pack, whatever errors there are.
@@ -69,19 +70,22 @@ impl Config {
         }
     }
 
-    /// Scans a Rust file with its modules, a folder of such files, or the folder of a Cargo package.
+    /// Scans a Rust file with its modules, a folder of such files, or the folder of a Cargo
+    /// package.
     pub fn components(mut self, path: impl Into<PathBuf>) -> Self {
         self.components.push((path.into(), None));
         self
     }
 
-    /// Scans a Rust file that the crate has as `module`, such as `crate::components`, but not through a plain `mod`.
+    /// Scans a Rust file that the crate has as `module`, such as `crate::components`, but not
+    /// through a plain `mod`.
     pub fn components_in(mut self, file: impl Into<PathBuf>, module: impl Into<String>) -> Self {
         self.components.push((file.into(), Some(module.into())));
         self
     }
 
-    /// Scans a dependency from a registry or from git, by its package name. Those with a `path` are scanned anyway.
+    /// Scans a dependency from a registry or from git, by its package name. Those with a `path` are
+    /// scanned anyway.
     pub fn scan_crate(mut self, package: impl Into<String>) -> Self {
         self.crates.push(package.into());
         self
@@ -172,7 +176,8 @@ impl Config {
             && *keeps_meanings == other.keeps_meanings
     }
 
-    /// Bakes only the entries that match one of the globs given so, with all that they place, list or name.
+    /// Bakes only the entries that match one of the globs given so, with all that they place, list
+    /// or name.
     ///
     /// `?` and `*` match within a folder, and `**` across folders.
     pub fn only(mut self, glob: impl Into<String>) -> Self {
@@ -201,7 +206,8 @@ impl Config {
         }
     }
 
-    /// Says whether to generate Rust as well, and to report what stands in its way. `build` always does.
+    /// Says whether to generate Rust as well, and to report what stands in its way. `build` always
+    /// does.
     pub fn generate_code(self, generate: bool) -> Self {
         Self {
             generates_code: generate,
@@ -209,8 +215,8 @@ impl Config {
         }
     }
 
-    /// Says whether the generated `pack()` has the pack built in, as it does by default. If not, `build` writes the
-    /// pack to [`output`](Self::output), and the game opens that file.
+    /// Says whether the generated `pack()` has the pack built in, as it does by default. If not,
+    /// `build` writes the pack to [`output`](Self::output), and the game opens that file.
     pub fn embed(self, embed: bool) -> Self {
         Self {
             ships_file: !embed,
@@ -228,17 +234,16 @@ impl Config {
 
     /// Where the pack goes as a file: what was set, or else `NAME.pack` in the package's folder.
     pub fn output_path(&self) -> PathBuf {
-        let file = format!(
-            "{}.pack",
-            if self.name.is_empty() {
-                "assets"
-            } else {
-                &self.name
-            }
-        );
-        self.output
-            .clone()
-            .unwrap_or_else(|| self.package.as_deref().unwrap_or(Path::new("")).join(file))
+        if let Some(output) = &self.output {
+            return output.clone();
+        }
+        let name = if self.name.is_empty() {
+            "assets"
+        } else {
+            &self.name
+        };
+        let folder = self.package.as_deref().unwrap_or(Path::new(""));
+        folder.join(format!("{name}.pack"))
     }
 
     /// Calls `report` with how many documents are done and how many there are, from any thread.

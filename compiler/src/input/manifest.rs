@@ -9,21 +9,25 @@ use super::files::Files;
 use crate::diagnostics::{Code, Diagnostic};
 use crate::{Config, Engine, Error, Limits};
 
+/// A manifest, or one of its tables that lists dependencies as the whole does.
 #[derive(Deserialize, Default)]
 #[serde(default)]
 pub struct Manifest {
     pub package: Option<Package>,
     pub workspace: Option<Box<Manifest>>,
-    pub lib: Target,
-    pub bin: Vec<Target>,
+    pub lib: CargoTarget,
+    pub bin: Vec<CargoTarget>,
     pub dependencies: BTreeMap<String, toml::Value>,
+    /// The dependencies for each platform.
     pub target: BTreeMap<String, Manifest>,
 }
 
+/// `[package]`.
 #[derive(Deserialize, Default)]
 #[serde(default)]
 pub struct Package {
     pub name: String,
+    /// The build script's path, or whether there is one.
     build: Option<toml::Value>,
     metadata: Metadata,
 }
@@ -34,13 +38,15 @@ struct Metadata {
     scenebake: Settings,
 }
 
+/// `[lib]`, or one `[[bin]]`.
 #[derive(Deserialize, Default)]
-#[serde(default)]
-pub struct Target {
+#[serde(default, expecting = "struct Target")]
+pub struct CargoTarget {
     pub name: Option<String>,
     pub path: Option<PathBuf>,
 }
 
+/// `[package.metadata.scenebake]`.
 #[derive(Deserialize, Default)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct Settings {
@@ -56,6 +62,7 @@ struct Settings {
     limits: BTreeMap<String, u64>,
 }
 
+/// An item of `components`.
 #[derive(Deserialize)]
 #[serde(
     untagged,
@@ -67,22 +74,19 @@ enum Loose {
 }
 
 impl Manifest {
+    /// Reads the `Cargo.toml` in a folder.
     pub fn read(folder: &Path, files: &Files) -> Result<Self, Box<Diagnostic>> {
         let source = files.read_text(&folder.join("Cargo.toml"), &Limits::default())?;
         toml::from_str(&source.text).map_err(|error| {
-            source
-                .diagnostic(
-                    Code::Settings,
-                    error.span().unwrap_or(0..0),
-                    error.message(),
-                )
-                .into()
+            let range = error.span().unwrap_or(0..0);
+            Box::new(source.diagnostic(Code::Settings, range, error.message()))
         })
     }
 }
 
 impl Config {
-    /// The settings of the Cargo package in a folder: its `[package.metadata.scenebake]` over the defaults.
+    /// The settings of the Cargo package in a folder: its `[package.metadata.scenebake]` over the
+    /// defaults.
     ///
     /// Its crates are scanned, with their path dependencies that use scenebake.
     pub fn for_package(folder: impl AsRef<Path>) -> Result<Self, Error> {
@@ -90,45 +94,42 @@ impl Config {
         let fail = |message: &str| {
             Diagnostic::in_file(Code::Settings, &folder.join("Cargo.toml"), message)
         };
-        let no_package = || {
-            fail("this manifest has no `[package]`")
-                .hint("run this in the folder of the package that has the assets")
+        let manifest =
+            Manifest::read(folder, &Files::default()).map_err(|diagnostic| *diagnostic)?;
+        let Some(package) = manifest.package else {
+            let hint = "run this in the folder of the package that has the assets";
+            return Err(fail("this manifest has no `[package]`").hint(hint).into());
         };
-        let Package {
-            name,
-            build,
-            metadata,
-        } = Manifest::read(folder, &Files::default())
-            .map_err(|it| *it)?
-            .package
-            .ok_or_else(no_package)?;
-        let settings = metadata.scenebake;
-        let mut config = Config::new(join(folder, &settings.assets.unwrap_or("assets".into())))
-            .name(settings.name.unwrap_or(name))
+        let has_build_script = match &package.build {
+            Some(build) => build.as_bool() != Some(false),
+            None => folder.join("build.rs").is_file(),
+        };
+        let settings = package.metadata.scenebake;
+        let assets = join(folder, &settings.assets.unwrap_or("assets".into()));
+        let mut config = Config::new(assets)
+            .name(settings.name.unwrap_or(package.name))
             .embed(settings.embed.unwrap_or(true))
             .deny_warnings(settings.deny_warnings)
-            .generate_code(build.map_or(folder.join("build.rs").is_file(), |build| {
-                build.as_bool() != Some(false)
-            }));
-        let usual_schema = Some(folder.join("scenebake.schema.ron")).filter(|file| file.is_file());
-        config.schema = settings
-            .schema
-            .map(|file| folder.join(file))
-            .or(usual_schema);
-        (config.package, config.crates, config.engine) =
-            (Some(folder.to_owned()), settings.crates, settings.engine);
+            .generate_code(has_build_script);
+        config.package = Some(folder.to_owned());
+        config.crates = settings.crates;
+        config.engine = settings.engine;
         config.output = settings.output.map(|file| folder.join(file));
-        config
-            .components
-            .extend(settings.components.into_iter().map(|loose| match loose {
-                Loose::Path(path) => (folder.join(path), None),
-                Loose::InModule { path, module } => (folder.join(path), Some(module)),
-            }));
+        config.schema = match settings.schema {
+            Some(file) => Some(folder.join(file)),
+            None => Some(folder.join("scenebake.schema.ron")).filter(|usual| usual.is_file()),
+        };
+        for loose in settings.components {
+            config = match loose {
+                Loose::Path(path) => config.components(folder.join(path)),
+                Loose::InModule { path, module } => config.components_in(folder.join(path), module),
+            };
+        }
         for (name, value) in settings.limits {
-            *config
-                .limits
-                .by_name(&name)
-                .ok_or_else(|| fail(&format!("there is no limit named `{name}`")))? = value;
+            let Some(limit) = config.limits.by_name(&name) else {
+                return Err(fail(&format!("there is no limit named `{name}`")).into());
+            };
+            *limit = value;
         }
         Ok(config)
     }
@@ -136,11 +137,14 @@ impl Config {
 
 /// Joins paths so that messages have `assets` in place of `game/../assets`.
 fn join(folder: &Path, relative: &Path) -> PathBuf {
-    match (
-        folder.file_name().and(folder.parent()),
-        relative.strip_prefix(".."),
-    ) {
-        (Some(parent), Ok(rest)) if !folder.is_symlink() && rest != "" => join(parent, rest),
-        _ => folder.join(relative),
+    // `..` undoes the last part only if that is a name, and not a link's.
+    if let Ok(rest) = relative.strip_prefix("..")
+        && rest != ""
+        && folder.file_name().is_some()
+        && !folder.is_symlink()
+        && let Some(parent) = folder.parent()
+    {
+        return join(parent, rest);
     }
+    folder.join(relative)
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use scenebake_core::file::{Durability, Replacement};
 
-use crate::diagnostics::{Code, Diagnostic, Error};
+use crate::diagnostics::{Code, Diagnostic, Error, display};
 
 /// A bake that succeeded.
 #[derive(Clone, Debug)]
@@ -16,7 +16,8 @@ pub struct Baked {
     pub code: Option<String>,
     /// In order of place.
     pub warnings: Vec<Diagnostic>,
-    /// The files that the pack depends on, and the folders in which a new file could change it. Sorted.
+    /// The files that the pack depends on, and the folders in which a new file could change it.
+    /// Sorted.
     pub inputs: Vec<PathBuf>,
     /// How many prefabs and scenes the pack has.
     pub entries: usize,
@@ -27,42 +28,44 @@ pub struct Baked {
 }
 
 impl Baked {
-    /// Writes the pack by renaming, so the file is always whole. Returns false if it had these bytes, and was left alone.
+    /// Writes the pack by renaming, so the file is always whole. Returns false if it had these
+    /// bytes, and was left alone.
     pub fn write_pack(&self, path: impl AsRef<Path>) -> Result<bool, Error> {
         write_if_changed(path.as_ref(), &self.pack)
     }
 
-    /// Writes a depfile for Ninja or Make, which says that `target` depends on [`inputs`](Self::inputs).
+    /// Writes a depfile for Ninja or Make, which says that `target` depends on
+    /// [`inputs`](Self::inputs).
     pub fn write_depfile(
         &self,
         path: impl AsRef<Path>,
         target: impl AsRef<Path>,
     ) -> Result<(), Error> {
-        let escape = |path: &Path| {
-            crate::diagnostics::display(path)
-                .replace('$', "$$")
-                .replace(' ', "\\ ")
-                .replace('#', "\\#")
-                .replace(':', "\\:")
-        };
-        // A depfile has no escape for these. The file's folder is listed too, and stands in for it.
-        let is_plain = |path: &&PathBuf| {
-            !path
-                .to_string_lossy()
-                .contains(|c: char| c.is_control() || "\"*;<>?^`|".contains(c))
-        };
-        let inputs: String = self
-            .inputs
-            .iter()
-            .filter(is_plain)
-            .map(|input| format!(" \\\n  {}", escape(input)))
-            .collect();
-        write_if_changed(
-            path.as_ref(),
-            format!("{}:{inputs}\n", escape(target.as_ref())).as_bytes(),
-        )
-        .map(drop)
+        let mut text = format!("{}:", escape_for_depfile(target.as_ref()));
+        for input in &self.inputs {
+            // The folder of a file that is left out is listed too, and stands in for it.
+            if fits_depfile(input) {
+                text += &format!(" \\\n  {}", escape_for_depfile(input));
+            }
+        }
+        text.push('\n');
+        write_if_changed(path.as_ref(), text.as_bytes())?;
+        Ok(())
     }
+}
+
+/// False if a path has a character for which a depfile has no escape.
+fn fits_depfile(path: &Path) -> bool {
+    let has_no_escape = |c: char| c.is_control() || "\"*;<>?^`|".contains(c);
+    !path.to_string_lossy().contains(has_no_escape)
+}
+
+fn escape_for_depfile(path: &Path) -> String {
+    display(path)
+        .replace('$', "$$")
+        .replace(' ', "\\ ")
+        .replace('#', "\\#")
+        .replace(':', "\\:")
 }
 
 /// Writes a file by renaming. Returns false if it had these bytes.
@@ -72,24 +75,20 @@ pub fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<bool, Error> {
     if has_length && std::fs::read(path).is_ok_and(|old| old == bytes) {
         return Ok(false);
     }
-    replace(path, bytes)
-        .map(|()| true)
-        .map_err(|cause| cannot_write(path, cause))
+    replace(path, bytes).map_err(|cause| cannot_write(path, cause))?;
+    Ok(true)
 }
 
 /// Writes a file that can be made again, and the folders that it needs.
 pub fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    if let Some(folder) = path.parent() {
+        std::fs::create_dir_all(folder)?;
+    }
     Replacement::stage(path, bytes, Durability::Unsynced)?.commit()
 }
 
+/// The error for an output that cannot be written.
 pub fn cannot_write(path: &Path, cause: std::io::Error) -> Error {
-    Diagnostic::new(
-        Code::Io,
-        format!(
-            "cannot write `{}`: {cause}",
-            crate::diagnostics::display(path)
-        ),
-    )
-    .into()
+    let message = format!("cannot write `{}`: {cause}", display(path));
+    Diagnostic::new(Code::Io, message).into()
 }

@@ -49,11 +49,14 @@ pub const FIELDS: [&str; 20] = [
     "at",
 ];
 
+/// The fields of `Scene(…)`. The last has its objects.
 pub const SCENE_HEADER: [&str; 4] = ["id", "layers", "extern_keys", "objects"];
 
+/// The fields of `Prefab(…)`. The last has its objects.
 pub const PREFAB_HEADER: [&str; 4] = ["id", "params", "properties", "root"];
 
 impl Field {
+    /// As documents write it.
     pub fn name(self) -> &'static str {
         FIELDS[self as usize]
     }

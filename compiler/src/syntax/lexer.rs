@@ -10,6 +10,15 @@ pub(super) struct Fault {
     pub is_fatal: bool,
 }
 
+impl Fault {
+    fn recoverable(self) -> Self {
+        Self {
+            is_fatal: false,
+            ..self
+        }
+    }
+}
+
 fn fatal<T>(end: usize, message: &str) -> Result<T, Fault> {
     Err(Fault {
         end,
@@ -18,7 +27,8 @@ fn fatal<T>(end: usize, message: &str) -> Result<T, Fault> {
     })
 }
 
-/// The next token's start, in RON or in Rust. A block comment that does not end is left to [`token`].
+/// The next token's start, in RON or in Rust. A block comment that does not end is left to
+/// [`token`].
 pub fn skip_space(bytes: &[u8], mut at: usize) -> usize {
     while at < bytes.len() {
         match bytes[at] {
@@ -33,6 +43,7 @@ pub fn skip_space(bytes: &[u8], mut at: usize) -> usize {
                     Some(end) => at = end,
                     None => break,
                 },
+                // The spaces outside ASCII: U+0085, U+200E, U+200F, U+2028 and U+2029.
                 [0xc2, 0x85, ..] => at += 2,
                 [0xe2, 0x80, 0x8e | 0x8f | 0xa8 | 0xa9, ..] => at += 3,
                 _ => break,
@@ -43,13 +54,20 @@ pub fn skip_space(bytes: &[u8], mut at: usize) -> usize {
     at
 }
 
+/// Block comments nest.
 fn block_comment_end(bytes: &[u8], mut at: usize) -> Option<usize> {
     let mut depth = 0usize;
     loop {
         match bytes.get(at..at + 2)? {
-            b"/*" => (depth, at) = (depth + 1, at + 2),
+            b"/*" => {
+                depth += 1;
+                at += 2;
+            }
             b"*/" if depth == 1 => return Some(at + 2),
-            b"*/" => (depth, at) = (depth - 1, at + 2),
+            b"*/" => {
+                depth -= 1;
+                at += 2;
+            }
             _ => at += 1,
         }
     }
@@ -60,6 +78,7 @@ pub(super) fn token(text: &str, start: usize) -> Result<(Kind, usize), Fault> {
     let bytes = text.as_bytes();
     match bytes[start..] {
         [b'"', ..] => quoted(bytes, start, b'"'),
+        // RON takes a quote between quotes without an escape. A byte is a number.
         [b'\'', b'\'', b'\'', ..] => Ok((Kind::Char, start + 3)),
         [b'b', b'\'', b'\'', b'\'', ..] => Ok((Kind::Number, start + 4)),
         [b'\'', ..] => quoted(bytes, start, b'\'').map(|(_, end)| (Kind::Char, end)),
@@ -72,24 +91,24 @@ pub(super) fn token(text: &str, start: usize) -> Result<(Kind, usize), Fault> {
         [b'r', b'"', ..] | [b'r', b'#', b'"' | b'#', ..] => {
             raw_string_end(text, start + 1).map(|end| (Kind::String, end))
         }
-        [b'r', b'#', ..] => {
-            let is_part =
-                |c: char| unicode_ident::is_xid_continue(c) || matches!(c, '.' | '+' | '-');
-            let length = text[start + 2..]
-                .find(|c| !is_part(c))
-                .unwrap_or(text.len() - start - 2);
-            if length == 0 {
-                fatal(start + 2, "expected a name after `r#`")
-            } else {
-                Ok((Kind::Word, start + 2 + length))
-            }
-        }
+        [b'r', b'#', ..] => raw_word(text, start + 2),
         [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => Ok((Kind::Word, word_end(text, start))),
         _ if text[start..].starts_with(unicode_ident::is_xid_start) => {
             Ok((Kind::Word, word_end(text, start)))
         }
         _ => Err(stray(text, start)),
     }
+}
+
+/// A word whose `r#` is just before `start`.
+fn raw_word(text: &str, start: usize) -> Result<(Kind, usize), Fault> {
+    let is_part = |c: char| unicode_ident::is_xid_continue(c) || matches!(c, '.' | '+' | '-');
+    let rest = &text[start..];
+    let length = rest.find(|c| !is_part(c)).unwrap_or(rest.len());
+    if length == 0 {
+        return fatal(start, "expected a name after `r#`");
+    }
+    Ok((Kind::Word, start + length))
 }
 
 fn word_end(text: &str, mut at: usize) -> usize {
@@ -108,11 +127,13 @@ fn word_end(text: &str, mut at: usize) -> usize {
     at
 }
 
+/// Takes all that could be part of a number. Whether it is one is checked later.
 fn number_end(bytes: &[u8], start: usize) -> usize {
     let mut at = start + 1;
     while at < bytes.len() {
         match bytes[at] {
             b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'.' => at += 1,
+            // The sign of an exponent, after `e` or `E`.
             b'+' | b'-' if bytes[at - 1] | 0x20 == b'e' => at += 1,
             _ => break,
         }
@@ -120,19 +141,28 @@ fn number_end(bytes: &[u8], start: usize) -> usize {
     at
 }
 
+/// What starts with a quote at `start`. Its kind says whether it needs decoding.
 fn quoted(bytes: &[u8], start: usize, quote: u8) -> Result<(Kind, usize), Fault> {
-    let (mut at, mut kind) = (start + 1, Kind::PlainString);
+    let mut at = start + 1;
+    let mut kind = Kind::PlainString;
     while at < bytes.len() {
         match bytes[at] {
             byte if byte == quote => return Ok((kind, at + 1)),
-            b'\\' => (at, kind) = (at + 2, Kind::String),
-            b'\r' => (at, kind) = (at + 1, Kind::String),
+            b'\\' => {
+                kind = Kind::String;
+                at += 2;
+            }
+            b'\r' => {
+                kind = Kind::String;
+                at += 1;
+            }
             _ => at += 1,
         }
     }
     fatal(start + 1, "this quote is never closed")
 }
 
+/// The end of a raw string whose `r` is just before `start`.
 fn raw_string_end(text: &str, start: usize) -> Result<usize, Fault> {
     let quote = text[start..]
         .find(|c| c != '#')
@@ -149,58 +179,55 @@ fn raw_string_end(text: &str, start: usize) -> Result<usize, Fault> {
 
 /// Names the cause of a character that starts no token.
 fn stray(text: &str, start: usize) -> Fault {
+    const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "=======", ">>>>>>>", "|||||||"];
+
     let rest = &text[start..];
-    let first = rest.chars().next().unwrap_or(' ');
-    let (length, message, is_fatal) = match first {
-        _ if ["<<<<<<<", "=======", ">>>>>>>", "|||||||"]
-            .iter()
-            .any(|marker| rest.starts_with(marker)) =>
-        {
-            (
-                7,
-                "a merge-conflict marker: resolve the conflict".to_owned(),
-                true,
-            )
-        }
-        '“' | '”' | '„' | '‘' | '’' | '«' | '»' => {
-            let closing = rest
-                .char_indices()
-                .skip(1)
-                .take(500)
-                .take_while(|(_, c)| *c != '\n')
-                .find(|(_, c)| "“”’»\"".contains(*c));
-            let length = closing.map_or(first.len_utf8(), |(at, c)| at + c.len_utf8());
-            (
-                length,
-                "curly quotes: RON takes straight ones (\")".to_owned(),
-                closing.is_none(),
-            )
-        }
-        '−' | '–' => (
-            number_end(rest.as_bytes(), 2),
-            "a typographic dash: a minus sign is `-`".to_owned(),
-            false,
-        ),
-        '\u{a0}' | '\u{202f}' | '\u{3000}' => (
-            first.len_utf8(),
-            "a no-break or wide space: use a plain one".to_owned(),
-            true,
-        ),
-        '/' if rest.starts_with("/*") => (2, "this comment is never closed".to_owned(), true),
-        '#' => (
-            1,
-            "unexpected `#`: a comment starts with `//`".to_owned(),
-            true,
-        ),
-        _ => (
-            first.len_utf8(),
-            format!("unexpected `{}`", first.escape_debug()),
-            true,
-        ),
-    };
-    Fault {
+    let fault = |length: usize, message: &str| Fault {
         end: start + length,
-        message,
-        is_fatal,
+        message: message.to_owned(),
+        is_fatal: true,
+    };
+    if let Some(marker) = CONFLICT_MARKERS
+        .iter()
+        .find(|&marker| rest.starts_with(marker))
+    {
+        return fault(
+            marker.len(),
+            "a merge-conflict marker: resolve the conflict",
+        );
     }
+    let first = rest.chars().next().unwrap_or(' ');
+    let width = first.len_utf8();
+    match first {
+        '“' | '”' | '„' | '‘' | '’' | '«' | '»' => {
+            let message = "curly quotes: RON takes straight ones (\")";
+            match curly_string_length(rest) {
+                Some(length) => fault(length, message).recoverable(),
+                None => fault(width, message),
+            }
+        }
+        '−' | '–' => {
+            // The dash's last byte stands where a number's sign would.
+            let length = number_end(rest.as_bytes(), width - 1);
+            fault(length, "a typographic dash: a minus sign is `-`").recoverable()
+        }
+        '\u{a0}' | '\u{202f}' | '\u{3000}' => {
+            fault(width, "a no-break or wide space: use a plain one")
+        }
+        '/' if rest.starts_with("/*") => fault(2, "this comment is never closed"),
+        '#' => fault(1, "unexpected `#`: a comment starts with `//`"),
+        _ => fault(width, &format!("unexpected `{}`", first.escape_debug())),
+    }
+}
+
+/// The length of the string in curly quotes that a text starts with, if it closes soon and on the
+/// same line.
+fn curly_string_length(text: &str) -> Option<usize> {
+    let (at, closer) = text
+        .char_indices()
+        .skip(1)
+        .take(500)
+        .take_while(|&(_, c)| c != '\n')
+        .find(|&(_, c)| "“”’»\"".contains(c))?;
+    Some(at + closer.len_utf8())
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::{Kind, Node};
 
+/// A number as it is written, before it has a type.
 #[derive(Clone, Copy)]
 pub enum Number {
     Integer {
@@ -15,6 +16,7 @@ pub enum Number {
 }
 
 impl Number {
+    /// The nearest float of each width.
     pub fn to_floats(self) -> (f32, f64) {
         match self {
             Number::Integer {
@@ -27,14 +29,24 @@ impl Number {
     }
 }
 
-/// The sign, the digits, and whether there is a point, if the text is as plain as `-12.5`.
-fn plain_decimal(text: &str) -> Option<(bool, u64, bool)> {
+/// A number as plain as `-12.5`.
+struct PlainDecimal {
+    negative: bool,
+    /// Its digits as one integer, without the point.
+    digits: u64,
+    has_point: bool,
+}
+
+fn plain_decimal(text: &str) -> Option<PlainDecimal> {
     let bytes = text.as_bytes();
     let negative = bytes[0] == b'-';
-    let (mut at, mut digits, mut has_point) = (negative as usize, 0, false);
+    let mut at = negative as usize;
+    // With 18 digits at most, `digits` cannot overflow.
     if bytes.len() > 18 || at == bytes.len() || bytes[at] == b'.' {
         return None;
     }
+    let mut digits = 0;
+    let mut has_point = false;
     while at < bytes.len() {
         match bytes[at] {
             digit @ b'0'..=b'9' => digits = digits * 10 + (digit - b'0') as u64,
@@ -43,45 +55,52 @@ fn plain_decimal(text: &str) -> Option<(bool, u64, bool)> {
         }
         at += 1;
     }
-    Some((negative, digits, has_point))
+    Some(PlainDecimal {
+        negative,
+        digits,
+        has_point,
+    })
 }
 
 fn number(text: &str) -> Option<Number> {
-    match plain_decimal(text) {
-        Some((negative, digits, false)) => {
-            return Some(Number::Integer {
-                negative,
-                magnitude: digits.into(),
-            });
-        }
-        Some(_) => return Some(Number::Float(text.parse().ok()?, text.parse().ok()?)),
-        None => {}
-    }
-    let value @ ron::Value::Number(number) = ron::from_str(text).ok()? else {
-        return None;
+    let Some(plain) = plain_decimal(text) else {
+        return unusual_number(text);
     };
-    Some(
-        match (
-            value.clone().into_rust::<i128>(),
-            value.into_rust::<u128>(),
-            number.into_f64(),
-        ) {
-            (Ok(integer), ..) => Number::Integer {
-                negative: integer < 0,
-                magnitude: integer.unsigned_abs(),
-            },
-            (_, Ok(magnitude), _) => Number::Integer {
-                negative: false,
-                magnitude,
-            },
-            (.., float) => Number::Float(
-                ron::from_str(text).unwrap_or(float as f32),
-                ron::from_str(text).unwrap_or(float),
-            ),
-        },
-    )
+    if plain.has_point {
+        return Some(Number::Float(text.parse().ok()?, text.parse().ok()?));
+    }
+    Some(Number::Integer {
+        negative: plain.negative,
+        magnitude: plain.digits.into(),
+    })
 }
 
+/// One that is long, or has a base, an exponent, a suffix or underscores.
+fn unusual_number(text: &str) -> Option<Number> {
+    let value: ron::Value = ron::from_str(text).ok()?;
+    let ron::Value::Number(number) = value else {
+        return None;
+    };
+    if let Ok(integer) = value.clone().into_rust::<i128>() {
+        return Some(Number::Integer {
+            negative: integer < 0,
+            magnitude: integer.unsigned_abs(),
+        });
+    }
+    if let Ok(magnitude) = value.into_rust::<u128>() {
+        return Some(Number::Integer {
+            negative: false,
+            magnitude,
+        });
+    }
+    // Each width is read from the text, unless a suffix names the other.
+    let float = number.into_f64();
+    let single = ron::from_str(text).unwrap_or(float as f32);
+    let double = ron::from_str(text).unwrap_or(float);
+    Some(Number::Float(single, double))
+}
+
+/// Decodes a quoted literal. A line end in it is `\n`, however the file was checked out.
 fn decode(text: &str) -> Result<ron::Value, String> {
     ron::from_str(&text.replace("\r\n", "\n")).map_err(|error| error.code.to_string())
 }
@@ -101,40 +120,54 @@ pub(super) fn check(kind: Kind, text: &str) -> Result<(), String> {
 }
 
 impl<'a> Node<'a> {
+    /// Its value, if it is a string.
     pub fn string(self) -> Option<Cow<'a, str>> {
         let text = self.text();
         match self.kind() {
             Kind::PlainString => Some(Cow::Borrowed(&text[1..text.len() - 1])),
-            Kind::String => decode(text)
-                .ok()?
-                .into_rust::<String>()
-                .ok()
-                .map(Cow::Owned),
+            Kind::String => match decode(text) {
+                Ok(ron::Value::String(string)) => Some(Cow::Owned(string)),
+                _ => None,
+            },
             _ => None,
         }
     }
 
+    /// Its value, if it is a byte string.
     pub fn bytes(self) -> Option<Vec<u8>> {
-        if let Some(Ok(ron::Value::Bytes(bytes))) =
-            (self.kind() == Kind::Bytes).then(|| decode(self.text()))
-        {
-            Some(bytes)
-        } else {
-            None
+        if self.kind() != Kind::Bytes {
+            return None;
+        }
+        match decode(self.text()) {
+            Ok(ron::Value::Bytes(bytes)) => Some(bytes),
+            _ => None,
         }
     }
 
+    /// Its value, if it is a character.
     pub fn char(self) -> Option<char> {
-        (self.kind() == Kind::Char).then(|| ron::from_str(self.text()).ok())?
+        match self.kind() {
+            Kind::Char => ron::from_str(self.text()).ok(),
+            _ => None,
+        }
     }
 
+    /// Its value, if it is `true` or `false`.
     pub fn bool(self) -> Option<bool> {
-        (self.kind() == Kind::Word).then(|| self.text().parse().ok())?
+        match self.kind() {
+            Kind::Word => self.text().parse().ok(),
+            _ => None,
+        }
     }
 
+    /// Its value, if it is a number. The words `inf` and `NaN` count, also with a suffix.
     pub fn number(self) -> Option<Number> {
-        let is_special = || self.text().starts_with("inf") || self.text().starts_with("NaN");
-        (self.kind() == Kind::Number || self.kind() == Kind::Word && is_special())
-            .then(|| number(self.text()))?
+        match self.kind() {
+            Kind::Number => number(self.text()),
+            Kind::Word if self.text().starts_with("inf") || self.text().starts_with("NaN") => {
+                number(self.text())
+            }
+            _ => None,
+        }
     }
 }

@@ -1,7 +1,8 @@
 //! RON as a flat list of spanned nodes, parents first.
 //!
-//! The `ron` crate reports one error a file, loses names and spans without a schema, and is many times slower when
-//! unoptimised, as a `build.rs` is. It still decodes escapes and unusual numbers, and is the oracle of the tests.
+//! The `ron` crate reports one error a file, loses names and spans without a schema, and is many
+//! times slower when unoptimised, as a `build.rs` is. It still decodes escapes and unusual numbers,
+//! and is the oracle of the tests.
 
 pub mod fields;
 mod lexer;
@@ -12,9 +13,9 @@ pub use lexer::skip_space;
 pub use literal::Number;
 pub use parser::parse;
 
-use crate::diagnostics::DocumentId;
-use crate::diagnostics::Span;
+use crate::diagnostics::{DocumentId, Span};
 
+/// What a node is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// Something that was reported already.
@@ -36,6 +37,7 @@ pub enum Kind {
     Map,
 }
 
+/// A node as it is stored. Those inside it follow it directly.
 #[derive(Clone, Copy)]
 struct Raw {
     kind: Kind,
@@ -58,6 +60,7 @@ pub struct Syntax<'a> {
 }
 
 impl<'a> Syntax<'a> {
+    /// The node with an index.
     pub fn node(&'a self, index: u32) -> Node<'a> {
         Node {
             syntax: self,
@@ -71,6 +74,7 @@ impl<'a> Syntax<'a> {
     }
 }
 
+/// A value, or a field's name, in a parsed file.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     pub syntax: &'a Syntax<'a>,
@@ -86,6 +90,7 @@ impl<'a> Node<'a> {
         self.raw().kind
     }
 
+    /// All of it, with its name and its brackets.
     pub fn span(self) -> Span {
         let raw = self.raw();
         Span {
@@ -97,7 +102,8 @@ impl<'a> Node<'a> {
 
     /// Its name, if it has one: what to underline.
     pub fn head(self) -> Span {
-        let (raw, span) = (self.raw(), self.span());
+        let raw = self.raw();
+        let span = self.span();
         if raw.name > 0 {
             Span {
                 end: raw.start + u32::from(raw.name),
@@ -108,6 +114,7 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// The source of its [`span`](Self::span).
     pub fn text(self) -> &'a str {
         let raw = self.raw();
         &self.syntax.text[raw.start as usize..raw.end as usize]
@@ -116,7 +123,8 @@ impl<'a> Node<'a> {
     /// The identifier that it is or starts with, without `r#`; empty if there is none.
     pub fn name(self) -> &'a str {
         let raw = self.raw();
-        let name = &self.syntax.text[raw.start as usize..raw.start as usize + raw.name as usize];
+        let start = raw.start as usize;
+        let name = &self.syntax.text[start..start + raw.name as usize];
         if let [b'r', b'#', ..] = name.as_bytes() {
             &name[2..]
         } else {
@@ -124,10 +132,12 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Whether it is this bare identifier.
     pub fn is_word(self, word: &str) -> bool {
         self.kind() == Kind::Word && self.name() == word
     }
 
+    /// The nodes directly inside it.
     pub fn items(self) -> Items<'a> {
         Items {
             syntax: self.syntax,
@@ -145,9 +155,12 @@ impl<'a> Node<'a> {
     /// `x`, if this is `Name(x)` or `(x)`.
     pub fn only_item(self) -> Option<Node<'a>> {
         let mut items = self.items();
-        items
-            .next()
-            .filter(|_| self.kind() == Kind::Tuple && items.next().is_none())
+        let first = items.next()?;
+        if self.kind() == Kind::Tuple && items.next().is_none() {
+            Some(first)
+        } else {
+            None
+        }
     }
 
     /// `x`, if this is `name(x)`.
@@ -190,6 +203,7 @@ impl<'a> Node<'a> {
     }
 }
 
+/// The nodes directly inside one.
 #[derive(Clone)]
 pub struct Items<'a> {
     syntax: &'a Syntax<'a>,

@@ -1,28 +1,33 @@
 //! Builds the node list with an explicit stack, so that depth costs no call stack.
 //!
-//! It goes on after a fault that leaves the structure clear, such as a missing comma. After any other, what follows
-//! would only give false errors, so it stops.
+//! It goes on after a fault that leaves the structure clear, such as a missing comma. After any
+//! other, what follows would only give false errors, so it stops.
 
 use ron::extensions::Extensions;
 
 use super::lexer::{self, Fault};
 use super::{Kind, Raw, Syntax};
-use crate::diagnostics::DocumentId;
-use crate::diagnostics::{Code, Problem, Problems, Span};
+use crate::diagnostics::{Code, DocumentId, Problem, Problems, Span};
 
+/// A bracket that is not closed yet.
+#[derive(Clone, Copy)]
 struct Open {
     node: usize,
     closer: u8,
+    /// How many nodes are directly inside it so far. Names and keys count.
     items: u32,
     /// Where its last item's node is.
     last: usize,
 }
 
+/// Its steps return `None` after a fault that ends the parse, which they have reported.
 struct Parser<'a, 'p> {
     syntax: Syntax<'a>,
     bytes: &'a [u8],
     at: usize,
+    /// Innermost last.
     open: Vec<Open>,
+    /// How many brackets may be open at once.
     nesting: u64,
     problems: &'p mut Problems,
 }
@@ -48,29 +53,26 @@ pub fn parse<'a>(
         nesting,
         problems,
     };
-    parser.header()?;
+    parser.attributes()?;
     if parser.peek().is_none() {
-        let problem = parser.problems.add(
-            Code::Encoding,
-            Span {
-                file: DocumentId::new(file),
-                start: 0,
-                end: 0,
-            },
-            "the file is empty",
-        );
-        problem.hint("a document is `Prefab(root: Object())` or `Scene(objects: [])` at least");
+        let start = parser.span(0, 0);
+        parser
+            .problems
+            .add(Code::Encoding, start, "the file is empty")
+            .hint("a document is `Prefab(root: Object())` or `Scene(objects: [])` at least");
         return None;
     }
     loop {
         let has_opened = parser.value()?;
-        if parser.until_next_value(has_opened)? {
+        let has_ended = parser.until_next_value(has_opened)?;
+        if has_ended {
             return Some(parser.syntax);
         }
     }
 }
 
 impl Parser<'_, '_> {
+    /// Skips space and comments, and gives the byte after them.
     fn peek(&mut self) -> Option<u8> {
         self.at = lexer::skip_space(self.bytes, self.at);
         if self.at < self.bytes.len() {
@@ -100,36 +102,43 @@ impl Parser<'_, '_> {
     }
 
     /// `#![enable(…)]` and the like, which `ron` checks.
-    fn header(&mut self) -> Option<()> {
+    fn attributes(&mut self) -> Option<()> {
         while self.peek() == Some(b'#')
             && self.bytes.get(lexer::skip_space(self.bytes, self.at + 1)) == Some(&b'!')
         {
-            let (start, text) = (self.at, self.syntax.text);
-            while let Some(byte) = self.peek().filter(|&byte| byte != b']') {
-                self.at = if byte == b'"' {
-                    lexer::token(text, self.at).map_or(text.len(), |token| token.1)
-                } else {
-                    self.at + 1
-                };
-            }
-            self.at = text.len().min(self.at + 1);
-            match ron::Deserializer::from_str(&text[start..self.at]) {
-                Ok(header) => {
-                    self.syntax.unwraps_variants |= header
-                        .extensions()
-                        .contains(Extensions::UNWRAP_VARIANT_NEWTYPES)
-                }
+            let start = self.at;
+            self.skip_attribute();
+            let extensions = match ron::Deserializer::from_str(&self.syntax.text[start..self.at]) {
+                Ok(deserializer) => deserializer.extensions(),
                 Err(error) => {
                     return self.stop(start, self.at, format!("a wrong attribute: {}", error.code));
                 }
-            }
+            };
+            self.syntax.unwraps_variants |=
+                extensions.contains(Extensions::UNWRAP_VARIANT_NEWTYPES);
         }
         Some(())
+    }
+
+    /// Goes past the first `]` that is in no string or comment.
+    fn skip_attribute(&mut self) {
+        let text = self.syntax.text;
+        while let Some(byte) = self.peek() {
+            if byte == b'"' {
+                self.at = lexer::token(text, self.at).map_or(text.len(), |(_, end)| end);
+                continue;
+            }
+            self.at += 1;
+            if byte == b']' {
+                break;
+            }
+        }
     }
 
     /// Reads a literal or a word, or opens a bracket. Returns whether it opened one.
     fn value(&mut self) -> Option<bool> {
         let start = self.at;
+        // Until a bracket is closed, its node ends where the bracket starts.
         let (mut kind, mut end) = match self.bytes.get(start) {
             Some(b'(') => (Kind::Tuple, start),
             Some(b'[') => (Kind::List, start),
@@ -139,16 +148,15 @@ impl Parser<'_, '_> {
             }
             Some(_) => self.token()?,
         };
-        let Ok(name) = u16::try_from(if kind == Kind::Word { end - start } else { 0 }) else {
-            return self.stop(
-                start,
-                end,
-                "this name is longer than the limit of 65535 bytes",
-            );
+        let name_length = if kind == Kind::Word { end - start } else { 0 };
+        let Ok(name) = u16::try_from(name_length) else {
+            let message = "this name is longer than the limit of 65535 bytes";
+            return self.stop(start, end, message);
         };
         self.at = end;
         if kind == Kind::Word && self.peek() == Some(b'(') {
-            (kind, end) = (Kind::Tuple, self.at);
+            kind = Kind::Tuple;
+            end = self.at;
         }
         let node = self.syntax.nodes.len();
         self.syntax.nodes.push(Raw {
@@ -159,7 +167,8 @@ impl Parser<'_, '_> {
             after: node as u32 + 1,
         });
         if let [.., open] = &mut self.open[..] {
-            (open.items, open.last) = (open.items + 1, node);
+            open.items += 1;
+            open.last = node;
         }
         let closer = match kind {
             Kind::Tuple => b')',
@@ -168,13 +177,7 @@ impl Parser<'_, '_> {
             _ => return Some(false),
         };
         if self.open.len() as u64 >= self.nesting {
-            let message = format!(
-                "brackets nest deeper than the `nesting` limit of {}",
-                self.nesting
-            );
-            self.problems
-                .add(Code::Limit, self.span(end, end + 1), message);
-            return None;
+            return self.too_deep(end);
         }
         self.open.push(Open {
             node,
@@ -186,13 +189,12 @@ impl Parser<'_, '_> {
         Some(true)
     }
 
+    /// The kind and the end of the literal or word that is next. After a fault that the parse can
+    /// go on from, it is an error node.
     fn token(&mut self) -> Option<(Kind, usize)> {
-        let (start, text) = (self.at, self.syntax.text);
-        let Fault {
-            end,
-            message,
-            is_fatal,
-        } = match lexer::token(text, start) {
+        let start = self.at;
+        let text = self.syntax.text;
+        let fault = match lexer::token(text, start) {
             Ok(token @ (Kind::Word | Kind::PlainString, _)) => return Some(token),
             Ok((kind, end)) => match super::literal::check(kind, &text[start..end]) {
                 Ok(()) => return Some((kind, end)),
@@ -204,143 +206,150 @@ impl Parser<'_, '_> {
             },
             Err(fault) => fault,
         };
-        self.report(start, end, message);
-        (!is_fatal).then_some((Kind::Error, end))
+        self.report(start, fault.end, fault.message);
+        if fault.is_fatal {
+            return None;
+        }
+        Some((Kind::Error, fault.end))
     }
 
     /// Reads separators and closing brackets. Returns whether the file has ended.
+    ///
+    /// `may_start` says that a value needs no separator here, as after an opening bracket.
     fn until_next_value(&mut self, mut may_start: bool) -> Option<bool> {
         loop {
             let next = self.peek();
-            let [
-                ..,
-                Open {
-                    node,
-                    closer,
-                    items,
-                    last,
-                },
-            ] = self.open[..]
-            else {
-                return if next.is_some() {
-                    self.unexpected("expected the end of the file")
-                } else {
-                    Some(true)
+            let [.., open] = self.open[..] else {
+                return match next {
+                    Some(_) => self.unexpected("expected the end of the file"),
+                    None => Some(true),
                 };
             };
-            let (kind, item) = (self.syntax.nodes[node].kind, self.syntax.nodes[last]);
-            let is_first_field =
-                kind == Kind::Tuple && items == 1 && next == Some(b':') && item.kind == Kind::Word;
-            if !may_start
-                && (is_first_field || matches!(kind, Kind::Struct | Kind::Map) && items % 2 == 1)
-            {
+            let kind = self.syntax.nodes[open.node].kind;
+            let item = self.syntax.nodes[open.last];
+            // A struct looks like a tuple up to its first colon.
+            let is_first_field = kind == Kind::Tuple
+                && open.items == 1
+                && next == Some(b':')
+                && item.kind == Kind::Word;
+            let is_key =
+                is_first_field || matches!(kind, Kind::Struct | Kind::Map) && open.items % 2 == 1;
+            if is_key && !may_start {
                 if is_first_field {
-                    self.syntax.nodes[node].kind = Kind::Struct;
+                    self.syntax.nodes[open.node].kind = Kind::Struct;
                 }
                 if next == Some(b':') && (kind == Kind::Map || item.kind == Kind::Word) {
                     self.at += 1;
                     self.peek();
                     return Some(false);
                 }
-                self.bad_key(kind, last)?;
+                self.bad_key(kind, open.last)?;
                 continue;
             }
             match next {
-                Some(byte) if byte == closer => {
+                Some(byte) if byte == open.closer => {
                     self.at += 1;
                     self.open.pop();
                     let after = self.syntax.nodes.len() as u32;
-                    let raw = &mut self.syntax.nodes[node];
-                    (raw.end, raw.after, may_start) = (self.at as u32, after, false);
+                    let closed = &mut self.syntax.nodes[open.node];
+                    closed.end = self.at as u32;
+                    closed.after = after;
+                    may_start = false;
                 }
-                None | Some(b')' | b']' | b'}') => return self.unclosed(node, closer as char),
+                None | Some(b')' | b']' | b'}') => return self.unclosed(open),
                 Some(_) if may_start => return Some(false),
-                Some(b',') => (self.at, may_start) = (self.at + 1, true),
-                Some(b':') => {
-                    return self.stop(
-                        self.at,
-                        self.at + 1,
-                        "unexpected `:`: a bracket before this may be missing",
-                    );
+                Some(b',') => {
+                    self.at += 1;
+                    may_start = true;
                 }
-                Some(b'(' | b'[' | b'{') => return self.missing_comma(item),
-                Some(_) if lexer::token(self.syntax.text, self.at).is_ok() => {
-                    return self.missing_comma(item);
+                Some(byte) => {
+                    self.missing_comma(item, byte)?;
+                    return Some(false);
                 }
-                Some(_) => return self.unexpected("expected `,`"),
             }
         }
     }
 
-    fn missing_comma(&mut self, item: Raw) -> Option<bool> {
-        let (start, end) = (item.start as usize, item.end as usize);
+    /// Reports that `next` follows an item where a comma should. The parse can go on if a comma is
+    /// all that seems to be missing.
+    fn missing_comma(&mut self, item: Raw, next: u8) -> Option<()> {
+        if next == b':' {
+            let message = "unexpected `:`: a bracket before this may be missing";
+            return self.stop(self.at, self.at + 1, message);
+        }
+        if !matches!(next, b'(' | b'[' | b'{')
+            && let Err(fault) = lexer::token(self.syntax.text, self.at)
+        {
+            return self.stop(self.at, fault.end, fault.message);
+        }
+        let start = item.start as usize;
+        let end = item.end as usize;
         if self.at == end && matches!(item.kind, Kind::PlainString | Kind::String) {
-            return self.stop(
-                start,
-                end,
-                "a closing quote seems to be missing in or before this string",
-            );
+            let message = "a closing quote seems to be missing in or before this string";
+            return self.stop(start, end, message);
         }
         if item.kind == Kind::Word && !self.bytes[end..self.at].contains(&b'\n') {
             return self.stop(start, end, "expected `:` or `,` after this");
         }
         self.report(end - 1, end, "expected `,` after this");
-        Some(false)
+        Some(())
     }
 
-    /// A struct's item that is no `name:`, or a map's key without a colon.
+    /// Reports a struct's item that is no `name:`, or a map's key without a colon. The parse can go
+    /// on if it is the `5` of a value `1,5`.
     fn bad_key(&mut self, container: Kind, key: usize) -> Option<()> {
-        let (before, item) = (self.syntax.nodes[key - 1], self.syntax.nodes[key]);
-        let is_fraction =
-            [before.kind, item.kind] == [Kind::Number; 2] && before.end + 1 == item.start;
+        let before = self.syntax.nodes[key - 1];
+        let item = self.syntax.nodes[key];
+        let is_fraction = before.kind == Kind::Number
+            && item.kind == Kind::Number
+            && before.end + 1 == item.start;
         if !is_fraction || self.peek() == Some(b':') {
-            let is_key = container == Kind::Map || item.kind == Kind::Word;
-            return self.stop(
-                item.start as usize,
-                item.end as usize,
-                if is_key {
-                    "expected `:` after this"
-                } else {
-                    "expected a field's name"
-                },
-            );
+            let message = if container == Kind::Map || item.kind == Kind::Word {
+                "expected `:` after this"
+            } else {
+                "expected a field's name"
+            };
+            return self.stop(item.start as usize, item.end as usize, message);
         }
-        self.report(
-            before.start as usize,
-            item.end as usize,
-            "a decimal comma: a fraction is written with `.`",
-        );
+        let message = "a decimal comma: a fraction is written with `.`";
+        self.report(before.start as usize, item.end as usize, message);
+        // The two numbers become one error node.
         self.syntax.nodes.pop();
         self.syntax.nodes[key - 1].kind = Kind::Error;
-        self.open
-            .last_mut()
-            .map(|open| (open.items, open.last) = (open.items - 1, key - 1))
+        let open = self.open.last_mut().expect("a key is inside a bracket");
+        open.items -= 1;
+        open.last = key - 1;
+        Some(())
     }
 
-    fn unexpected(&mut self, expected: &str) -> Option<bool> {
+    fn unexpected<T>(&mut self, expected: &str) -> Option<T> {
         match lexer::token(self.syntax.text, self.at) {
             Ok((_, end)) => self.stop(self.at, end, expected),
             Err(fault) => self.stop(self.at, fault.end, fault.message),
         }
     }
 
-    fn unclosed(&mut self, node: usize, closer: char) -> Option<bool> {
-        let opened = self.syntax.nodes[node];
-        let opened = self.span(opened.start as usize, opened.end as usize + 1);
-        match self.bytes.get(self.at).map(|&found| found as char) {
-            Some(found) => self
-                .report(
-                    self.at,
-                    self.at + 1,
-                    format!("expected `{closer}`, found `{found}`"),
-                )
-                .note(opened, "to close this"),
-            None => self.problems.add(
-                Code::Syntax,
-                opened,
-                format!("the file ends before the `{closer}` that closes this"),
-            ),
-        };
+    fn too_deep<T>(&mut self, bracket: usize) -> Option<T> {
+        let limit = self.nesting;
+        let message = format!("brackets nest deeper than the `nesting` limit of {limit}");
+        self.problems
+            .add(Code::Limit, self.span(bracket, bracket + 1), message);
+        None
+    }
+
+    /// Reports that the wrong closer, or the end of the file, is next.
+    fn unclosed<T>(&mut self, open: Open) -> Option<T> {
+        let node = self.syntax.nodes[open.node];
+        let opener = self.span(node.start as usize, node.end as usize + 1);
+        let closer = open.closer as char;
+        if let Some(&found) = self.bytes.get(self.at) {
+            let message = format!("expected `{closer}`, found `{}`", found as char);
+            self.report(self.at, self.at + 1, message)
+                .note(opener, "to close this");
+        } else {
+            let message = format!("the file ends before the `{closer}` that closes this");
+            self.problems.add(Code::Syntax, opener, message);
+        }
         None
     }
 }

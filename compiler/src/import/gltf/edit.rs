@@ -1,151 +1,189 @@
-//! Carries edits of the generated text back into the file. All other bytes of its JSON, and its buffers, stay.
+//! Carries edits of the generated text back into the file. All other bytes of its JSON, and its
+//! buffers, stay.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use serde_json::Value;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 
+use super::file::{json_range, with_json};
+use super::properties::as_text;
 use crate::diagnostics::text::{Region, SourceText, splice};
-use crate::import::Edit;
+use crate::import::{Edit, Rewritten};
 
-/// The new file, with what changes in it as lines before and after.
-pub fn apply(
-    file: &[u8],
-    source: &SourceText,
-    edits: &[Edit<'_>],
-) -> Option<(Vec<u8>, [String; 2])> {
-    let place = super::json_range(file).ok()?;
-    let json = std::str::from_utf8(&file[place.clone()]).ok()?;
-    let range = |part: &str| {
-        part.as_ptr().addr() - json.as_ptr().addr()
-            ..part.as_ptr().addr() - json.as_ptr().addr() + part.len()
-    };
-    let (root, mut splices, mut lines) =
-        (members(json)?, Vec::new(), [String::new(), String::new()]);
-    let list = |name: &str| {
-        root.get(name)
-            .and_then(|it| serde_json::from_str::<Vec<&RawValue>>(it.get()).ok())
-            .unwrap_or_default()
-    };
-    let (nodes, scenes) = (list("nodes"), list("scenes"));
-    let region_of = |edit: &Edit<'_>| source.region_at(edit.range.start);
-    let is_authored =
-        |edit: &Edit<'_>| region_of(edit).is_some_and(|it| it.is_authored(edit.range.start));
-    let in_one_property = |a: &Edit<'_>, b: &Edit<'_>| {
-        is_authored(a)
-            && is_authored(b)
-            && region_of(a).map(|it| it.start) == region_of(b).map(|it| it.start)
-    };
-    for edits in edits.chunk_by(in_one_property) {
-        let region = region_of(&edits[0])?;
-        let owner = if region.owner.is_scene {
+/// The members of a JSON object. Their values are slices of its text, and so tell where they are.
+type JsonMembers<'j> = BTreeMap<String, &'j RawValue>;
+
+/// A new value for a node's name, or for a custom property.
+struct MemberChange<'j> {
+    name: &'static str,
+    /// The value's JSON in the file. `None` for a property that is added.
+    old: Option<&'j str>,
+    new: Value,
+}
+
+/// The new file, with what changes in it as lines before and after. `None` if the file has no place
+/// for an edit.
+pub(super) fn apply(file: &[u8], source: &SourceText, edits: &[Edit<'_>]) -> Option<Rewritten> {
+    let range = json_range(file).ok()?;
+    let json = std::str::from_utf8(&file[range.clone()]).ok()?;
+    let root = members(json)?;
+    let nodes = list(&root, "nodes");
+    let scenes = list(&root, "scenes");
+
+    let mut replacements = Vec::new();
+    let mut before = String::new();
+    let mut after = String::new();
+    for edits in edits.chunk_by(|a, b| in_one_property(source, a, b)) {
+        let region = source.region_at(edits[0].range.start)?;
+        let owners = if region.owner.is_scene {
             &scenes
         } else {
             &nodes
-        }
-        .get(region.owner.number)?
-        .get();
+        };
+        let owner = owners.get(region.owner.number)?.get();
         let fields = members(owner)?;
-        let extras = fields.get("extras").map(|extras| extras.get());
-        let (name, old, new) = match (
-            edits[0].addition,
-            region.property.filter(|_| is_authored(&edits[0])),
-        ) {
-            (_, Some(property)) => {
-                let old = members(extras?)?.get(property)?.get();
-                (
-                    property,
-                    Some(old),
-                    edited_property(&serde_json::from_str(old).ok()?, source, region, edits),
-                )
-            }
-            // The root that several top-level nodes get is no node.
-            (Some(_), None) if region.owner.is_scene => return None,
-            (Some((field, text)), None) => (field, None, text.to_owned()),
-            (None, None) => (
-                "name",
-                Some(fields.get("name")?.get()),
-                ron::from_str(edits[0].text).ok()?,
-            ),
-        };
-        let new = json!(new);
-        let first_in = |object: &str, member: String| {
-            let comma = if object[1..].trim_start().starts_with('}') {
-                ""
-            } else {
-                ","
-            };
-            (range(&object[1..1]), format!("{member}{comma}"))
-        };
-        splices.push(match (old, extras) {
-            (Some(old), _) => (range(old), new.to_string()),
-            (None, Some(extras)) => first_in(
-                extras.starts_with('{').then_some(extras)?,
-                format!("\"{name}\":{new}"),
-            ),
-            (None, None) => first_in(owner, format!("\"extras\":{{\"{name}\":{new}}}")),
-        });
-        let spell = |value: &Value| {
+        let change = MemberChange::of(edits, source, region, &fields)?;
+        let (replaced, text) = change.replacement(owner, &fields)?;
+        replacements.push((range_in(json, replaced), text));
+
+        let line = |value: &Value| {
             format!(
-                "{}, {name}: {}\n",
+                "{}, {}: {}\n",
                 region.owner.name,
-                value.as_str().map_or(value.to_string(), str::to_owned)
+                change.name,
+                as_text(value)
             )
         };
-        lines[0].extend(
-            old.and_then(|old| serde_json::from_str(old).ok())
-                .as_ref()
-                .map(spell),
-        );
-        lines[1].push_str(&spell(&new));
+        if let Some(old) = change.old
+            && let Ok(old) = serde_json::from_str(old)
+        {
+            before += &line(&old);
+        }
+        after += &line(&change.new);
     }
-    splices.sort_by_key(|(range, _)| range.start);
-    Some((with_json(file, place, &splice(json, splices))?, lines))
+    // The file need not have its nodes in the order of the generated text.
+    replacements.sort_by_key(|(range, _)| range.start);
+    Some(Rewritten {
+        bytes: with_json(file, range, &splice(json, replacements))?,
+        shown: [before, after],
+    })
 }
 
-fn members(object: &str) -> Option<BTreeMap<String, &RawValue>> {
+impl<'j> MemberChange<'j> {
+    /// What the edits of one property, or one other edit, do to the node or scene with `fields`.
+    fn of(
+        edits: &[Edit<'_>],
+        source: &SourceText,
+        region: &Region,
+        fields: &JsonMembers<'j>,
+    ) -> Option<Self> {
+        let first = &edits[0];
+        if let Some(name) = region.property
+            && region.is_authored(first.range.start)
+        {
+            let old = member(&members(member(fields, "extras")?)?, name)?;
+            let value = serde_json::from_str(old).ok()?;
+            let new = edited_property(&value, source, region, edits);
+            return Some(Self {
+                name,
+                old: Some(old),
+                new: new.into(),
+            });
+        }
+        match first.addition {
+            // The root that several top-level nodes get is no node.
+            Some(_) if region.owner.is_scene => None,
+            Some((name, text)) => Some(Self {
+                name,
+                old: None,
+                new: text.into(),
+            }),
+            // Of the text that no author wrote, only a name is ever replaced.
+            None => Some(Self {
+                name: "name",
+                old: Some(member(fields, "name")?),
+                new: Value::String(ron::from_str(first.text).ok()?),
+            }),
+        }
+    }
+
+    /// The slice of the JSON to replace, and its new text. `None` if `extras` is no object.
+    fn replacement(&self, owner: &'j str, fields: &JsonMembers<'j>) -> Option<(&'j str, String)> {
+        let Self { name, old, new } = self;
+        if let Some(old) = old {
+            return Some((old, new.to_string()));
+        }
+        let property = format!("\"{name}\":{new}");
+        match member(fields, "extras") {
+            Some(extras) if extras.starts_with('{') => Some(insert_first(extras, &property)),
+            Some(_) => None,
+            None => Some(insert_first(owner, &format!("\"extras\":{{{property}}}"))),
+        }
+    }
+}
+
+/// The empty slice after an object's `{`, and the text that adds a member there.
+fn insert_first<'j>(object: &'j str, member: &str) -> (&'j str, String) {
+    let is_empty = object[1..].trim_start().starts_with('}');
+    let comma = if is_empty { "" } else { "," };
+    (&object[1..1], format!("{member}{comma}"))
+}
+
+/// Where a slice of a text is in it.
+fn range_in(whole: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - whole.as_ptr().addr();
+    start..start + part.len()
+}
+
+fn members(object: &str) -> Option<JsonMembers<'_>> {
     serde_json::from_str(object).ok()
 }
 
-/// Brackets and a lack of quotes are kept as the author had them.
+fn member<'j>(object: &JsonMembers<'j>, name: &str) -> Option<&'j str> {
+    object.get(name).map(|value| value.get())
+}
+
+/// The items of a member that is a list; none if it is anything else, or missing.
+fn list<'j>(object: &JsonMembers<'j>, name: &str) -> Vec<&'j RawValue> {
+    member(object, name)
+        .and_then(|list| serde_json::from_str(list).ok())
+        .unwrap_or_default()
+}
+
+fn in_one_property(source: &SourceText, a: &Edit<'_>, b: &Edit<'_>) -> bool {
+    let property_start = |edit: &Edit<'_>| {
+        let region = source.region_at(edit.range.start)?;
+        region.is_authored(edit.range.start).then_some(region.start)
+    };
+    property_start(a).is_some_and(|start| property_start(b) == Some(start))
+}
+
+/// A property's text after some edits. Brackets and a lack of quotes are kept as the author had
+/// them.
 fn edited_property(
     old: &Value,
     source: &SourceText,
     region: &Region,
     edits: &[Edit<'_>],
 ) -> String {
-    let (spelled, start) = (&source.text[region.authored.clone()], region.authored.start);
-    let as_written = old.as_str().filter(|old| {
-        old.len() == spelled.len() && old.starts_with('"') == spelled.starts_with('"')
-    });
-    let new = splice(
-        as_written.unwrap_or(spelled),
-        edits
-            .iter()
-            .map(|it| (it.range.start - start..it.range.end - start, it.text)),
-    );
-    ron::from_str::<String>(&new)
-        .ok()
-        .filter(|bare| as_written.is_none() && !old.is_array() && !bare.starts_with('"'))
-        .unwrap_or(new)
-}
-
-fn with_json(file: &[u8], place: Range<usize>, json: &str) -> Option<Vec<u8>> {
-    if !file.starts_with(b"glTF") {
-        return Some([&file[..place.start], json.as_bytes(), &file[place.end..]].concat());
+    let spelled = &source.text[region.authored.clone()];
+    let start = region.authored.start;
+    let edits = edits
+        .iter()
+        .map(|edit| (edit.range.start - start..edit.range.end - start, edit.text));
+    // The import only blanked its brackets, if anything, so the ranges fit the author's own text.
+    if let Some(written) = old.as_str()
+        && written.len() == spelled.len()
+        && written.starts_with('"') == spelled.starts_with('"')
+    {
+        return splice(written, edits);
     }
-    let json = json.trim_end();
-    let padding = &b"   "[..json.len().next_multiple_of(4) - json.len()];
-    let mut new = [
-        &file[..place.start],
-        json.as_bytes(),
-        padding,
-        &file[place.end..],
-    ]
-    .concat();
-    let lengths = [new.len(), json.len() + padding.len()].map(|length| u32::try_from(length).ok());
-    new[8..16]
-        .copy_from_slice([lengths[0]?.to_le_bytes(), lengths[1]?.to_le_bytes()].as_flattened());
-    Some(new)
+    let new = splice(spelled, edits);
+    // The import may have put a bare name in quotes, which come off again.
+    match ron::from_str::<String>(&new) {
+        Ok(bare) if !old.is_array() && !bare.starts_with('"') => bare,
+        _ => new,
+    }
 }

@@ -1,5 +1,6 @@
 //! Custom properties, which glTF calls `extras`, as the RON text of fields.
 
+use std::ops::Range;
 use std::path::Path;
 
 use gltf::json::Extras;
@@ -7,10 +8,11 @@ use scenebake_core::Limits;
 use serde_json::{Map, Value};
 
 use crate::diagnostics::text::{Owner, Region, SourceText};
-use crate::diagnostics::{Code, Diagnostic, Problems};
+use crate::diagnostics::{Code, Diagnostic, Location, Problem, Problems};
 use crate::syntax::{self, skip_space};
 
-/// The fields whose loss would change a level most, and whose names other tools are unlikely to come near.
+/// The fields whose loss would change a level most, and whose names other tools are unlikely to
+/// come near.
 const TELLING: [&str; 8] = [
     "prefab",
     "components",
@@ -31,36 +33,32 @@ pub(super) struct Property {
 }
 
 /// The reader of one node's properties.
-pub(super) struct Properties<'p> {
+pub(super) struct PropertyReader<'p> {
     pub path: &'p Path,
     pub owner: &'p Owner,
     pub limits: &'p Limits,
     pub diagnostics: &'p mut Vec<Diagnostic>,
 }
 
-fn entries(extras: &Extras) -> Map<String, Value> {
+fn members(extras: &Extras) -> Map<String, Value> {
     let mut value: Value = extras
         .as_ref()
         .and_then(|raw| serde_json::from_str(raw.get()).ok())
         .unwrap_or_default();
     // The order would otherwise depend on the features that other crates give `serde_json`.
     value.sort_all_objects();
-    if let Value::Object(entries) = value {
-        entries
+    if let Value::Object(members) = value {
+        members
     } else {
         Map::new()
     }
 }
 
-impl Properties<'_> {
+impl PropertyReader<'_> {
     /// Those that are named like one of `fields`. Others belong to other tools.
     pub fn read(mut self, extras: &Extras, fields: &[&'static str]) -> Vec<Property> {
         let mut properties = Vec::new();
-        for (name, value) in entries(extras) {
-            let is_near = |field: &&&str| {
-                name.trim().eq_ignore_ascii_case(field)
-                    || TELLING.contains(field) && strsim::osa_distance(&name, field) == 1
-            };
+        for (name, value) in members(extras) {
             if let Some(field) = fields.iter().find(|field| **field == name) {
                 properties.extend(self.checked(field, spell(field, &value)));
             } else if TELLING.contains(&name.as_str()) {
@@ -69,15 +67,11 @@ impl Properties<'_> {
                 } else {
                     "the scene"
                 };
-                self.warn(
-                    format!("the property `{name}` is ignored here"),
-                    format!("it belongs on {other}"),
-                );
-            } else if let Some(field) = fields.iter().find(is_near) {
-                self.warn(
-                    format!("the property `{name}` is ignored"),
-                    format!("did you mean `{field}`?"),
-                );
+                let message = format!("the property `{name}` is ignored here");
+                self.warn(message, &format!("it belongs on {other}"));
+            } else if let Some(field) = fields.iter().find(|field| is_near(&name, field)) {
+                let message = format!("the property `{name}` is ignored");
+                self.warn(message, &format!("did you mean `{field}`?"));
             }
         }
         properties
@@ -85,81 +79,50 @@ impl Properties<'_> {
 
     /// Blender has custom properties for an object and for its mesh, in tabs that look alike.
     pub fn warn_of_stray(mut self, mesh_extras: &Extras) {
-        for name in entries(mesh_extras)
-            .keys()
-            .filter(|name| TELLING.contains(&name.as_str()))
-        {
-            self.warn(
-                format!("the property `{name}` is on the mesh, and is ignored"),
-                "move it to the object".to_owned(),
-            );
+        for name in members(mesh_extras).keys() {
+            if TELLING.contains(&name.as_str()) {
+                let message = format!("the property `{name}` is on the mesh, and is ignored");
+                self.warn(message, "move it to the object");
+            }
         }
     }
 
-    fn warn(&mut self, message: String, hint: String) {
-        let mut warning = Diagnostic::in_file(Code::StrayProperty, self.path, message).hint(hint);
-        warning
-            .location
-            .iter_mut()
-            .for_each(|location| location.node = Some(self.owner.name.clone()));
-        self.diagnostics.push(warning);
+    fn warn(&mut self, message: String, hint: &str) {
+        let location = Location {
+            node: Some(self.owner.name.clone()),
+            ..Location::of_file(self.path)
+        };
+        let warning = Diagnostic::new(Code::StrayProperty, message).at(Some(location));
+        self.diagnostics.push(warning.hint(hint));
     }
 
-    /// Parses a property by itself, so that a bracket that is missing in it cannot swallow what follows.
+    /// Parses a property by itself, so that a bracket that is missing in it cannot swallow what
+    /// follows. `None` if it has a fault, which was then reported.
     fn checked(&mut self, name: &'static str, mut text: String) -> Option<Property> {
-        let (open, close) = match name {
-            "args" | "params" | "properties" => ("{", "}"),
-            "components" | "add_components" | "remove_components" | "children" | "overrides"
-            | "layers" | "extern_keys" => ("[", "]"),
-            _ => ("", ""),
-        };
+        let (open, close) = brackets(name);
         let first = skip_space(text.as_bytes(), 0);
         let has_brackets = !open.is_empty() && text[first..].starts_with(open);
-        // Even without brackets the text stands inside one, where RON allows no header.
-        let (before, after) = if has_brackets || open.is_empty() {
-            ("(a:\n", "\n,)")
+        let (lacking_open, lacking_close) = if has_brackets {
+            ("", "")
         } else {
-            (&*format!("(a:{open}\n"), &*format!("\n{close},)"))
+            (open, close)
         };
-        let (alone, mut problems) = (format!("{before}{text}{after}"), Problems::default());
-        let value =
-            syntax::parse(&alone, 0, self.limits.nesting, &mut problems).and_then(|syntax| {
-                let mut pairs = syntax.node(0).pairs();
-                let value = pairs.next()?.1.span();
-                pairs.next().map_or(Some(value), |(key, _)| {
-                    problems.add(Code::Syntax, key.span(), "expected the end of the property");
-                    None
-                })
-            });
-        let region = Region {
-            start: 0,
-            owner: self.owner.clone(),
-            property: Some(name),
-            authored: before.len()..before.len() + text.len(),
-        };
-        let source = SourceText::generated(self.path, alone, vec![region]);
-        for problem in &problems.list {
-            let span = problem
-                .notes
-                .first()
-                .filter(|_| problem.span.start as usize >= before.len() + text.len())
-                .map_or(problem.span, |note| note.0);
-            let message = if span == problem.span {
-                &problem.message
-            } else {
-                "this bracket is not closed"
-            };
-            self.diagnostics.push(source.diagnostic(
-                problem.code,
-                span.start as usize..span.end as usize,
-                message,
-            ));
+        // Even without brackets the text stands inside one, where RON allows no `#![…]`.
+        let before = format!("(a:{lacking_open}\n");
+        let wrapped = format!("{before}{text}\n{lacking_close},)");
+
+        let mut problems = Problems::default();
+        let end = value_end(&wrapped, self.limits, &mut problems);
+        if !problems.list.is_empty() {
+            let authored = before.len()..before.len() + text.len();
+            self.report(name, wrapped, authored, &problems.list);
+            return None;
         }
-        let last = value.filter(|_| problems.list.is_empty())?.end as usize - 1 - before.len();
+        let last = end? - 1 - before.len();
+        // The writer adds the brackets. Spaces in place of the author's keep the columns.
         if has_brackets {
-            [first, last]
-                .into_iter()
-                .for_each(|bracket| text.replace_range(bracket..=bracket, " "));
+            text.replace_range(first..=first, " ");
+            text.replace_range(last..=last, " ");
         }
         Some(Property {
             name,
@@ -168,14 +131,82 @@ impl Properties<'_> {
             close,
         })
     }
+
+    /// Reports the faults of a property, whose own text is at `authored` in `wrapped`.
+    fn report(
+        &mut self,
+        name: &'static str,
+        wrapped: String,
+        authored: Range<usize>,
+        problems: &[Problem],
+    ) {
+        let authored_end = authored.end;
+        let region = Region {
+            start: 0,
+            owner: self.owner.clone(),
+            property: Some(name),
+            authored,
+        };
+        let source = SourceText::generated(self.path, wrapped, vec![region]);
+        for problem in problems {
+            let (span, message) = match problem.notes.first() {
+                // A closer of the wrapping did not match, and the note has the author's opener.
+                Some(&(opener, _)) if problem.span.start as usize >= authored_end => {
+                    (opener, "this bracket is not closed")
+                }
+                _ => (problem.span, problem.message.as_str()),
+            };
+            let range = span.start as usize..span.end as usize;
+            self.diagnostics
+                .push(source.diagnostic(problem.code, range, message));
+        }
+    }
 }
 
-/// Names need no quotes, and a flag may be 0 or 1, as older Blenders have no other kind. What is no string is JSON, which
-/// RON can read.
+/// Whether a property's name seems to be a slip for a field's.
+fn is_near(name: &str, field: &str) -> bool {
+    name.trim().eq_ignore_ascii_case(field)
+        || TELLING.contains(&field) && strsim::osa_distance(name, field) == 1
+}
+
+/// The brackets of a field's value, which an author may leave out.
+fn brackets(field: &str) -> (&'static str, &'static str) {
+    match field {
+        "args" | "params" | "properties" => ("{", "}"),
+        "components" | "add_components" | "remove_components" | "children" | "overrides"
+        | "layers" | "extern_keys" => ("[", "]"),
+        _ => ("", ""),
+    }
+}
+
+/// Parses a struct that should have one field, and gives the end of that field's value.
+fn value_end(text: &str, limits: &Limits, problems: &mut Problems) -> Option<usize> {
+    let syntax = syntax::parse(text, 0, limits.nesting, problems)?;
+    let mut fields = syntax.node(0).pairs();
+    let (_, value) = fields.next()?;
+    if let Some((extra, _)) = fields.next() {
+        problems.add(
+            Code::Syntax,
+            extra.span(),
+            "expected the end of the property",
+        );
+        return None;
+    }
+    Some(value.span().end as usize)
+}
+
+/// A property's value as the author sees it: a string without its quotes, and all else as JSON.
+pub(super) fn as_text(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+/// A property's value as RON. Names need no quotes, and a flag may be 0 or 1, as older Blenders
+/// have no other kind. What is no string is JSON, which RON can read.
 fn spell(field: &str, value: &Value) -> String {
-    let text = value
-        .as_str()
-        .map_or_else(|| value.to_string(), str::to_owned);
+    let text = as_text(value);
     match (field, text.trim()) {
         ("active" | "persistent" | "part", "0" | "0.0") => "false".to_owned(),
         ("active" | "persistent" | "part", "1" | "1.0") => "true".to_owned(),
@@ -185,11 +216,12 @@ fn spell(field: &str, value: &Value) -> String {
             format!("{bare:?}")
         }
         ("layers" | "extern_keys" | "remove_components", bare) if !bare.contains(['"', '[']) => {
-            let names = bare.split(',').map(str::trim).filter(|it| !it.is_empty());
-            names
-                .map(|it| format!("{it:?}"))
-                .collect::<Vec<_>>()
-                .join(", ")
+            let names = bare
+                .split(',')
+                .map(str::trim)
+                .filter(|name| !name.is_empty());
+            let quoted: Vec<_> = names.map(|name| format!("{name:?}")).collect();
+            quoted.join(", ")
         }
         ("layer", number) if value.is_f64() => {
             number.strip_suffix(".0").unwrap_or(number).to_owned()

@@ -1,0 +1,292 @@
+//! Writes a glTF file's scene as RON text, noting which node each stretch of the text came from.
+
+use std::path::Path;
+
+use gltf::json::Index;
+use gltf::json::scene::Node;
+use scenebake_core::glam::{DAffine3, Mat4};
+use scenebake_core::transform::Pose;
+use scenebake_core::{Limits, Transform};
+
+use super::file::{self, Root};
+use super::properties::{Property, PropertyReader};
+use crate::diagnostics::text::{Owner, Region, SourceText};
+use crate::diagnostics::{Code, Diagnostic};
+use crate::syntax::fields::{FIELDS, Field, PREFAB_HEADER, SCENE_HEADER};
+
+/// The document's text, and the diagnostics. After an error there is no text.
+pub(super) fn document(
+    bytes: &[u8],
+    path: &Path,
+    file: &str,
+    is_scene: bool,
+    limits: &Limits,
+) -> (Option<SourceText>, Vec<Diagnostic>) {
+    let root = match file::parse(bytes) {
+        Ok(root) => root,
+        Err(cause) => {
+            let message = format!("this is no glTF 2 file: {cause}");
+            return (None, vec![Diagnostic::in_file(Code::Gltf, path, message)]);
+        }
+    };
+    let mut writer = DocumentWriter {
+        path,
+        file,
+        limits,
+        root: &root,
+        text: String::new(),
+        regions: Vec::new(),
+        diagnostics: Vec::new(),
+    };
+    let written = writer.scene(is_scene);
+    let mut diagnostics = writer.diagnostics;
+    if let Err(message) = written {
+        diagnostics.push(Diagnostic::in_file(Code::Gltf, path, message));
+    }
+    let is_whole = diagnostics
+        .iter()
+        .all(|diagnostic| diagnostic.code.is_warning());
+    let text = is_whole.then(|| SourceText::generated(path, writer.text, writer.regions));
+    (text, diagnostics)
+}
+
+/// Its steps fail with a message about the file as a whole.
+struct DocumentWriter<'w> {
+    path: &'w Path,
+    /// The file's name under the asset root.
+    file: &'w str,
+    limits: &'w Limits,
+    root: &'w Root,
+    text: String,
+    regions: Vec<Region>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// What is still to write of the tree of nodes.
+enum Unwritten {
+    Node(usize),
+    /// The end of an object, after its children.
+    Close,
+}
+
+impl DocumentWriter<'_> {
+    /// Writes the file's default scene, as a scene or as a prefab.
+    fn scene(&mut self, is_scene: bool) -> Result<(), String> {
+        let number = self.root.scene;
+        let scene = self
+            .root
+            .scenes
+            .get(number)
+            .ok_or("the file has no scene")?;
+        let owner = Owner {
+            name: scene.name.clone().unwrap_or("scene".to_owned()),
+            is_scene: true,
+            number,
+        };
+        self.text
+            .push_str(if is_scene { "Scene(\n" } else { "Prefab(\n" });
+        // The last field has the objects, which come from the nodes and not from a property.
+        let [fields @ .., _] = if is_scene {
+            SCENE_HEADER
+        } else {
+            PREFAB_HEADER
+        };
+        for property in self.reader(&owner).read(&scene.extras, &fields) {
+            self.property(&owner, &property, "");
+        }
+        self.start_region(&owner);
+        let (open, close) = match scene.nodes.len() {
+            _ if is_scene => ("objects: [\n", "])"),
+            1 => ("root:\n", ")"),
+            _ => ("root: Object(children: [\n", "]))"),
+        };
+        self.text.push_str(open);
+        self.trees(&scene.nodes)?;
+        self.text.push_str(close);
+        Ok(())
+    }
+
+    /// Writes some nodes with all that is under them.
+    fn trees(&mut self, roots: &[Index<Node>]) -> Result<(), String> {
+        let unwritten = |index: &Index<Node>| Unwritten::Node(index.value());
+        let mut pending: Vec<_> = roots.iter().rev().map(unwritten).collect();
+        let mut is_written = vec![false; self.root.nodes.len()];
+        while let Some(next) = pending.pop() {
+            let Unwritten::Node(number) = next else {
+                self.text.push_str("]),\n");
+                continue;
+            };
+            let Some(node) = self.root.nodes.get(number) else {
+                return Err(format!("there is no node {number}"));
+            };
+            let name = node.name.clone().unwrap_or_else(|| format!("#{number}"));
+            if is_written[number] {
+                return Err(format!(
+                    "the node `{name}` has several parents, or is its own ancestor"
+                ));
+            }
+            is_written[number] = true;
+            let owner = Owner {
+                name,
+                is_scene: false,
+                number,
+            };
+            let children_follow = self.object(node, &owner)?;
+            if children_follow {
+                pending.push(Unwritten::Close);
+                pending.extend(node.children.iter().flatten().rev().map(unwritten));
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes a node. Returns whether its children are to follow, as they do unless a property
+    /// states others.
+    fn object(&mut self, node: &Node, owner: &Owner) -> Result<bool, String> {
+        let properties = self.reader(owner).read(&node.extras, &FIELDS);
+        let is_stated = |field: Field| {
+            properties
+                .iter()
+                .any(|property| property.name == field.name())
+        };
+        let mesh = self.mesh(node, owner)?;
+        let own = own_fields(node, &owner.name, &mesh, is_stated(Field::Prefab))?;
+
+        self.start_region(owner);
+        self.text.push_str("Object(\n");
+        for (field, text) in own {
+            if !is_stated(field) {
+                self.text.push_str(&format!("{}: {text},\n", field.name()));
+            }
+        }
+        for property in &properties {
+            // Stated components join the mesh, where any other property replaces the node's own.
+            let is_components = property.name == Field::Components.name();
+            self.property(owner, property, if is_components { &mesh } else { "" });
+        }
+        self.start_region(owner);
+        let children_follow = !is_stated(Field::Children);
+        self.text.push_str(if children_follow {
+            "children: [\n"
+        } else {
+            "),\n"
+        });
+        Ok(children_follow)
+    }
+
+    /// A node's `GltfMesh` component with a comma, or nothing.
+    fn mesh(&mut self, node: &Node, owner: &Owner) -> Result<String, String> {
+        let Some(index) = node.mesh.map(|index| index.value()) else {
+            return Ok(String::new());
+        };
+        let Some(mesh) = self.root.meshes.get(index) else {
+            let name = &owner.name;
+            return Err(format!("the node `{name}` has a mesh that the file lacks"));
+        };
+        self.reader(owner).warn_of_stray(&mesh.extras);
+        let file = self.file;
+        let name = mesh.name.as_deref().unwrap_or_default();
+        Ok(format!(
+            "GltfMesh(file: {file:?}, index: {index}, name: {name:?}),"
+        ))
+    }
+
+    fn reader<'r>(&'r mut self, owner: &'r Owner) -> PropertyReader<'r> {
+        PropertyReader {
+            path: self.path,
+            owner,
+            limits: self.limits,
+            diagnostics: &mut self.diagnostics,
+        }
+    }
+
+    /// The author's text gets lines of its own, so that a comment at its end hides nothing else.
+    fn property(&mut self, owner: &Owner, property: &Property, first_item: &str) {
+        let Property {
+            name,
+            open,
+            text,
+            close,
+        } = property;
+        let start = self.text.len();
+        self.text.push_str(&format!("{name}: {open}{first_item}\n"));
+        self.regions.push(Region {
+            start,
+            owner: owner.clone(),
+            property: Some(name),
+            authored: self.text.len()..self.text.len() + text.len(),
+        });
+        self.text.push_str(&format!("{text}\n{close},\n"));
+    }
+
+    /// Notes that what is written next comes from a node or the scene, and from no property.
+    fn start_region(&mut self, owner: &Owner) {
+        self.regions.push(Region {
+            start: self.text.len(),
+            owner: owner.clone(),
+            property: None,
+            authored: 0..0,
+        });
+    }
+}
+
+/// The fields that a node has without any property, each with its text. `shown` is what messages
+/// call it.
+fn own_fields(
+    node: &Node,
+    shown: &str,
+    mesh: &str,
+    places_prefab: bool,
+) -> Result<Vec<(Field, String)>, String> {
+    if let Some(extensions) = &node.extensions
+        && extensions.others.contains_key("EXT_mesh_gpu_instancing")
+    {
+        return Err(format!(
+            "the node `{shown}` stands for many, which cannot be read: export without GPU instances"
+        ));
+    }
+    let Some(mut fields) = transform_fields(node, places_prefab) else {
+        return Err(format!(
+            "the matrix of the node `{shown}` has shear, or a scale of zero"
+        ));
+    };
+    if let Some(name) = &node.name {
+        fields.push((Field::Name, format!("{name:?}")));
+    }
+    if !mesh.is_empty() {
+        fields.push((Field::Components, format!("[{mesh}]")));
+    }
+    Ok(fields)
+}
+
+/// `None` if the node has a matrix that is no position, rotation and scale.
+fn transform_fields(node: &Node, places_prefab: bool) -> Option<Vec<(Field, String)>> {
+    let mut position = node.translation;
+    let mut rotation = node.rotation.map(|quaternion| quaternion.0);
+    let mut scale = node.scale;
+    if let Some(matrix) = node.matrix {
+        let affine = DAffine3::from_mat4(Mat4::from_cols_array(&matrix).as_dmat4());
+        let parts: Transform = Pose::from(affine).exact()?;
+        position = Some(parts.position.into());
+        rotation = Some(parts.rotation.into());
+        scale = Some(parts.scale.into());
+    }
+    // A file leaves out the parts that change nothing. Over a prefab's they must be stated all the
+    // same.
+    if places_prefab {
+        position.get_or_insert([0.0; 3]);
+        rotation.get_or_insert([0.0, 0.0, 0.0, 1.0]);
+        scale.get_or_insert([1.0; 3]);
+    }
+    let mut fields = Vec::new();
+    if let Some([x, y, z]) = position {
+        fields.push((Field::Position, format!("{:?}", (x, y, z))));
+    }
+    if let Some([x, y, z, w]) = rotation {
+        fields.push((Field::Rotation, format!("Quat{:?}", (x, y, z, w))));
+    }
+    if let Some([x, y, z]) = scale {
+        fields.push((Field::Scale, format!("{:?}", (x, y, z))));
+    }
+    Some(fields)
+}
