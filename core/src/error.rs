@@ -172,6 +172,7 @@ impl Error {
     pub fn within(self, place: fmt::Arguments<'_>) -> Self {
         match self {
             Self::Damaged(why) => Self::Damaged(format!("{place}: {why}")),
+            Self::WrongType(why) => Self::WrongType(format!("{place}: {why}")),
             other => other,
         }
     }

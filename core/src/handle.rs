@@ -8,6 +8,11 @@ use std::sync::Arc;
 ///
 /// The default handle is [dead](Self::DEAD).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(
+    feature = "bevy",
+    derive(bevy_reflect::Reflect),
+    reflect(opaque, Clone, Debug, PartialEq, Hash)
+)]
 pub struct ObjectHandle {
     /// The object's slot.
     #[doc(hidden)]
@@ -67,6 +72,11 @@ impl fmt::Debug for ObjectHandle {
 
 /// A prefab or a scene: its index in a pack, and which pack that is. The default one names nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(
+    feature = "bevy",
+    derive(bevy_reflect::Reflect),
+    reflect(opaque, Clone, Debug, PartialEq, Hash)
+)]
 pub struct PrefabRef {
     /// Which pack it is in.
     #[doc(hidden)]
@@ -100,6 +110,11 @@ impl Default for PrefabRef {
 /// A file under the asset root, written with `/`. The compiler checks that it exists, in that
 /// letter case.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(
+    feature = "bevy",
+    derive(bevy_reflect::Reflect),
+    reflect(opaque, Clone, Debug, PartialEq, Hash)
+)]
 pub struct AssetPath(pub(crate) Arc<str>);
 
 impl AssetPath {

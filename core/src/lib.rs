@@ -7,8 +7,9 @@
 // The derives name the `scenebake` crate, and this one uses them for its own tables.
 extern crate self as scenebake;
 
+pub mod assets;
 pub mod codec;
-mod engines;
+pub mod engines;
 mod error;
 pub mod file;
 pub mod format;
@@ -37,6 +38,8 @@ pub use value::Value;
 /// What the `SceneValue` derive names.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::codec::{convert, differ, map_converted, replace_if_changed};
+    pub use crate::codec::{field, replace_if_changed};
+    #[cfg(feature = "bevy")]
+    pub use crate::engines::bevy::{ReflectedArgument, names as bevy};
     pub use crate::schema::{Body, Definition, Field, Fields, NameRule, Names, Style, Variant};
 }

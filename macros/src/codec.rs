@@ -6,7 +6,7 @@ use quote::{quote, quote_spanned};
 use scenebake_shape::{Body, Field, FieldDefault, Fields, Shape};
 use syn::spanned::Spanned;
 
-use crate::expand::{forms, from_stored, pattern, stored_value, to_stored};
+use crate::expand::{codec_of, forms, pattern};
 
 pub(crate) fn methods(shape: &Shape) -> TokenStream {
     let write = write(shape);
@@ -39,12 +39,8 @@ fn write(shape: &Shape) -> TokenStream {
         // Every value takes a byte at least. A variant has its number for that, so one without
         // fields needs no mask.
         let mask = (!is_enum || count > 0).then(|| quote!(__writer.write_full_mask(#count);));
-        let values = fields.stored().map(stored_value);
-        let stored = fields
-            .stored()
-            .zip(&places)
-            .map(|(field, place)| to_stored(field, place));
-        arms.push(quote!(#pattern => { #variant #mask #(#values::write(#stored, __writer);)* }));
+        let codecs = fields.stored().map(codec_of);
+        arms.push(quote!(#pattern => { #variant #mask #(#codecs.write(#places, __writer);)* }));
     }
     quote!(match self { #(#arms)* })
 }
@@ -78,8 +74,8 @@ fn construct(path: &TokenStream, fields: &Fields, has_mask: bool) -> TokenStream
         let member = &field.member;
         let given = read_field(field);
         let omitted = own_default(field).unwrap_or_else(|| {
-            let value = stored_value(field);
-            from_stored(field, quote!(#value::omitted()?))
+            let codec = codec_of(field);
+            quote!(#codec.omitted()?)
         });
         quote!(#member: if __mask.has(#bit) { #given } else { #omitted })
     });
@@ -115,8 +111,8 @@ fn read_over_default(fields: &Fields) -> TokenStream {
 }
 
 fn read_field(field: &Field) -> TokenStream {
-    let value = stored_value(field);
-    from_stored(field, quote!(#value::read(__reader)?))
+    let codec = codec_of(field);
+    quote!(#codec.read(__reader)?)
 }
 
 /// What `#[bake(default)]` on the field itself gives.

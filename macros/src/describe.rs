@@ -5,9 +5,10 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use scenebake_shape::{Body, Fields, Names, Shape, Style};
 
-use crate::expand::stored_value;
+use crate::expand::codec_of;
 
-pub(crate) fn method(shape: &Shape) -> TokenStream {
+/// A generic component goes by the name that its instantiation is registered under.
+pub(crate) fn method(shape: &Shape, is_generic_component: bool) -> TokenStream {
     let body = match &shape.body {
         Body::Struct(fields) => {
             let fields = describe_fields(fields, shape.default);
@@ -27,7 +28,14 @@ pub(crate) fn method(shape: &Shape) -> TokenStream {
             }
         }
     };
-    let names = describe_names(&shape.names);
+    let names = if is_generic_component {
+        quote!(::scenebake::internal::Names::new(
+            ::scenebake::internal::Registration::name_of::<Self>(),
+            &[]
+        ))
+    } else {
+        describe_names(&shape.names)
+    };
     quote! {
         fn describe(__schema: &mut ::scenebake::SchemaBuilder) -> ::scenebake::TypeIndex {
             __schema.define::<Self>(|__schema| ::scenebake::internal::Definition { names: #names, body: #body })
@@ -47,7 +55,7 @@ fn describe_fields(fields: &Fields, struct_default: bool) -> TokenStream {
     };
     let list = fields.stored().map(|field| {
         let names = describe_names(&field.names);
-        let value = stored_value(field);
+        let codec = codec_of(field);
         let has_default = struct_default || field.default.is_some();
         let skip_owner = field.skip_owner.is_some();
         let inside_only = field.inside_only.is_some();
@@ -55,7 +63,7 @@ fn describe_fields(fields: &Fields, struct_default: bool) -> TokenStream {
         quote! {
             ::scenebake::internal::Field {
                 names: #names,
-                ty: #value::describe(__schema),
+                ty: #codec.describe(__schema),
                 has_default: #has_default,
                 rule: ::scenebake::internal::NameRule {
                     skip_owner: #skip_owner, inside_only: #inside_only, nearest: #nearest,

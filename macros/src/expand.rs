@@ -1,7 +1,7 @@
 //! Puts the impls together.
 
-use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use scenebake_shape::{Body, Derive, Field, Fields, Shape, Variant};
 use syn::spanned::Spanned;
 use syn::{DeriveInput, parse_quote};
@@ -14,18 +14,21 @@ pub(crate) fn derive(input: &DeriveInput, derive: Derive) -> TokenStream {
         Err(error) => return refusal(input, derive, &error),
     };
     let methods = [
-        describe::method(&shape),
+        describe::method(
+            &shape,
+            derive == Derive::Component && !input.generics.params.is_empty(),
+        ),
         codec::methods(&shape),
         visit::methods(&shape),
     ];
-    let value = value_impl(input, &quote!(#(#methods)*));
+    let value = value_impl(input, Some(&shape), &quote!(#(#methods)*));
     // The checks are constants outside the impl, which cannot name its type parameters.
     let checks = input
         .generics
         .params
         .is_empty()
         .then(|| name_rule_checks(&shape));
-    let component = (derive == Derive::Component).then(|| component_impl(&input.ident, &shape));
+    let component = (derive == Derive::Component).then(|| component_impl(input, &shape));
     quote!(#value #checks #component)
 }
 
@@ -44,7 +47,7 @@ fn refusal(input: &DeriveInput, derive: Derive, error: &syn::Error) -> TokenStre
             ::core::unreachable!()
         }
     };
-    let value = value_impl(input, &methods);
+    let value = value_impl(input, None, &methods);
     let component = (derive == Derive::Component && input.generics.params.is_empty()).then(|| {
         quote! {
             impl ::scenebake::SceneComponent for #ident {
@@ -55,20 +58,72 @@ fn refusal(input: &DeriveInput, derive: Derive, error: &syn::Error) -> TokenStre
     quote!(#errors #value #component)
 }
 
-fn value_impl(input: &DeriveInput, methods: &TokenStream) -> TokenStream {
+fn value_impl(input: &DeriveInput, shape: Option<&Shape>, methods: &TokenStream) -> TokenStream {
     let ident = &input.ident;
     let mut generics = input.generics.clone();
     for param in generics.type_params_mut() {
-        param.bounds.push(parse_quote!(::scenebake::SceneValue));
+        // One that only marks the type, as in a `PhantomData`, can be anything.
+        if shape.is_none_or(|shape| is_stored(shape, &param.ident)) {
+            param.bounds.push(parse_quote!(::scenebake::SceneValue));
+        } else {
+            param.bounds.push(parse_quote!('static));
+        }
     }
     let (params, arguments, bounds) = generics.split_for_impl();
+    let imports = imports();
     quote! {
-        #[automatically_derived]
-        impl #params ::scenebake::SceneValue for #ident #arguments #bounds { #methods }
+        const _: () = {
+            #imports
+
+            #[automatically_derived]
+            #[allow(clippy::needless_borrow, clippy::unnecessary_fallible_conversions, clippy::useless_conversion)]
+            impl #params ::scenebake::SceneValue for #ident #arguments #bounds { #methods }
+        };
     }
 }
 
-fn component_impl(ident: &syn::Ident, shape: &Shape) -> TokenStream {
+/// Whether a stored field's type mentions a type parameter.
+fn is_stored(shape: &Shape, param: &syn::Ident) -> bool {
+    let mut pending = Vec::new();
+    for (_, fields) in forms(shape) {
+        for field in fields.stored() {
+            pending.extend(field.stored_type().to_token_stream());
+        }
+    }
+    while let Some(token) = pending.pop() {
+        match token {
+            TokenTree::Ident(ident) if ident == *param => return true,
+            TokenTree::Group(group) => pending.extend(group.stream()),
+            _ => {}
+        }
+    }
+    false
+}
+
+/// A generic component has no static of its own. Each instantiation that documents name is
+/// registered by `register_component!`.
+fn generic_component_impl(input: &DeriveInput) -> TokenStream {
+    let ident = &input.ident;
+    let mut generics = input.generics.clone();
+    let bound =
+        parse_quote!(Self: ::scenebake::SceneValue + ::core::marker::Send + ::core::marker::Sync);
+    generics.make_where_clause().predicates.push(bound);
+    let (params, arguments, bounds) = generics.split_for_impl();
+    quote! {
+        #[automatically_derived]
+        impl #params ::scenebake::SceneComponent for #ident #arguments #bounds {
+            fn registration() -> &'static ::scenebake::internal::Registration {
+                ::scenebake::internal::Registration::of_instantiation::<Self>(|| ::scenebake::__engine_support!(Self))
+            }
+        }
+    }
+}
+
+fn component_impl(input: &DeriveInput, shape: &Shape) -> TokenStream {
+    if !input.generics.params.is_empty() {
+        return generic_component_impl(input);
+    }
+    let ident = &input.ident;
     let name = &shape.names.name;
     let into = shape.into.iter();
     quote! {
@@ -94,9 +149,9 @@ fn name_rule_checks(shape: &Shape) -> TokenStream {
         .flat_map(|(_, fields)| fields.stored());
     let checks = fields.filter_map(|field| {
         let span = field.skip_owner.or(field.inside_only).or(field.nearest)?;
-        let value = stored_value(field);
+        let stored = field.stored_type();
         Some(quote_spanned! {span=>
-            const _: () = ::core::assert!(#value::MAY_REFER, "this attribute is for a field that holds references");
+            const _: () = ::core::assert!(<#stored as ::scenebake::SceneValue>::MAY_REFER, "this attribute is for a field that holds references");
         })
     });
     quote!(#(#checks)*)
@@ -126,30 +181,33 @@ pub(crate) fn pattern(
     (quote!(#path { #(#members: #names,)* .. }), names)
 }
 
-/// `<T as SceneValue>` for a field, blaming its type if that is no `SceneValue`.
-pub(crate) fn stored_value(field: &Field) -> TokenStream {
-    let ty = field.stored_type();
-    quote_spanned!(ty.span()=> <#ty as ::scenebake::SceneValue>)
-}
-
-/// A reference to a field's value in its stored type.
-pub(crate) fn to_stored(field: &Field, place: &syn::Ident) -> TokenStream {
-    let ty = &field.ty;
-    match &field.stored_as {
-        Some(stored) => {
-            quote_spanned!(stored.span()=> &::scenebake::internal::convert::<#ty, #stored>(#place))
-        }
-        None => quote!(#place),
+/// Brings into scope the traits among which [`codec_of`] chooses.
+fn imports() -> TokenStream {
+    quote! {
+        #[allow(unused_imports)]
+        use ::scenebake::internal::field::{Codec as _, Debugs as _, Displays as _, IsMute as _, IsNeither as _, IsReflected as _, IsSceneValue as _};
     }
 }
 
-/// A field's value, from an expression of its stored type.
-pub(crate) fn from_stored(field: &Field, value: TokenStream) -> TokenStream {
+/// What reads and writes a field. If nothing can, its type gets the blame.
+pub(crate) fn codec_of(field: &Field) -> TokenStream {
+    let stored = field.stored_type();
+    let codec = quote_spanned!(stored.span()=> (&&&::scenebake::internal::field::Probe::<#stored>::NEW).codec());
+    if field.stored_as.is_none() {
+        return codec;
+    }
     let ty = &field.ty;
-    match &field.stored_as {
-        Some(stored) => {
-            quote_spanned!(stored.span()=> <#ty as ::core::convert::From<#stored>>::from(#value))
-        }
-        None => value,
+    let name = &field.names.name;
+    let reason = quote!(|__error| (&&&::scenebake::internal::field::Failure(__error)).reason());
+    quote_spanned! {stored.span()=>
+        (::scenebake::internal::field::Converted::<#ty, #stored, _> {
+            field: #name,
+            codec: #codec,
+            store: |__value| {
+                let __value = <#ty as ::core::clone::Clone>::clone(__value);
+                <#stored as ::core::convert::TryFrom<#ty>>::try_from(__value).map_err(#reason)
+            },
+            restore: |__stored| <#ty as ::core::convert::TryFrom<#stored>>::try_from(__stored).map_err(#reason),
+        })
     }
 }

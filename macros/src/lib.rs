@@ -26,7 +26,7 @@ pub fn derive_scene_component(input: TokenStream) -> TokenStream {
 /// | `name = "…"` | type, variant, field | Its name in documents |
 /// | `alias = "…"` | type, variant, field | A former name, for documents and saves |
 /// | `skip` | field | Never in a document, a pack or a save |
-/// | `as = Type` | field | Stored as `Type`, converted both ways with `From`; the field must be `Clone` |
+/// | `as = Type` | field | Stored as `Type`, converted both ways with `From` or `TryFrom`; the field must be `Clone` |
 /// | `skip_owner`, `inside_only`, `nearest` | field | How names in its references are looked up |
 #[proc_macro_derive(SceneValue, attributes(bake))]
 pub fn derive_scene_value(input: TokenStream) -> TokenStream {

@@ -5,7 +5,7 @@ use quote::quote;
 use scenebake_shape::{Field, Shape};
 use syn::Ident;
 
-use crate::expand::{forms, from_stored, pattern, stored_value, to_stored};
+use crate::expand::{codec_of, forms, pattern};
 
 pub(crate) fn methods(shape: &Shape) -> TokenStream {
     let map_handles = map_handles(shape);
@@ -38,20 +38,8 @@ fn map_handles(shape: &Shape) -> TokenStream {
 }
 
 fn map_field(field: &Field, place: &Ident) -> TokenStream {
-    let Some(stored) = &field.stored_as else {
-        let value = stored_value(field);
-        return quote!(#value::map_handles(#place, __map););
-    };
-    let ty = &field.ty;
-    let back = from_stored(field, quote!(__stored));
-    // A conversion may lose precision, so it is only undone when a handle changed.
-    quote! {
-        if let ::core::option::Option::Some(__stored) =
-            ::scenebake::internal::map_converted::<#ty, #stored>(#place, __map)
-        {
-            *#place = #back;
-        }
-    }
+    let codec = codec_of(field);
+    quote!(#codec.map_handles(#place, __map);)
 }
 
 fn follow(shape: &Shape) -> TokenStream {
@@ -76,11 +64,6 @@ fn follow(shape: &Shape) -> TokenStream {
 }
 
 fn follow_field(field: &Field, live: &Ident, old: &Ident, new: &Ident) -> TokenStream {
-    if field.stored_as.is_none() {
-        let value = stored_value(field);
-        return quote!(#value::follow(#live, #old, #new););
-    }
-    let before = to_stored(field, old);
-    let after = to_stored(field, new);
-    quote!(if ::scenebake::internal::differ(#before, #after) { ::core::mem::swap(#live, #new); })
+    let codec = codec_of(field);
+    quote!(#codec.follow(#live, #old, #new);)
 }

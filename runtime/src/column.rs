@@ -30,10 +30,6 @@ pub trait Column: Any + Send + Sync {
     fn map_handles(&mut self, map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle);
 }
 
-pub(crate) fn new_column<T: SceneComponent>() -> Box<dyn Column> {
-    Box::new(Vec::<Option<T>>::new())
-}
-
 impl dyn Column {
     /// The values of a column of `T`.
     #[inline]

@@ -13,8 +13,11 @@ use crate::{Error, SchemaBuilder, registry};
 /// see: those made by macros, under `cfg`, or with a hand-written [`SceneValue`](crate::SceneValue)
 /// impl. Commit the file.
 pub fn export_schema(path: impl AsRef<Path>) -> Result<(), Error> {
-    let path = path.as_ref();
-    let text = schema_text();
+    write_schema(path.as_ref(), &schema_text())
+}
+
+/// Writes a schema file, unless it is unchanged.
+pub fn write_schema(path: &Path, text: &str) -> Result<(), Error> {
     if std::fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
         return Ok(());
     }
@@ -28,7 +31,7 @@ pub fn schema_text() -> String {
     let mut builder = SchemaBuilder::default();
     let mut components = Vec::new();
     for component in registry::all() {
-        components.push((component.describe)(&mut builder));
+        components.push(component.describe(&mut builder));
     }
     scenebake_core::schema::file_text(&builder, &components)
 }

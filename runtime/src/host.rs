@@ -85,6 +85,7 @@
 
 use std::ops::{ControlFlow, Deref};
 
+pub use scenebake_core::assets::{AssetLinks, AssetSource};
 pub use scenebake_core::index::Row;
 pub use scenebake_core::rules::Visitor;
 
@@ -92,7 +93,7 @@ pub use crate::column::Column;
 pub use crate::registry::Registration;
 pub use crate::spawn::{Layouts, Plan};
 pub use crate::state::{Ledger, Site};
-use crate::{AnyComponent, Error, ObjectHandle, Stage, Transform};
+use crate::{AnyComponent, Error, ObjectHandle, Pack, Stage, Transform};
 
 /// How Bevy and hecs hold each component type, and the checks that such engines share.
 pub mod engines {
@@ -156,6 +157,16 @@ pub trait View {
         None
     }
 
+    /// The component that the engine knows by reflection under a full path or a short name.
+    fn reflected(&self, _name: &str) -> Option<&'static Registration> {
+        None
+    }
+
+    /// Whether an object takes part in the game, if the engine keeps track of that.
+    fn is_enabled(&self, _object: ObjectHandle) -> Option<bool> {
+        None
+    }
+
     /// How many objects have a name, if an index knows. Lookups choose their way by it.
     fn count_named(&self, _name: &str) -> Option<usize> {
         None
@@ -202,6 +213,27 @@ pub trait Host: View + Sized {
     ) -> Result<(), Error> {
         Ok(())
     }
+
+    /// Fails if the engine lacks something that a pack uses, beyond the components' types.
+    fn admit_pack(&self, _pack: &Pack) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// What loads and makes the assets that values name.
+    fn assets(&mut self) -> impl AssetLinks {
+        scenebake_core::assets::NoAssets
+    }
+
+    /// Is told of a hot reload before its values are decoded.
+    fn begin_reload(&mut self, _old: &Pack, _new: &Pack) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Is told how the reload that it let begin has ended.
+    fn end_reload(&mut self, _has_succeeded: bool) {}
+
+    /// Is told that a prefab, or a scene with all its layers, is complete.
+    fn spawned(&mut self, _plan: &Plan) {}
 
     /// Replaces each placeholder, which is a handle with a `placeholder_number()`, with the handle
     /// of an object that does not exist yet. With [`LATE_HANDLES`](Self::LATE_HANDLES) it does
@@ -269,4 +301,16 @@ pub trait Host: View + Sized {
         nth: usize,
         edit: &mut dyn FnMut(&mut dyn AnyComponent),
     );
+
+    /// Does to an object's n-th component of their type what turns `old` into `new`.
+    fn follow_component(
+        &mut self,
+        object: ObjectHandle,
+        nth: usize,
+        old: &dyn AnyComponent,
+        new: &mut dyn AnyComponent,
+    ) {
+        let follow = &mut |live: &mut dyn AnyComponent| live.follow_erased(old, new);
+        self.edit_component(object, old.component_type(), nth, follow);
+    }
 }

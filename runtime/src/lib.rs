@@ -35,6 +35,7 @@ mod column;
 mod edit;
 mod engines;
 mod export;
+mod generic;
 pub mod host;
 mod inspect;
 mod merge;
@@ -103,8 +104,10 @@ pub mod internal {
     pub use inventory;
     pub use scenebake_core::internal::*;
 
-    pub use crate::pack::AssetId;
-    pub use crate::registry::{Registered, Registration};
+    pub use crate::export::write_schema;
+    pub use crate::generic::Instantiation;
+    pub use crate::pack::{AssetId, unregistered};
+    pub use crate::registry::{Registered, Registration, all as derived_components};
     pub use crate::spawn::{Arguments, Found};
     pub use crate::world::{Casts, Implementation};
 

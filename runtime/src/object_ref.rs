@@ -4,9 +4,13 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
+#[cfg(feature = "bevy")]
+use scenebake_core::engines::bevy::ReflectSceneValue;
+
 use crate::{ObjectHandle, SceneComponent, SceneValue};
 
 /// A handle to an object that had a `T` when the reference was bound.
+#[cfg_attr(feature = "bevy", derive(bevy_reflect::Reflect), reflect(opaque, type_path = false, no_field_bounds, no_auto_register, Clone, Debug, PartialEq, Hash, SceneValue, where T: SceneComponent))]
 pub struct ObjectRef<T> {
     pub(crate) handle: ObjectHandle,
     component: PhantomData<fn() -> T>,

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use scenebake_core::codec::PrefabName;
 use scenebake_core::format::{Entry, PackFile};
-use scenebake_core::schema::{Schema, difference};
+use scenebake_core::schema::{Schema, difference_in_layout};
 
 use crate::registry::{self, Registration};
 use crate::{Error, Limits, PrefabRef, TypeIndex};
@@ -19,10 +19,15 @@ use crate::{Error, Limits, PrefabRef, TypeIndex};
 #[derive(Clone)]
 pub struct Pack(Arc<Shared>);
 
+type Bindings = Vec<Option<&'static Registration>>;
+
+/// Finds a reflected component by its full path.
+type FindReflected<'a> = &'a dyn Fn(&str) -> Option<&'static Registration>;
+
 struct Shared {
     file: PackFile,
     /// The game's type for each component in the schema.
-    bindings: OnceLock<Result<Vec<Option<&'static Registration>>, Error>>,
+    bindings: OnceLock<Bindings>,
 }
 
 impl Pack {
@@ -71,8 +76,10 @@ impl Pack {
         self.file().name_of(prefab)
     }
 
+    /// Its contents, for an adapter of the same version.
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn file(&self) -> &PackFile {
+    pub fn file(&self) -> &PackFile {
         &self.0.file
     }
 
@@ -81,11 +88,28 @@ impl Pack {
         Listed { pack: self, index }
     }
 
-    /// The game's component for each type in the schema that is one. Fails if any was baked for
-    /// another definition.
-    pub(crate) fn bindings(&self) -> Result<&[Option<&'static Registration>], Error> {
-        let bindings = self.0.bindings.get_or_init(|| bind_all(self.file()));
-        bindings.as_deref().map_err(Error::clone)
+    /// Finds the game's type for each component. Fails if any was baked for another definition.
+    pub(crate) fn bind(&self, find_reflected: FindReflected<'_>) -> Result<(), Error> {
+        // A reflected type that one world knows, another may not.
+        if self.is_bound() && !self.file().schema().has_reflected() {
+            return Ok(());
+        }
+        let bindings = bind_all(self.file(), find_reflected)?;
+        self.0.bindings.get_or_init(|| bindings);
+        Ok(())
+    }
+
+    pub(crate) fn is_bound(&self) -> bool {
+        self.0.bindings.get().is_some()
+    }
+
+    /// The game's component for each type in the schema that is one.
+    #[inline]
+    pub(crate) fn bindings(&self) -> &[Option<&'static Registration>] {
+        self.0
+            .bindings
+            .get()
+            .expect("a pack is bound before it is used")
     }
 }
 
@@ -168,12 +192,28 @@ impl AssetId<'_> {
     }
 }
 
-fn bind_all(file: &PackFile) -> Result<Vec<Option<&'static Registration>>, Error> {
-    let mut bindings = vec![None; file.schema().types.len()];
+fn bind_all(file: &PackFile, find_reflected: FindReflected<'_>) -> Result<Bindings, Error> {
+    let schema = file.schema();
+    let mut bindings = vec![None; schema.types.len()];
     for &ty in file.components() {
-        bindings[ty.0 as usize] = Some(bind(file.schema(), ty)?);
+        let component = match schema.reflected_path(ty) {
+            Some(path) => find_reflected(path).ok_or_else(|| unregistered(path))?,
+            None => bind(schema, ty)?,
+        };
+        bindings[ty.0 as usize] = Some(component);
     }
     Ok(bindings)
+}
+
+/// The error for a reflected type that a world does not know.
+pub fn unregistered(path: &str) -> Error {
+    let home = path.split("::").next().unwrap_or(path);
+    let problem = format!(
+        "it is a reflected type that this world has not registered; it takes a Bevy world, \
+         with the Cargo feature or dependency `{home}` turned on and its plugin added, \
+         or `app.register_type::<…>()`"
+    );
+    Error::type_mismatch(path.to_owned(), problem)
 }
 
 /// The one component of the game that has a baked type's name and definition.
@@ -181,7 +221,7 @@ fn bind(schema: &Schema, ty: TypeIndex) -> Result<&'static Registration, Error> 
     let name = schema.spell(ty);
     let differs = |component: &Registration| {
         let (game, current) = component.schema();
-        difference(schema, ty, game, current)
+        difference_in_layout(schema, ty, game, current)
     };
     let candidates = registry::named(&name);
     let mut same = candidates

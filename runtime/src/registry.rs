@@ -1,12 +1,15 @@
 //! Component types, known at run time without anybody keeping a list.
 
 use std::any::Any;
+use std::marker::PhantomData;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::column::{Column, new_column};
+use crate::column::Column;
 use crate::engines::EngineSupport;
+use crate::generic::Instantiation;
 use crate::{Error, ReadError, Reader, SceneValue, SchemaBuilder, TypeIndex, Value, Writer};
+use scenebake_core::codec::ReadLinks;
 use scenebake_core::format::Outside;
 use scenebake_core::schema::{Schema, Type};
 use scenebake_core::value::Dynamic;
@@ -22,15 +25,50 @@ pub trait SceneComponent: SceneValue + Send + Sync {
     fn registration() -> &'static Registration;
 }
 
+/// What can be done with a component type that is known only at run time.
+pub(crate) trait ComponentType: Any + Sync {
+    /// The Rust path of the type.
+    fn path(&self) -> &'static str;
+    fn describe(&self, schema: &mut SchemaBuilder) -> TypeIndex;
+    fn new_column(&self, component: &'static Registration) -> Box<dyn Column>;
+    fn read(
+        &self,
+        component: &'static Registration,
+        reader: &mut Reader<'_>,
+    ) -> Result<Box<dyn AnyComponent>, ReadError>;
+}
+
+struct Derived<T>(PhantomData<fn() -> T>);
+
+impl<T: SceneComponent> ComponentType for Derived<T> {
+    fn path(&self) -> &'static str {
+        std::any::type_name::<T>()
+    }
+
+    fn describe(&self, schema: &mut SchemaBuilder) -> TypeIndex {
+        T::describe(schema)
+    }
+
+    fn new_column(&self, _: &'static Registration) -> Box<dyn Column> {
+        Box::new(Vec::<Option<T>>::new())
+    }
+
+    fn read(
+        &self,
+        _: &'static Registration,
+        reader: &mut Reader<'_>,
+    ) -> Result<Box<dyn AnyComponent>, ReadError> {
+        Ok(Box::new(T::read(reader)?))
+    }
+}
+
 /// What the runtime knows of one component type.
 pub struct Registration {
     /// Its name in documents.
     pub name: &'static str,
-    pub(crate) describe: fn(&mut SchemaBuilder) -> TypeIndex,
-    pub(crate) new_column: fn() -> Box<dyn Column>,
-    pub(crate) read: fn(&mut Reader<'_>) -> Result<Box<dyn AnyComponent>, ReadError>,
-    path: fn() -> &'static str,
-    engines: fn() -> EngineSupport,
+    pub(crate) methods: &'static dyn ComponentType,
+    /// `None` for a reflected type.
+    engines: Option<fn() -> EngineSupport>,
     index: OnceLock<usize>,
     schema: OnceLock<(Schema, TypeIndex)>,
 }
@@ -41,16 +79,37 @@ impl Registration {
         name: &'static str,
         engines: fn() -> EngineSupport,
     ) -> Self {
+        Self::with_methods(name, const { &Derived::<T>(PhantomData) }, Some(engines))
+    }
+
+    pub(crate) const fn with_methods(
+        name: &'static str,
+        methods: &'static dyn ComponentType,
+        engines: Option<fn() -> EngineSupport>,
+    ) -> Self {
         Self {
             name,
-            describe: T::describe,
-            new_column: new_column::<T>,
-            read: |reader| Ok(Box::new(T::read(reader)?)),
-            path: std::any::type_name::<T>,
+            methods,
             engines,
             index: OnceLock::new(),
             schema: OnceLock::new(),
         }
+    }
+
+    /// Adds the type to a schema.
+    pub fn describe(&self, schema: &mut SchemaBuilder) -> TypeIndex {
+        self.methods.describe(schema)
+    }
+
+    pub(crate) fn new_column(&'static self) -> Box<dyn Column> {
+        self.methods.new_column(self)
+    }
+
+    pub(crate) fn read(
+        &'static self,
+        reader: &mut Reader<'_>,
+    ) -> Result<Box<dyn AnyComponent>, ReadError> {
+        self.methods.read(self, reader)
     }
 
     /// A small number that no other type has in this process.
@@ -63,20 +122,23 @@ impl Registration {
     }
 
     /// How engines hold it.
+    ///
+    /// # Panics
+    /// If it is a reflected type, which only the host that [made it known](crate::View::reflected) meets.
     pub fn engines(&self) -> EngineSupport {
-        (self.engines)()
+        self.engines.expect("a derived type")()
     }
 
     /// The Rust path of the type.
     pub(crate) fn path(&self) -> &'static str {
-        (self.path)()
+        self.methods.path()
     }
 
     /// A schema of this type alone, and the type's place in it.
     pub(crate) fn schema(&self) -> (&Schema, TypeIndex) {
         let (schema, ty) = self.schema.get_or_init(|| {
             let mut builder = SchemaBuilder::default();
-            let ty = (self.describe)(&mut builder);
+            let ty = self.describe(&mut builder);
             (builder.schema, ty)
         });
         (schema, *ty)
@@ -100,14 +162,19 @@ pub struct Registered(pub &'static Registration);
 
 inventory::collect!(Registered);
 
-/// Every component in the program, by name.
-pub(crate) fn all() -> &'static [&'static Registration] {
+/// Every derived component in the program, by name.
+pub fn all() -> &'static [&'static Registration] {
     static ALL: OnceLock<Vec<&'static Registration>> = OnceLock::new();
     ALL.get_or_init(|| {
         let mut all: Vec<_> = inventory::iter::<Registered>()
             .map(|registered| registered.0)
             .collect();
+        for instantiation in inventory::iter::<Instantiation>() {
+            all.push((instantiation.registration)());
+        }
         all.sort_by_key(|component| (component.name, component.path()));
+        // An instantiation may have been given several names.
+        all.dedup();
         all
     })
 }
@@ -130,6 +197,22 @@ pub(crate) fn named_or_renamed(name: &str) -> Vec<&'static Registration> {
         [] => all().iter().copied().filter(had_name).collect(),
         current => current.to_vec(),
     }
+}
+
+/// The types that a stored component may be. `path` is its full path, if it was a reflected one.
+pub(crate) fn stored_as(
+    host: &impl crate::View,
+    name: &str,
+    path: Option<&str>,
+) -> Vec<&'static Registration> {
+    if let Some(reflected) = path.and_then(|path| host.reflected(path)) {
+        return vec![reflected];
+    }
+    let mut found = named_or_renamed(name);
+    if found.is_empty() {
+        found.extend(host.reflected(name));
+    }
+    found
 }
 
 /// A component of any type. `downcast_ref` gets the type back.
@@ -214,12 +297,12 @@ impl dyn AnyComponent {
     /// A copy of its stored fields.
     #[doc(hidden)]
     pub fn duplicate(&self) -> Result<Box<dyn AnyComponent>, Error> {
-        Outside::pass(
-            |writer| {
-                self.write_erased(writer);
-                Ok(())
-            },
-            |reader| Ok((self.component_type().read)(reader)?),
-        )
+        let mut bytes = Vec::new();
+        let mut outside = Outside::default();
+        let mut writer = Writer::copying(&mut bytes, &mut outside);
+        self.write_erased(&mut writer);
+        writer.finish()?;
+        let mut reader = Reader::new(&bytes, outside.add_to(ReadLinks::NONE));
+        Ok(self.component_type().read(&mut reader)?)
     }
 }

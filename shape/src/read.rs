@@ -26,7 +26,7 @@ impl Shape {
                 "`into` is for components; a field converts with `as`",
             ));
         }
-        check_generics(input, derive, &mut errors);
+        check_generics(input, &attributes, &mut errors);
         let mut siblings = Siblings {
             taken: Vec::new(),
             reserved: derive == Derive::Component,
@@ -55,20 +55,26 @@ impl Shape {
     }
 }
 
-fn check_generics(input: &DeriveInput, derive: Derive, errors: &mut Vec<Error>) {
+fn check_generics(input: &DeriveInput, attributes: &Attributes, errors: &mut Vec<Error>) {
     for param in &input.generics.params {
-        let message = match (param, derive) {
-            (GenericParam::Lifetime(_), _) => {
+        let message = match param {
+            GenericParam::Lifetime(_) => {
                 "a baked value owns its data, so it cannot have a lifetime"
             }
-            (_, Derive::Component) => {
-                "a component cannot be generic: documents name it without arguments"
+
+            GenericParam::Const(_) => "a baked value cannot have a const parameter",
+            GenericParam::Type(_) if attributes.into.is_some() => {
+                "a component with `into` cannot be generic"
             }
-            (GenericParam::Const(_), _) => "a baked value cannot have a const parameter",
-            (GenericParam::Type(_), Derive::Value) => continue,
+            GenericParam::Type(_) => continue,
         };
         errors.push(Error::new_spanned(param, message));
     }
+}
+
+/// A `PhantomData` holds nothing, so it is never stored.
+fn is_phantom(ty: &syn::Type) -> bool {
+    matches!(ty, syn::Type::Path(ty) if ty.path.segments.last().is_some_and(|last| last.ident == "PhantomData"))
 }
 
 fn read_variants(
@@ -120,7 +126,8 @@ fn read_fields(fields: &syn::Fields, errors: &mut Vec<Error>) -> Fields {
     let mut all: Vec<Field> = Vec::new();
     for (field, member) in fields.iter().zip(fields.members()) {
         let attributes = Attributes::read(&field.attrs, place, errors);
-        let skip = attributes.span_of("skip").is_some();
+        let is_marker = attributes.stored_as.is_none() && is_phantom(&field.ty);
+        let skip = is_marker || attributes.span_of("skip").is_some();
         if skip {
             check_skipped(&attributes, errors);
         }

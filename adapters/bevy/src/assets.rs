@@ -1,39 +1,24 @@
-//! Packs as Bevy assets, and asset paths as Bevy handles.
+//! The assets that documents name: files are loaded, and inline ones are made once.
 
-use bevy_asset::io::Reader;
-use bevy_asset::{Asset, AssetLoader, AssetServer, Handle, LoadContext};
-use bevy_ecs::error::BevyError;
-use bevy_reflect::TypePath;
-use scenebake::{AssetPath, Pack};
+use std::any::TypeId;
+use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::Arc;
 
-/// A `.pack` file that the `AssetServer` loaded. The plugin adds it to the world, and reloads it
-/// when it changes.
-#[derive(Asset, TypePath, Clone, Debug)]
-pub struct PackAsset(pub Pack);
+use bevy_asset::{Asset, AssetServer, Handle, ReflectAsset, ReflectHandle, UntypedHandle};
+use bevy_ecs::prelude::*;
+use bevy_reflect::{Reflect, TypeRegistry};
+use foldhash::{HashMap, HashSet};
+use scenebake::{AssetPath, Error, Pack, Spawnable, Value};
+use scenebake_core::assets::{
+    AssetLinks, AssetSource, HANDLE_PATH, SharedAsset, note_inline, split_label,
+};
+use scenebake_core::codec::encode;
+use scenebake_core::engines::bevy::ReflectedType;
+use scenebake_core::inspect::each_reflected;
 
-#[derive(TypePath)]
-pub(crate) struct PackLoader;
-
-impl AssetLoader for PackLoader {
-    type Asset = PackAsset;
-    type Settings = ();
-    type Error = BevyError;
-
-    async fn load(
-        &self,
-        reader: &mut dyn Reader,
-        _: &(),
-        _: &mut LoadContext<'_>,
-    ) -> Result<PackAsset, BevyError> {
-        let mut bytes = Vec::new();
-        reader.read_to_end(&mut bytes).await?;
-        Ok(PackAsset(Pack::from_bytes(bytes)?))
-    }
-
-    fn extensions(&self) -> &[&str] {
-        &["pack"]
-    }
-}
+use crate::{WorldScenes, shapes};
 
 /// Loads the file that an [`AssetPath`] names. scenebake's asset root must be Bevy's.
 pub trait LoadAsset {
@@ -43,7 +28,292 @@ pub trait LoadAsset {
 
 impl LoadAsset for AssetPath {
     fn load<A: Asset>(&self, server: &AssetServer) -> Handle<A> {
-        // As text, a `#` in the name would start a label.
-        server.load(std::path::PathBuf::from(self.as_str()))
+        server.load(bevy_path(self.as_str()))
     }
+}
+
+/// Bevy's own parser would take any `#` in a file's name for the start of a label.
+fn bevy_path(text: &str) -> bevy_asset::AssetPath<'static> {
+    let (source, rest) = match text.split_once("://") {
+        Some((source, rest)) => (Some(source), rest),
+        None => (None, text),
+    };
+    let (file, label) = split_label(rest);
+    let mut path = bevy_asset::AssetPath::from(PathBuf::from(file));
+    if let Some(label) = label {
+        path = path.with_label(label.to_owned());
+    }
+    match source {
+        Some(source) => path.with_source(source.to_owned()),
+        None => path,
+    }
+}
+
+/// An inline asset as it is written, in bytes.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct InlineKey(Vec<u8>);
+
+impl InlineKey {
+    pub fn of(source: &AssetSource) -> Self {
+        Self(encode(&source.to_value()))
+    }
+}
+
+/// The inline assets that have been made. They outlive their objects, so that a prefab which is
+/// spawned again and again does not make its mesh each time.
+#[derive(Resource, Default)]
+pub(crate) struct InlineAssets {
+    pub made: HashMap<InlineKey, UntypedHandle>,
+}
+
+/// Lets go of the inline assets that nothing uses.
+pub(crate) fn release_unused(world: &mut World) {
+    if let Some(mut inline) = world.get_resource_mut::<InlineAssets>() {
+        let is_used = |handle: &UntypedHandle| matches!(handle, UntypedHandle::Strong(shared) if Arc::strong_count(shared) > 1);
+        inline.made.retain(|_, handle| is_used(handle));
+    }
+}
+
+pub(crate) fn shared(handle: UntypedHandle) -> SharedAsset {
+    match handle {
+        UntypedHandle::Strong(shared) => shared,
+        UntypedHandle::Uuid { .. } => unreachable!("a loaded or added asset has a strong handle"),
+    }
+}
+
+/// A world, lent to the values that are being decoded. An inline asset may name further assets.
+pub(crate) struct WorldAssets<'w>(pub RefCell<&'w mut World>);
+
+/// The content of an inline asset, and the way into its `Assets`.
+pub(crate) struct Content {
+    pub value: Box<dyn Reflect>,
+    assets: ReflectAsset,
+}
+
+impl Content {
+    fn add(self, world: &mut World) -> UntypedHandle {
+        let handle = self.assets.add(world, self.value.as_partial_reflect());
+        self.move_in(world, &handle);
+        handle
+    }
+
+    pub fn replace(self, world: &mut World, handle: &UntypedHandle) {
+        let inserted = self
+            .assets
+            .insert(world, handle, self.value.as_partial_reflect());
+        inserted.expect("a strong handle keeps its place among the assets");
+        self.move_in(world, handle);
+    }
+
+    /// Bevy has stored a copy by reflection, which lacks what that cannot see, such as a mesh's vertices.
+    fn move_in(self, world: &mut World, handle: &UntypedHandle) {
+        let stored = self
+            .assets
+            .get_mut(world, handle)
+            .expect("it was just stored");
+        stored.set(self.value).expect("it was made from this value");
+    }
+}
+
+impl WorldAssets<'_> {
+    pub fn handle(
+        &self,
+        asset_type: TypeId,
+        source: &AssetSource,
+    ) -> Result<UntypedHandle, String> {
+        match source {
+            AssetSource::Path(path) => self.load(asset_type, path),
+            AssetSource::Inline { type_path, value } => {
+                let key = InlineKey::of(source);
+                if let Some(made) = self.made(&key) {
+                    return Ok(made);
+                }
+                let content = self.content(type_path, value)?;
+                let world = &mut **self.0.borrow_mut();
+                let handle = content.add(world);
+                note_inline(&shared(handle.clone()), source.clone());
+                let mut inline = world.get_resource_or_init::<InlineAssets>();
+                inline.made.insert(key, handle.clone());
+                Ok(handle)
+            }
+            AssetSource::Uuid(_) | AssetSource::Made(_) => {
+                Err("the asset is not one to load or to make".to_owned())
+            }
+        }
+    }
+
+    pub fn made(&self, key: &InlineKey) -> Option<UntypedHandle> {
+        let world = self.0.borrow();
+        world.get_resource::<InlineAssets>()?.made.get(key).cloned()
+    }
+
+    fn load(&self, asset_type: TypeId, path: &str) -> Result<UntypedHandle, String> {
+        let world = self.0.borrow();
+        let Some(server) = world.get_resource::<AssetServer>() else {
+            return Err(format!("loading `{path}` takes Bevy's `AssetPlugin`"));
+        };
+        // Bevy panics for a type of asset that was not set up, and has no way to ask beforehand.
+        let load = || {
+            server
+                .load_builder()
+                .load_erased(asset_type, bevy_path(path))
+        };
+        catch_unwind(AssertUnwindSafe(load)).map_err(|_| {
+            format!("the type of `{path}` is not set up; add its plugin, or call `init_asset`")
+        })
+    }
+
+    pub fn content(&self, type_path: &str, data: &Value) -> Result<Content, String> {
+        let (ty, assets) =
+            inline_type(&self.0.borrow(), type_path).map_err(|error| error.to_string())?;
+        let value = ty.build(data, self).map_err(|error| error.to_string())?;
+        Ok(Content {
+            value: shapes::to_asset(value)?,
+            assets,
+        })
+    }
+}
+
+impl AssetLinks for WorldAssets<'_> {
+    fn asset(&self, asset_type: TypeId, source: &AssetSource) -> Result<SharedAsset, String> {
+        self.handle(asset_type, source).map(shared)
+    }
+}
+
+/// The type that an inline asset is written as, and the assets that it goes into.
+pub(crate) fn inline_type(
+    world: &World,
+    type_path: &str,
+) -> Result<(&'static ReflectedType, ReflectAsset), Error> {
+    let unregistered = || scenebake::internal::unregistered(type_path);
+    let registry = world
+        .get_resource::<AppTypeRegistry>()
+        .ok_or_else(unregistered)?
+        .read();
+    let (ty, asset_type) = match shapes::find(type_path) {
+        Some(shape) => shape,
+        None => {
+            let id = registry
+                .get_with_type_path(type_path)
+                .ok_or_else(unregistered)?
+                .type_id();
+            (
+                ReflectedType::in_registry(&registry, id).ok_or_else(unregistered)?,
+                id,
+            )
+        }
+    };
+
+    let is_set_up = |assets: &&ReflectAsset| {
+        let resource = world
+            .components()
+            .get_valid_id(assets.assets_resource_type_id());
+        resource.is_some_and(|resource| world.contains_resource_by_id(resource))
+    };
+    match registry.get_type_data::<ReflectAsset>(asset_type).filter(is_set_up) {
+        Some(assets) => Ok((ty, assets.clone())),
+        None => Err(Error::type_mismatch(
+            type_path.to_owned(),
+            "this world has no reflected `Assets` to put it in; add the asset's plugin, or call \
+             `init_asset` and `register_asset_reflect`; a shape takes the feature `shapes` of `scenebake-bevy`"
+                .to_owned(),
+        )),
+    }
+}
+
+/// The assets of a prefab or a scene. They stay loaded for as long as this is kept.
+#[derive(Clone, Debug, Default)]
+pub struct EntryAssets {
+    handles: Vec<UntypedHandle>,
+}
+
+impl EntryAssets {
+    /// Each asset once, the inline ones too.
+    pub fn handles(&self) -> &[UntypedHandle] {
+        &self.handles
+    }
+
+    /// Whether each file has arrived, with all that it depends on.
+    pub fn are_loaded(&self, server: &AssetServer) -> bool {
+        self.files()
+            .all(|file| server.is_loaded_with_dependencies(file))
+    }
+
+    /// The files that will never arrive. Bevy logs why.
+    pub fn failed<'a>(
+        &'a self,
+        server: &'a AssetServer,
+    ) -> impl Iterator<Item = &'a UntypedHandle> {
+        self.files()
+            .filter(|file| server.recursive_dependency_load_state(*file).is_failed())
+    }
+
+    fn files(&self) -> impl Iterator<Item = &UntypedHandle> {
+        self.handles.iter().filter(|handle| handle.path().is_some())
+    }
+}
+
+pub(crate) fn load_ahead(world: &mut World, asset: impl Spawnable) -> Result<EntryAssets, Error> {
+    let stage = world.scenes();
+    let first = stage.prefab_ref(asset)?;
+    let pack = stage
+        .packs()
+        .iter()
+        .find(|pack| pack.name_of(first).is_some());
+    let named = named_assets(pack.expect("the entry was found in one"), first.index)?;
+
+    let types = world.get_resource_or_init::<AppTypeRegistry>().clone();
+    let assets = WorldAssets(RefCell::new(world));
+    let mut handles = Vec::new();
+    for (handle_path, source) in named {
+        let asset_type = asset_type(&types.read(), &handle_path)?;
+        handles.push(
+            assets
+                .handle(asset_type, &source)
+                .map_err(Error::WrongType)?,
+        );
+    }
+    Ok(EntryAssets { handles })
+}
+
+fn asset_type(registry: &TypeRegistry, handle_path: &str) -> Result<TypeId, Error> {
+    let registered = registry
+        .get_with_type_path(handle_path)
+        .and_then(|ty| ty.data::<ReflectHandle>());
+    // Without a schema file, the compiler knows the game's own asset by its name alone.
+    let short_path = handle_path.replacen(HANDLE_PATH, "Handle<", 1);
+    let handles = registered.or_else(|| ReflectedType::known_handle(handle_path, &short_path));
+    handles
+        .map(ReflectHandle::asset_type_id)
+        .ok_or_else(|| scenebake::internal::unregistered(handle_path))
+}
+
+/// The assets of an entry, of its layers and of the prefabs that they name, each with the path of
+/// its handle's type.
+fn named_assets(pack: &Pack, first: u32) -> Result<Vec<(String, AssetSource)>, Error> {
+    let mut named = Vec::new();
+    let mut seen_assets = HashSet::default();
+    let mut seen_entries = HashSet::default();
+    let mut pending = pack.file().with_layers(first);
+    while let Some(index) = pending.pop() {
+        if !seen_entries.insert(index) {
+            continue;
+        }
+        let entry = pack.file().entry(index)?;
+        each_reflected(entry, &mut |found| {
+            if let Some(source @ (AssetSource::Path(_) | AssetSource::Inline { .. })) =
+                found.asset()
+                && seen_assets.insert((found.path.to_owned(), InlineKey::of(&source)))
+            {
+                named.push((found.path.to_owned(), source));
+            }
+        })?;
+        for prefab in &entry.prefabs {
+            // A scene that a component names, as a door does, is not part of this one.
+            if pack.name_of(*prefab).is_some() && !pack.file().listing(prefab.index).is_scene {
+                pending.push(prefab.index);
+            }
+        }
+    }
+    Ok(named)
 }

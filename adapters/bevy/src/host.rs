@@ -8,18 +8,35 @@ use std::sync::LazyLock;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
-use scenebake::host::engines::{self, Edit, StoredTypes};
-use scenebake::host::{Host, Ledger, Plan, Registration, View, Visitor};
-use scenebake::{AnyComponent, Error, ObjectHandle, Stage};
+use scenebake::host::engines::reflected::ReflectedComponent;
+use scenebake::host::engines::{self, Edit, Identity, StoredTypes};
+use scenebake::host::{AssetLinks, Host, Ledger, Plan, Registration, View, Visitor};
+use scenebake::{AnyComponent, Error, ObjectHandle, Pack, Stage};
+
+use crate::activity::{self, InactiveAncestor};
+use crate::assets::{self, WorldAssets};
+use crate::{SpawnComplete, reflected};
 
 /// Bevy's world, lent to a [`Stage`].
 pub struct Bevy<W> {
     pub(crate) world: W,
 }
 
-/// Marks an active object that has `Disabled` only because an ancestor is inactive.
-#[derive(Component, Clone, Copy, Debug, Default)]
-pub struct InactiveAncestor;
+/// The derived components that an entity can hold.
+pub(crate) static DERIVED: LazyLock<StoredTypes> =
+    LazyLock::new(|| StoredTypes::new(|component| Some(component.engines().bevy?.identity)));
+
+/// The Rust types that stand for a component on an entity, if one can hold it.
+fn identity(component: &Registration) -> Option<Identity> {
+    let Some(reflected) = component.reflected() else {
+        return Some(component.engines().bevy?.identity);
+    };
+    let ty = reflected.ty.info().type_id();
+    Some(Identity {
+        stored: ty,
+        inserted: ty,
+    })
+}
 
 #[derive(Resource, Default)]
 struct Records {
@@ -98,17 +115,14 @@ impl<W: Deref<Target = World>> View for Bevy<W> {
     }
 
     fn has(&self, object: ObjectHandle, component: &Registration) -> bool {
-        let Some(support) = component.engines().bevy else {
+        let Some(identity) = identity(component) else {
             return false;
         };
         let entity = self.world.get_entity(Entity::from(object));
-        entity.is_ok_and(|entity| entity.contains_type_id(support.identity.inserted))
+        entity.is_ok_and(|entity| entity.contains_type_id(identity.inserted))
     }
 
     fn each_component(&self, object: ObjectHandle, visit: &mut dyn FnMut(&dyn AnyComponent)) {
-        static TYPES: LazyLock<StoredTypes> = LazyLock::new(|| {
-            StoredTypes::new(|component| Some(component.engines().bevy?.identity))
-        });
         let Ok(entity) = self.world.get_entity(Entity::from(object)) else {
             return;
         };
@@ -116,13 +130,24 @@ impl<W: Deref<Target = World>> View for Bevy<W> {
             .archetype()
             .iter_components()
             .filter_map(|id| self.world.components().get_info(id)?.type_id());
-        for component in TYPES.among(types) {
+        for component in DERIVED.among(types) {
             if let Some(support) = component.engines().bevy
                 && let Some(value) = (support.get)(entity)
             {
                 visit(value);
             }
         }
+        for copy in reflected::copies(&self.world, entity) {
+            visit(&*copy);
+        }
+    }
+
+    fn reflected(&self, name: &str) -> Option<&'static Registration> {
+        reflected::find(&self.world, name)
+    }
+
+    fn is_enabled(&self, object: ObjectHandle) -> Option<bool> {
+        Some(self.world.get::<Disabled>(object.into()).is_none())
     }
 
     // A `Name` can be changed in place, which no hook sees, so there is no index.
@@ -178,6 +203,9 @@ impl Bevy<&mut World> {
                 continue;
             }
             self.set(object, is_disabled.then_some(Disabled));
+            if !is_disabled {
+                self.with(object, activity::announce);
+            }
             for child in self.children(object) {
                 pending.push((child, self.is_active(child)));
             }
@@ -209,12 +237,36 @@ impl Host for Bevy<&mut World> {
         ];
         let missing = "it, or the type of its `into`, must derive Bevy's `Component`";
         engines::admit(components, &built_in, |component| {
-            component
-                .engines()
-                .bevy
-                .map(|support| support.identity)
-                .ok_or(missing)
+            identity(component).ok_or(missing)
         })
+    }
+
+    fn admit_pack(&self, pack: &Pack) -> Result<(), Error> {
+        crate::admit::admit_pack(self.world, pack)
+    }
+
+    fn assets(&mut self) -> impl AssetLinks {
+        WorldAssets((&mut *self.world).into())
+    }
+
+    fn begin_reload(&mut self, old: &Pack, new: &Pack) -> Result<(), Error> {
+        crate::reload::begin(self.world, old, new)
+    }
+
+    fn end_reload(&mut self, has_succeeded: bool) {
+        crate::reload::end(self.world, has_succeeded);
+    }
+
+    fn spawned(&mut self, plan: &Plan) {
+        // By now the new scene holds the inline assets that it shares with the last one.
+        if !plan.is_prefab() {
+            assets::release_unused(self.world);
+        }
+        if let Some(root) = plan.root().filter(|&root| self.contains(root)) {
+            self.world.trigger(SpawnComplete {
+                entity: root.into(),
+            });
+        }
     }
 
     fn reserve(&mut self, handles: &mut [ObjectHandle]) {
@@ -251,7 +303,12 @@ impl Host for Bevy<&mut World> {
     }
 
     fn create(&mut self) -> ObjectHandle {
-        self.world.spawn(Transform::IDENTITY).id().into()
+        let visibility = reflected::Visibility::of(self.world);
+        let mut entity = self.world.spawn(Transform::IDENTITY);
+        if let Some(visibility) = visibility.filter(|_| !entity.is_despawned()) {
+            visibility.reset(&mut entity);
+        }
+        entity.id().into()
     }
 
     fn despawn(stage: &mut Stage<Self>, object: ObjectHandle) {
@@ -293,7 +350,11 @@ impl Host for Bevy<&mut World> {
         object: ObjectHandle,
         component: Box<dyn AnyComponent>,
     ) {
-        if let Some(support) = component.component_type().engines().bevy {
+        if component.component_type().reflected().is_some() {
+            stage
+                .host
+                .with(object, |entity| reflected::insert(entity, component));
+        } else if let Some(support) = component.component_type().engines().bevy {
             stage
                 .host
                 .with(object, |entity| (support.insert)(entity, component));
@@ -306,7 +367,11 @@ impl Host for Bevy<&mut World> {
         component: &'static Registration,
         _: usize,
     ) {
-        if let Some(support) = component.engines().bevy {
+        if component.reflected().is_some() {
+            stage
+                .host
+                .with(object, |entity| reflected::remove(entity, component));
+        } else if let Some(support) = component.engines().bevy {
             stage.host.with(object, support.remove);
         }
     }
@@ -321,5 +386,41 @@ impl Host for Bevy<&mut World> {
         if let Some(support) = component.engines().bevy {
             self.with(object, |entity| (support.edit)(entity, edit));
         }
+    }
+
+    fn follow_component(
+        &mut self,
+        object: ObjectHandle,
+        nth: usize,
+        old: &dyn AnyComponent,
+        new: &mut dyn AnyComponent,
+    ) {
+        let component = old.component_type();
+        let id = identity(component)
+            .and_then(|identity| self.world.components().get_id(identity.inserted));
+        let added = id.and_then(|id| {
+            let entity = self.world.get_entity(Entity::from(object)).ok()?;
+            Some((id, entity.get_change_ticks_by_id(id)?.added))
+        });
+
+        if let (Some(old), Some(new)) =
+            (old.downcast_ref::<ReflectedComponent>(), new.downcast_ref())
+        {
+            self.with(object, |entity| reflected::follow(entity, old, new));
+        } else {
+            self.edit_component(object, component, nth, &mut |live| {
+                live.follow_erased(old, new);
+            });
+        }
+
+        // Bevy counts such an edit as an addition too, which would run setup systems again.
+        self.with(object, |entity| {
+            if let Some((id, added)) = added
+                && let Ok(mut edited) = entity.get_mut_by_id(id)
+            {
+                edited.set_last_added(added);
+                edited.set_changed();
+            }
+        });
     }
 }

@@ -6,6 +6,7 @@
 
 use std::alloc::Layout;
 use std::marker::PhantomData;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use bevy_ecs::archetype::ArchetypeId;
 use bevy_ecs::bundle::{BundleScratch, BundleWriter};
@@ -16,9 +17,12 @@ use bevy_ecs::ptr::OwningPtr;
 use bevy_ecs::relationship::RelationshipHookMode;
 use bevy_transform::components::Transform;
 use scenebake::host::engines::bevy::Support;
-use scenebake::host::{Layouts, Plan, Row};
+use scenebake::host::engines::reflected::ReflectedColumn;
+use scenebake::host::{Layouts, Plan, Registration, Row};
 
-use crate::host::{InactiveAncestor, to_bevy};
+use crate::activity::{InactiveAncestor, Unseen};
+use crate::host::to_bevy;
+use crate::reflected::{Authored, ReflectedId, Visibility};
 
 thread_local! {
     /// Kept from one spawn to the next. A hook that spawns meanwhile gets a new one.
@@ -55,6 +59,9 @@ struct BuiltIn {
     children: TypedId<Children>,
     disabled: TypedId<Disabled>,
     inactive_ancestor: TypedId<InactiveAncestor>,
+    unseen: TypedId<Unseen>,
+    authored: TypedId<Authored>,
+    visibility: Option<Visibility>,
 }
 
 impl BuiltIn {
@@ -66,39 +73,64 @@ impl BuiltIn {
             children: TypedId::new(world),
             disabled: TypedId::new(world),
             inactive_ancestor: TypedId::new(world),
+            unseen: TypedId::new(world),
+            authored: TypedId::new(world),
+            visibility: Visibility::of(world),
         }
     }
 }
 
 /// Moves the values of one of a plan's columns out, in order.
 struct Cursor {
-    support: Support,
-    /// The ids of the stored type and of the inserted one.
-    ids: [ComponentId; 2],
+    component: &'static Registration,
+    values: Values,
+    /// The id of the type that the game's systems see.
+    inserted: ComponentId,
     may_bring_relationship: bool,
     next: usize,
 }
 
+enum Values {
+    /// With the ids of the stored type and of the inserted one.
+    Derived(Support, [ComponentId; 2]),
+    Reflected(ReflectedId),
+}
+
+impl Cursor {
+    fn new(world: &mut World, component: &'static Registration) -> Option<Self> {
+        let (values, inserted, is_relationship) = if let Some(reflected) = component.reflected() {
+            let id = ReflectedId::new(world, reflected);
+            (Values::Reflected(id), id.id, component.has_references())
+        } else {
+            let support = component.engines().bevy?;
+            let ids @ [_, inserted] = (support.register)(world);
+            (
+                Values::Derived(support, ids),
+                inserted,
+                support.is_relationship,
+            )
+        };
+        // Bevy cannot tell of a required component whether it is a relationship until both of
+        // its sides are registered.
+        let info = world.components().get_info(inserted);
+        let requires =
+            info.is_some_and(|info| info.required_components().iter_ids().next().is_some());
+        Some(Self {
+            component,
+            values,
+            inserted,
+            may_bring_relationship: is_relationship || requires,
+            next: 0,
+        })
+    }
+}
+
 /// A cursor for each column. The plan was admitted, so only one that no row uses can lack it.
 fn cursors(world: &mut World, plan: &Plan) -> Vec<Option<Cursor>> {
-    let mut cursors = Vec::with_capacity(plan.types().len());
-    for component in plan.types() {
-        cursors.push(component.engines().bevy.map(|support| {
-            let ids @ [_, inserted] = (support.register)(world);
-            // Bevy cannot tell of a required component whether it is a relationship until both of
-            // its sides are registered.
-            let info = world.components().get_info(inserted);
-            let requires =
-                info.is_some_and(|info| info.required_components().iter_ids().next().is_some());
-            Cursor {
-                support,
-                ids,
-                may_bring_relationship: support.is_relationship || requires,
-                next: 0,
-            }
-        }));
-    }
-    cursors
+    plan.types()
+        .iter()
+        .map(|component| Cursor::new(world, component))
+        .collect()
 }
 
 /// What a new entity has to know of its parent.
@@ -120,6 +152,10 @@ struct Filler<'a> {
     child_counts: Vec<u32>,
     /// By row, for those that are done.
     is_disabled: Vec<bool>,
+    /// The reflected components of the row that is being filled.
+    reflected: Vec<&'static Registration>,
+    /// The last list of those, which the next rows are likely to share.
+    authored: Option<Authored>,
 }
 
 pub(crate) fn fill(world: &mut World, plan: &mut Plan) {
@@ -129,6 +165,8 @@ pub(crate) fn fill(world: &mut World, plan: &mut Plan) {
         cursors: cursors(world, plan),
         child_counts: plan.child_counts(),
         is_disabled: vec![false; plan.row_count()],
+        reflected: Vec::new(),
+        authored: None,
         plan,
     };
     let mut scratch = SCRATCH.take();
@@ -161,9 +199,16 @@ impl Filler<'_> {
             return;
         }
 
-        let mut entity = world.entity_mut(id);
         let mut writer = scratch.writer();
-        self.push_components(&mut writer, row);
+        // The game's `From` runs in here.
+        if let Err(panic) =
+            catch_unwind(AssertUnwindSafe(|| self.push_components(&mut writer, row)))
+        {
+            // SAFETY: every id that was pushed is from this world, and nothing was written.
+            unsafe { scratch.manual_drop(world.components()) };
+            resume_unwind(panic);
+        }
+        let mut entity = world.entity_mut(id);
         self.push_built_in(&mut writer, row, &entity, to_bevy(site.transform), &above);
         let mode = if above.has_listed {
             RelationshipHookMode::Skip
@@ -223,17 +268,40 @@ impl Filler<'_> {
     }
 
     fn push_components(&mut self, writer: &mut BundleWriter<'_>, row: Row) {
+        let mut visibility = self.built_in.visibility.as_ref();
         for &column in self.layouts.of(row) {
             let cursor = self.cursors[column as usize]
                 .as_mut()
                 .expect("the plan was admitted");
             let values = self.plan.column(column as usize);
-            (cursor.support.take)(values, cursor.next, &mut |which, pointer, layout| {
-                // SAFETY: `take` hands over a value of the type that `register` gave this id for,
-                // with its layout.
-                unsafe { writer.push_component_by_id(cursor.ids[which], pointer, layout) };
-            });
+            match &cursor.values {
+                Values::Derived(support, ids) => {
+                    (support.take)(values, cursor.next, &mut |which, pointer, layout| {
+                        // SAFETY: `take` hands over a value of the type that `register` gave this id for,
+                        // with its layout.
+                        unsafe { writer.push_component_by_id(ids[which], pointer, layout) };
+                    });
+                }
+                Values::Reflected(id) => {
+                    let value = ReflectedColumn::take_from(values, cursor.next);
+                    id.push(writer, value.expect("a value is taken once"));
+                    self.reflected.push(cursor.component);
+                }
+            }
             cursor.next += 1;
+            visibility.take_if(|default| default.id.id == cursor.inserted);
+        }
+
+        if let Some(visibility) = visibility {
+            visibility.id.push(writer, visibility.default.default());
+        }
+        if !self.reflected.is_empty() {
+            self.authored.take_if(|last| *last.0 != *self.reflected);
+            let authored = self
+                .authored
+                .get_or_insert_with(|| Authored(self.reflected.as_slice().into()));
+            self.built_in.authored.push(writer, authored.clone());
+            self.reflected.clear();
         }
     }
 
@@ -264,6 +332,7 @@ impl Filler<'_> {
         }
         if self.is_disabled[row.place()] {
             ids.disabled.push(writer, Disabled);
+            ids.unseen.push(writer, Unseen);
         }
         if above.is_disabled && self.plan.is_active(row) {
             ids.inactive_ancestor.push(writer, InactiveAncestor);

@@ -11,16 +11,27 @@
 //! ```
 //!
 //! Each object is an entity with a `Transform`, a `Name` if it has one, and `ChildOf` and
-//! `Children` in scene order. An inactive object and its descendants have `Disabled`.
+//! `Children` in scene order. In a game that draws, it has a `Visibility` too.
+//! An inactive object and its descendants have `Disabled`.
 
+mod activity;
+mod admit;
 mod assets;
+mod export;
 mod host;
 mod insert;
+mod pack_asset;
 mod plugin;
+mod reflected;
+mod reload;
+mod shapes;
 
-pub use assets::{LoadAsset, PackAsset};
+pub use activity::InactiveAncestor;
+pub use assets::{EntryAssets, LoadAsset};
 use bevy_ecs::prelude::*;
-pub use host::{Bevy, InactiveAncestor};
+pub use export::{bevy_schema_text, export_schema, schema_text};
+pub use host::Bevy;
+pub use pack_asset::PackAsset;
 pub use plugin::{PackMessage, ScenebakePlugin};
 use scenebake::{Placement, Spawnable, Stage};
 
@@ -45,6 +56,28 @@ impl WorldScenes for World {
             host: Bevy { world: self },
         }
     }
+}
+
+/// Loading the assets of a prefab or a scene before it is spawned.
+pub trait LoadAhead {
+    /// Starts to load every asset that an entry names, in its layers and in the prefabs that its
+    /// components name too, and makes its inline ones.
+    fn load_assets(&mut self, asset: impl Spawnable) -> Result<EntryAssets, scenebake::Error>;
+}
+
+impl LoadAhead for World {
+    fn load_assets(&mut self, asset: impl Spawnable) -> Result<EntryAssets, scenebake::Error> {
+        assets::load_ahead(self, asset)
+    }
+}
+
+/// Triggered when a prefab, or a scene with its layers, is complete: every object has all its
+/// components and children. An `Add` observer runs earlier, and sees only a part.
+#[derive(EntityEvent, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct SpawnComplete {
+    /// The prefab's root, or the scene's first object.
+    pub entity: Entity,
 }
 
 /// Spawning through `Commands`. A failure goes to Bevy's error handler.

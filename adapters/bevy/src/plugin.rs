@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use bevy_app::{App, Plugin, PreUpdate};
+use bevy_app::{App, Plugin, PreStartup, PreUpdate};
 use bevy_asset::{AssetApp, AssetId, AssetServer, Assets};
 use bevy_ecs::prelude::*;
 use scenebake::{Error, Pack, PackWatcher, Reloaded};
 
-use crate::WorldScenes;
-use crate::assets::{PackAsset, PackLoader};
+use crate::pack_asset::{PackAsset, PackLoader};
+use crate::{WorldScenes, activity, export};
 
 /// Adds packs to the world: those given here at once, and `.pack` assets as they load. Add it after
 /// `AssetPlugin`.
@@ -54,13 +54,22 @@ impl ScenebakePlugin {
 impl Plugin for ScenebakePlugin {
     fn build(&self, app: &mut App) {
         app.add_message::<PackMessage>();
+        let mut waiting = Vec::new();
         for (pack, _) in &self.packs {
             let added = app.world_mut().scenes_mut().add_pack(pack);
-            tell(
-                app.world_mut(),
-                added.map(|()| PackMessage::Added(pack.clone())),
-            );
+            if added.is_err() && pack.file().schema().has_reflected() {
+                waiting.push(pack.clone());
+            } else {
+                tell(
+                    app.world_mut(),
+                    added.map(|()| PackMessage::Added(pack.clone())),
+                );
+            }
         }
+        app.insert_resource(Waiting { packs: waiting })
+            .add_systems(PreUpdate, activity::announce_enabled)
+            // An app that is updated by hand never finishes its plugins.
+            .add_systems(PreStartup, finish_setup);
         let watchers: Vec<_> = self
             .packs
             .iter()
@@ -78,6 +87,28 @@ impl Plugin for ScenebakePlugin {
                 follow_assets.run_if(resource_changed::<Assets<PackAsset>>),
             );
         }
+    }
+
+    fn cleanup(&self, app: &mut App) {
+        finish_setup(app.world_mut());
+    }
+}
+
+/// Packs that may need types which a later plugin registers.
+#[derive(Resource)]
+struct Waiting {
+    packs: Vec<Pack>,
+}
+
+/// Does, once, what has to wait for all other plugins.
+fn finish_setup(world: &mut World) {
+    let Some(waiting) = world.remove_resource::<Waiting>() else {
+        return;
+    };
+    export::export_or_compare(world);
+    for pack in waiting.packs {
+        let added = world.scenes_mut().add_pack(&pack);
+        tell(world, added.map(|()| PackMessage::Added(pack)));
     }
 }
 

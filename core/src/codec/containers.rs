@@ -200,13 +200,18 @@ macro_rules! map_methods {
         const MAY_REFER: bool = K::MAY_REFER || V::MAY_REFER;
 
         fn describe(schema: &mut SchemaBuilder) -> TypeIndex {
-            let ty = Type::Map(K::describe(schema), V::describe(schema));
+            let ty = $crate::schema::Type::Map(K::describe(schema), V::describe(schema));
             schema.intern(ty)
         }
 
         fn write(&self, writer: &mut Writer<'_>) {
             writer.write_varint(self.len() as u64);
-            writer.nested(|writer| write_sorted(self.iter(), writer));
+            writer.nested(|writer| {
+                writer.write_sorted(self.iter(), |(key, value), writer| {
+                    key.write(writer);
+                    value.write(writer);
+                })
+            });
         }
 
         fn read(reader: &mut Reader<'_>) -> Result<Self, ReadError> {
@@ -219,7 +224,7 @@ macro_rules! map_methods {
             Ok(map)
         }
 
-        fn map_handles(&mut self, map: HandleMap<'_>) {
+        fn map_handles(&mut self, map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle) {
             if K::MAY_REFER {
                 // A key cannot change in place, so the map is built again.
                 let mapped = std::mem::take(self).into_iter().map(|mut pair| {
@@ -235,6 +240,8 @@ macro_rules! map_methods {
         }
     };
 }
+#[cfg(feature = "bevy")]
+pub(crate) use map_methods;
 
 impl<K: SceneValue + Ord, V: SceneValue> SceneValue for BTreeMap<K, V> {
     map_methods!();
@@ -244,25 +251,4 @@ impl<K: SceneValue + Eq + Hash, V: SceneValue, S: BuildHasher + Default + 'stati
     for HashMap<K, V, S>
 {
     map_methods!();
-}
-
-/// Orders the pairs by their bytes, so that hash order never reaches a file.
-fn write_sorted<'a, K: SceneValue, V: SceneValue>(
-    pairs: impl ExactSizeIterator<Item = (&'a K, &'a V)>,
-    writer: &mut Writer<'_>,
-) {
-    let start = writer.out.len();
-    let mut ranges = Vec::with_capacity(pairs.len());
-    for (key, value) in pairs {
-        let from = writer.out.len() - start;
-        key.write(writer);
-        value.write(writer);
-        ranges.push(from..writer.out.len() - start);
-    }
-    let written = writer.out.split_off(start);
-    let mut sorted: Vec<&[u8]> = ranges.into_iter().map(|range| &written[range]).collect();
-    sorted.sort_unstable();
-    for pair in sorted {
-        writer.out.extend_from_slice(pair);
-    }
 }

@@ -1,9 +1,11 @@
 //! How values become bytes and come back.
 
-mod containers;
+pub(crate) mod containers;
+pub mod field;
 mod reader;
 mod references;
 mod scalars;
+pub(crate) mod standard;
 mod writer;
 
 pub use reader::{Lookup, ReadError, ReadLinks, Reader};
@@ -17,13 +19,14 @@ use crate::{Error, Guid, ObjectHandle, PrefabRef, SchemaBuilder, TypeIndex};
 
 /// A value that documents, packs and saves can hold. Derive it.
 ///
-/// An impl by hand forwards each method to a type that has one. The compiler cannot read such an
+/// An impl by hand forwards `describe`, `write` and `read` to a type that has one. The compiler cannot read such an
 /// impl, so it learns of the type from `scenebake::export_schema`; `#[bake(as = Type)]` is usually
 /// the shorter way.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be baked",
     label = "this type is not a `SceneValue`",
-    note = "derive `SceneValue` for it, store it with `#[bake(as = Type)]`, or leave it out with `#[bake(skip)]`"
+    note = "derive `SceneValue` for it (or Bevy's `Reflect`), store it with `#[bake(as = Type)]`, or leave it out with `#[bake(skip)]`",
+    note = "for another crate's component, derive a type of your own with `#[bake(into = Type)]`"
 )]
 pub trait SceneValue: Sized + 'static {
     /// `false` promises that no value of the type holds a handle.
@@ -40,8 +43,14 @@ pub trait SceneValue: Sized + 'static {
     fn read(reader: &mut Reader<'_>) -> Result<Self, ReadError>;
 
     /// Rewrites every handle in the value, at any depth. Fields with `skip` are left alone.
+    ///
+    /// Unless an impl says how, a value with a handle that changes is written and read again.
     fn map_handles(&mut self, map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle) {
-        let _ = map;
+        if Self::MAY_REFER
+            && let Some(mapped) = mapped_copy(|writer| self.write(writer), Self::read, map)
+        {
+            *self = mapped;
+        }
     }
 
     /// For a hot reload: takes from `new` what differs from `old`, and keeps the rest.
@@ -74,10 +83,15 @@ impl WriteLinks for RawLinks {
     }
 }
 
-/// The bytes of a value that has no references.
+/// The bytes of a value that has no references, or that are only compared.
 pub fn encode<T: SceneValue>(value: &T) -> Vec<u8> {
+    encode_with(|writer| value.write(writer))
+}
+
+/// Like [`encode`], for whatever `write` writes.
+pub fn encode_with(write: impl FnOnce(&mut Writer<'_>)) -> Vec<u8> {
     let mut bytes = Vec::new();
-    value.write(&mut Writer::new(&mut bytes, &mut RawLinks));
+    write(&mut Writer::copying(&mut bytes, &mut RawLinks));
     bytes
 }
 
@@ -101,25 +115,25 @@ pub fn replace_if_changed<T: SceneValue>(live: &mut T, old: &T, new: &mut T) {
     }
 }
 
-/// The stored form of a field with `as`.
-pub fn convert<T: Clone, Stored: From<T>>(value: &T) -> Stored {
-    value.clone().into()
-}
-
-/// The stored form of a field with `as`, if mapping changed any of its handles.
-pub fn map_converted<T: Clone, Stored: From<T> + SceneValue>(
-    value: &T,
+/// What `write` wrote, read back with each of its handles mapped. `None` if that changes none.
+pub fn mapped_copy<T>(
+    write: impl FnOnce(&mut Writer<'_>),
+    read: impl FnOnce(&mut Reader<'_>) -> Result<T, ReadError>,
     map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle,
-) -> Option<Stored> {
-    if !Stored::MAY_REFER {
+) -> Option<T> {
+    let mut bytes = Vec::new();
+    let mut outside = crate::format::Outside::default();
+    write(&mut Writer::copying(&mut bytes, &mut outside));
+
+    let mut has_changed = false;
+    for handle in &mut outside.objects {
+        let mapped = map(*handle);
+        has_changed |= mapped != *handle;
+        *handle = mapped;
+    }
+    if !has_changed {
         return None;
     }
-    let mut stored = convert::<T, Stored>(value);
-    let mut changed = false;
-    stored.map_handles(&mut |handle| {
-        let mapped = map(handle);
-        changed |= mapped != handle;
-        mapped
-    });
-    changed.then_some(stored)
+    let copy = read(&mut Reader::new(&bytes, outside.add_to(ReadLinks::NONE)));
+    Some(copy.expect("`SceneValue::read` takes what `write` wrote"))
 }

@@ -80,6 +80,10 @@ pub struct ReadLinks<'a> {
     pub outside_prefabs: &'a [PrefabRef],
     /// Finds what is in no table.
     pub lookup: &'a dyn Lookup,
+    /// That of the pack, which `types` index.
+    pub schema: Option<&'a crate::schema::Schema>,
+    /// The world that loads and makes assets.
+    pub assets: &'a dyn crate::assets::AssetLinks,
     /// The most bytes that shared strings may expand to.
     pub limit: u64,
 }
@@ -94,6 +98,8 @@ impl ReadLinks<'_> {
         outside_objects: &[],
         outside_prefabs: &[],
         lookup: &NoLookup,
+        schema: None,
+        assets: &crate::assets::NoAssets,
         limit: u64::MAX,
     };
 }

@@ -2,7 +2,7 @@
 
 use super::references::tag;
 use crate::limits::VALUE_DEPTH;
-use crate::{Error, Guid, ObjectHandle, PrefabRef, SceneValue};
+use crate::{Error, Guid, ObjectHandle, PrefabRef};
 
 /// Appends a number in LEB128.
 #[inline]
@@ -121,7 +121,8 @@ pub struct Writer<'a> {
     pub out: &'a mut Vec<u8>,
     links: &'a mut dyn WriteLinks,
     depth: u32,
-    too_deep: bool,
+    failure: Option<Error>,
+    is_copying: bool,
 }
 
 impl<'a> Writer<'a> {
@@ -132,8 +133,24 @@ impl<'a> Writer<'a> {
             out,
             links,
             depth: 0,
-            too_deep: false,
+            failure: None,
+            is_copying: false,
         }
+    }
+
+    /// A writer whose bytes are compared or read back while the value lives. Reading them takes no
+    /// world, even if the value has assets.
+    #[doc(hidden)]
+    pub fn copying(out: &'a mut Vec<u8>, links: &'a mut dyn WriteLinks) -> Self {
+        Self {
+            is_copying: true,
+            ..Self::new(out, links)
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn is_copying(&self) -> bool {
+        self.is_copying
     }
 
     /// Writes a reference. This is the only place where a handle becomes a stored index.
@@ -187,7 +204,7 @@ impl<'a> Writer<'a> {
     #[inline]
     pub fn enter(&mut self) -> bool {
         if self.depth >= VALUE_DEPTH {
-            self.too_deep = true;
+            self.fail(Error::limit("value depth", VALUE_DEPTH.into()));
             return false;
         }
         self.depth += 1;
@@ -211,16 +228,36 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Writes items in the order of their bytes, so that hash order never reaches a file.
+    #[doc(hidden)]
+    pub fn write_sorted<T>(
+        &mut self,
+        items: impl Iterator<Item = T>,
+        write: impl Fn(T, &mut Self),
+    ) {
+        let start = self.out.len();
+        let mut ranges = Vec::with_capacity(items.size_hint().0);
+        for item in items {
+            let from = self.out.len() - start;
+            write(item, self);
+            ranges.push(from..self.out.len() - start);
+        }
+        let written = self.out.split_off(start);
+        ranges.sort_unstable_by_key(|range| &written[range.clone()]);
+        for range in ranges {
+            self.out.extend_from_slice(&written[range]);
+        }
+    }
+
+    /// Says that a value cannot be stored. The save, or whatever else is being written, then fails.
+    #[cold]
+    pub fn fail(&mut self, error: Error) {
+        self.failure.get_or_insert(error);
+    }
+
     /// Fails if what was written could not be read back.
     #[doc(hidden)]
     pub fn finish(self) -> Result<(), Error> {
-        if self.too_deep {
-            Err(Error::Limit {
-                name: "value depth",
-                limit: VALUE_DEPTH.into(),
-            })
-        } else {
-            Ok(())
-        }
+        self.failure.map_or(Ok(()), Err)
     }
 }

@@ -1,6 +1,6 @@
-//! Handles as an engine's entities. The orphan rule keeps these impls out of the adapters.
+//! The impls for an engine's types, which the orphan rule keeps out of the adapters.
 
 #[cfg(feature = "bevy")]
-mod bevy;
+pub mod bevy;
 #[cfg(feature = "hecs")]
 mod hecs;

@@ -353,6 +353,7 @@ impl Entry {
             rows,
             prefabs: &self.prefabs,
             types: &self.types,
+            schema: Some(&self.schema),
             limit: self.limit,
             ..ReadLinks::NONE
         }

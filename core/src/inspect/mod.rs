@@ -1,11 +1,13 @@
 //! Packs and saves as plain data, read by their own schema, for tools.
 
 mod holes;
+mod reflected;
 mod size;
 
 use std::cell::RefCell;
 
 use holes::HoleReader;
+pub use reflected::{Use, each_reflected};
 pub use size::{Size, size};
 
 use crate::codec::{Lookup, PrefabName};

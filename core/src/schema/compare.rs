@@ -12,6 +12,27 @@ pub fn difference(
     game: &Schema,
     current: TypeIndex,
 ) -> Option<String> {
+    compare(pack, packed, game, current, false)
+}
+
+/// Like [`difference`], but two reflected types with one path are the same, as their fields are
+/// read by name.
+pub fn difference_in_layout(
+    pack: &Schema,
+    packed: TypeIndex,
+    game: &Schema,
+    current: TypeIndex,
+) -> Option<String> {
+    compare(pack, packed, game, current, true)
+}
+
+fn compare(
+    pack: &Schema,
+    packed: TypeIndex,
+    game: &Schema,
+    current: TypeIndex,
+    trusts_paths: bool,
+) -> Option<String> {
     let mut seen = HashSet::default();
     let mut pending = vec![Pair {
         packed,
@@ -26,6 +47,10 @@ pub fn difference(
     {
         // A type may hold itself.
         if !seen.insert((packed, current)) {
+            continue;
+        }
+        let path = game.reflected_path(current);
+        if trusts_paths && path.is_some() && path == pack.reflected_path(packed) {
             continue;
         }
         let mut also = |&packed: &TypeIndex, &current: &TypeIndex| {

@@ -1,27 +1,70 @@
 //! The schema file, through which the compiler learns of types that it cannot see in the source.
 
+use super::reflected::{Held, Traits};
 use super::{Body, Field, Fields, Integer, Names, SchemaBuilder, Type, TypeIndex};
 
 /// The schema file with all named types of a builder, of which some are components.
 pub fn file_text(builder: &SchemaBuilder, components: &[TypeIndex]) -> String {
     let mut types: Vec<_> = builder
         .paths
-        .iter()
-        .map(|(&index, path)| (path, index))
+        .keys()
+        .map(|&ty| (builder.key(ty), ty))
         .collect();
     types.sort();
+    // A file keeps the oldest version that can hold it.
+    let has_reflected = types
+        .iter()
+        .any(|&(_, ty)| builder.schema.reflected_path(ty).is_some());
+    let version = if has_reflected { 2 } else { 1 };
     let mut text =
-        "// Written by `scenebake::export_schema`.\nSchema(version: 1, types: [\n".to_owned();
+        format!("// Written by `scenebake::export_schema`.\nSchema(version: {version}, types: [\n");
     for (path, index) in types {
         let Type::Named(definition) = &builder.schema[index] else {
             continue;
         };
         let names = names(&definition.names);
         let component = components.contains(&index);
+        let traits = builder.traits.get(&index).map_or(String::new(), traits);
         let body = builder.body(&definition.body);
-        text += &format!("    (path: {path:?}, {names}, component: {component}, body: {body}),\n");
+        text += &format!(
+            "    (path: {path:?}, {names}, component: {component}{traits}, body: {body}),\n"
+        );
     }
     text + "])\n"
+}
+
+fn traits(traits: &Traits) -> String {
+    let mut text = String::new();
+    let flags = [
+        ("opaque", traits.is_opaque),
+        ("computed", traits.is_computed),
+        ("asset", traits.is_asset),
+    ];
+    for (flag, is_set) in flags {
+        if is_set {
+            text += &format!(", {flag}: true");
+        }
+    }
+    if let Some(default) = &traits.default {
+        text += &format!(", default: Some({})", held(default));
+    }
+    text
+}
+
+fn held(value: &Held) -> String {
+    let mut stated = Vec::new();
+    if !value.variant.is_empty() {
+        stated.push(format!("variant: {:?}", value.variant));
+    }
+    if !value.parts.is_empty() {
+        let parts: Vec<_> = value
+            .parts
+            .iter()
+            .map(|(name, part)| format!("{name:?}: {}", held(part)))
+            .collect();
+        stated.push(format!("parts: {{{}}}", parts.join(", ")));
+    }
+    format!("({})", stated.join(", "))
 }
 
 fn names(Names { name, aliases }: &Names) -> String {
@@ -33,6 +76,18 @@ fn names(Names { name, aliases }: &Names) -> String {
 }
 
 impl SchemaBuilder {
+    /// What the file calls a type. One that is stored both by its derive and by reflection is there twice.
+    fn key(&self, ty: TypeIndex) -> String {
+        let path = &self.paths[&ty];
+        let is_twin =
+            |(&other, other_path): (&TypeIndex, &String)| other != ty && other_path == path;
+        if self.schema.reflected_path(ty).is_some() && self.paths.iter().any(is_twin) {
+            format!("{path} (reflected)")
+        } else {
+            path.clone()
+        }
+    }
+
     fn body(&self, body: &Body) -> String {
         let variants = match body {
             Body::Struct(fields) => return format!("Struct({})", self.fields(fields, "    ")),
@@ -96,7 +151,7 @@ impl SchemaBuilder {
                 self.expression(*key),
                 self.expression(*value)
             ),
-            Type::Named(_) => format!("Named({:?})", self.paths[&ty]),
+            Type::Named(_) => format!("Named({:?})", self.key(ty)),
             plain => format!("{plain:?}"),
         }
     }

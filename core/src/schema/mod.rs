@@ -2,10 +2,12 @@
 
 mod compare;
 mod export;
+pub mod reflected;
+pub mod standard;
 
 use std::any::TypeId;
 
-pub use compare::difference;
+pub use compare::{difference, difference_in_layout};
 pub use export::file_text;
 use foldhash::HashMap;
 
@@ -363,6 +365,11 @@ pub struct SchemaBuilder {
     pub schema: Schema,
     anonymous: HashMap<Type, TypeIndex>,
     named: HashMap<TypeId, TypeIndex>,
+    /// The types that [`define_at`](Self::define_at) added.
+    by_path: HashMap<String, TypeIndex>,
+    /// Those of the reflected types.
+    #[doc(hidden)]
+    pub traits: HashMap<TypeIndex, reflected::Traits>,
     /// The Rust path of each named type.
     paths: HashMap<TypeIndex, String>,
 }
@@ -383,24 +390,43 @@ impl SchemaBuilder {
         self.define_erased(TypeId::of::<T>(), std::any::type_name::<T>(), definition)
     }
 
-    /// Not generic, so that it is compiled once.
     fn define_erased(
         &mut self,
         id: TypeId,
-        path: &'static str,
+        path: &str,
         definition: fn(&mut Self) -> Definition,
     ) -> TypeIndex {
         if let Some(&index) = self.named.get(&id) {
             return index;
         }
-        let index = TypeIndex(self.schema.types.len() as u32);
-        // A stand-in, until the definition is known.
-        self.schema.types.push(Type::Opaque);
+        let index = self.reserve(path);
         self.named.insert(id, index);
+        self.schema.types[index.0 as usize] = Type::Named(Box::new(definition(self)));
+        index
+    }
+
+    /// Like [`define`](Self::define), for a type that is known by its path.
+    #[doc(hidden)]
+    pub fn define_at(
+        &mut self,
+        path: &str,
+        definition: impl FnOnce(&mut Self) -> Definition,
+    ) -> TypeIndex {
+        if let Some(&index) = self.by_path.get(path) {
+            return index;
+        }
+        let index = self.reserve(path);
+        self.by_path.insert(path.to_owned(), index);
+        self.schema.types[index.0 as usize] = Type::Named(Box::new(definition(self)));
+        index
+    }
+
+    fn reserve(&mut self, path: &str) -> TypeIndex {
+        let index = TypeIndex(self.schema.types.len() as u32);
+        self.schema.types.push(Type::Opaque);
         // Schema files know this crate's types by the crate that re-exports them.
         self.paths
             .insert(index, path.replace("scenebake_core::", "scenebake::"));
-        self.schema.types[index.0 as usize] = Type::Named(Box::new(definition(self)));
         index
     }
 }

@@ -69,7 +69,13 @@ impl<'a> Dynamic<'a> {
             Type::Named(definition) => self.read_named(&definition.body, reader),
             // Only `Any` is left, since `read_leaf` has taken the rest.
             _ => match reader.read_type()? {
-                Some(actual) => self.read(actual, reader),
+                Some(actual) => match reader.links.schema {
+                    // The type is one of the pack's, also where the game's schema has led here.
+                    Some(pack) if !std::ptr::eq(pack, self.schema) => {
+                        Dynamic::new(pack).read(actual, reader)
+                    }
+                    _ => self.read(actual, reader),
+                },
                 None => crate::format::v1::Value::read(reader).map(Value::from),
             },
         }

@@ -2,6 +2,7 @@
 //! were made with.
 
 use super::Value;
+use crate::assets::{AssetSource, HANDLE_PATH};
 use crate::limits::VALUE_DEPTH;
 use crate::schema::{Body, Field, Fields, Integer, Schema, Style, Type, Variant};
 use crate::{AssetPath, Error, Guid, ObjectHandle, PrefabRef, SceneValue, TypeIndex, Writer};
@@ -184,6 +185,15 @@ impl<'a, 'w> Fitter<'a, 'w> {
             Value::Some(inner) => return self.write_variant(ty, variants, inner),
             _ => return Err(self.wrong_type(ty, value)),
         };
+        let is_handle = self
+            .schema
+            .reflected_path(ty)
+            .is_some_and(|path| path.starts_with(HANDLE_PATH));
+        if is_handle && AssetSource::from_value(value).is_some_and(|source| source.is_gone()) {
+            return Err(
+                self.misfit("its asset was made by the game, and no longer exists".to_owned())
+            );
+        }
         let Some(number) = variants
             .iter()
             .position(|variant| variant.names.answers_to(name))

@@ -152,3 +152,14 @@ impl<T: SceneComponent, Inserted: From<T> + Component> Converted<T, Inserted> {
         }
     }
 }
+
+// So that a component with a typed reference can derive `Reflect`.
+impl<T: 'static> bevy_reflect::TypePath for ObjectRef<T> {
+    fn type_path() -> &'static str {
+        std::any::type_name::<Self>()
+    }
+
+    fn short_type_path() -> &'static str {
+        Self::type_path().trim_start_matches("scenebake::object_ref::")
+    }
+}

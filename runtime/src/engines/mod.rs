@@ -8,6 +8,8 @@
 pub mod bevy;
 #[cfg(feature = "hecs")]
 pub mod hecs;
+#[cfg(feature = "bevy")]
+pub mod reflected;
 
 use std::any::TypeId;
 use std::marker::PhantomData;
@@ -60,7 +62,7 @@ pub fn convert<T: SceneComponent, Inserted: From<T>>(value: &T) -> Option<Insert
 pub fn admit(
     components: &mut dyn Iterator<Item = &'static Registration>,
     built_in: &[TypeId],
-    identity: impl Fn(&Registration) -> Result<Identity, &'static str>,
+    identity: impl Fn(&'static Registration) -> Result<Identity, &'static str>,
 ) -> Result<(), Error> {
     let mut seen = Vec::new();
     for component in components {
@@ -91,6 +93,11 @@ impl StoredTypes {
             .iter()
             .filter_map(|&component| Some((identity(component)?.stored, component)));
         Self(by_type.collect())
+    }
+
+    /// Whether a type holds the stored fields of a component.
+    pub fn contains(&self, ty: TypeId) -> bool {
+        self.0.contains_key(&ty)
     }
 
     /// The components among an entity's types, sorted by name.

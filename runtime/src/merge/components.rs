@@ -84,10 +84,8 @@ impl<H: Host> Stage<H> {
                 continue;
             };
             if old.differs(&*new) {
-                let follow =
-                    &mut |live: &mut dyn AnyComponent| live.follow_erased(&*old, &mut *new);
                 self.host
-                    .edit_component(object, old.component_type(), rank.nth, follow);
+                    .follow_component(object, rank.nth, &*old, &mut *new);
             }
         }
         unmatched

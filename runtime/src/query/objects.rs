@@ -115,9 +115,12 @@ impl<H: View> Stage<H> {
     /// Whether an object and all its ancestors are active.
     pub fn is_active_in_world(&self, object: impl Into<ObjectHandle>) -> bool {
         self.existing(object).is_some_and(|object| {
-            self.live()
-                .lineage(object)
-                .all(|above| self.host.is_active(above))
+            let all_active = || {
+                self.live()
+                    .lineage(object)
+                    .all(|above| self.host.is_active(above))
+            };
+            self.host.is_enabled(object).unwrap_or_else(all_active)
         })
     }
 

@@ -83,7 +83,14 @@ impl<H: Host> Stage<H> {
             self.add_pack(new)?;
             return Ok(Reloaded::default());
         }
-        new.bindings()?;
+        self.check_pack(new)?;
+        self.host.begin_reload(old, new)?;
+        let reloaded = self.reload_objects(old, new);
+        self.host.end_reload(reloaded.is_ok());
+        reloaded
+    }
+
+    fn reload_objects(&mut self, old: &Pack, new: &Pack) -> Result<Reloaded, Error> {
         let succession = Succession::new(old, new);
         let mut befores = Vec::new();
         let mut plans = Vec::new();

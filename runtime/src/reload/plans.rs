@@ -63,7 +63,9 @@ impl<H: Host> Stage<H> {
             ..Surroundings::STABLE
         };
         bind_lates(&self.host, std::slice::from_mut(&mut before.plan), lenient)?;
-        before.plan.decode(&mut Decoded::default())?;
+        before
+            .plan
+            .decode(&mut Decoded::default(), &self.host.assets())?;
         Ok((before, plan))
     }
 

@@ -359,7 +359,7 @@ impl<'a, H: View> Capture<'a, H> {
         let mut builder = SchemaBuilder::default();
         let types = components
             .iter()
-            .map(|component| (component.describe)(&mut builder))
+            .map(|component| component.describe(&mut builder))
             .collect();
         Ok(SnapshotParts {
             head: self.head,

@@ -3,12 +3,16 @@
 use std::cell::Cell;
 
 use scenebake_core::codec::{Lookup, PrefabName, ReadLinks};
+use scenebake_core::format::Outside;
+use scenebake_core::value::{Dynamic, Fitter};
 
 use super::links::Lasting;
+use crate::registry::Registration;
+
 use crate::merge::Components;
 use crate::{
     AnyComponent, Error, Guid, Host, Loss, ObjectHandle, PrefabRef, ReadError, Reader, Report,
-    SceneValue, Stage, View, Writer, registry,
+    SceneValue, Stage, Value, View, Writer, registry,
 };
 
 /// One object, read from the wire.
@@ -27,6 +31,16 @@ struct Payload {
     component: Option<Box<dyn AnyComponent>>,
     /// What there is to report.
     problem: Option<String>,
+}
+
+impl Payload {
+    /// A component, of whose references some may have found nothing.
+    fn of(component: Box<dyn AnyComponent>, missed: usize) -> Self {
+        Self {
+            component: Some(component),
+            problem: (missed > 0).then(|| format!("{missed} of its references find nothing here")),
+        }
+    }
 }
 
 /// Finds the targets of received references, and counts those that have none here.
@@ -116,7 +130,11 @@ impl<H: View> Stage<H> {
     }
 
     fn put_component(&self, component: &dyn AnyComponent, out: &mut Vec<u8>) -> Result<(), Error> {
-        put_text(out, component.type_name(), "serialized type name length")?;
+        // A reflected type goes by its path, as a derived one may have its name.
+        let ty = component.component_type();
+        let (schema, index) = ty.schema();
+        let name = schema.reflected_path(index).unwrap_or(ty.name);
+        put_text(out, name, "serialized type name length")?;
         out.extend([0; 4]);
         let start = out.len();
         let mut links = Lasting { stage: self };
@@ -170,7 +188,7 @@ impl<H: Host> Stage<H> {
 
     /// Reads what is meant for `object`.
     fn read_object<'a>(
-        &self,
+        &mut self,
         object: ObjectHandle,
         reader: &mut Reader<'a>,
     ) -> Result<Received<'a>, Error> {
@@ -202,16 +220,17 @@ impl<H: Host> Stage<H> {
         Ok(received)
     }
 
-    fn read_payload(&self, name: &str, bytes: &[u8]) -> Result<Payload, Error> {
+    fn read_payload(&mut self, name: &str, bytes: &[u8]) -> Result<Payload, Error> {
         let skipped = |problem: &str| Payload {
             component: None,
             problem: Some(problem.to_owned()),
         };
-        let component = match registry::named_or_renamed(name)[..] {
+        let component = match registry::stored_as(&self.host, name, None)[..] {
             [only] => only,
             [] => return Ok(skipped("the game has no such component")),
             _ => return Ok(skipped("the game has several components of this name")),
         };
+        let within = |error| Error::from(error).within(format_args!("`{name}`"));
         let receiver = Receiver {
             stage: self,
             missed: Cell::new(0),
@@ -221,12 +240,36 @@ impl<H: Host> Stage<H> {
             ..ReadLinks::NONE
         };
         let mut reader = Reader::new(bytes, links);
-        let read = (component.read)(&mut reader).and_then(|value| reader.finish().map(|()| value));
-        let value = read.map_err(|error| Error::from(error).within(format_args!("`{name}`")))?;
-        let missed = receiver.missed.get();
-        Ok(Payload {
-            component: Some(value),
-            problem: (missed > 0).then(|| format!("{missed} of its references find nothing here")),
-        })
+        let (schema, ty) = component.schema();
+        if schema.has_assets() {
+            // Finding references reads the world and making assets changes it, so they take turns.
+            let data = Dynamic::new(schema).read(ty, &mut reader).map_err(within)?;
+            reader.finish().map_err(within)?;
+            let missed = receiver.missed.get();
+            return Ok(Payload::of(self.build(component, &data)?, missed));
+        }
+        let value = component.read(&mut reader).map_err(within)?;
+        reader.finish().map_err(within)?;
+        Ok(Payload::of(value, receiver.missed.get()))
+    }
+
+    /// Makes a component from data, with this world's assets.
+    fn build(
+        &mut self,
+        component: &'static Registration,
+        data: &Value,
+    ) -> Result<Box<dyn AnyComponent>, Error> {
+        let (schema, ty) = component.schema();
+        let assets = self.host.assets();
+        Outside::pass(
+            |writer| Fitter::write_whole(schema, ty, data, writer),
+            |reader| {
+                let links = ReadLinks {
+                    assets: &assets,
+                    ..reader.links
+                };
+                Ok(component.read(&mut Reader::new(reader.rest, links))?)
+            },
+        )
     }
 }

@@ -44,7 +44,10 @@ impl<H: Host> Stage<H> {
         }
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             bind_lates(&self.host, plans, surroundings)?;
-            plans.iter_mut().try_for_each(|plan| plan.decode(ahead))
+            let assets = self.host.assets();
+            plans
+                .iter_mut()
+                .try_for_each(|plan| plan.decode(ahead, &assets))
         }));
         if !matches!(outcome, Ok(Ok(()))) {
             for plan in plans.iter() {
@@ -80,7 +83,7 @@ impl<H: Host> Stage<H> {
     /// they go again.
     pub(super) fn commit_or_undo(&mut self, plans: &mut [Plan]) {
         let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.commit(plans, |_, _| {}))) else {
-            return;
+            return self.host.spawned(&plans[0]);
         };
         if H::FINISH_FILLS {
             for plan in plans {

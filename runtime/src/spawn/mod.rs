@@ -29,9 +29,15 @@ impl<H: Host> Stage<H> {
     /// # Errors
     /// [`Error::TypeMismatch`] if it was baked for other definitions of a component.
     pub fn add_pack(&mut self, pack: &Pack) -> Result<(), Error> {
-        pack.bindings()?;
+        self.check_pack(pack)?;
         self.ledger_mut().packs.add(pack);
         Ok(())
+    }
+
+    /// Fails if this world cannot hold what a pack has.
+    pub(crate) fn check_pack(&self, pack: &Pack) -> Result<(), Error> {
+        pack.bind(&|path| self.host.reflected(path))?;
+        self.host.admit_pack(pack)
     }
 
     /// Spawns a prefab into the active scene, or loads a scene with its layers. It is complete on

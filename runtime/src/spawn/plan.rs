@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use scenebake_core::assets::AssetLinks;
 use scenebake_core::format::{Entry, Fills, Outside};
 use scenebake_core::index::Row;
 
@@ -180,7 +181,7 @@ impl Plan {
         first: u32,
     ) -> Result<Self, Error> {
         let entry = listed.entry()?;
-        let bindings = listed.pack.bindings()?;
+        let bindings = listed.pack.bindings();
         provenance.source = Some(listed.reference());
         let mut plan = Self::new(scratch, entry.clone(), provenance, first);
         for column in &entry.tables.columns {
@@ -222,7 +223,7 @@ impl Plan {
 
     /// Whether it is a prefab that the game spawns, rather than a scene or a save.
     #[inline]
-    pub(crate) fn is_prefab(&self) -> bool {
+    pub fn is_prefab(&self) -> bool {
         self.provenance.root_guid.is_some()
     }
 
@@ -272,10 +273,14 @@ impl Plan {
     }
 
     /// Decodes every column, or takes it from those decoded ahead.
-    pub(crate) fn decode(&mut self, ahead: &mut Decoded) -> Result<(), Error> {
+    pub(crate) fn decode(
+        &mut self,
+        ahead: &mut Decoded,
+        assets: &dyn AssetLinks,
+    ) -> Result<(), Error> {
         for column in 0..self.buffers.columns.len() {
             let Some(mut ready) = ahead.take(self.provenance.source, column) else {
-                self.decode_column(column)?;
+                self.decode_column(column, assets)?;
                 continue;
             };
             if self.buffers.types[column].has_references() {
@@ -291,7 +296,11 @@ impl Plan {
         Ok(())
     }
 
-    pub(super) fn decode_column(&mut self, column: usize) -> Result<(), Error> {
+    pub(super) fn decode_column(
+        &mut self,
+        column: usize,
+        assets: &dyn AssetLinks,
+    ) -> Result<(), Error> {
         let entry = &*self.entry;
         let buffers = &mut self.buffers;
         let stream = &entry.tables.columns[column].values;
@@ -305,6 +314,7 @@ impl Plan {
         }
         let mut links = buffers.fills.outside.add_to(entry.links(&buffers.handles));
         links.prefabs = self.prefabs.as_ref().unwrap_or(&entry.prefabs);
+        links.assets = assets;
         let mut reader = Reader::new(bytes, links);
         let decoded = buffers.columns[column].decode(&mut reader, entry.holders(column));
         decoded.map_err(|error| {
@@ -327,6 +337,11 @@ impl Plan {
             }
         }
         self.instances.map_handles(map);
+    }
+
+    /// A prefab's root, or a scene's first object. An empty scene has none.
+    pub fn root(&self) -> Option<ObjectHandle> {
+        self.handles().get(self.entry.tables.root.place()).copied()
     }
 
     /// What the spawn returns.

@@ -1,5 +1,6 @@
 //! Decoding ahead of the spawn, on any thread.
 
+use scenebake_core::assets::NoAssets;
 use scenebake_core::format::{Fill, Stream};
 
 use super::{Arguments, Plan, Spawnable};
@@ -38,11 +39,12 @@ impl Decoded {
     fn add(&mut self, listed: Listed<'_>) -> Result<(), Error> {
         let mut plan = Plan::of_listed(&mut Scratch::default(), listed, Provenance::default(), 0)?;
         for column in 0..plan.types().len() {
-            if needs_spawn(&plan.entry.tables.columns[column].values) {
+            let (schema, _) = plan.types()[column].schema();
+            if schema.has_assets() || needs_spawn(&plan.entry.tables.columns[column].values) {
                 continue;
             }
-            plan.decode_column(column)?;
-            let empty = (plan.types()[column].new_column)();
+            plan.decode_column(column, &NoAssets)?;
+            let empty = plan.types()[column].new_column();
             self.columns.push(DecodedColumn {
                 entry: listed.reference(),
                 column,
@@ -72,14 +74,22 @@ impl Pack {
     /// layers.
     ///
     /// Call it on another thread, and pass the result to `spawn`, `load_scene` or `change_scene`.
-    /// The components of a type that has an argument or a late reference in the entry are decoded
-    /// by the spawn itself.
+    /// The components of a type that has an asset's handle, or an argument or a late reference in
+    /// the entry, are decoded by the spawn itself. So are all, if the pack has reflected types and
+    /// no world has added it yet.
     pub fn prepare<S: Spawnable>(&self, asset: S) -> Result<Prepared<S>, Error> {
         let id = asset.asset();
         let listed = id.find_in(self).ok_or_else(|| id.unknown())?;
         let mut decoded = Decoded::default();
+        if !self.file().schema().has_reflected() {
+            self.bind(&|_| None)?;
+        }
         for index in self.file().with_layers(listed.index) {
-            decoded.add(self.listed(index))?;
+            let listed = self.listed(index);
+            listed.entry()?;
+            if self.is_bound() {
+                decoded.add(listed)?;
+            }
         }
         Ok(Prepared { asset, decoded })
     }

@@ -1,6 +1,7 @@
 //! Loading scenes and layers.
 
 use foldhash::HashSet;
+use scenebake_core::format::Entry;
 
 use super::{Placement, Plan, Spawnable, Surroundings};
 use crate::state::{Provenance, Scene};
@@ -15,7 +16,7 @@ pub(super) enum Existing {
 
 impl<H: Host> Stage<H> {
     /// Loads a scene and its layers, beside those that are loaded. A layer that is loaded already
-    /// is left alone.
+    /// is left alone. A scene whose objects have all been despawned can be loaded again.
     ///
     /// # Errors
     /// As [`spawn`](Self::spawn), and [`Error::AlreadyLoaded`].
@@ -86,14 +87,18 @@ impl<H: Host> Stage<H> {
             self.unload(&|_| true);
         }
         for plan in &plans {
-            self.ledger_mut().scenes.add(Scene {
-                id: plan
-                    .provenance
-                    .scene
-                    .expect("a scene is planned with an id"),
-                name: plan.entry.name.clone(),
-                source: plan.provenance.source,
-            });
+            let id = plan
+                .provenance
+                .scene
+                .expect("a scene is planned with an id");
+            let scenes = &mut self.ledger_mut().scenes;
+            if scenes.get(id).is_none() {
+                scenes.add(Scene {
+                    id,
+                    name: plan.entry.name.clone(),
+                    source: plan.provenance.source,
+                });
+            }
         }
         self.commit_or_undo(&mut plans);
         let objects = plans[0].objects();
@@ -116,22 +121,30 @@ impl<H: Host> Stage<H> {
         let limit = pack.file().limits().objects.min(u64::from(u32::MAX - 1));
         let mut plans = Vec::new();
         let mut first = 0;
+        let mut is_again = false;
         for &index in entries {
             let listed = pack.listed(index);
-            let ledger = self.ledger_mut();
-            if existing == Existing::Stay && ledger.scenes.with_source(listed.reference()).is_some()
-            {
+            let scenes = &self.ledger().scenes;
+            let loaded = scenes
+                .with_source(listed.reference())
+                .filter(|_| existing == Existing::Stay);
+            // An emptied layer comes back only with an emptied scene that lists it.
+            if plans.is_empty() {
+                is_again = loaded.is_some();
+            }
+            if loaded.is_some() && !(is_again && self.is_emptied(listed.entry()?)) {
                 if plans.is_empty() {
                     return Err(Error::AlreadyLoaded(listed.name().to_owned()));
                 }
                 continue;
             }
+            let ledger = self.ledger_mut();
             let rows = listed.entry()?.row_count();
             if u64::from(first) + u64::from(rows) > limit {
                 return Err(Error::limit("objects", limit));
             }
             let provenance = Provenance {
-                scene: Some(ledger.scenes.new_id()),
+                scene: Some(loaded.unwrap_or_else(|| ledger.scenes.new_id())),
                 ..Provenance::default()
             };
             let mut plan = Plan::of_listed(&mut ledger.scratch, listed, provenance, first)?;
@@ -141,6 +154,16 @@ impl<H: Host> Stage<H> {
             first += rows;
         }
         Ok(plans)
+    }
+
+    /// Whether all that a scene made is gone again, but for what is persistent. An engine does that by
+    /// itself, as when a state ends.
+    fn is_emptied(&self, entry: &Entry) -> bool {
+        let is_left = |row| {
+            self.all_with_guid(entry.guid(row, None))
+                .any(|object| !self.outlives_scene(object))
+        };
+        entry.row_count() > 0 && !entry.rows().any(is_left)
     }
 
     fn outlives_scene(&self, object: ObjectHandle) -> bool {

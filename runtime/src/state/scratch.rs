@@ -82,12 +82,12 @@ impl Scratch {
 
     /// An empty column.
     #[inline]
-    pub fn take_column(&mut self, component: &Registration) -> Box<dyn Column> {
+    pub fn take_column(&mut self, component: &'static Registration) -> Box<dyn Column> {
         let spare = self
             .columns
             .get_mut(component.index())
             .and_then(Option::take);
-        spare.unwrap_or_else(component.new_column)
+        spare.unwrap_or_else(|| component.new_column())
     }
 
     /// Empties buffers and their columns, and keeps them unless they are large.

@@ -53,7 +53,7 @@ impl Store {
     fn new(component: &'static Registration) -> Self {
         Self {
             component,
-            values: (component.new_column)(),
+            values: component.new_column(),
             places: Vec::new(),
             gaps: 0,
             on_attach: Vec::new(),

@@ -2,7 +2,7 @@ use scenebake::prelude::*;
 
 #[derive(SceneComponent)]
 struct Timer {
-    started: std::time::Instant,
+    socket: std::net::TcpStream,
 }
 
 fn main() {}

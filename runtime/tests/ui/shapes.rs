@@ -1,6 +1,7 @@
 use scenebake::prelude::*;
 
 #[derive(SceneComponent)]
+#[bake(into = u8)]
 struct Generic<T>(T);
 
 #[derive(SceneValue)]

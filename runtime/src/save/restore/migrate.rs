@@ -14,7 +14,7 @@ use crate::merge::Components;
 use crate::registry::{self, Registration};
 use crate::save::assembly::Assembly;
 use crate::{
-    AnyComponent, Error, Guid, Host, Limits, ObjectHandle, PrefabRef, Stage, TypeIndex, Value,
+    AnyComponent, Error, Guid, Host, Limits, ObjectHandle, PrefabRef, Stage, TypeIndex, Value, View,
 };
 
 /// A snapshot's entry, with every component encoded for the game's types.
@@ -133,7 +133,7 @@ impl<H: Host> Stage<H> {
         let mut readers = matching.snapshot.column_readers(&matching.handles, &lookup);
         let columns = saved.tables.columns.iter();
         let present: Vec<_> = columns
-            .map(|column| present_type(&saved.schema, saved.ty(column.ty)))
+            .map(|column| present_type(&self.host, &saved.schema, saved.ty(column.ty)))
             .collect();
         let mut migration = Migration::new(matching, losses);
         for row in saved.rows() {
@@ -216,7 +216,7 @@ impl<'a, 'l> Migration<'a, 'l> {
             let ty = gained.component_type();
             if !removed
                 .iter()
-                .any(|name| registry::named_or_renamed(name).contains(&ty))
+                .any(|name| name == ty.name || registry::named_or_renamed(name).contains(&ty))
             {
                 self.assembly.copy_component(&*gained, &mut self.links)?;
             }
@@ -299,8 +299,13 @@ impl<'a, 'l> Migration<'a, 'l> {
 }
 
 /// The game's type for a saved one. Of several with its name, it is the one that has not changed.
-fn present_type(schema: &Schema, saved: TypeIndex) -> Result<&'static Registration, &'static str> {
-    let mut candidates = registry::named_or_renamed(&schema.spell(saved));
+fn present_type(
+    host: &impl View,
+    schema: &Schema,
+    saved: TypeIndex,
+) -> Result<&'static Registration, &'static str> {
+    let mut candidates =
+        registry::stored_as(host, &schema.spell(saved), schema.reflected_path(saved));
     if candidates.is_empty() {
         return Err("the game has no such component");
     }

@@ -1,0 +1,192 @@
+//! Reflected components on entities.
+#![allow(
+    unsafe_code,
+    reason = "Bevy's safe reflected insert copies a value field by field, and its edit panics for an immutable component"
+)]
+
+use std::alloc::Layout;
+use std::any::{Any, TypeId};
+use std::mem::ManuallyDrop;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use bevy_ecs::bundle::{BundleScratch, BundleWriter};
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::prelude::*;
+use bevy_ecs::ptr::OwningPtr;
+use bevy_reflect::Reflect;
+use bevy_reflect::std_traits::ReflectDefault;
+use scenebake::AnyComponent;
+use scenebake::host::Registration;
+use scenebake::host::engines::reflected::{Reflected, ReflectedComponent};
+
+/// The reflected components that a document or a save gave an entity. Only those are saved and
+/// cloned: an entity has many more, which Bevy adds and computes by itself.
+#[derive(Component, Clone, Default)]
+pub(crate) struct Authored(pub Arc<[&'static Registration]>);
+
+/// The reflected component with a full path or a short name.
+pub(crate) fn find(world: &World, name: &str) -> Option<&'static Registration> {
+    let registry = world.get_resource::<AppTypeRegistry>()?.read();
+    let ty = registry
+        .get_with_type_path(name)
+        .or_else(|| registry.get_with_short_type_path(name))?;
+    Registration::of_reflected(&registry, ty)
+}
+
+/// The id of a reflected component in one world.
+#[derive(Clone, Copy)]
+pub(crate) struct ReflectedId {
+    pub id: ComponentId,
+    /// What that world says the id stands for.
+    ty: Option<TypeId>,
+}
+
+impl ReflectedId {
+    pub fn new(world: &mut World, reflected: &Reflected) -> Self {
+        let id = reflected.component.register_component(world);
+        let ty = world
+            .components()
+            .get_info(id)
+            .and_then(|info| info.type_id());
+        Self { id, ty }
+    }
+
+    pub fn push(self, writer: &mut BundleWriter<'_>, value: Box<dyn Reflect>) {
+        assert_eq!(Some((&*value as &dyn Any).type_id()), self.ty);
+        let layout = Layout::for_value(&*value);
+        let pointer = NonNull::from(Box::leak(value));
+        // SAFETY: the value has the id's type, as just asserted. The writer takes its bytes over,
+        // so the box is then freed without dropping them.
+        unsafe {
+            writer.push_component_by_id(self.id, OwningPtr::new(pointer.cast()), layout);
+            drop(Box::from_raw(
+                pointer.as_ptr() as *mut ManuallyDrop<dyn Reflect>
+            ));
+        }
+    }
+}
+
+/// Bevy's `Visibility`, which is reached by reflection so that a server need not compile it.
+#[derive(Resource, Clone)]
+pub(crate) struct Visibility {
+    pub component: &'static Registration,
+    pub id: ReflectedId,
+    pub default: ReflectDefault,
+}
+
+impl Visibility {
+    /// `None` in a game that draws nothing.
+    pub fn of(world: &mut World) -> Option<Self> {
+        const PATH: &str = "bevy_camera::visibility::Visibility";
+        if let Some(known) = world.get_resource::<Self>() {
+            return Some(known.clone());
+        }
+        let registry = world.get_resource::<AppTypeRegistry>()?.read();
+        let ty = registry.get_with_type_path(PATH)?;
+        let component = Registration::of_reflected(&registry, ty)?;
+        let default = ty.data::<ReflectDefault>()?.clone();
+        drop(registry);
+        let id = ReflectedId::new(world, component.reflected()?);
+        let found = Self {
+            component,
+            id,
+            default,
+        };
+        world.insert_resource(found.clone());
+        Some(found)
+    }
+
+    /// Gives an entity the default.
+    pub fn reset(&self, entity: &mut EntityWorldMut<'_>) {
+        write(entity, self.component, self.default.default());
+    }
+}
+
+fn methods(component: &Registration) -> &'static Reflected {
+    component
+        .reflected()
+        .expect("the caller has seen that it is reflected")
+}
+
+/// Copies of an entity's authored components, and of its `Visibility` if the game has set that.
+pub(crate) fn copies(world: &World, entity: EntityRef<'_>) -> Vec<Box<dyn AnyComponent>> {
+    let authored = entity
+        .get::<Authored>()
+        .map_or(&[][..], |authored| &authored.0);
+    let mut copies = Vec::new();
+    for &component in authored {
+        if let Some(live) = methods(component).component.reflect(entity) {
+            copies.push(ReflectedComponent::copy_of(component, live));
+        }
+    }
+
+    if let Some(visibility) = world.get_resource::<Visibility>()
+        && !authored.contains(&visibility.component)
+        && let Some(live) = methods(visibility.component).component.reflect(entity)
+        && live.reflect_partial_eq(visibility.default.default().as_partial_reflect()) != Some(true)
+    {
+        copies.push(ReflectedComponent::copy_of(visibility.component, live));
+    }
+    copies.sort_by_key(|copy| copy.type_name());
+    copies
+}
+
+fn write(entity: &mut EntityWorldMut<'_>, component: &Registration, value: Box<dyn Reflect>) {
+    let id = entity.world_scope(|world| ReflectedId::new(world, methods(component)));
+    let mut scratch = BundleScratch::default();
+    let mut writer = scratch.writer();
+    id.push(&mut writer, value);
+    // SAFETY: the id is from this entity's world.
+    unsafe { writer.write(entity) };
+}
+
+fn set_authored(
+    entity: &mut EntityWorldMut<'_>,
+    component: &'static Registration,
+    is_authored: bool,
+) {
+    let mut all = entity
+        .get::<Authored>()
+        .map_or(Vec::new(), |authored| authored.0.to_vec());
+    all.retain(|&other| other != component);
+    if is_authored {
+        all.push(component);
+    }
+    entity.insert(Authored(all.into()));
+}
+
+pub(crate) fn insert(entity: &mut EntityWorldMut<'_>, value: Box<dyn AnyComponent>) {
+    let component = value.component_type();
+    set_authored(entity, component, true);
+    if !entity.is_despawned() {
+        write(entity, component, ReflectedComponent::unwrap(value));
+    }
+}
+
+pub(crate) fn remove(entity: &mut EntityWorldMut<'_>, component: &'static Registration) {
+    set_authored(entity, component, false);
+    if entity.is_despawned() {
+        return;
+    }
+    match entity.world_scope(Visibility::of) {
+        Some(visibility) if visibility.component == component => visibility.reset(entity),
+        _ => methods(component).component.remove(entity),
+    }
+}
+
+/// Does to an entity's component, where it is, what turns `old` into `new`.
+pub(crate) fn follow(
+    entity: &mut EntityWorldMut<'_>,
+    old: &ReflectedComponent,
+    new: &ReflectedComponent,
+) {
+    let reflected = methods(old.component_type());
+    let id = entity.world_scope(|world| ReflectedId::new(world, reflected));
+    assert_eq!(id.ty, Some(reflected.from_pointer.type_id()));
+    entity.modify_component_by_id(id.id, |live| {
+        // SAFETY: the pointer is to the id's type, which was just asserted to be this one.
+        let live = unsafe { reflected.from_pointer.ptr_as_reflect_mut(live.into_inner()) };
+        reflected.ty.follow(live, &*old.value, &*new.value);
+    });
+}

@@ -1,0 +1,204 @@
+//! An engine's handle to an asset, as documents, packs and saves hold it.
+
+use std::any::{Any, TypeId};
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use crate::schema::{Definition, Type};
+use crate::{Guid, SceneValue, SchemaBuilder, TypeIndex, Value};
+
+/// What the path of each handle's type starts with.
+pub const HANDLE_PATH: &str = "bevy_asset::handle::Handle<";
+
+/// Where an asset comes from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum AssetSource {
+    /// A file, perhaps with a `source://` and a `#label`.
+    Path(String),
+    /// One that the engine knows by a constant.
+    Uuid(Guid),
+    /// One that a document writes out.
+    Inline {
+        /// The type of the value: the asset's own, or one that it is made from.
+        type_path: String,
+        /// What is written.
+        value: Value,
+    },
+    /// One that the game made. It is found again only in this process, and while it lives.
+    Made(Guid),
+}
+
+impl AssetSource {
+    /// The variants of a handle's type.
+    pub fn definition(name: &str, schema: &mut SchemaBuilder) -> Definition {
+        let text = String::describe(schema);
+        let guid = Guid::describe(schema);
+        let any = schema.intern(Type::Any);
+        Self::definition_with(name, text, guid, any)
+    }
+
+    /// Like [`definition`](Self::definition), from the types of its parts.
+    pub fn definition_with(
+        name: &str,
+        text: TypeIndex,
+        guid: TypeIndex,
+        any: TypeIndex,
+    ) -> Definition {
+        Definition::choice(
+            name,
+            &[
+                ("Path", &[text]),
+                ("Uuid", &[guid]),
+                ("Inline", &[text, any]),
+                ("Made", &[guid]),
+            ],
+        )
+    }
+
+    /// As a value of a handle's type.
+    pub fn to_value(&self) -> Value {
+        let (variant, content) = match self {
+            Self::Path(path) => ("Path", path.as_str().into()),
+            Self::Uuid(uuid) => ("Uuid", uuid.to_string().into()),
+            Self::Inline { type_path, value } => (
+                "Inline",
+                Value::List(vec![type_path.as_str().into(), value.clone()]),
+            ),
+            Self::Made(token) => ("Made", token.to_string().into()),
+        };
+        Value::Variant(variant.to_owned(), Box::new(content))
+    }
+
+    /// The inverse of [`to_value`](Self::to_value).
+    pub fn from_value(value: &Value) -> Option<Self> {
+        let Value::Variant(variant, content) = value else {
+            return None;
+        };
+        match (variant.as_str(), &**content) {
+            ("Path", Value::String(path)) => Some(Self::Path(path.clone())),
+            ("Uuid", Value::String(uuid)) => Guid::parse(uuid).map(Self::Uuid),
+            ("Made", Value::String(token)) => Guid::parse(token).map(Self::Made),
+            ("Inline", Value::List(parts)) => match &parts[..] {
+                [Value::String(type_path), value] => Some(Self::Inline {
+                    type_path: type_path.clone(),
+                    value: value.clone(),
+                }),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// Whether it names an asset that the game made, and that no longer exists.
+    pub fn is_gone(&self) -> bool {
+        matches!(self, Self::Made(token) if made_asset(*token).is_none())
+    }
+}
+
+/// What an engine's handles to one asset share.
+pub type SharedAsset = Arc<dyn Any + Send + Sync>;
+
+/// The world that values are decoded for, which loads and makes their assets.
+pub trait AssetLinks {
+    /// The asset of a type that a [`Path`](AssetSource::Path) or an
+    /// [`Inline`](AssetSource::Inline) stands for, or why there is none.
+    fn asset(&self, asset_type: TypeId, source: &AssetSource) -> Result<SharedAsset, String>;
+}
+
+/// For values that are decoded with no world at hand.
+pub struct NoAssets;
+
+impl AssetLinks for NoAssets {
+    fn asset(&self, _: TypeId, _: &AssetSource) -> Result<SharedAsset, String> {
+        Err("an asset's handle can be made only for a Bevy world".to_owned())
+    }
+}
+
+/// What is known of an asset that has no path.
+struct Note {
+    /// It also keeps the address from being used again while the note is there.
+    asset: Weak<dyn Any + Send + Sync>,
+    /// Tells it from an earlier asset at its address, and from one in another process.
+    check: u64,
+    inline: Option<AssetSource>,
+}
+
+/// By address. A value is written with no world at hand, so the handle alone has to lead to its
+/// source, and an engine's handle has no room for that.
+struct Notes {
+    by_address: BTreeMap<usize, Note>,
+    /// With more notes than this, those of dead assets are dropped.
+    sweep_at: usize,
+}
+
+static NOTES: Mutex<Notes> = Mutex::new(Notes {
+    by_address: BTreeMap::new(),
+    sweep_at: 0,
+});
+
+fn with_note<T>(asset: &SharedAsset, use_it: impl FnOnce(usize, &mut Note) -> T) -> T {
+    let mut notes = NOTES.lock().unwrap_or_else(PoisonError::into_inner);
+    if notes.by_address.len() > notes.sweep_at {
+        notes
+            .by_address
+            .retain(|_, note| note.asset.strong_count() > 0);
+        notes.sweep_at = notes.by_address.len() * 2 + 64;
+    }
+    let address = Arc::as_ptr(asset).addr();
+    let note = notes.by_address.entry(address).or_insert_with(|| Note {
+        asset: Arc::downgrade(asset),
+        check: RandomState::new().hash_one(address),
+        inline: None,
+    });
+    use_it(address, note)
+}
+
+/// Notes what an inline asset is made from, so that a save can make it again.
+pub fn note_inline(asset: &SharedAsset, source: AssetSource) {
+    with_note(asset, |_, note| note.inline = Some(source));
+}
+
+/// Where an asset that has no path comes from.
+pub fn source_of(asset: &SharedAsset) -> AssetSource {
+    let inline = with_note(asset, |_, note| note.inline.clone());
+    inline.unwrap_or_else(|| token_for(asset))
+}
+
+/// Names an asset in a way that needs no world to find it again.
+pub fn token_for(asset: &SharedAsset) -> AssetSource {
+    let bits = with_note(asset, |address, note| {
+        (address as u128) << 64 | u128::from(note.check)
+    });
+    AssetSource::Made(Guid::from_bytes(bits.to_be_bytes()))
+}
+
+/// The asset that a [`Made`](AssetSource::Made) names, if it still exists.
+pub fn made_asset(token: Guid) -> Option<SharedAsset> {
+    let bits = u128::from_be_bytes(token.to_bytes());
+    let notes = NOTES.lock().unwrap_or_else(PoisonError::into_inner);
+    let note = notes.by_address.get(&usize::try_from(bits >> 64).ok()?)?;
+    if note.check == bits as u64 {
+        note.asset.upgrade()
+    } else {
+        None
+    }
+}
+
+/// A path's file, and the label in it if it has one.
+///
+/// A `#` starts a label if a file's extension stands before it and none after it, so that
+/// `level#2.png` is a file. A `#` at the very end says that all before it is the file.
+pub fn split_label(path: &str) -> (&str, Option<&str>) {
+    let Some((file, label)) = path.rsplit_once('#') else {
+        return (path, None);
+    };
+    let name = file.rsplit('/').next().unwrap_or(file);
+    if label.is_empty() {
+        (file, None)
+    } else if name.contains('.') && !label.contains('.') {
+        (file, Some(label))
+    } else {
+        (path, None)
+    }
+}

@@ -1,0 +1,86 @@
+//! What a schema says of a type that an engine knows by reflection.
+
+use super::{Names, Schema, Type, TypeIndex};
+
+impl Names {
+    /// The names of a reflected type. Its full path is the last of them, which no derived type's
+    /// can be mistaken for, as those are identifiers.
+    pub fn reflected(short_path: &str, path: &str) -> Self {
+        let mut names = Self::new(short_path, &[]);
+        if let Some((identifier, _)) = short_path.split_once('<') {
+            names.aliases.push(identifier.to_owned());
+        }
+        names.aliases.push(path.to_owned());
+        names
+    }
+
+    /// The full path, if these are the names of a reflected type.
+    pub fn reflected_path(&self) -> Option<&str> {
+        let last = self.aliases.last()?;
+        last.contains("::").then_some(last)
+    }
+}
+
+impl Schema {
+    /// The full path of a type, if it is reflected.
+    pub fn reflected_path(&self, ty: TypeIndex) -> Option<&str> {
+        match &self[ty] {
+            Type::Named(definition) => definition.names.reflected_path(),
+            _ => None,
+        }
+    }
+
+    /// The reflected type with a path.
+    pub fn find_reflected(&self, path: &str) -> Option<TypeIndex> {
+        let mut all = (0..self.types.len() as u32).map(TypeIndex);
+        all.find(|&ty| self.reflected_path(ty) == Some(path))
+    }
+
+    /// Whether any of the types is reflected.
+    pub fn has_reflected(&self) -> bool {
+        (0..self.types.len() as u32).any(|ty| self.reflected_path(TypeIndex(ty)).is_some())
+    }
+
+    /// Whether an asset's handle is among the types.
+    pub fn has_assets(&self) -> bool {
+        let is_handle = |path: &str| path.starts_with(crate::assets::HANDLE_PATH);
+        (0..self.types.len() as u32)
+            .any(|ty| self.reflected_path(TypeIndex(ty)).is_some_and(is_handle))
+    }
+}
+
+/// What the compiler must know of a reflected type beyond its fields. Only schema files hold it.
+#[derive(Clone, Debug, Default)]
+pub struct Traits {
+    /// What its `Default` holds, if it has one.
+    pub default: Option<Held>,
+    /// Whether reflection cannot see into it or cannot make it, so that no document can write it.
+    pub is_opaque: bool,
+    /// Whether the engine keeps it up to date by itself, as one side of a relationship.
+    pub is_computed: bool,
+    /// Whether a document may write it out where a handle to it is wanted.
+    pub is_asset: bool,
+}
+
+/// Which variants a default value holds. An omitted field can come from it only within those.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Held {
+    /// Empty unless the value is an enum or an `Option`.
+    pub variant: String,
+    /// The fields that hold a variant at any depth, by name or position.
+    pub parts: Vec<(String, Held)>,
+}
+
+impl Held {
+    /// That of a value with no enum in it.
+    pub const PLAIN: &Held = &Held {
+        variant: String::new(),
+        parts: Vec::new(),
+    };
+
+    /// What a field holds.
+    pub fn part(&self, field: &str) -> &Held {
+        let found = self.parts.iter().find(|(name, _)| name == field);
+        found.map_or(Self::PLAIN, |(_, part)| part)
+    }
+}
