@@ -5,11 +5,14 @@ use std::path::{Path, PathBuf};
 use crate::diagnostics::{Code, Diagnostic};
 use crate::input::files::identity;
 use crate::output::baked::write_if_changed;
-use crate::{Baked, Config, Error};
+use crate::{Baked, Config, Engine, Error};
 
 /// The variable that makes a build give an empty pack, so that the game compiles whatever its
 /// assets are like.
 const NO_BAKE: &str = "SCENEBAKE_NO_BAKE";
+
+/// The variable that makes a Bevy game write its schema file. Its documents may not bake until then.
+const EXPORT: &str = "SCENEBAKE_EXPORT";
 
 /// Bakes the package's assets, for `scenebake::include_assets!()`. Call it from `build.rs`.
 ///
@@ -20,6 +23,10 @@ pub fn build() {
     Config::for_package(package)
         .unwrap_or_else(|error| fail(&error))
         .build();
+}
+
+fn is_set(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|value| !value.is_empty() && value != "0")
 }
 
 fn fail(error: &Error) -> ! {
@@ -60,8 +67,7 @@ impl Config {
 
     /// Sets what a build always needs, and what its environment says.
     fn adapt_to_cargo(&mut self, out: &Path) {
-        self.is_dry =
-            std::env::var_os(NO_BAKE).is_some_and(|value| !value.is_empty() && value != "0");
+        self.is_dry = is_set(NO_BAKE) || is_set(EXPORT);
         self.generates_code = true;
         self.cache.get_or_insert(out.join("scenebake.cache"));
         if self.jobs == 0
@@ -92,8 +98,19 @@ impl Config {
             println!("cargo::rerun-if-changed={}", path.display());
         }
         println!("cargo::rerun-if-env-changed={NO_BAKE}");
-        if self.is_dry {
+        println!("cargo::rerun-if-env-changed={EXPORT}");
+        if is_set(NO_BAKE) {
             println!("cargo::warning={NO_BAKE} is set, so the pack is empty");
+        }
+        if self.engine == Some(Engine::Bevy)
+            && let Some(package) = std::env::var_os("CARGO_MANIFEST_DIR")
+        {
+            // `cargo run` passes it on to the game, which writes the file or compares it.
+            let usual = Path::new(&package).join("scenebake.schema.ron");
+            println!(
+                "cargo::rustc-env=SCENEBAKE_SCHEMA={}",
+                self.schema.as_ref().unwrap_or(&usual).display()
+            );
         }
         for warning in &baked.warnings {
             for line in warning.to_string().lines() {

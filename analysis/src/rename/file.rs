@@ -112,7 +112,14 @@ impl<'s, 'a> FileRename<'s, 'a> {
             }
             for &(span, path) in &tree.meanings.files {
                 if path == self.old_file && !self.follows_by_itself(span) {
-                    edits.set_string(self.analysis.node(span), &self.new_file);
+                    let node = self.analysis.node(span);
+                    let written = node
+                        .argument_of("AssetPath")
+                        .unwrap_or(node)
+                        .string()
+                        .unwrap_or_default();
+                    let label = written.strip_prefix(path).unwrap_or_default();
+                    edits.set_string(node, &format!("{}{label}", self.new_file));
                 }
             }
         }

@@ -64,13 +64,18 @@ codes! {
         prefab is placed as a child.",
     UnknownComponent = 201: "No scanned type of this name derives `SceneComponent`. A type made by a macro or under `cfg` \
         has to come from the schema file: build once with `SCENEBAKE_NO_BAKE=1`, call \
-        `scenebake::export_schema(\"scenebake.schema.ron\")`, and commit that file.",
+        `scenebake::export_schema(\"scenebake.schema.ron\")`, and commit that file. Bevy's own components need \
+        `engine = \"bevy\"`, and other reflected ones a run of the game with `SCENEBAKE_EXPORT=1`.",
     AmbiguousComponent = 202: "Two components have the name that a document uses. Give one `#[bake(name = \"…\")]`.",
     UnreadableType = 203: "A document uses a component whose definition the compiler cannot follow. If the definition is \
         right, it has to come from the schema file, as SB0201 explains.",
+    Unauthorable = 204: "A document cannot state this component or value of Bevy's. Either scenebake sets it from \
+        an object's own fields, as `Transform` from `position`; or Bevy computes it; or Bevy's reflection cannot \
+        see into it.",
     UnknownAsset = 301: "No prefab or scene has this name or id, or it is of the other kind. An asset's name is its path \
         under the asset root, with `/`, in its exact letter case, and without `.prefab.ron` or `.scene.ron`.",
-    MissingFile = 302: "An `AssetPath` must name a file under the asset root, with `/` and in its exact letter case.",
+    MissingFile = 302: "An `AssetPath` or a `Handle` must name a file under the asset root, with `/` and in its exact \
+        letter case. A `#label` must be one that Bevy gives a part of that glTF file.",
     Cycle = 303: "Prefabs place each other, scenes list each other as layers, or parameters default to each other. To \
         name a prefab without placing it, use a `PrefabRef` field.",
     OverrideTarget = 401: "An override's `at` must find exactly one member of the prefab: by a downward path or an `Id`, \

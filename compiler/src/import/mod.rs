@@ -22,6 +22,9 @@ use sources::Source;
 
 const IMPORTERS: [&dyn Importer; 2] = [&ron::Ron, &gltf::Gltf];
 
+/// The labels by which Bevy names the parts of a model.
+pub use gltf::labels_in;
+
 /// Reads one kind of file.
 pub trait Importer: Sync {
     /// What follows `.prefab.` or `.scene.` in the names of its files.

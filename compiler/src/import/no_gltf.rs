@@ -1,5 +1,7 @@
 //! Stands for the glTF importer where that is not compiled, so that its files are not overlooked.
 
+use std::path::Path;
+
 use super::{Edit, Import, Importer, Rewritten};
 use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{Code, Diagnostic};
@@ -12,13 +14,20 @@ impl Importer for Gltf {
     }
 
     fn import(&self, import: &mut Import<'_>) {
-        let message = "this build of scenebake cannot read glTF";
-        let failure = Diagnostic::in_file(Code::Gltf, import.path, message);
-        import.report(failure.hint("give `scenebake-compiler` the feature `gltf`"));
+        import.report(unreadable(import.path));
         import.add(import.name.asset, import.name.is_scene, None);
     }
 
     fn rewrite(&self, _: &[u8], _: &SourceText, _: &[Edit<'_>]) -> Option<Rewritten> {
         None
     }
+}
+
+pub fn labels_in(path: &Path, _: &[u8]) -> Result<Vec<String>, Box<Diagnostic>> {
+    Err(unreadable(path).into())
+}
+
+fn unreadable(path: &Path) -> Diagnostic {
+    Diagnostic::in_file(Code::Gltf, path, "this build of scenebake cannot read glTF")
+        .hint("give `scenebake-compiler` the feature `gltf`")
 }

@@ -127,7 +127,7 @@ impl Sources {
                 }
                 match taken.insert(name.to_lowercase(), (name, file)) {
                     Some((same, other)) if same == name => {
-                        fail(format!("`{other}` has the asset name `{name}` too"))
+                        fail(format!("`{other}` has the asset name `{name}` too"));
                     }
                     Some((_, other)) => fail(format!(
                         "`{name}` and the name of `{other}` differ only in letter case"

@@ -13,10 +13,18 @@ pub struct Lookups<'a> {
     /// Each with its id, if it was named by that.
     pub documents: HashSet<(DocumentId, Option<Guid>)>,
     pub files: HashSet<&'a str>,
+    pub labels: Vec<Label<'a>>,
     /// Whether it has asked for a document by id, found or not.
     pub asks_by_id: bool,
     /// Empty unless a tool has asked for them.
     pub meanings: Meanings<'a>,
+}
+
+/// A place where a part of a file is named.
+pub struct Label<'a> {
+    pub span: Span,
+    pub file: &'a str,
+    pub label: &'a str,
 }
 
 /// Each text that flattening one document looked up, with where it is and what it found.

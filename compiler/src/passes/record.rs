@@ -10,6 +10,7 @@ use crate::diagnostics::{Diagnostic, DocumentId, Location};
 use crate::import::sources::Sources;
 use crate::model::catalog::Catalog;
 use crate::model::fragment::Fragment;
+use crate::model::lookups::Label;
 
 /// With more labels than this, an entry gets one lookup by label in place of a field for each.
 const MOST_LABELS: usize = 256;
@@ -28,6 +29,8 @@ pub struct Record {
     /// Every document that it names.
     pub named: Vec<Named>,
     pub files: Vec<String>,
+    /// The parts of files that it names, which each bake looks for.
+    pub labels: Vec<NamedLabel>,
     /// What it counts for against the `objects` limit, which includes removed objects.
     pub size: u64,
     pub objects: u64,
@@ -53,6 +56,13 @@ pub struct Named {
     pub is_scene: bool,
     /// If it was named by that.
     pub id: Option<Guid>,
+}
+
+#[derive(SceneValue)]
+pub struct NamedLabel {
+    pub file: String,
+    pub label: String,
+    pub location: Location,
 }
 
 /// What generated code shows of an entry.
@@ -121,6 +131,12 @@ impl Record {
             id: ingredients.parsed.document().id,
             named,
             files,
+            labels: outcome
+                .lookups
+                .labels
+                .iter()
+                .map(|named| NamedLabel::new(named, sources))
+                .collect(),
             objects: outcome.fragment.objects.len() as u64,
             block: Bytes(emitted.block),
             types: emitted.types,
@@ -157,6 +173,16 @@ impl Record {
             }
         }
         self.files.iter().all(|file| catalog.listing.has_file(file))
+    }
+}
+
+impl NamedLabel {
+    fn new(named: &Label<'_>, sources: &Sources) -> Self {
+        Self {
+            file: named.file.to_owned(),
+            label: named.label.to_owned(),
+            location: sources.locate(named.span),
+        }
     }
 }
 

@@ -35,6 +35,7 @@ impl State {
                 entries.push(record);
             }
         }
+        self.check_labels(&entries, &mut diagnostics);
         let code = self.generate_code(&entries, &mut diagnostics);
         settle(&mut diagnostics);
         let inputs = self.inputs(&selected.documents, &entries);

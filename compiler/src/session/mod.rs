@@ -6,6 +6,7 @@
 mod bake;
 mod documents;
 mod glob;
+mod labels;
 mod passes;
 mod scan;
 

@@ -82,7 +82,7 @@ pub(super) fn token(text: &str, start: usize) -> Result<(Kind, usize), Fault> {
         [b'\'', b'\'', b'\'', ..] => Ok((Kind::Char, start + 3)),
         [b'b', b'\'', b'\'', b'\'', ..] => Ok((Kind::Number, start + 4)),
         [b'\'', ..] => quoted(bytes, start, b'\'').map(|(_, end)| (Kind::Char, end)),
-        [b'0'..=b'9' | b'+' | b'-' | b'.', ..] => Ok((Kind::Number, number_end(bytes, start))),
+        [b'0'..=b'9' | b'+' | b'-' | b'.', ..] => Ok(number_or_range(text, start)),
         [b'b', b'"', ..] => quoted(bytes, start + 1, b'"').map(|(_, end)| (Kind::Bytes, end)),
         [b'b', b'\'', ..] => quoted(bytes, start + 1, b'\'').map(|(_, end)| (Kind::Number, end)),
         [b'b', b'r', b'"' | b'#', ..] => {
@@ -125,6 +125,34 @@ fn word_end(text: &str, mut at: usize) -> usize {
         }
     }
     at
+}
+
+fn number_or_range(text: &str, start: usize) -> (Kind, usize) {
+    let bytes = text.as_bytes();
+    let end = number_end(bytes, start);
+    // A range has at least a digit and two dots.
+    if end - start < 3 || !has_two_dots(&bytes[start..end]) {
+        return (Kind::Number, end);
+    }
+    let mut at = end;
+    if bytes[..at].ends_with(b"..") {
+        at += usize::from(bytes.get(at) == Some(&b'='));
+        if matches!(bytes.get(at), Some(b'0'..=b'9' | b'+' | b'-' | b'.')) {
+            at = number_end(bytes, at);
+        }
+    }
+    (Kind::Range, at)
+}
+
+fn has_two_dots(bytes: &[u8]) -> bool {
+    let mut at = 1;
+    while at < bytes.len() {
+        if bytes[at] == b'.' && bytes[at - 1] == b'.' {
+            return true;
+        }
+        at += 1;
+    }
+    false
 }
 
 /// Takes all that could be part of a number. Whether it is one is checked later.

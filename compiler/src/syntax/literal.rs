@@ -29,6 +29,26 @@ impl Number {
     }
 }
 
+/// A range as it is written.
+pub struct Range {
+    pub start: Number,
+    pub end: Number,
+    pub is_inclusive: bool,
+}
+
+fn range(text: &str) -> Option<Range> {
+    let (start, rest) = text.split_once("..")?;
+    let end = rest.strip_prefix('=').unwrap_or(rest);
+    if start.is_empty() || end.is_empty() || rest.starts_with('.') {
+        return None;
+    }
+    Some(Range {
+        start: number(start)?,
+        end: number(end)?,
+        is_inclusive: end.len() < rest.len(),
+    })
+}
+
 /// A number as plain as `-12.5`.
 struct PlainDecimal {
     negative: bool,
@@ -110,6 +130,9 @@ pub(super) fn check(kind: Kind, text: &str) -> Result<(), String> {
     match kind {
         Kind::Number if plain_decimal(text).is_some() || number(text).is_some() => Ok(()),
         Kind::Number => Err("this is not a number".to_owned()),
+        Kind::Range => range(text)
+            .map(drop)
+            .ok_or_else(|| "this is not a number, nor a range such as `1..3`".to_owned()),
         Kind::Char => decode(text).map(drop).map_err(|_| {
             "single quotes hold one character; a string takes double quotes".to_owned()
         }),
@@ -120,6 +143,15 @@ pub(super) fn check(kind: Kind, text: &str) -> Result<(), String> {
 }
 
 impl<'a> Node<'a> {
+    /// Its bounds, if it is a range.
+    pub fn range(self) -> Option<Range> {
+        if self.kind() == Kind::Range {
+            range(self.text())
+        } else {
+            None
+        }
+    }
+
     /// Its value, if it is a string.
     pub fn string(self) -> Option<Cow<'a, str>> {
         let text = self.text();

@@ -21,6 +21,8 @@ pub enum Kind {
     /// Something that was reported already.
     Error,
     Number,
+    /// `1..3` or `1..=3`, without spaces.
+    Range,
     /// Quoted, with no escape and no carriage return.
     PlainString,
     String,
@@ -187,6 +189,7 @@ impl<'a> Node<'a> {
         match self.kind() {
             Kind::Number if self.text().len() < 40 => format!("`{}`", self.text()),
             Kind::Number => "a number".to_owned(),
+            Kind::Range => "a range".to_owned(),
             Kind::PlainString | Kind::String => "a string".to_owned(),
             Kind::Bytes => "a byte string".to_owned(),
             Kind::Char => "a character".to_owned(),

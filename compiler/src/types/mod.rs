@@ -3,14 +3,17 @@
 //! `outline` cuts a file into items, and `loader` gathers those into the tree of `modules`.
 //! `derived` reads the items that have one of our derives, and `lower` makes schema types of them,
 //! asking `resolve` what each path means. What the source does not show comes from `schema_file`.
+//! `forms` and `refused` hold what the compiler knows of particular types of `std` and of Bevy.
 
 mod derived;
+mod forms;
 mod keywords;
 mod loader;
 mod lower;
 mod modules;
 mod outline;
 mod public_path;
+mod refused;
 mod resolve;
 mod schema_file;
 
@@ -18,19 +21,28 @@ use std::path::PathBuf;
 
 use foldhash::HashMap;
 use scenebake_core::TypeIndex;
+use scenebake_core::schema::reflected::Traits;
 use scenebake_core::schema::{Definition, Integer, Schema, Type};
 
 use crate::diagnostics::{Diagnostic, Location};
 use crate::input::config::Config;
 use crate::input::files::Files;
+pub use forms::Form;
 pub use keywords::escape;
 use modules::Modules;
+pub use refused::Refusal;
 use schema_file::SchemaFile;
+pub use schema_file::is_bevy_component;
 
 /// The hint for a type that the scan did not find, or cannot follow.
 pub const SCHEMA_HINT: &str = "a type that scanning cannot see (made by a macro, under `cfg`, or in a crate that is \
     not scanned) comes from the schema file: build once with `SCENEBAKE_NO_BAKE=1`, and call \
     `scenebake::export_schema(\"scenebake.schema.ron\")`";
+
+/// The same for a Bevy game, whose file has the reflected types too.
+pub const EXPORT_HINT: &str = "a reflected type that is not Bevy's, or one that scanning cannot see, comes from the \
+    schema file: run the game once with `SCENEBAKE_EXPORT=1`, or call \
+    `scenebake_bevy::export_schema` in a build with `SCENEBAKE_NO_BAKE=1`";
 
 /// The types that literals have, at fixed places.
 pub mod literal {
@@ -55,6 +67,27 @@ pub enum Spelling {
     Path(String, Vec<TypeIndex>),
     /// A named type that generated code cannot see.
     Private,
+    /// One that is known by reflection, whose path generated code does not know.
+    Reflected,
+}
+
+/// Where a component's name comes from. A name of an earlier kind hides one of a later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    /// The derive, as the scan or the schema file shows it.
+    Derived,
+    /// A `type` item for a reflected type.
+    Alias,
+    /// The schema file, for a reflected type.
+    Exported,
+    Bevy,
+}
+
+/// A name for an instantiation of a generic component, which generated code registers.
+pub struct Instantiation {
+    pub name: String,
+    /// That of its `type` item.
+    pub path: String,
 }
 
 /// A type that documents can name as a component.
@@ -68,6 +101,9 @@ pub struct Component {
     pub defined_at: Option<Location>,
     /// The dependency that has it, which must be linked for it to register.
     pub from_crate: Option<String>,
+    pub origin: Origin,
+    /// Why no document may state it, if none may.
+    pub refusal: Option<Refusal>,
 }
 
 /// Every type that a bake knows.
@@ -79,6 +115,11 @@ pub struct Types {
     /// For each type, the one that is the same but for its spelling.
     canonical: Vec<TypeIndex>,
     interned: HashMap<(Type, Spelling), TypeIndex>,
+    /// By canonical type.
+    forms: HashMap<TypeIndex, Form>,
+    /// Those of each reflected type.
+    traits: HashMap<TypeIndex, Traits>,
+    pub instantiations: Vec<Instantiation>,
     pub components: Vec<Component>,
     /// For each current or former name, the indices of the components that answer to it.
     by_name: HashMap<String, Vec<usize>>,
@@ -136,11 +177,52 @@ impl Types {
             for name in aliases.chain([&component.name]) {
                 self.by_name.entry(name.clone()).or_default().push(index);
             }
+            // A generic reflected type also goes by its name with its arguments.
+            if let (Origin::Exported | Origin::Bevy, Ok(ty)) = (component.origin, &component.ty)
+                && self.name(*ty) != component.name
+            {
+                let full_name = self.name(*ty).to_owned();
+                self.by_name.entry(full_name).or_default().push(index);
+            }
+        }
+
+        for indices in self.by_name.values_mut() {
+            let first = indices
+                .iter()
+                .map(|&index| self.components[index].origin)
+                .min();
+            // The game's instantiations of a generic type stand beside Bevy's.
+            let is_generic = |component: &Component| {
+                component
+                    .ty
+                    .as_ref()
+                    .is_ok_and(|&ty| self.schema.spell(ty).contains('<'))
+            };
+            indices.retain(|&index| {
+                let component = &self.components[index];
+                Some(component.origin) == first
+                    || (first == Some(Origin::Exported) && is_generic(component))
+            });
         }
     }
 
+    /// How documents write a type, if not just by its fields.
+    pub fn form(&self, ty: TypeIndex) -> Option<&Form> {
+        self.forms.get(&self.canonical(ty))
+    }
+
+    /// `None` unless the type is reflected.
+    pub fn traits(&self, ty: TypeIndex) -> Option<&Traits> {
+        self.traits.get(&ty)
+    }
+
+    /// Whether a named type has a name, or had it once.
+    pub fn answers_to(&self, ty: TypeIndex, name: &str) -> bool {
+        matches!(&self.schema[ty], Type::Named(definition) if definition.names.answers_to(name))
+    }
+
     /// The components that answer to a name.
-    pub fn named(&self, name: &str) -> impl ExactSizeIterator<Item = &Component> {
+    pub fn named(&self, name: &str) -> impl ExactSizeIterator<Item = &Component> + Clone {
         self.by_name
             .get(name)
             .map_or(&[][..], Vec::as_slice)
@@ -177,7 +259,19 @@ impl Types {
             .collect();
         let mut bytes = scenebake_core::codec::encode(&self.schema);
         bytes.extend_from_slice(format!("{components:?}{:?}", self.spellings).as_bytes());
+        for ty in (0..self.schema.types.len() as u32).map(TypeIndex) {
+            if let Some(traits) = self.traits(ty) {
+                bytes.extend_from_slice(format!("{traits:?}").as_bytes());
+            }
+        }
         bytes
+    }
+
+    /// A named type that is known by its structure, with the form that it is written in.
+    fn standard(&mut self, definition: Definition, form: Form, spelling: Spelling) -> TypeIndex {
+        let index = self.intern(Type::Named(Box::new(definition)), spelling);
+        self.forms.insert(self.canonical(index), form);
+        index
     }
 
     /// The index of a type that is known by its structure, which is added if it is new.

@@ -139,6 +139,27 @@ impl Modules {
             .any(|krate| krate.starts_with(prefix))
     }
 
+    /// Whether a glob from Bevy reaches a module, directly or through the game's own preludes.
+    pub fn sees_bevy(&self, module: usize) -> bool {
+        let mut seen = vec![module];
+        let mut next = 0;
+        while let Some(&module) = seen.get(next) {
+            next += 1;
+            for glob in self
+                .imports(module)
+                .iter()
+                .filter(|import| import.is_glob())
+            {
+                match self.resolve(module, &glob.path) {
+                    Meaning::External(path) if path[0].starts_with("bevy") => return true,
+                    Meaning::Module(source) if !seen.contains(&source) => seen.push(source),
+                    _ => {}
+                }
+            }
+        }
+        false
+    }
+
     /// What a path means when it is written in a module.
     pub fn resolve(&self, module: usize, path: &[String]) -> Meaning {
         self.resolve_from(module, path, &mut Visited::default())

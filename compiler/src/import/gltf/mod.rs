@@ -3,8 +3,11 @@
 
 mod edit;
 mod file;
+mod labels;
 mod properties;
 mod writer;
+
+pub use labels::labels_in;
 
 use super::{Edit, Import, Importer, Rewritten};
 use crate::diagnostics::text::SourceText;

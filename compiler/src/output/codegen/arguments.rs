@@ -13,6 +13,9 @@ use crate::types::Types;
 /// What stands in for a type that generated code cannot write.
 const VALUE: &str = "::scenebake::Value";
 
+/// The same for a reflected type.
+const REFLECTED: &str = "::scenebake::internal::ReflectedArgument";
+
 /// `Prefab` and `Args`, each with its impls. `objects` is the type that a spawn returns.
 pub(super) fn generate(
     parameters: &[DeclaredParameter],
@@ -41,6 +44,7 @@ fn stored_type(
     match spell(types, parameter.ty) {
         Ok(spelled) => spelled,
         Err(Unspellable::Unnamed) => VALUE.to_owned(),
+        Err(Unspellable::Reflected) => REFLECTED.to_owned(),
         Err(Unspellable::Private(private)) => {
             let message = format!(
                 "the generated code cannot see `{}`, the type of the parameter `{}`",
@@ -80,6 +84,7 @@ impl Pieces {
         let name = &parameter.declared.name;
         // So that a caller can give a `&str` for a `String`, or a value for an `Option`.
         let converts = stored == VALUE
+            || stored == REFLECTED
             || matches!(
                 types.schema[parameter.ty],
                 Type::String | Type::Object(_) | Type::Option(_)
@@ -92,7 +97,12 @@ impl Pieces {
         let into = if converts { ".into()" } else { "" };
 
         self.fields += &format!("    {field}: {OPTION}<{stored}>,\n");
-        self.writes += &format!("        arguments.set_if_given({name:?}, &self.{field})?;\n");
+        let given = if stored == REFLECTED {
+            format!("self.{field}.as_ref().map({REFLECTED}::to_value).transpose()?")
+        } else {
+            format!("self.{field}")
+        };
+        self.writes += &format!("        arguments.set_if_given({name:?}, &{given})?;\n");
         if parameter.is_required {
             self.required += &format!(", {field}: {taken}");
             self.initial += &format!("            {field}: {OPTION}::Some({field}{into}),\n");

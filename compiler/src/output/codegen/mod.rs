@@ -18,7 +18,7 @@ use crate::diagnostics::{Diagnostic, Location};
 use crate::import::sources::Sources;
 use crate::input::config::Config;
 use crate::passes::record::{Declared, Record};
-use crate::types::Types;
+use crate::types::{Instantiation, Types};
 
 const PACK_FUNCTION: &str = r#"/// Opens the pack, which is built into the program.
 pub fn pack() -> ::core::result::Result<::scenebake::Pack, ::scenebake::Error> {
@@ -71,6 +71,9 @@ pub fn generate(
 use {path} as _;
 "
         );
+    }
+    for Instantiation { name, path } in &types.instantiations {
+        code += &format!("\n::scenebake::register_component!({name} = {path});\n");
     }
     root.render("", &mut code);
     code

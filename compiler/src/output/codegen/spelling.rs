@@ -14,6 +14,8 @@ pub(super) enum Unspellable {
     Private(TypeIndex),
     /// No Rust type is known for it, so any `Value` that fits will do.
     Unnamed,
+    /// Its path is not known, so any reflected value that fits will do.
+    Reflected,
 }
 
 /// A type in Rust.
@@ -22,6 +24,7 @@ pub(super) fn spell(types: &Types, ty: TypeIndex) -> Result<String, Unspellable>
         Spelling::Private => Err(Unspellable::Private(ty)),
         Spelling::Path(path, arguments) if arguments.is_empty() => Ok(path.clone()),
         Spelling::Path(path, arguments) => Ok(format!("{path}<{}>", spell_all(types, arguments)?)),
+        Spelling::Reflected => Err(Unspellable::Reflected),
         Spelling::Plain => spell_plain(types, ty),
     }
 }

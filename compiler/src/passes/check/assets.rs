@@ -1,5 +1,6 @@
 //! Names of prefabs, scenes and files. Each that is found is noted in the lookups.
 
+use scenebake_core::assets::split_label;
 use scenebake_core::{AssetPath, Guid};
 
 use super::Checker;
@@ -87,8 +88,8 @@ impl<'a> Checker<'a> {
         layers
     }
 
-    /// The path of a file that is under the asset root.
-    pub(super) fn file(&mut self, node: Node<'a>) -> Option<&'a str> {
+    /// A file that is under the asset root, and the label that follows its path.
+    pub(super) fn file(&mut self, node: Node<'a>) -> Option<(&'a str, Option<&'a str>)> {
         let listing = &self.context.catalog.listing;
         let file = self.string(node.argument_of("AssetPath").unwrap_or(node))?;
         let span = node.span();
@@ -102,6 +103,11 @@ impl<'a> Checker<'a> {
             self.problems.add(Code::MissingFile, span, message);
             return None;
         }
+        let (file, label) = if listing.has_file(file) {
+            (file, None)
+        } else {
+            split_label(file)
+        };
         if !listing.has_file(file) {
             let files = listing.files.iter().map(String::as_str);
             let hint = self.problems.suggest(file, files);
@@ -113,6 +119,9 @@ impl<'a> Checker<'a> {
         }
         self.lookups.files.insert(file);
         self.record(|meanings| meanings.files.push((span, file)));
-        Some(file)
+        if let Some(label) = label {
+            self.note_label(node, file, label);
+        }
+        Some((file, label))
     }
 }

@@ -5,9 +5,10 @@ use scenebake_core::schema::{self, Type};
 
 use super::{Checker, Surroundings};
 use crate::diagnostics::{Code, Diagnostic, Location, Note, Span};
+use crate::input::config::Engine;
 use crate::model::value::Component;
-use crate::syntax::Node;
-use crate::types::SCHEMA_HINT;
+use crate::syntax::{Kind, Node};
+use crate::types::{self, EXPORT_HINT, Origin, SCHEMA_HINT, is_bevy_component};
 
 impl<'a> Checker<'a> {
     /// One item of `components`, which may lack fields.
@@ -17,6 +18,7 @@ impl<'a> Checker<'a> {
         }
         let ty = self.component_type(node.name(), node)?;
         let content = self.component_content(node, ty)?;
+        self.component = Some(node.span());
         let value = self.value(content, ty, Surroundings::default());
         Some(Component { ty, value })
     }
@@ -27,8 +29,11 @@ impl<'a> Checker<'a> {
             &self.context.types.schema[ty],
             Type::Named(definition) if matches!(definition.body, schema::Body::Enum(_))
         );
+        let traits = self.context.types.traits(ty);
+        let has_default = traits.is_some_and(|traits| traits.default.is_some());
         match node.only_item() {
             Some(variant) if is_enum => Some(variant),
+            None if has_default && node.kind() == Kind::Word => Some(node),
             None if is_enum => self.mismatch(node, &format!("`{}(Variant)`", node.name())),
             // The whole value is a parameter.
             Some(only)
@@ -43,16 +48,53 @@ impl<'a> Checker<'a> {
     /// The type of the component that `node` names as `name`.
     pub fn component_type(&mut self, name: &str, node: Node<'a>) -> Option<TypeIndex> {
         let mut candidates = self.context.types.named(name);
-        if candidates.len() > 1 {
+        let found = if candidates.len() > 1 {
+            self.instantiation(name, node)
+        } else {
+            candidates.next()
+        };
+        if found.is_none() && candidates.len() > 1 {
             self.report_ambiguous_component(name, node.head());
             return None;
         }
-        match candidates.next().map(|only| &only.ty) {
+        if let Some(refusal) = found.and_then(|found| found.refusal.as_ref()) {
+            let message = format!("a document cannot state `{name}`: {}", refusal.reason);
+            self.problems
+                .add(Code::Unauthorable, node.head(), message)
+                .hint(refusal.hint);
+            return None;
+        }
+        match found.map(|only| &only.ty) {
             Some(Ok(ty)) => return Some(*ty),
             Some(Err(fault)) => self.report_faulty_component(name, node.head(), fault),
             // It may be in Rust source that could not be read, which is reported.
             None if self.context.types.is_incomplete => {}
             None => self.report_unknown_component(name, node.head()),
+        }
+        None
+    }
+
+    /// Of a generic reflected type's instantiations, the one for the inline value's type, or else
+    /// Bevy's usual one.
+    fn instantiation(&self, name: &str, node: Node<'a>) -> Option<&'a types::Component> {
+        let types = self.context.types;
+        let usual = match name {
+            "MeshMaterial3d" => "StandardMaterial",
+            "MeshMaterial2d" => "ColorMaterial",
+            _ => "",
+        };
+        let inline = node.only_item().map_or("", Node::name);
+        for argument in [inline, usual] {
+            let wanted = format!("{name}<{argument}>");
+            let is_wanted = |candidate: &&types::Component| {
+                candidate
+                    .ty
+                    .as_ref()
+                    .is_ok_and(|&ty| types.name(ty) == wanted)
+            };
+            if let Some(found) = types.named(name).find(is_wanted) {
+                return Some(found);
+            }
         }
         None
     }
@@ -77,12 +119,24 @@ impl<'a> Checker<'a> {
 
     fn report_unknown_component(&mut self, name: &str, span: Span) {
         let types = self.context.types;
+        let targets_bevy = self.context.config.engine == Some(Engine::Bevy);
         let hint = if types.value_names.iter().any(|value| value == name) {
             format!("`{name}` derives `SceneValue`; a component derives `SceneComponent`")
+        } else if !targets_bevy && self.problems.wants_hints() && is_bevy_component(name) {
+            "it is one of Bevy's, which documents can name with the setting `engine = \"bevy\"`"
+                .to_owned()
         } else {
             let names = types.components.iter().map(|known| known.name.as_str());
             let similar = self.problems.suggest(name, names);
-            similar.unwrap_or_else(|| SCHEMA_HINT.to_owned())
+            match similar {
+                // Among Bevy's many names, one is often like that of another crate's component.
+                Some(similar) if targets_bevy => format!(
+                    "{similar} If it is another crate's, run the game once with `SCENEBAKE_EXPORT=1`"
+                ),
+                Some(similar) => similar,
+                None if targets_bevy => EXPORT_HINT.to_owned(),
+                None => SCHEMA_HINT.to_owned(),
+            }
         };
         let message = format!("no component is named `{name}`");
         self.problems
@@ -93,9 +147,17 @@ impl<'a> Checker<'a> {
     fn report_ambiguous_component(&mut self, name: &str, span: Span) {
         let candidates = self.context.types.named(name);
         let message = format!("{} components are named `{name}`", candidates.len());
+        let hint = if candidates
+            .clone()
+            .all(|candidate| candidate.origin == Origin::Derived)
+        {
+            "give one `#[bake(name = \"…\")]`"
+        } else {
+            "name the one you mean with a `type` item in Rust, and use that name"
+        };
         let mut diagnostic = Diagnostic::new(Code::AmbiguousComponent, message)
             .at(Some(self.locate(span)))
-            .hint("give one `#[bake(name = \"…\")]`");
+            .hint(hint);
         for candidate in candidates {
             if let Some(location) = &candidate.defined_at {
                 diagnostic.notes.push(Note {

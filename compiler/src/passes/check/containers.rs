@@ -6,7 +6,7 @@ use scenebake_core::codec::put_varint;
 use scenebake_core::schema::Type;
 
 use super::{Checker, Surroundings};
-use crate::diagnostics::Code;
+use crate::diagnostics::{Code, Span};
 use crate::model::value::Splice;
 use crate::syntax::{Kind, Node};
 
@@ -25,7 +25,7 @@ impl<'a> Checker<'a> {
         node: Node<'a>,
         ty: TypeIndex,
         inner: TypeIndex,
-        around: Surroundings,
+        around: Surroundings<'a>,
     ) -> Option<()> {
         let inside = self.deeper(node, around)?;
         if node.is_word("None") {
@@ -40,7 +40,8 @@ impl<'a> Checker<'a> {
             return self.reference_hole(content, ty, inner, inside);
         }
         self.bytes.push(1);
-        self.encode(content, inner, inside)
+        let held = inside.held.filter(|held| held.variant == "Some");
+        self.encode(content, inner, inside.holding(held).at("0"))
     }
 
     /// Besides a sequence, `All(…)` is a list of objects, and a byte string one of integers.
@@ -49,9 +50,9 @@ impl<'a> Checker<'a> {
         node: Node<'a>,
         ty: TypeIndex,
         item_type: TypeIndex,
-        around: Surroundings,
+        around: Surroundings<'a>,
     ) -> Option<()> {
-        let inside = self.deeper(node, around)?;
+        let inside = self.deeper(node, around)?.holding(None);
         match &self.context.types.schema[item_type] {
             Type::Object(_) if !node.is_sequence() => {
                 return self.reference_hole(node, ty, item_type, inside);
@@ -81,7 +82,7 @@ impl<'a> Checker<'a> {
         node: Node<'a>,
         ty: TypeIndex,
         item_types: impl ExactSizeIterator<Item = TypeIndex>,
-        around: Surroundings,
+        around: Surroundings<'a>,
     ) -> Option<()> {
         // A vector may have its type's name before it.
         let is_vector = node.kind() == Kind::Tuple
@@ -95,8 +96,13 @@ impl<'a> Checker<'a> {
         if item_types.len() == 0 {
             self.bytes.push(0);
         }
-        for (item, item_type) in node.items().zip(item_types) {
-            self.encode(item, item_type, inside);
+        for (position, (item, item_type)) in node.items().zip(item_types).enumerate() {
+            let around = if inside.held.is_some() {
+                inside.at(&position.to_string())
+            } else {
+                inside
+            };
+            self.encode(item, item_type, around);
         }
         Some(())
     }
@@ -107,29 +113,73 @@ impl<'a> Checker<'a> {
         ty: TypeIndex,
         key_type: TypeIndex,
         value_type: TypeIndex,
-        around: Surroundings,
+        around: Surroundings<'a>,
     ) -> Option<()> {
         if node.kind() != Kind::Map {
             return self.wrong_type(node, ty);
         }
-        let inside = self.deeper(node, around)?;
+        let inside = self.deeper(node, around)?.holding(None);
         put_varint(&mut self.bytes, node.pairs().count() as u64);
         self.splice(Splice::MapStart);
         let mut seen = HashMap::default();
         for (key, value) in node.pairs() {
-            self.splice(Splice::KeyStart);
-            if let Some(identity) = self.key(key, key_type, inside)
-                && let Some(first) = seen.insert(identity, key.span())
-            {
-                self.problems
-                    .add(Code::Repeated, key.span(), "this key is given twice")
-                    .note(first, "first here");
-            }
-            self.splice(Splice::KeyEnd(key.span()));
+            self.distinct(key, key_type, inside, &mut seen, "this key is given twice");
             self.encode(value, value_type, inside);
         }
         self.splice(Splice::MapEnd);
         Some(())
+    }
+
+    /// A set, which holds a `list` of its items.
+    pub(super) fn set(
+        &mut self,
+        node: Node<'a>,
+        list: TypeIndex,
+        around: Surroundings<'a>,
+    ) -> Option<()> {
+        let Type::List(item_type) = self.context.types.schema[list] else {
+            return self.wrong_type(node, list);
+        };
+        // The mask of its one field.
+        self.bytes.push(1);
+        if !node.is_sequence() {
+            return self.list(node, list, item_type, around);
+        }
+        let inside = self.deeper(node, around)?.holding(None);
+        put_varint(&mut self.bytes, node.items().count() as u64);
+        self.splice(Splice::MapStart);
+        let mut seen = HashMap::default();
+        for item in node.items() {
+            self.distinct(
+                item,
+                item_type,
+                inside,
+                &mut seen,
+                "this item of a set is given twice",
+            );
+        }
+        self.splice(Splice::MapEnd);
+        Some(())
+    }
+
+    /// Encodes a map's key or a set's item, and reports it if it was `seen`.
+    fn distinct(
+        &mut self,
+        node: Node<'a>,
+        ty: TypeIndex,
+        around: Surroundings<'a>,
+        seen: &mut HashMap<KeyIdentity<'a>, Span>,
+        message: &str,
+    ) {
+        self.splice(Splice::KeyStart);
+        if let Some(identity) = self.key(node, ty, around)
+            && let Some(first) = seen.insert(identity, node.span())
+        {
+            self.problems
+                .add(Code::Repeated, node.span(), message)
+                .note(first, "first here");
+        }
+        self.splice(Splice::KeyEnd(node.span()));
     }
 
     /// Encodes a map's key. It has no identity if it is faulty, or has holes: the emitter compares
@@ -138,7 +188,7 @@ impl<'a> Checker<'a> {
         &mut self,
         node: Node<'a>,
         ty: TypeIndex,
-        around: Surroundings,
+        around: Surroundings<'a>,
     ) -> Option<KeyIdentity<'a>> {
         let bytes_before = self.bytes.len();
         let splices_before = self.splices.len();

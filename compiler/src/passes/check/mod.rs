@@ -11,6 +11,9 @@
 mod assets;
 mod components;
 mod containers;
+mod defaults;
+mod forms;
+mod handles;
 mod parameters;
 mod references;
 mod scalars;
@@ -25,9 +28,10 @@ use bumpalo::Bump;
 use scenebake_core::TypeIndex;
 use scenebake_core::index::Row;
 use scenebake_core::limits::VALUE_DEPTH;
+use scenebake_core::schema::reflected::Held;
 use scenebake_core::schema::{Field, NameRule, Type};
 
-use crate::diagnostics::{Code, Problems};
+use crate::diagnostics::{Code, Problems, Span};
 use crate::model::document::expected;
 use crate::model::fragment::Parameter;
 use crate::model::lookups::{Lookups, Meanings};
@@ -40,15 +44,30 @@ const SPLICE_SIZE: usize = 5;
 
 /// What a value takes over from the fields that it is in.
 #[derive(Clone, Copy, Default)]
-pub struct Surroundings {
+pub struct Surroundings<'a> {
     pub rule: NameRule,
     depth: u32,
+    /// What the `Default` of a reflected type around it holds in its place, if anything.
+    held: Option<&'a Held>,
 }
 
-impl Surroundings {
+impl<'a> Surroundings<'a> {
     /// Those of an outermost value.
     pub fn with_rule(rule: NameRule) -> Self {
-        Self { rule, depth: 0 }
+        Self {
+            rule,
+            depth: 0,
+            held: None,
+        }
+    }
+
+    fn holding(self, held: Option<&'a Held>) -> Self {
+        Self { held, ..self }
+    }
+
+    /// Those of a field or an item, by its name or position.
+    fn at(self, part: &str) -> Self {
+        self.holding(self.held.map(|held| held.part(part)))
     }
 
     /// Those of a field's value. An attribute holds for all that is inside its field.
@@ -58,7 +77,10 @@ impl Surroundings {
             inside_only: self.rule.inside_only | field.rule.inside_only,
             nearest: self.rule.nearest | field.rule.nearest,
         };
-        Self { rule, ..self }
+        Self {
+            rule,
+            ..self.at(&field.names.name)
+        }
     }
 }
 
@@ -84,6 +106,8 @@ pub struct Checker<'a> {
     splices: Vec<(u32, Splice<'a>)>,
     /// The greatest depth that it has reached.
     deepest: u32,
+    /// The component that is being checked, whose name may be one that its type does not have.
+    component: Option<Span>,
 }
 
 impl<'a> Checker<'a> {
@@ -101,6 +125,7 @@ impl<'a> Checker<'a> {
             bytes: Vec::new(),
             splices: Vec::new(),
             deepest: 0,
+            component: None,
         }
     }
 
@@ -113,7 +138,7 @@ impl<'a> Checker<'a> {
 
     /// A value in which named structs may lack fields, as a patch's may. See
     /// [`require_complete`](Self::require_complete).
-    pub fn value(&mut self, node: Node<'a>, ty: TypeIndex, around: Surroundings) -> Value<'a> {
+    pub fn value(&mut self, node: Node<'a>, ty: TypeIndex, around: Surroundings<'a>) -> Value<'a> {
         if let Some(value) = self.mergeable_struct(node, ty, around) {
             return value;
         }
@@ -189,7 +214,7 @@ impl<'a> Checker<'a> {
     }
 
     /// One level further in, unless that is too deep.
-    fn deeper(&mut self, node: Node<'_>, around: Surroundings) -> Option<Surroundings> {
+    fn deeper(&mut self, node: Node<'_>, around: Surroundings<'a>) -> Option<Surroundings<'a>> {
         if around.depth >= VALUE_DEPTH {
             let message =
                 format!("the value nests deeper than the `value depth` limit of {VALUE_DEPTH}");
@@ -202,7 +227,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Adds a node to the value that is being encoded.
-    fn encode(&mut self, node: Node<'a>, ty: TypeIndex, around: Surroundings) -> Option<()> {
+    fn encode(&mut self, node: Node<'a>, ty: TypeIndex, around: Surroundings<'a>) -> Option<()> {
         if let Some(name) = node.argument_of("Param") {
             return self.parameter(name, ty, around);
         }
@@ -219,7 +244,12 @@ impl<'a> Checker<'a> {
             Type::Map(key, value) => self.map(node, ty, *key, *value, around),
             Type::Named(definition) => {
                 let inside = self.deeper(node, around)?;
-                self.named(node, ty, definition, inside)
+                match self.context.types.form(ty) {
+                    Some(form) if Self::is_in_form(node, form, definition) => {
+                        self.short_form(node, form, definition, inside)
+                    }
+                    _ => self.named(node, ty, definition, inside),
+                }
             }
             _ => self.scalar(node, ty),
         }

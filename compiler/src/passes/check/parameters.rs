@@ -16,7 +16,7 @@ impl<'a> Checker<'a> {
         &mut self,
         name: Node<'a>,
         ty: TypeIndex,
-        around: Surroundings,
+        around: Surroundings<'a>,
     ) -> Option<()> {
         let index = self.parameter_named(name)?;
         self.fills.push(Fill::Parameter(index));
@@ -91,7 +91,7 @@ impl<'a> Checker<'a> {
 
     /// The value of a parameter that reaches no field, or of a group property: its type, then the
     /// value.
-    pub(super) fn literal(&mut self, node: Node<'a>, around: Surroundings) -> Option<()> {
+    pub(super) fn literal(&mut self, node: Node<'a>, around: Surroundings<'a>) -> Option<()> {
         let Some(ty) = literal_type(node) else {
             let what =
                 "a bool, a number, a string, `None` or a reference, as no field gives this a type";

@@ -83,7 +83,7 @@ impl<'a> Checker<'a> {
         node: Node<'a>,
         ty: TypeIndex,
         object: TypeIndex,
-        around: Surroundings,
+        around: Surroundings<'a>,
     ) -> Option<()> {
         let schema = &self.context.types.schema;
         let wants_list = matches!(schema[ty], Type::List(_));

@@ -27,8 +27,9 @@ impl<'a> Checker<'a> {
                 self.splice(Splice::Text(text));
             }
             Type::Asset => {
-                let file = self.file(node)?;
-                self.splice(Splice::Text(file));
+                self.file(node)?;
+                let path = self.string(node.argument_of("AssetPath").unwrap_or(node))?;
+                self.splice(Splice::Text(path));
             }
             Type::Prefab => {
                 let document = self.document(node, None)?;
@@ -45,15 +46,21 @@ impl<'a> Checker<'a> {
                 };
                 self.bytes.extend(guid.to_bytes());
             }
-            _ => return self.number(node, ty),
+            _ => return self.number(node, node.number(), ty),
         }
         Some(())
     }
 
-    fn number(&mut self, node: Node<'a>, ty: TypeIndex) -> Option<()> {
+    /// A number that `node` is or holds.
+    pub(super) fn number(
+        &mut self,
+        node: Node<'a>,
+        number: Option<Number>,
+        ty: TypeIndex,
+    ) -> Option<()> {
         let schema = &self.context.types.schema;
         // A float is infinite either because it says so, or because it is too large.
-        let fits = match (&schema[ty], node.number()) {
+        let fits = match (&schema[ty], number) {
             (
                 Type::Integer(integer),
                 Some(Number::Integer {

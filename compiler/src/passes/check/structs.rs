@@ -4,8 +4,9 @@ use scenebake_core::TypeIndex;
 use scenebake_core::codec::put_varint;
 use scenebake_core::schema::{self, Definition, Field, Fields, Style, Type, Variant};
 
+use super::defaults::Owner;
 use super::{Checker, Surroundings};
-use crate::diagnostics::{Code, Span};
+use crate::diagnostics::Code;
 use crate::model::value::{Body, Value};
 use crate::syntax::{Kind, Node};
 
@@ -34,19 +35,29 @@ impl<'a> Checker<'a> {
         (fields.style == Style::Named).then_some((definition, fields))
     }
 
+    /// Whether a node starts with a name of a type.
+    fn is_named(&self, node: Node<'a>, definition: &Definition) -> bool {
+        definition.names.answers_to(node.name()) || self.component == Some(node.span())
+    }
+
     /// A named struct that is written as one, field by field. `None` for anything else.
     pub(super) fn mergeable_struct(
         &mut self,
         node: Node<'a>,
         ty: TypeIndex,
-        around: Surroundings,
+        around: Surroundings<'a>,
     ) -> Option<Value<'a>> {
         let (definition, fields) = self.named_fields(ty)?;
-        let name_fits = node.name().is_empty() || definition.names.answers_to(node.name());
-        if !has_named_fields(node) || !name_fits {
+        let name_fits = node.name().is_empty() || self.is_named(node, definition);
+        let form = self.context.types.form(ty);
+        if !has_named_fields(node)
+            || !name_fits
+            || form.is_some_and(|form| Self::is_in_form(node, form, definition))
+        {
             return None;
         }
         let inside = self.deeper(node, around)?;
+        let inside = self.entering(ty, "", inside);
         let given = self.by_name(node, &definition.names.name, fields);
         let mut values = Vec::with_capacity(given.nodes.len());
         for &(number, node) in &given.nodes {
@@ -58,51 +69,6 @@ impl<'a> Checker<'a> {
             value.body = Body::Flawed;
         }
         Some(value)
-    }
-
-    /// Reports the fields that a value, with all that was merged into it, still lacks.
-    pub fn require_complete(&mut self, value: &Value<'a>) {
-        let Body::Fields(ty, given) = value.body else {
-            return;
-        };
-        let (definition, fields) = self
-            .named_fields(ty)
-            .expect("only a named struct is kept as fields");
-        self.require_fields(value.span, &definition.names.name, fields, given);
-        for (_, field) in given {
-            self.require_complete(field);
-        }
-    }
-
-    /// `given` has the numbers of the fields that are there.
-    fn require_fields<T>(
-        &mut self,
-        span: Span,
-        owner: &str,
-        fields: &Fields,
-        given: &[(usize, T)],
-    ) {
-        let schema = &self.context.types.schema;
-        let mut missing = Vec::new();
-        for (number, field) in fields.list.iter().enumerate() {
-            if !schema.may_omit(field) && !given.iter().any(|(other, _)| *other == number) {
-                missing.push(field);
-            }
-        }
-        if missing.is_empty() || !self.problems.is_first(Code::MissingField, span) {
-            return;
-        }
-
-        let names: Vec<_> = missing
-            .iter()
-            .map(|field| format!("`{}`", field.names.name))
-            .collect();
-        let noun = if names.len() == 1 { "field" } else { "fields" };
-        let message = format!("`{owner}` lacks the {noun} {}", names.join(", "));
-        let problem = self.problems.add(Code::MissingField, span, message);
-        if missing.iter().any(|field| field.has_default) {
-            problem.hint("a bare reference must always be given; an `Option` need not");
-        }
     }
 
     fn by_name(&mut self, node: Node<'a>, owner: &str, fields: &Fields) -> Given<'a> {
@@ -143,7 +109,7 @@ impl<'a> Checker<'a> {
         node: Node<'a>,
         ty: TypeIndex,
         definition: &'a Definition,
-        inside: Surroundings,
+        inside: Surroundings<'a>,
     ) -> Option<()> {
         let fields = match &definition.body {
             schema::Body::Enum(variants) => {
@@ -151,18 +117,44 @@ impl<'a> Checker<'a> {
             }
             schema::Body::Struct(fields) => fields,
         };
-        let is_named = definition.names.answers_to(node.name());
+        let inside = self.entering(ty, "", inside);
+        let is_opaque = self
+            .context
+            .types
+            .traits(ty)
+            .is_some_and(|traits| traits.is_opaque);
+        if is_opaque && (node.kind() != Kind::Word || inside.held.is_none()) {
+            let message = format!(
+                "Bevy's reflection cannot see into `{}`, so a document cannot write one",
+                definition.names.name
+            );
+            self.problems
+                .add(Code::Unauthorable, node.head(), message)
+                .hint("set it from Rust, or with a component that has `#[bake(into = …)]`");
+            return None;
+        }
+        let is_named = self.is_named(node, definition);
         if !is_named && let Some(only) = fields.newtype() {
             self.bare_newtype(node, only, inside)
         } else if is_named || node.name().is_empty() {
-            self.fields(node, &definition.names.name, fields, true, inside)
+            let owner = Owner {
+                name: &definition.names.name,
+                ty,
+                fields,
+            };
+            self.unwrapped_fields(node, owner, true, inside)
         } else {
             self.wrong_type(node, ty)
         }
     }
 
     /// A newtype that is written without its name, and perhaps without its parentheses.
-    fn bare_newtype(&mut self, node: Node<'a>, only: &Field, inside: Surroundings) -> Option<()> {
+    fn bare_newtype(
+        &mut self,
+        node: Node<'a>,
+        only: &Field,
+        inside: Surroundings<'a>,
+    ) -> Option<()> {
         let holds_items = matches!(
             self.context.types.schema[only.ty],
             Type::List(_) | Type::Array(..) | Type::Tuple(_)
@@ -183,13 +175,37 @@ impl<'a> Checker<'a> {
         ty: TypeIndex,
         definition: &'a Definition,
         variants: &'a [Variant],
-        inside: Surroundings,
+        inside: Surroundings<'a>,
     ) -> Option<()> {
         let name = node.name();
         let answers = |variant: &Variant| variant.names.answers_to(name);
         if let Some(number) = variants.iter().position(answers) {
             put_varint(&mut self.bytes, number as u64);
-            return self.variant_fields(node, &variants[number].fields, inside);
+            let Variant { names, fields } = &variants[number];
+            let inside = self.entering(ty, &names.name, inside);
+            return self.unwrapped_fields(
+                node,
+                Owner { name, ty, fields },
+                !fields.list.is_empty(),
+                inside,
+            );
+        }
+        if node.kind() == Kind::Word
+            && self.is_named(node, definition)
+            && let Some(traits) = self.context.types.traits(ty)
+            && let Some(default) = &traits.default
+            && let Some(number) = variants
+                .iter()
+                .position(|variant| variant.names.name == default.variant)
+        {
+            // A reflected enum's bare name is its default, with no field stated.
+            put_varint(&mut self.bytes, number as u64);
+            if !variants[number].fields.list.is_empty() {
+                variants[number]
+                    .fields
+                    .put_mask(&mut self.bytes, std::iter::empty());
+            }
+            return Some(());
         }
         if definition.names.answers_to(name)
             && let Some(variant) = node.only_item()
@@ -214,40 +230,50 @@ impl<'a> Checker<'a> {
         None
     }
 
-    fn variant_fields(
+    /// Like [`fields`](Self::fields), but a newtype may state those of its struct directly.
+    fn unwrapped_fields(
         &mut self,
         node: Node<'a>,
-        fields: &'a Fields,
-        inside: Surroundings,
+        owner: Owner<'a>,
+        has_mask: bool,
+        inside: Surroundings<'a>,
     ) -> Option<()> {
-        // With RON's `unwrap_variant_newtypes`, a struct's fields stand directly in the variant.
-        if node.syntax.unwraps_variants
-            && node.only_item().is_none()
-            && let Some(only) = fields.newtype()
-            && let Type::Named(inner) = &self.context.types.schema[only.ty]
-            && let schema::Body::Struct(content) = &inner.body
+        let types = self.context.types;
+        let is_variant = matches!(&types.schema[owner.ty], Type::Named(outer) if matches!(outer.body, schema::Body::Enum(_)));
+        // RON's `unwrap_variant_newtypes` allows that for fields by position too.
+        let is_unwrapped = node.kind() == Kind::Struct
+            || (is_variant && node.syntax.unwraps_variants && node.only_item().is_none());
+        if is_unwrapped
+            && let Some(only) = owner.fields.newtype()
+            && let Type::Named(inner) = &types.schema[only.ty]
+            && let schema::Body::Struct(fields) = &inner.body
+            && (is_variant || types.traits(owner.ty).is_some())
         {
-            // The mask of the variant's one field.
+            // The mask of the one field.
             self.bytes.push(1);
-            let inside = self.deeper(node, inside)?;
-            return self.fields(node, &inner.names.name, content, true, inside);
+            let inside = self.deeper(node, inside.within(only))?;
+            let content = Owner {
+                name: &inner.names.name,
+                ty: only.ty,
+                fields,
+            };
+            return self.fields(node, content, true, self.entering(only.ty, "", inside));
         }
-        let has_mask = !fields.list.is_empty();
-        self.fields(node, node.name(), fields, has_mask, inside)
+        self.fields(node, owner, has_mask, inside)
     }
 
     /// The mask that says which fields are given, and then those.
     fn fields(
         &mut self,
         node: Node<'a>,
-        owner: &str,
-        fields: &'a Fields,
+        owner: Owner<'a>,
         has_mask: bool,
-        inside: Surroundings,
+        inside: Surroundings<'a>,
     ) -> Option<()> {
-        let given = self.given(node, owner, fields)?;
+        let fields = owner.fields;
+        let given = self.given(node, owner.name, fields)?;
         if !given.has_unknown {
-            self.require_fields(node.head(), owner, fields, &given.nodes);
+            self.require_fields(node.head(), owner, &given.nodes, inside.held);
         }
         if has_mask {
             let numbers = given.nodes.iter().map(|&(number, _)| number);

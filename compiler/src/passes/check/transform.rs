@@ -1,6 +1,6 @@
 //! Positions, rotations and scales.
 
-use scenebake_core::glam::{DQuat, Quat, Vec3};
+use scenebake_core::glam::{DMat3, DQuat, DVec3, Quat, Vec3};
 
 use super::Checker;
 use crate::diagnostics::Code;
@@ -8,9 +8,9 @@ use crate::syntax::{Kind, Node};
 
 /// A number in both precisions, each rounded once from its text.
 #[derive(Clone, Copy)]
-struct Finite {
+pub(super) struct Finite {
     single: f32,
-    double: f64,
+    pub double: f64,
 }
 
 impl<'a> Checker<'a> {
@@ -24,6 +24,26 @@ impl<'a> Checker<'a> {
             return Some(Vec3::splat(self.finite(node)?.single));
         }
         self.vector(node, 1.0)
+    }
+
+    /// An object's rotation, which may be given by the point that it faces from its position.
+    pub fn object_rotation(&mut self, node: Node<'a>, position: Vec3) -> Option<Quat> {
+        if node.name() != "LookAt" {
+            return self.rotation(node);
+        }
+        if node.kind() != Kind::Tuple || node.items().count() != 3 {
+            return self.mismatch(node, "`LookAt(x, y, z)`");
+        }
+        let target = Vec3::from_array(self.finite_items(node, 0.0)?.map(|part| part.single));
+        let Some(back) = (position.as_dvec3() - target.as_dvec3()).try_normalize() else {
+            let message = "an object cannot look at its own position";
+            self.problems.add(Code::Transform, node.span(), message);
+            return None;
+        };
+        // Straight up or down, this is the side that Bevy's `looking_at` chooses.
+        let right = DVec3::Y.cross(back).try_normalize().unwrap_or(DVec3::NEG_Z);
+        let axes = DMat3::from_cols(right, back.cross(right), back);
+        Some(DQuat::from_mat3(&axes).as_quat())
     }
 
     pub fn rotation(&mut self, node: Node<'a>) -> Option<Quat> {
@@ -82,7 +102,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The items of a node, followed by `default`. Every fault among them is reported.
-    fn finite_items<const N: usize>(
+    pub(super) fn finite_items<const N: usize>(
         &mut self,
         node: Node<'a>,
         default: f32,

@@ -126,7 +126,9 @@ fn patch_header<'a>(check: &mut Checker<'a>, patch: Statement<'a>, base: Header<
     if let Some(position) = stated(check, patch, Field::Position, Checker::position) {
         header.transform.position = position;
     }
-    if let Some(rotation) = stated(check, patch, Field::Rotation, Checker::rotation) {
+    if let Some(node) = patch.get(Field::Rotation)
+        && let Some(rotation) = check.object_rotation(node, header.transform.position)
+    {
         header.transform.rotation = rotation;
     }
     if let Some(scale) = stated(check, patch, Field::Scale, Checker::scale) {

@@ -15,22 +15,14 @@ impl Lowering<'_> {
     pub(super) fn builtin(
         &mut self,
         name: &str,
+        is_bevys: bool,
         arguments: &[&syn::Type],
         scope: &Scope,
     ) -> Lowered<Option<TypeIndex>> {
         let ty = match (name, arguments) {
             ("String", []) => Type::String,
-            ("Arc" | "Box", [syn::Type::Path(inner)]) if inner.path.is_ident("str") => Type::String,
-            ("Box", [inner]) => return self.ty(inner, scope).map(Some),
             ("Option", [inner]) => Type::Option(self.ty(inner, scope)?),
             ("Vec", [item]) => Type::List(self.ty(item, scope)?),
-            ("HashMap" | "BTreeMap", [key, value, ..]) => {
-                let key = self.ty(key, scope)?;
-                let value = self.ty(value, scope)?;
-                let spelling =
-                    Spelling::Path(format!("::std::collections::{name}"), vec![key, value]);
-                return Ok(Some(self.types.intern(Type::Map(key, value), spelling)));
-            }
             ("ObjectHandle" | "Entity", []) => Type::Object(None),
             ("ObjectRef", [syn::Type::Path(component)]) => {
                 let name = self.component_name(&component.path, scope.item, ALIAS_BUDGET);
@@ -40,13 +32,13 @@ impl Lowering<'_> {
             ("AssetPath", []) => Type::Asset,
             ("Guid", []) => Type::Opaque,
             ("Quat", []) => Type::Quat,
-            (_, []) => return Ok(self.scalar_or_vector(name)),
-            _ => return Ok(None),
+            (_, []) if let Some(ty) = self.scalar_or_vector(name) => return Ok(Some(ty)),
+            _ => return self.standard(name, is_bevys, arguments, scope),
         };
         Ok(Some(self.types.intern(ty, Spelling::Plain)))
     }
 
-    fn scalar_or_vector(&mut self, name: &str) -> Option<TypeIndex> {
+    pub(super) fn scalar_or_vector(&mut self, name: &str) -> Option<TypeIndex> {
         if let Some(ty) = scalar(name) {
             // The schema has these as 64 bits, which Rust would not take for them.
             let spelling = match name {
@@ -82,6 +74,11 @@ impl Lowering<'_> {
             && let Ok(alias) = syn::parse_str::<syn::ItemType>(self.modules.text(item))
             && let syn::Type::Path(aliased) = &*alias.ty
         {
+            // An instantiation goes by the name of its `type` item.
+            if !super::type_arguments(&aliased.path).is_empty() && alias.generics.params.is_empty()
+            {
+                return alias.ident.to_string();
+            }
             return self.component_name(&aliased.path, item, budget - 1);
         }
         self.exported.current_name(&self.modules.items[item].name)
@@ -90,14 +87,14 @@ impl Lowering<'_> {
 
 /// Whether built-in types come from a crate.
 pub(super) fn is_known_crate(name: &str) -> bool {
-    ["std", "core", "alloc", "glam", "hecs"].contains(&name) || name.starts_with("bevy")
+    ["std", "core", "alloc", "glam", "hecs", "smallvec"].contains(&name) || name.starts_with("bevy")
 }
 
 pub(super) fn is_glam_type(name: &str) -> bool {
-    name == "Quat" || vector(name).is_some()
+    name == "Quat" || vector(name).is_some() || super::standard::matrix_column(name).is_some()
 }
 
-fn scalar(name: &str) -> Option<Type> {
+pub(super) fn scalar(name: &str) -> Option<Type> {
     let bits = match name {
         "bool" => return Some(Type::Bool),
         "f32" => return Some(Type::F32),

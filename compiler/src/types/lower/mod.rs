@@ -1,7 +1,10 @@
 //! Turns scanned definitions into schema types. What cannot be followed is noted on the component,
 //! and is an error only if a document uses it.
 
+mod aliases;
 mod builtin;
+mod paths;
+mod standard;
 
 use std::collections::BTreeMap;
 
@@ -13,11 +16,11 @@ use scenebake_core::schema::{
 use scenebake_shape::{self as shape, Derive, Shape};
 use syn::spanned::Spanned;
 
-use super::derived::{Derived, type_parameters};
-use super::modules::{ItemKind, Modules};
+use super::derived::Derived;
+use super::modules::Modules;
 use super::resolve::{Meaning, segments};
 use super::schema_file::SchemaFile;
-use super::{Component, SCHEMA_HINT, Spelling, Types};
+use super::{Component, Origin, SCHEMA_HINT, Spelling, Types};
 use crate::diagnostics::Diagnostic;
 
 /// How deep a type may expand. An alias or a generic type can do so without end.
@@ -52,7 +55,16 @@ struct Lowering<'a> {
     types: &'a mut Types,
     /// The type that was made for an item with some type arguments.
     made: HashMap<(usize, Vec<TypeIndex>), TypeIndex>,
+    /// Type arguments that cannot be baked, each with why. That matters only if a stored field has one.
+    markers: Vec<Marker>,
     depth: u32,
+}
+
+/// A type argument that cannot be baked, as in `Pool<Enemy>`.
+struct Marker {
+    short_path: String,
+    ty: TypeIndex,
+    why: Box<Diagnostic>,
 }
 
 /// Adds every component to `types`, with the types that it holds.
@@ -66,36 +78,55 @@ pub(super) fn lower(modules: &Modules, exported: &SchemaFile, types: &mut Types)
         exported,
         types,
         made: HashMap::default(),
+        markers: Vec::new(),
         depth: 0,
     };
+    let mut generic = Vec::new();
     for (&item, found) in &derived {
-        let names = match &found.shape {
-            Ok(shape) => names(&shape.names),
-            Err(_) => Names::new(&modules.items[item].name, &[]),
-        };
+        let names = lowering.names_of(item);
         if found.derive == Derive::Value {
             // It is lowered when a component turns out to hold it.
             lowering.types.value_names.push(names.name);
-        } else {
+        } else if found.parameters.is_empty() {
             lowering.add_component(item, names);
+        } else {
+            generic.push(item);
         }
     }
+    lowering.add_aliases(&generic);
     exported.add_missing_components(types);
 }
 
 impl Lowering<'_> {
-    fn add_component(&mut self, item: usize, Names { name, aliases }: Names) {
+    fn names_of(&self, item: usize) -> Names {
+        match &self.derived[&item].shape {
+            Ok(shape) => names(&shape.names),
+            Err(_) => Names::new(&self.modules.items[item].name, &[]),
+        }
+    }
+
+    fn add_component(&mut self, item: usize, names: Names) {
         let source = &self.modules.items[item];
         let ty = self.derived_type(item, Vec::new());
         // The schema file's component takes its place.
-        if ty.is_err() && self.exported.has_component(&name) {
+        if ty.is_err() && self.exported.has_component(&names.name) {
             return;
         }
         // The forms that one type has under several `cfg`s are one component, not a clash.
-        let is_twin = |other: &Component| other.name == name && other.ty.is_err();
+        let is_twin = |other: &Component| other.name == names.name && other.ty.is_err();
         if source.is_conditional && self.types.components.iter().any(is_twin) {
             return;
         }
+        self.push_component(item, names, ty);
+    }
+
+    fn push_component(
+        &mut self,
+        item: usize,
+        Names { name, aliases }: Names,
+        ty: Lowered<TypeIndex>,
+    ) {
+        let source = &self.modules.items[item];
         let crate_path = self
             .modules
             .crate_path(self.modules.modules[source.module].krate);
@@ -105,6 +136,8 @@ impl Lowering<'_> {
             ty,
             defined_at: self.derived[&item].location.clone(),
             from_crate: crate_path.filter(|path| path.starts_with("::")),
+            origin: Origin::Derived,
+            refusal: None,
         });
     }
 
@@ -191,6 +224,25 @@ impl Lowering<'_> {
             .into()
     }
 
+    /// The error for a field's type that nothing knows.
+    fn unbakeable(&self, scope: &Scope, span: proc_macro2::Span, message: &str) -> Box<Diagnostic> {
+        let export = if self.exported.has_reflected_components() {
+            super::EXPORT_HINT
+        } else {
+            SCHEMA_HINT
+        };
+        let hint = format!(
+            "derive `SceneValue` for it; or store the field as another type with `#[bake(as = …)]`, \
+             leave it out with `#[bake(skip)]`, or bake a simpler component that converts with \
+             `#[bake(into = …)]`; {export}"
+        );
+
+        self.modules
+            .error(scope.item, span, message)
+            .hint(hint)
+            .into()
+    }
+
     fn ty(&mut self, ty: &syn::Type, scope: &Scope) -> Lowered<TypeIndex> {
         if self.depth > MAX_DEPTH {
             let message = format!("this type expands beyond the limit of {MAX_DEPTH} levels");
@@ -202,7 +254,7 @@ impl Lowering<'_> {
             syn::Type::Tuple(tuple) => self.tuple(tuple, scope),
             syn::Type::Array(array) => self.array(array, scope),
             syn::Type::Path(path) if path.qself.is_none() => self.path(&path.path, scope),
-            _ => Err(self.unknown(scope, ty.span(), "the compiler cannot follow this type")),
+            _ => Err(self.unbakeable(scope, ty.span(), "the compiler cannot follow this type")),
         };
         self.depth -= 1;
         lowered
@@ -265,109 +317,6 @@ impl Lowering<'_> {
             }
             _ => None,
         }
-    }
-
-    fn path(&mut self, path: &syn::Path, scope: &Scope) -> Lowered<TypeIndex> {
-        let written = segments(path);
-        if let Some(argument) = scope.argument(&written) {
-            return Ok(argument);
-        }
-        let arguments = type_arguments(path);
-        let found = match self.meaning(scope.item, &written) {
-            Meaning::Item(item) => self.scanned(item, &arguments, scope)?,
-            Meaning::External(external) => self.external(&external, &arguments, scope)?,
-            Meaning::Module(_) => None,
-        };
-        found.ok_or_else(|| {
-            let written = written.join("::");
-            let message =
-                format!("`{written}` is no type that the compiler knows to be a `SceneValue`");
-            self.unknown(scope, path.span(), &message)
-        })
-    }
-
-    /// The type of a scanned item. `None` unless it is derived, or an alias that is not under `cfg`.
-    fn scanned(
-        &mut self,
-        item: usize,
-        arguments: &[&syn::Type],
-        scope: &Scope,
-    ) -> Lowered<Option<TypeIndex>> {
-        let source = &self.modules.items[item];
-        let is_derived = self.derived.contains_key(&item);
-        let is_alias = source.kind == ItemKind::Alias && !source.is_conditional;
-        if !is_derived && !is_alias {
-            return Ok(None);
-        }
-        let arguments = self.all(arguments.iter().copied(), scope)?;
-        let lowered = if is_derived {
-            self.derived_type(item, arguments)
-        } else {
-            self.alias(item, arguments)
-        };
-        // The schema file may have what the source does not show.
-        lowered
-            .or_else(|why| {
-                self.exported
-                    .import_by_name(&source.name, self.types)
-                    .ok_or(why)
-            })
-            .map(Some)
-    }
-
-    /// The type at a path that leads to no scanned crate: a built-in one, or the schema file's.
-    fn external(
-        &mut self,
-        path: &[String],
-        arguments: &[&syn::Type],
-        scope: &Scope,
-    ) -> Lowered<Option<TypeIndex>> {
-        let name = path.last().expect("a path has a segment");
-        let builtin = self.builtin(name, arguments, scope)?;
-        if builtin.is_some() && (path.len() == 1 || builtin::is_known_crate(&path[0])) {
-            return Ok(builtin);
-        }
-        // Any other crate may have its own type of that name, or re-export the built-in one.
-        Ok(self.exported.import_by_name(name, self.types).or(builtin))
-    }
-
-    fn alias(&mut self, item: usize, arguments: Vec<TypeIndex>) -> Lowered<TypeIndex> {
-        let alias: syn::ItemType = syn::parse_str(self.modules.text(item))
-            .map_err(|cause| self.modules.error(item, cause.span(), cause.to_string()))?;
-        let parameters = type_parameters(&alias.generics);
-        let arguments = parameters.into_iter().zip(arguments).collect();
-        self.ty(&alias.ty, &Scope { item, arguments })
-    }
-
-    /// What a path means when it is written in an item.
-    fn meaning(&self, item: usize, path: &[String]) -> Meaning {
-        let module = self.modules.items[item].module;
-        let meaning = self.modules.resolve(module, path);
-        if let Meaning::External(unresolved) = &meaning
-            && self.modules.crate_of(module).description.is_loose
-            && let Some(other) = self.find_in_any_file(unresolved)
-        {
-            return Meaning::Item(other);
-        }
-        meaning
-    }
-
-    /// Loose files have no tree of modules around them, so a name that one cannot resolve may be
-    /// any other's. Finds the only type or alias that has it.
-    fn find_in_any_file(&self, path: &[String]) -> Option<usize> {
-        let name = match path {
-            [name] if !builtin::is_glam_type(name) => name,
-            [first, .., name] if first == "crate" || first == "super" => name,
-            _ => return None,
-        };
-        let items = &self.modules.items;
-        let mut named = (0..items.len())
-            .filter(|&item| items[item].name == *name)
-            .filter(|&item| {
-                self.derived.contains_key(&item) || items[item].kind == ItemKind::Alias
-            });
-        let first = named.next()?;
-        named.next().is_none().then_some(first)
     }
 }
 

@@ -1,0 +1,232 @@
+//! The short forms of times, colours, ranges, directions and sets.
+
+use std::time::Duration;
+
+use scenebake_core::TypeIndex;
+use scenebake_core::codec::put_varint;
+use scenebake_core::schema::{Body, Definition, Fields, Integer, Type};
+
+use super::{Checker, Surroundings};
+use crate::diagnostics::Code;
+use crate::syntax::{Kind, Node, Number};
+use crate::types::Form;
+
+impl<'a> Checker<'a> {
+    /// Whether a node is in its type's short form rather than written by its fields. Some types have
+    /// no other form.
+    pub(super) fn is_in_form(node: Node<'a>, form: &Form, definition: &Definition) -> bool {
+        let is_own_form = definition.names.answers_to(node.name())
+            || (node.name().is_empty() && node.kind() == Kind::Struct);
+        match form {
+            Form::Color | Form::Srgba | Form::LinearRgba => node.string().is_some(),
+            Form::Seconds | Form::Stopwatch | Form::Timer | Form::Range { .. } => !is_own_form,
+            Form::NonZero | Form::Set | Form::Direction | Form::Handle { .. } => true,
+        }
+    }
+
+    /// `inside` has counted the type's level.
+    pub(super) fn short_form(
+        &mut self,
+        node: Node<'a>,
+        form: &'a Form,
+        definition: &'a Definition,
+        inside: Surroundings<'a>,
+    ) -> Option<()> {
+        let fields = match (form, &definition.body) {
+            (Form::Handle { asset, inline }, _) => return self.handle(node, asset, inline, inside),
+            (Form::Color, Body::Enum(variants)) => {
+                let number = variants
+                    .iter()
+                    .position(|variant| variant.names.name == "Srgba");
+                let number = self.expect_shape(node, number)?;
+                put_varint(&mut self.bytes, number as u64);
+                self.bytes.push(1);
+                return self.hex_color(node, |channel| channel);
+            }
+            (_, Body::Struct(fields)) if !fields.list.is_empty() => fields,
+            _ => return self.expect_shape(node, None),
+        };
+        let first = fields.list[0].ty;
+        match form {
+            Form::Seconds => self.seconds(node),
+            Form::Stopwatch => {
+                fields.put_mask(&mut self.bytes, [0].into_iter());
+                self.encode(node, first, inside)
+            }
+            Form::Timer => self.timer(node, fields, inside),
+            Form::Srgba => self.hex_color(node, |channel| channel),
+            Form::LinearRgba => self.hex_color(node, to_linear),
+            Form::Range { is_inclusive } => self.range(node, *is_inclusive, first),
+            Form::NonZero => self.non_zero(node, first),
+            Form::Set => self.set(node, first, inside),
+            Form::Direction => self.direction(node, definition, first),
+            Form::Color | Form::Handle { .. } => self.expect_shape(node, None),
+        }
+    }
+
+    /// A schema file that was edited may define a known type in another way.
+    fn expect_shape<T>(&mut self, node: Node<'a>, found: Option<T>) -> Option<T> {
+        if found.is_none() {
+            let message =
+                "the schema file defines the type of this in a way that scenebake does not know";
+            self.problems
+                .add(Code::Settings, node.span(), message)
+                .hint("export the schema again");
+        }
+        found
+    }
+
+    fn seconds(&mut self, node: Node<'a>) -> Option<()> {
+        let Some(number) = node.number() else {
+            return self.mismatch(node, "a number of seconds");
+        };
+        let (_, seconds) = number.to_floats();
+        let Ok(duration) = Duration::try_from_secs_f64(seconds) else {
+            let message = "a duration is a number of seconds that is finite and not negative";
+            self.problems.add(Code::OutOfRange, node.span(), message);
+            return None;
+        };
+        self.bytes.push(0b11);
+        for (bits, part) in [
+            (64, duration.as_secs()),
+            (32, duration.subsec_nanos().into()),
+        ] {
+            Integer {
+                signed: false,
+                bits,
+            }
+            .put(&mut self.bytes, false, part.into());
+        }
+        Some(())
+    }
+
+    fn timer(
+        &mut self,
+        node: Node<'a>,
+        fields: &'a Fields,
+        inside: Surroundings<'a>,
+    ) -> Option<()> {
+        let Some(length) = node
+            .argument_of("Once")
+            .or_else(|| node.argument_of("Repeating"))
+        else {
+            return self.mismatch(node, "`Once(seconds)` or `Repeating(seconds)`");
+        };
+        let number_of = |name| {
+            fields
+                .list
+                .iter()
+                .position(|field| field.names.name == name)
+        };
+        let numbers = number_of("duration")
+            .zip(number_of("mode"))
+            .filter(|(duration, mode)| duration < mode);
+        let (duration, mode) = self.expect_shape(node, numbers)?;
+        fields.put_mask(&mut self.bytes, [duration, mode].into_iter());
+        self.encode(length, fields.list[duration].ty, inside)?;
+        // The variants of `TimerMode`.
+        self.bytes.push((node.name() == "Repeating").into());
+        Some(())
+    }
+
+    /// The four channels of a colour, after their mask. `convert` is for all but the alpha.
+    fn hex_color(&mut self, node: Node<'a>, convert: fn(f32) -> f32) -> Option<()> {
+        let text = self.string(node)?;
+        let Some([red, green, blue, alpha]) = parse_hex(text) else {
+            let message = format!("`{text}` is no colour");
+            self.problems
+                .add(Code::WrongType, node.span(), message)
+                .hint("write `#rgb`, `#rgba`, `#rrggbb` or `#rrggbbaa`");
+            return None;
+        };
+        self.bytes.push(0b1111);
+        for channel in [convert(red), convert(green), convert(blue), alpha] {
+            self.bytes.extend(channel.to_le_bytes());
+        }
+        Some(())
+    }
+
+    fn range(&mut self, node: Node<'a>, is_inclusive: bool, bound: TypeIndex) -> Option<()> {
+        let Some(range) = node
+            .range()
+            .filter(|range| range.is_inclusive == is_inclusive)
+        else {
+            let example = if is_inclusive { "1..=3" } else { "1..3" };
+            return self.mismatch(node, &format!("a range such as `{example}`"));
+        };
+        self.bytes.push(0b11);
+        self.number(node, Some(range.start), bound)?;
+        self.number(node, Some(range.end), bound)
+    }
+
+    fn non_zero(&mut self, node: Node<'a>, integer: TypeIndex) -> Option<()> {
+        if matches!(node.number(), Some(Number::Integer { magnitude: 0, .. })) {
+            self.problems
+                .add(Code::OutOfRange, node.span(), "a `NonZero` cannot be zero");
+        }
+        self.bytes.push(1);
+        self.number(node, node.number(), integer)
+    }
+
+    fn direction(
+        &mut self,
+        node: Node<'a>,
+        definition: &Definition,
+        vector: TypeIndex,
+    ) -> Option<()> {
+        let length = match self.context.types.schema[vector] {
+            Type::Array(_, length @ 2..=4) => Some(length as usize),
+            _ => None,
+        };
+        let length = self.expect_shape(node, length)?;
+        let node = node.argument_of(&definition.names.name).unwrap_or(node);
+        let is_vector = node.is_sequence()
+            || (node.kind() == Kind::Tuple
+                && (node.name().contains("Vec") || definition.names.answers_to(node.name())));
+        if !is_vector || node.items().count() != length {
+            return self.mismatch(node, &format!("a direction of {length} numbers"));
+        }
+
+        let parts = self.finite_items::<4>(node, 0.0)?.map(|part| part.double);
+        let Some(unit) = scenebake_core::glam::DVec4::from_array(parts).try_normalize() else {
+            self.problems
+                .add(Code::OutOfRange, node.span(), "a direction cannot be zero");
+            return None;
+        };
+        self.bytes.push(1);
+        for part in &unit.as_vec4().to_array()[..length] {
+            self.bytes.extend(part.to_le_bytes());
+        }
+        Some(())
+    }
+}
+
+/// The channels of `#rgb` to `#rrggbbaa`, from 0 to 1.
+fn parse_hex(text: &str) -> Option<[f32; 4]> {
+    let digits: Option<Vec<_>> = text
+        .strip_prefix('#')?
+        .chars()
+        .map(|digit| digit.to_digit(16))
+        .collect();
+    let digits = digits?;
+    let width = match digits.len() {
+        3 | 4 => 1,
+        6 | 8 => 2,
+        _ => return None,
+    };
+    let mut channels = [1.0; 4];
+    for (channel, digits) in channels.iter_mut().zip(digits.chunks(width)) {
+        // One digit stands for itself twice.
+        *channel = (digits[0] * 16 + digits[width - 1]) as f32 / 255.0;
+    }
+    Some(channels)
+}
+
+/// sRGB's transfer function. The system's `powf` differs between machines.
+fn to_linear(channel: f32) -> f32 {
+    if channel <= 0.04045 {
+        channel / 12.92
+    } else {
+        libm::powf((channel + 0.055) / 1.055, 2.4)
+    }
+}

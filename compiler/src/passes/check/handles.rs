@@ -1,0 +1,149 @@
+//! Handles to Bevy's assets: a path with its label, or the asset written out.
+
+use scenebake_core::assets::split_label;
+use scenebake_core::{Guid, TypeIndex};
+
+use super::{Checker, Surroundings};
+use crate::diagnostics::Code;
+use crate::model::lookups::Label;
+use crate::model::value::Splice;
+use crate::syntax::Node;
+
+/// The numbers of a handle's variants, each with the mask of its fields.
+const PATH: [u8; 2] = [0, 0b1];
+const UUID: [u8; 2] = [1, 0b1];
+const INLINE: [u8; 2] = [2, 0b11];
+
+impl<'a> Checker<'a> {
+    /// A handle to an `asset`, which may be written out as one of the `inline` types.
+    pub(super) fn handle(
+        &mut self,
+        node: Node<'a>,
+        asset: &'a str,
+        inline: &[TypeIndex],
+        inside: Surroundings<'a>,
+    ) -> Option<()> {
+        let types = self.context.types;
+        if node.string().is_some() {
+            let path = self.asset_path(node, asset)?;
+            self.bytes.extend(PATH);
+            self.splice(Splice::Text(path));
+            return Some(());
+        }
+        if let Some(text) = node.argument_of("Uuid") {
+            let Some(uuid) = Guid::parse(self.string(text)?) else {
+                return self.mismatch(text, "a UUID");
+            };
+            self.bytes.extend(UUID);
+            self.bytes.extend(uuid.to_bytes());
+            return Some(());
+        }
+
+        let Some(&ty) = inline.iter().find(|&&ty| types.answers_to(ty, node.name())) else {
+            return self.report_no_asset(node, asset, inline);
+        };
+        let path = types
+            .schema
+            .reflected_path(ty)
+            .expect("only a reflected type is an inline asset");
+        self.bytes.extend(INLINE);
+        self.splice(Splice::Text(path));
+        self.splice(Splice::Type(ty));
+        let inside = self.deeper(node, inside)?;
+        self.encode(node, ty, inside.holding(None))
+    }
+
+    fn report_no_asset(&mut self, node: Node<'a>, asset: &str, inline: &[TypeIndex]) -> Option<()> {
+        if inline.is_empty() {
+            return self.mismatch(node, &format!("a path for this `Handle<{asset}>`"));
+        }
+        let names = inline.iter().map(|&ty| self.context.types.name(ty));
+        let hint =
+            self.problems
+                .suggest_or_list(node.name(), "types that can be written out", names);
+        let what = format!("a path for this `Handle<{asset}>`, or the asset written out");
+        crate::model::document::expected(&mut self.problems, node, &what)?.maybe_hint(hint);
+        None
+    }
+
+    /// A handle's path. One into another source than the asset root cannot be checked.
+    fn asset_path(&mut self, node: Node<'a>, asset: &'a str) -> Option<&'a str> {
+        let text = self.string(node)?;
+        if let Some((source, rest)) = text.split_once("://") {
+            if source.is_empty() || rest.is_empty() {
+                return self.mismatch(node, "a path such as `source://file`");
+            }
+            return Some(text);
+        }
+
+        let (file, label) = self.file(node)?;
+        if is_gltf(file) {
+            self.check_kind(node, label.unwrap_or_default(), asset)?;
+        }
+        if label.is_none() && split_label(file) != (file, None) {
+            // The `#` at the end tells the runtime that the others are part of the file's name.
+            return Some(self.arena.alloc_str(&format!("{file}#")));
+        }
+        Some(text)
+    }
+
+    /// Notes a label, which is looked for once the document is baked.
+    pub(super) fn note_label(&mut self, node: Node<'a>, file: &'a str, label: &'a str) {
+        if is_gltf(file) {
+            self.lookups.labels.push(Label {
+                span: node.span(),
+                file,
+                label,
+            });
+        }
+    }
+
+    /// Bevy would load nothing for a label of another kind than the handle's.
+    fn check_kind(&mut self, node: Node<'a>, label: &str, asset: &str) -> Option<()> {
+        let pattern: String = label.chars().filter(|c| !c.is_ascii_digit()).collect();
+        let pattern = pattern.replace(" (inverted)", "");
+        let kinds = GLTF_LABELS.iter();
+        let found = kinds
+            .clone()
+            .find(|(known, _)| known.replace('0', "") == pattern);
+        // A type that Bevy's loader does not make may have a loader of its own.
+        let wanted = kinds.clone().find(|(_, kind)| *kind == asset);
+        let (Some((_, found)), Some((example, _))) = (found, wanted) else {
+            return Some(());
+        };
+        if *found == asset {
+            return Some(());
+        }
+        let hint = if example.is_empty() {
+            "leave the label out".to_owned()
+        } else {
+            format!("for `{asset}`, use a label such as `#{example}`")
+        };
+        let message = format!("this has the type `{found}`, not `{asset}`");
+        self.problems
+            .add(Code::WrongType, node.span(), message)
+            .hint(hint);
+        None
+    }
+}
+
+fn is_gltf(file: &str) -> bool {
+    file.ends_with(".glb") || file.ends_with(".gltf")
+}
+
+/// The labels that Bevy's glTF loader gives, with the type of each.
+const GLTF_LABELS: [(&str, &str); 13] = [
+    ("", "Gltf"),
+    ("Scene0", "WorldAsset"),
+    ("Node0", "GltfNode"),
+    ("Mesh0", "GltfMesh"),
+    ("Mesh0/Primitive0", "Mesh"),
+    ("Texture0", "Image"),
+    ("Material0", "GltfMaterial"),
+    ("Material0/std", "StandardMaterial"),
+    ("DefaultMaterial", "GltfMaterial"),
+    ("DefaultMaterial/std", "StandardMaterial"),
+    ("Animation0", "AnimationClip"),
+    ("Skin0", "GltfSkin"),
+    ("Skin0/InverseBindMatrices", "SkinnedMeshInverseBindposes"),
+];

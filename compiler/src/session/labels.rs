@@ -1,0 +1,53 @@
+//! Checks the labels that documents name in other files. That is done in every bake, so that a
+//! record need not depend on what is in those files.
+
+use std::collections::BTreeMap;
+
+use super::State;
+use crate::diagnostics::{Code, Diagnostic, Problems};
+use crate::import::labels_in;
+use crate::passes::record::{NamedLabel, Record};
+
+impl State {
+    pub(super) fn check_labels(&self, entries: &[&Record], diagnostics: &mut Vec<Diagnostic>) {
+        let mut by_file = BTreeMap::<&str, Vec<&NamedLabel>>::new();
+        for named in entries.iter().flat_map(|record| &record.labels) {
+            by_file.entry(&named.file).or_default().push(named);
+        }
+
+        // A model is no document, and may be far larger than one.
+        let mut limits = self.config.limits;
+        limits.file_size = u64::MAX;
+        let hints = Problems::default();
+        for (file, named) in by_file {
+            let path = self.sources.root.join(file);
+            let known = match self
+                .files
+                .read(&path, &limits)
+                .and_then(|bytes| labels_in(&path, &bytes))
+            {
+                Ok(known) => known,
+                Err(failure) => {
+                    diagnostics.push(failure.at(Some(named[0].location.clone())));
+                    continue;
+                }
+            };
+            for NamedLabel {
+                label, location, ..
+            } in named
+            {
+                if !known.contains(label) {
+                    let message = format!("`{file}` has nothing with the label `{label}`");
+                    let mut diagnostic =
+                        Diagnostic::new(Code::MissingFile, message).at(Some(location.clone()));
+                    if let Some(hint) =
+                        hints.suggest_or_list(label, "labels", known.iter().map(String::as_str))
+                    {
+                        diagnostic = diagnostic.hint(hint);
+                    }
+                    diagnostics.push(diagnostic);
+                }
+            }
+        }
+    }
+}

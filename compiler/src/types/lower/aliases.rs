@@ -1,0 +1,163 @@
+//! `type` items that name an instantiation of a generic component, or a reflected one.
+
+use super::{Lowering, type_arguments};
+use crate::diagnostics::{Code, Diagnostic};
+use crate::types::modules::ItemKind;
+use crate::types::resolve::{Meaning, segments};
+use crate::types::{Component, Instantiation, Origin};
+use scenebake_core::schema::{Names, Type};
+use scenebake_shape::Derive;
+
+impl Lowering<'_> {
+    /// Adds a component for each such item, and then one for each generic component's own name.
+    pub(super) fn add_aliases(&mut self, generic: &[usize]) {
+        if generic.is_empty() && !self.exported.has_reflected_components() {
+            return;
+        }
+        let mut named = Vec::new();
+        for (item, source) in self.modules.items.iter().enumerate() {
+            if source.kind != ItemKind::Alias || source.is_conditional {
+                continue;
+            }
+            let Ok(alias) = syn::parse_str::<syn::ItemType>(self.modules.text(item)) else {
+                continue;
+            };
+            let syn::Type::Path(target) = &*alias.ty else {
+                continue;
+            };
+            if !alias.generics.params.is_empty() {
+                continue;
+            }
+            match self.meaning(item, &segments(&target.path)) {
+                Meaning::Item(target) if generic.contains(&target) => named.push((target, item)),
+                Meaning::Item(target)
+                    if self
+                        .derived
+                        .get(&target)
+                        .is_some_and(|found| found.derive == Derive::Component) => {}
+                meaning => self.add_reflected_alias(item, &target.path, &meaning),
+            }
+        }
+
+        // The first of several names for one type is its name in packs and saves.
+        named.sort_by_key(|&(_, item)| &self.modules.items[item].name);
+        for &target in generic {
+            let aliases = named.iter().filter(|&&(other, _)| other == target);
+            self.add_instantiations(target, aliases.map(|&(_, item)| item).collect());
+        }
+    }
+
+    fn add_reflected_alias(&mut self, item: usize, target: &syn::Path, meaning: &Meaning) {
+        let path = match meaning {
+            Meaning::External(path) => path.clone(),
+            Meaning::Item(target) => vec![self.modules.items[*target].name.clone()],
+            Meaning::Module(_) => return,
+        };
+        let ident = path.last().expect("a path has a segment");
+        let short_path = format!("{ident}{}", self.short_arguments(item, target));
+        let name = &self.modules.items[item].name;
+        if let Some(component) = self
+            .exported
+            .reflected_component(&short_path, &path, self.types)
+        {
+            self.types.components.push(Component {
+                name: name.clone(),
+                origin: Origin::Alias,
+                ..component
+            });
+        }
+    }
+
+    /// A path's type arguments as Bevy's short paths have them, such as `<StandardMaterial>`.
+    pub(super) fn short_arguments(&self, item: usize, path: &syn::Path) -> String {
+        let mut spelled = Vec::new();
+        for argument in type_arguments(path) {
+            spelled.push(self.short_path(item, argument));
+        }
+        if spelled.is_empty() {
+            String::new()
+        } else {
+            format!("<{}>", spelled.join(", "))
+        }
+    }
+
+    /// A type as Bevy's short paths have it. Empty unless it is a path.
+    pub(super) fn short_path(&self, item: usize, ty: &syn::Type) -> String {
+        let syn::Type::Path(ty) = ty else {
+            return String::new();
+        };
+        let ident = match self.meaning(item, &segments(&ty.path)) {
+            Meaning::Item(found) => self.modules.items[found].name.clone(),
+            Meaning::External(mut path) => path.pop().unwrap_or_default(),
+            Meaning::Module(_) => String::new(),
+        };
+        ident + &self.short_arguments(item, &ty.path)
+    }
+
+    /// `aliases` are sorted by name.
+    fn add_instantiations(&mut self, generic: usize, aliases: Vec<usize>) {
+        let own_name = self.names_of(generic).name;
+        let mut distinct = Vec::new();
+        for item in aliases {
+            let name = self.modules.items[item].name.clone();
+            let ty = self.alias(item, Vec::new()).and_then(|ty| {
+                // Generated code cannot name a loose file's items, so the game registers those itself.
+                let krate = self.modules.modules[self.modules.items[item].module].krate;
+                if self.modules.crate_path(krate).is_none() {
+                    return Ok(ty);
+                }
+                let path = self
+                    .modules
+                    .public_path(item)
+                    .ok_or_else(|| self.hidden_alias(item))?;
+                self.types.instantiations.push(Instantiation {
+                    name: name.clone(),
+                    path,
+                });
+                Ok(ty)
+            });
+            if let Ok(ty) = ty
+                && !distinct.contains(&ty)
+                && let Type::Named(definition) = &mut self.types.schema.types[ty.0 as usize]
+            {
+                definition.names = Names::new(&name, &[]);
+                distinct.push(ty);
+            }
+            self.push_component(generic, Names::new(&name, &[]), ty);
+        }
+
+        let ty = match distinct[..] {
+            [only] => Ok(only),
+            _ => {
+                let message = format!(
+                    "`{own_name}` is generic, and {} of its instantiations have a name",
+                    distinct.len()
+                );
+                let hint = format!(
+                    "name the one you mean in Rust, as in `pub type Mine = {own_name}<…>;`, and use that name"
+                );
+                let location = self.derived[&generic].location.clone();
+                Err(Diagnostic::new(Code::AmbiguousComponent, message)
+                    .at(location)
+                    .hint(hint)
+                    .into())
+            }
+        };
+        self.push_component(generic, Names::new(&own_name, &[]), ty);
+    }
+
+    fn hidden_alias(&self, item: usize) -> Box<Diagnostic> {
+        let message = format!(
+            "the generated code cannot see `{}`, which it has to register",
+            self.modules.items[item].name
+        );
+        let alias = syn::parse_str::<syn::ItemType>(self.modules.text(item));
+        let location = alias
+            .ok()
+            .map(|alias| self.modules.locate(item, alias.ident.span()));
+        Diagnostic::new(Code::PrivateType, message)
+            .at(location)
+            .hint("make it and its modules `pub(crate)`, or `pub` in another crate")
+            .into()
+    }
+}

@@ -1,0 +1,269 @@
+//! The types that come from schema files: the one that the game exports, the runtime's own, and
+//! Bevy's, which ships with the compiler.
+
+mod import;
+mod layout;
+
+use std::cell::{OnceCell, RefCell};
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+use layout::{Exported, parse};
+use scenebake_core::TypeIndex;
+
+use super::forms::ident_of;
+use super::refused::refusal;
+use super::{Component, Origin, Types};
+use crate::diagnostics::Diagnostic;
+use crate::diagnostics::text::SourceText;
+use crate::input::config::{Config, Engine};
+use crate::input::files::Files;
+
+/// Made from Bevy's registry by a test in `examples/reflection`, which fails if it is stale.
+const BEVY_SCHEMA: &str = include_str!("../bevy.schema.ron");
+
+/// It is read only for a project that needs it.
+static BEVYS: LazyLock<Vec<Exported>> = LazyLock::new(|| parse_own(BEVY_SCHEMA));
+
+fn parse_own(text: &str) -> Vec<Exported> {
+    parse(SourceText::new("scenebake".as_ref(), text.to_owned()))
+        .expect("a built-in schema is valid")
+}
+
+/// Whether Bevy has a component of a name, which takes no parsing to tell.
+pub fn is_bevy_component(name: &str) -> bool {
+    let names = [format!("name: \"{name}\", "), format!("name: \"{name}<")];
+    let mut components = BEVY_SCHEMA
+        .lines()
+        .filter(|line| line.contains("component: true"));
+    components.any(|line| names.iter().any(|name| line.contains(name)))
+}
+
+/// The exported types. One is imported into [`Types`] when it is first needed.
+pub(super) struct SchemaFile {
+    /// The runtime's and the game's.
+    types: Vec<Exported>,
+    /// The place of each of those, by path.
+    places: HashMap<String, usize>,
+    /// The same for Bevy's.
+    bevy_places: OnceCell<HashMap<&'static str, usize>>,
+    /// Whether documents can name Bevy's components.
+    targets_bevy: bool,
+    /// By path.
+    imported: RefCell<HashMap<String, TypeIndex>>,
+    /// The paths of the types from `std` that are being imported, outermost first.
+    under_way: RefCell<Vec<String>>,
+}
+
+impl SchemaFile {
+    /// Reads the runtime's own types, and over them those of the file that the settings name.
+    pub fn read(
+        config: &Config,
+        files: &Files,
+        inputs: &mut Vec<PathBuf>,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Self {
+        let mut types = parse_own(include_str!("../builtin.schema.ron"));
+        if let Some(path) = &config.schema {
+            inputs.push(path.clone());
+            match files.read_text(path, &config.limits).and_then(parse) {
+                Ok(exported) => {
+                    types.retain(|own| exported.iter().all(|other| other.path != own.path));
+                    types.extend(exported);
+                }
+                Err(diagnostic) => diagnostics.push(*diagnostic),
+            }
+        }
+        // Of two with one path, the first counts.
+        let places = types
+            .iter()
+            .enumerate()
+            .rev()
+            .map(|(place, ty)| (ty.path.clone(), place));
+        Self {
+            places: places.collect(),
+            types,
+            bevy_places: OnceCell::new(),
+            targets_bevy: config.engine == Some(Engine::Bevy),
+            imported: RefCell::default(),
+            under_way: RefCell::default(),
+        }
+    }
+
+    /// The game's own export comes first, as it has Bevy's types with the game's features.
+    fn find(&self, path: &str) -> Option<&Exported> {
+        if let Some(&place) = self.places.get(path) {
+            return Some(&self.types[place]);
+        }
+        let places = self.bevy_places.get_or_init(|| {
+            BEVYS
+                .iter()
+                .enumerate()
+                .map(|(place, ty)| (ty.path.as_str(), place))
+                .collect()
+        });
+        Some(&BEVYS[*places.get(path)?])
+    }
+
+    /// All types, each once.
+    fn with_bevys(&self) -> impl Iterator<Item = &Exported> + Clone {
+        self.types.iter().chain(
+            BEVYS
+                .iter()
+                .filter(|ty| !self.places.contains_key(&ty.path)),
+        )
+    }
+
+    fn derived(&self) -> impl Iterator<Item = &Exported> {
+        self.types.iter().filter(|ty| ty.reflected_path().is_none())
+    }
+
+    /// Whether it has a derived component that documents, or Rust source, call by a name.
+    pub fn has_component(&self, name: &str) -> bool {
+        self.derived()
+            .any(|ty| ty.component && (ty.name == name || ty.ident() == name))
+    }
+
+    pub fn has_reflected_components(&self) -> bool {
+        self.targets_bevy
+            || self
+                .types
+                .iter()
+                .any(|ty| ty.component && ty.reflected_path().is_some())
+    }
+
+    /// What documents call the derived type with a Rust name.
+    pub fn current_name(&self, ident: &str) -> String {
+        match self.derived().find(|ty| ty.ident() == ident) {
+            Some(exported) => exported.name.clone(),
+            None => ident.to_owned(),
+        }
+    }
+
+    /// The one exported type with a Rust name that is not reflected.
+    pub fn import_by_name(&self, ident: &str, types: &mut Types) -> Option<TypeIndex> {
+        let mut named = self.derived().filter(|ty| ty.ident() == ident);
+        let first = named.next()?;
+        if named.next().is_some() {
+            return None;
+        }
+        Some(self.import(&first.path, types))
+    }
+
+    /// The reflected type that the game itself defines under a short path.
+    pub fn import_own_reflected(&self, short_path: &str, types: &mut Types) -> Option<TypeIndex> {
+        let is_own = |ty: &&Exported| {
+            ty.reflected_path().is_some()
+                && !BEVY_SCHEMA.contains(&format!("(path: {:?},", ty.path))
+        };
+        let found = closest(
+            self.types
+                .iter()
+                .filter(|ty| ty.name == short_path)
+                .filter(is_own),
+            &[],
+        )?;
+        Some(self.import(&found.path, types))
+    }
+
+    /// The reflected type with a short path, which Rust source reaches as `written`.
+    pub fn import_reflected(
+        &self,
+        short_path: &str,
+        written: &[String],
+        types: &mut Types,
+    ) -> Option<TypeIndex> {
+        let named = self
+            .with_bevys()
+            .filter(|ty| ty.name == short_path && ty.reflected_path().is_some());
+        Some(self.import(&closest(named, written)?.path, types))
+    }
+
+    /// Like [`import_reflected`](Self::import_reflected), for a component.
+    pub fn reflected_component(
+        &self,
+        short_path: &str,
+        written: &[String],
+        types: &mut Types,
+    ) -> Option<Component> {
+        let named = self
+            .reflected_components()
+            .filter(|(ty, _)| ty.name == short_path);
+        let found = closest(named.clone().map(|(ty, _)| ty), written)?;
+        let (_, origin) = named.into_iter().find(|(ty, _)| ty.path == found.path)?;
+        Some(self.component(found, origin, types))
+    }
+
+    fn reflected_components(&self) -> impl Iterator<Item = (&Exported, Origin)> + Clone {
+        let bevys: &[Exported] = if self.targets_bevy { &BEVYS } else { &[] };
+        let exported = self.types.iter().map(|ty| (ty, Origin::Exported));
+        let all = exported.chain(bevys.iter().map(|ty| (ty, Origin::Bevy)));
+        all.filter(|(ty, _)| ty.component && ty.reflected_path().is_some())
+    }
+
+    fn component(&self, exported: &Exported, origin: Origin, types: &mut Types) -> Component {
+        Component {
+            name: exported.name.clone(),
+            aliases: Vec::new(),
+            ty: Ok(self.import(&exported.path, types)),
+            defined_at: None,
+            from_crate: None,
+            origin,
+            refusal: refusal(&exported.path, origin == Origin::Bevy, exported.computed),
+        }
+    }
+
+    /// Adds the components that scanning did not find.
+    pub fn add_missing_components(&self, types: &mut Types) {
+        let scanned = types.components.len();
+        for exported in self.derived().filter(|ty| ty.component) {
+            let is_scanned = types.components[..scanned]
+                .iter()
+                .any(|known| known.name == exported.name || known.aliases.contains(&exported.name));
+            if !is_scanned {
+                let component = self.component(exported, Origin::Derived, types);
+                types.components.push(Component {
+                    aliases: exported.aliases.clone(),
+                    ..component
+                });
+            }
+        }
+        for (exported, origin) in self.reflected_components() {
+            let component = self.component(exported, origin, types);
+            types.components.push(Component {
+                name: ident_of(&exported.name).to_owned(),
+                ..component
+            });
+        }
+    }
+}
+
+/// Of several types with one name, the one whose path has most in common with how it is `written`.
+/// `None` if that is no single one.
+fn closest<'t>(
+    named: impl Iterator<Item = &'t Exported>,
+    written: &[String],
+) -> Option<&'t Exported> {
+    let likeness = |ty: &Exported| {
+        let is_written = |part: &&str| {
+            written.iter().any(|segment| {
+                segment == part || Some(segment.as_str()) == part.strip_prefix("bevy_")
+            })
+        };
+        // Of Bevy's namesakes, its prelude has the shapes.
+        let is_from_bevy =
+            written.len() == 1 || written.first().is_some_and(|first| first == "bevy");
+        (
+            ty.path.split("::").filter(is_written).count(),
+            is_from_bevy && ty.path.starts_with("bevy_shape::"),
+        )
+    };
+    let mut named: Vec<_> = named.collect();
+    named.sort_by_key(|ty| likeness(ty));
+    let best = named.pop()?;
+    named
+        .last()
+        .is_none_or(|next| likeness(next) < likeness(best))
+        .then_some(best)
+}
