@@ -130,7 +130,6 @@ fn a_conversion_that_panics_leaks_nothing_in_hecs() {
 }
 
 #[test]
-#[ignore = "the adapter leaks the values that it has already given to the entity's `BundleWriter`"]
 fn a_conversion_that_panics_leaks_nothing_in_bevy() {
     let mut world = bevy_ecs::world::World::new();
     a_conversion_that_panics_leaks_nothing(&mut world.scenes_mut());

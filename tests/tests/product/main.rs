@@ -3,6 +3,7 @@
 mod cache;
 mod damage;
 mod diagnostics;
+mod field_types;
 mod files;
 mod fixtures;
 mod generated;

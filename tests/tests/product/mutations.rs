@@ -69,6 +69,6 @@ fn an_apostrophe_needs_no_escape_and_a_range_is_no_number() {
     );
     assert_eq!(
         Project::new(&[("main", &prefab("type: 3..6"))]).diagnostics()[0].message,
-        "this is not a number"
+        "expected `u8`, found a range"
     );
 }

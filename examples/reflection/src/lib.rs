@@ -1,0 +1,47 @@
+//! A headless Bevy app with all default plugins, for the tests beside this file.
+
+pub mod components;
+
+use bevy::log::LogPlugin;
+use bevy::prelude::*;
+use bevy::render::RenderPlugin;
+use bevy::render::settings::WgpuSettings;
+use bevy::winit::WinitPlugin;
+
+scenebake::include_assets!(pub assets);
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/reflection.md")]
+struct Guide;
+
+/// An app that draws nothing, and loads its assets from a folder.
+pub fn headless(folder: &str) -> App {
+    let no_gpu = WgpuSettings {
+        backends: None,
+        ..default()
+    };
+    let plugins = DefaultPlugins
+        .set(RenderPlugin {
+            render_creation: no_gpu.into(),
+            ..default()
+        })
+        .set(AssetPlugin {
+            file_path: folder.to_owned(),
+            ..default()
+        })
+        .disable::<WinitPlugin>()
+        .disable::<LogPlugin>()
+        .disable::<bevy::audio::AudioPlugin>();
+    let mut app = App::new();
+    app.add_plugins(plugins);
+    // Its plugin would open a sound device.
+    app.init_asset::<AudioSource>()
+        .register_type::<AudioPlayer>();
+    app
+}
+
+/// Finishes the plugins, as `App::run` would.
+pub fn start(app: &mut App) {
+    app.finish();
+    app.cleanup();
+}

@@ -1,0 +1,131 @@
+//! Inline assets, and loading an entry's assets ahead.
+
+use bevy::prelude::*;
+use scenebake_bevy::{LoadAhead, LoadAsset, WorldScenes};
+use scenebake_reflection::assets;
+
+use crate::support::{app_with, at, get, playing, scene_of};
+
+fn cube(name: &str, metallic: f32) -> String {
+    format!(
+        "(name: {name:?}, components: [Mesh3d(Cuboid), MeshMaterial3d(StandardMaterial(metallic: {metallic}))]),"
+    )
+}
+
+fn material(app: &App, name: &str) -> (AssetId<StandardMaterial>, f32) {
+    let id = get::<MeshMaterial3d<StandardMaterial>>(app, name).id();
+    (
+        id,
+        app.world()
+            .resource::<Assets<StandardMaterial>>()
+            .get(id)
+            .unwrap()
+            .metallic,
+    )
+}
+
+#[test]
+fn equal_inline_assets_are_made_once() {
+    let mut app = app_with(&assets::pack().unwrap());
+    let mut meshes = Vec::new();
+    for _ in 0..3 {
+        app.world_mut()
+            .scenes_mut()
+            .spawn(assets::prefabs::LAMP)
+            .unwrap();
+        meshes.push(get::<Mesh3d>(&app, "lamp").id());
+        let lamp = at(&app, "lamp");
+        app.world_mut().despawn(lamp);
+        app.update();
+    }
+    assert_eq!(meshes, [meshes[0]; 3]);
+    assert!(app.world().resource::<Assets<Mesh>>().contains(meshes[0]));
+
+    // Nothing uses it when the next scene comes.
+    app.world_mut()
+        .scenes_mut()
+        .spawn(assets::scenes::TEXT)
+        .unwrap();
+    app.update();
+    assert!(!app.world().resource::<Assets<Mesh>>().contains(meshes[0]));
+}
+
+#[test]
+fn a_reload_changes_an_inline_asset_in_place() {
+    let (mut app, old) = playing(&(cube("a", 0.25) + &cube("b", 0.25)));
+    let (id, _) = material(&app, "a");
+    let new = scene_of(&(cube("a", 0.5) + &cube("b", 0.5) + &cube("c", 0.5)));
+    app.world_mut().scenes_mut().reload(&old, &new).unwrap();
+    assert_eq!(
+        ["a", "b", "c"].map(|name| material(&app, name)),
+        [(id, 0.5); 3]
+    );
+
+    // One that others still use is left to them.
+    let newer = scene_of(&(cube("a", 1.0) + &cube("b", 0.5)));
+    app.world_mut().scenes_mut().reload(&new, &newer).unwrap();
+    assert_eq!(
+        (material(&app, "a").1, material(&app, "b")),
+        (1.0, (id, 0.5))
+    );
+}
+
+#[test]
+fn a_reload_that_fails_leaves_the_asset() {
+    let (mut app, old) = playing(&cube("a", 0.25));
+    let mut stage = app.world_mut().scenes_mut();
+    let holder = stage.create("holder");
+    stage.set_key(holder, "taken").unwrap();
+    stage
+        .reload(&old, &scene_of(&(cube("a", 0.5) + r#"(key: "taken")"#)))
+        .unwrap_err();
+    assert_eq!(material(&app, "a").1, 0.25);
+}
+
+#[test]
+fn a_game_waits_for_an_entrys_assets() {
+    let mut app = app_with(&assets::pack().unwrap());
+    let lamp = app.world_mut().load_assets(assets::prefabs::LAMP).unwrap();
+    let models = app.world_mut().load_assets(assets::scenes::MODELS).unwrap();
+    let mut files: Vec<_> = lamp
+        .handles()
+        .iter()
+        .filter_map(|handle| Some(handle.path()?.to_string()))
+        .collect();
+    files.sort();
+    assert_eq!(files, ["textures/coin.png", "textures/wood.png"]);
+
+    let server = app.world().resource::<AssetServer>().clone();
+    assert!(!lamp.are_loaded(&server));
+    while !(lamp.are_loaded(&server) && models.are_loaded(&server)) {
+        assert_eq!(
+            lamp.failed(&server).chain(models.failed(&server)).count(),
+            0
+        );
+        app.update();
+    }
+    app.world_mut()
+        .scenes_mut()
+        .spawn(assets::scenes::MODELS)
+        .unwrap();
+    let meshes = app.world().resource::<Assets<Mesh>>();
+    assert_eq!(
+        meshes
+            .get(get::<Mesh3d>(&app, "part"))
+            .unwrap()
+            .count_vertices(),
+        3
+    );
+}
+
+#[test]
+fn an_asset_path_may_have_a_label() {
+    let app = app_with(&scene_of(""));
+    let load = |text| {
+        scenebake::AssetPath::new(text)
+            .unwrap()
+            .load::<Mesh>(app.world().resource())
+    };
+    assert_eq!(load("a.glb#Mesh0").path().unwrap().label(), Some("Mesh0"));
+    assert_eq!(load("level#2.png").path().unwrap().label(), None);
+}

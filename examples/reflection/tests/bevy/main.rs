@@ -1,0 +1,11 @@
+//! Documents against Bevy's own components. One program, as each takes a while to link.
+
+mod assets;
+mod conventions;
+mod every;
+mod mistakes;
+mod running;
+mod sample;
+mod scenes;
+mod schemas;
+mod support;
