@@ -89,8 +89,17 @@ pub struct Project {
     /// A file written by `scenebake::export_schema`
     #[arg(long, value_name = "FILE")]
     pub schema: Option<PathBuf>,
+    /// The engine that the pack is for. With `bevy`, documents can name Bevy's components
+    #[arg(long, value_enum)]
+    pub engine: Option<EngineName>,
     #[command(flatten)]
     pub limits: LimitOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum EngineName {
+    Bevy,
+    Hecs,
 }
 
 #[derive(Args)]

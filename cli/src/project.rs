@@ -5,11 +5,11 @@
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{MetadataCommand, Package};
-use scenebake_compiler::{Config, Error};
+use scenebake_compiler::{Config, Engine, Error};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::options::Project;
+use crate::options::{EngineName, Project};
 
 /// The package's settings, with those of the command line over them.
 pub fn configure(
@@ -29,6 +29,12 @@ pub fn configure(
     }
     if let Some(schema) = &project.schema {
         config = config.schema(schema);
+    }
+    if let Some(engine) = project.engine {
+        config = config.engine(match engine {
+            EngineName::Bevy => Engine::Bevy,
+            EngineName::Hecs => Engine::Hecs,
+        });
     }
     project.limits.apply(config.limits_mut());
     Ok(config)

@@ -68,3 +68,18 @@ fn diff_shows_what_a_prefab_edit_did_to_every_level() {
     assert!(run.stdout.ends_with(yard), "{run:?}");
     game.refuses("diff old.pack Cargo.toml", "Cargo.toml: ");
 }
+
+#[test]
+fn diff_shows_a_field_of_bevys_with_no_package_around() {
+    let game = Project::empty();
+    game.write("parts.rs", "");
+    game.write(
+        "a/sun.prefab.ron",
+        "Prefab(root: Object(components: [PointLight(range: 5)]))",
+    );
+    game.run("bake a --components parts.rs --engine bevy -o old.pack");
+    game.edit("a/sun.prefab.ron", "5", "6");
+    game.run("bake a --components parts.rs --engine bevy -o new.pack");
+    let shown = game.run("diff old.pack new.pack").stdout;
+    assert!(shown.contains("PointLight.range: 5.0 → 6.0"), "{shown}");
+}

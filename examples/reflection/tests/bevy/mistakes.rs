@@ -26,8 +26,7 @@ fn each_is_a_build_error_that_says_what_to_do() {
     ] {
         let scene = format!("Scene(objects: [(components: [{component}])])");
         let error = try_bake(&[("main", &scene)])
-            .err()
-            .expect(component)
+            .expect_err(component)
             .to_string();
         assert!(
             error.contains(words) && error.contains("main.scene.ron:1:"),
