@@ -22,7 +22,7 @@ use scenebake::host::{Layouts, Plan, Registration, Row};
 
 use crate::activity::{InactiveAncestor, Unseen};
 use crate::host::to_bevy;
-use crate::reflected::{Authored, ReflectedId, Visibility};
+use crate::reflected::{Authored, Recipes, ReflectedId, Visibility, recipe};
 
 thread_local! {
     /// Kept from one spawn to the next. A hook that spawns meanwhile gets a new one.
@@ -61,6 +61,7 @@ struct BuiltIn {
     inactive_ancestor: TypedId<InactiveAncestor>,
     unseen: TypedId<Unseen>,
     authored: TypedId<Authored>,
+    recipes: TypedId<Recipes>,
     visibility: Option<Visibility>,
 }
 
@@ -75,6 +76,7 @@ impl BuiltIn {
             inactive_ancestor: TypedId::new(world),
             unseen: TypedId::new(world),
             authored: TypedId::new(world),
+            recipes: TypedId::new(world),
             visibility: Visibility::of(world),
         }
     }
@@ -269,6 +271,7 @@ impl Filler<'_> {
 
     fn push_components(&mut self, writer: &mut BundleWriter<'_>, row: Row) {
         let mut visibility = self.built_in.visibility.as_ref();
+        let mut recipes = Vec::new();
         for &column in self.layouts.of(row) {
             let cursor = self.cursors[column as usize]
                 .as_mut()
@@ -283,8 +286,10 @@ impl Filler<'_> {
                     });
                 }
                 Values::Reflected(id) => {
-                    let value = ReflectedColumn::take_from(values, cursor.next);
-                    id.push(writer, value.expect("a value is taken once"));
+                    let value = ReflectedColumn::take_from(values, cursor.next)
+                        .expect("a value is taken once");
+                    recipes.extend(recipe(cursor.component, &*value));
+                    id.push(writer, value);
                     self.reflected.push(cursor.component);
                 }
             }
@@ -302,6 +307,9 @@ impl Filler<'_> {
                 .get_or_insert_with(|| Authored(self.reflected.as_slice().into()));
             self.built_in.authored.push(writer, authored.clone());
             self.reflected.clear();
+        }
+        if !recipes.is_empty() {
+            self.built_in.recipes.push(writer, Recipes(recipes));
         }
     }
 

@@ -25,6 +25,46 @@ use scenebake::host::engines::reflected::{Reflected, ReflectedComponent};
 #[derive(Component, Clone, Default)]
 pub(crate) struct Authored(pub Arc<[&'static Registration]>);
 
+/// The authored components of an entity that their own crate takes off it, as they were given.
+#[derive(Component, Clone, Default)]
+pub(crate) struct Recipes(pub Vec<Arc<dyn Reflect>>);
+
+/// A copy of a value, if its crate will replace it with what it describes. That is no change of the
+/// game's, and a save without it would come back with no collider.
+pub(crate) fn recipe(component: &Registration, value: &dyn Reflect) -> Option<Arc<dyn Reflect>> {
+    let ty = methods(component).ty;
+    if !component.name.starts_with("ColliderConstructor")
+        || !ty.info().type_path().starts_with("avian")
+    {
+        return None;
+    }
+    Some(
+        ty.copy(value)
+            .expect("a decoded value can be copied")
+            .into(),
+    )
+}
+
+/// Has an entity keep a value if it is a recipe, in place of any earlier one of its type.
+fn set_recipe(
+    entity: &mut EntityWorldMut<'_>,
+    component: &Registration,
+    value: Option<&dyn Reflect>,
+) {
+    let new = value.and_then(|value| recipe(component, value));
+    if new.is_none() && !entity.contains::<Recipes>() {
+        return;
+    }
+    let Recipes(mut all) = entity.get().cloned().unwrap_or_default();
+    all.retain(|old| !is_of(component, &**old));
+    all.extend(new);
+    entity.insert(Recipes(all));
+}
+
+fn is_of(component: &Registration, value: &dyn Reflect) -> bool {
+    (value as &dyn Any).type_id() == methods(component).ty.info().type_id()
+}
+
 /// The reflected component with a full path or a short name.
 pub(crate) fn find(world: &World, name: &str) -> Option<&'static Registration> {
     let registry = world.get_resource::<AppTypeRegistry>()?.read();
@@ -116,7 +156,15 @@ pub(crate) fn copies(world: &World, entity: EntityRef<'_>) -> Vec<Box<dyn AnyCom
         .map_or(&[][..], |authored| &authored.0);
     let mut copies = Vec::new();
     for &component in authored {
-        if let Some(live) = methods(component).component.reflect(entity) {
+        let recipe = || {
+            entity
+                .get::<Recipes>()?
+                .0
+                .iter()
+                .map(|recipe| &**recipe)
+                .find(|&recipe| is_of(component, recipe))
+        };
+        if let Some(live) = methods(component).component.reflect(entity).or_else(recipe) {
             copies.push(ReflectedComponent::copy_of(component, live));
         }
     }
@@ -158,13 +206,16 @@ fn set_authored(
 
 pub(crate) fn insert(entity: &mut EntityWorldMut<'_>, value: Box<dyn AnyComponent>) {
     let component = value.component_type();
+    let value = ReflectedComponent::unwrap(value);
+    set_recipe(entity, component, Some(&*value));
     set_authored(entity, component, true);
     if !entity.is_despawned() {
-        write(entity, component, ReflectedComponent::unwrap(value));
+        write(entity, component, value);
     }
 }
 
 pub(crate) fn remove(entity: &mut EntityWorldMut<'_>, component: &'static Registration) {
+    set_recipe(entity, component, None);
     set_authored(entity, component, false);
     if entity.is_despawned() {
         return;
@@ -181,6 +232,7 @@ pub(crate) fn follow(
     old: &ReflectedComponent,
     new: &ReflectedComponent,
 ) {
+    set_recipe(entity, new.component_type(), Some(&*new.value));
     let reflected = methods(old.component_type());
     let id = entity.world_scope(|world| ReflectedId::new(world, reflected));
     assert_eq!(id.ty, Some(reflected.from_pointer.type_id()));

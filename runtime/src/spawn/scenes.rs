@@ -156,14 +156,16 @@ impl<H: Host> Stage<H> {
         Ok(plans)
     }
 
-    /// Whether all that a scene made is gone again, but for what is persistent. An engine does that by
-    /// itself, as when a state ends.
     fn is_emptied(&self, entry: &Entry) -> bool {
-        let is_left = |row| {
-            self.all_with_guid(entry.guid(row, None))
-                .any(|object| !self.outlives_scene(object))
-        };
-        entry.row_count() > 0 && !entry.rows().any(is_left)
+        let mut is_any_gone = false;
+        for row in entry.rows() {
+            let mut alive = self.all_with_guid(entry.guid(row, None)).peekable();
+            is_any_gone |= alive.peek().is_none();
+            if alive.any(|object| !self.outlives_scene(object)) {
+                return false;
+            }
+        }
+        is_any_gone
     }
 
     fn outlives_scene(&self, object: ObjectHandle) -> bool {

@@ -482,21 +482,33 @@ fn physics() {
     });
 }
 
-#[test]
-fn the_ball_comes_to_rest_on_the_floor() {
-    let mut app = game();
-    app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(
-        50,
-    )));
-    app.world_mut()
+fn the_ball_comes_to_rest_on_the_floor_also_after_a_save() {
+    let mut first = game();
+    first
+        .world_mut()
         .scenes_mut()
         .spawn(assets::scenes::PHYSICS)
         .unwrap();
-    for _ in 0..60 {
-        app.update();
+    // By now avian has replaced each `ColliderConstructor` with a collider.
+    first.update();
+    let mut second = game();
+    let report = second
+        .world_mut()
+        .scenes_mut()
+        .load(&first.world().scenes().save().unwrap())
+        .unwrap();
+    assert_eq!(report.losses, []);
+
+    for mut app in [first, second] {
+        app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(
+            50,
+        )));
+        for _ in 0..60 {
+            app.update();
+        }
+        let height = get::<Transform>(&app, "ball").translation.y;
+        assert!((height - 1.0).abs() < 0.05, "{height}");
     }
-    let height = get::<Transform>(&app, "ball").translation.y;
-    assert!((height - 1.0).abs() < 0.05, "{height}");
 }
 
 #[test]
