@@ -1,6 +1,6 @@
 //! Importers turn files into documents, which are RON text. No later pass knows of another format.
 //!
-//! A new format is one more [`Importer`] in [`IMPORTERS`].
+//! A new format is one more [`Importer`] in `IMPORTERS`.
 
 #[cfg(feature = "gltf")]
 mod gltf;

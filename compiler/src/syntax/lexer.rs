@@ -28,7 +28,7 @@ fn fatal<T>(end: usize, message: &str) -> Result<T, Fault> {
 }
 
 /// The next token's start, in RON or in Rust. A block comment that does not end is left to
-/// [`token`].
+/// `token`.
 pub fn skip_space(bytes: &[u8], mut at: usize) -> usize {
     while at < bytes.len() {
         match bytes[at] {

@@ -114,7 +114,7 @@ pub trait WriteLinks {
     fn prefab(&mut self, prefab: PrefabRef) -> StoredPrefab;
 }
 
-/// Encodes [`SceneValue`]s.
+/// Encodes [`SceneValue`](crate::SceneValue)s.
 pub struct Writer<'a> {
     /// The bytes so far.
     #[doc(hidden)]
