@@ -162,6 +162,11 @@ pub trait View {
         None
     }
 
+    /// Fails if a saved asset can no longer be made, which a load then reports as lost.
+    fn check_asset(&self, _source: &AssetSource) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// Whether an object takes part in the game, if the engine keeps track of that.
     fn is_enabled(&self, _object: ObjectHandle) -> Option<bool> {
         None

@@ -57,7 +57,7 @@ fn may_misfit(world: &World, registry: &TypeRegistry, schema: &Schema) -> bool {
         {
             let may_be_inline = schema.find_reflected(asset).is_some() || asset.ends_with("::Mesh");
             if !world.contains_resource::<AssetServer>()
-                || (may_be_inline && inline_type(world, asset).is_err())
+                || (may_be_inline && inline_type(world, registry, asset).is_err())
             {
                 return true;
             }
@@ -83,7 +83,7 @@ fn check(
     };
     match found.asset() {
         Some(AssetSource::Inline { type_path, .. }) => {
-            return inline_type(world, &type_path).map(drop);
+            return inline_type(world, registry, &type_path).map(drop);
         }
         Some(AssetSource::Path(_)) if !world.contains_resource::<AssetServer>() => {
             return refuse("the game has no `AssetServer`; add `AssetPlugin`".to_owned());

@@ -16,7 +16,9 @@ use scenebake_core::assets::{
 };
 use scenebake_core::codec::encode;
 use scenebake_core::engines::bevy::ReflectedType;
+use scenebake_core::format::Outside;
 use scenebake_core::inspect::each_reflected;
+use scenebake_core::value::Fitter;
 
 use crate::{WorldScenes, shapes};
 
@@ -158,14 +160,18 @@ impl WorldAssets<'_> {
                 .load_builder()
                 .load_erased(asset_type, bevy_path(path))
         };
-        catch_unwind(AssertUnwindSafe(load)).map_err(|_| {
+        let handle = catch_unwind(AssertUnwindSafe(load)).map_err(|_| {
             format!("the type of `{path}` is not set up; add its plugin, or call `init_asset`")
-        })
+        })?;
+        match handle {
+            UntypedHandle::Strong(_) => Ok(handle),
+            UntypedHandle::Uuid { .. } => Err(format!("Bevy refuses to load `{path}`")),
+        }
     }
 
     pub fn content(&self, type_path: &str, data: &Value) -> Result<Content, String> {
         let (ty, assets) =
-            inline_type(&self.0.borrow(), type_path).map_err(|error| error.to_string())?;
+            find_inline_type(&self.0.borrow(), type_path).map_err(|error| error.to_string())?;
         let value = ty.build(data, self).map_err(|error| error.to_string())?;
         Ok(Content {
             value: shapes::to_asset(value)?,
@@ -180,16 +186,40 @@ impl AssetLinks for WorldAssets<'_> {
     }
 }
 
-/// The type that an inline asset is written as, and the assets that it goes into.
-pub(crate) fn inline_type(
+/// Fails if an inline asset no longer fits its type, as one from an old save may not.
+pub(crate) fn check(world: &World, source: &AssetSource) -> Result<(), Error> {
+    let AssetSource::Inline { type_path, value } = source else {
+        return Ok(());
+    };
+    let (ty, _) = find_inline_type(world, type_path)?;
+    let (schema, ty) = ty
+        .part(type_path)
+        .ok_or_else(|| scenebake::internal::unregistered(type_path))?;
+    Outside::pass(
+        |writer| Fitter::write_whole(schema, ty, value, writer),
+        |_| Ok(()),
+    )
+}
+
+fn find_inline_type(
     world: &World,
     type_path: &str,
 ) -> Result<(&'static ReflectedType, ReflectAsset), Error> {
-    let unregistered = || scenebake::internal::unregistered(type_path);
-    let registry = world
+    let types = world
         .get_resource::<AppTypeRegistry>()
-        .ok_or_else(unregistered)?
-        .read();
+        .cloned()
+        .unwrap_or_default();
+    inline_type(world, &types.read(), type_path)
+}
+
+/// The type that an inline asset is written as, and the assets that it goes into.
+pub(crate) fn inline_type(
+    world: &World,
+    registry: &TypeRegistry,
+    type_path: &str,
+) -> Result<(&'static ReflectedType, ReflectAsset), Error> {
+    let unregistered = || scenebake::internal::unregistered(type_path);
+
     let (ty, asset_type) = match shapes::find(type_path) {
         Some(shape) => shape,
         None => {
@@ -198,7 +228,7 @@ pub(crate) fn inline_type(
                 .ok_or_else(unregistered)?
                 .type_id();
             (
-                ReflectedType::in_registry(&registry, id).ok_or_else(unregistered)?,
+                ReflectedType::in_registry(registry, id).ok_or_else(unregistered)?,
                 id,
             )
         }
@@ -303,6 +333,7 @@ fn named_assets(pack: &Pack, first: u32) -> Result<Vec<(String, AssetSource)>, E
         each_reflected(entry, &mut |found| {
             if let Some(source @ (AssetSource::Path(_) | AssetSource::Inline { .. })) =
                 found.asset()
+                && !found.needs_arguments()
                 && seen_assets.insert((found.path.to_owned(), InlineKey::of(&source)))
             {
                 named.push((found.path.to_owned(), source));

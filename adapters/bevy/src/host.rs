@@ -10,7 +10,7 @@ use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
 use scenebake::host::engines::reflected::ReflectedComponent;
 use scenebake::host::engines::{self, Edit, Identity, StoredTypes};
-use scenebake::host::{AssetLinks, Host, Ledger, Plan, Registration, View, Visitor};
+use scenebake::host::{AssetLinks, AssetSource, Host, Ledger, Plan, Registration, View, Visitor};
 use scenebake::{AnyComponent, Error, ObjectHandle, Pack, Stage};
 
 use crate::activity::{self, InactiveAncestor};
@@ -130,20 +130,25 @@ impl<W: Deref<Target = World>> View for Bevy<W> {
             .archetype()
             .iter_components()
             .filter_map(|id| self.world.components().get_info(id)?.type_id());
-        for component in DERIVED.among(types) {
+        let derived = DERIVED.among(types);
+        for component in &derived {
             if let Some(support) = component.engines().bevy
                 && let Some(value) = (support.get)(entity)
             {
                 visit(value);
             }
         }
-        for copy in reflected::copies(&self.world, entity) {
+        for copy in reflected::copies(&self.world, entity, &derived) {
             visit(&*copy);
         }
     }
 
     fn reflected(&self, name: &str) -> Option<&'static Registration> {
         reflected::find(&self.world, name)
+    }
+
+    fn check_asset(&self, source: &AssetSource) -> Result<(), Error> {
+        assets::check(&self.world, source)
     }
 
     fn is_enabled(&self, object: ObjectHandle) -> Option<bool> {

@@ -86,8 +86,8 @@ impl BuiltIn {
 struct Cursor {
     component: &'static Registration,
     values: Values,
-    /// The id of the type that the game's systems see.
-    inserted: ComponentId,
+    /// Whether it is `Visibility` or requires it, perhaps with another value than the default.
+    brings_visibility: bool,
     may_bring_relationship: bool,
     next: usize,
 }
@@ -99,7 +99,11 @@ enum Values {
 }
 
 impl Cursor {
-    fn new(world: &mut World, component: &'static Registration) -> Option<Self> {
+    fn new(
+        world: &mut World,
+        component: &'static Registration,
+        visibility: Option<ComponentId>,
+    ) -> Option<Self> {
         let (values, inserted, is_relationship) = if let Some(reflected) = component.reflected() {
             let id = ReflectedId::new(world, reflected);
             (Values::Reflected(id), id.id, component.has_references())
@@ -115,12 +119,18 @@ impl Cursor {
         // Bevy cannot tell of a required component whether it is a relationship until both of
         // its sides are registered.
         let info = world.components().get_info(inserted);
-        let requires =
-            info.is_some_and(|info| info.required_components().iter_ids().next().is_some());
+        let required = || {
+            info.into_iter()
+                .flat_map(|info| info.required_components().iter_ids())
+        };
+        let requires = required().next().is_some();
+        let brings_visibility = required()
+            .chain([inserted])
+            .any(|id| Some(id) == visibility);
         Some(Self {
             component,
             values,
-            inserted,
+            brings_visibility,
             may_bring_relationship: is_relationship || requires,
             next: 0,
         })
@@ -128,10 +138,14 @@ impl Cursor {
 }
 
 /// A cursor for each column. The plan was admitted, so only one that no row uses can lack it.
-fn cursors(world: &mut World, plan: &Plan) -> Vec<Option<Cursor>> {
+fn cursors(world: &mut World, plan: &Plan, built_in: &BuiltIn) -> Vec<Option<Cursor>> {
+    let visibility = built_in
+        .visibility
+        .as_ref()
+        .map(|visibility| visibility.id.id);
     plan.types()
         .iter()
-        .map(|component| Cursor::new(world, component))
+        .map(|component| Cursor::new(world, component, visibility))
         .collect()
 }
 
@@ -161,10 +175,11 @@ struct Filler<'a> {
 }
 
 pub(crate) fn fill(world: &mut World, plan: &mut Plan) {
+    let built_in = BuiltIn::new(world);
     let mut filler = Filler {
         layouts: plan.layouts(),
-        built_in: BuiltIn::new(world),
-        cursors: cursors(world, plan),
+        cursors: cursors(world, plan, &built_in),
+        built_in,
         child_counts: plan.child_counts(),
         is_disabled: vec![false; plan.row_count()],
         reflected: Vec::new(),
@@ -294,7 +309,7 @@ impl Filler<'_> {
                 }
             }
             cursor.next += 1;
-            visibility.take_if(|default| default.id.id == cursor.inserted);
+            visibility.take_if(|_| cursor.brings_visibility);
         }
 
         if let Some(visibility) = visibility {

@@ -137,6 +137,24 @@ impl Visibility {
         Some(found)
     }
 
+    /// An entity's, if it has been changed. One that is back at the default counts too, as whoever
+    /// was told of the change must be told of that.
+    fn set_by_game<'e>(&self, entity: EntityRef<'e>) -> Option<&'e dyn Reflect> {
+        let ticks = entity.get_change_ticks_by_id(self.id.id)?;
+        let live = methods(self.component).component.reflect(entity)?;
+        let is_default =
+            live.reflect_partial_eq(self.default.default().as_partial_reflect()) == Some(true);
+        (ticks.changed != ticks.added || !is_default).then_some(live)
+    }
+
+    fn is_mirrored_by(&self, component: &Registration) -> bool {
+        component
+            .engines()
+            .bevy
+            .map(|support| support.identity.inserted)
+            == self.id.ty
+    }
+
     /// Gives an entity the default.
     pub fn reset(&self, entity: &mut EntityWorldMut<'_>) {
         write(entity, self.component, self.default.default());
@@ -149,8 +167,13 @@ fn methods(component: &Registration) -> &'static Reflected {
         .expect("the caller has seen that it is reflected")
 }
 
-/// Copies of an entity's authored components, and of its `Visibility` if the game has set that.
-pub(crate) fn copies(world: &World, entity: EntityRef<'_>) -> Vec<Box<dyn AnyComponent>> {
+/// Copies of an entity's authored components, and of its `Visibility` if the game has set that and
+/// none of its `derived` components stands for it.
+pub(crate) fn copies(
+    world: &World,
+    entity: EntityRef<'_>,
+    derived: &[&Registration],
+) -> Vec<Box<dyn AnyComponent>> {
     let authored = entity
         .get::<Authored>()
         .map_or(&[][..], |authored| &authored.0);
@@ -171,8 +194,10 @@ pub(crate) fn copies(world: &World, entity: EntityRef<'_>) -> Vec<Box<dyn AnyCom
 
     if let Some(visibility) = world.get_resource::<Visibility>()
         && !authored.contains(&visibility.component)
-        && let Some(live) = methods(visibility.component).component.reflect(entity)
-        && live.reflect_partial_eq(visibility.default.default().as_partial_reflect()) != Some(true)
+        && let Some(live) = visibility.set_by_game(entity)
+        && !derived
+            .iter()
+            .any(|component| visibility.is_mirrored_by(component))
     {
         copies.push(ReflectedComponent::copy_of(visibility.component, live));
     }

@@ -9,6 +9,7 @@ use scenebake::{Error, Guid, Pack};
 use scenebake_core::assets::{AssetSource, note_inline};
 use scenebake_core::inspect::each_reflected;
 
+use crate::WorldScenes;
 use crate::assets::{Content, InlineAssets, InlineKey, WorldAssets, shared};
 
 /// Where a document writes an inline asset.
@@ -63,6 +64,13 @@ pub(crate) fn begin(world: &mut World, old: &Pack, new: &Pack) -> Result<(), Err
         .iter()
         .map(|(_, source)| InlineKey::of(source))
         .collect();
+    for other in world.scenes().packs().iter().filter(|&other| other != old) {
+        staying.extend(
+            inline_assets(other)?
+                .iter()
+                .map(|(_, source)| InlineKey::of(source)),
+        );
+    }
     let mut claimed = HashSet::default();
 
     let assets = WorldAssets(RefCell::new(world));

@@ -1,4 +1,4 @@
-//! Importers turn files into documents, which are RON text. No later pass knows of another format.
+//! Importers turn files into documents, which are RON text. No later pass reads another format.
 //!
 //! A new format is one more [`Importer`] in `IMPORTERS`.
 

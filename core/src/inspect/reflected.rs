@@ -25,6 +25,11 @@ pub struct Use<'a> {
 }
 
 impl Use<'_> {
+    /// Whether only a spawn can complete the value, as it holds a required parameter.
+    pub fn needs_arguments(&self) -> bool {
+        has_parameter(self.value)
+    }
+
     /// Where the asset comes from, if the value is a handle.
     pub fn asset(&self) -> Option<AssetSource> {
         if self.path.starts_with(HANDLE_PATH) {
@@ -32,6 +37,21 @@ impl Use<'_> {
         } else {
             None
         }
+    }
+}
+
+fn has_parameter(value: &Value) -> bool {
+    match value {
+        Value::Struct(fields) => match &fields[..] {
+            [(tag, Value::String(_))] if tag == "param" => true,
+            _ => fields.iter().any(|(_, field)| has_parameter(field)),
+        },
+        Value::Some(content) | Value::Variant(_, content) => has_parameter(content),
+        Value::List(items) => items.iter().any(has_parameter),
+        Value::Map(pairs) => pairs
+            .iter()
+            .any(|(key, item)| has_parameter(key) || has_parameter(item)),
+        _ => false,
     }
 }
 

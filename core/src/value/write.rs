@@ -36,6 +36,8 @@ pub struct Fitter<'a, 'w> {
     path: Vec<&'a str>,
     /// What was left out of values that were written all the same.
     pub losses: Vec<Misfit>,
+    /// Fails for an asset that can no longer be made.
+    pub check_asset: &'a dyn Fn(&AssetSource) -> Result<(), Error>,
 }
 
 impl<'a, 'w> Fitter<'a, 'w> {
@@ -46,6 +48,7 @@ impl<'a, 'w> Fitter<'a, 'w> {
             writer,
             path: Vec::new(),
             losses: Vec::new(),
+            check_asset: &|_| Ok(()),
         }
     }
 
@@ -189,10 +192,14 @@ impl<'a, 'w> Fitter<'a, 'w> {
             .schema
             .reflected_path(ty)
             .is_some_and(|path| path.starts_with(HANDLE_PATH));
-        if is_handle && AssetSource::from_value(value).is_some_and(|source| source.is_gone()) {
-            return Err(
-                self.misfit("its asset was made by the game, and no longer exists".to_owned())
-            );
+        if is_handle && let Some(source) = AssetSource::from_value(value) {
+            if source.is_gone() {
+                return Err(
+                    self.misfit("its asset was made by the game, and no longer exists".to_owned())
+                );
+            }
+            (self.check_asset)(&source)
+                .map_err(|why| self.misfit(format!("its asset cannot be made: {why}")))?;
         }
         let Some(number) = variants
             .iter()

@@ -52,3 +52,18 @@ pub type DecalMaterial = MeshMaterial3d<
 >;
 pub type SpriteMaterial = MeshMaterial2d<bevy::sprite_render::SpriteMeshMaterial>;
 pub type ChunkMaterial = MeshMaterial2d<bevy::sprite_render::TilemapChunkMaterial>;
+
+#[derive(Component, SceneComponent)]
+#[require(Visibility::Hidden)]
+pub struct Lurking;
+
+/// A mirror type, as games had before Bevy's own components could be named.
+#[derive(SceneComponent)]
+#[bake(into = Visibility)]
+pub struct Concealed;
+
+impl From<Concealed> for Visibility {
+    fn from(_: Concealed) -> Self {
+        Self::Hidden
+    }
+}

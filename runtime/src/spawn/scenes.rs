@@ -156,6 +156,8 @@ impl<H: Host> Stage<H> {
         Ok(plans)
     }
 
+    /// Whether all that a scene made is gone again, but for what is persistent. An engine does that by
+    /// itself, as when a state ends.
     fn is_emptied(&self, entry: &Entry) -> bool {
         let mut is_any_gone = false;
         for row in entry.rows() {

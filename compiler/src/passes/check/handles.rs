@@ -1,7 +1,7 @@
 //! Handles to Bevy's assets: a path with its label, or the asset written out.
 
 use scenebake_core::assets::split_label;
-use scenebake_core::{Guid, TypeIndex};
+use scenebake_core::{AssetPath, Guid, TypeIndex};
 
 use super::{Checker, Surroundings};
 use crate::diagnostics::Code;
@@ -46,11 +46,33 @@ impl<'a> Checker<'a> {
             .schema
             .reflected_path(ty)
             .expect("only a reflected type is an inline asset");
+        self.check_polygon(node, path);
         self.bytes.extend(INLINE);
         self.splice(Splice::Text(path));
         self.splice(Splice::Type(ty));
         let inside = self.deeper(node, inside)?;
         self.encode(node, ty, inside.holding(None))
+    }
+
+    /// Bevy panics at a polygon that has no area.
+    fn check_polygon(&mut self, shape: Node<'a>, path: &str) {
+        if !path.starts_with("bevy_shape::") || !path.ends_with("Polygon") {
+            return;
+        }
+        for (field, value) in shape.pairs() {
+            let corners = match (field.name(), value.number()) {
+                ("sides", Some(sides)) => sides.to_floats().1 as usize,
+                ("vertices", _) if value.is_sequence() => value.items().count(),
+                _ => continue,
+            };
+            if corners < 3 {
+                self.problems.add(
+                    Code::OutOfRange,
+                    value.span(),
+                    "a polygon has at least three corners",
+                );
+            }
+        }
     }
 
     fn report_no_asset(&mut self, node: Node<'a>, asset: &str, inline: &[TypeIndex]) -> Option<()> {
@@ -70,8 +92,11 @@ impl<'a> Checker<'a> {
     fn asset_path(&mut self, node: Node<'a>, asset: &'a str) -> Option<&'a str> {
         let text = self.string(node)?;
         if let Some((source, rest)) = text.split_once("://") {
-            if source.is_empty() || rest.is_empty() {
-                return self.mismatch(node, "a path such as `source://file`");
+            if source.is_empty() || rest.is_empty() || !AssetPath::stays_inside(rest) {
+                return self.mismatch(
+                    node,
+                    "a path such as `source://file`, which stays inside its source",
+                );
             }
             return Some(text);
         }

@@ -3,7 +3,7 @@
 use bevy_asset::UntypedHandle;
 use bevy_reflect::{PartialReflect, Reflect, ReflectRef, TypeInfo, TypeRegistry};
 
-use super::describe::{Shape, is_option, variant_of};
+use super::describe::{Shape, is_option, parts_of, variant_of};
 use super::reflected::{Storage, field, storage};
 use crate::assets::{AssetSource, SharedAsset, source_of, token_for};
 use crate::codec::encode;
@@ -41,6 +41,9 @@ impl Shower<'_> {
             Storage::Parts => {}
         }
 
+        if let Some(empty) = self.without_opaque_items(info) {
+            return Ok(empty);
+        }
         let show = |part| self.show_within(part, depth);
         // Maps and sets are sorted, so that hash order never reaches a file.
         Ok(match value.reflect_ref() {
@@ -62,6 +65,25 @@ impl Shower<'_> {
             }
             _ => self.show_fields(whole, info, depth)?,
         })
+    }
+
+    /// The empty value of a container whose items reflection cannot see into. They could not be made
+    /// again, or would all come back alike.
+    fn without_opaque_items(&self, info: &TypeInfo) -> Option<Value> {
+        let empty = match info {
+            TypeInfo::List(_) | TypeInfo::Set(_) => Value::List(Vec::new()),
+            TypeInfo::Map(_) => Value::Map(Vec::new()),
+            TypeInfo::Enum(_) if is_option(info) => Value::None,
+            _ => return None,
+        };
+        let is_opaque = |part: &&TypeInfo| {
+            matches!(part, TypeInfo::Opaque(_))
+                && matches!(storage(self.registry, part.type_id()), Storage::Parts)
+        };
+        parts_of(info, self.registry)
+            .iter()
+            .any(is_opaque)
+            .then_some(empty)
     }
 
     fn show_fields(

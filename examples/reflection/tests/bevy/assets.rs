@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use scenebake_bevy::{LoadAhead, LoadAsset, WorldScenes};
 use scenebake_reflection::assets;
 
-use crate::support::{app_with, at, get, playing, scene_of};
+use crate::support::{app_with, at, bake, get, playing, scene_of};
 
 fn cube(name: &str, metallic: f32) -> String {
     format!(
@@ -128,4 +128,31 @@ fn an_asset_path_may_have_a_label() {
     };
     assert_eq!(load("a.glb#Mesh0").path().unwrap().label(), Some("Mesh0"));
     assert_eq!(load("level#2.png").path().unwrap().label(), None);
+}
+
+#[test]
+fn a_reload_leaves_the_asset_that_another_pack_writes_too() {
+    let (mut app, old) = playing(&cube("a", 0.25));
+    let other = bake(&[("other", &format!("Scene(objects: [{}])", cube("b", 0.25)))]);
+    let mut stage = app.world_mut().scenes_mut();
+    stage.add_pack(&other).unwrap();
+    stage.spawn("other").unwrap();
+    stage.reload(&old, &scene_of(&cube("a", 0.5))).unwrap();
+    assert_eq!((material(&app, "a").1, material(&app, "b").1), (0.5, 0.25));
+}
+
+#[test]
+fn an_asset_that_needs_an_argument_has_just_its_files_loaded_ahead() {
+    let prefab = r#"Prefab(params: {"tint": Required}, root: Object(components: [
+        MeshMaterial3d(StandardMaterial(base_color: Param("tint"), base_color_texture: "textures/wood.png")),
+    ]))"#;
+    let mut app = app_with(&bake(&[("tinted", prefab)]));
+    assert_eq!(
+        app.world_mut()
+            .load_assets("tinted")
+            .unwrap()
+            .handles()
+            .len(),
+        1
+    );
 }

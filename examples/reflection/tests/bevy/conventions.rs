@@ -127,3 +127,51 @@ fn an_event_shows_the_whole_spawn() {
     app.world_mut().scenes_mut().spawn("main").unwrap();
     assert_eq!(app.world().resource::<Count>().0, 3);
 }
+
+#[test]
+fn a_required_or_mirrored_visibility_stands() {
+    let (mut app, _) =
+        playing(r#"(name: "a", components: [Lurking]), (name: "b", components: [Concealed])"#);
+    for name in ["a", "b"] {
+        let object = at(&app, name);
+        let copy = app.world_mut().scenes_mut().clone_subtree(object).unwrap();
+        for entity in [object, copy.into()] {
+            assert_eq!(app.world().get(entity), Some(&Visibility::Hidden));
+        }
+    }
+}
+
+#[test]
+fn the_wire_hides_an_object_and_shows_it_again() {
+    let (mut app, _) = playing(r#"(name: "a")"#);
+    let (mut other, _) = playing(r#"(name: "a")"#);
+    for visibility in [Visibility::Hidden, Visibility::Inherited] {
+        app.update();
+        *get_mut(&mut app, "a") = visibility;
+        let mut bytes = Vec::new();
+        app.world()
+            .scenes()
+            .serialize(at(&app, "a"), &mut bytes)
+            .unwrap();
+        let object = at(&other, "a");
+        assert_eq!(
+            other
+                .world_mut()
+                .scenes_mut()
+                .deserialize(object, &bytes, &mut 0)
+                .unwrap()
+                .losses,
+            []
+        );
+        assert_eq!(*get::<Visibility>(&other, "a"), visibility);
+    }
+}
+
+#[test]
+fn a_scene_of_persistent_objects_is_not_loaded_twice() {
+    let (mut app, _) = playing("(persistent: true)");
+    assert!(matches!(
+        app.world_mut().scenes_mut().spawn("main"),
+        Err(scenebake::Error::AlreadyLoaded(_))
+    ));
+}

@@ -348,3 +348,28 @@ fn a_world_without_the_type_says_what_to_turn_on() {
         );
     }
 }
+
+#[test]
+fn what_reflection_cannot_see_comes_back_empty_and_not_wrong() {
+    let (mut app, _) = playing(r#"(name: "a", components: [AnimationPlayer])"#);
+    get_mut::<AnimationPlayer>(&mut app, "a").play(3.into());
+    let (later, _) = reloaded_save(&app);
+    assert_eq!(
+        get::<AnimationPlayer>(&later, "a")
+            .playing_animations()
+            .count(),
+        0
+    );
+}
+
+#[test]
+fn an_inline_asset_that_can_no_longer_be_made_is_reported() {
+    let (app, _) = playing(r#"(name: "a", components: [Mesh3d(Cuboid), PointLight(range: 2)])"#);
+    let save = app.world().scenes().save().unwrap();
+    let mut later = app_with(&scene_of(""));
+    later.world_mut().remove_resource::<Assets<Mesh>>();
+    let report = later.world_mut().scenes_mut().load(&save).unwrap();
+    assert_eq!(report.losses.len(), 1);
+    assert!(report.losses[0].problem.contains("cannot be made"));
+    assert_eq!(get::<PointLight>(&later, "a").range, 2.0);
+}

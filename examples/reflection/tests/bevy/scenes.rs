@@ -482,6 +482,7 @@ fn physics() {
     });
 }
 
+#[test]
 fn the_ball_comes_to_rest_on_the_floor_also_after_a_save() {
     let mut first = game();
     first

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use scenebake_core::assets::AssetSource;
 use scenebake_core::codec::{StoredObject, StoredPrefab, WriteLinks};
 use scenebake_core::format::{Entry, Header, Outside, Properties, SavedState, Snapshot};
 use scenebake_core::index::{Row, StringIndex};
@@ -135,7 +136,8 @@ impl<H: Host> Stage<H> {
         let present: Vec<_> = columns
             .map(|column| present_type(&self.host, &saved.schema, saved.ty(column.ty)))
             .collect();
-        let mut migration = Migration::new(matching, losses);
+        let check_asset = |source: &AssetSource| self.host.check_asset(source);
+        let mut migration = Migration::new(matching, losses, &check_asset);
         for row in saved.rows() {
             let mut values = Vec::new();
             for &column in saved.layout(row) {
@@ -172,10 +174,13 @@ impl<H: Host> Stage<H> {
     }
 }
 
+type CheckAsset<'a> = &'a dyn Fn(&AssetSource) -> Result<(), Error>;
+
 /// Writes a saved entry again, row by row.
 struct Migration<'a, 'l> {
     matching: &'a Matching<'a>,
     losses: &'a mut Losses<'l>,
+    check_asset: CheckAsset<'a>,
     assembly: Assembly,
     links: PlaceholderLinks,
     /// What each saved string is in the assembly.
@@ -183,13 +188,18 @@ struct Migration<'a, 'l> {
 }
 
 impl<'a, 'l> Migration<'a, 'l> {
-    fn new(matching: &'a Matching<'a>, losses: &'a mut Losses<'l>) -> Self {
+    fn new(
+        matching: &'a Matching<'a>,
+        losses: &'a mut Losses<'l>,
+        check_asset: CheckAsset<'a>,
+    ) -> Self {
         let mut assembly = Assembly::default();
         let saved = matching.snapshot.entry.tables.strings.iter();
         let strings = saved.map(|text| assembly.tables.string(text)).collect();
         Self {
             matching,
             losses,
+            check_asset,
             assembly,
             links: PlaceholderLinks::default(),
             strings,
@@ -238,6 +248,7 @@ impl<'a, 'l> Migration<'a, 'l> {
         self.assembly
             .component(component, &mut self.links, |writer| {
                 let mut fitter = Fitter::new(schema, writer);
+                fitter.check_asset = self.check_asset;
                 let written = fitter.write(ty, value, fallback.as_ref());
                 misfits = fitter.losses;
                 let Err(mut failure) = written else {
