@@ -13,7 +13,9 @@ const CASES: [&str; 3] = [
 fn main() -> std::io::Result<()> {
     let samples = binary::samples();
     write_seeds("pack", &both_forms(&samples.pack_file))?;
-    write_seeds("save", &both_forms(&samples.save))?;
+    let first_format = include_bytes!("../tests/fixtures/v1.save");
+    let saves = [&samples.save[..], &samples.changes, &samples.scene_changes, first_format];
+    write_seeds("save", &saves.map(both_forms).concat())?;
     write_seeds("wire", &samples.wire)?;
 
     let mut projects: Vec<_> = CASES.iter().flat_map(|cases| cases.split("\n\n")).collect();

@@ -35,6 +35,16 @@ impl ObjectHandle {
         generation: 1,
     };
 
+    /// Stands for the n-th object of an entry, which is gone. No world has so many slots, and it
+    /// differs from the others so that the keys of a map stay apart.
+    #[doc(hidden)]
+    pub const fn gone(number: u32) -> Self {
+        Self {
+            index: (u32::MAX - 1).saturating_sub(number),
+            generation: u32::MAX - 2,
+        }
+    }
+
     /// Stands for the n-th object of a spawn until that object has a handle.
     #[doc(hidden)]
     pub const fn placeholder(number: u32) -> Self {
@@ -70,8 +80,11 @@ impl fmt::Debug for ObjectHandle {
     }
 }
 
-/// A prefab or a scene: its index in a pack, and which pack that is. The default one names nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// A prefab or a scene of a pack. The default one names nothing.
+///
+/// Two are equal if their packs have one name and their documents one `id`, or else one name. So a
+/// reference stays equal to itself, also as a map's key, when its pack is baked again.
+#[derive(Clone, Copy, Debug)]
 #[cfg_attr(
     feature = "bevy",
     derive(bevy_reflect::Reflect),
@@ -84,6 +97,9 @@ pub struct PrefabRef {
     /// Its place among the entries of that pack.
     #[doc(hidden)]
     pub index: u32,
+    /// What it has in common with the same entry of another bake.
+    #[doc(hidden)]
+    pub identity: u64,
 }
 
 impl PrefabRef {
@@ -92,13 +108,49 @@ impl PrefabRef {
     pub const NONE: Self = Self {
         pack: 0,
         index: u32::MAX,
+        identity: 0,
     };
     /// Stands for a stored prefab that no pack has, until the loss is reported.
     #[doc(hidden)]
     pub const LOST: Self = Self {
         pack: 1,
         index: u32::MAX,
+        identity: 1,
     };
+
+    /// Tells it from the same entry of any other bake.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn place(self) -> (u64, u32) {
+        (self.pack, self.index)
+    }
+}
+
+impl PartialEq for PrefabRef {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.identity == other.identity
+    }
+}
+
+impl Eq for PrefabRef {}
+
+impl PartialOrd for PrefabRef {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for PrefabRef {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.identity.cmp(&other.identity)
+    }
+}
+
+impl std::hash::Hash for PrefabRef {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.identity.hash(state);
+    }
 }
 
 impl Default for PrefabRef {

@@ -4,8 +4,10 @@
 use scenebake_tests::untrusted::{binary, container};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let file = container::resealed(b"SCNBSAVE", input);
-    if binary::save(&mut scenebake::World::new(), &file) {
-        binary::in_engines(&file);
+    for kind in [b"SCNBSAVE\x01\0\0\0", b"SCNBSAVE\x02\0\0\0"] {
+        let file = container::resealed(kind, input);
+        if binary::save(&mut scenebake::World::new(), &file) {
+            binary::in_engines(&file);
+        }
     }
 });

@@ -157,6 +157,27 @@ pub trait View {
         None
     }
 
+    /// Whether an object is about to be despawned, so that a save leaves it out.
+    fn is_doomed(&self, _object: ObjectHandle) -> bool {
+        false
+    }
+
+    /// Whether the game has changed what a component with `into` became; `None` if nothing tells.
+    fn has_diverged(&self, _object: ObjectHandle, _component: &Registration) -> Option<bool> {
+        Some(false)
+    }
+
+    /// Visits what an object has that no save holds, each with its name and the reason.
+    fn each_unsaved(&self, _object: ObjectHandle, _visit: &mut dyn FnMut(&str, &str)) {}
+
+    /// Visits the resources that a save of the whole world holds, in an order that is the same in
+    /// every run.
+    fn each_resource(&self, _visit: &mut dyn FnMut(&dyn AnyComponent)) {}
+
+    /// Visits every object that has a name, for the index that a game may turn on. A host with
+    /// [an index of its own](Self::count_named) need not.
+    fn each_name(&self, _visit: &mut dyn FnMut(ObjectHandle, &str)) {}
+
     /// The component that the engine knows by reflection under a full path or a short name.
     fn reflected(&self, _name: &str) -> Option<&'static Registration> {
         None
@@ -265,6 +286,21 @@ pub trait Host: View + Sized {
 
     /// Makes an active top-level object with no name, no components and the identity transform.
     fn create(&mut self) -> ObjectHandle;
+
+    /// Is told that the ledger is about to record an entity that the engine made.
+    fn enrol(&mut self, _object: ObjectHandle) {}
+
+    /// Makes an object that a load has restored no longer [doomed](View::is_doomed).
+    fn spare(&mut self, _object: ObjectHandle) {}
+
+    /// Puts an object's components in the order of these types, and any others after them, if the
+    /// host keeps an order.
+    fn order_components(&mut self, _object: ObjectHandle, _types: &[&'static Registration]) {}
+
+    /// Gives a resource its saved value. Returns false if saves are not meant to hold it.
+    fn restore_resource(&mut self, _value: Box<dyn AnyComponent>) -> bool {
+        false
+    }
 
     /// Removes an object and its descendants, and has the ledger [forget](Ledger::forget) each.
     fn despawn(stage: &mut Stage<Self>, object: ObjectHandle);

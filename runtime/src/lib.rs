@@ -112,7 +112,7 @@ pub mod internal {
     pub use crate::world::{Casts, Implementation};
 
     pub mod engines {
-        pub use crate::engines::{Converted, Direct, IsBevy, NotBevy};
+        pub use crate::engines::{Converted, Direct, IsBevy, IsComparable, NotBevy, NotComparable};
     }
 
     pub mod inspect {

@@ -15,7 +15,9 @@ pub(crate) struct Unseen;
 /// was disabled, and so did its arrival if it was spawned so.
 pub(crate) fn announce(entity: &mut EntityWorldMut<'_>) {
     let is_new = entity.contains::<Unseen>();
-    let components: Vec<_> = entity.archetype().iter_components().collect();
+    let diverged = crate::converted::diverged_sources(entity.world(), entity.as_readonly());
+    let mut components: Vec<_> = entity.archetype().iter_components().collect();
+    components.retain(|id| !diverged.contains(id));
     for id in components {
         // An immutable component gives no access to its ticks.
         if let Ok(mut component) = entity.get_mut_by_id(id) {

@@ -9,13 +9,13 @@ use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
 use scenebake::host::engines::reflected::ReflectedComponent;
-use scenebake::host::engines::{self, Edit, Identity, StoredTypes};
+use scenebake::host::engines::{self, ChildLists, Edit, Identity, StoredTypes};
 use scenebake::host::{AssetLinks, AssetSource, Host, Ledger, Plan, Registration, View, Visitor};
 use scenebake::{AnyComponent, Error, ObjectHandle, Pack, Stage};
 
 use crate::activity::{self, InactiveAncestor};
 use crate::assets::{self, WorldAssets};
-use crate::{SpawnComplete, reflected};
+use crate::{SpawnComplete, converted, names, reflected, required, saving};
 
 /// Bevy's world, lent to a [`Stage`].
 pub struct Bevy<W> {
@@ -27,7 +27,7 @@ pub(crate) static DERIVED: LazyLock<StoredTypes> =
     LazyLock::new(|| StoredTypes::new(|component| Some(component.engines().bevy?.identity)));
 
 /// The Rust types that stand for a component on an entity, if one can hold it.
-fn identity(component: &Registration) -> Option<Identity> {
+pub(crate) fn identity(component: &Registration) -> Option<Identity> {
     let Some(reflected) = component.reflected() else {
         return Some(component.engines().bevy?.identity);
     };
@@ -39,8 +39,8 @@ fn identity(component: &Registration) -> Option<Identity> {
 }
 
 #[derive(Resource, Default)]
-struct Records {
-    ledger: Ledger,
+pub(crate) struct Records {
+    pub ledger: Ledger,
 }
 
 pub(crate) fn to_bevy(transform: scenebake::Transform) -> Transform {
@@ -90,6 +90,18 @@ impl<W: Deref<Target = World>> View for Bevy<W> {
             .map(|&child| child.into())
             .filter(|&child| self.contains(child))
             .collect()
+    }
+
+    fn sibling_rank(&self, object: ObjectHandle, parent: ObjectHandle) -> u64 {
+        self.place_among_siblings(object, parent)
+    }
+
+    fn each_in_subtree(
+        &self,
+        root: ObjectHandle,
+        visit: Visitor<'_, ObjectHandle>,
+    ) -> ControlFlow<()> {
+        self.walk(root, visit)
     }
 
     fn transform(&self, object: ObjectHandle) -> scenebake::Transform {
@@ -155,20 +167,45 @@ impl<W: Deref<Target = World>> View for Bevy<W> {
         Some(self.world.get::<Disabled>(object.into()).is_none())
     }
 
-    // A `Name` can be changed in place, which no hook sees, so there is no index.
+    fn has_diverged(&self, object: ObjectHandle, component: &Registration) -> Option<bool> {
+        let entity = self.world.get_entity(Entity::from(object)).ok()?;
+        Some(converted::has_diverged(&self.world, entity, component))
+    }
+
+    fn each_unsaved(&self, object: ObjectHandle, visit: &mut dyn FnMut(&str, &str)) {
+        if let Ok(entity) = self.world.get_entity(Entity::from(object)) {
+            let mut held = Vec::new();
+            self.each_component(object, &mut |component| {
+                held.push(component.component_type())
+            });
+            saving::each_unsaved(&self.world, entity, &held, visit);
+        }
+    }
+
+    fn each_resource(&self, visit: &mut dyn FnMut(&dyn AnyComponent)) {
+        saving::each_resource(&self.world, visit);
+    }
+
+    fn each_name(&self, visit: &mut dyn FnMut(ObjectHandle, &str)) {
+        for (entity, name) in names::all(&self.world) {
+            visit(entity.into(), name);
+        }
+    }
+
     fn each_named(&self, name: &str, visit: Visitor<'_, ObjectHandle>) -> ControlFlow<()> {
-        let Some(mut names) = self
-            .world
-            .try_query_filtered::<(Entity, &Name), Allow<Disabled>>()
-        else {
-            return ControlFlow::Continue(());
-        };
-        for (entity, own) in names.iter(&self.world) {
-            if own.trim() == name {
+        for (entity, own) in names::all(&self.world) {
+            if own == name {
                 visit(entity.into())?;
             }
         }
         ControlFlow::Continue(())
+    }
+}
+
+impl<W: Deref<Target = World>> ChildLists for Bevy<W> {
+    fn child_at(&self, parent: ObjectHandle, place: usize) -> Option<ObjectHandle> {
+        let children = self.world.get::<Children>(parent.into())?;
+        children.get(place).map(|&child| child.into())
     }
 }
 
@@ -305,6 +342,7 @@ impl Host for Bevy<&mut World> {
         _: &mut dyn FnMut(ObjectHandle) -> ObjectHandle,
     ) {
         crate::insert::fill(stage.host.world, plan);
+        converted::settle(stage.host.world, plan.types().iter().copied());
     }
 
     fn create(&mut self) -> ObjectHandle {
@@ -323,6 +361,10 @@ impl Host for Bevy<&mut World> {
             let _ = stage.host.world.try_despawn(object.into());
             stage.host.ledger_mut().forget(object);
         }
+    }
+
+    fn restore_resource(&mut self, value: Box<dyn AnyComponent>) -> bool {
+        saving::restore_resource(self.world, value)
     }
 
     fn set_name(&mut self, object: ObjectHandle, name: &str) {
@@ -355,14 +397,16 @@ impl Host for Bevy<&mut World> {
         object: ObjectHandle,
         component: Box<dyn AnyComponent>,
     ) {
-        if component.component_type().reflected().is_some() {
+        let ty = component.component_type();
+        if ty.reflected().is_some() {
             stage
                 .host
                 .with(object, |entity| reflected::insert(entity, component));
-        } else if let Some(support) = component.component_type().engines().bevy {
+        } else if let Some(support) = ty.engines().bevy {
             stage
                 .host
                 .with(object, |entity| (support.insert)(entity, component));
+            converted::settle(stage.host.world, [ty]);
         }
     }
 
@@ -379,6 +423,9 @@ impl Host for Bevy<&mut World> {
         } else if let Some(support) = component.engines().bevy {
             stage.host.with(object, support.remove);
         }
+        stage.host.with(object, |entity| {
+            required::replace_removed(entity, component)
+        });
     }
 
     fn edit_component(
@@ -427,5 +474,6 @@ impl Host for Bevy<&mut World> {
                 edited.set_changed();
             }
         });
+        converted::settle(self.world, [component]);
     }
 }

@@ -205,13 +205,8 @@ impl Filler<'_> {
         // it skips those of all relationships, so an entity that has another, or may have a parent
         // already, takes the slow way.
         let is_plain = archetype == Some(ArchetypeId::EMPTY) && !self.may_have_relationship(row);
-        let site = self.plan.site(row);
-        let parent = site
-            .parent
-            .and_then(|parent| world.get_entity_mut(Entity::from(parent)).ok());
-        let above = self.meet_parent(row, parent, is_plain);
-        self.is_disabled[row.place()] = above.is_disabled || !self.plan.is_active(row);
         if archetype.is_none() {
+            self.meet_parent(world, row, false);
             self.skip_components(row);
             return;
         }
@@ -225,8 +220,16 @@ impl Filler<'_> {
             unsafe { scratch.manual_drop(world.components()) };
             resume_unwind(panic);
         }
+        // Only now is it listed, so that a panic above leaves no id behind.
+        let above = self.meet_parent(world, row, is_plain);
         let mut entity = world.entity_mut(id);
-        self.push_built_in(&mut writer, row, &entity, to_bevy(site.transform), &above);
+        self.push_built_in(
+            &mut writer,
+            row,
+            &entity,
+            to_bevy(self.plan.site(row).transform),
+            &above,
+        );
         let mode = if above.has_listed {
             RelationshipHookMode::Skip
         } else {
@@ -244,18 +247,16 @@ impl Filler<'_> {
     }
 
     /// Looks at a row's parent, and lists a plain row among its `Children` if it has those.
-    fn meet_parent(
-        &self,
-        row: Row,
-        mut parent: Option<EntityWorldMut<'_>>,
-        is_plain: bool,
-    ) -> Above {
+    fn meet_parent(&mut self, world: &mut World, row: Row, is_plain: bool) -> Above {
+        let parent = self.plan.site(row).parent;
+        let mut parent = parent.and_then(|parent| world.get_entity_mut(Entity::from(parent)).ok());
         let is_disabled = match self.plan.new_parent(row) {
             Some(parent) => self.is_disabled[parent.place()],
             None => parent
                 .as_ref()
                 .is_some_and(|parent| parent.contains_id(self.built_in.disabled.id)),
         };
+        self.is_disabled[row.place()] = is_disabled || !self.plan.is_active(row);
         let mut has_listed = false;
         if is_plain
             && let Some(parent) = &mut parent

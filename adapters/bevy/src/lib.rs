@@ -17,13 +17,17 @@
 mod activity;
 mod admit;
 mod assets;
+mod converted;
 mod export;
 mod host;
 mod insert;
+mod names;
 mod pack_asset;
 mod plugin;
 mod reflected;
 mod reload;
+mod required;
+mod saving;
 mod shapes;
 
 pub use activity::InactiveAncestor;
@@ -33,6 +37,7 @@ pub use export::{bevy_schema_text, export_schema, schema_text};
 pub use host::Bevy;
 pub use pack_asset::PackAsset;
 pub use plugin::{PackMessage, ScenebakePlugin};
+pub use saving::SaveRules;
 use scenebake::{Placement, Spawnable, Stage};
 
 /// Bevy's world as a [`Stage`], which has all that scenebake can do.

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use bevy_app::{App, Plugin, PreStartup, PreUpdate};
+use bevy_app::{App, First, Plugin, PreStartup, PreUpdate};
 use bevy_asset::{AssetApp, AssetId, AssetServer, Assets};
 use bevy_ecs::prelude::*;
 use scenebake::{Error, Pack, PackWatcher, Reloaded};
 
 use crate::pack_asset::{PackAsset, PackLoader};
-use crate::{WorldScenes, activity, export};
+use crate::{WorldScenes, activity, export, names};
 
 /// Adds packs to the world: those given here at once, and `.pack` assets as they load. Add it after
 /// `AssetPlugin`.
@@ -17,6 +17,7 @@ use crate::{WorldScenes, activity, export};
 #[must_use]
 pub struct ScenebakePlugin {
     packs: Vec<(Pack, Option<PathBuf>)>,
+    has_name_index: bool,
 }
 
 /// What happened to a pack.
@@ -25,7 +26,7 @@ pub struct ScenebakePlugin {
 pub enum PackMessage {
     /// Its prefabs and scenes can be spawned from now on.
     Added(Pack),
-    /// A new bake of it was carried into the game.
+    /// A new bake of it was carried into the game. What that lost is logged as warnings.
     Reloaded(Pack, Reloaded),
     /// It was refused, and nothing changed. The error is logged as well.
     Failed(Error),
@@ -49,11 +50,24 @@ impl ScenebakePlugin {
         self.packs.push((pack, Some(file.into())));
         self
     }
+
+    /// Turns on the index that makes lookups by name take constant time. It knows at once of a
+    /// `Name` that is inserted, and at the next frame of one that is changed in place.
+    pub fn with_name_index(mut self) -> Self {
+        self.has_name_index = true;
+        self
+    }
 }
 
 impl Plugin for ScenebakePlugin {
     fn build(&self, app: &mut App) {
         app.add_message::<PackMessage>();
+        if self.has_name_index {
+            app.world_mut().scenes_mut().index_names();
+            app.add_observer(names::note_inserted)
+                .add_observer(names::note_removed)
+                .add_systems(First, names::note_changed);
+        }
         let mut waiting = Vec::new();
         for (pack, _) in &self.packs {
             let added = app.world_mut().scenes_mut().add_pack(pack);
@@ -117,6 +131,11 @@ fn tell(world: &mut World, outcome: Result<PackMessage, Error>) {
         log::error!("scenebake: {error}");
         PackMessage::Failed(error)
     });
+    if matches!(message, PackMessage::Reloaded(..)) {
+        for loss in &world.scenes().reload_report().losses {
+            log::warn!("scenebake: {loss}");
+        }
+    }
     world.write_message(message);
 }
 

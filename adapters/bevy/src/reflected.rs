@@ -20,7 +20,10 @@ use scenebake::AnyComponent;
 use scenebake::host::Registration;
 use scenebake::host::engines::reflected::{Reflected, ReflectedComponent};
 
-/// The reflected components that a document or a save gave an entity. Only those are saved and
+use crate::host::identity;
+use crate::saving::Chosen;
+
+/// The reflected components that a document or a save gave an entity. Only those, and the chosen, are saved and
 /// cloned: an entity has many more, which Bevy adds and computes by itself.
 #[derive(Component, Clone, Default)]
 pub(crate) struct Authored(pub Arc<[&'static Registration]>);
@@ -161,13 +164,13 @@ impl Visibility {
     }
 }
 
-fn methods(component: &Registration) -> &'static Reflected {
+pub(crate) fn methods(component: &Registration) -> &'static Reflected {
     component
         .reflected()
         .expect("the caller has seen that it is reflected")
 }
 
-/// Copies of an entity's authored components, and of its `Visibility` if the game has set that and
+/// Copies of an entity's authored components, of those that the game has chosen to save, and of its `Visibility` if the game has set that and
 /// none of its `derived` components stands for it.
 pub(crate) fn copies(
     world: &World,
@@ -192,8 +195,25 @@ pub(crate) fn copies(
         }
     }
 
+    let chosen = world
+        .get_resource::<Chosen>()
+        .map_or(&[][..], |chosen| &chosen.components);
+    for &component in chosen
+        .iter()
+        .filter(|component| !authored.contains(component))
+    {
+        let ty = methods(component).ty.info().type_id();
+        if let Some(live) = methods(component).component.reflect(entity)
+            && !derived
+                .iter()
+                .any(|other| identity(other).is_some_and(|other| other.inserted == ty))
+        {
+            copies.push(ReflectedComponent::copy_of(component, live));
+        }
+    }
     if let Some(visibility) = world.get_resource::<Visibility>()
         && !authored.contains(&visibility.component)
+        && !chosen.contains(&visibility.component)
         && let Some(live) = visibility.set_by_game(entity)
         && !derived
             .iter()
@@ -205,7 +225,11 @@ pub(crate) fn copies(
     copies
 }
 
-fn write(entity: &mut EntityWorldMut<'_>, component: &Registration, value: Box<dyn Reflect>) {
+pub(crate) fn write(
+    entity: &mut EntityWorldMut<'_>,
+    component: &Registration,
+    value: Box<dyn Reflect>,
+) {
     let id = entity.world_scope(|world| ReflectedId::new(world, methods(component)));
     let mut scratch = BundleScratch::default();
     let mut writer = scratch.writer();
@@ -248,6 +272,37 @@ pub(crate) fn remove(entity: &mut EntityWorldMut<'_>, component: &'static Regist
     match entity.world_scope(Visibility::of) {
         Some(visibility) if visibility.component == component => visibility.reset(entity),
         _ => methods(component).component.remove(entity),
+    }
+}
+
+/// Has Bevy add a `missing` component that one of the types `requiring` needs, by inserting that
+/// again. If none of them can be copied whole, the missing one gets its own default.
+pub(crate) fn complete(
+    entity: &mut EntityWorldMut<'_>,
+    requiring: &[TypeId],
+    missing: &Registration,
+) {
+    let types = entity
+        .world()
+        .get_resource::<AppTypeRegistry>()
+        .cloned()
+        .unwrap_or_default();
+    let registry = types.read();
+    let copy = requiring.iter().find_map(|&ty| {
+        let component = Registration::of_reflected(&registry, registry.get(ty)?)?;
+        let live = methods(component).component.reflect(entity.as_readonly())?;
+        Some((component, live.reflect_clone().ok()?))
+    });
+    let value = copy.or_else(|| {
+        let ty = registry.get(identity(missing)?.inserted)?;
+        Some((
+            Registration::of_reflected(&registry, ty)?,
+            ty.data::<ReflectDefault>()?.default(),
+        ))
+    });
+    drop(registry);
+    if let Some((component, value)) = value {
+        write(entity, component, value);
     }
 }
 

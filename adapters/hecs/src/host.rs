@@ -5,16 +5,21 @@ use std::ops::{ControlFlow, Deref};
 use std::sync::{Arc, LazyLock};
 
 use hecs::{Entity, World};
-use scenebake::host::engines::{self, Edit, StoredTypes};
+use scenebake::host::engines::{self, ChildLists, Edit, StoredTypes};
 use scenebake::host::{Host, Ledger, Plan, Registration, View, Visitor};
 use scenebake::{AnyComponent, Error, ObjectHandle, Stage, Transform};
 
-use crate::{Children, Inactive, Name, Parent};
+use crate::{Children, Enrolled, Inactive, Name, Parent};
+
+static TYPES: LazyLock<StoredTypes> =
+    LazyLock::new(|| StoredTypes::new(|component| Some(component.engines().hecs.identity)));
 
 /// A hecs world with its [`Scenes`](crate::Scenes), lent to a [`Stage`].
 pub struct Hecs<W, L> {
     pub(crate) world: W,
     pub(crate) ledger: L,
+    /// Whether every record is of an entity that is gone, though another may have its id.
+    pub(crate) is_cleared: bool,
 }
 
 impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> View for Hecs<W, L> {
@@ -28,7 +33,7 @@ impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> View for Hecs<W, L> {
     }
 
     fn contains(&self, object: ObjectHandle) -> bool {
-        self.world.contains(object.into())
+        self.world.contains(object.into()) && !(self.is_cleared && self.ledger.knows(object))
     }
 
     fn name(&self, object: ObjectHandle) -> Arc<str> {
@@ -51,6 +56,18 @@ impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> View for Hecs<W, L> {
         handles.filter(|&child| self.contains(child)).collect()
     }
 
+    fn sibling_rank(&self, object: ObjectHandle, parent: ObjectHandle) -> u64 {
+        self.place_among_siblings(object, parent)
+    }
+
+    fn each_in_subtree(
+        &self,
+        root: ObjectHandle,
+        visit: Visitor<'_, ObjectHandle>,
+    ) -> ControlFlow<()> {
+        self.walk(root, visit)
+    }
+
     fn transform(&self, object: ObjectHandle) -> Transform {
         self.world
             .get::<&Transform>(object.into())
@@ -70,8 +87,6 @@ impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> View for Hecs<W, L> {
     }
 
     fn each_component(&self, object: ObjectHandle, visit: &mut dyn FnMut(&dyn AnyComponent)) {
-        static TYPES: LazyLock<StoredTypes> =
-            LazyLock::new(|| StoredTypes::new(|component| Some(component.engines().hecs.identity)));
         if let Ok(entity) = self.world.entity(object.into()) {
             for component in TYPES.among(entity.component_types()) {
                 (component.engines().hecs.visit)(entity, visit);
@@ -79,14 +94,74 @@ impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> View for Hecs<W, L> {
         }
     }
 
+    fn has_diverged(&self, object: ObjectHandle, component: &Registration) -> Option<bool> {
+        let support = component.engines();
+        if !support.is_converted {
+            return Some(false);
+        }
+        let entity = self.world.entity(object.into()).ok()?;
+        Some(!(support.hecs.compare)(entity, support.converts_to?))
+    }
+
+    fn each_unsaved(&self, object: ObjectHandle, visit: &mut dyn FnMut(&str, &str)) {
+        let Ok(entity) = self.world.entity(object.into()) else {
+            return;
+        };
+        let mut others: Vec<_> = entity.component_types().collect();
+        others.retain(|ty| {
+            !built_in().contains(ty)
+                && ![TypeId::of::<Enrolled>(), TypeId::of::<Inactive>()].contains(ty)
+        });
+        for component in TYPES.among(entity.component_types()) {
+            let identity = component.engines().hecs.identity;
+            others.retain(|&ty| ty != identity.stored && ty != identity.inserted);
+            if self.has_diverged(object, component).is_none() {
+                visit(
+                    component.name,
+                    "the type of its `into` has no `PartialEq`, so a change to that is lost unnoticed",
+                );
+            }
+        }
+        // hecs does not keep the names of types.
+        if !others.is_empty() {
+            visit(
+                "",
+                &format!("{} of its components are no scene components", others.len()),
+            );
+        }
+    }
+
+    fn each_name(&self, visit: &mut dyn FnMut(ObjectHandle, &str)) {
+        for (entity, Name(name)) in &mut self.world.query::<(Entity, &Name)>() {
+            visit(entity.into(), name);
+        }
+    }
+
     fn each_named(&self, name: &str, visit: Visitor<'_, ObjectHandle>) -> ControlFlow<()> {
         for (entity, Name(own)) in &mut self.world.query::<(Entity, &Name)>() {
-            if **own == *name {
+            if **own == *name && self.contains(entity.into()) {
                 visit(entity.into())?;
             }
         }
         ControlFlow::Continue(())
     }
+}
+
+impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> ChildLists for Hecs<W, L> {
+    fn child_at(&self, parent: ObjectHandle, place: usize) -> Option<ObjectHandle> {
+        let children = self.world.get::<&Children>(parent.into()).ok()?;
+        children.get(place).map(|&child| child.into())
+    }
+}
+
+/// The components that hold an object's name, transform and place in the hierarchy.
+fn built_in() -> [TypeId; 4] {
+    [
+        TypeId::of::<Name>(),
+        TypeId::of::<Transform>(),
+        TypeId::of::<Parent>(),
+        TypeId::of::<Children>(),
+    ]
 }
 
 impl Hecs<&mut World, &mut Ledger> {
@@ -110,13 +185,7 @@ impl Host for Hecs<&mut World, &mut Ledger> {
         &self,
         components: &mut dyn Iterator<Item = &'static Registration>,
     ) -> Result<(), Error> {
-        let built_in = [
-            TypeId::of::<Name>(),
-            TypeId::of::<Transform>(),
-            TypeId::of::<Parent>(),
-            TypeId::of::<Children>(),
-        ];
-        engines::admit(components, &built_in, |component| {
+        engines::admit(components, &built_in(), |component| {
             Ok(component.engines().hecs.identity)
         })
     }
@@ -148,8 +217,12 @@ impl Host for Hecs<&mut World, &mut Ledger> {
 
     fn create(&mut self) -> ObjectHandle {
         self.world
-            .spawn((Name::default(), Transform::IDENTITY))
+            .spawn((Name::default(), Transform::IDENTITY, Enrolled))
             .into()
+    }
+
+    fn enrol(&mut self, object: ObjectHandle) {
+        self.set(object, Enrolled);
     }
 
     fn despawn(stage: &mut Stage<Self>, object: ObjectHandle) {

@@ -5,7 +5,7 @@ use hecs::{ColumnBatchBuilder, ColumnBatchType, Entity, World};
 use scenebake::Transform;
 use scenebake::host::{Layouts, Plan, Row};
 
-use crate::{Children, Inactive, Name, Parent};
+use crate::{Children, Enrolled, Inactive, Name, Parent};
 
 /// What decides an object's archetype.
 #[derive(Clone, Copy)]
@@ -96,7 +96,7 @@ impl Archetype {
     /// A builder with all but the scene components filled in.
     fn start(&self, plan: &Plan, layouts: &Layouts, child_counts: &[u32]) -> ColumnBatchBuilder {
         let mut ty = ColumnBatchType::new();
-        ty.add::<Name>().add::<Transform>();
+        ty.add::<Name>().add::<Transform>().add::<Enrolled>();
         if self.shape.has_parent {
             ty.add::<Parent>();
         }
@@ -118,6 +118,7 @@ impl Archetype {
             Children(Vec::with_capacity(child_counts[row.place()] as usize))
         });
         self.fill(&builder, |_| Inactive);
+        self.fill(&builder, |_| Enrolled);
         builder
     }
 
@@ -159,6 +160,11 @@ fn link(world: &mut World, plan: &Plan) {
 
 /// Makes a live entity without a parent the last child of another, if that exists.
 pub(crate) fn adopt(world: &mut World, parent: Entity, child: Entity) {
+    if let Ok(mut siblings) = world.get::<&mut Children>(parent)
+        && siblings.0.len() == siblings.0.capacity()
+    {
+        siblings.sweep(world);
+    }
     match world.query_one_mut::<Option<&mut Children>>(parent) {
         Ok(Some(Children(siblings))) => siblings.push(child),
         Ok(None) => world

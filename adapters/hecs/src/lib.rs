@@ -28,17 +28,43 @@ pub struct Scenes {
     ledger: Ledger,
 }
 
+/// Marks the entities that the ledger knows. After `hecs::World::clear`, new entities have the ids
+/// of the old ones, and only this tells them apart.
+struct Enrolled;
+
+/// Whether no entity is left that the ledger knows.
+fn is_cleared(world: &hecs::World) -> bool {
+    !world
+        .archetypes()
+        .any(|archetype| !archetype.is_empty() && archetype.has::<Enrolled>())
+}
+
 impl Scenes {
     /// The world as a stage, to spawn into and to change.
     pub fn on<'a>(
         &'a mut self,
         world: &'a mut hecs::World,
     ) -> Stage<Hecs<&'a mut hecs::World, &'a mut Ledger>> {
+        self.catch_up(world);
         Stage {
             host: Hecs {
                 world,
                 ledger: &mut self.ledger,
+                is_cleared: false,
             },
+        }
+    }
+
+    /// Lets go of what the game has despawned through hecs. Each sweep follows the despawning of
+    /// half the objects or more, so it costs no more than that did.
+    fn catch_up(&mut self, world: &mut hecs::World) {
+        let known = self.ledger.known();
+        if known > 0 && (known / 2 > world.len() as usize || is_cleared(world)) {
+            for children in &mut world.query::<&mut Children>() {
+                children.sweep(world);
+            }
+            self.ledger
+                .forget_unless(|object| world.satisfies::<&Enrolled>(object.into()));
         }
     }
 
@@ -49,6 +75,7 @@ impl Scenes {
             host: Hecs {
                 world,
                 ledger: &self.ledger,
+                is_cleared: is_cleared(world),
             },
         }
     }
@@ -70,9 +97,18 @@ impl Parent {
 }
 
 /// An object's children, in order. One that was despawned through hecs, not through the stage,
-/// stays in the list.
+/// stays in the list until that is full or the world has shrunk by half.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Children(Vec<hecs::Entity>);
+
+impl Children {
+    /// Drops the dead ones, and leaves room for as many as are left.
+    fn sweep(&mut self, world: &hecs::World) {
+        self.0.retain(|&child| world.contains(child));
+        self.0.shrink_to(self.0.len() * 2);
+        self.0.reserve_exact(self.0.len());
+    }
+}
 
 impl std::ops::Deref for Children {
     type Target = [hecs::Entity];

@@ -24,7 +24,7 @@ impl<T: SceneValue> SceneValue for Box<T> {
     }
 
     fn read(reader: &mut Reader<'_>) -> Result<Self, ReadError> {
-        T::read(reader).map(Box::new)
+        T::read_boxed(reader)
     }
 
     fn map_handles(&mut self, map: HandleMap<'_>) {
@@ -139,6 +139,18 @@ impl<T: SceneValue, const N: usize> SceneValue for [T; N] {
             *item = Some(T::read(reader)?);
         }
         Ok(items.map(|item| item.expect("the loop filled every item")))
+    }
+
+    fn read_boxed(reader: &mut Reader<'_>) -> Result<Box<Self>, ReadError> {
+        if N == 0 {
+            <()>::read(reader)?;
+        }
+        let mut items = Vec::with_capacity(N);
+        for _ in 0..N {
+            items.push(T::read(reader)?);
+        }
+        let array = items.into_boxed_slice().try_into();
+        Ok(array.unwrap_or_else(|_| unreachable!("the loop read every item")))
     }
 
     fn map_handles(&mut self, map: HandleMap<'_>) {

@@ -42,6 +42,12 @@ pub trait SceneValue: Sized + 'static {
     /// Decodes a value.
     fn read(reader: &mut Reader<'_>) -> Result<Self, ReadError>;
 
+    /// Decodes a value that may be too large for the stack.
+    #[doc(hidden)]
+    fn read_boxed(reader: &mut Reader<'_>) -> Result<Box<Self>, ReadError> {
+        Self::read(reader).map(Box::new)
+    }
+
     /// Rewrites every handle in the value, at any depth. Fields with `skip` are left alone.
     ///
     /// Unless an impl says how, a value with a handle that changes is written and read again.
@@ -76,8 +82,7 @@ impl WriteLinks for RawLinks {
 
     fn prefab(&mut self, prefab: PrefabRef) -> StoredPrefab {
         StoredPrefab::Named(PrefabName {
-            checksum: prefab.pack,
-            name: prefab.index.to_string(),
+            checksum: prefab.identity,
             ..Default::default()
         })
     }

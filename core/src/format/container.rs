@@ -5,8 +5,8 @@ use twox_hash::XxHash3_64;
 use crate::codec::{ReadLinks, put_varint};
 use crate::{Error, Limits, Reader};
 
-/// The newest format, which this release writes.
-pub const FORMAT_VERSION: u32 = 1;
+/// The newest format that this release reads.
+pub const FORMAT_VERSION: u32 = 2;
 /// Magic, version, checksum and length.
 const PREAMBLE_SIZE: usize = 28;
 /// Where the checksum starts, after the magic and the version.
@@ -21,6 +21,14 @@ pub enum FileKind {
     Pack,
     /// A save.
     Save,
+}
+
+/// A file that has been verified.
+pub(super) struct Unsealed<'a> {
+    pub version: u32,
+    pub checksum: u64,
+    /// At its first block.
+    pub reader: Reader<'a>,
 }
 
 impl FileKind {
@@ -38,6 +46,14 @@ impl FileKind {
         }
     }
 
+    /// The version that it is written in. Packs have not changed since the first.
+    fn version(self) -> u32 {
+        match self {
+            Self::Pack => 1,
+            Self::Save => FORMAT_VERSION,
+        }
+    }
+
     fn noun(self) -> &'static str {
         match self {
             Self::Pack => "pack",
@@ -49,7 +65,7 @@ impl FileKind {
     pub(super) fn seal<'a>(self, blocks: impl IntoIterator<Item = &'a [u8]> + Clone) -> Vec<u8> {
         let mut file = [
             self.magic().as_slice(),
-            &FORMAT_VERSION.to_le_bytes(),
+            &self.version().to_le_bytes(),
             &[0; 16],
         ]
         .concat();
@@ -64,8 +80,8 @@ impl FileKind {
         file
     }
 
-    /// Verifies a file, and returns its checksum and a reader of its blocks.
-    pub(super) fn unseal(self, file: &[u8]) -> Result<(u64, Reader<'_>), Error> {
+    /// Verifies a file.
+    pub(super) fn unseal(self, file: &[u8]) -> Result<Unsealed<'_>, Error> {
         let noun = self.noun();
         match Self::of(file) {
             None => {
@@ -83,10 +99,10 @@ impl FileKind {
         }
         let mut reader = Reader::new(&file[8..], ReadLinks::NONE);
         let version = u32::from_le_bytes(reader.read_array()?);
-        if version > FORMAT_VERSION {
+        if version > self.version() {
             return Err(Error::NewerFormat {
                 found: version,
-                supported: FORMAT_VERSION,
+                supported: self.version(),
             });
         }
         let checksum = u64::from_le_bytes(reader.read_array()?);
@@ -102,7 +118,11 @@ impl FileKind {
                 "the {noun}'s checksum does not match"
             )));
         }
-        Ok((checksum, reader))
+        Ok(Unsealed {
+            version,
+            checksum,
+            reader,
+        })
     }
 }
 

@@ -41,6 +41,7 @@ pub struct Entry {
     guids: OnceLock<Vec<Guid>>,
     by_name: OnceLock<HashMap<Arc<str>, Vec<Row>>>,
     member_ranges: OnceLock<Vec<Range<u32>>>,
+    pub(super) families: OnceLock<super::guids::Families>,
 }
 
 /// One object. A parent comes before its children.
@@ -85,6 +86,7 @@ impl Entry {
             guids: OnceLock::new(),
             by_name: OnceLock::new(),
             member_ranges: OnceLock::new(),
+            families: OnceLock::new(),
         };
         if entry.unmoved_tree_has_cycle() {
             return Err(Error::damaged("objects are each other's parents"));

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use super::container::{decompress, next_block};
+use twox_hash::XxHash3_64;
+
+use super::container::{Unsealed, decompress, next_block};
 use super::{Entry, FileKind, compress, v1};
 use crate::codec::{PrefabName, ReadLinks, decode, encode};
 use crate::schema::{Schema, Type};
@@ -50,6 +52,20 @@ impl Directory {
         FileKind::Pack.seal(all.iter().copied())
     }
 
+    /// For each entry, what its [`PrefabRef`] has in common with that of another bake.
+    fn identities(&self) -> Vec<u64> {
+        let of_pack = XxHash3_64::oneshot(self.name.as_bytes());
+        let mut identities = Vec::with_capacity(self.entries.len());
+        for listing in &self.entries {
+            let seed = of_pack ^ u64::from(listing.is_scene);
+            identities.push(match listing.id {
+                Some(id) => XxHash3_64::oneshot_with_seed(seed, &id.0),
+                None => XxHash3_64::oneshot_with_seed(seed, listing.name.as_bytes()),
+            });
+        }
+        identities
+    }
+
     fn is_consistent(&mut self) -> bool {
         let is_closed = self.schema.is_closed();
         let is_named =
@@ -79,6 +95,9 @@ pub struct PackFile {
     schema: Arc<Schema>,
     components: Vec<TypeIndex>,
     listings: Vec<Listing>,
+    /// By entry.
+    identities: Vec<u64>,
+    by_identity: OnceLock<foldhash::HashMap<u64, u32>>,
     /// Where each entry's block starts, and then where the last one ends.
     offsets: Vec<usize>,
     entries: Vec<OnceLock<Result<Arc<Entry>, Box<Error>>>>,
@@ -88,7 +107,11 @@ impl PackFile {
     /// Verifies a pack's checksum, and reads its directory.
     pub fn open(bytes: impl Into<Cow<'static, [u8]>>, limits: Limits) -> Result<Self, Error> {
         let bytes = bytes.into();
-        let (checksum, mut reader) = FileKind::Pack.unseal(&bytes)?;
+        let Unsealed {
+            checksum,
+            mut reader,
+            ..
+        } = FileKind::Pack.unseal(&bytes)?;
         let stored: v1::Directory = decode(&decompress(&mut reader, &limits)?)?;
         let mut directory = Directory::from(stored);
         if !directory.is_consistent() {
@@ -104,6 +127,8 @@ impl PackFile {
             bytes,
             checksum,
             limits,
+            identities: directory.identities(),
+            by_identity: OnceLock::new(),
             name: directory.name,
             schema: directory.schema.into(),
             components: directory.components,
@@ -157,7 +182,16 @@ impl PackFile {
         PrefabRef {
             pack: self.checksum,
             index,
+            identity: self.identities[index as usize],
         }
+    }
+
+    /// The entry that equals one of another bake.
+    pub fn equal_to(&self, prefab: PrefabRef) -> Option<PrefabRef> {
+        let index = self
+            .by_identity
+            .get_or_init(|| self.identities.iter().copied().zip(0..).collect());
+        Some(self.reference(*index.get(&prefab.identity)?))
     }
 
     /// The entry with an asset name.

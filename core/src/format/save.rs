@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use super::container::decompress;
-use super::{Entry, FileKind, Outside, Properties, compress, v1};
+use super::container::{Unsealed, decompress};
+use super::{Changes, Entry, FileKind, Outside, Properties, SavedOrigin, compress, v1, v2};
 use crate::codec::{Lookup, PrefabName, WriteLinks, decode, encode};
-use crate::index::{InstanceIndex, Row};
+use crate::index::Row;
 use crate::schema::Schema;
-use crate::{Error, Guid, Limits, ObjectHandle, PrefabRef, Reader, SceneValue, TypeIndex, Writer};
+use crate::{
+    Error, Limits, ObjectHandle, PrefabRef, Reader, SceneValue, Transform, TypeIndex, Writer,
+};
 
 /// What a save knows of its scenes and objects beyond its entry.
 #[derive(Default)]
@@ -16,12 +18,20 @@ pub struct SaveHead {
     pub prefabs: Vec<PrefabName>,
     /// Whether it holds a whole world.
     pub whole: bool,
+    /// Whether it holds only how the objects that have an origin differ from it.
+    pub is_changes: bool,
     /// In the order in which they were loaded.
     pub scenes: Vec<SavedScene>,
     /// One of `scenes`.
     pub active_scene: Option<u32>,
     /// By row.
     pub objects: Vec<SavedObject>,
+    /// Where its objects come from.
+    pub origins: Vec<SavedOrigin>,
+    /// An engine's resources: each one's type, and its encoded value.
+    pub resources: Vec<(TypeIndex, Vec<u8>)>,
+    /// What was lost as it was made.
+    pub losses: Vec<SavedLoss>,
 }
 
 /// A scene or a layer that was loaded.
@@ -30,8 +40,6 @@ pub struct SavedScene {
     pub name: String,
     /// `None` for one that the game made.
     pub source: Option<PrefabName>,
-    /// Its objects that the game had despawned.
-    pub despawned: Vec<Guid>,
 }
 
 /// The fields of an object that a header has no place for.
@@ -42,22 +50,21 @@ pub struct SavedObject {
     pub owner: Option<u32>,
     /// Its prefab type, if the game had set one.
     pub prefab_type: Option<String>,
-    /// `None` unless it comes from a scene that was loaded.
+    /// Where its parent was in the world, if that is not in the save.
+    pub frame: Option<Transform>,
+    /// `None` if the save holds all of it.
     pub changes: Option<Changes>,
 }
 
-/// What the game did to an object of a scene. The rest follows the scene if that is rearranged.
-pub struct Changes {
-    /// Its transform.
-    pub moved: bool,
-    /// Its parent.
-    pub reparented: bool,
-    /// Its name.
-    pub renamed: bool,
-    /// Its key, tag, layer or a flag.
-    pub fields: bool,
-    /// The types of which it has fewer than the scene gave it.
-    pub removed: Vec<String>,
+/// Something that the game had changed, and that the save could not hold.
+#[derive(Clone)]
+pub struct SavedLoss {
+    /// The object's row.
+    pub row: Option<u32>,
+    /// The component's name.
+    pub component: String,
+    /// Why not.
+    pub problem: String,
 }
 
 /// The part of a save, beside the components, that holds references.
@@ -67,20 +74,87 @@ pub struct SavedState {
     pub parents: Vec<(Row, ObjectHandle)>,
     /// By instance.
     pub properties: Vec<Properties>,
-    /// The instances that the game spawned, with their arguments.
-    pub spawns: Vec<(InstanceIndex, Properties)>,
+    /// By origin: what a spawn was given.
+    pub arguments: Vec<Properties>,
+    /// In a save of changes: the properties that the game has set, by their instantiator.
+    pub changed_properties: Vec<(Row, Properties)>,
     /// The group properties that the game had set.
     pub group_properties: Vec<(PrefabName, Properties)>,
     /// The part that lookups without a holder start from.
     pub current_part: Option<ObjectHandle>,
 }
 
+impl SaveHead {
+    /// Whether its numbers are in range.
+    fn fits(&self, entry: &Entry) -> bool {
+        let is_scene = |scene: Option<u32>| scene.is_none_or(|n| (n as usize) < self.scenes.len());
+        let is_type = |(ty, _): &(TypeIndex, _)| (ty.0 as usize) < entry.schema.types.len();
+        let mut rows = entry.rows().zip(&self.objects);
+        self.objects.len() == entry.rows().len()
+            && is_scene(self.active_scene)
+            && self.origins.iter().all(|origin| is_scene(origin.scene))
+            && self.resources.iter().all(is_type)
+            && self
+                .losses
+                .iter()
+                .all(|loss| loss.row < Some(entry.row_count()))
+            && rows.all(|(row, object)| {
+                let changes_fit = |changes| self.changes_fit(changes, entry.layout(row));
+                is_scene(object.scene) && object.changes.as_ref().is_none_or(changes_fit)
+            })
+    }
+
+    fn changes_fit(&self, changes: &Changes, layout: &[u32]) -> bool {
+        if changes
+            .origin
+            .is_some_and(|origin| origin as usize >= self.origins.len())
+        {
+            return false;
+        }
+        if !self.is_changes {
+            return true;
+        }
+        let mut columns = layout.iter();
+        for changed in &changes.components {
+            let column = columns.next();
+            if column.is_none() || (changed.has_base && columns.next() != column) {
+                return false;
+            }
+        }
+        columns.next().is_none() && changes.origin.is_some()
+    }
+}
+
+/// Finds nothing.
+pub(super) struct Unbound;
+
+impl Lookup for Unbound {
+    fn object(&self, _: crate::Guid) -> Result<ObjectHandle, crate::ReadError> {
+        Ok(ObjectHandle::DEAD)
+    }
+
+    fn prefab(&self, _: PrefabName) -> Result<PrefabRef, crate::ReadError> {
+        Ok(PrefabRef::NONE)
+    }
+}
+
 impl SavedState {
+    /// Whether its numbers are in range.
+    fn fits(&self, snapshot: &Snapshot) -> bool {
+        let entry = &snapshot.entry;
+        let is_row = |row: &Row| row.get() < entry.row_count();
+        self.properties.len() == entry.tables.instances.len()
+            && self.arguments.len() == snapshot.head.origins.len()
+            && self.parents.is_sorted_by(|(a, _), (b, _)| a < b)
+            && self.parents.iter().all(|(row, _)| is_row(row))
+            && self.changed_properties.iter().all(|(row, _)| is_row(row))
+    }
+
     /// Its bytes, with references stored as `links` says.
     pub fn encode(self, links: &mut dyn WriteLinks) -> Result<Vec<u8>, Error> {
         let mut bytes = Vec::new();
         let mut writer = Writer::new(&mut bytes, links);
-        v1::State::from(self).write(&mut writer);
+        v2::State::from(self).write(&mut writer);
         writer.finish()?;
         Ok(bytes)
     }
@@ -108,7 +182,11 @@ pub struct Snapshot {
     pub head: SaveHead,
     /// Its hierarchy and components.
     pub entry: Entry,
+    /// What it was opened with.
+    pub limits: Limits,
     state: Vec<u8>,
+    /// Which format its state is in.
+    pub(super) is_first_format: bool,
     outside: Outside,
 }
 
@@ -129,40 +207,41 @@ impl Snapshot {
             limits,
         )?;
 
-        let scenes = head.objects.iter().filter_map(|object| object.scene);
-        let is_consistent = schema_is_closed
-            && head.objects.len() == entry.rows().len()
-            && scenes
-                .chain(head.active_scene)
-                .all(|scene| (scene as usize) < head.scenes.len())
-            && entry
-                .tables
-                .columns
-                .iter()
-                .all(|column| column.values.holes.is_empty());
+        let has_holes = |column: &super::EntryColumn| !column.values.holes.is_empty();
+        let is_consistent =
+            schema_is_closed && head.fits(&entry) && !entry.tables.columns.iter().any(has_holes);
         if !is_consistent {
             return Err(Error::damaged("the save is inconsistent"));
         }
         Ok(Self {
             head,
             entry,
+            limits: *limits,
             state: parts.state,
+            is_first_format: false,
             outside: parts.outside,
         })
     }
 
     /// Verifies and reads a save file's bytes.
     pub fn open(bytes: &[u8], limits: &Limits) -> Result<Self, Error> {
-        let (_, mut reader) = FileKind::Save.unseal(bytes)?;
-        let head: v1::Head = decode(&decompress(&mut reader, limits)?)?;
+        let Unsealed {
+            version,
+            mut reader,
+            ..
+        } = FileKind::Save.unseal(bytes)?;
+        let head = decompress(&mut reader, limits)?;
         let tables = decode(&decompress(&mut reader, limits)?)?;
         reader.finish()?;
-        Self::new(head.join(tables), limits)
+        if version == 1 {
+            return decode::<v1::Head>(&head)?.upgrade(tables, limits);
+        }
+        Self::new(decode::<v2::Head>(&head)?.join(tables), limits)
     }
 
     /// Writes a save file's bytes, and returns them with what [`open`](Self::open) makes of them.
     pub fn seal(parts: SnapshotParts) -> Result<(Vec<u8>, Self), Error> {
-        let (head, tables) = v1::Head::split(parts);
+        let (head, tables) = v2::Head::split(parts);
         let blocks = [encode(&head), encode(&tables)];
         // What is written must open again.
         let limits = Limits::default();
@@ -191,10 +270,26 @@ impl Snapshot {
 
     /// Its state, in which row n stands for `rows[n]`.
     pub fn state(&self, rows: &[ObjectHandle], lookup: &dyn Lookup) -> Result<SavedState, Error> {
-        v1::State::read(&mut self.reader(&self.state, rows, lookup))?.into_live(&self.entry)
+        let mut reader = self.reader(&self.state, rows, lookup);
+        let state = if self.is_first_format {
+            v1::State::read(&mut reader)?.into_live(&self.head)
+        } else {
+            v2::State::read(&mut reader)?.into()
+        };
+        if !state.fits(self) {
+            return Err(Error::damaged("the save's state is inconsistent"));
+        }
+        Ok(state)
     }
 
-    fn reader<'a>(
+    /// Its state with every reference dead, for what does not depend on them.
+    pub fn unbound_state(&self) -> Result<SavedState, Error> {
+        self.state(&vec![ObjectHandle::DEAD; self.entry.rows().len()], &Unbound)
+    }
+
+    /// A reader of bytes that it holds, in which row n stands for `rows[n]`.
+
+    pub fn reader<'a>(
         &'a self,
         bytes: &'a [u8],
         rows: &'a [ObjectHandle],

@@ -259,8 +259,9 @@ impl Lookup for Unresolved {
     fn prefab(&self, name: PrefabName) -> Result<PrefabRef, ReadError> {
         self.prefabs.borrow_mut().push(name.name);
         Ok(PrefabRef {
-            pack: 0,
             index: self.prefabs.borrow().len() as u32 - 1,
+            identity: u64::MAX,
+            ..PrefabRef::NONE
         })
     }
 }

@@ -56,6 +56,16 @@ pub trait Hierarchy {
         false
     }
 
+    /// Whether its objects may be in scenes that have nothing to do with each other.
+    fn has_several_scenes(&self) -> bool {
+        false
+    }
+
+    /// Whether two objects are in one scene, counting that with its layers.
+    fn share_scene(&self, _a: Self::Id, _b: Self::Id) -> bool {
+        true
+    }
+
     /// An object, then its parent, and so on.
     fn lineage(&self, id: Self::Id) -> impl Iterator<Item = Self::Id> {
         std::iter::successors(Some(id), |&id| self.parent(id))

@@ -24,6 +24,8 @@ pub struct Selection<'a, Id> {
     pub name: &'a str,
     /// Where they are.
     pub scope: Scope<Id>,
+    /// An object whose scene they are in, if that hides others.
+    pub beside: Option<Id>,
     /// The part that they are in, if that hides others. `Some(None)` is outside all parts.
     pub part: Option<Option<Id>>,
     /// Whether only the local player's are left.
@@ -64,13 +66,18 @@ pub fn select<'a, H: Hierarchy>(
     };
     let scopes = start
         .into_iter()
-        .flat_map(|start| scopes_around(tree, start))
-        .chain([Scope::Everywhere]);
+        .flat_map(|start| scopes_around(tree, start));
+    let own_scene = Selection {
+        beside: start,
+        ..everywhere
+    };
     let mut found = scopes
         .map(|scope| Selection {
             scope,
             ..everywhere
         })
+        .chain((start.is_some() && tree.has_several_scenes()).then_some(own_scene))
+        .chain([everywhere])
         .find(|selection| any(selection))?;
 
     // Matches in the asker's own part hide those in other parts.
@@ -128,6 +135,7 @@ impl<'a, Id: Copy + Eq> Selection<'a, Id> {
         Self {
             name: name.trim(),
             scope: Scope::Everywhere,
+            beside: None,
             part: None,
             local: false,
             except: None,
@@ -147,6 +155,7 @@ impl<'a, Id: Copy + Eq> Selection<'a, Id> {
         tree.each_named(self.name, self.scope, &mut |id| {
             let is_left = Some(id) != self.except
                 && (!self.local || tree.is_local(id))
+                && self.beside.is_none_or(|other| tree.share_scene(id, other))
                 && self.part.is_none_or(|part| tree.part_of(id) == part);
             if is_left && accept(id) {
                 visit(id)

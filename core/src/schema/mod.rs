@@ -303,6 +303,22 @@ impl Schema {
         }
     }
 
+    /// Whether `test` holds for a type, and for each that it holds at any depth.
+    pub fn all_within(&self, ty: TypeIndex, test: &dyn Fn(TypeIndex) -> bool) -> bool {
+        let mut seen = foldhash::HashSet::default();
+        let mut pending = vec![ty];
+        while let Some(next) = pending.pop() {
+            if !seen.insert(next) {
+                continue;
+            }
+            if !test(next) {
+                return false;
+            }
+            self[next].clone().for_each_part(|part| pending.push(*part));
+        }
+        true
+    }
+
     /// The type without its `Option`s, and how many those were.
     pub fn without_options(&self, mut ty: TypeIndex) -> (TypeIndex, u32) {
         let mut count = 0;

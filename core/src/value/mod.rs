@@ -1,10 +1,12 @@
 //! Values whose type is only known at run time.
 
+mod bulk;
 mod read;
 mod write;
 
+pub use bulk::Bulk;
 pub use read::Dynamic;
-pub use write::Fitter;
+pub use write::{Fitter, Misfit};
 
 use crate::codec::ReadLinks;
 use crate::format::Outside;

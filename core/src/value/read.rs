@@ -8,10 +8,14 @@ use crate::{AssetPath, Guid, ReadError, Reader, SceneValue, TypeIndex};
 pub type HoleFiller<'a> =
     &'a mut dyn FnMut(TypeIndex, &mut Reader<'_>) -> Result<Option<Value>, ReadError>;
 
+/// Changes a value of a type that has just been read.
+pub type Reviser<'a> = &'a mut dyn FnMut(TypeIndex, &mut Value);
+
 /// Decodes values of any type in a schema.
 pub struct Dynamic<'a> {
     schema: &'a Schema,
     holes: Option<HoleFiller<'a>>,
+    reviser: Option<Reviser<'a>>,
 }
 
 impl<'a> Dynamic<'a> {
@@ -20,6 +24,7 @@ impl<'a> Dynamic<'a> {
         Self {
             schema,
             holes: None,
+            reviser: None,
         }
     }
 
@@ -28,6 +33,15 @@ impl<'a> Dynamic<'a> {
         Self {
             schema,
             holes: Some(holes),
+            reviser: None,
+        }
+    }
+
+    /// Has `reviser` see each value that holds others, the inner ones first.
+    pub fn revised_by(self, reviser: Reviser<'a>) -> Self {
+        Self {
+            reviser: Some(reviser),
+            ..self
         }
     }
 
@@ -42,8 +56,11 @@ impl<'a> Dynamic<'a> {
             return Ok(value);
         }
         reader.enter()?;
-        let value = self.read_compound(ty, reader);
+        let mut value = self.read_compound(ty, reader);
         reader.leave();
+        if let (Some(reviser), Ok(value)) = (&mut self.reviser, &mut value) {
+            reviser(ty, value);
+        }
         value
     }
 

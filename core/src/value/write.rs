@@ -1,8 +1,10 @@
 //! Encoding a value as a type that it may not quite fit: how saves outlive the definitions they
 //! were made with.
 
-use super::Value;
+use super::bulk::LongList;
+use super::{Bulk, Dynamic, Value};
 use crate::assets::{AssetSource, HANDLE_PATH};
+use crate::codec::put_varint;
 use crate::limits::VALUE_DEPTH;
 use crate::schema::{Body, Field, Fields, Integer, Schema, Style, Type, Variant};
 use crate::{AssetPath, Error, Guid, ObjectHandle, PrefabRef, SceneValue, TypeIndex, Writer};
@@ -38,6 +40,10 @@ pub struct Fitter<'a, 'w> {
     pub losses: Vec<Misfit>,
     /// Fails for an asset that can no longer be made.
     pub check_asset: &'a dyn Fn(&AssetSource) -> Result<(), Error>,
+    /// The lists that the values have stand-ins for.
+    pub bulk: Option<&'a Bulk>,
+    /// Whether an item that does not fit is left out, or fails its list or map.
+    pub may_drop_items: bool,
 }
 
 impl<'a, 'w> Fitter<'a, 'w> {
@@ -49,6 +55,8 @@ impl<'a, 'w> Fitter<'a, 'w> {
             path: Vec::new(),
             losses: Vec::new(),
             check_asset: &|_| Ok(()),
+            bulk: None,
+            may_drop_items: false,
         }
     }
 
@@ -74,7 +82,7 @@ impl<'a, 'w> Fitter<'a, 'w> {
         let losses = self.losses.len();
         let fit = match (&self.schema[ty], value) {
             (Type::Option(_) | Type::Any | Type::List(_) | Type::Map(..) | Type::Named(_), _)
-            | (Type::Array(..) | Type::Tuple(_), Value::List(_)) => {
+            | (Type::Array(..) | Type::Tuple(_), Value::List(_) | Value::Variant(..)) => {
                 self.write_nested(ty, value, fallback)
             }
             (_, Value::Some(inner)) => self.write(ty, inner, fallback),
@@ -104,15 +112,20 @@ impl<'a, 'w> Fitter<'a, 'w> {
                 crate::format::v1::Value::from(value.clone()).write(self.writer);
                 Ok(())
             }
-            (Type::Option(inner), _) => self.write_option(*inner, value),
+            (Type::Option(inner), _) => self.write_option(*inner, value, fallback),
             (Type::Named(definition), _) => match &definition.body {
                 Body::Struct(fields) => self.write_fields(ty, fields, value, fallback),
-                Body::Enum(variants) => self.write_variant(ty, variants, value),
+                Body::Enum(variants) => self.write_variant(ty, variants, value, fallback),
             },
             (_, Value::Some(inner)) => self.write_compound(ty, inner, fallback),
-            (Type::List(item), Value::List(items)) => {
-                self.writer.write_varint(items.len() as u64);
-                self.write_items(&mut std::iter::repeat(*item), items)
+            (Type::List(item), Value::List(items)) => self
+                .write_some(items.len(), &mut |fitter, index| {
+                    fitter.write(*item, &items[index], None)
+                }),
+            (Type::List(_) | Type::Array(..), _)
+                if let Some(list) = self.bulk.and_then(|bulk| bulk.get(value)) =>
+            {
+                self.write_long(ty, list)
             }
             (Type::Array(_, 0), Value::List(items)) if items.is_empty() => {
                 ().write(self.writer);
@@ -138,14 +151,66 @@ impl<'a, 'w> Fitter<'a, 'w> {
         Ok(())
     }
 
-    fn write_option(&mut self, inner: TypeIndex, value: &Value) -> Fit {
+    /// Writes a count, and those of so many items that fit. Each other one is a loss.
+    fn write_some(&mut self, count: usize, write: &mut dyn FnMut(&mut Self, usize) -> Fit) -> Fit {
+        let start = self.writer.out.len();
+        self.writer.write_varint(count as u64);
+        let first_item = self.writer.out.len();
+        let mut written = 0u64;
+        for index in 0..count {
+            let item = self.writer.out.len();
+            match write(self, index) {
+                Ok(()) => written += 1,
+                Err(misfit) if !self.may_drop_items => return Err(misfit),
+                Err(mut misfit) => {
+                    self.writer.out.truncate(item);
+                    misfit.problem = format!("{}, so item {index} is left out", misfit.problem);
+                    self.losses.push(*misfit);
+                }
+            }
+        }
+        if written != count as u64 {
+            let mut shorter = Vec::new();
+            put_varint(&mut shorter, written);
+            self.writer.out.splice(start..first_item, shorter);
+        }
+        Ok(())
+    }
+
+    /// Writes a list that was kept as its bytes, an item at a time.
+    fn write_long(&mut self, ty: TypeIndex, list: &LongList) -> Fit {
+        let mut reader = list.reader();
+        let mut next = || {
+            let item = Dynamic::new(&list.schema).read(list.item, &mut reader);
+            item.expect("these bytes have been read before")
+        };
+        match self.schema[ty] {
+            Type::List(item) => self.write_some(list.count, &mut |fitter, _| {
+                fitter.write(item, &next(), None)
+            }),
+            Type::Array(item, length) if length as usize == list.count => {
+                (0..length).try_for_each(|_| self.write(item, &next(), None))
+            }
+            _ => Err(self.misfit(format!(
+                "expected `{}`, found a list of {}",
+                self.schema.spell(ty),
+                list.count
+            ))),
+        }
+    }
+
+    fn write_option(&mut self, inner: TypeIndex, value: &Value, fallback: Option<&Value>) -> Fit {
+        let fallback = match fallback {
+            Some(Value::Some(content)) => Some(&**content),
+            _ => None,
+        };
         let content = match value {
             Value::Some(content) => content,
             other => other,
         };
         let absent = match content {
             Value::Object(ObjectHandle::DEAD) => true,
-            Value::Object(ObjectHandle::LOST) | Value::Prefab(PrefabRef::LOST) => {
+            _ if content.why_lost().is_some() => {
                 self.lose_reference(content);
                 true
             }
@@ -155,7 +220,7 @@ impl<'a, 'w> Fitter<'a, 'w> {
         if absent {
             Ok(())
         } else {
-            self.write(inner, content, None)
+            self.write(inner, content, fallback)
         }
     }
 
@@ -174,18 +239,28 @@ impl<'a, 'w> Fitter<'a, 'w> {
                 gone.len()
             ));
         }
-        self.writer.write_varint(kept.len() as u64);
-        for (key, value) in kept {
-            self.write(key_type, key, None)?;
-            self.write(value_type, value, None)?;
-        }
-        Ok(())
+        self.write_some(kept.len(), &mut |fitter, index| {
+            let (key, value) = kept[index];
+            // A key of which a part is lost might equal another.
+            let losses = fitter.losses.len();
+            fitter.write(key_type, key, None)?;
+            if let Some(loss) = fitter.losses.drain(losses..).next() {
+                return Err(Box::new(loss));
+            }
+            fitter.write(value_type, value, None)
+        })
     }
 
-    fn write_variant(&mut self, ty: TypeIndex, variants: &'a [Variant], value: &Value) -> Fit {
+    fn write_variant(
+        &mut self,
+        ty: TypeIndex,
+        variants: &'a [Variant],
+        value: &Value,
+        fallback: Option<&Value>,
+    ) -> Fit {
         let (name, content) = match value {
             Value::Variant(name, content) => (name, content),
-            Value::Some(inner) => return self.write_variant(ty, variants, inner),
+            Value::Some(inner) => return self.write_variant(ty, variants, inner, fallback),
             _ => return Err(self.wrong_type(ty, value)),
         };
         let is_handle = self
@@ -212,7 +287,13 @@ impl<'a, 'w> Fitter<'a, 'w> {
         };
         self.writer.write_varint(number as u64);
         let fields = &variants[number].fields;
-        self.write_fields(ty, fields, content, None)?;
+        let fallback = match fallback {
+            Some(Value::Variant(same, content)) if *same == variants[number].names.name => {
+                Some(&**content)
+            }
+            _ => None,
+        };
+        self.write_fields(ty, fields, content, fallback)?;
         if fields.list.is_empty() {
             // Such a variant has no mask.
             self.writer.out.pop();
@@ -330,7 +411,7 @@ impl<'a, 'w> Fitter<'a, 'w> {
                 self.lose_reference(value);
                 put(&ObjectHandle::DEAD, self.writer)
             }
-            (Type::Prefab, Value::Prefab(PrefabRef::LOST)) => {
+            (Type::Prefab, Value::Prefab(prefab)) if *prefab == PrefabRef::LOST => {
                 self.lose_reference(value);
                 put(&PrefabRef::NONE, self.writer)
             }
@@ -388,7 +469,7 @@ impl Value {
             Value::Object(ObjectHandle::LOST) => {
                 Some("it refers to an object that was not saved and does not exist")
             }
-            Value::Prefab(PrefabRef::LOST) => {
+            Value::Prefab(prefab) if *prefab == PrefabRef::LOST => {
                 Some("it refers to a prefab that no pack in the world has")
             }
             _ => None,
@@ -399,10 +480,7 @@ impl Value {
 fn names_something_gone(key: &Value) -> bool {
     let mut gone = false;
     key.clone().for_each_leaf(&mut |leaf| {
-        gone |= matches!(
-            leaf,
-            Value::Object(ObjectHandle::DEAD | ObjectHandle::LOST) | Value::Prefab(PrefabRef::LOST)
-        );
+        gone |= *leaf == Value::Object(ObjectHandle::DEAD) || leaf.why_lost().is_some();
     });
     gone
 }

@@ -14,6 +14,9 @@ impl<H: Host> Stage<H> {
         object: impl Into<ObjectHandle>,
     ) -> Result<&mut Details<Arc<str>>, Error> {
         let object = self.alive(object)?;
+        if !self.ledger().knows(object) {
+            self.host.enrol(object);
+        }
         Ok(self.ledger_mut().details_mut(object))
     }
 
@@ -22,7 +25,7 @@ impl<H: Host> Stage<H> {
         let object = self.host.create();
         // Asking for its details gives it a record.
         self.ledger_mut().details_mut(object);
-        self.host.set_name(object, name.trim());
+        self.rename(object, name);
         object
     }
 
@@ -52,8 +55,30 @@ impl<H: Host> Stage<H> {
     /// Renames an object. The name is stored trimmed.
     pub fn set_name(&mut self, object: impl Into<ObjectHandle>, name: &str) -> Result<(), Error> {
         let object = self.alive(object)?;
-        self.host.set_name(object, name.trim());
+        self.rename(object, name);
         Ok(())
+    }
+
+    /// Renames a live object.
+    pub(crate) fn rename(&mut self, object: ObjectHandle, name: &str) {
+        self.ledger_mut().note_name(object, name.trim());
+        self.host.set_name(object, name.trim());
+    }
+
+    /// Makes lookups by name in an engine's world take constant time, or refreshes the index that
+    /// does so. A [`World`](crate::World) always has one.
+    ///
+    /// The index never gives an object that is gone or has another name. It knows at once of what
+    /// is spawned or renamed through the stage, and of other names after the next call.
+    pub fn index_names(&mut self) {
+        if self.host.count_named("").is_some() {
+            return;
+        }
+        let mut hints = self.ledger_mut().names.take().unwrap_or_default();
+        hints.retain(|object, name| self.host.contains(object) && *self.host.name(object) == *name);
+        self.host
+            .each_name(&mut |object, name| hints.note(object, name));
+        self.ledger_mut().names = Some(hints);
     }
 
     /// Changes an object's global key; `""` clears it. Fails if another object has the key.
@@ -61,6 +86,7 @@ impl<H: Host> Stage<H> {
         let object = self.alive(object)?;
         let key = key.trim();
         self.check_keys([key].into_iter(), &|other| other == object)?;
+        self.edit(object)?;
         self.ledger_mut().set_key(object, key);
         Ok(())
     }

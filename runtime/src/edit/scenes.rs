@@ -8,22 +8,19 @@ impl<H: Host> Stage<H> {
     pub fn create_scene(&mut self, name: &str) -> SceneId {
         let scenes = &mut self.ledger_mut().scenes;
         let id = scenes.new_id();
-        scenes.add(Scene {
-            id,
-            name: name.to_owned(),
-            source: None,
-        });
+        scenes.add(Scene::empty(id, name));
         id
     }
 
     /// Despawns a scene's objects, but for the persistent ones, and those of the layers that no
     /// other scene lists.
     pub fn unload_scene(&mut self, scene: SceneId) -> Result<(), Error> {
-        let mut leaving = self.with_loaded_layers(self.loaded_scene(scene)?);
+        let scenes = &self.ledger().scenes;
+        let mut leaving = scenes.with_layers(self.loaded_scene(scene)?);
         let mut needed = Vec::new();
-        for other in self.ledger().scenes.all() {
+        for other in scenes.all() {
             if !leaving.contains(&other.id) {
-                needed.extend(self.with_loaded_layers(other));
+                needed.extend(scenes.with_layers(other));
             }
         }
         leaving.retain(|layer| !needed.contains(layer));
@@ -56,25 +53,12 @@ impl<H: Host> Stage<H> {
         let object = self.alive(object)?;
         self.loaded_scene(scene)?;
         self.detach(object)?;
-        self.ledger_mut().details_mut(object).scene = Some(scene);
+        self.edit(object)?.scene = Some(scene);
         Ok(())
     }
 
-    fn loaded_scene(&self, scene: SceneId) -> Result<&Scene, Error> {
+    pub(crate) fn loaded_scene(&self, scene: SceneId) -> Result<&Scene, Error> {
         self.ledger().scenes.get(scene).ok_or(Error::StaleScene)
-    }
-
-    /// What is loaded of a scene's entry and its layers. A scene that the game made has none.
-    fn with_loaded_layers(&self, scene: &Scene) -> Vec<SceneId> {
-        let ledger = self.ledger();
-        let Some(source) = scene.source.and_then(|source| ledger.packs.locate(source)) else {
-            return Vec::new();
-        };
-        let file = source.pack.file();
-        let layers = file.with_layers(source.index).into_iter();
-        layers
-            .filter_map(|layer| ledger.scenes.with_source(file.reference(layer)))
-            .collect()
     }
 
     /// Unloads scenes. `is_leaving` is asked about `None` for the objects that are in no scene.

@@ -1,7 +1,7 @@
 //! Handles as Bevy entities, and components as Bevy components.
 
 use std::alloc::Layout;
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 
 use bevy_ecs::component::{Component, ComponentId, Mutable, StorageType};
 use bevy_ecs::entity::{Entity, EntityMapper, MapEntities};
@@ -45,6 +45,10 @@ pub struct Support {
     pub take: fn(&mut dyn Column, usize, Sink<'_>),
     /// Reads it.
     pub get: fn(EntityRef<'_>) -> Option<&dyn AnyComponent>,
+    /// Reads what the game's systems see of it.
+    pub inserted: fn(EntityRef<'_>) -> Option<&dyn Any>,
+    /// Adds the components that it requires, where those are missing.
+    pub complete: fn(&mut EntityWorldMut<'_>),
     /// Adds or replaces it.
     pub insert: fn(&mut EntityWorldMut<'_>, Box<dyn AnyComponent>),
     /// Removes it.
@@ -59,6 +63,13 @@ const INSERTED: usize = 1;
 
 fn give<C>(value: C, which: usize, sink: Sink<'_>) {
     OwningPtr::make(value, |pointer| sink(which, pointer, Layout::new::<C>()));
+}
+
+/// Bevy adds what a component requires only as it is inserted. The entity keeps the one it has.
+fn complete<C: Component>(entity: &mut EntityWorldMut<'_>, copy: Option<C>) {
+    if let Some(copy) = copy {
+        entity.insert_if_new(copy);
+    }
 }
 
 impl<T: SceneComponent + Component> IsBevy for Direct<T> {
@@ -76,6 +87,8 @@ impl<T: SceneComponent + Component> IsBevy for Direct<T> {
                 }
             },
             get: |entity| Some(entity.get::<T>()?),
+            inserted: |entity| Some(entity.get::<T>()?),
+            complete: |entity| complete(entity, entity.get::<T>().and_then(convert::<T, T>)),
             insert: |entity, value| {
                 entity.insert(value.into_registered::<T>());
             },
@@ -105,6 +118,14 @@ impl<T: SceneComponent, Inserted: From<T> + Component> IsBevy for Converted<T, I
             },
             take: Self::take,
             get: Self::get,
+            inserted: |entity| Some(entity.get::<Inserted>()?),
+            complete: |entity| {
+                let source = entity.get::<Source<T>>();
+                complete(
+                    entity,
+                    source.and_then(|Source(value)| convert::<T, Inserted>(value)),
+                );
+            },
             insert: Self::insert,
             remove: |entity| {
                 entity.remove::<(Source<T>, Inserted)>();

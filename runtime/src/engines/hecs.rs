@@ -4,7 +4,7 @@ use std::any::TypeId;
 
 use hecs::{ColumnBatchBuilder, Entity, EntityRef, TypeInfo, World};
 
-use super::{Edit, Identity, Source, convert};
+use super::{Comparison, Edit, Identity, Source, convert};
 use crate::column::Column;
 use crate::{AnyComponent, ObjectHandle, ObjectRef, SceneComponent};
 
@@ -36,6 +36,8 @@ pub struct Support {
     pub finish: fn(&mut World, Entities<'_>, Map<'_>),
     /// Reads it, if the entity has it.
     pub visit: fn(EntityRef<'_>, Visit<'_>),
+    /// Whether what it became is still what it converts to.
+    pub compare: fn(EntityRef<'_>, Comparison) -> bool,
     /// Adds or replaces it.
     pub insert: fn(&mut World, Entity, Box<dyn AnyComponent>),
     /// Removes it.
@@ -56,6 +58,7 @@ impl Support {
                 fill::<T, T>(column, destinations, builders, |value| value);
             },
             finish: map_handles::<T>,
+            compare: |_, _| true,
             visit: |entity, visit| {
                 if let Some(value) = entity.get::<&T>() {
                     visit(&*value);
@@ -100,6 +103,10 @@ impl Support {
                 edit_and_convert::<T, Inserted>(world, entity, |_| {});
             },
             remove: remove::<(Source<T>, Inserted)>,
+            compare: |entity, converts_to| {
+                let both = entity.get::<&Source<T>>().zip(entity.get::<&Inserted>());
+                both.is_none_or(|(source, inserted)| converts_to(&source.0, &*inserted))
+            },
             edit: |world, entity, edit| {
                 edit_and_convert::<T, Inserted>(world, entity, |value| edit(value));
             },

@@ -6,13 +6,16 @@
 
 #[cfg(feature = "bevy")]
 pub mod bevy;
+mod children;
 #[cfg(feature = "hecs")]
 pub mod hecs;
 #[cfg(feature = "bevy")]
 pub mod reflected;
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::marker::PhantomData;
+
+pub use children::ChildLists;
 
 use crate::registry::Registration;
 use crate::{AnyComponent, Error, SceneComponent};
@@ -20,6 +23,10 @@ use crate::{AnyComponent, Error, SceneComponent};
 /// How each engine that is compiled in holds a component.
 #[derive(Clone, Copy)]
 pub struct EngineSupport {
+    /// Whether the type has `into`.
+    pub is_converted: bool,
+    /// Whether what a value becomes equals a component, if that type has `PartialEq`.
+    pub converts_to: Option<Comparison>,
     /// `None` if the type is no Bevy component.
     #[cfg(feature = "bevy")]
     pub bevy: Option<bevy::Support>,
@@ -46,6 +53,9 @@ pub struct Identity {
     /// What the game's systems see.
     pub inserted: TypeId,
 }
+
+/// Whether the first converts to the second. Both have the types that its registration says.
+pub type Comparison = fn(&dyn AnyComponent, &dyn Any) -> bool;
 
 /// Changes a component.
 pub type Edit<'a> = &'a mut dyn FnMut(&mut dyn AnyComponent);
@@ -127,13 +137,42 @@ pub trait IsBevy {
     fn bevy(&self) -> BevySupport;
 }
 
+/// What method lookup finds first, if the type of an `into` has `PartialEq`.
+pub trait IsComparable {
+    /// That, for any component.
+    fn comparison(&self) -> Option<Comparison>;
+}
+
+/// What it finds otherwise.
+pub trait NotComparable {
+    /// Nothing.
+    fn comparison(&self) -> Option<Comparison> {
+        None
+    }
+}
+
+impl<T: SceneComponent, Inserted: From<T> + PartialEq + 'static> IsComparable
+    for Converted<T, Inserted>
+{
+    fn comparison(&self) -> Option<Comparison> {
+        Some(|source, inserted| {
+            let converted = source.downcast_ref().and_then(convert::<T, Inserted>);
+            converted.as_ref() == inserted.downcast_ref()
+        })
+    }
+}
+
+impl<T> NotComparable for &Direct<T> {}
+impl<T, Inserted> NotComparable for &Converted<T, Inserted> {}
 impl<T> NotBevy for &Direct<T> {}
 impl<T, Inserted> NotBevy for &Converted<T, Inserted> {}
 
 impl<T: SceneComponent> Direct<T> {
     /// Puts the engines' support together.
-    pub fn support(&self, _bevy: BevySupport) -> EngineSupport {
+    pub fn support(&self, _bevy: BevySupport, converts_to: Option<Comparison>) -> EngineSupport {
         EngineSupport {
+            is_converted: false,
+            converts_to,
             #[cfg(feature = "bevy")]
             bevy: _bevy,
             #[cfg(feature = "hecs")]
@@ -144,8 +183,10 @@ impl<T: SceneComponent> Direct<T> {
 
 impl<T: SceneComponent, Inserted: From<T> + Send + Sync + 'static> Converted<T, Inserted> {
     /// Puts the engines' support together.
-    pub fn support(&self, _bevy: BevySupport) -> EngineSupport {
+    pub fn support(&self, _bevy: BevySupport, converts_to: Option<Comparison>) -> EngineSupport {
         EngineSupport {
+            is_converted: true,
+            converts_to,
             #[cfg(feature = "bevy")]
             bevy: _bevy,
             #[cfg(feature = "hecs")]
@@ -160,9 +201,9 @@ impl<T: SceneComponent, Inserted: From<T> + Send + Sync + 'static> Converted<T, 
 macro_rules! __engine_support {
     (@ $probe:expr) => {{
         #[allow(unused_imports)]
-        use $crate::internal::engines::{IsBevy as _, NotBevy as _};
+        use $crate::internal::engines::{IsBevy as _, IsComparable as _, NotBevy as _, NotComparable as _};
         let probe = &$probe;
-        probe.support(probe.bevy())
+        probe.support(probe.bevy(), probe.comparison())
     }};
     ($component:ty) => {
         $crate::__engine_support!(@ $crate::internal::engines::Direct::<$component>(::core::marker::PhantomData))

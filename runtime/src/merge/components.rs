@@ -1,33 +1,58 @@
-//! Copying, replacing and updating an object's components.
+//! Merges an object's components. One that stays is changed where it is, field by field.
 
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use crate::{AnyComponent, Error, Host, ObjectHandle, Stage, View};
+use super::conflicts;
+use crate::registry::Registration;
+use crate::{AnyComponent, Error, Host, ObjectHandle, Report, Stage, View};
 
 pub(crate) type Components = Vec<Box<dyn AnyComponent>>;
 
 /// Which of an object's components one is: the n-th of a type.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Rank {
+pub(crate) struct Rank {
     type_index: usize,
-    nth: usize,
+    pub nth: usize,
 }
 
-fn ranked(components: Components) -> impl Iterator<Item = (Rank, Box<dyn AnyComponent>)> {
-    let mut counts = HashMap::<usize, usize>::default();
-    components.into_iter().map(move |component| {
+/// Gives each of an object's components, in order, its rank.
+#[derive(Default)]
+struct Ranker(HashMap<usize, usize>);
+
+impl Ranker {
+    fn next(&mut self, component: &dyn AnyComponent) -> Rank {
         let type_index = component.component_type().index();
-        let count = counts.entry(type_index).or_default();
-        let rank = Rank {
-            type_index,
-            nth: *count,
-        };
+        let count = self.0.entry(type_index).or_default();
         *count += 1;
-        (rank, component)
-    })
+        Rank {
+            type_index,
+            nth: *count - 1,
+        }
+    }
 }
+
+pub(crate) fn ranked(
+    components: Components,
+) -> impl Iterator<Item = (Rank, Box<dyn AnyComponent>)> {
+    let mut ranker = Ranker::default();
+    components
+        .into_iter()
+        .map(move |component| (ranker.next(&*component), component))
+}
+
+/// What is to be done to an object's components.
+#[derive(Default)]
+pub(crate) struct Steps {
+    /// Each with which of its type it is, and the change as an old and a new value.
+    edits: Vec<(usize, [Box<dyn AnyComponent>; 2])>,
+    additions: Components,
+    /// Those of one type are in order.
+    removals: Vec<(&'static Registration, usize)>,
+}
+
+const OVERWRITTEN: &str = "the game had changed it, and so has the source, which wins";
 
 impl<H: View> Stage<H> {
     pub(crate) fn copy_components(&self, object: ObjectHandle) -> Result<Components, Error> {
@@ -38,71 +63,154 @@ impl<H: View> Stage<H> {
         })?;
         Ok(copies)
     }
+
+    /// The steps that give a live object these components, and of its others those that `stays`
+    /// accepts. With `reconverts`, what a component with `into` became is made again if need be.
+    pub(crate) fn steps_to(
+        &self,
+        object: ObjectHandle,
+        wanted: Components,
+        stays: &dyn Fn(&'static Registration) -> bool,
+        reconverts: bool,
+    ) -> Result<Steps, Error> {
+        let mut wanted: Vec<_> = ranked(wanted).collect();
+        let mut steps = Steps::default();
+        let mut ranker = Ranker::default();
+        self.try_each_component(object, |live| {
+            let rank = ranker.next(live);
+            let component = live.component_type();
+            let Some(found) = wanted.iter().position(|(wanted, _)| *wanted == rank) else {
+                if !stays(component) {
+                    steps.removals.push((component, rank.nth));
+                }
+                return Ok(());
+            };
+            let (_, new) = wanted.remove(found);
+            if live.differs(&*new)
+                || (reconverts && self.host.has_diverged(object, component) != Some(false))
+            {
+                steps.edits.push((rank.nth, [live.duplicate()?, new]));
+            }
+            Ok(())
+        })?;
+        steps.additions = wanted.into_iter().map(|(_, new)| new).collect();
+        Ok(steps)
+    }
+
+    /// The steps that do to a live object what turns `old` into `new`. Changes of the game's that
+    /// they undo are reported.
+    pub(crate) fn steps_following(
+        &self,
+        object: ObjectHandle,
+        old: Components,
+        new: Components,
+        report: &mut Report,
+    ) -> Steps {
+        let mut steps = Steps::default();
+        let mut unmatched: BTreeMap<_, _> = ranked(old).collect();
+        for (rank, new) in ranked(new) {
+            let old = unmatched.remove(&rank);
+            if old.as_ref().is_some_and(|old| !old.differs(&*new)) {
+                continue;
+            }
+            let mut lose = |field: &str, problem| {
+                report
+                    .losses
+                    .push(self.loss(object, problem).of(new.type_name(), field));
+            };
+            match (old, self.copy_of(object, rank)) {
+                (None, None) => steps.additions.push(new),
+                (Some(_), None) => lose(
+                    "",
+                    "the game has removed it, so it does not follow the source",
+                ),
+                (None, Some(live)) => {
+                    if live.differs(&*new) {
+                        lose("", OVERWRITTEN);
+                    }
+                    steps.edits.push((rank.nth, [live, new]));
+                }
+                (Some(old), Some(live)) => {
+                    for field in self.overwritten(object, &*old, &*new, &*live) {
+                        lose(&field, OVERWRITTEN);
+                    }
+                    steps.edits.push((rank.nth, [old, new]));
+                }
+            }
+        }
+
+        for (rank, old) in unmatched {
+            let Some(live) = self.copy_of(object, rank) else {
+                continue;
+            };
+            if self.is_changed(object, &*old, &*live) {
+                let problem = "the game had changed it, and the source has removed it";
+                report
+                    .losses
+                    .push(self.loss(object, problem).of(old.type_name(), ""));
+            }
+            steps.removals.push((old.component_type(), rank.nth));
+        }
+        steps
+    }
+
+    fn copy_of(&self, object: ObjectHandle, rank: Rank) -> Option<Box<dyn AnyComponent>> {
+        let mut ranker = Ranker::default();
+        let mut copy = None;
+        self.host.each_component(object, &mut |live| {
+            if ranker.next(live) == rank {
+                copy = live.duplicate().ok();
+            }
+        });
+        copy
+    }
+
+    /// Whether the game has changed a component that its source gave as `given`.
+    pub(crate) fn is_changed(
+        &self,
+        object: ObjectHandle,
+        given: &dyn AnyComponent,
+        live: &dyn AnyComponent,
+    ) -> bool {
+        self.host.has_diverged(object, live.component_type()) == Some(true)
+            || self.is_stored_differently(given, live)
+    }
+
+    /// The fields in which `new` replaces a change of the game's. The empty one is the whole.
+    fn overwritten(
+        &self,
+        object: ObjectHandle,
+        old: &dyn AnyComponent,
+        new: &dyn AnyComponent,
+        live: &dyn AnyComponent,
+    ) -> Vec<String> {
+        if self.host.has_diverged(object, live.component_type()) == Some(true) {
+            return vec![String::new()];
+        }
+        if !self.is_stored_differently(old, live) {
+            return Vec::new();
+        }
+        match (old.to_value(), new.to_value(), live.to_value()) {
+            (Ok(old), Ok(new), Ok(live)) => conflicts(&old, &new, &live),
+            _ => vec![String::new()],
+        }
+    }
 }
 
 impl<H: Host> Stage<H> {
-    /// Does to an object's components what turns `old` into `new`, field by field.
-    pub(crate) fn follow_components(
-        &mut self,
-        object: ObjectHandle,
-        old: Components,
-        new: Components,
-    ) {
-        let gone = self.update_ranked(object, old, new);
+    pub(crate) fn take_steps(&mut self, object: ObjectHandle, steps: Steps) {
+        for (nth, [old, mut new]) in steps.edits {
+            if self.host.contains(object) {
+                self.host.follow_component(object, nth, &*old, &mut *new);
+            }
+        }
         // The last of a type goes first, so that the others keep their ranks.
-        for (rank, component) in gone.into_iter().rev() {
+        for (component, nth) in steps.removals.into_iter().rev() {
             if self.host.contains(object) {
-                H::remove_component(self, object, component.component_type(), rank.nth);
+                H::remove_component(self, object, component, nth);
             }
         }
-    }
-
-    /// Like [`follow_components`](Self::follow_components), but those that only `old` has stay.
-    pub(crate) fn update_components(
-        &mut self,
-        object: ObjectHandle,
-        old: Components,
-        new: Components,
-    ) {
-        self.update_ranked(object, old, new);
-    }
-
-    /// Adds and edits components, and returns those that only `old` has.
-    fn update_ranked(
-        &mut self,
-        object: ObjectHandle,
-        old: Components,
-        new: Components,
-    ) -> BTreeMap<Rank, Box<dyn AnyComponent>> {
-        let mut unmatched: BTreeMap<_, _> = ranked(old).collect();
-        for (rank, mut new) in ranked(new) {
-            if !self.host.contains(object) {
-                break;
-            }
-            let Some(old) = unmatched.remove(&rank) else {
-                H::add_component(self, object, new);
-                continue;
-            };
-            if old.differs(&*new) {
-                self.host
-                    .follow_component(object, rank.nth, &*old, &mut *new);
-            }
-        }
-        unmatched
-    }
-
-    /// Replaces all of a live object's components.
-    pub(crate) fn replace_components(&mut self, object: ObjectHandle, new: Components) {
-        let mut types = Vec::new();
-        self.host.each_component(object, &mut |component| {
-            types.push(component.component_type());
-        });
-        for component in types {
-            if self.host.contains(object) {
-                H::remove_component(self, object, component, 0);
-            }
-        }
-        for component in new {
+        for component in steps.additions {
             if self.host.contains(object) {
                 H::add_component(self, object, component);
             }

@@ -1,10 +1,24 @@
-//! Changing objects that exist to match others: what saves, hot reload and the wire format share.
+//! The three-way merge that saves and hot reload share.
+//!
+//! Of the source as it was, the source as it is and the game's state, one later side is in the
+//! world and the other arrives as an [`Incoming`]: a plan, with what that side has changed. Those
+//! changes are made, and all else stays. So a reload, where the source arrives, settles a conflict
+//! for the source, and a save settles it for the game.
 //!
 //! Hooks run along the way and may despawn anything, so each step looks again.
 
+mod compare;
 mod components;
-mod hierarchy;
+mod instances;
+mod objects;
+mod order;
+mod places;
+mod removal;
 mod report;
 
-pub(crate) use components::Components;
+pub(crate) use compare::{OwnFields, conflicts};
+pub(crate) use components::{Components, ranked};
+pub(crate) use objects::{Incoming, Side};
+pub(crate) use order::displaced;
+pub(crate) use removal::has_place;
 pub use report::{Loss, Report};

@@ -1,10 +1,10 @@
-//! What could not be carried over from a save or from the wire.
+//! What a save, a hot reload or the wire could not carry over.
 
 use std::fmt;
 
-use crate::Guid;
+use crate::{Guid, ObjectHandle, Stage, View};
 
-/// Everything that a load left out. It displays as one line for each.
+/// Everything that was left out. It displays as one line for each.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 #[must_use = "it lists what was not carried over"]
@@ -33,6 +33,31 @@ impl Report {
     /// Whether all was carried over.
     pub fn is_empty(&self) -> bool {
         self.losses.is_empty()
+    }
+}
+
+impl<H: View> Stage<H> {
+    /// A loss that concerns an object as a whole.
+    pub(crate) fn loss(&self, object: ObjectHandle, problem: &str) -> Loss {
+        Loss {
+            guid: self.guid(object),
+            object: self
+                .name(object)
+                .map_or(String::new(), |name| name.to_owned()),
+            problem: problem.to_owned(),
+            ..Loss::default()
+        }
+    }
+}
+
+impl Loss {
+    /// The same loss, of a component or of a field of that.
+    pub(crate) fn of(self, component: &str, field: &str) -> Self {
+        Self {
+            component: component.to_owned(),
+            field: field.to_owned(),
+            ..self
+        }
     }
 }
 

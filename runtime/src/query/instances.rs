@@ -149,19 +149,6 @@ impl<'a, H: View> Instance<'a, H> {
         typed(&self.properties()?, name)
     }
 
-    /// The arguments that it was given, if the game spawned it.
-    pub(crate) fn spawn_arguments(&self) -> Result<Option<Properties>, Error> {
-        let is_root = self.entry.instance(self.id.index).row == Some(self.entry.tables.root);
-        if is_root && self.batch.provenance().root_guid.is_some() {
-            return given_arguments(self.entry, self.batch.fills()).map(Some);
-        }
-        Ok(self
-            .batch
-            .instances()
-            .spawn_arguments(self.id.index)
-            .cloned())
-    }
-
     /// The instance that made its instantiator.
     pub(crate) fn outer(&self) -> Option<Self> {
         let outer = self.entry.instance(self.id.index).outer?;
@@ -198,7 +185,10 @@ impl<'a, H: View> Group<'a, H> {
             let indices = InstanceIndex::all(batch.entry().tables.instances.len());
             for instance in indices.filter_map(|index| self.stage.instance_at(batch_index, index)) {
                 let group = instance.group();
-                if group.prefab == self.prefab && group.name == self.name && instance.is_alive() {
+                if group.prefab.map(PrefabRef::place) == self.prefab.map(PrefabRef::place)
+                    && group.name == self.name
+                    && instance.is_alive()
+                {
                     found.push(instance);
                 }
             }

@@ -6,8 +6,8 @@ use scenebake_core::glam::DVec3;
 use scenebake_core::rules::{Hierarchy, Scope, Visitor};
 use scenebake_core::transform::Pose;
 
-use crate::state::Objects;
-use crate::{ObjectHandle, View, registry};
+use crate::state::{Details, Objects};
+use crate::{ObjectHandle, SceneId, View, registry};
 
 /// An engine's own top-level entities sort after those that scenebake made.
 const FIRST_FOREIGN_RANK: u64 = 1 << 62;
@@ -53,6 +53,39 @@ impl<'a, H: View> Live<'a, H> {
             .find_map(|object| self.objects().details(object)?.owner)
     }
 
+    /// The details of the topmost that has any, of an object and its ancestors.
+    pub fn top_details(&self, object: ObjectHandle) -> Option<Details<&'a str>> {
+        self.lineage(object)
+            .filter_map(|object| self.objects().details(object))
+            .last()
+    }
+
+    /// Whether both are scenes, and count as one with their layers.
+    pub fn are_together(&self, a: Option<SceneId>, b: Option<SceneId>) -> bool {
+        a.zip(b)
+            .is_some_and(|(a, b)| self.host.ledger().scenes.are_together(a, b))
+    }
+
+    /// At most how many objects have a name, if an index knows.
+    fn count_named(&self, name: &str) -> Option<usize> {
+        match &self.host.ledger().names {
+            Some(hints) => Some(hints.get(name).len()),
+            None => self.host.count_named(name),
+        }
+    }
+
+    fn each_named_anywhere(&self, name: &str, visit: Visitor<'_, ObjectHandle>) -> ControlFlow<()> {
+        let Some(hints) = &self.host.ledger().names else {
+            return self.host.each_named(name, visit);
+        };
+        for object in hints.get(name) {
+            if self.contains(object) && self.is_named(object, name) {
+                visit(object)?;
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
     /// Objects among which are all members of the instance that `root` instantiates. Some may be
     /// dead.
     fn possible_members(&self, root: ObjectHandle) -> &[ObjectHandle] {
@@ -66,7 +99,7 @@ impl<'a, H: View> Live<'a, H> {
 
     /// Whether walking a scope is less work than testing each object that has the name.
     fn is_small(&self, name: &str, root: ObjectHandle, members: usize) -> bool {
-        let Some(candidates) = self.host.count_named(name) else {
+        let Some(candidates) = self.count_named(name) else {
             return true;
         };
         let Some(mut budget) = candidates.checked_sub(members) else {
@@ -142,6 +175,15 @@ impl<H: View> Hierarchy for Live<'_, H> {
         player.is_some() && self.owner(id) == player
     }
 
+    fn has_several_scenes(&self) -> bool {
+        self.host.ledger().scenes.all().len() > 1
+    }
+
+    fn share_scene(&self, a: ObjectHandle, b: ObjectHandle) -> bool {
+        let scene = |object| self.top_details(object)?.scene;
+        self.are_together(scene(a), scene(b))
+    }
+
     fn each_named(
         &self,
         name: &str,
@@ -149,12 +191,12 @@ impl<H: View> Hierarchy for Live<'_, H> {
         visit: Visitor<'_, ObjectHandle>,
     ) -> ControlFlow<()> {
         let (root, members) = match scope {
-            Scope::Everywhere => return self.host.each_named(name, visit),
+            Scope::Everywhere => return self.each_named_anywhere(name, visit),
             Scope::Subtree(root) => (root, &[][..]),
             Scope::Instance(root) => (root, self.possible_members(root)),
         };
         if !self.is_small(name, root, members.len()) {
-            return self.host.each_named(name, &mut |id| {
+            return self.each_named_anywhere(name, &mut |id| {
                 if self.is_within(id, scope) {
                     visit(id)?;
                 }

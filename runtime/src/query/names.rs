@@ -7,7 +7,7 @@ use scenebake_core::rules::path::Path;
 use scenebake_core::schema::NameRule;
 
 use crate::registry::Registration;
-use crate::{Error, ObjectHandle, ObjectRef, SceneComponent, Stage, View};
+use crate::{Error, ObjectHandle, ObjectRef, SceneComponent, SceneId, Stage, View};
 
 impl<H: View> Stage<H> {
     /// The object that a path means, from an object or from none. From none, names are looked for
@@ -56,6 +56,8 @@ impl<H: View> Stage<H> {
             point: None,
             component: None,
             filter: None,
+            scene: None,
+            prefers_local: true,
         }
     }
 
@@ -96,11 +98,12 @@ impl<H: View> Stage<H> {
     }
 }
 
-/// A lookup by the name rule: the holder's subtree, then each instance or part around it, then
-/// everything.
+/// A lookup by the name rule: the holder's subtree, then each instance or part around it, then its
+/// scene with the layers of that, then everything.
 ///
-/// In a [`World`](crate::World), [`find`](Self::find), [`resolve`](Self::resolve) and
-/// [`count`](Self::count) allocate nothing once the first lookup has built the index.
+/// [`find`](Self::find), [`resolve`](Self::resolve) and [`count`](Self::count) allocate nothing
+/// once they have run. A [`World`](crate::World) has an index; in an engine they look at every name,
+/// unless the game has [turned one on](Stage::index_names).
 #[must_use]
 pub struct NameSearch<'a, H> {
     stage: &'a Stage<H>,
@@ -110,6 +113,8 @@ pub struct NameSearch<'a, H> {
     point: Option<DVec3>,
     component: Option<&'static Registration>,
     filter: Option<&'a dyn Fn(ObjectHandle) -> bool>,
+    scene: Option<SceneId>,
+    prefers_local: bool,
 }
 
 impl<'a, H: View> NameSearch<'a, H> {
@@ -151,6 +156,22 @@ impl<'a, H: View> NameSearch<'a, H> {
     pub fn having<T: SceneComponent>(self) -> Self {
         Self {
             component: Some(T::registration()),
+            ..self
+        }
+    }
+
+    /// Sees only the objects of one scene and its layers.
+    pub fn in_scene(self, scene: SceneId) -> Self {
+        Self {
+            scene: Some(scene),
+            ..self
+        }
+    }
+
+    /// Does not prefer the local player's objects, so that every machine finds the same.
+    pub fn ignoring_local_player(self) -> Self {
+        Self {
+            prefers_local: false,
             ..self
         }
     }
@@ -230,7 +251,17 @@ impl<'a, H: View> NameSearch<'a, H> {
     fn accepts(&self, object: ObjectHandle) -> bool {
         self.component
             .is_none_or(|component| self.stage.host.has(object, component))
+            && self.scene.is_none_or(|scene| self.is_in(scene, object))
             && self.filter.is_none_or(|filter| filter(object))
+    }
+
+    fn is_in(&self, scene: SceneId, object: ObjectHandle) -> bool {
+        let scenes = &self.stage.ledger().scenes;
+        let own = self.stage.scene_of(object).and_then(|own| scenes.get(own));
+        scenes
+            .get(scene)
+            .zip(own)
+            .is_some_and(|(scene, own)| scene.includes(own))
     }
 
     fn select(&self) -> Option<Selection<'a, ObjectHandle>> {
@@ -239,7 +270,7 @@ impl<'a, H: View> NameSearch<'a, H> {
             Some(holder) => Asker::Holder(self.stage.existing(holder)?),
             None => Asker::Part(self.stage.current_part()),
         };
-        let has_players = self.stage.local_player().is_some();
+        let has_players = self.prefers_local && self.stage.local_player().is_some();
         // Without a local player, the steps that want that player's objects need no search.
         let mut any = |step: &Selection<'a, _>| {
             (has_players || !step.local) && step.any(&live, &|object| self.accepts(object))

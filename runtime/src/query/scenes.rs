@@ -49,7 +49,7 @@ impl<H: View> Stage<H> {
             let prefab = self.instantiating(spawned.root)?.group().prefab()?;
             (prefab, self.guid(spawned.root))
         };
-        let entry = self.ledger().packs.locate(source)?.entry().ok()?;
+        let entry = self.ledger().packs.source(source)?.entry().ok()?;
         self.by_guid(entry.guid(entry.labelled(label)?, root_guid))
     }
 
@@ -66,10 +66,6 @@ impl<H: View> Stage<H> {
 
     /// The details of the topmost that has any, of a live object and its ancestors.
     pub(crate) fn top_details(&self, object: ObjectHandle) -> Option<Details<&str>> {
-        let objects = &self.ledger().objects;
-        self.live()
-            .lineage(object)
-            .filter_map(|object| objects.details(object))
-            .last()
+        self.live().top_details(object)
     }
 }

@@ -1,184 +1,174 @@
-//! Does to the objects that both packs have what changed in their source, and no more.
+//! Finds what a new bake has changed of each object, and merges that into the world.
 
-use foldhash::{HashMap, HashSet};
-use scenebake_core::format::Properties;
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
+use scenebake_core::format::Aspects;
 use scenebake_core::index::Row;
+use scenebake_core::transform::Pose;
 
-use super::plans::{Before, Survivor};
-use crate::query::spawned_properties;
+use super::plans::Before;
+use crate::merge::{Incoming, OwnFields, Side, displaced};
+use crate::pack::Listed;
 use crate::spawn::Plan;
-use crate::state::set_property;
-use crate::{Host, Stage};
+use crate::{Host, ObjectHandle, Report, Stage};
+
+/// What a report says of an object that may have been taken for one of its namesakes.
+pub(crate) const SHIFTED: &str = "it has no `id`, and the objects of its name have changed, so its state may have gone to another";
 
 impl<H: Host> Stage<H> {
-    /// Brings the ledger up to date, before any hook can look.
-    pub(super) fn follow_records(&mut self, before: &Before, plan: &Plan) {
-        let survivors = self.survivors(before, plan);
-        // The properties are read from the old batch, so this comes before the objects leave it.
-        for &survivor in &survivors {
-            if let Some(instance) = plan.entry().instantiating(survivor.new)
-                && let Some(properties) = self.merged_properties(&before.plan, plan, survivor)
-            {
-                let instances = self.ledger_mut().objects.instances_mut(plan.batch());
-                instances.set_properties(instance, properties);
-            }
-        }
-        for survivor in survivors {
-            self.follow_record(&before.plan, plan, survivor);
-        }
-    }
-
-    /// An instantiator's new properties, unless they are just those of the new entry. What the game
-    /// wrote stays, unless the source changed that property too.
-    fn merged_properties(
+    /// By new row: what the source has changed. What that undoes of the game's is reported.
+    pub(super) fn source_changes(
         &self,
-        before: &Plan,
+        before: &Before,
         plan: &Plan,
-        survivor: Survivor,
-    ) -> Option<Properties> {
-        let mut written = self.instantiating(survivor.object)?.properties().ok()?;
-        let old = source_properties(before, survivor.old)?;
-        let mut new = source_properties(plan, survivor.new)?;
-        let source_changed = |name: &String| {
-            old.iter()
-                .any(|was @ (old_name, _)| old_name == name && !new.contains(was))
-        };
-        written.retain(|property @ (name, _)| !old.contains(property) && !source_changed(name));
-        if written.is_empty() {
-            return None;
-        }
-        for (name, value) in written {
-            set_property(&mut new, &name, value);
-        }
-        Some(new)
-    }
+        new: Listed<'_>,
+        report: &mut Report,
+    ) -> Vec<Aspects> {
+        let old_entry = before.plan.entry();
+        let mut changes = vec![Aspects::NONE; plan.row_count()];
+        // By parent: its children, each with its old row if it had that parent then.
+        let mut families = BTreeMap::<Option<Row>, (Vec<Row>, Vec<Option<Row>>)>::new();
+        for (row, &old) in plan.rows().zip(&before.old_rows) {
+            let parent = plan.entry().parent(row);
+            let has_stayed = |old: &Row| match parent {
+                Some(parent) => old_entry
+                    .parent(*old)
+                    .is_some_and(|was| Some(was) == before.old_rows[parent.place()]),
+                None => old_entry.parent(*old).is_none(),
+            };
+            let (rows, places) = families.entry(parent).or_default();
+            rows.push(row);
+            places.push(old.filter(has_stayed));
 
-    fn follow_record(&mut self, before: &Plan, plan: &Plan, survivor: Survivor) {
-        let Survivor { object, old, new } = survivor;
-        let old_entry = before.entry();
-        let entry = plan.entry();
-        let is_top = self.parent(object).is_none();
-        let ledger = self.ledger_mut();
-        if old_entry.key_of(old) != entry.key_of(new) {
-            ledger.set_key(object, entry.key_of(new));
-        }
-        let was = old_entry.header(old);
-        let is = entry.header(new);
-        let details = ledger.details_mut(object);
-        follow(
-            &mut details.tag,
-            old_entry.text(was.tag),
-            entry.text(is.tag),
-        );
-        follow(&mut details.layer, &was.layer, &is.layer);
-        follow(&mut details.part, &was.part, &is.part);
-        follow(&mut details.persistent, &was.persistent, &is.persistent);
-        ledger.transfer(object, plan.batch(), new, is_top);
-    }
-
-    /// Updates what the host stores.
-    pub(super) fn follow_objects(&mut self, before: &mut Before, plan: &mut Plan) {
-        let survivors = self.survivors(before, plan);
-        for &survivor in &survivors {
-            if self.contains(survivor.object) {
-                self.follow_site(&before.plan, plan, survivor);
-                self.follow_name_and_flag(&before.plan, plan, survivor);
-            }
-        }
-        let reordered = reordered_parents(before, plan);
-        self.arrange(plan, |parent| reordered.contains(&parent));
-        // Components come last, so that their hooks see the new hierarchy.
-        for Survivor { object, old, new } in survivors {
-            self.follow_components(
-                object,
-                before.plan.take_components(old),
-                plan.take_components(new),
-            );
-        }
-    }
-
-    fn follow_site(&mut self, before: &Plan, plan: &Plan, survivor: Survivor) {
-        let Survivor { object, old, new } = survivor;
-        let site = plan.site(new);
-        let mut transform = self.host.transform(object);
-        if before.parent_handle(old) != plan.parent_handle(new)
-            && self.reparent(object, site.parent)
-        {
-            transform = site.transform;
-        } else {
-            let was = before.entry().header(old).transform;
-            let is = plan.entry().header(new).transform;
-            // A detached member of a spawned prefab is placed relative to its root, which the game
-            // may have moved.
-            let may_be_detached = plan.is_prefab() && new != plan.entry().tables.root;
-            let placed = if may_be_detached { site.transform } else { is };
-            if was.position != is.position {
-                transform.position = placed.position;
-            }
-            if was.rotation != is.rotation {
-                transform.rotation = placed.rotation;
-            }
-            if was.scale != is.scale {
-                transform.scale = placed.scale;
-            }
-        }
-        if self
-            .transform(object)
-            .is_some_and(|current| current != transform)
-        {
-            self.host.set_transform(object, transform);
-        }
-    }
-
-    /// An engine's hooks may despawn the object at any step.
-    fn follow_name_and_flag(&mut self, before: &Plan, plan: &Plan, survivor: Survivor) {
-        let Survivor { object, old, new } = survivor;
-        if before.name(old) != plan.name(new) && self.contains(object) {
-            self.host.set_name(object, plan.name(new).trim());
-        }
-        if before.is_active(old) != plan.is_active(new) && self.contains(object) {
-            self.host.set_active(object, plan.is_active(new));
-        }
-    }
-}
-
-fn follow<T: PartialEq + Clone>(live: &mut T, old: &T, new: &T) {
-    if old != new {
-        live.clone_from(new);
-    }
-}
-
-/// The properties that a plan gives the instance whose root a row is.
-fn source_properties(plan: &Plan, row: Row) -> Option<Properties> {
-    let instance = plan.entry().instantiating(row)?;
-    spawned_properties(plan.entry(), plan.fills(), plan.handles(), instance).ok()
-}
-
-/// The rows, or `None` for the top level, whose children are not in the order that they had.
-fn reordered_parents(before: &Before, plan: &Plan) -> HashSet<Option<Row>> {
-    let mut reordered = HashSet::default();
-    // By parent: the old row of the last child that stayed with it.
-    let mut last = HashMap::default();
-    for (row, &old) in plan.rows().zip(&before.old_rows) {
-        let parent = plan.entry().parent(row);
-        let stayed = |old: Row| {
-            let old_parent = before.plan.entry().parent(old);
-            match parent {
-                Some(parent) => {
-                    old_parent.is_some() && old_parent == before.old_rows[parent.place()]
+            if let Some(old) = old
+                && let Some(object) = self.existing(plan.handle(row))
+            {
+                changes[row.place()] =
+                    self.row_changes((&before.plan, old), (plan, row), !has_stayed(&old), report);
+                if plan
+                    .entry()
+                    .may_have_shifted(new.pack.file(), row, old_entry.kin(old))
+                {
+                    report.losses.push(self.loss(object, SHIFTED));
                 }
-                None => old_parent.is_none(),
             }
-        };
-        let is_in_order = match old {
-            Some(old) if stayed(old) => last
-                .insert(parent, old)
-                .is_none_or(|earlier| earlier <= old),
-            _ => false,
-        };
-        if !is_in_order {
-            reordered.insert(parent);
         }
+
+        for (parent, (rows, places)) in families {
+            // The game decides where a spawned prefab stands among the others.
+            if parent.is_some() || !plan.is_prefab() {
+                for (row, is_displaced) in rows.into_iter().zip(displaced(&places)) {
+                    changes[row.place()] |= Aspects::ORDER.only_if(is_displaced);
+                }
+            }
+        }
+        changes
     }
-    reordered
+
+    fn row_changes(
+        &self,
+        (before, old): (&Plan, Row),
+        (plan, row): (&Plan, Row),
+        is_regrouped: bool,
+        report: &mut Report,
+    ) -> Aspects {
+        let object = plan.handle(row);
+        let was = OwnFields::of(before.entry(), old);
+        let is = OwnFields::of(plan.entry(), row);
+        let mut by_source = was.differences(&is);
+        if by_source == Aspects::NONE && !is_regrouped {
+            return by_source;
+        }
+
+        let parent = self.parent(object);
+        let by_game = was.differences_of(self, object)
+            | Aspects::PARENT.only_if(parent != before.parent_handle(old));
+        if is_regrouped {
+            let is_only_regrouped = are_close(before.entry().pose(old), plan.entry().pose(row));
+            let keeps_its_place =
+                is_only_regrouped && by_game.has(Aspects::TRANSFORM | Aspects::PARENT);
+            by_source = by_source.without(Aspects::TRANSFORM)
+                | Aspects::PARENT
+                | Aspects::TRANSFORM.only_if(!keeps_its_place);
+        }
+
+        let differs = is.differences_of(self, object)
+            | Aspects::PARENT.only_if(parent != plan.parent_handle(row));
+        let conflicts = by_source.shared_with(by_game).shared_with(differs);
+        for (aspect, name) in OwnFields::NAMES {
+            if conflicts.has(aspect) {
+                let problem = "the game had changed it, and so has the source, which wins";
+                report.losses.push(self.loss(object, problem).of("", name));
+            }
+        }
+        by_source
+    }
+
+    /// Commits the new plans, and gives the objects that stay what their sources have changed.
+    pub(super) fn follow(
+        &mut self,
+        befores: &mut [Before],
+        plans: &mut [Plan],
+        leaving: &HashSet<ObjectHandle>,
+        report: &mut Report,
+    ) {
+        self.commit(plans, |stage, plans| {
+            for (before, plan) in befores.iter().zip(plans) {
+                stage.merge_records(plan, &before.aspects);
+                let old_row = |row: Row| Some((&before.plan, before.old_rows[row.place()]?));
+                stage.join_batch(plan, &stage.survivors(plan), &old_row);
+            }
+        });
+
+        for (before, plan) in befores.iter().zip(&*plans) {
+            let incoming = Incoming {
+                plan,
+                side: Side::Source,
+                aspects: &before.aspects,
+                scene: &|_| plan.provenance().scene,
+                frame: &|_| None,
+            };
+            self.merge_objects(&[incoming], report);
+        }
+        // Components come after that, so that their hooks see the new hierarchy.
+        for (before, plan) in befores.iter_mut().zip(plans) {
+            for row in self.survivors(plan) {
+                let (Some(old), Some(object)) = (
+                    before.old_rows[row.place()],
+                    self.existing(plan.handle(row)),
+                ) else {
+                    continue;
+                };
+                let steps = self.steps_following(
+                    object,
+                    before.plan.take_components(old),
+                    plan.take_components(row),
+                    report,
+                );
+                self.take_steps(object, steps);
+            }
+        }
+
+        // What an engine hangs below an object, such as the parts of a model, is no object.
+        let is_object = |stage: &Self, object| stage.guid(object).is_some();
+        self.merge_removals(leaving, &is_object, report);
+    }
+
+    /// The rows whose objects exist, and existed before the plan.
+    pub(crate) fn survivors(&self, plan: &Plan) -> Vec<Row> {
+        plan.rows()
+            .filter(|&row| !plan.is_new(row) && self.contains(plan.handle(row)))
+            .collect()
+    }
+}
+
+/// Whether two poses differ by no more than an editor's rounding.
+fn are_close(a: Pose, b: Pose) -> bool {
+    const TOLERANCE: f32 = 1e-4;
+    let (a, b) = (a.approximate(), b.approximate());
+    a.position
+        .abs_diff_eq(b.position, TOLERANCE * a.position.length().max(1.0))
+        && a.rotation.dot(b.rotation).abs() >= 1.0 - f32::EPSILON * 4.0
+        && a.scale.abs_diff_eq(b.scale, TOLERANCE)
 }

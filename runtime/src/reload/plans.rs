@@ -2,15 +2,16 @@
 //! the change can be made. Nothing in the world changes here.
 
 use foldhash::{HashMap, HashSet};
-use scenebake_core::format::{Entry, Late};
+use scenebake_core::format::{Aspects, Entry, Late};
 use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 
-use super::Succession;
-use super::occurrences::Occurrence;
+use crate::merge::{OwnFields, has_place, ranked};
+use crate::pack::Listed;
+use crate::query::Occurrence;
 use crate::spawn::{Decoded, Plan, Surroundings, bind_lates};
 use crate::state::{Provenance, Site};
-use crate::{Error, Host, ObjectHandle, Stage};
+use crate::{Error, Host, ObjectHandle, Report, Stage};
 
 /// An occurrence as the old pack has it.
 pub(super) struct Before {
@@ -18,14 +19,8 @@ pub(super) struct Before {
     pub plan: Plan,
     /// By new row: the old row with the same GUID.
     pub old_rows: Vec<Option<Row>>,
-}
-
-/// A live object that both packs have.
-#[derive(Clone, Copy)]
-pub(super) struct Survivor {
-    pub object: ObjectHandle,
-    pub old: Row,
-    pub new: Row,
+    /// By new row: what the source has changed.
+    pub aspects: Vec<Aspects>,
 }
 
 impl<H: Host> Stage<H> {
@@ -33,86 +28,94 @@ impl<H: Host> Stage<H> {
     pub(super) fn plan_occurrence(
         &mut self,
         occurrence: &Occurrence,
-        succession: &Succession<'_>,
+        new: Listed<'_>,
         first: u32,
+        report: &mut Report,
     ) -> Result<(Before, Plan), Error> {
-        let provenance = occurrence.provenance;
-        let source = provenance.source.expect("it is of an entry that changed");
-        let old = succession.old.listed(source.index);
-        let new = succession.new.listed(succession.of(source).index);
-        let scratch = &mut self.ledger_mut().scratch;
-        let mut before = Plan::of_listed(scratch, old, provenance, 0)?;
-        let mut plan = Plan::of_listed(scratch, new, provenance, first)?;
-
-        self.find_objects(&mut before, occurrence);
-        let old_rows = match_rows(before.entry(), plan.entry(), &provenance);
-        let mut before = Before {
-            plan: before,
-            old_rows,
-        };
-        self.keep_objects(&mut plan, &before, &provenance);
-        before.plan.repeat_arguments(&occurrence.arguments)?;
-        plan.repeat_arguments(&occurrence.arguments)?;
-
-        // The old values name prefabs as the new ones do, so that only a real change shows.
-        before
-            .plan
-            .substitute_prefabs(|prefab| succession.of(prefab));
+        let mut old = self.plan_as_it_was(occurrence)?;
         let lenient = Surroundings {
             may_miss: &|_, _| true,
             ..Surroundings::STABLE
         };
-        bind_lates(&self.host, std::slice::from_mut(&mut before.plan), lenient)?;
-        before
-            .plan
-            .decode(&mut Decoded::default(), &self.host.assets())?;
+        bind_lates(&self.host, std::slice::from_mut(&mut old), lenient)?;
+        old.decode(&mut Decoded::default(), &self.host.assets())?;
+
+        let mut provenance = occurrence.provenance;
+        let root = provenance
+            .root_guid
+            .and(old.root())
+            .and_then(|root| self.existing(root));
+        if let Some(root) = root {
+            provenance.scene = self.scene_of(root);
+        }
+        let mut plan = Plan::of_listed(&mut self.ledger_mut().scratch, new, provenance, first)?;
+        plan.repeat_arguments(&occurrence.arguments)?;
+        let old_rows = self.match_rows(old.entry(), plan.entry(), &occurrence.provenance);
+        let has_home = root.is_some() || occurrence.provenance.scene.is_some();
+        self.keep_objects(&mut plan, &old, &old_rows, has_home);
+        match root {
+            Some(root) => self.place_beside(&mut plan, root),
+            None => self.place_as_loaded(&mut plan)?,
+        }
+
+        let mut before = Before {
+            plan: old,
+            old_rows,
+            aspects: Vec::new(),
+        };
+        before.aspects = self.source_changes(&before, &plan, new, report);
         Ok((before, plan))
     }
 
-    /// Gives each row of the old plan its live object, or a dead handle.
-    fn find_objects(&self, before: &mut Plan, occurrence: &Occurrence) {
-        let provenance = &occurrence.provenance;
-        for row in before.rows() {
-            let spawned = occurrence
-                .handles
-                .as_ref()
-                .and_then(|handles| self.existing(handles[row.place()]));
-            let object = spawned.or_else(|| {
-                // Another loaded scene may state the same UUID, so one in our scene comes first.
-                let guid = before.entry().guid(row, provenance.root_guid);
-                self.all_with_guid(guid)
-                    .min_by_key(|&object| self.scene_of(object) != provenance.scene)
-            });
-            before.keep(row, object.unwrap_or(ObjectHandle::DEAD));
+    /// An occurrence as its source has it, with its live objects for the rows. It is never inserted.
+    pub(crate) fn plan_as_it_was(&mut self, occurrence: &Occurrence) -> Result<Plan, Error> {
+        let scratch = &mut self.ledger_mut().scratch;
+        let mut plan = Plan::of_listed(scratch, occurrence.source(), occurrence.provenance, 0)?;
+        for (row, &object) in plan.rows().zip(&occurrence.handles) {
+            plan.keep(row, object);
         }
+        // A save that was loaded may have had arguments for another bake.
+        plan.restore_arguments(&occurrence.arguments)?;
+        Ok(plan)
+    }
+
+    /// For each new row, the old row with the same GUID, unless this world has never had that.
+    fn match_rows(&self, old: &Entry, new: &Entry, provenance: &Provenance) -> Vec<Option<Row>> {
+        let root = provenance.root_guid;
+        let mut by_guid: HashMap<_, _> = old.rows().map(|row| (old.guid(row, root), row)).collect();
+        by_guid.retain(|&guid, _| !self.ledger().saving.is_unborn(provenance, guid));
+        new.rows()
+            .map(|row| by_guid.get(&new.guid(row, root)).copied())
+            .collect()
     }
 
     /// Has the new plan make just the rows that were added, and that have a place to go.
-    fn keep_objects(&self, plan: &mut Plan, before: &Before, provenance: &Provenance) {
-        let mut root = None;
-        let has_home = if plan.is_prefab() {
-            root = self.existing(before.plan.handle(before.plan.entry().tables.root));
-            root.is_some()
-        } else {
-            provenance
-                .scene
-                .is_some_and(|scene| self.ledger().scenes.get(scene).is_some())
-        };
-        for (row, &old_row) in plan.rows().zip(&before.old_rows) {
-            if let Some(old_row) = old_row {
-                plan.keep(row, before.plan.handle(old_row));
-                continue;
-            }
-            let has_place = match plan.entry().parent(row) {
-                Some(parent) => plan.is_new(parent) || self.contains(plan.handle(parent)),
-                None => has_home,
-            };
-            if !has_place {
-                plan.keep(row, ObjectHandle::DEAD);
+    fn keep_objects(&self, plan: &mut Plan, old: &Plan, old_rows: &[Option<Row>], has_home: bool) {
+        for (row, old_row) in plan.rows().zip(old_rows) {
+            if let Some(old_row) = *old_row {
+                plan.keep(row, old.handle(old_row));
             }
         }
-        if let Some(root) = root {
-            self.place_beside(plan, root);
+        for row in plan.rows() {
+            let exists = |other| plan.is_new(other) || self.contains(plan.handle(other));
+            if plan.is_new(row) && !has_place(plan.entry(), row, has_home, &exists) {
+                // The rows that were there before have the lower numbers.
+                plan.keep(row, ObjectHandle::gone(old.entry().row_count() + row.get()));
+            }
+        }
+    }
+
+    /// Places a scene's top objects as its load did.
+    fn place_as_loaded(&self, plan: &mut Plan) -> Result<(), Error> {
+        let scene = plan
+            .provenance()
+            .scene
+            .and_then(|scene| self.ledger().scenes.get(scene));
+        match scene.map(|scene| scene.placement) {
+            Some(placement) if placement.parent.is_none_or(|parent| self.contains(parent)) => {
+                self.place(plan, &placement)
+            }
+            _ => Ok(()),
         }
     }
 
@@ -132,30 +135,58 @@ impl<H: Host> Stage<H> {
             let relative = entry.pose(row).relative_to(entry.pose(entry.tables.root));
             let local = relative
                 .and_then(|relative| (live.pose(root) * relative).relative_to(live.frame(parent)));
-            let transform = local.map_or(entry.header(row).transform, |local| local.approximate());
+            let transform = match local {
+                // The game has placed the root, so only what the source changes of it is used.
+                Some(local) if row != entry.tables.root => local.approximate(),
+                _ => entry.header(row).transform,
+            };
             plan.set_site(row, Site { parent, transform });
         }
     }
 
-    /// The live objects that the new pack no longer has.
-    pub(super) fn leaving(&self, befores: &[Before], plans: &[Plan]) -> HashSet<ObjectHandle> {
+    /// The live objects that the new pack no longer has. Those that the game had changed are
+    /// reported.
+    pub(super) fn leaving(
+        &self,
+        befores: &mut [Before],
+        plans: &[Plan],
+        report: &mut Report,
+    ) -> HashSet<ObjectHandle> {
         let staying: HashSet<_> = plans.iter().flat_map(Plan::handles).collect();
-        let old = befores.iter().flat_map(|before| before.plan.handles());
-        old.copied()
-            .filter(|object| self.contains(*object) && !staying.contains(object))
-            .collect()
-    }
-
-    pub(super) fn survivors(&self, before: &Before, plan: &Plan) -> Vec<Survivor> {
-        let mut survivors = Vec::new();
-        for (new, &old) in plan.rows().zip(&before.old_rows) {
-            if let Some(old) = old
-                && let Some(object) = self.existing(plan.handle(new))
-            {
-                survivors.push(Survivor { object, old, new });
+        let mut leaving = HashSet::default();
+        for Before { plan: old, .. } in befores {
+            for row in old.rows() {
+                let object = old.handle(row);
+                if self.contains(object)
+                    && !staying.contains(&object)
+                    && leaving.insert(object)
+                    && self.has_changes(old, row)
+                {
+                    let problem = "the game had changed it, and the source has removed it";
+                    report.losses.push(self.loss(object, problem));
+                }
             }
         }
-        survivors
+        leaving
+    }
+
+    /// Whether the game has changed a row's object. It takes the row's components.
+    fn has_changes(&self, old: &mut Plan, row: Row) -> bool {
+        let object = old.handle(row);
+        let fields = OwnFields::of(old.entry(), row).differences_of(self, object);
+        if fields != Aspects::NONE || self.parent(object) != old.parent_handle(row) {
+            return true;
+        }
+        let given: std::collections::BTreeMap<_, _> = ranked(old.take_components(row)).collect();
+        let Ok(live) = self.copy_components(object) else {
+            return true;
+        };
+        live.len() != given.len()
+            || ranked(live).any(|(rank, live)| {
+                given
+                    .get(&rank)
+                    .is_none_or(|given| self.is_changed(object, &**given, &*live))
+            })
     }
 
     pub(super) fn check_reloaded_keys(
@@ -166,10 +197,9 @@ impl<H: Host> Stage<H> {
     ) -> Result<(), Error> {
         let mut rekeyed = HashMap::default();
         for (before, plan) in befores.iter().zip(plans) {
-            for Survivor { object, old, new } in self.survivors(before, plan) {
-                let key = plan.entry().key_of(new);
-                if key != before.plan.entry().key_of(old) {
-                    rekeyed.insert(object, &**key);
+            for (row, aspects) in plan.rows().zip(&before.aspects) {
+                if aspects.has(Aspects::KEY) {
+                    rekeyed.insert(plan.handle(row), &**plan.entry().key_of(row));
                 }
             }
         }
@@ -208,13 +238,4 @@ impl<H: Host> Stage<H> {
         };
         self.reserve_and_decode(plans, surroundings, &mut Decoded::default())
     }
-}
-
-/// For each new row, the old row with the same GUID.
-fn match_rows(old: &Entry, new: &Entry, provenance: &Provenance) -> Vec<Option<Row>> {
-    let root = provenance.root_guid;
-    let by_guid: HashMap<_, _> = old.rows().map(|row| (old.guid(row, root), row)).collect();
-    new.rows()
-        .map(|row| by_guid.get(&new.guid(row, root)).copied())
-        .collect()
 }

@@ -3,46 +3,31 @@
 use foldhash::{HashMap, HashSet};
 use scenebake_core::codec::PrefabName;
 use scenebake_core::format::{
-    Changes, Entry, EntryInstance, Header, Outside, SaveHead, SavedObject, SavedScene, SavedState,
+    EntryInstance, Header, Outside, SaveHead, SavedLoss, SavedObject, SavedScene, SavedState,
     SnapshotParts,
 };
-use scenebake_core::index::{InstanceIndex, Row, StringIndex};
+use scenebake_core::index::{InstanceIndex, Row};
 use scenebake_core::rules::Hierarchy;
 
 use super::assembly::Assembly;
 use super::links::{CaptureLinks, Lasting};
-use crate::state::{Details, Scene};
+use super::rules::DIVERGED;
+use super::survey::{Extent, Follower, Survey};
+use crate::state::Details;
 use crate::{
-    Error, Group, Guid, Instance, InstanceId, ObjectHandle, PrefabRef, Save, SceneId,
-    SchemaBuilder, Stage, View,
+    AnyComponent, Error, Group, Instance, InstanceId, ObjectHandle, PrefabRef, Save, SchemaBuilder,
+    Stage, View, Writer,
 };
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Extent {
-    World,
-    Part,
-    /// A part that stays in this world, so that what it refers to needs no GUID. It takes no keys
-    /// along.
-    Clone,
-}
-
-/// An object as its scene has it.
-#[derive(Clone, Copy)]
-struct Authored<'a> {
-    entry: &'a Entry,
-    row: Row,
-}
 
 struct Capture<'a, H> {
     stage: &'a Stage<H>,
-    extent: Extent,
+    survey: Survey,
+    schema: SchemaBuilder,
     links: CaptureLinks<'a, H>,
     assembly: Assembly,
     head: SaveHead,
     state: SavedState,
-    /// What the head's scenes are in the world.
-    scenes: Vec<SceneId>,
-    authored: HashMap<Guid, Authored<'a>>,
+
     instances: HashMap<InstanceId, InstanceIndex>,
     groups: HashMap<(Option<PrefabRef>, &'a str), u32>,
 }
@@ -53,7 +38,8 @@ impl<H: View> Stage<H> {
     /// In an engine it saves the objects that scenebake made or [adopted](Self::adopt), and their
     /// scene components.
     pub fn save(&self) -> Result<Save, Error> {
-        Save::new(self.capture(&self.roots(), Extent::World)?)
+        let survey = self.survey(&self.roots(), Survey::new(Extent::World, self.scenes()))?;
+        Save::new(self.capture(survey)?)
     }
 
     /// Saves some objects with their descendants, and the members of their instances wherever
@@ -64,7 +50,18 @@ impl<H: View> Stage<H> {
     ) -> Result<Save, Error> {
         let objects = objects.into_iter().map(|object| self.alive(object));
         let tops = self.with_members(objects.collect::<Result<_, _>>()?);
-        Save::new(self.capture(&tops, Extent::Part)?)
+        Save::new(self.capture_part(&tops, Extent::Part)?)
+    }
+
+    pub(super) fn capture_part(
+        &self,
+        tops: &[ObjectHandle],
+        extent: Extent,
+    ) -> Result<SnapshotParts, Error> {
+        let used: HashSet<_> = tops.iter().filter_map(|&top| self.scene_of(top)).collect();
+        let mut scenes = self.scenes();
+        scenes.retain(|scene| used.contains(scene));
+        self.capture(self.survey(tops, Survey::new(extent, scenes))?)
     }
 
     /// The topmost of the objects and of the members that have left their subtrees, in scene order.
@@ -89,116 +86,84 @@ impl<H: View> Stage<H> {
         tops
     }
 
-    pub(super) fn capture(
-        &self,
-        tops: &[ObjectHandle],
-        extent: Extent,
-    ) -> Result<SnapshotParts, Error> {
-        let all = tops.iter().flat_map(|&top| self.subtree(top));
-        let objects: Vec<_> = all.filter(|&object| self.guid(object).is_some()).collect();
+    /// Writes out what a survey has found.
+    pub(super) fn capture(&self, mut survey: Survey) -> Result<SnapshotParts, Error> {
+        let objects = std::mem::take(&mut survey.objects);
         let rows = objects.iter().copied().zip(Row::all(objects.len()));
         let mut capture = Capture {
             stage: self,
-            extent,
+            schema: SchemaBuilder::default(),
             links: CaptureLinks {
                 rows: rows.clone().collect(),
                 lasting: Lasting { stage: self },
-                outside: (extent == Extent::Clone).then(Outside::default),
+                outside: (survey.extent == Extent::Clone).then(Outside::default),
             },
             assembly: Assembly::default(),
             head: SaveHead {
-                whole: extent == Extent::World,
+                whole: survey.extent == Extent::World,
+                is_changes: survey.is_changes,
                 ..SaveHead::default()
             },
             state: SavedState::default(),
-            scenes: Vec::new(),
-            authored: HashMap::default(),
             instances: HashMap::default(),
             groups: HashMap::default(),
+            survey,
         };
-        capture.add_scenes(tops)?;
+        capture.add_sources();
         for (object, row) in rows {
             capture.add_object(object, row)?;
         }
-        if extent == Extent::World {
-            capture.add_world_state();
+        if capture.head.whole {
+            capture.add_world_state()?;
         }
         capture.finish()
     }
 }
 
 impl<'a, H: View> Capture<'a, H> {
-    fn add_scenes(&mut self, tops: &[ObjectHandle]) -> Result<(), Error> {
-        let stage = self.stage;
-        let used: HashSet<_> = tops.iter().filter_map(|&top| stage.scene_of(top)).collect();
-        for scene in stage.ledger().scenes.all() {
-            if self.extent == Extent::World || used.contains(&scene.id) {
-                self.add_scene(scene)?;
-            }
+    fn add_sources(&mut self) {
+        let ledger = self.stage.ledger();
+        for &scene in &self.survey.scenes {
+            let scene = ledger.scenes.get(scene).expect("it is loaded");
+            self.head.scenes.push(SavedScene {
+                name: scene.name.clone(),
+                source: scene
+                    .source
+                    .and_then(|source| ledger.packs.lasting_name(source)),
+            });
         }
-        self.head.active_scene = self.scene_number(stage.active_scene());
-        Ok(())
-    }
-
-    fn add_scene(&mut self, scene: &Scene) -> Result<(), Error> {
-        let stage = self.stage;
-        let source = scene
-            .source
-            .and_then(|source| stage.ledger().packs.locate(source));
-        let mut despawned = Vec::new();
-        // A clone is never compared with its scene.
-        if let Some(source) = source
-            && self.extent != Extent::Clone
-        {
-            let entry = source.entry()?;
-            self.authored.reserve(entry.rows().len());
-            for (row, &guid) in entry.rows().zip(entry.guids()) {
-                self.authored.insert(guid, Authored { entry, row });
-                if self.extent == Extent::World && stage.by_guid(guid).is_none() {
-                    despawned.push(guid);
-                }
-            }
+        self.head.active_scene = self.survey.scene_number(ledger.scenes.active());
+        for (occurrence, origin) in self.survey.origins.drain(..) {
+            self.head.origins.push(origin);
+            self.state.arguments.push(occurrence.arguments);
         }
-        self.head.scenes.push(SavedScene {
-            name: scene.name.clone(),
-            source: source.map(|source| source.lasting_name()),
-            despawned,
-        });
-        self.scenes.push(scene.id);
-        Ok(())
-    }
-
-    fn scene_number(&self, scene: Option<SceneId>) -> Option<u32> {
-        let number = self.scenes.iter().position(|&saved| Some(saved) == scene)?;
-        Some(number as u32)
     }
 
     fn add_object(&mut self, object: ObjectHandle, row: Row) -> Result<(), Error> {
         let stage = self.stage;
         let details = stage.details(object).expect("it is alive");
         let guid = stage.guid(object).expect("only those with one are taken");
-        let mut types = Vec::new();
-        stage.try_each_component(object, |component| {
-            types.push(component.type_name());
-            self.assembly.copy_component(component, &mut self.links)
-        })?;
+        let mut follower = self.survey.followers.remove(&object);
+        let member_of = match &mut follower {
+            Some(follower) if self.survey.is_changes => {
+                self.add_changes(object, row, follower)?;
+                None
+            }
+            _ => self.add_contents(object, row)?,
+        };
+
         let header = self.header(object, &details);
         let parent = self.parent_row(object, row);
-        let member_of = self.add_instance(stage.instance(object))?;
-        if let Some(own) = self.add_instance(stage.instantiating(object))? {
-            self.assembly.tables.set_instantiator(own, row);
-        }
-        let scene = match parent {
-            Some(_) => None,
-            None => self.scene_number(stage.scene_of(object)),
-        };
-        let authored = self.authored.get(&guid);
-        let changes = authored.map(|&authored| self.changes(object, &header, types, authored));
+        let is_top = parent.is_none();
+        let outside_parent = stage.parent(object).filter(|_| is_top);
         self.head.objects.push(SavedObject {
-            scene,
+            scene: self
+                .survey
+                .scene_number(is_top.then(|| stage.scene_of(object)).flatten()),
             owner: details.owner,
             prefab_type: details.prefab_type.map(str::to_owned),
-            changes,
+            frame: outside_parent.and_then(|parent| stage.world_transform(parent)),
+            changes: follower.map(|follower| follower.changes),
         });
         self.assembly
             .tables
@@ -206,11 +171,68 @@ impl<'a, H: View> Capture<'a, H> {
         Ok(())
     }
 
+    /// Adds all of an object's components and its instances, and returns the one that made it.
+    fn add_contents(
+        &mut self,
+        object: ObjectHandle,
+        row: Row,
+    ) -> Result<Option<InstanceIndex>, Error> {
+        let stage = self.stage;
+        stage.try_each_component(object, |component| {
+            if self.survey.extent != Extent::Clone && !stage.saves(component.component_type()) {
+                return Ok(());
+            }
+            self.note_divergence(object, row, component);
+            self.assembly.copy_component(component, &mut self.links)
+        })?;
+        let member_of = self.add_instance(stage.instance(object))?;
+        if let Some(own) = self.add_instance(stage.instantiating(object))? {
+            self.assembly.tables.set_instantiator(own, row);
+        }
+        Ok(member_of)
+    }
+
+    fn add_changes(
+        &mut self,
+        object: ObjectHandle,
+        row: Row,
+        follower: &mut Follower,
+    ) -> Result<(), Error> {
+        for value in &follower.values {
+            self.note_divergence(object, row, &**value);
+            self.assembly.copy_component(&**value, &mut self.links)?;
+        }
+        if !follower.properties.is_empty() {
+            let properties = std::mem::take(&mut follower.properties);
+            self.state.changed_properties.push((row, properties));
+        }
+        Ok(())
+    }
+
+    fn note_divergence(&mut self, object: ObjectHandle, row: Row, component: &dyn AnyComponent) {
+        let is_noted = |loss: &SavedLoss| {
+            loss.row == Some(row.get()) && loss.component == component.type_name()
+        };
+        if self
+            .stage
+            .host
+            .has_diverged(object, component.component_type())
+            == Some(true)
+            && !self.head.losses.last().is_some_and(is_noted)
+        {
+            self.head.losses.push(SavedLoss {
+                row: Some(row.get()),
+                component: component.type_name().to_owned(),
+                problem: DIVERGED.to_owned(),
+            });
+        }
+    }
+
     fn header(&mut self, object: ObjectHandle, details: &Details<&str>) -> Header {
         let host = &self.stage.host;
-        let key = match self.extent {
+        let key = match self.survey.extent {
             Extent::Clone => "",
-            Extent::World | Extent::Part => self.stage.key(object).expect("it is alive"),
+            _ => self.stage.key(object).expect("it is alive"),
         };
         let tables = &mut self.assembly.tables;
         Header {
@@ -236,47 +258,6 @@ impl<'a, H: View> Capture<'a, H> {
         parent_row
     }
 
-    /// How an object, which has components of these types, differs from what its scene says.
-    fn changes(
-        &self,
-        object: ObjectHandle,
-        now: &Header,
-        mut types: Vec<&str>,
-        authored: Authored<'_>,
-    ) -> Changes {
-        let Authored { entry, row } = authored;
-        let mut removed = Vec::new();
-        for &column in entry.layout(row) {
-            let name = entry.schema.spell(entry.column_type(column));
-            // Each live component accounts for one of the scene's.
-            if let Some(found) = types.iter().position(|&ty| ty == name) {
-                types.swap_remove(found);
-            } else {
-                removed.push(name);
-            }
-        }
-        let then = entry.header(row);
-        let differs = |now: StringIndex, then: StringIndex| {
-            self.assembly.tables.text(now) != entry.text(then)
-        };
-        let parent = self
-            .stage
-            .parent(object)
-            .and_then(|parent| self.stage.guid(parent));
-        Changes {
-            moved: now.transform != then.transform,
-            reparented: parent != entry.parent(row).map(|parent| entry.guid(parent, None)),
-            renamed: differs(now.name, then.name),
-            fields: differs(now.key, then.key)
-                || differs(now.tag, then.tag)
-                || now.layer != then.layer
-                || now.active != then.active
-                || now.persistent != then.persistent
-                || now.part != then.part,
-            removed,
-        }
-    }
-
     /// Adds an instance and those around it, unless they are there, and returns its index. A clone
     /// is a member only of instances that are cloned along.
     fn add_instance(
@@ -284,7 +265,7 @@ impl<'a, H: View> Capture<'a, H> {
         instance: Option<Instance<'a, H>>,
     ) -> Result<Option<InstanceIndex>, Error> {
         let is_taken = |instance: &Instance<'a, H>| {
-            self.extent != Extent::Clone
+            self.survey.extent != Extent::Clone
                 || instance
                     .instantiator()
                     .is_some_and(|root| self.links.rows.contains_key(&root))
@@ -317,9 +298,7 @@ impl<'a, H: View> Capture<'a, H> {
         });
         self.instances.insert(instance.id(), index);
         self.state.properties.push(instance.properties()?);
-        if let Some(arguments) = instance.spawn_arguments()? {
-            self.state.spawns.push((index, arguments));
-        }
+
         Ok(index)
     }
 
@@ -343,27 +322,40 @@ impl<'a, H: View> Capture<'a, H> {
         number
     }
 
-    fn add_world_state(&mut self) {
+    fn add_world_state(&mut self) -> Result<(), Error> {
         let ledger = self.stage.ledger();
         for (prefab, properties) in ledger.groups.iter() {
-            if let Some(name) = ledger.packs.lasting_name(prefab) {
+            if let Some(name) = ledger.packs.lasting_name(*prefab) {
                 self.state.group_properties.push((name, properties.clone()));
             }
         }
         self.state.current_part = self.stage.current_part();
+
+        let mut outcome = Ok(());
+        self.stage.host.each_resource(&mut |resource| {
+            let mut bytes = Vec::new();
+            let mut writer = Writer::new(&mut bytes, &mut self.links);
+            resource.write_erased(&mut writer);
+            if let Err(error) = writer.finish() {
+                outcome = Err(error.within(format_args!("`{}`", resource.type_name())));
+            }
+            let ty = resource.component_type().describe(&mut self.schema);
+            self.head.resources.push((ty, bytes));
+        });
+        outcome
     }
 
     fn finish(mut self) -> Result<SnapshotParts, Error> {
         let state = self.state.encode(&mut self.links)?;
         let (tables, components) = self.assembly.finish();
-        let mut builder = SchemaBuilder::default();
+
         let types = components
             .iter()
-            .map(|component| component.describe(&mut builder))
+            .map(|component| component.describe(&mut self.schema))
             .collect();
         Ok(SnapshotParts {
             head: self.head,
-            schema: builder.schema,
+            schema: self.schema.schema,
             types,
             state,
             tables,

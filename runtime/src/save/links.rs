@@ -5,7 +5,7 @@ use scenebake_core::codec::{StoredObject, StoredPrefab, WriteLinks};
 use scenebake_core::format::Outside;
 use scenebake_core::index::Row;
 
-use crate::{ObjectHandle, PrefabRef, Stage, View};
+use crate::{AnyComponent, ObjectHandle, PrefabRef, Stage, View, Writer};
 
 /// Stores references by GUID and by name, which mean the same in another process.
 pub(super) struct Lasting<'a, H> {
@@ -49,5 +49,19 @@ impl<H: View> WriteLinks for CaptureLinks<'_, H> {
             Some(outside) => outside.prefab(prefab),
             None => self.lasting.prefab(prefab),
         }
+    }
+}
+
+impl<H: View> Stage<H> {
+    /// Whether a save would hold other bytes for two components. To it, all dead handles are alike.
+    pub(crate) fn is_stored_differently(&self, a: &dyn AnyComponent, b: &dyn AnyComponent) -> bool {
+        let stored = |component: &dyn AnyComponent| {
+            let mut bytes = Vec::new();
+            let mut links = Lasting { stage: self };
+            let mut writer = Writer::new(&mut bytes, &mut links);
+            component.write_erased(&mut writer);
+            writer.finish().ok().map(|()| bytes)
+        };
+        a.differs(b) && stored(a).is_none_or(|a| Some(a) != stored(b))
     }
 }

@@ -2,8 +2,12 @@
 
 mod assembly;
 mod capture;
+mod changes;
 mod links;
 mod restore;
+mod rules;
+mod survey;
+mod values;
 mod wire;
 
 use std::path::Path;
@@ -12,7 +16,7 @@ use std::sync::Arc;
 use scenebake_core::file::{Durability, Replacement};
 use scenebake_core::format::{Snapshot, SnapshotParts};
 
-use crate::{Error, Limits};
+use crate::{Error, Limits, Report};
 
 /// A saved world, or a part of one. It holds every field by name and every object by GUID, so it
 /// outlives new versions of the game and of its packs.
@@ -66,6 +70,11 @@ impl Save {
     /// Its bytes.
     pub fn as_bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// The changes of the game's that it could not hold. Loading it reports them too.
+    pub fn report(&self) -> Report {
+        restore::Losses::of(&self.snapshot).report
     }
 
     /// The names of the scenes and layers that its objects were in, in the order in which they were

@@ -3,16 +3,15 @@
 use std::cell::Cell;
 
 use scenebake_core::codec::{Lookup, PrefabName, ReadLinks};
-use scenebake_core::format::Outside;
-use scenebake_core::value::{Dynamic, Fitter};
+
+use scenebake_core::value::Dynamic;
 
 use super::links::Lasting;
-use crate::registry::Registration;
 
 use crate::merge::Components;
 use crate::{
     AnyComponent, Error, Guid, Host, Loss, ObjectHandle, PrefabRef, ReadError, Reader, Report,
-    SceneValue, Stage, Value, View, Writer, registry,
+    SceneValue, Stage, View, Writer, registry,
 };
 
 /// One object, read from the wire.
@@ -172,17 +171,16 @@ impl<H: Host> Stage<H> {
                 .map(|component| component.component_type())
         };
         self.host.admit(&mut types())?;
-        let mut current = self.copy_components(object)?;
-        current.retain(|old| types().any(|ty| ty == old.component_type()));
+        let steps = self.steps_to(object, received.components, &|_| true, false)?;
 
         // Nothing can fail from here on.
         *offset = data.len() - reader.rest.len();
-        let details = self.ledger_mut().details_mut(object);
+        let details = self.edit(object)?;
         details.tag = received.tag.into();
         details.layer = received.layer;
-        self.host.set_name(object, received.name.trim());
+        self.rename(object, received.name);
         self.host.set_active(object, received.active);
-        self.update_components(object, current, received.components);
+        self.take_steps(object, steps);
         Ok(received.report)
     }
 
@@ -251,25 +249,5 @@ impl<H: Host> Stage<H> {
         let value = component.read(&mut reader).map_err(within)?;
         reader.finish().map_err(within)?;
         Ok(Payload::of(value, receiver.missed.get()))
-    }
-
-    /// Makes a component from data, with this world's assets.
-    fn build(
-        &mut self,
-        component: &'static Registration,
-        data: &Value,
-    ) -> Result<Box<dyn AnyComponent>, Error> {
-        let (schema, ty) = component.schema();
-        let assets = self.host.assets();
-        Outside::pass(
-            |writer| Fitter::write_whole(schema, ty, data, writer),
-            |reader| {
-                let links = ReadLinks {
-                    assets: &assets,
-                    ..reader.links
-                };
-                Ok(component.read(&mut Reader::new(reader.rest, links))?)
-            },
-        )
     }
 }

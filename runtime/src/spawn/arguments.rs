@@ -42,6 +42,24 @@ impl Plan {
         }
         arguments.finish()
     }
+
+    /// Gives it those of a save's arguments that still fit, and returns why the others do not.
+    /// Fails if a required one is not among them.
+    pub(crate) fn restore_arguments(&mut self, saved: &Properties) -> Result<Vec<Error>, Error> {
+        let mut fits = Fits::default();
+        let mut arguments = Arguments::new(self, &mut fits, &|_, _| true);
+        let mut misfits = Vec::new();
+        for (name, value) in saved {
+            let index = arguments.index_of(name);
+            misfits.extend(
+                index
+                    .and_then(|index| arguments.put_value(index, value))
+                    .err(),
+            );
+        }
+        arguments.finish()?;
+        Ok(misfits)
+    }
 }
 
 /// Takes the arguments of one spawn.

@@ -42,6 +42,9 @@ impl<H: Host> Stage<H> {
         for plan in plans.iter_mut() {
             self.host.reserve(&mut plan.buffers.handles);
         }
+        if plans.len() > 1 {
+            link(plans);
+        }
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             bind_lates(&self.host, plans, surroundings)?;
             let assets = self.host.assets();
@@ -108,8 +111,9 @@ impl<H: Host> Stage<H> {
     /// Inserts decoded plans. `recorded` runs when the ledger knows the objects, and before any
     /// hook does. The caller [recycles](Self::recycle) the plans.
     pub(crate) fn commit(&mut self, plans: &mut [Plan], recorded: impl FnOnce(&mut Self, &[Plan])) {
-        for plan in plans.iter_mut() {
-            self.host.insert(plan);
+        for number in 0..plans.len() {
+            resolve_aliases(plans, number);
+            self.host.insert(&mut plans[number]);
         }
         // A save's properties are read before its handles are reserved, whatever the host.
         let has_placeholders =
@@ -158,9 +162,12 @@ impl<H: Host> Stage<H> {
         plan.batch = Some(batch);
         std::mem::swap(objects.instances_mut(batch), &mut plan.instances);
         objects.enter(batch, plan.new_rows().map(|row| (row, plan.handle(row))));
-        for &row in plan.entry.keyed() {
-            if plan.is_new(row) {
-                objects.hold_key(plan.handle(row), plan.entry.key_of(row));
+        for row in plan.newly_keyed() {
+            objects.hold_key(plan.handle(row), plan.entry.key_of(row));
+        }
+        if let Some(names) = &mut self.ledger_mut().names {
+            for row in plan.new_rows() {
+                names.note(plan.handle(row), plan.name(row));
             }
         }
     }
@@ -172,5 +179,25 @@ impl<H: Host> Stage<H> {
             ledger.objects.leave_batch(batch);
         }
         ledger.scratch.recycle(plan.buffers);
+    }
+}
+
+/// Gives the plans the handles that were reserved for each other's objects.
+fn link(plans: &mut [Plan]) {
+    for number in 0..plans.len() {
+        resolve_aliases(plans, number);
+        let mut outside = std::mem::take(&mut plans[number].buffers.fills.outside.objects);
+        for object in &mut outside {
+            *object = Plan::resolve(plans, *object);
+        }
+        plans[number].buffers.fills.outside.objects = outside;
+    }
+}
+
+fn resolve_aliases(plans: &mut [Plan], number: usize) {
+    for index in 0..plans[number].aliases.len() {
+        let (row, placeholder) = plans[number].aliases[index];
+        let object = Plan::resolve(plans, placeholder);
+        plans[number].set_handle(row, object);
     }
 }

@@ -10,7 +10,7 @@ use scenebake_core::transform::Pose;
 
 use super::Plan;
 use crate::query::Live;
-use crate::{ObjectHandle, View};
+use crate::{ObjectHandle, SceneId, View};
 
 /// Planned objects sort after all live ones.
 const FIRST_PLANNED_RANK: u64 = 1 << 63;
@@ -77,6 +77,17 @@ impl<'a, H: View> Future<'a, H> {
                     .any(|&column| types[column as usize].name == component)
             }
         }
+    }
+
+    fn scene(&self, node: Node) -> Option<SceneId> {
+        let mut scene = None;
+        for node in self.lineage(node) {
+            match node {
+                Node::Live(object) => return self.live.top_details(object)?.scene,
+                Node::New(plan, _) => scene = self.plans[plan].provenance.scene,
+            }
+        }
+        scene
     }
 
     fn planned_parent(&self, plan: usize, row: Row) -> Option<Node> {
@@ -182,6 +193,14 @@ impl<H: View> Hierarchy for Future<'_, H> {
             }
         }
         false
+    }
+
+    fn has_several_scenes(&self) -> bool {
+        self.live.has_several_scenes()
+    }
+
+    fn share_scene(&self, a: Node, b: Node) -> bool {
+        self.live.are_together(self.scene(a), self.scene(b))
     }
 
     fn each_named(

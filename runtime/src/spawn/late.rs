@@ -84,6 +84,15 @@ pub(crate) fn bind_lates<H: View>(
     Ok(())
 }
 
+impl Plan {
+    /// Has each late reference find nothing.
+    pub(crate) fn unbind_lates(&mut self) {
+        for (index, late) in self.entry.tables.lates.iter().enumerate() {
+            put_fill(&mut self.buffers.fills, index, late, Outcome::Nothing);
+        }
+    }
+}
+
 fn search<H: View>(future: &Future<'_, H>, plan: usize, late: &Late) -> Result<Outcome, Error> {
     let entry = future.entry(plan);
     let reference = Reference {
@@ -138,7 +147,8 @@ fn put_fill(fills: &mut Fills, index: usize, late: &Late, outcome: Outcome) {
         Outcome::One(target) => target.write(writer),
         _ if late.search.is_list() => Vec::<ObjectHandle>::new().write(writer),
         _ if late.optional => None::<ObjectHandle>.write(writer),
-        _ => ObjectHandle::DEAD.write(writer),
+        // It differs from what each row and each other reference would be, in case it is a key.
+        _ => ObjectHandle::gone(u32::MAX / 4 + index as u32).write(writer),
     }
     fills.lates[index] = Some(start..fills.bytes.len());
 }

@@ -8,7 +8,7 @@ use crate::state::Site;
 use crate::{Error, Stage, Transform, View};
 
 impl<H: View> Stage<H> {
-    pub(super) fn place(&self, plan: &mut Plan, placement: &Placement) -> Result<(), Error> {
+    pub(crate) fn place(&self, plan: &mut Plan, placement: &Placement) -> Result<(), Error> {
         if *placement == Placement::default() {
             return Ok(());
         }

@@ -12,7 +12,7 @@ use crate::column::Column;
 use crate::pack::Listed;
 use crate::registry::Registration;
 use crate::state::{BatchIndex, Buffers, InstanceState, Provenance, Scratch, Site};
-use crate::{AnyComponent, Error, ObjectHandle, PrefabRef, Reader, SceneId};
+use crate::{AnyComponent, Error, Limits, ObjectHandle, Reader, SceneId};
 
 /// An entry that is about to be inserted: a row for each object, in scene order, and a column of
 /// decoded components for each type.
@@ -22,8 +22,10 @@ pub struct Plan {
     /// The number of its first placeholder.
     pub(super) first: u32,
     pub(super) buffers: Buffers,
-    /// What the entry's prefab numbers stand for, if not what it says itself.
-    prefabs: Option<Vec<PrefabRef>>,
+    /// The rows whose objects an earlier plan makes, each with its placeholder there.
+    pub(super) aliases: Vec<(Row, ObjectHandle)>,
+    /// The new rows that do not take their keys, as a save has others for them.
+    keyless: Vec<Row>,
     /// What a save has to put into the batch.
     pub(super) instances: InstanceState,
     pub(super) batch: Option<BatchIndex>,
@@ -167,7 +169,8 @@ impl Plan {
             provenance,
             first,
             buffers,
-            prefabs: None,
+            aliases: Vec::new(),
+            keyless: Vec::new(),
             instances: InstanceState::default(),
             batch: None,
         }
@@ -200,9 +203,10 @@ impl Plan {
         types: &[&'static Registration],
         outside: Outside,
         instances: InstanceState,
+        first: u32,
     ) -> Self {
         debug_assert_eq!(types.len(), entry.tables.columns.len());
-        let mut plan = Self::new(scratch, entry.into(), Provenance::default(), 0);
+        let mut plan = Self::new(scratch, entry.into(), Provenance::default(), first);
         for component in types {
             plan.add_column(scratch, component);
         }
@@ -249,11 +253,58 @@ impl Plan {
 
     /// The keys that its new objects take.
     pub(crate) fn new_keys(&self) -> impl Iterator<Item = &str> {
-        let rows = self.entry.keyed().iter().filter(|&&row| self.is_new(row));
-        rows.map(|&row| &**self.entry.key_of(row))
+        self.newly_keyed().map(|row| &**self.entry.key_of(row))
     }
 
-    /// Uses an object that exists, or a dead handle, for a row.
+    /// The rows of those objects.
+    pub(super) fn newly_keyed(&self) -> impl Iterator<Item = Row> {
+        let keyed = self.entry.keyed().iter().copied();
+        keyed.filter(|row| self.is_new(*row) && !self.keyless.contains(row))
+    }
+
+    /// Has a new row's object not take its key.
+    pub(crate) fn withhold_key(&mut self, row: Row) {
+        self.keyless.push(row);
+    }
+
+    /// The first placeholder of the plan after it. All plans together count against the limit.
+    pub(crate) fn end_of_placeholders(&self, limits: &Limits) -> Result<u32, Error> {
+        // Higher numbers are left for what late references do not find.
+        let limit = limits.objects.min(u64::from(u32::MAX / 4));
+        let end = u64::from(self.first) + u64::from(self.entry.row_count());
+        if end > limit {
+            return Err(Error::limit("objects", limit));
+        }
+        Ok(end as u32)
+    }
+
+    pub(crate) fn provenance(&self) -> &Provenance {
+        &self.provenance
+    }
+
+    /// Makes no object for a row, so that references to it find nothing.
+    pub(crate) fn keep_gone(&mut self, row: Row) {
+        self.keep(row, ObjectHandle::gone(row.get()));
+    }
+
+    /// Uses for a row the object that an earlier plan makes.
+    pub(crate) fn alias(&mut self, row: Row, placeholder: ObjectHandle) {
+        self.keep_gone(row);
+        self.aliases.push((row, placeholder));
+    }
+
+    /// What a placeholder of one of these plans stands for by now. Any other handle stays.
+    pub(crate) fn resolve(plans: &[Plan], handle: ObjectHandle) -> ObjectHandle {
+        let Some(number) = handle.placeholder_number() else {
+            return handle;
+        };
+        let after = plans.partition_point(|plan| plan.first as usize <= number);
+        let own = plans[..after].last();
+        let found = own.and_then(|plan| plan.handles().get(number - plan.first as usize));
+        found.copied().unwrap_or(handle)
+    }
+
+    /// Uses an object that exists for a row.
     pub(crate) fn keep(&mut self, row: Row, object: ObjectHandle) {
         self.buffers.kept.resize(self.row_count(), false);
         self.buffers.kept[row.place()] = true;
@@ -265,11 +316,6 @@ impl Plan {
     pub(crate) fn set_site(&mut self, row: Row, site: Site) {
         debug_assert!(self.buffers.tops.last().is_none_or(|&(last, _)| last < row));
         self.buffers.tops.push((row, site));
-    }
-
-    /// Has its values decoded with other prefabs for the entry's prefab numbers.
-    pub(crate) fn substitute_prefabs(&mut self, substitute: impl Fn(PrefabRef) -> PrefabRef) {
-        self.prefabs = Some(self.entry.prefabs.iter().copied().map(substitute).collect());
     }
 
     /// Decodes every column, or takes it from those decoded ahead.
@@ -313,7 +359,7 @@ impl Plan {
             bytes = &buffers.filled;
         }
         let mut links = buffers.fills.outside.add_to(entry.links(&buffers.handles));
-        links.prefabs = self.prefabs.as_ref().unwrap_or(&entry.prefabs);
+
         links.assets = assets;
         let mut reader = Reader::new(bytes, links);
         let decoded = buffers.columns[column].decode(&mut reader, entry.holders(column));

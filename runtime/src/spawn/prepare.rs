@@ -28,10 +28,9 @@ impl Decoded {
         source: Option<PrefabRef>,
         column: usize,
     ) -> Option<Box<dyn Column>> {
-        let found = self
-            .columns
-            .iter()
-            .position(|ready| Some(ready.entry) == source && ready.column == column)?;
+        let found = self.columns.iter().position(|ready| {
+            Some(ready.entry.place()) == source.map(PrefabRef::place) && ready.column == column
+        })?;
         Some(self.columns.swap_remove(found).values)
     }
 

@@ -91,14 +91,17 @@ impl<H: Host> Stage<H> {
                 .provenance
                 .scene
                 .expect("a scene is planned with an id");
-            let scenes = &mut self.ledger_mut().scenes;
-            if scenes.get(id).is_none() {
-                scenes.add(Scene {
-                    id,
-                    name: plan.entry.name.clone(),
-                    source: plan.provenance.source,
-                });
-            }
+            let ledger = self.ledger_mut();
+            ledger
+                .saving
+                .set_unborn(&plan.provenance, HashSet::default());
+            let source = plan
+                .provenance
+                .source
+                .expect("a scene is an entry of a pack");
+            ledger
+                .scenes
+                .add(Scene::of(id, pack.listed(source.index), placement));
         }
         self.commit_or_undo(&mut plans);
         let objects = plans[0].objects();
@@ -117,8 +120,6 @@ impl<H: Host> Stage<H> {
         existing: Existing,
         is_leaving: &dyn Fn(ObjectHandle) -> bool,
     ) -> Result<Vec<Plan>, Error> {
-        // The placeholders of all the plans are numbered in a `u32`.
-        let limit = pack.file().limits().objects.min(u64::from(u32::MAX - 1));
         let mut plans = Vec::new();
         let mut first = 0;
         let mut is_again = false;
@@ -139,19 +140,15 @@ impl<H: Host> Stage<H> {
                 continue;
             }
             let ledger = self.ledger_mut();
-            let rows = listed.entry()?.row_count();
-            if u64::from(first) + u64::from(rows) > limit {
-                return Err(Error::limit("objects", limit));
-            }
             let provenance = Provenance {
                 scene: Some(loaded.unwrap_or_else(|| ledger.scenes.new_id())),
                 ..Provenance::default()
             };
             let mut plan = Plan::of_listed(&mut ledger.scratch, listed, provenance, first)?;
+            first = plan.end_of_placeholders(&pack.file().limits())?;
             self.keep_survivors(&mut plan, is_leaving);
             self.place(&mut plan, placement)?;
             plans.push(plan);
-            first += rows;
         }
         Ok(plans)
     }
@@ -203,7 +200,7 @@ impl<H: Host> Stage<H> {
             let mut candidates = self.all_with_guid(entry.guid(row, None));
             match candidates.find(|&object| is_same(object) && !is_leaving(object)) {
                 Some(object) => plan.keep(row, object),
-                None if goes_with_parent => plan.keep(row, ObjectHandle::DEAD),
+                None if goes_with_parent => plan.keep_gone(row),
                 None => {}
             }
         }

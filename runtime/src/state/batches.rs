@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use scenebake_core::format::{Entry, Fills};
 
-use super::{InstanceState, Packs, SceneId};
+use super::{InstanceState, SceneId};
 use crate::column::KEPT_CAPACITY;
 use crate::{Guid, ObjectHandle, PrefabRef};
 
@@ -72,6 +72,11 @@ impl Batch {
     /// Tells it from the other batches that have had its index.
     pub fn generation(&self) -> u32 {
         self.generation
+    }
+
+    /// Whether it comes from a save, and keeps all of that in memory for a few of its objects.
+    pub fn is_wasteful(&self) -> bool {
+        self.provenance.source.is_none() && (self.users as usize) * 2 < self.handles.len()
     }
 
     /// The place of its first row in the scene order.
@@ -159,11 +164,14 @@ impl Batches {
         self.free.push(index);
     }
 
-    pub(super) fn follow_packs(&mut self, packs: &Packs) {
-        for batch in &mut self.all {
-            // A source that is gone names nothing, as `None` would make the batch one of a save.
+    /// Lets `follow` change each source of each open batch.
+    pub(super) fn follow_sources(&mut self, follow: &mut dyn FnMut(&mut PrefabRef)) {
+        for batch in self.all.iter_mut().filter(|batch| batch.entry.is_some()) {
             if let Some(source) = &mut batch.provenance.source {
-                *source = packs.current(*source).unwrap_or(PrefabRef::NONE);
+                follow(source);
+            }
+            for origin in &mut batch.instances.origins {
+                follow(&mut origin.source);
             }
         }
     }

@@ -9,7 +9,7 @@ use scenebake_core::format::Properties;
 use scenebake_core::index::InstanceIndex;
 
 use super::Packs;
-use crate::{ObjectHandle, PrefabRef, SceneValue, Value};
+use crate::{Guid, ObjectHandle, PrefabRef, SceneValue, Value};
 
 /// Sets a property, or adds it at the end.
 pub(crate) fn set_property(properties: &mut Properties, name: &str, value: Value) {
@@ -24,23 +24,26 @@ pub(crate) fn set_property(properties: &mut Properties, name: &str, value: Value
 pub(crate) struct InstanceState {
     /// All the properties of each instance for which they are no longer those of the entry.
     properties: HashMap<InstanceIndex, Properties>,
-    /// In a batch from a save: the instances that the game had spawned, with their arguments.
-    spawns: HashMap<InstanceIndex, Properties>,
+    /// In a batch from a save: where its objects come from.
+    pub origins: Vec<Origin>,
+}
+
+/// A scene that was loaded, or a prefab that was spawned, before a save was made.
+pub(crate) struct Origin {
+    pub source: PrefabRef,
+    /// The GUID of a spawned prefab's root.
+    pub root_guid: Option<Guid>,
+    pub arguments: Properties,
 }
 
 impl InstanceState {
     /// The state that a save has. `properties` is by instance.
-    pub fn saved(properties: Vec<Properties>, spawns: Vec<(InstanceIndex, Properties)>) -> Self {
-        debug_assert!(
-            spawns
-                .iter()
-                .all(|(instance, _)| instance.place() < properties.len())
-        );
+    pub fn saved(properties: Vec<Properties>, origins: Vec<Origin>) -> Self {
         Self {
             properties: InstanceIndex::all(properties.len())
                 .zip(properties)
                 .collect(),
-            spawns: spawns.into_iter().collect(),
+            origins,
         }
     }
 
@@ -58,21 +61,9 @@ impl InstanceState {
         self.properties.remove(&instance);
     }
 
-    /// The arguments of a saved instance, if the game had spawned it.
-    pub fn spawn_arguments(&self, instance: InstanceIndex) -> Option<&Properties> {
-        self.spawns.get(&instance)
-    }
-
-    /// The saved instances that the game had spawned, in order, with their arguments.
-    pub fn spawns(&self) -> BTreeMap<InstanceIndex, &Properties> {
-        self.spawns
-            .iter()
-            .map(|(&instance, arguments)| (instance, arguments))
-            .collect()
-    }
-
     pub fn map_handles(&mut self, map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle) {
-        for properties in self.properties.values_mut().chain(self.spawns.values_mut()) {
+        let arguments = self.origins.iter_mut().map(|origin| &mut origin.arguments);
+        for properties in self.properties.values_mut().chain(arguments) {
             for (_, value) in properties {
                 value.map_handles(map);
             }
@@ -80,46 +71,48 @@ impl InstanceState {
     }
 
     pub(super) fn clear(&mut self) {
-        self.properties.clear();
-        self.spawns.clear();
+        *self = Self::default();
     }
 }
 
 /// The group properties that the game has set. They go over those of the prefab.
 #[derive(Default)]
 pub(crate) struct GroupProperties {
-    by_prefab: BTreeMap<PrefabRef, Properties>,
+    /// By a prefab's place, as two packs of one name have equal references.
+    by_prefab: BTreeMap<(u64, u32), (PrefabRef, Properties)>,
 }
 
 impl GroupProperties {
     pub fn get(&self, prefab: PrefabRef) -> &[(String, Value)] {
-        self.by_prefab.get(&prefab).map_or(&[], Vec::as_slice)
+        self.by_prefab
+            .get(&prefab.place())
+            .map_or(&[], |(_, properties)| properties)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (PrefabRef, &Properties)> {
-        self.by_prefab
-            .iter()
-            .map(|(&prefab, properties)| (prefab, properties))
+    pub fn iter(&self) -> impl Iterator<Item = &(PrefabRef, Properties)> {
+        self.by_prefab.values()
     }
 
     pub fn set(&mut self, prefab: PrefabRef, name: &str, value: Value) {
-        set_property(self.by_prefab.entry(prefab).or_default(), name, value);
+        let (_, properties) = self
+            .by_prefab
+            .entry(prefab.place())
+            .or_insert((prefab, Vec::new()));
+        set_property(properties, name, value);
     }
 
     pub fn set_all(&mut self, prefab: PrefabRef, properties: Properties) {
-        self.by_prefab.insert(prefab, properties);
+        self.by_prefab.insert(prefab.place(), (prefab, properties));
     }
 
     pub fn clear(&mut self) {
         self.by_prefab.clear();
     }
 
-    /// Files them under the prefabs' successors, and drops those of prefabs that are gone.
+    /// Files them under the prefabs' successors. Those of a prefab that is gone wait for its return.
     pub(super) fn follow_packs(&mut self, packs: &Packs) {
-        for (prefab, properties) in std::mem::take(&mut self.by_prefab) {
-            if let Some(current) = packs.current(prefab) {
-                self.by_prefab.insert(current, properties);
-            }
+        for (prefab, properties) in std::mem::take(&mut self.by_prefab).into_values() {
+            self.set_all(packs.current(prefab).unwrap_or(prefab), properties);
         }
     }
 }

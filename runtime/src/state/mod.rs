@@ -6,24 +6,28 @@
 mod batches;
 mod guids;
 mod instances;
+mod names;
 mod objects;
 mod packs;
+mod saving;
 mod scenes;
 mod scratch;
 
 use std::sync::Arc;
 
 pub(crate) use batches::{Batch, BatchIndex, Provenance};
-pub(crate) use instances::{GroupProperties, InstanceState, set_property};
+pub(crate) use instances::{GroupProperties, InstanceState, Origin, set_property};
+pub(crate) use names::{NameHints, NameIndex};
 pub(crate) use objects::{Details, Objects};
-pub(crate) use packs::Packs;
+pub(crate) use packs::{Packs, Successor};
+pub(crate) use saving::{Migration, Saving};
 use scenebake_core::index::Row;
 pub use scenes::SceneId;
 pub(crate) use scenes::{Scene, Scenes};
 pub use scratch::Site;
 pub(crate) use scratch::{Buffers, Fits, Scratch};
 
-use crate::{ObjectHandle, Pack, PrefabRef};
+use crate::{ObjectHandle, Pack, PrefabRef, Report};
 
 /// The bookkeeping of one world: its packs, scenes, keys, GUIDs and instances.
 ///
@@ -37,6 +41,11 @@ pub struct Ledger {
     pub(crate) groups: GroupProperties,
     pub(crate) viewpoint: Viewpoint,
     pub(crate) scratch: Scratch,
+    pub(crate) saving: Saving,
+    /// `None` until the game asks for it.
+    pub(crate) names: Option<NameHints>,
+    /// What the last hot reload could not carry over.
+    pub(crate) reload_report: Report,
 }
 
 /// Where lookups by name look from. It has no invariants.
@@ -51,6 +60,37 @@ impl Ledger {
     /// Drops what is known of an object that is gone. It does nothing for an unknown one.
     pub fn forget(&mut self, object: ObjectHandle) {
         self.objects.forget(object);
+        self.note_name(object, "");
+    }
+
+    /// Drops what is known of the objects that an engine has despawned without telling.
+    pub fn forget_unless(&mut self, exists: impl Fn(ObjectHandle) -> bool) {
+        let gone: Vec<_> = self
+            .objects
+            .handles()
+            .filter(|&object| !exists(object))
+            .collect();
+        for object in gone {
+            self.forget(object);
+        }
+    }
+
+    /// How many objects it has records of. Some may be gone.
+    pub fn known(&self) -> usize {
+        self.objects.count()
+    }
+
+    /// Whether it has a record of an object, which may be gone.
+    pub fn knows(&self, object: ObjectHandle) -> bool {
+        self.objects.details(object).is_some()
+    }
+
+    /// Tells the index of names, if there is one, of an object's trimmed name.
+    #[inline]
+    pub fn note_name(&mut self, object: ObjectHandle, name: &str) {
+        if let Some(names) = &mut self.names {
+            names.note(object, name);
+        }
     }
 
     /// The details of a live object, to change. An engine's own entity gets a record, a GUID and
@@ -78,12 +118,18 @@ impl Ledger {
         self.objects.transfer(object, batch, row, may_be_top);
     }
 
-    /// Makes all that named the old pack name the new one. `successors` has what each old entry is
-    /// now.
-    pub(crate) fn replace_pack(&mut self, old: &Pack, new: &Pack, successors: Vec<PrefabRef>) {
-        self.packs.replace(old, new, successors);
+    /// Makes all that named the old pack name the new one. A source that the new one lacks stays.
+    pub(crate) fn replace_pack(&mut self, old: &Pack, new: &Pack, successor: Successor<'_>) {
+        let mut sources = foldhash::HashSet::default();
+        let mut follow = |source: &mut PrefabRef| {
+            *source = successor(*source).unwrap_or(*source);
+            sources.insert(source.pack);
+        };
+        self.scenes.follow_sources(&mut follow);
+        self.objects.follow_sources(&mut follow);
+        self.packs.replace(old, new, successor, &sources);
         self.scenes.follow_packs(&self.packs);
-        self.objects.follow_packs(&self.packs);
         self.groups.follow_packs(&self.packs);
+        self.scratch.forget_packs();
     }
 }

@@ -20,8 +20,8 @@ use scenebake_core::index::Row;
 
 use super::batches::Batches;
 use super::guids::{FreshGuids, GuidIndex};
-use super::{Batch, BatchIndex, InstanceState, Packs, Provenance, SceneId};
-use crate::{Guid, ObjectHandle};
+use super::{Batch, BatchIndex, InstanceState, Provenance, SceneId};
+use crate::{Guid, ObjectHandle, PrefabRef};
 
 #[derive(Default)]
 pub(crate) struct Objects {
@@ -34,6 +34,8 @@ pub(crate) struct Objects {
     by_guid: OnceLock<GuidIndex>,
     fresh_guids: FreshGuids,
     next_order: u64,
+    /// How many records are not vacant.
+    count: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -78,6 +80,8 @@ pub(crate) struct Details<Text> {
     pub layer: i32,
     pub part: bool,
     pub persistent: bool,
+    /// Whether the game keeps it out of saves.
+    pub unsaved: bool,
     pub owner: Option<u32>,
     pub prefab_type: Option<Text>,
     /// These two count for a top-level object only.
@@ -92,6 +96,7 @@ impl<Text> Details<Text> {
             layer: self.layer,
             part: self.part,
             persistent: self.persistent,
+            unsaved: self.unsaved,
             owner: self.owner,
             prefab_type: self.prefab_type.as_ref().map(&text),
             scene: self.scene,
@@ -128,6 +133,7 @@ impl<'a> BatchRow<'a> {
             layer: header.layer,
             part: header.part,
             persistent: header.persistent,
+            unsaved: false,
             owner: None,
             prefab_type: None,
             scene: self.batch.provenance().scene,
@@ -172,6 +178,10 @@ impl Objects {
         }
         debug_assert!(record.batch.is_some() && !self.edits.contains_key(&object.index));
         self.batch_row(record).map(Fields::AsSpawned)
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
     }
 
     /// Every object that has a record.
@@ -333,6 +343,7 @@ impl Objects {
     /// Takes over a handle's index, which an entity that an engine despawned may still have.
     #[inline]
     fn claim(&mut self, object: ObjectHandle, record: Record) {
+        self.count += 1;
         let index = object.index as usize;
         let Some(old) = self.records.get(index) else {
             self.records.resize(index, Record::VACANT);
@@ -358,6 +369,7 @@ impl Objects {
             self.edits.remove(&object.index);
         }
         self.records[object.index as usize] = Record::VACANT;
+        self.count -= 1;
         if let Some(batch) = record.batch {
             self.batches.leave(batch);
         }
@@ -438,7 +450,7 @@ impl Objects {
         }
     }
 
-    pub(super) fn follow_packs(&mut self, packs: &Packs) {
-        self.batches.follow_packs(packs);
+    pub(super) fn follow_sources(&mut self, follow: &mut dyn FnMut(&mut PrefabRef)) {
+        self.batches.follow_sources(follow);
     }
 }

@@ -2,19 +2,26 @@
 //!
 //! Invariants:
 //! - No pack is there twice.
-//! - A forward leads in one step to an entry of a pack that is there, or names nothing.
+//! - A retired pack is not in the list, and is the source of something in the world.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use scenebake_core::codec::PrefabName;
 
 use crate::pack::{AssetId, Listed};
 use crate::{Error, Pack, PrefabRef};
 
+/// What an entry is in the pack that a hot reload brings; `None` if that does not have it.
+pub(crate) type Successor<'a> = &'a dyn Fn(PrefabRef) -> Option<PrefabRef>;
+
 #[derive(Default)]
 pub(crate) struct Packs {
     list: Vec<Pack>,
-    /// By the checksum of each pack that a hot reload replaced: what its entries are now.
-    forwards: HashMap<u64, Vec<PrefabRef>>,
+    /// Those of the list that a hot reload brought, which answer for the bakes before them.
+    heirs: Vec<Pack>,
+    /// The entries that have gained, lost or changed their `id`, and so equal another reference now.
+    renamed: HashMap<PrefabRef, PrefabRef>,
+    /// Replaced packs with an entry that no later bake has. If it returns, they say what it was.
+    retired: Vec<Pack>,
 }
 
 impl Packs {
@@ -24,19 +31,20 @@ impl Packs {
 
     /// An entry in the pack that has it now.
     pub fn locate(&self, prefab: PrefabRef) -> Option<Listed<'_>> {
-        self.locate_exactly(prefab).or_else(|| {
-            let forward = self
-                .forwards
-                .get(&prefab.pack)?
-                .get(prefab.index as usize)?;
-            self.locate_exactly(*forward)
+        find_exactly(&self.list, prefab).or_else(|| {
+            let prefab = self.renamed.get(&prefab).unwrap_or(&prefab);
+            let inherited = |pack| Some(Pack::listed(pack, pack.file().equal_to(*prefab)?.index));
+            self.heirs.iter().find_map(inherited)
         })
     }
 
-    fn locate_exactly(&self, prefab: PrefabRef) -> Option<Listed<'_>> {
-        self.list
-            .iter()
-            .find_map(|pack| AssetId::Reference(prefab).find_in(pack))
+    /// The very entry that a scene or a spawn in the world follows.
+    pub fn source(&self, source: PrefabRef) -> Option<Listed<'_>> {
+        find_exactly(&self.list, source).or_else(|| find_exactly(&self.retired, source))
+    }
+
+    pub fn retired(&self) -> &[Pack] {
+        &self.retired
     }
 
     /// What a reference, which may be into a replaced pack, means now.
@@ -45,7 +53,9 @@ impl Packs {
     }
 
     pub fn lasting_name(&self, prefab: PrefabRef) -> Option<PrefabName> {
-        self.locate(prefab).map(Listed::lasting_name)
+        self.locate(prefab)
+            .or_else(|| self.source(prefab))
+            .map(Listed::lasting_name)
     }
 
     /// The one entry that the game means.
@@ -74,6 +84,19 @@ impl Packs {
         found.next().is_none().then_some(first)
     }
 
+    /// Like [`recall`](Self::recall), for a source, which may be waiting for its document's return.
+    pub fn recall_source(&self, name: &PrefabName) -> Option<Listed<'_>> {
+        let waiting = || {
+            let mut namesakes = self
+                .retired
+                .iter()
+                .rev()
+                .filter(|pack| pack.name() == name.pack);
+            namesakes.find_map(|pack| pack.file().successor(name))
+        };
+        self.source(self.recall(name).or_else(waiting)?)
+    }
+
     /// Adds a pack, unless it is there.
     pub fn add(&mut self, pack: &Pack) {
         if !self.list.contains(pack) {
@@ -81,22 +104,40 @@ impl Packs {
         }
     }
 
-    /// Puts `new` in the place of `old`. `successors` has what each old entry is now.
-    pub(super) fn replace(&mut self, old: &Pack, new: &Pack, successors: Vec<PrefabRef>) {
-        debug_assert_eq!(successors.len(), old.entries().len());
-        debug_assert!(
-            successors
-                .iter()
-                .all(|&next| next == PrefabRef::NONE || new.name_of(next).is_some())
-        );
-        let checksum = old.file().checksum();
-        for forward in self.forwards.values_mut().flatten() {
-            if forward.pack == checksum {
-                *forward = successors[forward.index as usize];
+    /// Puts `new` in the place of `old`. `sources` has the checksums of the packs that something
+    /// still follows.
+    pub(super) fn replace(
+        &mut self,
+        old: &Pack,
+        new: &Pack,
+        successor: Successor<'_>,
+        sources: &HashSet<u64>,
+    ) {
+        for index in 0..old.entries().len() as u32 {
+            let was = old.file().reference(index);
+            let Some(is) = successor(was).filter(|&is| is != was) else {
+                continue;
+            };
+            for earlier in self.renamed.values_mut().filter(|earlier| **earlier == was) {
+                *earlier = is;
             }
+            self.renamed.insert(was, is);
         }
-        self.forwards.insert(checksum, successors);
-        self.list.retain(|pack| pack != old && pack != new);
-        self.list.push(new.clone());
+        self.renamed
+            .retain(|&was, _| new.file().equal_to(was).is_none());
+
+        for packs in [&mut self.list, &mut self.heirs] {
+            packs.retain(|pack| pack != old && pack != new);
+            packs.push(new.clone());
+        }
+        self.retired.push(old.clone());
+        self.retired
+            .retain(|pack| pack != new && sources.contains(&pack.file().checksum()));
     }
+}
+
+fn find_exactly(packs: &[Pack], prefab: PrefabRef) -> Option<Listed<'_>> {
+    packs
+        .iter()
+        .find_map(|pack| AssetId::Reference(prefab).find_in(pack))
 }

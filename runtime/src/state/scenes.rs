@@ -5,7 +5,8 @@
 //! - While a scene is loaded, there is an active one.
 
 use super::Packs;
-use crate::PrefabRef;
+use crate::pack::Listed;
+use crate::{Placement, PrefabRef};
 
 /// Names a scene for as long as it is loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,6 +22,45 @@ pub(crate) struct Scene {
     pub name: String,
     /// `None` for one that the game made.
     pub source: Option<PrefabRef>,
+    /// Its source, and the layers of that at any depth.
+    with_layers: Vec<PrefabRef>,
+    /// Where it was loaded to.
+    pub placement: Placement,
+}
+
+impl Scene {
+    /// One that the game made.
+    pub fn empty(id: SceneId, name: &str) -> Self {
+        Self {
+            id,
+            name: name.to_owned(),
+            source: None,
+            with_layers: Vec::new(),
+            placement: Placement::default(),
+        }
+    }
+
+    pub fn of(id: SceneId, source: Listed<'_>, placement: Placement) -> Self {
+        let file = source.pack.file();
+        let layers = file.with_layers(source.index).into_iter();
+        Self {
+            id,
+            name: source.name().to_owned(),
+            source: Some(source.reference()),
+            with_layers: layers.map(|layer| file.reference(layer)).collect(),
+            placement,
+        }
+    }
+
+    /// Whether `other` is this scene or one of its layers.
+    pub fn includes(&self, other: &Scene) -> bool {
+        let is_layer = |source: PrefabRef| {
+            self.with_layers
+                .iter()
+                .any(|layer| layer.place() == source.place())
+        };
+        self.id == other.id || other.source.is_some_and(is_layer)
+    }
 }
 
 #[derive(Default)]
@@ -45,8 +85,27 @@ impl Scenes {
         let scene = self
             .loaded
             .iter()
-            .find(|scene| scene.source == Some(source))?;
+            .find(|scene| scene.source.map(PrefabRef::place) == Some(source.place()))?;
         Some(scene.id)
+    }
+
+    /// A scene, and those of its layers that are loaded.
+    pub fn with_layers(&self, scene: &Scene) -> Vec<SceneId> {
+        let included = self.loaded.iter().filter(|other| scene.includes(other));
+        included.map(|other| other.id).collect()
+    }
+
+    /// Whether two scenes are one, or one is a layer of the other, or both are layers of a third.
+    pub fn are_together(&self, a: SceneId, b: SceneId) -> bool {
+        if a == b {
+            return true;
+        }
+        let (Some(a), Some(b)) = (self.get(a), self.get(b)) else {
+            return false;
+        };
+        self.loaded
+            .iter()
+            .any(|scene| scene.includes(a) && scene.includes(b))
     }
 
     #[inline]
@@ -61,11 +120,14 @@ impl Scenes {
         SceneId(self.last_id)
     }
 
-    /// Adds a scene. The first becomes the active one.
+    /// Adds a scene, or replaces the one with its id. The first becomes the active one.
     pub fn add(&mut self, scene: Scene) {
-        debug_assert!(scene.id != SceneId::NONE && self.get(scene.id).is_none());
+        debug_assert!(scene.id != SceneId::NONE);
         self.active.get_or_insert(scene.id);
-        self.loaded.push(scene);
+        match self.loaded.iter_mut().find(|loaded| loaded.id == scene.id) {
+            Some(loaded) => *loaded = scene,
+            None => self.loaded.push(scene),
+        }
     }
 
     pub fn set_active(&mut self, id: SceneId) {
@@ -83,20 +145,28 @@ impl Scenes {
 
     /// Keeps just the scenes that stand for those of a save, in that order.
     pub fn restore(&mut self, saved: &[Option<SceneId>], active: Option<SceneId>) {
-        self.active = active;
+        self.active = active.filter(|&active| self.get(active).is_some());
         self.retain(|id| saved.contains(&Some(id)));
         self.loaded
             .sort_by_key(|scene| saved.iter().position(|&id| id == Some(scene.id)));
     }
 
-    /// Gives each scene its entry's successor and that one's name. Without one, it loses its
-    /// source.
+    /// Lets `follow` change each source.
+    pub(super) fn follow_sources(&mut self, follow: &mut dyn FnMut(&mut PrefabRef)) {
+        for source in self
+            .loaded
+            .iter_mut()
+            .filter_map(|scene| scene.source.as_mut())
+        {
+            follow(source);
+        }
+    }
+
+    /// Gives each scene the name and the layers that its source has now.
     pub(super) fn follow_packs(&mut self, packs: &Packs) {
         for scene in &mut self.loaded {
-            let successor = scene.source.and_then(|source| packs.locate(source));
-            scene.source = successor.map(|successor| successor.reference());
-            if let Some(successor) = successor {
-                successor.name().clone_into(&mut scene.name);
+            if let Some(source) = scene.source.and_then(|source| packs.source(source)) {
+                *scene = Scene::of(scene.id, source, scene.placement);
             }
         }
     }

@@ -15,6 +15,9 @@ use crate::{ObjectHandle, PrefabRef, Transform};
 /// How many sets of buffers are kept. A spawn takes one, and so does each that its hooks make.
 const KEPT_BUFFERS: usize = 8;
 
+/// An entry of one bake.
+type EntryPlace = (u64, u32);
+
 /// Where an object goes.
 #[derive(Clone, Copy, Debug)]
 pub struct Site {
@@ -44,7 +47,7 @@ pub(crate) struct Buffers {
 
 /// Remembers whether the bytes of a Rust type do for a parameter.
 #[derive(Default)]
-pub(crate) struct Fits(HashMap<(PrefabRef, usize, TypeId), Option<u32>>);
+pub(crate) struct Fits(HashMap<(EntryPlace, usize, TypeId), Option<u32>>);
 
 impl Fits {
     /// How many `Some`s make the bytes of a `T` those of a prefab's parameter, if any number does.
@@ -57,7 +60,7 @@ impl Fits {
     ) -> Option<u32> {
         *self
             .0
-            .entry((prefab, parameter, TypeId::of::<T>()))
+            .entry((prefab.place(), parameter, TypeId::of::<T>()))
             .or_insert_with(find)
     }
 }
@@ -69,7 +72,7 @@ pub(crate) struct Scratch {
     columns: Vec<Option<Box<dyn Column>>>,
     fits: Fits,
     /// The entries that the engine is known to hold.
-    admitted: HashSet<PrefabRef>,
+    admitted: HashSet<EntryPlace>,
 }
 
 impl Scratch {
@@ -122,10 +125,16 @@ impl Scratch {
 
     #[inline]
     pub fn is_admitted(&self, entry: PrefabRef) -> bool {
-        self.admitted.contains(&entry)
+        self.admitted.contains(&entry.place())
     }
 
     pub fn note_admitted(&mut self, entry: PrefabRef) {
-        self.admitted.insert(entry);
+        self.admitted.insert(entry.place());
+    }
+
+    /// Drops what it remembers of entries, so that replaced packs leave nothing behind.
+    pub fn forget_packs(&mut self) {
+        self.fits.0.clear();
+        self.admitted.clear();
     }
 }

@@ -97,15 +97,13 @@ impl World {
         mut update: impl FnMut(&mut World, ObjectHandle, &mut T) -> Result<(), E>,
     ) -> Result<(), E> {
         let store = self.host.storage.open(T::registration());
-        let result = self.pinned(|world| {
+        self.pinned(|world| {
             let count = world.host.storage[store].places.len() as u32;
             for index in 0..count {
                 world.update_one(Link { store, index }, &mut update)?;
             }
             Ok(())
-        });
-        self.host.storage.tidy(&mut self.host.nodes, store);
-        result
+        })
     }
 
     fn update_one<T: SceneComponent, E>(
@@ -185,7 +183,7 @@ impl World {
         nth: usize,
     ) -> Option<Box<dyn AnyComponent>> {
         let link = self.host.links_of(object, component).nth(nth)?;
-        let taken = self.pinned(|world| {
+        self.pinned(|world| {
             world.run_hooks(vec![link], Event::Detach);
             // A hook may have removed the component, or despawned its object.
             world.owner_of(link)?;
@@ -193,9 +191,7 @@ impl World {
             world.host.storage[link.store]
                 .values
                 .take(link.index as usize)
-        });
-        self.host.storage.tidy(&mut self.host.nodes, link.store);
-        taken
+        })
     }
 
     /// The object that has a component; `None` once the component is removed.
@@ -209,6 +205,7 @@ impl World {
         self.host.storage.pins += 1;
         let outcome = catch_unwind(AssertUnwindSafe(|| work(self)));
         self.host.storage.pins -= 1;
+        self.host.storage.tidy_waiting(&mut self.host.nodes);
         outcome.unwrap_or_else(|panic| resume_unwind(panic))
     }
 

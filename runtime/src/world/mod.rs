@@ -2,7 +2,6 @@
 
 mod components;
 mod hooks;
-mod names;
 mod native;
 mod nodes;
 mod storage;
@@ -67,7 +66,10 @@ impl World {
         // Hooks may add to the list while it is walked.
         let mut next = 0;
         while let Some(&object) = self.host.marked.get(next) {
-            self.despawn_if_alive(object);
+            // A load may have spared it.
+            if self.contains(object) && self.host.nodes[object.index].marked {
+                self.despawn_if_alive(object);
+            }
             next += 1;
         }
         self.host.marked.clear();

@@ -7,10 +7,10 @@ use scenebake_core::format::NONE;
 
 use super::World;
 use super::hooks::Event;
-use super::names::NameIndex;
 use super::nodes::Nodes;
 use super::storage::{Link, Place, Storage};
 use crate::host::{Host, Ledger, Plan, Registration, View, Visitor};
+use crate::state::NameIndex;
 use crate::{AnyComponent, ObjectHandle, Transform};
 
 /// What a [`World`] keeps its objects and components in.
@@ -196,6 +196,10 @@ impl View for Native {
             .try_for_each(|&slot| visit(self.nodes.handle(slot)))
     }
 
+    fn is_doomed(&self, object: ObjectHandle) -> bool {
+        self.nodes[object.index].marked
+    }
+
     fn count_named(&self, name: &str) -> Option<usize> {
         Some(self.names().get(name).len())
     }
@@ -299,6 +303,37 @@ impl Host for Native {
         if world.host.contains(object) {
             world.host.remove_subtree(object);
         }
+    }
+
+    fn spare(&mut self, object: ObjectHandle) {
+        self.nodes[object.index].marked = false;
+    }
+
+    fn order_components(&mut self, object: ObjectHandle, types: &[&'static Registration]) {
+        let stores = types.iter().map(|component| component.index() as u32);
+        if self
+            .links(object)
+            .map(|link| link.store)
+            .take(types.len())
+            .eq(stores.clone())
+        {
+            return;
+        }
+        let mut rest: Vec<_> = self.links(object).collect();
+        let mut ordered = Vec::new();
+        for store in stores {
+            if let Some(found) = rest.iter().position(|link| link.store == store) {
+                ordered.push(rest.remove(found));
+            }
+        }
+        ordered.append(&mut rest);
+
+        let mut next = Link::END;
+        for link in ordered.into_iter().rev() {
+            self.storage.place(link).next = next;
+            next = link;
+        }
+        self.nodes[object.index].first_component = next;
     }
 
     fn set_name(&mut self, object: ObjectHandle, name: &str) {

@@ -71,6 +71,8 @@ pub(super) struct Storage {
     /// The components that hooks and updates have in hand.
     pub lent: Vec<Link>,
     pub has_hooks: bool,
+    /// Whether a removal has left a gap while links were held.
+    has_waiting_gaps: bool,
 }
 
 impl std::ops::Index<u32> for Storage {
@@ -194,6 +196,7 @@ impl Storage {
         *self.pointer_to(nodes, owner, link) = next;
         self.place(link).owner = NONE;
         self[link.store].gaps += 1;
+        self.has_waiting_gaps |= self.pins > 0;
     }
 
     /// What holds `link` in an object's list.
@@ -204,6 +207,18 @@ impl Storage {
         match earlier.last() {
             Some(before) => &mut self.place(before).next,
             None => &mut nodes[owner].first_component,
+        }
+    }
+
+    /// Tidies the stores that had to wait, once nobody holds a link.
+    pub fn tidy_waiting(&mut self, nodes: &mut Nodes) {
+        if self.pins > 0 || !std::mem::take(&mut self.has_waiting_gaps) {
+            return;
+        }
+        for store in 0..self.stores.len() {
+            if self.stores[store].is_some() {
+                self.tidy(nodes, store as u32);
+            }
         }
     }
 

@@ -8,6 +8,7 @@ use scenebake::{Error, Host, ObjectHandle, Pack, Save, Stage};
 use scenebake_bevy::WorldScenes;
 
 use super::{SAMPLE, files, tight_limits};
+use crate::components::{Aim, Health};
 use crate::{Project, snapshot, start, world_of};
 
 /// What [`SAMPLE`] gives.
@@ -18,6 +19,10 @@ pub struct Samples {
     pub pack_file: Vec<u8>,
     /// A save of its scene, after some play.
     pub save: Vec<u8>,
+    /// The same as a save of changes.
+    pub changes: Vec<u8>,
+    /// And as one of its scene's changes.
+    pub scene_changes: Vec<u8>,
     /// Each of the scene's objects, serialized.
     pub wire: Vec<Vec<u8>>,
 }
@@ -41,8 +46,31 @@ fn make_samples() -> Samples {
     let made = world.create("made");
     world.set_parent(made, car).unwrap();
     world.set_owner(made, Some(1)).unwrap();
+    let [first, .., last] = world.subtree(world.roots()[0])[..] else {
+        panic!("the sample's first object has children");
+    };
+    world.set_key(first, "changed").unwrap();
+    world
+        .add(
+            first,
+            Health {
+                hp: 1,
+                max: 2,
+                hits: 0,
+            },
+        )
+        .unwrap();
+    world.set_parent(car, first).unwrap();
+    world.despawn(last).unwrap();
+    for (_, aim) in world.iter_mut::<Aim>() {
+        aim.range += 1.0;
+    }
+
+    let scene = world.scenes()[0];
     Samples {
         save: world.save().unwrap().as_bytes().to_vec(),
+        changes: world.save_changes().unwrap().as_bytes().to_vec(),
+        scene_changes: world.save_scene_changes(scene).unwrap().as_bytes().to_vec(),
         pack,
         pack_file,
         wire,
@@ -133,7 +161,7 @@ fn attempt<H: Host, T>(
 }
 
 /// Asks all that a game would, and checks that the answers agree with each other.
-fn use_world<H: Host>(stage: &Stage<H>) {
+fn use_world<H: Host>(stage: &mut Stage<H>) {
     for object in stage.objects().into_iter().take(64) {
         for child in stage.children(object) {
             assert_eq!(stage.parent(child), Some(object));
@@ -157,7 +185,7 @@ fn use_world<H: Host>(stage: &Stage<H>) {
             let _ = instance.group().properties();
         }
     }
-    if let Ok(save) = stage.save() {
+    for save in [stage.save(), stage.save_changes()].into_iter().flatten() {
         Save::from_bytes(save.as_bytes()).unwrap();
     }
 }

@@ -3,6 +3,11 @@
 /// The magic, the version, the checksum and the length.
 pub const HEADER_SIZE: usize = 28;
 
+/// The first bytes of a file, which say its kind and its version.
+pub fn kind_of(file: &[u8]) -> &[u8] {
+    &file[..12]
+}
+
 fn varint(bytes: &mut &[u8]) -> usize {
     let length = bytes.iter().position(|byte| byte & 0x80 == 0).unwrap() + 1;
     bytes
@@ -27,20 +32,19 @@ pub fn blocks(file: &[u8]) -> Vec<Vec<u8>> {
 }
 
 /// The inverse of [`blocks`], with a right checksum.
-pub fn seal(magic: &[u8], blocks: &[Vec<u8>]) -> Vec<u8> {
+pub fn seal(kind: &[u8], blocks: &[Vec<u8>]) -> Vec<u8> {
     let body: Vec<u8> = blocks
         .iter()
         .flat_map(|block| scenebake_core::format::compress(block))
         .collect();
-    with_header(magic, &body)
+    with_header(kind, &body)
 }
 
 /// Puts a header with the right length and checksum before compressed blocks.
-pub fn with_header(magic: &[u8], body: &[u8]) -> Vec<u8> {
+pub fn with_header(kind: &[u8], body: &[u8]) -> Vec<u8> {
     let checked = [&((HEADER_SIZE + body.len()) as u64).to_le_bytes(), body].concat();
     [
-        magic,
-        &1u32.to_le_bytes(),
+        kind,
         &twox_hash::XxHash3_64::oneshot(&checked).to_le_bytes(),
         &checked,
     ]
@@ -57,9 +61,9 @@ pub fn unsealed(file: &[u8]) -> Vec<u8> {
 
 /// The inverse of [`unsealed`]. What starts like a file is taken as one, so that the container is
 /// fuzzed too.
-pub fn resealed(magic: &[u8], mut input: &[u8]) -> Vec<u8> {
-    if let Some(body) = input.strip_prefix(magic) {
-        return with_header(magic, body);
+pub fn resealed(kind: &[u8], mut input: &[u8]) -> Vec<u8> {
+    if let Some(body) = input.strip_prefix(&kind[..8]) {
+        return with_header(kind, body);
     }
     let mut blocks = Vec::new();
     while let Some(end) = input
@@ -70,5 +74,5 @@ pub fn resealed(magic: &[u8], mut input: &[u8]) -> Vec<u8> {
         input = &input[end + SEPARATOR.len()..];
     }
     blocks.push(input.to_vec());
-    seal(magic, &blocks)
+    seal(kind, &blocks)
 }

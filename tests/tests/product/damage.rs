@@ -2,7 +2,7 @@
 
 use scenebake::{Error, Save, World};
 use scenebake_tests::untrusted::binary::{self, samples};
-use scenebake_tests::untrusted::container::{HEADER_SIZE, blocks, seal, with_header};
+use scenebake_tests::untrusted::container::{HEADER_SIZE, blocks, kind_of, seal, with_header};
 use scenebake_tests::{assets, world_of};
 
 /// Returns whether the bytes were accepted.
@@ -42,7 +42,7 @@ fn damage_to_compressed_blocks_under_a_right_checksum() {
     for file in [&samples().pack_file, &samples().save] {
         let accepted = damaged(&file[HEADER_SIZE..])
             .step_by(5)
-            .filter(|body| exercise(&with_header(&file[..8], body)));
+            .filter(|body| exercise(&with_header(kind_of(file), body)));
         assert!(accepted.count() > 20);
     }
 }
@@ -54,7 +54,7 @@ fn damage_blocks(file: &[u8]) {
     for (block, bytes) in intact.iter().enumerate() {
         for (number, bytes) in damaged(bytes).enumerate() {
             let file = seal(
-                &file[..8],
+                kind_of(file),
                 &[&intact[..block], &[bytes], &intact[block + 1..]].concat(),
             );
             accepted += usize::from(exercise(&file));
@@ -77,6 +77,11 @@ fn damage_inside_the_blocks_of_a_save() {
 }
 
 #[test]
+fn damage_inside_the_blocks_of_a_save_of_changes() {
+    damage_blocks(&samples().changes);
+}
+
+#[test]
 fn damaged_wire_bytes() {
     for bytes in &samples().wire {
         assert!(binary::wire(&mut World::new(), bytes));
@@ -96,13 +101,13 @@ fn a_newer_format_is_refused_with_advice() {
         .unwrap()
         .as_bytes()
         .to_vec();
-    save[8] = 2;
+    save[8] = 3;
     let error = Save::from_bytes(save).unwrap_err();
     assert!(matches!(
         error,
         Error::NewerFormat {
-            found: 2,
-            supported: 1,
+            found: 3,
+            supported: 2,
             ..
         }
     ));

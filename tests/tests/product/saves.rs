@@ -81,7 +81,8 @@ fn fields_and_variants_are_matched_by_name_and_the_rest_is_reported() {
     old.add(next, earlier::Relic).unwrap();
     // Both versions are in this one program, so the saved names are changed to ones that it does
     // not have.
-    let mut blocks = container::blocks(old.save().unwrap().as_bytes());
+    let save = old.save().unwrap();
+    let mut blocks = container::blocks(save.as_bytes());
     for (from, to) in [(b"Wagon", b"Wag0n"), (b"Relic", b"Rel1c")] {
         let at = blocks[0]
             .windows(5)
@@ -90,7 +91,11 @@ fn fields_and_variants_are_matched_by_name_and_the_rest_is_reported() {
         blocks[0][at..at + 5].copy_from_slice(to);
     }
     let mut world = World::new();
-    let save = Save::from_bytes(container::seal(b"SCNBSAVE", &blocks)).unwrap();
+    let save = Save::from_bytes(container::seal(
+        container::kind_of(save.as_bytes()),
+        &blocks,
+    ))
+    .unwrap();
     let report = world.load(&save).unwrap();
     let expected = Cart {
         next: Some(at(&world, "next")),

@@ -140,6 +140,28 @@ impl ReflectedType {
         describe(self.info, &self.registry, schema)
     }
 
+    /// The types within it that reflection cannot see into, and whose values are therefore not stored.
+    pub fn opaque_parts(&self) -> Vec<&'static str> {
+        let is_opaque = |info: &&TypeInfo| {
+            matches!(info, TypeInfo::Opaque(_))
+                && matches!(storage(&self.registry, info.type_id()), Storage::Parts)
+        };
+        let mut seen = foldhash::HashSet::default();
+        let mut pending = vec![self.info];
+        let mut opaque = Vec::new();
+        while let Some(info) = pending.pop() {
+            if !seen.insert(info.type_id()) {
+                continue;
+            }
+            if is_opaque(&info) {
+                opaque.push(info.type_path_table().short_path());
+            } else if matches!(storage(&self.registry, info.type_id()), Storage::Parts) {
+                pending.extend(super::describe::parts_of(info, &self.registry));
+            }
+        }
+        opaque
+    }
+
     /// A value of the type as data.
     pub fn show(&self, value: &dyn PartialReflect) -> Result<Value, Error> {
         Shower {

@@ -17,10 +17,12 @@ pub(super) use rows::{DerivationReader, read_rows};
 pub use rows::{NONE, RowWriter, StoredRow, derivations};
 pub use save::PrefabName;
 pub(super) use save::{Head, State};
+pub(super) use schema::{Schema, live_indices, stored_indices};
 pub use tables::*;
 pub(crate) use value::Value;
+pub(super) use value::{Properties, convert_pairs};
 
 /// Converts each item. The vector's buffer is reused where the two types have one layout.
-fn convert_all<Item, Converted: From<Item>>(items: Vec<Item>) -> Vec<Converted> {
+pub(super) fn convert_all<Item, Converted: From<Item>>(items: Vec<Item>) -> Vec<Converted> {
     items.into_iter().map(Converted::from).collect()
 }

@@ -1,11 +1,13 @@
 //! What a save stores beside its tables. The live types say what each field means.
 
-use super::schema::{Schema, live_indices, stored_indices};
+use super::schema::{Schema, live_indices};
 use super::value::{Properties, convert_pairs};
 use super::{Tables, convert_all};
 use crate::codec::{self, Bytes};
+use crate::format::Aspects;
+use crate::format::save::Unbound;
 use crate::index::{InstanceIndex, Row};
-use crate::{Error, Guid, ObjectHandle, SceneValue, format as live};
+use crate::{Error, Guid, Limits, ObjectHandle, SceneValue, format as live};
 
 /// A save's first block. Its [`Tables`] follow.
 #[derive(SceneValue)]
@@ -65,91 +67,94 @@ pub struct State {
 }
 
 impl Head {
-    /// The two blocks of a save.
-    pub fn split(live: live::SnapshotParts) -> (Self, Tables) {
-        let head = Self {
-            schema: live.schema.into(),
-            types: stored_indices(live.types),
-            prefabs: convert_all(live.head.prefabs),
-            whole: live.head.whole,
-            scenes: convert_all(live.head.scenes),
-            active_scene: live.head.active_scene,
-            objects: convert_all(live.head.objects),
-            state: Bytes(live.state),
+    /// The save as the live types have it.
+    pub fn upgrade(self, tables: Tables, limits: &Limits) -> Result<live::Snapshot, Error> {
+        let mut head = live::SaveHead {
+            prefabs: convert_all(self.prefabs),
+            whole: self.whole,
+            active_scene: self.active_scene,
+            objects: convert_all(self.objects),
+            ..live::SaveHead::default()
         };
-        (head, live.tables)
-    }
+        for (number, scene) in (0..).zip(self.scenes) {
+            let source = scene.source.map(codec::PrefabName::from);
+            if let Some(source) = source.clone() {
+                head.origins.push(live::SavedOrigin {
+                    source,
+                    root: None,
+                    scene: Some(number),
+                    is_whole: self.whole,
+                    despawned: scene.despawned,
+                    unpinned: Vec::new(),
+                });
+            }
+            head.scenes.push(live::SavedScene {
+                name: scene.name,
+                source,
+            });
+        }
 
-    /// The inverse of [`split`](Self::split).
-    pub fn join(self, tables: Tables) -> live::SnapshotParts {
-        live::SnapshotParts {
-            head: live::SaveHead {
-                prefabs: convert_all(self.prefabs),
-                whole: self.whole,
-                scenes: convert_all(self.scenes),
-                active_scene: self.active_scene,
-                objects: convert_all(self.objects),
-            },
+        let state = self.state.0;
+        let parts = live::SnapshotParts {
+            head,
             schema: self.schema.into(),
             types: live_indices(self.types),
-            state: self.state.0,
+            state: state.clone(),
             tables,
             outside: live::Outside::default(),
-        }
+        };
+        let mut snapshot = live::Snapshot::new(parts, limits)?;
+        snapshot.is_first_format = true;
+        add_spawns(&mut snapshot, &state)?;
+        Ok(snapshot)
     }
 }
 
-impl State {
-    /// The live state, if its numbers fit the save's entry.
-    pub fn into_live(self, entry: &live::Entry) -> Result<live::SavedState, Error> {
-        let instances = entry.tables.instances.len();
-        let is_consistent = self.properties.len() == instances
-            && self
-                .spawns
-                .iter()
-                .all(|&(instance, _)| (instance as usize) < instances)
-            && self.parents.is_sorted_by(|(a, _), (b, _)| a < b)
-            && self
-                .parents
-                .last()
-                .is_none_or(|&(row, _)| row < entry.row_count());
-        if !is_consistent {
+/// Adds an origin for each prefab that the game had spawned. This format lists those in its state,
+/// and does not say which of their members were despawned.
+fn add_spawns(snapshot: &mut live::Snapshot, state: &[u8]) -> Result<(), Error> {
+    let rows = vec![ObjectHandle::DEAD; snapshot.entry.rows().len()];
+    let state = State::read(&mut snapshot.reader(state, &rows, &Unbound))?;
+    let entry = &snapshot.entry;
+    for (instance, _) in state.spawns {
+        if instance as usize >= entry.tables.instances.len() {
             return Err(Error::damaged("the save's state is inconsistent"));
         }
+        let instance = InstanceIndex::new(instance);
+        let root = entry.instance(instance).row;
+        snapshot.head.origins.push(live::SavedOrigin {
+            source: snapshot.head.prefabs[entry.group_of(instance).prefab as usize].clone(),
+            // Without its root, nothing says what GUIDs a spawn has.
+            root: Some(root.map_or(Guid::default(), |root| entry.guid(root, None))),
+            scene: None,
+            is_whole: false,
+            despawned: Vec::new(),
+            unpinned: Vec::new(),
+        });
+    }
+    Ok(())
+}
+
+impl State {
+    /// The live state of a save with this head, whose last origins are the spawns.
+    pub fn into_live(self, head: &live::SaveHead) -> live::SavedState {
+        let mut arguments = vec![Vec::new(); head.origins.len() - self.spawns.len()];
+        for (_, given) in self.spawns {
+            arguments.push(convert_pairs(given));
+        }
         let parents = self.parents.into_iter();
-        let spawns = self.spawns.into_iter();
         let groups = self.group_properties.into_iter();
-        Ok(live::SavedState {
+        live::SavedState {
             parents: parents
                 .map(|(row, parent)| (Row::new(row), parent))
                 .collect(),
             properties: self.properties.into_iter().map(convert_pairs).collect(),
-            spawns: spawns
-                .map(|(instance, given)| (InstanceIndex::new(instance), convert_pairs(given)))
-                .collect(),
+            arguments,
+            changed_properties: Vec::new(),
             group_properties: groups
                 .map(|(prefab, values)| (prefab.into(), convert_pairs(values)))
                 .collect(),
             current_part: self.current_part,
-        })
-    }
-}
-
-impl From<live::SavedState> for State {
-    fn from(live: live::SavedState) -> Self {
-        let parents = live.parents.into_iter();
-        let spawns = live.spawns.into_iter();
-        let groups = live.group_properties.into_iter();
-        Self {
-            parents: parents.map(|(row, parent)| (row.get(), parent)).collect(),
-            properties: live.properties.into_iter().map(convert_pairs).collect(),
-            spawns: spawns
-                .map(|(instance, given)| (instance.get(), convert_pairs(given)))
-                .collect(),
-            group_properties: groups
-                .map(|(prefab, values)| (prefab.into(), convert_pairs(values)))
-                .collect(),
-            current_part: live.current_part,
         }
     }
 }
@@ -176,68 +181,28 @@ impl From<PrefabName> for codec::PrefabName {
     }
 }
 
-impl From<live::SavedScene> for SavedScene {
-    fn from(live: live::SavedScene) -> Self {
-        Self {
-            name: live.name,
-            source: live.source.map(Into::into),
-            despawned: live.despawned,
-        }
-    }
-}
-
-impl From<SavedScene> for live::SavedScene {
-    fn from(stored: SavedScene) -> Self {
-        Self {
-            name: stored.name,
-            source: stored.source.map(Into::into),
-            despawned: stored.despawned,
-        }
-    }
-}
-
-impl From<live::SavedObject> for SavedObject {
-    fn from(live: live::SavedObject) -> Self {
-        Self {
-            scene: live.scene,
-            owner: live.owner,
-            prefab_type: live.prefab_type,
-            changes: live.changes.map(Into::into),
-        }
-    }
-}
-
 impl From<SavedObject> for live::SavedObject {
     fn from(stored: SavedObject) -> Self {
         Self {
             scene: stored.scene,
             owner: stored.owner,
             prefab_type: stored.prefab_type,
+            frame: None,
             changes: stored.changes.map(Into::into),
-        }
-    }
-}
-
-impl From<live::Changes> for Changes {
-    fn from(live: live::Changes) -> Self {
-        Self {
-            moved: live.moved,
-            reparented: live.reparented,
-            renamed: live.renamed,
-            fields: live.fields,
-            removed: live.removed,
         }
     }
 }
 
 impl From<Changes> for live::Changes {
     fn from(stored: Changes) -> Self {
+        let place = Aspects::PARENT | Aspects::TRANSFORM | Aspects::SCENE;
         Self {
-            moved: stored.moved,
-            reparented: stored.reparented,
-            renamed: stored.renamed,
-            fields: stored.fields,
+            aspects: Aspects::TRANSFORM.only_if(stored.moved)
+                | place.only_if(stored.reparented)
+                | Aspects::NAME.only_if(stored.renamed)
+                | Aspects::FIELDS.only_if(stored.fields),
             removed: stored.removed,
+            ..Self::default()
         }
     }
 }

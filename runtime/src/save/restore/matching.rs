@@ -1,80 +1,171 @@
 //! Works out, before anything changes, which live objects and scenes the saved ones are.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use scenebake_core::codec::{Lookup, PrefabName};
-use scenebake_core::format::{Changes, SavedObject, Snapshot};
+use scenebake_core::format::{Aspects, Changes, SavedObject, Snapshot};
 use scenebake_core::index::Row;
 
 use super::{Losses, Mode};
 use crate::state::Scene;
-use crate::{Guid, Host, ObjectHandle, PrefabRef, ReadError, SceneId, Stage, View};
-
-const ALL_CHANGED: &Changes = &Changes {
-    moved: true,
-    reparented: true,
-    renamed: true,
-    fields: true,
-    removed: Vec::new(),
-};
+use crate::{Guid, Host, ObjectHandle, Placement, PrefabRef, ReadError, SceneId, Stage, View};
 
 /// What becomes of the objects of a snapshot, and of those of the world.
 pub(super) struct Matching<'a> {
     pub snapshot: &'a Snapshot,
     pub mode: Mode,
+    /// The scene that stands for each saved one, unless the world has none and gets none.
+    pub scenes: Vec<Option<SceneId>>,
+    /// Those of them that have to be added.
+    pub new_scenes: Vec<Scene>,
+    /// Where objects go whose scene has none.
+    pub other_scene: Option<SceneId>,
+    /// The first placeholder of the snapshot's own rows. Those before are of its sources' plans.
+    pub first: u32,
     /// By row: the object that exists, a placeholder for one to make, or `LOST`.
     pub handles: Vec<ObjectHandle>,
+    /// In a save of changes: the object of each row, by its origin and GUID.
+    pub followers: HashMap<(u32, Guid), ObjectHandle>,
+    /// In a save of changes: the placeholders of what its sources make.
+    pub planned: HashMap<Guid, ObjectHandle>,
+    /// The live objects that the save accounts for.
+    pub matched: HashSet<ObjectHandle>,
+    /// Those of them that stay just as they are.
+    pub untouched: HashSet<ObjectHandle>,
     /// The live objects that go.
     pub leaving: HashSet<ObjectHandle>,
 }
 
-impl Matching<'_> {
-    pub fn saved(&self, row: Row) -> &SavedObject {
+impl<'a> Matching<'a> {
+    pub fn saved(&self, row: Row) -> &'a SavedObject {
         &self.snapshot.head.objects[row.place()]
     }
 
-    /// Which of a row's saved fields replace those of an object that exists.
-    pub fn changes(&self, row: Row) -> &Changes {
-        match &self.saved(row).changes {
-            Some(changes) if self.mode == Mode::Apply => changes,
-            _ => ALL_CHANGED,
+    /// What the game did to a row's object, if all the rest of that follows its source.
+    pub fn changes(&self, row: Row) -> Option<&'a Changes> {
+        let changes = self.saved(row).changes.as_ref();
+        changes.filter(|_| self.mode == Mode::Apply || self.snapshot.head.is_changes)
+    }
+
+    /// What the save has to say about a row's object.
+    pub fn aspects(&self, row: Row) -> Aspects {
+        if self.is_ignored(row) {
+            return Aspects::NONE;
         }
+        self.changes(row)
+            .map_or(Aspects::ALL, |changes| changes.aspects)
     }
 
-    /// Whether a row's object belongs to the level that is loaded, rather than to the save.
-    pub fn follows_level(&self, row: Row) -> bool {
-        self.mode == Mode::Apply && self.saved(row).changes.is_some()
+    /// What one of the save's scene numbers stands for.
+    pub fn scene(&self, number: Option<u32>) -> Option<SceneId> {
+        self.scenes[number? as usize].or(self.other_scene)
     }
 
-    /// Whether a row has no object and gets none.
-    pub fn is_lost(&self, row: Row) -> bool {
-        self.handles[row.place()] == ObjectHandle::LOST
+    /// Whether a row has no object and gets none, or has one that stays as it is.
+    pub fn is_ignored(&self, row: Row) -> bool {
+        let handle = self.handles[row.place()];
+        handle == ObjectHandle::LOST || self.untouched.contains(&handle)
+    }
+
+    /// Whether the snapshot's own plan makes a row's object.
+    pub fn is_new(&self, row: Row) -> bool {
+        self.handles[row.place()] == ObjectHandle::placeholder(self.first + row.get())
     }
 
     /// A row's object, if it exists already.
     pub fn existing(&self, row: Row) -> Option<ObjectHandle> {
         let handle = self.handles[row.place()];
-        (!self.is_lost(row) && handle.placeholder_number().is_none()).then_some(handle)
+        (handle != ObjectHandle::LOST && handle.placeholder_number().is_none()).then_some(handle)
     }
 
-    /// The handle of a row that no live object matches.
-    fn unmatched(&self, row: Row, losses: &mut Losses<'_>) -> ObjectHandle {
-        let parent = self.snapshot.entry.parent(row);
-        let what = if self.follows_level(row) {
-            "this object"
-        } else if parent.is_some_and(|parent| self.is_lost(parent)) {
-            "its parent"
-        } else {
-            return ObjectHandle::placeholder(row.get());
+    /// Whether the save is of some scenes, and a live object is not or no longer theirs.
+    pub fn is_outside(&self, stage: &Stage<impl View>, object: ObjectHandle) -> bool {
+        let head = &self.snapshot.head;
+        let is_inside = |top: crate::state::Details<&str>| {
+            !top.persistent && top.scene.is_some() && self.scenes.contains(&top.scene)
         };
-        losses.of_object(
-            Some(row),
-            format!("the loaded scenes no longer have {what}"),
-        );
-        ObjectHandle::LOST
+        head.is_changes && !head.whole && !stage.top_details(object).is_some_and(is_inside)
+    }
+
+    /// Gives each row its object, once the sources have been planned.
+    pub fn match_rows(&mut self, stage: &Stage<impl View>, losses: &mut Losses<'_>) {
+        let snapshot = self.snapshot;
+        for row in snapshot.entry.rows() {
+            let guid = snapshot.entry.guid(row, None);
+            let changes = self.changes(row);
+            let found = match changes.and_then(|changes| changes.origin) {
+                _ if self.mode == Mode::Clone => None,
+                Some(origin) if snapshot.head.is_changes => self.followers.remove(&(origin, guid)),
+                // Several rows may have one GUID, and each takes another of the objects that have it.
+                _ => stage
+                    .all_with_guid(guid)
+                    .find(|&object| self.matched.insert(object)),
+            };
+            if let Some(object) = found.and_then(|found| stage.existing(found))
+                && self.is_outside(stage, object)
+            {
+                self.untouched.insert(object);
+            }
+
+            self.handles.push(match (found, changes) {
+                (Some(found), _) => found,
+                (None, None) => ObjectHandle::placeholder(self.first + row.get()),
+                (None, Some(changes)) => {
+                    // A save of changes has some rows only to say where others are.
+                    let saved = self.saved(row);
+                    if !snapshot.head.is_changes
+                        || !changes.is_empty()
+                        || saved.owner.is_some()
+                        || saved.prefab_type.is_some()
+                    {
+                        losses.of_object(Some(row), "the loaded scenes no longer have this object");
+                    }
+                    ObjectHandle::LOST
+                }
+            });
+        }
+    }
+
+    /// Finds the live objects that go, beside those that the sources' plans have found.
+    pub fn find_leaving(&mut self, stage: &Stage<impl View>) {
+        let head = &self.snapshot.head;
+        let mut going = Vec::new();
+        if self.mode == Mode::Load && (head.whole || head.is_changes) {
+            going.extend(
+                stage
+                    .recorded()
+                    .filter(|&object| !self.is_outside(stage, object)),
+            );
+        } else if self.mode == Mode::Apply && !head.is_changes {
+            let despawned = head.origins.iter().flat_map(|origin| &origin.despawned);
+            going.extend(despawned.filter_map(|&guid| stage.by_guid(guid)));
+        }
+
+        for object in going {
+            let keeps_its_scene = || {
+                let is_persistent = stage.top_details(object).is_some_and(|top| top.persistent);
+                self.mode == Mode::Apply
+                    || is_persistent
+                    || stage
+                        .scene_of(object)
+                        .is_none_or(|scene| self.scenes.contains(&Some(scene)))
+            };
+            let stays = if stage.is_kept_out(object)
+                && (self.untouched.contains(&object) || !self.matched.contains(&object))
+            {
+                keeps_its_scene()
+            } else {
+                self.matched.contains(&object)
+            };
+            if !stays {
+                self.leaving.insert(object);
+            }
+        }
+        self.leaving
+            .retain(|object| !self.matched.contains(object) || self.untouched.contains(object));
     }
 }
 
-/// Finds what a save names outside itself, among what will be left.
+/// Finds what a save names outside itself, among what will exist.
 pub(super) struct Surviving<'a, H> {
     pub stage: &'a Stage<H>,
     pub matching: &'a Matching<'a>,
@@ -82,10 +173,14 @@ pub(super) struct Surviving<'a, H> {
 
 impl<H: View> Lookup for Surviving<'_, H> {
     fn object(&self, guid: Guid) -> Result<ObjectHandle, ReadError> {
-        Ok(match self.stage.by_guid(guid) {
-            Some(object) if !self.matching.leaving.contains(&object) => object,
-            _ => ObjectHandle::LOST,
-        })
+        let mut staying = self
+            .stage
+            .all_with_guid(guid)
+            .filter(|object| !self.matching.leaving.contains(object));
+        let planned = self.matching.planned.get(&guid).copied();
+        Ok(planned
+            .or_else(|| staying.next())
+            .unwrap_or(ObjectHandle::LOST))
     }
 
     fn prefab(&self, name: PrefabName) -> Result<PrefabRef, ReadError> {
@@ -94,97 +189,53 @@ impl<H: View> Lookup for Surviving<'_, H> {
     }
 }
 
-/// The scene that stands for each saved one, if the world has any.
-pub(super) struct SceneMatching {
-    by_number: Vec<Option<SceneId>>,
-}
-
-impl SceneMatching {
-    /// What one of the save's scene numbers stands for.
-    pub fn get(&self, number: Option<u32>) -> Option<SceneId> {
-        self.by_number[number? as usize]
-    }
-
-    pub fn all(&self) -> &[Option<SceneId>] {
-        &self.by_number
-    }
-}
-
 impl<H: Host> Stage<H> {
-    pub(super) fn match_objects<'a>(
-        &self,
-        snapshot: &'a Snapshot,
-        mode: Mode,
-        losses: &mut Losses<'_>,
-    ) -> Matching<'a> {
-        let mut matching = Matching {
-            snapshot,
-            mode,
-            handles: Vec::new(),
-            leaving: HashSet::default(),
-        };
-        // Several rows may have one GUID, and each takes another of the objects that have it.
-        let mut matched = HashSet::default();
-        for row in snapshot.entry.rows() {
-            let mut existing = None;
-            if mode != Mode::Clone {
-                let guid = snapshot.entry.guid(row, None);
-                existing = self
-                    .all_with_guid(guid)
-                    .find(|&object| matched.insert(object));
-            }
-            let handle = existing.unwrap_or_else(|| matching.unmatched(row, losses));
-            matching.handles.push(handle);
-        }
-        let is_unmatched = |object: &ObjectHandle| !matched.contains(object);
-        if mode == Mode::Load && snapshot.head.whole {
-            matching.leaving = self.recorded().filter(is_unmatched).collect();
-        } else if mode == Mode::Apply {
-            let despawned = snapshot
-                .head
-                .scenes
-                .iter()
-                .flat_map(|scene| &scene.despawned);
-            let alive = despawned.filter_map(|&guid| self.by_guid(guid));
-            matching.leaving = alive.filter(is_unmatched).collect();
-        }
-        matching
-    }
-
-    /// Matches the saved scenes, and returns those too that have to be added.
-    pub(super) fn match_scenes(
-        &mut self,
-        snapshot: &Snapshot,
-        mode: Mode,
-    ) -> (SceneMatching, Vec<Scene>) {
+    /// Starts a matching, with the scenes.
+    pub(super) fn match_scenes<'a>(&mut self, snapshot: &'a Snapshot, mode: Mode) -> Matching<'a> {
         let ledger = self.ledger_mut();
-        let mut matched = Vec::new();
+        let head = &snapshot.head;
+        let mut scenes = Vec::new();
         let mut new_scenes = Vec::new();
-        for saved in &snapshot.head.scenes {
+        for saved in &head.scenes {
             let source = saved
                 .source
                 .as_ref()
-                .and_then(|source| ledger.packs.recall(source));
+                .and_then(|source| ledger.packs.recall_source(source));
+            let source = source.filter(|source| source.is_scene());
+            let place = source.map(|source| source.reference().place());
             let loaded = ledger.scenes.all().iter().find(|scene| {
-                let is_same =
-                    scene.source == source && (source.is_some() || scene.name == saved.name);
-                is_same && !matched.contains(&Some(scene.id))
+                let is_same = scene.source.map(PrefabRef::place) == place
+                    && (place.is_some() || scene.name == saved.name);
+                is_same && !scenes.contains(&Some(scene.id))
             });
-            if let Some(loaded) = loaded {
-                matched.push(Some(loaded.id));
-            } else if !snapshot.head.whole || (mode == Mode::Apply && saved.source.is_some()) {
-                // A part brings no scenes along, and applying a save brings back no level.
-                matched.push(ledger.scenes.active());
-            } else {
-                let listed = source.and_then(|source| ledger.packs.locate(source));
-                let name = listed
-                    .map_or(&*saved.name, |listed| listed.name())
-                    .to_owned();
-                let id = ledger.scenes.new_id();
-                new_scenes.push(Scene { id, name, source });
-                matched.push(Some(id));
+            // A part brings no scenes along, and applying a save brings back no level.
+            let is_brought =
+                (head.whole || head.is_changes) && (mode == Mode::Load || saved.source.is_none());
+
+            let mut matched = loaded.map(|loaded| loaded.id);
+            if matched.is_none() && is_brought {
+                let id = *matched.insert(ledger.scenes.new_id());
+                new_scenes.push(match source {
+                    Some(source) => Scene::of(id, source, Placement::default()),
+                    None => Scene::empty(id, &saved.name),
+                });
             }
+            scenes.push(matched);
         }
-        (SceneMatching { by_number: matched }, new_scenes)
+
+        Matching {
+            snapshot,
+            mode,
+            scenes,
+            new_scenes,
+            other_scene: ledger.scenes.active(),
+            first: 0,
+            handles: Vec::new(),
+            followers: HashMap::default(),
+            planned: HashMap::default(),
+            matched: HashSet::default(),
+            untouched: HashSet::default(),
+            leaving: HashSet::default(),
+        }
     }
 }

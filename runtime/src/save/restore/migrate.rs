@@ -1,24 +1,21 @@
-//! Brings saved values to the game's present definitions, and notes what does not fit.
+//! Brings saved components to the game's present definitions, and notes what does not fit.
 
 use std::sync::Arc;
 
-use scenebake_core::assets::AssetSource;
 use scenebake_core::codec::{StoredObject, StoredPrefab, WriteLinks};
-use scenebake_core::format::{Entry, Header, Outside, Properties, SavedState, Snapshot};
+use scenebake_core::format::{Entry, Header, Outside};
 use scenebake_core::index::{Row, StringIndex};
-use scenebake_core::schema::{Schema, Type, difference};
-use scenebake_core::value::{Dynamic, Fitter};
+use scenebake_core::schema::{Schema, Type};
+use scenebake_core::value::Bulk;
 
 use super::Losses;
 use super::matching::{Matching, Surviving};
-use crate::merge::Components;
-use crate::registry::{self, Registration};
+use crate::registry::Registration;
 use crate::save::assembly::Assembly;
-use crate::{
-    AnyComponent, Error, Guid, Host, Limits, ObjectHandle, PrefabRef, Stage, TypeIndex, Value, View,
-};
+use crate::save::values::{Fitting, PresentType, ValueReader};
+use crate::{Error, Guid, Limits, ObjectHandle, PrefabRef, Reader, Stage, TypeIndex, Value, View};
 
-/// A snapshot's entry, with every component encoded for the game's types.
+/// A snapshot's entry, with every whole component encoded for the game's types.
 pub(super) struct Migrated {
     pub entry: Entry,
     /// The type of each column.
@@ -27,16 +24,37 @@ pub(super) struct Migrated {
     pub outside: Outside,
 }
 
-/// Stores placeholders as the rows that they stand for.
+/// What can be fitted only once the objects exist. Its references may be placeholders.
 #[derive(Default)]
+pub(super) struct Deferred {
+    /// In a save of changes: what the game did to each row's components.
+    pub changes: Vec<(Row, Vec<ComponentChange>)>,
+    pub resources: Vec<(PresentType, Value)>,
+    pub bulk: Bulk,
+}
+
+pub(super) struct ComponentChange {
+    pub ty: PresentType,
+    /// Which of its type it is.
+    pub nth: usize,
+    /// What the source had; `None` if the game added it.
+    pub base: Option<Value>,
+    pub value: Value,
+}
+
+/// Stores the placeholders of the snapshot's own rows as those rows.
 struct PlaceholderLinks {
+    first: u32,
     outside: Outside,
 }
 
 impl WriteLinks for PlaceholderLinks {
     fn object(&mut self, handle: ObjectHandle) -> StoredObject {
-        match handle.placeholder_number() {
-            Some(row) => StoredObject::Row(row as u32),
+        match handle
+            .placeholder_number()
+            .and_then(|number| (number as u32).checked_sub(self.first))
+        {
+            Some(row) => StoredObject::Row(row),
             None => self.outside.object(handle),
         }
     }
@@ -46,224 +64,181 @@ impl WriteLinks for PlaceholderLinks {
     }
 }
 
-impl<H: Host> Stage<H> {
-    /// Reads a snapshot's state. References in its properties that find nothing become dead.
-    pub(super) fn read_state(
-        &self,
-        matching: &Matching<'_>,
-        losses: &mut Losses<'_>,
-    ) -> Result<SavedState, Error> {
-        let snapshot = matching.snapshot;
-        let lookup = Surviving {
-            stage: self,
-            matching,
-        };
-        let mut state = snapshot.state(&matching.handles, &lookup)?;
-        for &(row, parent) in &state.parents {
-            if parent == ObjectHandle::LOST {
-                losses.of_object(
-                    Some(row),
-                    "its parent was not saved and does not exist".to_owned(),
-                );
-            }
-        }
-        let instances = &snapshot.entry.tables.instances;
-        for (instance, properties) in instances.iter().zip(&mut state.properties) {
-            clear_lost(properties, |name, problem| {
-                losses.of_property(instance.row, name, problem);
-            });
-        }
-        // A spawn's arguments are its properties too, so what they lose is reported there.
-        for (_, arguments) in &mut state.spawns {
-            clear_lost(arguments, |_, _| {});
-        }
-        for (_, properties) in &mut state.group_properties {
-            clear_lost(properties, |name, problem| {
-                losses.of_property(None, name, problem);
-            });
-        }
-        Ok(state)
-    }
-
-    /// GUIDs for a clone. Those in a spawned prefab derive from their root's, as a hot reload
-    /// expects.
-    pub(super) fn fresh_guids(
-        &mut self,
-        snapshot: &Snapshot,
-        state: &SavedState,
-    ) -> Result<Vec<Guid>, Error> {
-        let ledger = self.ledger_mut();
-        let saved = &snapshot.entry;
-        let mut derived = foldhash::HashMap::default();
-        for &(instance, _) in &state.spawns {
-            let name = &snapshot.head.prefabs[saved.group_of(instance).prefab as usize];
-            let prefab = ledger
-                .packs
-                .recall(name)
-                .and_then(|prefab| ledger.packs.locate(prefab));
-            let (Some(prefab), Some(root)) = (prefab, saved.instance(instance).row) else {
-                continue;
-            };
-            let entry = prefab.entry()?;
-            let old_root = Some(saved.guid(root, None));
-            let new_root = Some(ledger.objects.fresh_guid());
-            for row in entry.rows() {
-                derived.insert(entry.guid(row, old_root), entry.guid(row, new_root));
-            }
-        }
-        let fresh = |old| {
-            derived
-                .remove(old)
-                .unwrap_or_else(|| ledger.objects.fresh_guid())
-        };
-        Ok(saved.guids().iter().map(fresh).collect())
-    }
-
+impl<H: View> Stage<H> {
     /// Migrates a snapshot's entry, and gives its rows these GUIDs.
     pub(super) fn migrate(
         &self,
         matching: &Matching<'_>,
         guids: &[Guid],
         losses: &mut Losses<'_>,
-    ) -> Result<Migrated, Error> {
-        let saved = &matching.snapshot.entry;
+    ) -> Result<(Migrated, Deferred), Error> {
+        let snapshot = matching.snapshot;
+        let saved = &snapshot.entry;
         let lookup = Surviving {
             stage: self,
             matching,
         };
-        let mut readers = matching.snapshot.column_readers(&matching.handles, &lookup);
-        let columns = saved.tables.columns.iter();
-        let present: Vec<_> = columns
-            .map(|column| present_type(&self.host, &saved.schema, saved.ty(column.ty)))
+        let columns = saved
+            .tables
+            .columns
+            .iter()
+            .map(|column| saved.ty(column.ty));
+        let resources = snapshot.head.resources.iter().map(|(ty, _)| *ty);
+        let types: Vec<_> = columns
+            .chain(resources)
+            .map(|ty| (ty, PresentType::of(&self.host, &saved.schema, ty)))
             .collect();
-        let check_asset = |source: &AssetSource| self.host.check_asset(source);
-        let mut migration = Migration::new(matching, losses, &check_asset);
+        let present: Vec<_> = types
+            .iter()
+            .filter_map(|(_, present)| Some(present.ok()?.component))
+            .collect();
+        let mut readers = snapshot.column_readers(&matching.handles, &lookup);
+        for (_, bytes) in &snapshot.head.resources {
+            readers.push(snapshot.reader(bytes, &matching.handles, &lookup));
+        }
+
+        let mut assembly = Assembly::default();
+        let mut migration = Migration {
+            stage: self,
+            matching,
+            losses,
+            strings: saved
+                .tables
+                .strings
+                .iter()
+                .map(|text| assembly.tables.string(text))
+                .collect(),
+            assembly,
+            links: PlaceholderLinks {
+                first: matching.first,
+                outside: Outside::default(),
+            },
+            values: ValueReader::new(self, &saved.schema, &present),
+            types,
+            readers,
+            deferred: Deferred::default(),
+        };
         for row in saved.rows() {
-            let mut values = Vec::new();
-            for &column in saved.layout(row) {
-                // The values of a lost object are read too, to get past them.
-                let ty = saved.column_type(column);
-                let value = Dynamic::new(&saved.schema).read(ty, &mut readers[column as usize])?;
-                if matching.is_lost(row) {
-                    continue;
-                }
-                match present[column as usize] {
-                    Ok(component) => values.push((component, value)),
-                    Err(problem) => migration.losses.of_component(
-                        row,
-                        &saved.schema.spell(ty),
-                        String::new(),
-                        problem.to_owned(),
-                    ),
-                }
+            if snapshot.head.is_changes && matching.changes(row).is_some() {
+                migration.add_changes(row)?;
+            } else {
+                migration.add_components(row)?;
             }
-            let current = match matching.existing(row) {
-                Some(object) if matching.follows_level(row) => self.copy_components(object)?,
-                _ => Vec::new(),
-            };
-            migration.add_components(row, values, current)?;
             migration.add_object(row, guids[row.place()]);
         }
-        let packs = &self.ledger().packs;
-        let names = matching.snapshot.head.prefabs.iter();
-        migration.finish(
-            names
-                .map(|name| packs.recall(name).unwrap_or(PrefabRef::NONE))
-                .collect(),
-        )
+        for stream in saved.tables.columns.len()..migration.readers.len() {
+            let resource = migration.read(stream, None, true)?;
+            migration.deferred.resources.extend(resource);
+        }
+        migration.finish()
     }
 }
 
-type CheckAsset<'a> = &'a dyn Fn(&AssetSource) -> Result<(), Error>;
-
 /// Writes a saved entry again, row by row.
-struct Migration<'a, 'l> {
+struct Migration<'a, 'l, H> {
+    stage: &'a Stage<H>,
     matching: &'a Matching<'a>,
     losses: &'a mut Losses<'l>,
-    check_asset: CheckAsset<'a>,
     assembly: Assembly,
     links: PlaceholderLinks,
     /// What each saved string is in the assembly.
     strings: Vec<StringIndex>,
+    values: ValueReader<'a>,
+    /// By stream, which is a column or after those a resource: the saved type, and the game's.
+    types: Vec<(TypeIndex, Result<PresentType, &'static str>)>,
+    /// By stream.
+    readers: Vec<Reader<'a>>,
+    deferred: Deferred,
 }
 
-impl<'a, 'l> Migration<'a, 'l> {
-    fn new(
-        matching: &'a Matching<'a>,
-        losses: &'a mut Losses<'l>,
-        check_asset: CheckAsset<'a>,
-    ) -> Self {
-        let mut assembly = Assembly::default();
-        let saved = matching.snapshot.entry.tables.strings.iter();
-        let strings = saved.map(|text| assembly.tables.string(text)).collect();
-        Self {
-            matching,
-            losses,
-            check_asset,
-            assembly,
-            links: PlaceholderLinks::default(),
-            strings,
+impl<H: View> Migration<'_, '_, H> {
+    /// The next value of a stream, if the game has its type. Only one that `counts` is reported.
+    fn read(
+        &mut self,
+        stream: usize,
+        row: Option<Row>,
+        counts: bool,
+    ) -> Result<Option<(PresentType, Value)>, Error> {
+        let (saved, present) = self.types[stream];
+        let (value, failures) = self.values.read(saved, &mut self.readers[stream])?;
+        match present {
+            _ if !counts => {}
+            Ok(present) => self.losses.of_fields(row, present.component.name, failures),
+            Err(problem) => {
+                let name = self.matching.snapshot.entry.schema.spell(saved);
+                self.losses.add(row, &name, "", problem);
+            }
         }
+        Ok(present.ok().map(|present| (present, value)))
     }
 
-    /// `current` has the components of a level's object, which supply the fields and the
-    /// components that it has gained since the save.
-    fn add_components(
-        &mut self,
-        row: Row,
-        values: Vec<(&'static Registration, Value)>,
-        mut current: Components,
-    ) -> Result<(), Error> {
-        for (component, value) in values {
-            let found = current
-                .iter()
-                .position(|live| live.component_type() == component);
-            let same = found.map(|found| current.remove(found));
-            self.add_component(row, component, &value, same.as_deref())?;
-        }
-        let removed = &self.matching.changes(row).removed;
-        for gained in current {
-            let ty = gained.component_type();
-            if !removed
-                .iter()
-                .any(|name| name == ty.name || registry::named_or_renamed(name).contains(&ty))
-            {
-                self.assembly.copy_component(&*gained, &mut self.links)?;
+    fn add_changes(&mut self, row: Row) -> Result<(), Error> {
+        let matching = self.matching;
+        let is_wanted = !matching.is_ignored(row);
+        let mut columns = matching.snapshot.entry.layout(row).iter();
+        let mut changes = Vec::new();
+        for changed in matching
+            .changes(row)
+            .iter()
+            .flat_map(|changes| &changes.components)
+        {
+            let column = *columns
+                .nth(changed.has_base.into())
+                .expect("the save was checked") as usize;
+            let mut base = None;
+            if changed.has_base {
+                base = self.read(column, Some(row), false)?.map(|(_, base)| base);
             }
+            if let Some((ty, value)) = self.read(column, Some(row), is_wanted)? {
+                changes.push(ComponentChange {
+                    ty,
+                    nth: changed.nth as usize,
+                    base,
+                    value,
+                });
+            }
+        }
+        if is_wanted {
+            self.deferred.changes.push((row, changes));
         }
         Ok(())
     }
 
-    /// Fits a saved value to its type. If that fails, the object keeps `current`, or has none.
-    fn add_component(
-        &mut self,
-        row: Row,
-        component: &'static Registration,
-        value: &Value,
-        current: Option<&dyn AnyComponent>,
-    ) -> Result<(), Error> {
-        let fallback = current.map(AnyComponent::to_value).transpose()?;
-        let (schema, ty) = component.schema();
-        let mut misfits = Vec::new();
-        self.assembly
-            .component(component, &mut self.links, |writer| {
-                let mut fitter = Fitter::new(schema, writer);
-                fitter.check_asset = self.check_asset;
-                let written = fitter.write(ty, value, fallback.as_ref());
-                misfits = fitter.losses;
-                let Err(mut failure) = written else {
-                    return true;
-                };
-                failure.problem += ", so the component is not restored";
-                misfits.push(*failure);
-                if let Some(current) = current {
-                    current.write_erased(writer);
-                }
-                current.is_some()
-            })?;
-        for misfit in misfits {
-            self.losses
-                .of_component(row, component.name, misfit.field, misfit.problem);
+    /// The components of a level's object supply the fields that theirs have gained since the save.
+    fn add_components(&mut self, row: Row) -> Result<(), Error> {
+        let matching = self.matching;
+        let mut values = Vec::new();
+        for &column in matching.snapshot.entry.layout(row) {
+            // The values of a lost object are read too, to get past them.
+            values.extend(self.read(column as usize, Some(row), !matching.is_ignored(row))?);
+        }
+        if matching.is_ignored(row) {
+            return Ok(());
+        }
+
+        let needs_current =
+            matching.changes(row).is_some() && values.iter().any(|(ty, _)| !ty.always_fits);
+        let mut current = match matching.existing(row) {
+            Some(object) if needs_current => self.stage.copy_components(object)?,
+            _ => Vec::new(),
+        };
+        for (ty, value) in values {
+            let found = current
+                .iter()
+                .position(|live| live.component_type() == ty.component);
+            let same = found.map(|found| current.remove(found));
+            let fitting = Fitting {
+                ty,
+                value: &value,
+                current: same.as_deref(),
+                bulk: &self.values.bulk,
+            };
+            let mut misfits = Vec::new();
+            self.assembly
+                .component(ty.component, &mut self.links, |writer| {
+                    fitting.write(&self.stage.host, writer, &mut misfits)
+                })?;
+            self.losses.of_fields(Some(row), ty.component.name, misfits);
         }
         Ok(())
     }
@@ -282,7 +257,16 @@ impl<'a, 'l> Migration<'a, 'l> {
             .add_object(&header, guid, saved.parent(row), saved.member_of(row));
     }
 
-    fn finish(mut self, prefabs: Vec<PrefabRef>) -> Result<Migrated, Error> {
+    fn finish(mut self) -> Result<(Migrated, Deferred), Error> {
+        let packs = &self.stage.ledger().packs;
+        let names = self.matching.snapshot.head.prefabs.iter();
+        let prefabs = names
+            .map(|name| {
+                packs
+                    .recall_source(name)
+                    .map_or(PrefabRef::NONE, |prefab| prefab.reference())
+            })
+            .collect();
         let saved = &self.matching.snapshot.entry;
         for group in &saved.tables.groups {
             self.assembly
@@ -301,50 +285,12 @@ impl<'a, 'l> Migration<'a, 'l> {
         // The objects were counted when the save was opened.
         let mut limits = Limits::default();
         limits.objects = u64::MAX;
-        Ok(Migrated {
+        let migrated = Migrated {
             entry: Entry::new(saved.name.clone(), tables, schema, opaque, prefabs, &limits)?,
             types,
             outside: self.links.outside,
-        })
-    }
-}
-
-/// The game's type for a saved one. Of several with its name, it is the one that has not changed.
-fn present_type(
-    host: &impl View,
-    schema: &Schema,
-    saved: TypeIndex,
-) -> Result<&'static Registration, &'static str> {
-    let mut candidates =
-        registry::stored_as(host, &schema.spell(saved), schema.reflected_path(saved));
-    if candidates.is_empty() {
-        return Err("the game has no such component");
-    }
-    if candidates.len() > 1 {
-        candidates.retain(|candidate| {
-            let (game, present) = candidate.schema();
-            difference(schema, saved, game, present).is_none()
-        });
-    }
-    match candidates[..] {
-        [only] => Ok(only),
-        _ => Err("the game has several components of this name"),
-    }
-}
-
-/// Makes the lost references in properties name nothing. `report` gets each one's property and
-/// problem.
-fn clear_lost(properties: &mut Properties, mut report: impl FnMut(&str, &str)) {
-    for (name, value) in properties {
-        value.for_each_leaf(&mut |leaf| {
-            let Some(problem) = leaf.why_lost() else {
-                return;
-            };
-            report(name, problem);
-            *leaf = match leaf {
-                Value::Object(_) => ObjectHandle::DEAD.into(),
-                _ => PrefabRef::NONE.into(),
-            };
-        });
+        };
+        self.deferred.bulk = self.values.bulk;
+        Ok((migrated, self.deferred))
     }
 }

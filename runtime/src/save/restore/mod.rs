@@ -1,22 +1,27 @@
 //! Puts a snapshot into a world: loading a save, applying one to a level, and cloning.
 
-mod existing;
+mod components;
+mod losses;
 mod matching;
+mod merging;
 mod migrate;
+mod records;
+mod sources;
+mod state;
 
 use std::mem::take;
 
-use existing::Restoration;
 use foldhash::HashSet;
+pub(super) use losses::Losses;
 use matching::Matching;
+use merging::Restoration;
 use migrate::Migrated;
-use scenebake_core::format::{Entry, SavedState, Snapshot};
-use scenebake_core::index::Row;
+use scenebake_core::format::{Aspects, SavedState, Snapshot};
 
-use super::capture::Extent;
+use super::survey::Extent;
 use crate::spawn::{Decoded, Plan, Surroundings};
-use crate::state::{InstanceState, Site};
-use crate::{Error, Host, Limits, Loss, ObjectHandle, Report, Save, Stage};
+use crate::state::{InstanceState, Origin, Site};
+use crate::{Error, Host, Limits, ObjectHandle, Report, Save, Stage};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {
@@ -32,62 +37,15 @@ struct Restored {
     handles: Vec<ObjectHandle>,
 }
 
-/// Collects what is not carried over from a saved entry.
-struct Losses<'a> {
-    entry: &'a Entry,
-    report: Report,
-}
-
-impl Losses<'_> {
-    /// Without a row, the loss is of something that belongs to no object.
-    fn of_object(&mut self, row: Option<Row>, problem: String) {
-        self.add(
-            row,
-            Loss {
-                problem,
-                ..Loss::default()
-            },
-        );
-    }
-
-    fn of_property(&mut self, row: Option<Row>, name: &str, problem: &str) {
-        self.add(
-            row,
-            Loss {
-                field: name.to_owned(),
-                problem: format!("a property: {problem}"),
-                ..Loss::default()
-            },
-        );
-    }
-
-    fn of_component(&mut self, row: Row, component: &str, field: String, problem: String) {
-        self.add(
-            Some(row),
-            Loss {
-                component: component.to_owned(),
-                field,
-                problem,
-                ..Loss::default()
-            },
-        );
-    }
-
-    fn add(&mut self, row: Option<Row>, mut loss: Loss) {
-        if let Some(row) = row {
-            loss.guid = Some(self.entry.guid(row, None));
-            loss.object = self.entry.name_of(row).to_string();
-        }
-        self.report.losses.push(loss);
-    }
-}
-
 impl<H: Host> Stage<H> {
     /// Makes the saved objects exist as they were saved, whatever the packs' scenes now say.
     ///
     /// An object that is alive keeps its handle and gets the saved fields and components. After a
     /// save of the whole world, all other objects go. Fields and variants are matched by name and
     /// `alias`; what does not fit is in the report.
+    ///
+    /// A [save of changes](Self::save_changes) is loaded onto its scenes and prefabs as the packs
+    /// have them now, which are loaded and spawned if need be.
     pub fn load(&mut self, save: &Save) -> Result<Report, Error> {
         Ok(self.restore(save.snapshot(), Mode::Load)?.report)
     }
@@ -113,7 +71,7 @@ impl<H: Host> Stage<H> {
     ) -> Result<ObjectHandle, Error> {
         let object = self.alive(object)?;
         let guid = self.adopt(object)?;
-        let parts = self.capture(&self.with_members(vec![object]), Extent::Clone)?;
+        let parts = self.capture_part(&self.with_members(vec![object]), Extent::Clone)?;
         let snapshot = Snapshot::new(parts, &Limits::default())?;
         let row = snapshot
             .entry
@@ -125,70 +83,86 @@ impl<H: Host> Stage<H> {
     }
 
     fn restore(&mut self, snapshot: &Snapshot, mode: Mode) -> Result<Restored, Error> {
-        let mut losses = Losses {
-            entry: &snapshot.entry,
-            report: Report::default(),
-        };
-        let matching = self.match_objects(snapshot, mode, &mut losses);
+        let mut losses = Losses::of(snapshot);
+        let mut matching = self.match_scenes(snapshot, mode);
+        let (sources, mut plans) = self.plan_sources(&mut matching, &mut losses)?;
+        matching.match_rows(self, &mut losses);
+        matching.find_leaving(self);
+        if mode == Mode::Apply || snapshot.head.is_changes {
+            losses.of_doubtful_guids(self, snapshot);
+        }
+
         let mut state = self.read_state(&matching, &mut losses)?;
-        let (scenes, new_scenes) = self.match_scenes(snapshot, mode);
-        let migrated = if mode == Mode::Clone {
-            let guids = self.fresh_guids(snapshot, &state)?;
+        for (source, plan) in sources.iter().zip(&mut plans) {
+            for misfit in plan.restore_arguments(&state.arguments[source.origin])? {
+                losses.of_object(None, &misfit.to_string());
+            }
+        }
+        let mut origins = Vec::new();
+        if !snapshot.head.is_changes {
+            origins = self.lasting_origins(snapshot, take(&mut state.arguments));
+        }
+        let (migrated, deferred) = if mode == Mode::Clone {
+            let guids = self.fresh_guids(snapshot, &mut origins)?;
             self.migrate(&matching, &guids, &mut losses)?
         } else {
             self.migrate(&matching, snapshot.entry.guids(), &mut losses)?
         };
-        let mut plan = self.plan_restore(&matching, migrated, &mut state);
-        self.check_restored_keys(&matching, &plan)?;
-        let plans = std::slice::from_mut(&mut plan);
-        self.reserve_and_decode(plans, Surroundings::STABLE, &mut Decoded::default())?;
+
+        let (origin_numbers, origins) = origins.into_iter().unzip();
+        plans.push(self.plan_restore(&matching, migrated, &mut state, origins)?);
+        let mut aspects: Vec<_> = sources.into_iter().map(|source| source.resets).collect();
+        aspects.push(
+            snapshot
+                .entry
+                .rows()
+                .map(|row| matching.aspects(row))
+                .collect(),
+        );
+        self.check_restored_keys(&matching, &plans, &aspects)?;
+        let surroundings = Surroundings {
+            is_leaving: &|object| matching.leaving.contains(&object),
+            // The save has what each found.
+            may_miss: &|_, _| true,
+        };
+        self.reserve_and_decode(&mut plans, surroundings, &mut Decoded::default())?;
 
         // Nothing can fail from here on.
-        for scene in new_scenes {
-            self.ledger_mut().scenes.add(scene);
-        }
-        let mut restoration = Restoration {
-            matching: &matching,
-            scenes,
-            losses: &mut losses,
+        let restoration = Restoration {
+            matching,
+            plans,
+            aspects,
+            origin_numbers,
+            state,
+            deferred,
+            losses,
         };
-        self.commit(plans, |stage, plans| {
-            restoration.restore_records(stage, &plans[0]);
-        });
-        restoration.restore_existing(self, &mut plan);
-        // Only now has each object that stays left the subtrees of those that go.
-        self.despawn_all(&matching.leaving);
-        if snapshot.head.whole {
-            restoration.restore_world(self, &plan, state);
-        }
-        let handles = plan.handles().to_vec();
-        self.recycle(plan);
-        Ok(Restored {
-            report: losses.report,
-            handles,
-        })
+        Ok(restoration.finish(self))
     }
 
-    /// A plan that makes the rows that no object matches. It takes the instances out of the state.
+    /// A plan that makes the rows that nothing else matches. It takes the instances out of the state.
     fn plan_restore(
         &mut self,
         matching: &Matching<'_>,
         migrated: Migrated,
         state: &mut SavedState,
-    ) -> Plan {
+        origins: Vec<Origin>,
+    ) -> Result<Plan, Error> {
         let Migrated {
             entry,
             types,
             outside,
         } = migrated;
-        let instances = InstanceState::saved(take(&mut state.properties), take(&mut state.spawns));
+        let instances = InstanceState::saved(take(&mut state.properties), origins);
         let scratch = &mut self.ledger_mut().scratch;
-        let mut plan = Plan::of_saved(scratch, entry, &types, outside, instances);
-        for row in plan.rows() {
-            if let Some(object) = matching.existing(row) {
-                plan.keep(row, object);
-            } else if matching.is_lost(row) {
-                plan.keep(row, ObjectHandle::DEAD);
+        let mut plan = Plan::of_saved(scratch, entry, &types, outside, instances, matching.first);
+        plan.end_of_placeholders(&matching.snapshot.limits)?;
+
+        for row in plan.rows().filter(|&row| !matching.is_new(row)) {
+            match matching.handles[row.place()] {
+                ObjectHandle::LOST => plan.keep_gone(row),
+                made if made.placeholder_number().is_some() => plan.alias(row, made),
+                object => plan.keep(row, object),
             }
         }
         for &(row, parent) in &state.parents {
@@ -198,19 +172,28 @@ impl<H: Host> Stage<H> {
             };
             plan.set_site(row, site);
         }
-        plan
+        Ok(plan)
     }
 
-    fn check_restored_keys(&self, matching: &Matching<'_>, plan: &Plan) -> Result<(), Error> {
+    fn check_restored_keys(
+        &self,
+        matching: &Matching<'_>,
+        plans: &[Plan],
+        aspects: &[Vec<Aspects>],
+    ) -> Result<(), Error> {
         // These objects give up the keys that they have, for their saved ones.
-        let changed = plan.rows().filter(|&row| matching.changes(row).fields);
-        let rekeyed: HashSet<_> = changed.filter_map(|row| matching.existing(row)).collect();
-        let entry = plan.entry();
-        let claims = entry
-            .keyed()
-            .iter()
-            .filter(|&&row| plan.is_new(row) || rekeyed.contains(&plan.handle(row)));
+        let mut rekeyed = HashSet::default();
+        let mut claims = Vec::new();
+        for (plan, aspects) in plans.iter().zip(aspects) {
+            claims.extend(plan.new_keys());
+            for (row, aspects) in plan.rows().zip(aspects) {
+                if aspects.has(Aspects::KEY) && !plan.is_new(row) {
+                    rekeyed.insert(plan.handle(row));
+                    claims.push(plan.entry().key_of(row));
+                }
+            }
+        }
         let gives_up = |object| rekeyed.contains(&object) || matching.leaving.contains(&object);
-        self.check_keys(claims.map(|&row| &**entry.key_of(row)), &gives_up)
+        self.check_keys(claims.into_iter(), &gives_up)
     }
 }

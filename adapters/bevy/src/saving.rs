@@ -1,0 +1,266 @@
+//! What a Bevy game adds to its saves, and keeps out of them.
+
+use std::any::TypeId;
+
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::entity_disabling::Disabled;
+use bevy_ecs::prelude::*;
+use bevy_reflect::{FromReflect, GetTypeRegistration, TypePath};
+use bevy_transform::components::Transform;
+use scenebake::AnyComponent;
+use scenebake::host::Registration;
+use scenebake::host::engines::reflected::ReflectedComponent;
+
+use crate::WorldScenes;
+use crate::activity::{InactiveAncestor, Unseen};
+use crate::host::{DERIVED, identity};
+use crate::reflected::{self, Authored, Recipes, Visibility, methods};
+
+/// Says which reflected types saves hold. Each call registers its type, and is best made as the
+/// app is set up, through `app.world_mut()`.
+pub trait SaveRules {
+    /// Has each save of the whole world hold a resource.
+    fn save_resource<R: Resource + FromReflect + TypePath + GetTypeRegistration>(
+        &mut self,
+    ) -> &mut Self;
+
+    /// Has saves and clones hold a component that code has inserted. They hold derived ones, and
+    /// those that a document states, anyway.
+    fn save_component<C: Component + FromReflect + TypePath + GetTypeRegistration>(
+        &mut self,
+    ) -> &mut Self;
+
+    /// [`Stage::never_save`](scenebake::Stage::never_save), for a reflected component.
+    fn never_save<C: Component + FromReflect + TypePath + GetTypeRegistration>(
+        &mut self,
+    ) -> &mut Self;
+
+    /// [`Stage::never_save_objects_with`](scenebake::Stage::never_save_objects_with), for a
+    /// reflected component such as `Node`.
+    fn never_save_objects_with<C: Component + FromReflect + TypePath + GetTypeRegistration>(
+        &mut self,
+    ) -> &mut Self;
+}
+
+/// The reflected types that the game has chosen, each list sorted by name.
+#[derive(Resource, Default)]
+pub(crate) struct Chosen {
+    resources: Vec<&'static Registration>,
+    pub components: Vec<&'static Registration>,
+}
+
+impl SaveRules for World {
+    fn save_resource<R: Resource + FromReflect + TypePath + GetTypeRegistration>(
+        &mut self,
+    ) -> &mut Self {
+        let resource = register::<R>(self);
+        choose(
+            &mut self.get_resource_or_init::<Chosen>().resources,
+            resource,
+        );
+        self
+    }
+
+    fn save_component<C: Component + FromReflect + TypePath + GetTypeRegistration>(
+        &mut self,
+    ) -> &mut Self {
+        let component = register::<C>(self);
+        if !DERIVED.contains(TypeId::of::<C>()) && !built_in().contains(&TypeId::of::<C>()) {
+            choose(
+                &mut self.get_resource_or_init::<Chosen>().components,
+                component,
+            );
+        }
+        self
+    }
+
+    fn never_save<C: Component + FromReflect + TypePath + GetTypeRegistration>(
+        &mut self,
+    ) -> &mut Self {
+        let reflected = register::<C>(self);
+        for component in DERIVED
+            .among([TypeId::of::<C>()].into_iter())
+            .into_iter()
+            .chain([reflected])
+        {
+            self.scenes_mut().never_save_component(component);
+        }
+        self
+    }
+
+    fn never_save_objects_with<C: Component + FromReflect + TypePath + GetTypeRegistration>(
+        &mut self,
+    ) -> &mut Self {
+        let component = register::<C>(self);
+        self.scenes_mut().never_save_objects_having(component);
+        self
+    }
+}
+
+fn register<C: Component + FromReflect + TypePath + GetTypeRegistration>(
+    world: &mut World,
+) -> &'static Registration {
+    let types = world.get_resource_or_init::<AppTypeRegistry>().clone();
+    let mut registry = types.write();
+    registry.register::<C>();
+    registry.register_type_data::<C, ReflectComponent>();
+    let ty = registry
+        .get(TypeId::of::<C>())
+        .expect("it was just registered");
+    Registration::of_reflected(&registry, ty).expect("it is a reflected component")
+}
+
+fn choose(chosen: &mut Vec<&'static Registration>, ty: &'static Registration) {
+    if !chosen.contains(&ty) {
+        chosen.push(ty);
+        chosen.sort_by_key(|ty| ty.name);
+    }
+}
+
+/// The entity that holds a resource, if the world has it.
+fn holder(world: &World, resource: &Registration) -> Option<Entity> {
+    let id = world.components().get_id(identity(resource)?.inserted)?;
+    world
+        .resource_entities()
+        .get(id)
+        .filter(|_| world.contains_resource_by_id(id))
+}
+
+pub(crate) fn each_resource(world: &World, visit: &mut dyn FnMut(&dyn AnyComponent)) {
+    for &resource in world
+        .get_resource::<Chosen>()
+        .iter()
+        .flat_map(|chosen| &chosen.resources)
+    {
+        let live = holder(world, resource)
+            .and_then(|entity| methods(resource).component.reflect(world.entity(entity)));
+        if let Some(live) = live {
+            visit(&*ReflectedComponent::copy_of(resource, live));
+        }
+    }
+}
+
+/// A resource that exists is changed where it is. Returns false if it is not a chosen one.
+pub(crate) fn restore_resource(world: &mut World, saved: Box<dyn AnyComponent>) -> bool {
+    let resource = saved.component_type();
+    if !world
+        .get_resource::<Chosen>()
+        .is_some_and(|chosen| chosen.resources.contains(&resource))
+    {
+        return false;
+    }
+    let Some(entity) = holder(world, resource) else {
+        let id = methods(resource).component.register_component(world);
+        let entity = world
+            .resource_entities()
+            .get(id)
+            .filter(|&entity| world.entities().contains_spawned(entity));
+        let entity = entity.unwrap_or_else(|| world.spawn_empty().id());
+        reflected::write(
+            &mut world.entity_mut(entity),
+            resource,
+            ReflectedComponent::unwrap(saved),
+        );
+        world.flush();
+        return true;
+    };
+
+    let live = methods(resource).component.reflect(world.entity(entity));
+    let old = ReflectedComponent::copy_of(resource, live.expect("the entity holds it"));
+    match (old.downcast_ref(), saved.downcast_ref()) {
+        (Some(_), _) if !old.differs(&*saved) => {}
+        (Some(old), Some(new)) => reflected::follow(&mut world.entity_mut(entity), old, new),
+        _ => reflected::write(
+            &mut world.entity_mut(entity),
+            resource,
+            ReflectedComponent::unwrap(saved),
+        ),
+    }
+    true
+}
+
+/// The components that hold an object's own fields, or the adapter's notes.
+fn built_in() -> [TypeId; 9] {
+    [
+        TypeId::of::<Name>(),
+        TypeId::of::<Transform>(),
+        TypeId::of::<ChildOf>(),
+        TypeId::of::<Children>(),
+        TypeId::of::<Disabled>(),
+        TypeId::of::<InactiveAncestor>(),
+        TypeId::of::<Unseen>(),
+        TypeId::of::<Authored>(),
+        TypeId::of::<Recipes>(),
+    ]
+}
+
+/// Visits the components of an entity beyond those that saves hold, which are `held`, and those
+/// that come back because one of these requires them.
+pub(crate) fn each_unsaved(
+    world: &World,
+    entity: EntityRef<'_>,
+    held: &[&Registration],
+    visit: &mut dyn FnMut(&str, &str),
+) {
+    let components = world.components();
+    let mut types = built_in().to_vec();
+    for identity in held.iter().filter_map(|component| identity(component)) {
+        types.extend([identity.stored, identity.inserted]);
+    }
+    let mut returning: Vec<ComponentId> = types
+        .into_iter()
+        .filter_map(|ty| components.get_id(ty))
+        .collect();
+    returning.extend(
+        world
+            .get_resource::<Visibility>()
+            .map(|visibility| visibility.id.id),
+    );
+    for info in returning
+        .clone()
+        .into_iter()
+        .filter_map(|id| components.get_info(id))
+    {
+        returning.extend(info.required_components().iter_ids());
+    }
+
+    let registry = world
+        .get_resource::<AppTypeRegistry>()
+        .map(|types| types.read());
+    let mut names = Vec::new();
+    for info in entity
+        .archetype()
+        .iter_components()
+        .filter(|id| !returning.contains(id))
+        .filter_map(|id| components.get_info(id))
+    {
+        // Bevy keeps a component's own name only with its feature `debug`.
+        let reflected = registry
+            .as_ref()
+            .zip(info.type_id())
+            .and_then(|(registry, ty)| registry.get(ty));
+        names.push(match reflected {
+            Some(ty) => ty.type_info().type_path_table().short_path().to_owned(),
+            None => info.name().shortname().to_string(),
+        });
+    }
+    names.sort();
+    for name in names {
+        visit(
+            &name,
+            "no document states it, and it was not chosen with `save_component`",
+        );
+    }
+
+    for component in held {
+        for field in component
+            .reflected()
+            .map_or(Vec::new(), |reflected| reflected.ty.opaque_parts())
+        {
+            visit(
+                component.name,
+                &format!("reflection cannot see into its `{field}`"),
+            );
+        }
+    }
+}

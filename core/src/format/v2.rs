@@ -1,0 +1,233 @@
+//! Version 2 of the save format. It keeps the tables, the schema and the values of [`v1`], and is
+//! frozen as that is. The live types say what each field means.
+
+use super::v1::{self, PrefabName, Properties, Tables, convert_all, convert_pairs};
+use crate::codec::Bytes;
+use crate::index::Row;
+use crate::{Guid, ObjectHandle, SceneValue, TypeIndex, format as live};
+
+/// A save's first block. Its [`Tables`] follow.
+#[derive(SceneValue)]
+pub struct Head {
+    schema: v1::Schema,
+    types: Vec<u32>,
+    prefabs: Vec<PrefabName>,
+    whole: bool,
+    is_changes: bool,
+    /// Each one's name and source.
+    scenes: Vec<(String, Option<PrefabName>)>,
+    active_scene: Option<u32>,
+    objects: Vec<Object>,
+    origins: Vec<Origin>,
+    resources: Vec<(u32, Bytes)>,
+    /// Each one's row, component and problem.
+    losses: Vec<(Option<u32>, String, String)>,
+    /// An encoded [`State`], whose references can be read only once the objects have handles.
+    state: Bytes,
+}
+
+#[derive(SceneValue)]
+struct Object {
+    scene: Option<u32>,
+    owner: Option<u32>,
+    prefab_type: Option<String>,
+    frame: Option<v1::Transform>,
+    changes: Option<Changes>,
+}
+
+#[derive(SceneValue)]
+struct Changes {
+    origin: Option<u32>,
+    aspects: u16,
+    removed: Vec<String>,
+    /// Each one's `nth` and `has_base`.
+    components: Vec<(u32, bool)>,
+    kin: Option<Kin>,
+}
+
+#[derive(SceneValue)]
+struct Kin {
+    namesakes: u32,
+    mark: u32,
+}
+
+#[derive(SceneValue)]
+struct Origin {
+    source: PrefabName,
+    root: Option<Guid>,
+    scene: Option<u32>,
+    is_whole: bool,
+    despawned: Vec<Guid>,
+    unpinned: Vec<Unpinned>,
+}
+
+#[derive(SceneValue)]
+struct Unpinned {
+    guid: Guid,
+    name: String,
+    kin: Kin,
+}
+
+/// The stored form of [`live::SavedState`].
+#[derive(SceneValue)]
+pub struct State {
+    parents: Vec<(u32, ObjectHandle)>,
+    properties: Vec<Properties>,
+    arguments: Vec<Properties>,
+    changed_properties: Vec<(u32, Properties)>,
+    group_properties: Vec<(PrefabName, Properties)>,
+    current_part: Option<ObjectHandle>,
+}
+
+fn map_all<Item, Mapped>(items: Vec<Item>, map: impl FnMut(Item) -> Mapped) -> Vec<Mapped> {
+    items.into_iter().map(map).collect()
+}
+
+impl Head {
+    /// The two blocks of a save.
+    pub fn split(live: live::SnapshotParts) -> (Self, Tables) {
+        let head = live.head;
+        let head = Self {
+            schema: live.schema.into(),
+            types: v1::stored_indices(live.types),
+            prefabs: convert_all(head.prefabs),
+            whole: head.whole,
+            is_changes: head.is_changes,
+            scenes: map_all(head.scenes, |scene| {
+                (scene.name, scene.source.map(Into::into))
+            }),
+            active_scene: head.active_scene,
+            objects: convert_all(head.objects),
+            origins: convert_all(head.origins),
+            resources: map_all(head.resources, |(ty, value)| (ty.0, Bytes(value))),
+            losses: map_all(head.losses, |loss| (loss.row, loss.component, loss.problem)),
+            state: Bytes(live.state),
+        };
+        (head, live.tables)
+    }
+
+    /// The inverse of [`split`](Self::split).
+    pub fn join(self, tables: Tables) -> live::SnapshotParts {
+        let head = live::SaveHead {
+            prefabs: convert_all(self.prefabs),
+            whole: self.whole,
+            is_changes: self.is_changes,
+            scenes: map_all(self.scenes, |(name, source)| live::SavedScene {
+                name,
+                source: source.map(Into::into),
+            }),
+            active_scene: self.active_scene,
+            objects: convert_all(self.objects),
+            origins: convert_all(self.origins),
+            resources: map_all(self.resources, |(ty, value)| (TypeIndex(ty), value.0)),
+            losses: map_all(self.losses, |(row, component, problem)| live::SavedLoss {
+                row,
+                component,
+                problem,
+            }),
+        };
+        live::SnapshotParts {
+            head,
+            schema: self.schema.into(),
+            types: v1::live_indices(self.types),
+            state: self.state.0,
+            tables,
+            outside: live::Outside::default(),
+        }
+    }
+}
+
+impl From<live::SavedState> for State {
+    fn from(live: live::SavedState) -> Self {
+        Self {
+            parents: map_all(live.parents, |(row, parent)| (row.get(), parent)),
+            properties: map_all(live.properties, convert_pairs),
+            arguments: map_all(live.arguments, convert_pairs),
+            changed_properties: map_all(live.changed_properties, |(row, values)| {
+                (row.get(), convert_pairs(values))
+            }),
+            group_properties: map_all(live.group_properties, |(prefab, values)| {
+                (prefab.into(), convert_pairs(values))
+            }),
+            current_part: live.current_part,
+        }
+    }
+}
+
+impl From<State> for live::SavedState {
+    fn from(stored: State) -> Self {
+        Self {
+            parents: map_all(stored.parents, |(row, parent)| (Row::new(row), parent)),
+            properties: map_all(stored.properties, convert_pairs),
+            arguments: map_all(stored.arguments, convert_pairs),
+            changed_properties: map_all(stored.changed_properties, |(row, values)| {
+                (Row::new(row), convert_pairs(values))
+            }),
+            group_properties: map_all(stored.group_properties, |(prefab, values)| {
+                (prefab.into(), convert_pairs(values))
+            }),
+            current_part: stored.current_part,
+        }
+    }
+}
+
+/// `From` both ways, for a stored struct and a live one whose fields convert alike.
+macro_rules! mirror {
+    ($stored:ident, $live:ty, |$from:ident| { $($field:ident: $value:expr),* $(,)? }) => {
+        impl From<$live> for $stored {
+            fn from($from: $live) -> Self {
+                Self { $($field: $value),* }
+            }
+        }
+
+        impl From<$stored> for $live {
+            fn from($from: $stored) -> Self {
+                Self { $($field: $value),* }
+            }
+        }
+    };
+}
+
+mirror!(Kin, live::Kin, |from| { namesakes: from.namesakes, mark: from.mark });
+mirror!(Unpinned, live::Unpinned, |from| { guid: from.guid, name: from.name, kin: from.kin.into() });
+mirror!(Object, live::SavedObject, |from| {
+    scene: from.scene,
+    owner: from.owner,
+    prefab_type: from.prefab_type,
+    frame: from.frame.map(Into::into),
+    changes: from.changes.map(Into::into),
+});
+mirror!(Origin, live::SavedOrigin, |from| {
+    source: from.source.into(),
+    root: from.root,
+    scene: from.scene,
+    is_whole: from.is_whole,
+    despawned: from.despawned,
+    unpinned: convert_all(from.unpinned),
+});
+
+impl From<live::Changes> for Changes {
+    fn from(live: live::Changes) -> Self {
+        Self {
+            origin: live.origin,
+            aspects: live.aspects.0,
+            removed: live.removed,
+            components: map_all(live.components, |changed| (changed.nth, changed.has_base)),
+            kin: live.kin.map(Into::into),
+        }
+    }
+}
+
+impl From<Changes> for live::Changes {
+    fn from(stored: Changes) -> Self {
+        Self {
+            origin: stored.origin,
+            aspects: live::Aspects(stored.aspects),
+            removed: stored.removed,
+            components: map_all(stored.components, |(nth, has_base)| {
+                live::ChangedComponent { nth, has_base }
+            }),
+            kin: stored.kin.map(Into::into),
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! What differs between two states of an object.
+
+use scenebake_core::codec::differ;
+use scenebake_core::format::{Aspects, Entry};
+use scenebake_core::index::Row;
+
+use crate::{ObjectHandle, Stage, Transform, Value, View};
+
+/// The fields that an object has beside its components and its place in the hierarchy.
+pub(crate) struct OwnFields<'a> {
+    name: &'a str,
+    key: &'a str,
+    tag: &'a str,
+    layer: i32,
+    active: bool,
+    persistent: bool,
+    part: bool,
+    transform: Transform,
+}
+
+impl<'a> OwnFields<'a> {
+    /// What each is called in a report.
+    pub const NAMES: [(Aspects, &'static str); 11] = [
+        (Aspects::PARENT, "parent"),
+        (Aspects::POSITION, "position"),
+        (Aspects::ROTATION, "rotation"),
+        (Aspects::SCALE, "scale"),
+        (Aspects::NAME, "name"),
+        (Aspects::KEY, "key"),
+        (Aspects::TAG, "tag"),
+        (Aspects::LAYER, "layer"),
+        (Aspects::ACTIVE, "active"),
+        (Aspects::PERSISTENT, "persistent"),
+        (Aspects::PART, "part"),
+    ];
+
+    pub fn of(entry: &'a Entry, row: Row) -> Self {
+        let header = entry.header(row);
+        Self {
+            name: entry.text(header.name),
+            key: entry.text(header.key),
+            tag: entry.text(header.tag),
+            layer: header.layer,
+            active: header.active,
+            persistent: header.persistent,
+            part: header.part,
+            transform: header.transform,
+        }
+    }
+
+    pub fn differences(&self, other: &OwnFields<'_>) -> Aspects {
+        Aspects::POSITION.only_if(self.transform.position != other.transform.position)
+            | Aspects::ROTATION.only_if(self.transform.rotation != other.transform.rotation)
+            | Aspects::SCALE.only_if(self.transform.scale != other.transform.scale)
+            | Aspects::NAME.only_if(self.name != other.name)
+            | Aspects::KEY.only_if(self.key != other.key)
+            | Aspects::TAG.only_if(self.tag != other.tag)
+            | Aspects::LAYER.only_if(self.layer != other.layer)
+            | Aspects::ACTIVE.only_if(self.active != other.active)
+            | Aspects::PERSISTENT.only_if(self.persistent != other.persistent)
+            | Aspects::PART.only_if(self.part != other.part)
+    }
+
+    /// How a live object differs from these.
+    pub fn differences_of<H: View>(&self, stage: &Stage<H>, object: ObjectHandle) -> Aspects {
+        let Some(details) = stage.details(object) else {
+            return Aspects::NONE;
+        };
+        self.differences(&OwnFields {
+            name: &stage.host.name(object),
+            key: stage.key(object).unwrap_or_default(),
+            tag: details.tag,
+            layer: details.layer,
+            active: stage.host.is_active(object),
+            persistent: details.persistent && stage.host.parent(object).is_none(),
+            part: details.part,
+            transform: stage.host.transform(object),
+        })
+    }
+}
+
+/// The paths of the fields that `new` and `live` have both changed from `old`, and not alike.
+pub(crate) fn conflicts(old: &Value, new: &Value, live: &Value) -> Vec<String> {
+    if !differ(old, new) || !differ(old, live) || !differ(new, live) {
+        return Vec::new();
+    }
+    let fields = match (old, new, live) {
+        (Value::Some(old), Value::Some(new), Value::Some(live)) => {
+            return conflicts(old, new, live);
+        }
+        (Value::Struct(fields), Value::Struct(_), Value::Struct(_)) => fields,
+        _ => return vec![String::new()],
+    };
+    let mut paths = Vec::new();
+    for (name, old) in fields {
+        let (Some(new), Some(live)) = (new.field(name), live.field(name)) else {
+            continue;
+        };
+        for inner in conflicts(old, new, live) {
+            paths.push(if inner.is_empty() {
+                name.clone()
+            } else {
+                format!("{name}.{inner}")
+            });
+        }
+    }
+    paths
+}

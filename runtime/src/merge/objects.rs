@@ -1,0 +1,107 @@
+//! Gives objects the own fields that the arriving side has changed.
+
+use scenebake_core::format::Aspects;
+use scenebake_core::index::Row;
+
+use crate::spawn::Plan;
+use crate::{Host, ObjectHandle, Report, SceneId, Stage, Transform};
+
+/// Whose changes arrive.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Side {
+    /// Those of a new bake.
+    Source,
+    /// Those that a game made before it saved.
+    Game,
+    /// A state that replaces the world's.
+    Whole,
+}
+
+/// The side of a merge that arrives. Its plan has been committed.
+pub(crate) struct Incoming<'a> {
+    pub plan: &'a Plan,
+    pub side: Side,
+    /// By row: what it has changed. A new row has all its fields already.
+    pub aspects: &'a [Aspects],
+    /// The scene that a row without a parent is in.
+    pub scene: &'a dyn Fn(Row) -> Option<SceneId>,
+    /// Where the parent of such a row was in the world, if it had one that is gone.
+    pub frame: &'a dyn Fn(Row) -> Option<Transform>,
+}
+
+impl Incoming<'_> {
+    /// Each row with its object, which may be dead, and what has changed of it.
+    pub(super) fn rows(&self) -> impl Iterator<Item = (Row, ObjectHandle, Aspects)> {
+        let rows = self.plan.rows().zip(self.aspects);
+        rows.map(|(row, &aspects)| (row, self.plan.handle(row), aspects))
+    }
+}
+
+impl<H: Host> Stage<H> {
+    /// Changes the fields that the ledger holds, which is done before any hook can look.
+    pub(crate) fn merge_records(&mut self, plan: &Plan, aspects: &[Aspects]) {
+        let entry = plan.entry();
+        let in_ledger = Aspects::FIELDS.without(Aspects::ACTIVE);
+        for (row, &aspects) in plan.rows().zip(aspects) {
+            let object = plan.handle(row);
+            if plan.is_new(row) || !aspects.has(in_ledger) || !self.contains(object) {
+                continue;
+            }
+            let differences = super::OwnFields::of(entry, row).differences_of(self, object);
+            let aspects = aspects.shared_with(differences);
+            if !aspects.has(in_ledger) {
+                continue;
+            }
+
+            let header = entry.header(row);
+            let ledger = self.ledger_mut();
+            if aspects.has(Aspects::KEY) {
+                ledger.set_key(object, entry.key_of(row));
+            }
+            let details = ledger.details_mut(object);
+            if aspects.has(Aspects::TAG) {
+                details.tag = entry.text(header.tag).clone();
+            }
+            if aspects.has(Aspects::LAYER) {
+                details.layer = header.layer;
+            }
+            if aspects.has(Aspects::PART) {
+                details.part = header.part;
+            }
+            if aspects.has(Aspects::PERSISTENT) {
+                details.persistent = header.persistent;
+            }
+        }
+    }
+
+    /// Changes what the host stores, but for components.
+    pub(crate) fn merge_objects(&mut self, all: &[Incoming<'_>], report: &mut Report) {
+        for incoming in all {
+            self.merge_places(incoming, report);
+            self.merge_names_and_flags(incoming);
+        }
+        self.merge_order(all);
+    }
+
+    fn merge_names_and_flags(&mut self, incoming: &Incoming<'_>) {
+        let plan = incoming.plan;
+        for (row, object, aspects) in incoming.rows() {
+            if plan.is_new(row) {
+                continue;
+            }
+            if aspects.has(Aspects::NAME)
+                && self
+                    .name(object)
+                    .is_some_and(|name| *name != **plan.name(row))
+            {
+                self.rename(object, plan.name(row));
+            }
+            if aspects.has(Aspects::ACTIVE)
+                && self.contains(object)
+                && self.is_active(object) != plan.is_active(row)
+            {
+                self.host.set_active(object, plan.is_active(row));
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! A removal never takes along an object that the other side put there.
+
+use foldhash::HashSet;
+use scenebake_core::format::Entry;
+use scenebake_core::index::Row;
+use scenebake_core::rules::Hierarchy;
+
+use crate::{Host, ObjectHandle, Report, Stage};
+
+/// Whether an object that a source has gained is made, given which of the other rows will exist.
+/// One whose parent is gone is, if its scene or its spawn `has_home`. But a new member is only an
+/// edit of an instance, and does not bring back one that is gone.
+pub(crate) fn has_place(
+    entry: &Entry,
+    row: Row,
+    has_home: bool,
+    exists: &dyn Fn(Row) -> bool,
+) -> bool {
+    if entry.parent(row).is_some_and(exists) {
+        return true;
+    }
+    let instantiator = entry
+        .member_of(row)
+        .and_then(|instance| entry.instance(instance).row);
+    has_home && instantiator.is_none_or(exists)
+}
+
+impl<H: Host> Stage<H> {
+    /// Despawns objects. Those below them that `survives` accepts first move to their nearest
+    /// ancestors that stay, in place.
+    pub(crate) fn merge_removals(
+        &mut self,
+        leaving: &HashSet<ObjectHandle>,
+        survives: &dyn Fn(&Self, ObjectHandle) -> bool,
+        report: &mut Report,
+    ) {
+        let has_leaving_parent = |object| {
+            self.parent(object)
+                .is_some_and(|parent| leaving.contains(&parent))
+        };
+        let mut tops: Vec<_> = leaving
+            .iter()
+            .copied()
+            .filter(|&object| self.contains(object) && !has_leaving_parent(object))
+            .collect();
+        // Outer ones go first, and hooks run alike in every run.
+        tops.sort_by(|&a, &b| self.live().scene_order(a, b));
+
+        for top in tops {
+            let mut pending = self.children(top);
+            pending.reverse();
+            while let Some(object) = pending.pop() {
+                if !leaving.contains(&object) && self.contains(object) && survives(self, object) {
+                    self.move_in_place(object, self.parent(top), report);
+                } else {
+                    pending.extend(self.children(object).into_iter().rev());
+                }
+            }
+            self.despawn_if_alive(top);
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Which scenes and prefabs a world's objects come from, whether a spawn made them or a save.
+
+use foldhash::HashSet;
+use scenebake_core::format::{Entry, Properties};
+
+use super::instances::given_arguments;
+use crate::pack::Listed;
+use crate::state::{Batch, Provenance};
+use crate::{Error, Guid, ObjectHandle, Pack, PrefabRef, Stage, View};
+
+/// A loaded scene, a spawned prefab, or what has outlived one.
+pub(crate) struct Occurrence {
+    pack: Pack,
+    index: u32,
+    /// It has a scene only if it is a scene that is still loaded.
+    pub provenance: Provenance,
+    /// By row. One that has no object is [gone](ObjectHandle::gone).
+    pub handles: Vec<ObjectHandle>,
+    pub arguments: Properties,
+}
+
+impl Occurrence {
+    pub fn source(&self) -> Listed<'_> {
+        self.pack.listed(self.index)
+    }
+
+    pub fn entry(&self) -> &Entry {
+        self.source().entry().expect("its rows have been read")
+    }
+}
+
+/// Collects occurrences, each once. A load can leave the objects of one in several batches.
+struct Finder<'a, H> {
+    stage: &'a Stage<H>,
+    is_wanted: &'a dyn Fn(&Provenance) -> bool,
+    seen: HashSet<((u64, u32), Option<Guid>)>,
+    found: Vec<Occurrence>,
+}
+
+impl<H: View> Stage<H> {
+    /// The occurrences that `is_wanted` accepts: the loaded scenes in order, and then the others.
+    pub(crate) fn occurrences(
+        &self,
+        is_wanted: &dyn Fn(&Provenance) -> bool,
+    ) -> Result<Vec<Occurrence>, Error> {
+        let batches = self.ledger().objects.batches().iter();
+        self.occurrences_in(batches.map(|(_, batch)| batch), is_wanted)
+    }
+
+    /// Like [`occurrences`](Self::occurrences), with only those others that some batches have.
+    pub(crate) fn occurrences_in<'a>(
+        &'a self,
+        batches: impl Iterator<Item = &'a Batch>,
+        is_wanted: &dyn Fn(&Provenance) -> bool,
+    ) -> Result<Vec<Occurrence>, Error> {
+        let mut finder = Finder {
+            stage: self,
+            is_wanted,
+            seen: HashSet::default(),
+            found: Vec::new(),
+        };
+        for scene in self.ledger().scenes.all() {
+            let provenance = Provenance {
+                source: scene.source,
+                root_guid: None,
+                scene: Some(scene.id),
+            };
+            finder.add(provenance, &[], || Ok(Vec::new()))?;
+        }
+        for batch in batches {
+            let provenance = Provenance {
+                scene: None,
+                ..*batch.provenance()
+            };
+            let spawned = provenance.root_guid.map_or(&[][..], |_| batch.handles());
+            finder.add(provenance, spawned, || {
+                given_arguments(batch.entry(), batch.fills())
+            })?;
+
+            for origin in &batch.instances().origins {
+                let provenance = Provenance {
+                    source: Some(origin.source),
+                    root_guid: origin.root_guid,
+                    scene: None,
+                };
+                finder.add(provenance, &[], || Ok(origin.arguments.clone()))?;
+            }
+        }
+        Ok(finder.found)
+    }
+
+    /// The object that has a GUID of an occurrence, of those that `is_free` accepts. Another scene
+    /// may state the same UUID, and shares the object only if that is persistent.
+    pub(crate) fn object_of(
+        &self,
+        occurrence: &Provenance,
+        guid: Guid,
+        is_free: impl Fn(ObjectHandle) -> bool,
+    ) -> Option<ObjectHandle> {
+        let may_be_ours = |&object: &ObjectHandle| {
+            let row = self.ledger().objects.row_of(object);
+            let source = row.and_then(|row| row.batch.provenance().source);
+            let is_shared = || self.top_details(object).is_some_and(|top| top.persistent);
+            is_free(object) && (source.is_none() || source == occurrence.source || is_shared())
+        };
+        let mut candidates = self.all_with_guid(guid).filter(may_be_ours).peekable();
+        let first = candidates.next()?;
+        if candidates.peek().is_none() {
+            return Some(first);
+        }
+        let in_our_scene = candidates.find(|&object| self.scene_of(object) == occurrence.scene);
+        in_our_scene.or(Some(first))
+    }
+}
+
+impl<H: View> Finder<'_, H> {
+    /// `spawned` has, by row, the handles that may spare a search by GUID.
+    fn add(
+        &mut self,
+        provenance: Provenance,
+        spawned: &[ObjectHandle],
+        arguments: impl FnOnce() -> Result<Properties, Error>,
+    ) -> Result<(), Error> {
+        let stage = self.stage;
+        let Some(source) = provenance
+            .source
+            .and_then(|source| stage.ledger().packs.source(source))
+        else {
+            return Ok(());
+        };
+        let key = (PrefabRef::place(source.reference()), provenance.root_guid);
+        if !self.seen.insert(key) || !(self.is_wanted)(&provenance) {
+            return Ok(());
+        }
+
+        let entry = source.entry()?;
+        let mut handles = Vec::with_capacity(entry.rows().len());
+        let mut exists = provenance.scene.is_some();
+        for row in entry.rows() {
+            let by_guid =
+                || stage.object_of(&provenance, entry.guid(row, provenance.root_guid), |_| true);
+            let known = spawned
+                .get(row.place())
+                .and_then(|&object| stage.existing(object));
+            let object = known.or_else(by_guid);
+            exists |= object.is_some();
+            handles.push(object.unwrap_or(ObjectHandle::gone(row.get())));
+        }
+        if exists {
+            self.found.push(Occurrence {
+                pack: source.pack.clone(),
+                index: source.index,
+                provenance,
+                handles,
+                arguments: arguments()?,
+            });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,211 @@
+//! Gives the objects that exist their saved components, and an engine its saved resources.
+
+use std::mem::take;
+
+use foldhash::HashMap;
+use scenebake_core::format::Aspects;
+use scenebake_core::index::Row;
+
+use super::merging::Restoration;
+use super::migrate::ComponentChange;
+use crate::merge::Components;
+use crate::registry::{self, Registration};
+use crate::save::values::Fitting;
+use crate::spawn::Plan;
+use crate::{Host, ObjectHandle, SceneValue, Stage};
+
+/// Whether a name in a save means a type.
+fn is_called(component: &'static Registration, name: &str) -> bool {
+    name == component.name || registry::named_or_renamed(name).contains(&component)
+}
+
+impl Restoration<'_> {
+    pub fn merge_components<H: Host>(&mut self, stage: &mut Stage<H>) {
+        let own = self.plans.len() - 1;
+        let changes = take(&mut self.deferred.changes).into_iter();
+        let mut changed: HashMap<_, _> = changes
+            .map(|(row, changes)| (self.plans[own].handle(row), (row, changes)))
+            .collect();
+
+        // An object that is set back gets its source's components and the changes in one step.
+        for number in 0..own {
+            for row in stage.survivors(&self.plans[number]) {
+                if self.aspects[number][row.place()] != Aspects::NONE {
+                    let object = self.plans[number].handle(row);
+                    let mut wanted = self.plans[number].take_components(row);
+                    wanted.retain(|component| stage.saves(component.component_type()));
+                    if let Some((row, changes)) = changed.remove(&object) {
+                        self.make_changes(stage, row, changes, &mut wanted);
+                    }
+                    self.set_components(stage, object, wanted, &|_| false, true);
+                }
+            }
+        }
+
+        for row in stage.survivors(&self.plans[own]) {
+            let object = self.plans[own].handle(row);
+            if let Some((row, changes)) = changed.remove(&object) {
+                self.change_in_place(stage, row, changes);
+            } else if !self.matching.is_ignored(row)
+                && !(self.matching.snapshot.head.is_changes && self.matching.changes(row).is_some())
+            {
+                // A level's object keeps what it has gained since the save.
+                let changes = self.matching.changes(row);
+                let is_gained = |component| {
+                    changes.is_some_and(|changes| {
+                        !changes
+                            .removed
+                            .iter()
+                            .any(|name| is_called(component, name))
+                    })
+                };
+                let wanted = self.plans[own].take_components(row);
+                self.set_components(stage, object, wanted, &is_gained, true);
+            }
+        }
+    }
+
+    fn change_in_place<H: Host>(
+        &mut self,
+        stage: &mut Stage<H>,
+        row: Row,
+        changes: Vec<ComponentChange>,
+    ) {
+        let object = self.own_plan().handle(row);
+        let has_removals = self
+            .matching
+            .changes(row)
+            .is_some_and(|changes| !changes.removed.is_empty());
+        if (changes.is_empty() && !has_removals) || !stage.contains(object) {
+            return;
+        }
+        match stage.copy_components(object) {
+            Ok(mut wanted) => {
+                self.make_changes(stage, row, changes, &mut wanted);
+                self.set_components(stage, object, wanted, &|_| false, false);
+            }
+            Err(error) => self.losses.of_object(
+                Some(row),
+                &format!("its components are not restored: {error}"),
+            ),
+        }
+    }
+
+    /// Does to the components of a row's source what the game had done to them.
+    fn make_changes<H: Host>(
+        &mut self,
+        stage: &mut Stage<H>,
+        row: Row,
+        changes: Vec<ComponentChange>,
+        components: &mut Components,
+    ) {
+        for name in self
+            .matching
+            .changes(row)
+            .iter()
+            .flat_map(|changes| &changes.removed)
+        {
+            if let Some(last) = components
+                .iter()
+                .rposition(|component| is_called(component.component_type(), name))
+            {
+                components.remove(last);
+            }
+        }
+
+        for ComponentChange {
+            ty,
+            nth,
+            mut base,
+            mut value,
+        } in changes
+        {
+            let mut map = |handle| Plan::resolve(&self.plans, handle);
+            base.map_handles(&mut map);
+            value.map_handles(&mut map);
+            let mut of_type = components
+                .iter_mut()
+                .filter(|component| component.component_type() == ty.component);
+            let current = of_type.nth(nth);
+            if current.is_none() && base.is_some() {
+                let problem = "the game had changed it, and the source has removed it";
+                self.losses.add(Some(row), ty.component.name, "", problem);
+                continue;
+            }
+
+            let fitting = |value| Fitting {
+                ty,
+                value,
+                current: current.as_deref().map(|current| &**current),
+                bulk: &self.deferred.bulk,
+            };
+            let base = base
+                .as_ref()
+                .and_then(|base| stage.build_fitted(fitting(base), &mut Vec::new()));
+            let mut misfits = Vec::new();
+            let saved = stage.build_fitted(fitting(&value), &mut misfits);
+            self.losses.of_fields(Some(row), ty.component.name, misfits);
+            match (current, base, saved) {
+                (Some(current), Some(base), Some(mut saved)) => {
+                    current.follow_erased(&*base, &mut *saved)
+                }
+                (Some(current), None, Some(saved)) => *current = saved,
+                (None, _, Some(saved)) => components.push(saved),
+                (_, _, None) => {}
+            }
+        }
+    }
+
+    /// Gives an object these components. Of its others, those stay that `stays` accepts, and those
+    /// that no save holds.
+    fn set_components<H: Host>(
+        &mut self,
+        stage: &mut Stage<H>,
+        object: ObjectHandle,
+        wanted: Components,
+        stays: &dyn Fn(&'static Registration) -> bool,
+        reconverts: bool,
+    ) {
+        if !stage.contains(object) {
+            return;
+        }
+        let order: Vec<_> = wanted
+            .iter()
+            .map(|component| component.component_type())
+            .collect();
+        let stays = |component| stays(component) || !stage.saves(component);
+        match stage.steps_to(object, wanted, &stays, reconverts) {
+            Ok(steps) => stage.take_steps(object, steps),
+            Err(error) => {
+                let problem = format!("its components are not restored: {error}");
+                return self.losses.report.losses.push(stage.loss(object, &problem));
+            }
+        }
+        if stage.contains(object) {
+            stage.host.order_components(object, &order);
+        }
+    }
+
+    pub fn restore_resources<H: Host>(&mut self, stage: &mut Stage<H>) {
+        for (ty, mut value) in take(&mut self.deferred.resources) {
+            value.map_handles(&mut |handle| Plan::resolve(&self.plans, handle));
+            let mut misfits = Vec::new();
+            let fitting = Fitting {
+                ty,
+                value: &value,
+                current: None,
+                bulk: &self.deferred.bulk,
+            };
+            let resource = stage.build_fitted(fitting, &mut misfits);
+            self.losses.of_fields(None, ty.component.name, misfits);
+            if resource.is_some_and(|resource| !stage.host.restore_resource(resource)) {
+                self.losses.add(
+                    None,
+                    ty.component.name,
+                    "",
+                    "the game has not chosen this resource for its saves",
+                );
+            }
+        }
+    }
+}

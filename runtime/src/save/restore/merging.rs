@@ -1,0 +1,216 @@
+//! The part of a restore that changes the world: first the sources, then the save, arrive in the
+//! one merge.
+
+use foldhash::HashSet;
+use scenebake_core::format::{Aspects, SavedState};
+use scenebake_core::rules::Hierarchy;
+
+use super::matching::Matching;
+use super::migrate::Deferred;
+use super::{Losses, Mode, Restored, records};
+use crate::merge::{Incoming, Side};
+use crate::spawn::Plan;
+use crate::state::Provenance;
+use crate::{Host, ObjectHandle, SceneValue, Stage};
+
+/// A restore that is past all that can fail.
+pub(super) struct Restoration<'a> {
+    pub matching: Matching<'a>,
+    /// Those of the sources, and last the snapshot's own.
+    pub plans: Vec<Plan>,
+    /// By plan and row.
+    pub aspects: Vec<Vec<Aspects>>,
+    /// Which of the save's origins each one in the batch of its own plan is.
+    pub origin_numbers: Vec<usize>,
+    pub state: SavedState,
+    pub deferred: Deferred,
+    pub losses: Losses<'a>,
+}
+
+impl Restoration<'_> {
+    pub fn finish<H: Host>(mut self, stage: &mut Stage<H>) -> Restored {
+        for scene in self.matching.new_scenes.drain(..) {
+            stage.ledger_mut().scenes.add(scene);
+        }
+        stage.commit(&mut self.plans, |stage, plans| {
+            records::restore(stage, &self.matching, plans, &self.aspects)
+        });
+        self.merge_objects(stage);
+        self.restore_changed_properties(stage);
+        // Components come after that, so that their hooks see the restored hierarchy.
+        self.merge_components(stage);
+
+        let matching = &self.matching;
+        let survives = |stage: &Stage<H>, object| survives(stage, matching, object);
+        stage.merge_removals(&matching.leaving, &survives, &mut self.losses.report);
+        self.note_unborn(stage);
+        if self.matching.snapshot.head.whole {
+            self.restore_world(stage);
+        }
+
+        let handles = self.own_plan().handles().to_vec();
+        for plan in self.plans {
+            stage.recycle(plan);
+        }
+        Restored {
+            report: self.losses.report,
+            handles,
+        }
+    }
+
+    pub fn own_plan(&self) -> &Plan {
+        self.plans.last().expect("a snapshot has a plan")
+    }
+
+    fn merge_objects<H: Host>(&mut self, stage: &mut Stage<H>) {
+        let matching = &self.matching;
+        let (plan, sources) = self.plans.split_last().expect("a snapshot has a plan");
+        let scenes: Vec<_> = sources
+            .iter()
+            .map(|plan| |_| plan.provenance().scene)
+            .collect();
+        let mut incoming = Vec::new();
+        for ((plan, aspects), scene) in sources.iter().zip(&self.aspects).zip(&scenes) {
+            incoming.push(Incoming {
+                plan,
+                side: Side::Whole,
+                aspects,
+                scene,
+                frame: &|_| None,
+            });
+        }
+        // What a load undoes on its way to the saved state is no loss.
+        stage.merge_objects(&incoming, &mut crate::Report::default());
+
+        let aspects = &mut self.aspects[sources.len()];
+        if plan.is_all_new() {
+            aspects.fill(Aspects::NONE);
+        }
+        let is_whole = matching.mode == Mode::Load && !matching.snapshot.head.is_changes;
+        let incoming = Incoming {
+            plan,
+            side: if is_whole { Side::Whole } else { Side::Game },
+            aspects,
+            scene: &|row| matching.scene(matching.saved(row).scene),
+            frame: &|row| matching.saved(row).frame,
+        };
+        stage.merge_objects(&[incoming], &mut self.losses.report);
+    }
+
+    fn restore_changed_properties<H: Host>(&mut self, stage: &mut Stage<H>) {
+        for (row, mut properties) in std::mem::take(&mut self.state.changed_properties) {
+            if self.matching.handles[row.place()] != ObjectHandle::LOST
+                && self.matching.is_ignored(row)
+            {
+                continue;
+            }
+            properties.map_handles(&mut |handle| Plan::resolve(&self.plans, handle));
+            let instance = stage
+                .instantiating(self.own_plan().handle(row))
+                .map(|instance| instance.id());
+            for (name, value) in properties {
+                if instance
+                    .is_none_or(|instance| stage.set_property(instance, &name, value).is_err())
+                {
+                    self.losses
+                        .of_property(Some(row), &name, "its instance is gone");
+                }
+            }
+        }
+    }
+
+    /// Notes which objects of its sources a whole save has never had, such as those that an update
+    /// has added, so that the next save does not take them for despawned.
+    fn note_unborn<H: Host>(&self, stage: &mut Stage<H>) {
+        let mut all = Vec::new();
+        for source in &self.plans[..self.plans.len() - 1] {
+            all.push((*source.provenance(), HashSet::default()));
+        }
+        let batch = stage
+            .ledger()
+            .objects
+            .batches()
+            .get(self.own_plan().batch());
+        let origins = &batch.expect("its plan keeps it open").instances().origins;
+        for (&number, origin) in self.origin_numbers.iter().zip(origins) {
+            let saved = &self.matching.snapshot.head.origins[number];
+            let entry = stage
+                .ledger()
+                .packs
+                .source(origin.source)
+                .and_then(|source| source.entry().ok());
+            // The level that a save is applied to has had all its objects.
+            let is_restored = self.matching.mode == Mode::Load
+                || (self.matching.mode == Mode::Apply && saved.root.is_some());
+            if let Some(entry) = entry.filter(|_| saved.is_whole && is_restored) {
+                let despawned: HashSet<_> = saved.despawned.iter().collect();
+                let guids = entry.rows().map(|row| entry.guid(row, origin.root_guid));
+                let unborn = guids
+                    .filter(|guid| !despawned.contains(guid) && stage.by_guid(*guid).is_none());
+                let provenance = Provenance {
+                    source: Some(origin.source),
+                    root_guid: origin.root_guid,
+                    scene: None,
+                };
+                all.push((provenance, unborn.collect()));
+            }
+        }
+
+        let mut saving = std::mem::take(&mut stage.ledger_mut().saving);
+        for (provenance, unborn) in all {
+            saving.set_unborn(&provenance, unborn);
+        }
+        saving.retain_spawns(|root| stage.by_guid(root).is_some());
+        stage.ledger_mut().saving = saving;
+    }
+
+    /// Restores what only a save of a whole world has.
+    fn restore_world<H: Host>(&mut self, stage: &mut Stage<H>) {
+        let mut map = |handle| Plan::resolve(&self.plans, handle);
+        let ledger = stage.ledger_mut();
+        ledger.viewpoint.current_part = self.state.current_part.map(map);
+        ledger.groups.clear();
+        for (prefab, mut properties) in self.state.group_properties.drain(..) {
+            let Some(found) = ledger.packs.recall_source(&prefab) else {
+                let problem = format!("the group properties of `{}`: no pack has it", prefab.name);
+                self.losses.of_object(None, &problem);
+                continue;
+            };
+            properties.map_handles(&mut map);
+            ledger.groups.set_all(found.reference(), properties);
+        }
+        if self.matching.mode == Mode::Load {
+            let active = self
+                .matching
+                .scene(self.matching.snapshot.head.active_scene);
+            ledger.scenes.restore(&self.matching.scenes, active);
+        }
+        self.restore_resources(stage);
+    }
+}
+
+/// Whether an object outlives an ancestor that the save has despawned: the save has it, or the
+/// level has put it there.
+fn survives<H: Host>(stage: &Stage<H>, matching: &Matching<'_>, object: ObjectHandle) -> bool {
+    if matching.matched.contains(&object) && !stage.is_kept_out(object) {
+        return true;
+    }
+    let Some(row) = stage.ledger().objects.row_of(object) else {
+        return false;
+    };
+    if matching.snapshot.head.is_changes && !matching.matched.contains(&object) {
+        return matching
+            .planned
+            .contains_key(&stage.guid(object).unwrap_or_default());
+    }
+    let provenance = row.batch.provenance();
+    let is_of_level = provenance.source.is_some() && provenance.root_guid.is_none();
+    let is_member_of_leaving = stage
+        .live()
+        .instantiator(object)
+        .is_some_and(|root| matching.leaving.contains(&root));
+    matching.mode == Mode::Apply
+        && is_of_level
+        && !is_member_of_leaving
+        && !stage.is_kept_out(object)
+}

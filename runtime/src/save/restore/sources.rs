@@ -1,0 +1,223 @@
+//! Plans the scenes and the spawns that a save of changes starts from, as the packs have them now.
+
+use foldhash::HashMap;
+use scenebake_core::format::{Aspects, Properties, SavedOrigin};
+use scenebake_core::index::Row;
+
+use super::matching::Matching;
+use super::{Losses, Mode};
+use crate::merge::has_place;
+use crate::spawn::Plan;
+use crate::state::Provenance;
+use crate::{Error, Guid, Host, Loss, Stage};
+
+/// What a restore knows of a source, beside its plan.
+pub(super) struct Source {
+    /// Which of the save's origins it is.
+    pub origin: usize,
+    /// By row: what is set back to the source's before the save's changes are made.
+    pub resets: Vec<Aspects>,
+}
+
+/// By GUID: what the save says of one origin's objects. `None` is that it was despawned.
+type Mentions = HashMap<Guid, Option<Aspects>>;
+
+impl<H: Host> Stage<H> {
+    /// A plan for each origin that has something to make or to set back.
+    pub(super) fn plan_sources(
+        &mut self,
+        matching: &mut Matching<'_>,
+        losses: &mut Losses<'_>,
+    ) -> Result<(Vec<Source>, Vec<Plan>), Error> {
+        let snapshot = matching.snapshot;
+        let (mut sources, mut plans) = (Vec::new(), Vec::new());
+        if !snapshot.head.is_changes {
+            return Ok((sources, plans));
+        }
+
+        let arguments = snapshot.unbound_state()?.arguments;
+        let mut seen = foldhash::HashSet::default();
+        for (number, mentions) in mentions(matching).iter().enumerate() {
+            let origin = &snapshot.head.origins[number];
+            let mut plan = match self.plan_source(matching, origin, &arguments[number])? {
+                Ok(plan) => plan,
+                Err(problem) => {
+                    let object = origin.source.name.clone();
+                    losses.report.losses.push(Loss {
+                        guid: origin.root,
+                        object,
+                        problem,
+                        ..Loss::default()
+                    });
+                    continue;
+                }
+            };
+            let provenance = plan.provenance();
+            if !seen.insert((
+                provenance.source.map(|source| source.place()),
+                provenance.root_guid,
+            )) {
+                return Err(Error::damaged("the save has one source twice"));
+            }
+
+            let end = plan.end_of_placeholders(&snapshot.limits)?;
+            let resets = self.fill_plan(matching, &mut plan, number, mentions);
+            if matching.mode == Mode::Apply && plan.new_rows().next().is_none() {
+                self.recycle(plan);
+                continue;
+            }
+            matching.first = end;
+            sources.push(Source {
+                origin: number,
+                resets,
+            });
+            plans.push(plan);
+        }
+        Ok((sources, plans))
+    }
+
+    /// A plan in which every row is new, or why there can be none.
+    fn plan_source(
+        &mut self,
+        matching: &Matching<'_>,
+        origin: &SavedOrigin,
+        arguments: &Properties,
+    ) -> Result<Result<Plan, String>, Error> {
+        let ledger = self.ledger_mut();
+        let source = ledger.packs.recall_source(&origin.source);
+        let Some(source) = source.filter(|source| source.is_scene() == origin.root.is_none())
+        else {
+            return Ok(Err(
+                "no pack has it, so what came from it is gone".to_owned()
+            ));
+        };
+        let scene = origin
+            .scene
+            .and_then(|number| matching.scenes[number as usize]);
+        if origin.scene.is_some() && scene.is_none() {
+            return Ok(Err("this scene is not loaded".to_owned()));
+        }
+
+        let provenance = Provenance {
+            source: None,
+            root_guid: origin.root,
+            scene,
+        };
+        let mut plan = Plan::of_listed(&mut ledger.scratch, source, provenance, matching.first)?;
+        // They are given again once their references can be followed.
+        Ok(match plan.restore_arguments(arguments) {
+            Ok(_) => Ok(plan),
+            Err(error) => Err(format!("it cannot be spawned again: {error}")),
+        })
+    }
+
+    /// Decides for each row whether its object exists, is made, or stays away, and returns the
+    /// resets.
+    fn fill_plan(
+        &self,
+        matching: &mut Matching<'_>,
+        plan: &mut Plan,
+        number: usize,
+        mentions: &Mentions,
+    ) -> Vec<Aspects> {
+        let origin = &matching.snapshot.head.origins[number];
+        let entry = plan.entry().clone();
+        let provenance = *plan.provenance();
+        let mention = |row| mentions.get(&entry.guid(row, origin.root)).copied();
+        // A root that a member carries comes after that member, so all start as the save says.
+        let mut belongs: Vec<_> = entry.rows().map(|row| mention(row) != Some(None)).collect();
+        let mut resets = vec![Aspects::NONE; belongs.len()];
+
+        for row in entry.rows() {
+            let guid = entry.guid(row, origin.root);
+            let saved = mention(row).flatten();
+            belongs[row.place()] &= saved.is_some()
+                || has_place(&entry, row, origin.is_whole, &|other| {
+                    belongs[other.place()]
+                });
+            let parent = entry.parent(row);
+            let is_shared = entry
+                .lineage(row)
+                .last()
+                .is_some_and(|top| entry.header(top).persistent);
+            let live = self.object_of(&provenance, guid, |object| {
+                is_shared || !matching.matched.contains(&object)
+            });
+
+            if let Some(&made) = matching.planned.get(&guid).filter(|_| is_shared) {
+                plan.alias(row, made);
+            } else if let Some(object) = live {
+                let is_untouched = matching.is_outside(self, object)
+                    || (saved.is_none() && self.is_kept_out(object));
+                if !is_untouched && !belongs[row.place()] {
+                    if origin.is_whole || mention(row).is_some() {
+                        matching.leaving.insert(object);
+                    }
+                    plan.keep_gone(row);
+                    continue;
+                }
+                plan.keep(row, object);
+                let is_first = matching.matched.insert(object);
+                if is_untouched {
+                    matching.untouched.insert(object);
+                } else if is_first && matching.mode == Mode::Load {
+                    resets[row.place()] = resets_of(plan, row, origin, saved.unwrap_or_default());
+                }
+            } else {
+                // Applying a save to a level brings back only what it has something to say about.
+                let is_due = matching.mode == Mode::Load || origin.scene.is_none();
+                let is_outside =
+                    parent.is_some_and(|parent| matching.untouched.contains(&plan.handle(parent)));
+                if !belongs[row.place()] || (saved.is_none() && (!is_due || is_outside)) {
+                    plan.keep_gone(row);
+                    continue;
+                }
+                resets[row.place()] =
+                    Aspects::ORDER.only_if(parent.is_some() || origin.scene.is_some());
+                matching.planned.insert(guid, plan.handle(row));
+                if saved.is_some_and(|saved| saved.has(Aspects::KEY)) {
+                    plan.withhold_key(row);
+                }
+            }
+
+            if saved.is_some() {
+                let object = matching
+                    .planned
+                    .get(&guid)
+                    .copied()
+                    .filter(|_| live.is_none());
+                matching
+                    .followers
+                    .insert((number as u32, guid), object.unwrap_or(plan.handle(row)));
+            }
+        }
+        resets
+    }
+}
+
+/// What a load sets back of a live object. What the save changes anyway is left to that.
+fn resets_of(plan: &Plan, row: Row, origin: &SavedOrigin, changed: Aspects) -> Aspects {
+    let is_placed_by_source = plan.entry().parent(row).is_some() || origin.scene.is_some();
+    let resets = Aspects::ALL.without(changed.shared_with(Aspects::FIELDS | Aspects::NAME));
+    if changed.has(Aspects::PARENT) {
+        return resets.without(Aspects::PARENT | Aspects::SCENE | Aspects::ORDER);
+    }
+    resets.without(Aspects::ORDER.only_if(!is_placed_by_source))
+}
+
+/// By origin.
+fn mentions(matching: &Matching<'_>) -> Vec<Mentions> {
+    let snapshot = matching.snapshot;
+    let mut all: Vec<Mentions> = Vec::new();
+    for origin in &snapshot.head.origins {
+        all.push(origin.despawned.iter().map(|&guid| (guid, None)).collect());
+    }
+    for row in snapshot.entry.rows() {
+        if let Some(changes) = matching.changes(row)
+            && let Some(origin) = changes.origin
+        {
+            all[origin as usize].insert(snapshot.entry.guid(row, None), Some(changes.aspects));
+        }
+    }
+    all
+}

@@ -1,0 +1,243 @@
+//! Saved components as data: read by the save's definitions, and written by the game's.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use scenebake_core::assets::AssetSource;
+use scenebake_core::codec::ReadLinks;
+use scenebake_core::format::Outside;
+use scenebake_core::schema::{Schema, Type, difference};
+use scenebake_core::value::{Bulk, Dynamic, Fitter, Misfit};
+
+use crate::registry::{self, Registration};
+use crate::state::Migration;
+use crate::{AnyComponent, Error, Host, Reader, Stage, TypeIndex, Value, View, Writer};
+
+/// The game's type for a saved one.
+#[derive(Clone, Copy)]
+pub(super) struct PresentType {
+    pub component: &'static Registration,
+    /// Whether every saved value has all that the type needs, and it all fits.
+    pub always_fits: bool,
+}
+
+impl PresentType {
+    /// Of several with the saved type's name, it is the one that has not changed.
+    pub fn of(host: &impl View, schema: &Schema, saved: TypeIndex) -> Result<Self, &'static str> {
+        let is_unchanged = |candidate: &&Registration| {
+            let (game, present) = candidate.schema();
+            difference(schema, saved, game, present).is_none()
+        };
+        let mut candidates =
+            registry::stored_as(host, &schema.spell(saved), schema.reflected_path(saved));
+        if candidates.is_empty() {
+            return Err("the game has no such component");
+        }
+        if candidates.len() > 1 {
+            candidates.retain(is_unchanged);
+        }
+        let [component] = candidates[..] else {
+            return Err("the game has several components of this name");
+        };
+        let (game, _) = component.schema();
+        Ok(Self {
+            component,
+            always_fits: is_unchanged(&component) && !game.has_assets(),
+        })
+    }
+}
+
+/// Reads a save's values, and runs the game's migrations on them.
+pub(super) struct ValueReader<'a> {
+    schema: &'a Arc<Schema>,
+    /// By the saved types that have one, and that the game defines otherwise.
+    migrations: HashMap<TypeIndex, &'a Migration>,
+    /// Whether values of a type have no references and need no migration, once that was asked.
+    plain: RefCell<HashMap<TypeIndex, bool>>,
+    pub bulk: Bulk,
+}
+
+impl<'a> ValueReader<'a> {
+    /// `present` has the game's types for those of the save's components.
+    pub fn new(
+        stage: &'a Stage<impl View>,
+        schema: &'a Arc<Schema>,
+        present: &[&Registration],
+    ) -> Self {
+        let mut migrations = HashMap::default();
+        for (saved, ty) in (0..).map(TypeIndex).zip(&schema.types) {
+            if let Type::Named(definition) = ty
+                && let Some(migration) =
+                    stage.ledger().saving.migrations.get(&definition.names.name)
+                && !present
+                    .iter()
+                    .any(|component| defines_alike(component, schema, saved))
+            {
+                migrations.insert(saved, migration);
+            }
+        }
+        Self {
+            schema,
+            migrations,
+            plain: RefCell::default(),
+            bulk: Bulk::default(),
+        }
+    }
+
+    /// A value, and what the migrations had to say against it.
+    pub fn read(
+        &mut self,
+        ty: TypeIndex,
+        reader: &mut Reader<'_>,
+    ) -> Result<(Value, Vec<Misfit>), Error> {
+        let Self {
+            schema,
+            migrations,
+            plain,
+            bulk,
+        } = self;
+        let is_plain_itself =
+            |ty| !matches!(schema[ty], Type::Object(_) | Type::Prefab | Type::Any);
+        let is_plain = |item| {
+            *plain
+                .borrow_mut()
+                .entry(item)
+                .or_insert_with(|| schema.all_within(item, &is_plain_itself))
+        };
+        // A migration has to see all of its value.
+        let may_be_bulk =
+            migrations.is_empty() || schema.all_within(ty, &|ty| !migrations.contains_key(&ty));
+        let mut take_bulk = |ty, reader: &mut Reader<'_>| {
+            bulk.take(schema, ty, reader, &|item| may_be_bulk && is_plain(item))
+        };
+
+        let mut failures = Vec::new();
+        let mut migrate =
+            |ty, value: &mut Value| match migrations.get(&ty).map(|migration| migration(value)) {
+                Some(Ok(migrated)) => *value = migrated,
+                Some(Err(error)) => failures.push(Misfit {
+                    field: String::new(),
+                    problem: format!("the migration of `{}` failed: {error}", schema.spell(ty)),
+                }),
+                None => {}
+            };
+        let value = Dynamic::with_holes(schema, &mut take_bulk)
+            .revised_by(&mut migrate)
+            .read(ty, reader)?;
+        Ok((value, failures))
+    }
+}
+
+/// Whether a component is or holds a type that has the name and the definition of a saved one.
+fn defines_alike(component: &Registration, schema: &Schema, saved: TypeIndex) -> bool {
+    let (game, _) = component.schema();
+    let name = schema.spell(saved);
+    (0..).map(TypeIndex).zip(&game.types).any(|(present, ty)| {
+        matches!(ty, Type::Named(definition) if definition.names.answers_to(&name))
+            && difference(schema, saved, game, present).is_none()
+    })
+}
+
+/// A saved value on its way into the game's type.
+#[derive(Clone, Copy)]
+pub(super) struct Fitting<'a> {
+    pub ty: PresentType,
+    pub value: &'a Value,
+    /// What supplies the fields that the value lacks, and stands in if it does not fit at all.
+    pub current: Option<&'a dyn AnyComponent>,
+    pub bulk: &'a Bulk,
+}
+
+impl Fitting<'_> {
+    /// Returns whether it wrote a value. What does not fit is added to `misfits`.
+    pub fn write(
+        self,
+        host: &impl View,
+        writer: &mut Writer<'_>,
+        misfits: &mut Vec<Misfit>,
+    ) -> bool {
+        let fallback = self
+            .current
+            .filter(|_| !self.ty.always_fits)
+            .and_then(|current| current.to_value().ok());
+        let (schema, ty) = self.ty.component.schema();
+        let check_asset = |source: &AssetSource| host.check_asset(source);
+        let mut fitter = Fitter::new(schema, writer);
+        fitter.check_asset = &check_asset;
+        fitter.bulk = Some(self.bulk);
+        fitter.may_drop_items = true;
+        let written = fitter.write(ty, self.value, fallback.as_ref());
+        misfits.append(&mut fitter.losses);
+        let Err(mut failure) = written else {
+            return true;
+        };
+
+        failure.problem += ", so the component is not restored";
+        misfits.push(*failure);
+        if let Some(current) = self.current {
+            current.write_erased(writer);
+        }
+        self.current.is_some()
+    }
+}
+
+impl<H: Host> Stage<H> {
+    /// Makes a component from data of which nothing may be lost, with this world's assets.
+    pub(crate) fn build(
+        &mut self,
+        component: &'static Registration,
+        data: &Value,
+    ) -> Result<Box<dyn AnyComponent>, Error> {
+        let (schema, ty) = component.schema();
+        let built = self.build_with(component, |_, writer| {
+            Fitter::write_whole(schema, ty, data, writer).map(|()| true)
+        })?;
+        Ok(built.expect("a value was written"))
+    }
+
+    /// Makes a component from what fits of a saved value. What does not is added to `misfits`.
+    pub(super) fn build_fitted(
+        &mut self,
+        fitting: Fitting<'_>,
+        misfits: &mut Vec<Misfit>,
+    ) -> Option<Box<dyn AnyComponent>> {
+        let component = fitting.ty.component;
+        let admitted = self.host.admit(&mut std::iter::once(component));
+        let built = admitted.and_then(|()| {
+            self.build_with(component, |host, writer| {
+                Ok(fitting.write(host, writer, misfits))
+            })
+        });
+        built.unwrap_or_else(|error| {
+            let problem = format!("{error}, so the component is not restored");
+            misfits.push(Misfit {
+                field: String::new(),
+                problem,
+            });
+            None
+        })
+    }
+
+    /// Reads back what `write` writes, if it says that it did.
+    fn build_with(
+        &mut self,
+        component: &'static Registration,
+        write: impl FnOnce(&H, &mut Writer<'_>) -> Result<bool, Error>,
+    ) -> Result<Option<Box<dyn AnyComponent>>, Error> {
+        let mut bytes = Vec::new();
+        let mut outside = Outside::default();
+        let mut writer = Writer::new(&mut bytes, &mut outside);
+        if !write(&self.host, &mut writer)? {
+            return Ok(None);
+        }
+        writer.finish()?;
+
+        let assets = self.host.assets();
+        let links = ReadLinks {
+            assets: &assets,
+            ..outside.add_to(ReadLinks::NONE)
+        };
+        Ok(Some(component.read(&mut Reader::new(&bytes, links))?))
+    }
+}

@@ -1,0 +1,44 @@
+//! What the game has said about its saves, and what the last ones it loaded did not have.
+
+use foldhash::{HashMap, HashSet};
+
+use super::Provenance;
+use crate::registry::Registration;
+use crate::{Error, Guid, PrefabRef, Value};
+
+/// Brings a saved value to the present shape of its type.
+pub(crate) type Migration = Box<dyn Fn(&Value) -> Result<Value, Error> + Send + Sync>;
+
+#[derive(Default)]
+pub(crate) struct Saving {
+    /// The components that no save holds.
+    pub unsaved: Vec<&'static Registration>,
+    /// The components whose objects no save holds.
+    pub markers: Vec<&'static Registration>,
+    /// By the name that a type has in saves.
+    pub migrations: HashMap<String, Migration>,
+    /// By a scene or a spawn that a save brought: the objects of its source that this world has
+    /// never had, and that the game has therefore not despawned. No set is empty.
+    unborn: HashMap<(Option<PrefabRef>, Option<Guid>), HashSet<Guid>>,
+}
+
+impl Saving {
+    pub fn is_unborn(&self, of: &Provenance, guid: Guid) -> bool {
+        let unborn = self.unborn.get(&(of.source, of.root_guid));
+        unborn.is_some_and(|unborn| unborn.contains(&guid))
+    }
+
+    pub fn set_unborn(&mut self, of: &Provenance, unborn: HashSet<Guid>) {
+        if unborn.is_empty() {
+            self.unborn.remove(&(of.source, of.root_guid));
+        } else {
+            self.unborn.insert((of.source, of.root_guid), unborn);
+        }
+    }
+
+    /// Forgets the unborn objects of the spawns whose roots are gone.
+    pub fn retain_spawns(&mut self, has_root: impl Fn(Guid) -> bool) {
+        self.unborn
+            .retain(|(_, root), _| root.is_none_or(&has_root));
+    }
+}

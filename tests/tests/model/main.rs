@@ -1,0 +1,60 @@
+//! Random play, edits of the source, reloads, saves and loads, in each world and in a naive model.
+//!
+//! `SCENEBAKE_SEQUENCES` says how many sequences each world runs.
+
+mod components;
+mod game;
+mod merge;
+mod play;
+mod source;
+mod state;
+
+use game::Game;
+use scenebake::{Host, Stage};
+use scenebake_bevy::WorldScenes;
+use source::History;
+
+/// So many sequences share a history of the source, which is baked once.
+const PER_HISTORY: u64 = 25;
+
+fn each_sequence(is_reflected: bool, run: impl Fn(&History, u64)) {
+    let count = std::env::var("SCENEBAKE_SEQUENCES").map_or(200, |count| count.parse().unwrap());
+    for first in (0..count).step_by(PER_HISTORY as usize) {
+        let history = History::new(first, is_reflected);
+        for seed in first..first + PER_HISTORY {
+            run(&history, seed);
+        }
+    }
+}
+
+fn run(stage: &mut Stage<impl Host>, history: &History, seed: u64) {
+    let mut game = Game::new(stage, history, seed);
+    for _ in 0..40 {
+        game.step();
+    }
+}
+
+#[test]
+fn world_agrees_with_the_model() {
+    each_sequence(false, |history, seed| {
+        run(&mut scenebake::World::new(), history, seed)
+    });
+}
+
+#[test]
+fn bevy_agrees_with_the_model() {
+    each_sequence(true, |history, seed| {
+        run(&mut components::bevy_world().scenes_mut(), history, seed)
+    });
+}
+
+#[test]
+fn hecs_agrees_with_the_model() {
+    each_sequence(false, |history, seed| {
+        run(
+            &mut scenebake_hecs::Scenes::default().on(&mut hecs::World::new()),
+            history,
+            seed,
+        );
+    });
+}
