@@ -23,7 +23,7 @@ pub use find::{Answer, Outcome, Question, find};
 pub use inspect::{InspectedEntry, Inspection, PackSize, inspect, pack_size};
 pub use mentions::{Mention, mentions};
 pub use outline::{Outline, OutlineObject, outline};
-pub use rename::{FileEdit, Renaming, Subject, rename_file, rename_object};
+pub use rename::{FileEdit, Renaming, Subject, pin, rename_file, rename_object};
 pub use scenebake_compiler::diagnostics::render::printable;
 pub use scenebake_compiler::diagnostics::{display, summary};
 pub use scenebake_compiler::output::baked::write_if_changed;

@@ -120,7 +120,7 @@ fn add_file(
     }
 
     if let Some(exporter) = source.importer.exporter() {
-        let message = "the next export of this file will undo the rename";
+        let message = "the next export of this file will undo this change";
         let warning = Diagnostic::new(Code::RenameEffect, message)
             .hint(format!("make the same changes in {exporter}"))
             .at(location);

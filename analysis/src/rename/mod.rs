@@ -1,9 +1,10 @@
-//! Plans the rename of a name, a key, a label or a document, with all that meant it.
+//! Plans the rename of a name, a key, a label or a document, with all that meant it, and the pinning of GUIDs.
 
 mod edits;
 mod file;
 mod object;
 mod pieces;
+mod pin;
 mod verify;
 mod write;
 
@@ -13,6 +14,7 @@ use scenebake_compiler::{Code, Diagnostic, Error, Location};
 
 pub use file::rename_file;
 pub use object::{Subject, rename_object};
+pub use pin::pin;
 
 /// A rename that was checked, and is not written yet.
 #[derive(Default)]

@@ -34,7 +34,7 @@ pub(super) fn checked(
     })?;
     refuse_errors(
         &before.diagnostics,
-        "a rename needs a project without errors",
+        "this change needs a project without errors",
     )?;
     let (mut renaming, expectations) = before.answer;
 

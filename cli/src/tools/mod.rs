@@ -40,6 +40,9 @@ pub enum Tool {
     /// The result is baked first. If any reference would find something else, no file is changed.
     #[command(subcommand)]
     Rename(rename::Rename),
+    /// Give each object without an `id` one that keeps today's GUID, so that it can be renamed,
+    /// regrouped and reordered without breaking saves
+    Pin(rename::Pin),
     /// Compare two packs by GUID: objects added, removed and moved, and fields changed
     Diff(diff::Diff),
     /// Write one HTML file for browsing the project: tree, values and their sources, references,
@@ -57,6 +60,7 @@ impl Tool {
             Tool::Find(find) => find.common.with(|session| find.run(session)),
             Tool::Refs(refs) => refs.common.with(|session| refs.run(session)),
             Tool::Rename(rename) => rename.common().with(|session| rename.run(session)),
+            Tool::Pin(pin) => pin.common().with(|session| pin.run(session)),
             Tool::Diff(diff) => diff.run(),
             Tool::Inspect(inspect) => inspect.common.with(|session| inspect.run(session)),
         }

@@ -1,8 +1,8 @@
-//! `rename`.
+//! `rename` and `pin`.
 
 use clap::{Args, Subcommand};
 use scenebake_analysis::{
-    FileEdit, Renaming, Session, Subject, display, rename_file, rename_object,
+    FileEdit, Renaming, Session, Subject, display, pin, rename_file, rename_object,
 };
 use scenebake_compiler::Error;
 use serde_json::{Value as Json, json};
@@ -45,7 +45,7 @@ pub struct OfObject {
 
 #[derive(Args)]
 pub struct Options {
-    /// Check the rename and print it as a unified diff, but change nothing
+    /// Check the change and print it as a unified diff, but change nothing
     #[arg(long, short = 'n')]
     dry_run: bool,
     #[command(flatten)]
@@ -71,17 +71,41 @@ impl Rename {
             Rename::Label(object) => object.rename(session, Subject::Label)?,
             Rename::File { asset, new, .. } => rename_file(session, asset, new)?,
         };
-        let is_written = !self.options().dry_run;
+        self.options().carry_out(&renaming)
+    }
+}
+
+#[derive(Args)]
+pub struct Pin {
+    /// Asset names of prefabs and scenes [default: all that are written in RON]
+    entries: Vec<String>,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Pin {
+    pub fn common(&self) -> &Common {
+        &self.options.common
+    }
+
+    pub fn run(&self, session: &mut Session) -> Result<bool, Error> {
+        self.options.carry_out(&pin(session, &self.entries)?)
+    }
+}
+
+impl Options {
+    fn carry_out(&self, renaming: &Renaming) -> Result<bool, Error> {
+        let is_written = !self.dry_run;
         if is_written {
             renaming.write()?;
         }
-        self.common().report(&renaming.warnings);
-        Ok(if self.common().json {
-            show_json(&as_json(&renaming, is_written))
+        self.common.report(&renaming.warnings);
+        Ok(if self.common.json {
+            show_json(&as_json(renaming, is_written))
         } else if is_written {
-            show_lines(&what_changed(&renaming))
+            show_lines(&what_changed(renaming))
         } else {
-            report::print(Ok(what_would_change(&renaming)))
+            report::print(Ok(what_would_change(renaming)))
         })
     }
 }

@@ -43,7 +43,9 @@ impl<H: Host> Stage<H> {
         for incoming in all {
             for (row, object, aspects) in incoming.rows() {
                 let parent = incoming.plan.site(row).parent;
-                if self.contains(object) && self.host.parent(object) == parent {
+                // A whole state has no order of its own for what it leaves untouched.
+                let has_order = incoming.side != Side::Whole || aspects.has(Aspects::ORDER);
+                if has_order && self.contains(object) && self.host.parent(object) == parent {
                     families
                         .entry(parent)
                         .or_default()

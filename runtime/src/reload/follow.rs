@@ -31,11 +31,10 @@ impl<H: Host> Stage<H> {
         let mut families = BTreeMap::<Option<Row>, (Vec<Row>, Vec<Option<Row>>)>::new();
         for (row, &old) in plan.rows().zip(&before.old_rows) {
             let parent = plan.entry().parent(row);
-            let has_stayed = |old: &Row| match parent {
-                Some(parent) => old_entry
-                    .parent(*old)
-                    .is_some_and(|was| Some(was) == before.old_rows[parent.place()]),
-                None => old_entry.parent(*old).is_none(),
+            let root = plan.provenance().root_guid;
+            let has_stayed = |old: &Row| {
+                let was = old_entry.parent(*old).map(|was| old_entry.guid(was, root));
+                was == parent.map(|parent| plan.entry().guid(parent, root))
             };
             let (rows, places) = families.entry(parent).or_default();
             rows.push(row);

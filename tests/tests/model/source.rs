@@ -264,9 +264,11 @@ fn bake(level: Option<&Document>, thing: &Document) -> Version {
             &format!("Scene(objects: [{}])", level.objects_under(None)),
         );
     }
-    let components = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/model/components.rs");
-    let config = scenebake_compiler::Config::new(project.root())
-        .components_in(components, "model::components");
+    let schema = project.write(
+        "game.schema.ron",
+        &scenebake_bevy::schema_text(&bevy_world()),
+    );
+    let config = scenebake_compiler::Config::new(project.root()).schema(schema);
     let baked = config.name("game").engine(Engine::Bevy).bake().unwrap();
     let pack = Pack::from_bytes(baked.pack).unwrap();
     let given = |entry| Given::of(&mut bevy_world().scenes_mut(), &pack, entry);

@@ -3,20 +3,44 @@
 use std::mem::take;
 
 use foldhash::HashMap;
+use scenebake_core::codec::mapped_copy;
 use scenebake_core::format::Aspects;
 use scenebake_core::index::Row;
 
 use super::merging::Restoration;
 use super::migrate::ComponentChange;
-use crate::merge::Components;
+use crate::merge::{Components, ranked};
 use crate::registry::{self, Registration};
 use crate::save::values::Fitting;
 use crate::spawn::Plan;
-use crate::{Host, ObjectHandle, SceneValue, Stage};
+use crate::{Host, ObjectHandle, Reader, SceneValue, Stage};
 
 /// Whether a name in a save means a type.
 fn is_called(component: &'static Registration, name: &str) -> bool {
     name == component.name || registry::named_or_renamed(name).contains(&component)
+}
+
+/// Has an object refer, where its source's components do, to the objects that were made again.
+fn refer_to_made<H: Host>(
+    stage: &mut Stage<H>,
+    object: ObjectHandle,
+    given: Components,
+    made: &HashMap<ObjectHandle, Row>,
+) {
+    let mut without = |handle| {
+        made.get(&handle)
+            .map_or(handle, |row| ObjectHandle::gone(row.get()))
+    };
+    for (rank, mut new) in ranked(given) {
+        let read = |reader: &mut Reader<'_>| new.component_type().read(reader);
+        if let Some(old) = mapped_copy(|writer| new.write_erased(writer), read, &mut without)
+            && stage.contains(object)
+        {
+            stage
+                .host
+                .follow_component(object, rank.nth, &*old, &mut *new);
+        }
+    }
 }
 
 impl Restoration<'_> {
@@ -29,15 +53,19 @@ impl Restoration<'_> {
 
         // An object that is set back gets its source's components and the changes in one step.
         for number in 0..own {
-            for row in stage.survivors(&self.plans[number]) {
+            let plan = &self.plans[number];
+            let made: HashMap<_, _> = plan.new_rows().map(|row| (plan.handle(row), row)).collect();
+            for row in stage.survivors(plan) {
+                let object = self.plans[number].handle(row);
+                let mut given = self.plans[number].take_components(row);
                 if self.aspects[number][row.place()] != Aspects::NONE {
-                    let object = self.plans[number].handle(row);
-                    let mut wanted = self.plans[number].take_components(row);
-                    wanted.retain(|component| stage.saves(component.component_type()));
+                    given.retain(|component| stage.saves(component.component_type()));
                     if let Some((row, changes)) = changed.remove(&object) {
-                        self.make_changes(stage, row, changes, &mut wanted);
+                        self.make_changes(stage, row, changes, &mut given);
                     }
-                    self.set_components(stage, object, wanted, &|_| false, true);
+                    self.set_components(stage, object, given, &|_| false, true);
+                } else if !self.matching.untouched.contains(&object) {
+                    refer_to_made(stage, object, given, &made);
                 }
             }
         }

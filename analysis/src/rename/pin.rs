@@ -1,0 +1,57 @@
+//! Gives objects without an `id` one that keeps the GUID which they have today.
+
+use scenebake_compiler::Error;
+use scenebake_compiler::model::document::Field;
+use scenebake_compiler::model::fragment::Seed;
+use scenebake_compiler::session::Session;
+use scenebake_core::index::Row;
+
+use super::edits::Edits;
+use super::verify::checked;
+use super::{Renaming, refusal};
+use crate::tree::Tree;
+
+/// Pins the objects that some documents write, or with no names those of all documents that no
+/// other program exports. All of a document are pinned at once, as an `id` on one object would
+/// change the GUIDs of the namesakes after it.
+pub fn pin(session: &mut Session, entries: &[String]) -> Result<Renaming, Error> {
+    let pinning = checked(session, |analysis, _| {
+        let mut edits = Edits::default();
+        for entry in entries {
+            pin_objects(analysis.entry(entry)?, &mut edits);
+        }
+        for tree in analysis.trees().filter(|_| entries.is_empty()) {
+            if analysis.sources[tree.fragment.document]
+                .importer
+                .exporter()
+                .is_none()
+            {
+                pin_objects(tree, &mut edits);
+            }
+        }
+        edits.into_renaming(analysis)
+    })?;
+
+    if let Some(change) = pinning.guids.first() {
+        let message = format!(
+            "the GUID of `{}` in `{}` would change, so nothing was changed",
+            change.path, change.entry
+        );
+        return Err(refusal(message, None).into());
+    }
+    Ok(pinning)
+}
+
+fn pin_objects(tree: &Tree<'_>, edits: &mut Edits) {
+    let fragment = tree.fragment;
+    for (row, guid) in fragment.rows().zip(tree.guids()) {
+        // A prefab's root has the GUID of whatever places it.
+        let is_root = row == Row::FIRST && !tree.is_scene;
+        if matches!(fragment.objects[row.place()].seed, Seed::Name(..))
+            && !is_root
+            && let Some(statement) = tree.statement_around(fragment.header(row).span)
+        {
+            edits.insert_field(statement.node(), Field::Id.name(), &guid.to_string());
+        }
+    }
+}
