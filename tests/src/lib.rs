@@ -7,7 +7,7 @@ pub mod untrusted;
 
 use std::path::{Path, PathBuf};
 
-use scenebake::{Host, ObjectHandle, Pack, Stage, View, World};
+use scenebake::{Host, ObjectHandle, Pack, Report, Stage, View, World};
 use scenebake_compiler::{Config, Diagnostic};
 
 pub use snapshot::{Snapshot, snapshot};
@@ -117,4 +117,18 @@ fn outline_of<H: View>(stage: &Stage<H>, siblings: Vec<ObjectHandle>) -> String 
         outlines.push(text);
     }
     outlines.join(" ")
+}
+
+/// A pack whose one entry is the scene `main`, with these objects.
+pub fn level(objects: &str) -> Pack {
+    bake(&[("main", &format!("Scene(objects: [{objects}])"))])
+}
+
+/// Each loss of a report, as `object/component/field`.
+pub fn losses(report: &Report) -> Vec<String> {
+    let mut all = Vec::new();
+    for loss in &report.losses {
+        all.push(format!("{}/{}/{}", loss.object, loss.component, loss.field));
+    }
+    all
 }

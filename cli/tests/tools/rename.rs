@@ -121,3 +121,31 @@ fn a_refused_rename_changes_no_file() {
     game.write("assets/taken", "a file");
     game.refuses("rename file prefabs/turret taken/turret", "cannot write");
 }
+
+#[test]
+fn after_pin_a_level_can_be_rearranged_and_no_guid_changes() {
+    let game = Project::sample_game();
+    game.write(
+        "assets/shed.scene.ron",
+        r#"Scene(objects: [(name: "box"), /* second */ (name: "box", children: [(name: "lid")]),
+        (prefab: "prefabs/gate", overrides: [Patch(at: "door", children: [(name: "knob")])])])"#,
+    );
+    let guids = || column(&game.json("tree shed")["objects"], "/guid");
+    let (before, files) = (guids(), game.files());
+    assert!(
+        game.run("pin --dry-run")
+            .stdout
+            .contains("+++ assets/shed.scene.ron")
+    );
+    assert!(game.files() == files);
+
+    assert_eq!(column(&game.json("pin shed")["edits"], "/changes"), "5");
+    assert_eq!(game.json("pin")["guids"], json!([]));
+    assert_eq!(game.json("pin")["edits"], json!([]));
+    assert!(game.read("assets/shed.scene.ron").contains("/* second */"));
+    for step in ["shed @0 crate", "shed lid top", "prefabs/gate door hatch"] {
+        assert_eq!(game.run(&format!("rename name {step}")).status, 0, "{step}");
+    }
+    assert_eq!(guids(), before);
+    game.refuses("pin nowhere", "nowhere");
+}

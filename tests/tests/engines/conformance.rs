@@ -16,6 +16,18 @@ pub fn read<T: scenebake::SceneComponent + SceneValue>(
     value.to().unwrap()
 }
 
+/// Replaces an object's component, or adds it.
+pub fn write<T: scenebake::SceneComponent, H: Host>(
+    stage: &mut Stage<H>,
+    object: ObjectHandle,
+    component: T,
+) {
+    if stage.has::<T>(object) {
+        H::remove_component(stage, object, T::registration(), 0);
+    }
+    H::add_component(stage, object, Box::new(component));
+}
+
 pub fn spawns_what_the_dump_shows(stage: &mut Stage<impl Host>) {
     let scene = r#"Scene(objects: [Object(name: "a", active: false, position: (1, 2), components: [Many(Every("b")), Spring(to: "b", stiffness: 2)], children: [
         Object(name: "z"), Object(name: "b", components: [BevyLink(".."), HecsLink("..")]), Object(active: false), Object(name: "y", components: [Everything(table: {"k": "../b"})])])])"#;

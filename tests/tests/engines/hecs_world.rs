@@ -3,7 +3,7 @@
 use scenebake::{Error, ObjectHandle};
 use scenebake_hecs::{Children, Name, Parent, Scenes};
 use scenebake_tests::components::*;
-use scenebake_tests::{at, bake, snapshot, start};
+use scenebake_tests::{at, bake, level, snapshot, start};
 
 #[test]
 fn entities_have_final_references_and_a_failed_spawn_leaves_none() {
@@ -36,4 +36,34 @@ fn entities_have_final_references_and_a_failed_spawn_leaves_none() {
     world.despawn(b).unwrap();
     assert_eq!(scenes.view(&world).by_key("b"), None);
     assert_eq!(scenes.view(&world).children(a), vec![]);
+}
+
+#[test]
+fn an_entity_that_reuses_an_id_after_a_clear_is_no_object() {
+    let (mut world, mut scenes) = (hecs::World::new(), Scenes::default());
+    let main = r#"Scene(objects: [(name: "hero", key: "player")])"#;
+    start(
+        &mut scenes.on(&mut world),
+        &bake(&[("main", main), ("next", "Scene()")]),
+    );
+    world.clear();
+    let stranger = world.spawn((Smoke,));
+
+    assert_eq!(scenes.view(&world).by_key("player"), None);
+    assert_eq!(scenes.view(&world).guid(stranger), None);
+    scenes.on(&mut world).change_scene("next").unwrap();
+    assert!(world.contains(stranger));
+}
+
+#[test]
+fn an_index_learns_of_a_name_changed_in_place_at_a_refresh() {
+    let (mut world, mut scenes) = (hecs::World::new(), Scenes::default());
+    start(&mut scenes.on(&mut world), &level(r#"(name: "egg")"#));
+    scenes.on(&mut world).index_names();
+    let egg = at(&scenes.view(&world), "egg");
+
+    world.get::<&mut Name>(egg.into()).unwrap().0 = "chick".into();
+    assert_eq!(scenes.view(&world).named("egg").find(), None);
+    scenes.on(&mut world).index_names();
+    assert_eq!(scenes.view(&world).named("chick").find(), Some(egg));
 }

@@ -1,9 +1,13 @@
 //! One conformance suite for all three worlds, and what is each engine's own.
 
+mod bevy_saves;
 mod bevy_world;
+mod changes;
 mod conformance;
 mod drops;
 mod hecs_world;
+mod merges;
+mod names;
 mod reload;
 
 macro_rules! on_every_world {
@@ -39,6 +43,25 @@ on_every_world!(
     conformance::saves_and_clones,
     conformance::a_panic_in_a_default_or_a_conversion_leaves_a_usable_world,
     drops::a_failed_spawn_drops_each_decoded_value_once,
+    changes::the_size_follows_the_changes_and_not_the_level,
+    changes::untouched_values_follow_an_update,
+    changes::a_changed_object_that_an_update_removes_stays_gone_and_is_reported,
+    changes::a_level_is_as_it_was_left_and_the_hero_as_he_is,
+    changes::what_is_kept_out_is_neither_saved_nor_touched,
+    merges::a_passenger_outlives_a_boat_that_the_source_removes,
+    merges::a_reload_wins_a_conflict_and_reports_the_field,
+    merges::a_reload_copes_with_dead_keys_and_keeps_prefab_refs_equal,
+    merges::a_scene_follows_its_file_again_after_a_bake_without_it,
+    merges::a_saved_hero_follows_his_prefab_beyond_his_scene,
+    merges::a_save_keeps_places_and_objects_that_the_level_regroups,
+    merges::what_an_old_save_never_had_is_not_taken_for_despawned,
+    merges::a_save_keeps_the_scene_that_an_object_was_moved_to,
+    merges::state_that_may_have_gone_to_a_namesake_is_reported,
+    merges::a_despawned_placement_that_may_be_back_is_reported,
+    merges::late_references_are_bound_again_when_their_layer_is_back,
+    names::a_holder_prefers_its_own_scene_with_its_layers,
+    names::a_search_can_ignore_the_local_player,
+    names::an_index_follows_spawns_renames_and_despawns,
     reload::only_what_changed_is_touched,
     reload::spawned_and_saved_instances_follow_their_prefab,
     reload::a_clone_of_a_spawned_prefab_follows_it,

@@ -2,18 +2,10 @@
 
 use scenebake::glam::Vec3;
 use scenebake::prelude::*;
-use scenebake::{Save, Transform};
+use scenebake::{Save, Transform, Value};
 use scenebake_tests::components::*;
 use scenebake_tests::untrusted::container;
-use scenebake_tests::{at, bake, outline, world_of};
-
-fn losses(report: &scenebake::Report) -> Vec<String> {
-    report
-        .losses
-        .iter()
-        .map(|loss| format!("{}/{}/{}", loss.object, loss.component, loss.field))
-        .collect()
-}
+use scenebake_tests::{at, bake, level, losses, outline, start, world_of};
 
 /// An earlier version of a game. Its components have names that this version knows only as aliases.
 mod earlier {
@@ -36,6 +28,15 @@ mod earlier {
 
     #[derive(SceneComponent)]
     pub struct Relic;
+
+    #[derive(SceneComponent)]
+    pub struct Route(pub Vec<Pace>);
+
+    #[derive(SceneComponent)]
+    pub struct Purse {
+        pub gold: u32,
+        pub silver: u32,
+    }
 }
 
 #[derive(SceneComponent, Debug, PartialEq)]
@@ -62,6 +63,24 @@ enum Pace {
     },
 }
 
+/// Both versions are in this one program, so the saved names are changed to ones that it does not
+/// have. Each keeps its length.
+fn renamed(save: &Save, names: &[(&str, &str)]) -> Save {
+    let mut blocks = container::blocks(save.as_bytes());
+    for (from, to) in names {
+        let mut windows = blocks[0].windows(from.len());
+        let at = windows
+            .position(|window| window == from.as_bytes())
+            .unwrap();
+        blocks[0][at..at + from.len()].copy_from_slice(to.as_bytes());
+    }
+    Save::from_bytes(container::seal(
+        container::kind_of(save.as_bytes()),
+        &blocks,
+    ))
+    .unwrap()
+}
+
 #[test]
 fn fields_and_variants_are_matched_by_name_and_the_rest_is_reported() {
     let mut old = World::new();
@@ -79,23 +98,11 @@ fn fields_and_variants_are_matched_by_name_and_the_rest_is_reported() {
     )
     .unwrap();
     old.add(next, earlier::Relic).unwrap();
-    // Both versions are in this one program, so the saved names are changed to ones that it does
-    // not have.
-    let save = old.save().unwrap();
-    let mut blocks = container::blocks(save.as_bytes());
-    for (from, to) in [(b"Wagon", b"Wag0n"), (b"Relic", b"Rel1c")] {
-        let at = blocks[0]
-            .windows(5)
-            .position(|window| window == from)
-            .unwrap();
-        blocks[0][at..at + 5].copy_from_slice(to);
-    }
+    let save = renamed(
+        &old.save().unwrap(),
+        &[("Wagon", "Wag0n"), ("Relic", "Rel1c")],
+    );
     let mut world = World::new();
-    let save = Save::from_bytes(container::seal(
-        container::kind_of(save.as_bytes()),
-        &blocks,
-    ))
-    .unwrap();
     let report = world.load(&save).unwrap();
     let expected = Cart {
         next: Some(at(&world, "next")),
@@ -189,4 +196,113 @@ fn state_goes_back_onto_a_rearranged_level() {
         world.asset_name(world.get::<Aim>(chest).unwrap().bullet.unwrap()),
         Some("bullet")
     );
+}
+
+#[derive(SceneComponent)]
+#[bake(alias = "R0ute")]
+struct Journey(Vec<Pace>);
+
+#[test]
+fn a_variant_that_is_gone_costs_its_item_and_not_the_list() {
+    let mut old = World::new();
+    let mule = old.create("mule");
+    let quick = |by| earlier::Pace::Quick { by };
+    old.add(
+        mule,
+        earlier::Route(vec![quick(1), earlier::Pace::Slow, quick(2)]),
+    )
+    .unwrap();
+
+    let mut world = World::new();
+    let report = world
+        .load(&renamed(&old.save().unwrap(), &[("Route", "R0ute")]))
+        .unwrap();
+    let Journey(paces) = world.get(at(&world, "mule")).unwrap();
+    assert_eq!(paces, &[1, 2].map(|by| Pace::Fast { boost: false, by }));
+    assert_eq!(report.losses.len(), 1);
+    assert!(report.to_string().contains("Slow"), "{report}");
+}
+
+#[derive(SceneComponent)]
+#[bake(alias = "Pur5e")]
+struct Wealth {
+    #[bake(default)]
+    coins: u32,
+}
+
+#[test]
+fn a_migration_mends_what_names_cannot_and_its_error_is_reported() {
+    let mut old = World::new();
+    for (name, gold) in [("rich", 3), ("absurd", u32::MAX)] {
+        let owner = old.create(name);
+        old.add(owner, earlier::Purse { gold, silver: 4 }).unwrap();
+    }
+    let save = renamed(&old.save().unwrap(), &[("Purse", "Pur5e")]);
+
+    let mut world = World::new();
+    world.on_migrate("Pur5e", |purse| {
+        let count = |name| purse.field(name).unwrap().to::<u16>();
+        let coins = count("gold")? * 10 + count("silver")?;
+        Ok(Value::Struct(vec![("coins".to_owned(), coins.into())]))
+    });
+    let report = world.load(&save).unwrap();
+    assert_eq!(world.get::<Wealth>(at(&world, "rich")).unwrap().coins, 34);
+    assert_eq!(
+        losses(&report),
+        [
+            "absurd/Wealth/",
+            "absurd/Wealth/gold",
+            "absurd/Wealth/silver"
+        ]
+    );
+}
+
+#[test]
+fn a_load_attaches_nothing_that_is_there_and_brings_back_nothing_doomed() {
+    let mut world = World::new();
+    world.on_attach::<Health>(|world, _, _| _ = world.create("bar"));
+    start(
+        &mut world,
+        &level(r#"(name: "orc", components: [Health(hp: 3)]), (name: "arrow")"#),
+    );
+    let orc = at(&world, "orc");
+    world.mark_for_deletion(at(&world, "arrow")).unwrap();
+
+    for save in [world.save().unwrap(), world.save_changes().unwrap()] {
+        *world.get_mut(orc).unwrap() = Health {
+            hp: 1,
+            max: 100,
+            hits: 2,
+        };
+        assert!(world.load(&save).unwrap().is_empty());
+        assert_eq!(outline(&world), "orc bar");
+        assert_eq!(
+            world.get(orc),
+            Some(&Health {
+                hp: 3,
+                max: 100,
+                hits: 2
+            })
+        );
+    }
+}
+
+#[derive(SceneComponent)]
+struct Terrain(Box<[[u32; 512]; 512]>);
+
+#[test]
+fn an_array_in_a_box_never_passes_through_the_stack() {
+    let heights = vec![[7; 512]; 512].into_boxed_slice().try_into().unwrap();
+    let mut world = World::new();
+    let land = world.create("land");
+    world.add(land, Terrain(heights)).unwrap();
+
+    let small_stack = std::thread::Builder::new().stack_size(512 * 1024);
+    let save = world.save().unwrap();
+    let corner = small_stack.spawn(move || {
+        let mut later = World::new();
+        assert!(later.load(&save).unwrap().is_empty());
+        later.get::<Terrain>(at(&later, "land")).unwrap().0[511][511]
+    });
+    assert_eq!(corner.unwrap().join().unwrap(), 7);
 }
