@@ -158,8 +158,13 @@ use crate::{Host, View};
 /// A [`Save`](crate::Save) outlives new versions of the game. The wire format holds one object, for
 /// a peer with the same components. What cannot be carried over is in a [`Report`](crate::Report).
 ///
-/// - Saves: [`save`](Self::save), [`save_objects`](Self::save_objects), [`load`](Self::load),
-///   [`apply_save`](Self::apply_save).
+/// - Saving: [`save_changes`](Self::save_changes), [`save_scene_changes`](Self::save_scene_changes),
+///   [`save`](Self::save), [`save_objects`](Self::save_objects).
+/// - Loading: [`load`](Self::load), [`apply_save`](Self::apply_save),
+///   [`on_migrate`](Self::on_migrate).
+/// - Leaving out: [`set_saved`](Self::set_saved), [`is_saved`](Self::is_saved),
+///   [`never_save`](Self::never_save), [`never_save_objects_with`](Self::never_save_objects_with),
+///   [`unsaved`](Self::unsaved).
 /// - Wire: [`serialize`](Self::serialize), [`deserialize`](Self::deserialize).
 ///
 /// ```
@@ -187,7 +192,7 @@ use crate::{Host, View};
 /// A new bake is carried into the running game. A [`PackWatcher`](crate::PackWatcher) does so
 /// whenever `scenebake watch` writes the file.
 ///
-/// - With a pack at hand: [`reload`](Self::reload).
+/// - With a pack at hand: [`reload`](Self::reload), [`reload_report`](Self::reload_report).
 ///
 /// ```no_run
 /// use scenebake::{Pack, PackWatcher, World};

@@ -15,7 +15,7 @@ pub use snapshot::{Snapshot, snapshot};
 scenebake::include_assets!(pub assets);
 
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../../docs/runtime.md"), include_str!("../../docs/derive.md"), include_str!("../../docs/build.md"))]
+#[doc = concat!(include_str!("../../docs/runtime.md"), include_str!("../../docs/saves.md"), include_str!("../../docs/derive.md"), include_str!("../../docs/build.md"))]
 #[doc = concat!(include_str!("../../docs/bevy.md"), include_str!("../../docs/hecs.md"))]
 struct Manual;
 

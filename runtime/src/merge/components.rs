@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use scenebake_core::codec::mapped_copy;
 
-use super::conflicts;
+use super::{OVERWRITTEN, REMOVED, conflicts};
 use crate::registry::Registration;
-use crate::{AnyComponent, Error, Host, ObjectHandle, Report, Stage, View};
+use crate::{AnyComponent, Error, Host, ObjectHandle, Reader, Report, Stage, View};
 
 pub(crate) type Components = Vec<Box<dyn AnyComponent>>;
 
@@ -42,6 +43,15 @@ pub(crate) fn ranked(
         .map(move |component| (ranker.next(&*component), component))
 }
 
+/// A copy of a component with other targets, unless `map` changes none.
+pub(crate) fn redirected(
+    component: &dyn AnyComponent,
+    map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle,
+) -> Option<Box<dyn AnyComponent>> {
+    let read = |reader: &mut Reader<'_>| component.component_type().read(reader);
+    mapped_copy(|writer| component.write_erased(writer), read, map)
+}
+
 /// What is to be done to an object's components.
 #[derive(Default)]
 pub(crate) struct Steps {
@@ -51,8 +61,6 @@ pub(crate) struct Steps {
     /// Those of one type are in order.
     removals: Vec<(&'static Registration, usize)>,
 }
-
-const OVERWRITTEN: &str = "the game had changed it, and so has the source, which wins";
 
 impl<H: View> Stage<H> {
     pub(crate) fn copy_components(&self, object: ObjectHandle) -> Result<Components, Error> {
@@ -144,10 +152,9 @@ impl<H: View> Stage<H> {
                 continue;
             };
             if self.is_changed(object, &*old, &*live) {
-                let problem = "the game had changed it, and the source has removed it";
                 report
                     .losses
-                    .push(self.loss(object, problem).of(old.type_name(), ""));
+                    .push(self.loss(object, REMOVED).of(old.type_name(), ""));
             }
             steps.removals.push((old.component_type(), rank.nth));
         }

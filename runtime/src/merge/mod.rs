@@ -17,8 +17,9 @@ mod removal;
 mod report;
 
 pub(crate) use compare::{OwnFields, conflicts};
-pub(crate) use components::{Components, ranked};
+pub(crate) use components::{Components, ranked, redirected};
 pub(crate) use objects::{Incoming, Side};
 pub(crate) use order::displaced;
 pub(crate) use removal::has_place;
 pub use report::{Loss, Report};
+pub(crate) use report::{OVERWRITTEN, REMOVED};

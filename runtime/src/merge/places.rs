@@ -196,7 +196,12 @@ impl<H: Host> Stage<H> {
                 report
                     .losses
                     .push(self.loss(object, problem).of("", "parent"));
-                self.move_in_place(object, place.parent, report);
+                if incoming.side == Side::Whole {
+                    // Its transform is that of the state, whatever its parent is on the way there.
+                    self.move_under(object, place.parent);
+                } else {
+                    self.move_in_place(object, place.parent, report);
+                }
             }
         }
     }

@@ -4,6 +4,9 @@ use std::fmt;
 
 use crate::{Guid, ObjectHandle, Stage, View};
 
+pub(crate) const OVERWRITTEN: &str = "the game had changed it, and so has the source, which wins";
+pub(crate) const REMOVED: &str = "the game had changed it, and the source has removed it";
+
 /// Everything that was left out. It displays as one line for each.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]

@@ -8,7 +8,7 @@ use scenebake_core::index::Row;
 use scenebake_core::transform::Pose;
 
 use super::plans::Before;
-use crate::merge::{Incoming, OwnFields, Side, displaced};
+use crate::merge::{Incoming, OVERWRITTEN, OwnFields, Side, displaced, redirected};
 use crate::pack::Listed;
 use crate::spawn::Plan;
 use crate::{Host, ObjectHandle, Report, Stage};
@@ -97,8 +97,9 @@ impl<H: Host> Stage<H> {
         let conflicts = by_source.shared_with(by_game).shared_with(differs);
         for (aspect, name) in OwnFields::NAMES {
             if conflicts.has(aspect) {
-                let problem = "the game had changed it, and so has the source, which wins";
-                report.losses.push(self.loss(object, problem).of("", name));
+                report
+                    .losses
+                    .push(self.loss(object, OVERWRITTEN).of("", name));
             }
         }
         by_source
@@ -139,12 +140,22 @@ impl<H: Host> Stage<H> {
                 ) else {
                     continue;
                 };
-                let steps = self.steps_following(
-                    object,
-                    before.plan.take_components(old),
-                    plan.take_components(row),
-                    report,
-                );
+                let mut was = before.plan.take_components(old);
+                if !before.unborn.is_empty() {
+                    // That a reference finds its object now is no change of the source's.
+                    let mut born = |handle| {
+                        before
+                            .unborn
+                            .get(&handle)
+                            .map_or(handle, |&row| plan.handle(row))
+                    };
+                    for component in &mut was {
+                        if let Some(copy) = redirected(&**component, &mut born) {
+                            *component = copy;
+                        }
+                    }
+                }
+                let steps = self.steps_following(object, was, plan.take_components(row), report);
                 self.take_steps(object, steps);
             }
         }

@@ -6,12 +6,12 @@ use scenebake_core::format::{Aspects, Entry, Late};
 use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 
-use crate::merge::{OwnFields, has_place, ranked};
+use crate::merge::{OwnFields, REMOVED, has_place, ranked};
 use crate::pack::Listed;
 use crate::query::Occurrence;
 use crate::spawn::{Decoded, Plan, Surroundings, bind_lates};
-use crate::state::{Provenance, Site};
-use crate::{Error, Host, ObjectHandle, Report, Stage};
+use crate::state::Site;
+use crate::{Error, Guid, Host, ObjectHandle, Report, Stage};
 
 /// An occurrence as the old pack has it.
 pub(super) struct Before {
@@ -21,6 +21,8 @@ pub(super) struct Before {
     pub old_rows: Vec<Option<Row>>,
     /// By new row: what the source has changed.
     pub aspects: Vec<Aspects>,
+    /// By dead handle: the new row of each object that both packs have and this world has never had.
+    pub unborn: HashMap<ObjectHandle, Row>,
 }
 
 impl<H: Host> Stage<H> {
@@ -50,7 +52,16 @@ impl<H: Host> Stage<H> {
         }
         let mut plan = Plan::of_listed(&mut self.ledger_mut().scratch, new, provenance, first)?;
         plan.repeat_arguments(&occurrence.arguments)?;
-        let old_rows = self.match_rows(old.entry(), plan.entry(), &occurrence.provenance);
+        let mut old_rows = match_rows(old.entry(), plan.entry(), provenance.root_guid);
+        let mut unborn = HashMap::default();
+        for (row, old_row) in plan.rows().zip(&mut old_rows) {
+            let guid = plan.entry().guid(row, provenance.root_guid);
+            if let Some(old_row) =
+                old_row.take_if(|_| self.ledger().saving.is_unborn(&occurrence.provenance, guid))
+            {
+                unborn.insert(old.handle(old_row), row);
+            }
+        }
         let has_home = root.is_some() || occurrence.provenance.scene.is_some();
         self.keep_objects(&mut plan, &old, &old_rows, has_home);
         match root {
@@ -62,6 +73,7 @@ impl<H: Host> Stage<H> {
             plan: old,
             old_rows,
             aspects: Vec::new(),
+            unborn,
         };
         before.aspects = self.source_changes(&before, &plan, new, report);
         Ok((before, plan))
@@ -77,16 +89,6 @@ impl<H: Host> Stage<H> {
         // A save that was loaded may have had arguments for another bake.
         plan.restore_arguments(&occurrence.arguments)?;
         Ok(plan)
-    }
-
-    /// For each new row, the old row with the same GUID, unless this world has never had that.
-    fn match_rows(&self, old: &Entry, new: &Entry, provenance: &Provenance) -> Vec<Option<Row>> {
-        let root = provenance.root_guid;
-        let mut by_guid: HashMap<_, _> = old.rows().map(|row| (old.guid(row, root), row)).collect();
-        by_guid.retain(|&guid, _| !self.ledger().saving.is_unborn(provenance, guid));
-        new.rows()
-            .map(|row| by_guid.get(&new.guid(row, root)).copied())
-            .collect()
     }
 
     /// Has the new plan make just the rows that were added, and that have a place to go.
@@ -162,8 +164,7 @@ impl<H: Host> Stage<H> {
                     && leaving.insert(object)
                     && self.has_changes(old, row)
                 {
-                    let problem = "the game had changed it, and the source has removed it";
-                    report.losses.push(self.loss(object, problem));
+                    report.losses.push(self.loss(object, REMOVED));
                 }
             }
         }
@@ -238,4 +239,12 @@ impl<H: Host> Stage<H> {
         };
         self.reserve_and_decode(plans, surroundings, &mut Decoded::default())
     }
+}
+
+/// For each new row, the old row with the same GUID.
+fn match_rows(old: &Entry, new: &Entry, root: Option<Guid>) -> Vec<Option<Row>> {
+    let by_guid: HashMap<_, _> = old.rows().map(|row| (old.guid(row, root), row)).collect();
+    new.rows()
+        .map(|row| by_guid.get(&new.guid(row, root)).copied())
+        .collect()
 }

@@ -53,6 +53,7 @@ impl NameIndex {
         self.empty_lists += usize::from(list.is_empty());
         if self.empty_lists > KEPT_EMPTY_LISTS.max(self.lists.len() / 2) {
             self.lists.retain(|_, list| !list.is_empty());
+            self.lists.shrink_to_fit();
             self.empty_lists = 0;
         }
     }

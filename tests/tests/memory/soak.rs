@@ -168,7 +168,8 @@ fn soak(game: &mut impl Game) {
     let most = |rounds: &[isize]| *rounds.iter().max().unwrap();
     let (early, late) = (most(&held[..rounds / 10]), most(&held[rounds - 4..]));
     println!("{early} bytes after a tenth, and {late} at the end");
-    assert!(late <= early + 8 * 1024, "{held:?}");
+    // Buffers that are used again take a while to reach their sizes. A byte for each spawn is more.
+    assert!(late <= early + early / 5, "{held:?}");
 }
 
 impl Game for World {

@@ -261,7 +261,10 @@ impl<'a, H: Host> Game<'a, H> {
         let [level, spawns] = saved.bases.clone();
         let never_had =
             |source: Given, base: &State| &(&source.state.guids() - &base.guids()) - &alive;
-        let unborn_of_spawns = never_had(self.spawns(&self.model.spawns), &spawns);
+        // Of a spawn whose root is gone, all that is missing counts as despawned.
+        let mut whole = self.model.spawns.clone();
+        whole.retain(|root| alive.contains(root));
+        let unborn_of_spawns = never_had(self.spawns(&whole), &spawns);
         let game = saved.model.state.clone().with_keys_of(&alive);
         if saved.is_changes {
             let source = self.sources(&self.model.spawns);

@@ -162,9 +162,14 @@ impl Merge<'_> {
             [_, only, _] => (weak, Some(only.unwrap().x)),
         };
 
+        // A prefab has no scene of its own, so what is left of a spawn stays where the game has it.
+        let top = side.lineage(guid).last().unwrap().guid;
+        let is_remnant = std::ptr::eq(side, &self.source.state)
+            && self.source.spawns.contains(&top)
+            && self.game.has(guid);
         let mut place = Place {
             parent: None,
-            is_away: side.is_away(guid),
+            is_away: if is_remnant { self.game } else { side }.is_away(guid),
             x,
         };
         for ancestor in side.lineage(guid).into_iter().skip(1) {
@@ -181,41 +186,50 @@ impl Merge<'_> {
     fn check_order(&self, world: &State) -> Result<(), String> {
         let [base, weak, strong] = self.sides();
         for parent in world.guids().into_iter().map(Some).chain([None]) {
-            let family = |side: &State, others: &[&State]| {
+            let family = |side: &State, other: &State| {
                 let mut children = side.children(parent);
-                children.retain(|child| {
-                    others
-                        .iter()
-                        .all(|other| other.children(parent).contains(child))
-                });
+                children.retain(|child| other.children(parent).contains(child));
                 children
             };
             for (quiet, deciding) in [(weak, strong), (strong, weak)] {
-                // An object that the quiet side has moved here has no order of the other's.
-                let is_quiet = family(quiet, &[base]) == family(base, &[quiet]);
-                let own = |children: Vec<Guid>| -> Vec<Guid> {
-                    let has_arrived = |child: &Guid| {
-                        quiet.children(parent).contains(child)
-                            && !base.children(parent).contains(child)
-                    };
-                    let has_left = |child: &Guid| {
-                        base.children(parent).contains(child)
-                            && !quiet.children(parent).contains(child)
-                    };
-                    children
-                        .into_iter()
-                        .filter(|child| !has_arrived(child) && !has_left(child))
-                        .collect()
-                };
-                if is_quiet && own(family(world, &[deciding])) != own(family(deciding, &[world])) {
+                let unordered = self.unordered(parent, quiet, deciding, world);
+                let [mut expected, mut found] = [family(deciding, world), family(world, deciding)];
+                expected.retain(|child| !unordered.contains(child));
+                found.retain(|child| !unordered.contains(child));
+                if family(quiet, base) == family(base, quiet) && found != expected {
                     return Err(format!(
-                        "under {parent:?}, the order should be {:?}",
-                        own(family(deciding, &[world]))
+                        "under {parent:?}, the order should be {expected:?}"
                     ));
                 }
             }
         }
         Ok(())
+    }
+
+    /// The children whose order is not the deciding side's to say.
+    fn unordered(
+        &self,
+        parent: Option<Guid>,
+        quiet: &State,
+        deciding: &State,
+        world: &State,
+    ) -> Vec<Guid> {
+        let mut children = deciding.children(parent);
+        let parent_in = |side: &State, child| side.get(child).map(|object| object.parent);
+        let mut unordered = children.clone();
+        unordered.retain(|&child| parent_in(quiet, child) != parent_in(self.base, child));
+
+        if std::ptr::eq(deciding, &self.source.state) {
+            unordered.extend(&self.source.spawns);
+        } else if self.is_save && !self.has_whole_components {
+            // A save of changes knows an object's place by the sibling after it.
+            let last_gone = children
+                .iter()
+                .rposition(|&child| parent_in(world, child) != Some(parent));
+            children.truncate(last_gone.unwrap_or_default());
+            unordered.extend(children);
+        }
+        unordered
     }
 
     /// Each change of the game's is in the world, or its object is in the report.

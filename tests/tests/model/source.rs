@@ -142,6 +142,8 @@ pub struct Given {
     pub state: State,
     /// By member.
     pub instantiators: BTreeMap<Guid, Guid>,
+    /// The roots of spawned prefabs, which no source puts in order.
+    pub spawns: Vec<Guid>,
 }
 
 impl Given {
@@ -163,12 +165,14 @@ impl Given {
         Some(Self {
             state: State::of(stage),
             instantiators,
+            spawns: Vec::new(),
         })
     }
 
     pub fn extend(&mut self, other: Self) {
         self.state.objects.extend(other.state.objects);
         self.instantiators.extend(other.instantiators);
+        self.spawns.extend(other.spawns);
     }
 }
 
@@ -206,6 +210,7 @@ impl Version {
         let members = state.objects[1..].iter();
         Given {
             instantiators: members.map(|member| (member.guid, root)).collect(),
+            spawns: vec![root],
             state,
         }
     }

@@ -61,3 +61,27 @@ fn a_save_of_version_1() {
     );
     check_yard(&world, 42);
 }
+
+/// Both saves are of the game that `v1.save` has, with the crate despawned.
+#[test]
+fn a_whole_save_and_a_save_of_changes_of_version_2() {
+    let whole = include_bytes!("../../fixtures/v2.save").as_slice();
+    for bytes in [whole, include_bytes!("../../fixtures/v2-changes.save")] {
+        let mut world = world_of(&pack());
+        assert!(
+            world
+                .load(&Save::from_bytes(bytes).unwrap())
+                .unwrap()
+                .is_empty()
+        );
+        assert_eq!(
+            outline(&world),
+            "Hero Left(head(muzzle) flag) Turret(head(muzzle) flag)"
+        );
+        assert_eq!(
+            world.get::<Aim>(at(&world, "Turret")).unwrap().mode,
+            FireMode::Burst { count: 3 }
+        );
+        check_yard(&world, 42);
+    }
+}

@@ -3,17 +3,16 @@
 use std::mem::take;
 
 use foldhash::HashMap;
-use scenebake_core::codec::mapped_copy;
 use scenebake_core::format::Aspects;
 use scenebake_core::index::Row;
 
 use super::merging::Restoration;
 use super::migrate::ComponentChange;
-use crate::merge::{Components, ranked};
+use crate::merge::{Components, REMOVED, ranked, redirected};
 use crate::registry::{self, Registration};
 use crate::save::values::Fitting;
 use crate::spawn::Plan;
-use crate::{Host, ObjectHandle, Reader, SceneValue, Stage};
+use crate::{Host, ObjectHandle, SceneValue, Stage};
 
 /// Whether a name in a save means a type.
 fn is_called(component: &'static Registration, name: &str) -> bool {
@@ -32,8 +31,7 @@ fn refer_to_made<H: Host>(
             .map_or(handle, |row| ObjectHandle::gone(row.get()))
     };
     for (rank, mut new) in ranked(given) {
-        let read = |reader: &mut Reader<'_>| new.component_type().read(reader);
-        if let Some(old) = mapped_copy(|writer| new.write_erased(writer), read, &mut without)
+        if let Some(old) = redirected(&*new, &mut without)
             && stage.contains(object)
         {
             stage
@@ -156,8 +154,7 @@ impl Restoration<'_> {
                 .filter(|component| component.component_type() == ty.component);
             let current = of_type.nth(nth);
             if current.is_none() && base.is_some() {
-                let problem = "the game had changed it, and the source has removed it";
-                self.losses.add(Some(row), ty.component.name, "", problem);
+                self.losses.add(Some(row), ty.component.name, "", REMOVED);
                 continue;
             }
 

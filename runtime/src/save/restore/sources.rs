@@ -164,8 +164,11 @@ impl<H: Host> Stage<H> {
                     resets[row.place()] = resets_of(plan, row, origin, saved.unwrap_or_default());
                 }
             } else {
-                // Applying a save to a level brings back only what it has something to say about.
-                let is_due = matching.mode == Mode::Load || origin.scene.is_none();
+                // Applying a save to a level brings back only what it has something to say about, and
+                // what is below that.
+                let is_due = matching.mode == Mode::Load
+                    || origin.scene.is_none()
+                    || parent.is_some_and(|parent| parent < row && plan.is_new(parent));
                 let is_outside =
                     parent.is_some_and(|parent| matching.untouched.contains(&plan.handle(parent)));
                 if !belongs[row.place()] || (saved.is_none() && (!is_due || is_outside)) {
