@@ -4,9 +4,10 @@ use std::path::Path;
 
 use scenebake_compiler::diagnostics::{DocumentId, Problems, Span, display};
 use scenebake_compiler::import::FileName;
-use scenebake_compiler::import::sources::Sources;
+use scenebake_compiler::import::sources::{Source, Sources};
 use scenebake_compiler::model::catalog::Catalog;
-use scenebake_compiler::model::document::Statement;
+use scenebake_compiler::model::constants::Constant;
+use scenebake_compiler::model::document::{Field, Statement};
 use scenebake_compiler::session::Session;
 use scenebake_compiler::syntax::Node;
 use scenebake_compiler::types::Types;
@@ -104,11 +105,15 @@ impl<'a> Analysis<'a> {
 
     /// The path may start with the asset root, or below it.
     fn in_file(&self, path: &str) -> Option<DocumentId> {
-        let file = match Path::new(path).strip_prefix(&self.sources.root) {
-            Ok(relative) => display(relative),
-            Err(_) => path.to_owned(),
-        };
-        self.catalog.listing.named(FileName::parse(&file)?.asset)
+        self.catalog
+            .listing
+            .named(FileName::parse(&self.under_root(path))?.asset)
+    }
+
+    fn under_root(&self, path: &str) -> String {
+        Path::new(path)
+            .strip_prefix(&self.sources.root)
+            .map_or(path.to_owned(), display)
     }
 
     pub fn entry(&self, name: &str) -> Result<&Tree<'a>, Error> {
@@ -141,8 +146,119 @@ impl<'a> Analysis<'a> {
             .filter_map(|(tree, row)| tree.statement_around(tree.fragment.header(row).span))
     }
 
+    /// Like [`statements`](Self::statements), for one field. A replacement has its name and its
+    /// transform from what it replaces.
+    pub fn statements_for<'s>(
+        &'s self,
+        tree: &'s Tree<'a>,
+        row: Row,
+        field: Field,
+    ) -> impl Iterator<Item = Statement<'a>> + 's {
+        let is_taken_over = matches!(
+            field,
+            Field::Name | Field::Position | Field::Rotation | Field::Scale
+        );
+        let originals = std::iter::successors(Some((tree, row)), move |&(tree, row)| {
+            let original = tree
+                .replaced(row)
+                .filter(|_| is_taken_over)
+                .or(tree.original(row))?;
+            Some((&self[original.placement.prefab.document], original.row))
+        });
+        originals.filter_map(|(tree, row)| tree.statement_around(tree.fragment.header(row).span))
+    }
+
+    /// What starts at a span of a document or of a constant.
     pub fn node(&self, span: Span) -> Node<'a> {
-        self[span.file].document.node_at(span.start)
+        match self
+            .catalog
+            .constants
+            .get(span.file)
+            .and_then(Constant::syntax)
+        {
+            Some(syntax) => syntax.node_at(span.start),
+            None => self[span.file].document.node_at(span.start),
+        }
+    }
+
+    /// The nodes in files that a span stands for: one, or for a part of a `With` one in each of the
+    /// equal ones.
+    pub fn written(&self, span: Span) -> Vec<Node<'a>> {
+        let node = self.node(span);
+        let source = &self.sources[span.file];
+        if source.site.is_none() {
+            return vec![node];
+        }
+
+        let variants = &self.sources.variants;
+        let first = variants.partition_point(|variant| variant.name < source.name);
+        let equal = variants[first..]
+            .iter()
+            .take_while(|variant| variant.name == source.name);
+        let mut nodes = Vec::new();
+        for site in equal.filter_map(|variant| variant.site.as_ref()) {
+            let Some(file) = self.id_of(&site.host) else {
+                continue;
+            };
+            let start = site.start as u32;
+            let with = self.node(Span {
+                file,
+                start,
+                end: start,
+            });
+            nodes.push(with.syntax.node(with.index + node.index));
+        }
+        nodes
+    }
+
+    /// `None` unless a document or a constant could be read.
+    fn id_of(&self, source: &Source) -> Option<DocumentId> {
+        let constant = self.catalog.constants.named(&source.name);
+        match constant.filter(|constant| constant.source().text.path == source.text.path) {
+            Some(constant) => constant.syntax().map(|_| constant.id),
+            None => self
+                .catalog
+                .listing
+                .named(&source.name)
+                .filter(|document| self.trees[document.place()].is_some()),
+        }
+    }
+
+    /// The constant or else the document with a name, which may be given as its file. Where they
+    /// have one name, that of the constant ends in `.value.ron`.
+    pub fn document_or_constant(&self, name: &str) -> Result<DocumentId, Error> {
+        let file = self.under_root(name);
+        let bare = FileName::of_constant(&file).map_or(name, |file| file.asset);
+        match (self.document(name), self.catalog.constants.named(bare)) {
+            (Err(_), Some(constant)) => Ok(constant.id),
+            (found, _) => found,
+        }
+    }
+
+    /// Each `Const` that names a constant, with the entry that it is read for, if there is one.
+    pub fn uses_of(&self, constant: DocumentId) -> Vec<(Option<&Tree<'a>>, Span)> {
+        let mut uses = Vec::new();
+        for tree in self.trees() {
+            let own = tree
+                .meanings
+                .constants
+                .iter()
+                .filter(|(span, _)| span.file == tree.fragment.document);
+            uses.extend(
+                own.filter(|(_, used)| *used == constant)
+                    .map(|&(span, _)| (Some(tree), span)),
+            );
+        }
+        let constants = &self.catalog.constants;
+        for user in constants.iter() {
+            uses.extend(
+                constants
+                    .uses_in(user.id)
+                    .filter(|(_, used)| used.id == constant)
+                    .map(|(node, _)| (None, node.span())),
+            );
+        }
+        uses
     }
 }
 

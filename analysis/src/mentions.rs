@@ -19,7 +19,7 @@ use crate::tree::{Identity, Tree};
 #[derive(Serialize)]
 pub struct Mention {
     /// `reference`, `late`, `override` or `carrier` for an object; `instance`, `layer` or `value`
-    /// for a document.
+    /// for a document; `constant` for a constant.
     pub kind: &'static str,
     /// The entry in which it has this meaning.
     pub entry: String,
@@ -42,7 +42,7 @@ pub fn mentions(
         };
         match object {
             Some(object) => collector.add_those_of_object(entry, object)?,
-            None => collector.add_those_of_document(analysis.document(entry)?),
+            None => collector.add_those_of_document(analysis.document_or_constant(entry)?),
         }
         Ok(collector.found)
     })?;
@@ -58,22 +58,39 @@ struct Collector<'s, 'a> {
 
 impl<'a> Collector<'_, 'a> {
     fn add(&mut self, kind: &'static str, tree: &Tree<'a>, holder: Option<Row>, span: Span) {
-        self.found.push(Mention {
-            kind,
-            entry: tree.name.to_owned(),
-            holder: holder.map(|row| tree.identity(row)),
-            text: self.analysis.node(span).text().to_owned(),
-            location: self.analysis.sources.locate(span),
-        });
+        for node in self.analysis.written(span) {
+            self.found.push(Mention {
+                kind,
+                entry: tree.name.to_owned(),
+                holder: holder.map(|row| tree.identity(row)),
+                text: node.text().to_owned(),
+                location: self.analysis.sources.locate(node.span()),
+            });
+        }
     }
 
     fn add_those_of_document(&mut self, document: DocumentId) {
+        let analysis = self.analysis;
+        for (tree, span) in analysis.uses_of(document) {
+            match tree {
+                Some(tree) => self.add("constant", tree, None, span),
+                None => self.found.push(Mention {
+                    kind: "constant",
+                    entry: analysis.sources[span.file].name.clone(),
+                    holder: None,
+                    text: analysis.node(span).text().to_owned(),
+                    location: analysis.sources.locate(span),
+                }),
+            }
+        }
+
         for tree in self.analysis.trees() {
             for named in &tree.meanings.documents {
                 if named.document != document {
                     continue;
                 }
                 let kind = match Naming::of(named) {
+                    Naming::Instance if analysis.sources[named.span.file].site.is_some() => "value",
                     Naming::Instance => "instance",
                     Naming::Layer => "layer",
                     Naming::Value => "value",
@@ -114,11 +131,44 @@ impl<'a> Collector<'_, 'a> {
                 self.add("override", tree, None, at.span());
             }
         }
+        for binding in &tree.meanings.bindings {
+            // A patch has its `at` among the row's statements, above.
+            let statement = tree.statement_around(binding.reference.span);
+            let is_listed = statement.is_some_and(|statement| {
+                statement.written.role == Role::Patch
+                    && statement
+                        .get(Field::At)
+                        .is_some_and(|at| at.span() == binding.reference.span)
+            });
+            if binding.purpose == Purpose::Override
+                && !is_listed
+                && Self::means_copy(tree, binding, row)
+            {
+                self.add("override", tree, None, binding.reference.span);
+            }
+        }
         for instance in &tree.fragment.instances {
             if instance.attach == Attach::CarriedBy(row) {
                 self.add("carrier", tree, Some(instance.row), instance.attach_span);
             }
         }
+    }
+
+    /// Whether an override of `tree` has found the member that one of its rows stands for.
+    fn means_copy(tree: &Tree<'a>, binding: &Binding<'a>, row: Row) -> bool {
+        let Some(original) = tree.replaced(row).or(tree.original(row)) else {
+            return false;
+        };
+        let instantiator = tree.statement_around(tree.fragment.header(original.placement.row).span);
+        let meant = if binding.tree == tree.fragment.document {
+            row
+        } else {
+            original.row
+        };
+        instantiator
+            .is_some_and(|instantiator| instantiator.node().span().contains(binding.reference.span))
+            && [tree.fragment.document, original.placement.prefab.document].contains(&binding.tree)
+            && matches!(binding.target, Target::Row(target) if target == meant)
     }
 
     fn add_those_in_other_entries(&mut self, tree: &Tree<'a>, row: Row) {

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use scenebake_compiler::diagnostics::{Code, DocumentId, Problem, Span, display};
 use scenebake_compiler::model::document::Field;
 use scenebake_compiler::model::fragment::Fragment;
-use scenebake_compiler::passes::graph::depth_first;
+use scenebake_compiler::model::graph::depth_first;
 use scenebake_compiler::session::Session;
 use scenebake_compiler::{Diagnostic, Error};
 use scenebake_core::index::Row;
@@ -204,7 +204,12 @@ impl Flags {
             return;
         }
         let blame = Blame::new(tree);
-        for problem in tree.problems {
+        let config = analysis.session.config();
+        for problem in tree
+            .problems
+            .iter()
+            .filter(|problem| !config.allows(problem.code))
+        {
             for row in blame.rows(problem) {
                 let numbers = self.by_row.entry((tree.fragment.document, row));
                 numbers.or_default().push(self.diagnostics.len());
@@ -267,7 +272,7 @@ impl<'s, 'a> Blame<'s, 'a> {
         }
         // An override that found no target made no row, so its instantiator stands for it.
         let slightly_wider = Span {
-            start: statement.span().start - 1,
+            start: statement.span().start.checked_sub(1)?,
             ..statement.span()
         };
         let instantiator = self.tree.statement_around(slightly_wider)?.node();

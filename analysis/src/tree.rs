@@ -33,6 +33,7 @@ pub(crate) struct Tree<'a> {
     pub problems: &'a [Problem],
     /// By row.
     originals: OnceCell<Vec<Option<Original<'a>>>>,
+    replaced: OnceCell<HashMap<Row, Original<'a>>>,
     /// Its objects and overrides, in the order of the text.
     statements: OnceCell<Vec<Nested<'a>>>,
     arrangement: OnceCell<Arrangement>,
@@ -68,6 +69,7 @@ impl<'a> Tree<'a> {
             meanings: &compiled.outcome().lookups.meanings,
             problems,
             originals: OnceCell::new(),
+            replaced: OnceCell::new(),
             statements: OnceCell::new(),
             arrangement: OnceCell::new(),
             guids: OnceCell::new(),
@@ -77,6 +79,24 @@ impl<'a> Tree<'a> {
 
     pub fn original(&self, row: Row) -> Option<Original<'a>> {
         self.originals.get_or_init(|| originals(self.fragment))[row.place()]
+    }
+
+    /// The member in whose place a row stands.
+    pub fn replaced(&self, row: Row) -> Option<Original<'a>> {
+        let all = self.replaced.get_or_init(|| {
+            let mut all = HashMap::default();
+            for placement in &self.fragment.placements {
+                for &row in placement.replaced {
+                    all.extend(
+                        placement
+                            .map(row)
+                            .map(|new| (new, Original { placement, row })),
+                    );
+                }
+            }
+            all
+        });
+        all.get(&row).copied()
     }
 
     /// The innermost object or override of this document that a span is in.
@@ -156,7 +176,9 @@ fn originals<'a>(fragment: &'a Fragment<'a>) -> Vec<Option<Original<'a>>> {
     let mut originals = vec![None; fragment.objects.len()];
     for placement in &fragment.placements {
         for row in placement.prefab.rows() {
-            if let Some(copy) = placement.map(row) {
+            if let Some(copy) = placement.map(row)
+                && !placement.replaces(row)
+            {
                 originals[copy.place()] = Some(Original { placement, row });
             }
         }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget};
 use scenebake_analysis::{Session, summary};
-use scenebake_compiler::{Baked, Config, Diagnostic, Error};
+use scenebake_compiler::{Baked, Code, Config, Diagnostic, Error};
 
 use crate::options::{Format, Input, Output};
 use crate::project;
@@ -122,6 +122,9 @@ fn configure(input: &Input, package: Option<&Path>) -> Result<Config, Error> {
     if input.deny_warnings {
         config = config.deny_warnings(true);
     }
+    let config = config
+        .with_levels(&input.allow, &input.deny)
+        .map_err(|message| Diagnostic::new(Code::Settings, message))?;
     Ok(config.jobs(input.jobs.unwrap_or(0).into()))
 }
 
@@ -238,9 +241,7 @@ impl Outcome {
     }
 
     pub fn report(&self, input: &Input) {
-        for diagnostic in self.diagnostics() {
-            report::diagnostic(diagnostic, input.message_format);
-        }
+        report::diagnostics(self.diagnostics(), input.message_format);
         if input.message_format == Format::Json {
             return;
         }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum};
+use scenebake_compiler::diagnostics::levels::warning_named;
 use scenebake_compiler::{Code, Limits};
 
 /// Compiles prefabs and scenes into a pack, shows what is in them, and renames safely.
@@ -68,9 +69,15 @@ pub struct Input {
     /// Neither read nor write the cache
     #[arg(long)]
     pub no_cache: bool,
-    /// Fail on warnings
+    /// Fail on the warnings SB0409, SB0507 and SB0702
     #[arg(long)]
     pub deny_warnings: bool,
+    /// Fail on a warning, or with `all` on any that is not allowed
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = parse_denied)]
+    pub deny: Vec<String>,
+    /// Leave a warning out
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = parse_allowed)]
+    pub allow: Vec<String>,
     /// How diagnostics are printed, on stderr
     #[arg(long, value_enum, default_value_t, value_name = "FORMAT")]
     pub message_format: Format,
@@ -134,6 +141,18 @@ impl LimitOptions {
         let mut limits = Limits::default();
         self.apply(&mut limits);
         limits
+    }
+}
+
+fn parse_allowed(text: &str) -> Result<String, String> {
+    Ok(warning_named(text)?.to_string())
+}
+
+fn parse_denied(text: &str) -> Result<String, String> {
+    if text == "all" {
+        Ok(text.to_owned())
+    } else {
+        parse_allowed(text)
     }
 }
 

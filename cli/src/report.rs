@@ -3,6 +3,7 @@
 use std::io::{ErrorKind, IsTerminal, Write};
 
 use scenebake_compiler::Diagnostic;
+use scenebake_compiler::diagnostics::screenful;
 use serde_json::json;
 
 use crate::options::Format;
@@ -31,12 +32,22 @@ fn write_out(text: &str) -> Result<(), String> {
     }
 }
 
-pub fn diagnostic(diagnostic: &Diagnostic, format: Format) {
-    line(&match format {
-        Format::Human => diagnostic.render(wants_colour()) + "\n",
-        Format::Json => json!(diagnostic).to_string(),
-        Format::Github => annotation(diagnostic),
-    });
+/// Prints all as JSON, and otherwise a screenful.
+pub fn diagnostics(all: &[Diagnostic], format: Format) {
+    let (shown, rest) = match format {
+        Format::Json => (all.iter().collect(), None),
+        Format::Human | Format::Github => screenful(all),
+    };
+    for diagnostic in shown {
+        line(&match format {
+            Format::Human => diagnostic.render(wants_colour()) + "\n",
+            Format::Json => json!(diagnostic).to_string(),
+            Format::Github => annotation(diagnostic),
+        });
+    }
+    if let Some(rest) = rest {
+        line(&rest);
+    }
 }
 
 fn wants_colour() -> bool {

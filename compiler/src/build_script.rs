@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::diagnostics::{Code, Diagnostic};
+use crate::diagnostics::{Code, Diagnostic, screenful};
 use crate::input::files::identity;
 use crate::output::baked::write_if_changed;
 use crate::{Baked, Config, Engine, Error};
@@ -112,12 +112,16 @@ impl Config {
                 self.schema.as_ref().unwrap_or(&usual).display()
             );
         }
-        for warning in &baked.warnings {
+        let (shown, rest) = screenful(&baked.warnings);
+        for warning in shown {
             for line in warning.to_string().lines() {
                 // Cargo puts its own "warning" before each line.
                 let line = line.strip_prefix("warning").unwrap_or(line);
                 println!("cargo::warning={line}");
             }
+        }
+        if let Some(rest) = rest {
+            println!("cargo::warning={rest}");
         }
     }
 }

@@ -18,6 +18,9 @@ const LONGEST_TEXT: usize = 400;
 /// How many arguments and references of one object are followed. Arguments can nest to
 /// exponentially many.
 const MOST_FILLS: usize = 200_000;
+/// What the path of a value ends in that a `Merge` has edited.
+const INHERITED: &str = "(merged into)";
+
 /// An object's own fields, in the order in which they are shown.
 const OWN_FIELDS: [Field; 12] = [
     Field::Prefab,
@@ -170,14 +173,27 @@ impl<'s, 'a> Lister<'s, 'a> {
             let head = statement.node().head();
             self.show(FieldPath::own("(written)"), Some(head), Given::Directly);
         }
+        let fragment = self.tree.fragment;
+        let object = &fragment.objects[row.place()];
         for field in OWN_FIELDS {
+            let path = FieldPath::own(field.name());
+            let mut open = object.header.open_fields(fragment.component_fills(object));
             // The outermost statement has the last word.
-            if let Some(node) = statements.iter().find_map(|statement| statement.get(field)) {
-                self.show(
-                    FieldPath::own(field.name()),
-                    Some(node.span()),
-                    Given::Directly,
-                );
+            let mut statements = self.analysis.statements_for(self.tree, row, field);
+            let mut nodes = statements
+                .by_ref()
+                .filter_map(|statement| statement.get(field));
+            if let Some((open, fills)) = open.find(|(open, _)| Field::from(open.field) == field) {
+                self.add_parts(&path, &open.value, fills, Given::Directly);
+                // Each `Merge` has edited what the next statement gives.
+                let mut is_merge = nodes.next().is_some_and(|node| node.name() == "Merge");
+                while is_merge && let Some(node) = nodes.next() {
+                    self.show(path.inside(INHERITED), Some(node.span()), Given::Directly);
+                    is_merge = node.name() == "Merge";
+                }
+            } else if let Some(node) = nodes.next() {
+                let content = self.analysis.catalog.constants.end_of(node);
+                self.show(path, Some(content.span()), Given::Directly);
             }
         }
     }
@@ -256,7 +272,25 @@ impl<'s, 'a> Lister<'s, 'a> {
         }
     }
 
+    /// What a `Merge` has made is followed by all that it was made of.
     fn add_whole(
+        &mut self,
+        path: &FieldPath<'a>,
+        value: &Value<'a>,
+        fills: &[Fill<'a>],
+        given: Given,
+    ) {
+        self.add_parts(path, value, fills, given);
+        for inherited in std::iter::successors(value.inherited, |value| value.inherited) {
+            self.show(
+                path.inside(INHERITED),
+                Some(inherited.span),
+                Given::Directly,
+            );
+        }
+    }
+
+    fn add_parts(
         &mut self,
         path: &FieldPath<'a>,
         value: &Value<'a>,
@@ -342,7 +376,10 @@ impl ShownValue {
         if let Some(span) = span {
             let source = &analysis.sources[span.file].text.text;
             shown.text = shorten(&source[span.start as usize..span.end as usize]);
-            shown.set_by = set_by(&analysis[span.file], span, given);
+            shown.set_by = match analysis.catalog.constants.get(span.file) {
+                Some(_) => "constant",
+                None => set_by(&analysis[span.file], span, given),
+            };
             shown.location = Some(analysis.sources.locate(span));
         }
         shown

@@ -16,6 +16,7 @@ pub(super) struct Edits {
     by_span: BTreeMap<Span, Change>,
 }
 
+#[derive(Clone)]
 struct Change {
     /// What replaces the span.
     text: String,
@@ -62,7 +63,20 @@ impl Edits {
 
     /// The files as they would be, with a warning for each that is an export.
     pub fn into_renaming(self, analysis: &Analysis<'_>) -> Result<Renaming, Error> {
-        let all = Vec::from_iter(self.by_span);
+        let mut in_files = BTreeMap::new();
+        for (span, change) in self.by_span {
+            if analysis.sources[span.file].site.is_none() {
+                in_files.insert(span, change);
+            } else {
+                in_files.extend(
+                    analysis
+                        .written(span)
+                        .iter()
+                        .map(|node| (node.span(), change.clone())),
+                );
+            }
+        }
+        let all = Vec::from_iter(in_files);
         let mut renaming = Renaming::default();
         for changes in all.chunk_by(|(one, _), (next, _)| one.file == next.file) {
             add_file(&mut renaming, analysis, changes)?;

@@ -14,7 +14,7 @@ use super::verify::checked;
 use super::{Renaming, refusal};
 use crate::analysis::Analysis;
 
-/// Moves a prefab's or a scene's file.
+/// Moves the file of a prefab, a scene or a constant.
 pub fn rename_file(session: &mut Session, asset: &str, new: &str) -> Result<Renaming, Error> {
     checked(session, |analysis, _| {
         FileRename::new(analysis, asset, new)?.plan()
@@ -35,9 +35,14 @@ struct FileRename<'s, 'a> {
 impl<'s, 'a> FileRename<'s, 'a> {
     /// `new` is an asset name, or a file's.
     fn new(analysis: &'s Analysis<'a>, asset: &str, new: &'s str) -> Result<Self, Error> {
-        let document = analysis.document(asset)?;
+        let document = analysis.document_or_constant(asset)?;
         let source = &analysis.sources[document];
-        let name = FileName::parse(new).map_or(new, |file| file.asset);
+        if source.site.is_some() {
+            return Err(refusal("a `With` has no file of its own", None).into());
+        }
+        let name = FileName::parse(new)
+            .or_else(|| FileName::of_constant(new))
+            .map_or(new, |file| file.asset);
         let relative = source.text.path.strip_prefix(&analysis.sources.root);
         let old_file = display(relative.expect("a document is under the asset root"));
         let extensions = &old_file[source.name.len()..];
@@ -75,7 +80,12 @@ impl<'s, 'a> FileRename<'s, 'a> {
                 "`{name}` is no asset name: a visible path under the asset root, with `/`"
             ));
         }
-        if self.analysis.catalog.listing.named(name).is_some() {
+        let catalog = self.analysis.catalog;
+        let is_taken = match catalog.constants.get(self.document) {
+            Some(_) => catalog.constants.named(name).is_some(),
+            None => catalog.listing.named(name).is_some(),
+        };
+        if is_taken {
             return Some(format!("`{name}` exists already"));
         }
         if self.is_linked() {
@@ -89,16 +99,20 @@ impl<'s, 'a> FileRename<'s, 'a> {
     fn is_linked(&self) -> bool {
         let path = &self.source.text.path;
         let real = identity(path);
-        let all = self.analysis.sources.documents.iter();
+        let sources = self.analysis.sources;
+        let all = sources.documents.iter().chain(&sources.constants);
         path.is_symlink()
             || all
-                .filter(|other| identity(&other.text.path) == real)
+                .filter(|other| other.site.is_none() && identity(&other.text.path) == real)
                 .count()
                 > 1
     }
 
     fn edits(&self) -> Edits {
         let mut edits = Edits::default();
+        for (_, span) in self.analysis.uses_of(self.document) {
+            edits.set_string(self.analysis.node(span), self.name);
+        }
         for tree in self.analysis.trees() {
             for named in &tree.meanings.documents {
                 if named.document != self.document {

@@ -82,10 +82,12 @@ fn source_of<'a>(
         Subject::Key => !tree.fragment.header(row).key.is_empty(),
         Subject::Label => tree.id(row).is_some(),
     };
-    analysis.statements(tree, row).find(|statement| {
-        statement.get(subject.field()).is_some()
-            || (statement.written.role == Role::Object && !must_be_stated)
-    })
+    analysis
+        .statements_for(tree, row, subject.field())
+        .find(|statement| {
+            statement.get(subject.field()).is_some()
+                || (statement.written.role == Role::Object && !must_be_stated)
+        })
 }
 
 struct ObjectRename<'s, 'a> {
@@ -104,6 +106,14 @@ impl<'a> ObjectRename<'_, 'a> {
         let mut edits = Edits::default();
         let field = self.subject.field();
         match self.source.get(field) {
+            Some(node) if node.string().is_none() => {
+                let location = self.analysis.sources.locate(node.span());
+                return Err(refusal(
+                    "the key comes from a parameter or a constant, so change it there",
+                    Some(location),
+                )
+                .into());
+            }
             Some(node) => edits.set_string(node, self.new),
             None => edits.insert_field(self.source.node(), field.name(), self.new),
         }
@@ -187,7 +197,10 @@ impl<'a> ObjectRename<'_, 'a> {
 
     /// Whether a row would get the new value: no statement further out gives it another.
     fn reaches(&self, tree: &Tree<'a>, row: Row) -> bool {
-        for statement in self.analysis.statements(tree, row) {
+        for statement in self
+            .analysis
+            .statements_for(tree, row, self.subject.field())
+        {
             if statement.node().span() == self.source.node().span() {
                 return true;
             }

@@ -59,23 +59,29 @@ fn numbered(meanings: impl IntoIterator<Item = Option<Meaning>>) -> Vec<(Piece, 
 
 /// Each piece but the last is the id of an instance, in whose prefab the next is looked up.
 fn of_id(analysis: &Analysis<'_>, binding: &Binding<'_>) -> Vec<Meaning> {
+    let tree = &analysis[binding.tree];
+    let text = binding.reference.text;
     let mut meanings = Vec::new();
-    let mut within = analysis[binding.tree].fragment;
-    for piece in binding.reference.text.split('/') {
-        let id = Id::new(piece);
-        let Some((_, span)) = within.ids.get(&id) else {
-            break;
-        };
-        // A variant has its base's ids too. What they place is known to the one that states them.
-        let owner = &analysis[span.file];
-        let Some(&(row, span)) = owner.fragment.ids.get(&id) else {
+    let mut within = tree.fragment;
+    let mut length = 0;
+    for piece in text.split('/') {
+        let Some(&(_, span)) = within.ids.get(&Id::new(piece)) else {
             break;
         };
         meanings.push(Meaning::Id(span));
-        let Some(original) = row.and_then(|row| owner.original(row)) else {
+
+        length += piece.len() + 1;
+        let Ok(row) = tree.fragment.by_id(&text[..length - 1]) else {
             break;
         };
-        within = original.placement.prefab;
+        // What stands there by now counts, as an override may have replaced the instance.
+        let mut placements = analysis
+            .originals(tree, row)
+            .filter_map(|(tree, row)| tree.fragment.placement_at(row));
+        let Some(placement) = placements.next() else {
+            break;
+        };
+        within = placement.prefab;
     }
     meanings
 }

@@ -56,6 +56,9 @@ pub(super) fn checked(
     renaming.warnings.extend(after.answer.diagnostics);
     renaming.guids = after.answer.guids;
     settle(&mut renaming.warnings);
+    renaming
+        .warnings
+        .retain(|warning| !session.config().allows(warning.code));
     refuse_errors(&renaming.warnings, "nothing was changed")?;
     Ok(renaming)
 }
@@ -95,6 +98,13 @@ fn try_out(
         session,
         |analysis| Ok(expectations.compare(analysis, moved)),
     )
+}
+
+/// The documents that can be told again after a rename, which may rewrite a `With`.
+fn with_files<'s, 'a>(analysis: &'s Analysis<'a>) -> impl Iterator<Item = &'s Tree<'a>> {
+    analysis
+        .trees()
+        .filter(|tree| analysis.sources[tree.fragment.document].site.is_none())
 }
 
 fn former_path(analysis: &Analysis<'_>, document: DocumentId, moved: Move<'_>) -> PathBuf {
@@ -146,7 +156,7 @@ impl Expectations {
     fn of<'a>(analysis: &Analysis<'a>, late: &Late<'_, 'a>, moved: Move<'_>) -> Self {
         let mut foreseen = late_searches(analysis, late, moved);
         let mut documents = BTreeMap::new();
-        for tree in analysis.trees() {
+        for tree in with_files(analysis) {
             let document = tree.fragment.document;
             let mut searches = bound_searches(tree);
             searches.extend(foreseen.remove(&document).unwrap_or_default());
@@ -164,7 +174,7 @@ impl Expectations {
         let now = Self::of(analysis, &Late::new(analysis), moved);
         let mut effects = Effects::default();
         let mut lost_identity = None;
-        for tree in analysis.trees() {
+        for tree in with_files(analysis) {
             let path = former_path(analysis, tree.fragment.document, moved);
             let Some(old) = self.documents.get(&path) else {
                 continue;

@@ -101,9 +101,7 @@ impl Common {
         } else {
             Format::Human
         };
-        for diagnostic in diagnostics {
-            report::diagnostic(diagnostic, format);
-        }
+        report::diagnostics(diagnostics, format);
     }
 
     /// An answer from a broken project may be incomplete.

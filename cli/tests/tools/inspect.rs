@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::{GATE, Project, TURRET, YARD, cell, item};
 
 /// A field's text, what set it, and the file and line of that.
-fn source(entry: &Value, row: usize, component: &str, field: &str) -> String {
+pub fn source(entry: &Value, row: usize, component: &str, field: &str) -> String {
     let list = item(&entry["value_lists"], &entry["details"][row]["values"]);
     let numbers = list.as_array().unwrap().iter();
     let value = numbers

@@ -4,6 +4,7 @@
 mod common;
 mod diff;
 mod inspect;
+mod overrides;
 mod queries;
 mod rename;
 

@@ -76,10 +76,13 @@ codes! {
         under the asset root, with `/`, in its exact letter case, and without `.prefab.ron` or `.scene.ron`.",
     MissingFile = 302: "An `AssetPath` or a `Handle` must name a file under the asset root, with `/` and in its exact \
         letter case. A `#label` must be one that Bevy gives a part of that glTF file.",
-    Cycle = 303: "Prefabs place each other, scenes list each other as layers, or parameters default to each other. To \
+    Cycle = 303: "Prefabs place each other, scenes list each other as layers, constants use each other, or parameters default to each other. To \
         name a prefab without placing it, use a `PrefabRef` field.",
-    OverrideTarget = 401: "An override's `at` must find exactly one member of the prefab: by a downward path or an `Id`, \
-        not the root, and not in a removed subtree. An `Id` keeps working when the member is renamed or moved.",
+    Constant = 304: "`Const(\"NAME\")` is the one value in `NAME.value.ron` under the asset root. It means the same wherever it \
+        is used, so it holds no reference and no `Param`.",
+    OverrideTarget = 401: "An override's `at` must find exactly one member of the prefab: by a downward path, a `Name` or an `Id`, \
+        not the root, and not in a removed subtree. An `Id` keeps working when the member is renamed or moved. \
+        `before` must find a child of the object that is patched.",
     OverrideConflict = 402: "Two overrides have one target. Merge them.",
     AbsentComponent = 403: "`remove_components` names a type that the object does not have.",
     UnknownParameter = 404: "The prefab declares no parameter of this name in `params`. Scenes have no parameters.",
@@ -92,6 +95,13 @@ codes! {
         keep its world pose without shear, which a rotation under an uneven scale rules out.",
     UnusedArgument = 409: "A warning: patches replace or remove every field that the argument would reach, so it only \
         sets an instance property.",
+    Merge = 410: "`Merge` edits a value that a patch inherits, so that value must be known and have the part. It cannot edit \
+        `None`, an open `Param`, or what only Rust's default supplies: state the whole value there.",
+    ResetField = 411: "A warning: a patch replaces a value whole, and so resets a field that the prefab had stated. Write \
+        `Merge(…)` to inherit the other fields, or state them.",
+    AssumedDefault = 412: "A warning: a parameter stands for a key or a part of a transform, and the prefab's own reference, \
+        `LookAt` or `attach` is worked out from its default. An argument would not change that. Refer by path or `Id`, or put the \
+        parameter on another object.",
     PathSyntax = 501: "An object path is `[G:key] [P:name] [..]* [name]*`, joined by `/`, in that order.",
     Unresolved = 502: "A reference finds nothing. In a scene every reference must resolve, for an `Option` too, except a \
         `G:` key listed in `extern_keys`. Names, keys and ids are three separate things.",
@@ -134,6 +144,12 @@ impl Code {
 
     /// Whether a bake goes on in spite of it.
     pub fn is_warning(self) -> bool {
+        self.is_original_warning() || matches!(self, Code::ResetField | Code::AssumedDefault)
+    }
+
+    /// Whether it is one of the first release's warnings. This list never grows, so that an update
+    /// fails no build that denies them.
+    pub(crate) fn is_original_warning(self) -> bool {
         matches!(
             self,
             Code::UnusedArgument | Code::Tie | Code::StrayProperty | Code::RenameEffect

@@ -4,11 +4,12 @@
 mod codes;
 mod error;
 mod json;
+pub mod levels;
 pub mod render;
 pub mod text;
 
 pub use codes::Code;
-pub use error::{Error, summary};
+pub use error::{Error, screenful, summary};
 use foldhash::HashSet;
 use scenebake_core::SceneValue;
 

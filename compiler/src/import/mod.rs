@@ -7,6 +7,7 @@ mod gltf;
 #[cfg(not(feature = "gltf"))]
 #[path = "no_gltf.rs"]
 mod gltf;
+pub mod inline;
 mod ron;
 pub mod sources;
 
@@ -73,7 +74,20 @@ pub struct FileName<'a> {
     pub importer: &'static dyn Importer,
 }
 
+/// What the file of a constant has after its name.
+pub const CONSTANT_ENDING: &str = ".value.ron";
+
 impl<'a> FileName<'a> {
+    /// `None` if the file is no constant's.
+    pub fn of_constant(file: &'a str) -> Option<Self> {
+        Some(Self {
+            file,
+            asset: file.strip_suffix(CONSTANT_ENDING)?,
+            is_scene: false,
+            importer: &ron::Ron,
+        })
+    }
+
     /// `None` if no importer takes the file.
     pub fn parse(file: &'a str) -> Option<Self> {
         let (stem, extension) = file.rsplit_once('.')?;
@@ -108,6 +122,8 @@ pub struct Import<'a> {
 #[derive(Default)]
 struct Imported {
     documents: Vec<std::sync::Arc<Source>>,
+    /// Those that the `With`s in them are.
+    variants: Vec<std::sync::Arc<Source>>,
     diagnostics: Vec<Diagnostic>,
     read: Vec<(PathBuf, Stamp)>,
 }
@@ -135,6 +151,10 @@ impl Import<'_> {
     /// what names it gets no second error.
     pub fn add(&mut self, asset: &str, is_scene: bool, text: Option<SourceText>) {
         let source = Source::new(asset, is_scene, text, self.path, self.name.importer);
-        self.result.documents.push(source.into());
+        let source = source.into();
+        self.result
+            .variants
+            .extend(inline::variants_in(&source, self.limits.nesting));
+        self.result.documents.push(source);
     }
 }

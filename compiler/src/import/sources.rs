@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use twox_hash::XxHash3_128;
 
-use super::{FileName, Import, Imported, Importer};
+use super::inline::Site;
+use super::{CONSTANT_ENDING, FileName, Import, Imported, Importer};
 use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Location, Note, Problem, Span};
 use crate::input::config::Config;
@@ -24,9 +25,20 @@ pub struct Source {
     pub is_readable: bool,
     pub hash: u128,
     pub importer: &'static dyn Importer,
+    /// Where it is written, if it is a `With`.
+    pub site: Option<Site>,
 }
 
 impl Source {
+    /// Where some of its bytes are in a file.
+    pub fn locate(&self, span: Span) -> Location {
+        let (text, first) = match &self.site {
+            Some(site) => (&site.host.text, site.start),
+            None => (&self.text, 0),
+        };
+        text.locate(first + span.start as usize, first + span.end as usize)
+    }
+
     pub(super) fn new(
         name: &str,
         is_scene: bool,
@@ -52,6 +64,7 @@ impl Source {
             is_readable,
             hash,
             importer,
+            site: None,
         }
     }
 }
@@ -62,6 +75,10 @@ pub struct Sources {
     pub root: PathBuf,
     /// In order of name.
     pub documents: Vec<Arc<Source>>,
+    /// In order of name. They are numbered after the documents.
+    pub constants: Vec<Arc<Source>>,
+    /// Every `With`, in order of name. Of equal ones, the first is among the documents.
+    pub variants: Vec<Arc<Source>>,
     /// Every file, documents too, sorted.
     pub files: Vec<String>,
     pub folders: Vec<PathBuf>,
@@ -84,7 +101,7 @@ impl Sources {
 
         let mut jobs = Vec::new();
         for file in &self.files {
-            if let Some(name) = FileName::parse(file) {
+            if let Some(name) = FileName::parse(file).or_else(|| FileName::of_constant(file)) {
                 jobs.push((name, self.imports.remove(file)));
             } else if FileName::parse(&file.to_ascii_lowercase()).is_some() {
                 let message = "a document's file name must end in lower case, as in `.prefab.ron`";
@@ -111,7 +128,14 @@ impl Sources {
     fn list_documents(&mut self, imports: &[(String, Imported)]) {
         let mut taken = HashMap::<String, (&str, &str)>::default();
         self.documents.clear();
+        self.constants.clear();
+        self.variants.clear();
         for (file, imported) in imports {
+            self.variants.extend_from_slice(&imported.variants);
+            if file.ends_with(CONSTANT_ENDING) {
+                self.constants.extend_from_slice(&imported.documents);
+                continue;
+            }
             self.diagnostics.extend_from_slice(&imported.diagnostics);
             for source in &imported.documents {
                 let name = source.name.as_str();
@@ -137,6 +161,9 @@ impl Sources {
                 self.documents.push(source.clone());
             }
         }
+        self.constants.sort_by(|a, b| a.name.cmp(&b.name));
+        self.variants.sort_by(|a, b| a.name.cmp(&b.name));
+        self.documents.extend_from_slice(&self.variants);
         self.documents
             .sort_by(|a, b| (&a.name, a.is_scene).cmp(&(&b.name, b.is_scene)));
         self.documents
@@ -158,10 +185,13 @@ impl Sources {
         files
     }
 
+    /// Why the file of a constant could not be read.
+    pub fn faults_of_constant(&self, constant: &Source) -> &[Diagnostic] {
+        &self.imports[&format!("{}{CONSTANT_ENDING}", constant.name)].diagnostics
+    }
+
     pub fn locate(&self, span: Span) -> Location {
-        self[span.file]
-            .text
-            .locate(span.start as usize, span.end as usize)
+        self[span.file].locate(span)
     }
 
     /// A problem with its spans as lines and columns.
@@ -199,6 +229,9 @@ impl std::ops::Index<DocumentId> for Sources {
     type Output = Source;
 
     fn index(&self, document: DocumentId) -> &Source {
-        &self.documents[document.place()]
+        match document.place().checked_sub(self.documents.len()) {
+            Some(place) => &self.constants[place],
+            None => &self.documents[document.place()],
+        }
     }
 }

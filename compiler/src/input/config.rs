@@ -5,6 +5,9 @@ use std::sync::Arc;
 
 use scenebake_core::Limits;
 
+use crate::diagnostics::Code;
+use crate::diagnostics::levels::{Level, Levels, warning_named};
+
 /// An engine that a project spawns into, whose rules are then checked by the bake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -43,7 +46,7 @@ pub struct Config {
     pub(crate) only: Vec<String>,
     pub(crate) jobs: usize,
     pub(crate) cache: Option<PathBuf>,
-    pub(crate) deny_warnings: bool,
+    pub(crate) levels: Levels,
     pub(crate) generates_code: bool,
     /// Whether the game opens the pack as a file, in place of having it built in.
     pub(crate) ships_file: bool,
@@ -149,7 +152,7 @@ impl Config {
             only,
             jobs,
             cache,
-            deny_warnings,
+            levels,
             generates_code,
             ships_file,
             output,
@@ -168,7 +171,7 @@ impl Config {
             && *only == other.only
             && *jobs == other.jobs
             && *cache == other.cache
-            && *deny_warnings == other.deny_warnings
+            && *levels == other.levels
             && *generates_code == other.generates_code
             && *ships_file == other.ships_file
             && *output == other.output
@@ -198,12 +201,54 @@ impl Config {
         }
     }
 
-    /// Makes warnings fail the bake.
-    pub fn deny_warnings(self, deny: bool) -> Self {
-        Self {
-            deny_warnings: deny,
-            ..self
+    /// Makes the warnings SB0409, SB0507, SB0702 and SB0803 fail the bake. It never covers others, so
+    /// that an update breaks no build.
+    pub fn deny_warnings(mut self, deny: bool) -> Self {
+        self.levels.denies_original = deny;
+        self
+    }
+
+    /// Makes every warning fail the bake, also those of later releases, unless it is allowed.
+    pub fn deny_all_warnings(mut self) -> Self {
+        self.levels.denies_all = true;
+        self
+    }
+
+    /// Makes a warning fail the bake. Of this and [`allow`](Self::allow), the later call counts.
+    pub fn deny(mut self, warning: Code) -> Self {
+        self.levels.by_code.insert(warning, Level::Deny);
+        self
+    }
+
+    /// Leaves a warning out. An error is reported all the same.
+    pub fn allow(mut self, warning: Code) -> Self {
+        self.levels.by_code.insert(warning, Level::Allow);
+        self
+    }
+
+    /// Takes the lists of a manifest or of a command line.
+    #[doc(hidden)]
+    pub fn with_levels(mut self, allow: &[String], deny: &[String]) -> Result<Self, String> {
+        let allowed: Vec<_> = allow
+            .iter()
+            .map(|text| warning_named(text))
+            .collect::<Result<_, _>>()?;
+        for text in deny {
+            self = match warning_named(text) {
+                _ if text == "all" => self.deny_all_warnings(),
+                Ok(code) if allowed.contains(&code) => {
+                    return Err(format!("{code} is both allowed and denied"));
+                }
+                named => self.deny(named?),
+            };
         }
+        Ok(allowed.into_iter().fold(self, Self::allow))
+    }
+
+    /// Whether a diagnostic with this code is left out.
+    #[doc(hidden)]
+    pub fn allows(&self, code: Code) -> bool {
+        self.levels.of(code) == Level::Allow
     }
 
     /// Says whether to generate Rust as well, and to report what stands in its way. `build` always

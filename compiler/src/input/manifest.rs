@@ -59,6 +59,8 @@ struct Settings {
     embed: Option<bool>,
     output: Option<PathBuf>,
     deny_warnings: bool,
+    allow: Vec<String>,
+    deny: Vec<String>,
     limits: BTreeMap<String, u64>,
 }
 
@@ -110,7 +112,9 @@ impl Config {
             .name(settings.name.unwrap_or(package.name))
             .embed(settings.embed.unwrap_or(true))
             .deny_warnings(settings.deny_warnings)
-            .generate_code(has_build_script);
+            .generate_code(has_build_script)
+            .with_levels(&settings.allow, &settings.deny)
+            .map_err(|message| fail(&message))?;
         config.package = Some(folder.to_owned());
         config.crates = settings.crates;
         config.engine = settings.engine;

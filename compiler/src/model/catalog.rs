@@ -7,13 +7,16 @@ use scenebake_core::Guid;
 
 use crate::diagnostics::{DocumentId, Problems};
 use crate::import::FileName;
+use crate::import::inline::is_inline;
 use crate::import::sources::Sources;
+use crate::model::constants::Constants;
 use crate::syntax::Node;
 
 /// Finds documents by name and by id, and files by name.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Catalog {
     pub listing: Arc<Listing>,
+    pub constants: Arc<Constants>,
     pub ids: HashMap<Guid, DocumentId>,
     /// Whether a document could not be read, which may have any id.
     pub has_unreadable: bool,
@@ -74,7 +77,8 @@ impl Listing {
         if let Some(file) = FileName::parse(wrong) {
             return Some(format!("an asset name has no extension: `{}`", file.asset));
         }
-        let mut names = self.documents.iter().map(|document| document.name.as_str());
+        let names = self.documents.iter().map(|document| document.name.as_str());
+        let mut names = names.filter(|name| !is_inline(name));
         problems.suggest(wrong, names.clone()).or_else(|| {
             let elsewhere =
                 names.find(|name| name.rsplit('/').next() == wrong.rsplit('/').next())?;

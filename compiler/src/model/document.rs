@@ -6,6 +6,7 @@ use std::ops::Range;
 use scenebake_core::{Guid, index_type};
 
 use crate::diagnostics::{Code, DocumentId, Problem, Problems, Span};
+use crate::import::inline::Site;
 use crate::import::sources::Source;
 pub use crate::syntax::fields::Field;
 use crate::syntax::fields::{FIELDS, PREFAB_HEADER, SCENE_HEADER};
@@ -33,6 +34,8 @@ pub enum Role {
     Object,
     Patch,
     Remove,
+    /// Its one child is its `with`.
+    Replace,
 }
 
 impl Role {
@@ -41,6 +44,7 @@ impl Role {
             Self::Object => "Object",
             Self::Patch => "Patch",
             Self::Remove => "Remove",
+            Self::Replace => "Replace",
         }
     }
 }
@@ -111,6 +115,9 @@ impl<'a> Document<'a> {
             return None;
         }
         let syntax = syntax::parse(&source.text.text, file.get(), nesting, problems)?;
+        if let Some(site) = &source.site {
+            return Self::of_inline_variant(syntax, site, problems);
+        }
         let (kind, names) = if source.is_scene {
             ("Scene", SCENE_HEADER)
         } else {
@@ -129,10 +136,10 @@ impl<'a> Document<'a> {
         };
         if source.is_scene {
             if let Some(objects) = content {
-                reader.list(objects.node(&syntax), Field::Children);
+                reader.list(objects.node(&syntax), Field::Children, false);
             }
         } else if let Some(root) = content {
-            reader.statement(root.node(&syntax), Role::Object)?;
+            reader.statement(root.node(&syntax), Role::Object, false)?;
         } else {
             let span = syntax.node(0).head();
             problems.add(Code::MissingField, span, "a prefab needs a `root`");
@@ -150,6 +157,43 @@ impl<'a> Document<'a> {
             properties_or_keys,
             statements,
             tops,
+        })
+    }
+
+    /// A `With` is the root of a variant, and all that there is of it.
+    fn of_inline_variant(
+        mut syntax: Syntax<'a>,
+        site: &Site,
+        problems: &mut Problems,
+    ) -> Option<Self> {
+        syntax.unwraps_variants = site.unwraps_variants;
+        let stated = read_fields(syntax.node(0), "With", &["prefab", "args"], problems)?;
+        let [prefab, args] = stated.values;
+        if prefab.is_none() && !stated.has_unknown {
+            problems.add(
+                Code::MissingField,
+                syntax.node(0).head(),
+                "a `With` needs a `prefab`",
+            );
+        }
+
+        let mut root = Written {
+            role: Role::Object,
+            is_flawed: stated.has_unknown,
+            node: NodeIndex::FIRST,
+            fields: [None; FIELDS.len()],
+            children: 0..0,
+            overrides: 0..0,
+        };
+        root.fields[Field::Prefab as usize] = Some(prefab?);
+        root.fields[Field::Args as usize] = args;
+        Some(Self {
+            syntax,
+            is_readable: true,
+            id: Some(site.id),
+            statements: vec![root],
+            tops: 1,
+            ..Self::default()
         })
     }
 
@@ -237,6 +281,17 @@ fn read_id(node: Node<'_>, problems: &mut Problems) -> Option<Guid> {
     id
 }
 
+/// The values of a struct whose name is `kind`, in the order of `names`. `None` if it has others.
+pub fn named_values<'a, const N: usize>(
+    node: Node<'a>,
+    kind: &str,
+    names: &[&str; N],
+    problems: &mut Problems,
+) -> Option<[Option<Node<'a>>; N]> {
+    let stated = read_fields(node, kind, names, problems).filter(|stated| !stated.has_unknown)?;
+    Some(stated.values.map(|value| Some(value?.node(node.syntax))))
+}
+
 /// The fields that a node states.
 struct StatedFields<const N: usize> {
     /// In the order of the names that were asked for.
@@ -308,34 +363,50 @@ impl StatementReader<'_> {
     /// Reads the `children` or `overrides` of a statement, and returns where they are.
     fn list_in(&mut self, owner: usize, field: Field, syntax: &Syntax<'_>) -> Range<u32> {
         let start = self.statements.len() as u32;
-        if let Some(list) = self.statements[owner].fields[field as usize] {
-            let is_whole = self.list(list.node(syntax), field);
-            self.statements[owner].is_flawed |= !is_whole;
-        }
+        let Written {
+            role,
+            is_flawed,
+            ref fields,
+            ..
+        } = self.statements[owner];
+        let is_patch = role == Role::Patch || is_flawed || fields[Field::Prefab as usize].is_some();
+        let is_whole = match (fields[field as usize], fields[Field::With as usize]) {
+            (Some(list), _) => self.list(list.node(syntax), field, is_patch),
+            (None, Some(with)) if field == Field::Children => self
+                .statement(with.node(syntax), Role::Object, false)
+                .is_some(),
+            _ => true,
+        };
+        self.statements[owner].is_flawed |= !is_whole;
         start..self.statements.len() as u32
     }
 
     /// Returns whether every item could be read.
-    fn list(&mut self, list: Node<'_>, field: Field) -> bool {
+    fn list(&mut self, list: Node<'_>, field: Field, is_in_patch: bool) -> bool {
         let mut is_whole = list.kind() == Kind::List;
         for item in list_items(self.problems, Some(list)) {
             let role = match (field, item.name()) {
                 (Field::Children, _) => Role::Object,
                 (_, "Patch") => Role::Patch,
                 (_, "Remove") => Role::Remove,
+                (_, "Replace") => Role::Replace,
                 _ => {
-                    expected(self.problems, item, "`Patch(…)` or `Remove(…)`");
+                    expected(
+                        self.problems,
+                        item,
+                        "`Patch(…)`, `Remove(…)` or `Replace(…)`",
+                    );
                     is_whole = false;
                     continue;
                 }
             };
-            is_whole &= self.statement(item, role).is_some();
+            is_whole &= self.statement(item, role, is_in_patch).is_some();
         }
         is_whole
     }
 
     /// Adds a statement, unless the node is none. What is below it is read later.
-    fn statement(&mut self, node: Node<'_>, role: Role) -> Option<()> {
+    fn statement(&mut self, node: Node<'_>, role: Role, is_in_patch: bool) -> Option<()> {
         let stated = read_fields(node, role.name(), &FIELDS, self.problems)?;
         let mut written = Written {
             role,
@@ -345,32 +416,43 @@ impl StatementReader<'_> {
             children: 0..0,
             overrides: 0..0,
         };
-        self.drop_misplaced(&mut written, node.syntax);
-        // An unknown field may have been meant for `at`.
-        if role != Role::Object
-            && written.fields[Field::At as usize].is_none()
-            && !written.is_flawed
-        {
-            let message = format!("a `{}` needs an `at`", role.name());
-            self.problems.add(Code::MissingField, node.head(), message);
-            written.is_flawed = true;
+        self.drop_misplaced(&mut written, node.syntax, is_in_patch);
+        let needed: &[_] = match role {
+            Role::Object => &[],
+            Role::Patch | Role::Remove => &[(Field::At, "an `at`")],
+            Role::Replace => &[(Field::At, "an `at`"), (Field::With, "a `with`")],
+        };
+        for &(field, noun) in needed {
+            // An unknown field may have been meant for it.
+            if written.fields[field as usize].is_none() && !written.is_flawed {
+                let message = format!("a `{}` needs {noun}", role.name());
+                self.problems.add(Code::MissingField, node.head(), message);
+                written.is_flawed = true;
+            }
         }
         self.statements.push(written);
         Some(())
     }
 
     /// Reports and drops the fields that a statement of its kind cannot have.
-    fn drop_misplaced(&mut self, written: &mut Written, syntax: &Syntax<'_>) {
+    fn drop_misplaced(&mut self, written: &mut Written, syntax: &Syntax<'_>, is_in_patch: bool) {
         let role = written.role;
         // An unknown field may have been meant for `prefab`.
         let may_place = written.fields[Field::Prefab as usize].is_some() || written.is_flawed;
         for (number, field) in written.fields.iter_mut().enumerate() {
             let Some(value) = *field else { continue };
-            if !is_misplaced(number, role, may_place) {
+            let is_unanchored = number == Field::Before as usize && !is_in_patch;
+            if !is_unanchored && !is_misplaced(number, role, may_place) {
                 continue;
             }
             let message = match (role, FIELDS[number]) {
-                (Role::Object, "at") => "`at` belongs in a `Patch` or a `Remove`".to_owned(),
+                (Role::Object, "at") => {
+                    "`at` belongs in a `Patch`, a `Remove` or a `Replace`".to_owned()
+                }
+                (Role::Object, "with") => "`with` belongs in a `Replace`".to_owned(),
+                (Role::Object, "before") => {
+                    "`before` is for a child that a `Patch` or an instance adds".to_owned()
+                }
                 (Role::Object, name) => format!("`{name}` needs a `prefab` on the same object"),
                 (_, name) => format!("a `{}` cannot state `{name}`", role.name()),
             };
@@ -384,16 +466,24 @@ impl StatementReader<'_> {
 /// `field` is the number of a [`Field`].
 fn is_misplaced(field: usize, role: Role, may_place: bool) -> bool {
     let forbidden: &[Field] = match role {
-        Role::Object if may_place => &[Field::At],
+        Role::Object if may_place => &[Field::At, Field::With],
         Role::Object => &[
             Field::At,
+            Field::With,
             Field::Args,
             Field::Overrides,
             Field::AddComponents,
             Field::RemoveComponents,
         ],
-        Role::Patch => &[Field::Id, Field::Prefab, Field::Args, Field::Overrides],
+        Role::Patch => &[
+            Field::Id,
+            Field::Prefab,
+            Field::Overrides,
+            Field::Before,
+            Field::With,
+        ],
         Role::Remove => return field != Field::At as usize,
+        Role::Replace => return field != Field::At as usize && field != Field::With as usize,
     };
     forbidden.iter().any(|&other| other as usize == field)
 }

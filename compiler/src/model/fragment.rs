@@ -3,6 +3,7 @@
 
 use foldhash::HashMap;
 
+use scenebake_core::format::OwnField;
 use scenebake_core::index::{InstanceIndex, Row};
 use scenebake_core::rules::Hierarchy;
 use scenebake_core::rules::path::Miss;
@@ -12,7 +13,7 @@ use scenebake_core::{Guid, Transform, TypeIndex};
 
 use crate::diagnostics::{DocumentId, Problem, Span};
 use crate::model::search::SearchCache;
-use crate::model::value::{ArgumentIndex, Component, Fill, ListIndex, Value};
+use crate::model::value::{ArgumentIndex, Component, Fill, ListIndex, OpenField, Value};
 use crate::types::Types;
 
 /// How many names of a path a message shows.
@@ -37,20 +38,39 @@ pub struct Header<'a> {
     pub is_opaque: bool,
     pub transform: Transform,
     pub components: &'a [Component<'a>],
-    /// The sum over its components, as is `size`.
+    /// The fields that parameters stand for. Those above have what the arguments or the defaults
+    /// give. Their fills come after those of the components.
+    pub open: &'a [OpenField<'a>],
+    /// The sum over its components and open fields, as is `size`.
     pub holes: u32,
     pub size: u64,
 }
 
 impl<'a> Header<'a> {
-    pub fn set_components(&mut self, components: &'a [Component<'a>]) {
+    pub fn set_values(&mut self, components: &'a [Component<'a>], open: &'a [OpenField<'a>]) {
         self.components = components;
+        self.open = open;
         self.holes = 0;
         self.size = 0;
         for component in components {
             self.holes += component.value.holes;
             self.size += component.value.size;
         }
+        for field in open {
+            self.holes += field.value.holes;
+        }
+    }
+
+    /// Its open fields, each with its part of the object's `fills`.
+    pub fn open_fields<'f, T>(
+        &self,
+        fills: &'f [T],
+    ) -> impl Iterator<Item = (OpenField<'a>, &'f [T])> + use<'a, 'f, T> {
+        let holes: u32 = self.open.iter().map(|open| open.value.holes).sum();
+        let mut fills = &fills[fills.len() - holes as usize..];
+        self.open
+            .iter()
+            .map(move |open| (*open, open.value.take_fills(&mut fills)))
     }
 
     /// Whether the object has a component, if one is named, or may have had it but for an error.
@@ -128,12 +148,24 @@ pub struct Parameter<'a> {
     /// The use that gave it its type.
     pub typed_at: Span,
     pub rule: NameRule,
+    pub vector: VectorForm,
     pub is_inherited: bool,
     /// `None` if it is required.
     pub default: Option<ArgumentIndex>,
     pub reaches_component: bool,
     /// Whether the prefab that declares it has an error; `None` until that is flattened.
     pub is_from_faulty: Option<bool>,
+}
+
+/// The short forms that a vector may be written in, by the own fields that it reaches.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum VectorForm {
+    #[default]
+    Plain,
+    Position,
+    Scale,
+    /// It reaches both, which complete `(x, y)` differently.
+    Both,
 }
 
 /// A value for a parameter.
@@ -167,11 +199,14 @@ pub struct Label<'a> {
 }
 
 /// An instance that the document itself places.
+#[derive(Clone, Copy)]
 pub struct Placement<'a> {
     pub row: Row,
     pub prefab: &'a Fragment<'a>,
     /// Where each of the prefab's rows went, or `None`; empty if they follow each other.
-    pub rows: Vec<Option<Row>>,
+    pub rows: &'a [Option<Row>],
+    /// The prefab's rows in whose places other objects stand, in order.
+    pub replaced: &'a [Row],
 }
 
 impl<'a> Placement<'a> {
@@ -180,13 +215,17 @@ impl<'a> Placement<'a> {
         self.map(self.prefab.by_id(text)?).ok_or(IdMiss::Removed)
     }
 
-    /// Where a row of the prefab went, unless it is removed.
+    /// Where a row of the prefab went, or what replaces it, unless it is removed.
     pub fn map(&self, row: Row) -> Option<Row> {
         if self.rows.is_empty() {
             Some(Row::new(self.row.get() + row.get()))
         } else {
             self.rows[row.place()]
         }
+    }
+
+    pub fn replaces(&self, row: Row) -> bool {
+        !self.replaced.is_empty() && self.replaced.binary_search(&row).is_ok()
     }
 }
 
@@ -229,6 +268,9 @@ pub struct Fragment<'a> {
     /// In order of row.
     pub placements: Vec<Placement<'a>>,
     pub is_variant: bool,
+    pub has_replacements: bool,
+    /// The own fields that its parameters reach, in order of row.
+    pub open_fields: Vec<(Row, OwnField)>,
     /// For a prefab: the seed of each object as a member.
     pub member_seeds: &'a [Seed<'a>],
     /// The rows that are opaque, in order.
@@ -254,7 +296,7 @@ impl<'a> Fragment<'a> {
         &self.lists[list.place()]
     }
 
-    /// The fills of an object's components, in order.
+    /// The fills of an object's components and open fields, in order.
     pub fn component_fills(&self, object: &Object<'_>) -> &[Fill<'a>] {
         let first = object.first_fill as usize;
         &self.fills[first..first + object.header.holes as usize]
@@ -316,6 +358,15 @@ impl<'a> Fragment<'a> {
         }
     }
 
+    /// Whether one of its parameters reaches an own field of a row.
+    pub fn is_open(&self, row: Row, field: OwnField) -> bool {
+        let first = self.open_fields.partition_point(|&(open, _)| open < row);
+        let mut of_row = self.open_fields[first..]
+            .iter()
+            .take_while(|&&(open, _)| open == row);
+        of_row.any(|&(_, open)| open == field)
+    }
+
     /// An object's pose in the world.
     pub fn pose(&self, row: Row) -> Pose {
         let mut pose = Pose::IDENTITY;
@@ -367,6 +418,31 @@ impl<'a> Fragment<'a> {
 
     /// The row that an id, or several joined by `/`, means.
     pub fn by_id<'f>(&'f self, text: &'f str) -> Result<Row, IdMiss<'f, 'a>> {
+        let found = self.by_id_as_placed(text);
+        if found.is_ok() || !self.has_replacements {
+            return found;
+        }
+
+        // The id of what was replaced leads on into its replacement.
+        for (end, _) in text.rmatch_indices('/') {
+            if let Ok(row) = self.by_id_as_placed(&text[..end])
+                && let Some(placement) = self.placement_at(row)
+            {
+                return placement.by_id(&text[end + 1..]);
+            }
+        }
+        found
+    }
+
+    /// The instance that the document places at a row.
+    pub fn placement_at(&self, row: Row) -> Option<&Placement<'a>> {
+        let found = self
+            .placements
+            .binary_search_by_key(&row, |placement| placement.row);
+        Some(&self.placements[found.ok()?])
+    }
+
+    fn by_id_as_placed<'f>(&'f self, text: &'f str) -> Result<Row, IdMiss<'f, 'a>> {
         let (first, rest) = match text.split_once('/') {
             Some((first, rest)) => (first, Some(rest)),
             None => (text, None),
@@ -387,13 +463,10 @@ impl<'a> Fragment<'a> {
         if span.file != self.document {
             return self.placements[0].by_id(text);
         }
-        match self
-            .placements
-            .binary_search_by_key(&row, |placement| placement.row)
-        {
-            Ok(place) => self.placements[place].by_id(rest),
-            Err(_) if self.header(row).is_opaque => Err(IdMiss::Opaque),
-            Err(_) => Err(IdMiss::NoInstance(first)),
+        match self.placement_at(row) {
+            Some(placement) => placement.by_id(rest),
+            None if self.header(row).is_opaque => Err(IdMiss::Opaque),
+            None => Err(IdMiss::NoInstance(first)),
         }
     }
 

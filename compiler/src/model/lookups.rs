@@ -16,6 +16,9 @@ pub struct Lookups<'a> {
     pub labels: Vec<Label<'a>>,
     /// Whether it has asked for a document by id, found or not.
     pub asks_by_id: bool,
+    pub constants: HashSet<DocumentId>,
+    /// Whether it has asked for a constant, found or not.
+    pub asks_for_constant: bool,
     /// Empty unless a tool has asked for them.
     pub meanings: Meanings<'a>,
 }
@@ -33,6 +36,7 @@ pub struct Meanings<'a> {
     pub bindings: Vec<Binding<'a>>,
     pub documents: Vec<NamedDocument>,
     pub files: Vec<(Span, &'a str)>,
+    pub constants: Vec<(Span, DocumentId)>,
     /// The references that have a problem, each with its holder.
     pub faults: Vec<(Span, Row)>,
 }
@@ -63,7 +67,7 @@ pub struct Binding<'a> {
 pub enum Purpose {
     /// A reference in a value.
     Reference,
-    /// An override's `at`.
+    /// An override's `at`, a `before`, or a key that a `Merge` finds.
     Override,
     /// The member in a `CarriedBy`.
     Carrier,

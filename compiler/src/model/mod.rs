@@ -1,9 +1,11 @@
 //! The data that the passes hand on: documents as they are written, and as they are flattened.
 
 pub mod catalog;
+pub mod constants;
 pub mod document;
 pub mod explain;
 pub mod fragment;
+pub mod graph;
 pub mod lookups;
 pub mod search;
 pub mod value;

@@ -3,6 +3,7 @@
 //! What differs between instances, references and parameters, is left out as holes. The n-th hole
 //! of a value is filled by the n-th of a run of [`Fill`]s that each copy has to itself.
 
+use scenebake_core::format::OwnField;
 use scenebake_core::index::Row;
 use scenebake_core::rules::Search;
 use scenebake_core::rules::path::Path;
@@ -10,6 +11,9 @@ use scenebake_core::schema::NameRule;
 use scenebake_core::{TypeIndex, index_type};
 
 use crate::diagnostics::{DocumentId, Span};
+
+/// The most bytes that a splice takes in an entry, apart from its text or its fill.
+const SPLICE_SIZE: usize = 5;
 
 index_type! {
     /// A parameter's place among those of a prefab.
@@ -37,6 +41,8 @@ pub struct Value<'a> {
     /// About how many bytes it takes, without what fills its holes.
     pub size: u64,
     pub body: Body<'a>,
+    /// For the tools: the value that a `Merge` has made this one of.
+    pub inherited: Option<&'a Value<'a>>,
 }
 
 #[derive(Clone, Copy)]
@@ -74,11 +80,35 @@ impl<'a> Value<'a> {
             depth: 1,
             size: 1,
             body: Body::Fields(ty, fields),
+            inherited: None,
         };
         for (_, field) in fields {
             value.holes += field.holes;
             value.size += field.size;
             value.depth = value.depth.max(field.depth + 1);
+        }
+        value
+    }
+
+    /// It is `depth` deep.
+    pub fn encoded(
+        span: Span,
+        depth: u32,
+        bytes: &'a [u8],
+        splices: &'a [(u32, Splice<'a>)],
+    ) -> Self {
+        let mut value = Self {
+            depth,
+            body: Body::Encoded(bytes, splices),
+            ..Self::flawed(span)
+        };
+        value.size = (bytes.len() + SPLICE_SIZE * splices.len()) as u64;
+        for (_, splice) in splices {
+            match splice {
+                Splice::Text(text) => value.size += text.len() as u64,
+                Splice::Hole(..) => value.holes += 1,
+                _ => {}
+            }
         }
         value
     }
@@ -90,6 +120,7 @@ impl<'a> Value<'a> {
             depth: 0,
             size: 0,
             body: Body::Flawed,
+            inherited: None,
         }
     }
 
@@ -110,6 +141,13 @@ impl<'a> Value<'a> {
 #[derive(Clone, Copy)]
 pub struct Component<'a> {
     pub ty: TypeIndex,
+    pub value: Value<'a>,
+}
+
+/// One of an object's own fields whose value has holes.
+#[derive(Clone, Copy)]
+pub struct OpenField<'a> {
+    pub field: OwnField,
     pub value: Value<'a>,
 }
 

@@ -8,10 +8,10 @@ use scenebake_core::rules::path::Path;
 use scenebake_core::rules::{Scope, Search};
 
 use super::compile::Outcome;
-use super::graph::depth_first;
 use crate::diagnostics::{Code, DocumentId, Problem, Problems, Span};
 use crate::model::catalog::Catalog;
 use crate::model::fragment::{Fragment, Id};
+use crate::model::graph::depth_first;
 use crate::model::value::Reference;
 
 /// Checks each scene among `outcomes` with its layers. `problems` has a copy of each one's own.

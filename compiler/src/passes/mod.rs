@@ -19,7 +19,6 @@ pub mod compile;
 pub mod context;
 pub mod emit;
 pub mod flatten;
-pub mod graph;
 pub mod layers;
 pub mod link;
 pub mod parse;

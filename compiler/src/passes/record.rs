@@ -4,7 +4,7 @@ use scenebake_core::codec::{Bytes, encode};
 use scenebake_core::{Guid, SceneValue, TypeIndex};
 use twox_hash::XxHash3_128;
 
-use super::compile::Compiled;
+use super::compile::{Compiled, Outcome};
 use super::emit::Emitted;
 use crate::diagnostics::{Diagnostic, DocumentId, Location};
 use crate::import::sources::Sources;
@@ -29,6 +29,8 @@ pub struct Record {
     /// Every document that it names.
     pub named: Vec<Named>,
     pub files: Vec<String>,
+    /// The constants that it uses, each with the hash of its text.
+    pub constants: Vec<(String, u128)>,
     /// The parts of files that it names, which each bake looks for.
     pub labels: Vec<NamedLabel>,
     /// What it counts for against the `objects` limit, which includes removed objects.
@@ -36,6 +38,8 @@ pub struct Record {
     pub objects: u64,
     pub warnings: Vec<Diagnostic>,
     pub block: Bytes,
+    /// Whether the block has what the first format lacks.
+    pub has_additions: bool,
     pub types: Vec<TypeIndex>,
     pub components: Vec<TypeIndex>,
     pub prefabs: Vec<String>,
@@ -139,6 +143,8 @@ impl Record {
                 .collect(),
             objects: outcome.fragment.objects.len() as u64,
             block: Bytes(emitted.block),
+            has_additions: emitted.has_additions,
+            constants: used_constants(outcome, sources),
             types: emitted.types,
             components: emitted.components,
             prefabs: names(&emitted.prefabs),
@@ -155,11 +161,12 @@ impl Record {
             encode(&self.text_hash),
             encode(&self.needs),
             encode(&self.named),
+            encode(&self.constants),
         ];
         self.key = XxHash3_128::oneshot(&parts.concat());
     }
 
-    /// Whether each document and file that it names is still what it was.
+    /// Whether each document, file and constant that it names is still what it was.
     pub fn names_hold(&self, catalog: &Catalog) -> bool {
         for named in &self.named {
             let Some(found) = catalog.listing.named(&named.name) else {
@@ -172,8 +179,24 @@ impl Record {
                 return false;
             }
         }
+        let is_unchanged = |(name, hash): &(String, u128)| {
+            catalog
+                .constants
+                .named(name)
+                .is_some_and(|constant| constant.source().hash == *hash)
+        };
         self.files.iter().all(|file| catalog.listing.has_file(file))
+            && self.constants.iter().all(is_unchanged)
     }
+}
+
+fn used_constants(outcome: &Outcome<'_>, sources: &Sources) -> Vec<(String, u128)> {
+    let mut used = Vec::new();
+    for &constant in &outcome.lookups.constants {
+        used.push((sources[constant].name.clone(), sources[constant].hash));
+    }
+    used.sort();
+    used
 }
 
 impl NamedLabel {

@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 
 use scenebake_core::Limits;
 
-use super::graph::depth_first;
 use crate::diagnostics::{Code, DocumentId, Problems, Span};
 use crate::model::catalog::Catalog;
 use crate::model::document::{Document, Field, Role};
+use crate::model::graph::depth_first;
 use crate::syntax::Node;
 
 /// How many cycles are reported.

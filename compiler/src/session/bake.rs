@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::{State, glob};
+use crate::diagnostics::levels::Level;
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Error, Problems, settle};
 use crate::output::baked::Baked;
 use crate::output::{cache, codegen};
@@ -43,14 +44,19 @@ impl State {
         if self.config.is_dry {
             diagnostics.clear();
         }
-        let fails =
-            |diagnostic: &Diagnostic| self.config.deny_warnings || !diagnostic.code.is_warning();
-        if diagnostics.iter().any(fails) {
+        let level = |diagnostic: &Diagnostic| self.config.levels.of(diagnostic.code);
+        diagnostics.retain(|diagnostic| level(diagnostic) != Level::Allow);
+        let denied = diagnostics
+            .iter()
+            .filter(|diagnostic| level(diagnostic) == Level::Deny)
+            .count();
+        if denied > 0 {
             // What did bake need not be baked again once the error is mended.
             self.write_cache(&selected);
             return Err(Error {
                 diagnostics,
                 inputs,
+                denied,
             });
         }
         let linked = if self.config.is_dry {
@@ -87,6 +93,8 @@ impl State {
             },
         );
         self.documents.follow(&self.sources);
+        self.documents
+            .follow_constants(&self.sources, config.limits.nesting);
         if !has_scanned {
             return;
         }
@@ -162,14 +170,20 @@ impl State {
 
     /// The documents that match one of the globs, or all if there are no globs.
     fn pick(&self) -> Result<Vec<DocumentId>, Box<Diagnostic>> {
+        // A `With` may turn out to be one of the game's own words, so it waits to be named.
+        let files = || {
+            self.documents
+                .ids()
+                .filter(|&document| self.sources[document].site.is_none())
+        };
         if self.config.only.is_empty() {
-            return Ok(self.documents.ids().collect());
+            return Ok(files().collect());
         }
         let mut picked = BTreeSet::new();
         for glob in &self.config.only {
             let is_match =
                 |&document: &DocumentId| glob::matches(glob, &self.sources[document].name);
-            let matching: Vec<_> = self.documents.ids().filter(is_match).collect();
+            let matching: Vec<_> = files().filter(is_match).collect();
             if matching.is_empty() {
                 let message = format!("no prefab or scene matches `{glob}`");
                 return Err(Diagnostic::new(Code::Settings, message).into());
@@ -200,6 +214,12 @@ impl State {
         let mut inputs = BTreeSet::new();
         inputs.extend(self.scan.types.inputs.iter().cloned());
         inputs.extend(self.sources.folders.iter().cloned());
+        inputs.extend(
+            self.sources
+                .constants
+                .iter()
+                .map(|constant| constant.text.path.clone()),
+        );
         for &document in documents {
             inputs.extend(self.sources.files_of(document));
         }

@@ -8,8 +8,9 @@ use scenebake_core::Guid;
 use crate::diagnostics::{Code, DocumentId, Problem, Problems, Span};
 use crate::import::sources::{Source, Sources};
 use crate::model::catalog::{Catalog, Listing};
+use crate::model::constants::Constants;
+use crate::model::graph::depth_first;
 use crate::passes::compile::Compiled;
-use crate::passes::graph::depth_first;
 use crate::passes::parse::Parsed;
 use crate::passes::record::Record;
 use crate::passes::schedule::Needs;
@@ -104,6 +105,19 @@ impl Documents {
         self.adopt(old.into_iter().filter_map(|results| results.record));
     }
 
+    /// Reads the constants again if one has changed, and drops what was flattened with any.
+    pub fn follow_constants(&mut self, sources: &Sources, nesting: u64) {
+        if self.catalog.constants.are_of(sources) {
+            return;
+        }
+        for results in &mut self.all {
+            results
+                .compiled
+                .take_if(|compiled| compiled.outcome().lookups.asks_for_constant);
+        }
+        Arc::make_mut(&mut self.catalog).constants = Constants::of(sources, nesting).into();
+    }
+
     /// Takes those records that were made from a document's present text.
     pub fn adopt(&mut self, records: impl IntoIterator<Item = Record>) {
         for record in records {
@@ -180,10 +194,15 @@ impl Documents {
     pub fn index_ids(&mut self, nesting: u64, problems: &mut Problems) {
         let mut catalog = Catalog {
             listing: self.catalog.listing.clone(),
+            constants: self.catalog.constants.clone(),
             ..Catalog::default()
         };
         let mut clashes = Vec::new();
         for document in self.ids() {
+            // The id of a `With` is for saves, and no document names it by that.
+            if self[document].source.site.is_some() {
+                continue;
+            }
             catalog.has_unreadable |= !self[document].is_readable();
             if let Some(id) = self[document].id() {
                 let first = *catalog.ids.entry(id).or_insert(document);

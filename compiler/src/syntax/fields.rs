@@ -1,5 +1,7 @@
 //! The fields that documents and their objects have.
 
+use scenebake_core::format::OwnField;
+
 /// The fields of an object or an override.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Field {
@@ -23,10 +25,12 @@ pub enum Field {
     RemoveComponents,
     Attach,
     At,
+    Before,
+    With,
 }
 
 /// In the order of [`Field`].
-pub const FIELDS: [&str; 20] = [
+pub const FIELDS: [&str; 22] = [
     "id",
     "name",
     "key",
@@ -47,6 +51,8 @@ pub const FIELDS: [&str; 20] = [
     "remove_components",
     "attach",
     "at",
+    "before",
+    "with",
 ];
 
 /// The fields of `Scene(…)`. The last has its objects.
@@ -59,5 +65,19 @@ impl Field {
     /// As documents write it.
     pub fn name(self) -> &'static str {
         FIELDS[self as usize]
+    }
+}
+
+impl From<OwnField> for Field {
+    fn from(field: OwnField) -> Self {
+        match field {
+            OwnField::Key => Self::Key,
+            OwnField::Tag => Self::Tag,
+            OwnField::Layer => Self::Layer,
+            OwnField::Active => Self::Active,
+            OwnField::Position => Self::Position,
+            OwnField::Rotation => Self::Rotation,
+            OwnField::Scale => Self::Scale,
+        }
     }
 }

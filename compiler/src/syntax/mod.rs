@@ -70,6 +70,11 @@ impl<'a> Syntax<'a> {
         }
     }
 
+    /// Every node, parents first.
+    pub fn nodes(&'a self) -> impl Iterator<Item = Node<'a>> {
+        (0..self.nodes.len() as u32).map(|index| self.node(index))
+    }
+
     /// The node that starts at a byte.
     pub fn node_at(&'a self, start: u32) -> Node<'a> {
         self.node(self.nodes.partition_point(|raw| raw.start < start) as u32)

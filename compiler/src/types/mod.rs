@@ -22,7 +22,7 @@ use std::path::PathBuf;
 use foldhash::HashMap;
 use scenebake_core::TypeIndex;
 use scenebake_core::schema::reflected::Traits;
-use scenebake_core::schema::{Definition, Integer, Schema, Type};
+use scenebake_core::schema::{Body, Definition, Fields, Integer, Schema, Type};
 
 use crate::diagnostics::{Diagnostic, Location};
 use crate::input::config::Config;
@@ -44,7 +44,7 @@ pub const EXPORT_HINT: &str = "a reflected type that is not Bevy's, or one that 
     schema file: run the game once with `SCENEBAKE_EXPORT=1`, or call \
     `scenebake_bevy::export_schema` in a build with `SCENEBAKE_NO_BAKE=1`";
 
-/// The types that literals have, at fixed places.
+/// The types that literals and objects' own fields have, at fixed places.
 pub mod literal {
     use scenebake_core::TypeIndex;
 
@@ -56,6 +56,11 @@ pub mod literal {
     pub const STRING: TypeIndex = TypeIndex(5);
     pub const OBJECT: TypeIndex = TypeIndex(6);
     pub const OBJECTS: TypeIndex = TypeIndex(7);
+    pub const F32: TypeIndex = TypeIndex(8);
+    pub const QUAT: TypeIndex = TypeIndex(9);
+    pub const I32: TypeIndex = TypeIndex(10);
+    pub(super) const THREE_F32: TypeIndex = TypeIndex(11);
+    pub const VEC3: TypeIndex = TypeIndex(12);
 }
 
 /// How generated code writes a type.
@@ -161,10 +166,23 @@ impl Types {
             (literal::STRING, Type::String),
             (literal::OBJECT, Type::Object(None)),
             (literal::OBJECTS, Type::List(literal::OBJECT)),
+            (literal::F32, Type::F32),
+            (literal::QUAT, Type::Quat),
+            (
+                literal::I32,
+                Type::Integer(Integer {
+                    bits: 32,
+                    ..integer
+                }),
+            ),
+            (literal::THREE_F32, Type::Array(literal::F32, 3)),
         ] {
             let index = self.intern(ty, Spelling::Plain);
             debug_assert_eq!(index, expected);
         }
+        let spelling = Spelling::Path("::scenebake::glam::Vec3".to_owned(), Vec::new());
+        let index = self.intern(Type::Array(literal::F32, 3), spelling);
+        debug_assert_eq!(index, literal::VEC3);
     }
 
     fn index_components(&mut self) {
@@ -233,6 +251,14 @@ impl Types {
     /// The type that is the same but for its spelling, by which types are compared.
     pub fn canonical(&self, ty: TypeIndex) -> TypeIndex {
         self.canonical[ty.0 as usize]
+    }
+
+    /// The fields of a type that is known to be a struct.
+    pub fn struct_fields(&self, ty: TypeIndex) -> &Fields {
+        match &self.schema[ty] {
+            Type::Named(definition) if let Body::Struct(fields) = &definition.body => fields,
+            _ => unreachable!("only a named struct is kept as fields"),
+        }
     }
 
     /// A component's current name.

@@ -46,14 +46,6 @@ impl FileKind {
         }
     }
 
-    /// The version that it is written in. Packs have not changed since the first.
-    fn version(self) -> u32 {
-        match self {
-            Self::Pack => 1,
-            Self::Save => FORMAT_VERSION,
-        }
-    }
-
     fn noun(self) -> &'static str {
         match self {
             Self::Pack => "pack",
@@ -62,13 +54,12 @@ impl FileKind {
     }
 
     /// A whole file: the preamble, then the blocks.
-    pub(super) fn seal<'a>(self, blocks: impl IntoIterator<Item = &'a [u8]> + Clone) -> Vec<u8> {
-        let mut file = [
-            self.magic().as_slice(),
-            &self.version().to_le_bytes(),
-            &[0; 16],
-        ]
-        .concat();
+    pub(super) fn seal<'a>(
+        self,
+        version: u32,
+        blocks: impl IntoIterator<Item = &'a [u8]> + Clone,
+    ) -> Vec<u8> {
+        let mut file = [self.magic().as_slice(), &version.to_le_bytes(), &[0; 16]].concat();
         file.reserve(blocks.clone().into_iter().map(<[u8]>::len).sum());
         for block in blocks {
             file.extend_from_slice(block);
@@ -99,10 +90,10 @@ impl FileKind {
         }
         let mut reader = Reader::new(&file[8..], ReadLinks::NONE);
         let version = u32::from_le_bytes(reader.read_array()?);
-        if version > self.version() {
+        if version > FORMAT_VERSION {
             return Err(Error::NewerFormat {
                 found: version,
-                supported: self.version(),
+                supported: FORMAT_VERSION,
             });
         }
         let checksum = u64::from_le_bytes(reader.read_array()?);

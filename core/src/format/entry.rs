@@ -7,7 +7,8 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashMap;
 
 use super::guids::derive_guids;
-use super::{EntryGroup, EntryInstance, Header, Properties, Tables, v1};
+use super::open_fields::Argued;
+use super::{EntryGroup, EntryInstance, Header, OpenField, Properties, Tables, v1, v2};
 use crate::codec::{ReadLinks, StoredObject, put_varint};
 use crate::index::{InstanceIndex, Row, StringIndex};
 use crate::schema::Schema;
@@ -18,6 +19,22 @@ use crate::{Error, Guid, Limits, ObjectHandle, PrefabRef, Reader, TypeIndex};
 /// The objects of a prefab, a scene or a save. Every index in it is in range; values are checked
 /// as they are read.
 pub struct Entry {
+    baked: Arc<BakedEntry>,
+    /// Empty but for a spawn whose arguments reach objects' own fields.
+    pub(super) argued: Argued,
+}
+
+impl std::ops::Deref for Entry {
+    type Target = BakedEntry;
+
+    #[inline]
+    fn deref(&self) -> &BakedEntry {
+        &self.baked
+    }
+}
+
+/// What all spawns of an entry share.
+pub struct BakedEntry {
     /// What messages call it.
     pub name: String,
     /// What was stored.
@@ -35,6 +52,8 @@ pub struct Entry {
     /// By row.
     instantiating: Vec<Option<InstanceIndex>>,
     keyed: Vec<Row>,
+    /// In order of row.
+    pub(super) open_fields: Vec<OpenField>,
     has_persistent: bool,
     /// The most bytes that it may expand to.
     pub(super) limit: u64,
@@ -56,7 +75,7 @@ impl Entry {
     /// Checks stored tables, and makes them live.
     pub fn new(
         name: String,
-        stored: v1::Tables,
+        (stored, additions): (v1::Tables, v2::Additions),
         schema: Arc<Schema>,
         types: Vec<TypeIndex>,
         prefabs: Vec<PrefabRef>,
@@ -66,12 +85,16 @@ impl Entry {
             return Err(Error::limit("objects", limits.objects));
         }
         let types_fit = types.iter().all(|ty| (ty.0 as usize) < schema.types.len());
-        if !types_fit || !stored.indices_fit(types.len(), prefabs.len()) {
+        if !types_fit
+            || !stored.indices_fit(types.len(), prefabs.len())
+            || !additions.fit(&stored, types.len())
+        {
             return Err(Error::damaged("an index out of range"));
         }
         let objects = v1::read_rows(&stored)?;
         let tables = stored.into_live();
-        let entry = Self {
+        let baked = BakedEntry {
+            open_fields: additions.into_live(),
             holders: holders(&tables, &objects)?,
             instantiating: instantiating(&tables, &objects)?,
             keyed: keyed(&tables, &objects)?,
@@ -88,10 +111,22 @@ impl Entry {
             member_ranges: OnceLock::new(),
             families: OnceLock::new(),
         };
+        let entry = Self {
+            baked: baked.into(),
+            argued: Argued::default(),
+        };
         if entry.unmoved_tree_has_cycle() {
             return Err(Error::damaged("objects are each other's parents"));
         }
         Ok(entry)
+    }
+
+    /// The same entry for a spawn with other arguments.
+    pub(super) fn sharing(&self, argued: Argued) -> Self {
+        Self {
+            baked: self.baked.clone(),
+            argued,
+        }
     }
 
     /// How many objects there are.
@@ -109,6 +144,18 @@ impl Entry {
     /// A row's own fields.
     #[inline]
     pub fn header(&self, row: Row) -> &Header {
+        let argued = &self.argued.headers;
+        if !argued.is_empty()
+            && let Ok(found) = argued.binary_search_by_key(&row, |&(row, _)| row)
+        {
+            return &argued[found].1;
+        }
+        self.baked_header(row)
+    }
+
+    /// A row's own fields as the defaults of the parameters give them.
+    #[inline]
+    pub(super) fn baked_header(&self, row: Row) -> &Header {
         &self.tables.headers[self.objects[row.place()].header as usize]
     }
 
@@ -131,13 +178,16 @@ impl Entry {
     /// One of its strings.
     #[inline]
     pub fn text(&self, index: StringIndex) -> &Arc<str> {
-        &self.tables.strings[index.place()]
+        let baked = &self.tables.strings;
+        baked
+            .get(index.place())
+            .unwrap_or_else(|| &self.argued.strings[index.place() - baked.len()])
     }
 
     /// A row's name.
     #[inline]
     pub fn name_of(&self, row: Row) -> &Arc<str> {
-        self.text(self.header(row).name)
+        self.text(self.baked_header(row).name)
     }
 
     /// A row's global key, or empty.
@@ -149,7 +199,7 @@ impl Entry {
     /// The columns of a row's components, in order.
     #[inline]
     pub fn layout(&self, row: Row) -> &[u32] {
-        &self.tables.layouts[self.header(row).layout as usize]
+        &self.tables.layouts[self.baked_header(row).layout as usize]
     }
 
     /// For each value in a column, the number of its row, as a [`Reader`] takes it.
@@ -244,15 +294,19 @@ impl Entry {
     /// The rows that have a key, sorted by it.
     #[inline]
     pub fn keyed(&self) -> &[Row] {
+        self.argued.keyed.as_ref().unwrap_or(&self.keyed)
+    }
+
+    pub(super) fn baked_keyed(&self) -> &[Row] {
         &self.keyed
     }
 
     /// The row with a key.
     pub fn with_key(&self, key: &str) -> Option<Row> {
         let found = self
-            .keyed
+            .keyed()
             .binary_search_by(|&row| (**self.key_of(row)).cmp(key));
-        Some(self.keyed[found.ok()?])
+        Some(self.keyed()[found.ok()?])
     }
 
     /// The row with a label.

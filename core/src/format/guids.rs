@@ -80,7 +80,7 @@ impl Families {
         let mut marks = HashMap::<_, u32>::default();
         let mut kin = Vec::with_capacity(entry.rows().len());
         for row in entry.rows() {
-            let header = entry.header(row);
+            let header = entry.baked_header(row);
             let transform = crate::codec::encode(&super::v1::Transform::from(header.transform));
             let mark = XxHash3_64::oneshot(&transform) as u32;
             *counts.entry((entry.parent(row), header.name)).or_default() += 1;
@@ -159,7 +159,7 @@ impl Entry {
             let prefab = self.prefabs[self.group_of(instance).prefab as usize];
             let prefab = pack.entry(prefab.index).ok()?;
             // A prefab is an instance of itself.
-            if !std::ptr::eq(self, &**prefab)
+            if !std::ptr::eq(&self.tables, &prefab.tables)
                 && let Some(&row) = prefab.families().rows.get(&guid)
             {
                 return Some((prefab, row));

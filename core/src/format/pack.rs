@@ -6,10 +6,10 @@ use std::sync::{Arc, OnceLock};
 use twox_hash::XxHash3_64;
 
 use super::container::{Unsealed, decompress, next_block};
-use super::{Entry, FileKind, compress, v1};
+use super::{Entry, FileKind, compress, v1, v2};
 use crate::codec::{PrefabName, ReadLinks, decode, encode};
 use crate::schema::{Schema, Type};
-use crate::{Error, Guid, Limits, PrefabRef, Reader, TypeIndex};
+use crate::{Error, Guid, Limits, PrefabRef, Reader, SceneValue, TypeIndex};
 
 /// A pack's first block. One block for each entry follows it.
 #[derive(Default)]
@@ -41,15 +41,23 @@ pub struct Listing {
     pub prefabs: Vec<u32>,
 }
 
+impl Listing {
+    /// Whether an asset name is that of a variant which a `With` writes. It is the text of that.
+    pub fn is_inline(name: &str) -> bool {
+        name.starts_with("With(") && name.contains(':')
+    }
+}
+
 impl Directory {
-    /// A whole pack: this directory, then the compressed block of each of its entries.
-    pub fn seal<'a>(self, blocks: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
+    /// A whole pack: this directory, then the compressed block of each of its entries. It is of the
+    /// first format unless one of those has additions.
+    pub fn seal<'a>(self, has_additions: bool, blocks: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
         let directory = compress(&encode(&v1::Directory::from(self)));
         let mut all = vec![directory.as_slice()];
         for block in blocks {
             all.push(block);
         }
-        FileKind::Pack.seal(all.iter().copied())
+        FileKind::Pack.seal(if has_additions { 2 } else { 1 }, all.iter().copied())
     }
 
     /// For each entry, what its [`PrefabRef`] has in common with that of another bake.
@@ -58,10 +66,13 @@ impl Directory {
         let mut identities = Vec::with_capacity(self.entries.len());
         for listing in &self.entries {
             let seed = of_pack ^ u64::from(listing.is_scene);
-            identities.push(match listing.id {
-                Some(id) => XxHash3_64::oneshot_with_seed(seed, &id.0),
-                None => XxHash3_64::oneshot_with_seed(seed, listing.name.as_bytes()),
-            });
+            // The same `With` is the same prefab, wherever it stands.
+            identities.push(
+                match listing.id.filter(|_| !Listing::is_inline(&listing.name)) {
+                    Some(id) => XxHash3_64::oneshot_with_seed(seed, &id.0),
+                    None => XxHash3_64::oneshot_with_seed(seed, listing.name.as_bytes()),
+                },
+            );
         }
         identities
     }
@@ -89,6 +100,7 @@ impl Directory {
 /// An opened pack, which needs none of the game's types. Its entries are numbered by name.
 pub struct PackFile {
     bytes: Cow<'static, [u8]>,
+    version: u32,
     checksum: u64,
     limits: Limits,
     name: String,
@@ -108,9 +120,9 @@ impl PackFile {
     pub fn open(bytes: impl Into<Cow<'static, [u8]>>, limits: Limits) -> Result<Self, Error> {
         let bytes = bytes.into();
         let Unsealed {
+            version,
             checksum,
             mut reader,
-            ..
         } = FileKind::Pack.unseal(&bytes)?;
         let stored: v1::Directory = decode(&decompress(&mut reader, &limits)?)?;
         let mut directory = Directory::from(stored);
@@ -125,6 +137,7 @@ impl PackFile {
         reader.finish()?;
         Ok(Self {
             bytes,
+            version,
             checksum,
             limits,
             identities: directory.identities(),
@@ -226,7 +239,11 @@ impl PackFile {
     /// The entry that is now what `old` was: by id, which survives a move, or else by name.
     pub fn successor(&self, old: &PrefabName) -> Option<PrefabRef> {
         let named = self.find(&old.name);
-        if old.id.is_none() || named.is_some_and(|named| self.listing(named.index).id == old.id) {
+        // The id of a `With` is that of its place, which tells what an edit has made of it.
+        let is_same = |named: PrefabRef| {
+            Listing::is_inline(&old.name) || self.listing(named.index).id == old.id
+        };
+        if old.id.is_none() || named.is_some_and(is_same) {
             return named;
         }
         let moved = self
@@ -274,9 +291,21 @@ impl PackFile {
     }
 
     /// An entry's tables as they are stored, unchecked.
-    pub(crate) fn stored_tables(&self, index: u32) -> Result<v1::Tables, Error> {
-        let mut reader = Reader::new(self.block(index), ReadLinks::NONE);
-        decode(&decompress(&mut reader, &self.limits)?)
+    pub(crate) fn stored_tables(&self, index: u32) -> Result<(v1::Tables, v2::Additions), Error> {
+        let block = decompress(
+            &mut Reader::new(self.block(index), ReadLinks::NONE),
+            &self.limits,
+        )?;
+        let mut reader = Reader::new(&block, ReadLinks::NONE);
+        let tables = v1::Tables::read(&mut reader)?;
+        let has_additions = self.version > 1 && !reader.rest.is_empty();
+        let additions = if has_additions {
+            v2::Additions::read(&mut reader)?
+        } else {
+            v2::Additions::default()
+        };
+        reader.finish()?;
+        Ok((tables, additions))
     }
 
     /// An entry. It is decoded once, also if that fails.

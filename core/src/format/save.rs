@@ -200,7 +200,7 @@ impl Snapshot {
         let name = "the save".to_owned();
         let entry = Entry::new(
             name,
-            parts.tables,
+            (parts.tables, v2::Additions::default()),
             Arc::new(parts.schema),
             parts.types,
             prefabs,
@@ -252,7 +252,7 @@ impl Snapshot {
             return Err(Error::limit("decompressed_size", limits.decompressed_size));
         }
         let blocks = blocks.map(|block| compress(&block));
-        let bytes = FileKind::Save.seal(blocks.iter().map(Vec::as_slice));
+        let bytes = FileKind::Save.seal(super::FORMAT_VERSION, blocks.iter().map(Vec::as_slice));
         Ok((bytes, Self::new(head.join(tables), &limits)?))
     }
 

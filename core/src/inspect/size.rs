@@ -16,7 +16,7 @@ pub struct Size {
 /// Measures one of a pack's entries.
 pub fn size(pack: &PackFile, prefab: PrefabRef) -> Result<Size, Error> {
     let entry = pack.entry(prefab.index)?;
-    let tables = pack.stored_tables(prefab.index)?;
+    let (tables, _) = pack.stored_tables(prefab.index)?;
     let mut parts = Vec::new();
     for column in &tables.columns {
         parts.push((

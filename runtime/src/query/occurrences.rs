@@ -1,10 +1,13 @@
 //! Which scenes and prefabs a world's objects come from, whether a spawn made them or a save.
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 use scenebake_core::format::{Entry, Properties};
 
 use super::instances::given_arguments;
 use crate::pack::Listed;
+use crate::spawn::entry_with;
 use crate::state::{Batch, Provenance};
 use crate::{Error, Guid, ObjectHandle, Pack, PrefabRef, Stage, View};
 
@@ -12,6 +15,7 @@ use crate::{Error, Guid, ObjectHandle, Pack, PrefabRef, Stage, View};
 pub(crate) struct Occurrence {
     pack: Pack,
     index: u32,
+    entry: Arc<Entry>,
     /// It has a scene only if it is a scene that is still loaded.
     pub provenance: Provenance,
     /// By row. One that has no object is [gone](ObjectHandle::gone).
@@ -24,8 +28,9 @@ impl Occurrence {
         self.pack.listed(self.index)
     }
 
+    /// As its arguments make it.
     pub fn entry(&self) -> &Entry {
-        self.source().entry().expect("its rows have been read")
+        &self.entry
     }
 }
 
@@ -147,12 +152,14 @@ impl<H: View> Finder<'_, H> {
             handles.push(object.unwrap_or(ObjectHandle::gone(row.get())));
         }
         if exists {
+            let arguments = arguments()?;
             self.found.push(Occurrence {
+                entry: entry_with(source, &arguments)?,
                 pack: source.pack.clone(),
                 index: source.index,
                 provenance,
                 handles,
-                arguments: arguments()?,
+                arguments,
             });
         }
         Ok(())

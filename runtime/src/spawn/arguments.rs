@@ -1,10 +1,13 @@
 //! The arguments of a spawn, checked against the prefab's parameters and encoded.
 
+use std::sync::Arc;
+
 use scenebake_core::format::{Entry, Fills, Properties};
 use scenebake_core::schema::{Schema, Type, difference};
 use scenebake_core::value::Fitter;
 
 use super::{Plan, Spawnable};
+use crate::pack::Listed;
 use crate::state::Fits;
 use crate::{Error, Host, ObjectHandle, PrefabRef, SceneValue, Stage, TypeIndex, Value, Writer};
 
@@ -20,12 +23,13 @@ impl<H: Host> Stage<H> {
             self.host.contains(object)
                 && component.is_none_or(|name| self.live().has_named(object, name))
         };
-        let mut arguments = Arguments::new(plan, &mut fits, &accepts);
+        let mut arguments = Arguments::of(plan, &mut fits, &accepts);
         let result = asset
             .arguments(&mut arguments)
             .and_then(|()| arguments.finish());
         self.ledger_mut().scratch.return_fits(fits);
-        result
+        result?;
+        plan.fill_open_fields()
     }
 }
 
@@ -34,32 +38,56 @@ impl Plan {
     /// refer to may be gone by now.
     pub(crate) fn repeat_arguments(&mut self, earlier: &Properties) -> Result<(), Error> {
         let mut fits = Fits::default();
-        let mut arguments = Arguments::new(self, &mut fits, &|_, _| true);
+        let mut arguments = Arguments::of(self, &mut fits, &|_, _| true);
         for (name, value) in earlier {
             if let Ok(index) = arguments.index_of(name) {
                 arguments.put_value(index, value)?;
             }
         }
-        arguments.finish()
+        arguments.finish()?;
+        self.fill_open_fields()
     }
 
     /// Gives it those of a save's arguments that still fit, and returns why the others do not.
     /// Fails if a required one is not among them.
     pub(crate) fn restore_arguments(&mut self, saved: &Properties) -> Result<Vec<Error>, Error> {
         let mut fits = Fits::default();
-        let mut arguments = Arguments::new(self, &mut fits, &|_, _| true);
-        let mut misfits = Vec::new();
-        for (name, value) in saved {
-            let index = arguments.index_of(name);
-            misfits.extend(
-                index
-                    .and_then(|index| arguments.put_value(index, value))
-                    .err(),
-            );
-        }
+        let mut arguments = Arguments::of(self, &mut fits, &|_, _| true);
+        let misfits = arguments.restore(saved);
         arguments.finish()?;
+        self.fill_open_fields()?;
         Ok(misfits)
     }
+
+    /// Gives the objects' own fields what the arguments say of them.
+    #[inline]
+    fn fill_open_fields(&mut self) -> Result<(), Error> {
+        if self.entry.has_open_fields() {
+            self.entry = self.entry.with_arguments(&self.buffers.fills)?.into();
+        }
+        Ok(())
+    }
+}
+
+/// An entry as the arguments of an earlier spawn make it.
+pub(crate) fn entry_with(source: Listed<'_>, given: &Properties) -> Result<Arc<Entry>, Error> {
+    let entry = source.entry()?;
+    if !entry.has_open_fields() {
+        return Ok(entry.clone());
+    }
+
+    let mut fills = Fills::default();
+    fills.arguments.resize(entry.tables.parameters.len(), None);
+    let mut arguments = Arguments {
+        entry,
+        source: source.reference(),
+        fills: &mut fills,
+        fits: &mut Fits::default(),
+        accepts: &|_, _| true,
+    };
+    // What no longer fits was reported by the load that brought it.
+    arguments.restore(given);
+    Ok(entry.with_arguments(&fills)?.into())
 }
 
 /// Takes the arguments of one spawn.
@@ -74,7 +102,7 @@ pub struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     #[inline]
-    fn new(
+    fn of(
         plan: &'a mut Plan,
         fits: &'a mut Fits,
         accepts: &'a dyn Fn(ObjectHandle, Option<&str>) -> bool,
@@ -124,6 +152,16 @@ impl<'a> Arguments<'a> {
         }
     }
 
+    /// Gives those that still fit, and returns why the others do not.
+    fn restore(&mut self, saved: &Properties) -> Vec<Error> {
+        let mut misfits = Vec::new();
+        for (name, value) in saved {
+            let index = self.index_of(name);
+            misfits.extend(index.and_then(|index| self.put_value(index, value)).err());
+        }
+        misfits
+    }
+
     fn index_of(&self, parameter: &str) -> Result<usize, Error> {
         let parameters = self.entry.tables.parameters.iter();
         let names = parameters.map(|parameter| &**self.entry.text(parameter.name));
@@ -145,6 +183,11 @@ impl<'a> Arguments<'a> {
     }
 
     fn put_value(&mut self, index: usize, value: &Value) -> Result<(), Error> {
+        if matches!(value, Value::Int(_) | Value::F32(_) | Value::F64(_))
+            && self.entry.is_scale(index)
+        {
+            return self.put_value(index, &Value::List(vec![value.clone(); 3]));
+        }
         let schema = &self.entry.schema;
         let ty = self.type_of(index);
         self.put(index, |writer| {

@@ -12,6 +12,7 @@ mod request;
 mod scenes;
 
 pub use arguments::Arguments;
+pub(crate) use arguments::entry_with;
 pub(crate) use late::{Surroundings, bind_lates};
 pub use plan::{Layouts, Plan};
 pub(crate) use prepare::Decoded;
@@ -84,8 +85,8 @@ impl<H: Host> Stage<H> {
             scene,
         };
         let mut plan = Plan::of_listed(&mut ledger.scratch, prefab, provenance, 0)?;
-        self.place(&mut plan, &placement)?;
         self.take_arguments(&mut plan, &asset)?;
+        self.place(&mut plan, &placement)?;
         self.check_keys(plan.new_keys(), &|_| false)?;
         let plans = std::slice::from_mut(&mut plan);
         self.reserve_and_decode(plans, Surroundings::STABLE, &mut asset.take_decoded())?;

@@ -9,7 +9,8 @@ use std::path::Path;
 use scenebake_compiler::{Code, Diagnostic, Engine};
 use scenebake_tests::Project;
 
-const CASES: [&str; 4] = [
+const CASES: [&str; 5] = [
+    include_str!("../../cases/overrides.ron"),
     include_str!("../../cases/bevy.ron"),
     include_str!("../../cases/values.ron"),
     include_str!("../../cases/instances.ron"),

@@ -116,8 +116,19 @@ fn the_language_page_bakes() {
     }
     let baked = Config::new(project.root().join("assets"))
         .components(project.root().join("src/components.rs"))
-        .deny_warnings(true)
+        .deny_all_warnings()
         .bake()
         .unwrap();
-    assert!(baked.entries >= 3);
+    let pack = scenebake::Pack::from_bytes(baked.pack).unwrap();
+    let keep = scenebake_core::inspect::entry(pack.file(), pack.find("keep").unwrap()).unwrap();
+    let (_, loot) = &keep.objects[0].components[3];
+    let items = format!("{:?}", loot.field("items").unwrap());
+    assert!(
+        items.contains("Key") && items.contains("Int(50)") && !items.contains("Gem"),
+        "{items}"
+    );
+    assert_eq!(
+        keep.objects[1].transform.position.to_array(),
+        [0.0, 7.0, 1.0]
+    );
 }

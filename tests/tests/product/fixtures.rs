@@ -1,7 +1,7 @@
 //! Files of each format version. They never change, and every later release must read them like
 //! this.
 
-use scenebake::{Pack, Save, World};
+use scenebake::{Pack, Save, Spawnable, World};
 use scenebake_tests::components::{Aim, FireMode, Health};
 use scenebake_tests::{at, outline, world_of};
 
@@ -84,4 +84,26 @@ fn a_whole_save_and_a_save_of_changes_of_version_2() {
         );
         check_yard(&world, 42);
     }
+}
+
+#[test]
+fn a_pack_of_version_2() {
+    let mut world =
+        world_of(&Pack::from_bytes(include_bytes!("../../fixtures/v2.pack").as_slice()).unwrap());
+    let red = world.spawn("flag").unwrap().root();
+    let with = world.get::<Aim>(red).unwrap().bullet.unwrap();
+    let blue = world.spawn(with.with("x", 5)).unwrap().root();
+
+    assert_eq!(
+        [red, blue].map(|flag| world.key(flag)),
+        [Some("red"), Some("blue")]
+    );
+    assert_eq!(
+        world
+            .transform(world.children(blue)[0])
+            .unwrap()
+            .position
+            .to_array(),
+        [5.0, 2.0, 0.0]
+    );
 }

@@ -348,3 +348,46 @@ fn copies_that_a_property_names_alike_keep_their_guids_when_one_goes() {
     assert_eq!(&all[2..], &fewer[1..]);
     assert_eq!(all[2].0.as_str(), "chest");
 }
+
+#[test]
+fn properties_take_every_form_of_an_override() {
+    let nodes = r#"{"name": "post", "children": [1], "extras": {"prefab": "tower", "tag": "Const(\"team\")", "position": "Merge(y: 9)",
+        "before": "another tool's", "components": "Aim(muzzle: \"\", bullet: With(prefab: \"tower\"))",
+        "overrides": "Replace(at: Name(\"roof\"), with: (components: [Smoke]))"}}, {"name": "flag", "extras": {"before": "roof"}}"#;
+    let project = with_nodes("0", nodes);
+    project.write(
+        "tower",
+        r#"Prefab(root: (position: (1, 2), children: [(name: "roof")]))"#,
+    );
+    project.write("team.value.ron", r#""red""#);
+
+    let mut world = world_of(&project.pack());
+    let post = at(&world, "post");
+    assert_eq!(
+        (world.tag(post), world.transform(post).unwrap().position),
+        (Some("red"), Vec3::new(1.0, 9.0, 0.0))
+    );
+    assert!(world.has::<Smoke>(at(&world, "roof")));
+    world
+        .spawn(world.get::<Aim>(post).unwrap().bullet.unwrap())
+        .unwrap();
+    assert_eq!(outline(&world), "post(flag roof) (roof)");
+
+    project.write(
+        "tower",
+        r#"Prefab(params: {"x": 1}, root: (children: [(name: "roof")]))"#,
+    );
+    let file = project.root().join("main.prefab.gltf");
+    std::fs::write(
+        &file,
+        std::fs::read_to_string(&file)
+            .unwrap()
+            .replace(r#"\"tower\"))"#, r#"\"tower\", args: {\"y\": 1}))"#),
+    )
+    .unwrap();
+    assert_one_diagnostic(
+        project,
+        Code::UnknownParameter,
+        "node `post`, property `components`",
+    );
+}

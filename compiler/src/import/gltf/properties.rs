@@ -210,9 +210,7 @@ fn spell(field: &str, value: &Value) -> String {
     match (field, text.trim()) {
         ("active" | "persistent" | "part", "0" | "0.0") => "false".to_owned(),
         ("active" | "persistent" | "part", "1" | "1.0") => "true".to_owned(),
-        ("prefab" | "id" | "name" | "key" | "tag", bare)
-            if !(bare.starts_with('"') || field == "prefab" && bare.starts_with("Id(")) =>
-        {
+        ("prefab" | "id" | "name" | "key" | "tag" | "before", bare) if !is_ron(field, bare) => {
             format!("{bare:?}")
         }
         ("layers" | "extern_keys" | "remove_components", bare) if !bare.contains(['"', '[']) => {
@@ -228,4 +226,15 @@ fn spell(field: &str, value: &Value) -> String {
         }
         _ => text,
     }
+}
+
+/// Whether the text of a field that takes a string is more than that string without its quotes.
+fn is_ron(field: &str, text: &str) -> bool {
+    let starts: &[&str] = match field {
+        "prefab" => &["Id("],
+        "before" => &["Id(", "Name(", "Path("],
+        "key" | "tag" => &["Param(\"", "Const(\""],
+        _ => &[],
+    };
+    text.starts_with('"') || starts.iter().any(|start| text.starts_with(start))
 }

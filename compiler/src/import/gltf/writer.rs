@@ -64,7 +64,8 @@ struct DocumentWriter<'w> {
 
 /// What is still to write of the tree of nodes.
 enum Unwritten {
-    Node(usize),
+    /// With whether its parent places a prefab.
+    Node(usize, bool),
     /// The end of an object, after its children.
     Close,
 }
@@ -108,11 +109,13 @@ impl DocumentWriter<'_> {
 
     /// Writes some nodes with all that is under them.
     fn trees(&mut self, roots: &[Index<Node>]) -> Result<(), String> {
-        let unwritten = |index: &Index<Node>| Unwritten::Node(index.value());
-        let mut pending: Vec<_> = roots.iter().rev().map(unwritten).collect();
+        let tops = roots.iter().rev();
+        let mut pending: Vec<_> = tops
+            .map(|top| Unwritten::Node(top.value(), false))
+            .collect();
         let mut is_written = vec![false; self.root.nodes.len()];
         while let Some(next) = pending.pop() {
-            let Unwritten::Node(number) = next else {
+            let Unwritten::Node(number, is_added) = next else {
                 self.text.push_str("]),\n");
                 continue;
             };
@@ -131,10 +134,19 @@ impl DocumentWriter<'_> {
                 is_scene: false,
                 number,
             };
-            let children_follow = self.object(node, &owner)?;
-            if children_follow {
+            // Elsewhere, a property with the name of a later field is another tool's.
+            let last = if is_added { Field::Before } else { Field::At };
+            let properties = self
+                .reader(&owner)
+                .read(&node.extras, &FIELDS[..=last as usize]);
+            if self.object(node, &owner, &properties)? {
                 pending.push(Unwritten::Close);
-                pending.extend(node.children.iter().flatten().rev().map(unwritten));
+                for child in node.children.iter().flatten().rev() {
+                    pending.push(Unwritten::Node(
+                        child.value(),
+                        states(&properties, Field::Prefab),
+                    ));
+                }
             }
         }
         Ok(())
@@ -142,13 +154,13 @@ impl DocumentWriter<'_> {
 
     /// Writes a node. Returns whether its children are to follow, as they do unless a property
     /// states others.
-    fn object(&mut self, node: &Node, owner: &Owner) -> Result<bool, String> {
-        let properties = self.reader(owner).read(&node.extras, &FIELDS);
-        let is_stated = |field: Field| {
-            properties
-                .iter()
-                .any(|property| property.name == field.name())
-        };
+    fn object(
+        &mut self,
+        node: &Node,
+        owner: &Owner,
+        properties: &[Property],
+    ) -> Result<bool, String> {
+        let is_stated = |field| states(properties, field);
         let mesh = self.mesh(node, owner)?;
         let own = own_fields(node, &owner.name, &mesh, is_stated(Field::Prefab))?;
 
@@ -159,7 +171,7 @@ impl DocumentWriter<'_> {
                 self.text.push_str(&format!("{}: {text},\n", field.name()));
             }
         }
-        for property in &properties {
+        for property in properties {
             // Stated components join the mesh, where any other property replaces the node's own.
             let is_components = property.name == Field::Components.name();
             self.property(owner, property, if is_components { &mesh } else { "" });
@@ -228,6 +240,12 @@ impl DocumentWriter<'_> {
             authored: 0..0,
         });
     }
+}
+
+fn states(properties: &[Property], field: Field) -> bool {
+    properties
+        .iter()
+        .any(|property| property.name == field.name())
 }
 
 /// The fields that a node has without any property, each with its text. `shown` is what messages

@@ -15,6 +15,7 @@ use identifiers::{quoted, shouting, snake};
 use namespace::Namespace;
 
 use crate::diagnostics::{Diagnostic, Location};
+use crate::import::inline::is_inline;
 use crate::import::sources::Sources;
 use crate::input::config::Config;
 use crate::passes::record::{Declared, Record};
@@ -41,7 +42,8 @@ pub fn generate(
     if !config.ships_file {
         root.items.push(PACK_FUNCTION.to_owned());
     }
-    for record in records {
+    // Rust gets a `With` from the field that holds it.
+    for record in records.iter().filter(|record| !is_inline(&record.name)) {
         let location = locate_document(sources, &record.name);
         let (module, file) = root.folder_of(&record.name, &location, diagnostics);
         let declared = Declared {

@@ -3,6 +3,7 @@
 //! It needs every object to have its fields. It leaves each reference bound, open because it leaves
 //! a prefab or names one of `extern_keys`, or reported.
 
+mod assumptions;
 mod matches;
 pub mod search;
 
@@ -78,6 +79,7 @@ pub fn bind<'a>(tree: &mut Fragment<'a>, check: &mut Checker<'a>) -> Vec<Unresol
         }
     }
     tree.lists = binder.lists.all;
+    assumptions::check(tree, &mut binder.check.problems);
     binder.unresolved
 }
 

@@ -5,6 +5,7 @@ use scenebake_core::{AssetPath, Guid};
 
 use super::Checker;
 use crate::diagnostics::{Code, DocumentId};
+use crate::import::inline;
 use crate::model::document::list_items;
 use crate::model::lookups::NamedDocument;
 use crate::syntax::Node;
@@ -46,6 +47,28 @@ impl<'a> Checker<'a> {
             is_scene,
         };
         self.record(|meanings| meanings.documents.push(named));
+        Some(document)
+    }
+
+    /// The variant that a `With` is, which is checked when that is baked.
+    pub(super) fn inline_variant(&mut self, node: Node<'a>) -> Option<DocumentId> {
+        if !inline::is_with(node) {
+            return self.mismatch(node, "`With(prefab: \"name\", args: {…})`");
+        }
+        let span = node.span();
+        let Some(document) = self.context.catalog.listing.named(&inline::name_of(node)) else {
+            let message = format!("`With` nests more than {} deep", inline::MOST_NESTED);
+            self.problems.add(Code::Limit, node.head(), message);
+            return None;
+        };
+        self.lookups.documents.insert((document, None));
+        self.record(|meanings| {
+            meanings.documents.push(NamedDocument {
+                span,
+                document,
+                is_scene: None,
+            })
+        });
         Some(document)
     }
 

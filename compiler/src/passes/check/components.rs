@@ -3,24 +3,24 @@
 use scenebake_core::TypeIndex;
 use scenebake_core::schema::{self, Type};
 
-use super::{Checker, Surroundings};
-use crate::diagnostics::{Code, Diagnostic, Location, Note, Span};
+use super::Checker;
+use crate::diagnostics::{Code, Diagnostic, Note, Span};
 use crate::input::config::Engine;
-use crate::model::value::Component;
 use crate::syntax::{Kind, Node};
 use crate::types::{self, EXPORT_HINT, Origin, SCHEMA_HINT, is_bevy_component};
 
 impl<'a> Checker<'a> {
-    /// One item of `components`, which may lack fields.
-    pub fn component(&mut self, node: Node<'a>) -> Option<Component<'a>> {
+    /// The type of one item of `components`, and the node of its value, which may lack fields.
+    pub fn component(&mut self, node: Node<'a>) -> Option<(TypeIndex, Node<'a>)> {
+        if self.is_constant(node, None) && self.context.types.named("Const").len() == 0 {
+            return self.in_constant(node, Self::component);
+        }
         if matches!(node.name(), "" | "Param" | "Required") {
             return self.mismatch(node, "a component with its name, such as `Health(hp: 5)`");
         }
         let ty = self.component_type(node.name(), node)?;
-        let content = self.component_content(node, ty)?;
         self.component = Some(node.span());
-        let value = self.value(content, ty, Surroundings::default());
-        Some(Component { ty, value })
+        Some((ty, self.component_content(node, ty)?))
     }
 
     /// The node that is a component's value: itself, or what stands in its parentheses.
@@ -35,9 +35,10 @@ impl<'a> Checker<'a> {
             Some(variant) if is_enum => Some(variant),
             None if has_default && node.kind() == Kind::Word => Some(node),
             None if is_enum => self.mismatch(node, &format!("`{}(Variant)`", node.name())),
-            // The whole value is a parameter.
+            // The whole value is a parameter or a constant.
             Some(only)
-                if only.argument_of("Param").is_some() && self.named_fields(ty).is_some() =>
+                if (only.argument_of("Param").is_some() || self.is_constant(only, Some(ty)))
+                    && self.named_fields(ty).is_some() =>
             {
                 Some(only)
             }
@@ -83,7 +84,10 @@ impl<'a> Checker<'a> {
             "MeshMaterial2d" => "ColorMaterial",
             _ => "",
         };
-        let inline = node.only_item().map_or("", Node::name);
+        let constants = &self.context.catalog.constants;
+        let inline = node
+            .only_item()
+            .map_or("", |inline| constants.end_of(inline).name());
         for argument in [inline, usual] {
             let wanted = format!("{name}<{argument}>");
             let is_wanted = |candidate: &&types::Component| {
@@ -167,10 +171,5 @@ impl<'a> Checker<'a> {
             }
         }
         self.problems.located.push(diagnostic);
-    }
-
-    fn locate(&self, span: Span) -> Location {
-        let text = &self.context.source.text;
-        text.locate(span.start as usize, span.end as usize)
     }
 }

@@ -39,7 +39,7 @@ impl<'a> Checker<'a> {
         self.require_complete_in(value, Surroundings::default());
     }
 
-    fn require_complete_in(&mut self, value: &Value<'a>, around: Surroundings<'a>) {
+    pub(super) fn require_complete_in(&mut self, value: &Value<'a>, around: Surroundings<'a>) {
         let Body::Fields(ty, given) = value.body else {
             return;
         };

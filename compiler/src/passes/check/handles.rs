@@ -55,11 +55,12 @@ impl<'a> Checker<'a> {
     }
 
     /// Bevy panics at a polygon that has no area.
-    fn check_polygon(&mut self, shape: Node<'a>, path: &str) {
+    pub(super) fn check_polygon(&mut self, shape: Node<'a>, path: &str) {
         if !path.starts_with("bevy_shape::") || !path.ends_with("Polygon") {
             return;
         }
         for (field, value) in shape.pairs() {
+            let value = self.context.catalog.constants.end_of(value);
             let corners = match (field.name(), value.number()) {
                 ("sides", Some(sides)) => sides.to_floats().1 as usize,
                 ("vertices", _) if value.is_sequence() => value.items().count(),

@@ -10,54 +10,70 @@
 
 mod assets;
 mod components;
+mod constants;
 mod containers;
 mod defaults;
 mod forms;
 mod handles;
+mod merge;
 mod parameters;
 mod references;
 mod scalars;
 mod structs;
 mod transform;
 
+pub use merge::{Filled, Inheritance, PatchedFill};
 pub use references::form;
 
 use std::borrow::Cow;
 
 use bumpalo::Bump;
 use scenebake_core::TypeIndex;
+use scenebake_core::format::OwnField;
 use scenebake_core::index::Row;
 use scenebake_core::limits::VALUE_DEPTH;
 use scenebake_core::schema::reflected::Held;
-use scenebake_core::schema::{Field, NameRule, Type};
+use scenebake_core::schema::{self, Field, NameRule, Type};
 
 use crate::diagnostics::{Code, Problems, Span};
 use crate::model::document::expected;
-use crate::model::fragment::Parameter;
+use crate::model::fragment::{Parameter, VectorForm};
 use crate::model::lookups::{Lookups, Meanings};
 use crate::model::value::{Body, Fill, Splice, Value};
 use crate::passes::context::Context;
 use crate::syntax::{Kind, Node};
-
-/// The most bytes that a splice takes in an entry, apart from its text or its fill.
-const SPLICE_SIZE: usize = 5;
+use crate::types::Form;
 
 /// What a value takes over from the fields that it is in.
 #[derive(Clone, Copy, Default)]
 pub struct Surroundings<'a> {
     pub rule: NameRule,
+    pub vector: VectorForm,
     depth: u32,
     /// What the `Default` of a reflected type around it holds in its place, if anything.
     held: Option<&'a Held>,
 }
 
 impl<'a> Surroundings<'a> {
-    /// Those of an outermost value.
-    pub fn with_rule(rule: NameRule) -> Self {
+    /// Those of an argument, or of a default.
+    pub fn of_parameter(parameter: &Parameter<'_>) -> Self {
         Self {
-            rule,
-            depth: 0,
-            held: None,
+            rule: parameter.rule,
+            vector: parameter.vector,
+            ..Self::default()
+        }
+    }
+
+    /// Those of one of an object's own fields.
+    pub fn of_own_field(field: OwnField) -> Self {
+        let vector = match field {
+            OwnField::Position => VectorForm::Position,
+            OwnField::Scale => VectorForm::Scale,
+            _ => VectorForm::Plain,
+        };
+        Self {
+            vector,
+            ..Self::default()
         }
     }
 
@@ -108,6 +124,8 @@ pub struct Checker<'a> {
     deepest: u32,
     /// The component that is being checked, whose name may be one that its type does not have.
     component: Option<Span>,
+    /// How many bytes of constants the document has used.
+    constant_bytes: u64,
 }
 
 impl<'a> Checker<'a> {
@@ -126,6 +144,7 @@ impl<'a> Checker<'a> {
             splices: Vec::new(),
             deepest: 0,
             component: None,
+            constant_bytes: 0,
         }
     }
 
@@ -139,30 +158,36 @@ impl<'a> Checker<'a> {
     /// A value in which named structs may lack fields, as a patch's may. See
     /// [`require_complete`](Self::require_complete).
     pub fn value(&mut self, node: Node<'a>, ty: TypeIndex, around: Surroundings<'a>) -> Value<'a> {
-        if let Some(value) = self.mergeable_struct(node, ty, around) {
-            return value;
+        if self.is_constant(node, Some(ty)) {
+            let value = self.in_constant(node, |check, content| {
+                Some(check.value(content, ty, around))
+            });
+            return value.unwrap_or(Value::flawed(node.span()));
         }
+        match self.mergeable_struct(node, ty, around) {
+            Some(value) => value,
+            None => self.whole_value(node, ty, around),
+        }
+    }
+
+    fn whole_value(
+        &mut self,
+        node: Node<'a>,
+        ty: TypeIndex,
+        around: Surroundings<'a>,
+    ) -> Value<'a> {
         let fills_before = self.fills.len();
         let problems_before = self.problems.list.len();
         self.deepest = around.depth;
         self.encode(node, ty, around);
 
-        let is_sound = self.problems.list.len() == problems_before && node.kind() != Kind::Error;
-        let body = if is_sound {
-            Body::Encoded(
-                self.arena.alloc_slice_copy(&self.bytes),
-                self.arena.alloc_slice_copy(&self.splices),
-            )
-        } else {
-            Body::Flawed
-        };
-        let value = Value {
-            span: node.span(),
-            holes: (self.fills.len() - fills_before) as u32,
-            depth: self.deepest - around.depth,
-            size: self.encoded_size(),
-            body,
-        };
+        let bytes = self.arena.alloc_slice_copy(&self.bytes);
+        let splices = self.arena.alloc_slice_copy(&self.splices);
+        let mut value = Value::encoded(node.span(), self.deepest - around.depth, bytes, splices);
+        debug_assert_eq!(value.holes as usize, self.fills.len() - fills_before);
+        if self.problems.list.len() > problems_before || node.kind() == Kind::Error {
+            value.body = Body::Flawed;
+        }
         self.bytes.clear();
         self.splices.clear();
         value
@@ -182,7 +207,8 @@ impl<'a> Checker<'a> {
         let problem = expected(&mut self.problems, node, what)?;
         if node.argument_of("Param").is_some() {
             problem.hint(
-                "a `Param` stands for a value in a component or in `args`; a rotation is one value",
+                "a `Param` stands for a value in a component or in `args`, a part of the transform, `active`, `key`, \
+                 `tag` or `layer`; a rotation is one value",
             );
         } else if node.is_word("Required") {
             problem.hint("`Required` stands in `params` only");
@@ -202,17 +228,6 @@ impl<'a> Checker<'a> {
         self.splices.push((self.bytes.len() as u32, splice));
     }
 
-    /// About how many bytes the value that is being encoded will take.
-    fn encoded_size(&self) -> u64 {
-        let mut size = self.bytes.len() + SPLICE_SIZE * self.splices.len();
-        for (_, splice) in &self.splices {
-            if let Splice::Text(text) = splice {
-                size += text.len();
-            }
-        }
-        size as u64
-    }
-
     /// One level further in, unless that is too deep.
     fn deeper(&mut self, node: Node<'_>, around: Surroundings<'a>) -> Option<Surroundings<'a>> {
         if around.depth >= VALUE_DEPTH {
@@ -226,16 +241,61 @@ impl<'a> Checker<'a> {
         Some(Surroundings { depth, ..around })
     }
 
+    /// Whether the name of a node is free to be one of the language's words: what it stands for has
+    /// no variant or struct of that name.
+    fn is_free_word(&self, node: Node<'a>, mut ty: TypeIndex) -> bool {
+        let types = self.context.types;
+        let word = node.name();
+        // A newtype may hold itself.
+        for _ in 0..VALUE_DEPTH {
+            (ty, _) = types.schema.without_options(ty);
+            let Type::Named(definition) = &types.schema[ty] else {
+                break;
+            };
+            if self.is_named(node, definition) {
+                return false;
+            }
+            match (&definition.body, types.form(ty)) {
+                (_, Some(Form::Handle { inline, .. })) => {
+                    return !inline.iter().any(|&ty| types.answers_to(ty, word));
+                }
+                (schema::Body::Enum(variants), _) => {
+                    return !variants
+                        .iter()
+                        .any(|variant| variant.names.answers_to(word));
+                }
+                (schema::Body::Struct(fields), _) if let Some(only) = fields.newtype() => {
+                    ty = only.ty
+                }
+                (schema::Body::Struct(_), _) => break,
+            }
+        }
+        true
+    }
+
     /// Adds a node to the value that is being encoded.
     fn encode(&mut self, node: Node<'a>, ty: TypeIndex, around: Surroundings<'a>) -> Option<()> {
-        if let Some(name) = node.argument_of("Param") {
-            return self.parameter(name, ty, around);
+        if matches!(node.kind(), Kind::Tuple | Kind::Struct) {
+            match node.name() {
+                "Param" if let Some(name) = node.only_item() => {
+                    return self.parameter(name, ty, around);
+                }
+                "Const" if self.is_constant(node, Some(ty)) => {
+                    return self
+                        .in_constant(node, |check, content| check.encode(content, ty, around));
+                }
+                "Merge" if self.is_free_word(node, ty) => return self.report_stray_merge(node),
+                _ => {}
+            }
         }
         match &self.context.types.schema[ty] {
             Type::Any => self.literal(node, around),
             Type::Object(_) => self.reference_hole(node, ty, ty, around),
             Type::Option(inner) => self.option(node, ty, *inner, around),
             Type::List(item) => self.list(node, ty, *item, around),
+            Type::Array(..) if Self::is_short_vector(node, around.vector) => {
+                self.short_vector(node, around)
+            }
             Type::Array(item, length) => {
                 let items = std::iter::repeat_n(*item, *length as usize);
                 self.tuple(node, ty, items, around)

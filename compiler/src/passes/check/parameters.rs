@@ -6,6 +6,7 @@ use scenebake_core::schema::NameRule;
 use super::references::form_of;
 use super::{Checker, Surroundings};
 use crate::diagnostics::{Code, Span};
+use crate::model::fragment::VectorForm;
 use crate::model::value::{Fill, ParameterIndex, Splice};
 use crate::syntax::{Node, Number};
 use crate::types::literal;
@@ -18,9 +19,16 @@ impl<'a> Checker<'a> {
         ty: TypeIndex,
         around: Surroundings<'a>,
     ) -> Option<()> {
+        self.refuse_in_constant(name, "a `Param`")?;
         let index = self.parameter_named(name)?;
         self.fills.push(Fill::Parameter(index));
         self.splice(Splice::Hole(ty, around.depth));
+        let known = &mut self.parameters[index.place()].vector;
+        if *known == VectorForm::Plain {
+            *known = around.vector;
+        } else if ![*known, VectorForm::Plain].contains(&around.vector) {
+            *known = VectorForm::Both;
+        }
         if ty != literal::ANY {
             self.settle_type(index, ty, around.rule, name.span());
         }

@@ -85,6 +85,7 @@ impl<'a> Checker<'a> {
         object: TypeIndex,
         around: Surroundings<'a>,
     ) -> Option<()> {
+        self.refuse_in_constant(node, "a reference")?;
         let schema = &self.context.types.schema;
         let wants_list = matches!(schema[ty], Type::List(_));
         let finds_list = form_of(node).flatten().is_some_and(Search::is_list);

@@ -32,7 +32,11 @@ impl<'a> Checker<'a> {
                 self.splice(Splice::Text(path));
             }
             Type::Prefab => {
-                let document = self.document(node, None)?;
+                let document = if node.name() == "With" {
+                    self.inline_variant(node)?
+                } else {
+                    self.document(node, None)?
+                };
                 self.splice(Splice::Prefab(document));
             }
             Type::Quat => {

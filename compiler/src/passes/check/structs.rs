@@ -12,11 +12,11 @@ use crate::syntax::{Kind, Node};
 
 /// The fields that are written for a struct or a variant.
 #[derive(Default)]
-struct Given<'a> {
+pub(super) struct Given<'a> {
     /// Each with the field's number, in order of that.
-    nodes: Vec<(usize, Node<'a>)>,
+    pub nodes: Vec<(usize, Node<'a>)>,
     /// Whether an unknown one is written too, which may be meant for one that is missing.
-    has_unknown: bool,
+    pub has_unknown: bool,
 }
 
 fn has_named_fields(node: Node<'_>) -> bool {
@@ -36,8 +36,21 @@ impl<'a> Checker<'a> {
     }
 
     /// Whether a node starts with a name of a type.
-    fn is_named(&self, node: Node<'a>, definition: &Definition) -> bool {
+    pub(super) fn is_named(&self, node: Node<'a>, definition: &Definition) -> bool {
         definition.names.answers_to(node.name()) || self.component == Some(node.span())
+    }
+
+    /// The definition and the fields of a named struct that a node writes field by field.
+    pub(super) fn written_struct(
+        &self,
+        node: Node<'a>,
+        ty: TypeIndex,
+    ) -> Option<(&'a Definition, &'a Fields)> {
+        let (definition, fields) = self.named_fields(ty)?;
+        let name_fits = node.name().is_empty() || self.is_named(node, definition);
+        let form = self.context.types.form(ty);
+        let is_short = form.is_some_and(|form| Self::is_in_form(node, form, definition));
+        (has_named_fields(node) && name_fits && !is_short).then_some((definition, fields))
     }
 
     /// A named struct that is written as one, field by field. `None` for anything else.
@@ -47,15 +60,7 @@ impl<'a> Checker<'a> {
         ty: TypeIndex,
         around: Surroundings<'a>,
     ) -> Option<Value<'a>> {
-        let (definition, fields) = self.named_fields(ty)?;
-        let name_fits = node.name().is_empty() || self.is_named(node, definition);
-        let form = self.context.types.form(ty);
-        if !has_named_fields(node)
-            || !name_fits
-            || form.is_some_and(|form| Self::is_in_form(node, form, definition))
-        {
-            return None;
-        }
+        let (definition, fields) = self.written_struct(node, ty)?;
         let inside = self.deeper(node, around)?;
         let inside = self.entering(ty, "", inside);
         let given = self.by_name(node, &definition.names.name, fields);
@@ -71,7 +76,7 @@ impl<'a> Checker<'a> {
         Some(value)
     }
 
-    fn by_name(&mut self, node: Node<'a>, owner: &str, fields: &Fields) -> Given<'a> {
+    pub(super) fn by_name(&mut self, node: Node<'a>, owner: &str, fields: &Fields) -> Given<'a> {
         let mut given = Given::default();
         for (key, value) in node.pairs() {
             let name = key.name();

@@ -2,9 +2,11 @@
 
 use scenebake_core::glam::{DMat3, DQuat, DVec3, Quat, Vec3};
 
-use super::Checker;
-use crate::diagnostics::Code;
+use super::{Checker, Surroundings};
+use crate::diagnostics::{Code, Span};
+use crate::model::fragment::VectorForm;
 use crate::syntax::{Kind, Node};
+use crate::types::literal;
 
 /// A number in both precisions, each rounded once from its text.
 #[derive(Clone, Copy)]
@@ -26,24 +28,61 @@ impl<'a> Checker<'a> {
         self.vector(node, 1.0)
     }
 
-    /// An object's rotation, which may be given by the point that it faces from its position.
-    pub fn object_rotation(&mut self, node: Node<'a>, position: Vec3) -> Option<Quat> {
-        if node.name() != "LookAt" {
-            return self.rotation(node);
-        }
+    /// The point of a `LookAt`.
+    pub fn look_at(&mut self, node: Node<'a>) -> Option<Vec3> {
         if node.kind() != Kind::Tuple || node.items().count() != 3 {
             return self.mismatch(node, "`LookAt(x, y, z)`");
         }
-        let target = Vec3::from_array(self.finite_items(node, 0.0)?.map(|part| part.single));
+        Some(Vec3::from_array(
+            self.finite_items(node, 0.0)?.map(|part| part.single),
+        ))
+    }
+
+    /// The rotation of an object that faces a point from its position.
+    pub fn facing(&mut self, position: Vec3, target: Vec3, span: Span) -> Option<Quat> {
         let Some(back) = (position.as_dvec3() - target.as_dvec3()).try_normalize() else {
             let message = "an object cannot look at its own position";
-            self.problems.add(Code::Transform, node.span(), message);
+            self.problems.add(Code::Transform, span, message);
             return None;
         };
         // Straight up or down, this is the side that Bevy's `looking_at` chooses.
         let right = DVec3::Y.cross(back).try_normalize().unwrap_or(DVec3::NEG_Z);
         let axes = DMat3::from_cols(right, back.cross(right), back);
         Some(DQuat::from_mat3(&axes).as_quat())
+    }
+
+    /// Whether a node is in a form that only a position or a scale has.
+    pub(super) fn is_short_vector(node: Node<'a>, form: VectorForm) -> bool {
+        let is_pair = || {
+            matches!(node.kind(), Kind::Tuple | Kind::List)
+                && matches!(node.name(), "" | "Vec2")
+                && node.items().count() == 2
+        };
+        match form {
+            VectorForm::Plain | VectorForm::Both => false,
+            VectorForm::Position => is_pair(),
+            VectorForm::Scale => is_pair() || node.kind() == Kind::Number,
+        }
+    }
+
+    /// Encodes such a node as three numbers.
+    pub(super) fn short_vector(&mut self, node: Node<'a>, around: Surroundings<'a>) -> Option<()> {
+        let inside = self.deeper(node, around)?;
+        if node.kind() == Kind::Number {
+            let factor = self.finite(node)?.single;
+            self.bytes.extend(factor.to_le_bytes().repeat(3));
+            return Some(());
+        }
+        for item in node.items() {
+            self.encode(item, literal::F32, inside);
+        }
+        let z: f32 = if around.vector == VectorForm::Scale {
+            1.0
+        } else {
+            0.0
+        };
+        self.bytes.extend(z.to_le_bytes());
+        Some(())
     }
 
     pub fn rotation(&mut self, node: Node<'a>) -> Option<Quat> {
@@ -123,6 +162,9 @@ impl<'a> Checker<'a> {
 
     fn finite(&mut self, node: Node<'a>) -> Option<Finite> {
         let Some(number) = node.number() else {
+            if self.is_constant(node, None) {
+                return self.in_constant(node, Self::finite);
+            }
             return self.mismatch(node, "a number");
         };
         let (single, double) = number.to_floats();

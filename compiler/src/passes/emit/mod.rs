@@ -8,6 +8,7 @@
 
 mod identities;
 mod numbering;
+mod open_fields;
 mod size;
 mod tables;
 mod values;
@@ -17,6 +18,7 @@ use scenebake_core::TypeIndex;
 use scenebake_core::codec::encode;
 use scenebake_core::format::compress;
 use scenebake_core::format::v1::{Late, Tables};
+use scenebake_core::format::v2::Additions;
 
 use crate::diagnostics::{Code, DocumentId, Problems, Span};
 use crate::model::fragment::Fragment;
@@ -34,6 +36,8 @@ const RECENT_STRINGS: usize = 64;
 #[derive(Default)]
 pub struct Emitted {
     pub block: Vec<u8>,
+    /// Whether the block has what the first format lacks.
+    pub has_additions: bool,
     pub types: Vec<TypeIndex>,
     pub components: Vec<TypeIndex>,
     pub prefabs: Vec<DocumentId>,
@@ -83,7 +87,12 @@ pub fn emit<'a>(
     }
 
     let mut emitter = Emitter::new(context, tree, &arrangement, problems);
-    let bytes = encode(&emitter.tables());
+    let (tables, additions) = emitter.tables();
+    let mut bytes = encode(&tables);
+    let has_additions = !additions.open_fields.is_empty();
+    if has_additions {
+        bytes.extend(encode(&additions));
+    }
     let types = emitter.types.items;
     let components = emitter.columns.items;
     let prefabs = emitter.prefabs.items;
@@ -95,6 +104,7 @@ pub fn emit<'a>(
     }
     Some(Emitted {
         block: compress(&bytes),
+        has_additions,
         types,
         components,
         prefabs,
@@ -145,7 +155,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
         }
     }
 
-    fn tables(&mut self) -> Tables {
+    fn tables(&mut self) -> (Tables, Additions) {
         let tree = self.tree;
         let arrangement = self.arrangement;
         let mut tables = Tables {
@@ -166,8 +176,9 @@ impl<'e, 'a> Emitter<'e, 'a> {
         if !self.context.source.is_scene {
             self.moves(&mut tables);
         }
+        let additions = self.additions();
         self.numbered(&mut tables);
-        tables
+        (tables, additions)
     }
 
     /// The entry's number for a type.

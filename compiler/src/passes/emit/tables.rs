@@ -10,9 +10,9 @@ use super::Emitter;
 use super::numbering::Numbering;
 use crate::diagnostics::DocumentId;
 use crate::model::fragment::{Header, Object, Parameter, Seed};
+use crate::model::graph::parameter_order;
 use crate::model::value::Fill;
 use crate::passes::attach::{EntryRow, Moved};
-use crate::passes::graph::parameter_order;
 
 impl<'a> Emitter<'_, 'a> {
     /// The entry's number for a row of the fragment.
@@ -53,7 +53,10 @@ impl<'a> Emitter<'_, 'a> {
             let row = self.arrangement.row_at(entry_row);
             let object = &tree.objects[row.place()];
             let moved = self.arrangement.moved.get(&row);
-            let header = if moved.is_none() && object.header.span.file != tree.document {
+            // An argument changes the header of one row, which then needs its own.
+            let is_open = !tree.open_fields.is_empty() && !object.header.open.is_empty();
+            let header = if moved.is_none() && !is_open && object.header.span.file != tree.document
+            {
                 *shared
                     .entry(object.header)
                     .or_insert_with(|| self.add_header(tables, object.header, None))

@@ -7,7 +7,7 @@ use scenebake_core::format::v1::{self, Hole, Late, Stream};
 use scenebake_core::index::Row;
 use scenebake_core::limits::VALUE_DEPTH;
 use scenebake_core::rules::Search;
-use scenebake_core::schema::{self, Type};
+use scenebake_core::schema::Type;
 
 use super::{Emitter, RECENT_STRINGS};
 use crate::diagnostics::{Code, Span};
@@ -33,7 +33,11 @@ impl<'a> Emitter<'_, 'a> {
     ) {
         match value.body {
             Body::Fields(ty, given) => {
-                self.mask(ty, given, out);
+                let present = given.iter().map(|&(number, _)| number);
+                self.context
+                    .types
+                    .struct_fields(ty)
+                    .put_mask(&mut out.bytes.0, present);
                 for (_, field) in given {
                     self.value(field, depth + 1, fills, out);
                 }
@@ -49,17 +53,6 @@ impl<'a> Emitter<'_, 'a> {
             }
             // An error outside the document explains it, and fails the bake.
             Body::Flawed => {}
-        }
-    }
-
-    /// Writes which of a struct's fields are given.
-    fn mask(&self, ty: TypeIndex, given: &[(usize, Value<'a>)], out: &mut Stream) {
-        if let Type::Named(definition) = &self.context.types.schema[ty]
-            && let schema::Body::Struct(fields) = &definition.body
-        {
-            fields.put_mask(&mut out.bytes.0, given.iter().map(|&(number, _)| number));
-        } else {
-            unreachable!("only a named struct is kept as fields");
         }
     }
 

@@ -1,21 +1,26 @@
 //! Checks an instance's `args` against its prefab's parameters, and adds them to the fragment.
 
+use foldhash::HashMap;
+use scenebake_core::TypeIndex;
 use scenebake_core::index::Row;
 
 use super::Flattener;
-use crate::diagnostics::{Code, Span};
+use super::overrides::Override;
+use super::patch::Origin;
+use crate::diagnostics::{Code, DocumentId, Span};
 use crate::model::document::{Field, Statement};
-use crate::model::fragment::{Argument, Fragment, Parameter, Placement};
+use crate::model::fragment::{Argument, Fragment, Instance, Parameter, Placement};
 use crate::model::value::{ArgumentIndex, Fill, Value};
-use crate::passes::check::Surroundings;
+use crate::passes::check::{Filled, Surroundings};
 use crate::syntax::{Kind, Node};
 use crate::types::literal;
 
-/// What an instantiator gives for a parameter.
-#[derive(Clone, Copy)]
+/// What an instantiator or a patch gives for a parameter.
+#[derive(Clone)]
 pub(super) struct GivenArgument<'a> {
-    /// An argument, or [`Fill::Missing`] where a variant makes the parameter required again.
-    pub fill: Fill<'a>,
+    /// `None` where a variant makes the parameter required again.
+    pub value: Option<Filled<'a>>,
+    pub parameter: Parameter<'a>,
     /// Where the parameter is named.
     pub span: Span,
 }
@@ -62,39 +67,18 @@ impl<'a> Flattener<'a> {
     pub(super) fn arguments(
         &mut self,
         instantiator: Statement<'a>,
-        placement: &Placement<'a>,
+        placement: Placement<'a>,
     ) -> Vec<Option<GivenArgument<'a>>> {
         let prefab = placement.prefab;
-        let is_base = self.is_prefab_root(placement.row);
-        let problems_before = self.check.problems.list.len();
-        let pairs = self.named_nodes(instantiator.get(Field::Args));
-        // After a fault, an argument that seems to be missing may be the faulty one.
-        let mut is_flawed =
-            instantiator.written.is_flawed || self.check.problems.list.len() > problems_before;
+        let origin = Origin {
+            placement,
+            source: Row::FIRST,
+        };
+        let default_of = |place: usize| prefab.parameters[place].default;
+        let (given, is_flawed) =
+            self.given_arguments(instantiator, origin, &prefab.instances[0], &default_of);
 
-        let mut given = vec![None; prefab.parameters.len()];
-        for NamedNode { name, span, node } in pairs {
-            let Some(place) = prefab
-                .parameters
-                .iter()
-                .position(|parameter| parameter.name == name)
-            else {
-                // A prefab may have lost parameters with its base.
-                if !prefab.header(Row::FIRST).is_opaque {
-                    self.report_unknown_argument(prefab, name, span);
-                    is_flawed = true;
-                }
-                continue;
-            };
-            let fill = if is_base && node.is_word("Required") {
-                Fill::Missing
-            } else {
-                Fill::Argument(self.argument(node, prefab.parameters[place], placement.row))
-            };
-            given[place] = Some(GivenArgument { fill, span });
-        }
-
-        if !is_base && !is_flawed {
+        if !self.is_prefab_root(placement.row) && !is_flawed {
             for (parameter, given) in prefab.parameters.iter().zip(&given) {
                 if parameter.default.is_none() && given.is_none() {
                     self.report_missing_argument(instantiator, prefab, parameter);
@@ -104,32 +88,147 @@ impl<'a> Flattener<'a> {
         given
     }
 
-    /// Checks a value for a parameter, and adds it to the fragment's arguments.
+    /// What the patches of a placement give for the parameters of the instances in it, by the
+    /// prefab's argument that each replaces.
+    pub(super) fn nested_arguments(
+        &mut self,
+        patches: &[Override<'a>],
+        placement: Placement<'a>,
+    ) -> Vec<(ArgumentIndex, GivenArgument<'a>)> {
+        let prefab = placement.prefab;
+        let mut instances = HashMap::default();
+        let mut replacements = Vec::new();
+        for patch in patches {
+            let Some(node) = patch.statement.get(Field::Args) else {
+                continue;
+            };
+            if instances.is_empty() {
+                instances.extend(
+                    prefab
+                        .instances
+                        .iter()
+                        .map(|instance| (instance.row, instance)),
+                );
+            }
+            let Some(instance) = instances.get(&patch.row) else {
+                if !prefab.header(patch.row).is_opaque {
+                    let message =
+                        "`args` is for an object that places a prefab, and this target does not";
+                    self.check
+                        .problems
+                        .add(Code::Misplaced, node.span(), message);
+                }
+                continue;
+            };
+
+            // Each parameter of a placed instance has an argument of its own, if only a copy of its default.
+            let argument_of =
+                |place: usize| prefab.argument_of(prefab.property_fills(instance)[place]);
+            let origin = Origin {
+                placement,
+                source: patch.row,
+            };
+            let (given, _) = self.given_arguments(patch.statement, origin, instance, &argument_of);
+            for (place, given) in given.into_iter().enumerate() {
+                replacements.extend(argument_of(place).zip(given));
+            }
+        }
+        replacements
+    }
+
+    /// The `args` of a statement for an instance of the origin's prefab, by parameter, and whether
+    /// one that seems to be missing may be a faulty one. `inherited` is what a `Merge` edits.
+    fn given_arguments(
+        &mut self,
+        statement: Statement<'a>,
+        origin: Origin<'a>,
+        instance: &Instance<'a>,
+        inherited: &dyn Fn(usize) -> Option<ArgumentIndex>,
+    ) -> (Vec<Option<GivenArgument<'a>>>, bool) {
+        let prefab = origin.placement.prefab;
+        let parameters = prefab.parameters_of(instance);
+        let holder = origin
+            .placement
+            .map(origin.source)
+            .expect("what is patched is not removed");
+        let problems_before = self.check.problems.list.len();
+        let pairs = self.named_nodes(statement.get(Field::Args));
+        let mut is_flawed =
+            statement.written.is_flawed || self.check.problems.list.len() > problems_before;
+
+        let mut given = vec![None; parameters.len()];
+        for NamedNode { name, span, node } in pairs {
+            let Some(place) = parameters
+                .iter()
+                .position(|parameter| parameter.name == name)
+            else {
+                // A prefab may have lost parameters with its base.
+                if !prefab.header(instance.row).is_opaque {
+                    self.report_unknown_argument(instance.prefab, parameters, name, span);
+                    is_flawed = true;
+                }
+                continue;
+            };
+            let parameter = parameters[place];
+            let value = if self.is_prefab_root(holder) && node.is_word("Required") {
+                None
+            } else {
+                let old = inherited(place).filter(|_| self.check.is_merge(node, parameter.ty));
+                Some(self.argument(node, parameter, holder, old.map(|old| (origin, old))))
+            };
+            given[place] = Some(GivenArgument {
+                value,
+                parameter,
+                span,
+            });
+        }
+        (given, is_flawed)
+    }
+
+    /// Checks a value for a parameter. `merged` is the argument of a prefab that it edits.
     pub(super) fn argument(
         &mut self,
         node: Node<'a>,
         parameter: Parameter<'a>,
         holder: Row,
-    ) -> ArgumentIndex {
+        merged: Option<(Origin<'a>, ArgumentIndex)>,
+    ) -> Filled<'a> {
         self.check.holder = holder;
         // In a faulty prefab, the field that would have given the parameter its type may be what
         // was lost.
-        let value = if parameter.ty == literal::ANY && self.is_from_faulty(&parameter) {
-            Value::flawed(node.span())
-        } else {
-            let around = Surroundings::with_rule(parameter.rule);
-            self.check.value(node, parameter.ty, around)
-        };
-        self.check.require_complete(&value);
+        if parameter.ty == literal::ANY && self.is_from_faulty(&parameter) {
+            return Filled::flawed(node.span());
+        }
 
-        let index = ArgumentIndex::at(self.out.arguments.len());
+        let around = Surroundings::of_parameter(&parameter);
+        let filled = match merged {
+            Some((origin, index)) => {
+                let prefab = origin.placement.prefab;
+                let old = prefab.arguments[index.place()];
+                let old = Filled::inherited(*old.value, prefab.fills_of(old));
+                self.check
+                    .patched(node, parameter.ty, old, origin.within(&self.out), around)
+            }
+            None => self.check.filled(node, parameter.ty, around),
+        };
+        self.check.require_complete(&filled.value);
+        filled
+    }
+
+    /// Adds a value to the fragment's arguments.
+    pub(super) fn add_argument(
+        &mut self,
+        ty: TypeIndex,
+        value: &'a Value<'a>,
+        fills: Vec<Fill<'a>>,
+    ) -> ArgumentIndex {
         self.out.arguments.push(Argument {
-            ty: parameter.ty,
-            value: self.check.arena.alloc(value),
+            ty,
+            value,
             first_fill: self.out.argument_fills.len() as u32,
         });
-        self.out.argument_fills.append(&mut self.check.fills);
-        index
+        self.out.argument_fills.extend(fills);
+        ArgumentIndex::at(self.out.arguments.len() - 1)
     }
 
     fn is_from_faulty(&self, parameter: &Parameter<'a>) -> bool {
@@ -140,9 +239,15 @@ impl<'a> Flattener<'a> {
         }
     }
 
-    fn report_unknown_argument(&mut self, prefab: &Fragment<'a>, name: &str, span: Span) {
-        let owner = &self.check.context.catalog[prefab.document].name;
-        let names = prefab.parameters.iter().map(|parameter| parameter.name);
+    fn report_unknown_argument(
+        &mut self,
+        prefab: DocumentId,
+        parameters: &[Parameter<'a>],
+        name: &str,
+        span: Span,
+    ) {
+        let owner = &self.check.context.catalog[prefab].name;
+        let names = parameters.iter().map(|parameter| parameter.name);
         let problems = &mut self.check.problems;
         let hint = problems.suggest_or_list(name, "parameters", names);
         let message = format!("`{owner}` has no parameter `{name}`");

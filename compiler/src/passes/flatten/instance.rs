@@ -6,36 +6,39 @@
 use foldhash::HashMap;
 use scenebake_core::index::Row;
 
-use super::arguments::GivenArgument;
-use super::patch::PatchedFill;
+use super::own_fields::OwnFields;
+use super::patch::Origin;
 use super::relocate::Relocation;
 use super::{Flattener, Pending, overrides};
 use crate::diagnostics::{Code, Span};
 use crate::model::document::Field;
 use crate::model::fragment::{Attach, Instance, Placement};
-use crate::model::value::Fill;
+use crate::model::value::ParameterIndex;
+use crate::passes::check::PatchedFill;
 use crate::syntax::Node;
 
 impl<'a> Flattener<'a> {
     pub(super) fn fill_instances(&mut self) {
-        let placements = std::mem::take(&mut self.out.placements);
-        let pending = std::mem::take(&mut self.pending);
-        for (placement, pending) in placements.iter().zip(&pending) {
-            self.fill_instance(placement, pending);
+        for (number, pending) in std::mem::take(&mut self.pending).iter().enumerate() {
+            self.fill_instance(self.out.placements[number], pending);
         }
-        self.out.placements = placements;
     }
 
-    fn fill_instance(&mut self, placement: &Placement<'a>, pending: &Pending<'a>) {
-        let is_base = self.is_prefab_root(placement.row);
+    fn fill_instance(&mut self, placement: Placement<'a>, pending: &Pending<'a>) {
         let given = self.arguments(pending.instantiator, placement);
-        let mut relocation = Relocation::new(placement, pending, &given, is_base);
+        let nested = self.nested_arguments(&pending.patches[1..], placement);
+        let mut relocation = Relocation::new(placement, pending, given, nested);
         self.fill_members(&mut relocation);
         // Before the properties are filled, as those need every argument.
-        self.report_unused_arguments(&given, &relocation);
+        self.report_unused_arguments(&relocation);
         self.fill_nested_instances(&mut relocation);
-        if is_base {
-            self.inherit_defaults(&given, &mut relocation);
+
+        // A variant's parameters stay open. Its arguments become their defaults, in place of the base's.
+        if self.is_prefab_root(placement.row) {
+            for index in ParameterIndex::all(relocation.parameters.len()) {
+                self.check.parameters[index.place()].default =
+                    self.value_of(index, &mut relocation);
+            }
         }
     }
 
@@ -48,65 +51,62 @@ impl<'a> Flattener<'a> {
             let Some(row) = placement.map(source) else {
                 continue;
             };
-            let fills = prefab.component_fills(member);
+            if placement.replaces(source) {
+                self.hand_over(source, row, relocation);
+                continue;
+            }
+
             self.out.objects[row.place()].first_fill = self.out.fills.len() as u32;
             let Some(patch) = patches.next_if(|patch| patch.row == source) else {
-                for &fill in fills {
+                for &fill in prefab.component_fills(member) {
                     self.push_relocated(fill, relocation);
                 }
                 continue;
             };
-            for fill in self.patch(row, patch.statement, *member.header, fills, Some(prefab)) {
-                match fill {
-                    PatchedFill::Inherited(fill) => self.push_relocated(fill, relocation),
-                    PatchedFill::Stated(fill) => self.out.fills.push(fill),
-                }
-            }
+            let fills = self.patch(row, patch.statement, Some(Origin { placement, source }));
+            let fills = self.relocated(fills, relocation);
+            self.out.fills.extend(fills);
         }
     }
 
-    fn report_unused_arguments(
-        &mut self,
-        given: &[Option<GivenArgument<'a>>],
-        relocation: &Relocation<'_, 'a>,
-    ) {
-        let prefab = relocation.placement.prefab;
-        if prefab.is_faulty {
+    /// Keeps what the replacement of a member takes over from it.
+    fn hand_over(&mut self, source: Row, row: Row, relocation: &mut Relocation<'_, 'a>) {
+        let placement = relocation.placement;
+        let member = &placement.prefab.objects[source.place()];
+        let mut own = OwnFields::of(
+            *member.header,
+            placement.prefab.component_fills(member),
+            Some(Origin { placement, source }),
+        );
+        own.open.retain(|(field, _)| field.is_spatial());
+        for (_, filled) in &mut own.open {
+            let fills = self.relocated(std::mem::take(&mut filled.fills), relocation);
+            filled.fills = fills.into_iter().map(PatchedFill::Stated).collect();
+        }
+        self.replaced.insert(row, own);
+    }
+
+    fn report_unused_arguments(&mut self, relocation: &Relocation<'_, 'a>) {
+        if relocation.placement.prefab.is_faulty {
             return;
         }
-        for (place, parameter) in prefab.parameters.iter().enumerate() {
-            if let Some(given) = given[place]
-                && parameter.reaches_component
-                && !relocation.parameters[place].is_needed
-            {
-                let name = parameter.name;
-                let message =
-                    format!("every field that `{name}` would reach is patched or removed");
-                self.check
-                    .problems
-                    .add(Code::UnusedArgument, given.span, message);
-            }
-        }
-    }
 
-    /// A variant's parameters stay open. Its arguments become their defaults, in place of the
-    /// base's.
-    fn inherit_defaults(
-        &mut self,
-        given: &[Option<GivenArgument<'a>>],
-        relocation: &mut Relocation<'_, 'a>,
-    ) {
-        let base = relocation.placement.prefab;
-        for (place, parameter) in base.parameters.iter().enumerate() {
-            let fill = match (given[place], parameter.default) {
-                (Some(given), _) => given.fill,
-                (None, Some(default)) => self.relocate(Fill::Argument(default), relocation),
-                (None, None) => Fill::Missing,
-            };
-            self.check.parameters[place].default = match fill {
-                Fill::Argument(argument) => Some(argument),
-                _ => None,
-            };
+        let unneeded = relocation
+            .parameters
+            .iter()
+            .filter(|stand_in| stand_in.fill.is_none());
+        let own = unneeded.filter_map(|stand_in| stand_in.given.as_ref());
+        let mut unused: Vec<_> = own.chain(relocation.replacements.values()).collect();
+        unused.retain(|given| given.parameter.reaches_component);
+        unused.sort_by_key(|given| given.span);
+        for given in unused {
+            let message = format!(
+                "every field that `{}` would reach is patched or removed",
+                given.parameter.name
+            );
+            self.check
+                .problems
+                .add(Code::UnusedArgument, given.span, message);
         }
     }
 

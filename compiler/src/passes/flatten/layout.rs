@@ -3,16 +3,23 @@
 //! It leaves the ids, the placements and the opaque rows complete. A written object has a blank
 //! header, a member has its prefab's, and none has fills yet.
 
-use std::ops::Range;
-
 use foldhash::HashMap;
-use scenebake_core::index::{InstanceIndex, Row};
+use scenebake_core::index::Row;
 
-use super::overrides::{Override, removal_of};
-use super::{Flattener, Pending};
+use super::Flattener;
 use crate::diagnostics::{Code, Span};
-use crate::model::document::{Field, Role, Statement};
-use crate::model::fragment::{Attach, Fragment, Id, Instance, Object, Placement, Seed};
+use crate::model::document::{Field, Statement};
+use crate::model::fragment::{Attach, Fragment, Id, Instance, Object, Seed};
+
+/// How many siblings of each name have had their GUID from it so far.
+pub(super) type Ranks<'a> = HashMap<&'a str, u32>;
+
+/// What gives an object without an `id` its GUID.
+pub(super) enum Unnamed<'r, 'a> {
+    Ranked(&'r mut Ranks<'a>),
+    /// The base and the seed of the member that it replaces.
+    Replacing(Option<Row>, Seed<'a>),
+}
 
 impl<'a> Flattener<'a> {
     pub(super) fn lay_out(&mut self) {
@@ -53,61 +60,66 @@ impl<'a> Flattener<'a> {
         }
     }
 
-    /// The instance that the document's own objects are members of.
-    fn own_instance(&self) -> Option<InstanceIndex> {
-        if self.is_scene {
-            None
-        } else {
-            Some(InstanceIndex::FIRST)
+    fn lay_siblings(&mut self, siblings: impl Iterator<Item = Statement<'a>>, parent: Option<Row>) {
+        let mut ranks = Ranks::default();
+        for statement in siblings {
+            self.lay_object(statement, parent, Unnamed::Ranked(&mut ranks));
         }
     }
 
-    fn lay_siblings(&mut self, siblings: impl Iterator<Item = Statement<'a>>, parent: Option<Row>) {
-        // How many of each name have had their GUID from it so far.
-        let mut ranks = HashMap::<&str, u32>::default();
-        for statement in siblings {
-            let row = Row::at(self.out.objects.len());
-            let prefab = self.prefab_of(statement);
-            let (base, seed) = match self.declare_id(statement, row) {
-                Some(Id::Uuid(guid)) => (None, Seed::Fixed(guid)),
-                Some(Id::Label(label)) => (None, Seed::Label(label)),
-                None => {
-                    let name = self.seed_name(statement, prefab);
-                    let count = ranks.entry(name).or_default();
-                    *count += 1;
-                    (parent, Seed::Name(name, *count - 1))
-                }
-            };
-            self.out.objects.push(Object {
-                header: self.blank,
-                seed: self.check.arena.alloc(seed),
-                base,
-                parent,
-                end: Row::at(row.place() + 1),
-                instance: if self.is_prefab_root(row) {
-                    None
-                } else {
-                    self.own_instance()
-                },
-                first_fill: 0,
-            });
+    /// Lays a written object, and all that is below it.
+    pub(super) fn lay_object(
+        &mut self,
+        statement: Statement<'a>,
+        parent: Option<Row>,
+        unnamed: Unnamed<'_, 'a>,
+    ) {
+        let row = Row::at(self.out.objects.len());
+        let prefab = self.prefab_of(statement);
+        let is_replacement = matches!(unnamed, Unnamed::Replacing(..));
+        let (base, seed) = match (self.declare_id(statement, row), unnamed) {
+            (Some(Id::Uuid(guid)), _) => (None, Seed::Fixed(guid)),
+            (Some(Id::Label(label)), _) => (None, Seed::Label(label)),
+            (None, Unnamed::Replacing(base, seed)) => (base, seed),
+            (None, Unnamed::Ranked(ranks)) => {
+                let name = self.seed_name(statement, prefab);
+                let count = ranks.entry(name).or_default();
+                *count += 1;
+                (parent, Seed::Name(name, *count - 1))
+            }
+        };
+        self.out.objects.push(Object {
+            header: self.blank,
+            seed: self.check.arena.alloc(seed),
+            base,
+            parent,
+            end: Row::at(row.place() + 1),
+            instance: if self.is_prefab_root(row) {
+                None
+            } else {
+                self.surrounding
+            },
+            first_fill: 0,
+        });
 
-            let lacks_prefab = prefab.is_none() && statement.get(Field::Prefab).is_some();
-            if statement.written.is_flawed || lacks_prefab {
-                self.out.opaque.push(row);
-                // Patches may have added objects with ids, and a variant inherits its base's.
-                self.out.lacks_ids |= statement.written.is_flawed
-                    || statement.overrides().next().is_some()
-                    || self.is_prefab_root(row);
-            }
-            match prefab {
-                Some(prefab) => self.lay_instance(statement, row, prefab),
-                None => {
-                    self.plain.push((row, statement));
-                    self.lay_siblings(statement.children(), Some(row));
-                }
-            }
+        let lacks_prefab = prefab.is_none() && statement.get(Field::Prefab).is_some();
+        if statement.written.is_flawed || lacks_prefab {
+            self.out.opaque.push(row);
+            // Patches may have added objects with ids, and a variant inherits its base's.
+            self.out.lacks_ids |= statement.written.is_flawed
+                || statement.overrides().next().is_some()
+                || self.is_prefab_root(row);
         }
+        if let Some(prefab) = prefab {
+            return self.lay_instance(statement, row, prefab);
+        }
+        let waiting = if is_replacement {
+            &mut self.plain_replacements
+        } else {
+            &mut self.plain
+        };
+        waiting.push((row, statement));
+        self.lay_siblings(statement.children(), Some(row));
     }
 
     /// The prefab that an object places, if it names one that could be flattened.
@@ -163,178 +175,5 @@ impl<'a> Flattener<'a> {
         }
         self.out.ids.insert(id, (Some(row), span));
         Some(id)
-    }
-
-    /// Copies a prefab's members after its instantiator, whose row `root` is the last so far.
-    fn lay_instance(&mut self, instantiator: Statement<'a>, root: Row, prefab: &'a Fragment<'a>) {
-        let overrides = self.resolve_overrides(instantiator, root, prefab);
-        let mut patches = vec![Override::of_root(instantiator)];
-        let mut removals = Vec::new();
-        for &found in &overrides {
-            if found.statement.written.role == Role::Remove {
-                removals.push(found);
-            } else {
-                patches.push(found);
-            }
-        }
-        if self.is_prefab_root(root) {
-            self.inherit_ids(prefab);
-        }
-        let instances = self.lay_nested_instances(instantiator, root, prefab, &removals);
-
-        // Added children may place prefabs too, and those must come later in both lists.
-        let number = self.pending.len();
-        self.pending.push(Pending {
-            instantiator,
-            patches,
-            removals,
-            instances: instances.clone(),
-        });
-        self.out.placements.push(Placement {
-            row: root,
-            prefab,
-            rows: Vec::new(),
-        });
-        let placement = self.lay_members(number, &overrides);
-
-        for (instance, index) in prefab.instances.iter().zip(&self.instance_map[instances]) {
-            if let Some(index) = index {
-                let row = placement
-                    .map(instance.row)
-                    .expect("the instance is not removed");
-                self.out.instances[index.place()].row = row;
-            }
-        }
-        let opaque = prefab.opaque.iter().filter_map(|&row| placement.map(row));
-        self.out.opaque.extend(opaque);
-        self.out.is_faulty |= prefab.is_faulty;
-        if self.is_prefab_root(root) {
-            self.relocate_inherited_ids(&placement);
-        }
-        self.out.placements[number] = placement;
-    }
-
-    /// Lays the members of a placement that are not removed, with the children that its patches
-    /// add. Returns the placement with where each member went.
-    fn lay_members(&mut self, number: usize, overrides: &[Override<'a>]) -> Placement<'a> {
-        const KEPT: &str = "what is below a removed member is removed";
-        let Placement {
-            row: root, prefab, ..
-        } = self.out.placements[number];
-        let first_instance = self.pending[number].instances.start;
-        let mut placement = Placement {
-            row: root,
-            prefab,
-            rows: Vec::new(),
-        };
-        let shifts = overrides.iter().any(Override::shifts_rows);
-        if shifts {
-            placement.rows.push(Some(root));
-        }
-        // A variant's members keep their GUIDs when its root is renamed.
-        let base = if self.is_prefab_root(root) {
-            None
-        } else {
-            Some(root)
-        };
-
-        // The patches whose children follow their member's last descendant, innermost last.
-        let mut open = vec![Override::of_root(self.pending[number].instantiator)];
-        let mut overrides = overrides.iter().peekable();
-        // One step past the last member closes the patches that are still open.
-        for place in 1..=prefab.objects.len() {
-            let source = Row::at(place);
-            while let Some(patch) =
-                open.pop_if(|patch| prefab.objects[patch.row.place()].end <= source)
-            {
-                let parent = placement.map(patch.row).expect(KEPT);
-                self.lay_siblings(patch.statement.children(), Some(parent));
-            }
-            let Some(member) = prefab.objects.get(place) else {
-                break;
-            };
-            let patch = overrides.next_if(|found| found.row == source);
-            let row = Row::at(self.out.objects.len());
-            if shifts {
-                if removal_of(&self.pending[number].removals, prefab, source).is_some() {
-                    placement.rows.push(None);
-                    continue;
-                }
-                placement.rows.push(Some(row));
-            }
-            if let Some(&patch) = patch {
-                open.push(patch);
-            }
-            let parent = member.parent.expect("a member is below the root");
-            let instance = member.instance.expect("a member has an instance");
-            self.out.objects.push(Object {
-                base,
-                seed: &prefab.member_seeds[place],
-                parent: Some(placement.map(parent).expect(KEPT)),
-                instance: self.instance_map[first_instance + instance.place()],
-                end: Row::at(row.place() + 1),
-                ..*member
-            });
-        }
-        placement
-    }
-
-    /// Takes over a base's ids, still with the base's rows.
-    fn inherit_ids(&mut self, base: &'a Fragment<'a>) {
-        self.out.is_variant = true;
-        self.out.lacks_ids |= base.lacks_ids;
-        for (&id, &(row, span)) in &base.ids {
-            if let Some((_, own)) = self.out.ids.insert(id, (row, span)) {
-                self.check
-                    .problems
-                    .add(Code::Redeclared, own, "the base has this id already")
-                    .note(span, "on this object");
-            }
-        }
-    }
-
-    fn relocate_inherited_ids(&mut self, base: &Placement<'a>) {
-        for (row, span) in self.out.ids.values_mut() {
-            if span.file != self.out.document {
-                *row = row.and_then(|row| base.map(row));
-            }
-        }
-    }
-
-    /// Copies a prefab's instances, still with the prefab's rows. Returns their part of
-    /// `instance_map`.
-    fn lay_nested_instances(
-        &mut self,
-        instantiator: Statement<'a>,
-        root: Row,
-        prefab: &'a Fragment<'a>,
-        removals: &[Override<'a>],
-    ) -> Range<usize> {
-        let first = self.instance_map.len();
-        let site = instantiator.get(Field::Prefab).map(|node| node.span());
-        for instance in &prefab.instances {
-            if removal_of(removals, prefab, instance.row).is_some() {
-                self.instance_map.push(None);
-                continue;
-            }
-            let outer = match instance.outer {
-                Some(outer) => self.instance_map[first + outer.place()],
-                // A base's own instance becomes the variant's own.
-                None if self.is_prefab_root(root) => {
-                    self.instance_map.push(self.own_instance());
-                    continue;
-                }
-                None => self.own_instance(),
-            };
-            let index = InstanceIndex::at(self.out.instances.len());
-            self.instance_map.push(Some(index));
-            self.out.instances.push(Instance {
-                outer,
-                site: instance.site.or(site),
-                parameters: prefab.parameters_of(instance),
-                ..*instance
-            });
-        }
-        first..self.instance_map.len()
     }
 }

@@ -7,23 +7,27 @@
 //! The steps, in order:
 //!
 //! 1. `layout` gives every object its row, so that later steps can refer forward. `overrides` finds
-//!    the members that are patched or removed.
-//! 2. `patch` and `instance` give the rows their headers and fills, with `components`, `arguments`
-//!    and `relocate`. `parameters` settles a prefab's own parameters around that.
+//!    the members that are patched, removed or replaced, and `members` lays an instance's.
+//! 2. `patch` and `instance` give the rows their headers and fills, with `own_fields`, `components`,
+//!    `arguments` and `relocate`. `parameters` settles a prefab's own parameters around that.
 //! 3. `validate` indexes the keys and checks what spans objects.
 
 mod arguments;
 mod components;
 mod instance;
 mod layout;
+mod members;
 mod overrides;
+mod own_fields;
 mod parameters;
 mod patch;
 mod relocate;
 mod validate;
 
+use std::mem::take;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use scenebake_core::Guid;
 use scenebake_core::index::{InstanceIndex, Row};
 
@@ -31,6 +35,7 @@ use crate::model::document::{Document, Statement};
 use crate::model::fragment::{Fragment, Header};
 use crate::passes::check::Checker;
 use overrides::Override;
+use own_fields::{Gaze, OwnFields};
 
 struct Flattener<'a> {
     check: Checker<'a>,
@@ -41,6 +46,13 @@ struct Flattener<'a> {
     blank: &'a Header<'a>,
     /// The objects that place no prefab, with their rows.
     plain: Vec<(Row, Statement<'a>)>,
+    /// Those of them that replace a member, and so wait for its instance.
+    plain_replacements: Vec<(Row, Statement<'a>)>,
+    /// By the row of a replacement that has no header yet: what it takes over.
+    replaced: HashMap<Row, OwnFields<'a>>,
+    /// The instance that the objects being laid are members of.
+    surrounding: Option<InstanceIndex>,
+    gazes: Vec<Gaze>,
     /// One for each of `out.placements`.
     pending: Vec<Pending<'a>>,
     /// For each placement, where each of its prefab's instances went, unless it is removed.
@@ -53,7 +65,7 @@ struct Pending<'a> {
     instantiator: Statement<'a>,
     /// In order of row. The first is the instantiator, which patches the root.
     patches: Vec<Override<'a>>,
-    /// In order of row. None is in the subtree of another.
+    /// In order of row, with the replacements. None is in the subtree of another.
     removals: Vec<Override<'a>>,
     /// Its part of `instance_map`.
     instances: Range<usize>,
@@ -63,6 +75,8 @@ struct Pending<'a> {
 pub fn flatten(check: Checker<'_>, size: usize) -> (Fragment<'_>, Checker<'_>) {
     let context = check.context;
     let identity = match context.document.id {
+        // The members of a `With` keep their GUIDs, whatever becomes of its text and its place.
+        _ if context.source.site.is_some() => Guid::default(),
         Some(id) => id,
         None => Guid::of_document(&context.source.name),
     };
@@ -78,6 +92,10 @@ pub fn flatten(check: Checker<'_>, size: usize) -> (Fragment<'_>, Checker<'_>) {
             ..Fragment::default()
         },
         plain: Vec::new(),
+        plain_replacements: Vec::new(),
+        replaced: HashMap::default(),
+        surrounding: (!context.source.is_scene).then_some(InstanceIndex::FIRST),
+        gazes: Vec::new(),
         pending: Vec::new(),
         instance_map: Vec::new(),
         has_removed_components: false,
@@ -85,9 +103,15 @@ pub fn flatten(check: Checker<'_>, size: usize) -> (Fragment<'_>, Checker<'_>) {
     flattener.lay_out();
     // A default is checked last, as its type comes from the fields that its parameter reaches.
     let defaults = flattener.declare_parameters();
-    flattener.fill_plain_objects();
+    let (plain, replacements) = (
+        take(&mut flattener.plain),
+        take(&mut flattener.plain_replacements),
+    );
+    flattener.fill_plain_objects(plain);
     flattener.fill_instances();
+    flattener.fill_plain_objects(replacements);
     flattener.finish_prefab(defaults);
+    flattener.settle_open_fields();
     flattener.validate();
     (flattener.out, flattener.check)
 }

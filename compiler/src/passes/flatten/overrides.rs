@@ -1,11 +1,11 @@
-//! Finds the members that `at` and `CarriedBy` mean, in the prefab's own tree.
+//! Finds the members that `at`, `before` and `CarriedBy` mean, in the prefab's own tree.
 //!
 //! It leaves an instance with at most one override for a member, and with none for the root or for
 //! what is removed with a member above it.
 
 use scenebake_core::index::Row;
-use scenebake_core::rules::Hierarchy;
 use scenebake_core::rules::path::{Hit, Path};
+use scenebake_core::rules::{Hierarchy, Scope, Search};
 
 use super::Flattener;
 use crate::diagnostics::{Code, Span};
@@ -17,7 +17,7 @@ use crate::model::value::{Reference, Target};
 use crate::passes::check::Checker;
 use crate::syntax::Node;
 
-/// A patch or a removal, with the row in the prefab that it is for.
+/// A patch, a removal or a replacement, with the row in the prefab that it is for.
 #[derive(Clone, Copy)]
 pub(super) struct Override<'a> {
     pub row: Row,
@@ -35,11 +35,19 @@ impl<'a> Override<'a> {
 
     /// Whether it removes or adds objects, so that later members are not where they were.
     pub fn shifts_rows(&self) -> bool {
-        self.statement.written.role == Role::Remove || self.statement.children().next().is_some()
+        self.statement.written.role != Role::Patch || self.statement.children().next().is_some()
+    }
+
+    /// The `with` of a `Replace`.
+    pub fn replacement(&self) -> Option<Statement<'a>> {
+        self.statement
+            .children()
+            .next()
+            .filter(|_| self.statement.written.role == Role::Replace)
     }
 
     fn removes(&self, prefab: &Fragment<'_>, row: Row) -> bool {
-        self.statement.written.role == Role::Remove
+        matches!(self.statement.written.role, Role::Remove | Role::Replace)
             && self.row <= row
             && row < prefab.objects[self.row.place()].end
     }
@@ -84,7 +92,7 @@ impl<'a> Flattener<'a> {
             }
             // What it would have added is missing.
             let written = statement.written;
-            if written.is_flawed || row.is_none() && written.role == Role::Patch {
+            if written.is_flawed || row.is_none() && written.role != Role::Remove {
                 self.out.opaque.push(root);
                 self.out.lacks_ids |= written.is_flawed || statement.children().next().is_some();
             }
@@ -104,6 +112,49 @@ impl<'a> Flattener<'a> {
         found
     }
 
+    /// The children that the patches of a placement put before a member, each after that member's row
+    /// in the prefab, in order of that.
+    pub(super) fn resolve_insertions(&mut self, number: usize) -> Vec<(Row, Statement<'a>)> {
+        let prefab = self.out.placements[number].prefab;
+        let pending = &self.pending[number];
+        let mut insertions = Vec::new();
+        for patch in &pending.patches {
+            for child in patch.statement.children() {
+                let Some(node) = child.get(Field::Before) else {
+                    continue;
+                };
+                // The patched object's own children come first, as their names may be used elsewhere.
+                let start = if finds_child(node, prefab, patch.row) {
+                    patch.row
+                } else {
+                    Row::FIRST
+                };
+                let Some(sibling) = member(&mut self.check, node, prefab, start, Purpose::Override)
+                else {
+                    continue;
+                };
+
+                let removal = removal_of(&pending.removals, prefab, sibling);
+                let message = if prefab.parent(sibling) != Some(patch.row) {
+                    format!(
+                        "`{}` is no child of the object that gets this one",
+                        prefab.path_of(sibling)
+                    )
+                } else if removal.is_some_and(|removal| removal.written.role == Role::Remove) {
+                    "this sibling is removed".to_owned()
+                } else {
+                    insertions.push((sibling, child));
+                    continue;
+                };
+                self.check
+                    .problems
+                    .add(Code::OverrideTarget, node.span(), message);
+            }
+        }
+        insertions.sort_by_key(|&(sibling, _)| sibling);
+        insertions
+    }
+
     /// Returns whether an override is in conflict with the one before it.
     fn report_conflict(
         &mut self,
@@ -116,7 +167,7 @@ impl<'a> Flattener<'a> {
         } else if last.removes(prefab, next.row) {
             (
                 Code::OverrideTarget,
-                "this target is in a subtree that is removed",
+                "this target is in a subtree that is removed or replaced",
             )
         } else {
             return false;
@@ -127,6 +178,20 @@ impl<'a> Flattener<'a> {
             .note(last.at(), "the other override is here");
         true
     }
+}
+
+/// Whether a path or a `Name` is just the name of one of a row's children.
+fn finds_child(node: Node<'_>, tree: &Fragment<'_>, parent: Row) -> bool {
+    let Some(name) = node
+        .only_item()
+        .unwrap_or(node)
+        .string()
+        .filter(|_| node.name() != "Id")
+    else {
+        return false;
+    };
+    let named = tree.named(name.trim(), Scope::Subtree(parent));
+    named.iter().any(|&row| tree.parent(row) == Some(parent))
 }
 
 /// Reads the `attach` of the instantiator at `root` of `tree`.
@@ -153,7 +218,7 @@ pub(super) fn attach<'a>(
     Some(Attach::CarriedBy(row))
 }
 
-/// The one object below `root` that a downward path or an `Id` means.
+/// The one object below `root` that a downward path, a `Name` or an `Id` means.
 fn member<'a>(
     check: &mut Checker<'a>,
     node: Node<'a>,
@@ -169,6 +234,7 @@ fn member<'a>(
     };
     let row = match reference.search {
         None => by_id(check, &reference, tree, code)?,
+        Some(Search::Name) => by_name(check, &reference, tree, root, code)?,
         Some(_) => by_path(check, &reference, tree, root, code)?,
     };
     if row == root {
@@ -212,6 +278,49 @@ fn by_id<'a>(
     }
 }
 
+fn by_name<'a>(
+    check: &mut Checker<'a>,
+    reference: &Reference<'a>,
+    tree: &Fragment<'a>,
+    root: Row,
+    code: Code,
+) -> Option<Row> {
+    let Reference { text, span, .. } = *reference;
+    let prefab = &check.context.catalog[tree.document].name;
+    let problems = &mut check.problems;
+    let named = tree.named(text, Scope::Subtree(root));
+    match named
+        .strip_prefix(&[root])
+        .filter(|members| !members.is_empty())
+        .unwrap_or(named)
+    {
+        [only] => return Some(*only),
+        [first, second, ..] => {
+            problems
+                .add(
+                    code,
+                    span,
+                    format!("several objects of `{prefab}` are named `{text}`"),
+                )
+                .note(tree.header(*first).span, "one is here")
+                .note(tree.header(*second).span, "and one here")
+                .hint("use a path or an `Id`");
+        }
+        [] if tree.hides_objects(Some(root)) => {}
+        [] => {
+            let hint = explain::names(problems, tree, text);
+            problems
+                .add(
+                    code,
+                    span,
+                    format!("`{prefab}` has no member named `{text}`"),
+                )
+                .maybe_hint(hint);
+        }
+    }
+    None
+}
+
 fn by_path<'a>(
     check: &mut Checker<'a>,
     reference: &Reference<'a>,
@@ -223,7 +332,7 @@ fn by_path<'a>(
     let prefab = &check.context.catalog[tree.document].name;
     let problems = &mut check.problems;
     let Some(path) = reference.path().filter(is_downward) else {
-        problems.add(code, span, "expected a downward path or an `Id`");
+        problems.add(code, span, "expected a downward path, a `Name` or an `Id`");
         return None;
     };
     match path.search(tree, Some(root), &|_| true) {

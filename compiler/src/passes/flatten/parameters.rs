@@ -10,10 +10,10 @@ use super::arguments::NamedNode;
 use super::{Flattener, overrides};
 use crate::diagnostics::Code;
 use crate::model::document::Field;
-use crate::model::fragment::{Fragment, Parameter};
+use crate::model::fragment::{Fragment, Parameter, VectorForm};
+use crate::model::graph::parameter_order;
 use crate::model::value::{Fill, ParameterIndex, Value};
-use crate::passes::check::Surroundings;
-use crate::passes::graph::parameter_order;
+use crate::passes::check::{Checker, Surroundings};
 use crate::syntax::Node;
 use crate::types::literal;
 
@@ -30,6 +30,10 @@ impl<'a> Flattener<'a> {
         if self.is_scene {
             self.check.no_parameters = Some("a scene has no parameters");
             return defaults;
+        }
+        if self.check.context.source.site.is_some() {
+            self.check.no_parameters =
+                Some("a `Param` cannot stand in a `With`, which is baked once for all instances");
         }
         self.inherit_parameters();
         for NamedNode { name, span, node } in self.named_nodes(self.document.params_or_layers()) {
@@ -56,6 +60,7 @@ impl<'a> Flattener<'a> {
                 ty: literal::ANY,
                 typed_at: span,
                 rule: NameRule::default(),
+                vector: VectorForm::Plain,
                 is_inherited: false,
                 default: None,
                 reaches_component: false,
@@ -87,7 +92,13 @@ impl<'a> Flattener<'a> {
         }
         self.check.no_parameters = Some("a `Param` cannot stand in a default or a group property");
         for (index, node) in defaults {
-            let default = self.argument(node, self.check.parameters[index.place()], Row::FIRST);
+            let parameter = self.check.parameters[index.place()];
+            let filled = self.argument(node, parameter, Row::FIRST, None);
+            let default = self.add_argument(
+                parameter.ty,
+                self.check.arena.alloc(filled.value),
+                filled.into_stated_fills(),
+            );
             self.check.parameters[index.place()].default = Some(default);
         }
         self.out.parameters = std::mem::take(&mut self.check.parameters);
@@ -152,14 +163,15 @@ impl<'a> Flattener<'a> {
             self.out.group_properties = base.group_properties.clone();
         }
         for NamedNode { name, node, .. } in self.named_nodes(self.document.properties_or_keys()) {
-            if node.bool().is_none() && node.number().is_none() && node.string().is_none() {
-                self.check
-                    .mismatch::<()>(node, "a bool, a number or a string");
+            let read = |check: &mut Checker<'a>, node: Node<'a>| {
+                if node.bool().is_none() && node.number().is_none() && node.string().is_none() {
+                    return check.mismatch(node, "a bool, a number or a string");
+                }
+                Some(check.value(node, literal::ANY, Surroundings::default()))
+            };
+            let Some(value) = self.check.plainly(node, read) else {
                 continue;
-            }
-            let value = self
-                .check
-                .value(node, literal::ANY, Surroundings::default());
+            };
             let properties = &mut self.out.group_properties;
             match properties.iter_mut().find(|(other, _)| *other == name) {
                 Some((_, inherited)) => *inherited = value,

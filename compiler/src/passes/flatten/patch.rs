@@ -6,47 +6,40 @@
 use scenebake_core::index::Row;
 
 use super::Flattener;
+use super::own_fields::OwnFields;
 use crate::diagnostics::Code;
 use crate::model::document::{Field, Statement};
-use crate::model::fragment::{Fragment, Header};
-use crate::model::value::Fill;
-use crate::passes::check::Checker;
-use crate::syntax::Node;
+use crate::model::fragment::{Fragment, Header, Placement};
+use crate::model::value::OpenField;
+use crate::passes::check::{Checker, Inheritance, PatchedFill};
 
-/// A fill of a patched object.
+/// The object of a prefab that a patch is for.
 #[derive(Clone, Copy)]
-pub(super) enum PatchedFill<'a> {
-    /// The prefab's, which has yet to be relocated.
-    Inherited(Fill<'a>),
-    /// The patch's own.
-    Stated(Fill<'a>),
+pub(super) struct Origin<'a> {
+    pub placement: Placement<'a>,
+    pub source: Row,
 }
 
-impl<'a> PatchedFill<'a> {
-    pub fn inherited(fills: &[Fill<'a>]) -> Vec<Self> {
-        fills.iter().copied().map(Self::Inherited).collect()
+impl<'a> Origin<'a> {
+    pub fn within<'i>(self, tree: &'i Fragment<'a>) -> Inheritance<'i, 'a> {
+        Inheritance {
+            tree,
+            placement: self.placement,
+            source: self.source,
+        }
     }
 }
 
 impl<'a> Flattener<'a> {
-    pub(super) fn fill_plain_objects(&mut self) {
-        for (row, statement) in std::mem::take(&mut self.plain) {
-            // If it names a prefab, that could not be flattened.
-            let is_unknown = statement.get(Field::Prefab).is_some() || statement.written.is_flawed;
-            let blank = Header {
-                lacks_components: is_unknown,
-                is_opaque: is_unknown,
-                ..Header::default()
-            };
+    pub(super) fn fill_plain_objects(&mut self, objects: Vec<(Row, Statement<'a>)>) {
+        for (row, statement) in objects {
             self.out.objects[row.place()].first_fill = self.out.fills.len() as u32;
-            for fill in self.patch(row, statement, blank, &[], None) {
-                let PatchedFill::Stated(fill) = fill else {
-                    unreachable!("a plain object inherits nothing");
-                };
-                self.out.fills.push(fill);
+            for fill in self.patch(row, statement, None) {
+                self.out.fills.push(fill.stated());
             }
+
             if let Some(attach) = statement.get(Field::Attach)
-                && !is_unknown
+                && !is_unknown(statement)
                 && !self.is_prefab_root(row)
             {
                 let message = "`attach` needs a `prefab` on the same object, or a prefab's root";
@@ -57,25 +50,78 @@ impl<'a> Flattener<'a> {
         }
     }
 
-    /// Gives a row the header `base` with a patch over it, and returns its fills. `base` and
-    /// `fills` are those of an object of `prefab`.
+    /// Gives a row the header of its origin, if it has one, with a patch over that. Returns its fills.
     pub(super) fn patch(
         &mut self,
         row: Row,
         patch: Statement<'a>,
-        base: Header<'a>,
-        fills: &[Fill<'a>],
-        prefab: Option<&Fragment<'a>>,
+        origin: Option<Origin<'a>>,
     ) -> Vec<PatchedFill<'a>> {
-        let mut header = patch_header(&mut self.check, patch, base);
-        let mut fills = PatchedFill::inherited(fills);
-        if patch.get(Field::Components).is_some()
-            || patch.get(Field::AddComponents).is_some()
-            || patch.get(Field::RemoveComponents).is_some()
+        let (base, inherited) = match origin {
+            Some(Origin { placement, source }) => {
+                let member = &placement.prefab.objects[source.place()];
+                (*member.header, placement.prefab.component_fills(member))
+            }
+            None => (
+                Header {
+                    lacks_components: is_unknown(patch),
+                    is_opaque: is_unknown(patch),
+                    ..Header::default()
+                },
+                &[][..],
+            ),
+        };
+        self.check.holder = row;
+        let mut own = OwnFields::of(
+            Header {
+                span: patch.node().head(),
+                ..base
+            },
+            inherited,
+            origin,
+        );
+        if self.out.has_replacements
+            && let Some(replaced) = self.replaced.remove(&row)
         {
-            self.check.holder = row;
-            fills = self.patch_components(patch, &mut header, &fills, prefab);
+            own.take_place_of(replaced);
         }
+        self.patch_own_fields(row, patch, &mut own);
+        let OwnFields {
+            mut header, open, ..
+        } = own;
+        patch_closed_fields(&mut self.check, patch, &mut header);
+
+        let lists = [
+            Field::Components,
+            Field::AddComponents,
+            Field::RemoveComponents,
+        ];
+        let mut fills = if lists.iter().any(|&list| patch.get(list).is_some()) {
+            self.patch_components(patch, &mut header, inherited, origin)
+        } else {
+            let holes: u32 = base
+                .components
+                .iter()
+                .map(|component| component.value.holes)
+                .sum();
+            inherited[..holes as usize]
+                .iter()
+                .copied()
+                .map(PatchedFill::Inherited)
+                .collect()
+        };
+        let open_fields = open.iter().map(|(field, filled)| OpenField {
+            field: *field,
+            value: filled.value,
+        });
+        header.set_values(
+            header.components,
+            self.check.arena.alloc_slice_fill_iter(open_fields),
+        );
+        for (_, filled) in open {
+            fills.extend(filled.fills);
+        }
+
         self.out.objects[row.place()].header = self.check.arena.alloc(header);
         if header.persistent && self.out.objects[row.place()].parent.is_some() {
             self.report_persistent_child(patch, &base);
@@ -98,54 +144,27 @@ impl<'a> Flattener<'a> {
     }
 }
 
-/// All but the components. A field that is faulty keeps the value of `base`.
-fn patch_header<'a>(check: &mut Checker<'a>, patch: Statement<'a>, base: Header<'a>) -> Header<'a> {
-    let mut header = Header {
-        span: patch.node().head(),
-        ..base
-    };
-    if let Some(name) = stated(check, patch, Field::Name, Checker::string) {
-        header.name = name.trim();
-    }
-    if let Some(node) = patch.get(Field::Key) {
-        header.key = check.string(node).map_or(base.key, str::trim);
-        header.key_span = node.span();
-    }
-    if let Some(tag) = stated(check, patch, Field::Tag, Checker::string) {
-        header.tag = tag;
-    }
-    if let Some(active) = stated(check, patch, Field::Active, Checker::bool) {
-        header.inactive = !active;
-    }
-    if let Some(persistent) = stated(check, patch, Field::Persistent, Checker::bool) {
-        header.persistent = persistent;
-    }
-    if let Some(part) = stated(check, patch, Field::Part, Checker::bool) {
-        header.part = part;
-    }
-    if let Some(position) = stated(check, patch, Field::Position, Checker::position) {
-        header.transform.position = position;
-    }
-    if let Some(node) = patch.get(Field::Rotation)
-        && let Some(rotation) = check.object_rotation(node, header.transform.position)
-    {
-        header.transform.rotation = rotation;
-    }
-    if let Some(scale) = stated(check, patch, Field::Scale, Checker::scale) {
-        header.transform.scale = scale;
-    }
-    if let Some(layer) = stated(check, patch, Field::Layer, Checker::i32) {
-        header.layer = layer;
-    }
-    header
+/// Whether a plain object may be more than it seems. If it names a prefab, that could not be
+/// flattened.
+fn is_unknown(statement: Statement<'_>) -> bool {
+    statement.get(Field::Prefab).is_some() || statement.written.is_flawed
 }
 
-/// The value of a field, if the patch states one that can be read.
-fn stated<'a, T>(
-    check: &mut Checker<'a>,
-    patch: Statement<'a>,
-    field: Field,
-    read: fn(&mut Checker<'a>, Node<'a>) -> Option<T>,
-) -> Option<T> {
-    read(check, patch.get(field)?)
+/// The own fields that no parameter can stand for. One that is faulty stays as it is.
+fn patch_closed_fields<'a>(check: &mut Checker<'a>, patch: Statement<'a>, header: &mut Header<'a>) {
+    if let Some(node) = patch.get(Field::Name)
+        && let Some(name) = check.string(node)
+    {
+        header.name = name.trim();
+    }
+    if let Some(node) = patch.get(Field::Persistent)
+        && let Some(persistent) = check.plainly(node, Checker::bool)
+    {
+        header.persistent = persistent;
+    }
+    if let Some(node) = patch.get(Field::Part)
+        && let Some(part) = check.plainly(node, Checker::bool)
+    {
+        header.part = part;
+    }
 }

@@ -10,59 +10,53 @@ use super::arguments::GivenArgument;
 use super::overrides::removal_of;
 use super::{Flattener, Pending};
 use crate::diagnostics::{Code, Span};
-use crate::model::fragment::{Argument, Placement};
+use crate::model::fragment::Placement;
 use crate::model::value::{ArgumentIndex, Fill, ListIndex, ParameterIndex, Reference, Target};
+use crate::passes::check::{Filled, PatchedFill};
 
 /// What a prefab's parameters, arguments and lists have become in one placement.
 pub(super) struct Relocation<'p, 'a> {
-    pub placement: &'p Placement<'a>,
+    pub placement: Placement<'a>,
     pub pending: &'p Pending<'a>,
     /// One for each of the prefab's parameters.
     pub parameters: Vec<StandIn<'a>>,
+    /// What patches give in place of the prefab's arguments, until it is needed.
+    pub replacements: HashMap<ArgumentIndex, GivenArgument<'a>>,
     arguments: HashMap<ArgumentIndex, ArgumentIndex>,
     lists: HashMap<ListIndex, ListIndex>,
 }
 
 /// What stands for one of the prefab's parameters.
 pub(super) struct StandIn<'a> {
-    /// `None` for a default that has not been copied yet.
-    fill: Option<Fill<'a>>,
-    pub is_needed: bool,
+    pub given: Option<GivenArgument<'a>>,
+    /// `None` until it is needed.
+    pub fill: Option<Fill<'a>>,
 }
 
 impl<'p, 'a> Relocation<'p, 'a> {
     pub fn new(
-        placement: &'p Placement<'a>,
+        placement: Placement<'a>,
         pending: &'p Pending<'a>,
-        given: &[Option<GivenArgument<'a>>],
-        is_base: bool,
+        given: Vec<Option<GivenArgument<'a>>>,
+        replacements: Vec<(ArgumentIndex, GivenArgument<'a>)>,
     ) -> Self {
-        let mut parameters = Vec::with_capacity(given.len());
-        for (place, given) in given.iter().enumerate() {
-            // A variant's first parameters are its base's.
-            let fill = if is_base {
-                Some(Fill::Parameter(ParameterIndex::at(place)))
-            } else {
-                given.map(|given| given.fill)
-            };
-            parameters.push(StandIn {
-                fill,
-                is_needed: false,
-            });
-        }
         Self {
             placement,
             pending,
-            parameters,
+            parameters: given
+                .into_iter()
+                .map(|given| StandIn { given, fill: None })
+                .collect(),
+            replacements: replacements.into_iter().collect(),
             arguments: HashMap::default(),
             lists: HashMap::default(),
         }
     }
 
-    /// The `Remove` that drops a row of the prefab.
+    /// The `Remove` or `Replace` that drops a row of the prefab.
     pub fn removal(&self, row: Row) -> Span {
         let removal = removal_of(&self.pending.removals, self.placement.prefab, row);
-        removal.expect("only a `Remove` drops a row").node().span()
+        removal.expect("only an override drops a row").node().span()
     }
 }
 
@@ -106,23 +100,65 @@ impl<'a> Flattener<'a> {
         }
     }
 
+    /// The fills of a patched value, as this fragment has them.
+    pub(super) fn relocated(
+        &mut self,
+        fills: Vec<PatchedFill<'a>>,
+        relocation: &mut Relocation<'_, 'a>,
+    ) -> Vec<Fill<'a>> {
+        let mut relocated = Vec::with_capacity(fills.len());
+        for fill in fills {
+            relocated.push(match fill {
+                PatchedFill::Inherited(fill) => self.relocate(fill, relocation),
+                PatchedFill::Stated(fill) => fill,
+            });
+        }
+        relocated
+    }
+
     fn relocate_parameter(
         &mut self,
         index: ParameterIndex,
         relocation: &mut Relocation<'_, 'a>,
     ) -> Fill<'a> {
-        let default = relocation.placement.prefab.parameters[index.place()].default;
-        let fill = match (relocation.parameters[index.place()].fill, default) {
-            (Some(fill), _) => fill,
-            (None, Some(default)) => Fill::Argument(self.relocate_argument(default, relocation)),
-            // The missing argument is reported.
-            (None, None) => Fill::Missing,
+        if let Some(fill) = relocation.parameters[index.place()].fill {
+            return fill;
+        }
+        let fill = if self.is_prefab_root(relocation.placement.row) {
+            // A variant's first parameters are its base's.
+            Fill::Parameter(index)
+        } else {
+            // A missing argument is reported.
+            self.value_of(index, relocation)
+                .map_or(Fill::Missing, Fill::Argument)
         };
-        relocation.parameters[index.place()] = StandIn {
-            fill: Some(fill),
-            is_needed: true,
-        };
+        relocation.parameters[index.place()].fill = Some(fill);
         fill
+    }
+
+    /// Adds the argument that is given for a parameter, or else its default. That is done once.
+    pub(super) fn value_of(
+        &mut self,
+        index: ParameterIndex,
+        relocation: &mut Relocation<'_, 'a>,
+    ) -> Option<ArgumentIndex> {
+        match relocation.parameters[index.place()].given.take() {
+            Some(given) => self.add_given(given, relocation),
+            None => {
+                let default = relocation.placement.prefab.parameters[index.place()].default?;
+                Some(self.relocate_argument(default, relocation))
+            }
+        }
+    }
+
+    fn add_given(
+        &mut self,
+        given: GivenArgument<'a>,
+        relocation: &mut Relocation<'_, 'a>,
+    ) -> Option<ArgumentIndex> {
+        let Filled { value, fills } = given.value?;
+        let fills = self.relocated(fills, relocation);
+        Some(self.add_argument(given.parameter.ty, self.check.arena.alloc(value), fills))
     }
 
     fn relocate_argument(
@@ -133,20 +169,20 @@ impl<'a> Flattener<'a> {
         if let Some(&copy) = relocation.arguments.get(&index) {
             return copy;
         }
-        let prefab = relocation.placement.prefab;
-        let argument = prefab.arguments[index.place()];
-        // Relocating these can add other arguments, whose fills must not come between them.
-        let mut fills = Vec::with_capacity(argument.value.holes as usize);
-        for &fill in prefab.fills_of(argument) {
-            fills.push(self.relocate(fill, relocation));
-        }
 
-        let copy = ArgumentIndex::at(self.out.arguments.len());
-        self.out.arguments.push(Argument {
-            first_fill: self.out.argument_fills.len() as u32,
-            ..argument
-        });
-        self.out.argument_fills.extend(fills);
+        let replacement = relocation.replacements.remove(&index);
+        let copy = replacement
+            .and_then(|given| self.add_given(given, relocation))
+            .unwrap_or_else(|| {
+                let prefab = relocation.placement.prefab;
+                let argument = prefab.arguments[index.place()];
+                // Relocating these can add other arguments, whose fills must not come between them.
+                let mut fills = Vec::with_capacity(argument.value.holes as usize);
+                for &fill in prefab.fills_of(argument) {
+                    fills.push(self.relocate(fill, relocation));
+                }
+                self.add_argument(argument.ty, argument.value, fills)
+            });
         relocation.arguments.insert(index, copy);
         copy
     }

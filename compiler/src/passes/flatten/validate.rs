@@ -37,7 +37,8 @@ impl Flattener<'_> {
         let Header { key, key_span, .. } = *tree.header(second);
         let is_inherited = |row| tree.header(row).key_span.file != tree.document;
         // A prefab has reported the keys that clash within it.
-        let is_reported = is_inherited(first)
+        let is_reported = tree.is_faulty
+            && is_inherited(first)
             && is_inherited(second)
             && outermost(tree, first) == outermost(tree, second);
         if is_reported || !problems.is_first(Code::DuplicateKey, key_span) {

@@ -17,6 +17,16 @@ impl Tables {
             && bounds.fills_fit()
             && bounds.rows_fit()
     }
+
+    /// Whether the holes of a stream that is stored beside these tables are in range.
+    pub(crate) fn holes_fit(&self, stream: &Stream, types: usize) -> bool {
+        let bounds = Bounds {
+            tables: self,
+            types,
+            prefabs: 0,
+        };
+        bounds.stream_fits(stream, self.parameters.len())
+    }
 }
 
 struct Bounds<'a> {

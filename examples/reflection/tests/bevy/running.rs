@@ -111,6 +111,52 @@ fn a_patch_changes_one_field_at_any_depth() {
 }
 
 #[test]
+fn merges_and_constants_reach_into_bevys_values_and_assets() {
+    let base = r##"Prefab(root: (components: [PointLight(color: "#ff0000"), Projection, SpotLight(),
+        MeshMaterial3d(Const("steel")), Mesh3d(Cuboid(half_size: (1, 2, 3)))]))"##;
+    let main = r#"Scene(objects: [(name: "plain", prefab: "base"), (name: "a", prefab: "base", components: [
+        PointLight(color: Merge(blue: 1)), Projection(Merge(fov: 0.5)), SpotLight(color: Merge(red: 0)),
+        MeshMaterial3d(Merge(metallic: 0.25)), Mesh3d(Merge(half_size: Merge(y: 9)))]),
+        (name: "b", components: [Mesh3d(Cuboid(half_size: (1, 9, 3))), MeshMaterial3d(Const("steel"))])])"#;
+    let steel = "StandardMaterial(metallic: 1, perceptual_roughness: 0.125)";
+    let mut app = app_with(&bake(&[
+        ("base", base),
+        ("main", main),
+        ("steel.value.ron", steel),
+    ]));
+    app.world_mut().scenes_mut().spawn("main").unwrap();
+
+    assert_eq!(
+        get::<PointLight>(&app, "a").color,
+        Color::srgb(1.0, 0.0, 1.0)
+    );
+    assert_eq!(
+        get::<SpotLight>(&app, "a").color,
+        Color::linear_rgb(0.0, 1.0, 1.0)
+    );
+    let Projection::Perspective(lens) = get::<Projection>(&app, "a") else {
+        panic!("another variant")
+    };
+    assert_eq!(
+        (lens.fov, lens.far),
+        (0.5, PerspectiveProjection::default().far)
+    );
+    assert_eq!(get::<Mesh3d>(&app, "a"), get::<Mesh3d>(&app, "b"));
+
+    let handle = |path| &get::<MeshMaterial3d<StandardMaterial>>(&app, path).0;
+    let material = app
+        .world()
+        .resource::<Assets<StandardMaterial>>()
+        .get(handle("a"))
+        .unwrap();
+    assert_eq!(
+        (material.metallic, material.perceptual_roughness),
+        (0.25, 0.125)
+    );
+    assert_eq!(handle("plain"), handle("b"));
+}
+
+#[test]
 fn a_save_keeps_what_the_game_changed() {
     let mut app = with_lamp();
     get_mut::<PointLight>(&mut app, "lamp").range = 3.0;

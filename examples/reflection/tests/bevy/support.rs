@@ -36,7 +36,12 @@ pub fn try_bake_with(
         } else {
             "prefab"
         };
-        std::fs::write(folder.path().join(format!("{name}.{kind}.ron")), text).unwrap();
+        let file = if name.contains('.') {
+            name.to_string()
+        } else {
+            format!("{name}.{kind}.ron")
+        };
+        std::fs::write(folder.path().join(file), text).unwrap();
     }
     change(Config::for_package(package).unwrap().assets(folder.path())).bake()
 }

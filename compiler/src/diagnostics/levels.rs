@@ -1,0 +1,46 @@
+//! Which warnings are left out, and which fail a bake.
+
+use std::collections::BTreeMap;
+
+use super::Code;
+
+/// What a warning does.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Level {
+    Allow,
+    Warn,
+    Deny,
+}
+
+/// The settings for warnings.
+#[derive(Clone, Default, PartialEq)]
+pub struct Levels {
+    /// These win over the two below.
+    pub by_code: BTreeMap<Code, Level>,
+    pub denies_original: bool,
+    pub denies_all: bool,
+}
+
+impl Levels {
+    /// An error is always denied.
+    pub fn of(&self, code: Code) -> Level {
+        let is_denied = self.denies_all || (self.denies_original && code.is_original_warning());
+        match self.by_code.get(&code) {
+            _ if !code.is_warning() => Level::Deny,
+            Some(&level) => level,
+            None if is_denied => Level::Deny,
+            None => Level::Warn,
+        }
+    }
+}
+
+/// The warning that a setting or a flag names, or else why there is none.
+pub fn warning_named(text: &str) -> Result<Code, String> {
+    match Code::parse(text) {
+        Some(code) if code.is_warning() => Ok(code),
+        Some(code) => Err(format!(
+            "{code} is an error, and only a warning can be allowed or denied"
+        )),
+        None => Err(format!("no warning has the code `{text}`")),
+    }
+}

@@ -1,0 +1,142 @@
+//! `Const`, which stands for the value of another file as if that were written in its place.
+
+use scenebake_core::TypeIndex;
+
+use super::Checker;
+use crate::diagnostics::{Code, Location, Note, Span};
+use crate::import::CONSTANT_ENDING;
+use crate::syntax::Node;
+
+impl<'a> Checker<'a> {
+    /// Whether a node is a `Const`. `ty` is the type that it stands for, unless that is the
+    /// language's own.
+    pub fn is_constant(&self, node: Node<'a>, ty: Option<TypeIndex>) -> bool {
+        node.argument_of("Const").is_some() && ty.is_none_or(|ty| self.is_free_word(node, ty))
+    }
+
+    /// Reads what has none of the game's types, from a node or from the constant that it names.
+    pub fn plainly<T>(
+        &mut self,
+        node: Node<'a>,
+        read: impl FnOnce(&mut Self, Node<'a>) -> Option<T>,
+    ) -> Option<T> {
+        let problems_before = self.problems.list.len();
+        let mut content = node;
+        while self.is_constant(content, None) {
+            content = self.content_of(content)?;
+        }
+        let result = read(self, content);
+        if content.span().file != node.span().file {
+            self.note_use(node, problems_before);
+        }
+        result
+    }
+
+    /// Reads the value of a `Const`. Its faults say where it was used.
+    pub(super) fn in_constant<T>(
+        &mut self,
+        node: Node<'a>,
+        read: impl FnOnce(&mut Self, Node<'a>) -> Option<T>,
+    ) -> Option<T> {
+        let content = self.content_of(node)?;
+        let problems_before = self.problems.list.len();
+        let result = read(self, content);
+        self.note_use(node, problems_before);
+        result
+    }
+
+    /// Has the problems from the `first` on say that they came through a `Const`.
+    pub(super) fn note_use(&mut self, node: Node<'a>, first: usize) {
+        for problem in &mut self.problems.list[first..] {
+            problem.note(node.span(), "in the constant that is used here");
+        }
+    }
+
+    /// The value that a `Const` names.
+    pub(super) fn content_of(&mut self, node: Node<'a>) -> Option<Node<'a>> {
+        let constants = &self.context.catalog.constants;
+        self.lookups.asks_for_constant = true;
+        let name = self.string(node.only_item()?)?;
+        let span = node.span();
+        let Some(constant) = constants.named(name) else {
+            let names = constants
+                .iter()
+                .map(|constant| constant.source().name.as_str());
+            let hint = match name.strip_suffix(CONSTANT_ENDING) {
+                Some(bare) => Some(format!("its name has no extension: `{bare}`")),
+                None => self.problems.suggest(name, names),
+            };
+            let message =
+                format!("there is no file `{name}{CONSTANT_ENDING}` under the asset root");
+            self.problems
+                .add(Code::Constant, span, message)
+                .maybe_hint(hint);
+            return None;
+        };
+        self.lookups.constants.insert(constant.id);
+        self.record(|meanings| meanings.constants.push((span, constant.id)));
+
+        if let Some(first) = constant.faults.first() {
+            if !self
+                .problems
+                .located
+                .iter()
+                .any(|known| known.location == first.location)
+            {
+                let note = Note {
+                    message: "it is used here".to_owned(),
+                    location: self.locate(span),
+                };
+                for mut fault in constant.faults.clone() {
+                    fault.notes.push(note.clone());
+                    self.problems.located.push(fault);
+                }
+            }
+            return None;
+        }
+        self.count_constant(span, constant.size)?;
+        Some(constant.syntax()?.node(0))
+    }
+
+    /// Constants can nest to exponentially many bytes, so that is known before any is read.
+    fn count_constant(&mut self, span: Span, size: u64) -> Option<()> {
+        if self.is_in_constant(span) {
+            return Some(());
+        }
+        let limit = self.context.config.limits.file_size;
+        let was_within = self.constant_bytes <= limit;
+        self.constant_bytes = self.constant_bytes.saturating_add(size);
+        if self.constant_bytes > limit && was_within {
+            let message = format!(
+                "with its constants written out, this document is over the `file_size` limit of {limit} bytes"
+            );
+            self.problems.add(Code::Limit, span, message);
+        }
+        (self.constant_bytes <= limit).then_some(())
+    }
+
+    fn is_in_constant(&self, span: Span) -> bool {
+        span.file != self.context.id
+    }
+
+    /// Reports what means something else at each use, if it stands in a constant.
+    pub(super) fn refuse_in_constant(&mut self, node: Node<'a>, what: &str) -> Option<()> {
+        if self.is_in_constant(node.span()) {
+            self.problems.add(
+                Code::Constant,
+                node.span(),
+                format!("a constant cannot hold {what}"),
+            );
+            return None;
+        }
+        Some(())
+    }
+
+    /// Where a part of the document or of a constant is.
+    pub(super) fn locate(&self, span: Span) -> Location {
+        let constant = self.context.catalog.constants.get(span.file);
+        constant
+            .map_or(self.context.source, |constant| constant.source())
+            .locate(span)
+    }
+}

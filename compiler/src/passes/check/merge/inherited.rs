@@ -1,0 +1,166 @@
+//! What an inherited hole stands for.
+
+use scenebake_core::TypeIndex;
+use scenebake_core::limits::VALUE_DEPTH;
+use scenebake_core::schema::Type;
+
+use super::{Edit, Filled, Joiner, Merger, PatchedFill};
+use crate::diagnostics::Code;
+use crate::model::value::{Body, Fill, Splice, Target, Value};
+use crate::passes::check::Surroundings;
+
+impl<'a> Merger<'_, 'a> {
+    /// The fill of a value that is nothing but a hole.
+    pub(super) fn lone_fill(&self, filled: &Filled<'a>, ty: TypeIndex) -> Option<PatchedFill<'a>> {
+        let types = self.check.context.types;
+        match filled.value.body {
+            Body::Encoded([], [(_, Splice::Hole(hole, _))])
+                if types.canonical(*hole) == types.canonical(ty) =>
+            {
+                Some(filled.fills[0])
+            }
+            _ => None,
+        }
+    }
+
+    /// An argument that was given further in is a value like any other by now.
+    pub(super) fn opened(
+        &self,
+        mut old: Filled<'a>,
+        ty: TypeIndex,
+        around: Surroundings<'a>,
+    ) -> Filled<'a> {
+        let schema = &self.check.context.types.schema;
+        loop {
+            let (owner, index, wrap): (_, _, fn(_) -> _) = match self.lone_fill(&old, ty) {
+                Some(PatchedFill::Inherited(Fill::Argument(index))) => {
+                    (self.from.placement.prefab, index, PatchedFill::Inherited)
+                }
+                Some(PatchedFill::Stated(Fill::Argument(index))) => {
+                    (self.from.tree, index, PatchedFill::Stated)
+                }
+                _ => return old,
+            };
+            let argument = owner.arguments[index.place()];
+            // What reaches no field has no parts, and its type is not in its bytes yet.
+            if matches!(schema[ty], Type::Any) {
+                return old;
+            }
+
+            let [(_, wanted), (_, present)] =
+                [ty, argument.ty].map(|ty| schema.without_options(ty));
+            let options = wanted.saturating_sub(present);
+            let fills = owner.fills_of(argument).iter().copied().map(wrap).collect();
+            old = Filled {
+                value: self.lowered(*argument.value, around.depth + options),
+                fills,
+            };
+            for _ in 0..options {
+                let mut joiner = Joiner::new(self.check);
+                joiner.number(1);
+                joiner.part(&old);
+                old = joiner.finish(old.value.span);
+            }
+        }
+    }
+
+    /// An outermost value, as it is when it stands some levels deep.
+    fn lowered(&self, mut value: Value<'a>, levels: u32) -> Value<'a> {
+        let arena = self.check.arena;
+        match &mut value.body {
+            _ if value.holes == 0 => {}
+            Body::Fields(_, fields) => {
+                let lowered: Vec<_> = fields
+                    .iter()
+                    .map(|&(number, field)| (number, self.lowered(field, levels)))
+                    .collect();
+                *fields = arena.alloc_slice_copy(&lowered);
+            }
+            Body::Encoded(_, splices) => {
+                let lowered = arena.alloc_slice_copy(splices);
+                for (_, splice) in lowered.iter_mut() {
+                    if let Splice::Hole(_, depth) = splice {
+                        *depth += levels;
+                    }
+                }
+                *splices = lowered;
+            }
+            Body::Flawed => {}
+        }
+        value
+    }
+
+    /// Reports an opened value that would nest too deep in its place.
+    pub(super) fn fitting(
+        &mut self,
+        old: Filled<'a>,
+        around: Surroundings<'a>,
+    ) -> Option<Filled<'a>> {
+        if around.depth + old.value.depth > VALUE_DEPTH {
+            let message = format!(
+                "where it is used, this nests deeper than the `value depth` limit of {VALUE_DEPTH}"
+            );
+            self.check
+                .problems
+                .add(Code::Limit, old.value.span, message);
+            return None;
+        }
+        Some(old)
+    }
+
+    /// An opened value, unless the bake does not know what is in it.
+    pub(super) fn known(
+        &mut self,
+        edit: &Edit<'a>,
+        old: Filled<'a>,
+        ty: TypeIndex,
+        around: Surroundings<'a>,
+    ) -> Option<Filled<'a>> {
+        let what = match self.lone_fill(&old, ty) {
+            None => return self.fitting(old, around),
+            Some(PatchedFill::Inherited(fill) | PatchedFill::Stated(fill)) => {
+                match (fill, &self.check.context.types.schema[ty]) {
+                    (Fill::Missing, _) => return None,
+                    (
+                        Fill::Reference {
+                            reference,
+                            holder,
+                            target: Target::List(list),
+                        },
+                        Type::List(item),
+                    ) => {
+                        let hole = self
+                            .check
+                            .arena
+                            .alloc([(0, Splice::Hole(*item, around.depth + 1))]);
+                        let value = Value::encoded(old.value.span, 0, &[], hole);
+                        let rows = self.from.placement.prefab.list(list);
+                        let mut joiner = Joiner::new(self.check);
+                        joiner.number(rows.len());
+                        for &row in rows {
+                            joiner.part(&Filled::inherited(
+                                value,
+                                &[Fill::Reference {
+                                    reference,
+                                    holder,
+                                    target: Target::Row(row),
+                                }],
+                            ));
+                        }
+                        return Some(joiner.finish(old.value.span));
+                    }
+                    (Fill::Reference { .. }, Type::List(_)) => {
+                        "a list that is searched for outside the prefab"
+                    }
+                    (Fill::Reference { .. }, _) => "a reference",
+                    (Fill::Parameter(_) | Fill::Argument(_), _) => "an open `Param`",
+                }
+            }
+        };
+
+        let problem = self.report(edit.node, format!("`Merge` cannot edit {what}"));
+        problem.note(old.value.span, "the inherited value is here");
+        problem.hint("state the whole value; or, for a parameter, write the `Merge` in `args`");
+        None
+    }
+}

@@ -1,0 +1,218 @@
+//! Finds the inherited key of a map, or item of a set, that a `Merge` names. A reference counts by
+//! the member that it finds, however it is written.
+
+use foldhash::{HashMap, HashSet};
+use scenebake_core::TypeIndex;
+use scenebake_core::index::Row;
+use scenebake_core::rules::Search;
+use scenebake_core::rules::decide::Decision;
+
+use super::{Filled, Joiner, Merger, PatchedFill};
+use crate::diagnostics::DocumentId;
+use crate::model::lookups::{Binding, Purpose};
+use crate::model::value::{ArgumentIndex, Body, Fill, Reference, Splice, Target};
+use crate::passes::bind::search::{Finding, Searcher};
+use crate::passes::check::Surroundings;
+use crate::syntax::Node;
+
+/// What two keys have in common if the bake can tell that they are equal.
+#[derive(PartialEq, Eq, Hash)]
+struct Identity<'a> {
+    bytes: &'a [u8],
+    parts: Vec<Part<'a>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Part<'a> {
+    Text(&'a str),
+    Prefab(DocumentId),
+    /// A row of the prefab.
+    Member(Row),
+    /// A reference that leaves the prefab.
+    Search(Option<Search>, &'a str),
+    /// With whether it is the prefab's, and not that of the document which places it.
+    Parameter(usize, bool),
+    Argument(ArgumentIndex),
+}
+
+/// The keys of one inherited value.
+pub(super) struct Keys<'a> {
+    ty: TypeIndex,
+    count: usize,
+    places: HashMap<Identity<'a>, usize>,
+    /// Those that the `Merge` has added or edited so far.
+    mentioned: HashSet<Identity<'a>>,
+}
+
+impl<'a> Keys<'a> {
+    /// Returns whether this is the first time.
+    pub fn mention(&mut self, merger: &Merger<'_, 'a>, key: &Filled<'a>) -> bool {
+        merger
+            .identity(key, self.ty)
+            .is_none_or(|identity| self.mentioned.insert(identity))
+    }
+}
+
+impl<'a> Merger<'_, 'a> {
+    pub(super) fn keys_of<'k>(
+        &self,
+        inherited: impl ExactSizeIterator<Item = &'k Filled<'a>>,
+        ty: TypeIndex,
+    ) -> Keys<'a>
+    where
+        'a: 'k,
+    {
+        let mut keys = Keys {
+            ty,
+            count: inherited.len(),
+            places: HashMap::default(),
+            mentioned: HashSet::default(),
+        };
+        for (place, key) in inherited.enumerate() {
+            keys.places
+                .extend(self.identity(key, ty).map(|identity| (identity, place)));
+        }
+        keys
+    }
+
+    /// By inherited key: whether `remove` lists it.
+    pub(super) fn remove_keys(
+        &mut self,
+        remove: Option<Node<'a>>,
+        keys: &Keys<'a>,
+        inside: Surroundings<'a>,
+    ) -> Option<Vec<bool>> {
+        let mut is_removed = vec![false; keys.count];
+        for node in self.listed(remove)? {
+            let key = self.new_item(node, keys.ty, inside);
+            self.identity(&key, keys.ty)?;
+            let Some(place) = self.find_key(keys, &key) else {
+                self.report(
+                    node,
+                    "the inherited value lacks this, so it cannot be removed".to_owned(),
+                );
+                return None;
+            };
+            if std::mem::replace(&mut is_removed[place], true) {
+                return self.report_repeated(node, "key");
+            }
+        }
+        Some(is_removed)
+    }
+
+    /// The place of the inherited key that equals a stated one. That is then never bound, so the
+    /// tools are told here what its references mean.
+    pub(super) fn find_key(&mut self, keys: &Keys<'a>, key: &Filled<'a>) -> Option<usize> {
+        let place = *keys.places.get(&self.identity(key, keys.ty)?)?;
+        for &fill in &key.fills {
+            if let PatchedFill::Stated(Fill::Reference { reference, .. }) = fill
+                && let Some(binding) = self.binding_of(reference)
+            {
+                self.check
+                    .record(|meanings| meanings.bindings.push(binding));
+            }
+        }
+        Some(place)
+    }
+
+    fn binding_of(&self, reference: &'a Reference<'a>) -> Option<Binding<'a>> {
+        let placement = self.from.placement;
+        let (tree, holder, target) = match (reference.search, self.member_found_by(reference)) {
+            (None, member) => (
+                self.from.tree.document,
+                placement.row,
+                Target::Row(placement.map(member?)?),
+            ),
+            (Some(_), member) => (
+                placement.prefab.document,
+                self.from.source,
+                member.map_or(Target::Open, Target::Row),
+            ),
+        };
+        Some(Binding {
+            reference,
+            purpose: Purpose::Override,
+            tree,
+            holder,
+            target,
+        })
+    }
+
+    /// The row of the prefab that a patch's reference means, as the prefab is before the overrides.
+    fn member_found_by(&self, reference: &Reference<'a>) -> Option<Row> {
+        let (tree, placement) = (self.from.tree, self.from.placement);
+        let prefab = placement.prefab;
+        if reference.search.is_some() {
+            let mut searcher = Searcher::new(self.check.context.types, false, HashSet::default());
+            return match searcher.find(prefab, reference, Some(self.from.source)) {
+                Finding::Decided(Decision::Bound(target) | Decision::Tied { target, .. }) => {
+                    Some(target)
+                }
+                _ => None,
+            };
+        }
+
+        // An id is one of this document's, which leads into the prefab through its instantiator.
+        let (first, rest) = reference
+            .text
+            .split_once('/')
+            .unwrap_or((reference.text, ""));
+        if tree.by_id(first).is_ok_and(|row| row == placement.row) {
+            return if rest.is_empty() {
+                Some(Row::FIRST)
+            } else {
+                prefab.by_id(rest).ok()
+            };
+        }
+        prefab.by_id(reference.text).ok().filter(|_| self.is_base())
+    }
+
+    fn is_base(&self) -> bool {
+        self.from.tree.is_variant && self.from.placement.row == Row::FIRST
+    }
+
+    /// `None` if the key is faulty.
+    fn identity(&self, key: &Filled<'a>, ty: TypeIndex) -> Option<Identity<'a>> {
+        let mut joiner = Joiner::new(self.check);
+        joiner.part(&self.opened(key.clone(), ty, Surroundings::default()));
+        let key = joiner.finish(key.value.span);
+        let Body::Encoded(bytes, splices) = key.value.body else {
+            return None;
+        };
+
+        let mut parts = Vec::new();
+        let mut fills = key.fills.iter();
+        for &(_, splice) in splices {
+            match splice {
+                Splice::Text(text) => parts.push(Part::Text(text)),
+                Splice::Prefab(document) => parts.push(Part::Prefab(document)),
+                Splice::Hole(..) => parts.push(self.part_for(*fills.next()?)?),
+                _ => {}
+            }
+        }
+        Some(Identity { bytes, parts })
+    }
+
+    fn part_for(&self, fill: PatchedFill<'a>) -> Option<Part<'a>> {
+        let (PatchedFill::Inherited(plain) | PatchedFill::Stated(plain)) = fill;
+        let is_inherited = matches!(fill, PatchedFill::Inherited(_));
+        Some(match plain {
+            Fill::Reference {
+                target: Target::Row(row),
+                ..
+            } => Part::Member(row),
+            Fill::Reference { reference, .. }
+                if !is_inherited && let Some(row) = self.member_found_by(reference) =>
+            {
+                Part::Member(row)
+            }
+            Fill::Reference { reference, .. } => Part::Search(reference.search, reference.text),
+            // A variant's first parameters are its base's.
+            Fill::Parameter(index) => {
+                Part::Parameter(index.place(), is_inherited || self.is_base())
+            }
+            Fill::Argument(index) => Part::Argument(index),
+            Fill::Missing => return None,
+        })
+    }
+}

@@ -1,0 +1,318 @@
+//! Applies the own fields that a parameter can stand for.
+//!
+//! One with a `Param` in it is kept as a value with holes, like a component. Once all arguments and
+//! defaults are known, `settle_open_fields` gives each header what those make of it.
+
+use scenebake_core::TypeIndex;
+use scenebake_core::codec::{decode, encode};
+use scenebake_core::format::OwnField;
+use scenebake_core::glam::Vec3;
+use scenebake_core::index::Row;
+
+use super::Flattener;
+use super::patch::Origin;
+use crate::diagnostics::{Code, Span};
+use crate::model::document::Statement;
+use crate::model::fragment::{Fragment, Header};
+use crate::model::value::{Body, Fill, Splice, Value};
+use crate::passes::check::{Checker, Filled, Surroundings};
+use crate::syntax::Node;
+use crate::types::literal;
+
+/// In the order in which they are applied, as `LookAt` needs the position.
+const ALL: [OwnField; 7] = [
+    OwnField::Key,
+    OwnField::Tag,
+    OwnField::Layer,
+    OwnField::Active,
+    OwnField::Position,
+    OwnField::Rotation,
+    OwnField::Scale,
+];
+
+/// The own fields of the object that is being patched.
+pub(super) struct OwnFields<'a> {
+    pub header: Header<'a>,
+    pub open: Vec<(OwnField, Filled<'a>)>,
+    /// Where the transform comes from.
+    origin: Option<Origin<'a>>,
+}
+
+/// A `LookAt` on an object whose position is not known yet.
+pub(super) struct Gaze {
+    row: Row,
+    target: Vec3,
+    span: Span,
+}
+
+/// An open field with its holes filled.
+#[derive(Default)]
+struct Settled<'a> {
+    bytes: Vec<u8>,
+    text: &'a str,
+    /// That of the last argument in it.
+    span: Span,
+    /// Whether a parameter's default stands in it.
+    is_open: bool,
+}
+
+impl<'a> OwnFields<'a> {
+    /// `fills` are all those of the object in its prefab.
+    pub fn of(header: Header<'a>, fills: &[Fill<'a>], origin: Option<Origin<'a>>) -> Self {
+        let mut open = Vec::new();
+        if !header.open.is_empty() {
+            open.extend(
+                header
+                    .open_fields(fills)
+                    .map(|(open, fills)| (open.field, Filled::inherited(open.value, fills))),
+            );
+        }
+        Self {
+            header,
+            open,
+            origin,
+        }
+    }
+
+    /// Takes over the name and the transform of an object that it replaces.
+    pub fn take_place_of(&mut self, replaced: Self) {
+        self.header.name = replaced.header.name;
+        self.header.transform = replaced.header.transform;
+        self.open.retain(|(field, _)| !field.is_spatial());
+        self.open.extend(replaced.open);
+        self.origin = replaced.origin;
+    }
+
+    fn take_open(&mut self, field: OwnField) -> Option<Filled<'a>> {
+        let place = self.open.iter().position(|(open, _)| *open == field)?;
+        Some(self.open.remove(place).1)
+    }
+}
+
+fn type_of(field: OwnField) -> TypeIndex {
+    match field {
+        OwnField::Key | OwnField::Tag => literal::STRING,
+        OwnField::Layer => literal::I32,
+        OwnField::Active => literal::BOOL,
+        OwnField::Position | OwnField::Scale => literal::VEC3,
+        OwnField::Rotation => literal::QUAT,
+    }
+}
+
+impl<'a> Flattener<'a> {
+    /// A field that is faulty stays as it is.
+    pub(super) fn patch_own_fields(
+        &mut self,
+        row: Row,
+        patch: Statement<'a>,
+        own: &mut OwnFields<'a>,
+    ) {
+        for field in ALL {
+            let Some(node) = patch.get(field.into()) else {
+                continue;
+            };
+            if field == OwnField::Key {
+                own.header.key_span = node.span();
+            }
+            let inherited = own.take_open(field);
+
+            let content = self.check.context.catalog.constants.end_of(node);
+            let is_parameter = |node: Node<'_>| node.argument_of("Param").is_some();
+            if content.name() == "Merge"
+                || is_parameter(content)
+                || (!self.is_scene && content.items().any(is_parameter))
+            {
+                let filled = self.own_value(node, field, inherited, own);
+                own.open.push((field, filled));
+            } else if field == OwnField::Rotation && content.name() == "LookAt" {
+                self.turn(row, node, own);
+            } else {
+                self.check.plainly(node, |check, node| {
+                    read_field(check, node, field, &mut own.header)
+                });
+            }
+        }
+    }
+
+    /// A field as a value, which may have holes.
+    fn own_value(
+        &mut self,
+        node: Node<'a>,
+        field: OwnField,
+        inherited: Option<Filled<'a>>,
+        own: &OwnFields<'a>,
+    ) -> Filled<'a> {
+        let (ty, around) = (type_of(field), Surroundings::of_own_field(field));
+        let is_merge = self.check.is_merge(node, ty);
+        let Some(origin) = own.origin.filter(|_| is_merge) else {
+            return if is_merge && own.header.is_opaque {
+                Filled::flawed(node.span())
+            } else {
+                self.check.filled(node, ty, around)
+            };
+        };
+
+        let old = inherited.unwrap_or_else(|| {
+            // No other field has parts, which the merge reports.
+            let transform = own.header.transform;
+            let vector = if field == OwnField::Scale {
+                transform.scale
+            } else {
+                transform.position
+            };
+            let bytes = self.check.arena.alloc_slice_copy(&encode(&vector));
+            Filled::inherited(
+                Value::encoded(
+                    origin.placement.prefab.header(origin.source).span,
+                    1,
+                    bytes,
+                    &[],
+                ),
+                &[],
+            )
+        });
+        self.check
+            .patched(node, ty, old, origin.within(&self.out), around)
+    }
+
+    fn turn(&mut self, row: Row, node: Node<'a>, own: &mut OwnFields<'a>) {
+        let Some(target) = self.check.plainly(node, Checker::look_at) else {
+            return;
+        };
+        let span = node.span();
+        let transform = &mut own.header.transform;
+        if own
+            .open
+            .iter()
+            .any(|(field, _)| *field == OwnField::Position)
+        {
+            self.gazes.push(Gaze { row, target, span });
+        } else if let Some(rotation) = self.check.facing(transform.position, target, span) {
+            transform.rotation = rotation;
+        }
+    }
+
+    /// Gives each header with open fields what the arguments and the defaults make of them.
+    pub(super) fn settle_open_fields(&mut self) {
+        for place in 0..self.out.objects.len() {
+            if !self.out.objects[place].header.open.is_empty() {
+                self.settle(Row::at(place));
+            }
+        }
+
+        for Gaze { row, target, span } in std::mem::take(&mut self.gazes) {
+            let mut header = *self.out.header(row);
+            if let Some(rotation) = self.check.facing(header.transform.position, target, span) {
+                header.transform.rotation = rotation;
+                self.out.objects[row.place()].header = self.check.arena.alloc(header);
+            }
+            if self.out.is_open(row, OwnField::Position) {
+                let message = "this looks from the default position, and an argument would not turn the object";
+                self.check.problems.add(Code::AssumedDefault, span, message);
+            }
+        }
+    }
+
+    fn settle(&mut self, row: Row) {
+        let object = self.out.objects[row.place()];
+        let mut header = *object.header;
+        let mut still_open = Vec::new();
+        for (open, fills) in object.header.open_fields(self.out.component_fills(&object)) {
+            let mut settled = Settled::default();
+            let is_known = settled.add(&self.out, &open.value, fills).is_some();
+            if settled.is_open {
+                still_open.push((row, open.field));
+            }
+            if is_known
+                && settled.store(open.field, &mut header).is_none()
+                && !self.out.is_faulty
+                && !self.check.problems.has_errors()
+            {
+                self.check.problems.add(
+                    Code::Transform,
+                    settled.span,
+                    "a number in a transform must be finite",
+                );
+            }
+        }
+        self.out.open_fields.extend(still_open);
+
+        // Instances that come out alike go on sharing their header.
+        let essence = |header: &Header<'a>| {
+            (
+                header.key,
+                header.tag,
+                header.layer,
+                header.inactive,
+                header.transform,
+            )
+        };
+        if essence(&header) != essence(object.header) {
+            self.out.objects[row.place()].header = self.check.arena.alloc(header);
+        }
+    }
+}
+
+/// Reads a field that is stated plainly.
+fn read_field<'a>(
+    check: &mut Checker<'a>,
+    node: Node<'a>,
+    field: OwnField,
+    header: &mut Header<'a>,
+) -> Option<()> {
+    match field {
+        OwnField::Key => header.key = check.string(node)?.trim(),
+        OwnField::Tag => header.tag = check.string(node)?,
+        OwnField::Layer => header.layer = check.i32(node)?,
+        OwnField::Active => header.inactive = !check.bool(node)?,
+        OwnField::Position => header.transform.position = check.position(node)?,
+        OwnField::Rotation => header.transform.rotation = check.rotation(node)?,
+        OwnField::Scale => header.transform.scale = check.scale(node)?,
+    }
+    Some(())
+}
+
+impl<'a> Settled<'a> {
+    /// `None` if a part is faulty, or is a parameter without a default.
+    fn add(&mut self, tree: &Fragment<'a>, value: &Value<'a>, fills: &[Fill<'a>]) -> Option<()> {
+        let Body::Encoded(bytes, splices) = value.body else {
+            return None;
+        };
+        self.span = value.span;
+        let mut fills = fills.iter();
+        let mut from = 0;
+        for &(offset, splice) in splices {
+            self.bytes.extend_from_slice(&bytes[from..offset as usize]);
+            from = offset as usize;
+            if let Splice::Text(text) = splice {
+                self.text = text;
+                continue;
+            }
+            let fill = *fills.next()?;
+            self.is_open |= matches!(fill, Fill::Parameter(_));
+            let argument = tree.arguments[tree.argument_of(fill)?.place()];
+            self.add(tree, argument.value, tree.fills_of(argument))?;
+        }
+        self.bytes.extend_from_slice(&bytes[from..]);
+        Some(())
+    }
+
+    /// `None` if it is no value of the field.
+    fn store(&self, field: OwnField, header: &mut Header<'a>) -> Option<()> {
+        let vector = || {
+            decode::<Vec3>(&self.bytes)
+                .ok()
+                .filter(|vector| vector.is_finite())
+        };
+        match field {
+            OwnField::Key => (header.key, header.key_span) = (self.text.trim(), self.span),
+            OwnField::Tag => header.tag = self.text,
+            OwnField::Layer => header.layer = decode(&self.bytes).ok()?,
+            OwnField::Active => header.inactive = !decode::<bool>(&self.bytes).ok()?,
+            OwnField::Position => header.transform.position = vector()?,
+            OwnField::Rotation => header.transform.rotation = decode(&self.bytes).ok()?,
+            OwnField::Scale => header.transform.scale = vector()?,
+        }
+        Some(())
+    }
+}
