@@ -4,7 +4,8 @@ use std::path::Path;
 
 use scenebake_tests::untrusted::{GLTF_SAMPLE, SAMPLE, binary, container, files};
 
-const CASES: [&str; 3] = [
+const CASES: [&str; 4] = [
+    include_str!("../tests/cases/overrides.ron"),
     include_str!("../tests/cases/values.ron"),
     include_str!("../tests/cases/instances.ron"),
     include_str!("../tests/cases/references.ron"),

@@ -176,7 +176,7 @@ impl<W: Deref<Target = World>> View for Bevy<W> {
         if let Ok(entity) = self.world.get_entity(Entity::from(object)) {
             let mut held = Vec::new();
             self.each_component(object, &mut |component| {
-                held.push(component.component_type())
+                held.push(component.component_type());
             });
             saving::each_unsaved(&self.world, entity, &held, visit);
         }
@@ -424,7 +424,7 @@ impl Host for Bevy<&mut World> {
             stage.host.with(object, support.remove);
         }
         stage.host.with(object, |entity| {
-            required::replace_removed(entity, component)
+            required::replace_removed(entity, component);
         });
     }
 

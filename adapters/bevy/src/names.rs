@@ -35,11 +35,10 @@ pub(crate) fn note_removed(removed: On<Remove<Name>>, mut world: DeferredWorld<'
     }
 }
 
+type Renamed = (Changed<Name>, Allow<Disabled>);
+
 /// A name can be changed in place, which no observer sees.
-pub(crate) fn note_changed(
-    changed: Query<(Entity, &Name), (Changed<Name>, Allow<Disabled>)>,
-    mut records: ResMut<Records>,
-) {
+pub(crate) fn note_changed(changed: Query<(Entity, &Name), Renamed>, mut records: ResMut<Records>) {
     for (entity, name) in &changed {
         records.ledger.note_name(entity.into(), name.trim());
     }

@@ -75,10 +75,7 @@ fn refs_lists_each_form() {
     };
     assert_eq!(mentions("speed"), "constant|constant 1|5");
     assert_eq!(mentions("cart"), "value|value|instance 6|7|2");
-    assert_eq!(
-        mentions("cart gun"),
-        "reference|reference|override|reference 6|7|4|6"
-    );
+    assert_eq!(mentions("cart gun"), "reference|reference|override 6|7|4");
     assert_eq!(mentions("road gun"), "override|reference 4|6");
     assert_eq!(mentions("road seat"), "reference|override|override 1|2|3");
 }

@@ -143,17 +143,16 @@ impl State {
         }
 
         // What a `PrefabRef` names is known only once its document is baked.
-        loop {
-            selected.baked += self.run_passes(&selected.documents, errors);
+        let mut new = selected.documents.clone();
+        while !new.is_empty() {
+            selected.baked += self.run_passes(&new, errors);
             let all = self.documents.with_named(&selected.documents);
-            let is_complete = all == selected.documents;
+            new = all.clone();
+            new.retain(|document| selected.documents.binary_search(document).is_err());
             selected.documents = all;
-            if !errors.is_empty() {
-                return selected;
-            }
-            if is_complete {
-                break;
-            }
+        }
+        if !errors.is_empty() {
+            return selected;
         }
 
         let records = selected

@@ -325,7 +325,15 @@ impl Documents {
                 .iter()
                 .filter_map(|named| self.catalog.listing.named(&named.name))
                 .collect(),
-            None => Vec::new(),
+            // One bake shows the faults of a document and of the `With`s in it.
+            None => {
+                let compiled = self[document].compiled.iter();
+                let named = compiled.flat_map(|compiled| &compiled.outcome().lookups.documents);
+                named
+                    .map(|&(named, _)| named)
+                    .filter(|&named| self[named].source.site.is_some())
+                    .collect()
+            }
         };
         let mut all = depth_first(self.all.len(), documents.iter().copied(), named_by).order;
         all.sort_unstable();

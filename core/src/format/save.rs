@@ -288,7 +288,6 @@ impl Snapshot {
     }
 
     /// A reader of bytes that it holds, in which row n stands for `rows[n]`.
-
     pub fn reader<'a>(
         &'a self,
         bytes: &'a [u8],

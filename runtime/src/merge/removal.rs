@@ -16,9 +16,16 @@ pub(crate) fn has_place(
     has_home: bool,
     exists: &dyn Fn(Row) -> bool,
 ) -> bool {
-    if entry.parent(row).is_some_and(exists) {
-        return true;
-    }
+    entry.parent(row).is_some_and(exists) || has_home_in(entry, row, has_home, exists)
+}
+
+/// Whether a row has a place even without its parent.
+pub(crate) fn has_home_in(
+    entry: &Entry,
+    row: Row,
+    has_home: bool,
+    exists: &dyn Fn(Row) -> bool,
+) -> bool {
     let instantiator = entry
         .member_of(row)
         .and_then(|instance| entry.instance(instance).row);

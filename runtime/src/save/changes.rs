@@ -143,6 +143,7 @@ impl<H: Host> Stage<H> {
     fn has_state(&self, object: ObjectHandle, follower: &Follower) -> bool {
         let details = self.details(object).expect("it is alive");
         follower.is_stray
+            || follower.is_remnant
             || !follower.changes.is_empty()
             || !follower.properties.is_empty()
             || details.owner.is_some()

@@ -8,7 +8,7 @@ use scenebake_core::format::{Aspects, Changes, Properties, SavedOrigin, Unpinned
 use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 
-use crate::merge::{Components, OwnFields, displaced};
+use crate::merge::{Components, OwnFields, displaced, has_home_in, has_place};
 use crate::query::Occurrence;
 use crate::state::Provenance;
 use crate::{Error, ObjectHandle, SceneId, Stage, View};
@@ -46,6 +46,9 @@ pub(super) struct Follower {
     pub properties: Properties,
     /// Whether a load would not make it unless the save has it.
     pub is_stray: bool,
+    /// Whether it has outlived its instance or its scene, so that it would be stray if an update
+    /// regrouped it.
+    pub is_remnant: bool,
 }
 
 impl Survey {
@@ -87,7 +90,7 @@ impl<H: View> Stage<H> {
             }
             // A whole save holds all of a spawned prefab, and so needs no comparison.
             if survey.is_changes || origin.scene.is_some() {
-                self.add_followers(&mut survey, &occurrence, &saved);
+                self.add_followers(&mut survey, &occurrence, origin.is_whole, &saved);
             }
             survey.origins.push((occurrence, origin));
         }
@@ -206,6 +209,7 @@ impl<H: View> Stage<H> {
         &self,
         survey: &mut Survey,
         occurrence: &Occurrence,
+        is_whole: bool,
         saved: &HashSet<ObjectHandle>,
     ) {
         let entry = occurrence.entry();
@@ -228,13 +232,14 @@ impl<H: View> Stage<H> {
                 components: Vec::new(),
                 kin: Some(entry.kin(row)),
             };
-            let is_stray = !crate::merge::has_place(entry, row, has_home, &is_saved);
+            let is_stray = !has_place(entry, row, has_home, &is_saved);
             let follower = Follower {
                 row,
                 changes,
                 values: Vec::new(),
                 properties: Vec::new(),
                 is_stray,
+                is_remnant: !has_home_in(entry, row, is_whole, &is_saved),
             };
             // Two scenes may share a persistent object, which then follows the first.
             survey.followers.entry(object).or_insert(follower);

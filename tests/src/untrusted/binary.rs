@@ -46,8 +46,9 @@ fn make_samples() -> Samples {
     let made = world.create("made");
     world.set_parent(made, car).unwrap();
     world.set_owner(made, Some(1)).unwrap();
-    let [first, .., last] = world.subtree(world.roots()[0])[..] else {
-        panic!("the sample's first object has children");
+    let van = world.parent(crate::at(&world, "b")).unwrap();
+    let [first, .., last] = world.subtree(van)[..] else {
+        panic!("the van has members");
     };
     world.set_key(first, "changed").unwrap();
     world

@@ -10,14 +10,18 @@ use scenebake::Limits;
 /// A small project with most of the language, in the form that [`files`] splits.
 pub const SAMPLE: &str = r#"
 //- car.prefab.ron
-Prefab(params: {"to": Name("a"), "n": 1}, properties: {"cost": 2}, root: Object(attach: CarriedBy("b"),
-    components: [Maybe(Param("to")), Many(All("b"))], children: [Object(id: "b", name: "b"), Object(name: "c")]))
+Prefab(params: {"to": Name("a"), "n": 1, "x": Const("x"), "k": ""}, properties: {"cost": 2}, root: Object(attach: CarriedBy("b"),
+    components: [Maybe(Param("to")), Many(All("b"))], children: [Object(id: "b", name: "b"), Object(name: "c"),
+    (name: "d", position: (Param("x"), 1), key: Param("k"), components: [Everything(bytes: [1], table: {"t": ""})])]))
 //- van.prefab.ron
-Prefab(root: Object(prefab: "car", args: {"n": 2}, overrides: [Remove(at: "c"), Patch(at: Id("b"), components: [Smoke])]))
+Prefab(root: Object(prefab: "car", args: {"n": 2}, overrides: [Remove(at: "c"), Patch(at: Id("b"), components: [Smoke]),
+    Patch(at: Name("d"), scale: Merge(y: 2), components: [Everything(bytes: Merge(append: [2], at: {0: 3}), table: Merge(remove: ["t"]))])]))
+//- x.value.ron
+2
 //- main.scene.ron
 Scene(layers: ["props"], objects: [
-    Object(name: "a", key: "k", persistent: true, components: [Aim(muzzle: "", bullet: "car"), Health(hp: 3)]),
-    Object(id: "v", prefab: "van", part: true, position: (1, 2)),
+    Object(name: "a", key: "k", persistent: true, components: [Aim(muzzle: "", bullet: With(prefab: "car")), Health(hp: 3)]),
+    Object(id: "v", prefab: "van", part: true, position: (1, 2), children: [(before: "d")], overrides: [Replace(at: "d", with: ())]),
     Object(components: [Everything(table: {"x": Id("v/b")}, tree: Fork([Leaf(Nearest("b"))]), text: "é")]),
 ])
 //- props.scene.ron

@@ -134,3 +134,29 @@ pub fn what_is_kept_out_is_neither_saved_nor_touched(stage: &mut Stage<impl Host
         assert_eq!(read::<Health>(stage, lamp).hp, 1);
     }
 }
+
+pub fn what_is_left_of_an_instance_outlives_its_regrouping(stage: &mut Stage<impl Host>) {
+    let version = |children| {
+        bake(&[
+            (
+                "car",
+                &format!(r#"Prefab(root: (name: "car", children: [{children}]))"#),
+            ),
+            ("main", r#"Scene(objects: [(prefab: "car")])"#),
+        ])
+    };
+    start(
+        stage,
+        &version(r#"(name: "wheel", children: [(id: "n", name: "nut")])"#),
+    );
+    stage.detach(at(stage, "wheel")).unwrap();
+    stage.despawn(at(stage, "car")).unwrap();
+    let save = stage.save_changes().unwrap();
+
+    quit_and_update(
+        stage,
+        &version(r#"(name: "wheel"), (id: "n", name: "nut")"#),
+    );
+    assert!(stage.load(&save).unwrap().is_empty());
+    assert_eq!(stage.named("nut").count(), 1);
+}

@@ -44,6 +44,7 @@ on_every_world!(
     conformance::a_panic_in_a_default_or_a_conversion_leaves_a_usable_world,
     drops::a_failed_spawn_drops_each_decoded_value_once,
     changes::the_size_follows_the_changes_and_not_the_level,
+    changes::what_is_left_of_an_instance_outlives_its_regrouping,
     changes::untouched_values_follow_an_update,
     changes::a_changed_object_that_an_update_removes_stays_gone_and_is_reported,
     changes::a_level_is_as_it_was_left_and_the_hero_as_he_is,

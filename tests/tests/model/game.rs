@@ -261,10 +261,7 @@ impl<'a, H: Host> Game<'a, H> {
         let [level, spawns] = saved.bases.clone();
         let never_had =
             |source: Given, base: &State| &(&source.state.guids() - &base.guids()) - &alive;
-        // Of a spawn whose root is gone, all that is missing counts as despawned.
-        let mut whole = self.model.spawns.clone();
-        whole.retain(|root| alive.contains(root));
-        let unborn_of_spawns = never_had(self.spawns(&whole), &spawns);
+        let unborn_of_spawns = never_had(self.spawns(&self.model.spawns), &spawns);
         let game = saved.model.state.clone().with_keys_of(&alive);
         if saved.is_changes {
             let source = self.sources(&self.model.spawns);
@@ -274,34 +271,17 @@ impl<'a, H: Host> Game<'a, H> {
             // A save cannot tell apart the keys that are gone, nor those that will be.
             let lasting = &alive - &(&base.guids() - &source.state.guids());
             let (base, game) = (base.with_keys_of(&lasting), game.with_keys_of(&lasting));
-            self.check(
-                &Merge {
-                    base: &base,
-                    source: &source,
-                    game: &game,
-                    is_save: true,
-                    has_whole_components: false,
-                },
-                &report,
-            );
+            self.check(&Merge::of_save(&base, &source, &game, false), &report);
             self.model.unborn.clear();
         } else if is_applied {
-            self.check(
-                &Merge {
-                    base: &level,
-                    source: &self.level(),
-                    game: &game,
-                    is_save: true,
-                    has_whole_components: true,
-                },
-                &report,
-            );
+            self.check(&Merge::of_save(&level, &self.level(), &game, true), &report);
             self.model.unborn = unborn_of_spawns;
         } else {
             self.require_only_dead_keys(&report);
             self.model.state = game;
             self.model.unborn = &never_had(self.level(), &level) | &unborn_of_spawns;
         }
+        self.forget_remnants();
         self.saved = Some(saved);
     }
 
@@ -389,6 +369,14 @@ impl<'a, H: Host> Game<'a, H> {
         }
         let report = self.stage.load(&save).unwrap();
         self.require_only_dead_keys(&report);
+        self.forget_remnants();
+    }
+
+    /// After any load, all that is missing of a spawn whose root is gone counts as despawned.
+    fn forget_remnants(&mut self) {
+        let mut remnants = self.model.spawns.clone();
+        remnants.retain(|&root| !self.model.state.has(root));
+        self.model.unborn = &self.model.unborn - &self.spawns(&remnants).state.guids();
     }
 }
 

@@ -37,14 +37,14 @@ fn run(stage: &mut Stage<impl Host>, history: &History, seed: u64) {
 #[test]
 fn world_agrees_with_the_model() {
     each_sequence(false, |history, seed| {
-        run(&mut scenebake::World::new(), history, seed)
+        run(&mut scenebake::World::new(), history, seed);
     });
 }
 
 #[test]
 fn bevy_agrees_with_the_model() {
     each_sequence(true, |history, seed| {
-        run(&mut components::bevy_world().scenes_mut(), history, seed)
+        run(&mut components::bevy_world().scenes_mut(), history, seed);
     });
 }
 

@@ -26,7 +26,22 @@ struct Place {
     x: Option<i32>,
 }
 
-impl Merge<'_> {
+impl<'a> Merge<'a> {
+    pub fn of_save(
+        base: &'a State,
+        source: &'a Given,
+        game: &'a State,
+        has_whole_components: bool,
+    ) -> Self {
+        Self {
+            base,
+            source,
+            game,
+            is_save: true,
+            has_whole_components,
+        }
+    }
+
     /// Checks the world that a merge has left, and its report.
     pub fn check(&self, world: &State, report: &Report) -> Result<(), String> {
         let existing = self.existing();
@@ -35,7 +50,7 @@ impl Merge<'_> {
         }
         let mut expected = State::default();
         for actual in &world.objects {
-            let place = self.place(actual.guid, &existing);
+            let place = self.place(actual.guid, &existing, world);
             let x = place.x.unwrap_or(actual.x);
             expected.objects.push(Object {
                 parent: place.parent,
@@ -134,16 +149,23 @@ impl Merge<'_> {
         }
     }
 
-    fn place(&self, guid: Guid, existing: &BTreeSet<Guid>) -> Place {
+    fn place(&self, guid: Guid, existing: &BTreeSet<Guid>, world: &State) -> Place {
         let [base, weak, strong] = self.sides();
         let (side, x) = match [base, weak, strong].map(|side| side.get(guid)) {
             [Some(was), Some(weaker), Some(stronger)] => {
                 let has_left =
                     |object: &Object| object.parent != was.parent || object.is_away != was.is_away;
+                // The new parent may have gone to the same scene.
+                let has_both = |object: &Object| {
+                    let mut ancestors = weak.lineage(guid).into_iter().skip(1);
+                    let parent = ancestors.find(|ancestor| existing.contains(&ancestor.guid));
+                    parent.is_some_and(|parent| world.is_away(parent.guid) == object.is_away)
+                };
                 if stronger.parent != was.parent {
                     let is_untouched = weaker.x == was.x && weaker.parent == was.parent;
                     (strong, (self.is_save || is_untouched).then_some(stronger.x))
-                } else if weaker.parent != was.parent && !has_left(stronger) {
+                } else if weaker.parent != was.parent && (!has_left(stronger) || has_both(stronger))
+                {
                     (weak, (stronger.x == was.x).then_some(weaker.x))
                 } else if weaker.parent != was.parent {
                     (strong, None)
@@ -223,9 +245,11 @@ impl Merge<'_> {
             unordered.extend(&self.source.spawns);
         } else if self.is_save && !self.has_whole_components {
             // A save of changes knows an object's place by the sibling after it.
-            let last_gone = children
-                .iter()
-                .rposition(|&child| parent_in(world, child) != Some(parent));
+            let is_regrouped = |child| parent_in(quiet, child) != parent_in(self.base, child);
+            let last_gone = children.iter().rposition(|&child| {
+                parent_in(world, child) != Some(parent)
+                    || (self.base.has(child) && is_regrouped(child))
+            });
             children.truncate(last_gone.unwrap_or_default());
             unordered.extend(children);
         }

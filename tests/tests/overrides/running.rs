@@ -17,6 +17,36 @@ fn flag(height: i32) -> Pack {
     bake(&[("flag", &flag)])
 }
 
+fn check(stage: &Stage<impl Host>, height: f32) {
+    let turn = Quat::from_rotation_y(1.0);
+    let root = stage.by_key("blue").unwrap();
+    let (cloth, top) = (at(stage, "cloth"), at(stage, "top"));
+    assert_eq!(
+        (stage.tag(root), stage.layer(root)),
+        (Some("blue"), Some(4))
+    );
+    assert_eq!(
+        stage.transform(root),
+        Some(Transform {
+            scale: Vec3::splat(3.0),
+            ..Transform::at(Vec3::Y)
+        })
+    );
+    assert_eq!(stage.transform(cloth).unwrap().position, Vec3::Z);
+    assert!(
+        stage
+            .transform(cloth)
+            .unwrap()
+            .rotation
+            .abs_diff_eq(turn, 1e-6)
+            && !stage.is_active(cloth)
+    );
+    assert_eq!(
+        stage.transform(top).unwrap().position,
+        Vec3::new(5.0, height, 0.0)
+    );
+}
+
 fn arguments_give_own_fields(stage: &mut Stage<impl Host>) {
     let (old, new) = (flag(1), flag(2));
     start(stage, &old);
@@ -49,34 +79,6 @@ fn arguments_give_own_fields(stage: &mut Stage<impl Host>) {
     ));
     stage.despawn(plain).unwrap();
 
-    let check = |stage: &Stage<_>, height: f32| {
-        let root = stage.by_key("blue").unwrap();
-        let (cloth, top) = (at(stage, "cloth"), at(stage, "top"));
-        assert_eq!(
-            (stage.tag(root), stage.layer(root)),
-            (Some("blue"), Some(4))
-        );
-        assert_eq!(
-            stage.transform(root),
-            Some(Transform {
-                scale: Vec3::splat(3.0),
-                ..Transform::at(Vec3::Y)
-            })
-        );
-        assert_eq!(stage.transform(cloth).unwrap().position, Vec3::Z);
-        assert!(
-            stage
-                .transform(cloth)
-                .unwrap()
-                .rotation
-                .abs_diff_eq(turn, 1e-6)
-                && !stage.is_active(cloth)
-        );
-        assert_eq!(
-            stage.transform(top).unwrap().position,
-            Vec3::new(5.0, height, 0.0)
-        );
-    };
     check(stage, 1.0);
     let saves = [
         (stage.save_changes().unwrap(), 2.0),

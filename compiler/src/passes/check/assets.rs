@@ -67,7 +67,7 @@ impl<'a> Checker<'a> {
                 span,
                 document,
                 is_scene: None,
-            })
+            });
         });
         Some(document)
     }

@@ -265,7 +265,7 @@ impl<'a> Checker<'a> {
                         .any(|variant| variant.names.answers_to(word));
                 }
                 (schema::Body::Struct(fields), _) if let Some(only) = fields.newtype() => {
-                    ty = only.ty
+                    ty = only.ty;
                 }
                 (schema::Body::Struct(_), _) => break,
             }

@@ -10,7 +10,7 @@ use super::own_fields::OwnFields;
 use crate::diagnostics::Code;
 use crate::model::document::{Field, Statement};
 use crate::model::fragment::{Fragment, Header, Placement};
-use crate::model::value::OpenField;
+use crate::model::value::{Fill, OpenField};
 use crate::passes::check::{Checker, Inheritance, PatchedFill};
 
 /// The object of a prefab that a patch is for.
@@ -57,20 +57,7 @@ impl<'a> Flattener<'a> {
         patch: Statement<'a>,
         origin: Option<Origin<'a>>,
     ) -> Vec<PatchedFill<'a>> {
-        let (base, inherited) = match origin {
-            Some(Origin { placement, source }) => {
-                let member = &placement.prefab.objects[source.place()];
-                (*member.header, placement.prefab.component_fills(member))
-            }
-            None => (
-                Header {
-                    lacks_components: is_unknown(patch),
-                    is_opaque: is_unknown(patch),
-                    ..Header::default()
-                },
-                &[][..],
-            ),
-        };
+        let (base, inherited) = base_of(patch, origin);
         self.check.holder = row;
         let mut own = OwnFields::of(
             Header {
@@ -142,6 +129,26 @@ impl<'a> Flattener<'a> {
             problem.hint("its prefab is persistent: state `persistent: false` here");
         }
     }
+}
+
+/// The header that a statement starts from, with its fills.
+fn base_of<'a>(
+    statement: Statement<'a>,
+    origin: Option<Origin<'a>>,
+) -> (Header<'a>, &'a [Fill<'a>]) {
+    let Some(Origin { placement, source }) = origin else {
+        let is_unknown = is_unknown(statement);
+        return (
+            Header {
+                lacks_components: is_unknown,
+                is_opaque: is_unknown,
+                ..Header::default()
+            },
+            &[],
+        );
+    };
+    let member = &placement.prefab.objects[source.place()];
+    (*member.header, placement.prefab.component_fills(member))
 }
 
 /// Whether a plain object may be more than it seems. If it names a prefab, that could not be

@@ -70,11 +70,11 @@ impl Restoration<'_> {
 
         for row in stage.survivors(&self.plans[own]) {
             let object = self.plans[own].handle(row);
+            let follows_source =
+                self.matching.snapshot.head.is_changes && self.matching.changes(row).is_some();
             if let Some((row, changes)) = changed.remove(&object) {
                 self.change_in_place(stage, row, changes);
-            } else if !self.matching.is_ignored(row)
-                && !(self.matching.snapshot.head.is_changes && self.matching.changes(row).is_some())
-            {
+            } else if !self.matching.is_ignored(row) && !follows_source {
                 // A level's object keeps what it has gained since the save.
                 let changes = self.matching.changes(row);
                 let is_gained = |component| {
@@ -172,7 +172,7 @@ impl Restoration<'_> {
             self.losses.of_fields(Some(row), ty.component.name, misfits);
             match (current, base, saved) {
                 (Some(current), Some(base), Some(mut saved)) => {
-                    current.follow_erased(&*base, &mut *saved)
+                    current.follow_erased(&*base, &mut *saved);
                 }
                 (Some(current), None, Some(saved)) => *current = saved,
                 (None, _, Some(saved)) => components.push(saved),

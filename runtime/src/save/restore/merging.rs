@@ -33,7 +33,7 @@ impl Restoration<'_> {
             stage.ledger_mut().scenes.add(scene);
         }
         stage.commit(&mut self.plans, |stage, plans| {
-            records::restore(stage, &self.matching, plans, &self.aspects)
+            records::restore(stage, &self.matching, plans, &self.aspects);
         });
         self.merge_objects(stage);
         self.restore_changed_properties(stage);

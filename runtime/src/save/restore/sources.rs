@@ -164,14 +164,7 @@ impl<H: Host> Stage<H> {
                     resets[row.place()] = resets_of(plan, row, origin, saved.unwrap_or_default());
                 }
             } else {
-                // Applying a save to a level brings back only what it has something to say about, and
-                // what is below that.
-                let is_due = matching.mode == Mode::Load
-                    || origin.scene.is_none()
-                    || parent.is_some_and(|parent| parent < row && plan.is_new(parent));
-                let is_outside =
-                    parent.is_some_and(|parent| matching.untouched.contains(&plan.handle(parent)));
-                if !belongs[row.place()] || (saved.is_none() && (!is_due || is_outside)) {
+                if !belongs[row.place()] || (saved.is_none() && !is_due(matching, plan, row)) {
                     plan.keep_gone(row);
                     continue;
                 }
@@ -184,18 +177,24 @@ impl<H: Host> Stage<H> {
             }
 
             if saved.is_some() {
-                let object = matching
-                    .planned
-                    .get(&guid)
-                    .copied()
-                    .filter(|_| live.is_none());
-                matching
-                    .followers
-                    .insert((number as u32, guid), object.unwrap_or(plan.handle(row)));
+                let made = matching.planned.get(&guid).filter(|_| live.is_none());
+                let object = made.copied().unwrap_or(plan.handle(row));
+                matching.followers.insert((number as u32, guid), object);
             }
         }
         resets
     }
+}
+
+/// Whether a missing object that the save does not mention is made. Applying a save to a level brings
+/// back only what is below one that it does mention.
+fn is_due(matching: &Matching<'_>, plan: &Plan, row: Row) -> bool {
+    let parent = plan.entry().parent(row);
+    let is_outside = parent.is_some_and(|parent| matching.untouched.contains(&plan.handle(parent)));
+    let is_wanted = matching.mode == Mode::Load
+        || plan.provenance().scene.is_none()
+        || parent.is_some_and(|parent| plan.is_new(parent));
+    is_wanted && !is_outside
 }
 
 /// What a load sets back of a live object. What the save changes anyway is left to that.

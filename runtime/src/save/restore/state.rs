@@ -55,7 +55,7 @@ impl<H: Host> Stage<H> {
             .chain(of_groups)
         {
             clear_lost(properties, |name, problem| {
-                losses.of_property(row, name, problem)
+                losses.of_property(row, name, problem);
             });
         }
         // A spawn's arguments are its properties too, so a whole save has reported them there.

@@ -296,7 +296,7 @@ impl<'a> Splitter<'_, 'a> {
             Type::F64 => _ = self.take_bytes(8)?,
             Type::Quat | Type::Opaque => _ = self.take_bytes(16)?,
             Type::String | Type::Asset | Type::Prefab | Type::Object(_) => {
-                _ = self.take_splice()?
+                _ = self.take_splice()?;
             }
             Type::Any => {
                 let Splice::Type(inner) = self.take_splice()? else {
