@@ -46,9 +46,8 @@ fn make_samples() -> Samples {
     let made = world.create("made");
     world.set_parent(made, car).unwrap();
     world.set_owner(made, Some(1)).unwrap();
-    let van = world.parent(crate::at(&world, "b")).unwrap();
-    let [first, .., last] = world.subtree(van)[..] else {
-        panic!("the van has members");
+    let [first, .., last] = world.subtree(crate::at(&world, "b"))[..] else {
+        panic!("it carries the van");
     };
     world.set_key(first, "changed").unwrap();
     world
