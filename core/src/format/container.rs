@@ -66,7 +66,7 @@ impl FileKind {
         }
         let length = file.len() as u64;
         file[CHECKED_FROM..PREAMBLE_SIZE].copy_from_slice(&length.to_le_bytes());
-        let checksum = XxHash3_64::oneshot(&file[CHECKED_FROM..]);
+        let checksum = checksum_of(version, &file);
         file[CHECKSUM_AT..CHECKED_FROM].copy_from_slice(&checksum.to_le_bytes());
         file
     }
@@ -104,7 +104,7 @@ impl FileKind {
                 file.len()
             )));
         }
-        if version == 0 || checksum != XxHash3_64::oneshot(&file[CHECKED_FROM..]) {
+        if version == 0 || checksum != checksum_of(version, file) {
             return Err(Error::damaged(format_args!(
                 "the {noun}'s checksum does not match"
             )));
@@ -115,6 +115,11 @@ impl FileKind {
             reader,
         })
     }
+}
+
+/// The version is not among the checked bytes, so it is the seed.
+fn checksum_of(version: u32, file: &[u8]) -> u64 {
+    XxHash3_64::oneshot_with_seed(u64::from(version - 1), &file[CHECKED_FROM..])
 }
 
 /// A block: its size, its compressed size, and an LZ4 block.

@@ -45,7 +45,8 @@ pub fn with_header(kind: &[u8], body: &[u8]) -> Vec<u8> {
     let checked = [&((HEADER_SIZE + body.len()) as u64).to_le_bytes(), body].concat();
     [
         kind,
-        &twox_hash::XxHash3_64::oneshot(&checked).to_le_bytes(),
+        &twox_hash::XxHash3_64::oneshot_with_seed(u64::from(kind[8].saturating_sub(1)), &checked)
+            .to_le_bytes(),
         &checked,
     ]
     .concat()
