@@ -106,6 +106,8 @@ pub enum Error {
     InUse(&'static str),
     /// A [`Value`](crate::Value) does not fit the type asked for.
     WrongType(String),
+    /// A scene that was loaded under an object cannot be saved alone.
+    NestedScene,
     /// An object path breaks the syntax.
     Path(PathError),
 }
@@ -239,6 +241,9 @@ impl fmt::Display for Error {
                 f.write_str("an object cannot go under itself or one of its descendants")
             }
             Self::PersistentChild => f.write_str("only a top-level object can be persistent"),
+            Self::NestedScene => f.write_str(
+                "a scene that was loaded under an object is saved with the scene of that object",
+            ),
             Self::Shear => f.write_str("the object cannot keep its world pose there without shear"),
             Self::Engine { component, problem } => {
                 write!(f, "the engine cannot hold `{component}`: {problem}")

@@ -174,6 +174,11 @@ pub trait View {
     /// every run.
     fn each_resource(&self, _visit: &mut dyn FnMut(&dyn AnyComponent)) {}
 
+    /// The names of the resources that saves hold, and that the world does not have now.
+    fn absent_resources(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Visits every object that has a name, for the index that a game may turn on. A host with
     /// [an index of its own](Self::count_named) need not.
     fn each_name(&self, _visit: &mut dyn FnMut(ObjectHandle, &str)) {}
@@ -296,6 +301,19 @@ pub trait Host: View + Sized {
     /// Puts an object's components in the order of these types, and any others after them, if the
     /// host keeps an order.
     fn order_components(&mut self, _object: ObjectHandle, _types: &[&'static Registration]) {}
+
+    /// Removes a resource that saves hold, if the world has one of that name.
+    fn remove_resource(&mut self, _name: &str) {}
+
+    /// Puts an object's children into another order, in which the first `staying` are already.
+    fn order_children(&mut self, parent: ObjectHandle, children: &[ObjectHandle], staying: usize) {
+        for &child in &children[staying..] {
+            // A hook may have moved it.
+            if self.contains(child) && self.parent(child) == Some(parent) {
+                self.set_parent(child, Some(parent));
+            }
+        }
+    }
 
     /// Gives a resource its saved value. Returns false if saves are not meant to hold it.
     fn restore_resource(&mut self, _value: Box<dyn AnyComponent>) -> bool {

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
+use foldhash::HashMap;
 use scenebake::host::engines::reflected::ReflectedComponent;
 use scenebake::host::engines::{self, ChildLists, Edit, Identity, StoredTypes};
 use scenebake::host::{AssetLinks, AssetSource, Host, Ledger, Plan, Registration, View, Visitor};
@@ -186,6 +187,10 @@ impl<W: Deref<Target = World>> View for Bevy<W> {
         saving::each_resource(&self.world, visit);
     }
 
+    fn absent_resources(&self) -> Vec<String> {
+        saving::absent_resources(&self.world)
+    }
+
     fn each_name(&self, visit: &mut dyn FnMut(ObjectHandle, &str)) {
         for (entity, name) in names::all(&self.world) {
             visit(entity.into(), name);
@@ -360,6 +365,21 @@ impl Host for Bevy<&mut World> {
             // A hook may have despawned it already.
             let _ = stage.host.world.try_despawn(object.into());
             stage.host.ledger_mut().forget(object);
+        }
+    }
+
+    fn remove_resource(&mut self, name: &str) {
+        saving::remove_resource(self.world, name);
+    }
+
+    fn order_children(&mut self, parent: ObjectHandle, children: &[ObjectHandle], _: usize) {
+        let places: HashMap<Entity, usize> = children
+            .iter()
+            .map(|&child| child.into())
+            .zip(0..)
+            .collect();
+        if let Some(mut listed) = self.world.get_mut::<Children>(parent.into()) {
+            listed.sort_by_cached_key(|child| places.get(child).copied());
         }
     }
 

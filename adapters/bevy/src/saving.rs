@@ -127,11 +127,7 @@ fn holder(world: &World, resource: &Registration) -> Option<Entity> {
 }
 
 pub(crate) fn each_resource(world: &World, visit: &mut dyn FnMut(&dyn AnyComponent)) {
-    for &resource in world
-        .get_resource::<Chosen>()
-        .iter()
-        .flat_map(|chosen| &chosen.resources)
-    {
+    for resource in chosen_resources(world) {
         let live = holder(world, resource)
             .and_then(|entity| methods(resource).component.reflect(world.entity(entity)));
         if let Some(live) = live {
@@ -140,13 +136,32 @@ pub(crate) fn each_resource(world: &World, visit: &mut dyn FnMut(&dyn AnyCompone
     }
 }
 
+fn chosen_resources(world: &World) -> impl Iterator<Item = &'static Registration> {
+    world
+        .get_resource::<Chosen>()
+        .into_iter()
+        .flat_map(|chosen| &chosen.resources)
+        .copied()
+}
+
+pub(crate) fn absent_resources(world: &World) -> Vec<String> {
+    let absent = chosen_resources(world).filter(|resource| holder(world, resource).is_none());
+    absent.map(|resource| resource.name.to_owned()).collect()
+}
+
+pub(crate) fn remove_resource(world: &mut World, name: &str) {
+    let resource = chosen_resources(world).find(|resource| resource.name == name);
+    if let Some(id) =
+        resource.and_then(|resource| world.components().get_id(identity(resource)?.inserted))
+    {
+        world.remove_resource_by_id(id);
+    }
+}
+
 /// A resource that exists is changed where it is. Returns false if it is not a chosen one.
 pub(crate) fn restore_resource(world: &mut World, saved: Box<dyn AnyComponent>) -> bool {
     let resource = saved.component_type();
-    if !world
-        .get_resource::<Chosen>()
-        .is_some_and(|chosen| chosen.resources.contains(&resource))
-    {
+    if !chosen_resources(world).any(|chosen| chosen == resource) {
         return false;
     }
     let Some(entity) = holder(world, resource) else {

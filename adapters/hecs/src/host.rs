@@ -250,6 +250,12 @@ impl Host for Hecs<&mut World, &mut Ledger> {
         }
     }
 
+    fn order_children(&mut self, parent: ObjectHandle, children: &[ObjectHandle], _: usize) {
+        if let Ok(listed) = self.world.query_one_mut::<&mut Children>(parent.into()) {
+            listed.0 = children.iter().map(|&child| child.into()).collect();
+        }
+    }
+
     fn set_transform(&mut self, object: ObjectHandle, transform: Transform) {
         self.set(object, transform);
     }

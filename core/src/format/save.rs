@@ -30,6 +30,8 @@ pub struct SaveHead {
     pub origins: Vec<SavedOrigin>,
     /// An engine's resources: each one's type, and its encoded value.
     pub resources: Vec<(TypeIndex, Vec<u8>)>,
+    /// The names of the resources that saves hold, and that the world did not have.
+    pub absent_resources: Vec<String>,
     /// What was lost as it was made.
     pub losses: Vec<SavedLoss>,
 }
@@ -40,6 +42,8 @@ pub struct SavedScene {
     pub name: String,
     /// `None` for one that the game made.
     pub source: Option<PrefabName>,
+    /// Where it was loaded to, unless that was the origin or under an object.
+    pub frame: Option<Transform>,
 }
 
 /// The fields of an object that a header has no place for.

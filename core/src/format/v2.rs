@@ -49,16 +49,23 @@ pub struct Head {
     prefabs: Vec<PrefabName>,
     whole: bool,
     is_changes: bool,
-    /// Each one's name and source.
-    scenes: Vec<(String, Option<PrefabName>)>,
+    scenes: Vec<Scene>,
     active_scene: Option<u32>,
     objects: Vec<Object>,
     origins: Vec<Origin>,
     resources: Vec<(u32, Bytes)>,
+    absent_resources: Vec<String>,
     /// Each one's row, component and problem.
     losses: Vec<(Option<u32>, String, String)>,
     /// An encoded [`State`], whose references can be read only once the objects have handles.
     state: Bytes,
+}
+
+#[derive(SceneValue)]
+struct Scene {
+    name: String,
+    source: Option<PrefabName>,
+    frame: Option<v1::Transform>,
 }
 
 #[derive(SceneValue)]
@@ -128,9 +135,8 @@ impl Head {
             prefabs: convert_all(head.prefabs),
             whole: head.whole,
             is_changes: head.is_changes,
-            scenes: map_all(head.scenes, |scene| {
-                (scene.name, scene.source.map(Into::into))
-            }),
+            scenes: convert_all(head.scenes),
+            absent_resources: head.absent_resources,
             active_scene: head.active_scene,
             objects: convert_all(head.objects),
             origins: convert_all(head.origins),
@@ -147,10 +153,8 @@ impl Head {
             prefabs: convert_all(self.prefabs),
             whole: self.whole,
             is_changes: self.is_changes,
-            scenes: map_all(self.scenes, |(name, source)| live::SavedScene {
-                name,
-                source: source.map(Into::into),
-            }),
+            scenes: convert_all(self.scenes),
+            absent_resources: self.absent_resources,
             active_scene: self.active_scene,
             objects: convert_all(self.objects),
             origins: convert_all(self.origins),
@@ -225,6 +229,11 @@ macro_rules! mirror {
 
 mirror!(Kin, live::Kin, |from| { namesakes: from.namesakes, mark: from.mark });
 mirror!(Unpinned, live::Unpinned, |from| { guid: from.guid, name: from.name, kin: from.kin.into() });
+mirror!(Scene, live::SavedScene, |from| {
+    name: from.name,
+    source: from.source.map(Into::into),
+    frame: from.frame.map(Into::into),
+});
 mirror!(Object, live::SavedObject, |from| {
     scene: from.scene,
     owner: from.owner,

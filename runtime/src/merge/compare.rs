@@ -3,7 +3,9 @@
 use scenebake_core::codec::differ;
 use scenebake_core::format::{Aspects, Entry};
 use scenebake_core::index::Row;
+use scenebake_core::transform::Pose;
 
+use crate::spawn::Plan;
 use crate::{ObjectHandle, Stage, Transform, Value, View};
 
 /// The fields that an object has beside its components and its place in the hierarchy.
@@ -45,6 +47,25 @@ impl<'a> OwnFields<'a> {
             persistent: header.persistent,
             part: header.part,
             transform: header.transform,
+        }
+    }
+
+    /// A row as a plan places it. The game has placed a spawned prefab, so that is as its entry has it.
+    pub fn planned(plan: &'a Plan, row: Row) -> Self {
+        let mut fields = Self::of(plan.entry(), row);
+        if !plan.is_prefab() {
+            fields.transform = plan.site(row).transform;
+        }
+        fields
+    }
+
+    /// The same for a top object of a scene that was loaded into a frame.
+    pub fn within(self, frame: Option<Transform>) -> Self {
+        let placed =
+            frame.and_then(|frame| (Pose::from(frame) * Pose::from(self.transform)).exact());
+        Self {
+            transform: placed.unwrap_or(self.transform),
+            ..self
         }
     }
 

@@ -36,6 +36,38 @@ impl<H: Host> Stage<H> {
         }
     }
 
+    /// The properties that the game has written, and to which the source now gives other values.
+    pub(crate) fn overwritten_properties(
+        &self,
+        (before, old_row): (&Plan, Row),
+        plan: &Plan,
+        row: Row,
+    ) -> Vec<String> {
+        let mut written = self.written_properties(before, old_row);
+        if !written.is_empty() {
+            let (old, new) = (
+                before.properties(old_row).unwrap_or_default(),
+                plan.properties(row).unwrap_or_default(),
+            );
+            written.retain(|property @ (name, _)| {
+                has_changed(&old, &new, name) && !new.contains(property)
+            });
+        }
+        written.into_iter().map(|(name, _)| name).collect()
+    }
+
+    /// The properties of a row's live instance that are not as the plan has them.
+    pub(crate) fn written_properties(&self, plan: &Plan, row: Row) -> Properties {
+        let live = self
+            .instantiating(plan.handle(row))
+            .and_then(|instance| instance.properties().ok());
+        let (Some(mut written), Some(given)) = (live, plan.properties(row)) else {
+            return Vec::new();
+        };
+        written.retain(|property| !given.contains(property));
+        written
+    }
+
     /// An instantiator's new properties, unless they are just those of the plan.
     fn merged_properties(
         &self,
@@ -43,14 +75,10 @@ impl<H: Host> Stage<H> {
         plan: &Plan,
         row: Row,
     ) -> Option<Properties> {
-        let mut written = self.instantiating(plan.handle(row))?.properties().ok()?;
+        let mut written = self.written_properties(before, old_row);
         let old = before.properties(old_row)?;
         let mut new = plan.properties(row)?;
-        let source_changed = |name: &String| {
-            old.iter()
-                .any(|was @ (old_name, _)| old_name == name && !new.contains(was))
-        };
-        written.retain(|property @ (name, _)| !old.contains(property) && !source_changed(name));
+        written.retain(|(name, _)| !has_changed(&old, &new, name));
         if written.is_empty() {
             return None;
         }
@@ -59,6 +87,12 @@ impl<H: Host> Stage<H> {
         }
         Some(new)
     }
+}
+
+/// Whether a source has changed or removed a property.
+fn has_changed(old: &Properties, new: &Properties, name: &str) -> bool {
+    old.iter()
+        .any(|was @ (old_name, _)| old_name == name && !new.contains(was))
 }
 
 impl Plan {

@@ -20,6 +20,7 @@ pub(crate) use compare::{OwnFields, conflicts};
 pub(crate) use components::{Components, ranked, redirected};
 pub(crate) use objects::{Incoming, Side};
 pub(crate) use order::displaced;
+pub(crate) use places::with_parts_of;
 pub(crate) use removal::{has_home_in, has_place};
 pub use report::{Loss, Report};
 pub(crate) use report::{OVERWRITTEN, REMOVED};

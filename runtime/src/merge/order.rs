@@ -91,14 +91,16 @@ impl<H: Host> Stage<H> {
         for object in current {
             staying += usize::from(wanted.get(staying) == Some(object));
         }
+        if let Some(parent) = parent {
+            if staying < wanted.len() {
+                self.host.order_children(parent, wanted, staying);
+            }
+            return;
+        }
         for &object in &wanted[staying..] {
-            if parent.is_none() {
-                let order = self.ledger_mut().objects.take_orders(1);
-                if let Ok(details) = self.edit(object) {
-                    details.order = order;
-                }
-            } else if self.parent(object) == parent {
-                self.host.set_parent(object, parent);
+            let order = self.ledger_mut().objects.take_orders(1);
+            if let Ok(details) = self.edit(object) {
+                details.order = order;
             }
         }
     }

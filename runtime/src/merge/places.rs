@@ -28,6 +28,24 @@ impl Place {
     }
 }
 
+/// A transform with some parts of another.
+pub(crate) fn with_parts_of(
+    mut transform: Transform,
+    parts: Aspects,
+    other: Transform,
+) -> Transform {
+    if parts.has(Aspects::POSITION) {
+        transform.position = other.position;
+    }
+    if parts.has(Aspects::ROTATION) {
+        transform.rotation = other.rotation;
+    }
+    if parts.has(Aspects::SCALE) {
+        transform.scale = other.scale;
+    }
+    transform
+}
+
 impl<H: Host> Stage<H> {
     pub(super) fn merge_places(&mut self, incoming: &Incoming<'_>, report: &mut Report) {
         let mut pending = Vec::new();
@@ -248,16 +266,7 @@ impl<H: Host> Stage<H> {
         let Some(current) = self.transform(object) else {
             return;
         };
-        let mut merged = current;
-        if aspects.has(Aspects::POSITION) {
-            merged.position = arriving.position;
-        }
-        if aspects.has(Aspects::ROTATION) {
-            merged.rotation = arriving.rotation;
-        }
-        if aspects.has(Aspects::SCALE) {
-            merged.scale = arriving.scale;
-        }
+        let merged = with_parts_of(current, aspects, arriving);
         if merged != current {
             self.host.set_transform(object, merged);
         }

@@ -45,6 +45,11 @@ impl<H: Host> Stage<H> {
             {
                 changes[row.place()] =
                     self.row_changes((&before.plan, old), (plan, row), !has_stayed(&old), report);
+                for name in self.overwritten_properties((&before.plan, old), plan, row) {
+                    report
+                        .losses
+                        .push(self.loss(object, OVERWRITTEN).of("", &name));
+                }
                 if plan
                     .entry()
                     .may_have_shifted(new.pack.file(), row, old_entry.kin(old))
@@ -73,8 +78,8 @@ impl<H: Host> Stage<H> {
         report: &mut Report,
     ) -> Aspects {
         let object = plan.handle(row);
-        let was = OwnFields::of(before.entry(), old);
-        let is = OwnFields::of(plan.entry(), row);
+        let was = OwnFields::planned(before, old);
+        let is = OwnFields::planned(plan, row);
         let mut by_source = was.differences(&is);
         if by_source == Aspects::NONE && !is_regrouped {
             return by_source;

@@ -66,7 +66,10 @@ impl<H: Host> Stage<H> {
         self.keep_objects(&mut plan, &old, &old_rows, has_home);
         match root {
             Some(root) => self.place_beside(&mut plan, root),
-            None => self.place_as_loaded(&mut plan)?,
+            None => {
+                self.place_as_loaded(&mut old)?;
+                self.place_as_loaded(&mut plan)?;
+            }
         }
 
         let mut before = Before {
@@ -174,8 +177,11 @@ impl<H: Host> Stage<H> {
     /// Whether the game has changed a row's object. It takes the row's components.
     fn has_changes(&self, old: &mut Plan, row: Row) -> bool {
         let object = old.handle(row);
-        let fields = OwnFields::of(old.entry(), row).differences_of(self, object);
-        if fields != Aspects::NONE || self.parent(object) != old.parent_handle(row) {
+        let fields = OwnFields::planned(old, row).differences_of(self, object);
+        if fields != Aspects::NONE
+            || self.parent(object) != old.parent_handle(row)
+            || !self.written_properties(old, row).is_empty()
+        {
             return true;
         }
         let given: std::collections::BTreeMap<_, _> = ranked(old.take_components(row)).collect();

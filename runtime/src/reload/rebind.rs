@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use scenebake_core::codec::differ;
 use scenebake_core::format::Late;
 
-use crate::merge::ranked;
+use crate::merge::{ranked, redirected};
 use crate::query::Occurrence;
 use crate::spawn::{Decoded, Plan, Surroundings, bind_lates};
 use crate::{AnyComponent, Error, Host, ObjectHandle, Report, Stage, Value};
@@ -82,7 +82,9 @@ impl<H: Host> Stage<H> {
         )?;
 
         for late in missed.into_inner() {
-            if let Some(holder) = self.existing(bound.handle(late.holder)) {
+            if let Some(holder) = self.existing(bound.handle(late.holder))
+                && self.has_dead_reference(holder)
+            {
                 let reference = late.search.spell(bound.entry().text(late.text));
                 let problem = format!("its reference `{reference}` finds no single object");
                 report.losses.push(self.loss(holder, &problem));
@@ -102,40 +104,87 @@ impl<H: Host> Stage<H> {
         bound: &dyn AnyComponent,
         mut live: Box<dyn AnyComponent>,
     ) -> Result<Box<dyn AnyComponent>, Error> {
-        // Starting from `bound` spares the fields that the game has changed a trip through data.
-        let mut base = bound.to_value()?;
-        self.unbind_dead(&mut base, &unbound.to_value()?, &live.to_value()?);
-        let base = self.build(bound.component_type(), &base)?;
-        live.follow_erased(&*base, &mut *bound.duplicate()?);
+        let old = live.to_value()?;
+        let mut new = old.clone();
+        self.rebind_in(&mut new, &bound.to_value()?, &unbound.to_value()?);
+        if differ(&old, &new) {
+            // The other fields are spared a trip through data.
+            let component = live.component_type();
+            live.follow_erased(
+                &*self.build(component, &old)?,
+                &mut *self.build(component, &new)?,
+            );
+        }
         Ok(live)
     }
 
-    /// Takes back those late references of `bound` that find nothing in `live`.
-    fn unbind_dead(&self, bound: &mut Value, unbound: &Value, live: &Value) {
+    /// Follows `bound` to its late references, as far as `live` still has its shape.
+    fn rebind_in(&self, live: &mut Value, bound: &Value, unbound: &Value) {
         if !differ(bound, unbound) {
             return;
         }
-        match (bound, unbound, live) {
-            (Value::Struct(fields), Value::Struct(_), Value::Struct(_)) => {
-                for (name, bound) in fields {
-                    if let (Some(unbound), Some(live)) = (unbound.field(name), live.field(name)) {
-                        self.unbind_dead(bound, unbound, live);
+        match (live, bound, unbound) {
+            (Value::Struct(fields), ..) => {
+                for (name, live) in fields {
+                    if let (Some(bound), Some(unbound)) = (bound.field(name), unbound.field(name)) {
+                        self.rebind_in(live, bound, unbound);
                     }
                 }
             }
-            (bound, ..) if self.finds_nothing(live) => unbound.clone_into(bound),
+            (Value::Variant(is, live), Value::Variant(was, bound), Value::Variant(_, unbound))
+                if is == was =>
+            {
+                self.rebind_in(live, bound, unbound)
+            }
+            (Value::Some(live), Value::Some(bound), Value::Some(unbound)) => {
+                self.rebind_in(live, bound, unbound)
+            }
+            (Value::List(items), Value::List(bound), Value::List(unbound))
+                if bound.len() == unbound.len() && bound.len() == items.len() =>
+            {
+                for (live, (bound, unbound)) in items.iter_mut().zip(bound.iter().zip(unbound)) {
+                    self.rebind_in(live, bound, unbound);
+                }
+            }
+            (Value::Map(pairs), Value::Map(bound), Value::Map(unbound)) => {
+                for (key, live) in pairs {
+                    let [bound, unbound] =
+                        [bound, unbound].map(|pairs| pairs.iter().find(|(other, _)| other == key));
+                    if let (Some((_, bound)), Some((_, unbound))) = (bound, unbound) {
+                        self.rebind_in(live, bound, unbound);
+                    }
+                }
+            }
+            (live, ..) if self.finds_nothing(unbound) && self.finds_nothing(live) => {
+                bound.clone_into(live)
+            }
             _ => {}
         }
     }
 
-    /// Whether a value has no reference, or one whose object is gone.
+    /// Whether a value is a reference or a list of them, and has no object or one that is gone.
     fn finds_nothing(&self, value: &Value) -> bool {
-        let mut targets: Vec<ObjectHandle> = Vec::new();
-        value.clone().for_each_leaf(&mut |leaf| {
-            if let Value::Object(target) = leaf {
-                targets.push(*target);
+        match value {
+            Value::None => true,
+            Value::Some(inner) => matches!(**inner, Value::Object(_)) && self.finds_nothing(inner),
+            Value::Object(target) => !self.contains(*target),
+            Value::List(items) if items.iter().all(|item| matches!(item, Value::Object(_))) => {
+                items.is_empty() || items.iter().any(|item| self.finds_nothing(item))
             }
+            _ => false,
+        }
+    }
+
+    /// Whether an object refers to one that is gone.
+    fn has_dead_reference(&self, object: ObjectHandle) -> bool {
+        let mut has_dead = false;
+        self.host.each_component(object, &mut |component| {
+            let mut note = |target| {
+                has_dead |= !self.contains(target);
+                target
+            };
+            redirected(component, &mut note);
         });
-        targets.is_empty() || targets.iter().any(|&target| !self.contains(target))
+        has_dead
     }
 }

@@ -127,6 +127,7 @@ impl<'a, H: View> Capture<'a, H> {
             let scene = ledger.scenes.get(scene).expect("it is loaded");
             self.head.scenes.push(SavedScene {
                 name: scene.name.clone(),
+                frame: scene.frame(),
                 source: scene
                     .source
                     .and_then(|source| ledger.packs.lasting_name(source)),
@@ -331,6 +332,7 @@ impl<'a, H: View> Capture<'a, H> {
         }
         self.state.current_part = self.stage.current_part();
 
+        self.head.absent_resources = self.stage.host.absent_resources();
         let mut outcome = Ok(());
         self.stage.host.each_resource(&mut |resource| {
             let mut bytes = Vec::new();

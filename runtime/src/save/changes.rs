@@ -25,8 +25,18 @@ impl<H: Host> Stage<H> {
     ///
     /// It does not hold persistent objects, and loading it touches neither those nor what is in
     /// other scenes by then. An object that has left the scene is not made there again.
+    ///
+    /// # Errors
+    /// [`Error::NestedScene`] if it was loaded under an object, whose scene its objects are in.
     pub fn save_scene_changes(&mut self, scene: SceneId) -> Result<Save, Error> {
-        let scenes = self.ledger().scenes.with_layers(self.loaded_scene(scene)?);
+        let loaded = &self.ledger().scenes;
+        let scenes = loaded.with_layers(self.loaded_scene(scene)?);
+        if loaded
+            .get(scene)
+            .is_some_and(|scene| scene.placement.parent.is_some())
+        {
+            return Err(Error::NestedScene);
+        }
         let mut tops = self.roots();
         tops.retain(|&top| {
             !self.is_persistent(top)
@@ -46,8 +56,13 @@ impl<H: Host> Stage<H> {
         let mut survey = self.survey(tops, survey)?;
         for (number, (occurrence, _)) in (0..).zip(&survey.origins) {
             let mut given = self.plan_as_it_was(occurrence)?;
-            // What a late reference has found depends on the moment, so it counts as a change.
-            given.unbind_lates();
+            // What a late reference finds depends on the moment, so whatever it has now is to count as a
+            // change, even nothing. It does not find an object of its own entry, or it would not be late.
+            let own = occurrence
+                .handles
+                .iter()
+                .find_map(|&object| self.existing(object));
+            given.fill_lates_with(own.unwrap_or(ObjectHandle::DEAD));
             given.decode(&mut Decoded::default(), &self.host.assets())?;
             self.compare_with(&mut given, number, &mut survey.followers)?;
             self.recycle(given);

@@ -10,7 +10,7 @@ use scenebake_core::rules::Hierarchy;
 
 use crate::merge::{Components, OwnFields, displaced, has_home_in, has_place};
 use crate::query::Occurrence;
-use crate::state::Provenance;
+use crate::state::{Provenance, Scene};
 use crate::{Error, ObjectHandle, SceneId, Stage, View};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -256,7 +256,12 @@ impl<H: View> Stage<H> {
         let entry = occurrence.entry();
         let object = occurrence.handles[row.place()];
         let parent = self.host.parent(object);
-        let own = OwnFields::of(entry, row).differences_of(self, object);
+        let loaded = scene
+            .filter(|_| entry.parent(row).is_none())
+            .and_then(|scene| self.ledger().scenes.get(scene));
+        let own = OwnFields::of(entry, row)
+            .within(loaded.and_then(Scene::frame))
+            .differences_of(self, object);
         let place = Aspects::PARENT | Aspects::SCENE;
 
         let given = entry

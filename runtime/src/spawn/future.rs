@@ -26,6 +26,9 @@ pub(super) enum Node {
 pub(super) struct Future<'a, H> {
     live: Live<'a, H>,
     plans: &'a [Plan],
+    /// The plan that is searched from, and in order those that it sees besides.
+    own: usize,
+    shared: &'a [usize],
     is_leaving: &'a dyn Fn(ObjectHandle) -> bool,
 }
 
@@ -33,13 +36,28 @@ impl<'a, H: View> Future<'a, H> {
     pub fn new(
         host: &'a H,
         plans: &'a [Plan],
+        own: usize,
+        shared: &'a [usize],
         is_leaving: &'a dyn Fn(ObjectHandle) -> bool,
     ) -> Self {
         Self {
             live: Live::new(host),
             plans,
+            own,
+            shared,
             is_leaving,
         }
+    }
+
+    fn seen_plans(&self) -> impl Iterator<Item = (usize, &'a Plan)> {
+        let others = self
+            .shared
+            .iter()
+            .copied()
+            .filter(|&number| number != self.own);
+        others
+            .chain([self.own])
+            .map(|number| (number, &self.plans[number]))
     }
 
     pub fn entry(&self, plan: usize) -> &'a Entry {
@@ -134,7 +152,7 @@ impl<H: View> Hierarchy for Future<'_, H> {
     }
 
     fn by_key(&self, key: &str) -> Option<Node> {
-        for (number, plan) in self.plans.iter().enumerate() {
+        for (number, plan) in self.seen_plans() {
             if let Some(row) = plan.entry.with_key(key)
                 && plan.is_new(row)
             {
@@ -223,7 +241,7 @@ impl<H: View> Hierarchy for Future<'_, H> {
                 visit(Node::Live(object))
             })?;
         }
-        for (number, plan) in self.plans.iter().enumerate() {
+        for (number, plan) in self.seen_plans() {
             for &row in plan.entry.named(name) {
                 let node = Node::New(number, row);
                 if plan.is_new(row) && self.is_within(node, scope) {

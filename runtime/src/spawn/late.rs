@@ -52,6 +52,11 @@ pub(crate) fn bind_lates<H: View>(
     plans: &mut [Plan],
     surroundings: Surroundings<'_>,
 ) -> Result<(), Error> {
+    // Among thousands of spawns that are made again, each sees only those that have a key.
+    let is_shared = |&number: &usize| {
+        plans.len() > 1 && (!plans[number].is_prefab() || !plans[number].entry.keyed().is_empty())
+    };
+    let shared: Vec<_> = (0..plans.len()).filter(is_shared).collect();
     for number in 0..plans.len() {
         for index in 0..plans[number].entry.tables.lates.len() {
             let plan = &plans[number];
@@ -64,7 +69,7 @@ pub(crate) fn bind_lates<H: View>(
             {
                 continue;
             }
-            let future = Future::new(host, plans, surroundings.is_leaving);
+            let future = Future::new(host, plans, number, &shared, surroundings.is_leaving);
             let outcome = search(&future, number, &late)?;
             if let Some(matches) = failure(&late, &outcome)
                 && !(surroundings.may_miss)(number, &late)
@@ -85,6 +90,18 @@ pub(crate) fn bind_lates<H: View>(
 }
 
 impl Plan {
+    /// Has each late reference that can be empty find one object, and the others nothing.
+    pub(crate) fn fill_lates_with(&mut self, object: ObjectHandle) {
+        for (index, late) in self.entry.tables.lates.iter().enumerate() {
+            let outcome = match (late.search.is_list(), late.optional) {
+                (true, _) => Outcome::List(vec![object]),
+                (false, true) => Outcome::One(object),
+                (false, false) => Outcome::Nothing,
+            };
+            put_fill(&mut self.buffers.fills, index, late, outcome);
+        }
+    }
+
     /// Has each late reference find nothing.
     pub(crate) fn unbind_lates(&mut self) {
         for (index, late) in self.entry.tables.lates.iter().enumerate() {

@@ -66,7 +66,9 @@ impl<H: View> Stage<H> {
 fn place_scene(plan: &mut Plan, placement: &Placement) -> Result<(), Error> {
     let frame = Pose::from(placement.over(Transform::IDENTITY));
     for row in plan.entry.tops() {
-        let transform = (frame * plan.entry.pose(row)).exact().ok_or(Error::Shear)?;
+        let transform = (frame * Pose::from(plan.entry.header(row).transform))
+            .exact()
+            .ok_or(Error::Shear)?;
         let site = Site {
             parent: placement.parent,
             transform,

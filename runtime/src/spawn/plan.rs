@@ -12,7 +12,7 @@ use crate::column::Column;
 use crate::pack::Listed;
 use crate::registry::Registration;
 use crate::state::{BatchIndex, Buffers, InstanceState, Provenance, Scratch, Site};
-use crate::{AnyComponent, Error, Limits, ObjectHandle, Reader, SceneId};
+use crate::{AnyComponent, Error, Limits, ObjectHandle, Reader, SceneId, Transform};
 
 /// An entry that is about to be inserted: a row for each object, in scene order, and a column of
 /// decoded components for each type.
@@ -246,9 +246,52 @@ impl Plan {
         self.batch.expect("the plan was committed")
     }
 
-    /// The object of the row's parent in the entry.
+    /// The object of the row's parent in the entry, or the one that its scene is loaded under.
     pub(crate) fn parent_handle(&self, row: Row) -> Option<ObjectHandle> {
-        self.entry.parent(row).map(|parent| self.handle(parent))
+        if self.is_prefab() {
+            self.entry.parent(row).map(|parent| self.handle(parent))
+        } else {
+            self.site(row).parent
+        }
+    }
+
+    /// The column of the n-th of a row's components of a type, and its index there.
+    pub(crate) fn place_of(
+        &self,
+        row: Row,
+        ty: &Registration,
+        nth: usize,
+    ) -> Option<(usize, usize)> {
+        let column = self.types().iter().position(|&known| known == ty)?;
+        let holders = self.entry.holders(column);
+        let index = holders.partition_point(|&holder| holder < row.get()) + nth;
+        (*holders.get(index)? == row.get()).then_some((column, index))
+    }
+
+    /// Gives a top row another transform.
+    pub(crate) fn move_top(&mut self, row: Row, transform: Transform) {
+        let site = Site {
+            transform,
+            ..self.site(row)
+        };
+        match self
+            .buffers
+            .tops
+            .binary_search_by_key(&row, |&(top, _)| top)
+        {
+            Ok(place) => self.buffers.tops[place] = (row, site),
+            Err(place) => self.buffers.tops.insert(place, (row, site)),
+        }
+    }
+
+    /// Which of some plans makes the object of a placeholder, and as which row.
+    pub(crate) fn maker(plans: &[Plan], handle: ObjectHandle) -> Option<(usize, Row)> {
+        let number = handle.placeholder_number()?;
+        let plan = plans
+            .partition_point(|plan| plan.first as usize <= number)
+            .checked_sub(1)?;
+        let place = number - plans[plan].first as usize;
+        (place < plans[plan].row_count()).then(|| (plan, Row::at(place)))
     }
 
     /// The keys that its new objects take.
@@ -295,13 +338,7 @@ impl Plan {
 
     /// What a placeholder of one of these plans stands for by now. Any other handle stays.
     pub(crate) fn resolve(plans: &[Plan], handle: ObjectHandle) -> ObjectHandle {
-        let Some(number) = handle.placeholder_number() else {
-            return handle;
-        };
-        let after = plans.partition_point(|plan| plan.first as usize <= number);
-        let own = plans[..after].last();
-        let found = own.and_then(|plan| plan.handles().get(number - plan.first as usize));
-        found.copied().unwrap_or(handle)
+        Self::maker(plans, handle).map_or(handle, |(plan, row)| plans[plan].handle(row))
     }
 
     /// Uses an object that exists for a row.

@@ -276,7 +276,7 @@ impl Placement {
     }
 
     /// `base`, with what is stated in place of its own.
-    pub(super) fn over(&self, base: Transform) -> Transform {
+    pub(crate) fn over(&self, base: Transform) -> Transform {
         Transform {
             position: self.position.unwrap_or(base.position),
             rotation: self.rotation.unwrap_or(base.rotation),

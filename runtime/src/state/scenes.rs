@@ -6,7 +6,7 @@
 
 use super::Packs;
 use crate::pack::Listed;
-use crate::{Placement, PrefabRef};
+use crate::{Placement, PrefabRef, Transform};
 
 /// Names a scene for as long as it is loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -50,6 +50,12 @@ impl Scene {
             with_layers: layers.map(|layer| file.reference(layer)).collect(),
             placement,
         }
+    }
+
+    /// Where it was loaded to, unless that was the origin or under an object.
+    pub fn frame(&self) -> Option<Transform> {
+        let is_placed = self.placement.parent.is_none() && self.placement != Placement::default();
+        is_placed.then(|| self.placement.over(Transform::IDENTITY))
     }
 
     /// Whether `other` is this scene or one of its layers.

@@ -153,6 +153,18 @@ fn chosen_resources_and_components_are_saved_and_the_others_listed() {
 }
 
 #[test]
+fn a_resource_that_was_absent_at_the_save_is_removed() {
+    let (mut world, a) = playing(&level(r#"(name: "a")"#));
+    let save = world.save_resource::<Score>().scenes().save().unwrap();
+    world.insert_resource(Score {
+        points: 1,
+        leader: a,
+    });
+    assert!(world.scenes_mut().load(&save).unwrap().is_empty());
+    assert!(!world.contains_resource::<Score>());
+}
+
+#[test]
 fn an_index_learns_of_a_name_changed_in_place_at_the_next_frame() {
     let mut app = App::new();
     app.add_plugins(ScenebakePlugin::default().with_name_index());

@@ -1,6 +1,7 @@
 //! Saves of changes, and what is kept out of saves, in every world.
 
-use scenebake::{Host, Pack, Save, Spawnable, Stage};
+use scenebake::glam::Vec3;
+use scenebake::{Error, Host, Pack, Placement, Save, Spawnable, Stage};
 use scenebake_tests::components::*;
 use scenebake_tests::{at, bake, level, losses, outline, start};
 
@@ -159,4 +160,90 @@ pub fn what_is_left_of_an_instance_outlives_its_regrouping(stage: &mut Stage<imp
     );
     assert!(stage.load(&save).unwrap().is_empty());
     assert_eq!(stage.named("nut").count(), 1);
+}
+
+pub fn a_late_reference_that_the_game_has_cleared_stays_so(stage: &mut Stage<impl Host>) {
+    let wolf = r#"Prefab(root: (name: "wolf", components: [Maybe("G:hero"), Many(All("hero"))]))"#;
+    start(
+        stage,
+        &bake(&[
+            ("wolf", wolf),
+            ("main", r#"Scene(objects: [(name: "hero", key: "hero")])"#),
+        ]),
+    );
+    let calm = stage.spawn("wolf").unwrap().root();
+    stage.spawn("wolf").unwrap();
+    write(stage, calm, Maybe(None));
+    write(stage, calm, Many(Vec::new()));
+    let save = stage.save_changes().unwrap();
+
+    quit_and_update(stage, &stage.packs()[0].clone());
+    assert!(stage.load(&save).unwrap().is_empty());
+    let targets = |wolf| (read::<Maybe>(stage, wolf).0, read::<Many>(stage, wolf).0);
+    let [hero, calm, hunting] = stage.roots()[..] else {
+        panic!("not three")
+    };
+    assert_eq!(
+        [targets(calm), targets(hunting)],
+        [(None, vec![]), (Some(hero), vec![hero])]
+    );
+}
+
+pub fn a_scene_that_was_loaded_elsewhere_is_saved_and_reloaded_there(stage: &mut Stage<impl Host>) {
+    let [first, second, third] = [1, 2, 3].map(|x| {
+        level(&format!(
+            r#"(name: "rock", position: ({x}, 0)), (name: "new {x}")"#
+        ))
+    });
+    let x_of = |stage: &Stage<_>, name| stage.transform(at(stage, name)).unwrap().position.x;
+    stage.add_pack(&first).unwrap();
+    stage.spawn_at("main", Vec3::X * 100.0).unwrap();
+    let save = stage.save_changes().unwrap();
+
+    quit_and_update(stage, &second);
+    assert!(stage.load(&save).unwrap().is_empty());
+    assert_eq!([x_of(stage, "rock"), x_of(stage, "new 2")], [102.0, 100.0]);
+    stage.reload(&second, &third).unwrap();
+    assert_eq!([x_of(stage, "rock"), x_of(stage, "new 3")], [103.0, 100.0]);
+    assert!(stage.reload_report().is_empty());
+
+    quit_and_update(stage, &third);
+    let ship = stage.create("ship");
+    let cabin = stage
+        .spawn_at("main", Placement::under(ship))
+        .unwrap()
+        .scene();
+    assert!(matches!(
+        stage.save_scene_changes(cabin),
+        Err(Error::NestedScene)
+    ));
+}
+
+pub fn state_follows_an_object_that_an_update_moves_to_a_layer(stage: &mut Stage<impl Host>) {
+    let objects = r#"(id: "00000000-0000-0000-0000-000000000001", name: "coin"), (id: "00000000-0000-0000-0000-000000000002", name: "door")"#;
+    let version = |main, props| {
+        bake(&[
+            (
+                "main",
+                &format!(r#"Scene(layers: ["props"], objects: [{main}])"#),
+            ),
+            ("props", &format!("Scene(objects: [{props}])")),
+        ])
+    };
+    start(stage, &version(objects, ""));
+    stage.despawn(at(stage, "coin")).unwrap();
+    stage.set_tag(at(stage, "door"), "open").unwrap();
+    let save = stage.save_changes().unwrap();
+
+    quit_and_update(stage, &version("", objects));
+    assert!(stage.load(&save).unwrap().is_empty());
+    let door = at(stage, "door");
+    assert_eq!(
+        (
+            outline(stage).as_str(),
+            stage.tag(door),
+            stage.scene_of(door)
+        ),
+        ("door", Some("open"), stage.loaded("props"))
+    );
 }

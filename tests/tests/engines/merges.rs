@@ -24,7 +24,7 @@ pub fn quit_and_update(stage: &mut Stage<impl Host>, new: &Pack) {
     for root in stage.roots() {
         stage.despawn(root).unwrap();
     }
-    for scene in stage.scenes() {
+    while let Some(&scene) = stage.scenes().first() {
         stage.unload_scene(scene).unwrap();
     }
     stage.reload(&stage.packs()[0].clone(), new).unwrap();
@@ -228,4 +228,55 @@ pub fn late_references_are_bound_again_when_their_layer_is_back(stage: &mut Stag
     stage.load_layer("town").unwrap();
     assert!(stage.rebind().unwrap().is_empty());
     assert_eq!(read::<To>(stage, at(stage, "sign")).0, at(stage, "inn"));
+}
+
+pub fn a_rebind_leaves_what_the_game_has_made_of_a_value(stage: &mut Stage<impl Host>) {
+    let scout =
+        r#"(components: [Everything(tree: Fork([Leaf("G:inn"), Leaf("G:inn"), Leaf("G:inn")]))])"#;
+    let main = format!(r#"Scene(layers: ["town"], extern_keys: ["inn"], objects: [{scout}])"#);
+    start(
+        stage,
+        &bake(&[
+            ("main", &main),
+            ("town", r#"Scene(objects: [(name: "inn", key: "inn")])"#),
+        ]),
+    );
+    let scout = stage.roots()[0];
+    let route = |inn| {
+        Some(Tree::Fork(vec![
+            Tree::Leaf(inn),
+            Tree::Leaf(scout),
+            Tree::Fork(Vec::new()),
+        ]))
+    };
+    write(
+        stage,
+        scout,
+        AllTypes {
+            tree: route(at(stage, "inn")),
+            ..AllTypes::default()
+        },
+    );
+
+    stage.unload_layer(stage.loaded("town").unwrap()).unwrap();
+    stage.load_layer("town").unwrap();
+    assert!(stage.rebind().unwrap().is_empty());
+    assert_eq!(read::<AllTypes>(stage, scout).tree, route(at(stage, "inn")));
+}
+
+pub fn a_property_that_both_sides_have_changed_is_reported(stage: &mut Stage<impl Host>) {
+    let [old, new] = [1, 2].map(|team| {
+        bake(&[(
+            "unit",
+            &format!(r#"Prefab(params: {{"team": {team}}}, root: (name: "unit"))"#),
+        )])
+    });
+    start(stage, &old);
+    let unit = stage.spawn("unit").unwrap();
+    stage
+        .set_property(stage.instantiating(unit).unwrap().id(), "team", 9)
+        .unwrap();
+
+    stage.reload(&old, &new).unwrap();
+    assert_eq!(losses(stage.reload_report()), ["unit//team"]);
 }

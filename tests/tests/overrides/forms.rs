@@ -197,3 +197,34 @@ fn a_kept_bake_follows_each_edit_of_a_constant_and_of_a_with() {
     let again = cached().bake().unwrap();
     assert_eq!(again.reused, again.entries);
 }
+
+#[test]
+fn a_merge_edits_the_argument_that_is_given_beside_it() {
+    let bag = r#"Prefab(params: {"bytes": [1], "spot": (0, 0)}, root: (name: "bag", position: Param("spot"), components: [Everything(bytes: Param("bytes"))]))"#;
+    let shelf = r#"Prefab(root: (children: [(prefab: "bag"), (name: "hook", position: (8, 8))]))"#;
+    let edit = r#"args: {"bytes": [5], "spot": (3, 3)}, position: Merge(y: 9), components: [Everything(bytes: Merge(append: [4]))]"#;
+    let main = format!(
+        r#"Scene(objects: [(prefab: "bag", {edit}), (prefab: "shelf", overrides: [Patch(at: "bag", {edit}),
+        Replace(at: "hook", with: (prefab: "bag", {edit}))])])"#
+    );
+    let world = world_of(&bake(&[("bag", bag), ("shelf", shelf), ("main", &main)]));
+
+    assert_eq!(world.iter::<AllTypes>().count(), 3);
+    for (bag, all) in world.iter::<AllTypes>() {
+        assert_eq!(
+            (&all.bytes[..], world.transform(bag).unwrap().position),
+            (&[5, 4][..], Vec3::new(3.0, 9.0, 0.0))
+        );
+    }
+}
+
+#[test]
+fn a_variant_can_give_a_replacement_the_ids_of_the_old_objects() {
+    let swap = r#"Prefab(root: (prefab: "knight", overrides: [Replace(at: "weapon", with: (id: "weapon", children: [(id: "tip", name: "spike")]))]))"#;
+    let plain = r#"Prefab(root: (prefab: "knight"))"#;
+    let main = r#"Scene(objects: [(id: "k", prefab: "swap", overrides: [Patch(at: Id("tip"), tag: "sharp")])])"#;
+    let [old, new] = [plain, swap]
+        .map(|swap| world_of(&bake(&[("knight", KNIGHT), ("swap", swap), ("main", main)])));
+    assert_eq!(new.tag(at(&new, "spike")), Some("sharp"));
+    assert_eq!(new.guid(at(&new, "weapon")), old.guid(at(&old, "weapon")));
+}

@@ -287,6 +287,53 @@ fn a_load_attaches_nothing_that_is_there_and_brings_back_nothing_doomed() {
     }
 }
 
+#[test]
+fn hooks_see_the_saved_state_of_what_a_save_of_changes_makes() {
+    let pack = bake(&[("orc", "Prefab(root: (components: [Health(hp: 9)]))")]);
+    let mut world = world_of(&pack);
+    let orc = world.spawn_at("orc", Vec3::X).unwrap().root();
+    world.get_mut::<Health>(orc).unwrap().hp = 4;
+
+    let mut later = world_of(&pack);
+    later.on_attach::<Health>(|world, orc, health| {
+        health.hits = health.hp as u32 * 10 + world.transform(orc).unwrap().position.x as u32;
+    });
+    assert!(
+        later
+            .load(&world.save_changes().unwrap())
+            .unwrap()
+            .is_empty()
+    );
+    assert_eq!(later.iter::<Health>().next().unwrap().1.hits, 41);
+}
+
+#[test]
+fn a_migration_mends_the_argument_of_a_spawn() {
+    // A parameter that reaches no field takes any value, and so stands for the earlier type.
+    let old = bake(&[("gun", r#"Prefab(params: {"mode": Required}, root: ())"#)]);
+    let new = bake(&[(
+        "gun",
+        r#"Prefab(params: {"mode": Required}, root: (components: [Aim(muzzle: "", mode: Param("mode"))]))"#,
+    )]);
+    let mut world = world_of(&old);
+    world.spawn("gun".with("mode", 3)).unwrap();
+
+    let mut later = world_of(&new);
+    later.on_migrate("FireMode", |count| {
+        Value::of(&FireMode::Burst { count: count.to()? })
+    });
+    assert!(
+        later
+            .load(&world.save_changes().unwrap())
+            .unwrap()
+            .is_empty()
+    );
+    assert_eq!(
+        later.iter::<Aim>().next().unwrap().1.mode,
+        FireMode::Burst { count: 3 }
+    );
+}
+
 #[derive(SceneComponent)]
 struct Terrain(Box<[[u32; 512]; 512]>);
 

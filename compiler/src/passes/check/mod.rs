@@ -22,7 +22,7 @@ mod scalars;
 mod structs;
 mod transform;
 
-pub use merge::{Filled, Inheritance, PatchedFill};
+pub use merge::{Filled, GivenArguments, Inheritance, PatchedFill};
 pub use references::form;
 
 use std::borrow::Cow;

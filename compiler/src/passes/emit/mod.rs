@@ -68,6 +68,8 @@ struct Emitter<'e, 'a> {
     holder: Option<EntryRow>,
     /// The number of the parameter whose default is being written.
     default_of: Option<u32>,
+    /// Whether parameters are written as their defaults, which is only to find faults.
+    assumes_defaults: bool,
     /// The maps that are being written, innermost last.
     maps: Vec<OpenMap>,
 }
@@ -86,6 +88,14 @@ pub fn emit<'a>(
         return None;
     }
 
+    // No document places a `With`, which would show the keys that its arguments make equal.
+    if context.source.site.is_some() {
+        Emitter {
+            assumes_defaults: true,
+            ..Emitter::new(context, tree, &arrangement, problems)
+        }
+        .tables();
+    }
     let mut emitter = Emitter::new(context, tree, &arrangement, problems);
     let (tables, additions) = emitter.tables();
     let mut bytes = encode(&tables);
@@ -151,6 +161,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
             parameter_numbers: Vec::new(),
             holder: None,
             default_of: None,
+            assumes_defaults: false,
             maps: Vec::new(),
         }
     }

@@ -15,7 +15,7 @@ impl Emitter<'_, '_> {
     pub(super) fn additions(&mut self) -> Additions {
         let tree = self.tree;
         let mut additions = Additions::default();
-        if tree.open_fields.is_empty() {
+        if tree.open_fields.is_empty() || self.assumes_defaults {
             return additions;
         }
 

@@ -128,6 +128,12 @@ impl<'a> Emitter<'_, 'a> {
         out: &mut Stream,
     ) {
         match fill {
+            Fill::Parameter(_)
+                if self.assumes_defaults
+                    && let Some(default) = self.tree.argument_of(fill) =>
+            {
+                self.argument(default, ty, depth, out)
+            }
             Fill::Parameter(index) => {
                 let own_type = self.tree.parameters[index.place()].ty;
                 self.widen(own_type, ty, out);

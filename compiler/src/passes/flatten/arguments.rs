@@ -1,5 +1,7 @@
 //! Checks an instance's `args` against its prefab's parameters, and adds them to the fragment.
 
+use std::cell::Cell;
+
 use foldhash::HashMap;
 use scenebake_core::TypeIndex;
 use scenebake_core::index::Row;
@@ -23,6 +25,8 @@ pub(super) struct GivenArgument<'a> {
     pub parameter: Parameter<'a>,
     /// Where the parameter is named.
     pub span: Span,
+    /// Whether a patch has merged into it.
+    pub is_merged: Cell<bool>,
 }
 
 /// One pair of a map from names.
@@ -152,7 +156,10 @@ impl<'a> Flattener<'a> {
             .map(origin.source)
             .expect("what is patched is not removed");
         let problems_before = self.check.problems.list.len();
-        let pairs = self.named_nodes(statement.get(Field::Args));
+        let map = statement
+            .get(Field::Args)
+            .and_then(|map| self.check.plainly(map, |_, map| Some(map)));
+        let pairs = self.named_nodes(map);
         let mut is_flawed =
             statement.written.is_flawed || self.check.problems.list.len() > problems_before;
 
@@ -173,19 +180,25 @@ impl<'a> Flattener<'a> {
             let value = if self.is_prefab_root(holder) && node.is_word("Required") {
                 None
             } else {
-                let old = inherited(place).filter(|_| self.check.is_merge(node, parameter.ty));
-                Some(self.argument(node, parameter, holder, old.map(|old| (origin, old))))
+                Some(self.argument(
+                    node,
+                    parameter,
+                    holder,
+                    inherited(place).map(|old| (origin, old)),
+                ))
             };
             given[place] = Some(GivenArgument {
                 value,
                 parameter,
                 span,
+                is_merged: Cell::new(false),
             });
         }
         (given, is_flawed)
     }
 
-    /// Checks a value for a parameter. `merged` is the argument of a prefab that it edits.
+    /// Checks a value for a parameter. `merged` is the prefab's argument or default that it takes the
+    /// place of.
     pub(super) fn argument(
         &mut self,
         node: Node<'a>,
@@ -206,8 +219,13 @@ impl<'a> Flattener<'a> {
                 let prefab = origin.placement.prefab;
                 let old = prefab.arguments[index.place()];
                 let old = Filled::inherited(*old.value, prefab.fills_of(old));
-                self.check
-                    .patched(node, parameter.ty, old, origin.within(&self.out), around)
+                self.check.patched_argument(
+                    node,
+                    parameter.ty,
+                    old,
+                    origin.within(&self.out, None),
+                    around,
+                )
             }
             None => self.check.filled(node, parameter.ty, around),
         };

@@ -5,7 +5,7 @@
 use scenebake_core::TypeIndex;
 
 use super::Flattener;
-use super::patch::Origin;
+use super::patch::{Given, Origin};
 use crate::diagnostics::Code;
 use crate::model::document::{Field, Statement, list_items};
 use crate::model::fragment::Header;
@@ -28,7 +28,7 @@ impl<'a> Flattener<'a> {
         patch: Statement<'a>,
         header: &mut Header<'a>,
         mut fills: &[Fill<'a>],
-        origin: Option<Origin<'a>>,
+        origin: Option<(Origin<'a>, Given<'_, 'a>)>,
     ) -> Vec<PatchedFill<'a>> {
         let mut components = Vec::with_capacity(header.components.len());
         for &Component { ty, value } in header.components {
@@ -102,7 +102,7 @@ impl<'a> Flattener<'a> {
         &mut self,
         node: Node<'a>,
         components: &mut Vec<PatchedComponent<'a>>,
-        origin: Option<Origin<'a>>,
+        origin: Option<(Origin<'a>, Given<'_, 'a>)>,
         may_merge_into_unknown: bool,
     ) -> Option<()> {
         let (ty, content) = self.check.component(node)?;
@@ -110,11 +110,11 @@ impl<'a> Flattener<'a> {
         let takes_it = |other: &PatchedComponent<'_>| other.ty == ty && !other.is_listed;
         let place = origin.and_then(|_| components.iter().position(takes_it));
         let mut filled = match (origin, place) {
-            (Some(origin), Some(place)) => {
+            (Some((origin, given)), Some(place)) => {
                 let old =
                     std::mem::replace(&mut components[place].filled, Filled::flawed(node.span()));
                 self.check
-                    .patched(content, ty, old, origin.within(&self.out), around)
+                    .patched(content, ty, old, origin.within(&self.out, given), around)
             }
             _ if may_merge_into_unknown && content.text().contains("Merge") => {
                 Filled::flawed(node.span())

@@ -27,14 +27,20 @@ impl<'a> Flattener<'a> {
     fn fill_instance(&mut self, placement: Placement<'a>, pending: &Pending<'a>) {
         let given = self.arguments(pending.instantiator, placement);
         let nested = self.nested_arguments(&pending.patches[1..], placement);
-        let mut relocation = Relocation::new(placement, pending, given, nested);
+        let mut relocation = Relocation::new(
+            placement,
+            pending,
+            given,
+            nested,
+            self.is_prefab_root(placement.row),
+        );
         self.fill_members(&mut relocation);
         // Before the properties are filled, as those need every argument.
         self.report_unused_arguments(&relocation);
         self.fill_nested_instances(&mut relocation);
 
         // A variant's parameters stay open. Its arguments become their defaults, in place of the base's.
-        if self.is_prefab_root(placement.row) {
+        if relocation.is_base {
             for index in ParameterIndex::all(relocation.parameters.len()) {
                 self.check.parameters[index.place()].default =
                     self.value_of(index, &mut relocation);
@@ -63,7 +69,12 @@ impl<'a> Flattener<'a> {
                 }
                 continue;
             };
-            let fills = self.patch(row, patch.statement, Some(Origin { placement, source }));
+            let fills = self.patch(
+                row,
+                patch.statement,
+                Some(Origin { placement, source }),
+                Some(relocation),
+            );
             let fills = self.relocated(fills, relocation);
             self.out.fills.extend(fills);
         }
@@ -96,8 +107,12 @@ impl<'a> Flattener<'a> {
             .iter()
             .filter(|stand_in| stand_in.fill.is_none());
         let own = unneeded.filter_map(|stand_in| stand_in.given.as_ref());
-        let mut unused: Vec<_> = own.chain(relocation.replacements.values()).collect();
-        unused.retain(|given| given.parameter.reaches_component);
+        let nested = relocation
+            .replacements
+            .iter()
+            .filter(|(index, _)| !relocation.arguments.contains_key(index));
+        let mut unused: Vec<_> = own.chain(nested.map(|(_, given)| given)).collect();
+        unused.retain(|given| given.parameter.reaches_component && !given.is_merged.get());
         unused.sort_by_key(|given| given.span);
         for given in unused {
             let message = format!(

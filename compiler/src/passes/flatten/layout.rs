@@ -7,9 +7,11 @@ use foldhash::HashMap;
 use scenebake_core::index::Row;
 
 use super::Flattener;
+use super::overrides::removal_of;
 use crate::diagnostics::{Code, Span};
-use crate::model::document::{Field, Statement};
+use crate::model::document::{Field, Role, Statement};
 use crate::model::fragment::{Attach, Fragment, Id, Instance, Object, Seed};
+use crate::syntax::Node;
 
 /// How many siblings of each name have had their GUID from it so far.
 pub(super) type Ranks<'a> = HashMap<&'a str, u32>;
@@ -77,7 +79,12 @@ impl<'a> Flattener<'a> {
         let row = Row::at(self.out.objects.len());
         let prefab = self.prefab_of(statement);
         let is_replacement = matches!(unnamed, Unnamed::Replacing(..));
-        let (base, seed) = match (self.declare_id(statement, row), unnamed) {
+        // With the id that the old object had, it is that object still.
+        let has_inherited_id = is_replacement && self.states_inherited_id(statement);
+        let id = self
+            .declare_id(statement, row)
+            .filter(|_| !has_inherited_id);
+        let (base, seed) = match (id, unnamed) {
             (Some(Id::Uuid(guid)), _) => (None, Seed::Fixed(guid)),
             (Some(Id::Label(label)), _) => (None, Seed::Label(label)),
             (None, Unnamed::Replacing(base, seed)) => (base, seed),
@@ -148,6 +155,26 @@ impl<'a> Flattener<'a> {
         prefab.map_or("", |prefab| prefab.header(Row::FIRST).name)
     }
 
+    fn states_inherited_id(&self, statement: Statement<'a>) -> bool {
+        let Some(text) = statement.get(Field::Id).and_then(Node::string) else {
+            return false;
+        };
+        // With the shorter lifetime, the map takes a key that borrows the text.
+        let ids: &HashMap<Id<'_>, _> = &self.out.ids;
+        ids.get(&Id::new(&text))
+            .is_some_and(|(_, span)| span.file != self.out.document)
+    }
+
+    /// Whether a `Replace` drops a row of a variant's base, whose id is then free.
+    fn is_replaced_in_base(&self, source: Row) -> bool {
+        let removal = removal_of(
+            &self.pending[0].removals,
+            self.out.placements[0].prefab,
+            source,
+        );
+        removal.is_some_and(|removal| removal.written.role == Role::Replace)
+    }
+
     /// An object's id, if it states one that is valid and free.
     fn declare_id(&mut self, statement: Statement<'a>, row: Row) -> Option<Id<'a>> {
         let node = statement.get(Field::Id)?;
@@ -159,7 +186,10 @@ impl<'a> Flattener<'a> {
             return None;
         }
         let id = Id::new(text);
-        if let Some(&(_, first)) = self.out.ids.get(&id) {
+        if let Some(&(owner, first)) = self.out.ids.get(&id)
+            && !(first.file != span.file
+                && owner.is_some_and(|owner| self.is_replaced_in_base(owner)))
+        {
             let is_inherited = first.file != span.file;
             let code = if is_inherited {
                 Code::Redeclared

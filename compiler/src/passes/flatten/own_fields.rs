@@ -10,12 +10,12 @@ use scenebake_core::glam::Vec3;
 use scenebake_core::index::Row;
 
 use super::Flattener;
-use super::patch::Origin;
+use super::patch::{Given, Origin};
 use crate::diagnostics::{Code, Span};
 use crate::model::document::Statement;
 use crate::model::fragment::{Fragment, Header};
 use crate::model::value::{Body, Fill, Splice, Value};
-use crate::passes::check::{Checker, Filled, Surroundings};
+use crate::passes::check::{Checker, Filled, PatchedFill, Surroundings};
 use crate::syntax::Node;
 use crate::types::literal;
 
@@ -74,13 +74,23 @@ impl<'a> OwnFields<'a> {
         }
     }
 
-    /// Takes over the name and the transform of an object that it replaces.
-    pub fn take_place_of(&mut self, replaced: Self) {
+    /// Takes over the name and the transform of an object that it replaces, but for a part of that
+    /// which an argument states.
+    pub fn take_place_of(&mut self, mut replaced: Self, given: Given<'_, 'a>) {
+        let is_given = |&fill: &PatchedFill<'a>| match (fill, given) {
+            (PatchedFill::Inherited(fill), Some(given)) => given.given_for(fill).is_some(),
+            _ => false,
+        };
+        self.open
+            .retain(|(field, filled)| !field.is_spatial() || filled.fills.iter().any(is_given));
+        replaced
+            .open
+            .retain(|(field, _)| self.open.iter().all(|(own, _)| own != field));
+
         self.header.name = replaced.header.name;
         self.header.transform = replaced.header.transform;
-        self.open.retain(|(field, _)| !field.is_spatial());
         self.open.extend(replaced.open);
-        self.origin = replaced.origin;
+        self.origin = self.origin.or(replaced.origin);
     }
 
     fn take_open(&mut self, field: OwnField) -> Option<Filled<'a>> {
@@ -106,6 +116,7 @@ impl<'a> Flattener<'a> {
         row: Row,
         patch: Statement<'a>,
         own: &mut OwnFields<'a>,
+        given: Given<'_, 'a>,
     ) {
         for field in ALL {
             let Some(node) = patch.get(field.into()) else {
@@ -122,7 +133,7 @@ impl<'a> Flattener<'a> {
                 || is_parameter(content)
                 || (!self.is_scene && content.items().any(is_parameter))
             {
-                let filled = self.own_value(node, field, inherited, own);
+                let filled = self.own_value(node, field, inherited, own, given);
                 own.open.push((field, filled));
             } else if field == OwnField::Rotation && content.name() == "LookAt" {
                 self.turn(row, node, own);
@@ -141,6 +152,7 @@ impl<'a> Flattener<'a> {
         field: OwnField,
         inherited: Option<Filled<'a>>,
         own: &OwnFields<'a>,
+        given: Given<'_, 'a>,
     ) -> Filled<'a> {
         let (ty, around) = (type_of(field), Surroundings::of_own_field(field));
         let is_merge = self.check.is_merge(node, ty);
@@ -161,18 +173,10 @@ impl<'a> Flattener<'a> {
                 transform.position
             };
             let bytes = self.check.arena.alloc_slice_copy(&encode(&vector));
-            Filled::inherited(
-                Value::encoded(
-                    origin.placement.prefab.header(origin.source).span,
-                    1,
-                    bytes,
-                    &[],
-                ),
-                &[],
-            )
+            Filled::inherited(Value::encoded(own.header.span, 1, bytes, &[]), &[])
         });
         self.check
-            .patched(node, ty, old, origin.within(&self.out), around)
+            .patched(node, ty, old, origin.within(&self.out, given), around)
     }
 
     fn turn(&mut self, row: Row, node: Node<'a>, own: &mut OwnFields<'a>) {
@@ -202,11 +206,18 @@ impl<'a> Flattener<'a> {
 
         for Gaze { row, target, span } in std::mem::take(&mut self.gazes) {
             let mut header = *self.out.header(row);
-            if let Some(rotation) = self.check.facing(header.transform.position, target, span) {
+            let (position, is_open) = (
+                header.transform.position,
+                self.out.is_open(row, OwnField::Position),
+            );
+            // A required parameter leaves it at the origin, which is no fault.
+            if !(is_open && position == target)
+                && let Some(rotation) = self.check.facing(position, target, span)
+            {
                 header.transform.rotation = rotation;
                 self.out.objects[row.place()].header = self.check.arena.alloc(header);
             }
-            if self.out.is_open(row, OwnField::Position) {
+            if is_open {
                 let message = "this looks from the default position, and an argument would not turn the object";
                 self.check.problems.add(Code::AssumedDefault, span, message);
             }

@@ -11,7 +11,10 @@ use crate::diagnostics::Code;
 use crate::model::document::{Field, Statement};
 use crate::model::fragment::{Fragment, Header, Placement};
 use crate::model::value::{Fill, OpenField};
-use crate::passes::check::{Checker, Inheritance, PatchedFill};
+use crate::passes::check::{Checker, GivenArguments, Inheritance, PatchedFill};
+
+/// The arguments of the placement that is being patched, if one is.
+pub(super) type Given<'g, 'a> = Option<&'g dyn GivenArguments<'a>>;
 
 /// The object of a prefab that a patch is for.
 #[derive(Clone, Copy)]
@@ -21,8 +24,9 @@ pub(super) struct Origin<'a> {
 }
 
 impl<'a> Origin<'a> {
-    pub fn within<'i>(self, tree: &'i Fragment<'a>) -> Inheritance<'i, 'a> {
+    pub fn within<'i>(self, tree: &'i Fragment<'a>, given: Given<'i, 'a>) -> Inheritance<'i, 'a> {
         Inheritance {
+            given,
             tree,
             placement: self.placement,
             source: self.source,
@@ -34,7 +38,7 @@ impl<'a> Flattener<'a> {
     pub(super) fn fill_plain_objects(&mut self, objects: Vec<(Row, Statement<'a>)>) {
         for (row, statement) in objects {
             self.out.objects[row.place()].first_fill = self.out.fills.len() as u32;
-            for fill in self.patch(row, statement, None) {
+            for fill in self.patch(row, statement, None, None) {
                 self.out.fills.push(fill.stated());
             }
 
@@ -56,6 +60,7 @@ impl<'a> Flattener<'a> {
         row: Row,
         patch: Statement<'a>,
         origin: Option<Origin<'a>>,
+        given: Given<'_, 'a>,
     ) -> Vec<PatchedFill<'a>> {
         let (base, inherited) = base_of(patch, origin);
         self.check.holder = row;
@@ -70,9 +75,9 @@ impl<'a> Flattener<'a> {
         if self.out.has_replacements
             && let Some(replaced) = self.replaced.remove(&row)
         {
-            own.take_place_of(replaced);
+            own.take_place_of(replaced, given);
         }
-        self.patch_own_fields(row, patch, &mut own);
+        self.patch_own_fields(row, patch, &mut own, given);
         let OwnFields {
             mut header, open, ..
         } = own;
@@ -84,7 +89,12 @@ impl<'a> Flattener<'a> {
             Field::RemoveComponents,
         ];
         let mut fills = if lists.iter().any(|&list| patch.get(list).is_some()) {
-            self.patch_components(patch, &mut header, inherited, origin)
+            self.patch_components(
+                patch,
+                &mut header,
+                inherited,
+                origin.map(|origin| (origin, given)),
+            )
         } else {
             let holes: u32 = base
                 .components

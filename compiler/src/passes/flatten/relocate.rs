@@ -4,6 +4,7 @@
 //! argument is added after those that it holds.
 
 use foldhash::HashMap;
+use scenebake_core::TypeIndex;
 use scenebake_core::index::Row;
 
 use super::arguments::GivenArgument;
@@ -12,7 +13,7 @@ use super::{Flattener, Pending};
 use crate::diagnostics::{Code, Span};
 use crate::model::fragment::Placement;
 use crate::model::value::{ArgumentIndex, Fill, ListIndex, ParameterIndex, Reference, Target};
-use crate::passes::check::{Filled, PatchedFill};
+use crate::passes::check::{Filled, GivenArguments, PatchedFill};
 
 /// What a prefab's parameters, arguments and lists have become in one placement.
 pub(super) struct Relocation<'p, 'a> {
@@ -20,9 +21,11 @@ pub(super) struct Relocation<'p, 'a> {
     pub pending: &'p Pending<'a>,
     /// One for each of the prefab's parameters.
     pub parameters: Vec<StandIn<'a>>,
-    /// What patches give in place of the prefab's arguments, until it is needed.
+    /// What patches give in place of the prefab's arguments.
     pub replacements: HashMap<ArgumentIndex, GivenArgument<'a>>,
-    arguments: HashMap<ArgumentIndex, ArgumentIndex>,
+    /// Whether the document is a variant of the prefab.
+    pub is_base: bool,
+    pub arguments: HashMap<ArgumentIndex, ArgumentIndex>,
     lists: HashMap<ListIndex, ListIndex>,
 }
 
@@ -39,10 +42,12 @@ impl<'p, 'a> Relocation<'p, 'a> {
         pending: &'p Pending<'a>,
         given: Vec<Option<GivenArgument<'a>>>,
         replacements: Vec<(ArgumentIndex, GivenArgument<'a>)>,
+        is_base: bool,
     ) -> Self {
         Self {
             placement,
             pending,
+            is_base,
             parameters: given
                 .into_iter()
                 .map(|given| StandIn { given, fill: None })
@@ -57,6 +62,32 @@ impl<'p, 'a> Relocation<'p, 'a> {
     pub fn removal(&self, row: Row) -> Span {
         let removal = removal_of(&self.pending.removals, self.placement.prefab, row);
         removal.expect("only an override drops a row").node().span()
+    }
+}
+
+impl<'a> Relocation<'_, 'a> {
+    /// What is given in place of a fill.
+    fn given(&self, fill: Fill<'a>) -> Option<&GivenArgument<'a>> {
+        match fill {
+            Fill::Parameter(index) if !self.is_base => {
+                self.parameters[index.place()].given.as_ref()
+            }
+            Fill::Argument(index) => self.replacements.get(&index),
+            _ => None,
+        }
+    }
+}
+
+impl<'a> GivenArguments<'a> for Relocation<'_, 'a> {
+    fn given_for(&self, fill: Fill<'a>) -> Option<(TypeIndex, Filled<'a>)> {
+        let given = self.given(fill)?;
+        Some((given.parameter.ty, given.value.clone()?))
+    }
+
+    fn note_merged(&self, fill: Fill<'a>) {
+        if let Some(given) = self.given(fill) {
+            given.is_merged.set(true);
+        }
     }
 }
 
@@ -124,7 +155,7 @@ impl<'a> Flattener<'a> {
         if let Some(fill) = relocation.parameters[index.place()].fill {
             return fill;
         }
-        let fill = if self.is_prefab_root(relocation.placement.row) {
+        let fill = if relocation.is_base {
             // A variant's first parameters are its base's.
             Fill::Parameter(index)
         } else {
@@ -142,7 +173,7 @@ impl<'a> Flattener<'a> {
         index: ParameterIndex,
         relocation: &mut Relocation<'_, 'a>,
     ) -> Option<ArgumentIndex> {
-        match relocation.parameters[index.place()].given.take() {
+        match relocation.parameters[index.place()].given.clone() {
             Some(given) => self.add_given(given, relocation),
             None => {
                 let default = relocation.placement.prefab.parameters[index.place()].default?;
@@ -170,7 +201,7 @@ impl<'a> Flattener<'a> {
             return copy;
         }
 
-        let replacement = relocation.replacements.remove(&index);
+        let replacement = relocation.replacements.get(&index).cloned();
         let copy = replacement
             .and_then(|given| self.add_given(given, relocation))
             .unwrap_or_else(|| {

@@ -91,6 +91,7 @@ impl Head {
             head.scenes.push(live::SavedScene {
                 name: scene.name,
                 source,
+                frame: None,
             });
         }
 

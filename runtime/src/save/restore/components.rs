@@ -12,7 +12,7 @@ use crate::merge::{Components, REMOVED, ranked, redirected};
 use crate::registry::{self, Registration};
 use crate::save::values::Fitting;
 use crate::spawn::Plan;
-use crate::{Host, ObjectHandle, SceneValue, Stage};
+use crate::{AnyComponent, Host, ObjectHandle, SceneValue, Stage};
 
 /// Whether a name in a save means a type.
 fn is_called(component: &'static Registration, name: &str) -> bool {
@@ -139,46 +139,81 @@ impl Restoration<'_> {
             }
         }
 
-        for ComponentChange {
-            ty,
-            nth,
-            mut base,
-            mut value,
-        } in changes
-        {
-            let mut map = |handle| Plan::resolve(&self.plans, handle);
-            base.map_handles(&mut map);
-            value.map_handles(&mut map);
+        for mut change in changes {
+            let ty = change.ty.component;
             let mut of_type = components
                 .iter_mut()
-                .filter(|component| component.component_type() == ty.component);
-            let current = of_type.nth(nth);
-            if current.is_none() && base.is_some() {
-                self.losses.add(Some(row), ty.component.name, "", REMOVED);
-                continue;
-            }
-
-            let fitting = |value| Fitting {
-                ty,
-                value,
-                current: current.as_deref().map(|current| &**current),
-                bulk: &self.deferred.bulk,
-            };
-            let base = base
-                .as_ref()
-                .and_then(|base| stage.build_fitted(fitting(base), &mut Vec::new()));
-            let mut misfits = Vec::new();
-            let saved = stage.build_fitted(fitting(&value), &mut misfits);
-            self.losses.of_fields(Some(row), ty.component.name, misfits);
-            match (current, base, saved) {
-                (Some(current), Some(base), Some(mut saved)) => {
-                    current.follow_erased(&*base, &mut *saved);
+                .filter(|component| component.component_type() == ty);
+            match (of_type.nth(change.nth), change.base.is_some()) {
+                (Some(current), true) => {
+                    self.change_fields(stage, row, &mut change, &mut **current)
                 }
-                (Some(current), None, Some(saved)) => *current = saved,
-                (None, _, Some(saved)) => components.push(saved),
-                (_, _, None) => {}
+                (None, true) => self.losses.add(Some(row), ty.name, "", REMOVED),
+                (Some(current), false) => {
+                    if let Some(saved) =
+                        self.saved_component(stage, row, &mut change, Some(&**current))
+                    {
+                        *current = saved;
+                    }
+                }
+                (None, false) => {
+                    components.extend(self.saved_component(stage, row, &mut change, None))
+                }
             }
         }
+    }
+
+    /// Gives a source's component the fields that the game had changed.
+    pub fn change_fields<H: Host>(
+        &mut self,
+        stage: &mut Stage<H>,
+        row: Row,
+        change: &mut ComponentChange,
+        current: &mut dyn AnyComponent,
+    ) {
+        let Some(mut saved) = self.saved_component(stage, row, change, Some(current)) else {
+            return;
+        };
+        change
+            .base
+            .map_handles(&mut |handle| Plan::resolve(&self.plans, handle));
+        let fitting = |value| Fitting {
+            ty: change.ty,
+            value,
+            current: Some(current),
+            bulk: &self.deferred.bulk,
+        };
+        let base = change
+            .base
+            .as_ref()
+            .and_then(|base| stage.build_fitted(fitting(base), &mut Vec::new()));
+        if let Some(base) = base.or_else(|| current.duplicate().ok()) {
+            current.follow_erased(&*base, &mut *saved);
+        }
+    }
+
+    /// A component as it was saved, as far as that fits the game's type.
+    fn saved_component<H: Host>(
+        &mut self,
+        stage: &mut Stage<H>,
+        row: Row,
+        change: &mut ComponentChange,
+        current: Option<&dyn AnyComponent>,
+    ) -> Option<Box<dyn AnyComponent>> {
+        change
+            .value
+            .map_handles(&mut |handle| Plan::resolve(&self.plans, handle));
+        let fitting = Fitting {
+            ty: change.ty,
+            value: &change.value,
+            current,
+            bulk: &self.deferred.bulk,
+        };
+        let mut misfits = Vec::new();
+        let saved = stage.build_fitted(fitting, &mut misfits);
+        self.losses
+            .of_fields(Some(row), change.ty.component.name, misfits);
+        saved
     }
 
     /// Gives an object these components. Of its others, those stay that `stays` accepts, and those
@@ -212,6 +247,9 @@ impl Restoration<'_> {
     }
 
     pub fn restore_resources<H: Host>(&mut self, stage: &mut Stage<H>) {
+        for name in &self.matching.snapshot.head.absent_resources {
+            stage.host.remove_resource(name);
+        }
         for (ty, mut value) in take(&mut self.deferred.resources) {
             value.map_handles(&mut |handle| Plan::resolve(&self.plans, handle));
             let mut misfits = Vec::new();

@@ -7,7 +7,9 @@ use scenebake_core::index::Row;
 
 use super::{Losses, Mode};
 use crate::state::Scene;
-use crate::{Guid, Host, ObjectHandle, Placement, PrefabRef, ReadError, SceneId, Stage, View};
+use crate::{
+    Guid, Host, ObjectHandle, Placement, PrefabRef, ReadError, SceneId, Stage, Transform, View,
+};
 
 /// What becomes of the objects of a snapshot, and of those of the world.
 pub(super) struct Matching<'a> {
@@ -58,6 +60,12 @@ impl<'a> Matching<'a> {
     /// What one of the save's scene numbers stands for.
     pub fn scene(&self, number: Option<u32>) -> Option<SceneId> {
         self.scenes[number? as usize].or(self.other_scene)
+    }
+
+    /// Where a scene is loaded to, or is about to be.
+    pub fn frame(&self, stage: &Stage<impl View>, scene: SceneId) -> Option<Transform> {
+        let new = self.new_scenes.iter().find(|new| new.id == scene);
+        new.or(stage.ledger().scenes.get(scene))?.frame()
     }
 
     /// Whether a row has no object and gets none, or has one that stays as it is.
@@ -216,7 +224,11 @@ impl<H: Host> Stage<H> {
             if matched.is_none() && is_brought {
                 let id = *matched.insert(ledger.scenes.new_id());
                 new_scenes.push(match source {
-                    Some(source) => Scene::of(id, source, Placement::default()),
+                    Some(source) => Scene::of(
+                        id,
+                        source,
+                        saved.frame.map_or(Placement::default(), Placement::from),
+                    ),
                     None => Scene::empty(id, &saved.name),
                 });
             }

@@ -32,6 +32,7 @@ impl Restoration<'_> {
         for scene in self.matching.new_scenes.drain(..) {
             stage.ledger_mut().scenes.add(scene);
         }
+        self.change_ahead(stage);
         stage.commit(&mut self.plans, |stage, plans| {
             records::restore(stage, &self.matching, plans, &self.aspects);
         });

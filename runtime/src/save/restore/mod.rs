@@ -1,5 +1,7 @@
 //! Puts a snapshot into a world: loading a save, applying one to a level, and cloning.
 
+mod ahead;
+mod arguments;
 mod components;
 mod losses;
 mod matching;

@@ -1,6 +1,6 @@
 //! Plans the scenes and the spawns that a save of changes starts from, as the packs have them now.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use scenebake_core::format::{Aspects, Properties, SavedOrigin};
 use scenebake_core::index::Row;
 
@@ -19,8 +19,9 @@ pub(super) struct Source {
     pub resets: Vec<Aspects>,
 }
 
-/// By GUID: what the save says of one origin's objects. `None` is that it was despawned.
-type Mentions = HashMap<Guid, Option<Aspects>>;
+/// By GUID: what the save says of one origin's objects. `None` is that it was despawned; else it is
+/// the origin that the save has it under, and what the game changed.
+type Mentions = HashMap<Guid, Option<(u32, Aspects)>>;
 
 impl<H: Host> Stage<H> {
     /// A plan for each origin that has something to make or to set back.
@@ -35,9 +36,10 @@ impl<H: Host> Stage<H> {
             return Ok((sources, plans));
         }
 
-        let arguments = snapshot.unbound_state()?.arguments;
-        let mut seen = foldhash::HashSet::default();
-        for (number, mentions) in mentions(matching).iter().enumerate() {
+        let mut arguments = snapshot.unbound_state()?.arguments;
+        self.migrate_arguments(&snapshot.head.origins, &mut arguments);
+        let mut seen = HashSet::default();
+        for (number, mentions) in self.mentions(matching).iter().enumerate() {
             let origin = &snapshot.head.origins[number];
             let mut plan = match self.plan_source(matching, origin, &arguments[number])? {
                 Ok(plan) => plan,
@@ -76,6 +78,55 @@ impl<H: Host> Stage<H> {
         Ok((sources, plans))
     }
 
+    /// By origin.
+    fn mentions(&self, matching: &Matching<'_>) -> Vec<Mentions> {
+        let snapshot = matching.snapshot;
+        let mut all: Vec<Mentions> = Vec::new();
+        for origin in &snapshot.head.origins {
+            all.push(origin.despawned.iter().map(|&guid| (guid, None)).collect());
+        }
+        for row in snapshot.entry.rows() {
+            if let Some(changes) = matching.changes(row)
+                && let Some(origin) = changes.origin
+            {
+                all[origin as usize].insert(
+                    snapshot.entry.guid(row, None),
+                    Some((origin, changes.aspects)),
+                );
+            }
+        }
+
+        // An update may have moved an object with a UUID from one scene or layer to another.
+        let mut homeless = Mentions::default();
+        for (origin, mentions) in snapshot
+            .head
+            .origins
+            .iter()
+            .zip(&all)
+            .filter(|(origin, _)| origin.root.is_none())
+        {
+            let source = self.ledger().packs.recall_source(&origin.source);
+            let updated =
+                source.filter(|source| source.pack.file().checksum() != origin.source.checksum);
+            if let Some(entry) = updated.and_then(|source| source.entry().ok()) {
+                let guids: HashSet<_> = entry.guids().iter().collect();
+                homeless.extend(mentions.iter().filter(|(guid, _)| !guids.contains(guid)));
+            }
+        }
+        for (_, mentions) in snapshot
+            .head
+            .origins
+            .iter()
+            .zip(&mut all)
+            .filter(|(origin, _)| origin.root.is_none())
+        {
+            for (&guid, &mention) in &homeless {
+                mentions.entry(guid).or_insert(mention);
+            }
+        }
+        all
+    }
+
     /// A plan in which every row is new, or why there can be none.
     fn plan_source(
         &mut self,
@@ -104,6 +155,9 @@ impl<H: Host> Stage<H> {
             scene,
         };
         let mut plan = Plan::of_listed(&mut ledger.scratch, source, provenance, matching.first)?;
+        if let Some(frame) = scene.and_then(|scene| matching.frame(self, scene)) {
+            self.place(&mut plan, &frame.into())?;
+        }
         // They are given again once their references can be followed.
         Ok(match plan.restore_arguments(arguments) {
             Ok(_) => Ok(plan),
@@ -130,7 +184,7 @@ impl<H: Host> Stage<H> {
 
         for row in entry.rows() {
             let guid = entry.guid(row, origin.root);
-            let saved = mention(row).flatten();
+            let (saved_under, saved) = mention(row).flatten().unzip();
             belongs[row.place()] &= saved.is_some()
                 || has_place(&entry, row, origin.is_whole, &|other| {
                     belongs[other.place()]
@@ -176,10 +230,10 @@ impl<H: Host> Stage<H> {
                 }
             }
 
-            if saved.is_some() {
+            if let Some(saved_under) = saved_under {
                 let made = matching.planned.get(&guid).filter(|_| live.is_none());
                 let object = made.copied().unwrap_or(plan.handle(row));
-                matching.followers.insert((number as u32, guid), object);
+                matching.followers.insert((saved_under, guid), object);
             }
         }
         resets
@@ -205,21 +259,4 @@ fn resets_of(plan: &Plan, row: Row, origin: &SavedOrigin, changed: Aspects) -> A
         return resets.without(Aspects::PARENT | Aspects::SCENE | Aspects::ORDER);
     }
     resets.without(Aspects::ORDER.only_if(!is_placed_by_source))
-}
-
-/// By origin.
-fn mentions(matching: &Matching<'_>) -> Vec<Mentions> {
-    let snapshot = matching.snapshot;
-    let mut all: Vec<Mentions> = Vec::new();
-    for origin in &snapshot.head.origins {
-        all.push(origin.despawned.iter().map(|&guid| (guid, None)).collect());
-    }
-    for row in snapshot.entry.rows() {
-        if let Some(changes) = matching.changes(row)
-            && let Some(origin) = changes.origin
-        {
-            all[origin as usize].insert(snapshot.entry.guid(row, None), Some(changes.aspects));
-        }
-    }
-    all
 }

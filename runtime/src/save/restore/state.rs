@@ -58,6 +58,7 @@ impl<H: Host> Stage<H> {
                 losses.of_property(row, name, problem);
             });
         }
+        self.migrate_arguments(&snapshot.head.origins, &mut state.arguments);
         // A spawn's arguments are its properties too, so a whole save has reported them there.
         for arguments in &mut state.arguments {
             clear_lost(arguments, |name, problem| {

@@ -23,37 +23,84 @@ impl<'a> Merger<'_, 'a> {
         }
     }
 
-    /// An argument that was given further in is a value like any other by now.
+    /// An argument is a value like any other by now. Outside a `Merge`, that holds only for one that
+    /// was given further in.
     pub(super) fn opened(
+        &self,
+        old: Filled<'a>,
+        ty: TypeIndex,
+        around: Surroundings<'a>,
+    ) -> Filled<'a> {
+        self.following(old, ty, around, &|fill| {
+            let is_closed =
+                self.level > 0 || !matches!(fill, PatchedFill::Inherited(Fill::Parameter(_)));
+            if let (PatchedFill::Inherited(fill), Some(given), true) =
+                (fill, self.from.given, is_closed)
+            {
+                given.note_merged(fill);
+            }
+            self.argument_in(fill).filter(|_| is_closed)
+        })
+    }
+
+    /// What a value would be without the patch, with defaults for the parameters that are open.
+    pub(super) fn unpatched(&self, old: Filled<'a>, ty: TypeIndex) -> Filled<'a> {
+        self.following(old, ty, Surroundings::default(), &|fill| {
+            self.argument_in(fill).or_else(|| {
+                let PatchedFill::Inherited(fill) = fill else {
+                    return None;
+                };
+                let default = self.from.placement.prefab.argument_of(fill)?;
+                self.argument_in(PatchedFill::Inherited(Fill::Argument(default)))
+            })
+        })
+    }
+
+    /// The argument that stands in a fill, with its type.
+    fn argument_in(&self, fill: PatchedFill<'a>) -> Option<(TypeIndex, Filled<'a>)> {
+        let (owner, index, wrap): (_, _, fn(_) -> _) = match fill {
+            PatchedFill::Inherited(fill)
+                if let Some(given) = self.from.given.and_then(|given| given.given_for(fill)) =>
+            {
+                return Some(given);
+            }
+            PatchedFill::Inherited(Fill::Argument(index)) => {
+                (self.from.placement.prefab, index, PatchedFill::Inherited)
+            }
+            PatchedFill::Stated(Fill::Argument(index)) => {
+                (self.from.tree, index, PatchedFill::Stated)
+            }
+            _ => return None,
+        };
+        let argument = owner.arguments[index.place()];
+        let fills = owner.fills_of(argument).iter().copied().map(wrap).collect();
+        Some((
+            argument.ty,
+            Filled {
+                value: *argument.value,
+                fills,
+            },
+        ))
+    }
+
+    /// Puts in the place of a lone hole what `content` gives for it, for as long as that goes.
+    fn following(
         &self,
         mut old: Filled<'a>,
         ty: TypeIndex,
         around: Surroundings<'a>,
+        content: &dyn Fn(PatchedFill<'a>) -> Option<(TypeIndex, Filled<'a>)>,
     ) -> Filled<'a> {
         let schema = &self.check.context.types.schema;
-        loop {
-            let (owner, index, wrap): (_, _, fn(_) -> _) = match self.lone_fill(&old, ty) {
-                Some(PatchedFill::Inherited(Fill::Argument(index))) => {
-                    (self.from.placement.prefab, index, PatchedFill::Inherited)
-                }
-                Some(PatchedFill::Stated(Fill::Argument(index))) => {
-                    (self.from.tree, index, PatchedFill::Stated)
-                }
-                _ => return old,
-            };
-            let argument = owner.arguments[index.place()];
-            // What reaches no field has no parts, and its type is not in its bytes yet.
-            if matches!(schema[ty], Type::Any) {
-                return old;
-            }
-
-            let [(_, wanted), (_, present)] =
-                [ty, argument.ty].map(|ty| schema.without_options(ty));
+        // What reaches no field has no parts, and its type is not in its bytes yet.
+        while !matches!(schema[ty], Type::Any)
+            && let Some((own_type, inner)) = self.lone_fill(&old, ty).and_then(content)
+        {
+            let [(_, wanted), (_, present)] = [ty, own_type].map(|ty| schema.without_options(ty));
             let options = wanted.saturating_sub(present);
-            let fills = owner.fills_of(argument).iter().copied().map(wrap).collect();
             old = Filled {
-                value: self.lowered(*argument.value, around.depth + options),
-                fills,
+                value: self.lowered(inner.value, around.depth + options),
+                ..inner
             };
             for _ in 0..options {
                 let mut joiner = Joiner::new(self.check);
@@ -62,6 +109,7 @@ impl<'a> Merger<'_, 'a> {
                 old = joiner.finish(old.value.span);
             }
         }
+        old
     }
 
     /// An outermost value, as it is when it stands some levels deep.
@@ -160,7 +208,11 @@ impl<'a> Merger<'_, 'a> {
 
         let problem = self.report(edit.node, format!("`Merge` cannot edit {what}"));
         problem.note(old.value.span, "the inherited value is here");
-        problem.hint("state the whole value; or, for a parameter, write the `Merge` in `args`");
+        problem.hint(if what.contains("Param") {
+            "no argument is given for it here: write the `Merge` in `args`"
+        } else {
+            "state the whole value"
+        });
         None
     }
 }

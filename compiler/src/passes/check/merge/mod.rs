@@ -18,7 +18,7 @@ use scenebake_core::schema::{self, Type};
 use super::{Checker, Surroundings};
 use crate::diagnostics::{Code, Problem};
 use crate::model::fragment::{Fragment, Placement};
-use crate::model::value::Body;
+use crate::model::value::{Body, Fill};
 use crate::syntax::{Kind, Node};
 use crate::types::Form;
 use parts::Joiner;
@@ -32,6 +32,16 @@ pub struct Inheritance<'i, 'a> {
     pub placement: Placement<'a>,
     /// The row in the prefab that holds the value.
     pub source: Row,
+    pub given: Option<&'i dyn GivenArguments<'a>>,
+}
+
+/// What the placing document gives for a prefab's parameters, and for those of the instances in it.
+pub trait GivenArguments<'a> {
+    /// The value that takes the place of one of the prefab's fills, with its type, if one does.
+    fn given_for(&self, fill: Fill<'a>) -> Option<(TypeIndex, Filled<'a>)>;
+
+    /// Notes that a patch has merged into that value, which therefore reaches a field.
+    fn note_merged(&self, fill: Fill<'a>);
 }
 
 /// One `Merge`.
@@ -80,6 +90,23 @@ impl<'a> Checker<'a> {
         .patch(node, ty, Some(old), around)
     }
 
+    /// What an argument makes of the one that it takes the place of: only a `Merge` keeps any of that.
+    pub fn patched_argument(
+        &mut self,
+        node: Node<'a>,
+        ty: TypeIndex,
+        old: Filled<'a>,
+        from: Inheritance<'_, 'a>,
+        around: Surroundings<'a>,
+    ) -> Filled<'a> {
+        Merger {
+            check: self,
+            from,
+            level: 0,
+        }
+        .patch_item(node, ty, old, around)
+    }
+
     /// Whether a node is a `Merge`, or a constant that is one.
     pub fn is_merge(&self, node: Node<'a>, ty: TypeIndex) -> bool {
         self.edit_in(self.context.catalog.constants.end_of(node), ty)
@@ -108,7 +135,12 @@ impl<'a> Checker<'a> {
 
             let is_named = self.is_named(node, definition);
             (node, ty) = match (&definition.body, types.form(ty)) {
-                (_, Some(Form::Handle { .. })) => return None,
+                (_, Some(Form::Handle { inline, .. })) => {
+                    inline
+                        .iter()
+                        .find(|&&asset| types.answers_to(asset, node.name()))?;
+                    (inner, ty)
+                }
                 (schema::Body::Enum(all), _) => match all
                     .iter()
                     .position(|variant| variant.names.answers_to(node.name()))
@@ -142,7 +174,8 @@ impl<'a> Checker<'a> {
             );
         }
         self.problems.add(Code::Merge, node.head(), "`Merge` edits an inherited value, and none reaches this place").hint(
-            "it stands in a patch of what the prefab has, and each value around it is a named struct or a `Merge`",
+            "it stands in a patch of what the prefab has, or in `args` over a default, and each value around it is a \
+             named struct or a `Merge`",
         );
         None
     }
@@ -191,9 +224,16 @@ impl<'a> Merger<'_, 'a> {
         old: Option<Filled<'a>>,
         around: Surroundings<'a>,
     ) -> Filled<'a> {
+        let problems_before = self.check.problems.list.len();
         let new = self.check.filled(node, ty, around);
         if let Some(old) = old {
             self.warn_of_reset(node, ty, old, &new);
+            let problems = self.check.problems.list[problems_before..].iter_mut();
+            for problem in problems.filter(|problem| {
+                problem.code == Code::MissingField && problem.span.start == node.span().start
+            }) {
+                problem.hint("this replaces the whole value; `Merge(…)` would inherit the variant and its other fields");
+            }
         }
         new
     }
@@ -236,11 +276,11 @@ impl<'a> Merger<'_, 'a> {
         old: Option<Filled<'a>>,
         around: Surroundings<'a>,
     ) -> Option<Filled<'a>> {
+        self.level += 1;
         let old = old.map(|old| self.opened(old, ty, around));
         let inherited = old.as_ref().map(|old| old.value);
         let was_faulty = self.from.placement.prefab.is_faulty;
 
-        self.level += 1;
         let merged = self.merge(edit, ty, old, around);
         self.level -= 1;
         if merged.is_none() && !was_faulty && !self.check.problems.has_errors() {

@@ -6,7 +6,6 @@ use scenebake_core::schema::{Style, Type};
 use super::{Filled, Merger};
 use crate::diagnostics::Code;
 use crate::model::value::{Body, Splice};
-use crate::passes::check::Surroundings;
 use crate::syntax::{Kind, Node};
 
 /// A hint repeats at most so many bytes of a patch.
@@ -46,21 +45,30 @@ impl<'a> Merger<'_, 'a> {
                 node.head(),
                 format!("this replaces the whole value, and so resets `{field}`"),
             )
-            .note(span, "the prefab states it here")
+            .note(span, "the inherited value is here")
             .hint(format!("to keep the other fields, write `{merge}`"));
     }
 
     /// The first field that `old` has and `new` lacks, where both are of one variant.
     fn reset_field(&self, ty: TypeIndex, old: Filled<'a>, new: &Filled<'a>) -> Option<String> {
         let schema = &self.check.context.types.schema;
-        if !matches!(schema[ty], Type::Named(_) | Type::Option(_) | Type::Any) {
+        if !matches!(
+            schema[ty],
+            Type::Named(_) | Type::Option(_) | Type::Any | Type::Tuple(_)
+        ) {
             return None;
         }
-        let old = self.opened(old, ty, Surroundings::default());
+        let old = self.unpatched(old, ty);
         if self.lone_fill(&old, ty).is_some() || self.lone_fill(new, ty).is_some() {
             return None;
         }
 
+        if let Type::Tuple(items) = &schema[ty] {
+            let (mut old, mut new) = (self.check.splitter(&old)?, self.check.splitter(new)?);
+            return items
+                .iter()
+                .find_map(|&ty| self.reset_field(ty, old.part(ty)?, &new.part(ty)?));
+        }
         let Type::Named(definition) = &schema[ty] else {
             let [(old_type, old), (new_type, new)] =
                 [self.content(&old, ty)?, self.content(new, ty)?];
