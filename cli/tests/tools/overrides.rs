@@ -77,7 +77,11 @@ fn refs_lists_each_form() {
     assert_eq!(mentions("cart"), "value|value|instance 6|7|2");
     assert_eq!(mentions("cart gun"), "reference|reference|override 6|7|4");
     assert_eq!(mentions("road gun"), "override|reference 4|6");
-    assert_eq!(mentions("road seat"), "reference|override|override 1|2|3");
+    // The second is the seat's `muzzle: ""`, which means itself.
+    assert_eq!(
+        mentions("road seat"),
+        "reference|reference|override|override 1|2|2|3"
+    );
 }
 
 #[test]
