@@ -1,6 +1,7 @@
 //! Random play, edits of the source, reloads, saves and loads, in each world and in a naive model.
 //!
-//! `SCENEBAKE_SEQUENCES` says how many sequences each world runs.
+//! `SCENEBAKE_SEQUENCES` says how many sequences each world runs, and `SCENEBAKE_FIRST` the seed of
+//! the first.
 
 mod components;
 mod game;
@@ -18,8 +19,10 @@ use source::History;
 const PER_HISTORY: u64 = 25;
 
 fn each_sequence(is_reflected: bool, run: impl Fn(&History, u64)) {
-    let count = std::env::var("SCENEBAKE_SEQUENCES").map_or(200, |count| count.parse().unwrap());
-    for first in (0..count).step_by(PER_HISTORY as usize) {
+    let setting = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
+    let count = setting("SCENEBAKE_SEQUENCES", 200);
+    let start = setting("SCENEBAKE_FIRST", 0) / PER_HISTORY * PER_HISTORY;
+    for first in (start..start + count).step_by(PER_HISTORY as usize) {
         let history = History::new(first, is_reflected);
         for seed in first..first + PER_HISTORY {
             run(&history, seed);

@@ -155,11 +155,15 @@ impl<'a> Merge<'a> {
             [Some(was), Some(weaker), Some(stronger)] => {
                 let has_left =
                     |object: &Object| object.parent != was.parent || object.is_away != was.is_away;
-                // The new parent may have gone to the same scene.
+                // The new parent may have gone to the same scene, other than by being below it.
                 let has_both = |object: &Object| {
                     let mut ancestors = weak.lineage(guid).into_iter().skip(1);
                     let parent = ancestors.find(|ancestor| existing.contains(&ancestor.guid));
-                    parent.is_some_and(|parent| world.is_away(parent.guid) == object.is_away)
+                    parent.is_some_and(|parent| {
+                        let mut above = world.lineage(parent.guid).into_iter();
+                        world.is_away(parent.guid) == object.is_away
+                            && above.all(|ancestor| ancestor.guid != guid)
+                    })
                 };
                 if stronger.parent != was.parent {
                     let is_untouched = weaker.x == was.x && weaker.parent == was.parent;
