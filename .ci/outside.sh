@@ -94,6 +94,37 @@ sed -i 's/20.0/21.5/' assets/turret.prefab.ron
 ninja --quiet
 [[ $(scenebake dump out/levels.pack 'levels/a b/c#$') == *21.5* ]] || fail "Ninja missed an edit"
 
+echo "outside: the edit loop in scenebake's own world"
+new_game "$work/developing" "$git"
+sed -i '/^scenebake =/s/ }/, features = ["dev"] }/' Cargo.toml
+sed -i '/^fn main/,$d' src/main.rs
+cat >>src/main.rs <<'RUST'
+fn main() -> Result<(), scenebake::Error> {
+    let (mut world, pack) = (World::new(), assets::pack()?);
+    world.add_pack(&pack)?;
+    let turret = world.spawn(assets::TURRET)?;
+    let range = |world: &World| world.get::<Aim>(turret).unwrap().range;
+    let before = range(&world);
+    let mut watcher = scenebake::PackWatcher::of_sources(&pack);
+    let file = "assets/turret.prefab.ron";
+    let text = std::fs::read_to_string(file).unwrap();
+    std::fs::write(file, text.replace(&format!("{before:?}"), &format!("{:?}", before + 1.0))).unwrap();
+    for _ in 0..500 {
+        if watcher.poll(&mut world)?.is_some() { break }
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    println!("{before} to {}", range(&world));
+    Ok(())
+}
+RUST
+prints "20 to 21"
+prints "21 to 22"
+echo broken >assets/broken.prefab.ron
+cargo build --verbose 2>"$work/log"
+if grep -qE 'Dirty|Running' "$work/log"; then fail "an edit of a document gave Cargo work"; fi
+prints "22 to 22" 2>"$work/log"
+grep -q broken.prefab.ron:1 "$work/log" || fail "the game did not show the error"
+
 echo "outside: components in a workspace's library and in a git dependency, with the pack as a file"
 new_game "$work/workspace/game" "$git"
 cd ..

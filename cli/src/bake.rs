@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget};
 use scenebake_analysis::{Session, summary};
+use scenebake_compiler::watch::{self, Plan};
 use scenebake_compiler::{Baked, Code, Config, Diagnostic, Error};
 
 use crate::options::{Format, Input, Output};
@@ -208,29 +209,31 @@ pub struct Outcome {
     duration: Duration,
 }
 
-impl Outcome {
-    /// The files and folders in which a change is a reason to bake again. Some may not exist.
-    pub fn inputs(&self) -> Vec<&Path> {
+impl watch::Outcome for Outcome {
+    fn plan(&self) -> Plan {
         let read = match &self.result {
             Ok(baked) => &baked.inputs,
             Err(error) => &error.inputs,
         };
-        let all = read.iter().chain(&self.roots);
-        all.map(PathBuf::as_path).collect()
+        let inputs: Vec<_> = read
+            .iter()
+            .chain(&self.roots)
+            .map(PathBuf::as_path)
+            .collect();
+        let written = self.destinations.iter().flat_map(Destinations::files);
+        let outputs: Vec<_> = written.map(PathBuf::as_path).collect();
+        Plan::new(&inputs, &outputs)
     }
 
-    pub fn destinations(&self) -> Option<&Destinations> {
-        self.destinations.as_ref()
-    }
-
-    /// Whether both gave the same pack in the same place, and the same diagnostics.
-    pub fn has_result_of(&self, other: &Self) -> bool {
+    fn has_result_of(&self, other: &Self) -> bool {
         self.pack() == other.pack() && self.diagnostics() == other.diagnostics()
     }
+}
 
+impl Outcome {
     fn pack(&self) -> Option<(&Path, &[u8])> {
         let baked = self.result.as_ref().ok()?;
-        Some((&self.destinations()?.pack, &baked.pack))
+        Some((&self.destinations.as_ref()?.pack, &baked.pack))
     }
 
     fn diagnostics(&self) -> &[Diagnostic] {

@@ -2,6 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use scenebake_core::codec::encode;
+
+use crate::development::Handover;
 use crate::diagnostics::{Code, Diagnostic, screenful};
 use crate::input::files::identity;
 use crate::output::baked::write_if_changed;
@@ -27,6 +30,14 @@ pub fn build() {
 
 fn is_set(variable: &str) -> bool {
     std::env::var_os(variable).is_some_and(|value| !value.is_empty() && value != "0")
+}
+
+/// Whether the runtime has its feature `dev`, in a dev build for the machine that has the sources.
+fn is_development_build() -> bool {
+    let variable = |name| std::env::var_os(name).unwrap_or_default();
+    is_set("DEP_SCENEBAKE_0_1_DEV")
+        && variable("PROFILE") == "debug"
+        && variable("HOST") == variable("TARGET")
 }
 
 fn fail(error: &Error) -> ! {
@@ -61,13 +72,28 @@ impl Config {
         }
         let code = baked.code.as_deref().unwrap_or_default();
         write_if_changed(&out.join("scenebake.rs"), code.as_bytes())?;
+        if self.develops {
+            self.hand_over(code, &out)?;
+        }
         self.tell_cargo(&baked);
+        Ok(())
+    }
+
+    /// Writes what the game needs to bake by itself.
+    fn hand_over(&self, code: &str, out: &Path) -> Result<(), Error> {
+        let last_pack = out.join("scenebake.last.pack");
+        // Any that is there is older than this bake.
+        let _ = std::fs::remove_file(&last_pack);
+        let package = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+        let handover = Handover::new(self, code, &last_pack, &package);
+        write_if_changed(&out.join("scenebake.handover"), &encode(&handover))?;
         Ok(())
     }
 
     /// Sets what a build always needs, and what its environment says.
     fn adapt_to_cargo(&mut self, out: &Path) {
         self.is_dry = is_set(NO_BAKE) || is_set(EXPORT);
+        self.develops = is_development_build() && !self.is_dry && !self.ships_file;
         self.generates_code = true;
         self.cache.get_or_insert(out.join("scenebake.cache"));
         if self.jobs == 0
@@ -94,7 +120,9 @@ impl Config {
             .inputs
             .iter()
             .filter(|input| !input.starts_with(&self.assets));
-        for path in outside.chain([&self.assets]).filter(|path| path.exists()) {
+        // A game in development reads its assets by itself.
+        let assets = (!self.develops).then_some(&self.assets);
+        for path in outside.chain(assets).filter(|path| path.exists()) {
             println!("cargo::rerun-if-changed={}", path.display());
         }
         println!("cargo::rerun-if-env-changed={NO_BAKE}");

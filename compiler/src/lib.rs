@@ -46,6 +46,13 @@ pub mod output;
 #[doc(hidden)]
 pub mod session;
 
+#[cfg(feature = "watch")]
+#[doc(hidden)]
+pub mod watch;
+
+#[doc(hidden)]
+pub mod development;
+
 mod build_script;
 
 pub use build_script::build;

@@ -108,6 +108,8 @@ pub enum Error {
     WrongType(String),
     /// A scene that was loaded under an object cannot be saved alone.
     NestedScene,
+    /// This asset is a scene, where only a prefab will do.
+    NotAPrefab(String),
     /// An object path breaks the syntax.
     Path(PathError),
 }
@@ -201,6 +203,7 @@ impl fmt::Display for Error {
                     "the pack was baked for another definition of `{component}`: {difference}; bake it again"
                 )
             }
+            Self::NotAPrefab(name) => write!(f, "`{name}` is a scene, which has no root to give"),
             Self::UnknownAsset(name) => write!(f, "no pack in this world has {name}"),
             Self::AmbiguousAsset(name) => write!(
                 f,

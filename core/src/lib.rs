@@ -23,7 +23,7 @@ pub mod schema;
 pub mod transform;
 pub mod value;
 
-pub use codec::{ReadError, Reader, SceneValue, Writer};
+pub use codec::{Argument, ReadError, Reader, SceneValue, Writer};
 pub use error::Error;
 pub use glam;
 pub use guid::Guid;

@@ -167,6 +167,11 @@ pub trait View {
         Some(false)
     }
 
+    /// Whether the host makes an entity again after a load, so that a save loses nothing without it.
+    fn is_remade(&self, _object: ObjectHandle) -> bool {
+        false
+    }
+
     /// Visits what an object has that no save holds, each with its name and the reason.
     fn each_unsaved(&self, _object: ObjectHandle, _visit: &mut dyn FnMut(&str, &str)) {}
 

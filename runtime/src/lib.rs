@@ -54,7 +54,7 @@ mod world;
 pub use export::{export_schema, schema_text};
 pub use host::{Host, View};
 pub use merge::{Loss, Report};
-pub use mesh::GltfMesh;
+pub use mesh::{GltfMesh, GltfModelNode};
 pub use object_ref::ObjectRef;
 pub use pack::Pack;
 pub use query::{Group, Instance, InstanceId, NameSearch};
@@ -62,8 +62,8 @@ pub use registry::{AnyComponent, SceneComponent};
 pub use reload::{PackWatcher, Reloaded};
 pub use save::Save;
 pub use scenebake_core::{
-    AssetPath, Error, Guid, Limits, ObjectHandle, PathError, PrefabRef, ReadError, Reader,
-    SceneValue, SchemaBuilder, Transform, TypeIndex, Value, Writer, glam,
+    Argument, AssetPath, Error, Guid, Limits, ObjectHandle, PathError, PrefabRef, ReadError,
+    Reader, SceneValue, SchemaBuilder, Transform, TypeIndex, Value, Writer, glam,
 };
 pub use scenebake_macros::SceneComponent;
 pub use spawn::{Asset, Labelled, Labels, Placement, Prepared, Spawnable, Spawned, With};
@@ -101,6 +101,10 @@ macro_rules! include_assets {
 /// change in any release.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "bevy")]
+    pub use bevy_ecs::entity::Entity as BevyEntity;
+    #[cfg(feature = "hecs")]
+    pub use hecs::Entity as HecsEntity;
     pub use inventory;
     pub use scenebake_core::internal::*;
 
@@ -108,6 +112,8 @@ pub mod internal {
     pub use crate::generic::Instantiation;
     pub use crate::pack::{AssetId, unregistered};
     pub use crate::registry::{Registered, Registration, all as derived_components};
+    #[cfg(feature = "dev")]
+    pub use crate::reload::pack_of_sources;
     pub use crate::spawn::{Arguments, Found};
     pub use crate::world::{Casts, Implementation};
 

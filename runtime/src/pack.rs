@@ -10,6 +10,7 @@ use scenebake_core::format::{Entry, PackFile};
 use scenebake_core::schema::{Schema, difference_in_layout};
 
 use crate::registry::{self, Registration};
+use crate::reload::Newest;
 use crate::{Error, Limits, PrefabRef, TypeIndex};
 
 /// Baked prefabs and scenes. Opening verifies the checksum; an entry is decoded when it is first
@@ -28,6 +29,8 @@ struct Shared {
     file: PackFile,
     /// The game's type for each component in the schema.
     bindings: OnceLock<Bindings>,
+    /// Set if it was baked by the running game, or built into one that bakes.
+    newest: OnceLock<&'static Newest>,
 }
 
 impl Pack {
@@ -50,6 +53,7 @@ impl Pack {
         Ok(Self(Arc::new(Shared {
             file: PackFile::open(bytes, limits)?,
             bindings: OnceLock::new(),
+            newest: OnceLock::new(),
         })))
     }
 
@@ -81,6 +85,17 @@ impl Pack {
     #[inline]
     pub fn file(&self) -> &PackFile {
         &self.0.file
+    }
+
+    /// The last good bake of its sources, if the game follows those.
+    #[doc(hidden)]
+    pub fn newest(&self) -> Option<Pack> {
+        self.0.newest.get().map(|newest| newest.get())
+    }
+
+    #[cfg(feature = "dev")]
+    pub(crate) fn be_followed_by(&self, newest: &'static Newest) {
+        self.0.newest.get_or_init(|| newest);
     }
 
     #[inline]

@@ -290,11 +290,16 @@ pub(crate) fn load_ahead(world: &mut World, asset: impl Spawnable) -> Result<Ent
         .packs()
         .iter()
         .find(|pack| pack.name_of(first).is_some());
-    let named = named_assets(pack.expect("the entry was found in one"), first.index)?;
+    let pack = pack.expect("the entry was found in one").clone();
+    let entries = reachable_entries(&pack, first.index)?;
+    let named = named_assets(&pack, &entries)?;
+
+    let mut handles = Vec::new();
+    #[cfg(feature = "models")]
+    handles.extend(crate::models::load_ahead(world, &pack, &entries)?);
 
     let types = world.get_resource_or_init::<AppTypeRegistry>().clone();
     let assets = WorldAssets(RefCell::new(world));
-    let mut handles = Vec::new();
     for (handle_path, source) in named {
         let asset_type = asset_type(&types.read(), &handle_path)?;
         handles.push(
@@ -318,33 +323,40 @@ fn asset_type(registry: &TypeRegistry, handle_path: &str) -> Result<TypeId, Erro
         .ok_or_else(|| scenebake::internal::unregistered(handle_path))
 }
 
-/// The assets of an entry, of its layers and of the prefabs that they name, each with the path of
-/// its handle's type.
-fn named_assets(pack: &Pack, first: u32) -> Result<Vec<(String, AssetSource)>, Error> {
-    let mut named = Vec::new();
-    let mut seen_assets = HashSet::default();
-    let mut seen_entries = HashSet::default();
+/// An entry, its layers and the prefabs that they name.
+fn reachable_entries(pack: &Pack, first: u32) -> Result<Vec<u32>, Error> {
+    let mut entries = Vec::new();
+    let mut seen = HashSet::default();
     let mut pending = pack.file().with_layers(first);
     while let Some(index) = pending.pop() {
-        if !seen_entries.insert(index) {
+        if !seen.insert(index) {
             continue;
         }
-        let entry = pack.file().entry(index)?;
-        each_reflected(entry, &mut |found| {
-            if let Some(source @ (AssetSource::Path(_) | AssetSource::Inline { .. })) =
-                found.asset()
-                && !found.needs_arguments()
-                && seen_assets.insert((found.path.to_owned(), InlineKey::of(&source)))
-            {
-                named.push((found.path.to_owned(), source));
-            }
-        })?;
-        for prefab in &entry.prefabs {
+        entries.push(index);
+        for prefab in &pack.file().entry(index)?.prefabs {
             // A scene that a component names, as a door does, is not part of this one.
             if pack.name_of(*prefab).is_some() && !pack.file().listing(prefab.index).is_scene {
                 pending.push(prefab.index);
             }
         }
+    }
+    Ok(entries)
+}
+
+/// The assets of some entries, each with the path of its handle's type.
+fn named_assets(pack: &Pack, entries: &[u32]) -> Result<Vec<(String, AssetSource)>, Error> {
+    let mut named = Vec::new();
+    let mut seen = HashSet::default();
+    for &index in entries {
+        each_reflected(pack.file().entry(index)?, &mut |found| {
+            if let Some(source @ (AssetSource::Path(_) | AssetSource::Inline { .. })) =
+                found.asset()
+                && !found.needs_arguments()
+                && seen.insert((found.path.to_owned(), InlineKey::of(&source)))
+            {
+                named.push((found.path.to_owned(), source));
+            }
+        })?;
     }
     Ok(named)
 }

@@ -44,6 +44,22 @@ pub(crate) struct Records {
     pub ledger: Ledger,
 }
 
+impl Records {
+    /// A world gets its ledger when it is first changed.
+    pub fn ledger_of(records: Option<&Self>) -> &Ledger {
+        static EMPTY: LazyLock<Ledger> = LazyLock::new(Ledger::default);
+        records.map_or_else(|| &*EMPTY, |records| &records.ledger)
+    }
+}
+
+pub(crate) fn from_bevy(transform: Transform) -> scenebake::Transform {
+    scenebake::Transform {
+        position: transform.translation,
+        rotation: transform.rotation,
+        scale: transform.scale,
+    }
+}
+
 pub(crate) fn to_bevy(transform: scenebake::Transform) -> Transform {
     Transform {
         translation: transform.position,
@@ -59,11 +75,7 @@ impl<W: Deref<Target = World>> View for Bevy<W> {
         W: 'a;
 
     fn ledger(&self) -> &Ledger {
-        // A world gets its ledger when it is first changed.
-        static EMPTY: LazyLock<Ledger> = LazyLock::new(Ledger::default);
-        self.world
-            .get_resource::<Records>()
-            .map_or_else(|| &*EMPTY, |records| &records.ledger)
+        Records::ledger_of(self.world.get_resource())
     }
 
     fn contains(&self, object: ObjectHandle) -> bool {
@@ -106,20 +118,7 @@ impl<W: Deref<Target = World>> View for Bevy<W> {
     }
 
     fn transform(&self, object: ObjectHandle) -> scenebake::Transform {
-        let Transform {
-            translation,
-            rotation,
-            scale,
-        } = self
-            .world
-            .get::<Transform>(object.into())
-            .copied()
-            .unwrap_or_default();
-        scenebake::Transform {
-            position: translation,
-            rotation,
-            scale,
-        }
+        from_bevy(self.world.get(object.into()).copied().unwrap_or_default())
     }
 
     fn is_active(&self, object: ObjectHandle) -> bool {
@@ -171,6 +170,13 @@ impl<W: Deref<Target = World>> View for Bevy<W> {
     fn has_diverged(&self, object: ObjectHandle, component: &Registration) -> Option<bool> {
         let entity = self.world.get_entity(Entity::from(object)).ok()?;
         Some(converted::has_diverged(&self.world, entity, component))
+    }
+
+    #[cfg(feature = "models")]
+    fn is_remade(&self, object: ObjectHandle) -> bool {
+        self.world
+            .get::<crate::models::Part>(object.into())
+            .is_some()
     }
 
     fn each_unsaved(&self, object: ObjectHandle, visit: &mut dyn FnMut(&str, &str)) {
@@ -330,14 +336,20 @@ impl Host for Bevy<&mut World> {
     }
 
     fn release(&mut self, handle: ObjectHandle) {
-        self.world.entity_allocator_mut().free(handle.into());
+        // The root that a command has made is that command's to take back.
+        if !self.contains(handle) {
+            self.world.entity_allocator_mut().free(handle.into());
+        }
     }
 
     /// Every entity exists before any gets a component, so a hook can use what its references name.
     fn insert(&mut self, plan: &mut Plan) {
         for row in plan.new_rows() {
             let spawned = self.world.spawn_empty_at(plan.handle(row).into());
-            debug_assert!(spawned.is_ok(), "the id was reserved for this row");
+            debug_assert!(
+                spawned.is_ok() || plan.root() == Some(plan.handle(row)),
+                "the id was reserved for this row, or is the root that a command has made"
+            );
         }
     }
 

@@ -17,10 +17,14 @@
 mod activity;
 mod admit;
 mod assets;
+mod commands;
 mod converted;
 mod export;
 mod host;
 mod insert;
+mod lookup;
+#[cfg(feature = "models")]
+mod models;
 mod names;
 mod pack_asset;
 mod plugin;
@@ -33,12 +37,16 @@ mod shapes;
 pub use activity::InactiveAncestor;
 pub use assets::{EntryAssets, LoadAsset};
 use bevy_ecs::prelude::*;
+pub use commands::CommandsScenes;
 pub use export::{bevy_schema_text, export_schema, schema_text};
 pub use host::Bevy;
+pub use lookup::{Lookup, Scenes};
+#[cfg(feature = "models")]
+pub use models::ModelDrawn;
 pub use pack_asset::PackAsset;
 pub use plugin::{PackMessage, ScenebakePlugin};
 pub use saving::SaveRules;
-use scenebake::{Placement, Spawnable, Stage};
+use scenebake::{Spawnable, Stage};
 
 /// Bevy's world as a [`Stage`], which has all that scenebake can do.
 pub trait WorldScenes {
@@ -83,36 +91,4 @@ impl LoadAhead for World {
 pub struct SpawnComplete {
     /// The prefab's root, or the scene's first object.
     pub entity: Entity,
-}
-
-/// Spawning through `Commands`. A failure goes to Bevy's error handler.
-pub trait CommandsScenes {
-    /// Spawns a prefab or loads a scene.
-    fn spawn_baked<S: Spawnable + Send + 'static>(&mut self, asset: S) {
-        self.spawn_baked_then(asset, Placement::default(), |_, _| {});
-    }
-
-    /// Spawns at a place, and calls `then` with the objects.
-    fn spawn_baked_then<S: Spawnable + Send + 'static>(
-        &mut self,
-        asset: S,
-        placement: impl Into<Placement>,
-        then: impl FnOnce(&mut World, S::Objects) + Send + 'static,
-    );
-}
-
-impl CommandsScenes for Commands<'_, '_> {
-    fn spawn_baked_then<S: Spawnable + Send + 'static>(
-        &mut self,
-        asset: S,
-        placement: impl Into<Placement>,
-        then: impl FnOnce(&mut World, S::Objects) + Send + 'static,
-    ) {
-        let placement = placement.into();
-        self.queue(move |world: &mut World| -> Result {
-            let objects = world.scenes_mut().spawn_at(asset, placement)?;
-            then(world, objects);
-            Ok(())
-        });
-    }
 }

@@ -38,7 +38,8 @@ struct Watchers {
 }
 
 impl ScenebakePlugin {
-    /// With a pack that is at hand, such as the embedded one.
+    /// With a pack that is at hand, such as the embedded one. With the feature `dev` of `scenebake`,
+    /// that one is reloaded whenever a source is saved.
     pub fn with_pack(mut self, pack: Pack) -> Self {
         self.packs.push((pack, None));
         self
@@ -84,14 +85,19 @@ impl Plugin for ScenebakePlugin {
             .add_systems(PreUpdate, activity::announce_enabled)
             // An app that is updated by hand never finishes its plugins.
             .add_systems(PreStartup, finish_setup);
-        let watchers: Vec<_> = self
-            .packs
-            .iter()
-            .filter_map(|(pack, file)| Some(PackWatcher::new(file.as_ref()?, pack)))
-            .collect();
+        #[cfg(feature = "models")]
+        app.add_systems(bevy_app::SpawnScene, crate::models::systems());
+        let mut watchers = Vec::new();
+        for (pack, file) in &self.packs {
+            if let Some(file) = file {
+                watchers.push(PackWatcher::new(file, pack));
+            } else if pack.newest().is_some() {
+                watchers.push(PackWatcher::of_sources(pack));
+            }
+        }
         if !watchers.is_empty() {
             app.insert_resource(Watchers { all: watchers })
-                .add_systems(PreUpdate, poll_files);
+                .add_systems(PreUpdate, poll_watchers);
         }
         if app.world().contains_resource::<AssetServer>() {
             app.init_asset::<PackAsset>()
@@ -131,7 +137,8 @@ fn tell(world: &mut World, outcome: Result<PackMessage, Error>) {
         log::error!("scenebake: {error}");
         PackMessage::Failed(error)
     });
-    if matches!(message, PackMessage::Reloaded(..)) {
+    if let PackMessage::Reloaded(pack, _) = &message {
+        log::info!("scenebake: reloaded `{}`", pack.name());
         for loss in &world.scenes().reload_report().losses {
             log::warn!("scenebake: {loss}");
         }
@@ -139,7 +146,7 @@ fn tell(world: &mut World, outcome: Result<PackMessage, Error>) {
     world.write_message(message);
 }
 
-fn poll_files(world: &mut World) {
+fn poll_watchers(world: &mut World) {
     world.resource_scope(|world, mut watchers: Mut<Watchers>| {
         for watcher in &mut watchers.all {
             if let Some(outcome) = watcher.poll(&mut world.scenes_mut()).transpose() {

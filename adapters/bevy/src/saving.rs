@@ -231,6 +231,8 @@ pub(crate) fn each_unsaved(
             .get_resource::<Visibility>()
             .map(|visibility| visibility.id.id),
     );
+    #[cfg(feature = "models")]
+    returning.extend(crate::models::remade_components(world, entity));
     for info in returning
         .clone()
         .into_iter()

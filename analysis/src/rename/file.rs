@@ -40,6 +40,11 @@ impl<'s, 'a> FileRename<'s, 'a> {
         if source.site.is_some() {
             return Err(refusal("a `With` has no file of its own", None).into());
         }
+        if source.is_model() {
+            let why =
+                "a model is not renamed here: move its file, and the bake lists what names it";
+            return Err(refusal(why, None).into());
+        }
         let name = FileName::parse(new)
             .or_else(|| FileName::of_constant(new))
             .map_or(new, |file| file.asset);

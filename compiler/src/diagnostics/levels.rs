@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use scenebake_core::SceneValue;
+
 use super::Code;
 
 /// What a warning does.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(SceneValue, Clone, Copy, PartialEq, Eq)]
 pub enum Level {
     Allow,
     Warn,
@@ -13,7 +15,7 @@ pub enum Level {
 }
 
 /// The settings for warnings.
-#[derive(Clone, Default, PartialEq)]
+#[derive(SceneValue, Clone, Default, PartialEq)]
 pub struct Levels {
     /// These win over the two below.
     pub by_code: BTreeMap<Code, Level>,

@@ -8,16 +8,16 @@ mod gltf;
 #[path = "no_gltf.rs"]
 mod gltf;
 pub mod inline;
+mod models;
 mod ron;
 pub mod sources;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use scenebake_core::Limits;
-
 use crate::diagnostics::Diagnostic;
 use crate::diagnostics::text::SourceText;
+use crate::input::config::Config;
 use crate::input::files::{Files, Stamp};
 use sources::Source;
 
@@ -40,6 +40,11 @@ pub trait Importer: Sync {
     /// The program that writes such files, if people do not. Its next export undoes an edit.
     fn exporter(&self) -> Option<&'static str> {
         None
+    }
+
+    /// Whether its files are baked only if a document places or names them.
+    fn reads_models(&self) -> bool {
+        false
     }
 
     /// Whether a file names others by their place beside it, so that it cannot move alone.
@@ -88,6 +93,18 @@ impl<'a> FileName<'a> {
         })
     }
 
+    /// `None` unless it is a glTF file that is no document. A model's name has its extension.
+    pub fn of_model(file: &'a str) -> Option<Self> {
+        let (_, extension) = file.rsplit_once('.')?;
+        let is_model = gltf::Gltf.extensions().contains(&extension) && Self::parse(file).is_none();
+        is_model.then_some(Self {
+            file,
+            asset: file,
+            is_scene: false,
+            importer: &models::Model,
+        })
+    }
+
     /// `None` if no importer takes the file.
     pub fn parse(file: &'a str) -> Option<Self> {
         let (stem, extension) = file.rsplit_once('.')?;
@@ -113,7 +130,7 @@ impl<'a> FileName<'a> {
 pub struct Import<'a> {
     pub name: FileName<'a>,
     pub path: &'a Path,
-    pub limits: &'a Limits,
+    pub config: &'a Config,
     files: &'a Files,
     result: Imported,
 }
@@ -124,6 +141,8 @@ struct Imported {
     documents: Vec<std::sync::Arc<Source>>,
     /// Those that the `With`s in them are.
     variants: Vec<std::sync::Arc<Source>>,
+    /// The strings in them that may name a model.
+    models: Vec<String>,
     diagnostics: Vec<Diagnostic>,
     read: Vec<(PathBuf, Stamp)>,
 }
@@ -134,13 +153,21 @@ impl Import<'_> {
         self.result
             .read
             .push((path.to_owned(), self.files.stamp(path)));
-        match self.files.read(path, self.limits) {
+        match self.files.read(path, &self.config.limits) {
             Ok(bytes) => Some(bytes),
             Err(failure) => {
                 self.report(*failure);
                 None
             }
         }
+    }
+
+    /// Whether a file exists that this one names, and that only the game reads.
+    pub fn finds(&mut self, path: &Path) -> bool {
+        self.result
+            .read
+            .push((path.to_owned(), self.files.stamp(path)));
+        self.files.is_file(path)
     }
 
     pub fn report(&mut self, diagnostic: Diagnostic) {
@@ -152,9 +179,15 @@ impl Import<'_> {
     pub fn add(&mut self, asset: &str, is_scene: bool, text: Option<SourceText>) {
         let source = Source::new(asset, is_scene, text, self.path, self.name.importer);
         let source = source.into();
-        self.result
-            .variants
-            .extend(inline::variants_in(&source, self.limits.nesting));
+        if !self.name.importer.reads_models() {
+            let nesting = self.config.limits.nesting;
+            self.result
+                .variants
+                .extend(inline::variants_in(&source, nesting));
+            self.result
+                .models
+                .extend(models::named_in(&source, nesting));
+        }
         self.result.documents.push(source);
     }
 }

@@ -1,5 +1,6 @@
 //! The documents under the asset root, imported again only when their files change.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -30,6 +31,15 @@ pub struct Source {
 }
 
 impl Source {
+    pub fn is_model(&self) -> bool {
+        self.importer.reads_models()
+    }
+
+    /// Whether it is baked only if another document places or names it.
+    pub fn waits_to_be_named(&self) -> bool {
+        self.site.is_some() || self.is_model()
+    }
+
     /// Where some of its bytes are in a file.
     pub fn locate(&self, span: Span) -> Location {
         let (text, first) = match &self.site {
@@ -99,10 +109,10 @@ impl Sources {
         self.folders = contents.folders;
         self.diagnostics = contents.diagnostics;
 
-        let mut jobs = Vec::new();
+        let mut names = Vec::new();
         for file in &self.files {
             if let Some(name) = FileName::parse(file).or_else(|| FileName::of_constant(file)) {
-                jobs.push((name, self.imports.remove(file)));
+                names.push(name);
             } else if FileName::parse(&file.to_ascii_lowercase()).is_some() {
                 let message = "a document's file name must end in lower case, as in `.prefab.ron`";
                 self.diagnostics.push(Diagnostic::in_file(
@@ -112,13 +122,23 @@ impl Sources {
                 ));
             }
         }
-        let imports: Vec<_> = jobs
-            .into_par_iter()
-            .map(|(name, kept)| match kept {
-                Some(kept) if files.are_unchanged(&kept.read) => (name.file.to_owned(), kept),
-                _ => (name.file.to_owned(), import(name, config, files)),
-            })
-            .collect();
+        let mut imports = import_all(names, &mut self.imports, config, files);
+
+        let mut models = BTreeSet::new();
+        for file in imports.iter().flat_map(|(_, imported)| &imported.models) {
+            if let Ok(place) = self.files.binary_search(file) {
+                models.insert(&self.files[place]);
+            }
+        }
+        let names = models
+            .into_iter()
+            .filter_map(|file| FileName::of_model(file));
+        imports.extend(import_all(
+            names.collect(),
+            &mut self.imports,
+            config,
+            files,
+        ));
 
         self.list_documents(&imports);
         self.imports = imports.into_iter().collect();
@@ -134,6 +154,10 @@ impl Sources {
             self.variants.extend_from_slice(&imported.variants);
             if file.ends_with(CONSTANT_ENDING) {
                 self.constants.extend_from_slice(&imported.documents);
+                continue;
+            }
+            if FileName::of_model(file).is_some() {
+                self.documents.extend_from_slice(&imported.documents);
                 continue;
             }
             self.diagnostics.extend_from_slice(&imported.diagnostics);
@@ -190,6 +214,16 @@ impl Sources {
         &self.imports[&format!("{}{CONSTANT_ENDING}", constant.name)].diagnostics
     }
 
+    /// Why a model could not be read, which matters only if it is baked.
+    pub fn faults_of_model(&self, document: DocumentId) -> &[Diagnostic] {
+        let source = &self[document];
+        if source.is_model() {
+            &self.imports[&source.name].diagnostics
+        } else {
+            &[]
+        }
+    }
+
     pub fn locate(&self, span: Span) -> Location {
         self[span.file].locate(span)
     }
@@ -213,11 +247,30 @@ impl Sources {
     }
 }
 
+/// What each file gives, which is taken from `kept` if nothing has changed.
+fn import_all(
+    names: Vec<FileName<'_>>,
+    kept: &mut HashMap<String, Imported>,
+    config: &Config,
+    files: &Files,
+) -> Vec<(String, Imported)> {
+    let mut jobs = Vec::new();
+    for name in names {
+        jobs.push((name, kept.remove(name.file)));
+    }
+    jobs.into_par_iter()
+        .map(|(name, kept)| match kept {
+            Some(kept) if files.are_unchanged(&kept.read) => (name.file.to_owned(), kept),
+            _ => (name.file.to_owned(), import(name, config, files)),
+        })
+        .collect()
+}
+
 fn import(name: FileName<'_>, config: &Config, files: &Files) -> Imported {
     let mut import = Import {
         name,
         path: &config.assets.join(name.file),
-        limits: &config.limits,
+        config,
         files,
         result: Imported::default(),
     };

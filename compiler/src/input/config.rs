@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use scenebake_core::Limits;
+use scenebake_core::{Limits, SceneValue};
 
 use crate::diagnostics::Code;
 use crate::diagnostics::levels::{Level, Levels, warning_named};
 
 /// An engine that a project spawns into, whose rules are then checked by the bake.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[derive(SceneValue, Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Engine {
@@ -42,6 +42,8 @@ pub struct Config {
     pub(crate) schema: Option<PathBuf>,
     pub(crate) name: String,
     pub(crate) engine: Option<Engine>,
+    /// Whether glTF documents are drawn, as models are.
+    pub(crate) draws_gltf: bool,
     pub(crate) limits: Limits,
     pub(crate) only: Vec<String>,
     pub(crate) jobs: usize,
@@ -53,6 +55,8 @@ pub struct Config {
     pub(crate) output: Option<PathBuf>,
     /// Whether to give the generated code and an empty pack, whatever errors there are.
     pub(crate) is_dry: bool,
+    /// Whether the generated `pack()` bakes the sources when the game runs.
+    pub(crate) develops: bool,
     /// For the tools: whether to note what each text meant.
     pub(crate) keeps_meanings: bool,
 
@@ -118,6 +122,15 @@ impl Config {
         }
     }
 
+    /// Has Bevy draw `NAME.scene.glb` and `NAME.prefab.glb`, as it does a placed model. It counts
+    /// only with [`Engine::Bevy`].
+    pub fn draw_gltf(self, draw: bool) -> Self {
+        Self {
+            draws_gltf: draw,
+            ..self
+        }
+    }
+
     /// The limits, to change.
     pub fn limits_mut(&mut self) -> &mut Limits {
         &mut self.limits
@@ -148,6 +161,7 @@ impl Config {
             schema,
             name,
             engine,
+            draws_gltf,
             limits,
             only,
             jobs,
@@ -157,6 +171,7 @@ impl Config {
             ships_file,
             output,
             is_dry,
+            develops,
             keeps_meanings,
             progress: _,
         } = self;
@@ -176,6 +191,8 @@ impl Config {
             && *ships_file == other.ships_file
             && *output == other.output
             && *is_dry == other.is_dry
+            && *develops == other.develops
+            && *draws_gltf == other.draws_gltf
             && *keeps_meanings == other.keeps_meanings
     }
 

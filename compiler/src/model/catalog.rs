@@ -77,6 +77,17 @@ impl Listing {
         if let Some(file) = FileName::parse(wrong) {
             return Some(format!("an asset name has no extension: `{}`", file.asset));
         }
+        if FileName::of_model(wrong).is_some() {
+            let files = self.files.iter().map(String::as_str);
+            return problems.suggest(
+                wrong,
+                files.filter(|file| FileName::of_model(file).is_some()),
+            );
+        }
+        let with_extension = [".glb", ".gltf"].map(|extension| format!("{wrong}{extension}"));
+        if let Some(file) = with_extension.iter().find(|file| self.has_file(file)) {
+            return Some(format!("a model is named with its extension: `{file}`"));
+        }
         let names = self.documents.iter().map(|document| document.name.as_str());
         let mut names = names.filter(|name| !is_inline(name));
         problems.suggest(wrong, names.clone()).or_else(|| {

@@ -29,6 +29,11 @@ impl State {
 
         diagnostics.extend_from_slice(&self.sources.diagnostics);
         diagnostics.extend_from_slice(&self.scan.diagnostics);
+        // A document with an error has no record to name what it places.
+        let involved = self.documents.with_needs(&selected.documents);
+        for &document in &involved {
+            diagnostics.extend_from_slice(self.sources.faults_of_model(document));
+        }
         let mut entries = Vec::new();
         for &document in &selected.documents {
             if let Some(record) = &self.documents[document].record {
@@ -39,7 +44,7 @@ impl State {
         self.check_labels(&entries, &mut diagnostics);
         let code = self.generate_code(&entries, &mut diagnostics);
         settle(&mut diagnostics);
-        let inputs = self.inputs(&selected.documents, &entries);
+        let inputs = self.inputs(&involved, &entries);
 
         if self.config.is_dry {
             diagnostics.clear();
@@ -169,11 +174,11 @@ impl State {
 
     /// The documents that match one of the globs, or all if there are no globs.
     fn pick(&self) -> Result<Vec<DocumentId>, Box<Diagnostic>> {
-        // A `With` may turn out to be one of the game's own words, so it waits to be named.
+        // A `With` may turn out to be one of the game's own words, and a model's name a mere path.
         let files = || {
             self.documents
                 .ids()
-                .filter(|&document| self.sources[document].site.is_none())
+                .filter(|&document| !self.sources[document].waits_to_be_named())
         };
         if self.config.only.is_empty() {
             return Ok(files().collect());

@@ -199,8 +199,8 @@ impl Documents {
         };
         let mut clashes = Vec::new();
         for document in self.ids() {
-            // The id of a `With` is for saves, and no document names it by that.
-            if self[document].source.site.is_some() {
+            // A model has no id. That of a `With` is for saves, and no document names it by that.
+            if self[document].source.waits_to_be_named() {
                 continue;
             }
             catalog.has_unreadable |= !self[document].is_readable();

@@ -1,5 +1,6 @@
 //! How values become bytes and come back.
 
+mod argument;
 pub(crate) mod containers;
 pub mod field;
 mod reader;
@@ -8,6 +9,7 @@ mod scalars;
 pub(crate) mod standard;
 mod writer;
 
+pub use argument::Argument;
 pub use reader::{Lookup, ReadError, ReadLinks, Reader};
 pub use scalars::Bytes;
 pub use writer::{

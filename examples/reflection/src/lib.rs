@@ -2,6 +2,7 @@
 
 pub mod components;
 
+use bevy::app::PluginsState;
 use bevy::log::LogPlugin;
 use bevy::prelude::*;
 use bevy::render::RenderPlugin;
@@ -20,9 +21,15 @@ pub fn headless(folder: &str) -> App {
         backends: None,
         ..default()
     };
+    windowless(folder, no_gpu)
+}
+
+/// An app that can draw into images only.
+pub fn windowless(folder: &str, gpu: WgpuSettings) -> App {
     let plugins = DefaultPlugins
         .set(RenderPlugin {
-            render_creation: no_gpu.into(),
+            render_creation: gpu.into(),
+            synchronous_pipeline_compilation: true,
             ..default()
         })
         .set(AssetPlugin {
@@ -42,6 +49,9 @@ pub fn headless(folder: &str) -> App {
 
 /// Finishes the plugins, as `App::run` would.
 pub fn start(app: &mut App) {
+    while app.plugins_state() == PluginsState::Adding {
+        std::thread::yield_now();
+    }
     app.finish();
     app.cleanup();
 }

@@ -3,9 +3,14 @@
 mod follow;
 mod plans;
 mod rebind;
+#[cfg(feature = "dev")]
+mod sources;
 mod watch;
 
 pub(crate) use follow::SHIFTED;
+#[cfg(feature = "dev")]
+pub use sources::pack_of_sources;
+pub(crate) use watch::Newest;
 pub use watch::PackWatcher;
 
 use foldhash::{HashMap, HashSet};

@@ -134,10 +134,10 @@ impl<H: Host> Stage<H> {
             (Value::Variant(is, live), Value::Variant(was, bound), Value::Variant(_, unbound))
                 if is == was =>
             {
-                self.rebind_in(live, bound, unbound)
+                self.rebind_in(live, bound, unbound);
             }
             (Value::Some(live), Value::Some(bound), Value::Some(unbound)) => {
-                self.rebind_in(live, bound, unbound)
+                self.rebind_in(live, bound, unbound);
             }
             (Value::List(items), Value::List(bound), Value::List(unbound))
                 if bound.len() == unbound.len() && bound.len() == items.len() =>
@@ -156,7 +156,7 @@ impl<H: Host> Stage<H> {
                 }
             }
             (live, ..) if self.finds_nothing(unbound) && self.finds_nothing(live) => {
-                bound.clone_into(live)
+                bound.clone_into(live);
             }
             _ => {}
         }

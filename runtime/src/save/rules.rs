@@ -85,6 +85,9 @@ impl<H: View> Stage<H> {
                 continue;
             }
             pending.extend(self.children(object).into_iter().rev());
+            if self.host.is_remade(object) {
+                continue;
+            }
             if self.guid(object).is_none() {
                 report
                     .losses

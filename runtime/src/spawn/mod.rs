@@ -6,23 +6,27 @@ mod commit;
 mod future;
 mod late;
 mod place;
+mod placement;
 mod plan;
 mod prepare;
 mod request;
 mod scenes;
+mod spawned;
 
 pub use arguments::Arguments;
 pub(crate) use arguments::entry_with;
 pub(crate) use late::{Surroundings, bind_lates};
+pub use placement::Placement;
 pub use plan::{Layouts, Plan};
 pub(crate) use prepare::Decoded;
 pub use prepare::Prepared;
-pub use request::{Asset, Found, Labelled, Labels, Placement, Spawnable, Spawned, With};
+pub use request::{Asset, Spawnable, With};
 use scenes::Existing;
+pub use spawned::{Found, Labelled, Labels, Spawned};
 
 use crate::pack::Listed;
 use crate::state::Provenance;
-use crate::{Error, Host, Pack, Stage};
+use crate::{Error, Host, ObjectHandle, Pack, Stage};
 
 impl<H: Host> Stage<H> {
     /// Makes a pack's prefabs and scenes available. Adding it again does nothing.
@@ -65,7 +69,23 @@ impl<H: Host> Stage<H> {
             let entries = pack.file().with_layers(index);
             return self.load_scenes(asset, &pack, &entries, placement, Existing::Stay);
         }
-        self.spawn_prefab(asset, listed, placement)
+        self.spawn_prefab(asset, listed, placement, None)
+    }
+
+    /// Spawns a prefab whose root is an entity that exists already, and is empty.
+    #[doc(hidden)]
+    pub fn spawn_onto<S: Spawnable>(
+        &mut self,
+        root: ObjectHandle,
+        asset: S,
+        placement: Placement,
+    ) -> Result<S::Objects, Error> {
+        let (pack, index) = self.locate(&asset)?;
+        let listed = pack.listed(index);
+        if listed.is_scene() {
+            return Err(Error::NotAPrefab(listed.name().to_owned()));
+        }
+        self.spawn_prefab(asset, listed, placement, Some(root))
     }
 
     fn spawn_prefab<S: Spawnable>(
@@ -73,6 +93,7 @@ impl<H: Host> Stage<H> {
         mut asset: S,
         prefab: Listed<'_>,
         placement: Placement,
+        root: Option<ObjectHandle>,
     ) -> Result<S::Objects, Error> {
         let scene = match placement.parent {
             Some(parent) => self.scene_of(parent),
@@ -88,6 +109,9 @@ impl<H: Host> Stage<H> {
         self.take_arguments(&mut plan, &asset)?;
         self.place(&mut plan, &placement)?;
         self.check_keys(plan.new_keys(), &|_| false)?;
+        if let Some(root) = root {
+            plan.set_handle(plan.entry.tables.root, root);
+        }
         let plans = std::slice::from_mut(&mut plan);
         self.reserve_and_decode(plans, Surroundings::STABLE, &mut asset.take_decoded())?;
         self.commit_or_undo(plans);

@@ -108,4 +108,11 @@ impl<S: Spawnable> Spawnable for Prepared<S> {
     fn take_decoded(&mut self) -> Decoded {
         std::mem::take(&mut self.decoded)
     }
+
+    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + 'static {
+        Prepared {
+            asset: self.asset.into_owned(),
+            decoded: self.decoded,
+        }
+    }
 }

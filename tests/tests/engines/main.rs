@@ -1,6 +1,7 @@
 //! One conformance suite for all three worlds, and what is each engine's own.
 
 mod bevy_saves;
+mod bevy_systems;
 mod bevy_world;
 mod changes;
 mod conformance;

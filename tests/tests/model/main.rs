@@ -10,6 +10,8 @@ mod play;
 mod source;
 mod state;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use game::Game;
 use scenebake::{Host, Stage};
 use scenebake_bevy::WorldScenes;
@@ -22,12 +24,17 @@ fn each_sequence(is_reflected: bool, run: impl Fn(&History, u64)) {
     let setting = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
     let count = setting("SCENEBAKE_SEQUENCES", 200);
     let start = setting("SCENEBAKE_FIRST", 0) / PER_HISTORY * PER_HISTORY;
+    let mut failed = Vec::new();
     for first in (start..start + count).step_by(PER_HISTORY as usize) {
         let history = History::new(first, is_reflected);
         for seed in first..first + PER_HISTORY {
-            run(&history, seed);
+            let outcome = catch_unwind(AssertUnwindSafe(|| run(&history, seed)));
+            if outcome.is_err() {
+                failed.push(seed);
+            }
         }
     }
+    assert!(failed.is_empty(), "these seeds fail: {failed:?}");
 }
 
 fn run(stage: &mut Stage<impl Host>, history: &History, seed: u64) {

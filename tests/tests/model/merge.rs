@@ -155,14 +155,13 @@ impl<'a> Merge<'a> {
             [Some(was), Some(weaker), Some(stronger)] => {
                 let has_left =
                     |object: &Object| object.parent != was.parent || object.is_away != was.is_away;
-                // The new parent may have gone to the same scene, other than by being below it.
+                // If the new parent has gone to the same scene, it may go under that or stay on top.
                 let has_both = |object: &Object| {
                     let mut ancestors = weak.lineage(guid).into_iter().skip(1);
                     let parent = ancestors.find(|ancestor| existing.contains(&ancestor.guid));
                     parent.is_some_and(|parent| {
-                        let mut above = world.lineage(parent.guid).into_iter();
                         world.is_away(parent.guid) == object.is_away
-                            && above.all(|ancestor| ancestor.guid != guid)
+                            && world.get(guid).unwrap().parent.is_some()
                     })
                 };
                 if stronger.parent != was.parent {

@@ -102,6 +102,27 @@ fn the_deepest_that_is_allowed_bakes_loads_and_saves_on_a_test_threads_stack() {
     assert!(world.len() == 801);
 }
 
+/// A file grows as the page goes on, so a block has some of its lines, in order.
+#[test]
+fn the_tutorial_shows_the_files_of_its_example() {
+    let page = include_str!("../../../docs/tutorial.md");
+    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/tutorial");
+    let mut blocks = 0;
+    for block in page.split("```").skip(1).step_by(2) {
+        let Some((_, file)) = block.split_once("\n// ") else {
+            continue;
+        };
+        let (name, text) = file.trim_start_matches("in ").split_once('\n').unwrap();
+        let file = std::fs::read_to_string(format!("{example}/{name}")).unwrap();
+        let mut lines = file.lines();
+        for line in text.lines() {
+            assert!(lines.any(|own| own.trim() == line.trim()), "{name}: {line}");
+        }
+        blocks += 1;
+    }
+    assert_eq!(blocks, 8);
+}
+
 #[test]
 fn the_language_page_bakes() {
     let project = Project::new(&[]);

@@ -11,6 +11,7 @@ mod gltf;
 mod golden;
 mod instances;
 mod model;
+mod models;
 mod mutations;
 mod objects;
 mod references;

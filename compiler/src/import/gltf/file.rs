@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use gltf::json::scene::Node;
 use gltf::json::{Asset, Extras, Index};
+use serde_json::Value;
 
 /// Where the JSON starts in a `.glb`: after the file's header and its own.
 const GLB_JSON: usize = 20;
@@ -25,6 +26,22 @@ pub(super) struct Root {
     pub nodes: Vec<Node>,
     #[serde(default)]
     pub meshes: Vec<SceneOrMesh>,
+    /// Only a file that is drawn is held to the form of these.
+    #[serde(default)]
+    pub cameras: Value,
+    #[serde(default)]
+    pub extensions: Value,
+    #[serde(default)]
+    pub buffers: Vec<Companion>,
+    #[serde(default)]
+    pub images: Vec<Companion>,
+}
+
+/// A buffer or an image.
+#[derive(serde::Deserialize)]
+pub(super) struct Companion {
+    #[serde(default)]
+    pub uri: Value,
 }
 
 #[derive(Default, serde::Deserialize)]

@@ -1,6 +1,7 @@
 //! Reads a glTF file as the RON document that it stands for, so that all later passes are those of
 //! any document.
 
+mod drawn;
 mod edit;
 mod file;
 mod labels;
@@ -9,8 +10,12 @@ mod writer;
 
 pub use labels::labels_in;
 
+use writer::Reading;
+
 use super::{Edit, Import, Importer, Rewritten};
+use crate::Engine;
 use crate::diagnostics::text::SourceText;
+use crate::diagnostics::{Code, Diagnostic};
 
 /// The importer of `.glb` and `.gltf` files.
 pub struct Gltf;
@@ -21,17 +26,8 @@ impl Importer for Gltf {
     }
 
     fn import(&self, import: &mut Import<'_>) {
-        let name = import.name;
-        let Some(bytes) = import.read(import.path) else {
-            import.add(name.asset, name.is_scene, None);
-            return;
-        };
-        let (text, diagnostics) =
-            writer::document(&bytes, import.path, name.file, name.is_scene, import.limits);
-        for diagnostic in diagnostics {
-            import.report(diagnostic);
-        }
-        import.add(name.asset, name.is_scene, text);
+        let text = read(import);
+        import.add(import.name.asset, import.name.is_scene, text);
     }
 
     fn rewrite(&self, file: &[u8], text: &SourceText, edits: &[Edit<'_>]) -> Option<Rewritten> {
@@ -45,4 +41,36 @@ impl Importer for Gltf {
     fn has_companions(&self, file: &str) -> bool {
         file.ends_with(".gltf")
     }
+}
+
+/// The file's document. What stands in its way is reported.
+fn read(import: &mut Import<'_>) -> Option<SourceText> {
+    let name = import.name;
+    let is_model = name.importer.reads_models();
+    let is_for_bevy = import.config.engine == Some(Engine::Bevy);
+    let reading = Reading {
+        name,
+        path: import.path,
+        limits: &import.config.limits,
+        is_model,
+        is_drawn: is_for_bevy && (is_model || import.config.draws_gltf),
+    };
+
+    let bytes = import.read(import.path)?;
+    let root = match file::parse(&bytes) {
+        Ok(root) => root,
+        Err(cause) => {
+            let message = format!("this is no glTF 2 file: {cause}");
+            import.report(Diagnostic::in_file(Code::Gltf, import.path, message));
+            return None;
+        }
+    };
+    if reading.is_drawn {
+        drawn::check_companions(&root, import);
+    }
+    let (text, diagnostics) = writer::document(&root, reading);
+    for diagnostic in diagnostics {
+        import.report(diagnostic);
+    }
+    text
 }

@@ -2,70 +2,77 @@
 
 use std::path::Path;
 
-use gltf::json::Index;
 use gltf::json::scene::Node;
+use gltf::json::{Extras, Index};
 use scenebake_core::glam::{DAffine3, Mat4};
 use scenebake_core::transform::Pose;
 use scenebake_core::{Limits, Transform};
 
-use super::file::{self, Root};
+use super::drawn;
+use super::file::Root;
 use super::properties::{Property, PropertyReader};
 use crate::diagnostics::text::{Owner, Region, SourceText};
 use crate::diagnostics::{Code, Diagnostic};
+use crate::import::FileName;
 use crate::syntax::fields::{FIELDS, Field, PREFAB_HEADER, SCENE_HEADER};
 
+/// How a file is to be read.
+#[derive(Clone, Copy)]
+pub(super) struct Reading<'r> {
+    pub name: FileName<'r>,
+    pub path: &'r Path,
+    pub limits: &'r Limits,
+    /// A model's custom properties are not read, and its nodes are all under a root of its own.
+    pub is_model: bool,
+    pub is_drawn: bool,
+}
+
 /// The document's text, and the diagnostics. After an error there is no text.
-pub(super) fn document(
-    bytes: &[u8],
-    path: &Path,
-    file: &str,
-    is_scene: bool,
-    limits: &Limits,
-) -> (Option<SourceText>, Vec<Diagnostic>) {
-    let root = match file::parse(bytes) {
-        Ok(root) => root,
-        Err(cause) => {
-            let message = format!("this is no glTF 2 file: {cause}");
-            return (None, vec![Diagnostic::in_file(Code::Gltf, path, message)]);
-        }
-    };
+pub(super) fn document(root: &Root, reading: Reading<'_>) -> (Option<SourceText>, Vec<Diagnostic>) {
     let mut writer = DocumentWriter {
-        path,
-        file,
-        limits,
-        root: &root,
+        reading,
+        root,
         text: String::new(),
         regions: Vec::new(),
         diagnostics: Vec::new(),
+        route: Vec::new(),
+        top_depth: None,
+        has_camera: false,
     };
-    let written = writer.scene(is_scene);
+    let written = writer.scene(reading.name.is_scene);
     let mut diagnostics = writer.diagnostics;
     if let Err(message) = written {
-        diagnostics.push(Diagnostic::in_file(Code::Gltf, path, message));
+        diagnostics.push(Diagnostic::in_file(Code::Gltf, reading.path, message));
     }
     let is_whole = diagnostics
         .iter()
         .all(|diagnostic| diagnostic.code.is_warning());
-    let text = is_whole.then(|| SourceText::generated(path, writer.text, writer.regions));
+    let text = is_whole.then(|| SourceText::generated(reading.path, writer.text, writer.regions));
     (text, diagnostics)
 }
 
 /// Its steps fail with a message about the file as a whole.
 struct DocumentWriter<'w> {
-    path: &'w Path,
-    /// The file's name under the asset root.
-    file: &'w str,
-    limits: &'w Limits,
+    reading: Reading<'w>,
     root: &'w Root,
     text: String,
     regions: Vec<Region>,
     diagnostics: Vec<Diagnostic>,
+    /// For each node down to the present one, how many siblings follow it.
+    route: Vec<usize>,
+    /// How far below the prefab's root the top nodes are. `None` in a scene.
+    top_depth: Option<usize>,
+    has_camera: bool,
 }
 
 /// What is still to write of the tree of nodes.
 enum Unwritten {
-    /// With whether its parent places a prefab.
-    Node(usize, bool),
+    Node {
+        number: usize,
+        later_siblings: usize,
+        /// Whether its parent places a prefab.
+        is_added: bool,
+    },
     /// The end of an object, after its children.
     Close,
 }
@@ -92,16 +99,26 @@ impl DocumentWriter<'_> {
         } else {
             PREFAB_HEADER
         };
-        for property in self.reader(&owner).read(&scene.extras, &fields) {
+        for property in self.properties(&owner, &scene.extras, &fields) {
             self.property(&owner, &property, "");
         }
         self.start_region(&owner);
-        let (open, close) = match scene.nodes.len() {
-            _ if is_scene => ("objects: [\n", "])"),
-            1 => ("root:\n", ")"),
-            _ => ("root: Object(children: [\n", "]))"),
+        let is_node_the_root = scene.nodes.len() == 1 && !self.reading.is_model;
+        self.top_depth = (!is_scene).then_some(usize::from(!is_node_the_root));
+        let (open, close) = if is_scene {
+            ("objects: [\n".to_owned(), "])")
+        } else if is_node_the_root {
+            ("root:\n".to_owned(), ")")
+        } else if self.reading.is_drawn {
+            let link = self.link("");
+            (
+                format!("root: Object(components: [{link}], children: [\n"),
+                "]))",
+            )
+        } else {
+            ("root: Object(children: [\n".to_owned(), "]))")
         };
-        self.text.push_str(open);
+        self.text.push_str(&open);
         self.trees(&scene.nodes)?;
         self.text.push_str(close);
         Ok(())
@@ -109,14 +126,18 @@ impl DocumentWriter<'_> {
 
     /// Writes some nodes with all that is under them.
     fn trees(&mut self, roots: &[Index<Node>]) -> Result<(), String> {
-        let tops = roots.iter().rev();
-        let mut pending: Vec<_> = tops
-            .map(|top| Unwritten::Node(top.value(), false))
-            .collect();
+        let mut pending = Vec::new();
+        push_nodes(&mut pending, roots, false);
         let mut is_written = vec![false; self.root.nodes.len()];
         while let Some(next) = pending.pop() {
-            let Unwritten::Node(number, is_added) = next else {
+            let Unwritten::Node {
+                number,
+                later_siblings,
+                is_added,
+            } = next
+            else {
                 self.text.push_str("]),\n");
+                self.route.pop();
                 continue;
             };
             let Some(node) = self.root.nodes.get(number) else {
@@ -129,6 +150,15 @@ impl DocumentWriter<'_> {
                 ));
             }
             is_written[number] = true;
+            self.route.push(later_siblings);
+            // Each drawn node spells its whole route, so this cannot wait for the parser.
+            let limit = self.reading.limits.nesting;
+            if self.reading.is_drawn && self.route.len() as u64 > limit {
+                return Err(format!(
+                    "its nodes are deeper than the `nesting` limit of {limit}"
+                ));
+            }
+
             let owner = Owner {
                 name,
                 is_scene: false,
@@ -136,17 +166,13 @@ impl DocumentWriter<'_> {
             };
             // Elsewhere, a property with the name of a later field is another tool's.
             let last = if is_added { Field::Before } else { Field::At };
-            let properties = self
-                .reader(&owner)
-                .read(&node.extras, &FIELDS[..=last as usize]);
+            let properties = self.properties(&owner, &node.extras, &FIELDS[..=last as usize]);
             if self.object(node, &owner, &properties)? {
                 pending.push(Unwritten::Close);
-                for child in node.children.iter().flatten().rev() {
-                    pending.push(Unwritten::Node(
-                        child.value(),
-                        states(&properties, Field::Prefab),
-                    ));
-                }
+                let children = node.children.as_deref().unwrap_or_default();
+                push_nodes(&mut pending, children, states(&properties, Field::Prefab));
+            } else {
+                self.route.pop();
             }
         }
         Ok(())
@@ -161,8 +187,15 @@ impl DocumentWriter<'_> {
         properties: &[Property],
     ) -> Result<bool, String> {
         let is_stated = |field| states(properties, field);
-        let mesh = self.mesh(node, owner)?;
-        let own = own_fields(node, &owner.name, &mesh, is_stated(Field::Prefab))?;
+        let places_prefab = is_stated(Field::Prefab);
+        let mut components = self.mesh(node, owner)?;
+        if self.reading.is_drawn {
+            components += &self.drawn(node, owner, places_prefab)?;
+        }
+        let mut own = own_fields(node, &owner.name, &components, places_prefab)?;
+        if self.reading.is_model && node.name.is_none() {
+            own.push((Field::Name, format!("{:?}", loaders_name(node, owner))));
+        }
 
         self.start_region(owner);
         self.text.push_str("Object(\n");
@@ -172,9 +205,13 @@ impl DocumentWriter<'_> {
             }
         }
         for property in properties {
-            // Stated components join the mesh, where any other property replaces the node's own.
+            // Stated components join the node's own, where any other property replaces its field.
             let is_components = property.name == Field::Components.name();
-            self.property(owner, property, if is_components { &mesh } else { "" });
+            self.property(
+                owner,
+                property,
+                if is_components { &components } else { "" },
+            );
         }
         self.start_region(owner);
         let children_follow = !is_stated(Field::Children);
@@ -195,19 +232,60 @@ impl DocumentWriter<'_> {
             let name = &owner.name;
             return Err(format!("the node `{name}` has a mesh that the file lacks"));
         };
-        self.reader(owner).warn_of_stray(&mesh.extras);
-        let file = self.file;
+        if !self.reading.is_model {
+            self.reader(owner).warn_of_stray(&mesh.extras);
+        } else if self.reading.is_drawn {
+            // A game that draws each `GltfMesh` by itself would draw the model twice.
+            return Ok(String::new());
+        }
+        let file = self.reading.name.file;
         let name = mesh.name.as_deref().unwrap_or_default();
         Ok(format!(
             "GltfMesh(file: {file:?}, index: {index}, name: {name:?}),"
         ))
     }
 
+    /// The components that have a node drawn, each with a comma.
+    fn drawn(&mut self, node: &Node, owner: &Owner, places_prefab: bool) -> Result<String, String> {
+        let mut components = drawn::light(self.root, node)?;
+        components += &drawn::camera(self.root, node, !self.has_camera)?;
+        self.has_camera |= node.camera.is_some();
+        // An empty must not take the place of its prefab's own root node.
+        if !places_prefab || node.mesh.is_some() {
+            components += &self.link(&loaders_name(node, owner));
+        }
+        Ok(components)
+    }
+
+    fn link(&self, name: &str) -> String {
+        let to_root = |top_depth| vec![".."; self.route.len() + top_depth - 1].join("/");
+        let model = self.top_depth.map(to_root);
+        drawn::link(
+            self.reading.name.file,
+            self.root.scene,
+            name,
+            &self.route,
+            model,
+        )
+    }
+
+    fn properties(
+        &mut self,
+        owner: &Owner,
+        extras: &Extras,
+        fields: &[&'static str],
+    ) -> Vec<Property> {
+        if self.reading.is_model {
+            return Vec::new();
+        }
+        self.reader(owner).read(extras, fields)
+    }
+
     fn reader<'r>(&'r mut self, owner: &'r Owner) -> PropertyReader<'r> {
         PropertyReader {
-            path: self.path,
+            path: self.reading.path,
             owner,
-            limits: self.limits,
+            limits: self.reading.limits,
             diagnostics: &mut self.diagnostics,
         }
     }
@@ -242,6 +320,23 @@ impl DocumentWriter<'_> {
     }
 }
 
+/// Adds siblings so that the first is written next.
+fn push_nodes(pending: &mut Vec<Unwritten>, siblings: &[Index<Node>], is_added: bool) {
+    for (later_siblings, node) in siblings.iter().rev().enumerate() {
+        pending.push(Unwritten::Node {
+            number: node.value(),
+            later_siblings,
+            is_added,
+        });
+    }
+}
+
+/// What Bevy's loader calls a node.
+fn loaders_name(node: &Node, owner: &Owner) -> String {
+    let made_up = || format!("GltfNode{}", owner.number);
+    node.name.clone().unwrap_or_else(made_up)
+}
+
 fn states(properties: &[Property], field: Field) -> bool {
     properties
         .iter()
@@ -253,7 +348,7 @@ fn states(properties: &[Property], field: Field) -> bool {
 fn own_fields(
     node: &Node,
     shown: &str,
-    mesh: &str,
+    components: &str,
     places_prefab: bool,
 ) -> Result<Vec<(Field, String)>, String> {
     if let Some(extensions) = &node.extensions
@@ -271,8 +366,8 @@ fn own_fields(
     if let Some(name) = &node.name {
         fields.push((Field::Name, format!("{name:?}")));
     }
-    if !mesh.is_empty() {
-        fields.push((Field::Components, format!("[{mesh}]")));
+    if !components.is_empty() {
+        fields.push((Field::Components, format!("[{components}]")));
     }
     Ok(fields)
 }

@@ -187,6 +187,10 @@ fn spawnable(ty: &str, objects: &str, more_methods: &str) -> String {
     fn asset(&self) -> ::scenebake::internal::AssetId<'_> {{
         ::scenebake::Spawnable::asset(&ASSET)
     }}
+
+    fn into_owned(self) -> impl ::scenebake::Spawnable<Objects = Self::Objects> + 'static {{
+        self
+    }}
 {more_methods}}}"
     )
 }

@@ -95,6 +95,8 @@ impl ::core::ops::Deref for Objects {{
     fn deref(&self) -> &Self::Target {{
         &self.__spawned
     }}
-}}"
+}}
+
+::scenebake::__root_conversions!(Objects);"
     )
 }

@@ -26,6 +26,11 @@ pub fn pack() -> ::core::result::Result<::scenebake::Pack, ::scenebake::Error> {
     ::scenebake::Pack::from_bytes(::core::include_bytes!("scenebake.pack").as_slice())
 }"#;
 
+const DEVELOPING_PACK_FUNCTION: &str = r#"/// Bakes the sources, and goes on doing so whenever one is saved. A release build has the pack built in.
+pub fn pack() -> ::core::result::Result<::scenebake::Pack, ::scenebake::Error> {
+    ::scenebake::internal::pack_of_sources(::core::include_bytes!("scenebake.handover"), ::core::include_bytes!("scenebake.pack"))
+}"#;
+
 /// Goes on each outermost item, because an included file cannot have inner attributes.
 const ALLOW: &str =
     "#[allow(dead_code, private_interfaces, unreachable_pub, clippy::all, clippy::pedantic)]\n";
@@ -39,7 +44,9 @@ pub fn generate(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> String {
     let mut root = GeneratedModule::default();
-    if !config.ships_file {
+    if config.develops {
+        root.items.push(DEVELOPING_PACK_FUNCTION.to_owned());
+    } else if !config.ships_file {
         root.items.push(PACK_FUNCTION.to_owned());
     }
     // Rust gets a `With` from the field that holds it.

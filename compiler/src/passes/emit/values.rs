@@ -132,7 +132,7 @@ impl<'a> Emitter<'_, 'a> {
                 if self.assumes_defaults
                     && let Some(default) = self.tree.argument_of(fill) =>
             {
-                self.argument(default, ty, depth, out)
+                self.argument(default, ty, depth, out);
             }
             Fill::Parameter(index) => {
                 let own_type = self.tree.parameters[index.place()].ty;

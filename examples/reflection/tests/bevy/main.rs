@@ -4,6 +4,8 @@ mod assets;
 mod conventions;
 mod every;
 mod mistakes;
+mod models;
+mod pictures;
 mod running;
 mod sample;
 mod scenes;

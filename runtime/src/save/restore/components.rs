@@ -146,7 +146,7 @@ impl Restoration<'_> {
                 .filter(|component| component.component_type() == ty);
             match (of_type.nth(change.nth), change.base.is_some()) {
                 (Some(current), true) => {
-                    self.change_fields(stage, row, &mut change, &mut **current)
+                    self.change_fields(stage, row, &mut change, &mut **current);
                 }
                 (None, true) => self.losses.add(Some(row), ty.name, "", REMOVED),
                 (Some(current), false) => {
@@ -157,7 +157,7 @@ impl Restoration<'_> {
                     }
                 }
                 (None, false) => {
-                    components.extend(self.saved_component(stage, row, &mut change, None))
+                    components.extend(self.saved_component(stage, row, &mut change, None));
                 }
             }
         }

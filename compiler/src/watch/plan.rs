@@ -9,8 +9,6 @@ use std::path::{Component, Path, PathBuf};
 use notify::event::ModifyKind;
 use notify::{Event, EventKind};
 
-use crate::bake::Destinations;
-
 /// Ends a loop of links. Linux gives up at the same count.
 const MOST_LINKS: usize = 40;
 
@@ -28,7 +26,8 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(inputs: Vec<&Path>, destinations: Option<&Destinations>) -> Self {
+    /// The first of `outputs` is a pack, which is baked again if it is deleted.
+    pub fn new(inputs: &[&Path], outputs: &[&Path]) -> Self {
         let mut plan = Self::default();
         let here = Path::new(".").canonicalize().unwrap_or_default();
         for input in inputs {
@@ -41,11 +40,11 @@ impl Plan {
                 plan.inputs.insert(path);
             }
         }
-        if let Some(destinations) = destinations {
-            for file in destinations.files() {
-                plan.outputs.insert(Route::to(&here, file).end);
-            }
-            let pack = Route::to(&here, &destinations.pack).end;
+        for file in outputs {
+            plan.outputs.insert(Route::to(&here, file).end);
+        }
+        if let Some(pack) = outputs.first() {
+            let pack = Route::to(&here, pack).end;
             plan.watch_folder_of(&pack);
             plan.pack = Some(pack);
         }

@@ -1,0 +1,97 @@
+//! Spawning from systems.
+
+use bevy_ecs::prelude::*;
+use scenebake::{Placement, Spawnable};
+
+use crate::WorldScenes;
+
+/// Spawning through `Commands`. A failure goes to Bevy's error handler.
+pub trait CommandsScenes {
+    /// Spawns a prefab or loads a scene.
+    fn spawn_baked<S: Spawnable + Send>(&mut self, asset: S) {
+        self.spawn_baked_then(asset, Placement::default(), |_, _| {});
+    }
+
+    /// Spawns at a place, and calls `then` with the objects.
+    fn spawn_baked_then<S: Spawnable + Send>(
+        &mut self,
+        asset: S,
+        placement: impl Into<Placement>,
+        then: impl FnOnce(&mut World, S::Objects) + Send + 'static,
+    );
+
+    /// Spawns a prefab, and gives its root at once, as `Commands::spawn` does. If the spawn fails,
+    /// that entity is despawned.
+    ///
+    /// Commands on the root run after the spawn is complete, so they win over the prefab, and an
+    /// observer that is added so is too late for [`SpawnComplete`](crate::SpawnComplete).
+    fn spawn_prefab<S: Spawnable + Send>(&mut self, prefab: S) -> EntityCommands<'_> {
+        self.spawn_prefab_at(prefab, Placement::default())
+    }
+
+    /// Like [`spawn_prefab`](Self::spawn_prefab), at a place. Unlike a `Transform` that is inserted
+    /// afterwards, it counts for `Nearest` and moves detached members.
+    fn spawn_prefab_at<S: Spawnable + Send>(
+        &mut self,
+        prefab: S,
+        placement: impl Into<Placement>,
+    ) -> EntityCommands<'_>;
+}
+
+impl CommandsScenes for Commands<'_, '_> {
+    fn spawn_baked_then<S: Spawnable + Send>(
+        &mut self,
+        asset: S,
+        placement: impl Into<Placement>,
+        then: impl FnOnce(&mut World, S::Objects) + Send + 'static,
+    ) {
+        let placement = placement.into();
+        let asset = queued(asset);
+        self.queue(move |world: &mut World| -> Result {
+            let objects = world.scenes_mut().spawn_at(asset.take(), placement)?;
+            then(world, objects);
+            Ok(())
+        });
+    }
+
+    fn spawn_prefab_at<S: Spawnable + Send>(
+        &mut self,
+        prefab: S,
+        placement: impl Into<Placement>,
+    ) -> EntityCommands<'_> {
+        let placement = placement.into();
+        let prefab = queued(prefab);
+        let root = self.spawn_empty().id();
+        self.queue(move |world: &mut World| -> Result {
+            let spawned = world
+                .scenes_mut()
+                .spawn_onto(root.into(), prefab.take(), placement);
+            if spawned.is_err() {
+                world.despawn(root);
+            }
+            spawned?;
+            Ok(())
+        });
+        self.entity(root)
+    }
+}
+
+/// An asset that waits in a command, which only [`queued`] makes.
+struct Queued<S>(S);
+
+fn queued<S: Spawnable + Send>(asset: S) -> Queued<impl Spawnable<Objects = S::Objects> + 'static> {
+    Queued(asset.into_owned())
+}
+
+impl<S> Queued<S> {
+    fn take(self) -> S {
+        self.0
+    }
+}
+
+#[allow(
+    unsafe_code,
+    reason = "a command must be `Send`, and a trait cannot say that its result is whenever `Self` is"
+)]
+// SAFETY: it holds the parts of an asset that was `Send`, and strings, as `into_owned` promises.
+unsafe impl<S> Send for Queued<S> {}

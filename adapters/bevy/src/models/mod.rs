@@ -1,0 +1,213 @@
+//! Draws placed models. Their nodes are objects from the start, and when Bevy's loader has read the
+//! file, each gets what the loader has made of its node. So all that the loader and its extensions
+//! know is drawn, and nothing here depends on the renderer.
+
+mod copy;
+mod materials;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bevy_asset::{AssetEvent, AssetId, AssetServer, Assets, Handle, UntypedHandle};
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::entity_disabling::Disabled;
+use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::ScheduleConfigs;
+use bevy_ecs::system::ScheduleSystem;
+use bevy_world_serialization::WorldAsset;
+use foldhash::HashMap;
+use scenebake::{Error, GltfModelNode, ObjectHandle, Pack, SceneId, Value};
+use scenebake_core::inspect;
+
+use crate::WorldScenes;
+use crate::reflected::Authored;
+
+/// Triggered when the nodes of a model have got their primitives, skins and animation targets, and
+/// again whenever those are renewed, as after a hot reload. Textures may still be on their way.
+#[derive(EntityEvent, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ModelDrawn {
+    /// The object that places the model; for a scene, one of its nodes.
+    pub entity: Entity,
+}
+
+/// What the loader makes of a node's file.
+#[derive(Component)]
+pub(crate) struct Source(Handle<WorldAsset>);
+
+/// Marks a node whose model is to be drawn, or drawn again, once its file is there.
+#[derive(Component)]
+#[component(storage = "SparseSet")]
+pub(crate) struct Outdated;
+
+/// The components that a node has from the loader.
+#[derive(Component, Default)]
+pub(crate) struct Copied(pub Vec<ComponentId>);
+
+/// Marks an entity that is made for a node, and is no object: a primitive, for one.
+#[derive(Component, Clone)]
+pub(crate) struct Part;
+
+/// What the nodes of one placed model have in common.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Placed {
+    source: AssetId<WorldAsset>,
+    root: Option<ObjectHandle>,
+    /// For nodes without a root.
+    scene: Option<SceneId>,
+}
+
+impl Placed {
+    fn of(world: &World, entity: Entity, node: &GltfModelNode, source: &Source) -> Self {
+        Self {
+            source: source.0.id(),
+            root: node.model,
+            scene: match node.model {
+                Some(_) => None,
+                None => world.scenes().scene_of(entity),
+            },
+        }
+    }
+}
+
+/// A game that cannot load models, such as a server, has only their objects.
+pub(crate) fn systems() -> ScheduleConfigs<ScheduleSystem> {
+    (
+        load_files,
+        notice_new_files,
+        undraw_removed,
+        materials::notice_changes,
+        draw_outdated,
+    )
+        .chain()
+        .run_if(resource_exists::<Assets<WorldAsset>>)
+}
+
+fn load(server: &AssetServer, file: &str, scene: u32) -> Handle<WorldAsset> {
+    let path = bevy_asset::AssetPath::from(std::path::PathBuf::from(file));
+    server.load(path.with_label(format!("Scene{scene}")))
+}
+
+type Edited = (
+    Or<(Changed<GltfModelNode>, Changed<Authored>)>,
+    Allow<Disabled>,
+);
+
+fn load_files(
+    nodes: Query<(Entity, &GltfModelNode), Edited>,
+    server: Res<AssetServer>,
+    mut commands: Commands,
+) {
+    let mut loaded = HashMap::default();
+    for (entity, node) in &nodes {
+        let file = node.file.as_str();
+        let handle = loaded
+            .entry((file, node.scene))
+            .or_insert_with(|| load(&server, file, node.scene));
+        commands
+            .entity(entity)
+            .try_insert((Source(handle.clone()), Outdated));
+    }
+}
+
+fn notice_new_files(
+    mut events: MessageReader<AssetEvent<WorldAsset>>,
+    nodes: Query<(Entity, &Source), Allow<Disabled>>,
+    mut commands: Commands,
+) {
+    for event in events.read() {
+        let AssetEvent::Modified { id } = event else {
+            continue;
+        };
+        for (entity, _) in nodes.iter().filter(|(_, source)| source.0.id() == *id) {
+            commands.entity(entity).try_insert(Outdated);
+        }
+    }
+}
+
+type Untied = (With<Source>, Without<GltfModelNode>, Allow<Disabled>);
+
+fn undraw_removed(nodes: Query<Entity, Untied>, mut commands: Commands) {
+    for entity in &nodes {
+        commands.queue(move |world: &mut World| copy::undraw(world, entity));
+    }
+}
+
+type Nodes<Filter> =
+    QueryState<(Entity, &'static GltfModelNode, &'static Source), (Filter, Allow<Disabled>)>;
+
+/// A skin names other nodes, so a model is always drawn as a whole.
+fn draw_outdated(world: &mut World, outdated: &mut Nodes<With<Outdated>>, all: &mut Nodes<()>) {
+    let files = world.resource::<Assets<WorldAsset>>();
+    let mut numbers = HashMap::default();
+    for (entity, node, source) in outdated.iter(world) {
+        if files.contains(&source.0) {
+            let next = numbers.len();
+            numbers
+                .entry(Placed::of(world, entity, node, source))
+                .or_insert(next);
+        }
+    }
+    if numbers.is_empty() {
+        return;
+    }
+
+    let mut models = BTreeMap::new();
+    for (entity, node, source) in all.iter(world) {
+        let placed = Placed::of(world, entity, node, source);
+        if let Some(&number) = numbers.get(&placed) {
+            let (_, nodes) = models.entry(number).or_insert((placed, Vec::new()));
+            nodes.push(entity);
+        }
+    }
+    for (placed, nodes) in models.into_values() {
+        world.resource_scope(|world, files: Mut<Assets<WorldAsset>>| {
+            if let Some(file) = files.get(placed.source) {
+                copy::draw(world, &file.world, &nodes);
+            }
+        });
+        let entity = placed.root.map_or(nodes[0], Entity::from);
+        if world.entities().contains_spawned(entity) {
+            world.trigger(ModelDrawn { entity });
+        }
+    }
+}
+
+/// The components of a node that come back by themselves after a load.
+pub(crate) fn remade_components(world: &World, entity: EntityRef<'_>) -> Vec<ComponentId> {
+    let copied = entity.get::<Copied>();
+    let mut ids = copied.map_or(Vec::new(), |copied| copied.0.clone());
+    ids.extend(world.component_id::<Source>());
+    ids.extend(world.component_id::<Outdated>());
+    ids.extend(world.component_id::<Copied>());
+    ids.extend(world.component_id::<materials::Shared>());
+    ids
+}
+
+/// Starts to load the models that some entries place.
+pub(crate) fn load_ahead(
+    world: &World,
+    pack: &Pack,
+    entries: &[u32],
+) -> Result<Vec<UntypedHandle>, Error> {
+    if !world.contains_resource::<Assets<WorldAsset>>() {
+        return Ok(Vec::new());
+    }
+    let mut scenes = BTreeSet::<(String, u32)>::new();
+    for &index in entries {
+        let contents = inspect::entry(pack.file(), pack.file().reference(index))?;
+        for (name, node) in contents
+            .objects
+            .iter()
+            .flat_map(|object| &object.components)
+        {
+            if name == "GltfModelNode"
+                && let Some(Value::String(file)) = node.field("file")
+                && let Some(scene) = node.field("scene")
+            {
+                scenes.insert((file.clone(), scene.to()?));
+            }
+        }
+    }
+    let load = |(file, scene): &(String, u32)| load(world.resource(), file, *scene).untyped();
+    Ok(scenes.iter().map(load).collect())
+}

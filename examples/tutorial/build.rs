@@ -1,0 +1,3 @@
+fn main() {
+    scenebake_compiler::build();
+}
