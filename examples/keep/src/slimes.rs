@@ -14,6 +14,7 @@ const REST_SECONDS: f32 = 1.2;
 pub struct Slime {
     hp: u8,
     speed: f32,
+    reach: f32,
     sight: f32,
     body: Entity,
     drops: Option<PrefabRef>,
@@ -43,7 +44,7 @@ fn hunt(
         let mut speed = 0.0;
         if slime.rest > 0.0 {
             speed = -slime.rest;
-        } else if way.length() < 0.55 + 0.45 * place.scale().x {
+        } else if way.length() < slime.reach {
             knight.hearts = knight.hearts.saturating_sub(1);
             slime.rest = REST_SECONDS;
         } else if way.length() < slime.sight {

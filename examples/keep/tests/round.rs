@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use bevy::audio::AudioPlugin;
 use bevy::input::InputSystems;
+use bevy::light::DirectionalLightShadowMap;
 use bevy::prelude::*;
 use bevy::render::RenderPlugin;
 use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured, save_to_disk};
@@ -22,9 +23,13 @@ use keep::menu::SaveFile;
 /// A step that takes more frames has failed. The first waits for the files.
 const PATIENCE: u32 = 200;
 
+/// The size of the window between pictures, as software rendering is slow.
+const SMALL: f32 = 0.25;
+
 #[derive(Clone, Copy, Debug)]
 enum Step {
-    Until(&'static str, fn(&mut World) -> bool),
+    /// Stands and strikes.
+    Until(#[expect(dead_code, reason = "a failure shows it")] &'static str, fn(&mut World) -> bool),
     Press(KeyCode),
     /// Runs to a point of the ground, striking all the way or not.
     Run(f32, f32, bool),
@@ -126,6 +131,11 @@ fn take_picture(world: &mut World, name: &'static str) {
     }
 }
 
+fn resolution(scale: f32) -> WindowResolution {
+    let size = (Vec2::new(1280.0, 720.0) * scale).as_uvec2();
+    WindowResolution::from(size).with_scale_factor_override(scale)
+}
+
 fn play(world: &mut World) {
     world.resource_mut::<ButtonInput<KeyCode>>().reset_all();
     let script = world.resource::<Script>();
@@ -141,34 +151,41 @@ fn play(world: &mut World) {
     );
 
     let is_done = match step {
-        Step::Until(_, condition) => condition(world),
+        Step::Until(_, condition) => {
+            world.resource_mut::<ButtonInput<KeyCode>>().press(KeyCode::Space);
+            condition(world)
+        }
         Step::Run(x, z, strikes) => steer(world, Vec2::new(x, z), strikes),
         Step::Press(key) => {
             world.resource_mut::<ButtonInput<KeyCode>>().press(key);
             true
         }
         Step::Picture(name) => {
+            let is_taken = world.resource::<Script>().pictures.contains(&name);
+            let is_full_size = !is_taken && std::env::var_os("SCREENSHOTS").is_some();
+            let mut window = world.query::<&mut Window>().single_mut(world).unwrap();
+            let scale = if is_full_size { 1.0 } else { SMALL };
+            window.resolution = resolution(scale);
+            world.resource_mut::<DirectionalLightShadowMap>().size = (2048.0 * scale) as usize;
             // New meshes and text take a few frames to show.
             if frames == 3 {
                 take_picture(world, name);
             }
-            world.resource::<Script>().pictures.contains(&name)
+            is_taken
         }
     };
     let mut script = world.resource_mut::<Script>();
     script.frames += 1;
     if is_done {
+        info!("done: {step:?}");
         script.steps.pop_front();
         script.frames = 0;
     }
 }
 
 fn main() -> AppExit {
-    let is_kept = std::env::var_os("SCREENSHOTS").is_some();
-    let (width, height) = if is_kept { (1280, 720) } else { (480, 270) };
     let window = Window {
-        resolution: WindowResolution::new(width, height)
-            .with_scale_factor_override(width as f32 / 1280.0),
+        resolution: resolution(SMALL),
         ..default()
     };
     let plugins = DefaultPlugins

@@ -14,8 +14,6 @@ use super::file::Root;
 use crate::diagnostics::{Code, Diagnostic};
 use crate::import::Import;
 
-const LIGHTS: &str = "KHR_lights_punctual";
-
 /// Reports the buffers and images that are not beside the file.
 pub(super) fn check_companions(root: &Root, import: &mut Import<'_>) {
     for companion in root.buffers.iter().chain(&root.images) {
@@ -74,11 +72,11 @@ struct Cone {
 /// A node's light as a component with a comma, or nothing.
 pub(super) fn light(root: &Root, node: &Node) -> Result<String, String> {
     let extensions = node.extensions.as_ref();
-    let Some(used) = extensions.and_then(|extensions| extensions.others.get(LIGHTS)) else {
+    let Some(used) = extensions.and_then(|extensions| extensions.khr_lights_punctual.as_ref()) else {
         return Ok(String::new());
     };
-    let number = used["light"].as_u64().unwrap_or(u64::MAX) as usize;
-    let light: Light = item(&root.extensions[LIGHTS]["lights"], number, "light")?;
+    let lights = &root.extensions["KHR_lights_punctual"]["lights"];
+    let light: Light = item(lights, used.light.value(), "light")?;
 
     let [red, green, blue] = light.color.unwrap_or([1.0; 3]);
     let color = format!("color: Srgba(red: {red:?}, green: {green:?}, blue: {blue:?}, alpha: 1)");

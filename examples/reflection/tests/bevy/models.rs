@@ -160,7 +160,7 @@ fn primitives(app: &App, name: &str) -> Vec<Entity> {
 fn contents(app: &App, root: Entity) -> Vec<(String, Mat4)> {
     let compared = "Mesh3d MeshMaterial3d<StandardMaterial> Aabb SkinnedMesh MorphWeights MeshMorphWeights \
         PointLight SpotLight DirectionalLight Camera3d Projection AnimationPlayer AnimationTargetId AnimatedBy \
-        GltfExtras GltfMeshName GltfMaterialName";
+        GltfMeshExtras GltfMeshName GltfMaterialName";
     let mut found = Vec::new();
     for entity in below(app, root) {
         let place = app
