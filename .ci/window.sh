@@ -9,8 +9,8 @@ cargo test --ignore-rust-version --workspace --test bevy -- --ignored
 
 log=$CARGO_TARGET_DIR/round.log
 timeout 900 cargo test --ignore-rust-version --test round 2>&1 | tee "$log"
-# These are about the machine, and come before any of the game.
-if grep -E ' (WARN|ERROR) ' "$log" | grep -vE 'only supports software rendering'; then
+# Bevy warns of software rendering, and winit of Xvfb, whatever the game does.
+if grep -E ' (WARN|ERROR) ' "$log" | grep -vE 'only supports software rendering| winit::'; then
     echo "window: the round has logged the above" >&2
     exit 1
 fi

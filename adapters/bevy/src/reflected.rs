@@ -221,8 +221,27 @@ pub(crate) fn copies(
     {
         copies.push(ReflectedComponent::copy_of(visibility.component, live));
     }
+    for copy in copies.iter_mut().filter_map(|copy| copy.downcast_mut()) {
+        forget_measurements(world, copy);
+    }
     copies.sort_by_key(|copy| copy.type_name());
     copies
+}
+
+/// A camera keeps the size of its window in a field, and Bevy measures that again only when the
+/// window changes. It is no change of the game's, and a save must not bring back an old size.
+fn forget_measurements(world: &World, copy: &mut ReflectedComponent) -> Option<()> {
+    let ty = methods(copy.component_type()).ty.info();
+    if ty.type_path() != "bevy_camera::camera::Camera" {
+        return None;
+    }
+    let registry = world.get_resource::<AppTypeRegistry>()?.read();
+    let fresh = registry
+        .get_type_data::<ReflectDefault>(ty.type_id())?
+        .default();
+    let unmeasured = fresh.reflect_ref().as_struct().ok()?.field("computed")?;
+    let fields = copy.value.reflect_mut().as_struct().ok()?;
+    fields.field_mut("computed")?.try_apply(unmeasured).ok()
 }
 
 pub(crate) fn write(

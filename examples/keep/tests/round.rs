@@ -29,7 +29,10 @@ const SMALL: f32 = 0.25;
 #[derive(Clone, Copy, Debug)]
 enum Step {
     /// Stands and strikes.
-    Until(#[expect(dead_code, reason = "a failure shows it")] &'static str, fn(&mut World) -> bool),
+    Until(
+        #[expect(dead_code, reason = "a failure shows it")] &'static str,
+        fn(&mut World) -> bool,
+    ),
     Press(KeyCode),
     /// Runs to a point of the ground, striking all the way or not.
     Run(f32, f32, bool),
@@ -152,7 +155,9 @@ fn play(world: &mut World) {
 
     let is_done = match step {
         Step::Until(_, condition) => {
-            world.resource_mut::<ButtonInput<KeyCode>>().press(KeyCode::Space);
+            world
+                .resource_mut::<ButtonInput<KeyCode>>()
+                .press(KeyCode::Space);
             condition(world)
         }
         Step::Run(x, z, strikes) => steer(world, Vec2::new(x, z), strikes),

@@ -72,7 +72,8 @@ struct Cone {
 /// A node's light as a component with a comma, or nothing.
 pub(super) fn light(root: &Root, node: &Node) -> Result<String, String> {
     let extensions = node.extensions.as_ref();
-    let Some(used) = extensions.and_then(|extensions| extensions.khr_lights_punctual.as_ref()) else {
+    let Some(used) = extensions.and_then(|extensions| extensions.khr_lights_punctual.as_ref())
+    else {
         return Ok(String::new());
     };
     let lights = &root.extensions["KHR_lights_punctual"]["lights"];

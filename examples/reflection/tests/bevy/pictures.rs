@@ -16,11 +16,6 @@ struct Picture(Vec<u8>);
 /// Holds both copies of a model at one moment of an animation.
 fn pose(app: &mut App, roots: [Entity; 2], clip: String) {
     let clip = app.world().resource::<AssetServer>().load(clip);
-    update_until(app, |app| {
-        app.world()
-            .resource::<Assets<AnimationClip>>()
-            .contains(&clip)
-    });
     let (graph, node) = AnimationGraph::from_clip(clip);
     let graph = app
         .world_mut()
@@ -72,6 +67,10 @@ fn assert_same_picture(model: &Path, clip: Option<u32>, distance: f32) {
     let studio = Studio::new(model);
     let mut app = windowless(studio.folder.path().to_str().unwrap(), default());
     prepare(&mut app, &studio.bake(""));
+    // Asking for a clip later would load the file again, and Bevy would spawn its copy anew.
+    let server = app.world().resource::<AssetServer>().clone();
+    let whole: Handle<Gltf> = server.load(&studio.file);
+    update_until(&mut app, |_| server.is_loaded_with_dependencies(&whole));
     draw(&mut app);
     let roots = [it(&app), studio.spawn_by_loader(&mut app)];
 

@@ -419,3 +419,24 @@ fn an_inline_asset_that_can_no_longer_be_made_is_reported() {
     assert!(report.losses[0].problem.contains("cannot be made"));
     assert_eq!(get::<PointLight>(&later, "a").range, 2.0);
 }
+
+#[test]
+fn a_load_leaves_a_camera_the_size_that_its_window_has_now() {
+    let (mut app, _) = playing(r#"(name: "eye", components: [Camera3d, Camera(order: 1)])"#);
+    let set = |app: &mut App, order, width| {
+        let mut camera = get_mut::<Camera>(app, "eye");
+        camera.order = order;
+        let target = camera.computed.target_info.get_or_insert_default();
+        target.physical_size = UVec2::splat(width);
+    };
+    set(&mut app, 2, 640);
+    let mut stage = app.world_mut().scenes_mut();
+    for save in [stage.save().unwrap(), stage.save_changes().unwrap()] {
+        set(&mut app, 3, 900);
+        let report = app.world_mut().scenes_mut().load(&save).unwrap();
+        assert!(report.is_empty(), "{report}");
+        let camera: &Camera = get(&app, "eye");
+        assert_eq!(camera.order, 2);
+        assert_eq!(camera.physical_target_size(), Some(UVec2::splat(900)));
+    }
+}
