@@ -14,6 +14,7 @@ from pathlib import Path
 
 ASSETS = Path("keep/assets")
 PREFAB = ASSETS / "slimes/giant.prefab.ron"
+KNIGHT = ASSETS / "prefabs/knight.prefab.ron"
 TEXTURE = ASSETS / "textures/banner.png"
 NEW_PREFAB = ASSETS / "slimes/new.prefab.ron"
 PATIENCE_SECONDS = 300
@@ -79,11 +80,14 @@ def assert_nothing_to_build() -> None:
 def edit_while_it_runs(original: str) -> None:
     with running() as game:
         game.expect("Slimes 4")
-        # The state to keep: the knight runs, striking, until he has pulled the first lever.
         xdotool("search", "--sync", "--name", "keep", "windowfocus", "--sync")
-        xdotool("key", "Return", "keydown", "space", "keydown", "d")
+        xdotool("key", "Return")
+        game.expect("Slimes 4")
+        # The state to keep is an open gate. This edit lets the knight reach its lever from his spot.
+        KNIGHT.write_text(KNIGHT.read_text().replace("reach: 2.2", "reach: 5.5"))
+        xdotool("keydown", "space")
         game.expect("Gates 1/2")
-        xdotool("keyup", "space", "keyup", "d")
+        xdotool("keyup", "space")
 
         with_young(original, 3)
         game.expect("Gates 1/2   Slimes 7")
@@ -98,17 +102,18 @@ def edit_while_it_runs(original: str) -> None:
 
 
 def main() -> None:
-    original, texture = PREFAB.read_text(), TEXTURE.read_bytes()
+    contents = {file: file.read_bytes() for file in (PREFAB, KNIGHT, TEXTURE)}
+    original = PREFAB.read_text()
     try:
         edit_while_it_runs(original)
         with_young(original, 2)
-        TEXTURE.write_bytes(texture + b"\0")
+        TEXTURE.write_bytes(contents[TEXTURE] + b"\0")
         assert_nothing_to_build()
         with running() as game:
             game.expect("Gates 0/2   Slimes 6")
     finally:
-        PREFAB.write_text(original)
-        TEXTURE.write_bytes(texture)
+        for file, content in contents.items():
+            file.write_bytes(content)
         NEW_PREFAB.unlink(missing_ok=True)
     print("edit loop: all passed")
 
