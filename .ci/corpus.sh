@@ -26,7 +26,7 @@ metadata.scenebake.assets = "$corpus/assets"
 bevy_ecs = { version = "0.20", default-features = false }
 hecs = "0.11"
 scenebake.path = "$checkout/runtime"
-scenebake-bevy.path = "$checkout/adapters/bevy"
+scenebake-bevy = { path = "$checkout/adapters/bevy", default-features = false }
 scenebake-hecs.path = "$checkout/adapters/hecs"
 
 [build-dependencies]

@@ -118,7 +118,9 @@ fn main() -> Result<(), scenebake::Error> {
 }
 RUST
 prints "20 to 21"
-prints "21 to 22"
+sed -i 's/id: "muzzle", //' assets/turret.prefab.ron
+prints "21 to 22" 2>"$work/log"
+grep -q 'generated code is stale' "$work/log" || fail "the game did not say that its code is stale"
 echo broken >assets/broken.prefab.ron
 cargo build --verbose 2>"$work/log"
 if grep -qE 'Dirty|Running' "$work/log"; then fail "an edit of a document gave Cargo work"; fi

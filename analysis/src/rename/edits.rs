@@ -126,7 +126,11 @@ fn add_file(
         .map(|(span, change)| change.as_edit(*span))
         .collect();
     let Some(rewritten) = source.importer.rewrite(&old_bytes, &source.text, &edits) else {
-        let message = "this is no node of the file, or the file cannot be rewritten";
+        let message = if source.is_model() {
+            "a model is not changed here: change it where it was made"
+        } else {
+            "this is no node of the file, or the file cannot be rewritten"
+        };
         return Err(refusal(message, location).into());
     };
     if rewritten.bytes == old_bytes {

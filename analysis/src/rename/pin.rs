@@ -21,11 +21,8 @@ pub fn pin(session: &mut Session, entries: &[String]) -> Result<Renaming, Error>
             pin_objects(analysis.entry(entry)?, &mut edits);
         }
         for tree in analysis.trees().filter(|_| entries.is_empty()) {
-            if analysis.sources[tree.fragment.document]
-                .importer
-                .exporter()
-                .is_none()
-            {
+            let source = &analysis.sources[tree.fragment.document];
+            if source.importer.exporter().is_none() && !source.is_model() {
                 pin_objects(tree, &mut edits);
             }
         }

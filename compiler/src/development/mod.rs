@@ -11,6 +11,7 @@ use scenebake_core::SceneValue;
 use twox_hash::XxHash3_128;
 
 use crate::diagnostics::levels::Levels;
+use crate::input::crates::platform_of_build;
 use crate::{Config, Engine};
 
 /// What `build.rs` hands to the game, which has it built in.
@@ -24,6 +25,7 @@ pub(crate) struct Handover {
     package: Option<PathBuf>,
     components: Vec<(PathBuf, Option<String>)>,
     crates: Vec<String>,
+    platform: Option<String>,
     schema: Option<PathBuf>,
     name: String,
     engine: Option<Engine>,
@@ -54,6 +56,7 @@ impl Handover {
             package: absolute(&config.package),
             components,
             crates: config.crates.clone(),
+            platform: platform_of_build(),
             schema: absolute(&config.schema),
             name: config.name.clone(),
             engine: config.engine,
@@ -86,6 +89,7 @@ impl Handover {
             package: self.package,
             components: self.components,
             crates: self.crates,
+            platform: self.platform,
             schema: self.schema,
             name: self.name,
             engine: self.engine,

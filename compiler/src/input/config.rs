@@ -39,6 +39,8 @@ pub struct Config {
     pub(crate) components: Vec<(PathBuf, Option<String>)>,
     /// The packages from a registry or from git to scan.
     pub(crate) crates: Vec<String>,
+    /// What the game was built for, if it is the one that bakes.
+    pub(crate) platform: Option<String>,
     pub(crate) schema: Option<PathBuf>,
     pub(crate) name: String,
     pub(crate) engine: Option<Engine>,
@@ -158,6 +160,7 @@ impl Config {
             package,
             components,
             crates,
+            platform,
             schema,
             name,
             engine,
@@ -179,6 +182,7 @@ impl Config {
             && *package == other.package
             && *components == other.components
             && *crates == other.crates
+            && *platform == other.platform
             && *schema == other.schema
             && *name == other.name
             && *engine == other.engine

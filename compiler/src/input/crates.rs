@@ -314,7 +314,7 @@ fn locate_packages(config: &Config) -> Result<Vec<NamedPackage>, String> {
     if config.crates.is_empty() {
         return Ok(Vec::new());
     }
-    let output = cargo_metadata(folder)
+    let output = cargo_metadata(folder, config)
         .output()
         .map_err(|cause| format!("cannot run cargo: {cause}"))?;
     // Its JSON is RON as well.
@@ -334,18 +334,21 @@ fn locate_packages(config: &Config) -> Result<Vec<NamedPackage>, String> {
     Ok(packages)
 }
 
-fn cargo_metadata(package: &Path) -> Command {
+fn cargo_metadata(package: &Path, config: &Config) -> Command {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
     cargo
         .args(["metadata", "--format-version", "1", "--manifest-path"])
         .arg(package.join("Cargo.toml"));
     // In a `build.rs`, Cargo has fetched only what the platform that it builds for needs.
-    if std::env::var_os("OUT_DIR").is_some()
-        && let Ok(platform) = std::env::var("TARGET")
-    {
+    if let Some(platform) = config.platform.clone().or_else(platform_of_build) {
         cargo.args(["--offline", "--filter-platform", &platform]);
     }
     cargo
+}
+
+/// What Cargo is building for, if this runs in a `build.rs`.
+pub fn platform_of_build() -> Option<String> {
+    std::env::var_os("OUT_DIR").and(std::env::var("TARGET").ok())
 }
 
 fn package_folder(metadata: Node<'_>, name: &str) -> Option<PathBuf> {

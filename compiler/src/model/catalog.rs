@@ -77,7 +77,15 @@ impl Listing {
         if let Some(file) = FileName::parse(wrong) {
             return Some(format!("an asset name has no extension: `{}`", file.asset));
         }
+        if let Some((file, _)) = wrong.rsplit_once('#')
+            && FileName::of_model(file).is_some()
+        {
+            return Some(format!("a model is placed without a label: `{file}`"));
+        }
         if FileName::of_model(wrong).is_some() {
+            if self.has_file(wrong) {
+                return Some("a model is read only once a document places it".to_owned());
+            }
             let files = self.files.iter().map(String::as_str);
             return problems.suggest(
                 wrong,

@@ -125,7 +125,8 @@ impl<H: Host> Stage<H> {
         let listed = self.ledger().packs.resolve(asset.asset())?;
         let entry = listed.entry()?;
         for &label in S::Objects::LABELS {
-            if entry.labelled(label).is_none() {
+            // In the edit loop the code is often behind, and the game has been told so.
+            if entry.labelled(label).is_none() && listed.pack.newest().is_none() {
                 return Err(Error::unknown_label(entry.name.clone(), label.to_owned()));
             }
         }

@@ -47,12 +47,15 @@ fn damage_to_compressed_blocks_under_a_right_checksum() {
     }
 }
 
-/// Every damage inside a block goes to `World`, and some of it to each engine.
+/// Damage inside a block goes to `World`, and some of it to each engine. By default that is about
+/// one for each byte; `SCENEBAKE_ALL_DAMAGE=1` takes minutes to try them all.
 fn damage_blocks(file: &[u8]) {
+    let is_all = std::env::var_os("SCENEBAKE_ALL_DAMAGE").is_some();
+    let stride = if is_all { 1 } else { 5 };
     let intact = blocks(file);
     let mut accepted = 0;
     for (block, bytes) in intact.iter().enumerate() {
-        for (number, bytes) in damaged(bytes).enumerate() {
+        for (number, bytes) in damaged(bytes).step_by(stride).enumerate() {
             let file = seal(
                 kind_of(file),
                 &[&intact[..block], &[bytes], &intact[block + 1..]].concat(),
@@ -63,7 +66,7 @@ fn damage_blocks(file: &[u8]) {
             }
         }
     }
-    assert!(accepted > 1000, "{accepted}");
+    assert!(accepted > 1000 / stride, "{accepted}");
 }
 
 #[test]

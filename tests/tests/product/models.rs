@@ -1,7 +1,7 @@
 //! Placing glTF files that are no documents. `examples/reflection` tests how they are drawn.
 
 use scenebake::{GltfMesh, Pack};
-use scenebake_analysis::Session;
+use scenebake_analysis::{Session, pin};
 use scenebake_compiler::{Code, Engine};
 use scenebake_tests::{Project, at, outline, world_of};
 
@@ -69,6 +69,11 @@ fn mistakes_are_errors_of_the_bake() {
             "`zoo/Fox.gltf`",
         ),
         (
+            r#"(prefab: "zoo/Fox.gltf#Scene0")"#,
+            "main.scene.ron:2",
+            "without a label",
+        ),
+        (
             r#"(prefab: "zoo/fox.gltf")"#,
             "main.scene.ron:2",
             "`zoo/Fox.gltf`",
@@ -111,4 +116,15 @@ fn a_session_follows_a_model_and_the_files_that_bevy_will_need_for_it() {
             .to_string()
             .contains("main.scene.ron:2")
     );
+}
+
+#[test]
+fn pinning_a_project_leaves_its_models_alone() {
+    let project = placing(r#"(prefab: "zoo/Fox.gltf")"#);
+    let mut session = Session::for_tools(project.config());
+    assert_eq!(pin(&mut session, &[]).unwrap().edits.len(), 1);
+    let refusal = pin(&mut session, &["zoo/Fox.gltf".to_owned()])
+        .err()
+        .unwrap();
+    assert!(refusal.to_string().contains("a model is not changed"));
 }

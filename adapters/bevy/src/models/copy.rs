@@ -196,19 +196,28 @@ impl<'a> Drawing<'a> {
     }
 
     fn copy_all(&mut self, world: &mut World, pairs: &[(Entity, Entity)]) {
+        let mut painters = EntityHashMap::default();
+        for &(original, object) in pairs {
+            if let Some(material) = materials::share(world, object) {
+                painters.insert(original, (material, object));
+            }
+        }
+
         for &(original, object) in pairs {
             // A clone of a node shares its original with it, and each means itself.
             self.counterparts.set_mapped(original, object);
             self.copy_node(world, original, object);
 
-            let material = materials::share(world, object);
+            let parent = |&node: &Entity| self.loaded.get(node).map(ChildOf::parent);
+            let mut lineage = std::iter::successors(Some(original), parent);
+            let painter = lineage.find_map(|node| painters.get(&node).copied());
             for &child in children(self.loaded, original) {
                 let child = self.loaded.entity(child);
                 if self.is_primitive(child) {
                     let part = spawn_part(world, object);
-                    self.copy_primitive(world, child, part, material.is_some());
-                    if let Some(material) = material {
-                        materials::give(world, material, object, part);
+                    self.copy_primitive(world, child, part, painter.is_some());
+                    if let Some((material, node)) = painter {
+                        materials::give(world, material, node, part);
                     }
                 }
             }

@@ -1,4 +1,4 @@
-//! A material that a document gives a node is that of all its primitives.
+//! A material that a document gives a node is that of the model's primitives at and below it.
 
 use std::any::TypeId;
 
@@ -10,6 +10,7 @@ use bevy_reflect::TypeRegistry;
 use scenebake::host::Registration;
 
 use super::Outdated;
+use crate::WorldScenes;
 use crate::reflected::{self, Authored, methods};
 
 const PATH: &str = "bevy_pbr::mesh_material::MeshMaterial3d<";
@@ -17,6 +18,10 @@ const PATH: &str = "bevy_pbr::mesh_material::MeshMaterial3d<";
 /// A node's material, and when that had last changed as its primitives got it.
 #[derive(Component)]
 pub(crate) struct Shared(ComponentId, Tick);
+
+/// The node whose material a primitive has.
+#[derive(Component, PartialEq)]
+struct PaintedBy(Entity);
 
 pub(super) fn is_material(registry: &TypeRegistry, ty: TypeId) -> bool {
     let info = registry.get_type_info(ty);
@@ -47,7 +52,7 @@ pub(super) fn give(world: &mut World, material: &Registration, node: Entity, pri
     if let Some(Ok(copy)) = value.map(|value| value.reflect_clone())
         && let Ok(mut primitive) = world.get_entity_mut(primitive)
     {
-        reflected::write(&mut primitive, material, copy);
+        reflected::write(primitive.insert(PaintedBy(node)), material, copy);
     }
 }
 
@@ -57,7 +62,23 @@ pub(super) fn notice_changes(
 ) {
     for (node, &Shared(id, seen)) in &nodes {
         if node.get_change_ticks_by_id(id).map(|ticks| ticks.changed) != Some(seen) {
-            commands.entity(node.id()).try_insert(Outdated);
+            let node = node.id();
+            commands.queue(move |world: &mut World| share_again(world, node));
+        }
+    }
+}
+
+/// If the material is gone, the primitives need their own back.
+fn share_again(world: &mut World, node: Entity) {
+    let Some(material) = share(world, node) else {
+        if let Ok(mut node) = world.get_entity_mut(node) {
+            node.insert(Outdated);
+        }
+        return;
+    };
+    for below in world.scenes().subtree(node) {
+        if world.get(below.into()) == Some(&PaintedBy(node)) {
+            give(world, material, node, below.into());
         }
     }
 }

@@ -5,7 +5,7 @@
 mod copy;
 mod materials;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use bevy_asset::{AssetEvent, AssetId, AssetServer, Assets, Handle, UntypedHandle};
 use bevy_ecs::component::ComponentId;
@@ -30,9 +30,15 @@ pub struct ModelDrawn {
     pub entity: Entity,
 }
 
-/// What the loader makes of a node's file.
+/// What a node is drawn from.
 #[derive(Component)]
-pub(crate) struct Source(Handle<WorldAsset>);
+pub(crate) struct Source {
+    /// What the loader makes of its file.
+    handle: Handle<WorldAsset>,
+    /// These two tell an edit from a mere touch, such as all components get when an object is enabled.
+    node: GltfModelNode,
+    authored: Authored,
+}
 
 /// Marks a node whose model is to be drawn, or drawn again, once its file is there.
 #[derive(Component)]
@@ -59,7 +65,7 @@ struct Placed {
 impl Placed {
     fn of(world: &World, entity: Entity, node: &GltfModelNode, source: &Source) -> Self {
         Self {
-            source: source.0.id(),
+            source: source.handle.id(),
             root: node.model,
             scene: match node.model {
                 Some(_) => None,
@@ -93,19 +99,30 @@ type Edited = (
 );
 
 fn load_files(
-    nodes: Query<(Entity, &GltfModelNode), Edited>,
+    nodes: Query<(Entity, &GltfModelNode, Option<&Authored>), Edited>,
+    sources: Query<&Source, Allow<Disabled>>,
     server: Res<AssetServer>,
     mut commands: Commands,
 ) {
     let mut loaded = HashMap::default();
-    for (entity, node) in &nodes {
+    for (entity, node, authored) in &nodes {
+        let authored = authored.cloned().unwrap_or_default();
+        if let Ok(source) = sources.get(entity)
+            && source.node == *node
+            && source.authored.0 == authored.0
+        {
+            continue;
+        }
         let file = node.file.as_str();
         let handle = loaded
             .entry((file, node.scene))
             .or_insert_with(|| load(&server, file, node.scene));
-        commands
-            .entity(entity)
-            .try_insert((Source(handle.clone()), Outdated));
+        let source = Source {
+            handle: handle.clone(),
+            node: node.clone(),
+            authored,
+        };
+        commands.entity(entity).try_insert((source, Outdated));
     }
 }
 
@@ -118,7 +135,7 @@ fn notice_new_files(
         let AssetEvent::Modified { id } = event else {
             continue;
         };
-        for (entity, _) in nodes.iter().filter(|(_, source)| source.0.id() == *id) {
+        for (entity, _) in nodes.iter().filter(|(_, source)| source.handle.id() == *id) {
             commands.entity(entity).try_insert(Outdated);
         }
     }
@@ -139,27 +156,36 @@ type Nodes<Filter> =
 fn draw_outdated(world: &mut World, outdated: &mut Nodes<With<Outdated>>, all: &mut Nodes<()>) {
     let files = world.resource::<Assets<WorldAsset>>();
     let mut numbers = HashMap::default();
+    let mut models = Vec::new();
     for (entity, node, source) in outdated.iter(world) {
-        if files.contains(&source.0) {
-            let next = numbers.len();
-            numbers
-                .entry(Placed::of(world, entity, node, source))
-                .or_insert(next);
+        if files.contains(&source.handle) {
+            let placed = Placed::of(world, entity, node, source);
+            let number = *numbers.entry(placed).or_insert_with(|| {
+                models.push((placed, Vec::new()));
+                models.len() - 1
+            });
+            models[number].1.push(entity);
         }
-    }
-    if numbers.is_empty() {
-        return;
     }
 
-    let mut models = BTreeMap::new();
-    for (entity, node, source) in all.iter(world) {
-        let placed = Placed::of(world, entity, node, source);
-        if let Some(&number) = numbers.get(&placed) {
-            let (_, nodes) = models.entry(number).or_insert((placed, Vec::new()));
-            nodes.push(entity);
+    // A fresh spawn is outdated in all its nodes, and costs no pass over those of other models.
+    numbers.retain(|placed, _| {
+        let root = placed
+            .root
+            .and_then(|root| world.get_entity(Entity::from(root)).ok());
+        !root.is_some_and(|root| root.contains::<Outdated>() && !root.contains::<Copied>())
+    });
+    if !numbers.is_empty() {
+        for (entity, node, source) in all.iter(world) {
+            if let Some(&number) = numbers.get(&Placed::of(world, entity, node, source))
+                && world.get::<Outdated>(entity).is_none()
+            {
+                models[number].1.push(entity);
+            }
         }
     }
-    for (placed, nodes) in models.into_values() {
+
+    for (placed, nodes) in models {
         world.resource_scope(|world, files: Mut<Assets<WorldAsset>>| {
             if let Some(file) = files.get(placed.source) {
                 copy::draw(world, &file.world, &nodes);

@@ -276,6 +276,16 @@ fn a_nodes_material_is_that_of_its_primitives_through_reloads_which_leave_the_an
     app.update();
     assert_eq!(colors(&app, "armor"), [blue; 5]);
 
+    let (before, root) = (primitives(&app, "armor"), it(&app));
+    for is_active in [false, true] {
+        app.world_mut()
+            .scenes_mut()
+            .set_active(root, is_active)
+            .unwrap();
+        app.update();
+    }
+    assert_eq!(primitives(&app, "armor"), before);
+
     app.world_mut().scenes_mut().reload(&red, &plain).unwrap();
     app.update();
     assert_eq!(colors(&app, "armor"), own);
@@ -285,6 +295,17 @@ fn a_nodes_material_is_that_of_its_primitives_through_reloads_which_leave_the_an
             .unwrap()
             .is_playing_animation(clip)
     );
+}
+
+#[test]
+fn a_material_on_the_root_reaches_the_nodes_that_have_none() {
+    let studio = Studio::new(&of_the_sample("models/lever.glb"));
+    let app = studio.drawn(&studio.bake(
+        r##"components: [MeshMaterial3d(StandardMaterial(base_color: "#f00"))],
+            overrides: [Patch(at: "handle", components: [MeshMaterial3d(StandardMaterial(base_color: "#00f"))])]"##,
+    ));
+    assert_eq!(colors(&app, "base"), [Color::srgb(1.0, 0.0, 0.0); 2]);
+    assert_eq!(colors(&app, "knob"), [Color::srgb(0.0, 0.0, 1.0)]);
 }
 
 #[test]
