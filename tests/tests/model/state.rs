@@ -42,15 +42,18 @@ impl State {
                     "two of {name}"
                 );
             }
-            let scene = stage.scene_of(object).expect("each object is in a scene");
+            // No model has such a tag, so this fails with the story of how it came about.
+            let scene = stage.scene_of(object);
+            let tag = scene.map_or("in no scene", |_| stage.tag(object).unwrap());
+            let scene = scene.and_then(|scene| stage.scene_name(scene));
             state.objects.push(Object {
                 guid: stage.guid(object).unwrap(),
                 parent: stage
                     .parent(object)
                     .map(|parent| stage.guid(parent).unwrap()),
-                is_away: stage.parent(object).is_none() && stage.scene_name(scene) == Some("away"),
+                is_away: stage.parent(object).is_none() && scene == Some("away"),
                 name: stage.name(object).unwrap().to_string(),
-                tag: stage.tag(object).unwrap().to_owned(),
+                tag: tag.to_owned(),
                 active: stage.is_active(object),
                 x: stage.transform(object).unwrap().position.x as i32,
                 components,

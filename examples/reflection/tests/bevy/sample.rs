@@ -115,6 +115,10 @@ impl Sampler<'_> {
         let mut texts = Vec::new();
         let mut parts = Vec::new();
         for (position, field) in fields.enumerate() {
+            // A save leaves out what a camera has measured.
+            if field.is::<bevy::camera::ComputedCameraValues>() {
+                continue;
+            }
             if let Some(sample) = field.type_info().and_then(|info| self.of(info)) {
                 texts.push(format!("{}: {}", field.name(), sample.text));
                 parts.push((position, sample.expected));
