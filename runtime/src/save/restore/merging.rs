@@ -66,10 +66,15 @@ impl Restoration<'_> {
     fn merge_objects<H: Host>(&mut self, stage: &mut Stage<H>) {
         let matching = &self.matching;
         let (plan, sources) = self.plans.split_last().expect("a snapshot has a plan");
-        let scenes: Vec<_> = sources
-            .iter()
-            .map(|plan| |_| plan.provenance().scene)
-            .collect();
+        let active = matching.scene(matching.snapshot.head.active_scene);
+        let mut scenes = Vec::new();
+        for source in sources {
+            // An update can leave a member of a despawned root with no ancestor. It goes where a
+            // spawn would.
+            let is_rootless = source.root().is_some_and(|root| !stage.contains(root));
+            let scene = source.provenance().scene.or(active.filter(|_| is_rootless));
+            scenes.push(move |_| scene);
+        }
         let mut incoming = Vec::new();
         for ((plan, aspects), scene) in sources.iter().zip(&self.aspects).zip(&scenes) {
             incoming.push(Incoming {
