@@ -15,7 +15,12 @@ fn main() -> std::io::Result<()> {
     let samples = binary::samples();
     write_seeds("pack", &both_forms(&samples.pack_file))?;
     let first_format = include_bytes!("../tests/fixtures/v1.save");
-    let saves = [&samples.save[..], &samples.changes, &samples.scene_changes, first_format];
+    let saves = [
+        &samples.save[..],
+        &samples.changes,
+        &samples.scene_changes,
+        first_format,
+    ];
     write_seeds("save", &saves.map(both_forms).concat())?;
     write_seeds("wire", &samples.wire)?;
 
