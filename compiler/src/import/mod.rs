@@ -150,9 +150,7 @@ struct Imported {
 impl Import<'_> {
     /// Reads the file itself, or another that it names. A failure is reported.
     pub fn read(&mut self, path: &Path) -> Option<Vec<u8>> {
-        self.result
-            .read
-            .push((path.to_owned(), self.files.stamp(path)));
+        self.depend_on(path);
         match self.files.read(path, &self.config.limits) {
             Ok(bytes) => Some(bytes),
             Err(failure) => {
@@ -164,10 +162,14 @@ impl Import<'_> {
 
     /// Whether a file exists that this one names, and that only the game reads.
     pub fn finds(&mut self, path: &Path) -> bool {
-        self.result
-            .read
-            .push((path.to_owned(), self.files.stamp(path)));
+        self.depend_on(path);
         self.files.is_file(path)
+    }
+
+    /// Has the import done again when a file changes.
+    fn depend_on(&mut self, path: &Path) {
+        let stamp = self.files.stamp(path);
+        self.result.read.push((path.to_owned(), stamp));
     }
 
     pub fn report(&mut self, diagnostic: Diagnostic) {

@@ -82,12 +82,7 @@ impl<'a> Checker<'a> {
         from: Inheritance<'_, 'a>,
         around: Surroundings<'a>,
     ) -> Filled<'a> {
-        Merger {
-            check: self,
-            from,
-            level: 0,
-        }
-        .patch(node, ty, Some(old), around)
+        self.merger(from).patch(node, ty, Some(old), around)
     }
 
     /// What an argument makes of the one that it takes the place of: only a `Merge` keeps any of that.
@@ -99,12 +94,15 @@ impl<'a> Checker<'a> {
         from: Inheritance<'_, 'a>,
         around: Surroundings<'a>,
     ) -> Filled<'a> {
+        self.merger(from).patch_item(node, ty, old, around)
+    }
+
+    fn merger<'m>(&'m mut self, from: Inheritance<'m, 'a>) -> Merger<'m, 'a> {
         Merger {
             check: self,
             from,
             level: 0,
         }
-        .patch_item(node, ty, old, around)
     }
 
     /// Whether a node is a `Merge`, or a constant that is one.
