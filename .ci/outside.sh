@@ -2,34 +2,9 @@
 # Uses scenebake as a new user does: from crates outside the checkout that are made from the manual. It builds what is
 # committed, so commit first.
 set -euo pipefail
-checkout=$PWD
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-export CARGO_TARGET_DIR=$checkout/target/outside CARGO_PROFILE_DEV_DEBUG=false
-
-fail() { echo "outside: $*" >&2; exit 1; }
-
-# Writes each code block of a page whose first line is a comment that names a file.
-extract() {
-    awk -v to="$2" '/^```/ { file = ""; opened = !opened; first = opened; next }
-        first && /^(\/\/|#) [A-Za-z\/.]+\.[a-z]+$/ { file = to "/" $2; system("mkdir -p $(dirname " file ")") }
-        { first = 0 } file { print > file }' "$checkout/$1"
-}
-
-# The README's game in a folder, with both dependencies from the given source.
-new_game() {
-    extract README.md "$1"
-    sed -i "s|^\(scenebake[a-z-]*\) = .*|\1 = $2|" "$1/Cargo.toml"
-    cp "$checkout/Cargo.lock" "$1"
-    cd "$1"
-}
-
-prints() { [[ $(cargo run --quiet) == "$1" ]] || fail "expected the game to print: $1"; }
-
-build_fails_with() {
-    if cargo build 2>"$work/log"; then fail "expected the build to fail with: $1"; fi
-    grep -qF "$1" "$work/log" || { cat "$work/log"; fail "expected: $1"; }
-}
+# shellcheck source=/dev/null
+source .ci/games.sh
+: "${checkout:?}" "${work:?}"
 
 echo "outside: from git"
 git clone --quiet "$checkout" "$work/repository"
@@ -158,4 +133,21 @@ for package in "${packages[@]:0:5}"; do
     echo "$package.path = \"$(echo "$work/$package"-[0-9]*)\"" >>Cargo.toml
 done
 prints "Turret reaches 35"
+for package in "${packages[@]}"; do
+    listing=$(tar -tf "$work/packaged/package/$package"-[0-9]*.crate)
+    for file in README.md LICENSE-MIT LICENSE-APACHE; do
+        grep -q "^[^/]*/$file$" <<<"$listing" || fail "$package is packaged without $file"
+    done
+done
+
+echo "outside: a packaged game of two crates, whose pack is a file"
+mkdir -p parts/src .cargo
+sed -n '/^\[patch/,$p' Cargo.toml >.cargo/config.toml
+sed -i '/^\[patch/,$d; s|^\[dependencies\]|&\nparts = { path = "parts", version = "0.1" }|' Cargo.toml
+printf '[package.metadata.scenebake]\nembed = false\n[workspace]\n' >>Cargo.toml
+printf '[package]\nname = "parts"\nversion = "0.1.0"\nedition = "2024"\n[dependencies]\nscenebake = "0.1"\n' >parts/Cargo.toml
+cp "$work/workspace/parts/src/lib.rs" parts/src
+sed -i '/^#\[derive/,/^}/c use parts::Aim;' src/main.rs
+sed -i 's|assets::pack()|Pack::open("game.pack")|' src/main.rs
+cargo package --quiet --workspace 2>"$work/log" || { cat "$work/log"; fail "the game cannot be packaged"; }
 echo "outside: all passed"

@@ -6,6 +6,9 @@
 //! output. This crate is a part of that program, and may change in any release.
 #![allow(missing_docs, reason = "the manual describes the fields, as JSON")]
 
+// The derives name the `scenebake` crate, of which this one needs only the core.
+extern crate scenebake_core as scenebake;
+
 mod analysis;
 mod diff;
 mod dump;
@@ -23,7 +26,7 @@ pub use find::{Answer, Outcome, Question, find};
 pub use inspect::{InspectedEntry, Inspection, PackSize, inspect, pack_size};
 pub use mentions::{Mention, mentions};
 pub use outline::{Outline, OutlineObject, outline};
-pub use rename::{FileEdit, Renaming, Subject, pin, rename_file, rename_object};
+pub use rename::{FileEdit, Renaming, Subject, pin, recover, rename_file, rename_object};
 pub use scenebake_compiler::diagnostics::render::printable;
 pub use scenebake_compiler::diagnostics::{display, summary};
 pub use scenebake_compiler::output::baked::write_if_changed;

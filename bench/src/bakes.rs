@@ -25,6 +25,8 @@ pub fn child(task: &str, assets: &Path, jobs: usize) {
         "load" => time_load(&pack),
         "clean" => time_bake(&config, &pack),
         "cached" => time_bake(&config.cache(cache), &pack),
+        "package" => time_bake(&Config::for_package(assets).unwrap(), &pack),
+        "failing afresh" => time_failing_bake(&config),
         "failing" => time_failing_bake(&config.cache(cache)),
         _ => panic!("there is no task `{task}`"),
     };

@@ -67,7 +67,56 @@ fn chains(count: usize) -> TempDir {
     scene(std::iter::repeat_n(chain, 100))
 }
 
+/// A package with a component in each file, all of which share a prelude.
+fn rust_files(count: usize) -> TempDir {
+    let folder = scene(std::iter::empty());
+    let write = |file: &str, text: &str| std::fs::write(folder.path().join(file), text).unwrap();
+    let mut root = "use scenebake::prelude::*; #[derive(SceneValue)] pub struct Shared(u8);\n".to_owned();
+    for number in 0..count {
+        root += &format!("mod m{number}; pub use m{number}::*;\n");
+        let component = format!("pub struct C{number} {{ speed: f32, shared: Shared }}");
+        write(&format!("m{number}.rs"), &format!("use crate::*; #[derive(SceneComponent)] {component}"));
+    }
+    write("lib.rs", &root);
+    let settings = "[package]\nname = \"many\"\nmetadata.scenebake.assets = \".\"";
+    write("Cargo.toml", &format!("{settings}\n[lib]\npath = \"lib.rs\""));
+    folder
+}
+
+fn missing_prefabs(count: usize) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for number in 0..count {
+        let text = format!("Prefab(root: Object(prefab: \"lost{number}\"))");
+        std::fs::write(folder.path().join(format!("last{number}.prefab.ron")), text).unwrap();
+    }
+    folder
+}
+
+/// A prefab that uses each of its parameters, and an instance that gives each.
+fn parameters(count: usize) -> TempDir {
+    let mut values = String::new();
+    let mut users = String::new();
+    for number in 0..count {
+        values += &format!("\"p{number}\": 1,\n");
+        users += &format!("Object(components: [Health(hp: Param(\"p{number}\"), max: 1)]),\n");
+    }
+    let folder = scene([format!("Object(prefab: \"wide\", args: {{{values}}})")].into_iter());
+    let prefab = format!("Prefab(params: {{{values}}}, root: Object(children: [{users}]))");
+    std::fs::write(folder.path().join("wide.prefab.ron"), prefab).unwrap();
+    folder
+}
+
 pub fn run(size: &Size) {
+    let projects: [(_, _, Shape, _); 3] = [
+        ("Rust files", "package", rust_files, size.town / 50),
+        ("missing prefabs", "failing afresh", missing_prefabs, size.town / 10),
+        ("parameters", "clean", parameters, size.town * 2 / 5),
+    ];
+    for (what, task, shape, count) in projects {
+        let what = format!("{count} {what} / a tenth");
+        bakes::growth(&what, task, shape(count).path(), shape(count / 10).path(), size.rounds);
+    }
+
     let shapes: [(_, Shape); 4] = [
         ("siblings with a path each", siblings),
         ("name references", names),

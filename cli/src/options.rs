@@ -99,6 +99,15 @@ pub struct Project {
     /// The engine that the pack is for. With `bevy`, documents can name Bevy's components
     #[arg(long, value_enum)]
     pub engine: Option<EngineName>,
+    /// The platform that decides each `cfg` in the Rust source [default: this one]
+    #[arg(long, value_name = "TRIPLE")]
+    pub target: Option<String>,
+    /// The package's features to turn on, as for Cargo
+    #[arg(long, short = 'F', value_name = "FEATURES", value_delimiter = ',')]
+    pub features: Vec<String>,
+    /// Leave the package's default features off
+    #[arg(long)]
+    pub no_default_features: bool,
     #[command(flatten)]
     pub limits: LimitOptions,
 }

@@ -36,7 +36,21 @@ pub fn configure(
             EngineName::Hecs => Engine::Hecs,
         });
     }
+    if let Some(triple) = &project.target {
+        config = config.target(triple);
+    }
+    for feature in project
+        .features
+        .iter()
+        .flat_map(|list| list.split_whitespace())
+    {
+        config = config.feature(feature);
+    }
+    config = config.default_features(!project.no_default_features);
     project.limits.apply(config.limits_mut());
+    if scenebake_analysis::recover(config.asset_root())? {
+        crate::report::line("A change of several files was cut short, and has now been undone.");
+    }
     Ok(config)
 }
 
@@ -139,7 +153,12 @@ fn relative(path: &Path, base: &Path) -> Option<PathBuf> {
 fn look_around(root: &Path, workspace: Workspace) -> Vec<PathBuf> {
     let mut folders = Vec::new();
     if let Some(members) = workspace.default_members {
-        folders.extend(members.iter().map(|member| root.join(member)));
+        for member in members {
+            match member.parent().filter(|_| member.ends_with("*")) {
+                Some(parent) => folders.extend(contents(&root.join(parent))),
+                None => folders.push(root.join(member)),
+            }
+        }
     } else {
         for folder in contents(root) {
             folders.extend(contents(&folder));

@@ -3,7 +3,8 @@
 use std::io::{ErrorKind, IsTerminal, Write};
 
 use scenebake_compiler::Diagnostic;
-use scenebake_compiler::diagnostics::screenful;
+use scenebake_compiler::diagnostics::{display, screenful};
+use scenebake_compiler::input::files::identity;
 use serde_json::json;
 
 use crate::options::Format;
@@ -68,7 +69,7 @@ fn annotation(diagnostic: &Diagnostic) -> String {
     let mut place = String::new();
     let mut message = diagnostic.message.clone();
     if let Some(location) = &diagnostic.location {
-        let file = escape_property(&location.file);
+        let file = escape_property(&from_repository_root(&location.file));
         place = format!(
             "file={file},line={},col={},",
             location.line, location.column
@@ -86,6 +87,19 @@ fn annotation(diagnostic: &Diagnostic) -> String {
     let severity = severity(diagnostic);
     let message = escape_message(&message);
     format!("::{severity} {place}title={}::{message}", diagnostic.code)
+}
+
+/// GitHub finds a file by its path in the repository.
+fn from_repository_root(file: &str) -> String {
+    let path = identity(file.as_ref());
+    let workspace = std::env::var_os("GITHUB_WORKSPACE").map(|root| identity(root.as_ref()));
+    let mut roots = path.ancestors();
+    let root =
+        roots.find(|folder| folder.join(".git").exists() || Some(*folder) == workspace.as_deref());
+    match root.and_then(|root| path.strip_prefix(root).ok()) {
+        Some(relative) => display(relative),
+        None => file.to_owned(),
+    }
 }
 
 fn escape_message(text: &str) -> String {

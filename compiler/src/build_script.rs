@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use scenebake_core::codec::encode;
 
 use crate::development::Handover;
-use crate::diagnostics::{Code, Diagnostic, screenful};
+use crate::diagnostics::{Code, Diagnostic, screenful, summary};
 use crate::input::files::identity;
 use crate::output::baked::write_if_changed;
+use crate::output::codegen::file_stem;
+use crate::session::Session;
 use crate::{Baked, Config, Engine, Error};
 
 /// The variable that makes a build give an empty pack, so that the game compiles whatever its
@@ -19,8 +21,8 @@ const EXPORT: &str = "SCENEBAKE_EXPORT";
 
 /// Bakes the package's assets, for `scenebake::include_assets!()`. Call it from `build.rs`.
 ///
-/// Warnings become Cargo's. After errors it prints them and ends the process, which stops the
-/// build.
+/// Warnings become Cargo's. Errors stop the build: rustc reports them beside its own if the game has
+/// an `include_assets!` in sight, and otherwise they are printed and the process ends.
 pub fn build() {
     let package = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default();
     Config::for_package(package)
@@ -45,6 +47,53 @@ fn fail(error: &Error) -> ! {
     std::process::exit(1)
 }
 
+/// Whether this is the copy that `cargo package` builds to verify it, or one from a registry.
+fn is_being_packaged() -> bool {
+    let package = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+    package.join("Cargo.toml.orig").is_file()
+}
+
+/// Cargo runs a script again if a file that it watches is newer than the script's start.
+fn backdate(pack: &Path, out: &Path) {
+    let started = out
+        .with_file_name("invoked.timestamp")
+        .metadata()
+        .and_then(|it| it.modified());
+    let file = std::fs::File::options().write(true).open(pack);
+    if let (Ok(started), Ok(file)) = (started, file) {
+        // If this fails, the script runs once more, and then leaves the pack alone.
+        let _ = file.set_modified(started);
+    }
+}
+
+/// Writes what `include_assets!` includes. Several crates each get their own, by their names.
+fn write_code(baked: &Baked, own_crates: &[String], out: &Path) -> Result<(), Error> {
+    let write = |name: &str, bytes: &[u8]| write_if_changed(&out.join(name), bytes).map(drop);
+    let code = baked.code.as_deref().unwrap_or_default();
+    if baked.for_other_crates.is_empty() {
+        return write("scenebake.rs", code.as_bytes());
+    }
+    for name in own_crates {
+        let stem = file_stem(name);
+        match baked
+            .for_other_crates
+            .iter()
+            .find(|other| other.name == *name)
+        {
+            Some(other) => {
+                write(&format!("{stem}.pack"), &other.pack)?;
+                write(&format!("{stem}.rs"), other.code.as_bytes())?;
+            }
+            None => write(&format!("{stem}.rs"), code.as_bytes())?,
+        }
+    }
+    let choice = format!(
+        "::core::include!(::core::concat!({:?}, ::core::env!(\"CARGO_CRATE_NAME\"), \".rs\"));\n",
+        file_stem("")
+    );
+    write("scenebake.rs", choice.as_bytes())
+}
+
 impl Config {
     /// Like [`build`], with these settings.
     pub fn build(self) {
@@ -57,7 +106,8 @@ impl Config {
             return Err(Diagnostic::new(Code::Settings, message).into());
         };
         self.adapt_to_cargo(&out);
-        let pack = if self.ships_file {
+        // Cargo refuses to package a crate whose build changes its folder.
+        let pack = if self.ships_file && !is_being_packaged() {
             self.output_path()
         } else {
             out.join("scenebake.pack")
@@ -65,18 +115,65 @@ impl Config {
         self.check_outside_assets(&pack)?;
         self.check_outside_assets(&out)?;
 
-        let baked = self.bake()?;
+        let mut session = Session::new(self.clone());
+        let mut baked = match session.bake() {
+            Ok(baked) => baked,
+            Err(error)
+                if session
+                    .types()
+                    .homes
+                    .first()
+                    .is_some_and(|home| home.includes_assets) =>
+            {
+                self.is_dry = true;
+                self.develops = false;
+                self.bake_errors(&error)?
+            }
+            Err(error) => return Err(error),
+        };
         // A dry run's empty pack must not replace the file that the game ships.
         if !(self.is_dry && self.ships_file) {
-            baked.write_pack(pack)?;
+            if baked.write_pack(&pack)? && self.ships_file {
+                backdate(&pack, &out);
+            }
+            baked.inputs.extend(self.ships_file.then_some(pack));
         }
-        let code = baked.code.as_deref().unwrap_or_default();
-        write_if_changed(&out.join("scenebake.rs"), code.as_bytes())?;
+        write_code(&baked, &session.types().own_crates, &out)?;
         if self.develops {
-            self.hand_over(code, &out)?;
+            self.hand_over(baked.code.as_deref().unwrap_or_default(), &out)?;
         }
         self.tell_cargo(&baked);
         Ok(())
+    }
+
+    /// A dry run whose code fails to compile with a bake's errors. It has the constants all the
+    /// same, so that their uses add no errors of their own.
+    fn bake_errors(&self, error: &Error) -> Result<Baked, Error> {
+        let (shown, rest) = screenful(&error.diagnostics);
+        let mut messages = Vec::new();
+        for diagnostic in shown {
+            let text = diagnostic.to_string();
+            // rustc puts its own "error" before it.
+            messages.push(text.strip_prefix("error").unwrap_or(&text).to_owned());
+        }
+        if error.diagnostics.iter().any(|it| it.code.is_warning()) {
+            messages.push(summary(error));
+        }
+        let mut failures = String::new();
+        for message in messages.iter().chain(&rest) {
+            // On a line of its own, the message is not shown a second time as rustc's excerpt.
+            failures += &format!("::core::compile_error!(\n{message:?}\n);\n");
+        }
+        let mut baked = self.bake()?;
+        let others = baked
+            .for_other_crates
+            .iter_mut()
+            .map(|other| &mut other.code);
+        for code in others.chain(&mut baked.code) {
+            code.insert_str(0, &failures);
+        }
+        baked.inputs.extend_from_slice(&error.inputs);
+        Ok(baked)
     }
 
     /// Writes what the game needs to bake by itself.

@@ -20,6 +20,11 @@ pub struct Replacement {
     destination: PathBuf,
 }
 
+/// Whether a file's name is one that a [`Replacement`] has until it is committed.
+pub fn is_temporary(name: &str) -> bool {
+    name.starts_with(".scenebake-") && name.ends_with(".tmp")
+}
+
 impl Replacement {
     /// Writes `bytes` to a hidden file beside `path`.
     pub fn stage(path: &Path, bytes: &[u8], durability: Durability) -> io::Result<Self> {
@@ -31,6 +36,11 @@ impl Replacement {
             && !existing.is_file()
         {
             return Err(io::Error::other("it is not a regular file"));
+        }
+        // Asking for the process's number would panic there.
+        if cfg!(all(target_family = "wasm", target_os = "unknown")) {
+            let message = "this platform has no files; keep the bytes elsewhere";
+            return Err(io::Error::new(io::ErrorKind::Unsupported, message));
         }
         let name = format!(
             ".scenebake-{}-{}.tmp",

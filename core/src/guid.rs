@@ -49,6 +49,12 @@ impl Guid {
         Self::hash(0, &both)
     }
 
+    /// A GUID that differs for any other bytes.
+    #[doc(hidden)]
+    pub fn of_bytes(bytes: &[u8]) -> Guid {
+        Self::hash(0, bytes)
+    }
+
     /// The GUID that a document's name stands for.
     #[doc(hidden)]
     pub fn of_document(name: &str) -> Guid {

@@ -22,6 +22,7 @@ pub mod rules;
 pub mod schema;
 pub mod transform;
 pub mod value;
+pub mod witness;
 
 pub use codec::{Argument, ReadError, Reader, SceneValue, Writer};
 pub use error::Error;
@@ -42,4 +43,5 @@ pub mod internal {
     #[cfg(feature = "bevy")]
     pub use crate::engines::bevy::{ReflectedArgument, names as bevy};
     pub use crate::schema::{Body, Definition, Field, Fields, NameRule, Names, Style, Variant};
+    pub use crate::witness;
 }

@@ -6,7 +6,7 @@ use scenebake_shape::{Body, Derive, Field, Fields, Shape, Variant};
 use syn::spanned::Spanned;
 use syn::{DeriveInput, parse_quote};
 
-use crate::{codec, describe, visit};
+use crate::{codec, describe, visit, witness};
 
 pub(crate) fn derive(input: &DeriveInput, derive: Derive) -> TokenStream {
     let shape = match Shape::read(input, derive) {
@@ -21,15 +21,16 @@ pub(crate) fn derive(input: &DeriveInput, derive: Derive) -> TokenStream {
         codec::methods(&shape),
         visit::methods(&shape),
     ];
-    let value = value_impl(input, Some(&shape), &quote!(#(#methods)*));
-    // The checks are constants outside the impl, which cannot name its type parameters.
-    let checks = input
-        .generics
-        .params
-        .is_empty()
-        .then(|| name_rule_checks(&shape));
     let component = (derive == Derive::Component).then(|| component_impl(input, &shape));
-    quote!(#value #checks #component)
+    if !input.generics.params.is_empty() {
+        let value = value_impl(input, Some(&shape), &quote!(#(#methods)*));
+        return quote!(#value #component);
+    }
+    // These are constants outside the impl, which could not name its type parameters.
+    let checks = name_rule_checks(&shape);
+    let (kind, witness) = witness::items(input, &shape, derive);
+    let value = value_impl(input, Some(&shape), &quote!(#kind #(#methods)*));
+    quote!(#value #checks #witness #component)
 }
 
 /// The errors, with impls that keep them from causing more.

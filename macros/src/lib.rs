@@ -4,6 +4,7 @@ mod codec;
 mod describe;
 mod expand;
 mod visit;
+mod witness;
 
 use proc_macro::TokenStream;
 use scenebake_shape::Derive;

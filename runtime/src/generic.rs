@@ -75,6 +75,7 @@ impl Registration {
 
     /// The name of an instantiation: the first of those it was given, as the compiler chooses too.
     pub fn name_of<T: 'static>() -> &'static str {
+        crate::platform::run_constructors();
         let given = inventory::iter::<Instantiation>()
             .filter(|instantiation| (instantiation.id)() == TypeId::of::<T>())
             .map(|instantiation| instantiation.name);

@@ -166,6 +166,7 @@ inventory::collect!(Registered);
 pub fn all() -> &'static [&'static Registration] {
     static ALL: OnceLock<Vec<&'static Registration>> = OnceLock::new();
     ALL.get_or_init(|| {
+        crate::platform::run_constructors();
         let mut all: Vec<_> = inventory::iter::<Registered>()
             .map(|registered| registered.0)
             .collect();

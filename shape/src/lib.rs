@@ -27,6 +27,37 @@ pub struct Shape {
     pub body: Body,
 }
 
+impl Shape {
+    /// All that decides how it is stored but for the types of its fields, as text.
+    pub fn outline(&self) -> String {
+        let forms = match &self.body {
+            Body::Struct(fields) => vec![("", fields)],
+            Body::Enum(variants) => variants
+                .iter()
+                .map(|it| (&*it.names.name, &it.fields))
+                .collect(),
+        };
+        let mut text = self.names.name.clone();
+        for (variant, fields) in forms {
+            text += &format!("|{variant}");
+            for field in fields.stored() {
+                let rule = [field.skip_owner, field.inside_only, field.nearest];
+                let [owner, inside, nearest] = rule.map(|span| u8::from(span.is_some()));
+                let default = u8::from(self.default || field.default.is_some());
+                text += &format!(",{}:{default}{owner}{inside}{nearest}", field.names.name);
+            }
+        }
+        text
+    }
+}
+
+/// A number for a type's Rust name, which few other names share.
+pub fn name_number(name: &str) -> u64 {
+    name.bytes().fold(0, |number, byte| {
+        number.wrapping_mul(131).wrapping_add(byte.into())
+    })
+}
+
 /// A name in documents, with the former ones.
 pub struct Names {
     /// The current name.

@@ -8,13 +8,15 @@ mod pin;
 mod verify;
 mod write;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 
 use scenebake_compiler::{Code, Diagnostic, Error, Location};
 
 pub use file::rename_file;
 pub use object::{Subject, rename_object};
 pub use pin::pin;
+pub use write::recover;
 
 /// A rename that was checked, and is not written yet.
 #[derive(Default)]
@@ -47,9 +49,9 @@ pub struct GuidChange {
 }
 
 impl Renaming {
-    /// Changes all the files, or none.
-    pub fn write(&self) -> Result<(), Error> {
-        write::all_or_none(self)
+    /// Changes all the files under the asset root, or none. It ends with none once `stop` is set.
+    pub fn write(&self, root: &Path, stop: &AtomicBool) -> Result<(), Error> {
+        write::all_or_none(self, root, stop)
     }
 }
 

@@ -1,5 +1,7 @@
 //! `rename` and `pin`.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use clap::{Args, Subcommand};
 use scenebake_analysis::{
     FileEdit, Renaming, Session, Subject, display, pin, rename_file, rename_object,
@@ -71,7 +73,7 @@ impl Rename {
             Rename::Label(object) => object.rename(session, Subject::Label)?,
             Rename::File { asset, new, .. } => rename_file(session, asset, new)?,
         };
-        self.options().carry_out(&renaming)
+        self.options().carry_out(&renaming, session)
     }
 }
 
@@ -89,15 +91,19 @@ impl Pin {
     }
 
     pub fn run(&self, session: &mut Session) -> Result<bool, Error> {
-        self.options.carry_out(&pin(session, &self.entries)?)
+        let pinning = pin(session, &self.entries)?;
+        self.options.carry_out(&pinning, session)
     }
 }
 
 impl Options {
-    fn carry_out(&self, renaming: &Renaming) -> Result<bool, Error> {
+    fn carry_out(&self, renaming: &Renaming, session: &Session) -> Result<bool, Error> {
+        static INTERRUPTED: AtomicBool = AtomicBool::new(false);
         let is_written = !self.dry_run;
         if is_written {
-            renaming.write()?;
+            // Without a handler, Ctrl-C is a kill, which the next command mends.
+            let _ = ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed));
+            renaming.write(session.config().asset_root(), &INTERRUPTED)?;
         }
         self.common.report(&renaming.warnings);
         Ok(if self.common.json {

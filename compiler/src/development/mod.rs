@@ -11,7 +11,8 @@ use scenebake_core::SceneValue;
 use twox_hash::XxHash3_128;
 
 use crate::diagnostics::levels::Levels;
-use crate::input::crates::platform_of_build;
+use crate::input::target::Target;
+use crate::output::codegen::END_OF_INTERFACE;
 use crate::{Config, Engine};
 
 /// What `build.rs` hands to the game, which has it built in.
@@ -25,7 +26,7 @@ pub(crate) struct Handover {
     package: Option<PathBuf>,
     components: Vec<(PathBuf, Option<String>)>,
     crates: Vec<String>,
-    platform: Option<String>,
+    target: Target,
     schema: Option<PathBuf>,
     name: String,
     engine: Option<Engine>,
@@ -37,7 +38,8 @@ pub(crate) struct Handover {
 }
 
 fn hash_of(code: &str) -> u128 {
-    XxHash3_128::oneshot(code.as_bytes())
+    let (interface, _) = code.split_once(END_OF_INTERFACE).unwrap_or((code, ""));
+    XxHash3_128::oneshot(interface.as_bytes())
 }
 
 impl Handover {
@@ -56,7 +58,7 @@ impl Handover {
             package: absolute(&config.package),
             components,
             crates: config.crates.clone(),
-            platform: platform_of_build(),
+            target: config.target.or_of_build(config.package.as_deref()),
             schema: absolute(&config.schema),
             name: config.name.clone(),
             engine: config.engine,
@@ -89,7 +91,7 @@ impl Handover {
             package: self.package,
             components: self.components,
             crates: self.crates,
-            platform: self.platform,
+            target: self.target,
             schema: self.schema,
             name: self.name,
             engine: self.engine,

@@ -62,7 +62,7 @@ codes! {
         only once, unless its instantiators change the key or clear it with `key: \"\"`.",
     Persistent = 111: "Only a top-level object can survive a scene change. State `persistent: false` where a persistent \
         prefab is placed as a child.",
-    UnknownComponent = 201: "No scanned type of this name derives `SceneComponent`. A type made by a macro or under `cfg` \
+    UnknownComponent = 201: "No scanned type of this name derives `SceneComponent`. A type made by a macro \
         has to come from the schema file: build once with `SCENEBAKE_NO_BAKE=1`, call \
         `scenebake::export_schema(\"scenebake.schema.ron\")`, and commit that file. Bevy's own components need \
         `engine = \"bevy\"`, and other reflected ones a run of the game with `SCENEBAKE_EXPORT=1`.",
@@ -114,12 +114,16 @@ codes! {
         `key`, list the key in `extern_keys`, and refer to it as `G:key`.",
     Tie = 507: "A warning: a path matches several objects at the same depth, and the first in scene order is used. \
         Lengthen the path or use an `Id`.",
+    UnknownKey = 508: "A warning: no scene or prefab has a key that `extern_keys` lists, so the scene loads only if the game \
+        or another pack gives an object that key.",
     Engine = 601: "The project targets an engine, and an engine's entity holds one component of a type. Merge the two, \
         or put one on a child.",
     IdentifierClash = 602: "Two files, labels or parameters become one Rust identifier in the generated code. Rename one.",
     PrivateType = 603: "A parameter's type appears in the generated code, so it must be visible from there. Make the type \
         and its modules `pub(crate)`, or `pub` in another crate. For a loose source file, give its `module` in the \
         `components` setting.",
+    LeftOut = 604: "A warning: a document uses a component that only an example, a test or another binary has. The game could \
+        not load it, so its pack and its generated code lack that document and all that name it.",
     Gltf = 701: "A glTF document cannot be read, or its nodes are no tree. From `build.rs`, glTF documents need the \
         feature `gltf` of `scenebake-compiler`.",
     StrayProperty = 702: "A warning: a custom property in a glTF document is ignored, but looks as if it was meant for \
@@ -144,7 +148,11 @@ impl Code {
 
     /// Whether a bake goes on in spite of it.
     pub fn is_warning(self) -> bool {
-        self.is_original_warning() || matches!(self, Code::ResetField | Code::AssumedDefault)
+        self.is_original_warning()
+            || matches!(
+                self,
+                Code::ResetField | Code::AssumedDefault | Code::UnknownKey | Code::LeftOut
+            )
     }
 
     /// Whether it is one of the first release's warnings. This list never grows, so that an update

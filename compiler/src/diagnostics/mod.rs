@@ -200,6 +200,8 @@ pub struct Problem {
     pub span: Span,
     pub message: String,
     pub notes: Vec<(Span, String)>,
+    /// The name of a document or a file that does not exist, for which the bake may find a hint.
+    pub misspelt: Option<String>,
     pub hints: Vec<String>,
 }
 
@@ -238,6 +240,7 @@ impl Problems {
         self.list.push(Problem {
             code,
             span,
+            misspelt: None,
             message: message.into(),
             notes: Vec::new(),
             hints: Vec::new(),

@@ -179,6 +179,13 @@ impl Import<'_> {
     /// Adds a document. One that could not be read has no text, and is added all the same, so that
     /// what names it gets no second error.
     pub fn add(&mut self, asset: &str, is_scene: bool, text: Option<SourceText>) {
+        let composed = crate::input::unicode::composed(asset);
+        // The game opens a model by its name.
+        let asset = if self.name.importer.reads_models() {
+            asset
+        } else {
+            &composed
+        };
         let source = Source::new(asset, is_scene, text, self.path, self.name.importer);
         let source = source.into();
         if !self.name.importer.reads_models() {

@@ -14,6 +14,7 @@ use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Location, Note, Problem, Span};
 use crate::input::config::Config;
 use crate::input::files::Files;
+use crate::input::unicode::find_in;
 use crate::input::walk::walk;
 
 /// One document's text.
@@ -126,9 +127,7 @@ impl Sources {
 
         let mut models = BTreeSet::new();
         for file in imports.iter().flat_map(|(_, imported)| &imported.models) {
-            if let Ok(place) = self.files.binary_search(file) {
-                models.insert(&self.files[place]);
-            }
+            models.extend(find_in(&self.files, file));
         }
         let names = models
             .into_iter()
@@ -211,7 +210,8 @@ impl Sources {
 
     /// Why the file of a constant could not be read.
     pub fn faults_of_constant(&self, constant: &Source) -> &[Diagnostic] {
-        &self.imports[&format!("{}{CONSTANT_ENDING}", constant.name)].diagnostics
+        let file = find_in(&self.files, &format!("{}{CONSTANT_ENDING}", constant.name));
+        &self.imports[file.expect("a constant has a file")].diagnostics
     }
 
     /// Why a model could not be read, which matters only if it is baked.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use scenebake_core::{Limits, SceneValue};
 
+use super::target::Target;
 use crate::diagnostics::Code;
 use crate::diagnostics::levels::{Level, Levels, warning_named};
 
@@ -39,8 +40,7 @@ pub struct Config {
     pub(crate) components: Vec<(PathBuf, Option<String>)>,
     /// The packages from a registry or from git to scan.
     pub(crate) crates: Vec<String>,
-    /// What the game was built for, if it is the one that bakes.
-    pub(crate) platform: Option<String>,
+    pub(crate) target: Target,
     pub(crate) schema: Option<PathBuf>,
     pub(crate) name: String,
     pub(crate) engine: Option<Engine>,
@@ -93,8 +93,33 @@ impl Config {
         self
     }
 
-    /// Scans a dependency from a registry or from git, by its package name. Those with a `path` are
-    /// scanned anyway.
+    /// Sets the platform that decides each `cfg`, such as `wasm32-unknown-unknown`. It is the host
+    /// by default, and in a `build.rs` always what Cargo builds for.
+    pub fn target(mut self, triple: impl Into<String>) -> Self {
+        self.target.triple = Some(triple.into());
+        self
+    }
+
+    /// Turns on a feature of the package, as Cargo's `--features` does. In a `build.rs`, the
+    /// features are always those that Cargo builds with.
+    pub fn feature(mut self, name: impl Into<String>) -> Self {
+        self.target.features.push(name.into());
+        self
+    }
+
+    /// Says whether the package's default features are on, as they are by default.
+    pub fn default_features(mut self, are_on: bool) -> Self {
+        self.target.lacks_default_features = !are_on;
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn asset_root(&self) -> &Path {
+        &self.assets
+    }
+
+    /// Scans a dependency by its package name, even if it does not use scenebake, and ranks its
+    /// components with the game's own.
     pub fn scan_crate(mut self, package: impl Into<String>) -> Self {
         self.crates.push(package.into());
         self
@@ -160,7 +185,7 @@ impl Config {
             package,
             components,
             crates,
-            platform,
+            target,
             schema,
             name,
             engine,
@@ -182,7 +207,7 @@ impl Config {
             && *package == other.package
             && *components == other.components
             && *crates == other.crates
-            && *platform == other.platform
+            && *target == other.target
             && *schema == other.schema
             && *name == other.name
             && *engine == other.engine

@@ -1,34 +1,50 @@
 //! Finds the root files of the Rust source to scan.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use foldhash::HashMap;
 use walkdir::{DirEntry, WalkDir};
 
-use super::files::{Files, identity};
-use crate::diagnostics::{Code, Diagnostic, Problems};
-use crate::input::config::Config;
-use crate::input::manifest::Manifest;
-use crate::syntax::{self, Node};
+use super::config::Config;
+use super::files::Files;
+use super::manifest::CargoTarget;
+use super::packages::{Package, Packages};
+use super::target::Conditions;
+use crate::diagnostics::{Code, Diagnostic};
 
-/// Their components are built in, so they are not scanned as dependencies.
-const OUR_PACKAGES: [&str; 4] = [
-    "scenebake",
-    "scenebake-bevy",
-    "scenebake-hecs",
-    "scenebake-compiler",
-];
+/// What a crate is to the package that is baked.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Role {
+    /// A dependency that has a `path`, or that the settings name.
+    Dependency,
+    /// Any other dependency that uses scenebake.
+    Unlisted,
+    Library,
+    Binary,
+    /// An example, a test or a benchmark.
+    Example,
+    /// Just a file, which may not be a crate's root.
+    #[default]
+    Loose,
+}
 
 /// A file at which the scan starts.
 #[derive(Clone, Default)]
 pub struct CrateRoot {
     pub file: PathBuf,
+    pub role: Role,
+    /// What rustc calls the crate.
+    pub name: String,
+    /// That of its package.
+    pub version: String,
+    /// Whether Cargo builds it as a program with a `main`.
+    pub is_executable: bool,
+    /// `None` if they are not known.
+    pub features: Option<BTreeSet<String>>,
     /// The scanned crates that it can name.
     pub dependencies: Vec<Library>,
-    /// Whether it is a crate of the package that is baked.
-    pub is_own: bool,
-    /// Whether it is just a file, which may not be a crate's root.
-    pub is_loose: bool,
     /// Where generated code finds a loose file.
     pub module: Option<String>,
 }
@@ -42,73 +58,155 @@ pub struct Library {
     pub file: PathBuf,
 }
 
-/// A package from a registry or from git that the settings ask for.
-struct NamedPackage {
-    name: String,
-    folder: PathBuf,
-}
-
-struct SeenPackage {
-    identity: PathBuf,
-    /// `None` if it has none that is scanned, and while its dependencies are being added.
-    library: Option<Library>,
-}
-
 struct CrateFinder<'a> {
+    config: &'a Config,
     files: &'a Files,
-    named: &'a [NamedPackage],
+    packages: &'a [Package],
+    own: Vec<usize>,
+    /// The packages that the settings lead to by names and paths alone.
+    listed: BTreeSet<usize>,
+    /// By package. `None` if it has none that is scanned, and while its dependencies are added.
+    libraries: HashMap<usize, Option<Library>>,
     roots: Vec<CrateRoot>,
     inputs: Vec<PathBuf>,
-    seen: Vec<SeenPackage>,
-    diagnostics: &'a mut Vec<Diagnostic>,
 }
 
 /// The crates to scan, and the manifests and folders that were read for them.
 pub fn roots(
     config: &Config,
     files: &Files,
+    conditions: &Conditions,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> (Vec<CrateRoot>, Vec<PathBuf>) {
-    let named = locate_packages(config).unwrap_or_else(|why| {
-        let message = format!("cannot find the `crates` to scan: {why}");
-        diagnostics.push(Diagnostic::new(Code::Settings, message));
-        Vec::new()
+    let (mut packages, stated) = gather_fetched(config, files, conditions);
+    diagnostics.append(&mut packages.diagnostics);
+    let mut own = stated.clone();
+    own.truncate(if config.package.is_some() {
+        1
+    } else {
+        own.len()
     });
     let mut finder = CrateFinder {
+        config,
         files,
-        named: &named,
+        packages: &packages.list,
+        own,
+        listed: BTreeSet::new(),
+        libraries: HashMap::default(),
         roots: Vec::new(),
-        inputs: Vec::new(),
-        seen: Vec::new(),
-        diagnostics,
+        inputs: packages.inputs.clone(),
     };
-    if let Some(folder) = &config.package {
-        // A new version of a dependency is in another folder.
-        if !named.is_empty() {
-            finder.inputs.extend(lock_file(folder));
+    for (index, package) in packages.list.iter().enumerate() {
+        if stated.contains(&index) || config.crates.contains(&package.name) {
+            finder.list(index);
         }
-        finder.add_package(folder, true);
     }
-    for package in &named {
-        finder.add_package(&package.folder, false);
+    for index in stated {
+        finder.add_package(index);
     }
+
+    let target = &conditions.target;
+    let features = match (&config.package, packages.list.first()) {
+        (Some(_), Some(package)) => Some(package.features.clone()),
+        _ => target
+            .is_of_build()
+            .then(|| target.features.iter().cloned().collect()),
+    };
+    let first_loose = finder.roots.len();
     for (path, module) in &config.components {
-        if path.join("Cargo.toml").is_file() {
-            finder.add_package(path, config.package.is_none());
-        } else if path.is_dir() {
-            finder.add_folder(path);
-        } else {
+        if !path.is_dir() {
             finder.add_loose_file(path.clone(), module.clone());
+        } else if !is_package(path) {
+            finder.add_folder(path);
         }
+    }
+    for root in &mut finder.roots[first_loose..] {
+        root.features.clone_from(&features);
     }
     (finder.roots, finder.inputs)
 }
 
-fn lock_file(package: &Path) -> Option<PathBuf> {
-    identity(package)
-        .ancestors()
-        .map(|folder| folder.join("Cargo.lock"))
-        .find(|lock| lock.is_file())
+fn is_package(folder: &Path) -> bool {
+    folder.join("Cargo.toml").is_file()
+}
+
+/// Like [`gather`], but outside a build Cargo is asked to fetch what the settings name.
+fn gather_fetched<'a>(
+    config: &'a Config,
+    files: &'a Files,
+    conditions: &'a Conditions,
+) -> (Packages<'a>, Vec<usize>) {
+    let (mut packages, mut stated) = gather(config, files, conditions);
+    let Some(folder) = &config.package else {
+        return (packages, stated);
+    };
+    let absence = |all: &Packages<'_>| config.crates.iter().find_map(|name| all.absence_of(name));
+    let mut failure = None;
+    if absence(&packages).is_some() && !conditions.target.is_of_build() {
+        failure = fetch(folder).err();
+        (packages, stated) = gather(config, files, conditions);
+    }
+    if let Some(why) = absence(&packages) {
+        let message = format!(
+            "cannot find the `crates` to scan: {}",
+            failure.unwrap_or(why)
+        );
+        let diagnostic = Diagnostic::new(Code::Settings, message);
+        packages.diagnostics.push(diagnostic);
+    }
+    (packages, stated)
+}
+
+/// All packages, and which of them the settings name by their folders.
+fn gather<'a>(
+    config: &'a Config,
+    files: &'a Files,
+    conditions: &'a Conditions,
+) -> (Packages<'a>, Vec<usize>) {
+    let mut packages = Packages::new(&config.crates, files, conditions);
+    let more = config.components.iter().map(|(path, _)| path);
+    let mut stated = Vec::new();
+    for folder in config
+        .package
+        .iter()
+        .chain(more.filter(|path| is_package(path)))
+    {
+        let is_new = packages.list.len();
+        let Some(index) = packages.add(folder) else {
+            continue;
+        };
+        let target = &conditions.target;
+        if index == is_new && (index > 0 || !target.lacks_default_features) {
+            packages.enable(index, "default");
+        }
+        for feature in target.features.iter().filter(|_| stated.is_empty()) {
+            if !packages.enable(index, feature) && !target.is_of_build() {
+                let message = format!("this package has no feature `{feature}`");
+                let manifest = folder.join("Cargo.toml");
+                let diagnostic = Diagnostic::in_file(Code::Settings, &manifest, message);
+                packages.diagnostics.push(diagnostic);
+            }
+        }
+        stated.push(index);
+    }
+    (packages, stated)
+}
+
+fn fetch(package: &Path) -> Result<(), String> {
+    let output = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
+        .args([
+            "metadata",
+            "--format-version=1",
+            "--all-features",
+            "--manifest-path",
+        ])
+        .arg(package.join("Cargo.toml"))
+        .output()
+        .map_err(|cause| format!("cannot run cargo: {cause}"))?;
+    if output.status.success() {
+        return Ok(());
+    }
+    Err(String::from_utf8_lossy(&output.stderr).trim().to_owned())
 }
 
 fn is_rust(file: &Path) -> bool {
@@ -116,162 +214,116 @@ fn is_rust(file: &Path) -> bool {
 }
 
 impl CrateFinder<'_> {
-    /// Adds a package's crates and those that it depends on, and returns its library if that is
-    /// scanned.
-    fn add_package(&mut self, folder: &Path, is_own: bool) -> Option<Library> {
-        let identity = identity(folder);
-        if let Some(seen) = self.seen.iter().find(|seen| seen.identity == identity) {
-            return seen.library.clone();
+    fn list(&mut self, index: usize) {
+        if !self.listed.insert(index) {
+            return;
         }
-        // It counts as seen from here on, which ends a cycle of dependencies.
-        let number = self.seen.len();
-        self.seen.push(SeenPackage {
-            identity,
-            library: None,
-        });
-        let manifest = self.read_manifest(folder)?;
-        let name = &manifest.package.as_ref()?.name;
-        if !is_own && OUR_PACKAGES.contains(&name.as_str()) {
-            return None;
-        }
-
-        let mut dependencies = Vec::new();
-        let uses_scenebake = self.add_dependencies(folder, &manifest, &mut dependencies);
-        let library = if is_own || uses_scenebake {
-            self.library(folder, &manifest, name)
-        } else {
-            None
-        };
-        if let Some(library) = &library {
-            self.add_crate(library.file.clone(), &dependencies, is_own);
-            // A package's binaries can name its library.
-            dependencies.push(library.clone());
-        }
-        if is_own {
-            for file in self.binaries(folder, &manifest) {
-                self.add_crate(file, &dependencies, is_own);
+        for requirement in &self.packages[index].requirements {
+            if let (Some(found), Some(_)) = (requirement.found, &requirement.path) {
+                self.list(found);
             }
         }
-        self.seen[number].library.clone_from(&library);
+    }
+
+    /// Adds a package's crates and those that it depends on, and returns its library if that is
+    /// scanned.
+    fn add_package(&mut self, index: usize) -> Option<Library> {
+        if let Some(seen) = self.libraries.get(&index) {
+            return seen.clone();
+        }
+        self.libraries.insert(index, None);
+        let package = &self.packages[index];
+        let is_own = self.own.contains(&index);
+        let mut root = CrateRoot {
+            version: package.version.clone(),
+            features: Some(package.features.clone()),
+            ..CrateRoot::default()
+        };
+        let mut is_scanned = is_own || self.config.crates.contains(&package.name);
+        for requirement in &package.requirements {
+            is_scanned |= requirement.is_active && requirement.package == "scenebake";
+            if let Some(mut library) = requirement.found.and_then(|found| self.add_package(found)) {
+                if requirement.key != requirement.package {
+                    library.name = requirement.key.replace('-', "_");
+                }
+                root.dependencies.push(library);
+                is_scanned = true;
+            }
+        }
+
+        let library = self.library(package).filter(|_| is_scanned);
+        if let Some(library) = &library {
+            let role = match (is_own, self.listed.contains(&index)) {
+                (true, _) => Role::Library,
+                (false, true) => Role::Dependency,
+                (false, false) => Role::Unlisted,
+            };
+            self.roots.push(CrateRoot {
+                file: library.file.clone(),
+                name: library.name.clone(),
+                role,
+                ..root.clone()
+            });
+            // A package's other crates can name its library.
+            root.dependencies.push(library.clone());
+        }
+        if is_own {
+            self.add_programs(package, &root);
+        }
+        self.libraries.insert(index, library.clone());
         library
     }
 
-    fn read_manifest(&mut self, folder: &Path) -> Option<Manifest> {
-        match Manifest::read(folder, self.files) {
-            Ok(manifest) => {
-                self.inputs.push(folder.join("Cargo.toml"));
-                Some(manifest)
-            }
-            Err(diagnostic) => {
-                self.diagnostics.push(*diagnostic);
-                None
-            }
-        }
+    fn library(&self, package: &Package) -> Option<Library> {
+        let lib = &package.manifest.lib;
+        let file = lib.path.as_deref().unwrap_or(Path::new("src/lib.rs"));
+        let file = package.folder.join(file);
+        let name = lib.name.as_ref().unwrap_or(&package.name).replace('-', "_");
+        self.files.is_file(&file).then_some(Library { name, file })
     }
 
-    /// Adds a package's dependencies for every platform, and lists those that are scanned in
-    /// `libraries`. Returns whether it uses scenebake, itself or through one of them.
-    fn add_dependencies(
-        &mut self,
-        folder: &Path,
-        manifest: &Manifest,
-        libraries: &mut Vec<Library>,
-    ) -> bool {
-        let mut names_scenebake = false;
-        let by_platform = manifest
-            .target
-            .values()
-            .flat_map(|platform| &platform.dependencies);
-        for (key, stated) in manifest.dependencies.iter().chain(by_platform) {
-            let inherited = match stated.get("workspace") {
-                Some(_) => self.workspace_dependency(folder, key),
-                None => None,
-            };
-            let (base, dependency) =
-                inherited.unwrap_or_else(|| (folder.to_owned(), stated.clone()));
-            let stated_package = dependency.get("package").and_then(toml::Value::as_str);
-            let package = stated_package.unwrap_or(key);
-            names_scenebake |= package == "scenebake";
-
-            let location = match dependency.get("path").and_then(toml::Value::as_str) {
-                Some(path) => base.join(path),
-                None => match self.named.iter().find(|named| named.name == package) {
-                    Some(named) => named.folder.clone(),
-                    None => continue,
-                },
-            };
-            if let Some(mut library) = self.add_package(&location, false) {
-                // With `package`, the key is what the crate is renamed to.
-                if stated_package.is_some() {
-                    library.name = key.replace('-', "_");
+    /// Adds a package's binaries, examples, tests and benchmarks, each as `common` describes them.
+    fn add_programs(&mut self, package: &Package, common: &CrateRoot) {
+        let manifest = &package.manifest;
+        for (folder, stated, role, has_main) in [
+            ("src/bin", &manifest.bin, Role::Binary, true),
+            ("examples", &manifest.example, Role::Example, true),
+            ("tests", &manifest.test, Role::Example, false),
+            ("benches", &manifest.bench, Role::Example, false),
+        ] {
+            let folder = package.folder.join(folder);
+            let mut programs = discover(&folder);
+            // A new file there is a new crate.
+            self.inputs.extend(folder.is_dir().then_some(folder));
+            if role == Role::Binary {
+                // Last, because generated code is taken to be in the last binary if none includes it.
+                programs.push((package.name.clone(), package.folder.join("src/main.rs")));
+            }
+            for CargoTarget { name, path, .. } in stated {
+                if let (Some(name), Some(path)) = (name, path) {
+                    let file = package.folder.join(path);
+                    programs.retain(|(other, found)| other != name && *found != file);
+                    programs.insert(0, (name.clone(), file));
                 }
-                libraries.push(library);
+            }
+            programs.retain(|(_, file)| self.files.is_file(file) && is_rust(file));
+            for (name, file) in programs {
+                let is_library =
+                    |it: &CargoTarget| it.name.as_ref() == Some(&name) && it.is_library();
+                self.roots.push(CrateRoot {
+                    file,
+                    role,
+                    name: name.replace('-', "_"),
+                    is_executable: has_main && !stated.iter().any(is_library),
+                    ..common.clone()
+                });
             }
         }
-        names_scenebake || !libraries.is_empty()
-    }
-
-    /// A dependency as the enclosing workspace states it, with that workspace's folder.
-    fn workspace_dependency(&mut self, member: &Path, key: &str) -> Option<(PathBuf, toml::Value)> {
-        for folder in identity(member).ancestors() {
-            if let Ok(manifest) = Manifest::read(folder, self.files)
-                && let Some(workspace) = manifest.workspace
-            {
-                self.inputs.push(folder.join("Cargo.toml"));
-                let dependency = workspace.dependencies.get(key)?;
-                return Some((folder.to_owned(), dependency.clone()));
-            }
-        }
-        None
-    }
-
-    /// A package's library, if it has one.
-    fn library(&self, folder: &Path, manifest: &Manifest, package: &str) -> Option<Library> {
-        let lib = &manifest.lib;
-        let file = folder.join(lib.path.as_deref().unwrap_or(Path::new("src/lib.rs")));
-        if !self.files.is_file(&file) {
-            return None;
-        }
-        let name = lib
-            .name
-            .clone()
-            .unwrap_or_else(|| package.replace('-', "_"));
-        Some(Library { name, file })
-    }
-
-    /// The root files of a package's binaries.
-    fn binaries(&self, folder: &Path, manifest: &Manifest) -> Vec<PathBuf> {
-        let mut files = Vec::new();
-        if let Ok(entries) = std::fs::read_dir(folder.join("src/bin")) {
-            files.extend(entries.flatten().map(|entry| entry.path()));
-        }
-        files.sort();
-        for file in &mut files {
-            if file.is_dir() {
-                file.push("main.rs");
-            }
-        }
-        let stated = manifest.bin.iter().filter_map(|bin| bin.path.as_ref());
-        files.extend(stated.map(|path| folder.join(path)));
-        // Last, because generated code is taken to be in the last crate if none includes it.
-        files.push(folder.join("src/main.rs"));
-        files.retain(|file| self.files.is_file(file) && is_rust(file));
-        files
-    }
-
-    fn add_crate(&mut self, file: PathBuf, dependencies: &[Library], is_own: bool) {
-        self.roots.push(CrateRoot {
-            file,
-            dependencies: dependencies.to_vec(),
-            is_own,
-            ..CrateRoot::default()
-        });
     }
 
     fn add_loose_file(&mut self, file: PathBuf, module: Option<String>) {
         self.roots.push(CrateRoot {
             file,
-            is_loose: true,
             module,
             ..CrateRoot::default()
         });
@@ -306,63 +358,25 @@ impl CrateFinder<'_> {
     }
 }
 
-/// Asks Cargo where the packages that the settings name are.
-fn locate_packages(config: &Config) -> Result<Vec<NamedPackage>, String> {
-    let Some(folder) = &config.package else {
-        return Ok(Vec::new());
-    };
-    if config.crates.is_empty() {
-        return Ok(Vec::new());
+/// The names and the root files of the crates that Cargo finds in a folder by itself.
+fn discover(folder: &Path) -> Vec<(String, PathBuf)> {
+    let mut programs = Vec::new();
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        let path = entry.path();
+        let name = path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        programs.push((
+            name,
+            if path.is_dir() {
+                path.join("main.rs")
+            } else {
+                path
+            },
+        ));
     }
-    let output = cargo_metadata(folder, config)
-        .output()
-        .map_err(|cause| format!("cannot run cargo: {cause}"))?;
-    // Its JSON is RON as well.
-    let text = String::from_utf8_lossy(&output.stdout);
-    let Some(metadata) = syntax::parse(&text, 0, 1000, &mut Problems::default()) else {
-        return Err(String::from_utf8_lossy(&output.stderr).trim().to_owned());
-    };
-    let mut packages = Vec::new();
-    for name in &config.crates {
-        let folder = package_folder(metadata.node(0), name)
-            .ok_or_else(|| format!("`{name}` is no dependency"))?;
-        packages.push(NamedPackage {
-            name: name.clone(),
-            folder,
-        });
-    }
-    Ok(packages)
-}
-
-fn cargo_metadata(package: &Path, config: &Config) -> Command {
-    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo
-        .args(["metadata", "--format-version", "1", "--manifest-path"])
-        .arg(package.join("Cargo.toml"));
-    // In a `build.rs`, Cargo has fetched only what the platform that it builds for needs.
-    if let Some(platform) = config.platform.clone().or_else(platform_of_build) {
-        cargo.args(["--offline", "--filter-platform", &platform]);
-    }
-    cargo
-}
-
-/// What Cargo is building for, if this runs in a `build.rs`.
-pub fn platform_of_build() -> Option<String> {
-    std::env::var_os("OUT_DIR").and(std::env::var("TARGET").ok())
-}
-
-fn package_folder(metadata: Node<'_>, name: &str) -> Option<PathBuf> {
-    let package = member(metadata, "packages")?
-        .items()
-        .find(|&package| member(package, "name").and_then(Node::string).as_deref() == Some(name))?;
-    let manifest = member(package, "manifest_path")?.string()?;
-    Some(Path::new(&*manifest).parent()?.to_owned())
-}
-
-/// A member of a JSON object.
-fn member<'a>(object: Node<'a>, name: &str) -> Option<Node<'a>> {
-    let (_, value) = object
-        .pairs()
-        .find(|(key, _)| key.string().as_deref() == Some(name))?;
-    Some(value)
+    programs.sort();
+    programs
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::files::Files;
+use super::files::{Files, identity};
 use crate::diagnostics::{Code, Diagnostic};
 use crate::{Config, Engine, Error, Limits};
 
@@ -17,6 +17,10 @@ pub struct Manifest {
     pub workspace: Option<Box<Manifest>>,
     pub lib: CargoTarget,
     pub bin: Vec<CargoTarget>,
+    pub example: Vec<CargoTarget>,
+    pub test: Vec<CargoTarget>,
+    pub bench: Vec<CargoTarget>,
+    pub features: BTreeMap<String, Vec<String>>,
     pub dependencies: BTreeMap<String, toml::Value>,
     /// The dependencies for each platform.
     pub target: BTreeMap<String, Manifest>,
@@ -27,6 +31,10 @@ pub struct Manifest {
 #[serde(default)]
 pub struct Package {
     pub name: String,
+    /// A string, or a table that leaves it to the workspace.
+    version: Option<toml::Value>,
+    /// The folder of its workspace, if that is not around it.
+    workspace: Option<PathBuf>,
     /// The build script's path, or whether there is one.
     build: Option<toml::Value>,
     metadata: Metadata,
@@ -38,12 +46,20 @@ struct Metadata {
     scenebake: Settings,
 }
 
-/// `[lib]`, or one `[[bin]]`.
+/// `[lib]`, or one `[[bin]]`, `[[example]]`, `[[test]]` or `[[bench]]`.
 #[derive(Deserialize, Default)]
 #[serde(default, expecting = "struct Target")]
 pub struct CargoTarget {
     pub name: Option<String>,
     pub path: Option<PathBuf>,
+    #[serde(rename = "crate-type", alias = "crate_type")]
+    crate_types: Vec<String>,
+}
+
+impl CargoTarget {
+    pub fn is_library(&self) -> bool {
+        self.crate_types.iter().any(|kind| kind != "bin")
+    }
 }
 
 /// `[package.metadata.scenebake]`.
@@ -85,13 +101,38 @@ impl Manifest {
             Box::new(source.diagnostic(Code::Settings, range, error.message()))
         })
     }
+
+    /// The folder and the `[workspace]` of the workspace that this manifest, in `folder`, belongs to.
+    pub fn workspace_of(&self, folder: &Path, files: &Files) -> Option<(PathBuf, Self)> {
+        let stated = self.package.as_ref().and_then(|it| it.workspace.as_ref());
+        let start = identity(&stated.map_or(folder.to_owned(), |root| folder.join(root)));
+        for root in start.ancestors() {
+            if let Ok(manifest) = Self::read(root, files)
+                && let Some(workspace) = manifest.workspace
+            {
+                return Some((root.to_owned(), *workspace));
+            }
+        }
+        None
+    }
+
+    /// The version of its package, which is in `folder`.
+    pub fn version(&self, folder: &Path, files: &Files) -> String {
+        let mut version = self.package.as_ref().and_then(|it| it.version.clone());
+        if version.as_ref().is_some_and(toml::Value::is_table) {
+            let workspace = self.workspace_of(folder, files);
+            version = workspace.and_then(|(_, workspace)| workspace.package?.version);
+        }
+        let text = version.as_ref().and_then(toml::Value::as_str);
+        text.unwrap_or("0.0.0").to_owned()
+    }
 }
 
 impl Config {
     /// The settings of the Cargo package in a folder: its `[package.metadata.scenebake]` over the
     /// defaults.
     ///
-    /// Its crates are scanned, with their path dependencies that use scenebake.
+    /// Its crates are scanned, with their dependencies that use scenebake.
     pub fn for_package(folder: impl AsRef<Path>) -> Result<Self, Error> {
         let folder = folder.as_ref();
         let fail = |message: &str| {

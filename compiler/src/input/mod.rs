@@ -3,5 +3,9 @@
 pub mod config;
 pub mod crates;
 pub mod files;
+mod lock;
 pub mod manifest;
+mod packages;
+pub mod target;
+pub mod unicode;
 pub mod walk;

@@ -9,6 +9,7 @@ use crate::diagnostics::{DocumentId, Problems};
 use crate::import::FileName;
 use crate::import::inline::is_inline;
 use crate::import::sources::Sources;
+use crate::input::unicode::{composed, find_in};
 use crate::model::constants::Constants;
 use crate::syntax::Node;
 
@@ -54,10 +55,21 @@ impl Listing {
     }
 
     pub fn named(&self, name: &str) -> Option<DocumentId> {
-        let found = self
-            .documents
-            .binary_search_by(|document| document.name.as_str().cmp(name));
-        found.ok().map(DocumentId::at)
+        let find = |name: &str| {
+            let found = self
+                .documents
+                .binary_search_by(|document| document.name.as_str().cmp(name));
+            found.ok().map(DocumentId::at)
+        };
+        // A model has the name of its file.
+        find(name)
+            .or_else(|| find(&composed(name)))
+            .or_else(|| find(self.file(name)?))
+    }
+
+    /// A file's name as the disk has it.
+    pub fn file(&self, name: &str) -> Option<&str> {
+        find_in(&self.files, name).map(String::as_str)
     }
 
     pub fn has_file(&self, file: &str) -> bool {

@@ -122,9 +122,10 @@ impl Constants {
     }
 
     pub fn named(&self, name: &str) -> Option<&Constant> {
+        let name = crate::input::unicode::composed(name);
         let found = self
             .0
-            .binary_search_by(|constant| constant.source().name.as_str().cmp(name));
+            .binary_search_by(|constant| constant.source().name.as_str().cmp(&name));
         Some(&self.0[found.ok()?])
     }
 

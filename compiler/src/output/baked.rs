@@ -14,6 +14,7 @@ pub struct Baked {
     pub pack: Vec<u8>,
     /// The generated Rust, if that was asked for.
     pub code: Option<String>,
+    pub(crate) for_other_crates: Vec<ForCrate>,
     /// In order of place.
     pub warnings: Vec<Diagnostic>,
     /// The files that the pack depends on, and the folders in which a new file could change it.
@@ -25,6 +26,14 @@ pub struct Baked {
     pub objects: u64,
     /// How many of the entries came from the cache.
     pub reused: usize,
+}
+
+/// What a bake gives an example, a test or a second binary.
+#[derive(Clone, Debug)]
+pub(crate) struct ForCrate {
+    pub name: String,
+    pub pack: Vec<u8>,
+    pub code: String,
 }
 
 impl Baked {
@@ -41,31 +50,11 @@ impl Baked {
         path: impl AsRef<Path>,
         target: impl AsRef<Path>,
     ) -> Result<(), Error> {
-        let mut text = format!("{}:", escape_for_depfile(target.as_ref()));
-        for input in &self.inputs {
-            // The folder of a file that is left out is listed too, and stands in for it.
-            if fits_depfile(input) {
-                text += &format!(" \\\n  {}", escape_for_depfile(input));
-            }
-        }
-        text.push('\n');
+        let inputs = super::depfile::names(path.as_ref(), &self.inputs);
+        let text = super::depfile::text(&display(target.as_ref()), &inputs);
         write_if_changed(path.as_ref(), text.as_bytes())?;
         Ok(())
     }
-}
-
-/// False if a path has a character for which a depfile has no escape.
-fn fits_depfile(path: &Path) -> bool {
-    let has_no_escape = |c: char| c.is_control() || "\"*;<>?^`|".contains(c);
-    !path.to_string_lossy().contains(has_no_escape)
-}
-
-fn escape_for_depfile(path: &Path) -> String {
-    display(path)
-        .replace('$', "$$")
-        .replace(' ', "\\ ")
-        .replace('#', "\\#")
-        .replace(':', "\\:")
 }
 
 /// Writes a file by renaming. Returns false if it had these bytes.

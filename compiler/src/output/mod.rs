@@ -3,3 +3,4 @@
 pub mod baked;
 pub mod cache;
 pub mod codegen;
+mod depfile;

@@ -45,6 +45,9 @@ pub struct Record {
     pub prefabs: Vec<String>,
     pub layers: Vec<String>,
     pub interface: Interface,
+    /// The global keys of its objects, sorted.
+    pub keys: Vec<String>,
+    pub extern_keys: Vec<Declared>,
 }
 
 #[derive(SceneValue)]
@@ -128,7 +131,17 @@ impl Record {
             Interface::default()
         };
 
+        let mut keys: Vec<_> = outcome
+            .fragment
+            .keys
+            .keys()
+            .map(|&key| key.to_owned())
+            .collect();
+        keys.sort_unstable();
+
         Self {
+            keys,
+            extern_keys: extern_keys(compiled, sources),
             name: source.name.clone(),
             is_scene: source.is_scene,
             text_hash: source.hash,
@@ -188,6 +201,22 @@ impl Record {
         self.files.iter().all(|file| catalog.listing.has_file(file))
             && self.constants.iter().all(is_unchanged)
     }
+}
+
+fn extern_keys(compiled: &Compiled, sources: &Sources) -> Vec<Declared> {
+    let parsed = &compiled.ingredients().parsed;
+    let list = parsed
+        .document()
+        .properties_or_keys()
+        .filter(|_| parsed.source().is_scene);
+    let mut keys = Vec::new();
+    for node in list.into_iter().flat_map(|list| list.items()) {
+        keys.extend(node.string().map(|key| Declared {
+            name: key.trim().to_owned(),
+            location: sources.locate(node.span()),
+        }));
+    }
+    keys
 }
 
 fn used_constants(outcome: &Outcome<'_>, sources: &Sources) -> Vec<(String, u128)> {

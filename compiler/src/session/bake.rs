@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{State, glob};
+use super::{State, glob, keys};
 use crate::diagnostics::levels::Level;
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Error, Problems, settle};
 use crate::output::baked::Baked;
-use crate::output::{cache, codegen};
-use crate::passes::link::link;
+use crate::output::cache;
 use crate::passes::record::Record;
 
 /// The documents that go into the pack.
@@ -22,6 +21,7 @@ struct Selected {
 
 impl State {
     pub(super) fn bake(&mut self) -> Result<Baked, Error> {
+        self.searches = 0;
         self.read_files();
         let mut diagnostics = Vec::new();
         self.drop_what_is_outdated(&mut diagnostics);
@@ -42,9 +42,15 @@ impl State {
             }
         }
         self.check_labels(&entries, &mut diagnostics);
-        let code = self.generate_code(&entries, &mut diagnostics);
-        settle(&mut diagnostics);
+        // A document that is left out, or has an error, may have any key.
+        if self.config.only.is_empty() && entries.len() == selected.documents.len() {
+            keys::check(&entries, &mut diagnostics);
+        }
         let inputs = self.inputs(&involved, &entries);
+        let all = entries;
+        let entries = self.entries_for(&self.scan.types.homes[0], &all, &mut diagnostics);
+        let code = self.generate_code(0, &entries, &mut diagnostics);
+        settle(&mut diagnostics);
 
         if self.config.is_dry {
             diagnostics.clear();
@@ -64,18 +70,11 @@ impl State {
                 denied,
             });
         }
-        let linked = if self.config.is_dry {
-            &[]
-        } else {
-            &entries[..]
-        };
-        let (pack, ()) = rayon::join(
-            || link(&self.config.name, &self.scan.types, linked),
-            || self.write_cache(&selected),
-        );
+        let (pack, ()) = rayon::join(|| self.link(&entries), || self.write_cache(&selected));
         Ok(Baked {
             pack,
             code,
+            for_other_crates: self.for_other_crates(&all),
             warnings: diagnostics,
             inputs,
             entries: entries.len(),
@@ -195,23 +194,6 @@ impl State {
             picked.extend(matching);
         }
         Ok(picked.into_iter().collect())
-    }
-
-    fn generate_code(
-        &self,
-        entries: &[&Record],
-        diagnostics: &mut Vec<Diagnostic>,
-    ) -> Option<String> {
-        if !self.config.generates_code {
-            return None;
-        }
-        Some(codegen::generate(
-            &self.config,
-            &self.sources,
-            &self.scan.types,
-            entries,
-            diagnostics,
-        ))
     }
 
     fn inputs(&self, documents: &[DocumentId], entries: &[&Record]) -> Vec<PathBuf> {

@@ -6,7 +6,9 @@
 mod bake;
 mod documents;
 mod glob;
+mod keys;
 mod labels;
+mod outputs;
 mod passes;
 mod scan;
 
@@ -42,6 +44,8 @@ struct State {
     /// That of the records in `documents`, once there has been a bake.
     fingerprint: Option<u128>,
     documents: Documents,
+    /// How many searches for a misspelt name this bake has made.
+    searches: usize,
 }
 
 impl Config {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use super::State;
-use crate::diagnostics::{Diagnostic, DocumentId, Problems};
+use crate::diagnostics::{Code, Diagnostic, DocumentId, Problems};
 use crate::passes::compile::{Compiled, Ingredients};
 use crate::passes::emit::Emitted;
 use crate::passes::layers;
@@ -149,7 +149,7 @@ impl State {
         run: &mut Run,
         diagnostics: &mut Vec<Diagnostic>,
     ) {
-        let Some(problems) = run.problems.remove(&document) else {
+        let Some(mut problems) = run.problems.remove(&document) else {
             let parsed = self.documents[document]
                 .parsed
                 .as_ref()
@@ -157,6 +157,7 @@ impl State {
             diagnostics.extend(self.diagnose(parsed.problems.clone()));
             return;
         };
+        self.suggest_names(&mut problems);
         if self.config.keeps_meanings {
             self.documents[document].problems.clone_from(&problems.list);
         }
@@ -186,6 +187,29 @@ impl State {
         }
         record.seal(needs);
         self.documents[document].record = Some(record);
+    }
+
+    /// Each search goes through all names, so a bake with thousands of errors makes only a few.
+    fn suggest_names(&mut self, problems: &mut Problems) {
+        const MOST_SEARCHES: usize = 100;
+        let listing = &self.documents.catalog().listing;
+        let unhinted = Problems::default();
+        for problem in &mut problems.list {
+            let Some(wrong) = problem
+                .misspelt
+                .take()
+                .filter(|_| self.searches < MOST_SEARCHES)
+            else {
+                continue;
+            };
+            self.searches += 1;
+            problem.maybe_hint(match problem.code {
+                Code::MissingFile => {
+                    unhinted.suggest(&wrong, listing.files.iter().map(String::as_str))
+                }
+                _ => listing.suggest(&unhinted, &wrong),
+            });
+        }
     }
 
     pub(super) fn diagnose(&self, problems: Problems) -> Vec<Diagnostic> {

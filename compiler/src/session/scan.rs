@@ -8,12 +8,13 @@ use crate::diagnostics::Diagnostic;
 use crate::import::FileName;
 use crate::input::config::Config;
 use crate::input::files::{Files, Stamp};
-use crate::types::Types;
+use crate::types::{SourceFiles, Types};
 
 #[derive(Default)]
 pub struct Scan {
     pub types: Arc<Types>,
     pub diagnostics: Vec<Diagnostic>,
+    sources: SourceFiles,
     /// `None` if a scan is due, whatever the disk says.
     stamps: Option<Vec<(PathBuf, Stamp)>>,
 }
@@ -21,7 +22,11 @@ pub struct Scan {
 impl Scan {
     /// Takes note of an unsaved file. A new one changes the time of no folder.
     pub fn notice(&mut self, path: &Path) {
-        if FileName::parse(&path.to_string_lossy()).is_none() {
+        let name = path.to_string_lossy();
+        if FileName::parse(&name)
+            .or(FileName::of_constant(&name))
+            .is_none()
+        {
             self.stamps = None;
         }
     }
@@ -36,7 +41,7 @@ impl Scan {
             return false;
         }
         let started = std::time::Instant::now();
-        let (types, diagnostics) = Types::scan(config, files);
+        let (types, diagnostics) = Types::scan(config, files, &mut self.sources);
 
         // What was read is known only now. The stamp of a file that changed meanwhile is unsettled,
         // unless the scan took long. A file that could not be read is not listed at all.
@@ -55,8 +60,9 @@ fn stamp_with_folders(inputs: &[PathBuf], files: &Files) -> Vec<(PathBuf, Stamp)
         paths.insert(input.clone());
         let folder = input.parent().unwrap_or(input);
         if input.ends_with("Cargo.toml") {
-            paths.insert(folder.join("src"));
-            paths.insert(folder.join("src/bin"));
+            for inner in ["src", "src/bin", "examples", "tests", "benches"] {
+                paths.insert(folder.join(inner));
+            }
         } else if input.extension().is_some_and(|extension| extension == "rs") {
             paths.insert(folder.to_owned());
         }

@@ -1,11 +1,12 @@
 //! Finds the scanned types that have one of the derives, and reads them through the macro's own
 //! model.
 
+use quote::ToTokens;
 use scenebake_shape::{Derive, Shape};
 
 use super::SCHEMA_HINT;
 use super::modules::{ItemKind, Modules};
-use super::resolve::{Meaning, segments};
+use super::resolve::{Meaning, Namespace, segments};
 use crate::diagnostics::{Diagnostic, Location};
 
 /// A type that derives `SceneComponent` or `SceneValue`.
@@ -13,25 +14,31 @@ pub(super) struct Derived {
     pub derive: Derive,
     /// Its fields and attributes, or why they are unknown.
     pub shape: Result<Shape, Box<Diagnostic>>,
-    /// The names of its type parameters.
-    pub parameters: Vec<String>,
+    /// With its conditions applied. `None` if it is unreadable.
+    pub input: Option<syn::DeriveInput>,
+    pub generics: syn::Generics,
+    /// Whether it derives `Default` too.
+    pub derives_default: bool,
     pub location: Option<Location>,
 }
 
 impl Derived {
     /// `None` if the item has neither derive.
-    pub fn read(modules: &Modules, index: usize) -> Option<Self> {
-        if !may_be_derived(modules, index) {
-            return None;
-        }
+    pub fn read(modules: &Modules, index: usize, renamed: &[&str]) -> Option<Self> {
         let item = &modules.items[index];
         let text = modules.text(index);
+        // A test of the text alone spares syn most items.
+        let is_named = |name: &&str| text.contains(name);
+        if item.kind != ItemKind::Type || !text.contains("derive") || !renamed.iter().any(is_named)
+        {
+            return None;
+        }
         let guessed = if text.contains("SceneComponent") {
             Derive::Component
         } else {
             Derive::Value
         };
-        let input: syn::DeriveInput = match syn::parse_str(text) {
+        let mut input: syn::DeriveInput = match syn::parse_str(text) {
             Ok(input) => input,
             Err(cause) => {
                 let message = format!("cannot parse `{}`: {cause}", item.name);
@@ -39,12 +46,28 @@ impl Derived {
                 return Some(Self::unreadable(guessed, why));
             }
         };
-        let derive = our_derive(modules, item.module, &input);
-        // The scan cannot know which features the crate is built with.
-        let depends_on_cfg = input.attrs.iter().any(is_our_cfg_attr)
-            || derive.is_some() && (item.is_conditional || has_cfg_inside(&input.data));
-        if depends_on_cfg {
-            let message = format!("`{}` depends on `cfg`", item.name);
+        let cfg = modules.cfg(item.module);
+        let applied = cfg.apply(&mut input.attrs);
+        let paths = derive_paths(&input);
+        let derive = paths
+            .iter()
+            .find_map(|path| our_derive(modules, item.module, path));
+        let may_derive = applied.undecided.iter().any(|meta| {
+            let written = meta.to_token_stream().to_string();
+            renamed.iter().any(|name| written.contains(name))
+        });
+        if derive.is_none() && !may_derive {
+            return None;
+        }
+        if may_derive
+            || item.is_conditional
+            || applied.may_have("bake")
+            || !cfg.strip(&mut input.data)
+        {
+            let message = format!(
+                "`{}` depends on a `cfg` whose value is not known",
+                item.name
+            );
             let why = modules
                 .error(index, input.ident.span(), message)
                 .hint(SCHEMA_HINT);
@@ -56,8 +79,10 @@ impl Derived {
         Some(Self {
             derive,
             shape,
-            parameters: type_parameters(&input.generics),
+            generics: input.generics.clone(),
+            derives_default: paths.iter().any(|path| *path == ["Default"]),
             location: Some(modules.locate(index, input.ident.span())),
+            input: Some(input),
         })
     }
 
@@ -66,51 +91,42 @@ impl Derived {
             derive,
             location: why.location.clone(),
             shape: Err(why.into()),
-            parameters: Vec::new(),
+            input: None,
+            generics: syn::Generics::default(),
+            derives_default: false,
         }
     }
 }
 
-/// The names of an item's type parameters.
-pub(super) fn type_parameters(generics: &syn::Generics) -> Vec<String> {
-    generics
-        .type_params()
-        .map(|parameter| parameter.ident.to_string())
-        .collect()
-}
-
-/// A test of the text alone, which spares syn most items.
-fn may_be_derived(modules: &Modules, index: usize) -> bool {
-    let item = &modules.items[index];
-    let text = modules.text(index);
-    if item.kind != ItemKind::Type || !text.contains("derive") {
-        return false;
-    }
-    let renames_derive = |&import: &usize| mentions_derive(modules.text(import), " as ");
-    mentions_derive(text, "") || modules.modules[item.module].uses.iter().any(renames_derive)
-}
-
-fn mentions_derive(text: &str, suffix: &str) -> bool {
-    ["SceneComponent", "SceneValue"]
+/// The names of our derives, with those that imports give them.
+pub(super) fn names_of_derives(modules: &Modules) -> Vec<&str> {
+    let mut names = vec!["SceneComponent", "SceneValue"];
+    let uses = modules
+        .modules
         .iter()
-        .any(|name| text.contains(&format!("{name}{suffix}")))
-}
-
-/// The first of an item's derives that is ours.
-fn our_derive(modules: &Modules, module: usize, input: &syn::DeriveInput) -> Option<Derive> {
-    for written in derive_paths(input) {
-        let Meaning::External(path) = modules.resolve(module, &written) else {
-            continue;
-        };
-        match path.last().map(String::as_str) {
-            Some("SceneValue") => return Some(Derive::Value),
-            Some("SceneComponent") if !is_bevys(modules, module, &path) => {
-                return Some(Derive::Component);
-            }
-            _ => {}
+        .flat_map(|module| module.uses.values().flatten());
+    for import in uses.filter(|import| !import.leaf.name.is_empty() && import.leaf.name != "_") {
+        let is_ours = import
+            .leaf
+            .path
+            .last()
+            .is_some_and(|last| names[..2].contains(&last.as_str()));
+        if is_ours && !names.contains(&import.leaf.name.as_str()) {
+            names.push(&import.leaf.name);
         }
     }
-    None
+    names
+}
+
+fn our_derive(modules: &Modules, module: usize, written: &[String]) -> Option<Derive> {
+    let Meaning::External(path) = modules.resolve(module, written, Namespace::Macros) else {
+        return None;
+    };
+    match path.last()?.as_str() {
+        "SceneValue" => Some(Derive::Value),
+        "SceneComponent" if !is_bevys(modules, module, &path) => Some(Derive::Component),
+        _ => None,
+    }
 }
 
 fn derive_paths(input: &syn::DeriveInput) -> Vec<Vec<String>> {
@@ -132,36 +148,10 @@ fn is_bevys(modules: &Modules, module: usize, path: &[String]) -> bool {
     if path.len() > 1 {
         return path[0].starts_with("bevy");
     }
-    modules.has_glob_from(module, "bevy") && !modules.has_glob_from(module, "scenebake")
-}
-
-/// Whether it is a `cfg_attr` with one of our derives, or with `bake(…)`.
-fn is_our_cfg_attr(attribute: &syn::Attribute) -> bool {
-    let syn::Meta::List(list) = &attribute.meta else {
-        return false;
+    let has_glob_from = |name| {
+        modules
+            .external_glob(module, |it| it[0].starts_with(name))
+            .is_some()
     };
-    if !list.path.is_ident("cfg_attr") {
-        return false;
-    }
-    let tokens = list.tokens.to_string();
-    tokens.contains("bake (") || tokens.contains("bake(") || mentions_derive(&tokens, "")
-}
-
-/// Whether a field or a variant depends on `cfg`.
-fn has_cfg_inside(data: &syn::Data) -> bool {
-    let in_fields = |fields: &syn::Fields| fields.iter().any(|field| has_cfg(&field.attrs));
-    match data {
-        syn::Data::Struct(data) => in_fields(&data.fields),
-        syn::Data::Enum(data) => data
-            .variants
-            .iter()
-            .any(|variant| has_cfg(&variant.attrs) || in_fields(&variant.fields)),
-        syn::Data::Union(_) => false,
-    }
-}
-
-fn has_cfg(attributes: &[syn::Attribute]) -> bool {
-    attributes
-        .iter()
-        .any(|attribute| attribute.path().is_ident("cfg") || is_our_cfg_attr(attribute))
+    has_glob_from("bevy") && !has_glob_from("scenebake")
 }

@@ -1,19 +1,16 @@
 //! Reads crates into [`Modules`], following `mod` as rustc does.
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashSet;
-use syn::parse::{ParseStream, Parser};
+use foldhash::{HashMap, HashSet};
 
-use super::modules::{Crate, Item, ItemKind, Module, Modules, Visibility};
-use super::outline::{self, ItemOutline};
+use super::modules::{Crate, Item, ItemKind, Module, Modules, Use, Visibility};
+use super::source_file::{Entry, EntryKind, MAX_DEPTH, SourceFiles, too_deep};
 use crate::diagnostics::{Code, Diagnostic};
 use crate::input::config::Config;
-use crate::input::crates::{self, CrateRoot};
+use crate::input::crates::{self, CrateRoot, Role};
 use crate::input::files::{Files, identity};
-
-const MAX_DEPTH: usize = 128;
+use crate::input::target::Conditions;
 
 /// A module whose items are being read.
 struct OpenModule {
@@ -22,15 +19,16 @@ struct OpenModule {
     folder: PathBuf,
     /// What the path of a `#[path = "…"] mod name;` in it is relative to.
     base: PathBuf,
-    /// Whether it, or a module around it, is under `cfg`.
+    /// Whether it, or a module around it, is under a `cfg` that cannot be decided.
     is_conditional: bool,
     depth: usize,
 }
 
 struct Loader<'a> {
     modules: Modules,
-    /// The identities of the files that were read, so that none is read twice.
-    read: HashSet<PathBuf>,
+    /// For the identity of each file that was read, the last crate that has it.
+    read: HashMap<PathBuf, usize>,
+    sources: &'a mut SourceFiles,
     config: &'a Config,
     files: &'a Files,
     diagnostics: &'a mut Vec<Diagnostic>,
@@ -38,14 +36,33 @@ struct Loader<'a> {
 
 impl Modules {
     /// Reads every crate that the settings lead to.
-    pub fn load(config: &Config, files: &Files, diagnostics: &mut Vec<Diagnostic>) -> Self {
-        let (roots, inputs) = crates::roots(config, files, diagnostics);
+    pub fn load(
+        config: &Config,
+        files: &Files,
+        sources: &mut SourceFiles,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Self {
+        let conditions = Conditions::new(config.target.or_of_build(config.package.as_deref()));
+        if conditions.target.triple.is_some()
+            && let Err(why) = conditions.options()
+        {
+            let message = format!("cannot tell what the target is like: {why}");
+            diagnostics.push(Diagnostic::new(Code::Settings, message));
+        }
+        let (roots, inputs) = crates::roots(config, files, &conditions, diagnostics);
         let mut loader = Loader {
             modules: Self {
+                conditions,
+                files: Vec::new(),
+                modules: Vec::new(),
+                items: Vec::new(),
+                crates: Vec::new(),
+                crate_at: HashMap::default(),
+                declarers: HashMap::default(),
                 inputs,
-                ..Self::default()
             },
-            read: HashSet::default(),
+            read: HashMap::default(),
+            sources,
             config,
             files,
             diagnostics,
@@ -53,148 +70,185 @@ impl Modules {
         for description in roots {
             loader.load_crate(description);
         }
-        loader.modules
+        loader.sources.drop_unused();
+        let mut modules = loader.modules;
+        modules.index_names();
+        modules.resolve_globs();
+        modules
+    }
+
+    fn index_names(&mut self) {
+        for (index, module) in self.modules.iter().enumerate() {
+            let names: HashSet<_> = module.items.keys().chain(module.uses.keys()).collect();
+            for name in names {
+                self.declarers.entry(name.clone()).or_default().push(index);
+            }
+        }
+    }
+
+    /// How far something is visible that is written in a module.
+    fn visibility(&self, written: Option<&[String]>, module: usize) -> Visibility {
+        let Some(path) = written else {
+            return Visibility::Within(module);
+        };
+        if path.is_empty() {
+            return Visibility::Public;
+        }
+        // It can only name one of the modules around, so the depth tells which.
+        let mut around: Vec<_> = self.ancestors(module).collect();
+        around.reverse();
+        let mut depth = around.len() - 1;
+        for segment in path {
+            depth = match segment.as_str() {
+                "crate" => 0,
+                "self" => depth,
+                "super" => depth.saturating_sub(1),
+                _ => depth + 1,
+            };
+        }
+        Visibility::Within(around.get(depth).copied().unwrap_or(module))
+    }
+
+    fn add_module(&mut self, parent: Option<usize>, krate: usize, path: String) -> usize {
+        self.modules.push(Module {
+            parent,
+            krate,
+            path,
+            ..Module::default()
+        });
+        self.modules.len() - 1
     }
 }
 
 impl Loader<'_> {
     fn load_crate(&mut self, description: CrateRoot) {
         let path = description.file.clone();
+        let role = description.role;
         // A loose file may have turned out to be a module of an earlier one.
-        if self.read.contains(&identity(&path)) {
+        if role == Role::Loose && self.read.contains_key(&identity(&path)) {
             return;
         }
-        let root = self.modules.modules.len();
         let krate = self.modules.crates.len();
-        self.modules.modules.push(Module {
-            krate,
-            ..Module::default()
-        });
+        let root = self
+            .modules
+            .add_module(None, krate, description.name.clone());
+        let mut module = root;
+        // The private items of a file below the crate's root are not the root's.
+        if description.module.as_ref().is_some_and(|it| it != "crate") {
+            module = self.modules.add_module(Some(root), krate, String::new());
+        }
+        self.modules.crate_at.entry(path.clone()).or_insert(krate);
         self.modules.crates.push(Crate {
             root,
+            top: module,
             description,
             includes_assets: false,
         });
         let open = OpenModule {
-            module: root,
+            module,
             folder: folder_of(&path),
             base: folder_of(&path),
             is_conditional: false,
             depth: 0,
         };
+        let known_faults = self.diagnostics.len();
         self.load_file(open, &path);
+        // The game does not need what the settings do not ask for.
+        if matches!(role, Role::Example | Role::Unlisted) {
+            self.diagnostics.truncate(known_faults);
+        }
     }
 
     fn load_file(&mut self, open: OpenModule, path: &Path) {
-        if !self.read.insert(identity(path)) {
-            return;
-        }
-        let source = match self.files.read_text(path, &self.config.limits) {
-            Ok(source) => source,
-            Err(diagnostic) => {
-                self.diagnostics.push(*diagnostic);
-                return;
-            }
-        };
-        self.modules.inputs.push(path.to_owned());
-        let file = self.modules.files.len();
-        // A copy, because the list of files grows while the items are read.
-        let text = source.text.clone();
-        self.modules.files.push(source);
-        self.load_items(open, file, &text, 0..text.len());
-    }
-
-    /// Reads the items of a module, which are in a range of a file's text.
-    fn load_items(&mut self, mut open: OpenModule, file: usize, text: &str, range: Range<usize>) {
-        if open.depth > MAX_DEPTH {
-            let message = format!("modules nest deeper than the limit of {MAX_DEPTH}");
-            let diagnostic = self.modules.files[file].diagnostic(Code::Limit, range, message);
-            self.diagnostics.push(diagnostic);
-            return;
-        }
         let krate = self.modules.modules[open.module].krate;
-        for item in outline::items(text, range) {
-            let kind = match item.keyword {
-                "struct" | "enum" | "union" => ItemKind::Type,
-                "type" => ItemKind::Alias,
-                "const" => ItemKind::Const,
-                "use" | "crate" => ItemKind::Use,
-                "mod" => ItemKind::Module(self.modules.modules.len()),
-                "#!" => {
-                    let attributes = Attributes::read(&text[item.range]);
-                    if attributes.is_test {
-                        return;
-                    }
-                    open.is_conditional |= attributes.is_conditional;
-                    continue;
-                }
-                "" if text[item.range.clone()].contains("include_assets!") => {
-                    self.modules.crates[krate].includes_assets = true;
-                    continue;
-                }
-                _ => continue,
-            };
-            let attributes = Attributes::read(&text[item.attributes.clone()]);
-            if attributes.is_test {
-                continue;
+        let is_loose = self.modules.crates[krate].description.role == Role::Loose;
+        match self.read.insert(identity(path), krate) {
+            Some(reader) if reader == krate || is_loose => return,
+            _ => {}
+        }
+        match self.sources.read(path, self.files, &self.config.limits) {
+            Ok(source) if open.depth > MAX_DEPTH => {
+                self.diagnostics.push(too_deep(&source.source, 0..0))
             }
-            let index = self.add_item(Item {
-                kind,
-                name: item.name.to_owned(),
-                module: open.module,
-                file,
-                range: item.range.clone(),
-                visibility: match item.visibility.clone() {
-                    Some(range) => read_visibility(&text[range]),
-                    None => Visibility::Private,
-                },
-                is_conditional: open.is_conditional || attributes.is_conditional,
-            });
-            if let ItemKind::Module(_) = kind {
-                self.load_child(&open, index, item, attributes.path, text);
+            Ok(source) => {
+                self.modules.inputs.push(path.to_owned());
+                self.modules.files.push(source.clone());
+                self.load_entries(open, self.modules.files.len() - 1, &source.entries);
             }
+            Err(diagnostic) => self.diagnostics.push(*diagnostic),
         }
     }
 
-    /// Adds an item to its module, and for a `mod` the empty module that it stands for.
-    fn add_item(&mut self, item: Item) -> usize {
-        let index = self.modules.items.len();
-        let parent = &mut self.modules.modules[item.module];
-        if item.kind == ItemKind::Use {
-            parent.uses.push(index);
-        } else {
+    fn load_entries(&mut self, mut open: OpenModule, file: usize, entries: &[Entry]) {
+        let module = open.module;
+        let krate = self.modules.modules[module].krate;
+        for entry in entries {
+            let attributes = &self.modules.files[file].source.text[entry.attributes.clone()];
+            let (is_present, stated_path) = self.modules.cfg(module).read(attributes);
+            let is_conditional = open.is_conditional || is_present.is_none();
+            let visibility = self.modules.visibility(entry.visibility.as_deref(), module);
+            let kind = match &entry.kind {
+                EntryKind::InnerAttribute if is_present == Some(false) => return,
+                _ if is_present == Some(false) => continue,
+                EntryKind::InnerAttribute => {
+                    open.is_conditional = is_conditional;
+                    continue;
+                }
+                EntryKind::IncludeAssets => {
+                    self.modules.crates[krate].includes_assets |= !is_conditional;
+                    continue;
+                }
+                EntryKind::Use(leaves) => {
+                    for leaf in leaves.iter().cloned() {
+                        let uses = self.modules.modules[module].uses.entry(leaf.name.clone());
+                        uses.or_default().push(Use { leaf, visibility });
+                    }
+                    continue;
+                }
+                EntryKind::Type => ItemKind::Type,
+                EntryKind::Alias => ItemKind::Alias,
+                EntryKind::Const => ItemKind::Const,
+                EntryKind::Module(_) => {
+                    let path = format!("{}::{}", self.modules.modules[module].path, entry.name);
+                    ItemKind::Module(self.modules.add_module(Some(module), krate, path))
+                }
+            };
+            let index = self.modules.items.len();
+            self.modules.items.push(Item {
+                kind,
+                name: entry.name.clone(),
+                module,
+                file,
+                range: entry.range.clone(),
+                visibility,
+                is_conditional,
+            });
+            let parent = &mut self.modules.modules[module];
             parent
                 .items
-                .entry(item.name.clone())
+                .entry(entry.name.clone())
                 .or_default()
                 .push(index);
+            if let EntryKind::Module(body) = &entry.kind {
+                parent.children.push(index);
+                self.load_child(&open, index, body.as_deref(), stated_path);
+            }
         }
-        if let ItemKind::Module(_) = item.kind {
-            parent.children.push(index);
-            let child = Module {
-                parent: Some(item.module),
-                krate: parent.krate,
-                ..Module::default()
-            };
-            self.modules.modules.push(child);
-        }
-        self.modules.items.push(item);
-        index
     }
 
-    /// Reads the module of a `mod` item: from its braces in `text`, or else from its own file.
+    /// Reads the module of a `mod` item: from its `body`, or else from its own file.
     fn load_child(
         &mut self,
         parent: &OpenModule,
         item: usize,
-        outline: ItemOutline<'_>,
+        body: Option<&[Entry]>,
         stated_path: Option<String>,
-        text: &str,
     ) {
         let Item {
             kind: ItemKind::Module(module),
             file,
             is_conditional,
+            ref name,
             ..
         } = self.modules.items[item]
         else {
@@ -208,14 +262,14 @@ impl Loader<'_> {
             depth: parent.depth + 1,
         };
         let stated_path = stated_path.map(|path| parent.base.join(path));
-        let mut folder = parent.folder.join(outline.name);
-        if let Some(body) = outline.body {
+        let mut folder = parent.folder.join(name);
+        if let Some(body) = body {
             // On an inline module, `#[path]` names a folder.
             let folder = stated_path.unwrap_or(folder);
-            self.load_items(open(folder.clone(), folder), file, text, body);
+            self.load_entries(open(folder.clone(), folder), file, body);
             return;
         }
-        let beside = parent.folder.join(format!("{}.rs", outline.name));
+        let beside = parent.folder.join(format!("{name}.rs"));
         let path = match stated_path {
             Some(path) => {
                 folder = folder_of(&path);
@@ -235,59 +289,4 @@ impl Loader<'_> {
 
 fn folder_of(file: &Path) -> PathBuf {
     file.parent().unwrap_or(Path::new("")).to_owned()
-}
-
-/// Reads `pub` or `pub(…)`.
-fn read_visibility(text: &str) -> Visibility {
-    let Some((_, scope)) = text.split_once('(') else {
-        return Visibility::Public;
-    };
-    match scope.trim().trim_end_matches(')').trim() {
-        "self" => Visibility::Private,
-        "crate" | "in crate" => Visibility::Crate,
-        _ => Visibility::Super,
-    }
-}
-
-/// What an item's attributes say of where it is, and whether it is there.
-#[derive(Default)]
-struct Attributes {
-    is_conditional: bool,
-    is_test: bool,
-    path: Option<String>,
-}
-
-impl Attributes {
-    /// Attributes that do not parse say nothing: they are rustc's to report.
-    fn read(text: &str) -> Self {
-        let mut found = Self::default();
-        // Most are docs and derives, which are not worth syn's time.
-        if !text.contains("cfg") && !text.contains("path") {
-            return found;
-        }
-        for attribute in parse_attributes.parse_str(text).unwrap_or_default() {
-            match attribute.meta {
-                syn::Meta::List(list) if list.path.is_ident("cfg") => {
-                    let condition = list.tokens.to_string().replace(' ', "");
-                    found.is_test |= condition == "test";
-                    found.is_conditional |= condition != "not(test)";
-                }
-                syn::Meta::NameValue(pair) if pair.path.is_ident("path") => {
-                    if let syn::Expr::Lit(literal) = &pair.value
-                        && let syn::Lit::Str(path) = &literal.lit
-                    {
-                        found.path = Some(path.value());
-                    }
-                }
-                _ => {}
-            }
-        }
-        found
-    }
-}
-
-fn parse_attributes(input: ParseStream<'_>) -> syn::Result<Vec<syn::Attribute>> {
-    let mut attributes = syn::Attribute::parse_inner(input)?;
-    attributes.extend(syn::Attribute::parse_outer(input)?);
-    Ok(attributes)
 }

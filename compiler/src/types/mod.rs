@@ -1,42 +1,52 @@
 //! The game's types, read from its Rust source and from the schema file.
 //!
-//! `outline` cuts a file into items, and `loader` gathers those into the tree of `modules`.
+//! `outline` cuts a file into items, `source_file` keeps those that matter, and `loader` gathers
+//! the ones that `cfg` leaves into the tree of `modules`.
 //! `derived` reads the items that have one of our derives, and `lower` makes schema types of them,
 //! asking `resolve` what each path means. What the source does not show comes from `schema_file`.
 //! `forms` and `refused` hold what the compiler knows of particular types of `std` and of Bevy.
 
+mod cfg;
 mod derived;
 mod forms;
+mod globs;
+mod homes;
 mod keywords;
 mod loader;
 mod lower;
 mod modules;
+mod notes;
 mod outline;
-mod public_path;
 mod refused;
 mod resolve;
 mod schema_file;
+mod source_file;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use scenebake_core::TypeIndex;
 use scenebake_core::schema::reflected::Traits;
 use scenebake_core::schema::{Body, Definition, Fields, Integer, Schema, Type};
 
 use crate::diagnostics::{Diagnostic, Location};
 use crate::input::config::Config;
+use crate::input::crates::Role;
 use crate::input::files::Files;
 pub use forms::Form;
+pub use homes::Home;
 pub use keywords::escape;
 use modules::Modules;
+pub use notes::{Claim, Description, KnownDefault, Part};
 pub use refused::Refusal;
 use schema_file::SchemaFile;
 pub use schema_file::is_bevy_component;
+pub use source_file::SourceFiles;
 
 /// The hint for a type that the scan did not find, or cannot follow.
-pub const SCHEMA_HINT: &str = "a type that scanning cannot see (made by a macro, under `cfg`, or in a crate that is \
-    not scanned) comes from the schema file: build once with `SCENEBAKE_NO_BAKE=1`, and call \
+pub const SCHEMA_HINT: &str = "a type that scanning cannot see (made by a macro, under a `cfg` that a build script \
+    sets, or in a crate that is not scanned) comes from the schema file: build once with `SCENEBAKE_NO_BAKE=1`, and call \
     `scenebake::export_schema(\"scenebake.schema.ron\")`";
 
 /// The same for a Bevy game, whose file has the reflected types too.
@@ -70,6 +80,8 @@ pub enum Spelling {
     Plain,
     /// A path with its arguments.
     Path(String, Vec<TypeIndex>),
+    /// A scanned type with its arguments. It has a path for each home that can see it.
+    Scanned(Vec<Option<String>>, Vec<TypeIndex>),
     /// A named type that generated code cannot see.
     Private,
     /// One that is known by reflection, whose path generated code does not know.
@@ -86,13 +98,17 @@ pub enum Origin {
     /// The schema file, for a reflected type.
     Exported,
     Bevy,
+    /// The derive, in a dependency that the settings do not name.
+    Unlisted,
+    /// The derive, in an example, a test or a benchmark.
+    Example,
 }
 
 /// A name for an instantiation of a generic component, which generated code registers.
 pub struct Instantiation {
     pub name: String,
-    /// That of its `type` item.
-    pub path: String,
+    /// That of its `type` item, for each home that can see it.
+    pub paths: Vec<Option<String>>,
 }
 
 /// A type that documents can name as a component.
@@ -104,8 +120,8 @@ pub struct Component {
     pub ty: Result<TypeIndex, Box<Diagnostic>>,
     /// `None` if it comes from the schema file.
     pub defined_at: Option<Location>,
-    /// The dependency that has it, which must be linked for it to register.
-    pub from_crate: Option<String>,
+    /// The binaries, examples and tests that have it. Empty if a library does, or if that is unknown.
+    pub programs: Vec<usize>,
     pub origin: Origin,
     /// Why no document may state it, if none may.
     pub refusal: Option<Refusal>,
@@ -124,6 +140,16 @@ pub struct Types {
     forms: HashMap<TypeIndex, Form>,
     /// Those of each reflected type.
     traits: HashMap<TypeIndex, Traits>,
+    /// The crate of each scanned type.
+    crates: HashMap<TypeIndex, (usize, Role)>,
+    pub claims: HashMap<TypeIndex, Claim>,
+    pub defaults: BTreeMap<Part, KnownDefault>,
+    /// Only for the tools.
+    pub descriptions: BTreeMap<Part, Description>,
+    /// The game's is first.
+    pub homes: Vec<Home>,
+    /// The names of all of the package's crates.
+    pub own_crates: Vec<String>,
     pub instantiations: Vec<Instantiation>,
     pub components: Vec<Component>,
     /// For each current or former name, the indices of the components that answer to it.
@@ -138,15 +164,29 @@ pub struct Types {
 
 impl Types {
     /// Reads the schema file and the Rust source that the settings name.
-    pub fn scan(config: &Config, files: &Files) -> (Self, Vec<Diagnostic>) {
+    pub fn scan(
+        config: &Config,
+        files: &Files,
+        sources: &mut SourceFiles,
+    ) -> (Self, Vec<Diagnostic>) {
         let mut types = Self::default();
         let mut diagnostics = Vec::new();
         types.add_literal_types();
         let exported = SchemaFile::read(config, files, &mut types.inputs, &mut diagnostics);
-        let modules = Modules::load(config, files, &mut diagnostics);
+        let modules = Modules::load(config, files, sources, &mut diagnostics);
         types.is_incomplete = !diagnostics.is_empty();
-        lower::lower(&modules, &exported, &mut types);
+        lower::lower(&modules, &exported, config.keeps_meanings, &mut types);
+        // Each parse has left its text with the thread.
+        proc_macro2::extra::invalidate_current_thread_spans();
         types.inputs.extend(modules.inputs);
+        for krate in modules.crates {
+            if matches!(
+                krate.description.role,
+                Role::Library | Role::Binary | Role::Example
+            ) {
+                types.own_crates.push(krate.description.name);
+            }
+        }
         types.index_components();
         (types, diagnostics)
     }
@@ -186,12 +226,15 @@ impl Types {
     }
 
     fn index_components(&mut self) {
+        let is_ranked = |component: &&Component| component.origin < Origin::Unlisted;
+        let ranked = self.components.iter().filter(is_ranked);
+        let current: HashSet<_> = ranked.map(|component| &component.name).collect();
         for (index, component) in self.components.iter().enumerate() {
             // A current name hides a former one.
             let aliases = component
                 .aliases
                 .iter()
-                .filter(|alias| self.components.iter().all(|other| other.name != **alias));
+                .filter(|alias| !current.contains(alias));
             for name in aliases.chain([&component.name]) {
                 self.by_name.entry(name.clone()).or_default().push(index);
             }
@@ -222,6 +265,19 @@ impl Types {
                     || (first == Some(Origin::Exported) && is_generic(component))
             });
         }
+    }
+
+    /// The crate that a scanned type is in.
+    pub fn crate_of(&self, ty: TypeIndex) -> Option<usize> {
+        self.crates.get(&ty).map(|&(krate, _)| krate)
+    }
+
+    /// Whether a type is defined by an example, a test, a benchmark or an unlisted dependency.
+    pub fn is_of_example(&self, ty: TypeIndex) -> bool {
+        matches!(
+            self.crates.get(&ty),
+            Some((_, Role::Example | Role::Unlisted))
+        )
     }
 
     /// How documents write a type, if not just by its fields.
@@ -280,11 +336,14 @@ impl Types {
                     &component.name,
                     &component.aliases,
                     component.ty.as_ref().ok(),
+                    component.origin,
                 )
             })
             .collect();
         let mut bytes = scenebake_core::codec::encode(&self.schema);
-        bytes.extend_from_slice(format!("{components:?}{:?}", self.spellings).as_bytes());
+        bytes.extend_from_slice(
+            format!("{components:?}{:?}{:?}", self.spellings, self.defaults).as_bytes(),
+        );
         for ty in (0..self.schema.types.len() as u32).map(TypeIndex) {
             if let Some(traits) = self.traits(ty) {
                 bytes.extend_from_slice(format!("{traits:?}").as_bytes());

@@ -11,6 +11,7 @@ pub(super) struct ItemOutline<'a> {
     pub keyword: &'a str,
     /// The word after the keyword.
     pub name: &'a str,
+    pub after_keyword: usize,
     /// Its attributes.
     pub attributes: Range<usize>,
     /// From `pub` up to the keyword.
@@ -35,6 +36,7 @@ impl<'a> ItemOutline<'a> {
         };
         if is_keyword {
             self.keyword = word;
+            self.after_keyword = token.end;
             if let Some(visibility) = &mut self.visibility {
                 visibility.end = token.start;
             }
@@ -77,6 +79,7 @@ pub(super) fn items(text: &str, range: Range<usize>) -> Vec<ItemOutline<'_>> {
             range: start..at,
             keyword: "",
             name: "",
+            after_keyword: start,
             attributes: start..start,
             visibility: None,
             body: None,
@@ -110,6 +113,14 @@ pub(super) fn items(text: &str, range: Range<usize>) -> Vec<ItemOutline<'_>> {
         items.push(unfinished);
     }
     items
+}
+
+/// The words, literals and punctuation marks in a range of a file.
+pub(super) fn tokens(text: &str, range: Range<usize>) -> impl Iterator<Item = &str> {
+    let bytes = &text.as_bytes()[..range.end];
+    let first = next_token(bytes, range.start);
+    std::iter::successors(first, move |token| next_token(bytes, token.end))
+        .map(|token| text.get(token).unwrap_or_default())
 }
 
 fn is_word(byte: u8) -> bool {

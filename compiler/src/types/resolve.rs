@@ -1,9 +1,21 @@
 //! What a Rust path means, through `mod`, `use` and globs.
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use syn::ext::IdentExt;
 
 use super::modules::{ItemKind, Modules, Visibility};
+
+/// How many imports a name is followed through.
+const MAX_DEPTH: usize = 512;
+
+/// One name can mean something in each of these.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Namespace {
+    /// Types and modules.
+    Types,
+    Values,
+    Macros,
+}
 
 /// What a path leads to.
 #[derive(Clone, PartialEq)]
@@ -13,282 +25,244 @@ pub(super) enum Meaning {
     Module(usize),
     /// Something in no scanned crate, by its path.
     External(Vec<String>),
+    /// One of several things, between which a `cfg` chooses that cannot be decided.
+    Undecided,
 }
 
-/// One leaf of a `use` item, or an `extern crate`.
-pub(super) struct Use {
-    /// Empty for a glob.
-    name: String,
-    /// An empty first segment is a leading `::`.
-    path: Vec<String>,
-    visibility: Visibility,
+/// What a name stands for in a module.
+#[derive(Clone)]
+pub(super) struct Binding {
+    pub meaning: Meaning,
+    pub visibility: Visibility,
 }
 
-impl Use {
-    fn is_glob(&self) -> bool {
-        self.name.is_empty()
-    }
+/// One resolution.
+#[derive(Default)]
+pub(super) struct Search {
+    /// The lookups that are done. One that is under way has found nothing, which ends cycles.
+    found: HashMap<(usize, String, Namespace), Option<Binding>>,
+    depth: usize,
 }
-
-/// The searches for a name in a module that are under way or have failed, which ends cycles of
-/// globs.
-pub(super) type Visited = HashSet<(usize, String)>;
 
 /// A path's names, without `r#`. An empty first one is a leading `::`.
 pub(super) fn segments(path: &syn::Path) -> Vec<String> {
-    let mut names = path_start(path.leading_colon.is_some());
+    let mut names = Vec::new();
+    names.extend(path.leading_colon.map(|_| String::new()));
     for segment in &path.segments {
         names.push(segment.ident.unraw().to_string());
     }
     names
 }
 
-fn path_start(is_absolute: bool) -> Vec<String> {
-    if is_absolute {
-        vec![String::new()]
-    } else {
-        Vec::new()
-    }
-}
-
-/// Adds the leaves of a tree, which has `path` before it.
-fn add_leaves(
-    tree: &syn::UseTree,
-    mut path: Vec<String>,
-    visibility: Visibility,
-    imports: &mut Vec<Use>,
-) {
-    let (ident, rename) = match tree {
-        syn::UseTree::Path(step) => {
-            path.push(step.ident.unraw().to_string());
-            add_leaves(&step.tree, path, visibility, imports);
-            return;
-        }
-        syn::UseTree::Group(group) => {
-            for branch in &group.items {
-                add_leaves(branch, path.clone(), visibility, imports);
-            }
-            return;
-        }
-        syn::UseTree::Glob(_) => {
-            imports.push(Use {
-                name: String::new(),
-                path,
-                visibility,
-            });
-            return;
-        }
-        syn::UseTree::Name(leaf) => (&leaf.ident, None),
-        syn::UseTree::Rename(leaf) => (&leaf.ident, Some(&leaf.rename)),
-    };
-    // `a::{self}` is `a`.
-    if ident != "self" || path.is_empty() {
-        path.push(ident.unraw().to_string());
-    }
-    let name = match rename {
-        Some(rename) => rename.unraw().to_string(),
-        None => path.last().expect("it has a segment by now").clone(),
-    };
-    imports.push(Use {
-        name,
-        path,
-        visibility,
-    });
-}
-
 impl Modules {
-    fn imports(&self, module: usize) -> &[Use] {
-        self.modules[module]
-            .imports
-            .get_or_init(|| self.parse_imports(module))
-    }
-
-    fn parse_imports(&self, module: usize) -> Vec<Use> {
-        let mut imports = Vec::new();
-        for &item in &self.modules[module].uses {
-            let visibility = self.items[item].visibility;
-            match syn::parse_str(self.text(item)) {
-                Ok(syn::Item::Use(parsed)) => {
-                    let start = path_start(parsed.leading_colon.is_some());
-                    add_leaves(&parsed.tree, start, visibility, &mut imports);
-                }
-                Ok(syn::Item::ExternCrate(parsed)) => {
-                    let name = match &parsed.rename {
-                        Some((_, rename)) => rename,
-                        None => &parsed.ident,
-                    };
-                    imports.push(Use {
-                        name: name.to_string(),
-                        path: vec![String::new(), parsed.ident.to_string()],
-                        visibility,
-                    });
-                }
-                // It is rustc's to report.
-                _ => {}
-            }
-        }
-        imports
-    }
-
-    /// Whether a module has a glob import from a crate whose name starts so.
-    pub fn has_glob_from(&self, module: usize, prefix: &str) -> bool {
-        self.imports(module)
-            .iter()
-            .filter(|import| import.is_glob())
-            .filter_map(|glob| glob.path.iter().find(|segment| !segment.is_empty()))
-            .any(|krate| krate.starts_with(prefix))
-    }
-
-    /// Whether a glob from Bevy reaches a module, directly or through the game's own preludes.
-    pub fn sees_bevy(&self, module: usize) -> bool {
-        let mut seen = vec![module];
-        let mut next = 0;
-        while let Some(&module) = seen.get(next) {
-            next += 1;
-            for glob in self
-                .imports(module)
-                .iter()
-                .filter(|import| import.is_glob())
-            {
-                match self.resolve(module, &glob.path) {
-                    Meaning::External(path) if path[0].starts_with("bevy") => return true,
-                    Meaning::Module(source) if !seen.contains(&source) => seen.push(source),
-                    _ => {}
-                }
-            }
-        }
-        false
-    }
-
     /// What a path means when it is written in a module.
-    pub fn resolve(&self, module: usize, path: &[String]) -> Meaning {
-        self.resolve_from(module, path, &mut Visited::default())
+    pub fn resolve(&self, module: usize, path: &[String], namespace: Namespace) -> Meaning {
+        self.follow(module, path, namespace, &mut Search::default())
+            .unwrap_or_else(Meaning::External)
     }
 
-    fn resolve_from(&self, module: usize, path: &[String], visited: &mut Visited) -> Meaning {
+    /// Fails, with the best path that is known, if a scanned module lacks a name. A macro may have
+    /// made it, or a glob from a crate that is not scanned may bring it.
+    fn follow(
+        &self,
+        module: usize,
+        path: &[String],
+        namespace: Namespace,
+        search: &mut Search,
+    ) -> Result<Meaning, Vec<String>> {
         let is_absolute = path.first().is_some_and(String::is_empty);
         let path = if is_absolute { &path[1..] } else { path };
-        let Some((first, rest)) = path.split_first() else {
-            return Meaning::Module(module);
-        };
-        let mut meaning = match first.as_str() {
-            "crate" => Some(Meaning::Module(self.crate_of(module).root)),
-            "self" => Some(Meaning::Module(module)),
-            "super" => self.modules[module].parent.map(Meaning::Module),
-            _ if is_absolute => self.dependency(module, first),
-            _ => self
-                .lookup(module, first, Some(module), visited)
-                .or_else(|| self.dependency(module, first)),
-        };
-        for (position, segment) in rest.iter().enumerate() {
-            meaning = match meaning {
-                Some(Meaning::Module(inner)) if segment == "super" => {
-                    self.modules[inner].parent.map(Meaning::Module)
+        let mut meaning = Meaning::Module(module);
+        for (position, name) in path.iter().enumerate() {
+            let rest = &path[position..];
+            let inner = match meaning {
+                Meaning::Module(inner) => inner,
+                Meaning::External(known) => return Ok(Meaning::External([&known, rest].concat())),
+                Meaning::Undecided => break,
+                Meaning::Item(_) => return Err(path.to_vec()),
+            };
+            let namespace = if rest.len() > 1 {
+                Namespace::Types
+            } else {
+                namespace
+            };
+            let found = match name.as_str() {
+                "crate" => Some(Meaning::Module(self.crate_of(module).root)),
+                // `extern crate self as name`
+                "self" if is_absolute => Some(Meaning::Module(self.crate_of(module).root)),
+                "self" => Some(Meaning::Module(inner)),
+                "super" => self.modules[inner].parent.map(Meaning::Module),
+                _ if is_absolute && position == 0 => None,
+                _ => self
+                    .lookup(inner, name, namespace, search)
+                    .map(|it| it.meaning),
+            };
+            meaning = match found {
+                Some(found) => found,
+                None if position == 0 => self.in_extern_prelude(module, name, namespace, search),
+                None => {
+                    return Err(match self.bevy_glob(inner, name) {
+                        Some(glob) => [glob, rest].concat(),
+                        None => path.to_vec(),
+                    });
                 }
-                Some(Meaning::Module(inner)) => self.lookup(inner, segment, Some(module), visited),
-                Some(Meaning::External(known)) => {
-                    return Meaning::External([&known, &rest[position..]].concat());
-                }
-                _ => None,
             };
         }
-        meaning.unwrap_or_else(|| Meaning::External(path.to_vec()))
+        Ok(meaning)
     }
 
-    /// The root of the scanned crate that a module's crate knows by a name.
-    fn dependency(&self, module: usize, name: &str) -> Option<Meaning> {
-        let dependencies = &self.crate_of(module).description.dependencies;
-        let library = dependencies.iter().find(|library| library.name == name)?;
-        let krate = self
-            .crates
-            .iter()
-            .find(|krate| krate.description.file == library.file)?;
-        Some(Meaning::Module(krate.root))
+    /// A name that no module gives: a dependency, or a crate that the root has renamed.
+    fn in_extern_prelude(
+        &self,
+        module: usize,
+        name: &str,
+        namespace: Namespace,
+        search: &mut Search,
+    ) -> Meaning {
+        let krate = self.crate_of(module);
+        let external = Meaning::External(vec![name.to_owned()]);
+        if namespace != Namespace::Types {
+            return external;
+        }
+        let mut dependencies = krate.description.dependencies.iter();
+        if let Some(library) = dependencies.find(|library| library.name == name)
+            && let Some(&found) = self.crate_at.get(&library.file)
+        {
+            return Meaning::Module(self.crates[found].root);
+        }
+        let mut imports = self.modules[krate.root]
+            .uses
+            .get(name)
+            .into_iter()
+            .flatten();
+        let is_renamed_crate =
+            imports.any(|it| matches!(&it.leaf.path[..], [start, _] if start.is_empty()));
+        match is_renamed_crate.then(|| self.lookup(krate.root, name, namespace, search)) {
+            Some(Some(binding)) => binding.meaning,
+            _ => external,
+        }
     }
 
-    /// A name in a module, as the module `viewer` sees it. `None` views from another crate.
+    /// What a name stands for in a module, however visible.
     pub fn lookup(
         &self,
         module: usize,
         name: &str,
-        viewer: Option<usize>,
-        visited: &mut Visited,
-    ) -> Option<Meaning> {
-        let key = (module, name.to_owned());
-        if !visited.insert(key.clone()) {
+        namespace: Namespace,
+        search: &mut Search,
+    ) -> Option<Binding> {
+        if !self.declarers.contains_key(name) || search.depth > MAX_DEPTH {
             return None;
         }
-        let found = self
-            .lookup_defined(module, name, viewer)
-            .or_else(|| self.lookup_imported(module, name, viewer, visited))?;
-        visited.remove(&key);
-        Some(found)
-    }
-
-    fn lookup_defined(&self, module: usize, name: &str, viewer: Option<usize>) -> Option<Meaning> {
-        let named = self.modules[module].items.get(name)?;
-        let item = *named
-            .iter()
-            .find(|&&item| self.is_item_visible(item, viewer))?;
-        Some(match self.items[item].kind {
-            ItemKind::Module(inner) => Meaning::Module(inner),
-            _ => Meaning::Item(item),
-        })
-    }
-
-    fn lookup_imported(
-        &self,
-        module: usize,
-        name: &str,
-        viewer: Option<usize>,
-        visited: &mut Visited,
-    ) -> Option<Meaning> {
-        let imports = self
-            .imports(module)
-            .iter()
-            .filter(|import| self.is_visible(import.visibility, module, viewer));
-        // An import by name hides what a glob brings.
-        if let Some(import) = imports.clone().find(|import| import.name == name) {
-            return Some(self.resolve_from(module, &import.path, visited));
+        let key = (module, name.to_owned(), namespace);
+        if let Some(known) = search.found.get(&key) {
+            return known.clone();
         }
-        // A glob brings what its own module sees, but to another crate only what is public.
-        let importer = viewer.and(Some(module));
-        for glob in imports.filter(|import| import.is_glob()) {
-            let Meaning::Module(source) = self.resolve_from(module, &glob.path, visited) else {
-                continue;
+        search.found.insert(key.clone(), None);
+        search.depth += 1;
+        let (mut named, unseen) = self.imported(module, name, namespace, search);
+        named.extend(self.defined(module, name, namespace));
+        // What is there by name hides what a glob brings.
+        let found = self
+            .only_one(named)
+            .or_else(|| self.globbed(module, name, namespace, search))
+            .or(unseen);
+        search.depth -= 1;
+        search.found.insert(key, found.clone());
+        found
+    }
+
+    fn defined(&self, module: usize, name: &str, namespace: Namespace) -> Option<Binding> {
+        // Twins under `cfg` are each refused where they are used, so the first stands for all.
+        for &index in self.modules[module].items.get(name)? {
+            let item = &self.items[index];
+            let meaning = match (item.kind, namespace) {
+                (ItemKind::Module(inner), Namespace::Types) => Meaning::Module(inner),
+                (ItemKind::Type | ItemKind::Alias, Namespace::Types)
+                | (ItemKind::Const, Namespace::Values) => Meaning::Item(index),
+                _ => continue,
             };
-            match self.lookup(source, name, importer, visited) {
-                // A glob makes nothing more visible than it is.
-                Some(Meaning::Item(item)) if !self.is_item_visible(item, viewer) => {}
-                Some(found) => return Some(found),
-                None => {}
-            }
+            return Some(Binding {
+                meaning,
+                visibility: item.visibility,
+            });
         }
         None
     }
 
-    /// Whether the module `viewer` can see an item. `None` views from another crate.
-    pub fn is_item_visible(&self, item: usize, viewer: Option<usize>) -> bool {
-        let item = &self.items[item];
-        self.is_visible(item.visibility, item.module, viewer)
-    }
-
-    fn is_visible(&self, visibility: Visibility, module: usize, viewer: Option<usize>) -> bool {
-        let Some(viewer) = viewer else {
-            return visibility == Visibility::Public;
-        };
-        match visibility {
-            Visibility::Public => true,
-            Visibility::Crate => self.modules[viewer].krate == self.modules[module].krate,
-            Visibility::Super => self.modules[module]
-                .parent
-                .is_some_and(|parent| self.is_within(viewer, parent)),
-            Visibility::Private => self.is_within(viewer, module),
+    /// What the imports of a name find; and one that finds nothing, as it may be of another namespace.
+    fn imported(
+        &self,
+        module: usize,
+        name: &str,
+        namespace: Namespace,
+        search: &mut Search,
+    ) -> (Vec<Binding>, Option<Binding>) {
+        let mut found = Vec::new();
+        let mut unseen = None;
+        for import in self.modules[module].uses.get(name).into_iter().flatten() {
+            let bind = |meaning| Binding {
+                meaning,
+                visibility: import.visibility,
+            };
+            match self.follow(module, &import.leaf.path, namespace, search) {
+                // Beside a definition, that can only be a macro or a function.
+                Ok(Meaning::External(_)) if self.defined(module, name, namespace).is_some() => {}
+                Ok(meaning) => found.push(bind(meaning)),
+                Err(path) => unseen = Some(bind(Meaning::External(path))),
+            }
         }
+        (found, unseen)
     }
 
-    fn is_within(&self, inner: usize, outer: usize) -> bool {
-        std::iter::successors(Some(inner), |&module| self.modules[module].parent)
-            .any(|module| module == outer)
+    fn globbed(
+        &self,
+        module: usize,
+        name: &str,
+        namespace: Namespace,
+        search: &mut Search,
+    ) -> Option<Binding> {
+        let mut found = Vec::new();
+        for source in self.glob_sources(module, name) {
+            let Some(mut binding) = self.lookup(source, name, namespace, search) else {
+                continue;
+            };
+            if self.is_visible(binding.visibility, Some(module)) {
+                // A glob makes nothing more visible than it is.
+                let visibility = self.modules[module].globs.sources[&source];
+                if self.covers(binding.visibility, visibility) {
+                    binding.visibility = visibility;
+                }
+                found.push(binding);
+            }
+        }
+        // What is not scanned may be of another namespace.
+        if found
+            .iter()
+            .any(|it| !matches!(it.meaning, Meaning::External(_)))
+        {
+            found.retain(|it| !matches!(it.meaning, Meaning::External(_)));
+        }
+        self.only_one(found)
+    }
+
+    /// Rust allows one binding, so `cfg` has left out all that differ from it.
+    fn only_one(&self, bindings: Vec<Binding>) -> Option<Binding> {
+        let mut bindings = bindings.into_iter();
+        let mut first = bindings.next()?;
+        for other in bindings {
+            let is_same = match (&first.meaning, &other.meaning) {
+                // Such as Bevy's and glam's `Vec3`.
+                (Meaning::External(one), Meaning::External(two)) => one.last() == two.last(),
+                (one, two) => one == two,
+            };
+            if !is_same {
+                first.meaning = Meaning::Undecided;
+            }
+            if self.covers(other.visibility, first.visibility) {
+                first.visibility = other.visibility;
+            }
+        }
+        Some(first)
     }
 }

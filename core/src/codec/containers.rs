@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, Hash};
 
 use crate::schema::Type;
+use crate::witness::Kind;
 use crate::{ObjectHandle, ReadError, Reader, SceneValue, SchemaBuilder, TypeIndex, Writer};
 
 type HandleMap<'a> = &'a mut dyn FnMut(ObjectHandle) -> ObjectHandle;
@@ -13,6 +14,7 @@ type HandleMap<'a> = &'a mut dyn FnMut(ObjectHandle) -> ObjectHandle;
 const MAX_RESERVED_BYTES: usize = 1 << 20;
 
 impl<T: SceneValue> SceneValue for Box<T> {
+    const KIND: Kind = T::KIND;
     const MAY_REFER: bool = T::MAY_REFER;
 
     fn describe(schema: &mut SchemaBuilder) -> TypeIndex {
@@ -41,6 +43,7 @@ impl<T: SceneValue> SceneValue for Box<T> {
 }
 
 impl<T: SceneValue> SceneValue for Option<T> {
+    const KIND: Kind = Kind::option(T::KIND);
     const MAY_REFER: bool = T::MAY_REFER;
 
     fn describe(schema: &mut SchemaBuilder) -> TypeIndex {
@@ -85,6 +88,7 @@ impl<T: SceneValue> SceneValue for Option<T> {
 }
 
 impl<T: SceneValue> SceneValue for Vec<T> {
+    const KIND: Kind = Kind::list(T::KIND);
     const MAY_REFER: bool = T::MAY_REFER;
 
     fn describe(schema: &mut SchemaBuilder) -> TypeIndex {
@@ -114,6 +118,7 @@ impl<T: SceneValue> SceneValue for Vec<T> {
 }
 
 impl<T: SceneValue, const N: usize> SceneValue for [T; N] {
+    const KIND: Kind = Kind::array(T::KIND, N);
     const MAY_REFER: bool = T::MAY_REFER;
 
     fn describe(schema: &mut SchemaBuilder) -> TypeIndex {
@@ -179,6 +184,7 @@ macro_rules! tuples {
     (@one $($item:ident)*) => {
         #[allow(non_snake_case)]
         impl<$($item: SceneValue),*> SceneValue for ($($item,)*) {
+            const KIND: Kind = Kind::tuple(&[$($item::KIND),*]);
             const MAY_REFER: bool = $($item::MAY_REFER)||*;
 
             fn describe(schema: &mut SchemaBuilder) -> TypeIndex {
@@ -209,6 +215,7 @@ tuples!(A B C D E F G H I J K L);
 /// The methods of `SceneValue` for a map from `K` to `V`.
 macro_rules! map_methods {
     () => {
+        const KIND: $crate::witness::Kind = $crate::witness::Kind::map(K::KIND, V::KIND);
         const MAY_REFER: bool = K::MAY_REFER || V::MAY_REFER;
 
         fn describe(schema: &mut SchemaBuilder) -> TypeIndex {

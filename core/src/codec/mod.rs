@@ -35,6 +35,10 @@ pub trait SceneValue: Sized + 'static {
     #[doc(hidden)]
     const MAY_REFER: bool = true;
 
+    /// What the scan of a field of this type must have found.
+    #[doc(hidden)]
+    const KIND: crate::witness::Kind = crate::witness::Kind::UNKNOWN;
+
     /// Adds the type to a schema.
     fn describe(schema: &mut SchemaBuilder) -> TypeIndex;
 

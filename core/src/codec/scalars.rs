@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use super::{put_signed, put_varint};
 use crate::schema::{Integer, Type};
+use crate::witness::Kind;
 use crate::{AssetPath, Guid, ReadError, Reader, SceneValue, SchemaBuilder, TypeIndex, Writer};
 
 /// Implements `SceneValue` for a type without references, from its schema, its writing and its
 /// reading.
 macro_rules! plain {
-    ($ty:ty, |$schema:ident| $describe:expr, |$value:ident, $writer:ident| $write:expr, |$reader:ident| $read:expr) => {
+    ($ty:ty $(= $kind:expr)?, |$schema:ident| $describe:expr, |$value:ident, $writer:ident| $write:expr, |$reader:ident| $read:expr) => {
         impl SceneValue for $ty {
+            $(const KIND: Kind = $kind;)?
             const MAY_REFER: bool = false;
 
             fn describe($schema: &mut SchemaBuilder) -> TypeIndex {
@@ -42,13 +44,13 @@ fn narrow<Wide, T: TryFrom<Wide>>(number: Wide) -> Result<T, ReadError> {
 macro_rules! integers {
     ($($unsigned:ty, $signed:ty: $bits:literal, $read:ident, $wide:ty;)*) => {$(
         plain!(
-            $unsigned,
+            $unsigned = Kind::integer(false, $bits),
             |schema| Type::Integer(Integer { signed: false, bits: $bits }),
             |value, writer| put_varint(writer.out, *value as u128),
             |reader| narrow(reader.$read()?)
         );
         plain!(
-            $signed,
+            $signed = Kind::integer(true, $bits),
             |schema| Type::Integer(Integer { signed: true, bits: $bits }),
             |value, writer| put_signed(writer.out, *value as i128),
             |reader| {
@@ -69,7 +71,7 @@ integers! {
 }
 
 plain!(
-    bool,
+    bool = Kind::named("bool"),
     |schema| Type::Bool,
     |value, writer| writer.out.push(u8::from(*value)),
     |reader| {
@@ -80,37 +82,37 @@ plain!(
     }
 );
 plain!(
-    f32,
+    f32 = Kind::named("f32"),
     |schema| Type::F32,
     |value, writer| writer.out.extend(value.to_le_bytes()),
     |reader| reader.read_array().map(f32::from_le_bytes)
 );
 plain!(
-    f64,
+    f64 = Kind::named("f64"),
     |schema| Type::F64,
     |value, writer| writer.out.extend(value.to_le_bytes()),
     |reader| reader.read_array().map(f64::from_le_bytes)
 );
 plain!(
-    char,
+    char = Kind::named("char"),
     |schema| Type::Char,
     |value, writer| put_varint(writer.out, *value),
     |reader| narrow(u32::read(reader)?)
 );
 plain!(
-    String,
+    String = Kind::STRING,
     |schema| Type::String,
     |value, writer| writer.write_str(value),
     |reader| reader.read_str().map(str::to_owned)
 );
 plain!(
-    Arc<str>,
+    Arc<str> = Kind::STRING,
     |schema| Type::String,
     |value, writer| writer.write_str(value),
     |reader| reader.read_shared_str()
 );
 plain!(
-    Box<str>,
+    Box<str> = Kind::STRING,
     |schema| Type::String,
     |value, writer| writer.write_str(value),
     |reader| reader.read_str().map(Box::from)
@@ -162,7 +164,7 @@ plain!(
 macro_rules! vectors {
     ($item:ty: $($vector:ident $length:literal),*) => {$(
         plain!(
-            glam::$vector,
+            glam::$vector = Kind::array(<$item>::KIND, $length),
             |schema| Type::Array(<$item>::describe(schema), $length),
             |value, writer| <[$item; $length]>::from(*value).write(writer),
             |reader| {

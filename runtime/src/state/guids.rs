@@ -1,7 +1,5 @@
 //! GUIDs for objects that the game makes, and the index from GUIDs to objects.
 
-use std::hash::{BuildHasher, RandomState};
-
 use foldhash::HashMap;
 
 use crate::{Guid, ObjectHandle};
@@ -13,15 +11,18 @@ pub(super) struct FreshGuids {
 
 impl Default for FreshGuids {
     fn default() -> Self {
-        let random = RandomState::new();
-        let bits = u128::from(random.hash_one(0)) << 64 | u128::from(random.hash_one(1));
         Self {
-            last: Guid::from_bytes(bits.to_be_bytes()),
+            last: Guid::from_bytes(crate::platform::random_bytes()),
         }
     }
 }
 
 impl FreshGuids {
+    /// Leaves the sequence that another run, with no more randomness than this one, has gone through.
+    pub fn avoid(&mut self, taken: Guid) {
+        self.last = self.last.join(taken);
+    }
+
     pub fn next(&mut self) -> Guid {
         self.last = self.last.join(Guid::default());
         self.last

@@ -242,6 +242,10 @@ impl Objects {
     }
 
     /// A GUID that no object has had.
+    pub fn avoid_guids_of(&mut self, save: Guid) {
+        self.fresh_guids.avoid(save);
+    }
+
     pub fn fresh_guid(&mut self) -> Guid {
         self.fresh_guids.next()
     }

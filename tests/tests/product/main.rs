@@ -14,6 +14,7 @@ mod model;
 mod models;
 mod mutations;
 mod objects;
+mod projects;
 mod references;
 mod renames;
 mod saves;

@@ -255,7 +255,7 @@ fn an_accepted_rename_keeps_every_target_and_a_fresh_name_is_mostly_accepted() {
             match rename.plan(&project) {
                 Ok(renaming) => {
                     tally.accepted += 1;
-                    renaming.write().unwrap();
+                    renaming.write(project.root(), &false.into()).unwrap();
                     rename.assert_written(&project, &renaming);
                     // One of the changes is the object's own.
                     let changes: usize = renaming.edits.iter().map(|edit| edit.count).sum();

@@ -3,12 +3,12 @@
 
 use scenebake_core::schema::Type;
 
+use super::View;
 use super::identifiers::{quoted, snake};
 use super::namespace::Namespace;
 use super::spelling::{OPTION, Unspellable, spell};
 use crate::diagnostics::{Code, Diagnostic};
 use crate::passes::record::DeclaredParameter;
-use crate::types::Types;
 
 /// What stands in for a type that generated code cannot write.
 const VALUE: &str = "::scenebake::Value";
@@ -19,7 +19,7 @@ const REFLECTED: &str = "::scenebake::internal::ReflectedArgument";
 /// `Prefab` and `Args`, each with its impls. `objects` is the type that a spawn returns.
 pub(super) fn generate(
     parameters: &[DeclaredParameter],
-    types: &Types,
+    view: View<'_>,
     objects: &str,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> [String; 2] {
@@ -28,8 +28,8 @@ pub(super) fn generate(
     for parameter in parameters {
         let declared = &parameter.declared;
         if let Some(field) = namespace.claim(snake(&declared.name), declared, diagnostics) {
-            let stored = stored_type(parameter, types, diagnostics);
-            pieces.add(parameter, &field, &stored, types);
+            let stored = stored_type(parameter, view, diagnostics);
+            pieces.add(parameter, &field, &stored, view);
         }
     }
     [pieces.prefab(objects), pieces.args(objects)]
@@ -38,17 +38,17 @@ pub(super) fn generate(
 /// The type that `Args` keeps an argument as.
 fn stored_type(
     parameter: &DeclaredParameter,
-    types: &Types,
+    view: View<'_>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> String {
-    match spell(types, parameter.ty) {
+    match spell(view, parameter.ty) {
         Ok(spelled) => spelled,
         Err(Unspellable::Unnamed) => VALUE.to_owned(),
         Err(Unspellable::Reflected) => REFLECTED.to_owned(),
         Err(Unspellable::Private(private)) => {
             let message = format!(
                 "the generated code cannot see `{}`, the type of the parameter `{}`",
-                types.name(private),
+                view.types.name(private),
                 parameter.declared.name
             );
             let hint = "make it and its modules `pub(crate)`, or `pub` in another crate; \
@@ -80,13 +80,13 @@ struct Pieces {
 }
 
 impl Pieces {
-    fn add(&mut self, parameter: &DeclaredParameter, field: &str, stored: &str, types: &Types) {
+    fn add(&mut self, parameter: &DeclaredParameter, field: &str, stored: &str, view: View<'_>) {
         let name = &parameter.declared.name;
         // So that a caller can give a `&str` for a `String`, or a value for an `Option`.
         let converts = stored == VALUE
             || stored == REFLECTED
             || matches!(
-                types.schema[parameter.ty],
+                view.types.schema[parameter.ty],
                 Type::String | Type::Object(_) | Type::Option(_)
             );
         let taken = if converts {

@@ -1,12 +1,12 @@
 //! The code of one entry: its constant and its labelled objects.
 
+use super::View;
 use super::arguments;
 use super::identifiers::{quoted, snake};
 use super::namespace::Namespace;
 use super::spelling::HANDLE;
 use crate::diagnostics::Diagnostic;
 use crate::passes::record::{Declared, Record};
-use crate::types::Types;
 
 /// The name of the struct of labelled objects, in an entry's own module.
 const OBJECTS: &str = "Objects";
@@ -22,7 +22,7 @@ pub(super) struct EntryCode {
 pub(super) fn generate(
     pack: &str,
     record: &Record,
-    types: &Types,
+    view: View<'_>,
     constant: &str,
     module: &str,
     diagnostics: &mut Vec<Diagnostic>,
@@ -43,7 +43,7 @@ pub(super) fn generate(
         items.push(format!(
             "const ASSET: ::scenebake::Asset<{objects}> = {asset};"
         ));
-        items.extend(arguments::generate(parameters, types, objects, diagnostics));
+        items.extend(arguments::generate(parameters, view, objects, diagnostics));
         format!("{module}::Prefab = {module}::Prefab")
     } else if objects == OBJECTS {
         format!("::scenebake::Asset<{module}::{objects}> = {asset}")

@@ -76,11 +76,10 @@ impl<'a> Checker<'a> {
         let catalog = self.context.catalog;
         let kind = is_scene.map_or("prefab or scene", noun);
         if node.argument_of("Id").is_none() {
-            let hint = catalog.listing.suggest(&self.problems, text);
             let message = format!("no {kind} is named `{text}`");
             self.problems
                 .add(Code::UnknownAsset, node.span(), message)
-                .maybe_hint(hint);
+                .misspelt = Some(text.to_owned());
             return;
         }
         // The id may be that of a document that could not be read, which a whole bake reports.
@@ -126,20 +125,16 @@ impl<'a> Checker<'a> {
             self.problems.add(Code::MissingFile, span, message);
             return None;
         }
-        let (file, label) = if listing.has_file(file) {
+        let (file, label) = if listing.file(file).is_some() {
             (file, None)
         } else {
             split_label(file)
         };
-        if !listing.has_file(file) {
-            let files = listing.files.iter().map(String::as_str);
-            let hint = self.problems.suggest(file, files);
+        let Some(file) = listing.file(file) else {
             let message = format!("there is no file `{file}` under the asset root");
-            self.problems
-                .add(Code::MissingFile, span, message)
-                .maybe_hint(hint);
+            self.problems.add(Code::MissingFile, span, message).misspelt = Some(file.to_owned());
             return None;
-        }
+        };
         self.lookups.files.insert(file);
         self.record(|meanings| meanings.files.push((span, file)));
         if let Some(label) = label {

@@ -151,10 +151,12 @@ impl<'a> Checker<'a> {
     fn report_ambiguous_component(&mut self, name: &str, span: Span) {
         let candidates = self.context.types.named(name);
         let message = format!("{} components are named `{name}`", candidates.len());
-        let hint = if candidates
-            .clone()
-            .all(|candidate| candidate.origin == Origin::Derived)
-        {
+        let hint = if candidates.clone().all(|candidate| {
+            matches!(
+                candidate.origin,
+                Origin::Derived | Origin::Unlisted | Origin::Example
+            )
+        }) {
             "give one `#[bake(name = \"…\")]`"
         } else {
             "name the one you mean with a `type` item in Rust, and use that name"

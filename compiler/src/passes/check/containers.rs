@@ -1,22 +1,13 @@
 //! Options, lists, tuples and maps.
 
-use foldhash::HashMap;
 use scenebake_core::TypeIndex;
 use scenebake_core::codec::put_varint;
 use scenebake_core::schema::Type;
 
+use super::keys::SeenKeys;
 use super::{Checker, Surroundings};
-use crate::diagnostics::{Code, Span};
 use crate::model::value::Splice;
 use crate::syntax::{Kind, Node};
-
-/// What two keys of a map have in common if they are equal.
-#[derive(PartialEq, Eq, Hash)]
-struct KeyIdentity<'a> {
-    bytes: Vec<u8>,
-    /// One for each splice.
-    texts: Vec<&'a str>,
-}
 
 impl<'a> Checker<'a> {
     /// The `Some` may be left out.
@@ -121,9 +112,9 @@ impl<'a> Checker<'a> {
         let inside = self.deeper(node, around)?.holding(None);
         put_varint(&mut self.bytes, node.pairs().count() as u64);
         self.splice(Splice::MapStart);
-        let mut seen = HashMap::default();
+        let mut seen = SeenKeys::default();
         for (key, value) in node.pairs() {
-            self.distinct(key, key_type, inside, &mut seen, "this key is given twice");
+            self.distinct(key, key_type, inside, &mut seen, "key");
             self.encode(value, value_type, inside);
         }
         self.splice(Splice::MapEnd);
@@ -148,68 +139,11 @@ impl<'a> Checker<'a> {
         let inside = self.deeper(node, around)?.holding(None);
         put_varint(&mut self.bytes, node.items().count() as u64);
         self.splice(Splice::MapStart);
-        let mut seen = HashMap::default();
+        let mut seen = SeenKeys::default();
         for item in node.items() {
-            self.distinct(
-                item,
-                item_type,
-                inside,
-                &mut seen,
-                "this item of a set is given twice",
-            );
+            self.distinct(item, item_type, inside, &mut seen, "item of a set");
         }
         self.splice(Splice::MapEnd);
         Some(())
-    }
-
-    /// Encodes a map's key or a set's item, and reports it if it was `seen`.
-    fn distinct(
-        &mut self,
-        node: Node<'a>,
-        ty: TypeIndex,
-        around: Surroundings<'a>,
-        seen: &mut HashMap<KeyIdentity<'a>, Span>,
-        message: &str,
-    ) {
-        self.splice(Splice::KeyStart);
-        if let Some(identity) = self.key(node, ty, around)
-            && let Some(first) = seen.insert(identity, node.span())
-        {
-            self.problems
-                .add(Code::Repeated, node.span(), message)
-                .note(first, "first here");
-        }
-        self.splice(Splice::KeyEnd(node.span()));
-    }
-
-    /// Encodes a map's key. It has no identity if it is faulty, or has holes: the emitter compares
-    /// those.
-    fn key(
-        &mut self,
-        node: Node<'a>,
-        ty: TypeIndex,
-        around: Surroundings<'a>,
-    ) -> Option<KeyIdentity<'a>> {
-        let bytes_before = self.bytes.len();
-        let splices_before = self.splices.len();
-        let fills_before = self.fills.len();
-        let problems_before = self.problems.list.len();
-        self.encode(node, ty, around);
-        if self.fills.len() != fills_before || self.problems.list.len() != problems_before {
-            return None;
-        }
-
-        let mut texts = Vec::new();
-        for &(_, splice) in &self.splices[splices_before..] {
-            texts.push(match splice {
-                Splice::Text(text) => text,
-                Splice::Prefab(document) => &self.context.catalog[document].name,
-                _ => "",
-            });
-        }
-        Some(KeyIdentity {
-            bytes: self.bytes[bytes_before..].to_vec(),
-            texts,
-        })
     }
 }

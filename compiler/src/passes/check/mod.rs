@@ -15,6 +15,7 @@ mod containers;
 mod defaults;
 mod forms;
 mod handles;
+mod keys;
 mod merge;
 mod parameters;
 mod references;
@@ -108,6 +109,10 @@ pub struct Checker<'a> {
     pub lookups: Lookups<'a>,
     /// Those that `Param` can name. Their types are settled as they are used.
     pub parameters: Vec<Parameter<'a>>,
+    /// Their places, by name.
+    pub parameter_places: foldhash::HashMap<&'a str, usize>,
+    /// The key of a map that is being encoded.
+    open_key: Option<keys::OpenKey<'a>>,
     /// Why `Param` cannot stand in what is being checked.
     pub no_parameters: Option<&'static str>,
     /// Whether the document is a variant of a base that could not be read.
@@ -136,6 +141,8 @@ impl<'a> Checker<'a> {
             problems,
             lookups: Lookups::default(),
             parameters: Vec::new(),
+            parameter_places: foldhash::HashMap::default(),
+            open_key: None,
             no_parameters: None,
             may_inherit_unknown: false,
             holder: Row::FIRST,

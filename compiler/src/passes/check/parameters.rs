@@ -43,7 +43,7 @@ impl<'a> Checker<'a> {
             return None;
         }
         let names = self.parameters.iter().map(|parameter| parameter.name);
-        let found = names.clone().position(|known| known == name);
+        let found = self.parameter_places.get(name).copied();
         if found.is_none() && !self.may_inherit_unknown {
             let hint = self.problems.suggest_or_list(name, "parameters", names);
             let message = format!("the prefab has no parameter `{name}`");

@@ -280,6 +280,10 @@ impl<'a> Checker<'a> {
         if !given.has_unknown {
             self.require_fields(node.head(), owner, &given.nodes, inside.held);
         }
+        if has_mask && self.open_key.is_some() {
+            self.fields_of_key(owner, &given.nodes, inside);
+            return Some(());
+        }
         if has_mask {
             let numbers = given.nodes.iter().map(|&(number, _)| number);
             fields.put_mask(&mut self.bytes, numbers);

@@ -17,6 +17,9 @@ use crate::passes::check::{Filled, Surroundings};
 use crate::syntax::{Kind, Node};
 use crate::types::literal;
 
+/// So many names are quicker to go through than to hash.
+const FEW: usize = 16;
+
 /// What an instantiator or a patch gives for a parameter.
 #[derive(Clone)]
 pub(super) struct GivenArgument<'a> {
@@ -49,18 +52,26 @@ impl<'a> Flattener<'a> {
                 .mismatch::<()>(map, "a map, such as `{\"name\": 1}`");
             return pairs;
         }
+        let mut later = HashMap::default();
         for (key, node) in map.pairs() {
             let Some(name) = self.check.string(key) else {
                 continue;
             };
             let span = key.span();
-            if let Some(first) = pairs.iter().find(|pair| pair.name == name) {
+            let among_few = pairs.iter().take(FEW).find(|pair| pair.name == name);
+            if let Some(first) = among_few
+                .map(|pair| pair.span)
+                .or_else(|| later.get(name).copied())
+            {
                 let message = format!("`{name}` is given twice");
                 self.check
                     .problems
                     .add(Code::Repeated, span, message)
-                    .note(first.span, "first here");
+                    .note(first, "first here");
             } else {
+                if pairs.len() >= FEW {
+                    later.insert(name, span);
+                }
                 pairs.push(NamedNode { name, span, node });
             }
         }
@@ -164,11 +175,15 @@ impl<'a> Flattener<'a> {
             statement.written.is_flawed || self.check.problems.list.len() > problems_before;
 
         let mut given = vec![None; parameters.len()];
+        let names = || parameters.iter().map(|parameter| parameter.name);
+        let places: Option<HashMap<_, usize>> =
+            (pairs.len() > FEW).then(|| names().zip(0..).collect());
         for NamedNode { name, span, node } in pairs {
-            let Some(place) = parameters
-                .iter()
-                .position(|parameter| parameter.name == name)
-            else {
+            let place = match &places {
+                Some(places) => places.get(name).copied(),
+                None => names().position(|known| known == name),
+            };
+            let Some(place) = place else {
                 // A prefab may have lost parameters with its base.
                 if !prefab.header(instance.row).is_opaque {
                     self.report_unknown_argument(instance.prefab, parameters, name, span);

@@ -37,12 +37,9 @@ impl<'a> Flattener<'a> {
         }
         self.inherit_parameters();
         for NamedNode { name, span, node } in self.named_nodes(self.document.params_or_layers()) {
-            if let Some(first) = self
-                .check
-                .parameters
-                .iter()
-                .find(|inherited| inherited.name == name)
-            {
+            let next = self.check.parameters.len();
+            let place = *self.check.parameter_places.entry(name).or_insert(next);
+            if let Some(first) = self.check.parameters.get(place) {
                 let message = format!("the base has the parameter `{name}` already");
                 self.check
                     .problems
@@ -76,7 +73,8 @@ impl<'a> Flattener<'a> {
             self.check.may_inherit_unknown = tops.any(|root| root.get(Field::Prefab).is_some());
             return;
         };
-        for &parameter in &base.parameters {
+        for (place, &parameter) in base.parameters.iter().enumerate() {
+            self.check.parameter_places.insert(parameter.name, place);
             self.check.parameters.push(Parameter {
                 is_inherited: true,
                 reaches_component: false,
@@ -102,6 +100,7 @@ impl<'a> Flattener<'a> {
             self.check.parameters[index.place()].default = Some(default);
         }
         self.out.parameters = std::mem::take(&mut self.check.parameters);
+        self.check.parameter_places.clear();
         self.break_cycles();
         self.note_what_reaches_components();
 
@@ -162,6 +161,8 @@ impl<'a> Flattener<'a> {
         if let Some(base) = self.base() {
             self.out.group_properties = base.group_properties.clone();
         }
+        let names = self.out.group_properties.iter().map(|&(name, _)| name);
+        let inherited: foldhash::HashMap<_, _> = names.zip(0..).collect();
         for NamedNode { name, node, .. } in self.named_nodes(self.document.properties_or_keys()) {
             let read = |check: &mut Checker<'a>, node: Node<'a>| {
                 if node.bool().is_none() && node.number().is_none() && node.string().is_none() {
@@ -173,8 +174,8 @@ impl<'a> Flattener<'a> {
                 continue;
             };
             let properties = &mut self.out.group_properties;
-            match properties.iter_mut().find(|(other, _)| *other == name) {
-                Some((_, inherited)) => *inherited = value,
+            match inherited.get(name).copied() {
+                Some(place) => properties[place] = (name, value),
                 None => properties.push((name, value)),
             }
         }

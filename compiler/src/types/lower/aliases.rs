@@ -1,6 +1,10 @@
 //! `type` items that name an instantiation of a generic component, or a reflected one.
 
-use super::{Lowering, type_arguments};
+use std::collections::BTreeMap;
+
+use scenebake_core::TypeIndex;
+
+use super::{Lowered, Lowering, type_arguments};
 use crate::diagnostics::{Code, Diagnostic};
 use crate::types::modules::ItemKind;
 use crate::types::resolve::{Meaning, segments};
@@ -14,7 +18,7 @@ impl Lowering<'_> {
         if generic.is_empty() && !self.exported.has_reflected_components() {
             return;
         }
-        let mut named = Vec::new();
+        let mut named: BTreeMap<_, _> = generic.iter().map(|&item| (item, Vec::new())).collect();
         for (item, source) in self.modules.items.iter().enumerate() {
             if source.kind != ItemKind::Alias || source.is_conditional {
                 continue;
@@ -29,7 +33,9 @@ impl Lowering<'_> {
                 continue;
             }
             match self.meaning(item, &segments(&target.path)) {
-                Meaning::Item(target) if generic.contains(&target) => named.push((target, item)),
+                Meaning::Item(target) if let Some(aliases) = named.get_mut(&target) => {
+                    aliases.push(item)
+                }
                 Meaning::Item(target)
                     if self
                         .derived
@@ -39,11 +45,10 @@ impl Lowering<'_> {
             }
         }
 
-        // The first of several names for one type is its name in packs and saves.
-        named.sort_by_key(|&(_, item)| &self.modules.items[item].name);
-        for &target in generic {
-            let aliases = named.iter().filter(|&&(other, _)| other == target);
-            self.add_instantiations(target, aliases.map(|&(_, item)| item).collect());
+        for (target, mut aliases) in named {
+            // The first of several names for one type is its name in packs and saves.
+            aliases.sort_by_key(|&item| &self.modules.items[item].name);
+            self.add_instantiations(target, &aliases);
         }
     }
 
@@ -51,7 +56,7 @@ impl Lowering<'_> {
         let path = match meaning {
             Meaning::External(path) => path.clone(),
             Meaning::Item(target) => vec![self.modules.items[*target].name.clone()],
-            Meaning::Module(_) => return,
+            Meaning::Module(_) | Meaning::Undecided => return,
         };
         let ident = path.last().expect("a path has a segment");
         let short_path = format!("{ident}{}", self.short_arguments(item, target));
@@ -89,33 +94,26 @@ impl Lowering<'_> {
         let ident = match self.meaning(item, &segments(&ty.path)) {
             Meaning::Item(found) => self.modules.items[found].name.clone(),
             Meaning::External(mut path) => path.pop().unwrap_or_default(),
-            Meaning::Module(_) => String::new(),
+            Meaning::Module(_) | Meaning::Undecided => String::new(),
         };
         ident + &self.short_arguments(item, &ty.path)
     }
 
     /// `aliases` are sorted by name.
-    fn add_instantiations(&mut self, generic: usize, aliases: Vec<usize>) {
+    fn add_instantiations(&mut self, generic: usize, aliases: &[usize]) {
         let own_name = self.names_of(generic).name;
+        let mut parameters = self.derived[&generic].generics.type_params();
+        if aliases.is_empty() && parameters.all(|parameter| parameter.default.is_some()) {
+            let ty = self.derived_type(generic, Vec::new());
+            let ty = ty.and_then(|ty| self.register(generic, &own_name, ty));
+            self.push_component(generic, Names::new(&own_name, &[]), ty);
+            return;
+        }
         let mut distinct = Vec::new();
-        for item in aliases {
+        for &item in aliases {
             let name = self.modules.items[item].name.clone();
-            let ty = self.alias(item, Vec::new()).and_then(|ty| {
-                // Generated code cannot name a loose file's items, so the game registers those itself.
-                let krate = self.modules.modules[self.modules.items[item].module].krate;
-                if self.modules.crate_path(krate).is_none() {
-                    return Ok(ty);
-                }
-                let path = self
-                    .modules
-                    .public_path(item)
-                    .ok_or_else(|| self.hidden_alias(item))?;
-                self.types.instantiations.push(Instantiation {
-                    name: name.clone(),
-                    path,
-                });
-                Ok(ty)
-            });
+            let ty = self.alias(item, Vec::new());
+            let ty = ty.and_then(|ty| self.register(item, &name, ty));
             if let Ok(ty) = ty
                 && !distinct.contains(&ty)
                 && let Type::Named(definition) = &mut self.types.schema.types[ty.0 as usize]
@@ -146,6 +144,26 @@ impl Lowering<'_> {
         self.push_component(generic, Names::new(&own_name, &[]), ty);
     }
 
+    /// Has generated code register the instantiation that an item stands for.
+    fn register(&mut self, item: usize, name: &str, ty: TypeIndex) -> Lowered<TypeIndex> {
+        let paths = self.paths_to(item);
+        let krate = self.modules.krate(item);
+        // Generated code cannot name a loose file's items, so the game registers those itself.
+        if paths[0].is_none()
+            && self
+                .modules
+                .crate_path(&self.types.homes[0], krate)
+                .is_some()
+        {
+            return Err(self.hidden_alias(item));
+        }
+        let name = name.to_owned();
+        self.types
+            .instantiations
+            .push(Instantiation { name, paths });
+        Ok(ty)
+    }
+
     fn hidden_alias(&self, item: usize) -> Box<Diagnostic> {
         let message = format!(
             "the generated code cannot see `{}`, which it has to register",
@@ -154,7 +172,8 @@ impl Lowering<'_> {
         let alias = syn::parse_str::<syn::ItemType>(self.modules.text(item));
         let location = alias
             .ok()
-            .map(|alias| self.modules.locate(item, alias.ident.span()));
+            .map(|alias| self.modules.locate(item, alias.ident.span()))
+            .or_else(|| self.derived.get(&item)?.location.clone());
         Diagnostic::new(Code::PrivateType, message)
             .at(location)
             .hint("make it and its modules `pub(crate)`, or `pub` in another crate")

@@ -63,7 +63,7 @@ impl Lowering<'_> {
                 let ident = path.last().expect("a path has a segment");
                 return self.exported.current_name(ident);
             }
-            Meaning::Module(_) => return written.join("::"),
+            Meaning::Module(_) | Meaning::Undecided => return written.join("::"),
         };
         if let Some(derived) = self.derived.get(&item)
             && let Ok(shape) = &derived.shape

@@ -3,6 +3,9 @@
 
 mod aliases;
 mod builtin;
+mod claims;
+mod lengths;
+mod notes;
 mod paths;
 mod standard;
 
@@ -16,17 +19,17 @@ use scenebake_core::schema::{
 use scenebake_shape::{self as shape, Derive, Shape};
 use syn::spanned::Spanned;
 
-use super::derived::Derived;
+use super::derived::{Derived, names_of_derives};
+use super::homes::Reach;
 use super::modules::Modules;
-use super::resolve::{Meaning, segments};
 use super::schema_file::SchemaFile;
 use super::{Component, Origin, SCHEMA_HINT, Spelling, Types};
-use crate::diagnostics::Diagnostic;
+use crate::diagnostics::{Diagnostic, Location};
+use crate::input::crates::Role;
+use crate::input::files::identity;
 
 /// How deep a type may expand. An alias or a generic type can do so without end.
 const MAX_DEPTH: u32 = 200;
-/// How much work the length of an array may take. Constants can name each other in a cycle.
-const LENGTH_BUDGET: u32 = 64;
 
 type Lowered<T> = Result<T, Box<Diagnostic>>;
 
@@ -34,6 +37,8 @@ type Lowered<T> = Result<T, Box<Diagnostic>>;
 struct Scope {
     item: usize,
     arguments: Vec<(String, TypeIndex)>,
+    /// The names of its const parameters, whose values are not followed.
+    constants: Vec<String>,
 }
 
 impl Scope {
@@ -55,6 +60,14 @@ struct Lowering<'a> {
     types: &'a mut Types,
     /// The type that was made for an item with some type arguments.
     made: HashMap<(usize, Vec<TypeIndex>), TypeIndex>,
+    /// The keys of `made`, oldest first.
+    made_in_order: Vec<(usize, Vec<TypeIndex>)>,
+    /// One for each home.
+    reaches: Vec<Reach>,
+    /// The component that each definition has become. A file may be a module of several crates.
+    components_at: BTreeMap<(std::path::PathBuf, Location, String), usize>,
+    /// Whether to note doc comments and places.
+    describes: bool,
     /// Type arguments that cannot be baked, each with why. That matters only if a stored field has one.
     markers: Vec<Marker>,
     depth: u32,
@@ -68,16 +81,22 @@ struct Marker {
 }
 
 /// Adds every component to `types`, with the types that it holds.
-pub(super) fn lower(modules: &Modules, exported: &SchemaFile, types: &mut Types) {
+pub(super) fn lower(modules: &Modules, exported: &SchemaFile, describes: bool, types: &mut Types) {
+    let derives = names_of_derives(modules);
     let derived: BTreeMap<_, _> = (0..modules.items.len())
-        .filter_map(|item| Some((item, Derived::read(modules, item)?)))
+        .filter_map(|item| Some((item, Derived::read(modules, item, &derives)?)))
         .collect();
+    types.homes = modules.homes();
     let mut lowering = Lowering {
         modules,
         derived: &derived,
         exported,
+        reaches: types.homes.iter().map(|home| modules.reach(home)).collect(),
         types,
         made: HashMap::default(),
+        made_in_order: Vec::new(),
+        components_at: BTreeMap::new(),
+        describes,
         markers: Vec::new(),
         depth: 0,
     };
@@ -87,7 +106,7 @@ pub(super) fn lower(modules: &Modules, exported: &SchemaFile, types: &mut Types)
         if found.derive == Derive::Value {
             // It is lowered when a component turns out to hold it.
             lowering.types.value_names.push(names.name);
-        } else if found.parameters.is_empty() {
+        } else if found.generics.type_params().next().is_none() {
             lowering.add_component(item, names);
         } else {
             generic.push(item);
@@ -127,46 +146,102 @@ impl Lowering<'_> {
         ty: Lowered<TypeIndex>,
     ) {
         let source = &self.modules.items[item];
-        let crate_path = self
-            .modules
-            .crate_path(self.modules.modules[source.module].krate);
+        let role = self.modules.crate_of(source.module).description.role;
+        let program =
+            matches!(role, Role::Binary | Role::Example).then(|| self.modules.krate(item));
+        let defined_at = self.derived[&item].location.clone();
+        let mut place = defined_at.clone().unwrap_or_default();
+        let file = identity(std::mem::take(&mut place.file).as_ref());
+        let next = self.types.components.len();
+        let index = *self
+            .components_at
+            .entry((file, place, name.clone()))
+            .or_insert(next);
+        if let Some(known) = self.types.components.get_mut(index) {
+            if !known.programs.is_empty() {
+                known.programs.extend(program);
+            }
+            return;
+        }
         self.types.components.push(Component {
             name,
             aliases,
             ty,
-            defined_at: self.derived[&item].location.clone(),
-            from_crate: crate_path.filter(|path| path.starts_with("::")),
-            origin: Origin::Derived,
+            defined_at,
+            programs: program.into_iter().collect(),
+            origin: match role {
+                Role::Unlisted => Origin::Unlisted,
+                Role::Example => Origin::Example,
+                _ => Origin::Derived,
+            },
             refusal: None,
         });
     }
 
+    /// The path to an item from each home.
+    fn paths_to(&self, item: usize) -> Vec<Option<String>> {
+        let reaches = self.reaches.iter();
+        reaches
+            .map(|reach| self.modules.public_path(reach, item))
+            .collect()
+    }
+
+    /// Gives an item's parameters their arguments, or else their defaults.
+    fn scope(&mut self, item: usize, generics: &syn::Generics, arguments: &[TypeIndex]) -> Scope {
+        let mut scope = Scope {
+            item,
+            arguments: Vec::new(),
+            constants: generics
+                .const_params()
+                .map(|it| it.ident.to_string())
+                .collect(),
+        };
+        for (place, parameter) in generics.type_params().enumerate() {
+            let ty = match (arguments.get(place), &parameter.default) {
+                (Some(&given), _) => given,
+                (None, Some((_, default))) => self.argument(default, &scope),
+                (None, None) => break,
+            };
+            scope.arguments.push((parameter.ident.to_string(), ty));
+        }
+        scope
+    }
+
     /// The type of a derived item with some type arguments.
     fn derived_type(&mut self, item: usize, arguments: Vec<TypeIndex>) -> Lowered<TypeIndex> {
-        let key = (item, arguments.clone());
+        let derived = &self.derived[&item];
+        let shape = derived.shape.as_ref().map_err(Clone::clone)?;
+        let mut scope = self.scope(item, &derived.generics, &arguments);
+        let key = (item, scope.arguments.iter().map(|&(_, ty)| ty).collect());
         if let Some(&known) = self.made.get(&key) {
             return Ok(known);
         }
-        let derived = &self.derived[&item];
-        let shape = derived.shape.as_ref().map_err(Clone::clone)?;
-        let spelling = match self.modules.public_path(item) {
-            Some(path) => Spelling::Path(path, arguments.clone()),
-            None => Spelling::Private,
-        };
-        let index = self.types.declare(spelling);
-        self.made.insert(key, index);
+        let index = self
+            .types
+            .declare(Spelling::Scanned(self.paths_to(item), arguments));
+        let older = self.made_in_order.len();
+        self.made.insert(key.clone(), index);
+        self.made_in_order.push(key);
 
-        let mut arguments: Vec<_> = derived.parameters.iter().cloned().zip(arguments).collect();
-        arguments.push(("Self".to_owned(), index));
-        match self.body(shape, &Scope { item, arguments }) {
+        scope.arguments.push(("Self".to_owned(), index));
+        match self.body(shape, &scope) {
             Ok(body) => {
                 let names = names(&shape.names);
                 self.types.define(index, Definition { names, body });
+                let krate = self.modules.krate(item);
+                let role = self.modules.crates[krate].description.role;
+                self.types.crates.insert(index, (krate, role));
+                self.take_notes(item, shape, index);
+                if derived.generics.params.is_empty() {
+                    self.claim(item, index, scenebake_core::witness::hash(&shape.outline()));
+                }
                 Ok(index)
             }
             Err(why) => {
                 // Types made along the way may hold the one that failed.
-                self.made.retain(|_, made| *made < index);
+                for key in self.made_in_order.drain(older..) {
+                    self.made.remove(&key);
+                }
                 Err(why)
             }
         }
@@ -276,47 +351,13 @@ impl Lowering<'_> {
     fn array(&mut self, array: &syn::TypeArray, scope: &Scope) -> Lowered<TypeIndex> {
         let item = self.ty(&array.elem, scope)?;
         let module = self.modules.items[scope.item].module;
-        let Some(length) = self.length(&array.len, module, LENGTH_BUDGET) else {
+        let Some(length) = lengths::length(self.modules, &array.len, module, &scope.constants)
+        else {
             return Err(self.unknown(scope, array.len.span(), "cannot work out this length"));
         };
         Ok(self
             .types
             .intern(Type::Array(item, length), Spelling::Plain))
-    }
-
-    /// Works out integers, constants and their arithmetic.
-    fn length(&self, expression: &syn::Expr, module: usize, budget: u32) -> Option<u32> {
-        let budget = budget.checked_sub(1)?;
-        match expression {
-            syn::Expr::Lit(literal) => match &literal.lit {
-                syn::Lit::Int(number) => number.base10_parse().ok(),
-                _ => None,
-            },
-            syn::Expr::Paren(inner) => self.length(&inner.expr, module, budget),
-            syn::Expr::Binary(binary) => {
-                let left = self.length(&binary.left, module, budget / 2)?;
-                let right = self.length(&binary.right, module, budget / 2)?;
-                match binary.op {
-                    syn::BinOp::Add(_) => left.checked_add(right),
-                    syn::BinOp::Sub(_) => left.checked_sub(right),
-                    syn::BinOp::Mul(_) => left.checked_mul(right),
-                    syn::BinOp::Div(_) => left.checked_div(right),
-                    _ => None,
-                }
-            }
-            syn::Expr::Path(path) => {
-                let Meaning::Item(item) = self.modules.resolve(module, &segments(&path.path))
-                else {
-                    return None;
-                };
-                if self.modules.items[item].is_conditional {
-                    return None;
-                }
-                let constant: syn::ItemConst = syn::parse_str(self.modules.text(item)).ok()?;
-                self.length(&constant.expr, self.modules.items[item].module, budget)
-            }
-            _ => None,
-        }
     }
 }
 

@@ -4,10 +4,10 @@ use scenebake_core::TypeIndex;
 use syn::spanned::Spanned;
 
 use super::{Lowered, Lowering, Marker, Scope, builtin, type_arguments};
+use crate::input::crates::Role;
 use crate::types::Spelling;
-use crate::types::derived::type_parameters;
 use crate::types::modules::ItemKind;
-use crate::types::resolve::{Meaning, segments};
+use crate::types::resolve::{Meaning, Namespace, segments};
 
 impl Lowering<'_> {
     pub(super) fn path(&mut self, path: &syn::Path, scope: &Scope) -> Lowered<TypeIndex> {
@@ -23,6 +23,10 @@ impl Lowering<'_> {
             Meaning::Item(item) => self.scanned(item, path, scope)?,
             Meaning::External(external) => self.external(&external, path, scope)?,
             Meaning::Module(_) => None,
+            Meaning::Undecided => {
+                let message = "which type this is depends on a `cfg` whose value is not known";
+                return Err(self.unknown(scope, path.span(), message));
+            }
         };
         found.ok_or_else(|| {
             let written = written.join("::");
@@ -59,15 +63,15 @@ impl Lowering<'_> {
         // The schema file may have what the source does not show.
         lowered
             .or_else(|why| {
-                self.exported
-                    .import_by_name(&source.name, self.types)
-                    .ok_or(why)
+                let module = self.modules.modules[source.module].path.split("::");
+                let path: Vec<_> = module.chain([&*source.name]).map(str::to_owned).collect();
+                self.exported.import_derived(&path, self.types).ok_or(why)
             })
             .map(Some)
     }
 
     /// A type argument, or a marker for one that cannot be baked.
-    fn argument(&mut self, argument: &syn::Type, scope: &Scope) -> TypeIndex {
+    pub(super) fn argument(&mut self, argument: &syn::Type, scope: &Scope) -> TypeIndex {
         if let syn::Type::Path(path) = argument
             && let Some(passed_on) = scope.argument(&segments(&path.path))
         {
@@ -105,10 +109,10 @@ impl Lowering<'_> {
         let arguments = type_arguments(written);
         let module = self.modules.items[scope.item].module;
         let is_bevys = match path {
-            [_] => self.modules.sees_bevy(module),
+            [_] => self.modules.bevy_glob(module, name).is_some(),
             _ => path[0].starts_with("bevy"),
         };
-        let builtin = self.builtin(name, is_bevys && path.len() > 1, &arguments, scope)?;
+        let builtin = self.builtin(name, is_bevys, &arguments, scope)?;
         if builtin.is_some() && (path.len() == 1 || builtin::is_known_crate(&path[0])) {
             return Ok(builtin);
         }
@@ -120,8 +124,8 @@ impl Lowering<'_> {
         // scenebake has a `Transform` too, and no prelude of its own brings that.
         let is_ours = path[0].starts_with("scenebake");
         // Any other crate may have its own type of that name, or re-export the built-in one.
-        if !(is_bevys && name == "Transform")
-            && let Some(derived) = self.exported.import_by_name(name, self.types)
+        if !(is_bevys && (name == "Transform" || path.len() > 1))
+            && let Some(derived) = self.exported.import_derived(path, self.types)
         {
             return Ok(Some(derived));
         }
@@ -137,17 +141,16 @@ impl Lowering<'_> {
     pub(super) fn alias(&mut self, item: usize, arguments: Vec<TypeIndex>) -> Lowered<TypeIndex> {
         let alias: syn::ItemType = syn::parse_str(self.modules.text(item))
             .map_err(|cause| self.modules.error(item, cause.span(), cause.to_string()))?;
-        let parameters = type_parameters(&alias.generics);
-        let arguments = parameters.into_iter().zip(arguments).collect();
-        self.ty(&alias.ty, &Scope { item, arguments })
+        let scope = self.scope(item, &alias.generics, &arguments);
+        self.ty(&alias.ty, &scope)
     }
 
     /// What a path means when it is written in an item.
     pub(super) fn meaning(&self, item: usize, path: &[String]) -> Meaning {
         let module = self.modules.items[item].module;
-        let meaning = self.modules.resolve(module, path);
+        let meaning = self.modules.resolve(module, path, Namespace::Types);
         if let Meaning::External(unresolved) = &meaning
-            && self.modules.crate_of(module).description.is_loose
+            && self.modules.crate_of(module).description.role == Role::Loose
             && let Some(other) = self.find_in_any_file(unresolved)
         {
             return Meaning::Item(other);
@@ -164,8 +167,11 @@ impl Lowering<'_> {
             _ => return None,
         };
         let items = &self.modules.items;
-        let mut named = (0..items.len())
-            .filter(|&item| items[item].name == *name)
+        let declarers = self.modules.declarers.get(name)?.iter();
+        let mut named = declarers
+            .filter_map(|&module| self.modules.modules[module].items.get(name))
+            .flatten()
+            .copied()
             .filter(|&item| {
                 self.derived.contains_key(&item) || items[item].kind == ItemKind::Alias
             });

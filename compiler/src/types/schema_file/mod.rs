@@ -141,14 +141,11 @@ impl SchemaFile {
         }
     }
 
-    /// The one exported type with a Rust name that is not reflected.
-    pub fn import_by_name(&self, ident: &str, types: &mut Types) -> Option<TypeIndex> {
-        let mut named = self.derived().filter(|ty| ty.ident() == ident);
-        let first = named.next()?;
-        if named.next().is_some() {
-            return None;
-        }
-        Some(self.import(&first.path, types))
+    /// The exported type that is not reflected, and that Rust source reaches as `written`.
+    pub fn import_derived(&self, written: &[String], types: &mut Types) -> Option<TypeIndex> {
+        let ident = written.last()?;
+        let named = self.derived().filter(|ty| ty.ident() == ident);
+        Some(self.import(&closest(named, written)?.path, types))
     }
 
     /// The reflected type that the game itself defines under a short path.
@@ -208,7 +205,7 @@ impl SchemaFile {
             aliases: Vec::new(),
             ty: Ok(self.import(&exported.path, types)),
             defined_at: None,
-            from_crate: None,
+            programs: Vec::new(),
             origin,
             refusal: refusal(&exported.path, origin == Origin::Bevy, exported.computed),
         }
@@ -216,12 +213,20 @@ impl SchemaFile {
 
     /// Adds the components that scanning did not find.
     pub fn add_missing_components(&self, types: &mut Types) {
-        let scanned = types.components.len();
+        let mut scanned = HashMap::default();
+        for (index, known) in types.components.iter().enumerate() {
+            for name in known.aliases.iter().chain([&known.name]) {
+                scanned.entry(name.clone()).or_insert(index);
+            }
+        }
         for exported in self.derived().filter(|ty| ty.component) {
-            let is_scanned = types.components[..scanned]
-                .iter()
-                .any(|known| known.name == exported.name || known.aliases.contains(&exported.name));
-            if !is_scanned {
+            if let Some(&index) = scanned.get(&exported.name) {
+                // The game has exported it, so it is the game's.
+                let origin = &mut types.components[index].origin;
+                if *origin == Origin::Unlisted {
+                    *origin = Origin::Derived;
+                }
+            } else {
                 let component = self.component(exported, Origin::Derived, types);
                 types.components.push(Component {
                     aliases: exported.aliases.clone(),

@@ -49,6 +49,7 @@ impl<H: Host> Stage<H> {
     /// A [save of changes](Self::save_changes) is loaded onto its scenes and prefabs as the packs
     /// have them now, which are loaded and spawned if need be.
     pub fn load(&mut self, save: &Save) -> Result<Report, Error> {
+        self.avoid_guids_of(save);
         Ok(self.restore(save.snapshot(), Mode::Load)?.report)
     }
 
@@ -59,7 +60,16 @@ impl<H: Host> Stage<H> {
     /// transform and name unless the game had changed those. Objects that the game had spawned are
     /// made again, and those it had despawned go. State that matches no object is in the report.
     pub fn apply_save(&mut self, save: &Save) -> Result<Report, Error> {
+        self.avoid_guids_of(save);
         Ok(self.restore(save.snapshot(), Mode::Apply)?.report)
+    }
+
+    /// On a platform without randomness, the run that made a save had this one's fresh GUIDs.
+    fn avoid_guids_of(&mut self, save: &Save) {
+        if cfg!(target_family = "wasm") {
+            let mark = crate::Guid::of_bytes(save.as_bytes());
+            self.ledger_mut().objects.avoid_guids_of(mark);
+        }
     }
 
     /// Copies an object and its descendants, with the detached members of their instances, under

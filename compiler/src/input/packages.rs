@@ -1,0 +1,288 @@
+//! The packages that a build has, each with the features that the game turns on in it.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+
+use super::files::{Files, identity};
+use super::lock::Lock;
+use super::manifest::Manifest;
+use super::target::Conditions;
+use crate::diagnostics::Diagnostic;
+
+/// Their components are built in, so they are not scanned as dependencies.
+const OUR_PACKAGES: [&str; 4] = [
+    "scenebake",
+    "scenebake-bevy",
+    "scenebake-hecs",
+    "scenebake-compiler",
+];
+
+pub struct Package {
+    pub folder: PathBuf,
+    pub manifest: Manifest,
+    pub name: String,
+    pub version: String,
+    pub features: BTreeSet<String>,
+    pub requirements: Vec<Requirement>,
+}
+
+/// One line of a manifest's dependencies.
+#[derive(Clone)]
+pub struct Requirement {
+    pub key: String,
+    pub package: String,
+    pub path: Option<PathBuf>,
+    version: Option<String>,
+    platform: Option<String>,
+    is_optional: bool,
+    /// Those that it asks for, and those that the dependent's own features pass on.
+    features: Vec<String>,
+    pub is_active: bool,
+    /// The package that meets it, if it is active and can matter.
+    pub found: Option<usize>,
+}
+
+pub struct Packages<'a> {
+    pub list: Vec<Package>,
+    /// The manifests and the lock file that were read.
+    pub inputs: Vec<PathBuf>,
+    pub diagnostics: Vec<Diagnostic>,
+    by_identity: HashMap<PathBuf, Option<usize>>,
+    /// It is read at the first dependency that has no `path`.
+    lock: Option<Lock>,
+    /// The packages that the settings ask for.
+    named: &'a [String],
+    files: &'a Files,
+    conditions: &'a Conditions,
+}
+
+impl<'a> Packages<'a> {
+    pub fn new(named: &'a [String], files: &'a Files, conditions: &'a Conditions) -> Self {
+        Self {
+            list: Vec::new(),
+            inputs: Vec::new(),
+            diagnostics: Vec::new(),
+            by_identity: HashMap::default(),
+            lock: None,
+            named,
+            files,
+            conditions,
+        }
+    }
+
+    /// Adds the package in a folder, with the dependencies that it has whatever its features.
+    pub fn add(&mut self, folder: &Path) -> Option<usize> {
+        if let Some(&known) = self.by_identity.get(&identity(folder)) {
+            return known;
+        }
+        let package = self.read(folder);
+        let index = package.is_some().then_some(self.list.len());
+        // It counts as known from here on, which ends a cycle of dependencies.
+        self.by_identity.insert(identity(folder), index);
+        self.list.extend(package);
+        let index = index?;
+        for place in 0..self.list[index].requirements.len() {
+            if !self.list[index].requirements[place].is_optional {
+                self.activate(index, place);
+            }
+        }
+        Some(index)
+    }
+
+    fn read(&mut self, folder: &Path) -> Option<Package> {
+        let manifest = Manifest::read(folder, self.files)
+            .map_err(|diagnostic| self.diagnostics.push(*diagnostic))
+            .ok()?;
+        self.inputs.push(folder.join("Cargo.toml"));
+        let mut tables = vec![(None, &manifest.dependencies)];
+        for (platform, table) in &manifest.target {
+            tables.push((Some(platform), &table.dependencies));
+        }
+        let mut workspace = None;
+        let mut requirements = Vec::new();
+        for (platform, table) in tables {
+            for (key, stated) in table {
+                let mut lines = vec![(folder, stated)];
+                if stated.get("workspace").is_some()
+                    && let Some((root, shared)) =
+                        workspace.get_or_insert_with(|| manifest.workspace_of(folder, self.files))
+                {
+                    self.inputs.push(root.join("Cargo.toml"));
+                    lines.extend(shared.dependencies.get(key).map(|line| (&**root, line)));
+                }
+                requirements.push(Requirement::new(key, platform, &lines));
+            }
+        }
+        Some(Package {
+            folder: folder.to_owned(),
+            name: manifest.package.as_ref()?.name.clone(),
+            version: manifest.version(folder, self.files),
+            manifest,
+            features: BTreeSet::new(),
+            requirements,
+        })
+    }
+
+    fn activate(&mut self, dependent: usize, place: usize) {
+        let requirement = self.list[dependent].requirements[place].clone();
+        if requirement.is_active {
+            return;
+        }
+        if OUR_PACKAGES.contains(&requirement.package.as_str()) {
+            self.list[dependent].requirements[place].is_active = true;
+            return;
+        }
+        let folder = match &requirement.path {
+            Some(path) => Some(path.clone()),
+            None => self.locate(dependent, &requirement),
+        };
+        // Deciding on a platform may take a run of rustc, which most dependencies are not worth.
+        if (folder.is_some() || self.named.contains(&requirement.package))
+            && let Some(platform) = &requirement.platform
+            && self.conditions.is_platform(platform) == Some(false)
+        {
+            return;
+        }
+        self.list[dependent].requirements[place].is_active = true;
+        let Some(found) = folder.and_then(|folder| self.add(&folder)) else {
+            return;
+        };
+        self.list[dependent].requirements[place].found = Some(found);
+        for feature in &requirement.features {
+            self.enable(found, feature);
+        }
+    }
+
+    fn locate(&mut self, dependent: usize, requirement: &Requirement) -> Option<PathBuf> {
+        let lock = self.lock.get_or_insert_with(|| {
+            let Package {
+                folder, manifest, ..
+            } = &self.list[0];
+            let workspace = manifest.workspace_of(folder, self.files);
+            let root = workspace.map_or(folder.clone(), |(root, _)| root);
+            let lock = Lock::read(folder, &root);
+            // A new version of a dependency is in another folder.
+            self.inputs.extend(lock.file.clone());
+            lock
+        });
+        let dependent = &self.list[dependent];
+        lock.locate(
+            (&dependent.name, &dependent.version),
+            &requirement.package,
+            requirement.version.as_deref(),
+            self.named.contains(&requirement.package),
+        )
+    }
+
+    /// Turns on what an item of a list of features names. Returns whether the package has that.
+    pub fn enable(&mut self, index: usize, feature: &str) -> bool {
+        if let Some(key) = feature.strip_prefix("dep:") {
+            return self.activate_all(index, key);
+        }
+        if let Some((key, inner)) = feature.split_once('/') {
+            return self.pass_on(index, key, inner);
+        }
+        let package = &mut self.list[index];
+        let is_optional = |it: &Requirement| it.key == feature && it.is_optional;
+        let implied = match package.manifest.features.get(feature) {
+            Some(implied) => implied.clone(),
+            None if package.requirements.iter().any(is_optional) => vec![format!("dep:{feature}")],
+            None => return false,
+        };
+        if package.features.insert(feature.to_owned()) {
+            for feature in implied {
+                self.enable(index, &feature);
+            }
+        }
+        true
+    }
+
+    fn places_of(&self, index: usize, key: &str) -> Vec<usize> {
+        let requirements = &self.list[index].requirements;
+        let places = 0..requirements.len();
+        places
+            .filter(|&place| requirements[place].key == key)
+            .collect()
+    }
+
+    fn activate_all(&mut self, index: usize, key: &str) -> bool {
+        let places = self.places_of(index, key);
+        for &place in &places {
+            self.activate(index, place);
+        }
+        !places.is_empty()
+    }
+
+    /// Carries out `key/feature`. A `?` after the key leaves an optional dependency off.
+    fn pass_on(&mut self, index: usize, written: &str, feature: &str) -> bool {
+        let key = written.trim_end_matches('?');
+        let places = self.places_of(index, key);
+        for &place in &places {
+            let requirement = &mut self.list[index].requirements[place];
+            requirement.features.push(feature.to_owned());
+            let (found, is_optional) = (requirement.found, requirement.is_optional);
+            if let Some(found) = found {
+                self.enable(found, feature);
+            }
+            if is_optional && key == written {
+                self.enable(index, key);
+                self.activate(index, place);
+            }
+        }
+        !places.is_empty()
+    }
+
+    /// Why a package that the settings name is not among these, unless it is only turned off.
+    pub fn absence_of(&self, name: &str) -> Option<String> {
+        let requirements = self.list.iter().flat_map(|package| &package.requirements);
+        let mut named = requirements.filter(|it| it.package == name).peekable();
+        if named.peek().is_none() && !self.lock.as_ref().is_some_and(|lock| lock.has(name)) {
+            return Some(format!("`{name}` is no dependency"));
+        }
+        let is_lost = named.any(|it| it.is_active && it.found.is_none());
+        (is_lost && !OUR_PACKAGES.contains(&name))
+            .then(|| format!("Cargo has not fetched `{name}`"))
+    }
+}
+
+impl Requirement {
+    /// `lines` are the package's own and perhaps the workspace's, each with its manifest's folder.
+    fn new(key: &str, platform: Option<&String>, lines: &[(&Path, &toml::Value)]) -> Self {
+        let mut requirement = Self {
+            key: key.to_owned(),
+            package: key.to_owned(),
+            path: None,
+            version: None,
+            platform: platform.cloned(),
+            is_optional: false,
+            features: Vec::new(),
+            is_active: false,
+            found: None,
+        };
+        let mut has_defaults = false;
+        for &(folder, line) in lines {
+            let text = |key| line.get(key).and_then(toml::Value::as_str);
+            let flag = |key| line.get(key).and_then(toml::Value::as_bool);
+            if let Some(package) = text("package") {
+                package.clone_into(&mut requirement.package);
+            }
+            requirement.path = text("path").map(|path| folder.join(path));
+            requirement.version = line.as_str().or(text("version")).map(str::to_owned);
+            requirement.is_optional |= flag("optional") == Some(true);
+            let defaults = flag("default-features").or(flag("default_features"));
+            has_defaults |= defaults.unwrap_or(flag("workspace").is_none());
+            let features = line.get("features").and_then(toml::Value::as_array);
+            for feature in features.into_iter().flatten() {
+                requirement
+                    .features
+                    .extend(feature.as_str().map(str::to_owned));
+            }
+        }
+        if has_defaults {
+            requirement.features.push("default".to_owned());
+        }
+        requirement
+    }
+}

@@ -1,0 +1,29 @@
+//! Names of files are compared in one Unicode form, as a file system may store either.
+
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+
+/// A name with its letters and accents composed.
+pub fn composed(name: &str) -> Cow<'_, str> {
+    if name.is_ascii() {
+        return Cow::Borrowed(name);
+    }
+    Cow::Owned(name.nfc().collect())
+}
+
+/// The one of some sorted names that is `name` in either form.
+pub fn find_in<'a>(sorted: &'a [String], name: &str) -> Option<&'a String> {
+    if let Ok(place) = sorted.binary_search_by(|known| known.as_str().cmp(name)) {
+        return Some(&sorted[place]);
+    }
+    // The forms differ no sooner than at the letter before the first accent.
+    let accent = name.bytes().position(|byte| !byte.is_ascii())?;
+    let prefix = &name[..accent.saturating_sub(1)];
+    let first = sorted.partition_point(|known| known.as_str() < prefix);
+    let mut near = sorted[first..]
+        .iter()
+        .take_while(|known| known.starts_with(prefix));
+    let name = composed(name);
+    near.find(|known| composed(known) == name)
+}

@@ -1,0 +1,60 @@
+//! What lets generated code confirm that the compiler has read a type as rustc does.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use scenebake_shape::{Derive, Shape, name_number};
+use syn::ext::IdentExt;
+
+use crate::expand::forms;
+
+/// The constant for the type's `SceneValue` impl, and the items that stand beside it.
+pub(crate) fn items(
+    input: &syn::DeriveInput,
+    shape: &Shape,
+    derive: Derive,
+) -> (TokenStream, TokenStream) {
+    let ident = &input.ident;
+    let name = ident.unraw().to_string();
+    let witness = quote!(::scenebake::internal::witness);
+    let kind = quote! {
+        const KIND: #witness::Kind = #witness::Kind(#witness::site(
+            ::core::module_path!(),
+            #name,
+            ::core::option_env!("CARGO_PKG_VERSION"),
+            ::core::option_env!("CARGO_BIN_NAME").is_some(),
+        ));
+    };
+    let number = name_number(&name);
+    let outline = shape.outline();
+    let fields = forms(shape)
+        .into_iter()
+        .flat_map(|(_, fields)| fields.stored());
+    let types = fields.map(|field| field.stored_type());
+    let keep = (derive == Derive::Component).then(|| {
+        quote! {
+            fn keep() { ::core::hint::black_box(<#ident as ::scenebake::SceneComponent>::registration()); }
+        }
+    });
+    let items = quote! {
+        const _: () = {
+            #[allow(unused_imports)]
+            use #witness::HasNoKind as _;
+
+            // In an impl of the type, `Self` means what it does among the fields.
+            trait __Fields { const KINDS: &'static [#witness::Kind]; }
+            impl __Fields for #ident {
+                const KINDS: &'static [#witness::Kind] = &[#(#witness::KindOf::<#types>::KIND),*];
+            }
+
+            #[doc(hidden)]
+            pub struct __Marker;
+            #[doc(hidden)]
+            impl #witness::Witness<__Marker> for #witness::Site<#number, { <#ident as ::scenebake::SceneValue>::KIND.0 }> {
+                const OUTLINE: u64 = #witness::hash(#outline);
+                const KINDS: &'static [#witness::Kind] = <#ident as __Fields>::KINDS;
+                #keep
+            }
+        };
+    };
+    (kind, items)
+}
