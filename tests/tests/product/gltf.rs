@@ -284,11 +284,11 @@ fn a_rename_rewrites_the_json_and_keeps_the_buffer() {
                 .any(|warning| warning.code == Code::RenameEffect
                     && warning.message.contains("next export"))
         );
-        renaming.write().unwrap();
+        renaming.write(project.root(), &false.into()).unwrap();
     }
     tools::rename_file(&mut Session::for_tools(project.config()), "hut", "house")
         .unwrap()
-        .write()
+        .write(project.root(), &false.into())
         .unwrap();
     let mut world = world_of(&project.pack());
     world.spawn("village").unwrap();
