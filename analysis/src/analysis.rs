@@ -29,7 +29,7 @@ pub(crate) struct Analysed<T> {
 /// [for the tools](Session::for_tools).
 pub(crate) fn analyse<T: Send>(
     session: &mut Session,
-    ask: impl FnOnce(&Analysis<'_>) -> Result<T, Error> + Send,
+    ask: impl for<'a> FnOnce(&'a Analysis<'a>) -> Result<T, Error> + Send,
 ) -> Result<Analysed<T>, Error> {
     let baked = session.bake();
     let answer = session.with_deep_stack(|| ask(&Analysis::new(session)));
@@ -68,7 +68,7 @@ pub(crate) struct Analysis<'a> {
 }
 
 impl<'a> Analysis<'a> {
-    fn new(session: &'a Session) -> Self {
+    pub fn new(session: &'a Session) -> Self {
         let sources = session.sources();
         let trees = DocumentId::all(sources.documents.len())
             .map(|document| Tree::new(session, document))
@@ -84,6 +84,11 @@ impl<'a> Analysis<'a> {
 
     pub fn trees(&self) -> impl Iterator<Item = &Tree<'a>> + Clone {
         self.trees.iter().flatten()
+    }
+
+    /// `None` for a constant, and for a document that could not be flattened.
+    pub fn tree(&self, document: DocumentId) -> Option<&Tree<'a>> {
+        self.trees.get(document.place())?.as_ref()
     }
 
     /// The document with an asset name, which may be given as its file.

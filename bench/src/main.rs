@@ -7,6 +7,7 @@ mod bakes;
 mod bevy_peers;
 mod column_peers;
 mod components;
+mod editing;
 mod loads;
 mod measure;
 mod shapes;
@@ -55,6 +56,7 @@ fn main() {
     };
     println!("| what | figures | result | target |\n|---|---|---|---|");
     if has("--shapes") {
+        editing::run(&size);
         return shapes::run(&size);
     }
     let chart = loads::run(&size);

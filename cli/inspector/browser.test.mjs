@@ -25,14 +25,13 @@ function run({ cwd, options }, ...words) {
 
 function project(files) {
   const cwd = fs.mkdtempSync(path.join(work, "project-"));
-  fs.writeFileSync(path.join(cwd, "c.rs"), "#[derive(SceneComponent)] struct To(ObjectHandle);");
+  fs.writeFileSync(path.join(cwd, "c.rs"), "#[derive(SceneComponent)] struct To(ObjectHandle); #[derive(SceneComponent)] struct Lamp { #[bake(default = 2.5)] power: f32 }");
   Object.entries(files).forEach(([name, text]) => fs.writeFileSync(path.join(cwd, name), text));
   return { cwd, options: ["--assets", ".", "--components", "c.rs"] };
 }
 
 // Any request but that for the file, and any error on the page, fails the test.
-async function open(context, inspected) {
-  const file = path.join(fs.mkdtempSync(path.join(work, "page-")), "inspector.html");
+async function open(context, inspected, file = path.join(fs.mkdtempSync(path.join(work, "page-")), "inspector.html")) {
   run(inspected, "inspect", "-o", file);
   const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, permissions: ["clipboard-read", "clipboard-write"], offline: true });
   const faults = [];
@@ -79,7 +78,7 @@ test("the sample game, by keyboard alone", async (context) => {
   await page.locator("#panel a", { hasText: "Hero" }).focus();
   await press(page, "Enter");
   await shows(page, "Hero @0");
-  assert.deepEqual(await page.locator("#panel h3 + ul a").allInnerTexts(), ["north turret", "south turret"]);
+  assert.deepEqual(await page.locator("#panel h3 + ul a:not(.open)").allInnerTexts(), ["north turret", "south turret"]);
   await page.goBack();
   await shows(page, "south turret @4");
 
@@ -143,6 +142,82 @@ test("names stay text, and diagnostics are in place", async (context) => {
   await shows(page, name);
   await page.locator("#tab-diagnostics").click();
   assert.deepEqual([await page.locator("#panel pre").count(), await page.locator("img, b").count()], [2, 0]);
+});
+
+const LEVEL = {
+  "turret.prefab.ron": 'Prefab(root: (name: "turret", children: [(id: "muzzle", name: "muzzle")]))',
+  "cellar.scene.ron": 'Scene(extern_keys: ["player"], objects: [(name: "rat", components: [To("G:player")])])',
+  "yard.scene.ron": `Scene(layers: ["cellar"], objects: [(name: "Hero", key: "player"), (prefab: "turret", position: (50, 0, 0)),
+    (prefab: "turret", position: (90, 0, 30)), (components: [Lamp], layer: 3, position: (0, 0, 40))])`,
+};
+
+test("a fault in a prefab leads to its objects in every entry, and to its line", async (context) => {
+  const broken = project({ ...LEVEL, "turret.prefab.ron": 'Prefab(root: (name: "turret", components: [To(Id("none"))]))', "hill.scene.ron": 'Scene(objects: [(), (prefab: "turret")])' });
+  const page = await open(context, broken);
+  await page.locator("#tab-diagnostics").click();
+  assert.deepEqual(await page.locator("#panel li li").allInnerTexts(), ["hill › turret", "turret › turret", "yard › turret", "yard › turret"]);
+  assert.equal(await page.locator("#panel .open").getAttribute("href"), `vscode://file${broken.cwd}/turret.prefab.ron:1`);
+  await page.locator("#panel .place").click();
+  await page.getByText(/^Copied .*turret.prefab.ron:1$/).waitFor();
+  await page.locator("#panel li li a").first().click();
+  await shows(page, "turret @1");
+  assert.equal(await page.title(), "hill · scenebake");
+});
+
+test("an object shows its defaults, all that refers to it, and what a reference to it needs", async (context) => {
+  const page = await open(context, project(LEVEL));
+  const panel = () => page.locator("#panel").innerText();
+  assert.match(await panel(), /Referred to by \(1\)\s+← cellar @0 late/);
+  await goTo(page, "@2");
+  assert.match(await panel(), /give an id to `turret` in yard\./);
+  await goTo(page, "layer:3");
+  await shows(page, "(Lamp) @5");
+  assert.match(await panel(), /power\s+2.5\s+Rust default/);
+  await page.locator("#entries").selectOption("turret");
+  await shows(page, "turret @0");
+  assert.match(await panel(), /← yard @1 instance[^]*← yard @3 instance/);
+});
+
+test("searches take keys, paths and layers, and the history and the address keep to objects", async (context) => {
+  const level = project(LEVEL);
+  const file = path.join(level.cwd, "inspector.html");
+  const page = await open(context, level, file);
+  for (const [query, title] of [["turret/muzzle", "turret/muzzle @2"], ["G:player", "Hero @0"], ["rat", "rat @0"]]) {
+    await goTo(page, query);
+    await shows(page, title);
+  }
+  await page.goBack();
+  await shows(page, "Hero @0");
+  await page.locator("#row-3").click();
+  await page.locator("#row-4").click();
+  await page.goBack();
+  await shows(page, "turret @3");
+
+  fs.writeFileSync(path.join(level.cwd, "yard.scene.ron"), LEVEL["yard.scene.ron"].replace("objects: [", 'objects: [(name: "new"), '));
+  run(level, "inspect", "-o", file);
+  await page.reload();
+  await shows(page, "turret @4");
+});
+
+test("the map frames, names and steps through objects, and the panes resize", async (context) => {
+  const page = await open(context, project(LEVEL));
+  const scale = () => page.locator("#scale").innerText().then(Number);
+  const whole = await scale();
+  await page.locator("#row-1").click();
+  await timed(context, "framing", page, () => press(page, "f"));
+  assert.ok((await scale()) < whole);
+  const box = await page.locator("#map").boundingBox();
+  const centre = [box.x + box.width / 2, box.y + box.height / 2 + 12];
+  await page.mouse.move(...centre);
+  assert.equal(await page.locator("#tip").innerText(), "turret\nmuzzle");
+  for (const title of ["turret/muzzle @2", "turret @1"]) {
+    await page.mouse.click(...centre);
+    await shows(page, title);
+  }
+  await page.locator("#split-tree").dragTo(page.locator("#tree"), { targetPosition: { x: 200, y: 300 } });
+  assert.ok(Math.abs((await page.locator("#tree").boundingBox()).width - 200) < 5);
+  await page.locator("#split-map").press("ArrowDown");
+  assert.ok((await page.locator("#map").boundingBox()).height > box.height);
 });
 
 test("100,000 objects make only a screenful of elements", async (context) => {

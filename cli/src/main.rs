@@ -1,6 +1,7 @@
 //! The `scenebake` program.
 
 mod bake;
+mod lsp;
 mod options;
 mod project;
 mod report;
@@ -25,6 +26,9 @@ fn main() -> ExitCode {
             entry,
             limits,
         } => print(dump(&file, entry.as_deref(), limits.limits())),
+        Command::Lsp {
+            assets, project, ..
+        } => lsp::run(assets.as_deref(), &project),
         Command::Tool(tool) => tool.run(),
         Command::Explain { code } => print(Ok(explain(code))),
     };

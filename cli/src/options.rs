@@ -42,6 +42,17 @@ pub enum Command {
     },
     #[command(flatten)]
     Tool(crate::tools::Tool),
+    /// Serve an editor over stdio, with the Language Server Protocol
+    Lsp {
+        /// The asset root [default: that of the Cargo package around each file]
+        #[arg(long, value_name = "DIR")]
+        assets: Option<PathBuf>,
+        #[command(flatten)]
+        project: Project,
+        /// Some clients pass this
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Explain a diagnostic's code, or all of them
     Explain {
         /// Such as SB0502

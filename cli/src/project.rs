@@ -95,6 +95,12 @@ struct Workspace {
     default_members: Option<Vec<PathBuf>>,
 }
 
+/// Whether a folder has a manifest that is not just a workspace's. One that does not parse counts.
+pub fn is_package(folder: &Path) -> bool {
+    let text = std::fs::read_to_string(folder.join("Cargo.toml"));
+    text.is_ok_and(|text| toml::from_str(&text).map_or(true, |it: Manifest| it.package.is_some()))
+}
+
 fn sole_baking_member(root: &Path) -> Option<PathBuf> {
     let text = std::fs::read_to_string(root.join("Cargo.toml")).ok()?;
     let manifest: Manifest = toml::from_str(&text).ok()?;
@@ -138,7 +144,7 @@ fn bakes(package: &Package, folder: &Path) -> bool {
 }
 
 /// The way from `base` to `path`. On Windows there is none to another drive.
-fn relative(path: &Path, base: &Path) -> Option<PathBuf> {
+pub fn relative(path: &Path, base: &Path) -> Option<PathBuf> {
     let mut up = PathBuf::new();
     for ancestor in base.ancestors() {
         if let Ok(down) = path.strip_prefix(ancestor) {

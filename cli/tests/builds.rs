@@ -116,7 +116,7 @@ fn interrupt_rename(stop: impl Fn(&mut Child)) {
     );
     assert_eq!(
         std::fs::read_dir(project.path("assets")).unwrap().count(),
-        FILES + 2
+        FILES + 3
     );
 }
 

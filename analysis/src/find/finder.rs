@@ -34,7 +34,7 @@ fn explicit_form(text: &str) -> Option<(Option<Search>, &str)> {
     Some((form(name)?, inner))
 }
 
-pub(super) struct Finder<'s, 'a> {
+pub(crate) struct Finder<'s, 'a> {
     analysis: &'s Analysis<'a>,
     tree: &'s Tree<'a>,
     /// The holder.

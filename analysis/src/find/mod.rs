@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::analysis::{Analysis, analyse, unknown};
 use crate::tree::{Identity, Tree};
-use finder::Finder;
+pub(crate) use finder::Finder;
 
 /// A reference, with what its field would add to it.
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! All that the inspector shows of an entry: each value with the text that set it, and each
 //! reference with its targets.
 
+mod elsewhere;
 mod sizes;
 mod spelling;
 mod values;
@@ -13,7 +14,9 @@ use serde::Serialize;
 
 use crate::Outline;
 use crate::analysis::{Analysis, analyse};
+use crate::editor::describe::{Describer, Foreign};
 use crate::tree::Tree;
+use elsewhere::{Mentions, ShownMention};
 pub use sizes::{PackSize, pack_size};
 use spelling::{Speller, Spelling};
 use values::{Lister, Listing, Shared, ShownReference};
@@ -38,6 +41,12 @@ pub struct InspectedEntry {
     shared: Shared,
     /// Lists of objects.
     target_lists: Vec<Vec<u32>>,
+    /// Lists of the objects that lack an `id`, in words.
+    advice: Vec<String>,
+    /// What places, lists or names the entry.
+    mentions: Vec<ShownMention>,
+    /// The scenes that load with it.
+    layers: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -56,6 +65,11 @@ struct Details {
     written_parent: Option<Option<u32>>,
     /// Bit n is set if the names from its n-th ancestor down find just this object.
     reach: u32,
+    /// Without a `reference`, one of `advice`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    advice: Option<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    mentions: Vec<ShownMention>,
 }
 
 /// The details of some entries, or of all if none is named.
@@ -72,26 +86,51 @@ pub fn inspect(session: &mut Session, entries: &[String]) -> Result<Inspection, 
     })
 }
 
-fn inspect_named(analysis: &Analysis<'_>, names: &[String]) -> Result<Vec<InspectedEntry>, Error> {
-    let inspect = |tree| InspectedEntry::of(analysis, tree);
+fn inspect_named<'a>(
+    analysis: &'a Analysis<'a>,
+    names: &[String],
+) -> Result<Vec<InspectedEntry>, Error> {
+    let describer = Describer {
+        session: analysis.session,
+        foreign: &Foreign::default(),
+    };
+    let mut mentions = Mentions::of(analysis);
+    let mut inspect = |tree| InspectedEntry::of(analysis, tree, describer, &mut mentions);
     if names.is_empty() {
         return Ok(analysis.trees().map(inspect).collect());
     }
     names
         .iter()
-        .map(|name| analysis.entry(name).map(inspect))
+        .map(|name| analysis.entry(name).map(&mut inspect))
         .collect()
 }
 
 impl InspectedEntry {
-    fn of<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>) -> Self {
-        let mut lister = Lister::new(analysis, tree);
+    fn of<'a>(
+        analysis: &Analysis<'a>,
+        tree: &Tree<'a>,
+        describer: Describer<'_>,
+        mentions: &mut Mentions,
+    ) -> Self {
+        let mut lister = Lister::new(analysis, tree, describer);
+        let mut advice = Vec::new();
+        let mut known_advice = foldhash::HashMap::default();
         let mut speller = Speller::new(analysis, tree);
         let mut details = Vec::with_capacity(tree.fragment.objects.len());
         for row in tree.rows() {
             let Listing { values, references } = lister.list(row);
             let Spelling { absolute, reach } = speller.spell(row);
+            let lacking = absolute
+                .is_none()
+                .then(|| speller.lacking_ids(tree, row).join(" and "));
             details.push(Details {
+                advice: lacking.map(|text| {
+                    *known_advice.entry(text).or_insert_with_key(|text| {
+                        advice.push(text.clone());
+                        advice.len() - 1
+                    })
+                }),
+                mentions: mentions.take(tree, Some(row)),
                 position: tree.fragment.position(row).as_vec3().to_array(),
                 values,
                 references,
@@ -104,7 +143,16 @@ impl InspectedEntry {
         for rows in &tree.fragment.lists {
             target_lists.push(rows.iter().map(|&row| tree.index(row)).collect());
         }
+        let compiled = analysis.session.compiled(tree.fragment.document);
+        let layers = compiled
+            .iter()
+            .flat_map(|(compiled, _)| &compiled.outcome().layers);
         Self {
+            advice,
+            mentions: mentions.take(tree, None),
+            layers: layers
+                .map(|&layer| analysis.sources[layer].name.clone())
+                .collect(),
             outline: Outline::of(analysis, tree),
             details,
             shared: lister.finish(),

@@ -60,6 +60,36 @@ impl<'s, 'a> Speller<'s, 'a> {
             .or_else(|| descents.iter().find_map(from_a_key))
     }
 
+    /// The objects that must get an `id` for `Id(…)` to reach a row, each with its document.
+    pub fn lacking_ids(&self, tree: &Tree<'a>, row: Row) -> Vec<String> {
+        let lacking = |row| {
+            let name = tree.fragment.header(row).name;
+            let object = if name.is_empty() {
+                "the unnamed object".to_owned()
+            } else {
+                format!("`{name}`")
+            };
+            tree.id(row)
+                .is_none()
+                .then(|| format!("{object} in {}", tree.name))
+        };
+        match tree
+            .original(row)
+            .filter(|it| tree.id(row).is_none() && it.placement.row != row)
+        {
+            None => Vec::from_iter(lacking(row)),
+            Some(original) => {
+                let placement = original.placement;
+                let mut all =
+                    self.lacking_ids(&self.analysis[placement.prefab.document], original.row);
+                if !(tree.fragment.is_variant && placement.row == Row::FIRST) {
+                    all.extend(lacking(placement.row));
+                }
+                all
+            }
+        }
+    }
+
     fn by_id(&self, row: Row) -> Option<String> {
         let id = self.id_path(self.tree, row)?;
         let found = self.tree.fragment.by_id(&id).ok()?;

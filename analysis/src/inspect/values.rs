@@ -11,7 +11,9 @@ use scenebake_core::schema::{self, Type};
 use serde::Serialize;
 
 use crate::analysis::Analysis;
+use crate::editor::describe::Describer;
 use crate::tree::Tree;
+use scenebake_compiler::types::Part;
 
 /// How many characters of a value are shown.
 const LONGEST_TEXT: usize = 400;
@@ -20,22 +22,6 @@ const LONGEST_TEXT: usize = 400;
 const MOST_FILLS: usize = 200_000;
 /// What the path of a value ends in that a `Merge` has edited.
 const INHERITED: &str = "(merged into)";
-
-/// An object's own fields, in the order in which they are shown.
-const OWN_FIELDS: [Field; 12] = [
-    Field::Prefab,
-    Field::Name,
-    Field::Key,
-    Field::Tag,
-    Field::Layer,
-    Field::Active,
-    Field::Persistent,
-    Field::Part,
-    Field::Position,
-    Field::Rotation,
-    Field::Scale,
-    Field::Attach,
-];
 
 /// What many objects have alike, stored once.
 #[derive(Default, Serialize)]
@@ -119,6 +105,7 @@ enum Given {
 pub(super) struct Lister<'s, 'a> {
     analysis: &'s Analysis<'a>,
     tree: &'s Tree<'a>,
+    describer: Describer<'s>,
     instances: HashMap<Row, &'a Instance<'a>>,
     shared: Shared,
     known_values: HashMap<(FieldPath<'a>, Option<Span>), usize>,
@@ -130,11 +117,12 @@ pub(super) struct Lister<'s, 'a> {
 }
 
 impl<'s, 'a> Lister<'s, 'a> {
-    pub fn new(analysis: &'s Analysis<'a>, tree: &'s Tree<'a>) -> Self {
+    pub fn new(analysis: &'s Analysis<'a>, tree: &'s Tree<'a>, describer: Describer<'s>) -> Self {
         let instances = tree.fragment.instances.iter();
         Self {
             analysis,
             tree,
+            describer,
             instances: instances.map(|instance| (instance.row, instance)).collect(),
             shared: Shared::default(),
             known_values: HashMap::default(),
@@ -175,7 +163,7 @@ impl<'s, 'a> Lister<'s, 'a> {
         }
         let fragment = self.tree.fragment;
         let object = &fragment.objects[row.place()];
-        for field in OWN_FIELDS {
+        for field in [Field::Prefab].into_iter().chain(Field::PLAIN) {
             let path = FieldPath::own(field.name());
             let mut open = object.header.open_fields(fragment.component_fills(object));
             // The outermost statement has the last word.
@@ -264,7 +252,9 @@ impl<'s, 'a> Lister<'s, 'a> {
                     Some((_, value)) => {
                         self.add_value(path, value, take_fills(&mut fills, value), given);
                     }
-                    None => self.show(path, None, Given::Directly),
+                    None => {
+                        self.show_default(path, &Part::new(ty, "", &field.names.name), field.ty)
+                    }
                 }
             }
         } else {
@@ -338,6 +328,26 @@ impl<'s, 'a> Lister<'s, 'a> {
             }),
             Fill::Missing => Some(ShownTarget::Broken(true)),
             Fill::Argument(_) | Fill::Parameter(_) => None,
+        }
+    }
+
+    fn show_default(&mut self, path: FieldPath<'a>, field: &Part, ty: scenebake_core::TypeIndex) {
+        let known = self.shared.values.len();
+        self.show(path, None, Given::Directly);
+        if let Some(new) = self.shared.values.get_mut(known) {
+            let is_option = matches!(self.analysis.types.schema[ty], Type::Option(_));
+            let default = self
+                .describer
+                .default(field)
+                .filter(|text| !is_option || text != "empty");
+            new.text = default.unwrap_or_else(|| {
+                if is_option {
+                    "None"
+                } else {
+                    "Default::default()"
+                }
+                .to_owned()
+            });
         }
     }
 

@@ -63,3 +63,11 @@ function longList(items, show) {
   extend(0, 30);
   return list;
 }
+
+/** @param {string} text Copies it, and says how that went. */
+function copyText(text) {
+  const say = (/** @type {string} */ news) => (byId("status", HTMLElement).textContent = news);
+  // A page that is served over plain HTTP has no clipboard.
+  const written = navigator.clipboard?.writeText(text) ?? Promise.reject();
+  written.then(() => say(`Copied ${text}`), () => say(`The browser refused to copy. The text is ${text}`));
+}

@@ -2,15 +2,16 @@
 
 /**
  * @typedef {{file: string, line: number, node?: string, property?: string}} Place
- * @typedef {{severity: string, rendered: string}} Diagnostic
+ * @typedef {{severity: string, code: string, location: Place | null, rendered: string}} Diagnostic
+ * @typedef {{kind: string, entry: string, holder: number | null, location: Place}} Mention
  * @typedef {{name: string, guid: string, parent: number | null, id?: string, key?: string, prefab?: string,
  *   instantiator?: number, part?: boolean, inactive?: boolean, components?: string[], diagnostics?: number[]}} SceneObject
  * @typedef {{value: number, object?: number, list?: number, late?: string, broken?: boolean}} Reference
  * @typedef {{position: number[], values: number, references?: Reference[], reference?: string,
- *   written_parent?: number | null, reach: number}} Details
+ *   written_parent?: number | null, reach: number, advice?: number, mentions?: Mention[]}} Details
  * @typedef {{component: string, number: number, field: string, text: string, set_by: string, location: Place | null}} Shown
  * @typedef {{entry: string, objects: SceneObject[], details: Details[], diagnostics: Diagnostic[], values: Shown[],
- *   value_lists: number[][], target_lists: number[][]}} EntryData
+ *   value_lists: number[][], target_lists: number[][], advice: string[], mentions: Mention[], layers: string[]}} EntryData
  */
 
 class Entry {
@@ -37,7 +38,8 @@ class Entry {
 
   /** @param {number} index @returns {string} */
   name(index) {
-    return this.objects[index].name || "(unnamed)";
+    const { name, id, prefab, components } = this.objects[index];
+    return name || `(${id ?? prefab?.split("/").pop() ?? components?.[0] ?? "unnamed"})`;
   }
 
   /**
@@ -83,8 +85,33 @@ class Entry {
     return found;
   }
 
+  /** @param {string} query @returns {number[]} What `@12`, `layer:3`, `G:key` or a path means. */
+  select(query) {
+    const all = [...this.objects.keys()];
+    if (/^@\d+$/.test(query)) return all.filter((index) => `@${index}` === query);
+    const layer = /^layer[: ]\s*(-?\d+)$/.exec(query)?.[1];
+    const layerOf = (/** @type {number} */ index) => this.values(index).find((it) => !it.component && it.field === "layer")?.text ?? "0";
+    if (layer !== undefined) return all.filter((index) => layerOf(index) === layer);
+    if (!/^G:|\//.test(query)) return [];
+    const pieces = query.toLowerCase().split("/").map((it) => it.trim()).filter(Boolean).reverse();
+    const isNamed = (/** @type {number} */ index, /** @type {string} */ piece) =>
+      piece === this.name(index).toLowerCase() || piece === `g:${this.objects[index].key?.toLowerCase()}`;
+    // Each piece is any descendant of the one before.
+    const isBelowAll = (/** @type {number} */ index) =>
+      this.lineage(index, true).reduce((passed, at) => passed + Number(isNamed(at, pieces[passed])), 0) >= pieces.length;
+    return all.filter((index) => isNamed(index, pieces[0]) && isBelowAll(index));
+  }
+
+  /** @param {Diagnostic} diagnostic @returns {number[]} The objects that it is about. */
+  affectedBy({ code, location }) {
+    const isSame = this.data.diagnostics.map((it) => it.code === code && JSON.stringify(it.location) === JSON.stringify(location));
+    return isSame.includes(true) ? this.objects.flatMap((it, index) => (it.diagnostics?.some((own) => isSame[own]) ? [index] : [])) : [];
+  }
+
   /** @param {string} query @returns {number[]} The objects that have each of its words. */
   search(query) {
+    const exact = this.select(query.trim());
+    if (exact.length > 0) return exact;
     this.searchTexts ??= this.objects.map((it) => [it.name, it.key, it.id, it.prefab, it.components].join("\n").toLowerCase());
     const [words, guid] = [query.toLowerCase().trim().split(/\s+/), query.toLowerCase().trim()];
     const matches = (/** @type {string} */ text, /** @type {number} */ index) =>

@@ -4,8 +4,12 @@ class Page {
   constructor() {
     /** @type {Overview} */
     this.overview = JSON.parse(byId("overview", HTMLElement).textContent);
-    /** @type {[name: string, isScene: boolean, objects: number][]} */
+    /** @type {[name: string, isScene: boolean, objects: number, diagnostics: number][]} */
     this.listing = JSON.parse(byId("listing", HTMLElement).textContent);
+    /** @type {Map<string, Entry>} */
+    this.parsed = new Map();
+    /** @type {[Entry, number] | undefined} The first match of a search that finds something only in a layer. */
+    this.inLayer = undefined;
     this.picker = byId("entries", HTMLSelectElement);
     this.search = byId("search", HTMLInputElement);
     /** @type {{entry: Entry, tree: Tree, map: MapView, holder?: number} | undefined} */
@@ -27,18 +31,21 @@ class Page {
       const first = this.shown?.tree.filter?.indexOf(2) ?? -1;
       if (key !== "Enter" && key !== "ArrowDown") return;
       if (first >= 0) this.choose(first);
+      else if (this.inLayer) location.hash = objectAddress(...this.inLayer);
       this.shown?.tree.element.focus();
     };
     for (const tab of byId("tabs", HTMLElement).querySelectorAll("button")) tab.onclick = () => this.showTab(tab.id.replace("tab-", ""));
     addEventListener("hashchange", () => this.follow());
-    addEventListener("resize", () => {
+    const redraw = () => {
       this.shown?.tree.draw();
       this.shown?.map.move(0, 0, 1);
-    });
+    };
+    addEventListener("resize", redraw);
+    document.querySelectorAll(".split").forEach((it) => it instanceof HTMLElement && resizeBy(it, redraw));
     /** @type {Record<string, () => void>} */
     const shortcuts = {
       "/": () => this.search.select(), t: () => this.shown?.tree.element.focus(),
-      c: () => this.copy(), h: () => this.hold(), n: () => this.nextProblem(),
+      c: () => this.copy(), h: () => this.hold(), n: () => this.nextProblem(), f: () => this.shown?.map.frameSelection(),
     };
     addEventListener("keydown", (event) => {
       const isTyping = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
@@ -48,26 +55,35 @@ class Page {
     });
   }
 
+  /** @param {string} name @returns {Entry | undefined} */
+  entry(name) {
+    const number = this.listing.findIndex((it) => it[0] === name);
+    if (number >= 0 && !this.parsed.has(name)) this.parsed.set(name, new Entry(JSON.parse(byId(`entry-${number}`, HTMLElement).textContent)));
+    return this.parsed.get(name);
+  }
+
   /** Shows what the address names, or else the largest scene. */
   follow() {
-    const [, wanted, index] = /^#(.*)@(\d+)$/.exec(location.hash) ?? [];
+    const [, wanted, object] = /^#(.*)@([\da-f-]+)$/.exec(location.hash) ?? [];
     const largest = [...this.listing].sort((a, b) => Number(b[1]) - Number(a[1]) || b[2] - a[2])[0];
     const listed = this.listing.find(([name]) => encodeURIComponent(name) === wanted) ?? largest;
-    if (listed && listed[0] !== this.shown?.entry.data.entry) {
-      const entry = new Entry(JSON.parse(byId(`entry-${this.listing.indexOf(listed)}`, HTMLElement).textContent));
+    const entry = listed && this.entry(listed[0]);
+    if (entry && entry !== this.shown?.entry) {
       const choose = (/** @type {number} */ index) => this.choose(index);
       cancelAnimationFrame(this.shown?.map.frame ?? 0);
       this.shown = { entry, tree: new Tree(entry, choose), map: new MapView(entry, choose) };
       [this.picker.value, this.search.value, document.title] = [listed[0], "", `${listed[0]} · scenebake`];
       this.say("");
     }
-    if (listed?.[2]) this.choose(Math.min(Number(index ?? 0), listed[2] - 1));
+    const index = entry?.objects.findIndex(({ guid }, index) => guid === object || String(index) === object) ?? -1;
+    if (object && index < 0) this.say("The object in the address is gone.");
+    if (listed?.[2]) this.choose(Math.max(index, 0), true);
     else this.showTab(this.tab);
     if (document.activeElement === document.body) this.shown?.tree.element.focus();
   }
 
-  /** @param {number} index */
-  choose(index) {
+  /** @param {number} index @param {boolean} isFollowed Whether the history has this step already. */
+  choose(index, isFollowed = false) {
     if (!this.shown) return;
     const { entry, tree, map } = this.shown;
     if (tree.filter && !tree.filter[index]) {
@@ -76,7 +92,8 @@ class Page {
     }
     tree.reveal(index);
     map.show(index);
-    history.replaceState(null, "", address(entry.data.entry, index));
+    const hash = objectAddress(entry, index);
+    history[isFollowed || hash === location.hash ? "replaceState" : "pushState"](null, "", hash);
     this.showTab("object");
   }
 
@@ -84,7 +101,28 @@ class Page {
     const matches = this.search.value.trim() ? this.shown?.entry.search(this.search.value) : undefined;
     this.shown?.tree.narrow(matches);
     if (!matches && this.shown && this.shown.tree.selected >= 0) this.shown.tree.reveal(this.shown.tree.selected);
+    this.shown?.map.mark(matches ?? []);
     this.say(matches ? `${matches.length} found` : "");
+    this.inLayer = undefined;
+    if (matches) this.searchLayers();
+  }
+
+  searchLayers() {
+    const layers = new Set(this.shown?.entry.data.layers);
+    for (const name of layers) {
+      const layer = this.entry(name);
+      const matches = layer?.search(this.search.value) ?? [];
+      layer?.data.layers.forEach((inner) => layers.add(inner));
+      if (!layer || matches.length === 0) continue;
+      this.inLayer ??= [layer, matches[0]];
+      byId("status", HTMLElement).append(", ", make("a", { href: objectAddress(layer, matches[0]) }, `${matches.length} in the layer ${name}`));
+    }
+  }
+
+  /** @param {Diagnostic} diagnostic @returns {[Entry, number][]} Its objects in every entry. */
+  affectedBy(diagnostic) {
+    const troubled = this.listing.flatMap(([name, , , count]) => (count > 0 && this.entry(name)) || []);
+    return troubled.flatMap((entry) => entry.affectedBy(diagnostic).map((index) => /** @type {[Entry, number]} */ ([entry, index])));
   }
 
   /** @param {string} tab */
@@ -94,7 +132,7 @@ class Page {
     const has = (/** @type {string} */ name) => this.listing.some((it) => it[0] === name);
     const actions = { copy: () => this.copy(), hold: () => this.hold(), has };
     const content = tab === "sizes" ? sizesPanel(overview, shown?.entry)
-      : tab === "diagnostics" ? diagnosticsPanel(overview, shown?.entry)
+      : tab === "diagnostics" ? diagnosticsPanel(overview, (it) => this.affectedBy(it))
       : shown && shown.tree.selected >= 0 ? objectPanel(shown.entry, shown.tree.selected, shown.holder, actions) : [];
     const hadFocus = panel.contains(document.activeElement);
     panel.replaceChildren(make("div", {}, ...content));
@@ -106,9 +144,7 @@ class Page {
     const { shown } = this;
     const text = shown && shown.tree.selected >= 0 && shown.entry.referenceTo(shown.tree.selected, shown.holder);
     if (!text) return this.say("No text finds just this object.");
-    // A page that is served over plain HTTP has no clipboard.
-    const written = navigator.clipboard?.writeText(text) ?? Promise.reject();
-    written.then(() => this.say(`Copied ${text}`), () => this.say(`The browser refused to copy. The text is ${text}`));
+    copyText(text);
   }
 
   hold() {

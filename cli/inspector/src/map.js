@@ -11,6 +11,8 @@ class MapView {
     this.base = document.createElement("canvas");
     this.view = { x: 0, y: 0, scale: 1 };
     this.selected = -1;
+    /** @type {number[]} The matches of a search. */
+    this.marked = [];
     this.isStale = true;
     this.frame = 0;
     const plane = byId("plane", HTMLSelectElement);
@@ -34,14 +36,16 @@ class MapView {
       dragged = 0;
       this.canvas.setPointerCapture(event.pointerId);
     };
-    this.canvas.onpointermove = ({ buttons, movementX, movementY }) => {
+    this.canvas.onpointerleave = () => this.tell([], 0, 0);
+    this.canvas.onpointermove = ({ buttons, movementX, movementY, offsetX, offsetY }) => {
+      this.tell(buttons ? [] : this.objectsAt(offsetX, offsetY), offsetX, offsetY);
       if (!buttons) return;
       dragged += Math.hypot(movementX, movementY);
       this.move(movementX, movementY, 1);
     };
     this.canvas.onclick = ({ offsetX, offsetY }) => {
-      const nearest = dragged < 4 ? this.objectAt(offsetX, offsetY) : -1;
-      if (nearest >= 0) choose(nearest);
+      const here = dragged < 4 ? this.objectsAt(offsetX, offsetY) : [];
+      if (here.length > 0) choose(here[(here.indexOf(this.selected) + 1) % here.length]);
     };
     this.canvas.onwheel = (event) => {
       event.preventDefault();
@@ -57,18 +61,46 @@ class MapView {
     this.canvas.onkeydown = ({ key }) => (key === "0" ? this.fit() : key in moves ? this.move(...moves[key]) : undefined);
   }
 
-  /** @param {number} axis @returns {[number, number]} */
-  extent(axis) {
+  /** @param {number[]} objects Names them beside the pointer. @param {number} x @param {number} y */
+  tell(objects, x, y) {
+    const tip = byId("tip", HTMLElement);
+    const more = objects.length > 5 ? [`and ${objects.length - 5} more: click to step through them`] : [];
+    tip.textContent = [...objects.slice(0, 5).map((it) => this.entry.name(it)), ...more].join("\n");
+    tip.hidden = objects.length === 0;
+    tip.style.left = `${Math.min(x + 12, this.width - tip.offsetWidth)}px`;
+    tip.style.top = `${Math.min(y + 12, this.height - tip.offsetHeight)}px`;
+  }
+
+  /** @param {number} axis @param {Iterable<number>} objects @returns {[number, number]} */
+  extent(axis, objects = this.entry.details.keys()) {
     let [low, high] = [Infinity, -Infinity];
-    for (const { position } of this.entry.details) [low, high] = [Math.min(low, position[axis]), Math.max(high, position[axis])];
+    for (const index of objects) {
+      const at = this.entry.details[index].position[axis];
+      [low, high] = [Math.min(low, at), Math.max(high, at)];
+    }
     return low <= high ? [low, high] : [0, 0];
   }
 
-  fit() {
-    const [[left, right], [top, bottom]] = [this.extent(0), this.extent(this.axis)];
-    const scale = Math.min((this.canvas.clientWidth - 140) / (right - left || 1), (this.canvas.clientHeight - 80) / (bottom - top || 1));
+  /** @param {number[] | undefined} objects Brings these into view, or all. */
+  fit(objects = undefined) {
+    const [[left, right], [top, bottom]] = [this.extent(0, objects), this.extent(this.axis, objects)];
+    // A single object is shown with what is around it.
+    const span = (/** @type {number} */ size) => (objects ? Math.max(size, 4) : size || 1);
+    const scale = Math.min((this.canvas.clientWidth - 140) / span(right - left), (this.canvas.clientHeight - 80) / span(bottom - top));
     this.view = { x: (left + right) / 2, y: (top + bottom) / 2, scale: Math.abs(scale) || 1 };
     this.move(0, 12, 1);
+  }
+
+  frameSelection() {
+    const { selected } = this;
+    if (selected >= 0) this.fit(Array.from({ length: this.entry.ends[selected] - selected }, (_, below) => selected + below));
+  }
+
+  /** @param {number[]} matches */
+  mark(matches) {
+    this.marked = matches;
+    if (matches.length > 0) this.fit(matches);
+    else this.move(0, 0, 1);
   }
 
   /** @param {number} right In pixels. @param {number} down @param {number} zoom */
@@ -93,15 +125,16 @@ class MapView {
     return this.base.height / devicePixelRatio;
   }
 
-  /** @param {number} x @param {number} y @returns {number} The nearest object within reach, or -1. */
-  objectAt(x, y) {
-    let [best, least] = [-1, 12];
+  /** @param {number} x @param {number} y @returns {number[]} The objects within reach, nearest first. */
+  objectsAt(x, y) {
+    /** @type {[number, number][]} */
+    const near = [];
     this.entry.details.forEach((_, index) => {
       const [itsX, itsY] = this.pixel(index);
       const distance = Math.hypot(itsX - x, itsY - y);
-      if (distance < least) [best, least] = [index, distance];
+      if (distance < 12) near.push([index, distance]);
     });
-    return best;
+    return near.sort((a, b) => a[1] - b[1]).map(([index]) => index);
   }
 
   /** @param {number} selected */
@@ -123,6 +156,8 @@ class MapView {
     };
     const base = this.isStale && pen(this.base);
     if (base) this.drawAll(base, color);
+    const grid = this.isStale && pen(byId("grid", HTMLCanvasElement));
+    if (grid) drawGrid(grid, this, color);
     this.isStale = false;
     const [context, { entry, selected }] = [pen(this.canvas), this];
     context?.drawImage(this.base, 0, 0, this.width, this.height);
@@ -164,6 +199,8 @@ class MapView {
       if (isInside && !isTaken[y * Math.ceil(this.width) + x]++) this.dot(context, index, entry.objects.length > 5000 ? 2 : 4);
     });
     if (lines > MOST_LINES) context.fillText(`Only the first ${lines} references are drawn.`, 8, this.height - 8);
+    context.fillStyle = color("prefab");
+    this.marked.forEach((index) => this.dot(context, index, this.marked.length > 500 ? 3 : 8));
     context.fillStyle = color("error");
     entry.objects.forEach((object, index) => object.diagnostics && this.dot(context, index, 7));
   }

@@ -5,26 +5,42 @@
  * @typedef {{diagnostics: Diagnostic[], pack: {bytes: number, entries: EntrySize[]} | null}} Overview
  */
 
-/** @param {string} entry @param {number} index @returns {string} */
-function address(entry, index) {
-  return `#${encodeURIComponent(entry)}@${index}`;
+/** @param {string} entry @param {number | string} object Its index or its GUID. @returns {string} */
+function address(entry, object) {
+  return `#${encodeURIComponent(entry)}@${object}`;
+}
+
+/** @param {Entry} entry @param {number} index @returns {string} It holds for as long as the object keeps its GUID. */
+function objectAddress(entry, index) {
+  return address(entry.data.entry, entry.objects[index].guid);
 }
 
 /** @param {Entry} entry @param {number} index @returns {HTMLElement} */
 function objectLink(entry, index) {
-  return make("a", { href: address(entry.data.entry, index) }, entry.path(index));
+  return make("a", { href: objectAddress(entry, index) }, entry.path(index));
 }
 
 /** @param {Diagnostic} diagnostic @returns {HTMLElement} */
-function diagnosticBlock({ severity, rendered }) {
-  return make("pre", { class: severity }, rendered);
+function diagnosticBlock({ severity, rendered, location }) {
+  return make("div", {}, make("pre", { class: severity }, rendered), location ? placeLabel(location) : undefined);
 }
 
-/** @param {Place} place @returns {HTMLElement} Its file's folder shows on hovering. */
+/** @param {Place} place @returns {HTMLElement} A click copies it, and its arrow opens it in VS Code. */
 function placeLabel({ file, line, node, property }) {
   const name = file.slice(file.lastIndexOf("/") + 1);
   const text = node === undefined ? `${name}:${line}` : [name, node, property].filter(Boolean).join(" › ");
-  return make("span", { class: "dim", title: file }, text);
+  const copy = button(text, () => copyText(node === undefined ? `${file}:${line}` : file));
+  Object.assign(copy, { className: "place", title: `Copy ${file}` });
+  const base = /^(\/|[a-z]:)/i.test(file) ? "/" : `./${JSON.parse(byId("base", HTMLElement).textContent)}/`;
+  const path = `${base}${file}`.replace(/\/+/g, "/").split("/").map(encodeURIComponent).join("/");
+  const href = `vscode://file${new URL(path, location.href).pathname}:${line}`;
+  return make("span", {}, copy, " ", node === undefined && make("a", { class: "open", href, title: "Open in VS Code" }, "↗"));
+}
+
+/** @param {Mention} mention @param {(entry: string) => boolean} has @returns {Content[]} */
+function mentionItem({ kind, entry, holder, location }, has) {
+  const link = has(entry) ? make("a", { href: address(entry, holder ?? 0) }, holder === null ? entry : `${entry} @${holder}`) : entry;
+  return [tinted("in", "← "), link, tinted("dim", ` ${kind} `), placeLabel(location)];
 }
 
 /** @param {number[]} widths In per cent. @returns {HTMLElement} */
@@ -54,10 +70,7 @@ function valueTable(entry, index) {
     if (number !== values[place - 1]?.number) element.append(make("tr", {}, make("th", { colspan: 3 }, component || "Object")));
     const references = entry.details[index].references?.filter((it) => it.value === place) ?? [];
     const value = make("div", {}, make("code", {}, text), targetList(entry, references));
-    if (location) element.append(tableRow(field, value, make("span", {}, `${set_by} `, placeLabel(location))));
-    const omitted = number === values[place + 1]?.number ? [] : values.filter((it) => it.number === number && !it.location);
-    const names = omitted.map((it) => it.field).join(", ");
-    if (names) element.append(make("tr", {}, make("td", { colspan: 3, class: "dim" }, `Left to their Rust defaults: ${names}`)));
+    element.append(tableRow(field, value, make("span", { class: location ? "" : "dim" }, `${set_by} `, location ? placeLabel(location) : undefined)));
   });
   return element;
 }
@@ -72,6 +85,8 @@ function valueTable(entry, index) {
 function objectPanel(entry, index, holder, page) {
   const { guid, id, prefab, instantiator, diagnostics } = entry.objects[index];
   const [reference, referrers] = [entry.referenceTo(index, holder), entry.referrers(index)];
+  const { advice, mentions = [] } = entry.details[index];
+  const others = [...mentions, ...(index === 0 ? entry.data.mentions : [])];
   const copy = button("Copy reference", page.copy);
   copy.disabled = reference === undefined;
   /** @param {{holder: number, value: number}} referrer */
@@ -87,24 +102,24 @@ function objectPanel(entry, index, holder, page) {
       instantiator !== undefined && make("span", {}, "· member of ", objectLink(entry, instantiator))),
     make("p", {}, copy, " ", button(holder === index ? "Drop the holder" : "Use as holder", page.hold), " ",
       reference === undefined
-        ? tinted("dim", "No text finds just this object. Choose a holder near it, or give it an id.")
+        ? tinted("dim", `No text finds just this object. Choose a holder near it, or give an id to ${entry.data.advice[advice ?? 0]}.`)
         : make("code", { id: "reference" }, reference),
       tinted("dim", holder !== undefined && ` for a component on ${entry.path(holder)}`)),
     ...(diagnostics ?? []).map((it) => diagnosticBlock(entry.data.diagnostics[it])),
     valueTable(entry, index),
-    referrers.length > 0 && make("h3", {}, `Referred to by (${referrers.length})`),
+    referrers.length + others.length > 0 && make("h3", {}, `Referred to by (${referrers.length + others.length})`),
     longList(referrers, showReferrer),
+    longList(others, (it) => mentionItem(it, page.has)),
   ];
 }
 
-/** @param {Overview} overview @param {Entry | undefined} entry @returns {Content[]} */
-function diagnosticsPanel({ diagnostics }, entry) {
-  const flagged = entry?.objects.flatMap((it, index) => (it.diagnostics ? [index] : [])) ?? [];
+/** @param {Overview} overview @param {(diagnostic: Diagnostic) => [Entry, number][]} affectedBy @returns {Content[]} */
+function diagnosticsPanel({ diagnostics }, affectedBy) {
+  /** @param {[Entry, number]} object */
+  const showObject = ([entry, index]) => [tinted("dim", `${entry.data.entry} › `), objectLink(entry, index)];
   return [
-    flagged.length > 0 && make("h2", {}, "Objects of this entry with a diagnostic"),
-    entry && longList(flagged, (index) => [objectLink(entry, index)]),
     make("h2", {}, diagnostics.length > 0 ? "The whole project" : "The project has no errors and no warnings"),
-    longList(diagnostics, (it) => [diagnosticBlock(it)]),
+    longList(diagnostics, (it) => [diagnosticBlock(it), longList(affectedBy(it), showObject)]),
   ];
 }
 

@@ -1,6 +1,9 @@
 //! `inspect`: the page in `inspector/`, with the project's data in it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use scenebake_analysis::display;
+use scenebake_compiler::input::files::identity;
 
 use clap::Args;
 use scenebake_analysis::{
@@ -15,7 +18,9 @@ use crate::report;
 
 const PAGE: &str = include_str!("../../inspector/page.html");
 const STYLE: &str = include_str!("../../inspector/style.css");
-const SCRIPTS: [&str; 6] = [
+const SCRIPTS: [&str; 8] = [
+    include_str!("../../inspector/src/grid.js"),
+    include_str!("../../inspector/src/panes.js"),
     include_str!("../../inspector/src/dom.js"),
     include_str!("../../inspector/src/entry.js"),
     include_str!("../../inspector/src/tree.js"),
@@ -78,7 +83,7 @@ impl Inspect {
             self.common.report(&diagnostics);
             return Ok(show_json(&data));
         }
-        write_if_changed(&self.output, page(&data).as_bytes())?;
+        write_if_changed(&self.output, page(&data, &self.output).as_bytes())?;
         let counts = entries.iter().map(|entry| entry.outline.objects.len());
         let objects = counted(counts.sum(), "object");
         report::line(&format!("wrote {}, with {objects}", self.output.display()));
@@ -87,17 +92,22 @@ impl Inspect {
     }
 }
 
-fn page(data: &Data<'_>) -> String {
+fn page(data: &Data<'_>, file: &Path) -> String {
     let mut listing = Vec::new();
     for InspectedEntry { outline, .. } in data.entries {
         listing.push(json!([
             outline.entry,
             outline.is_scene,
-            outline.objects.len()
+            outline.objects.len(),
+            outline.diagnostics.len()
         ]));
     }
     let mut body = embed("overview", &data.overview);
     body += &embed("listing", &listing);
+    // The page finds the files from its own address, so that it has no path of this machine.
+    let folder = identity(file.parent().unwrap_or(file));
+    let way_back = crate::project::relative(&identity(Path::new("")), &folder);
+    body += &embed("base", &display(&way_back.unwrap_or_default()));
     // Each entry has an element of its own, which the page parses when the entry is first shown.
     for (number, entry) in data.entries.iter().enumerate() {
         body += &embed(&format!("entry-{number}"), entry);

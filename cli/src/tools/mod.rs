@@ -1,6 +1,7 @@
 //! The commands that show a project, or change it.
 
 mod diff;
+mod format;
 mod inspect;
 mod queries;
 mod rename;
@@ -43,6 +44,7 @@ pub enum Tool {
     /// Give each object without an `id` one that keeps today's GUID, so that it can be renamed,
     /// regrouped and reordered without breaking saves
     Pin(rename::Pin),
+    Fmt(format::Fmt),
     /// Compare two packs by GUID: objects added, removed and moved, and fields changed
     Diff(diff::Diff),
     /// Write one HTML file for browsing the project: tree, values and their sources, references,
@@ -61,6 +63,7 @@ impl Tool {
             Tool::Refs(refs) => refs.common.with(|session| refs.run(session)),
             Tool::Rename(rename) => rename.common().with(|session| rename.run(session)),
             Tool::Pin(pin) => pin.common().with(|session| pin.run(session)),
+            Tool::Fmt(fmt) => fmt.common.with(|session| fmt.run(session)),
             Tool::Diff(diff) => diff.run(),
             Tool::Inspect(inspect) => inspect.common.with(|session| inspect.run(session)),
         }

@@ -71,8 +71,15 @@ impl std::fmt::Display for Location {
 }
 
 impl Location {
+    /// How many bytes of its line it covers.
+    #[doc(hidden)]
+    pub fn length(&self) -> usize {
+        self.underline.1 - self.underline.0
+    }
+
     /// A file as a whole.
-    pub(crate) fn of_file(file: &std::path::Path) -> Self {
+    #[doc(hidden)]
+    pub fn of_file(file: &std::path::Path) -> Self {
         Self {
             file: display(file),
             line: 1,
@@ -167,6 +174,14 @@ pub fn display(path: &std::path::Path) -> String {
         .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
+/// A Windows path as it is usually written, from one with `/` that may start with `//?/`.
+pub fn without_verbatim_prefix(path: &str) -> String {
+    match path.strip_prefix("//?/UNC/") {
+        Some(share) => format!("//{share}"),
+        None => path.strip_prefix("//?/").unwrap_or(path).to_owned(),
+    }
+}
+
 scenebake_core::index_type! {
     /// A document's place among all, in order of name.
     pub struct DocumentId;
@@ -206,6 +221,22 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// The same with its spans as lines and columns.
+    pub fn diagnose(self, locate: impl Fn(Span) -> Location) -> Diagnostic {
+        let mut notes = Vec::new();
+        for (span, message) in self.notes {
+            let location = locate(span);
+            notes.push(Note { message, location });
+        }
+        Diagnostic {
+            code: self.code,
+            message: self.message,
+            location: Some(locate(self.span)),
+            notes,
+            hints: self.hints,
+        }
+    }
+
     /// Adds another place that matters.
     pub fn note(&mut self, span: Span, message: impl Into<String>) -> &mut Self {
         self.notes.push((span, message.into()));

@@ -11,7 +11,7 @@ use twox_hash::XxHash3_128;
 use super::inline::Site;
 use super::{CONSTANT_ENDING, FileName, Import, Imported, Importer};
 use crate::diagnostics::text::SourceText;
-use crate::diagnostics::{Code, Diagnostic, DocumentId, Location, Note, Problem, Span};
+use crate::diagnostics::{Code, Diagnostic, DocumentId, Location, Problem, Span};
 use crate::input::config::Config;
 use crate::input::files::Files;
 use crate::input::unicode::find_in;
@@ -50,7 +50,7 @@ impl Source {
         text.locate(first + span.start as usize, first + span.end as usize)
     }
 
-    pub(super) fn new(
+    pub(crate) fn new(
         name: &str,
         is_scene: bool,
         text: Option<SourceText>,
@@ -230,20 +230,7 @@ impl Sources {
 
     /// A problem with its spans as lines and columns.
     pub fn diagnose(&self, problem: Problem) -> Diagnostic {
-        let mut notes = Vec::new();
-        for (span, message) in problem.notes {
-            notes.push(Note {
-                message,
-                location: self.locate(span),
-            });
-        }
-        Diagnostic {
-            code: problem.code,
-            message: problem.message,
-            location: Some(self.locate(problem.span)),
-            notes,
-            hints: problem.hints,
-        }
+        problem.diagnose(|span| self.locate(span))
     }
 }
 

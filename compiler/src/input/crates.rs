@@ -97,7 +97,11 @@ pub fn roots(
         inputs: packages.inputs.clone(),
     };
     for (index, package) in packages.list.iter().enumerate() {
-        if stated.contains(&index) || config.crates.contains(&package.name) {
+        // Of several versions, the name means the package's own dependency.
+        let own = packages.list[0].requirements.iter();
+        let mut direct = own.filter(|it| it.package == package.name).peekable();
+        let is_meant = direct.peek().is_none() || direct.any(|it| it.found == Some(index));
+        if stated.contains(&index) || (config.crates.contains(&package.name) && is_meant) {
             finder.list(index);
         }
     }

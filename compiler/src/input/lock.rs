@@ -72,7 +72,12 @@ fn is_package(folder: &Path, name: &str, fits: impl Fn(&str) -> bool) -> bool {
 
 impl Lock {
     /// Reads what applies to the package in a folder. What does not parse is Cargo's to report.
-    pub fn read(package: &Path, workspace: &Path) -> Self {
+    pub fn of_package(package: &Path) -> Self {
+        let files = Files::default();
+        let workspace = Manifest::read(package, &files)
+            .ok()
+            .and_then(|it| it.workspace_of(package, &files));
+        let workspace = &*workspace.map_or(package.to_owned(), |(root, _)| root);
         let mut lock = Self::default();
         let package = identity(package);
         lock.add_tables(workspace, &workspace.join("Cargo.toml"));
@@ -168,9 +173,21 @@ impl Lock {
         if !is_wanted && !self.users.contains(&index) {
             return None;
         }
-        let locked = &self.packages[index];
+        self.folder(&self.packages[index])
+    }
+
+    /// The folder of the package that Rust calls `krate`, in the newest version that is locked.
+    pub fn folder_of(&self, krate: &str) -> Option<PathBuf> {
+        let namesakes = self
+            .by_name
+            .get(krate)
+            .or(self.by_name.get(&krate.replace('_', "-")))?;
+        self.folder(&self.packages[*namesakes.last()?])
+    }
+
+    fn folder(&self, locked: &Locked) -> Option<PathBuf> {
         match &locked.source {
-            None => self.patched(name, |version| version == locked.version),
+            None => self.patched(&locked.name, |version| version == locked.version),
             Some(source) => self.in_vendored(locked).or_else(|| fetched(locked, source)),
         }
     }

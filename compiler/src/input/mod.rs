@@ -3,7 +3,7 @@
 pub mod config;
 pub mod crates;
 pub mod files;
-mod lock;
+pub mod lock;
 pub mod manifest;
 mod packages;
 pub mod target;

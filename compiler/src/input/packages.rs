@@ -157,12 +157,7 @@ impl<'a> Packages<'a> {
 
     fn locate(&mut self, dependent: usize, requirement: &Requirement) -> Option<PathBuf> {
         let lock = self.lock.get_or_insert_with(|| {
-            let Package {
-                folder, manifest, ..
-            } = &self.list[0];
-            let workspace = manifest.workspace_of(folder, self.files);
-            let root = workspace.map_or(folder.clone(), |(root, _)| root);
-            let lock = Lock::read(folder, &root);
+            let lock = Lock::of_package(&self.list[0].folder);
             // A new version of a dependency is in another folder.
             self.inputs.extend(lock.file.clone());
             lock

@@ -464,7 +464,7 @@ impl StatementReader<'_> {
 }
 
 /// `field` is the number of a [`Field`].
-fn is_misplaced(field: usize, role: Role, may_place: bool) -> bool {
+pub fn is_misplaced(field: usize, role: Role, may_place: bool) -> bool {
     let forbidden: &[Field] = match role {
         Role::Object if may_place => &[Field::At, Field::With],
         Role::Object => &[

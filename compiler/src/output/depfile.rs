@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::diagnostics::display;
+use crate::diagnostics::{display, without_verbatim_prefix};
 
 /// The names by which the depfile at `path` lists some inputs. One that it cannot name is reached
 /// through a link in a folder beside it.
@@ -47,14 +47,6 @@ pub fn text(target: &str, inputs: &[String]) -> String {
         text += &format!("{input}:\n");
     }
     text
-}
-
-/// A Windows path as it is usually written, from one with `/` that may start with `//?/`.
-fn without_verbatim_prefix(path: &str) -> String {
-    match path.strip_prefix("//?/UNC/") {
-        Some(share) => format!("//{share}"),
-        None => path.strip_prefix("//?/").unwrap_or(path).to_owned(),
-    }
 }
 
 /// False if a path has a character that either program has no escape for.

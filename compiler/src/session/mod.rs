@@ -10,6 +10,7 @@ mod keys;
 mod labels;
 mod outputs;
 mod passes;
+mod preview;
 mod scan;
 
 use std::path::Path;
@@ -26,6 +27,7 @@ use crate::output::baked::Baked;
 use crate::passes::compile::Compiled;
 use crate::types::Types;
 use documents::Documents;
+pub use preview::Preview;
 use scan::Scan;
 
 /// A project, with all that is known of it since the last bake.

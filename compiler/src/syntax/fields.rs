@@ -62,6 +62,21 @@ pub const SCENE_HEADER: [&str; 4] = ["id", "layers", "extern_keys", "objects"];
 pub const PREFAB_HEADER: [&str; 4] = ["id", "params", "properties", "root"];
 
 impl Field {
+    /// Those that a patch replaces whole.
+    pub const PLAIN: [Self; 11] = [
+        Self::Name,
+        Self::Key,
+        Self::Tag,
+        Self::Layer,
+        Self::Active,
+        Self::Persistent,
+        Self::Part,
+        Self::Position,
+        Self::Rotation,
+        Self::Scale,
+        Self::Attach,
+    ];
+
     /// As documents write it.
     pub fn name(self) -> &'static str {
         FIELDS[self as usize]

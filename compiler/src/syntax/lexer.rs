@@ -55,7 +55,7 @@ pub fn skip_space(bytes: &[u8], mut at: usize) -> usize {
 }
 
 /// Block comments nest.
-fn block_comment_end(bytes: &[u8], mut at: usize) -> Option<usize> {
+pub(super) fn block_comment_end(bytes: &[u8], mut at: usize) -> Option<usize> {
     let mut depth = 0usize;
     loop {
         match bytes.get(at..at + 2)? {

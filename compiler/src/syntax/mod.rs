@@ -8,10 +8,12 @@ pub mod fields;
 mod lexer;
 mod literal;
 mod parser;
+mod tokens;
 
 pub use lexer::skip_space;
 pub use literal::Number;
 pub use parser::parse;
+pub use tokens::{Token, tokens};
 
 use crate::diagnostics::{DocumentId, Span};
 

@@ -107,7 +107,7 @@ impl Parser<'_, '_> {
             && self.bytes.get(lexer::skip_space(self.bytes, self.at + 1)) == Some(&b'!')
         {
             let start = self.at;
-            self.skip_attribute();
+            self.at = super::tokens::attribute_end(self.syntax.text, start);
             let extensions = match ron::Deserializer::from_str(&self.syntax.text[start..self.at]) {
                 Ok(deserializer) => deserializer.extensions(),
                 Err(error) => {
@@ -118,21 +118,6 @@ impl Parser<'_, '_> {
                 extensions.contains(Extensions::UNWRAP_VARIANT_NEWTYPES);
         }
         Some(())
-    }
-
-    /// Goes past the first `]` that is in no string or comment.
-    fn skip_attribute(&mut self) {
-        let text = self.syntax.text;
-        while let Some(byte) = self.peek() {
-            if byte == b'"' {
-                self.at = lexer::token(text, self.at).map_or(text.len(), |(_, end)| end);
-                continue;
-            }
-            self.at += 1;
-            if byte == b']' {
-                break;
-            }
-        }
     }
 
     /// Reads a literal or a word, or opens a bracket. Returns whether it opened one.

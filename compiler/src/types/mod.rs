@@ -8,6 +8,7 @@
 
 mod cfg;
 mod derived;
+mod foreign;
 mod forms;
 mod globs;
 mod homes;
@@ -34,6 +35,7 @@ use crate::diagnostics::{Diagnostic, Location};
 use crate::input::config::Config;
 use crate::input::crates::Role;
 use crate::input::files::Files;
+pub use foreign::describe_reflected;
 pub use forms::Form;
 pub use homes::Home;
 pub use keywords::escape;

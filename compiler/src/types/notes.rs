@@ -33,6 +33,7 @@ pub enum KnownDefault {
 }
 
 /// What the tools show of a [`Part`].
+#[derive(Clone)]
 pub struct Description {
     pub docs: String,
     /// The Rust expression of a field's default.
@@ -49,4 +50,19 @@ pub struct Claim {
     pub site: u64,
     pub outline: u64,
     pub krate: usize,
+}
+
+pub(super) fn doc_comment(attributes: &[syn::Attribute]) -> String {
+    let mut lines = Vec::new();
+    for attribute in attributes {
+        if let syn::Meta::NameValue(pair) = &attribute.meta
+            && pair.path.is_ident("doc")
+            && let syn::Expr::Lit(literal) = &pair.value
+            && let syn::Lit::Str(line) = &literal.lit
+        {
+            let line = line.value();
+            lines.push(line.strip_prefix(' ').unwrap_or(&line).to_owned());
+        }
+    }
+    lines.join("\n")
 }

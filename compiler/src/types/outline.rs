@@ -115,6 +115,21 @@ pub(super) fn items(text: &str, range: Range<usize>) -> Vec<ItemOutline<'_>> {
     items
 }
 
+/// An item's range with the lines of its doc comment, which are no tokens.
+pub(super) fn with_docs(text: &str, mut range: Range<usize>) -> Range<usize> {
+    while let Some(above) = text[..range.start]
+        .trim_end_matches([' ', '\t'])
+        .strip_suffix('\n')
+    {
+        let start = above.rfind('\n').map_or(0, |end| end + 1);
+        if !above[start..].trim_start().starts_with("///") {
+            break;
+        }
+        range.start = start;
+    }
+    range
+}
+
 /// The words, literals and punctuation marks in a range of a file.
 pub(super) fn tokens(text: &str, range: Range<usize>) -> impl Iterator<Item = &str> {
     let bytes = &text.as_bytes()[..range.end];

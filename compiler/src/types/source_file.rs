@@ -127,7 +127,7 @@ fn entries(
                 let path = words.filter(|word| !matches!(*word, "pub" | "in" | "extern"));
                 path.map(unraw).collect()
             }),
-            range: item.range,
+            range: outline::with_docs(text, item.range),
             attributes: item.attributes,
         });
     }

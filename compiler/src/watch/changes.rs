@@ -47,6 +47,12 @@ impl Changes {
         &self.plan
     }
 
+    /// Whether something has called for a bake since this was last asked.
+    pub fn has_come(&self) -> bool {
+        let events = self.events.try_iter();
+        events.filter(|event| self.calls_for_a_bake(event)).count() > 0
+    }
+
     /// Sleeps until something has called for a bake, and is over.
     pub fn wait(self) {
         for event in &self.events {

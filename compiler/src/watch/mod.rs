@@ -3,7 +3,7 @@
 mod changes;
 mod plan;
 
-use changes::Changes;
+pub use changes::Changes;
 pub use plan::Plan;
 
 /// How a bake went.

@@ -18,7 +18,9 @@ const CASES: [&str; 5] = [
 ];
 
 /// These are about whole files or come from the tools, and are tested with them.
-const TESTED_ELSEWHERE: [Code; 8] = [
+const TESTED_ELSEWHERE: &[Code] = &[
+    Code::UnknownKey,
+    Code::LeftOut,
     Code::Io,
     Code::Limit,
     Code::Settings,

@@ -124,7 +124,7 @@ fn an_extern_key_that_nothing_has_is_a_warning() {
 fn file_names_match_in_either_unicode_form() {
     let pack = |on_disk: &str, written: &str| {
         let scene =
-            format!(r#"Scene(objects: [Object(prefab: "{written}", name: Const("{written}"))])"#);
+            format!(r#"Scene(objects: [Object(prefab: "{written}", tag: Const("{written}"))])"#);
         let constant = format!("{on_disk}.value.ron");
         Project::new(&[
             ("main", &scene),
@@ -136,4 +136,15 @@ fn file_names_match_in_either_unicode_form() {
     let (composed, decomposed) = ("t\u{fc}r", "tu\u{308}r");
     assert_eq!(pack(decomposed, composed), pack(composed, composed));
     assert_eq!(pack(composed, decomposed), pack(composed, composed));
+}
+
+#[test]
+fn a_document_with_an_examples_component_is_left_out_of_the_games_pack_with_a_warning() {
+    let (project, config) = package("include_assets!();", "Demo");
+    project.write(
+        "examples/demo.rs",
+        "#[derive(scenebake::SceneComponent)] struct Demo;",
+    );
+    let baked = config.bake().unwrap();
+    assert_eq!((baked.entries, baked.warnings[0].code), (0, Code::LeftOut));
 }

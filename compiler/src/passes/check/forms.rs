@@ -202,7 +202,7 @@ impl<'a> Checker<'a> {
 }
 
 /// The channels of `#rgb` to `#rrggbbaa`, from 0 to 1.
-fn parse_hex(text: &str) -> Option<[f32; 4]> {
+pub fn parse_hex(text: &str) -> Option<[f32; 4]> {
     let digits: Option<Vec<_>> = text
         .strip_prefix('#')?
         .chars()

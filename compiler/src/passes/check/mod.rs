@@ -23,6 +23,7 @@ mod scalars;
 mod structs;
 mod transform;
 
+pub use forms::parse_hex;
 pub use merge::{Filled, GivenArguments, Inheritance, PatchedFill};
 pub use references::form;
 

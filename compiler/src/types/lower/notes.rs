@@ -7,6 +7,7 @@ use scenebake_shape::{self as shape, FieldDefault, Shape};
 use syn::spanned::Spanned;
 
 use super::Lowering;
+use crate::types::notes::doc_comment;
 use crate::types::{Description, KnownDefault, Part};
 
 impl Lowering<'_> {
@@ -119,19 +120,4 @@ fn known(default: &FieldDefault, ty: &Type) -> Option<KnownDefault> {
         (syn::Lit::Str(text), Type::String) => Some(KnownDefault::Text(text.value())),
         _ => None,
     }
-}
-
-fn doc_comment(attributes: &[syn::Attribute]) -> String {
-    let mut lines = Vec::new();
-    for attribute in attributes {
-        if let syn::Meta::NameValue(pair) = &attribute.meta
-            && pair.path.is_ident("doc")
-            && let syn::Expr::Lit(literal) = &pair.value
-            && let syn::Lit::Str(line) = &literal.lit
-        {
-            let line = line.value();
-            lines.push(line.strip_prefix(' ').unwrap_or(&line).to_owned());
-        }
-    }
-    lines.join("\n")
 }

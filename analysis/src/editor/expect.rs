@@ -1,0 +1,481 @@
+//! What may stand at each place of a document, going by the language and the game's types.
+
+use scenebake_compiler::model::document::{Role, is_misplaced};
+use scenebake_compiler::model::fragment::{Fragment, Parameter};
+use scenebake_compiler::passes::check::form;
+use scenebake_compiler::session::Session;
+use scenebake_compiler::syntax::fields::FIELDS;
+use scenebake_compiler::types::{Form, Part, literal};
+use scenebake_core::TypeIndex;
+use scenebake_core::rules::Search;
+use scenebake_core::schema::{Body, Definition, Fields, NameRule, Style, Type};
+
+use super::sketch::{Sketch, Slot};
+
+#[derive(Clone, Default)]
+pub enum Expect {
+    #[default]
+    Anything,
+    Document,
+    Object,
+    Override,
+    Component,
+    /// A component's name in quotes.
+    ComponentName,
+    List(Box<Expect>),
+    Map(Box<Expect>),
+    Params,
+    Args,
+    Prefab,
+    Layer,
+    Key,
+    Constant,
+    Parameter,
+    Rotation,
+    Attach,
+    /// A member of the prefab that is placed around here. `None` is an `Id`.
+    Member(Option<Search>),
+    /// The text of a reference that fills an object of this type.
+    Reference(Option<Search>, TypeIndex, NameRule),
+    Value(TypeIndex, NameRule),
+}
+
+impl Expect {
+    fn list(self) -> Self {
+        Self::List(self.into())
+    }
+
+    fn value(ty: TypeIndex) -> Self {
+        Self::Value(ty, NameRule::default())
+    }
+}
+
+/// A name that may stand before a colon.
+#[derive(Clone, Default)]
+pub struct Choice {
+    pub name: String,
+    pub expect: Expect,
+    /// For the field of a Rust type.
+    pub part: Option<Part>,
+    pub is_required: bool,
+}
+
+/// What a bracket takes.
+#[derive(Default)]
+pub struct Interior {
+    pub fields: Vec<Choice>,
+    pub has_quoted_keys: bool,
+    /// What the first items are, if they have no keys.
+    pub positions: Vec<Expect>,
+    /// What any other item is.
+    pub rest: Expect,
+    /// What a map's key is.
+    pub key: Expect,
+}
+
+impl Interior {
+    fn of_fields<'n>(fields: impl IntoIterator<Item = (&'n str, Expect)>) -> Self {
+        let choice = |(name, expect): (&str, Expect)| Choice {
+            name: name.to_owned(),
+            expect,
+            ..Choice::default()
+        };
+        Self {
+            fields: fields.into_iter().map(choice).collect(),
+            ..Self::default()
+        }
+    }
+
+    fn of_items(rest: Expect) -> Self {
+        Self {
+            rest,
+            ..Self::default()
+        }
+    }
+
+    pub fn choice(&self, name: &str) -> Option<&Choice> {
+        self.fields.iter().find(|choice| choice.name == name)
+    }
+
+    pub fn expect(&self, sketch: &Sketch<'_>, slot: Slot) -> Expect {
+        let expect = match slot.key {
+            Some(key) => self
+                .choice(&sketch.key_name(key))
+                .map(|choice| &choice.expect),
+            None if slot.is_key || sketch.bracket(slot.bracket) == Some(b'{') => Some(&self.key),
+            None => self.positions.get(slot.position),
+        };
+        expect.unwrap_or(&self.rest).clone()
+    }
+}
+
+/// The statements around a place.
+#[derive(Clone, Copy, Default)]
+pub struct Around {
+    /// The innermost object, patch or `With`.
+    pub statement: Option<usize>,
+    /// The innermost of those with a `prefab`.
+    pub instantiator: Option<usize>,
+    pub component: Option<TypeIndex>,
+}
+
+/// Follows a document from bracket to bracket.
+pub struct Guide<'g> {
+    pub session: &'g Session,
+    pub sketch: &'g Sketch<'g>,
+    /// The document as the last bake has flattened it.
+    pub fragment: Option<&'g Fragment<'g>>,
+}
+
+/// How many wrappers around a value are looked through. A type may hold itself.
+pub const MOST_WRAPPERS: u32 = 16;
+
+impl<'g> Guide<'g> {
+    /// The prefab that the statement around a place puts there.
+    pub fn placed(&self, around: Around) -> Option<&'g Fragment<'g>> {
+        let name = self
+            .sketch
+            .string(self.sketch.field(around.instantiator?, "prefab")?)?;
+        let (compiled, _) = self
+            .session
+            .compiled(self.session.catalog().listing.named(&name)?)?;
+        Some(&compiled.outcome().fragment)
+    }
+
+    /// Those of the instance that `args` are for.
+    pub fn parameters(&self, around: Around) -> Option<&'g [Parameter<'g>]> {
+        let prefab = self.placed(around)?;
+        let Some(at) = self.sketch.field(around.statement?, "at") else {
+            return Some(&prefab.parameters);
+        };
+        let row = super::targets::member(self, prefab, at)?;
+        Some(
+            prefab
+                .instances
+                .iter()
+                .find(|instance| instance.row == row)?
+                .parameters,
+        )
+    }
+
+    pub fn component(&self, name: &str) -> Option<TypeIndex> {
+        let mut named = self.session.types().named(name);
+        // Of a generic one, the usual instantiation has a material that can be written out.
+        let usual = named.clone().find(|it| {
+            it.ty.as_ref().is_ok_and(|&ty| {
+                self.session
+                    .types()
+                    .name(ty)
+                    .ends_with("<StandardMaterial>")
+            })
+        });
+        usual.or(named.next())?.ty.as_ref().ok().copied()
+    }
+
+    /// What the bracket `piece` takes, where `expect` is wanted.
+    pub fn interior(&self, expect: &Expect, piece: usize, around: &mut Around) -> Interior {
+        let name = self.sketch.name(piece);
+        match expect {
+            Expect::Document => header(name),
+            Expect::Object | Expect::Override => self.statement(piece, around),
+            Expect::List(item) => Interior::of_items((**item).clone()),
+            Expect::Map(value) => Interior::of_items((**value).clone()),
+            Expect::Params => parameters(
+                self.fragment.map(|fragment| &fragment.parameters[..]),
+                false,
+            ),
+            Expect::Args => parameters(self.parameters(*around), true),
+            Expect::Member(_) => {
+                Interior::of_items(form(name).map_or(Expect::Anything, Expect::Member))
+            }
+            Expect::Attach => Interior::of_items(Expect::Member(Some(Search::Path))),
+            _ if name == "Param" => Interior::of_items(Expect::Parameter),
+            _ if name == "Const" => Interior::of_items(Expect::Constant),
+            Expect::Component => {
+                around.component = self.component(name);
+                let inside = |ty| self.value(ty, NameRule::default(), piece, around, MOST_WRAPPERS);
+                self.component(name).map(inside).unwrap_or_default()
+            }
+            Expect::Value(ty, rule) => self.value(*ty, *rule, piece, around, MOST_WRAPPERS),
+            _ => Interior::default(),
+        }
+    }
+
+    fn statement(&self, piece: usize, around: &mut Around) -> Interior {
+        let places = self.sketch.field(piece, "prefab").is_some();
+        around.statement = Some(piece);
+        around.component = None;
+        if places {
+            around.instantiator = Some(piece);
+        }
+        let role = match self.sketch.name(piece) {
+            "Patch" => Role::Patch,
+            "Remove" => Role::Remove,
+            "Replace" => Role::Replace,
+            _ => Role::Object,
+        };
+        let allowed = FIELDS
+            .iter()
+            .enumerate()
+            .filter(|&(field, _)| !is_misplaced(field, role, places));
+        Interior::of_fields(allowed.map(|(_, &name)| (name, object_field(name))))
+    }
+
+    fn value(
+        &self,
+        ty: TypeIndex,
+        rule: NameRule,
+        piece: usize,
+        around: &mut Around,
+        budget: u32,
+    ) -> Interior {
+        let types = self.session.types();
+        let name = self.sketch.name(piece);
+        let value = |ty| Expect::Value(ty, rule);
+        let reference = |object| {
+            Interior::of_items(
+                form(name).map_or(Expect::Anything, |it| Expect::Reference(it, object, rule)),
+            )
+        };
+        let at = |item: Expect| ("at", Expect::Map(item.into()));
+        match &types.schema[ty] {
+            _ if budget == 0 => Interior::default(),
+            Type::Option(inner) if name == "Some" => Interior::of_items(value(*inner)),
+            Type::Option(inner) => self.value(*inner, rule, piece, around, budget - 1),
+            Type::Object(_) => reference(ty),
+            Type::Any => reference(literal::OBJECT),
+            Type::List(item) if form(name).is_some() => reference(*item),
+            Type::List(item) if name == "Merge" => Interior::of_fields([
+                ("prepend", value(ty)),
+                ("append", value(ty)),
+                ("remove", Expect::Anything),
+                at(value(*item)),
+            ]),
+            Type::Array(item, length) if name == "Merge" => {
+                let axes = ["x", "y", "z", "w"].into_iter().take(*length as usize);
+                Interior::of_fields(
+                    axes.map(|axis| (axis, value(*item)))
+                        .chain([at(value(*item))]),
+                )
+            }
+            Type::List(item) | Type::Array(item, _) => Interior::of_items(value(*item)),
+            Type::Tuple(items) => Interior {
+                positions: items.iter().copied().map(value).collect(),
+                ..Interior::default()
+            },
+            Type::Map(key, _) if name == "Merge" => {
+                Interior::of_fields([("at", value(ty)), ("remove", value(*key).list())])
+            }
+            Type::Map(key, item) => Interior {
+                key: value(*key),
+                ..Interior::of_items(value(*item))
+            },
+            Type::Prefab if name == "With" => {
+                (around.statement, around.instantiator) = (Some(piece), Some(piece));
+                Interior::of_fields([("prefab", Expect::Prefab), ("args", Expect::Args)])
+            }
+            Type::Named(definition) => match self.wrapped(ty, definition, piece) {
+                Some(inner) => self.value(inner, rule, piece, around, budget - 1),
+                None => self.named(ty, definition, rule, name),
+            },
+            _ => Interior::default(),
+        }
+    }
+
+    /// The type inside, if a bracket leaves a type's own wrapper out.
+    fn wrapped(&self, ty: TypeIndex, definition: &Definition, piece: usize) -> Option<TypeIndex> {
+        let types = self.session.types();
+        let name = self.sketch.name(piece);
+        if let Some(Form::Handle { inline, .. }) = types.form(ty) {
+            let mut inline = inline.iter().copied();
+            return inline
+                .clone()
+                .find(|&it| types.answers_to(it, name))
+                .or(inline.next());
+        }
+        let Body::Struct(fields) = &definition.body else {
+            return None;
+        };
+        let is_own = definition.names.answers_to(name) || self.component(name) == Some(ty);
+        let only = if types.form(ty) == Some(&Form::Set) {
+            fields.list.first()
+        } else {
+            fields.newtype()
+        };
+        only.filter(|_| !is_own).map(|field| field.ty)
+    }
+
+    fn named(
+        &self,
+        ty: TypeIndex,
+        definition: &Definition,
+        rule: NameRule,
+        name: &str,
+    ) -> Interior {
+        let variants = match &definition.body {
+            Body::Struct(fields) => return self.fields(Part::new(ty, "", ""), fields, rule),
+            Body::Enum(variants) => variants,
+        };
+        let mut interior = Interior::default();
+        for variant in variants
+            .iter()
+            .filter(|it| name == "Merge" || it.names.answers_to(name))
+        {
+            let own = self.fields(
+                Part::new(ty, &variant.names.name, ""),
+                &variant.fields,
+                rule,
+            );
+            if name != "Merge" {
+                return own;
+            }
+            interior.fields.extend(own.fields);
+        }
+        if name != "Merge" {
+            interior.rest = Expect::Value(ty, rule);
+        }
+        interior
+    }
+
+    pub fn fields(&self, owner: Part, fields: &Fields, rule: NameRule) -> Interior {
+        let types = self.session.types();
+        let has_default = types
+            .traits(owner.ty)
+            .is_some_and(|traits| traits.default.is_some());
+        let mut interior = Interior::default();
+        for field in &fields.list {
+            let rule = NameRule {
+                skip_owner: rule.skip_owner | field.rule.skip_owner,
+                inside_only: rule.inside_only | field.rule.inside_only,
+                nearest: rule.nearest | field.rule.nearest,
+            };
+            let expect = Expect::Value(field.ty, rule);
+            if fields.style != Style::Named {
+                interior.positions.push(expect);
+                continue;
+            }
+            interior.fields.push(Choice {
+                name: field.names.name.clone(),
+                expect,
+                part: Some(Part::new(owner.ty, &owner.variant, &field.names.name)),
+                is_required: !has_default && !types.schema.may_omit(field),
+            });
+        }
+        // A newtype variant, or a reflected newtype, may state its struct's fields directly.
+        if let Some(only) = fields.newtype()
+            && (!owner.variant.is_empty() || types.traits(owner.ty).is_some())
+            && types
+                .form(only.ty)
+                .is_none_or(|form| !matches!(form, Form::Handle { .. }))
+            && let Type::Named(inner) = &types.schema[only.ty]
+            && let Body::Struct(
+                inner @ Fields {
+                    style: Style::Named,
+                    ..
+                },
+            ) = &inner.body
+        {
+            interior.fields = self.fields(Part::new(only.ty, "", ""), inner, rule).fields;
+        }
+        interior
+    }
+
+    /// What is known of the innermost of the places around a byte.
+    pub fn place(&self, at: usize, is_document: bool) -> Place {
+        let slots = self.sketch.slots(at);
+        let mut place = Place {
+            slot: slots[0],
+            interior: Interior::of_items(if is_document {
+                Expect::Document
+            } else {
+                Expect::Anything
+            }),
+            expect: Expect::Anything,
+            around: Around::default(),
+            fields: Vec::new(),
+        };
+        for slot in slots {
+            if slot.bracket > 0 {
+                let statement = place.around.statement;
+                place.interior = self.interior(&place.expect, slot.bracket, &mut place.around);
+                if statement != place.around.statement || matches!(place.expect, Expect::Component)
+                {
+                    place.fields.clear();
+                }
+            }
+            place.slot = slot;
+            place.expect = place.interior.expect(self.sketch, slot);
+            let key = if slot.is_key { slot.piece } else { slot.key };
+            place
+                .fields
+                .extend(key.map(|key| self.sketch.key_name(key)));
+        }
+        place
+    }
+}
+
+pub struct Place {
+    pub slot: Slot,
+    /// That of the bracket around it.
+    pub interior: Interior,
+    pub expect: Expect,
+    pub around: Around,
+    /// The keys that lead here from the component, or else from the statement.
+    pub fields: Vec<String>,
+}
+
+fn header(name: &str) -> Interior {
+    if name == "Scene" {
+        let layers = ("layers", Expect::Layer.list());
+        let keys = ("extern_keys", Expect::Key.list());
+        return Interior::of_fields([
+            ("objects", Expect::Object.list()),
+            layers,
+            keys,
+            ("id", Expect::Anything),
+        ]);
+    }
+    let properties = ("properties", Expect::Map(Expect::Anything.into()));
+    Interior::of_fields([
+        ("root", Expect::Object),
+        ("params", Expect::Params),
+        properties,
+        ("id", Expect::Anything),
+    ])
+}
+
+fn parameters(list: Option<&[Parameter<'_>]>, are_given: bool) -> Interior {
+    let mut interior = Interior {
+        has_quoted_keys: true,
+        ..Interior::default()
+    };
+    for parameter in list.unwrap_or_default() {
+        interior.fields.push(Choice {
+            name: parameter.name.to_owned(),
+            expect: Expect::Value(parameter.ty, parameter.rule),
+            part: None,
+            is_required: are_given && parameter.default.is_none(),
+        });
+    }
+    interior
+}
+
+fn object_field(name: &str) -> Expect {
+    match name {
+        "id" | "name" | "key" | "tag" => Expect::value(literal::STRING),
+        "layer" => Expect::value(literal::I32),
+        "active" | "persistent" | "part" => Expect::value(literal::BOOL),
+        "position" | "scale" => Expect::value(literal::VEC3),
+        "rotation" => Expect::Rotation,
+        "components" | "add_components" => Expect::Component.list(),
+        "remove_components" => Expect::ComponentName.list(),
+        "children" => Expect::Object.list(),
+        "overrides" => Expect::Override.list(),
+        "prefab" => Expect::Prefab,
+        "args" => Expect::Args,
+        "attach" => Expect::Attach,
+        "at" | "before" => Expect::Member(Some(Search::Path)),
+        "with" => Expect::Object,
+        _ => Expect::Anything,
+    }
+}

@@ -1,0 +1,96 @@
+//! One document with a new text, compiled against the last bake. An editor cannot wait for a whole
+//! bake at each key.
+
+use std::sync::Arc;
+
+use super::Session;
+use crate::diagnostics::text::SourceText;
+use crate::diagnostics::{Code, Diagnostic, DocumentId};
+use crate::import::sources::Source;
+use crate::passes::compile::{Compiled, Ingredients};
+use crate::passes::parse::Parsed;
+use crate::passes::schedule::Needs;
+
+/// A document as it would be.
+pub struct Preview {
+    source: Arc<Source>,
+    id: DocumentId,
+    parsed: Arc<Parsed>,
+    /// `None` if its syntax is too broken, or if it is too large.
+    pub compiled: Option<Compiled>,
+}
+
+impl Session {
+    /// It reads no file, and changes nothing. The session must be one for the tools.
+    pub fn preview(&self, id: DocumentId, text: String) -> Preview {
+        let state = &self.state;
+        let old = &state.sources[id];
+        let text = Some(SourceText::new(&old.text.path, text));
+        let source = Arc::new(Source::new(
+            &old.name,
+            old.is_scene,
+            text,
+            &old.text.path,
+            old.importer,
+        ));
+        self.with_deep_stack(|| {
+            let parsed = Arc::new(Parsed::new(source.clone(), id, state.config.limits.nesting));
+            let catalog = state.documents.catalog().clone();
+            let needs = Needs::of(parsed.document(), source.is_scene, &catalog);
+            let mut size = needs.own_objects;
+            let mut prefabs = Vec::new();
+            for prefab in needs.placed().filter(|&prefab| prefab != id) {
+                if let Some(compiled) = &state.documents[prefab].compiled {
+                    let objects = compiled.outcome().fragment.objects.len() as u64;
+                    size += objects * needs.documents[&prefab].placements;
+                    prefabs.push(compiled.clone());
+                }
+            }
+            let is_compiled = parsed.document().is_readable && size <= state.config.limits.objects;
+            let ingredients = Ingredients {
+                config: state.config.clone(),
+                types: state.scan.types.clone(),
+                catalog,
+                id,
+                parsed: parsed.clone(),
+                prefabs,
+            };
+            Preview {
+                compiled: is_compiled.then(|| Compiled::new(ingredients, size as usize)),
+                source: source.clone(),
+                id,
+                parsed,
+            }
+        })
+    }
+
+    /// The diagnostics that lie in a previewed document. `None` if only a bake can tell them, as the
+    /// text may name what the last one had no reason to read.
+    pub fn diagnose_preview(&self, preview: &Preview) -> Option<Vec<Diagnostic>> {
+        let problems = match &preview.compiled {
+            Some(compiled) => &compiled.outcome().problems,
+            None if preview.parsed.document().is_readable => return None,
+            None => &preview.parsed.problems,
+        };
+        let mut diagnostics = Vec::new();
+        for problem in &problems.list {
+            if matches!(
+                problem.code,
+                Code::UnknownAsset | Code::MissingFile | Code::Limit
+            ) {
+                return None;
+            }
+            if problem.span.file == preview.id && !self.config().allows(problem.code) {
+                diagnostics.push(problem.clone().diagnose(|span| {
+                    let source = if span.file == preview.id {
+                        &preview.source
+                    } else {
+                        &self.sources()[span.file]
+                    };
+                    source.locate(span)
+                }));
+            }
+        }
+        Some(diagnostics)
+    }
+}

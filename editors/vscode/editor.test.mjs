@@ -1,0 +1,64 @@
+// The extension in a real VS Code: `code-server`, in headless Chromium. Both and `scenebake` are on PATH.
+// With SCREENSHOTS set to a folder, a picture goes there.
+
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { chromium } from "playwright-core";
+
+const here = fileURLToPath(new URL(".", import.meta.url));
+const SETTINGS = {
+  "workbench.startupEditor": "none", "workbench.tips.enabled": false, "editor.minimap.enabled": false, "editor.fontSize": 15,
+  "editor.wordWrap": "on", "chat.disableAIFeatures": true, "workbench.secondarySideBar.defaultVisibility": "hidden",
+};
+
+function serve(context, work) {
+  fs.mkdirSync(path.join(work, "data/User"), { recursive: true });
+  fs.writeFileSync(path.join(work, "data/User/settings.json"), JSON.stringify(SETTINGS));
+  fs.mkdirSync(path.join(work, "extensions"));
+  fs.symlinkSync(here, path.join(work, "extensions/scenebake"));
+  const flags = ["--auth=none", "--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check", "--disable-workspace-trust"];
+  const folders = [`--config=${work}/config.yaml`, `--user-data-dir=${work}/data`, `--extensions-dir=${work}/extensions`];
+  const server = spawn("code-server", [...flags, ...folders], { detached: true, env: { ...process.env, EXTENSIONS_GALLERY: "{}" } });
+  context.after(() => process.kill(-server.pid, "SIGKILL"));
+  return new Promise((found, failed) => {
+    server.stdout.on("data", (text) => /http:\/\/127[\d.:]+/.exec(text)?.forEach(found));
+    server.on("exit", failed);
+  });
+}
+
+test("VS Code highlights, completes and checks a scene", { timeout: 180000 }, async (context) => {
+  const work = fs.mkdtempSync(path.join(os.tmpdir(), "editor-"));
+  const game = path.join(work, "game");
+  fs.cpSync(path.join(here, "../game"), game, { recursive: true });
+  const address = await serve(context, work);
+  const onPath = process.env.PATH.split(path.delimiter).map((folder) => path.join(folder, "chromium")).find(fs.existsSync);
+  const browser = await chromium.launch({ executablePath: onPath, args: ["--disable-gpu"] });
+  context.after(() => browser.close().then(() => fs.rmSync(work, { recursive: true, force: true, maxRetries: 5 })));
+  const page = await browser.newPage({ viewport: { width: 1280, height: 560 } });
+  page.setDefaultTimeout(90000);
+  await page.route((url) => url.hostname !== "127.0.0.1", (route) => route.abort());
+  const file = JSON.stringify([["openFile", `vscode-remote://${game}/assets/yard.scene.ron`]]);
+  await page.goto(`${address}/?folder=${game}&payload=${encodeURIComponent(file)}`);
+
+  await page.locator(".view-line", { hasText: "Health" }).first().click();
+  await page.keyboard.press("End");
+  await page.keyboard.type("\n(name: \"lamp\", position: (0, 3, 0), components: [Helth]),\n");
+  await page.locator(".squiggly-error").first().waitFor();
+  await page.keyboard.type("(prefab: \"tower\", components: [Aim(");
+  await page.keyboard.press("Control+Space");
+  const rows = page.locator(".suggest-widget .monaco-list-row .label-name");
+  await rows.getByText("muzzle").waitFor();
+  assert.deepEqual(await rows.allInnerTexts(), ["muzzle", "target", "range"]);
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Control+Space");
+  await page.locator(".suggest-details").getByText("What it shoots at").waitFor();
+
+  const tints = await page.locator(".view-line span span").evaluateAll((all) => all.map((it) => it.className.split(" ")[0]));
+  assert.ok(new Set(tints).size >= 5, "the text is not highlighted");
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: path.join(process.env.SCREENSHOTS, "editor.png") });
+});
