@@ -5,7 +5,7 @@ use scenebake_compiler::model::fragment::{Fragment, Parameter};
 use scenebake_compiler::passes::check::form;
 use scenebake_compiler::session::Session;
 use scenebake_compiler::syntax::fields::FIELDS;
-use scenebake_compiler::types::{Form, Part, literal};
+use scenebake_compiler::types::{Form, Part, Types, literal};
 use scenebake_core::TypeIndex;
 use scenebake_core::rules::Search;
 use scenebake_core::schema::{Body, Definition, Fields, NameRule, Style, Type};
@@ -159,17 +159,7 @@ impl<'g> Guide<'g> {
     }
 
     pub fn component(&self, name: &str) -> Option<TypeIndex> {
-        let mut named = self.session.types().named(name);
-        // Of a generic one, the usual instantiation has a material that can be written out.
-        let usual = named.clone().find(|it| {
-            it.ty.as_ref().is_ok_and(|&ty| {
-                self.session
-                    .types()
-                    .name(ty)
-                    .ends_with("<StandardMaterial>")
-            })
-        });
-        usual.or(named.next())?.ty.as_ref().ok().copied()
+        usual_component(self.session.types(), name)
     }
 
     /// What the bracket `piece` takes, where `expect` is wanted.
@@ -422,6 +412,17 @@ pub struct Place {
     pub around: Around,
     /// The keys that lead here from the component, or else from the statement.
     pub fields: Vec<String>,
+}
+
+/// The type of the component with a name. Of a generic one, that is its usual instantiation.
+pub fn usual_component(types: &Types, name: &str) -> Option<TypeIndex> {
+    let mut named = types
+        .named(name)
+        .filter_map(|it| it.ty.as_ref().ok().copied());
+    let usual = named
+        .clone()
+        .find(|&ty| types.name(ty).ends_with("<StandardMaterial>"));
+    usual.or(named.next())
 }
 
 fn header(name: &str) -> Interior {

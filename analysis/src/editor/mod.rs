@@ -31,6 +31,7 @@ use scenebake_core::index::Row;
 pub use complete::{Completion, Sort};
 use describe::{Describer, Foreign};
 use expect::Guide;
+pub(crate) use expect::usual_component;
 pub use fixes::Fix;
 use meaning::{Found, Meaning};
 pub use overview::{Overview, Symbol};

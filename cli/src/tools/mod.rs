@@ -1,5 +1,6 @@
 //! The commands that show a project, or change it.
 
+mod describe;
 mod diff;
 mod format;
 mod inspect;
@@ -45,6 +46,7 @@ pub enum Tool {
     /// regrouped and reordered without breaking saves
     Pin(rename::Pin),
     Fmt(format::Fmt),
+    Describe(describe::Describe),
     /// Compare two packs by GUID: objects added, removed and moved, and fields changed
     Diff(diff::Diff),
     /// Write one HTML file for browsing the project: tree, values and their sources, references,
@@ -64,6 +66,7 @@ impl Tool {
             Tool::Rename(rename) => rename.common().with(|session| rename.run(session)),
             Tool::Pin(pin) => pin.common().with(|session| pin.run(session)),
             Tool::Fmt(fmt) => fmt.common.with(|session| fmt.run(session)),
+            Tool::Describe(describe) => describe.common.with(|session| describe.run(session)),
             Tool::Diff(diff) => diff.run(),
             Tool::Inspect(inspect) => inspect.common.with(|session| inspect.run(session)),
         }

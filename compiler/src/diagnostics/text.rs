@@ -29,7 +29,7 @@ pub struct Region {
     pub start: usize,
     pub owner: Owner,
     /// The custom property that it is the field of, if any.
-    pub property: Option<&'static str>,
+    pub property: Option<String>,
     /// The property's own text, which starts a line.
     pub authored: Range<usize>,
 }
@@ -41,6 +41,13 @@ pub struct Owner {
     pub is_scene: bool,
     /// Its index among the file's nodes or scenes.
     pub number: usize,
+}
+
+impl Owner {
+    /// Its number, if it is a node.
+    pub fn node(&self) -> Option<usize> {
+        (!self.is_scene).then_some(self.number)
+    }
 }
 
 impl Region {
@@ -141,7 +148,7 @@ impl SourceText {
             return self.locate_in_text(start, end);
         };
         let node = Some(region.owner.name.clone());
-        let Some(property) = region.property else {
+        let Some(property) = &region.property else {
             return Location {
                 node,
                 ..Location::of_file(&self.path)

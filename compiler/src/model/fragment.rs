@@ -11,9 +11,11 @@ use scenebake_core::schema::NameRule;
 use scenebake_core::transform::Pose;
 use scenebake_core::{Guid, Transform, TypeIndex};
 
+use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{DocumentId, Problem, Span};
 use crate::model::search::SearchCache;
 use crate::model::value::{ArgumentIndex, Component, Fill, ListIndex, OpenField, Value};
+use crate::syntax::plain::PICKED;
 use crate::types::Types;
 
 /// How many names of a path a message shows.
@@ -265,6 +267,8 @@ pub struct Fragment<'a> {
     /// object's row is `None`.
     pub ids: HashMap<Id<'a>, (Option<Row>, Span)>,
     pub keys: HashMap<&'a str, Row>,
+    /// In an imported document, by the number of each node.
+    pub nodes: HashMap<usize, Row>,
     /// In order of row.
     pub placements: Vec<Placement<'a>>,
     pub is_variant: bool,
@@ -418,6 +422,14 @@ impl<'a> Fragment<'a> {
 
     /// The row that an id, or several joined by `/`, means.
     pub fn by_id<'f>(&'f self, text: &'f str) -> Result<Row, IdMiss<'f, 'a>> {
+        if !self.nodes.is_empty()
+            && let Some(picked) = text.strip_prefix(PICKED)
+        {
+            let row = picked
+                .rsplit_once('#')
+                .and_then(|(_, number)| self.nodes.get(&number.parse().ok()?));
+            return row.copied().ok_or(IdMiss::Unknown(self, text));
+        }
         let found = self.by_id_as_placed(text);
         if found.is_ok() || !self.has_replacements {
             return found;
@@ -432,6 +444,22 @@ impl<'a> Fragment<'a> {
             }
         }
         found
+    }
+
+    /// Notes which row each node has become, if the document's text was made of a glTF file.
+    pub fn index_nodes(&mut self, text: &SourceText) {
+        for row in self.rows().take_while(|_| !text.regions.is_empty()) {
+            let span = self.header(row).span;
+            let region = text
+                .region_at(span.start as usize)
+                .filter(|_| span.file == self.document);
+            if let Some(node) = region
+                .filter(|it| it.property.is_none())
+                .and_then(|it| it.owner.node())
+            {
+                self.nodes.entry(node).or_insert(row);
+            }
+        }
     }
 
     /// The instance that the document places at a row.

@@ -17,6 +17,8 @@ pub struct Context<'a> {
     pub document: &'a Document<'a>,
     /// The prefabs that it places, in order of id, but for those that could not be flattened.
     pub prefabs: &'a [&'a Fragment<'a>],
+    /// The loose values that do not fit, in order.
+    pub left_out: &'a [crate::diagnostics::Span],
 }
 
 impl<'a> Context<'a> {

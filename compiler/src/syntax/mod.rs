@@ -8,6 +8,7 @@ pub mod fields;
 mod lexer;
 mod literal;
 mod parser;
+pub mod plain;
 mod tokens;
 
 pub use lexer::skip_space;
@@ -59,6 +60,10 @@ pub struct Syntax<'a> {
     text: &'a str,
     file: DocumentId,
     nodes: Vec<Raw>,
+    /// They stand in for `nodes` in a syntax that is [kept](Self::keep_in).
+    kept: &'a [Raw],
+    /// For a text that was made from a document's: from which byte on it stands for which span.
+    origins: &'a [(u32, Span)],
     /// Whether `unwrap_variant_newtypes` is enabled.
     pub unwraps_variants: bool,
 }
@@ -70,6 +75,16 @@ impl<'a> Syntax<'a> {
             syntax: self,
             index,
         }
+    }
+
+    /// Moves a made-up text's nodes into an arena, and gives them the spans that they stand for.
+    pub fn keep_in(self, arena: &'a bumpalo::Bump, origins: &'a [(u32, Span)]) -> &'a Self {
+        arena.alloc(Self {
+            kept: arena.alloc_slice_copy(&self.nodes),
+            nodes: Vec::new(),
+            origins,
+            ..self
+        })
     }
 
     /// Every node, parents first.
@@ -92,7 +107,13 @@ pub struct Node<'a> {
 
 impl<'a> Node<'a> {
     fn raw(self) -> &'a Raw {
-        &self.syntax.nodes[self.index as usize]
+        let index = self.index as usize;
+        let nodes = self.syntax.nodes.as_slice();
+        if index < nodes.len() {
+            &nodes[index]
+        } else {
+            &self.syntax.kept[index]
+        }
     }
 
     pub fn kind(self) -> Kind {
@@ -102,6 +123,9 @@ impl<'a> Node<'a> {
     /// All of it, with its name and its brackets.
     pub fn span(self) -> Span {
         let raw = self.raw();
+        if let origins @ [_, ..] = self.syntax.origins {
+            return origins[origins.partition_point(|(at, _)| *at <= raw.start) - 1].1;
+        }
         Span {
             file: self.syntax.file,
             start: raw.start,
@@ -113,7 +137,7 @@ impl<'a> Node<'a> {
     pub fn head(self) -> Span {
         let raw = self.raw();
         let span = self.span();
-        if raw.name > 0 {
+        if raw.name > 0 && self.syntax.origins.is_empty() {
             Span {
                 end: raw.start + u32::from(raw.name),
                 ..span

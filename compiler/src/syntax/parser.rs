@@ -43,7 +43,7 @@ pub fn parse<'a>(
         text,
         file: DocumentId::new(file),
         nodes: Vec::with_capacity((text.len() / 12).min(1 << 22)),
-        unwraps_variants: false,
+        ..Syntax::default()
     };
     let mut parser = Parser {
         syntax,

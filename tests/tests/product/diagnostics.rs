@@ -20,6 +20,7 @@ const CASES: [&str; 5] = [
 /// These are about whole files or come from the tools, and are tested with them.
 const TESTED_ELSEWHERE: &[Code] = &[
     Code::UnknownKey,
+    Code::Unread,
     Code::LeftOut,
     Code::Io,
     Code::Limit,

@@ -17,7 +17,7 @@ type JsonMembers<'j> = BTreeMap<String, &'j RawValue>;
 
 /// A new value for a node's name, or for a custom property.
 struct MemberChange<'j> {
-    name: &'static str,
+    name: String,
     /// The value's JSON in the file. `None` for a property that is added.
     old: Option<&'j str>,
     new: Value,
@@ -80,14 +80,14 @@ impl<'j> MemberChange<'j> {
         fields: &JsonMembers<'j>,
     ) -> Option<Self> {
         let first = &edits[0];
-        if let Some(name) = region.property
+        if let Some(name) = &region.property
             && region.is_authored(first.range.start)
         {
             let old = member(&members(member(fields, "extras")?)?, name)?;
             let value = serde_json::from_str(old).ok()?;
             let new = edited_property(&value, source, region, edits);
             return Some(Self {
-                name,
+                name: name.clone(),
                 old: Some(old),
                 new: new.into(),
             });
@@ -96,13 +96,13 @@ impl<'j> MemberChange<'j> {
             // The root that several top-level nodes get is no node.
             Some(_) if region.owner.is_scene => None,
             Some((name, text)) => Some(Self {
-                name,
+                name: name.to_owned(),
                 old: None,
                 new: text.into(),
             }),
             // Of the text that no author wrote, only a name is ever replaced.
             None => Some(Self {
-                name: "name",
+                name: "name".to_owned(),
                 old: Some(member(fields, "name")?),
                 new: Value::String(ron::from_str(first.text).ok()?),
             }),

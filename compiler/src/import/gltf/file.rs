@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use gltf::json::Index;
 use gltf::json::scene::Node;
-use gltf::json::{Asset, Extras, Index};
 use serde_json::Value;
 
 /// Where the JSON starts in a `.glb`: after the file's header and its own.
@@ -17,7 +17,9 @@ const GLB_JSON_LENGTH: Range<usize> = 12..16;
 /// what is not read here.
 #[derive(serde::Deserialize)]
 pub(super) struct Root {
-    pub asset: Asset,
+    /// All of it.
+    #[serde(skip)]
+    pub json: Value,
     #[serde(default)]
     pub scene: usize,
     #[serde(default)]
@@ -48,18 +50,76 @@ pub(super) struct Companion {
 #[serde(default)]
 pub(super) struct SceneOrMesh {
     pub name: Option<String>,
-    pub extras: Extras,
+
     pub nodes: Vec<Index<Node>>,
 }
 
 /// Only the JSON matters, so meshes may be compressed in any way and buffers may be missing.
 pub(super) fn parse(bytes: &[u8]) -> Result<Root, String> {
-    let root: Root =
+    let mut json: Value =
         serde_json::from_slice(&bytes[json_range(bytes)?]).map_err(|cause| cause.to_string())?;
-    if root.asset.version.starts_with("2.") {
-        Ok(root)
-    } else {
-        Err(format!("its version is {}", root.asset.version))
+    match super::properties::as_text(&json["asset"]["version"]) {
+        version if version.starts_with("2.") => {}
+        _ if json["asset"]["version"].is_null() => return Err("it states no version".to_owned()),
+        version => return Err(format!("its version is {version}")),
+    }
+    // The order would otherwise depend on the features that other crates give `serde_json`.
+    json.sort_all_objects();
+    make_indices_whole(&mut json, false);
+
+    let mut read = serde_json::Map::new();
+    for name in [
+        "scene",
+        "scenes",
+        "nodes",
+        "meshes",
+        "cameras",
+        "extensions",
+        "buffers",
+        "images",
+    ] {
+        read.extend(json.get(name).map(|value| (name.to_owned(), value.clone())));
+    }
+    // `gltf` keeps `extras` as raw JSON, which only text can give.
+    let root: Root = serde_json::from_str(&Value::Object(read).to_string()).map_err(|cause| {
+        let cause = cause.to_string();
+        cause
+            .split(" at line ")
+            .next()
+            .unwrap_or_default()
+            .to_owned()
+    })?;
+    Ok(Root { json, ..root })
+}
+
+/// JSON has one kind of number, so an index may be written `1.0`.
+fn make_indices_whole(value: &mut Value, is_index: bool) {
+    const INDICES: [&str; 8] = [
+        "scene", "nodes", "children", "mesh", "camera", "skin", "light", "material",
+    ];
+    match value {
+        Value::Number(number)
+            if is_index
+                && let Some(float) = number.as_f64()
+                && float >= 0.0
+                && float.fract() == 0.0 =>
+        {
+            *number = (float as u64).into();
+        }
+        Value::Array(items) => {
+            for item in items {
+                make_indices_whole(item, is_index);
+            }
+        }
+        Value::Object(members) => {
+            for (name, member) in members
+                .iter_mut()
+                .filter(|(name, _)| !matches!(name.as_str(), "extras" | "BEVY_skein"))
+            {
+                make_indices_whole(member, INDICES.contains(&name.as_str()));
+            }
+        }
+        _ => {}
     }
 }
 
@@ -69,13 +129,21 @@ pub(super) fn json_range(bytes: &[u8]) -> Result<Range<usize>, String> {
         _ if bytes.starts_with(b"version https://git-lfs") => {
             Err("it is a Git LFS pointer; run `git lfs pull`".to_owned())
         }
-        // `gltf` subtracts the header's size from the length unchecked.
-        [b'g', b'l', b'T', b'F', _, _, _, _, 0..12, 0, 0, 0, ..] => {
-            Err("its length is wrong".to_owned())
+        [b'g', b'l', b'T', b'F', 1, 0, 0, 0, ..] => Err("its version is 1.0".to_owned()),
+        // `gltf` would refuse the chunks that it does not know, which a reader is to skip.
+        [b'g', b'l', b'T', b'F', ..] => {
+            let length = |at: Range<usize>| {
+                Some(u32::from_le_bytes(bytes.get(at)?.try_into().ok()?) as usize)
+            };
+            match length(GLB_LENGTH).zip(length(GLB_JSON_LENGTH)) {
+                Some((whole, json))
+                    if whole <= bytes.len() && GLB_JSON.saturating_add(json) <= whole =>
+                {
+                    Ok(GLB_JSON..GLB_JSON + json)
+                }
+                _ => Err("its length is wrong".to_owned()),
+            }
         }
-        [b'g', b'l', b'T', b'F', ..] => gltf::Glb::from_slice(bytes)
-            .map(|glb| GLB_JSON..GLB_JSON + glb.json.len())
-            .map_err(|cause| cause.to_string()),
         [0xef, 0xbb, 0xbf, ..] => Ok(3..bytes.len()),
         _ => Ok(0..bytes.len()),
     }

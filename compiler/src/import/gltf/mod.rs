@@ -4,8 +4,12 @@
 mod drawn;
 mod edit;
 mod file;
+mod items;
 mod labels;
+mod picks;
+mod plain;
 mod properties;
+mod stand_in;
 mod writer;
 
 pub use labels::labels_in;
@@ -57,7 +61,7 @@ fn read(import: &mut Import<'_>) -> Option<SourceText> {
     };
 
     let bytes = import.read(import.path)?;
-    let root = match file::parse(&bytes) {
+    let mut root = match file::parse(&bytes) {
         Ok(root) => root,
         Err(cause) => {
             let message = format!("this is no glTF 2 file: {cause}");
@@ -65,6 +69,9 @@ fn read(import: &mut Import<'_>) -> Option<SourceText> {
             return None;
         }
     };
+    if !is_model {
+        stand_in::move_to_roots(&mut root, import);
+    }
     if reading.is_drawn {
         drawn::check_companions(&root, import);
     }

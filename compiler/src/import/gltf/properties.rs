@@ -3,17 +3,17 @@
 use std::ops::Range;
 use std::path::Path;
 
-use gltf::json::Extras;
 use scenebake_core::Limits;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use super::picks::{Picks, data_block, has_pick};
 use crate::diagnostics::text::{Owner, Region, SourceText};
 use crate::diagnostics::{Code, Diagnostic, Location, Problem, Problems};
 use crate::syntax::{self, skip_space};
 
 /// The fields whose loss would change a level most, and whose names other tools are unlikely to
 /// come near.
-const TELLING: [&str; 8] = [
+pub(super) const TELLING: [&str; 8] = [
     "prefab",
     "components",
     "args",
@@ -32,35 +32,47 @@ pub(super) struct Property {
     pub close: &'static str,
 }
 
+impl Property {
+    /// Adds an empty list or map for plain properties to go into, if that `is_needed` and missing.
+    pub fn ensure(properties: &mut Vec<Self>, name: &'static str, is_needed: bool) {
+        if is_needed && properties.iter().all(|property| property.name != name) {
+            let (open, close) = brackets(name);
+            let text = String::new();
+            properties.push(Self {
+                name,
+                open,
+                text,
+                close,
+            });
+        }
+    }
+}
+
 /// The reader of one node's properties.
 pub(super) struct PropertyReader<'p> {
     pub path: &'p Path,
     pub owner: &'p Owner,
     pub limits: &'p Limits,
+    pub picks: &'p Picks<'p>,
     pub diagnostics: &'p mut Vec<Diagnostic>,
 }
 
-fn members(extras: &Extras) -> Map<String, Value> {
-    let mut value: Value = extras
-        .as_ref()
-        .and_then(|raw| serde_json::from_str(raw.get()).ok())
-        .unwrap_or_default();
-    // The order would otherwise depend on the features that other crates give `serde_json`.
-    value.sort_all_objects();
-    if let Value::Object(members) = value {
-        members
-    } else {
-        Map::new()
-    }
+fn members(owner: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    owner["extras"].as_object().into_iter().flatten()
 }
 
 impl PropertyReader<'_> {
     /// Those that are named like one of `fields`. Others belong to other tools.
-    pub fn read(mut self, extras: &Extras, fields: &[&'static str]) -> Vec<Property> {
+    pub fn read(mut self, owner: &Value, fields: &[&'static str]) -> Vec<Property> {
         let mut properties = Vec::new();
-        for (name, value) in members(extras) {
+        for (name, value) in members(owner) {
             if let Some(field) = fields.iter().find(|field| **field == name) {
-                properties.extend(self.checked(field, spell(field, &value)));
+                let text = match data_block(value) {
+                    Some((name, _)) if *field == "prefab" => format!("{name:?}"),
+                    _ if has_pick(value) => self.picks.spell(value, self.owner.node()),
+                    _ => spell(field, value),
+                };
+                properties.extend(self.checked(field, text));
             } else if TELLING.contains(&name.as_str()) {
                 let other = if self.owner.is_scene {
                     "an object"
@@ -69,7 +81,7 @@ impl PropertyReader<'_> {
                 };
                 let message = format!("the property `{name}` is ignored here");
                 self.warn(message, &format!("it belongs on {other}"));
-            } else if let Some(field) = fields.iter().find(|field| is_near(&name, field)) {
+            } else if let Some(field) = fields.iter().find(|field| is_near(name, field)) {
                 let message = format!("the property `{name}` is ignored");
                 self.warn(message, &format!("did you mean `{field}`?"));
             }
@@ -78,8 +90,8 @@ impl PropertyReader<'_> {
     }
 
     /// Blender has custom properties for an object and for its mesh, in tabs that look alike.
-    pub fn warn_of_stray(mut self, mesh_extras: &Extras) {
-        for name in members(mesh_extras).keys() {
+    pub fn warn_of_stray(mut self, mesh: &Value) {
+        for (name, _) in members(mesh) {
             if TELLING.contains(&name.as_str()) {
                 let message = format!("the property `{name}` is on the mesh, and is ignored");
                 self.warn(message, "move it to the object");
@@ -144,7 +156,7 @@ impl PropertyReader<'_> {
         let region = Region {
             start: 0,
             owner: self.owner.clone(),
-            property: Some(name),
+            property: Some(name.to_owned()),
             authored,
         };
         let source = SourceText::generated(self.path, wrapped, vec![region]);

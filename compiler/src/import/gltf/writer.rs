@@ -2,14 +2,17 @@
 
 use std::path::Path;
 
+use gltf::json::Index;
 use gltf::json::scene::Node;
-use gltf::json::{Extras, Index};
 use scenebake_core::glam::{DAffine3, Mat4};
 use scenebake_core::transform::Pose;
 use scenebake_core::{Limits, Transform};
+use serde_json::Value;
 
 use super::drawn;
 use super::file::Root;
+use super::picks::Picks;
+use super::plain::{Plain, has_components};
 use super::properties::{Property, PropertyReader};
 use crate::diagnostics::text::{Owner, Region, SourceText};
 use crate::diagnostics::{Code, Diagnostic};
@@ -32,6 +35,8 @@ pub(super) fn document(root: &Root, reading: Reading<'_>) -> (Option<SourceText>
     let mut writer = DocumentWriter {
         reading,
         root,
+        picks: Picks::of(root),
+        scene_components: None,
         text: String::new(),
         regions: Vec::new(),
         diagnostics: Vec::new(),
@@ -40,6 +45,7 @@ pub(super) fn document(root: &Root, reading: Reading<'_>) -> (Option<SourceText>
         has_camera: false,
     };
     let written = writer.scene(reading.name.is_scene);
+    writer.warn_of_unread();
     let mut diagnostics = writer.diagnostics;
     if let Err(message) = written {
         diagnostics.push(Diagnostic::in_file(Code::Gltf, reading.path, message));
@@ -52,12 +58,15 @@ pub(super) fn document(root: &Root, reading: Reading<'_>) -> (Option<SourceText>
 }
 
 /// Its steps fail with a message about the file as a whole.
-struct DocumentWriter<'w> {
-    reading: Reading<'w>,
-    root: &'w Root,
-    text: String,
-    regions: Vec<Region>,
-    diagnostics: Vec<Diagnostic>,
+pub(super) struct DocumentWriter<'w> {
+    pub reading: Reading<'w>,
+    pub root: &'w Root,
+    pub picks: Picks<'w>,
+    pub text: String,
+    pub regions: Vec<Region>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// The scene, until its components are written on a prefab's root node.
+    scene_components: Option<&'w Value>,
     /// For each node down to the present one, how many siblings follow it.
     route: Vec<usize>,
     /// How far below the prefab's root the top nodes are. `None` in a scene.
@@ -77,7 +86,7 @@ enum Unwritten {
     Close,
 }
 
-impl DocumentWriter<'_> {
+impl<'w> DocumentWriter<'w> {
     /// Writes the file's default scene, as a scene or as a prefab.
     fn scene(&mut self, is_scene: bool) -> Result<(), String> {
         let number = self.root.scene;
@@ -99,28 +108,59 @@ impl DocumentWriter<'_> {
         } else {
             PREFAB_HEADER
         };
-        for property in self.properties(&owner, &scene.extras, &fields) {
-            self.property(&owner, &property, "");
+        let json = &self.root.json["scenes"][number];
+        let plain = if self.reading.is_model {
+            Plain::default()
+        } else {
+            Plain::of(json)
+        };
+        let declared = plain
+            .below
+            .get("params")
+            .filter(|it| !is_scene && !it.below.is_empty());
+        let mut properties = self.properties(&owner, json, &fields);
+        Property::ensure(&mut properties, "params", declared.is_some());
+        for property in properties {
+            self.property(&owner, &property, |writer| {
+                if let (Some(declared), "params") = (declared, property.name) {
+                    writer.plain_parameters(&owner, declared);
+                }
+            });
         }
+
         self.start_region(&owner);
+        let with_components =
+            Some(json).filter(|json| !self.reading.is_model && has_components(json));
         let is_node_the_root = scene.nodes.len() == 1 && !self.reading.is_model;
         self.top_depth = (!is_scene).then_some(usize::from(!is_node_the_root));
-        let (open, close) = if is_scene {
-            ("objects: [\n".to_owned(), "])")
+        if is_scene {
+            self.text.push_str("objects: [\n");
+            self.trees(&scene.nodes)?;
+            // A scene has no root, so its components get an object of their own.
+            if let Some(json) = with_components {
+                self.start_region(&owner);
+                self.text += &format!("Object(name: {:?}, components: [", owner.name);
+                self.plain_components(&owner, &[json]);
+                self.text.push_str("])");
+            }
+            self.text.push_str("])");
         } else if is_node_the_root {
-            ("root:\n".to_owned(), ")")
-        } else if self.reading.is_drawn {
-            let link = self.link("");
-            (
-                format!("root: Object(components: [{link}], children: [\n"),
-                "]))",
-            )
+            self.scene_components = with_components;
+            self.text.push_str("root:\n");
+            self.trees(&scene.nodes)?;
+            self.text.push(')');
         } else {
-            ("root: Object(children: [\n".to_owned(), "]))")
-        };
-        self.text.push_str(&open);
-        self.trees(&scene.nodes)?;
-        self.text.push_str(close);
+            let link = if self.reading.is_drawn {
+                self.link("")
+            } else {
+                String::new()
+            };
+            self.text += &format!("root: Object(components: [{link}");
+            self.plain_components(&owner, with_components.as_slice());
+            self.text.push_str("], children: [\n");
+            self.trees(&scene.nodes)?;
+            self.text.push_str("]))");
+        }
         Ok(())
     }
 
@@ -166,8 +206,9 @@ impl DocumentWriter<'_> {
             };
             // Elsewhere, a property with the name of a later field is another tool's.
             let last = if is_added { Field::Before } else { Field::At };
-            let properties = self.properties(&owner, &node.extras, &FIELDS[..=last as usize]);
-            if self.object(node, &owner, &properties)? {
+            let json = &self.root.json["nodes"][number];
+            let mut properties = self.properties(&owner, json, &FIELDS[..=last as usize]);
+            if self.object(node, &owner, &mut properties)? {
                 pending.push(Unwritten::Close);
                 let children = node.children.as_deref().unwrap_or_default();
                 push_nodes(&mut pending, children, states(&properties, Field::Prefab));
@@ -184,10 +225,24 @@ impl DocumentWriter<'_> {
         &mut self,
         node: &Node,
         owner: &Owner,
-        properties: &[Property],
+        properties: &mut Vec<Property>,
     ) -> Result<bool, String> {
+        let places_prefab = states(properties, Field::Prefab);
+        let mut sources = Vec::new();
+        let mut plain = Plain::default();
+        if !self.reading.is_model {
+            sources = self.with_data(owner.number);
+            plain = Plain::of(sources[0]);
+            sources.extend(self.scene_components.take());
+            sources.retain(|source| has_components(source));
+        }
+        Property::ensure(properties, "components", !sources.is_empty());
+        Property::ensure(
+            properties,
+            "args",
+            places_prefab && plain.arguments().next().is_some(),
+        );
         let is_stated = |field| states(properties, field);
-        let places_prefab = is_stated(Field::Prefab);
         let mut components = self.mesh(node, owner)?;
         if self.reading.is_drawn {
             components += &self.drawn(node, owner, places_prefab)?;
@@ -204,14 +259,16 @@ impl DocumentWriter<'_> {
                 self.text.push_str(&format!("{}: {text},\n", field.name()));
             }
         }
-        for property in properties {
+        for property in properties.iter() {
             // Stated components join the node's own, where any other property replaces its field.
-            let is_components = property.name == Field::Components.name();
-            self.property(
-                owner,
-                property,
-                if is_components { &components } else { "" },
-            );
+            self.property(owner, property, |writer| match property.name {
+                "components" => {
+                    writer.text += &components;
+                    writer.plain_components(owner, &sources);
+                }
+                "args" if places_prefab => writer.plain_arguments(owner, &plain),
+                _ => {}
+            });
         }
         self.start_region(owner);
         let children_follow = !is_stated(Field::Children);
@@ -233,7 +290,8 @@ impl DocumentWriter<'_> {
             return Err(format!("the node `{name}` has a mesh that the file lacks"));
         };
         if !self.reading.is_model {
-            self.reader(owner).warn_of_stray(&mesh.extras);
+            let json = &self.root.json["meshes"][index];
+            self.reader(owner).warn_of_stray(json);
         } else if self.reading.is_drawn {
             // A game that draws each `GltfMesh` by itself would draw the model twice.
             return Ok(String::new());
@@ -272,13 +330,13 @@ impl DocumentWriter<'_> {
     fn properties(
         &mut self,
         owner: &Owner,
-        extras: &Extras,
+        json: &Value,
         fields: &[&'static str],
     ) -> Vec<Property> {
         if self.reading.is_model {
             return Vec::new();
         }
-        self.reader(owner).read(extras, fields)
+        self.reader(owner).read(json, fields)
     }
 
     fn reader<'r>(&'r mut self, owner: &'r Owner) -> PropertyReader<'r> {
@@ -286,24 +344,36 @@ impl DocumentWriter<'_> {
             path: self.reading.path,
             owner,
             limits: self.reading.limits,
+            picks: &self.picks,
             diagnostics: &mut self.diagnostics,
         }
     }
 
     /// The author's text gets lines of its own, so that a comment at its end hides nothing else.
-    fn property(&mut self, owner: &Owner, property: &Property, first_item: &str) {
+    fn property(
+        &mut self,
+        owner: &Owner,
+        property: &Property,
+        first_items: impl FnOnce(&mut Self),
+    ) {
         let Property {
             name,
             open,
             text,
             close,
         } = property;
-        let start = self.text.len();
-        self.text.push_str(&format!("{name}: {open}{first_item}\n"));
+        let mut start = self.text.len();
+        self.text.push_str(&format!("{name}: {open}"));
+        let regions = self.regions.len();
+        first_items(self);
+        self.text.push('\n');
+        if self.regions.len() > regions {
+            start = self.text.len();
+        }
         self.regions.push(Region {
             start,
             owner: owner.clone(),
-            property: Some(name),
+            property: Some((*name).to_owned()),
             authored: self.text.len()..self.text.len() + text.len(),
         });
         self.text.push_str(&format!("{text}\n{close},\n"));

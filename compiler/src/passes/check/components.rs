@@ -46,6 +46,25 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// A fault that has no place in the document. A plain component gets one, so that it can be left out.
+    fn report_elsewhere(&mut self, diagnostic: Diagnostic, span: Span) {
+        let text = &self.context.source.text;
+        let is_plain =
+            span.file == self.context.id && text.text[span.start as usize..].starts_with('"');
+        if is_plain && self.is_imported() {
+            self.problems
+                .add(diagnostic.code, span, diagnostic.message)
+                .hints = diagnostic.hints;
+        } else if self
+            .problems
+            .located
+            .iter()
+            .all(|known| known.location != diagnostic.location)
+        {
+            self.problems.located.push(diagnostic);
+        }
+    }
+
     /// The type of the component that `node` names as `name`.
     pub fn component_type(&mut self, name: &str, node: Node<'a>) -> Option<TypeIndex> {
         let mut candidates = self.context.types.named(name);
@@ -105,20 +124,12 @@ impl<'a> Checker<'a> {
 
     /// A fault in a component's definition is reported only if it is used, and once for a document.
     fn report_faulty_component(&mut self, name: &str, span: Span, fault: &Diagnostic) {
-        if self
-            .problems
-            .located
-            .iter()
-            .any(|known| known.location == fault.location)
-        {
-            return;
-        }
         let mut diagnostic = fault.clone();
         diagnostic.notes = vec![Note {
             message: format!("`{name}` is used here"),
             location: self.locate(span),
         }];
-        self.problems.located.push(diagnostic);
+        self.report_elsewhere(diagnostic, span);
     }
 
     fn report_unknown_component(&mut self, name: &str, span: Span) {
@@ -172,6 +183,6 @@ impl<'a> Checker<'a> {
                 });
             }
         }
-        self.problems.located.push(diagnostic);
+        self.report_elsewhere(diagnostic, span);
     }
 }

@@ -18,6 +18,7 @@ mod handles;
 mod keys;
 mod merge;
 mod parameters;
+mod plain;
 mod references;
 mod scalars;
 mod structs;

@@ -14,6 +14,7 @@ use crate::model::document::{Field, Statement};
 use crate::model::fragment::{Argument, Fragment, Instance, Parameter, Placement};
 use crate::model::value::{ArgumentIndex, Fill, Value};
 use crate::passes::check::{Filled, Surroundings};
+use crate::syntax::plain::MAYBE;
 use crate::syntax::{Kind, Node};
 use crate::types::literal;
 
@@ -54,6 +55,9 @@ impl<'a> Flattener<'a> {
         }
         let mut later = HashMap::default();
         for (key, node) in map.pairs() {
+            if self.check.is_imported() && key.name() == MAYBE {
+                continue;
+            }
             let Some(name) = self.check.string(key) else {
                 continue;
             };
@@ -170,7 +174,10 @@ impl<'a> Flattener<'a> {
         let map = statement
             .get(Field::Args)
             .and_then(|map| self.check.plainly(map, |_, map| Some(map)));
-        let pairs = self.named_nodes(map);
+        let mut pairs = self.named_nodes(map);
+        if self.check.is_imported() {
+            self.add_plain_arguments(map, parameters, &mut pairs);
+        }
         let mut is_flawed =
             statement.written.is_flawed || self.check.problems.list.len() > problems_before;
 
@@ -212,6 +219,27 @@ impl<'a> Flattener<'a> {
         (given, is_flawed)
     }
 
+    /// Adds the custom properties that are named like a parameter which `pairs` do not give.
+    fn add_plain_arguments(
+        &self,
+        map: Option<Node<'a>>,
+        parameters: &[Parameter<'a>],
+        pairs: &mut Vec<NamedNode<'a>>,
+    ) {
+        for (key, node) in map.into_iter().flat_map(Node::pairs) {
+            let name = key.argument_of(MAYBE).and_then(Node::string);
+            if let Some(parameter) = parameters
+                .iter()
+                .find(|it| Some(it.name) == name.as_deref())
+                && pairs.iter().all(|pair| pair.name != parameter.name)
+                && !self.check.is_left_out(node)
+            {
+                let (name, span) = (parameter.name, key.span());
+                pairs.push(NamedNode { name, span, node });
+            }
+        }
+    }
+
     /// Checks a value for a parameter. `merged` is the prefab's argument or default that it takes the
     /// place of.
     pub(super) fn argument(
@@ -228,6 +256,9 @@ impl<'a> Flattener<'a> {
             return Filled::flawed(node.span());
         }
 
+        let Some(node) = self.check.translated(node, parameter.ty) else {
+            return Filled::flawed(node.span());
+        };
         let around = Surroundings::of_parameter(&parameter);
         let filled = match merged {
             Some((origin, index)) => {

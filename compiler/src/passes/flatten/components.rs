@@ -42,10 +42,17 @@ impl<'a> Flattener<'a> {
 
         let may_merge_into_unknown = header.lacks_components;
         for list in [Field::Components, Field::AddComponents] {
-            for node in list_items(&mut self.check.problems, patch.get(list)) {
+            let mut written = list_items(&mut self.check.problems, patch.get(list));
+            let mut imported = Vec::new();
+            if self.check.is_imported() {
+                imported = self.check.with_plain_components(&mut written);
+            }
+            for node in written.map(Some).chain(imported) {
                 let origin = origin.filter(|_| list == Field::Components);
-                let is_read = self
-                    .state_component(node, &mut components, origin, may_merge_into_unknown)
+                let is_read = node
+                    .and_then(|node| {
+                        self.state_component(node, &mut components, origin, may_merge_into_unknown)
+                    })
                     .is_some();
                 header.lacks_components |= !is_read;
             }
@@ -61,6 +68,22 @@ impl<'a> Flattener<'a> {
             .into_iter()
             .flat_map(|patched| patched.filled.fills)
             .collect()
+    }
+
+    /// Whether an object was made only to hold the components of a glTF scene, and none of those fits.
+    pub(super) fn is_idle_holder(&self, object: Statement<'a>) -> bool {
+        let region = self
+            .check
+            .context
+            .source
+            .text
+            .region_at(object.node().span().start as usize);
+        let mut components = object
+            .get(Field::Components)
+            .into_iter()
+            .flat_map(Node::items);
+        region.is_some_and(|it| it.owner.is_scene)
+            && components.all(|item| self.check.is_left_out(item))
     }
 
     fn remove_components(

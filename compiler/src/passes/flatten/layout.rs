@@ -41,7 +41,17 @@ impl<'a> Flattener<'a> {
                 attach_span: Span::default(),
             });
         }
-        self.lay_siblings(self.document.tops(), None);
+        let tops = self.document.tops();
+        let is_idle = self.is_scene
+            && self
+                .document
+                .tops()
+                .last()
+                .is_some_and(|last| self.is_idle_holder(last));
+        self.lay_siblings(
+            tops.take(self.document.tops().count() - usize::from(is_idle)),
+            None,
+        );
         self.close_subtrees();
         self.out.opaque.sort_unstable();
         if !self.is_scene {
