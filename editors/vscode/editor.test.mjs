@@ -42,8 +42,8 @@ test("VS Code highlights, completes and checks a scene", { timeout: 180000 }, as
   const page = await browser.newPage({ viewport: { width: 1280, height: 560 } });
   page.setDefaultTimeout(90000);
   await page.route((url) => url.hostname !== "127.0.0.1", (route) => route.abort());
-  const file = JSON.stringify([["openFile", `vscode-remote://${game}/assets/yard.scene.ron`]]);
-  await page.goto(`${address}/?folder=${game}&payload=${encodeURIComponent(file)}`);
+  await page.goto(`${address}/?folder=${game}`);
+  for (const name of ["assets", "yard.scene.ron"]) await page.getByRole("treeitem", { name }).click();
 
   await page.locator(".view-line", { hasText: "Health" }).first().click();
   await page.keyboard.press("End");

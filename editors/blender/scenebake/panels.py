@@ -10,7 +10,7 @@ from .operators import prefab_around
 from .program import Json
 
 
-def button(layout: Any, name: str, text: str = "", icon: str = "NONE", **arguments: Any) -> None:
+def button(layout: Any, name: str, text: str = "", icon: str = "NONE", /, **arguments: Any) -> None:
     operator = layout.operator(f"scenebake.{name}", text=text, icon=icon, emboss=name not in ("explain", "show"))
     for argument, value in arguments.items():
         setattr(operator, "text" if argument == "tip" else argument, value)
@@ -34,11 +34,11 @@ def draw_field(layout: Any, owner: Any, field: Json) -> None:
     else:
         row.label(text=f"parameter {parameter}" if parameter else str(stored), icon="DRIVER")
     if field["widget"] in ("file", "prefab") and widget:
-        button(row, "pick_asset", icon="FILEBROWSER", owner=key, name=name, listing=f"{field['widget']}s")
+        button(row, "pick_asset", "", "FILEBROWSER", owner=key, name=name, listing=f"{field['widget']}s")
     if name[0].isupper() and not parameter and prefab_around(owner):
-        button(row, "expose", icon="DRIVER", owner=key, name=name)
+        button(row, "expose", "", "DRIVER", owner=key, name=name)
     if stored != "":
-        button(row, "remove", icon="LOOP_BACK", owner=key, name=name)
+        button(row, "remove", "", "LOOP_BACK", owner=key, name=name)
 
 
 def draw_form(layout: Any, owner: Any, *question: str) -> None:
@@ -59,7 +59,7 @@ def draw_attach(layout: Any, owner: Any) -> None:
     for choice in ("Children", "Detached"):
         button(row, "attach", choice, "CHECKMARK" if mode == choice else "NONE", owner=key, mode=choice)
     if mode:
-        button(row, "remove", icon="LOOP_BACK", owner=key, name="attach")
+        button(row, "remove", "", "LOOP_BACK", owner=key, name="attach")
     collection = getattr(owner, "instance_collection", owner)
     for member in collection.all_objects if collection else []:
         name = member.get("name", member.name)
@@ -75,7 +75,7 @@ def draw_components(layout: Any, owner: Any) -> None:
         box = layout.box().column(align=True)
         row = box.row()
         row.label(text=component, icon="PROPERTIES")
-        button(row, "remove", icon="X", owner=key, name=component)
+        button(row, "remove", "", "X", owner=key, name=component)
         if known.get(component):
             about = box.row()
             about.active = False
