@@ -8,7 +8,11 @@ use crate::{Size, workloads};
 pub fn run(size: &Size) {
     let studio = workloads::studio(size.scenes, size.placings);
     let config = workloads::config(studio.path());
-    let best = |once: &mut dyn FnMut() -> f64| (0..size.rounds * 3).map(|_| once()).fold(f64::INFINITY, f64::min);
+    let best = |once: &mut dyn FnMut() -> f64| {
+        (0..size.rounds * 3)
+            .map(|_| once())
+            .fold(f64::INFINITY, f64::min)
+    };
     let bake = best(&mut || time((), |()| config.bake(), |(), baked| assert!(baked.is_ok())));
     let mut editor = Editor::new(config.clone());
     assert!(editor.diagnostics().is_empty());
@@ -17,7 +21,10 @@ pub fn run(size: &Size) {
     let file = studio.path().join("s0.scene.ron");
     let text = std::fs::read_to_string(&file).unwrap();
     let (before, after) = text.split_at(text.find("objects: [").unwrap() + "objects: [".len());
-    for (what, typed, rest) in [("a prefab", "(prefab: \"", "\"),"), ("a reference", "(components: [Link(to: Name(\"", "\"))]),")] {
+    for (what, typed, rest) in [
+        ("a prefab", "(prefab: \"", "\"),"),
+        ("a reference", "(components: [Link(to: Name(\"", "\"))]),"),
+    ] {
         let edited = format!("{before}{typed}{rest}{after}");
         let completion = best(&mut || {
             let complete = |editor: &mut &mut Editor| {
@@ -35,7 +42,14 @@ pub fn run(size: &Size) {
             editor.edit(&file, Some(&edited));
             editor.diagnostics_of(&file)
         };
-        time(&mut editor, check, |_, found| assert_eq!(found.unwrap().len(), 1))
+        time(&mut editor, check, |_, found| {
+            assert_eq!(found.unwrap().len(), 1)
+        })
     });
-    ratio("The edited scene's diagnostics / a clean bake", diagnostics, bake, Target::AtMost(0.05));
+    ratio(
+        "The edited scene's diagnostics / a clean bake",
+        diagnostics,
+        bake,
+        Target::AtMost(0.05),
+    );
 }

@@ -67,6 +67,7 @@ fn main() {
         bakes::city(&size);
         shapes::run(&size);
         bakes::studio(&size);
+        editing::run(&size);
         for folder in values("--corpus") {
             bakes::corpus(folder);
         }

@@ -71,15 +71,22 @@ fn chains(count: usize) -> TempDir {
 fn rust_files(count: usize) -> TempDir {
     let folder = scene(std::iter::empty());
     let write = |file: &str, text: &str| std::fs::write(folder.path().join(file), text).unwrap();
-    let mut root = "use scenebake::prelude::*; #[derive(SceneValue)] pub struct Shared(u8);\n".to_owned();
+    let mut root =
+        "use scenebake::prelude::*; #[derive(SceneValue)] pub struct Shared(u8);\n".to_owned();
     for number in 0..count {
         root += &format!("mod m{number}; pub use m{number}::*;\n");
         let component = format!("pub struct C{number} {{ speed: f32, shared: Shared }}");
-        write(&format!("m{number}.rs"), &format!("use crate::*; #[derive(SceneComponent)] {component}"));
+        write(
+            &format!("m{number}.rs"),
+            &format!("use crate::*; #[derive(SceneComponent)] {component}"),
+        );
     }
     write("lib.rs", &root);
     let settings = "[package]\nname = \"many\"\nmetadata.scenebake.assets = \".\"";
-    write("Cargo.toml", &format!("{settings}\n[lib]\npath = \"lib.rs\""));
+    write(
+        "Cargo.toml",
+        &format!("{settings}\n[lib]\npath = \"lib.rs\""),
+    );
     folder
 }
 
@@ -109,12 +116,23 @@ fn parameters(count: usize) -> TempDir {
 pub fn run(size: &Size) {
     let projects: [(_, _, Shape, _); 3] = [
         ("Rust files", "package", rust_files, size.town / 50),
-        ("missing prefabs", "failing afresh", missing_prefabs, size.town / 10),
+        (
+            "missing prefabs",
+            "failing afresh",
+            missing_prefabs,
+            size.town / 10,
+        ),
         ("parameters", "clean", parameters, size.town * 2 / 5),
     ];
     for (what, task, shape, count) in projects {
         let what = format!("{count} {what} / a tenth");
-        bakes::growth(&what, task, shape(count).path(), shape(count / 10).path(), size.rounds);
+        bakes::growth(
+            &what,
+            task,
+            shape(count).path(),
+            shape(count / 10).path(),
+            size.rounds,
+        );
     }
 
     let shapes: [(_, Shape); 4] = [

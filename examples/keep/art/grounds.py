@@ -1,10 +1,13 @@
-"""The level: a keep on a floating island. Its empties place prefabs and colliders."""
+"""The level: a keep on a floating island. It is made with the add-on's buttons and widgets, as an artist would."""
 
+import math
 import random
 
+import addon_utils
 import bpy
 from bpy.types import Mesh, Object
-from shapes import Point, Shape, add, export, start
+from scenebake import fields, program
+from shapes import ASSETS, Point, Shape, add, start, to_blender
 
 STONES = ["8d8aa0", "7f7c95", "9b98ad"]
 PAVING = ["a79c94", "998f8c", "b2a69a"]
@@ -13,13 +16,28 @@ GRASS = "5c9a58"
 
 def place(prefab: str, x: float, z: float, y: float = 0, **properties: str) -> Object:
     """The object has the prefab's name, however Blender numbers its copies."""
-    name = properties.pop("name", prefab.split("/")[-1])
-    return add(name, None, (x, y, z), 0, None, prefab=prefab, name=name, **properties)
+    bpy.context.scene.cursor.location = to_blender((x, y, z))
+    bpy.ops.scenebake.place_prefab(choice=prefab)
+    placed = bpy.context.view_layer.objects.active
+    for name, value in {"name": prefab.split("/")[-1], **properties}.items():
+        placed[name] = value
+    return placed
+
+
+def edit(owner: Object, name: str, value: object) -> None:
+    """Sets the widget of a component's field, or of a placed prefab's parameter."""
+    question = [name.split(".")[0]] if name[0].isupper() else ["--prefab", fields.prefab_of(owner)]
+    field = next(it for it in program.describe(*question) if it["property"] == name)
+    setattr(fields.widget_for(owner, field), fields.slot_of(field), value)
 
 
 def collider(at: Point, size: Point) -> None:
-    lengths = "x_length: {}, y_length: {}, z_length: {}".format(*size)
-    add("collider", None, at, components=f"RigidBody(Static), ColliderConstructor(Cuboid({lengths}))")
+    solid = add("collider", None, at)
+    for component, variant in [("RigidBody", "Static"), ("ColliderConstructor", "Cuboid")]:
+        bpy.ops.scenebake.add_component(owner=fields.key_of(solid), choice=component)
+        edit(solid, component, variant)
+    for axis, length in zip("xyz", size, strict=True):
+        edit(solid, f"ColliderConstructor.Cuboid.{axis}_length", length)
 
 
 def wall_piece(courses: int) -> Mesh:
@@ -97,18 +115,24 @@ def build_island() -> None:
     pine = Shape().lathe("6b4630", (0, 0, 0), [(0, 0.2), (0.7, 0.15)], 5)
     for tier, color in enumerate(["2f6b50", "3a7d58", "4a9060"]):
         pine.lathe(color, (0, 0.6 + tier * 0.75, 0), [(0, 1.15 - tier * 0.28), (1.3, 0)], 7)
-    mesh = pine.mesh("pine")
+    trunk = add("trunk", pine.mesh("pine"))
+    collection = bpy.data.collections.new("pine")
+    collection.objects.link(trunk)
+    bpy.context.scene.collection.objects.unlink(trunk)
+    bpy.ops.scenebake.mark_prefab(owner=fields.key_of(collection))
+    bpy.ops.scenebake.export()
     for x, z in [(10, 3), (11.5, 0), (10.5, -6), (12.3, -4), (11, -9), (7, -13), (8.5, -15), (6, -16.5)]:
         for side in (-1, 1):
-            tree = add("pine", mesh, (side * x, 0, z + random.uniform(-0.7, 0.7)), random.uniform(0, 90))
+            tree = place("prefabs/pine", side * x, z + random.uniform(-0.7, 0.7))
+            tree.rotation_euler.z = math.radians(random.uniform(0, 90))
             tree.scale = [random.uniform(0.8, 1.25)] * 3
 
 
 def populate() -> None:
     place("prefabs/knight", 0, 3.5, id="knight", key="player")
     for gate, z, lever_x, lever_z in [("outer", -3, 5, 2.2), ("inner", -10, -5, -7)]:
-        place("prefabs/gate", 0, z, id=gate)
-        place("prefabs/lever", lever_x, lever_z, id=f"{gate}_lever", args=f'"gate": Id("{gate}")')
+        lever = place("prefabs/lever", lever_x, lever_z, id=f"{gate}_lever")
+        edit(lever, "gate", place("prefabs/gate", 0, z, id=gate))
         for side in (-1, 1):
             place("prefabs/brazier", side * 2.9, z + 1.1)
             place("prefabs/banner", side * 1.6, z + 0.57, y=1.4)
@@ -123,9 +147,12 @@ def populate() -> None:
 
 def grounds() -> None:
     start()
+    addon_utils.enable("scenebake", default_set=True)
     random.seed(7)
     bpy.context.scene.name = "grounds"
+    bpy.context.scene[program.GAME] = str(ASSETS.parent)
     build_island()
     build_keep()
     populate()
-    export("levels/grounds.scene.glb")
+    bpy.ops.scenebake.mark_level()
+    bpy.ops.scenebake.export()

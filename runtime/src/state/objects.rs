@@ -241,11 +241,11 @@ impl Objects {
         index.get(guid)
     }
 
-    /// A GUID that no object has had.
     pub fn avoid_guids_of(&mut self, save: Guid) {
         self.fresh_guids.avoid(save);
     }
 
+    /// A GUID that no object has had.
     pub fn fresh_guid(&mut self) -> Guid {
         self.fresh_guids.next()
     }

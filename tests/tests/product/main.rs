@@ -8,6 +8,7 @@ mod files;
 mod fixtures;
 mod generated;
 mod gltf;
+mod gltf_plain;
 mod golden;
 mod instances;
 mod model;
