@@ -120,5 +120,6 @@ node "$checkout/.ci/web/play.mjs" "$CARGO_TARGET_DIR/wasm32-unknown-unknown/debu
 echo "projects: what is only compiled"
 cd "$checkout"
 cargo check --quiet --target wasm32-unknown-unknown -p scenebake-bevy
-cargo check --quiet --target x86_64-pc-windows-msvc --workspace
+# Bevy hashes with blake3, whose assembly would need Microsoft's assembler.
+CARGO_FEATURE_PURE=1 cargo check --quiet --target x86_64-pc-windows-msvc --workspace
 echo "projects: all passed"

@@ -19,7 +19,7 @@ pub extern "C" fn play(seed: u64) -> usize {
     let mut bytes = SAVE.lock().unwrap();
     if !bytes.is_empty() {
         let save = scenebake::Save::from_bytes(bytes.clone()).unwrap();
-        world.load(&save).unwrap();
+        assert!(world.load(&save).unwrap().losses.is_empty());
     }
     world.spawn(assets::TURRET).unwrap();
     let turrets = world.iter::<Aim>().map(|(turret, _)| world.guid(turret));

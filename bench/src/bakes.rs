@@ -7,11 +7,11 @@ use scenebake::prelude::*;
 use scenebake_compiler::Config;
 
 use crate::measure::{Target, minima, ratio, row, time};
-use crate::{Size, loads, workloads};
+use crate::{Size, loads, village, workloads};
 
 /// What a child process has measured.
-struct Cost {
-    milliseconds: f64,
+pub struct Cost {
+    pub milliseconds: f64,
     /// NaN except on Linux.
     peak_bytes: f64,
 }
@@ -22,24 +22,15 @@ pub fn child(task: &str, assets: &Path, jobs: usize) {
     let cache = assets.join(".cache");
     let config = workloads::config(assets).jobs(jobs);
     let milliseconds = match task {
-        "load" => time_load(&pack),
+        "village" => time_bake(&village::config(assets), &pack),
         "clean" => time_bake(&config, &pack),
         "cached" => time_bake(&config.cache(cache), &pack),
         "package" => time_bake(&Config::for_package(assets).unwrap(), &pack),
         "failing afresh" => time_failing_bake(&config),
         "failing" => time_failing_bake(&config.cache(cache)),
-        _ => panic!("there is no task `{task}`"),
+        _ => loads::time_first(task, assets),
     };
     println!("{milliseconds} {}", peak_bytes().unwrap_or(f64::NAN));
-}
-
-fn time_load(pack: &Path) -> f64 {
-    let bytes = &*std::fs::read(pack).unwrap().leak();
-    time(
-        World::new(),
-        |world| loads::load(world, bytes),
-        |world, ()| loads::check(world, world.len() / 10),
-    )
 }
 
 fn time_bake(config: &Config, pack: &Path) -> f64 {
@@ -76,7 +67,7 @@ fn two_numbers(command: &mut Command) -> [f64; 2] {
     numbers.try_into().expect("the child process failed")
 }
 
-fn spawn(task: &str, assets: &Path, jobs: usize) -> Cost {
+pub fn spawn(task: &str, assets: &Path, jobs: usize) -> Cost {
     let [milliseconds, peak_bytes] = two_numbers(
         Command::new(std::env::current_exe().unwrap())
             .args(["--child", task])
@@ -112,7 +103,7 @@ pub fn city(size: &Size) {
         "A clean bake of city / `ron::Value` parsing it",
         two,
         parse,
-        Target::AtMost(1.0),
+        Target::AtMost(0.5),
     );
     let peak = spawn("clean", city.path(), 2).peak_bytes;
     row(
@@ -122,7 +113,7 @@ pub fn city(size: &Size) {
         " bytes an object",
         Target::AtMost(300.0),
     );
-    ratio("… on one thread / on two", one, two, Target::AtLeast(1.0));
+    ratio("… on one thread / on two", one, two, Target::AtLeast(1.5));
     let mut metropolis = None;
     if size.has_metropolis {
         metropolis = Some(workloads::town(size.town * 100));
@@ -133,6 +124,26 @@ pub fn city(size: &Size) {
             growth("10 million / city", task, metropolis.path(), city.path(), 1);
         }
     }
+}
+
+pub fn village(size: &Size) {
+    let folder = village::write(size.town * 10).folder;
+    let source = std::fs::read_to_string(folder.path().join("village.scene.ron")).unwrap();
+    let parse = |(): &mut ()| ron::from_str::<ron::Value>(&source);
+    let [bake, parse] = minima(
+        size.rounds.div_ceil(2),
+        [
+            &mut || spawn("village", folder.path(), 2).milliseconds,
+            &mut || time((), parse, |(), value| assert!(value.is_ok())),
+        ],
+    );
+    ratio(
+        "A clean bake of village / `ron::Value` parsing it",
+        bake,
+        parse,
+        Target::None,
+    );
+    pack_size("village", village::config(folder.path()), Target::None);
 }
 
 /// Compares a task on two workloads, of which one is ten times the other.
@@ -169,7 +180,11 @@ pub fn growth(what: &str, task: &str, large: &Path, small: &Path, rounds: usize)
 pub fn studio(size: &Size) {
     let folder = workloads::studio(size.scenes, size.placings);
     bake_studio(folder.path(), size.rounds);
-    let bytes = pack_size("studio", workloads::config(folder.path()));
+    let bytes = pack_size(
+        "studio",
+        workloads::config(folder.path()),
+        Target::AtMost(8.0),
+    );
     open_studio(bytes, size.rounds);
 }
 
@@ -255,7 +270,7 @@ fn open_studio(bytes: &'static [u8], rounds: usize) {
     );
 }
 
-fn pack_size(name: &str, config: Config) -> &'static [u8] {
+fn pack_size(name: &str, config: Config, target: Target) -> &'static [u8] {
     let baked = config.bake().unwrap();
     let bytes = baked.pack.len();
     let objects = baked.objects;
@@ -264,7 +279,7 @@ fn pack_size(name: &str, config: Config) -> &'static [u8] {
         &format!("{bytes} bytes, {objects} objects"),
         bytes as f64 / objects as f64,
         " an object",
-        Target::None,
+        target,
     );
     baked.pack.leak()
 }
@@ -274,6 +289,7 @@ pub fn corpus(folder: &Path) {
     pack_size(
         &name,
         Config::new(folder.join("assets")).components(folder.join("components.rs")),
+        Target::None,
     );
     let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/unoptimised/Cargo.toml");
     let [bake, parse] = two_numbers(

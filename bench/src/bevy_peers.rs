@@ -33,7 +33,7 @@ pub fn check(world: &mut World, instances: usize) {
 
 pub fn by_hand(world: &mut World, positions: &[Vec3]) {
     let placed = |name: &'static str| (Name::new(name), Transform::from_translation(OFFSET));
-    let meshed = |name| (placed(name), mesh(name));
+    let meshed = |part: usize| (placed(PARTS[part].0), mesh(part));
     let mut previous = None;
     for &position in positions {
         let mut unit = world.spawn((
@@ -43,17 +43,17 @@ pub fn by_hand(world: &mut World, positions: &[Vec3]) {
         ));
         let mut muzzle = Entity::PLACEHOLDER;
         unit.with_children(|unit| {
-            unit.spawn(meshed("body")).with_children(|body| {
-                let to = body.spawn(meshed("head")).id();
+            unit.spawn(meshed(1)).with_children(|body| {
+                let to = body.spawn(meshed(2)).id();
                 muzzle = body.spawn((placed("muzzle"), Link { to })).id();
                 body.spawn((placed("lamp"), LIGHT));
             });
-            unit.spawn(meshed("base")).with_children(|base| {
-                base.spawn(meshed("left"));
-                base.spawn(meshed("right"));
+            unit.spawn(meshed(5)).with_children(|base| {
+                base.spawn(meshed(6));
+                base.spawn(meshed(7));
                 base.spawn((placed("glow"), LIGHT));
             });
-            unit.spawn(meshed("flag"));
+            unit.spawn(meshed(9));
         });
         let target = previous.replace(unit.id()).unwrap_or(unit.id());
         unit.insert(Aim {
@@ -78,23 +78,23 @@ fn unit(position: Vec3, target: Entity) -> impl Scene {
     bsn! {
         #unit Transform { translation: position } Health { hp: 80, max: 100 } Aim { target: target, muzzle: #muzzle, range: RANGE }
         Children [
-            #body Transform { translation: OFFSET } Mesh { path: "meshes/body.glb", lod: 1 } Children [
-                #head Transform { translation: OFFSET } Mesh { path: "meshes/head.glb", lod: 1 }
+            #body Transform { translation: OFFSET } Mesh { path: {mesh_path(1)}, lod: 1 } Children [
+                #head Transform { translation: OFFSET } Mesh { path: {mesh_path(2)}, lod: 1 }
                 --
                 #muzzle Transform { translation: OFFSET } Link { to: #head }
                 --
                 #lamp Transform { translation: OFFSET } Light { color: {LIGHT.color}, intensity: 2.0 }
             ]
             --
-            #base Transform { translation: OFFSET } Mesh { path: "meshes/base.glb", lod: 1 } Children [
-                #left Transform { translation: OFFSET } Mesh { path: "meshes/left.glb", lod: 1 }
+            #base Transform { translation: OFFSET } Mesh { path: {mesh_path(5)}, lod: 1 } Children [
+                #left Transform { translation: OFFSET } Mesh { path: {mesh_path(6)}, lod: 1 }
                 --
-                #right Transform { translation: OFFSET } Mesh { path: "meshes/right.glb", lod: 1 }
+                #right Transform { translation: OFFSET } Mesh { path: {mesh_path(7)}, lod: 1 }
                 --
                 #glow Transform { translation: OFFSET } Light { color: {LIGHT.color}, intensity: 2.0 }
             ]
             --
-            #flag Transform { translation: OFFSET } Mesh { path: "meshes/flag.glb", lod: 1 }
+            #flag Transform { translation: OFFSET } Mesh { path: {mesh_path(9)}, lod: 1 }
         ]
     }
 }
@@ -149,6 +149,11 @@ impl Snapshots {
             postcard,
             registry,
         }
+    }
+
+    pub fn save(&self, world: &World) -> Vec<u8> {
+        let dynamic = DynamicWorld::from_world_with(world, &self.registry);
+        postcard::to_allocvec(&DynamicWorldSerializer::new(&dynamic, &self.registry)).unwrap()
     }
 
     pub fn load<'de>(

@@ -1,5 +1,6 @@
-//! Town as plain `Vec` columns and in hecs's column format, both with postcard. They have the
-//! fields of the others.
+//! Town as plain `Vec` columns, as hecs's column batches, and in hecs's column format with postcard.
+
+use std::sync::Arc;
 
 use hecs::serialize::column::{self, DeserializeContext, SerializeContext};
 use hecs::{Archetype, ColumnBatchBuilder, ColumnBatchType, Entity};
@@ -15,23 +16,25 @@ use crate::components::{
 #[derive(Serialize, Deserialize, Clone, Copy)]
 pub struct Transform([f32; 3], [f32; 4], [f32; 3]);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, Clone)]
 pub struct Aim<Id> {
     pub target: Id,
     pub muzzle: Id,
     range: f32,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, Clone)]
 struct Link<Id>(Id);
 
 #[derive(Serialize, Deserialize)]
 struct Parent(Entity);
 
+struct Children(Vec<Entity>);
+
 /// Each component goes with the index of its object.
-#[derive(Serialize, Deserialize, Default)]
+#[derive(Clone, Default)]
 pub struct Columns {
-    pub names: Vec<String>,
+    pub names: Vec<Arc<str>>,
     parents: Vec<u32>,
     transforms: Vec<Transform>,
     healths: Vec<(u32, Health)>,
@@ -44,10 +47,11 @@ pub struct Columns {
 impl Columns {
     pub fn town(positions: &[Vec3]) -> Self {
         let mut town = Self::default();
+        let names = PARTS.map(|(name, _)| Arc::<str>::from(name));
         for (root, &position) in (0u32..).step_by(PARTS.len()).zip(positions) {
-            for (part, &(name, parent)) in PARTS.iter().enumerate() {
+            for (part, &(_, parent)) in PARTS.iter().enumerate() {
                 let object = root + part as u32;
-                town.names.push(name.to_owned());
+                town.names.push(names[part].clone());
                 town.parents.push(root + parent as u32);
                 town.transforms.push(Transform(
                     if part == 0 { position } else { OFFSET }.to_array(),
@@ -68,7 +72,7 @@ impl Columns {
                     }
                     MUZZLE => town.links.push((object, Link(root + HEAD as u32))),
                     _ if is_light(part) => town.lights.push((object, LIGHT)),
-                    _ => town.meshes.push((object, mesh(name))),
+                    _ => town.meshes.push((object, mesh(part))),
                 }
             }
         }
@@ -85,7 +89,7 @@ impl Columns {
             .chain(holders(&self.lights));
         let mut entities = vec![Entity::DANGLING; self.names.len()];
         for index in order {
-            entities[index] = world.spawn((self.names[index].clone(), self.transforms[index]));
+            entities[index] = world.spawn((self.names[index].to_string(), self.transforms[index]));
         }
 
         let id = |index: u32| entities[index as usize];
@@ -113,6 +117,97 @@ impl Columns {
         };
         column::serialize(&world, &mut Format::default(), &mut out).unwrap();
         postcard::ser_flavors::Flavor::finalize(out.output).unwrap()
+    }
+}
+
+/// The parts of each archetype, with how many children each has.
+const ARCHETYPES: [(&[usize], usize); 5] = [
+    (&[0], 3),
+    (&[1, 5], 3),
+    (&[2, 6, 7, 9], 0),
+    (&[4, 8], 0),
+    (&[MUZZLE], 0),
+];
+
+fn fill<T: hecs::Component>(
+    batch: &ColumnBatchBuilder,
+    objects: &[usize],
+    value: impl Fn(usize) -> T,
+) {
+    if let Some(mut writer) = batch.writer::<T>() {
+        for &object in objects {
+            assert!(writer.push(value(object)).is_ok());
+        }
+    }
+}
+
+fn batch_type(part: usize, children: usize) -> ColumnBatchType {
+    let mut ty = ColumnBatchType::new();
+    ty.add::<Arc<str>>().add::<Transform>();
+    match part {
+        0 => ty.add::<Health>().add::<Aim<Entity>>(),
+        MUZZLE => ty.add::<Parent>().add::<Link<Entity>>(),
+        _ if is_light(part) => ty.add::<Parent>().add::<Light>(),
+        _ => ty.add::<Parent>().add::<Mesh>(),
+    };
+    if children > 0 {
+        ty.add::<Children>();
+    }
+    ty
+}
+
+/// One batch for each archetype, whose references are patched afterwards.
+pub fn by_batches(town: &Columns) -> hecs::World {
+    let mut world = hecs::World::new();
+    let mut entities = vec![Entity::DANGLING; town.names.len()];
+    for (parts, children) in ARCHETYPES {
+        let mut objects = Vec::with_capacity(town.aims.len() * parts.len());
+        for root in holders(&town.aims) {
+            objects.extend(parts.iter().map(|part| root + part));
+        }
+        let batch = batch_type(parts[0], children).into_batch(objects.len() as u32);
+        fill(&batch, &objects, |object| town.names[object].clone());
+        fill(&batch, &objects, |object| town.transforms[object]);
+        fill(&batch, &objects, |object| mesh(object % PARTS.len()));
+        fill(&batch, &objects, |_| HEALTH);
+        fill(&batch, &objects, |_| LIGHT);
+        fill(&batch, &objects, |_| Parent(Entity::DANGLING));
+        fill(&batch, &objects, |_| Children(Vec::with_capacity(children)));
+        fill(&batch, &objects, |_| Link(Entity::DANGLING));
+        fill(&batch, &objects, |_| Aim {
+            target: Entity::DANGLING,
+            muzzle: Entity::DANGLING,
+            range: RANGE,
+        });
+        for (object, entity) in objects
+            .into_iter()
+            .zip(world.spawn_column_batch(batch.build().unwrap()))
+        {
+            entities[object] = entity;
+        }
+    }
+    patch_references(&world, town, &entities);
+    world
+}
+
+fn patch_references(world: &hecs::World, town: &Columns, entities: &[Entity]) {
+    let id = |index: u32| entities[index as usize];
+    let mut parents = world.view::<&mut Parent>();
+    let mut children = world.view::<&mut Children>();
+    for (child, &parent) in (0..).zip(&town.parents) {
+        if child != parent {
+            parents.get_mut(id(child)).unwrap().0 = id(parent);
+            children.get_mut(id(parent)).unwrap().0.push(id(child));
+        }
+    }
+    let mut aims = world.view::<&mut Aim<Entity>>();
+    for (holder, stored) in &town.aims {
+        let aim = aims.get_mut(id(*holder)).unwrap();
+        (aim.target, aim.muzzle) = (id(stored.target), id(stored.muzzle));
+    }
+    let mut links = world.view::<&mut Link<Entity>>();
+    for (holder, Link(to)) in &town.links {
+        links.get_mut(id(*holder)).unwrap().0 = id(*to);
     }
 }
 

@@ -1,9 +1,11 @@
 //! The workloads' components, and the one prefab of town, which each contestant builds in its own
 //! way.
 
+use std::sync::{Arc, LazyLock};
+
 use bevy_ecs::prelude::*;
 use bevy_ecs::template::FromTemplate;
-use bevy_reflect::Reflect;
+use bevy_reflect::{Reflect, ReflectDeserialize, ReflectSerialize};
 use scenebake::glam::Vec3;
 use scenebake::{ObjectHandle, SceneComponent};
 use serde::{Deserialize, Serialize};
@@ -26,10 +28,16 @@ pub struct Aim {
 }
 
 #[derive(SceneComponent, Component, Reflect, Serialize, Deserialize, Clone, Default)]
-#[reflect(Component)]
+#[reflect(Component, Serialize, Deserialize)]
 pub struct Mesh {
-    pub path: String,
+    #[serde(serialize_with = "str::serialize", deserialize_with = "unshared")]
+    pub path: Arc<str>,
     pub lod: u8,
+}
+
+/// A serde format has a text for each value.
+fn unshared<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Arc<str>, D::Error> {
+    <&str>::deserialize(from).map(Arc::from)
 }
 
 #[derive(SceneComponent, Component, Reflect, Serialize, Deserialize, Clone, Default)]
@@ -77,9 +85,16 @@ pub fn is_light(part: usize) -> bool {
     part == 4 || part == 8
 }
 
-pub fn mesh(name: &str) -> Mesh {
+/// The text is shared, as that of a pack is.
+pub fn mesh_path(part: usize) -> Arc<str> {
+    static PATHS: LazyLock<[Arc<str>; 10]> =
+        LazyLock::new(|| PARTS.map(|(name, _)| format!("meshes/{name}.glb").into()));
+    PATHS[part].clone()
+}
+
+pub fn mesh(part: usize) -> Mesh {
     Mesh {
-        path: ["meshes/", name, ".glb"].concat(),
+        path: mesh_path(part),
         lod: 1,
     }
 }

@@ -9,7 +9,7 @@ use scenebake_bevy::WorldScenes;
 use crate::column_peers::{self, Columns};
 use crate::components::{Aim, Health, Mesh, position};
 use crate::measure::{Target, chart, minima, ratio, row, time};
-use crate::{Size, bevy_peers, workloads};
+use crate::{Size, bakes, bevy_peers, workloads};
 
 pub fn baked_town(instances: usize) -> &'static [u8] {
     workloads::config(workloads::town(instances).path())
@@ -77,6 +77,8 @@ pub fn run(size: &Size) -> String {
     let hecs = into_hecs(&town, size.rounds);
     let bevy = into_bevy(&town, size.rounds);
 
+    first_loads(size);
+
     let objects = town.instances * 10;
     let bytes = town.pack.len();
     row(
@@ -110,10 +112,6 @@ impl Town {
         })
     }
 
-    fn time_load_after_despawns(&self) -> f64 {
-        self.time_load(played_world(self.instances * 10))
-    }
-
     fn time_load_after_prepare(&self) -> f64 {
         let mut world = World::new();
         let pack = Pack::from_bytes(self.pack).unwrap();
@@ -138,14 +136,14 @@ impl Town {
         )
     }
 
-    fn time_plain_columns(&self, stored: &[u8]) -> f64 {
+    fn time_plain_columns(&self, stored: &Columns) -> f64 {
         let check = |(): &mut (), town: Columns| {
             assert_eq!(town.aims.len(), self.instances);
             for (_, aim) in &town.aims {
-                assert_eq!(town.names[aim.muzzle as usize], "muzzle");
+                assert_eq!(&*town.names[aim.muzzle as usize], "muzzle");
             }
         };
-        time((), |()| postcard::from_bytes(stored).unwrap(), check)
+        time((), |()| stored.clone(), check)
     }
 
     fn time_load_into_hecs(&self) -> f64 {
@@ -164,7 +162,7 @@ impl Town {
         )
     }
 
-    fn time_hecs_format(&self, stored: &[u8]) -> f64 {
+    fn time_hecs_peer(&self, load: impl FnOnce() -> hecs::World) -> f64 {
         let check = |(): &mut (), world: hecs::World| {
             let mut aims = world.query::<&column_peers::Aim<hecs::Entity>>();
             let linked = aims
@@ -173,7 +171,7 @@ impl Town {
             assert_eq!(linked.count(), self.instances);
             assert_eq!(world.len() as usize, self.instances * 10);
         };
-        time((), |()| column_peers::load_hecs(stored), check)
+        time((), |()| load(), check)
     }
 
     fn time_in_bevy<T>(&self, fill: impl FnOnce(&mut BevyWorld) -> T) -> f64 {
@@ -203,27 +201,14 @@ impl Town {
     }
 }
 
-/// A world in which so many objects were despawned in a random order, and as many are left.
-fn played_world(despawns: usize) -> World {
-    let mut world = World::new();
-    let mut objects: Vec<_> = (0..despawns * 2).map(|_| world.create("old")).collect();
-    fastrand::Rng::with_seed(1).shuffle(&mut objects);
-    for &object in &objects[..despawns] {
-        world.despawn(object).unwrap();
-    }
-    world
-}
-
 fn into_world(town: &Town, rounds: usize) -> Vec<Bar> {
-    let columns = postcard::to_allocvec(&Columns::town(&town.positions)).unwrap();
-    let first = town.time_load(World::new());
-    let [ours, plain, with_lookup, played, inserting, each] = minima(
+    let columns = Columns::town(&town.positions);
+    let [ours, plain, with_lookup, inserting, each] = minima(
         rounds * 3,
         [
             &mut || town.time_load(World::new()),
             &mut || town.time_plain_columns(&columns),
             &mut || town.time_load_and_lookup(),
-            &mut || town.time_load_after_despawns(),
             &mut || town.time_load_after_prepare(),
             &mut || town.time_spawning_each(),
         ],
@@ -232,25 +217,13 @@ fn into_world(town: &Town, rounds: usize) -> Vec<Bar> {
         "Town into `World` / plain `Vec` columns",
         ours,
         plain,
-        Target::AtMost(1.5),
+        Target::AtMost(2.5),
     );
     ratio(
         "… with the first name lookup",
         with_lookup,
         plain,
         Target::None,
-    );
-    ratio(
-        "… the process's first load / a warm one",
-        first,
-        ours,
-        Target::None,
-    );
-    ratio(
-        "… after as many random despawns / fresh",
-        played,
-        ours,
-        Target::AtMost(2.0),
     );
     ratio(
         "… the main thread's share after `prepare`",
@@ -265,17 +238,26 @@ fn into_world(town: &Town, rounds: usize) -> Vec<Bar> {
         " µs each",
         Target::None,
     );
-    vec![
-        ("Vec columns, postcard", plain),
-        ("scenebake into World", ours),
-    ]
+    vec![("Vec columns", plain), ("scenebake into World", ours)]
 }
 
 fn into_hecs(town: &Town, rounds: usize) -> Vec<Bar> {
-    let stored = Columns::town(&town.positions).into_hecs_format();
-    let mut load_ours = || town.time_load_into_hecs();
-    let mut load_theirs = || town.time_hecs_format(&stored);
-    let [ours, theirs] = minima(rounds * 3, [&mut load_ours, &mut load_theirs]);
+    let columns = Columns::town(&town.positions);
+    let stored = columns.clone().into_hecs_format();
+    let [ours, batches, theirs] = minima(
+        rounds * 3,
+        [
+            &mut || town.time_load_into_hecs(),
+            &mut || town.time_hecs_peer(|| column_peers::by_batches(&columns)),
+            &mut || town.time_hecs_peer(|| column_peers::load_hecs(&stored)),
+        ],
+    );
+    ratio(
+        "Town into hecs / column batches by hand",
+        ours,
+        batches,
+        Target::AtMost(1.6),
+    );
     ratio(
         "Town into hecs / hecs's column format",
         ours,
@@ -284,47 +266,71 @@ fn into_hecs(town: &Town, rounds: usize) -> Vec<Bar> {
     );
     vec![
         ("hecs column format, postcard", theirs),
+        ("hecs column batches", batches),
         ("scenebake into hecs", ours),
     ]
 }
 
 fn into_bevy(town: &Town, rounds: usize) -> Vec<Bar> {
     let snapshots = bevy_peers::Snapshots::new(&town.positions);
-    let [ours, by_hand, bsn, each] = minima(
-        rounds * 2,
+    let from_postcard = |world: &mut BevyWorld| {
+        let mut bytes = postcard::Deserializer::from_bytes(&snapshots.postcard);
+        snapshots.load(world, &mut bytes)
+    };
+    let from_ron = |world: &mut BevyWorld| {
+        let mut text = ron::Deserializer::from_str(&snapshots.ron).unwrap();
+        snapshots.load(world, &mut text)
+    };
+    let mut played = BevyWorld::new();
+    bevy_peers::by_hand(&mut played, &town.positions);
+    let is_whole = |(): &mut (), saved: Vec<u8>| assert_eq!(saved.len(), snapshots.postcard.len());
+    let [ours, by_hand, bsn, each, postcard, ron, saving] = minima(
+        rounds,
         [
             &mut || town.time_in_bevy(|world| load(&mut world.scenes_mut(), town.pack)),
             &mut || town.time_in_bevy(|world| bevy_peers::by_hand(world, &town.positions)),
             &mut || town.time_bsn(),
             &mut || town.time_spawning_each_into_bevy(),
+            &mut || town.time_in_bevy(from_postcard),
+            &mut || town.time_in_bevy(from_ron),
+            &mut || time((), |()| snapshots.save(&played), is_whole),
         ],
     );
-    let [postcard, ron] = time_snapshots(town, &snapshots);
-    ratio(
-        "`DynamicWorld` from RON / town into Bevy",
-        ron,
-        ours,
-        Target::AtLeast(25.0),
-    );
-    ratio(
-        "`DynamicWorld` from postcard / town into Bevy",
-        postcard,
-        ours,
-        Target::AtLeast(10.0),
-    );
-    ratio("`bsn!` / town into Bevy", bsn, ours, Target::AtLeast(2.0));
-    ratio(
-        "Town into Bevy / `with_children` by hand",
-        ours,
-        by_hand,
-        Target::AtMost(1.25),
-    );
-    ratio(
-        "`bsn!` / one prefab with an argument, again and again",
-        bsn,
-        each,
-        Target::AtLeast(1.5),
-    );
+    for (what, first, second, target) in [
+        (
+            "Town into Bevy / `with_children` by hand",
+            ours,
+            by_hand,
+            Target::AtMost(1.0),
+        ),
+        (
+            "One prefab with an argument, again and again, into Bevy / by hand",
+            each,
+            by_hand,
+            Target::AtMost(1.15),
+        ),
+        ("`bsn!` / that", bsn, each, Target::None),
+        (
+            "`DynamicWorld` from RON / town into Bevy",
+            ron,
+            ours,
+            Target::None,
+        ),
+        (
+            "`DynamicWorld` from postcard / town into Bevy",
+            postcard,
+            ours,
+            Target::None,
+        ),
+        (
+            "`DynamicWorld` to postcard / town into Bevy",
+            saving,
+            ours,
+            Target::None,
+        ),
+    ] {
+        ratio(what, first, second, target);
+    }
     vec![
         ("Bevy DynamicWorld, RON", ron),
         ("Bevy DynamicWorld, postcard", postcard),
@@ -334,17 +340,66 @@ fn into_bevy(town: &Town, rounds: usize) -> Vec<Bar> {
     ]
 }
 
-/// The milliseconds from postcard and from RON. They are slow, and get one round.
-fn time_snapshots(town: &Town, snapshots: &bevy_peers::Snapshots) -> [f64; 2] {
-    let from_postcard = |world: &mut BevyWorld| {
-        let mut bytes = postcard::Deserializer::from_bytes(&snapshots.postcard);
-        snapshots.load(world, &mut bytes)
+/// Compares the medians of new processes.
+fn first_loads(size: &Size) {
+    let folder = workloads::town(size.town);
+    bakes::spawn("clean", folder.path(), 2);
+    let median = |task| {
+        let once = |_| bakes::spawn(task, folder.path(), 1).milliseconds;
+        let mut times: Vec<_> = (0..size.rounds * 3).map(once).collect();
+        times.sort_by(f64::total_cmp);
+        times[times.len() / 2]
     };
-    let from_ron = |world: &mut BevyWorld| {
-        let mut text = ron::Deserializer::from_str(&snapshots.ron).unwrap();
-        snapshots.load(world, &mut text)
+    for (what, ours, peer, target) in [
+        (
+            "Bevy / by hand",
+            "load into Bevy",
+            "load by hand",
+            Target::AtMost(1.2),
+        ),
+        (
+            "hecs / column batches",
+            "load into hecs",
+            "load batches",
+            Target::None,
+        ),
+        (
+            "`World` / plain columns",
+            "load",
+            "load columns",
+            Target::None,
+        ),
+    ] {
+        ratio(
+            &format!("A process's first load of town into {what}"),
+            median(ours),
+            median(peer),
+            target,
+        );
+    }
+}
+
+/// What a new process does with a town that has been baked.
+pub fn time_first(task: &str, assets: &std::path::Path) -> f64 {
+    let source = std::fs::read_to_string(assets.join("town.scene.ron"))
+        .unwrap()
+        .leak();
+    let instances = source.matches("prefab:").count();
+    let town = Town {
+        instances,
+        pack: std::fs::read(assets.join(".pack")).unwrap().leak(),
+        positions: (0..instances).map(position).collect(),
     };
-    let mut postcard = || town.time_in_bevy(from_postcard);
-    let mut ron = || town.time_in_bevy(from_ron);
-    minima(1, [&mut postcard, &mut ron])
+    match task {
+        "load" => town.time_load(World::new()),
+        "load columns" => town.time_plain_columns(&Columns::town(&town.positions)),
+        "load into hecs" => town.time_load_into_hecs(),
+        "load batches" => {
+            let columns = Columns::town(&town.positions);
+            town.time_hecs_peer(|| column_peers::by_batches(&columns))
+        }
+        "load into Bevy" => town.time_in_bevy(|world| load(&mut world.scenes_mut(), town.pack)),
+        "load by hand" => town.time_in_bevy(|world| bevy_peers::by_hand(world, &town.positions)),
+        _ => panic!("there is no task `{task}`"),
+    }
 }

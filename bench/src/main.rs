@@ -1,6 +1,6 @@
 //! Runs scenebake and its peers side by side, and prints a Markdown table.
 //!
-//! usage: scenebake-bench [--tiny] [--loads | --shapes] [--ten-million] [--chart FILE]
+//! usage: scenebake-bench [--tiny] [--loads | --play | --shapes] [--ten-million] [--chart FILE]
 //! [--corpus DIR]...
 
 mod bakes;
@@ -10,7 +10,9 @@ mod components;
 mod editing;
 mod loads;
 mod measure;
+mod play;
 mod shapes;
+mod village;
 mod workloads;
 
 pub struct Size {
@@ -59,12 +61,17 @@ fn main() {
         editing::run(&size);
         return shapes::run(&size);
     }
+    if has("--play") {
+        return play::run(&size);
+    }
     let chart = loads::run(&size);
     for file in values("--chart") {
         std::fs::write(file, &chart).unwrap();
     }
     if !has("--loads") {
+        play::run(&size);
         bakes::city(&size);
+        bakes::village(&size);
         shapes::run(&size);
         bakes::studio(&size);
         editing::run(&size);

@@ -18,7 +18,7 @@ fn part(index: usize) -> String {
         0 => r#"Health(hp: 80, max: 100), Aim(target: Param("target"), muzzle: "body/muzzle", range: 20.0)"#.to_owned(),
         MUZZLE => r#"Link(to: "../head")"#.to_owned(),
         _ if is_light(index) => "Light(color: (1.0, 0.5, 0.25), intensity: 2.0)".to_owned(),
-        _ => format!("Mesh(path: {:?}, lod: 1)", mesh(name).path),
+        _ => format!("Mesh(path: {:?}, lod: 1)", mesh(index).path),
     };
     let mut children = String::new();
     for (child, &(_, parent)) in PARTS.iter().enumerate().skip(1) {

@@ -17,10 +17,10 @@ HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE))
 sys.dont_write_bytecode = True
 
-import addon_utils  # noqa: E402
+import addon_utils
 
 addon_utils.enable("scenebake", default_set=True)
-from scenebake import export, fields, program  # noqa: E402
+from scenebake import export, fields, program
 
 ops = bpy.ops.scenebake
 

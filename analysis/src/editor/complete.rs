@@ -70,7 +70,7 @@ pub(super) fn complete(open: &Open<'_>, guide: &Guide<'_>, at: usize) -> Vec<Com
                 completer.range = content;
             }
             None if name.start <= at && at <= name.end && !name.is_empty() => {
-                completer.range = name
+                completer.range = name;
             }
             _ => return Vec::new(),
         }
@@ -172,7 +172,7 @@ impl Completer<'_> {
                 ("Replace", "(at: \"$1\", with: Object($2))"),
             ]),
             Expect::Component | Expect::ComponentName => {
-                self.components(matches!(expect, Expect::Component))
+                self.components(matches!(expect, Expect::Component));
             }
             Expect::Prefab => self.documents(Some(false)),
             Expect::Layer => self.documents(Some(true)),

@@ -1,10 +1,12 @@
 //! Says in Markdown what the text at the cursor stands for.
 
-use scenebake_compiler::diagnostics::Span;
+use scenebake_compiler::diagnostics::{DocumentId, Span};
+
 use scenebake_compiler::model::document::Field;
 use scenebake_compiler::model::lookups::Binding;
 use scenebake_compiler::model::value::Body;
 use scenebake_compiler::types::Part;
+use scenebake_core::TypeIndex;
 use scenebake_core::schema::{self, Type};
 
 use super::expect::Expect;
@@ -30,32 +32,18 @@ fn text_at<'a>(analysis: &Analysis<'a>, span: Span) -> &'a str {
 pub(super) fn hover<'a>(open: &Open<'_>, analysis: &'a Analysis<'a>, found: &Found<'a>) -> String {
     let mut paragraphs = Vec::new();
     let name = found.place.fields.last().map_or("", String::as_str);
-    let typed = match found
-        .place
-        .interior
-        .choice(name)
-        .map(|choice| &choice.expect)
-    {
-        Some(Expect::Value(ty, _)) => Some(code(
-            "rust",
-            &format!("{name}: {}", analysis.types.schema.spell(*ty)),
-        )),
+    let choice = found.place.interior.choice(name);
+    let typed = match choice.map(|choice| &choice.expect) {
+        Some(Expect::Value(ty, _)) => Some(declaration(analysis, name, *ty, "")),
         _ => None,
     };
     match &found.meaning {
         Meaning::Rust(part) => {
-            paragraphs.push(
-                typed
-                    .filter(|_| !part.field.is_empty())
-                    .unwrap_or_else(|| heading(analysis, part)),
-            );
+            let typed = typed.filter(|_| !part.field.is_empty());
+            paragraphs.push(typed.unwrap_or_else(|| heading(analysis, part)));
             paragraphs.extend(open.describer.describe(part).map(|it| it.docs));
             if !part.field.is_empty() {
-                let is_required = found
-                    .place
-                    .interior
-                    .choice(name)
-                    .is_some_and(|it| it.is_required);
+                let is_required = choice.is_some_and(|it| it.is_required);
                 paragraphs.push(match open.describer.default(part) {
                     Some(default) => format!("Default:\n{}", code("rust", &default)),
                     None if is_required => "It has no default.".to_owned(),
@@ -63,11 +51,10 @@ pub(super) fn hover<'a>(open: &Open<'_>, analysis: &'a Analysis<'a>, found: &Fou
                 });
             }
         }
-        Meaning::OwnField => paragraphs.extend(
-            typed
-                .into_iter()
-                .chain([describe::own_field(name).to_owned()]),
-        ),
+        Meaning::OwnField => {
+            paragraphs.extend(typed);
+            paragraphs.push(describe::own_field(name).to_owned());
+        }
         Meaning::Parameter(span) => {
             paragraphs.extend(typed.filter(|_| found.place.slot.is_key));
             let name = analysis.node(*span);
@@ -78,39 +65,11 @@ pub(super) fn hover<'a>(open: &Open<'_>, analysis: &'a Analysis<'a>, found: &Fou
                 code("ron", &format!("{}: {default}", name.text()))
             ));
         }
-        Meaning::Document(document) => {
-            let source = &analysis.sources[*document];
-            paragraphs.push(match analysis.tree(*document) {
-                Some(tree) => format!("{} objects", tree.fragment.objects.len()),
-                None => code("ron", &source.text.text),
-            });
-            for parameter in analysis
-                .tree(*document)
-                .iter()
-                .flat_map(|tree| &tree.fragment.parameters)
-            {
-                let need = if parameter.default.is_none() {
-                    " // required"
-                } else {
-                    ""
-                };
-                paragraphs.push(code(
-                    "rust",
-                    &format!(
-                        "{}: {}{need}",
-                        parameter.name,
-                        analysis.types.schema.spell(parameter.ty)
-                    ),
-                ));
-            }
-        }
+        Meaning::Document(document) => paragraphs.extend(summary(analysis, *document)),
         Meaning::File(file) => paragraphs.push(code("", file)),
         Meaning::Declaration(row, _) => paragraphs.extend(found.tree.map(|tree| {
-            let identity = tree.identity(*row);
-            code(
-                "",
-                &format!("{} @{}\n{}", identity.path, identity.index, identity.guid),
-            )
+            let it = tree.identity(*row);
+            code("", &format!("{} @{}\n{}", it.path, it.index, it.guid))
         })),
         Meaning::Reference(binding) => paragraphs.push(explained(analysis, binding)),
     }
@@ -125,6 +84,28 @@ pub(super) fn hover<'a>(open: &Open<'_>, analysis: &'a Analysis<'a>, found: &Fou
     }
     paragraphs.retain(|paragraph| !paragraph.is_empty());
     paragraphs.join("\n\n")
+}
+
+fn declaration(analysis: &Analysis<'_>, name: &str, ty: TypeIndex, remark: &str) -> String {
+    let ty = analysis.types.schema.spell(ty);
+    code("rust", &format!("{name}: {ty}{remark}"))
+}
+
+/// A prefab's or a scene's size and parameters, or a constant's text.
+fn summary(analysis: &Analysis<'_>, document: DocumentId) -> Vec<String> {
+    let Some(tree) = analysis.tree(document) else {
+        return vec![code("ron", &analysis.sources[document].text.text)];
+    };
+    let mut paragraphs = vec![format!("{} objects", tree.fragment.objects.len())];
+    for parameter in &tree.fragment.parameters {
+        let need = if parameter.default.is_none() {
+            " // required"
+        } else {
+            ""
+        };
+        paragraphs.push(declaration(analysis, parameter.name, parameter.ty, need));
+    }
+    paragraphs
 }
 
 fn heading(analysis: &Analysis<'_>, part: &Part) -> String {

@@ -144,7 +144,7 @@ impl Walker<'_> {
                     if let Body::Struct(fields) = &definition.body
                         && let Some(only) = fields.newtype() =>
                 {
-                    ty = only.ty
+                    ty = only.ty;
                 }
                 _ => break,
             }

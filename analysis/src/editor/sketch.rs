@@ -92,7 +92,7 @@ impl<'t> Sketch<'t> {
                     continue;
                 }
                 Token::Mark(b'(') if let Some(word) = word => {
-                    sketch.open_bracket(word, range.start)
+                    sketch.open_bracket(word, range.start);
                 }
                 Token::Mark(b'(' | b'[' | b'{') => {
                     let piece = sketch.add(Piece::new(range.clone()));

@@ -253,7 +253,7 @@ impl<'s, 'a> Lister<'s, 'a> {
                         self.add_value(path, value, take_fills(&mut fills, value), given);
                     }
                     None => {
-                        self.show_default(path, &Part::new(ty, "", &field.names.name), field.ty)
+                        self.show_default(path, &Part::new(ty, "", &field.names.name), field.ty);
                     }
                 }
             }

@@ -154,7 +154,7 @@ impl Server<'_> {
             }
             ("textDocument/didClose", Some(file)) => self.workspace.edit(&file, None),
             ("textDocument/didSave" | "workspace/didChangeWatchedFiles", _) => {
-                self.workspace.touch()
+                self.workspace.touch();
             }
             _ => return,
         }

@@ -1,10 +1,12 @@
 //! Puts each request to the project's editor, and its answer into the protocol's words.
 
+use std::ops::Range;
 use std::path::Path;
 
 use lsp_server::ErrorCode;
-use scenebake_analysis::editor::{Completion, Sort, Symbol, plain};
+use scenebake_analysis::editor::{Completion, Fix, Sort, Symbol, plain};
 use scenebake_analysis::{Renaming, formatted};
+use scenebake_compiler::Error;
 use scenebake_compiler::diagnostics::text::SourceText;
 use scenebake_compiler::input::files::identity;
 use serde_json::{Value as Json, json};
@@ -44,32 +46,19 @@ const METHODS: [&str; 10] = [
 
 /// `client` is what it has said that it can do.
 pub fn answer(workspace: &mut Workspace<'_>, client: &Json, method: &str, params: &Json) -> Answer {
-    let Some(method) = method
-        .strip_prefix("textDocument/")
-        .filter(|it| METHODS.contains(it))
-    else {
-        return Err((
-            ErrorCode::MethodNotFound,
-            format!("there is no method `{method}`"),
-        ));
+    let method_name = method.strip_prefix("textDocument/");
+    let Some(method) = method_name.filter(|it| METHODS.contains(it)) else {
+        let message = format!("there is no method `{method}`");
+        return Err((ErrorCode::MethodNotFound, message));
     };
-    let wrong = |what: &str| {
-        (
-            ErrorCode::InvalidParams,
-            format!("the request lacks its `{what}`"),
-        )
-    };
-    let uri = params["textDocument"]["uri"]
-        .as_str()
-        .ok_or_else(|| wrong("textDocument"))?;
+    let uri = params["textDocument"]["uri"].as_str();
+    let uri = uri.ok_or_else(|| lacks("textDocument"))?;
     let file = identity(&path_of(uri).unwrap_or_default());
     let Some(text) = workspace.open.get(&file).map(|open| open.text.clone()) else {
         return Ok(Json::Null);
     };
     let lines = Lines::new(&text);
-    let at = lines
-        .offset(&params["position"])
-        .ok_or_else(|| wrong("position"));
+    let at = lines.offset(&params["position"]).ok_or(lacks("position"));
     if method == "formatting" {
         return Ok(format(&file, &text, &lines));
     }
@@ -77,27 +66,14 @@ pub fn answer(workspace: &mut Workspace<'_>, client: &Json, method: &str, params
         return Ok(Json::Null);
     };
     Ok(match method {
-        "completion" => {
-            let has_snippets =
-                client["textDocument"]["completion"]["completionItem"]["snippetSupport"] == true;
-            let found = editor.complete(&file, at?);
-            // The pieces of a reference are chosen by what is typed.
-            let is_incomplete = found.iter().any(|it| it.sort == Sort::Object);
-            let items: Vec<_> = found
-                .iter()
-                .enumerate()
-                .map(|(place, it)| item(it, place, &lines, has_snippets))
-                .collect();
-            json!({"isIncomplete": is_incomplete, "items": items})
-        }
+        "completion" => completions(&editor.complete(&file, at?), client, &lines),
         "hover" => json!(editor.hover(&file, at?).map(
             |(text, range)| json!({"contents": markdown(&text), "range": lines.range(&range)})
         )),
-        "definition" => editor
-            .definitions(&file, at?)
-            .iter()
-            .map(|it| workspace.location(it))
-            .collect(),
+        "definition" => {
+            let found = editor.definitions(&file, at?);
+            found.iter().map(|it| workspace.location(it)).collect()
+        }
         "references" => {
             let at = at?;
             let mut found = editor.references(&file, at);
@@ -107,49 +83,71 @@ pub fn answer(workspace: &mut Workspace<'_>, client: &Json, method: &str, params
             found.iter().map(|it| workspace.location(it)).collect()
         }
         "rename" => {
-            let new = params["newName"].as_str().ok_or_else(|| wrong("newName"))?;
-            let renaming = editor.rename(&file, at?, new).map_err(|error| {
-                let causes: Vec<_> = error
-                    .diagnostics
-                    .iter()
-                    .take(3)
-                    .map(|it| it.message.as_str())
-                    .collect();
-                (ErrorCode::RequestFailed, causes.join("; "))
-            })?;
+            let new = params["newName"].as_str().ok_or_else(|| lacks("newName"))?;
+            let renaming = editor.rename(&file, at?, new).map_err(refusal)?;
             workspace_edit(workspace, &renaming)?
         }
-        "documentSymbol" => editor
-            .overview(&file)
-            .symbols
-            .iter()
-            .map(|it| symbol(it, &lines))
-            .collect(),
-        "documentColor" => {
-            let mut colours = Vec::new();
-            for (range, [red, green, blue, alpha]) in editor.overview(&file).colours {
-                colours.push(json!({"range": lines.range(&range), "color": {"red": red, "green": green, "blue": blue, "alpha": alpha}}));
-            }
-            colours.into()
+        "documentSymbol" => {
+            let symbols = editor.overview(&file).symbols;
+            symbols.iter().map(|it| symbol(it, &lines)).collect()
         }
+        "documentColor" => colours(&editor.overview(&file).colours, &lines),
         "colorPresentation" => json!([{"label": hex(&params["color"])}]),
         _ => {
-            let range = lines
-                .offsets(&params["range"])
-                .ok_or_else(|| wrong("range"))?;
-            let mut actions = Vec::new();
-            for fix in editor.fixes(&file, range) {
-                actions.push(json!({
-                    "title": fix.title,
-                    "kind": "quickfix",
-                    "isPreferred": true,
-                    "diagnostics": [workspace.diagnostic(&fix.diagnostic, &text, &lines)],
-                    "edit": {"changes": {uri: [{"range": lines.range(&fix.range), "newText": fix.text}]}},
-                }));
-            }
-            actions.into()
+            let range = lines.offsets(&params["range"]);
+            let fixes = editor.fixes(&file, range.ok_or_else(|| lacks("range"))?);
+            actions(workspace, &fixes, uri, &text)
         }
     })
+}
+
+fn lacks(what: &str) -> (ErrorCode, String) {
+    (
+        ErrorCode::InvalidParams,
+        format!("the request lacks its `{what}`"),
+    )
+}
+
+fn refusal(error: Error) -> (ErrorCode, String) {
+    let causes = error.diagnostics.iter().take(3);
+    let causes: Vec<_> = causes.map(|it| it.message.as_str()).collect();
+    (ErrorCode::RequestFailed, causes.join("; "))
+}
+
+fn completions(found: &[Completion], client: &Json, lines: &Lines<'_>) -> Json {
+    let has_snippets =
+        client["textDocument"]["completion"]["completionItem"]["snippetSupport"] == true;
+    // The pieces of a reference are chosen by what is typed.
+    let is_incomplete = found.iter().any(|it| it.sort == Sort::Object);
+    let mut items = Vec::new();
+    for (place, completion) in found.iter().enumerate() {
+        items.push(item(completion, place, lines, has_snippets));
+    }
+    json!({"isIncomplete": is_incomplete, "items": items})
+}
+
+fn colours(found: &[(Range<usize>, [f32; 4])], lines: &Lines<'_>) -> Json {
+    let mut colours = Vec::new();
+    for (range, [red, green, blue, alpha]) in found {
+        let color = json!({"red": red, "green": green, "blue": blue, "alpha": alpha});
+        colours.push(json!({"range": lines.range(range), "color": color}));
+    }
+    colours.into()
+}
+
+fn actions(workspace: &mut Workspace<'_>, fixes: &[Fix], uri: &str, text: &str) -> Json {
+    let lines = Lines::new(text);
+    let mut actions = Vec::new();
+    for fix in fixes {
+        actions.push(json!({
+            "title": fix.title,
+            "kind": "quickfix",
+            "isPreferred": true,
+            "diagnostics": [workspace.diagnostic(&fix.diagnostic, text, &lines)],
+            "edit": {"changes": {uri: [{"range": lines.range(&fix.range), "newText": fix.text}]}},
+        }));
+    }
+    actions.into()
 }
 
 fn markdown(text: &str) -> Json {

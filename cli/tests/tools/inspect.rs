@@ -56,7 +56,7 @@ fn inspect_knows_the_line_that_set_each_value() {
         source(yard, 3, "Glyph", ""),
         format!("Glyph('x') patch {YARD} 5")
     );
-    assert_eq!(source(yard, 9, "Door", "open"), " Rust default  ");
+    assert_eq!(source(yard, 9, "Door", "open"), "false Rust default  ");
     assert_eq!(
         source(cellar, 0, "Aim", "range"),
         "30.0 variant assets/prefabs/sniper.prefab.ron 2"

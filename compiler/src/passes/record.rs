@@ -118,36 +118,21 @@ impl Record {
             });
         }
         named.sort();
-        let mut files: Vec<_> = outcome
-            .lookups
-            .files
-            .iter()
-            .map(|&file| file.to_owned())
-            .collect();
-        files.sort();
         let interface = if ingredients.config.generates_code {
             Interface::of(sources, &outcome.fragment)
         } else {
             Interface::default()
         };
 
-        let mut keys: Vec<_> = outcome
-            .fragment
-            .keys
-            .keys()
-            .map(|&key| key.to_owned())
-            .collect();
-        keys.sort_unstable();
-
         Self {
-            keys,
+            keys: sorted(outcome.fragment.keys.keys()),
             extern_keys: extern_keys(compiled, sources),
             name: source.name.clone(),
             is_scene: source.is_scene,
             text_hash: source.hash,
             id: ingredients.parsed.document().id,
             named,
-            files,
+            files: sorted(outcome.lookups.files.iter()),
             labels: outcome
                 .lookups
                 .labels
@@ -264,4 +249,10 @@ impl Interface {
         }
         interface
     }
+}
+
+fn sorted<'a>(texts: impl Iterator<Item = &'a &'a str>) -> Vec<String> {
+    let mut texts: Vec<_> = texts.map(|&text| text.to_owned()).collect();
+    texts.sort_unstable();
+    texts
 }

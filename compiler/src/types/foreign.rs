@@ -63,27 +63,7 @@ fn describe_in(
     let range = outline::with_docs(text, item.range.clone());
     let input: syn::DeriveInput = syn::parse_str(&text[range.clone()]).ok()?;
 
-    // `Default` builds it, or a constant that `Default` returns.
-    let mut defaults = Vec::new();
-    for block in items.iter().filter(|it| it.keyword == "impl") {
-        let head =
-            &text[block.after_keyword..block.body.as_ref().map_or(block.range.end, |it| it.start)];
-        let words: Vec<_> = outline::tokens(head, 0..head.len()).collect();
-        if !words.contains(&ident) {
-            continue;
-        }
-        for member in outline::items(text, block.body.clone().unwrap_or_default()) {
-            let is_default = if words.contains(&"Default") {
-                member.name == "default"
-            } else {
-                member.name == "DEFAULT"
-            };
-            if is_default && let Ok(tokens) = text[member.range].parse() {
-                find_literal(tokens, ident, &mut defaults);
-            }
-        }
-    }
-
+    let defaults = stated_defaults(text, &items, ident);
     let mut described = Vec::new();
     let mut describe =
         |variant: &str, field: &str, attributes: &[syn::Attribute], span: proc_macro2::Span| {
@@ -129,6 +109,35 @@ fn describe_in(
         }
     }
     Some(described)
+}
+
+/// The fields of what `Default` builds, or of a constant that it returns, with their source.
+fn stated_defaults(
+    text: &str,
+    items: &[outline::ItemOutline<'_>],
+    ident: &str,
+) -> Vec<(String, String)> {
+    let mut defaults = Vec::new();
+    for block in items.iter().filter(|it| it.keyword == "impl") {
+        let head =
+            &text[block.after_keyword..block.body.as_ref().map_or(block.range.end, |it| it.start)];
+        let words: Vec<_> = outline::tokens(head, 0..head.len()).collect();
+        if !words.contains(&ident) {
+            continue;
+        }
+        for member in outline::items(text, block.body.clone().unwrap_or_default()) {
+            let is_default = if words.contains(&"Default") {
+                member.name == "default"
+            } else {
+                member.name == "DEFAULT"
+            };
+            if is_default && let Ok(tokens) = text[member.range].parse() {
+                find_literal(tokens, ident, &mut defaults);
+            }
+        }
+    }
+
+    defaults
 }
 
 /// Adds the fields of each `Self { … }` among some tokens, with their source.

@@ -168,7 +168,7 @@ impl Loader<'_> {
         }
         match self.sources.read(path, self.files, &self.config.limits) {
             Ok(source) if open.depth > MAX_DEPTH => {
-                self.diagnostics.push(too_deep(&source.source, 0..0))
+                self.diagnostics.push(too_deep(&source.source, 0..0));
             }
             Ok(source) => {
                 self.modules.inputs.push(path.to_owned());

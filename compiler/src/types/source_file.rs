@@ -170,7 +170,7 @@ fn leaves(text: &str, item: &ItemOutline<'_>, mut path: Vec<String>) -> Vec<Leaf
             }
             // `a::{self}` is `a`.
             "self" if path.last().is_some_and(|last| !last.is_empty()) => {
-                name = path.last().cloned()
+                name = path.last().cloned();
             }
             _ if is_name(token) => {
                 path.push(unraw(token));

@@ -63,10 +63,14 @@ impl<H: Host> Stage<H> {
 
     /// Unloads scenes. `is_leaving` is asked about `None` for the objects that are in no scene.
     pub(crate) fn unload(&mut self, is_leaving: &dyn Fn(Option<SceneId>) -> bool) {
-        let leaving: Vec<_> = self
-            .tops()
-            .filter(|&top| is_leaving(self.scene_of(top)) && !self.is_persistent(top))
-            .collect();
+        let ledger = self.ledger();
+        let is_gone = |scene: Option<SceneId>| {
+            is_leaving(scene.filter(|&scene| ledger.scenes.get(scene).is_some()))
+        };
+        let mut leaving = ledger.objects.of_scenes(&is_gone);
+        leaving.retain(|&object| {
+            self.contains(object) && self.is_top(object) && !self.is_persistent(object)
+        });
         for top in leaving {
             self.despawn_if_alive(top);
         }

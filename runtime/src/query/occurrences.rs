@@ -70,7 +70,9 @@ impl<H: View> Stage<H> {
                 root_guid: None,
                 scene: Some(scene.id),
             };
-            finder.add(provenance, &[], || Ok(Vec::new()))?;
+            finder.add(provenance, self.loaded_handles(&provenance), || {
+                Ok(Vec::new())
+            })?;
         }
         for batch in batches {
             let provenance = Provenance {
@@ -92,6 +94,23 @@ impl<H: View> Stage<H> {
             }
         }
         Ok(finder.found)
+    }
+
+    /// By row: the objects of a scene's load from the entry that it follows now. Empty if a save
+    /// has made them.
+    fn loaded_handles(&self, scene: &Provenance) -> &[ObjectHandle] {
+        let ledger = self.ledger();
+        let source = scene.source.and_then(|source| ledger.packs.source(source));
+        let Some(entry) = source.and_then(|source| source.entry().ok()) else {
+            return &[];
+        };
+        let mut loads = ledger.objects.batches().iter().filter(|(_, batch)| {
+            batch.provenance().scene == scene.scene && std::ptr::eq(batch.entry(), &**entry)
+        });
+        match (loads.next(), loads.next()) {
+            (Some((_, only)), None) => only.handles(),
+            _ => &[],
+        }
     }
 
     /// The object that has a GUID of an occurrence, of those that `is_free` accepts. Another scene

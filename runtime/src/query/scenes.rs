@@ -55,13 +55,16 @@ impl<H: View> Stage<H> {
 
     /// The objects that have no ancestor that scenebake knows of, in no order.
     pub(crate) fn tops(&self) -> impl Iterator<Item = ObjectHandle> {
-        let objects = &self.ledger().objects;
-        let live = self.live();
-        self.recorded().filter(move |&object| {
-            live.lineage(object)
-                .skip(1)
-                .all(|above| objects.details(above).is_none())
-        })
+        self.recorded().filter(|&object| self.is_top(object))
+    }
+
+    /// Whether a live object is one of those.
+    pub(crate) fn is_top(&self, object: ObjectHandle) -> bool {
+        let ledger = self.ledger();
+        self.live()
+            .lineage(object)
+            .skip(1)
+            .all(|above| !ledger.knows(above))
     }
 
     /// The details of the topmost that has any, of a live object and its ancestors.

@@ -27,6 +27,8 @@ impl<H: Host> Stage<H> {
     ) -> Vec<Aspects> {
         let old_entry = before.plan.entry();
         let mut changes = vec![Aspects::NONE; plan.row_count()];
+        // Most edits leave the tree as it is, so that nothing can have been reordered.
+        let is_same_tree = has_same_tree(before, plan);
         // By parent: its children, each with its old row if it had that parent then.
         let mut families = BTreeMap::<Option<Row>, (Vec<Row>, Vec<Option<Row>>)>::new();
         for (row, &old) in plan.rows().zip(&before.old_rows) {
@@ -36,9 +38,12 @@ impl<H: Host> Stage<H> {
                 let was = old_entry.parent(*old).map(|was| old_entry.guid(was, root));
                 was == parent.map(|parent| plan.entry().guid(parent, root))
             };
-            let (rows, places) = families.entry(parent).or_default();
-            rows.push(row);
-            places.push(old.filter(has_stayed));
+            let has_stayed = |old: &Row| is_same_tree || has_stayed(old);
+            if !is_same_tree {
+                let (rows, places) = families.entry(parent).or_default();
+                rows.push(row);
+                places.push(old.filter(has_stayed));
+            }
 
             if let Some(old) = old
                 && let Some(object) = self.existing(plan.handle(row))
@@ -50,9 +55,12 @@ impl<H: Host> Stage<H> {
                         .losses
                         .push(self.loss(object, OVERWRITTEN).of("", &name));
                 }
-                if plan
-                    .entry()
-                    .may_have_shifted(new.pack.file(), row, old_entry.kin(old))
+                let is_in_place = is_same_tree
+                    && old_entry.header(old).transform == plan.entry().header(row).transform;
+                if !is_in_place
+                    && plan
+                        .entry()
+                        .may_have_shifted(new.pack.file(), row, old_entry.kin(old))
                 {
                     report.losses.push(self.loss(object, SHIFTED));
                 }
@@ -138,7 +146,11 @@ impl<H: Host> Stage<H> {
         }
         // Components come after that, so that their hooks see the new hierarchy.
         for (before, plan) in befores.iter_mut().zip(plans) {
+            let is_retuned = retuned_rows(before, plan);
             for row in self.survivors(plan) {
+                if !is_retuned[row.place()] {
+                    continue;
+                }
                 let (Some(old), Some(object)) = (
                     before.old_rows[row.place()],
                     self.existing(plan.handle(row)),
@@ -176,6 +188,38 @@ impl<H: Host> Stage<H> {
             .filter(|&row| !plan.is_new(row) && self.contains(plan.handle(row)))
             .collect()
     }
+}
+
+/// Whether each row is the object that it was, with the same name and parent.
+fn has_same_tree(before: &Before, plan: &Plan) -> bool {
+    let (old, new) = (before.plan.entry(), plan.entry());
+    let is_same = |row: Row| {
+        before.old_rows[row.place()] == Some(row)
+            && old.parent(row) == new.parent(row)
+            && old.name_of(row) == new.name_of(row)
+    };
+    old.row_count() == new.row_count() && new.rows().all(is_same)
+}
+
+/// By new row: whether its components may differ from those of its old row. Where both plans have
+/// the same components in the same places, their columns are compared as they lie.
+fn retuned_rows(before: &mut Before, plan: &mut Plan) -> Vec<bool> {
+    let (old, new) = (before.plan.entry().clone(), plan.entry().clone());
+    let columns = 0..plan.types().len();
+    let is_aligned = has_same_tree(before, plan)
+        && before.plan.types() == plan.types()
+        && columns
+            .clone()
+            .all(|column| old.holders(column) == new.holders(column));
+    let mut is_retuned = vec![!is_aligned; plan.row_count()];
+    for column in columns.filter(|_| is_aligned) {
+        let (was, is) = (before.plan.column(column), plan.column(column));
+        for (index, &holder) in new.holders(column).iter().enumerate() {
+            let both = was.get(index).zip(is.get(index));
+            is_retuned[holder as usize] |= both.is_none_or(|(was, is)| was.differs(is));
+        }
+    }
+    is_retuned
 }
 
 /// Whether two poses differ by no more than an editor's rounding.

@@ -249,6 +249,9 @@ impl<H: Host> Stage<H> {
 
 /// For each new row, the old row with the same GUID.
 fn match_rows(old: &Entry, new: &Entry, root: Option<Guid>) -> Vec<Option<Row>> {
+    if old.tables.root == new.tables.root && old.guids() == new.guids() {
+        return new.rows().map(Some).collect();
+    }
     let by_guid: HashMap<_, _> = old.rows().map(|row| (old.guid(row, root), row)).collect();
     new.rows()
         .map(|row| by_guid.get(&new.guid(row, root)).copied())

@@ -81,8 +81,9 @@ impl Ledger {
     }
 
     /// Whether it has a record of an object, which may be gone.
+    #[inline]
     pub fn knows(&self, object: ObjectHandle) -> bool {
-        self.objects.details(object).is_some()
+        self.objects.has_record(object)
     }
 
     /// Tells the index of names, if there is one, of an object's trimmed name.
@@ -114,8 +115,10 @@ impl Ledger {
         row: Row,
         may_be_top: bool,
     ) {
-        self.details_mut(object);
-        self.objects.transfer(object, batch, row, may_be_top);
+        if may_be_top || !self.objects.transfer_unchanged(object, batch, row) {
+            self.details_mut(object);
+            self.objects.transfer(object, batch, row, may_be_top);
+        }
     }
 
     /// Makes all that named the old pack name the new one. A source that the new one lacks stays.

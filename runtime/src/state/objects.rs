@@ -180,6 +180,11 @@ impl Objects {
         self.batch_row(record).map(Fields::AsSpawned)
     }
 
+    #[inline]
+    pub fn has_record(&self, object: ObjectHandle) -> bool {
+        self.record(object).is_some()
+    }
+
     pub fn count(&self) -> usize {
         self.count
     }
@@ -193,6 +198,33 @@ impl Objects {
             index,
             generation: record.generation,
         })
+    }
+
+    /// The objects whose own details name a scene that is wanted, in the order of their indices. It
+    /// does not look at the other scenes' objects, but for those that are edited.
+    pub fn of_scenes(&self, is_wanted: &dyn Fn(Option<SceneId>) -> bool) -> Vec<ObjectHandle> {
+        let mut found = Vec::new();
+        for (index, batch) in self.batches.iter() {
+            if is_wanted(batch.provenance().scene) {
+                let is_own = |record: Record| {
+                    record.state == State::AsSpawned && record.batch == Some(index)
+                };
+                found.extend(
+                    batch
+                        .handles()
+                        .iter()
+                        .filter(|&&object| self.record(object).is_some_and(is_own)),
+                );
+            }
+        }
+        for (&index, edited) in &self.edits {
+            if is_wanted(edited.details.scene) {
+                let generation = self.records[index as usize].generation;
+                found.push(ObjectHandle { index, generation });
+            }
+        }
+        found.sort_unstable_by_key(|object| object.index);
+        found
     }
 
     /// The row that describes an object, if an entry does.
@@ -421,6 +453,33 @@ impl Objects {
     pub fn hold_key(&mut self, object: ObjectHandle, key: &Arc<str>) {
         debug_assert!(!key.is_empty() && self.key(object) == Some(key));
         self.keys.insert(key.clone(), object);
+    }
+
+    /// Points the record of an object below another at a row that says the same as its own does.
+    /// Returns false, and does nothing, if the object is edited or the rows differ.
+    pub(super) fn transfer_unchanged(
+        &mut self,
+        object: ObjectHandle,
+        batch: BatchIndex,
+        row: Row,
+    ) -> bool {
+        let Some(Fields::AsSpawned(old)) = self.fields(object) else {
+            return false;
+        };
+        let record = Record::spawned(object, batch, row);
+        let new = self.batch_row(record).expect("the record has a batch");
+        let [was, is] = [old, new].map(|row| Details {
+            order: 0,
+            ..row.details()
+        });
+        if was != is || old.entry.key_of(old.row) != new.entry.key_of(row) {
+            return false;
+        }
+        let left = old.batch_index;
+        self.records[object.index as usize] = record;
+        self.batches.add_users(batch, 1);
+        self.batches.leave(left);
+        true
     }
 
     /// Points an edited object's record at another row. Its edits go if that row says the same.

@@ -1,7 +1,7 @@
 //! What Blender's own widgets and other add-ons write into glTF files.
 
 use scenebake::glam::Vec3;
-use scenebake_compiler::{Code, Severity};
+use scenebake_compiler::Code;
 use scenebake_tests::components::*;
 use scenebake_tests::{Project, at, world_of};
 
@@ -21,7 +21,7 @@ fn scene(nodes: &[&str], in_file: &str, in_scene: &str) -> Project {
 fn warnings(project: &Project) -> Vec<String> {
     let mut messages = Vec::new();
     for found in project.diagnostics() {
-        assert_eq!((found.code, found.severity), (Code::Unread, Severity::Warning), "{found:?}");
+        assert_eq!(found.code, Code::Unread, "{found:?}");
         messages.push(found.message);
     }
     messages
@@ -42,8 +42,14 @@ fn properties_with_dots_are_fields_and_picked_objects_are_references() {
     let world = world_of(&project.pack());
     let [gun, hero] = ["gun", "knight"].map(|name| at(&world, name));
     let aim = world.get::<Aim>(gun).unwrap();
-    assert_eq!((aim.muzzle, aim.range, &aim.mode), (hero, 3.0, &FireMode::Burst { count: 4 }));
-    assert_eq!(world.get::<Light>(gun).unwrap().color, Color { r: 0.0, g: 0.5 });
+    assert_eq!(
+        (aim.muzzle, aim.range, &aim.mode),
+        (hero, 3.0, &FireMode::Burst { count: 4 })
+    );
+    assert_eq!(
+        world.get::<Light>(gun).unwrap().color,
+        Color { r: 0.0, g: 0.5 }
+    );
     assert!(world.get::<Smoke>(gun).is_some());
     assert_eq!(world.get::<Health>(hero).unwrap().hp, 7);
     assert_eq!(world.get::<Faction>(hero), Some(&Faction::Orc));
@@ -63,7 +69,10 @@ fn properties_are_arguments_and_ron_wins_over_them() {
     );
     let world = world_of(&project.pack());
     let [a, b, c] = ["a", "b", "c"].map(|name| at(&world, name));
-    assert_eq!([a, b].map(|lamp| world.get::<Light>(lamp).unwrap().intensity), [2.5, 9.0]);
+    assert_eq!(
+        [a, b].map(|lamp| world.get::<Light>(lamp).unwrap().intensity),
+        [2.5, 9.0]
+    );
     assert_eq!(world.get::<Maybe>(a).unwrap().0, Some(b));
     assert_eq!(world.tag(a), Some("lit"));
     assert_eq!([a, c].map(|it| world.get::<Health>(it).unwrap().hp), [5, 2]);
@@ -83,8 +92,8 @@ fn what_does_not_fit_is_a_warning_unless_the_add_on_wrote_it() {
         assert_eq!(warnings(&foreign).len(), 1, "{extras}");
         assert_eq!(world_of(&foreign.pack()).len(), 1);
 
-        let own = scene(&[&node], "", r#""extras": {"scenebake_add_on": 1},"#).diagnostics();
-        assert_eq!(own[0].severity, Severity::Error, "{extras}");
+        let own = scene(&[&node], "", r#""extras": {"scenebake_add_on": 1},"#);
+        let own = own.config().bake().expect_err(extras).diagnostics;
         assert_eq!(own[0].location.as_ref().unwrap().node.as_deref(), Some("a"));
     }
 }
@@ -108,20 +117,37 @@ fn components_are_read_as_skein_and_blenvy_write_them() {
     let objects = ["a", "b", "c", "d"].map(|name| at(&world, name));
     let health = objects.map(|it| world.get::<Health>(it).map(|it| (it.hp, it.max)).unwrap());
     assert_eq!(health, [(1, 2), (3, 4), (5, 6), (7, 8)]);
-    assert_eq!(objects.map(|it| world.get::<Smoke>(it).is_some()), [true, false, true, false]);
+    assert_eq!(
+        objects.map(|it| world.get::<Smoke>(it).is_some()),
+        [true, false, true, false]
+    );
     let guild = |name: &str| Faction::Guild(name.to_owned());
     assert_eq!(
         objects.map(|it| world.get::<Faction>(it)),
-        [Some(&guild("paint")), Some(&Faction::Orc), None, Some(&guild("ink"))]
+        [
+            Some(&guild("paint")),
+            Some(&Faction::Orc),
+            None,
+            Some(&guild("ink"))
+        ]
     );
 }
 
 #[test]
 fn nothing_that_a_file_means_is_dropped_in_silence() {
     for (in_file, expected) in [
-        (r#""materials": [{"extras": {"components": "Smoke"}}],"#, "materials"),
-        (r#""animations": [{"channels": [], "samplers": [], "extras": {"Smoke": ""}}],"#, "animations"),
-        (r#""extensionsRequired": ["KHR_node_visibility", "KHR_texture_transform"],"#, "`KHR_node_visibility`"),
+        (
+            r#""materials": [{"extras": {"components": "Smoke"}}],"#,
+            "materials",
+        ),
+        (
+            r#""animations": [{"channels": [], "samplers": [], "extras": {"Smoke": ""}}],"#,
+            "animations",
+        ),
+        (
+            r#""extensionsRequired": ["KHR_node_visibility", "KHR_texture_transform"],"#,
+            "`KHR_node_visibility`",
+        ),
     ] {
         let found = warnings(&scene(&["{}"], in_file, ""));
         assert!(found.len() == 1 && found[0].contains(expected), "{found:?}");
@@ -130,7 +156,11 @@ fn nothing_that_a_file_means_is_dropped_in_silence() {
 
 #[test]
 fn a_collection_instance_is_where_blender_shows_it() {
-    let file = |nodes: &str| format!(r#"{{"asset": {{"version": "2.0"}}, "scenes": [{{"nodes": [0]}}], "nodes": [{nodes}]}}"#);
+    let file = |nodes: &str| {
+        format!(
+            r#"{{"asset": {{"version": "2.0"}}, "scenes": [{{"nodes": [0]}}], "nodes": [{nodes}]}}"#
+        )
+    };
     let root = r#"{"name": "hut", "translation": [100, 0, 0]}"#;
     let instance = r#"{"name": "placed", "translation": [-93, 0, 0], "children": [1], "extras": {"prefab": "hut", "children": ""}}"#;
     let project = Project::new(&[
@@ -138,7 +168,10 @@ fn a_collection_instance_is_where_blender_shows_it() {
         ("main.scene.gltf", &file(&format!("{instance}, {root}"))),
     ]);
     let world = world_of(&project.pack());
-    assert_eq!(world.transform(at(&world, "placed")).unwrap().position, Vec3::X * 7.0);
+    assert_eq!(
+        world.transform(at(&world, "placed")).unwrap().position,
+        Vec3::X * 7.0
+    );
 }
 
 #[test]

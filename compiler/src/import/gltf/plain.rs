@@ -52,10 +52,11 @@ impl<'j> Plain<'j> {
             .filter(move |(name, _)| is_free(name))
     }
 
-    /// Those that are named like a type.
+    /// Those that are named like a type. `Components` is warned of as a misspelt field.
     pub fn components(&self) -> impl Iterator<Item = (&'j str, &Self)> {
         self.below
             .iter()
+            .filter(|(name, _)| **name != "Components")
             .filter_map(|(name, plain)| Some((type_name(name)?, plain)))
     }
 }

@@ -100,33 +100,8 @@ impl<'w> DocumentWriter<'w> {
             is_scene: true,
             number,
         };
-        self.text
-            .push_str(if is_scene { "Scene(\n" } else { "Prefab(\n" });
-        // The last field has the objects, which come from the nodes and not from a property.
-        let [fields @ .., _] = if is_scene {
-            SCENE_HEADER
-        } else {
-            PREFAB_HEADER
-        };
         let json = &self.root.json["scenes"][number];
-        let plain = if self.reading.is_model {
-            Plain::default()
-        } else {
-            Plain::of(json)
-        };
-        let declared = plain
-            .below
-            .get("params")
-            .filter(|it| !is_scene && !it.below.is_empty());
-        let mut properties = self.properties(&owner, json, &fields);
-        Property::ensure(&mut properties, "params", declared.is_some());
-        for property in properties {
-            self.property(&owner, &property, |writer| {
-                if let (Some(declared), "params") = (declared, property.name) {
-                    writer.plain_parameters(&owner, declared);
-                }
-            });
-        }
+        self.header(&owner, json, is_scene);
 
         self.start_region(&owner);
         let with_components =
@@ -162,6 +137,36 @@ impl<'w> DocumentWriter<'w> {
             self.text.push_str("]))");
         }
         Ok(())
+    }
+
+    /// Opens the document, and writes its own fields.
+    fn header(&mut self, owner: &Owner, json: &'w serde_json::Value, is_scene: bool) {
+        self.text
+            .push_str(if is_scene { "Scene(\n" } else { "Prefab(\n" });
+        // The last field has the objects, which come from the nodes and not from a property.
+        let [fields @ .., _] = if is_scene {
+            SCENE_HEADER
+        } else {
+            PREFAB_HEADER
+        };
+        let plain = if self.reading.is_model {
+            Plain::default()
+        } else {
+            Plain::of(json)
+        };
+        let declared = plain
+            .below
+            .get("params")
+            .filter(|it| !is_scene && !it.below.is_empty());
+        let mut properties = self.properties(owner, json, &fields);
+        Property::ensure(&mut properties, "params", declared.is_some());
+        for property in properties {
+            self.property(owner, &property, |writer| {
+                if let (Some(declared), "params") = (declared, property.name) {
+                    writer.plain_parameters(owner, declared);
+                }
+            });
+        }
     }
 
     /// Writes some nodes with all that is under them.

@@ -34,7 +34,7 @@ impl Lowering<'_> {
             }
             match self.meaning(item, &segments(&target.path)) {
                 Meaning::Item(target) if let Some(aliases) = named.get_mut(&target) => {
-                    aliases.push(item)
+                    aliases.push(item);
                 }
                 Meaning::Item(target)
                     if self

@@ -17,12 +17,8 @@ impl Lowering<'_> {
         else {
             return;
         };
-        let mut described = vec![(
-            Part::new(ty, "", ""),
-            &input.attrs,
-            input.ident.span(),
-            None,
-        )];
+        let whole = Part::new(ty, "", "");
+        let mut described = vec![(whole, &input.attrs, input.ident.span(), None)];
         let mut forms = Vec::new();
         match (&shape.body, &input.data, &definition.body) {
             (shape::Body::Struct(fields), syn::Data::Struct(data), Body::Struct(lowered)) => {
@@ -33,12 +29,8 @@ impl Lowering<'_> {
                     variants.iter().zip(&data.variants).zip(lowered)
                 {
                     let name = variant.names.name.as_str();
-                    described.push((
-                        Part::new(ty, name, ""),
-                        &written.attrs,
-                        written.ident.span(),
-                        None,
-                    ));
+                    let part = Part::new(ty, name, "");
+                    described.push((part, &written.attrs, written.ident.span(), None));
                     forms.push((name, &variant.fields, &written.fields, &lowered.fields));
                 }
             }
@@ -47,11 +39,8 @@ impl Lowering<'_> {
 
         let mut defaults = Vec::new();
         for (variant, fields, written, lowered) in forms {
-            let stored = fields
-                .all
-                .iter()
-                .zip(written)
-                .filter(|(field, _)| !field.skip);
+            let all = fields.all.iter().zip(written);
+            let stored = all.filter(|(field, _)| !field.skip);
             for ((field, written), lowered) in stored.zip(&lowered.list) {
                 let part = Part::new(ty, variant, &field.names.name);
                 let default = match &field.default {
@@ -67,7 +56,7 @@ impl Lowering<'_> {
                 let span = written
                     .ident
                     .as_ref()
-                    .map_or_else(|| written.ty.span(), Spanned::span);
+                    .map_or(written.ty.span(), Spanned::span);
                 described.push((part, &written.attrs, span, default));
             }
         }
@@ -78,10 +67,7 @@ impl Lowering<'_> {
         for (part, attributes, span, default) in described {
             let description = Description {
                 docs: doc_comment(attributes),
-                default: match default {
-                    Some(FieldDefault::Expr(value)) => Some(source_of(value)),
-                    _ => None,
-                },
+                default: default.and_then(source_of),
                 location: self.modules.locate(item, span),
             };
             self.types.descriptions.insert(part, description);
@@ -89,9 +75,12 @@ impl Lowering<'_> {
     }
 }
 
-fn source_of(value: &syn::Expr) -> String {
+fn source_of(default: &FieldDefault) -> Option<String> {
+    let FieldDefault::Expr(value) = default else {
+        return None;
+    };
     let text = value.span().source_text();
-    text.unwrap_or_else(|| value.to_token_stream().to_string())
+    Some(text.unwrap_or_else(|| value.to_token_stream().to_string()))
 }
 
 /// A default that needs no running code to tell.

@@ -128,7 +128,7 @@ impl<'t> Translator<'t> {
                 self.mark(node);
                 if !is_blank(node)
                     && !self.within(node, |inner, content| {
-                        inner.by_name(content, fields, &taken)
+                        inner.by_name(content, fields, &taken);
                     })
                 {
                     self.by_name(node, fields, &taken);
@@ -196,10 +196,10 @@ impl<'t> Translator<'t> {
         let sequence = items(node);
         match (&self.types.schema[ty], sequence.as_deref()) {
             (Type::Option(_) | Type::Any, _) if node.is_word("null") || node.is_word("None") => {
-                self.text += "None"
+                self.text += "None";
             }
             (Type::Option(inner), _) => {
-                self.listed_after("Some", &[node.argument_of("Some").unwrap_or(node)], *inner)
+                self.listed_after("Some", &[node.argument_of("Some").unwrap_or(node)], *inner);
             }
             (Type::Bool, _) if matches!(whole, "0" | "1") => {
                 self.text += if whole == "1" { "true" } else { "false" }
@@ -208,20 +208,20 @@ impl<'t> Translator<'t> {
             (Type::Char, _)
                 if let Some(Ok(letter)) = node.string().map(|text| text.parse::<char>()) =>
             {
-                self.text += &format!("{letter:?}")
+                self.text += &format!("{letter:?}");
             }
             (Type::Quat, Some(parts)) if matches!(node.name(), "" | "Quat") => {
                 self.text += if parts.len() == 3 { "Euler" } else { "Quat" };
                 self.listed(('(', ')'), parts, |_| None);
             }
             (Type::List(item), Some(parts)) if node.name().is_empty() => {
-                self.listed(('[', ']'), parts, |_| Some(*item))
+                self.listed(('[', ']'), parts, |_| Some(*item));
             }
             (Type::Array(item, _), Some(parts)) if node.name() != "Merge" => {
-                self.listed(('[', ']'), parts, |_| Some(*item))
+                self.listed(('[', ']'), parts, |_| Some(*item));
             }
             (Type::Tuple(types), Some(parts)) => {
-                self.listed(('(', ')'), parts, |place| types.get(place).copied())
+                self.listed(('(', ')'), parts, |place| types.get(place).copied());
             }
             (Type::Map(key_type, value_type), _) if node.kind() == Kind::Map => {
                 self.text.push('{');
@@ -266,7 +266,7 @@ impl<'t> Translator<'t> {
             (Some(form @ (Form::Color | Form::Srgba | Form::LinearRgba)), _)
                 if node.kind() == Kind::List =>
             {
-                self.colour(node, form)
+                self.colour(node, form);
             }
             (Some(Form::Set | Form::NonZero | Form::Direction), Body::Struct(fields))
                 if let Some(first) = fields.list.first() =>
@@ -370,7 +370,7 @@ impl<'t> Translator<'t> {
             }
             (Some(only), _) => self.listed_after("", &[node], only.ty),
             (None, Some(parts)) if fields.style == Style::Tuple => {
-                self.listed(('(', ')'), &parts, |place| Some(fields.list.get(place)?.ty))
+                self.listed(('(', ')'), &parts, |place| Some(fields.list.get(place)?.ty));
             }
             _ => {
                 self.text.push('(');
