@@ -11,7 +11,10 @@ import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 
 const here = fileURLToPath(new URL(".", import.meta.url));
+const onPath = (name) => process.env.PATH.split(path.delimiter).map((folder) => path.join(folder, name)).find(fs.existsSync);
 const SETTINGS = {
+  // Extensions get the PATH of a login shell.
+  "scenebake.program": onPath("scenebake"), "telemetry.telemetryLevel": "off",
   "workbench.startupEditor": "none", "workbench.tips.enabled": false, "editor.minimap.enabled": false, "editor.fontSize": 15,
   "editor.wordWrap": "on", "chat.disableAIFeatures": true, "workbench.secondarySideBar.defaultVisibility": "hidden",
 };
@@ -36,8 +39,7 @@ test("VS Code highlights, completes and checks a scene", { timeout: 180000 }, as
   const game = path.join(work, "game");
   fs.cpSync(path.join(here, "../game"), game, { recursive: true });
   const address = await serve(context, work);
-  const onPath = process.env.PATH.split(path.delimiter).map((folder) => path.join(folder, "chromium")).find(fs.existsSync);
-  const browser = await chromium.launch({ executablePath: onPath, args: ["--disable-gpu"] });
+  const browser = await chromium.launch({ executablePath: onPath("chromium"), args: ["--disable-gpu"] });
   context.after(() => browser.close().then(() => fs.rmSync(work, { recursive: true, force: true, maxRetries: 5 })));
   const page = await browser.newPage({ viewport: { width: 1280, height: 560 } });
   page.setDefaultTimeout(90000);
@@ -50,13 +52,14 @@ test("VS Code highlights, completes and checks a scene", { timeout: 180000 }, as
   await page.keyboard.type("\n(name: \"lamp\", position: (0, 3, 0), components: [Helth]),\n");
   await page.locator(".squiggly-error").first().waitFor();
   await page.keyboard.type("(prefab: \"tower\", components: [Aim(");
-  await page.keyboard.press("Control+Space");
+  // The key opens the list, unless the bracket has, and then the details.
+  const details = page.locator(".suggest-details").getByText("Where shots start");
+  while (!(await details.isVisible())) {
+    await page.keyboard.press("Control+Space");
+    await page.waitForTimeout(1500);
+  }
   const rows = page.locator(".suggest-widget .monaco-list-row .label-name");
-  await rows.getByText("muzzle").waitFor();
   assert.deepEqual(await rows.allInnerTexts(), ["muzzle", "target", "range"]);
-  await page.keyboard.press("ArrowDown");
-  await page.keyboard.press("Control+Space");
-  await page.locator(".suggest-details").getByText("What it shoots at").waitFor();
 
   const tints = await page.locator(".view-line span span").evaluateAll((all) => all.map((it) => it.className.split(" ")[0]));
   assert.ok(new Set(tints).size >= 5, "the text is not highlighted");
