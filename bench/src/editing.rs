@@ -23,7 +23,11 @@ pub fn run(size: &Size) {
     let (before, after) = text.split_at(text.find("objects: [").unwrap() + "objects: [".len());
     for (what, typed, rest) in [
         ("a prefab", "(prefab: \"", "\"),"),
-        ("a reference", "(components: [Link(to: Name(\"", "\"))]),"),
+        (
+            "a reference",
+            "(components: [Link(to: Nearest(\"",
+            "\"))]),",
+        ),
     ] {
         let edited = format!("{before}{typed}{rest}{after}");
         let completion = best(&mut || {

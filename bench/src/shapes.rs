@@ -125,8 +125,8 @@ pub fn run(size: &Size) {
         ("parameters", "clean", parameters, size.town * 2 / 5),
     ];
     for (what, task, shape, count) in projects {
-        // A tiny run still needs one of each in its tenth.
-        let count = count.max(10);
+        // A tiny run still needs one of each.
+        let count = count.max(1) * 10;
         let what = format!("{count} {what} / a tenth");
         bakes::growth(
             &what,
