@@ -1,7 +1,7 @@
 //! Spawns scenes and prefabs that `scenebake-compiler` has baked.
 //!
 //! 1. If it bakes, it loads.
-//! 2. Loading costs what hand-written spawning costs.
+//! 2. Loading parses no text, and searches only for what the bake cannot know.
 //! 3. The same text means the same object in the compiler, the tools and the running game.
 //!
 //! ```no_run
