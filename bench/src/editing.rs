@@ -47,7 +47,7 @@ pub fn run(size: &Size) {
             editor.diagnostics_of(&file)
         };
         time(&mut editor, check, |_, found| {
-            assert_eq!(found.unwrap().len(), 1)
+            assert_eq!(found.unwrap().len(), 1);
         })
     });
     ratio(

@@ -296,40 +296,18 @@ fn into_bevy(town: &Town, rounds: usize) -> Vec<Bar> {
             &mut || time((), |()| snapshots.save(&played), is_whole),
         ],
     );
-    for (what, first, second, target) in [
-        (
-            "Town into Bevy / `with_children` by hand",
-            ours,
-            by_hand,
-            Target::AtMost(1.0),
-        ),
-        (
-            "One prefab with an argument, again and again, into Bevy / by hand",
-            each,
-            by_hand,
-            Target::AtMost(1.15),
-        ),
-        ("`bsn!` / that", bsn, each, Target::None),
-        (
-            "`DynamicWorld` from RON / town into Bevy",
-            ron,
-            ours,
-            Target::None,
-        ),
-        (
-            "`DynamicWorld` from postcard / town into Bevy",
-            postcard,
-            ours,
-            Target::None,
-        ),
-        (
-            "`DynamicWorld` to postcard / town into Bevy",
-            saving,
-            ours,
-            Target::None,
-        ),
+    let what = "Town into Bevy / `with_children` by hand";
+    ratio(what, ours, by_hand, Target::AtMost(1.0));
+    let what = "One prefab with an argument, again and again, into Bevy / by hand";
+    ratio(what, each, by_hand, Target::AtMost(1.15));
+    ratio("`bsn!` / that", bsn, each, Target::None);
+    for (what, theirs) in [
+        ("from RON", ron),
+        ("from postcard", postcard),
+        ("to postcard", saving),
     ] {
-        ratio(what, first, second, target);
+        let what = format!("`DynamicWorld` {what} / town into Bevy");
+        ratio(&what, theirs, ours, Target::None);
     }
     vec![
         ("Bevy DynamicWorld, RON", ron),

@@ -162,7 +162,7 @@ impl Packs {
     fn time_town<W: AnyWorld>(&self, world: W) -> f64 {
         let work = |world: &mut W| world.with(|stage| load(stage, self.town));
         time(world, work, |world, ()| {
-            assert_eq!(count::<Aim>(world), self.instances)
+            assert_eq!(count::<Aim>(world), self.instances);
         })
     }
 
@@ -184,7 +184,7 @@ impl Packs {
     fn time_save<W: AnyWorld>(&self, expected: &Save) -> f64 {
         let work = |world: &mut W| world.with(|stage| stage.save().unwrap());
         time(loaded(self.town), work, |_, save| {
-            assert!(save.as_bytes() == expected.as_bytes())
+            assert!(save.as_bytes() == expected.as_bytes());
         })
     }
 
@@ -236,7 +236,7 @@ impl Packs {
                     &mut || time((), save, |(), save| assert!(save.scenes().eq(["town"]))),
                     &mut || {
                         time((), visit, |(), tent| {
-                            assert!(!stage.borrow().contains(tent))
+                            assert!(!stage.borrow().contains(tent));
                         })
                     },
                 ],
