@@ -19,7 +19,7 @@ new_game() {
     extract README.md "$1"
     sed -i "s|^\(scenebake[a-z-]*\) = .*|\1 = $2|" "$1/Cargo.toml"
     cp "$checkout/Cargo.lock" "$1"
-    cd "$1"
+    cd "$1" || exit
 }
 
 prints() { [[ $(cargo run --quiet "${@:2}") == "$1" ]] || fail "expected the game to print: $1"; }
