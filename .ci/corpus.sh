@@ -1,17 +1,17 @@
 #!/usr/bin/env bash
 # Checks real content: its dumps, the tools, and that its components and generated code compile and spawn in all three worlds.
-# usage: corpus.sh CORPUS_DIR, from the checkout, after a release build of the program.
+# usage: corpus.sh CORPUS_DIR, from the checkout, with the program's path in SCENEBAKE.
 set -euo pipefail
 checkout=$PWD
 corpora=$(realpath "$1")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-python3 "$corpora/check.py" target/release/scenebake
+python3 "$corpora/check.py" "$SCENEBAKE"
 
 for expected in "$corpora"/*/expected.jsonl; do
     corpus=$(dirname "$expected")
-    python3 .ci/corpus_tools.py target/release/scenebake "$corpus"
+    python3 .ci/corpus_tools.py "$SCENEBAKE" "$corpus"
     mkdir -p "$work/src"
     cp Cargo.lock demo/build.rs "$work"
     cp .ci/corpus/main.rs tests/src/dumped.rs "$work/src"

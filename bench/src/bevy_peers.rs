@@ -32,7 +32,17 @@ pub fn check(world: &mut World, instances: usize) {
 }
 
 pub fn by_hand(world: &mut World, positions: &[Vec3]) {
-    let placed = |name: &'static str| (Name::new(name), Transform::from_translation(OFFSET));
+    by_hand_with(world, positions, (), mesh, LIGHT);
+}
+
+/// `plain` is for the objects that have neither a mesh nor a light.
+pub fn by_hand_with<M: Bundle>(
+    world: &mut World,
+    positions: &[Vec3],
+    plain: impl Bundle + Copy,
+    mesh: impl Fn(usize) -> M,
+    light: impl Bundle + Clone,
+) {
     let meshed = |part: usize| (placed(PARTS[part].0), mesh(part));
     let mut previous = None;
     for &position in positions {
@@ -40,18 +50,19 @@ pub fn by_hand(world: &mut World, positions: &[Vec3]) {
             Name::new("unit"),
             Transform::from_translation(position),
             HEALTH,
+            plain,
         ));
         let mut muzzle = Entity::PLACEHOLDER;
         unit.with_children(|unit| {
             unit.spawn(meshed(1)).with_children(|body| {
                 let to = body.spawn(meshed(2)).id();
-                muzzle = body.spawn((placed("muzzle"), Link { to })).id();
-                body.spawn((placed("lamp"), LIGHT));
+                muzzle = body.spawn((placed("muzzle"), Link { to }, plain)).id();
+                body.spawn((placed("lamp"), light.clone()));
             });
             unit.spawn(meshed(5)).with_children(|base| {
                 base.spawn(meshed(6));
                 base.spawn(meshed(7));
-                base.spawn((placed("glow"), LIGHT));
+                base.spawn((placed("glow"), light.clone()));
             });
             unit.spawn(meshed(9));
         });
@@ -61,6 +72,52 @@ pub fn by_hand(world: &mut World, positions: &[Vec3]) {
             muzzle,
             range: RANGE,
         });
+    }
+}
+
+fn placed(name: &'static str) -> (Name, Transform) {
+    (Name::new(name), Transform::from_translation(OFFSET))
+}
+
+/// One batch for each part, after that of its parent. The aims are patched afterwards.
+pub fn by_batches(world: &mut World, positions: &[Vec3]) {
+    let unit = |&position| {
+        let aim = Aim {
+            target: Entity::PLACEHOLDER,
+            muzzle: Entity::PLACEHOLDER,
+            range: RANGE,
+        };
+        (
+            Name::new("unit"),
+            Transform::from_translation(position),
+            HEALTH,
+            aim,
+        )
+    };
+    let mut parts: Vec<Vec<Entity>> = vec![world.spawn_batch(positions.iter().map(unit)).collect()];
+    for (part, &(name, parent)) in PARTS.iter().enumerate().skip(1) {
+        let own = placed(name);
+        let children = parts[parent]
+            .iter()
+            .map(|&parent| (own.clone(), ChildOf(parent)));
+        let made = if part == MUZZLE {
+            world
+                .spawn_batch(children.zip(parts[HEAD].iter().map(|&to| Link { to })))
+                .collect()
+        } else if is_light(part) {
+            world
+                .spawn_batch(children.map(|child| (child, LIGHT)))
+                .collect()
+        } else {
+            world
+                .spawn_batch(children.map(|child| (child, mesh(part))))
+                .collect()
+        };
+        parts.push(made);
+    }
+    for (number, &unit) in parts[0].iter().enumerate() {
+        let mut aim = world.get_mut::<Aim>(unit).unwrap();
+        (aim.target, aim.muzzle) = (parts[0][number.saturating_sub(1)], parts[MUZZLE][number]);
     }
 }
 

@@ -85,6 +85,10 @@ pub fn is_light(part: usize) -> bool {
     part == 4 || part == 8
 }
 
+pub fn has_mesh(part: usize) -> bool {
+    part != 0 && part != MUZZLE && !is_light(part)
+}
+
 /// The text is shared, as that of a pack is.
 pub fn mesh_path(part: usize) -> Arc<str> {
     static PATHS: LazyLock<[Arc<str>; 10]> =

@@ -77,6 +77,7 @@ pub fn run(size: &Size) -> String {
     let hecs = into_hecs(&town, size.rounds);
     let bevy = into_bevy(&town, size.rounds);
 
+    crate::drawn::run(size);
     first_loads(size);
 
     let objects = town.instances * 10;
@@ -284,11 +285,12 @@ fn into_bevy(town: &Town, rounds: usize) -> Vec<Bar> {
     let mut played = BevyWorld::new();
     bevy_peers::by_hand(&mut played, &town.positions);
     let is_whole = |(): &mut (), saved: Vec<u8>| assert_eq!(saved.len(), snapshots.postcard.len());
-    let [ours, by_hand, bsn, each, postcard, ron, saving] = minima(
+    let [ours, by_hand, batches, bsn, each, postcard, ron, saving] = minima(
         rounds,
         [
             &mut || town.time_in_bevy(|world| load(&mut world.scenes_mut(), town.pack)),
             &mut || town.time_in_bevy(|world| bevy_peers::by_hand(world, &town.positions)),
+            &mut || town.time_in_bevy(|world| bevy_peers::by_batches(world, &town.positions)),
             &mut || town.time_bsn(),
             &mut || town.time_spawning_each_into_bevy(),
             &mut || town.time_in_bevy(from_postcard),
@@ -298,6 +300,7 @@ fn into_bevy(town: &Town, rounds: usize) -> Vec<Bar> {
     );
     let what = "Town into Bevy / `with_children` by hand";
     ratio(what, ours, by_hand, Target::AtMost(1.0));
+    ratio("… / `spawn_batch` by hand", ours, batches, Target::None);
     let what = "One prefab with an argument, again and again, into Bevy / by hand";
     ratio(what, each, by_hand, Target::AtMost(1.15));
     ratio("`bsn!` / that", bsn, each, Target::None);
@@ -313,7 +316,8 @@ fn into_bevy(town: &Town, rounds: usize) -> Vec<Bar> {
         ("Bevy DynamicWorld, RON", ron),
         ("Bevy DynamicWorld, postcard", postcard),
         ("Bevy bsn!", bsn),
-        ("Bevy by hand", by_hand),
+        ("Bevy with_children", by_hand),
+        ("Bevy spawn_batch", batches),
         ("scenebake into Bevy", ours),
     ]
 }

@@ -7,11 +7,13 @@ mod bakes;
 mod bevy_peers;
 mod column_peers;
 mod components;
+mod drawn;
 mod editing;
 mod loads;
 mod measure;
 mod play;
 mod shapes;
+mod streaming;
 mod village;
 mod workloads;
 

@@ -10,9 +10,14 @@ use crate::loads::{baked_town, load};
 use crate::measure::{Target, minima, ratio, row, time};
 use crate::{Size, village, workloads};
 
-trait AnyWorld: Default {
+pub trait AnyWorld: Default {
     const NAME: &str;
     type Host<'a>: Host;
+
+    /// A world that is set up to build a streamed scene ahead, if that takes any setting up.
+    fn with_gradual_streams() -> Option<Self> {
+        None
+    }
 
     fn with<T>(&mut self, work: impl FnOnce(&mut Stage<Self::Host<'_>>) -> T) -> T;
 }
@@ -29,6 +34,12 @@ impl AnyWorld for World {
 impl AnyWorld for bevy_ecs::world::World {
     const NAME: &str = "Bevy";
     type Host<'a> = scenebake_bevy::Bevy<&'a mut Self>;
+
+    fn with_gradual_streams() -> Option<Self> {
+        let mut world = Self::new();
+        world.register_disabling_component::<scenebake_bevy::Arriving>();
+        Some(world)
+    }
 
     fn with<T>(&mut self, work: impl FnOnce(&mut Stage<Self::Host<'_>>) -> T) -> T {
         work(&mut self.scenes_mut())
@@ -53,6 +64,8 @@ struct Packs {
     hamlet: &'static [u8],
     /// A scene of a hundred objects.
     camp: Pack,
+    /// Two bakes of a prefab that finds an object by its name.
+    seekers: [Pack; 2],
     village: &'static [u8],
     of_first_kind: usize,
 }
@@ -77,6 +90,12 @@ pub fn run(size: &Size) {
         edited: baked(workloads::config(edited.path())),
         hamlet: baked_town(size.town / 10),
         camp: Pack::from_bytes(baked(workloads::config(camp.path()))).unwrap(),
+        seekers: [1, 2].map(|layer| {
+            let folder = tempfile::tempdir().unwrap();
+            let text = format!(r#"Prefab(root: (name: "seeker", layer: {layer}, components: [Link(to: Name("beacon"))]))"#);
+            std::fs::write(folder.path().join("seeker.prefab.ron"), text).unwrap();
+            Pack::from_bytes(baked(workloads::config(folder.path()))).unwrap()
+        }),
         village: baked(village::config(village.folder.path())),
         of_first_kind: village.of_first_kind,
     };
@@ -85,7 +104,7 @@ pub fn run(size: &Size) {
     packs.compare::<(hecs::World, scenebake_hecs::Scenes)>(size.rounds);
 }
 
-fn count<T: SceneComponent>(world: &mut impl AnyWorld) -> usize {
+pub fn count<T: SceneComponent>(world: &mut impl AnyWorld) -> usize {
     world.with(|stage| {
         stage
             .objects()
@@ -141,6 +160,15 @@ impl Packs {
         ] {
             ratio(what, figure, town, Target::AtMost(bound));
         }
+
+        crate::streaming::compare::<W>(self.town, self.instances, rounds);
+        let [many, few] = [self.instances, self.instances / 10]
+            .map(|spawns| minima(1, [&mut || self.time_late_reload::<W>(spawns)])[0]);
+        let what = format!(
+            "… a reload of {} spawns with a late `Name` / a tenth",
+            self.instances
+        );
+        ratio(&what, many, few, Target::AtMost(12.0));
 
         let [large, small] =
             [self.town, self.hamlet].map(|pack| self.time_small_things::<W>(pack, rounds));
@@ -214,6 +242,22 @@ impl Packs {
         };
         time(loaded(self.town), work, |world, ()| {
             assert_eq!(world.with(|stage| stage.layer(stage.roots()[0])), Some(1));
+        })
+    }
+
+    fn time_late_reload<W: AnyWorld>(&self, spawns: usize) -> f64 {
+        let [old, new] = &self.seekers;
+        let mut world = W::default();
+        world.with(|stage| {
+            stage.add_pack(old).unwrap();
+            stage.create("beacon");
+            for _ in 0..spawns {
+                stage.spawn("seeker").unwrap();
+            }
+        });
+        let work = |world: &mut W| world.with(|stage| stage.reload(old, new).unwrap());
+        time(world, work, |_, reloaded| {
+            assert_eq!(reloaded.updated, spawns)
         })
     }
 

@@ -12,18 +12,21 @@ pub fn config(assets: &Path) -> Config {
     Config::new(assets).components(concat!(env!("CARGO_MANIFEST_DIR"), "/src/components.rs"))
 }
 
-fn part(index: usize) -> String {
+/// The components of a part that has a mesh.
+type Meshed<'a> = &'a dyn Fn(usize) -> String;
+
+fn part(index: usize, meshed: Meshed<'_>, light: &str) -> String {
     let (name, _) = PARTS[index];
     let components = match index {
         0 => r#"Health(hp: 80, max: 100), Aim(target: Param("target"), muzzle: "body/muzzle", range: 20.0)"#.to_owned(),
         MUZZLE => r#"Link(to: "../head")"#.to_owned(),
-        _ if is_light(index) => "Light(color: (1.0, 0.5, 0.25), intensity: 2.0)".to_owned(),
-        _ => format!("Mesh(path: {:?}, lod: 1)", mesh(index).path),
+        _ if is_light(index) => light.to_owned(),
+        _ => meshed(index),
     };
     let mut children = String::new();
     for (child, &(_, parent)) in PARTS.iter().enumerate().skip(1) {
         if parent == index {
-            children += &part(child);
+            children += &part(child, meshed, light);
         }
     }
     format!(
@@ -33,10 +36,20 @@ fn part(index: usize) -> String {
 
 /// Town, or with more instances city. The first instance aims at itself.
 pub fn town(instances: usize) -> TempDir {
+    let meshed = |part| format!("Mesh(path: {:?}, lod: 1)", mesh(part).path);
+    town_of(
+        instances,
+        &meshed,
+        "Light(color: (1.0, 0.5, 0.25), intensity: 2.0)",
+    )
+}
+
+/// Town with other meshes and lights.
+pub fn town_of(instances: usize, meshed: Meshed<'_>, light: &str) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let unit = format!(
         "Prefab(params: {{\"target\": Required}}, root: {})",
-        part(0)
+        part(0, meshed, light)
     );
     std::fs::write(folder.path().join("unit.prefab.ron"), unit).unwrap();
     let units: String = (0..instances).map(placed_unit).collect();

@@ -110,6 +110,8 @@ pub enum Error {
     NestedScene,
     /// This asset is a scene, where only a prefab will do.
     NotAPrefab(String),
+    /// The game has cancelled the load, or its code has panicked in it.
+    Cancelled,
     /// An object path breaks the syntax.
     Path(PathError),
 }
@@ -238,6 +240,7 @@ impl fmt::Display for Error {
             Self::DuplicateKey(key) => write!(f, "another object has the global key `{key}`"),
             Self::AlreadyLoaded(name) => write!(f, "the scene `{name}` is loaded already"),
             Self::StaleScene => f.write_str("the scene is not loaded any more"),
+            Self::Cancelled => f.write_str("the load was cancelled"),
             Self::StaleInstance => f.write_str("the instance is gone"),
             Self::StaleHandle(handle) => write!(f, "the object {handle:?} does not exist"),
             Self::Cycle => {

@@ -2,6 +2,7 @@
 //! them.
 
 use std::any::Any;
+use std::ops::Range;
 
 use crate::{AnyComponent, ObjectHandle, ReadError, Reader, SceneComponent};
 
@@ -22,6 +23,10 @@ pub trait Column: Any + Send + Sync {
     fn put(&mut self, index: usize, value: Box<dyn AnyComponent>);
     /// Moves all of `other` to the end.
     fn append(&mut self, other: &mut dyn Column);
+    /// Adds gaps until it has so many places, and returns the new ones.
+    fn pad(&mut self, places: usize) -> Range<usize>;
+    /// Exchanges the places from `start` on with some of another column.
+    fn swap_with(&mut self, start: usize, other: &mut dyn Column, places: Range<usize>);
     /// Closes the gaps.
     fn compact(&mut self);
     /// Drops every value, and keeps the memory unless there is much of it.
@@ -58,7 +63,7 @@ impl<T: SceneComponent> Column for Vec<Option<T>> {
             reader.holder = holder;
             self.push(Some(T::read(reader)?));
         }
-        reader.finish()
+        Ok(())
     }
 
     fn get(&self, index: usize) -> Option<&dyn AnyComponent> {
@@ -92,6 +97,16 @@ impl<T: SceneComponent> Column for Vec<Option<T>> {
         } else {
             Vec::append(self, other);
         }
+    }
+
+    fn pad(&mut self, places: usize) -> Range<usize> {
+        let start = self.len();
+        self.resize_with(places, || None);
+        start..places
+    }
+
+    fn swap_with(&mut self, start: usize, other: &mut dyn Column, places: Range<usize>) {
+        self[start..][..places.len()].swap_with_slice(&mut other.values_mut()[places]);
     }
 
     fn compact(&mut self) {

@@ -73,6 +73,12 @@
 //!
 //! A fast one moves whole [columns](Plan::column), and groups objects by their [`Layouts`].
 //!
+//! # Streaming
+//!
+//! [`Stage::stream`] works with any host, but leaves all of `insert` and `finish` to its last step
+//! unless the host does a part of them ahead: off the world in [`build_apart`](Host::build_apart),
+//! or in it and out of sight in [`hide`](Host::hide).
+//!
 //! # Testing it
 //!
 //! `tests/tests/engines/conformance.rs` in scenebake's repository, and `reload.rs` beside it, are
@@ -83,7 +89,7 @@
 //! One of the tests expects a host with [`FINISH_FILLS`](Host::FINISH_FILLS) to convert the
 //! components that have `#[bake(into = …)]`.
 
-use std::ops::{ControlFlow, Deref};
+use std::ops::{ControlFlow, Deref, Range};
 
 pub use scenebake_core::assets::{AssetLinks, AssetSource};
 pub use scenebake_core::index::Row;
@@ -278,6 +284,25 @@ pub trait Host: View + Sized {
 
     /// Takes back what [`reserve`](Self::reserve) gave for a spawn that failed.
     fn release(&mut self, handle: ObjectHandle);
+
+    /// Like [`reserve`](Self::reserve), for a stream. The game makes other objects before these.
+    fn reserve_ahead(&mut self, handles: &mut [ObjectHandle]) {
+        self.reserve(handles);
+    }
+
+    /// On another thread, [builds](Plan::keep_built) what it can of a streamed plan without the world.
+    fn build_apart(_plan: &mut Plan) {}
+
+    /// Makes the objects of a streamed plan's next rows, where the game cannot see them and with none
+    /// of its hooks. [`insert`](Self::insert) and [`finish`](Self::finish) then complete them.
+    fn hide(&mut self, _plan: &mut Plan, _rows: Range<usize>) {}
+
+    /// Takes back the last rows that were given to [`hide`](Self::hide), with their handles.
+    fn discard(&mut self, plan: &mut Plan, rows: Range<usize>) {
+        for row in plan.new_rows_in(rows) {
+            self.release(plan.handle(row));
+        }
+    }
 
     /// The part of a spawn before the ledger knows of it. No hook may run.
     ///

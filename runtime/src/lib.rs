@@ -68,7 +68,9 @@ pub use scenebake_core::{
     Reader, SceneValue, SchemaBuilder, Transform, TypeIndex, Value, Writer, glam,
 };
 pub use scenebake_macros::SceneComponent;
-pub use spawn::{Asset, Labelled, Labels, Placement, Prepared, Spawnable, Spawned, With};
+pub use spawn::{
+    Asset, Hold, Labelled, Labels, Loading, Placement, Prepared, Spawnable, Spawned, With,
+};
 pub use stage::Stage;
 pub use state::SceneId;
 pub use world::{Native, World};
@@ -113,6 +115,7 @@ pub mod internal {
     pub use crate::export::write_schema;
     pub use crate::generic::Instantiation;
     pub use crate::pack::{AssetId, unregistered};
+    pub use crate::platform::Job;
     pub use crate::registry::{Registered, Registration, all as derived_components};
     #[cfg(feature = "dev")]
     pub use crate::reload::pack_of_sources;

@@ -174,6 +174,28 @@ impl<'a> Listed<'a> {
     pub fn entry(self) -> Result<&'a Arc<Entry>, Error> {
         self.pack.file().entry(self.index)
     }
+
+    pub fn expect_scene(self) -> Result<(), Error> {
+        if self.is_scene() {
+            return Ok(());
+        }
+        let name = self.name();
+        Err(Error::UnknownAsset(format!(
+            "a scene `{name}`: it is a prefab"
+        )))
+    }
+
+    /// Fails if it lacks a label that the caller's code expects.
+    pub fn expect_labels(self, labels: &[&str]) -> Result<(), Error> {
+        let entry = self.entry()?;
+        for &label in labels {
+            // In the edit loop the code is often behind, and the game has been told so.
+            if entry.labelled(label).is_none() && self.pack.newest().is_none() {
+                return Err(Error::unknown_label(entry.name.clone(), label.to_owned()));
+            }
+        }
+        Ok(())
+    }
 }
 
 /// How a prefab or a scene is named.

@@ -1,7 +1,10 @@
 //! What the web lacks of an operating system.
 
 use std::hash::{BuildHasher, RandomState};
+use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
 
 static SEED: AtomicU64 = AtomicU64::new(0);
 
@@ -39,5 +42,72 @@ pub(crate) fn run_constructors() {
         // SAFETY: the linker defines it, without arguments. Bevy calls it too, and a second run
         // of an `inventory` constructor does nothing on this target.
         ONCE.call_once(|| unsafe { __wasm_call_ctors() });
+    }
+}
+
+/// Work on a thread of its own, which goes on if this is dropped. The web has no threads, so there
+/// it is done as it is started.
+#[doc(hidden)]
+pub struct Job<T>(Worker<T>);
+
+enum Worker<T> {
+    Thread(JoinHandle<T>),
+    Done(T),
+}
+
+impl<T: Send + 'static> Job<T> {
+    /// Starts the work.
+    pub fn start(work: impl FnOnce() -> T + Send + 'static) -> Self {
+        if cfg!(target_family = "wasm") {
+            Self(Worker::Done(work()))
+        } else {
+            Self(Worker::Thread(std::thread::spawn(work)))
+        }
+    }
+
+    /// Whether [`finish`](Self::finish) would not have to wait.
+    pub fn is_finished(&self) -> bool {
+        match &self.0 {
+            Worker::Thread(thread) => thread.is_finished(),
+            Worker::Done(_) => true,
+        }
+    }
+
+    /// Its result. A panic goes on here.
+    pub fn finish(self) -> T {
+        match self.0 {
+            Worker::Thread(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
+            Worker::Done(result) => result,
+        }
+    }
+}
+
+/// Time for slices of work. The standard library has no clock on the web, so there they are counted.
+pub(crate) struct Budget {
+    time: Duration,
+    start: Option<Instant>,
+    slices: u32,
+}
+
+impl Budget {
+    /// What a slice is taken to last where there is no clock.
+    const SLICE: Duration = Duration::from_micros(125);
+
+    pub fn of(time: Duration) -> Self {
+        let has_clock = !cfg!(all(target_family = "wasm", target_os = "unknown"));
+        Self {
+            time,
+            start: has_clock.then(Instant::now),
+            slices: 0,
+        }
+    }
+
+    /// Is asked after each slice.
+    pub fn has_more(&mut self) -> bool {
+        self.slices += 1;
+        let spent = self
+            .start
+            .map_or(Self::SLICE * self.slices, |start| start.elapsed());
+        spent < self.time
     }
 }

@@ -71,6 +71,7 @@ pub struct Registration {
     engines: Option<fn() -> EngineSupport>,
     index: OnceLock<usize>,
     schema: OnceLock<(Schema, TypeIndex)>,
+    has_references: OnceLock<bool>,
 }
 
 impl Registration {
@@ -93,6 +94,7 @@ impl Registration {
             engines,
             index: OnceLock::new(),
             schema: OnceLock::new(),
+            has_references: OnceLock::new(),
         }
     }
 
@@ -145,9 +147,12 @@ impl Registration {
     }
 
     /// Whether a value of the type can hold a reference to an object.
+    #[inline]
     pub fn has_references(&self) -> bool {
-        let (schema, _) = self.schema();
-        schema.types.iter().any(|ty| matches!(ty, Type::Object(_)))
+        *self.has_references.get_or_init(|| {
+            let (schema, _) = self.schema();
+            schema.types.iter().any(|ty| matches!(ty, Type::Object(_)))
+        })
     }
 }
 

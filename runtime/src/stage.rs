@@ -133,6 +133,9 @@ use crate::{Host, View};
 /// - Loading: [`load_scene`](Self::load_scene), [`load_layer`](Self::load_layer),
 ///   [`change_scene`](Self::change_scene), [`create_scene`](Self::create_scene),
 ///   [`unload_scene`](Self::unload_scene), [`unload_layer`](Self::unload_layer).
+/// - Over several frames: [`stream_scene`](Self::stream_scene),
+///   [`stream_scene_change`](Self::stream_scene_change), [`stream`](Self::stream),
+///   [`is_streaming`](Self::is_streaming).
 /// - What is loaded: [`scenes`](Self::scenes), [`loaded`](Self::loaded),
 ///   [`scene_name`](Self::scene_name), [`active_scene`](Self::active_scene),
 ///   [`set_active_scene`](Self::set_active_scene).

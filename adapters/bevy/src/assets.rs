@@ -6,21 +6,18 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use bevy_asset::{Asset, AssetServer, Handle, ReflectAsset, ReflectHandle, UntypedHandle};
+use bevy_asset::{Asset, AssetServer, Handle, ReflectAsset, UntypedHandle};
 use bevy_ecs::prelude::*;
 use bevy_reflect::{Reflect, TypeRegistry};
-use foldhash::{HashMap, HashSet};
-use scenebake::{AssetPath, Error, Pack, Spawnable, Value};
-use scenebake_core::assets::{
-    AssetLinks, AssetSource, HANDLE_PATH, SharedAsset, note_inline, split_label,
-};
+use foldhash::HashMap;
+use scenebake::{AssetPath, Error, Value};
+use scenebake_core::assets::{AssetLinks, AssetSource, SharedAsset, note_inline, split_label};
 use scenebake_core::codec::encode;
 use scenebake_core::engines::bevy::ReflectedType;
 use scenebake_core::format::Outside;
-use scenebake_core::inspect::each_reflected;
 use scenebake_core::value::Fitter;
 
-use crate::{WorldScenes, shapes};
+use crate::shapes;
 
 /// Loads the file that an [`AssetPath`] names. scenebake's asset root must be Bevy's.
 pub trait LoadAsset {
@@ -249,114 +246,4 @@ pub(crate) fn inline_type(
                 .to_owned(),
         )),
     }
-}
-
-/// The assets of a prefab or a scene. They stay loaded for as long as this is kept.
-#[derive(Clone, Debug, Default)]
-pub struct EntryAssets {
-    handles: Vec<UntypedHandle>,
-}
-
-impl EntryAssets {
-    /// Each asset once, the inline ones too.
-    pub fn handles(&self) -> &[UntypedHandle] {
-        &self.handles
-    }
-
-    /// Whether each file has arrived, with all that it depends on.
-    pub fn are_loaded(&self, server: &AssetServer) -> bool {
-        self.files()
-            .all(|file| server.is_loaded_with_dependencies(file))
-    }
-
-    /// The files that will never arrive. Bevy logs why.
-    pub fn failed<'a>(
-        &'a self,
-        server: &'a AssetServer,
-    ) -> impl Iterator<Item = &'a UntypedHandle> {
-        self.files()
-            .filter(|file| server.recursive_dependency_load_state(*file).is_failed())
-    }
-
-    fn files(&self) -> impl Iterator<Item = &UntypedHandle> {
-        self.handles.iter().filter(|handle| handle.path().is_some())
-    }
-}
-
-pub(crate) fn load_ahead(world: &mut World, asset: impl Spawnable) -> Result<EntryAssets, Error> {
-    let stage = world.scenes();
-    let first = stage.prefab_ref(asset)?;
-    let pack = stage
-        .packs()
-        .iter()
-        .find(|pack| pack.name_of(first).is_some());
-    let pack = pack.expect("the entry was found in one").clone();
-    let entries = reachable_entries(&pack, first.index)?;
-    let named = named_assets(&pack, &entries)?;
-
-    let mut handles = Vec::new();
-    #[cfg(feature = "models")]
-    handles.extend(crate::models::load_ahead(world, &pack, &entries)?);
-
-    let types = world.get_resource_or_init::<AppTypeRegistry>().clone();
-    let assets = WorldAssets(RefCell::new(world));
-    for (handle_path, source) in named {
-        let asset_type = asset_type(&types.read(), &handle_path)?;
-        handles.push(
-            assets
-                .handle(asset_type, &source)
-                .map_err(Error::WrongType)?,
-        );
-    }
-    Ok(EntryAssets { handles })
-}
-
-fn asset_type(registry: &TypeRegistry, handle_path: &str) -> Result<TypeId, Error> {
-    let registered = registry
-        .get_with_type_path(handle_path)
-        .and_then(|ty| ty.data::<ReflectHandle>());
-    // Without a schema file, the compiler knows the game's own asset by its name alone.
-    let short_path = handle_path.replacen(HANDLE_PATH, "Handle<", 1);
-    let handles = registered.or_else(|| ReflectedType::known_handle(handle_path, &short_path));
-    handles
-        .map(ReflectHandle::asset_type_id)
-        .ok_or_else(|| scenebake::internal::unregistered(handle_path))
-}
-
-/// An entry, its layers and the prefabs that they name.
-fn reachable_entries(pack: &Pack, first: u32) -> Result<Vec<u32>, Error> {
-    let mut entries = Vec::new();
-    let mut seen = HashSet::default();
-    let mut pending = pack.file().with_layers(first);
-    while let Some(index) = pending.pop() {
-        if !seen.insert(index) {
-            continue;
-        }
-        entries.push(index);
-        for prefab in &pack.file().entry(index)?.prefabs {
-            // A scene that a component names, as a door does, is not part of this one.
-            if pack.name_of(*prefab).is_some() && !pack.file().listing(prefab.index).is_scene {
-                pending.push(prefab.index);
-            }
-        }
-    }
-    Ok(entries)
-}
-
-/// The assets of some entries, each with the path of its handle's type.
-fn named_assets(pack: &Pack, entries: &[u32]) -> Result<Vec<(String, AssetSource)>, Error> {
-    let mut named = Vec::new();
-    let mut seen = HashSet::default();
-    for &index in entries {
-        each_reflected(pack.file().entry(index)?, &mut |found| {
-            if let Some(source @ (AssetSource::Path(_) | AssetSource::Inline { .. })) =
-                found.asset()
-                && !found.needs_arguments()
-                && seen.insert((found.path.to_owned(), InlineKey::of(&source)))
-            {
-                named.push((found.path.to_owned(), source));
-            }
-        })?;
-    }
-    Ok(named)
 }

@@ -1,9 +1,9 @@
 //! Spawning from systems.
 
 use bevy_ecs::prelude::*;
-use scenebake::{Placement, Spawnable};
+use scenebake::{Loading, Placement, Spawnable};
 
-use crate::WorldScenes;
+use crate::{Streaming, WorldScenes};
 
 /// Spawning through `Commands`. A failure goes to Bevy's error handler.
 pub trait CommandsScenes {
@@ -36,6 +36,17 @@ pub trait CommandsScenes {
         prefab: S,
         placement: impl Into<Placement>,
     ) -> EntityCommands<'_>;
+
+    /// Loads a scene over the next frames, each of which gives it the
+    /// [`StreamBudget`](crate::StreamBudget). It appears whole in a `PreUpdate`. It takes
+    /// [`ScenebakePlugin`](crate::ScenebakePlugin).
+    ///
+    /// The result has its progress, and can cancel it. The load goes on if that is dropped.
+    fn stream_scene<S: Spawnable + Send>(
+        &mut self,
+        scene: S,
+        how: Streaming,
+    ) -> Loading<S::Objects>;
 }
 
 impl CommandsScenes for Commands<'_, '_> {
@@ -73,6 +84,24 @@ impl CommandsScenes for Commands<'_, '_> {
             Ok(())
         });
         self.entity(root)
+    }
+
+    fn stream_scene<S: Spawnable + Send>(
+        &mut self,
+        scene: S,
+        how: Streaming,
+    ) -> Loading<S::Objects> {
+        let scene = queued(scene);
+        let loading = Loading::pending();
+        let ours = loading.clone();
+        self.queue(move |world: &mut World| -> Result {
+            let started = crate::stream::start(world, scene.take(), how, &ours);
+            if let Err(error) = &started {
+                ours.fail(error.clone());
+            }
+            Ok(started?)
+        });
+        loading
     }
 }
 

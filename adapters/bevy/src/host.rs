@@ -2,7 +2,7 @@
 //! change them directly.
 
 use std::any::TypeId;
-use std::ops::{ControlFlow, Deref};
+use std::ops::{ControlFlow, Deref, Range};
 use std::sync::LazyLock;
 
 use bevy_ecs::entity_disabling::Disabled;
@@ -17,6 +17,9 @@ use scenebake::{AnyComponent, Error, ObjectHandle, Pack, Stage};
 use crate::activity::{self, InactiveAncestor};
 use crate::assets::{self, WorldAssets};
 use crate::{SpawnComplete, converted, names, reflected, required, saving};
+
+/// What is stored of so many fits a processor's cache, in whatever order.
+const FEW_ENTITIES: usize = 4096;
 
 /// Bevy's world, lent to a [`Stage`].
 pub struct Bevy<W> {
@@ -42,6 +45,8 @@ pub(crate) fn identity(component: &Registration) -> Option<Identity> {
 #[derive(Resource, Default)]
 pub(crate) struct Records {
     pub ledger: Ledger,
+    /// Kept from one spawn to the next. A hook that spawns meanwhile makes another.
+    pub filling: Option<Box<crate::insert::Filling>>,
 }
 
 impl Records {
@@ -326,6 +331,16 @@ impl Host for Bevy<&mut World> {
         let is_wanted = |handle: &ObjectHandle| handle.placeholder_number().is_some();
         let count = handles.iter().filter(|handle| is_wanted(handle)).count();
         let entities = self.world.entity_allocator().alloc_many(count as u32);
+        if count == handles.len() {
+            for (handle, entity) in handles.iter_mut().zip(entities) {
+                *handle = entity.into();
+            }
+            // Freed ids come back in any order, and much is stored by id.
+            if count > FEW_ENTITIES {
+                handles.sort_unstable_by_key(|handle| Entity::from(*handle).index_u32());
+            }
+            return;
+        }
         for (handle, entity) in handles
             .iter_mut()
             .filter(|handle| is_wanted(handle))
@@ -342,8 +357,19 @@ impl Host for Bevy<&mut World> {
         }
     }
 
+    fn hide(&mut self, plan: &mut Plan, rows: Range<usize>) {
+        crate::insert::hide(self.world, plan, rows);
+    }
+
+    fn discard(&mut self, plan: &mut Plan, rows: Range<usize>) {
+        crate::insert::discard(self.world, plan, rows);
+    }
+
     /// Every entity exists before any gets a component, so a hook can use what its references name.
     fn insert(&mut self, plan: &mut Plan) {
+        if plan.has_built() {
+            return;
+        }
         for row in plan.new_rows() {
             let spawned = self.world.spawn_empty_at(plan.handle(row).into());
             debug_assert!(

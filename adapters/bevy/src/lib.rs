@@ -16,6 +16,7 @@
 
 mod activity;
 mod admit;
+mod ahead;
 mod assets;
 mod commands;
 mod converted;
@@ -33,13 +34,16 @@ mod reload;
 mod required;
 mod saving;
 mod shapes;
+mod stream;
 
 pub use activity::InactiveAncestor;
-pub use assets::{EntryAssets, LoadAsset};
+pub use ahead::EntryAssets;
+pub use assets::LoadAsset;
 use bevy_ecs::prelude::*;
 pub use commands::CommandsScenes;
 pub use export::{bevy_schema_text, export_schema, schema_text};
 pub use host::Bevy;
+pub use insert::Arriving;
 pub use lookup::{Lookup, Scenes};
 #[cfg(feature = "models")]
 pub use models::ModelDrawn;
@@ -47,6 +51,7 @@ pub use pack_asset::PackAsset;
 pub use plugin::{PackMessage, ScenebakePlugin};
 pub use saving::SaveRules;
 use scenebake::{Spawnable, Stage};
+pub use stream::{StreamBudget, Streaming};
 
 /// Bevy's world as a [`Stage`], which has all that scenebake can do.
 pub trait WorldScenes {
@@ -80,7 +85,8 @@ pub trait LoadAhead {
 
 impl LoadAhead for World {
     fn load_assets(&mut self, asset: impl Spawnable) -> Result<EntryAssets, scenebake::Error> {
-        assets::load_ahead(self, asset)
+        let search = ahead::NamedAssets::search(self, asset)?;
+        search()?.load(self)
     }
 }
 

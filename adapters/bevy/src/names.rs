@@ -6,13 +6,15 @@ use bevy_ecs::world::DeferredWorld;
 
 use crate::host::Records;
 
-/// Every entity that has a name, disabled or not. A query would allocate its state each time.
+/// Every entity that has a name, disabled or not, but for those that are still arriving. A query
+/// would allocate its state each time.
 pub(crate) fn all(world: &World) -> impl Iterator<Item = (Entity, &str)> {
     let id = world.component_id::<Name>();
-    let archetypes = world
-        .archetypes()
-        .iter()
-        .filter(move |archetype| id.is_some_and(|id| archetype.contains(id)));
+    let arriving = world.component_id::<crate::Arriving>();
+    let archetypes = world.archetypes().iter().filter(move |archetype| {
+        let has = |id: Option<_>| id.is_some_and(|id| archetype.contains(id));
+        has(id) && !has(arriving)
+    });
     let entities = archetypes.flat_map(|archetype| archetype.entities());
     entities.filter_map(|entity| Some((entity.id(), world.get::<Name>(entity.id())?.trim())))
 }

@@ -9,7 +9,7 @@ use bevy_ecs::prelude::*;
 use scenebake::{Error, Pack, PackWatcher, Reloaded};
 
 use crate::pack_asset::{PackAsset, PackLoader};
-use crate::{WorldScenes, activity, export, names};
+use crate::{Arriving, StreamBudget, WorldScenes, activity, export, names, stream};
 
 /// Adds packs to the world: those given here at once, and `.pack` assets as they load. Add it after
 /// `AssetPlugin`.
@@ -18,6 +18,7 @@ use crate::{WorldScenes, activity, export, names};
 pub struct ScenebakePlugin {
     packs: Vec<(Pack, Option<PathBuf>)>,
     has_name_index: bool,
+    has_gradual_streams: bool,
 }
 
 /// What happened to a pack.
@@ -58,11 +59,24 @@ impl ScenebakePlugin {
         self.has_name_index = true;
         self
     }
+
+    /// Has a streamed scene's entities built over many frames, [unseen](Arriving), which leaves its
+    /// last step far less to do. In return every query of the app walks archetypes in place of
+    /// tables, as one with a sparse component does, and none can be iterated contiguously.
+    pub fn with_gradual_streams(mut self) -> Self {
+        self.has_gradual_streams = true;
+        self
+    }
 }
 
 impl Plugin for ScenebakePlugin {
     fn build(&self, app: &mut App) {
-        app.add_message::<PackMessage>();
+        app.add_message::<PackMessage>()
+            .init_resource::<StreamBudget>()
+            .add_systems(PreUpdate, stream::advance);
+        if self.has_gradual_streams {
+            app.world_mut().register_disabling_component::<Arriving>();
+        }
         if self.has_name_index {
             app.world_mut().scenes_mut().index_names();
             app.add_observer(names::note_inserted)

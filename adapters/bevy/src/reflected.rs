@@ -32,13 +32,21 @@ pub(crate) struct Authored(pub Arc<[&'static Registration]>);
 #[derive(Component, Clone, Default)]
 pub(crate) struct Recipes(pub Vec<Arc<dyn Reflect>>);
 
-/// A copy of a value, if its crate will replace it with what it describes. That is no change of the
+/// Whether a type's crate replaces each value with what it describes. That is no change of the
 /// game's, and a save without it would come back with no collider.
+pub(crate) fn is_recipe(component: &Registration) -> bool {
+    component.name.starts_with("ColliderConstructor")
+        && methods(component)
+            .ty
+            .info()
+            .type_path()
+            .starts_with("avian")
+}
+
+/// A copy of a value, if its type [is a recipe](is_recipe).
 pub(crate) fn recipe(component: &Registration, value: &dyn Reflect) -> Option<Arc<dyn Reflect>> {
     let ty = methods(component).ty;
-    if !component.name.starts_with("ColliderConstructor")
-        || !ty.info().type_path().starts_with("avian")
-    {
+    if !is_recipe(component) {
         return None;
     }
     Some(

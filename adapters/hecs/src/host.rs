@@ -196,6 +196,10 @@ impl Host for Hecs<&mut World, &mut Ledger> {
 
     fn release(&mut self, _: ObjectHandle) {}
 
+    fn build_apart(plan: &mut Plan) {
+        crate::insert::build_apart(plan);
+    }
+
     fn insert(&mut self, plan: &mut Plan) {
         crate::insert::insert(self.world, plan);
     }

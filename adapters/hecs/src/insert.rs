@@ -35,20 +35,79 @@ struct Archetype {
     rows: Vec<Row>,
 }
 
-pub(crate) fn insert(world: &mut World, plan: &mut Plan) {
-    let layouts = plan.layouts();
-    let child_counts = plan.child_counts();
-    let (archetypes, archetype_of) = sort_rows(plan, &layouts, &child_counts);
-    let builders: Vec<_> = archetypes
-        .iter()
-        .map(|archetype| archetype.start(plan, &layouts, &child_counts))
-        .collect();
-    for column in 0..plan.types().len() {
-        let fill = plan.types()[column].engines().hecs.fill;
-        let mut destinations = layouts.holders(column).map(|row| archetype_of[row.place()]);
-        fill(plan.column(column), &mut destinations, &builders);
+/// A plan's column batches, in the making. They need no world.
+struct Batches {
+    archetypes: Vec<Archetype>,
+    /// By archetype.
+    builders: Vec<ColumnBatchBuilder>,
+    /// By row: the place of its archetype, or [`KEPT`].
+    archetype_of: Vec<u32>,
+}
+
+/// In place of the archetype of a row that is not new.
+const KEPT: u32 = u32::MAX;
+
+impl Batches {
+    /// With all but the scene components.
+    fn start(plan: &Plan) -> Self {
+        let layouts = plan.layouts();
+        let child_counts = plan.child_counts();
+        let (archetypes, archetype_of) = sort_rows(plan, &layouts, &child_counts);
+        let start = |archetype: &Archetype| archetype.start(plan, &layouts, &child_counts);
+        let batches = Self {
+            builders: archetypes.iter().map(start).collect(),
+            archetypes,
+            archetype_of,
+        };
+        batches.fill_all(|row| Name(plan.name(row).clone()));
+        batches.fill_all(|row| *plan.transform(row));
+        batches
     }
-    for (archetype, builder) in archetypes.iter().zip(builders) {
+
+    /// Fills a column that every archetype has. It goes by row, as the entry lies in memory.
+    fn fill_all<T: hecs::Component>(&self, value: impl Fn(Row) -> T) {
+        let mut writers: Vec<_> = self
+            .builders
+            .iter()
+            .map(|builder| builder.writer::<T>().expect("each has the column"))
+            .collect();
+        for (row, &place) in self.archetype_of.iter().enumerate() {
+            if place != KEPT {
+                let pushed = writers[place as usize].push(value(Row::at(row)));
+                debug_assert!(pushed.is_ok(), "the builder has room for each row");
+            }
+        }
+    }
+
+    /// Moves in the columns that a stream has decoded ahead, or else the others.
+    fn fill(&self, plan: &mut Plan, ahead: bool) {
+        let layouts = plan.layouts();
+        for column in 0..plan.types().len() {
+            if plan.is_decoded_ahead(column) != ahead {
+                continue;
+            }
+            let fill = plan.types()[column].engines().hecs.fill;
+            let mut destinations = layouts.holders(column).map(|row| {
+                let place = self.archetype_of[row.place()];
+                (place != KEPT).then_some(place as usize)
+            });
+            fill(plan.column(column), &mut destinations, &self.builders);
+        }
+    }
+}
+
+pub(crate) fn build_apart(plan: &mut Plan) {
+    let batches = Batches::start(plan);
+    batches.fill(plan, true);
+    plan.keep_built(Box::new(batches));
+}
+
+pub(crate) fn insert(world: &mut World, plan: &mut Plan) {
+    let batches = plan
+        .take_built()
+        .map_or_else(|| Batches::start(plan), |built| *built);
+    batches.fill(plan, false);
+    for (archetype, builder) in batches.archetypes.iter().zip(batches.builders) {
         let batch = builder
             .build()
             .expect("each row of a layout has a value in each of its columns");
@@ -60,17 +119,13 @@ pub(crate) fn insert(world: &mut World, plan: &mut Plan) {
 }
 
 /// The archetypes of a plan, and for each row that is new the place of its own among them.
-fn sort_rows(
-    plan: &Plan,
-    layouts: &Layouts,
-    child_counts: &[u32],
-) -> (Vec<Archetype>, Vec<Option<usize>>) {
+fn sort_rows(plan: &Plan, layouts: &Layouts, child_counts: &[u32]) -> (Vec<Archetype>, Vec<u32>) {
     let mut archetypes = Vec::new();
     let mut by_shape = vec![None; layouts.all().len() * Shape::PER_LAYOUT];
     let mut archetype_of = Vec::with_capacity(plan.row_count());
     for row in plan.rows() {
         if !plan.is_new(row) {
-            archetype_of.push(None);
+            archetype_of.push(KEPT);
             continue;
         }
         let shape = Shape {
@@ -87,13 +142,13 @@ fn sort_rows(
             archetypes.len() - 1
         });
         archetypes[place].rows.push(row);
-        archetype_of.push(Some(place));
+        archetype_of.push(place as u32);
     }
     (archetypes, archetype_of)
 }
 
 impl Archetype {
-    /// A builder with all but the scene components filled in.
+    /// A builder that still lacks the names, the transforms and the scene components.
     fn start(&self, plan: &Plan, layouts: &Layouts, child_counts: &[u32]) -> ColumnBatchBuilder {
         let mut ty = ColumnBatchType::new();
         ty.add::<Name>().add::<Transform>().add::<Enrolled>();
@@ -110,8 +165,6 @@ impl Archetype {
             ty.add_dynamic(plan.types()[column as usize].engines().hecs.info);
         }
         let builder = ty.into_batch(self.rows.len() as u32);
-        self.fill(&builder, |row| Name(plan.name(row).clone()));
-        self.fill(&builder, |row| plan.site(row).transform);
         // `link` fills in these two, once the entities exist.
         self.fill(&builder, |_| Parent(Entity::DANGLING));
         self.fill(&builder, |row| {
@@ -147,7 +200,7 @@ fn link(world: &mut World, plan: &Plan) {
             *parents.get_mut(child).expect("its shape has a parent") = Parent(parent);
             let Children(siblings) = children.get_mut(parent).expect("its shape has children");
             siblings.push(child);
-        } else if let Some(parent) = plan.site(row).parent {
+        } else if let Some(parent) = plan.parent(row) {
             adoptions.push((parent.into(), child));
         }
     }

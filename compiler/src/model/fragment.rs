@@ -92,10 +92,40 @@ pub enum Seed<'a> {
     /// The GUID itself.
     Fixed(Guid),
     /// Its GUID in its prefab.
-    Member(Guid),
+    Member(&'a Term<'a>),
     Label(&'a str),
     /// With its rank among the siblings that have that name and no id.
     Name(&'a str, u32),
+}
+
+/// A GUID within a prefab, and how it is derived. Two with one GUID are equal.
+pub struct Term<'a> {
+    pub guid: Guid,
+    pub step: Step<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Step<'a> {
+    Fixed,
+    /// From a document's name.
+    Document(&'a str),
+    Label(&'a Term<'a>, &'a str),
+    Name(&'a Term<'a>, &'a str, u32),
+    Member(&'a Term<'a>, &'a Term<'a>),
+}
+
+impl PartialEq for Term<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.guid == other.guid
+    }
+}
+
+impl Eq for Term<'_> {}
+
+impl std::hash::Hash for Term<'_> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.guid.hash(state);
+    }
 }
 
 /// One row.
@@ -345,7 +375,7 @@ impl<'a> Fragment<'a> {
                 .map_or(self.identity, |base| guids[base.place()]);
             guids.push(match *object.seed {
                 Seed::Fixed(guid) => guid,
-                Seed::Member(guid) => base.join(guid),
+                Seed::Member(term) => base.join(term.guid),
                 Seed::Label(label) => base.join(Guid::of_label(label)),
                 Seed::Name(name, rank) => base.join(Guid::of_name(name, rank)),
             });

@@ -38,11 +38,7 @@ pub fn link(name: &str, types: &Types, records: &[&Record]) -> Vec<u8> {
         components,
         entries,
     };
-    let has_additions = records.iter().any(|record| record.has_additions);
-    directory.seal(
-        has_additions,
-        records.iter().map(|record| record.block.0.as_slice()),
-    )
+    directory.seal(records.iter().map(|record| record.block.0.as_slice()))
 }
 
 fn entry_numbers(records: &[&Record], names: &[String]) -> Vec<u32> {

@@ -38,8 +38,6 @@ pub struct Record {
     pub objects: u64,
     pub warnings: Vec<Diagnostic>,
     pub block: Bytes,
-    /// Whether the block has what the first format lacks.
-    pub has_additions: bool,
     pub types: Vec<TypeIndex>,
     pub components: Vec<TypeIndex>,
     pub prefabs: Vec<String>,
@@ -141,7 +139,6 @@ impl Record {
                 .collect(),
             objects: outcome.fragment.objects.len() as u64,
             block: Bytes(emitted.block),
-            has_additions: emitted.has_additions,
             constants: used_constants(outcome, sources),
             types: emitted.types,
             components: emitted.components,

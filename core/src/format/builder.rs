@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::v1::{self, NONE, RowWriter};
-use super::{EntryInstance, Header};
+use super::v2::{NONE, RowWriter, StoredRow, derivations};
+use super::{EntryInstance, Header, v1};
 use crate::Guid;
 use crate::index::{InstanceIndex, Row, StringIndex};
 
@@ -30,14 +30,24 @@ impl Default for TablesBuilder {
             rows: RowWriter::default(),
         };
         // The format wants the empty string first.
-        builder.string("");
+        builder.tables.strings.push(Arc::default());
         builder
     }
 }
 
 impl TablesBuilder {
+    /// Makes room for so many more objects.
+    pub fn reserve(&mut self, objects: usize) {
+        self.tables.looks.reserve_exact(objects);
+        self.tables.seeds.reserve_exact(objects);
+    }
+
     /// Adds a string, unless it is there.
     pub fn string(&mut self, text: &str) -> StringIndex {
+        // Most keys and tags are empty.
+        if text.is_empty() {
+            return StringIndex::FIRST;
+        }
         if let Some(&index) = self.strings.get(text) {
             return index;
         }
@@ -81,12 +91,18 @@ impl TablesBuilder {
         parent: Option<Row>,
         member_of: Option<InstanceIndex>,
     ) {
-        let layout = std::mem::take(&mut self.next_layout);
-        let layout = *self.layouts.entry(layout).or_insert_with_key(|layout| {
-            self.tables.layouts.push(layout.clone());
-            self.tables.layouts.len() as u32 - 1
-        });
-        self.rows.push(v1::StoredRow {
+        let layout = self
+            .layouts
+            .get(&self.next_layout)
+            .copied()
+            .unwrap_or_else(|| {
+                let number = self.tables.layouts.len() as u32;
+                self.tables.layouts.push(self.next_layout.clone());
+                self.layouts.insert(self.next_layout.clone(), number);
+                number
+            });
+        self.next_layout.clear();
+        self.rows.push(StoredRow {
             parent: parent.map_or(NONE, Row::get),
             look: self.tables.looks.len() as u32,
             instance: member_of.map_or(NONE, InstanceIndex::get),
@@ -139,7 +155,7 @@ impl TablesBuilder {
         v1::Tables {
             row_count,
             rows,
-            derivations: v1::derivations((0..row_count).map(|row| (NONE, row))),
+            derivations: derivations((0..row_count).map(|row| (NONE, row))),
             ..self.tables
         }
     }

@@ -60,7 +60,7 @@ pub struct BakedEntry {
     guids: OnceLock<Vec<Guid>>,
     by_name: OnceLock<HashMap<Arc<str>, Vec<Row>>>,
     member_ranges: OnceLock<Vec<Range<u32>>>,
-    pub(super) families: OnceLock<super::guids::Families>,
+    pub(super) families: super::guids::Families,
 }
 
 /// One object. A parent comes before its children.
@@ -91,7 +91,7 @@ impl Entry {
         {
             return Err(Error::damaged("an index out of range"));
         }
-        let objects = v1::read_rows(&stored)?;
+        let objects = v2::read_rows(&stored)?;
         let tables = stored.into_live();
         let baked = BakedEntry {
             open_fields: additions.into_live(),
@@ -109,7 +109,7 @@ impl Entry {
             guids: OnceLock::new(),
             by_name: OnceLock::new(),
             member_ranges: OnceLock::new(),
-            families: OnceLock::new(),
+            families: Default::default(),
         };
         let entry = Self {
             baked: baked.into(),
@@ -157,6 +157,12 @@ impl Entry {
     #[inline]
     pub(super) fn baked_header(&self, row: Row) -> &Header {
         &self.tables.headers[self.objects[row.place()].header as usize]
+    }
+
+    /// The place of a row's header among the baked ones.
+    #[inline]
+    pub(super) fn header_number(&self, row: Row) -> usize {
+        self.objects[row.place()].header as usize
     }
 
     /// A row's parent, which is an earlier row.

@@ -120,6 +120,10 @@ impl Fills {
                 entry.put_list(index, out);
                 return Ok(());
             }
+            Fill::Shared(index) => {
+                out.extend_from_slice(&entry.tables.shared[index as usize].bytes);
+                return Ok(());
+            }
         };
         if let Some(Some(range)) = given {
             out.extend_from_slice(&self.bytes[range.clone()]);

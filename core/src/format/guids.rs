@@ -1,9 +1,11 @@
 //! Derives the GUIDs of an entry's objects, and says how far they can be trusted in another bake.
 
+use std::sync::OnceLock;
+
 use foldhash::HashMap;
 use twox_hash::XxHash3_64;
 
-use super::v1::DerivationReader;
+use super::v2::DerivationReader;
 use super::{Entry, Kin, PackFile, Seed, Tables};
 use crate::Guid;
 use crate::index::{Row, StringIndex};
@@ -17,28 +19,45 @@ struct Derivation {
 
 /// The GUID of each row.
 pub(super) fn derive_guids(tables: &Tables, row_count: usize) -> Vec<Guid> {
-    let mut underived = read_derivations(tables, row_count);
     let mut guids = vec![tables.identity; row_count];
-    let text = |index: StringIndex| &*tables.strings[index.place()];
-    // `attach` can put a row before its base, so the chain of bases is followed first. Each
-    // derivation is taken once, which also ends a forged cycle.
+    let derive = |guids: &[Guid], Derivation { base, seed }| {
+        let text = |index: StringIndex| &*tables.strings[index.place()];
+        let base = base.map_or(tables.identity, |base: Row| guids[base.place()]);
+        match seed {
+            Seed::Fixed(guid) => guid,
+            Seed::Member(guid) => base.join(guid),
+            Seed::Label(label) => base.join(Guid::of_label(text(label))),
+            Seed::Name(name, rank) => base.join(Guid::of_name(text(name), rank)),
+        }
+    };
+
+    // `attach` can put a row before its base. Such a row waits, and so do those that need it.
+    let mut underived = HashMap::default();
+    let mut late = Vec::new();
+    for (row, derivation) in Row::all(row_count).zip(read_derivations(tables, row_count)) {
+        if derivation
+            .base
+            .is_some_and(|base| base > row || underived.contains_key(&base))
+        {
+            underived.insert(row, derivation);
+            late.push(row);
+        } else {
+            guids[row.place()] = derive(&guids, derivation);
+        }
+    }
+    // The chain of bases is followed first. Each derivation is taken once, which also ends a forged
+    // cycle.
     let mut waiting = Vec::new();
-    for start in Row::all(row_count) {
+    for start in late {
         let mut next = Some(start);
         while let Some(row) = next
-            && let Some(derivation) = underived[row.place()].take()
+            && let Some(derivation) = underived.remove(&row)
         {
             next = derivation.base;
             waiting.push((row, derivation));
         }
-        while let Some((row, Derivation { base, seed })) = waiting.pop() {
-            let base = base.map_or(tables.identity, |base| guids[base.place()]);
-            guids[row.place()] = match seed {
-                Seed::Fixed(guid) => guid,
-                Seed::Member(guid) => base.join(guid),
-                Seed::Label(label) => base.join(Guid::of_label(text(label))),
-                Seed::Name(name, rank) => base.join(Guid::of_name(text(name), rank)),
-            };
+        while let Some((row, derivation)) = waiting.pop() {
+            guids[row.place()] = derive(&guids, derivation);
         }
     }
     guids
@@ -46,86 +65,136 @@ pub(super) fn derive_guids(tables: &Tables, row_count: usize) -> Vec<Guid> {
 
 /// GUIDs are derived when first asked for, so damage here cannot fail the load: a row whose
 /// derivation is damaged gets a GUID from its number.
-fn read_derivations(tables: &Tables, row_count: usize) -> Vec<Option<Derivation>> {
+fn read_derivations(tables: &Tables, row_count: usize) -> impl Iterator<Item = Derivation> {
     let mut reader = DerivationReader::new(&tables.derivations, row_count, tables.seeds.len());
-    let mut derivations = Vec::with_capacity(row_count);
-    for row in Row::all(row_count) {
-        derivations.push(Some(match reader.read(row) {
-            Some((base, seed)) => Derivation {
-                base,
-                seed: tables.seeds[seed],
-            },
-            None => Derivation {
-                base: None,
-                seed: Seed::Name(StringIndex::FIRST, row.get()),
-            },
-        }));
-    }
-    derivations
+    Row::all(row_count).map(move |row| match reader.read(row) {
+        Some((base, seed)) => Derivation {
+            base,
+            seed: tables.seeds[seed],
+        },
+        None => Derivation {
+            base: None,
+            seed: Seed::Name(StringIndex::FIRST, row.get()),
+        },
+    })
 }
 
-/// The siblings of an entry that share a name, whose GUIDs only their order tells apart.
+/// The siblings of an entry that share a name, whose GUIDs only their order tells apart. Each part is
+/// worked out when it is first needed.
+#[derive(Default)]
 pub(super) struct Families {
-    /// By row.
-    kin: Vec<Kin>,
-    seeds: Vec<Seed>,
+    /// By row, as the next is.
+    kin: OnceLock<Vec<Kin>>,
+    seeds: OnceLock<Vec<Seed>>,
     /// How many have a parent, a name and a mark.
-    marks: HashMap<(Option<Row>, StringIndex, u32), u32>,
-    rows: HashMap<Guid, Row>,
+    marks: OnceLock<HashMap<(Family, u32), u32>>,
+    rows: OnceLock<HashMap<Guid, Row>>,
 }
 
-impl Families {
-    fn of(entry: &Entry) -> Self {
-        let mut counts = HashMap::<_, u32>::default();
-        let mut marks = HashMap::<_, u32>::default();
-        let mut kin = Vec::with_capacity(entry.rows().len());
-        for row in entry.rows() {
-            let header = entry.baked_header(row);
-            let transform = crate::codec::encode(&super::v1::Transform::from(header.transform));
-            let mark = XxHash3_64::oneshot(&transform) as u32;
-            *counts.entry((entry.parent(row), header.name)).or_default() += 1;
-            *marks
-                .entry((entry.parent(row), header.name, mark))
-                .or_default() += 1;
-            kin.push(Kin { namesakes: 0, mark });
-        }
-        for (row, kin) in entry.rows().zip(&mut kin) {
-            kin.namesakes = counts[&(entry.parent(row), entry.header(row).name)];
-        }
-        let derivations = read_derivations(&entry.tables, entry.rows().len());
-        Self {
-            kin,
-            seeds: derivations
-                .into_iter()
-                .flatten()
-                .map(|derivation| derivation.seed)
-                .collect(),
-            marks,
-            rows: entry.guids().iter().copied().zip(entry.rows()).collect(),
-        }
-    }
-}
+/// A parent and a name.
+type Family = (Option<Row>, StringIndex);
 
 impl Entry {
-    fn families(&self) -> &Families {
-        self.families.get_or_init(|| Families::of(self))
+    fn find_kin(&self) -> Vec<Kin> {
+        let mut marks = Vec::with_capacity(self.tables.headers.len());
+        for header in &self.tables.headers {
+            let transform = crate::codec::encode(&super::v1::Transform::from(header.transform));
+            marks.push(XxHash3_64::oneshot(&transform) as u32);
+        }
+
+        // Each family as a list. The last one is that of the top rows.
+        let mut first_children = vec![None; self.rows().len() + 1];
+        let mut next_siblings = vec![None; self.rows().len()];
+        for row in self.rows() {
+            let family = self.parent(row).map_or(self.rows().len(), Row::place);
+            next_siblings[row.place()] = first_children[family].replace(row);
+        }
+        let name_of = |row| self.baked_header(row).name.place();
+        let mut counts = vec![0; self.tables.strings.len()];
+        let mut kin = vec![Kin::default(); self.rows().len()];
+        for first in first_children {
+            let family = || std::iter::successors(first, |row: &Row| next_siblings[row.place()]);
+            for row in family() {
+                counts[name_of(row)] += 1;
+            }
+            for row in family() {
+                kin[row.place()] = Kin {
+                    namesakes: counts[name_of(row)],
+                    mark: marks[self.header_number(row)],
+                };
+            }
+            for row in family() {
+                counts[name_of(row)] = 0;
+            }
+        }
+        kin
     }
 
     /// How a row stands among its namesakes.
+    #[inline]
     pub fn kin(&self, row: Row) -> Kin {
-        self.families().kin[row.place()]
+        self.families.kin.get_or_init(|| self.find_kin())[row.place()]
+    }
+
+    /// How many namesakes of a row have a mark.
+    fn count_marked(&self, row: Row, mark: u32) -> u32 {
+        let family = |row| (self.parent(row), self.baked_header(row).name);
+        let marks = self.families.marks.get_or_init(|| {
+            let mut marks = HashMap::<_, u32>::default();
+            for row in self.rows() {
+                *marks.entry((family(row), self.kin(row).mark)).or_default() += 1;
+            }
+            marks
+        });
+        marks.get(&(family(row), mark)).copied().unwrap_or(0)
+    }
+
+    fn seed(&self, row: Row) -> Seed {
+        let seeds = self.families.seeds.get_or_init(|| {
+            let derivations = read_derivations(&self.tables, self.rows().len());
+            derivations.map(|derivation| derivation.seed).collect()
+        });
+        seeds[row.place()]
+    }
+
+    /// Whether each row has the GUID that it has in another entry. After most edits they are derived
+    /// alike, and need not be worked out.
+    pub fn has_guids_of(&self, other: &Entry) -> bool {
+        let (ours, theirs) = (&self.tables, &other.tables);
+        let is_same = |(&ours, &theirs): (&Seed, &Seed)| match (ours, theirs) {
+            (Seed::Fixed(a), Seed::Fixed(b)) | (Seed::Member(a), Seed::Member(b)) => a == b,
+            (Seed::Label(a), Seed::Label(b)) => self.text(a) == other.text(b),
+            (Seed::Name(a, rank), Seed::Name(b, same)) => {
+                rank == same && self.text(a) == other.text(b)
+            }
+            _ => false,
+        };
+        let is_derived_alike = self.row_count() == other.row_count()
+            && ours.identity == theirs.identity
+            && ours.derivations == theirs.derivations
+            && ours.seeds.len() == theirs.seeds.len()
+            && ours.seeds.iter().zip(&theirs.seeds).all(is_same);
+        is_derived_alike || self.guids() == other.guids()
+    }
+
+    /// The row with a GUID, as a scene or a prefab by itself has it.
+    pub fn with_guid(&self, guid: Guid) -> Option<Row> {
+        let rows = self
+            .families
+            .rows
+            .get_or_init(|| self.guids().iter().copied().zip(self.rows()).collect());
+        rows.get(&guid).copied()
     }
 
     /// Whether the object that had a row's GUID, and stood as `was`, may be one of its namesakes
     /// now. One that is the only one to stand where it stood is taken for the same.
     pub fn may_have_shifted(&self, pack: &PackFile, row: Row, was: Kin) -> bool {
         let now = self.kin(row);
-        let family = (self.parent(row), self.header(row).name, was.mark);
-        let in_its_place = self.families().marks.get(&family).copied().unwrap_or(0);
+        let has_others = now.namesakes != was.namesakes;
         let is_doubtful = if now.mark == was.mark {
-            now.namesakes != was.namesakes && in_its_place > 1
+            has_others && self.count_marked(row, was.mark) > 1
         } else {
-            now.namesakes != was.namesakes || in_its_place > 0
+            has_others || self.count_marked(row, was.mark) > 0
         };
         is_doubtful && self.is_unpinned(pack, row)
     }
@@ -135,7 +204,7 @@ impl Entry {
         let mut entry = self;
         // A forged prefab may hold itself.
         for _ in 0..pack.limits().instance_depth {
-            let in_prefab = match entry.families().seeds[row.place()] {
+            let in_prefab = match entry.seed(row) {
                 Seed::Name(..) => return true,
                 Seed::Fixed(_) | Seed::Label(_) => return false,
                 Seed::Member(guid) => guid,
@@ -160,7 +229,7 @@ impl Entry {
             let prefab = pack.entry(prefab.index).ok()?;
             // A prefab is an instance of itself.
             if !std::ptr::eq(&self.tables, &prefab.tables)
-                && let Some(&row) = prefab.families().rows.get(&guid)
+                && let Some(row) = prefab.with_guid(guid)
             {
                 return Some((prefab, row));
             }

@@ -25,7 +25,7 @@ pub use open_fields::{OpenField, OwnField};
 pub use pack::{Directory, Listing, PackFile};
 pub use save::{SaveHead, SavedLoss, SavedObject, SavedScene, SavedState, Snapshot, SnapshotParts};
 pub use tables::*;
-pub use v1::{NONE, RowWriter, derivations};
+pub use v2::{NONE, RowWriter, derivations};
 
 /// Named values, in order.
 pub type Properties = Vec<(String, crate::Value)>;

@@ -143,7 +143,7 @@ impl Entry {
 fn first_parameter(open: &OpenField) -> Option<usize> {
     match open.value.holes.first()?.fill {
         Fill::Parameter(index) => Some(index as usize),
-        Fill::Late(_) | Fill::List(_) => None,
+        Fill::Late(_) | Fill::List(_) | Fill::Shared(_) => None,
     }
 }
 

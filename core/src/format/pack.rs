@@ -9,7 +9,7 @@ use super::container::{Unsealed, decompress, next_block};
 use super::{Entry, FileKind, compress, v1, v2};
 use crate::codec::{PrefabName, ReadLinks, decode, encode};
 use crate::schema::{Schema, Type};
-use crate::{Error, Guid, Limits, PrefabRef, Reader, SceneValue, TypeIndex};
+use crate::{Error, Guid, Limits, PrefabRef, Reader, TypeIndex};
 
 /// A pack's first block. One block for each entry follows it.
 #[derive(Default)]
@@ -49,15 +49,14 @@ impl Listing {
 }
 
 impl Directory {
-    /// A whole pack: this directory, then the compressed block of each of its entries. It is of the
-    /// first format unless one of those has additions.
-    pub fn seal<'a>(self, has_additions: bool, blocks: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
+    /// A whole pack: this directory, then the compressed block of each of its entries.
+    pub fn seal<'a>(self, blocks: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
         let directory = compress(&encode(&v1::Directory::from(self)));
         let mut all = vec![directory.as_slice()];
         for block in blocks {
             all.push(block);
         }
-        FileKind::Pack.seal(if has_additions { 2 } else { 1 }, all.iter().copied())
+        FileKind::Pack.seal(super::FORMAT_VERSION, all.iter().copied())
     }
 
     /// For each entry, what its [`PrefabRef`] has in common with that of another bake.
@@ -296,16 +295,13 @@ impl PackFile {
             &mut Reader::new(self.block(index), ReadLinks::NONE),
             &self.limits,
         )?;
-        let mut reader = Reader::new(&block, ReadLinks::NONE);
-        let tables = v1::Tables::read(&mut reader)?;
-        let has_additions = self.version > 1 && !reader.rest.is_empty();
-        let additions = if has_additions {
-            v2::Additions::read(&mut reader)?
-        } else {
-            v2::Additions::default()
-        };
-        reader.finish()?;
-        Ok((tables, additions))
+        if self.version == 1 {
+            return Ok((
+                decode::<v1::Tables>(&block)?.upgrade()?,
+                v2::Additions::default(),
+            ));
+        }
+        v2::Block::read(&block, &self.limits)
     }
 
     /// An entry. It is decoded once, also if that fails.

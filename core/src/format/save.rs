@@ -235,18 +235,23 @@ impl Snapshot {
             ..
         } = FileKind::Save.unseal(bytes)?;
         let head = decompress(&mut reader, limits)?;
-        let tables = decode(&decompress(&mut reader, limits)?)?;
+        let block = decompress(&mut reader, limits)?;
         reader.finish()?;
         if version == 1 {
+            let tables = decode::<v1::Tables>(&block)?.upgrade()?;
             return decode::<v1::Head>(&head)?.upgrade(tables, limits);
         }
+        let (tables, _) = v2::Block::read(&block, limits)?;
         Self::new(decode::<v2::Head>(&head)?.join(tables), limits)
     }
 
     /// Writes a save file's bytes, and returns them with what [`open`](Self::open) makes of them.
     pub fn seal(parts: SnapshotParts) -> Result<(Vec<u8>, Self), Error> {
         let (head, tables) = v2::Head::split(parts);
-        let blocks = [encode(&head), encode(&tables)];
+        let blocks = [
+            encode(&head),
+            v2::Block::write(&tables, &v2::Additions::default()),
+        ];
         // What is written must open again.
         let limits = Limits::default();
         if blocks

@@ -36,6 +36,8 @@ pub struct Tables {
     pub lates: Vec<Late>,
     /// The results of `All` and `Every`, each stored once.
     pub lists: Vec<Vec<Row>>,
+    /// Large values that many objects have, each stored once. They have no holes.
+    pub shared: Vec<Stream>,
     /// Labels with their rows, sorted by text.
     pub labels: Vec<(StringIndex, Row)>,
     /// A prefab's root, which `attach` may have moved down. An empty scene lacks this row.
@@ -110,6 +112,8 @@ pub enum Fill {
     Late(u32),
     /// A shared list.
     List(u32),
+    /// A shared value.
+    Shared(u32),
 }
 
 /// The components of one type, in scene order.

@@ -82,6 +82,12 @@ fn show_hole(entry: &Entry, hole: Hole, outer: &mut Reader<'_>) -> Result<Value,
             entry.put_list(index, &mut list.bytes);
             read_shared(entry, &list, hole.ty, outer)
         }
+        Fill::Shared(index) => {
+            // It counts as it would if it were written out.
+            let value = &entry.tables.shared[index as usize];
+            outer.expand(value.bytes.len())?;
+            read_elsewhere(entry, value, hole.ty, outer)
+        }
     }
 }
 
@@ -94,6 +100,15 @@ fn read_shared(
 ) -> Result<Value, ReadError> {
     // As data, each byte may become a whole value.
     outer.expand(stream.bytes.len() * size_of::<Value>())?;
+    read_elsewhere(entry, stream, ty, outer)
+}
+
+fn read_elsewhere(
+    entry: &Entry,
+    stream: &Stream,
+    ty: u32,
+    outer: &mut Reader<'_>,
+) -> Result<Value, ReadError> {
     let mut reader = outer.fork(&stream.bytes)?;
     let value = read_with_holes(entry, stream, entry.ty(ty), &mut reader);
     outer.expanded = reader.expanded;

@@ -1,7 +1,8 @@
 //! What an entry's bytes are spent on.
 
-use crate::codec::encode;
+use crate::codec::encode_with;
 use crate::format::PackFile;
+use crate::format::v2::Block;
 use crate::{Error, PrefabRef};
 
 /// What an entry takes in its pack.
@@ -16,28 +17,22 @@ pub struct Size {
 /// Measures one of a pack's entries.
 pub fn size(pack: &PackFile, prefab: PrefabRef) -> Result<Size, Error> {
     let entry = pack.entry(prefab.index)?;
-    let (tables, _) = pack.stored_tables(prefab.index)?;
-    let mut parts = Vec::new();
-    for column in &tables.columns {
-        parts.push((
-            entry.schema.spell(entry.ty(column.ty)),
-            encode(column).len(),
-        ));
-    }
-    let guids = encode(&tables.seeds).len() + tables.derivations.0.len();
-    let instances = encode(&tables.instances).len() + encode(&tables.properties).len();
-    for (name, bytes) in [
-        ("(strings)", encode(&tables.strings).len()),
-        ("(transforms and flags)", encode(&tables.looks).len()),
-        ("(hierarchy)", tables.rows.0.len()),
-        ("(GUIDs)", guids),
-        ("(instances)", instances),
-    ] {
-        parts.push((name.to_owned(), bytes));
-    }
-    let counted = parts.iter().map(|(_, bytes)| bytes).sum();
-    let other = encode(&tables).len().saturating_sub(counted);
-    parts.push(("(other)".to_owned(), other));
+    let (tables, additions) = pack.stored_tables(prefab.index)?;
+    let (mut parts, mut others) = (Vec::new(), Vec::new());
+    let mut start = 0;
+    let mut ended = |name: &str, end: usize| {
+        let bytes = end - std::mem::replace(&mut start, end);
+        if name.is_empty() {
+            parts.push((
+                entry.schema.spell(entry.column_type(parts.len() as u32)),
+                bytes,
+            ));
+        } else {
+            others.push((name.to_owned(), bytes));
+        }
+    };
+    encode_with(|writer| Block::write_parts(&tables, &additions, writer, &mut ended));
+    parts.append(&mut others);
     Ok(Size {
         stored: pack.block(prefab.index).len(),
         parts,

@@ -303,6 +303,14 @@ impl Schema {
         }
     }
 
+    /// Whether a type holds no reference, prefab or untyped value, so that its bytes say the same
+    /// in any entry.
+    pub fn is_plain(&self, ty: TypeIndex) -> bool {
+        self.all_within(ty, &|part| {
+            !matches!(self[part], Type::Object(_) | Type::Prefab | Type::Any)
+        })
+    }
+
     /// Whether `test` holds for a type, and for each that it holds at any depth.
     pub fn all_within(&self, ty: TypeIndex, test: &dyn Fn(TypeIndex) -> bool) -> bool {
         let mut seen = foldhash::HashSet::default();

@@ -32,7 +32,8 @@ def owner_of(key: str) -> Any:
 
 
 def components(owner: Any) -> list[str]:
-    return sorted({name.split(".")[0] for name in owner.keys() if name[:1].isupper()})
+    names = owner.keys()
+    return sorted({name.split(".")[0] for name in names if name[:1].isupper()})
 
 
 def prefab_of(owner: Any) -> str:

@@ -154,10 +154,29 @@ class Expose(Action):
 
 
 # A property with such a name is never an argument.
-OBJECT_FIELDS = (
-    "id name key tag layer active persistent part position rotation scale components children prefab args overrides "
-    "attach at before with params"
-).split()
+OBJECT_FIELDS = [
+    "id",
+    "name",
+    "key",
+    "tag",
+    "layer",
+    "active",
+    "persistent",
+    "part",
+    "position",
+    "rotation",
+    "scale",
+    "components",
+    "children",
+    "prefab",
+    "args",
+    "overrides",
+    "attach",
+    "at",
+    "before",
+    "with",
+    "params",
+]
 
 
 class Explain(Action):

@@ -152,7 +152,8 @@ class CollectionPanel(Sidebar):
             button(layout, "mark_prefab", f"Mark {collection.name} as Prefab", owner=fields.key_of(collection))
             return
         layout.prop(collection, f'["{export.PREFAB}"]', text="Asset")
-        for name in collection.keys():
+        names = collection.keys()
+        for name in names:
             if name.startswith("params."):
                 layout.prop(collection, f'["{name}"]', text=name.removeprefix("params."))
         draw_attach(layout, collection)

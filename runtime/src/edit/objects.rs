@@ -1,5 +1,7 @@
 //! Making and despawning objects, and changing their own fields.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use std::sync::Arc;
 
 use scenebake_core::rules::Hierarchy;
@@ -79,6 +81,24 @@ impl<H: Host> Stage<H> {
         self.host
             .each_name(&mut |object, name| hints.note(object, name));
         self.ledger_mut().names = Some(hints);
+    }
+
+    /// Runs work that looks up so many names. Each lookup would scan an engine's world, so many get
+    /// an index for that long.
+    pub(crate) fn with_names_indexed<T>(
+        &mut self,
+        lookups: usize,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        /// About what making the index costs, in scans.
+        const FEW: usize = 32;
+        if lookups <= FEW || self.ledger().names.is_some() {
+            return work(self);
+        }
+        self.index_names();
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(self)));
+        self.ledger_mut().names = None;
+        outcome.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     /// Changes an object's global key; `""` clears it. Fails if another object has the key.

@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::{LazyLock, PoisonError, RwLock};
 
 use bevy_ecs::reflect::ReflectComponent;
@@ -224,7 +225,7 @@ impl Column for ReflectedColumn {
             self.values
                 .push(Some(ReflectedComponent { component, value }));
         }
-        reader.finish()
+        Ok(())
     }
 
     fn get(&self, index: usize) -> Option<&dyn AnyComponent> {
@@ -252,6 +253,16 @@ impl Column for ReflectedColumn {
 
     fn append(&mut self, other: &mut dyn Column) {
         self.values.append(&mut Self::of(other).values);
+    }
+
+    fn pad(&mut self, places: usize) -> Range<usize> {
+        let start = self.values.len();
+        self.values.resize_with(places, || None);
+        start..places
+    }
+
+    fn swap_with(&mut self, start: usize, other: &mut dyn Column, places: Range<usize>) {
+        self.values[start..][..places.len()].swap_with_slice(&mut Self::of(other).values[places]);
     }
 
     fn compact(&mut self) {

@@ -36,6 +36,7 @@ impl<'a> OwnFields<'a> {
         (Aspects::PART, "part"),
     ];
 
+    #[inline]
     pub fn of(entry: &'a Entry, row: Row) -> Self {
         let header = entry.header(row);
         Self {
@@ -51,10 +52,11 @@ impl<'a> OwnFields<'a> {
     }
 
     /// A row as a plan places it. The game has placed a spawned prefab, so that is as its entry has it.
+    #[inline]
     pub fn planned(plan: &'a Plan, row: Row) -> Self {
         let mut fields = Self::of(plan.entry(), row);
         if !plan.is_prefab() {
-            fields.transform = plan.site(row).transform;
+            fields.transform = *plan.transform(row);
         }
         fields
     }
@@ -69,6 +71,7 @@ impl<'a> OwnFields<'a> {
         }
     }
 
+    #[inline]
     pub fn differences(&self, other: &OwnFields<'_>) -> Aspects {
         Aspects::POSITION.only_if(self.transform.position != other.transform.position)
             | Aspects::ROTATION.only_if(self.transform.rotation != other.transform.rotation)

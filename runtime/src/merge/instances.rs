@@ -58,10 +58,15 @@ impl<H: Host> Stage<H> {
 
     /// The properties of a row's live instance that are not as the plan has them.
     pub(crate) fn written_properties(&self, plan: &Plan, row: Row) -> Properties {
+        if plan.entry().instantiating(row).is_none() {
+            return Vec::new();
+        }
         let live = self
             .instantiating(plan.handle(row))
+            .filter(|instance| !instance.has_properties_of(plan.entry(), row))
             .and_then(|instance| instance.properties().ok());
-        let (Some(mut written), Some(given)) = (live, plan.properties(row)) else {
+        let Some((mut written, given)) = live.and_then(|live| Some((live, plan.properties(row)?)))
+        else {
             return Vec::new();
         };
         written.retain(|property| !given.contains(property));
@@ -76,6 +81,9 @@ impl<H: Host> Stage<H> {
         row: Row,
     ) -> Option<Properties> {
         let mut written = self.written_properties(before, old_row);
+        if written.is_empty() {
+            return None;
+        }
         let old = before.properties(old_row)?;
         let mut new = plan.properties(row)?;
         written.retain(|(name, _)| !has_changed(&old, &new, name));

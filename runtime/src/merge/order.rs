@@ -39,6 +39,15 @@ pub(crate) fn displaced<Place: Ord>(before: &[Option<Place>]) -> Vec<bool> {
 
 impl<H: Host> Stage<H> {
     pub(super) fn merge_order(&mut self, all: &[Incoming<'_>]) {
+        let is_reordered = |incoming: &Incoming<'_>| {
+            incoming
+                .aspects
+                .iter()
+                .any(|aspects| aspects.has(Aspects::ORDER))
+        };
+        if !all.iter().any(is_reordered) {
+            return;
+        }
         let mut families = BTreeMap::<Option<ObjectHandle>, Family>::new();
         for incoming in all {
             for (row, object, aspects) in incoming.rows() {

@@ -149,6 +149,14 @@ impl<'a, H: View> Instance<'a, H> {
         typed(&self.properties()?, name)
     }
 
+    /// Whether it has the properties that an entry gives the instance at a row in any spawn.
+    pub(crate) fn has_properties_of(&self, entry: &Entry, row: Row) -> bool {
+        std::ptr::eq(self.entry, entry)
+            && entry.instantiating(row) == Some(self.id.index)
+            && entry.tables.properties.holes.is_empty()
+            && self.batch.instances().properties(self.id.index).is_none()
+    }
+
     /// The instance that made its instantiator.
     pub(crate) fn outer(&self) -> Option<Self> {
         let outer = self.entry.instance(self.id.index).outer?;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use scenebake_core::format::{Entry, Properties};
+use scenebake_core::index::Row;
 
 use super::instances::given_arguments;
 use crate::pack::Listed;
@@ -18,8 +19,10 @@ pub(crate) struct Occurrence {
     entry: Arc<Entry>,
     /// It has a scene only if it is a scene that is still loaded.
     pub provenance: Provenance,
-    /// By row. One that has no object is [gone](ObjectHandle::gone).
-    pub handles: Vec<ObjectHandle>,
+    /// The rows that were looked up, in order, unless all were.
+    only: Option<Vec<Row>>,
+    /// For each of those.
+    handles: Vec<ObjectHandle>,
     pub arguments: Properties,
 }
 
@@ -32,12 +35,32 @@ impl Occurrence {
     pub fn entry(&self) -> &Entry {
         &self.entry
     }
+
+    /// The rows that were looked up.
+    pub fn rows(&self) -> impl Iterator<Item = Row> {
+        (0..self.handles.len()).map(|place| {
+            self.only
+                .as_ref()
+                .map_or(Row::at(place), |only| only[place])
+        })
+    }
+
+    /// A row's object. It is [gone](ObjectHandle::gone) if it has none, or was not looked up.
+    #[inline]
+    pub fn handle(&self, row: Row) -> ObjectHandle {
+        let place = self
+            .only
+            .as_ref()
+            .map_or(Ok(row.place()), |only| only.binary_search(&row));
+        place.map_or(ObjectHandle::gone(row.get()), |place| self.handles[place])
+    }
 }
 
 /// Collects occurrences, each once. A load can leave the objects of one in several batches.
 struct Finder<'a, H> {
     stage: &'a Stage<H>,
     is_wanted: &'a dyn Fn(&Provenance) -> bool,
+    only: Option<&'a HashSet<Guid>>,
     seen: HashSet<((u64, u32), Option<Guid>)>,
     found: Vec<Occurrence>,
 }
@@ -49,18 +72,22 @@ impl<H: View> Stage<H> {
         is_wanted: &dyn Fn(&Provenance) -> bool,
     ) -> Result<Vec<Occurrence>, Error> {
         let batches = self.ledger().objects.batches().iter();
-        self.occurrences_in(batches.map(|(_, batch)| batch), is_wanted)
+        let batches: Vec<_> = batches.map(|(_, batch)| batch).collect();
+        self.occurrences_in(&batches, is_wanted, None)
     }
 
-    /// Like [`occurrences`](Self::occurrences), with only those others that some batches have.
-    pub(crate) fn occurrences_in<'a>(
-        &'a self,
-        batches: impl Iterator<Item = &'a Batch>,
+    /// Like [`occurrences`](Self::occurrences), with only those others that some batches have. With
+    /// `only`, of a scene just the rows with those GUIDs are looked up, and their parents.
+    pub(crate) fn occurrences_in(
+        &self,
+        batches: &[&Batch],
         is_wanted: &dyn Fn(&Provenance) -> bool,
+        only: Option<&HashSet<Guid>>,
     ) -> Result<Vec<Occurrence>, Error> {
         let mut finder = Finder {
             stage: self,
             is_wanted,
+            only,
             seen: HashSet::default(),
             found: Vec::new(),
         };
@@ -70,9 +97,11 @@ impl<H: View> Stage<H> {
                 root_guid: None,
                 scene: Some(scene.id),
             };
-            finder.add(provenance, self.loaded_handles(&provenance), || {
-                Ok(Vec::new())
-            })?;
+            finder.add(
+                provenance,
+                self.loaded_handles(&provenance, batches),
+                || Ok(Vec::new()),
+            )?;
         }
         for batch in batches {
             let provenance = Provenance {
@@ -98,17 +127,17 @@ impl<H: View> Stage<H> {
 
     /// By row: the objects of a scene's load from the entry that it follows now. Empty if a save
     /// has made them.
-    fn loaded_handles(&self, scene: &Provenance) -> &[ObjectHandle] {
+    fn loaded_handles<'a>(&self, scene: &Provenance, batches: &[&'a Batch]) -> &'a [ObjectHandle] {
         let ledger = self.ledger();
         let source = scene.source.and_then(|source| ledger.packs.source(source));
         let Some(entry) = source.and_then(|source| source.entry().ok()) else {
             return &[];
         };
-        let mut loads = ledger.objects.batches().iter().filter(|(_, batch)| {
+        let mut loads = batches.iter().filter(|batch| {
             batch.provenance().scene == scene.scene && std::ptr::eq(batch.entry(), &**entry)
         });
         match (loads.next(), loads.next()) {
-            (Some((_, only)), None) => only.handles(),
+            (Some(only), None) => only.handles(),
             _ => &[],
         }
     }
@@ -137,6 +166,18 @@ impl<H: View> Stage<H> {
     }
 }
 
+/// The rows of a scene that have some GUIDs, and their parents, in order.
+fn rows_around(scene: &Entry, guids: &HashSet<Guid>) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for row in guids.iter().filter_map(|&guid| scene.with_guid(guid)) {
+        rows.push(row);
+        rows.extend(scene.parent(row));
+    }
+    rows.sort_unstable();
+    rows.dedup();
+    rows
+}
+
 impl<H: View> Finder<'_, H> {
     /// `spawned` has, by row, the handles that may spare a search by GUID.
     fn add(
@@ -158,9 +199,15 @@ impl<H: View> Finder<'_, H> {
         }
 
         let entry = source.entry()?;
-        let mut handles = Vec::with_capacity(entry.rows().len());
+        let only = self
+            .only
+            .filter(|_| source.is_scene())
+            .map(|guids| rows_around(entry, guids));
+        let count = only.as_ref().map_or(entry.rows().len(), Vec::len);
+        let mut handles = Vec::with_capacity(count);
         let mut exists = provenance.scene.is_some();
-        for row in entry.rows() {
+        for place in 0..count {
+            let row = only.as_ref().map_or(Row::at(place), |only| only[place]);
             let by_guid =
                 || stage.object_of(&provenance, entry.guid(row, provenance.root_guid), |_| true);
             let known = spawned
@@ -177,6 +224,7 @@ impl<H: View> Finder<'_, H> {
                 pack: source.pack.clone(),
                 index: source.index,
                 provenance,
+                only,
                 handles,
                 arguments,
             });

@@ -212,7 +212,19 @@ fn retuned_rows(before: &mut Before, plan: &mut Plan) -> Vec<bool> {
             .clone()
             .all(|column| old.holders(column) == new.holders(column));
     let mut is_retuned = vec![!is_aligned; plan.row_count()];
+    let has_same_strings = is_aligned && old.tables.strings == new.tables.strings;
     for column in columns.filter(|_| is_aligned) {
+        let [was, is] = [&old, &new].map(|entry| &entry.tables.columns[column].values);
+        let component = plan.types()[column];
+        let (schema, ty) = component.schema();
+        // A reflected value's bytes lack the fields that have their defaults.
+        let is_all_in_bytes = was.holes.is_empty()
+            && is.holes.is_empty()
+            && component.reflected().is_none()
+            && schema.is_plain(ty);
+        if has_same_strings && is_all_in_bytes && was.bytes == is.bytes {
+            continue;
+        }
         let (was, is) = (before.plan.column(column), plan.column(column));
         for (index, &holder) in new.holders(column).iter().enumerate() {
             let both = was.get(index).zip(is.get(index));

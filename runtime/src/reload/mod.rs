@@ -103,16 +103,24 @@ impl<H: Host> Stage<H> {
 
         let mut befores = Vec::new();
         let mut plans = Vec::new();
-        let mut first = 0;
-        for occurrence in self.occurrences(&|of| succession.has_changed(of.source))? {
-            let successor = succession.of(occurrence.source().reference());
-            let successor = new.listed(successor.expect("it has changed").index);
-            let (before, plan) =
-                self.plan_occurrence(&occurrence, successor, first, &mut report)?;
-            first = plan.end_of_placeholders(&new.file().limits())?;
-            befores.push(before);
-            plans.push(plan);
-        }
+        let occurrences = self.occurrences(&|of| succession.has_changed(of.source))?;
+        let lookups = occurrences
+            .iter()
+            .map(|occurrence| occurrence.entry().tables.lates.len())
+            .sum();
+        self.with_names_indexed(lookups, |stage| {
+            let mut first = 0;
+            for occurrence in occurrences {
+                let successor = succession.of(occurrence.source().reference());
+                let successor = new.listed(successor.expect("it has changed").index);
+                let (before, plan) =
+                    stage.plan_occurrence(&occurrence, successor, first, &mut report)?;
+                first = plan.end_of_placeholders(&new.file().limits())?;
+                befores.push(before);
+                plans.push(plan);
+            }
+            Ok::<_, Error>(())
+        })?;
         let leaving = self.leaving(&mut befores, &plans, &mut report);
         self.check_reloaded_keys(&befores, &plans, &leaving)?;
         self.decode_reloaded(&befores, &mut plans, &leaving)?;

@@ -54,12 +54,15 @@ impl<H: Host> Stage<H> {
         plan.repeat_arguments(&occurrence.arguments)?;
         let mut old_rows = match_rows(old.entry(), plan.entry(), provenance.root_guid);
         let mut unborn = HashMap::default();
-        for (row, old_row) in plan.rows().zip(&mut old_rows) {
-            let guid = plan.entry().guid(row, provenance.root_guid);
-            if let Some(old_row) =
-                old_row.take_if(|_| self.ledger().saving.is_unborn(&occurrence.provenance, guid))
-            {
-                unborn.insert(old.handle(old_row), row);
+        let saving = &self.ledger().saving;
+        if saving.has_unborn(&occurrence.provenance) {
+            for (row, old_row) in plan.rows().zip(&mut old_rows) {
+                let guid = plan.entry().guid(row, provenance.root_guid);
+                if let Some(old_row) =
+                    old_row.take_if(|_| saving.is_unborn(&occurrence.provenance, guid))
+                {
+                    unborn.insert(old.handle(old_row), row);
+                }
             }
         }
         let has_home = root.is_some() || occurrence.provenance.scene.is_some();
@@ -86,8 +89,8 @@ impl<H: Host> Stage<H> {
     pub(crate) fn plan_as_it_was(&mut self, occurrence: &Occurrence) -> Result<Plan, Error> {
         let scratch = &mut self.ledger_mut().scratch;
         let mut plan = Plan::of_listed(scratch, occurrence.source(), occurrence.provenance, 0)?;
-        for (row, &object) in plan.rows().zip(&occurrence.handles) {
-            plan.keep(row, object);
+        for row in plan.rows() {
+            plan.keep(row, occurrence.handle(row));
         }
         // A save that was loaded may have had arguments for another bake.
         plan.restore_arguments(&occurrence.arguments)?;
@@ -157,6 +160,11 @@ impl<H: Host> Stage<H> {
         plans: &[Plan],
         report: &mut Report,
     ) -> HashSet<ObjectHandle> {
+        let is_unchanged =
+            |(before, plan): (&Before, &Plan)| before.plan.handles() == plan.handles();
+        if befores.iter().zip(plans).all(is_unchanged) {
+            return HashSet::default();
+        }
         let staying: HashSet<_> = plans.iter().flat_map(Plan::handles).collect();
         let mut leaving = HashSet::default();
         for Before { plan: old, .. } in befores {
@@ -249,7 +257,7 @@ impl<H: Host> Stage<H> {
 
 /// For each new row, the old row with the same GUID.
 fn match_rows(old: &Entry, new: &Entry, root: Option<Guid>) -> Vec<Option<Row>> {
-    if old.tables.root == new.tables.root && old.guids() == new.guids() {
+    if old.tables.root == new.tables.root && old.has_guids_of(new) {
         return new.rows().map(Some).collect();
     }
     let by_guid: HashMap<_, _> = old.rows().map(|row| (old.guid(row, root), row)).collect();

@@ -43,7 +43,7 @@ impl Assembly {
         })
     }
 
-    fn column_of(&mut self, component: &'static Registration) -> usize {
+    pub fn column_of(&mut self, component: &'static Registration) -> usize {
         if let Some(column) = self.types.iter().position(|&ty| ty == component) {
             return column;
         }

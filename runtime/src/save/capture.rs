@@ -13,6 +13,8 @@ use super::assembly::Assembly;
 use super::links::{CaptureLinks, Lasting};
 use super::rules::DIVERGED;
 use super::survey::{Extent, Follower, Survey};
+use crate::query::Occurrence;
+use crate::registry::Registration;
 use crate::state::Details;
 use crate::{
     AnyComponent, Error, Group, Instance, InstanceId, ObjectHandle, PrefabRef, Save, SchemaBuilder,
@@ -30,6 +32,10 @@ struct Capture<'a, H> {
 
     instances: HashMap<InstanceId, InstanceIndex>,
     groups: HashMap<(Option<PrefabRef>, &'a str), u32>,
+    /// By origin.
+    occurrences: Vec<Occurrence>,
+    /// Those of the components that were added last.
+    types: Vec<&'static Registration>,
 }
 
 impl<H: View> Stage<H> {
@@ -88,13 +94,12 @@ impl<H: View> Stage<H> {
 
     /// Writes out what a survey has found.
     pub(super) fn capture(&self, mut survey: Survey) -> Result<SnapshotParts, Error> {
-        let objects = std::mem::take(&mut survey.objects);
-        let rows = objects.iter().copied().zip(Row::all(objects.len()));
+        let rows = Row::all(survey.objects.all().len());
         let mut capture = Capture {
             stage: self,
             schema: SchemaBuilder::default(),
             links: CaptureLinks {
-                rows: rows.clone().collect(),
+                rows: std::mem::take(&mut survey.objects),
                 lasting: Lasting { stage: self },
                 outside: (survey.extent == Extent::Clone).then(Outside::default),
             },
@@ -107,11 +112,15 @@ impl<H: View> Stage<H> {
             state: SavedState::default(),
             instances: HashMap::default(),
             groups: HashMap::default(),
+            occurrences: Vec::new(),
+            types: Vec::new(),
             survey,
         };
         capture.add_sources();
-        for (object, row) in rows {
-            capture.add_object(object, row)?;
+        capture.head.objects.reserve_exact(rows.len());
+        capture.assembly.tables.reserve(rows.len());
+        for row in rows {
+            capture.add_object(row)?;
         }
         if capture.head.whole {
             capture.add_world_state()?;
@@ -134,23 +143,32 @@ impl<'a, H: View> Capture<'a, H> {
             });
         }
         self.head.active_scene = self.survey.scene_number(ledger.scenes.active());
-        for (occurrence, origin) in self.survey.origins.drain(..) {
+        for (mut occurrence, origin) in self.survey.origins.drain(..) {
             self.head.origins.push(origin);
-            self.state.arguments.push(occurrence.arguments);
+            self.state
+                .arguments
+                .push(std::mem::take(&mut occurrence.arguments));
+            self.occurrences.push(occurrence);
         }
     }
 
-    fn add_object(&mut self, object: ObjectHandle, row: Row) -> Result<(), Error> {
+    fn add_object(&mut self, row: Row) -> Result<(), Error> {
         let stage = self.stage;
+        let object = self.links.rows.all()[row.place()];
         let details = stage.details(object).expect("it is alive");
         let guid = stage.guid(object).expect("only those with one are taken");
-        let mut follower = self.survey.followers.remove(&object);
+        let mut follower = self.survey.followers[row.place()].take();
         let member_of = match &mut follower {
             Some(follower) if self.survey.is_changes => {
                 self.add_changes(object, row, follower)?;
                 None
             }
-            _ => self.add_contents(object, row)?,
+            Some(follower) => {
+                let member_of = self.add_contents(object, row)?;
+                follower.changes.removed = self.removed_types(follower);
+                member_of
+            }
+            None => self.add_contents(object, row)?,
         };
 
         let header = self.header(object, &details);
@@ -179,10 +197,12 @@ impl<'a, H: View> Capture<'a, H> {
         row: Row,
     ) -> Result<Option<InstanceIndex>, Error> {
         let stage = self.stage;
+        self.types.clear();
         stage.try_each_component(object, |component| {
             if self.survey.extent != Extent::Clone && !stage.saves(component.component_type()) {
                 return Ok(());
             }
+            self.types.push(component.component_type());
             self.note_divergence(object, row, component);
             self.assembly.copy_component(component, &mut self.links)
         })?;
@@ -191,6 +211,27 @@ impl<'a, H: View> Capture<'a, H> {
             self.assembly.tables.set_instantiator(own, row);
         }
         Ok(member_of)
+    }
+
+    /// The types of which the object that was added last has fewer than its source gave it.
+    fn removed_types(&mut self, follower: &Follower) -> Vec<String> {
+        let origin = follower.changes.origin.expect("a follower has an origin");
+        let occurrence = &self.occurrences[origin as usize];
+        let entry = occurrence.entry();
+        let bindings = occurrence.source().pack.bindings();
+        let mut removed = Vec::new();
+        for &column in entry.layout(follower.row) {
+            let Some(given) = bindings[entry.column_type(column).0 as usize] else {
+                continue;
+            };
+            // Each live component accounts for one of the row's.
+            if let Some(found) = self.types.iter().position(|&live| live == given) {
+                self.types.swap_remove(found);
+            } else if self.stage.saves(given) {
+                removed.push(given.name.to_owned());
+            }
+        }
+        removed
     }
 
     fn add_changes(
@@ -252,7 +293,7 @@ impl<'a, H: View> Capture<'a, H> {
     /// The row of an object's parent. A parent that is not taken along is noted in the state.
     fn parent_row(&mut self, object: ObjectHandle, row: Row) -> Option<Row> {
         let parent = self.stage.host.parent(object)?;
-        let parent_row = self.links.rows.get(&parent).copied();
+        let parent_row = self.links.rows.get(parent).map(Row::at);
         if parent_row.is_none() {
             self.state.parents.push((row, parent));
         }
@@ -269,8 +310,17 @@ impl<'a, H: View> Capture<'a, H> {
             self.survey.extent != Extent::Clone
                 || instance
                     .instantiator()
-                    .is_some_and(|root| self.links.rows.contains_key(&root))
+                    .is_some_and(|root| self.links.rows.contains(root))
         };
+        // One that is there was added with those around it.
+        match instance
+            .as_ref()
+            .map(|instance| self.instances.get(&instance.id()))
+        {
+            None => return Ok(None),
+            Some(Some(&index)) => return Ok(Some(index)),
+            Some(None) => {}
+        }
         let chain: Vec<_> = std::iter::successors(instance, Instance::outer)
             .take_while(is_taken)
             .collect();

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use scenebake_core::format::{Aspects, ChangedComponent};
 use scenebake_core::rules::Hierarchy;
 
+use super::places::Places;
 use super::survey::{Extent, Follower, Survey};
 use crate::merge::ranked;
 use crate::spawn::{Decoded, Plan};
@@ -59,17 +60,16 @@ impl<H: Host> Stage<H> {
             // What a late reference finds depends on the moment, so whatever it has now is to count as a
             // change, even nothing. It does not find an object of its own entry, or it would not be late.
             let own = occurrence
-                .handles
-                .iter()
-                .find_map(|&object| self.existing(object));
+                .rows()
+                .find_map(|row| self.existing(occurrence.handle(row)));
             given.fill_lates_with(own.unwrap_or(ObjectHandle::DEAD));
             given.decode(&mut Decoded::default(), &self.host.assets())?;
-            self.compare_with(&mut given, number, &mut survey.followers)?;
+            self.compare_with(&mut given, number, &survey.objects, &mut survey.followers)?;
             self.recycle(given);
         }
 
         let needed = self.needed_objects(&survey);
-        survey.objects.retain(|object| needed.contains(object));
+        survey.retain(&needed);
         Save::new(self.capture(survey)?)
     }
 
@@ -78,12 +78,14 @@ impl<H: Host> Stage<H> {
         &self,
         given: &mut Plan,
         origin: u32,
-        followers: &mut HashMap<ObjectHandle, Follower>,
+        objects: &Places,
+        followers: &mut [Option<Follower>],
     ) -> Result<(), Error> {
         for row in given.rows() {
             let object = given.handle(row);
-            let Some(follower) = followers
-                .get_mut(&object)
+            let Some(follower) = objects
+                .get(object)
+                .and_then(|place| followers[place].as_mut())
                 .filter(|follower| follower.changes.origin == Some(origin))
             else {
                 continue;
@@ -130,10 +132,10 @@ impl<H: Host> Stage<H> {
     /// where those are.
     fn needed_objects(&self, survey: &Survey) -> HashSet<ObjectHandle> {
         let mut changed = Vec::new();
-        for siblings in self.families(&survey.objects).into_values() {
+        for siblings in self.families(survey.objects.all()).into_values() {
             let mut follows_displaced = false;
             for object in siblings {
-                let follower = survey.followers.get(&object);
+                let follower = survey.follower(object);
                 if follows_displaced
                     || follower.is_none_or(|follower| self.has_state(object, follower))
                 {

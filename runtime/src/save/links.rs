@@ -1,10 +1,9 @@
 //! How the references in values are stored when those leave a world.
 
-use foldhash::HashMap;
 use scenebake_core::codec::{StoredObject, StoredPrefab, WriteLinks};
 use scenebake_core::format::Outside;
-use scenebake_core::index::Row;
 
+use super::places::Places;
 use crate::{AnyComponent, ObjectHandle, PrefabRef, Stage, View, Writer};
 
 /// Stores references by GUID and by name, which mean the same in another process.
@@ -29,7 +28,7 @@ impl<H: View> WriteLinks for Lasting<'_, H> {
 
 /// Stores references to captured objects as rows.
 pub(super) struct CaptureLinks<'a, H> {
-    pub rows: HashMap<ObjectHandle, Row>,
+    pub rows: Places,
     pub lasting: Lasting<'a, H>,
     /// For a clone, this takes the other references in place of `lasting`.
     pub outside: Option<Outside>,
@@ -37,8 +36,8 @@ pub(super) struct CaptureLinks<'a, H> {
 
 impl<H: View> WriteLinks for CaptureLinks<'_, H> {
     fn object(&mut self, handle: ObjectHandle) -> StoredObject {
-        match (self.rows.get(&handle), &mut self.outside) {
-            (Some(row), _) => StoredObject::Row(row.get()),
+        match (self.rows.get(handle), &mut self.outside) {
+            (Some(row), _) => StoredObject::Row(row as u32),
             (None, Some(outside)) => outside.object(handle),
             (None, None) => self.lasting.object(handle),
         }

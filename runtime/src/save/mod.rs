@@ -4,6 +4,7 @@ mod assembly;
 mod capture;
 mod changes;
 mod links;
+mod places;
 mod restore;
 mod rules;
 mod survey;

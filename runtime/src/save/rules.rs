@@ -124,8 +124,9 @@ impl<H: View> Stage<H> {
     }
 
     pub(super) fn keeps_itself_out(&self, object: ObjectHandle) -> bool {
-        let mut markers = self.ledger().saving.markers.iter();
-        self.details(object).is_some_and(|details| details.unsaved)
+        let ledger = self.ledger();
+        let mut markers = ledger.saving.markers.iter();
+        (ledger.objects.is_unsaved(object) && self.contains(object))
             || markers.any(|marker| self.host.has(object, marker))
     }
 }

@@ -8,6 +8,7 @@ use scenebake_core::format::{Aspects, Changes, Properties, SavedOrigin, Unpinned
 use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 
+use super::places::Places;
 use crate::merge::{Components, OwnFields, displaced, has_home_in, has_place};
 use crate::query::Occurrence;
 use crate::state::{Provenance, Scene};
@@ -30,10 +31,10 @@ pub(super) struct Survey {
     pub is_changes: bool,
     pub scenes: Vec<SceneId>,
     /// In scene order.
-    pub objects: Vec<ObjectHandle>,
+    pub objects: Places,
     pub origins: Vec<(Occurrence, SavedOrigin)>,
-    /// The objects that follow a source.
-    pub followers: HashMap<ObjectHandle, Follower>,
+    /// By an object's place, for those that follow a source.
+    pub followers: Vec<Option<Follower>>,
 }
 
 pub(super) struct Follower {
@@ -57,10 +58,23 @@ impl Survey {
             extent,
             is_changes: false,
             scenes,
-            objects: Vec::new(),
+            objects: Places::default(),
             origins: Vec::new(),
-            followers: HashMap::default(),
+            followers: Vec::new(),
         }
+    }
+
+    pub fn follower(&self, object: ObjectHandle) -> Option<&Follower> {
+        self.followers[self.objects.get(object)?].as_ref()
+    }
+
+    /// Leaves out all but some objects.
+    pub fn retain(&mut self, kept: &HashSet<ObjectHandle>) {
+        let mut objects = self.objects.all().iter();
+        self.followers
+            .retain(|_| objects.next().is_some_and(|object| kept.contains(object)));
+        let objects = self.objects.all().iter().copied();
+        self.objects = Places::of(objects.filter(|object| kept.contains(object)).collect());
     }
 
     pub fn scene_number(&self, scene: Option<SceneId>) -> Option<u32> {
@@ -76,37 +90,64 @@ impl<H: View> Stage<H> {
         tops: &[ObjectHandle],
         mut survey: Survey,
     ) -> Result<Survey, Error> {
-        survey.objects = self.objects_to_save(tops, survey.extent);
-        let saved: HashSet<_> = survey.objects.iter().copied().collect();
-        for occurrence in self.occurrences_to_save(&survey, &saved)? {
-            let origin = self.origin(&survey, &occurrence, &saved);
-            if !origin.is_whole
-                && !occurrence
-                    .handles
-                    .iter()
-                    .any(|object| saved.contains(object))
-            {
+        survey.objects = Places::of(self.objects_to_save(tops, survey.extent));
+        survey
+            .followers
+            .resize_with(survey.objects.all().len(), || None);
+        for occurrence in self.occurrences_to_save(&survey)? {
+            let origin = self.origin(&survey, &occurrence);
+            let is_saved = |row| survey.objects.contains(occurrence.handle(row));
+            if !origin.is_whole && !occurrence.rows().any(is_saved) {
                 continue;
             }
             // A whole save holds all of a spawned prefab, and so needs no comparison.
             if survey.is_changes || origin.scene.is_some() {
-                self.add_followers(&mut survey, &occurrence, origin.is_whole, &saved);
+                self.add_followers(&mut survey, &occurrence, origin.is_whole);
             }
             survey.origins.push((occurrence, origin));
         }
+        self.find_displaced(&mut survey);
+        Ok(survey)
+    }
 
-        for siblings in self.families(&survey.objects).values() {
+    fn find_displaced(&self, survey: &mut Survey) {
+        // Most families are as their source has them, which one pass shows.
+        let objects = survey.objects.all();
+        let mut last_places = vec![None; objects.len()];
+        let mut is_in_order = vec![true; objects.len()];
+        let mut parents = Vec::with_capacity(objects.len());
+        for (&object, follower) in objects.iter().zip(&survey.followers) {
+            let parent = self
+                .host
+                .parent(object)
+                .and_then(|parent| survey.objects.get(parent));
+            parents.push(parent);
+            if let Some(parent) = parent {
+                let place = place_in_source(follower.as_ref());
+                is_in_order[parent] &= place > std::mem::replace(&mut last_places[parent], place);
+            }
+        }
+        let mut doubtful = Vec::new();
+        for (&object, parent) in objects.iter().zip(parents) {
+            if parent.is_none_or(|parent| !is_in_order[parent]) {
+                doubtful.push(object);
+            }
+        }
+
+        for siblings in self.families(&doubtful).into_values() {
             let places: Vec<_> = siblings
                 .iter()
-                .map(|object| place_in_source(&survey, object))
+                .map(|&object| place_in_source(survey.follower(object)))
                 .collect();
-            for (object, is_displaced) in siblings.iter().zip(displaced(&places)) {
-                if is_displaced && let Some(follower) = survey.followers.get_mut(object) {
+            for (object, is_displaced) in siblings.into_iter().zip(displaced(&places)) {
+                if is_displaced
+                    && let Some(place) = survey.objects.get(object)
+                    && let Some(follower) = &mut survey.followers[place]
+                {
                     follower.changes.aspects |= Aspects::ORDER;
                 }
             }
         }
-        Ok(survey)
     }
 
     fn objects_to_save(&self, tops: &[ObjectHandle], extent: Extent) -> Vec<ObjectHandle> {
@@ -130,14 +171,11 @@ impl<H: View> Stage<H> {
         objects
     }
 
-    fn occurrences_to_save(
-        &self,
-        survey: &Survey,
-        saved: &HashSet<ObjectHandle>,
-    ) -> Result<Vec<Occurrence>, Error> {
+    fn occurrences_to_save(&self, survey: &Survey) -> Result<Vec<Occurrence>, Error> {
         if survey.extent == Extent::World {
             return self.occurrences(&|_| true);
         }
+        let saved = survey.objects.all();
         let mut batches = BTreeMap::new();
         for member in saved
             .iter()
@@ -145,6 +183,7 @@ impl<H: View> Stage<H> {
         {
             batches.insert(member.batch_index, member.batch);
         }
+        let batches: Vec<_> = batches.into_values().collect();
         let guids: HashSet<_> = saved
             .iter()
             .filter_map(|&object| self.guid(object))
@@ -155,18 +194,15 @@ impl<H: View> Stage<H> {
             // A clone is never compared with its scene.
             None => survey.extent != Extent::Clone,
         };
-        self.occurrences_in(batches.into_values(), &is_wanted)
+        // A part says nothing of the rest of its scene, however large that is.
+        let only = (survey.extent == Extent::Part).then_some(&guids);
+        self.occurrences_in(&batches, &is_wanted, only)
     }
 
-    fn origin(
-        &self,
-        survey: &Survey,
-        occurrence: &Occurrence,
-        saved: &HashSet<ObjectHandle>,
-    ) -> SavedOrigin {
+    fn origin(&self, survey: &Survey, occurrence: &Occurrence) -> SavedOrigin {
         let entry = occurrence.entry();
         let provenance = &occurrence.provenance;
-        let is_saved = |row: Row| saved.contains(&occurrence.handles[row.place()]);
+        let is_saved = |row: Row| survey.objects.contains(occurrence.handle(row));
         let scene = survey.scene_number(provenance.scene);
         let mut origin = SavedOrigin {
             source: occurrence.source().lasting_name(),
@@ -180,10 +216,10 @@ impl<H: View> Stage<H> {
             unpinned: Vec::new(),
         };
 
-        for row in entry.rows().filter(|&row| !is_saved(row)) {
+        for row in occurrence.rows().filter(|&row| !is_saved(row)) {
             let has_saved_parent = entry.parent(row).is_some_and(is_saved);
             let guid = entry.guid(row, provenance.root_guid);
-            let object = self.existing(occurrence.handles[row.place()]);
+            let object = self.existing(occurrence.handle(row));
             if !(origin.is_whole || (survey.is_changes && has_saved_parent))
                 || object.is_some_and(|object| self.is_kept_out(object))
                 || self.ledger().saving.is_unborn(provenance, guid)
@@ -205,30 +241,25 @@ impl<H: View> Stage<H> {
     }
 
     /// Compares the saved objects of the next origin with their rows.
-    fn add_followers(
-        &self,
-        survey: &mut Survey,
-        occurrence: &Occurrence,
-        is_whole: bool,
-        saved: &HashSet<ObjectHandle>,
-    ) {
+    fn add_followers(&self, survey: &mut Survey, occurrence: &Occurrence, is_whole: bool) {
         let entry = occurrence.entry();
-        let is_saved = |row: Row| saved.contains(&occurrence.handles[row.place()]);
+        let is_saved = |row: Row| survey.objects.contains(occurrence.handle(row));
         let scene = occurrence
             .provenance
             .scene
             .filter(|scene| survey.scenes.contains(scene));
         let has_home = scene.is_some();
-        for row in entry.rows().filter(|&row| is_saved(row)) {
-            let object = occurrence.handles[row.place()];
+        for row in occurrence.rows() {
+            // Two scenes may share a persistent object, which then follows the first.
+            let place = survey.objects.get(occurrence.handle(row));
+            let Some(place) = place.filter(|&place| survey.followers[place].is_none()) else {
+                continue;
+            };
             let changes = Changes {
                 origin: Some(survey.origins.len() as u32),
                 aspects: self.changed_aspects(occurrence, row, scene),
-                removed: if survey.is_changes {
-                    Vec::new()
-                } else {
-                    self.removed_types(occurrence, row)
-                },
+                // Whoever looks at its components says which are gone.
+                removed: Vec::new(),
                 components: Vec::new(),
                 kin: Some(entry.kin(row)),
             };
@@ -241,8 +272,7 @@ impl<H: View> Stage<H> {
                 is_stray,
                 is_remnant: !has_home_in(entry, row, is_whole, &is_saved),
             };
-            // Two scenes may share a persistent object, which then follows the first.
-            survey.followers.entry(object).or_insert(follower);
+            survey.followers[place] = Some(follower);
         }
     }
 
@@ -254,7 +284,7 @@ impl<H: View> Stage<H> {
         scene: Option<SceneId>,
     ) -> Aspects {
         let entry = occurrence.entry();
-        let object = occurrence.handles[row.place()];
+        let object = occurrence.handle(row);
         let parent = self.host.parent(object);
         let loaded = scene
             .filter(|_| entry.parent(row).is_none())
@@ -264,9 +294,7 @@ impl<H: View> Stage<H> {
             .differences_of(self, object);
         let place = Aspects::PARENT | Aspects::SCENE;
 
-        let given = entry
-            .parent(row)
-            .map(|parent| occurrence.handles[parent.place()]);
+        let given = entry.parent(row).map(|parent| occurrence.handle(parent));
         if given.is_none() && occurrence.provenance.root_guid.is_some() {
             // The game has placed a spawned prefab, whose root may still have the prefab's scale.
             own | place | Aspects::TRANSFORM.only_if(row != entry.tables.root)
@@ -275,28 +303,6 @@ impl<H: View> Stage<H> {
         } else {
             own | Aspects::SCENE.only_if(parent.is_none() && self.scene_of(object) != scene)
         }
-    }
-
-    /// The types of which a row's object has fewer than the row.
-    fn removed_types(&self, occurrence: &Occurrence, row: Row) -> Vec<String> {
-        let entry = occurrence.entry();
-        let bindings = occurrence.source().pack.bindings();
-        let columns = entry.layout(row).iter();
-        let mut given: Vec<_> = columns
-            .filter_map(|&column| bindings[entry.column_type(column).0 as usize])
-            .collect();
-        given.retain(|component| self.saves(component));
-        self.host
-            .each_component(occurrence.handles[row.place()], &mut |live| {
-                // Each live component accounts for one of the row's.
-                if let Some(found) = given.iter().position(|&ty| ty == live.component_type()) {
-                    given.swap_remove(found);
-                }
-            });
-        given
-            .into_iter()
-            .map(|component| component.name.to_owned())
-            .collect()
     }
 
     /// Objects in scene order, by their parents.
@@ -316,8 +322,8 @@ impl<H: View> Stage<H> {
 }
 
 /// Where an object would be among its siblings if the game had not reordered them.
-fn place_in_source(survey: &Survey, object: &ObjectHandle) -> Option<(Option<u32>, Row)> {
-    let follower = survey.followers.get(object)?;
+fn place_in_source(follower: Option<&Follower>) -> Option<(Option<u32>, Row)> {
+    let follower = follower?;
     let has_stayed = !follower.changes.aspects.has(Aspects::PARENT) && !follower.is_stray;
     has_stayed.then_some((follower.changes.origin, follower.row))
 }

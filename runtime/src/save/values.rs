@@ -85,6 +85,15 @@ impl<'a> ValueReader<'a> {
         }
     }
 
+    /// Whether the bytes of a saved type's values are just what the game's type would write.
+    pub fn is_verbatim(&self, saved: TypeIndex, present: PresentType) -> bool {
+        let has_no_migration = |ty| !self.migrations.contains_key(&ty);
+        present.always_fits
+            && present.component.reflected().is_none()
+            && self.schema.is_plain(saved)
+            && self.schema.all_within(saved, &has_no_migration)
+    }
+
     /// A value, and what the migrations had to say against it.
     pub fn read(
         &mut self,
@@ -97,13 +106,11 @@ impl<'a> ValueReader<'a> {
             plain,
             bulk,
         } = self;
-        let is_plain_itself =
-            |ty| !matches!(schema[ty], Type::Object(_) | Type::Prefab | Type::Any);
         let is_plain = |item| {
             *plain
                 .borrow_mut()
                 .entry(item)
-                .or_insert_with(|| schema.all_within(item, &is_plain_itself))
+                .or_insert_with(|| schema.is_plain(item))
         };
         // A migration has to see all of its value.
         let may_be_bulk =

@@ -34,11 +34,7 @@ impl<H: Host> Stage<H> {
         surroundings: Surroundings<'_>,
         ahead: &mut Decoded,
     ) -> Result<(), Error> {
-        if !H::REPEATS_COMPONENTS {
-            for plan in plans.iter() {
-                self.admit(plan)?;
-            }
-        }
+        self.admit_all(plans)?;
         for plan in plans.iter_mut() {
             self.host.reserve(&mut plan.buffers.handles);
         }
@@ -46,11 +42,7 @@ impl<H: Host> Stage<H> {
             link(plans);
         }
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            bind_lates(&self.host, plans, surroundings)?;
-            let assets = self.host.assets();
-            plans
-                .iter_mut()
-                .try_for_each(|plan| plan.decode(ahead, &assets))
+            self.bind_and_decode(plans, surroundings, ahead)
         }));
         if !matches!(outcome, Ok(Ok(()))) {
             for plan in plans.iter() {
@@ -60,6 +52,32 @@ impl<H: Host> Stage<H> {
             }
         }
         outcome.unwrap_or_else(|panic| resume_unwind(panic))
+    }
+
+    pub(super) fn bind_and_decode(
+        &mut self,
+        plans: &mut [Plan],
+        surroundings: Surroundings<'_>,
+        ahead: &mut Decoded,
+    ) -> Result<(), Error> {
+        let lookups = plans.iter().map(|plan| plan.entry.tables.lates.len()).sum();
+        self.with_names_indexed(lookups, |stage| {
+            bind_lates(&stage.host, plans, surroundings)
+        })?;
+        let assets = self.host.assets();
+        for plan in plans {
+            plan.decode(ahead, &assets)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn admit_all(&mut self, plans: &[Plan]) -> Result<(), Error> {
+        if !H::REPEATS_COMPONENTS {
+            for plan in plans {
+                self.admit(plan)?;
+            }
+        }
+        Ok(())
     }
 
     /// Asks the engine, once for each entry of a pack, whether it can hold the plan's objects.

@@ -3,6 +3,7 @@
 
 mod arguments;
 mod commit;
+mod decode;
 mod future;
 mod late;
 mod place;
@@ -12,6 +13,7 @@ mod prepare;
 mod request;
 mod scenes;
 mod spawned;
+mod stream;
 
 pub use arguments::Arguments;
 pub(crate) use arguments::entry_with;
@@ -23,6 +25,8 @@ pub use prepare::Prepared;
 pub use request::{Asset, Spawnable, With};
 use scenes::Existing;
 pub use spawned::{Found, Labelled, Labels, Spawned};
+pub(crate) use stream::Stream;
+pub use stream::{Hold, Loading};
 
 use crate::pack::Listed;
 use crate::state::Provenance;
@@ -123,13 +127,7 @@ impl<H: Host> Stage<H> {
     /// Finds an entry, and checks that it has the labels that the caller's code expects.
     fn locate<S: Spawnable>(&self, asset: &S) -> Result<(Pack, u32), Error> {
         let listed = self.ledger().packs.resolve(asset.asset())?;
-        let entry = listed.entry()?;
-        for &label in S::Objects::LABELS {
-            // In the edit loop the code is often behind, and the game has been told so.
-            if entry.labelled(label).is_none() && listed.pack.newest().is_none() {
-                return Err(Error::unknown_label(entry.name.clone(), label.to_owned()));
-            }
-        }
+        listed.expect_labels(S::Objects::LABELS)?;
         Ok((listed.pack.clone(), listed.index))
     }
 }

@@ -1,18 +1,19 @@
 //! One entry on its way into a world: its handles, its decoded components, and where its top
 //! objects go.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use scenebake_core::assets::AssetLinks;
 use scenebake_core::format::{Entry, Fills, Outside};
 use scenebake_core::index::Row;
 
-use super::{Decoded, Found, Labelled, Spawned};
+use super::stream::Ahead;
+use super::{Found, Labelled, Spawned};
 use crate::column::Column;
 use crate::pack::Listed;
 use crate::registry::Registration;
 use crate::state::{BatchIndex, Buffers, InstanceState, Provenance, Scratch, Site};
-use crate::{AnyComponent, Error, Limits, ObjectHandle, Reader, SceneId, Transform};
+use crate::{AnyComponent, Error, Limits, ObjectHandle, SceneId, Transform};
 
 /// An entry that is about to be inserted: a row for each object, in scene order, and a column of
 /// decoded components for each type.
@@ -29,6 +30,8 @@ pub struct Plan {
     /// What a save has to put into the batch.
     pub(super) instances: InstanceState,
     pub(super) batch: Option<BatchIndex>,
+    /// `None` unless it is streamed.
+    pub(super) ahead: Option<Box<Ahead>>,
 }
 
 impl Plan {
@@ -50,7 +53,14 @@ impl Plan {
         self.rows().filter(|&row| self.is_new(row))
     }
 
+    /// Those of them that have some places.
+    #[inline]
+    pub fn new_rows_in(&self, places: Range<usize>) -> impl DoubleEndedIterator<Item = Row> {
+        places.map(Row::at).filter(|&row| self.is_new(row))
+    }
+
     /// Whether every row is an object to make.
+    #[inline]
     pub fn is_all_new(&self) -> bool {
         self.buffers.kept.is_empty()
     }
@@ -82,29 +92,55 @@ impl Plan {
     /// A row's parent, which a hook may have despawned by now, and its transform.
     #[inline]
     pub fn site(&self, row: Row) -> Site {
-        let parent = self.entry.parent(row);
-        let tops = &self.buffers.tops;
-        if parent.is_none()
-            && let Ok(found) = tops.binary_search_by_key(&row, |&(top, _)| top)
-        {
-            let (_, site) = tops[found];
-            return site;
-        }
         Site {
-            parent: parent.map(|parent| self.handle(parent)),
-            transform: self.entry.header(row).transform,
+            parent: self.parent(row),
+            transform: *self.transform(row),
         }
+    }
+
+    /// The parent of a row's [site](Self::site).
+    #[inline]
+    pub fn parent(&self, row: Row) -> Option<ObjectHandle> {
+        match self.entry.parent(row) {
+            Some(parent) => Some(self.handle(parent)),
+            None => self.top_site(row)?.parent,
+        }
+    }
+
+    /// The transform of a row's [site](Self::site).
+    #[inline]
+    pub fn transform(&self, row: Row) -> &Transform {
+        if self.entry.parent(row).is_none()
+            && let Some(site) = self.top_site(row)
+        {
+            return &site.transform;
+        }
+        &self.entry.header(row).transform
+    }
+
+    /// Where a row without a parent goes, unless that is as its entry has it.
+    fn top_site(&self, row: Row) -> Option<&Site> {
+        let tops = &self.buffers.tops;
+        let found = tops.binary_search_by_key(&row, |&(top, _)| top).ok()?;
+        Some(&tops[found].1)
     }
 
     /// How many children each row is made with.
     pub fn child_counts(&self) -> Vec<u32> {
-        let mut counts = vec![0; self.row_count()];
+        let mut counts = Vec::new();
+        self.count_children(&mut counts);
+        counts
+    }
+
+    /// Like [`child_counts`](Self::child_counts), in memory that is reused.
+    pub fn count_children(&self, counts: &mut Vec<u32>) {
+        counts.clear();
+        counts.resize(self.row_count(), 0);
         for row in self.new_rows() {
             if let Some(parent) = self.new_parent(row) {
                 counts[parent.place()] += 1;
             }
         }
-        counts
     }
 
     /// A row's name.
@@ -173,6 +209,7 @@ impl Plan {
             keyless: Vec::new(),
             instances: InstanceState::default(),
             batch: None,
+            ahead: None,
         }
     }
 
@@ -225,6 +262,12 @@ impl Plan {
         &self.entry
     }
 
+    /// Whether it is an entry of a pack, rather than a save or a clone.
+    #[inline]
+    pub fn is_baked(&self) -> bool {
+        self.provenance.source.is_some()
+    }
+
     /// Whether it is a prefab that the game spawns, rather than a scene or a save.
     #[inline]
     pub fn is_prefab(&self) -> bool {
@@ -251,7 +294,7 @@ impl Plan {
         if self.is_prefab() {
             self.entry.parent(row).map(|parent| self.handle(parent))
         } else {
-            self.site(row).parent
+            self.parent(row)
         }
     }
 
@@ -353,60 +396,6 @@ impl Plan {
     pub(crate) fn set_site(&mut self, row: Row, site: Site) {
         debug_assert!(self.buffers.tops.last().is_none_or(|&(last, _)| last < row));
         self.buffers.tops.push((row, site));
-    }
-
-    /// Decodes every column, or takes it from those decoded ahead.
-    pub(crate) fn decode(
-        &mut self,
-        ahead: &mut Decoded,
-        assets: &dyn AssetLinks,
-    ) -> Result<(), Error> {
-        for column in 0..self.buffers.columns.len() {
-            let Some(mut ready) = ahead.take(self.provenance.source, column) else {
-                self.decode_column(column, assets)?;
-                continue;
-            };
-            if self.buffers.types[column].has_references() {
-                let handles = self.handles();
-                ready.map_handles(&mut |handle| {
-                    handle
-                        .placeholder_number()
-                        .map_or(handle, |row| handles[row])
-                });
-            }
-            self.buffers.columns[column] = ready;
-        }
-        Ok(())
-    }
-
-    pub(super) fn decode_column(
-        &mut self,
-        column: usize,
-        assets: &dyn AssetLinks,
-    ) -> Result<(), Error> {
-        let entry = &*self.entry;
-        let buffers = &mut self.buffers;
-        let stream = &entry.tables.columns[column].values;
-        let mut bytes = &stream.bytes;
-        if !stream.holes.is_empty() {
-            buffers.filled.clear();
-            buffers
-                .fills
-                .fill_holes(entry, stream, 0..bytes.len(), &mut buffers.filled)?;
-            bytes = &buffers.filled;
-        }
-        let mut links = buffers.fills.outside.add_to(entry.links(&buffers.handles));
-
-        links.assets = assets;
-        let mut reader = Reader::new(bytes, links);
-        let decoded = buffers.columns[column].decode(&mut reader, entry.holders(column));
-        decoded.map_err(|error| {
-            let component = buffers.types[column].name;
-            Error::from(error).within(format_args!(
-                "`{}`, object {}, `{component}`",
-                entry.name, reader.holder
-            ))
-        })
     }
 
     /// Rewrites the handles in all that the plan still holds.

@@ -1,8 +1,8 @@
 //! Decoding ahead of the spawn, on any thread.
 
 use scenebake_core::assets::NoAssets;
-use scenebake_core::format::{Fill, Stream};
 
+use super::decode::Need;
 use super::{Arguments, Plan, Spawnable};
 use crate::column::Column;
 use crate::pack::{AssetId, Listed};
@@ -38,8 +38,7 @@ impl Decoded {
     fn add(&mut self, listed: Listed<'_>) -> Result<(), Error> {
         let mut plan = Plan::of_listed(&mut Scratch::default(), listed, Provenance::default(), 0)?;
         for column in 0..plan.types().len() {
-            let (schema, _) = plan.types()[column].schema();
-            if schema.has_assets() || needs_spawn(&plan.entry.tables.columns[column].values) {
+            if plan.need_of(column) != Need::Nothing {
                 continue;
             }
             plan.decode_column(column, &NoAssets)?;
@@ -52,14 +51,6 @@ impl Decoded {
         }
         Ok(())
     }
-}
-
-/// Whether a stream has a hole for an argument or a late reference.
-fn needs_spawn(stream: &Stream) -> bool {
-    stream
-        .holes
-        .iter()
-        .any(|hole| !matches!(hole.fill, Fill::List(_)))
 }
 
 /// A prefab or a scene whose components are decoded, so that a spawn only has to insert them.
@@ -103,6 +94,10 @@ impl<S: Spawnable> Spawnable for Prepared<S> {
 
     fn arguments(&self, arguments: &mut Arguments<'_>) -> Result<(), Error> {
         self.asset.arguments(arguments)
+    }
+
+    fn first_argument(&self) -> Option<&str> {
+        self.asset.first_argument()
     }
 
     fn take_decoded(&mut self) -> Decoded {

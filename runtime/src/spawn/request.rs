@@ -23,6 +23,12 @@ pub trait Spawnable: Sized {
         Ok(())
     }
 
+    /// The parameter of an argument that was added by name.
+    #[doc(hidden)]
+    fn first_argument(&self) -> Option<&str> {
+        None
+    }
+
     #[doc(hidden)]
     fn take_decoded(&mut self) -> Decoded {
         Decoded::default()
@@ -111,6 +117,10 @@ impl<S: Spawnable, T: Argument> Spawnable for With<'_, S, T> {
         arguments.set::<T::Value>(self.parameter, self.value.as_value().borrow())
     }
 
+    fn first_argument(&self) -> Option<&str> {
+        Some(self.parameter)
+    }
+
     fn take_decoded(&mut self) -> Decoded {
         self.inner.take_decoded()
     }
@@ -140,6 +150,10 @@ impl<S: Spawnable + 'static, T: SceneValue> Spawnable for OwnedWith<S, T> {
     fn arguments(&self, arguments: &mut Arguments<'_>) -> Result<(), Error> {
         self.inner.arguments(arguments)?;
         arguments.set(&self.parameter, &self.value)
+    }
+
+    fn first_argument(&self) -> Option<&str> {
+        Some(&self.parameter)
     }
 
     fn take_decoded(&mut self) -> Decoded {

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use scenebake_core::format::Entry;
 
-use super::{Placement, Plan, Spawnable, Surroundings};
+use super::{Labelled, Placement, Plan, Spawnable, Surroundings};
 use crate::state::{Provenance, Scene};
 use crate::{Error, Host, ObjectHandle, Pack, Stage};
 
@@ -46,13 +46,7 @@ impl<H: Host> Stage<H> {
 
     fn locate_scene<S: Spawnable>(&self, asset: &S) -> Result<(Pack, u32), Error> {
         let (pack, index) = self.locate(asset)?;
-        let listed = pack.listed(index);
-        if !listed.is_scene() {
-            let name = listed.name();
-            return Err(Error::UnknownAsset(format!(
-                "a scene `{name}`: it is a prefab"
-            )));
-        }
+        pack.listed(index).expect_scene()?;
         Ok((pack, index))
     }
 
@@ -65,15 +59,11 @@ impl<H: Host> Stage<H> {
         placement: Placement,
         existing: Existing,
     ) -> Result<S::Objects, Error> {
-        let leaving: HashSet<_> = match existing {
-            Existing::Stay => HashSet::default(),
-            Existing::Replaced => self
-                .recorded()
-                .filter(|&object| !self.outlives_scene(object))
-                .collect(),
-        };
+        let leaving = self.leaving_with(existing);
         let is_leaving = &|object| leaving.contains(&object);
-        let mut plans = self.plan_scenes(pack, entries, &placement, existing, is_leaving)?;
+        let mut plans = self.plan_scenes(pack, entries, &placement, existing, &|_, object| {
+            is_leaving(object)
+        })?;
         self.take_arguments(&mut plans[0], &asset)?;
         self.check_keys(plans.iter().flat_map(Plan::new_keys), is_leaving)?;
         let surroundings = Surroundings {
@@ -82,7 +72,28 @@ impl<H: Host> Stage<H> {
         };
         self.reserve_and_decode(&mut plans, surroundings, &mut asset.take_decoded())?;
 
-        // Nothing can fail from here on.
+        Ok(self.commit_scenes(plans, pack, placement, existing))
+    }
+
+    /// The objects that a load takes away.
+    pub(super) fn leaving_with(&self, existing: Existing) -> HashSet<ObjectHandle> {
+        match existing {
+            Existing::Stay => HashSet::default(),
+            Existing::Replaced => self
+                .recorded()
+                .filter(|&object| !self.outlives_scene(object))
+                .collect(),
+        }
+    }
+
+    /// The part of a load that cannot fail.
+    pub(super) fn commit_scenes<Objects: Labelled>(
+        &mut self,
+        mut plans: Vec<Plan>,
+        pack: &Pack,
+        placement: Placement,
+        existing: Existing,
+    ) -> Objects {
         if existing == Existing::Replaced {
             self.unload(&|_| true);
         }
@@ -108,17 +119,17 @@ impl<H: Host> Stage<H> {
         for plan in plans {
             self.recycle(plan);
         }
-        Ok(objects)
+        objects
     }
 
     /// A plan for each entry but the layers that stay loaded.
-    fn plan_scenes(
+    pub(super) fn plan_scenes(
         &mut self,
         pack: &Pack,
         entries: &[u32],
         placement: &Placement,
         existing: Existing,
-        is_leaving: &dyn Fn(ObjectHandle) -> bool,
+        is_leaving: &dyn Fn(&Self, ObjectHandle) -> bool,
     ) -> Result<Vec<Plan>, Error> {
         let mut plans = Vec::new();
         let mut first = 0;
@@ -146,7 +157,7 @@ impl<H: Host> Stage<H> {
             };
             let mut plan = Plan::of_listed(&mut ledger.scratch, listed, provenance, first)?;
             first = plan.end_of_placeholders(&pack.file().limits())?;
-            self.keep_survivors(&mut plan, is_leaving);
+            self.keep_survivors(&mut plan, &|object| is_leaving(self, object));
             self.place(&mut plan, placement)?;
             plans.push(plan);
         }
@@ -167,7 +178,7 @@ impl<H: Host> Stage<H> {
         is_any_gone
     }
 
-    fn outlives_scene(&self, object: ObjectHandle) -> bool {
+    pub(super) fn outlives_scene(&self, object: ObjectHandle) -> bool {
         self.top_details(object).is_none_or(|top| top.persistent)
     }
 

@@ -128,6 +128,14 @@ pub struct Labels {
 }
 
 impl Labels {
+    pub(super) fn found(&self) -> Found<'_> {
+        Found {
+            spawned: self.spawned,
+            entry: &self.entry,
+            handles: &self.handles,
+        }
+    }
+
     /// The object with a label.
     pub fn get(&self, label: &str) -> Option<ObjectHandle> {
         self.entry

@@ -30,7 +30,6 @@ impl FreshGuids {
 }
 
 /// Two loaded scenes may state one UUID, so a GUID can have several objects.
-#[derive(Default)]
 pub(super) struct GuidIndex {
     first: HashMap<Guid, ObjectHandle>,
     /// No list is empty. A GUID may be here and not in `first`.
@@ -38,6 +37,13 @@ pub(super) struct GuidIndex {
 }
 
 impl GuidIndex {
+    pub fn with_capacity(objects: usize) -> Self {
+        Self {
+            first: HashMap::with_capacity_and_hasher(objects, Default::default()),
+            others: HashMap::default(),
+        }
+    }
+
     pub fn get(&self, guid: Guid) -> impl Iterator<Item = ObjectHandle> {
         let others = self.others.get(&guid).into_iter().flatten();
         self.first.get(&guid).into_iter().chain(others).copied()

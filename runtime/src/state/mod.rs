@@ -42,6 +42,8 @@ pub struct Ledger {
     pub(crate) viewpoint: Viewpoint,
     pub(crate) scratch: Scratch,
     pub(crate) saving: Saving,
+    /// Oldest first.
+    pub(crate) streams: Vec<crate::spawn::Stream>,
     /// `None` until the game asks for it.
     pub(crate) names: Option<NameHints>,
     /// What the last hot reload could not carry over.

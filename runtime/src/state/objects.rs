@@ -126,6 +126,7 @@ impl<'a> BatchRow<'a> {
         self.entry.guid(self.row, self.batch.provenance().root_guid)
     }
 
+    #[inline]
     fn details(self) -> Details<&'a str> {
         let header = self.entry.header(self.row);
         Details {
@@ -237,6 +238,14 @@ impl Objects {
         &self.batches
     }
 
+    /// Whether the game has said that saves do not hold the object.
+    #[inline]
+    pub fn is_unsaved(&self, object: ObjectHandle) -> bool {
+        let is_edited = |record: Record| record.state == State::Edited;
+        self.record(object).is_some_and(is_edited) && self.edits[&object.index].details.unsaved
+    }
+
+    #[inline]
     pub fn details(&self, object: ObjectHandle) -> Option<Details<&str>> {
         Some(match self.fields(object)? {
             Fields::Edited(edited) => edited.details.map(|text| &**text),
@@ -244,6 +253,7 @@ impl Objects {
         })
     }
 
+    #[inline]
     pub fn guid(&self, object: ObjectHandle) -> Option<Guid> {
         Some(match self.fields(object)? {
             Fields::Edited(edited) => edited.guid,
@@ -251,6 +261,7 @@ impl Objects {
         })
     }
 
+    #[inline]
     pub fn key(&self, object: ObjectHandle) -> Option<&Arc<str>> {
         Some(match self.fields(object)? {
             Fields::Edited(edited) => &edited.key,
@@ -263,14 +274,16 @@ impl Objects {
     }
 
     pub fn with_guid(&self, guid: Guid) -> impl Iterator<Item = ObjectHandle> {
-        let index = self.by_guid.get_or_init(|| {
-            let mut index = GuidIndex::default();
+        let build = || {
+            let mut index = GuidIndex::with_capacity(self.count);
             for object in self.handles() {
                 index.insert(self.guid(object).expect("it has a record"), object);
             }
             index
-        });
-        index.get(guid)
+        };
+        // An index has to be kept up from then on, which a first load should not pay for.
+        let index = (self.count > 0).then(|| self.by_guid.get_or_init(build));
+        index.into_iter().flat_map(move |index| index.get(guid))
     }
 
     pub fn avoid_guids_of(&mut self, save: Guid) {

@@ -23,6 +23,10 @@ pub(crate) struct Saving {
 }
 
 impl Saving {
+    pub fn has_unborn(&self, of: &Provenance) -> bool {
+        self.unborn.contains_key(&(of.source, of.root_guid))
+    }
+
     pub fn is_unborn(&self, of: &Provenance, guid: Guid) -> bool {
         let unborn = self.unborn.get(&(of.source, of.root_guid));
         unborn.is_some_and(|unborn| unborn.contains(&guid))

@@ -204,8 +204,7 @@ impl World {
     fn pinned<R>(&mut self, work: impl FnOnce(&mut World) -> R) -> R {
         self.host.storage.pins += 1;
         let outcome = catch_unwind(AssertUnwindSafe(|| work(self)));
-        self.host.storage.pins -= 1;
-        self.host.storage.tidy_waiting(&mut self.host.nodes);
+        self.host.storage.unpin(&mut self.host.nodes);
         outcome.unwrap_or_else(|panic| resume_unwind(panic))
     }
 

@@ -4,6 +4,7 @@ mod components;
 mod hooks;
 mod native;
 mod nodes;
+mod spawning;
 mod storage;
 mod traits;
 

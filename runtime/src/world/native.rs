@@ -1,14 +1,14 @@
 //! The storage behind `World`, as a host like the engines'.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::sync::{Arc, OnceLock};
 
 use scenebake_core::format::NONE;
 
 use super::World;
 use super::hooks::Event;
-use super::nodes::Nodes;
-use super::storage::{Link, Place, Storage};
+use super::nodes::{Birth, Nodes};
+use super::storage::{Link, Storage};
 use crate::host::{Host, Ledger, Plan, Registration, View, Visitor};
 use crate::state::NameIndex;
 use crate::{AnyComponent, ObjectHandle, Transform};
@@ -19,10 +19,10 @@ pub struct Native {
     ledger: Ledger,
     pub(super) nodes: Nodes,
     pub(super) storage: Storage,
-    names: OnceLock<NameIndex>,
+    pub(super) names: OnceLock<NameIndex>,
     pub(super) marked: Vec<ObjectHandle>,
     /// Reused by spawns: the store of each column.
-    stores: Vec<u32>,
+    pub(super) stores: Vec<u32>,
     /// Reused by despawns.
     doomed: Vec<ObjectHandle>,
 }
@@ -55,55 +55,6 @@ impl Native {
     ) -> impl Iterator<Item = Link> {
         let store = component.index() as u32;
         self.links(object).filter(move |link| link.store == store)
-    }
-
-    /// Gives a row's components their places, for columns that are appended whole.
-    #[inline]
-    fn place_components(&mut self, owner: u32, layout: &[u32]) -> Link {
-        let mut first = Link::END;
-        let mut last = Link::END;
-        for &column in layout {
-            let store = self.stores[column as usize];
-            let places = &mut self.storage[store].places;
-            let link = Link {
-                store,
-                index: places.len() as u32,
-            };
-            places.push(Place {
-                owner,
-                next: Link::END,
-                detached: false,
-            });
-            if first == Link::END {
-                first = link;
-            } else {
-                self.storage.place(last).next = link;
-            }
-            last = link;
-        }
-        first
-    }
-
-    /// Opens the store of each of a plan's columns, and moves the columns there if all their values
-    /// are wanted. Returns whether it did.
-    fn append_columns(&mut self, plan: &mut Plan) -> bool {
-        self.stores.clear();
-        for component in plan.types() {
-            self.stores.push(self.storage.open(component));
-        }
-        // Only a damaged pack has two columns of one type.
-        let stores = &self.stores;
-        let has_repeats =
-            (1..stores.len()).any(|column| stores[..column].contains(&stores[column]));
-        if has_repeats || !plan.is_all_new() {
-            return false;
-        }
-        for (column, &store) in stores.iter().enumerate() {
-            let store = &mut self.storage[store];
-            store.values.append(plan.column(column));
-            store.places.reserve(plan.entry().holders(column).len());
-        }
-        true
     }
 
     fn remove_subtree(&mut self, root: ObjectHandle) {
@@ -232,39 +183,22 @@ impl Host for Native {
         self.nodes.release(handle.index);
     }
 
+    /// Otherwise the game's next object, which comes after all these, would have to make their nodes.
+    fn reserve_ahead(&mut self, handles: &mut [ObjectHandle]) {
+        self.reserve(handles);
+        self.nodes.make_reserved();
+    }
+
+    fn hide(&mut self, plan: &mut Plan, rows: Range<usize>) {
+        self.hide_rows(plan, rows);
+    }
+
+    fn discard(&mut self, plan: &mut Plan, rows: Range<usize>) {
+        self.discard_rows(plan, rows);
+    }
+
     fn insert(&mut self, plan: &mut Plan) {
-        let entry = plan.entry().clone();
-        let whole_columns = self.append_columns(plan);
-        self.nodes.make_room();
-        for row in plan.rows() {
-            if !plan.is_new(row) {
-                continue;
-            }
-            let object = plan.handle(row);
-            let header = entry.header(row);
-            let site = plan.site(row);
-            let name = Some(entry.text(header.name)).filter(|name| !name.is_empty());
-            if let (Some(name), Some(index)) = (name, self.names.get_mut()) {
-                index.insert(name, object.index);
-            }
-            let first = if whole_columns {
-                self.place_components(object.index, &entry.tables.layouts[header.layout as usize])
-            } else {
-                Link::END
-            };
-            self.nodes
-                .occupy(object, name.cloned(), header.active, site.transform, first);
-            if let Some(parent) = site.parent
-                && self.nodes.contains(parent)
-            {
-                self.nodes.link(object.index, parent.index);
-            }
-            if !whole_columns {
-                for component in plan.take_components(row) {
-                    self.storage.push(&mut self.nodes, object.index, component);
-                }
-            }
-        }
+        self.insert_plan(plan);
     }
 
     fn finish(world: &mut World, plan: &mut Plan, _: &mut dyn FnMut(ObjectHandle) -> ObjectHandle) {
@@ -285,8 +219,13 @@ impl Host for Native {
 
     fn create(&mut self) -> ObjectHandle {
         let object = self.nodes.reserve();
-        self.nodes
-            .occupy(object, None, true, Transform::IDENTITY, Link::END);
+        let birth = Birth {
+            name: None,
+            active: true,
+            alive: true,
+            first_component: Link::END,
+        };
+        self.nodes.occupy(object, birth, Transform::IDENTITY);
         object
     }
 

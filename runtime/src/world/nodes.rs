@@ -28,6 +28,15 @@ pub(super) struct Node {
     pub marked: bool,
 }
 
+/// What a new node is given.
+pub(super) struct Birth {
+    pub name: Option<Arc<str>>,
+    pub active: bool,
+    /// A stream makes its nodes before their objects exist.
+    pub alive: bool,
+    pub first_component: Link,
+}
+
 impl Node {
     const VACANT: Self = Self {
         name: None,
@@ -100,6 +109,7 @@ impl Nodes {
     pub fn named(&self) -> impl Iterator<Item = (u32, &Arc<str>)> {
         (0..)
             .zip(&self.nodes)
+            .filter(|(_, node)| node.alive)
             .filter_map(|(index, node)| Some((index, node.name.as_ref()?)))
     }
 
@@ -135,45 +145,45 @@ impl Nodes {
         self.first_free_word = self.first_free_word.min(word);
     }
 
-    /// Makes room for all that is reserved.
-    pub fn make_room(&mut self) {
-        self.nodes.reserve(self.slots as usize - self.nodes.len());
+    /// Gives each reserved slot a vacant node.
+    pub fn make_reserved(&mut self) {
+        self.nodes.resize(self.slots as usize, Node::VACANT);
         self.transforms
-            .reserve(self.slots as usize - self.transforms.len());
+            .resize(self.slots as usize, Transform::IDENTITY);
     }
 
     /// Makes a reserved slot a top-level object.
+    #[inline(always)]
+    pub fn occupy(&mut self, object: ObjectHandle, birth: Birth, transform: Transform) {
+        self.alive += usize::from(birth.alive);
+        let index = object.index as usize;
+        if index >= self.nodes.len() {
+            self.make_reserved();
+        }
+        let node = &mut self.nodes[index];
+        debug_assert!(!node.alive && node.parent == NONE && node.first_child == NONE);
+        node.name = birth.name;
+        node.active = birth.active;
+        node.first_component = birth.first_component;
+        node.generation = object.generation;
+        node.alive = birth.alive;
+        self.transforms[index] = transform;
+    }
+
+    /// Has the object of a node that a stream made exist.
     #[inline]
-    pub fn occupy(
-        &mut self,
-        object: ObjectHandle,
-        name: Option<Arc<str>>,
-        active: bool,
-        transform: Transform,
-        first_component: Link,
-    ) {
-        let node = Node {
-            name,
-            active,
-            first_component,
-            generation: object.generation,
-            alive: true,
+    pub fn bring_to_life(&mut self, index: u32) {
+        self[index].alive = true;
+        self.alive += 1;
+    }
+
+    /// Frees a slot whose node a stream has made, and whose object never existed.
+    pub fn abandon(&mut self, index: u32) {
+        self[index] = Node {
+            generation: self[index].generation,
             ..Node::VACANT
         };
-        let index = object.index as usize;
-        if index < self.nodes.len() {
-            self.nodes[index] = node;
-            self.transforms[index] = transform;
-        } else {
-            // Reserved slots are not always occupied in order.
-            if index > self.nodes.len() {
-                self.nodes.resize(index, Node::VACANT);
-                self.transforms.resize(index, Transform::IDENTITY);
-            }
-            self.nodes.push(node);
-            self.transforms.push(transform);
-        }
-        self.alive += 1;
+        self.release(index);
     }
 
     /// Ends the object in a slot, which makes its handles stale.

@@ -4,6 +4,8 @@
 //! A removal leaves a gap, so places stay valid while hooks and updates run. Gaps are closed when
 //! they are the majority.
 
+use std::ops::Range;
+
 use super::NONE;
 use super::hooks::Hook;
 use super::nodes::Nodes;
@@ -210,8 +212,23 @@ impl Storage {
         }
     }
 
-    /// Tidies the stores that had to wait, once nobody holds a link.
-    pub fn tidy_waiting(&mut self, nodes: &mut Nodes) {
+    /// Makes gaps of those of some places that `is_gap` accepts. No live object's list has them, and
+    /// the storage is pinned.
+    pub fn make_gaps(&mut self, store: u32, places: Range<usize>, is_gap: impl Fn(&Place) -> bool) {
+        self.has_waiting_gaps = true;
+        let store = &mut self[store];
+        for index in places {
+            if is_gap(&store.places[index]) {
+                store.places[index].owner = NONE;
+                store.values.discard(index);
+                store.gaps += 1;
+            }
+        }
+    }
+
+    /// Takes back a pin, and tidies the stores that had to wait once nobody holds a link.
+    pub fn unpin(&mut self, nodes: &mut Nodes) {
+        self.pins -= 1;
         if self.pins > 0 || !std::mem::take(&mut self.has_waiting_gaps) {
             return;
         }

@@ -1,6 +1,7 @@
 //! One conformance suite for all three worlds, and what is each engine's own.
 
 mod bevy_saves;
+mod bevy_streams;
 mod bevy_systems;
 mod bevy_world;
 mod changes;
@@ -10,6 +11,7 @@ mod hecs_world;
 mod merges;
 mod names;
 mod reload;
+mod streams;
 
 macro_rules! on_every_world {
     ($($module:ident::$test:ident),* $(,)?) => {$(
@@ -73,4 +75,11 @@ on_every_world!(
     reload::spawned_and_saved_instances_follow_their_prefab,
     reload::a_clone_of_a_spawned_prefab_follows_it,
     reload::a_refused_reload_changes_nothing,
+    streams::a_streamed_scene_is_unseen_and_then_whole,
+    streams::the_game_goes_on_between_the_steps,
+    streams::a_cancelled_scene_leaves_nothing,
+    streams::the_last_step_sees_the_world_as_it_is_then,
+    streams::a_stream_starts_again_after_a_reload,
+    streams::a_scene_change_keeps_the_old_one_until_the_last_step,
+    streams::a_stream_fails_as_a_load_does,
 );

@@ -2,7 +2,7 @@
 //! this.
 
 use scenebake::{Pack, Save, Spawnable, World};
-use scenebake_tests::components::{Aim, FireMode, Health};
+use scenebake_tests::components::{Aim, AllTypes, FireMode, Health};
 use scenebake_tests::{at, outline, world_of};
 
 fn pack() -> Pack {
@@ -105,5 +105,25 @@ fn a_pack_of_version_2() {
             .position
             .to_array(),
         [5.0, 2.0, 0.0]
+    );
+}
+
+/// Its scene places twice a prefab that places another, which has a large value.
+#[test]
+fn shared_values_and_members_in_a_pack_of_version_2() {
+    let mut world =
+        world_of(&Pack::from_bytes(include_bytes!("../../fixtures/v2.pack").as_slice()).unwrap());
+    world.load_scene("store").unwrap();
+    let lengths: Vec<_> = world
+        .iter::<AllTypes>()
+        .map(|(_, all)| all.bytes.len())
+        .collect();
+    let lid = at(&world, "second/box/lid");
+
+    assert_eq!(lengths, [2000, 2000]);
+    assert_eq!(world.transform(lid).unwrap().scale.to_array(), [2.0; 3]);
+    assert_eq!(
+        world.guid(lid).unwrap().to_string(),
+        "7ca1dde3-d2b0-3f27-7e0f-53a7239e1abe"
     );
 }

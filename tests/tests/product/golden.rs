@@ -1,11 +1,14 @@
 //! The same documents give the same bytes on any machine, with any number of threads.
 //!
-//! The program of release 0.1.0 made the pack, in `tests/golden`:
+//! The program makes the pack, in `tests/golden`:
 //! `scenebake bake assets --components components.rs --name golden --no-cache -o golden.pack`.
 
 use std::path::Path;
 
+use scenebake::Limits;
 use scenebake_compiler::Config;
+use scenebake_core::format::PackFile;
+use scenebake_core::inspect;
 
 #[test]
 fn the_golden_documents_bake_to_the_committed_pack() {
@@ -19,4 +22,39 @@ fn the_golden_documents_bake_to_the_committed_pack() {
         let baked = config.bake().unwrap();
         assert!(baked.pack == golden, "other bytes with {jobs} threads");
     }
+}
+
+/// The first release made that one of the same documents.
+#[test]
+fn the_golden_pack_of_version_1_has_the_same_objects_and_guids() {
+    let [old, new] = [
+        include_bytes!("../../fixtures/v1-golden.pack").as_slice(),
+        include_bytes!("../../golden/golden.pack"),
+    ]
+    .map(|bytes| PackFile::open(bytes, Limits::default()).unwrap());
+    let described = |pack: &PackFile| {
+        let mut lines = Vec::new();
+        for index in 0..pack.listings().len() as u32 {
+            for object in inspect::entry(pack, pack.reference(index)).unwrap().objects {
+                let own = (
+                    object.guid,
+                    object.name,
+                    object.key,
+                    object.tag,
+                    object.layer,
+                    object.transform,
+                );
+                let flags = [object.active, object.part, object.persistent];
+                let links = (object.parent, object.instantiator, object.instantiating);
+                lines.push(format!(
+                    "{own:?} {flags:?} {links:?} {:?}",
+                    object.components
+                ));
+            }
+        }
+        lines
+    };
+
+    assert!(described(&old).len() > 50);
+    assert_eq!(described(&old), described(&new));
 }

@@ -186,3 +186,41 @@ fn the_derive_works_where_the_prelude_is_shadowed() {
         Shadowed::B(0, 3)
     );
 }
+
+#[test]
+fn a_large_value_that_instances_share_is_stored_once() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let noise: Vec<_> = (0..70_000).map(|_| random.u8(..128)).collect();
+    let forms = [
+        format!(
+            r#"Prefab(root: (components: [Everything(bytes: {noise:?}, table: {{"me": "."}})]))"#
+        ),
+        format!(
+            r#"Prefab(params: {{"data": {noise:?}}}, root: (components: [Everything(bytes: Param("data"))]))"#
+        ),
+    ];
+    for prefab in forms {
+        let scene = format!("Scene(objects: [{}])", r#"(prefab: "blob"),"#.repeat(20));
+        let project = scenebake_tests::Project::new(&[("blob", &prefab), ("main", &scene)]);
+        let bytes = project.config().bake().unwrap().pack;
+        // The prefab's entry has it too.
+        assert!(bytes.len() < noise.len() * 5 / 2, "{}", bytes.len());
+
+        let pack = scenebake::Pack::from_bytes(bytes).unwrap();
+        let world = scenebake_tests::world_of(&pack);
+        assert_eq!(
+            world
+                .iter::<AllTypes>()
+                .filter(|(_, all)| all.bytes == noise)
+                .count(),
+            20
+        );
+        let shown =
+            scenebake_core::inspect::entry(pack.file(), pack.find("main").unwrap()).unwrap();
+        let (_, value) = &shown.objects[19].components[0];
+        assert_eq!(
+            value.field("bytes").unwrap().to::<Vec<u8>>().unwrap(),
+            noise
+        );
+    }
+}

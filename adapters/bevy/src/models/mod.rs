@@ -209,31 +209,35 @@ pub(crate) fn remade_components(world: &World, entity: EntityRef<'_>) -> Vec<Com
     ids
 }
 
-/// Starts to load the models that some entries place.
-pub(crate) fn load_ahead(
-    world: &World,
-    pack: &Pack,
-    entries: &[u32],
-) -> Result<Vec<UntypedHandle>, Error> {
-    if !world.contains_resource::<Assets<WorldAsset>>() {
-        return Ok(Vec::new());
-    }
-    let mut scenes = BTreeSet::<(String, u32)>::new();
-    for &index in entries {
-        let contents = inspect::entry(pack.file(), pack.file().reference(index))?;
-        for (name, node) in contents
-            .objects
-            .iter()
-            .flat_map(|object| &object.components)
-        {
-            if name == "GltfModelNode"
-                && let Some(Value::String(file)) = node.field("file")
-                && let Some(scene) = node.field("scene")
+/// The models that some entries place: each file, with the number of its scene.
+pub(crate) struct Files(BTreeSet<(String, u32)>);
+
+impl Files {
+    pub fn of(pack: &Pack, entries: &[u32]) -> Result<Self, Error> {
+        let mut scenes = BTreeSet::new();
+        for &index in entries {
+            let contents = inspect::entry(pack.file(), pack.file().reference(index))?;
+            for (name, node) in contents
+                .objects
+                .iter()
+                .flat_map(|object| &object.components)
             {
-                scenes.insert((file.clone(), scene.to()?));
+                if name == "GltfModelNode"
+                    && let Some(Value::String(file)) = node.field("file")
+                    && let Some(scene) = node.field("scene")
+                {
+                    scenes.insert((file.clone(), scene.to()?));
+                }
             }
         }
+        Ok(Self(scenes))
     }
-    let load = |(file, scene): &(String, u32)| load(world.resource(), file, *scene).untyped();
-    Ok(scenes.iter().map(load).collect())
+
+    pub fn load(&self, world: &World) -> Vec<UntypedHandle> {
+        if !world.contains_resource::<Assets<WorldAsset>>() {
+            return Vec::new();
+        }
+        let load = |(file, scene): &(String, u32)| load(world.resource(), file, *scene).untyped();
+        self.0.iter().map(load).collect()
+    }
 }

@@ -1,7 +1,7 @@
 //! The part of an entry that needs no string numbers, so that another thread can make it.
 
 use scenebake_core::codec::Bytes;
-use scenebake_core::format::v1::{self, NONE};
+use scenebake_core::format::{NONE, derivations};
 
 use super::numbering::Numbering;
 use crate::model::fragment::{Fragment, Seed};
@@ -19,7 +19,7 @@ pub(super) struct Identities<'a> {
 impl<'a> Identities<'a> {
     pub fn of(tree: &Fragment<'a>, arrangement: &Arrangement) -> Self {
         let mut seeds = Numbering::default();
-        let derivations = v1::derivations(EntryRow::all(tree.objects.len()).map(|row| {
+        let derivations = derivations(EntryRow::all(tree.objects.len()).map(|row| {
             let object = &tree.objects[arrangement.row_at(row).place()];
             let base = match object.base {
                 Some(base) => arrangement.entry_row(base).get(),

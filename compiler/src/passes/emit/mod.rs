@@ -11,14 +11,14 @@ mod numbering;
 mod open_fields;
 mod size;
 mod tables;
+mod terms;
 mod values;
 
 use foldhash::HashMap;
 use scenebake_core::TypeIndex;
-use scenebake_core::codec::encode;
 use scenebake_core::format::compress;
 use scenebake_core::format::v1::{Late, Tables};
-use scenebake_core::format::v2::Additions;
+use scenebake_core::format::v2::{Additions, Block};
 
 use crate::diagnostics::{Code, DocumentId, Problems, Span};
 use crate::model::fragment::Fragment;
@@ -36,8 +36,6 @@ const RECENT_STRINGS: usize = 64;
 #[derive(Default)]
 pub struct Emitted {
     pub block: Vec<u8>,
-    /// Whether the block has what the first format lacks.
-    pub has_additions: bool,
     pub types: Vec<TypeIndex>,
     pub components: Vec<TypeIndex>,
     pub prefabs: Vec<DocumentId>,
@@ -60,6 +58,12 @@ struct Emitter<'e, 'a> {
     prefabs: Numbering<DocumentId>,
     lists: Numbering<ListIndex>,
     lates: Numbering<Late>,
+    /// The bytes of large values.
+    shared: Numbering<Vec<u8>>,
+    /// The number of each of those, by the addresses of its bytes and its splices.
+    shared_by_address: HashMap<[usize; 2], u32>,
+    /// Whether the stream that is being written may have holes for them.
+    may_share: bool,
     /// For the text of each late path from a key, its first holder.
     key_holders: HashMap<u32, EntryRow>,
     /// The entry's number for each of the fragment's parameters.
@@ -98,11 +102,7 @@ pub fn emit<'a>(
     }
     let mut emitter = Emitter::new(context, tree, &arrangement, problems);
     let (tables, additions) = emitter.tables();
-    let mut bytes = encode(&tables);
-    let has_additions = !additions.open_fields.is_empty();
-    if has_additions {
-        bytes.extend(encode(&additions));
-    }
+    let bytes = Block::write(&tables, &additions);
     let types = emitter.types.items;
     let components = emitter.columns.items;
     let prefabs = emitter.prefabs.items;
@@ -114,7 +114,6 @@ pub fn emit<'a>(
     }
     Some(Emitted {
         block: compress(&bytes),
-        has_additions,
         types,
         components,
         prefabs,
@@ -157,6 +156,9 @@ impl<'e, 'a> Emitter<'e, 'a> {
             prefabs: Numbering::default(),
             lists: Numbering::default(),
             lates: Numbering::default(),
+            shared: Numbering::default(),
+            shared_by_address: HashMap::default(),
+            may_share: false,
             key_holders: HashMap::default(),
             parameter_numbers: Vec::new(),
             holder: None,
@@ -175,19 +177,23 @@ impl<'e, 'a> Emitter<'e, 'a> {
         };
         let values = || {
             self.parameters(&mut tables);
+            // Only these two repeat for each instance.
+            self.may_share = true;
             self.objects(&mut tables);
             self.instances(&mut tables);
+            self.may_share = false;
         };
         let ((), identities) = rayon::join(values, || Identities::of(tree, arrangement));
 
         tables.derivations = identities.derivations;
-        self.seeds(&mut tables, &identities.seeds);
+        let mut additions = Additions::default();
+        self.seeds(&mut tables, &mut additions, &identities.seeds);
         self.group_properties(&mut tables);
         self.labels(&mut tables, &identities.labels);
         if !self.context.source.is_scene {
             self.moves(&mut tables);
         }
-        let additions = self.additions();
+        additions.open_fields = self.open_fields();
         self.numbered(&mut tables);
         (tables, additions)
     }

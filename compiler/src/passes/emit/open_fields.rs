@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use scenebake_core::codec::{Bytes, encode};
 use scenebake_core::format::OwnField;
 use scenebake_core::format::v1::Stream;
-use scenebake_core::format::v2::{Additions, OpenField};
+use scenebake_core::format::v2::OpenField;
 use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 
@@ -12,11 +12,11 @@ use super::Emitter;
 use crate::diagnostics::Code;
 
 impl Emitter<'_, '_> {
-    pub(super) fn additions(&mut self) -> Additions {
+    pub(super) fn open_fields(&mut self) -> Vec<OpenField> {
         let tree = self.tree;
-        let mut additions = Additions::default();
+        let mut stored = Vec::new();
         if tree.open_fields.is_empty() || self.assumes_defaults {
-            return additions;
+            return stored;
         }
 
         let counted_on = self.rows_that_attach_counts_on();
@@ -48,7 +48,7 @@ impl Emitter<'_, '_> {
                         .add(Code::AssumedDefault, open.value.span, message)
                         .hint("a document or a `With` can; or use `spawn_at`");
                 }
-                additions.open_fields.push(OpenField {
+                stored.push(OpenField {
                     row: self.row(row),
                     field: open.field,
                     value,
@@ -56,8 +56,8 @@ impl Emitter<'_, '_> {
                 });
             }
         }
-        additions.open_fields.sort_by_key(|open| open.row);
-        additions
+        stored.sort_by_key(|open| open.row);
+        stored
     }
 
     /// The rows whose transforms went into that of a moved object. What is above both it and its new

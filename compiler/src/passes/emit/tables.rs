@@ -1,13 +1,14 @@
 //! Writes each of an entry's tables.
 
 use foldhash::HashMap;
-use scenebake_core::format::v1::{
-    self, NONE, RowWriter, StoredColumn, StoredGroup, StoredInstance, StoredRow, Stream, Tables,
-};
+use scenebake_core::codec::Bytes;
+use scenebake_core::format::v1::{self, StoredColumn, StoredGroup, StoredInstance, Stream, Tables};
+use scenebake_core::format::v2::{Additions, NONE, RowWriter, StoredRow};
 use scenebake_core::index::{InstanceIndex, Row};
 
 use super::Emitter;
 use super::numbering::Numbering;
+use super::terms::TermNumbers;
 use crate::diagnostics::DocumentId;
 use crate::model::fragment::{Header, Object, Parameter, Seed};
 use crate::model::graph::parameter_order;
@@ -129,7 +130,7 @@ impl<'a> Emitter<'_, 'a> {
         for (position, component) in object.header.components.iter().enumerate() {
             let column = self.layouts.items[layout][position];
             let stream = &mut tables.columns[column as usize].values;
-            self.value(&component.value, 0, &mut fills, stream);
+            self.value_of(component.ty, &component.value, 0, &mut fills, stream);
         }
     }
 
@@ -173,12 +174,22 @@ impl<'a> Emitter<'_, 'a> {
         }
     }
 
-    pub(super) fn seeds(&mut self, tables: &mut Tables, seeds: &[&Seed<'a>]) {
+    pub(super) fn seeds(
+        &mut self,
+        tables: &mut Tables,
+        additions: &mut Additions,
+        seeds: &[&Seed<'a>],
+    ) {
+        let mut numbers = TermNumbers::default();
         tables.seeds.reserve_exact(seeds.len());
         for &&seed in seeds {
             tables.seeds.push(match seed {
                 Seed::Fixed(guid) => v1::Seed::Fixed(guid),
-                Seed::Member(guid) => v1::Seed::Member(guid),
+                Seed::Member(term) => {
+                    let number = self.term(term, &mut numbers, additions);
+                    additions.member_terms.push(number);
+                    v1::Seed::Member(term.guid)
+                }
                 Seed::Label(label) => v1::Seed::Label(self.strings.of(label)),
                 Seed::Name(name, rank) => v1::Seed::Name(self.strings.of(name), rank),
             });
@@ -220,6 +231,7 @@ impl<'a> Emitter<'_, 'a> {
             let rows = self.tree.list(list).iter().map(|&row| self.row(row));
             tables.lists.push(rows.collect());
         }
+        tables.shared = self.shared.items.drain(..).map(Bytes).collect();
         tables.lates = std::mem::take(&mut self.lates.items);
         tables.layouts = std::mem::take(&mut self.layouts.items);
         tables.strings = self.strings.items.iter().map(|&text| text.into()).collect();

@@ -22,7 +22,44 @@ pub(super) struct OpenMap {
     key_start: usize,
 }
 
+/// A value of so many bytes is stored once. Compression finds the repeats of smaller ones.
+const LARGE: u64 = 1024;
+/// A reference that leads so many rows away is unlikely to stay within its instance.
+const FAR: i64 = 64;
+
 impl<'a> Emitter<'_, 'a> {
+    /// Like [`value`](Self::value), with a hole in place of a large one.
+    pub(super) fn value_of(
+        &mut self,
+        ty: TypeIndex,
+        value: &Value<'a>,
+        depth: u32,
+        fills: &mut &[Fill<'a>],
+        out: &mut Stream,
+    ) {
+        // The keys of a map are compared by their bytes.
+        if value.size >= LARGE
+            && value.holes == 0
+            && self.may_share
+            && self.maps.is_empty()
+            && let Body::Encoded(bytes, splices) = value.body
+        {
+            let address = [bytes.as_ptr().addr(), splices.as_ptr().addr()];
+            let number = self
+                .shared_by_address
+                .get(&address)
+                .copied()
+                .unwrap_or_else(|| {
+                    let mut alone = Stream::default();
+                    self.value(value, depth, fills, &mut alone);
+                    self.shared.of(alone.bytes.0)
+                });
+            self.shared_by_address.insert(address, number);
+            return self.leave_hole(ty, v1::Fill::Shared(number), out);
+        }
+        self.value(value, depth, fills, out);
+    }
+
     /// Writes a value that stands `depth` deep, and takes its fills from the front of `fills`.
     pub(super) fn value(
         &mut self,
@@ -34,12 +71,10 @@ impl<'a> Emitter<'_, 'a> {
         match value.body {
             Body::Fields(ty, given) => {
                 let present = given.iter().map(|&(number, _)| number);
-                self.context
-                    .types
-                    .struct_fields(ty)
-                    .put_mask(&mut out.bytes.0, present);
-                for (_, field) in given {
-                    self.value(field, depth + 1, fills, out);
+                let fields = self.context.types.struct_fields(ty);
+                fields.put_mask(&mut out.bytes.0, present);
+                for (number, field) in given {
+                    self.value_of(fields.list[*number].ty, field, depth + 1, fills, out);
                 }
             }
             Body::Encoded(bytes, splices) => {
@@ -170,7 +205,13 @@ impl<'a> Emitter<'_, 'a> {
         let depth = depth + self.widen(argument.ty, ty, out);
         let span = argument.value.span;
         if depth + argument.value.depth <= VALUE_DEPTH {
-            self.value(argument.value, depth, &mut tree.fills_of(argument), out);
+            self.value_of(
+                argument.ty,
+                argument.value,
+                depth,
+                &mut tree.fills_of(argument),
+                out,
+            );
         } else if self.problems.is_first(Code::Limit, span) {
             let message = format!(
                 "where it is used, this nests deeper than the `value depth` limit of {VALUE_DEPTH}"
@@ -179,15 +220,20 @@ impl<'a> Emitter<'_, 'a> {
         }
     }
 
-    /// Writes a bound reference. Counted from its holder, it has the same bytes in every instance.
+    /// Writes a bound reference. It has the same bytes in every instance if it is counted from its holder,
+    /// or from the start if its target is outside them all.
     fn object(&self, target: Row, is_optional: bool, out: &mut Stream) {
         if is_optional {
             out.bytes.0.push(1);
         }
         let row = self.row(target);
-        let stored = match self.holder {
-            Some(holder) => StoredObject::Relative(i64::from(row) - i64::from(holder.get())),
-            None => StoredObject::Row(row),
+        let is_member = self.tree.objects[target.place()].instance.is_some();
+        let distance = self
+            .holder
+            .map(|holder| i64::from(row) - i64::from(holder.get()));
+        let stored = match distance {
+            Some(distance) if is_member || distance.abs() < FAR => StoredObject::Relative(distance),
+            _ => StoredObject::Row(row),
         };
         stored.put(&mut out.bytes.0);
     }

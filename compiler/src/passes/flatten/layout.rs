@@ -4,13 +4,14 @@
 //! header, a member has its prefab's, and none has fills yet.
 
 use foldhash::HashMap;
+use scenebake_core::Guid;
 use scenebake_core::index::Row;
 
 use super::Flattener;
 use super::overrides::removal_of;
 use crate::diagnostics::{Code, Span};
 use crate::model::document::{Field, Role, Statement};
-use crate::model::fragment::{Attach, Fragment, Id, Instance, Object, Seed};
+use crate::model::fragment::{Attach, Fragment, Id, Instance, Object, Seed, Step, Term};
 use crate::syntax::Node;
 
 /// How many siblings of each name have had their GUID from it so far.
@@ -55,9 +56,35 @@ impl<'a> Flattener<'a> {
         self.close_subtrees();
         self.out.opaque.sort_unstable();
         if !self.is_scene {
-            let seeds = self.out.guids().into_iter().map(Seed::Member);
+            let seeds = self.terms().into_iter().map(Seed::Member);
             self.out.member_seeds = self.check.arena.alloc_slice_fill_iter(seeds);
         }
+    }
+
+    /// By row.
+    fn terms(&self) -> Vec<&'a Term<'a>> {
+        let arena = self.check.arena;
+        let name = &self.check.context.source.name;
+        let guid = self.out.identity;
+        let step = if guid == Guid::of_document(name) {
+            Step::Document(name)
+        } else {
+            Step::Fixed
+        };
+        let identity = &*arena.alloc(Term { guid, step });
+
+        let mut terms: Vec<&Term<'_>> = Vec::with_capacity(self.out.objects.len());
+        for (object, guid) in self.out.objects.iter().zip(self.out.guids()) {
+            let base = object.base.map_or(identity, |base| terms[base.place()]);
+            let step = match *object.seed {
+                Seed::Fixed(_) => Step::Fixed,
+                Seed::Member(inner) => Step::Member(base, inner),
+                Seed::Label(label) => Step::Label(base, label),
+                Seed::Name(name, rank) => Step::Name(base, name, rank),
+            };
+            terms.push(arena.alloc(Term { guid, step }));
+        }
+        terms
     }
 
     /// Moves each object's `end` past its descendants.

@@ -58,6 +58,7 @@ impl Bounds<'_> {
             Fill::Parameter(index) => below(index, parameters),
             Fill::Late(index) => below(index, self.tables.lates.len()),
             Fill::List(index) => below(index, self.tables.lists.len()),
+            Fill::Shared(index) => below(index, self.tables.shared.len()),
         };
         stream.holes.is_sorted_by(|a, b| a.offset < b.offset)
             && stream.holes.iter().all(|hole| {

@@ -29,6 +29,14 @@ impl Tables {
             labels: labels
                 .map(|(text, row)| (StringIndex::new(text), Row::new(row)))
                 .collect(),
+            shared: self
+                .shared
+                .into_iter()
+                .map(|bytes| live::Stream {
+                    bytes: bytes.0,
+                    holes: Vec::new(),
+                })
+                .collect(),
             root: Row::new(self.root),
             moved: moved
                 .map(|(row, parent)| (Row::new(row), parent.map(Row::new)))
@@ -127,6 +135,7 @@ impl From<Hole> for live::Hole {
             Fill::Parameter(index) => live::Fill::Parameter(index),
             Fill::Late(index) => live::Fill::Late(index),
             Fill::List(index) => live::Fill::List(index),
+            Fill::Shared(index) => live::Fill::Shared(index),
         };
         Self {
             offset: stored.offset,

@@ -13,8 +13,6 @@ mod tables;
 mod value;
 
 pub(super) use directory::Directory;
-pub(super) use rows::{DerivationReader, read_rows};
-pub use rows::{NONE, RowWriter, StoredRow, derivations};
 pub use save::PrefabName;
 pub(super) use save::{Head, State};
 pub(super) use schema::{Schema, live_indices, stored_indices};

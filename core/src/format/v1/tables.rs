@@ -7,7 +7,7 @@ use crate::codec::Bytes;
 use crate::glam::{Quat, Vec3};
 use crate::{Guid, SceneValue};
 
-/// One flattened prefab or scene.
+/// One flattened prefab or scene. Version 2 has the same fields, and [its own bytes](crate::format::v2::Block).
 #[derive(SceneValue, Default)]
 pub struct Tables {
     /// The first is empty.
@@ -18,9 +18,9 @@ pub struct Tables {
     pub layouts: Vec<Vec<u32>>,
     /// How many objects there are.
     pub row_count: u32,
-    /// The objects, as [`RowWriter`](super::RowWriter) writes them.
+    /// The objects. In memory they are as [`RowWriter`](crate::format::RowWriter) writes them.
     pub rows: Bytes,
-    /// How their GUIDs are derived, as [`derivations`](super::derivations) writes it.
+    /// How their GUIDs are derived. In memory it is as [`derivations`](crate::format::derivations) writes it.
     pub derivations: Bytes,
     /// The document's identity.
     pub identity: Guid,
@@ -48,6 +48,9 @@ pub struct Tables {
     pub moved: Vec<(u32, Option<u32>)>,
     /// A prefab's group properties: strings with their values.
     pub group_properties: Vec<(u32, Stream)>,
+    /// Large values that many objects have. Version 1 stores none.
+    #[bake(skip)]
+    pub shared: Vec<Bytes>,
 }
 
 /// An object's header: its own fields.
@@ -115,6 +118,8 @@ pub enum Fill {
     Late(u32),
     /// A shared list.
     List(u32),
+    /// A shared value, and so out of range in version 1.
+    Shared(u32),
 }
 
 /// The components of one type, in scene order.

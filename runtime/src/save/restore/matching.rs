@@ -44,8 +44,10 @@ impl<'a> Matching<'a> {
 
     /// What the game did to a row's object, if all the rest of that follows its source.
     pub fn changes(&self, row: Row) -> Option<&'a Changes> {
-        let changes = self.saved(row).changes.as_ref();
-        changes.filter(|_| self.mode == Mode::Apply || self.snapshot.head.is_changes)
+        if self.mode != Mode::Apply && !self.snapshot.head.is_changes {
+            return None;
+        }
+        self.saved(row).changes.as_ref()
     }
 
     /// What the save has to say about a row's object.
@@ -97,6 +99,7 @@ impl<'a> Matching<'a> {
     /// Gives each row its object, once the sources have been planned.
     pub fn match_rows(&mut self, stage: &Stage<impl View>, losses: &mut Losses<'_>) {
         let snapshot = self.snapshot;
+        self.handles.reserve_exact(snapshot.entry.rows().len());
         for row in snapshot.entry.rows() {
             let guid = snapshot.entry.guid(row, None);
             let changes = self.changes(row);

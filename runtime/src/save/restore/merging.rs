@@ -138,19 +138,21 @@ impl Restoration<'_> {
             .batches()
             .get(self.own_plan().batch());
         let origins = &batch.expect("its plan keeps it open").instances().origins;
+        let restored = self.count_restored(stage);
         for (&number, origin) in self.origin_numbers.iter().zip(origins) {
             let saved = &self.matching.snapshot.head.origins[number];
-            let entry = stage
-                .ledger()
-                .packs
-                .source(origin.source)
-                .and_then(|source| source.entry().ok());
+            let source = stage.ledger().packs.source(origin.source);
+            let entry = source.and_then(|source| source.entry().ok());
             // The level that a save is applied to has had all its objects.
             let is_restored = self.matching.mode == Mode::Load
                 || (self.matching.mode == Mode::Apply && saved.root.is_some());
             if let Some(entry) = entry.filter(|_| saved.is_whole && is_restored) {
                 let despawned: HashSet<_> = saved.despawned.iter().collect();
-                let guids = entry.rows().map(|row| entry.guid(row, origin.root_guid));
+                // A save of this very bake usually accounts for each row, which spares the search.
+                let is_complete = restored[number] + despawned.len() == entry.rows().len()
+                    && source.is_some_and(|source| source.lasting_name() == saved.source);
+                let doubtful = entry.rows().filter(|_| !is_complete);
+                let guids = doubtful.map(|row| entry.guid(row, origin.root_guid));
                 let unborn = guids
                     .filter(|guid| !despawned.contains(guid) && stage.by_guid(*guid).is_none());
                 let provenance = Provenance {
@@ -168,6 +170,18 @@ impl Restoration<'_> {
         }
         saving.retain_spawns(|root| stage.by_guid(root).is_some());
         stage.ledger_mut().saving = saving;
+    }
+
+    /// By origin: how many of the objects that the save has of it exist.
+    fn count_restored<H: Host>(&self, stage: &Stage<H>) -> Vec<usize> {
+        let head = &self.matching.snapshot.head;
+        let mut counts = vec![0; head.origins.len()];
+        for (saved, &object) in head.objects.iter().zip(self.own_plan().handles()) {
+            if let Some(origin) = saved.changes.as_ref().and_then(|changes| changes.origin) {
+                counts[origin as usize] += usize::from(stage.contains(object));
+            }
+        }
+        counts
     }
 
     /// Restores what only a save of a whole world has.

@@ -98,6 +98,7 @@ impl<H: View> Stage<H> {
         }
 
         let mut assembly = Assembly::default();
+        assembly.tables.reserve(saved.rows().len());
         let mut migration = Migration {
             stage: self,
             matching,
@@ -115,9 +116,13 @@ impl<H: View> Stage<H> {
             },
             values: ValueReader::new(self, &saved.schema, &present),
             types,
+            copied: vec![None; readers.len()],
             readers,
             deferred: Deferred::default(),
         };
+        if !snapshot.head.is_changes && !saved.rows().any(|row| matching.is_ignored(row)) {
+            migration.copy_columns(&present);
+        }
         for row in saved.rows() {
             if snapshot.head.is_changes && matching.changes(row).is_some() {
                 migration.add_changes(row)?;
@@ -148,10 +153,29 @@ struct Migration<'a, 'l, H> {
     types: Vec<(TypeIndex, Result<PresentType, &'static str>)>,
     /// By stream.
     readers: Vec<Reader<'a>>,
+    /// By stream: its column in the assembly, if it was copied whole.
+    copied: Vec<Option<usize>>,
     deferred: Deferred,
 }
 
 impl<H: View> Migration<'_, '_, H> {
+    /// Copies the columns that need no fitting. `all` has the game's type of each stream.
+    fn copy_columns(&mut self, all: &[&'static Registration]) {
+        let columns = &self.matching.snapshot.entry.tables.columns;
+        for (stream, column) in columns.iter().enumerate() {
+            if let (saved, Ok(present)) = self.types[stream]
+                && self.values.is_verbatim(saved, present)
+                // Two saved types may have become one.
+                && all.iter().filter(|&&ty| ty == present.component).count() == 1
+            {
+                let copy = self.assembly.column_of(present.component);
+                let bytes = self.assembly.tables.column_bytes(copy);
+                bytes.extend_from_slice(&column.values.bytes);
+                self.copied[stream] = Some(copy);
+            }
+        }
+    }
+
     /// The next value of a stream, if the game has its type. Only one that `counts` is reported.
     fn read(
         &mut self,
@@ -207,22 +231,25 @@ impl<H: View> Migration<'_, '_, H> {
     /// The components of a level's object supply the fields that theirs have gained since the save.
     fn add_components(&mut self, row: Row) -> Result<(), Error> {
         let matching = self.matching;
-        let mut values = Vec::new();
-        for &column in matching.snapshot.entry.layout(row) {
-            // The values of a lost object are read too, to get past them.
-            values.extend(self.read(column as usize, Some(row), !matching.is_ignored(row))?);
-        }
-        if matching.is_ignored(row) {
-            return Ok(());
-        }
-
+        let is_wanted = !matching.is_ignored(row);
+        let layout = matching.snapshot.entry.layout(row);
+        let may_lack_fields = |&column: &u32| matches!(self.types[column as usize], (_, Ok(present)) if !present.always_fits);
         let needs_current =
-            matching.changes(row).is_some() && values.iter().any(|(ty, _)| !ty.always_fits);
+            is_wanted && layout.iter().any(may_lack_fields) && matching.changes(row).is_some();
         let mut current = match matching.existing(row) {
             Some(object) if needs_current => self.stage.copy_components(object)?,
             _ => Vec::new(),
         };
-        for (ty, value) in values {
+        for &column in layout {
+            if let Some(copy) = self.copied[column as usize] {
+                self.assembly.tables.claim_value(copy);
+                continue;
+            }
+            // The values of a lost object are read too, to get past them.
+            let read = self.read(column as usize, Some(row), is_wanted)?;
+            let Some((ty, value)) = read.filter(|_| is_wanted) else {
+                continue;
+            };
             let found = current
                 .iter()
                 .position(|live| live.component_type() == ty.component);

@@ -1,45 +1,9 @@
-//! Version 2 of the formats. It keeps the tables, the schema and the values of [`v1`], and is frozen
-//! as that is. The live types say what each field means.
+//! The head and the state of a save. The live types say what each field means.
 
-use super::v1::{self, PrefabName, Properties, Tables, convert_all, convert_pairs};
 use crate::codec::Bytes;
+use crate::format::v1::{self, PrefabName, Properties, Tables, convert_all, convert_pairs};
 use crate::index::Row;
 use crate::{Guid, ObjectHandle, SceneValue, TypeIndex, format as live};
-
-/// What follows an entry's [`Tables`] in its block, unless it is empty.
-#[derive(SceneValue, Default)]
-pub struct Additions {
-    /// In order of row.
-    pub open_fields: Vec<OpenField>,
-}
-
-/// The stored form of [`live::OpenField`].
-#[derive(SceneValue)]
-#[allow(missing_docs, reason = "the fields are those of the live type")]
-pub struct OpenField {
-    pub row: u32,
-    pub field: live::OwnField,
-    pub value: v1::Stream,
-    pub fixed: Option<Bytes>,
-}
-
-impl Additions {
-    /// Whether every index is in range, in an entry that names so many types.
-    pub(super) fn fit(&self, tables: &Tables, types: usize) -> bool {
-        let fits =
-            |open: &OpenField| open.row < tables.row_count && tables.holes_fit(&open.value, types);
-        self.open_fields.is_sorted_by_key(|open| open.row) && self.open_fields.iter().all(fits)
-    }
-
-    pub(super) fn into_live(self) -> Vec<live::OpenField> {
-        map_all(self.open_fields, |open| live::OpenField {
-            row: Row::new(open.row),
-            field: open.field,
-            value: open.value.into(),
-            fixed: open.fixed.map(|bytes| bytes.0),
-        })
-    }
-}
 
 /// A save's first block. Its [`Tables`] follow.
 #[derive(SceneValue)]
@@ -121,7 +85,10 @@ pub struct State {
     current_part: Option<ObjectHandle>,
 }
 
-fn map_all<Item, Mapped>(items: Vec<Item>, map: impl FnMut(Item) -> Mapped) -> Vec<Mapped> {
+pub(super) fn map_all<Item, Mapped>(
+    items: Vec<Item>,
+    map: impl FnMut(Item) -> Mapped,
+) -> Vec<Mapped> {
     items.into_iter().map(map).collect()
 }
 

@@ -1,0 +1,270 @@
+//! The bytes of an entry before they are compressed. Numbers that grow are stored as their steps,
+//! which repeat where the numbers do not.
+
+use super::{Additions, looks, terms};
+use crate::codec::{Bytes, ReadLinks, encode_with, put_signed, put_varint};
+use crate::format::v1::{Fill, Hole, StoredColumn, StoredInstance, Stream, Tables};
+use crate::{Error, Guid, Limits, ReadError, Reader, SceneValue, Writer};
+
+/// Reads and writes an entry.
+pub struct Block;
+
+impl Block {
+    /// Its bytes.
+    pub fn write(tables: &Tables, additions: &Additions) -> Vec<u8> {
+        encode_with(|writer| Self::write_parts(tables, additions, writer, &mut |_, _| {}))
+    }
+
+    /// `ended` is told of each part by its name, with the bytes so far. A column's name is empty.
+    pub(crate) fn write_parts(
+        tables: &Tables,
+        additions: &Additions,
+        writer: &mut Writer<'_>,
+        ended: &mut dyn FnMut(&str, usize),
+    ) {
+        tables.row_count.write(writer);
+        tables.rows.write(writer);
+        ended("(hierarchy)", writer.out.len());
+        tables.strings.write(writer);
+        ended("(strings)", writer.out.len());
+        looks::write(&tables.looks, writer);
+        ended("(transforms and flags)", writer.out.len());
+        tables.derivations.write(writer);
+        terms::write(tables, additions, writer);
+        ended("(GUIDs)", writer.out.len());
+        put_instances(&tables.instances, writer.out);
+        put_stream(&tables.properties, writer);
+        tables.columns.len().write(writer);
+        ended("(instances)", writer.out.len());
+        for column in &tables.columns {
+            column.ty.write(writer);
+            put_stream(&column.values, writer);
+            ended("", writer.out.len());
+        }
+
+        tables.shared.write(writer);
+        ended("(shared values)", writer.out.len());
+        put_lists(&tables.lists, writer.out);
+        put_labels(&tables.labels, writer.out);
+        tables.layouts.write(writer);
+        tables.groups.write(writer);
+        Some(tables.identity)
+            .filter(|&own| Some(own) != usual_identity(tables))
+            .write(writer);
+        tables.parameters.write(writer);
+        tables.lates.write(writer);
+        tables.root.write(writer);
+        tables.moved.write(writer);
+        tables.group_properties.write(writer);
+        additions.open_fields.write(writer);
+        ended("(other)", writer.out.len());
+    }
+
+    /// The inverse of [`write`](Self::write). The indices are not checked yet.
+    pub(crate) fn read(bytes: &[u8], limits: &Limits) -> Result<(Tables, Additions), Error> {
+        let links = ReadLinks {
+            limit: limits.decompressed_size,
+            ..ReadLinks::NONE
+        };
+        let reader = &mut Reader::new(bytes, links);
+        let mut tables = Tables::default();
+        let mut additions = Additions::default();
+        tables.row_count = u32::read(reader)?;
+        if u64::from(tables.row_count) > limits.objects {
+            return Err(Error::limit("objects", limits.objects));
+        }
+        tables.rows = Bytes::read(reader)?;
+        tables.strings = Vec::read(reader)?;
+        tables.looks = looks::read(reader, tables.row_count)?;
+        tables.derivations = Bytes::read(reader)?;
+        terms::read(reader, &mut tables, &mut additions)?;
+        tables.instances = read_instances(reader)?;
+        tables.properties = read_stream(reader)?;
+        tables.columns = list(reader, |reader| {
+            Ok(StoredColumn {
+                ty: u32::read(reader)?,
+                values: read_stream(reader)?,
+            })
+        })?;
+
+        tables.shared = Vec::read(reader)?;
+        let mut rows = Steps::default();
+        tables.lists = list(reader, |reader| list(reader, |reader| rows.read(reader)))?;
+        let [mut texts, mut rows] = [Steps::default(); 2];
+        tables.labels = list(reader, |reader| {
+            Ok((texts.read(reader)?, rows.read(reader)?))
+        })?;
+        tables.layouts = Vec::read(reader)?;
+        tables.groups = Vec::read(reader)?;
+        let identity = Option::read(reader)?.or_else(|| usual_identity(&tables));
+        tables.identity = identity.ok_or_else(|| Error::damaged("an entry has no identity"))?;
+        tables.parameters = Vec::read(reader)?;
+        tables.lates = Vec::read(reader)?;
+        tables.root = u32::read(reader)?;
+        tables.moved = Vec::read(reader)?;
+        tables.group_properties = Vec::read(reader)?;
+        additions.open_fields = Vec::read(reader)?;
+        reader.finish()?;
+        Ok((tables, additions))
+    }
+}
+
+/// That of a prefab without an `id`, whose first group is its own. It is not stored.
+fn usual_identity(tables: &Tables) -> Option<Guid> {
+    let name = tables.strings.get(tables.groups.first()?.name as usize)?;
+    Some(Guid::of_document(name))
+}
+
+/// Codes each number by an earlier one.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Steps {
+    last: u32,
+}
+
+impl Steps {
+    /// The signed step from the last.
+    pub fn put(&mut self, out: &mut Vec<u8>, number: u32) {
+        put_signed(out, i128::from(number) - i128::from(self.last));
+        self.last = number;
+    }
+
+    #[inline]
+    pub fn read(&mut self, reader: &mut Reader<'_>) -> Result<u32, ReadError> {
+        self.last = self.last.wrapping_add(i64::read(reader)? as u32);
+        Ok(self.last)
+    }
+
+    /// For an index into a table that grows as it is used: twice the step from the greatest so far
+    /// less one, or twice the index if that is no greater.
+    pub fn put_growing(&mut self, out: &mut Vec<u8>, index: u32) {
+        if index > self.last {
+            put_varint(out, u64::from(index - self.last) * 2 - 1);
+            self.last = index;
+        } else {
+            put_varint(out, u64::from(index) * 2);
+        }
+    }
+
+    #[inline]
+    pub fn read_growing(&mut self, reader: &mut Reader<'_>) -> Result<u32, ReadError> {
+        let stored = reader.read_varint()?;
+        if stored & 1 == 0 {
+            return Ok((stored / 2) as u32);
+        }
+        self.last = self.last.wrapping_add((stored / 2 + 1) as u32);
+        Ok(self.last)
+    }
+}
+
+/// A count, then so many items.
+#[inline]
+pub(super) fn list<T>(
+    reader: &mut Reader<'_>,
+    mut item: impl FnMut(&mut Reader<'_>) -> Result<T, ReadError>,
+) -> Result<Vec<T>, ReadError> {
+    /// A forged count reserves no more items than this.
+    const RESERVED: usize = 1 << 17;
+    let count = reader.read_count()?;
+    let mut items = Vec::with_capacity(count.min(RESERVED));
+    for _ in 0..count {
+        items.push(item(reader)?);
+    }
+    Ok(items)
+}
+
+/// Each is whether it has a row, with the distance to its outer instance; then the row, its group,
+/// and the end of its properties.
+fn put_instances(instances: &[StoredInstance], out: &mut Vec<u8>) {
+    put_varint(out, instances.len() as u64);
+    let [mut rows, mut groups, mut ends] = [Steps::default(); 3];
+    for (number, instance) in (0u32..).zip(instances) {
+        let back = instance.outer.map_or(0, |outer| number - outer);
+        put_varint(
+            out,
+            u64::from(back) << 1 | u64::from(instance.row.is_some()),
+        );
+        if let Some(row) = instance.row {
+            rows.put(out, row);
+        }
+        groups.put_growing(out, instance.group);
+        ends.put(out, instance.properties_end);
+    }
+}
+
+fn read_instances(reader: &mut Reader<'_>) -> Result<Vec<StoredInstance>, ReadError> {
+    let [mut rows, mut groups, mut ends] = [Steps::default(); 3];
+    let mut numbers = 0u32..;
+    list(reader, |reader| {
+        let number = numbers.next().unwrap_or_default();
+        let first = reader.read_varint()?;
+        let back = (first >> 1) as u32;
+        Ok(StoredInstance {
+            row: if first & 1 == 1 {
+                Some(rows.read(reader)?)
+            } else {
+                None
+            },
+            outer: (back > 0).then(|| number.wrapping_sub(back)),
+            group: groups.read_growing(reader)?,
+            properties_end: ends.read(reader)?,
+        })
+    })
+}
+
+/// A hole is its offset, its type, its kind of fill and the number of that.
+fn put_stream(stream: &Stream, writer: &mut Writer<'_>) {
+    stream.bytes.write(writer);
+    let out = &mut *writer.out;
+    put_varint(out, stream.holes.len() as u64);
+    let mut offsets = Steps::default();
+    let mut numbers = [Steps::default(); 4];
+    for hole in &stream.holes {
+        let (kind, number) = match hole.fill {
+            Fill::Parameter(number) => (0, number),
+            Fill::Late(number) => (1, number),
+            Fill::List(number) => (2, number),
+            Fill::Shared(number) => (3, number),
+        };
+        offsets.put(out, hole.offset);
+        put_varint(out, u64::from(hole.ty) << 2 | kind);
+        numbers[kind as usize].put_growing(out, number);
+    }
+}
+
+fn read_stream(reader: &mut Reader<'_>) -> Result<Stream, ReadError> {
+    let bytes = Bytes::read(reader)?;
+    let mut offsets = Steps::default();
+    let mut numbers = [Steps::default(); 4];
+    let holes = list(reader, |reader| {
+        let offset = offsets.read(reader)?;
+        let ty_and_kind = reader.read_varint()?;
+        let kind = (ty_and_kind & 3) as usize;
+        let fill = [Fill::Parameter, Fill::Late, Fill::List, Fill::Shared][kind];
+        Ok(Hole {
+            offset,
+            ty: (ty_and_kind >> 2) as u32,
+            fill: fill(numbers[kind].read_growing(reader)?),
+        })
+    })?;
+    Ok(Stream { bytes, holes })
+}
+
+fn put_lists(lists: &[Vec<u32>], out: &mut Vec<u8>) {
+    put_varint(out, lists.len() as u64);
+    let mut rows = Steps::default();
+    for list in lists {
+        put_varint(out, list.len() as u64);
+        for &row in list {
+            rows.put(out, row);
+        }
+    }
+}
+
+fn put_labels(labels: &[(u32, u32)], out: &mut Vec<u8>) {
+    put_varint(out, labels.len() as u64);
+    let [mut texts, mut rows] = [Steps::default(); 2];
+    for &(text, row) in labels {
+        texts.put(out, text);
+        rows.put(out, row);
+    }
+}

@@ -1,0 +1,131 @@
+//! The headers of an entry, without what most of them leave at its default.
+//!
+//! They are four runs of bytes: a mask for each, followed by its rare fields if it has any; the names;
+//! the layouts; and the numbers of the transforms.
+
+use super::block::Steps;
+use crate::codec::{Bytes, ReadLinks, put_varint};
+use crate::format::v1::Look;
+use crate::glam::{Quat, Vec3};
+use crate::{ReadError, Reader, SceneValue, Transform, Writer};
+
+/// The low bits of a mask say which of a transform's numbers differ from these.
+const IDENTITY: [f32; 10] = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 1.0];
+/// The first number of the scale.
+const SCALE: usize = 7;
+/// That stands for the other two as well.
+const UNIFORM_SCALE: u64 = 1 << 10;
+const RARE_FIELDS: u64 = 1 << 11;
+
+/// The key, the tag and the layer; and whether it is inactive, persistent and a part.
+type Rare = (u32, u32, i32, [bool; 3]);
+
+fn numbers_of(transform: Transform) -> [f32; 10] {
+    let mut numbers = IDENTITY;
+    numbers[..3].copy_from_slice(&transform.position.to_array());
+    numbers[3..SCALE].copy_from_slice(&transform.rotation.to_array());
+    numbers[SCALE..].copy_from_slice(&transform.scale.to_array());
+    numbers
+}
+
+pub(super) fn write(looks: &[Look], writer: &mut Writer<'_>) {
+    let [mut masks, mut names, mut layouts, mut floats] = [(); 4].map(|()| Vec::new());
+    let mut new_names = Steps::default();
+    for look in looks {
+        let rare: Rare = (
+            look.key,
+            look.tag,
+            look.layer,
+            [!look.active, look.persistent, look.part],
+        );
+        let mut mask = put_transform(look.transform.into(), &mut floats);
+        if rare != Rare::default() {
+            mask |= RARE_FIELDS;
+        }
+        put_varint(&mut masks, mask);
+        if mask & RARE_FIELDS != 0 {
+            masks.extend(crate::codec::encode(&rare));
+        }
+        new_names.put_growing(&mut names, look.name);
+        put_varint(&mut layouts, look.layout);
+    }
+    looks.len().write(writer);
+    for run in [masks, names, layouts, floats] {
+        Bytes(run).write(writer);
+    }
+}
+
+/// Returns its mask. Numbers are compared by their bits, so that a zero keeps its sign.
+fn put_transform(transform: Transform, out: &mut Vec<u8>) -> u64 {
+    let mut bits = numbers_of(transform).map(f32::to_bits);
+    let mut mask = 0;
+    let one = IDENTITY[SCALE].to_bits();
+    if bits[SCALE] != one && bits[SCALE + 1..] == [bits[SCALE]; 2] {
+        mask |= UNIFORM_SCALE;
+        bits[SCALE + 1..].fill(one);
+    }
+    for place in 0..bits.len() {
+        if bits[place] != IDENTITY[place].to_bits() {
+            mask |= 1 << place;
+            out.extend_from_slice(&bits[place].to_le_bytes());
+        }
+    }
+    mask
+}
+
+/// There are at most as many as rows.
+pub(super) fn read(reader: &mut Reader<'_>, row_count: u32) -> Result<Vec<Look>, ReadError> {
+    let count = reader.read_count()?;
+    if count > row_count as usize {
+        return Err(ReadError::new("more headers than objects"));
+    }
+    let mut run = || {
+        let length = reader.read_count()?;
+        Ok::<_, ReadError>(Reader::new(reader.read_bytes(length)?, ReadLinks::NONE))
+    };
+    let (mut masks, mut names, mut layouts, mut floats) = (run()?, run()?, run()?, run()?);
+    let mut new_names = Steps::default();
+    let mut looks = Vec::with_capacity(count);
+    for _ in 0..count {
+        let mask = masks.read_varint()?;
+        let mut rare = Rare::default();
+        if mask & RARE_FIELDS != 0 {
+            rare = Rare::read(&mut masks)?;
+        }
+        let (key, tag, layer, [is_inactive, persistent, part]) = rare;
+        looks.push(Look {
+            name: new_names.read_growing(&mut names)?,
+            key,
+            tag,
+            layer,
+            active: !is_inactive,
+            persistent,
+            part,
+            layout: u32::read(&mut layouts)?,
+            transform: read_transform(mask, &mut floats)?.into(),
+        });
+    }
+    for run in [masks, names, layouts, floats] {
+        run.finish()?;
+    }
+    Ok(looks)
+}
+
+#[inline]
+fn read_transform(mask: u64, floats: &mut Reader<'_>) -> Result<Transform, ReadError> {
+    let mut numbers = IDENTITY;
+    for (place, number) in numbers.iter_mut().enumerate() {
+        if mask & 1 << place != 0 {
+            *number = f32::from_le_bytes(floats.read_array()?);
+        }
+    }
+    let mut scale = Vec3::from_slice(&numbers[SCALE..]);
+    if mask & UNIFORM_SCALE != 0 {
+        scale = Vec3::splat(scale.x);
+    }
+    Ok(Transform {
+        position: Vec3::from_slice(&numbers[..3]),
+        rotation: Quat::from_slice(&numbers[3..SCALE]),
+        scale,
+    })
+}
