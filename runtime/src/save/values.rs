@@ -89,8 +89,7 @@ impl<'a> ValueReader<'a> {
     pub fn is_verbatim(&self, saved: TypeIndex, present: PresentType) -> bool {
         let has_no_migration = |ty| !self.migrations.contains_key(&ty);
         present.always_fits
-            && present.component.reflected().is_none()
-            && self.schema.is_plain(saved)
+            && self.schema.is_self_contained(saved)
             && self.schema.all_within(saved, &has_no_migration)
     }
 

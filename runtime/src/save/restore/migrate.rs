@@ -120,9 +120,7 @@ impl<H: View> Stage<H> {
             readers,
             deferred: Deferred::default(),
         };
-        if !snapshot.head.is_changes && !saved.rows().any(|row| matching.is_ignored(row)) {
-            migration.copy_columns(&present);
-        }
+        migration.copy_columns(&present);
         for row in saved.rows() {
             if snapshot.head.is_changes && matching.changes(row).is_some() {
                 migration.add_changes(row)?;
@@ -131,10 +129,7 @@ impl<H: View> Stage<H> {
             }
             migration.add_object(row, guids[row.place()]);
         }
-        for stream in saved.tables.columns.len()..migration.readers.len() {
-            let resource = migration.read(stream, None, true)?;
-            migration.deferred.resources.extend(resource);
-        }
+        migration.add_resources()?;
         migration.finish()
     }
 }
@@ -161,8 +156,12 @@ struct Migration<'a, 'l, H> {
 impl<H: View> Migration<'_, '_, H> {
     /// Copies the columns that need no fitting. `all` has the game's type of each stream.
     fn copy_columns(&mut self, all: &[&'static Registration]) {
-        let columns = &self.matching.snapshot.entry.tables.columns;
-        for (stream, column) in columns.iter().enumerate() {
+        let matching = self.matching;
+        let saved = &matching.snapshot.entry;
+        if matching.snapshot.head.is_changes || saved.rows().any(|row| matching.is_ignored(row)) {
+            return;
+        }
+        for (stream, column) in saved.tables.columns.iter().enumerate() {
             if let (saved, Ok(present)) = self.types[stream]
                 && self.values.is_verbatim(saved, present)
                 // Two saved types may have become one.
@@ -266,6 +265,14 @@ impl<H: View> Migration<'_, '_, H> {
                     fitting.write(&self.stage.host, writer, &mut misfits)
                 })?;
             self.losses.of_fields(Some(row), ty.component.name, misfits);
+        }
+        Ok(())
+    }
+
+    fn add_resources(&mut self) -> Result<(), Error> {
+        for stream in self.matching.snapshot.entry.tables.columns.len()..self.readers.len() {
+            let resource = self.read(stream, None, true)?;
+            self.deferred.resources.extend(resource);
         }
         Ok(())
     }
