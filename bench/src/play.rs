@@ -257,7 +257,7 @@ impl Packs {
         });
         let work = |world: &mut W| world.with(|stage| stage.reload(old, new).unwrap());
         time(world, work, |_, reloaded| {
-            assert_eq!(reloaded.updated, spawns)
+            assert_eq!(reloaded.updated, spawns);
         })
     }
 
