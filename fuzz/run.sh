@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fuzzes each target in turn. It needs `cargo install cargo-fuzz`, and works with stable Rust.
+# Fuzzes each target in turn. It needs `cargo install --locked cargo-fuzz`, and works with stable Rust.
 # usage: run.sh [SECONDS_EACH [TARGET...]]
 set -euo pipefail
 cd "$(dirname "$0")"
