@@ -42,8 +42,7 @@ impl<Objects: Labelled> Loading<Objects> {
         }
     }
 
-    /// The same load, whatever its labels.
-    #[doc(hidden)]
+    /// The same load, in one type for every scene, whatever labels it has.
     pub fn unlabelled(&self) -> Loading {
         Loading {
             status: self.status.clone(),
