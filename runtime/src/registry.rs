@@ -72,6 +72,7 @@ pub struct Registration {
     index: OnceLock<usize>,
     schema: OnceLock<(Schema, TypeIndex)>,
     has_references: OnceLock<bool>,
+    is_self_contained: OnceLock<bool>,
 }
 
 impl Registration {
@@ -95,6 +96,7 @@ impl Registration {
             index: OnceLock::new(),
             schema: OnceLock::new(),
             has_references: OnceLock::new(),
+            is_self_contained: OnceLock::new(),
         }
     }
 
@@ -144,6 +146,14 @@ impl Registration {
             (builder.schema, ty)
         });
         (schema, *ty)
+    }
+
+    /// Whether the bytes of its values say the same in any entry.
+    pub(crate) fn is_self_contained(&self) -> bool {
+        *self.is_self_contained.get_or_init(|| {
+            let (schema, ty) = self.schema();
+            schema.is_self_contained(ty)
+        })
     }
 
     /// Whether a value of the type can hold a reference to an object.

@@ -331,22 +331,16 @@ impl Host for Bevy<&mut World> {
         let is_wanted = |handle: &ObjectHandle| handle.placeholder_number().is_some();
         let count = handles.iter().filter(|handle| is_wanted(handle)).count();
         let entities = self.world.entity_allocator().alloc_many(count as u32);
-        if count == handles.len() {
-            for (handle, entity) in handles.iter_mut().zip(entities) {
-                *handle = entity.into();
-            }
-            // Freed ids come back in any order, and much is stored by id.
-            if count > FEW_ENTITIES {
-                handles.sort_unstable_by_key(|handle| Entity::from(*handle).index_u32());
-            }
-            return;
-        }
         for (handle, entity) in handles
             .iter_mut()
             .filter(|handle| is_wanted(handle))
             .zip(entities)
         {
             *handle = entity.into();
+        }
+        // Freed ids come back in any order, and much is stored by id. A kept row must keep its own.
+        if count == handles.len() && count > FEW_ENTITIES {
+            handles.sort_unstable_by_key(|handle| Entity::from(*handle).index_u32());
         }
     }
 

@@ -9,7 +9,6 @@ use scenebake::{Error, Hold, Loading, Spawnable};
 
 use crate::WorldScenes;
 use crate::ahead::{EntryAssets, NamedAssets};
-use crate::host::Records;
 
 /// How long each frame works on the scenes that are being streamed. At first it is 2 ms.
 #[derive(Resource, Clone, Copy, Debug)]
@@ -85,7 +84,7 @@ pub(crate) fn start<S: Spawnable>(
 
 /// The plugin's system. The failure of a command's load goes to Bevy's error handler.
 pub(crate) fn advance(world: &mut World) -> Result {
-    if world.contains_resource::<Records>() && world.scenes().is_streaming() {
+    if world.scenes().is_streaming() {
         let StreamBudget(budget) = *world.get_resource_or_init();
         world.scenes_mut().stream(budget);
     }

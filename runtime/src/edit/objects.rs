@@ -1,7 +1,6 @@
 //! Making and despawning objects, and changing their own fields.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-
 use std::sync::Arc;
 
 use scenebake_core::rules::Hierarchy;

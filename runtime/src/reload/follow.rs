@@ -215,9 +215,8 @@ fn retuned_rows(before: &mut Before, plan: &mut Plan) -> Vec<bool> {
     let has_same_strings = is_aligned && old.tables.strings == new.tables.strings;
     for column in columns.filter(|_| is_aligned) {
         let [was, is] = [&old, &new].map(|entry| &entry.tables.columns[column].values);
-        let (schema, ty) = plan.types()[column].schema();
         let is_all_in_bytes =
-            was.holes.is_empty() && is.holes.is_empty() && schema.is_self_contained(ty);
+            was.holes.is_empty() && is.holes.is_empty() && plan.types()[column].is_self_contained();
         if has_same_strings && is_all_in_bytes && was.bytes == is.bytes {
             continue;
         }

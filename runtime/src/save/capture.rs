@@ -312,14 +312,12 @@ impl<'a, H: View> Capture<'a, H> {
                     .instantiator()
                     .is_some_and(|root| self.links.rows.contains(root))
         };
+        let Some(innermost) = &instance else {
+            return Ok(None);
+        };
         // One that is there was added with those around it.
-        match instance
-            .as_ref()
-            .map(|instance| self.instances.get(&instance.id()))
-        {
-            None => return Ok(None),
-            Some(Some(&index)) => return Ok(Some(index)),
-            Some(None) => {}
+        if let Some(&index) = self.instances.get(&innermost.id()) {
+            return Ok(Some(index));
         }
         let chain: Vec<_> = std::iter::successors(instance, Instance::outer)
             .take_while(is_taken)
