@@ -98,11 +98,12 @@ fn meet_all_at_once(mut app: App, built_ahead: usize) {
 #[test]
 fn gradual_streams_do_what_others_do() {
     use crate::streams::*;
-    let tests: [fn(&mut scenebake::Stage<scenebake_bevy::Bevy<&mut World>>); 7] = [
+    let tests: [fn(&mut scenebake::Stage<scenebake_bevy::Bevy<&mut World>>); 8] = [
         |stage| a_streamed_scene_is_unseen_and_then_whole(stage),
         |stage| the_game_goes_on_between_the_steps(stage),
         |stage| a_cancelled_scene_leaves_nothing(stage),
         |stage| the_last_step_sees_the_world_as_it_is_then(stage),
+        |stage| streams_appear_in_order_unless_one_is_held(stage),
         |stage| a_stream_starts_again_after_a_reload(stage),
         |stage| a_scene_change_keeps_the_old_one_until_the_last_step(stage),
         |stage| a_stream_fails_as_a_load_does(stage),

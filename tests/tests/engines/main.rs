@@ -79,6 +79,7 @@ on_every_world!(
     streams::the_game_goes_on_between_the_steps,
     streams::a_cancelled_scene_leaves_nothing,
     streams::the_last_step_sees_the_world_as_it_is_then,
+    streams::streams_appear_in_order_unless_one_is_held,
     streams::a_stream_starts_again_after_a_reload,
     streams::a_scene_change_keeps_the_old_one_until_the_last_step,
     streams::a_stream_fails_as_a_load_does,

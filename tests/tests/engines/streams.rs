@@ -179,12 +179,11 @@ pub fn the_last_step_sees_the_world_as_it_is_then(stage: &mut Stage<impl Host>) 
     stage.set_key(hero, "").unwrap();
     let loading = stage.stream_scene("town").unwrap();
     let twice = stage.stream_scene("town").unwrap();
-    advance_to(stage, &loading, 1.0);
     finish(stage, &loading, |_| {});
-    let outcomes = [loading.outcome().unwrap(), twice.outcome().unwrap()];
+    assert!(matches!(loading.outcome(), Some(Ok(_))));
     assert!(matches!(
-        outcomes,
-        [Ok(_), Err(Error::AlreadyLoaded(_))] | [Err(Error::AlreadyLoaded(_)), Ok(_)]
+        twice.outcome(),
+        Some(Err(Error::AlreadyLoaded(_)))
     ));
     let values = stage.component_values(at(stage, "guard")).unwrap();
     let (_, maybe) = values.iter().find(|(name, _)| *name == "Maybe").unwrap();
@@ -192,6 +191,28 @@ pub fn the_last_step_sees_the_world_as_it_is_then(stage: &mut Stage<impl Host>) 
         maybe.to::<scenebake_tests::components::Maybe>().unwrap().0,
         None
     );
+}
+
+pub fn streams_appear_in_order_unless_one_is_held(stage: &mut Stage<impl Host>) {
+    start(stage, &town_with(5));
+    stage.load_scene("town").unwrap();
+    let change = stage.stream_scene_change("town").unwrap();
+    let hold = change.hold();
+    let passing = stage.stream_scene("void").unwrap();
+    while passing.outcome().is_none() {
+        stage.stream(Duration::ZERO);
+    }
+    assert!(change.outcome().is_none());
+    stage.unload_scene(stage.loaded("void").unwrap()).unwrap();
+
+    // Without the mayor the change has to start again, while the small scene stands ready.
+    advance_to(stage, &change, 1.0);
+    let following = stage.stream_scene("void").unwrap();
+    advance_to(stage, &following, 1.0);
+    stage.despawn(at(stage, "mayor")).unwrap();
+    drop(hold);
+    finish(stage, &change, |_| assert!(following.outcome().is_none()));
+    assert!(stage.loaded("town").is_some() && stage.loaded("void").is_some());
 }
 
 pub fn a_stream_starts_again_after_a_reload(stage: &mut Stage<impl Host>) {

@@ -32,6 +32,13 @@ struct State {
     outcome: Option<Result<Labels, Error>>,
 }
 
+impl State {
+    /// It is not held, and has not ended.
+    fn is_wanted_now(&self) -> bool {
+        self.holds == 0 && self.outcome.is_none()
+    }
+}
+
 impl<Objects: Labelled> Loading<Objects> {
     /// One that no stage knows of yet, for an adapter's command.
     #[doc(hidden)]
@@ -128,6 +135,10 @@ impl Status {
         self.lock().outcome.is_some()
     }
 
+    pub fn is_wanted_now(&self) -> bool {
+        self.lock().is_wanted_now()
+    }
+
     /// A load that starts again does not go back.
     pub fn report(&self, progress: f32, is_ready: bool) {
         let mut state = self.lock();
@@ -138,7 +149,7 @@ impl Status {
     /// Begins the last step, unless the load is held or cancelled.
     pub fn try_arriving(&self) -> bool {
         let mut state = self.lock();
-        state.is_arriving = state.holds == 0 && state.outcome.is_none();
+        state.is_arriving = state.is_wanted_now();
         state.is_arriving
     }
 

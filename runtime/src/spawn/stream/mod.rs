@@ -76,7 +76,8 @@ impl<H: Host> Stage<H> {
     /// every frame: it does nothing if there are none, and never waits for another thread.
     ///
     /// The step in which a scene appears cannot be divided, so it is a call of its own, and takes
-    /// as long as it must.
+    /// as long as it must. Scenes appear in the order in which they were started, but one that is
+    /// [held](Loading::hold) lets the later ones pass.
     pub fn stream(&mut self, budget: Duration) {
         if !self.is_streaming() {
             return;
@@ -101,6 +102,9 @@ impl<H: Host> Stage<H> {
                 match stream.advance(self, !has_worked) {
                     Slice::Done if budget.has_more() => has_worked = true,
                     Slice::Done | Slice::Arrived => return,
+                    // Which thread is quicker must not decide what a scene change removes, or who
+                    // gets a key.
+                    Slice::Waiting if stream.is_in_line() => return,
                     Slice::Waiting => break,
                 }
             }

@@ -83,6 +83,11 @@ impl Stream {
         matches!(self.phase, Phase::Over)
     }
 
+    /// Whether later streams have to wait for this one to appear.
+    pub(super) fn is_in_line(&self) -> bool {
+        self.status.is_wanted_now()
+    }
+
     /// Does one slice of the work. After a failure, or a panic in the game's code, the next ones
     /// take back what was built.
     pub(super) fn advance<H: Host>(&mut self, stage: &mut Stage<H>, may_arrive: bool) -> Slice {
