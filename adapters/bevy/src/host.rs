@@ -364,7 +364,8 @@ impl Host for Bevy<&mut World> {
         if plan.has_built() {
             return;
         }
-        for row in plan.new_rows() {
+        // From the back, so that each is the last of the empty ones when it leaves them.
+        for row in plan.new_rows().rev() {
             let spawned = self.world.spawn_empty_at(plan.handle(row).into());
             debug_assert!(
                 spawned.is_ok() || plan.root() == Some(plan.handle(row)),

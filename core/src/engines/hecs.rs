@@ -9,6 +9,7 @@ use crate::{ObjectHandle, SceneValue};
 const ZERO: u32 = u32::MAX - 1;
 
 impl From<Entity> for ObjectHandle {
+    #[inline]
     fn from(entity: Entity) -> Self {
         let generation = (entity.to_bits().get() >> 32) as u32;
         Self {
@@ -20,6 +21,7 @@ impl From<Entity> for ObjectHandle {
 
 /// A dead handle is `Entity::DANGLING`.
 impl From<ObjectHandle> for Entity {
+    #[inline]
     fn from(handle: ObjectHandle) -> Self {
         let generation = if handle.generation == 0 {
             ZERO

@@ -27,7 +27,9 @@ impl SharedNames {
     pub fn get(&mut self, text: &Arc<str>) -> Name {
         static TEXTS: Interner<str> = Interner::new();
 
-        self.0.resize(SLOTS, Slot::default());
+        if self.0.is_empty() {
+            self.0.resize(SLOTS, Slot::default());
+        }
         let address = text.as_ptr().addr();
         let slot = &mut self.0[address / 16 % SLOTS];
         if let Some((known, name)) = &slot.shared

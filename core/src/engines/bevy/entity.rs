@@ -5,6 +5,7 @@ use bevy_ecs::entity::{Entity, EntityGeneration, EntityIndex, EntityMapper, MapE
 use crate::{ObjectHandle, SceneValue};
 
 impl From<Entity> for ObjectHandle {
+    #[inline]
     fn from(entity: Entity) -> Self {
         if entity == Entity::PLACEHOLDER {
             Self::DEAD
@@ -19,6 +20,7 @@ impl From<Entity> for ObjectHandle {
 
 /// A dead handle is `Entity::PLACEHOLDER`.
 impl From<ObjectHandle> for Entity {
+    #[inline]
     fn from(handle: ObjectHandle) -> Self {
         let generation = EntityGeneration::from_bits(handle.generation);
         EntityIndex::from_raw_u32(handle.index).map_or(Self::PLACEHOLDER, |index| {
