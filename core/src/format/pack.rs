@@ -106,7 +106,8 @@ pub struct PackFile {
     schema: Arc<Schema>,
     components: Vec<TypeIndex>,
     listings: Vec<Listing>,
-    /// By entry.
+    /// By entry, as the next is. The entries that name one share its text.
+    names: Vec<Arc<str>>,
     identities: Vec<u64>,
     by_identity: OnceLock<foldhash::HashMap<u64, u32>>,
     /// Where each entry's block starts, and then where the last one ends.
@@ -134,7 +135,11 @@ impl PackFile {
             offsets.push(bytes.len() - reader.rest.len());
         }
         reader.finish()?;
+        let listings = directory.entries.iter();
         Ok(Self {
+            names: listings
+                .map(|listing| listing.name.as_str().into())
+                .collect(),
             bytes,
             version,
             checksum,
@@ -301,7 +306,11 @@ impl PackFile {
                 v2::Additions::default(),
             ));
         }
-        v2::Block::read(&block, &self.limits)
+        let mut prefab_names = Vec::new();
+        for &prefab in &self.listing(index).prefabs {
+            prefab_names.push(self.names[prefab as usize].clone());
+        }
+        v2::Block::read(&block, &prefab_names, &self.limits)
     }
 
     /// An entry. It is decoded once, also if that fails.

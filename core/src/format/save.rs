@@ -241,7 +241,7 @@ impl Snapshot {
             let tables = decode::<v1::Tables>(&block)?.upgrade()?;
             return decode::<v1::Head>(&head)?.upgrade(tables, limits);
         }
-        let (tables, _) = v2::Block::read(&block, limits)?;
+        let (tables, _) = v2::Block::read(&block, &[], limits)?;
         Self::new(decode::<v2::Head>(&head)?.join(tables), limits)
     }
 

@@ -186,7 +186,10 @@ impl<'e, 'a> Emitter<'e, 'a> {
         let ((), identities) = rayon::join(values, || Identities::of(tree, arrangement));
 
         tables.derivations = identities.derivations;
-        let mut additions = Additions::default();
+        let mut additions = Additions {
+            are_groups_listed: true,
+            ..Additions::default()
+        };
         self.seeds(&mut tables, &mut additions, &identities.seeds);
         self.group_properties(&mut tables);
         self.labels(&mut tables, &identities.labels);

@@ -1,8 +1,10 @@
 //! The bytes of an entry before they are compressed. Numbers that grow are stored as their steps,
 //! which repeat where the numbers do not.
 
+use std::sync::Arc;
+
 use super::{Additions, looks, terms};
-use crate::codec::{Bytes, ReadLinks, encode_with, put_signed, put_varint};
+use crate::codec::{Bytes, ReadLinks, encode_with, put_shared_string, put_signed, put_varint};
 use crate::format::v1::{Fill, Hole, StoredColumn, StoredInstance, Stream, Tables};
 use crate::{Error, Guid, Limits, ReadError, Reader, SceneValue, Writer};
 
@@ -25,7 +27,7 @@ impl Block {
         tables.row_count.write(writer);
         tables.rows.write(writer);
         ended("(hierarchy)", writer.out.len());
-        tables.strings.write(writer);
+        put_strings(tables, additions, writer);
         ended("(strings)", writer.out.len());
         looks::write(&tables.looks, writer);
         ended("(transforms and flags)", writer.out.len());
@@ -60,15 +62,24 @@ impl Block {
         ended("(other)", writer.out.len());
     }
 
-    /// The inverse of [`write`](Self::write). The indices are not checked yet.
-    pub(crate) fn read(bytes: &[u8], limits: &Limits) -> Result<(Tables, Additions), Error> {
+    /// The inverse of [`write`](Self::write). The indices are not checked yet. `prefab_names` are
+    /// those that a pack's directory has for the entry's prefab numbers.
+    pub(crate) fn read(
+        bytes: &[u8],
+        prefab_names: &[Arc<str>],
+        limits: &Limits,
+    ) -> Result<(Tables, Additions), Error> {
         let links = ReadLinks {
+            strings: prefab_names,
             limit: limits.decompressed_size,
             ..ReadLinks::NONE
         };
         let reader = &mut Reader::new(bytes, links);
         let mut tables = Tables::default();
-        let mut additions = Additions::default();
+        let mut additions = Additions {
+            are_groups_listed: !prefab_names.is_empty(),
+            ..Additions::default()
+        };
         tables.row_count = u32::read(reader)?;
         if u64::from(tables.row_count) > limits.objects {
             return Err(Error::limit("objects", limits.objects));
@@ -106,6 +117,23 @@ impl Block {
         additions.open_fields = Vec::read(reader)?;
         reader.finish()?;
         Ok((tables, additions))
+    }
+}
+
+/// The name of a group that is listed is a shared string, with the number of its prefab.
+fn put_strings(tables: &Tables, additions: &Additions, writer: &mut Writer<'_>) {
+    let mut listed = Vec::new();
+    if additions.are_groups_listed {
+        listed.extend(tables.groups.iter().map(|group| (group.name, group.prefab)));
+        listed.sort_unstable();
+    }
+    let mut listed = listed.into_iter().peekable();
+    tables.strings.len().write(writer);
+    for (number, text) in (0..).zip(&tables.strings) {
+        match listed.next_if(|&(name, _)| name == number) {
+            Some((_, prefab)) => put_shared_string(writer.out, prefab),
+            None => writer.write_str(text),
+        }
     }
 }
 

@@ -28,6 +28,8 @@ pub struct Additions {
     pub terms: Vec<Term>,
     /// A term for each [`v1::Seed::Member`], in order. Without these, the GUIDs themselves are stored.
     pub member_terms: Vec<u32>,
+    /// Whether a pack's directory has the names of the groups, which the entry then does not repeat.
+    pub are_groups_listed: bool,
 }
 
 /// The stored form of [`live::OpenField`].
