@@ -211,7 +211,12 @@ pub fn streams_appear_in_order_unless_one_is_held(stage: &mut Stage<impl Host>) 
     advance_to(stage, &following, 1.0);
     stage.despawn(at(stage, "mayor")).unwrap();
     drop(hold);
-    finish(stage, &change, |_| assert!(following.outcome().is_none()));
+    // Without a pause, so that some steps find the change waiting for its threads.
+    while change.outcome().is_none() {
+        assert!(following.outcome().is_none());
+        stage.stream(Duration::ZERO);
+    }
+    finish(stage, &following, |_| {});
     assert!(stage.loaded("town").is_some() && stage.loaded("void").is_some());
 }
 
