@@ -13,15 +13,20 @@ import { chromium } from "playwright-core";
 const here = fileURLToPath(new URL(".", import.meta.url));
 const onPath = (name) => process.env.PATH.split(path.delimiter).map((folder) => path.join(folder, name)).find(fs.existsSync);
 const SETTINGS = {
-  // Extensions get the PATH of a login shell.
-  "scenebake.program": onPath("scenebake"), "telemetry.telemetryLevel": "off",
+  "telemetry.telemetryLevel": "off",
   "workbench.startupEditor": "none", "workbench.tips.enabled": false, "editor.minimap.enabled": false, "editor.fontSize": 15,
   "editor.wordWrap": "on", "chat.disableAIFeatures": true, "workbench.secondarySideBar.defaultVisibility": "hidden",
 };
 
+function writeSettings(work, scope, settings) {
+  fs.mkdirSync(path.join(work, "data", scope), { recursive: true });
+  fs.writeFileSync(path.join(work, "data", scope, "settings.json"), JSON.stringify(settings));
+}
+
 function serve(context, work) {
-  fs.mkdirSync(path.join(work, "data/User"), { recursive: true });
-  fs.writeFileSync(path.join(work, "data/User/settings.json"), JSON.stringify(SETTINGS));
+  writeSettings(work, "User", SETTINGS);
+  // Extensions get the PATH of a login shell. A remote window takes a program's path only from the machine's settings.
+  writeSettings(work, "Machine", { "scenebake.program": onPath("scenebake") });
   fs.mkdirSync(path.join(work, "extensions"));
   fs.symlinkSync(here, path.join(work, "extensions/scenebake"));
   const flags = ["--auth=none", "--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check", "--disable-workspace-trust"];
