@@ -179,6 +179,11 @@ pub fn the_last_step_sees_the_world_as_it_is_then(stage: &mut Stage<impl Host>) 
     stage.set_key(hero, "").unwrap();
     let loading = stage.stream_scene("town").unwrap();
     let twice = stage.stream_scene("town").unwrap();
+    // Both are built before either appears, so that only its last step can refuse the second.
+    let holds = [loading.hold(), twice.hold()];
+    advance_to(stage, &loading, 1.0);
+    advance_to(stage, &twice, 1.0);
+    drop(holds);
     finish(stage, &loading, |_| {});
     assert!(matches!(loading.outcome(), Some(Ok(_))));
     assert!(matches!(
