@@ -1,4 +1,4 @@
-//! Town as plain `Vec` columns, as hecs's column batches, and in hecs's column format with postcard.
+//! Town as hecs's column batches, and in hecs's column format with postcard.
 
 use std::sync::Arc;
 
@@ -34,11 +34,11 @@ struct Children(Vec<Entity>);
 /// Each component goes with the index of its object.
 #[derive(Clone, Default)]
 pub struct Columns {
-    pub names: Vec<Arc<str>>,
+    names: Vec<Arc<str>>,
     parents: Vec<u32>,
     transforms: Vec<Transform>,
     healths: Vec<(u32, Health)>,
-    pub aims: Vec<(u32, Aim<u32>)>,
+    aims: Vec<(u32, Aim<u32>)>,
     meshes: Vec<(u32, Mesh)>,
     lights: Vec<(u32, Light)>,
     links: Vec<(u32, Link<u32>)>,

@@ -95,7 +95,7 @@ pub fn run(size: &Size) {
         );
     };
     let [ours, by_hand] = minima(
-        size.rounds,
+        size.rounds * 2,
         [
             &mut || {
                 time(
@@ -108,5 +108,5 @@ pub fn run(size: &Size) {
         ],
     );
     let what = "Town with Bevy's meshes and lights / by hand";
-    ratio(what, ours, by_hand, Target::AtMost(1.25));
+    ratio(what, ours, by_hand, Target::AtMost(0.8));
 }

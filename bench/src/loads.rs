@@ -9,7 +9,7 @@ use scenebake_bevy::WorldScenes;
 use crate::column_peers::{self, Columns};
 use crate::components::{Aim, Health, Mesh, position};
 use crate::measure::{Target, chart, minima, ratio, row, time};
-use crate::{Size, bakes, bevy_peers, workloads};
+use crate::{Size, bakes, bevy_peers, flat_peer, play, streaming, workloads};
 
 pub fn baked_town(instances: usize) -> &'static [u8] {
     workloads::config(workloads::town(instances).path())
@@ -68,17 +68,14 @@ type Bar = (&'static str, f64);
 
 /// Returns the chart.
 pub fn run(size: &Size) -> String {
-    let town = Town {
-        instances: size.town,
-        pack: baked_town(size.town),
-        positions: (0..size.town).map(position).collect(),
-    };
+    let town = Town::bake(size.town);
     let world = into_world(&town, size.rounds);
     let hecs = into_hecs(&town, size.rounds);
     let bevy = into_bevy(&town, size.rounds);
 
-    crate::drawn::run(size);
-    first_loads(size);
+    for group in ["drawn", "village", "dungeon", "streams", "first"] {
+        run_group(size, group);
+    }
 
     let objects = town.instances * 10;
     let bytes = town.pack.len();
@@ -93,8 +90,30 @@ pub fn run(size: &Size) -> String {
     chart(&title, &[bevy, hecs, world].concat())
 }
 
+pub fn run_group(size: &Size, group: &str) {
+    match group {
+        "world" => drop(into_world(&Town::bake(size.town), size.rounds)),
+        "hecs" => drop(into_hecs(&Town::bake(size.town), size.rounds)),
+        "bevy" => drop(beside_by_hand(&Town::bake(size.town), size.rounds)),
+        "drawn" => crate::drawn::run(size),
+        "village" => crate::village::run(size),
+        "dungeon" => crate::dungeon::run(size),
+        "streams" => streams(&Town::bake(size.town), size.rounds),
+        "first" => first_loads(size),
+        _ => panic!("there are no loads `{group}`"),
+    }
+}
+
 /// The contestants. Each does one run, checks it, and returns its milliseconds.
 impl Town {
+    fn bake(instances: usize) -> Self {
+        Self {
+            instances,
+            pack: baked_town(instances),
+            positions: (0..instances).map(position).collect(),
+        }
+    }
+
     fn time_load(&self, world: World) -> f64 {
         time(
             world,
@@ -137,14 +156,18 @@ impl Town {
         )
     }
 
-    fn time_plain_columns(&self, stored: &Columns) -> f64 {
-        let check = |(): &mut (), town: Columns| {
-            assert_eq!(town.aims.len(), self.instances);
-            for (_, aim) in &town.aims {
-                assert_eq!(&*town.names[aim.muzzle as usize], "muzzle");
+    fn time_plain_columns(&self, file: &[u8]) -> f64 {
+        let first = std::hint::black_box(1000);
+        let check = |(): &mut (), town: flat_peer::Columns| {
+            let (units, aims) = &town.aims;
+            assert_eq!(aims.len(), self.instances);
+            let parent = |id: u32| town.parents[(id - first) as usize];
+            for (&unit, &(_, muzzle, _)) in units.iter().zip(aims) {
+                assert_eq!(&*town.names[(muzzle - first) as usize], "muzzle");
+                assert_eq!(parent(parent(muzzle)), unit);
             }
         };
-        time((), |()| stored.clone(), check)
+        time((), |()| flat_peer::load(file, first), check)
     }
 
     fn time_load_into_hecs(&self) -> f64 {
@@ -181,6 +204,12 @@ impl Town {
         })
     }
 
+    fn time_in_played_bevy(&self, fill: impl FnOnce(&mut BevyWorld)) -> f64 {
+        time(play::played(self.instances * 10), fill, |world, ()| {
+            bevy_peers::check(world, self.instances);
+        })
+    }
+
     fn time_spawning_each_into_bevy(&self) -> f64 {
         self.time_in_bevy(|world| {
             let first = world.spawn(Health::default()).id();
@@ -203,22 +232,22 @@ impl Town {
 }
 
 fn into_world(town: &Town, rounds: usize) -> Vec<Bar> {
-    let columns = Columns::town(&town.positions);
+    let file = flat_peer::write(&town.positions);
     let [ours, plain, with_lookup, inserting, each] = minima(
         rounds * 3,
         [
             &mut || town.time_load(World::new()),
-            &mut || town.time_plain_columns(&columns),
+            &mut || town.time_plain_columns(&file),
             &mut || town.time_load_and_lookup(),
             &mut || town.time_load_after_prepare(),
             &mut || town.time_spawning_each(),
         ],
     );
     ratio(
-        "Town into `World` / plain `Vec` columns",
+        "Town into `World` / columns decoded from a flat file",
         ours,
         plain,
-        Target::AtMost(2.5),
+        Target::AtMost(2.0),
     );
     ratio(
         "… with the first name lookup",
@@ -239,7 +268,10 @@ fn into_world(town: &Town, rounds: usize) -> Vec<Bar> {
         " µs each",
         Target::None,
     );
-    vec![("Vec columns", plain), ("scenebake into World", ours)]
+    vec![
+        ("Vec columns from a flat file", plain),
+        ("scenebake into World", ours),
+    ]
 }
 
 fn into_hecs(town: &Town, rounds: usize) -> Vec<Bar> {
@@ -257,7 +289,7 @@ fn into_hecs(town: &Town, rounds: usize) -> Vec<Bar> {
         "Town into hecs / column batches by hand",
         ours,
         batches,
-        Target::AtMost(1.6),
+        Target::AtMost(1.5),
     );
     ratio(
         "Town into hecs / hecs's column format",
@@ -272,7 +304,38 @@ fn into_hecs(town: &Town, rounds: usize) -> Vec<Bar> {
     ]
 }
 
+/// Returns the times of scenebake, of `with_children`, of `spawn_batch`, and of spawning each prefab.
+fn beside_by_hand(town: &Town, rounds: usize) -> [f64; 4] {
+    let ours = |world: &mut BevyWorld| load(&mut world.scenes_mut(), town.pack);
+    let by_hand = |world: &mut BevyWorld| bevy_peers::by_hand(world, &town.positions);
+    let [ours, by_hand, batches, each, played, played_by_hand] = minima(
+        rounds * 2,
+        [
+            &mut || town.time_in_bevy(ours),
+            &mut || town.time_in_bevy(by_hand),
+            &mut || town.time_in_bevy(|world| bevy_peers::by_batches(world, &town.positions)),
+            &mut || town.time_spawning_each_into_bevy(),
+            &mut || town.time_in_played_bevy(ours),
+            &mut || town.time_in_played_bevy(by_hand),
+        ],
+    );
+    let what = "Town into Bevy / `with_children` by hand";
+    ratio(what, ours, by_hand, Target::AtMost(0.55));
+    ratio("… / `spawn_batch` by hand", ours, batches, Target::None);
+    let what = "… into a played world / by hand into the same";
+    ratio(what, played, played_by_hand, Target::AtMost(0.7));
+    let what = "One prefab with an argument, again and again, into Bevy / by hand";
+    ratio(what, each, by_hand, Target::AtMost(1.0));
+    [ours, by_hand, batches, each]
+}
+
+fn streams(town: &Town, rounds: usize) {
+    let by_hand = &mut || town.time_in_bevy(|world| bevy_peers::by_hand(world, &town.positions));
+    streaming::run(town.pack, town.instances, rounds, by_hand);
+}
+
 fn into_bevy(town: &Town, rounds: usize) -> Vec<Bar> {
+    let [ours, by_hand, batches, each] = beside_by_hand(town, rounds);
     let snapshots = bevy_peers::Snapshots::new(&town.positions);
     let from_postcard = |world: &mut BevyWorld| {
         let mut bytes = postcard::Deserializer::from_bytes(&snapshots.postcard);
@@ -285,24 +348,15 @@ fn into_bevy(town: &Town, rounds: usize) -> Vec<Bar> {
     let mut played = BevyWorld::new();
     bevy_peers::by_hand(&mut played, &town.positions);
     let is_whole = |(): &mut (), saved: Vec<u8>| assert_eq!(saved.len(), snapshots.postcard.len());
-    let [ours, by_hand, batches, bsn, each, postcard, ron, saving] = minima(
+    let [bsn, postcard, ron, saving] = minima(
         rounds,
         [
-            &mut || town.time_in_bevy(|world| load(&mut world.scenes_mut(), town.pack)),
-            &mut || town.time_in_bevy(|world| bevy_peers::by_hand(world, &town.positions)),
-            &mut || town.time_in_bevy(|world| bevy_peers::by_batches(world, &town.positions)),
             &mut || town.time_bsn(),
-            &mut || town.time_spawning_each_into_bevy(),
             &mut || town.time_in_bevy(from_postcard),
             &mut || town.time_in_bevy(from_ron),
             &mut || time((), |()| snapshots.save(&played), is_whole),
         ],
     );
-    let what = "Town into Bevy / `with_children` by hand";
-    ratio(what, ours, by_hand, Target::AtMost(1.0));
-    ratio("… / `spawn_batch` by hand", ours, batches, Target::None);
-    let what = "One prefab with an argument, again and again, into Bevy / by hand";
-    ratio(what, each, by_hand, Target::AtMost(1.15));
     ratio("`bsn!` / that", bsn, each, Target::None);
     for (what, theirs) in [
         ("from RON", ron),
@@ -337,7 +391,7 @@ fn first_loads(size: &Size) {
             "Bevy / by hand",
             "load into Bevy",
             "load by hand",
-            Target::AtMost(1.2),
+            Target::AtMost(0.8),
         ),
         (
             "hecs / column batches",
@@ -346,7 +400,7 @@ fn first_loads(size: &Size) {
             Target::None,
         ),
         (
-            "`World` / plain columns",
+            "`World` / decoded columns",
             "load",
             "load columns",
             Target::None,
@@ -374,7 +428,7 @@ pub fn time_first(task: &str, assets: &std::path::Path) -> f64 {
     };
     match task {
         "load" => town.time_load(World::new()),
-        "load columns" => town.time_plain_columns(&Columns::town(&town.positions)),
+        "load columns" => town.time_plain_columns(&flat_peer::write(&town.positions)),
         "load into hecs" => town.time_load_into_hecs(),
         "load batches" => {
             let columns = Columns::town(&town.positions);

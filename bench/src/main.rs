@@ -1,14 +1,18 @@
 //! Runs scenebake and its peers side by side, and prints a Markdown table.
 //!
-//! usage: scenebake-bench [--tiny] [--loads | --play | --shapes] [--ten-million] [--chart FILE]
+//! usage: scenebake-bench [--tiny] [--loads | --play | --shapes | --only LOADS] [--ten-million] [--chart FILE]
 //! [--corpus DIR]...
+//!
+//! LOADS is world, hecs, bevy, drawn, village, dungeon, streams or first.
 
 mod bakes;
 mod bevy_peers;
 mod column_peers;
 mod components;
 mod drawn;
+mod dungeon;
 mod editing;
+mod flat_peer;
 mod loads;
 mod measure;
 mod play;
@@ -62,6 +66,9 @@ fn main() {
     if has("--shapes") {
         editing::run(&size);
         return shapes::run(&size);
+    }
+    if let Some(group) = values("--only").next() {
+        return loads::run_group(&size, group.to_str().unwrap());
     }
     if has("--play") {
         return play::run(&size);

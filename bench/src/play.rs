@@ -14,11 +14,6 @@ pub trait AnyWorld: Default {
     const NAME: &str;
     type Host<'a>: Host;
 
-    /// A world that is set up to build a streamed scene ahead, if that takes any setting up.
-    fn with_gradual_streams() -> Option<Self> {
-        None
-    }
-
     fn with<T>(&mut self, work: impl FnOnce(&mut Stage<Self::Host<'_>>) -> T) -> T;
 }
 
@@ -34,12 +29,6 @@ impl AnyWorld for World {
 impl AnyWorld for bevy_ecs::world::World {
     const NAME: &str = "Bevy";
     type Host<'a> = scenebake_bevy::Bevy<&'a mut Self>;
-
-    fn with_gradual_streams() -> Option<Self> {
-        let mut world = Self::new();
-        world.register_disabling_component::<scenebake_bevy::Arriving>();
-        Some(world)
-    }
 
     fn with<T>(&mut self, work: impl FnOnce(&mut Stage<Self::Host<'_>>) -> T) -> T {
         work(&mut self.scenes_mut())
@@ -121,7 +110,7 @@ fn loaded<W: AnyWorld>(pack: &'static [u8]) -> W {
 }
 
 /// A world in which so many objects were despawned in a random order, and as many are left.
-fn played<W: AnyWorld>(despawns: usize) -> W {
+pub fn played<W: AnyWorld>(despawns: usize) -> W {
     let mut world = W::default();
     world.with(|stage| {
         let mut objects: Vec<_> = (0..despawns * 2).map(|_| stage.create("old")).collect();
@@ -161,7 +150,6 @@ impl Packs {
             ratio(what, figure, town, Target::AtMost(bound));
         }
 
-        crate::streaming::compare::<W>(self.town, self.instances, rounds);
         let [many, few] = [self.instances, self.instances / 10]
             .map(|spawns| minima(1, [&mut || self.time_late_reload::<W>(spawns)])[0]);
         let what = format!(

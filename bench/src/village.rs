@@ -2,15 +2,21 @@
 
 use std::path::Path;
 
-use fastrand::Rng;
-use scenebake::SceneComponent;
+use ::village::{FAMILY, Villager};
+use bevy_ecs::prelude::*;
+use scenebake::{Pack, SceneComponent};
+use scenebake_bevy::WorldScenes;
 use scenebake_compiler::Config;
 use tempfile::TempDir;
+
+use crate::Size;
+use crate::components::Link;
+use crate::measure::{Target, minima, ratio, time};
 
 macro_rules! kinds {
     ($($name:ident)*) => {
         $(
-            #[derive(SceneComponent, bevy_ecs::component::Component)]
+            #[derive(SceneComponent, Component)]
             pub struct $name {
                 amount: f32,
                 count: u32,
@@ -26,11 +32,9 @@ kinds!(
     K30 K31 K32 K33 K34 K35 K36 K37 K38
 );
 
-/// Each comes with and without a `Link`.
-const COMBINATIONS: u64 = 150;
-
 pub struct Village {
     pub folder: TempDir,
+    villagers: Vec<Villager>,
     /// How many objects have a [`K0`].
     pub of_first_kind: usize,
 }
@@ -40,30 +44,24 @@ pub fn config(assets: &Path) -> Config {
     Config::new(assets).schema(assets.join(".schema"))
 }
 
-/// One object in ten is at the top, and one in five has a reference.
 pub fn write(objects: usize) -> Village {
-    let mut random = Rng::with_seed(3);
+    let villagers = village::villagers(objects);
     let mut of_first_kind = 0;
     let mut text = String::from("Scene(objects: [\n");
-    for number in 0..objects {
-        let [x, z] = [(); 2].map(|()| random.u32(..200_000) as f32 / 100.0);
-        text += &format!("Object(name: \"n{number}\", position: ({x:?}, 0, {z:?}), components: [");
-        let mut combination = Rng::with_seed(random.u64(..COMBINATIONS));
-        let count = combination.usize(1..=4);
-        for &kind in combination.choose_multiple(KINDS, count) {
-            text += &format!(
-                "{kind}(amount: {:?}, count: {}), ",
-                random.f32(),
-                random.u16(..1000)
-            );
-            of_first_kind += usize::from(kind == KINDS[0]);
+    for (number, villager) in villagers.iter().enumerate() {
+        let (name, [x, z]) = (villager.name, villager.position);
+        text += &format!("Object(name: {name:?}, position: ({x:?}, 0, {z:?}), components: [");
+        let kinds = village::combination(villager.combination);
+        for (kind, (amount, count)) in kinds.into_iter().zip(villager.values) {
+            text += &format!("{}(amount: {amount:?}, count: {count}), ", KINDS[kind]);
+            of_first_kind += usize::from(kind == 0);
         }
-        if number % 5 == 0 {
-            text += &format!("Link(to: Name(\"n{}\"))", random.usize(..objects));
+        if let Some(target) = villager.link {
+            text += &format!("Link(to: Name({:?}))", villagers[target].name);
         }
-        text += match number % 10 {
+        text += match number % FAMILY {
             0 => "], children: [\n",
-            9 => "])]),\n",
+            last if last == FAMILY - 1 => "])]),\n",
             _ => "]),\n",
         };
     }
@@ -72,6 +70,63 @@ pub fn write(objects: usize) -> Village {
     std::fs::write(folder.path().join(".schema"), scenebake::schema_text()).unwrap();
     Village {
         folder,
+        villagers,
         of_first_kind,
     }
+}
+
+impl Village {
+    /// Checks the order of all children, all links, and how many objects have the first kind.
+    fn check<First: Component, L: Component>(&self, world: &mut World, target: fn(&L) -> Entity) {
+        assert_eq!(
+            world.query::<&First>().iter(world).count(),
+            self.of_first_kind
+        );
+        let mut families = world.query::<(Entity, &Children)>();
+        assert_eq!(families.iter(world).count() * FAMILY, self.villagers.len());
+        let number = |entity| {
+            world.get::<Name>(entity).unwrap()[1..]
+                .parse::<usize>()
+                .unwrap()
+        };
+        for (top, children) in families.iter(world) {
+            for (place, entity) in std::iter::once(top).chain(children.iter()).enumerate() {
+                assert_eq!(number(entity), number(top) + place);
+                let link = world.get(entity).map(target).map(number);
+                assert_eq!(link, self.villagers[number(entity)].link);
+            }
+        }
+    }
+}
+
+pub fn run(size: &Size) {
+    let village = write(size.town * 10);
+    let pack: &[u8] = config(village.folder.path()).bake().unwrap().pack.leak();
+    let load = |world: &mut World| {
+        let mut stage = world.scenes_mut();
+        stage.add_pack(&Pack::from_bytes(pack).unwrap()).unwrap();
+        stage.load_scene("village").unwrap();
+    };
+    let by_hand = |world: &mut World| village::by_hand(world, &village.villagers);
+    let [ours, by_hand] = minima(
+        size.rounds * 2,
+        [
+            &mut || {
+                time(World::new(), load, |world, ()| {
+                    village.check::<K0, Link>(world, |link| link.to)
+                })
+            },
+            &mut || {
+                time(World::new(), by_hand, |world, ()| {
+                    village.check::<village::Kind<0>, village::Link>(world, |link| link.0);
+                })
+            },
+        ],
+    );
+    ratio(
+        "Village into Bevy / by hand",
+        ours,
+        by_hand,
+        Target::AtMost(0.6),
+    );
 }

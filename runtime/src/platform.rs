@@ -92,6 +92,8 @@ pub(crate) struct Budget {
 impl Budget {
     /// What a slice is taken to last where there is no clock.
     const SLICE: Duration = Duration::from_micros(125);
+    /// What an object is taken to cost an engine that draws it.
+    const OBJECT: Duration = Duration::from_micros(1);
 
     pub fn of(time: Duration) -> Self {
         let has_clock = !cfg!(all(target_family = "wasm", target_os = "unknown"));
@@ -102,12 +104,21 @@ impl Budget {
         }
     }
 
+    fn spent(&self) -> Duration {
+        self.start
+            .map_or(Self::SLICE * self.slices, |start| start.elapsed())
+    }
+
     /// Is asked after each slice.
     pub fn has_more(&mut self) -> bool {
         self.slices += 1;
-        let spent = self
-            .start
-            .map_or(Self::SLICE * self.slices, |start| start.elapsed());
-        spent < self.time
+        self.spent() < self.time
+    }
+
+    /// Whether a step that cannot be divided, and that makes or removes so many objects, can be
+    /// taken. The first of a call always can.
+    pub fn has_room_for(&self, objects: usize) -> bool {
+        let needed = Self::OBJECT.saturating_mul(objects.try_into().unwrap_or(u32::MAX));
+        self.slices == 0 || self.spent().saturating_add(needed) <= self.time
     }
 }

@@ -26,11 +26,14 @@ pub trait SceneComponent: SceneValue + Send + Sync {
 }
 
 /// What can be done with a component type that is known only at run time.
-pub(crate) trait ComponentType: Any + Sync {
+pub trait ComponentType: Any + Sync {
     /// The Rust path of the type.
     fn path(&self) -> &'static str;
+    /// Adds it to a schema.
     fn describe(&self, schema: &mut SchemaBuilder) -> TypeIndex;
+    /// An empty column of it. `component` is its own registration.
     fn new_column(&self, component: &'static Registration) -> Box<dyn Column>;
+    /// Decodes a value.
     fn read(
         &self,
         component: &'static Registration,
@@ -66,7 +69,7 @@ impl<T: SceneComponent> ComponentType for Derived<T> {
 pub struct Registration {
     /// Its name in documents.
     pub name: &'static str,
-    pub(crate) methods: &'static dyn ComponentType,
+    methods: &'static dyn ComponentType,
     /// `None` for a reflected type.
     engines: Option<fn() -> EngineSupport>,
     index: OnceLock<usize>,
@@ -84,7 +87,18 @@ impl Registration {
         Self::with_methods(name, const { &Derived::<T>(PhantomData) }, Some(engines))
     }
 
-    pub(crate) const fn with_methods(
+    /// That of a type which an engine describes at run time.
+    pub const fn of_described(name: &'static str, methods: &'static dyn ComponentType) -> Self {
+        Self::with_methods(name, methods, None)
+    }
+
+    /// What was given to [`of_described`](Self::of_described), if that is a `T`.
+    #[inline]
+    pub fn described<T: ComponentType>(&self) -> Option<&'static T> {
+        (self.methods as &dyn Any).downcast_ref()
+    }
+
+    const fn with_methods(
         name: &'static str,
         methods: &'static dyn ComponentType,
         engines: Option<fn() -> EngineSupport>,
@@ -128,7 +142,7 @@ impl Registration {
     /// How engines hold it.
     ///
     /// # Panics
-    /// If it is a reflected type, which only the host that [made it known](crate::View::reflected) meets.
+    /// If it is a reflected type, which only the host that [made it known](crate::host::Components::reflected) meets.
     pub fn engines(&self) -> EngineSupport {
         self.engines.expect("a derived type")()
     }
@@ -305,7 +319,8 @@ impl dyn AnyComponent {
     }
 
     /// The component, for code that was reached through the registration of its type.
-    pub(crate) fn into_registered<T: 'static>(self: Box<Self>) -> T {
+    #[doc(hidden)]
+    pub fn into_registered<T: 'static>(self: Box<Self>) -> T {
         self.downcast()
             .expect("a component is handled through the registration of its type")
     }

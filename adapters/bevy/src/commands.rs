@@ -57,9 +57,9 @@ impl CommandsScenes for Commands<'_, '_> {
         then: impl FnOnce(&mut World, S::Objects) + Send + 'static,
     ) {
         let placement = placement.into();
-        let asset = queued(asset);
+        let asset = asset.into_owned();
         self.queue(move |world: &mut World| -> Result {
-            let objects = world.scenes_mut().spawn_at(asset.take(), placement)?;
+            let objects = world.scenes_mut().spawn_at(asset, placement)?;
             then(world, objects);
             Ok(())
         });
@@ -71,12 +71,12 @@ impl CommandsScenes for Commands<'_, '_> {
         placement: impl Into<Placement>,
     ) -> EntityCommands<'_> {
         let placement = placement.into();
-        let prefab = queued(prefab);
+        let prefab = prefab.into_owned();
         let root = self.spawn_empty().id();
         self.queue(move |world: &mut World| -> Result {
             let spawned = world
                 .scenes_mut()
-                .spawn_onto(root.into(), prefab.take(), placement);
+                .spawn_onto(root.into(), prefab, placement);
             if spawned.is_err() {
                 world.despawn(root);
             }
@@ -91,11 +91,11 @@ impl CommandsScenes for Commands<'_, '_> {
         scene: S,
         how: Streaming,
     ) -> Loading<S::Objects> {
-        let scene = queued(scene);
+        let scene = scene.into_owned();
         let loading = Loading::pending();
         let ours = loading.clone();
         self.queue(move |world: &mut World| -> Result {
-            let started = crate::stream::start(world, scene.take(), how, &ours);
+            let started = crate::stream::start(world, scene, how, &ours);
             if let Err(error) = &started {
                 ours.fail(error.clone());
             }
@@ -104,23 +104,3 @@ impl CommandsScenes for Commands<'_, '_> {
         loading
     }
 }
-
-/// An asset that waits in a command, which only [`queued`] makes.
-struct Queued<S>(S);
-
-fn queued<S: Spawnable + Send>(asset: S) -> Queued<impl Spawnable<Objects = S::Objects> + 'static> {
-    Queued(asset.into_owned())
-}
-
-impl<S> Queued<S> {
-    fn take(self) -> S {
-        self.0
-    }
-}
-
-#[allow(
-    unsafe_code,
-    reason = "a command must be `Send`, and a trait cannot say that its result is whenever `Self` is"
-)]
-// SAFETY: it holds the parts of an asset that was `Send`, and strings, as `into_owned` promises.
-unsafe impl<S> Send for Queued<S> {}

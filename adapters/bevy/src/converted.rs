@@ -7,6 +7,7 @@ use scenebake::host::Registration;
 use scenebake::host::engines::Identity;
 
 use crate::host::DERIVED;
+use crate::reflected::Reflection;
 
 /// The two types of a component with `into`, if only change ticks can tell that they differ.
 fn watched_by_ticks(component: &Registration) -> Option<Identity> {

@@ -14,6 +14,7 @@ use scenebake_core::engines::bevy::ReflectedType;
 use scenebake_core::schema::file_text;
 
 use crate::host::DERIVED;
+use crate::reflected::Reflection;
 use crate::shapes;
 
 /// Writes the game's derived components, and the reflected components and assets that are not

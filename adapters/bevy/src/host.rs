@@ -2,24 +2,26 @@
 //! change them directly.
 
 use std::any::TypeId;
-use std::ops::{ControlFlow, Deref, Range};
+use std::ops::{ControlFlow, Deref};
 use std::sync::LazyLock;
 
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
 use foldhash::HashMap;
-use scenebake::host::engines::reflected::ReflectedComponent;
 use scenebake::host::engines::{self, ChildLists, Edit, Identity, StoredTypes};
-use scenebake::host::{AssetLinks, AssetSource, Host, Ledger, Plan, Registration, View, Visitor};
+use scenebake::host::{AssetLinks, AssetSource, Ledger, Registration, Visitor};
+use scenebake::host::{
+    Assets, AssetsMut, Components, ComponentsMut, Resources, ResourcesMut, Tree, TreeMut,
+};
 use scenebake::{AnyComponent, Error, ObjectHandle, Pack, Stage};
 
 use crate::activity::{self, InactiveAncestor};
 use crate::assets::{self, WorldAssets};
-use crate::{SpawnComplete, converted, names, reflected, required, saving};
-
-/// What is stored of so many fits a processor's cache, in whatever order.
-const FEW_ENTITIES: usize = 4096;
+use crate::insert::Filling;
+use crate::insert::gate::Gate;
+use crate::reflected::{ReflectedComponent, Reflection};
+use crate::{converted, names, reflected, required, saving};
 
 /// Bevy's world, lent to a [`Stage`].
 pub struct Bevy<W> {
@@ -46,7 +48,8 @@ pub(crate) fn identity(component: &Registration) -> Option<Identity> {
 pub(crate) struct Records {
     pub ledger: Ledger,
     /// Kept from one spawn to the next. A hook that spawns meanwhile makes another.
-    pub filling: Option<Box<crate::insert::Filling>>,
+    pub filling: Option<Box<Filling>>,
+    pub gate: Option<Gate>,
 }
 
 impl Records {
@@ -73,7 +76,7 @@ pub(crate) fn to_bevy(transform: scenebake::Transform) -> Transform {
     }
 }
 
-impl<W: Deref<Target = World>> View for Bevy<W> {
+impl<W: Deref<Target = World>> Tree for Bevy<W> {
     type Name<'a>
         = &'a str
     where
@@ -131,6 +134,34 @@ impl<W: Deref<Target = World>> View for Bevy<W> {
             || self.world.get::<InactiveAncestor>(object.into()).is_some()
     }
 
+    fn is_enabled(&self, object: ObjectHandle) -> Option<bool> {
+        Some(self.world.get::<Disabled>(object.into()).is_none())
+    }
+
+    #[cfg(feature = "models")]
+    fn is_remade(&self, object: ObjectHandle) -> bool {
+        self.world
+            .get::<crate::models::Part>(object.into())
+            .is_some()
+    }
+
+    fn each_name(&self, visit: &mut dyn FnMut(ObjectHandle, &str)) {
+        for (entity, name) in names::all(&self.world) {
+            visit(entity.into(), name);
+        }
+    }
+
+    fn each_named(&self, name: &str, visit: Visitor<'_, ObjectHandle>) -> ControlFlow<()> {
+        for (entity, own) in names::all(&self.world) {
+            if own == name {
+                visit(entity.into())?;
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+impl<W: Deref<Target = World>> Components for Bevy<W> {
     fn has(&self, object: ObjectHandle, component: &Registration) -> bool {
         let Some(identity) = identity(component) else {
             return false;
@@ -164,24 +195,9 @@ impl<W: Deref<Target = World>> View for Bevy<W> {
         reflected::find(&self.world, name)
     }
 
-    fn check_asset(&self, source: &AssetSource) -> Result<(), Error> {
-        assets::check(&self.world, source)
-    }
-
-    fn is_enabled(&self, object: ObjectHandle) -> Option<bool> {
-        Some(self.world.get::<Disabled>(object.into()).is_none())
-    }
-
     fn has_diverged(&self, object: ObjectHandle, component: &Registration) -> Option<bool> {
         let entity = self.world.get_entity(Entity::from(object)).ok()?;
         Some(converted::has_diverged(&self.world, entity, component))
-    }
-
-    #[cfg(feature = "models")]
-    fn is_remade(&self, object: ObjectHandle) -> bool {
-        self.world
-            .get::<crate::models::Part>(object.into())
-            .is_some()
     }
 
     fn each_unsaved(&self, object: ObjectHandle, visit: &mut dyn FnMut(&str, &str)) {
@@ -193,7 +209,9 @@ impl<W: Deref<Target = World>> View for Bevy<W> {
             saving::each_unsaved(&self.world, entity, &held, visit);
         }
     }
+}
 
+impl<W: Deref<Target = World>> Resources for Bevy<W> {
     fn each_resource(&self, visit: &mut dyn FnMut(&dyn AnyComponent)) {
         saving::each_resource(&self.world, visit);
     }
@@ -201,20 +219,11 @@ impl<W: Deref<Target = World>> View for Bevy<W> {
     fn absent_resources(&self) -> Vec<String> {
         saving::absent_resources(&self.world)
     }
+}
 
-    fn each_name(&self, visit: &mut dyn FnMut(ObjectHandle, &str)) {
-        for (entity, name) in names::all(&self.world) {
-            visit(entity.into(), name);
-        }
-    }
-
-    fn each_named(&self, name: &str, visit: Visitor<'_, ObjectHandle>) -> ControlFlow<()> {
-        for (entity, own) in names::all(&self.world) {
-            if own == name {
-                visit(entity.into())?;
-            }
-        }
-        ControlFlow::Continue(())
+impl<W: Deref<Target = World>> Assets for Bevy<W> {
+    fn check_asset(&self, source: &AssetSource) -> Result<(), Error> {
+        assets::check(&self.world, source)
     }
 }
 
@@ -271,116 +280,13 @@ impl Bevy<&mut World> {
     }
 }
 
-impl Host for Bevy<&mut World> {
-    const FINISH_FILLS: bool = true;
-
+impl TreeMut for Bevy<&mut World> {
     fn ledger_mut(&mut self) -> &mut Ledger {
         &mut self
             .world
             .get_resource_or_init::<Records>()
             .into_inner()
             .ledger
-    }
-
-    fn admit(
-        &self,
-        components: &mut dyn Iterator<Item = &'static Registration>,
-    ) -> Result<(), Error> {
-        let built_in = [
-            TypeId::of::<Name>(),
-            TypeId::of::<Transform>(),
-            TypeId::of::<ChildOf>(),
-            TypeId::of::<Children>(),
-            TypeId::of::<Disabled>(),
-        ];
-        let missing = "it, or the type of its `into`, must derive Bevy's `Component`";
-        engines::admit(components, &built_in, |component| {
-            identity(component).ok_or(missing)
-        })
-    }
-
-    fn admit_pack(&self, pack: &Pack) -> Result<(), Error> {
-        crate::admit::admit_pack(self.world, pack)
-    }
-
-    fn assets(&mut self) -> impl AssetLinks {
-        WorldAssets((&mut *self.world).into())
-    }
-
-    fn begin_reload(&mut self, old: &Pack, new: &Pack) -> Result<(), Error> {
-        crate::reload::begin(self.world, old, new)
-    }
-
-    fn end_reload(&mut self, has_succeeded: bool) {
-        crate::reload::end(self.world, has_succeeded);
-    }
-
-    fn spawned(&mut self, plan: &Plan) {
-        // By now the new scene holds the inline assets that it shares with the last one.
-        if !plan.is_prefab() {
-            assets::release_unused(self.world);
-        }
-        if let Some(root) = plan.root().filter(|&root| self.contains(root)) {
-            self.world.trigger(SpawnComplete {
-                entity: root.into(),
-            });
-        }
-    }
-
-    fn reserve(&mut self, handles: &mut [ObjectHandle]) {
-        let is_wanted = |handle: &ObjectHandle| handle.placeholder_number().is_some();
-        let count = handles.iter().filter(|handle| is_wanted(handle)).count();
-        let entities = self.world.entity_allocator().alloc_many(count as u32);
-        for (handle, entity) in handles
-            .iter_mut()
-            .filter(|handle| is_wanted(handle))
-            .zip(entities)
-        {
-            *handle = entity.into();
-        }
-        // Freed ids come back in any order, and much is stored by id. A kept row must keep its own.
-        if count == handles.len() && count > FEW_ENTITIES {
-            handles.sort_unstable_by_key(|handle| Entity::from(*handle).index_u32());
-        }
-    }
-
-    fn release(&mut self, handle: ObjectHandle) {
-        // The root that a command has made is that command's to take back.
-        if !self.contains(handle) {
-            self.world.entity_allocator_mut().free(handle.into());
-        }
-    }
-
-    fn hide(&mut self, plan: &mut Plan, rows: Range<usize>) {
-        crate::insert::hide(self.world, plan, rows);
-    }
-
-    fn discard(&mut self, plan: &mut Plan, rows: Range<usize>) {
-        crate::insert::discard(self.world, plan, rows);
-    }
-
-    /// Every entity exists before any gets a component, so a hook can use what its references name.
-    fn insert(&mut self, plan: &mut Plan) {
-        if plan.has_built() {
-            return;
-        }
-        // From the back, so that each is the last of the empty ones when it leaves them.
-        for row in plan.new_rows().rev() {
-            let spawned = self.world.spawn_empty_at(plan.handle(row).into());
-            debug_assert!(
-                spawned.is_ok() || plan.root() == Some(plan.handle(row)),
-                "the id was reserved for this row, or is the root that a command has made"
-            );
-        }
-    }
-
-    fn finish(
-        stage: &mut Stage<Self>,
-        plan: &mut Plan,
-        _: &mut dyn FnMut(ObjectHandle) -> ObjectHandle,
-    ) {
-        crate::insert::fill(stage.host.world, plan);
-        converted::settle(stage.host.world, plan.types().iter().copied());
     }
 
     fn create(&mut self) -> ObjectHandle {
@@ -401,10 +307,6 @@ impl Host for Bevy<&mut World> {
         }
     }
 
-    fn remove_resource(&mut self, name: &str) {
-        saving::remove_resource(self.world, name);
-    }
-
     fn order_children(&mut self, parent: ObjectHandle, children: &[ObjectHandle], _: usize) {
         let places: HashMap<Entity, usize> = children
             .iter()
@@ -414,10 +316,6 @@ impl Host for Bevy<&mut World> {
         if let Some(mut listed) = self.world.get_mut::<Children>(parent.into()) {
             listed.sort_by_cached_key(|child| places.get(child).copied());
         }
-    }
-
-    fn restore_resource(&mut self, value: Box<dyn AnyComponent>) -> bool {
-        saving::restore_resource(self.world, value)
     }
 
     fn set_name(&mut self, object: ObjectHandle, name: &str) {
@@ -443,6 +341,25 @@ impl Host for Bevy<&mut World> {
 
     fn set_active(&mut self, object: ObjectHandle, active: bool) {
         self.spread_activity(object, active);
+    }
+}
+
+impl ComponentsMut for Bevy<&mut World> {
+    fn admit(
+        &self,
+        components: &mut dyn Iterator<Item = &'static Registration>,
+    ) -> Result<(), Error> {
+        let built_in = [
+            TypeId::of::<Name>(),
+            TypeId::of::<Transform>(),
+            TypeId::of::<ChildOf>(),
+            TypeId::of::<Children>(),
+            TypeId::of::<Disabled>(),
+        ];
+        let missing = "it, or the type of its `into`, must derive Bevy's `Component`";
+        engines::admit(components, &built_in, |component| {
+            identity(component).ok_or(missing)
+        })
     }
 
     fn add_component(
@@ -528,5 +445,33 @@ impl Host for Bevy<&mut World> {
             }
         });
         converted::settle(self.world, [component]);
+    }
+}
+
+impl ResourcesMut for Bevy<&mut World> {
+    fn remove_resource(&mut self, name: &str) {
+        saving::remove_resource(self.world, name);
+    }
+
+    fn restore_resource(&mut self, value: Box<dyn AnyComponent>) -> bool {
+        saving::restore_resource(self.world, value)
+    }
+}
+
+impl AssetsMut for Bevy<&mut World> {
+    fn admit_pack(&self, pack: &Pack) -> Result<(), Error> {
+        crate::admit::admit_pack(self.world, pack)
+    }
+
+    fn assets(&mut self) -> impl AssetLinks {
+        WorldAssets((&mut *self.world).into())
+    }
+
+    fn begin_reload(&mut self, old: &Pack, new: &Pack) -> Result<(), Error> {
+        crate::reload::begin(self.world, old, new)
+    }
+
+    fn end_reload(&mut self, has_succeeded: bool) {
+        crate::reload::end(self.world, has_succeeded);
     }
 }

@@ -50,6 +50,7 @@ pub use models::ModelDrawn;
 pub use pack_asset::PackAsset;
 pub use plugin::{PackMessage, ScenebakePlugin};
 pub use saving::SaveRules;
+use scenebake::host::Spawning;
 use scenebake::{Spawnable, Stage};
 pub use stream::{StreamBudget, Streaming};
 
@@ -70,9 +71,10 @@ impl WorldScenes for World {
     }
 
     fn scenes_mut(&mut self) -> Stage<Bevy<&mut World>> {
-        Stage {
-            host: Bevy { world: self },
-        }
+        let mut host = Bevy { world: self };
+        // A hook may ask in mid-load, and what it changes must not leave out the objects to come.
+        host.make_unfinished();
+        Stage { host }
     }
 }
 

@@ -14,7 +14,7 @@ use bevy_ecs::system::{
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 use bevy_transform::components::GlobalTransform;
 use scenebake::host::engines::ChildLists;
-use scenebake::host::{Ledger, Registration, View, Visitor};
+use scenebake::host::{Assets, Ledger, Registration, Resources, Tree, Visitor};
 use scenebake::{
     AnyComponent, Error, Group, Guid, Instance, NameSearch, ObjectHandle, SceneId, Spawnable, Stage,
 };
@@ -173,7 +173,7 @@ pub struct Lookup<'w, 's> {
     inactive: Query<'w, 's, (), (With<Disabled>, Without<InactiveAncestor>)>,
 }
 
-impl View for Lookup<'_, '_> {
+impl Tree for Lookup<'_, '_> {
     type Name<'a>
         = &'a str
     where
@@ -225,16 +225,6 @@ impl View for Lookup<'_, '_> {
         !self.inactive.contains(object.into())
     }
 
-    fn has(&self, object: ObjectHandle, component: &Registration) -> bool {
-        let id = identity(component).and_then(|ty| self.components.get_id(ty.inserted));
-        let location = self.entities.get_spawned(object.into()).ok();
-        id.zip(location)
-            .is_some_and(|(id, location)| self.archetypes[location.archetype_id].contains(id))
-    }
-
-    /// The system may be changing them, and no method of [`Scenes`] asks.
-    fn each_component(&self, _: ObjectHandle, _: &mut dyn FnMut(&dyn AnyComponent)) {}
-
     fn each_named(&self, name: &str, visit: Visitor<'_, ObjectHandle>) -> ControlFlow<()> {
         for (entity, own) in &self.names {
             if own.trim() == name {
@@ -244,6 +234,22 @@ impl View for Lookup<'_, '_> {
         ControlFlow::Continue(())
     }
 }
+
+impl scenebake::host::Components for Lookup<'_, '_> {
+    fn has(&self, object: ObjectHandle, component: &Registration) -> bool {
+        let id = identity(component).and_then(|ty| self.components.get_id(ty.inserted));
+        let location = self.entities.get_spawned(object.into()).ok();
+        id.zip(location)
+            .is_some_and(|(id, location)| self.archetypes[location.archetype_id].contains(id))
+    }
+
+    /// The system may be changing them, and no method of [`Scenes`] asks.
+    fn each_component(&self, _: ObjectHandle, _: &mut dyn FnMut(&dyn AnyComponent)) {}
+}
+
+impl Resources for Lookup<'_, '_> {}
+
+impl Assets for Lookup<'_, '_> {}
 
 impl ChildLists for Lookup<'_, '_> {
     fn child_at(&self, parent: ObjectHandle, place: usize) -> Option<ObjectHandle> {

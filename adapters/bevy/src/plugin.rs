@@ -8,6 +8,7 @@ use bevy_asset::{AssetApp, AssetId, AssetServer, Assets};
 use bevy_ecs::prelude::*;
 use scenebake::{Error, Pack, PackWatcher, Reloaded};
 
+use crate::insert::gate;
 use crate::pack_asset::{PackAsset, PackLoader};
 use crate::{Arriving, StreamBudget, WorldScenes, activity, export, names, stream};
 
@@ -74,6 +75,8 @@ impl Plugin for ScenebakePlugin {
         app.add_message::<PackMessage>()
             .init_resource::<StreamBudget>()
             .add_systems(PreUpdate, stream::advance);
+        // The game may make a hierarchy of its own before it spawns anything of ours.
+        gate::is_in_place(app.world_mut());
         if self.has_gradual_streams {
             app.world_mut().register_disabling_component::<Arriving>();
         }

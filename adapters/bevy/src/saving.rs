@@ -9,12 +9,13 @@ use bevy_reflect::{FromReflect, GetTypeRegistration, TypePath};
 use bevy_transform::components::Transform;
 use scenebake::AnyComponent;
 use scenebake::host::Registration;
-use scenebake::host::engines::reflected::ReflectedComponent;
 
 use crate::WorldScenes;
 use crate::activity::{InactiveAncestor, Unseen};
 use crate::host::{DERIVED, identity};
-use crate::reflected::{self, Authored, Recipes, Visibility, methods};
+use crate::reflected::{
+    self, Authored, Recipes, ReflectedComponent, Reflection, Visibility, methods,
+};
 
 /// Says which reflected types saves hold. Each call registers its type, and is best made as the
 /// app is set up, through `app.world_mut()`.
@@ -229,7 +230,7 @@ pub(crate) fn each_unsaved(
     returning.extend(
         world
             .get_resource::<Visibility>()
-            .map(|visibility| visibility.id.id),
+            .map(|visibility| visibility.ty.id()),
     );
     #[cfg(feature = "models")]
     returning.extend(crate::models::remade_components(world, entity));

@@ -6,7 +6,10 @@ use std::sync::{Arc, LazyLock};
 
 use hecs::{Entity, World};
 use scenebake::host::engines::{self, ChildLists, Edit, StoredTypes};
-use scenebake::host::{Host, Ledger, Plan, Registration, View, Visitor};
+use scenebake::host::{
+    Assets, AssetsMut, Components, ComponentsMut, Resources, ResourcesMut, Tree, TreeMut,
+};
+use scenebake::host::{Ledger, Registration, Visitor};
 use scenebake::{AnyComponent, Error, ObjectHandle, Stage, Transform};
 
 use crate::{Children, Enrolled, Inactive, Name, Parent};
@@ -22,7 +25,7 @@ pub struct Hecs<W, L> {
     pub(crate) is_cleared: bool,
 }
 
-impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> View for Hecs<W, L> {
+impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> Tree for Hecs<W, L> {
     type Name<'a>
         = Arc<str>
     where
@@ -79,6 +82,23 @@ impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> View for Hecs<W, L> {
         self.world.get::<&Inactive>(object.into()).is_err()
     }
 
+    fn each_name(&self, visit: &mut dyn FnMut(ObjectHandle, &str)) {
+        for (entity, Name(name)) in &mut self.world.query::<(Entity, &Name)>() {
+            visit(entity.into(), name);
+        }
+    }
+
+    fn each_named(&self, name: &str, visit: Visitor<'_, ObjectHandle>) -> ControlFlow<()> {
+        for (entity, Name(own)) in &mut self.world.query::<(Entity, &Name)>() {
+            if **own == *name && self.contains(entity.into()) {
+                visit(entity.into())?;
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> Components for Hecs<W, L> {
     fn has(&self, object: ObjectHandle, component: &Registration) -> bool {
         let inserted = component.engines().hecs.identity.inserted;
         self.world
@@ -130,22 +150,11 @@ impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> View for Hecs<W, L> {
             );
         }
     }
-
-    fn each_name(&self, visit: &mut dyn FnMut(ObjectHandle, &str)) {
-        for (entity, Name(name)) in &mut self.world.query::<(Entity, &Name)>() {
-            visit(entity.into(), name);
-        }
-    }
-
-    fn each_named(&self, name: &str, visit: Visitor<'_, ObjectHandle>) -> ControlFlow<()> {
-        for (entity, Name(own)) in &mut self.world.query::<(Entity, &Name)>() {
-            if **own == *name && self.contains(entity.into()) {
-                visit(entity.into())?;
-            }
-        }
-        ControlFlow::Continue(())
-    }
 }
+
+impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> Resources for Hecs<W, L> {}
+
+impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> Assets for Hecs<W, L> {}
 
 impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> ChildLists for Hecs<W, L> {
     fn child_at(&self, parent: ObjectHandle, place: usize) -> Option<ObjectHandle> {
@@ -173,50 +182,9 @@ impl Hecs<&mut World, &mut Ledger> {
     }
 }
 
-impl Host for Hecs<&mut World, &mut Ledger> {
-    const LATE_HANDLES: bool = true;
-    const FINISH_FILLS: bool = true;
-
+impl TreeMut for Hecs<&mut World, &mut Ledger> {
     fn ledger_mut(&mut self) -> &mut Ledger {
         self.ledger
-    }
-
-    fn admit(
-        &self,
-        components: &mut dyn Iterator<Item = &'static Registration>,
-    ) -> Result<(), Error> {
-        engines::admit(components, &built_in(), |component| {
-            Ok(component.engines().hecs.identity)
-        })
-    }
-
-    // hecs fills reserved ids by scanning its free list, which takes seconds in a world that has
-    // been played in.
-    fn reserve(&mut self, _: &mut [ObjectHandle]) {}
-
-    fn release(&mut self, _: ObjectHandle) {}
-
-    fn build_apart(plan: &mut Plan) {
-        crate::insert::build_apart(plan);
-    }
-
-    fn insert(&mut self, plan: &mut Plan) {
-        crate::insert::insert(self.world, plan);
-    }
-
-    fn finish(
-        stage: &mut Stage<Self>,
-        plan: &mut Plan,
-        map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle,
-    ) {
-        let layouts = plan.layouts();
-        for (column, component) in plan.types().iter().enumerate() {
-            let mut entities = layouts
-                .holders(column)
-                .filter(|&row| plan.is_new(row))
-                .map(|row| plan.handle(row).into());
-            (component.engines().hecs.finish)(stage.host.world, &mut entities, map);
-        }
     }
 
     fn create(&mut self) -> ObjectHandle {
@@ -272,6 +240,17 @@ impl Host for Hecs<&mut World, &mut Ledger> {
             self.set(object, Inactive);
         }
     }
+}
+
+impl ComponentsMut for Hecs<&mut World, &mut Ledger> {
+    fn admit(
+        &self,
+        components: &mut dyn Iterator<Item = &'static Registration>,
+    ) -> Result<(), Error> {
+        engines::admit(components, &built_in(), |component| {
+            Ok(component.engines().hecs.identity)
+        })
+    }
 
     fn add_component(
         stage: &mut Stage<Self>,
@@ -304,3 +283,7 @@ impl Host for Hecs<&mut World, &mut Ledger> {
         (component.engines().hecs.edit)(self.world, object.into(), edit);
     }
 }
+
+impl ResourcesMut for Hecs<&mut World, &mut Ledger> {}
+
+impl AssetsMut for Hecs<&mut World, &mut Ledger> {}

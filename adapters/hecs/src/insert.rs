@@ -1,14 +1,49 @@
 //! Inserts a plan as one column batch for each archetype. References are placeholders until the
-//! entities exist.
+//! entities exist: hecs fills reserved ids by scanning its free list, which takes seconds in a world
+//! that has been played in.
+
+use std::ops::Range;
 
 use hecs::{ColumnBatchBuilder, ColumnBatchType, Entity, World};
-use scenebake::Transform;
-use scenebake::host::{Layouts, Plan, Row};
+use scenebake::host::{Batch, BatchRow, HandleMap, Ledger, Plan, Row, Spawning, Streaming};
+use scenebake::{Stage, Transform};
 
-use crate::{Children, Enrolled, Inactive, Name, Parent};
+use crate::{Children, Enrolled, Hecs, Inactive, Name, Parent};
+
+impl Spawning for Hecs<&mut World, &mut Ledger> {
+    const FINISH_FILLS: bool = true;
+
+    fn insert(&mut self, plan: &mut Plan) {
+        Builders::start(plan).spawn(self.world, plan);
+    }
+
+    fn finish(stage: &mut Stage<Self>, plan: &mut Plan, map: HandleMap<'_>) {
+        for (column, component) in plan.types().iter().enumerate() {
+            let holders = plan.entry().holders(column).iter();
+            let mut entities = holders
+                .map(|&row| Row::new(row))
+                .filter(|&row| plan.is_new(row))
+                .map(|row| plan.handle(row).into());
+            (component.engines().hecs.finish)(stage.host.world, &mut entities, map);
+        }
+    }
+}
+
+impl Streaming for Hecs<&mut World, &mut Ledger> {
+    type Built = Option<Builders>;
+
+    fn build_apart(plan: &mut Plan, built: &mut Option<Builders>) {
+        built.insert(Builders::start(plan)).fill_decoded(plan);
+    }
+
+    fn insert_built(&mut self, plan: &mut Plan, built: &mut Option<Builders>) {
+        let builders = built.take().unwrap_or_else(|| Builders::start(plan));
+        builders.spawn(self.world, plan);
+    }
+}
 
 /// What decides an object's archetype.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Shape {
     layout: usize,
     has_parent: bool,
@@ -27,164 +62,165 @@ impl Shape {
             | usize::from(self.is_inactive) << 2;
         self.layout * Self::PER_LAYOUT + flags
     }
+
+    fn column_types(self, plan: &Plan) -> ColumnBatchType {
+        let mut ty = ColumnBatchType::new();
+        ty.add::<Name>().add::<Transform>().add::<Enrolled>();
+        if self.has_parent {
+            ty.add::<Parent>();
+        }
+        if self.has_children {
+            ty.add::<Children>();
+        }
+        if self.is_inactive {
+            ty.add::<Inactive>();
+        }
+        for &column in &plan.entry().tables.layouts[self.layout] {
+            ty.add_dynamic(plan.types()[column as usize].engines().hecs.info);
+        }
+        ty
+    }
 }
 
-/// The new rows that have one shape.
-struct Archetype {
-    shape: Shape,
-    rows: Vec<Row>,
+/// Rows of one batch that have one shape.
+struct Run {
+    /// Which of the entry's batches they are in, and where.
+    batch: usize,
+    places: Range<usize>,
+    archetype: usize,
 }
 
 /// A plan's column batches, in the making. They need no world.
-struct Batches {
-    archetypes: Vec<Archetype>,
+pub struct Builders {
+    /// Each builder has its rows in the order of these.
+    runs: Vec<Run>,
     /// By archetype.
     builders: Vec<ColumnBatchBuilder>,
-    /// By row: the place of its archetype, or [`KEPT`].
-    archetype_of: Vec<u32>,
+    /// By column of the plan: whether its values have been moved in.
+    is_filled: Vec<bool>,
 }
 
-/// In place of the archetype of a row that is not new.
-const KEPT: u32 = u32::MAX;
-
-impl Batches {
+impl Builders {
     /// With all but the scene components.
     fn start(plan: &Plan) -> Self {
-        let layouts = plan.layouts();
-        let child_counts = plan.child_counts();
-        let (archetypes, archetype_of) = sort_rows(plan, &layouts, &child_counts);
-        let start = |archetype: &Archetype| archetype.start(plan, &layouts, &child_counts);
-        let batches = Self {
+        let batches: Vec<_> = plan.entry().batches().collect();
+        let (runs, archetypes) = find_runs(plan, &batches);
+        let start = |&(shape, count): &(Shape, u32)| shape.column_types(plan).into_batch(count);
+        let builders = Self {
+            runs,
             builders: archetypes.iter().map(start).collect(),
-            archetypes,
-            archetype_of,
+            is_filled: vec![false; plan.types().len()],
         };
-        batches.fill_all(|row| Name(plan.name(row).clone()));
-        batches.fill_all(|row| *plan.transform(row));
-        batches
+        let entry = &**plan.entry();
+        builders.fill(&batches, |row| Name(entry.text(row.header.name).clone()));
+        builders.fill(&batches, |row| *plan.place_in_world(row).1);
+        builders.fill(&batches, |_| Inactive);
+        builders.fill(&batches, |_| Enrolled);
+        // `link` fills in these two, once the entities exist.
+        builders.fill(&batches, |_| Parent(Entity::DANGLING));
+        builders.fill(&batches, |row| {
+            Children(Vec::with_capacity(plan.count_new_children(row.row)))
+        });
+        builders
     }
 
-    /// Fills a column that every archetype has. It goes by row, as the entry lies in memory.
-    fn fill_all<T: hecs::Component>(&self, value: impl Fn(Row) -> T) {
+    /// Fills a column in each builder that has it.
+    fn fill<T: hecs::Component>(&self, batches: &[Batch<'_>], value: impl Fn(BatchRow<'_>) -> T) {
         let mut writers: Vec<_> = self
             .builders
             .iter()
-            .map(|builder| builder.writer::<T>().expect("each has the column"))
+            .map(|builder| builder.writer::<T>())
             .collect();
-        for (row, &place) in self.archetype_of.iter().enumerate() {
-            if place != KEPT {
-                let pushed = writers[place as usize].push(value(Row::at(row)));
+        for run in &self.runs {
+            let Some(writer) = &mut writers[run.archetype] else {
+                continue;
+            };
+            let batch = batches[run.batch];
+            for place in run.places.clone() {
+                let pushed = writer.push(value(batch.row_at(place)));
                 debug_assert!(pushed.is_ok(), "the builder has room for each row");
             }
         }
     }
 
-    /// Moves in the columns that a stream has decoded ahead, or else the others.
-    fn fill(&self, plan: &mut Plan, ahead: bool) {
-        let layouts = plan.layouts();
-        for column in 0..plan.types().len() {
-            if plan.is_decoded_ahead(column) != ahead {
-                continue;
+    /// Moves in the columns that have been decoded since the last call.
+    fn fill_decoded(&mut self, plan: &mut Plan) {
+        let entry = plan.entry().clone();
+        let batches: Vec<_> = entry.batches().collect();
+        let mut destinations = vec![Vec::new(); self.is_filled.len()];
+        for run in &self.runs {
+            for (column, start) in batches[run.batch].values_at(run.places.start).iter() {
+                destinations[column].push((start..start + run.places.len(), run.archetype));
             }
-            let fill = plan.types()[column].engines().hecs.fill;
-            let mut destinations = layouts.holders(column).map(|row| {
-                let place = self.archetype_of[row.place()];
-                (place != KEPT).then_some(place as usize)
-            });
-            fill(plan.column(column), &mut destinations, &self.builders);
         }
+        for (column, is_filled) in self.is_filled.iter_mut().enumerate() {
+            if !*is_filled && plan.is_decoded(column) {
+                *is_filled = true;
+                let fill = plan.types()[column].engines().hecs.fill;
+                fill(plan.column(column), &destinations[column], &self.builders);
+            }
+        }
+    }
+
+    fn spawn(mut self, world: &mut World, plan: &mut Plan) {
+        self.fill_decoded(plan);
+        let entry = plan.entry().clone();
+        let batches: Vec<_> = entry.batches().collect();
+        self.runs.sort_by_key(|run| run.archetype);
+        let runs_by_archetype = self.runs.chunk_by(|a, b| a.archetype == b.archetype);
+        for (runs, builder) in runs_by_archetype.zip(self.builders) {
+            let complete = builder
+                .build()
+                .expect("each row of a layout has a value in each of its columns");
+            let mut entities = world.spawn_column_batch(complete);
+            for run in runs {
+                let rows = &batches[run.batch].rows[run.places.clone()];
+                for (&row, entity) in rows.iter().zip(&mut entities) {
+                    plan.set_handle(Row::new(row), entity.into());
+                }
+            }
+        }
+        link(world, plan);
     }
 }
 
-pub(crate) fn build_apart(plan: &mut Plan) {
-    let batches = Batches::start(plan);
-    batches.fill(plan, true);
-    plan.keep_built(Box::new(batches));
-}
-
-pub(crate) fn insert(world: &mut World, plan: &mut Plan) {
-    let batches = plan
-        .take_built()
-        .map_or_else(|| Batches::start(plan), |built| *built);
-    batches.fill(plan, false);
-    for (archetype, builder) in batches.archetypes.iter().zip(batches.builders) {
-        let batch = builder
-            .build()
-            .expect("each row of a layout has a value in each of its columns");
-        for (&row, entity) in archetype.rows.iter().zip(world.spawn_column_batch(batch)) {
-            plan.set_handle(row, entity.into());
-        }
-    }
-    link(world, plan);
-}
-
-/// The archetypes of a plan, and for each row that is new the place of its own among them.
-fn sort_rows(plan: &Plan, layouts: &Layouts, child_counts: &[u32]) -> (Vec<Archetype>, Vec<u32>) {
-    let mut archetypes = Vec::new();
-    let mut by_shape = vec![None; layouts.all().len() * Shape::PER_LAYOUT];
-    let mut archetype_of = Vec::with_capacity(plan.row_count());
-    for row in plan.rows() {
-        if !plan.is_new(row) {
-            archetype_of.push(KEPT);
-            continue;
-        }
-        let shape = Shape {
-            layout: layouts.index_of(row),
-            has_parent: plan.new_parent(row).is_some(),
-            has_children: child_counts[row.place()] > 0,
-            is_inactive: !plan.is_active(row),
+/// The runs of a plan's new rows, and the shape and the size of each archetype.
+fn find_runs(plan: &Plan, batches: &[Batch<'_>]) -> (Vec<Run>, Vec<(Shape, u32)>) {
+    let (mut runs, mut archetypes) = (Vec::new(), Vec::new());
+    let mut by_shape = vec![None; plan.entry().tables.layouts.len() * Shape::PER_LAYOUT];
+    for (number, batch) in batches.iter().enumerate() {
+        let shape_at = |place| {
+            let stored = batch.row_at(place);
+            plan.is_new(stored.row).then(|| Shape {
+                layout: batch.layout,
+                has_parent: stored.parent.is_some_and(|parent| plan.is_new(parent)),
+                has_children: plan.count_new_children(stored.row) > 0,
+                is_inactive: !stored.header.active,
+            })
         };
-        let place = *by_shape[shape.number()].get_or_insert_with(|| {
-            archetypes.push(Archetype {
-                shape,
-                rows: Vec::new(),
+        let mut end = 0;
+        while end < batch.rows.len() {
+            let (start, shape) = (end, shape_at(end));
+            let mut later = start + 1..batch.rows.len();
+            end = later
+                .find(|&place| shape_at(place) != shape)
+                .unwrap_or(batch.rows.len());
+            let Some(shape) = shape else {
+                continue;
+            };
+            let archetype = *by_shape[shape.number()].get_or_insert_with(|| {
+                archetypes.push((shape, 0));
+                archetypes.len() - 1
             });
-            archetypes.len() - 1
-        });
-        archetypes[place].rows.push(row);
-        archetype_of.push(place as u32);
-    }
-    (archetypes, archetype_of)
-}
-
-impl Archetype {
-    /// A builder that still lacks the names, the transforms and the scene components.
-    fn start(&self, plan: &Plan, layouts: &Layouts, child_counts: &[u32]) -> ColumnBatchBuilder {
-        let mut ty = ColumnBatchType::new();
-        ty.add::<Name>().add::<Transform>().add::<Enrolled>();
-        if self.shape.has_parent {
-            ty.add::<Parent>();
-        }
-        if self.shape.has_children {
-            ty.add::<Children>();
-        }
-        if self.shape.is_inactive {
-            ty.add::<Inactive>();
-        }
-        for &column in &layouts.all()[self.shape.layout] {
-            ty.add_dynamic(plan.types()[column as usize].engines().hecs.info);
-        }
-        let builder = ty.into_batch(self.rows.len() as u32);
-        // `link` fills in these two, once the entities exist.
-        self.fill(&builder, |_| Parent(Entity::DANGLING));
-        self.fill(&builder, |row| {
-            Children(Vec::with_capacity(child_counts[row.place()] as usize))
-        });
-        self.fill(&builder, |_| Inactive);
-        self.fill(&builder, |_| Enrolled);
-        builder
-    }
-
-    /// Fills a column, if the builder has it.
-    fn fill<T: hecs::Component>(&self, builder: &ColumnBatchBuilder, value: impl Fn(Row) -> T) {
-        let Some(mut writer) = builder.writer::<T>() else {
-            return;
-        };
-        for &row in &self.rows {
-            let pushed = writer.push(value(row));
-            debug_assert!(pushed.is_ok(), "the builder has room for each row");
+            archetypes[archetype].1 += (end - start) as u32;
+            runs.push(Run {
+                batch: number,
+                places: start..end,
+                archetype,
+            });
         }
     }
+    (runs, archetypes)
 }
 
 /// Gives the new entities their parents and children.
@@ -192,20 +228,30 @@ fn link(world: &mut World, plan: &Plan) {
     // An entity under an older one changes its archetype, which has to wait for the views to go.
     let mut adoptions = Vec::new();
     let mut parents = world.view::<&mut Parent>();
-    let mut children = world.view::<&mut Children>();
+    let mut lists = world.view::<&mut Children>();
+    let (entry, handles) = (&**plan.entry(), plan.handles());
+    let children = entry.children();
     for row in plan.new_rows() {
-        let child = Entity::from(plan.handle(row));
-        if let Some(parent) = plan.new_parent(row) {
-            let parent = Entity::from(plan.handle(parent));
-            *parents.get_mut(child).expect("its shape has a parent") = Parent(parent);
-            let Children(siblings) = children.get_mut(parent).expect("its shape has children");
-            siblings.push(child);
-        } else if let Some(parent) = plan.parent(row) {
-            adoptions.push((parent.into(), child));
+        let entity = Entity::from(handles[row.place()]);
+        if plan.new_parent(row).is_none()
+            && let Some(parent) = plan.parent(row)
+        {
+            adoptions.push((parent.into(), entity));
+        }
+        if children.of(row).is_empty() {
+            continue;
+        }
+        // It has none if all its children exist already.
+        let Some(Children(list)) = lists.get_mut(entity) else {
+            continue;
+        };
+        for &child in children.of(row).iter().filter(|&&child| plan.is_new(child)) {
+            let child = Entity::from(handles[child.place()]);
+            *parents.get_mut(child).expect("its shape has a parent") = Parent(entity);
+            list.push(child);
         }
     }
-    drop(parents);
-    drop(children);
+    drop((parents, lists));
     for (parent, child) in adoptions {
         adopt(world, parent, child);
     }

@@ -4,11 +4,11 @@ use std::borrow::Borrow;
 
 use super::SceneValue;
 
-/// Any [`SceneValue`], or a `&str` for a `String`.
+/// Any [`SceneValue`] that is `Send`, or a `&str` for a `String`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is neither a `SceneValue` nor a `&str`")]
 pub trait Argument {
     #[doc(hidden)]
-    type Value: SceneValue;
+    type Value: SceneValue + Send;
 
     #[doc(hidden)]
     fn as_value(&self) -> impl Borrow<Self::Value>;
@@ -17,7 +17,7 @@ pub trait Argument {
     fn into_value(self) -> Self::Value;
 }
 
-impl<T: SceneValue> Argument for T {
+impl<T: SceneValue + Send> Argument for T {
     type Value = T;
 
     fn as_value(&self) -> impl Borrow<T> {

@@ -178,6 +178,27 @@ impl<'a> Reader<'a> {
         Ok(inner)
     }
 
+    /// Calls `read` for the value of each holder. With `is_constant`, one is stored for them all.
+    #[doc(hidden)]
+    #[inline]
+    pub fn read_run(
+        &mut self,
+        holders: &[u32],
+        is_constant: bool,
+        mut read: impl FnMut(&mut Self) -> Result<(), ReadError>,
+    ) -> Result<(), ReadError> {
+        let start = self.rest;
+        for &holder in holders {
+            if is_constant {
+                self.expand(start.len() - self.rest.len())?;
+                self.rest = start;
+            }
+            self.holder = holder;
+            read(self)?;
+        }
+        Ok(())
+    }
+
     /// Reads a reference. This is the only place where a stored index becomes a handle.
     #[inline]
     pub fn read_object_handle(&mut self) -> Result<ObjectHandle, ReadError> {

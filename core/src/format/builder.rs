@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::v2::{NONE, RowWriter, StoredRow, derivations};
+use super::v3::{NONE, RowWriter, StoredRow, Tables, derivations};
 use super::{EntryInstance, Header, v1};
 use crate::Guid;
 use crate::index::{InstanceIndex, Row, StringIndex};
 
 /// Tables in the making. Each object has a header of its own and a fixed GUID.
 pub struct TablesBuilder {
-    tables: v1::Tables,
+    tables: Tables,
     strings: HashMap<Arc<str>, StringIndex>,
     layouts: HashMap<Vec<u32>, u32>,
     /// The columns of the next object's components.
@@ -23,7 +23,7 @@ pub struct TablesBuilder {
 impl Default for TablesBuilder {
     fn default() -> Self {
         let mut builder = Self {
-            tables: v1::Tables::default(),
+            tables: Tables::default(),
             strings: HashMap::default(),
             layouts: HashMap::default(),
             next_layout: Vec::new(),
@@ -150,9 +150,9 @@ impl TablesBuilder {
     }
 
     /// The tables, as they are stored.
-    pub fn finish(self) -> v1::Tables {
+    pub fn finish(self) -> Tables {
         let (row_count, rows) = self.rows.finish();
-        v1::Tables {
+        Tables {
             row_count,
             rows,
             derivations: derivations((0..row_count).map(|row| (NONE, row))),

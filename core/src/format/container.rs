@@ -6,7 +6,7 @@ use crate::codec::{ReadLinks, put_varint};
 use crate::{Error, Limits, Reader};
 
 /// The newest format that this release reads.
-pub const FORMAT_VERSION: u32 = 2;
+pub const FORMAT_VERSION: u32 = 3;
 /// Magic, version, checksum and length.
 const PREAMBLE_SIZE: usize = 28;
 /// Where the checksum starts, after the magic and the version.

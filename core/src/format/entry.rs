@@ -6,9 +6,13 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
+use super::batches::Batches;
 use super::guids::derive_guids;
 use super::open_fields::Argued;
-use super::{EntryGroup, EntryInstance, Header, OpenField, Properties, Tables, v1, v2};
+use super::{
+    Batch, BatchRow, ChildRows, EntryGroup, EntryInstance, Header, Properties, RowValues, Run,
+    Tables, v3,
+};
 use crate::codec::{ReadLinks, StoredObject, put_varint};
 use crate::index::{InstanceIndex, Row, StringIndex};
 use crate::schema::Schema;
@@ -47,16 +51,15 @@ pub struct BakedEntry {
     types: Vec<TypeIndex>,
     /// By row.
     objects: Vec<EntryObject>,
-    /// By column.
-    holders: Vec<Vec<u32>>,
+    batches: Batches,
+    pub(super) derivations: v3::Derivations,
     /// By row.
-    instantiating: Vec<Option<InstanceIndex>>,
+    instantiating: OnceLock<Vec<Option<InstanceIndex>>>,
     keyed: Vec<Row>,
-    /// In order of row.
-    pub(super) open_fields: Vec<OpenField>,
     has_persistent: bool,
     /// The most bytes that it may expand to.
     pub(super) limit: u64,
+    children: OnceLock<ChildRows>,
     guids: OnceLock<Vec<Guid>>,
     by_name: OnceLock<HashMap<Arc<str>, Vec<Row>>>,
     member_ranges: OnceLock<Vec<Range<u32>>>,
@@ -75,7 +78,7 @@ impl Entry {
     /// Checks stored tables, and makes them live.
     pub fn new(
         name: String,
-        (stored, additions): (v1::Tables, v2::Additions),
+        mut stored: v3::Tables,
         schema: Arc<Schema>,
         types: Vec<TypeIndex>,
         prefabs: Vec<PrefabRef>,
@@ -85,18 +88,19 @@ impl Entry {
             return Err(Error::limit("objects", limits.objects));
         }
         let types_fit = types.iter().all(|ty| (ty.0 as usize) < schema.types.len());
-        if !types_fit
-            || !stored.indices_fit(types.len(), prefabs.len())
-            || !additions.fit(&stored, types.len())
-        {
+        if !types_fit || !stored.indices_fit(types.len(), prefabs.len()) {
             return Err(Error::damaged("an index out of range"));
         }
-        let objects = v2::read_rows(&stored)?;
+        let mut rows = v3::Rows::read(&stored)?;
+        let stored_batches = std::mem::take(&mut stored.batches);
         let tables = stored.into_live();
+        let batches = Batches::new(&tables, stored_batches, &mut rows, limits)?;
+        let objects = rows.objects;
+        check_instantiators(&tables, &objects)?;
         let baked = BakedEntry {
-            open_fields: additions.into_live(),
-            holders: holders(&tables, &objects)?,
-            instantiating: instantiating(&tables, &objects)?,
+            batches,
+            derivations: rows.derivations,
+            instantiating: OnceLock::new(),
             keyed: keyed(&tables, &objects)?,
             has_persistent: tables.headers.iter().any(|header| header.persistent),
             limit: limits.decompressed_size,
@@ -106,6 +110,7 @@ impl Entry {
             types,
             prefabs,
             objects,
+            children: OnceLock::new(),
             guids: OnceLock::new(),
             by_name: OnceLock::new(),
             member_ranges: OnceLock::new(),
@@ -137,20 +142,36 @@ impl Entry {
 
     /// The rows, in scene order.
     #[inline]
-    pub fn rows(&self) -> impl DoubleEndedIterator<Item = Row> + ExactSizeIterator + use<> {
+    pub fn rows(&self) -> impl DoubleEndedIterator<Item = Row> + ExactSizeIterator + Clone + use<> {
         Row::all(self.objects.len())
     }
 
     /// A row's own fields.
     #[inline]
     pub fn header(&self, row: Row) -> &Header {
+        self.header_numbered(row, self.header_number(row))
+    }
+
+    /// A row, with its parent and its own fields.
+    #[inline]
+    pub fn row(&self, row: Row) -> BatchRow<'_> {
+        BatchRow {
+            row,
+            parent: self.parent(row),
+            header: self.header(row),
+        }
+    }
+
+    /// Like [`header`](Self::header), for a caller that knows the row's [number](Self::header_number).
+    #[inline]
+    pub(super) fn header_numbered(&self, row: Row, number: usize) -> &Header {
         let argued = &self.argued.headers;
         if !argued.is_empty()
             && let Ok(found) = argued.binary_search_by_key(&row, |&(row, _)| row)
         {
             return &argued[found].1;
         }
-        self.baked_header(row)
+        &self.tables.headers[number]
     }
 
     /// A row's own fields as the defaults of the parameters give them.
@@ -169,6 +190,12 @@ impl Entry {
     #[inline]
     pub fn parent(&self, row: Row) -> Option<Row> {
         self.objects[row.place()].parent
+    }
+
+    /// The children of every row.
+    #[inline]
+    pub fn children(&self) -> &ChildRows {
+        self.children.get_or_init(|| ChildRows::new(&self.objects))
     }
 
     /// A row, then its parent, and so on.
@@ -202,16 +229,73 @@ impl Entry {
         self.text(self.header(row).key)
     }
 
+    /// Which of the layouts a row has.
+    #[inline]
+    pub fn layout_number(&self, row: Row) -> usize {
+        self.baked_header(row).layout as usize
+    }
+
     /// The columns of a row's components, in order.
     #[inline]
     pub fn layout(&self, row: Row) -> &[u32] {
-        &self.tables.layouts[self.baked_header(row).layout as usize]
+        &self.tables.layouts[self.layout_number(row)]
     }
 
     /// For each value in a column, the number of its row, as a [`Reader`] takes it.
     #[inline]
     pub fn holders(&self, column: usize) -> &[u32] {
-        &self.holders[column]
+        self.batches.holders(column)
+    }
+
+    /// How a column's values are stored. The runs follow each other, and cover them all.
+    #[inline]
+    pub fn runs(&self, column: usize) -> &[Run] {
+        self.batches.runs(column)
+    }
+
+    /// All rows, in batches. A row's parent is in an earlier batch, unless the entry is forged.
+    #[inline]
+    pub fn batches(&self) -> impl Iterator<Item = Batch<'_>> {
+        self.batches.iter(self)
+    }
+
+    /// The numbers of all rows, in the order in which each column has their values.
+    #[inline]
+    pub fn stored_order(&self) -> &[u32] {
+        self.batches.order()
+    }
+
+    /// Where a row's components are in the columns.
+    #[inline]
+    pub fn values_of(&self, row: Row) -> RowValues<'_> {
+        self.batches.locator()(row, self.layout(row))
+    }
+
+    /// Some rows in scene order, each with its values. It is quicker than asking for each.
+    #[inline]
+    pub fn rows_in(
+        &self,
+        places: Range<usize>,
+    ) -> impl Iterator<Item = (BatchRow<'_>, RowValues<'_>)> {
+        let (headers, layouts) = (&self.tables.headers[..], &self.tables.layouts[..]);
+        let (locate, is_argued) = (self.batches.locator(), !self.argued.headers.is_empty());
+        places
+            .clone()
+            .zip(&self.objects[places])
+            .map(move |(place, object)| {
+                let row = Row::at(place);
+                let header = if is_argued {
+                    self.header(row)
+                } else {
+                    &headers[object.header as usize]
+                };
+                let stored = BatchRow {
+                    row,
+                    parent: object.parent,
+                    header,
+                };
+                (stored, locate(row, &layouts[header.layout as usize]))
+            })
     }
 
     /// What one of its type numbers stands for.
@@ -269,8 +353,7 @@ impl Entry {
 
     /// The GUID of each row.
     pub fn guids(&self) -> &[Guid] {
-        self.guids
-            .get_or_init(|| derive_guids(&self.tables, self.objects.len()))
+        self.guids.get_or_init(|| derive_guids(self))
     }
 
     /// A row's GUID in a spawn whose root has the GUID `root`; scenes have none.
@@ -332,7 +415,16 @@ impl Entry {
     /// The instance whose root a row is.
     #[inline]
     pub fn instantiating(&self, row: Row) -> Option<InstanceIndex> {
-        self.instantiating[row.place()]
+        let find_all = || {
+            let mut all = vec![None; self.objects.len()];
+            for (index, instance) in self.tables.instances.iter().enumerate() {
+                if let Some(row) = instance.row {
+                    all[row.place()] = Some(InstanceIndex::at(index));
+                }
+            }
+            all
+        };
+        self.instantiating.get_or_init(find_all)[row.place()]
     }
 
     /// One of its instances.
@@ -430,52 +522,20 @@ fn widen(range: &mut Range<u32>, by: Range<u32>) {
     }
 }
 
-fn holders(tables: &Tables, objects: &[EntryObject]) -> Result<Vec<Vec<u32>>, Error> {
-    // Headers are large, and the rows are walked twice.
-    let layout_of: Vec<_> = tables.headers.iter().map(|header| header.layout).collect();
-    let mut uses = vec![0u64; tables.layouts.len()];
-    for object in objects {
-        uses[layout_of[object.header as usize] as usize] += 1;
-    }
-    let mut counts = vec![0u64; tables.columns.len()];
-    for (layout, uses) in tables.layouts.iter().zip(uses) {
-        for &column in layout {
-            counts[column as usize] += uses;
-        }
-    }
-    let mut holders = Vec::with_capacity(counts.len());
-    for (count, column) in counts.into_iter().zip(&tables.columns) {
-        // Each value takes a byte at least, which bounds the allocation.
-        if count > column.values.bytes.len() as u64 {
-            return Err(Error::damaged("a column has too few values"));
-        }
-        holders.push(Vec::with_capacity(count as usize));
-    }
-    for (row, object) in (0..).zip(objects) {
-        for &column in &tables.layouts[layout_of[object.header as usize] as usize] {
-            holders[column as usize].push(row);
-        }
-    }
-    Ok(holders)
-}
-
-fn instantiating(
-    tables: &Tables,
-    objects: &[EntryObject],
-) -> Result<Vec<Option<InstanceIndex>>, Error> {
-    let mut instantiating = vec![None; objects.len()];
-    for (index, instance) in tables.instances.iter().enumerate() {
+fn check_instantiators(tables: &Tables, objects: &[EntryObject]) -> Result<(), Error> {
+    let mut is_taken = vec![false; objects.len()];
+    for instance in &tables.instances {
         let Some(row) = instance.row else {
             continue;
         };
-        let earlier = instantiating[row.place()].replace(InstanceIndex::at(index));
-        if earlier.is_some() || objects[row.place()].instance != instance.outer {
+        let was_taken = std::mem::replace(&mut is_taken[row.place()], true);
+        if was_taken || objects[row.place()].instance != instance.outer {
             return Err(Error::damaged(
                 "an instance disagrees with its instantiator",
             ));
         }
     }
-    Ok(instantiating)
+    Ok(())
 }
 
 fn keyed(tables: &Tables, objects: &[EntryObject]) -> Result<Vec<Row>, Error> {

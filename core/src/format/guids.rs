@@ -5,8 +5,7 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use twox_hash::XxHash3_64;
 
-use super::v2::DerivationReader;
-use super::{Entry, Kin, PackFile, Seed, Tables};
+use super::{Entry, Kin, PackFile, Seed};
 use crate::Guid;
 use crate::index::{Row, StringIndex};
 
@@ -18,7 +17,8 @@ struct Derivation {
 }
 
 /// The GUID of each row.
-pub(super) fn derive_guids(tables: &Tables, row_count: usize) -> Vec<Guid> {
+pub(super) fn derive_guids(entry: &Entry) -> Vec<Guid> {
+    let (tables, row_count) = (&entry.tables, entry.rows().len());
     let mut guids = vec![tables.identity; row_count];
     let derive = |guids: &[Guid], Derivation { base, seed }| {
         let text = |index: StringIndex| &*tables.strings[index.place()];
@@ -34,7 +34,7 @@ pub(super) fn derive_guids(tables: &Tables, row_count: usize) -> Vec<Guid> {
     // `attach` can put a row before its base. Such a row waits, and so do those that need it.
     let mut underived = HashMap::default();
     let mut late = Vec::new();
-    for (row, derivation) in Row::all(row_count).zip(read_derivations(tables, row_count)) {
+    for (row, derivation) in Row::all(row_count).zip(read_derivations(entry)) {
         if derivation
             .base
             .is_some_and(|base| base > row || underived.contains_key(&base))
@@ -63,19 +63,12 @@ pub(super) fn derive_guids(tables: &Tables, row_count: usize) -> Vec<Guid> {
     guids
 }
 
-/// GUIDs are derived when first asked for, so damage here cannot fail the load: a row whose
-/// derivation is damaged gets a GUID from its number.
-fn read_derivations(tables: &Tables, row_count: usize) -> impl Iterator<Item = Derivation> {
-    let mut reader = DerivationReader::new(&tables.derivations, row_count, tables.seeds.len());
-    Row::all(row_count).map(move |row| match reader.read(row) {
-        Some((base, seed)) => Derivation {
-            base,
-            seed: tables.seeds[seed],
-        },
-        None => Derivation {
-            base: None,
-            seed: Seed::Name(StringIndex::FIRST, row.get()),
-        },
+/// By row.
+fn read_derivations(entry: &Entry) -> impl Iterator<Item = Derivation> {
+    let all = entry.derivations.by_row(entry.stored_order()).into_iter();
+    all.map(|(base, seed)| Derivation {
+        base,
+        seed: entry.tables.seeds[seed as usize],
     })
 }
 
@@ -102,30 +95,29 @@ impl Entry {
             marks.push(XxHash3_64::oneshot(&transform) as u32);
         }
 
-        // Each family as a list. The last one is that of the top rows.
-        let mut first_children = vec![None; self.rows().len() + 1];
-        let mut next_siblings = vec![None; self.rows().len()];
-        for row in self.rows() {
-            let family = self.parent(row).map_or(self.rows().len(), Row::place);
-            next_siblings[row.place()] = first_children[family].replace(row);
-        }
         let name_of = |row| self.baked_header(row).name.place();
         let mut counts = vec![0; self.tables.strings.len()];
         let mut kin = vec![Kin::default(); self.rows().len()];
-        for first in first_children {
-            let family = || std::iter::successors(first, |row: &Row| next_siblings[row.place()]);
-            for row in family() {
+        let mut family: Vec<_> = self.tops().collect();
+        for parent in self.rows().map(Some).chain([None]) {
+            for &row in &family {
                 counts[name_of(row)] += 1;
             }
-            for row in family() {
+            for &row in &family {
                 kin[row.place()] = Kin {
                     namesakes: counts[name_of(row)],
                     mark: marks[self.header_number(row)],
                 };
             }
-            for row in family() {
+            for row in family.drain(..) {
                 counts[name_of(row)] = 0;
             }
+            family.extend(
+                parent
+                    .into_iter()
+                    .flat_map(|parent| self.children().of(parent))
+                    .copied(),
+            );
         }
         kin
     }
@@ -151,7 +143,7 @@ impl Entry {
 
     fn seed(&self, row: Row) -> Seed {
         let seeds = self.families.seeds.get_or_init(|| {
-            let derivations = read_derivations(&self.tables, self.rows().len());
+            let derivations = read_derivations(self);
             derivations.map(|derivation| derivation.seed).collect()
         });
         seeds[row.place()]
@@ -171,7 +163,8 @@ impl Entry {
         };
         let is_derived_alike = self.row_count() == other.row_count()
             && ours.identity == theirs.identity
-            && ours.derivations == theirs.derivations
+            && self.derivations == other.derivations
+            && self.stored_order() == other.stored_order()
             && ours.seeds.len() == theirs.seeds.len()
             && ours.seeds.iter().zip(&theirs.seeds).all(is_same);
         is_derived_alike || self.guids() == other.guids()

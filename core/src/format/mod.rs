@@ -1,10 +1,12 @@
 //! Packs and saves. `docs/pack-format.md` describes them.
 //!
-//! What is stored is defined by the frozen structs in [`v1`] and `v2` alone. The other types here are the
-//! live ones: reading converts to them and writing from them, so they can change freely.
+//! What is stored is defined by [`v1`], `v2` and [`v3`] alone. Each has what is new in its version,
+//! and only the newest is written. The other types here are the live ones, which can change freely.
 
+mod batches;
 mod builder;
 mod changes;
+mod children;
 mod container;
 mod entry;
 mod fills;
@@ -14,10 +16,13 @@ mod pack;
 mod save;
 mod tables;
 pub mod v1;
-pub mod v2;
+mod v2;
+pub mod v3;
 
+pub use batches::{Batch, BatchRow, RowValues, Run};
 pub use builder::TablesBuilder;
 pub use changes::{Aspects, ChangedComponent, Changes, Kin, SavedOrigin, Unpinned};
+pub use children::ChildRows;
 pub use container::{FORMAT_VERSION, FileKind, compress};
 pub use entry::Entry;
 pub use fills::{Fills, Outside};
@@ -25,7 +30,7 @@ pub use open_fields::{OpenField, OwnField};
 pub use pack::{Directory, Listing, PackFile};
 pub use save::{SaveHead, SavedLoss, SavedObject, SavedScene, SavedState, Snapshot, SnapshotParts};
 pub use tables::*;
-pub use v2::{NONE, RowWriter, derivations};
+pub use v3::NONE;
 
 /// Named values, in order.
 pub type Properties = Vec<(String, crate::Value)>;

@@ -55,7 +55,7 @@ impl Entry {
     /// Whether an argument can change an object's own fields.
     #[inline]
     pub fn has_open_fields(&self) -> bool {
-        !self.open_fields.is_empty()
+        !self.tables.open_fields.is_empty()
     }
 
     /// Whether a parameter stands for a scale, which may be given as one number.
@@ -64,14 +64,14 @@ impl Entry {
             let is_whole = open.value.bytes.len() == 1;
             open.field == OwnField::Scale && is_whole && first_parameter(open) == Some(parameter)
         };
-        self.open_fields.iter().any(is_it)
+        self.tables.open_fields.iter().any(is_it)
     }
 
     /// The entry as some arguments make it. It shares all but the headers that they reach.
     pub fn with_arguments(&self, fills: &Fills) -> Result<Entry, Error> {
         let mut argued = Argued::default();
         let mut bytes = Vec::new();
-        for open in &self.open_fields {
+        for open in &self.tables.open_fields {
             bytes.clear();
             fills.fill_holes(self, &open.value, 0..open.value.bytes.len(), &mut bytes)?;
             match &open.fixed {
@@ -85,6 +85,7 @@ impl Entry {
 
         let mut entry = self.sharing(argued);
         if self
+            .tables
             .open_fields
             .iter()
             .any(|open| open.field == OwnField::Key)

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use twox_hash::XxHash3_64;
 
 use super::container::{Unsealed, decompress, next_block};
-use super::{Entry, FileKind, compress, v1, v2};
+use super::{Entry, FileKind, compress, v1, v3};
 use crate::codec::{PrefabName, ReadLinks, decode, encode};
 use crate::schema::{Schema, Type};
 use crate::{Error, Guid, Limits, PrefabRef, Reader, TypeIndex};
@@ -288,6 +288,22 @@ impl PackFile {
         order
     }
 
+    /// Whether an entry is so small that decoding it takes no noticeable part of a frame.
+    pub fn is_small(&self, index: u32) -> bool {
+        const MOST_BYTES: u64 = 64 << 10;
+        const MOST_OBJECTS: u64 = 4096;
+        let limits = Limits {
+            decompressed_size: MOST_BYTES,
+            ..self.limits
+        };
+        let reader = &mut Reader::new(self.block(index), ReadLinks::NONE);
+        // Batches can have any number of rows in few bytes. Since version 2, that number comes first.
+        decompress(reader, &limits).is_ok_and(|block| {
+            let count = Reader::new(&block, ReadLinks::NONE).read_varint();
+            self.version == 1 || count.is_ok_and(|count| count <= MOST_OBJECTS)
+        })
+    }
+
     /// An entry's compressed block.
     pub(crate) fn block(&self, index: u32) -> &[u8] {
         let index = index as usize;
@@ -295,22 +311,19 @@ impl PackFile {
     }
 
     /// An entry's tables as they are stored, unchecked.
-    pub(crate) fn stored_tables(&self, index: u32) -> Result<(v1::Tables, v2::Additions), Error> {
+    pub(crate) fn stored_tables(&self, index: u32) -> Result<v3::Tables, Error> {
         let block = decompress(
             &mut Reader::new(self.block(index), ReadLinks::NONE),
             &self.limits,
         )?;
         if self.version == 1 {
-            return Ok((
-                decode::<v1::Tables>(&block)?.upgrade()?,
-                v2::Additions::default(),
-            ));
+            return decode::<v1::Tables>(&block)?.upgrade();
         }
         let mut prefab_names = Vec::new();
         for &prefab in &self.listing(index).prefabs {
             prefab_names.push(self.names[prefab as usize].clone());
         }
-        v2::Block::read(&block, &prefab_names, &self.limits)
+        v3::Block::read(&block, &prefab_names, &self.limits)
     }
 
     /// An entry. It is decoded once, also if that fails.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::container::{Unsealed, decompress};
-use super::{Changes, Entry, FileKind, Outside, Properties, SavedOrigin, compress, v1, v2};
+use super::{Changes, Entry, FileKind, Outside, Properties, SavedOrigin, compress, v1, v2, v3};
 use crate::codec::{Lookup, PrefabName, WriteLinks, decode, encode};
 use crate::index::Row;
 use crate::schema::Schema;
@@ -175,7 +175,7 @@ pub struct SnapshotParts {
     /// An encoded [`SavedState`].
     pub state: Vec<u8>,
     /// The tables of its entry.
-    pub tables: v1::Tables,
+    pub tables: v3::Tables,
     /// For a clone: the live objects and prefabs that it refers to. A file has none.
     pub outside: Outside,
 }
@@ -198,13 +198,15 @@ impl Snapshot {
     /// Checks the parts.
     pub fn new(mut parts: SnapshotParts, limits: &Limits) -> Result<Self, Error> {
         let schema_is_closed = parts.schema.is_closed();
+        // Its columns are read in scene order, and it has no parameters.
+        let is_plain = parts.tables.batches.is_empty() && parts.tables.open_fields.is_empty();
         let head = parts.head;
         // Only a world can say which prefab a saved name means.
         let prefabs = vec![PrefabRef::NONE; head.prefabs.len()];
         let name = "the save".to_owned();
         let entry = Entry::new(
             name,
-            (parts.tables, v2::Additions::default()),
+            parts.tables,
             Arc::new(parts.schema),
             parts.types,
             prefabs,
@@ -212,8 +214,10 @@ impl Snapshot {
         )?;
 
         let has_holes = |column: &super::EntryColumn| !column.values.holes.is_empty();
-        let is_consistent =
-            schema_is_closed && head.fits(&entry) && !entry.tables.columns.iter().any(has_holes);
+        let is_consistent = schema_is_closed
+            && is_plain
+            && head.fits(&entry)
+            && !entry.tables.columns.iter().any(has_holes);
         if !is_consistent {
             return Err(Error::damaged("the save is inconsistent"));
         }
@@ -241,17 +245,14 @@ impl Snapshot {
             let tables = decode::<v1::Tables>(&block)?.upgrade()?;
             return decode::<v1::Head>(&head)?.upgrade(tables, limits);
         }
-        let (tables, _) = v2::Block::read(&block, &[], limits)?;
+        let tables = v3::Block::read(&block, &[], limits)?;
         Self::new(decode::<v2::Head>(&head)?.join(tables), limits)
     }
 
     /// Writes a save file's bytes, and returns them with what [`open`](Self::open) makes of them.
     pub fn seal(parts: SnapshotParts) -> Result<(Vec<u8>, Self), Error> {
         let (head, tables) = v2::Head::split(parts);
-        let blocks = [
-            encode(&head),
-            v2::Block::write(&tables, &v2::Additions::default()),
-        ];
+        let blocks = [encode(&head), v3::Block::write(&tables)];
         // What is written must open again.
         let limits = Limits::default();
         if blocks

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use super::OpenField;
 use crate::index::{InstanceIndex, Row, StringIndex};
 use crate::rules::Search;
 use crate::schema::NameRule;
@@ -16,8 +17,6 @@ pub struct Tables {
     pub headers: Vec<Header>,
     /// Lists of columns: the components of an object, in order.
     pub layouts: Vec<Vec<u32>>,
-    /// How the objects' GUIDs are derived, as [`derivations`](super::derivations) writes it.
-    pub derivations: Vec<u8>,
     /// The document's identity.
     pub identity: Guid,
     /// What GUIDs are derived from.
@@ -38,6 +37,8 @@ pub struct Tables {
     pub lists: Vec<Vec<Row>>,
     /// Large values that many objects have, each stored once. They have no holes.
     pub shared: Vec<Stream>,
+    /// The own fields that arguments reach, in order of row.
+    pub open_fields: Vec<OpenField>,
     /// Labels with their rows, sorted by text.
     pub labels: Vec<(StringIndex, Row)>,
     /// A prefab's root, which `attach` may have moved down. An empty scene lacks this row.
@@ -116,7 +117,7 @@ pub enum Fill {
     Shared(u32),
 }
 
-/// The components of one type, in scene order.
+/// The components of one type. [`Entry::runs`](super::Entry::runs) says whose they are.
 pub struct EntryColumn {
     /// The type.
     pub ty: u32,

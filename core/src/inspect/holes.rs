@@ -33,6 +33,27 @@ impl<'a> HoleReader<'a> {
     }
 }
 
+/// Visits the values of a column in the order of their indices, each with its holder.
+pub(super) fn each_value(
+    entry: &Entry,
+    column: usize,
+    rows: &[ObjectHandle],
+    visit: &mut dyn FnMut(Row, Value),
+) -> Result<(), ReadError> {
+    let stream = &entry.tables.columns[column].values;
+    let ty = entry.column_type(column as u32);
+    let mut reader = Reader::new(&stream.bytes, entry.links(rows));
+    for run in entry.runs(column) {
+        let holders = &entry.holders(column)[run.values.clone()];
+        reader.read_run(holders, run.is_constant, |reader| {
+            let value = read_with_holes(entry, stream, ty, reader)?;
+            visit(Row::new(reader.holder), value);
+            Ok(())
+        })?;
+    }
+    Ok(())
+}
+
 fn read_with_holes(
     entry: &Entry,
     stream: &Stream,

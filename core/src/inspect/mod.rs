@@ -69,7 +69,7 @@ pub fn save(snapshot: &Snapshot) -> Result<Contents, Error> {
     let unresolved = Unresolved::default();
     let mut columns = snapshot.column_readers(&rows, &unresolved);
     let properties = snapshot.state(&rows, &unresolved)?.properties;
-    let mut objects = read_objects(entry, properties, |column, ty, _| {
+    let mut objects = read_objects(entry, properties, |column, _, ty| {
         Dynamic::new(&entry.schema).read(ty, &mut columns[column])
     })?;
 
@@ -96,12 +96,14 @@ fn read_entry(
     let entry = pack.entry(prefab.index)?;
     let rows = placeholders(entry);
     let properties = instance_properties(entry, &rows)?;
-    let columns = entry.tables.columns.iter();
-    let mut columns: Vec<_> = columns
-        .map(|column| HoleReader::new(entry, &column.values, &rows))
-        .collect();
-    let mut objects = read_objects(entry, properties, |column, ty, row| {
-        columns[column].read(ty, row)
+    let mut columns = Vec::new();
+    for column in 0..entry.tables.columns.len() {
+        let mut values = Vec::new();
+        holes::each_value(entry, column, &rows, &mut |_, value| values.push(value))?;
+        columns.push(values);
+    }
+    let mut objects = read_objects(entry, properties, |column, index, _| {
+        Ok(std::mem::replace(&mut columns[column][index], Value::None))
     })?;
 
     let spelling = Spelling {
@@ -145,11 +147,11 @@ fn instance_properties(entry: &Entry, rows: &[ObjectHandle]) -> Result<Vec<Prope
     Ok(all)
 }
 
-/// `properties` is by instance. `read` gives a column's next value, of a type and for a holder.
+/// `properties` is by instance. `read` gives the value at a column's index, and is told its type.
 fn read_objects(
     entry: &Entry,
     mut properties: Vec<Properties>,
-    mut read: impl FnMut(usize, TypeIndex, Row) -> Result<Value, ReadError>,
+    mut read: impl FnMut(usize, usize, TypeIndex) -> Result<Value, ReadError>,
 ) -> Result<Vec<Object>, Error> {
     // A string is stored once and copied for each object, so the copies count against the limit.
     let mut budget = Reader::new(&[], entry.links(&[]));
@@ -157,10 +159,10 @@ fn read_objects(
     let mut objects = Vec::new();
     for row in entry.rows() {
         let mut components = Vec::new();
-        for &column in entry.layout(row) {
-            let ty = entry.column_type(column);
+        for (column, index) in entry.values_of(row).iter() {
+            let ty = entry.column_type(column as u32);
             let name = copy(&entry.schema.spell(ty))?;
-            components.push((name, read(column as usize, ty, row)?));
+            components.push((name, read(column, index, ty)?));
         }
         let mut instantiating = None;
         if let Some(instance) = entry.instantiating(row) {

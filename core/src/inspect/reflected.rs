@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::holes::HoleReader;
+use super::holes::each_value;
 use super::placeholders;
 use crate::assets::{AssetSource, HANDLE_PATH};
 use crate::format::Entry;
@@ -58,22 +58,18 @@ fn has_parameter(value: &Value) -> bool {
 /// Visits each reflected value in an entry's components, also within inline assets.
 pub fn each_reflected(entry: &Entry, visit: &mut dyn FnMut(Use<'_>)) -> Result<(), Error> {
     let rows = placeholders(entry);
-    let columns = entry.tables.columns.iter();
-    let mut columns: Vec<_> = columns
-        .map(|column| HoleReader::new(entry, &column.values, &rows))
-        .collect();
-    for row in entry.rows() {
-        for &column in entry.layout(row) {
-            let ty = entry.column_type(column);
-            let value = columns[column as usize].read(ty, row)?;
+    for column in 0..entry.tables.columns.len() {
+        let ty = entry.column_type(column as u32);
+        let name = entry.schema.spell(ty);
+        each_value(entry, column, &rows, &mut |row, value| {
             let mut walk = Walk {
                 schema: &entry.schema,
                 row,
-                trail: entry.schema.spell(ty),
+                trail: name.clone(),
                 visit,
             };
             walk.value(ty, &value);
-        }
+        })?;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use crate::codec::encode_with;
 use crate::format::PackFile;
-use crate::format::v2::Block;
+use crate::format::v3::Block;
 use crate::{Error, PrefabRef};
 
 /// What an entry takes in its pack.
@@ -17,7 +17,7 @@ pub struct Size {
 /// Measures one of a pack's entries.
 pub fn size(pack: &PackFile, prefab: PrefabRef) -> Result<Size, Error> {
     let entry = pack.entry(prefab.index)?;
-    let (tables, additions) = pack.stored_tables(prefab.index)?;
+    let tables = pack.stored_tables(prefab.index)?;
     let (mut parts, mut others) = (Vec::new(), Vec::new());
     let mut start = 0;
     let mut ended = |name: &str, end: usize| {
@@ -31,7 +31,7 @@ pub fn size(pack: &PackFile, prefab: PrefabRef) -> Result<Size, Error> {
             others.push((name.to_owned(), bytes));
         }
     };
-    encode_with(|writer| Block::write_parts(&tables, &additions, writer, &mut ended));
+    encode_with(|writer| Block::write_parts(&tables, writer, &mut ended));
     parts.append(&mut others);
     Ok(Size {
         stored: pack.block(prefab.index).len(),

@@ -14,7 +14,7 @@ impl<H: Host> Stage<H> {
         let current = self.instance_by_id(instance).ok_or(Error::StaleInstance)?;
         let mut properties = current.properties()?;
         set_property(&mut properties, name, value.into());
-        let instances = self.ledger_mut().objects.instances_mut(instance.batch);
+        let instances = self.ledger_mut().objects.instances_mut(instance.cohort);
         instances.set_properties(instance.index, properties);
         Ok(())
     }

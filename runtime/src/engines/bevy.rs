@@ -1,11 +1,13 @@
 //! Handles as Bevy entities, and components as Bevy components.
 
-use std::alloc::Layout;
 use std::any::{Any, TypeId};
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::ops::Range;
+use std::ptr::NonNull;
 
 use bevy_ecs::component::{Component, ComponentId, Mutable, StorageType};
 use bevy_ecs::entity::{Entity, EntityMapper, MapEntities};
-use bevy_ecs::ptr::OwningPtr;
 use bevy_ecs::world::{EntityRef, EntityWorldMut, World};
 
 use super::{Converted, Direct, Edit, Identity, IsBevy, Source, convert};
@@ -29,8 +31,33 @@ impl<T: Send + Sync + 'static> Component for Source<T> {
     type Mutability = Mutable;
 }
 
-/// Takes over a value. It is told which of the two ids from [`Support::register`] that value has.
-pub type Sink<'a> = &'a mut dyn FnMut(usize, OwningPtr<'_>, Layout);
+/// Components on their way out of a column. Whoever gets this owns the values.
+pub struct Moved<'a> {
+    first: NonNull<u8>,
+    count: usize,
+    ty: TypeId,
+    values: PhantomData<&'a mut ()>,
+}
+
+impl<'a> Moved<'a> {
+    fn of<C: 'static>(values: &'a mut [ManuallyDrop<C>]) -> Self {
+        Self {
+            count: values.len(),
+            first: NonNull::from(values).cast(),
+            ty: TypeId::of::<C>(),
+            values: PhantomData,
+        }
+    }
+
+    /// Where the first value is, how many lie there side by side, and their type.
+    #[inline]
+    pub fn into_parts(self) -> (NonNull<u8>, usize, TypeId) {
+        (self.first, self.count, self.ty)
+    }
+}
+
+/// Takes over values. It is told which of the two ids from [`Support::register`] they have.
+pub type Sink<'a> = &'a mut dyn FnMut(usize, Moved<'_>);
 
 /// How Bevy holds one component type.
 #[derive(Clone, Copy)]
@@ -41,8 +68,8 @@ pub struct Support {
     pub is_relationship: bool,
     /// The ids of the stored type and of the inserted one.
     pub register: fn(&mut World) -> [ComponentId; 2],
-    /// Moves a column's value out, as one component or two.
-    pub take: fn(&mut dyn Column, usize, Sink<'_>),
+    /// Moves some of a column's values out, each as one component or two.
+    pub take: fn(&mut dyn Column, Range<usize>, Sink<'_>),
     /// Reads it.
     pub get: fn(EntityRef<'_>) -> Option<&dyn AnyComponent>,
     /// Reads what the game's systems see of it.
@@ -61,9 +88,19 @@ pub struct Support {
 const STORED: usize = 0;
 const INSERTED: usize = 1;
 
-fn give<C>(value: C, which: usize, sink: Sink<'_>) {
-    OwningPtr::make(value, |pointer| sink(which, pointer, Layout::new::<C>()));
+fn give<C: 'static>(mut values: impl ExactSizeIterator<Item = C>, which: usize, sink: Sink<'_>) {
+    // A prefab's come one by one, and then need no memory.
+    if values.len() == 1 {
+        let mut only = values.next().map(ManuallyDrop::new);
+        return sink(which, Moved::of(only.as_mut_slice()));
+    }
+    // All are made first, so that a panic in the game's `From` drops those before it.
+    let made: Vec<C> = values.collect();
+    let mut moving: Vec<_> = made.into_iter().map(ManuallyDrop::new).collect();
+    sink(which, Moved::of(&mut moving));
 }
+
+const TAKEN_ONCE: &str = "a value is taken once";
 
 /// Bevy adds what a component requires only as it is inserted. The entity keeps the one it has.
 fn complete<C: Component>(entity: &mut EntityWorldMut<'_>, copy: Option<C>) {
@@ -81,14 +118,17 @@ impl<T: SceneComponent + Component> IsBevy for Direct<T> {
             },
             is_relationship: T::relationship_accessor().is_some(),
             register: |world| [world.register_component::<T>(); 2],
-            take: |column, index, sink| {
-                if let Some(value) = column.values_mut::<T>()[index].take() {
-                    give(value, STORED, sink);
-                }
+            take: |column, indices, sink| {
+                let values = column.values_mut::<T>()[indices].iter_mut();
+                give(
+                    values.map(|value| value.take().expect(TAKEN_ONCE)),
+                    STORED,
+                    sink,
+                );
             },
             get: |entity| Some(entity.get::<T>()?),
             inserted: |entity| Some(entity.get::<T>()?),
-            complete: |entity| complete(entity, entity.get::<T>().and_then(convert::<T, T>)),
+            complete: |entity| complete(entity, entity.get::<T>().map(convert::<T, T>)),
             insert: |entity, value| {
                 entity.insert(value.into_registered::<T>());
             },
@@ -123,7 +163,7 @@ impl<T: SceneComponent, Inserted: From<T> + Component> IsBevy for Converted<T, I
                 let source = entity.get::<Source<T>>();
                 complete(
                     entity,
-                    source.and_then(|Source(value)| convert::<T, Inserted>(value)),
+                    source.map(|Source(value)| convert::<T, Inserted>(value)),
                 );
             },
             insert: Self::insert,
@@ -136,14 +176,13 @@ impl<T: SceneComponent, Inserted: From<T> + Component> IsBevy for Converted<T, I
 }
 
 impl<T: SceneComponent, Inserted: From<T> + Component> Converted<T, Inserted> {
-    fn take(column: &mut dyn Column, index: usize, sink: Sink<'_>) {
-        let Some(value) = column.values_mut::<T>()[index].take() else {
-            return;
-        };
-        if let Some(inserted) = convert::<T, Inserted>(&value) {
-            give(inserted, INSERTED, sink);
-        }
-        give(Source(value), STORED, sink);
+    fn take(column: &mut dyn Column, indices: Range<usize>, sink: Sink<'_>) {
+        let values = &mut column.values_mut::<T>()[indices];
+        let converted =
+            |value: &Option<T>| convert::<T, Inserted>(value.as_ref().expect(TAKEN_ONCE));
+        give(values.iter().map(converted), INSERTED, sink);
+        let source = |value: &mut Option<T>| Source(value.take().expect(TAKEN_ONCE));
+        give(values.iter_mut().map(source), STORED, sink);
     }
 
     fn get(entity: EntityRef<'_>) -> Option<&dyn AnyComponent> {
@@ -157,9 +196,7 @@ impl<T: SceneComponent, Inserted: From<T> + Component> Converted<T, Inserted> {
 
     fn insert(entity: &mut EntityWorldMut<'_>, value: Box<dyn AnyComponent>) {
         let value = value.into_registered::<T>();
-        if let Some(inserted) = convert::<T, Inserted>(&value) {
-            entity.insert((inserted, Source(value)));
-        }
+        entity.insert((convert::<T, Inserted>(&value), Source(value)));
     }
 
     fn edit(entity: &mut EntityWorldMut<'_>, edit: Edit<'_>) {
@@ -168,9 +205,8 @@ impl<T: SceneComponent, Inserted: From<T> + Component> Converted<T, Inserted> {
         };
         let Source(value) = &mut *source;
         edit(value);
-        if let Some(inserted) = convert::<T, Inserted>(value) {
-            entity.insert(inserted);
-        }
+        let inserted = convert::<T, Inserted>(value);
+        entity.insert(inserted);
     }
 }
 

@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 
 use scenebake_core::rules::Visitor;
 
-use crate::{ObjectHandle, View};
+use crate::ObjectHandle;
+use crate::host::Tree;
 
 thread_local! {
     /// By a handle's index: where an object was last seen among its siblings, in any world.
@@ -15,11 +16,11 @@ thread_local! {
 }
 
 /// A host that has each object's children in a list, in which some may be dead.
-pub trait ChildLists: View {
+pub trait ChildLists: Tree {
     /// The entry at a place in an object's list.
     fn child_at(&self, parent: ObjectHandle, place: usize) -> Option<ObjectHandle>;
 
-    /// For [`View::sibling_rank`]. One search numbers all the siblings, so that comparing many of
+    /// For [`Tree::sibling_rank`]. One search numbers all the siblings, so that comparing many of
     /// them takes linear time.
     fn place_among_siblings(&self, object: ObjectHandle, parent: ObjectHandle) -> u64 {
         RANKS.with_borrow_mut(|ranks| {
@@ -41,7 +42,7 @@ pub trait ChildLists: View {
         })
     }
 
-    /// For [`View::each_in_subtree`].
+    /// For [`Tree::each_in_subtree`].
     fn walk(&self, root: ObjectHandle, visit: Visitor<'_, ObjectHandle>) -> ControlFlow<()> {
         visit(root)?;
         let mut path = PATH.take();

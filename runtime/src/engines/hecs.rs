@@ -1,6 +1,7 @@
 //! Handles as hecs entities, and components in hecs's columns.
 
 use std::any::TypeId;
+use std::ops::Range;
 
 use hecs::{ColumnBatchBuilder, Entity, EntityRef, TypeInfo, World};
 
@@ -14,8 +15,8 @@ impl<T> From<ObjectRef<T>> for Entity {
     }
 }
 
-/// The index of the builder for each of a column's values; `None` for one that stays.
-pub type Destinations<'a> = &'a mut dyn Iterator<Item = Option<usize>>;
+/// Runs of a column's values, each with the index of its builder.
+pub type Destinations<'a> = &'a [(Range<usize>, usize)];
 /// Looks at a component.
 pub type Visit<'a> = &'a mut dyn FnMut(&dyn AnyComponent);
 /// The entities to work on.
@@ -118,17 +119,16 @@ fn fill<T: 'static, Stored: hecs::Component>(
     column: &mut dyn Column,
     destinations: Destinations<'_>,
     builders: &[ColumnBatchBuilder],
-    store: fn(T) -> Stored,
+    store: impl Fn(T) -> Stored,
 ) {
     let mut writers: Vec<_> = builders
         .iter()
         .map(ColumnBatchBuilder::writer::<Stored>)
         .collect();
-    for (value, destination) in column.values_mut::<T>().iter_mut().zip(destinations) {
-        if let Some(destination) = destination
-            && let Some(writer) = &mut writers[destination]
-            && let Some(value) = value.take()
-        {
+    let values = column.values_mut::<T>();
+    for (indices, builder) in destinations {
+        let writer = writers[*builder].as_mut().expect("its layout has the type");
+        for value in values[indices.clone()].iter_mut().filter_map(Option::take) {
             let pushed = writer.push(store(value));
             debug_assert!(pushed.is_ok(), "a builder has room for each of its rows");
         }
@@ -167,9 +167,8 @@ fn edit_and_convert<T: SceneComponent, Inserted: From<T> + hecs::Component>(
         return;
     };
     edit(value);
-    if let Some(inserted) = convert::<T, Inserted>(value) {
-        world
-            .insert_one(entity, inserted)
-            .expect("the entity was just found");
-    }
+    let inserted = convert::<T, Inserted>(value);
+    world
+        .insert_one(entity, inserted)
+        .expect("the entity was just found");
 }

@@ -9,8 +9,6 @@ pub mod bevy;
 mod children;
 #[cfg(feature = "hecs")]
 pub mod hecs;
-#[cfg(feature = "bevy")]
-pub mod reflected;
 
 use std::any::{Any, TypeId};
 use std::marker::PhantomData;
@@ -60,11 +58,16 @@ pub type Comparison = fn(&dyn AnyComponent, &dyn Any) -> bool;
 /// Changes a component.
 pub type Edit<'a> = &'a mut dyn FnMut(&mut dyn AnyComponent);
 
-/// What an `into` component becomes. `From` consumes, so it gets a copy; `None` if the value is
-/// nested too deep to be copied.
-pub fn convert<T: SceneComponent, Inserted: From<T>>(value: &T) -> Option<Inserted> {
-    let copy = (value as &dyn AnyComponent).duplicate().ok()?;
-    Some(Inserted::from(copy.into_registered::<T>()))
+/// What an `into` component becomes. `From` consumes, so it gets a copy.
+///
+/// # Panics
+/// If the value, which was read a moment ago, cannot be written and read again. The conversions of
+/// one of its fields then disagree with each other.
+pub fn convert<T: SceneComponent, Inserted: From<T>>(value: &T) -> Inserted {
+    let copy = (value as &dyn AnyComponent).duplicate();
+    let name = T::registration().name;
+    let copy = copy.unwrap_or_else(|error| panic!("a `{name}` cannot be stored again: {error}"));
+    Inserted::from(copy.into_registered::<T>())
 }
 
 /// Checks that an entity can hold these components beside `built_in`. `identity` fails with why a
@@ -156,7 +159,7 @@ impl<T: SceneComponent, Inserted: From<T> + PartialEq + 'static> IsComparable
 {
     fn comparison(&self) -> Option<Comparison> {
         Some(|source, inserted| {
-            let converted = source.downcast_ref().and_then(convert::<T, Inserted>);
+            let converted = source.downcast_ref().map(convert::<T, Inserted>);
             converted.as_ref() == inserted.downcast_ref()
         })
     }

@@ -1,4 +1,4 @@
-//! Moves objects that exist into the batch of the plan that now describes them.
+//! Moves objects that exist into the cohort of the plan that now describes them.
 
 use scenebake_core::format::Properties;
 use scenebake_core::index::Row;
@@ -12,19 +12,19 @@ impl<H: Host> Stage<H> {
     /// Has some rows of a committed plan describe their objects. If `before` gives the row that
     /// described an instantiator so far, the properties that the game has written stay, unless the
     /// source has changed those too.
-    pub(crate) fn join_batch<'a>(
+    pub(crate) fn join_cohort<'a>(
         &mut self,
         plan: &Plan,
         rows: &[Row],
         before: &dyn Fn(Row) -> Option<(&'a Plan, Row)>,
     ) {
-        // The properties are read from the old batch, so this comes before the objects leave it.
+        // The properties are read from the old cohort, so this comes before the objects leave it.
         for &row in rows {
             if let Some(instance) = plan.entry().instantiating(row)
                 && let Some(before) = before(row)
                 && let Some(properties) = self.merged_properties(before, plan, row)
             {
-                let instances = self.ledger_mut().objects.instances_mut(plan.batch());
+                let instances = self.ledger_mut().objects.instances_mut(plan.cohort());
                 instances.set_properties(instance, properties);
             }
         }
@@ -32,7 +32,7 @@ impl<H: Host> Stage<H> {
             let object = plan.handle(row);
             let is_top = self.parent(object).is_none();
             self.ledger_mut()
-                .transfer(object, plan.batch(), row, is_top);
+                .transfer(object, plan.cohort(), row, is_top);
         }
     }
 

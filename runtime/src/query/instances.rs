@@ -4,14 +4,14 @@ use scenebake_core::format::{Entry, Fills, Properties};
 use scenebake_core::index::{InstanceIndex, Row};
 use scenebake_core::value::Dynamic;
 
-use crate::state::{Batch, BatchIndex, set_property};
+use crate::state::{Cohort, CohortIndex, set_property};
 use crate::{Error, ObjectHandle, PrefabRef, Reader, SceneValue, Spawnable, Stage, Value, View};
 
 /// Names an instance while the world changes. A hot reload or a load of a save that remakes the
 /// instance ends it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct InstanceId {
-    pub(crate) batch: BatchIndex,
+    pub(crate) cohort: CohortIndex,
     generation: u32,
     pub(crate) index: InstanceIndex,
 }
@@ -19,7 +19,7 @@ pub struct InstanceId {
 /// One placing or spawn of a prefab: its instantiator, its members and their shared properties.
 pub struct Instance<'a, H> {
     stage: &'a Stage<H>,
-    batch: &'a Batch,
+    cohort: &'a Cohort,
     entry: &'a Entry,
     id: InstanceId,
 }
@@ -35,19 +35,19 @@ impl<H: View> Stage<H> {
     /// The innermost instance that made an object.
     pub fn instance(&self, member: impl Into<ObjectHandle>) -> Option<Instance<'_, H>> {
         let member = self.ledger().objects.row_of(self.existing(member)?)?;
-        self.instance_at(member.batch_index, member.entry.member_of(member.row)?)
+        self.instance_at(member.cohort_index, member.entry.member_of(member.row)?)
     }
 
     /// The instance whose root an object is. An object can have both this and an
     /// [`instance`](Self::instance).
     pub fn instantiating(&self, instantiator: impl Into<ObjectHandle>) -> Option<Instance<'_, H>> {
         let root = self.ledger().objects.row_of(self.existing(instantiator)?)?;
-        self.instance_at(root.batch_index, root.entry.instantiating(root.row)?)
+        self.instance_at(root.cohort_index, root.entry.instantiating(root.row)?)
     }
 
     /// An instance that still has an object.
     pub fn instance_by_id(&self, id: InstanceId) -> Option<Instance<'_, H>> {
-        self.instance_at(id.batch, id.index)
+        self.instance_at(id.cohort, id.index)
             .filter(|instance| instance.id == id && instance.is_alive())
     }
 
@@ -63,23 +63,23 @@ impl<H: View> Stage<H> {
 
     pub(crate) fn instance_at(
         &self,
-        batch_index: BatchIndex,
+        cohort_index: CohortIndex,
         index: InstanceIndex,
     ) -> Option<Instance<'_, H>> {
-        let batch = self.ledger().objects.batches().get(batch_index)?;
-        let entry = batch.entry();
+        let cohort = self.ledger().objects.cohorts().get(cohort_index)?;
+        let entry = cohort.entry();
         // The index of a stale id is one into another entry.
         if index.place() >= entry.tables.instances.len() {
             return None;
         }
         let id = InstanceId {
-            batch: batch_index,
-            generation: batch.generation(),
+            cohort: cohort_index,
+            generation: cohort.generation(),
             index,
         };
         Some(Instance {
             stage: self,
-            batch,
+            cohort,
             entry,
             id,
         })
@@ -137,10 +137,10 @@ impl<'a, H: View> Instance<'a, H> {
 
     /// Its properties: at first, the values of the prefab's parameters.
     pub fn properties(&self) -> Result<Vec<(String, Value)>, Error> {
-        let batch = self.batch;
-        match batch.instances().properties(self.id.index) {
+        let cohort = self.cohort;
+        match cohort.instances().properties(self.id.index) {
             Some(changed) => Ok(changed.clone()),
-            None => spawned_properties(self.entry, batch.fills(), batch.handles(), self.id.index),
+            None => spawned_properties(self.entry, cohort.fills(), cohort.handles(), self.id.index),
         }
     }
 
@@ -154,13 +154,13 @@ impl<'a, H: View> Instance<'a, H> {
         std::ptr::eq(self.entry, entry)
             && entry.instantiating(row) == Some(self.id.index)
             && entry.tables.properties.holes.is_empty()
-            && self.batch.instances().properties(self.id.index).is_none()
+            && self.cohort.instances().properties(self.id.index).is_none()
     }
 
     /// The instance that made its instantiator.
     pub(crate) fn outer(&self) -> Option<Self> {
         let outer = self.entry.instance(self.id.index).outer?;
-        self.stage.instance_at(self.id.batch, outer)
+        self.stage.instance_at(self.id.cohort, outer)
     }
 
     fn is_alive(&self) -> bool {
@@ -169,9 +169,9 @@ impl<'a, H: View> Instance<'a, H> {
 
     /// A row's object, unless it is dead or belongs to another load of the entry.
     fn object(&self, row: Row) -> Option<ObjectHandle> {
-        let object = self.stage.existing(self.batch.handles()[row.place()])?;
+        let object = self.stage.existing(self.cohort.handles()[row.place()])?;
         let described = self.stage.ledger().objects.row_of(object)?;
-        (described.batch_index == self.id.batch).then_some(object)
+        (described.cohort_index == self.id.cohort).then_some(object)
     }
 }
 
@@ -189,9 +189,10 @@ impl<'a, H: View> Group<'a, H> {
     /// The instances of the prefab that still have an object.
     pub fn instances(&self) -> Vec<Instance<'a, H>> {
         let mut found = Vec::new();
-        for (batch_index, batch) in self.stage.ledger().objects.batches().iter() {
-            let indices = InstanceIndex::all(batch.entry().tables.instances.len());
-            for instance in indices.filter_map(|index| self.stage.instance_at(batch_index, index)) {
+        for (cohort_index, cohort) in self.stage.ledger().objects.cohorts().iter() {
+            let indices = InstanceIndex::all(cohort.entry().tables.instances.len());
+            for instance in indices.filter_map(|index| self.stage.instance_at(cohort_index, index))
+            {
                 let group = instance.group();
                 if group.prefab.map(PrefabRef::place) == self.prefab.map(PrefabRef::place)
                     && group.name == self.name

@@ -92,7 +92,7 @@ impl<'a, H: View> Live<'a, H> {
         if let Some(root) = self.objects().row_of(root)
             && let Some(instance) = root.entry.instantiating(root.row)
         {
-            return &root.batch.handles()[root.entry.member_range(instance)];
+            return &root.cohort.handles()[root.entry.member_range(instance)];
         }
         &[]
     }
@@ -152,7 +152,7 @@ impl<H: View> Hierarchy for Live<'_, H> {
         entry
             .instances_from(entry.member_of(member.row))
             .filter_map(|instance| entry.instance(instance).row)
-            .map(|row| member.batch.handles()[row.place()])
+            .map(|row| member.cohort.handles()[row.place()])
             .find(|&root| self.contains(root))
     }
 

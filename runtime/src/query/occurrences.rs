@@ -9,7 +9,7 @@ use scenebake_core::index::Row;
 use super::instances::given_arguments;
 use crate::pack::Listed;
 use crate::spawn::entry_with;
-use crate::state::{Batch, Provenance};
+use crate::state::{Cohort, Provenance};
 use crate::{Error, Guid, ObjectHandle, Pack, PrefabRef, Stage, View};
 
 /// A loaded scene, a spawned prefab, or what has outlived one.
@@ -56,7 +56,7 @@ impl Occurrence {
     }
 }
 
-/// Collects occurrences, each once. A load can leave the objects of one in several batches.
+/// Collects occurrences, each once. A load can leave the objects of one in several cohorts.
 struct Finder<'a, H> {
     stage: &'a Stage<H>,
     is_wanted: &'a dyn Fn(&Provenance) -> bool,
@@ -71,16 +71,16 @@ impl<H: View> Stage<H> {
         &self,
         is_wanted: &dyn Fn(&Provenance) -> bool,
     ) -> Result<Vec<Occurrence>, Error> {
-        let batches = self.ledger().objects.batches().iter();
-        let batches: Vec<_> = batches.map(|(_, batch)| batch).collect();
-        self.occurrences_in(&batches, is_wanted, None)
+        let cohorts = self.ledger().objects.cohorts().iter();
+        let cohorts: Vec<_> = cohorts.map(|(_, cohort)| cohort).collect();
+        self.occurrences_in(&cohorts, is_wanted, None)
     }
 
-    /// Like [`occurrences`](Self::occurrences), with only those others that some batches have. With
+    /// Like [`occurrences`](Self::occurrences), with only those others that some cohorts have. With
     /// `only`, of a scene just the rows with those GUIDs are looked up, and their parents.
     pub(crate) fn occurrences_in(
         &self,
-        batches: &[&Batch],
+        cohorts: &[&Cohort],
         is_wanted: &dyn Fn(&Provenance) -> bool,
         only: Option<&HashSet<Guid>>,
     ) -> Result<Vec<Occurrence>, Error> {
@@ -99,21 +99,21 @@ impl<H: View> Stage<H> {
             };
             finder.add(
                 provenance,
-                self.loaded_handles(&provenance, batches),
+                self.loaded_handles(&provenance, cohorts),
                 || Ok(Vec::new()),
             )?;
         }
-        for batch in batches {
+        for cohort in cohorts {
             let provenance = Provenance {
                 scene: None,
-                ..*batch.provenance()
+                ..*cohort.provenance()
             };
-            let spawned = provenance.root_guid.map_or(&[][..], |_| batch.handles());
+            let spawned = provenance.root_guid.map_or(&[][..], |_| cohort.handles());
             finder.add(provenance, spawned, || {
-                given_arguments(batch.entry(), batch.fills())
+                given_arguments(cohort.entry(), cohort.fills())
             })?;
 
-            for origin in &batch.instances().origins {
+            for origin in &cohort.instances().origins {
                 let provenance = Provenance {
                     source: Some(origin.source),
                     root_guid: origin.root_guid,
@@ -127,14 +127,14 @@ impl<H: View> Stage<H> {
 
     /// By row: the objects of a scene's load from the entry that it follows now. Empty if a save
     /// has made them.
-    fn loaded_handles<'a>(&self, scene: &Provenance, batches: &[&'a Batch]) -> &'a [ObjectHandle] {
+    fn loaded_handles<'a>(&self, scene: &Provenance, cohorts: &[&'a Cohort]) -> &'a [ObjectHandle] {
         let ledger = self.ledger();
         let source = scene.source.and_then(|source| ledger.packs.source(source));
         let Some(entry) = source.and_then(|source| source.entry().ok()) else {
             return &[];
         };
-        let mut loads = batches.iter().filter(|batch| {
-            batch.provenance().scene == scene.scene && std::ptr::eq(batch.entry(), &**entry)
+        let mut loads = cohorts.iter().filter(|cohort| {
+            cohort.provenance().scene == scene.scene && std::ptr::eq(cohort.entry(), &**entry)
         });
         match (loads.next(), loads.next()) {
             (Some(only), None) => only.handles(),
@@ -152,7 +152,7 @@ impl<H: View> Stage<H> {
     ) -> Option<ObjectHandle> {
         let may_be_ours = |&object: &ObjectHandle| {
             let row = self.ledger().objects.row_of(object);
-            let source = row.and_then(|row| row.batch.provenance().source);
+            let source = row.and_then(|row| row.cohort.provenance().source);
             let is_shared = || self.top_details(object).is_some_and(|top| top.persistent);
             is_free(object) && (source.is_none() || source == occurrence.source || is_shared())
         };

@@ -130,7 +130,7 @@ impl<H: Host> Stage<H> {
             for (before, plan) in befores.iter().zip(plans) {
                 stage.merge_records(plan, &before.aspects);
                 let old_row = |row: Row| Some((&before.plan, before.old_rows[row.place()]?));
-                stage.join_batch(plan, &stage.survivors(plan), &old_row);
+                stage.join_cohort(plan, &stage.survivors(plan), &old_row);
             }
         });
 
@@ -217,7 +217,8 @@ fn retuned_rows(before: &mut Before, plan: &mut Plan) -> Vec<bool> {
         let [was, is] = [&old, &new].map(|entry| &entry.tables.columns[column].values);
         let is_all_in_bytes =
             was.holes.is_empty() && is.holes.is_empty() && plan.types()[column].is_self_contained();
-        if has_same_strings && is_all_in_bytes && was.bytes == is.bytes {
+        let has_same_bytes = was.bytes == is.bytes && old.runs(column) == new.runs(column);
+        if has_same_strings && is_all_in_bytes && has_same_bytes {
             continue;
         }
         let (was, is) = (before.plan.column(column), plan.column(column));

@@ -1,7 +1,7 @@
 //! Writes components of the game's types into an entry's tables.
 
 use scenebake_core::codec::WriteLinks;
-use scenebake_core::format::{TablesBuilder, v1};
+use scenebake_core::format::{TablesBuilder, v3};
 
 use crate::registry::Registration;
 use crate::{AnyComponent, Error, Writer};
@@ -52,7 +52,7 @@ impl Assembly {
     }
 
     /// The tables, and the type of each column.
-    pub fn finish(self) -> (v1::Tables, Vec<&'static Registration>) {
+    pub fn finish(self) -> (v3::Tables, Vec<&'static Registration>) {
         (self.tables.finish(), self.types)
     }
 }

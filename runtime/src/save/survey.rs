@@ -176,14 +176,14 @@ impl<H: View> Stage<H> {
             return self.occurrences(&|_| true);
         }
         let saved = survey.objects.all();
-        let mut batches = BTreeMap::new();
+        let mut cohorts = BTreeMap::new();
         for member in saved
             .iter()
             .filter_map(|&object| self.ledger().objects.row_of(object))
         {
-            batches.insert(member.batch_index, member.batch);
+            cohorts.insert(member.cohort_index, member.cohort);
         }
-        let batches: Vec<_> = batches.into_values().collect();
+        let cohorts: Vec<_> = cohorts.into_values().collect();
         let guids: HashSet<_> = saved
             .iter()
             .filter_map(|&object| self.guid(object))
@@ -196,7 +196,7 @@ impl<H: View> Stage<H> {
         };
         // A part says nothing of the rest of its scene, however large that is.
         let only = (survey.extent == Extent::Part).then_some(&guids);
-        self.occurrences_in(&batches, &is_wanted, only)
+        self.occurrences_in(&cohorts, &is_wanted, only)
     }
 
     fn origin(&self, survey: &Survey, occurrence: &Occurrence) -> SavedOrigin {

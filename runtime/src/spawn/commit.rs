@@ -3,7 +3,10 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
+use scopeguard::{ScopeGuard, guard};
+
 use super::{Decoded, Plan, Surroundings, bind_lates};
+use crate::state::Ledger;
 use crate::{Error, Host, ObjectHandle, Stage};
 
 impl<H: Host> Stage<H> {
@@ -36,22 +39,22 @@ impl<H: Host> Stage<H> {
     ) -> Result<(), Error> {
         self.admit_all(plans)?;
         for plan in plans.iter_mut() {
-            self.host.reserve(&mut plan.buffers.handles);
+            self.host.reserve(plan, 0..plan.row_count());
         }
         if plans.len() > 1 {
             link(plans);
         }
-        let outcome = catch_unwind(AssertUnwindSafe(|| {
-            self.bind_and_decode(plans, surroundings, ahead)
-        }));
-        if !matches!(outcome, Ok(Ok(()))) {
-            for plan in plans.iter() {
+        let mut reserved = guard((self, plans), |(stage, plans)| {
+            for plan in plans {
                 for row in plan.new_rows() {
-                    self.host.release(plan.handle(row));
+                    stage.host.release(plan.handle(row));
                 }
             }
-        }
-        outcome.unwrap_or_else(|panic| resume_unwind(panic))
+        });
+        let (stage, plans) = &mut *reserved;
+        stage.bind_and_decode(plans, surroundings, ahead)?;
+        ScopeGuard::into_inner(reserved);
+        Ok(())
     }
 
     pub(super) fn bind_and_decode(
@@ -72,10 +75,8 @@ impl<H: Host> Stage<H> {
     }
 
     pub(super) fn admit_all(&mut self, plans: &[Plan]) -> Result<(), Error> {
-        if !H::REPEATS_COMPONENTS {
-            for plan in plans {
-                self.admit(plan)?;
-            }
+        for plan in plans {
+            self.admit(plan)?;
         }
         Ok(())
     }
@@ -101,9 +102,11 @@ impl<H: Host> Stage<H> {
     }
 
     /// Commits a spawn. A panic in the game's code can leave an engine's entities half filled, so
-    /// they go again.
-    pub(super) fn commit_or_undo(&mut self, plans: &mut [Plan]) {
-        let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.commit(plans, |_, _| {}))) else {
+    /// they go again. `built` is what a stream has built of each plan, or empty.
+    pub(super) fn commit_or_undo(&mut self, plans: &mut [Plan], built: &mut [H::Built]) {
+        // Despawning runs the game's hooks. In a drop guard, another panic of theirs would abort.
+        let commit = AssertUnwindSafe(|| self.insert_and_finish(plans, built, |_, _| {}));
+        let Err(panic) = catch_unwind(commit) else {
             return self.host.spawned(&plans[0]);
         };
         if H::FINISH_FILLS {
@@ -129,13 +132,26 @@ impl<H: Host> Stage<H> {
     /// Inserts decoded plans. `recorded` runs when the ledger knows the objects, and before any
     /// hook does. The caller [recycles](Self::recycle) the plans.
     pub(crate) fn commit(&mut self, plans: &mut [Plan], recorded: impl FnOnce(&mut Self, &[Plan])) {
+        self.insert_and_finish(plans, &mut [], |stage, plans| {
+            stage.host.make_unfinished();
+            recorded(stage, plans);
+        });
+    }
+
+    fn insert_and_finish(
+        &mut self,
+        plans: &mut [Plan],
+        built: &mut [H::Built],
+        recorded: impl FnOnce(&mut Self, &[Plan]),
+    ) {
+        let has_placeholders = plans.iter().any(Plan::has_placeholders);
         for number in 0..plans.len() {
             resolve_aliases(plans, number);
-            self.host.insert(&mut plans[number]);
+            match built.get_mut(number) {
+                Some(built) => self.host.insert_built(&mut plans[number], built),
+                None => self.host.insert(&mut plans[number]),
+            }
         }
-        // A save's properties are read before its handles are reserved, whatever the host.
-        let has_placeholders =
-            H::LATE_HANDLES || plans.iter().any(|plan| plan.provenance.source.is_none());
         // Placeholders are numbered through all the plans.
         let mut handles = Vec::new();
         if has_placeholders {
@@ -153,48 +169,60 @@ impl<H: Host> Stage<H> {
             }
             self.record(plan);
         }
-        recorded(self, plans);
-        let finished = catch_unwind(AssertUnwindSafe(|| {
-            for plan in plans.iter_mut() {
-                H::finish(self, plan, &mut map);
-            }
-        }));
-        if let Err(panic) = finished {
-            // The caller will not get to recycle them.
+
+        // After a panic in a hook, each record needs its object, and the caller recycles nothing.
+        let mut finishing = guard((self, plans), |(stage, plans)| {
+            stage.host.make_unfinished();
             for plan in plans {
-                self.ledger_mut().objects.leave_batch(plan.batch());
+                let objects = &mut stage.ledger_mut().objects;
+                objects.note_finished(plan.cohort());
+                objects.leave_cohort(plan.cohort());
             }
-            resume_unwind(panic);
+        });
+        let (stage, plans) = &mut *finishing;
+        recorded(stage, plans);
+        for (number, plan) in plans.iter_mut().enumerate() {
+            match built.get_mut(number) {
+                Some(built) => H::finish_built(stage, plan, built, &mut map),
+                None => H::finish(stage, plan, &mut map),
+            }
+            stage.ledger_mut().objects.note_finished(plan.cohort());
         }
+        ScopeGuard::into_inner(finishing);
     }
 
-    /// Opens a plan's batch, and gives its new objects their records and keys.
+    /// Opens a plan's cohort, and gives its new objects their records and keys.
     fn record(&mut self, plan: &mut Plan) {
-        let objects = &mut self.ledger_mut().objects;
-        let batch = objects.open_batch(
+        let Ledger { objects, names, .. } = self.ledger_mut();
+        let cohort = objects.open_cohort(
             plan.entry.clone(),
             plan.provenance,
             plan.handles(),
             plan.fills(),
         );
-        plan.batch = Some(batch);
-        std::mem::swap(objects.instances_mut(batch), &mut plan.instances);
-        objects.enter(batch, plan.new_rows().map(|row| (row, plan.handle(row))));
+        plan.cohort = Some(cohort);
+        std::mem::swap(objects.instances_mut(cohort), &mut plan.instances);
+        let all = plan.rows().zip(plan.handles().iter().copied());
+        if plan.is_all_new() {
+            objects.enter(cohort, all);
+        } else {
+            objects.enter(cohort, all.filter(|&(row, _)| plan.is_new(row)));
+        }
         for row in plan.newly_keyed() {
             objects.hold_key(plan.handle(row), plan.entry.key_of(row));
         }
-        if let Some(names) = &mut self.ledger_mut().names {
+        if let Some(names) = names {
             for row in plan.new_rows() {
                 names.note(plan.handle(row), plan.name(row));
             }
         }
     }
 
-    /// Ends a plan: leaves its batch, if it got one, and keeps its memory for the next.
+    /// Ends a plan: leaves its cohort, if it got one, and keeps its memory for the next.
     pub(crate) fn recycle(&mut self, plan: Plan) {
         let ledger = self.ledger_mut();
-        if let Some(batch) = plan.batch {
-            ledger.objects.leave_batch(batch);
+        if let Some(cohort) = plan.cohort {
+            ledger.objects.leave_cohort(cohort);
         }
         ledger.scratch.recycle(plan.buffers);
     }

@@ -4,7 +4,7 @@ use scenebake_core::assets::AssetLinks;
 use scenebake_core::format::Fill;
 
 use super::{Decoded, Plan};
-use crate::{Error, Reader};
+use crate::{Error, ReadError, Reader};
 
 /// What a column cannot be decoded without.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,13 +19,20 @@ pub(super) enum Need {
 /// How far a column is decoded.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Bookmark {
-    pub values: usize,
+    run: usize,
+    values: usize,
     bytes: usize,
     /// What has counted against the limit.
     expanded: u64,
 }
 
 impl Plan {
+    /// Whether a column has its values. A stream decodes ahead all but those with late references.
+    #[inline]
+    pub fn is_decoded(&self, column: usize) -> bool {
+        self.buffers.columns[column].places() == self.entry.holders(column).len()
+    }
+
     pub(super) fn need_of(&self, column: usize) -> Need {
         let mut holes = self.entry.tables.columns[column].values.holes.iter();
         if holes.any(|hole| matches!(hole.fill, Fill::Parameter(_) | Fill::Late(_))) {
@@ -44,7 +51,7 @@ impl Plan {
         assets: &dyn AssetLinks,
     ) -> Result<(), Error> {
         for column in 0..self.buffers.columns.len() {
-            if self.is_decoded_ahead(column) {
+            if self.is_decoded(column) {
                 continue;
             }
             let Some(mut ready) = prepared.take(self.provenance.source, column) else {
@@ -100,13 +107,30 @@ impl Plan {
         let mut reader = Reader::new(&bytes[from.bytes..], links);
         reader.expanded = from.expanded;
 
-        let left = &entry.holders(column)[from.values..];
-        let is_last = left.len() <= count;
-        let mut outcome =
-            buffers.columns[column].decode(&mut reader, &left[..left.len().min(count)]);
-        if is_last && outcome.is_ok() {
-            outcome = reader.finish();
-        }
+        let values = &mut *buffers.columns[column];
+        let holders = entry.holders(column);
+        values.reserve(holders.len() - from.values);
+        let end = holders.len().min(from.values.saturating_add(count));
+        let mut next = from;
+        let mut decode_runs = || {
+            while next.values < end {
+                let run = &entry.runs(column)[next.run];
+                let part = next.values..run.values.end.min(end);
+                next.values = part.end;
+                let start = reader.rest;
+                values.decode(&mut reader, &holders[part], run.is_constant)?;
+                if next.values == run.values.end {
+                    next.run += 1;
+                } else if run.is_constant {
+                    reader.rest = start;
+                }
+            }
+            if end == holders.len() {
+                reader.finish()?;
+            }
+            Ok::<_, ReadError>(())
+        };
+        let outcome = decode_runs();
         if let Err(error) = outcome {
             let component = buffers.types[column].name;
             return Err(Error::from(error).within(format_args!(
@@ -114,10 +138,10 @@ impl Plan {
                 entry.name, reader.holder
             )));
         }
-        Ok((!is_last).then(|| Bookmark {
-            values: from.values + count,
+        Ok((end < holders.len()).then(|| Bookmark {
             bytes: bytes.len() - reader.rest.len(),
             expanded: reader.expanded,
+            ..next
         }))
     }
 }

@@ -19,13 +19,13 @@ pub use arguments::Arguments;
 pub(crate) use arguments::entry_with;
 pub(crate) use late::{Surroundings, bind_lates};
 pub use placement::Placement;
-pub use plan::{Layouts, Plan};
+pub use plan::Plan;
 pub(crate) use prepare::Decoded;
 pub use prepare::Prepared;
 pub use request::{Asset, Spawnable, With};
 use scenes::Existing;
 pub use spawned::{Found, Labelled, Labels, Spawned};
-pub(crate) use stream::Stream;
+pub(crate) use stream::Streams;
 pub use stream::{Hold, Loading};
 
 use crate::pack::Listed;
@@ -118,7 +118,7 @@ impl<H: Host> Stage<H> {
         }
         let plans = std::slice::from_mut(&mut plan);
         self.reserve_and_decode(plans, Surroundings::STABLE, &mut asset.take_decoded())?;
-        self.commit_or_undo(plans);
+        self.commit_or_undo(plans, &mut []);
         let objects = plan.objects();
         self.recycle(plan);
         Ok(objects)

@@ -4,15 +4,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use scenebake_core::format::{Entry, Fills, Outside};
+use scenebake_core::format::{BatchRow, Entry, Fills, Outside};
 use scenebake_core::index::Row;
 
-use super::stream::Ahead;
 use super::{Found, Labelled, Spawned};
 use crate::column::Column;
 use crate::pack::Listed;
 use crate::registry::Registration;
-use crate::state::{BatchIndex, Buffers, InstanceState, Provenance, Scratch, Site};
+use crate::state::{Buffers, CohortIndex, InstanceState, Ledger, Provenance, Scratch, Site};
 use crate::{AnyComponent, Error, Limits, ObjectHandle, SceneId, Transform};
 
 /// An entry that is about to be inserted: a row for each object, in scene order, and a column of
@@ -27,11 +26,9 @@ pub struct Plan {
     pub(super) aliases: Vec<(Row, ObjectHandle)>,
     /// The new rows that do not take their keys, as a save has others for them.
     keyless: Vec<Row>,
-    /// What a save has to put into the batch.
+    /// What a save has to put into the cohort.
     pub(super) instances: InstanceState,
-    pub(super) batch: Option<BatchIndex>,
-    /// `None` unless it is streamed.
-    pub(super) ahead: Option<Box<Ahead>>,
+    pub(super) cohort: Option<CohortIndex>,
 }
 
 impl Plan {
@@ -43,13 +40,13 @@ impl Plan {
 
     /// All rows. A parent comes before its children, and siblings are in order.
     #[inline]
-    pub fn rows(&self) -> impl DoubleEndedIterator<Item = Row> + ExactSizeIterator + use<> {
+    pub fn rows(&self) -> impl DoubleEndedIterator<Item = Row> + ExactSizeIterator + Clone + use<> {
         self.entry.rows()
     }
 
     /// The rows that are objects to make.
     #[inline]
-    pub fn new_rows(&self) -> impl DoubleEndedIterator<Item = Row> {
+    pub fn new_rows(&self) -> impl DoubleEndedIterator<Item = Row> + Clone {
         self.rows().filter(|&row| self.is_new(row))
     }
 
@@ -77,6 +74,12 @@ impl Plan {
         self.buffers.handles[row.place()]
     }
 
+    /// Whether a row is an object to make that has no handle yet.
+    #[inline]
+    pub fn lacks_handle(&self, row: Row) -> bool {
+        self.handle(row).placeholder_number().is_some()
+    }
+
     /// Replaces a row's placeholder.
     #[inline]
     pub fn set_handle(&mut self, row: Row, handle: ObjectHandle) {
@@ -92,55 +95,68 @@ impl Plan {
     /// A row's parent, which a hook may have despawned by now, and its transform.
     #[inline]
     pub fn site(&self, row: Row) -> Site {
-        Site {
-            parent: self.parent(row),
-            transform: *self.transform(row),
-        }
+        let (parent, &transform) = self.place_in_world(self.entry.row(row));
+        Site { parent, transform }
     }
 
     /// The parent of a row's [site](Self::site).
     #[inline]
     pub fn parent(&self, row: Row) -> Option<ObjectHandle> {
-        match self.entry.parent(row) {
-            Some(parent) => Some(self.handle(parent)),
-            None => self.top_site(row)?.parent,
-        }
+        let (parent, _) = self.place_in_world(self.entry.row(row));
+        parent
     }
 
     /// The transform of a row's [site](Self::site).
     #[inline]
     pub fn transform(&self, row: Row) -> &Transform {
-        if self.entry.parent(row).is_none()
-            && let Some(site) = self.top_site(row)
-        {
-            return &site.transform;
-        }
-        &self.entry.header(row).transform
+        let (_, transform) = self.place_in_world(self.entry.row(row));
+        transform
     }
 
     /// Where a row without a parent goes, unless that is as its entry has it.
+    #[inline]
     fn top_site(&self, row: Row) -> Option<&Site> {
         let tops = &self.buffers.tops;
         let found = tops.binary_search_by_key(&row, |&(top, _)| top).ok()?;
         Some(&tops[found].1)
     }
 
-    /// How many children each row is made with.
-    pub fn child_counts(&self) -> Vec<u32> {
-        let mut counts = Vec::new();
-        self.count_children(&mut counts);
-        counts
+    /// The children that a row is made with, in order.
+    #[inline]
+    pub fn new_children(&self, row: Row) -> impl Iterator<Item = Row> + Clone {
+        let children = self.entry.children().of(row).iter().copied();
+        children.filter(|&child| self.is_new(child))
     }
 
-    /// Like [`child_counts`](Self::child_counts), in memory that is reused.
-    pub fn count_children(&self, counts: &mut Vec<u32>) {
-        counts.clear();
-        counts.resize(self.row_count(), 0);
-        for row in self.new_rows() {
-            if let Some(parent) = self.new_parent(row) {
-                counts[parent.place()] += 1;
-            }
+    /// How many those are.
+    #[inline]
+    pub fn count_new_children(&self, row: Row) -> usize {
+        if self.is_all_new() {
+            return self.entry.children().of(row).len();
         }
+        self.new_children(row).count()
+    }
+
+    /// Like [`site`](Self::site), for a row that a [batch](Entry::batches) has given.
+    #[inline(always)]
+    pub fn place_in_world<'a>(
+        &'a self,
+        row: BatchRow<'a>,
+    ) -> (Option<ObjectHandle>, &'a Transform) {
+        let transform = &row.header.transform;
+        match row.parent {
+            Some(parent) => (Some(self.handle(parent)), transform),
+            None => self
+                .top_site(row.row)
+                .map_or((None, transform), |site| (site.parent, &site.transform)),
+        }
+    }
+
+    /// The new row that made an object, once the ledger knows of the plan.
+    #[inline]
+    pub fn new_row_of(&self, ledger: &Ledger, object: ObjectHandle) -> Option<Row> {
+        let member = ledger.objects.row_of(object)?;
+        (Some(member.cohort_index) == self.cohort && self.is_new(member.row)).then_some(member.row)
     }
 
     /// A row's name.
@@ -155,18 +171,13 @@ impl Plan {
         self.entry.header(row).active
     }
 
-    /// Which components each row has. They can be read while the columns are borrowed.
-    pub fn layouts(&self) -> Layouts {
-        Layouts(self.entry.clone())
-    }
-
     /// The type of each column.
     #[inline]
     pub fn types(&self) -> &[&'static Registration] {
         &self.buffers.types
     }
 
-    /// A column's values, in the order of their rows.
+    /// A column's values, in the order of the entry's [holders](Entry::holders).
     #[inline]
     pub fn column(&mut self, column: usize) -> &mut dyn Column {
         &mut *self.buffers.columns[column]
@@ -175,15 +186,8 @@ impl Plan {
     /// Moves a row's components out, in order. Moving whole [columns](Self::column) is faster.
     pub fn take_components(&mut self, row: Row) -> Vec<Box<dyn AnyComponent>> {
         let mut components = Vec::new();
-        for &column in self.entry.layout(row) {
-            let holders = self.entry.holders(column as usize);
-            let values = &mut self.buffers.columns[column as usize];
-            // A row may have several values in a column. Each turn takes the first that is left.
-            let first = holders.partition_point(|&holder| holder < row.get());
-            let mut own = (first..holders.len()).take_while(|&index| holders[index] == row.get());
-            if let Some(component) = own.find_map(|index| values.take(index)) {
-                components.push(component);
-            }
+        for (column, index) in self.entry.values_of(row).iter() {
+            components.extend(self.buffers.columns[column].take(index));
         }
         components
     }
@@ -208,8 +212,7 @@ impl Plan {
             aliases: Vec::new(),
             keyless: Vec::new(),
             instances: InstanceState::default(),
-            batch: None,
-            ahead: None,
+            cohort: None,
         }
     }
 
@@ -257,8 +260,9 @@ impl Plan {
         self.buffers.types.push(component);
     }
 
+    /// Its objects as they are stored. A clone can be read while the columns are borrowed.
     #[inline]
-    pub(crate) fn entry(&self) -> &Arc<Entry> {
+    pub fn entry(&self) -> &Arc<Entry> {
         &self.entry
     }
 
@@ -274,9 +278,9 @@ impl Plan {
         self.provenance.root_guid.is_some()
     }
 
-    /// By row.
+    /// The objects, by row.
     #[inline]
-    pub(crate) fn handles(&self) -> &[ObjectHandle] {
+    pub fn handles(&self) -> &[ObjectHandle] {
         &self.buffers.handles
     }
 
@@ -285,8 +289,8 @@ impl Plan {
         &self.buffers.fills
     }
 
-    pub(crate) fn batch(&self) -> BatchIndex {
-        self.batch.expect("the plan was committed")
+    pub(crate) fn cohort(&self) -> CohortIndex {
+        self.cohort.expect("the plan was committed")
     }
 
     /// The object of the row's parent in the entry, or the one that its scene is loaded under.
@@ -305,10 +309,11 @@ impl Plan {
         ty: &Registration,
         nth: usize,
     ) -> Option<(usize, usize)> {
-        let column = self.types().iter().position(|&known| known == ty)?;
-        let holders = self.entry.holders(column);
-        let index = holders.partition_point(|&holder| holder < row.get()) + nth;
-        (*holders.get(index)? == row.get()).then_some((column, index))
+        let values = self.entry.values_of(row);
+        let mut of_type = values
+            .iter()
+            .filter(|&(column, _)| self.types()[column] == ty);
+        of_type.nth(nth)
     }
 
     /// Gives a top row another transform.
@@ -343,7 +348,7 @@ impl Plan {
     }
 
     /// The rows of those objects.
-    pub(super) fn newly_keyed(&self) -> impl Iterator<Item = Row> {
+    pub fn newly_keyed(&self) -> impl Iterator<Item = Row> {
         let keyed = self.entry.keyed().iter().copied();
         keyed.filter(|row| self.is_new(*row) && !self.keyless.contains(row))
     }
@@ -398,6 +403,16 @@ impl Plan {
         self.buffers.tops.push((row, site));
     }
 
+    /// Whether what it holds was decoded with placeholders. A save's properties are read before its
+    /// handles are reserved, whatever the host.
+    pub(super) fn has_placeholders(&self) -> bool {
+        !self.is_baked()
+            || self
+                .new_rows()
+                .next_back()
+                .is_some_and(|row| self.lacks_handle(row))
+    }
+
     /// Rewrites the handles in all that the plan still holds.
     pub(super) fn map_handles(&mut self, map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle) {
         for object in &mut self.buffers.fills.outside.objects {
@@ -430,33 +445,5 @@ impl Plan {
             entry: &self.entry,
             handles: self.handles(),
         })
-    }
-}
-
-/// Which components each row of a plan has.
-pub struct Layouts(Arc<Entry>);
-
-impl Layouts {
-    /// Each distinct list of columns.
-    pub fn all(&self) -> &[Vec<u32>] {
-        &self.0.tables.layouts
-    }
-
-    /// Which of them a row has.
-    #[inline]
-    pub fn index_of(&self, row: Row) -> usize {
-        self.0.header(row).layout as usize
-    }
-
-    /// The columns of a row's components, in order.
-    #[inline]
-    pub fn of(&self, row: Row) -> &[u32] {
-        self.0.layout(row)
-    }
-
-    /// The row of each value in a column.
-    #[inline]
-    pub fn holders(&self, column: usize) -> impl ExactSizeIterator<Item = Row> {
-        self.0.holders(column).iter().map(|&row| Row::new(row))
     }
 }

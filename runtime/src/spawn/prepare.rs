@@ -104,7 +104,7 @@ impl<S: Spawnable> Spawnable for Prepared<S> {
         std::mem::take(&mut self.decoded)
     }
 
-    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + 'static {
+    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + Send + 'static {
         Prepared {
             asset: self.asset.into_owned(),
             decoded: self.decoded,

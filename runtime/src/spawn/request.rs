@@ -34,10 +34,9 @@ pub trait Spawnable: Sized {
         Decoded::default()
     }
 
-    /// The same without borrows, for a spawn that is queued. It holds nothing but what `self` held
-    /// and copies of its texts, so it can go to another thread if `self` can.
+    /// The same without borrows, for a spawn that is queued.
     #[doc(hidden)]
-    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + 'static;
+    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + Send + 'static;
 
     /// Adds an argument by name, which is checked at the spawn. Numbers convert when they fit.
     fn with<T: Argument>(self, parameter: &str, value: T) -> With<'_, Self, T> {
@@ -56,7 +55,7 @@ impl Spawnable for PrefabRef {
         AssetId::Reference(*self)
     }
 
-    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + 'static {
+    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + Send + 'static {
         self
     }
 }
@@ -68,7 +67,7 @@ impl Spawnable for &str {
         AssetId::Name(self)
     }
 
-    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + 'static {
+    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + Send + 'static {
         self.to_owned()
     }
 }
@@ -80,7 +79,7 @@ impl Spawnable for String {
         AssetId::Name(self)
     }
 
-    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + 'static {
+    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + Send + 'static {
         self
     }
 }
@@ -92,7 +91,7 @@ impl Spawnable for &String {
         AssetId::Name(self)
     }
 
-    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + 'static {
+    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + Send + 'static {
         self.clone()
     }
 }
@@ -125,7 +124,7 @@ impl<S: Spawnable, T: Argument> Spawnable for With<'_, S, T> {
         self.inner.take_decoded()
     }
 
-    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + 'static {
+    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + Send + 'static {
         OwnedWith {
             inner: self.inner.into_owned(),
             parameter: self.parameter.to_owned(),
@@ -140,7 +139,7 @@ struct OwnedWith<S, T> {
     value: T,
 }
 
-impl<S: Spawnable + 'static, T: SceneValue> Spawnable for OwnedWith<S, T> {
+impl<S: Spawnable + Send + 'static, T: SceneValue + Send> Spawnable for OwnedWith<S, T> {
     type Objects = S::Objects;
 
     fn asset(&self) -> AssetId<'_> {
@@ -160,7 +159,7 @@ impl<S: Spawnable + 'static, T: SceneValue> Spawnable for OwnedWith<S, T> {
         self.inner.take_decoded()
     }
 
-    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + 'static {
+    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + Send + 'static {
         self
     }
 }
@@ -209,7 +208,7 @@ impl<Objects: Labelled> Spawnable for Asset<Objects> {
         AssetId::InPack(self.pack, self.name)
     }
 
-    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + 'static {
+    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + Send + 'static {
         self
     }
 }

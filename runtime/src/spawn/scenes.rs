@@ -72,7 +72,7 @@ impl<H: Host> Stage<H> {
         };
         self.reserve_and_decode(&mut plans, surroundings, &mut asset.take_decoded())?;
 
-        Ok(self.commit_scenes(plans, pack, placement, existing))
+        Ok(self.commit_scenes(plans, &mut [], pack, placement, existing))
     }
 
     /// The objects that a load takes away.
@@ -86,10 +86,11 @@ impl<H: Host> Stage<H> {
         }
     }
 
-    /// The part of a load that cannot fail.
+    /// The part of a load that cannot fail. `built` is what a stream has built of each plan.
     pub(super) fn commit_scenes<Objects: Labelled>(
         &mut self,
         mut plans: Vec<Plan>,
+        built: &mut [H::Built],
         pack: &Pack,
         placement: Placement,
         existing: Existing,
@@ -114,7 +115,7 @@ impl<H: Host> Stage<H> {
                 .scenes
                 .add(Scene::of(id, pack.listed(source.index), placement));
         }
-        self.commit_or_undo(&mut plans);
+        self.commit_or_undo(&mut plans, built);
         let objects = plans[0].objects();
         for plan in plans {
             self.recycle(plan);
@@ -191,9 +192,9 @@ impl<H: Host> Stage<H> {
         let may_be_earlier_load =
             |other: &Provenance| other.source.is_none() || other.source == source;
         // Most loads can have no survivors, and so need no GUIDs.
-        let may_have_survivors = objects.batches().iter().any(|(_, batch)| {
-            may_be_earlier_load(batch.provenance())
-                || (entry.has_persistent() && batch.entry().has_persistent())
+        let may_have_survivors = objects.cohorts().iter().any(|(_, cohort)| {
+            may_be_earlier_load(cohort.provenance())
+                || (entry.has_persistent() && cohort.entry().has_persistent())
         });
         if !may_have_survivors {
             return;
@@ -206,7 +207,7 @@ impl<H: Host> Stage<H> {
                     || entry.header(row).persistent
                     || objects
                         .row_of(object)
-                        .is_some_and(|other| may_be_earlier_load(other.batch.provenance()))
+                        .is_some_and(|other| may_be_earlier_load(other.cohort.provenance()))
             };
             let mut candidates = self.all_with_guid(entry.guid(row, None));
             match candidates.find(|&object| is_same(object) && !is_leaving(object)) {

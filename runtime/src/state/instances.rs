@@ -19,12 +19,12 @@ pub(crate) fn set_property(properties: &mut Properties, name: &str, value: Value
     }
 }
 
-/// The state of one batch's instances.
+/// The state of one cohort's instances.
 #[derive(Default)]
 pub(crate) struct InstanceState {
     /// All the properties of each instance for which they are no longer those of the entry.
     properties: HashMap<InstanceIndex, Properties>,
-    /// In a batch from a save: where its objects come from.
+    /// In a cohort from a save: where its objects come from.
     pub origins: Vec<Origin>,
 }
 

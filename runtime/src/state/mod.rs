@@ -3,7 +3,7 @@
 //! Each module here owns one piece, states its invariants, and lets others change it only through
 //! its methods. None of them looks at the engine, so none knows whether an object is alive.
 
-mod batches;
+mod cohorts;
 mod guids;
 mod instances;
 mod names;
@@ -15,7 +15,7 @@ mod scratch;
 
 use std::sync::Arc;
 
-pub(crate) use batches::{Batch, BatchIndex, Provenance};
+pub(crate) use cohorts::{Cohort, CohortIndex, Provenance};
 pub(crate) use instances::{GroupProperties, InstanceState, Origin, set_property};
 pub(crate) use names::{NameHints, NameIndex};
 pub(crate) use objects::{Details, Objects};
@@ -42,8 +42,7 @@ pub struct Ledger {
     pub(crate) viewpoint: Viewpoint,
     pub(crate) scratch: Scratch,
     pub(crate) saving: Saving,
-    /// Oldest first.
-    pub(crate) streams: Vec<crate::spawn::Stream>,
+    pub(crate) streams: crate::spawn::Streams,
     /// `None` until the game asks for it.
     pub(crate) names: Option<NameHints>,
     /// What the last hot reload could not carry over.
@@ -77,6 +76,13 @@ impl Ledger {
         }
     }
 
+    /// The objects of the spawns that are under way, between their `insert` and the end of their
+    /// `finish`. Each is given once.
+    #[inline]
+    pub fn take_unfinished(&mut self) -> Vec<ObjectHandle> {
+        self.objects.take_unfinished()
+    }
+
     /// How many objects it has records of. Some may be gone.
     pub fn known(&self) -> usize {
         self.objects.count()
@@ -108,18 +114,18 @@ impl Ledger {
         self.objects.set_key(object, key);
     }
 
-    /// Makes a live object a row of another batch, which has the same GUID for it. Its details
+    /// Makes a live object a row of another cohort, which has the same GUID for it. Its details
     /// stay as they are; its place in the scene order only with `may_be_top`.
     pub(crate) fn transfer(
         &mut self,
         object: ObjectHandle,
-        batch: BatchIndex,
+        cohort: CohortIndex,
         row: Row,
         may_be_top: bool,
     ) {
-        if may_be_top || !self.objects.transfer_unchanged(object, batch, row) {
+        if may_be_top || !self.objects.transfer_unchanged(object, cohort, row) {
             self.details_mut(object);
-            self.objects.transfer(object, batch, row, may_be_top);
+            self.objects.transfer(object, cohort, row, may_be_top);
         }
     }
 

@@ -4,8 +4,8 @@
 //! and instance are read from there when asked for, and copied out only when the game changes one.
 //!
 //! Invariants:
-//! - A record has an entry in `edits` exactly if it is edited. One that is not has a batch.
-//! - Each record with a batch counts as one of its users, so that batch is open.
+//! - A record has an entry in `edits` exactly if it is edited. One that is not has a cohort.
+//! - Each record with a cohort counts as one of its users, so that cohort is open.
 //! - `keys` has no empty key. Forgetting an object frees the key that it holds.
 //! - Once `by_guid` is built, it has every record under its GUID.
 //!
@@ -18,9 +18,9 @@ use foldhash::HashMap;
 use scenebake_core::format::{Entry, Fills};
 use scenebake_core::index::Row;
 
-use super::batches::Batches;
+use super::cohorts::Cohorts;
 use super::guids::{FreshGuids, GuidIndex};
-use super::{Batch, BatchIndex, InstanceState, Provenance, SceneId};
+use super::{Cohort, CohortIndex, InstanceState, Provenance, SceneId};
 use crate::{Guid, ObjectHandle, PrefabRef};
 
 #[derive(Default)]
@@ -28,7 +28,9 @@ pub(crate) struct Objects {
     /// By a handle's index, as `edits` is.
     records: Vec<Record>,
     edits: HashMap<u32, Edited>,
-    batches: Batches,
+    cohorts: Cohorts,
+    /// The cohorts that a host has yet to finish. It is mostly empty.
+    unfinished: Vec<CohortIndex>,
     keys: HashMap<Arc<str>, ObjectHandle>,
     /// Built when first needed.
     by_guid: OnceLock<GuidIndex>,
@@ -42,7 +44,7 @@ pub(crate) struct Objects {
 struct Record {
     generation: u32,
     /// `None` for an object that no entry describes.
-    batch: Option<BatchIndex>,
+    cohort: Option<CohortIndex>,
     row: Row,
     state: State,
 }
@@ -57,16 +59,16 @@ enum State {
 impl Record {
     const VACANT: Self = Self {
         generation: 0,
-        batch: None,
+        cohort: None,
         row: Row::FIRST,
         state: State::Vacant,
     };
 
     #[inline]
-    fn spawned(object: ObjectHandle, batch: BatchIndex, row: Row) -> Self {
+    fn spawned(object: ObjectHandle, cohort: CohortIndex, row: Row) -> Self {
         Self {
             generation: object.generation,
-            batch: Some(batch),
+            cohort: Some(cohort),
             row,
             state: State::AsSpawned,
         }
@@ -114,16 +116,17 @@ struct Edited {
 
 /// The row that describes an object.
 #[derive(Clone, Copy)]
-pub(crate) struct BatchRow<'a> {
-    pub batch_index: BatchIndex,
-    pub batch: &'a Batch,
+pub(crate) struct CohortRow<'a> {
+    pub cohort_index: CohortIndex,
+    pub cohort: &'a Cohort,
     pub entry: &'a Entry,
     pub row: Row,
 }
 
-impl<'a> BatchRow<'a> {
+impl<'a> CohortRow<'a> {
     fn guid(self) -> Guid {
-        self.entry.guid(self.row, self.batch.provenance().root_guid)
+        self.entry
+            .guid(self.row, self.cohort.provenance().root_guid)
     }
 
     #[inline]
@@ -137,8 +140,8 @@ impl<'a> BatchRow<'a> {
             unsaved: false,
             owner: None,
             prefab_type: None,
-            scene: self.batch.provenance().scene,
-            order: self.batch.first_order() + u64::from(self.row.get()),
+            scene: self.cohort.provenance().scene,
+            order: self.cohort.first_order() + u64::from(self.row.get()),
         }
     }
 }
@@ -146,7 +149,7 @@ impl<'a> BatchRow<'a> {
 /// Where an object's fields are read from.
 enum Fields<'a> {
     Edited(&'a Edited),
-    AsSpawned(BatchRow<'a>),
+    AsSpawned(CohortRow<'a>),
 }
 
 impl Objects {
@@ -157,16 +160,16 @@ impl Objects {
     }
 
     #[inline]
-    fn batch_row(&self, record: Record) -> Option<BatchRow<'_>> {
-        let batch_index = record.batch?;
-        let batch = self
-            .batches
-            .get(batch_index)
-            .expect("a record keeps its batch open");
-        Some(BatchRow {
-            batch_index,
-            batch,
-            entry: batch.entry(),
+    fn cohort_row(&self, record: Record) -> Option<CohortRow<'_>> {
+        let cohort_index = record.cohort?;
+        let cohort = self
+            .cohorts
+            .get(cohort_index)
+            .expect("a record keeps its cohort open");
+        Some(CohortRow {
+            cohort_index,
+            cohort,
+            entry: cohort.entry(),
             row: record.row,
         })
     }
@@ -177,8 +180,8 @@ impl Objects {
         if record.state == State::Edited {
             return Some(Fields::Edited(&self.edits[&object.index]));
         }
-        debug_assert!(record.batch.is_some() && !self.edits.contains_key(&object.index));
-        self.batch_row(record).map(Fields::AsSpawned)
+        debug_assert!(record.cohort.is_some() && !self.edits.contains_key(&object.index));
+        self.cohort_row(record).map(Fields::AsSpawned)
     }
 
     #[inline]
@@ -205,13 +208,13 @@ impl Objects {
     /// does not look at the other scenes' objects, but for those that are edited.
     pub fn of_scenes(&self, is_wanted: &dyn Fn(Option<SceneId>) -> bool) -> Vec<ObjectHandle> {
         let mut found = Vec::new();
-        for (index, batch) in self.batches.iter() {
-            if is_wanted(batch.provenance().scene) {
+        for (index, cohort) in self.cohorts.iter() {
+            if is_wanted(cohort.provenance().scene) {
                 let is_own = |record: Record| {
-                    record.state == State::AsSpawned && record.batch == Some(index)
+                    record.state == State::AsSpawned && record.cohort == Some(index)
                 };
                 found.extend(
-                    batch
+                    cohort
                         .handles()
                         .iter()
                         .filter(|&&object| self.record(object).is_some_and(is_own)),
@@ -230,12 +233,12 @@ impl Objects {
 
     /// The row that describes an object, if an entry does.
     #[inline]
-    pub fn row_of(&self, object: ObjectHandle) -> Option<BatchRow<'_>> {
-        self.batch_row(self.record(object)?)
+    pub fn row_of(&self, object: ObjectHandle) -> Option<CohortRow<'_>> {
+        self.cohort_row(self.record(object)?)
     }
 
-    pub fn batches(&self) -> &Batches {
-        &self.batches
+    pub fn cohorts(&self) -> &Cohorts {
+        &self.cohorts
     }
 
     /// Whether the game has said that saves do not hold the object.
@@ -265,7 +268,7 @@ impl Objects {
     pub fn key(&self, object: ObjectHandle) -> Option<&Arc<str>> {
         Some(match self.fields(object)? {
             Fields::Edited(edited) => &edited.key,
-            Fields::AsSpawned(BatchRow { entry, row, .. }) => entry.key_of(row),
+            Fields::AsSpawned(CohortRow { entry, row, .. }) => entry.key_of(row),
         })
     }
 
@@ -331,7 +334,11 @@ impl Objects {
             state: State::Edited,
             ..Record::VACANT
         };
-        self.claim(object, record);
+        let end = self.records.len().max(object.index as usize + 1);
+        self.records.resize(end, Record::VACANT);
+        self.vacate(object.index);
+        self.records[object.index as usize] = record;
+        self.count += 1;
         let edited = Edited {
             guid: self.fresh_guid(),
             key: Arc::default(),
@@ -389,23 +396,14 @@ impl Objects {
         }
     }
 
-    /// Takes over a handle's index, which an entity that an engine despawned may still have.
+    /// Frees a handle's index, which an entity that an engine despawned may still have.
     #[inline]
-    fn claim(&mut self, object: ObjectHandle, record: Record) {
-        self.count += 1;
-        let index = object.index as usize;
-        let Some(old) = self.records.get(index) else {
-            self.records.resize(index, Record::VACANT);
-            self.records.push(record);
-            return;
-        };
+    fn vacate(&mut self, index: u32) {
+        let old = self.records[index as usize];
         if old.state != State::Vacant {
-            self.forget(ObjectHandle {
-                generation: old.generation,
-                ..object
-            });
+            let generation = old.generation;
+            self.forget(ObjectHandle { index, generation });
         }
-        self.records[index] = record;
     }
 
     pub(super) fn forget(&mut self, object: ObjectHandle) {
@@ -419,47 +417,79 @@ impl Objects {
         }
         self.records[object.index as usize] = Record::VACANT;
         self.count -= 1;
-        if let Some(batch) = record.batch {
-            self.batches.leave(batch);
+        if let Some(cohort) = record.cohort {
+            self.cohorts.leave(cohort);
         }
     }
 
-    /// Opens a batch with a handle for each row. It stays open until the caller calls
-    /// [`leave_batch`](Self::leave_batch), even if hooks despawn all its objects.
-    pub fn open_batch(
+    /// Opens a cohort with a handle for each row. It stays open until the caller calls
+    /// [`leave_cohort`](Self::leave_cohort), even if hooks despawn all its objects.
+    pub fn open_cohort(
         &mut self,
         entry: Arc<Entry>,
         provenance: Provenance,
         handles: &[ObjectHandle],
         fills: &Fills,
-    ) -> BatchIndex {
+    ) -> CohortIndex {
         let first_order = self.take_orders(entry.row_count());
-        self.batches
-            .open(entry, provenance, handles, fills, first_order)
+        let cohort = self
+            .cohorts
+            .open(entry, provenance, handles, fills, first_order);
+        self.unfinished.push(cohort);
+        cohort
     }
 
-    pub fn leave_batch(&mut self, batch: BatchIndex) {
-        self.batches.leave(batch);
+    pub fn note_finished(&mut self, cohort: CohortIndex) {
+        self.unfinished.retain(|&other| other != cohort);
     }
 
-    /// The state of an open batch's instances, to change.
-    pub fn instances_mut(&mut self, batch: BatchIndex) -> &mut InstanceState {
-        self.batches.instances_mut(batch)
+    /// The objects of the cohorts that are not finished, which count as finished from now on.
+    pub(super) fn take_unfinished(&mut self) -> Vec<ObjectHandle> {
+        let mut objects = Vec::new();
+        while let Some(cohort) = self.unfinished.pop() {
+            let cohort = self.cohorts.get(cohort).expect("its spawn keeps it open");
+            objects.extend(
+                cohort
+                    .handles()
+                    .iter()
+                    .filter(|&&object| self.has_record(object)),
+            );
+        }
+        objects
+    }
+
+    pub fn leave_cohort(&mut self, cohort: CohortIndex) {
+        self.cohorts.leave(cohort);
+    }
+
+    /// The state of an open cohort's instances, to change.
+    pub fn instances_mut(&mut self, cohort: CohortIndex) -> &mut InstanceState {
+        self.cohorts.instances_mut(cohort)
     }
 
     /// Records the objects that a spawn made, each with its row.
-    pub fn enter(&mut self, batch: BatchIndex, objects: impl Iterator<Item = (Row, ObjectHandle)>) {
-        let (_, at_most) = objects.size_hint();
+    pub fn enter(
+        &mut self,
+        cohort: CohortIndex,
+        objects: impl Iterator<Item = (Row, ObjectHandle)> + Clone,
+    ) {
+        // An engine's ids need not rise with the rows, and most of a level's have no record to replace.
+        let old_end = self.records.len();
+        let ends = objects.clone().map(|(_, object)| object.index as usize + 1);
         self.records
-            .reserve(at_most.unwrap_or(0).saturating_sub(self.records.len()));
+            .resize(ends.fold(old_end, usize::max), Record::VACANT);
         let mut count = 0;
         for (row, object) in objects {
             debug_assert!(object.placeholder_number().is_none(), "the host made it");
-            self.claim(object, Record::spawned(object, batch, row));
+            if (object.index as usize) < old_end {
+                self.vacate(object.index);
+            }
+            self.records[object.index as usize] = Record::spawned(object, cohort, row);
             self.update_guid_index(object, GuidIndex::insert);
             count += 1;
         }
-        self.batches.add_users(batch, count);
+        self.count += count as usize;
+        self.cohorts.add_users(cohort, count);
     }
 
     /// Has an object that was just entered take the key of its row.
@@ -473,14 +503,14 @@ impl Objects {
     pub(super) fn transfer_unchanged(
         &mut self,
         object: ObjectHandle,
-        batch: BatchIndex,
+        cohort: CohortIndex,
         row: Row,
     ) -> bool {
         let Some(Fields::AsSpawned(old)) = self.fields(object) else {
             return false;
         };
-        let record = Record::spawned(object, batch, row);
-        let new = self.batch_row(record).expect("the record has a batch");
+        let record = Record::spawned(object, cohort, row);
+        let new = self.cohort_row(record).expect("the record has a cohort");
         let [was, is] = [old, new].map(|row| Details {
             order: 0,
             ..row.details()
@@ -488,10 +518,10 @@ impl Objects {
         if was != is || old.entry.key_of(old.row) != new.entry.key_of(row) {
             return false;
         }
-        let left = old.batch_index;
+        let left = old.cohort_index;
         self.records[object.index as usize] = record;
-        self.batches.add_users(batch, 1);
-        self.batches.leave(left);
+        self.cohorts.add_users(cohort, 1);
+        self.cohorts.leave(left);
         true
     }
 
@@ -499,13 +529,13 @@ impl Objects {
     pub(super) fn transfer(
         &mut self,
         object: ObjectHandle,
-        batch: BatchIndex,
+        cohort: CohortIndex,
         row: Row,
         may_be_top: bool,
     ) {
-        self.batches.add_users(batch, 1);
-        let mut record = Record::spawned(object, batch, row);
-        let new = self.batch_row(record).expect("the record has a batch");
+        self.cohorts.add_users(cohort, 1);
+        let mut record = Record::spawned(object, cohort, row);
+        let new = self.cohort_row(record).expect("the record has a cohort");
         let edited = &self.edits[&object.index];
         // The order counts for a top-level object only.
         let as_spawned = Details {
@@ -521,12 +551,12 @@ impl Objects {
         }
         let old = std::mem::replace(&mut self.records[object.index as usize], record);
         debug_assert!(old.state == State::Edited && old.generation == object.generation);
-        if let Some(batch) = old.batch {
-            self.batches.leave(batch);
+        if let Some(cohort) = old.cohort {
+            self.cohorts.leave(cohort);
         }
     }
 
     pub(super) fn follow_sources(&mut self, follow: &mut dyn FnMut(&mut PrefabRef)) {
-        self.batches.follow_sources(follow);
+        self.cohorts.follow_sources(follow);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::World;
 
-use crate::host::Host;
+use crate::host::ComponentsMut;
 use crate::{AnyComponent, Error, ObjectHandle, SceneComponent};
 
 impl World {
@@ -108,7 +108,7 @@ impl World {
         component: T,
     ) -> Result<(), Error> {
         let object = self.alive(object)?;
-        Host::add_component(self, object, Box::new(component));
+        ComponentsMut::add_component(self, object, Box::new(component));
         Ok(())
     }
 

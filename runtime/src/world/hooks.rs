@@ -2,8 +2,9 @@
 //!
 //! The component is moved out for the call and put back after it, even if the call panics.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
+
+use scopeguard::{ScopeGuard, guard};
 
 use super::storage::Link;
 use super::{NONE, World};
@@ -203,9 +204,10 @@ impl World {
     /// Runs `work` while no gaps are closed, so that the links it holds stay valid.
     fn pinned<R>(&mut self, work: impl FnOnce(&mut World) -> R) -> R {
         self.host.storage.pins += 1;
-        let outcome = catch_unwind(AssertUnwindSafe(|| work(self)));
-        self.host.storage.unpin(&mut self.host.nodes);
-        outcome.unwrap_or_else(|panic| resume_unwind(panic))
+        let mut world = guard(self, |world| {
+            world.host.storage.unpin(&mut world.host.nodes)
+        });
+        work(&mut world)
     }
 
     /// Takes a component out for `call`. `None` if it is removed, or out already.
@@ -216,21 +218,38 @@ impl World {
     ) -> Option<R> {
         let object = self.owner_of(link)?;
         let index = link.index as usize;
-        let mut loan = L::take(&mut *self.host.storage[link.store].values, index)?;
+        let loan = L::take(&mut *self.host.storage[link.store].values, index)?;
 
         self.host.storage.lent.push(link);
-        let outcome = catch_unwind(AssertUnwindSafe(|| call(self, object, &mut loan)));
-        self.host.storage.lent.pop();
+        let mut lent = guard((self, loan), |(world, loan)| {
+            drop(world.end_loan(link, loan))
+        });
+        let (world, loan) = &mut *lent;
+        let result = call(world, object, loan);
+        let (world, loan) = ScopeGuard::into_inner(lent);
 
-        if self.owner_of(link).is_some() {
-            loan.put_back(&mut *self.host.storage[link.store].values, index);
-        } else if outcome.is_ok() && !self.host.storage.place(link).detached {
+        if let Some(mut removed) = world.end_loan(link, loan)
+            && !world.host.storage.place(link).detached
+        {
             // It was removed during the call, when its detach hooks could not reach it.
-            let hooks = self.host.storage[link.store].on_detach.clone();
+            let hooks = world.host.storage[link.store].on_detach.clone();
             for hook in &hooks {
-                hook(self, object, loan.erased());
+                hook(world, object, removed.erased());
             }
         }
-        Some(outcome.unwrap_or_else(|panic| resume_unwind(panic)))
+        Some(result)
+    }
+
+    /// Puts a lent component back, or returns it if it was removed meanwhile.
+    fn end_loan<L: Loan>(&mut self, link: Link, loan: L) -> Option<L> {
+        self.host.storage.lent.pop();
+        if self.owner_of(link).is_none() {
+            return Some(loan);
+        }
+        loan.put_back(
+            &mut *self.host.storage[link.store].values,
+            link.index as usize,
+        );
+        None
     }
 }

@@ -1,6 +1,6 @@
 //! The storage behind `World`, as a host like the engines'.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 use std::sync::{Arc, OnceLock};
 
 use scenebake_core::format::NONE;
@@ -8,8 +8,12 @@ use scenebake_core::format::NONE;
 use super::World;
 use super::hooks::Event;
 use super::nodes::{Birth, Nodes};
+use super::spawning::Placed;
 use super::storage::{Link, Storage};
-use crate::host::{Host, Ledger, Plan, Registration, View, Visitor};
+use crate::host::{
+    Assets, AssetsMut, Components, ComponentsMut, Resources, ResourcesMut, Tree, TreeMut,
+};
+use crate::host::{Ledger, Registration, Visitor};
 use crate::state::NameIndex;
 use crate::{AnyComponent, ObjectHandle, Transform};
 
@@ -21,8 +25,8 @@ pub struct Native {
     pub(super) storage: Storage,
     pub(super) names: OnceLock<NameIndex>,
     pub(super) marked: Vec<ObjectHandle>,
-    /// Reused by spawns: the store of each column.
-    pub(super) stores: Vec<u32>,
+    /// Reused by spawns.
+    pub(super) placed: Placed,
     /// Reused by despawns.
     doomed: Vec<ObjectHandle>,
 }
@@ -79,7 +83,7 @@ impl Native {
     }
 }
 
-impl View for Native {
+impl Tree for Native {
     type Name<'a> = &'a str;
 
     fn ledger(&self) -> &Ledger {
@@ -117,29 +121,6 @@ impl View for Native {
         self.nodes[object.index].active
     }
 
-    fn has(&self, object: ObjectHandle, component: &Registration) -> bool {
-        self.links_of(object, component).next().is_some()
-    }
-
-    fn each_component(&self, object: ObjectHandle, visit: &mut dyn FnMut(&dyn AnyComponent)) {
-        for link in self.links(object) {
-            if let Some(component) = self.storage.get(link) {
-                visit(component);
-            }
-        }
-    }
-
-    fn lent_component(&self, object: ObjectHandle) -> Option<&'static str> {
-        let owns = |link: &&Link| {
-            self.storage[link.store].places[link.index as usize].owner == object.index
-        };
-        self.storage
-            .lent
-            .iter()
-            .find(owns)
-            .map(|link| self.storage[link.store].component.name)
-    }
-
     fn each_named(&self, name: &str, visit: Visitor<'_, ObjectHandle>) -> ControlFlow<()> {
         self.names()
             .get(name)
@@ -164,57 +145,38 @@ impl View for Native {
     }
 }
 
-impl Host for Native {
-    const REPEATS_COMPONENTS: bool = true;
-
-    fn ledger_mut(&mut self) -> &mut Ledger {
-        &mut self.ledger
+impl Components for Native {
+    fn has(&self, object: ObjectHandle, component: &Registration) -> bool {
+        self.links_of(object, component).next().is_some()
     }
 
-    fn reserve(&mut self, handles: &mut [ObjectHandle]) {
-        for handle in handles {
-            if handle.placeholder_number().is_some() {
-                *handle = self.nodes.reserve();
+    fn each_component(&self, object: ObjectHandle, visit: &mut dyn FnMut(&dyn AnyComponent)) {
+        for link in self.links(object) {
+            if let Some(component) = self.storage.get(link) {
+                visit(component);
             }
         }
     }
 
-    fn release(&mut self, handle: ObjectHandle) {
-        self.nodes.release(handle.index);
-    }
-
-    /// Otherwise the game's next object, which comes after all these, would have to make their nodes.
-    fn reserve_ahead(&mut self, handles: &mut [ObjectHandle]) {
-        self.reserve(handles);
-        self.nodes.make_reserved();
-    }
-
-    fn hide(&mut self, plan: &mut Plan, rows: Range<usize>) {
-        self.hide_rows(plan, rows);
-    }
-
-    fn discard(&mut self, plan: &mut Plan, rows: Range<usize>) {
-        self.discard_rows(plan, rows);
-    }
-
-    fn insert(&mut self, plan: &mut Plan) {
-        self.insert_plan(plan);
-    }
-
-    fn finish(world: &mut World, plan: &mut Plan, _: &mut dyn FnMut(ObjectHandle) -> ObjectHandle) {
-        let host = &world.host;
-        let mut stores = plan
-            .types()
+    fn lent_component(&self, object: ObjectHandle) -> Option<&'static str> {
+        let owns = |link: &&Link| {
+            self.storage[link.store].places[link.index as usize].owner == object.index
+        };
+        self.storage
+            .lent
             .iter()
-            .filter_map(|component| host.storage.store(component));
-        if stores.all(|store| store.on_attach.is_empty()) {
-            return;
-        }
-        let links = plan
-            .new_rows()
-            .flat_map(|row| host.links(plan.handle(row)))
-            .collect();
-        world.run_hooks(links, Event::Attach);
+            .find(owns)
+            .map(|link| self.storage[link.store].component.name)
+    }
+}
+
+impl Resources for Native {}
+
+impl Assets for Native {}
+
+impl TreeMut for Native {
+    fn ledger_mut(&mut self) -> &mut Ledger {
+        &mut self.ledger
     }
 
     fn create(&mut self) -> ObjectHandle {
@@ -248,33 +210,6 @@ impl Host for Native {
         self.nodes[object.index].marked = false;
     }
 
-    fn order_components(&mut self, object: ObjectHandle, types: &[&'static Registration]) {
-        let stores = types.iter().map(|component| component.index() as u32);
-        if self
-            .links(object)
-            .map(|link| link.store)
-            .take(types.len())
-            .eq(stores.clone())
-        {
-            return;
-        }
-        let mut rest: Vec<_> = self.links(object).collect();
-        let mut ordered = Vec::new();
-        for store in stores {
-            if let Some(found) = rest.iter().position(|link| link.store == store) {
-                ordered.push(rest.remove(found));
-            }
-        }
-        ordered.append(&mut rest);
-
-        let mut next = Link::END;
-        for link in ordered.into_iter().rev() {
-            self.storage.place(link).next = next;
-            next = link;
-        }
-        self.nodes[object.index].first_component = next;
-    }
-
     fn set_name(&mut self, object: ObjectHandle, name: &str) {
         let new = (!name.is_empty()).then(|| Arc::<str>::from(name));
         let old = std::mem::replace(&mut self.nodes[object.index].name, new);
@@ -302,6 +237,35 @@ impl Host for Native {
 
     fn set_active(&mut self, object: ObjectHandle, active: bool) {
         self.nodes[object.index].active = active;
+    }
+}
+
+impl ComponentsMut for Native {
+    fn order_components(&mut self, object: ObjectHandle, types: &[&'static Registration]) {
+        let stores = types.iter().map(|component| component.index() as u32);
+        if self
+            .links(object)
+            .map(|link| link.store)
+            .take(types.len())
+            .eq(stores.clone())
+        {
+            return;
+        }
+        let mut rest: Vec<_> = self.links(object).collect();
+        let mut ordered = Vec::new();
+        for store in stores {
+            if let Some(found) = rest.iter().position(|link| link.store == store) {
+                ordered.push(rest.remove(found));
+            }
+        }
+        ordered.append(&mut rest);
+
+        let mut next = Link::END;
+        for link in ordered.into_iter().rev() {
+            self.storage.place(link).next = next;
+            next = link;
+        }
+        self.nodes[object.index].first_component = next;
     }
 
     fn add_component(world: &mut World, object: ObjectHandle, component: Box<dyn AnyComponent>) {
@@ -336,3 +300,7 @@ impl Host for Native {
         }
     }
 }
+
+impl ResourcesMut for Native {}
+
+impl AssetsMut for Native {}

@@ -152,21 +152,37 @@ impl Nodes {
             .resize(self.slots as usize, Transform::IDENTITY);
     }
 
+    /// Has memory for the nodes of all reserved slots.
+    pub fn make_room(&mut self) {
+        let more = self.slots as usize - self.nodes.len();
+        self.nodes.reserve(more);
+        self.transforms.reserve(more);
+    }
+
     /// Makes a reserved slot a top-level object.
     #[inline(always)]
     pub fn occupy(&mut self, object: ObjectHandle, birth: Birth, transform: Transform) {
         self.alive += usize::from(birth.alive);
         let index = object.index as usize;
-        if index >= self.nodes.len() {
+        let node = Node {
+            name: birth.name,
+            active: birth.active,
+            first_component: birth.first_component,
+            generation: object.generation,
+            alive: birth.alive,
+            ..Node::VACANT
+        };
+        // A load mostly takes the slots at the end, in order, which are then written only once.
+        if index == self.nodes.len() {
+            self.nodes.push(node);
+            self.transforms.push(transform);
+            return;
+        }
+        if index > self.nodes.len() {
             self.make_reserved();
         }
-        let node = &mut self.nodes[index];
-        debug_assert!(!node.alive && node.parent == NONE && node.first_child == NONE);
-        node.name = birth.name;
-        node.active = birth.active;
-        node.first_component = birth.first_component;
-        node.generation = object.generation;
-        node.alive = birth.alive;
+        debug_assert!(!self.nodes[index].alive && self.nodes[index].first_child == NONE);
+        self.nodes[index] = node;
         self.transforms[index] = transform;
     }
 

@@ -1,205 +1,230 @@
 //! Makes a plan's objects in a `World`: at once, or ahead of the spawn and out of sight.
 //!
-//! A hidden object has a node that is not alive, and places without values, as if those were lent
-//! out. The storage is pinned meanwhile, so that the places stay where they are.
+//! First each object gets its node, and places for its components in scene order. Then the values
+//! move to their places, column by column. A hidden object has a node that is not alive, and places
+//! without values, as if those were lent out. The storage is pinned meanwhile, so that the places
+//! stay where they are.
 
 use std::ops::Range;
 
 use scenebake_core::index::Row;
 
-use super::NONE;
+use super::World;
+use super::hooks::Event;
 use super::native::Native;
 use super::nodes::Birth;
 use super::storage::{Link, Place};
-use crate::host::Plan;
+use crate::ObjectHandle;
+use crate::column::KEPT_CAPACITY;
+use crate::host::{HandleMap, Plan, RowValues, Spawning, Streaming};
 
-/// The places that a stream has made for a plan's values.
-struct Hidden {
-    /// By column, in order.
-    runs: Vec<Vec<Run>>,
+/// The places that a plan's values have been given.
+#[derive(Default)]
+pub struct Placed {
+    /// By column. Those past the plan's last are kept for their memory.
+    columns: Vec<PlacedColumn>,
+    has_hidden_rows: bool,
 }
 
-/// Places of a store, and the values of a column that go there.
-struct Run {
-    place: usize,
-    values: Range<usize>,
+#[derive(Default)]
+struct PlacedColumn {
+    store: u32,
+    /// For each place, the index of its value in the plan's column.
+    indices: Vec<u32>,
+    /// The places. The game adds its own between the steps of a stream.
+    places: Vec<Range<usize>>,
+    /// All places of the store, while rows are given theirs.
+    in_hand: Vec<Place>,
+}
+
+impl Spawning for Native {
+    fn reserve(&mut self, plan: &mut Plan, places: Range<usize>) {
+        for row in places.map(Row::at) {
+            if plan.lacks_handle(row) {
+                plan.set_handle(row, self.nodes.reserve());
+            }
+        }
+    }
+
+    fn release(&mut self, handle: ObjectHandle) {
+        self.nodes.release(handle.index);
+    }
+
+    fn insert(&mut self, plan: &mut Plan) {
+        let mut placed = std::mem::take(&mut self.placed);
+        self.open_stores(plan, &mut placed);
+        self.make_nodes(plan, &mut placed, 0..plan.row_count(), true);
+        self.move_values(plan, &placed);
+        if plan.row_count() <= KEPT_CAPACITY {
+            self.placed = placed;
+        }
+    }
+
+    fn finish(world: &mut World, plan: &mut Plan, _: HandleMap<'_>) {
+        let host = &world.host;
+        let mut stores = plan
+            .types()
+            .iter()
+            .filter_map(|component| host.storage.store(component));
+        if stores.all(|store| store.on_attach.is_empty()) {
+            return;
+        }
+        let links = plan
+            .new_rows()
+            .flat_map(|row| host.links(plan.handle(row)))
+            .collect();
+        world.run_hooks(links, Event::Attach);
+    }
+}
+
+impl Streaming for Native {
+    type Built = Placed;
+
+    /// Otherwise the game's next object, which comes after all these, would have to make their nodes.
+    fn reserve_ahead(&mut self, plan: &mut Plan, places: Range<usize>) {
+        self.reserve(plan, places);
+        self.nodes.make_reserved();
+    }
+
+    fn hide(&mut self, plan: &mut Plan, placed: &mut Placed, rows: Range<usize>) {
+        if !std::mem::replace(&mut placed.has_hidden_rows, true) {
+            self.storage.pins += 1;
+            self.open_stores(plan, placed);
+        }
+        self.make_nodes(plan, placed, rows, false);
+        for column in &placed.columns {
+            let store = &mut self.storage[column.store];
+            store.values.pad(store.places.len());
+        }
+    }
+
+    fn discard(&mut self, plan: &Plan, placed: &mut Placed, rows: Range<usize>) {
+        for row in plan.new_rows_in(rows.clone()) {
+            self.nodes.abandon(plan.handle(row).index);
+        }
+        if rows.start > 0 {
+            return;
+        }
+        for column in &placed.columns {
+            for places in &column.places {
+                self.storage.make_gaps(column.store, places.clone());
+            }
+        }
+        self.storage.unpin(&mut self.nodes);
+    }
+
+    fn insert_built(&mut self, plan: &mut Plan, placed: &mut Placed) {
+        // An empty scene has none.
+        if !placed.has_hidden_rows {
+            return;
+        }
+        for row in plan.new_rows() {
+            self.nodes.bring_to_life(plan.handle(row).index);
+        }
+        self.move_values(plan, placed);
+        self.storage.unpin(&mut self.nodes);
+    }
 }
 
 impl Native {
-    pub(super) fn insert_plan(&mut self, plan: &mut Plan) {
-        let is_plain = self.open_stores(plan);
-        if let Some(hidden) = plan.take_built() {
-            return self.reveal(plan, &hidden);
+    fn open_stores(&mut self, plan: &Plan, placed: &mut Placed) {
+        let count = placed.columns.len().max(plan.types().len());
+        placed.columns.resize_with(count, PlacedColumn::default);
+        for (number, (column, component)) in placed.columns.iter_mut().zip(plan.types()).enumerate()
+        {
+            let values = plan.entry().holders(number).len();
+            column.store = self.storage.open(component);
+            column.places.clear();
+            column.indices.clear();
+            column.indices.reserve(values);
+            self.storage[column.store].places.reserve(values);
         }
-        let has_whole_columns = is_plain && plan.is_all_new();
-        if has_whole_columns {
-            for (column, &store) in self.stores.iter().enumerate() {
-                let store = &mut self.storage[store];
-                store.values.append(plan.column(column));
-                store.places.reserve(plan.entry().holders(column).len());
-            }
+    }
+
+    /// Gives the new ones of some rows their nodes and places.
+    fn make_nodes(&mut self, plan: &Plan, placed: &mut Placed, rows: Range<usize>, alive: bool) {
+        let columns = &mut placed.columns[..plan.types().len()];
+        // The places are kept beside their columns meanwhile, which spares a search for each.
+        for column in &mut *columns {
+            std::mem::swap(&mut column.in_hand, &mut self.storage[column.store].places);
         }
-        for row in plan.rows() {
-            if !plan.is_new(row) {
+        let (entry, handles) = (&**plan.entry(), plan.handles());
+        self.nodes.make_room();
+        for (stored, values) in entry.rows_in(rows) {
+            if !plan.is_new(stored.row) {
                 continue;
             }
-            let slot = plan.handle(row).index;
-            if has_whole_columns {
-                let first = self.place_components(slot, plan.entry().layout(row));
-                self.make_node(plan, row, first, true);
-            } else {
-                self.make_node(plan, row, Link::END, true);
-                for component in plan.take_components(row) {
-                    self.storage.push(&mut self.nodes, slot, component);
-                }
-            }
-        }
-        self.index_names_of(plan);
-    }
-
-    /// Opens the store of each of a plan's columns. Returns false if two have one, as only a damaged
-    /// pack's do.
-    fn open_stores(&mut self, plan: &Plan) -> bool {
-        self.stores.clear();
-        for component in plan.types() {
-            self.stores.push(self.storage.open(component));
-        }
-        let stores = &self.stores;
-        (1..stores.len()).all(|column| !stores[..column].contains(&stores[column]))
-    }
-
-    /// Gives a row's components their places, for columns that are moved whole.
-    #[inline(always)]
-    fn place_components(&mut self, owner: u32, layout: &[u32]) -> Link {
-        let mut first = Link::END;
-        let mut last = Link::END;
-        for &column in layout {
-            let store = self.stores[column as usize];
-            let places = &mut self.storage[store].places;
-            let link = Link {
-                store,
-                index: places.len() as u32,
+            let object = handles[stored.row.place()];
+            let (parent, transform) = plan.place_in_world(stored);
+            let name = entry.text(stored.header.name);
+            let birth = Birth {
+                name: (!name.is_empty()).then(|| name.clone()),
+                active: stored.header.active,
+                alive,
+                first_component: place_components(object.index, values, columns),
             };
-            places.push(Place {
-                owner,
-                next: Link::END,
-                detached: false,
-            });
-            if first == Link::END {
-                first = link;
-            } else {
-                self.storage.place(last).next = link;
+            self.nodes.occupy(object, birth, *transform);
+            if let Some(parent) = parent
+                && (stored.parent.is_some_and(|parent| plan.is_new(parent))
+                    || self.nodes.contains(parent))
+            {
+                self.nodes.link(object.index, parent.index);
             }
-            last = link;
         }
-        first
-    }
-
-    // Left to the optimiser, this and what it calls stay calls that copy each node twice.
-    #[inline(always)]
-    fn make_node(&mut self, plan: &Plan, row: Row, first_component: Link, alive: bool) {
-        let object = plan.handle(row);
-        let entry = plan.entry();
-        let header = entry.header(row);
-        let birth = Birth {
-            name: Some(entry.text(header.name))
-                .filter(|name| !name.is_empty())
-                .cloned(),
-            active: header.active,
-            alive,
-            first_component,
-        };
-        self.nodes.occupy(object, birth, *plan.transform(row));
-        if let Some(parent) = plan.parent(row)
-            && (plan.new_parent(row).is_some() || self.nodes.contains(parent))
-        {
-            self.nodes.link(object.index, parent.index);
+        for column in columns {
+            // A store has as many values as places, so those that it lacks are the new ones.
+            let store = &mut self.storage[column.store];
+            std::mem::swap(&mut column.in_hand, &mut store.places);
+            let new = store.values.places()..store.places.len();
+            match column.places.last_mut() {
+                Some(last) if last.end == new.start => last.end = new.end,
+                _ => column.places.push(new),
+            }
         }
     }
 
-    fn index_names_of(&mut self, plan: &Plan) {
+    /// The last part of an insertion, which also enters the names into their index.
+    fn move_values(&mut self, plan: &mut Plan, placed: &Placed) {
+        for (number, column) in placed.columns[..plan.types().len()].iter().enumerate() {
+            let mut indices = &column.indices[..];
+            for places in &column.places {
+                let part = indices
+                    .split_off(..places.len())
+                    .expect("each place has one");
+                let values = &mut self.storage[column.store].values;
+                values.take_over(places.start, plan.column(number), part);
+            }
+        }
         if let Some(index) = self.names.get_mut() {
             for row in plan.new_rows().filter(|&row| !plan.name(row).is_empty()) {
                 index.insert(plan.name(row), plan.handle(row).index);
             }
         }
     }
+}
 
-    pub(super) fn hide_rows(&mut self, plan: &mut Plan, rows: Range<usize>) {
-        if !self.open_stores(plan) {
-            return;
-        }
-        let mut hidden = plan.take_built().unwrap_or_else(|| {
-            self.storage.pins += 1;
-            let runs = plan.types().iter().map(|_| Vec::new()).collect();
-            Box::new(Hidden { runs })
-        });
-        for row in rows.map(Row::at) {
-            let layout = plan.entry().layout(row);
-            if plan.is_new(row) {
-                let first = self.place_components(plan.handle(row).index, layout);
-                self.make_node(plan, row, first, false);
-            } else {
-                self.place_components(NONE, layout);
-            }
-        }
-
-        // A store has as many values as places, so those that it lacks are the new ones.
-        for (runs, &store) in hidden.runs.iter_mut().zip(&self.stores) {
-            let store = &mut self.storage[store];
-            let places = store.values.pad(store.places.len());
-            let done = runs.last().map_or(0, |last| last.values.end);
-            match runs.last_mut() {
-                Some(last) if last.place + last.values.len() == places.start => {
-                    last.values.end += places.len();
-                }
-                _ => runs.push(Run {
-                    place: places.start,
-                    values: done..done + places.len(),
-                }),
-            }
-        }
-        plan.keep_built(hidden);
-    }
-
-    fn reveal(&mut self, plan: &mut Plan, hidden: &Hidden) {
-        for (column, runs) in hidden.runs.iter().enumerate() {
-            let store = self.stores[column];
-            for run in runs {
-                let values = &mut self.storage[store].values;
-                values.swap_with(run.place, plan.column(column), run.values.clone());
-                if !plan.is_all_new() {
-                    let places = run.place..run.place + run.values.len();
-                    self.storage
-                        .make_gaps(store, places, |place| place.owner == NONE);
-                }
-            }
-        }
-        for row in plan.new_rows() {
-            self.nodes.bring_to_life(plan.handle(row).index);
-        }
-        self.index_names_of(plan);
-        self.storage.unpin(&mut self.nodes);
-    }
-
-    /// The rows are the last of those that are hidden.
-    pub(super) fn discard_rows(&mut self, plan: &mut Plan, rows: Range<usize>) {
-        for row in plan.new_rows_in(rows.clone()) {
-            self.nodes.abandon(plan.handle(row).index);
-        }
-        let Some(hidden) = plan.take_built::<Hidden>() else {
-            return;
+/// Gives an object's components their places, and returns the first.
+#[inline(always)]
+fn place_components(owner: u32, values: RowValues<'_>, columns: &mut [PlacedColumn]) -> Link {
+    let mut first = Link::END;
+    let mut last: Option<(usize, usize)> = None;
+    for (number, index) in values.iter() {
+        let column = &mut columns[number];
+        let place = column.in_hand.len();
+        let link = Link {
+            store: column.store,
+            index: place as u32,
         };
-        if rows.start > 0 {
-            return plan.keep_built(hidden);
+        column.indices.push(index as u32);
+        column.in_hand.push(Place {
+            owner,
+            next: Link::END,
+            detached: false,
+        });
+        match last.replace((number, place)) {
+            Some((number, place)) => columns[number].in_hand[place].next = link,
+            None => first = link,
         }
-        self.open_stores(plan);
-        for (runs, &store) in hidden.runs.iter().zip(&self.stores) {
-            for run in runs {
-                self.storage
-                    .make_gaps(store, run.place..run.place + run.values.len(), |_| true);
-            }
-        }
-        self.storage.unpin(&mut self.nodes);
     }
+    first
 }

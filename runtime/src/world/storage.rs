@@ -212,17 +212,14 @@ impl Storage {
         }
     }
 
-    /// Makes gaps of those of some places that `is_gap` accepts. No live object's list has them, and
-    /// the storage is pinned.
-    pub fn make_gaps(&mut self, store: u32, places: Range<usize>, is_gap: impl Fn(&Place) -> bool) {
+    /// Makes gaps of places that have no values. No live object's list has them, and the storage is
+    /// pinned.
+    pub fn make_gaps(&mut self, store: u32, places: Range<usize>) {
         self.has_waiting_gaps = true;
         let store = &mut self[store];
-        for index in places {
-            if is_gap(&store.places[index]) {
-                store.places[index].owner = NONE;
-                store.values.discard(index);
-                store.gaps += 1;
-            }
+        store.gaps += places.len();
+        for place in &mut store.places[places] {
+            place.owner = NONE;
         }
     }
 

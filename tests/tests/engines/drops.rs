@@ -104,7 +104,7 @@ pub fn a_failed_spawn_drops_each_decoded_value_once<H: Host>(stage: &mut Stage<H
         let spawned = stage.spawn(pack.prepare("keyed").unwrap());
         assert!(matches!(spawned, Err(Error::DuplicateKey(_))));
     });
-    if !H::REPEATS_COMPONENTS {
+    if H::FINISH_FILLS {
         assert_drops_once(stage, "twice", |stage| {
             let spawned = stage.spawn(pack.prepare("twice").unwrap());
             assert!(matches!(spawned, Err(Error::Engine { .. })));

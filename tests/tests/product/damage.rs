@@ -104,13 +104,13 @@ fn a_newer_format_is_refused_with_advice() {
         .unwrap()
         .as_bytes()
         .to_vec();
-    save[8] = 3;
+    save[8] = 4;
     let error = Save::from_bytes(save).unwrap_err();
     assert!(matches!(
         error,
         Error::NewerFormat {
-            found: 3,
-            supported: 2,
+            found: 4,
+            supported: 3,
             ..
         }
     ));

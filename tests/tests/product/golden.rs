@@ -24,11 +24,12 @@ fn the_golden_documents_bake_to_the_committed_pack() {
     }
 }
 
-/// The first release made that one of the same documents.
+/// The releases made those of the same documents.
 #[test]
-fn the_golden_pack_of_version_1_has_the_same_objects_and_guids() {
-    let [old, new] = [
+fn the_golden_packs_of_versions_1_and_2_have_the_same_objects_and_guids() {
+    let [first, second, new] = [
         include_bytes!("../../fixtures/v1-golden.pack").as_slice(),
+        include_bytes!("../../fixtures/v2-golden.pack"),
         include_bytes!("../../golden/golden.pack"),
     ]
     .map(|bytes| PackFile::open(bytes, Limits::default()).unwrap());
@@ -55,6 +56,7 @@ fn the_golden_pack_of_version_1_has_the_same_objects_and_guids() {
         lines
     };
 
-    assert!(described(&old).len() > 50);
-    assert_eq!(described(&old), described(&new));
+    assert!(described(&new).len() > 50);
+    assert_eq!(described(&first), described(&new));
+    assert_eq!(described(&second), described(&new));
 }

@@ -6,12 +6,12 @@ use std::ops::Range;
 
 use bevy_ecs::component::{ComponentId, StorageType};
 use bevy_ecs::entity_disabling::DefaultQueryFilters;
-use bevy_ecs::lifecycle::{ADD, ComponentHook, DESPAWN, DISCARD, INSERT, REMOVE};
+use bevy_ecs::lifecycle::{ADD, DESPAWN, DISCARD, INSERT, REMOVE};
 use bevy_ecs::prelude::*;
-use scenebake::host::{Plan, Row};
+use scenebake::host::Plan;
 
-use super::kinds::{Kind, required_by};
-use super::{Filling, Pass};
+use super::filling::{Filling, Pass};
+use super::kinds::{Kind, NO_HOOK, required_by};
 
 /// Hides the entities of a scene that is being streamed from every query that does not name it.
 ///
@@ -23,20 +23,19 @@ use super::{Filling, Pass};
 #[non_exhaustive]
 pub struct Arriving;
 
-pub(crate) fn hide(world: &mut World, plan: &mut Plan, rows: Range<usize>) {
-    let mut filling = match plan.take_built() {
-        Some(filling) => filling,
-        None if rows.start == 0 && can_hide(world) => start(world, plan),
-        None => return,
-    };
-    for row in rows.map(Row::at) {
-        if plan.is_new(row) {
-            // It fails only if the game has cleared the world, and the row is then skipped.
-            let _ = world.spawn_empty_at(plan.handle(row).into());
-        }
-        filling.fill_row(world, plan, row, Pass::Hidden);
+pub(super) fn hide(
+    world: &mut World,
+    plan: &mut Plan,
+    built: &mut Option<Box<Filling>>,
+    rows: Range<usize>,
+) {
+    if rows.start == 0 && can_hide(world) {
+        *built = Some(start(world, plan));
     }
-    plan.keep_built(filling);
+    if let Some(filling) = built {
+        assert!(filling.is_of(world), "a stream stays in its world");
+        filling.fill_rows(world, plan, rows, Pass::Hidden);
+    }
 }
 
 fn can_hide(world: &World) -> bool {
@@ -48,10 +47,10 @@ fn can_hide(world: &World) -> bool {
 fn start(world: &mut World, plan: &Plan) -> Box<Filling> {
     let mut filling = Box::new(Filling::new(world));
     filling.start(world, plan);
-    filling.withholds_names = is_observed(world, filling.kinds.name.id);
-    for (column, cursor) in filling.cursors.iter_mut().enumerate() {
-        if let Some(cursor) = cursor {
-            cursor.is_withheld = !plan.is_decoded_ahead(column) || must_wait(world, &cursor.kind);
+    filling.withholds_names = is_observed(world, filling.kinds.name.id());
+    for (column, source) in filling.sources.iter_mut().enumerate() {
+        if let Some(source) = source {
+            source.is_withheld = !plan.is_decoded(column) || must_wait(world, &source.kind);
         }
     }
     filling
@@ -97,16 +96,14 @@ fn is_sparse(world: &World, id: ComponentId) -> bool {
     info.is_some_and(|info| info.storage_type() == StorageType::SparseSet)
 }
 
-/// Bevy tells whether a hook is set only by refusing another.
 fn has_hooks(world: &World, id: ComponentId) -> bool {
     let info = world.components().get_info(id);
     let mut hooks = info.map(|info| info.hooks().clone()).unwrap_or_default();
-    let other: ComponentHook = |_, _| {};
-    hooks.try_on_add(other).is_none()
-        || hooks.try_on_insert(other).is_none()
-        || hooks.try_on_discard(other).is_none()
-        || hooks.try_on_remove(other).is_none()
-        || hooks.try_on_despawn(other).is_none()
+    hooks.try_on_add(NO_HOOK).is_none()
+        || hooks.try_on_insert(NO_HOOK).is_none()
+        || hooks.try_on_discard(NO_HOOK).is_none()
+        || hooks.try_on_remove(NO_HOOK).is_none()
+        || hooks.try_on_despawn(NO_HOOK).is_none()
 }
 
 fn is_observed(world: &World, id: ComponentId) -> bool {
@@ -120,8 +117,9 @@ fn is_observed(world: &World, id: ComponentId) -> bool {
 }
 
 /// Enables all the entities, and then gives them what was withheld.
-pub(super) fn reveal(world: &mut World, plan: &mut Plan, mut filling: Box<Filling>) {
-    renew_ticks(world, filling.kinds.arriving.id);
+pub(super) fn reveal(world: &mut World, plan: &mut Plan, filling: &mut Filling) {
+    assert!(filling.is_of(world), "a stream stays in its world");
+    renew_ticks(world, filling.kinds.arriving.id());
     // From the back, each is the last of its archetype, and leaves no gap to close.
     for row in plan.new_rows().rev() {
         if let Ok(mut entity) = world.get_entity_mut(Entity::from(plan.handle(row))) {
@@ -129,19 +127,17 @@ pub(super) fn reveal(world: &mut World, plan: &mut Plan, mut filling: Box<Fillin
         }
     }
 
-    let mut is_any_withheld = filling.withholds_names;
-    for cursor in filling.cursors.iter_mut().flatten() {
-        cursor.next = 0;
-        is_any_withheld |= cursor.is_withheld;
-    }
-    if is_any_withheld {
-        for row in plan.rows() {
-            filling.fill_row(world, plan, row, Pass::Withheld);
-        }
+    let mut sources = filling.sources.iter().flatten();
+    if filling.withholds_names || sources.any(|source| source.is_withheld) {
+        filling.fill_rows(world, plan, 0..plan.row_count(), Pass::Withheld);
     }
 }
 
 /// Makes the components of all hidden entities count as added now, as no system has seen them.
+#[allow(
+    unsafe_code,
+    reason = "Bevy lends out the ticks of a table only as cells"
+)]
 fn renew_ticks(world: &mut World, arriving: ComponentId) {
     let now = world.change_tick();
     for archetype in world.archetypes().iter() {
@@ -169,7 +165,7 @@ fn renew_ticks(world: &mut World, arriving: ComponentId) {
 }
 
 /// Children go before their parents, so that no despawn recurses.
-pub(crate) fn discard(world: &mut World, plan: &Plan, rows: Range<usize>) {
+pub(super) fn discard(world: &mut World, plan: &Plan, rows: Range<usize>) {
     for row in plan.new_rows_in(rows).rev() {
         let entity = Entity::from(plan.handle(row));
         // A panic may have ended its slice early.

@@ -1,56 +1,31 @@
 //! What a world's components are to a spawn, worked out once for each type.
 
-use std::alloc::Layout;
-use std::marker::PhantomData;
+use std::ops::Range;
 
-use bevy_ecs::bundle::BundleWriter;
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::entity_disabling::Disabled;
+use bevy_ecs::lifecycle::{ADD, ComponentHook, INSERT};
 use bevy_ecs::prelude::*;
-use bevy_ecs::ptr::OwningPtr;
 use bevy_transform::components::Transform;
 use scenebake::host::engines::bevy::Sink;
 use scenebake::host::{Column, Registration};
 
-use super::Arriving;
+use super::{Arriving, PartType};
 use crate::activity::{InactiveAncestor, Unseen};
-use crate::reflected::{Authored, Recipes, ReflectedId, Visibility, is_recipe};
-
-/// The id of `C` in the world that is being filled.
-pub(super) struct TypedId<C> {
-    pub id: ComponentId,
-    component: PhantomData<C>,
-}
-
-impl<C: Component> TypedId<C> {
-    fn new(world: &mut World) -> Self {
-        Self {
-            id: world.register_component::<C>(),
-            component: PhantomData,
-        }
-    }
-
-    #[inline]
-    pub fn push(&self, writer: &mut BundleWriter<'_>, value: C) {
-        // SAFETY: the pointer is to a `C`, whose id and layout these are.
-        OwningPtr::make(value, |pointer| unsafe {
-            writer.push_component_by_id(self.id, pointer, Layout::new::<C>());
-        });
-    }
-}
+use crate::reflected::{Authored, Recipes, Reflection, Visibility, is_recipe};
 
 /// The components that hold an object's own fields, and how one world holds the scene components.
 pub(super) struct Kinds {
-    pub name: TypedId<Name>,
-    pub transform: TypedId<Transform>,
-    pub child_of: TypedId<ChildOf>,
-    pub children: TypedId<Children>,
-    pub disabled: TypedId<Disabled>,
-    pub arriving: TypedId<Arriving>,
-    pub inactive_ancestor: TypedId<InactiveAncestor>,
-    pub unseen: TypedId<Unseen>,
-    pub authored: TypedId<Authored>,
-    pub recipes: TypedId<Recipes>,
+    pub name: PartType,
+    pub transform: PartType,
+    pub child_of: PartType,
+    pub children: PartType,
+    pub disabled: PartType,
+    pub arriving: PartType,
+    pub inactive_ancestor: PartType,
+    pub unseen: PartType,
+    pub authored: PartType,
+    pub recipes: PartType,
     pub visibility: Option<Visibility>,
     /// By the index of their type.
     known: Vec<Option<Kind>>,
@@ -65,30 +40,31 @@ pub(super) struct Kind {
     pub inserted: ComponentId,
     /// Whether it is `Visibility` or requires it, perhaps with another value than the default.
     pub brings_visibility: bool,
-    pub may_bring_relationship: bool,
+    pub has_references: bool,
+    pub is_relationship: bool,
     pub is_recipe: bool,
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Values {
-    /// With the ids of the stored type and of the inserted one.
-    Derived(fn(&mut dyn Column, usize, Sink<'_>), [ComponentId; 2]),
-    Reflected(ReflectedId),
+    /// With the stored type and the inserted one.
+    Derived(fn(&mut dyn Column, Range<usize>, Sink<'_>), [PartType; 2]),
+    Reflected(PartType),
 }
 
 impl Kinds {
     pub fn new(world: &mut World) -> Self {
         Self {
-            name: TypedId::new(world),
-            transform: TypedId::new(world),
-            child_of: TypedId::new(world),
-            children: TypedId::new(world),
-            disabled: TypedId::new(world),
-            arriving: TypedId::new(world),
-            inactive_ancestor: TypedId::new(world),
-            unseen: TypedId::new(world),
-            authored: TypedId::new(world),
-            recipes: TypedId::new(world),
+            name: PartType::of::<Name>(world),
+            transform: PartType::of::<Transform>(world),
+            child_of: PartType::of::<ChildOf>(world),
+            children: PartType::of::<Children>(world),
+            disabled: PartType::of::<Disabled>(world),
+            arriving: PartType::of::<Arriving>(world),
+            inactive_ancestor: PartType::of::<InactiveAncestor>(world),
+            unseen: PartType::of::<Unseen>(world),
+            authored: PartType::of::<Authored>(world),
+            recipes: PartType::of::<Recipes>(world),
             visibility: None,
             known: Vec::new(),
         }
@@ -116,31 +92,75 @@ impl Kinds {
         self.known[index]
     }
 
+    /// Whether a hook or an observer may run as entities with these components are spawned, other
+    /// than the hook of `ChildOf`.
+    pub fn are_watched<'a>(&self, world: &World, kinds: impl Iterator<Item = &'a Kind>) -> bool {
+        let has_observers = |event| {
+            world
+                .observers()
+                .try_get_observers(event)
+                .is_some_and(|observers| {
+                    !(observers.global_observers().is_empty()
+                        && observers.component_observers().is_empty()
+                        && observers.entity_observers().is_empty())
+                })
+        };
+        let own = [
+            &self.name,
+            &self.transform,
+            &self.children,
+            &self.disabled,
+            &self.inactive_ancestor,
+        ];
+        let visibility = self.visibility.iter().map(|visibility| &visibility.ty);
+        let mut ids: Vec<_> = own
+            .into_iter()
+            .chain(visibility)
+            .map(PartType::id)
+            .collect();
+        ids.extend(kinds.map(|kind| kind.inserted));
+        let mut required = required_by(world, self.child_of.id());
+        required.extend(ids.iter().flat_map(|&id| required_by(world, id)));
+        // A hook can be added to `ChildOf` beside the gate.
+        let child_of = world.components().get_info(self.child_of.id());
+        has_observers(ADD)
+            || has_observers(INSERT)
+            || child_of.is_some_and(|info| info.hooks().clone().try_on_add(NO_HOOK).is_none())
+            || ids
+                .iter()
+                .chain(&required)
+                .any(|&id| runs_on_insertion(world, id))
+    }
+
     fn find(&self, world: &mut World, component: &'static Registration) -> Option<Kind> {
         let (values, inserted, is_relationship) = if let Some(reflected) = component.reflected() {
-            let id = ReflectedId::new(world, reflected);
-            (Values::Reflected(id), id.id, component.has_references())
+            let ty = reflected.part_type(world);
+            // Bevy cannot tell whether it is a relationship until both of its sides are registered,
+            // but such a one has a reference and a hook.
+            let may_relate = component.has_references() && runs_on_insertion(world, ty.id());
+            (Values::Reflected(ty), ty.id(), may_relate)
         } else {
             let support = component.engines().bevy?;
             let ids @ [_, inserted] = (support.register)(world);
             (
-                Values::Derived(support.take, ids),
+                Values::Derived(support.take, ids.map(|id| PartType::with_id(world, id))),
                 inserted,
                 support.is_relationship,
             )
         };
         let required = required_by(world, inserted);
-        let visibility = self.visibility.as_ref().map(|visibility| visibility.id.id);
+        let visibility = self
+            .visibility
+            .as_ref()
+            .map(|visibility| visibility.ty.id());
         Some(Kind {
             component,
             values,
             inserted,
             brings_visibility: visibility
                 .is_some_and(|id| id == inserted || required.contains(&id)),
-            // Bevy cannot tell of a required component whether it is a relationship until both of
-            // its sides are registered, but such a one has a hook.
-            may_bring_relationship: is_relationship
-                || required.iter().any(|&id| has_insert_hook(world, id)),
+            has_references: component.has_references(),
+            is_relationship,
             is_recipe: component.reflected().is_some() && is_recipe(component),
         })
     }
@@ -154,8 +174,12 @@ pub(super) fn required_by(world: &World, id: ComponentId) -> Vec<ComponentId> {
     })
 }
 
-/// Bevy tells whether a hook is set only by refusing another.
-fn has_insert_hook(world: &World, id: ComponentId) -> bool {
+/// Bevy tells whether a hook is set only by refusing another, such as this one.
+pub(super) const NO_HOOK: ComponentHook = |_, _| {};
+
+/// Whether a component has a hook that runs as an entity gets it.
+fn runs_on_insertion(world: &World, id: ComponentId) -> bool {
     let info = world.components().get_info(id);
-    info.is_some_and(|info| info.hooks().clone().try_on_insert(|_, _| {}).is_none())
+    let mut hooks = info.map(|info| info.hooks().clone()).unwrap_or_default();
+    hooks.try_on_add(NO_HOOK).is_none() || hooks.try_on_insert(NO_HOOK).is_none()
 }

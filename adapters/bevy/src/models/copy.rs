@@ -9,7 +9,7 @@ use bevy_ecs::relationship::RelationshipHookMode;
 use bevy_reflect::TypeRegistry;
 use bevy_transform::components::Transform;
 use scenebake::GltfModelNode;
-use scenebake::host::Host;
+use scenebake::host::TreeMut;
 
 use super::{Copied, Outdated, Part, Source, materials};
 use crate::WorldScenes;

@@ -188,7 +188,7 @@ fn spawnable(ty: &str, objects: &str, more_methods: &str) -> String {
         ::scenebake::Spawnable::asset(&ASSET)
     }}
 
-    fn into_owned(self) -> impl ::scenebake::Spawnable<Objects = Self::Objects> + 'static {{
+    fn into_owned(self) -> impl ::scenebake::Spawnable<Objects = Self::Objects> + Send + 'static {{
         self
     }}
 {more_methods}}}"

@@ -1,7 +1,6 @@
 //! The part of an entry that needs no string numbers, so that another thread can make it.
 
-use scenebake_core::codec::Bytes;
-use scenebake_core::format::{NONE, derivations};
+use scenebake_core::format::v3::{NONE, RowOrder};
 
 use super::numbering::Numbering;
 use crate::model::fragment::{Fragment, Seed};
@@ -9,7 +8,8 @@ use crate::passes::attach::{Arrangement, EntryRow};
 
 /// How an entry's objects are known from outside: by GUID and by label.
 pub(super) struct Identities<'a> {
-    pub derivations: Bytes,
+    /// The base and the seed of each row's GUID, in the order in which the rows are stored.
+    pub derivations: Vec<(u32, u32)>,
     /// By the numbers that `derivations` has for them.
     pub seeds: Vec<&'a Seed<'a>>,
     /// Sorted.
@@ -17,16 +17,17 @@ pub(super) struct Identities<'a> {
 }
 
 impl<'a> Identities<'a> {
-    pub fn of(tree: &Fragment<'a>, arrangement: &Arrangement) -> Self {
+    pub fn of(tree: &Fragment<'a>, arrangement: &Arrangement, order: &RowOrder) -> Self {
         let mut seeds = Numbering::default();
-        let derivations = derivations(EntryRow::all(tree.objects.len()).map(|row| {
+        let mut derivations = Vec::with_capacity(tree.objects.len());
+        for row in order.iter().map(EntryRow::new) {
             let object = &tree.objects[arrangement.row_at(row).place()];
             let base = match object.base {
                 Some(base) => arrangement.entry_row(base).get(),
                 None => NONE,
             };
-            (base, seeds.of(object.seed))
-        }));
+            derivations.push((base, seeds.of(object.seed)));
+        }
 
         let mut labels = Vec::new();
         for label in tree.labels() {

@@ -8,6 +8,7 @@
 
 mod identities;
 mod numbering;
+mod objects;
 mod open_fields;
 mod size;
 mod tables;
@@ -17,8 +18,8 @@ mod values;
 use foldhash::HashMap;
 use scenebake_core::TypeIndex;
 use scenebake_core::format::compress;
-use scenebake_core::format::v1::{Late, Tables};
-use scenebake_core::format::v2::{Additions, Block};
+use scenebake_core::format::v1::Late;
+use scenebake_core::format::v3::{Block, RowOrder, Tables};
 
 use crate::diagnostics::{Code, DocumentId, Problems, Span};
 use crate::model::fragment::Fragment;
@@ -101,8 +102,7 @@ pub fn emit<'a>(
         .tables();
     }
     let mut emitter = Emitter::new(context, tree, &arrangement, problems);
-    let (tables, additions) = emitter.tables();
-    let bytes = Block::write(&tables, &additions);
+    let bytes = Block::write(&emitter.tables());
     let types = emitter.types.items;
     let components = emitter.columns.items;
     let prefabs = emitter.prefabs.items;
@@ -168,37 +168,44 @@ impl<'e, 'a> Emitter<'e, 'a> {
         }
     }
 
-    fn tables(&mut self) -> (Tables, Additions) {
+    fn tables(&mut self) -> Tables {
         let tree = self.tree;
         let arrangement = self.arrangement;
         let mut tables = Tables {
             identity: tree.identity,
+            are_groups_listed: true,
             ..Tables::default()
         };
+        let traits = self.row_traits();
+        let order = RowOrder::of(&traits);
         let values = || {
             self.parameters(&mut tables);
             // Only these two repeat for each instance.
             self.may_share = true;
-            self.objects(&mut tables);
+            let written = self.objects(&mut tables, &traits, &order);
             self.instances(&mut tables);
             self.may_share = false;
+            written
         };
-        let ((), identities) = rayon::join(values, || Identities::of(tree, arrangement));
+        let (written, identities) =
+            rayon::join(values, || Identities::of(tree, arrangement, &order));
 
-        tables.derivations = identities.derivations;
-        let mut additions = Additions {
-            are_groups_listed: true,
-            ..Additions::default()
-        };
-        self.seeds(&mut tables, &mut additions, &identities.seeds);
+        tables.set_rows(
+            &order,
+            &written.rows,
+            &identities.derivations,
+            written.constants,
+        );
+        drop((traits, order, written.rows, identities.derivations));
+        self.seeds(&mut tables, &identities.seeds);
         self.group_properties(&mut tables);
         self.labels(&mut tables, &identities.labels);
         if !self.context.source.is_scene {
             self.moves(&mut tables);
         }
-        additions.open_fields = self.open_fields();
+        tables.open_fields = self.open_fields();
         self.numbered(&mut tables);
-        (tables, additions)
+        tables
     }
 
     /// The entry's number for a type.

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use scenebake_core::codec::{Bytes, encode};
 use scenebake_core::format::OwnField;
 use scenebake_core::format::v1::Stream;
-use scenebake_core::format::v2::OpenField;
+use scenebake_core::format::v3::OpenField;
 use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 

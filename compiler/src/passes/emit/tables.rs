@@ -1,19 +1,18 @@
-//! Writes each of an entry's tables.
+//! Writes each of an entry's tables, but for those of its objects.
 
-use foldhash::HashMap;
 use scenebake_core::codec::Bytes;
-use scenebake_core::format::v1::{self, StoredColumn, StoredGroup, StoredInstance, Stream, Tables};
-use scenebake_core::format::v2::{Additions, NONE, RowWriter, StoredRow};
+use scenebake_core::format::v1::{self, StoredGroup, StoredInstance, Stream};
+use scenebake_core::format::v3::Tables;
 use scenebake_core::index::{InstanceIndex, Row};
 
 use super::Emitter;
 use super::numbering::Numbering;
 use super::terms::TermNumbers;
 use crate::diagnostics::DocumentId;
-use crate::model::fragment::{Header, Object, Parameter, Seed};
+use crate::model::fragment::{Parameter, Seed};
 use crate::model::graph::parameter_order;
 use crate::model::value::Fill;
-use crate::passes::attach::{EntryRow, Moved};
+use crate::passes::attach::EntryRow;
 
 impl<'a> Emitter<'_, 'a> {
     /// The entry's number for a row of the fragment.
@@ -41,97 +40,6 @@ impl<'a> Emitter<'_, 'a> {
             });
         }
         self.default_of = None;
-    }
-
-    /// The rows, their headers, and the columns of their components.
-    pub(super) fn objects(&mut self, tables: &mut Tables) {
-        let tree = self.tree;
-        let mut rows = RowWriter::default();
-        // Copies that no patch touched share their header, so its address finds its number.
-        let mut shared = HashMap::<*const Header<'_>, u32>::default();
-        for place in 0..tree.objects.len() {
-            let entry_row = EntryRow::at(place);
-            let row = self.arrangement.row_at(entry_row);
-            let object = &tree.objects[row.place()];
-            let moved = self.arrangement.moved.get(&row);
-            // An argument changes the header of one row, which then needs its own.
-            let is_open = !tree.open_fields.is_empty() && !object.header.open.is_empty();
-            let header = if moved.is_none() && !is_open && object.header.span.file != tree.document
-            {
-                *shared
-                    .entry(object.header)
-                    .or_insert_with(|| self.add_header(tables, object.header, None))
-            } else {
-                self.add_header(tables, object.header, moved)
-            };
-            let parent = moved.map_or(object.parent, |moved| moved.parent);
-            rows.push(StoredRow {
-                parent: parent.map_or(NONE, |parent| self.row(parent)),
-                look: header,
-                instance: object.instance.map_or(NONE, InstanceIndex::get),
-            });
-            self.holder = Some(entry_row);
-            self.components(tables, object, header);
-        }
-        (tables.row_count, tables.rows) = rows.finish();
-        for (number, column) in tables.columns.iter_mut().enumerate() {
-            column.ty = self.ty(self.columns.items[number]);
-        }
-    }
-
-    /// Returns the header's number. Each type of component that is new gets a column.
-    fn add_header(
-        &mut self,
-        tables: &mut Tables,
-        header: &Header<'a>,
-        moved: Option<&Moved>,
-    ) -> u32 {
-        let columns = header
-            .components
-            .iter()
-            .map(|component| self.columns.of(component.ty));
-        let layout = self.layouts.of(columns.collect());
-        tables
-            .columns
-            .resize_with(self.columns.items.len(), StoredColumn::default);
-
-        let mut stored = v1::Look {
-            name: self.optional_string(header.name),
-            key: self.optional_string(header.key),
-            tag: self.optional_string(header.tag),
-            layer: header.layer,
-            active: !header.inactive,
-            persistent: header.persistent,
-            part: header.part,
-            layout,
-            transform: header.transform.into(),
-        };
-        if let Some(moved) = moved {
-            stored.transform = moved.transform.into();
-            stored.persistent = moved.persistent;
-        }
-        tables.looks.push(stored);
-        tables.looks.len() as u32 - 1
-    }
-
-    /// The number of a string that is mostly empty, and then needs no hashing.
-    fn optional_string(&mut self, text: &'a str) -> u32 {
-        if text.is_empty() {
-            0
-        } else {
-            self.strings.of(text)
-        }
-    }
-
-    /// Adds each of an object's components to its column.
-    fn components(&mut self, tables: &mut Tables, object: &Object<'a>, header: u32) {
-        let layout = tables.looks[header as usize].layout as usize;
-        let mut fills = self.tree.component_fills(object);
-        for (position, component) in object.header.components.iter().enumerate() {
-            let column = self.layouts.items[layout][position];
-            let stream = &mut tables.columns[column as usize].values;
-            self.value_of(component.ty, &component.value, 0, &mut fills, stream);
-        }
     }
 
     /// The instances, their properties, and a group for each prefab.
@@ -174,25 +82,21 @@ impl<'a> Emitter<'_, 'a> {
         }
     }
 
-    pub(super) fn seeds(
-        &mut self,
-        tables: &mut Tables,
-        additions: &mut Additions,
-        seeds: &[&Seed<'a>],
-    ) {
+    pub(super) fn seeds(&mut self, tables: &mut Tables, seeds: &[&Seed<'a>]) {
         let mut numbers = TermNumbers::default();
         tables.seeds.reserve_exact(seeds.len());
         for &&seed in seeds {
-            tables.seeds.push(match seed {
+            let stored = match seed {
                 Seed::Fixed(guid) => v1::Seed::Fixed(guid),
                 Seed::Member(term) => {
-                    let number = self.term(term, &mut numbers, additions);
-                    additions.member_terms.push(number);
+                    let number = self.term(term, &mut numbers, tables);
+                    tables.member_terms.push(number);
                     v1::Seed::Member(term.guid)
                 }
                 Seed::Label(label) => v1::Seed::Label(self.strings.of(label)),
                 Seed::Name(name, rank) => v1::Seed::Name(self.strings.of(name), rank),
-            });
+            };
+            tables.seeds.push(stored);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use scenebake_core::Guid;
-use scenebake_core::format::v2::{self, Additions};
+use scenebake_core::format::v3::{self, Tables};
 
 use super::Emitter;
 use crate::model::fragment::{Step, Term};
@@ -16,7 +16,7 @@ impl<'a> Emitter<'_, 'a> {
         &mut self,
         term: &'a Term<'a>,
         numbers: &mut TermNumbers,
-        additions: &mut Additions,
+        tables: &mut Tables,
     ) -> u32 {
         let mut pending = vec![term];
         while let Some(&next) = pending.last() {
@@ -27,8 +27,8 @@ impl<'a> Emitter<'_, 'a> {
             let number = |part: &'a Term<'a>| numbers.get(&part.guid).copied().ok_or(part);
             match self.stored_term(next, number) {
                 Ok(stored) => {
-                    numbers.insert(next.guid, additions.terms.len() as u32);
-                    additions.terms.push(stored);
+                    numbers.insert(next.guid, tables.terms.len() as u32);
+                    tables.terms.push(stored);
                 }
                 Err(missing) => pending.push(missing),
             }
@@ -41,15 +41,15 @@ impl<'a> Emitter<'_, 'a> {
         &mut self,
         term: &Term<'a>,
         number: impl Fn(&'a Term<'a>) -> Result<u32, &'a Term<'a>>,
-    ) -> Result<v2::Term, &'a Term<'a>> {
+    ) -> Result<v3::Term, &'a Term<'a>> {
         Ok(match term.step {
-            Step::Fixed => v2::Term::Fixed(term.guid),
-            Step::Document(name) => v2::Term::Document(self.strings.of(name)),
-            Step::Label(base, label) => v2::Term::Label(number(base)?, self.strings.of(label)),
+            Step::Fixed => v3::Term::Fixed(term.guid),
+            Step::Document(name) => v3::Term::Document(self.strings.of(name)),
+            Step::Label(base, label) => v3::Term::Label(number(base)?, self.strings.of(label)),
             Step::Name(base, name, rank) => {
-                v2::Term::Name(number(base)?, self.strings.of(name), rank)
+                v3::Term::Name(number(base)?, self.strings.of(name), rank)
             }
-            Step::Member(base, inner) => v2::Term::Member(number(base)?, number(inner)?),
+            Step::Member(base, inner) => v3::Term::Member(number(base)?, number(inner)?),
         })
     }
 }

@@ -3,9 +3,7 @@
 //!
 //! Their conversions take vectors and strings by value, so that the buffers are moved.
 
-mod check;
 mod directory;
-mod live_tables;
 mod rows;
 mod save;
 mod schema;

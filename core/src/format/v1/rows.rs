@@ -2,7 +2,7 @@
 
 use super::Tables;
 use crate::codec::{Bytes, ReadLinks};
-use crate::format::v2::{NONE, RowWriter, StoredRow, derivations};
+use crate::format::v3::{self, NONE, RowWriter, StoredRow, derivations};
 use crate::{Error, ReadError, Reader, SceneValue};
 
 /// Reads indices into a table that grows in order of first use: 0 is the next new item.
@@ -28,11 +28,30 @@ impl FirstUse {
 }
 
 impl Tables {
-    /// Gives tables that were stored in version 1 the rows and the derivations of version 2.
-    pub(crate) fn upgrade(mut self) -> Result<Self, Error> {
-        self.rows = self.upgraded_rows()?;
-        self.derivations = self.upgraded_derivations();
-        Ok(self)
+    /// The same tables in today's form.
+    pub(crate) fn upgrade(self) -> Result<v3::Tables, Error> {
+        Ok(v3::Tables {
+            rows: self.upgraded_rows()?,
+            derivations: self.upgraded_derivations()?,
+            strings: self.strings,
+            looks: self.looks,
+            layouts: self.layouts,
+            row_count: self.row_count,
+            identity: self.identity,
+            seeds: self.seeds,
+            columns: self.columns,
+            instances: self.instances,
+            groups: self.groups,
+            properties: self.properties,
+            parameters: self.parameters,
+            lates: self.lates,
+            lists: self.lists,
+            labels: self.labels,
+            root: self.root,
+            moved: self.moved,
+            group_properties: self.group_properties,
+            ..v3::Tables::default()
+        })
     }
 
     /// A row is the distance to its parent, its look, and the step from the last instance.
@@ -71,19 +90,18 @@ impl Tables {
         Ok(rows)
     }
 
-    /// A derivation is the signed distance to its base, and its seed. Those from the first damaged
-    /// one on are left out.
-    fn upgraded_derivations(&self) -> Bytes {
+    /// A derivation is the signed distance to its base, and its seed.
+    fn upgraded_derivations(&self) -> Result<Bytes, ReadError> {
         let mut reader = Reader::new(&self.derivations.0, ReadLinks::NONE);
         let mut seeds = FirstUse::default();
-        derivations((0..self.row_count).map_while(|row| {
-            let back = i64::read(&mut reader).ok()?;
-            let base = u32::try_from(i64::from(row).checked_sub(back)?).ok();
-            let base = base.filter(|&base| base != row && base < self.row_count);
-            Some((
-                base.unwrap_or(NONE),
-                seeds.read(&mut reader, self.seeds.len()).ok()?,
-            ))
-        }))
+        let mut all = Vec::new();
+        for row in 0..self.row_count {
+            let base = match i64::read(&mut reader)? {
+                0 => NONE,
+                back => row.wrapping_sub(back as u32),
+            };
+            all.push((base, seeds.read(&mut reader, self.seeds.len())?));
+        }
+        Ok(derivations(all.into_iter()))
     }
 }

@@ -1,11 +1,12 @@
 //! What a save stores beside its tables. The live types say what each field means.
 
+use super::convert_all;
 use super::schema::{Schema, live_indices};
 use super::value::{Properties, convert_pairs};
-use super::{Tables, convert_all};
 use crate::codec::{self, Bytes};
 use crate::format::Aspects;
 use crate::format::save::Unbound;
+use crate::format::v3::Tables;
 use crate::index::{InstanceIndex, Row};
 use crate::{Error, Guid, Limits, ObjectHandle, SceneValue, format as live};
 

@@ -7,50 +7,28 @@ use crate::codec::Bytes;
 use crate::glam::{Quat, Vec3};
 use crate::{Guid, SceneValue};
 
-/// One flattened prefab or scene. Version 2 has the same fields, and [its own bytes](crate::format::v2::Block).
-#[derive(SceneValue, Default)]
-pub struct Tables {
-    /// The first is empty.
+/// One flattened prefab or scene. [Today's tables](crate::format::v3::Tables) say what each field means.
+#[derive(SceneValue)]
+pub(crate) struct Tables {
     pub strings: Vec<Arc<str>>,
-    /// The objects' headers. All instances of a prefab share those of its members.
     pub looks: Vec<Look>,
-    /// Lists of columns: the components of an object, in order.
     pub layouts: Vec<Vec<u32>>,
-    /// How many objects there are.
     pub row_count: u32,
-    /// The objects. In memory they are as [`RowWriter`](crate::format::RowWriter) writes them.
     pub rows: Bytes,
-    /// How their GUIDs are derived. In memory it is as [`derivations`](crate::format::derivations) writes it.
     pub derivations: Bytes,
-    /// The document's identity.
     pub identity: Guid,
-    /// What GUIDs are derived from.
     pub seeds: Vec<Seed>,
-    /// The components, by type.
     pub columns: Vec<StoredColumn>,
-    /// Outer ones first.
     pub instances: Vec<StoredInstance>,
-    /// The prefabs that are instanced.
     pub groups: Vec<StoredGroup>,
-    /// The instances' properties, one after the other.
     pub properties: Stream,
-    /// A prefab's open parameters. A default refers only to earlier ones.
     pub parameters: Vec<Parameter>,
-    /// References that are bound at each spawn.
     pub lates: Vec<Late>,
-    /// The results of `All` and `Every`, each stored once.
     pub lists: Vec<Vec<u32>>,
-    /// Strings with their rows, sorted by text.
     pub labels: Vec<(u32, u32)>,
-    /// A prefab's root, which `attach` may have moved down.
     pub root: u32,
-    /// The rows of a prefab that `attach` moved, in order, each with the parent it had before.
     pub moved: Vec<(u32, Option<u32>)>,
-    /// A prefab's group properties: strings with their values.
     pub group_properties: Vec<(u32, Stream)>,
-    /// Large values that many objects have. Version 1 stores none.
-    #[bake(skip)]
-    pub shared: Vec<Bytes>,
 }
 
 /// An object's header: its own fields.

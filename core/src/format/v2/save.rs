@@ -1,7 +1,8 @@
 //! The head and the state of a save. The live types say what each field means.
 
 use crate::codec::Bytes;
-use crate::format::v1::{self, PrefabName, Properties, Tables, convert_all, convert_pairs};
+use crate::format::v1::{self, PrefabName, Properties, convert_all, convert_pairs};
+use crate::format::v3::Tables;
 use crate::index::Row;
 use crate::{Guid, ObjectHandle, SceneValue, TypeIndex, format as live};
 

@@ -20,7 +20,7 @@ pub(super) struct Restoration<'a> {
     pub plans: Vec<Plan>,
     /// By plan and row.
     pub aspects: Vec<Vec<Aspects>>,
-    /// Which of the save's origins each one in the batch of its own plan is.
+    /// Which of the save's origins each one in the cohort of its own plan is.
     pub origin_numbers: Vec<usize>,
     pub state: SavedState,
     pub deferred: Deferred,
@@ -132,12 +132,12 @@ impl Restoration<'_> {
         for source in &self.plans[..self.plans.len() - 1] {
             all.push((*source.provenance(), HashSet::default()));
         }
-        let batch = stage
+        let cohort = stage
             .ledger()
             .objects
-            .batches()
-            .get(self.own_plan().batch());
-        let origins = &batch.expect("its plan keeps it open").instances().origins;
+            .cohorts()
+            .get(self.own_plan().cohort());
+        let origins = &cohort.expect("its plan keeps it open").instances().origins;
         let restored = self.count_restored(stage);
         for (&number, origin) in self.origin_numbers.iter().zip(origins) {
             let saved = &self.matching.snapshot.head.origins[number];
@@ -223,7 +223,7 @@ fn survives<H: Host>(stage: &Stage<H>, matching: &Matching<'_>, object: ObjectHa
             .planned
             .contains_key(&stage.guid(object).unwrap_or_default());
     }
-    let provenance = row.batch.provenance();
+    let provenance = row.cohort.provenance();
     let is_of_level = provenance.source.is_some() && provenance.root_guid.is_none();
     let is_member_of_leaving = stage
         .live()

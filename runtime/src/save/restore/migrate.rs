@@ -320,14 +320,7 @@ impl<H: View> Migration<'_, '_, H> {
         let mut limits = Limits::default();
         limits.objects = u64::MAX;
         let migrated = Migrated {
-            entry: Entry::new(
-                saved.name.clone(),
-                (tables, Default::default()),
-                schema,
-                opaque,
-                prefabs,
-                &limits,
-            )?,
+            entry: Entry::new(saved.name.clone(), tables, schema, opaque, prefabs, &limits)?,
             types,
             outside: self.links.outside,
         };

@@ -6,7 +6,7 @@ use scenebake_core::index::{InstanceIndex, Row};
 
 use super::matching::Matching;
 use crate::spawn::Plan;
-use crate::state::{BatchIndex, set_property};
+use crate::state::{CohortIndex, set_property};
 use crate::{Host, ObjectHandle, Stage};
 
 /// The last of the plans is the snapshot's own. `aspects` is by plan and row.
@@ -52,7 +52,7 @@ fn restore_source<H: Host>(
     }
     // What an earlier plan has made stays with that.
     rows.retain(|&row| matching.matched.contains(&plan.handle(row)));
-    stage.join_batch(plan, &rows, &|row| (!is_reset(row)).then_some((plan, row)));
+    stage.join_cohort(plan, &rows, &|row| (!is_reset(row)).then_some((plan, row)));
 }
 
 /// Sets the fields that no source has. Most objects have neither, and need no record of edits.
@@ -71,7 +71,7 @@ fn set_game_fields<H: Host>(
     }
 }
 
-/// Moves objects that exist to the snapshot's batch where that is called for, and gives the
+/// Moves objects that exist to the snapshot's cohort where that is called for, and gives the
 /// instances that stay in theirs the saved properties.
 fn restore_instances<H: Host>(stage: &mut Stage<H>, matching: &Matching<'_>, plan: &Plan) {
     let entry = plan.entry();
@@ -90,7 +90,7 @@ fn restore_instances<H: Host>(stage: &mut Stage<H>, matching: &Matching<'_>, pla
         let member = stage.ledger().objects.row_of(plan.handle(row));
         let is_all_there = matching.snapshot.head.whole
             || member.is_some_and(|member| member.entry.member_of(member.row).is_none());
-        has_new && is_all_there && member.is_some_and(|member| member.batch.is_wasteful())
+        has_new && is_all_there && member.is_some_and(|member| member.cohort.is_wasteful())
     };
     let anchors = plan
         .new_rows()
@@ -102,33 +102,33 @@ fn restore_instances<H: Host>(stage: &mut Stage<H>, matching: &Matching<'_>, pla
                 || outermost(row).is_some_and(|instance| remade.contains(&instance)))
     };
     let moving: Vec<_> = rows.iter().copied().filter(moves).collect();
-    stage.join_batch(plan, &moving, &|_| None);
+    stage.join_cohort(plan, &moving, &|_| None);
 
     for row in rows {
         if let Some(instance) = entry.instantiating(row) {
-            restore_properties(stage, plan.handle(row), plan.batch(), instance);
+            restore_properties(stage, plan.handle(row), plan.cohort(), instance);
         }
     }
 }
 
-/// Gives the properties of an instance in the save's batch to one that did not move to that batch.
+/// Gives the properties of an instance in the save's cohort to one that did not move to that cohort.
 fn restore_properties<H: Host>(
     stage: &mut Stage<H>,
     instantiator: ObjectHandle,
-    batch: BatchIndex,
+    cohort: CohortIndex,
     instance: InstanceIndex,
 ) {
     let id = match stage.instantiating(instantiator) {
-        Some(live) if live.id().batch != batch => live.id(),
+        Some(live) if live.id().cohort != cohort => live.id(),
         _ => return,
     };
     let objects = &mut stage.ledger_mut().objects;
-    let Some(saved) = objects.instances_mut(batch).properties(instance).cloned() else {
+    let Some(saved) = objects.instances_mut(cohort).properties(instance).cloned() else {
         return;
     };
     // Parameters that the prefab has gained since keep their values; other properties are as they
     // were saved.
-    objects.instances_mut(id.batch).reset_properties(id.index);
+    objects.instances_mut(id.cohort).reset_properties(id.index);
     let live = stage.instantiating(instantiator);
     let mut properties = live
         .and_then(|live| live.properties().ok())
@@ -136,6 +136,6 @@ fn restore_properties<H: Host>(
     for (name, value) in saved {
         set_property(&mut properties, &name, value);
     }
-    let instances = stage.ledger_mut().objects.instances_mut(id.batch);
+    let instances = stage.ledger_mut().objects.instances_mut(id.cohort);
     instances.set_properties(id.index, properties);
 }

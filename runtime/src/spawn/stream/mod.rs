@@ -8,13 +8,12 @@ mod ahead;
 mod loading;
 mod steps;
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
 
-pub(super) use ahead::Ahead;
 pub use loading::{Hold, Loading};
-use steps::Slice;
-pub(crate) use steps::Stream;
+use scopeguard::guard;
+pub(crate) use steps::Streams;
+use steps::{Slice, Stream};
 
 use super::{Existing, Labelled, Spawnable};
 use crate::platform::Budget;
@@ -68,40 +67,32 @@ impl<H: Host> Stage<H> {
             Existing::Stay
         };
         let stream = Stream::new(listed, existing, S::Objects::LABELS, loading.status.clone());
-        self.ledger_mut().streams.push(stream);
+        self.ledger_mut().streams.push::<H>(stream);
         Ok(())
     }
 
     /// Works on the scenes that are being streamed, oldest first, for about so long. Call it in
     /// every frame: it does nothing if there are none, and never waits for another thread.
     ///
-    /// The step in which a scene appears cannot be divided, so it is a call of its own, and takes
-    /// as long as it must. Scenes appear in the order in which they were started, but one that is
+    /// The step in which a scene appears cannot be divided. If it would not fit into what is left
+    /// of the budget, it starts the next call, and takes as long as it must. Scenes appear in the order in which they were started, but one that is
     /// [held](Loading::hold) lets the later ones pass.
     pub fn stream(&mut self, budget: Duration) {
         if !self.is_streaming() {
             return;
         }
         // A hook may start another meanwhile.
-        let mut streams = std::mem::take(&mut self.ledger_mut().streams);
-        let outcome = catch_unwind(AssertUnwindSafe(|| self.advance_all(&mut streams, budget)));
-        streams.retain(|stream| !stream.is_over());
-        let ledger = self.ledger_mut();
-        streams.append(&mut ledger.streams);
-        ledger.streams = streams;
-        if let Err(panic) = outcome {
-            resume_unwind(panic);
-        }
-    }
-
-    fn advance_all(&mut self, streams: &mut [Stream], budget: Duration) {
+        let streams = std::mem::take(&mut self.ledger_mut().streams);
+        let mut advancing = guard((self, streams), |(stage, streams)| {
+            streams.go_before::<H>(&mut stage.ledger_mut().streams);
+        });
+        let (stage, streams) = &mut *advancing;
         let mut budget = Budget::of(budget);
-        let mut has_worked = false;
-        for stream in streams {
+        for stream in streams.iter_mut::<H>() {
             loop {
-                match stream.advance(self, !has_worked) {
-                    Slice::Done if budget.has_more() => has_worked = true,
-                    Slice::Done | Slice::Arrived => return,
+                match stream.advance(stage, &budget) {
+                    Slice::Done if budget.has_more() => {}
+                    Slice::Done => return,
                     // Which thread is quicker must not decide what a scene change removes, or who
                     // gets a key.
                     Slice::Waiting if stream.is_in_line() => return,

@@ -2,12 +2,14 @@
 
 use std::any::Any;
 use std::mem::{replace, take};
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, PoisonError};
 
+use scopeguard::{ScopeGuard, guard};
+
+use super::ahead::StreamedPlan;
 use super::loading::Status;
 use crate::pack::{AssetId, Listed};
-use crate::platform::Job;
+use crate::platform::{Budget, Job};
 use crate::spawn::{Decoded, Existing, Labels, Placement, Plan, Surroundings};
 use crate::{Error, Host, ObjectHandle, Pack, PrefabRef, Stage};
 
@@ -16,22 +18,59 @@ const UNPACKED: f32 = 0.1;
 const DECODED: f32 = 0.2;
 const READY: f32 = 0.95;
 
-pub(crate) struct Stream {
+/// The streams of one world, oldest first. A ledger is the same type for every host, so it holds
+/// them as `Any`.
+#[derive(Default)]
+pub(crate) struct Streams(Vec<Box<dyn Any + Send + Sync>>);
+
+impl Streams {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn push<H: Host>(&mut self, stream: Stream<H::Built>) {
+        self.0.push(Box::new(stream));
+    }
+
+    pub(super) fn iter_mut<H: Host>(&mut self) -> impl Iterator<Item = &mut Stream<H::Built>> {
+        let all = self.0.iter_mut();
+        all.map(|stream| {
+            stream
+                .downcast_mut()
+                .expect("a ledger has one kind of host")
+        })
+    }
+
+    /// Drops those that are over, and puts the others before `later`.
+    pub(super) fn go_before<H: Host>(mut self, later: &mut Self) {
+        self.0.retain(|stream| {
+            let stream = stream.downcast_ref::<Stream<H::Built>>();
+            stream.is_some_and(|stream| !matches!(stream.phase, Phase::Over))
+        });
+        later.0.splice(..0, self.0);
+    }
+}
+
+pub(super) struct Stream<Built> {
     pack: Pack,
     scene: PrefabRef,
     existing: Existing,
     labels: &'static [&'static str],
     status: Status,
-    phase: Phase,
+    phase: Phase<Built>,
+    /// Whether it does without other threads, for which it would wait longer than the work takes.
+    is_small: bool,
     /// Empty before they are made, and while another thread has them.
-    plans: Vec<Plan>,
+    plans: Vec<StreamedPlan<Built>>,
 }
 
-enum Phase {
-    Unpacking(Job<Result<(), Error>>),
+enum Phase<Built> {
+    /// A small scene has no job.
+    Unpacking(Option<Job<Result<(), Error>>>),
     Reserving,
-    Decoding(Job<Returned>),
-    /// Decoding what has assets, and building the objects out of sight.
+    /// The plans are shared so that they come back after a panic too, as their handles are reserved.
+    Decoding(Job<Result<(), Error>>, Arc<Mutex<Vec<StreamedPlan<Built>>>>),
+    /// Decoding what is left, and building the objects out of sight.
     Hiding,
     Ready,
     /// Taking all back: to end, or to start again if the load has no outcome.
@@ -39,31 +78,24 @@ enum Phase {
     Over,
 }
 
-/// The plans come back from another thread after a panic too, as their handles are reserved.
-struct Returned {
-    plans: Vec<Plan>,
-    outcome: Result<(), Error>,
-    /// Nobody locks it: a ledger has to be `Sync`, and a panic's payload is not.
-    panic: Mutex<Option<Box<dyn Any + Send>>>,
-}
-
 /// What came of a call of [`Stream::advance`].
 pub(super) enum Slice {
     Done,
     Waiting,
-    Arrived,
 }
 
-impl Stream {
-    pub(super) fn new(
+impl<Built: Default + Send + Sync + 'static> Stream<Built> {
+    pub fn new(
         scene: Listed<'_>,
         existing: Existing,
         labels: &'static [&'static str],
         status: Status,
     ) -> Self {
-        let (pack, index) = (scene.pack.clone(), scene.index);
+        let pack = scene.pack.clone();
+        let entries = pack.file().with_layers(scene.index);
+        let is_small = entries.iter().all(|&entry| pack.file().is_small(entry));
         let unpack = move || {
-            for entry in pack.file().with_layers(index) {
+            for entry in entries {
                 pack.listed(entry).entry()?;
             }
             Ok(())
@@ -74,59 +106,72 @@ impl Stream {
             existing,
             labels,
             status,
-            phase: Phase::Unpacking(Job::start(unpack)),
+            phase: Phase::Unpacking((!is_small).then(|| Job::start(unpack))),
+            is_small,
             plans: Vec::new(),
         }
     }
 
-    pub(super) fn is_over(&self) -> bool {
-        matches!(self.phase, Phase::Over)
-    }
-
     /// Whether later streams have to wait for this one to appear.
-    pub(super) fn is_in_line(&self) -> bool {
+    pub fn is_in_line(&self) -> bool {
         self.status.is_wanted_now()
     }
 
     /// Does one slice of the work. After a failure, or a panic in the game's code, the next ones
     /// take back what was built.
-    pub(super) fn advance<H: Host>(&mut self, stage: &mut Stage<H>, may_arrive: bool) -> Slice {
-        match catch_unwind(AssertUnwindSafe(|| self.try_advance(stage, may_arrive))) {
-            Ok(Ok(slice)) => slice,
-            Ok(Err(error)) => {
-                self.status.end(Err(error));
-                Slice::Done
-            }
-            Err(panic) => {
-                self.status.end(Err(Error::Cancelled));
-                resume_unwind(panic)
-            }
-        }
-    }
-
-    fn try_advance<H: Host>(
+    pub fn advance<H: Host<Built = Built>>(
         &mut self,
         stage: &mut Stage<H>,
-        may_arrive: bool,
+        budget: &Budget,
+    ) -> Slice {
+        let mut stream = guard(self, |stream| stream.status.end(Err(Error::Cancelled)));
+        let outcome = stream.try_advance(stage, budget);
+        let stream = ScopeGuard::into_inner(stream);
+        outcome.unwrap_or_else(|error| {
+            stream.status.end(Err(error));
+            Slice::Done
+        })
+    }
+
+    fn try_advance<H: Host<Built = Built>>(
+        &mut self,
+        stage: &mut Stage<H>,
+        budget: &Budget,
     ) -> Result<Slice, Error> {
         match &self.phase {
             Phase::Over => return Ok(Slice::Waiting),
-            Phase::Decoding(job) if !job.is_finished() => return Ok(Slice::Waiting),
-            Phase::Decoding(_) => self.take_decoded()?,
+            Phase::Decoding(job, _) if !job.is_finished() => return Ok(Slice::Waiting),
+            Phase::Decoding(..) => self.take_decoded()?,
             Phase::Discarding => self.discard(stage)?,
             _ if self.status.has_ended() => self.phase = Phase::Discarding,
-            Phase::Unpacking(job) if !job.is_finished() => return Ok(Slice::Waiting),
+            Phase::Unpacking(Some(job)) if !job.is_finished() => return Ok(Slice::Waiting),
             Phase::Unpacking(_) => self.plan(stage)?,
             Phase::Reserving => self.reserve(stage),
             Phase::Hiding => self.hide(stage)?,
-            Phase::Ready if may_arrive && self.status.try_arriving() => return self.arrive(stage),
+            Phase::Ready if self.fits(stage, budget) && self.status.try_arriving() => {
+                self.arrive(stage)?;
+            }
             Phase::Ready => return Ok(Slice::Waiting),
         }
         Ok(Slice::Done)
     }
 
+    /// Whether its last step can be taken in what is left of a call.
+    fn fits<H: Host>(&self, stage: &Stage<H>, budget: &Budget) -> bool {
+        let mut objects = self.row_count();
+        if self.existing == Existing::Replaced {
+            objects += stage.ledger().known();
+        }
+        budget.has_room_for(objects)
+    }
+
+    fn row_count(&self) -> usize {
+        let counts = self.plans.iter().map(|streamed| streamed.plan.row_count());
+        counts.sum()
+    }
+
     fn plan<H: Host>(&mut self, stage: &mut Stage<H>) -> Result<(), Error> {
-        if let Phase::Unpacking(job) = replace(&mut self.phase, Phase::Reserving) {
+        if let Phase::Unpacking(Some(job)) = replace(&mut self.phase, Phase::Reserving) {
             job.finish()?;
         }
         self.pack
@@ -136,12 +181,9 @@ impl Stream {
         let is_leaving = |stage: &Stage<H>, object| {
             self.existing == Existing::Replaced && !stage.outlives_scene(object)
         };
-        let mut plans = self.plan_in(stage, &is_leaving)?;
+        let plans = self.plan_in(stage, &is_leaving)?;
         stage.admit_all(&plans)?;
-        for plan in &mut plans {
-            plan.start_streaming();
-        }
-        self.plans = plans;
+        self.plans = plans.into_iter().map(StreamedPlan::new).collect();
         self.status.report(UNPACKED, false);
         Ok(())
     }
@@ -152,56 +194,41 @@ impl Stream {
         is_leaving: &dyn Fn(&Stage<H>, ObjectHandle) -> bool,
     ) -> Result<Vec<Plan>, Error> {
         let entries = self.pack.file().with_layers(self.scene.index);
-        stage.plan_scenes(
-            &self.pack,
-            &entries,
-            &Placement::default(),
-            self.existing,
-            is_leaving,
-        )
+        let placement = &Placement::default();
+        stage.plan_scenes(&self.pack, &entries, placement, self.existing, is_leaving)
     }
 
-    fn reserve<H: Host>(&mut self, stage: &mut Stage<H>) {
+    fn reserve<H: Host<Built = Built>>(&mut self, stage: &mut Stage<H>) {
         for plan in &mut self.plans {
             if plan.reserve_more(&mut stage.host) {
                 return;
             }
         }
-        let mut plans = take(&mut self.plans);
-        let build_apart: fn(&mut Plan) = H::build_apart;
-        self.phase = Phase::Decoding(Job::start(move || {
-            let outcome = catch_unwind(AssertUnwindSafe(|| {
-                for plan in &mut plans {
-                    plan.decode_apart()?;
-                    build_apart(plan);
-                }
-                Ok(())
-            }));
-            let (outcome, panic) = match outcome {
-                Ok(outcome) => (outcome, None),
-                Err(panic) => (Ok(()), Some(panic)),
-            };
-            Returned {
-                plans,
-                outcome,
-                panic: panic.into(),
+        if self.is_small {
+            self.phase = Phase::Hiding;
+            return;
+        }
+        let plans = Arc::new(Mutex::new(take(&mut self.plans)));
+        let lent = plans.clone();
+        let build: fn(&mut Plan, &mut Built) = H::build_apart;
+        let job = Job::start(move || {
+            for plan in &mut *lent.lock().unwrap_or_else(PoisonError::into_inner) {
+                plan.build_apart(build)?;
             }
-        }));
+            Ok(())
+        });
+        self.phase = Phase::Decoding(job, plans);
     }
 
     fn take_decoded(&mut self) -> Result<(), Error> {
-        let Phase::Decoding(job) = replace(&mut self.phase, Phase::Hiding) else {
+        let Phase::Decoding(job, plans) = replace(&mut self.phase, Phase::Hiding) else {
             unreachable!("it is called in that phase");
         };
-        let returned = job.finish();
-        self.plans = returned.plans;
-        if let Ok(Some(panic)) = returned.panic.into_inner() {
-            resume_unwind(panic);
-        }
-        returned.outcome
+        self.plans = take(&mut *plans.lock().unwrap_or_else(PoisonError::into_inner));
+        job.finish()
     }
 
-    fn hide<H: Host>(&mut self, stage: &mut Stage<H>) -> Result<(), Error> {
+    fn hide<H: Host<Built = Built>>(&mut self, stage: &mut Stage<H>) -> Result<(), Error> {
         let host = &mut stage.host;
         let mut is_ready = true;
         for plan in &mut self.plans {
@@ -213,37 +240,47 @@ impl Stream {
         if is_ready {
             self.phase = Phase::Ready;
         }
-        let hidden: usize = self.plans.iter().map(Plan::hidden_rows).sum();
-        let all: usize = self.plans.iter().map(Plan::row_count).sum();
-        let share = (hidden + 1) as f32 / (all + 1) as f32;
+        let hidden: usize = self.plans.iter().map(|plan| plan.hidden).sum();
+        let share = (hidden + 1) as f32 / (self.row_count() + 1) as f32;
         self.status
             .report(DECODED + (READY - DECODED) * share, is_ready);
         Ok(())
     }
 
-    fn arrive<H: Host>(&mut self, stage: &mut Stage<H>) -> Result<Slice, Error> {
+    fn arrive<H: Host<Built = Built>>(&mut self, stage: &mut Stage<H>) -> Result<(), Error> {
         let leaving = stage.leaving_with(self.existing);
         let is_leaving = &|object| leaving.contains(&object);
         if !self.fits_world(stage, is_leaving)? {
             self.status.stop_arriving();
             self.status.report(0.0, false);
             self.phase = Phase::Discarding;
-            return Ok(Slice::Done);
+            return Ok(());
         }
-        stage.check_keys(self.plans.iter().flat_map(Plan::new_keys), is_leaving)?;
+
+        // Until nothing can fail, the plans go back to be discarded if something does.
+        let (plans, built): (Vec<_>, Vec<_>) = take(&mut self.plans)
+            .into_iter()
+            .map(|streamed| (streamed.plan, streamed.built))
+            .unzip();
+        let mut binding = guard((plans, built), |(plans, built)| {
+            let pairs = plans.into_iter().zip(built);
+            self.plans = pairs.map(StreamedPlan::ready).collect();
+        });
+        let (plans, _) = &mut *binding;
+        stage.check_keys(plans.iter().flat_map(Plan::new_keys), is_leaving)?;
         let surroundings = Surroundings {
             is_leaving,
             ..Surroundings::STABLE
         };
-        stage.bind_and_decode(&mut self.plans, surroundings, &mut Decoded::default())?;
+        stage.bind_and_decode(plans, surroundings, &mut Decoded::default())?;
+        let (plans, mut built) = ScopeGuard::into_inner(binding);
 
-        // Nothing can fail from here on.
         self.phase = Phase::Over;
-        let plans = take(&mut self.plans);
+        let placement = Placement::default();
         let objects: Labels =
-            stage.commit_scenes(plans, &self.pack, Placement::default(), self.existing);
+            stage.commit_scenes(plans, &mut built, &self.pack, placement, self.existing);
         self.status.end(Ok(objects));
-        Ok(Slice::Arrived)
+        Ok(())
     }
 
     /// Whether a plain load would now make the objects that were built. A hot reload, another load
@@ -258,23 +295,25 @@ impl Stream {
         }
         let due = self.plan_in(stage, &|_, object| is_leaving(object))?;
         let mut fits = due.len() == self.plans.len();
-        for (due, built) in due.into_iter().zip(&mut self.plans) {
-            fits &= built.is_like(&due);
-            built.provenance.scene = due.provenance.scene;
+        for (due, streamed) in due.into_iter().zip(&mut self.plans) {
+            fits &= streamed.is_like(&due);
+            streamed.plan.provenance.scene = due.provenance.scene;
             stage.recycle(due);
         }
         Ok(fits)
     }
 
-    fn discard<H: Host>(&mut self, stage: &mut Stage<H>) -> Result<(), Error> {
+    fn discard<H: Host<Built = Built>>(&mut self, stage: &mut Stage<H>) -> Result<(), Error> {
         for plan in self.plans.iter_mut().rev() {
             if plan.discard_more(&mut stage.host) {
                 return Ok(());
             }
         }
-        // Dropping all their values would take a frame.
         let plans = take(&mut self.plans);
-        Job::start(move || drop(plans));
+        if !self.is_small {
+            // Dropping all their values would take a frame.
+            Job::start(move || drop(plans));
+        }
         self.phase = Phase::Over;
         if !self.status.has_ended() {
             let scene = stage

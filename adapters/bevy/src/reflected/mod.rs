@@ -1,26 +1,21 @@
 //! Reflected components on entities.
-#![allow(
-    unsafe_code,
-    reason = "Bevy's safe reflected insert copies a value field by field, and its edit panics for an immutable component"
-)]
 
-use std::alloc::Layout;
+mod column;
+mod types;
+
 use std::any::{Any, TypeId};
-use std::mem::ManuallyDrop;
-use std::ptr::NonNull;
 use std::sync::Arc;
 
-use bevy_ecs::bundle::{BundleScratch, BundleWriter};
-use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
-use bevy_ecs::ptr::OwningPtr;
 use bevy_reflect::Reflect;
 use bevy_reflect::std_traits::ReflectDefault;
+pub(crate) use column::ReflectedColumn;
 use scenebake::AnyComponent;
 use scenebake::host::Registration;
-use scenebake::host::engines::reflected::{Reflected, ReflectedComponent};
+pub(crate) use types::{Reflected, ReflectedComponent, Reflection};
 
 use crate::host::identity;
+use crate::insert::{PartType, Parts};
 use crate::saving::Chosen;
 
 /// The reflected components that a document or a save gave an entity. Only those, and the chosen, are saved and
@@ -85,44 +80,11 @@ pub(crate) fn find(world: &World, name: &str) -> Option<&'static Registration> {
     Registration::of_reflected(&registry, ty)
 }
 
-/// The id of a reflected component in one world.
-#[derive(Clone, Copy)]
-pub(crate) struct ReflectedId {
-    pub id: ComponentId,
-    /// What that world says the id stands for.
-    ty: Option<TypeId>,
-}
-
-impl ReflectedId {
-    pub fn new(world: &mut World, reflected: &Reflected) -> Self {
-        let id = reflected.component.register_component(world);
-        let ty = world
-            .components()
-            .get_info(id)
-            .and_then(|info| info.type_id());
-        Self { id, ty }
-    }
-
-    pub fn push(self, writer: &mut BundleWriter<'_>, value: Box<dyn Reflect>) {
-        assert_eq!(Some((&*value as &dyn Any).type_id()), self.ty);
-        let layout = Layout::for_value(&*value);
-        let pointer = NonNull::from(Box::leak(value));
-        // SAFETY: the value has the id's type, as just asserted. The writer takes its bytes over,
-        // so the box is then freed without dropping them.
-        unsafe {
-            writer.push_component_by_id(self.id, OwningPtr::new(pointer.cast()), layout);
-            drop(Box::from_raw(
-                pointer.as_ptr() as *mut ManuallyDrop<dyn Reflect>
-            ));
-        }
-    }
-}
-
 /// Bevy's `Visibility`, which is reached by reflection so that a server need not compile it.
 #[derive(Resource, Clone)]
 pub(crate) struct Visibility {
     pub component: &'static Registration,
-    pub id: ReflectedId,
+    pub ty: PartType,
     pub default: ReflectDefault,
 }
 
@@ -138,10 +100,10 @@ impl Visibility {
         let component = Registration::of_reflected(&registry, ty)?;
         let default = ty.data::<ReflectDefault>()?.clone();
         drop(registry);
-        let id = ReflectedId::new(world, component.reflected()?);
+        let ty = component.reflected()?.part_type(world);
         let found = Self {
             component,
-            id,
+            ty,
             default,
         };
         world.insert_resource(found.clone());
@@ -151,7 +113,7 @@ impl Visibility {
     /// An entity's, if it has been changed. One that is back at the default counts too, as whoever
     /// was told of the change must be told of that.
     fn set_by_game<'e>(&self, entity: EntityRef<'e>) -> Option<&'e dyn Reflect> {
-        let ticks = entity.get_change_ticks_by_id(self.id.id)?;
+        let ticks = entity.get_change_ticks_by_id(self.ty.id())?;
         let live = methods(self.component).component.reflect(entity)?;
         let is_default =
             live.reflect_partial_eq(self.default.default().as_partial_reflect()) == Some(true);
@@ -163,7 +125,7 @@ impl Visibility {
             .engines()
             .bevy
             .map(|support| support.identity.inserted)
-            == self.id.ty
+            == self.ty.type_id()
     }
 
     /// Gives an entity the default.
@@ -257,12 +219,12 @@ pub(crate) fn write(
     component: &Registration,
     value: Box<dyn Reflect>,
 ) {
-    let id = entity.world_scope(|world| ReflectedId::new(world, methods(component)));
-    let mut scratch = BundleScratch::default();
-    let mut writer = scratch.writer();
-    id.push(&mut writer, value);
-    // SAFETY: the id is from this entity's world.
-    unsafe { writer.write(entity) };
+    let ty = entity.world_scope(|world| methods(component).part_type(world));
+    let mut parts = Parts::default();
+    let mut value = Some(value);
+    parts.start(1);
+    parts.push_boxed(&ty, |_| value.take().expect("there is one entity"));
+    parts.insert_next(entity, &[]);
 }
 
 fn set_authored(
@@ -334,6 +296,10 @@ pub(crate) fn complete(
 }
 
 /// Does to an entity's component, where it is, what turns `old` into `new`.
+#[allow(
+    unsafe_code,
+    reason = "Bevy's safe reflected edit panics for an immutable component"
+)]
 pub(crate) fn follow(
     entity: &mut EntityWorldMut<'_>,
     old: &ReflectedComponent,
@@ -341,9 +307,9 @@ pub(crate) fn follow(
 ) {
     set_recipe(entity, new.component_type(), Some(&*new.value));
     let reflected = methods(old.component_type());
-    let id = entity.world_scope(|world| ReflectedId::new(world, reflected));
-    assert_eq!(id.ty, Some(reflected.from_pointer.type_id()));
-    entity.modify_component_by_id(id.id, |live| {
+    let ty = entity.world_scope(|world| reflected.part_type(world));
+    assert_eq!(ty.type_id(), Some(reflected.from_pointer.type_id()));
+    entity.modify_component_by_id(ty.id(), |live| {
         // SAFETY: the pointer is to the id's type, which was just asserted to be this one.
         let live = unsafe { reflected.from_pointer.ptr_as_reflect_mut(live.into_inner()) };
         reflected.ty.follow(live, &*old.value, &*new.value);

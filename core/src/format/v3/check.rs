@@ -1,6 +1,7 @@
 //! Checks every index in stored tables once, so that the live ones can be indexed freely.
 
-use super::{Fill, Seed, Stream, Tables};
+use super::{OpenField, Tables};
+use crate::format::v1::{Fill, Seed, Stream};
 
 impl Tables {
     /// Whether every index is in range, in an entry that names so many types and prefabs.
@@ -16,16 +17,7 @@ impl Tables {
             && bounds.groups_fit()
             && bounds.fills_fit()
             && bounds.rows_fit()
-    }
-
-    /// Whether the holes of a stream that is stored beside these tables are in range.
-    pub(crate) fn holes_fit(&self, stream: &Stream, types: usize) -> bool {
-        let bounds = Bounds {
-            tables: self,
-            types,
-            prefabs: 0,
-        };
-        bounds.stream_fits(stream, self.parameters.len())
+            && bounds.open_fields_fit()
     }
 }
 
@@ -141,6 +133,14 @@ impl Bounds<'_> {
                     .is_none_or(|parameter| below(parameter, tables.parameters.len()))
         });
         parameters_fit && lates_fit && tables.lists.iter().flatten().all(|&row| self.is_row(row))
+    }
+
+    fn open_fields_fit(&self) -> bool {
+        let parameters = self.tables.parameters.len();
+        let fits =
+            |open: &OpenField| self.is_row(open.row) && self.stream_fits(&open.value, parameters);
+        let all = &self.tables.open_fields;
+        all.is_sorted_by_key(|open| open.row) && all.iter().all(fits)
     }
 
     fn rows_fit(&self) -> bool {

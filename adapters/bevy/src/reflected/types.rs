@@ -1,24 +1,22 @@
 //! Components that Bevy knows by reflection, as components like any other.
 
-mod column;
-
 use std::any::TypeId;
 use std::sync::{LazyLock, PoisonError, RwLock};
 
 use bevy_ecs::reflect::ReflectComponent;
+use bevy_ecs::world::World;
 use bevy_reflect::{Reflect, ReflectFromPtr, TypeRegistration, TypeRegistry};
 use foldhash::HashMap;
+use scenebake::host::{Column, ComponentType, Registration};
+use scenebake::{AnyComponent, Error, ReadError, Reader, SchemaBuilder, TypeIndex, Writer};
 use scenebake_core::codec::encode_with;
 use scenebake_core::engines::bevy::ReflectedType;
 
-pub use column::ReflectedColumn;
-
-use crate::column::Column;
-use crate::registry::{ComponentType, Registration};
-use crate::{AnyComponent, Error, ReadError, Reader, SchemaBuilder, TypeIndex, Writer};
+use super::ReflectedColumn;
+use crate::insert::PartType;
 
 /// A reflected component type.
-pub struct Reflected {
+pub(crate) struct Reflected {
     /// How its values are stored.
     pub ty: &'static ReflectedType,
     /// How an entity holds it.
@@ -27,9 +25,25 @@ pub struct Reflected {
     pub from_pointer: ReflectFromPtr,
 }
 
-impl Registration {
+impl Reflected {
+    /// The type as a world has it.
+    pub fn part_type(&self, world: &mut World) -> PartType {
+        let id = self.component.register_component(world);
+        PartType::with_id(world, id)
+    }
+}
+
+/// The registrations of reflected types.
+pub(crate) trait Reflection {
     /// That of a type in Bevy's registry, if it is a component.
-    pub fn of_reflected(registry: &TypeRegistry, ty: &TypeRegistration) -> Option<&'static Self> {
+    fn of_reflected(registry: &TypeRegistry, ty: &TypeRegistration) -> Option<&'static Self>;
+
+    /// The type, if it is a reflected one.
+    fn reflected(&self) -> Option<&'static Reflected>;
+}
+
+impl Reflection for Registration {
+    fn of_reflected(registry: &TypeRegistry, ty: &TypeRegistration) -> Option<&'static Self> {
         // A program has only so many types, so they are kept for ever.
         static KNOWN: LazyLock<RwLock<HashMap<TypeId, &'static Registration>>> =
             LazyLock::new(RwLock::default);
@@ -45,13 +59,12 @@ impl Registration {
                 from_pointer: from_pointer.clone(),
             }));
             let name = ty.type_info().type_path_table().short_path();
-            Box::leak(Box::new(Self::with_methods(name, methods, None)))
+            Box::leak(Box::new(Self::of_described(name, methods)))
         }))
     }
 
-    /// The type, if it is a reflected one.
-    pub fn reflected(&self) -> Option<&'static Reflected> {
-        (self.methods as &dyn std::any::Any).downcast_ref()
+    fn reflected(&self) -> Option<&'static Reflected> {
+        self.described()
     }
 }
 
@@ -78,14 +91,14 @@ impl ComponentType for Reflected {
     }
 }
 
-fn type_of(component: &Registration) -> &'static ReflectedType {
+pub(super) fn type_of(component: &Registration) -> &'static ReflectedType {
     let reflected = component.reflected();
     reflected.expect("it was made for a reflected type").ty
 }
 
 /// A value of a reflected component type.
-pub struct ReflectedComponent {
-    component: &'static Registration,
+pub(crate) struct ReflectedComponent {
+    pub(super) component: &'static Registration,
     /// It has the very type, and is no dynamic stand-in.
     pub value: Box<dyn Reflect>,
 }

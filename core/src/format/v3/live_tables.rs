@@ -1,12 +1,15 @@
 //! Turns stored tables into live ones. Their indices must have been checked.
 
-use super::{Fill, Hole, Late, Look, Parameter, Seed, StoredColumn, StoredGroup, StoredInstance};
-use super::{Stream, Tables, convert_all};
+use super::{OpenField, Tables};
 use crate::format as live;
+use crate::format::v1::{
+    Fill, Hole, Late, Look, Parameter, Seed, StoredColumn, StoredGroup, StoredInstance, Stream,
+    convert_all,
+};
 use crate::index::{InstanceIndex, Row, StringIndex};
 
 impl Tables {
-    /// All but the rows, which are read on their own.
+    /// All but the rows and the batches, which are read on their own.
     pub(crate) fn into_live(self) -> live::Tables {
         let rows = |list: Vec<u32>| list.into_iter().map(Row::new).collect();
         let labels = self.labels.into_iter();
@@ -16,7 +19,6 @@ impl Tables {
             strings: self.strings,
             headers: self.looks.into_iter().map(header).collect(),
             layouts: self.layouts,
-            derivations: self.derivations.0,
             identity: self.identity,
             seeds: self.seeds.into_iter().map(seed).collect(),
             columns: convert_all(self.columns),
@@ -37,6 +39,7 @@ impl Tables {
                     holes: Vec::new(),
                 })
                 .collect(),
+            open_fields: self.open_fields.into_iter().map(open_field).collect(),
             root: Row::new(self.root),
             moved: moved
                 .map(|(row, parent)| (Row::new(row), parent.map(Row::new)))
@@ -59,6 +62,15 @@ fn header(stored: Look) -> live::Header {
         part: stored.part,
         layout: stored.layout,
         transform: stored.transform.into(),
+    }
+}
+
+fn open_field(stored: OpenField) -> live::OpenField {
+    live::OpenField {
+        row: Row::new(stored.row),
+        field: stored.field,
+        value: stored.value.into(),
+        fixed: stored.fixed.map(|bytes| bytes.0),
     }
 }
 

@@ -3,9 +3,9 @@
 
 use std::sync::Arc;
 
-use super::{Additions, looks, terms};
+use super::{Lane, StoredBatch, Tables, looks, terms};
 use crate::codec::{Bytes, ReadLinks, encode_with, put_shared_string, put_signed, put_varint};
-use crate::format::v1::{Fill, Hole, StoredColumn, StoredInstance, Stream, Tables};
+use crate::format::v1::{Fill, Hole, StoredColumn, StoredInstance, Stream};
 use crate::{Error, Guid, Limits, ReadError, Reader, SceneValue, Writer};
 
 /// Reads and writes an entry.
@@ -13,26 +13,25 @@ pub struct Block;
 
 impl Block {
     /// Its bytes.
-    pub fn write(tables: &Tables, additions: &Additions) -> Vec<u8> {
-        encode_with(|writer| Self::write_parts(tables, additions, writer, &mut |_, _| {}))
+    pub fn write(tables: &Tables) -> Vec<u8> {
+        encode_with(|writer| Self::write_parts(tables, writer, &mut |_, _| {}))
     }
 
     /// `ended` is told of each part by its name, with the bytes so far. A column's name is empty.
     pub(crate) fn write_parts(
         tables: &Tables,
-        additions: &Additions,
         writer: &mut Writer<'_>,
         ended: &mut dyn FnMut(&str, usize),
     ) {
         tables.row_count.write(writer);
         tables.rows.write(writer);
         ended("(hierarchy)", writer.out.len());
-        put_strings(tables, additions, writer);
+        put_strings(tables, writer);
         ended("(strings)", writer.out.len());
         looks::write(&tables.looks, writer);
         ended("(transforms and flags)", writer.out.len());
         tables.derivations.write(writer);
-        terms::write(tables, additions, writer);
+        terms::write(tables, writer);
         ended("(GUIDs)", writer.out.len());
         put_instances(&tables.instances, writer.out);
         put_stream(&tables.properties, writer);
@@ -58,8 +57,13 @@ impl Block {
         tables.root.write(writer);
         tables.moved.write(writer);
         tables.group_properties.write(writer);
-        additions.open_fields.write(writer);
+        tables.open_fields.write(writer);
         ended("(other)", writer.out.len());
+        // Most entries have none, and then end here, as all those of version 2 do.
+        if !tables.batches.is_empty() {
+            put_batches(&tables.batches, writer);
+            ended("(batches)", writer.out.len());
+        }
     }
 
     /// The inverse of [`write`](Self::write). The indices are not checked yet. `prefab_names` are
@@ -68,17 +72,16 @@ impl Block {
         bytes: &[u8],
         prefab_names: &[Arc<str>],
         limits: &Limits,
-    ) -> Result<(Tables, Additions), Error> {
+    ) -> Result<Tables, Error> {
         let links = ReadLinks {
             strings: prefab_names,
             limit: limits.decompressed_size,
             ..ReadLinks::NONE
         };
         let reader = &mut Reader::new(bytes, links);
-        let mut tables = Tables::default();
-        let mut additions = Additions {
+        let mut tables = Tables {
             are_groups_listed: !prefab_names.is_empty(),
-            ..Additions::default()
+            ..Tables::default()
         };
         tables.row_count = u32::read(reader)?;
         if u64::from(tables.row_count) > limits.objects {
@@ -88,7 +91,7 @@ impl Block {
         tables.strings = Vec::read(reader)?;
         tables.looks = looks::read(reader, tables.row_count)?;
         tables.derivations = Bytes::read(reader)?;
-        terms::read(reader, &mut tables, &mut additions)?;
+        terms::read(reader, &mut tables)?;
         tables.instances = read_instances(reader)?;
         tables.properties = read_stream(reader)?;
         tables.columns = list(reader, |reader| {
@@ -114,16 +117,19 @@ impl Block {
         tables.root = u32::read(reader)?;
         tables.moved = Vec::read(reader)?;
         tables.group_properties = Vec::read(reader)?;
-        additions.open_fields = Vec::read(reader)?;
+        tables.open_fields = Vec::read(reader)?;
+        if !reader.rest.is_empty() {
+            tables.batches = list(reader, read_batch)?;
+        }
         reader.finish()?;
-        Ok((tables, additions))
+        Ok(tables)
     }
 }
 
 /// The name of a group that is listed is a shared string, with the number of its prefab.
-fn put_strings(tables: &Tables, additions: &Additions, writer: &mut Writer<'_>) {
+fn put_strings(tables: &Tables, writer: &mut Writer<'_>) {
     let mut listed = Vec::new();
-    if additions.are_groups_listed {
+    if tables.are_groups_listed {
         listed.extend(tables.groups.iter().map(|group| (group.name, group.prefab)));
         listed.sort_unstable();
     }
@@ -275,6 +281,34 @@ fn read_stream(reader: &mut Reader<'_>) -> Result<Stream, ReadError> {
         })
     })?;
     Ok(Stream { bytes, holes })
+}
+
+fn put_batches(batches: &[StoredBatch], writer: &mut Writer<'_>) {
+    batches.len().write(writer);
+    for batch in batches {
+        batch.count.write(writer);
+        batch.rows.put(writer.out);
+        batch.parents.put(writer.out);
+        batch.looks.put(writer.out);
+        batch.instances.put(writer.out);
+        batch.bases.put(writer.out);
+        batch.seeds.put(writer.out);
+        batch.constants.write(writer);
+    }
+}
+
+fn read_batch(reader: &mut Reader<'_>) -> Result<StoredBatch, ReadError> {
+    let count = u32::read(reader)?;
+    Ok(StoredBatch {
+        count,
+        rows: Lane::read(reader, count as usize)?,
+        parents: Lane::read(reader, count as usize)?,
+        looks: Lane::read(reader, count as usize)?,
+        instances: Lane::read(reader, count as usize)?,
+        bases: Lane::read(reader, count as usize)?,
+        seeds: Lane::read(reader, count as usize)?,
+        constants: Vec::read(reader)?,
+    })
 }
 
 fn put_lists(lists: &[Vec<u32>], out: &mut Vec<u8>) {

@@ -1,10 +1,10 @@
 //! The seeds of an entry. A member's is its GUID in its prefab, which no compression shortens, so it
 //! is stored as the few steps that derive it.
 
-use super::Additions;
+use super::Tables;
 use super::block::{Steps, list};
 use crate::codec::put_varint;
-use crate::format::v1::{Seed, Tables};
+use crate::format::v1::Seed;
 use crate::{Guid, ReadError, Reader, SceneValue, Writer};
 
 /// One step on the way to a GUID. It names strings of its entry, and earlier terms.
@@ -34,10 +34,10 @@ mod kind {
     pub const SPELLED_MEMBER: u8 = 5;
 }
 
-pub(super) fn write(tables: &Tables, additions: &Additions, writer: &mut Writer<'_>) {
-    additions.terms.len().write(writer);
+pub(super) fn write(tables: &Tables, writer: &mut Writer<'_>) {
+    tables.terms.len().write(writer);
     let out = &mut *writer.out;
-    for (number, &term) in (0u32..).zip(&additions.terms) {
+    for (number, &term) in (0u32..).zip(&tables.terms) {
         let mut put = |kind, numbers: &[u32]| {
             out.push(kind);
             for &number in numbers {
@@ -54,7 +54,7 @@ pub(super) fn write(tables: &Tables, additions: &Additions, writer: &mut Writer<
     }
 
     put_varint(out, tables.seeds.len() as u64);
-    let mut member_terms = additions.member_terms.iter();
+    let mut member_terms = tables.member_terms.iter();
     let [mut terms, mut strings] = [Steps::default(); 2];
     for &seed in &tables.seeds {
         match seed {
@@ -85,16 +85,12 @@ fn put_guid(out: &mut Vec<u8>, kind: u8, guid: Guid) {
 }
 
 /// The tables have their strings.
-pub(super) fn read(
-    reader: &mut Reader<'_>,
-    tables: &mut Tables,
-    additions: &mut Additions,
-) -> Result<(), ReadError> {
+pub(super) fn read(reader: &mut Reader<'_>, tables: &mut Tables) -> Result<(), ReadError> {
     let mut guids = Vec::new();
     for _ in 0..reader.read_count()? {
         let term = read_term(reader, guids.len() as u32)?;
         guids.push(derive(term, &guids, tables, reader)?);
-        additions.terms.push(term);
+        tables.terms.push(term);
     }
 
     let [mut terms, mut strings] = [Steps::default(); 2];
@@ -104,7 +100,7 @@ pub(super) fn read(
             [kind::SPELLED_MEMBER] => Seed::Member(Guid(reader.read_array()?)),
             [kind::MEMBER] => {
                 let term = terms.read(reader)?;
-                additions.member_terms.push(term);
+                tables.member_terms.push(term);
                 Seed::Member(*guids.get(term as usize).ok_or_else(out_of_range)?)
             }
             [kind::LABEL] => Seed::Label(strings.read(reader)?),

@@ -1,0 +1,20 @@
+//! Version 3 of an entry, which is the one that is written. Older ones are read into its [`Tables`].
+//! The directory, the schema and the values are those of [`v1`](super::v1).
+
+mod batching;
+mod block;
+mod check;
+mod lanes;
+mod live_tables;
+mod looks;
+mod rows;
+mod tables;
+mod terms;
+
+pub use batching::{RowOrder, RowTraits, RunWriter};
+pub use block::Block;
+pub use lanes::Lane;
+pub(super) use rows::{Derivations, Rows, linked};
+pub use rows::{NONE, RowWriter, StoredRow, derivations};
+pub use tables::{OpenField, StoredBatch, Tables};
+pub use terms::Term;
