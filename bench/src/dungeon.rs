@@ -244,7 +244,12 @@ fn described(world: &mut World) -> Vec<String> {
 }
 
 pub fn run(size: &Size) {
-    let plans = plans(size.town);
+    compare(size.town, size.rounds * 2, Target::AtMost(0.7));
+    compare(size.town / 20, size.rounds * 10, Target::None);
+}
+
+fn compare(rooms: usize, rounds: usize, target: Target) {
+    let plans = plans(rooms);
     let pack = bake(&plans);
     let load = |world: &mut World| {
         let mut stage = world.scenes_mut();
@@ -262,15 +267,11 @@ pub fn run(size: &Size) {
         assert_eq!(objects, plans.len() * ROOM);
     };
     let [ours, by_hand] = minima(
-        size.rounds * 2,
+        rounds,
         [&mut || time(World::new(), load, check), &mut || {
             time(World::new(), |world| by_hand(world, &plans), check)
         }],
     );
-    ratio(
-        "Dungeon into Bevy / by hand",
-        ours,
-        by_hand,
-        Target::AtMost(0.7),
-    );
+    let what = format!("A dungeon of {} objects into Bevy / by hand", rooms * ROOM);
+    ratio(&what, ours, by_hand, target);
 }

@@ -62,6 +62,7 @@ fn main() {
             has_metropolis: has("--ten-million"),
         }
     };
+    measure::keep_memory();
     println!("| what | figures | result | target |\n|---|---|---|---|");
     if has("--shapes") {
         editing::run(&size);

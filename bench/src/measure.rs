@@ -5,6 +5,12 @@ use std::time::Instant;
 /// Does one run, checks its result, and returns the milliseconds of the timed part.
 pub type Contestant<'a> = &'a mut dyn FnMut() -> f64;
 
+/// Makes warm runs warm for every contestant. glibc gives freed memory back to the system until it has
+/// seen a block of this size go, so otherwise the order of the rows would decide who pays to get it again.
+pub fn keep_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(31 << 20)));
+}
+
 /// Times `work`. Setting up, checking and dropping are not timed.
 pub fn time<S, T>(
     mut state: S,

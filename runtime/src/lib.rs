@@ -31,6 +31,7 @@
 // The derives name this crate, and it uses them for its own types.
 extern crate self as scenebake;
 
+mod arguments;
 mod column;
 mod edit;
 mod engines;
@@ -112,6 +113,7 @@ pub mod internal {
     pub use inventory;
     pub use scenebake_core::internal::*;
 
+    pub use crate::arguments::Arguments;
     pub use crate::export::write_schema;
     pub use crate::generic::Instantiation;
     pub use crate::pack::{AssetId, unregistered};
@@ -119,7 +121,7 @@ pub mod internal {
     pub use crate::registry::{Registered, Registration, all as derived_components};
     #[cfg(feature = "dev")]
     pub use crate::reload::pack_of_sources;
-    pub use crate::spawn::{Arguments, Found};
+    pub use crate::spawn::Found;
     pub use crate::world::{Casts, Implementation};
 
     pub mod engines {

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use hecs::{ColumnBatchBuilder, ColumnBatchType, Entity, World};
-use scenebake::host::{Batch, BatchRow, HandleMap, Ledger, Plan, Row, Spawning, Streaming};
+use scenebake::host::{Batch, HandleMap, Ledger, Plan, Row, Spawning, Streaming};
 use scenebake::{Stage, Transform};
 
 use crate::{Children, Enrolled, Hecs, Inactive, Name, Parent};
@@ -112,20 +112,30 @@ impl Builders {
             is_filled: vec![false; plan.types().len()],
         };
         let entry = &**plan.entry();
-        builders.fill(&batches, |row| Name(entry.text(row.header.name).clone()));
-        builders.fill(&batches, |row| *plan.place_in_world(row).1);
-        builders.fill(&batches, |_| Inactive);
-        builders.fill(&batches, |_| Enrolled);
+        builders.fill(&batches, |batch, place| {
+            Name(entry.text(batch.row_at(place).header.name).clone())
+        });
+        builders.fill(&batches, |batch, place| {
+            *plan.place_in_world(batch.row_at(place)).1
+        });
+        builders.fill(&batches, |_, _| Inactive);
+        builders.fill(&batches, |_, _| Enrolled);
         // `link` fills in these two, once the entities exist.
-        builders.fill(&batches, |_| Parent(Entity::DANGLING));
-        builders.fill(&batches, |row| {
-            Children(Vec::with_capacity(plan.count_new_children(row.row)))
+        builders.fill(&batches, |_, _| Parent(Entity::DANGLING));
+        builders.fill(&batches, |batch, place| {
+            Children(Vec::with_capacity(
+                plan.count_new_children(Row::new(batch.rows[place])),
+            ))
         });
         builders
     }
 
     /// Fills a column in each builder that has it.
-    fn fill<T: hecs::Component>(&self, batches: &[Batch<'_>], value: impl Fn(BatchRow<'_>) -> T) {
+    fn fill<T: hecs::Component>(
+        &self,
+        batches: &[Batch<'_>],
+        value: impl Fn(&Batch<'_>, usize) -> T,
+    ) {
         let mut writers: Vec<_> = self
             .builders
             .iter()
@@ -137,7 +147,7 @@ impl Builders {
             };
             let batch = batches[run.batch];
             for place in run.places.clone() {
-                let pushed = writer.push(value(batch.row_at(place)));
+                let pushed = writer.push(value(&batch, place));
                 debug_assert!(pushed.is_ok(), "the builder has room for each row");
             }
         }
@@ -194,7 +204,7 @@ fn find_runs(plan: &Plan, batches: &[Batch<'_>]) -> (Vec<Run>, Vec<(Shape, u32)>
             plan.is_new(stored.row).then(|| Shape {
                 layout: batch.layout,
                 has_parent: stored.parent.is_some_and(|parent| plan.is_new(parent)),
-                has_children: plan.count_new_children(stored.row) > 0,
+                has_children: plan.has_new_children(stored.row),
                 is_inactive: !stored.header.active,
             })
         };
@@ -238,7 +248,7 @@ fn link(world: &mut World, plan: &Plan) {
         {
             adoptions.push((parent.into(), entity));
         }
-        if children.of(row).is_empty() {
+        if !children.is_parent(row) {
             continue;
         }
         // It has none if all its children exist already.

@@ -12,6 +12,11 @@ use crate::{Error, Limits};
 /// A part of a batch is about so long. See [`Batches::interleave`].
 pub(super) const PART: usize = 128;
 
+/// So many loose rows are worth sorting.
+const FEW_ROWS: usize = 64;
+/// The rows of a stretch, at least.
+const SHORTEST_STRETCH: usize = 2048;
+
 /// Rows that have one depth and one layout: a stored batch, a part of one, or a loose row.
 #[derive(Clone, Copy)]
 pub struct Batch<'a> {
@@ -51,7 +56,28 @@ pub struct RowValues<'a> {
     place: u32,
 }
 
-impl RowValues<'_> {
+impl<'a> RowValues<'a> {
+    /// The columns of the row's layout.
+    #[inline]
+    pub fn columns(&self) -> &'a [u32] {
+        self.columns
+    }
+
+    /// Those of the row that comes so many places later in the same batch.
+    #[inline]
+    pub fn after(self, count: usize) -> Self {
+        Self {
+            place: self.place + count as u32,
+            ..self
+        }
+    }
+
+    /// The index of the component at a place in the row's layout.
+    #[inline]
+    pub fn index_at(&self, position: usize) -> usize {
+        (self.first_values[position] + self.place) as usize
+    }
+
     /// Each component's column and its index there, in the order of the row's layout.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (usize, usize)> {
@@ -187,12 +213,9 @@ impl Batches {
             start += count;
         }
 
-        // Loose rows alone are in scene order, and batches alone are stored by depth.
-        if loose > 0 && !stored.is_empty() {
-            let depths = rows.depths();
-            let order = &batches.order;
-            let depth_of = |span: &Span| depths[order[span.start as usize] as usize];
-            batches.spans.sort_by_key(depth_of);
+        // A few loose rows stay in scene order, and batches alone are stored by depth.
+        if loose >= FEW_ROWS || (loose > 0 && !stored.is_empty()) {
+            batches.sort_by_depth(rows);
         }
         let lanes = stored.into_iter().map(|batch| [batch.parents, batch.looks]);
         batches.lanes = lanes.collect();
@@ -205,12 +228,26 @@ impl Batches {
         &self.order[(span.start + span.offset) as usize..][..span.count as usize]
     }
 
+    /// Within a depth, loose rows that are alike follow each other, so that a world can take them
+    /// together.
+    fn sort_by_depth(&mut self, rows: &Rows) {
+        let depths = rows.depths();
+        let order = &self.order;
+        self.spans.sort_by_cached_key(|span| {
+            let row = order[span.start as usize] as usize;
+            // An object's first child is mostly the next row.
+            let next = rows.objects.get(row + 1);
+            let is_parent = next.is_some_and(|next| next.parent == Some(Row::at(row)));
+            (depths[row], span.layout, is_parent)
+        });
+    }
+
     /// Cuts the entry into stretches of rows, and each batch into its part of each stretch. A world
     /// then makes one stretch after the other, so what it keeps by row is still in the cache when
     /// the next batch needs it. A parent is in its child's stretch, or in an earlier one.
     fn interleave(&mut self) {
-        let stretch = self.lanes.len() * PART;
-        if stretch == 0 || self.order.len() <= stretch {
+        let stretch = SHORTEST_STRETCH.max(self.lanes.len() * PART);
+        if self.order.len() <= stretch {
             return;
         }
         let mut parts = Vec::new();

@@ -8,13 +8,17 @@ pub struct ChildRows {
     /// By row, and one more: where its children start in `rows`.
     starts: Vec<u32>,
     rows: Vec<Row>,
+    /// A bit for each row that has children. Unlike `starts`, it stays in the cache.
+    parents: Vec<u64>,
 }
 
 impl ChildRows {
     pub(super) fn new(objects: &[EntryObject]) -> Self {
         let mut starts = vec![0; objects.len() + 1];
+        let mut parents = vec![0; objects.len().div_ceil(64)];
         for parent in objects.iter().filter_map(|object| object.parent) {
             starts[parent.place()] += 1;
+            parents[parent.place() / 64] |= 1 << (parent.place() % 64);
         }
         // Each becomes the end of its list first, and its start once that is filled from the back.
         let mut total = 0;
@@ -29,7 +33,17 @@ impl ChildRows {
                 rows[starts[parent.place()] as usize] = Row::at(place);
             }
         }
-        Self { starts, rows }
+        Self {
+            starts,
+            rows,
+            parents,
+        }
+    }
+
+    /// Whether a row has any.
+    #[inline(always)]
+    pub fn is_parent(&self, row: Row) -> bool {
+        self.parents[row.place() / 64] & 1 << (row.place() % 64) != 0
     }
 
     /// A row's children, in order.

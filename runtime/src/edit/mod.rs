@@ -3,4 +3,5 @@
 mod hierarchy;
 mod instances;
 mod objects;
+mod saving;
 mod scenes;

@@ -3,7 +3,6 @@
 use std::any::{Any, TypeId};
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
-use std::ops::Range;
 use std::ptr::NonNull;
 
 use bevy_ecs::component::{Component, ComponentId, Mutable, StorageType};
@@ -68,8 +67,8 @@ pub struct Support {
     pub is_relationship: bool,
     /// The ids of the stored type and of the inserted one.
     pub register: fn(&mut World) -> [ComponentId; 2],
-    /// Moves some of a column's values out, each as one component or two.
-    pub take: fn(&mut dyn Column, Range<usize>, Sink<'_>),
+    /// Moves the values at some of a column's indices out, each as one component or two.
+    pub take: fn(&mut dyn Column, &[u32], Sink<'_>),
     /// Reads it.
     pub get: fn(EntityRef<'_>) -> Option<&dyn AnyComponent>,
     /// Reads what the game's systems see of it.
@@ -119,12 +118,9 @@ impl<T: SceneComponent + Component> IsBevy for Direct<T> {
             is_relationship: T::relationship_accessor().is_some(),
             register: |world| [world.register_component::<T>(); 2],
             take: |column, indices, sink| {
-                let values = column.values_mut::<T>()[indices].iter_mut();
-                give(
-                    values.map(|value| value.take().expect(TAKEN_ONCE)),
-                    STORED,
-                    sink,
-                );
+                let values = column.values_mut::<T>();
+                let take = |&index: &u32| values[index as usize].take().expect(TAKEN_ONCE);
+                give(indices.iter().map(take), STORED, sink);
             },
             get: |entity| Some(entity.get::<T>()?),
             inserted: |entity| Some(entity.get::<T>()?),
@@ -176,13 +172,14 @@ impl<T: SceneComponent, Inserted: From<T> + Component> IsBevy for Converted<T, I
 }
 
 impl<T: SceneComponent, Inserted: From<T> + Component> Converted<T, Inserted> {
-    fn take(column: &mut dyn Column, indices: Range<usize>, sink: Sink<'_>) {
-        let values = &mut column.values_mut::<T>()[indices];
-        let converted =
-            |value: &Option<T>| convert::<T, Inserted>(value.as_ref().expect(TAKEN_ONCE));
-        give(values.iter().map(converted), INSERTED, sink);
-        let source = |value: &mut Option<T>| Source(value.take().expect(TAKEN_ONCE));
-        give(values.iter_mut().map(source), STORED, sink);
+    fn take(column: &mut dyn Column, indices: &[u32], sink: Sink<'_>) {
+        let values = column.values_mut::<T>();
+        let converted = |&index: &u32| {
+            convert::<T, Inserted>(values[index as usize].as_ref().expect(TAKEN_ONCE))
+        };
+        give(indices.iter().map(converted), INSERTED, sink);
+        let source = |&index: &u32| Source(values[index as usize].take().expect(TAKEN_ONCE));
+        give(indices.iter().map(source), STORED, sink);
     }
 
     fn get(entity: EntityRef<'_>) -> Option<&dyn AnyComponent> {

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use scenebake_core::codec::mapped_copy;
 
+use super::lasting::is_stored_differently;
+use super::report::loss_of;
 use super::{OVERWRITTEN, REMOVED, conflicts};
 use crate::registry::Registration;
 use crate::{AnyComponent, Error, Host, ObjectHandle, Reader, Report, Stage, View};
@@ -62,165 +64,176 @@ pub(crate) struct Steps {
     removals: Vec<(&'static Registration, usize)>,
 }
 
-impl<H: View> Stage<H> {
-    pub(crate) fn copy_components(&self, object: ObjectHandle) -> Result<Components, Error> {
-        let mut copies = Vec::new();
-        self.try_each_component(object, |component| {
-            copies.push(component.duplicate()?);
-            Ok(())
-        })?;
-        Ok(copies)
-    }
+pub(crate) fn copy_components<H: View>(
+    stage: &Stage<H>,
+    object: ObjectHandle,
+) -> Result<Components, Error> {
+    let mut copies = Vec::new();
+    stage.try_each_component(object, |component| {
+        copies.push(component.duplicate()?);
+        Ok(())
+    })?;
+    Ok(copies)
+}
 
-    /// The steps that give a live object these components, and of its others those that `stays`
-    /// accepts. With `reconverts`, what a component with `into` became is made again if need be.
-    pub(crate) fn steps_to(
-        &self,
-        object: ObjectHandle,
-        wanted: Components,
-        stays: &dyn Fn(&'static Registration) -> bool,
-        reconverts: bool,
-    ) -> Result<Steps, Error> {
-        let mut wanted: Vec<_> = ranked(wanted).collect();
-        let mut steps = Steps::default();
-        let mut ranker = Ranker::default();
-        self.try_each_component(object, |live| {
-            let rank = ranker.next(live);
-            let component = live.component_type();
-            let Some(found) = wanted.iter().position(|(wanted, _)| *wanted == rank) else {
-                if !stays(component) {
-                    steps.removals.push((component, rank.nth));
-                }
-                return Ok(());
-            };
-            let (_, new) = wanted.remove(found);
-            if live.differs(&*new)
-                || (reconverts && self.host.has_diverged(object, component) != Some(false))
-            {
-                steps.edits.push((rank.nth, [live.duplicate()?, new]));
+/// The steps that give a live object these components, and of its others those that `stays`
+/// accepts. With `reconverts`, what a component with `into` became is made again if need be.
+pub(crate) fn steps_to<H: View>(
+    stage: &Stage<H>,
+    object: ObjectHandle,
+    wanted: Components,
+    stays: &dyn Fn(&'static Registration) -> bool,
+    reconverts: bool,
+) -> Result<Steps, Error> {
+    let mut wanted: Vec<_> = ranked(wanted).collect();
+    let mut steps = Steps::default();
+    let mut ranker = Ranker::default();
+    stage.try_each_component(object, |live| {
+        let rank = ranker.next(live);
+        let component = live.component_type();
+        let Some(found) = wanted.iter().position(|(wanted, _)| *wanted == rank) else {
+            if !stays(component) {
+                steps.removals.push((component, rank.nth));
             }
-            Ok(())
-        })?;
-        steps.additions = wanted.into_iter().map(|(_, new)| new).collect();
-        Ok(steps)
-    }
+            return Ok(());
+        };
+        let (_, new) = wanted.remove(found);
+        if live.differs(&*new)
+            || (reconverts && stage.host.has_diverged(object, component) != Some(false))
+        {
+            steps.edits.push((rank.nth, [live.duplicate()?, new]));
+        }
+        Ok(())
+    })?;
+    steps.additions = wanted.into_iter().map(|(_, new)| new).collect();
+    Ok(steps)
+}
 
-    /// The steps that do to a live object what turns `old` into `new`. Changes of the game's that
-    /// they undo are reported.
-    pub(crate) fn steps_following(
-        &self,
-        object: ObjectHandle,
-        old: Components,
-        new: Components,
-        report: &mut Report,
-    ) -> Steps {
-        let mut steps = Steps::default();
-        let mut unmatched: BTreeMap<_, _> = ranked(old).collect();
-        for (rank, new) in ranked(new) {
-            let old = unmatched.remove(&rank);
-            if old.as_ref().is_some_and(|old| !old.differs(&*new)) {
+/// The steps that do to a live object what turns `old` into `new`. Changes of the game's that
+/// they undo are reported.
+pub(crate) fn steps_following<H: View>(
+    stage: &Stage<H>,
+    object: ObjectHandle,
+    old: Components,
+    new: Components,
+    report: &mut Report,
+) -> Steps {
+    let mut steps = Steps::default();
+    let mut unmatched: BTreeMap<_, _> = ranked(old).collect();
+    for (rank, new) in ranked(new) {
+        let old = unmatched.remove(&rank);
+        if old.as_ref().is_some_and(|old| !old.differs(&*new)) {
+            continue;
+        }
+        let mut lose = |field: &str, problem: &str| {
+            report
+                .losses
+                .push(loss_of(stage, object, problem).of(new.type_name(), field));
+        };
+        let live = match copy_of(stage, object, rank) {
+            Ok(live) => live,
+            Err(error) => {
+                lose("", &format!("it does not follow the source: {error}"));
                 continue;
             }
-            let mut lose = |field: &str, problem| {
-                report
-                    .losses
-                    .push(self.loss(object, problem).of(new.type_name(), field));
-            };
-            match (old, self.copy_of(object, rank)) {
-                (None, None) => steps.additions.push(new),
-                (Some(_), None) => lose(
-                    "",
-                    "the game has removed it, so it does not follow the source",
-                ),
-                (None, Some(live)) => {
-                    if live.differs(&*new) {
-                        lose("", OVERWRITTEN);
-                    }
-                    steps.edits.push((rank.nth, [live, new]));
+        };
+        match (old, live) {
+            (None, None) => steps.additions.push(new),
+            (Some(_), None) => lose(
+                "",
+                "the game has removed it, so it does not follow the source",
+            ),
+            (None, Some(live)) => {
+                if live.differs(&*new) {
+                    lose("", OVERWRITTEN);
                 }
-                (Some(old), Some(live)) => {
-                    for field in self.overwritten(object, &*old, &*new, &*live) {
-                        lose(&field, OVERWRITTEN);
-                    }
-                    steps.edits.push((rank.nth, [old, new]));
+                steps.edits.push((rank.nth, [live, new]));
+            }
+            (Some(old), Some(live)) => {
+                for field in overwritten(stage, object, &*old, &*new, &*live) {
+                    lose(&field, OVERWRITTEN);
                 }
+                steps.edits.push((rank.nth, [old, new]));
             }
         }
-
-        for (rank, old) in unmatched {
-            let Some(live) = self.copy_of(object, rank) else {
-                continue;
-            };
-            if self.is_changed(object, &*old, &*live) {
-                report
-                    .losses
-                    .push(self.loss(object, REMOVED).of(old.type_name(), ""));
-            }
-            steps.removals.push((old.component_type(), rank.nth));
-        }
-        steps
     }
 
-    fn copy_of(&self, object: ObjectHandle, rank: Rank) -> Option<Box<dyn AnyComponent>> {
-        let mut ranker = Ranker::default();
-        let mut copy = None;
-        self.host.each_component(object, &mut |live| {
-            if ranker.next(live) == rank {
-                copy = live.duplicate().ok();
-            }
-        });
-        copy
+    for (rank, old) in unmatched {
+        let Some(live) = copy_of(stage, object, rank).transpose() else {
+            continue;
+        };
+        // The source's value could be copied, so one that cannot is the game's.
+        if !live.is_ok_and(|live| !is_changed(stage, object, &*old, &*live)) {
+            report
+                .losses
+                .push(loss_of(stage, object, REMOVED).of(old.type_name(), ""));
+        }
+        steps.removals.push((old.component_type(), rank.nth));
     }
+    steps
+}
 
-    /// Whether the game has changed a component that its source gave as `given`.
-    pub(crate) fn is_changed(
-        &self,
-        object: ObjectHandle,
-        given: &dyn AnyComponent,
-        live: &dyn AnyComponent,
-    ) -> bool {
-        self.host.has_diverged(object, live.component_type()) == Some(true)
-            || self.is_stored_differently(given, live)
+fn copy_of<H: View>(
+    stage: &Stage<H>,
+    object: ObjectHandle,
+    rank: Rank,
+) -> Result<Option<Box<dyn AnyComponent>>, Error> {
+    let mut ranker = Ranker::default();
+    let mut copy = None;
+    stage.host.each_component(object, &mut |live| {
+        if ranker.next(live) == rank {
+            copy = Some(live.duplicate());
+        }
+    });
+    copy.transpose()
+}
+
+/// Whether the game has changed a component that its source gave as `given`.
+pub(crate) fn is_changed<H: View>(
+    stage: &Stage<H>,
+    object: ObjectHandle,
+    given: &dyn AnyComponent,
+    live: &dyn AnyComponent,
+) -> bool {
+    stage.host.has_diverged(object, live.component_type()) == Some(true)
+        || is_stored_differently(stage, given, live)
+}
+
+/// The fields in which `new` replaces a change of the game's. The empty one is the whole.
+fn overwritten<H: View>(
+    stage: &Stage<H>,
+    object: ObjectHandle,
+    old: &dyn AnyComponent,
+    new: &dyn AnyComponent,
+    live: &dyn AnyComponent,
+) -> Vec<String> {
+    if stage.host.has_diverged(object, live.component_type()) == Some(true) {
+        return vec![String::new()];
     }
-
-    /// The fields in which `new` replaces a change of the game's. The empty one is the whole.
-    fn overwritten(
-        &self,
-        object: ObjectHandle,
-        old: &dyn AnyComponent,
-        new: &dyn AnyComponent,
-        live: &dyn AnyComponent,
-    ) -> Vec<String> {
-        if self.host.has_diverged(object, live.component_type()) == Some(true) {
-            return vec![String::new()];
-        }
-        if !self.is_stored_differently(old, live) {
-            return Vec::new();
-        }
-        match (old.to_value(), new.to_value(), live.to_value()) {
-            (Ok(old), Ok(new), Ok(live)) => conflicts(&old, &new, &live),
-            _ => vec![String::new()],
-        }
+    if !is_stored_differently(stage, old, live) {
+        return Vec::new();
+    }
+    match (old.to_value(), new.to_value(), live.to_value()) {
+        (Ok(old), Ok(new), Ok(live)) => conflicts(&old, &new, &live),
+        _ => vec![String::new()],
     }
 }
 
-impl<H: Host> Stage<H> {
-    pub(crate) fn take_steps(&mut self, object: ObjectHandle, steps: Steps) {
-        for (nth, [old, mut new]) in steps.edits {
-            if self.host.contains(object) {
-                self.host.follow_component(object, nth, &*old, &mut *new);
-            }
+pub(crate) fn take_steps<H: Host>(stage: &mut Stage<H>, object: ObjectHandle, steps: Steps) {
+    for (nth, [old, mut new]) in steps.edits {
+        if stage.host.contains(object) {
+            stage.host.follow_component(object, nth, &*old, &mut *new);
         }
-        // The last of a type goes first, so that the others keep their ranks.
-        for (component, nth) in steps.removals.into_iter().rev() {
-            if self.host.contains(object) {
-                H::remove_component(self, object, component, nth);
-            }
+    }
+    // The last of a type goes first, so that the others keep their ranks.
+    for (component, nth) in steps.removals.into_iter().rev() {
+        if stage.host.contains(object) {
+            H::remove_component(stage, object, component, nth);
         }
-        for component in steps.additions {
-            if self.host.contains(object) {
-                H::add_component(self, object, component);
-            }
+    }
+    for component in steps.additions {
+        if stage.host.contains(object) {
+            H::add_component(stage, object, component);
         }
     }
 }

@@ -7,20 +7,29 @@
 //!
 //! Hooks run along the way and may despawn anything, so each step looks again.
 
+mod baseline;
 mod compare;
 mod components;
 mod instances;
+mod lasting;
 mod objects;
 mod order;
 mod places;
 mod removal;
 mod report;
 
+pub(crate) use baseline::Baseline;
 pub(crate) use compare::{OwnFields, conflicts};
 pub(crate) use components::{Components, ranked, redirected};
+pub(crate) use components::{copy_components, is_changed, steps_following, steps_to, take_steps};
+pub(crate) use instances::{join_cohort, overwritten_properties, written_properties};
+pub(crate) use lasting::Lasting;
 pub(crate) use objects::{Incoming, Side};
+pub(crate) use objects::{merge_objects, merge_records, surviving_rows};
 pub(crate) use order::displaced;
 pub(crate) use places::with_parts_of;
+pub(crate) use removal::merge_removals;
 pub(crate) use removal::{has_home_in, has_place};
+pub(crate) use report::loss_of;
 pub use report::{Loss, Report};
-pub(crate) use report::{OVERWRITTEN, REMOVED};
+pub(crate) use report::{OVERWRITTEN, REMOVED, SHIFTED};

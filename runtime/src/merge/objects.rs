@@ -3,6 +3,8 @@
 use scenebake_core::format::Aspects;
 use scenebake_core::index::Row;
 
+use super::order::merge_order;
+use super::places::merge_places;
 use crate::spawn::Plan;
 use crate::{Host, ObjectHandle, Report, SceneId, Stage, Transform};
 
@@ -37,71 +39,80 @@ impl Incoming<'_> {
     }
 }
 
-impl<H: Host> Stage<H> {
-    /// Changes the fields that the ledger holds, which is done before any hook can look.
-    pub(crate) fn merge_records(&mut self, plan: &Plan, aspects: &[Aspects]) {
-        let entry = plan.entry();
-        let in_ledger = Aspects::FIELDS.without(Aspects::ACTIVE);
-        for (row, &aspects) in plan.rows().zip(aspects) {
-            let object = plan.handle(row);
-            if plan.is_new(row) || !aspects.has(in_ledger) || !self.contains(object) {
-                continue;
-            }
-            let differences = super::OwnFields::of(entry, row).differences_of(self, object);
-            let aspects = aspects.shared_with(differences);
-            if !aspects.has(in_ledger) {
-                continue;
-            }
+/// Changes the fields that the ledger holds, which is done before any hook can look.
+pub(crate) fn merge_records<H: Host>(stage: &mut Stage<H>, plan: &Plan, aspects: &[Aspects]) {
+    let entry = plan.entry();
+    let in_ledger = Aspects::FIELDS.without(Aspects::ACTIVE);
+    for (row, &aspects) in plan.rows().zip(aspects) {
+        let object = plan.handle(row);
+        if plan.is_new(row) || !aspects.has(in_ledger) || !stage.contains(object) {
+            continue;
+        }
+        let differences = super::OwnFields::of(entry, row).differences_of(stage, object);
+        let aspects = aspects.shared_with(differences);
+        if !aspects.has(in_ledger) {
+            continue;
+        }
 
-            let header = entry.header(row);
-            let ledger = self.ledger_mut();
-            if aspects.has(Aspects::KEY) {
-                ledger.set_key(object, entry.key_of(row));
-            }
-            let details = ledger.details_mut(object);
-            if aspects.has(Aspects::TAG) {
-                details.tag = entry.text(header.tag).clone();
-            }
-            if aspects.has(Aspects::LAYER) {
-                details.layer = header.layer;
-            }
-            if aspects.has(Aspects::PART) {
-                details.part = header.part;
-            }
-            if aspects.has(Aspects::PERSISTENT) {
-                details.persistent = header.persistent;
-            }
+        let header = entry.header(row);
+        let ledger = stage.ledger_mut();
+        if aspects.has(Aspects::KEY) {
+            ledger.set_key(object, entry.key_of(row));
+        }
+        let details = ledger.details_mut(object);
+        if aspects.has(Aspects::TAG) {
+            details.tag = entry.text(header.tag).clone();
+        }
+        if aspects.has(Aspects::LAYER) {
+            details.layer = header.layer;
+        }
+        if aspects.has(Aspects::PART) {
+            details.part = header.part;
+        }
+        if aspects.has(Aspects::PERSISTENT) {
+            details.persistent = header.persistent;
         }
     }
+}
 
-    /// Changes what the host stores, but for components.
-    pub(crate) fn merge_objects(&mut self, all: &[Incoming<'_>], report: &mut Report) {
-        for incoming in all {
-            self.merge_places(incoming, report);
-            self.merge_names_and_flags(incoming);
-        }
-        self.merge_order(all);
+/// Changes what the host stores, but for components.
+pub(crate) fn merge_objects<H: Host>(
+    stage: &mut Stage<H>,
+    all: &[Incoming<'_>],
+    report: &mut Report,
+) {
+    for incoming in all {
+        merge_places(stage, incoming, report);
+        merge_names_and_flags(stage, incoming);
     }
+    merge_order(stage, all);
+}
 
-    fn merge_names_and_flags(&mut self, incoming: &Incoming<'_>) {
-        let plan = incoming.plan;
-        for (row, object, aspects) in incoming.rows() {
-            if plan.is_new(row) {
-                continue;
-            }
-            if aspects.has(Aspects::NAME)
-                && self
-                    .name(object)
-                    .is_some_and(|name| *name != **plan.name(row))
-            {
-                self.rename(object, plan.name(row));
-            }
-            if aspects.has(Aspects::ACTIVE)
-                && self.contains(object)
-                && self.is_active(object) != plan.is_active(row)
-            {
-                self.host.set_active(object, plan.is_active(row));
-            }
+fn merge_names_and_flags<H: Host>(stage: &mut Stage<H>, incoming: &Incoming<'_>) {
+    let plan = incoming.plan;
+    for (row, object, aspects) in incoming.rows() {
+        if plan.is_new(row) {
+            continue;
+        }
+        if aspects.has(Aspects::NAME)
+            && stage
+                .name(object)
+                .is_some_and(|name| *name != **plan.name(row))
+        {
+            stage.rename(object, plan.name(row));
+        }
+        if aspects.has(Aspects::ACTIVE)
+            && stage.contains(object)
+            && stage.is_active(object) != plan.is_active(row)
+        {
+            stage.host.set_active(object, plan.is_active(row));
         }
     }
+}
+
+/// The rows whose objects exist, and existed before the plan.
+pub(crate) fn surviving_rows<H: Host>(stage: &Stage<H>, plan: &Plan) -> Vec<Row> {
+    plan.rows()
+        .filter(|&row| !plan.is_new(row) && stage.contains(plan.handle(row)))
+        .collect()
 }

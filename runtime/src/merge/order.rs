@@ -37,80 +37,83 @@ pub(crate) fn displaced<Place: Ord>(before: &[Option<Place>]) -> Vec<bool> {
     displaced
 }
 
-impl<H: Host> Stage<H> {
-    pub(super) fn merge_order(&mut self, all: &[Incoming<'_>]) {
-        let is_reordered = |incoming: &Incoming<'_>| {
-            incoming
-                .aspects
-                .iter()
-                .any(|aspects| aspects.has(Aspects::ORDER))
-        };
-        if !all.iter().any(is_reordered) {
-            return;
-        }
-        let mut families = BTreeMap::<Option<ObjectHandle>, Family>::new();
-        for incoming in all {
-            for (row, object, aspects) in incoming.rows() {
-                let parent = incoming.plan.site(row).parent;
-                // A whole state has no order of its own for what it leaves untouched.
-                let has_order = incoming.side != Side::Whole || aspects.has(Aspects::ORDER);
-                if has_order && self.contains(object) && self.host.parent(object) == parent {
-                    families
-                        .entry(parent)
-                        .or_default()
-                        .push((object, aspects.has(Aspects::ORDER)));
-                }
+pub(super) fn merge_order<H: Host>(stage: &mut Stage<H>, all: &[Incoming<'_>]) {
+    let is_reordered = |incoming: &Incoming<'_>| {
+        incoming
+            .aspects
+            .iter()
+            .any(|aspects| aspects.has(Aspects::ORDER))
+    };
+    if !all.iter().any(is_reordered) {
+        return;
+    }
+    let mut families = BTreeMap::<Option<ObjectHandle>, Family>::new();
+    for incoming in all {
+        for (row, object, aspects) in incoming.rows() {
+            let parent = incoming.plan.site(row).parent;
+            // A whole state has no order of its own for what it leaves untouched.
+            let has_order = incoming.side != Side::Whole || aspects.has(Aspects::ORDER);
+            if has_order && stage.contains(object) && stage.host.parent(object) == parent {
+                families
+                    .entry(parent)
+                    .or_default()
+                    .push((object, aspects.has(Aspects::ORDER)));
             }
-        }
-
-        for (parent, mut family) in families {
-            if !family.iter().any(|&(_, is_displaced)| is_displaced) {
-                continue;
-            }
-            let current = match parent {
-                Some(parent) => self.children(parent),
-                None => self.roots(),
-            };
-            // Two scenes may share an object, and a hook may have moved one.
-            let mut places: HashMap<_, _> = current.iter().copied().zip(0..).collect();
-            let mut before = Vec::new();
-            family.retain(|(object, _)| {
-                places
-                    .remove(object)
-                    .map(|place| before.push(Some(place)))
-                    .is_some()
-            });
-            if all[0].side == Side::Whole {
-                for (member, has_to_move) in family.iter_mut().zip(displaced(&before)) {
-                    member.1 = has_to_move;
-                }
-            }
-            self.set_order(parent, &current, &merged(&current, &family, all[0].side));
         }
     }
 
-    fn set_order(
-        &mut self,
-        parent: Option<ObjectHandle>,
-        current: &[ObjectHandle],
-        wanted: &[ObjectHandle],
-    ) {
-        // An object can only be made the last, so those stay that begin `wanted` and are in order.
-        let mut staying = 0;
-        for object in current {
-            staying += usize::from(wanted.get(staying) == Some(object));
+    for (parent, mut family) in families {
+        if !family.iter().any(|&(_, is_displaced)| is_displaced) {
+            continue;
         }
-        if let Some(parent) = parent {
-            if staying < wanted.len() {
-                self.host.order_children(parent, wanted, staying);
+        let current = match parent {
+            Some(parent) => stage.children(parent),
+            None => stage.roots(),
+        };
+        // Two scenes may share an object, and a hook may have moved one.
+        let mut places: HashMap<_, _> = current.iter().copied().zip(0..).collect();
+        let mut before = Vec::new();
+        family.retain(|(object, _)| {
+            places
+                .remove(object)
+                .map(|place| before.push(Some(place)))
+                .is_some()
+        });
+        if all[0].side == Side::Whole {
+            for (member, has_to_move) in family.iter_mut().zip(displaced(&before)) {
+                member.1 = has_to_move;
             }
-            return;
         }
-        for &object in &wanted[staying..] {
-            let order = self.ledger_mut().objects.take_orders(1);
-            if let Ok(details) = self.edit(object) {
-                details.order = order;
-            }
+        set_order(
+            stage,
+            parent,
+            &current,
+            &merged(&current, &family, all[0].side),
+        );
+    }
+}
+
+fn set_order<H: Host>(
+    stage: &mut Stage<H>,
+    parent: Option<ObjectHandle>,
+    current: &[ObjectHandle],
+    wanted: &[ObjectHandle],
+) {
+    // An object can only be made the last, so those stay that begin `wanted` and are in order.
+    let mut staying = 0;
+    for object in current {
+        staying += usize::from(wanted.get(staying) == Some(object));
+    }
+    if let Some(parent) = parent {
+        if staying < wanted.len() {
+            stage.host.order_children(parent, wanted, staying);
+        }
+        return;
+    }
+    for &object in &wanted[staying..] {
+        let order = stage.ledger_mut().objects.take_orders(1);
+        if let Ok(details) = stage.edit(object) {
+            details.order = order;
         }
     }
 }

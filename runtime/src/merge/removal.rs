@@ -5,6 +5,7 @@ use scenebake_core::format::Entry;
 use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 
+use super::places::move_in_place;
 use crate::{Host, ObjectHandle, Report, Stage};
 
 /// Whether an object that a source has gained is made, given which of the other rows will exist.
@@ -32,38 +33,37 @@ pub(crate) fn has_home_in(
     has_home && instantiator.is_none_or(exists)
 }
 
-impl<H: Host> Stage<H> {
-    /// Despawns objects. Those below them that `survives` accepts first move to their nearest
-    /// ancestors that stay, in place.
-    pub(crate) fn merge_removals(
-        &mut self,
-        leaving: &HashSet<ObjectHandle>,
-        survives: &dyn Fn(&Self, ObjectHandle) -> bool,
-        report: &mut Report,
-    ) {
-        let has_leaving_parent = |object| {
-            self.parent(object)
-                .is_some_and(|parent| leaving.contains(&parent))
-        };
-        let mut tops: Vec<_> = leaving
-            .iter()
-            .copied()
-            .filter(|&object| self.contains(object) && !has_leaving_parent(object))
-            .collect();
-        // Outer ones go first, and hooks run alike in every run.
-        tops.sort_by(|&a, &b| self.live().scene_order(a, b));
+/// Despawns objects. Those below them that `survives` accepts first move to their nearest
+/// ancestors that stay, in place.
+pub(crate) fn merge_removals<H: Host>(
+    stage: &mut Stage<H>,
+    leaving: &HashSet<ObjectHandle>,
+    survives: &dyn Fn(&Stage<H>, ObjectHandle) -> bool,
+    report: &mut Report,
+) {
+    let has_leaving_parent = |object| {
+        stage
+            .parent(object)
+            .is_some_and(|parent| leaving.contains(&parent))
+    };
+    let mut tops: Vec<_> = leaving
+        .iter()
+        .copied()
+        .filter(|&object| stage.contains(object) && !has_leaving_parent(object))
+        .collect();
+    // Outer ones go first, and hooks run alike in every run.
+    tops.sort_by(|&a, &b| stage.live().scene_order(a, b));
 
-        for top in tops {
-            let mut pending = self.children(top);
-            pending.reverse();
-            while let Some(object) = pending.pop() {
-                if !leaving.contains(&object) && self.contains(object) && survives(self, object) {
-                    self.move_in_place(object, self.parent(top), report);
-                } else {
-                    pending.extend(self.children(object).into_iter().rev());
-                }
+    for top in tops {
+        let mut pending = stage.children(top);
+        pending.reverse();
+        while let Some(object) = pending.pop() {
+            if !leaving.contains(&object) && stage.contains(object) && survives(stage, object) {
+                move_in_place(stage, object, stage.parent(top), report);
+            } else {
+                pending.extend(stage.children(object).into_iter().rev());
             }
-            self.despawn_if_alive(top);
         }
+        stage.despawn_if_alive(top);
     }
 }

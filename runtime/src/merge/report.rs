@@ -39,17 +39,15 @@ impl Report {
     }
 }
 
-impl<H: View> Stage<H> {
-    /// A loss that concerns an object as a whole.
-    pub(crate) fn loss(&self, object: ObjectHandle, problem: &str) -> Loss {
-        Loss {
-            guid: self.guid(object),
-            object: self
-                .name(object)
-                .map_or(String::new(), |name| name.to_owned()),
-            problem: problem.to_owned(),
-            ..Loss::default()
-        }
+/// A loss that concerns an object as a whole.
+pub(crate) fn loss_of<H: View>(stage: &Stage<H>, object: ObjectHandle, problem: &str) -> Loss {
+    Loss {
+        guid: stage.guid(object),
+        object: stage
+            .name(object)
+            .map_or(String::new(), |name| name.to_owned()),
+        problem: problem.to_owned(),
+        ..Loss::default()
     }
 }
 
@@ -87,3 +85,6 @@ impl fmt::Display for Loss {
         write!(f, ": {}", self.problem)
     }
 }
+
+/// What a report says of an object that may have been taken for one of its namesakes.
+pub(crate) const SHIFTED: &str = "it has no `id`, and the objects of its name have changed, so its state may have gone to another";

@@ -40,6 +40,25 @@ impl<H: View> Stage<H> {
             .filter(|&object| self.host.contains(object))
     }
 
+    /// Fails if a key is claimed twice, or is held by an object that does not give it up.
+    pub(crate) fn check_keys<'k>(
+        &self,
+        claims: impl Iterator<Item = &'k str>,
+        gives_up: &dyn Fn(ObjectHandle) -> bool,
+    ) -> Result<(), Error> {
+        // The first key stays out of the set, so that a spawn with one key allocates nothing.
+        let mut first = None;
+        let mut others = foldhash::HashSet::default();
+        for key in claims.filter(|key| !key.is_empty()) {
+            let is_repeated = first.is_some_and(|first| first == key || !others.insert(key));
+            if is_repeated || self.by_key(key).is_some_and(|object| !gives_up(object)) {
+                return Err(Error::DuplicateKey(key.to_owned()));
+            }
+            first.get_or_insert(key);
+        }
+        Ok(())
+    }
+
     /// The live objects with a GUID, which several loaded scenes may state.
     pub(crate) fn all_with_guid(&self, guid: Guid) -> impl Iterator<Item = ObjectHandle> {
         self.ledger()

@@ -7,8 +7,8 @@ use scenebake_core::format::{Entry, Properties};
 use scenebake_core::index::Row;
 
 use super::instances::given_arguments;
+use crate::arguments::entry_with;
 use crate::pack::Listed;
-use crate::spawn::entry_with;
 use crate::state::{Cohort, Provenance};
 use crate::{Error, Guid, ObjectHandle, Pack, PrefabRef, Stage, View};
 

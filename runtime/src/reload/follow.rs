@@ -8,186 +8,182 @@ use scenebake_core::index::Row;
 use scenebake_core::transform::Pose;
 
 use super::plans::Before;
-use crate::merge::{Incoming, OVERWRITTEN, OwnFields, Side, displaced, redirected};
+use crate::merge;
+use crate::merge::{Incoming, OVERWRITTEN, OwnFields, SHIFTED, Side, displaced, redirected};
 use crate::pack::Listed;
+use crate::spawn;
 use crate::spawn::Plan;
 use crate::{Host, ObjectHandle, Report, Stage};
 
-/// What a report says of an object that may have been taken for one of its namesakes.
-pub(crate) const SHIFTED: &str = "it has no `id`, and the objects of its name have changed, so its state may have gone to another";
-
-impl<H: Host> Stage<H> {
-    /// By new row: what the source has changed. What that undoes of the game's is reported.
-    pub(super) fn source_changes(
-        &self,
-        before: &Before,
-        plan: &Plan,
-        new: Listed<'_>,
-        report: &mut Report,
-    ) -> Vec<Aspects> {
-        let old_entry = before.plan.entry();
-        let mut changes = vec![Aspects::NONE; plan.row_count()];
-        // Most edits leave the tree as it is, so that nothing can have been reordered.
-        let is_same_tree = has_same_tree(before, plan);
-        // By parent: its children, each with its old row if it had that parent then.
-        let mut families = BTreeMap::<Option<Row>, (Vec<Row>, Vec<Option<Row>>)>::new();
-        for (row, &old) in plan.rows().zip(&before.old_rows) {
-            let parent = plan.entry().parent(row);
-            let root = plan.provenance().root_guid;
-            let has_stayed = |old: &Row| {
-                let was = old_entry.parent(*old).map(|was| old_entry.guid(was, root));
-                was == parent.map(|parent| plan.entry().guid(parent, root))
-            };
-            let has_stayed = |old: &Row| is_same_tree || has_stayed(old);
-            if !is_same_tree {
-                let (rows, places) = families.entry(parent).or_default();
-                rows.push(row);
-                places.push(old.filter(has_stayed));
-            }
-
-            if let Some(old) = old
-                && let Some(object) = self.existing(plan.handle(row))
-            {
-                changes[row.place()] =
-                    self.row_changes((&before.plan, old), (plan, row), !has_stayed(&old), report);
-                for name in self.overwritten_properties((&before.plan, old), plan, row) {
-                    report
-                        .losses
-                        .push(self.loss(object, OVERWRITTEN).of("", &name));
-                }
-                let is_in_place = is_same_tree
-                    && old_entry.header(old).transform == plan.entry().header(row).transform;
-                if !is_in_place
-                    && plan
-                        .entry()
-                        .may_have_shifted(new.pack.file(), row, old_entry.kin(old))
-                {
-                    report.losses.push(self.loss(object, SHIFTED));
-                }
-            }
+/// By new row: what the source has changed. What that undoes of the game's is reported.
+pub(super) fn source_changes<H: Host>(
+    stage: &Stage<H>,
+    before: &Before,
+    plan: &Plan,
+    new: Listed<'_>,
+    report: &mut Report,
+) -> Vec<Aspects> {
+    let old_entry = before.plan.entry();
+    let mut changes = vec![Aspects::NONE; plan.row_count()];
+    // Most edits leave the tree as it is, so that nothing can have been reordered.
+    let is_same_tree = has_same_tree(before, plan);
+    // By parent: its children, each with its old row if it had that parent then.
+    let mut families = BTreeMap::<Option<Row>, (Vec<Row>, Vec<Option<Row>>)>::new();
+    for (row, &old) in plan.rows().zip(&before.old_rows) {
+        let parent = plan.entry().parent(row);
+        let root = plan.provenance().root_guid;
+        let has_stayed = |old: &Row| {
+            let was = old_entry.parent(*old).map(|was| old_entry.guid(was, root));
+            was == parent.map(|parent| plan.entry().guid(parent, root))
+        };
+        let has_stayed = |old: &Row| is_same_tree || has_stayed(old);
+        if !is_same_tree {
+            let (rows, places) = families.entry(parent).or_default();
+            rows.push(row);
+            places.push(old.filter(has_stayed));
         }
 
-        for (parent, (rows, places)) in families {
-            // The game decides where a spawned prefab stands among the others.
-            if parent.is_some() || !plan.is_prefab() {
-                for (row, is_displaced) in rows.into_iter().zip(displaced(&places)) {
-                    changes[row.place()] |= Aspects::ORDER.only_if(is_displaced);
-                }
-            }
-        }
-        changes
-    }
-
-    fn row_changes(
-        &self,
-        (before, old): (&Plan, Row),
-        (plan, row): (&Plan, Row),
-        is_regrouped: bool,
-        report: &mut Report,
-    ) -> Aspects {
-        let object = plan.handle(row);
-        let was = OwnFields::planned(before, old);
-        let is = OwnFields::planned(plan, row);
-        let mut by_source = was.differences(&is);
-        if by_source == Aspects::NONE && !is_regrouped {
-            return by_source;
-        }
-
-        let parent = self.parent(object);
-        let by_game = was.differences_of(self, object)
-            | Aspects::PARENT.only_if(parent != before.parent_handle(old));
-        if is_regrouped {
-            let is_only_regrouped = are_close(before.entry().pose(old), plan.entry().pose(row));
-            let keeps_its_place =
-                is_only_regrouped && by_game.has(Aspects::TRANSFORM | Aspects::PARENT);
-            by_source = by_source.without(Aspects::TRANSFORM)
-                | Aspects::PARENT
-                | Aspects::TRANSFORM.only_if(!keeps_its_place);
-        }
-
-        let differs = is.differences_of(self, object)
-            | Aspects::PARENT.only_if(parent != plan.parent_handle(row));
-        let conflicts = by_source.shared_with(by_game).shared_with(differs);
-        for (aspect, name) in OwnFields::NAMES {
-            if conflicts.has(aspect) {
+        if let Some(old) = old
+            && let Some(object) = stage.existing(plan.handle(row))
+        {
+            changes[row.place()] = row_changes(
+                stage,
+                (&before.plan, old),
+                (plan, row),
+                !has_stayed(&old),
+                report,
+            );
+            for name in merge::overwritten_properties(stage, (&before.plan, old), plan, row) {
                 report
                     .losses
-                    .push(self.loss(object, OVERWRITTEN).of("", name));
+                    .push(merge::loss_of(stage, object, OVERWRITTEN).of("", &name));
+            }
+            let is_in_place = is_same_tree
+                && old_entry.header(old).transform == plan.entry().header(row).transform;
+            if !is_in_place
+                && plan
+                    .entry()
+                    .may_have_shifted(new.pack.file(), row, old_entry.kin(old))
+            {
+                report.losses.push(merge::loss_of(stage, object, SHIFTED));
             }
         }
-        by_source
     }
 
-    /// Commits the new plans, and gives the objects that stay what their sources have changed.
-    pub(super) fn follow(
-        &mut self,
-        befores: &mut [Before],
-        plans: &mut [Plan],
-        leaving: &HashSet<ObjectHandle>,
-        report: &mut Report,
-    ) {
-        self.commit(plans, |stage, plans| {
-            for (before, plan) in befores.iter().zip(plans) {
-                stage.merge_records(plan, &before.aspects);
-                let old_row = |row: Row| Some((&before.plan, before.old_rows[row.place()]?));
-                stage.join_cohort(plan, &stage.survivors(plan), &old_row);
+    for (parent, (rows, places)) in families {
+        // The game decides where a spawned prefab stands among the others.
+        if parent.is_some() || !plan.is_prefab() {
+            for (row, is_displaced) in rows.into_iter().zip(displaced(&places)) {
+                changes[row.place()] |= Aspects::ORDER.only_if(is_displaced);
             }
-        });
-
-        for (before, plan) in befores.iter().zip(&*plans) {
-            let incoming = Incoming {
-                plan,
-                side: Side::Source,
-                aspects: &before.aspects,
-                scene: &|_| plan.provenance().scene,
-                frame: &|_| None,
-            };
-            self.merge_objects(&[incoming], report);
         }
-        // Components come after that, so that their hooks see the new hierarchy.
-        for (before, plan) in befores.iter_mut().zip(plans) {
-            let is_retuned = retuned_rows(before, plan);
-            for row in self.survivors(plan) {
-                if !is_retuned[row.place()] {
-                    continue;
-                }
-                let (Some(old), Some(object)) = (
-                    before.old_rows[row.place()],
-                    self.existing(plan.handle(row)),
-                ) else {
-                    continue;
+    }
+    changes
+}
+
+fn row_changes<H: Host>(
+    stage: &Stage<H>,
+    (before, old): (&Plan, Row),
+    (plan, row): (&Plan, Row),
+    is_regrouped: bool,
+    report: &mut Report,
+) -> Aspects {
+    let object = plan.handle(row);
+    let was = OwnFields::planned(before, old);
+    let is = OwnFields::planned(plan, row);
+    let mut by_source = was.differences(&is);
+    if by_source == Aspects::NONE && !is_regrouped {
+        return by_source;
+    }
+
+    let parent = stage.parent(object);
+    let by_game = was.differences_of(stage, object)
+        | Aspects::PARENT.only_if(parent != before.parent_handle(old));
+    if is_regrouped {
+        let is_only_regrouped = are_close(before.entry().pose(old), plan.entry().pose(row));
+        let keeps_its_place =
+            is_only_regrouped && by_game.has(Aspects::TRANSFORM | Aspects::PARENT);
+        by_source = by_source.without(Aspects::TRANSFORM)
+            | Aspects::PARENT
+            | Aspects::TRANSFORM.only_if(!keeps_its_place);
+    }
+
+    let differs = is.differences_of(stage, object)
+        | Aspects::PARENT.only_if(parent != plan.parent_handle(row));
+    let conflicts = by_source.shared_with(by_game).shared_with(differs);
+    for (aspect, name) in OwnFields::NAMES {
+        if conflicts.has(aspect) {
+            report
+                .losses
+                .push(merge::loss_of(stage, object, OVERWRITTEN).of("", name));
+        }
+    }
+    by_source
+}
+
+/// Commits the new plans, and gives the objects that stay what their sources have changed.
+pub(super) fn follow_source<H: Host>(
+    stage: &mut Stage<H>,
+    befores: &mut [Before],
+    plans: &mut [Plan],
+    leaving: &HashSet<ObjectHandle>,
+    report: &mut Report,
+) {
+    spawn::commit_plans(stage, plans, |stage, plans| {
+        for (before, plan) in befores.iter().zip(plans) {
+            merge::merge_records(stage, plan, &before.aspects);
+            let old_row = |row: Row| Some((&*before.plan, before.old_rows[row.place()]?));
+            merge::join_cohort(stage, plan, &merge::surviving_rows(stage, plan), &old_row);
+        }
+    });
+
+    for (before, plan) in befores.iter().zip(&*plans) {
+        let incoming = Incoming {
+            plan,
+            side: Side::Source,
+            aspects: &before.aspects,
+            scene: &|_| plan.provenance().scene,
+            frame: &|_| None,
+        };
+        merge::merge_objects(stage, &[incoming], report);
+    }
+    // Components come after that, so that their hooks see the new hierarchy.
+    for (before, plan) in befores.iter_mut().zip(plans) {
+        let is_retuned = retuned_rows(before, plan);
+        for row in merge::surviving_rows(stage, plan) {
+            if !is_retuned[row.place()] {
+                continue;
+            }
+            let (Some(old), Some(object)) = (
+                before.old_rows[row.place()],
+                stage.existing(plan.handle(row)),
+            ) else {
+                continue;
+            };
+            let mut was = before.plan.take_components(old);
+            if !before.unborn.is_empty() {
+                // That a reference finds its object now is no change of the source's.
+                let mut born = |handle| {
+                    before
+                        .unborn
+                        .get(&handle)
+                        .map_or(handle, |&row| plan.handle(row))
                 };
-                let mut was = before.plan.take_components(old);
-                if !before.unborn.is_empty() {
-                    // That a reference finds its object now is no change of the source's.
-                    let mut born = |handle| {
-                        before
-                            .unborn
-                            .get(&handle)
-                            .map_or(handle, |&row| plan.handle(row))
-                    };
-                    for component in &mut was {
-                        if let Some(copy) = redirected(&**component, &mut born) {
-                            *component = copy;
-                        }
+                for component in &mut was {
+                    if let Some(copy) = redirected(&**component, &mut born) {
+                        *component = copy;
                     }
                 }
-                let steps = self.steps_following(object, was, plan.take_components(row), report);
-                self.take_steps(object, steps);
             }
+            let steps =
+                merge::steps_following(stage, object, was, plan.take_components(row), report);
+            merge::take_steps(stage, object, steps);
         }
-
-        // What an engine hangs below an object, such as the parts of a model, is no object.
-        let is_object = |stage: &Self, object| stage.guid(object).is_some();
-        self.merge_removals(leaving, &is_object, report);
     }
 
-    /// The rows whose objects exist, and existed before the plan.
-    pub(crate) fn survivors(&self, plan: &Plan) -> Vec<Row> {
-        plan.rows()
-            .filter(|&row| !plan.is_new(row) && self.contains(plan.handle(row)))
-            .collect()
-    }
+    // What an engine hangs below an object, such as the parts of a model, is no object.
+    let is_object = |stage: &Stage<H>, object| stage.guid(object).is_some();
+    merge::merge_removals(stage, leaving, &is_object, report);
 }
 
 /// Whether each row is the object that it was, with the same name and parent.

@@ -7,7 +7,7 @@ mod rebind;
 mod sources;
 mod watch;
 
-pub(crate) use follow::SHIFTED;
+pub(crate) use rebind::rebind;
 #[cfg(feature = "dev")]
 pub use sources::pack_of_sources;
 pub(crate) use watch::Newest;
@@ -15,7 +15,13 @@ pub use watch::PackWatcher;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::{Error, Host, Loss, Pack, PrefabRef, Report, Stage, View};
+use crate::spawn;
+use crate::{Error, Host, Loss, Pack, PrefabRef, Report, Stage};
+use follow::follow_source;
+use plans::check_reloaded_keys;
+use plans::decode_reloaded;
+use plans::find_leaving;
+use plans::plan_occurrence;
 
 /// What a hot reload did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,105 +76,102 @@ impl Succession {
     }
 }
 
-impl<H: Host> Stage<H> {
-    /// Replaces a pack with a new bake of it, and carries the differences into the running game.
-    ///
-    /// Objects are matched by GUID, and only what changed in the source is touched. Handles stay
-    /// valid; what the game moved, added or despawned stays so. Prefabs that the game spawned
-    /// follow too. What is lost on the way is in [`reload_report`](Self::reload_report).
-    ///
-    /// # Errors
-    /// The new pack does not fit the game's types, or a change cannot be made. Nothing has changed
-    /// then.
-    pub fn reload(&mut self, old: &Pack, new: &Pack) -> Result<Reloaded, Error> {
-        if old == new || !self.packs().contains(old) {
-            self.add_pack(new)?;
-            self.ledger_mut().reload_report = Report::default();
-            return Ok(Reloaded::default());
-        }
-        self.check_pack(new)?;
-        self.host.begin_reload(old, new)?;
-        let reloaded = self.reload_objects(old, new);
-        self.host.end_reload(reloaded.is_ok());
-        reloaded
+pub(crate) fn reload_pack<H: Host>(
+    stage: &mut Stage<H>,
+    old: &Pack,
+    new: &Pack,
+) -> Result<Reloaded, Error> {
+    if old == new || !stage.packs().contains(old) {
+        spawn::add_pack(stage, new)?;
+        stage.ledger_mut().reload_report = Report::default();
+        return Ok(Reloaded::default());
     }
-
-    fn reload_objects(&mut self, old: &Pack, new: &Pack) -> Result<Reloaded, Error> {
-        let retired = self.ledger().packs.retired().iter();
-        let earlier = retired
-            .filter(|pack| pack.name() == new.name())
-            .chain([old]);
-        let succession = Succession::new(earlier, new);
-        let mut report = self.orphans(old, &succession)?;
-
-        let mut befores = Vec::new();
-        let mut plans = Vec::new();
-        let occurrences = self.occurrences(&|of| succession.has_changed(of.source))?;
-        let lookups = occurrences
-            .iter()
-            .map(|occurrence| occurrence.entry().tables.lates.len())
-            .sum();
-        self.with_names_indexed(lookups, |stage| {
-            let mut first = 0;
-            for occurrence in occurrences {
-                let successor = succession.of(occurrence.source().reference());
-                let successor = new.listed(successor.expect("it has changed").index);
-                let (before, plan) =
-                    stage.plan_occurrence(&occurrence, successor, first, &mut report)?;
-                first = plan.end_of_placeholders(&new.file().limits())?;
-                befores.push(before);
-                plans.push(plan);
-            }
-            Ok::<_, Error>(())
-        })?;
-        let leaving = self.leaving(&mut befores, &plans, &mut report);
-        self.check_reloaded_keys(&befores, &plans, &leaving)?;
-        self.decode_reloaded(&befores, &mut plans, &leaving)?;
-
-        // Nothing can fail from here on.
-        let reloaded = Reloaded {
-            updated: plans.len(),
-            added: plans.iter().map(|plan| plan.new_rows().count()).sum(),
-            removed: leaving.len(),
-        };
-        let ledger = self.ledger_mut();
-        for before in &befores {
-            ledger
-                .saving
-                .set_unborn(before.plan.provenance(), HashSet::default());
-        }
-        ledger.replace_pack(old, new, &|source| succession.of(source));
-        self.follow(&mut befores, &mut plans, &leaving, &mut report);
-        let befores = befores.into_iter().map(|before| before.plan);
-        for plan in befores.chain(plans) {
-            self.recycle(plan);
-        }
-        self.ledger_mut().reload_report = report;
-        Ok(reloaded)
-    }
-
-    /// Reports, once each, the scenes and prefabs in the world that the new bake has dropped.
-    fn orphans(&self, old: &Pack, succession: &Succession) -> Result<Report, Error> {
-        let is_dropped = |source| old.name_of(source).is_some() && succession.of(source).is_none();
-        let mut report = Report::default();
-        for occurrence in self.occurrences(&|of| of.source.is_some_and(is_dropped))? {
-            let loss = Loss {
-                object: occurrence.source().name().to_owned(),
-                problem: "the new bake does not have it, so its objects stay as they are until it is back".to_owned(),
-                ..Loss::default()
-            };
-            if !report.losses.contains(&loss) {
-                report.losses.push(loss);
-            }
-        }
-        Ok(report)
-    }
+    spawn::check_pack(stage, new)?;
+    stage.host.begin_reload(old, new)?;
+    let reloaded = reload_objects(stage, old, new);
+    stage.host.end_reload(reloaded.is_ok());
+    reloaded
 }
 
-impl<H: View> Stage<H> {
-    /// What the last [`reload`](Self::reload) could not carry over: changes of the game's that gave
-    /// way to the source's, and objects that it could not tell from their namesakes.
-    pub fn reload_report(&self) -> &Report {
-        &self.ledger().reload_report
+fn reload_objects<H: Host>(
+    stage: &mut Stage<H>,
+    old: &Pack,
+    new: &Pack,
+) -> Result<Reloaded, Error> {
+    let retired = stage.ledger().packs.retired().iter();
+    let earlier = retired
+        .filter(|pack| pack.name() == new.name())
+        .chain([old]);
+    let succession = Succession::new(earlier, new);
+    let mut report = report_orphans(stage, old, &succession)?;
+
+    let mut befores = Vec::new();
+    let mut plans = Vec::new();
+    let occurrences = stage.occurrences(&|of| succession.has_changed(of.source))?;
+    let lookups = occurrences
+        .iter()
+        .map(|occurrence| occurrence.entry().tables.lates.len())
+        .sum();
+    stage.with_names_indexed(lookups, |stage| {
+        let mut first = 0;
+        for occurrence in occurrences {
+            let successor = succession.of(occurrence.source().reference());
+            let successor = new.listed(successor.expect("it has changed").index);
+            let (before, plan) =
+                plan_occurrence(stage, &occurrence, successor, first, &mut report)?;
+            first = plan.end_of_placeholders(&new.file().limits())?;
+            befores.push(before);
+            plans.push(plan);
+        }
+        Ok::<_, Error>(())
+    })?;
+    let leaving = find_leaving(stage, &mut befores, &plans, &mut report);
+    check_reloaded_keys(stage, &befores, &plans, &leaving)?;
+    decode_reloaded(stage, &befores, &mut plans, &leaving)?;
+
+    // Nothing can fail from here on.
+    let reloaded = Reloaded {
+        updated: plans.len(),
+        added: plans.iter().map(|plan| plan.new_rows().count()).sum(),
+        removed: leaving.len(),
+    };
+    let ledger = stage.ledger_mut();
+    for before in &befores {
+        ledger
+            .saving
+            .set_unborn(before.plan.provenance(), HashSet::default());
     }
+    ledger.replace_pack(old, new, &|source| succession.of(source));
+    follow_source(stage, &mut befores, &mut plans, &leaving, &mut report);
+    for before in befores {
+        before.plan.recycle(stage);
+    }
+    for plan in plans {
+        spawn::recycle(stage, plan);
+    }
+    stage.ledger_mut().reload_report = report;
+    Ok(reloaded)
+}
+
+/// Reports, once each, the scenes and prefabs in the world that the new bake has dropped.
+fn report_orphans<H: Host>(
+    stage: &Stage<H>,
+    old: &Pack,
+    succession: &Succession,
+) -> Result<Report, Error> {
+    let is_dropped = |source| old.name_of(source).is_some() && succession.of(source).is_none();
+    let mut report = Report::default();
+    for occurrence in stage.occurrences(&|of| of.source.is_some_and(is_dropped))? {
+        let loss = Loss {
+            object: occurrence.source().name().to_owned(),
+            problem:
+                "the new bake does not have it, so its objects stay as they are until it is back"
+                    .to_owned(),
+            ..Loss::default()
+        };
+        if !report.losses.contains(&loss) {
+            report.losses.push(loss);
+        }
+    }
+    Ok(report)
 }

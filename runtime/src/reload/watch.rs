@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
+use super::reload_pack;
 use crate::{Error, Host, Pack, Reloaded, Stage};
 
 /// Follows the bakes of a pack. Polling costs one `stat` at most, so it can be done every frame.
@@ -48,7 +49,7 @@ impl PackWatcher {
         let Some(new) = self.unseen()? else {
             return Ok(None);
         };
-        let reloaded = stage.reload(&self.current, &new)?;
+        let reloaded = reload_pack(stage, &self.current, &new)?;
         self.current = new;
         Ok(Some(reloaded))
     }

@@ -10,9 +10,12 @@ use scenebake_core::index::{InstanceIndex, Row};
 use scenebake_core::rules::Hierarchy;
 
 use super::assembly::Assembly;
-use super::links::{CaptureLinks, Lasting};
+use super::links::CaptureLinks;
 use super::rules::DIVERGED;
+use super::rules::is_saved_type;
+use super::survey::take_survey;
 use super::survey::{Extent, Follower, Survey};
+use crate::merge::Lasting;
 use crate::query::Occurrence;
 use crate::registry::Registration;
 use crate::state::Details;
@@ -38,95 +41,104 @@ struct Capture<'a, H> {
     types: Vec<&'static Registration>,
 }
 
-impl<H: View> Stage<H> {
-    /// Saves every object, with the loaded scenes, the group properties and the current part.
-    ///
-    /// In an engine it saves the objects that scenebake made or [adopted](Self::adopt), and their
-    /// scene components.
-    pub fn save(&self) -> Result<Save, Error> {
-        let survey = self.survey(&self.roots(), Survey::new(Extent::World, self.scenes()))?;
-        Save::new(self.capture(survey)?)
-    }
+pub(crate) fn save_world<H: View>(stage: &Stage<H>) -> Result<Save, Error> {
+    let survey = take_survey(
+        stage,
+        &stage.roots(),
+        Survey::new(Extent::World, stage.scenes()),
+    )?;
+    Save::new(capture_surveyed(stage, survey)?)
+}
 
-    /// Saves some objects with their descendants, and the members of their instances wherever
-    /// those are.
-    pub fn save_objects(
-        &self,
-        objects: impl IntoIterator<Item = impl Into<ObjectHandle>>,
-    ) -> Result<Save, Error> {
-        let objects = objects.into_iter().map(|object| self.alive(object));
-        let tops = self.with_members(objects.collect::<Result<_, _>>()?);
-        Save::new(self.capture_part(&tops, Extent::Part)?)
-    }
+pub(crate) fn save_objects<H: View>(
+    stage: &Stage<H>,
+    objects: impl IntoIterator<Item = impl Into<ObjectHandle>>,
+) -> Result<Save, Error> {
+    let objects = objects.into_iter().map(|object| stage.alive(object));
+    let tops = with_members(stage, objects.collect::<Result<_, _>>()?);
+    Save::new(capture_part(stage, &tops, Extent::Part)?)
+}
 
-    pub(super) fn capture_part(
-        &self,
-        tops: &[ObjectHandle],
-        extent: Extent,
-    ) -> Result<SnapshotParts, Error> {
-        let used: HashSet<_> = tops.iter().filter_map(|&top| self.scene_of(top)).collect();
-        let mut scenes = self.scenes();
-        scenes.retain(|scene| used.contains(scene));
-        self.capture(self.survey(tops, Survey::new(extent, scenes))?)
-    }
+pub(super) fn capture_part<H: View>(
+    stage: &Stage<H>,
+    tops: &[ObjectHandle],
+    extent: Extent,
+) -> Result<SnapshotParts, Error> {
+    let used: HashSet<_> = tops.iter().filter_map(|&top| stage.scene_of(top)).collect();
+    let mut scenes = stage.scenes();
+    scenes.retain(|scene| used.contains(scene));
+    capture_surveyed(
+        stage,
+        take_survey(stage, tops, Survey::new(extent, scenes))?,
+    )
+}
 
-    /// The topmost of the objects and of the members that have left their subtrees, in scene order.
-    pub(super) fn with_members(&self, mut pending: Vec<ObjectHandle>) -> Vec<ObjectHandle> {
-        let mut all = HashSet::default();
-        let mut tops = Vec::new();
-        while let Some(top) = pending.pop() {
-            if all.contains(&top) {
-                continue;
+/// The topmost of the objects and of the members that have left their subtrees, in scene order.
+pub(super) fn with_members<H: View>(
+    stage: &Stage<H>,
+    mut pending: Vec<ObjectHandle>,
+) -> Vec<ObjectHandle> {
+    let mut all = HashSet::default();
+    let mut tops = Vec::new();
+    while let Some(top) = pending.pop() {
+        if all.contains(&top) {
+            continue;
+        }
+        tops.push(top);
+        for object in stage.subtree(top) {
+            if all.insert(object)
+                && let Some(instance) = stage.instantiating(object)
+            {
+                pending.extend(instance.members());
             }
-            tops.push(top);
-            for object in self.subtree(top) {
-                if all.insert(object)
-                    && let Some(instance) = self.instantiating(object)
-                {
-                    pending.extend(instance.members());
-                }
-            }
         }
-        tops.retain(|&top| self.parent(top).is_none_or(|parent| !all.contains(&parent)));
-        tops.sort_by(|&a, &b| self.live().scene_order(a, b));
-        tops
     }
+    tops.retain(|&top| {
+        stage
+            .parent(top)
+            .is_none_or(|parent| !all.contains(&parent))
+    });
+    tops.sort_by(|&a, &b| stage.live().scene_order(a, b));
+    tops
+}
 
-    /// Writes out what a survey has found.
-    pub(super) fn capture(&self, mut survey: Survey) -> Result<SnapshotParts, Error> {
-        let rows = Row::all(survey.objects.all().len());
-        let mut capture = Capture {
-            stage: self,
-            schema: SchemaBuilder::default(),
-            links: CaptureLinks {
-                rows: std::mem::take(&mut survey.objects),
-                lasting: Lasting { stage: self },
-                outside: (survey.extent == Extent::Clone).then(Outside::default),
-            },
-            assembly: Assembly::default(),
-            head: SaveHead {
-                whole: survey.extent == Extent::World,
-                is_changes: survey.is_changes,
-                ..SaveHead::default()
-            },
-            state: SavedState::default(),
-            instances: HashMap::default(),
-            groups: HashMap::default(),
-            occurrences: Vec::new(),
-            types: Vec::new(),
-            survey,
-        };
-        capture.add_sources();
-        capture.head.objects.reserve_exact(rows.len());
-        capture.assembly.tables.reserve(rows.len());
-        for row in rows {
-            capture.add_object(row)?;
-        }
-        if capture.head.whole {
-            capture.add_world_state()?;
-        }
-        capture.finish()
+/// Writes out what a survey has found.
+pub(super) fn capture_surveyed<H: View>(
+    stage: &Stage<H>,
+    mut survey: Survey,
+) -> Result<SnapshotParts, Error> {
+    let rows = Row::all(survey.objects.all().len());
+    let mut capture = Capture {
+        stage: stage,
+        schema: SchemaBuilder::default(),
+        links: CaptureLinks {
+            rows: std::mem::take(&mut survey.objects),
+            lasting: Lasting { stage: stage },
+            outside: (survey.extent == Extent::Clone).then(Outside::default),
+        },
+        assembly: Assembly::default(),
+        head: SaveHead {
+            whole: survey.extent == Extent::World,
+            is_changes: survey.is_changes,
+            ..SaveHead::default()
+        },
+        state: SavedState::default(),
+        instances: HashMap::default(),
+        groups: HashMap::default(),
+        occurrences: Vec::new(),
+        types: Vec::new(),
+        survey,
+    };
+    capture.add_sources();
+    capture.head.objects.reserve_exact(rows.len());
+    capture.assembly.tables.reserve(rows.len());
+    for row in rows {
+        capture.add_object(row)?;
     }
+    if capture.head.whole {
+        capture.add_world_state()?;
+    }
+    capture.finish()
 }
 
 impl<'a, H: View> Capture<'a, H> {
@@ -199,7 +211,9 @@ impl<'a, H: View> Capture<'a, H> {
         let stage = self.stage;
         self.types.clear();
         stage.try_each_component(object, |component| {
-            if self.survey.extent != Extent::Clone && !stage.saves(component.component_type()) {
+            if self.survey.extent != Extent::Clone
+                && !is_saved_type(stage, component.component_type())
+            {
                 return Ok(());
             }
             self.types.push(component.component_type());
@@ -227,7 +241,7 @@ impl<'a, H: View> Capture<'a, H> {
             // Each live component accounts for one of the row's.
             if let Some(found) = self.types.iter().position(|&live| live == given) {
                 self.types.swap_remove(found);
-            } else if self.stage.saves(given) {
+            } else if is_saved_type(self.stage, given) {
                 removed.push(given.name.to_owned());
             }
         }

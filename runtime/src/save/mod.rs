@@ -11,8 +11,14 @@ mod survey;
 mod values;
 mod wire;
 
+pub(crate) use capture::{save_objects, save_world};
+pub(crate) use changes::{save_changes, save_scene_changes};
+pub(crate) use restore::{apply_save, clone_subtree, load_save};
+pub(crate) use rules::{is_saved, unsaved};
 use std::path::Path;
 use std::sync::Arc;
+pub(crate) use values::build_component;
+pub(crate) use wire::{deserialize, serialize};
 
 use scenebake_core::file::{Durability, Replacement};
 use scenebake_core::format::{Snapshot, SnapshotParts};

@@ -9,6 +9,8 @@ use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 
 use super::places::Places;
+use super::rules::is_kept_out;
+use super::rules::keeps_itself_out;
 use crate::merge::{Components, OwnFields, displaced, has_home_in, has_place};
 use crate::query::Occurrence;
 use crate::state::{Provenance, Scene};
@@ -83,242 +85,255 @@ impl Survey {
     }
 }
 
-impl<H: View> Stage<H> {
-    /// Fills a new survey with some objects and their descendants.
-    pub(super) fn survey(
-        &self,
-        tops: &[ObjectHandle],
-        mut survey: Survey,
-    ) -> Result<Survey, Error> {
-        survey.objects = Places::of(self.objects_to_save(tops, survey.extent));
-        survey
-            .followers
-            .resize_with(survey.objects.all().len(), || None);
-        for occurrence in self.occurrences_to_save(&survey)? {
-            let origin = self.origin(&survey, &occurrence);
-            let is_saved = |row| survey.objects.contains(occurrence.handle(row));
-            if !origin.is_whole && !occurrence.rows().any(is_saved) {
-                continue;
-            }
-            // A whole save holds all of a spawned prefab, and so needs no comparison.
-            if survey.is_changes || origin.scene.is_some() {
-                self.add_followers(&mut survey, &occurrence, origin.is_whole);
-            }
-            survey.origins.push((occurrence, origin));
+/// Fills a new survey with some objects and their descendants.
+pub(super) fn take_survey<H: View>(
+    stage: &Stage<H>,
+    tops: &[ObjectHandle],
+    mut survey: Survey,
+) -> Result<Survey, Error> {
+    survey.objects = Places::of(objects_to_save(stage, tops, survey.extent));
+    survey
+        .followers
+        .resize_with(survey.objects.all().len(), || None);
+    for occurrence in occurrences_to_save(stage, &survey)? {
+        let origin = saved_origin(stage, &survey, &occurrence);
+        let is_saved = |row| survey.objects.contains(occurrence.handle(row));
+        if !origin.is_whole && !occurrence.rows().any(is_saved) {
+            continue;
         }
-        self.find_displaced(&mut survey);
-        Ok(survey)
+        // A whole save holds all of a spawned prefab, and so needs no comparison.
+        if survey.is_changes || origin.scene.is_some() {
+            add_followers(stage, &mut survey, &occurrence, origin.is_whole);
+        }
+        survey.origins.push((occurrence, origin));
     }
+    find_displaced(stage, &mut survey);
+    Ok(survey)
+}
 
-    fn find_displaced(&self, survey: &mut Survey) {
-        // Most families are as their source has them, which one pass shows.
-        let objects = survey.objects.all();
-        let mut last_places = vec![None; objects.len()];
-        let mut is_in_order = vec![true; objects.len()];
-        let mut parents = Vec::with_capacity(objects.len());
-        for (&object, follower) in objects.iter().zip(&survey.followers) {
-            let parent = self
-                .host
-                .parent(object)
-                .and_then(|parent| survey.objects.get(parent));
-            parents.push(parent);
-            if let Some(parent) = parent {
-                let place = place_in_source(follower.as_ref());
-                is_in_order[parent] &= place > std::mem::replace(&mut last_places[parent], place);
-            }
+fn find_displaced<H: View>(stage: &Stage<H>, survey: &mut Survey) {
+    // Most families are as their source has them, which one pass shows.
+    let objects = survey.objects.all();
+    let mut last_places = vec![None; objects.len()];
+    let mut is_in_order = vec![true; objects.len()];
+    let mut parents = Vec::with_capacity(objects.len());
+    for (&object, follower) in objects.iter().zip(&survey.followers) {
+        let parent = stage
+            .host
+            .parent(object)
+            .and_then(|parent| survey.objects.get(parent));
+        parents.push(parent);
+        if let Some(parent) = parent {
+            let place = place_in_source(follower.as_ref());
+            is_in_order[parent] &= place > std::mem::replace(&mut last_places[parent], place);
         }
-        let mut doubtful = Vec::new();
-        for (&object, parent) in objects.iter().zip(parents) {
-            if parent.is_none_or(|parent| !is_in_order[parent]) {
-                doubtful.push(object);
-            }
-        }
-
-        for siblings in self.families(&doubtful).into_values() {
-            let places: Vec<_> = siblings
-                .iter()
-                .map(|&object| place_in_source(survey.follower(object)))
-                .collect();
-            for (object, is_displaced) in siblings.into_iter().zip(displaced(&places)) {
-                if is_displaced
-                    && let Some(place) = survey.objects.get(object)
-                    && let Some(follower) = &mut survey.followers[place]
-                {
-                    follower.changes.aspects |= Aspects::ORDER;
-                }
-            }
+    }
+    let mut doubtful = Vec::new();
+    for (&object, parent) in objects.iter().zip(parents) {
+        if parent.is_none_or(|parent| !is_in_order[parent]) {
+            doubtful.push(object);
         }
     }
 
-    fn objects_to_save(&self, tops: &[ObjectHandle], extent: Extent) -> Vec<ObjectHandle> {
-        let is_left_out = |object| {
-            extent != Extent::Clone
-                && (self.keeps_itself_out(object) || self.host.is_doomed(object))
-        };
-        let mut pending: Vec<_> = tops.iter().rev().copied().collect();
-        pending.retain(|&top| !self.live().lineage(top).skip(1).any(is_left_out));
-
-        let mut objects = Vec::new();
-        while let Some(object) = pending.pop() {
-            if is_left_out(object) {
-                continue;
-            }
-            if self.ledger().knows(object) {
-                objects.push(object);
-            }
-            pending.extend(self.host.children(object).into_iter().rev());
-        }
-        objects
-    }
-
-    fn occurrences_to_save(&self, survey: &Survey) -> Result<Vec<Occurrence>, Error> {
-        if survey.extent == Extent::World {
-            return self.occurrences(&|_| true);
-        }
-        let saved = survey.objects.all();
-        let mut cohorts = BTreeMap::new();
-        for member in saved
+    for siblings in by_parent(stage, &doubtful).into_values() {
+        let places: Vec<_> = siblings
             .iter()
-            .filter_map(|&object| self.ledger().objects.row_of(object))
-        {
-            cohorts.insert(member.cohort_index, member.cohort);
-        }
-        let cohorts: Vec<_> = cohorts.into_values().collect();
-        let guids: HashSet<_> = saved
-            .iter()
-            .filter_map(|&object| self.guid(object))
+            .map(|&object| place_in_source(survey.follower(object)))
             .collect();
-        let is_wanted = |of: &Provenance| match of.root_guid {
-            _ if survey.is_changes => true,
-            Some(root) => guids.contains(&root),
-            // A clone is never compared with its scene.
-            None => survey.extent != Extent::Clone,
-        };
-        // A part says nothing of the rest of its scene, however large that is.
-        let only = (survey.extent == Extent::Part).then_some(&guids);
-        self.occurrences_in(&cohorts, &is_wanted, only)
-    }
-
-    fn origin(&self, survey: &Survey, occurrence: &Occurrence) -> SavedOrigin {
-        let entry = occurrence.entry();
-        let provenance = &occurrence.provenance;
-        let is_saved = |row: Row| survey.objects.contains(occurrence.handle(row));
-        let scene = survey.scene_number(provenance.scene);
-        let mut origin = SavedOrigin {
-            source: occurrence.source().lasting_name(),
-            root: provenance.root_guid,
-            scene,
-            is_whole: match provenance.root_guid {
-                Some(_) => is_saved(entry.tables.root),
-                None => scene.is_some() && survey.extent != Extent::Part,
-            },
-            despawned: Vec::new(),
-            unpinned: Vec::new(),
-        };
-
-        for row in occurrence.rows().filter(|&row| !is_saved(row)) {
-            let has_saved_parent = entry.parent(row).is_some_and(is_saved);
-            let guid = entry.guid(row, provenance.root_guid);
-            let object = self.existing(occurrence.handle(row));
-            if !(origin.is_whole || (survey.is_changes && has_saved_parent))
-                || object.is_some_and(|object| self.is_kept_out(object))
-                || self.ledger().saving.is_unborn(provenance, guid)
+        for (object, is_displaced) in siblings.into_iter().zip(displaced(&places)) {
+            if is_displaced
+                && let Some(place) = survey.objects.get(object)
+                && let Some(follower) = &mut survey.followers[place]
             {
-                continue;
-            }
-            origin.despawned.push(guid);
-            let is_topmost = has_saved_parent || entry.parent(row).is_none();
-            if is_topmost && entry.is_unpinned(occurrence.source().pack.file(), row) {
-                let name = entry.name_of(row).to_string();
-                origin.unpinned.push(Unpinned {
-                    guid,
-                    name,
-                    kin: entry.kin(row),
-                });
+                follower.changes.aspects |= Aspects::ORDER;
             }
         }
-        origin
     }
+}
 
-    /// Compares the saved objects of the next origin with their rows.
-    fn add_followers(&self, survey: &mut Survey, occurrence: &Occurrence, is_whole: bool) {
-        let entry = occurrence.entry();
-        let is_saved = |row: Row| survey.objects.contains(occurrence.handle(row));
-        let scene = occurrence
-            .provenance
-            .scene
-            .filter(|scene| survey.scenes.contains(scene));
-        let has_home = scene.is_some();
-        for row in occurrence.rows() {
-            // Two scenes may share a persistent object, which then follows the first.
-            let place = survey.objects.get(occurrence.handle(row));
-            let Some(place) = place.filter(|&place| survey.followers[place].is_none()) else {
-                continue;
-            };
-            let changes = Changes {
-                origin: Some(survey.origins.len() as u32),
-                aspects: self.changed_aspects(occurrence, row, scene),
-                // Whoever looks at its components says which are gone.
-                removed: Vec::new(),
-                components: Vec::new(),
-                kin: Some(entry.kin(row)),
-            };
-            let is_stray = !has_place(entry, row, has_home, &is_saved);
-            let follower = Follower {
-                row,
-                changes,
-                values: Vec::new(),
-                properties: Vec::new(),
-                is_stray,
-                is_remnant: !has_home_in(entry, row, is_whole, &is_saved),
-            };
-            survey.followers[place] = Some(follower);
+fn objects_to_save<H: View>(
+    stage: &Stage<H>,
+    tops: &[ObjectHandle],
+    extent: Extent,
+) -> Vec<ObjectHandle> {
+    let is_left_out = |object| {
+        extent != Extent::Clone && (keeps_itself_out(stage, object) || stage.host.is_doomed(object))
+    };
+    let mut pending: Vec<_> = tops.iter().rev().copied().collect();
+    pending.retain(|&top| !stage.live().lineage(top).skip(1).any(is_left_out));
+
+    let mut objects = Vec::new();
+    while let Some(object) = pending.pop() {
+        if is_left_out(object) {
+            continue;
+        }
+        if stage.ledger().knows(object) {
+            objects.push(object);
+        }
+        pending.extend(stage.host.children(object).into_iter().rev());
+    }
+    objects
+}
+
+fn occurrences_to_save<H: View>(
+    stage: &Stage<H>,
+    survey: &Survey,
+) -> Result<Vec<Occurrence>, Error> {
+    if survey.extent == Extent::World {
+        return stage.occurrences(&|_| true);
+    }
+    let saved = survey.objects.all();
+    let mut cohorts = BTreeMap::new();
+    for member in saved
+        .iter()
+        .filter_map(|&object| stage.ledger().objects.row_of(object))
+    {
+        cohorts.insert(member.cohort_index, member.cohort);
+    }
+    let cohorts: Vec<_> = cohorts.into_values().collect();
+    let guids: HashSet<_> = saved
+        .iter()
+        .filter_map(|&object| stage.guid(object))
+        .collect();
+    let is_wanted = |of: &Provenance| match of.root_guid {
+        _ if survey.is_changes => true,
+        Some(root) => guids.contains(&root),
+        // A clone is never compared with its scene.
+        None => survey.extent != Extent::Clone,
+    };
+    // A part says nothing of the rest of its scene, however large that is.
+    let only = (survey.extent == Extent::Part).then_some(&guids);
+    stage.occurrences_in(&cohorts, &is_wanted, only)
+}
+
+fn saved_origin<H: View>(
+    stage: &Stage<H>,
+    survey: &Survey,
+    occurrence: &Occurrence,
+) -> SavedOrigin {
+    let entry = occurrence.entry();
+    let provenance = &occurrence.provenance;
+    let is_saved = |row: Row| survey.objects.contains(occurrence.handle(row));
+    let scene = survey.scene_number(provenance.scene);
+    let mut origin = SavedOrigin {
+        source: occurrence.source().lasting_name(),
+        root: provenance.root_guid,
+        scene,
+        is_whole: match provenance.root_guid {
+            Some(_) => is_saved(entry.tables.root),
+            None => scene.is_some() && survey.extent != Extent::Part,
+        },
+        despawned: Vec::new(),
+        unpinned: Vec::new(),
+    };
+
+    for row in occurrence.rows().filter(|&row| !is_saved(row)) {
+        let has_saved_parent = entry.parent(row).is_some_and(is_saved);
+        let guid = entry.guid(row, provenance.root_guid);
+        let object = stage.existing(occurrence.handle(row));
+        if !(origin.is_whole || (survey.is_changes && has_saved_parent))
+            || object.is_some_and(|object| is_kept_out(stage, object))
+            || stage.ledger().saving.is_unborn(provenance, guid)
+        {
+            continue;
+        }
+        origin.despawned.push(guid);
+        let is_topmost = has_saved_parent || entry.parent(row).is_none();
+        if is_topmost && entry.is_unpinned(occurrence.source().pack.file(), row) {
+            let name = entry.name_of(row).to_string();
+            origin.unpinned.push(Unpinned {
+                guid,
+                name,
+                kin: entry.kin(row),
+            });
         }
     }
+    origin
+}
 
-    /// What the game has changed of a row's object, which a load puts into `scene` by itself.
-    fn changed_aspects(
-        &self,
-        occurrence: &Occurrence,
-        row: Row,
-        scene: Option<SceneId>,
-    ) -> Aspects {
-        let entry = occurrence.entry();
-        let object = occurrence.handle(row);
-        let parent = self.host.parent(object);
-        let loaded = scene
-            .filter(|_| entry.parent(row).is_none())
-            .and_then(|scene| self.ledger().scenes.get(scene));
-        let own = OwnFields::of(entry, row)
-            .within(loaded.and_then(Scene::frame))
-            .differences_of(self, object);
-        let place = Aspects::PARENT | Aspects::SCENE;
-
-        let given = entry.parent(row).map(|parent| occurrence.handle(parent));
-        if given.is_none() && occurrence.provenance.root_guid.is_some() {
-            // The game has placed a spawned prefab, whose root may still have the prefab's scale.
-            own | place | Aspects::TRANSFORM.only_if(row != entry.tables.root)
-        } else if parent != given {
-            own | place | Aspects::TRANSFORM
-        } else {
-            own | Aspects::SCENE.only_if(parent.is_none() && self.scene_of(object) != scene)
-        }
+/// Compares the saved objects of the next origin with their rows.
+fn add_followers<H: View>(
+    stage: &Stage<H>,
+    survey: &mut Survey,
+    occurrence: &Occurrence,
+    is_whole: bool,
+) {
+    let entry = occurrence.entry();
+    let is_saved = |row: Row| survey.objects.contains(occurrence.handle(row));
+    let scene = occurrence
+        .provenance
+        .scene
+        .filter(|scene| survey.scenes.contains(scene));
+    let has_home = scene.is_some();
+    for row in occurrence.rows() {
+        // Two scenes may share a persistent object, which then follows the first.
+        let place = survey.objects.get(occurrence.handle(row));
+        let Some(place) = place.filter(|&place| survey.followers[place].is_none()) else {
+            continue;
+        };
+        let changes = Changes {
+            origin: Some(survey.origins.len() as u32),
+            aspects: changed_aspects(stage, occurrence, row, scene),
+            // Whoever looks at its components says which are gone.
+            removed: Vec::new(),
+            components: Vec::new(),
+            kin: Some(entry.kin(row)),
+        };
+        let is_stray = !has_place(entry, row, has_home, &is_saved);
+        let follower = Follower {
+            row,
+            changes,
+            values: Vec::new(),
+            properties: Vec::new(),
+            is_stray,
+            is_remnant: !has_home_in(entry, row, is_whole, &is_saved),
+        };
+        survey.followers[place] = Some(follower);
     }
+}
 
-    /// Objects in scene order, by their parents.
-    pub(super) fn families(
-        &self,
-        objects: &[ObjectHandle],
-    ) -> HashMap<Option<ObjectHandle>, Vec<ObjectHandle>> {
-        let mut families = HashMap::<_, Vec<_>>::default();
-        for &object in objects {
-            families
-                .entry(self.host.parent(object))
-                .or_default()
-                .push(object);
-        }
+/// What the game has changed of a row's object, which a load puts into `scene` by itself.
+fn changed_aspects<H: View>(
+    stage: &Stage<H>,
+    occurrence: &Occurrence,
+    row: Row,
+    scene: Option<SceneId>,
+) -> Aspects {
+    let entry = occurrence.entry();
+    let object = occurrence.handle(row);
+    let parent = stage.host.parent(object);
+    let loaded = scene
+        .filter(|_| entry.parent(row).is_none())
+        .and_then(|scene| stage.ledger().scenes.get(scene));
+    let own = OwnFields::of(entry, row)
+        .within(loaded.and_then(Scene::frame))
+        .differences_of(stage, object);
+    let place = Aspects::PARENT | Aspects::SCENE;
+
+    let given = entry.parent(row).map(|parent| occurrence.handle(parent));
+    if given.is_none() && occurrence.provenance.root_guid.is_some() {
+        // The game has placed a spawned prefab, whose root may still have the prefab's scale.
+        own | place | Aspects::TRANSFORM.only_if(row != entry.tables.root)
+    } else if parent != given {
+        own | place | Aspects::TRANSFORM
+    } else {
+        own | Aspects::SCENE.only_if(parent.is_none() && stage.scene_of(object) != scene)
+    }
+}
+
+/// Objects in scene order, by their parents.
+pub(super) fn by_parent<H: View>(
+    stage: &Stage<H>,
+    objects: &[ObjectHandle],
+) -> HashMap<Option<ObjectHandle>, Vec<ObjectHandle>> {
+    let mut families = HashMap::<_, Vec<_>>::default();
+    for &object in objects {
         families
+            .entry(stage.host.parent(object))
+            .or_default()
+            .push(object);
     }
+    families
 }
 
 /// Where an object would be among its siblings if the game had not reordered them.

@@ -188,62 +188,60 @@ impl Fitting<'_> {
     }
 }
 
-impl<H: Host> Stage<H> {
-    /// Makes a component from data of which nothing may be lost, with this world's assets.
-    pub(crate) fn build(
-        &mut self,
-        component: &'static Registration,
-        data: &Value,
-    ) -> Result<Box<dyn AnyComponent>, Error> {
-        let (schema, ty) = component.schema();
-        let built = self.build_with(component, |_, writer| {
-            Fitter::write_whole(schema, ty, data, writer).map(|()| true)
-        })?;
-        Ok(built.expect("a value was written"))
-    }
+/// Makes a component from data of which nothing may be lost, with this world's assets.
+pub(crate) fn build_component<H: Host>(
+    stage: &mut Stage<H>,
+    component: &'static Registration,
+    data: &Value,
+) -> Result<Box<dyn AnyComponent>, Error> {
+    let (schema, ty) = component.schema();
+    let built = build_with(stage, component, |_, writer| {
+        Fitter::write_whole(schema, ty, data, writer).map(|()| true)
+    })?;
+    Ok(built.expect("a value was written"))
+}
 
-    /// Makes a component from what fits of a saved value. What does not is added to `misfits`.
-    pub(super) fn build_fitted(
-        &mut self,
-        fitting: Fitting<'_>,
-        misfits: &mut Vec<Misfit>,
-    ) -> Option<Box<dyn AnyComponent>> {
-        let component = fitting.ty.component;
-        let admitted = self.host.admit(&mut std::iter::once(component));
-        let built = admitted.and_then(|()| {
-            self.build_with(component, |host, writer| {
-                Ok(fitting.write(host, writer, misfits))
-            })
-        });
-        built.unwrap_or_else(|error| {
-            let problem = format!("{error}, so the component is not restored");
-            misfits.push(Misfit {
-                field: String::new(),
-                problem,
-            });
-            None
+/// Makes a component from what fits of a saved value. What does not is added to `misfits`.
+pub(super) fn build_fitted<H: Host>(
+    stage: &mut Stage<H>,
+    fitting: Fitting<'_>,
+    misfits: &mut Vec<Misfit>,
+) -> Option<Box<dyn AnyComponent>> {
+    let component = fitting.ty.component;
+    let admitted = stage.host.admit(&mut std::iter::once(component));
+    let built = admitted.and_then(|()| {
+        build_with(stage, component, |host, writer| {
+            Ok(fitting.write(host, writer, misfits))
         })
-    }
+    });
+    built.unwrap_or_else(|error| {
+        let problem = format!("{error}, so the component is not restored");
+        misfits.push(Misfit {
+            field: String::new(),
+            problem,
+        });
+        None
+    })
+}
 
-    /// Reads back what `write` writes, if it says that it did.
-    fn build_with(
-        &mut self,
-        component: &'static Registration,
-        write: impl FnOnce(&H, &mut Writer<'_>) -> Result<bool, Error>,
-    ) -> Result<Option<Box<dyn AnyComponent>>, Error> {
-        let mut bytes = Vec::new();
-        let mut outside = Outside::default();
-        let mut writer = Writer::new(&mut bytes, &mut outside);
-        if !write(&self.host, &mut writer)? {
-            return Ok(None);
-        }
-        writer.finish()?;
-
-        let assets = self.host.assets();
-        let links = ReadLinks {
-            assets: &assets,
-            ..outside.add_to(ReadLinks::NONE)
-        };
-        Ok(Some(component.read(&mut Reader::new(&bytes, links))?))
+/// Reads back what `write` writes, if it says that it did.
+fn build_with<H: Host>(
+    stage: &mut Stage<H>,
+    component: &'static Registration,
+    write: impl FnOnce(&H, &mut Writer<'_>) -> Result<bool, Error>,
+) -> Result<Option<Box<dyn AnyComponent>>, Error> {
+    let mut bytes = Vec::new();
+    let mut outside = Outside::default();
+    let mut writer = Writer::new(&mut bytes, &mut outside);
+    if !write(&stage.host, &mut writer)? {
+        return Ok(None);
     }
+    writer.finish()?;
+
+    let assets = stage.host.assets();
+    let links = ReadLinks {
+        assets: &assets,
+        ..outside.add_to(ReadLinks::NONE)
+    };
+    Ok(Some(component.read(&mut Reader::new(&bytes, links))?))
 }

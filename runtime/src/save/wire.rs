@@ -6,9 +6,9 @@ use scenebake_core::codec::{Lookup, PrefabName, ReadLinks};
 
 use scenebake_core::value::Dynamic;
 
-use super::links::Lasting;
-
-use crate::merge::Components;
+use super::values::build_component;
+use crate::merge;
+use crate::merge::{Components, Lasting};
 use crate::{
     AnyComponent, Error, Guid, Host, Loss, ObjectHandle, PrefabRef, ReadError, Reader, Report,
     SceneValue, Stage, View, Writer, registry,
@@ -86,168 +86,155 @@ fn read_text<'a>(reader: &mut Reader<'a>) -> Result<&'a str, Error> {
         .map_err(|_| Error::damaged("text that is not UTF-8"))
 }
 
-impl<H: View> Stage<H> {
-    /// Appends an object's name, tag, active flag, layer and components to `out`, little-endian:
-    ///
-    /// ```text
-    /// u16 length, name | u16 length, tag | u8 active | i32 layer | u16 component count
-    /// for each component: u16 length, type name | u32 length, payload
-    /// ```
-    ///
-    /// References in a payload are GUIDs. Both sides must have the same definitions of the
-    /// components.
-    ///
-    /// # Errors
-    /// [`Error::Limit`] if something is too long for its length. `out` is then unchanged.
-    pub fn serialize(
-        &self,
-        object: impl Into<ObjectHandle>,
-        out: &mut Vec<u8>,
-    ) -> Result<(), Error> {
-        let object = self.alive(object)?;
-        let start = out.len();
-        self.put_object(object, out)
-            .inspect_err(|_| out.truncate(start))
-    }
-
-    fn put_object(&self, object: ObjectHandle, out: &mut Vec<u8>) -> Result<(), Error> {
-        let details = self.details(object).expect("it is alive");
-        put_text(out, &self.host.name(object), "serialized name length")?;
-        put_text(out, details.tag, "serialized tag length")?;
-        out.push(self.host.is_active(object).into());
-        out.extend(details.layer.to_le_bytes());
-        // The count is written once it is known.
-        let count_at = out.len();
-        out.extend([0; 2]);
-        let mut count = 0;
-        self.try_each_component(object, |component| {
-            count += 1;
-            self.put_component(component, out)
-        })?;
-        out[count_at..count_at + 2].copy_from_slice(&short(count, "serialized component count")?);
-        Ok(())
-    }
-
-    fn put_component(&self, component: &dyn AnyComponent, out: &mut Vec<u8>) -> Result<(), Error> {
-        // A reflected type goes by its path, as a derived one may have its name.
-        let ty = component.component_type();
-        let (schema, index) = ty.schema();
-        let name = schema.reflected_path(index).unwrap_or(ty.name);
-        put_text(out, name, "serialized type name length")?;
-        out.extend([0; 4]);
-        let start = out.len();
-        let mut links = Lasting { stage: self };
-        let mut writer = Writer::new(out, &mut links);
-        component.write_erased(&mut writer);
-        writer.finish()?;
-        let too_long = |_| Error::limit("serialized payload length", u32::MAX.into());
-        let length = u32::try_from(out.len() - start).map_err(too_long)?;
-        out[start - 4..start].copy_from_slice(&length.to_le_bytes());
-        Ok(())
-    }
+pub(crate) fn serialize<H: View>(
+    stage: &Stage<H>,
+    object: impl Into<ObjectHandle>,
+    out: &mut Vec<u8>,
+) -> Result<(), Error> {
+    let object = stage.alive(object)?;
+    let start = out.len();
+    put_object(stage, object, out).inspect_err(|_| out.truncate(start))
 }
 
-impl<H: Host> Stage<H> {
-    /// Applies what [`serialize`](Self::serialize) wrote, from `offset` on, and moves `offset` past
-    /// it.
-    ///
-    /// The n-th payload of a type goes into the object's n-th component of that type, which keeps
-    /// its `skip` fields, or else becomes a new one. A type that this program lacks is skipped, and
-    /// a reference that finds nothing is dead; both are in the report. After an error, the object
-    /// and `offset` are unchanged.
-    pub fn deserialize(
-        &mut self,
-        object: impl Into<ObjectHandle>,
-        data: &[u8],
-        offset: &mut usize,
-    ) -> Result<Report, Error> {
-        let object = self.alive(object)?;
-        let mut reader = Reader::new(data.get(*offset..).unwrap_or_default(), ReadLinks::NONE);
-        let received = self.read_object(object, &mut reader)?;
-        let types = || {
-            received
-                .components
-                .iter()
-                .map(|component| component.component_type())
-        };
-        self.host.admit(&mut types())?;
-        let steps = self.steps_to(object, received.components, &|_| true, false)?;
+fn put_object<H: View>(
+    stage: &Stage<H>,
+    object: ObjectHandle,
+    out: &mut Vec<u8>,
+) -> Result<(), Error> {
+    let details = stage.details(object).expect("it is alive");
+    put_text(out, &stage.host.name(object), "serialized name length")?;
+    put_text(out, details.tag, "serialized tag length")?;
+    out.push(stage.host.is_active(object).into());
+    out.extend(details.layer.to_le_bytes());
+    // The count is written once it is known.
+    let count_at = out.len();
+    out.extend([0; 2]);
+    let mut count = 0;
+    stage.try_each_component(object, |component| {
+        count += 1;
+        put_component(stage, component, out)
+    })?;
+    out[count_at..count_at + 2].copy_from_slice(&short(count, "serialized component count")?);
+    Ok(())
+}
 
-        // Nothing can fail from here on.
-        *offset = data.len() - reader.rest.len();
-        let details = self.edit(object)?;
-        details.tag = received.tag.into();
-        details.layer = received.layer;
-        self.rename(object, received.name);
-        self.host.set_active(object, received.active);
-        self.take_steps(object, steps);
-        Ok(received.report)
-    }
+fn put_component<H: View>(
+    stage: &Stage<H>,
+    component: &dyn AnyComponent,
+    out: &mut Vec<u8>,
+) -> Result<(), Error> {
+    // A reflected type goes by its path, as a derived one may have its name.
+    let ty = component.component_type();
+    let (schema, index) = ty.schema();
+    let name = schema.reflected_path(index).unwrap_or(ty.name);
+    put_text(out, name, "serialized type name length")?;
+    out.extend([0; 4]);
+    let start = out.len();
+    let mut links = Lasting { stage: stage };
+    let mut writer = Writer::new(out, &mut links);
+    component.write_erased(&mut writer);
+    writer.finish()?;
+    let too_long = |_| Error::limit("serialized payload length", u32::MAX.into());
+    let length = u32::try_from(out.len() - start).map_err(too_long)?;
+    out[start - 4..start].copy_from_slice(&length.to_le_bytes());
+    Ok(())
+}
 
-    /// Reads what is meant for `object`.
-    fn read_object<'a>(
-        &mut self,
-        object: ObjectHandle,
-        reader: &mut Reader<'a>,
-    ) -> Result<Received<'a>, Error> {
-        let mut received = Received {
-            name: read_text(reader)?,
-            tag: read_text(reader)?,
-            active: bool::read(reader)?,
-            layer: i32::from_le_bytes(reader.read_array()?),
-            components: Vec::new(),
-            report: Report::default(),
-        };
-        for _ in 0..u16::from_le_bytes(reader.read_array()?) {
-            let type_name = read_text(reader)?;
-            let length = u32::from_le_bytes(reader.read_array()?);
-            let payload = self.read_payload(type_name, reader.read_bytes(length as usize)?)?;
-            if let Some(component) = payload.component {
-                received.components.push(component);
-            }
-            if let Some(problem) = payload.problem {
-                received.report.losses.push(Loss {
-                    guid: self.guid(object),
-                    object: received.name.to_owned(),
-                    component: type_name.to_owned(),
-                    field: String::new(),
-                    problem,
-                });
-            }
+pub(crate) fn deserialize<H: Host>(
+    stage: &mut Stage<H>,
+    object: impl Into<ObjectHandle>,
+    data: &[u8],
+    offset: &mut usize,
+) -> Result<Report, Error> {
+    let object = stage.alive(object)?;
+    let mut reader = Reader::new(data.get(*offset..).unwrap_or_default(), ReadLinks::NONE);
+    let received = read_object(stage, object, &mut reader)?;
+    let types = || {
+        received
+            .components
+            .iter()
+            .map(|component| component.component_type())
+    };
+    stage.host.admit(&mut types())?;
+    let steps = merge::steps_to(stage, object, received.components, &|_| true, false)?;
+
+    // Nothing can fail from here on.
+    *offset = data.len() - reader.rest.len();
+    let details = stage.edit(object)?;
+    details.tag = received.tag.into();
+    details.layer = received.layer;
+    stage.rename(object, received.name);
+    stage.host.set_active(object, received.active);
+    merge::take_steps(stage, object, steps);
+    Ok(received.report)
+}
+
+/// Reads what is meant for `object`.
+fn read_object<'a, H: Host>(
+    stage: &mut Stage<H>,
+    object: ObjectHandle,
+    reader: &mut Reader<'a>,
+) -> Result<Received<'a>, Error> {
+    let mut received = Received {
+        name: read_text(reader)?,
+        tag: read_text(reader)?,
+        active: bool::read(reader)?,
+        layer: i32::from_le_bytes(reader.read_array()?),
+        components: Vec::new(),
+        report: Report::default(),
+    };
+    for _ in 0..u16::from_le_bytes(reader.read_array()?) {
+        let type_name = read_text(reader)?;
+        let length = u32::from_le_bytes(reader.read_array()?);
+        let payload = read_payload(stage, type_name, reader.read_bytes(length as usize)?)?;
+        if let Some(component) = payload.component {
+            received.components.push(component);
         }
-        Ok(received)
-    }
-
-    fn read_payload(&mut self, name: &str, bytes: &[u8]) -> Result<Payload, Error> {
-        let skipped = |problem: &str| Payload {
-            component: None,
-            problem: Some(problem.to_owned()),
-        };
-        let component = match registry::stored_as(&self.host, name, None)[..] {
-            [only] => only,
-            [] => return Ok(skipped("the game has no such component")),
-            _ => return Ok(skipped("the game has several components of this name")),
-        };
-        let within = |error| Error::from(error).within(format_args!("`{name}`"));
-        let receiver = Receiver {
-            stage: self,
-            missed: Cell::new(0),
-        };
-        let links = ReadLinks {
-            lookup: &receiver,
-            ..ReadLinks::NONE
-        };
-        let mut reader = Reader::new(bytes, links);
-        let (schema, ty) = component.schema();
-        if schema.has_assets() {
-            // Finding references reads the world and making assets changes it, so they take turns.
-            let data = Dynamic::new(schema).read(ty, &mut reader).map_err(within)?;
-            reader.finish().map_err(within)?;
-            let missed = receiver.missed.get();
-            return Ok(Payload::of(self.build(component, &data)?, missed));
+        if let Some(problem) = payload.problem {
+            received.report.losses.push(Loss {
+                guid: stage.guid(object),
+                object: received.name.to_owned(),
+                component: type_name.to_owned(),
+                field: String::new(),
+                problem,
+            });
         }
-        let value = component.read(&mut reader).map_err(within)?;
+    }
+    Ok(received)
+}
+
+fn read_payload<H: Host>(stage: &mut Stage<H>, name: &str, bytes: &[u8]) -> Result<Payload, Error> {
+    let skipped = |problem: &str| Payload {
+        component: None,
+        problem: Some(problem.to_owned()),
+    };
+    let component = match registry::stored_as(&stage.host, name, None)[..] {
+        [only] => only,
+        [] => return Ok(skipped("the game has no such component")),
+        _ => return Ok(skipped("the game has several components of this name")),
+    };
+    let within = |error| Error::from(error).within(format_args!("`{name}`"));
+    let receiver = Receiver {
+        stage: stage,
+        missed: Cell::new(0),
+    };
+    let links = ReadLinks {
+        lookup: &receiver,
+        ..ReadLinks::NONE
+    };
+    let mut reader = Reader::new(bytes, links);
+    let (schema, ty) = component.schema();
+    if schema.has_assets() {
+        // Finding references reads the world and making assets changes it, so they take turns.
+        let data = Dynamic::new(schema).read(ty, &mut reader).map_err(within)?;
         reader.finish().map_err(within)?;
-        Ok(Payload::of(value, receiver.missed.get()))
+        let missed = receiver.missed.get();
+        return Ok(Payload::of(
+            build_component(stage, component, &data)?,
+            missed,
+        ));
     }
+    let value = component.read(&mut reader).map_err(within)?;
+    reader.finish().map_err(within)?;
+    Ok(Payload::of(value, receiver.missed.get()))
 }

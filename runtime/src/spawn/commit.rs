@@ -9,223 +9,212 @@ use super::{Decoded, Plan, Surroundings, bind_lates};
 use crate::state::Ledger;
 use crate::{Error, Host, ObjectHandle, Stage};
 
-impl<H: Host> Stage<H> {
-    /// Fails if a key is claimed twice, or is held by an object that does not give it up.
-    pub(crate) fn check_keys<'k>(
-        &self,
-        claims: impl Iterator<Item = &'k str>,
-        gives_up: &dyn Fn(ObjectHandle) -> bool,
-    ) -> Result<(), Error> {
-        // The first key stays out of the set, so that a spawn with one key allocates nothing.
-        let mut first = None;
-        let mut others = foldhash::HashSet::default();
-        for key in claims.filter(|key| !key.is_empty()) {
-            let is_repeated = first.is_some_and(|first| first == key || !others.insert(key));
-            if is_repeated || self.by_key(key).is_some_and(|object| !gives_up(object)) {
-                return Err(Error::DuplicateKey(key.to_owned()));
-            }
-            first.get_or_insert(key);
-        }
-        Ok(())
+/// Does the rest of what can fail. After a failure, or a panic in the game's `Default` or
+/// `From`, nothing stays reserved.
+pub(crate) fn reserve_and_decode<H: Host>(
+    stage: &mut Stage<H>,
+    plans: &mut [Plan],
+    surroundings: Surroundings<'_>,
+    ahead: &mut Decoded,
+) -> Result<(), Error> {
+    admit_all(stage, plans)?;
+    for plan in plans.iter_mut() {
+        stage.host.reserve(plan, 0..plan.row_count());
     }
-
-    /// Does the rest of what can fail. After a failure, or a panic in the game's `Default` or
-    /// `From`, nothing stays reserved.
-    pub(crate) fn reserve_and_decode(
-        &mut self,
-        plans: &mut [Plan],
-        surroundings: Surroundings<'_>,
-        ahead: &mut Decoded,
-    ) -> Result<(), Error> {
-        self.admit_all(plans)?;
-        for plan in plans.iter_mut() {
-            self.host.reserve(plan, 0..plan.row_count());
-        }
-        if plans.len() > 1 {
-            link(plans);
-        }
-        let mut reserved = guard((self, plans), |(stage, plans)| {
-            for plan in plans {
-                for row in plan.new_rows() {
-                    stage.host.release(plan.handle(row));
-                }
-            }
-        });
-        let (stage, plans) = &mut *reserved;
-        stage.bind_and_decode(plans, surroundings, ahead)?;
-        ScopeGuard::into_inner(reserved);
-        Ok(())
+    if plans.len() > 1 {
+        link(plans);
     }
-
-    pub(super) fn bind_and_decode(
-        &mut self,
-        plans: &mut [Plan],
-        surroundings: Surroundings<'_>,
-        ahead: &mut Decoded,
-    ) -> Result<(), Error> {
-        let lookups = plans.iter().map(|plan| plan.entry.tables.lates.len()).sum();
-        self.with_names_indexed(lookups, |stage| {
-            bind_lates(&stage.host, plans, surroundings)
-        })?;
-        let assets = self.host.assets();
+    let mut reserved = guard((stage, plans), |(stage, plans)| {
         for plan in plans {
-            plan.decode(ahead, &assets)?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn admit_all(&mut self, plans: &[Plan]) -> Result<(), Error> {
-        for plan in plans {
-            self.admit(plan)?;
-        }
-        Ok(())
-    }
-
-    /// Asks the engine, once for each entry of a pack, whether it can hold the plan's objects.
-    fn admit(&mut self, plan: &Plan) -> Result<(), Error> {
-        let source = plan.provenance.source;
-        if source.is_some_and(|source| self.ledger().scratch.is_admitted(source)) {
-            return Ok(());
-        }
-        let types = plan.types();
-        if (1..types.len()).any(|column| types[..column].contains(&types[column])) {
-            return Err(Error::damaged("two columns have one type"));
-        }
-        for layout in &plan.entry.tables.layouts {
-            self.host
-                .admit(&mut layout.iter().map(|&column| types[column as usize]))?;
-        }
-        if let Some(source) = source {
-            self.ledger_mut().scratch.note_admitted(source);
-        }
-        Ok(())
-    }
-
-    /// Commits a spawn. A panic in the game's code can leave an engine's entities half filled, so
-    /// they go again. `built` is what a stream has built of each plan, or empty.
-    pub(super) fn commit_or_undo(&mut self, plans: &mut [Plan], built: &mut [H::Built]) {
-        // Despawning runs the game's hooks. In a drop guard, another panic of theirs would abort.
-        let commit = AssertUnwindSafe(|| self.insert_and_finish(plans, built, |_, _| {}));
-        let Err(panic) = catch_unwind(commit) else {
-            return self.host.spawned(&plans[0]);
-        };
-        if H::FINISH_FILLS {
-            for plan in plans {
-                self.undo(plan);
-            }
-        }
-        resume_unwind(panic)
-    }
-
-    fn undo(&mut self, plan: &Plan) {
-        for row in plan.new_rows().rev() {
-            self.despawn_if_alive(plan.handle(row));
-        }
-        if !plan.is_prefab() {
-            let loaded = plan.provenance.scene;
-            self.ledger_mut()
-                .scenes
-                .retain(|scene| Some(scene) != loaded);
-        }
-    }
-
-    /// Inserts decoded plans. `recorded` runs when the ledger knows the objects, and before any
-    /// hook does. The caller [recycles](Self::recycle) the plans.
-    pub(crate) fn commit(&mut self, plans: &mut [Plan], recorded: impl FnOnce(&mut Self, &[Plan])) {
-        self.insert_and_finish(plans, &mut [], |stage, plans| {
-            stage.host.make_unfinished();
-            recorded(stage, plans);
-        });
-    }
-
-    fn insert_and_finish(
-        &mut self,
-        plans: &mut [Plan],
-        built: &mut [H::Built],
-        recorded: impl FnOnce(&mut Self, &[Plan]),
-    ) {
-        let has_placeholders = plans.iter().any(Plan::has_placeholders);
-        for number in 0..plans.len() {
-            resolve_aliases(plans, number);
-            match built.get_mut(number) {
-                Some(built) => self.host.insert_built(&mut plans[number], built),
-                None => self.host.insert(&mut plans[number]),
-            }
-        }
-        // Placeholders are numbered through all the plans.
-        let mut handles = Vec::new();
-        if has_placeholders {
-            for plan in plans.iter() {
-                handles.extend_from_slice(plan.handles());
-            }
-        }
-        let mut map = |handle: ObjectHandle| match handle.placeholder_number() {
-            Some(number) if number < handles.len() => handles[number],
-            _ => handle,
-        };
-        for plan in plans.iter_mut() {
-            if has_placeholders {
-                plan.map_handles(&mut map);
-            }
-            self.record(plan);
-        }
-
-        // After a panic in a hook, each record needs its object, and the caller recycles nothing.
-        let mut finishing = guard((self, plans), |(stage, plans)| {
-            stage.host.make_unfinished();
-            for plan in plans {
-                let objects = &mut stage.ledger_mut().objects;
-                objects.note_finished(plan.cohort());
-                objects.leave_cohort(plan.cohort());
-            }
-        });
-        let (stage, plans) = &mut *finishing;
-        recorded(stage, plans);
-        for (number, plan) in plans.iter_mut().enumerate() {
-            match built.get_mut(number) {
-                Some(built) => H::finish_built(stage, plan, built, &mut map),
-                None => H::finish(stage, plan, &mut map),
-            }
-            stage.ledger_mut().objects.note_finished(plan.cohort());
-        }
-        ScopeGuard::into_inner(finishing);
-    }
-
-    /// Opens a plan's cohort, and gives its new objects their records and keys.
-    fn record(&mut self, plan: &mut Plan) {
-        let Ledger { objects, names, .. } = self.ledger_mut();
-        let cohort = objects.open_cohort(
-            plan.entry.clone(),
-            plan.provenance,
-            plan.handles(),
-            plan.fills(),
-        );
-        plan.cohort = Some(cohort);
-        std::mem::swap(objects.instances_mut(cohort), &mut plan.instances);
-        let all = plan.rows().zip(plan.handles().iter().copied());
-        if plan.is_all_new() {
-            objects.enter(cohort, all);
-        } else {
-            objects.enter(cohort, all.filter(|&(row, _)| plan.is_new(row)));
-        }
-        for row in plan.newly_keyed() {
-            objects.hold_key(plan.handle(row), plan.entry.key_of(row));
-        }
-        if let Some(names) = names {
             for row in plan.new_rows() {
-                names.note(plan.handle(row), plan.name(row));
+                stage.host.release(plan.handle(row));
             }
         }
+    });
+    let (stage, plans) = &mut *reserved;
+    bind_and_decode(stage, plans, surroundings, ahead)?;
+    ScopeGuard::into_inner(reserved);
+    Ok(())
+}
+
+pub(super) fn bind_and_decode<H: Host>(
+    stage: &mut Stage<H>,
+    plans: &mut [Plan],
+    surroundings: Surroundings<'_>,
+    ahead: &mut Decoded,
+) -> Result<(), Error> {
+    let lookups = plans.iter().map(|plan| plan.entry.tables.lates.len()).sum();
+    stage.with_names_indexed(lookups, |stage| {
+        bind_lates(&stage.host, plans, surroundings)
+    })?;
+    let assets = stage.host.assets();
+    for plan in plans {
+        plan.decode(ahead, &assets)?;
+    }
+    Ok(())
+}
+
+pub(super) fn admit_all<H: Host>(stage: &mut Stage<H>, plans: &[Plan]) -> Result<(), Error> {
+    for plan in plans {
+        admit(stage, plan)?;
+    }
+    Ok(())
+}
+
+/// Asks the engine, once for each entry of a pack, whether it can hold the plan's objects.
+fn admit<H: Host>(stage: &mut Stage<H>, plan: &Plan) -> Result<(), Error> {
+    let source = plan.provenance.source;
+    if source.is_some_and(|source| stage.ledger().scratch.is_admitted(source)) {
+        return Ok(());
+    }
+    let types = plan.types();
+    if (1..types.len()).any(|column| types[..column].contains(&types[column])) {
+        return Err(Error::damaged("two columns have one type"));
+    }
+    for layout in &plan.entry.tables.layouts {
+        stage
+            .host
+            .admit(&mut layout.iter().map(|&column| types[column as usize]))?;
+    }
+    if let Some(source) = source {
+        stage.ledger_mut().scratch.note_admitted(source);
+    }
+    Ok(())
+}
+
+/// Commits a spawn. A panic in the game's code can leave an engine's entities half filled, so
+/// they go again. `built` is what a stream has built of each plan, or empty.
+pub(super) fn commit_or_undo<H: Host>(
+    stage: &mut Stage<H>,
+    plans: &mut [Plan],
+    built: &mut [H::Built],
+) {
+    // Despawning runs the game's hooks. In a drop guard, another panic of theirs would abort.
+    let commit = AssertUnwindSafe(|| insert_and_finish(stage, plans, built, |_, _| {}));
+    let Err(panic) = catch_unwind(commit) else {
+        return stage.host.spawned(&plans[0]);
+    };
+    if H::FINISH_FILLS {
+        for plan in plans {
+            undo(stage, plan);
+        }
+    }
+    resume_unwind(panic)
+}
+
+fn undo<H: Host>(stage: &mut Stage<H>, plan: &Plan) {
+    for row in plan.new_rows().rev() {
+        stage.despawn_if_alive(plan.handle(row));
+    }
+    if !plan.is_prefab() {
+        let loaded = plan.provenance.scene;
+        stage
+            .ledger_mut()
+            .scenes
+            .retain(|scene| Some(scene) != loaded);
+    }
+}
+
+/// Inserts decoded plans. `recorded` runs when the ledger knows the objects, and before any
+/// hook does. The caller [recycles](Stage::recycle) the plans.
+pub(crate) fn commit_plans<H: Host>(
+    stage: &mut Stage<H>,
+    plans: &mut [Plan],
+    recorded: impl FnOnce(&mut Stage<H>, &[Plan]),
+) {
+    insert_and_finish(stage, plans, &mut [], |stage, plans| {
+        stage.host.make_unfinished();
+        recorded(stage, plans);
+    });
+}
+
+fn insert_and_finish<H: Host>(
+    stage: &mut Stage<H>,
+    plans: &mut [Plan],
+    built: &mut [H::Built],
+    recorded: impl FnOnce(&mut Stage<H>, &[Plan]),
+) {
+    let has_placeholders = plans.iter().any(Plan::has_placeholders);
+    for number in 0..plans.len() {
+        resolve_aliases(plans, number);
+        match built.get_mut(number) {
+            Some(built) => stage.host.insert_built(&mut plans[number], built),
+            None => stage.host.insert(&mut plans[number]),
+        }
+    }
+    // Placeholders are numbered through all the plans.
+    let mut handles = Vec::new();
+    if has_placeholders {
+        for plan in plans.iter() {
+            handles.extend_from_slice(plan.handles());
+        }
+    }
+    let mut map = |handle: ObjectHandle| match handle.placeholder_number() {
+        Some(number) if number < handles.len() => handles[number],
+        _ => handle,
+    };
+    for plan in plans.iter_mut() {
+        if has_placeholders {
+            plan.map_handles(&mut map);
+        }
+        record_plan(stage, plan);
     }
 
-    /// Ends a plan: leaves its cohort, if it got one, and keeps its memory for the next.
-    pub(crate) fn recycle(&mut self, plan: Plan) {
-        let ledger = self.ledger_mut();
-        if let Some(cohort) = plan.cohort {
-            ledger.objects.leave_cohort(cohort);
+    // After a panic in a hook, each record needs its object, and the caller recycles nothing.
+    let mut finishing = guard((stage, plans), |(stage, plans)| {
+        stage.host.make_unfinished();
+        for plan in plans {
+            let objects = &mut stage.ledger_mut().objects;
+            objects.note_finished(plan.cohort());
+            objects.leave_cohort(plan.cohort());
         }
-        ledger.scratch.recycle(plan.buffers);
+    });
+    let (stage, plans) = &mut *finishing;
+    recorded(stage, plans);
+    for (number, plan) in plans.iter_mut().enumerate() {
+        match built.get_mut(number) {
+            Some(built) => H::finish_built(stage, plan, built, &mut map),
+            None => H::finish(stage, plan, &mut map),
+        }
+        stage.ledger_mut().objects.note_finished(plan.cohort());
     }
+    ScopeGuard::into_inner(finishing);
+}
+
+/// Opens a plan's cohort, and gives its new objects their records and keys.
+fn record_plan<H: Host>(stage: &mut Stage<H>, plan: &mut Plan) {
+    let Ledger { objects, names, .. } = stage.ledger_mut();
+    let cohort = objects.open_cohort(
+        plan.entry.clone(),
+        plan.provenance,
+        plan.handles(),
+        plan.fills(),
+    );
+    plan.cohort = Some(cohort);
+    std::mem::swap(objects.instances_mut(cohort), &mut plan.instances);
+    let all = plan.rows().zip(plan.handles().iter().copied());
+    if plan.is_all_new() {
+        objects.enter(cohort, all);
+    } else {
+        objects.enter(cohort, all.filter(|&(row, _)| plan.is_new(row)));
+    }
+    for row in plan.newly_keyed() {
+        objects.hold_key(plan.handle(row), plan.entry.key_of(row));
+    }
+    if let Some(names) = names {
+        for row in plan.new_rows() {
+            names.note(plan.handle(row), plan.name(row));
+        }
+    }
+}
+
+/// Ends a plan: leaves its cohort, if it got one, and keeps its memory for the next.
+pub(crate) fn recycle<H: Host>(stage: &mut Stage<H>, plan: Plan) {
+    let ledger = stage.ledger_mut();
+    if let Some(cohort) = plan.cohort {
+        ledger.objects.leave_cohort(cohort);
+    }
+    ledger.scratch.recycle(plan.buffers);
 }
 
 /// Gives the plans the handles that were reserved for each other's objects.

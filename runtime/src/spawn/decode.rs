@@ -90,7 +90,7 @@ impl Plan {
         assets: &dyn AssetLinks,
     ) -> Result<Option<Bookmark>, Error> {
         let entry = &*self.entry;
-        let buffers = &mut self.buffers;
+        let buffers = &mut *self.buffers;
         let stream = &entry.tables.columns[column].values;
         let mut bytes = &stream.bytes;
         if !stream.holes.is_empty() {

@@ -15,119 +15,110 @@ mod scenes;
 mod spawned;
 mod stream;
 
-pub use arguments::Arguments;
-pub(crate) use arguments::entry_with;
+pub(crate) use commit::{commit_plans, recycle, reserve_and_decode};
 pub(crate) use late::{Surroundings, bind_lates};
+pub(crate) use place::place_plan;
 pub use placement::Placement;
 pub use plan::Plan;
 pub(crate) use prepare::Decoded;
 pub use prepare::Prepared;
 pub use request::{Asset, Spawnable, With};
 use scenes::Existing;
+pub(crate) use scenes::{change_scene, load_layer};
 pub use spawned::{Found, Labelled, Labels, Spawned};
 pub(crate) use stream::Streams;
 pub use stream::{Hold, Loading};
+pub(crate) use stream::{advance_streams, start_stream};
 
+use crate::arguments::Arguments;
 use crate::pack::Listed;
 use crate::state::Provenance;
 use crate::{Error, Host, ObjectHandle, Pack, Stage};
+use arguments::take_arguments;
+use commit::commit_or_undo;
+use scenes::load_scenes;
 
-impl<H: Host> Stage<H> {
-    /// Makes a pack's prefabs and scenes available. Adding it again does nothing.
-    ///
-    /// # Errors
-    /// [`Error::TypeMismatch`] if it was baked for other definitions of a component.
-    pub fn add_pack(&mut self, pack: &Pack) -> Result<(), Error> {
-        self.check_pack(pack)?;
-        self.ledger_mut().packs.add(pack);
-        Ok(())
-    }
+pub(crate) fn add_pack<H: Host>(stage: &mut Stage<H>, pack: &Pack) -> Result<(), Error> {
+    check_pack(stage, pack)?;
+    stage.ledger_mut().packs.add(pack);
+    Ok(())
+}
 
-    /// Fails if this world cannot hold what a pack has.
-    pub(crate) fn check_pack(&self, pack: &Pack) -> Result<(), Error> {
-        pack.bind(&|path| self.host.reflected(path))?;
-        self.host.admit_pack(pack)
-    }
+/// Fails if this world cannot hold what a pack has.
+pub(crate) fn check_pack<H: Host>(stage: &Stage<H>, pack: &Pack) -> Result<(), Error> {
+    pack.bind(&|path| stage.host.reflected(path))?;
+    stage.host.admit_pack(pack)
+}
 
-    /// Spawns a prefab into the active scene, or loads a scene with its layers. It is complete on
-    /// return.
-    ///
-    /// # Errors
-    /// A wrong or missing argument, a late reference that finds nothing, a key that is taken, or a
-    /// damaged entry. The world is then unchanged.
-    pub fn spawn<S: Spawnable>(&mut self, asset: S) -> Result<S::Objects, Error> {
-        self.spawn_at(asset, Placement::default())
+pub(crate) fn spawn_at<H: Host, S: Spawnable>(
+    stage: &mut Stage<H>,
+    asset: S,
+    placement: impl Into<Placement>,
+) -> Result<S::Objects, Error> {
+    let placement = placement.into();
+    let (pack, index) = locate(stage, &asset)?;
+    let listed = pack.listed(index);
+    if listed.is_scene() {
+        let entries = pack.file().with_layers(index);
+        return load_scenes(stage, asset, &pack, &entries, placement, Existing::Stay);
     }
+    spawn_prefab(stage, asset, listed, placement, None)
+}
 
-    /// Like [`spawn`](Self::spawn), at a position, a [`Transform`](crate::Transform) or a
-    /// [`Placement`].
-    pub fn spawn_at<S: Spawnable>(
-        &mut self,
-        asset: S,
-        placement: impl Into<Placement>,
-    ) -> Result<S::Objects, Error> {
-        let placement = placement.into();
-        let (pack, index) = self.locate(&asset)?;
-        let listed = pack.listed(index);
-        if listed.is_scene() {
-            let entries = pack.file().with_layers(index);
-            return self.load_scenes(asset, &pack, &entries, placement, Existing::Stay);
-        }
-        self.spawn_prefab(asset, listed, placement, None)
+pub(crate) fn spawn_onto<H: Host, S: Spawnable>(
+    stage: &mut Stage<H>,
+    root: ObjectHandle,
+    asset: S,
+    placement: Placement,
+) -> Result<S::Objects, Error> {
+    let (pack, index) = locate(stage, &asset)?;
+    let listed = pack.listed(index);
+    if listed.is_scene() {
+        return Err(Error::NotAPrefab(listed.name().to_owned()));
     }
+    spawn_prefab(stage, asset, listed, placement, Some(root))
+}
 
-    /// Spawns a prefab whose root is an entity that exists already, and is empty.
-    #[doc(hidden)]
-    pub fn spawn_onto<S: Spawnable>(
-        &mut self,
-        root: ObjectHandle,
-        asset: S,
-        placement: Placement,
-    ) -> Result<S::Objects, Error> {
-        let (pack, index) = self.locate(&asset)?;
-        let listed = pack.listed(index);
-        if listed.is_scene() {
-            return Err(Error::NotAPrefab(listed.name().to_owned()));
-        }
-        self.spawn_prefab(asset, listed, placement, Some(root))
+fn spawn_prefab<H: Host, S: Spawnable>(
+    stage: &mut Stage<H>,
+    mut asset: S,
+    prefab: Listed<'_>,
+    placement: Placement,
+    root: Option<ObjectHandle>,
+) -> Result<S::Objects, Error> {
+    let scene = match placement.parent {
+        Some(parent) => stage.scene_of(parent),
+        None => stage.active_scene(),
+    };
+    let ledger = stage.ledger_mut();
+    let provenance = Provenance {
+        source: None,
+        root_guid: Some(ledger.objects.fresh_guid()),
+        scene,
+    };
+    let mut plan = Plan::of_listed(&mut ledger.scratch, prefab, provenance, 0)?;
+    take_arguments(stage, &mut plan, &asset)?;
+    place_plan(stage, &mut plan, &placement)?;
+    stage.check_keys(plan.new_keys(), &|_| false)?;
+    if let Some(root) = root {
+        plan.set_handle(plan.entry.tables.root, root);
     }
+    let plans = std::slice::from_mut(&mut plan);
+    reserve_and_decode(
+        stage,
+        plans,
+        Surroundings::STABLE,
+        &mut asset.take_decoded(),
+    )?;
+    commit_or_undo(stage, plans, &mut []);
+    let objects = plan.objects();
+    recycle(stage, plan);
+    Ok(objects)
+}
 
-    fn spawn_prefab<S: Spawnable>(
-        &mut self,
-        mut asset: S,
-        prefab: Listed<'_>,
-        placement: Placement,
-        root: Option<ObjectHandle>,
-    ) -> Result<S::Objects, Error> {
-        let scene = match placement.parent {
-            Some(parent) => self.scene_of(parent),
-            None => self.active_scene(),
-        };
-        let ledger = self.ledger_mut();
-        let provenance = Provenance {
-            source: None,
-            root_guid: Some(ledger.objects.fresh_guid()),
-            scene,
-        };
-        let mut plan = Plan::of_listed(&mut ledger.scratch, prefab, provenance, 0)?;
-        self.take_arguments(&mut plan, &asset)?;
-        self.place(&mut plan, &placement)?;
-        self.check_keys(plan.new_keys(), &|_| false)?;
-        if let Some(root) = root {
-            plan.set_handle(plan.entry.tables.root, root);
-        }
-        let plans = std::slice::from_mut(&mut plan);
-        self.reserve_and_decode(plans, Surroundings::STABLE, &mut asset.take_decoded())?;
-        self.commit_or_undo(plans, &mut []);
-        let objects = plan.objects();
-        self.recycle(plan);
-        Ok(objects)
-    }
-
-    /// Finds an entry, and checks that it has the labels that the caller's code expects.
-    fn locate<S: Spawnable>(&self, asset: &S) -> Result<(Pack, u32), Error> {
-        let listed = self.ledger().packs.resolve(asset.asset())?;
-        listed.expect_labels(S::Objects::LABELS)?;
-        Ok((listed.pack.clone(), listed.index))
-    }
+/// Finds an entry, and checks that it has the labels that the caller's code expects.
+fn locate<H: Host, S: Spawnable>(stage: &Stage<H>, asset: &S) -> Result<(Pack, u32), Error> {
+    let listed = stage.ledger().packs.resolve(asset.asset())?;
+    listed.expect_labels(S::Objects::LABELS)?;
+    Ok((listed.pack.clone(), listed.index))
 }

@@ -21,7 +21,7 @@ pub struct Plan {
     pub(super) provenance: Provenance,
     /// The number of its first placeholder.
     pub(super) first: u32,
-    pub(super) buffers: Buffers,
+    pub(super) buffers: Box<Buffers>,
     /// The rows whose objects an earlier plan makes, each with its placeholder there.
     pub(super) aliases: Vec<(Row, ObjectHandle)>,
     /// The new rows that do not take their keys, as a save has others for them.
@@ -126,6 +126,13 @@ impl Plan {
     pub fn new_children(&self, row: Row) -> impl Iterator<Item = Row> + Clone {
         let children = self.entry.children().of(row).iter().copied();
         children.filter(|&child| self.is_new(child))
+    }
+
+    /// Whether there are any of those.
+    #[inline(always)]
+    pub fn has_new_children(&self, row: Row) -> bool {
+        self.entry.children().is_parent(row)
+            && (self.is_all_new() || self.new_children(row).next().is_some())
     }
 
     /// How many those are.

@@ -67,7 +67,11 @@ impl Fits {
 
 #[derive(Default)]
 pub(crate) struct Scratch {
-    buffers: Vec<Buffers>,
+    #[allow(
+        clippy::vec_box,
+        reason = "a plan is moved often, and so holds them in a box"
+    )]
+    buffers: Vec<Box<Buffers>>,
     /// By the index of their type.
     columns: Vec<Option<Box<dyn Column>>>,
     fits: Fits,
@@ -77,7 +81,7 @@ pub(crate) struct Scratch {
 
 impl Scratch {
     #[inline]
-    pub fn take_buffers(&mut self) -> Buffers {
+    pub fn take_buffers(&mut self) -> Box<Buffers> {
         let buffers = self.buffers.pop().unwrap_or_default();
         debug_assert!(buffers.handles.is_empty() && buffers.columns.is_empty());
         buffers
@@ -94,9 +98,10 @@ impl Scratch {
     }
 
     /// Empties buffers and their columns, and keeps them unless they are large.
-    pub fn recycle(&mut self, mut buffers: Buffers) {
+    pub fn recycle(&mut self, mut buffers: Box<Buffers>) {
         debug_assert_eq!(buffers.types.len(), buffers.columns.len());
-        for (component, mut column) in buffers.types.drain(..).zip(buffers.columns.drain(..)) {
+        let Buffers { types, columns, .. } = &mut *buffers;
+        for (component, mut column) in types.drain(..).zip(columns.drain(..)) {
             column.clear();
             if self.columns.len() <= component.index() {
                 self.columns.resize_with(component.index() + 1, || None);

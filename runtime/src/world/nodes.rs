@@ -152,9 +152,9 @@ impl Nodes {
             .resize(self.slots as usize, Transform::IDENTITY);
     }
 
-    /// Has memory for the nodes of all reserved slots.
-    pub fn make_room(&mut self) {
-        let more = self.slots as usize - self.nodes.len();
+    /// Has memory for the nodes of all reserved slots, and of so many that will be reserved.
+    pub fn make_room(&mut self, coming: usize) {
+        let more = self.slots as usize - self.nodes.len() + coming.saturating_sub(self.free_count);
         self.nodes.reserve(more);
         self.transforms.reserve(more);
     }

@@ -82,14 +82,27 @@ impl Streaming for Native {
 
     /// Otherwise the game's next object, which comes after all these, would have to make their nodes.
     fn reserve_ahead(&mut self, plan: &mut Plan, places: Range<usize>) {
+        // Growing step by step would copy them all in one of the steps.
+        self.nodes.make_room(plan.row_count() - places.start);
         self.reserve(plan, places);
         self.nodes.make_reserved();
+    }
+
+    /// The entry works this out when it is first asked, which should not be in a step.
+    fn build_apart(plan: &mut Plan, _: &mut Placed) {
+        if let Some(first) = plan.rows().next() {
+            plan.entry().values_of(first);
+        }
     }
 
     fn hide(&mut self, plan: &mut Plan, placed: &mut Placed, rows: Range<usize>) {
         if !std::mem::replace(&mut placed.has_hidden_rows, true) {
             self.storage.pins += 1;
             self.open_stores(plan, placed);
+            for (number, column) in placed.columns.iter().enumerate() {
+                let values = plan.entry().holders(number).len();
+                self.storage[column.store].values.reserve(values);
+            }
         }
         self.make_nodes(plan, placed, rows, false);
         for column in &placed.columns {
@@ -149,7 +162,7 @@ impl Native {
             std::mem::swap(&mut column.in_hand, &mut self.storage[column.store].places);
         }
         let (entry, handles) = (&**plan.entry(), plan.handles());
-        self.nodes.make_room();
+        self.nodes.make_room(0);
         for (stored, values) in entry.rows_in(rows) {
             if !plan.is_new(stored.row) {
                 continue;

@@ -1,5 +1,7 @@
 //! One conformance suite for all three worlds, and what is each engine's own.
 
+mod batches;
+mod bevy_batches;
 mod bevy_saves;
 mod bevy_streams;
 mod bevy_systems;
@@ -37,6 +39,7 @@ macro_rules! on_every_world {
 }
 
 on_every_world!(
+    batches::a_large_scene_is_as_stated_by_every_way,
     conformance::spawns_what_the_dump_shows,
     conformance::layers_and_late_references_are_as_the_dump_shows,
     conformance::late_references_of_a_lone_prefab_are_as_the_dump_shows,
@@ -82,5 +85,6 @@ on_every_world!(
     streams::streams_appear_in_order_unless_one_is_held,
     streams::a_stream_starts_again_after_a_reload,
     streams::a_scene_change_keeps_the_old_one_until_the_last_step,
+    streams::small_scenes_share_one_budget,
     streams::a_stream_fails_as_a_load_does,
 );

@@ -22,10 +22,12 @@ pub fn town_with(hp: u32) -> Pack {
             149 - number
         );
     }
+    // A small scene would do without other threads.
+    let long = "x".repeat(70_000);
     let town = format!(
         r#"Scene(layers: ["walls"], extern_keys: ["hero", "gate"], objects: [
             (name: "mayor", key: "mayor", persistent: true, components: [Health(hp: {hp})], children: [(name: "hat")]),
-            {units} (name: "guard", components: [Maybe("G:hero"), Heals("G:gate")])])"#
+            {units} (name: "guard", tag: "{long}", components: [Maybe("G:hero"), Heals("G:gate")])])"#
     );
     bake(&[
         ("unit", UNIT),
@@ -310,4 +312,24 @@ fn no_update_or_hook_of_a_world_meets_a_hidden_object() {
             .count(),
         152
     );
+}
+
+pub fn small_scenes_share_one_budget<H: Host>(stage: &mut Stage<H>) {
+    let names: Vec<_> = (0..25).map(|number| format!("s{number}")).collect();
+    let texts = names
+        .iter()
+        .map(|name| format!("Scene(objects: [(name: {name:?})])"));
+    let texts: Vec<_> = texts.collect();
+    let files = names
+        .iter()
+        .zip(&texts)
+        .map(|(name, text)| (&**name, &**text));
+    start(stage, &bake(&files.collect::<Vec<_>>()));
+    for name in &names {
+        stage.stream_scene(name).unwrap();
+    }
+
+    stage.stream(Duration::MAX);
+    assert!(!stage.is_streaming());
+    assert_eq!(outline(stage), names.join(" "));
 }

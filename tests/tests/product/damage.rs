@@ -1,9 +1,10 @@
 //! Damaged packs, saves and wire bytes give an error or a consistent world.
 
-use scenebake::{Error, Save, World};
+use scenebake::{Error, Pack, Save, World};
 use scenebake_tests::untrusted::binary::{self, samples};
 use scenebake_tests::untrusted::container::{HEADER_SIZE, blocks, kind_of, seal, with_header};
-use scenebake_tests::{assets, world_of};
+use scenebake_tests::untrusted::tight_limits;
+use scenebake_tests::{Project, assets, world_of};
 
 /// Returns whether the bytes were accepted.
 fn exercise(file: &[u8]) -> bool {
@@ -72,6 +73,44 @@ fn damage_blocks(file: &[u8]) {
 #[test]
 fn damage_inside_the_blocks_of_a_pack() {
     damage_blocks(&samples().pack_file);
+}
+
+#[test]
+fn damage_inside_the_batches_of_a_pack() {
+    let unit = r#"Prefab(params: {"foe": "."}, root: (components: [To(Param("foe"))], children: [(components: [Health(hp: 1)])]))"#;
+    let units = r#"(prefab: "unit"),"#.repeat(64);
+    let scene = format!(
+        r#"Scene(objects: [(id: "a", children: [{units} (prefab: "unit", args: {{"foe": Id("a")}})])])"#
+    );
+    let file = Project::new(&[("unit", unit), ("main", &scene)])
+        .config()
+        .bake()
+        .unwrap()
+        .pack;
+    let intact = blocks(&file);
+
+    // The batches are at the end of the scene's block.
+    let (mut spawned, mut refused) = (0, 0);
+    for place in intact[1].len() - 50..intact[1].len() {
+        for bytes in damaged_at(&intact[1], place) {
+            let file = seal(
+                kind_of(&file),
+                &[intact[0].clone(), bytes, intact[2].clone()],
+            );
+            let pack = Pack::with_limits(file.clone(), tight_limits()).unwrap();
+            let mut world = World::new();
+            world.add_pack(&pack).unwrap();
+            if world.spawn("main").is_ok() {
+                spawned += 1;
+                assert!(exercise(&file));
+                binary::in_engines(&file);
+            } else {
+                refused += 1;
+                assert!(world.is_empty());
+            }
+        }
+    }
+    assert!(spawned > 0 && refused > 100, "{spawned} and {refused}");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! What the compiler's own source must keep to.
+//! What the source of the compiler and of the runtime must keep to.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -117,6 +117,35 @@ fn each_module_of_the_compiler_uses_only_those_before_it() {
         }
     }
     assert!(uses_of_earlier > 50, "{uses_of_earlier}");
+}
+
+/// A method of `Stage` can be called from anywhere unseen. So only the first two have any, and the
+/// others are functions, which a file has to name by their module.
+#[test]
+fn each_part_of_the_runtime_uses_only_those_before_it() {
+    let parts = ["query", "edit", "spawn", "merge", "save", "reload"];
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../runtime/src");
+
+    let mut uses_of_earlier = 0;
+    for (place, part) in parts.iter().enumerate() {
+        for file in files_of(&source.join(part)) {
+            let code = code_of(&file);
+            let has_methods = code
+                .lines()
+                .any(|line| line.starts_with("impl") && line.contains("> Stage<"));
+            assert!(
+                place < 2 || !has_methods,
+                "{} adds to `Stage`",
+                file.display()
+            );
+            for name in names_from_root(&code) {
+                let home = parts.iter().position(|part| *part == name).unwrap_or(place);
+                assert!(home <= place, "{} uses `crate::{name}`", file.display());
+                uses_of_earlier += usize::from(home < place);
+            }
+        }
+    }
+    assert!(uses_of_earlier > 30, "{uses_of_earlier}");
 }
 
 /// Brings `Transform` into the schema, which has only components and the types that they hold.

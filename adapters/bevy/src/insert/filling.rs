@@ -7,14 +7,14 @@ use bevy_ecs::entity::SpawnError;
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::WorldId;
 use scenebake::ObjectHandle;
-use scenebake::host::{Batch, Plan, RowValues};
+use scenebake::host::{Batch, BatchRow, Plan, RowValues};
 
 use super::gate::{self, Listed};
-use super::gathering::Object;
-use super::kinds::{Kind, Kinds};
+use super::gathering::{Object, Sources};
+use super::kinds::Kinds;
 use super::shared_names::SharedNames;
 use super::siblings::Siblings;
-use super::slots::{Slots, Spawner};
+use super::slots::Slots;
 use super::{Parts, spawn_if_reserved};
 use crate::host::Records;
 use crate::reflected::Authored;
@@ -43,12 +43,6 @@ pub(super) enum Pass {
     Withheld,
 }
 
-/// One of a plan's columns.
-pub(super) struct Source {
-    pub kind: Kind,
-    pub is_withheld: bool,
-}
-
 /// Rows whose components are gathered, and whose entities are not spawned yet.
 ///
 /// Reading a value just after it was written stalls a processor until all its earlier writes are
@@ -58,6 +52,8 @@ struct Queue<'a> {
     objects: Vec<Object<'a>>,
     /// So many of the objects are in runs.
     gathered: usize,
+    /// The values of the others, if those are loose rows, which then have one layout.
+    loose: Vec<RowValues<'a>>,
     runs: Vec<Run>,
     /// So many of the runs are in use.
     used: usize,
@@ -79,6 +75,7 @@ impl Queue<'_> {
             pass,
             objects: Vec::with_capacity(plan.row_count().min(CHUNK * 2)),
             gathered: 0,
+            loose: Vec::new(),
             runs: RUNS.take(),
             used: 0,
         }
@@ -94,9 +91,11 @@ pub struct Filling {
     siblings: Siblings,
     has_gate: bool,
     pub(super) withholds_names: bool,
-    /// By column. The plan was admitted, so only one that no row uses can lack it.
-    pub(super) sources: Vec<Option<Source>>,
-    /// By row, for those that are done.
+    /// The columns that a stream withholds, by number. It is empty otherwise.
+    pub(super) is_withheld: Vec<bool>,
+    /// Those of the values that are being taken out of a column.
+    pub(super) indices: Vec<u32>,
+    /// By row, for those that are done. It is empty until one is disabled.
     pub(super) is_disabled: Vec<bool>,
     /// By layout: its reflected components, once a row has had it.
     pub(super) authored: Vec<Option<Authored>>,
@@ -112,7 +111,8 @@ impl Filling {
             names: SharedNames::default(),
             siblings: Siblings::default(),
             withholds_names: false,
-            sources: Vec::new(),
+            is_withheld: Vec::new(),
+            indices: Vec::new(),
             is_disabled: Vec::new(),
             authored: Vec::new(),
         }
@@ -131,16 +131,10 @@ impl Filling {
     pub(super) fn start(&mut self, world: &mut World, plan: &Plan) {
         self.has_gate = self.has_gate || gate::is_in_place(world);
         self.kinds.look_for_visibility(world);
-        self.sources.clear();
         for component in plan.types() {
-            self.sources
-                .push(self.kinds.of(world, component).map(|kind| Source {
-                    kind,
-                    is_withheld: false,
-                }));
+            self.kinds.learn(world, component);
         }
         self.is_disabled.clear();
-        self.is_disabled.resize(plan.row_count(), false);
         self.authored.clear();
         self.authored
             .resize(plan.entry().tables.layouts.len(), None);
@@ -158,8 +152,7 @@ impl Filling {
             }
         }
 
-        let mut sources = self.sources.iter().flatten();
-        if sources.any(|source| source.kind.is_relationship) {
+        if self.kinds.of_plan(plan).any(|kind| kind.is_relationship) {
             // A relationship lists its entities as they come, and such a list cannot be sorted.
             return self.fill_rows(world, plan, 0..plan.row_count(), pass);
         }
@@ -168,6 +161,7 @@ impl Filling {
         for batch in entry.batches() {
             self.queue_batch(world, plan, &mut queue, batch);
         }
+        self.gather_loose(world, plan, &mut queue);
         self.spawn_queued(world, &mut queue);
         RUNS.set(queue.runs);
         self.siblings.put_in_order(world, plan);
@@ -184,10 +178,9 @@ impl Filling {
         let entry = plan.entry().clone();
         let mut queue = Queue::new(plan, pass);
         for (stored, values) in entry.rows_in(rows) {
-            queue.objects.push(self.look_up(world, plan, stored));
-            self.queue_run(world, plan, &mut queue, 1, values, 1);
-            self.spawn_if_full(world, &mut queue);
+            self.queue_loose(world, plan, &mut queue, stored, values);
         }
+        self.gather_loose(world, plan, &mut queue);
         self.spawn_queued(world, &mut queue);
         RUNS.set(queue.runs);
     }
@@ -198,11 +191,10 @@ impl Filling {
         }
         // The commands that are waiting would otherwise run after the first entity.
         world.flush();
-        let kinds = self.sources.iter().flatten().map(|source| &source.kind);
         // A hook of an earlier plan may have used the entities, and a command may have made the root.
         let is_untouched =
             |&object: &ObjectHandle| world.entities().check_can_spawn_at(object.into()).is_ok();
-        if self.kinds.are_watched(world, kinds) || !plan.handles().iter().all(is_untouched) {
+        if self.kinds.are_watched(world, plan) || !plan.handles().iter().all(is_untouched) {
             return Pass::Watched;
         }
         Pass::Unwatched
@@ -217,25 +209,77 @@ impl Filling {
         batch: Batch<'a>,
     ) {
         let count = batch.rows.len();
-        let mut done = 0;
-        while done < count {
-            let places = done..count.min(done + CHUNK);
+        if count == 1 {
+            return self.queue_loose(world, plan, queue, batch.row_at(0), batch.values_at(0));
+        }
+        self.gather_loose(world, plan, queue);
+        for start in (0..count).step_by(CHUNK) {
+            let places = start..count.min(start + CHUNK);
             let objects = places.map(|place| self.look_up(world, plan, batch.row_at(place)));
             queue.objects.extend(objects);
-            while let [first, others @ ..] = &queue.objects[queue.gathered..] {
-                let alike = 1 + others
-                    .iter()
-                    .take_while(|other| other.shape == first.shape)
-                    .count();
-                let coming = count + batch.later - done;
-                self.queue_run(world, plan, queue, alike, batch.values_at(done), coming);
-                done += alike;
-            }
-            self.spawn_if_full(world, queue);
+            let sources = Sources::Following(batch.values_at(start));
+            self.gather_queued(world, plan, queue, sources, count + batch.later - start);
         }
     }
 
-    /// Gathers the components of the next `count` objects, whose values start at `first`.
+    #[inline]
+    fn queue_loose<'a>(
+        &mut self,
+        world: &mut World,
+        plan: &mut Plan,
+        queue: &mut Queue<'a>,
+        stored: BatchRow<'a>,
+        values: RowValues<'a>,
+    ) {
+        let last = queue.objects.last();
+        let is_other = last.is_some_and(|last| last.stored.header.layout != stored.header.layout);
+        if is_other || queue.loose.len() == CHUNK {
+            self.gather_loose(world, plan, queue);
+        }
+        queue.objects.push(self.look_up(world, plan, stored));
+        queue.loose.push(values);
+    }
+
+    fn gather_loose(&mut self, world: &mut World, plan: &mut Plan, queue: &mut Queue<'_>) {
+        let mut loose = std::mem::take(&mut queue.loose);
+        self.gather_queued(world, plan, queue, Sources::Each(&loose), loose.len());
+        loose.clear();
+        queue.loose = loose;
+    }
+
+    /// Makes runs of the objects that are in none yet, and spawns all if they are enough. `coming`
+    /// counts those objects and the ones like them that follow.
+    #[inline]
+    fn gather_queued(
+        &mut self,
+        world: &mut World,
+        plan: &mut Plan,
+        queue: &mut Queue<'_>,
+        sources: Sources<'_>,
+        coming: usize,
+    ) {
+        let mut done = 0;
+        while let [first, others @ ..] = &queue.objects[queue.gathered..] {
+            let alike = 1 + others
+                .iter()
+                .take_while(|other| other.shape == first.shape)
+                .count();
+            self.queue_run(
+                world,
+                plan,
+                queue,
+                alike,
+                sources.after(done),
+                coming - done,
+            );
+            done += alike;
+        }
+        if queue.used >= MOST_RUNS || queue.objects.len() >= CHUNK / 2 {
+            self.spawn_queued(world, queue);
+        }
+    }
+
+    /// Gathers the components of the next `count` objects.
     #[inline]
     fn queue_run(
         &mut self,
@@ -243,7 +287,7 @@ impl Filling {
         plan: &mut Plan,
         queue: &mut Queue<'_>,
         count: usize,
-        first: RowValues<'_>,
+        sources: Sources<'_>,
         coming: usize,
     ) {
         let objects = queue.gathered..queue.gathered + count;
@@ -252,7 +296,7 @@ impl Filling {
             return;
         }
         if queue.pass == Pass::Watched {
-            self.spawn_targets(world, plan, &queue.objects[..objects.end], count, first);
+            self.spawn_targets(world, plan, &queue.objects[..objects.end], count, sources);
         }
         if queue.used == queue.runs.len() {
             queue.runs.push(Run::default());
@@ -263,7 +307,7 @@ impl Filling {
             &mut run.parts,
             plan,
             &queue.objects[objects.clone()],
-            first,
+            sources,
             queue.pass,
         );
         (run.objects, run.coming) = (objects, coming);
@@ -278,17 +322,16 @@ impl Filling {
         plan: &mut Plan,
         queued: &[Object<'_>],
         count: usize,
-        first: RowValues<'_>,
+        sources: Sources<'_>,
     ) {
-        for (column, start) in first.iter() {
-            let source = self.sources[column].as_ref();
-            if !source.is_some_and(|source| source.kind.has_references) {
+        for (position, column) in sources.columns() {
+            if !plan.types()[column].has_references() {
                 continue;
             }
             for place in 0..count {
                 let in_time = &queued[..=queued.len() - count + place];
                 plan.column(column)
-                    .each_handle(start + place, &mut |target| {
+                    .each_handle(sources.index(place, position), &mut |target| {
                         let entity = Entity::from(target);
                         // An id that the ledger does not know is somebody else's to spawn.
                         if world.entities().check_can_spawn_at(entity).is_ok()
@@ -302,13 +345,6 @@ impl Filling {
         }
     }
 
-    #[inline]
-    fn spawn_if_full(&mut self, world: &mut World, queue: &mut Queue<'_>) {
-        if queue.used >= MOST_RUNS || queue.objects.len() >= CHUNK / 2 {
-            self.spawn_queued(world, queue);
-        }
-    }
-
     fn spawn_queued(&mut self, world: &mut World, queue: &mut Queue<'_>) {
         for run in &mut queue.runs[..queue.used] {
             let objects = &queue.objects[run.objects.clone()];
@@ -316,15 +352,14 @@ impl Filling {
                 complete(world, objects, &mut run.parts);
                 continue;
             }
-            let mut spawner = self
-                .slots
-                .spawner(world, &mut run.parts, objects.len(), run.coming);
+            self.slots
+                .find(world, &mut run.parts, objects.len(), run.coming);
             for object in objects {
                 if queue.pass == Pass::Unwatched && object.stored.parent.is_some() {
                     let _listed = Listed::mark(world, object.entity);
-                    spawner.spawn_next(world, object.entity);
+                    run.parts.spawn_next(world, object.entity);
                 } else {
-                    self.spawn_carefully(world, &mut spawner, object, queue.pass);
+                    self.spawn_carefully(world, &mut run.parts, object, queue.pass);
                 }
             }
         }
@@ -337,7 +372,7 @@ impl Filling {
     fn spawn_carefully(
         &mut self,
         world: &mut World,
-        spawner: &mut Spawner<'_>,
+        parts: &mut Parts,
         object: &Object<'_>,
         pass: Pass,
     ) {
@@ -345,7 +380,7 @@ impl Filling {
         let exists = match world.entities().check_can_spawn_at(entity) {
             Ok(()) => false,
             Err(SpawnError::AlreadySpawned) => true,
-            Err(SpawnError::Invalid(_)) => return spawner.skip_next(world),
+            Err(SpawnError::Invalid(_)) => return parts.skip_next(world),
         };
         let mut except = Vec::new();
         let mut may_list = self.has_gate;
@@ -373,9 +408,9 @@ impl Filling {
         }
         if exists || !except.is_empty() {
             spawn_if_reserved(world, entity);
-            spawner.insert_next(&mut world.entity_mut(entity), &except);
+            parts.insert_next(&mut world.entity_mut(entity), &except);
         } else {
-            spawner.spawn_next(world, entity);
+            parts.spawn_next(world, entity);
         }
     }
 }

@@ -36,6 +36,46 @@ pub(super) struct Object<'a> {
     pub shape: Shape,
 }
 
+/// Where the components of some objects with one layout are in a plan's columns.
+#[derive(Clone, Copy)]
+pub(super) enum Sources<'a> {
+    /// Those of the first object, which those of the others follow, as in a batch.
+    Following(RowValues<'a>),
+    /// Those of each, as for loose rows.
+    Each(&'a [RowValues<'a>]),
+}
+
+impl<'a> Sources<'a> {
+    /// The same without the first `count` objects.
+    pub fn after(self, count: usize) -> Self {
+        match self {
+            Self::Following(first) => Self::Following(first.after(count)),
+            Self::Each(all) => Self::Each(&all[count..]),
+        }
+    }
+
+    /// The columns of the layout, each with its place there.
+    pub fn columns(self) -> impl Iterator<Item = (usize, usize)> + use<'a> {
+        let (Self::Following(first) | Self::Each(&[first, ..])) = self else {
+            unreachable!("a run has an object");
+        };
+        first
+            .columns()
+            .iter()
+            .map(|&column| column as usize)
+            .enumerate()
+    }
+
+    /// The index of an object's component at a place in the layout.
+    #[inline(always)]
+    pub fn index(self, object: usize, position: usize) -> usize {
+        match self {
+            Self::Following(first) => first.index_at(position) + object,
+            Self::Each(all) => all[object].index_at(position),
+        }
+    }
+}
+
 impl Filling {
     /// Looks up a row, whose parent has been looked up already.
     #[inline(always)]
@@ -49,11 +89,14 @@ impl Filling {
         let (parent, _) = plan.place_in_world(stored);
         let parent = parent.map(Entity::from);
         let is_held = match stored.parent.filter(|&parent| plan.is_new(parent)) {
-            Some(parent) => self.is_disabled[parent.place()],
+            Some(parent) => self.is_disabled.get(parent.place()) == Some(&true),
             None => parent.is_some_and(|parent| world.get::<Disabled>(parent).is_some()),
         };
         let is_active = stored.header.active;
-        self.is_disabled[row.place()] = is_held || !is_active;
+        if is_held || !is_active {
+            self.is_disabled.resize(plan.row_count(), false);
+            self.is_disabled[row.place()] = true;
+        }
         Object {
             stored,
             entity: plan.handle(row).into(),
@@ -62,25 +105,25 @@ impl Filling {
                 is_new: plan.is_new(row),
                 has_name: !plan.entry().text(stored.header.name).is_empty(),
                 has_parent: parent.is_some(),
-                has_children: plan.count_new_children(row) > 0,
+                has_children: plan.has_new_children(row),
                 is_active,
                 is_held,
             },
         }
     }
 
-    /// The objects have one shape, and their values follow each other from `first` on.
+    /// The objects have one shape and one layout.
     #[inline]
     pub(super) fn gather(
         &mut self,
         parts: &mut Parts,
         plan: &mut Plan,
         objects: &[Object<'_>],
-        first: RowValues<'_>,
+        sources: Sources<'_>,
         pass: Pass,
     ) {
         parts.start(objects.len());
-        self.gather_components(parts, plan, objects, first, pass);
+        self.gather_components(parts, plan, objects, sources, pass);
         if objects[0].shape.has_name && self.withholds_names == (pass == Pass::Withheld) {
             let (names, is_baked) = (&mut self.names, plan.is_baked());
             parts.push(&self.kinds.name, |index| {
@@ -96,6 +139,7 @@ impl Filling {
             self.gather_place(parts, plan, objects, pass);
             self.gather_activity(parts, objects[0].shape, pass);
         }
+        parts.finish();
     }
 
     #[inline]
@@ -104,39 +148,39 @@ impl Filling {
         parts: &mut Parts,
         plan: &mut Plan,
         objects: &[Object<'_>],
-        first: RowValues<'_>,
+        sources: Sources<'_>,
         pass: Pass,
     ) {
         let mut brings_visibility = false;
         let mut has_reflected = false;
         // By object, if any has one.
         let mut recipes = Vec::new();
-        for (column, start) in first.iter() {
-            let source = self.sources[column]
-                .as_ref()
+        for (position, column) in sources.columns() {
+            let kind = self
+                .kinds
+                .of(plan.types()[column])
                 .expect("the plan was admitted");
-            let kind = &source.kind;
             brings_visibility |= kind.brings_visibility;
             has_reflected |= matches!(kind.values, Values::Reflected(_));
-            if source.is_withheld != (pass == Pass::Withheld) {
+            if (self.is_withheld.get(column) == Some(&true)) != (pass == Pass::Withheld) {
                 continue;
             }
             let values = plan.column(column);
             match &kind.values {
                 Values::Derived(take, types) => {
-                    take(
-                        values,
-                        start..start + objects.len(),
-                        &mut |which, values| {
-                            parts.push_moved(&types[which], values);
-                        },
-                    );
+                    self.indices.clear();
+                    let indices =
+                        (0..objects.len()).map(|object| sources.index(object, position) as u32);
+                    self.indices.extend(indices);
+                    take(values, &self.indices, &mut |which, values| {
+                        parts.push_moved(&types[which], values);
+                    });
                 }
                 Values::Reflected(ty) => {
                     let values = ReflectedColumn::of(values);
                     parts.push_boxed(ty, |index| {
                         let value = values
-                            .take_value(start + index)
+                            .take_value(sources.index(index, position))
                             .expect("a value is taken once");
                         if kind.is_recipe {
                             recipes.resize(objects.len(), Vec::new());

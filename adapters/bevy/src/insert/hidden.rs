@@ -48,10 +48,10 @@ fn start(world: &mut World, plan: &Plan) -> Box<Filling> {
     let mut filling = Box::new(Filling::new(world));
     filling.start(world, plan);
     filling.withholds_names = is_observed(world, filling.kinds.name.id());
-    for (column, source) in filling.sources.iter_mut().enumerate() {
-        if let Some(source) = source {
-            source.is_withheld = !plan.is_decoded(column) || must_wait(world, &source.kind);
-        }
+    for (column, component) in plan.types().iter().enumerate() {
+        let waits = |kind| !plan.is_decoded(column) || must_wait(world, kind);
+        let is_withheld = filling.kinds.of(component).is_some_and(waits);
+        filling.is_withheld.push(is_withheld);
     }
     filling
 }
@@ -127,8 +127,7 @@ pub(super) fn reveal(world: &mut World, plan: &mut Plan, filling: &mut Filling) 
         }
     }
 
-    let mut sources = filling.sources.iter().flatten();
-    if filling.withholds_names || sources.any(|source| source.is_withheld) {
+    if filling.withholds_names || filling.is_withheld.contains(&true) {
         filling.fill_rows(world, plan, 0..plan.row_count(), Pass::Withheld);
     }
 }

@@ -1,14 +1,12 @@
 //! What a world's components are to a spawn, worked out once for each type.
 
-use std::ops::Range;
-
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::lifecycle::{ADD, ComponentHook, INSERT};
 use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
 use scenebake::host::engines::bevy::Sink;
-use scenebake::host::{Column, Registration};
+use scenebake::host::{Column, Plan, Registration};
 
 use super::{Arriving, PartType};
 use crate::activity::{InactiveAncestor, Unseen};
@@ -40,7 +38,6 @@ pub(super) struct Kind {
     pub inserted: ComponentId,
     /// Whether it is `Visibility` or requires it, perhaps with another value than the default.
     pub brings_visibility: bool,
-    pub has_references: bool,
     pub is_relationship: bool,
     pub is_recipe: bool,
 }
@@ -48,7 +45,7 @@ pub(super) struct Kind {
 #[derive(Clone, Copy)]
 pub(super) enum Values {
     /// With the stored type and the inserted one.
-    Derived(fn(&mut dyn Column, Range<usize>, Sink<'_>), [PartType; 2]),
+    Derived(fn(&mut dyn Column, &[u32], Sink<'_>), [PartType; 2]),
     Reflected(PartType),
 }
 
@@ -80,8 +77,9 @@ impl Kinds {
         }
     }
 
-    /// `None` if an entity cannot hold it.
-    pub fn of(&mut self, world: &mut World, component: &'static Registration) -> Option<Kind> {
+    /// Works out how the world holds a type, unless that is known.
+    #[inline]
+    pub fn learn(&mut self, world: &mut World, component: &'static Registration) {
         let index = component.index();
         if self.known.len() <= index {
             self.known.resize(index + 1, None);
@@ -89,12 +87,24 @@ impl Kinds {
         if self.known[index].is_none() {
             self.known[index] = self.find(world, component);
         }
-        self.known[index]
+    }
+
+    /// A type that was [learnt](Self::learn). `None` if an entity cannot hold it.
+    #[inline]
+    pub fn of(&self, component: &Registration) -> Option<&Kind> {
+        self.known[component.index()].as_ref()
+    }
+
+    /// Those of a plan's columns. It was admitted, so only one that no row uses can lack its kind.
+    pub fn of_plan<'a>(&'a self, plan: &'a Plan) -> impl Iterator<Item = &'a Kind> {
+        plan.types()
+            .iter()
+            .filter_map(|component| self.of(component))
     }
 
     /// Whether a hook or an observer may run as entities with these components are spawned, other
     /// than the hook of `ChildOf`.
-    pub fn are_watched<'a>(&self, world: &World, kinds: impl Iterator<Item = &'a Kind>) -> bool {
+    pub fn are_watched(&self, world: &World, plan: &Plan) -> bool {
         let has_observers = |event| {
             world
                 .observers()
@@ -118,7 +128,7 @@ impl Kinds {
             .chain(visibility)
             .map(PartType::id)
             .collect();
-        ids.extend(kinds.map(|kind| kind.inserted));
+        ids.extend(self.of_plan(plan).map(|kind| kind.inserted));
         let mut required = required_by(world, self.child_of.id());
         required.extend(ids.iter().flat_map(|&id| required_by(world, id)));
         // A hook can be added to `ChildOf` beside the gate.
@@ -159,7 +169,6 @@ impl Kinds {
             inserted,
             brings_visibility: visibility
                 .is_some_and(|id| id == inserted || required.contains(&id)),
-            has_references: component.has_references(),
             is_relationship,
             is_recipe: component.reflected().is_some() && is_recipe(component),
         })

@@ -41,13 +41,16 @@ impl Spawning for Bevy<&mut World> {
                 .count()
         };
         let fresh = self.world.entity_allocator().alloc_many(count as u32);
-        if count <= FEW_ENTITIES {
-            return give_entities(plan, rows, fresh);
-        }
+        let is_rising = give_entities(plan, rows, fresh);
         // Freed ids come back in any order.
-        let mut sorted: Vec<_> = fresh.collect();
-        sorted.sort_unstable_by_key(|entity| entity.index_u32());
-        give_entities(plan, rows, sorted.into_iter());
+        if !is_rising && count == rows.len() && count > FEW_ENTITIES {
+            let mut sorted: Vec<_> = rows
+                .iter()
+                .map(|&row| Entity::from(plan.handle(Row::new(row))))
+                .collect();
+            sorted.sort_unstable_by_key(|entity| entity.index_u32());
+            give_entities(plan, rows, sorted.into_iter());
+        }
     }
 
     fn release(&mut self, handle: ObjectHandle) {
@@ -136,18 +139,21 @@ fn spawn_if_reserved(world: &mut World, entity: Entity) {
     let _ = world.spawn_empty_at(entity);
 }
 
-/// There is an entity for each of the rows that lacks one.
+/// There is an entity for each row, or for each that lacks one. Returns whether their ids rise.
 fn give_entities(
     plan: &mut Plan,
     rows: &[u32],
     mut entities: impl ExactSizeIterator<Item = Entity>,
-) {
+) -> bool {
     let is_for_all = entities.len() == rows.len();
+    let (mut is_rising, mut last) = (true, 0);
     for row in rows.iter().map(|&row| Row::new(row)) {
         if (is_for_all || plan.lacks_handle(row))
             && let Some(entity) = entities.next()
         {
+            is_rising &= std::mem::replace(&mut last, entity.index_u32()) <= entity.index_u32();
             plan.set_handle(row, entity.into());
         }
     }
+    is_rising
 }

@@ -18,6 +18,8 @@ use bevy_reflect::Reflect;
 use bumpalo::Bump;
 use scenebake::host::engines::bevy::Moved;
 
+use super::slots::SlotType;
+
 /// A component type, as one world has it. Only that world fills in the fields, so they agree.
 #[derive(Clone, Copy)]
 pub(crate) struct PartType {
@@ -94,31 +96,53 @@ impl Part {
 
 /// A column for each component of some entities of one world. The entities are handed over in order.
 ///
-/// Invariant: each of `parts` has room in `memory` for `count` values of the type that `world` has
+/// The columns outlast their values, as the next entities mostly have the same ones.
+///
+/// Invariant: each of `parts` has room in `memory` for `room` values of the type that `world` has
 /// for the id at the same place in `ids`. It owns those from `next` up to its `filled`.
 #[derive(Default)]
 pub(crate) struct Parts {
     world: Option<WorldId>,
     ids: Vec<ComponentId>,
     parts: Vec<Part>,
+    room: usize,
+    /// How many entities there are, and how many columns they have been given.
     count: usize,
+    columns: usize,
+    /// Whether every column has a value for each entity.
+    is_complete: bool,
     next: usize,
     memory: Bump,
+    /// The slot that `world` has bound to `ids`, if that is known.
+    pub(super) slot: Option<&'static SlotType>,
 }
 
 impl Parts {
-    /// Drops what it has, and starts on so many entities.
+    /// Drops the values that it has, and starts on so many entities.
     #[inline]
     pub fn start(&mut self, count: usize) {
-        self.drop_rest();
-        self.ids.clear();
-        self.memory.reset();
-        (self.world, self.count, self.next) = (None, count, 0);
+        /// Columns that were replaced stay in its memory until that is so large.
+        const MOST_BYTES: usize = 256 << 10;
+        if !self.is_complete || self.next < self.count {
+            self.drop_columns(0);
+        }
+        if count > self.room || self.memory.allocated_bytes() > MOST_BYTES {
+            self.drop_columns(0);
+            self.memory = Bump::new();
+            self.room = self.room.max(count);
+        }
+        for part in &mut self.parts {
+            part.filled = 0;
+        }
+        (self.count, self.columns, self.is_complete, self.next) = (count, 0, false, 0);
     }
 
-    #[inline]
-    fn drop_rest(&mut self) {
-        for part in self.parts.drain(..) {
+    /// Drops the columns from one on, with the values that are left in them.
+    #[cold]
+    fn drop_columns(&mut self, first: usize) {
+        self.slot = None;
+        self.ids.truncate(first);
+        for part in self.parts.drain(first..) {
             for index in self.next..part.filled {
                 // SAFETY: by the invariant it is ours, and the column is out of the list.
                 unsafe { part.drop_value(index) };
@@ -126,24 +150,52 @@ impl Parts {
         }
     }
 
+    pub fn is_of(&self, world: &World) -> bool {
+        self.world == Some(world.id()) && !self.parts.is_empty()
+    }
+
     pub fn ids(&self) -> &[ComponentId] {
         &self.ids
     }
 
-    /// Adds a column with no values yet.
+    /// The next column, which has no values yet.
     #[inline(always)]
     fn add_column(&mut self, ty: &PartType) -> &mut Part {
-        assert!(*self.world.get_or_insert(ty.world) == ty.world && self.next == 0);
-        let size = ty.layout.size().checked_mul(self.count);
+        let column = self.columns;
+        assert!(!self.is_complete);
+        if self.ids.get(column) != Some(&ty.id) || self.world != Some(ty.world) {
+            self.replace_columns(ty);
+        }
+        self.columns += 1;
+        &mut self.parts[column]
+    }
+
+    /// Puts a new column in the place of the next one and of all after it.
+    #[inline(never)]
+    fn replace_columns(&mut self, ty: &PartType) {
+        assert!(self.columns == 0 || self.world == Some(ty.world));
+        self.drop_columns(self.columns);
+        let size = ty.layout.size().checked_mul(self.room);
         let layout = size.and_then(|size| Layout::from_size_align(size, ty.layout.align()).ok());
+        let start = self.memory.alloc_layout(layout.expect("they are few"));
+        self.world = Some(ty.world);
         self.ids.push(ty.id);
-        self.parts.push_mut(Part {
+        self.parts.push(Part {
             storage: ty.storage,
-            start: self.memory.alloc_layout(layout.expect("they are few")),
+            start,
             size: ty.layout.size(),
             filled: 0,
             drop: ty.drop,
-        })
+        });
+    }
+
+    /// Says that all columns have been added.
+    #[inline]
+    pub fn finish(&mut self) {
+        if self.parts.len() > self.columns {
+            self.drop_columns(self.columns);
+        }
+        self.is_complete = self.parts.iter().all(|part| part.filled == self.count);
     }
 
     /// Adds a column, with the value that `value` gives for the index of each entity.
@@ -197,12 +249,12 @@ impl Parts {
     /// where they are for as long as the result is borrowed.
     ///
     /// # Panics
-    /// If they are of another world, or if one is missing.
+    /// If they are of another world, or not [finished](Self::finish).
     #[inline(always)]
     pub(super) fn give_up_next(&mut self, world: WorldId) -> (&[ComponentId], &[Part], usize) {
         let index = self.next;
-        assert!(self.world.is_none_or(|own| own == world));
-        assert!(self.parts.iter().all(|part| index < part.filled));
+        assert!(self.world == Some(world) || self.parts.is_empty());
+        assert!(self.is_complete && index < self.count);
         // It counts first: a hook may panic once Bevy has the values, which must not be dropped again.
         self.next += 1;
         (&self.ids, &self.parts, index)
@@ -244,6 +296,6 @@ impl Parts {
 
 impl Drop for Parts {
     fn drop(&mut self) {
-        self.drop_rest();
+        self.drop_columns(0);
     }
 }

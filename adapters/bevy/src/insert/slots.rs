@@ -31,7 +31,7 @@ unsafe impl<const N: usize> Send for Slot<N> {}
 // SAFETY: nothing can be reached through a shared reference to it.
 unsafe impl<const N: usize> Sync for Slot<N> {}
 
-// SAFETY: `Spawner::spawn_next` makes a slot only of values whose ids are those that its world has for it.
+// SAFETY: `Parts::spawn_next` makes a slot only of values whose ids are those that its world has for it.
 unsafe impl<const N: usize> Bundle for Slot<N> {
     fn component_ids(
         _: &mut ComponentsRegistrator<'_>,
@@ -65,7 +65,7 @@ impl<const N: usize> DynamicBundle for Slot<N> {
 }
 
 /// The functions of one slot type.
-struct SlotType {
+pub(super) struct SlotType {
     type_id: fn() -> TypeId,
     register: fn(&mut World),
     /// The columns must have the types that the world has bound the slot to, and the caller must own
@@ -134,18 +134,23 @@ impl Slots {
         }
     }
 
-    /// What spawns the entities of some parts. `count` of them are there, and `coming` counts those
+    /// Gives some parts their slot, if they deserve one. They are of `count` entities, and `coming` counts those
     /// and the ones like them that follow.
     #[inline]
-    pub fn spawner<'p>(
+    pub fn find(&mut self, world: &mut World, parts: &mut Parts, count: usize, coming: usize) {
+        assert!(world.id() == self.world, "slots are bound for one world");
+        if parts.slot.is_none() && parts.is_of(world) {
+            parts.slot = self.slot_for(world, parts.ids(), count, coming);
+        }
+    }
+
+    fn slot_for(
         &mut self,
         world: &mut World,
-        parts: &'p mut Parts,
+        ids: &[ComponentId],
         count: usize,
         coming: usize,
-    ) -> Spawner<'p> {
-        assert!(world.id() == self.world, "slots are bound for one world");
-        let ids = parts.ids();
+    ) -> Option<&'static SlotType> {
         let usage = match self.usages.get_mut(ids) {
             Some(usage) => usage,
             None => self.usages.entry(ids.to_vec()).or_insert(Usage {
@@ -159,43 +164,25 @@ impl Slots {
             usage.slot = bind(world, ids, &mut self.bound);
         }
         usage.entities = usage.entities.saturating_add(count);
-        Spawner {
-            world: self.world,
-            slot: usage.slot,
-            parts,
-        }
+        usage.slot
     }
 }
 
-/// Parts whose columns are complete, with the slot that their world has bound to them, if any.
-pub(super) struct Spawner<'p> {
-    world: WorldId,
-    slot: Option<&'static SlotType>,
-    parts: &'p mut Parts,
-}
-
-impl Spawner<'_> {
-    /// Spawns the next entity at a reserved id.
+impl Parts {
+    /// Spawns the next entity at a reserved id: through its slot, if [that was found](Slots::find).
     #[inline(always)]
-    pub fn spawn_next(&mut self, world: &mut World, entity: Entity) {
-        let Some(slot) = self.slot.filter(|_| world.id() == self.world) else {
+    pub(super) fn spawn_next(&mut self, world: &mut World, entity: Entity) {
+        let Some(slot) = self.slot else {
             let spawned = world.spawn_empty_at(entity);
             return self.insert_next(
                 &mut spawned.expect("the id is reserved, and not spawned yet"),
                 &[],
             );
         };
-        let (_, parts, index) = self.parts.give_up_next(world.id());
-        // SAFETY: this world has bound the slot to the ids of these parts, which gave up the values.
+        let (_, parts, index) = self.give_up_next(world.id());
+        // SAFETY: the parts are of this world, which has bound the slot to their ids, and they have
+        // given up the values.
         unsafe { (slot.spawn_at)(world, entity, parts, index) };
-    }
-
-    pub fn insert_next(&mut self, entity: &mut EntityWorldMut<'_>, except: &[ComponentId]) {
-        self.parts.insert_next(entity, except);
-    }
-
-    pub fn skip_next(&mut self, world: &World) {
-        self.parts.skip_next(world);
     }
 }
 

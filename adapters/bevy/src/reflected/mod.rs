@@ -224,6 +224,7 @@ pub(crate) fn write(
     let mut value = Some(value);
     parts.start(1);
     parts.push_boxed(&ty, |_| value.take().expect("there is one entity"));
+    parts.finish();
     parts.insert_next(entity, &[]);
 }
 

@@ -9,6 +9,10 @@ use crate::format::v1::{Hole, Stream};
 /// Fewer rows than this stay loose, as the lanes of a batch would take more bytes than they do.
 const SMALLEST_BATCH: usize = 64;
 
+/// From so many rows on, an entry also has batches of rows that share no more than a layout. Those
+/// take more bytes than loose rows do, and pay only where the entry does not fit a processor's cache.
+const LARGE_ENTRY: usize = 16_384;
+
 /// What decides the batch of a row.
 #[derive(Clone, Copy)]
 pub struct RowTraits {
@@ -18,14 +22,6 @@ pub struct RowTraits {
     pub layout: u32,
     /// A small number for the header that it shares with other instances' rows, or [`NONE`].
     pub shared_header: u32,
-}
-
-/// What the rows of a batch have in common, beside their depth.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Likeness {
-    /// They are one row of a prefab, in many instances.
-    Header(u32),
-    Layout(u32),
 }
 
 /// The order in which an entry's rows are stored. A writer numbers headers, strings and seeds in
@@ -64,31 +60,45 @@ impl RowOrder {
 }
 
 fn find_batches(rows: &[RowTraits]) -> Vec<Vec<u32>> {
-    let mut depths = vec![0u32; rows.len()];
     let mut has_children = vec![false; rows.len()];
-    let mut uses = Vec::new();
+    for traits in rows.iter().filter(|traits| traits.parent != NONE) {
+        has_children[traits.parent as usize] = true;
+    }
+    // An engine keeps parents in other tables than the objects without children.
+    let shape = |row: usize| (rows[row].layout, has_children[row]);
+
+    // Rows are of one kind if they and their ancestors are alike, as one row of a prefab is in many
+    // instances.
+    let mut depths = vec![0u32; rows.len()];
+    let mut kinds = vec![0u32; rows.len()];
+    let mut numbers = HashMap::default();
+    let mut counts = Vec::new();
     for (row, traits) in rows.iter().enumerate() {
-        if traits.parent != NONE {
-            depths[row] = depths[traits.parent as usize] + 1;
-            has_children[traits.parent as usize] = true;
-        }
-        if traits.shared_header != NONE {
-            uses.resize(uses.len().max(traits.shared_header as usize + 1), 0);
-            uses[traits.shared_header as usize] += 1;
-        }
+        let above = kinds.get(traits.parent as usize).copied();
+        depths[row] = above.map_or(0, |_| depths[traits.parent as usize] + 1);
+        let known = numbers.entry((above, traits.shared_header, shape(row)));
+        kinds[row] = *known.or_insert_with(|| {
+            counts.push(0);
+            counts.len() as u32 - 1
+        });
+        counts[kinds[row] as usize] += 1;
     }
 
-    let mut alike = HashMap::<_, Vec<u32>>::default();
+    let mut by_kind = vec![Vec::new(); counts.len()];
+    let mut by_shape = HashMap::<_, Vec<u32>>::default();
     for (row, traits) in rows.iter().enumerate() {
-        let likeness = match uses.get(traits.shared_header as usize) {
-            Some(&uses) if uses >= SMALLEST_BATCH => Likeness::Header(traits.shared_header),
-            _ => Likeness::Layout(traits.layout),
-        };
-        // An engine keeps parents in other tables than the objects without children.
-        let key = (depths[row], has_children[row], likeness);
-        alike.entry(key).or_default().push(row as u32);
+        let kind = kinds[row] as usize;
+        if traits.shared_header != NONE && counts[kind] >= SMALLEST_BATCH {
+            by_kind[kind].push(row as u32);
+        } else if rows.len() >= LARGE_ENTRY {
+            by_shape
+                .entry((depths[row], shape(row)))
+                .or_default()
+                .push(row as u32);
+        }
     }
-    let mut batches: Vec<_> = alike.into_values().collect();
+    let mut batches = by_kind;
+    batches.extend(by_shape.into_values());
     batches.retain(|batch| batch.len() >= SMALLEST_BATCH);
     batches.sort_unstable_by_key(|batch| (depths[batch[0] as usize], batch[0]));
     batches

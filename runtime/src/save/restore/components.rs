@@ -8,9 +8,12 @@ use scenebake_core::index::Row;
 
 use super::merging::Restoration;
 use super::migrate::ComponentChange;
+use crate::merge;
 use crate::merge::{Components, REMOVED, ranked, redirected};
 use crate::registry::{self, Registration};
+use crate::save::rules::is_saved_type;
 use crate::save::values::Fitting;
+use crate::save::values::build_fitted;
 use crate::spawn::Plan;
 use crate::{AnyComponent, Host, ObjectHandle, SceneValue, Stage};
 
@@ -53,11 +56,11 @@ impl Restoration<'_> {
         for number in 0..own {
             let plan = &self.plans[number];
             let made: HashMap<_, _> = plan.new_rows().map(|row| (plan.handle(row), row)).collect();
-            for row in stage.survivors(plan) {
+            for row in merge::surviving_rows(stage, plan) {
                 let object = self.plans[number].handle(row);
                 let mut given = self.plans[number].take_components(row);
                 if self.aspects[number][row.place()] != Aspects::NONE {
-                    given.retain(|component| stage.saves(component.component_type()));
+                    given.retain(|component| is_saved_type(stage, component.component_type()));
                     if let Some((row, changes)) = changed.remove(&object) {
                         self.make_changes(stage, row, changes, &mut given);
                     }
@@ -68,7 +71,7 @@ impl Restoration<'_> {
             }
         }
 
-        for row in stage.survivors(&self.plans[own]) {
+        for row in merge::surviving_rows(stage, &self.plans[own]) {
             let object = self.plans[own].handle(row);
             let follows_source =
                 self.matching.snapshot.head.is_changes && self.matching.changes(row).is_some();
@@ -105,7 +108,7 @@ impl Restoration<'_> {
         if (changes.is_empty() && !has_removals) || !stage.contains(object) {
             return;
         }
-        match stage.copy_components(object) {
+        match merge::copy_components(stage, object) {
             Ok(mut wanted) => {
                 self.make_changes(stage, row, changes, &mut wanted);
                 self.set_components(stage, object, wanted, &|_| false, false);
@@ -186,7 +189,7 @@ impl Restoration<'_> {
         let base = change
             .base
             .as_ref()
-            .and_then(|base| stage.build_fitted(fitting(base), &mut Vec::new()));
+            .and_then(|base| build_fitted(stage, fitting(base), &mut Vec::new()));
         if let Some(base) = base.or_else(|| current.duplicate().ok()) {
             current.follow_erased(&*base, &mut *saved);
         }
@@ -210,7 +213,7 @@ impl Restoration<'_> {
             bulk: &self.deferred.bulk,
         };
         let mut misfits = Vec::new();
-        let saved = stage.build_fitted(fitting, &mut misfits);
+        let saved = build_fitted(stage, fitting, &mut misfits);
         self.losses
             .of_fields(Some(row), change.ty.component.name, misfits);
         saved
@@ -233,12 +236,16 @@ impl Restoration<'_> {
             .iter()
             .map(|component| component.component_type())
             .collect();
-        let stays = |component| stays(component) || !stage.saves(component);
-        match stage.steps_to(object, wanted, &stays, reconverts) {
-            Ok(steps) => stage.take_steps(object, steps),
+        let stays = |component| stays(component) || !is_saved_type(stage, component);
+        match merge::steps_to(stage, object, wanted, &stays, reconverts) {
+            Ok(steps) => merge::take_steps(stage, object, steps),
             Err(error) => {
                 let problem = format!("its components are not restored: {error}");
-                return self.losses.report.losses.push(stage.loss(object, &problem));
+                return self
+                    .losses
+                    .report
+                    .losses
+                    .push(merge::loss_of(stage, object, &problem));
             }
         }
         if stage.contains(object) {
@@ -259,7 +266,7 @@ impl Restoration<'_> {
                 current: None,
                 bulk: &self.deferred.bulk,
             };
-            let resource = stage.build_fitted(fitting, &mut misfits);
+            let resource = build_fitted(stage, fitting, &mut misfits);
             self.losses.of_fields(None, ty.component.name, misfits);
             if resource.is_some_and(|resource| !stage.host.restore_resource(resource)) {
                 self.losses.add(

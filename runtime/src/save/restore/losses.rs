@@ -5,7 +5,7 @@ use scenebake_core::format::{Entry, Snapshot};
 use scenebake_core::index::Row;
 use scenebake_core::value::Misfit;
 
-use crate::reload::SHIFTED;
+use crate::merge::SHIFTED;
 use crate::{Loss, Report, Stage, View};
 
 /// Collects a report, naming objects as the save does.

@@ -6,6 +6,7 @@ use scenebake_core::format::{Aspects, Changes, SavedObject, Snapshot};
 use scenebake_core::index::Row;
 
 use super::{Losses, Mode};
+use crate::save::rules::is_kept_out;
 use crate::state::Scene;
 use crate::{
     Guid, Host, ObjectHandle, Placement, PrefabRef, ReadError, SceneId, Stage, Transform, View,
@@ -160,7 +161,7 @@ impl<'a> Matching<'a> {
                         .scene_of(object)
                         .is_none_or(|scene| self.scenes.contains(&Some(scene)))
             };
-            let stays = if stage.is_kept_out(object)
+            let stays = if is_kept_out(stage, object)
                 && (self.untouched.contains(&object) || !self.matched.contains(&object))
             {
                 keeps_its_scene()
@@ -200,57 +201,59 @@ impl<H: View> Lookup for Surviving<'_, H> {
     }
 }
 
-impl<H: Host> Stage<H> {
-    /// Starts a matching, with the scenes.
-    pub(super) fn match_scenes<'a>(&mut self, snapshot: &'a Snapshot, mode: Mode) -> Matching<'a> {
-        let ledger = self.ledger_mut();
-        let head = &snapshot.head;
-        let mut scenes = Vec::new();
-        let mut new_scenes = Vec::new();
-        for saved in &head.scenes {
-            let source = saved
-                .source
-                .as_ref()
-                .and_then(|source| ledger.packs.recall_source(source));
-            let source = source.filter(|source| source.is_scene());
-            let place = source.map(|source| source.reference().place());
-            let loaded = ledger.scenes.all().iter().find(|scene| {
-                let is_same = scene.source.map(PrefabRef::place) == place
-                    && (place.is_some() || scene.name == saved.name);
-                is_same && !scenes.contains(&Some(scene.id))
+/// Starts a matching, with the scenes.
+pub(super) fn match_scenes<'a, H: Host>(
+    stage: &mut Stage<H>,
+    snapshot: &'a Snapshot,
+    mode: Mode,
+) -> Matching<'a> {
+    let ledger = stage.ledger_mut();
+    let head = &snapshot.head;
+    let mut scenes = Vec::new();
+    let mut new_scenes = Vec::new();
+    for saved in &head.scenes {
+        let source = saved
+            .source
+            .as_ref()
+            .and_then(|source| ledger.packs.recall_source(source));
+        let source = source.filter(|source| source.is_scene());
+        let place = source.map(|source| source.reference().place());
+        let loaded = ledger.scenes.all().iter().find(|scene| {
+            let is_same = scene.source.map(PrefabRef::place) == place
+                && (place.is_some() || scene.name == saved.name);
+            is_same && !scenes.contains(&Some(scene.id))
+        });
+        // A part brings no scenes along, and applying a save brings back no level.
+        let is_brought =
+            (head.whole || head.is_changes) && (mode == Mode::Load || saved.source.is_none());
+
+        let mut matched = loaded.map(|loaded| loaded.id);
+        if matched.is_none() && is_brought {
+            let id = *matched.insert(ledger.scenes.new_id());
+            new_scenes.push(match source {
+                Some(source) => Scene::of(
+                    id,
+                    source,
+                    saved.frame.map_or(Placement::default(), Placement::from),
+                ),
+                None => Scene::empty(id, &saved.name),
             });
-            // A part brings no scenes along, and applying a save brings back no level.
-            let is_brought =
-                (head.whole || head.is_changes) && (mode == Mode::Load || saved.source.is_none());
-
-            let mut matched = loaded.map(|loaded| loaded.id);
-            if matched.is_none() && is_brought {
-                let id = *matched.insert(ledger.scenes.new_id());
-                new_scenes.push(match source {
-                    Some(source) => Scene::of(
-                        id,
-                        source,
-                        saved.frame.map_or(Placement::default(), Placement::from),
-                    ),
-                    None => Scene::empty(id, &saved.name),
-                });
-            }
-            scenes.push(matched);
         }
+        scenes.push(matched);
+    }
 
-        Matching {
-            snapshot,
-            mode,
-            scenes,
-            new_scenes,
-            other_scene: ledger.scenes.active(),
-            first: 0,
-            handles: Vec::new(),
-            followers: HashMap::default(),
-            planned: HashMap::default(),
-            matched: HashSet::default(),
-            untouched: HashSet::default(),
-            leaving: HashSet::default(),
-        }
+    Matching {
+        snapshot,
+        mode,
+        scenes,
+        new_scenes,
+        other_scene: ledger.scenes.active(),
+        first: 0,
+        handles: Vec::new(),
+        followers: HashMap::default(),
+        planned: HashMap::default(),
+        matched: HashSet::default(),
+        untouched: HashSet::default(),
+        leaving: HashSet::default(),
     }
 }

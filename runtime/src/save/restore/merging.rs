@@ -8,7 +8,10 @@ use scenebake_core::rules::Hierarchy;
 use super::matching::Matching;
 use super::migrate::Deferred;
 use super::{Losses, Mode, Restored, records};
+use crate::merge;
 use crate::merge::{Incoming, Side};
+use crate::save::rules::is_kept_out;
+use crate::spawn;
 use crate::spawn::Plan;
 use crate::state::Provenance;
 use crate::{Host, ObjectHandle, SceneValue, Stage};
@@ -33,7 +36,7 @@ impl Restoration<'_> {
             stage.ledger_mut().scenes.add(scene);
         }
         self.change_ahead(stage);
-        stage.commit(&mut self.plans, |stage, plans| {
+        spawn::commit_plans(stage, &mut self.plans, |stage, plans| {
             records::restore(stage, &self.matching, plans, &self.aspects);
         });
         self.merge_objects(stage);
@@ -43,7 +46,7 @@ impl Restoration<'_> {
 
         let matching = &self.matching;
         let survives = |stage: &Stage<H>, object| survives(stage, matching, object);
-        stage.merge_removals(&matching.leaving, &survives, &mut self.losses.report);
+        merge::merge_removals(stage, &matching.leaving, &survives, &mut self.losses.report);
         self.note_unborn(stage);
         if self.matching.snapshot.head.whole {
             self.restore_world(stage);
@@ -51,7 +54,7 @@ impl Restoration<'_> {
 
         let handles = self.own_plan().handles().to_vec();
         for plan in self.plans {
-            stage.recycle(plan);
+            spawn::recycle(stage, plan);
         }
         Restored {
             report: self.losses.report,
@@ -86,7 +89,7 @@ impl Restoration<'_> {
             });
         }
         // What a load undoes on its way to the saved state is no loss.
-        stage.merge_objects(&incoming, &mut crate::Report::default());
+        merge::merge_objects(stage, &incoming, &mut crate::Report::default());
 
         let aspects = &mut self.aspects[sources.len()];
         if plan.is_all_new() {
@@ -100,7 +103,7 @@ impl Restoration<'_> {
             scene: &|row| matching.scene(matching.saved(row).scene),
             frame: &|row| matching.saved(row).frame,
         };
-        stage.merge_objects(&[incoming], &mut self.losses.report);
+        merge::merge_objects(stage, &[incoming], &mut self.losses.report);
     }
 
     fn restore_changed_properties<H: Host>(&mut self, stage: &mut Stage<H>) {
@@ -212,7 +215,7 @@ impl Restoration<'_> {
 /// Whether an object outlives an ancestor that the save has despawned: the save has it, or the
 /// level has put it there.
 fn survives<H: Host>(stage: &Stage<H>, matching: &Matching<'_>, object: ObjectHandle) -> bool {
-    if matching.matched.contains(&object) && !stage.is_kept_out(object) {
+    if matching.matched.contains(&object) && !is_kept_out(stage, object) {
         return true;
     }
     let Some(row) = stage.ledger().objects.row_of(object) else {
@@ -232,5 +235,5 @@ fn survives<H: Host>(stage: &Stage<H>, matching: &Matching<'_>, object: ObjectHa
     matching.mode == Mode::Apply
         && is_of_level
         && !is_member_of_leaving
-        && !stage.is_kept_out(object)
+        && !is_kept_out(stage, object)
 }

@@ -10,6 +10,7 @@ use scenebake_core::value::Bulk;
 
 use super::Losses;
 use super::matching::{Matching, Surviving};
+use crate::merge;
 use crate::registry::Registration;
 use crate::save::assembly::Assembly;
 use crate::save::values::{Fitting, PresentType, ValueReader};
@@ -64,74 +65,72 @@ impl WriteLinks for PlaceholderLinks {
     }
 }
 
-impl<H: View> Stage<H> {
-    /// Migrates a snapshot's entry, and gives its rows these GUIDs.
-    pub(super) fn migrate(
-        &self,
-        matching: &Matching<'_>,
-        guids: &[Guid],
-        losses: &mut Losses<'_>,
-    ) -> Result<(Migrated, Deferred), Error> {
-        let snapshot = matching.snapshot;
-        let saved = &snapshot.entry;
-        let lookup = Surviving {
-            stage: self,
-            matching,
-        };
-        let columns = saved
-            .tables
-            .columns
-            .iter()
-            .map(|column| saved.ty(column.ty));
-        let resources = snapshot.head.resources.iter().map(|(ty, _)| *ty);
-        let types: Vec<_> = columns
-            .chain(resources)
-            .map(|ty| (ty, PresentType::of(&self.host, &saved.schema, ty)))
-            .collect();
-        let present: Vec<_> = types
-            .iter()
-            .filter_map(|(_, present)| Some(present.ok()?.component))
-            .collect();
-        let mut readers = snapshot.column_readers(&matching.handles, &lookup);
-        for (_, bytes) in &snapshot.head.resources {
-            readers.push(snapshot.reader(bytes, &matching.handles, &lookup));
-        }
-
-        let mut assembly = Assembly::default();
-        assembly.tables.reserve(saved.rows().len());
-        let mut migration = Migration {
-            stage: self,
-            matching,
-            losses,
-            strings: saved
-                .tables
-                .strings
-                .iter()
-                .map(|text| assembly.tables.string(text))
-                .collect(),
-            assembly,
-            links: PlaceholderLinks {
-                first: matching.first,
-                outside: Outside::default(),
-            },
-            values: ValueReader::new(self, &saved.schema, &present),
-            types,
-            copied: vec![None; readers.len()],
-            readers,
-            deferred: Deferred::default(),
-        };
-        migration.copy_columns(&present);
-        for row in saved.rows() {
-            if snapshot.head.is_changes && matching.changes(row).is_some() {
-                migration.add_changes(row)?;
-            } else {
-                migration.add_components(row)?;
-            }
-            migration.add_object(row, guids[row.place()]);
-        }
-        migration.add_resources()?;
-        migration.finish()
+/// Migrates a snapshot's entry, and gives its rows these GUIDs.
+pub(super) fn migrate_entry<H: View>(
+    stage: &Stage<H>,
+    matching: &Matching<'_>,
+    guids: &[Guid],
+    losses: &mut Losses<'_>,
+) -> Result<(Migrated, Deferred), Error> {
+    let snapshot = matching.snapshot;
+    let saved = &snapshot.entry;
+    let lookup = Surviving {
+        stage: stage,
+        matching,
+    };
+    let columns = saved
+        .tables
+        .columns
+        .iter()
+        .map(|column| saved.ty(column.ty));
+    let resources = snapshot.head.resources.iter().map(|(ty, _)| *ty);
+    let types: Vec<_> = columns
+        .chain(resources)
+        .map(|ty| (ty, PresentType::of(&stage.host, &saved.schema, ty)))
+        .collect();
+    let present: Vec<_> = types
+        .iter()
+        .filter_map(|(_, present)| Some(present.ok()?.component))
+        .collect();
+    let mut readers = snapshot.column_readers(&matching.handles, &lookup);
+    for (_, bytes) in &snapshot.head.resources {
+        readers.push(snapshot.reader(bytes, &matching.handles, &lookup));
     }
+
+    let mut assembly = Assembly::default();
+    assembly.tables.reserve(saved.rows().len());
+    let mut migration = Migration {
+        stage: stage,
+        matching,
+        losses,
+        strings: saved
+            .tables
+            .strings
+            .iter()
+            .map(|text| assembly.tables.string(text))
+            .collect(),
+        assembly,
+        links: PlaceholderLinks {
+            first: matching.first,
+            outside: Outside::default(),
+        },
+        values: ValueReader::new(stage, &saved.schema, &present),
+        types,
+        copied: vec![None; readers.len()],
+        readers,
+        deferred: Deferred::default(),
+    };
+    migration.copy_columns(&present);
+    for row in saved.rows() {
+        if snapshot.head.is_changes && matching.changes(row).is_some() {
+            migration.add_changes(row)?;
+        } else {
+            migration.add_components(row)?;
+        }
+        migration.add_object(row, guids[row.place()]);
+    }
+    migration.add_resources()?;
+    migration.finish()
 }
 
 /// Writes a saved entry again, row by row.
@@ -236,7 +235,7 @@ impl<H: View> Migration<'_, '_, H> {
         let needs_current =
             is_wanted && layout.iter().any(may_lack_fields) && matching.changes(row).is_some();
         let mut current = match matching.existing(row) {
-            Some(object) if needs_current => self.stage.copy_components(object)?,
+            Some(object) if needs_current => merge::copy_components(self.stage, object)?,
             _ => Vec::new(),
         };
         for &column in layout {

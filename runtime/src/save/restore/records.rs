@@ -5,6 +5,7 @@ use scenebake_core::format::Aspects;
 use scenebake_core::index::{InstanceIndex, Row};
 
 use super::matching::Matching;
+use crate::merge;
 use crate::spawn::Plan;
 use crate::state::{CohortIndex, set_property};
 use crate::{Host, ObjectHandle, Stage};
@@ -21,7 +22,7 @@ pub(super) fn restore<H: Host>(
         restore_source(stage, matching, source, resets);
     }
 
-    stage.merge_records(plan, &aspects[sources.len()]);
+    merge::merge_records(stage, plan, &aspects[sources.len()]);
     for row in plan.rows() {
         let object = plan.handle(row);
         if matching.is_ignored(row) || !stage.contains(object) {
@@ -44,15 +45,17 @@ fn restore_source<H: Host>(
     plan: &Plan,
     resets: &[Aspects],
 ) {
-    stage.merge_records(plan, resets);
+    merge::merge_records(stage, plan, resets);
     let is_reset = |row: Row| resets[row.place()] != Aspects::NONE;
-    let mut rows = stage.survivors(plan);
+    let mut rows = merge::surviving_rows(stage, plan);
     for &row in rows.iter().filter(|&&row| is_reset(row)) {
         set_game_fields(stage, plan.handle(row), None, None);
     }
     // What an earlier plan has made stays with that.
     rows.retain(|&row| matching.matched.contains(&plan.handle(row)));
-    stage.join_cohort(plan, &rows, &|row| (!is_reset(row)).then_some((plan, row)));
+    merge::join_cohort(stage, plan, &rows, &|row| {
+        (!is_reset(row)).then_some((plan, row))
+    });
 }
 
 /// Sets the fields that no source has. Most objects have neither, and need no record of edits.
@@ -80,7 +83,7 @@ fn restore_instances<H: Host>(stage: &mut Stage<H>, matching: &Matching<'_>, pla
             .instances_from(entry.instantiating(row).or(entry.member_of(row)))
             .last()
     };
-    let mut rows = stage.survivors(plan);
+    let mut rows = merge::surviving_rows(stage, plan);
     rows.retain(|&row| !matching.is_ignored(row));
 
     // An instance with a member that is made again moves as a whole. So does what an earlier load
@@ -102,7 +105,7 @@ fn restore_instances<H: Host>(stage: &mut Stage<H>, matching: &Matching<'_>, pla
                 || outermost(row).is_some_and(|instance| remade.contains(&instance)))
     };
     let moving: Vec<_> = rows.iter().copied().filter(moves).collect();
-    stage.join_cohort(plan, &moving, &|_| None);
+    merge::join_cohort(stage, plan, &moving, &|_| None);
 
     for row in rows {
         if let Some(instance) = entry.instantiating(row) {

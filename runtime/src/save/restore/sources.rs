@@ -4,9 +4,12 @@ use foldhash::{HashMap, HashSet};
 use scenebake_core::format::{Aspects, Properties, SavedOrigin};
 use scenebake_core::index::Row;
 
+use super::arguments::migrate_arguments;
 use super::matching::Matching;
 use super::{Losses, Mode};
 use crate::merge::has_place;
+use crate::save::rules::is_kept_out;
+use crate::spawn;
 use crate::spawn::Plan;
 use crate::state::Provenance;
 use crate::{Error, Guid, Host, Loss, Stage};
@@ -23,221 +26,219 @@ pub(super) struct Source {
 /// the origin that the save has it under, and what the game changed.
 type Mentions = HashMap<Guid, Option<(u32, Aspects)>>;
 
-impl<H: Host> Stage<H> {
-    /// A plan for each origin that has something to make or to set back.
-    pub(super) fn plan_sources(
-        &mut self,
-        matching: &mut Matching<'_>,
-        losses: &mut Losses<'_>,
-    ) -> Result<(Vec<Source>, Vec<Plan>), Error> {
-        let snapshot = matching.snapshot;
-        let (mut sources, mut plans) = (Vec::new(), Vec::new());
-        if !snapshot.head.is_changes {
-            return Ok((sources, plans));
-        }
+/// A plan for each origin that has something to make or to set back.
+pub(super) fn plan_sources<H: Host>(
+    stage: &mut Stage<H>,
+    matching: &mut Matching<'_>,
+    losses: &mut Losses<'_>,
+) -> Result<(Vec<Source>, Vec<Plan>), Error> {
+    let snapshot = matching.snapshot;
+    let (mut sources, mut plans) = (Vec::new(), Vec::new());
+    if !snapshot.head.is_changes {
+        return Ok((sources, plans));
+    }
 
-        let mut arguments = snapshot.unbound_state()?.arguments;
-        self.migrate_arguments(&snapshot.head.origins, &mut arguments);
-        let mut seen = HashSet::default();
-        for (number, mentions) in self.mentions(matching).iter().enumerate() {
-            let origin = &snapshot.head.origins[number];
-            let mut plan = match self.plan_source(matching, origin, &arguments[number])? {
-                Ok(plan) => plan,
-                Err(problem) => {
-                    let object = origin.source.name.clone();
-                    losses.report.losses.push(Loss {
-                        guid: origin.root,
-                        object,
-                        problem,
-                        ..Loss::default()
-                    });
-                    continue;
-                }
-            };
-            let provenance = plan.provenance();
-            if !seen.insert((
-                provenance.source.map(|source| source.place()),
-                provenance.root_guid,
-            )) {
-                return Err(Error::damaged("the save has one source twice"));
-            }
-
-            let end = plan.end_of_placeholders(&snapshot.limits)?;
-            let resets = self.fill_plan(matching, &mut plan, number, mentions);
-            if matching.mode == Mode::Apply && plan.new_rows().next().is_none() {
-                self.recycle(plan);
+    let mut arguments = snapshot.unbound_state()?.arguments;
+    // What fails here is reported when the state is read with its references.
+    migrate_arguments(stage, &snapshot.head.origins, &mut arguments);
+    let mut seen = HashSet::default();
+    for (number, mentions) in find_mentions(stage, matching).iter().enumerate() {
+        let origin = &snapshot.head.origins[number];
+        let mut plan = match plan_source(stage, matching, origin, &arguments[number])? {
+            Ok(plan) => plan,
+            Err(problem) => {
+                let object = origin.source.name.clone();
+                losses.report.losses.push(Loss {
+                    guid: origin.root,
+                    object,
+                    problem,
+                    ..Loss::default()
+                });
                 continue;
             }
-            matching.first = end;
-            sources.push(Source {
-                origin: number,
-                resets,
-            });
-            plans.push(plan);
-        }
-        Ok((sources, plans))
-    }
-
-    /// By origin.
-    fn mentions(&self, matching: &Matching<'_>) -> Vec<Mentions> {
-        let snapshot = matching.snapshot;
-        let mut all: Vec<Mentions> = Vec::new();
-        for origin in &snapshot.head.origins {
-            all.push(origin.despawned.iter().map(|&guid| (guid, None)).collect());
-        }
-        for row in snapshot.entry.rows() {
-            if let Some(changes) = matching.changes(row)
-                && let Some(origin) = changes.origin
-            {
-                all[origin as usize].insert(
-                    snapshot.entry.guid(row, None),
-                    Some((origin, changes.aspects)),
-                );
-            }
-        }
-
-        // An update may have moved an object with a UUID from one scene or layer to another.
-        let mut homeless = Mentions::default();
-        for (origin, mentions) in snapshot
-            .head
-            .origins
-            .iter()
-            .zip(&all)
-            .filter(|(origin, _)| origin.root.is_none())
-        {
-            let source = self.ledger().packs.recall_source(&origin.source);
-            let updated =
-                source.filter(|source| source.pack.file().checksum() != origin.source.checksum);
-            if let Some(entry) = updated.and_then(|source| source.entry().ok()) {
-                let guids: HashSet<_> = entry.guids().iter().collect();
-                homeless.extend(mentions.iter().filter(|(guid, _)| !guids.contains(guid)));
-            }
-        }
-        for (_, mentions) in snapshot
-            .head
-            .origins
-            .iter()
-            .zip(&mut all)
-            .filter(|(origin, _)| origin.root.is_none())
-        {
-            for (&guid, &mention) in &homeless {
-                mentions.entry(guid).or_insert(mention);
-            }
-        }
-        all
-    }
-
-    /// A plan in which every row is new, or why there can be none.
-    fn plan_source(
-        &mut self,
-        matching: &Matching<'_>,
-        origin: &SavedOrigin,
-        arguments: &Properties,
-    ) -> Result<Result<Plan, String>, Error> {
-        let ledger = self.ledger_mut();
-        let source = ledger.packs.recall_source(&origin.source);
-        let Some(source) = source.filter(|source| source.is_scene() == origin.root.is_none())
-        else {
-            return Ok(Err(
-                "no pack has it, so what came from it is gone".to_owned()
-            ));
         };
-        let scene = origin
-            .scene
-            .and_then(|number| matching.scenes[number as usize]);
-        if origin.scene.is_some() && scene.is_none() {
-            return Ok(Err("this scene is not loaded".to_owned()));
+        let provenance = plan.provenance();
+        if !seen.insert((
+            provenance.source.map(|source| source.place()),
+            provenance.root_guid,
+        )) {
+            return Err(Error::damaged("the save has one source twice"));
         }
 
-        let provenance = Provenance {
-            source: None,
-            root_guid: origin.root,
-            scene,
-        };
-        let mut plan = Plan::of_listed(&mut ledger.scratch, source, provenance, matching.first)?;
-        if let Some(frame) = scene.and_then(|scene| matching.frame(self, scene)) {
-            self.place(&mut plan, &frame.into())?;
+        let end = plan.end_of_placeholders(&snapshot.limits)?;
+        let resets = fill_plan(stage, matching, &mut plan, number, mentions);
+        if matching.mode == Mode::Apply && plan.new_rows().next().is_none() {
+            spawn::recycle(stage, plan);
+            continue;
         }
-        // They are given again once their references can be followed.
-        Ok(match plan.restore_arguments(arguments) {
-            Ok(_) => Ok(plan),
-            Err(error) => Err(format!("it cannot be spawned again: {error}")),
-        })
+        matching.first = end;
+        sources.push(Source {
+            origin: number,
+            resets,
+        });
+        plans.push(plan);
+    }
+    Ok((sources, plans))
+}
+
+/// By origin.
+fn find_mentions<H: Host>(stage: &Stage<H>, matching: &Matching<'_>) -> Vec<Mentions> {
+    let snapshot = matching.snapshot;
+    let mut all: Vec<Mentions> = Vec::new();
+    for origin in &snapshot.head.origins {
+        all.push(origin.despawned.iter().map(|&guid| (guid, None)).collect());
+    }
+    for row in snapshot.entry.rows() {
+        if let Some(changes) = matching.changes(row)
+            && let Some(origin) = changes.origin
+        {
+            all[origin as usize].insert(
+                snapshot.entry.guid(row, None),
+                Some((origin, changes.aspects)),
+            );
+        }
     }
 
-    /// Decides for each row whether its object exists, is made, or stays away, and returns the
-    /// resets.
-    fn fill_plan(
-        &self,
-        matching: &mut Matching<'_>,
-        plan: &mut Plan,
-        number: usize,
-        mentions: &Mentions,
-    ) -> Vec<Aspects> {
-        let origin = &matching.snapshot.head.origins[number];
-        let entry = plan.entry().clone();
-        let provenance = *plan.provenance();
-        let mention = |row| mentions.get(&entry.guid(row, origin.root)).copied();
-        // A root that a member carries comes after that member, so all start as the save says.
-        let mut belongs: Vec<_> = entry.rows().map(|row| mention(row) != Some(None)).collect();
-        let mut resets = vec![Aspects::NONE; belongs.len()];
+    // An update may have moved an object with a UUID from one scene or layer to another.
+    let mut homeless = Mentions::default();
+    for (origin, mentions) in snapshot
+        .head
+        .origins
+        .iter()
+        .zip(&all)
+        .filter(|(origin, _)| origin.root.is_none())
+    {
+        let source = stage.ledger().packs.recall_source(&origin.source);
+        let updated =
+            source.filter(|source| source.pack.file().checksum() != origin.source.checksum);
+        if let Some(entry) = updated.and_then(|source| source.entry().ok()) {
+            let guids: HashSet<_> = entry.guids().iter().collect();
+            homeless.extend(mentions.iter().filter(|(guid, _)| !guids.contains(guid)));
+        }
+    }
+    for (_, mentions) in snapshot
+        .head
+        .origins
+        .iter()
+        .zip(&mut all)
+        .filter(|(origin, _)| origin.root.is_none())
+    {
+        for (&guid, &mention) in &homeless {
+            mentions.entry(guid).or_insert(mention);
+        }
+    }
+    all
+}
 
-        for row in entry.rows() {
-            let guid = entry.guid(row, origin.root);
-            let (saved_under, saved) = mention(row).flatten().unzip();
-            belongs[row.place()] &= saved.is_some()
-                || has_place(&entry, row, origin.is_whole, &|other| {
-                    belongs[other.place()]
-                });
-            let parent = entry.parent(row);
-            let is_shared = entry
-                .lineage(row)
-                .last()
-                .is_some_and(|top| entry.header(top).persistent);
-            let live = self.object_of(&provenance, guid, |object| {
-                is_shared || !matching.matched.contains(&object)
+/// A plan in which every row is new, or why there can be none.
+fn plan_source<H: Host>(
+    stage: &mut Stage<H>,
+    matching: &Matching<'_>,
+    origin: &SavedOrigin,
+    arguments: &Properties,
+) -> Result<Result<Plan, String>, Error> {
+    let ledger = stage.ledger_mut();
+    let source = ledger.packs.recall_source(&origin.source);
+    let Some(source) = source.filter(|source| source.is_scene() == origin.root.is_none()) else {
+        return Ok(Err(
+            "no pack has it, so what came from it is gone".to_owned()
+        ));
+    };
+    let scene = origin
+        .scene
+        .and_then(|number| matching.scenes[number as usize]);
+    if origin.scene.is_some() && scene.is_none() {
+        return Ok(Err("this scene is not loaded".to_owned()));
+    }
+
+    let provenance = Provenance {
+        source: None,
+        root_guid: origin.root,
+        scene,
+    };
+    let mut plan = Plan::of_listed(&mut ledger.scratch, source, provenance, matching.first)?;
+    if let Some(frame) = scene.and_then(|scene| matching.frame(stage, scene)) {
+        spawn::place_plan(stage, &mut plan, &frame.into())?;
+    }
+    // They are given again once their references can be followed.
+    Ok(match plan.restore_arguments(arguments) {
+        Ok(_) => Ok(plan),
+        Err(error) => Err(format!("it cannot be spawned again: {error}")),
+    })
+}
+
+/// Decides for each row whether its object exists, is made, or stays away, and returns the
+/// resets.
+fn fill_plan<H: Host>(
+    stage: &Stage<H>,
+    matching: &mut Matching<'_>,
+    plan: &mut Plan,
+    number: usize,
+    mentions: &Mentions,
+) -> Vec<Aspects> {
+    let origin = &matching.snapshot.head.origins[number];
+    let entry = plan.entry().clone();
+    let provenance = *plan.provenance();
+    let mention = |row| mentions.get(&entry.guid(row, origin.root)).copied();
+    // A root that a member carries comes after that member, so all start as the save says.
+    let mut belongs: Vec<_> = entry.rows().map(|row| mention(row) != Some(None)).collect();
+    let mut resets = vec![Aspects::NONE; belongs.len()];
+
+    for row in entry.rows() {
+        let guid = entry.guid(row, origin.root);
+        let (saved_under, saved) = mention(row).flatten().unzip();
+        belongs[row.place()] &= saved.is_some()
+            || has_place(&entry, row, origin.is_whole, &|other| {
+                belongs[other.place()]
             });
+        let parent = entry.parent(row);
+        let is_shared = entry
+            .lineage(row)
+            .last()
+            .is_some_and(|top| entry.header(top).persistent);
+        let live = stage.object_of(&provenance, guid, |object| {
+            is_shared || !matching.matched.contains(&object)
+        });
 
-            if let Some(&made) = matching.planned.get(&guid).filter(|_| is_shared) {
-                plan.alias(row, made);
-            } else if let Some(object) = live {
-                let is_untouched = matching.is_outside(self, object)
-                    || (saved.is_none() && self.is_kept_out(object));
-                if !is_untouched && !belongs[row.place()] {
-                    if origin.is_whole || mention(row).is_some() {
-                        matching.leaving.insert(object);
-                    }
-                    plan.keep_gone(row);
-                    continue;
+        if let Some(&made) = matching.planned.get(&guid).filter(|_| is_shared) {
+            plan.alias(row, made);
+        } else if let Some(object) = live {
+            let is_untouched = matching.is_outside(stage, object)
+                || (saved.is_none() && is_kept_out(stage, object));
+            if !is_untouched && !belongs[row.place()] {
+                if origin.is_whole || mention(row).is_some() {
+                    matching.leaving.insert(object);
                 }
-                plan.keep(row, object);
-                let is_first = matching.matched.insert(object);
-                if is_untouched {
-                    matching.untouched.insert(object);
-                } else if is_first && matching.mode == Mode::Load {
-                    resets[row.place()] = resets_of(plan, row, origin, saved.unwrap_or_default());
-                }
-            } else {
-                if !belongs[row.place()] || (saved.is_none() && !is_due(matching, plan, row)) {
-                    plan.keep_gone(row);
-                    continue;
-                }
-                resets[row.place()] =
-                    Aspects::ORDER.only_if(parent.is_some() || origin.scene.is_some());
-                matching.planned.insert(guid, plan.handle(row));
-                if saved.is_some_and(|saved| saved.has(Aspects::KEY)) {
-                    plan.withhold_key(row);
-                }
+                plan.keep_gone(row);
+                continue;
             }
-
-            if let Some(saved_under) = saved_under {
-                let made = matching.planned.get(&guid).filter(|_| live.is_none());
-                let object = made.copied().unwrap_or(plan.handle(row));
-                matching.followers.insert((saved_under, guid), object);
+            plan.keep(row, object);
+            let is_first = matching.matched.insert(object);
+            if is_untouched {
+                matching.untouched.insert(object);
+            } else if is_first && matching.mode == Mode::Load {
+                resets[row.place()] = resets_of(plan, row, origin, saved.unwrap_or_default());
+            }
+        } else {
+            if !belongs[row.place()] || (saved.is_none() && !is_due(matching, plan, row)) {
+                plan.keep_gone(row);
+                continue;
+            }
+            resets[row.place()] =
+                Aspects::ORDER.only_if(parent.is_some() || origin.scene.is_some());
+            matching.planned.insert(guid, plan.handle(row));
+            if saved.is_some_and(|saved| saved.has(Aspects::KEY)) {
+                plan.withhold_key(row);
             }
         }
-        resets
+
+        if let Some(saved_under) = saved_under {
+            let made = matching.planned.get(&guid).filter(|_| live.is_none());
+            let object = made.copied().unwrap_or(plan.handle(row));
+            matching.followers.insert((saved_under, guid), object);
+        }
     }
+    resets
 }
 
 /// Whether a missing object that the save does not mention is made. Applying a save to a level brings

@@ -10,6 +10,13 @@ use super::ahead::StreamedPlan;
 use super::loading::Status;
 use crate::pack::{AssetId, Listed};
 use crate::platform::{Budget, Job};
+use crate::spawn::commit::admit_all;
+use crate::spawn::commit::bind_and_decode;
+use crate::spawn::commit::recycle;
+use crate::spawn::scenes::commit_scenes;
+use crate::spawn::scenes::leaving_with;
+use crate::spawn::scenes::outlives_scene;
+use crate::spawn::scenes::plan_scenes;
 use crate::spawn::{Decoded, Existing, Labels, Placement, Plan, Surroundings};
 use crate::{Error, Host, ObjectHandle, Pack, PrefabRef, Stage};
 
@@ -179,10 +186,10 @@ impl<Built: Default + Send + Sync + 'static> Stream<Built> {
             .expect_labels(self.labels)?;
         // A scene change leaves what is persistent, and needs no list of the rest for that.
         let is_leaving = |stage: &Stage<H>, object| {
-            self.existing == Existing::Replaced && !stage.outlives_scene(object)
+            self.existing == Existing::Replaced && !outlives_scene(stage, object)
         };
         let plans = self.plan_in(stage, &is_leaving)?;
-        stage.admit_all(&plans)?;
+        admit_all(stage, &plans)?;
         self.plans = plans.into_iter().map(StreamedPlan::new).collect();
         self.status.report(UNPACKED, false);
         Ok(())
@@ -195,7 +202,14 @@ impl<Built: Default + Send + Sync + 'static> Stream<Built> {
     ) -> Result<Vec<Plan>, Error> {
         let entries = self.pack.file().with_layers(self.scene.index);
         let placement = &Placement::default();
-        stage.plan_scenes(&self.pack, &entries, placement, self.existing, is_leaving)
+        plan_scenes(
+            stage,
+            &self.pack,
+            &entries,
+            placement,
+            self.existing,
+            is_leaving,
+        )
     }
 
     fn reserve<H: Host<Built = Built>>(&mut self, stage: &mut Stage<H>) {
@@ -248,7 +262,7 @@ impl<Built: Default + Send + Sync + 'static> Stream<Built> {
     }
 
     fn arrive<H: Host<Built = Built>>(&mut self, stage: &mut Stage<H>) -> Result<(), Error> {
-        let leaving = stage.leaving_with(self.existing);
+        let leaving = leaving_with(stage, self.existing);
         let is_leaving = &|object| leaving.contains(&object);
         if !self.fits_world(stage, is_leaving)? {
             self.status.stop_arriving();
@@ -272,13 +286,19 @@ impl<Built: Default + Send + Sync + 'static> Stream<Built> {
             is_leaving,
             ..Surroundings::STABLE
         };
-        stage.bind_and_decode(plans, surroundings, &mut Decoded::default())?;
+        bind_and_decode(stage, plans, surroundings, &mut Decoded::default())?;
         let (plans, mut built) = ScopeGuard::into_inner(binding);
 
         self.phase = Phase::Over;
         let placement = Placement::default();
-        let objects: Labels =
-            stage.commit_scenes(plans, &mut built, &self.pack, placement, self.existing);
+        let objects: Labels = commit_scenes(
+            stage,
+            plans,
+            &mut built,
+            &self.pack,
+            placement,
+            self.existing,
+        );
         self.status.end(Ok(objects));
         Ok(())
     }
@@ -298,7 +318,7 @@ impl<Built: Default + Send + Sync + 'static> Stream<Built> {
         for (due, streamed) in due.into_iter().zip(&mut self.plans) {
             fits &= streamed.is_like(&due);
             streamed.plan.provenance.scene = due.provenance.scene;
-            stage.recycle(due);
+            recycle(stage, due);
         }
         Ok(fits)
     }

@@ -1,5 +1,10 @@
-//! The one type through which a game works on any world. Its methods are with their topics:
-//! `spawn`, `query`, `edit`, `save` and `reload`.
+//! The one type through which a game works on any world. The methods here only forward, to the
+//! functions of `spawn`, `save` and `reload`. Those that read or change one object are in `query`
+//! and `edit`.
+
+mod reloading;
+mod saving;
+mod spawning;
 
 use crate::query::Live;
 use crate::state::Ledger;
