@@ -113,7 +113,7 @@ pub fn run(size: &Size) {
         [
             &mut || {
                 time(World::new(), load, |world, ()| {
-                    village.check::<K0, Link>(world, |link| link.to)
+                    village.check::<K0, Link>(world, |link| link.to);
                 })
             },
             &mut || {

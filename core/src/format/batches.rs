@@ -158,11 +158,8 @@ impl Batches {
         let order = std::mem::take(&mut rows.order);
         let layout_of =
             |row: u32| tables.headers[rows.objects[row as usize].header as usize].layout;
-        let loose = order.len()
-            - stored
-                .iter()
-                .map(|batch| batch.count as usize)
-                .sum::<usize>();
+        let batched: usize = stored.iter().map(|batch| batch.count as usize).sum();
+        let loose = order.len() - batched;
         let mut batches = Self {
             spans: Vec::with_capacity(loose + stored.len()),
             first_values: Vec::with_capacity(loose),

@@ -9,7 +9,7 @@
 //! All else (packs, scenes, GUIDs, keys, tags, instances) is in a [`Ledger`]. `scenebake-hecs` is
 //! the shorter of the two adapters to read along.
 //!
-//! 1. **Map ids to handles.** An [`ObjectHandle`] is a `u32` `index` and a `u32` `generation`. The
+//! 1. **Map ids to handles.** An [`ObjectHandle`](crate::ObjectHandle) is a `u32` `index` and a `u32` `generation`. The
 //!    ledger has a table by index, so keep indices dense, and change the generation when one is
 //!    used again. Neither may be `u32::MAX`, which marks dead handles and placeholders.
 //! 2. **Keep one [`Ledger`] for each world**, in it or beside it.

@@ -32,7 +32,7 @@ pub(crate) fn is_stored_differently<H: View>(
 ) -> bool {
     let stored = |component: &dyn AnyComponent| {
         let mut bytes = Vec::new();
-        let mut links = Lasting { stage: stage };
+        let mut links = Lasting { stage };
         let mut writer = Writer::new(&mut bytes, &mut links);
         component.write_erased(&mut writer);
         writer.finish().ok().map(|()| bytes)

@@ -109,11 +109,11 @@ pub(super) fn capture_surveyed<H: View>(
 ) -> Result<SnapshotParts, Error> {
     let rows = Row::all(survey.objects.all().len());
     let mut capture = Capture {
-        stage: stage,
+        stage,
         schema: SchemaBuilder::default(),
         links: CaptureLinks {
             rows: std::mem::take(&mut survey.objects),
-            lasting: Lasting { stage: stage },
+            lasting: Lasting { stage },
             outside: (survey.extent == Extent::Clone).then(Outside::default),
         },
         assembly: Assembly::default(),

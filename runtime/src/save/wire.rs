@@ -130,7 +130,7 @@ fn put_component<H: View>(
     put_text(out, name, "serialized type name length")?;
     out.extend([0; 4]);
     let start = out.len();
-    let mut links = Lasting { stage: stage };
+    let mut links = Lasting { stage };
     let mut writer = Writer::new(out, &mut links);
     component.write_erased(&mut writer);
     writer.finish()?;
@@ -215,7 +215,7 @@ fn read_payload<H: Host>(stage: &mut Stage<H>, name: &str, bytes: &[u8]) -> Resu
     };
     let within = |error| Error::from(error).within(format_args!("`{name}`"));
     let receiver = Receiver {
-        stage: stage,
+        stage,
         missed: Cell::new(0),
     };
     let links = ReadLinks {

@@ -106,7 +106,7 @@ impl<H: Host> Stage<H> {
     /// of the budget, it starts the next call, and takes as long as it must. Scenes appear in the order in which they were started, but one that is
     /// [held](Loading::hold) lets the later ones pass.
     pub fn stream(&mut self, budget: Duration) {
-        spawn::advance_streams(self, budget)
+        spawn::advance_streams(self, budget);
     }
 }
 

@@ -205,7 +205,7 @@ impl World {
     fn pinned<R>(&mut self, work: impl FnOnce(&mut World) -> R) -> R {
         self.host.storage.pins += 1;
         let mut world = guard(self, |world| {
-            world.host.storage.unpin(&mut world.host.nodes)
+            world.host.storage.unpin(&mut world.host.nodes);
         });
         work(&mut world)
     }
@@ -222,7 +222,7 @@ impl World {
 
         self.host.storage.lent.push(link);
         let mut lent = guard((self, loan), |(world, loan)| {
-            drop(world.end_loan(link, loan))
+            drop(world.end_loan(link, loan));
         });
         let (world, loan) = &mut *lent;
         let result = call(world, object, loan);

@@ -204,20 +204,20 @@ impl Filling {
             parts.push_boxed(&visibility.ty, |_| visibility.default.default());
         }
         if has_reflected {
-            let (entry, row) = (plan.entry(), objects[0].stored.row);
-            let authored = self.authored[entry.layout_number(row)].get_or_insert_with(|| {
-                let types = entry
-                    .layout(row)
-                    .iter()
-                    .map(|&column| plan.types()[column as usize]);
-                Authored(
-                    types
-                        .filter(|component| component.reflected().is_some())
-                        .collect(),
-                )
-            });
-            parts.push(&self.kinds.authored, |_| authored.clone());
+            self.gather_authored(parts, plan, objects[0].stored);
         }
+    }
+
+    /// Notes the reflected types of a row's layout, which all of the objects have.
+    #[inline]
+    fn gather_authored(&mut self, parts: &mut Parts, plan: &Plan, stored: BatchRow<'_>) {
+        let (entry, row) = (plan.entry(), stored.row);
+        let authored = self.authored[entry.layout_number(row)].get_or_insert_with(|| {
+            let columns = entry.layout(row).iter();
+            let types = columns.map(|&column| plan.types()[column as usize]);
+            Authored(types.filter(|ty| ty.reflected().is_some()).collect())
+        });
+        parts.push(&self.kinds.authored, |_| authored.clone());
     }
 
     #[inline]

@@ -240,8 +240,8 @@ impl Parts {
         // SAFETY: the column has the values' type and room for them, and they are ours to move.
         unsafe {
             part.place(0)
-                .copy_from_nonoverlapping(first.as_ptr(), part.size * count)
-        };
+                .copy_from_nonoverlapping(first.as_ptr(), part.size * count);
+        }
         part.filled = count;
     }
 

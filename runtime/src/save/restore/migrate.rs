@@ -74,10 +74,7 @@ pub(super) fn migrate_entry<H: View>(
 ) -> Result<(Migrated, Deferred), Error> {
     let snapshot = matching.snapshot;
     let saved = &snapshot.entry;
-    let lookup = Surviving {
-        stage: stage,
-        matching,
-    };
+    let lookup = Surviving { stage, matching };
     let columns = saved
         .tables
         .columns
@@ -100,7 +97,7 @@ pub(super) fn migrate_entry<H: View>(
     let mut assembly = Assembly::default();
     assembly.tables.reserve(saved.rows().len());
     let mut migration = Migration {
-        stage: stage,
+        stage,
         matching,
         losses,
         strings: saved

@@ -16,10 +16,7 @@ pub(super) fn read_state<H: Host>(
     losses: &mut Losses<'_>,
 ) -> Result<SavedState, Error> {
     let snapshot = matching.snapshot;
-    let lookup = Surviving {
-        stage: stage,
-        matching,
-    };
+    let lookup = Surviving { stage, matching };
     let mut state = snapshot.state(&matching.handles, &lookup)?;
     for (row, parent) in &mut state.parents {
         if *parent != ObjectHandle::LOST || matching.is_ignored(*row) {
