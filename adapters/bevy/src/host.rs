@@ -468,6 +468,10 @@ impl AssetsMut for Bevy<&mut World> {
     }
 
     fn begin_reload(&mut self, old: &Pack, new: &Pack) -> Result<(), Error> {
+        // The record of an entity that Bevy despawned would keep a part of the old bake in memory.
+        let mut ledger = std::mem::take(self.ledger_mut());
+        ledger.forget_unless(|object| self.contains(object));
+        *self.ledger_mut() = ledger;
         crate::reload::begin(self.world, old, new)
     }
 

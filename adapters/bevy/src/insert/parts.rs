@@ -113,6 +113,8 @@ pub(crate) struct Parts {
     is_complete: bool,
     next: usize,
     memory: Bump,
+    /// How many columns that has held since it was empty.
+    allocated: usize,
     /// The slot that `world` has bound to `ids`, if that is known.
     pub(super) slot: Option<&'static SlotType>,
 }
@@ -121,14 +123,15 @@ impl Parts {
     /// Drops the values that it has, and starts on so many entities.
     #[inline]
     pub fn start(&mut self, count: usize) {
-        /// Columns that were replaced stay in its memory until that is so large.
-        const MOST_BYTES: usize = 256 << 10;
+        /// So many columns that were replaced may stay in its memory.
+        const MOST_REPLACED: usize = 32;
         if !self.is_complete || self.next < self.count {
             self.drop_columns(0);
         }
-        if count > self.room || self.memory.allocated_bytes() > MOST_BYTES {
+        if count > self.room || self.allocated > self.parts.len() + MOST_REPLACED {
             self.drop_columns(0);
-            self.memory = Bump::new();
+            self.memory.reset();
+            self.allocated = 0;
             self.room = self.room.max(count);
         }
         for part in &mut self.parts {
@@ -178,6 +181,7 @@ impl Parts {
         let size = ty.layout.size().checked_mul(self.room);
         let layout = size.and_then(|size| Layout::from_size_align(size, ty.layout.align()).ok());
         let start = self.memory.alloc_layout(layout.expect("they are few"));
+        self.allocated += 1;
         self.world = Some(ty.world);
         self.ids.push(ty.id);
         self.parts.push(Part {
