@@ -53,8 +53,8 @@ pub struct BakedEntry {
     objects: Vec<EntryObject>,
     batches: Batches,
     pub(super) derivations: v3::Derivations,
-    /// By row.
-    instantiating: OnceLock<Vec<Option<InstanceIndex>>>,
+    /// By row, with [`NONE`](super::NONE) for most. Lookups need it, and must not allocate.
+    instantiating: Vec<u32>,
     keyed: Vec<Row>,
     has_persistent: bool,
     /// The most bytes that it may expand to.
@@ -100,7 +100,7 @@ impl Entry {
         let baked = BakedEntry {
             batches,
             derivations: rows.derivations,
-            instantiating: OnceLock::new(),
+            instantiating: instantiating(&tables, objects.len()),
             keyed: keyed(&tables, &objects)?,
             has_persistent: tables.headers.iter().any(|header| header.persistent),
             limit: limits.decompressed_size,
@@ -415,16 +415,8 @@ impl Entry {
     /// The instance whose root a row is.
     #[inline]
     pub fn instantiating(&self, row: Row) -> Option<InstanceIndex> {
-        let find_all = || {
-            let mut all = vec![None; self.objects.len()];
-            for (index, instance) in self.tables.instances.iter().enumerate() {
-                if let Some(row) = instance.row {
-                    all[row.place()] = Some(InstanceIndex::at(index));
-                }
-            }
-            all
-        };
-        self.instantiating.get_or_init(find_all)[row.place()]
+        let index = *self.instantiating.get(row.place())?;
+        (index != super::NONE).then(|| InstanceIndex::new(index))
     }
 
     /// One of its instances.
@@ -559,4 +551,16 @@ fn keyed(tables: &Tables, objects: &[EntryObject]) -> Result<Vec<Row>, Error> {
         return Err(Error::damaged("two objects have one key"));
     }
     Ok(keyed)
+}
+
+/// By row: the instance whose root it is. Empty if there is none.
+fn instantiating(tables: &Tables, row_count: usize) -> Vec<u32> {
+    let mut all = Vec::new();
+    for (index, instance) in (0..).zip(&tables.instances) {
+        if let Some(row) = instance.row {
+            all.resize(row_count, super::NONE);
+            all[row.place()] = index;
+        }
+    }
+    all
 }
