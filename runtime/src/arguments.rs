@@ -102,6 +102,22 @@ impl<'a> Arguments<'a> {
         misfits
     }
 
+    /// A blank value for each required parameter that has no argument.
+    pub(crate) fn blanks(&self) -> Properties {
+        let mut blanks = Vec::new();
+        for (index, parameter) in self.entry.tables.parameters.iter().enumerate() {
+            if parameter.default.is_none() && self.fills.arguments[index].is_none() {
+                let value = if self.entry.is_scale(index) {
+                    Value::Int(1)
+                } else {
+                    Value::blank(&self.entry.schema, self.type_of(index))
+                };
+                blanks.push((self.entry.text(parameter.name).to_string(), value));
+            }
+        }
+        blanks
+    }
+
     pub(crate) fn index_of(&self, parameter: &str) -> Result<usize, Error> {
         let parameters = self.entry.tables.parameters.iter();
         let names = parameters.map(|parameter| &**self.entry.text(parameter.name));

@@ -154,9 +154,9 @@ fn tell(world: &mut World, outcome: Result<PackMessage, Error>) {
         log::error!("scenebake: {error}");
         PackMessage::Failed(error)
     });
-    if let PackMessage::Reloaded(pack, _) = &message {
+    if let PackMessage::Reloaded(pack, reloaded) = &message {
         log::info!("scenebake: reloaded `{}`", pack.name());
-        for loss in &world.scenes().reload_report().losses {
+        for loss in &reloaded.report.losses {
             log::warn!("scenebake: {loss}");
         }
     }

@@ -243,6 +243,21 @@ macro_rules! map_methods {
             Ok(map)
         }
 
+        fn follow(&mut self, old: &Self, new: &mut Self) {
+            if $crate::value::names_objects(self.keys().chain(old.keys()).chain(new.keys())) {
+                return $crate::codec::replace_if_changed(self, old, new);
+            }
+            self.retain(|key, _| new.contains_key(key) || !old.contains_key(key));
+            for (key, is) in std::mem::take(new) {
+                if old
+                    .get(&key)
+                    .is_none_or(|was| $crate::codec::differ(was, &is))
+                {
+                    self.insert(key, is);
+                }
+            }
+        }
+
         fn map_handles(&mut self, map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle) {
             if K::MAY_REFER {
                 // A key cannot change in place, so the map is built again.

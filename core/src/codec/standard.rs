@@ -145,6 +145,15 @@ macro_rules! set_methods {
             reader.read_mask(1)?;
             Ok(Vec::<T>::read(reader)?.into_iter().collect())
         }
+
+        fn follow(&mut self, old: &Self, new: &mut Self) {
+            if $crate::value::names_objects(self.iter().chain(old.iter()).chain(new.iter())) {
+                return $crate::codec::replace_if_changed(self, old, new);
+            }
+            self.retain(|item| new.contains(item) || !old.contains(item));
+            let items = std::mem::take(new).into_iter();
+            self.extend(items.filter(|item| !old.contains(item)));
+        }
     };
 }
 #[cfg(feature = "bevy")]

@@ -79,6 +79,13 @@ pub struct PrefabName {
     pub checksum: u64,
 }
 
+impl PrefabName {
+    /// What the GUIDs of its objects derive from: its id, or that which its name stands for.
+    pub fn identity(&self) -> Guid {
+        self.id.unwrap_or_else(|| Guid::of_document(&self.name))
+    }
+}
+
 /// How a reference to a prefab is stored.
 pub enum StoredPrefab {
     /// An index into the prefabs that the entry names.

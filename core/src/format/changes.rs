@@ -2,8 +2,8 @@
 
 use std::ops::{BitOr, BitOrAssign};
 
-use crate::Guid;
 use crate::codec::PrefabName;
+use crate::{Guid, Transform};
 
 /// Some of the things about an object, beside its components, that can change on their own. The
 /// bits are part of the save format.
@@ -70,6 +70,7 @@ impl BitOrAssign for Aspects {
 }
 
 /// A scene that was loaded, or a prefab that the game spawned, of which a save has objects.
+#[derive(Clone)]
 pub struct SavedOrigin {
     /// The scene or the prefab.
     pub source: PrefabName,
@@ -85,7 +86,44 @@ pub struct SavedOrigin {
     pub unpinned: Vec<Unpinned>,
 }
 
+/// What a save of changes knows of its origins, beside their names and their objects.
+#[derive(Default)]
+pub struct History {
+    /// The layers that its scenes listed, and that were not loaded. Any other is new.
+    pub absent_layers: Vec<PrefabName>,
+    /// The scenes that were loaded under an object.
+    pub nested_scenes: Vec<NestedScene>,
+    /// The origins that are spawns of a `With`.
+    pub variants: Vec<SavedVariant>,
+    /// The name of each `With` that their prefabs had.
+    pub variant_names: Vec<String>,
+    /// In a save of scenes: their persistent objects that no longer existed.
+    pub dead_persistent: Vec<Guid>,
+}
+
+/// A scene that was loaded under an object.
+#[derive(Clone, Copy)]
+pub struct NestedScene {
+    /// One of the head's scenes.
+    pub scene: u32,
+    /// That object.
+    pub parent: Guid,
+    /// Where the scene was, as seen from it.
+    pub frame: Transform,
+}
+
+/// A spawn of a `With`, which comes from that one's prefab if the `With` is gone.
+pub struct SavedVariant {
+    /// One of the head's origins.
+    pub origin: u32,
+    /// The prefab.
+    pub base: PrefabName,
+    /// What the `With` joined to the GUIDs that its members have in the prefab.
+    pub identity: Guid,
+}
+
 /// A despawned object whose GUID comes from its name and its place.
+#[derive(Clone)]
 pub struct Unpinned {
     /// Its GUID.
     pub guid: Guid,

@@ -353,7 +353,8 @@ impl Entry {
 
     /// The GUID of each row.
     pub fn guids(&self) -> &[Guid] {
-        self.guids.get_or_init(|| derive_guids(self))
+        self.guids
+            .get_or_init(|| derive_guids(self, self.tables.identity))
     }
 
     /// A row's GUID in a spawn whose root has the GUID `root`; scenes have none.

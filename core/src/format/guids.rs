@@ -16,13 +16,13 @@ struct Derivation {
     seed: Seed,
 }
 
-/// The GUID of each row.
-pub(super) fn derive_guids(entry: &Entry) -> Vec<Guid> {
+/// The GUID of each row, in a document with this identity.
+pub(super) fn derive_guids(entry: &Entry, identity: Guid) -> Vec<Guid> {
     let (tables, row_count) = (&entry.tables, entry.rows().len());
-    let mut guids = vec![tables.identity; row_count];
+    let mut guids = vec![identity; row_count];
     let derive = |guids: &[Guid], Derivation { base, seed }| {
         let text = |index: StringIndex| &*tables.strings[index.place()];
-        let base = base.map_or(tables.identity, |base: Row| guids[base.place()]);
+        let base = base.map_or(identity, |base: Row| guids[base.place()]);
         match seed {
             Seed::Fixed(guid) => guid,
             Seed::Member(guid) => base.join(guid),
@@ -120,6 +120,11 @@ impl Entry {
             );
         }
         kin
+    }
+
+    /// The GUID that each row had while its document had another identity.
+    pub fn guids_under(&self, identity: Guid) -> Vec<Guid> {
+        derive_guids(self, identity)
     }
 
     /// How a row stands among its namesakes.

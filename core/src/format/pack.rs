@@ -46,6 +46,21 @@ impl Listing {
     pub fn is_inline(name: &str) -> bool {
         name.starts_with("With(") && name.contains(':')
     }
+
+    /// How a `With` names its prefab. It has at most one other field, which may hold another `With`.
+    fn base_in(name: &str) -> Option<&str> {
+        let fields = name.strip_prefix("With(")?;
+        let rest = match fields.strip_prefix("prefab: \"") {
+            Some(rest) => rest,
+            None => fields.rsplit_once("prefab: \"")?.1,
+        };
+        Some(rest.split_once('"')?.0)
+    }
+
+    /// Whether two asset names are those of `With`s of one prefab.
+    pub fn have_one_base(a: &str, b: &str) -> bool {
+        Self::base_in(a).is_some_and(|base| Self::base_in(b) == Some(base))
+    }
 }
 
 impl Directory {
@@ -240,21 +255,58 @@ impl PackFile {
         }
     }
 
-    /// The entry that is now what `old` was: by id, which survives a move, or else by name.
+    /// The entry that is now what `old` was: by id, which survives a move, by the id that its name
+    /// stood for, or else by name.
     pub fn successor(&self, old: &PrefabName) -> Option<PrefabRef> {
         let named = self.find(&old.name);
-        // The id of a `With` is that of its place, which tells what an edit has made of it.
-        let is_same = |named: PrefabRef| {
-            Listing::is_inline(&old.name) || self.listing(named.index).id == old.id
-        };
-        if old.id.is_none() || named.is_some_and(is_same) {
+        let is_inline = Listing::is_inline(&old.name);
+        if named.is_some_and(|named| is_inline || self.listing(named.index).id == old.id) {
             return named;
         }
-        let moved = self
+        let identity = old.identity();
+        // The id of a `With` is that of its place, where one of another prefab may stand by now.
+        let is_it = |listing: &Listing| {
+            listing.id == Some(identity)
+                && (!is_inline || Listing::have_one_base(&listing.name, &old.name))
+        };
+        let moved = self.listings.iter().position(is_it);
+        moved.map(|index| self.reference(index as u32)).or(named)
+    }
+
+    /// Whether an entry is beyond doubt what the one with an old name has become, if it is that one's
+    /// [successor](Self::successor). A `With` is not if another may have slid into its place. `earlier`
+    /// has the names of the old bake.
+    pub fn is_plainly<'a>(
+        &self,
+        index: u32,
+        old: &str,
+        earlier: impl Iterator<Item = &'a str>,
+    ) -> bool {
+        let name = &self.listing(index).name;
+        if name == old || !Listing::is_inline(old) {
+            return true;
+        }
+        let were: Vec<_> = earlier
+            .filter(|other| Listing::have_one_base(other, old))
+            .collect();
+        let are = self
             .listings
             .iter()
-            .position(|listing| listing.id == old.id);
-        moved.map(|index| self.reference(index as u32)).or(named)
+            .filter(|other| Listing::have_one_base(&other.name, old));
+        !were.contains(&name.as_str()) && were.len() == are.count()
+    }
+
+    /// The prefab of the `With` that has an asset name.
+    pub fn base_of(&self, name: &str) -> Option<PrefabRef> {
+        let base = Listing::base_in(name)?;
+        self.find(base).or_else(|| {
+            let id = Guid::parse(base)?;
+            let index = self
+                .listings
+                .iter()
+                .position(|listing| listing.id == Some(id))?;
+            Some(self.reference(index as u32))
+        })
     }
 
     /// Whether an entry has the same objects as one of another pack.

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::container::{Unsealed, decompress};
-use super::{Changes, Entry, FileKind, Outside, Properties, SavedOrigin, compress, v1, v2, v3};
+use super::{
+    Changes, Entry, FileKind, History, Outside, Properties, SavedOrigin, compress, v1, v2, v3,
+};
 use crate::codec::{Lookup, PrefabName, WriteLinks, decode, encode};
 use crate::index::Row;
 use crate::schema::Schema;
@@ -34,6 +36,8 @@ pub struct SaveHead {
     pub absent_resources: Vec<String>,
     /// What was lost as it was made.
     pub losses: Vec<SavedLoss>,
+    /// The first two formats do not say.
+    pub history: Option<History>,
 }
 
 /// A scene or a layer that was loaded.
@@ -78,7 +82,7 @@ pub struct SavedState {
     pub parents: Vec<(Row, ObjectHandle)>,
     /// By instance.
     pub properties: Vec<Properties>,
-    /// By origin: what a spawn was given.
+    /// By origin: what a spawn was given. Then by variant: what the `With` gave its prefab.
     pub arguments: Vec<Properties>,
     /// In a save of changes: the properties that the game has set, by their instantiator.
     pub changed_properties: Vec<(Row, Properties)>,
@@ -99,6 +103,10 @@ impl SaveHead {
             && self.origins.iter().all(|origin| is_scene(origin.scene))
             && self.resources.iter().all(is_type)
             && self
+                .history
+                .as_ref()
+                .is_none_or(|history| self.history_fits(history))
+            && self
                 .losses
                 .iter()
                 .all(|loss| loss.row < Some(entry.row_count()))
@@ -106,6 +114,12 @@ impl SaveHead {
                 let changes_fit = |changes| self.changes_fit(changes, entry.layout(row));
                 is_scene(object.scene) && object.changes.as_ref().is_none_or(changes_fit)
             })
+    }
+
+    fn history_fits(&self, history: &History) -> bool {
+        let (mut nested, mut variants) = (history.nested_scenes.iter(), history.variants.iter());
+        nested.all(|nested| (nested.scene as usize) < self.scenes.len())
+            && variants.all(|variant| (variant.origin as usize) < self.origins.len())
     }
 
     fn changes_fit(&self, changes: &Changes, layout: &[u32]) -> bool {
@@ -130,7 +144,7 @@ impl SaveHead {
 }
 
 /// Finds nothing.
-pub(super) struct Unbound;
+pub struct Unbound;
 
 impl Lookup for Unbound {
     fn object(&self, _: crate::Guid) -> Result<ObjectHandle, crate::ReadError> {
@@ -147,8 +161,10 @@ impl SavedState {
     fn fits(&self, snapshot: &Snapshot) -> bool {
         let entry = &snapshot.entry;
         let is_row = |row: &Row| row.get() < entry.row_count();
+        let history = snapshot.head.history.as_ref();
+        let variants = history.map_or(0, |history| history.variants.len());
         self.properties.len() == entry.tables.instances.len()
-            && self.arguments.len() == snapshot.head.origins.len()
+            && self.arguments.len() == snapshot.head.origins.len() + variants
             && self.parents.is_sorted_by(|(a, _), (b, _)| a < b)
             && self.parents.iter().all(|(row, _)| is_row(row))
             && self.changed_properties.iter().all(|(row, _)| is_row(row))
@@ -246,12 +262,16 @@ impl Snapshot {
             return decode::<v1::Head>(&head)?.upgrade(tables, limits);
         }
         let tables = v3::Block::read(&block, &[], limits)?;
-        Self::new(decode::<v2::Head>(&head)?.join(tables), limits)
+        let parts = match version {
+            2 => decode::<v2::Head>(&head)?.join(tables),
+            _ => decode::<v3::Head>(&head)?.join(tables),
+        };
+        Self::new(parts, limits)
     }
 
     /// Writes a save file's bytes, and returns them with what [`open`](Self::open) makes of them.
     pub fn seal(parts: SnapshotParts) -> Result<(Vec<u8>, Self), Error> {
-        let (head, tables) = v2::Head::split(parts);
+        let (head, tables) = v3::Head::split(parts);
         let blocks = [encode(&head), v3::Block::write(&tables)];
         // What is written must open again.
         let limits = Limits::default();

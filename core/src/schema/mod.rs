@@ -316,6 +316,15 @@ impl Schema {
         })
     }
 
+    /// Whether a type is a map or a set.
+    pub fn is_keyed(&self, ty: TypeIndex) -> bool {
+        match &self[ty] {
+            Type::Map(..) => true,
+            Type::Named(definition) => definition.is_set(),
+            _ => false,
+        }
+    }
+
     /// Whether `test` holds for a type, and for each that it holds at any depth.
     pub fn all_within(&self, ty: TypeIndex, test: &dyn Fn(TypeIndex) -> bool) -> bool {
         let mut seen = foldhash::HashSet::default();

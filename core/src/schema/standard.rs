@@ -103,6 +103,14 @@ impl Definition {
         Self::newtype("Set", list)
     }
 
+    /// Whether it is what [`set`](Self::set) makes.
+    pub(super) fn is_set(&self) -> bool {
+        let Body::Struct(fields) = &self.body else {
+            return false;
+        };
+        self.names.name == "Set" && fields.newtype().is_some()
+    }
+
     /// `NonZero`.
     pub fn non_zero(integer: TypeIndex) -> Self {
         Self::newtype("NonZero", integer)

@@ -1,10 +1,13 @@
 //! Values whose type is only known at run time.
 
+mod blank;
 mod bulk;
+mod keyed;
 mod read;
 mod write;
 
 pub use bulk::Bulk;
+pub use keyed::{Merged, merge_keyed, names_objects};
 pub use read::Dynamic;
 pub use write::{Fitter, Misfit};
 

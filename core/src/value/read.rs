@@ -168,7 +168,7 @@ impl<'a> Dynamic<'a> {
 }
 
 /// The value of a struct or a variant, from the fields that are present.
-fn shape(fields: &Fields, mut present: Vec<(String, Value)>) -> Value {
+pub(super) fn shape(fields: &Fields, mut present: Vec<(String, Value)>) -> Value {
     match fields.style {
         Style::Unit => Value::Unit,
         Style::Named => Value::Struct(present),

@@ -44,6 +44,8 @@ pub struct Fitter<'a, 'w> {
     pub bulk: Option<&'a Bulk>,
     /// Whether an item that does not fit is left out, or fails its list or map.
     pub may_drop_items: bool,
+    /// Whether an item of a list or a map is being written.
+    is_in_item: bool,
 }
 
 impl<'a, 'w> Fitter<'a, 'w> {
@@ -57,6 +59,7 @@ impl<'a, 'w> Fitter<'a, 'w> {
             check_asset: &|_| Ok(()),
             bulk: None,
             may_drop_items: false,
+            is_in_item: false,
         }
     }
 
@@ -159,7 +162,10 @@ impl<'a, 'w> Fitter<'a, 'w> {
         let mut written = 0u64;
         for index in 0..count {
             let item = self.writer.out.len();
-            match write(self, index) {
+            let was_in_item = std::mem::replace(&mut self.is_in_item, true);
+            let fit = write(self, index);
+            self.is_in_item = was_in_item;
+            match fit {
                 Ok(()) => written += 1,
                 Err(misfit) if !self.may_drop_items => return Err(misfit),
                 Err(mut misfit) => {
@@ -412,6 +418,12 @@ impl<'a, 'w> Fitter<'a, 'w> {
                 put(&ObjectHandle::DEAD, self.writer)
             }
             (Type::Prefab, Value::Prefab(prefab)) if *prefab == PrefabRef::LOST => {
+                // An item that names no prefab would only fail when the game spawns it.
+                if self.is_in_item
+                    && let Some(problem) = value.why_lost()
+                {
+                    return Err(self.misfit(problem.to_owned()));
+                }
                 self.lose_reference(value);
                 put(&PrefabRef::NONE, self.writer)
             }

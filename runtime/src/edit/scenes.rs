@@ -17,13 +17,10 @@ impl<H: Host> Stage<H> {
     pub fn unload_scene(&mut self, scene: SceneId) -> Result<(), Error> {
         let scenes = &self.ledger().scenes;
         let mut leaving = scenes.with_layers(self.loaded_scene(scene)?);
-        let mut needed = Vec::new();
-        for other in scenes.all() {
-            if !leaving.contains(&other.id) {
-                needed.extend(scenes.with_layers(other));
-            }
-        }
-        leaving.retain(|layer| !needed.contains(layer));
+        let mut staying: Vec<_> = scenes.all().iter().collect();
+        staying.retain(|other| !leaving.contains(&other.id));
+        let is_needed = |layer| staying.iter().any(|other| other.includes(layer));
+        leaving.retain(|&layer| !scenes.get(layer).is_some_and(is_needed));
         // The scene itself goes even if another lists it.
         leaving.push(scene);
         self.unload(&|owner| owner.is_some_and(|owner| leaving.contains(&owner)));

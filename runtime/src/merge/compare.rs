@@ -3,10 +3,12 @@
 use scenebake_core::codec::differ;
 use scenebake_core::format::{Aspects, Entry};
 use scenebake_core::index::Row;
+use scenebake_core::schema::{Body, Schema, Style, Type};
 use scenebake_core::transform::Pose;
+use scenebake_core::value::merge_keyed;
 
 use crate::spawn::Plan;
-use crate::{ObjectHandle, Stage, Transform, Value, View};
+use crate::{ObjectHandle, Stage, Transform, TypeIndex, Value, View};
 
 /// The fields that an object has beside its components and its place in the hierarchy.
 pub(crate) struct OwnFields<'a> {
@@ -104,23 +106,41 @@ impl<'a> OwnFields<'a> {
 }
 
 /// The paths of the fields that `new` and `live` have both changed from `old`, and not alike.
-pub(crate) fn conflicts(old: &Value, new: &Value, live: &Value) -> Vec<String> {
+pub(crate) fn conflicts(
+    schema: &Schema,
+    ty: TypeIndex,
+    [old, new, live]: [&Value; 3],
+) -> Vec<String> {
     if !differ(old, new) || !differ(old, live) || !differ(new, live) {
         return Vec::new();
     }
-    let fields = match (old, new, live) {
-        (Value::Some(old), Value::Some(new), Value::Some(live)) => {
-            return conflicts(old, new, live);
+    let whole = vec![String::new()];
+    if schema.is_keyed(ty) {
+        let is_settled = merge_keyed(live, old, new).is_some_and(|merged| !merged.has_conflict);
+        return if is_settled { Vec::new() } else { whole };
+    }
+    let fields = match (&schema[ty], old, new, live) {
+        (Type::Option(inner), Value::Some(old), Value::Some(new), Value::Some(live)) => {
+            return conflicts(schema, *inner, [old, new, live]);
         }
-        (Value::Struct(fields), Value::Struct(_), Value::Struct(_)) => fields,
-        _ => return vec![String::new()],
+        (Type::Named(definition), ..) if let Body::Struct(fields) = &definition.body => fields,
+        _ => return whole,
     };
+    if let Some(only) = fields.newtype() {
+        return conflicts(schema, only.ty, [old, new, live]);
+    }
+    if fields.style != Style::Named {
+        return whole;
+    }
+
     let mut paths = Vec::new();
-    for (name, old) in fields {
-        let (Some(new), Some(live)) = (new.field(name), live.field(name)) else {
+    for field in &fields.list {
+        let name = &field.names.name;
+        let [Some(old), Some(new), Some(live)] = [old, new, live].map(|value| value.field(name))
+        else {
             continue;
         };
-        for inner in conflicts(old, new, live) {
+        for inner in conflicts(schema, field.ty, [old, new, live]) {
             paths.push(if inner.is_empty() {
                 name.clone()
             } else {

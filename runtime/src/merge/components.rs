@@ -213,8 +213,9 @@ fn overwritten<H: View>(
     if !is_stored_differently(stage, old, live) {
         return Vec::new();
     }
+    let (schema, ty) = live.component_type().schema();
     match (old.to_value(), new.to_value(), live.to_value()) {
-        (Ok(old), Ok(new), Ok(live)) => conflicts(&old, &new, &live),
+        (Ok(old), Ok(new), Ok(live)) => conflicts(schema, ty, [&old, &new, &live]),
         _ => vec![String::new()],
     }
 }

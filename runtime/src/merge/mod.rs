@@ -23,7 +23,7 @@ pub(crate) use compare::{OwnFields, conflicts};
 pub(crate) use components::{Components, ranked, redirected};
 pub(crate) use components::{copy_components, is_changed, steps_following, steps_to, take_steps};
 pub(crate) use instances::{join_cohort, overwritten_properties, written_properties};
-pub(crate) use lasting::Lasting;
+pub(crate) use lasting::{Lasting, Unforeseen};
 pub(crate) use objects::{Incoming, Side};
 pub(crate) use objects::{merge_objects, merge_records, surviving_rows};
 pub(crate) use order::displaced;

@@ -8,7 +8,7 @@ pub(crate) const OVERWRITTEN: &str = "the game had changed it, and so has the so
 pub(crate) const REMOVED: &str = "the game had changed it, and the source has removed it";
 
 /// Everything that was left out. It displays as one line for each.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 #[must_use = "it lists what was not carried over"]
 pub struct Report {
@@ -17,7 +17,7 @@ pub struct Report {
 }
 
 /// One thing that was left out.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Loss {
     /// The object's GUID; `None` for something that belongs to no object.

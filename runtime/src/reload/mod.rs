@@ -18,13 +18,14 @@ use foldhash::{HashMap, HashSet};
 use crate::spawn;
 use crate::{Error, Host, Loss, Pack, PrefabRef, Report, Stage};
 use follow::follow_source;
+use plans::Before;
 use plans::check_reloaded_keys;
 use plans::decode_reloaded;
 use plans::find_leaving;
 use plans::plan_occurrence;
 
 /// What a hot reload did.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Reloaded {
     /// Loaded scenes and spawned prefabs whose source had changed.
@@ -33,6 +34,9 @@ pub struct Reloaded {
     pub added: usize,
     /// Objects that it despawned.
     pub removed: usize,
+    /// What it could not carry over: changes of the game's that gave way to the source's, and objects
+    /// that it could not tell from their namesakes.
+    pub report: Report,
 }
 
 /// What becomes of the entries of a pack, and of its retired bakes, in a new bake.
@@ -54,8 +58,11 @@ impl Succession {
             for index in 0..old.entries().len() as u32 {
                 let listed = old.listed(index);
                 let successor = new.file().successor(&listed.lasting_name());
-                let is_alike =
-                    |next: &PrefabRef| new.listed(next.index).is_scene() == listed.is_scene();
+                let is_alike = |next: &PrefabRef| {
+                    let earlier = old.file().listings().iter().map(|listing| &*listing.name);
+                    new.listed(next.index).is_scene() == listed.is_scene()
+                        && new.file().is_plainly(next.index, listed.name(), earlier)
+                };
                 if let Some(entry) = successor.filter(is_alike) {
                     let has_changed = !old.file().same_entry(index, new.file(), entry.index);
                     successors.insert(listed.reference().place(), Successor { entry, has_changed });
@@ -83,7 +90,6 @@ pub(crate) fn reload_pack<H: Host>(
 ) -> Result<Reloaded, Error> {
     if old == new || !stage.packs().contains(old) {
         spawn::add_pack(stage, new)?;
-        stage.ledger_mut().reload_report = Report::default();
         return Ok(Reloaded::default());
     }
     spawn::check_pack(stage, new)?;
@@ -130,11 +136,9 @@ fn reload_objects<H: Host>(
     decode_reloaded(stage, &befores, &mut plans, &leaving)?;
 
     // Nothing can fail from here on.
-    let reloaded = Reloaded {
-        updated: plans.len(),
-        added: plans.iter().map(|plan| plan.new_rows().count()).sum(),
-        removed: leaving.len(),
-    };
+    let updated = plans.len();
+    let added = plans.iter().map(|plan| plan.new_rows().count()).sum();
+    keep_spare_arguments(stage, &mut befores);
     let ledger = stage.ledger_mut();
     for before in &befores {
         ledger
@@ -149,8 +153,24 @@ fn reload_objects<H: Host>(
     for plan in plans {
         spawn::recycle(stage, plan);
     }
-    stage.ledger_mut().reload_report = report;
-    Ok(reloaded)
+    Ok(Reloaded {
+        updated,
+        added,
+        removed: leaving.len(),
+        report,
+    })
+}
+
+/// Keeps the arguments whose parameters the new bake lacks, for when the author undoes that.
+fn keep_spare_arguments<H: Host>(stage: &mut Stage<H>, befores: &mut [Before]) {
+    let mut spare = std::mem::take(&mut stage.ledger_mut().saving.spare_arguments);
+    for before in befores {
+        if let Some(root) = before.plan.provenance().root_guid {
+            spare.insert(root, std::mem::take(&mut before.spare_arguments));
+        }
+    }
+    spare.retain(|&root, arguments| !arguments.is_empty() && stage.by_guid(root).is_some());
+    stage.ledger_mut().saving.spare_arguments = spare;
 }
 
 /// Reports, once each, the scenes and prefabs in the world that the new bake has dropped.

@@ -2,7 +2,7 @@
 //! the change can be made. Nothing in the world changes here.
 
 use foldhash::{HashMap, HashSet};
-use scenebake_core::format::{Aspects, Entry, Late};
+use scenebake_core::format::{Aspects, Entry, Late, Properties};
 use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 
@@ -25,6 +25,8 @@ pub(super) struct Before {
     pub aspects: Vec<Aspects>,
     /// By dead handle: the new row of each object that both packs have and this world has never had.
     pub unborn: HashMap<ObjectHandle, Row>,
+    /// The arguments of its spawn for which the new pack has no parameter.
+    pub spare_arguments: Properties,
 }
 
 /// The new plan's placeholders start at `first`.
@@ -55,7 +57,9 @@ pub(super) fn plan_occurrence<H: Host>(
         provenance.scene = stage.scene_of(root);
     }
     let mut plan = Plan::of_listed(&mut stage.ledger_mut().scratch, new, provenance, first)?;
-    plan.repeat_arguments(&occurrence.arguments)?;
+    let spare = &stage.ledger().saving.spare_arguments;
+    let spare = provenance.root_guid.and_then(|root| spare.get(&root));
+    let spare_arguments = plan.repeat_arguments(&occurrence.arguments, spare)?;
     let mut old_rows = match_rows(old.entry(), plan.entry(), provenance.root_guid);
     let mut unborn = HashMap::default();
     let saving = &stage.ledger().saving;
@@ -81,6 +85,7 @@ pub(super) fn plan_occurrence<H: Host>(
         old_rows,
         aspects: Vec::new(),
         unborn,
+        spare_arguments,
     };
     before.aspects = source_changes(stage, &before, &plan, new, report);
     Ok((before, plan))

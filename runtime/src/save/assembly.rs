@@ -43,6 +43,13 @@ impl Assembly {
         })
     }
 
+    /// Gives the next object a component that has been written.
+    pub fn add_encoded(&mut self, component: &'static Registration, bytes: &[u8]) {
+        let column = self.column_of(component);
+        self.tables.column_bytes(column).extend_from_slice(bytes);
+        self.tables.claim_value(column);
+    }
+
     pub fn column_of(&mut self, component: &'static Registration) -> usize {
         if let Some(column) = self.types.iter().position(|&ty| ty == component) {
             return column;

@@ -1,20 +1,21 @@
 //! Takes objects out of a world, for a save or a clone.
 
 use foldhash::{HashMap, HashSet};
-use scenebake_core::codec::PrefabName;
+use scenebake_core::codec::{PrefabName, ReadLinks};
 use scenebake_core::format::{
     EntryInstance, Header, Outside, SaveHead, SavedLoss, SavedObject, SavedScene, SavedState,
-    SnapshotParts,
+    SnapshotParts, Unbound,
 };
 use scenebake_core::index::{InstanceIndex, Row};
 use scenebake_core::rules::Hierarchy;
 
 use super::assembly::Assembly;
 use super::links::CaptureLinks;
-use super::rules::DIVERGED;
 use super::rules::is_saved_type;
+use super::rules::{DIVERGED, UNWATCHED, note_unwatched};
 use super::survey::take_survey;
 use super::survey::{Extent, Follower, Survey};
+use super::unchanged::{LARGE, without_shared_fields};
 use crate::merge::Lasting;
 use crate::query::Occurrence;
 use crate::registry::Registration;
@@ -120,6 +121,7 @@ pub(super) fn capture_surveyed<H: View>(
         head: SaveHead {
             whole: survey.extent == Extent::World,
             is_changes: survey.is_changes,
+            history: Some(std::mem::take(&mut survey.history)),
             ..SaveHead::default()
         },
         state: SavedState::default(),
@@ -155,13 +157,28 @@ impl<'a, H: View> Capture<'a, H> {
             });
         }
         self.head.active_scene = self.survey.scene_number(ledger.scenes.active());
+        let mut described = HashSet::default();
         for (mut occurrence, origin) in self.survey.origins.drain(..) {
+            // A migration has to know how the types of the arguments were defined.
+            let source = occurrence.source();
+            if !occurrence.arguments.is_empty() && described.insert(source.reference()) {
+                let entry = occurrence.entry();
+                for column in &entry.tables.columns {
+                    if let Some(component) = source.pack.bindings()[entry.ty(column.ty).0 as usize]
+                    {
+                        component.describe(&mut self.schema);
+                    }
+                }
+            }
             self.head.origins.push(origin);
             self.state
                 .arguments
                 .push(std::mem::take(&mut occurrence.arguments));
             self.occurrences.push(occurrence);
         }
+        self.state
+            .arguments
+            .append(&mut self.survey.variant_arguments);
     }
 
     fn add_object(&mut self, row: Row) -> Result<(), Error> {
@@ -218,6 +235,12 @@ impl<'a, H: View> Capture<'a, H> {
             }
             self.types.push(component.component_type());
             self.note_divergence(object, row, component);
+            note_unwatched(
+                stage,
+                object,
+                component.component_type(),
+                &mut self.survey.unwatched,
+            );
             self.assembly.copy_component(component, &mut self.links)
         })?;
         let member_of = self.add_instance(stage.instance(object))?;
@@ -254,13 +277,48 @@ impl<'a, H: View> Capture<'a, H> {
         row: Row,
         follower: &mut Follower,
     ) -> Result<(), Error> {
-        for value in &follower.values {
+        let mut values = follower.values.iter();
+        for changed in &follower.changes.components {
+            let base = changed.has_base.then(|| values.next()).flatten();
+            let value = values.next().expect("each change has a value");
             self.note_divergence(object, row, &**value);
-            self.assembly.copy_component(&**value, &mut self.links)?;
+            match base {
+                Some(base) => self.add_difference([&**base, &**value])?,
+                None => self.assembly.copy_component(&**value, &mut self.links)?,
+            }
         }
         if !follower.properties.is_empty() {
             let properties = std::mem::take(&mut follower.properties);
             self.state.changed_properties.push((row, properties));
+        }
+        Ok(())
+    }
+
+    /// Adds a component as its source gave it and as it is.
+    fn add_difference(&mut self, both: [&dyn AnyComponent; 2]) -> Result<(), Error> {
+        let mut encoded = [Vec::new(), Vec::new()];
+        for (component, bytes) in both.iter().zip(&mut encoded) {
+            let mut writer = Writer::new(bytes, &mut self.links);
+            component.write_erased(&mut writer);
+            writer.finish()?;
+        }
+        let component = both[0].component_type();
+        if encoded.iter().all(|bytes| bytes.len() >= LARGE) {
+            let (schema, ty) = component.schema();
+            let links = ReadLinks {
+                rows: self.links.rows.all(),
+                lookup: &Unbound,
+                ..ReadLinks::NONE
+            };
+            encoded = without_shared_fields(
+                &schema.clone().into(),
+                ty,
+                [&encoded[0], &encoded[1]],
+                links,
+            )?;
+        }
+        for bytes in encoded {
+            self.assembly.add_encoded(component, &bytes);
         }
         Ok(())
     }
@@ -410,6 +468,13 @@ impl<'a, H: View> Capture<'a, H> {
     }
 
     fn finish(mut self) -> Result<SnapshotParts, Error> {
+        for component in &self.survey.unwatched {
+            self.head.losses.push(SavedLoss {
+                row: None,
+                component: component.name.to_owned(),
+                problem: UNWATCHED.to_owned(),
+            });
+        }
         let state = self.state.encode(&mut self.links)?;
         let (tables, components) = self.assembly.finish();
 

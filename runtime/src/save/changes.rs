@@ -1,19 +1,21 @@
 //! Saves that hold only what the game did to what was baked.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use foldhash::HashSet;
-use scenebake_core::format::{Aspects, ChangedComponent};
+use scenebake_core::format::{Aspects, ChangedComponent, Late};
 use scenebake_core::rules::Hierarchy;
 
 use super::capture::capture_surveyed;
-use super::places::Places;
-use super::rules::is_saved_type;
+use super::history::{history_of, note_variant};
+use super::rules::{is_saved_type, note_unwatched};
 use super::survey::by_parent;
 use super::survey::take_survey;
 use super::survey::{Extent, Follower, Survey};
 use crate::merge;
-use crate::merge::{Baseline, ranked};
+use crate::merge::{Baseline, Unforeseen, ranked};
+use crate::query::Occurrence;
 use crate::{Error, Host, ObjectHandle, Save, SceneId, Stage};
 
 pub(crate) fn save_changes<H: Host>(stage: &mut Stage<H>) -> Result<Save, Error> {
@@ -36,13 +38,10 @@ pub(crate) fn save_scene_changes<H: Host>(
     {
         return Err(Error::NestedScene);
     }
-    let mut tops = stage.roots();
-    tops.retain(|&top| {
-        !stage.is_persistent(top)
-            && stage
-                .scene_of(top)
-                .is_some_and(|scene| scenes.contains(&scene))
-    });
+    let is_saved = |scene: Option<SceneId>| scene.is_some_and(|scene| scenes.contains(&scene));
+    let mut tops = stage.ledger().objects.of_scenes(&is_saved);
+    tops.retain(|&top| stage.contains(top) && stage.is_top(top) && !stage.is_persistent(top));
+    tops.sort_by_cached_key(|&top| stage.details(top).map(|details| details.order));
     save_changes_of(stage, &tops, Survey::new(Extent::Scenes, scenes))
 }
 
@@ -53,29 +52,54 @@ fn save_changes_of<H: Host>(
 ) -> Result<Save, Error> {
     survey.is_changes = true;
     let mut survey = take_survey(stage, tops, survey)?;
-    for (number, (occurrence, _)) in (0..).zip(&survey.origins) {
-        // What a late reference finds depends on the moment, so whatever it has now is to count as a
-        // change, even nothing. It does not find an object of its own entry, or it would not be late.
-        let own = occurrence
-            .rows()
-            .find_map(|row| stage.existing(occurrence.handle(row)));
-        let mut given = Baseline::of(stage, occurrence, |_, plan| {
-            plan.fill_lates_with(own.unwrap_or(ObjectHandle::DEAD));
+    survey.history = history_of(stage, &survey);
+    let origins = std::mem::take(&mut survey.origins);
+    for (number, (occurrence, _)) in (0..).zip(&origins) {
+        let mut given = Baseline::of(stage, occurrence, |stage, plan| {
+            plan.fill_lates_with(|index, late| {
+                // A scene may come back beside the one that has what it did not find.
+                let waits = survey.extent == Extent::Scenes
+                    && has_found_nothing(stage, occurrence, index, late);
+                (!waits).then(|| Unforeseen::handle(index as u32))
+            });
             Ok(())
         })?;
-        compare_with(
-            stage,
-            &mut given,
-            number,
-            &survey.objects,
-            &mut survey.followers,
-        )?;
+        let arguments = note_variant(&mut survey.history, number, occurrence, &given);
+        survey.variant_arguments.extend(arguments);
+        compare_with(stage, &mut given, number, &mut survey)?;
         given.recycle(stage);
     }
+    survey.origins = origins;
 
     let needed = needed_objects(stage, &survey);
     survey.retain(&needed);
     Save::new(capture_surveyed(stage, survey)?)
+}
+
+/// Whether a late reference was left empty when its holder was made.
+fn has_found_nothing<H: Host>(
+    stage: &Stage<H>,
+    occurrence: &Occurrence,
+    index: usize,
+    late: &Late,
+) -> bool {
+    let Some(holder) = stage
+        .ledger()
+        .objects
+        .row_of(occurrence.handle(late.holder))
+    else {
+        return false;
+    };
+    let source = holder.cohort.provenance().source;
+    let fills = holder.cohort.fills();
+    let is_empty = |range: &Range<usize>| fills.bytes[range.clone()] == [0];
+    source == occurrence.provenance.source
+        && (late.optional || late.search.is_list())
+        && fills
+            .lates
+            .get(index)
+            .and_then(Option::as_ref)
+            .is_some_and(is_empty)
 }
 
 /// Finds the changed components and properties of the objects that follow one origin.
@@ -83,14 +107,14 @@ fn compare_with<H: Host>(
     stage: &Stage<H>,
     given: &mut Baseline,
     origin: u32,
-    objects: &Places,
-    followers: &mut [Option<Follower>],
+    survey: &mut Survey,
 ) -> Result<(), Error> {
     for row in given.rows() {
         let object = given.handle(row);
-        let Some(follower) = objects
+        let Some(follower) = survey
+            .objects
             .get(object)
-            .and_then(|place| followers[place].as_mut())
+            .and_then(|place| survey.followers[place].as_mut())
             .filter(|follower| follower.changes.origin == Some(origin))
         else {
             continue;
@@ -98,6 +122,7 @@ fn compare_with<H: Host>(
 
         let mut bases: BTreeMap<_, _> = ranked(given.take_components(row)).collect();
         for (rank, live) in ranked(merge::copy_components(stage, object)?) {
+            note_unwatched(stage, object, live.component_type(), &mut survey.unwatched);
             let base = bases.remove(&rank);
             let is_changed = base
                 .as_ref()

@@ -3,11 +3,13 @@
 mod assembly;
 mod capture;
 mod changes;
+mod history;
 mod links;
 mod places;
 mod restore;
 mod rules;
 mod survey;
+mod unchanged;
 mod values;
 mod wire;
 

@@ -9,6 +9,24 @@ use crate::{ObjectHandle, Report, Stage, View};
 /// What a report says of a component with `into` whose result the game has changed.
 pub(super) const DIVERGED: &str = "the game has changed what it was converted `into`, and a save holds only what it was converted from";
 
+/// What a report says of such a component if nothing shows whether the game has.
+pub(super) const UNWATCHED: &str = "a save holds only what it was converted from, and without `PartialEq` on what it was converted `into`, a change to that is lost unnoticed";
+
+/// Adds a component's type to a list, once, if it is such a one.
+pub(super) fn note_unwatched<H: View>(
+    stage: &Stage<H>,
+    object: ObjectHandle,
+    component: &'static Registration,
+    unwatched: &mut Vec<&'static Registration>,
+) {
+    if stage.host.has_diverged(object, component).is_none()
+        && is_saved_type(stage, component)
+        && !unwatched.contains(&component)
+    {
+        unwatched.push(component);
+    }
+}
+
 pub(crate) fn is_saved<H: View>(stage: &Stage<H>, object: impl Into<ObjectHandle>) -> bool {
     let object = object.into();
     stage.guid(object).is_some() && !is_kept_out(stage, object)
@@ -49,8 +67,12 @@ pub(crate) fn unsaved<H: View>(stage: &Stage<H>) -> Report {
             let component = component.component_type();
             if !is_saved_type(stage, component) {
                 leave_out(component.name, "it is kept out of saves");
-            } else if stage.host.has_diverged(object, component) == Some(true) {
-                leave_out(component.name, DIVERGED);
+                return;
+            }
+            match stage.host.has_diverged(object, component) {
+                Some(true) => leave_out(component.name, DIVERGED),
+                Some(false) => {}
+                None => leave_out(component.name, UNWATCHED),
             }
         });
         stage.host.each_unsaved(object, &mut leave_out);

@@ -4,15 +4,17 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
-use scenebake_core::format::{Aspects, Changes, Properties, SavedOrigin, Unpinned};
+use scenebake_core::format::{Aspects, Changes, History, Properties, SavedOrigin, Unpinned};
 use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 
+use super::history::nesting_of;
 use super::places::Places;
 use super::rules::is_kept_out;
 use super::rules::keeps_itself_out;
 use crate::merge::{Components, OwnFields, displaced, has_home_in, has_place};
 use crate::query::Occurrence;
+use crate::registry::Registration;
 use crate::state::{Provenance, Scene};
 use crate::{Error, ObjectHandle, SceneId, Stage, View};
 
@@ -37,6 +39,11 @@ pub(super) struct Survey {
     pub origins: Vec<(Occurrence, SavedOrigin)>,
     /// By an object's place, for those that follow a source.
     pub followers: Vec<Option<Follower>>,
+    pub history: History,
+    /// By the history's variants.
+    pub variant_arguments: Vec<Properties>,
+    /// The components with `into` whose changes the host cannot see.
+    pub unwatched: Vec<&'static Registration>,
 }
 
 pub(super) struct Follower {
@@ -63,6 +70,9 @@ impl Survey {
             objects: Places::default(),
             origins: Vec::new(),
             followers: Vec::new(),
+            history: History::default(),
+            variant_arguments: Vec::new(),
+            unwatched: Vec::new(),
         }
     }
 
@@ -195,8 +205,24 @@ fn occurrences_to_save<H: View>(
         .iter()
         .filter_map(|&object| stage.guid(object))
         .collect();
+    let mut sources = HashSet::default();
+    for cohort in &cohorts {
+        sources.extend(cohort.provenance().source);
+        sources.extend(
+            cohort
+                .instances()
+                .origins
+                .iter()
+                .map(|origin| origin.source),
+        );
+    }
+    // The other loaded scenes have no object here, and may be large.
+    let is_concerned = |of: &Provenance| {
+        of.scene.is_none_or(|scene| survey.scenes.contains(&scene))
+            || of.source.is_some_and(|source| sources.contains(&source))
+    };
     let is_wanted = |of: &Provenance| match of.root_guid {
-        _ if survey.is_changes => true,
+        _ if survey.is_changes => is_concerned(of),
         Some(root) => guids.contains(&root),
         // A clone is never compared with its scene.
         None => survey.extent != Extent::Clone,
@@ -273,7 +299,7 @@ fn add_followers<H: View>(
         };
         let changes = Changes {
             origin: Some(survey.origins.len() as u32),
-            aspects: changed_aspects(stage, occurrence, row, scene),
+            aspects: changed_aspects(stage, survey, occurrence, row, scene),
             // Whoever looks at its components says which are gone.
             removed: Vec::new(),
             components: Vec::new(),
@@ -295,6 +321,7 @@ fn add_followers<H: View>(
 /// What the game has changed of a row's object, which a load puts into `scene` by itself.
 fn changed_aspects<H: View>(
     stage: &Stage<H>,
+    survey: &Survey,
     occurrence: &Occurrence,
     row: Row,
     scene: Option<SceneId>,
@@ -305,12 +332,16 @@ fn changed_aspects<H: View>(
     let loaded = scene
         .filter(|_| entry.parent(row).is_none())
         .and_then(|scene| stage.ledger().scenes.get(scene));
+    let (holder, frame) = loaded.and_then(|scene| nesting_of(survey, scene)).unzip();
     let own = OwnFields::of(entry, row)
-        .within(loaded.and_then(Scene::frame))
+        .within(frame.or(loaded.and_then(Scene::frame)))
         .differences_of(stage, object);
     let place = Aspects::PARENT | Aspects::SCENE;
 
-    let given = entry.parent(row).map(|parent| occurrence.handle(parent));
+    let given = entry
+        .parent(row)
+        .map(|parent| occurrence.handle(parent))
+        .or(holder);
     if given.is_none() && occurrence.provenance.root_guid.is_some() {
         // The game has placed a spawned prefab, whose root may still have the prefab's scale.
         own | place | Aspects::TRANSFORM.only_if(row != entry.tables.root)

@@ -10,6 +10,7 @@ use scenebake_core::format::Outside;
 use scenebake_core::schema::{Schema, Type, difference};
 use scenebake_core::value::{Bulk, Dynamic, Fitter, Misfit};
 
+use super::unchanged::lacks_fields;
 use crate::registry::{self, Registration};
 use crate::state::Migration;
 use crate::{AnyComponent, Error, Host, Reader, Stage, TypeIndex, Value, View, Writer};
@@ -163,11 +164,11 @@ impl Fitting<'_> {
         writer: &mut Writer<'_>,
         misfits: &mut Vec<Misfit>,
     ) -> bool {
+        let (schema, ty) = self.ty.component.schema();
         let fallback = self
             .current
-            .filter(|_| !self.ty.always_fits)
+            .filter(|_| !self.ty.always_fits || lacks_fields(schema, ty, self.value))
             .and_then(|current| current.to_value().ok());
-        let (schema, ty) = self.ty.component.schema();
         let check_asset = |source: &AssetSource| host.check_asset(source);
         let mut fitter = Fitter::new(schema, writer);
         fitter.check_asset = &check_asset;
@@ -199,6 +200,24 @@ pub(crate) fn build_component<H: Host>(
         Fitter::write_whole(schema, ty, data, writer).map(|()| true)
     })?;
     Ok(built.expect("a value was written"))
+}
+
+/// Like [`build_component`], but leaves out the keys of maps that name nothing, and returns that
+/// as a loss.
+pub(super) fn build_without_dead_keys<H: Host>(
+    stage: &mut Stage<H>,
+    component: &'static Registration,
+    data: &Value,
+) -> Result<(Box<dyn AnyComponent>, Vec<Misfit>), Error> {
+    let (schema, ty) = component.schema();
+    let mut losses = Vec::new();
+    let built = build_with(stage, component, |_, writer| {
+        let mut fitter = Fitter::new(schema, writer);
+        fitter.write(ty, data, None).map_err(|misfit| *misfit)?;
+        losses = fitter.losses;
+        Ok(true)
+    })?;
+    Ok((built.expect("a value was written"), losses))
 }
 
 /// Makes a component from what fits of a saved value. What does not is added to `misfits`.

@@ -4,9 +4,10 @@ use std::cell::Cell;
 
 use scenebake_core::codec::{Lookup, PrefabName, ReadLinks};
 
+use scenebake_core::schema::Type;
 use scenebake_core::value::Dynamic;
 
-use super::values::build_component;
+use super::values::build_without_dead_keys;
 use crate::merge;
 use crate::merge::{Components, Lasting};
 use crate::{
@@ -224,15 +225,19 @@ fn read_payload<H: Host>(stage: &mut Stage<H>, name: &str, bytes: &[u8]) -> Resu
     };
     let mut reader = Reader::new(bytes, links);
     let (schema, ty) = component.schema();
-    if schema.has_assets() {
-        // Finding references reads the world and making assets changes it, so they take turns.
+    let has_dying_keys = |ty: &Type| matches!(ty, Type::Map(key, _) if !schema.is_plain(*key));
+    // Finding references reads the world and making assets changes it, so they take turns. And all
+    // keys that find nothing would be one key.
+    if schema.has_assets() || schema.types.iter().any(has_dying_keys) {
         let data = Dynamic::new(schema).read(ty, &mut reader).map_err(within)?;
         reader.finish().map_err(within)?;
         let missed = receiver.missed.get();
-        return Ok(Payload::of(
-            build_component(stage, component, &data)?,
-            missed,
-        ));
+        let (built, losses) = build_without_dead_keys(stage, component, &data)?;
+        let mut payload = Payload::of(built, missed);
+        payload.problem = payload
+            .problem
+            .or(losses.into_iter().next().map(|loss| loss.problem));
+        return Ok(payload);
     }
     let value = component.read(&mut reader).map_err(within)?;
     reader.finish().map_err(within)?;

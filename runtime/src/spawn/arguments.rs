@@ -40,18 +40,43 @@ impl Plan {
         Arguments::new(&self.entry, source, &mut self.buffers.fills, fits, accepts)
     }
 
-    /// Gives it those arguments of an earlier spawn that its prefab has parameters for. What they
-    /// refer to may be gone by now.
-    pub(crate) fn repeat_arguments(&mut self, earlier: &Properties) -> Result<(), Error> {
+    /// Gives it those arguments of an earlier spawn that its prefab has parameters for, and returns the
+    /// others. What they refer to may be gone by now. `spare` is what was returned the last time.
+    pub(crate) fn repeat_arguments(
+        &mut self,
+        earlier: &Properties,
+        spare: Option<&Properties>,
+    ) -> Result<Properties, Error> {
         let mut fits = Fits::default();
         let mut arguments = self.arguments(&mut fits, &|_, _| true);
+        let mut unused = Vec::new();
+        for (name, value) in spare.into_iter().flatten() {
+            // A parameter that is back with another type is another parameter.
+            let index = arguments.index_of(name);
+            if index
+                .and_then(|index| arguments.put_value(index, value))
+                .is_err()
+            {
+                unused.push((name.clone(), value.clone()));
+            }
+        }
         for (name, value) in earlier {
-            if let Ok(index) = arguments.index_of(name) {
-                arguments.put_value(index, value)?;
+            match arguments.index_of(name) {
+                Ok(index) => arguments.put_value(index, value)?,
+                Err(_) => unused.push((name.clone(), value.clone())),
             }
         }
         arguments.finish()?;
-        self.fill_open_fields()
+        self.fill_open_fields()?;
+        Ok(unused)
+    }
+
+    /// Blank arguments for the required parameters that none of a save's fits.
+    pub(crate) fn missing_arguments(&mut self, saved: &Properties) -> Properties {
+        let mut fits = Fits::default();
+        let mut arguments = self.arguments(&mut fits, &|_, _| true);
+        arguments.restore(saved);
+        arguments.blanks()
     }
 
     /// Gives it those of a save's arguments that still fit, and returns why the others do not.

@@ -90,13 +90,16 @@ pub(crate) fn bind_lates<H: View>(
 }
 
 impl Plan {
-    /// Has each late reference that can be empty find one object, and the others nothing.
-    pub(crate) fn fill_lates_with(&mut self, object: ObjectHandle) {
+    /// Has each late reference find the object that `target` gives for its number, if it gives one.
+    pub(crate) fn fill_lates_with(
+        &mut self,
+        target: impl Fn(usize, &Late) -> Option<ObjectHandle>,
+    ) {
         for (index, late) in self.entry.tables.lates.iter().enumerate() {
-            let outcome = match (late.search.is_list(), late.optional) {
-                (true, _) => Outcome::List(vec![object]),
-                (false, true) => Outcome::One(object),
-                (false, false) => Outcome::Nothing,
+            let outcome = match target(index, late) {
+                Some(object) if late.search.is_list() => Outcome::List(vec![object]),
+                Some(object) => Outcome::One(object),
+                None => Outcome::Nothing,
             };
             put_fill(&mut self.buffers.fills, index, late, outcome);
         }
@@ -104,9 +107,7 @@ impl Plan {
 
     /// Has each late reference find nothing.
     pub(crate) fn unbind_lates(&mut self) {
-        for (index, late) in self.entry.tables.lates.iter().enumerate() {
-            put_fill(&mut self.buffers.fills, index, late, Outcome::Nothing);
-        }
+        self.fill_lates_with(|_, _| None);
     }
 }
 

@@ -28,7 +28,7 @@ pub(crate) use scenes::{change_scene, load_layer};
 pub use spawned::{Found, Labelled, Labels, Spawned};
 pub(crate) use stream::Streams;
 pub use stream::{Hold, Loading};
-pub(crate) use stream::{advance_streams, start_stream};
+pub(crate) use stream::{advance_streams, cancel_streams, start_stream};
 
 use crate::arguments::Arguments;
 use crate::pack::Listed;

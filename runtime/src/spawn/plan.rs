@@ -1,6 +1,7 @@
 //! One entry on its way into a world: its handles, its decoded components, and where its top
 //! objects go.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -24,8 +25,8 @@ pub struct Plan {
     pub(super) buffers: Box<Buffers>,
     /// The rows whose objects an earlier plan makes, each with its placeholder there.
     pub(super) aliases: Vec<(Row, ObjectHandle)>,
-    /// The new rows that do not take their keys, as a save has others for them.
-    keyless: Vec<Row>,
+    /// The new rows that do not take their keys, as a save has others for them or they are taken.
+    keyless: BTreeSet<Row>,
     /// What a save has to put into the cohort.
     pub(super) instances: InstanceState,
     pub(super) cohort: Option<CohortIndex>,
@@ -217,7 +218,7 @@ impl Plan {
             first,
             buffers,
             aliases: Vec::new(),
-            keyless: Vec::new(),
+            keyless: BTreeSet::new(),
             instances: InstanceState::default(),
             cohort: None,
         }
@@ -362,7 +363,7 @@ impl Plan {
 
     /// Has a new row's object not take its key.
     pub(crate) fn withhold_key(&mut self, row: Row) {
-        self.keyless.push(row);
+        self.keyless.insert(row);
     }
 
     /// The first placeholder of the plan after it. All plans together count against the limit.

@@ -200,7 +200,7 @@ use crate::{Host, View};
 /// A new bake is carried into the running game. A [`PackWatcher`](crate::PackWatcher) does so
 /// whenever `scenebake watch` writes the file.
 ///
-/// - With a pack at hand: [`reload`](Self::reload), [`reload_report`](Self::reload_report).
+/// - With a pack at hand: [`reload`](Self::reload).
 ///
 /// ```no_run
 /// use scenebake::{Pack, PackWatcher, World};

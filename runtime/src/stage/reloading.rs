@@ -1,13 +1,13 @@
 //! Hot reload, and binding late references again.
 
-use crate::{Error, Host, Pack, Reloaded, Report, Stage, View, reload};
+use crate::{Error, Host, Pack, Reloaded, Report, Stage, reload};
 
 impl<H: Host> Stage<H> {
     /// Replaces a pack with a new bake of it, and carries the differences into the running game.
     ///
     /// Objects are matched by GUID, and only what changed in the source is touched. Handles stay
     /// valid; what the game moved, added or despawned stays so. Prefabs that the game spawned
-    /// follow too. What is lost on the way is in [`reload_report`](Self::reload_report).
+    /// follow too. What is lost on the way is in the result's [`report`](Reloaded::report).
     ///
     /// # Errors
     /// The new pack does not fit the game's types, or a change cannot be made. Nothing has changed
@@ -21,13 +21,5 @@ impl<H: Host> Stage<H> {
     /// and still have none.
     pub fn rebind(&mut self) -> Result<Report, Error> {
         reload::rebind(self)
-    }
-}
-
-impl<H: View> Stage<H> {
-    /// What the last [`reload`](Self::reload) could not carry over: changes of the game's that gave
-    /// way to the source's, and objects that it could not tell from their namesakes.
-    pub fn reload_report(&self) -> &Report {
-        &self.ledger().reload_report
     }
 }

@@ -27,7 +27,7 @@ pub(crate) use scenes::{Scene, Scenes};
 pub use scratch::Site;
 pub(crate) use scratch::{Buffers, Fits, Scratch};
 
-use crate::{ObjectHandle, Pack, PrefabRef, Report};
+use crate::{ObjectHandle, Pack, PrefabRef};
 
 /// The bookkeeping of one world: its packs, scenes, keys, GUIDs and instances.
 ///
@@ -45,8 +45,6 @@ pub struct Ledger {
     pub(crate) streams: crate::spawn::Streams,
     /// `None` until the game asks for it.
     pub(crate) names: Option<NameHints>,
-    /// What the last hot reload could not carry over.
-    pub(crate) reload_report: Report,
 }
 
 /// Where lookups by name look from. It has no invariants.

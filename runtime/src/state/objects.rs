@@ -241,6 +241,12 @@ impl Objects {
         &self.cohorts
     }
 
+    /// Whether an object has all its details from its row.
+    pub fn is_as_spawned(&self, object: ObjectHandle) -> bool {
+        self.record(object)
+            .is_some_and(|record| record.state == State::AsSpawned)
+    }
+
     /// Whether the game has said that saves do not hold the object.
     #[inline]
     pub fn is_unsaved(&self, object: ObjectHandle) -> bool {

@@ -2,6 +2,8 @@
 
 use foldhash::{HashMap, HashSet};
 
+use scenebake_core::format::Properties;
+
 use super::Provenance;
 use crate::registry::Registration;
 use crate::{Error, Guid, PrefabRef, Value};
@@ -17,6 +19,8 @@ pub(crate) struct Saving {
     pub markers: Vec<&'static Registration>,
     /// By the name that a type has in saves.
     pub migrations: HashMap<String, Migration>,
+    /// By a spawn's root: the arguments whose parameters a hot reload has taken away.
+    pub spare_arguments: HashMap<Guid, Properties>,
     /// By a scene or a spawn that a save brought: the objects of its source that this world has
     /// never had, and that the game has therefore not despawned. No set is empty.
     unborn: HashMap<(Option<PrefabRef>, Option<Guid>), HashSet<Guid>>,

@@ -4,6 +4,8 @@
 //! - No id is given out twice, and none is [`SceneId::NONE`].
 //! - While a scene is loaded, there is an active one.
 
+use foldhash::HashMap;
+
 use super::Packs;
 use crate::pack::Listed;
 use crate::{Placement, PrefabRef, Transform};
@@ -72,6 +74,8 @@ impl Scene {
 #[derive(Default)]
 pub(crate) struct Scenes {
     loaded: Vec<Scene>,
+    /// Where each is in that list.
+    places: HashMap<SceneId, usize>,
     last_id: u64,
     active: Option<SceneId>,
 }
@@ -83,7 +87,7 @@ impl Scenes {
     }
 
     pub fn get(&self, id: SceneId) -> Option<&Scene> {
-        self.loaded.iter().find(|scene| scene.id == id)
+        Some(&self.loaded[*self.places.get(&id)?])
     }
 
     /// The scene that was loaded from an entry.
@@ -130,10 +134,23 @@ impl Scenes {
     pub fn add(&mut self, scene: Scene) {
         debug_assert!(scene.id != SceneId::NONE);
         self.active.get_or_insert(scene.id);
-        match self.loaded.iter_mut().find(|loaded| loaded.id == scene.id) {
+        let place = *self.places.entry(scene.id).or_insert(self.loaded.len());
+        match self.loaded.get_mut(place) {
             Some(loaded) => *loaded = scene,
             None => self.loaded.push(scene),
         }
+    }
+
+    pub fn set_placement(&mut self, id: SceneId, placement: Placement) {
+        if let Some(&place) = self.places.get(&id) {
+            self.loaded[place].placement = placement;
+        }
+    }
+
+    fn find_places(&mut self) {
+        self.places.clear();
+        self.places
+            .extend(self.loaded.iter().map(|scene| scene.id).zip(0..));
     }
 
     pub fn set_active(&mut self, id: SceneId) {
@@ -144,6 +161,7 @@ impl Scenes {
     /// Drops the other scenes. If the active one goes, the first that stays takes over.
     pub fn retain(&mut self, keep: impl Fn(SceneId) -> bool) {
         self.loaded.retain(|scene| keep(scene.id));
+        self.find_places();
         if !self.active.is_some_and(keep) {
             self.active = self.loaded.first().map(|scene| scene.id);
         }
@@ -155,6 +173,7 @@ impl Scenes {
         self.retain(|id| saved.contains(&Some(id)));
         self.loaded
             .sort_by_key(|scene| saved.iter().position(|&id| id == Some(scene.id)));
+        self.find_places();
     }
 
     /// Lets `follow` change each source.

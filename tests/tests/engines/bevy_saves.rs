@@ -85,8 +85,8 @@ fn a_change_to_what_a_component_became_is_reported() {
         losses(&world.scenes().save().unwrap().report()),
         ["a/Spring/"]
     );
-    world.scenes_mut().reload(&old, &new).unwrap();
-    assert_eq!(losses(world.scenes().reload_report()), ["a/Spring/"]);
+    let reloaded = world.scenes_mut().reload(&old, &new).unwrap();
+    assert_eq!(losses(&reloaded.report), ["a/Spring/"]);
     assert_eq!(world.get::<Joint>(a).unwrap().1, 2.0);
 }
 

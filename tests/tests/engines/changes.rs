@@ -203,9 +203,9 @@ pub fn a_scene_that_was_loaded_elsewhere_is_saved_and_reloaded_there(stage: &mut
     quit_and_update(stage, &second);
     assert!(stage.load(&save).unwrap().is_empty());
     assert_eq!([x_of(stage, "rock"), x_of(stage, "new 2")], [102.0, 100.0]);
-    stage.reload(&second, &third).unwrap();
+    let reloaded = stage.reload(&second, &third).unwrap();
     assert_eq!([x_of(stage, "rock"), x_of(stage, "new 3")], [103.0, 100.0]);
-    assert!(stage.reload_report().is_empty());
+    assert!(reloaded.report.is_empty());
 
     quit_and_update(stage, &third);
     let ship = stage.create("ship");

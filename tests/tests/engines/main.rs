@@ -6,6 +6,7 @@ mod bevy_saves;
 mod bevy_streams;
 mod bevy_systems;
 mod bevy_world;
+mod campaigns;
 mod changes;
 mod conformance;
 mod drops;
@@ -40,6 +41,20 @@ macro_rules! on_every_world {
 
 on_every_world!(
     batches::a_large_scene_is_as_stated_by_every_way,
+    campaigns::a_spawn_of_a_with_follows_only_what_is_plainly_its_edit,
+    campaigns::a_document_that_is_renamed_or_gains_an_id_keeps_its_saves,
+    campaigns::a_new_layer_is_loaded_and_one_that_the_game_unloaded_is_not,
+    campaigns::an_update_reaches_a_scene_under_an_object,
+    campaigns::a_conflict_costs_only_its_key_its_fields_or_its_item,
+    campaigns::maps_and_sets_merge_by_key,
+    campaigns::a_number_beside_a_tile_map_is_saved_without_the_map,
+    campaigns::a_late_reference_is_saved_with_whatever_it_has,
+    campaigns::a_level_that_comes_back_finds_what_it_had_missed,
+    campaigns::saves_of_scenes_apply_in_any_order,
+    campaigns::a_persistent_object_that_died_stays_dead_and_one_that_lives_stays,
+    campaigns::a_load_ends_the_streams_that_were_under_way,
+    campaigns::an_argument_outlives_a_reload_without_its_parameter,
+    campaigns::the_live_keys_of_a_map_cross_the_wire,
     conformance::spawns_what_the_dump_shows,
     conformance::layers_and_late_references_are_as_the_dump_shows,
     conformance::late_references_of_a_lone_prefab_are_as_the_dump_shows,

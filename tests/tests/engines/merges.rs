@@ -50,10 +50,10 @@ pub fn a_passenger_outlives_a_boat_that_the_source_removes(stage: &mut Stage<imp
         .set_parent(at(stage, "cat"), at(stage, "boat"))
         .unwrap();
 
-    stage.reload(&old, &new).unwrap();
+    let reloaded = stage.reload(&old, &new).unwrap();
     assert_eq!(outline(stage), "pier(cat)");
     assert_eq!(world_x(stage, "cat"), 15.0);
-    assert!(stage.reload_report().is_empty());
+    assert!(reloaded.report.is_empty());
 }
 
 pub fn a_reload_wins_a_conflict_and_reports_the_field(stage: &mut Stage<impl Host>) {
@@ -67,10 +67,10 @@ pub fn a_reload_wins_a_conflict_and_reports_the_field(stage: &mut Stage<impl Hos
     write(stage, at(stage, "orc"), health(5, 15));
     despawn(stage, "dead");
 
-    stage.reload(&old, &new).unwrap();
+    let reloaded = stage.reload(&old, &new).unwrap();
     assert_eq!(outline(stage), "orc");
     assert_eq!(read::<Health>(stage, at(stage, "orc")), health(5, 20));
-    assert_eq!(losses(stage.reload_report()), ["orc/Health/max"]);
+    assert_eq!(losses(&reloaded.report), ["orc/Health/max"]);
 }
 
 pub fn a_reload_copes_with_dead_keys_and_keeps_prefab_refs_equal(stage: &mut Stage<impl Host>) {
@@ -98,8 +98,8 @@ pub fn a_scene_follows_its_file_again_after_a_bake_without_it(stage: &mut Stage<
     let without = bake(&[("other", "Scene()")]);
     start(stage, &old);
 
-    stage.reload(&old, &without).unwrap();
-    assert_eq!(losses(stage.reload_report()), ["main//"]);
+    let reloaded = stage.reload(&old, &without).unwrap();
+    assert_eq!(losses(&reloaded.report), ["main//"]);
     stage.reload(&without, &new).unwrap();
     assert_eq!(outline(stage), "new");
     assert!(stage.loaded("main").is_some());
@@ -277,6 +277,6 @@ pub fn a_property_that_both_sides_have_changed_is_reported(stage: &mut Stage<imp
         .set_property(stage.instantiating(unit).unwrap().id(), "team", 9)
         .unwrap();
 
-    stage.reload(&old, &new).unwrap();
-    assert_eq!(losses(stage.reload_report()), ["unit//team"]);
+    let reloaded = stage.reload(&old, &new).unwrap();
+    assert_eq!(losses(&reloaded.report), ["unit//team"]);
 }

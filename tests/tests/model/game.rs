@@ -158,12 +158,11 @@ impl<'a, H: Host> Game<'a, H> {
         let [old, new] =
             [self.version, self.version + 1].map(|version| &self.history.versions[version]);
         let old_level = self.level_version;
-        self.stage.reload(&old.pack, &new.pack).unwrap();
+        let report = self.stage.reload(&old.pack, &new.pack).unwrap().report;
         self.version += 1;
         if new.level.is_some() {
             self.level_version = self.version;
         }
-        let report = self.stage.reload_report().clone();
         assert!(new.level.is_some() || old.level.is_none() || !report.is_empty());
 
         // What a save never had is made by the next change of its source.

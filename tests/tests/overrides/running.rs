@@ -84,8 +84,8 @@ fn arguments_give_own_fields(stage: &mut Stage<impl Host>) {
         (stage.save_changes().unwrap(), 2.0),
         (stage.save().unwrap(), 1.0),
     ];
-    stage.reload(&old, &new).unwrap();
-    assert!(stage.reload_report().is_empty());
+    let reloaded = stage.reload(&old, &new).unwrap();
+    assert!(reloaded.report.is_empty());
     check(stage, 2.0);
     for (save, height) in saves {
         stage.despawn(at(stage, "flag")).unwrap();

@@ -334,6 +334,34 @@ fn a_migration_mends_the_argument_of_a_spawn() {
     );
 }
 
+#[test]
+fn a_migration_sees_an_argument_that_still_fits_if_its_type_has_changed() {
+    let pack = bake(&[(
+        "gun",
+        r#"Prefab(params: {"mode": Required}, root: (components: [Aim(muzzle: "", mode: Param("mode"))]))"#,
+    )]);
+    let mut world = world_of(&pack);
+    world
+        .spawn("gun".with("mode", FireMode::Burst { count: 3 }))
+        .unwrap();
+
+    for save in [world.save().unwrap(), world.save_changes().unwrap()] {
+        let older = renamed(&save, &[("Single", "S1ngle")]);
+        for (save, count) in [(save, 3), (older, 30)] {
+            let mut later = world_of(&pack);
+            later.on_migrate("FireMode", |mode| match mode.to()? {
+                FireMode::Burst { count } => Value::of(&FireMode::Burst { count: count * 10 }),
+                single @ FireMode::Single => Value::of(&single),
+            });
+            assert!(later.load(&save).unwrap().is_empty());
+            let (gun, aim) = later.iter::<Aim>().next().unwrap();
+            let property = later.instantiating(gun).unwrap().property("mode").unwrap();
+            assert_eq!(aim.mode, FireMode::Burst { count });
+            assert_eq!(property, Some(FireMode::Burst { count }));
+        }
+    }
+}
+
 #[derive(SceneComponent)]
 struct Terrain(Box<[[u32; 512]; 512]>);
 

@@ -17,7 +17,7 @@ use super::show::Shower;
 use crate::assets::AssetLinks;
 use crate::codec::differ;
 use crate::schema::Schema;
-use crate::value::{Dynamic, Fitter};
+use crate::value::{Dynamic, Fitter, merge_keyed};
 use crate::{Error, ReadError, Reader, SchemaBuilder, TypeIndex, Value, Writer};
 
 /// A type that is stored by reflection.
@@ -266,7 +266,8 @@ impl ReflectedType {
             is_copying: true,
         };
         let new_data = shower.show(new).expect(DECODED);
-        if !differ(&shower.show(old).expect(DECODED), &new_data) {
+        let old_data = shower.show(old).expect(DECODED);
+        if !differ(&old_data, &new_data) {
             return;
         }
 
@@ -275,6 +276,10 @@ impl ReflectedType {
                 registry: &self.registry,
                 assets: &crate::assets::NoAssets,
             };
+            let is_keyed = matches!(live.reflect_ref(), ReflectRef::Map(_) | ReflectRef::Set(_));
+            let live_data = is_keyed.then(|| shower.show(live).ok()).flatten();
+            let merged = live_data.and_then(|data| merge_keyed(&data, &old_data, &new_data));
+            let new_data = merged.map_or(new_data, |merged| merged.value);
             assert!(builder.apply(live, &new_data).is_ok(), "{DECODED}");
             return;
         };

@@ -86,7 +86,7 @@ pub struct State {
     current_part: Option<ObjectHandle>,
 }
 
-pub(super) fn map_all<Item, Mapped>(
+pub(in crate::format) fn map_all<Item, Mapped>(
     items: Vec<Item>,
     map: impl FnMut(Item) -> Mapped,
 ) -> Vec<Mapped> {
@@ -132,6 +132,7 @@ impl Head {
                 component,
                 problem,
             }),
+            history: None,
         };
         live::SnapshotParts {
             head,

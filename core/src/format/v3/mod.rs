@@ -8,6 +8,7 @@ mod lanes;
 mod live_tables;
 mod looks;
 mod rows;
+mod save;
 mod tables;
 mod terms;
 
@@ -16,5 +17,6 @@ pub use block::Block;
 pub use lanes::Lane;
 pub(super) use rows::{Derivations, Rows, linked};
 pub use rows::{NONE, RowWriter, StoredRow, derivations};
+pub(super) use save::Head;
 pub use tables::{OpenField, StoredBatch, Tables};
 pub use terms::Term;

@@ -5,6 +5,7 @@ use scenebake_core::format::{Entry, Snapshot};
 use scenebake_core::index::Row;
 use scenebake_core::value::Misfit;
 
+use super::matching::Matching;
 use crate::merge::SHIFTED;
 use crate::{Loss, Report, Stage, View};
 
@@ -53,7 +54,8 @@ impl<'a> Losses<'a> {
     }
 
     /// Reports the objects without an `id` whose GUIDs may mean others in today's sources.
-    pub(super) fn of_doubtful_guids(&mut self, stage: &Stage<impl View>, snapshot: &Snapshot) {
+    pub(super) fn of_doubtful_guids(&mut self, stage: &Stage<impl View>, matching: &Matching<'_>) {
+        let snapshot = matching.snapshot;
         let mut followers = vec![Vec::new(); snapshot.head.origins.len()];
         for (row, saved) in snapshot.entry.rows().zip(&snapshot.head.objects) {
             if let Some(changes) = &saved.changes
@@ -63,7 +65,7 @@ impl<'a> Losses<'a> {
             }
         }
 
-        for (origin, followers) in snapshot.head.origins.iter().zip(followers) {
+        for (origin, followers) in matching.origins.all.iter().zip(followers) {
             let source = stage.ledger().packs.recall_source(&origin.source);
             let Some(source) =
                 source.filter(|source| source.pack.file().checksum() != origin.source.checksum)
@@ -83,7 +85,7 @@ impl<'a> Losses<'a> {
 
             for (saved, kin) in followers {
                 if rows
-                    .get(&snapshot.entry.guid(saved, None))
+                    .get(&matching.guids[saved.place()])
                     .is_some_and(|row| has_shifted(row, kin))
                 {
                     self.of_object(Some(saved), SHIFTED);

@@ -2,10 +2,14 @@
 
 use foldhash::{HashMap, HashSet};
 use scenebake_core::codec::{Lookup, PrefabName};
-use scenebake_core::format::{Aspects, Changes, SavedObject, Snapshot};
+use scenebake_core::format::{Aspects, Changes, History, SavedObject, Snapshot};
 use scenebake_core::index::Row;
 
+use scenebake_core::rules::Hierarchy;
+
+use super::origins::Origins;
 use super::{Losses, Mode};
+use crate::merge::Unforeseen;
 use crate::save::rules::is_kept_out;
 use crate::state::Scene;
 use crate::{
@@ -16,6 +20,9 @@ use crate::{
 pub(super) struct Matching<'a> {
     pub snapshot: &'a Snapshot,
     pub mode: Mode,
+    pub origins: Origins,
+    /// By row: the GUID that its object has now.
+    pub guids: Vec<Guid>,
     /// The scene that stands for each saved one, unless the world has none and gets none.
     pub scenes: Vec<Option<SceneId>>,
     /// Those of them that have to be added.
@@ -36,6 +43,8 @@ pub(super) struct Matching<'a> {
     pub untouched: HashSet<ObjectHandle>,
     /// The live objects that go.
     pub leaving: HashSet<ObjectHandle>,
+    /// Those in other scenes that the save takes, with their descendants.
+    arriving: HashSet<ObjectHandle>,
 }
 
 impl<'a> Matching<'a> {
@@ -68,7 +77,11 @@ impl<'a> Matching<'a> {
     /// Where a scene is loaded to, or is about to be.
     pub fn frame(&self, stage: &Stage<impl View>, scene: SceneId) -> Option<Transform> {
         let new = self.new_scenes.iter().find(|new| new.id == scene);
-        new.or(stage.ledger().scenes.get(scene))?.frame()
+        let mut nested = self.origins.nested.iter();
+        match nested.find(|nested| self.scenes[nested.scene as usize] == Some(scene)) {
+            Some(nested) => Some(nested.frame),
+            None => new.or(stage.ledger().scenes.get(scene))?.frame(),
+        }
     }
 
     /// Whether a row has no object and gets none, or has one that stays as it is.
@@ -94,7 +107,69 @@ impl<'a> Matching<'a> {
         let is_inside = |top: crate::state::Details<&str>| {
             !top.persistent && top.scene.is_some() && self.scenes.contains(&top.scene)
         };
-        head.is_changes && !head.whole && !stage.top_details(object).is_some_and(is_inside)
+        let is_arriving = || {
+            !self.arriving.is_empty()
+                && stage
+                    .live()
+                    .lineage(object)
+                    .any(|above| self.arriving.contains(&above))
+        };
+        head.is_changes
+            && !head.whole
+            && !stage.top_details(object).is_some_and(is_inside)
+            && !is_arriving()
+    }
+
+    /// Takes the objects that the game had brought into the saved scenes, and that a later load of their
+    /// own scenes has made again.
+    pub fn claim_arrivals(&mut self, stage: &Stage<impl View>) {
+        let objects = &stage.ledger().objects;
+        let is_as_loaded = |&object: &ObjectHandle| {
+            let Some(made) = objects.row_of(object) else {
+                return false;
+            };
+            let given = made
+                .entry
+                .parent(made.row)
+                .map(|row| made.cohort.handles()[row.place()]);
+            let is_persistent = stage.top_details(object).is_some_and(|top| top.persistent);
+            objects.is_as_spawned(object)
+                && made.cohort.provenance().root_guid.is_none()
+                && made.cohort.provenance().source.is_some()
+                && stage.parent(object) == given
+                && stage.scene_of(object) == made.cohort.provenance().scene
+                && !is_persistent
+        };
+        for row in self
+            .snapshot
+            .entry
+            .rows()
+            .filter(|_| !self.snapshot.head.whole)
+        {
+            let has_moved =
+                |changes: &Changes| changes.aspects.has(Aspects::PARENT | Aspects::SCENE);
+            if self.changes(row).is_some_and(has_moved) {
+                let found = stage.by_guid(self.guids[row.place()]);
+                self.arriving.extend(found.filter(is_as_loaded));
+            }
+        }
+    }
+
+    /// Whether a persistent object had died, and a later load of its scene has made it again.
+    pub fn is_revived(
+        &self,
+        stage: &Stage<impl View>,
+        object: ObjectHandle,
+        scene: Option<SceneId>,
+    ) -> bool {
+        let made = stage.ledger().objects.row_of(object);
+        let has_died = |history: &History| {
+            let mut dead = history.dead_persistent.iter();
+            dead.any(|&guid| Some(self.origins.guid_now(guid)) == stage.guid(object))
+        };
+        scene.is_some()
+            && made.is_some_and(|made| made.cohort.provenance().scene == scene)
+            && self.snapshot.head.history.as_ref().is_some_and(has_died)
     }
 
     /// Gives each row its object, once the sources have been planned.
@@ -102,7 +177,7 @@ impl<'a> Matching<'a> {
         let snapshot = self.snapshot;
         self.handles.reserve_exact(snapshot.entry.rows().len());
         for row in snapshot.entry.rows() {
-            let guid = snapshot.entry.guid(row, None);
+            let guid = self.guids[row.place()];
             let changes = self.changes(row);
             let found = match changes.and_then(|changes| changes.origin) {
                 _ if self.mode == Mode::Clone => None,
@@ -148,7 +223,7 @@ impl<'a> Matching<'a> {
                     .filter(|&object| !self.is_outside(stage, object)),
             );
         } else if self.mode == Mode::Apply && !head.is_changes {
-            let despawned = head.origins.iter().flat_map(|origin| &origin.despawned);
+            let despawned = self.origins.all.iter().flat_map(|origin| &origin.despawned);
             going.extend(despawned.filter_map(|&guid| stage.by_guid(guid)));
         }
 
@@ -185,6 +260,10 @@ pub(super) struct Surviving<'a, H> {
 
 impl<H: View> Lookup for Surviving<'_, H> {
     fn object(&self, guid: Guid) -> Result<ObjectHandle, ReadError> {
+        if let Some(unforeseen) = Unforeseen::with_guid(guid) {
+            return Ok(unforeseen);
+        }
+        let guid = self.matching.origins.guid_now(guid);
         let mut staying = self
             .stage
             .all_with_guid(guid)
@@ -242,9 +321,13 @@ pub(super) fn match_scenes<'a, H: Host>(
         scenes.push(matched);
     }
 
+    let origins = Origins::of(&ledger.packs, head);
+    let guids = snapshot.entry.guids().iter();
     Matching {
         snapshot,
         mode,
+        guids: guids.map(|&guid| origins.guid_now(guid)).collect(),
+        origins,
         scenes,
         new_scenes,
         other_scene: ledger.scenes.active(),
@@ -255,5 +338,6 @@ pub(super) fn match_scenes<'a, H: Host>(
         matched: HashSet::default(),
         untouched: HashSet::default(),
         leaving: HashSet::default(),
+        arriving: HashSet::default(),
     }
 }

@@ -3,6 +3,7 @@
 
 use foldhash::HashSet;
 use scenebake_core::format::{Aspects, SavedState};
+use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 
 use super::matching::Matching;
@@ -14,7 +15,7 @@ use crate::save::rules::is_kept_out;
 use crate::spawn;
 use crate::spawn::Plan;
 use crate::state::Provenance;
-use crate::{Host, ObjectHandle, SceneValue, Stage};
+use crate::{Host, ObjectHandle, Placement, SceneValue, Stage};
 
 /// A restore that is past all that can fail.
 pub(super) struct Restoration<'a> {
@@ -23,6 +24,8 @@ pub(super) struct Restoration<'a> {
     pub plans: Vec<Plan>,
     /// By plan and row.
     pub aspects: Vec<Vec<Aspects>>,
+    /// The rows that do not get their keys, each with the number of its plan.
+    pub keyless: Vec<(usize, Row)>,
     /// Which of the save's origins each one in the cohort of its own plan is.
     pub origin_numbers: Vec<usize>,
     pub state: SavedState,
@@ -32,11 +35,19 @@ pub(super) struct Restoration<'a> {
 
 impl Restoration<'_> {
     pub fn finish<H: Host>(mut self, stage: &mut Stage<H>) -> Restored {
+        if self.matching.mode == Mode::Load && self.matching.snapshot.head.whole {
+            spawn::cancel_streams(stage);
+        }
         for scene in self.matching.new_scenes.drain(..) {
             stage.ledger_mut().scenes.add(scene);
         }
         self.change_ahead(stage);
         spawn::commit_plans(stage, &mut self.plans, |stage, plans| {
+            for &(number, row) in &self.keyless {
+                if let Some(object) = stage.existing(plans[number].handle(row)) {
+                    stage.ledger_mut().set_key(object, "");
+                }
+            }
             records::restore(stage, &self.matching, plans, &self.aspects);
         });
         self.merge_objects(stage);
@@ -90,6 +101,7 @@ impl Restoration<'_> {
         }
         // What a load undoes on its way to the saved state is no loss.
         merge::merge_objects(stage, &incoming, &mut crate::Report::default());
+        nest_scenes(stage, matching, sources, &self.aspects, &mut self.losses);
 
         let aspects = &mut self.aspects[sources.len()];
         if plan.is_all_new() {
@@ -143,7 +155,7 @@ impl Restoration<'_> {
         let origins = &cohort.expect("its plan keeps it open").instances().origins;
         let restored = self.count_restored(stage);
         for (&number, origin) in self.origin_numbers.iter().zip(origins) {
-            let saved = &self.matching.snapshot.head.origins[number];
+            let saved = &self.matching.origins.all[number];
             let source = stage.ledger().packs.source(origin.source);
             let entry = source.and_then(|source| source.entry().ok());
             // The level that a save is applied to has had all its objects.
@@ -209,6 +221,48 @@ impl Restoration<'_> {
             ledger.scenes.restore(&self.matching.scenes, active);
         }
         self.restore_resources(stage);
+    }
+}
+
+/// Puts the top objects of scenes under the objects that those were loaded under, which exist by now.
+/// `resets` is by plan and row.
+fn nest_scenes<H: Host>(
+    stage: &mut Stage<H>,
+    matching: &Matching<'_>,
+    sources: &[Plan],
+    resets: &[Vec<Aspects>],
+    losses: &mut Losses<'_>,
+) {
+    for nested in &matching.origins.nested {
+        let scene = matching.scenes[nested.scene as usize];
+        let is_its = |(plan, _): &(&Plan, _)| scene.is_some() && plan.provenance().scene == scene;
+        let (Some(scene), Some((plan, resets))) = (scene, sources.iter().zip(resets).find(is_its))
+        else {
+            continue;
+        };
+        let parent = stage.by_guid(matching.origins.guid_now(nested.parent));
+        let Some(parent) = parent.filter(|parent| !matching.leaving.contains(parent)) else {
+            let problem = format!(
+                "the object that `{}` was loaded under is gone",
+                plan.entry().name
+            );
+            losses.of_object(None, &problem);
+            continue;
+        };
+
+        let mut placement = Placement::from(nested.frame);
+        placement.parent = Some(parent);
+        stage.ledger_mut().scenes.set_placement(scene, placement);
+        for row in plan.entry().tops() {
+            let object = plan.handle(row);
+            let is_placed = plan.is_new(row) || resets[row.place()].has(Aspects::PARENT);
+            let is_possible = stage.contains(object)
+                && stage.contains(parent)
+                && stage.live().lineage(parent).all(|above| above != object);
+            if is_placed && is_possible {
+                stage.host.set_parent(object, Some(parent));
+            }
+        }
     }
 }
 

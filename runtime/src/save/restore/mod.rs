@@ -3,22 +3,25 @@
 mod ahead;
 mod arguments;
 mod components;
+mod keys;
 mod losses;
 mod matching;
 mod merging;
 mod migrate;
+mod origins;
 mod records;
 mod sources;
 mod state;
 
 use std::mem::take;
 
-use foldhash::HashSet;
+use keys::settle_keys;
 pub(super) use losses::Losses;
 use matching::Matching;
 use merging::Restoration;
 use migrate::Migrated;
-use scenebake_core::format::{Aspects, SavedState, Snapshot};
+use origins::add_new_layers;
+use scenebake_core::format::{SavedState, Snapshot};
 
 use super::capture::capture_part;
 use super::capture::with_members;
@@ -90,28 +93,34 @@ fn restore_snapshot<H: Host>(
 ) -> Result<Restored, Error> {
     let mut losses = Losses::of(snapshot);
     let mut matching = match_scenes(stage, snapshot, mode);
+    if snapshot.head.is_changes {
+        add_new_layers(stage, &mut matching, &mut losses);
+        matching.claim_arrivals(stage);
+    }
     let (sources, mut plans) = plan_sources(stage, &mut matching, &mut losses)?;
     matching.match_rows(stage, &mut losses);
     matching.find_leaving(stage);
     if mode == Mode::Apply || snapshot.head.is_changes {
-        losses.of_doubtful_guids(stage, snapshot);
+        losses.of_doubtful_guids(stage, &matching);
     }
 
     let mut state = read_state(stage, &matching, &mut losses)?;
     for (source, plan) in sources.iter().zip(&mut plans) {
-        for misfit in plan.restore_arguments(&state.arguments[source.origin])? {
+        let arguments = &mut state.arguments[source.origin];
+        arguments.extend(source.blanks.iter().cloned());
+        for misfit in plan.restore_arguments(arguments)? {
             losses.of_object(None, &misfit.to_string());
         }
     }
     let mut origins = Vec::new();
     if !snapshot.head.is_changes {
-        origins = lasting_origins(stage, snapshot, take(&mut state.arguments));
+        origins = lasting_origins(stage, &matching.origins.all, take(&mut state.arguments));
     }
     let (migrated, deferred) = if mode == Mode::Clone {
         let guids = fresh_guids(stage, snapshot, &mut origins)?;
         migrate_entry(stage, &matching, &guids, &mut losses)?
     } else {
-        migrate_entry(stage, &matching, snapshot.entry.guids(), &mut losses)?
+        migrate_entry(stage, &matching, &matching.guids, &mut losses)?
     };
 
     let (origin_numbers, origins) = origins.into_iter().unzip();
@@ -126,7 +135,7 @@ fn restore_snapshot<H: Host>(
             .map(|row| matching.aspects(row))
             .collect(),
     );
-    check_restored_keys(stage, &matching, &plans, &aspects)?;
+    let keyless = settle_keys(stage, &matching, &mut plans, &mut aspects, &mut losses);
     let surroundings = Surroundings {
         is_leaving: &|object| matching.leaving.contains(&object),
         // The save has what each found.
@@ -139,6 +148,7 @@ fn restore_snapshot<H: Host>(
         matching,
         plans,
         aspects,
+        keyless,
         origin_numbers,
         state,
         deferred,
@@ -180,26 +190,4 @@ fn plan_restore<H: Host>(
         plan.set_site(row, site);
     }
     Ok(plan)
-}
-
-fn check_restored_keys<H: Host>(
-    stage: &Stage<H>,
-    matching: &Matching<'_>,
-    plans: &[Plan],
-    aspects: &[Vec<Aspects>],
-) -> Result<(), Error> {
-    // These objects give up the keys that they have, for their saved ones.
-    let mut rekeyed = HashSet::default();
-    let mut claims = Vec::new();
-    for (plan, aspects) in plans.iter().zip(aspects) {
-        claims.extend(plan.new_keys());
-        for (row, aspects) in plan.rows().zip(aspects) {
-            if aspects.has(Aspects::KEY) && !plan.is_new(row) {
-                rekeyed.insert(plan.handle(row));
-                claims.push(plan.entry().key_of(row));
-            }
-        }
-    }
-    let gives_up = |object| rekeyed.contains(&object) || matching.leaving.contains(&object);
-    stage.check_keys(claims.into_iter(), &gives_up)
 }

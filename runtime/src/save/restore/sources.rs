@@ -10,7 +10,7 @@ use super::{Losses, Mode};
 use crate::merge::has_place;
 use crate::save::rules::is_kept_out;
 use crate::spawn;
-use crate::spawn::Plan;
+use crate::spawn::{Decoded, Plan};
 use crate::state::Provenance;
 use crate::{Error, Guid, Host, Loss, Stage};
 
@@ -20,6 +20,8 @@ pub(super) struct Source {
     pub origin: usize,
     /// By row: what is set back to the source's before the save's changes are made.
     pub resets: Vec<Aspects>,
+    /// What stands in for the required arguments that the save lacks.
+    pub blanks: Properties,
 }
 
 /// By GUID: what the save says of one origin's objects. `None` is that it was despawned; else it is
@@ -39,24 +41,39 @@ pub(super) fn plan_sources<H: Host>(
     }
 
     let mut arguments = snapshot.unbound_state()?.arguments;
+    matching
+        .origins
+        .arrange_arguments(&snapshot.head, &mut arguments);
     // What fails here is reported when the state is read with its references.
-    migrate_arguments(stage, &snapshot.head.origins, &mut arguments);
+    let prefabs = matching.origins.all.iter().map(|origin| &origin.source);
+    migrate_arguments(stage, &snapshot.entry.schema, prefabs.zip(&mut arguments));
     let mut seen = HashSet::default();
     for (number, mentions) in find_mentions(stage, matching).iter().enumerate() {
-        let origin = &snapshot.head.origins[number];
-        let mut plan = match plan_source(stage, matching, origin, &arguments[number])? {
-            Ok(plan) => plan,
+        let origin = &matching.origins.all[number];
+        let mut lose = |field: &str, problem: String| {
+            losses.report.losses.push(Loss {
+                guid: origin.root,
+                object: origin.source.name.clone(),
+                field: field.to_owned(),
+                problem,
+                ..Loss::default()
+            });
+        };
+        let (mut plan, blanks) = match plan_source(stage, matching, origin, &arguments[number])? {
+            Ok(planned) => planned,
             Err(problem) => {
-                let object = origin.source.name.clone();
-                losses.report.losses.push(Loss {
-                    guid: origin.root,
-                    object,
-                    problem,
-                    ..Loss::default()
-                });
+                lose("", problem);
                 continue;
             }
         };
+        for (name, blank) in &blanks {
+            lose(
+                name,
+                format!(
+                    "this parameter is required now, and has {blank:?} for want of an argument"
+                ),
+            );
+        }
         let provenance = plan.provenance();
         if !seen.insert((
             provenance.source.map(|source| source.place()),
@@ -75,6 +92,7 @@ pub(super) fn plan_sources<H: Host>(
         sources.push(Source {
             origin: number,
             resets,
+            blanks,
         });
         plans.push(plan);
     }
@@ -85,25 +103,23 @@ pub(super) fn plan_sources<H: Host>(
 fn find_mentions<H: Host>(stage: &Stage<H>, matching: &Matching<'_>) -> Vec<Mentions> {
     let snapshot = matching.snapshot;
     let mut all: Vec<Mentions> = Vec::new();
-    for origin in &snapshot.head.origins {
+    for origin in &matching.origins.all {
         all.push(origin.despawned.iter().map(|&guid| (guid, None)).collect());
     }
     for row in snapshot.entry.rows() {
         if let Some(changes) = matching.changes(row)
             && let Some(origin) = changes.origin
         {
-            all[origin as usize].insert(
-                snapshot.entry.guid(row, None),
-                Some((origin, changes.aspects)),
-            );
+            all[origin as usize]
+                .insert(matching.guids[row.place()], Some((origin, changes.aspects)));
         }
     }
 
     // An update may have moved an object with a UUID from one scene or layer to another.
     let mut homeless = Mentions::default();
-    for (origin, mentions) in snapshot
-        .head
+    for (origin, mentions) in matching
         .origins
+        .all
         .iter()
         .zip(&all)
         .filter(|(origin, _)| origin.root.is_none())
@@ -116,9 +132,9 @@ fn find_mentions<H: Host>(stage: &Stage<H>, matching: &Matching<'_>) -> Vec<Ment
             homeless.extend(mentions.iter().filter(|(guid, _)| !guids.contains(guid)));
         }
     }
-    for (_, mentions) in snapshot
-        .head
+    for (_, mentions) in matching
         .origins
+        .all
         .iter()
         .zip(&mut all)
         .filter(|(origin, _)| origin.root.is_none())
@@ -130,13 +146,13 @@ fn find_mentions<H: Host>(stage: &Stage<H>, matching: &Matching<'_>) -> Vec<Ment
     all
 }
 
-/// A plan in which every row is new, or why there can be none.
+/// A plan in which every row is new, with the blank arguments that it takes, or why there can be none.
 fn plan_source<H: Host>(
     stage: &mut Stage<H>,
     matching: &Matching<'_>,
     origin: &SavedOrigin,
     arguments: &Properties,
-) -> Result<Result<Plan, String>, Error> {
+) -> Result<Result<(Plan, Properties), String>, Error> {
     let ledger = stage.ledger_mut();
     let source = ledger.packs.recall_source(&origin.source);
     let Some(source) = source.filter(|source| source.is_scene() == origin.root.is_none()) else {
@@ -161,10 +177,39 @@ fn plan_source<H: Host>(
         spawn::place_plan(stage, &mut plan, &frame.into())?;
     }
     // They are given again once their references can be followed.
-    Ok(match plan.restore_arguments(arguments) {
-        Ok(_) => Ok(plan),
-        Err(error) => Err(format!("it cannot be spawned again: {error}")),
-    })
+    if plan.restore_arguments(arguments).is_ok() {
+        return Ok(Ok((plan, Vec::new())));
+    }
+    let blanks = plan.missing_arguments(arguments);
+    let arguments = [arguments.as_slice(), &blanks].concat();
+    let given = plan.restore_arguments(&arguments);
+    Ok(
+        match given.and_then(|_| try_out(stage, &plan, &arguments)) {
+            Ok(()) => Ok((plan, blanks)),
+            Err(error) => Err(format!("it cannot be spawned again: {error}")),
+        },
+    )
+}
+
+/// Decodes a copy of a plan, as a type may refuse a blank, which must not cost the whole save.
+fn try_out<H: Host>(
+    stage: &mut Stage<H>,
+    plan: &Plan,
+    arguments: &Properties,
+) -> Result<(), Error> {
+    let ledger = stage.ledger_mut();
+    let source = plan
+        .provenance()
+        .source
+        .and_then(|source| ledger.packs.source(source));
+    let source = source.expect("it was planned from a pack");
+    let mut copy = Plan::of_listed(&mut ledger.scratch, source, *plan.provenance(), 0)?;
+    for row in copy.rows() {
+        copy.keep_gone(row);
+    }
+    copy.restore_arguments(arguments)?;
+    copy.unbind_lates();
+    copy.decode(&mut Decoded::default(), &stage.host.assets())
 }
 
 /// Decides for each row whether its object exists, is made, or stays away, and returns the
@@ -176,7 +221,7 @@ fn fill_plan<H: Host>(
     number: usize,
     mentions: &Mentions,
 ) -> Vec<Aspects> {
-    let origin = &matching.snapshot.head.origins[number];
+    let origin = &matching.origins.all[number];
     let entry = plan.entry().clone();
     let provenance = *plan.provenance();
     let mention = |row| mentions.get(&entry.guid(row, origin.root)).copied();
@@ -203,7 +248,8 @@ fn fill_plan<H: Host>(
         if let Some(&made) = matching.planned.get(&guid).filter(|_| is_shared) {
             plan.alias(row, made);
         } else if let Some(object) = live {
-            let is_untouched = matching.is_outside(stage, object)
+            let is_untouched = (matching.is_outside(stage, object)
+                && !(is_shared && matching.is_revived(stage, object, provenance.scene)))
                 || (saved.is_none() && is_kept_out(stage, object));
             if !is_untouched && !belongs[row.place()] {
                 if origin.is_whole || mention(row).is_some() {

@@ -1,6 +1,6 @@
 //! Reads the part of a save that holds references beside its components.
 
-use scenebake_core::format::{Properties, SavedState, Snapshot};
+use scenebake_core::format::{Properties, SavedOrigin, SavedState, Snapshot};
 
 use super::Losses;
 use super::arguments::migrate_arguments;
@@ -18,6 +18,9 @@ pub(super) fn read_state<H: Host>(
     let snapshot = matching.snapshot;
     let lookup = Surviving { stage, matching };
     let mut state = snapshot.state(&matching.handles, &lookup)?;
+    matching
+        .origins
+        .arrange_arguments(&snapshot.head, &mut state.arguments);
     for (row, parent) in &mut state.parents {
         if *parent != ObjectHandle::LOST || matching.is_ignored(*row) {
             continue;
@@ -55,7 +58,15 @@ pub(super) fn read_state<H: Host>(
             losses.of_property(row, name, problem);
         });
     }
-    for failure in migrate_arguments(stage, &snapshot.head.origins, &mut state.arguments) {
+    let of_spawns = matching.origins.all.iter().map(|origin| &origin.source);
+    let of_instances = snapshot.entry.tables.instances.iter().map(|instance| {
+        let group = &snapshot.entry.tables.groups[instance.group as usize];
+        &snapshot.head.prefabs[group.prefab as usize]
+    });
+    let all = of_spawns
+        .zip(&mut state.arguments)
+        .chain(of_instances.zip(&mut state.properties));
+    for failure in migrate_arguments(stage, &snapshot.entry.schema, all) {
         losses.of_object(None, &failure);
     }
     // A spawn's arguments are its properties too, so a whole save has reported them there.
@@ -72,12 +83,12 @@ pub(super) fn read_state<H: Host>(
 /// The origins that the objects of a whole save can go on following, each with its number.
 pub(super) fn lasting_origins<H: Host>(
     stage: &mut Stage<H>,
-    snapshot: &Snapshot,
+    saved: &[SavedOrigin],
     arguments: Vec<Properties>,
 ) -> Vec<(usize, Origin)> {
     let ledger = stage.ledger_mut();
     let mut origins = Vec::new();
-    for (number, (saved, arguments)) in snapshot.head.origins.iter().zip(arguments).enumerate() {
+    for (number, (saved, arguments)) in saved.iter().zip(arguments).enumerate() {
         let source = ledger.packs.recall_source(&saved.source);
         let Some(source) = source.filter(|source| source.is_scene() == saved.root.is_none()) else {
             continue;

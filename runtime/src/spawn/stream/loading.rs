@@ -60,12 +60,7 @@ impl<Objects: Labelled> Loading<Objects> {
     /// Ends it with an error, unless it is too late for that. Returns whether it did.
     #[doc(hidden)]
     pub fn fail(&self, error: Error) -> bool {
-        let mut state = self.status.lock();
-        let is_open = state.outcome.is_none() && !state.is_arriving;
-        if is_open {
-            state.outcome = Some(Err(error));
-        }
-        is_open
+        self.status.fail(error)
     }
 
     /// How much is done, from 0 to 1. It is 1 only once the scene is there.
@@ -151,6 +146,15 @@ impl Status {
         let mut state = self.lock();
         state.is_arriving = state.is_wanted_now();
         state.is_arriving
+    }
+
+    pub fn fail(&self, error: Error) -> bool {
+        let mut state = self.lock();
+        let is_open = state.outcome.is_none() && !state.is_arriving;
+        if is_open {
+            state.outcome = Some(Err(error));
+        }
+        is_open
     }
 
     /// Takes back a last step that has changed nothing.

@@ -45,6 +45,13 @@ pub(crate) fn start_stream<H: Host, S: Spawnable>(
     Ok(())
 }
 
+/// Ends the streams that are under way. The next steps take back what they have built.
+pub(crate) fn cancel_streams<H: Host>(stage: &mut Stage<H>) {
+    for stream in stage.ledger_mut().streams.iter_mut::<H>() {
+        stream.cancel();
+    }
+}
+
 pub(crate) fn advance_streams<H: Host>(stage: &mut Stage<H>, budget: Duration) {
     if !stage.is_streaming() {
         return;

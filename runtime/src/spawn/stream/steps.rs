@@ -124,6 +124,10 @@ impl<Built: Default + Send + Sync + 'static> Stream<Built> {
         self.status.is_wanted_now()
     }
 
+    pub fn cancel(&self) {
+        self.status.fail(Error::Cancelled);
+    }
+
     /// Does one slice of the work. After a failure, or a panic in the game's code, the next ones
     /// take back what was built.
     pub fn advance<H: Host<Built = Built>>(
