@@ -135,12 +135,6 @@ impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> Components for Hecs<W,
         for component in TYPES.among(entity.component_types()) {
             let identity = component.engines().hecs.identity;
             others.retain(|&ty| ty != identity.stored && ty != identity.inserted);
-            if self.has_diverged(object, component).is_none() {
-                visit(
-                    component.name,
-                    "the type of its `into` has no `PartialEq`, so a change to that is lost unnoticed",
-                );
-            }
         }
         // hecs does not keep the names of types.
         if !others.is_empty() {

@@ -18,10 +18,19 @@ pub(crate) fn rebind<H: Host>(stage: &mut Stage<H>) -> Result<Report, Error> {
         let entry = packs.source(source).and_then(|source| source.entry().ok());
         entry.is_some_and(|entry| !entry.tables.lates.is_empty())
     };
+    let occurrences = stage.occurrences(&|of| of.source.is_some_and(has_lates))?;
+    let lookups = occurrences
+        .iter()
+        .map(|occurrence| occurrence.entry().tables.lates.len())
+        .sum();
+    stage.with_names_indexed(lookups, |stage| rebind_all(stage, &occurrences))
+}
+
+fn rebind_all<H: Host>(stage: &mut Stage<H>, occurrences: &[Occurrence]) -> Result<Report, Error> {
     let mut report = Report::default();
     let mut all_steps = Vec::new();
-    for occurrence in stage.occurrences(&|of| of.source.is_some_and(has_lates))? {
-        let [mut unbound, mut bound] = plan_rebinding(stage, &occurrence, &mut report)?;
+    for occurrence in occurrences {
+        let [mut unbound, mut bound] = plan_rebinding(stage, occurrence, &mut report)?;
         for row in merge::surviving_rows(stage, &bound) {
             let pairs = unbound
                 .take_components(row)

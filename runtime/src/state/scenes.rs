@@ -76,6 +76,8 @@ pub(crate) struct Scenes {
     loaded: Vec<Scene>,
     /// Where each is in that list.
     places: HashMap<SceneId, usize>,
+    /// By the entry of a layer: the places of the scenes that have it, at any depth.
+    listers: HashMap<(u64, u32), Vec<usize>>,
     last_id: u64,
     active: Option<SceneId>,
 }
@@ -113,9 +115,14 @@ impl Scenes {
         let (Some(a), Some(b)) = (self.get(a), self.get(b)) else {
             return false;
         };
-        self.loaded
-            .iter()
-            .any(|scene| scene.includes(a) && scene.includes(b))
+        let listers = a
+            .source
+            .and_then(|source| self.listers.get(&source.place()));
+        let listers = listers
+            .into_iter()
+            .flatten()
+            .map(|&place| &self.loaded[place]);
+        listers.chain([a]).any(|scene| scene.includes(b))
     }
 
     #[inline]
@@ -134,11 +141,12 @@ impl Scenes {
     pub fn add(&mut self, scene: Scene) {
         debug_assert!(scene.id != SceneId::NONE);
         self.active.get_or_insert(scene.id);
-        let place = *self.places.entry(scene.id).or_insert(self.loaded.len());
-        match self.loaded.get_mut(place) {
-            Some(loaded) => *loaded = scene,
-            None => self.loaded.push(scene),
+        if let Some(&place) = self.places.get(&scene.id) {
+            self.loaded[place] = scene;
+            return self.index_all();
         }
+        self.loaded.push(scene);
+        self.index(self.loaded.len() - 1);
     }
 
     pub fn set_placement(&mut self, id: SceneId, placement: Placement) {
@@ -147,10 +155,20 @@ impl Scenes {
         }
     }
 
-    fn find_places(&mut self) {
+    fn index(&mut self, place: usize) {
+        let scene = &self.loaded[place];
+        self.places.insert(scene.id, place);
+        for layer in scene.with_layers.iter().skip(1) {
+            self.listers.entry(layer.place()).or_default().push(place);
+        }
+    }
+
+    fn index_all(&mut self) {
         self.places.clear();
-        self.places
-            .extend(self.loaded.iter().map(|scene| scene.id).zip(0..));
+        self.listers.clear();
+        for place in 0..self.loaded.len() {
+            self.index(place);
+        }
     }
 
     pub fn set_active(&mut self, id: SceneId) {
@@ -161,7 +179,7 @@ impl Scenes {
     /// Drops the other scenes. If the active one goes, the first that stays takes over.
     pub fn retain(&mut self, keep: impl Fn(SceneId) -> bool) {
         self.loaded.retain(|scene| keep(scene.id));
-        self.find_places();
+        self.index_all();
         if !self.active.is_some_and(keep) {
             self.active = self.loaded.first().map(|scene| scene.id);
         }
@@ -173,7 +191,7 @@ impl Scenes {
         self.retain(|id| saved.contains(&Some(id)));
         self.loaded
             .sort_by_key(|scene| saved.iter().position(|&id| id == Some(scene.id)));
-        self.find_places();
+        self.index_all();
     }
 
     /// Lets `follow` change each source.
@@ -194,5 +212,6 @@ impl Scenes {
                 *scene = Scene::of(scene.id, source, scene.placement);
             }
         }
+        self.index_all();
     }
 }

@@ -194,7 +194,8 @@ fn a_hook_may_despawn_its_entity_and_those_that_are_to_come() {
         },
     );
     load(&mut world, &fleet(|_| "KegSource(false)"));
-    assert_eq!(check_and_drop(world), OBJECTS - 2);
+    // A ship with all that is on it, and the hold of another.
+    assert_eq!(check_and_drop(world), OBJECTS - 5);
 }
 
 #[test]

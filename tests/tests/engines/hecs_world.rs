@@ -67,3 +67,16 @@ fn an_index_learns_of_a_name_changed_in_place_at_a_refresh() {
     scenes.on(&mut world).index_names();
     assert_eq!(scenes.view(&world).named("chick").find(), Some(egg));
 }
+
+#[test]
+fn a_save_reports_once_each_conversion_whose_changes_it_cannot_see() {
+    let springs = r#"(name: "a", components: [Spring(to: "", stiffness: 2)]),"#.repeat(2);
+    let (mut world, mut scenes) = (hecs::World::new(), scenebake_hecs::Scenes::default());
+    let stage = &mut scenes.on(&mut world);
+    scenebake_tests::start(stage, &scenebake_tests::level(&springs));
+
+    for save in [stage.save().unwrap(), stage.save_changes().unwrap()] {
+        assert_eq!(scenebake_tests::losses(&save.report()), ["/Spring/"]);
+    }
+    assert_eq!(scenebake_tests::losses(&stage.unsaved()), ["a/Spring/"; 2]);
+}

@@ -403,6 +403,12 @@ impl Filling {
                 siblings.collection_mut_risky().push(entity);
                 _listed = Some(Listed::mark(world, entity));
             } else if !world.entities().contains_spawned(object.parent) {
+                if object.has_new_parent {
+                    // A hook has despawned its parent, which takes all its descendants along.
+                    spawn_if_reserved(world, entity);
+                    world.despawn(entity);
+                    return parts.skip_next(world);
+                }
                 except.push(self.kinds.child_of.id());
             }
         }

@@ -33,6 +33,8 @@ pub(super) struct Object<'a> {
     pub entity: Entity,
     /// A placeholder if it has none.
     pub parent: Entity,
+    /// Whether the same plan makes that.
+    pub has_new_parent: bool,
     pub shape: Shape,
 }
 
@@ -88,7 +90,8 @@ impl Filling {
         let row = stored.row;
         let (parent, _) = plan.place_in_world(stored);
         let parent = parent.map(Entity::from);
-        let is_held = match stored.parent.filter(|&parent| plan.is_new(parent)) {
+        let new_parent = stored.parent.filter(|&parent| plan.is_new(parent));
+        let is_held = match new_parent {
             Some(parent) => self.is_disabled.get(parent.place()) == Some(&true),
             None => parent.is_some_and(|parent| world.get::<Disabled>(parent).is_some()),
         };
@@ -101,6 +104,7 @@ impl Filling {
             stored,
             entity: plan.handle(row).into(),
             parent: parent.unwrap_or(Entity::PLACEHOLDER),
+            has_new_parent: new_parent.is_some(),
             shape: Shape {
                 is_new: plan.is_new(row),
                 has_name: !plan.entry().text(stored.header.name).is_empty(),
