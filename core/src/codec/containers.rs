@@ -249,10 +249,12 @@ macro_rules! map_methods {
             }
             self.retain(|key, _| new.contains_key(key) || !old.contains_key(key));
             for (key, is) in std::mem::take(new) {
-                if old
-                    .get(&key)
-                    .is_none_or(|was| $crate::codec::differ(was, &is))
-                {
+                // Equal keys may differ in what `Eq` does not look at.
+                let has_changed = old.get_key_value(&key).is_none_or(|(old_key, was)| {
+                    $crate::codec::differ(old_key, &key) || $crate::codec::differ(was, &is)
+                });
+                if has_changed {
+                    self.remove(&key);
                     self.insert(key, is);
                 }
             }

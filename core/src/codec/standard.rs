@@ -151,8 +151,13 @@ macro_rules! set_methods {
                 return $crate::codec::replace_if_changed(self, old, new);
             }
             self.retain(|item| new.contains(item) || !old.contains(item));
-            let items = std::mem::take(new).into_iter();
-            self.extend(items.filter(|item| !old.contains(item)));
+            for is in std::mem::take(new) {
+                // Equal items may differ in what `Eq` does not look at.
+                let was = old.get(&is);
+                if was.is_none_or(|was| $crate::codec::differ(was, &is)) {
+                    self.replace(is);
+                }
+            }
         }
     };
 }

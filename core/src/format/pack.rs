@@ -267,10 +267,28 @@ impl PackFile {
         // The id of a `With` is that of its place, where one of another prefab may stand by now.
         let is_it = |listing: &Listing| {
             listing.id == Some(identity)
-                && (!is_inline || Listing::have_one_base(&listing.name, &old.name))
+                && (!is_inline || self.has_base_of(&listing.name, &old.name))
         };
         let moved = self.listings.iter().position(is_it);
         moved.map(|index| self.reference(index as u32)).or(named)
+    }
+
+    /// Whether one of its `With`s has the prefab that one of an old bake had.
+    fn has_base_of(&self, name: &str, old: &str) -> bool {
+        let (Some(is), Some(was)) = (Listing::base_in(name), Listing::base_in(old)) else {
+            return false;
+        };
+        let Some(base) = self.base_of(name) else {
+            return is == was;
+        };
+        match self.base_of(old) {
+            Some(same) => same == base,
+            // A prefab with an id has moved, if nothing else was edited.
+            None => {
+                self.listing(base.index).id.is_some()
+                    && name.replace(is, "") == old.replace(was, "")
+            }
+        }
     }
 
     /// Whether an entry is beyond doubt what the one with an old name has become, if it is that one's
@@ -292,7 +310,7 @@ impl PackFile {
         let are = self
             .listings
             .iter()
-            .filter(|other| Listing::have_one_base(&other.name, old));
+            .filter(|other| Listing::have_one_base(&other.name, name));
         !were.contains(&name.as_str()) && were.len() == are.count()
     }
 
@@ -300,7 +318,7 @@ impl PackFile {
     pub fn base_of(&self, name: &str) -> Option<PrefabRef> {
         let base = Listing::base_in(name)?;
         self.find(base).or_else(|| {
-            let id = Guid::parse(base)?;
+            let id = Guid::parse(base).unwrap_or_else(|| Guid::of_document(base));
             let index = self
                 .listings
                 .iter()

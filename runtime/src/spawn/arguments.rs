@@ -73,6 +73,7 @@ impl Plan {
 
     /// Blank arguments for the required parameters that none of a save's fits.
     pub(crate) fn missing_arguments(&mut self, saved: &Properties) -> Properties {
+        self.buffers.fills.arguments.fill(None);
         let mut fits = Fits::default();
         let mut arguments = self.arguments(&mut fits, &|_, _| true);
         arguments.restore(saved);

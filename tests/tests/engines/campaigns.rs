@@ -1,5 +1,6 @@
 //! Saves of games with several scenes, across updates that move and rename things, in every world.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use scenebake::{Error, Host, ObjectHandle, Pack, Placement, Report, Save, Spawnable, Stage};
@@ -145,6 +146,59 @@ pub fn a_new_layer_is_loaded_and_one_that_the_game_unloaded_is_not(stage: &mut S
     assert_eq!(load_with(stage, &new), Report::default());
     assert_eq!((outline(stage).as_str(), hp(stage, "orc")), ("orc gem", 2));
     assert_eq!(stage.scene_of(at(stage, "orc")), stage.loaded("foes"));
+}
+
+pub fn a_scene_that_was_left_may_become_a_layer(stage: &mut Stage<impl Host>) {
+    let home = (
+        "home",
+        &*scene(r#"(name: "hero", persistent: true, components: [Health(hp: 9)])"#),
+    );
+    start(stage, &bake(&[("main", "Scene()"), home]));
+    let left = stage.load_scene("home").unwrap().scene();
+    stage.unload_scene(left).unwrap();
+    hurt(stage, "hero", 2);
+
+    let update = bake(&[("main", r#"Scene(layers: ["home"])"#), home]);
+    assert_eq!(load_with(stage, &update), Report::default());
+    assert_eq!((outline(stage).as_str(), hp(stage, "hero")), ("hero", 2));
+}
+
+pub fn a_with_follows_its_prefab_when_that_is_renamed(stage: &mut Stage<impl Host>) {
+    let version = |name: &str| {
+        let with = format!(r#"With(prefab: "{name}", args: {{"hp": 5}})"#);
+        let id = r#"Prefab(id: "0b8f6c1e-5a37-4d21-9c40-7e2a1f3b6d55", "#;
+        bake(&[
+            ("limb", "Prefab(root: ())"),
+            (name, &monster("goblin").replace("Prefab(", id)),
+            (
+                "main",
+                &scene(&format!(
+                    r#"(name: "cave", components: [Waves([{with}])]), (name: "hero")"#
+                )),
+            ),
+        ])
+    };
+    start(stage, &version("goblin"));
+    write(
+        stage,
+        at(stage, "hero"),
+        read::<Waves>(stage, at(stage, "cave")),
+    );
+
+    assert_eq!(load_with(stage, &version("imp")), Report::default());
+    let [kept, listed] = ["hero", "cave"].map(|name| read::<Waves>(stage, at(stage, name)).0);
+    assert_eq!(kept, listed);
+}
+
+pub fn a_required_argument_may_have_objects_for_keys(stage: &mut Stage<impl Host>) {
+    let boss = r#"Prefab(params: {"foes": Required}, root: (name: "boss", components: [Threat(Param("foes"))]))"#;
+    let pack = bake(&[("main", &scene(r#"(name: "hero")"#)), ("boss", boss)]);
+    start(stage, &pack);
+    let foes = |stage: &Stage<_>| BTreeMap::from([(at(stage, "hero"), 3u8)]);
+    stage.spawn("boss".with("foes", foes(stage))).unwrap();
+
+    assert_eq!(load_with(stage, &pack), Report::default());
+    assert_eq!(read::<Threat>(stage, at(stage, "boss")).0, foes(stage));
 }
 
 pub fn an_update_reaches_a_scene_under_an_object(stage: &mut Stage<impl Host>) {

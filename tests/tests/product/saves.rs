@@ -362,6 +362,68 @@ fn a_migration_sees_an_argument_that_still_fits_if_its_type_has_changed() {
     }
 }
 
+#[test]
+fn a_migration_sees_a_property_that_the_game_has_set() {
+    let pack = bake(&[(
+        "gun",
+        r#"Prefab(params: {"mode": Single}, root: (components: [Aim(muzzle: "", mode: Param("mode"))]))"#,
+    )]);
+    let mut world = world_of(&pack);
+    let gun = world.spawn("gun").unwrap();
+    world
+        .set_property(world.instantiating(gun).unwrap().id(), "mode", 3)
+        .unwrap();
+
+    let mut later = world_of(&pack);
+    later.on_migrate("FireMode", |count| {
+        Value::of(&FireMode::Burst { count: count.to()? })
+    });
+    assert!(
+        later
+            .load(&world.save_changes().unwrap())
+            .unwrap()
+            .is_empty()
+    );
+    let property = later
+        .instantiating(later.roots()[0])
+        .unwrap()
+        .property("mode");
+    assert_eq!(property.unwrap(), Some(FireMode::Burst { count: 3 }));
+}
+
+#[test]
+fn a_load_restores_the_parts_of_an_item_that_its_set_does_not_compare() {
+    #[derive(SceneValue, Debug)]
+    struct Buff {
+        id: u8,
+        time_left: u8,
+    }
+    impl PartialEq for Buff {
+        fn eq(&self, other: &Self) -> bool {
+            self.id == other.id
+        }
+    }
+    impl Eq for Buff {}
+    impl std::hash::Hash for Buff {
+        fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+            self.id.hash(state);
+        }
+    }
+    #[derive(SceneComponent)]
+    struct Buffs(std::collections::HashSet<Buff>);
+
+    let buffs = |time_left| Buffs([Buff { id: 1, time_left }].into());
+    let mut world = World::new();
+    let hero = world.create("hero");
+    world.add(hero, buffs(9)).unwrap();
+    let save = world.save().unwrap();
+    *world.get_mut(hero).unwrap() = buffs(2);
+
+    assert!(world.load(&save).unwrap().is_empty());
+    let restored = world.get::<Buffs>(hero).unwrap().0.iter().next().unwrap();
+    assert_eq!(restored.time_left, 9);
+}
+
 #[derive(SceneComponent)]
 struct Terrain(Box<[[u32; 512]; 512]>);
 

@@ -1,7 +1,7 @@
 //! What is not carried over from a save.
 
 use foldhash::HashMap;
-use scenebake_core::format::{Entry, Snapshot};
+use scenebake_core::format::{Entry, SavedOrigin, Snapshot};
 use scenebake_core::index::Row;
 use scenebake_core::value::Misfit;
 
@@ -31,6 +31,17 @@ impl<'a> Losses<'a> {
     /// Without a row, the loss is of something that belongs to no object.
     pub(super) fn of_object(&mut self, row: Option<Row>, problem: &str) {
         self.add(row, "", "", problem);
+    }
+
+    /// A loss of a scene or a spawn as a whole, or of a parameter of that.
+    pub(super) fn of_origin(&mut self, origin: &SavedOrigin, parameter: &str, problem: String) {
+        self.report.losses.push(Loss {
+            guid: origin.root,
+            object: origin.source.name.clone(),
+            field: parameter.to_owned(),
+            problem,
+            ..Loss::default()
+        });
     }
 
     pub(super) fn of_property(&mut self, row: Option<Row>, name: &str, problem: &str) {

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use scenebake_core::codec::{Lookup, PrefabName};
-use scenebake_core::format::{Aspects, Changes, History, SavedObject, Snapshot};
+use scenebake_core::format::{Aspects, Changes, SavedObject, Snapshot};
 use scenebake_core::index::Row;
 
 use scenebake_core::rules::Hierarchy;
@@ -163,13 +163,10 @@ impl<'a> Matching<'a> {
         scene: Option<SceneId>,
     ) -> bool {
         let made = stage.ledger().objects.row_of(object);
-        let has_died = |history: &History| {
-            let mut dead = history.dead_persistent.iter();
-            dead.any(|&guid| Some(self.origins.guid_now(guid)) == stage.guid(object))
-        };
+        let has_died = |guid| self.origins.dead_persistent.contains(&guid);
         scene.is_some()
             && made.is_some_and(|made| made.cohort.provenance().scene == scene)
-            && self.snapshot.head.history.as_ref().is_some_and(has_died)
+            && stage.guid(object).is_some_and(has_died)
     }
 
     /// Gives each row its object, once the sources have been planned.

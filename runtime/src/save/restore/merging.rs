@@ -6,6 +6,7 @@ use scenebake_core::format::{Aspects, SavedState};
 use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 
+use super::arguments::migrate_arguments;
 use super::matching::Matching;
 use super::migrate::Deferred;
 use super::{Losses, Mode, Restored, records};
@@ -126,9 +127,16 @@ impl Restoration<'_> {
                 continue;
             }
             properties.map_handles(&mut |handle| Plan::resolve(&self.plans, handle));
-            let instance = stage
-                .instantiating(self.own_plan().handle(row))
-                .map(|instance| instance.id());
+            let instance = stage.instantiating(self.own_plan().handle(row));
+            let prefab = instance
+                .as_ref()
+                .and_then(|instance| instance.group().prefab());
+            let prefab = prefab.and_then(|prefab| stage.ledger().packs.lasting_name(prefab));
+            let saved = &self.matching.snapshot.entry.schema;
+            for failure in migrate_arguments(stage, saved, prefab.iter().zip([&mut properties])) {
+                self.losses.of_object(Some(row), &failure);
+            }
+            let instance = instance.map(|instance| instance.id());
             for (name, value) in properties {
                 if instance
                     .is_none_or(|instance| stage.set_property(instance, &name, value).is_err())

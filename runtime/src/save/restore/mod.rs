@@ -106,11 +106,13 @@ fn restore_snapshot<H: Host>(
 
     let mut state = read_state(stage, &matching, &mut losses)?;
     for (source, plan) in sources.iter().zip(&mut plans) {
-        let arguments = &mut state.arguments[source.origin];
-        arguments.extend(source.blanks.iter().cloned());
-        for misfit in plan.restore_arguments(arguments)? {
-            losses.of_object(None, &misfit.to_string());
-        }
+        let origin = &matching.origins.all[source.origin];
+        source.give_arguments(
+            plan,
+            origin,
+            &mut state.arguments[source.origin],
+            &mut losses,
+        )?;
     }
     let mut origins = Vec::new();
     if !snapshot.head.is_changes {
@@ -128,13 +130,8 @@ fn restore_snapshot<H: Host>(
         stage, &matching, migrated, &mut state, origins,
     )?);
     let mut aspects: Vec<_> = sources.into_iter().map(|source| source.resets).collect();
-    aspects.push(
-        snapshot
-            .entry
-            .rows()
-            .map(|row| matching.aspects(row))
-            .collect(),
-    );
+    let rows = snapshot.entry.rows();
+    aspects.push(rows.map(|row| matching.aspects(row)).collect());
     let keyless = settle_keys(stage, &matching, &mut plans, &mut aspects, &mut losses);
     let surroundings = Surroundings {
         is_leaving: &|object| matching.leaving.contains(&object),

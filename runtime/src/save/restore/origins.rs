@@ -1,6 +1,8 @@
 //! Finds what has become of a save's scenes and prefabs in today's packs.
 
-use foldhash::HashMap;
+use std::collections::VecDeque;
+
+use foldhash::{HashMap, HashSet};
 use scenebake_core::Guid;
 use scenebake_core::codec::PrefabName;
 use scenebake_core::format::{
@@ -20,6 +22,8 @@ pub(super) struct Origins {
     pub all: Vec<SavedOrigin>,
     /// The scenes that were loaded under an object, with the layers that they have gained.
     pub nested: Vec<NestedScene>,
+    /// In a save of scenes: their persistent objects that no longer existed.
+    pub dead_persistent: HashSet<Guid>,
     /// By saved GUID: that which the object has now, if its document has another identity.
     renamed: HashMap<Guid, Guid>,
     /// Those of the save's variants that are spawned from their bases.
@@ -42,6 +46,8 @@ impl Origins {
                     origins.unfolded.push(number);
                 }
             }
+            let dead = history.dead_persistent.iter();
+            origins.dead_persistent = dead.map(|&guid| origins.guid_now(guid)).collect();
         }
 
         let Self { all, renamed, .. } = &mut origins;
@@ -101,6 +107,25 @@ impl Origins {
         true
     }
 
+    /// Makes a new layer an origin, and returns its number. `remnant` is the number that it has if the
+    /// save has objects that had outlived it.
+    fn add_layer(&mut self, source: PrefabName, scene: u32, remnant: Option<usize>) -> usize {
+        let number = remnant.unwrap_or(self.all.len());
+        if remnant.is_none() {
+            self.all.push(SavedOrigin {
+                source,
+                root: None,
+                scene: None,
+                is_whole: false,
+                despawned: Vec::new(),
+                unpinned: Vec::new(),
+            });
+        }
+        let origin = &mut self.all[number];
+        (origin.scene, origin.is_whole) = (Some(scene), true);
+        number
+    }
+
     /// Turns the arguments of a save's state into one list for each origin.
     pub fn arrange_arguments(&self, head: &SaveHead, arguments: &mut Vec<Properties>) {
         let mut of_variants = arguments.split_off(head.origins.len());
@@ -122,81 +147,77 @@ pub(super) fn add_new_layers<H: Host>(
     matching: &mut Matching<'_>,
     losses: &mut Losses<'_>,
 ) {
-    let head = &matching.snapshot.head;
-    // The list grows, as a new layer may have layers.
-    let mut number = 0;
-    while let Some(origin) = matching.origins.all.get(number).cloned() {
-        number += 1;
-        let Some(scene) = origin.scene else {
-            continue;
-        };
-        for layer in unknown_layers(&stage.ledger().packs, matching, &origin.source) {
-            if head.history.is_some() {
-                let source = PrefabName {
-                    checksum: origin.source.checksum,
-                    ..layer
-                };
-                add_layer(stage, matching, scene, source);
-            } else if matching.mode == Mode::Load {
+    let packs = &stage.ledger().packs;
+    let history = matching.snapshot.head.history.as_ref();
+    let place_of = |name| Some(packs.recall_source(name)?.reference().place());
+    let absent = history.iter().flat_map(|history| &history.absent_layers);
+    let mut known: HashSet<_> = absent.filter_map(place_of).collect();
+    // The scenes that were gone, and of which some object was left.
+    let mut remnants = HashMap::default();
+    let mut pending = VecDeque::new();
+    for (number, origin) in matching.origins.all.iter().enumerate() {
+        match (place_of(&origin.source), origin.root, origin.scene) {
+            (Some(place), None, Some(_)) => {
+                known.insert(place);
+                pending.push_back(number);
+            }
+            (Some(place), None, None) => _ = remnants.insert(place, number),
+            _ => {}
+        }
+    }
+
+    while let Some(number) = pending.pop_front() {
+        let origin = &matching.origins.all[number];
+        let owner = origin.scene.expect("it is a loaded scene");
+        for (place, layer) in layers_after_update(&stage.ledger().packs, &origin.source) {
+            if !known.insert(place) {
+                continue;
+            }
+            if history.is_none() {
                 // An older save does not say whether the game had unloaded it.
-                let problem = format!(
-                    "the layer `{}` is not in the save, and so is not loaded",
-                    layer.name
-                );
-                losses.of_object(None, &problem);
+                if matching.mode == Mode::Load {
+                    let name = layer.name;
+                    let problem =
+                        format!("the layer `{name}` is not in the save, and so is not loaded");
+                    losses.of_object(None, &problem);
+                }
+            } else if let Some(scene) = add_scene(stage, matching, owner, &layer) {
+                let remnant = remnants.get(&place).copied();
+                pending.push_back(matching.origins.add_layer(layer, scene, remnant));
             }
         }
     }
 }
 
-/// The layers that a scene lists after an update, and of which the save knows nothing.
-fn unknown_layers(packs: &Packs, matching: &Matching<'_>, scene: &PrefabName) -> Vec<PrefabName> {
+/// The layers of a scene that an update may have changed, each with its place, and named as the save
+/// would have.
+fn layers_after_update(packs: &Packs, scene: &PrefabName) -> Vec<((u64, u32), PrefabName)> {
     let source = packs.recall_source(scene);
     let Some(source) = source.filter(|source| source.pack.file().checksum() != scene.checksum)
     else {
         return Vec::new();
     };
     let file = source.pack.file();
-    let history = matching.snapshot.head.history.iter();
-    let loaded = matching
-        .origins
-        .all
-        .iter()
-        .filter(|origin| origin.scene.is_some());
-    let known = loaded
-        .map(|origin| &origin.source)
-        .chain(history.flat_map(|history| &history.absent_layers));
-
-    let mut layers = file.listing(source.index).layers.clone();
-    layers.retain(|&layer| {
-        let is_it = |name| {
-            packs
-                .recall(name)
-                .is_some_and(|known| known == file.reference(layer))
-        };
-        !known.clone().any(is_it)
-    });
+    let mut layers = Vec::new();
+    for &layer in &file.listing(source.index).layers {
+        let mut name = file.lasting_name(layer);
+        name.checksum = scene.checksum;
+        layers.push((file.reference(layer).place(), name));
+    }
     layers
-        .into_iter()
-        .map(|layer| file.lasting_name(layer))
-        .collect()
 }
 
-/// A new layer goes where the scene that lists it is. `owner` is that one's number in the save.
-fn add_layer<H: Host>(
+/// Gives a new layer a scene, which goes where the scene that lists it is, and returns its number.
+/// `owner` is the number of that other.
+fn add_scene<H: Host>(
     stage: &mut Stage<H>,
     matching: &mut Matching<'_>,
     owner: u32,
-    source: PrefabName,
-) {
-    let Some(owner_id) = matching.scenes[owner as usize] else {
-        return;
-    };
-    let frame = matching.frame(stage, owner_id);
+    layer: &PrefabName,
+) -> Option<u32> {
+    let frame = matching.frame(stage, matching.scenes[owner as usize]?);
     let ledger = stage.ledger_mut();
-    let Some(listed) = ledger.packs.recall_source(&source) else {
-        return;
-    };
+    let listed = ledger.packs.recall_source(layer)?;
     let id = match ledger.scenes.with_source(listed.reference()) {
         Some(loaded) => loaded,
         None if matching.mode == Mode::Load => {
@@ -205,21 +226,14 @@ fn add_layer<H: Host>(
             matching.new_scenes.push(Scene::of(id, listed, placement));
             id
         }
-        None => return,
+        None => return None,
     };
 
     let scene = matching.scenes.len() as u32;
     matching.scenes.push(Some(id));
-    let origins = &mut matching.origins;
-    if let Some(&nested) = origins.nested.iter().find(|nested| nested.scene == owner) {
-        origins.nested.push(NestedScene { scene, ..nested });
+    let nested = &mut matching.origins.nested;
+    if let Some(&around) = nested.iter().find(|nested| nested.scene == owner) {
+        nested.push(NestedScene { scene, ..around });
     }
-    origins.all.push(SavedOrigin {
-        source,
-        root: None,
-        scene: Some(scene),
-        is_whole: true,
-        despawned: Vec::new(),
-        unpinned: Vec::new(),
-    });
+    Some(scene)
 }

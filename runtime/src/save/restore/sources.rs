@@ -12,7 +12,7 @@ use crate::save::rules::is_kept_out;
 use crate::spawn;
 use crate::spawn::{Decoded, Plan};
 use crate::state::Provenance;
-use crate::{Error, Guid, Host, Loss, Stage};
+use crate::{Error, Guid, Host, Stage};
 
 /// What a restore knows of a source, beside its plan.
 pub(super) struct Source {
@@ -20,8 +20,31 @@ pub(super) struct Source {
     pub origin: usize,
     /// By row: what is set back to the source's before the save's changes are made.
     pub resets: Vec<Aspects>,
-    /// What stands in for the required arguments that the save lacks.
-    pub blanks: Properties,
+    /// Whether the save may lack an argument that is required.
+    needs_blanks: bool,
+}
+
+impl Source {
+    /// Gives its plan the saved arguments, once their references can be followed.
+    pub fn give_arguments(
+        &self,
+        plan: &mut Plan,
+        origin: &SavedOrigin,
+        arguments: &mut Properties,
+        losses: &mut Losses<'_>,
+    ) -> Result<(), Error> {
+        if self.needs_blanks {
+            for (name, blank) in plan.missing_arguments(arguments) {
+                let problem = format!("it is required, and has {blank:?} for want of an argument");
+                losses.of_origin(origin, &name, problem);
+                arguments.push((name, blank));
+            }
+        }
+        for misfit in plan.restore_arguments(arguments)? {
+            losses.of_object(None, &misfit.to_string());
+        }
+        Ok(())
+    }
 }
 
 /// By GUID: what the save says of one origin's objects. `None` is that it was despawned; else it is
@@ -50,30 +73,14 @@ pub(super) fn plan_sources<H: Host>(
     let mut seen = HashSet::default();
     for (number, mentions) in find_mentions(stage, matching).iter().enumerate() {
         let origin = &matching.origins.all[number];
-        let mut lose = |field: &str, problem: String| {
-            losses.report.losses.push(Loss {
-                guid: origin.root,
-                object: origin.source.name.clone(),
-                field: field.to_owned(),
-                problem,
-                ..Loss::default()
-            });
-        };
-        let (mut plan, blanks) = match plan_source(stage, matching, origin, &arguments[number])? {
-            Ok(planned) => planned,
-            Err(problem) => {
-                lose("", problem);
-                continue;
-            }
-        };
-        for (name, blank) in &blanks {
-            lose(
-                name,
-                format!(
-                    "this parameter is required now, and has {blank:?} for want of an argument"
-                ),
-            );
-        }
+        let (mut plan, needs_blanks) =
+            match plan_source(stage, matching, origin, &arguments[number])? {
+                Ok(planned) => planned,
+                Err(problem) => {
+                    losses.of_origin(origin, "", problem);
+                    continue;
+                }
+            };
         let provenance = plan.provenance();
         if !seen.insert((
             provenance.source.map(|source| source.place()),
@@ -92,7 +99,7 @@ pub(super) fn plan_sources<H: Host>(
         sources.push(Source {
             origin: number,
             resets,
-            blanks,
+            needs_blanks,
         });
         plans.push(plan);
     }
@@ -146,13 +153,13 @@ fn find_mentions<H: Host>(stage: &Stage<H>, matching: &Matching<'_>) -> Vec<Ment
     all
 }
 
-/// A plan in which every row is new, with the blank arguments that it takes, or why there can be none.
+/// A plan in which every row is new, and whether it took blank arguments, or why there can be none.
 fn plan_source<H: Host>(
     stage: &mut Stage<H>,
     matching: &Matching<'_>,
     origin: &SavedOrigin,
     arguments: &Properties,
-) -> Result<Result<(Plan, Properties), String>, Error> {
+) -> Result<Result<(Plan, bool), String>, Error> {
     let ledger = stage.ledger_mut();
     let source = ledger.packs.recall_source(&origin.source);
     let Some(source) = source.filter(|source| source.is_scene() == origin.root.is_none()) else {
@@ -178,14 +185,14 @@ fn plan_source<H: Host>(
     }
     // They are given again once their references can be followed.
     if plan.restore_arguments(arguments).is_ok() {
-        return Ok(Ok((plan, Vec::new())));
+        return Ok(Ok((plan, false)));
     }
     let blanks = plan.missing_arguments(arguments);
     let arguments = [arguments.as_slice(), &blanks].concat();
     let given = plan.restore_arguments(&arguments);
     Ok(
         match given.and_then(|_| try_out(stage, &plan, &arguments)) {
-            Ok(()) => Ok((plan, blanks)),
+            Ok(()) => Ok((plan, true)),
             Err(error) => Err(format!("it cannot be spawned again: {error}")),
         },
     )

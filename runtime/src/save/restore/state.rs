@@ -58,15 +58,7 @@ pub(super) fn read_state<H: Host>(
             losses.of_property(row, name, problem);
         });
     }
-    let of_spawns = matching.origins.all.iter().map(|origin| &origin.source);
-    let of_instances = snapshot.entry.tables.instances.iter().map(|instance| {
-        let group = &snapshot.entry.tables.groups[instance.group as usize];
-        &snapshot.head.prefabs[group.prefab as usize]
-    });
-    let all = of_spawns
-        .zip(&mut state.arguments)
-        .chain(of_instances.zip(&mut state.properties));
-    for failure in migrate_arguments(stage, &snapshot.entry.schema, all) {
+    for failure in migrate_state(stage, matching, &mut state) {
         losses.of_object(None, &failure);
     }
     // A spawn's arguments are its properties too, so a whole save has reported them there.
@@ -78,6 +70,26 @@ pub(super) fn read_state<H: Host>(
         });
     }
     Ok(state)
+}
+
+/// Migrates the arguments and the properties whose prefabs the save names, and returns what failed.
+fn migrate_state<H: Host>(
+    stage: &Stage<H>,
+    matching: &Matching<'_>,
+    state: &mut SavedState,
+) -> Vec<String> {
+    let Snapshot { head, entry, .. } = matching.snapshot;
+    let of_spawns = matching.origins.all.iter().map(|origin| &origin.source);
+    let of_instances = entry.tables.instances.iter().map(|instance| {
+        let group = &entry.tables.groups[instance.group as usize];
+        &head.prefabs[group.prefab as usize]
+    });
+    let of_groups = state.group_properties.iter_mut();
+    let all = of_spawns
+        .zip(&mut state.arguments)
+        .chain(of_instances.zip(&mut state.properties))
+        .chain(of_groups.map(|(prefab, properties)| (&*prefab, properties)));
+    migrate_arguments(stage, &entry.schema, all)
 }
 
 /// The origins that the objects of a whole save can go on following, each with its number.
