@@ -25,7 +25,7 @@ pub enum AssetSource {
         /// What is written.
         value: Value,
     },
-    /// One that the game made. It is found again only in this process, and while it lives.
+    /// One that the game made. A save holds its content under this token, if reflection can see that.
     Made(Guid),
 }
 
@@ -90,6 +90,29 @@ impl AssetSource {
         }
     }
 
+    /// Visits the token of each asset in a value that the game made.
+    pub fn each_token_in(value: &Value, visit: &mut dyn FnMut(Guid)) {
+        match value {
+            Value::Variant(name, _)
+                if name == "Made"
+                    && let Some(Self::Made(token)) = Self::from_value(value) =>
+            {
+                visit(token)
+            }
+            Value::Some(inner) | Value::Variant(_, inner) => Self::each_token_in(inner, visit),
+            Value::List(items) => items
+                .iter()
+                .for_each(|item| Self::each_token_in(item, visit)),
+            Value::Map(pairs) => pairs
+                .iter()
+                .for_each(|(_, item)| Self::each_token_in(item, visit)),
+            Value::Struct(fields) => fields
+                .iter()
+                .for_each(|(_, field)| Self::each_token_in(field, visit)),
+            _ => {}
+        }
+    }
+
     /// Whether it names an asset that the game made, and that no longer exists.
     pub fn is_gone(&self) -> bool {
         matches!(self, Self::Made(token) if made_asset(*token).is_none())
@@ -122,18 +145,23 @@ struct Note {
     /// Tells it from an earlier asset at its address, and from one in another process.
     check: u64,
     inline: Option<AssetSource>,
+    /// The number of the world that has it, once a save has held it.
+    owner: Option<usize>,
 }
 
 /// By address. A value is written with no world at hand, so the handle alone has to lead to its
 /// source, and an engine's handle has no room for that.
 struct Notes {
     by_address: BTreeMap<usize, Note>,
+    /// The assets that a load has made again, by the tokens that its save has for them.
+    remade: BTreeMap<Guid, Weak<dyn Any + Send + Sync>>,
     /// With more notes than this, those of dead assets are dropped.
     sweep_at: usize,
 }
 
 static NOTES: Mutex<Notes> = Mutex::new(Notes {
     by_address: BTreeMap::new(),
+    remade: BTreeMap::new(),
     sweep_at: 0,
 });
 
@@ -143,6 +171,7 @@ fn with_note<T>(asset: &SharedAsset, use_it: impl FnOnce(usize, &mut Note) -> T)
         notes
             .by_address
             .retain(|_, note| note.asset.strong_count() > 0);
+        notes.remade.retain(|_, asset| asset.strong_count() > 0);
         notes.sweep_at = notes.by_address.len() * 2 + 64;
     }
     let address = Arc::as_ptr(asset).addr();
@@ -150,6 +179,7 @@ fn with_note<T>(asset: &SharedAsset, use_it: impl FnOnce(usize, &mut Note) -> T)
         asset: Arc::downgrade(asset),
         check: RandomState::new().hash_one(address),
         inline: None,
+        owner: None,
     });
     use_it(address, note)
 }
@@ -173,10 +203,29 @@ pub fn token_for(asset: &SharedAsset) -> AssetSource {
     AssetSource::Made(Guid::from_bytes(bits.to_be_bytes()))
 }
 
+/// Notes which world has an asset, as its handle does not say.
+pub fn note_owner(asset: &SharedAsset, world: usize) {
+    with_note(asset, |_, note| note.owner = Some(world));
+}
+
+/// What was [noted](note_owner).
+pub fn owner_of(asset: &SharedAsset) -> Option<usize> {
+    with_note(asset, |_, note| note.owner)
+}
+
+/// Has a token name an asset that was made in place of its own.
+pub fn note_remade(token: Guid, asset: &SharedAsset) {
+    let mut notes = NOTES.lock().unwrap_or_else(PoisonError::into_inner);
+    notes.remade.insert(token, Arc::downgrade(asset));
+}
+
 /// The asset that a [`Made`](AssetSource::Made) names, if it still exists.
 pub fn made_asset(token: Guid) -> Option<SharedAsset> {
     let bits = u128::from_be_bytes(token.to_bytes());
     let notes = NOTES.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(remade) = notes.remade.get(&token).and_then(Weak::upgrade) {
+        return Some(remade);
+    }
     let note = notes.by_address.get(&usize::try_from(bits >> 64).ok()?)?;
     if note.check == bits as u64 {
         note.asset.upgrade()

@@ -108,6 +108,8 @@ pub enum Error {
     WrongType(String),
     /// A scene that was loaded under an object cannot be saved alone.
     NestedScene,
+    /// The save is not one of `save_scene_changes`, which is all that can be remembered.
+    NotASceneSave,
     /// This asset is a scene, where only a prefab will do.
     NotAPrefab(String),
     /// The game has cancelled the load, or its code has panicked in it.
@@ -250,6 +252,9 @@ impl fmt::Display for Error {
             Self::NestedScene => f.write_str(
                 "a scene that was loaded under an object is saved with the scene of that object",
             ),
+            Self::NotASceneSave => {
+                f.write_str("only a save that `save_scene_changes` made can be remembered")
+            }
             Self::Shear => f.write_str("the object cannot keep its world pose there without shear"),
             Self::Engine { component, problem } => {
                 write!(f, "the engine cannot hold `{component}`: {problem}")

@@ -45,6 +45,13 @@ impl ObjectHandle {
         }
     }
 
+    /// The n-th of the handles that stand for objects of scenes which are not loaded. It is like one
+    /// that is [gone](Self::gone), with a number that no entry has.
+    #[doc(hidden)]
+    pub const fn awaited(number: u32) -> Self {
+        Self::gone(u32::MAX / 8 * 5 + number % (1 << 28))
+    }
+
     /// Stands for the n-th object of a spawn until that object has a handle.
     #[doc(hidden)]
     pub const fn placeholder(number: u32) -> Self {

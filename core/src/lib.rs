@@ -39,7 +39,7 @@ pub use value::Value;
 /// What the `SceneValue` derive names.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::codec::{field, replace_if_changed};
+    pub use crate::codec::{DefaultSite, field, replace_if_changed};
     #[cfg(feature = "bevy")]
     pub use crate::engines::bevy::{ReflectedArgument, names as bevy};
     pub use crate::schema::{Body, Definition, Field, Fields, NameRule, Names, Style, Variant};

@@ -5,6 +5,7 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use scenebake_shape::{Body, Field, FieldDefault, Fields, Shape};
 use syn::spanned::Spanned;
+use syn::{Expr, Type};
 
 use crate::expand::{codec_of, forms, pattern};
 
@@ -73,7 +74,7 @@ fn construct(path: &TokenStream, fields: &Fields, has_mask: bool) -> TokenStream
     let stored = fields.stored().enumerate().map(|(bit, field)| {
         let member = &field.member;
         let given = read_field(field);
-        let omitted = own_default(field).unwrap_or_else(|| {
+        let omitted = stored_default(field).unwrap_or_else(|| {
             let codec = codec_of(field);
             quote!(#codec.omitted()?)
         });
@@ -93,7 +94,7 @@ fn read_over_default(fields: &Fields) -> TokenStream {
     let stored = fields.stored().enumerate().map(|(bit, field)| {
         let member = &field.member;
         let given = read_field(field);
-        let omitted = own_default(field).map(|value| quote!(else { __value.#member = #value; }));
+        let omitted = stored_default(field).map(|value| quote!(else { __value.#member = #value; }));
         quote!(if __mask.has(#bit) { __value.#member = #given; } #omitted)
     });
     let skipped = fields.skipped().filter_map(|field| {
@@ -101,9 +102,13 @@ fn read_over_default(fields: &Fields) -> TokenStream {
         let value = own_default(field)?;
         Some(quote!(__value.#member = #value;))
     });
+    let default = computed(
+        &quote!((&&&::scenebake::internal::field::Probe::<Self>::NEW).codec()),
+        &quote!(<Self as ::core::default::Default>::default()),
+    );
     quote!({
         let __mask = __reader.read_mask(#count)?;
-        let mut __value = <Self as ::core::default::Default>::default();
+        let mut __value = #default;
         #(#stored)*
         #(#skipped)*
         __value
@@ -113,6 +118,43 @@ fn read_over_default(fields: &Fields) -> TokenStream {
 fn read_field(field: &Field) -> TokenStream {
     let codec = codec_of(field);
     quote!(#codec.read(__reader)?)
+}
+
+/// Like [`own_default`], for a field that saves hold. Those must know whether it is rolled.
+fn stored_default(field: &Field) -> Option<TokenStream> {
+    let value = own_default(field)?;
+    let is_constant = match &field.default {
+        Some(FieldDefault::Expr(expr)) => matches!(**expr, Expr::Lit(_) | Expr::Path(_)),
+        _ => is_standard(&field.ty),
+    };
+    if is_constant {
+        return Some(value);
+    }
+    let ty = &field.ty;
+    Some(computed(
+        &codec_of(field),
+        &quote!({ let __default: #ty = #value; __default }),
+    ))
+}
+
+/// Whether a type is one of the usual ones, whose `Default` is zero or empty.
+fn is_standard(ty: &Type) -> bool {
+    const NAMES: [&str; 16] = [
+        "bool", "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "f32", "f64",
+        "String", "Vec", "Option", "HashMap",
+    ];
+    let Type::Path(path) = ty else {
+        return false;
+    };
+    let last = path.path.segments.last();
+    last.is_some_and(|last| NAMES.iter().any(|name| last.ident == name))
+}
+
+fn computed(codec: &TokenStream, value: &TokenStream) -> TokenStream {
+    quote!({
+        static __SITE: ::scenebake::internal::DefaultSite = ::scenebake::internal::DefaultSite::new();
+        __reader.computed_default(&__SITE, #codec, || #value)
+    })
 }
 
 /// What `#[bake(default)]` on the field itself gives.

@@ -22,5 +22,5 @@ pub fn size(pack: &Pack, prefab: PrefabRef) -> Result<Size, Error> {
 
 /// Reads a save.
 pub fn save(save: &Save) -> Result<Contents, Error> {
-    inspect::save(save.snapshot())
+    inspect::save(save.snapshot()?)
 }

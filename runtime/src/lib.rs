@@ -32,6 +32,7 @@
 extern crate self as scenebake;
 
 mod arguments;
+mod campaign;
 mod column;
 mod edit;
 mod engines;
@@ -125,7 +126,10 @@ pub mod internal {
     pub use crate::world::{Casts, Implementation};
 
     pub mod engines {
-        pub use crate::engines::{Converted, Direct, IsBevy, IsComparable, NotBevy, NotComparable};
+        pub use crate::engines::{
+            Converted, Direct, IsBevy, IsComparable, IsReversible, NotBevy, NotComparable,
+            NotReversible,
+        };
     }
 
     pub mod inspect {

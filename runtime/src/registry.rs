@@ -2,8 +2,8 @@
 
 use std::any::Any;
 use std::marker::PhantomData;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use crate::column::Column;
 use crate::engines::EngineSupport;
@@ -73,9 +73,8 @@ pub struct Registration {
     /// `None` for a reflected type.
     engines: Option<fn() -> EngineSupport>,
     index: OnceLock<usize>,
-    schema: OnceLock<(Schema, TypeIndex)>,
+    schema: OnceLock<(Arc<Schema>, TypeIndex)>,
     has_references: OnceLock<bool>,
-    is_self_contained: OnceLock<bool>,
 }
 
 impl Registration {
@@ -110,7 +109,6 @@ impl Registration {
             index: OnceLock::new(),
             schema: OnceLock::new(),
             has_references: OnceLock::new(),
-            is_self_contained: OnceLock::new(),
         }
     }
 
@@ -147,27 +145,24 @@ impl Registration {
         self.engines.expect("a derived type")()
     }
 
+    /// Whether an engine holds it as another type, by `into`.
+    pub(crate) fn is_converted(&self) -> bool {
+        self.engines.is_some_and(|engines| engines().is_converted)
+    }
+
     /// The Rust path of the type.
     pub(crate) fn path(&self) -> &'static str {
         self.methods.path()
     }
 
     /// A schema of this type alone, and the type's place in it.
-    pub(crate) fn schema(&self) -> (&Schema, TypeIndex) {
+    pub(crate) fn schema(&self) -> (&Arc<Schema>, TypeIndex) {
         let (schema, ty) = self.schema.get_or_init(|| {
             let mut builder = SchemaBuilder::default();
             let ty = self.describe(&mut builder);
-            (builder.schema, ty)
+            (builder.schema.into(), ty)
         });
         (schema, *ty)
-    }
-
-    /// Whether the bytes of its values say the same in any entry.
-    pub(crate) fn is_self_contained(&self) -> bool {
-        *self.is_self_contained.get_or_init(|| {
-            let (schema, ty) = self.schema();
-            schema.is_self_contained(ty)
-        })
     }
 
     /// Whether a value of the type can hold a reference to an object.
@@ -286,6 +281,7 @@ impl<T: SceneComponent> AnyComponent for T {
         T::registration()
     }
 
+    #[inline]
     fn write_erased(&self, writer: &mut Writer<'_>) {
         self.write(writer);
     }

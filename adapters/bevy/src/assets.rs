@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use bevy_asset::{Asset, AssetServer, Handle, ReflectAsset, UntypedHandle};
+use bevy_asset::{Asset, AssetServer, Handle, ReflectAsset, UntypedAssetId, UntypedHandle};
 use bevy_ecs::prelude::*;
 use bevy_reflect::{Reflect, TypeRegistry};
 use foldhash::HashMap;
@@ -17,6 +17,7 @@ use scenebake_core::engines::bevy::ReflectedType;
 use scenebake_core::format::Outside;
 use scenebake_core::value::Fitter;
 
+use crate::saved_assets::content_of;
 use crate::shapes;
 
 /// Loads the file that an [`AssetPath`] names. scenebake's asset root must be Bevy's.
@@ -49,7 +50,7 @@ fn bevy_path(text: &str) -> bevy_asset::AssetPath<'static> {
 }
 
 /// An inline asset as it is written, in bytes.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct InlineKey(Vec<u8>);
 
 impl InlineKey {
@@ -63,13 +64,29 @@ impl InlineKey {
 #[derive(Resource, Default)]
 pub(crate) struct InlineAssets {
     pub made: HashMap<InlineKey, UntypedHandle>,
+    /// What each had in it when it was made, if a save can hold that.
+    pub written: HashMap<UntypedAssetId, Value>,
+}
+
+/// Notes that an inline asset has just been given what its document writes.
+pub(crate) fn note_written(world: &mut World, handle: &UntypedHandle, source: AssetSource) {
+    note_inline(&shared(handle.clone()), source);
+    if let Some((_, content)) = content_of(world, handle) {
+        world
+            .get_resource_or_init::<InlineAssets>()
+            .written
+            .insert(handle.id(), content);
+    }
 }
 
 /// Lets go of the inline assets that nothing uses.
 pub(crate) fn release_unused(world: &mut World) {
     if let Some(mut inline) = world.get_resource_mut::<InlineAssets>() {
         let is_used = |handle: &UntypedHandle| matches!(handle, UntypedHandle::Strong(shared) if Arc::strong_count(shared) > 1);
-        inline.made.retain(|_, handle| is_used(handle));
+        let InlineAssets { made, written } = &mut *inline;
+        for (_, unused) in made.extract_if(|_, handle| !is_used(handle)) {
+            written.remove(&unused.id());
+        }
     }
 }
 
@@ -90,18 +107,23 @@ pub(crate) struct Content {
 }
 
 impl Content {
-    fn add(self, world: &mut World) -> UntypedHandle {
+    pub fn add(self, world: &mut World) -> UntypedHandle {
         let handle = self.assets.add(world, self.value.as_partial_reflect());
         self.move_in(world, &handle);
         handle
     }
 
-    pub fn replace(self, world: &mut World, handle: &UntypedHandle) {
+    /// Fails if the handle is to another type of asset.
+    pub fn replace(self, world: &mut World, handle: &UntypedHandle) -> Result<(), String> {
+        if self.value.reflect_type_info().type_id() != handle.type_id() {
+            return Err("it has become another type of asset".to_owned());
+        }
         let inserted = self
             .assets
             .insert(world, handle, self.value.as_partial_reflect());
         inserted.expect("a strong handle keeps its place among the assets");
         self.move_in(world, handle);
+        Ok(())
     }
 
     /// Bevy has stored a copy by reflection, which lacks what that cannot see, such as a mesh's vertices.
@@ -122,23 +144,27 @@ impl WorldAssets<'_> {
     ) -> Result<UntypedHandle, String> {
         match source {
             AssetSource::Path(path) => self.load(asset_type, path),
-            AssetSource::Inline { type_path, value } => {
-                let key = InlineKey::of(source);
-                if let Some(made) = self.made(&key) {
-                    return Ok(made);
-                }
-                let content = self.content(type_path, value)?;
-                let world = &mut **self.0.borrow_mut();
-                let handle = content.add(world);
-                note_inline(&shared(handle.clone()), source.clone());
-                let mut inline = world.get_resource_or_init::<InlineAssets>();
-                inline.made.insert(key, handle.clone());
-                Ok(handle)
-            }
-            AssetSource::Uuid(_) | AssetSource::Made(_) => {
-                Err("the asset is not one to load or to make".to_owned())
-            }
+            _ => self.inline(source),
         }
+    }
+
+    pub fn inline(&self, source: &AssetSource) -> Result<UntypedHandle, String> {
+        let AssetSource::Inline { type_path, value } = source else {
+            return Err("the asset is not one to load or to make".to_owned());
+        };
+        let key = InlineKey::of(source);
+        if let Some(made) = self.made(&key) {
+            return Ok(made);
+        }
+        let content = self.content(type_path, value)?;
+        let world = &mut **self.0.borrow_mut();
+        let handle = content.add(world);
+        note_written(world, &handle, source.clone());
+        world
+            .get_resource_or_init::<InlineAssets>()
+            .made
+            .insert(key, handle.clone());
+        Ok(handle)
     }
 
     pub fn made(&self, key: &InlineKey) -> Option<UntypedHandle> {

@@ -1,11 +1,13 @@
-//! Spawning from systems.
+//! Spawning, saving and loading from systems.
+
+use std::path::PathBuf;
 
 use bevy_ecs::prelude::*;
 use scenebake::{Loading, Placement, Spawnable};
 
-use crate::{Streaming, WorldScenes};
+use crate::{Streaming, WorldScenes, save_files};
 
-/// Spawning through `Commands`. A failure goes to Bevy's error handler.
+/// Spawning, saving and loading through `Commands`. A failed spawn goes to Bevy's error handler.
 pub trait CommandsScenes {
     /// Spawns a prefab or loads a scene.
     fn spawn_baked<S: Spawnable + Send>(&mut self, asset: S) {
@@ -47,6 +49,17 @@ pub trait CommandsScenes {
         scene: S,
         how: Streaming,
     ) -> Loading<S::Objects>;
+
+    /// Saves the game's [changes](scenebake::Stage::save_changes), and has another thread write them
+    /// to a file. A [`SaveMessage`](crate::SaveMessage) says what came of it. Like the next two, it takes
+    /// [`ScenebakePlugin`](crate::ScenebakePlugin).
+    fn save_game(&mut self, file: impl Into<PathBuf>);
+
+    /// Like [`save_game`](Self::save_game), for the [settings](crate::SaveRules::save_setting).
+    fn save_settings(&mut self, file: impl Into<PathBuf>);
+
+    /// Has another thread read a save of either kind, and loads that in a later `PreUpdate`.
+    fn load_save(&mut self, file: impl Into<PathBuf>);
 }
 
 impl CommandsScenes for Commands<'_, '_> {
@@ -102,5 +115,26 @@ impl CommandsScenes for Commands<'_, '_> {
             Ok(started?)
         });
         loading
+    }
+
+    fn save_game(&mut self, file: impl Into<PathBuf>) {
+        let file = file.into();
+        self.queue(move |world: &mut World| {
+            let save = world.scenes_mut().save_changes();
+            save_files::write(world, file, save);
+        });
+    }
+
+    fn save_settings(&mut self, file: impl Into<PathBuf>) {
+        let file = file.into();
+        self.queue(move |world: &mut World| {
+            let save = world.scenes().save_settings();
+            save_files::write(world, file, save);
+        });
+    }
+
+    fn load_save(&mut self, file: impl Into<PathBuf>) {
+        let file = file.into();
+        self.queue(move |world: &mut World| save_files::read(world, file));
     }
 }

@@ -1,8 +1,10 @@
-//! Notices that the game has changed what a component with `into` became, which no save can hold.
+//! Notices that the game has changed what a component with `into` became, which a save holds only if
+//! the game says how to convert that back.
 
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
+use scenebake::AnyComponent;
 use scenebake::host::Registration;
 use scenebake::host::engines::Identity;
 
@@ -15,7 +17,8 @@ fn watched_by_ticks(component: &Registration) -> Option<Identity> {
         .reflected()
         .is_none()
         .then(|| component.engines())?;
-    (support.is_converted && support.converts_to.is_none()).then_some(support.bevy?.identity)
+    (support.is_converted && support.converts_to.is_none() && support.converts_back.is_none())
+        .then_some(support.bevy?.identity)
 }
 
 pub(crate) fn has_diverged(world: &World, entity: EntityRef<'_>, component: &Registration) -> bool {
@@ -35,12 +38,32 @@ pub(crate) fn has_diverged(world: &World, entity: EntityRef<'_>, component: &Reg
             .is_none()
             .then(|| component.engines())?;
         let bevy = support.bevy?;
-        Some(support.converts_to?(
-            (bevy.get)(entity)?,
-            (bevy.inserted)(entity)?,
-        ))
+        support.has_diverged((bevy.get)(entity)?, (bevy.inserted)(entity)?)
     };
-    compared() == Some(false)
+    compared() == Some(true)
+}
+
+/// What converting a derived component back gives, if the game has changed what that became.
+pub(crate) fn converted_back(
+    entity: EntityRef<'_>,
+    component: &Registration,
+) -> Option<Box<dyn AnyComponent>> {
+    let support = component.engines();
+    let (back, bevy) = (support.converts_back?, support.bevy?);
+    back((bevy.get)(entity)?, (bevy.inserted)(entity)?)
+}
+
+/// Visits a derived component as the game has left it, if the entity has it.
+pub(crate) fn visit_current(
+    entity: EntityRef<'_>,
+    component: &Registration,
+    visit: &mut dyn FnMut(&dyn AnyComponent),
+) {
+    let newer = converted_back(entity, component);
+    let stored = || (component.engines().bevy?.get)(entity);
+    if let Some(value) = newer.as_deref().or_else(stored) {
+        visit(value);
+    }
 }
 
 /// Is called after components of these types were converted, so that a change which follows at

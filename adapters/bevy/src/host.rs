@@ -10,18 +10,20 @@ use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
 use foldhash::HashMap;
 use scenebake::host::engines::{self, ChildLists, Edit, Identity, StoredTypes};
-use scenebake::host::{AssetLinks, AssetSource, Ledger, Registration, Visitor};
+use scenebake::host::{
+    AssetLinks, AssetSource, Ledger, Outline, Registration, SavedAsset, SharedAsset, Visitor,
+};
 use scenebake::host::{
     Assets, AssetsMut, Components, ComponentsMut, Resources, ResourcesMut, Tree, TreeMut,
 };
-use scenebake::{AnyComponent, Error, ObjectHandle, Pack, Stage};
+use scenebake::{AnyComponent, Error, Guid, ObjectHandle, Pack, Stage};
 
 use crate::activity::{self, InactiveAncestor};
 use crate::assets::{self, WorldAssets};
 use crate::insert::Filling;
 use crate::insert::gate::Gate;
 use crate::reflected::{ReflectedComponent, Reflection};
-use crate::{converted, names, reflected, required, saving};
+use crate::{columns, converted, names, reflected, relationships, required, saved_assets, saving};
 
 /// Bevy's world, lent to a [`Stage`].
 pub struct Bevy<W> {
@@ -180,15 +182,32 @@ impl<W: Deref<Target = World>> Components for Bevy<W> {
             .filter_map(|id| self.world.components().get_info(id)?.type_id());
         let derived = DERIVED.among(types);
         for component in &derived {
-            if let Some(support) = component.engines().bevy
-                && let Some(value) = (support.get)(entity)
-            {
-                visit(value);
-            }
+            converted::visit_current(entity, component, visit);
         }
         for copy in reflected::copies(&self.world, entity, &derived) {
             visit(&*copy);
         }
+    }
+
+    fn each_outline(&self, objects: &[ObjectHandle], visit: impl FnMut(usize, Outline<'_>)) {
+        columns::each_outline(&self.world, objects, visit);
+    }
+
+    fn each_value(
+        &self,
+        component: &'static Registration,
+        objects: impl Iterator<Item = ObjectHandle>,
+        visit: impl FnMut(Option<&dyn AnyComponent>),
+    ) {
+        columns::each_value(&self.world, component, objects, visit);
+    }
+
+    fn each_referring(&self, visit: &mut dyn FnMut(ObjectHandle, &dyn AnyComponent)) {
+        columns::each_referring(&self.world, visit);
+    }
+
+    fn each_relationship(&self, visit: &mut dyn FnMut(&'static Registration, &[ObjectHandle])) {
+        relationships::each(&self.world, visit);
     }
 
     fn reflected(&self, name: &str) -> Option<&'static Registration> {
@@ -216,6 +235,10 @@ impl<W: Deref<Target = World>> Resources for Bevy<W> {
         saving::each_resource(&self.world, visit);
     }
 
+    fn each_setting(&self, visit: &mut dyn FnMut(&dyn AnyComponent)) {
+        saving::each_setting(&self.world, visit);
+    }
+
     fn absent_resources(&self) -> Vec<String> {
         saving::absent_resources(&self.world)
     }
@@ -224,6 +247,10 @@ impl<W: Deref<Target = World>> Resources for Bevy<W> {
 impl<W: Deref<Target = World>> Assets for Bevy<W> {
     fn check_asset(&self, source: &AssetSource) -> Result<(), Error> {
         assets::check(&self.world, source)
+    }
+
+    fn saved_assets(&self, made: &[Guid]) -> Vec<SavedAsset> {
+        saved_assets::collect(&self.world, made)
     }
 }
 
@@ -368,6 +395,7 @@ impl ComponentsMut for Bevy<&mut World> {
         component: Box<dyn AnyComponent>,
     ) {
         let ty = component.component_type();
+        let _making = stage.host.ledger().maker().enter(object);
         if ty.reflected().is_some() {
             stage
                 .host
@@ -406,7 +434,13 @@ impl ComponentsMut for Bevy<&mut World> {
         edit: Edit<'_>,
     ) {
         if let Some(support) = component.engines().bevy {
-            self.with(object, |entity| (support.edit)(entity, edit));
+            self.with(object, |entity| {
+                let mut newer = converted::converted_back(entity.as_readonly(), component);
+                (support.edit)(entity, &mut |value| {
+                    engines::catch_up(value, newer.take());
+                    edit(value);
+                });
+            });
         }
     }
 
@@ -465,6 +499,14 @@ impl AssetsMut for Bevy<&mut World> {
 
     fn assets(&mut self) -> impl AssetLinks {
         WorldAssets((&mut *self.world).into())
+    }
+
+    fn remake_asset(&mut self, asset: &SavedAsset) -> Result<SharedAsset, String> {
+        saved_assets::remake(self.world, asset)
+    }
+
+    fn reset_assets(&mut self, saved: &[SavedAsset]) {
+        saved_assets::reset(self.world, saved);
     }
 
     fn begin_reload(&mut self, old: &Pack, new: &Pack) -> Result<(), Error> {

@@ -113,6 +113,11 @@ impl<'w, 's> Scenes<'w, 's> {
         self.stage.scene_of(object)
     }
 
+    /// See [`Stage::is_restored`].
+    pub fn is_restored(&self, object: impl Into<ObjectHandle>) -> bool {
+        self.stage.is_restored(object)
+    }
+
     /// A scene, if it is loaded.
     pub fn loaded(&self, scene: impl Spawnable) -> Option<SceneId> {
         self.stage.loaded(scene)

@@ -10,7 +10,9 @@ use scenebake::{Error, Pack, PackWatcher, Reloaded};
 
 use crate::insert::gate;
 use crate::pack_asset::{PackAsset, PackLoader};
-use crate::{Arriving, StreamBudget, WorldScenes, activity, export, names, stream};
+use crate::{
+    Arriving, SaveMessage, StreamBudget, WorldScenes, activity, export, names, save_files, stream,
+};
 
 /// Adds packs to the world: those given here at once, and `.pack` assets as they load. Add it after
 /// `AssetPlugin`.
@@ -73,8 +75,17 @@ impl ScenebakePlugin {
 impl Plugin for ScenebakePlugin {
     fn build(&self, app: &mut App) {
         app.add_message::<PackMessage>()
+            .add_message::<SaveMessage>()
             .init_resource::<StreamBudget>()
-            .add_systems(PreUpdate, stream::advance);
+            .add_systems(
+                PreUpdate,
+                (
+                    save_files::finish_errands,
+                    stream::advance,
+                    save_files::report_returns,
+                )
+                    .chain(),
+            );
         // The game may make a hierarchy of its own before it spawns anything of ours.
         gate::is_in_place(app.world_mut());
         if self.has_gradual_streams {

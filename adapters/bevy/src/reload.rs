@@ -6,11 +6,11 @@ use bevy_asset::UntypedHandle;
 use bevy_ecs::prelude::*;
 use foldhash::{HashMap, HashSet};
 use scenebake::{Error, Guid, Pack};
-use scenebake_core::assets::{AssetSource, note_inline};
+use scenebake_core::assets::AssetSource;
 use scenebake_core::inspect::each_reflected;
 
 use crate::WorldScenes;
-use crate::assets::{Content, InlineAssets, InlineKey, WorldAssets, shared};
+use crate::assets::{Content, InlineAssets, InlineKey, WorldAssets, note_written};
 
 /// Where a document writes an inline asset.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -130,8 +130,10 @@ pub(crate) fn end(world: &mut World, has_succeeded: bool) {
         };
         world.resource_mut::<InlineAssets>().made.remove(&outdated);
         if has_succeeded {
-            content.replace(world, &handle);
-            note_inline(&shared(handle), new);
+            content
+                .replace(world, &handle)
+                .expect("its type was compared");
+            note_written(world, &handle, new);
         }
     }
 }

@@ -25,6 +25,12 @@ pub trait SaveRules {
         &mut self,
     ) -> &mut Self;
 
+    /// Makes a resource a setting, which [`save_settings`](scenebake::Stage::save_settings) holds and
+    /// no other save does.
+    fn save_setting<R: Resource + FromReflect + TypePath + GetTypeRegistration>(
+        &mut self,
+    ) -> &mut Self;
+
     /// Has saves and clones hold a component that code has inserted. They hold derived ones, and
     /// those that a document states, anyway.
     fn save_component<C: Component + FromReflect + TypePath + GetTypeRegistration>(
@@ -47,6 +53,7 @@ pub trait SaveRules {
 #[derive(Resource, Default)]
 pub(crate) struct Chosen {
     resources: Vec<&'static Registration>,
+    settings: Vec<&'static Registration>,
     pub components: Vec<&'static Registration>,
 }
 
@@ -59,6 +66,14 @@ impl SaveRules for World {
             &mut self.get_resource_or_init::<Chosen>().resources,
             resource,
         );
+        self
+    }
+
+    fn save_setting<R: Resource + FromReflect + TypePath + GetTypeRegistration>(
+        &mut self,
+    ) -> &mut Self {
+        let setting = register::<R>(self);
+        choose(&mut self.get_resource_or_init::<Chosen>().settings, setting);
         self
     }
 
@@ -128,7 +143,27 @@ fn holder(world: &World, resource: &Registration) -> Option<Entity> {
 }
 
 pub(crate) fn each_resource(world: &World, visit: &mut dyn FnMut(&dyn AnyComponent)) {
-    for resource in chosen_resources(world) {
+    each_present(world, chosen_resources(world), visit);
+}
+
+pub(crate) fn each_setting(world: &World, visit: &mut dyn FnMut(&dyn AnyComponent)) {
+    each_present(world, settings(world), visit);
+}
+
+fn settings(world: &World) -> impl Iterator<Item = &'static Registration> {
+    world
+        .get_resource::<Chosen>()
+        .into_iter()
+        .flat_map(|chosen| &chosen.settings)
+        .copied()
+}
+
+fn each_present(
+    world: &World,
+    resources: impl Iterator<Item = &'static Registration>,
+    visit: &mut dyn FnMut(&dyn AnyComponent),
+) {
+    for resource in resources {
         let live = holder(world, resource)
             .and_then(|entity| methods(resource).component.reflect(world.entity(entity)));
         if let Some(live) = live {
@@ -162,7 +197,10 @@ pub(crate) fn remove_resource(world: &mut World, name: &str) {
 /// A resource that exists is changed where it is. Returns false if it is not a chosen one.
 pub(crate) fn restore_resource(world: &mut World, saved: Box<dyn AnyComponent>) -> bool {
     let resource = saved.component_type();
-    if !chosen_resources(world).any(|chosen| chosen == resource) {
+    if !chosen_resources(world)
+        .chain(settings(world))
+        .any(|chosen| chosen == resource)
+    {
         return false;
     }
     let Some(entity) = holder(world, resource) else {
@@ -196,7 +234,7 @@ pub(crate) fn restore_resource(world: &mut World, saved: Box<dyn AnyComponent>) 
 }
 
 /// The components that hold an object's own fields, or the adapter's notes.
-fn built_in() -> [TypeId; 9] {
+pub(crate) fn built_in() -> [TypeId; 9] {
     [
         TypeId::of::<Name>(),
         TypeId::of::<Transform>(),

@@ -1,20 +1,21 @@
 //! A hecs world as a host.
 
 use std::any::TypeId;
+use std::collections::BTreeSet;
 use std::ops::{ControlFlow, Deref};
 use std::sync::{Arc, LazyLock};
 
-use hecs::{Entity, World};
+use hecs::{Archetype, Entity, EntityRef, World};
 use scenebake::host::engines::{self, ChildLists, Edit, StoredTypes};
 use scenebake::host::{
     Assets, AssetsMut, Components, ComponentsMut, Resources, ResourcesMut, Tree, TreeMut,
 };
-use scenebake::host::{Ledger, Registration, Visitor};
+use scenebake::host::{Ledger, Outline, Registration, Visitor};
 use scenebake::{AnyComponent, Error, ObjectHandle, Stage, Transform};
 
 use crate::{Children, Enrolled, Inactive, Name, Parent};
 
-static TYPES: LazyLock<StoredTypes> =
+pub(crate) static TYPES: LazyLock<StoredTypes> =
     LazyLock::new(|| StoredTypes::new(|component| Some(component.engines().hecs.identity)));
 
 /// A hecs world with its [`Scenes`](crate::Scenes), lent to a [`Stage`].
@@ -109,18 +110,70 @@ impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> Components for Hecs<W,
     fn each_component(&self, object: ObjectHandle, visit: &mut dyn FnMut(&dyn AnyComponent)) {
         if let Ok(entity) = self.world.entity(object.into()) {
             for component in TYPES.among(entity.component_types()) {
-                (component.engines().hecs.visit)(entity, visit);
+                visit_current(entity, component, visit);
+            }
+        }
+    }
+
+    fn each_outline(&self, objects: &[ObjectHandle], visit: impl FnMut(usize, Outline<'_>)) {
+        if !self.is_cleared {
+            crate::outline::each(&self.world, objects, visit);
+        }
+    }
+
+    fn each_value(
+        &self,
+        component: &'static Registration,
+        objects: impl Iterator<Item = ObjectHandle>,
+        mut visit: impl FnMut(Option<&dyn AnyComponent>),
+    ) {
+        (component.engines().hecs.visit_each)(
+            &self.world,
+            &mut objects.map(Entity::from),
+            &mut visit,
+        );
+    }
+
+    fn each_referring(&self, visit: &mut dyn FnMut(ObjectHandle, &dyn AnyComponent)) {
+        let in_use = self
+            .world
+            .archetypes()
+            .filter(|archetype| !archetype.is_empty());
+        let types: BTreeSet<_> = in_use.flat_map(Archetype::component_types).collect();
+        for component in TYPES
+            .among(types.into_iter())
+            .into_iter()
+            .filter(|component| component.has_references())
+        {
+            let support = component.engines();
+            let holders = (support.hecs.holders)(&self.world);
+            if !support.is_converted {
+                let mut objects = holders.iter().map(|&holder| holder.into());
+                self.each_value(component, objects.clone(), |value| {
+                    if let Some((object, value)) = objects.next().zip(value) {
+                        visit(object, value);
+                    }
+                });
+                continue;
+            }
+            for entity in holders
+                .into_iter()
+                .filter_map(|holder| self.world.entity(holder).ok())
+            {
+                visit_current(entity, component, &mut |value| {
+                    visit(entity.entity().into(), value)
+                });
             }
         }
     }
 
     fn has_diverged(&self, object: ObjectHandle, component: &Registration) -> Option<bool> {
-        let support = component.engines();
-        if !support.is_converted {
-            return Some(false);
-        }
+        let (support, mut has_diverged) = (component.engines(), Some(false));
         let entity = self.world.entity(object.into()).ok()?;
-        Some(!(support.hecs.compare)(entity, support.converts_to?))
+        (support.hecs.visit_both)(entity, &mut |source, inserted| {
+            has_diverged = support.has_diverged(source, inserted)
+        });
+        has_diverged
     }
 
     fn each_unsaved(&self, object: ObjectHandle, visit: &mut dyn FnMut(&str, &str)) {
@@ -143,6 +196,30 @@ impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> Components for Hecs<W,
                 &format!("{} of its components are no scene components", others.len()),
             );
         }
+    }
+}
+
+/// What converting an `into` component back gives, if the game has changed what that became.
+fn converted_back(
+    entity: EntityRef<'_>,
+    component: &Registration,
+) -> Option<Box<dyn AnyComponent>> {
+    let (support, mut newer) = (component.engines(), None);
+    let back = support.converts_back?;
+    (support.hecs.visit_both)(entity, &mut |source, inserted| {
+        newer = back(source, inserted)
+    });
+    newer
+}
+
+fn visit_current(
+    entity: EntityRef<'_>,
+    component: &Registration,
+    visit: &mut dyn FnMut(&dyn AnyComponent),
+) {
+    match converted_back(entity, component) {
+        Some(newer) => visit(&*newer),
+        None => (component.engines().hecs.visit)(entity, visit),
     }
 }
 
@@ -209,7 +286,7 @@ impl TreeMut for Hecs<&mut World, &mut Ledger> {
         if let Ok(Parent(old)) = self.world.remove_one::<Parent>(child)
             && let Ok(siblings) = self.world.query_one_mut::<&mut Children>(old)
         {
-            siblings.0.retain(|&sibling| sibling != child);
+            siblings.remove(child);
         }
         if let Some(parent) = parent {
             crate::insert::adopt(self.world, parent.into(), child);
@@ -218,7 +295,7 @@ impl TreeMut for Hecs<&mut World, &mut Ledger> {
 
     fn order_children(&mut self, parent: ObjectHandle, children: &[ObjectHandle], _: usize) {
         if let Ok(listed) = self.world.query_one_mut::<&mut Children>(parent.into()) {
-            listed.0 = children.iter().map(|&child| child.into()).collect();
+            *listed = Children::of(children.iter().map(|&child| child.into()).collect());
         }
     }
 
@@ -274,7 +351,15 @@ impl ComponentsMut for Hecs<&mut World, &mut Ledger> {
         _: usize,
         edit: Edit<'_>,
     ) {
-        (component.engines().hecs.edit)(self.world, object.into(), edit);
+        let mut newer = self
+            .world
+            .entity(object.into())
+            .ok()
+            .and_then(|entity| converted_back(entity, component));
+        (component.engines().hecs.edit)(self.world, object.into(), &mut |value| {
+            engines::catch_up(value, newer.take());
+            edit(value);
+        });
     }
 }
 

@@ -123,7 +123,7 @@ impl Builders {
         // `link` fills in these two, once the entities exist.
         builders.fill(&batches, |_, _| Parent(Entity::DANGLING));
         builders.fill(&batches, |batch, place| {
-            Children(Vec::with_capacity(
+            Children::of(Vec::with_capacity(
                 plan.count_new_children(Row::new(batch.rows[place])),
             ))
         });
@@ -252,7 +252,7 @@ fn link(world: &mut World, plan: &Plan) {
             continue;
         }
         // It has none if all its children exist already.
-        let Some(Children(list)) = lists.get_mut(entity) else {
+        let Some(list) = lists.get_mut(entity) else {
             continue;
         };
         for &child in children.of(row).iter().filter(|&&child| plan.is_new(child)) {
@@ -270,14 +270,14 @@ fn link(world: &mut World, plan: &Plan) {
 /// Makes a live entity without a parent the last child of another, if that exists.
 pub(crate) fn adopt(world: &mut World, parent: Entity, child: Entity) {
     if let Ok(mut siblings) = world.get::<&mut Children>(parent)
-        && siblings.0.len() == siblings.0.capacity()
+        && siblings.is_full()
     {
         siblings.sweep(world);
     }
     match world.query_one_mut::<Option<&mut Children>>(parent) {
-        Ok(Some(Children(siblings))) => siblings.push(child),
+        Ok(Some(siblings)) => siblings.push(child),
         Ok(None) => world
-            .insert_one(parent, Children(vec![child]))
+            .insert_one(parent, Children::of(vec![child]))
             .expect("it was just found"),
         Err(_) => return,
     }

@@ -12,11 +12,14 @@
 //! Each object is an entity with a [`Name`] and a [`scenebake::Transform`], and with [`Parent`],
 //! [`Children`] and [`Inactive`] where they apply.
 
+mod children;
 mod host;
 mod insert;
+mod outline;
 
 use std::sync::Arc;
 
+pub use children::Children;
 pub use host::Hecs;
 use scenebake::Stage;
 use scenebake::host::Ledger;
@@ -93,28 +96,6 @@ impl Parent {
     /// The parent.
     pub fn get(&self) -> hecs::Entity {
         self.0
-    }
-}
-
-/// An object's children, in order. One that was despawned through hecs, not through the stage,
-/// stays in the list until that is full or the world has shrunk by half.
-#[derive(Debug, Default, PartialEq, Eq)]
-pub struct Children(Vec<hecs::Entity>);
-
-impl Children {
-    /// Drops the dead ones, and leaves room for as many as are left.
-    fn sweep(&mut self, world: &hecs::World) {
-        self.0.retain(|&child| world.contains(child));
-        self.0.shrink_to(self.0.len() * 2);
-        self.0.reserve_exact(self.0.len());
-    }
-}
-
-impl std::ops::Deref for Children {
-    type Target = [hecs::Entity];
-
-    fn deref(&self) -> &[hecs::Entity] {
-        &self.0
     }
 }
 

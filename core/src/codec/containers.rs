@@ -105,9 +105,26 @@ impl<T: SceneValue> SceneValue for Vec<T> {
         let count = reader.read_count()?;
         let mut items = Vec::with_capacity(count.min(MAX_RESERVED_BYTES / size_of::<T>().max(1)));
         for _ in 0..count {
+            // Doubling could take twice the room that the list needs.
+            if items.len() == items.capacity() {
+                items.reserve_exact((count - items.len()).min(items.len().max(1) * 16));
+            }
             items.push(T::read(reader)?);
         }
         Ok(items)
+    }
+
+    /// The items are compared one by one, which needs no copy of a long list.
+    fn follow(&mut self, old: &Self, new: &mut Self) {
+        let mut comparer = super::Comparer::default();
+        if old.len() != new.len()
+            || old
+                .iter()
+                .zip(&*new)
+                .any(|(old, new)| comparer.differ(old, new))
+        {
+            std::mem::swap(self, new);
+        }
     }
 
     fn map_handles(&mut self, map: HandleMap<'_>) {
@@ -247,13 +264,20 @@ macro_rules! map_methods {
             if $crate::value::names_objects(self.keys().chain(old.keys()).chain(new.keys())) {
                 return $crate::codec::replace_if_changed(self, old, new);
             }
+            let mut comparer = $crate::codec::Comparer::default();
+            // Equal keys may differ in what `Eq` does not look at.
+            let mut has_changed = |key: &K, is: &V| {
+                let was = old.get_key_value(key);
+                was.is_none_or(|(old_key, was)| {
+                    comparer.differ(old_key, key) || comparer.differ(was, is)
+                })
+            };
+            if self.len() == old.len() && !self.iter().any(|(key, is)| has_changed(key, is)) {
+                return std::mem::swap(self, new);
+            }
             self.retain(|key, _| new.contains_key(key) || !old.contains_key(key));
             for (key, is) in std::mem::take(new) {
-                // Equal keys may differ in what `Eq` does not look at.
-                let has_changed = old.get_key_value(&key).is_none_or(|(old_key, was)| {
-                    $crate::codec::differ(old_key, &key) || $crate::codec::differ(was, &is)
-                });
-                if has_changed {
+                if has_changed(&key, &is) {
                     self.remove(&key);
                     self.insert(key, is);
                 }

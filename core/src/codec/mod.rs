@@ -2,6 +2,7 @@
 
 mod argument;
 pub(crate) mod containers;
+mod defaults;
 pub mod field;
 mod reader;
 mod references;
@@ -10,6 +11,7 @@ pub(crate) mod standard;
 mod writer;
 
 pub use argument::Argument;
+pub use defaults::{DefaultSite, Rolls};
 pub use reader::{Lookup, ReadError, ReadLinks, Reader};
 pub use scalars::Bytes;
 pub use writer::{
@@ -94,6 +96,29 @@ impl WriteLinks for RawLinks {
     }
 }
 
+impl Lookup for RawLinks {
+    fn object(&self, guid: Guid) -> Result<ObjectHandle, ReadError> {
+        let bits = u128::from_be_bytes(guid.0);
+        Ok(ObjectHandle {
+            index: (bits >> 32) as u32,
+            generation: bits as u32,
+        })
+    }
+
+    fn prefab(&self, name: PrefabName) -> Result<PrefabRef, ReadError> {
+        Ok(PrefabRef {
+            identity: name.checksum,
+            ..PrefabRef::NONE
+        })
+    }
+}
+
+/// Reads what [`encode_with`] wrote, into values that are only compared.
+pub const RAW_LINKS: ReadLinks<'static> = ReadLinks {
+    lookup: &RawLinks,
+    ..ReadLinks::NONE
+};
+
 /// The bytes of a value that has no references, or that are only compared.
 pub fn encode<T: SceneValue>(value: &T) -> Vec<u8> {
     encode_with(|writer| value.write(writer))
@@ -116,7 +141,22 @@ pub fn decode<T: SceneValue>(bytes: &[u8]) -> Result<T, Error> {
 
 /// Whether two values are stored differently.
 pub fn differ<T: SceneValue>(old: &T, new: &T) -> bool {
-    encode(old) != encode(new)
+    Comparer::default().differ(old, new)
+}
+
+/// Compares values by their bytes, and keeps its memory from one pair to the next.
+#[derive(Default)]
+pub struct Comparer(Vec<u8>);
+
+impl Comparer {
+    /// Whether two values are stored differently.
+    pub fn differ<T: SceneValue>(&mut self, old: &T, new: &T) -> bool {
+        self.0.clear();
+        old.write(&mut Writer::copying(&mut self.0, &mut RawLinks));
+        let middle = self.0.len();
+        new.write(&mut Writer::copying(&mut self.0, &mut RawLinks));
+        self.0[..middle] != self.0[middle..]
+    }
 }
 
 /// [`SceneValue::follow`] for a value that changes as a whole.

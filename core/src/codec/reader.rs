@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::PrefabName;
 use super::references::tag;
+use super::{PrefabName, Rolls};
 use crate::format::v1;
 use crate::limits::VALUE_DEPTH;
 use crate::{Error, Guid, ObjectHandle, PrefabRef, SceneValue, TypeIndex};
@@ -118,6 +118,12 @@ pub struct Reader<'a> {
     /// How many bytes [`expand`](Self::expand) has counted.
     #[doc(hidden)]
     pub expanded: u64,
+    /// What the defaults that are rolled give.
+    #[doc(hidden)]
+    pub rolls: Rolls,
+    /// Whether one of those has given a fixed roll.
+    #[doc(hidden)]
+    pub has_rolled: bool,
     depth: u32,
 }
 
@@ -160,6 +166,8 @@ impl<'a> Reader<'a> {
             links,
             holder: 0,
             expanded: 0,
+            rolls: Rolls::Fresh,
+            has_rolled: false,
             depth: 0,
         }
     }

@@ -119,6 +119,8 @@ pub trait WriteLinks {
     fn object(&mut self, handle: ObjectHandle) -> StoredObject;
     /// How to store a reference that names a prefab.
     fn prefab(&mut self, prefab: PrefabRef) -> StoredPrefab;
+    /// Is told of each asset that the game has made, by its token, as a handle to it is written.
+    fn note_made_asset(&mut self, _token: Guid) {}
 }
 
 /// Encodes [`SceneValue`](crate::SceneValue)s.
@@ -126,7 +128,7 @@ pub struct Writer<'a> {
     /// The bytes so far.
     #[doc(hidden)]
     pub out: &'a mut Vec<u8>,
-    links: &'a mut dyn WriteLinks,
+    pub(crate) links: &'a mut dyn WriteLinks,
     depth: u32,
     failure: Option<Error>,
     is_copying: bool,
@@ -135,6 +137,7 @@ pub struct Writer<'a> {
 impl<'a> Writer<'a> {
     /// A writer that appends to `out`.
     #[doc(hidden)]
+    #[inline]
     pub fn new(out: &'a mut Vec<u8>, links: &'a mut dyn WriteLinks) -> Self {
         Self {
             out,
@@ -183,6 +186,7 @@ impl<'a> Writer<'a> {
 
     /// Writes a text inline.
     #[doc(hidden)]
+    #[inline]
     pub fn write_str(&mut self, text: &str) {
         self.write_varint((text.len() as u64) << 1 | 1);
         self.out.extend_from_slice(text.as_bytes());
@@ -200,7 +204,9 @@ impl<'a> Writer<'a> {
     #[doc(hidden)]
     #[inline]
     pub fn write_full_mask(&mut self, fields: usize) {
-        self.out.extend(std::iter::repeat_n(0xff, fields / 8));
+        for _ in 0..fields / 8 {
+            self.out.push(0xff);
+        }
         if fields == 0 || !fields.is_multiple_of(8) {
             self.out.push((1 << (fields % 8)) - 1);
         }
@@ -264,6 +270,7 @@ impl<'a> Writer<'a> {
 
     /// Fails if what was written could not be read back.
     #[doc(hidden)]
+    #[inline]
     pub fn finish(self) -> Result<(), Error> {
         self.failure.map_or(Ok(()), Err)
     }

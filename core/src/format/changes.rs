@@ -3,7 +3,7 @@
 use std::ops::{BitOr, BitOrAssign};
 
 use crate::codec::PrefabName;
-use crate::{Guid, Transform};
+use crate::{Guid, Transform, Value};
 
 /// Some of the things about an object, beside its components, that can change on their own. The
 /// bits are part of the save format.
@@ -45,7 +45,7 @@ impl Aspects {
     }
 
     /// Those that `others` lacks.
-    pub fn without(self, others: Self) -> Self {
+    pub const fn without(self, others: Self) -> Self {
         Self(self.0 & !others.0)
     }
 
@@ -86,11 +86,13 @@ pub struct SavedOrigin {
     pub unpinned: Vec<Unpinned>,
 }
 
-/// What a save of changes knows of its origins, beside their names and their objects.
+/// What a save knows of the game's past, beside its origins and their objects. The first two
+/// formats have none of it.
 #[derive(Default)]
 pub struct History {
-    /// The layers that its scenes listed, and that were not loaded. Any other is new.
-    pub absent_layers: Vec<PrefabName>,
+    /// The layers that its scenes listed, and that were not loaded. Any other is new. `None` if the
+    /// save does not say.
+    pub absent_layers: Option<Vec<PrefabName>>,
     /// The scenes that were loaded under an object.
     pub nested_scenes: Vec<NestedScene>,
     /// The origins that are spawns of a `With`.
@@ -99,6 +101,43 @@ pub struct History {
     pub variant_names: Vec<String>,
     /// In a save of scenes: their persistent objects that no longer existed.
     pub dead_persistent: Vec<Guid>,
+    /// The targets of references that are in other scenes, and so are waited for if they are missing.
+    pub awaited: Vec<Guid>,
+    /// What hooks have spawned for the saved objects.
+    pub hook_spawns: Vec<HookSpawns>,
+    /// An engine's relationships whose lists were not in scene order: the name of the members'
+    /// component, and the members.
+    pub relationships: Vec<(String, Vec<Guid>)>,
+    /// The scenes that were unloaded and remembered.
+    pub remembered: Vec<RememberedScenes>,
+}
+
+/// What the hooks of one object have spawned of one prefab.
+pub struct HookSpawns {
+    /// That object.
+    pub maker: Guid,
+    /// The prefab's identity. Objects that come from no prefab have the default GUID.
+    pub kind: Guid,
+    /// Those that still existed, each with how many had been spawned before it.
+    pub objects: Vec<(u32, Guid)>,
+}
+
+/// A save of scenes, inside the save of a whole world.
+pub struct RememberedScenes {
+    /// Its file.
+    pub file: Vec<u8>,
+    /// The numbers of those of its scenes that have not come back.
+    pub scenes: Vec<u32>,
+}
+
+/// An asset that the game has made or changed.
+pub struct SavedAsset {
+    /// What handles call it: an [`AssetSource`](crate::assets::AssetSource) as data.
+    pub source: Value,
+    /// The path of its type.
+    pub type_path: String,
+    /// Its fields.
+    pub content: Value,
 }
 
 /// A scene that was loaded under an object.
@@ -138,7 +177,7 @@ pub struct Unpinned {
 pub struct Kin {
     /// How many children of its parent have its name in the source.
     pub namesakes: u32,
-    /// A hash of its transform in the source.
+    /// A hash of its transform in the source. A save may have 0 if it holds that very transform.
     pub mark: u32,
 }
 

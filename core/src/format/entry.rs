@@ -15,7 +15,7 @@ use super::{
 };
 use crate::codec::{ReadLinks, StoredObject, put_varint};
 use crate::index::{InstanceIndex, Row, StringIndex};
-use crate::schema::Schema;
+use crate::schema::{Schema, difference};
 use crate::transform::Pose;
 use crate::value::Dynamic;
 use crate::{Error, Guid, Limits, ObjectHandle, PrefabRef, Reader, TypeIndex};
@@ -24,6 +24,8 @@ use crate::{Error, Guid, Limits, ObjectHandle, PrefabRef, Reader, TypeIndex};
 /// as they are read.
 pub struct Entry {
     baked: Arc<BakedEntry>,
+    /// What its prefab numbers stand for. Those of a save depend on the world that loads it.
+    pub prefabs: Arc<[PrefabRef]>,
     /// Empty but for a spawn whose arguments reach objects' own fields.
     pub(super) argued: Argued,
 }
@@ -45,8 +47,6 @@ pub struct BakedEntry {
     pub tables: Tables,
     /// The types of its pack or save.
     pub schema: Arc<Schema>,
-    /// What its prefab numbers stand for.
-    pub prefabs: Vec<PrefabRef>,
     /// What its type numbers stand for.
     types: Vec<TypeIndex>,
     /// By row.
@@ -108,7 +108,6 @@ impl Entry {
             tables,
             schema,
             types,
-            prefabs,
             objects,
             children: OnceLock::new(),
             guids: OnceLock::new(),
@@ -118,6 +117,7 @@ impl Entry {
         };
         let entry = Self {
             baked: baked.into(),
+            prefabs: prefabs.into(),
             argued: Argued::default(),
         };
         if entry.unmoved_tree_has_cycle() {
@@ -130,7 +130,17 @@ impl Entry {
     pub(super) fn sharing(&self, argued: Argued) -> Self {
         Self {
             baked: self.baked.clone(),
+            prefabs: self.prefabs.clone(),
             argued,
+        }
+    }
+
+    /// The same entry, with other prefabs for its numbers.
+    pub fn with_prefabs(&self, prefabs: Vec<PrefabRef>) -> Self {
+        assert_eq!(prefabs.len(), self.prefabs.len());
+        Self {
+            prefabs: prefabs.into(),
+            ..self.sharing(Argued::default())
         }
     }
 
@@ -302,6 +312,15 @@ impl Entry {
     #[inline]
     pub fn ty(&self, index: u32) -> TypeIndex {
         self.types[index as usize]
+    }
+
+    /// Whether each of its type numbers stands for what it does in another entry.
+    pub fn has_types_of(&self, other: &Entry) -> bool {
+        let is_same = |(&ours, &theirs)| {
+            difference(&self.schema, ours, &other.schema, theirs).is_none()
+                && self.schema.spell(ours) == other.schema.spell(theirs)
+        };
+        self.types.len() == other.types.len() && self.types.iter().zip(&other.types).all(is_same)
     }
 
     /// The type of a column's values.

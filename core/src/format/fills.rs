@@ -1,5 +1,6 @@
 //! What one spawn puts into an entry's holes.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::{Entry, Fill, Stream};
@@ -69,6 +70,16 @@ impl Fills {
         self.outside.prefabs.clone_from(&other.outside.prefabs);
         self.arguments.clone_from(&other.arguments);
         self.lates.clone_from(&other.lates);
+    }
+
+    /// The bytes of a stream, with its holes filled.
+    pub fn filled<'a>(&self, entry: &Entry, stream: &'a Stream) -> Result<Cow<'a, [u8]>, Error> {
+        if stream.holes.is_empty() {
+            return Ok(Cow::Borrowed(&stream.bytes));
+        }
+        let mut bytes = Vec::new();
+        self.fill_holes(entry, stream, 0..stream.bytes.len(), &mut bytes)?;
+        Ok(bytes.into())
     }
 
     /// Appends a part of a stream to `out`, with its holes filled.

@@ -77,7 +77,7 @@ fn read_derivations(entry: &Entry) -> impl Iterator<Item = Derivation> {
 #[derive(Default)]
 pub(super) struct Families {
     /// By row, as the next is.
-    kin: OnceLock<Vec<Kin>>,
+    namesakes: OnceLock<Vec<u32>>,
     seeds: OnceLock<Vec<Seed>>,
     /// How many have a parent, a name and a mark.
     marks: OnceLock<HashMap<(Family, u32), u32>>,
@@ -88,26 +88,17 @@ pub(super) struct Families {
 type Family = (Option<Row>, StringIndex);
 
 impl Entry {
-    fn find_kin(&self) -> Vec<Kin> {
-        let mut marks = Vec::with_capacity(self.tables.headers.len());
-        for header in &self.tables.headers {
-            let transform = crate::codec::encode(&super::v1::Transform::from(header.transform));
-            marks.push(XxHash3_64::oneshot(&transform) as u32);
-        }
-
+    fn count_namesakes(&self) -> Vec<u32> {
         let name_of = |row| self.baked_header(row).name.place();
         let mut counts = vec![0; self.tables.strings.len()];
-        let mut kin = vec![Kin::default(); self.rows().len()];
+        let mut namesakes = vec![0; self.rows().len()];
         let mut family: Vec<_> = self.tops().collect();
         for parent in self.rows().map(Some).chain([None]) {
             for &row in &family {
                 counts[name_of(row)] += 1;
             }
             for &row in &family {
-                kin[row.place()] = Kin {
-                    namesakes: counts[name_of(row)],
-                    mark: marks[self.header_number(row)],
-                };
+                namesakes[row.place()] = counts[name_of(row)];
             }
             for row in family.drain(..) {
                 counts[name_of(row)] = 0;
@@ -119,7 +110,7 @@ impl Entry {
                     .copied(),
             );
         }
-        kin
+        namesakes
     }
 
     /// The GUID that each row had while its document had another identity.
@@ -128,9 +119,25 @@ impl Entry {
     }
 
     /// How a row stands among its namesakes.
-    #[inline]
     pub fn kin(&self, row: Row) -> Kin {
-        self.families.kin.get_or_init(|| self.find_kin())[row.place()]
+        Kin {
+            namesakes: self.namesakes(row),
+            mark: self.mark(row),
+        }
+    }
+
+    /// How many children of a row's parent have its name.
+    #[inline]
+    pub fn namesakes(&self, row: Row) -> u32 {
+        self.families
+            .namesakes
+            .get_or_init(|| self.count_namesakes())[row.place()]
+    }
+
+    /// A hash of a row's transform.
+    pub(super) fn mark(&self, row: Row) -> u32 {
+        let transform = super::v1::Transform::from(self.baked_header(row).transform);
+        XxHash3_64::oneshot(&crate::codec::encode(&transform)) as u32
     }
 
     /// How many namesakes of a row have a mark.
@@ -139,7 +146,7 @@ impl Entry {
         let marks = self.families.marks.get_or_init(|| {
             let mut marks = HashMap::<_, u32>::default();
             for row in self.rows() {
-                *marks.entry((family(row), self.kin(row).mark)).or_default() += 1;
+                *marks.entry((family(row), self.mark(row))).or_default() += 1;
             }
             marks
         });

@@ -20,9 +20,9 @@ mod v2;
 pub mod v3;
 
 pub use batches::{Batch, BatchRow, RowValues, Run};
-pub use builder::TablesBuilder;
+pub use builder::{CopiedRow, RowSource, TablesBuilder};
 pub use changes::{Aspects, ChangedComponent, Changes, Kin, SavedOrigin, Unpinned};
-pub use changes::{History, NestedScene, SavedVariant};
+pub use changes::{History, HookSpawns, NestedScene, RememberedScenes, SavedAsset, SavedVariant};
 pub use children::ChildRows;
 pub use container::{FORMAT_VERSION, FileKind, compress};
 pub use entry::Entry;
@@ -30,7 +30,8 @@ pub use fills::{Fills, Outside};
 pub use open_fields::{OpenField, OwnField};
 pub use pack::{Directory, Listing, PackFile};
 pub use save::{
-    SaveHead, SavedLoss, SavedObject, SavedScene, SavedState, Snapshot, SnapshotParts, Unbound,
+    SaveHead, SavedLoss, SavedObject, SavedScene, SavedState, Scope, Snapshot, SnapshotParts,
+    Unbound,
 };
 pub use tables::*;
 pub use v3::NONE;

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::container::{Unsealed, decompress};
 use super::{
-    Changes, Entry, FileKind, History, Outside, Properties, SavedOrigin, compress, v1, v2, v3,
+    Changes, Entry, FileKind, History, Kin, Outside, Properties, SavedAsset, SavedOrigin, compress,
+    v1, v2, v3,
 };
 use crate::codec::{Lookup, PrefabName, WriteLinks, decode, encode};
 use crate::index::Row;
@@ -13,21 +14,35 @@ use crate::{
     Error, Limits, ObjectHandle, PrefabRef, Reader, SceneValue, Transform, TypeIndex, Writer,
 };
 
+/// How much of a world a save speaks for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Scope {
+    /// All of it.
+    World,
+    /// All of some scenes, but for what is persistent.
+    Scenes,
+    /// The objects and the resources that it holds.
+    #[default]
+    Part,
+}
+
 /// What a save knows of its scenes and objects beyond its entry.
 #[derive(Default)]
 pub struct SaveHead {
     /// The prefab of each group.
     pub prefabs: Vec<PrefabName>,
-    /// Whether it holds a whole world.
-    pub whole: bool,
+    /// What it speaks for.
+    pub scope: Scope,
     /// Whether it holds only how the objects that have an origin differ from it.
     pub is_changes: bool,
     /// In the order in which they were loaded.
     pub scenes: Vec<SavedScene>,
     /// One of `scenes`.
     pub active_scene: Option<u32>,
-    /// By row.
-    pub objects: Vec<SavedObject>,
+    /// Objects that are alike share one.
+    pub records: Vec<SavedObject>,
+    /// By row: one of `records`.
+    pub record_numbers: Vec<u32>,
     /// Where its objects come from.
     pub origins: Vec<SavedOrigin>,
     /// An engine's resources: each one's type, and its encoded value.
@@ -36,8 +51,10 @@ pub struct SaveHead {
     pub absent_resources: Vec<String>,
     /// What was lost as it was made.
     pub losses: Vec<SavedLoss>,
-    /// The first two formats do not say.
-    pub history: Option<History>,
+    /// The rest.
+    pub history: History,
+    /// Encoded [`SavedAsset`]s, of which each names only earlier ones. It is empty if there are none.
+    pub assets: Vec<u8>,
 }
 
 /// A scene or a layer that was loaded.
@@ -93,45 +110,54 @@ pub struct SavedState {
 }
 
 impl SaveHead {
+    /// What it has of a row's object.
+    #[inline]
+    pub fn object(&self, row: Row) -> &SavedObject {
+        &self.records[self.record_numbers[row.place()] as usize]
+    }
+
     /// Whether its numbers are in range.
     fn fits(&self, entry: &Entry) -> bool {
         let is_scene = |scene: Option<u32>| scene.is_none_or(|n| (n as usize) < self.scenes.len());
+        let is_origin =
+            |origin: Option<u32>| origin.is_none_or(|n| (n as usize) < self.origins.len());
         let is_type = |(ty, _): &(TypeIndex, _)| (ty.0 as usize) < entry.schema.types.len();
-        let mut rows = entry.rows().zip(&self.objects);
-        self.objects.len() == entry.rows().len()
+        let record_fits = |record: &SavedObject| {
+            is_scene(record.scene)
+                && is_origin(record.changes.as_ref().and_then(|changes| changes.origin))
+        };
+        let row_fits = |row| {
+            let changes = self.object(row).changes.as_ref();
+            changes.is_none_or(|changes| Self::changes_fit(changes, entry.layout(row)))
+        };
+        let History {
+            nested_scenes,
+            variants,
+            ..
+        } = &self.history;
+        self.record_numbers.len() == entry.rows().len()
+            && self
+                .record_numbers
+                .iter()
+                .all(|&number| (number as usize) < self.records.len())
+            && self.records.iter().all(record_fits)
             && is_scene(self.active_scene)
             && self.origins.iter().all(|origin| is_scene(origin.scene))
             && self.resources.iter().all(is_type)
-            && self
-                .history
-                .as_ref()
-                .is_none_or(|history| self.history_fits(history))
+            && nested_scenes
+                .iter()
+                .all(|nested| is_scene(Some(nested.scene)))
+            && variants
+                .iter()
+                .all(|variant| is_origin(Some(variant.origin)))
             && self
                 .losses
                 .iter()
                 .all(|loss| loss.row < Some(entry.row_count()))
-            && rows.all(|(row, object)| {
-                let changes_fit = |changes| self.changes_fit(changes, entry.layout(row));
-                is_scene(object.scene) && object.changes.as_ref().is_none_or(changes_fit)
-            })
+            && (!self.is_changes || entry.rows().all(row_fits))
     }
 
-    fn history_fits(&self, history: &History) -> bool {
-        let (mut nested, mut variants) = (history.nested_scenes.iter(), history.variants.iter());
-        nested.all(|nested| (nested.scene as usize) < self.scenes.len())
-            && variants.all(|variant| (variant.origin as usize) < self.origins.len())
-    }
-
-    fn changes_fit(&self, changes: &Changes, layout: &[u32]) -> bool {
-        if changes
-            .origin
-            .is_some_and(|origin| origin as usize >= self.origins.len())
-        {
-            return false;
-        }
-        if !self.is_changes {
-            return true;
-        }
+    fn changes_fit(changes: &Changes, layout: &[u32]) -> bool {
         let mut columns = layout.iter();
         for changed in &changes.components {
             let column = columns.next();
@@ -161,8 +187,7 @@ impl SavedState {
     fn fits(&self, snapshot: &Snapshot) -> bool {
         let entry = &snapshot.entry;
         let is_row = |row: &Row| row.get() < entry.row_count();
-        let history = snapshot.head.history.as_ref();
-        let variants = history.map_or(0, |history| history.variants.len());
+        let variants = snapshot.head.history.variants.len();
         self.properties.len() == entry.tables.instances.len()
             && self.arguments.len() == snapshot.head.origins.len() + variants
             && self.parents.is_sorted_by(|(a, _), (b, _)| a < b)
@@ -264,17 +289,20 @@ impl Snapshot {
         let tables = v3::Block::read(&block, &[], limits)?;
         let parts = match version {
             2 => decode::<v2::Head>(&head)?.join(tables),
-            _ => decode::<v3::Head>(&head)?.join(tables),
+            _ => decode::<v3::Head>(&head)?.join(tables)?,
         };
         Self::new(parts, limits)
     }
 
-    /// Writes a save file's bytes, and returns them with what [`open`](Self::open) makes of them.
-    pub fn seal(parts: SnapshotParts) -> Result<(Vec<u8>, Self), Error> {
-        let (head, tables) = v3::Head::split(parts);
-        let blocks = [encode(&head), v3::Block::write(&tables)];
+    /// A save file's bytes.
+    pub fn seal(parts: SnapshotParts) -> Result<Vec<u8>, Error> {
         // What is written must open again.
         let limits = Limits::default();
+        if u64::from(parts.tables.row_count) > limits.objects {
+            return Err(Error::limit("objects", limits.objects));
+        }
+        let (head, tables) = v3::Head::split(parts);
+        let blocks = [encode(&head), v3::Block::write(&tables)];
         if blocks
             .iter()
             .any(|block| block.len() as u64 > limits.decompressed_size)
@@ -282,8 +310,28 @@ impl Snapshot {
             return Err(Error::limit("decompressed_size", limits.decompressed_size));
         }
         let blocks = blocks.map(|block| compress(&block));
-        let bytes = FileKind::Save.seal(super::FORMAT_VERSION, blocks.iter().map(Vec::as_slice));
-        Ok((bytes, Self::new(head.join(tables), &limits)?))
+        Ok(FileKind::Save.seal(super::FORMAT_VERSION, blocks.iter().map(Vec::as_slice)))
+    }
+
+    /// How a row's object stood among its namesakes in its source, if the save says.
+    pub fn kin(&self, row: Row) -> Option<Kin> {
+        let mut kin = self.head.object(row).changes.as_ref()?.kin?;
+        if kin.mark == 0 {
+            kin.mark = self.entry.mark(row);
+        }
+        Some(kin)
+    }
+
+    /// Its assets, with the references in them as `lookup` finds them.
+    pub fn assets(&self, lookup: &dyn Lookup) -> Result<Vec<SavedAsset>, Error> {
+        if self.head.assets.is_empty() {
+            return Ok(Vec::new());
+        }
+        Ok(v3::read_assets(&mut self.reader(
+            &self.head.assets,
+            &[],
+            lookup,
+        ))?)
     }
 
     /// A reader of each column, in which row n stands for `rows[n]`.

@@ -303,17 +303,22 @@ impl Schema {
         }
     }
 
-    /// Whether a type's bytes say the same in any entry: it is plain, and has no reflected part,
-    /// whose fields may be left to their defaults.
-    pub fn is_self_contained(&self, ty: TypeIndex) -> bool {
-        self.is_plain(ty) && self.all_within(ty, &|part| self.reflected_path(part).is_none())
-    }
-
     /// Whether a type holds no reference, prefab or untyped value.
     pub fn is_plain(&self, ty: TypeIndex) -> bool {
         self.all_within(ty, &|part| {
             !matches!(self[part], Type::Object(_) | Type::Prefab | Type::Any)
         })
+    }
+
+    /// The fields of a struct that has names for them.
+    pub fn named_fields(&self, ty: TypeIndex) -> Option<&Fields> {
+        let Type::Named(definition) = &self[ty] else {
+            return None;
+        };
+        match &definition.body {
+            Body::Struct(fields) if fields.style == Style::Named => Some(fields),
+            _ => None,
+        }
     }
 
     /// Whether a type is a map or a set.

@@ -4,11 +4,13 @@ mod blank;
 mod bulk;
 mod keyed;
 mod read;
+mod skip;
 mod write;
 
 pub use bulk::Bulk;
 pub use keyed::{Merged, merge_keyed, names_objects};
 pub use read::Dynamic;
+pub use skip::{skip, split_fields};
 pub use write::{Fitter, Misfit};
 
 use crate::codec::ReadLinks;

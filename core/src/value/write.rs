@@ -1,13 +1,17 @@
 //! Encoding a value as a type that it may not quite fit: how saves outlive the definitions they
 //! were made with.
 
+use std::borrow::Cow;
+
 use super::bulk::LongList;
-use super::{Bulk, Dynamic, Value};
+use super::{Bulk, Value};
 use crate::assets::{AssetSource, HANDLE_PATH};
 use crate::codec::put_varint;
 use crate::limits::VALUE_DEPTH;
 use crate::schema::{Body, Field, Fields, Integer, Schema, Style, Type, Variant};
-use crate::{AssetPath, Error, Guid, ObjectHandle, PrefabRef, SceneValue, TypeIndex, Writer};
+use crate::{
+    AssetPath, Error, Guid, ObjectHandle, PrefabRef, ReadError, SceneValue, TypeIndex, Writer,
+};
 
 /// Something in a value that could not be carried over.
 pub struct Misfit {
@@ -28,7 +32,10 @@ impl From<Misfit> for Error {
     }
 }
 
-type Fit = Result<(), Box<Misfit>>;
+type Fit<T = ()> = Result<T, Box<Misfit>>;
+
+/// Gives the pairs of a map, one after the other, and is told the number of each.
+type Pairs<'a, 'v> = &'a mut dyn FnMut(usize) -> Result<Cow<'v, (Value, Value)>, ReadError>;
 
 /// Encodes values by a schema, matching fields and variants by name.
 pub struct Fitter<'a, 'w> {
@@ -41,7 +48,7 @@ pub struct Fitter<'a, 'w> {
     /// Fails for an asset that can no longer be made.
     pub check_asset: &'a dyn Fn(&AssetSource) -> Result<(), Error>,
     /// The lists that the values have stand-ins for.
-    pub bulk: Option<&'a Bulk>,
+    pub bulks: &'a [&'a Bulk],
     /// Whether an item that does not fit is left out, or fails its list or map.
     pub may_drop_items: bool,
     /// Whether an item of a list or a map is being written.
@@ -57,7 +64,7 @@ impl<'a, 'w> Fitter<'a, 'w> {
             path: Vec::new(),
             losses: Vec::new(),
             check_asset: &|_| Ok(()),
-            bulk: None,
+            bulks: &[],
             may_drop_items: false,
             is_in_item: false,
         }
@@ -123,10 +130,10 @@ impl<'a, 'w> Fitter<'a, 'w> {
             (_, Value::Some(inner)) => self.write_compound(ty, inner, fallback),
             (Type::List(item), Value::List(items)) => self
                 .write_some(items.len(), &mut |fitter, index| {
-                    fitter.write(*item, &items[index], None)
+                    fitter.write(*item, &items[index], None).map(|()| true)
                 }),
-            (Type::List(_) | Type::Array(..), _)
-                if let Some(list) = self.bulk.and_then(|bulk| bulk.get(value)) =>
+            (Type::List(_) | Type::Array(..) | Type::Map(..), _)
+                if let Some(list) = self.bulks.iter().find_map(|bulk| bulk.get(value)) =>
             {
                 self.write_long(ty, list)
             }
@@ -142,7 +149,11 @@ impl<'a, 'w> Fitter<'a, 'w> {
             {
                 self.write_items(&mut types.iter().copied(), items)
             }
-            (Type::Map(key, item), Value::Map(pairs)) => self.write_pairs(*key, *item, pairs),
+            (Type::Map(key, item), Value::Map(pairs)) => {
+                self.write_pairs([*key, *item], pairs.len(), &mut |index| {
+                    Ok(Cow::Borrowed(&pairs[index]))
+                })
+            }
             _ => Err(self.wrong_type(ty, value)),
         }
     }
@@ -154,8 +165,13 @@ impl<'a, 'w> Fitter<'a, 'w> {
         Ok(())
     }
 
-    /// Writes a count, and those of so many items that fit. Each other one is a loss.
-    fn write_some(&mut self, count: usize, write: &mut dyn FnMut(&mut Self, usize) -> Fit) -> Fit {
+    /// Writes a count, and those of so many items that fit. Each other one is a loss. `write` says
+    /// whether it has written its item.
+    fn write_some(
+        &mut self,
+        count: usize,
+        write: &mut dyn FnMut(&mut Self, usize) -> Fit<bool>,
+    ) -> Fit {
         let start = self.writer.out.len();
         self.writer.write_varint(count as u64);
         let first_item = self.writer.out.len();
@@ -166,7 +182,7 @@ impl<'a, 'w> Fitter<'a, 'w> {
             let fit = write(self, index);
             self.is_in_item = was_in_item;
             match fit {
-                Ok(()) => written += 1,
+                Ok(is_written) => written += u64::from(is_written),
                 Err(misfit) if !self.may_drop_items => return Err(misfit),
                 Err(mut misfit) => {
                     self.writer.out.truncate(item);
@@ -183,25 +199,35 @@ impl<'a, 'w> Fitter<'a, 'w> {
         Ok(())
     }
 
-    /// Writes a list that was kept as its bytes, an item at a time.
+    /// Writes a list or a map that was kept as its bytes, an item at a time.
     fn write_long(&mut self, ty: TypeIndex, list: &LongList) -> Fit {
-        let mut reader = list.reader();
-        let mut next = || {
-            let item = Dynamic::new(&list.schema).read(list.item, &mut reader);
-            item.expect("these bytes have been read before")
+        // It mostly takes as many bytes again, and growing by doubling would take up to twice that.
+        self.writer
+            .out
+            .reserve_exact(list.bytes.len() + list.bytes.len() / 16);
+        let mut next = list.items();
+        let mut write_next = |fitter: &mut Self, item| {
+            let (_, value) = next().map_err(|error| fitter.misfit(error.to_string()))?;
+            fitter.write(item, &value, None)
         };
         match self.schema[ty] {
-            Type::List(item) => self.write_some(list.count, &mut |fitter, _| {
-                fitter.write(item, &next(), None)
-            }),
-            Type::Array(item, length) if length as usize == list.count => {
-                (0..length).try_for_each(|_| self.write(item, &next(), None))
+            Type::Map(key, item) if list.is_map() => {
+                self.write_pairs([key, item], list.count, &mut |_| next().map(Cow::Owned))
             }
-            _ => Err(self.misfit(format!(
-                "expected `{}`, found a list of {}",
-                self.schema.spell(ty),
-                list.count
-            ))),
+            Type::List(item) if !list.is_map() => self.write_some(list.count, &mut |fitter, _| {
+                write_next(fitter, item).map(|()| true)
+            }),
+            Type::Array(item, length) if !list.is_map() && length as usize == list.count => {
+                (0..length).try_for_each(|_| write_next(self, item))
+            }
+            _ => {
+                let kind = if list.is_map() { "map" } else { "list" };
+                let expected = self.schema.spell(ty);
+                Err(self.misfit(format!(
+                    "expected `{expected}`, found a {kind} of {}",
+                    list.count
+                )))
+            }
         }
     }
 
@@ -232,29 +258,33 @@ impl<'a, 'w> Fitter<'a, 'w> {
 
     fn write_pairs(
         &mut self,
-        key_type: TypeIndex,
-        value_type: TypeIndex,
-        pairs: &[(Value, Value)],
+        [key_type, value_type]: [TypeIndex; 2],
+        count: usize,
+        pairs: Pairs<'_, '_>,
     ) -> Fit {
-        // Keys that all name nothing would collide.
-        let (gone, kept): (Vec<_>, Vec<_>) =
-            pairs.iter().partition(|(key, _)| names_something_gone(key));
-        if !gone.is_empty() {
-            self.lose(format!(
-                "{} of its keys name something that is gone, and are left out",
-                gone.len()
-            ));
-        }
-        self.write_some(kept.len(), &mut |fitter, index| {
-            let (key, value) = kept[index];
+        let mut gone = 0;
+        self.write_some(count, &mut |fitter, index| {
+            let pair = pairs(index).map_err(|error| fitter.misfit(error.to_string()))?;
+            let (key, value) = &*pair;
+            // Keys that all name nothing would collide.
+            if names_something_gone(key) {
+                gone += 1;
+                return Ok(false);
+            }
             // A key of which a part is lost might equal another.
             let losses = fitter.losses.len();
             fitter.write(key_type, key, None)?;
             if let Some(loss) = fitter.losses.drain(losses..).next() {
                 return Err(Box::new(loss));
             }
-            fitter.write(value_type, value, None)
-        })
+            fitter.write(value_type, value, None).map(|()| true)
+        })?;
+        if gone > 0 {
+            self.lose(format!(
+                "{gone} of its keys name something that is gone, and are left out"
+            ));
+        }
+        Ok(())
     }
 
     fn write_variant(
@@ -281,6 +311,9 @@ impl<'a, 'w> Fitter<'a, 'w> {
             }
             (self.check_asset)(&source)
                 .map_err(|why| self.misfit(format!("its asset cannot be made: {why}")))?;
+            if let AssetSource::Made(token) = source {
+                self.writer.links.note_made_asset(token);
+            }
         }
         let Some(number) = variants
             .iter()

@@ -17,15 +17,62 @@ impl<H: Host> Stage<H> {
         let object = self.alive(object)?;
         if !self.ledger().knows(object) {
             self.host.enrol(object);
+            self.give_record(object);
         }
         Ok(self.ledger_mut().details_mut(object))
+    }
+
+    /// Gives an object that no entry describes a GUID and the active scene.
+    fn give_record(&mut self, object: ObjectHandle) {
+        let guid = self.new_guid(Guid::default);
+        let ledger = self.ledger_mut();
+        ledger.objects.adopt(object, guid, ledger.scenes.active());
+    }
+
+    /// A GUID for an object that the game makes. If it does so in a hook, the GUID comes from the
+    /// hook's object and from `kind`, which is the identity of the new one's prefab.
+    #[inline]
+    pub(crate) fn new_guid(&mut self, kind: impl FnOnce() -> Guid) -> Guid {
+        let objects = &mut self.ledger_mut().objects;
+        match objects.makers.current.get() {
+            ObjectHandle::DEAD => objects.fresh_guid(),
+            maker => self.guid_in_hook(maker, kind()),
+        }
+    }
+
+    fn guid_in_hook(&mut self, maker: ObjectHandle, kind: Guid) -> Guid {
+        let Some(maker_guid) = self.guid(maker) else {
+            return self.ledger_mut().objects.fresh_guid();
+        };
+        let brood = self.ledger_mut().objects.makers.brood_mut(maker, kind);
+        let (number, mut objects) = (brood.count, std::mem::take(&mut brood.objects));
+        brood.count = number.wrapping_add(1);
+        if objects.len() == objects.capacity() {
+            objects.retain(|&(_, earlier)| self.by_guid(earlier).is_some());
+            objects.reserve(objects.len());
+        }
+        let mut guid = self
+            .ledger()
+            .objects
+            .makers
+            .guid_for(maker_guid, kind, number);
+        // What the hook spawned for an earlier life of its object may have outlived that.
+        if self.by_guid(guid).is_some() {
+            guid = self.ledger_mut().objects.fresh_guid();
+        }
+        objects.push((number, guid));
+        self.ledger_mut()
+            .objects
+            .makers
+            .brood_mut(maker, kind)
+            .objects = objects;
+        guid
     }
 
     /// Makes an empty top-level object in the active scene.
     pub fn create(&mut self, name: &str) -> ObjectHandle {
         let object = self.host.create();
-        // Asking for its details gives it a record.
-        self.ledger_mut().details_mut(object);
+        self.give_record(object);
         self.rename(object, name);
         object
     }

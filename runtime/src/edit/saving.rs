@@ -52,6 +52,23 @@ impl<H: Host> Stage<H> {
         let migrations = &mut self.ledger_mut().saving.migrations;
         migrations.insert(type_name.to_owned(), Box::new(migration));
     }
+
+    /// Has `migration` rewrite the saved components of each object that has a `component`, if the
+    /// game defines that otherwise than the save does, or no longer has it. So a field can move to
+    /// another component.
+    ///
+    /// It is given each component's name in the save with its value, after the migrations of
+    /// [`on_migrate`](Self::on_migrate), and may change, add and remove them. A save of changes
+    /// has only the components that the game had changed, and the source supplies the fields that an
+    /// added one lacks. An error is reported, and the components are then fitted as they were saved.
+    pub fn on_migrate_object(
+        &mut self,
+        component: &str,
+        migration: impl Fn(&mut Vec<(String, Value)>) -> Result<(), Error> + Send + Sync + 'static,
+    ) {
+        let migrations = &mut self.ledger_mut().saving.object_migrations;
+        migrations.insert(component.to_owned(), Box::new(migration));
+    }
 }
 
 fn add_once(list: &mut Vec<&'static Registration>, component: &'static Registration) {

@@ -12,28 +12,6 @@ impl<H: Host> Stage<H> {
         id
     }
 
-    /// Despawns a scene's objects, but for the persistent ones, and those of the layers that no
-    /// other scene lists.
-    pub fn unload_scene(&mut self, scene: SceneId) -> Result<(), Error> {
-        let scenes = &self.ledger().scenes;
-        let mut leaving = scenes.with_layers(self.loaded_scene(scene)?);
-        let mut staying: Vec<_> = scenes.all().iter().collect();
-        staying.retain(|other| !leaving.contains(&other.id));
-        let is_needed = |layer| staying.iter().any(|other| other.includes(layer));
-        leaving.retain(|&layer| !scenes.get(layer).is_some_and(is_needed));
-        // The scene itself goes even if another lists it.
-        leaving.push(scene);
-        self.unload(&|owner| owner.is_some_and(|owner| leaving.contains(&owner)));
-        Ok(())
-    }
-
-    /// Unloads one scene or layer, and leaves the layers that it lists.
-    pub fn unload_layer(&mut self, layer: SceneId) -> Result<(), Error> {
-        self.loaded_scene(layer)?;
-        self.unload(&|owner| owner == Some(layer));
-        Ok(())
-    }
-
     /// Chooses the scene that new objects go into.
     pub fn set_active_scene(&mut self, scene: SceneId) -> Result<(), Error> {
         self.loaded_scene(scene)?;
@@ -60,15 +38,7 @@ impl<H: Host> Stage<H> {
 
     /// Unloads scenes. `is_leaving` is asked about `None` for the objects that are in no scene.
     pub(crate) fn unload(&mut self, is_leaving: &dyn Fn(Option<SceneId>) -> bool) {
-        let ledger = self.ledger();
-        let is_gone = |scene: Option<SceneId>| {
-            is_leaving(scene.filter(|&scene| ledger.scenes.get(scene).is_some()))
-        };
-        let mut leaving = ledger.objects.of_scenes(&is_gone);
-        leaving.retain(|&object| {
-            self.contains(object) && self.is_top(object) && !self.is_persistent(object)
-        });
-        for top in leaving {
+        for top in self.tops_of(is_leaving) {
             self.despawn_if_alive(top);
         }
         self.ledger_mut()

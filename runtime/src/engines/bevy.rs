@@ -58,6 +58,9 @@ impl<'a> Moved<'a> {
 /// Takes over values. It is told which of the two ids from [`Support::register`] they have.
 pub type Sink<'a> = &'a mut dyn FnMut(usize, Moved<'_>);
 
+/// Looks at a component that may be missing.
+pub type VisitEach<'a> = &'a mut dyn FnMut(Option<&dyn AnyComponent>);
+
 /// How Bevy holds one component type.
 #[derive(Clone, Copy)]
 pub struct Support {
@@ -71,6 +74,8 @@ pub struct Support {
     pub take: fn(&mut dyn Column, &[u32], Sink<'_>),
     /// Reads it.
     pub get: fn(EntityRef<'_>) -> Option<&dyn AnyComponent>,
+    /// Reads the stored type of each entity.
+    pub get_each: fn(&World, &mut dyn Iterator<Item = Entity>, VisitEach<'_>),
     /// Reads what the game's systems see of it.
     pub inserted: fn(EntityRef<'_>) -> Option<&dyn Any>,
     /// Adds the components that it requires, where those are missing.
@@ -99,6 +104,17 @@ fn give<C: 'static>(mut values: impl ExactSizeIterator<Item = C>, which: usize, 
     sink(which, Moved::of(&mut moving));
 }
 
+fn get_each<Stored: Component>(
+    world: &World,
+    entities: &mut dyn Iterator<Item = Entity>,
+    visit: VisitEach<'_>,
+    value: impl Fn(&Stored) -> &dyn AnyComponent,
+) {
+    for entity in entities {
+        visit(world.get::<Stored>(entity).map(&value));
+    }
+}
+
 const TAKEN_ONCE: &str = "a value is taken once";
 
 /// Bevy adds what a component requires only as it is inserted. The entity keeps the one it has.
@@ -123,6 +139,7 @@ impl<T: SceneComponent + Component> IsBevy for Direct<T> {
                 give(indices.iter().map(take), STORED, sink);
             },
             get: |entity| Some(entity.get::<T>()?),
+            get_each: |world, entities, visit| get_each::<T>(world, entities, visit, |value| value),
             inserted: |entity| Some(entity.get::<T>()?),
             complete: |entity| complete(entity, entity.get::<T>().map(convert::<T, T>)),
             insert: |entity, value| {
@@ -154,6 +171,9 @@ impl<T: SceneComponent, Inserted: From<T> + Component> IsBevy for Converted<T, I
             },
             take: Self::take,
             get: Self::get,
+            get_each: |world, entities, visit| {
+                get_each::<Source<T>>(world, entities, visit, |source| &source.0)
+            },
             inserted: |entity| Some(entity.get::<Inserted>()?),
             complete: |entity| {
                 let source = entity.get::<Source<T>>();

@@ -1,11 +1,11 @@
 //! Handles as hecs entities, and components in hecs's columns.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::ops::Range;
 
 use hecs::{ColumnBatchBuilder, Entity, EntityRef, TypeInfo, World};
 
-use super::{Comparison, Edit, Identity, Source, convert};
+use super::{Edit, Identity, Source, convert};
 use crate::column::Column;
 use crate::{AnyComponent, ObjectHandle, ObjectRef, SceneComponent};
 
@@ -19,6 +19,10 @@ impl<T> From<ObjectRef<T>> for Entity {
 pub type Destinations<'a> = &'a [(Range<usize>, usize)];
 /// Looks at a component.
 pub type Visit<'a> = &'a mut dyn FnMut(&dyn AnyComponent);
+/// Looks at a component that may be missing.
+pub type VisitEach<'a> = &'a mut dyn FnMut(Option<&dyn AnyComponent>);
+/// Looks at the source of an `into` component, and at what that became.
+pub type VisitBoth<'a> = &'a mut dyn FnMut(&dyn AnyComponent, &dyn Any);
 /// The entities to work on.
 pub type Entities<'a> = &'a mut dyn Iterator<Item = Entity>;
 /// Turns placeholders into handles.
@@ -37,8 +41,12 @@ pub struct Support {
     pub finish: fn(&mut World, Entities<'_>, Map<'_>),
     /// Reads it, if the entity has it.
     pub visit: fn(EntityRef<'_>, Visit<'_>),
-    /// Whether what it became is still what it converts to.
-    pub compare: fn(EntityRef<'_>, Comparison) -> bool,
+    /// Reads it with what it became, if the entity has it and it has `into`.
+    pub visit_both: fn(EntityRef<'_>, VisitBoth<'_>),
+    /// Reads the stored type of each entity.
+    pub visit_each: fn(&World, Entities<'_>, VisitEach<'_>),
+    /// The entities that have the stored type.
+    pub holders: fn(&World) -> Vec<Entity>,
     /// Adds or replaces it.
     pub insert: fn(&mut World, Entity, Box<dyn AnyComponent>),
     /// Removes it.
@@ -59,7 +67,11 @@ impl Support {
                 fill::<T, T>(column, destinations, builders, |value| value);
             },
             finish: map_handles::<T>,
-            compare: |_, _| true,
+            visit_both: |_, _| {},
+            visit_each: |world, entities, visit| {
+                visit_each::<T>(world, entities, visit, |value| value)
+            },
+            holders: holders::<T>,
             visit: |entity, visit| {
                 if let Some(value) = entity.get::<&T>() {
                     visit(&*value);
@@ -104,10 +116,17 @@ impl Support {
                 edit_and_convert::<T, Inserted>(world, entity, |_| {});
             },
             remove: remove::<(Source<T>, Inserted)>,
-            compare: |entity, converts_to| {
-                let both = entity.get::<&Source<T>>().zip(entity.get::<&Inserted>());
-                both.is_none_or(|(source, inserted)| converts_to(&source.0, &*inserted))
+            visit_both: |entity, visit| {
+                if let Some((source, inserted)) =
+                    entity.get::<&Source<T>>().zip(entity.get::<&Inserted>())
+                {
+                    visit(&source.0, &*inserted);
+                }
             },
+            visit_each: |world, entities, visit| {
+                visit_each::<Source<T>>(world, entities, visit, |source| &source.0)
+            },
+            holders: holders::<Source<T>>,
             edit: |world, entity, edit| {
                 edit_and_convert::<T, Inserted>(world, entity, |value| edit(value));
             },
@@ -133,6 +152,22 @@ fn fill<T: 'static, Stored: hecs::Component>(
             debug_assert!(pushed.is_ok(), "a builder has room for each of its rows");
         }
     }
+}
+
+fn visit_each<Stored: hecs::Component>(
+    world: &World,
+    entities: Entities<'_>,
+    visit: VisitEach<'_>,
+    value: impl Fn(&Stored) -> &dyn AnyComponent,
+) {
+    let values = world.view::<&Stored>();
+    for entity in entities {
+        visit(values.get(entity).map(&value));
+    }
+}
+
+fn holders<Stored: hecs::Component>(world: &World) -> Vec<Entity> {
+    world.query::<Entity>().with::<&Stored>().iter().collect()
 }
 
 fn map_handles<T: SceneComponent>(world: &mut World, entities: Entities<'_>, map: Map<'_>) {

@@ -25,6 +25,8 @@ pub struct EngineSupport {
     pub is_converted: bool,
     /// Whether what a value becomes equals a component, if that type has `PartialEq`.
     pub converts_to: Option<Comparison>,
+    /// Brings a value up to date with what it became, if its type has `From` for a reference to that.
+    pub converts_back: Option<Reversal>,
     /// `None` if the type is no Bevy component.
     #[cfg(feature = "bevy")]
     pub bevy: Option<bevy::Support>,
@@ -54,6 +56,32 @@ pub struct Identity {
 
 /// Whether the first converts to the second. Both have the types that its registration says.
 pub type Comparison = fn(&dyn AnyComponent, &dyn Any) -> bool;
+
+/// The first with the changes that the second has had since it was converted, unless there are none.
+pub type Reversal = fn(&dyn AnyComponent, &dyn Any) -> Option<Box<dyn AnyComponent>>;
+
+impl EngineSupport {
+    /// Whether `inserted` has a change that `source` cannot be given; `None` if nothing tells.
+    pub fn has_diverged(&self, source: &dyn AnyComponent, inserted: &dyn Any) -> Option<bool> {
+        let is_same = self
+            .converts_to
+            .map(|converts_to| converts_to(source, inserted));
+        match self.converts_back {
+            // There and back again may round, so a change that arrives is taken to be all.
+            Some(back) => Some(is_same == Some(false) && back(source, inserted).is_none()),
+            None => is_same.map(|is_same| !is_same),
+        }
+    }
+}
+
+/// Gives the source of an `into` component what [converting back](Reversal) has found, if anything.
+pub fn catch_up(source: &mut dyn AnyComponent, newer: Option<Box<dyn AnyComponent>>) {
+    if let Some(mut newer) = newer
+        && let Ok(old) = source.duplicate()
+    {
+        source.follow_erased(&*old, &mut *newer);
+    }
+}
 
 /// Changes a component.
 pub type Edit<'a> = &'a mut dyn FnMut(&mut dyn AnyComponent);
@@ -165,6 +193,43 @@ impl<T: SceneComponent, Inserted: From<T> + PartialEq + 'static> IsComparable
     }
 }
 
+/// What method lookup finds first, if a component can be made from the type of its `into`.
+pub trait IsReversible {
+    /// That, for any component.
+    fn reversal(&self) -> Option<Reversal>;
+}
+
+/// What it finds otherwise.
+pub trait NotReversible {
+    /// Nothing.
+    fn reversal(&self) -> Option<Reversal> {
+        None
+    }
+}
+
+impl<T, Inserted> IsReversible for Converted<T, Inserted>
+where
+    T: SceneComponent + for<'a> From<&'a Inserted>,
+    Inserted: From<T> + 'static,
+{
+    /// Only the fields that come back otherwise than they did at first are taken.
+    fn reversal(&self) -> Option<Reversal> {
+        Some(|source, inserted| {
+            let source = source.downcast_ref::<T>()?;
+            let at_first = <T as From<&Inserted>>::from(&convert::<T, Inserted>(source));
+            let mut now = <T as From<&Inserted>>::from(inserted.downcast_ref::<Inserted>()?);
+            if !at_first.differs(&now) {
+                return None;
+            }
+            let mut newer = convert::<T, T>(source);
+            newer.follow(&at_first, &mut now);
+            Some(Box::new(newer))
+        })
+    }
+}
+
+impl<T> NotReversible for &Direct<T> {}
+impl<T, Inserted> NotReversible for &Converted<T, Inserted> {}
 impl<T> NotComparable for &Direct<T> {}
 impl<T, Inserted> NotComparable for &Converted<T, Inserted> {}
 impl<T> NotBevy for &Direct<T> {}
@@ -172,10 +237,16 @@ impl<T, Inserted> NotBevy for &Converted<T, Inserted> {}
 
 impl<T: SceneComponent> Direct<T> {
     /// Puts the engines' support together.
-    pub fn support(&self, _bevy: BevySupport, converts_to: Option<Comparison>) -> EngineSupport {
+    pub fn support(
+        &self,
+        _bevy: BevySupport,
+        converts_to: Option<Comparison>,
+        converts_back: Option<Reversal>,
+    ) -> EngineSupport {
         EngineSupport {
             is_converted: false,
             converts_to,
+            converts_back,
             #[cfg(feature = "bevy")]
             bevy: _bevy,
             #[cfg(feature = "hecs")]
@@ -186,10 +257,16 @@ impl<T: SceneComponent> Direct<T> {
 
 impl<T: SceneComponent, Inserted: From<T> + Send + Sync + 'static> Converted<T, Inserted> {
     /// Puts the engines' support together.
-    pub fn support(&self, _bevy: BevySupport, converts_to: Option<Comparison>) -> EngineSupport {
+    pub fn support(
+        &self,
+        _bevy: BevySupport,
+        converts_to: Option<Comparison>,
+        converts_back: Option<Reversal>,
+    ) -> EngineSupport {
         EngineSupport {
             is_converted: true,
             converts_to,
+            converts_back,
             #[cfg(feature = "bevy")]
             bevy: _bevy,
             #[cfg(feature = "hecs")]
@@ -204,9 +281,11 @@ impl<T: SceneComponent, Inserted: From<T> + Send + Sync + 'static> Converted<T, 
 macro_rules! __engine_support {
     (@ $probe:expr) => {{
         #[allow(unused_imports)]
-        use $crate::internal::engines::{IsBevy as _, IsComparable as _, NotBevy as _, NotComparable as _};
+        use $crate::internal::engines::{IsBevy as _, IsComparable as _, IsReversible as _};
+        #[allow(unused_imports)]
+        use $crate::internal::engines::{NotBevy as _, NotComparable as _, NotReversible as _};
         let probe = &$probe;
-        probe.support(probe.bevy(), probe.comparison())
+        probe.support(probe.bevy(), probe.comparison(), probe.reversal())
     }};
     ($component:ty) => {
         $crate::__engine_support!(@ $crate::internal::engines::Direct::<$component>(::core::marker::PhantomData))

@@ -96,10 +96,10 @@ mod spawning;
 mod tree;
 
 pub use assets::{Assets, AssetsMut};
-pub use components::{Components, ComponentsMut};
+pub use components::{Components, ComponentsMut, Outline};
 pub use resources::{Resources, ResourcesMut};
-pub use scenebake_core::assets::{AssetLinks, AssetSource};
-pub use scenebake_core::format::{Batch, BatchRow, Entry, RowValues};
+pub use scenebake_core::assets::{AssetLinks, AssetSource, SharedAsset};
+pub use scenebake_core::format::{Batch, BatchRow, Entry, RowValues, SavedAsset};
 pub use scenebake_core::index::Row;
 pub use scenebake_core::rules::Visitor;
 pub use spawning::{HandleMap, Spawning, Streaming};
@@ -108,7 +108,7 @@ pub use tree::{Tree, TreeMut};
 pub use crate::column::{Column, KEPT_CAPACITY};
 pub use crate::registry::{ComponentType, Registration};
 pub use crate::spawn::Plan;
-pub use crate::state::{Ledger, Site};
+pub use crate::state::{Ledger, Maker, Site};
 
 /// How Bevy and hecs hold each component type, and the checks that such engines share.
 pub mod engines {

@@ -8,6 +8,9 @@ pub trait Resources {
     /// every run.
     fn each_resource(&self, _visit: &mut dyn FnMut(&dyn AnyComponent)) {}
 
+    /// Likewise for the resources that are saved apart from the world, as settings.
+    fn each_setting(&self, _visit: &mut dyn FnMut(&dyn AnyComponent)) {}
+
     /// The names of the resources that saves hold, and that the world does not have now.
     fn absent_resources(&self) -> Vec<String> {
         Vec::new()

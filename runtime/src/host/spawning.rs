@@ -30,6 +30,9 @@ pub trait Spawning: Sized {
     /// It is for an engine that leaves making them to [`finish`](Self::finish).
     fn make_unfinished(&mut self) {}
 
+    /// Likewise for one of them.
+    fn make_early(&mut self, _object: ObjectHandle) {}
+
     /// The part of a spawn after the ledger knows of it. All its plans are inserted by then.
     ///
     /// `map` is for the components that [`insert`](Self::insert) took out of the plan. It has been

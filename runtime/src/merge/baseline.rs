@@ -3,7 +3,6 @@
 use scenebake_core::index::Row;
 
 use super::Components;
-use crate::column::Column;
 use crate::query::Occurrence;
 use crate::spawn;
 use crate::spawn::{Decoded, Plan};
@@ -22,9 +21,7 @@ impl Baseline {
     ) -> Result<Self, Error> {
         let scratch = &mut stage.ledger_mut().scratch;
         let mut plan = Plan::of_listed(scratch, occurrence.source(), occurrence.provenance, 0)?;
-        for row in plan.rows() {
-            plan.keep(row, occurrence.handle(row));
-        }
+        plan.keep_all(occurrence.handles());
         // A save that was loaded may have had arguments for another bake.
         plan.restore_arguments(&occurrence.arguments)?;
         prepare(stage, &mut plan)?;
@@ -35,10 +32,6 @@ impl Baseline {
     /// Moves a row's components out, in order.
     pub fn take_components(&mut self, row: Row) -> Components {
         self.0.take_components(row)
-    }
-
-    pub fn column(&mut self, column: usize) -> &dyn Column {
-        self.0.column(column)
     }
 
     /// Keeps its memory for the next plan.

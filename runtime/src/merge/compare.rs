@@ -1,14 +1,14 @@
 //! What differs between two states of an object.
 
-use scenebake_core::codec::differ;
+use scenebake_core::codec::RAW_LINKS;
 use scenebake_core::format::{Aspects, Entry};
 use scenebake_core::index::Row;
 use scenebake_core::schema::{Body, Schema, Style, Type};
 use scenebake_core::transform::Pose;
-use scenebake_core::value::merge_keyed;
+use scenebake_core::value::{Dynamic, merge_keyed, split_fields};
 
 use crate::spawn::Plan;
-use crate::{ObjectHandle, Stage, Transform, TypeIndex, Value, View};
+use crate::{ObjectHandle, ReadError, Reader, Stage, Transform, TypeIndex, View};
 
 /// The fields that an object has beside its components and its place in the hierarchy.
 pub(crate) struct OwnFields<'a> {
@@ -105,48 +105,52 @@ impl<'a> OwnFields<'a> {
     }
 }
 
-/// The paths of the fields that `new` and `live` have both changed from `old`, and not alike.
-pub(crate) fn conflicts(
+/// The paths of the fields that `new` and `live` have both changed from `old`, and not alike. They are
+/// compared as their bytes, as a long list would take dozens of times its size as a value.
+pub(super) fn conflicts(
     schema: &Schema,
     ty: TypeIndex,
-    [old, new, live]: [&Value; 3],
-) -> Vec<String> {
-    if !differ(old, new) || !differ(old, live) || !differ(new, live) {
-        return Vec::new();
+    all @ [old, new, live]: [&[u8]; 3],
+) -> Result<Vec<String>, ReadError> {
+    if old == new || old == live || new == live {
+        return Ok(Vec::new());
     }
     let whole = vec![String::new()];
     if schema.is_keyed(ty) {
-        let is_settled = merge_keyed(live, old, new).is_some_and(|merged| !merged.has_conflict);
-        return if is_settled { Vec::new() } else { whole };
+        let read = |bytes| Dynamic::new(schema).read(ty, &mut Reader::new(bytes, RAW_LINKS));
+        let merged = merge_keyed(&read(live)?, &read(old)?, &read(new)?);
+        return Ok(if merged.is_some_and(|merged| !merged.has_conflict) {
+            Vec::new()
+        } else {
+            whole
+        });
     }
-    let fields = match (&schema[ty], old, new, live) {
-        (Type::Option(inner), Value::Some(old), Value::Some(new), Value::Some(live)) => {
+    let fields = match (&schema[ty], all) {
+        (Type::Option(inner), [[1, old @ ..], [1, new @ ..], [1, live @ ..]]) => {
             return conflicts(schema, *inner, [old, new, live]);
         }
-        (Type::Named(definition), ..) if let Body::Struct(fields) = &definition.body => fields,
-        _ => return whole,
+        (Type::Named(definition), _) if let Body::Struct(fields) = &definition.body => fields,
+        _ => return Ok(whole),
     };
-    if let Some(only) = fields.newtype() {
-        return conflicts(schema, only.ty, [old, new, live]);
-    }
-    if fields.style != Style::Named {
-        return whole;
+    if fields.style != Style::Named && fields.newtype().is_none() {
+        return Ok(whole);
     }
 
+    let split = |bytes| split_fields(schema, fields, bytes, RAW_LINKS);
+    let (old, new, live) = (split(old)?, split(new)?, split(live)?);
     let mut paths = Vec::new();
-    for field in &fields.list {
-        let name = &field.names.name;
-        let [Some(old), Some(new), Some(live)] = [old, new, live].map(|value| value.field(name))
-        else {
+    for (place, field) in fields.list.iter().enumerate() {
+        let (Some(old), Some(new), Some(live)) = (old[place], new[place], live[place]) else {
             continue;
         };
-        for inner in conflicts(schema, field.ty, [old, new, live]) {
-            paths.push(if inner.is_empty() {
-                name.clone()
-            } else {
-                format!("{name}.{inner}")
+        let name = &field.names.name;
+        for inner in conflicts(schema, field.ty, [old, new, live])? {
+            paths.push(match fields.newtype() {
+                Some(_) => inner,
+                None if inner.is_empty() => name.clone(),
+                None => format!("{name}.{inner}"),
             });
         }
     }
-    paths
+    Ok(paths)
 }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use scenebake_core::codec::mapped_copy;
+use scenebake_core::codec::{encode_with, mapped_copy};
 
+use super::compare::conflicts;
 use super::lasting::is_stored_differently;
 use super::report::loss_of;
-use super::{OVERWRITTEN, REMOVED, conflicts};
+use super::{OVERWRITTEN, REMOVED};
 use crate::registry::Registration;
 use crate::{AnyComponent, Error, Host, ObjectHandle, Reader, Report, Stage, View};
 
@@ -22,10 +23,10 @@ pub(crate) struct Rank {
 
 /// Gives each of an object's components, in order, its rank.
 #[derive(Default)]
-struct Ranker(HashMap<usize, usize>);
+pub(crate) struct Ranker(HashMap<usize, usize>);
 
 impl Ranker {
-    fn next(&mut self, component: &dyn AnyComponent) -> Rank {
+    pub fn next(&mut self, component: &dyn AnyComponent) -> Rank {
         let type_index = component.component_type().index();
         let count = self.0.entry(type_index).or_default();
         *count += 1;
@@ -214,10 +215,9 @@ fn overwritten<H: View>(
         return Vec::new();
     }
     let (schema, ty) = live.component_type().schema();
-    match (old.to_value(), new.to_value(), live.to_value()) {
-        (Ok(old), Ok(new), Ok(live)) => conflicts(schema, ty, [&old, &new, &live]),
-        _ => vec![String::new()],
-    }
+    let [old, new, live] =
+        [old, new, live].map(|value| encode_with(|writer| value.write_erased(writer)));
+    conflicts(schema, ty, [&old, &new, &live]).unwrap_or_else(|_| vec![String::new()])
 }
 
 pub(crate) fn take_steps<H: Host>(stage: &mut Stage<H>, object: ObjectHandle, steps: Steps) {

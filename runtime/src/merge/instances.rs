@@ -5,7 +5,7 @@ use scenebake_core::index::Row;
 
 use crate::query::spawned_properties;
 use crate::spawn::Plan;
-use crate::state::set_property;
+use crate::state::{CohortIndex, set_property};
 use crate::{Host, Stage};
 
 /// Has some rows of a committed plan describe their objects. If `before` gives the row that
@@ -33,6 +33,37 @@ pub(crate) fn join_cohort<'a, H: Host>(
         stage
             .ledger_mut()
             .transfer(object, plan.cohort(), row, is_top);
+    }
+}
+
+/// Like [`join_cohort`] for all rows, if `cohort` has described each of their objects by the same row
+/// of `before`. They stay in that cohort, which takes the plan's entry.
+pub(crate) fn renew_cohort<H: Host>(
+    stage: &mut Stage<H>,
+    cohort: CohortIndex,
+    before: &Plan,
+    plan: &Plan,
+) {
+    let Some(open) = stage.ledger().objects.cohorts().get(cohort) else {
+        return;
+    };
+    let merged = |instance| {
+        let row = open.entry().instance(instance).row;
+        (
+            instance,
+            row.and_then(|row| merged_properties(stage, (before, row), plan, row)),
+        )
+    };
+    let changed: Vec<_> = open.instances().changed().map(merged).collect();
+    let objects = &mut stage.ledger_mut().objects;
+    objects.take_description(cohort, plan.cohort());
+    for (instance, properties) in changed {
+        match properties {
+            Some(properties) => objects
+                .instances_mut(cohort)
+                .set_properties(instance, properties),
+            None => objects.instances_mut(cohort).reset_properties(instance),
+        }
     }
 }
 

@@ -15,7 +15,8 @@ impl<H: View> WriteLinks for Lasting<'_, H> {
             return StoredObject::Guid(guid);
         }
         if !self.stage.contains(handle) {
-            return StoredObject::Dead;
+            let awaited = self.stage.ledger().awaited.guid_of(handle);
+            return awaited.map_or(StoredObject::Dead, StoredObject::Guid);
         }
         // An entity without a GUID gets one that finds nothing, so that the loss is reported.
         StoredObject::Guid(self.stage.guid(handle).unwrap_or_default())

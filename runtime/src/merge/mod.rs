@@ -7,6 +7,7 @@
 //!
 //! Hooks run along the way and may despawn anything, so each step looks again.
 
+mod awaiting;
 mod baseline;
 mod compare;
 mod components;
@@ -18,15 +19,16 @@ mod places;
 mod removal;
 mod report;
 
+pub(crate) use awaiting::{await_leaving, bind_awaited};
 pub(crate) use baseline::Baseline;
-pub(crate) use compare::{OwnFields, conflicts};
-pub(crate) use components::{Components, ranked, redirected};
+pub(crate) use compare::OwnFields;
+pub(crate) use components::{Components, Ranker, ranked, redirected};
 pub(crate) use components::{copy_components, is_changed, steps_following, steps_to, take_steps};
-pub(crate) use instances::{join_cohort, overwritten_properties, written_properties};
+pub(crate) use instances::{join_cohort, overwritten_properties, renew_cohort, written_properties};
 pub(crate) use lasting::{Lasting, Unforeseen};
 pub(crate) use objects::{Incoming, Side};
 pub(crate) use objects::{merge_objects, merge_records, surviving_rows};
-pub(crate) use order::displaced;
+pub(crate) use order::{displaced, staying};
 pub(crate) use places::with_parts_of;
 pub(crate) use removal::merge_removals;
 pub(crate) use removal::{has_home_in, has_place};

@@ -39,18 +39,20 @@ impl Incoming<'_> {
     }
 }
 
+/// The fields that the ledger holds.
+const IN_LEDGER: Aspects = Aspects::FIELDS.without(Aspects::ACTIVE);
+
 /// Changes the fields that the ledger holds, which is done before any hook can look.
 pub(crate) fn merge_records<H: Host>(stage: &mut Stage<H>, plan: &Plan, aspects: &[Aspects]) {
     let entry = plan.entry();
-    let in_ledger = Aspects::FIELDS.without(Aspects::ACTIVE);
     for (row, &aspects) in plan.rows().zip(aspects) {
         let object = plan.handle(row);
-        if plan.is_new(row) || !aspects.has(in_ledger) || !stage.contains(object) {
+        if !aspects.has(IN_LEDGER) || plan.is_new(row) || !stage.contains(object) {
             continue;
         }
         let differences = super::OwnFields::of(entry, row).differences_of(stage, object);
         let aspects = aspects.shared_with(differences);
-        if !aspects.has(in_ledger) {
+        if !aspects.has(IN_LEDGER) {
             continue;
         }
 
@@ -75,17 +77,21 @@ pub(crate) fn merge_records<H: Host>(stage: &mut Stage<H>, plan: &Plan, aspects:
     }
 }
 
+/// Gives the top-level objects among which those that arrive have an order, in that order.
+pub(crate) type Tops<'a, H> = &'a dyn Fn(&Stage<H>) -> Vec<ObjectHandle>;
+
 /// Changes what the host stores, but for components.
 pub(crate) fn merge_objects<H: Host>(
     stage: &mut Stage<H>,
     all: &[Incoming<'_>],
+    tops: Tops<'_, H>,
     report: &mut Report,
 ) {
     for incoming in all {
         merge_places(stage, incoming, report);
         merge_names_and_flags(stage, incoming);
     }
-    merge_order(stage, all);
+    merge_order(stage, all, tops);
 }
 
 fn merge_names_and_flags<H: Host>(stage: &mut Stage<H>, incoming: &Incoming<'_>) {

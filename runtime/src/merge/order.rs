@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use scenebake_core::format::Aspects;
 
+use super::objects::Tops;
 use super::{Incoming, Side};
 use crate::{Host, ObjectHandle, Stage};
 
@@ -37,7 +38,7 @@ pub(crate) fn displaced<Place: Ord>(before: &[Option<Place>]) -> Vec<bool> {
     displaced
 }
 
-pub(super) fn merge_order<H: Host>(stage: &mut Stage<H>, all: &[Incoming<'_>]) {
+pub(super) fn merge_order<H: Host>(stage: &mut Stage<H>, all: &[Incoming<'_>], tops: Tops<'_, H>) {
     let is_reordered = |incoming: &Incoming<'_>| {
         incoming
             .aspects
@@ -50,10 +51,12 @@ pub(super) fn merge_order<H: Host>(stage: &mut Stage<H>, all: &[Incoming<'_>]) {
     let mut families = BTreeMap::<Option<ObjectHandle>, Family>::new();
     for incoming in all {
         for (row, object, aspects) in incoming.rows() {
-            let parent = incoming.plan.site(row).parent;
             // A whole state has no order of its own for what it leaves untouched.
-            let has_order = incoming.side != Side::Whole || aspects.has(Aspects::ORDER);
-            if has_order && stage.contains(object) && stage.host.parent(object) == parent {
+            if incoming.side == Side::Whole && !aspects.has(Aspects::ORDER) {
+                continue;
+            }
+            let parent = incoming.plan.site(row).parent;
+            if stage.contains(object) && stage.host.parent(object) == parent {
                 families
                     .entry(parent)
                     .or_default()
@@ -68,7 +71,7 @@ pub(super) fn merge_order<H: Host>(stage: &mut Stage<H>, all: &[Incoming<'_>]) {
         }
         let current = match parent {
             Some(parent) => stage.children(parent),
-            None => stage.roots(),
+            None => tops(stage),
         };
         // Two scenes may share an object, and a hook may have moved one.
         let mut places: HashMap<_, _> = current.iter().copied().zip(0..).collect();
@@ -93,17 +96,22 @@ pub(super) fn merge_order<H: Host>(stage: &mut Stage<H>, all: &[Incoming<'_>]) {
     }
 }
 
+/// How many of the first that are wanted need not move, if an object can only be made the last.
+pub(crate) fn staying(current: &[ObjectHandle], wanted: &[ObjectHandle]) -> usize {
+    let mut staying = 0;
+    for object in current {
+        staying += usize::from(wanted.get(staying) == Some(object));
+    }
+    staying
+}
+
 fn set_order<H: Host>(
     stage: &mut Stage<H>,
     parent: Option<ObjectHandle>,
     current: &[ObjectHandle],
     wanted: &[ObjectHandle],
 ) {
-    // An object can only be made the last, so those stay that begin `wanted` and are in order.
-    let mut staying = 0;
-    for object in current {
-        staying += usize::from(wanted.get(staying) == Some(object));
-    }
+    let staying = staying(current, wanted);
     if let Some(parent) = parent {
         if staying < wanted.len() {
             stage.host.order_children(parent, wanted, staying);

@@ -55,6 +55,9 @@ pub(super) fn merge_places<H: Host>(
     let mut pending = Vec::new();
     for (row, _, mut aspects) in incoming.rows() {
         if incoming.plan.is_new(row) {
+            if incoming.plan.new_parent(row).is_some() {
+                continue;
+            }
             let parent = incoming.plan.site(row).parent;
             let has_lost_parent = parent.map_or((incoming.frame)(row).is_some(), |parent| {
                 !stage.contains(parent)

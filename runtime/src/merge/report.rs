@@ -17,7 +17,7 @@ pub struct Report {
 }
 
 /// One thing that was left out.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Loss {
     /// The object's GUID; `None` for something that belongs to no object.

@@ -181,7 +181,7 @@ impl<H: View> Stage<H> {
     /// The top-level objects, in scene order.
     pub fn roots(&self) -> Vec<ObjectHandle> {
         let mut roots: Vec<_> = self.tops().collect();
-        roots.sort_by_cached_key(|&root| self.details(root).map(|details| details.order));
+        self.sort_tops(&mut roots);
         roots
     }
 

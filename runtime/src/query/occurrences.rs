@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use scenebake_core::format::{Entry, Properties};
 use scenebake_core::index::Row;
 
@@ -43,6 +43,11 @@ impl Occurrence {
                 .as_ref()
                 .map_or(Row::at(place), |only| only[place])
         })
+    }
+
+    /// The objects of those rows.
+    pub fn handles(&self) -> &[ObjectHandle] {
+        &self.handles
     }
 
     /// A row's object. It is [gone](ObjectHandle::gone) if it has none, or was not looked up.
@@ -91,24 +96,32 @@ impl<H: View> Stage<H> {
             seen: HashSet::default(),
             found: Vec::new(),
         };
+        // By scene: the cohort that has loaded it, unless several have.
+        let mut loads = HashMap::default();
+        for &cohort in cohorts
+            .iter()
+            .filter(|cohort| self.is_load_of_scene(cohort))
+        {
+            let only = loads.entry(cohort.provenance().scene);
+            only.and_modify(|only| *only = None).or_insert(Some(cohort));
+        }
         for scene in self.ledger().scenes.all() {
             let provenance = Provenance {
                 source: scene.source,
-                root_guid: None,
                 scene: Some(scene.id),
+                ..Provenance::default()
             };
-            finder.add(
-                provenance,
-                self.loaded_handles(&provenance, cohorts),
-                || Ok(Vec::new()),
-            )?;
+            if is_wanted(&provenance) {
+                let load = loads.get(&provenance.scene).copied().flatten();
+                finder.add(provenance, load, || Ok(Vec::new()))?;
+            }
         }
         for cohort in cohorts {
             let provenance = Provenance {
                 scene: None,
                 ..*cohort.provenance()
             };
-            let spawned = provenance.root_guid.map_or(&[][..], |_| cohort.handles());
+            let spawned = provenance.root_guid.map(|_| *cohort);
             finder.add(provenance, spawned, || {
                 given_arguments(cohort.entry(), cohort.fills())
             })?;
@@ -117,29 +130,42 @@ impl<H: View> Stage<H> {
                 let provenance = Provenance {
                     source: Some(origin.source),
                     root_guid: origin.root_guid,
-                    scene: None,
+                    ..Provenance::default()
                 };
-                finder.add(provenance, &[], || Ok(origin.arguments.clone()))?;
+                finder.add(provenance, None, || Ok(origin.arguments.clone()))?;
             }
         }
         Ok(finder.found)
     }
 
-    /// By row: the objects of a scene's load from the entry that it follows now. Empty if a save
-    /// has made them.
-    fn loaded_handles<'a>(&self, scene: &Provenance, cohorts: &[&'a Cohort]) -> &'a [ObjectHandle] {
-        let ledger = self.ledger();
-        let source = scene.source.and_then(|source| ledger.packs.source(source));
-        let Some(entry) = source.and_then(|source| source.entry().ok()) else {
-            return &[];
-        };
-        let mut loads = cohorts.iter().filter(|cohort| {
-            cohort.provenance().scene == scene.scene && std::ptr::eq(cohort.entry(), &**entry)
-        });
-        match (loads.next(), loads.next()) {
-            (Some(only), None) => only.handles(),
-            _ => &[],
-        }
+    /// Whether a cohort is the load of a scene that is still there, from the entry that it follows now.
+    pub(crate) fn is_load_of_scene(&self, cohort: &Cohort) -> bool {
+        let (ledger, of) = (self.ledger(), cohort.provenance());
+        let scene = of
+            .scene
+            .filter(|_| of.root_guid.is_none())
+            .and_then(|scene| ledger.scenes.get(scene));
+        let source = scene.and_then(|scene| ledger.packs.source(scene.source?));
+        let entry = source.and_then(|source| source.entry().ok());
+        entry.is_some_and(|entry| std::ptr::eq(cohort.entry(), &**entry))
+    }
+
+    /// Whether an object with a GUID of a scene's entry may be alive, apart from those of `own`.
+    /// Mostly none can be, and then no GUID has to be derived or looked up.
+    pub(crate) fn may_have_survivors(
+        &self,
+        source: Option<PrefabRef>,
+        entry: &Entry,
+        own: Option<&Cohort>,
+    ) -> bool {
+        let mut cohorts = self.ledger().objects.cohorts().iter();
+        cohorts.any(|(_, cohort)| {
+            // A save, which has no source, may hold objects of any scene.
+            let other = cohort.provenance().source;
+            let is_shared = entry.has_persistent() && cohort.entry().has_persistent();
+            (other.is_none() || other == source || is_shared)
+                && !own.is_some_and(|own| std::ptr::eq(own, cohort))
+        })
     }
 
     /// The object that has a GUID of an occurrence, of those that `is_free` accepts. Another scene
@@ -179,11 +205,11 @@ fn rows_around(scene: &Entry, guids: &HashSet<Guid>) -> Vec<Row> {
 }
 
 impl<H: View> Finder<'_, H> {
-    /// `spawned` has, by row, the handles that may spare a search by GUID.
+    /// The handles of `spawned` may spare a search by GUID.
     fn add(
         &mut self,
         provenance: Provenance,
-        spawned: &[ObjectHandle],
+        spawned: Option<&Cohort>,
         arguments: impl FnOnce() -> Result<Properties, Error>,
     ) -> Result<(), Error> {
         let stage = self.stage;
@@ -194,7 +220,15 @@ impl<H: View> Finder<'_, H> {
             return Ok(());
         };
         let key = (PrefabRef::place(source.reference()), provenance.root_guid);
-        if !self.seen.insert(key) || !(self.is_wanted)(&provenance) {
+        let is_loaded = || {
+            stage
+                .ledger()
+                .scenes
+                .with_source(source.reference())
+                .is_some()
+        };
+        let is_taken_as_loaded = provenance.scene.is_none() && source.is_scene() && is_loaded();
+        if is_taken_as_loaded || !self.seen.insert(key) || !(self.is_wanted)(&provenance) {
             return Ok(());
         }
 
@@ -206,13 +240,18 @@ impl<H: View> Finder<'_, H> {
         let count = only.as_ref().map_or(entry.rows().len(), Vec::len);
         let mut handles = Vec::with_capacity(count);
         let mut exists = provenance.scene.is_some();
+        let mut has_survivors = None;
         for place in 0..count {
             let row = only.as_ref().map_or(Row::at(place), |only| only[place]);
-            let by_guid =
-                || stage.object_of(&provenance, entry.guid(row, provenance.root_guid), |_| true);
-            let known = spawned
-                .get(row.place())
-                .and_then(|&object| stage.existing(object));
+            let by_guid = || {
+                let may_exist = || stage.may_have_survivors(provenance.source, entry, spawned);
+                if source.is_scene() && !*has_survivors.get_or_insert_with(may_exist) {
+                    return None;
+                }
+                stage.object_of(&provenance, entry.guid(row, provenance.root_guid), |_| true)
+            };
+            let known =
+                spawned.and_then(|cohort| stage.existing(*cohort.handles().get(row.place())?));
             let object = known.or_else(by_guid);
             exists |= object.is_some();
             handles.push(object.unwrap_or(ObjectHandle::gone(row.get())));

@@ -58,7 +58,42 @@ impl<H: View> Stage<H> {
         self.recorded().filter(|&object| self.is_top(object))
     }
 
-    /// Whether a live object is one of those.
+    /// Those of them that go with some scenes, in the order of their indices. `is_wanted` is asked
+    /// about `None` for the objects that are in no scene.
+    pub(crate) fn tops_of(&self, is_wanted: &dyn Fn(Option<SceneId>) -> bool) -> Vec<ObjectHandle> {
+        let ledger = self.ledger();
+        let loaded =
+            |scene: Option<SceneId>| scene.filter(|&scene| ledger.scenes.get(scene).is_some());
+        let mut tops = ledger.objects.of_scenes(&|scene| is_wanted(loaded(scene)));
+        tops.retain(|&object| {
+            self.contains(object) && self.is_top(object) && !self.is_persistent(object)
+        });
+        tops
+    }
+
+    /// Puts top-level objects into scene order.
+    pub(crate) fn sort_tops(&self, tops: &mut [ObjectHandle]) {
+        let objects = &self.ledger().objects;
+        tops.sort_by_cached_key(|&top| objects.details(top).map(|details| details.order));
+    }
+
+    /// Whether a save or a remembered scene has made an object again, rather than its first spawn.
+    /// It is for hooks, and may be either after a later load or hot reload.
+    pub fn is_restored(&self, object: impl Into<ObjectHandle>) -> bool {
+        let row = self
+            .existing(object)
+            .and_then(|object| self.ledger().objects.row_of(object));
+        row.is_some_and(|row| row.cohort.provenance().is_restored)
+    }
+
+    /// Whether a scene is unloaded, and will come back as it was left.
+    pub fn is_remembered(&self, scene: impl Spawnable) -> bool {
+        let ledger = self.ledger();
+        self.prefab_ref(scene)
+            .is_ok_and(|scene| ledger.memory.has(&ledger.packs, scene))
+    }
+
+    /// Whether a live object is one of the [tops](Self::tops).
     pub(crate) fn is_top(&self, object: ObjectHandle) -> bool {
         let ledger = self.ledger();
         self.live()

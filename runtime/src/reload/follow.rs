@@ -7,68 +7,69 @@ use scenebake_core::format::Aspects;
 use scenebake_core::index::Row;
 use scenebake_core::transform::Pose;
 
-use super::plans::Before;
+use super::plans::{Descent, Edit, Plans};
 use crate::merge;
-use crate::merge::{Incoming, OVERWRITTEN, OwnFields, SHIFTED, Side, displaced, redirected};
+use crate::merge::{
+    Baseline, Incoming, OVERWRITTEN, OwnFields, SHIFTED, Side, displaced, redirected,
+};
 use crate::pack::Listed;
 use crate::spawn;
 use crate::spawn::Plan;
+use crate::state::CohortIndex;
 use crate::{Host, ObjectHandle, Report, Stage};
 
 /// By new row: what the source has changed. What that undoes of the game's is reported.
 pub(super) fn source_changes<H: Host>(
     stage: &Stage<H>,
-    before: &Before,
+    baselines: &[Baseline],
+    edit: &Edit,
     plan: &Plan,
     new: Listed<'_>,
     report: &mut Report,
 ) -> Vec<Aspects> {
-    let old_entry = before.plan.entry();
     let mut changes = vec![Aspects::NONE; plan.row_count()];
-    // Most edits leave the tree as it is, so that nothing can have been reordered.
-    let is_same_tree = has_same_tree(before, plan);
+    let is_same_tree = matches!(edit.descent, Descent::SameTree(..));
+    let root = plan.provenance().root_guid;
     // By parent: its children, each with its old row if it had that parent then.
     let mut families = BTreeMap::<Option<Row>, (Vec<Row>, Vec<Option<Row>>)>::new();
-    for (row, &old) in plan.rows().zip(&before.old_rows) {
-        let parent = plan.entry().parent(row);
-        let root = plan.provenance().root_guid;
-        let has_stayed = |old: &Row| {
-            let was = old_entry.parent(*old).map(|was| old_entry.guid(was, root));
-            was == parent.map(|parent| plan.entry().guid(parent, root))
-        };
-        let has_stayed = |old: &Row| is_same_tree || has_stayed(old);
+    for row in edit.edited_rows() {
+        let (parent, old) = (plan.entry().parent(row), edit.old_row(row));
+        let has_stayed = is_same_tree
+            || old.is_some_and(|(baseline, old)| {
+                let entry = baselines[baseline].entry();
+                entry.parent(old).map(|was| entry.guid(was, root))
+                    == parent.map(|parent| plan.entry().guid(parent, root))
+            });
+        let is_from_elsewhere = old.is_some_and(|(baseline, _)| Some(baseline) != edit.baseline);
         if !is_same_tree {
             let (rows, places) = families.entry(parent).or_default();
             rows.push(row);
-            places.push(old.filter(has_stayed));
-        }
-
-        if let Some(old) = old
-            && let Some(object) = stage.existing(plan.handle(row))
-        {
-            changes[row.place()] = row_changes(
-                stage,
-                (&before.plan, old),
-                (plan, row),
-                !has_stayed(&old),
-                report,
+            places.push(
+                old.filter(|_| has_stayed && !(is_from_elsewhere && parent.is_none()))
+                    .map(|(_, old)| old),
             );
-            for name in merge::overwritten_properties(stage, (&before.plan, old), plan, row) {
-                report
-                    .losses
-                    .push(merge::loss_of(stage, object, OVERWRITTEN).of("", &name));
-            }
-            let is_in_place = is_same_tree
-                && old_entry.header(old).transform == plan.entry().header(row).transform;
-            if !is_in_place
-                && plan
-                    .entry()
-                    .may_have_shifted(new.pack.file(), row, old_entry.kin(old))
-            {
-                report.losses.push(merge::loss_of(stage, object, SHIFTED));
-            }
+        }
+        let (Some((baseline, old)), Some(object)) = (old, stage.existing(plan.handle(row))) else {
+            continue;
+        };
+
+        let before = &*baselines[baseline];
+        let is_in_old_scene = || {
+            stage.parent(object).is_none() && stage.scene_of(object) == before.provenance().scene
+        };
+        changes[row.place()] = row_changes(stage, (before, old), (plan, row), !has_stayed, report)
+            | Aspects::SCENE.only_if(is_from_elsewhere && is_in_old_scene());
+        let is_in_place = is_same_tree
+            && before.entry().header(old).transform == plan.entry().header(row).transform;
+        if !is_in_place
+            && plan
+                .entry()
+                .may_have_shifted(new.pack.file(), row, before.entry().kin(old))
+        {
+            report.losses.push(merge::loss_of(stage, object, SHIFTED));
         }
     }
+    report_overwritten_properties(stage, baselines, edit, plan, report);
 
     for (parent, (rows, places)) in families {
         // The game decides where a spawned prefab stands among the others.
@@ -79,6 +80,61 @@ pub(super) fn source_changes<H: Host>(
         }
     }
     changes
+}
+
+fn report_overwritten_properties<H: Host>(
+    stage: &Stage<H>,
+    baselines: &[Baseline],
+    edit: &Edit,
+    plan: &Plan,
+    report: &mut Report,
+) {
+    // In a cohort that stays, the instances that the game has written to are known.
+    let cohort = edit
+        .cohort
+        .and_then(|cohort| stage.ledger().objects.cohorts().get(cohort));
+    let mut rows: Vec<_> = match cohort {
+        Some(cohort) => cohort
+            .instances()
+            .changed()
+            .filter_map(|instance| plan.entry().instance(instance).row)
+            .collect(),
+        None => plan
+            .entry()
+            .tables
+            .instances
+            .iter()
+            .filter_map(|instance| instance.row)
+            .collect(),
+    };
+    rows.sort_unstable();
+    for row in rows {
+        if let (Some((baseline, old)), Some(object)) =
+            (edit.old_row(row), stage.existing(plan.handle(row)))
+        {
+            for name in merge::overwritten_properties(stage, (&baselines[baseline], old), plan, row)
+            {
+                report
+                    .losses
+                    .push(merge::loss_of(stage, object, OVERWRITTEN).of("", &name));
+            }
+        }
+    }
+}
+
+/// The one cohort that has all the objects of a plan by the same rows, if there is one.
+pub(super) fn only_cohort<H: Host>(stage: &Stage<H>, plan: &Plan) -> Option<CohortIndex> {
+    let objects = &stage.ledger().objects;
+    let first = plan
+        .handles()
+        .iter()
+        .find_map(|&object| objects.row_of(object))?;
+    let is_ours = |(row, &object): (Row, &ObjectHandle)| {
+        objects.is_row(object, first.cohort_index, row) || !stage.contains(object)
+    };
+    let is_of_source = first.cohort.provenance().source.is_some()
+        && first.cohort.handles().len() == plan.row_count();
+    (is_of_source && plan.rows().zip(plan.handles()).all(is_ours)).then_some(first.cohort_index)
 }
 
 fn row_changes<H: Host>(
@@ -124,61 +180,44 @@ fn row_changes<H: Host>(
 /// Commits the new plans, and gives the objects that stay what their sources have changed.
 pub(super) fn follow_source<H: Host>(
     stage: &mut Stage<H>,
-    befores: &mut [Before],
-    plans: &mut [Plan],
+    plans: &mut Plans,
     leaving: &HashSet<ObjectHandle>,
     report: &mut Report,
 ) {
-    spawn::commit_plans(stage, plans, |stage, plans| {
-        for (before, plan) in befores.iter().zip(plans) {
-            merge::merge_records(stage, plan, &before.aspects);
-            let old_row = |row: Row| Some((&*before.plan, before.old_rows[row.place()]?));
+    let Plans {
+        baselines,
+        new,
+        edits,
+        ..
+    } = plans;
+    spawn::commit_plans(stage, new, |stage, plans| {
+        for (edit, plan) in edits.iter().zip(plans) {
+            merge::merge_records(stage, plan, &edit.aspects);
+            if let (Some(cohort), Some(baseline)) = (edit.cohort, edit.baseline) {
+                merge::renew_cohort(stage, cohort, &baselines[baseline], plan);
+                continue;
+            }
+            let old_row = |row| {
+                edit.old_row(row)
+                    .map(|(baseline, old)| (&*baselines[baseline], old))
+            };
             merge::join_cohort(stage, plan, &merge::surviving_rows(stage, plan), &old_row);
         }
     });
 
-    for (before, plan) in befores.iter().zip(&*plans) {
+    for (edit, plan) in edits.iter().zip(&*new) {
         let incoming = Incoming {
             plan,
             side: Side::Source,
-            aspects: &before.aspects,
+            aspects: &edit.aspects,
             scene: &|_| plan.provenance().scene,
             frame: &|_| None,
         };
-        merge::merge_objects(stage, &[incoming], report);
+        merge::merge_objects(stage, &[incoming], &Stage::roots, report);
     }
     // Components come after that, so that their hooks see the new hierarchy.
-    for (before, plan) in befores.iter_mut().zip(plans) {
-        let is_retuned = retuned_rows(before, plan);
-        for row in merge::surviving_rows(stage, plan) {
-            if !is_retuned[row.place()] {
-                continue;
-            }
-            let (Some(old), Some(object)) = (
-                before.old_rows[row.place()],
-                stage.existing(plan.handle(row)),
-            ) else {
-                continue;
-            };
-            let mut was = before.plan.take_components(old);
-            if !before.unborn.is_empty() {
-                // That a reference finds its object now is no change of the source's.
-                let mut born = |handle| {
-                    before
-                        .unborn
-                        .get(&handle)
-                        .map_or(handle, |&row| plan.handle(row))
-                };
-                for component in &mut was {
-                    if let Some(copy) = redirected(&**component, &mut born) {
-                        *component = copy;
-                    }
-                }
-            }
-            let steps =
-                merge::steps_following(stage, object, was, plan.take_components(row), report);
-            merge::take_steps(stage, object, steps);
-        }
+    for (edit, plan) in edits.iter().zip(new) {
+        follow_components(stage, baselines, edit, plan, report);
     }
 
     // What an engine hangs below an object, such as the parts of a model, is no object.
@@ -186,44 +225,34 @@ pub(super) fn follow_source<H: Host>(
     merge::merge_removals(stage, leaving, &is_object, report);
 }
 
-/// Whether each row is the object that it was, with the same name and parent.
-fn has_same_tree(before: &Before, plan: &Plan) -> bool {
-    let (old, new) = (before.plan.entry(), plan.entry());
-    let is_same = |row: Row| {
-        before.old_rows[row.place()] == Some(row)
-            && old.parent(row) == new.parent(row)
-            && old.name_of(row) == new.name_of(row)
-    };
-    old.row_count() == new.row_count() && new.rows().all(is_same)
-}
-
-/// By new row: whether its components may differ from those of its old row. Where both plans have
-/// the same components in the same places, their columns are compared as they lie.
-fn retuned_rows(before: &mut Before, plan: &mut Plan) -> Vec<bool> {
-    let (old, new) = (before.plan.entry().clone(), plan.entry().clone());
-    let columns = 0..plan.types().len();
-    let is_aligned = has_same_tree(before, plan)
-        && before.plan.types() == plan.types()
-        && columns
-            .clone()
-            .all(|column| old.holders(column) == new.holders(column));
-    let mut is_retuned = vec![!is_aligned; plan.row_count()];
-    let has_same_strings = is_aligned && old.tables.strings == new.tables.strings;
-    for column in columns.filter(|_| is_aligned) {
-        let [was, is] = [&old, &new].map(|entry| &entry.tables.columns[column].values);
-        let is_all_in_bytes =
-            was.holes.is_empty() && is.holes.is_empty() && plan.types()[column].is_self_contained();
-        let has_same_bytes = was.bytes == is.bytes && old.runs(column) == new.runs(column);
-        if has_same_strings && is_all_in_bytes && has_same_bytes {
+fn follow_components<H: Host>(
+    stage: &mut Stage<H>,
+    baselines: &mut [Baseline],
+    edit: &Edit,
+    plan: &mut Plan,
+    report: &mut Report,
+) {
+    for row in edit.edited_rows() {
+        let (Some((baseline, old)), Some(object)) =
+            (edit.old_row(row), stage.existing(plan.handle(row)))
+        else {
             continue;
+        };
+        let mut was = baselines[baseline].take_components(old);
+        // That a reference finds its object now is no change of the source's.
+        let mut born = |handle| {
+            edit.unborn
+                .get(&handle)
+                .map_or(handle, |&row| plan.handle(row))
+        };
+        for component in was.iter_mut().filter(|_| !edit.unborn.is_empty()) {
+            if let Some(copy) = redirected(&**component, &mut born) {
+                *component = copy;
+            }
         }
-        let (was, is) = (before.plan.column(column), plan.column(column));
-        for (index, &holder) in new.holders(column).iter().enumerate() {
-            let both = was.get(index).zip(is.get(index));
-            is_retuned[holder as usize] |= both.is_none_or(|(was, is)| was.differs(is));
-        }
+        let steps = merge::steps_following(stage, object, was, plan.take_components(row), report);
+        merge::take_steps(stage, object, steps);
     }
-    is_retuned
 }
 
 /// Whether two poses differ by no more than an editor's rounding.

@@ -1,6 +1,9 @@
 //! Hot reload: does to the live objects what turned the old pack into the new one.
 
+mod checks;
+mod edits;
 mod follow;
+mod layers;
 mod plans;
 mod rebind;
 #[cfg(feature = "dev")]
@@ -15,14 +18,13 @@ pub use watch::PackWatcher;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::spawn;
+use crate::state::Provenance;
 use crate::{Error, Host, Loss, Pack, PrefabRef, Report, Stage};
+use crate::{merge, spawn};
+use checks::{check_reloaded_keys, decode_reloaded, find_leaving};
 use follow::follow_source;
-use plans::Before;
-use plans::check_reloaded_keys;
-use plans::decode_reloaded;
-use plans::find_leaving;
-use plans::plan_occurrence;
+use layers::LayerChanges;
+use plans::Plans;
 
 /// What a hot reload did.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -109,50 +111,37 @@ fn reload_objects<H: Host>(
         .filter(|pack| pack.name() == new.name())
         .chain([old]);
     let succession = Succession::new(earlier, new);
-    let mut report = report_orphans(stage, old, &succession)?;
-
-    let mut befores = Vec::new();
-    let mut plans = Vec::new();
-    let occurrences = stage.occurrences(&|of| succession.has_changed(of.source))?;
-    let lookups = occurrences
-        .iter()
-        .map(|occurrence| occurrence.entry().tables.lates.len())
-        .sum();
-    stage.with_names_indexed(lookups, |stage| {
-        let mut first = 0;
-        for occurrence in occurrences {
-            let successor = succession.of(occurrence.source().reference());
-            let successor = new.listed(successor.expect("it has changed").index);
-            let (before, plan) =
-                plan_occurrence(stage, &occurrence, successor, first, &mut report)?;
-            first = plan.end_of_placeholders(&new.file().limits())?;
-            befores.push(before);
-            plans.push(plan);
-        }
-        Ok::<_, Error>(())
-    })?;
-    let leaving = find_leaving(stage, &mut befores, &plans, &mut report);
-    check_reloaded_keys(stage, &befores, &plans, &leaving)?;
-    decode_reloaded(stage, &befores, &mut plans, &leaving)?;
+    let mut layers = LayerChanges::of(stage, &succession, new);
+    let mut report = report_orphans(stage, old, &succession, &layers)?;
+    let mut plans = plan_reload(stage, &succession, &layers, new, &mut report)?;
+    let leaving = find_leaving(stage, &mut plans, &mut report);
+    check_reloaded_keys(stage, &plans, &leaving)?;
+    decode_reloaded(stage, &mut plans, &leaving)?;
 
     // Nothing can fail from here on.
-    let updated = plans.len();
-    let added = plans.iter().map(|plan| plan.new_rows().count()).sum();
-    keep_spare_arguments(stage, &mut befores);
+    let updated = plans.baselines.len() + layers.added.len();
+    let with_new_rows = plans.new.iter().filter(|plan| plan.has_new_rows());
+    let added = with_new_rows.map(|plan| plan.new_rows().count()).sum();
+    keep_spare_arguments(stage, &mut plans);
     let ledger = stage.ledger_mut();
-    for before in &befores {
+    for baseline in &plans.baselines {
         ledger
             .saving
-            .set_unborn(before.plan.provenance(), HashSet::default());
+            .set_unborn(baseline.provenance(), HashSet::default());
     }
     ledger.replace_pack(old, new, &|source| succession.of(source));
-    follow_source(stage, &mut befores, &mut plans, &leaving, &mut report);
-    for before in befores {
-        before.plan.recycle(stage);
+    for layer in layers.added.drain(..) {
+        ledger.scenes.add(layer);
     }
-    for plan in plans {
+    follow_source(stage, &mut plans, &leaving, &mut report);
+    layers.close_dropped(stage);
+    for baseline in plans.baselines {
+        baseline.recycle(stage);
+    }
+    for plan in plans.new {
         spawn::recycle(stage, plan);
     }
+    merge::bind_awaited(stage);
     Ok(Reloaded {
         updated,
         added,
@@ -161,12 +150,43 @@ fn reload_objects<H: Host>(
     })
 }
 
+fn plan_reload<H: Host>(
+    stage: &mut Stage<H>,
+    succession: &Succession,
+    layers: &LayerChanges,
+    new: &Pack,
+    report: &mut Report,
+) -> Result<Plans, Error> {
+    let mut occurrences = Vec::new();
+    let mut lookups = 0;
+    for occurrence in
+        stage.occurrences(&|of| succession.has_changed(of.source) || layers.is_dropped(of.scene))?
+    {
+        lookups += occurrence.entry().tables.lates.len();
+        let successor = succession
+            .of(occurrence.source().reference())
+            .filter(|_| !layers.is_dropped(occurrence.provenance.scene));
+        occurrences.push((
+            occurrence,
+            successor.map(|successor| new.listed(successor.index)),
+        ));
+    }
+    let added = layers
+        .added
+        .iter()
+        .filter_map(|layer| Some((layer, new.listed(layer.source?.index))));
+    let added: Vec<_> = added.collect();
+    stage.with_names_indexed(lookups, |stage| {
+        Plans::of(stage, &occurrences, &added, report)
+    })
+}
+
 /// Keeps the arguments whose parameters the new bake lacks, for when the author undoes that.
-fn keep_spare_arguments<H: Host>(stage: &mut Stage<H>, befores: &mut [Before]) {
+fn keep_spare_arguments<H: Host>(stage: &mut Stage<H>, plans: &mut Plans) {
     let mut spare = std::mem::take(&mut stage.ledger_mut().saving.spare_arguments);
-    for before in befores {
-        if let Some(root) = before.plan.provenance().root_guid {
-            spare.insert(root, std::mem::take(&mut before.spare_arguments));
+    for (edit, plan) in plans.edits.iter_mut().zip(&plans.new) {
+        if let Some(root) = plan.provenance().root_guid {
+            spare.insert(root, std::mem::take(&mut edit.spare_arguments));
         }
     }
     spare.retain(|&root, arguments| !arguments.is_empty() && stage.by_guid(root).is_some());
@@ -178,10 +198,13 @@ fn report_orphans<H: Host>(
     stage: &Stage<H>,
     old: &Pack,
     succession: &Succession,
+    layers: &LayerChanges,
 ) -> Result<Report, Error> {
     let is_dropped = |source| old.name_of(source).is_some() && succession.of(source).is_none();
     let mut report = Report::default();
-    for occurrence in stage.occurrences(&|of| of.source.is_some_and(is_dropped))? {
+    let is_orphan =
+        |of: &Provenance| of.source.is_some_and(is_dropped) && !layers.is_dropped(of.scene);
+    for occurrence in stage.occurrences(&is_orphan)? {
         let loss = Loss {
             object: occurrence.source().name().to_owned(),
             problem:

@@ -1,26 +1,40 @@
-//! Plans each occurrence twice, as the old pack has it and as the new one does, and checks that
-//! the change can be made. Nothing in the world changes here.
+//! Plans each occurrence twice, as the old pack has it and as the new one does. Nothing in the world
+//! changes here.
 
-use foldhash::{HashMap, HashSet};
-use scenebake_core::format::{Aspects, Entry, Late, Properties};
+use foldhash::HashMap;
+use scenebake_core::format::{Aspects, Properties};
 use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 
-use super::follow::source_changes;
-use crate::merge;
-use crate::merge::{Baseline, OwnFields, REMOVED, has_place, ranked};
+use super::edits::edited_rows;
+use super::follow::{only_cohort, source_changes};
+use crate::arguments::entry_with;
+use crate::merge::{Baseline, has_place};
 use crate::pack::Listed;
 use crate::query::Occurrence;
 use crate::spawn;
-use crate::spawn::{Decoded, Plan, Surroundings, bind_lates};
-use crate::state::Site;
-use crate::{Error, Guid, Host, ObjectHandle, Report, Stage};
+use crate::spawn::{Facts, Fate, Plan, Surroundings, bind_lates};
+use crate::state::{CohortIndex, Provenance, Scene, Site};
+use crate::{Error, Guid, Host, ObjectHandle, Placement, Report, Stage};
 
-/// An occurrence as the old pack has it.
-pub(super) struct Before {
-    pub plan: Baseline,
-    /// By new row: the old row with the same GUID.
-    pub old_rows: Vec<Option<Row>>,
+/// A row as the old pack has it: the number of its baseline, and its row there.
+pub(super) type OldRow = (usize, Row);
+
+/// How the rows of a new plan go on from the old pack's.
+pub(super) enum Descent {
+    /// Each is the same row of a baseline. By row: whether it may have changed.
+    SameTree(usize, Vec<bool>),
+    /// By row: the one with its GUID, which another document may have had.
+    Rearranged(Vec<Option<OldRow>>),
+}
+
+/// What a new bake has done to one scene or spawn.
+pub(super) struct Edit {
+    /// The number of its baseline. A layer that was just added has none.
+    pub baseline: Option<usize>,
+    pub descent: Descent,
+    /// The cohort that stays that of its objects, as the tree is the same and they are all in it.
+    pub cohort: Option<CohortIndex>,
     /// By new row: what the source has changed.
     pub aspects: Vec<Aspects>,
     /// By dead handle: the new row of each object that both packs have and this world has never had.
@@ -29,88 +43,284 @@ pub(super) struct Before {
     pub spare_arguments: Properties,
 }
 
-/// The new plan's placeholders start at `first`.
-pub(super) fn plan_occurrence<H: Host>(
-    stage: &mut Stage<H>,
-    occurrence: &Occurrence,
-    new: Listed<'_>,
-    first: u32,
-    report: &mut Report,
-) -> Result<(Before, Plan), Error> {
-    let mut provenance = occurrence.provenance;
-    let root = provenance
-        .root_guid
-        .and_then(|_| stage.existing(occurrence.handle(occurrence.entry().tables.root)));
-    let old = Baseline::of(stage, occurrence, |stage, old| {
-        let lenient = Surroundings {
-            may_miss: &|_, _| true,
-            ..Surroundings::STABLE
-        };
-        bind_lates(&stage.host, std::slice::from_mut(old), lenient)?;
-        if root.is_none() {
-            place_as_loaded(stage, old)?;
+impl Edit {
+    #[inline]
+    pub fn old_row(&self, row: Row) -> Option<OldRow> {
+        match &self.descent {
+            Descent::SameTree(baseline, _) => Some((*baseline, row)),
+            Descent::Rearranged(rows) => rows[row.place()],
         }
-        Ok(())
-    })?;
-
-    if let Some(root) = root {
-        provenance.scene = stage.scene_of(root);
     }
-    let mut plan = Plan::of_listed(&mut stage.ledger_mut().scratch, new, provenance, first)?;
-    let spare = &stage.ledger().saving.spare_arguments;
-    let spare = provenance.root_guid.and_then(|root| spare.get(&root));
-    let spare_arguments = plan.repeat_arguments(&occurrence.arguments, spare)?;
-    let mut old_rows = match_rows(old.entry(), plan.entry(), provenance.root_guid);
-    let mut unborn = HashMap::default();
-    let saving = &stage.ledger().saving;
-    if saving.has_unborn(&occurrence.provenance) {
-        for (row, old_row) in plan.rows().zip(&mut old_rows) {
-            let guid = plan.entry().guid(row, provenance.root_guid);
-            if let Some(old_row) =
-                old_row.take_if(|_| saving.is_unborn(&occurrence.provenance, guid))
+
+    /// The rows that may have changed.
+    pub fn edited_rows(&self) -> Vec<Row> {
+        match &self.descent {
+            Descent::SameTree(_, is_edited) => Row::all(is_edited.len())
+                .filter(|row| is_edited[row.place()])
+                .collect(),
+            Descent::Rearranged(rows) => Row::all(rows.len()).collect(),
+        }
+    }
+}
+
+/// All that a reload is about to do.
+#[derive(Default)]
+pub(super) struct Plans {
+    /// The occurrences as the old pack has them.
+    pub baselines: Vec<Baseline>,
+    /// Those that the new pack has, each with its edit at the same place.
+    pub new: Vec<Plan>,
+    pub edits: Vec<Edit>,
+    /// By GUID: the rows that their scenes no longer have, and that another may have now.
+    dropped: HashMap<Guid, OldRow>,
+    /// The first placeholder of the next plan.
+    first: u32,
+}
+
+impl Plans {
+    /// Each occurrence has what it is in the new pack, unless it is a layer that goes.
+    pub fn of<H: Host>(
+        stage: &mut Stage<H>,
+        occurrences: &[(Occurrence, Option<Listed<'_>>)],
+        layers: &[(&Scene, Listed<'_>)],
+        report: &mut Report,
+    ) -> Result<Self, Error> {
+        let mut plans = Self::default();
+        let mut trees = Vec::new();
+        for (occurrence, successor) in occurrences {
+            trees.push(plans.add_baseline(stage, occurrence, *successor)?);
+        }
+        for ((number, (occurrence, successor)), tree) in occurrences.iter().enumerate().zip(trees) {
+            if let Some(successor) = *successor {
+                plans.add_successor(stage, number, occurrence, successor, tree, report)?;
+            }
+        }
+        for &(layer, source) in layers {
+            let provenance = Provenance {
+                scene: Some(layer.id),
+                ..Provenance::default()
+            };
+            let mut plan = Plan::of_listed(
+                &mut stage.ledger_mut().scratch,
+                source,
+                provenance,
+                plans.first,
+            )?;
+            let rows = plan
+                .rows()
+                .map(|row| plans.dropped.remove(&plan.entry().guid(row, None)))
+                .collect();
+            let edit = Edit {
+                baseline: None,
+                descent: Descent::Rearranged(rows),
+                cohort: None,
+                aspects: Vec::new(),
+                unborn: HashMap::default(),
+                spare_arguments: Vec::new(),
+            };
+            plans.keep_objects(stage, &mut plan, &edit, true);
+            place_at(stage, &mut plan, layer.placement)?;
+            plans.push(stage, plan, edit, source, report)?;
+        }
+        Ok(plans)
+    }
+
+    /// Returns which rows are edited, if the tree is as it was.
+    fn add_baseline<H: Host>(
+        &mut self,
+        stage: &mut Stage<H>,
+        occurrence: &Occurrence,
+        successor: Option<Listed<'_>>,
+    ) -> Result<Option<Vec<bool>>, Error> {
+        let (old, saving) = (occurrence.entry(), &stage.ledger().saving);
+        let mut tree = None;
+        // Arguments that are back may change anything.
+        let has_spare = occurrence
+            .provenance
+            .root_guid
+            .is_some_and(|root| saving.spare_arguments.contains_key(&root));
+        if let Some(successor) =
+            successor.filter(|_| !has_spare && !saving.has_unborn(&occurrence.provenance))
+            && let Ok(new) = entry_with(successor, &occurrence.arguments)
+        {
+            tree = edited_rows(old, &new)?;
+        }
+        if tree.is_none() && occurrence.provenance.scene.is_some() {
+            let new = successor.map(Listed::entry).transpose()?;
+            for row in old
+                .rows()
+                .filter(|&row| new.is_none_or(|new| new.with_guid(old.guid(row, None)).is_none()))
             {
-                unborn.insert(old.handle(old_row), row);
+                self.dropped
+                    .insert(old.guid(row, None), (self.baselines.len(), row));
+            }
+        }
+
+        let is_spawn = root_of(stage, occurrence).is_some();
+        self.baselines
+            .push(Baseline::of(stage, occurrence, |stage, old| {
+                old.decode_only(tree.clone().unwrap_or_default());
+                let lenient = Surroundings {
+                    may_miss: &|_, _| true,
+                    ..Surroundings::STABLE
+                };
+                bind_lates(&stage.host, std::slice::from_mut(old), lenient)?;
+                if is_spawn {
+                    Ok(())
+                } else {
+                    place_as_loaded(stage, old)
+                }
+            })?);
+        Ok(tree)
+    }
+
+    fn add_successor<H: Host>(
+        &mut self,
+        stage: &mut Stage<H>,
+        baseline: usize,
+        occurrence: &Occurrence,
+        source: Listed<'_>,
+        tree: Option<Vec<bool>>,
+        report: &mut Report,
+    ) -> Result<(), Error> {
+        let (mut provenance, root) = (occurrence.provenance, root_of(stage, occurrence));
+        if let Some(root) = root {
+            provenance.scene = stage.scene_of(root);
+        }
+        let mut plan = Plan::of_listed(
+            &mut stage.ledger_mut().scratch,
+            source,
+            provenance,
+            self.first,
+        )?;
+        let spare = &stage.ledger().saving.spare_arguments;
+        let spare = provenance.root_guid.and_then(|root| spare.get(&root));
+        let spare_arguments = plan.repeat_arguments(&occurrence.arguments, spare)?;
+        let mut unborn = HashMap::default();
+        let descent = match tree {
+            Some(is_edited) => Descent::SameTree(baseline, is_edited),
+            None => Descent::Rearranged(self.match_rows(stage, baseline, &plan, &mut unborn)),
+        };
+        let edit = Edit {
+            baseline: Some(baseline),
+            descent,
+            cohort: None,
+            aspects: Vec::new(),
+            unborn,
+            spare_arguments,
+        };
+        self.keep_objects(
+            stage,
+            &mut plan,
+            &edit,
+            root.is_some() || occurrence.provenance.scene.is_some(),
+        );
+        match root {
+            Some(root) => place_beside(stage, &mut plan, root),
+            None => place_as_loaded(stage, &mut plan)?,
+        }
+        self.push(stage, plan, edit, source, report)
+    }
+
+    fn push<H: Host>(
+        &mut self,
+        stage: &Stage<H>,
+        plan: Plan,
+        mut edit: Edit,
+        source: Listed<'_>,
+        report: &mut Report,
+    ) -> Result<(), Error> {
+        self.first = plan.end_of_placeholders(&source.pack.file().limits())?;
+        if matches!(edit.descent, Descent::SameTree(..)) {
+            edit.cohort = only_cohort(stage, &plan);
+        }
+        edit.aspects = source_changes(stage, &self.baselines, &edit, &plan, source, report);
+        self.new.push(plan);
+        self.edits.push(edit);
+        Ok(())
+    }
+
+    /// For each new row, the old one with its GUID. Those that the world has never had go to `unborn`.
+    fn match_rows<H: Host>(
+        &mut self,
+        stage: &Stage<H>,
+        baseline: usize,
+        plan: &Plan,
+        unborn: &mut HashMap<ObjectHandle, Row>,
+    ) -> Vec<Option<OldRow>> {
+        let old = &self.baselines[baseline];
+        let (provenance, saving) = (old.provenance(), &stage.ledger().saving);
+        let root = provenance.root_guid;
+        let by_guid: HashMap<_, _> = old
+            .rows()
+            .map(|row| (old.entry().guid(row, root), row))
+            .collect();
+        let mut rows = Vec::new();
+        for row in plan.rows() {
+            let guid = plan.entry().guid(row, root);
+            rows.push(match by_guid.get(&guid) {
+                Some(&old_row) if saving.is_unborn(provenance, guid) => {
+                    unborn.insert(old.handle(old_row), row);
+                    None
+                }
+                Some(&old_row) => Some((baseline, old_row)),
+                None if provenance.scene.is_some() => self.dropped.remove(&guid),
+                None => None,
+            });
+        }
+        rows
+    }
+
+    /// Has a new plan make just the rows that were added, and that have a place to go.
+    fn keep_objects<H: Host>(
+        &self,
+        stage: &Stage<H>,
+        plan: &mut Plan,
+        edit: &Edit,
+        has_home: bool,
+    ) {
+        if let Descent::SameTree(baseline, is_edited) = &edit.descent {
+            plan.keep_all(self.baselines[*baseline].handles());
+            return plan.decode_only(is_edited.clone());
+        }
+        // A dead object keeps its old handle, so that references to it are as they were. The others
+        // that are left out get numbers that no old row has.
+        let old_rows = edit
+            .baseline
+            .map_or(0, |baseline| self.baselines[baseline].entry().row_count());
+        let old_handle = |row| {
+            edit.old_row(row)
+                .map(|(baseline, old)| self.baselines[baseline].handle(old))
+        };
+        for row in plan.rows() {
+            if let Some(object) = old_handle(row) {
+                plan.keep(row, object);
+            }
+        }
+        for row in plan.rows() {
+            let exists = |other| plan.is_new(other) || stage.contains(plan.handle(other));
+            let facts = Facts {
+                live: old_handle(row).and_then(|object| stage.existing(object)),
+                is_out_of_reach: false,
+                belongs: true,
+                is_due: old_handle(row).is_none()
+                    && has_place(plan.entry(), row, has_home, &exists),
+            };
+            match facts.fate() {
+                Fate::Omit => plan.keep(
+                    row,
+                    old_handle(row).unwrap_or(ObjectHandle::gone(old_rows + row.get())),
+                ),
+                fate => plan.follow_fate(row, fate),
             }
         }
     }
-    let has_home = root.is_some() || occurrence.provenance.scene.is_some();
-    keep_objects(stage, &mut plan, &old, &old_rows, has_home);
-    match root {
-        Some(root) => place_beside(stage, &mut plan, root),
-        None => place_as_loaded(stage, &mut plan)?,
-    }
-
-    let mut before = Before {
-        plan: old,
-        old_rows,
-        aspects: Vec::new(),
-        unborn,
-        spare_arguments,
-    };
-    before.aspects = source_changes(stage, &before, &plan, new, report);
-    Ok((before, plan))
 }
 
-/// Has the new plan make just the rows that were added, and that have a place to go.
-fn keep_objects<H: Host>(
-    stage: &Stage<H>,
-    plan: &mut Plan,
-    old: &Plan,
-    old_rows: &[Option<Row>],
-    has_home: bool,
-) {
-    for (row, old_row) in plan.rows().zip(old_rows) {
-        if let Some(old_row) = *old_row {
-            plan.keep(row, old.handle(old_row));
-        }
-    }
-    for row in plan.rows() {
-        let exists = |other| plan.is_new(other) || stage.contains(plan.handle(other));
-        if plan.is_new(row) && !has_place(plan.entry(), row, has_home, &exists) {
-            // The rows that were there before have the lower numbers.
-            plan.keep(row, ObjectHandle::gone(old.entry().row_count() + row.get()));
-        }
-    }
+/// The root of a spawned prefab, unless that is gone.
+fn root_of<H: Host>(stage: &Stage<H>, occurrence: &Occurrence) -> Option<ObjectHandle> {
+    occurrence.provenance.root_guid?;
+    stage.existing(occurrence.handle(occurrence.entry().tables.root))
 }
 
 /// Places a scene's top objects as its load did.
@@ -119,12 +329,21 @@ fn place_as_loaded<H: Host>(stage: &Stage<H>, plan: &mut Plan) -> Result<(), Err
         .provenance()
         .scene
         .and_then(|scene| stage.ledger().scenes.get(scene));
-    match scene.map(|scene| scene.placement) {
-        Some(placement) if placement.parent.is_none_or(|parent| stage.contains(parent)) => {
-            spawn::place_plan(stage, plan, &placement)
-        }
-        _ => Ok(()),
+    place_at(
+        stage,
+        plan,
+        scene.map_or(Placement::default(), |scene| scene.placement),
+    )
+}
+
+fn place_at<H: Host>(stage: &Stage<H>, plan: &mut Plan, placement: Placement) -> Result<(), Error> {
+    if placement
+        .parent
+        .is_some_and(|parent| !stage.contains(parent))
+    {
+        return Ok(());
     }
+    spawn::place_plan(stage, plan, &placement)
 }
 
 /// Places a spawned prefab's top objects relative to where its root is now.
@@ -151,116 +370,4 @@ fn place_beside<H: Host>(stage: &Stage<H>, plan: &mut Plan, root: ObjectHandle) 
         };
         plan.set_site(row, Site { parent, transform });
     }
-}
-
-/// The live objects that the new pack no longer has. Those that the game had changed are
-/// reported.
-pub(super) fn find_leaving<H: Host>(
-    stage: &Stage<H>,
-    befores: &mut [Before],
-    plans: &[Plan],
-    report: &mut Report,
-) -> HashSet<ObjectHandle> {
-    let is_unchanged = |(before, plan): (&Before, &Plan)| before.plan.handles() == plan.handles();
-    if befores.iter().zip(plans).all(is_unchanged) {
-        return HashSet::default();
-    }
-    let staying: HashSet<_> = plans.iter().flat_map(Plan::handles).collect();
-    let mut leaving = HashSet::default();
-    for Before { plan: old, .. } in befores {
-        for row in old.rows() {
-            let object = old.handle(row);
-            if stage.contains(object)
-                && !staying.contains(&object)
-                && leaving.insert(object)
-                && has_changes(stage, old, row)
-            {
-                report.losses.push(merge::loss_of(stage, object, REMOVED));
-            }
-        }
-    }
-    leaving
-}
-
-/// Whether the game has changed a row's object. It takes the row's components.
-fn has_changes<H: Host>(stage: &Stage<H>, old: &mut Baseline, row: Row) -> bool {
-    let object = old.handle(row);
-    let fields = OwnFields::planned(old, row).differences_of(stage, object);
-    if fields != Aspects::NONE
-        || stage.parent(object) != old.parent_handle(row)
-        || !merge::written_properties(stage, old, row).is_empty()
-    {
-        return true;
-    }
-    let given: std::collections::BTreeMap<_, _> = ranked(old.take_components(row)).collect();
-    let Ok(live) = merge::copy_components(stage, object) else {
-        return true;
-    };
-    live.len() != given.len()
-        || ranked(live).any(|(rank, live)| {
-            given
-                .get(&rank)
-                .is_none_or(|given| merge::is_changed(stage, object, &**given, &*live))
-        })
-}
-
-pub(super) fn check_reloaded_keys<H: Host>(
-    stage: &Stage<H>,
-    befores: &[Before],
-    plans: &[Plan],
-    leaving: &HashSet<ObjectHandle>,
-) -> Result<(), Error> {
-    let mut rekeyed = HashMap::default();
-    for (before, plan) in befores.iter().zip(plans) {
-        for (row, aspects) in plan.rows().zip(&before.aspects) {
-            if aspects.has(Aspects::KEY) {
-                rekeyed.insert(plan.handle(row), &**plan.entry().key_of(row));
-            }
-        }
-    }
-    let claims = plans
-        .iter()
-        .flat_map(Plan::new_keys)
-        .chain(rekeyed.values().copied());
-    stage.check_keys(claims, &|object| {
-        leaving.contains(&object) || rekeyed.contains_key(&object)
-    })
-}
-
-/// Reserves handles for the new plans, and decodes them.
-pub(super) fn decode_reloaded<H: Host>(
-    stage: &mut Stage<H>,
-    befores: &[Before],
-    plans: &mut [Plan],
-    leaving: &HashSet<ObjectHandle>,
-) -> Result<(), Error> {
-    let mut known = HashSet::default();
-    for (number, before) in befores.iter().enumerate() {
-        let entry = before.plan.entry();
-        for late in &entry.tables.lates {
-            known.insert((number, late.search, entry.text(late.text).clone()));
-        }
-    }
-    let entries: Vec<_> = plans.iter().map(|plan| plan.entry().clone()).collect();
-    // A late reference that was there before is bound already, so it does not matter what it
-    // finds now.
-    let may_miss = &|number: usize, late: &Late| {
-        known.contains(&(number, late.search, entries[number].text(late.text).clone()))
-    };
-    let surroundings = Surroundings {
-        is_leaving: &|object| leaving.contains(&object),
-        may_miss,
-    };
-    spawn::reserve_and_decode(stage, plans, surroundings, &mut Decoded::default())
-}
-
-/// For each new row, the old row with the same GUID.
-fn match_rows(old: &Entry, new: &Entry, root: Option<Guid>) -> Vec<Option<Row>> {
-    if old.tables.root == new.tables.root && old.has_guids_of(new) {
-        return new.rows().map(Some).collect();
-    }
-    let by_guid: HashMap<_, _> = old.rows().map(|row| (old.guid(row, root), row)).collect();
-    new.rows()
-        .map(|row| by_guid.get(&new.guid(row, root)).copied())
-        .collect()
 }

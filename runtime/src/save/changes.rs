@@ -4,76 +4,170 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use foldhash::HashSet;
-use scenebake_core::format::{Aspects, ChangedComponent, Late};
+use scenebake_core::codec::Rolls;
+use scenebake_core::format::{Aspects, Late};
+use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 
 use super::capture::capture_surveyed;
 use super::history::{history_of, note_variant};
 use super::rules::{is_saved_type, note_unwatched};
-use super::survey::by_parent;
-use super::survey::take_survey;
-use super::survey::{Extent, Follower, Survey};
+use super::scan::Scans;
+use super::scan_values::compare_values;
+use super::survey::{ChangedValue, Extent, Follower, Survey, by_parent, take_survey};
 use crate::merge;
-use crate::merge::{Baseline, Unforeseen, ranked};
+use crate::merge::{Baseline, Ranker, Unforeseen, ranked};
 use crate::query::Occurrence;
+use crate::registry::Registration;
+use crate::state::SavedLayer;
 use crate::{Error, Host, ObjectHandle, Save, SceneId, Stage};
 
 pub(crate) fn save_changes<H: Host>(stage: &mut Stage<H>) -> Result<Save, Error> {
-    save_changes_of(
-        stage,
-        &stage.roots(),
-        Survey::new(Extent::World, stage.scenes()),
-    )
+    let survey = scanned(stage, Extent::World, stage.scenes())?;
+    let tops = survey
+        .scans
+        .tops_among(stage, stage.ledger().objects.handles());
+    save_changes_of(stage, &tops, survey)
 }
 
 pub(crate) fn save_scene_changes<H: Host>(
     stage: &mut Stage<H>,
     scene: SceneId,
 ) -> Result<Save, Error> {
-    let loaded = &stage.ledger().scenes;
-    let scenes = loaded.with_layers(stage.loaded_scene(scene)?);
-    if loaded
-        .get(scene)
-        .is_some_and(|scene| scene.placement.parent.is_some())
-    {
+    let loaded = stage.loaded_scene(scene)?;
+    if loaded.placement.parent.is_some() {
         return Err(Error::NestedScene);
     }
-    let is_saved = |scene: Option<SceneId>| scene.is_some_and(|scene| scenes.contains(&scene));
-    let mut tops = stage.ledger().objects.of_scenes(&is_saved);
-    tops.retain(|&top| stage.contains(top) && stage.is_top(top) && !stage.is_persistent(top));
-    tops.sort_by_cached_key(|&top| stage.details(top).map(|details| details.order));
-    save_changes_of(stage, &tops, Survey::new(Extent::Scenes, scenes))
+    let scene_name = loaded.name.clone();
+    let scenes = stage.ledger().scenes.with_layers(loaded);
+    let save = save_scenes(stage, scenes.clone())?;
+
+    // A layer may stay while this scene is away, and the save must not take it back in time then.
+    let ledger = stage.ledger_mut();
+    let layers = &mut ledger.saving.layers;
+    layers
+        .retain(|saved| saved.scene_name != scene_name && ledger.scenes.get(saved.layer).is_some());
+    for layer in scenes.into_iter().filter(|&layer| layer != scene) {
+        layers.push(SavedLayer {
+            layer,
+            scene,
+            scene_name: scene_name.clone(),
+            mark: save.mark(),
+        });
+    }
+    Ok(save)
+}
+
+/// The changes of some scenes, none of which was loaded under an object.
+pub(crate) fn save_scenes<H: Host>(
+    stage: &mut Stage<H>,
+    scenes: Vec<SceneId>,
+) -> Result<Save, Error> {
+    let survey = scanned(stage, Extent::Scenes, scenes)?;
+    let objects = stage
+        .ledger()
+        .objects
+        .of_scenes(&|scene| survey.scene_number(scene).is_some());
+    let mut tops = survey.scans.tops_among(stage, objects.into_iter());
+    tops.retain(|&top| !stage.is_persistent(top));
+    save_changes_of(stage, &tops, survey)
+}
+
+/// A survey that knows which objects of the scenes are untouched.
+fn scanned<H: Host>(
+    stage: &mut Stage<H>,
+    extent: Extent,
+    scenes: Vec<SceneId>,
+) -> Result<Survey, Error> {
+    let mut survey = Survey::new(extent, scenes);
+    survey.is_changes = true;
+    survey.scans = Scans::of(stage, &survey.scenes);
+    for scan in &mut survey.scans.all {
+        compare_values(stage, scan)?;
+    }
+    Ok(survey)
 }
 
 fn save_changes_of<H: Host>(
     stage: &mut Stage<H>,
     tops: &[ObjectHandle],
-    mut survey: Survey,
+    survey: Survey,
 ) -> Result<Save, Error> {
-    survey.is_changes = true;
     let mut survey = take_survey(stage, tops, survey)?;
     survey.history = history_of(stage, &survey);
     let origins = std::mem::take(&mut survey.origins);
-    for (number, (occurrence, _)) in (0..).zip(&origins) {
-        let mut given = Baseline::of(stage, occurrence, |stage, plan| {
-            plan.fill_lates_with(|index, late| {
-                // A scene may come back beside the one that has what it did not find.
-                let waits = survey.extent == Extent::Scenes
-                    && has_found_nothing(stage, occurrence, index, late);
-                (!waits).then(|| Unforeseen::handle(index as u32))
-            });
-            Ok(())
-        })?;
+    let mut compared = vec![Vec::new(); origins.len()];
+    for (place, follower) in survey.followers.iter().enumerate() {
+        if let Some(follower) = follower
+            && let Some(origin) = follower.changes.origin
+        {
+            compared[origin as usize].push((follower.row, place));
+        }
+    }
+
+    for ((number, (occurrence, _)), compared) in (0..).zip(&origins).zip(compared) {
+        // An untouched scene need not be decoded.
+        if compared.is_empty() && occurrence.provenance.root_guid.is_none() {
+            continue;
+        }
+        let mut given = baseline(stage, occurrence, &compared, survey.extent, Rolls::First)?;
+        let mut rerolled = None;
+        if given.has_rolled {
+            rerolled = Some(baseline(
+                stage,
+                occurrence,
+                &compared,
+                survey.extent,
+                Rolls::Second,
+            )?);
+        }
         let arguments = note_variant(&mut survey.history, number, occurrence, &given);
         survey.variant_arguments.extend(arguments);
-        compare_with(stage, &mut given, number, &mut survey)?;
+        for (_, place) in compared {
+            let follower = survey.followers[place]
+                .as_mut()
+                .expect("it was listed as one");
+            compare_components(
+                stage,
+                &mut given,
+                rerolled.as_mut(),
+                follower,
+                &mut survey.unwatched,
+            )?;
+            compare_properties(stage, &given, follower)?;
+        }
         given.recycle(stage);
     }
     survey.origins = origins;
 
     let needed = needed_objects(stage, &survey);
     survey.retain(&needed);
-    Save::new(capture_surveyed(stage, survey)?)
+    capture_surveyed(stage, survey)?.into_save()
+}
+
+/// What an occurrence's source gives to some rows, each of which has its place in the survey.
+fn baseline<H: Host>(
+    stage: &mut Stage<H>,
+    occurrence: &Occurrence,
+    compared: &[(Row, usize)],
+    extent: Extent,
+    rolls: Rolls,
+) -> Result<Baseline, Error> {
+    Baseline::of(stage, occurrence, |stage, plan| {
+        let mut is_compared = vec![false; plan.row_count()];
+        for (row, _) in compared {
+            is_compared[row.place()] = true;
+        }
+        plan.decode_only(is_compared);
+        plan.rolls = rolls;
+        plan.fill_lates_with(|index, late| {
+            // A scene may come back beside the one that has what it did not find.
+            let waits =
+                extent == Extent::Scenes && has_found_nothing(stage, occurrence, index, late);
+            (!waits).then(|| Unforeseen::handle(index as u32))
+        });
+        Ok(())
+    })
 }
 
 /// Whether a late reference was left empty when its holder was made.
@@ -102,58 +196,63 @@ fn has_found_nothing<H: Host>(
             .is_some_and(is_empty)
 }
 
-/// Finds the changed components and properties of the objects that follow one origin.
-fn compare_with<H: Host>(
+/// Finds the components that the game has changed, added and removed. One with a rolled default counts
+/// as changed, as its source would not give that again.
+fn compare_components<H: Host>(
     stage: &Stage<H>,
     given: &mut Baseline,
-    origin: u32,
-    survey: &mut Survey,
+    rerolled: Option<&mut Baseline>,
+    follower: &mut Follower,
+    unwatched: &mut Vec<&'static Registration>,
 ) -> Result<(), Error> {
-    for row in given.rows() {
-        let object = given.handle(row);
-        let Some(follower) = survey
-            .objects
-            .get(object)
-            .and_then(|place| survey.followers[place].as_mut())
-            .filter(|follower| follower.changes.origin == Some(origin))
-        else {
-            continue;
-        };
-
-        let mut bases: BTreeMap<_, _> = ranked(given.take_components(row)).collect();
-        for (rank, live) in ranked(merge::copy_components(stage, object)?) {
-            note_unwatched(stage, object, live.component_type(), &mut survey.unwatched);
-            let base = bases.remove(&rank);
-            let is_changed = base
+    let (row, object) = (follower.row, given.handle(follower.row));
+    let mut bases: BTreeMap<_, _> = ranked(given.take_components(row)).collect();
+    let rerolled = rerolled.map(|rerolled| rerolled.take_components(row));
+    let mut rerolled: BTreeMap<_, _> = ranked(rerolled.unwrap_or_default()).collect();
+    let mut ranker = Ranker::default();
+    stage.try_each_component(object, |live| {
+        let rank = ranker.next(live);
+        note_unwatched(stage, object, live.component_type(), unwatched);
+        let given = bases.remove(&rank);
+        let rerolled = rerolled.remove(&rank).filter(|rerolled| {
+            given
                 .as_ref()
-                .is_none_or(|base| merge::is_changed(stage, object, &**base, &*live));
-            if is_changed && is_saved_type(stage, live.component_type()) {
-                let changed = ChangedComponent {
-                    nth: rank.nth as u32,
-                    has_base: base.is_some(),
-                };
-                follower.changes.components.push(changed);
-                follower.values.extend(base.into_iter().chain([live]));
-            }
+                .is_some_and(|given| given.differs(&**rerolled))
+        });
+        let is_changed = rerolled.is_some()
+            || given
+                .as_ref()
+                .is_none_or(|given| merge::is_changed(stage, object, &**given, live));
+        if is_changed && is_saved_type(stage, live.component_type()) {
+            follower.values.push(ChangedValue {
+                nth: rank.nth as u32,
+                given,
+                rerolled,
+                live: live.duplicate()?,
+            });
         }
-        for removed in bases
-            .values()
-            .filter(|base| is_saved_type(stage, base.component_type()))
-        {
-            follower
-                .changes
-                .removed
-                .push(removed.type_name().to_owned());
-        }
-        follower.changes.removed.sort();
+        Ok(())
+    })?;
 
-        if let Some(instance) = stage.instantiating(object) {
-            let given = given.properties(row).unwrap_or_default();
-            follower.properties = instance.properties()?;
-            follower
-                .properties
-                .retain(|property| !given.contains(property));
-        }
+    let removed = bases
+        .values()
+        .filter(|base| is_saved_type(stage, base.component_type()));
+    follower.changes.removed = removed.map(|base| base.type_name().to_owned()).collect();
+    follower.changes.removed.sort();
+    Ok(())
+}
+
+fn compare_properties<H: Host>(
+    stage: &Stage<H>,
+    given: &Baseline,
+    follower: &mut Follower,
+) -> Result<(), Error> {
+    if let Some(instance) = stage.instantiating(given.handle(follower.row)) {
+        let given = given.properties(follower.row).unwrap_or_default();
+        follower.properties = instance.properties()?;
+        follower
+            .properties
+            .retain(|property| !given.contains(property));
     }
     Ok(())
 }
@@ -192,6 +291,7 @@ fn has_state<H: Host>(stage: &Stage<H>, object: ObjectHandle, follower: &Followe
     follower.is_stray
         || follower.is_remnant
         || !follower.changes.is_empty()
+        || !follower.values.is_empty()
         || !follower.properties.is_empty()
         || details.owner.is_some()
         || details.prefab_type.is_some()

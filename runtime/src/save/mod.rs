@@ -8,44 +8,95 @@ mod links;
 mod places;
 mod restore;
 mod rules;
+mod scan;
+mod scan_values;
 mod survey;
 mod unchanged;
 mod values;
+mod walk;
 mod wire;
 
-pub(crate) use capture::{save_objects, save_world};
-pub(crate) use changes::{save_changes, save_scene_changes};
-pub(crate) use restore::{apply_save, clone_subtree, load_save};
-pub(crate) use rules::{is_saved, unsaved};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+pub(crate) use capture::{save_objects, save_settings, save_world};
+pub(crate) use changes::{save_changes, save_scene_changes, save_scenes};
+pub(crate) use restore::{Arrival, apply_save, bring_back, clone_subtree, load_save};
+pub(crate) use rules::{is_saved, unsaved};
+use scenebake_core::codec::PrefabName;
+use scenebake_core::file::{Durability, Replacement};
+use scenebake_core::format::{SaveHead, Scope, Snapshot, SnapshotParts};
 pub(crate) use values::build_component;
 pub(crate) use wire::{deserialize, serialize};
 
-use scenebake_core::file::{Durability, Replacement};
-use scenebake_core::format::{Snapshot, SnapshotParts};
-
-use crate::{Error, Limits, Report};
+use crate::{Error, Guid, Limits, Report};
 
 /// A saved world, or a part of one. It holds every field by name and every object by GUID, so it
-/// outlives new versions of the game and of its packs.
+/// outlives new versions of the game and of its packs. A clone shares its bytes.
 #[derive(Clone)]
-pub struct Save {
+pub struct Save(Arc<Contents>);
+
+struct Contents {
     bytes: Vec<u8>,
-    snapshot: Arc<Snapshot>,
+    /// Most saves are only written, so one that a world has made is read when it is first loaded.
+    snapshot: OnceLock<Result<Snapshot, Error>>,
+    report: Report,
+    scenes: Vec<(String, Option<PrefabName>)>,
+    is_of_scenes: bool,
+}
+
+impl Contents {
+    /// Without its bytes.
+    fn of(head: &SaveHead, report: Report) -> Self {
+        Self {
+            bytes: Vec::new(),
+            snapshot: OnceLock::new(),
+            report,
+            scenes: head
+                .scenes
+                .iter()
+                .map(|scene| (scene.name.clone(), scene.source.clone()))
+                .collect(),
+            is_of_scenes: head.scope == Scope::Scenes,
+        }
+    }
 }
 
 impl Save {
-    fn new(parts: SnapshotParts) -> Result<Self, Error> {
-        let (bytes, snapshot) = Snapshot::seal(parts)?;
-        Ok(Self {
-            bytes,
-            snapshot: snapshot.into(),
-        })
+    fn seal(parts: SnapshotParts, report: Report) -> Result<Self, Error> {
+        let mut contents = Contents::of(&parts.head, report);
+        contents.bytes = Snapshot::seal(parts)?;
+        Ok(Self(contents.into()))
     }
 
-    pub(crate) fn snapshot(&self) -> &Snapshot {
-        &self.snapshot
+    pub(crate) fn snapshot(&self) -> Result<&Snapshot, Error> {
+        let open = || Snapshot::open(&self.0.bytes, &Limits::default());
+        self.0
+            .snapshot
+            .get_or_init(open)
+            .as_ref()
+            .map_err(Error::clone)
+    }
+
+    /// Tells it from other saves.
+    pub(crate) fn mark(&self) -> Guid {
+        Guid::of_bytes(&self.0.bytes)
+    }
+
+    /// The sources of its scenes, each with the number of its scene.
+    pub(crate) fn sources(&self) -> impl Iterator<Item = (u32, PrefabName)> {
+        (0..)
+            .zip(&self.0.scenes)
+            .filter_map(|(number, (_, source))| Some((number, source.clone()?)))
+    }
+
+    /// Fails unless it is one that [`save_scene_changes`](crate::Stage::save_scene_changes) made.
+    pub(crate) fn expect_scenes(&self) -> Result<(), Error> {
+        if self.0.is_of_scenes {
+            Ok(())
+        } else {
+            Err(Error::NotASceneSave)
+        }
     }
 
     /// Checks the bytes of a save.
@@ -56,8 +107,10 @@ impl Save {
     /// Like [`from_bytes`](Self::from_bytes), with other limits than the default ones.
     pub fn with_limits(bytes: impl Into<Vec<u8>>, limits: Limits) -> Result<Self, Error> {
         let bytes = bytes.into();
-        let snapshot = Snapshot::open(&bytes, &limits)?.into();
-        Ok(Self { bytes, snapshot })
+        let snapshot = Snapshot::open(&bytes, &limits)?;
+        let mut contents = Contents::of(&snapshot.head, restore::Losses::of(&snapshot).report);
+        (contents.bytes, contents.snapshot) = (bytes, Ok(snapshot).into());
+        Ok(Self(contents.into()))
     }
 
     /// Reads a save file.
@@ -70,7 +123,7 @@ impl Save {
     /// one.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        let staged = Replacement::stage(path, &self.bytes, Durability::Synced);
+        let staged = Replacement::stage(path, self.as_bytes(), Durability::Synced);
         staged
             .and_then(Replacement::commit)
             .map_err(|cause| Error::io(path, cause))
@@ -78,30 +131,26 @@ impl Save {
 
     /// Its bytes.
     pub fn as_bytes(&self) -> &[u8] {
-        &self.bytes
+        &self.0.bytes
     }
 
     /// The changes of the game's that it could not hold. Loading it reports them too.
     pub fn report(&self) -> Report {
-        restore::Losses::of(&self.snapshot).report
+        self.0.report.clone()
     }
 
     /// The names of the scenes and layers that its objects were in, in the order in which they were
     /// loaded.
     pub fn scenes(&self) -> impl Iterator<Item = &str> {
-        self.snapshot
-            .head
-            .scenes
-            .iter()
-            .map(|scene| scene.name.as_str())
+        self.0.scenes.iter().map(|(name, _)| name.as_str())
     }
 }
 
 impl std::fmt::Debug for Save {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Save")
-            .field("objects", &self.snapshot.entry.row_count())
-            .field("bytes", &self.bytes.len())
+            .field("scenes", &self.scenes().collect::<Vec<_>>())
+            .field("bytes", &self.0.bytes.len())
             .finish()
     }
 }

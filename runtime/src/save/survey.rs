@@ -6,17 +6,17 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use scenebake_core::format::{Aspects, Changes, History, Properties, SavedOrigin, Unpinned};
 use scenebake_core::index::Row;
-use scenebake_core::rules::Hierarchy;
 
 use super::history::nesting_of;
 use super::places::Places;
 use super::rules::is_kept_out;
-use super::rules::keeps_itself_out;
-use crate::merge::{Components, OwnFields, displaced, has_home_in, has_place};
+use super::scan::Scans;
+use super::walk::{Block, walk};
+use crate::merge::{OwnFields, displaced, has_home_in, has_place};
 use crate::query::Occurrence;
 use crate::registry::Registration;
 use crate::state::{Provenance, Scene};
-use crate::{Error, ObjectHandle, SceneId, Stage, View};
+use crate::{AnyComponent, Error, ObjectHandle, SceneId, Stage, View};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Extent {
@@ -24,6 +24,8 @@ pub(super) enum Extent {
     /// All of some scenes, but for what is persistent.
     Scenes,
     Part,
+    /// No objects, and the resources that are settings.
+    Settings,
     /// A part that stays in this world, so that what it refers to needs no GUID. It takes no keys
     /// along.
     Clone,
@@ -34,8 +36,14 @@ pub(super) struct Survey {
     /// Whether the objects that have an origin are saved as their changes only.
     pub is_changes: bool,
     pub scenes: Vec<SceneId>,
-    /// In scene order.
+    /// Where each is in that list.
+    scene_numbers: HashMap<SceneId, u32>,
+    pub scans: Scans,
+    /// In scene order, without those in blocks.
     pub objects: Places,
+    pub blocks: Vec<Block>,
+    /// By scan and row: whether a block has it.
+    is_in_block: Vec<Vec<bool>>,
     pub origins: Vec<(Occurrence, SavedOrigin)>,
     /// By an object's place, for those that follow a source.
     pub followers: Vec<Option<Follower>>,
@@ -50,8 +58,8 @@ pub(super) struct Follower {
     /// Its row in its origin.
     pub row: Row,
     pub changes: Changes,
-    /// In a save of changes: what its changed components were and are.
-    pub values: Components,
+    /// In a save of changes: its changed components.
+    pub values: Vec<ChangedValue>,
     /// In a save of changes: the properties that the game has set.
     pub properties: Properties,
     /// Whether a load would not make it unless the save has it.
@@ -61,13 +69,28 @@ pub(super) struct Follower {
     pub is_remnant: bool,
 }
 
+/// A component that the game has changed or added.
+pub(super) struct ChangedValue {
+    /// Which of its type it is.
+    pub nth: u32,
+    /// What its source gave, if any.
+    pub given: Option<Box<dyn AnyComponent>>,
+    /// The same with other rolls of its defaults, if that differs.
+    pub rerolled: Option<Box<dyn AnyComponent>>,
+    pub live: Box<dyn AnyComponent>,
+}
+
 impl Survey {
     pub fn new(extent: Extent, scenes: Vec<SceneId>) -> Self {
         Self {
             extent,
             is_changes: false,
+            scene_numbers: scenes.iter().copied().zip(0..).collect(),
             scenes,
+            scans: Scans::default(),
             objects: Places::default(),
+            blocks: Vec::new(),
+            is_in_block: Vec::new(),
             origins: Vec::new(),
             followers: Vec::new(),
             history: History::default(),
@@ -80,8 +103,25 @@ impl Survey {
         self.followers[self.objects.get(object)?].as_ref()
     }
 
+    /// Whether the save speaks for an object.
+    pub fn holds<H: View>(&self, stage: &Stage<H>, object: ObjectHandle) -> bool {
+        let is_in_block = |(scan, row): (usize, Row)| self.is_in_block[scan][row.place()];
+        self.objects.contains(object) || self.scans.locate(stage, object).is_some_and(is_in_block)
+    }
+
+    /// What says the same of the objects of an occurrence's rows.
+    fn holds_rows_of<'a>(&'a self, occurrence: &'a Occurrence) -> impl Fn(Row) -> bool {
+        let scan = self.scans.number_of(occurrence.provenance.scene);
+        let is_in_block = scan.map_or(&[][..], |scan| &self.is_in_block[scan]);
+        move |row| {
+            is_in_block.get(row.place()) == Some(&true)
+                || self.objects.contains(occurrence.handle(row))
+        }
+    }
+
     /// Leaves out all but some objects.
     pub fn retain(&mut self, kept: &HashSet<ObjectHandle>) {
+        self.blocks.clear();
         let mut objects = self.objects.all().iter();
         self.followers
             .retain(|_| objects.next().is_some_and(|object| kept.contains(object)));
@@ -90,8 +130,7 @@ impl Survey {
     }
 
     pub fn scene_number(&self, scene: Option<SceneId>) -> Option<u32> {
-        let number = self.scenes.iter().position(|&saved| Some(saved) == scene)?;
-        Some(number as u32)
+        self.scene_numbers.get(&scene?).copied()
     }
 }
 
@@ -101,14 +140,21 @@ pub(super) fn take_survey<H: View>(
     tops: &[ObjectHandle],
     mut survey: Survey,
 ) -> Result<Survey, Error> {
-    survey.objects = Places::of(objects_to_save(stage, tops, survey.extent));
+    for scan in &mut survey.scans.all {
+        scan.find_subtrees(scan.cohort_in(stage).entry());
+        survey.is_in_block.push(vec![false; scan.is_alike.len()]);
+    }
+    let (objects, blocks) = walk(stage, &survey.scans, tops, survey.extent == Extent::Clone);
+    for block in &blocks {
+        survey.is_in_block[block.scan][block.rows.clone()].fill(true);
+    }
+    (survey.objects, survey.blocks) = (Places::of(objects), blocks);
     survey
         .followers
         .resize_with(survey.objects.all().len(), || None);
     for occurrence in occurrences_to_save(stage, &survey)? {
         let origin = saved_origin(stage, &survey, &occurrence);
-        let is_saved = |row| survey.objects.contains(occurrence.handle(row));
-        if !origin.is_whole && !occurrence.rows().any(is_saved) {
+        if !origin.is_whole && !occurrence.rows().any(survey.holds_rows_of(&occurrence)) {
             continue;
         }
         // A whole save holds all of a spawned prefab, and so needs no comparison.
@@ -161,36 +207,14 @@ fn find_displaced<H: View>(stage: &Stage<H>, survey: &mut Survey) {
     }
 }
 
-fn objects_to_save<H: View>(
-    stage: &Stage<H>,
-    tops: &[ObjectHandle],
-    extent: Extent,
-) -> Vec<ObjectHandle> {
-    let is_left_out = |object| {
-        extent != Extent::Clone && (keeps_itself_out(stage, object) || stage.host.is_doomed(object))
-    };
-    let mut pending: Vec<_> = tops.iter().rev().copied().collect();
-    pending.retain(|&top| !stage.live().lineage(top).skip(1).any(is_left_out));
-
-    let mut objects = Vec::new();
-    while let Some(object) = pending.pop() {
-        if is_left_out(object) {
-            continue;
-        }
-        if stage.ledger().knows(object) {
-            objects.push(object);
-        }
-        pending.extend(stage.host.children(object).into_iter().rev());
-    }
-    objects
-}
-
 fn occurrences_to_save<H: View>(
     stage: &Stage<H>,
     survey: &Survey,
 ) -> Result<Vec<Occurrence>, Error> {
-    if survey.extent == Extent::World {
-        return stage.occurrences(&|_| true);
+    match survey.extent {
+        Extent::World => return stage.occurrences(&|_| true),
+        Extent::Settings => return Ok(Vec::new()),
+        Extent::Scenes | Extent::Part | Extent::Clone => {}
     }
     let saved = survey.objects.all();
     let mut cohorts = BTreeMap::new();
@@ -200,6 +224,13 @@ fn occurrences_to_save<H: View>(
     {
         cohorts.insert(member.cohort_index, member.cohort);
     }
+    cohorts.extend(
+        survey
+            .scans
+            .all
+            .iter()
+            .map(|scan| (scan.cohort, scan.cohort_in(stage))),
+    );
     let cohorts: Vec<_> = cohorts.into_values().collect();
     let guids: HashSet<_> = saved
         .iter()
@@ -218,7 +249,8 @@ fn occurrences_to_save<H: View>(
     }
     // The other loaded scenes have no object here, and may be large.
     let is_concerned = |of: &Provenance| {
-        of.scene.is_none_or(|scene| survey.scenes.contains(&scene))
+        of.scene.is_none()
+            || survey.scene_number(of.scene).is_some()
             || of.source.is_some_and(|source| sources.contains(&source))
     };
     let is_wanted = |of: &Provenance| match of.root_guid {
@@ -239,7 +271,7 @@ fn saved_origin<H: View>(
 ) -> SavedOrigin {
     let entry = occurrence.entry();
     let provenance = &occurrence.provenance;
-    let is_saved = |row: Row| survey.objects.contains(occurrence.handle(row));
+    let is_saved = &survey.holds_rows_of(occurrence);
     let scene = survey.scene_number(provenance.scene);
     let mut origin = SavedOrigin {
         source: occurrence.source().lasting_name(),
@@ -285,12 +317,13 @@ fn add_followers<H: View>(
     is_whole: bool,
 ) {
     let entry = occurrence.entry();
-    let is_saved = |row: Row| survey.objects.contains(occurrence.handle(row));
+    let is_saved = survey.holds_rows_of(occurrence);
     let scene = occurrence
         .provenance
         .scene
-        .filter(|scene| survey.scenes.contains(scene));
+        .filter(|&scene| survey.scene_number(Some(scene)).is_some());
     let has_home = scene.is_some();
+    let mut followers = Vec::new();
     for row in occurrence.rows() {
         // Two scenes may share a persistent object, which then follows the first.
         let place = survey.objects.get(occurrence.handle(row));
@@ -314,6 +347,10 @@ fn add_followers<H: View>(
             is_stray,
             is_remnant: !has_home_in(entry, row, is_whole, &is_saved),
         };
+        followers.push((place, follower));
+    }
+    drop(is_saved);
+    for (place, follower) in followers {
         survey.followers[place] = Some(follower);
     }
 }
@@ -332,7 +369,9 @@ fn changed_aspects<H: View>(
     let loaded = scene
         .filter(|_| entry.parent(row).is_none())
         .and_then(|scene| stage.ledger().scenes.get(scene));
-    let (holder, frame) = loaded.and_then(|scene| nesting_of(survey, scene)).unzip();
+    let (holder, frame) = loaded
+        .and_then(|scene| nesting_of(stage, survey, scene))
+        .unzip();
     let own = OwnFields::of(entry, row)
         .within(frame.or(loaded.and_then(Scene::frame)))
         .differences_of(stage, object);

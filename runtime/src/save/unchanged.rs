@@ -1,33 +1,21 @@
-//! Leaves out of a changed component the large fields that are as its source gave them. A load takes
-//! those from the source again.
+//! Writes a changed component as its source gave it and as it is, without the fields that a load does
+//! not need.
 //!
-//! The small ones stay, as a migration may need them to make sense of the others.
-
-use std::sync::Arc;
+//! A load takes a field that both lack from the source. One that only the first lacks counts as
+//! changed. The small fields stay in both, as a migration may need them to make sense of the others.
 
 use scenebake_core::codec::ReadLinks;
-use scenebake_core::schema::{Body, Fields, Schema, Style, Type};
-use scenebake_core::value::{Bulk, Dynamic};
+use scenebake_core::schema::{Schema, Type};
+use scenebake_core::value::split_fields;
 
-use crate::{Error, Reader, TypeIndex, Value};
+use crate::{Error, TypeIndex, Value};
 
 /// So many bytes make a field large.
-pub(super) const LARGE: usize = 512;
-
-/// The fields of a struct that has names for them.
-fn named_fields(schema: &Schema, ty: TypeIndex) -> Option<&Fields> {
-    match &schema[ty] {
-        Type::Named(definition) => match &definition.body {
-            Body::Struct(fields) if fields.style == Style::Named => Some(fields),
-            _ => None,
-        },
-        _ => None,
-    }
-}
+const LARGE: usize = 512;
 
 /// Whether a value lacks a field, in itself or in a struct that it holds directly.
 pub(super) fn lacks_fields(schema: &Schema, ty: TypeIndex, value: &Value) -> bool {
-    named_fields(schema, ty).is_some_and(|fields| {
+    schema.named_fields(ty).is_some_and(|fields| {
         fields.list.iter().any(|field| {
             let given = value.field(&field.names.name);
             given.is_none_or(|given| lacks_fields(schema, field.ty, given))
@@ -35,64 +23,77 @@ pub(super) fn lacks_fields(schema: &Schema, ty: TypeIndex, value: &Value) -> boo
     })
 }
 
-/// Two encoded values of a type, without the large fields that they share.
-pub(super) fn without_shared_fields(
-    schema: &Arc<Schema>,
-    ty: TypeIndex,
-    both: [&[u8]; 2],
-    links: ReadLinks<'_>,
-) -> Result<[Vec<u8>; 2], Error> {
-    let is_large = both.iter().all(|bytes| bytes.len() >= LARGE);
-    let Some(fields) = named_fields(schema, ty).filter(|_| is_large) else {
-        return Ok(both.map(<[u8]>::to_vec));
-    };
-    let old = split(schema, fields, both[0], links)?;
-    let new = split(schema, fields, both[1], links)?;
-
-    let mut kept = [Vec::new(), Vec::new()];
-    for (place, (old, new)) in old.into_iter().zip(new).enumerate() {
-        let sides = match (old, new) {
-            (Some(old), Some(new)) if old == new && old.len() >= LARGE => continue,
-            (Some(old), Some(new)) => {
-                without_shared_fields(schema, fields.list[place].ty, [old, new], links)?.map(Some)
-            }
-            _ => [old, new].map(|bytes| bytes.map(<[u8]>::to_vec)),
-        };
-        for (kept, bytes) in kept.iter_mut().zip(sides) {
-            kept.extend(bytes.map(|bytes| (place, bytes)));
-        }
-    }
-    Ok(kept.map(|kept| {
-        let mut out = Vec::new();
-        fields.put_mask(&mut out, kept.iter().map(|&(place, _)| place));
-        for (_, bytes) in kept {
-            out.extend(bytes);
-        }
-        out
-    }))
+/// One value, encoded three times.
+#[derive(Clone, Copy)]
+pub(super) struct Versions<'a> {
+    /// As its source gave it.
+    pub given: &'a [u8],
+    /// The same with other rolls of its defaults. What differs from `given` cannot be foreseen.
+    pub rerolled: &'a [u8],
+    pub live: &'a [u8],
 }
 
-/// The bytes of each field that an encoded struct has.
-fn split<'a>(
-    schema: &Arc<Schema>,
-    fields: &Fields,
-    bytes: &'a [u8],
-    links: ReadLinks<'_>,
-) -> Result<Vec<Option<&'a [u8]>>, Error> {
-    let mut reader = Reader::new(bytes, links);
-    let mask = reader.read_mask(fields.list.len())?;
-    let mut parts = Vec::new();
-    for (place, field) in fields.list.iter().enumerate() {
-        let start = bytes.len() - reader.rest.len();
-        if mask.has(place) {
-            // A long list would take dozens of times its size as a value.
-            let mut pass_long = |ty, reader: &mut Reader<'_>| {
-                Bulk::default().take(schema, ty, reader, &|item| schema.is_plain(item))
-            };
-            Dynamic::with_holes(schema, &mut pass_long).read(field.ty, &mut reader)?;
+/// What a save keeps of a value.
+#[derive(Default)]
+pub(super) struct Kept {
+    pub given: Option<Vec<u8>>,
+    pub live: Option<Vec<u8>>,
+}
+
+impl Versions<'_> {
+    /// It always has the live value.
+    pub fn trim(self, schema: &Schema, ty: TypeIndex, links: ReadLinks<'_>) -> Result<Kept, Error> {
+        let (is_rolled, is_large) = (self.given != self.rerolled, self.given.len() >= LARGE);
+        let Some(fields) = schema.named_fields(ty).filter(|_| is_rolled || is_large) else {
+            let is_replaced = is_large && changes_as_a_whole(schema, ty) && self.given != self.live;
+            return Ok(Kept {
+                given: (!is_rolled && !is_replaced).then(|| self.given.to_vec()),
+                live: Some(self.live.to_vec()),
+            });
+        };
+
+        let split = |bytes| split_fields(schema, fields, bytes, links);
+        let (given, rerolled, live) =
+            (split(self.given)?, split(self.rerolled)?, split(self.live)?);
+        let mut parts = Vec::new();
+        for (place, field) in fields.list.iter().enumerate() {
+            parts.push(match (given[place], rerolled[place], live[place]) {
+                (Some(given), Some(rerolled), Some(live))
+                    if given.len() >= LARGE && given == live && given == rerolled =>
+                {
+                    Kept::default()
+                }
+                (Some(given), Some(rerolled), Some(live)) => Versions {
+                    given,
+                    rerolled,
+                    live,
+                }
+                .trim(schema, field.ty, links)?,
+                (given, _, live) => Kept {
+                    given: given.map(<[u8]>::to_vec),
+                    live: live.map(<[u8]>::to_vec),
+                },
+            });
         }
-        let end = bytes.len() - reader.rest.len();
-        parts.push(mask.has(place).then(|| &bytes[start..end]));
+        let join = |side: fn(&Kept) -> &Option<Vec<u8>>| {
+            let mut bytes = Vec::new();
+            fields.put_mask(
+                &mut bytes,
+                (0..parts.len()).filter(|&place| side(&parts[place]).is_some()),
+            );
+            for part in parts.iter().flat_map(side) {
+                bytes.extend_from_slice(part);
+            }
+            Some(bytes)
+        };
+        Ok(Kept {
+            given: join(|kept| &kept.given),
+            live: join(|kept| &kept.live),
+        })
     }
-    Ok(parts)
+}
+
+/// Whether a merge takes a changed value of a type whole, and so has no use for what it was.
+fn changes_as_a_whole(schema: &Schema, ty: TypeIndex) -> bool {
+    matches!(schema[ty], Type::List(_) | Type::Array(..) | Type::String)
 }

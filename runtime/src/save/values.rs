@@ -1,6 +1,5 @@
 //! Saved components as data: read by the save's definitions, and written by the game's.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -24,6 +23,18 @@ pub(super) struct PresentType {
 }
 
 impl PresentType {
+    /// The type with a name that a migration has given a value.
+    pub fn named(host: &impl View, name: &str) -> Result<Self, &'static str> {
+        match registry::stored_as(host, name, None)[..] {
+            [component] => Ok(Self {
+                component,
+                always_fits: false,
+            }),
+            [] => Err("the game has no such component"),
+            _ => Err("the game has several components of this name"),
+        }
+    }
+
     /// Of several with the saved type's name, it is the one that has not changed.
     pub fn of(host: &impl View, schema: &Schema, saved: TypeIndex) -> Result<Self, &'static str> {
         let is_unchanged = |candidate: &&Registration| {
@@ -54,8 +65,6 @@ pub(super) struct ValueReader<'a> {
     schema: &'a Arc<Schema>,
     /// By the saved types that have one, and that the game defines otherwise.
     migrations: HashMap<TypeIndex, &'a Migration>,
-    /// Whether values of a type have no references and need no migration, once that was asked.
-    plain: RefCell<HashMap<TypeIndex, bool>>,
     pub bulk: Bulk,
 }
 
@@ -81,43 +90,39 @@ impl<'a> ValueReader<'a> {
         Self {
             schema,
             migrations,
-            plain: RefCell::default(),
             bulk: Bulk::default(),
         }
     }
 
-    /// Whether the bytes of a saved type's values are just what the game's type would write.
+    /// Whether the bytes of a saved type's values are just what the game's type would write, as long as
+    /// their references to objects name rows.
     pub fn is_verbatim(&self, saved: TypeIndex, present: PresentType) -> bool {
-        let has_no_migration = |ty| !self.migrations.contains_key(&ty);
-        present.always_fits
-            && self.schema.is_self_contained(saved)
-            && self.schema.all_within(saved, &has_no_migration)
+        let is_as_it_was = |ty| {
+            !self.migrations.contains_key(&ty)
+                && !matches!(self.schema[ty], Type::Prefab | Type::Any)
+        };
+        present.always_fits && self.schema.all_within(saved, &is_as_it_was)
     }
 
-    /// A value, and what the migrations had to say against it.
+    /// A value, and what the migrations had to say against it. With `is_shown`, the game will see all
+    /// of it.
     pub fn read(
         &mut self,
         ty: TypeIndex,
         reader: &mut Reader<'_>,
+        is_shown: bool,
     ) -> Result<(Value, Vec<Misfit>), Error> {
         let Self {
             schema,
             migrations,
-            plain,
             bulk,
         } = self;
-        let is_plain = |item| {
-            *plain
-                .borrow_mut()
-                .entry(item)
-                .or_insert_with(|| schema.is_plain(item))
-        };
         // A migration has to see all of its value.
-        let may_be_bulk =
-            migrations.is_empty() || schema.all_within(ty, &|ty| !migrations.contains_key(&ty));
-        let mut take_bulk = |ty, reader: &mut Reader<'_>| {
-            bulk.take(schema, ty, reader, &|item| may_be_bulk && is_plain(item))
-        };
+        let may_be_bulk = !is_shown
+            && (migrations.is_empty()
+                || schema.all_within(ty, &|ty| !migrations.contains_key(&ty)));
+        let mut take_bulk =
+            |ty, reader: &mut Reader<'_>| bulk.take(schema, ty, reader, &|_| may_be_bulk);
 
         let mut failures = Vec::new();
         let mut migrate =
@@ -137,7 +142,7 @@ impl<'a> ValueReader<'a> {
 }
 
 /// Whether a component is or holds a type that has the name and the definition of a saved one.
-fn defines_alike(component: &Registration, schema: &Schema, saved: TypeIndex) -> bool {
+pub(super) fn defines_alike(component: &Registration, schema: &Schema, saved: TypeIndex) -> bool {
     let (game, _) = component.schema();
     let name = schema.spell(saved);
     (0..).map(TypeIndex).zip(&game.types).any(|(present, ty)| {
@@ -157,6 +162,15 @@ pub(super) struct Fitting<'a> {
 }
 
 impl Fitting<'_> {
+    /// Whether the value names an asset that the game made, and that could not be made again.
+    pub fn has_lost_asset(value: &Value) -> bool {
+        let mut is_lost = false;
+        AssetSource::each_token_in(value, &mut |token| {
+            is_lost |= AssetSource::Made(token).is_gone()
+        });
+        is_lost
+    }
+
     /// Returns whether it wrote a value. What does not fit is added to `misfits`.
     pub fn write(
         self,
@@ -165,14 +179,16 @@ impl Fitting<'_> {
         misfits: &mut Vec<Misfit>,
     ) -> bool {
         let (schema, ty) = self.ty.component.schema();
+        let mut own_bulk = Bulk::after(self.bulk);
         let fallback = self
             .current
             .filter(|_| !self.ty.always_fits || lacks_fields(schema, ty, self.value))
-            .and_then(|current| current.to_value().ok());
+            .and_then(|current| to_bulky_value(current, &mut own_bulk).ok());
+        let bulks = [self.bulk, &own_bulk];
         let check_asset = |source: &AssetSource| host.check_asset(source);
         let mut fitter = Fitter::new(schema, writer);
         fitter.check_asset = &check_asset;
-        fitter.bulk = Some(self.bulk);
+        fitter.bulks = &bulks;
         fitter.may_drop_items = true;
         let written = fitter.write(ty, self.value, fallback.as_ref());
         misfits.append(&mut fitter.losses);
@@ -187,6 +203,19 @@ impl Fitting<'_> {
         }
         self.current.is_some()
     }
+}
+
+/// A component as data, with its long lists in `bulk`.
+fn to_bulky_value(component: &dyn AnyComponent, bulk: &mut Bulk) -> Result<Value, Error> {
+    let (schema, ty) = component.component_type().schema();
+    let mut take_bulk = |ty, reader: &mut Reader<'_>| bulk.take(schema, ty, reader, &|_| true);
+    Outside::pass(
+        |writer| {
+            component.write_erased(writer);
+            Ok(())
+        },
+        |reader| Ok(Dynamic::with_holes(schema, &mut take_bulk).read(ty, reader)?),
+    )
 }
 
 /// Makes a component from data of which nothing may be lost, with this world's assets.

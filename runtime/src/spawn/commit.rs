@@ -18,7 +18,7 @@ pub(crate) fn reserve_and_decode<H: Host>(
     ahead: &mut Decoded,
 ) -> Result<(), Error> {
     admit_all(stage, plans)?;
-    for plan in plans.iter_mut() {
+    for plan in plans.iter_mut().filter(|plan| plan.has_new_rows()) {
         stage.host.reserve(plan, 0..plan.row_count());
     }
     if plans.len() > 1 {
@@ -123,7 +123,12 @@ pub(crate) fn commit_plans<H: Host>(
     recorded: impl FnOnce(&mut Stage<H>, &[Plan]),
 ) {
     insert_and_finish(stage, plans, &mut [], |stage, plans| {
-        stage.host.make_unfinished();
+        // The later plans change these as objects that exist.
+        for plan in plans {
+            for &(row, _) in &plan.aliases {
+                stage.host.make_early(plan.handle(row));
+            }
+        }
         recorded(stage, plans);
     });
 }
@@ -139,7 +144,8 @@ fn insert_and_finish<H: Host>(
         resolve_aliases(plans, number);
         match built.get_mut(number) {
             Some(built) => stage.host.insert_built(&mut plans[number], built),
-            None => stage.host.insert(&mut plans[number]),
+            None if plans[number].has_new_rows() => stage.host.insert(&mut plans[number]),
+            None => {}
         }
     }
     // Placeholders are numbered through all the plans.
@@ -162,6 +168,7 @@ fn insert_and_finish<H: Host>(
 
     // After a panic in a hook, each record needs its object, and the caller recycles nothing.
     let mut finishing = guard((stage, plans), |(stage, plans)| {
+        stage.ledger().maker().set(ObjectHandle::DEAD);
         stage.host.make_unfinished();
         for plan in plans {
             let objects = &mut stage.ledger_mut().objects;
@@ -174,7 +181,8 @@ fn insert_and_finish<H: Host>(
     for (number, plan) in plans.iter_mut().enumerate() {
         match built.get_mut(number) {
             Some(built) => H::finish_built(stage, plan, built, &mut map),
-            None => H::finish(stage, plan, &mut map),
+            None if plan.has_new_rows() => H::finish(stage, plan, &mut map),
+            None => {}
         }
         stage.ledger_mut().objects.note_finished(plan.cohort());
     }
@@ -195,7 +203,7 @@ fn record_plan<H: Host>(stage: &mut Stage<H>, plan: &mut Plan) {
     let all = plan.rows().zip(plan.handles().iter().copied());
     if plan.is_all_new() {
         objects.enter(cohort, all);
-    } else {
+    } else if plan.has_new_rows() {
         objects.enter(cohort, all.filter(|&(row, _)| plan.is_new(row)));
     }
     for row in plan.newly_keyed() {

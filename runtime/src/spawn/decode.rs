@@ -1,9 +1,14 @@
 //! Decodes a plan's columns: at once, or some of them ahead of the spawn and in parts.
 
 use scenebake_core::assets::AssetLinks;
-use scenebake_core::format::Fill;
+use scenebake_core::codec::Rolls;
+use scenebake_core::format::{Entry, Fill};
+use scenebake_core::index::Row;
+use scenebake_core::value::skip;
 
 use super::{Decoded, Plan};
+use crate::column::Column;
+use crate::registry::Registration;
 use crate::{Error, ReadError, Reader};
 
 /// What a column cannot be decoded without.
@@ -55,7 +60,11 @@ impl Plan {
                 continue;
             }
             let Some(mut ready) = prepared.take(self.provenance.source, column) else {
-                self.decode_column(column, assets)?;
+                if self.is_all_new() {
+                    self.decode_column(column, assets)?;
+                } else {
+                    self.decode_some(column, assets)?;
+                }
                 continue;
             };
             if self.buffers.types[column].has_references() {
@@ -77,6 +86,92 @@ impl Plan {
         assets: &dyn AssetLinks,
     ) -> Result<(), Error> {
         self.decode_part(column, Bookmark::default(), usize::MAX, assets)?;
+        Ok(())
+    }
+
+    /// Decodes the values of the rows that are new or compared, and leaves gaps for the others.
+    fn decode_some(&mut self, column: usize, assets: &dyn AssetLinks) -> Result<(), Error> {
+        let entry = self.entry.clone();
+        let holders = entry.holders(column);
+        let is_any_needed =
+            self.has_new_rows() || self.is_compared.is_empty() || self.is_compared.contains(&true);
+        let last = is_any_needed
+            .then(|| {
+                holders
+                    .iter()
+                    .rposition(|&row| self.rolls_of(row).is_some())
+            })
+            .flatten();
+        let end = last.map_or(0, |last| last + 1);
+        let mut values = std::mem::replace(
+            &mut self.buffers.columns[column],
+            self.buffers.types[column].new_column(),
+        );
+        if end > 0 {
+            let bytes = self
+                .fills()
+                .filled(&entry, &entry.tables.columns[column].values)?;
+            let mut links = self.fills().outside.add_to(entry.links(self.handles()));
+            links.assets = assets;
+            let mut reader = Reader::new(&bytes, links);
+            let outcome = self.decode_runs(column, end, &mut reader, &mut *values);
+            outcome.map_err(|error| failure(&entry, self.types()[column], &reader, error))?;
+            let has_rolled = reader.has_rolled;
+            self.has_rolled |= has_rolled;
+        }
+        // No host is shown the columns of a plan that makes nothing.
+        if self.has_new_rows() {
+            values.pad(holders.len());
+        }
+        self.buffers.columns[column] = values;
+        Ok(())
+    }
+
+    /// What the rolled defaults of a row give; `None` if its values are not needed.
+    #[inline]
+    fn rolls_of(&self, row: u32) -> Option<Rolls> {
+        if self.is_new(Row::new(row)) {
+            return Some(Rolls::Fresh);
+        }
+        (self.is_compared.get(row as usize) != Some(&false)).then_some(self.rolls)
+    }
+
+    /// Decodes the needed ones of a column's first `end` values.
+    fn decode_runs(
+        &self,
+        column: usize,
+        end: usize,
+        reader: &mut Reader<'_>,
+        values: &mut dyn Column,
+    ) -> Result<(), ReadError> {
+        let entry = &*self.entry;
+        let ty = entry.column_type(column as u32);
+        for run in entry
+            .runs(column)
+            .iter()
+            .take_while(|run| run.values.start < end)
+        {
+            let start = reader.rest;
+            let holders = &entry.holders(column)[run.values.start..run.values.end.min(end)];
+            for alike in holders.chunk_by(|&a, &b| self.rolls_of(a) == self.rolls_of(b)) {
+                if run.is_constant {
+                    reader.rest = start;
+                }
+                if let Some(rolls) = self.rolls_of(alike[0]) {
+                    reader.rolls = rolls;
+                    values.decode(reader, alike, run.is_constant)?;
+                    continue;
+                }
+                let stored = if run.is_constant { &alike[..1] } else { alike };
+                reader.read_run(stored, false, |reader| {
+                    skip(&entry.schema, ty, reader, &mut |_, _| {})
+                })?;
+                values.pad(values.places() + alike.len());
+            }
+        }
+        if end == entry.holders(column).len() {
+            reader.finish()?;
+        }
         Ok(())
     }
 
@@ -132,11 +227,7 @@ impl Plan {
         };
         let outcome = decode_runs();
         if let Err(error) = outcome {
-            let component = buffers.types[column].name;
-            return Err(Error::from(error).within(format_args!(
-                "`{}`, object {}, `{component}`",
-                entry.name, reader.holder
-            )));
+            return Err(failure(entry, buffers.types[column], &reader, error));
         }
         Ok((end < holders.len()).then(|| Bookmark {
             bytes: bytes.len() - reader.rest.len(),
@@ -144,4 +235,14 @@ impl Plan {
             ..next
         }))
     }
+}
+
+fn failure(
+    entry: &Entry,
+    component: &Registration,
+    reader: &Reader<'_>,
+    error: ReadError,
+) -> Error {
+    let (name, row, component) = (&entry.name, reader.holder, component.name);
+    Error::from(error).within(format_args!("`{name}`, object {row}, `{component}`"))
 }

@@ -4,6 +4,7 @@
 mod arguments;
 mod commit;
 mod decode;
+mod fate;
 mod future;
 mod late;
 mod place;
@@ -16,6 +17,7 @@ mod spawned;
 mod stream;
 
 pub(crate) use commit::{commit_plans, recycle, reserve_and_decode};
+pub(crate) use fate::{Facts, Fate};
 pub(crate) use late::{Surroundings, bind_lates};
 pub(crate) use place::place_plan;
 pub use placement::Placement;
@@ -23,8 +25,7 @@ pub use plan::Plan;
 pub(crate) use prepare::Decoded;
 pub use prepare::Prepared;
 pub use request::{Asset, Spawnable, With};
-use scenes::Existing;
-pub(crate) use scenes::{change_scene, load_layer};
+pub(crate) use scenes::{Existing, SceneLoad, leaving_with, load_scenes, refuse_arguments};
 pub use spawned::{Found, Labelled, Labels, Spawned};
 pub(crate) use stream::Streams;
 pub use stream::{Hold, Loading};
@@ -36,7 +37,6 @@ use crate::state::Provenance;
 use crate::{Error, Host, ObjectHandle, Pack, Stage};
 use arguments::take_arguments;
 use commit::commit_or_undo;
-use scenes::load_scenes;
 
 pub(crate) fn add_pack<H: Host>(stage: &mut Stage<H>, pack: &Pack) -> Result<(), Error> {
     check_pack(stage, pack)?;
@@ -48,21 +48,6 @@ pub(crate) fn add_pack<H: Host>(stage: &mut Stage<H>, pack: &Pack) -> Result<(),
 pub(crate) fn check_pack<H: Host>(stage: &Stage<H>, pack: &Pack) -> Result<(), Error> {
     pack.bind(&|path| stage.host.reflected(path))?;
     stage.host.admit_pack(pack)
-}
-
-pub(crate) fn spawn_at<H: Host, S: Spawnable>(
-    stage: &mut Stage<H>,
-    asset: S,
-    placement: impl Into<Placement>,
-) -> Result<S::Objects, Error> {
-    let placement = placement.into();
-    let (pack, index) = locate(stage, &asset)?;
-    let listed = pack.listed(index);
-    if listed.is_scene() {
-        let entries = pack.file().with_layers(index);
-        return load_scenes(stage, asset, &pack, &entries, placement, Existing::Stay);
-    }
-    spawn_prefab(stage, asset, listed, placement, None)
 }
 
 pub(crate) fn spawn_onto<H: Host, S: Spawnable>(
@@ -79,7 +64,7 @@ pub(crate) fn spawn_onto<H: Host, S: Spawnable>(
     spawn_prefab(stage, asset, listed, placement, Some(root))
 }
 
-fn spawn_prefab<H: Host, S: Spawnable>(
+pub(crate) fn spawn_prefab<H: Host, S: Spawnable>(
     stage: &mut Stage<H>,
     mut asset: S,
     prefab: Listed<'_>,
@@ -90,13 +75,12 @@ fn spawn_prefab<H: Host, S: Spawnable>(
         Some(parent) => stage.scene_of(parent),
         None => stage.active_scene(),
     };
-    let ledger = stage.ledger_mut();
     let provenance = Provenance {
-        source: None,
-        root_guid: Some(ledger.objects.fresh_guid()),
+        root_guid: Some(stage.new_guid(|| prefab.lasting_name().identity())),
         scene,
+        ..Provenance::default()
     };
-    let mut plan = Plan::of_listed(&mut ledger.scratch, prefab, provenance, 0)?;
+    let mut plan = Plan::of_listed(&mut stage.ledger_mut().scratch, prefab, provenance, 0)?;
     take_arguments(stage, &mut plan, &asset)?;
     place_plan(stage, &mut plan, &placement)?;
     stage.check_keys(plan.new_keys(), &|_| false)?;
@@ -117,7 +101,10 @@ fn spawn_prefab<H: Host, S: Spawnable>(
 }
 
 /// Finds an entry, and checks that it has the labels that the caller's code expects.
-fn locate<H: Host, S: Spawnable>(stage: &Stage<H>, asset: &S) -> Result<(Pack, u32), Error> {
+pub(crate) fn locate<H: Host, S: Spawnable>(
+    stage: &Stage<H>,
+    asset: &S,
+) -> Result<(Pack, u32), Error> {
     let listed = stage.ledger().packs.resolve(asset.asset())?;
     listed.expect_labels(S::Objects::LABELS)?;
     Ok((listed.pack.clone(), listed.index))

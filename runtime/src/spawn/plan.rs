@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
+use scenebake_core::codec::Rolls;
 use scenebake_core::format::{BatchRow, Entry, Fills, Outside};
 use scenebake_core::index::Row;
 
-use super::{Found, Labelled, Spawned};
+use super::{Fate, Found, Labelled, Spawned};
 use crate::column::Column;
 use crate::pack::Listed;
 use crate::registry::Registration;
@@ -28,8 +29,14 @@ pub struct Plan {
     /// The new rows that do not take their keys, as a save has others for them or they are taken.
     keyless: BTreeSet<Row>,
     /// What a save has to put into the cohort.
-    pub(super) instances: InstanceState,
+    pub(crate) instances: InstanceState,
     pub(super) cohort: Option<CohortIndex>,
+    /// By row, for those that are not new: whether their values are decoded. All are if it is empty.
+    pub(super) is_compared: Vec<bool>,
+    /// What the defaults that are rolled give to those rows.
+    pub(crate) rolls: Rolls,
+    /// Whether one has been used.
+    pub(crate) has_rolled: bool,
 }
 
 impl Plan {
@@ -61,6 +68,12 @@ impl Plan {
     #[inline]
     pub fn is_all_new(&self) -> bool {
         self.buffers.kept.is_empty()
+    }
+
+    /// Whether any is.
+    #[inline]
+    pub(crate) fn has_new_rows(&self) -> bool {
+        self.is_all_new() || self.buffers.kept.contains(&false)
     }
 
     /// Whether a row is an object to make. The components of the others must stay in their columns.
@@ -195,7 +208,12 @@ impl Plan {
     pub fn take_components(&mut self, row: Row) -> Vec<Box<dyn AnyComponent>> {
         let mut components = Vec::new();
         for (column, index) in self.entry.values_of(row).iter() {
-            components.extend(self.buffers.columns[column].take(index));
+            let values = &mut self.buffers.columns[column];
+            components.extend(
+                (index < values.places())
+                    .then(|| values.take(index))
+                    .flatten(),
+            );
         }
         components
     }
@@ -221,6 +239,9 @@ impl Plan {
             keyless: BTreeSet::new(),
             instances: InstanceState::default(),
             cohort: None,
+            is_compared: Vec::new(),
+            rolls: Rolls::First,
+            has_rolled: false,
         }
     }
 
@@ -250,16 +271,15 @@ impl Plan {
         entry: Entry,
         types: &[&'static Registration],
         outside: Outside,
-        instances: InstanceState,
+        provenance: Provenance,
         first: u32,
     ) -> Self {
         debug_assert_eq!(types.len(), entry.tables.columns.len());
-        let mut plan = Self::new(scratch, entry.into(), Provenance::default(), first);
+        let mut plan = Self::new(scratch, entry.into(), provenance, first);
         for component in types {
             plan.add_column(scratch, component);
         }
         plan.buffers.fills.outside = outside;
-        plan.instances = instances;
         plan
     }
 
@@ -386,6 +406,34 @@ impl Plan {
         self.keep(row, ObjectHandle::gone(row.get()));
     }
 
+    /// Has a row made, kept or left out.
+    #[inline]
+    pub(crate) fn follow_fate(&mut self, row: Row, fate: Fate) {
+        match fate {
+            Fate::Make => {}
+            Fate::Update(object) | Fate::Leave(object) => self.keep(row, object),
+            Fate::Remove(_) | Fate::Omit => self.keep_gone(row),
+        }
+    }
+
+    /// Uses these objects for all rows.
+    pub(crate) fn keep_all(&mut self, objects: &[ObjectHandle]) {
+        self.buffers.handles.copy_from_slice(objects);
+        self.buffers.kept.clear();
+        self.buffers.kept.resize(objects.len(), true);
+    }
+
+    /// Of the rows that are not new, has only some get their values. `is_compared` is by row.
+    pub(crate) fn decode_only(&mut self, is_compared: Vec<bool>) {
+        self.is_compared = is_compared;
+    }
+
+    /// Like [`decode_only`](Self::decode_only), for values that those objects will get.
+    pub(crate) fn decode_for_use(&mut self, is_used: Vec<bool>) {
+        self.decode_only(is_used);
+        self.rolls = Rolls::Fresh;
+    }
+
     /// Uses for a row the object that an earlier plan makes.
     pub(crate) fn alias(&mut self, row: Row, placeholder: ObjectHandle) {
         self.keep_gone(row);
@@ -415,10 +463,11 @@ impl Plan {
     /// handles are reserved, whatever the host.
     pub(super) fn has_placeholders(&self) -> bool {
         !self.is_baked()
-            || self
-                .new_rows()
-                .next_back()
-                .is_some_and(|row| self.lacks_handle(row))
+            || (self.has_new_rows()
+                && self
+                    .new_rows()
+                    .next_back()
+                    .is_some_and(|row| self.lacks_handle(row)))
     }
 
     /// Rewrites the handles in all that the plan still holds.
@@ -440,7 +489,7 @@ impl Plan {
     }
 
     /// What the spawn returns.
-    pub(super) fn objects<Objects: Labelled>(&self) -> Objects {
+    pub(crate) fn objects<Objects: Labelled>(&self) -> Objects {
         // An empty scene has no root.
         let root = self.handles().get(self.entry.tables.root.place());
         let spawned = Spawned {

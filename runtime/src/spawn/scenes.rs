@@ -3,94 +3,64 @@
 use foldhash::HashSet;
 use scenebake_core::format::Entry;
 
-use super::arguments::take_arguments;
 use super::commit::commit_or_undo;
 use super::commit::recycle;
 use super::commit::reserve_and_decode;
-use super::locate;
 use super::place::place_plan;
-use super::{Labelled, Placement, Plan, Spawnable, Surroundings};
+use super::{Facts, Labelled, Placement, Plan, Spawnable, Surroundings};
+use crate::pack::Listed;
 use crate::state::{Provenance, Scene};
 use crate::{Error, Host, ObjectHandle, Pack, Stage};
 
 /// What a load does to the scenes that are loaded.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Existing {
+pub(crate) enum Existing {
     Stay,
     Replaced,
 }
 
-pub(crate) fn load_layer<H: Host, S: Spawnable>(
-    stage: &mut Stage<H>,
-    layer: S,
-) -> Result<S::Objects, Error> {
-    let (pack, index) = locate_scene(stage, &layer)?;
-    load_scenes(
-        stage,
-        layer,
-        &pack,
-        &[index],
-        Placement::default(),
-        Existing::Stay,
-    )
+/// Scenes that are to be loaded together.
+pub(crate) struct SceneLoad {
+    pub pack: Pack,
+    /// The one that the game has named, and then its layers.
+    pub entries: Vec<u32>,
+    pub placement: Placement,
+    pub existing: Existing,
 }
 
-pub(crate) fn change_scene<H: Host, S: Spawnable>(
-    stage: &mut Stage<H>,
-    scene: S,
-) -> Result<S::Objects, Error> {
-    let (pack, index) = locate_scene(stage, &scene)?;
-    let entries = pack.file().with_layers(index);
-    load_scenes(
-        stage,
-        scene,
-        &pack,
-        &entries,
-        Placement::default(),
-        Existing::Replaced,
-    )
+/// Fails if the game has given a scene an argument.
+pub(crate) fn refuse_arguments(listed: Listed<'_>, scene: &impl Spawnable) -> Result<(), Error> {
+    let Some(parameter) = scene.first_argument() else {
+        return Ok(());
+    };
+    let problem = "a scene has no parameters".to_owned();
+    Err(Error::argument(
+        listed.name().to_owned(),
+        parameter.to_owned(),
+        problem,
+    ))
 }
 
-fn locate_scene<H: Host, S: Spawnable>(stage: &Stage<H>, asset: &S) -> Result<(Pack, u32), Error> {
-    let (pack, index) = locate(stage, asset)?;
-    pack.listed(index).expect_scene()?;
-    Ok((pack, index))
-}
-
-/// Loads entries together. The first is the one that `asset` names.
-pub(super) fn load_scenes<H: Host, S: Spawnable>(
+/// Loads scenes as their sources have them.
+pub(crate) fn load_scenes<H: Host, S: Spawnable>(
     stage: &mut Stage<H>,
     mut asset: S,
-    pack: &Pack,
-    entries: &[u32],
-    placement: Placement,
-    existing: Existing,
+    load: &SceneLoad,
 ) -> Result<S::Objects, Error> {
-    let leaving = leaving_with(stage, existing);
+    let leaving = leaving_with(stage, load.existing);
     let is_leaving = &|object| leaving.contains(&object);
-    let mut plans = plan_scenes(stage, pack, entries, &placement, existing, &|_, object| {
-        is_leaving(object)
-    })?;
-    take_arguments(stage, &mut plans[0], &asset)?;
+    let mut plans = plan_scenes(stage, load, &|_, object| is_leaving(object))?;
     stage.check_keys(plans.iter().flat_map(Plan::new_keys), is_leaving)?;
     let surroundings = Surroundings {
         is_leaving,
         ..Surroundings::STABLE
     };
     reserve_and_decode(stage, &mut plans, surroundings, &mut asset.take_decoded())?;
-
-    Ok(commit_scenes(
-        stage,
-        plans,
-        &mut [],
-        pack,
-        placement,
-        existing,
-    ))
+    Ok(commit_scenes(stage, plans, &mut [], load))
 }
 
 /// The objects that a load takes away.
-pub(super) fn leaving_with<H: Host>(stage: &Stage<H>, existing: Existing) -> HashSet<ObjectHandle> {
+pub(crate) fn leaving_with<H: Host>(stage: &Stage<H>, existing: Existing) -> HashSet<ObjectHandle> {
     match existing {
         Existing::Stay => HashSet::default(),
         Existing::Replaced => stage
@@ -105,11 +75,9 @@ pub(super) fn commit_scenes<H: Host, Objects: Labelled>(
     stage: &mut Stage<H>,
     mut plans: Vec<Plan>,
     built: &mut [H::Built],
-    pack: &Pack,
-    placement: Placement,
-    existing: Existing,
+    load: &SceneLoad,
 ) -> Objects {
-    if existing == Existing::Replaced {
+    if load.existing == Existing::Replaced {
         stage.unload(&|_| true);
     }
     for plan in &plans {
@@ -125,9 +93,11 @@ pub(super) fn commit_scenes<H: Host, Objects: Labelled>(
             .provenance
             .source
             .expect("a scene is an entry of a pack");
-        ledger
-            .scenes
-            .add(Scene::of(id, pack.listed(source.index), placement));
+        ledger.scenes.add(Scene::of(
+            id,
+            load.pack.listed(source.index),
+            load.placement,
+        ));
     }
     commit_or_undo(stage, &mut plans, built);
     let objects = plans[0].objects();
@@ -140,12 +110,15 @@ pub(super) fn commit_scenes<H: Host, Objects: Labelled>(
 /// A plan for each entry but the layers that stay loaded.
 pub(super) fn plan_scenes<H: Host>(
     stage: &mut Stage<H>,
-    pack: &Pack,
-    entries: &[u32],
-    placement: &Placement,
-    existing: Existing,
+    load: &SceneLoad,
     is_leaving: &dyn Fn(&Stage<H>, ObjectHandle) -> bool,
 ) -> Result<Vec<Plan>, Error> {
+    let SceneLoad {
+        pack,
+        entries,
+        placement,
+        existing,
+    } = load;
     let mut plans = Vec::new();
     let mut first = 0;
     let mut is_again = false;
@@ -154,7 +127,7 @@ pub(super) fn plan_scenes<H: Host>(
         let scenes = &stage.ledger().scenes;
         let loaded = scenes
             .with_source(listed.reference())
-            .filter(|_| existing == Existing::Stay);
+            .filter(|_| *existing == Existing::Stay);
         // An emptied layer comes back only with an emptied scene that lists it.
         if plans.is_empty() {
             is_again = loaded.is_some();
@@ -206,16 +179,10 @@ fn keep_survivors<H: Host>(
     let objects = &stage.ledger().objects;
     let entry = plan.entry.clone();
     let source = plan.provenance.source;
-    // A save, which has no source, may hold objects of any scene.
-    let may_be_earlier_load = |other: &Provenance| other.source.is_none() || other.source == source;
-    // Most loads can have no survivors, and so need no GUIDs.
-    let may_have_survivors = objects.cohorts().iter().any(|(_, cohort)| {
-        may_be_earlier_load(cohort.provenance())
-            || (entry.has_persistent() && cohort.entry().has_persistent())
-    });
-    if !may_have_survivors {
+    if !stage.may_have_survivors(source, &entry, None) {
         return;
     }
+    let may_be_earlier_load = |other: &Provenance| other.source.is_none() || other.source == source;
     for row in entry.rows() {
         let goes_with_parent = entry.parent(row).is_some_and(|parent| !plan.is_new(parent));
         // Otherwise the GUID is a UUID that another scene states too.
@@ -227,10 +194,12 @@ fn keep_survivors<H: Host>(
                     .is_some_and(|other| may_be_earlier_load(other.cohort.provenance()))
         };
         let mut candidates = stage.all_with_guid(entry.guid(row, None));
-        match candidates.find(|&object| is_same(object) && !is_leaving(object)) {
-            Some(object) => plan.keep(row, object),
-            None if goes_with_parent => plan.keep_gone(row),
-            None => {}
-        }
+        let facts = Facts {
+            live: candidates.find(|&object| is_same(object) && !is_leaving(object)),
+            is_out_of_reach: true,
+            belongs: true,
+            is_due: !goes_with_parent,
+        };
+        plan.follow_fate(row, facts.fate());
     }
 }

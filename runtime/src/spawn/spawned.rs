@@ -128,7 +128,7 @@ pub struct Labels {
 }
 
 impl Labels {
-    pub(super) fn found(&self) -> Found<'_> {
+    pub(crate) fn found(&self) -> Found<'_> {
         Found {
             spawned: self.spawned,
             entry: &self.entry,

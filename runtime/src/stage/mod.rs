@@ -1,5 +1,5 @@
 //! The one type through which a game works on any world. The methods here only forward, to the
-//! functions of `spawn`, `save` and `reload`. Those that read or change one object are in `query`
+//! functions of `spawn`, `save`, `campaign` and `reload`. Those that read or change one object are in `query`
 //! and `edit`.
 
 mod reloading;
@@ -141,6 +141,9 @@ use crate::{Host, View};
 /// - Over several frames: [`stream_scene`](Self::stream_scene),
 ///   [`stream_scene_change`](Self::stream_scene_change), [`stream`](Self::stream),
 ///   [`is_streaming`](Self::is_streaming).
+/// - Remembering: [`remember_scenes`](Self::remember_scenes), [`forget_scene`](Self::forget_scene),
+///   [`is_remembered`](Self::is_remembered), [`remember_save`](Self::remember_save),
+///   [`take_return_report`](Self::take_return_report).
 /// - What is loaded: [`scenes`](Self::scenes), [`loaded`](Self::loaded),
 ///   [`scene_name`](Self::scene_name), [`active_scene`](Self::active_scene),
 ///   [`set_active_scene`](Self::set_active_scene).
@@ -167,9 +170,11 @@ use crate::{Host, View};
 /// a peer with the same components. What cannot be carried over is in a [`Report`](crate::Report).
 ///
 /// - Saving: [`save_changes`](Self::save_changes), [`save_scene_changes`](Self::save_scene_changes),
-///   [`save`](Self::save), [`save_objects`](Self::save_objects).
+///   [`save`](Self::save), [`save_objects`](Self::save_objects),
+///   [`save_settings`](Self::save_settings).
 /// - Loading: [`load`](Self::load), [`apply_save`](Self::apply_save),
-///   [`on_migrate`](Self::on_migrate).
+///   [`on_migrate`](Self::on_migrate), [`on_migrate_object`](Self::on_migrate_object),
+///   [`is_restored`](Self::is_restored).
 /// - Leaving out: [`set_saved`](Self::set_saved), [`is_saved`](Self::is_saved),
 ///   [`never_save`](Self::never_save), [`never_save_objects_with`](Self::never_save_objects_with),
 ///   [`unsaved`](Self::unsaved).

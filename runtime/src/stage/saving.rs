@@ -92,6 +92,12 @@ impl<H: View> Stage<H> {
         save::save_objects(self, objects)
     }
 
+    /// Saves the resources that the game has chosen as settings, and nothing else.
+    /// [`load`](Self::load) restores them.
+    pub fn save_settings(&self) -> Result<Save, Error> {
+        save::save_settings(self)
+    }
+
     /// Whether saves hold an object: it has a GUID, and neither it nor an ancestor is kept out.
     pub fn is_saved(&self, object: impl Into<ObjectHandle>) -> bool {
         save::is_saved(self, object)

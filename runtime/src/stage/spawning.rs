@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use crate::spawn::{self, Loading, Placement, Spawnable};
-use crate::{Error, Host, ObjectHandle, Pack, PrefabRef, Stage, View};
+use crate::{
+    Error, Host, ObjectHandle, Pack, PrefabRef, Report, Save, SceneId, Stage, View, campaign,
+};
 
 impl<H: Host> Stage<H> {
     /// Makes a pack's prefabs and scenes available. Adding it again does nothing.
@@ -31,7 +33,7 @@ impl<H: Host> Stage<H> {
         asset: S,
         placement: impl Into<Placement>,
     ) -> Result<S::Objects, Error> {
-        spawn::spawn_at(self, asset, placement)
+        campaign::spawn_at(self, asset, placement.into())
     }
 
     /// Spawns a prefab whose root is an entity that exists already, and is empty.
@@ -56,13 +58,52 @@ impl<H: Host> Stage<H> {
 
     /// Loads one scene or layer, without the layers that it lists.
     pub fn load_layer<S: Spawnable>(&mut self, layer: S) -> Result<S::Objects, Error> {
-        spawn::load_layer(self, layer)
+        campaign::load_layer(self, layer)
     }
 
     /// Replaces every object that is not persistent with a scene and its layers. If that fails,
     /// the old ones stay.
     pub fn change_scene<S: Spawnable>(&mut self, scene: S) -> Result<S::Objects, Error> {
-        spawn::change_scene(self, scene)
+        campaign::change_scene(self, scene)
+    }
+
+    /// Despawns the objects of a scene that are not persistent, and those of its layers that no
+    /// other scene lists. References to them wait until they are back.
+    ///
+    /// # Errors
+    /// It is not loaded, or it is to be [remembered](Self::remember_scenes) and cannot be saved.
+    pub fn unload_scene(&mut self, scene: SceneId) -> Result<(), Error> {
+        campaign::unload_scene(self, scene)
+    }
+
+    /// Unloads one scene or layer, and leaves the layers that it lists.
+    pub fn unload_layer(&mut self, layer: SceneId) -> Result<(), Error> {
+        campaign::unload_layer(self, layer)
+    }
+
+    /// From now on, keeps each scene that is unloaded as its changes. A load or a stream brings it
+    /// back as it was left, and a save of the whole world holds all such scenes.
+    pub fn remember_scenes(&mut self) {
+        self.ledger_mut().memory.is_on = true;
+    }
+
+    /// Forgets what is remembered of a scene and its layers, so that they start again.
+    pub fn forget_scene(&mut self, scene: impl Spawnable) -> Result<(), Error> {
+        campaign::forget_scene(self, &scene)
+    }
+
+    /// Remembers the unloaded scenes of a [save of scenes](Self::save_scene_changes), so that their
+    /// next load or stream brings them as they were saved.
+    ///
+    /// # Errors
+    /// It is another kind of save, or all its scenes are loaded.
+    pub fn remember_save(&mut self, save: &Save) -> Result<(), Error> {
+        campaign::remember_save(self, save)
+    }
+
+    /// What remembered scenes have lost on their way back, since the last call.
+    pub fn take_return_report(&mut self) -> Report {
+        std::mem::take(&mut self.ledger_mut().memory.report)
     }
 
     /// Starts to load a scene and its layers over several calls of [`stream`](Self::stream). The
@@ -106,7 +147,7 @@ impl<H: Host> Stage<H> {
     /// of the budget, it starts the next call, and takes as long as it must. Scenes appear in the order in which they were started, but one that is
     /// [held](Loading::hold) lets the later ones pass.
     pub fn stream(&mut self, budget: Duration) {
-        spawn::advance_streams(self, budget);
+        spawn::advance_streams(self, budget, campaign::end_stream);
     }
 }
 

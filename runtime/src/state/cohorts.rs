@@ -27,6 +27,8 @@ pub(crate) struct Provenance {
     /// The GUID of a spawned prefab's root.
     pub root_guid: Option<Guid>,
     pub scene: Option<SceneId>,
+    /// Whether a save or a remembered scene has brought it.
+    pub is_restored: bool,
 }
 
 /// The objects that one spawn made of one entry.
@@ -48,6 +50,11 @@ impl Cohort {
         self.entry
             .as_deref()
             .expect("only open cohorts are lent out")
+    }
+
+    /// Its entry, to keep while the world changes.
+    pub fn shared_entry(&self) -> Arc<Entry> {
+        self.entry.clone().expect("only open cohorts are lent out")
     }
 
     /// By row. An object may be dead, or belong to a later cohort by now.
@@ -162,6 +169,27 @@ impl Cohorts {
         cohort.handles.clear();
         cohort.handles.shrink_to(KEPT_CAPACITY);
         self.free.push(index);
+    }
+
+    /// Has a cohort describe its objects as another does, which has the same rows and instances.
+    pub(super) fn take_description(&mut self, index: CohortIndex, from: CohortIndex) {
+        let [cohort, from] = self
+            .all
+            .get_disjoint_mut([index.place(), from.place()])
+            .expect("they are two");
+        debug_assert_eq!(cohort.handles.len(), from.handles.len());
+        cohort.entry.clone_from(&from.entry);
+        cohort.fills.copy_from(&from.fills);
+        cohort.provenance.source = from.provenance.source;
+    }
+
+    pub(super) fn map_handles(&mut self, map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle) {
+        for cohort in self.all.iter_mut().filter(|cohort| cohort.entry.is_some()) {
+            cohort.instances.map_handles(map);
+            for object in &mut cohort.fills.outside.objects {
+                *object = map(*object);
+            }
+        }
     }
 
     /// Lets `follow` change each source of each open cohort.

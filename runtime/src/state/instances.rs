@@ -52,6 +52,11 @@ impl InstanceState {
         self.properties.get(&instance)
     }
 
+    /// The instances whose properties are not those of the entry.
+    pub fn changed(&self) -> impl Iterator<Item = InstanceIndex> {
+        self.properties.keys().copied()
+    }
+
     pub fn set_properties(&mut self, instance: InstanceIndex, properties: Properties) {
         self.properties.insert(instance, properties);
     }
@@ -103,6 +108,12 @@ impl GroupProperties {
 
     pub fn set_all(&mut self, prefab: PrefabRef, properties: Properties) {
         self.by_prefab.insert(prefab.place(), (prefab, properties));
+    }
+
+    pub fn map_handles(&mut self, map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle) {
+        for (_, properties) in self.by_prefab.values_mut() {
+            properties.map_handles(map);
+        }
     }
 
     pub fn clear(&mut self) {

@@ -3,9 +3,12 @@
 //! Each module here owns one piece, states its invariants, and lets others change it only through
 //! its methods. None of them looks at the engine, so none knows whether an object is alive.
 
+mod awaited;
 mod cohorts;
 mod guids;
 mod instances;
+mod makers;
+mod memory;
 mod names;
 mod objects;
 mod packs;
@@ -15,12 +18,15 @@ mod scratch;
 
 use std::sync::Arc;
 
+pub(crate) use awaited::Draft;
 pub(crate) use cohorts::{Cohort, CohortIndex, Provenance};
 pub(crate) use instances::{GroupProperties, InstanceState, Origin, set_property};
+pub use makers::Maker;
+pub(crate) use memory::{Memory, Remembered};
 pub(crate) use names::{NameHints, NameIndex};
 pub(crate) use objects::{Details, Objects};
 pub(crate) use packs::{Packs, Successor};
-pub(crate) use saving::{Migration, Saving};
+pub(crate) use saving::{Migration, ObjectMigration, SavedLayer, Saving};
 use scenebake_core::index::Row;
 pub use scenes::SceneId;
 pub(crate) use scenes::{Scene, Scenes};
@@ -42,6 +48,8 @@ pub struct Ledger {
     pub(crate) viewpoint: Viewpoint,
     pub(crate) scratch: Scratch,
     pub(crate) saving: Saving,
+    pub(crate) memory: Memory,
+    pub(crate) awaited: awaited::Awaited,
     pub(crate) streams: crate::spawn::Streams,
     /// `None` until the game asks for it.
     pub(crate) names: Option<NameHints>,
@@ -81,6 +89,12 @@ impl Ledger {
         self.objects.take_unfinished()
     }
 
+    /// What an adapter tells which object it is making, whenever the game's hooks may run.
+    #[inline]
+    pub fn maker(&self) -> &Maker {
+        &self.objects.makers.current
+    }
+
     /// How many objects it has records of. Some may be gone.
     pub fn known(&self) -> usize {
         self.objects.count()
@@ -100,10 +114,9 @@ impl Ledger {
         }
     }
 
-    /// The details of a live object, to change. An engine's own entity gets a record, a GUID and
-    /// the active scene here, as it does in the next two methods.
+    /// The details of an object that has a record, to change.
     pub(crate) fn details_mut(&mut self, object: ObjectHandle) -> &mut Details<Arc<str>> {
-        self.objects.details_mut(object, self.scenes.active())
+        self.objects.details_mut(object)
     }
 
     /// Changes a live object's key, without a check that it is free.

@@ -20,6 +20,7 @@ use scenebake_core::index::Row;
 
 use super::cohorts::Cohorts;
 use super::guids::{FreshGuids, GuidIndex};
+use super::makers::Makers;
 use super::{Cohort, CohortIndex, InstanceState, Provenance, SceneId};
 use crate::{Guid, ObjectHandle, PrefabRef};
 
@@ -35,6 +36,7 @@ pub(crate) struct Objects {
     /// Built when first needed.
     by_guid: OnceLock<GuidIndex>,
     fresh_guids: FreshGuids,
+    pub makers: Makers,
     next_order: u64,
     /// How many records are not vacant.
     count: usize,
@@ -247,6 +249,29 @@ impl Objects {
             .is_some_and(|record| record.state == State::AsSpawned)
     }
 
+    /// Whether a row of a cohort describes an object, and has all its details but for its order.
+    #[inline]
+    pub fn is_like_row(&self, object: ObjectHandle, cohort: CohortIndex, row: Row) -> bool {
+        let Some(record) = self.record(object) else {
+            return false;
+        };
+        record.cohort == Some(cohort)
+            && record.row == row
+            && (record.state == State::AsSpawned || self.has_no_edits(object, record))
+    }
+
+    /// Whether an edited object has what a record's row says, but for its order.
+    fn has_no_edits(&self, object: ObjectHandle, record: Record) -> bool {
+        let given = self.cohort_row(record).expect("the record has a cohort");
+        let edited = &self.edits[&object.index];
+        let details = Details {
+            order: edited.details.order,
+            ..given.details()
+        };
+        details == edited.details.map(|text| &**text)
+            && *given.entry.key_of(given.row) == edited.key
+    }
+
     /// Whether the game has said that saves do not hold the object.
     #[inline]
     pub fn is_unsaved(&self, object: ObjectHandle) -> bool {
@@ -311,12 +336,7 @@ impl Objects {
         first
     }
 
-    /// An object without a record gets one, in `scene`.
-    pub(super) fn details_mut(
-        &mut self,
-        object: ObjectHandle,
-        scene: Option<SceneId>,
-    ) -> &mut Details<Arc<str>> {
+    pub(super) fn details_mut(&mut self, object: ObjectHandle) -> &mut Details<Arc<str>> {
         match self.fields(object) {
             Some(Fields::Edited(_)) => {}
             Some(Fields::AsSpawned(row)) => {
@@ -328,13 +348,13 @@ impl Objects {
                 self.records[object.index as usize].state = State::Edited;
                 self.edits.insert(object.index, edited);
             }
-            None => self.adopt(object, scene),
+            None => unreachable!("the stage adopts an entity before it edits it"),
         }
         &mut self.edited_mut(object).details
     }
 
     /// Gives a record to an object that no entry describes.
-    fn adopt(&mut self, object: ObjectHandle, scene: Option<SceneId>) {
+    pub fn adopt(&mut self, object: ObjectHandle, guid: Guid, scene: Option<SceneId>) {
         let record = Record {
             generation: object.generation,
             state: State::Edited,
@@ -346,7 +366,7 @@ impl Objects {
         self.records[object.index as usize] = record;
         self.count += 1;
         let edited = Edited {
-            guid: self.fresh_guid(),
+            guid,
             key: Arc::default(),
             details: Details {
                 scene,
@@ -417,6 +437,7 @@ impl Objects {
             return;
         };
         self.release_key(object);
+        self.makers.forget(object);
         self.update_guid_index(object, GuidIndex::remove);
         if record.state == State::Edited {
             self.edits.remove(&object.index);
@@ -541,16 +562,8 @@ impl Objects {
     ) {
         self.cohorts.add_users(cohort, 1);
         let mut record = Record::spawned(object, cohort, row);
-        let new = self.cohort_row(record).expect("the record has a cohort");
-        let edited = &self.edits[&object.index];
         // The order counts for a top-level object only.
-        let as_spawned = Details {
-            order: edited.details.order,
-            ..new.details()
-        };
-        let is_same = as_spawned == edited.details.map(|text| &**text)
-            && *new.entry.key_of(row) == edited.key;
-        if is_same && !may_be_top {
+        if !may_be_top && self.has_no_edits(object, record) {
             self.edits.remove(&object.index);
         } else {
             record.state = State::Edited;
@@ -560,6 +573,24 @@ impl Objects {
         if let Some(cohort) = old.cohort {
             self.cohorts.leave(cohort);
         }
+    }
+
+    /// Points all records of a cohort at the same rows of another one's entry. Those of objects that are
+    /// not edited must say the same there, and all must have the same GUIDs.
+    pub fn take_description(&mut self, cohort: CohortIndex, from: CohortIndex) {
+        self.cohorts.take_description(cohort, from);
+    }
+
+    /// Whether a row of a cohort describes an object.
+    #[inline]
+    pub fn is_row(&self, object: ObjectHandle, cohort: CohortIndex, row: Row) -> bool {
+        self.record(object)
+            .is_some_and(|record| record.cohort == Some(cohort) && record.row == row)
+    }
+
+    /// Rewrites the handles in the arguments and the properties of all cohorts.
+    pub fn map_handles(&mut self, map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle) {
+        self.cohorts.map_handles(map);
     }
 
     pub(super) fn follow_sources(&mut self, follow: &mut dyn FnMut(&mut PrefabRef)) {

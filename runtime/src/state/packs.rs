@@ -97,6 +97,12 @@ impl Packs {
         self.source(self.recall(name).or_else(waiting)?)
     }
 
+    /// Whether a saved name means an entry.
+    pub fn means(&self, name: &PrefabName, entry: PrefabRef) -> bool {
+        self.recall_source(name)
+            .is_some_and(|source| source.reference().place() == entry.place())
+    }
+
     /// Adds a pack, unless it is there.
     pub fn add(&mut self, pack: &Pack) {
         if !self.list.contains(pack) {

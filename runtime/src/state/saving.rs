@@ -4,12 +4,24 @@ use foldhash::{HashMap, HashSet};
 
 use scenebake_core::format::Properties;
 
-use super::Provenance;
+use super::{Provenance, SceneId};
 use crate::registry::Registration;
 use crate::{Error, Guid, PrefabRef, Value};
 
 /// Brings a saved value to the present shape of its type.
 pub(crate) type Migration = Box<dyn Fn(&Value) -> Result<Value, Error> + Send + Sync>;
+
+/// Brings the saved components of one object to the present types.
+pub(crate) type ObjectMigration = Box<dyn Fn(&mut Properties) -> Result<(), Error> + Send + Sync>;
+
+/// A loaded layer that the last save of a scene holds too.
+pub(crate) struct SavedLayer {
+    pub layer: SceneId,
+    pub scene: SceneId,
+    pub scene_name: String,
+    /// A hash of that save.
+    pub mark: Guid,
+}
 
 #[derive(Default)]
 pub(crate) struct Saving {
@@ -19,6 +31,9 @@ pub(crate) struct Saving {
     pub markers: Vec<&'static Registration>,
     /// By the name that a type has in saves.
     pub migrations: HashMap<String, Migration>,
+    /// By the name that a component has in saves.
+    pub object_migrations: HashMap<String, ObjectMigration>,
+    pub layers: Vec<SavedLayer>,
     /// By a spawn's root: the arguments whose parameters a hot reload has taken away.
     pub spare_arguments: HashMap<Guid, Properties>,
     /// By a scene or a spawn that a save brought: the objects of its source that this world has

@@ -60,6 +60,11 @@ impl Scene {
         is_placed.then(|| self.placement.over(Transform::IDENTITY))
     }
 
+    /// The layers that its source lists, at any depth.
+    pub fn layers(&self) -> &[PrefabRef] {
+        self.with_layers.get(1..).unwrap_or_default()
+    }
+
     /// Whether `other` is this scene or one of its layers.
     pub fn includes(&self, other: &Scene) -> bool {
         let is_layer = |source: PrefabRef| {
@@ -76,6 +81,8 @@ pub(crate) struct Scenes {
     loaded: Vec<Scene>,
     /// Where each is in that list.
     places: HashMap<SceneId, usize>,
+    /// By entry: the first scene that was loaded from it.
+    by_source: HashMap<(u64, u32), SceneId>,
     /// By the entry of a layer: the places of the scenes that have it, at any depth.
     listers: HashMap<(u64, u32), Vec<usize>>,
     last_id: u64,
@@ -94,17 +101,29 @@ impl Scenes {
 
     /// The scene that was loaded from an entry.
     pub fn with_source(&self, source: PrefabRef) -> Option<SceneId> {
-        let scene = self
-            .loaded
-            .iter()
-            .find(|scene| scene.source.map(PrefabRef::place) == Some(source.place()))?;
-        Some(scene.id)
+        self.by_source.get(&source.place()).copied()
     }
 
-    /// A scene, and those of its layers that are loaded.
+    /// A scene, and those of its layers that are loaded, in the order in which they were.
     pub fn with_layers(&self, scene: &Scene) -> Vec<SceneId> {
-        let included = self.loaded.iter().filter(|other| scene.includes(other));
-        included.map(|other| other.id).collect()
+        let layers = scene.with_layers.iter().skip(1);
+        let mut all: Vec<_> = layers
+            .filter_map(|&layer| self.with_source(layer))
+            .collect();
+        all.push(scene.id);
+        all.sort_by_key(|id| self.places.get(id));
+        all
+    }
+
+    /// The loaded scenes that have a layer, at any depth.
+    pub fn listing(&self, layer: &Scene) -> impl Iterator<Item = &Scene> {
+        let places = layer
+            .source
+            .and_then(|source| self.listers.get(&source.place()));
+        places
+            .into_iter()
+            .flatten()
+            .map(|&place| &self.loaded[place])
     }
 
     /// Whether two scenes are one, or one is a layer of the other, or both are layers of a third.
@@ -115,14 +134,7 @@ impl Scenes {
         let (Some(a), Some(b)) = (self.get(a), self.get(b)) else {
             return false;
         };
-        let listers = a
-            .source
-            .and_then(|source| self.listers.get(&source.place()));
-        let listers = listers
-            .into_iter()
-            .flatten()
-            .map(|&place| &self.loaded[place]);
-        listers.chain([a]).any(|scene| scene.includes(b))
+        self.listing(a).chain([a]).any(|scene| scene.includes(b))
     }
 
     #[inline]
@@ -158,6 +170,9 @@ impl Scenes {
     fn index(&mut self, place: usize) {
         let scene = &self.loaded[place];
         self.places.insert(scene.id, place);
+        if let Some(source) = scene.source {
+            self.by_source.entry(source.place()).or_insert(scene.id);
+        }
         for layer in scene.with_layers.iter().skip(1) {
             self.listers.entry(layer.place()).or_default().push(place);
         }
@@ -165,6 +180,7 @@ impl Scenes {
 
     fn index_all(&mut self) {
         self.places.clear();
+        self.by_source.clear();
         self.listers.clear();
         for place in 0..self.loaded.len() {
             self.index(place);
@@ -188,9 +204,9 @@ impl Scenes {
     /// Keeps just the scenes that stand for those of a save, in that order.
     pub fn restore(&mut self, saved: &[Option<SceneId>], active: Option<SceneId>) {
         self.active = active.filter(|&active| self.get(active).is_some());
-        self.retain(|id| saved.contains(&Some(id)));
-        self.loaded
-            .sort_by_key(|scene| saved.iter().position(|&id| id == Some(scene.id)));
+        let places: HashMap<_, _> = saved.iter().flatten().zip(0..).collect();
+        self.retain(|id| places.contains_key(&id));
+        self.loaded.sort_by_key(|scene| places[&scene.id]);
         self.index_all();
     }
 

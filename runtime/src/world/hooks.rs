@@ -170,6 +170,12 @@ impl World {
         let hooks = hooks.clone();
         self.host.storage.place(link).detached = event == Event::Detach;
         self.lend(link, |world, object, value: &mut Box<dyn AnyComponent>| {
+            let maker = if event == Event::Attach {
+                object
+            } else {
+                ObjectHandle::DEAD
+            };
+            let _making = world.ledger().maker().enter(maker);
             for hook in &hooks {
                 hook(world, object, value.erased());
             }

@@ -13,7 +13,7 @@ use super::storage::{Link, Storage};
 use crate::host::{
     Assets, AssetsMut, Components, ComponentsMut, Resources, ResourcesMut, Tree, TreeMut,
 };
-use crate::host::{Ledger, Registration, Visitor};
+use crate::host::{Ledger, Outline, Registration, Visitor};
 use crate::state::NameIndex;
 use crate::{AnyComponent, ObjectHandle, Transform};
 
@@ -43,6 +43,7 @@ impl Native {
     }
 
     /// An object's components, in order. A dead one has none.
+    #[inline]
     pub(super) fn links(&self, object: ObjectHandle) -> impl Iterator<Item = Link> {
         let first = if self.nodes.contains(object) {
             self.nodes[object.index].first_component
@@ -52,6 +53,7 @@ impl Native {
         self.storage.links(first)
     }
 
+    #[inline]
     pub(super) fn links_of(
         &self,
         object: ObjectHandle,
@@ -86,6 +88,7 @@ impl Native {
 impl Tree for Native {
     type Name<'a> = &'a str;
 
+    #[inline]
     fn ledger(&self) -> &Ledger {
         &self.ledger
     }
@@ -95,6 +98,7 @@ impl Tree for Native {
         self.nodes.contains(object)
     }
 
+    #[inline]
     fn name(&self, object: ObjectHandle) -> &str {
         self.nodes[object.index].name.as_deref().unwrap_or_default()
     }
@@ -113,6 +117,7 @@ impl Tree for Native {
         self.nodes[object.index].rank
     }
 
+    #[inline]
     fn transform(&self, object: ObjectHandle) -> Transform {
         self.nodes.transforms[object.index as usize]
     }
@@ -128,6 +133,7 @@ impl Tree for Native {
             .try_for_each(|&slot| visit(self.nodes.handle(slot)))
     }
 
+    #[inline]
     fn is_doomed(&self, object: ObjectHandle) -> bool {
         self.nodes[object.index].marked
     }
@@ -146,6 +152,62 @@ impl Tree for Native {
 }
 
 impl Components for Native {
+    const KEEPS_ORDER: bool = true;
+
+    fn each_outline(&self, objects: &[ObjectHandle], mut visit: impl FnMut(usize, Outline<'_>)) {
+        let (mut children, mut types) = (Vec::new(), Vec::new());
+        for (place, &object) in objects.iter().enumerate() {
+            if !self.contains(object) || self.is_doomed(object) {
+                continue;
+            }
+            let node = &self.nodes[object.index];
+            children.clear();
+            children.extend(self.nodes.children(object.index));
+            types.clear();
+            let links = self.storage.links(node.first_component);
+            types.extend(links.map(|link| self.storage[link.store].component));
+            let outline = Outline {
+                name: self.name(object),
+                parent: self.parent(object),
+                children: &children,
+                transform: self.transform(object),
+                is_active: node.active,
+                types: &types,
+            };
+            if self.lent_component(object).is_none() {
+                visit(place, outline);
+            }
+        }
+    }
+
+    fn each_value(
+        &self,
+        component: &'static Registration,
+        objects: impl Iterator<Item = ObjectHandle>,
+        mut visit: impl FnMut(Option<&dyn AnyComponent>),
+    ) {
+        for object in objects {
+            let link = self.links_of(object, component).next();
+            visit(link.and_then(|link| self.storage.get(link)));
+        }
+    }
+
+    fn each_referring(&self, visit: &mut dyn FnMut(ObjectHandle, &dyn AnyComponent)) {
+        for store in self
+            .storage
+            .stores()
+            .filter(|store| store.component.has_references())
+        {
+            for (index, place) in store.places.iter().enumerate() {
+                if place.owner != NONE
+                    && let Some(value) = store.values.get(index)
+                {
+                    visit(self.nodes.handle(place.owner), value);
+                }
+            }
+        }
+    }
+
     fn has(&self, object: ObjectHandle, component: &Registration) -> bool {
         self.links_of(object, component).next().is_some()
     }
@@ -158,6 +220,7 @@ impl Components for Native {
         }
     }
 
+    #[inline]
     fn lent_component(&self, object: ObjectHandle) -> Option<&'static str> {
         let owns = |link: &&Link| {
             self.storage[link.store].places[link.index as usize].owner == object.index

@@ -262,6 +262,7 @@ impl Nodes {
         node.next = NONE;
     }
 
+    #[inline]
     pub fn children(&self, parent: u32) -> impl Iterator<Item = ObjectHandle> {
         let existing = |index: u32| (index != NONE).then_some(index);
         let first = existing(self[parent].first_child);

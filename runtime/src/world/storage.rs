@@ -102,6 +102,10 @@ impl Storage {
         self.stores.get(component.index())?.as_ref()
     }
 
+    pub fn stores(&self) -> impl Iterator<Item = &Store> {
+        self.stores.iter().flatten()
+    }
+
     /// The number of a type's store, which is made if need be.
     pub fn open(&mut self, component: &'static Registration) -> u32 {
         let index = component.index();
@@ -126,6 +130,7 @@ impl Storage {
         })
     }
 
+    #[inline]
     pub fn get(&self, link: Link) -> Option<&dyn AnyComponent> {
         self[link.store].values.get(link.index as usize)
     }

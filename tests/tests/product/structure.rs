@@ -123,7 +123,9 @@ fn each_module_of_the_compiler_uses_only_those_before_it() {
 /// others are functions, which a file has to name by their module.
 #[test]
 fn each_part_of_the_runtime_uses_only_those_before_it() {
-    let parts = ["query", "edit", "spawn", "merge", "save", "reload"];
+    let parts = [
+        "query", "edit", "spawn", "merge", "save", "campaign", "reload",
+    ];
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../runtime/src");
 
     let mut uses_of_earlier = 0;

@@ -7,7 +7,7 @@ use bevy_ecs::entity::SpawnError;
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::WorldId;
 use scenebake::ObjectHandle;
-use scenebake::host::{Batch, BatchRow, Plan, RowValues};
+use scenebake::host::{Batch, BatchRow, Maker, Plan, RowValues};
 
 use super::gate::{self, Listed};
 use super::gathering::{Object, Sources};
@@ -90,6 +90,8 @@ pub struct Filling {
     pub(super) names: SharedNames,
     siblings: Siblings,
     has_gate: bool,
+    /// The ledger's, which is told whose hooks run.
+    maker: Maker,
     pub(super) withholds_names: bool,
     /// The columns that a stream withholds, by number. It is empty otherwise.
     pub(super) is_withheld: Vec<bool>,
@@ -106,6 +108,7 @@ impl Filling {
         Self {
             world: world.id(),
             has_gate: false,
+            maker: Records::ledger_of(world.get_resource()).maker().clone(),
             kinds: Kinds::new(world),
             slots: Slots::new(world),
             names: SharedNames::default(),
@@ -346,10 +349,11 @@ impl Filling {
     }
 
     fn spawn_queued(&mut self, world: &mut World, queue: &mut Queue<'_>) {
+        let outer_maker = self.maker.get();
         for run in &mut queue.runs[..queue.used] {
             let objects = &queue.objects[run.objects.clone()];
             if queue.pass == Pass::Withheld {
-                complete(world, objects, &mut run.parts);
+                complete(world, objects, &mut run.parts, &self.maker);
                 continue;
             }
             self.slots
@@ -359,10 +363,12 @@ impl Filling {
                     let _listed = Listed::mark(world, object.entity);
                     run.parts.spawn_next(world, object.entity);
                 } else {
+                    self.maker.set(object.entity.into());
                     self.spawn_carefully(world, &mut run.parts, object, queue.pass);
                 }
             }
         }
+        self.maker.set(outer_maker);
         queue.objects.clear();
         (queue.gathered, queue.used) = (0, 0);
     }
@@ -422,8 +428,9 @@ impl Filling {
 }
 
 /// Gives entities that exist their withheld components.
-fn complete(world: &mut World, objects: &[Object<'_>], parts: &mut Parts) {
+fn complete(world: &mut World, objects: &[Object<'_>], parts: &mut Parts, maker: &Maker) {
     for object in objects {
+        maker.set(object.entity.into());
         match world.get_entity_mut(object.entity) {
             Ok(mut entity) => parts.insert_next(&mut entity, &[]),
             // A hook has despawned it.

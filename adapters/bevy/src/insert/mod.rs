@@ -74,6 +74,10 @@ impl Spawning for Bevy<&mut World> {
         }
     }
 
+    fn make_early(&mut self, object: ObjectHandle) {
+        spawn_if_reserved(self.world, object.into());
+    }
+
     fn finish(stage: &mut Stage<Self>, plan: &mut Plan, _: HandleMap<'_>) {
         let world = &mut *stage.host.world;
         let kept = world.resource_mut::<Records>().filling.take();
@@ -96,9 +100,11 @@ impl Spawning for Bevy<&mut World> {
             assets::release_unused(self.world);
         }
         if let Some(root) = plan.root().filter(|&root| self.contains(root)) {
+            let _making = self.ledger().maker().enter(root);
             self.world.trigger(SpawnComplete {
                 entity: root.into(),
             });
+            self.world.flush();
         }
     }
 }

@@ -12,7 +12,7 @@ use bevy_reflect::std_traits::ReflectDefault;
 pub(crate) use column::ReflectedColumn;
 use scenebake::AnyComponent;
 use scenebake::host::Registration;
-pub(crate) use types::{Reflected, ReflectedComponent, Reflection};
+pub(crate) use types::{Reflected, ReflectedComponent, Reflection, in_use};
 
 use crate::host::identity;
 use crate::insert::{PartType, Parts};
@@ -86,6 +86,8 @@ pub(crate) struct Visibility {
     pub component: &'static Registration,
     pub ty: PartType,
     pub default: ReflectDefault,
+    /// What that gives.
+    default_value: Arc<dyn Reflect>,
 }
 
 impl Visibility {
@@ -104,6 +106,7 @@ impl Visibility {
         let found = Self {
             component,
             ty,
+            default_value: default.default().into(),
             default,
         };
         world.insert_resource(found.clone());
@@ -112,11 +115,11 @@ impl Visibility {
 
     /// An entity's, if it has been changed. One that is back at the default counts too, as whoever
     /// was told of the change must be told of that.
-    fn set_by_game<'e>(&self, entity: EntityRef<'e>) -> Option<&'e dyn Reflect> {
+    pub fn set_by_game<'e>(&self, entity: EntityRef<'e>) -> Option<&'e dyn Reflect> {
         let ticks = entity.get_change_ticks_by_id(self.ty.id())?;
         let live = methods(self.component).component.reflect(entity)?;
         let is_default =
-            live.reflect_partial_eq(self.default.default().as_partial_reflect()) == Some(true);
+            live.reflect_partial_eq(self.default_value.as_partial_reflect()) == Some(true);
         (ticks.changed != ticks.added || !is_default).then_some(live)
     }
 
@@ -200,7 +203,7 @@ pub(crate) fn copies(
 
 /// A camera keeps the size of its window in a field, and Bevy measures that again only when the
 /// window changes. It is no change of the game's, and a save must not bring back an old size.
-fn forget_measurements(world: &World, copy: &mut ReflectedComponent) -> Option<()> {
+pub(crate) fn forget_measurements(world: &World, copy: &mut ReflectedComponent) -> Option<()> {
     let ty = methods(copy.component_type()).ty.info();
     if ty.type_path() != "bevy_camera::camera::Camera" {
         return None;

@@ -33,6 +33,19 @@ impl Reflected {
     }
 }
 
+/// A program has only so many types, so they are kept for ever.
+static KNOWN: LazyLock<RwLock<HashMap<TypeId, &'static Registration>>> =
+    LazyLock::new(RwLock::default);
+
+/// The registration of a reflected type that a pack, a save or the game has named.
+pub(crate) fn in_use(ty: TypeId) -> Option<&'static Registration> {
+    KNOWN
+        .read()
+        .unwrap_or_else(PoisonError::into_inner)
+        .get(&ty)
+        .copied()
+}
+
 /// The registrations of reflected types.
 pub(crate) trait Reflection {
     /// That of a type in Bevy's registry, if it is a component.
@@ -44,10 +57,6 @@ pub(crate) trait Reflection {
 
 impl Reflection for Registration {
     fn of_reflected(registry: &TypeRegistry, ty: &TypeRegistration) -> Option<&'static Self> {
-        // A program has only so many types, so they are kept for ever.
-        static KNOWN: LazyLock<RwLock<HashMap<TypeId, &'static Registration>>> =
-            LazyLock::new(RwLock::default);
-
         let component = ty.data::<ReflectComponent>()?;
         let from_pointer = ty.data::<ReflectFromPtr>()?;
         let reflected = ReflectedType::in_registry(registry, ty.type_id())?;

@@ -72,9 +72,14 @@ impl Head {
     pub fn upgrade(self, tables: Tables, limits: &Limits) -> Result<live::Snapshot, Error> {
         let mut head = live::SaveHead {
             prefabs: convert_all(self.prefabs),
-            whole: self.whole,
+            scope: if self.whole {
+                live::Scope::World
+            } else {
+                live::Scope::Part
+            },
             active_scene: self.active_scene,
-            objects: convert_all(self.objects),
+            record_numbers: (0..self.objects.len() as u32).collect(),
+            records: convert_all(self.objects),
             ..live::SaveHead::default()
         };
         for (number, scene) in (0..).zip(self.scenes) {

@@ -101,12 +101,12 @@ impl Head {
             schema: live.schema.into(),
             types: v1::stored_indices(live.types),
             prefabs: convert_all(head.prefabs),
-            whole: head.whole,
+            whole: head.scope == live::Scope::World,
             is_changes: head.is_changes,
             scenes: convert_all(head.scenes),
             absent_resources: head.absent_resources,
             active_scene: head.active_scene,
-            objects: convert_all(head.objects),
+            objects: convert_all(head.records),
             origins: convert_all(head.origins),
             resources: map_all(head.resources, |(ty, value)| (ty.0, Bytes(value))),
             losses: map_all(head.losses, |loss| (loss.row, loss.component, loss.problem)),
@@ -119,12 +119,17 @@ impl Head {
     pub fn join(self, tables: Tables) -> live::SnapshotParts {
         let head = live::SaveHead {
             prefabs: convert_all(self.prefabs),
-            whole: self.whole,
+            scope: match (self.whole, self.is_changes) {
+                (true, _) => live::Scope::World,
+                (false, true) => live::Scope::Scenes,
+                (false, false) => live::Scope::Part,
+            },
             is_changes: self.is_changes,
             scenes: convert_all(self.scenes),
             absent_resources: self.absent_resources,
             active_scene: self.active_scene,
-            objects: convert_all(self.objects),
+            record_numbers: (0..self.objects.len() as u32).collect(),
+            records: convert_all(self.objects),
             origins: convert_all(self.origins),
             resources: map_all(self.resources, |(ty, value)| (TypeIndex(ty), value.0)),
             losses: map_all(self.losses, |(row, component, problem)| live::SavedLoss {
@@ -132,7 +137,7 @@ impl Head {
                 component,
                 problem,
             }),
-            history: None,
+            ..live::SaveHead::default()
         };
         live::SnapshotParts {
             head,

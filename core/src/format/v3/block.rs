@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::{Lane, StoredBatch, Tables, looks, terms};
-use crate::codec::{Bytes, ReadLinks, encode_with, put_shared_string, put_signed, put_varint};
+use crate::codec::{Bytes, ReadLinks, encode_with, put_shared_string, put_varint};
 use crate::format::v1::{Fill, Hole, StoredColumn, StoredInstance, Stream};
 use crate::{Error, Guid, Limits, ReadError, Reader, SceneValue, Writer};
 
@@ -157,8 +157,10 @@ pub(super) struct Steps {
 
 impl Steps {
     /// The signed step from the last.
+    #[inline]
     pub fn put(&mut self, out: &mut Vec<u8>, number: u32) {
-        put_signed(out, i128::from(number) - i128::from(self.last));
+        let step = i64::from(number) - i64::from(self.last);
+        put_varint(out, ((step << 1) ^ (step >> 63)) as u64);
         self.last = number;
     }
 

@@ -161,7 +161,7 @@ pub fn derivations(rows: impl Iterator<Item = (u32, u32)>) -> Bytes {
 
 /// Stores derivations as rows without instances.
 #[derive(Default)]
-pub(super) struct DerivationWriter(RowWriter);
+pub(crate) struct DerivationWriter(RowWriter);
 
 impl DerivationWriter {
     pub fn push_at(&mut self, row: u32, base: u32, seed: u32) {

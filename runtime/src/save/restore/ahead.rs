@@ -26,6 +26,7 @@ impl Restoration<'_> {
                 continue;
             };
             let aspects = self.matching.aspects(row).shared_with(Aspects::TRANSFORM);
+            let saved = *self.own_plan().transform(row);
             let plan = &mut self.plans[number];
             if self.matching.changes(row).is_some()
                 && self.matching.saved(row).frame.is_none()
@@ -33,15 +34,14 @@ impl Restoration<'_> {
             {
                 plan.move_top(
                     made,
-                    with_parts_of(
-                        plan.site(made).transform,
-                        aspects,
-                        snapshot.entry.header(row).transform,
-                    ),
+                    with_parts_of(plan.site(made).transform, aspects, saved),
                 );
             }
         }
 
+        self.deferred
+            .bulk
+            .map_handles(&mut |handle| Plan::resolve(&self.plans, handle));
         let mut all = std::mem::take(&mut self.deferred.changes);
         for (row, changes) in &mut all {
             let Some((number, made)) = Plan::maker(&self.plans, self.matching.handles[row.place()])

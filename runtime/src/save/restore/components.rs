@@ -7,7 +7,7 @@ use scenebake_core::format::Aspects;
 use scenebake_core::index::Row;
 
 use super::merging::Restoration;
-use super::migrate::ComponentChange;
+use super::migrate::{ComponentChange, live_copy};
 use crate::merge;
 use crate::merge::{Components, REMOVED, ranked, redirected};
 use crate::registry::{self, Registration};
@@ -47,6 +47,9 @@ fn refer_to_made<H: Host>(
 impl Restoration<'_> {
     pub fn merge_components<H: Host>(&mut self, stage: &mut Stage<H>) {
         let own = self.plans.len() - 1;
+        self.deferred
+            .bulk
+            .map_handles(&mut |handle| Plan::resolve(&self.plans, handle));
         let changes = take(&mut self.deferred.changes).into_iter();
         let mut changed: HashMap<_, _> = changes
             .map(|(row, changes)| (self.plans[own].handle(row), (row, changes)))
@@ -55,8 +58,10 @@ impl Restoration<'_> {
         // An object that is set back gets its source's components and the changes in one step.
         for number in 0..own {
             let plan = &self.plans[number];
-            let made: HashMap<_, _> = plan.new_rows().map(|row| (plan.handle(row), row)).collect();
-            for row in merge::surviving_rows(stage, plan) {
+            let surviving = merge::surviving_rows(stage, plan);
+            let made = plan.new_rows().filter(|_| !surviving.is_empty());
+            let made: HashMap<_, _> = made.map(|row| (plan.handle(row), row)).collect();
+            for row in surviving {
                 let object = self.plans[number].handle(row);
                 let mut given = self.plans[number].take_components(row);
                 if self.aspects[number][row.place()] != Aspects::NONE {
@@ -206,10 +211,14 @@ impl Restoration<'_> {
         change
             .value
             .map_handles(&mut |handle| Plan::resolve(&self.plans, handle));
+        // A handle that works is not given up for one that does not.
+        let live = Fitting::has_lost_asset(&change.value)
+            .then(|| live_copy(stage, self.matching.existing(stage, row)?, change))
+            .flatten();
         let fitting = Fitting {
             ty: change.ty,
             value: &change.value,
-            current,
+            current: live.as_deref().or(current),
             bulk: &self.deferred.bulk,
         };
         let mut misfits = Vec::new();
@@ -254,6 +263,9 @@ impl Restoration<'_> {
     }
 
     pub fn restore_resources<H: Host>(&mut self, stage: &mut Stage<H>) {
+        if !self.matching.turn.is_first() {
+            return;
+        }
         for name in &self.matching.snapshot.head.absent_resources {
             stage.host.remove_resource(name);
         }

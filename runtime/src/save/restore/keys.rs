@@ -33,7 +33,7 @@ pub(super) fn settle_keys<H: Host>(
     // A key that the game gave goes before one from a source.
     claims.sort_by_key(|&(number, _)| number + 1 < plans.len());
 
-    let keeps_its_key = |object| !rekeyed.contains(&object) && !matching.leaving.contains(&object);
+    let keeps_its_key = |object| !rekeyed.contains(&object) && !matching.is_leaving(object);
     let mut granted = HashSet::default();
     let mut refused = Vec::new();
     for (number, row) in claims {

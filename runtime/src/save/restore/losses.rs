@@ -67,16 +67,31 @@ impl<'a> Losses<'a> {
     /// Reports the objects without an `id` whose GUIDs may mean others in today's sources.
     pub(super) fn of_doubtful_guids(&mut self, stage: &Stage<impl View>, matching: &Matching<'_>) {
         let snapshot = matching.snapshot;
-        let mut followers = vec![Vec::new(); snapshot.head.origins.len()];
-        for (row, saved) in snapshot.entry.rows().zip(&snapshot.head.objects) {
-            if let Some(changes) = &saved.changes
-                && let (Some(origin), Some(kin)) = (changes.origin, changes.kin)
+        // The rows that follow each origin are listed when the first one turns out to be updated.
+        let mut followers = None;
+        let list_followers = || {
+            let mut followers = vec![Vec::new(); snapshot.head.origins.len()];
+            for row in snapshot
+                .entry
+                .rows()
+                .filter(|&row| !matching.elsewhere.contains(&matching.guid(row)))
             {
-                followers[origin as usize].push((row, kin));
+                let origin = matching
+                    .saved(row)
+                    .changes
+                    .as_ref()
+                    .and_then(|changes| changes.origin);
+                if let (Some(origin), Some(kin)) = (origin, snapshot.kin(row)) {
+                    followers[origin as usize].push((row, kin));
+                }
             }
-        }
+            followers
+        };
 
-        for (origin, followers) in matching.origins.all.iter().zip(followers) {
+        for (number, origin) in matching.origins.all[..snapshot.head.origins.len()]
+            .iter()
+            .enumerate()
+        {
             let source = stage.ledger().packs.recall_source(&origin.source);
             let Some(source) =
                 source.filter(|source| source.pack.file().checksum() != origin.source.checksum)
@@ -94,9 +109,9 @@ impl<'a> Losses<'a> {
             let has_shifted =
                 |row: &Row, kin| entry.may_have_shifted(source.pack.file(), *row, kin);
 
-            for (saved, kin) in followers {
+            for &(saved, kin) in &followers.get_or_insert_with(list_followers)[number] {
                 if rows
-                    .get(&matching.guids[saved.place()])
+                    .get(&matching.guid(saved))
                     .is_some_and(|row| has_shifted(row, kin))
                 {
                     self.of_object(Some(saved), SHIFTED);

@@ -2,36 +2,42 @@
 
 use foldhash::{HashMap, HashSet};
 use scenebake_core::codec::{Lookup, PrefabName};
-use scenebake_core::format::{Aspects, Changes, SavedObject, Snapshot};
+use scenebake_core::format::{Aspects, Changes, SavedObject, Scope, Snapshot};
 use scenebake_core::index::Row;
-
 use scenebake_core::rules::Hierarchy;
+use scenebake_core::transform::Pose;
 
 use super::origins::Origins;
-use super::{Losses, Mode};
+use super::scenes::SceneMatch;
+use super::turns::{Turn, Turns};
+use super::{Losses, Mode, Request};
 use crate::merge::Unforeseen;
 use crate::save::rules::is_kept_out;
-use crate::state::Scene;
-use crate::{
-    Guid, Host, ObjectHandle, Placement, PrefabRef, ReadError, SceneId, Stage, Transform, View,
-};
+use crate::spawn::{Existing, Facts, Fate, Plan, leaving_with};
+use crate::state::{Details, Draft};
+use crate::{Guid, Host, ObjectHandle, PrefabRef, ReadError, SceneId, Stage, Transform, View};
 
 /// What becomes of the objects of a snapshot, and of those of the world.
 pub(super) struct Matching<'a> {
     pub snapshot: &'a Snapshot,
+    pub request: Request<'a>,
     pub mode: Mode,
+    pub turn: Turn,
     pub origins: Origins,
-    /// By row: the GUID that its object has now.
-    pub guids: Vec<Guid>,
-    /// The scene that stands for each saved one, unless the world has none and gets none.
-    pub scenes: Vec<Option<SceneId>>,
-    /// Those of them that have to be added.
-    pub new_scenes: Vec<Scene>,
+    pub scenes: SceneMatch,
     /// Where objects go whose scene has none.
     pub other_scene: Option<SceneId>,
+    /// The saved objects in the scenes that are left out.
+    pub elsewhere: HashSet<Guid>,
+    /// The objects that references wait for, if they are missing.
+    pub awaited: HashSet<Guid>,
+    /// The handles of those references.
+    pub draft: Draft,
     /// The first placeholder of the snapshot's own rows. Those before are of its sources' plans.
     pub first: u32,
-    /// By row: the object that exists, a placeholder for one to make, or `LOST`.
+    /// By row. What a source makes counts as existing, and has a placeholder.
+    pub fates: Vec<Fate>,
+    /// By row: what a reference to it finds, which is `LOST` if that is nothing.
     pub handles: Vec<ObjectHandle>,
     /// In a save of changes: the object of each row, by its origin and GUID.
     pub followers: HashMap<(u32, Guid), ObjectHandle>,
@@ -43,13 +49,156 @@ pub(super) struct Matching<'a> {
     pub untouched: HashSet<ObjectHandle>,
     /// The live objects that go.
     pub leaving: HashSet<ObjectHandle>,
+    /// Those that a change of scene takes away first.
+    pub departing: HashSet<ObjectHandle>,
     /// Those in other scenes that the save takes, with their descendants.
     arriving: HashSet<ObjectHandle>,
 }
 
 impl<'a> Matching<'a> {
+    /// Starts one, with the scenes.
+    pub fn start<H: Host>(
+        stage: &mut Stage<H>,
+        snapshot: &'a Snapshot,
+        request: Request<'a>,
+        turns: &mut Turns,
+    ) -> Self {
+        let departing = leaving_with(
+            stage,
+            request
+                .arrival
+                .map_or(Existing::Stay, |arrival| arrival.existing),
+        );
+        let origins = Origins::of(&stage.ledger().packs, &snapshot.head);
+        let exists = |guid| {
+            stage
+                .all_with_guid(guid)
+                .any(|object| !departing.contains(&object))
+        };
+        let turn = turns.begin(snapshot, &origins, exists);
+        let awaited = snapshot
+            .head
+            .history
+            .awaited
+            .iter()
+            .map(|&guid| origins.guid_now(guid));
+        let mut matching = Self {
+            snapshot,
+            request,
+            mode: request.mode,
+            awaited: awaited.chain(turn.waiting.iter().copied()).collect(),
+            turn,
+            origins,
+            other_scene: stage.active_scene().filter(|_| !request.replaces_scenes()),
+            scenes: SceneMatch::of(stage.ledger_mut(), snapshot, request),
+            elsewhere: HashSet::default(),
+            draft: Draft::default(),
+            first: 0,
+            fates: Vec::new(),
+            handles: Vec::new(),
+            followers: HashMap::default(),
+            planned: HashMap::default(),
+            matched: HashSet::default(),
+            untouched: HashSet::default(),
+            leaving: HashSet::default(),
+            departing,
+            arriving: HashSet::default(),
+        };
+        if !request.left_out.is_empty() || !matching.turn.is_only() {
+            matching.leave_out(stage);
+        }
+        matching
+    }
+
+    /// Sets apart what is in the scenes that are left out, or waits for a later turn.
+    fn leave_out(&mut self, stage: &Stage<impl View>) {
+        let entry = &self.snapshot.entry;
+        let is_left_out =
+            |scene: Option<u32>| scene.is_some_and(|scene| self.request.left_out.contains(&scene));
+        for row in entry.rows() {
+            let is_below = entry
+                .parent(row)
+                .is_some_and(|parent| self.elsewhere.contains(&self.guid(parent)));
+            if is_below || is_left_out(self.saved(row).scene) {
+                self.elsewhere.insert(self.guid(row));
+            }
+        }
+        self.awaited.extend(&self.elsewhere);
+
+        for origin in &mut self.origins.all {
+            let is_elsewhere = is_left_out(origin.scene)
+                || origin
+                    .root
+                    .is_some_and(|root| self.elsewhere.contains(&root));
+            // The game may have carried some of its objects into the other scenes.
+            if is_elsewhere {
+                (origin.scene, origin.is_whole) = (None, false);
+            }
+            let is_absent = is_elsewhere
+                || origin
+                    .root
+                    .is_some_and(|root| self.turn.waiting.contains(&root));
+            let source = stage
+                .ledger()
+                .packs
+                .recall_source(&origin.source)
+                .filter(|_| is_absent);
+            if let Some(entry) = source.and_then(|source| source.entry().ok()) {
+                self.awaited
+                    .extend(entry.rows().map(|row| entry.guid(row, origin.root)));
+            }
+        }
+    }
+
+    #[inline]
     pub fn saved(&self, row: Row) -> &'a SavedObject {
-        &self.snapshot.head.objects[row.place()]
+        self.snapshot.head.object(row)
+    }
+
+    /// The GUID that a row's object has now.
+    #[inline]
+    pub fn guid(&self, row: Row) -> Guid {
+        self.origins.guid_now(self.snapshot.entry.guid(row, None))
+    }
+
+    pub fn is_leaving(&self, object: ObjectHandle) -> bool {
+        self.leaving.contains(&object) || self.departing.contains(&object)
+    }
+
+    /// A dead handle that waits for an object, if references to that do.
+    pub fn await_object(&self, stage: &Stage<impl View>, guid: Guid) -> Option<ObjectHandle> {
+        self.awaited
+            .contains(&guid)
+            .then(|| stage.ledger().awaited.handle_for(guid, &self.draft))
+    }
+
+    /// The top-level objects that the save speaks for, in scene order.
+    pub fn tops(&self, stage: &Stage<impl View>) -> Vec<ObjectHandle> {
+        if self.snapshot.head.scope != Scope::Scenes {
+            return stage.roots();
+        }
+        let mut tops = stage.tops_of(&|scene| self.scenes.contains(scene));
+        stage.sort_tops(&mut tops);
+        tops
+    }
+
+    /// Takes the saved tops along, if their scene comes back to another place.
+    pub fn shift_tops(&self, stage: &Stage<impl View>, plan: &mut Plan) {
+        let entry = &self.snapshot.entry;
+        for row in entry.tops().filter(|_| self.request.arrival.is_some()) {
+            let Some(number) = self.saved(row).scene else {
+                continue;
+            };
+            let old = self.snapshot.head.scenes[number as usize].frame;
+            let new =
+                self.scenes.by_number[number as usize].and_then(|scene| self.frame(stage, scene));
+            let pose = |frame: Option<Transform>| frame.map_or(Pose::IDENTITY, Pose::from);
+            if old != new
+                && let Some(local) = Pose::from(entry.header(row).transform).relative_to(pose(old))
+            {
+                plan.move_top(row, (pose(new) * local).approximate());
+            }
+        }
     }
 
     /// What the game did to a row's object, if all the rest of that follows its source.
@@ -71,14 +220,14 @@ impl<'a> Matching<'a> {
 
     /// What one of the save's scene numbers stands for.
     pub fn scene(&self, number: Option<u32>) -> Option<SceneId> {
-        self.scenes[number? as usize].or(self.other_scene)
+        self.scenes.by_number[number? as usize].or(self.other_scene)
     }
 
     /// Where a scene is loaded to, or is about to be.
     pub fn frame(&self, stage: &Stage<impl View>, scene: SceneId) -> Option<Transform> {
-        let new = self.new_scenes.iter().find(|new| new.id == scene);
+        let new = self.scenes.new.get(&scene);
         let mut nested = self.origins.nested.iter();
-        match nested.find(|nested| self.scenes[nested.scene as usize] == Some(scene)) {
+        match nested.find(|nested| self.scenes.by_number[nested.scene as usize] == Some(scene)) {
             Some(nested) => Some(nested.frame),
             None => new.or(stage.ledger().scenes.get(scene))?.frame(),
         }
@@ -86,27 +235,17 @@ impl<'a> Matching<'a> {
 
     /// Whether a row has no object and gets none, or has one that stays as it is.
     pub fn is_ignored(&self, row: Row) -> bool {
-        let handle = self.handles[row.place()];
-        handle == ObjectHandle::LOST || self.untouched.contains(&handle)
-    }
-
-    /// Whether the snapshot's own plan makes a row's object.
-    pub fn is_new(&self, row: Row) -> bool {
-        self.handles[row.place()] == ObjectHandle::placeholder(self.first + row.get())
+        !self.fates[row.place()].takes_values()
     }
 
     /// A row's object, if it exists already.
-    pub fn existing(&self, row: Row) -> Option<ObjectHandle> {
-        let handle = self.handles[row.place()];
-        (handle != ObjectHandle::LOST && handle.placeholder_number().is_none()).then_some(handle)
+    pub fn existing(&self, stage: &Stage<impl View>, row: Row) -> Option<ObjectHandle> {
+        stage.existing(self.handles[row.place()])
     }
 
     /// Whether the save is of some scenes, and a live object is not or no longer theirs.
     pub fn is_outside(&self, stage: &Stage<impl View>, object: ObjectHandle) -> bool {
-        let head = &self.snapshot.head;
-        let is_inside = |top: crate::state::Details<&str>| {
-            !top.persistent && top.scene.is_some() && self.scenes.contains(&top.scene)
-        };
+        let is_inside = |top: Details<&str>| !top.persistent && self.scenes.contains(top.scene);
         let is_arriving = || {
             !self.arriving.is_empty()
                 && stage
@@ -114,8 +253,7 @@ impl<'a> Matching<'a> {
                     .lineage(object)
                     .any(|above| self.arriving.contains(&above))
         };
-        head.is_changes
-            && !head.whole
+        self.snapshot.head.scope == Scope::Scenes
             && !stage.top_details(object).is_some_and(is_inside)
             && !is_arriving()
     }
@@ -144,12 +282,15 @@ impl<'a> Matching<'a> {
             .snapshot
             .entry
             .rows()
-            .filter(|_| !self.snapshot.head.whole)
+            .filter(|_| self.snapshot.head.scope == Scope::Scenes)
         {
             let has_moved =
                 |changes: &Changes| changes.aspects.has(Aspects::PARENT | Aspects::SCENE);
-            if self.changes(row).is_some_and(has_moved) {
-                let found = stage.by_guid(self.guids[row.place()]);
+            if self.changes(row).is_some_and(has_moved) && !self.elsewhere.contains(&self.guid(row))
+            {
+                let found = stage
+                    .by_guid(self.guid(row))
+                    .filter(|object| !self.departing.contains(object));
                 self.arriving.extend(found.filter(is_as_loaded));
             }
         }
@@ -169,73 +310,140 @@ impl<'a> Matching<'a> {
             && stage.guid(object).is_some_and(has_died)
     }
 
-    /// Gives each row its object, once the sources have been planned.
+    /// Decides the fate of each row, once the sources have been planned.
     pub fn match_rows(&mut self, stage: &Stage<impl View>, losses: &mut Losses<'_>) {
         let snapshot = self.snapshot;
-        self.handles.reserve_exact(snapshot.entry.rows().len());
-        for row in snapshot.entry.rows() {
-            let guid = self.guids[row.place()];
-            let changes = self.changes(row);
-            let found = match changes.and_then(|changes| changes.origin) {
-                _ if self.mode == Mode::Clone => None,
-                Some(origin) if snapshot.head.is_changes => self.followers.remove(&(origin, guid)),
-                // Several rows may have one GUID, and each takes another of the objects that have it.
-                _ => stage
-                    .all_with_guid(guid)
-                    .find(|&object| self.matched.insert(object)),
-            };
-            if let Some(object) = found.and_then(|found| stage.existing(found))
-                && self.is_outside(stage, object)
-            {
-                self.untouched.insert(object);
-            }
+        let rows = snapshot.entry.rows();
+        self.handles = (self.first..)
+            .take(rows.len())
+            .map(ObjectHandle::placeholder)
+            .collect();
+        self.fates = vec![Fate::Make; rows.len()];
+        // Deriving the GUIDs would be a good part of a first load.
+        let is_first_load = self.mode == Mode::Load
+            && !snapshot.head.is_changes
+            && stage.ledger().known() == 0
+            && self.turn.is_only();
+        if self.mode == Mode::Clone || is_first_load {
+            return;
+        }
 
-            self.handles.push(match (found, changes) {
-                (Some(found), _) => found,
-                (None, None) => ObjectHandle::placeholder(self.first + row.get()),
-                (None, Some(changes)) => {
-                    // A save of changes has some rows only to say where others are.
-                    let saved = self.saved(row);
-                    if !snapshot.head.is_changes
-                        || !changes.is_empty()
-                        || saved.owner.is_some()
-                        || saved.prefab_type.is_some()
-                    {
-                        losses.of_object(Some(row), "the loaded scenes no longer have this object");
-                    }
-                    ObjectHandle::LOST
-                }
-            });
+        for row in rows {
+            let fate = self.fate_of(stage, row);
+            self.fates[row.place()] = fate;
+            match fate {
+                Fate::Make => {}
+                Fate::Update(object) | Fate::Leave(object) => self.handles[row.place()] = object,
+                Fate::Remove(_) | Fate::Omit => self.handles[row.place()] = ObjectHandle::LOST,
+            }
+            // A save of changes has some rows only to say where others are.
+            let saved = self.saved(row);
+            let has_state = |changes: &Changes| {
+                !snapshot.head.is_changes
+                    || !changes.is_empty()
+                    || saved.owner.is_some()
+                    || saved.prefab_type.is_some()
+            };
+            if fate == Fate::Omit
+                && self.turn.is_due(self.guid(row), None)
+                && self.changes(row).is_some_and(has_state)
+            {
+                losses.of_object(Some(row), "the loaded scenes no longer have this object");
+            }
+        }
+    }
+
+    fn fate_of(&mut self, stage: &Stage<impl View>, row: Row) -> Fate {
+        let (guid, changes) = (self.guid(row), self.changes(row));
+        let is_set_apart = self.elsewhere.contains(&guid) || self.turn.waiting.contains(&guid);
+        let mut live = match changes.and_then(|changes| changes.origin) {
+            Some(origin) if self.snapshot.head.is_changes => self.followers.remove(&(origin, guid)),
+            // Several rows may have one GUID, and each takes another of the objects that have it.
+            _ => stage
+                .all_with_guid(guid)
+                .find(|&object| !self.departing.contains(&object) && self.matched.insert(object)),
+        };
+        if is_set_apart && live.is_none() {
+            live = Some(self.find(stage, guid));
+        } else if let Some(object) = live.and_then(|found| stage.existing(found))
+            && self.is_outside(stage, object)
+        {
+            self.untouched.insert(object);
+        }
+
+        let is_due = self.turn.is_due(guid, None);
+        let facts = Facts {
+            live,
+            is_out_of_reach: is_set_apart
+                || !is_due
+                || live.is_some_and(|object| self.untouched.contains(&object)),
+            belongs: true,
+            // One that follows a source is made by that.
+            is_due: is_due && changes.is_none(),
+        };
+        facts.fate()
+    }
+
+    /// What a reference by GUID finds among what will exist.
+    fn find(&self, stage: &Stage<impl View>, guid: Guid) -> ObjectHandle {
+        let planned = self.planned.get(&guid).copied();
+        let staying = || {
+            stage
+                .all_with_guid(guid)
+                .find(|&object| !self.is_leaving(object))
+        };
+        let found = planned
+            .or_else(staying)
+            .or_else(|| self.await_object(stage, guid));
+        found.unwrap_or(ObjectHandle::LOST)
+    }
+
+    /// The live objects that go unless the save has them.
+    fn replaced_objects(&self, stage: &Stage<impl View>) -> Vec<ObjectHandle> {
+        let head = &self.snapshot.head;
+        match head.scope {
+            Scope::World if self.mode == Mode::Load && self.turn.is_first() => {
+                stage.recorded().collect()
+            }
+            Scope::Scenes if self.mode == Mode::Load && self.turn.is_first() => {
+                let tops = self
+                    .tops(stage)
+                    .into_iter()
+                    .chain(self.arriving.iter().copied());
+                tops.flat_map(|top| stage.subtree(top))
+                    .filter(|&object| stage.ledger().knows(object))
+                    .collect()
+            }
+            // The plans of the sources have found theirs.
+            _ if head.is_changes || (self.mode != Mode::Apply && self.turn.is_first()) => {
+                Vec::new()
+            }
+            _ => {
+                let origins = self.origins.all.iter();
+                let despawned = origins.flat_map(|origin| {
+                    origin
+                        .despawned
+                        .iter()
+                        .filter(|&&guid| self.turn.is_due(guid, origin.root))
+                });
+                despawned.filter_map(|&guid| stage.by_guid(guid)).collect()
+            }
         }
     }
 
     /// Finds the live objects that go, beside those that the sources' plans have found.
     pub fn find_leaving(&mut self, stage: &Stage<impl View>) {
-        let head = &self.snapshot.head;
-        let mut going = Vec::new();
-        if self.mode == Mode::Load && (head.whole || head.is_changes) {
-            going.extend(
-                stage
-                    .recorded()
-                    .filter(|&object| !self.is_outside(stage, object)),
-            );
-        } else if self.mode == Mode::Apply && !head.is_changes {
-            let despawned = self.origins.all.iter().flat_map(|origin| &origin.despawned);
-            going.extend(despawned.filter_map(|&guid| stage.by_guid(guid)));
-        }
-
-        for object in going {
+        for object in self.replaced_objects(stage) {
             let keeps_its_scene = || {
                 let is_persistent = stage.top_details(object).is_some_and(|top| top.persistent);
                 self.mode == Mode::Apply
                     || is_persistent
                     || stage
                         .scene_of(object)
-                        .is_none_or(|scene| self.scenes.contains(&Some(scene)))
+                        .is_none_or(|scene| self.scenes.contains(Some(scene)))
             };
-            let stays = if is_kept_out(stage, object)
-                && (self.untouched.contains(&object) || !self.matched.contains(&object))
-            {
+            let is_unsaved = self.untouched.contains(&object) || !self.matched.contains(&object);
+            let stays = if is_unsaved && is_kept_out(stage, object) {
                 keeps_its_scene()
             } else {
                 self.matched.contains(&object)
@@ -260,81 +468,13 @@ impl<H: View> Lookup for Surviving<'_, H> {
         if let Some(unforeseen) = Unforeseen::with_guid(guid) {
             return Ok(unforeseen);
         }
-        let guid = self.matching.origins.guid_now(guid);
-        let mut staying = self
-            .stage
-            .all_with_guid(guid)
-            .filter(|object| !self.matching.leaving.contains(object));
-        let planned = self.matching.planned.get(&guid).copied();
-        Ok(planned
-            .or_else(|| staying.next())
-            .unwrap_or(ObjectHandle::LOST))
+        Ok(self
+            .matching
+            .find(self.stage, self.matching.origins.guid_now(guid)))
     }
 
     fn prefab(&self, name: PrefabName) -> Result<PrefabRef, ReadError> {
         let found = self.stage.ledger().packs.recall(&name);
         Ok(found.unwrap_or(PrefabRef::LOST))
-    }
-}
-
-/// Starts a matching, with the scenes.
-pub(super) fn match_scenes<'a, H: Host>(
-    stage: &mut Stage<H>,
-    snapshot: &'a Snapshot,
-    mode: Mode,
-) -> Matching<'a> {
-    let ledger = stage.ledger_mut();
-    let head = &snapshot.head;
-    let mut scenes = Vec::new();
-    let mut new_scenes = Vec::new();
-    for saved in &head.scenes {
-        let source = saved
-            .source
-            .as_ref()
-            .and_then(|source| ledger.packs.recall_source(source));
-        let source = source.filter(|source| source.is_scene());
-        let place = source.map(|source| source.reference().place());
-        let loaded = ledger.scenes.all().iter().find(|scene| {
-            let is_same = scene.source.map(PrefabRef::place) == place
-                && (place.is_some() || scene.name == saved.name);
-            is_same && !scenes.contains(&Some(scene.id))
-        });
-        // A part brings no scenes along, and applying a save brings back no level.
-        let is_brought =
-            (head.whole || head.is_changes) && (mode == Mode::Load || saved.source.is_none());
-
-        let mut matched = loaded.map(|loaded| loaded.id);
-        if matched.is_none() && is_brought {
-            let id = *matched.insert(ledger.scenes.new_id());
-            new_scenes.push(match source {
-                Some(source) => Scene::of(
-                    id,
-                    source,
-                    saved.frame.map_or(Placement::default(), Placement::from),
-                ),
-                None => Scene::empty(id, &saved.name),
-            });
-        }
-        scenes.push(matched);
-    }
-
-    let origins = Origins::of(&ledger.packs, head);
-    let guids = snapshot.entry.guids().iter();
-    Matching {
-        snapshot,
-        mode,
-        guids: guids.map(|&guid| origins.guid_now(guid)).collect(),
-        origins,
-        scenes,
-        new_scenes,
-        other_scene: ledger.scenes.active(),
-        first: 0,
-        handles: Vec::new(),
-        followers: HashMap::default(),
-        planned: HashMap::default(),
-        matched: HashSet::default(),
-        untouched: HashSet::default(),
-        leaving: HashSet::default(),
-        arriving: HashSet::default(),
     }
 }

@@ -2,21 +2,23 @@
 //! one merge.
 
 use foldhash::HashSet;
-use scenebake_core::format::{Aspects, SavedState};
+use scenebake_core::format::{Aspects, SavedState, Scope};
 use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 
 use super::arguments::migrate_arguments;
 use super::matching::Matching;
 use super::migrate::Deferred;
+use super::relationships::order_relationships;
+use super::turns::{Turns, expect_hook_spawns};
 use super::{Losses, Mode, Restored, records};
 use crate::merge;
 use crate::merge::{Incoming, Side};
 use crate::save::rules::is_kept_out;
 use crate::spawn;
-use crate::spawn::Plan;
+use crate::spawn::{Existing, Fate, Plan};
 use crate::state::Provenance;
-use crate::{Host, ObjectHandle, Placement, SceneValue, Stage};
+use crate::{Host, ObjectHandle, Placement, PrefabRef, SceneValue, Stage};
 
 /// A restore that is past all that can fail.
 pub(super) struct Restoration<'a> {
@@ -35,17 +37,27 @@ pub(super) struct Restoration<'a> {
 }
 
 impl Restoration<'_> {
-    pub fn finish<H: Host>(mut self, stage: &mut Stage<H>) -> Restored {
-        if self.matching.mode == Mode::Load && self.matching.snapshot.head.whole {
+    pub fn finish<H: Host>(mut self, stage: &mut Stage<H>, turns: &Turns) -> Restored {
+        let is_world =
+            self.matching.snapshot.head.scope == Scope::World && self.matching.turn.is_first();
+        stage
+            .ledger_mut()
+            .awaited
+            .adopt(std::mem::take(&mut self.matching.draft));
+        if self.matching.mode == Mode::Load && is_world {
             spawn::cancel_streams(stage);
         }
-        for scene in self.matching.new_scenes.drain(..) {
-            stage.ledger_mut().scenes.add(scene);
+        if self.matching.request.replaces_scenes() {
+            stage.unload(&|_| true);
         }
+        self.matching.scenes.add_to(stage.ledger_mut());
+        expect_hook_spawns(stage, &self.matching);
+        let named = self.activate_named_scene(stage);
         self.change_ahead(stage);
         spawn::commit_plans(stage, &mut self.plans, |stage, plans| {
             for &(number, row) in &self.keyless {
-                if let Some(object) = stage.existing(plans[number].handle(row)) {
+                let object = plans[number].handle(row);
+                if stage.ledger().knows(object) {
                     stage.ledger_mut().set_key(object, "");
                 }
             }
@@ -56,12 +68,19 @@ impl Restoration<'_> {
         // Components come after that, so that their hooks see the restored hierarchy.
         self.merge_components(stage);
 
-        let matching = &self.matching;
-        let survives = |stage: &Stage<H>, object| survives(stage, matching, object);
-        merge::merge_removals(stage, &matching.leaving, &survives, &mut self.losses.report);
+        self.remove_leaving(stage);
         self.note_unborn(stage);
-        if self.matching.snapshot.head.whole {
+        if is_world {
             self.restore_world(stage);
+        }
+        self.restore_resources(stage);
+        let labels = named.map(|number| {
+            stage.host.spawned(&self.plans[number]);
+            self.plans[number].objects()
+        });
+        if !turns.go_on() && self.matching.mode != Mode::Clone {
+            turns.settle(stage, &self.matching);
+            order_relationships(stage, &self.matching, self.own_plan().handles());
         }
 
         let handles = self.own_plan().handles().to_vec();
@@ -71,7 +90,49 @@ impl Restoration<'_> {
         Restored {
             report: self.losses.report,
             handles,
+            labels,
         }
+    }
+
+    /// For an arrival: finds the plan of the scene that the game has named. That becomes the active
+    /// one where a plain load would make it so.
+    fn activate_named_scene<H: Host>(&self, stage: &mut Stage<H>) -> Option<usize> {
+        let load = self
+            .matching
+            .request
+            .arrival
+            .filter(|_| self.matching.turn.is_first())?
+            .load;
+        let named = load.pack.file().reference(load.entries[0]).place();
+        let is_named = |plan: &Plan| {
+            plan.provenance().scene.is_some()
+                && plan.provenance().source.map(PrefabRef::place) == Some(named)
+        };
+        let number = self.plans.iter().position(is_named)?;
+        let scenes = &mut stage.ledger_mut().scenes;
+        if load.existing == Existing::Replaced || self.matching.other_scene.is_none() {
+            scenes.set_active(self.plans[number].provenance().scene?);
+        }
+        Some(number)
+    }
+
+    fn remove_leaving<H: Host>(&mut self, stage: &mut Stage<H>) {
+        let matching = &self.matching;
+        // The game had taken these elsewhere, so what refers to them waits.
+        for &object in matching
+            .leaving
+            .iter()
+            .filter(|_| !matching.awaited.is_empty())
+        {
+            if let Some(guid) = stage
+                .guid(object)
+                .filter(|guid| matching.awaited.contains(guid))
+            {
+                stage.ledger_mut().awaited.add(object, guid);
+            }
+        }
+        let survives = |stage: &Stage<H>, object| survives(stage, matching, object);
+        merge::merge_removals(stage, &matching.leaving, &survives, &mut self.losses.report);
     }
 
     pub fn own_plan(&self) -> &Plan {
@@ -101,14 +162,17 @@ impl Restoration<'_> {
             });
         }
         // What a load undoes on its way to the saved state is no loss.
-        merge::merge_objects(stage, &incoming, &mut crate::Report::default());
+        let tops = &|stage: &Stage<H>| matching.tops(stage);
+        merge::merge_objects(stage, &incoming, tops, &mut crate::Report::default());
         nest_scenes(stage, matching, sources, &self.aspects, &mut self.losses);
 
         let aspects = &mut self.aspects[sources.len()];
         if plan.is_all_new() {
             aspects.fill(Aspects::NONE);
         }
-        let is_whole = matching.mode == Mode::Load && !matching.snapshot.head.is_changes;
+        let is_whole = matching.mode == Mode::Load
+            && !matching.snapshot.head.is_changes
+            && matching.turn.is_first();
         let incoming = Incoming {
             plan,
             side: if is_whole { Side::Whole } else { Side::Game },
@@ -116,14 +180,12 @@ impl Restoration<'_> {
             scene: &|row| matching.scene(matching.saved(row).scene),
             frame: &|row| matching.saved(row).frame,
         };
-        merge::merge_objects(stage, &[incoming], &mut self.losses.report);
+        merge::merge_objects(stage, &[incoming], tops, &mut self.losses.report);
     }
 
     fn restore_changed_properties<H: Host>(&mut self, stage: &mut Stage<H>) {
         for (row, mut properties) in std::mem::take(&mut self.state.changed_properties) {
-            if self.matching.handles[row.place()] != ObjectHandle::LOST
-                && self.matching.is_ignored(row)
-            {
+            if matches!(self.matching.fates[row.place()], Fate::Leave(_)) {
                 continue;
             }
             properties.map_handles(&mut |handle| Plan::resolve(&self.plans, handle));
@@ -181,7 +243,7 @@ impl Restoration<'_> {
                 let provenance = Provenance {
                     source: Some(origin.source),
                     root_guid: origin.root_guid,
-                    scene: None,
+                    ..Provenance::default()
                 };
                 all.push((provenance, unborn.collect()));
             }
@@ -199,8 +261,13 @@ impl Restoration<'_> {
     fn count_restored<H: Host>(&self, stage: &Stage<H>) -> Vec<usize> {
         let head = &self.matching.snapshot.head;
         let mut counts = vec![0; head.origins.len()];
-        for (saved, &object) in head.objects.iter().zip(self.own_plan().handles()) {
-            if let Some(origin) = saved.changes.as_ref().and_then(|changes| changes.origin) {
+        for (row, &object) in self.own_plan().rows().zip(self.own_plan().handles()) {
+            if let Some(origin) = head
+                .object(row)
+                .changes
+                .as_ref()
+                .and_then(|changes| changes.origin)
+            {
                 counts[origin as usize] += usize::from(stage.contains(object));
             }
         }
@@ -226,9 +293,10 @@ impl Restoration<'_> {
             let active = self
                 .matching
                 .scene(self.matching.snapshot.head.active_scene);
-            ledger.scenes.restore(&self.matching.scenes, active);
+            ledger
+                .scenes
+                .restore(&self.matching.scenes.by_number, active);
         }
-        self.restore_resources(stage);
     }
 }
 
@@ -242,7 +310,7 @@ fn nest_scenes<H: Host>(
     losses: &mut Losses<'_>,
 ) {
     for nested in &matching.origins.nested {
-        let scene = matching.scenes[nested.scene as usize];
+        let scene = matching.scenes.by_number[nested.scene as usize];
         let is_its = |(plan, _): &(&Plan, _)| scene.is_some() && plan.provenance().scene == scene;
         let (Some(scene), Some((plan, resets))) = (scene, sources.iter().zip(resets).find(is_its))
         else {
@@ -250,6 +318,14 @@ fn nest_scenes<H: Host>(
         };
         let parent = stage.by_guid(matching.origins.guid_now(nested.parent));
         let Some(parent) = parent.filter(|parent| !matching.leaving.contains(parent)) else {
+            // It may be there in a later turn.
+            if matching
+                .turn
+                .waiting
+                .contains(&matching.origins.guid_now(nested.parent))
+            {
+                continue;
+            }
             let problem = format!(
                 "the object that `{}` was loaded under is gone",
                 plan.entry().name

@@ -1,4 +1,5 @@
-//! Puts a snapshot into a world: loading a save, applying one to a level, and cloning.
+//! Puts a snapshot into a world: loading a save, applying one to a level, bringing back a remembered
+//! scene, and cloning.
 
 mod ahead;
 mod arguments;
@@ -8,34 +9,28 @@ mod losses;
 mod matching;
 mod merging;
 mod migrate;
+mod migrate_objects;
 mod origins;
+mod planning;
 mod records;
+mod relationships;
+mod scenes;
 mod sources;
 mod state;
+mod turns;
 
-use std::mem::take;
-
-use keys::settle_keys;
+use foldhash::HashSet;
 pub(super) use losses::Losses;
-use matching::Matching;
-use merging::Restoration;
-use migrate::Migrated;
-use origins::add_new_layers;
-use scenebake_core::format::{SavedState, Snapshot};
+use planning::plan_restoration;
+use scenebake_core::assets::SharedAsset;
+use scenebake_core::format::{SavedAsset, Scope, Snapshot, Unbound};
+use turns::Turns;
 
-use super::capture::capture_part;
-use super::capture::with_members;
+use super::capture::{capture_part, with_members};
 use super::survey::Extent;
-use crate::spawn;
-use crate::spawn::{Decoded, Plan, Surroundings};
-use crate::state::{InstanceState, Origin, Site};
-use crate::{Error, Host, Limits, ObjectHandle, Report, Save, Stage};
-use matching::match_scenes;
-use migrate::migrate_entry;
-use sources::plan_sources;
-use state::fresh_guids;
-use state::lasting_origins;
-use state::read_state;
+use crate::spawn::{Existing, SceneLoad};
+use crate::state::Remembered;
+use crate::{Error, Host, Labels, Limits, Loss, ObjectHandle, Report, Save, Stage, merge};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {
@@ -44,29 +39,176 @@ enum Mode {
     Clone,
 }
 
+/// A load of scenes, of which a save has some.
+pub(crate) struct Arrival<'a> {
+    pub load: &'a SceneLoad,
+    /// What this save does to the loaded scenes. A load may take several saves.
+    pub existing: Existing,
+    /// The entries that come along as their sources have them.
+    pub fresh: &'a [u32],
+}
+
+/// What is asked of a restore.
+#[derive(Clone, Copy)]
+struct Request<'a> {
+    mode: Mode,
+    /// The numbers of the saved scenes that it leaves as they are, or unloaded.
+    left_out: &'a [u32],
+    arrival: Option<&'a Arrival<'a>>,
+}
+
+impl Request<'_> {
+    fn replaces_scenes(&self) -> bool {
+        self.arrival
+            .is_some_and(|arrival| arrival.existing == Existing::Replaced)
+    }
+}
+
 /// What a restore did.
 struct Restored {
     report: Report,
     /// By row.
     handles: Vec<ObjectHandle>,
+    /// For an arrival: the objects of the scene that the game has named, if this has brought it.
+    labels: Option<Labels>,
 }
 
 pub(crate) fn load_save<H: Host>(stage: &mut Stage<H>, save: &Save) -> Result<Report, Error> {
-    avoid_guids_of(stage, save);
-    Ok(restore_snapshot(stage, save.snapshot(), Mode::Load)?.report)
+    restore_on_request(stage, save, Mode::Load)
 }
 
 pub(crate) fn apply_save<H: Host>(stage: &mut Stage<H>, save: &Save) -> Result<Report, Error> {
-    avoid_guids_of(stage, save);
-    Ok(restore_snapshot(stage, save.snapshot(), Mode::Apply)?.report)
+    restore_on_request(stage, save, Mode::Apply)
 }
 
-/// On a platform without randomness, the run that made a save had this one's fresh GUIDs.
-fn avoid_guids_of<H: Host>(stage: &mut Stage<H>, save: &Save) {
+fn restore_on_request<H: Host>(
+    stage: &mut Stage<H>,
+    save: &Save,
+    mode: Mode,
+) -> Result<Report, Error> {
+    let left_out = scenes::outliving_layers(stage, save);
+    let request = Request {
+        mode,
+        left_out: &left_out,
+        arrival: None,
+    };
+    Ok(restore_save(stage, save, request)?.report)
+}
+
+/// Loads the scenes of a save that have these numbers.
+pub(crate) fn bring_back<H: Host>(
+    stage: &mut Stage<H>,
+    save: &Save,
+    scenes: &[u32],
+    arrival: &Arrival<'_>,
+) -> Result<(Report, Option<Labels>), Error> {
+    let all = 0..save.scenes().count() as u32;
+    let left_out: Vec<_> = all.filter(|number| !scenes.contains(number)).collect();
+    let request = Request {
+        mode: Mode::Load,
+        left_out: &left_out,
+        arrival: Some(arrival),
+    };
+    let restored = restore_save(stage, save, request)?;
+    Ok((restored.report, restored.labels))
+}
+
+fn restore_save<H: Host>(
+    stage: &mut Stage<H>,
+    save: &Save,
+    request: Request<'_>,
+) -> Result<Restored, Error> {
+    let snapshot = save.snapshot()?;
+    let remembered = open_remembered(snapshot)?;
+    let assets = snapshot.assets(&Unbound)?;
+    // On a platform without randomness, the run that made a save had this one's fresh GUIDs.
     if cfg!(target_family = "wasm") {
-        let mark = crate::Guid::of_bytes(save.as_bytes());
-        stage.ledger_mut().objects.avoid_guids_of(mark);
+        stage.ledger_mut().objects.avoid_guids_of(save.mark());
     }
+    let (_held, mut lost_assets) = remake_assets(stage, &assets);
+    let mut restored = restore_in_turns(stage, snapshot, request)?;
+    restored.report.losses.append(&mut lost_assets);
+
+    if snapshot.head.scope == Scope::World {
+        stage.ledger_mut().memory.replace(remembered);
+        stage.host.reset_assets(&assets);
+    }
+    let ledger = stage.ledger_mut();
+    ledger.memory.retain(|name| {
+        let source = ledger.packs.recall_source(name);
+        source.is_none_or(|source| ledger.scenes.with_source(source.reference()).is_none())
+    });
+    merge::bind_awaited(stage);
+    Ok(restored)
+}
+
+fn open_remembered(snapshot: &Snapshot) -> Result<Vec<Remembered>, Error> {
+    let mut all = Vec::new();
+    for kept in &snapshot.head.history.remembered {
+        let save = Save::with_limits(kept.file.clone(), snapshot.limits)?;
+        save.expect_scenes()
+            .map_err(|_| Error::damaged("a remembered scene is another kind of save"))?;
+        let scenes = save
+            .sources()
+            .filter(|(number, _)| kept.scenes.contains(number))
+            .collect();
+        all.push(Remembered { save, scenes });
+    }
+    Ok(all)
+}
+
+/// The assets live until their handles have been decoded, as long as the first result does.
+fn remake_assets<H: Host>(
+    stage: &mut Stage<H>,
+    assets: &[SavedAsset],
+) -> (Vec<SharedAsset>, Vec<Loss>) {
+    let (mut held, mut losses) = (Vec::new(), Vec::new());
+    for asset in assets {
+        match stage.host.remake_asset(asset) {
+            Ok(asset) => held.push(asset),
+            Err(why) => losses.push(Loss {
+                object: asset.type_path.clone(),
+                problem: format!("this asset cannot be made again: {why}"),
+                ..Loss::default()
+            }),
+        }
+    }
+    (held, losses)
+}
+
+/// Only the first turn can fail. It is the only one, unless hooks have spawned some of the objects.
+fn restore_in_turns<H: Host>(
+    stage: &mut Stage<H>,
+    snapshot: &Snapshot,
+    request: Request<'_>,
+) -> Result<Restored, Error> {
+    let mut turns = Turns::default();
+    let mut restored =
+        plan_restoration(stage, snapshot, request, &mut turns)?.finish(stage, &turns);
+    let arrival = request.arrival.map(|arrival| Arrival {
+        load: arrival.load,
+        existing: Existing::Stay,
+        fresh: &[],
+    });
+    let request = Request {
+        arrival: arrival.as_ref(),
+        ..request
+    };
+    while turns.go_on() {
+        let later = match plan_restoration(stage, snapshot, request, &mut turns) {
+            Ok(restoration) => restoration.finish(stage, &turns).report.losses,
+            Err(error) => vec![Loss {
+                problem: format!("what hooks had spawned is not restored: {error}"),
+                ..Loss::default()
+            }],
+        };
+        let known: HashSet<_> = restored.report.losses.iter().cloned().collect();
+        restored
+            .report
+            .losses
+            .extend(later.into_iter().filter(|loss| !known.contains(loss)));
+    }
+    Ok(restored)
 }
 
 pub(crate) fn clone_subtree<H: Host>(
@@ -75,116 +217,18 @@ pub(crate) fn clone_subtree<H: Host>(
 ) -> Result<ObjectHandle, Error> {
     let object = stage.alive(object)?;
     let guid = stage.adopt(object)?;
-    let parts = capture_part(stage, &with_members(stage, vec![object]), Extent::Clone)?;
-    let snapshot = Snapshot::new(parts, &Limits::default())?;
+    let captured = capture_part(stage, &with_members(stage, vec![object]), Extent::Clone)?;
+    let snapshot = Snapshot::new(captured.parts, &Limits::default())?;
     let row = snapshot
         .entry
         .guids()
         .iter()
         .position(|&saved| saved == guid);
     let row = row.ok_or(Error::StaleHandle(object))?;
-    Ok(restore_snapshot(stage, &snapshot, Mode::Clone)?.handles[row])
-}
-
-fn restore_snapshot<H: Host>(
-    stage: &mut Stage<H>,
-    snapshot: &Snapshot,
-    mode: Mode,
-) -> Result<Restored, Error> {
-    let mut losses = Losses::of(snapshot);
-    let mut matching = match_scenes(stage, snapshot, mode);
-    if snapshot.head.is_changes {
-        add_new_layers(stage, &mut matching, &mut losses);
-        matching.claim_arrivals(stage);
-    }
-    let (sources, mut plans) = plan_sources(stage, &mut matching, &mut losses)?;
-    matching.match_rows(stage, &mut losses);
-    matching.find_leaving(stage);
-    if mode == Mode::Apply || snapshot.head.is_changes {
-        losses.of_doubtful_guids(stage, &matching);
-    }
-
-    let mut state = read_state(stage, &matching, &mut losses)?;
-    for (source, plan) in sources.iter().zip(&mut plans) {
-        let origin = &matching.origins.all[source.origin];
-        source.give_arguments(
-            plan,
-            origin,
-            &mut state.arguments[source.origin],
-            &mut losses,
-        )?;
-    }
-    let mut origins = Vec::new();
-    if !snapshot.head.is_changes {
-        origins = lasting_origins(stage, &matching.origins.all, take(&mut state.arguments));
-    }
-    let (migrated, deferred) = if mode == Mode::Clone {
-        let guids = fresh_guids(stage, snapshot, &mut origins)?;
-        migrate_entry(stage, &matching, &guids, &mut losses)?
-    } else {
-        migrate_entry(stage, &matching, &matching.guids, &mut losses)?
+    let request = Request {
+        mode: Mode::Clone,
+        left_out: &[],
+        arrival: None,
     };
-
-    let (origin_numbers, origins) = origins.into_iter().unzip();
-    plans.push(plan_restore(
-        stage, &matching, migrated, &mut state, origins,
-    )?);
-    let mut aspects: Vec<_> = sources.into_iter().map(|source| source.resets).collect();
-    let rows = snapshot.entry.rows();
-    aspects.push(rows.map(|row| matching.aspects(row)).collect());
-    let keyless = settle_keys(stage, &matching, &mut plans, &mut aspects, &mut losses);
-    let surroundings = Surroundings {
-        is_leaving: &|object| matching.leaving.contains(&object),
-        // The save has what each found.
-        may_miss: &|_, _| true,
-    };
-    spawn::reserve_and_decode(stage, &mut plans, surroundings, &mut Decoded::default())?;
-
-    // Nothing can fail from here on.
-    let restoration = Restoration {
-        matching,
-        plans,
-        aspects,
-        keyless,
-        origin_numbers,
-        state,
-        deferred,
-        losses,
-    };
-    Ok(restoration.finish(stage))
-}
-
-/// A plan that makes the rows that nothing else matches. It takes the instances out of the state.
-fn plan_restore<H: Host>(
-    stage: &mut Stage<H>,
-    matching: &Matching<'_>,
-    migrated: Migrated,
-    state: &mut SavedState,
-    origins: Vec<Origin>,
-) -> Result<Plan, Error> {
-    let Migrated {
-        entry,
-        types,
-        outside,
-    } = migrated;
-    let instances = InstanceState::saved(take(&mut state.properties), origins);
-    let scratch = &mut stage.ledger_mut().scratch;
-    let mut plan = Plan::of_saved(scratch, entry, &types, outside, instances, matching.first);
-    plan.end_of_placeholders(&matching.snapshot.limits)?;
-
-    for row in plan.rows().filter(|&row| !matching.is_new(row)) {
-        match matching.handles[row.place()] {
-            ObjectHandle::LOST => plan.keep_gone(row),
-            made if made.placeholder_number().is_some() => plan.alias(row, made),
-            object => plan.keep(row, object),
-        }
-    }
-    for &(row, parent) in &state.parents {
-        let site = Site {
-            parent: stage.existing(parent),
-            transform: plan.entry().header(row).transform,
-        };
-        plan.set_site(row, site);
-    }
-    Ok(plan)
+    Ok(restore_in_turns(stage, &snapshot, request)?.handles[row])
 }

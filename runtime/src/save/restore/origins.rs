@@ -6,11 +6,11 @@ use foldhash::{HashMap, HashSet};
 use scenebake_core::Guid;
 use scenebake_core::codec::PrefabName;
 use scenebake_core::format::{
-    Listing, NestedScene, Properties, SaveHead, SavedOrigin, SavedVariant,
+    Entry, Listing, NestedScene, Properties, SaveHead, SavedOrigin, SavedVariant,
 };
 
 use super::matching::Matching;
-use super::{Losses, Mode};
+use super::{Arrival, Losses, Mode};
 use crate::pack::Listed;
 use crate::state::{Packs, Scene, set_property};
 use crate::{Host, Placement, Stage};
@@ -20,6 +20,8 @@ use crate::{Host, Placement, Stage};
 pub(super) struct Origins {
     /// Those of the save, and then the layers that its scenes have gained.
     pub all: Vec<SavedOrigin>,
+    /// The numbers of those that come along with a remembered scene, as their sources have them.
+    pub fresh: Vec<usize>,
     /// The scenes that were loaded under an object, with the layers that they have gained.
     pub nested: Vec<NestedScene>,
     /// In a save of scenes: their persistent objects that no longer existed.
@@ -39,16 +41,15 @@ impl Origins {
         for origin in &head.origins {
             origins.follow_identity(packs, origin);
         }
-        if let Some(history) = &head.history {
-            origins.nested.clone_from(&history.nested_scenes);
-            for (number, variant) in history.variants.iter().enumerate() {
-                if origins.unfold(packs, variant, &history.variant_names) {
-                    origins.unfolded.push(number);
-                }
+        let history = &head.history;
+        origins.nested.clone_from(&history.nested_scenes);
+        for (number, variant) in history.variants.iter().enumerate() {
+            if origins.unfold(packs, variant, &history.variant_names) {
+                origins.unfolded.push(number);
             }
-            let dead = history.dead_persistent.iter();
-            origins.dead_persistent = dead.map(|&guid| origins.guid_now(guid)).collect();
         }
+        let dead = history.dead_persistent.iter();
+        origins.dead_persistent = dead.map(|&guid| origins.guid_now(guid)).collect();
 
         let Self { all, renamed, .. } = &mut origins;
         for origin in all.iter_mut().filter(|_| !renamed.is_empty()) {
@@ -63,6 +64,18 @@ impl Origins {
     /// The GUID that a saved object has now.
     pub fn guid_now(&self, saved: Guid) -> Guid {
         self.renamed.get(&saved).copied().unwrap_or(saved)
+    }
+
+    /// The same for each row of a save, unless all are as they were.
+    pub fn renamed_guids(&self, saved: &Entry) -> Option<Vec<Guid>> {
+        let guids = || {
+            saved
+                .guids()
+                .iter()
+                .map(|&guid| self.guid_now(guid))
+                .collect()
+        };
+        (!self.renamed.is_empty()).then(guids)
     }
 
     /// A document that gains or changes its `id` gives its objects other GUIDs.
@@ -130,8 +143,7 @@ impl Origins {
     pub fn arrange_arguments(&self, head: &SaveHead, arguments: &mut Vec<Properties>) {
         let mut of_variants = arguments.split_off(head.origins.len());
         for &number in &self.unfolded {
-            let history = head.history.as_ref().expect("it has variants");
-            let given = &mut arguments[history.variants[number].origin as usize];
+            let given = &mut arguments[head.history.variants[number].origin as usize];
             for (name, value) in std::mem::replace(given, std::mem::take(&mut of_variants[number]))
             {
                 set_property(given, &name, value);
@@ -147,10 +159,13 @@ pub(super) fn add_new_layers<H: Host>(
     matching: &mut Matching<'_>,
     losses: &mut Losses<'_>,
 ) {
+    if let Some(arrival) = matching.request.arrival {
+        return add_fresh_scenes(stage, matching, arrival);
+    }
     let packs = &stage.ledger().packs;
-    let history = matching.snapshot.head.history.as_ref();
+    let history = matching.snapshot.head.history.absent_layers.as_ref();
     let place_of = |name| Some(packs.recall_source(name)?.reference().place());
-    let absent = history.iter().flat_map(|history| &history.absent_layers);
+    let absent = history.into_iter().flatten();
     let mut known: HashSet<_> = absent.filter_map(place_of).collect();
     // The scenes that were gone, and of which some object was left.
     let mut remnants = HashMap::default();
@@ -160,6 +175,9 @@ pub(super) fn add_new_layers<H: Host>(
             (Some(place), None, Some(_)) => {
                 known.insert(place);
                 pending.push_back(number);
+            }
+            (Some(place), None, None) if matching.snapshot.head.origins[number].scene.is_some() => {
+                _ = known.insert(place)
             }
             (Some(place), None, None) => _ = remnants.insert(place, number),
             _ => {}
@@ -189,6 +207,39 @@ pub(super) fn add_new_layers<H: Host>(
     }
 }
 
+/// Adds the scenes of a load that are neither loaded nor remembered, as untouched origins.
+fn add_fresh_scenes<H: Host>(
+    stage: &mut Stage<H>,
+    matching: &mut Matching<'_>,
+    arrival: &Arrival<'_>,
+) {
+    let ledger = stage.ledger_mut();
+    for &index in arrival.fresh {
+        let listed = arrival.load.pack.listed(index);
+        let placement = matching.request.placement().unwrap_or_default();
+        let scene = matching
+            .scenes
+            .push_new(Scene::of(ledger.scenes.new_id(), listed, placement));
+        let origins = &mut matching.origins;
+        let is_remnant = |origin: &SavedOrigin| {
+            origin.root.is_none() && ledger.packs.means(&origin.source, listed.reference())
+        };
+        let remnant = origins.all.iter().position(is_remnant);
+        let number = origins.add_layer(listed.lasting_name(), scene, remnant);
+        // The save has its earlier life, which the game has had forgotten.
+        if matching
+            .snapshot
+            .head
+            .origins
+            .get(number)
+            .is_some_and(|origin| origin.scene.is_some())
+        {
+            origins.all[number].despawned.clear();
+        }
+        origins.fresh.push(number);
+    }
+}
+
 /// The layers of a scene that an update may have changed, each with its place, and named as the save
 /// would have.
 fn layers_after_update(packs: &Packs, scene: &PrefabName) -> Vec<((u64, u32), PrefabName)> {
@@ -215,22 +266,20 @@ fn add_scene<H: Host>(
     owner: u32,
     layer: &PrefabName,
 ) -> Option<u32> {
-    let frame = matching.frame(stage, matching.scenes[owner as usize]?);
+    let frame = matching.frame(stage, matching.scenes.by_number[owner as usize]?);
     let ledger = stage.ledger_mut();
     let listed = ledger.packs.recall_source(layer)?;
-    let id = match ledger.scenes.with_source(listed.reference()) {
-        Some(loaded) => loaded,
+    let scene = match ledger.scenes.with_source(listed.reference()) {
+        Some(loaded) => matching.scenes.push(Some(loaded)),
         None if matching.mode == Mode::Load => {
-            let id = ledger.scenes.new_id();
             let placement = frame.map_or(Placement::default(), Placement::from);
-            matching.new_scenes.push(Scene::of(id, listed, placement));
-            id
+            matching
+                .scenes
+                .push_new(Scene::of(ledger.scenes.new_id(), listed, placement))
         }
         None => return None,
     };
 
-    let scene = matching.scenes.len() as u32;
-    matching.scenes.push(Some(id));
     let nested = &mut matching.origins.nested;
     if let Some(&around) = nested.iter().find(|nested| nested.scene == owner) {
         nested.push(NestedScene { scene, ..around });

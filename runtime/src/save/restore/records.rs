@@ -1,7 +1,7 @@
 //! Brings the ledger up to date with a restore, before any hook can look.
 
 use foldhash::HashSet;
-use scenebake_core::format::Aspects;
+use scenebake_core::format::{Aspects, Scope};
 use scenebake_core::index::{InstanceIndex, Row};
 
 use super::matching::Matching;
@@ -25,12 +25,16 @@ pub(super) fn restore<H: Host>(
     merge::merge_records(stage, plan, &aspects[sources.len()]);
     for row in plan.rows() {
         let object = plan.handle(row);
-        if matching.is_ignored(row) || !stage.contains(object) {
+        // An engine may make the new ones later.
+        if matching.is_ignored(row) || !(plan.is_new(row) || stage.contains(object)) {
             continue;
         }
         let saved = matching.saved(row);
-        set_game_fields(stage, object, saved.owner, saved.prefab_type.as_deref());
-        if plan.is_new(row) && plan.entry().parent(row).is_none() {
+        if !plan.is_new(row) || saved.owner.is_some() || saved.prefab_type.is_some() {
+            set_game_fields(stage, object, saved.owner, saved.prefab_type.as_deref());
+        }
+        let is_new_top = plan.is_new(row) && plan.entry().parent(row).is_none();
+        if is_new_top && matching.scene(saved.scene) != plan.provenance().scene {
             stage.ledger_mut().details_mut(object).scene = matching.scene(saved.scene);
         }
     }
@@ -65,8 +69,14 @@ fn set_game_fields<H: Host>(
     owner: Option<u32>,
     prefab_type: Option<&str>,
 ) {
-    stage.host.spare(object);
-    let details = stage.details(object).expect("it is alive");
+    if stage.contains(object) {
+        stage.host.spare(object);
+    }
+    let details = stage
+        .ledger()
+        .objects
+        .details(object)
+        .expect("it has a record");
     if details.owner != owner || details.prefab_type != prefab_type {
         let details = stage.ledger_mut().details_mut(object);
         details.owner = owner;
@@ -91,7 +101,7 @@ fn restore_instances<H: Host>(stage: &mut Stage<H>, matching: &Matching<'_>, pla
     let has_new = plan.new_rows().next().is_some();
     let is_wasteful = |row: Row| {
         let member = stage.ledger().objects.row_of(plan.handle(row));
-        let is_all_there = matching.snapshot.head.whole
+        let is_all_there = matching.snapshot.head.scope == Scope::World
             || member.is_some_and(|member| member.entry.member_of(member.row).is_none());
         has_new && is_all_there && member.is_some_and(|member| member.cohort.is_wasteful())
     };

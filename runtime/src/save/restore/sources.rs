@@ -10,9 +10,9 @@ use super::{Losses, Mode};
 use crate::merge::has_place;
 use crate::save::rules::is_kept_out;
 use crate::spawn;
-use crate::spawn::{Decoded, Plan};
+use crate::spawn::{Decoded, Facts, Fate, Plan};
 use crate::state::Provenance;
-use crate::{Error, Guid, Host, Stage};
+use crate::{Error, Guid, Host, ObjectHandle, Stage};
 
 /// What a restore knows of a source, beside its plan.
 pub(super) struct Source {
@@ -73,8 +73,14 @@ pub(super) fn plan_sources<H: Host>(
     let mut seen = HashSet::default();
     for (number, mentions) in find_mentions(stage, matching).iter().enumerate() {
         let origin = &matching.origins.all[number];
+        if origin
+            .root
+            .is_some_and(|root| matching.turn.waiting.contains(&root))
+        {
+            continue;
+        }
         let (mut plan, needs_blanks) =
-            match plan_source(stage, matching, origin, &arguments[number])? {
+            match plan_source(stage, matching, number, &arguments[number])? {
                 Ok(planned) => planned,
                 Err(problem) => {
                     losses.of_origin(origin, "", problem);
@@ -91,7 +97,12 @@ pub(super) fn plan_sources<H: Host>(
 
         let end = plan.end_of_placeholders(&snapshot.limits)?;
         let resets = fill_plan(stage, matching, &mut plan, number, mentions);
-        if matching.mode == Mode::Apply && plan.new_rows().next().is_none() {
+        // An arrival needs the plan of its scene, even if nothing is left of that.
+        let is_needed = matching.mode == Mode::Load && matching.turn.is_first();
+        if !is_needed
+            && plan.new_rows().next().is_none()
+            && resets.iter().all(|&reset| reset == Aspects::NONE)
+        {
             spawn::recycle(stage, plan);
             continue;
         }
@@ -102,6 +113,10 @@ pub(super) fn plan_sources<H: Host>(
             needs_blanks,
         });
         plans.push(plan);
+    }
+    // Objects that are all new come in order.
+    for source in sources.iter_mut().filter(|_| matching.matched.is_empty()) {
+        source.resets.fill(Aspects::NONE);
     }
     Ok((sources, plans))
 }
@@ -117,8 +132,12 @@ fn find_mentions<H: Host>(stage: &Stage<H>, matching: &Matching<'_>) -> Vec<Ment
         if let Some(changes) = matching.changes(row)
             && let Some(origin) = changes.origin
         {
-            all[origin as usize]
-                .insert(matching.guids[row.place()], Some((origin, changes.aspects)));
+            let (guid, mentions) = (matching.guid(row), &mut all[origin as usize]);
+            if !matching.elsewhere.contains(&guid) {
+                mentions.insert(guid, Some((origin, changes.aspects)));
+            } else if !matching.origins.fresh.contains(&(origin as usize)) {
+                mentions.insert(guid, None);
+            }
         }
     }
 
@@ -157,9 +176,10 @@ fn find_mentions<H: Host>(stage: &Stage<H>, matching: &Matching<'_>) -> Vec<Ment
 fn plan_source<H: Host>(
     stage: &mut Stage<H>,
     matching: &Matching<'_>,
-    origin: &SavedOrigin,
+    number: usize,
     arguments: &Properties,
 ) -> Result<Result<(Plan, bool), String>, Error> {
+    let origin = &matching.origins.all[number];
     let ledger = stage.ledger_mut();
     let source = ledger.packs.recall_source(&origin.source);
     let Some(source) = source.filter(|source| source.is_scene() == origin.root.is_none()) else {
@@ -169,7 +189,7 @@ fn plan_source<H: Host>(
     };
     let scene = origin
         .scene
-        .and_then(|number| matching.scenes[number as usize]);
+        .and_then(|number| matching.scenes.by_number[number as usize]);
     if origin.scene.is_some() && scene.is_none() {
         return Ok(Err("this scene is not loaded".to_owned()));
     }
@@ -178,6 +198,7 @@ fn plan_source<H: Host>(
         source: None,
         root_guid: origin.root,
         scene,
+        is_restored: !matching.origins.fresh.contains(&number),
     };
     let mut plan = Plan::of_listed(&mut ledger.scratch, source, provenance, matching.first)?;
     if let Some(frame) = scene.and_then(|scene| matching.frame(stage, scene)) {
@@ -228,70 +249,117 @@ fn fill_plan<H: Host>(
     number: usize,
     mentions: &Mentions,
 ) -> Vec<Aspects> {
-    let origin = &matching.origins.all[number];
     let entry = plan.entry().clone();
-    let provenance = *plan.provenance();
-    let mention = |row| mentions.get(&entry.guid(row, origin.root)).copied();
+    let SavedOrigin {
+        root,
+        is_whole,
+        scene,
+        ..
+    } = matching.origins.all[number];
+    let mention = |row| mentions.get(&entry.guid(row, root)).copied();
     // A root that a member carries comes after that member, so all start as the save says.
     let mut belongs: Vec<_> = entry.rows().map(|row| mention(row) != Some(None)).collect();
     let mut resets = vec![Aspects::NONE; belongs.len()];
+    let mut is_updated = vec![false; belongs.len()];
 
     for row in entry.rows() {
-        let guid = entry.guid(row, origin.root);
+        let guid = entry.guid(row, root);
         let (saved_under, saved) = mention(row).flatten().unzip();
-        belongs[row.place()] &= saved.is_some()
-            || has_place(&entry, row, origin.is_whole, &|other| {
-                belongs[other.place()]
-            });
-        let parent = entry.parent(row);
-        let is_shared = entry
-            .lineage(row)
-            .last()
-            .is_some_and(|top| entry.header(top).persistent);
-        let live = stage.object_of(&provenance, guid, |object| {
-            is_shared || !matching.matched.contains(&object)
-        });
-
-        if let Some(&made) = matching.planned.get(&guid).filter(|_| is_shared) {
+        belongs[row.place()] &=
+            saved.is_some() || has_place(&entry, row, is_whole, &|other| belongs[other.place()]);
+        // Two scenes may share a persistent object.
+        let is_shared = entry.has_persistent()
+            && entry
+                .lineage(row)
+                .last()
+                .is_some_and(|top| entry.header(top).persistent);
+        if is_shared && let Some(&made) = matching.planned.get(&guid) {
             plan.alias(row, made);
-        } else if let Some(object) = live {
-            let is_untouched = (matching.is_outside(stage, object)
-                && !(is_shared && matching.is_revived(stage, object, provenance.scene)))
-                || (saved.is_none() && is_kept_out(stage, object));
-            if !is_untouched && !belongs[row.place()] {
-                if origin.is_whole || mention(row).is_some() {
-                    matching.leaving.insert(object);
-                }
-                plan.keep_gone(row);
-                continue;
-            }
-            plan.keep(row, object);
-            let is_first = matching.matched.insert(object);
-            if is_untouched {
-                matching.untouched.insert(object);
-            } else if is_first && matching.mode == Mode::Load {
-                resets[row.place()] = resets_of(plan, row, origin, saved.unwrap_or_default());
-            }
-        } else {
-            if !belongs[row.place()] || (saved.is_none() && !is_due(matching, plan, row)) {
-                plan.keep_gone(row);
-                continue;
-            }
-            resets[row.place()] =
-                Aspects::ORDER.only_if(parent.is_some() || origin.scene.is_some());
-            matching.planned.insert(guid, plan.handle(row));
-            if saved.is_some_and(|saved| saved.has(Aspects::KEY)) {
-                plan.withhold_key(row);
-            }
+            matching
+                .followers
+                .extend(saved_under.map(|origin| ((origin, guid), made)));
+            continue;
         }
 
-        if let Some(saved_under) = saved_under {
-            let made = matching.planned.get(&guid).filter(|_| live.is_none());
-            let object = made.copied().unwrap_or(plan.handle(row));
-            matching.followers.insert((saved_under, guid), object);
+        let found = Found {
+            row,
+            guid,
+            is_shared,
+            is_mentioned: saved.is_some(),
+            belongs: belongs[row.place()],
+        };
+        let fate = found.facts(stage, matching, plan).fate();
+        plan.follow_fate(row, fate);
+        let is_placed = entry.parent(row).is_some() || scene.is_some();
+        match fate {
+            Fate::Make => {
+                resets[row.place()] = Aspects::ORDER.only_if(is_placed);
+                matching.planned.insert(guid, plan.handle(row));
+                if saved.is_some_and(|saved| saved.has(Aspects::KEY)) {
+                    plan.withhold_key(row);
+                }
+            }
+            Fate::Update(object) => {
+                is_updated[row.place()] = true;
+                if matching.matched.insert(object) && matching.mode == Mode::Load {
+                    resets[row.place()] = resets_of(is_placed, saved.unwrap_or_default());
+                }
+            }
+            Fate::Leave(object) => {
+                matching.matched.insert(object);
+                matching.untouched.insert(object);
+            }
+            Fate::Remove(object) if is_whole || mention(row).is_some() => {
+                _ = matching.leaving.insert(object)
+            }
+            Fate::Remove(_) | Fate::Omit => {}
+        }
+
+        if !matches!(fate, Fate::Remove(_) | Fate::Omit) {
+            matching
+                .followers
+                .extend(saved_under.map(|origin| ((origin, guid), plan.handle(row))));
+        } else if let Some(awaited) = matching.await_object(stage, guid) {
+            plan.keep(row, awaited);
         }
     }
+    plan.decode_for_use(is_updated);
     resets
+}
+
+/// What a save says of one row of a source.
+struct Found {
+    row: Row,
+    guid: Guid,
+    /// Whether it is persistent, or below an object that is.
+    is_shared: bool,
+    is_mentioned: bool,
+    belongs: bool,
+}
+
+impl Found {
+    fn facts<H: Host>(&self, stage: &Stage<H>, matching: &Matching<'_>, plan: &Plan) -> Facts {
+        let provenance = plan.provenance();
+        let is_free = |object| {
+            !matching.departing.contains(&object)
+                && (self.is_shared || !matching.matched.contains(&object))
+        };
+        let live = stage.object_of(provenance, self.guid, is_free);
+        let is_its_turn = matching.turn.is_due(self.guid, provenance.root_guid);
+        let is_out_of_reach = |object: ObjectHandle| {
+            let is_revived =
+                || self.is_shared && matching.is_revived(stage, object, provenance.scene);
+            !is_its_turn
+                || (matching.is_outside(stage, object) && !is_revived())
+                || (!self.is_mentioned && is_kept_out(stage, object))
+        };
+        Facts {
+            live,
+            is_out_of_reach: live.is_some_and(is_out_of_reach),
+            belongs: self.belongs,
+            is_due: is_its_turn && (self.is_mentioned || is_due(matching, plan, self.row)),
+        }
+    }
 }
 
 /// Whether a missing object that the save does not mention is made. Applying a save to a level brings
@@ -306,8 +374,7 @@ fn is_due(matching: &Matching<'_>, plan: &Plan, row: Row) -> bool {
 }
 
 /// What a load sets back of a live object. What the save changes anyway is left to that.
-fn resets_of(plan: &Plan, row: Row, origin: &SavedOrigin, changed: Aspects) -> Aspects {
-    let is_placed_by_source = plan.entry().parent(row).is_some() || origin.scene.is_some();
+fn resets_of(is_placed_by_source: bool, changed: Aspects) -> Aspects {
     let resets = Aspects::ALL.without(changed.shared_with(Aspects::FIELDS | Aspects::NAME));
     if changed.has(Aspects::PARENT) {
         return resets.without(Aspects::PARENT | Aspects::SCENE | Aspects::ORDER);

@@ -27,7 +27,7 @@ pub(super) fn read_state<H: Host>(
         }
         // No save can name an engine's own entity, so an object that is under one stays there.
         let current = matching
-            .existing(*row)
+            .existing(stage, *row)
             .and_then(|object| stage.parent(object));
         match current.filter(|&current| stage.guid(current).is_none()) {
             Some(current) => *parent = current,

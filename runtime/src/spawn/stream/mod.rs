@@ -13,9 +13,9 @@ use std::time::Duration;
 pub use loading::{Hold, Loading};
 use scopeguard::guard;
 pub(crate) use steps::Streams;
-use steps::{Slice, Stream};
+use steps::{LastStep, Slice, Stream};
 
-use super::{Existing, Labelled, Spawnable};
+use super::{Existing, Labelled, Spawnable, refuse_arguments};
 use crate::platform::Budget;
 use crate::{Error, Host, Stage};
 
@@ -27,14 +27,7 @@ pub(crate) fn start_stream<H: Host, S: Spawnable>(
 ) -> Result<(), Error> {
     let listed = stage.ledger().packs.resolve(scene.asset())?;
     listed.expect_scene()?;
-    if let Some(parameter) = scene.first_argument() {
-        let problem = "a scene has no parameters".to_owned();
-        return Err(Error::argument(
-            listed.name().to_owned(),
-            parameter.to_owned(),
-            problem,
-        ));
-    }
+    refuse_arguments(listed, scene)?;
     let existing = if replaces {
         Existing::Replaced
     } else {
@@ -52,7 +45,11 @@ pub(crate) fn cancel_streams<H: Host>(stage: &mut Stage<H>) {
     }
 }
 
-pub(crate) fn advance_streams<H: Host>(stage: &mut Stage<H>, budget: Duration) {
+pub(crate) fn advance_streams<H: Host>(
+    stage: &mut Stage<H>,
+    budget: Duration,
+    last_step: LastStep<H>,
+) {
     if !stage.is_streaming() {
         return;
     }
@@ -65,7 +62,7 @@ pub(crate) fn advance_streams<H: Host>(stage: &mut Stage<H>, budget: Duration) {
     let mut budget = Budget::of(budget);
     for stream in streams.iter_mut::<H>() {
         loop {
-            match stream.advance(stage, &budget) {
+            match stream.advance(stage, &budget, last_step) {
                 Slice::Done if budget.has_more() => {}
                 Slice::Done => return,
                 // Which thread is quicker must not decide what a scene change removes, or who

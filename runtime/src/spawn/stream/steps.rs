@@ -17,8 +17,8 @@ use crate::spawn::scenes::commit_scenes;
 use crate::spawn::scenes::leaving_with;
 use crate::spawn::scenes::outlives_scene;
 use crate::spawn::scenes::plan_scenes;
-use crate::spawn::{Decoded, Existing, Labels, Placement, Plan, Surroundings};
-use crate::{Error, Host, ObjectHandle, Pack, PrefabRef, Stage};
+use crate::spawn::{Decoded, Existing, Labels, Placement, Plan, SceneLoad, Surroundings};
+use crate::{Error, Host, ObjectHandle, PrefabRef, Stage};
 
 /// The progress after each phase, roughly by the time that they take in an engine.
 const UNPACKED: f32 = 0.1;
@@ -58,10 +58,17 @@ impl Streams {
     }
 }
 
+/// Brings a streamed scene: as it is remembered, or else by the function that it is given, which
+/// commits what was built. That gives `None` if the stream has to start again.
+pub(crate) type LastStep<H> = fn(
+    &mut Stage<H>,
+    &SceneLoad,
+    &mut dyn FnMut(&mut Stage<H>) -> Result<Option<Labels>, Error>,
+) -> Result<Option<Labels>, Error>;
+
 pub(super) struct Stream<Built> {
-    pack: Pack,
+    load: Arc<SceneLoad>,
     scene: PrefabRef,
-    existing: Existing,
     labels: &'static [&'static str],
     status: Status,
     phase: Phase<Built>,
@@ -101,16 +108,22 @@ impl<Built: Default + Send + Sync + 'static> Stream<Built> {
         let pack = scene.pack.clone();
         let entries = pack.file().with_layers(scene.index);
         let is_small = entries.iter().all(|&entry| pack.file().is_small(entry));
+        let load = Arc::new(SceneLoad {
+            pack,
+            entries,
+            placement: Placement::default(),
+            existing,
+        });
+        let shared = load.clone();
         let unpack = move || {
-            for entry in entries {
-                pack.listed(entry).entry()?;
+            for &entry in &shared.entries {
+                shared.pack.listed(entry).entry()?;
             }
             Ok(())
         };
         Self {
-            pack: scene.pack.clone(),
+            load,
             scene: scene.reference(),
-            existing,
             labels,
             status,
             phase: Phase::Unpacking((!is_small).then(|| Job::start(unpack))),
@@ -134,9 +147,10 @@ impl<Built: Default + Send + Sync + 'static> Stream<Built> {
         &mut self,
         stage: &mut Stage<H>,
         budget: &Budget,
+        last_step: LastStep<H>,
     ) -> Slice {
         let mut stream = guard(self, |stream| stream.status.end(Err(Error::Cancelled)));
-        let outcome = stream.try_advance(stage, budget);
+        let outcome = stream.try_advance(stage, budget, last_step);
         let stream = ScopeGuard::into_inner(stream);
         outcome.unwrap_or_else(|error| {
             stream.status.end(Err(error));
@@ -148,6 +162,7 @@ impl<Built: Default + Send + Sync + 'static> Stream<Built> {
         &mut self,
         stage: &mut Stage<H>,
         budget: &Budget,
+        last_step: LastStep<H>,
     ) -> Result<Slice, Error> {
         match &self.phase {
             Phase::Over => return Ok(Slice::Waiting),
@@ -160,7 +175,7 @@ impl<Built: Default + Send + Sync + 'static> Stream<Built> {
             Phase::Reserving => self.reserve(stage),
             Phase::Hiding => self.hide(stage)?,
             Phase::Ready if self.fits(stage, budget) && self.status.try_arriving() => {
-                self.arrive(stage)?;
+                self.arrive(stage, last_step)?;
             }
             Phase::Ready => return Ok(Slice::Waiting),
         }
@@ -169,8 +184,10 @@ impl<Built: Default + Send + Sync + 'static> Stream<Built> {
 
     /// Whether its last step can be taken in what is left of a call.
     fn fits<H: Host>(&self, stage: &Stage<H>, budget: &Budget) -> bool {
-        let mut objects = self.row_count();
-        if self.existing == Existing::Replaced {
+        let entries = self.load.entries.iter();
+        let entries = entries.filter_map(|&entry| self.load.pack.listed(entry).entry().ok());
+        let mut objects = entries.map(|entry| entry.rows().len()).sum();
+        if self.load.existing == Existing::Replaced {
             objects += stage.ledger().known();
         }
         budget.has_room_for(objects)
@@ -185,35 +202,31 @@ impl<Built: Default + Send + Sync + 'static> Stream<Built> {
         if let Phase::Unpacking(Some(job)) = replace(&mut self.phase, Phase::Reserving) {
             job.finish()?;
         }
-        self.pack
+        let load = &*self.load;
+        load.pack
             .listed(self.scene.index)
             .expect_labels(self.labels)?;
+        self.status.report(UNPACKED, false);
+        // Which objects a remembered scene has is decided in its last step, so nothing is built ahead.
+        let ledger = stage.ledger();
+        let is_remembered = |&entry| {
+            ledger
+                .memory
+                .has(&ledger.packs, load.pack.file().reference(entry))
+        };
+        if load.entries.iter().any(is_remembered) {
+            self.phase = Phase::Hiding;
+            return Ok(());
+        }
+
         // A scene change leaves what is persistent, and needs no list of the rest for that.
         let is_leaving = |stage: &Stage<H>, object| {
-            self.existing == Existing::Replaced && !outlives_scene(stage, object)
+            load.existing == Existing::Replaced && !outlives_scene(stage, object)
         };
-        let plans = self.plan_in(stage, &is_leaving)?;
+        let plans = plan_scenes(stage, load, &is_leaving)?;
         admit_all(stage, &plans)?;
         self.plans = plans.into_iter().map(StreamedPlan::new).collect();
-        self.status.report(UNPACKED, false);
         Ok(())
-    }
-
-    fn plan_in<H: Host>(
-        &self,
-        stage: &mut Stage<H>,
-        is_leaving: &dyn Fn(&Stage<H>, ObjectHandle) -> bool,
-    ) -> Result<Vec<Plan>, Error> {
-        let entries = self.pack.file().with_layers(self.scene.index);
-        let placement = &Placement::default();
-        plan_scenes(
-            stage,
-            &self.pack,
-            &entries,
-            placement,
-            self.existing,
-            is_leaving,
-        )
     }
 
     fn reserve<H: Host<Built = Built>>(&mut self, stage: &mut Stage<H>) {
@@ -265,14 +278,42 @@ impl<Built: Default + Send + Sync + 'static> Stream<Built> {
         Ok(())
     }
 
-    fn arrive<H: Host<Built = Built>>(&mut self, stage: &mut Stage<H>) -> Result<(), Error> {
-        let leaving = leaving_with(stage, self.existing);
-        let is_leaving = &|object| leaving.contains(&object);
-        if !self.fits_world(stage, is_leaving)? {
+    fn arrive<H: Host<Built = Built>>(
+        &mut self,
+        stage: &mut Stage<H>,
+        last_step: LastStep<H>,
+    ) -> Result<(), Error> {
+        let mut arrived = None;
+        // A hot reload may have replaced the pack.
+        if stage.packs().contains(&self.load.pack) {
+            let load = self.load.clone();
+            arrived = last_step(stage, &load, &mut |stage| self.commit(stage))?;
+        }
+        if let Some(objects) = arrived {
+            self.status.end(Ok(objects));
+        } else {
             self.status.stop_arriving();
             self.status.report(0.0, false);
-            self.phase = Phase::Discarding;
-            return Ok(());
+        }
+        // A scene that has been remembered meanwhile has come without what was built.
+        let is_over = self.status.has_ended() && self.plans.is_empty();
+        self.phase = if is_over {
+            Phase::Over
+        } else {
+            Phase::Discarding
+        };
+        Ok(())
+    }
+
+    /// Makes what was built appear, if it still fits the world.
+    fn commit<H: Host<Built = Built>>(
+        &mut self,
+        stage: &mut Stage<H>,
+    ) -> Result<Option<Labels>, Error> {
+        let leaving = leaving_with(stage, self.load.existing);
+        let is_leaving = &|object| leaving.contains(&object);
+        if !self.fits_world(stage, is_leaving)? {
+            return Ok(None);
         }
 
         // Until nothing can fail, the plans go back to be discarded if something does.
@@ -294,30 +335,17 @@ impl<Built: Default + Send + Sync + 'static> Stream<Built> {
         let (plans, mut built) = ScopeGuard::into_inner(binding);
 
         self.phase = Phase::Over;
-        let placement = Placement::default();
-        let objects: Labels = commit_scenes(
-            stage,
-            plans,
-            &mut built,
-            &self.pack,
-            placement,
-            self.existing,
-        );
-        self.status.end(Ok(objects));
-        Ok(())
+        Ok(Some(commit_scenes(stage, plans, &mut built, &self.load)))
     }
 
-    /// Whether a plain load would now make the objects that were built. A hot reload, another load
+    /// Whether a plain load would now make the objects that were built. Another load
     /// or the end of a persistent object may have come in between.
     fn fits_world<H: Host>(
         &mut self,
         stage: &mut Stage<H>,
         is_leaving: &dyn Fn(ObjectHandle) -> bool,
     ) -> Result<bool, Error> {
-        if !stage.packs().contains(&self.pack) {
-            return Ok(false);
-        }
-        let due = self.plan_in(stage, &|_, object| is_leaving(object))?;
+        let due = plan_scenes(stage, &self.load, &|_, object| is_leaving(object))?;
         let mut fits = due.len() == self.plans.len();
         for (due, streamed) in due.into_iter().zip(&mut self.plans) {
             fits &= streamed.is_like(&due);
@@ -345,7 +373,7 @@ impl<Built: Default + Send + Sync + 'static> Stream<Built> {
                 .packs
                 .resolve(AssetId::Reference(self.scene))?;
             scene.expect_scene()?;
-            *self = Self::new(scene, self.existing, self.labels, self.status.clone());
+            *self = Self::new(scene, self.load.existing, self.labels, self.status.clone());
         }
         Ok(())
     }

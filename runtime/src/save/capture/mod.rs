@@ -1,29 +1,47 @@
 //! Takes objects out of a world, for a save or a clone.
 
+mod blocks;
+mod instances;
+
 use foldhash::{HashMap, HashSet};
-use scenebake_core::codec::{PrefabName, ReadLinks};
+use scenebake_core::assets::AssetSource;
+use scenebake_core::codec::ReadLinks;
 use scenebake_core::format::{
-    EntryInstance, Header, Outside, SaveHead, SavedLoss, SavedObject, SavedScene, SavedState,
-    SnapshotParts, Unbound,
+    ChangedComponent, Header, SaveHead, SavedLoss, SavedObject, SavedScene, SavedState, Scope,
+    SnapshotParts, Unbound, v3,
 };
 use scenebake_core::index::{InstanceIndex, Row};
 use scenebake_core::rules::Hierarchy;
 
 use super::assembly::Assembly;
+use super::history::history_of;
 use super::links::CaptureLinks;
-use super::rules::is_saved_type;
-use super::rules::{DIVERGED, UNWATCHED, note_unwatched};
-use super::survey::take_survey;
-use super::survey::{Extent, Follower, Survey};
-use super::unchanged::{LARGE, without_shared_fields};
-use crate::merge::Lasting;
+use super::places::Places;
+use super::rules::{DIVERGED, UNWATCHED, is_saved_type, note_unwatched};
+use super::scan::Scans;
+use super::survey::{ChangedValue, Extent, Follower, Survey, take_survey};
+use super::unchanged::Versions;
+use crate::merge;
 use crate::query::Occurrence;
 use crate::registry::Registration;
 use crate::state::Details;
 use crate::{
-    AnyComponent, Error, Group, Instance, InstanceId, ObjectHandle, PrefabRef, Save, SchemaBuilder,
+    AnyComponent, Error, InstanceId, Loss, ObjectHandle, PrefabRef, Report, Save, SchemaBuilder,
     Stage, View, Writer,
 };
+
+/// Objects that have been taken out of a world.
+pub(super) struct Captured {
+    pub parts: SnapshotParts,
+    /// What they lack.
+    report: Report,
+}
+
+impl Captured {
+    pub fn into_save(self) -> Result<Save, Error> {
+        Save::seal(self.parts, self.report)
+    }
+}
 
 struct Capture<'a, H> {
     stage: &'a Stage<H>,
@@ -33,6 +51,7 @@ struct Capture<'a, H> {
     assembly: Assembly,
     head: SaveHead,
     state: SavedState,
+    report: Report,
 
     instances: HashMap<InstanceId, InstanceIndex>,
     groups: HashMap<(Option<PrefabRef>, &'a str), u32>,
@@ -43,12 +62,16 @@ struct Capture<'a, H> {
 }
 
 pub(crate) fn save_world<H: View>(stage: &Stage<H>) -> Result<Save, Error> {
-    let survey = take_survey(
-        stage,
-        &stage.roots(),
-        Survey::new(Extent::World, stage.scenes()),
-    )?;
-    Save::new(capture_surveyed(stage, survey)?)
+    let mut survey = Survey::new(Extent::World, stage.scenes());
+    survey.scans = Scans::of(stage, &survey.scenes);
+    let tops = survey
+        .scans
+        .tops_among(stage, stage.ledger().objects.handles());
+    capture_whole(stage, &tops, survey)?.into_save()
+}
+
+pub(crate) fn save_settings<H: View>(stage: &Stage<H>) -> Result<Save, Error> {
+    capture_whole(stage, &[], Survey::new(Extent::Settings, Vec::new()))?.into_save()
 }
 
 pub(crate) fn save_objects<H: View>(
@@ -57,21 +80,30 @@ pub(crate) fn save_objects<H: View>(
 ) -> Result<Save, Error> {
     let objects = objects.into_iter().map(|object| stage.alive(object));
     let tops = with_members(stage, objects.collect::<Result<_, _>>()?);
-    Save::new(capture_part(stage, &tops, Extent::Part)?)
+    capture_part(stage, &tops, Extent::Part)?.into_save()
 }
 
 pub(super) fn capture_part<H: View>(
     stage: &Stage<H>,
     tops: &[ObjectHandle],
     extent: Extent,
-) -> Result<SnapshotParts, Error> {
+) -> Result<Captured, Error> {
     let used: HashSet<_> = tops.iter().filter_map(|&top| stage.scene_of(top)).collect();
     let mut scenes = stage.scenes();
     scenes.retain(|scene| used.contains(scene));
-    capture_surveyed(
-        stage,
-        take_survey(stage, tops, Survey::new(extent, scenes))?,
-    )
+    capture_whole(stage, tops, Survey::new(extent, scenes))
+}
+
+fn capture_whole<H: View>(
+    stage: &Stage<H>,
+    tops: &[ObjectHandle],
+    survey: Survey,
+) -> Result<Captured, Error> {
+    let mut survey = take_survey(stage, tops, survey)?;
+    if survey.extent != Extent::Clone {
+        survey.history = history_of(stage, &survey);
+    }
+    capture_surveyed(stage, survey)
 }
 
 /// The topmost of the objects and of the members that have left their subtrees, in scene order.
@@ -107,24 +139,29 @@ pub(super) fn with_members<H: View>(
 pub(super) fn capture_surveyed<H: View>(
     stage: &Stage<H>,
     mut survey: Survey,
-) -> Result<SnapshotParts, Error> {
-    let rows = Row::all(survey.objects.all().len());
+) -> Result<Captured, Error> {
     let mut capture = Capture {
         stage,
         schema: SchemaBuilder::default(),
-        links: CaptureLinks {
-            rows: std::mem::take(&mut survey.objects),
-            lasting: Lasting { stage },
-            outside: (survey.extent == Extent::Clone).then(Outside::default),
-        },
+        links: CaptureLinks::new(
+            stage,
+            all_rows(stage, &survey),
+            survey.extent,
+            &survey.scenes,
+        ),
         assembly: Assembly::default(),
         head: SaveHead {
-            whole: survey.extent == Extent::World,
+            scope: match survey.extent {
+                Extent::World => Scope::World,
+                Extent::Scenes => Scope::Scenes,
+                Extent::Part | Extent::Clone | Extent::Settings => Scope::Part,
+            },
             is_changes: survey.is_changes,
-            history: Some(std::mem::take(&mut survey.history)),
+            history: std::mem::take(&mut survey.history),
             ..SaveHead::default()
         },
         state: SavedState::default(),
+        report: Report::default(),
         instances: HashMap::default(),
         groups: HashMap::default(),
         occurrences: Vec::new(),
@@ -132,18 +169,74 @@ pub(super) fn capture_surveyed<H: View>(
         survey,
     };
     capture.add_sources();
-    capture.head.objects.reserve_exact(rows.len());
-    capture.assembly.tables.reserve(rows.len());
-    for row in rows {
-        capture.add_object(row)?;
-    }
-    if capture.head.whole {
-        capture.add_world_state()?;
+    capture.add_objects()?;
+    match capture.survey.extent {
+        Extent::World => capture.add_world_state()?,
+        Extent::Settings => capture.add_resources(H::each_setting)?,
+        Extent::Scenes | Extent::Part | Extent::Clone => {}
     }
     capture.finish()
 }
 
-impl<'a, H: View> Capture<'a, H> {
+/// A survey's objects, with those of its blocks among them.
+fn all_rows<H: View>(stage: &Stage<H>, survey: &Survey) -> Places {
+    let objects = survey.objects.all();
+    let in_blocks: usize = survey.blocks.iter().map(|block| block.rows.len()).sum();
+    let (mut all, mut done) = (Vec::with_capacity(objects.len() + in_blocks), 0);
+    for block in &survey.blocks {
+        all.extend_from_slice(&objects[done..block.after]);
+        all.extend_from_slice(
+            &survey.scans.all[block.scan].cohort_in(stage).handles()[block.rows.clone()],
+        );
+        done = block.after;
+    }
+    all.extend_from_slice(&objects[done..]);
+    Places::of(all)
+}
+
+impl<H: View> Capture<'_, H> {
+    fn add_objects(&mut self) -> Result<(), Error> {
+        let blocks = std::mem::take(&mut self.survey.blocks);
+        let mut scenes = Vec::new();
+        if !blocks.is_empty() {
+            let origins: HashMap<_, _> = self
+                .occurrences
+                .iter()
+                .map(|occurrence| occurrence.provenance.scene)
+                .zip(0..)
+                .collect();
+            let scans = self.survey.scans.all.iter();
+            scenes.extend(
+                scans
+                    .clone()
+                    .map(|scan| self.start_copying(scan, origins.get(&Some(scan.scene)).copied())),
+            );
+            let largest = scans
+                .max_by_key(|scan| scan.is_alike.len())
+                .expect("a block has a scan");
+            self.assembly
+                .tables
+                .set_identity(largest.cohort_in(self.stage).entry().tables.identity);
+        }
+
+        let mut done = 0;
+        for block in blocks {
+            for place in done..block.after {
+                self.add_object(place)?;
+            }
+            self.add_block(&mut scenes[block.scan], block.rows)?;
+            done = block.after;
+        }
+        for place in done..self.survey.objects.all().len() {
+            self.add_object(place)?;
+        }
+        Ok(())
+    }
+
+    fn next_row(&self) -> Row {
+        Row::at(self.head.record_numbers.len())
+    }
+
     fn add_sources(&mut self) {
         let ledger = self.stage.ledger();
         for &scene in &self.survey.scenes {
@@ -181,12 +274,13 @@ impl<'a, H: View> Capture<'a, H> {
             .append(&mut self.survey.variant_arguments);
     }
 
-    fn add_object(&mut self, row: Row) -> Result<(), Error> {
-        let stage = self.stage;
-        let object = self.links.rows.all()[row.place()];
+    /// Adds the object at a place in the survey.
+    fn add_object(&mut self, place: usize) -> Result<(), Error> {
+        let (stage, row) = (self.stage, self.next_row());
+        let object = self.survey.objects.all()[place];
         let details = stage.details(object).expect("it is alive");
         let guid = stage.guid(object).expect("only those with one are taken");
-        let mut follower = self.survey.followers[row.place()].take();
+        let mut follower = self.survey.followers[place].take();
         let member_of = match &mut follower {
             Some(follower) if self.survey.is_changes => {
                 self.add_changes(object, row, follower)?;
@@ -204,7 +298,10 @@ impl<'a, H: View> Capture<'a, H> {
         let parent = self.parent_row(object, row);
         let is_top = parent.is_none();
         let outside_parent = stage.parent(object).filter(|_| is_top);
-        self.head.objects.push(SavedObject {
+        self.head
+            .record_numbers
+            .push(self.head.records.len() as u32);
+        self.head.records.push(SavedObject {
             scene: self
                 .survey
                 .scene_number(is_top.then(|| stage.scene_of(object)).flatten()),
@@ -277,15 +374,13 @@ impl<'a, H: View> Capture<'a, H> {
         row: Row,
         follower: &mut Follower,
     ) -> Result<(), Error> {
-        let mut values = follower.values.iter();
-        for changed in &follower.changes.components {
-            let base = changed.has_base.then(|| values.next()).flatten();
-            let value = values.next().expect("each change has a value");
-            self.note_divergence(object, row, &**value);
-            match base {
-                Some(base) => self.add_difference([&**base, &**value])?,
-                None => self.assembly.copy_component(&**value, &mut self.links)?,
-            }
+        for value in &follower.values {
+            self.note_divergence(object, row, &*value.live);
+            let has_base = self.add_changed_value(value)?;
+            follower.changes.components.push(ChangedComponent {
+                nth: value.nth,
+                has_base,
+            });
         }
         if !follower.properties.is_empty() {
             let properties = std::mem::take(&mut follower.properties);
@@ -294,33 +389,45 @@ impl<'a, H: View> Capture<'a, H> {
         Ok(())
     }
 
-    /// Adds a component as its source gave it and as it is.
-    fn add_difference(&mut self, both: [&dyn AnyComponent; 2]) -> Result<(), Error> {
-        let mut encoded = [Vec::new(), Vec::new()];
-        for (component, bytes) in both.iter().zip(&mut encoded) {
-            let mut writer = Writer::new(bytes, &mut self.links);
-            component.write_erased(&mut writer);
-            writer.finish()?;
+    /// Adds a component as it is. Returns whether what its source gave goes before that.
+    fn add_changed_value(&mut self, value: &ChangedValue) -> Result<bool, Error> {
+        let Some(given) = &value.given else {
+            self.assembly
+                .copy_component(&*value.live, &mut self.links)?;
+            return Ok(false);
+        };
+        let (given, live) = (self.encode(&**given)?, self.encode(&*value.live)?);
+        let rerolled = value
+            .rerolled
+            .as_ref()
+            .map(|rerolled| self.encode(&**rerolled))
+            .transpose()?;
+        let versions = Versions {
+            given: &given,
+            rerolled: rerolled.as_ref().unwrap_or(&given),
+            live: &live,
+        };
+
+        let component = value.live.component_type();
+        let (schema, ty) = component.schema();
+        let links = ReadLinks {
+            rows: self.links.rows.all(),
+            lookup: &Unbound,
+            ..ReadLinks::NONE
+        };
+        let kept = versions.trim(schema, ty, links)?;
+        for bytes in kept.given.iter().chain(&kept.live) {
+            self.assembly.add_encoded(component, bytes);
         }
-        let component = both[0].component_type();
-        if encoded.iter().all(|bytes| bytes.len() >= LARGE) {
-            let (schema, ty) = component.schema();
-            let links = ReadLinks {
-                rows: self.links.rows.all(),
-                lookup: &Unbound,
-                ..ReadLinks::NONE
-            };
-            encoded = without_shared_fields(
-                &schema.clone().into(),
-                ty,
-                [&encoded[0], &encoded[1]],
-                links,
-            )?;
-        }
-        for bytes in encoded {
-            self.assembly.add_encoded(component, &bytes);
-        }
-        Ok(())
+        Ok(kept.given.is_some())
+    }
+
+    fn encode(&mut self, value: &dyn AnyComponent) -> Result<Vec<u8>, Error> {
+        let mut bytes = Vec::new();
+        let mut writer = Writer::new(&mut bytes, &mut self.links);
+        value.write_erased(&mut writer);
+        writer.finish()?;
+        Ok(bytes)
     }
 
     fn note_divergence(&mut self, object: ObjectHandle, row: Row, component: &dyn AnyComponent) {
@@ -339,15 +446,20 @@ impl<'a, H: View> Capture<'a, H> {
                 component: component.type_name().to_owned(),
                 problem: DIVERGED.to_owned(),
             });
+            let loss = merge::loss_of(self.stage, object, DIVERGED);
+            self.report.losses.push(loss.of(component.type_name(), ""));
         }
     }
 
     fn header(&mut self, object: ObjectHandle, details: &Details<&str>) -> Header {
         let host = &self.stage.host;
-        let key = match self.survey.extent {
-            Extent::Clone => "",
-            _ => self.stage.key(object).expect("it is alive"),
-        };
+        let mut key = self.stage.key(object).expect("it is alive");
+        // A hook may save in mid-load, while an object that is about to go has lost its key.
+        if self.survey.extent == Extent::Clone
+            || (!key.is_empty() && self.stage.by_key(key) != Some(object))
+        {
+            key = "";
+        }
         let tables = &mut self.assembly.tables;
         Header {
             name: tables.string(&host.name(object)),
@@ -372,77 +484,6 @@ impl<'a, H: View> Capture<'a, H> {
         parent_row
     }
 
-    /// Adds an instance and those around it, unless they are there, and returns its index. A clone
-    /// is a member only of instances that are cloned along.
-    fn add_instance(
-        &mut self,
-        instance: Option<Instance<'a, H>>,
-    ) -> Result<Option<InstanceIndex>, Error> {
-        let is_taken = |instance: &Instance<'a, H>| {
-            self.survey.extent != Extent::Clone
-                || instance
-                    .instantiator()
-                    .is_some_and(|root| self.links.rows.contains(root))
-        };
-        let Some(innermost) = &instance else {
-            return Ok(None);
-        };
-        // One that is there was added with those around it.
-        if let Some(&index) = self.instances.get(&innermost.id()) {
-            return Ok(Some(index));
-        }
-        let chain: Vec<_> = std::iter::successors(instance, Instance::outer)
-            .take_while(is_taken)
-            .collect();
-        let mut outer = None;
-        for instance in chain.iter().rev() {
-            outer = Some(match self.instances.get(&instance.id()) {
-                Some(&index) => index,
-                None => self.add_new_instance(instance, outer)?,
-            });
-        }
-        Ok(outer)
-    }
-
-    fn add_new_instance(
-        &mut self,
-        instance: &Instance<'a, H>,
-        outer: Option<InstanceIndex>,
-    ) -> Result<InstanceIndex, Error> {
-        let group = self.add_group(&instance.group());
-        // A save has its properties in the state, and none in the tables.
-        let index = self.assembly.tables.add_instance(EntryInstance {
-            row: None,
-            outer,
-            group,
-            properties_end: 0,
-        });
-        self.instances.insert(instance.id(), index);
-        self.state.properties.push(instance.properties()?);
-
-        Ok(index)
-    }
-
-    fn add_group(&mut self, group: &Group<'a, H>) -> u32 {
-        let key = (group.prefab(), group.name());
-        if let Some(&number) = self.groups.get(&key) {
-            return number;
-        }
-        let packs = &self.stage.ledger().packs;
-        let lasting = group.prefab().and_then(|prefab| packs.lasting_name(prefab));
-        let prefab = self.head.prefabs.len() as u32;
-        self.head
-            .prefabs
-            .push(lasting.unwrap_or_else(|| PrefabName {
-                name: group.name().to_owned(),
-                ..PrefabName::default()
-            }));
-        let name = self.assembly.tables.string(group.name());
-        let number = self.assembly.tables.add_group(name, prefab);
-        self.groups.insert(key, number);
-        number
-    }
-
     fn add_world_state(&mut self) -> Result<(), Error> {
         let ledger = self.stage.ledger();
         for (prefab, properties) in ledger.groups.iter() {
@@ -453,42 +494,86 @@ impl<'a, H: View> Capture<'a, H> {
         self.state.current_part = self.stage.current_part();
 
         self.head.absent_resources = self.stage.host.absent_resources();
+        self.add_resources(H::each_resource)
+    }
+
+    fn add_resources(
+        &mut self,
+        each: fn(&H, &mut dyn FnMut(&dyn AnyComponent)),
+    ) -> Result<(), Error> {
         let mut outcome = Ok(());
-        self.stage.host.each_resource(&mut |resource| {
-            let mut bytes = Vec::new();
-            let mut writer = Writer::new(&mut bytes, &mut self.links);
-            resource.write_erased(&mut writer);
-            if let Err(error) = writer.finish() {
-                outcome = Err(error.within(format_args!("`{}`", resource.type_name())));
-            }
-            let ty = resource.component_type().describe(&mut self.schema);
-            self.head.resources.push((ty, bytes));
-        });
+        each(
+            &self.stage.host,
+            &mut |resource| match self.encode(resource) {
+                Ok(bytes) => {
+                    let ty = resource.component_type().describe(&mut self.schema);
+                    self.head.resources.push((ty, bytes));
+                }
+                Err(error) => {
+                    outcome = Err(error.within(format_args!("`{}`", resource.type_name())))
+                }
+            },
+        );
         outcome
     }
 
-    fn finish(mut self) -> Result<SnapshotParts, Error> {
+    /// Adds the assets that the game has made, and for whole scenes those that it has changed.
+    fn add_assets(&mut self) -> Result<(), Error> {
+        let mut assets = self
+            .stage
+            .host
+            .saved_assets(&std::mem::take(&mut self.links.made_assets));
+        if !matches!(self.survey.extent, Extent::World | Extent::Scenes) {
+            assets.retain(|asset| {
+                matches!(
+                    AssetSource::from_value(&asset.source),
+                    Some(AssetSource::Made(_))
+                )
+            });
+        }
+        if !assets.is_empty() {
+            self.head.assets = v3::write_assets(assets, &mut self.links)?;
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Captured, Error> {
         for component in &self.survey.unwatched {
             self.head.losses.push(SavedLoss {
                 row: None,
                 component: component.name.to_owned(),
                 problem: UNWATCHED.to_owned(),
             });
+            let loss = Loss {
+                problem: UNWATCHED.to_owned(),
+                ..Loss::default()
+            };
+            self.report.losses.push(loss.of(component.name, ""));
         }
-        let state = self.state.encode(&mut self.links)?;
-        let (tables, components) = self.assembly.finish();
+        let state = std::mem::take(&mut self.state).encode(&mut self.links)?;
+        if self.survey.extent != Extent::Clone {
+            self.add_assets()?;
+        }
+        let mut awaited = self.links.awaited;
+        awaited.extend(&self.head.history.awaited);
+        self.head.history.awaited = awaited.into_iter().collect();
 
+        let (tables, components) = self.assembly.finish();
         let types = components
             .iter()
             .map(|component| component.describe(&mut self.schema))
             .collect();
-        Ok(SnapshotParts {
+        let parts = SnapshotParts {
             head: self.head,
             schema: self.schema.schema,
             types,
             state,
             tables,
             outside: self.links.outside.unwrap_or_default(),
+        };
+        Ok(Captured {
+            parts,
+            report: self.report,
         })
     }
 }

@@ -1,0 +1,192 @@
+//! What a hook has spawned, it spawns again when a restore makes its object. So such objects wait for a
+//! later turn of the restore, in which they exist and get their saved state.
+
+use foldhash::HashSet;
+use scenebake_core::format::Snapshot;
+use scenebake_core::index::Row;
+
+use super::matching::Matching;
+use super::origins::Origins;
+use crate::save::rules::is_kept_out;
+use crate::{Guid, Host, ObjectHandle, Stage, View};
+
+/// Which objects one turn is for, by their GUIDs.
+#[derive(Clone, Default)]
+pub(super) struct Turn {
+    /// Those that are left for a later one.
+    pub waiting: HashSet<Guid>,
+    /// Those that an earlier one has left, and the makers whose hooks it has run. The first has all.
+    due: Option<HashSet<Guid>>,
+}
+
+impl Turn {
+    pub fn is_first(&self) -> bool {
+        self.due.is_none()
+    }
+
+    /// Whether no earlier turn has dealt with an object. `root` is that of its spawn.
+    #[inline]
+    pub fn is_due(&self, guid: Guid, root: Option<Guid>) -> bool {
+        self.due
+            .as_ref()
+            .is_none_or(|due| due.contains(&guid) || root.is_some_and(|root| due.contains(&root)))
+    }
+
+    /// Whether it is for all objects.
+    pub fn is_only(&self) -> bool {
+        self.is_first() && self.waiting.is_empty()
+    }
+}
+
+/// The turns of one restore so far.
+#[derive(Default)]
+pub(super) struct Turns {
+    last: Option<Turn>,
+    /// The makers that did not exist when the last one began.
+    absent: HashSet<Guid>,
+    /// Those that did not when the first one began.
+    remade: HashSet<Guid>,
+}
+
+impl Turns {
+    /// Begins the next one. `exists` says which objects will be there without it.
+    pub fn begin(
+        &mut self,
+        snapshot: &Snapshot,
+        origins: &Origins,
+        exists: impl Fn(Guid) -> bool,
+    ) -> Turn {
+        let all = &snapshot.head.history.hook_spawns;
+        let mut absent: HashSet<_> = all
+            .iter()
+            .map(|spawns| origins.guid_now(spawns.maker))
+            .filter(|&maker| !exists(maker))
+            .collect();
+        let due = self.last.take().map(|last| &last.waiting | &self.absent);
+        if due.is_none() {
+            self.remade.clone_from(&absent);
+        } else if absent.len() >= self.absent.len() {
+            // Those that are still missing will not come, so the save makes what they had spawned.
+            absent.clear();
+        }
+
+        let mut waiting = HashSet::default();
+        for spawns in all
+            .iter()
+            .filter(|spawns| absent.contains(&origins.guid_now(spawns.maker)))
+        {
+            waiting.extend(
+                spawns
+                    .objects
+                    .iter()
+                    .map(|&(_, guid)| guid)
+                    .filter(|&guid| !exists(guid)),
+            );
+        }
+        add_dependants(snapshot, origins, &mut waiting);
+        self.absent = absent;
+        self.last.insert(Turn { waiting, due }).clone()
+    }
+
+    /// Whether another is needed after this one.
+    pub fn go_on(&self) -> bool {
+        !self.absent.is_empty()
+    }
+
+    /// Ends the last one. What hooks have spawned and the save does not have goes again, as the game
+    /// had despawned that or taken it elsewhere.
+    pub fn settle<H: Host>(&self, stage: &mut Stage<H>, matching: &Matching<'_>) {
+        stage.ledger_mut().objects.makers.expected.clear();
+        for spawns in &matching.snapshot.head.history.hook_spawns {
+            let guid = matching.origins.guid_now(spawns.maker);
+            let is_remade = self.remade.contains(&guid);
+            let maker = stage
+                .by_guid(guid)
+                .filter(|&maker| !matching.is_outside(stage, maker));
+            let Some(maker) = maker else {
+                continue;
+            };
+            let brood = stage
+                .ledger_mut()
+                .objects
+                .makers
+                .brood_mut(maker, spawns.kind);
+            let saved_count = spawns
+                .objects
+                .iter()
+                .map(|&(number, _)| number.saturating_add(1))
+                .max();
+            brood.count = brood.count.max(saved_count.unwrap_or(0));
+            let live = std::mem::replace(&mut brood.objects, spawns.objects.clone());
+
+            let saved: HashSet<_> = spawns.objects.iter().map(|&(_, guid)| guid).collect();
+            for (_, guid) in live.into_iter().filter(|(_, guid)| !saved.contains(guid)) {
+                let is_extra = |&object: &ObjectHandle| {
+                    !is_kept_out(stage, object)
+                        && (is_remade || !matching.is_outside(stage, object))
+                };
+                if let Some(extra) = stage.by_guid(guid).filter(is_extra) {
+                    despawn_with_members(stage, extra);
+                }
+            }
+        }
+    }
+}
+
+/// Has hooks give their objects the saved GUIDs.
+pub(super) fn expect_hook_spawns<H: Host>(stage: &mut Stage<H>, matching: &Matching<'_>) {
+    let expected = &mut stage.ledger_mut().objects.makers.expected;
+    for spawns in &matching.snapshot.head.history.hook_spawns {
+        let maker = matching.origins.guid_now(spawns.maker);
+        expected.extend(
+            spawns
+                .objects
+                .iter()
+                .map(|&(number, guid)| ((maker, spawns.kind, number), guid)),
+        );
+    }
+}
+
+fn members_of<H: View>(stage: &Stage<H>, root: ObjectHandle) -> Vec<ObjectHandle> {
+    stage
+        .instantiating(root)
+        .map_or(Vec::new(), |instance| instance.members())
+}
+
+fn despawn_with_members<H: Host>(stage: &mut Stage<H>, root: ObjectHandle) {
+    for object in [root].into_iter().chain(members_of(stage, root)) {
+        stage.despawn_if_alive(object);
+    }
+}
+
+/// Adds the saved objects that are below those, or members of their instances.
+fn add_dependants(snapshot: &Snapshot, origins: &Origins, waiting: &mut HashSet<Guid>) {
+    let entry = &snapshot.entry;
+    let guid_of = |row: Row| origins.guid_now(entry.guid(row, None));
+    let mut known = 0;
+    // A root may come after one of its members.
+    while waiting.len() > known {
+        known = waiting.len();
+        for row in entry.rows() {
+            let origin = snapshot
+                .head
+                .object(row)
+                .changes
+                .as_ref()
+                .and_then(|changes| changes.origin);
+            let root = origin.and_then(|origin| origins.all[origin as usize].root);
+            let instantiator = entry
+                .member_of(row)
+                .and_then(|instance| entry.instance(instance).row);
+            let mut needed = entry
+                .parent(row)
+                .into_iter()
+                .chain(instantiator)
+                .map(guid_of)
+                .chain(root);
+            if needed.any(|guid| waiting.contains(&guid)) {
+                waiting.insert(guid_of(row));
+            }
+        }
+    }
+}
