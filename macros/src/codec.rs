@@ -131,10 +131,7 @@ fn stored_default(field: &Field) -> Option<TokenStream> {
         return Some(value);
     }
     let ty = &field.ty;
-    Some(computed(
-        &codec_of(field),
-        &quote!({ let __default: #ty = #value; __default }),
-    ))
+    Some(computed(&codec_of(field), &quote!(-> #ty { #value })))
 }
 
 /// Whether a type is one of the usual ones, whose `Default` is zero or empty.
@@ -150,10 +147,11 @@ fn is_standard(ty: &Type) -> bool {
     last.is_some_and(|last| NAMES.iter().any(|name| last.ident == name))
 }
 
-fn computed(codec: &TokenStream, value: &TokenStream) -> TokenStream {
+/// `body` is what follows the parameters of a closure.
+fn computed(codec: &TokenStream, body: &TokenStream) -> TokenStream {
     quote!({
         static __SITE: ::scenebake::internal::DefaultSite = ::scenebake::internal::DefaultSite::new();
-        __reader.computed_default(&__SITE, #codec, || #value)
+        __reader.computed_default(&__SITE, #codec, || #body)
     })
 }
 

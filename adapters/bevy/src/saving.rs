@@ -5,10 +5,12 @@ use std::any::TypeId;
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
+use bevy_ecs::relationship::RelationshipAccessor;
 use bevy_reflect::{FromReflect, GetTypeRegistration, TypePath};
 use bevy_transform::components::Transform;
 use scenebake::AnyComponent;
 use scenebake::host::Registration;
+use scenebake_core::schema::reflected::is_computed_by_bevy;
 
 use crate::WorldScenes;
 use crate::activity::{InactiveAncestor, Unseen};
@@ -248,6 +250,14 @@ pub(crate) fn built_in() -> [TypeId; 9] {
     ]
 }
 
+/// Whether Bevy adds a component by itself, and would again after a load.
+fn is_kept_by_bevy(path: &str, ident: Option<&str>) -> bool {
+    /// A document may state these, and Bevy works them out if it does not.
+    const SUPPLIED: [&str; 3] = ["Aabb", "RenderEntity", "SyncToRenderWorld"];
+    path.starts_with("bevy_")
+        && ident.is_some_and(|ident| is_computed_by_bevy(ident) || SUPPLIED.contains(&ident))
+}
+
 /// Visits the components of an entity beyond those that saves hold, which are `held`, and those
 /// that come back because one of these requires them.
 pub(crate) fn each_unsaved(
@@ -290,15 +300,23 @@ pub(crate) fn each_unsaved(
         .filter(|id| !returning.contains(id))
         .filter_map(|id| components.get_info(id))
     {
-        // Bevy keeps a component's own name only with its feature `debug`.
         let reflected = registry
             .as_ref()
             .zip(info.type_id())
             .and_then(|(registry, ty)| registry.get(ty));
-        names.push(match reflected {
-            Some(ty) => ty.type_info().type_path_table().short_path().to_owned(),
-            None => info.name().shortname().to_string(),
-        });
+        let paths = reflected.map(|ty| ty.type_info().type_path_table());
+        let is_list = matches!(
+            info.relationship_accessor(),
+            Some(RelationshipAccessor::RelationshipTarget { .. })
+        );
+        match paths {
+            _ if is_list => {}
+            Some(paths) if is_kept_by_bevy(paths.path(), paths.ident()) => {}
+            Some(paths) => names.push(paths.short_path().to_owned()),
+            // Bevy keeps a component's own name only with its feature `debug`.
+            None if info.name().starts_with("bevy_") => {}
+            None => names.push(info.name().shortname().to_string()),
+        }
     }
     names.sort();
     for name in names {

@@ -10,6 +10,7 @@ use scenebake_compiler::syntax::{Kind, Node};
 use super::{FileEdit, Renaming, refusal};
 use crate::analysis::Analysis;
 use crate::quoted;
+use crate::tree::Tree;
 
 #[derive(Default)]
 pub(super) struct Edits {
@@ -59,6 +60,19 @@ impl Edits {
             ..span
         };
         self.by_span.insert(empty, change);
+    }
+
+    /// Has a RON document without an `id` state the one that its name stands for.
+    pub fn pin_document(&mut self, analysis: &Analysis<'_>, tree: &Tree<'_>) {
+        let source = &analysis.sources[tree.fragment.document];
+        let is_written =
+            source.site.is_none() && source.importer.exporter().is_none() && !source.is_model();
+        if is_written
+            && tree.document.id.is_none()
+            && let Some(node) = tree.document.whole()
+        {
+            self.insert_field(node, "id", &tree.fragment.identity.to_string());
+        }
     }
 
     /// The files as they would be, with a warning for each that is an export.

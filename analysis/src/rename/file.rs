@@ -115,6 +115,10 @@ impl<'s, 'a> FileRename<'s, 'a> {
 
     fn edits(&self) -> Edits {
         let mut edits = Edits::default();
+        // Saves find the document by that from now on, and its objects keep their GUIDs.
+        if let Some(tree) = self.analysis.tree(self.document) {
+            edits.pin_document(self.analysis, tree);
+        }
         for (_, span) in self.analysis.uses_of(self.document) {
             edits.set_string(self.analysis.node(span), self.name);
         }

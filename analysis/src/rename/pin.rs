@@ -1,4 +1,4 @@
-//! Gives objects without an `id` one that keeps the GUID which they have today.
+//! Gives documents and objects without an `id` one that keeps the GUIDs which they have today.
 
 use scenebake_compiler::Error;
 use scenebake_compiler::model::document::Field;
@@ -9,21 +9,22 @@ use scenebake_core::index::Row;
 use super::edits::Edits;
 use super::verify::checked;
 use super::{Renaming, refusal};
+use crate::analysis::Analysis;
 use crate::tree::Tree;
 
-/// Pins the objects that some documents write, or with no names those of all documents that no
+/// Pins some documents with the objects that they write, or with no names all documents that no
 /// other program exports. All of a document are pinned at once, as an `id` on one object would
 /// change the GUIDs of the namesakes after it.
 pub fn pin(session: &mut Session, entries: &[String]) -> Result<Renaming, Error> {
     let pinning = checked(session, |analysis, _| {
         let mut edits = Edits::default();
         for entry in entries {
-            pin_objects(analysis.entry(entry)?, &mut edits);
+            pin_tree(analysis, analysis.entry(entry)?, &mut edits);
         }
         for tree in analysis.trees().filter(|_| entries.is_empty()) {
             let source = &analysis.sources[tree.fragment.document];
             if source.importer.exporter().is_none() && !source.is_model() {
-                pin_objects(tree, &mut edits);
+                pin_tree(analysis, tree, &mut edits);
             }
         }
         edits.into_renaming(analysis)
@@ -39,7 +40,8 @@ pub fn pin(session: &mut Session, entries: &[String]) -> Result<Renaming, Error>
     Ok(pinning)
 }
 
-fn pin_objects(tree: &Tree<'_>, edits: &mut Edits) {
+fn pin_tree(analysis: &Analysis<'_>, tree: &Tree<'_>, edits: &mut Edits) {
+    edits.pin_document(analysis, tree);
     let fragment = tree.fragment;
     for (row, guid) in fragment.rows().zip(tree.guids()) {
         // A prefab's root has the GUID of whatever places it.

@@ -202,6 +202,11 @@ impl<'a> Document<'a> {
         self.syntax.node_at(start)
     }
 
+    /// `Scene(…)` or `Prefab(…)`.
+    pub fn whole(&'a self) -> Option<Node<'a>> {
+        self.is_readable.then(|| self.syntax.node(0))
+    }
+
     pub fn id_node(&'a self) -> Option<Node<'a>> {
         self.node(self.id_node)
     }

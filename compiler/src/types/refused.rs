@@ -1,5 +1,7 @@
 //! Bevy's components that a document cannot state, each with what to do instead.
 
+use scenebake_core::schema::reflected::is_computed_by_bevy;
+
 use super::forms::ident_of;
 
 /// Why a component is refused, and what to write instead.
@@ -7,15 +9,6 @@ pub struct Refusal {
     pub reason: &'static str,
     pub hint: &'static str,
 }
-
-/// What Bevy's systems fill in, or put on entities of their own.
-const COMPUTED: &str = "CalculatedClip Cascades CascadesFrusta CascadesVisibleEntities \
-    ComputedNode ComputedStackIndex ComputedTextBlock ComputedUiRenderTargetInfo \
-    ComputedUiTargetCamera ContentSize CubemapFrusta CubemapVisibleEntities DelayedCommandQueue \
-    DynamicSkinnedMeshBounds Frustum Gamepad GlobalTransform ImageNodeSize InheritedVisibility IsResource \
-    Monitor ObservedBy PointerInteraction RenderShadowMapVisibleEntities SceneComponentInfo TextLayoutInfo \
-    TextNodeFlags TransformTreeChanged UiGlobalTransform ViewVisibility VisibilityClass \
-    VisibleEntities VisibleMeshEntities";
 
 /// `None` if the component with a path can be stated.
 pub(super) fn refusal(path: &str, is_bevys: bool, is_relationship_target: bool) -> Option<Refusal> {
@@ -33,7 +26,7 @@ pub(super) fn refusal(path: &str, is_bevys: bool, is_relationship_target: bool) 
             reason: "Bevy keeps it up to date as the far side of a relationship",
             hint: "state the relationship's other side, on the objects that it would list",
         },
-        _ if COMPUTED.split(' ').any(|computed| computed == ident) => Refusal {
+        _ if is_computed_by_bevy(ident) => Refusal {
             reason: "only Bevy computes it",
             hint: "leave it out: Bevy adds it where it is needed",
         },

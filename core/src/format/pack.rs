@@ -265,12 +265,26 @@ impl PackFile {
         }
         let identity = old.identity();
         // The id of a `With` is that of its place, where one of another prefab may stand by now.
-        let is_it = |listing: &Listing| {
-            listing.id == Some(identity)
-                && (!is_inline || self.has_base_of(&listing.name, &old.name))
+        let is_it = |listing: &Listing| match listing.id {
+            Some(id) => {
+                id == identity && (!is_inline || self.has_base_of(&listing.name, &old.name))
+            }
+            // A move has been undone.
+            None => old.id.is_some() && Guid::of_document(&listing.name) == identity,
         };
         let moved = self.listings.iter().position(is_it);
-        moved.map(|index| self.reference(index as u32)).or(named)
+        let found = moved.or_else(|| self.with_moved_base(&old.name));
+        found.map(|index| self.reference(index as u32)).or(named)
+    }
+
+    /// The `With` that says what an old one did, but for the new name of its prefab.
+    fn with_moved_base(&self, old: &str) -> Option<usize> {
+        let (was, is) = (
+            Listing::base_in(old)?,
+            &self.listing(self.base_of(old)?.index).name,
+        );
+        let name = old.replace(&format!("prefab: \"{was}\""), &format!("prefab: \"{is}\""));
+        Some(self.find(&name)?.index as usize)
     }
 
     /// Whether one of its `With`s has the prefab that one of an old bake had.

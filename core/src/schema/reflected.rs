@@ -84,3 +84,17 @@ impl Held {
         found.map_or(Self::PLAIN, |(_, part)| part)
     }
 }
+
+/// What Bevy's systems fill in, or put on entities of their own.
+const COMPUTED: &str = "CalculatedClip Cascades CascadesFrusta CascadesVisibleEntities \
+    ComputedNode ComputedStackIndex ComputedTextBlock ComputedUiRenderTargetInfo \
+    ComputedUiTargetCamera ContentSize CubemapFrusta CubemapVisibleEntities DelayedCommandQueue \
+    DynamicSkinnedMeshBounds Frustum Gamepad GlobalTransform ImageNodeSize InheritedVisibility IsResource \
+    Monitor ObservedBy PointerInteraction RenderShadowMapVisibleEntities SceneComponentInfo TextLayoutInfo \
+    TextNodeFlags TransformTreeChanged UiGlobalTransform ViewVisibility VisibilityClass \
+    VisibleEntities VisibleMeshEntities";
+
+/// Whether one of Bevy's components, by its bare name, is such a one.
+pub fn is_computed_by_bevy(ident: &str) -> bool {
+    COMPUTED.split(' ').any(|computed| computed == ident)
+}

@@ -23,7 +23,7 @@ pub(crate) fn unload_layer<H: Host>(stage: &mut Stage<H>, layer: SceneId) -> Res
 fn unload<H: Host>(stage: &mut Stage<H>, scenes: &[SceneId]) -> Result<(), Error> {
     let is_leaving = |scene: Option<SceneId>| scene.is_some_and(|scene| scenes.contains(&scene));
     prepare(stage, scenes, &is_leaving)?;
-    stage.unload(&is_leaving);
+    stage.unload(scenes);
     Ok(())
 }
 

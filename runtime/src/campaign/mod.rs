@@ -199,7 +199,7 @@ fn put_under_parent<H: Host>(stage: &mut Stage<H>, load: &SceneLoad, entry: u32)
         return;
     };
     scenes.set_placement(scene, load.placement);
-    let mut tops = stage.tops_of(&|other| other == Some(scene));
+    let mut tops = stage.tops_of(&[scene]);
     stage.sort_tops(&mut tops);
     for top in tops {
         // It fails only if a hook has despawned one of the two, or has put the parent below it.

@@ -36,13 +36,24 @@ impl<H: Host> Stage<H> {
         self.ledger().scenes.get(scene).ok_or(Error::StaleScene)
     }
 
-    /// Unloads scenes. `is_leaving` is asked about `None` for the objects that are in no scene.
-    pub(crate) fn unload(&mut self, is_leaving: &dyn Fn(Option<SceneId>) -> bool) {
-        for top in self.tops_of(is_leaving) {
+    /// Unloads scenes, and no others.
+    pub(crate) fn unload(&mut self, scenes: &[SceneId]) {
+        for top in self.tops_of(scenes) {
             self.despawn_if_alive(top);
         }
-        self.ledger_mut()
-            .scenes
-            .retain(|scene| !is_leaving(Some(scene)));
+        self.ledger_mut().scenes.remove(scenes);
+    }
+
+    /// Unloads all, with the objects that are in none and are not persistent.
+    pub(crate) fn unload_all(&mut self) {
+        let tops: Vec<_> = self
+            .tops()
+            .filter(|&top| !self.is_persistent(top))
+            .collect();
+        for top in tops {
+            self.despawn_if_alive(top);
+        }
+        let scenes = self.scenes();
+        self.ledger_mut().scenes.remove(&scenes);
     }
 }

@@ -21,7 +21,12 @@ impl<F: FnMut(ObjectHandle)> WriteLinks for Handles<F> {
     }
 }
 
-fn each_handle(value: &dyn AnyComponent, scratch: &mut Vec<u8>, visit: impl FnMut(ObjectHandle)) {
+/// Visits the handles in a component, but for the dead one.
+pub(crate) fn each_handle(
+    value: &dyn AnyComponent,
+    scratch: &mut Vec<u8>,
+    visit: impl FnMut(ObjectHandle),
+) {
     scratch.clear();
     value.write_erased(&mut Writer::copying(scratch, &mut Handles(visit)));
 }

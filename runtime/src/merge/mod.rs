@@ -19,7 +19,7 @@ mod places;
 mod removal;
 mod report;
 
-pub(crate) use awaiting::{await_leaving, bind_awaited};
+pub(crate) use awaiting::{await_leaving, bind_awaited, each_handle};
 pub(crate) use baseline::Baseline;
 pub(crate) use compare::OwnFields;
 pub(crate) use components::{Components, Ranker, ranked, redirected};

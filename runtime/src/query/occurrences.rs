@@ -10,7 +10,7 @@ use super::instances::given_arguments;
 use crate::arguments::entry_with;
 use crate::pack::Listed;
 use crate::state::{Cohort, Provenance};
-use crate::{Error, Guid, ObjectHandle, Pack, PrefabRef, Stage, View};
+use crate::{Error, Guid, ObjectHandle, Pack, PrefabRef, SceneId, Stage, View};
 
 /// A loaded scene, a spawned prefab, or what has outlived one.
 pub(crate) struct Occurrence {
@@ -78,13 +78,14 @@ impl<H: View> Stage<H> {
     ) -> Result<Vec<Occurrence>, Error> {
         let cohorts = self.ledger().objects.cohorts().iter();
         let cohorts: Vec<_> = cohorts.map(|(_, cohort)| cohort).collect();
-        self.occurrences_in(&cohorts, is_wanted, None)
+        self.occurrences_in(&self.scenes(), &cohorts, is_wanted, None)
     }
 
-    /// Like [`occurrences`](Self::occurrences), with only those others that some cohorts have. With
+    /// Like [`occurrences`](Self::occurrences), with only some scenes, and what some cohorts have. With
     /// `only`, of a scene just the rows with those GUIDs are looked up, and their parents.
     pub(crate) fn occurrences_in(
         &self,
+        scenes: &[SceneId],
         cohorts: &[&Cohort],
         is_wanted: &dyn Fn(&Provenance) -> bool,
         only: Option<&HashSet<Guid>>,
@@ -105,7 +106,10 @@ impl<H: View> Stage<H> {
             let only = loads.entry(cohort.provenance().scene);
             only.and_modify(|only| *only = None).or_insert(Some(cohort));
         }
-        for scene in self.ledger().scenes.all() {
+        for scene in scenes
+            .iter()
+            .filter_map(|&scene| self.ledger().scenes.get(scene))
+        {
             let provenance = Provenance {
                 source: scene.source,
                 scene: Some(scene.id),

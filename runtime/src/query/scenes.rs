@@ -8,12 +8,7 @@ use crate::{ObjectHandle, SceneId, Spawnable, Spawned, Stage, View};
 impl<H: View> Stage<H> {
     /// The scenes and layers that are loaded, in the order in which they were.
     pub fn scenes(&self) -> Vec<SceneId> {
-        self.ledger()
-            .scenes
-            .all()
-            .iter()
-            .map(|scene| scene.id)
-            .collect()
+        self.ledger().scenes.all().map(|scene| scene.id).collect()
     }
 
     /// A loaded scene's name.
@@ -58,13 +53,9 @@ impl<H: View> Stage<H> {
         self.recorded().filter(|&object| self.is_top(object))
     }
 
-    /// Those of them that go with some scenes, in the order of their indices. `is_wanted` is asked
-    /// about `None` for the objects that are in no scene.
-    pub(crate) fn tops_of(&self, is_wanted: &dyn Fn(Option<SceneId>) -> bool) -> Vec<ObjectHandle> {
-        let ledger = self.ledger();
-        let loaded =
-            |scene: Option<SceneId>| scene.filter(|&scene| ledger.scenes.get(scene).is_some());
-        let mut tops = ledger.objects.of_scenes(&|scene| is_wanted(loaded(scene)));
+    /// Those of them that go with some scenes, in the order of their indices.
+    pub(crate) fn tops_of(&self, scenes: &[SceneId]) -> Vec<ObjectHandle> {
+        let mut tops = self.ledger().objects.of_scenes(scenes);
         tops.retain(|&object| {
             self.contains(object) && self.is_top(object) && !self.is_persistent(object)
         });

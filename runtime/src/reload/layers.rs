@@ -17,7 +17,7 @@ impl LayerChanges {
     pub fn of<H: Host>(stage: &mut Stage<H>, succession: &Succession, new: &Pack) -> Self {
         let ledger = stage.ledger();
         let now = |source: PrefabRef| succession.of(source).unwrap_or(source).place();
-        let loaded = ledger.scenes.all().iter();
+        let loaded = ledger.scenes.all();
         let mut known: HashSet<_> = loaded
             .clone()
             .filter_map(|scene| scene.source.map(now))
@@ -96,15 +96,10 @@ impl LayerChanges {
     /// Ends the dropped layers. What the game had put into one goes to the scene that listed it.
     pub fn close_dropped<H: Host>(&self, stage: &mut Stage<H>) {
         for &(layer, heir) in &self.dropped {
-            for top in stage.tops_of(&|scene| scene == Some(layer)) {
+            for top in stage.tops_of(&[layer]) {
                 stage.ledger_mut().details_mut(top).scene = Some(heir);
             }
-        }
-        if !self.dropped.is_empty() {
-            stage
-                .ledger_mut()
-                .scenes
-                .retain(|scene| !self.is_dropped(Some(scene)));
+            stage.ledger_mut().scenes.remove(&[layer]);
         }
     }
 }

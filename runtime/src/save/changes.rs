@@ -64,10 +64,7 @@ pub(crate) fn save_scenes<H: Host>(
     scenes: Vec<SceneId>,
 ) -> Result<Save, Error> {
     let survey = scanned(stage, Extent::Scenes, scenes)?;
-    let objects = stage
-        .ledger()
-        .objects
-        .of_scenes(&|scene| survey.scene_number(scene).is_some());
+    let objects = stage.ledger().objects.of_scenes(&survey.scenes);
     let mut tops = survey.scans.tops_among(stage, objects.into_iter());
     tops.retain(|&top| !stage.is_persistent(top));
     save_changes_of(stage, &tops, survey)

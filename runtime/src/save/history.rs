@@ -10,7 +10,7 @@ use super::survey::{Extent, Survey};
 use crate::merge::Baseline;
 use crate::query::Occurrence;
 use crate::state::Scene;
-use crate::{Guid, ObjectHandle, Stage, Transform, View};
+use crate::{Guid, ObjectHandle, Stage, Transform, View, merge};
 
 /// All but the variants, which are noted as their sources are decoded, and most awaited objects, which
 /// are noted as the references to them are written.
@@ -118,6 +118,21 @@ fn note_absent_objects<H: View>(stage: &Stage<H>, survey: &Survey, history: &mut
         history
             .awaited
             .extend(origin.despawned.iter().filter(is_elsewhere));
+
+        // What has been carried here may refer, as its source does, to what has stayed behind.
+        for &carried in occurrence
+            .handles()
+            .iter()
+            .filter(|&&object| !origin.is_whole && survey.objects.contains(object))
+        {
+            stage.host.each_component(carried, &mut |value| {
+                merge::each_handle(value, &mut Vec::new(), |target| {
+                    history
+                        .awaited
+                        .extend(stage.guid(target).filter(|_| !survey.holds(stage, target)));
+                });
+            });
+        }
 
         let entry = occurrence.entry();
         for row in entry

@@ -38,21 +38,14 @@ pub(super) struct Scans {
 impl Scans {
     /// Compares all but the values of the components, for those scenes that are the work of one load.
     pub fn of<H: View>(stage: &Stage<H>, scenes: &[SceneId]) -> Self {
-        let mut loads: HashMap<_, _> = scenes
-            .iter()
-            .map(|&scene| (Some(scene), Vec::new()))
-            .collect();
-        for (index, cohort) in stage.ledger().objects.cohorts().iter() {
-            if let Some(loads) = loads.get_mut(&cohort.provenance().scene)
-                && stage.is_load_of_scene(cohort)
-            {
-                loads.push(index);
-            }
-        }
-
+        let cohorts = stage.ledger().objects.cohorts();
         let mut scans = Self::default();
         for &scene in scenes {
-            if let [cohort] = loads[&Some(scene)][..]
+            let loads: Vec<_> = cohorts
+                .of_scene(scene)
+                .filter(|(_, cohort)| stage.is_load_of_scene(cohort))
+                .collect();
+            if let [(cohort, _)] = loads[..]
                 && let Some(scan) = Scan::of(stage, cohort, scene)
             {
                 scans.numbers.insert(cohort, scans.all.len());

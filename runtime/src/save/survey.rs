@@ -236,32 +236,31 @@ fn occurrences_to_save<H: View>(
         .iter()
         .filter_map(|&object| stage.guid(object))
         .collect();
-    let mut sources = HashSet::default();
+    // The other loaded scenes have no object here, and may be large.
+    let (mut scenes, loaded) = (survey.scenes.clone(), &stage.ledger().scenes);
     for cohort in &cohorts {
-        sources.extend(cohort.provenance().source);
-        sources.extend(
-            cohort
-                .instances()
-                .origins
-                .iter()
-                .map(|origin| origin.source),
+        let origins = cohort
+            .instances()
+            .origins
+            .iter()
+            .map(|origin| origin.source);
+        scenes.extend(
+            origins
+                .chain(cohort.provenance().source)
+                .filter_map(|source| loaded.with_source(source)),
         );
     }
-    // The other loaded scenes have no object here, and may be large.
-    let is_concerned = |of: &Provenance| {
-        of.scene.is_none()
-            || survey.scene_number(of.scene).is_some()
-            || of.source.is_some_and(|source| sources.contains(&source))
-    };
+    loaded.sort(&mut scenes);
+    scenes.dedup();
     let is_wanted = |of: &Provenance| match of.root_guid {
-        _ if survey.is_changes => is_concerned(of),
+        _ if survey.is_changes => true,
         Some(root) => guids.contains(&root),
         // A clone is never compared with its scene.
         None => survey.extent != Extent::Clone,
     };
     // A part says nothing of the rest of its scene, however large that is.
     let only = (survey.extent == Extent::Part).then_some(&guids);
-    stage.occurrences_in(&cohorts, &is_wanted, only)
+    stage.occurrences_in(&scenes, &cohorts, &is_wanted, only)
 }
 
 fn saved_origin<H: View>(
@@ -387,7 +386,9 @@ fn changed_aspects<H: View>(
     } else if parent != given {
         own | place | Aspects::TRANSFORM
     } else {
-        own | Aspects::SCENE.only_if(parent.is_none() && stage.scene_of(object) != scene)
+        // No source says where a scene's tops stand among the other children of its holder.
+        own | Aspects::ORDER.only_if(holder.is_some())
+            | Aspects::SCENE.only_if(parent.is_none() && stage.scene_of(object) != scene)
     }
 }
 
@@ -409,6 +410,10 @@ pub(super) fn by_parent<H: View>(
 /// Where an object would be among its siblings if the game had not reordered them.
 fn place_in_source(follower: Option<&Follower>) -> Option<(Option<u32>, Row)> {
     let follower = follower?;
-    let has_stayed = !follower.changes.aspects.has(Aspects::PARENT) && !follower.is_stray;
+    let has_stayed = !follower
+        .changes
+        .aspects
+        .has(Aspects::PARENT | Aspects::ORDER)
+        && !follower.is_stray;
     has_stayed.then_some((follower.changes.origin, follower.row))
 }

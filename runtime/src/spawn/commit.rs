@@ -108,10 +108,7 @@ fn undo<H: Host>(stage: &mut Stage<H>, plan: &Plan) {
     }
     if !plan.is_prefab() {
         let loaded = plan.provenance.scene;
-        stage
-            .ledger_mut()
-            .scenes
-            .retain(|scene| Some(scene) != loaded);
+        stage.ledger_mut().scenes.remove(loaded.as_slice());
     }
 }
 
@@ -199,7 +196,9 @@ fn record_plan<H: Host>(stage: &mut Stage<H>, plan: &mut Plan) {
         plan.fills(),
     );
     plan.cohort = Some(cohort);
-    std::mem::swap(objects.instances_mut(cohort), &mut plan.instances);
+    if !plan.is_baked() {
+        std::mem::swap(objects.instances_mut(cohort), &mut plan.instances);
+    }
     let all = plan.rows().zip(plan.handles().iter().copied());
     if plan.is_all_new() {
         objects.enter(cohort, all);

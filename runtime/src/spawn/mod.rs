@@ -82,6 +82,9 @@ pub(crate) fn spawn_prefab<H: Host, S: Spawnable>(
     };
     let mut plan = Plan::of_listed(&mut stage.ledger_mut().scratch, prefab, provenance, 0)?;
     take_arguments(stage, &mut plan, &asset)?;
+    if stage.ledger().maker().get() != ObjectHandle::DEAD {
+        keep_surviving_members(stage, &mut plan);
+    }
     place_plan(stage, &mut plan, &placement)?;
     stage.check_keys(plan.new_keys(), &|_| false)?;
     if let Some(root) = root {
@@ -98,6 +101,20 @@ pub(crate) fn spawn_prefab<H: Host, S: Spawnable>(
     let objects = plan.objects();
     recycle(stage, plan);
     Ok(objects)
+}
+
+/// What a hook spawns has the same GUIDs each time, and the game may have carried off a member since.
+fn keep_surviving_members<H: Host>(stage: &Stage<H>, plan: &mut Plan) {
+    let entry = plan.entry.clone();
+    for row in entry.rows().filter(|&row| row != entry.tables.root) {
+        let facts = Facts {
+            live: stage.by_guid(entry.guid(row, plan.provenance.root_guid)),
+            is_out_of_reach: true,
+            belongs: true,
+            is_due: entry.parent(row).is_none_or(|parent| plan.is_new(parent)),
+        };
+        plan.follow_fate(row, facts.fate());
+    }
 }
 
 /// Finds an entry, and checks that it has the labels that the caller's code expects.

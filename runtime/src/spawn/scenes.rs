@@ -78,7 +78,7 @@ pub(super) fn commit_scenes<H: Host, Objects: Labelled>(
     load: &SceneLoad,
 ) -> Objects {
     if load.existing == Existing::Replaced {
-        stage.unload(&|_| true);
+        stage.unload_all();
     }
     for plan in &plans {
         let id = plan

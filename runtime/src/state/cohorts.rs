@@ -4,10 +4,13 @@
 //! - A cohort is open, and has an entry, exactly while it has users: the records that point at it,
 //!   and the spawn that is filling it.
 //! - An open cohort has a handle for each row of its entry.
+//! - An open cohort with a scene is in that one's list, at its `place_in_scene`.
+//! - An open cohort that has a handle in its arguments or properties is among the referring ones.
 //! - A closed cohort is in the free list, and has a new generation when it is opened again.
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use scenebake_core::format::{Entry, Fills};
 
 use super::{InstanceState, SceneId};
@@ -42,6 +45,8 @@ pub(crate) struct Cohort {
     generation: u32,
     first_order: u64,
     users: u32,
+    place_in_scene: u32,
+    is_referring: bool,
 }
 
 impl Cohort {
@@ -98,6 +103,10 @@ impl Cohort {
 pub(crate) struct Cohorts {
     all: Vec<Cohort>,
     free: Vec<CohortIndex>,
+    /// No list is empty.
+    by_scene: HashMap<SceneId, Vec<CohortIndex>>,
+    /// Some are closed by now, or have no handles after all.
+    referring: Vec<CohortIndex>,
 }
 
 impl Cohorts {
@@ -112,6 +121,18 @@ impl Cohorts {
     /// The open cohorts.
     pub fn iter(&self) -> impl Iterator<Item = (CohortIndex, &Cohort)> {
         CohortIndex::all(self.all.len()).filter_map(|index| Some((index, self.get(index)?)))
+    }
+
+    /// Those that were spawned into a scene, in no order.
+    pub fn of_scene(&self, scene: SceneId) -> impl Iterator<Item = (CohortIndex, &Cohort)> {
+        let indices = self.by_scene.get(&scene).into_iter().flatten();
+        indices.map(|&index| (index, &self.all[index.place()]))
+    }
+
+    fn note_referring(&mut self, index: CohortIndex) {
+        if !std::mem::replace(&mut self.all[index.place()].is_referring, true) {
+            self.referring.push(index);
+        }
     }
 
     /// Opens a cohort, with the caller as its one user.
@@ -136,6 +157,14 @@ impl Cohorts {
         cohort.fills.copy_from(fills);
         cohort.first_order = first_order;
         cohort.users = 1;
+        if let Some(scene) = provenance.scene {
+            let list = self.by_scene.entry(scene).or_default();
+            cohort.place_in_scene = list.len() as u32;
+            list.push(index);
+        }
+        if !fills.outside.objects.is_empty() {
+            self.note_referring(index);
+        }
         index
     }
 
@@ -149,6 +178,7 @@ impl Cohorts {
     }
 
     pub(super) fn instances_mut(&mut self, index: CohortIndex) -> &mut InstanceState {
+        self.note_referring(index);
         &mut self.open_mut(index).instances
     }
 
@@ -168,7 +198,21 @@ impl Cohorts {
         cohort.instances.clear();
         cohort.handles.clear();
         cohort.handles.shrink_to(KEPT_CAPACITY);
+        let place = cohort.place_in_scene;
+        if let Some(scene) = cohort.provenance.scene {
+            self.leave_scene(scene, place);
+        }
         self.free.push(index);
+    }
+
+    fn leave_scene(&mut self, scene: SceneId, place: u32) {
+        let list = self.by_scene.get_mut(&scene).expect("it has the cohort");
+        list.swap_remove(place as usize);
+        if let Some(moved) = list.get(place as usize) {
+            self.all[moved.place()].place_in_scene = place;
+        } else if list.is_empty() {
+            self.by_scene.remove(&scene);
+        }
     }
 
     /// Has a cohort describe its objects as another does, which has the same rows and instances.
@@ -181,15 +225,29 @@ impl Cohorts {
         cohort.entry.clone_from(&from.entry);
         cohort.fills.copy_from(&from.fills);
         cohort.provenance.source = from.provenance.source;
+        self.note_referring(index);
     }
 
     pub(super) fn map_handles(&mut self, map: &mut dyn FnMut(ObjectHandle) -> ObjectHandle) {
-        for cohort in self.all.iter_mut().filter(|cohort| cohort.entry.is_some()) {
-            cohort.instances.map_handles(map);
-            for object in &mut cohort.fills.outside.objects {
+        self.referring.retain(|index| {
+            let cohort = &mut self.all[index.place()];
+            cohort.is_referring = false;
+            let mut map = |handle| {
+                cohort.is_referring = true;
+                map(handle)
+            };
+            cohort.instances.map_handles(&mut map);
+            for object in cohort
+                .fills
+                .outside
+                .objects
+                .iter_mut()
+                .filter(|_| cohort.entry.is_some())
+            {
                 *object = map(*object);
             }
-        }
+            cohort.is_referring
+        });
     }
 
     /// Lets `follow` change each source of each open cohort.

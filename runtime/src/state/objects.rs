@@ -206,25 +206,29 @@ impl Objects {
         })
     }
 
-    /// The objects whose own details name a scene that is wanted, in the order of their indices. It
+    /// The objects whose own details name one of some scenes, in the order of their indices. It
     /// does not look at the other scenes' objects, but for those that are edited.
-    pub fn of_scenes(&self, is_wanted: &dyn Fn(Option<SceneId>) -> bool) -> Vec<ObjectHandle> {
+    pub fn of_scenes(&self, scenes: &[SceneId]) -> Vec<ObjectHandle> {
         let mut found = Vec::new();
-        for (index, cohort) in self.cohorts.iter() {
-            if is_wanted(cohort.provenance().scene) {
-                let is_own = |record: Record| {
-                    record.state == State::AsSpawned && record.cohort == Some(index)
-                };
-                found.extend(
-                    cohort
-                        .handles()
-                        .iter()
-                        .filter(|&&object| self.record(object).is_some_and(is_own)),
-                );
-            }
+        for (index, cohort) in scenes
+            .iter()
+            .flat_map(|&scene| self.cohorts.of_scene(scene))
+        {
+            let is_own =
+                |record: Record| record.state == State::AsSpawned && record.cohort == Some(index);
+            found.extend(
+                cohort
+                    .handles()
+                    .iter()
+                    .filter(|&&object| self.record(object).is_some_and(is_own)),
+            );
         }
         for (&index, edited) in &self.edits {
-            if is_wanted(edited.details.scene) {
+            if edited
+                .details
+                .scene
+                .is_some_and(|scene| scenes.contains(&scene))
+            {
                 let generation = self.records[index as usize].generation;
                 found.push(ObjectHandle { index, generation });
             }

@@ -4,6 +4,8 @@
 //! - No id is given out twice, and none is [`SceneId::NONE`].
 //! - While a scene is loaded, there is an active one.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 
 use super::Packs;
@@ -78,25 +80,30 @@ impl Scene {
 
 #[derive(Default)]
 pub(crate) struct Scenes {
-    loaded: Vec<Scene>,
-    /// Where each is in that list.
-    places: HashMap<SceneId, usize>,
-    /// By entry: the first scene that was loaded from it.
+    /// By rank, which rises in the order in which they were loaded.
+    loaded: BTreeMap<u64, Scene>,
+    ranks: HashMap<SceneId, u64>,
+    /// By entry: the scene that was loaded from it.
     by_source: HashMap<(u64, u32), SceneId>,
-    /// By the entry of a layer: the places of the scenes that have it, at any depth.
-    listers: HashMap<(u64, u32), Vec<usize>>,
+    /// By the entry of a layer: the scenes that have it, at any depth.
+    listers: HashMap<(u64, u32), Vec<SceneId>>,
     last_id: u64,
     active: Option<SceneId>,
 }
 
 impl Scenes {
     /// In the order in which they were loaded.
-    pub fn all(&self) -> &[Scene] {
-        &self.loaded
+    pub fn all(&self) -> impl ExactSizeIterator<Item = &Scene> + Clone {
+        self.loaded.values()
     }
 
     pub fn get(&self, id: SceneId) -> Option<&Scene> {
-        Some(&self.loaded[*self.places.get(&id)?])
+        self.loaded.get(self.ranks.get(&id)?)
+    }
+
+    /// Puts loaded scenes into that order.
+    pub fn sort(&self, scenes: &mut [SceneId]) {
+        scenes.sort_by_key(|id| self.ranks.get(id));
     }
 
     /// The scene that was loaded from an entry.
@@ -111,19 +118,16 @@ impl Scenes {
             .filter_map(|&layer| self.with_source(layer))
             .collect();
         all.push(scene.id);
-        all.sort_by_key(|id| self.places.get(id));
+        self.sort(&mut all);
         all
     }
 
     /// The loaded scenes that have a layer, at any depth.
     pub fn listing(&self, layer: &Scene) -> impl Iterator<Item = &Scene> {
-        let places = layer
+        let listers = layer
             .source
             .and_then(|source| self.listers.get(&source.place()));
-        places
-            .into_iter()
-            .flatten()
-            .map(|&place| &self.loaded[place])
+        listers.into_iter().flatten().filter_map(|&id| self.get(id))
     }
 
     /// Whether two scenes are one, or one is a layer of the other, or both are layers of a third.
@@ -153,38 +157,60 @@ impl Scenes {
     pub fn add(&mut self, scene: Scene) {
         debug_assert!(scene.id != SceneId::NONE);
         self.active.get_or_insert(scene.id);
-        if let Some(&place) = self.places.get(&scene.id) {
-            self.loaded[place] = scene;
-            return self.index_all();
-        }
-        self.loaded.push(scene);
-        self.index(self.loaded.len() - 1);
+        let next = self.loaded.last_key_value().map_or(0, |(last, _)| last + 1);
+        let rank = self.ranks.get(&scene.id).copied().unwrap_or(next);
+        self.take(scene.id);
+        self.put(rank, scene);
     }
 
     pub fn set_placement(&mut self, id: SceneId, placement: Placement) {
-        if let Some(&place) = self.places.get(&id) {
-            self.loaded[place].placement = placement;
+        if let Some(scene) = self
+            .ranks
+            .get(&id)
+            .and_then(|rank| self.loaded.get_mut(rank))
+        {
+            scene.placement = placement;
         }
     }
 
-    fn index(&mut self, place: usize) {
-        let scene = &self.loaded[place];
-        self.places.insert(scene.id, place);
+    fn put(&mut self, rank: u64, scene: Scene) {
+        self.ranks.insert(scene.id, rank);
         if let Some(source) = scene.source {
             self.by_source.entry(source.place()).or_insert(scene.id);
         }
-        for layer in scene.with_layers.iter().skip(1) {
-            self.listers.entry(layer.place()).or_default().push(place);
+        for layer in scene.layers() {
+            self.listers
+                .entry(layer.place())
+                .or_default()
+                .push(scene.id);
         }
+        self.loaded.insert(rank, scene);
     }
 
-    fn index_all(&mut self) {
-        self.places.clear();
+    fn take(&mut self, id: SceneId) -> Option<Scene> {
+        let scene = self.loaded.remove(&self.ranks.remove(&id)?)?;
+        if let Some(source) = scene
+            .source
+            .filter(|&source| self.with_source(source) == Some(id))
+        {
+            self.by_source.remove(&source.place());
+        }
+        for layer in scene.layers() {
+            let listers = self.listers.entry(layer.place()).or_default();
+            listers.retain(|&lister| lister != id);
+            if listers.is_empty() {
+                self.listers.remove(&layer.place());
+            }
+        }
+        Some(scene)
+    }
+
+    /// Takes them all out, in order.
+    fn take_all(&mut self) -> Vec<Scene> {
+        self.ranks.clear();
         self.by_source.clear();
         self.listers.clear();
-        for place in 0..self.loaded.len() {
-            self.index(place);
-        }
+        std::mem::take(&mut self.loaded).into_values().collect()
     }
 
     pub fn set_active(&mut self, id: SceneId) {
@@ -192,29 +218,40 @@ impl Scenes {
         self.active = Some(id);
     }
 
-    /// Drops the other scenes. If the active one goes, the first that stays takes over.
-    pub fn retain(&mut self, keep: impl Fn(SceneId) -> bool) {
-        self.loaded.retain(|scene| keep(scene.id));
-        self.index_all();
-        if !self.active.is_some_and(keep) {
-            self.active = self.loaded.first().map(|scene| scene.id);
+    /// Drops some. If the active one goes, the first that stays takes over.
+    pub fn remove(&mut self, scenes: &[SceneId]) {
+        for &id in scenes {
+            self.take(id);
         }
+        self.choose_active(self.active);
+    }
+
+    fn choose_active(&mut self, wanted: Option<SceneId>) {
+        let first = self.all().next().map(|scene| scene.id);
+        self.active = wanted
+            .filter(|&wanted| self.get(wanted).is_some())
+            .or(first);
     }
 
     /// Keeps just the scenes that stand for those of a save, in that order.
     pub fn restore(&mut self, saved: &[Option<SceneId>], active: Option<SceneId>) {
-        self.active = active.filter(|&active| self.get(active).is_some());
-        let places: HashMap<_, _> = saved.iter().flatten().zip(0..).collect();
-        self.retain(|id| places.contains_key(&id));
-        self.loaded.sort_by_key(|scene| places[&scene.id]);
-        self.index_all();
+        let kept: Vec<_> = saved
+            .iter()
+            .flatten()
+            .filter_map(|&id| self.take(id))
+            .collect();
+        self.take_all();
+        for (rank, scene) in (0..).zip(kept) {
+            self.put(rank, scene);
+        }
+        self.choose_active(active);
     }
 
-    /// Lets `follow` change each source.
+    /// Lets `follow` change each source. [`follow_packs`](Self::follow_packs) has to come next.
     pub(super) fn follow_sources(&mut self, follow: &mut dyn FnMut(&mut PrefabRef)) {
         for source in self
             .loaded
-            .iter_mut()
+            .values_mut()
             .filter_map(|scene| scene.source.as_mut())
         {
             follow(source);
@@ -223,11 +260,11 @@ impl Scenes {
 
     /// Gives each scene the name and the layers that its source has now.
     pub(super) fn follow_packs(&mut self, packs: &Packs) {
-        for scene in &mut self.loaded {
+        for (rank, mut scene) in (0..).zip(self.take_all()) {
             if let Some(source) = scene.source.and_then(|source| packs.source(source)) {
-                *scene = Scene::of(scene.id, source, scene.placement);
+                scene = Scene::of(scene.id, source, scene.placement);
             }
+            self.put(rank, scene);
         }
-        self.index_all();
     }
 }

@@ -1,8 +1,10 @@
-//! Random play, edits of the source, reloads, saves and loads, in each world and in a naive model.
+//! Random play, edits of the source, reloads, saves and loads, in each world and in a naive model, and
+//! random [campaigns](campaign).
 //!
 //! `SCENEBAKE_SEQUENCES` says how many sequences each world runs, and `SCENEBAKE_FIRST` the seed of
 //! the first.
 
+mod campaign;
 mod components;
 mod game;
 mod merge;
@@ -20,15 +22,16 @@ use source::History;
 /// So many sequences share a history of the source, which is baked once.
 const PER_HISTORY: u64 = 25;
 
-fn each_sequence(is_reflected: bool, run: impl Fn(&History, u64)) {
+/// Runs the sequences, each with what `prepare` gives for the first seed of its history.
+fn each_sequence<T>(prepare: impl Fn(u64) -> T, run: impl Fn(&T, u64)) {
     let setting = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
     let count = setting("SCENEBAKE_SEQUENCES", 200);
     let start = setting("SCENEBAKE_FIRST", 0) / PER_HISTORY * PER_HISTORY;
     let mut failed = Vec::new();
     for first in (start..start + count).step_by(PER_HISTORY as usize) {
-        let history = History::new(first, is_reflected);
+        let prepared = prepare(first);
         for seed in first..first + PER_HISTORY {
-            let outcome = catch_unwind(AssertUnwindSafe(|| run(&history, seed)));
+            let outcome = catch_unwind(AssertUnwindSafe(|| run(&prepared, seed)));
             if outcome.is_err() {
                 failed.push(seed);
             }
@@ -46,25 +49,53 @@ fn run(stage: &mut Stage<impl Host>, history: &History, seed: u64) {
 
 #[test]
 fn world_agrees_with_the_model() {
-    each_sequence(false, |history, seed| {
-        run(&mut scenebake::World::new(), history, seed);
-    });
+    each_sequence(
+        |first| History::new(first, false),
+        |history, seed| {
+            run(&mut scenebake::World::new(), history, seed);
+        },
+    );
 }
 
 #[test]
 fn bevy_agrees_with_the_model() {
-    each_sequence(true, |history, seed| {
-        run(&mut components::bevy_world().scenes_mut(), history, seed);
-    });
+    each_sequence(
+        |first| History::new(first, true),
+        |history, seed| {
+            run(&mut components::bevy_world().scenes_mut(), history, seed);
+        },
+    );
 }
 
 #[test]
 fn hecs_agrees_with_the_model() {
-    each_sequence(false, |history, seed| {
-        run(
-            &mut scenebake_hecs::Scenes::default().on(&mut hecs::World::new()),
-            history,
-            seed,
-        );
+    each_sequence(
+        |first| History::new(first, false),
+        |history, seed| {
+            run(
+                &mut scenebake_hecs::Scenes::default().on(&mut hecs::World::new()),
+                history,
+                seed,
+            );
+        },
+    );
+}
+
+#[test]
+fn world_keeps_a_campaign() {
+    each_sequence(drop, |(), seed| campaign::run::<scenebake::World>(seed));
+}
+
+#[test]
+fn bevy_keeps_a_campaign() {
+    each_sequence(drop, |(), seed| {
+        campaign::run::<bevy_ecs::world::World>(seed)
+    });
+}
+
+#[test]
+fn hecs_keeps_a_campaign() {
+    each_sequence(drop, |(), seed| {
+        campaign::run::<(hecs::World, scenebake_hecs::Scenes)>(seed)
     });
 }

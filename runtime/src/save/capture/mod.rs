@@ -89,8 +89,8 @@ pub(super) fn capture_part<H: View>(
     extent: Extent,
 ) -> Result<Captured, Error> {
     let used: HashSet<_> = tops.iter().filter_map(|&top| stage.scene_of(top)).collect();
-    let mut scenes = stage.scenes();
-    scenes.retain(|scene| used.contains(scene));
+    let mut scenes = Vec::from_iter(used);
+    stage.ledger().scenes.sort(&mut scenes);
     capture_whole(stage, tops, Survey::new(extent, scenes))
 }
 

@@ -104,6 +104,15 @@ impl<'a> Matching<'a> {
             departing,
             arriving: HashSet::default(),
         };
+        if !matching.turn.is_first() {
+            matching.arriving.extend(
+                matching
+                    .turn
+                    .newcomers
+                    .iter()
+                    .filter_map(|&guid| stage.by_guid(guid)),
+            );
+        }
         if !request.left_out.is_empty() || !matching.turn.is_only() {
             matching.leave_out(stage);
         }
@@ -144,8 +153,10 @@ impl<'a> Matching<'a> {
                 .recall_source(&origin.source)
                 .filter(|_| is_absent);
             if let Some(entry) = source.and_then(|source| source.entry().ok()) {
+                let despawned: HashSet<_> = origin.despawned.iter().collect();
+                let guids = entry.rows().map(|row| entry.guid(row, origin.root));
                 self.awaited
-                    .extend(entry.rows().map(|row| entry.guid(row, origin.root)));
+                    .extend(guids.filter(|guid| !despawned.contains(guid)));
             }
         }
     }
@@ -172,12 +183,37 @@ impl<'a> Matching<'a> {
             .then(|| stage.ledger().awaited.handle_for(guid, &self.draft))
     }
 
+    /// Has references wait for those of some objects, which are about to go, that the game had taken
+    /// elsewhere.
+    pub fn await_elsewhere<H: Host>(
+        &self,
+        stage: &mut Stage<H>,
+        going: impl Iterator<Item = ObjectHandle>,
+    ) {
+        for object in going.filter(|_| !self.awaited.is_empty()) {
+            if let Some(guid) = stage
+                .guid(object)
+                .filter(|guid| self.awaited.contains(guid))
+            {
+                stage.ledger_mut().awaited.add(object, guid);
+            }
+        }
+    }
+
     /// The top-level objects that the save speaks for, in scene order.
     pub fn tops(&self, stage: &Stage<impl View>) -> Vec<ObjectHandle> {
         if self.snapshot.head.scope != Scope::Scenes {
             return stage.roots();
         }
-        let mut tops = stage.tops_of(&|scene| self.scenes.contains(scene));
+        let mut tops = stage.tops_of(
+            &self
+                .scenes
+                .by_number
+                .iter()
+                .flatten()
+                .copied()
+                .collect::<Vec<_>>(),
+        );
         stage.sort_tops(&mut tops);
         tops
     }

@@ -48,7 +48,7 @@ impl Restoration<'_> {
             spawn::cancel_streams(stage);
         }
         if self.matching.request.replaces_scenes() {
-            stage.unload(&|_| true);
+            stage.unload_all();
         }
         self.matching.scenes.add_to(stage.ledger_mut());
         expect_hook_spawns(stage, &self.matching);
@@ -78,8 +78,8 @@ impl Restoration<'_> {
             stage.host.spawned(&self.plans[number]);
             self.plans[number].objects()
         });
+        turns.settle(stage, &self.matching);
         if !turns.go_on() && self.matching.mode != Mode::Clone {
-            turns.settle(stage, &self.matching);
             order_relationships(stage, &self.matching, self.own_plan().handles());
         }
 
@@ -118,19 +118,7 @@ impl Restoration<'_> {
 
     fn remove_leaving<H: Host>(&mut self, stage: &mut Stage<H>) {
         let matching = &self.matching;
-        // The game had taken these elsewhere, so what refers to them waits.
-        for &object in matching
-            .leaving
-            .iter()
-            .filter(|_| !matching.awaited.is_empty())
-        {
-            if let Some(guid) = stage
-                .guid(object)
-                .filter(|guid| matching.awaited.contains(guid))
-            {
-                stage.ledger_mut().awaited.add(object, guid);
-            }
-        }
+        matching.await_elsewhere(stage, matching.leaving.iter().copied());
         let survives = |stage: &Stage<H>, object| survives(stage, matching, object);
         merge::merge_removals(stage, &matching.leaving, &survives, &mut self.losses.report);
     }

@@ -68,7 +68,6 @@ impl SceneMatch {
         let namesakes = ledger
             .scenes
             .all()
-            .iter()
             .filter(|scene| scene.source.is_none() && scene.name == saved.name);
         namesakes.map(|scene| scene.id).find(is_free)
     }

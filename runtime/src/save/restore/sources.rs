@@ -261,10 +261,22 @@ fn fill_plan<H: Host>(
     let mut belongs: Vec<_> = entry.rows().map(|row| mention(row) != Some(None)).collect();
     let mut resets = vec![Aspects::NONE; belongs.len()];
     let mut is_updated = vec![false; belongs.len()];
+    let mut is_elsewhere = vec![false; belongs.len()];
 
     for row in entry.rows() {
         let guid = entry.guid(row, root);
         let (saved_under, saved) = mention(row).flatten().unzip();
+        // What the save does not mention has gone along with its parent.
+        is_elsewhere[row.place()] = match mention(row) {
+            Some(_) => matching.elsewhere.contains(&guid),
+            None => entry
+                .parent(row)
+                .is_some_and(|parent| is_elsewhere[parent.place()]),
+        };
+        if is_elsewhere[row.place()] {
+            belongs[row.place()] = false;
+            matching.awaited.insert(guid);
+        }
         belongs[row.place()] &=
             saved.is_some() || has_place(&entry, row, is_whole, &|other| belongs[other.place()]);
         // Two scenes may share a persistent object.

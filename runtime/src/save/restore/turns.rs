@@ -8,7 +8,7 @@ use scenebake_core::index::Row;
 use super::matching::Matching;
 use super::origins::Origins;
 use crate::save::rules::is_kept_out;
-use crate::{Guid, Host, ObjectHandle, Stage, View};
+use crate::{Guid, Host, ObjectHandle, Stage};
 
 /// Which objects one turn is for, by their GUIDs.
 #[derive(Clone, Default)]
@@ -17,6 +17,8 @@ pub(super) struct Turn {
     pub waiting: HashSet<Guid>,
     /// Those that an earlier one has left, and the makers whose hooks it has run. The first has all.
     due: Option<HashSet<Guid>>,
+    /// Those that have been waiting and did not exist then. Wherever they are now, they are the save's.
+    pub newcomers: HashSet<Guid>,
 }
 
 impl Turn {
@@ -62,7 +64,8 @@ impl Turns {
             .map(|spawns| origins.guid_now(spawns.maker))
             .filter(|&maker| !exists(maker))
             .collect();
-        let due = self.last.take().map(|last| &last.waiting | &self.absent);
+        let last = self.last.take();
+        let due = last.as_ref().map(|last| &last.waiting | &self.absent);
         if due.is_none() {
             self.remade.clone_from(&absent);
         } else if absent.len() >= self.absent.len() {
@@ -85,7 +88,15 @@ impl Turns {
         }
         add_dependants(snapshot, origins, &mut waiting);
         self.absent = absent;
-        self.last.insert(Turn { waiting, due }).clone()
+        let mut newcomers = last.map(|last| last.newcomers).unwrap_or_default();
+        newcomers.extend(waiting.iter().filter(|&&guid| !exists(guid)));
+        self.last
+            .insert(Turn {
+                waiting,
+                due,
+                newcomers,
+            })
+            .clone()
     }
 
     /// Whether another is needed after this one.
@@ -93,17 +104,17 @@ impl Turns {
         !self.absent.is_empty()
     }
 
-    /// Ends the last one. What hooks have spawned and the save does not have goes again, as the game
-    /// had despawned that or taken it elsewhere.
+    /// Ends one. What hooks have spawned and the save does not have goes again, as the game had
+    /// despawned that or taken it elsewhere.
     pub fn settle<H: Host>(&self, stage: &mut Stage<H>, matching: &Matching<'_>) {
         stage.ledger_mut().objects.makers.expected.clear();
         for spawns in &matching.snapshot.head.history.hook_spawns {
             let guid = matching.origins.guid_now(spawns.maker);
             let is_remade = self.remade.contains(&guid);
-            let maker = stage
+            let Some(maker) = stage
                 .by_guid(guid)
-                .filter(|&maker| !matching.is_outside(stage, maker));
-            let Some(maker) = maker else {
+                .filter(|&maker| is_remade || !matching.is_outside(stage, maker))
+            else {
                 continue;
             };
             let brood = stage
@@ -117,18 +128,20 @@ impl Turns {
                 .map(|&(number, _)| number.saturating_add(1))
                 .max();
             brood.count = brood.count.max(saved_count.unwrap_or(0));
-            let live = std::mem::replace(&mut brood.objects, spawns.objects.clone());
+            let mut saved = spawns.objects.clone();
+            saved.retain(|(_, guid)| !matching.elsewhere.contains(guid));
+            let kept: HashSet<_> = saved.iter().map(|&(_, guid)| guid).collect();
+            let live = std::mem::replace(&mut brood.objects, saved);
 
-            let saved: HashSet<_> = spawns.objects.iter().map(|&(_, guid)| guid).collect();
-            for (_, guid) in live.into_iter().filter(|(_, guid)| !saved.contains(guid)) {
-                let is_extra = |&object: &ObjectHandle| {
-                    !is_kept_out(stage, object)
-                        && (is_remade || !matching.is_outside(stage, object))
-                };
-                if let Some(extra) = stage.by_guid(guid).filter(is_extra) {
-                    despawn_with_members(stage, extra);
-                }
-            }
+            let is_extra = |&object: &ObjectHandle| {
+                !is_kept_out(stage, object) && (is_remade || !matching.is_outside(stage, object))
+            };
+            let unsaved = live.into_iter().filter(|(_, guid)| !kept.contains(guid));
+            let extras = unsaved
+                .filter_map(|(_, guid)| stage.by_guid(guid))
+                .filter(is_extra)
+                .collect();
+            despawn_extras(stage, matching, extras);
         }
     }
 }
@@ -147,15 +160,36 @@ pub(super) fn expect_hook_spawns<H: Host>(stage: &mut Stage<H>, matching: &Match
     }
 }
 
-fn members_of<H: View>(stage: &Stage<H>, root: ObjectHandle) -> Vec<ObjectHandle> {
-    stage
-        .instantiating(root)
-        .map_or(Vec::new(), |instance| instance.members())
-}
-
-fn despawn_with_members<H: Host>(stage: &mut Stage<H>, root: ObjectHandle) {
-    for object in [root].into_iter().chain(members_of(stage, root)) {
-        stage.despawn_if_alive(object);
+/// Despawns objects with their members, and with what their own hooks have spawned.
+fn despawn_extras<H: Host>(
+    stage: &mut Stage<H>,
+    matching: &Matching<'_>,
+    mut extras: Vec<ObjectHandle>,
+) {
+    let mut all = Vec::new();
+    let mut seen = HashSet::default();
+    while let Some(extra) = extras.pop() {
+        if !seen.insert(extra) {
+            continue;
+        }
+        all.push(extra);
+        extras.extend(
+            stage
+                .instantiating(extra)
+                .map_or(Vec::new(), |instance| instance.members()),
+        );
+        let spawned = stage
+            .ledger()
+            .objects
+            .makers
+            .of(extra)
+            .iter()
+            .flat_map(|brood| &brood.objects);
+        extras.extend(spawned.filter_map(|&(_, guid)| stage.by_guid(guid)));
+    }
+    matching.await_elsewhere(stage, all.iter().copied());
+    for extra in all {
+        stage.despawn_if_alive(extra);
     }
 }
 
