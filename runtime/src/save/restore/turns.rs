@@ -15,23 +15,27 @@ use crate::{Guid, Host, ObjectHandle, Stage};
 pub(super) struct Turn {
     /// Those that are left for a later one.
     pub waiting: HashSet<Guid>,
-    /// Those that an earlier one has left, and the makers whose hooks it has run. The first has all.
-    due: Option<HashSet<Guid>>,
+    /// Those that the one before has left. The first has all.
+    left: Option<HashSet<Guid>>,
+    /// The makers whose hooks the one before has run. Their members need nothing more.
+    makers: HashSet<Guid>,
     /// Those that have been waiting and did not exist then. Wherever they are now, they are the save's.
     pub newcomers: HashSet<Guid>,
 }
 
 impl Turn {
     pub fn is_first(&self) -> bool {
-        self.due.is_none()
+        self.left.is_none()
     }
 
     /// Whether no earlier turn has dealt with an object. `root` is that of its spawn.
     #[inline]
     pub fn is_due(&self, guid: Guid, root: Option<Guid>) -> bool {
-        self.due
-            .as_ref()
-            .is_none_or(|due| due.contains(&guid) || root.is_some_and(|root| due.contains(&root)))
+        self.left.as_ref().is_none_or(|left| {
+            left.contains(&guid)
+                || root.is_some_and(|root| left.contains(&root))
+                || self.makers.contains(&guid)
+        })
     }
 
     /// Whether it is for all objects.
@@ -65,8 +69,7 @@ impl Turns {
             .filter(|&maker| !exists(maker))
             .collect();
         let last = self.last.take();
-        let due = last.as_ref().map(|last| &last.waiting | &self.absent);
-        if due.is_none() {
+        if last.is_none() {
             self.remade.clone_from(&absent);
         } else if absent.len() >= self.absent.len() {
             // Those that are still missing will not come, so the save makes what they had spawned.
@@ -87,13 +90,15 @@ impl Turns {
             );
         }
         add_dependants(snapshot, origins, &mut waiting);
-        self.absent = absent;
-        let mut newcomers = last.map(|last| last.newcomers).unwrap_or_default();
+        let makers = std::mem::replace(&mut self.absent, absent);
+        let (left, newcomers) = last.map(|last| (last.waiting, last.newcomers)).unzip();
+        let mut newcomers = newcomers.unwrap_or_default();
         newcomers.extend(waiting.iter().filter(|&&guid| !exists(guid)));
         self.last
             .insert(Turn {
                 waiting,
-                due,
+                left,
+                makers,
                 newcomers,
             })
             .clone()
