@@ -1,9 +1,9 @@
 //! Runs scenebake and its peers side by side, and prints a Markdown table.
 //!
-//! usage: scenebake-bench [--tiny] [--loads | --play | --shapes | --only LOADS] [--ten-million] [--chart FILE]
+//! usage: scenebake-bench [--tiny] [--loads | --play [WORLD] | --shapes | --only LOADS] [--ten-million] [--chart FILE]
 //! [--corpus DIR]...
 //!
-//! LOADS is world, hecs, bevy, drawn, village, dungeon, streams or first.
+//! LOADS is world, hecs, bevy, drawn, village, dungeon, streams or first. WORLD is world, hecs or bevy.
 
 mod bakes;
 mod bevy_peers;
@@ -13,6 +13,7 @@ mod drawn;
 mod dungeon;
 mod editing;
 mod flat_peer;
+mod growth;
 mod loads;
 mod measure;
 mod play;
@@ -72,14 +73,17 @@ fn main() {
         return loads::run_group(&size, group.to_str().unwrap());
     }
     if has("--play") {
-        return play::run(&size);
+        return play::run(
+            &size,
+            values("--play").next().and_then(|world| world.to_str()),
+        );
     }
     let chart = loads::run(&size);
     for file in values("--chart") {
         std::fs::write(file, &chart).unwrap();
     }
     if !has("--loads") {
-        play::run(&size);
+        play::run(&size, None);
         bakes::city(&size);
         bakes::village(&size);
         shapes::run(&size);

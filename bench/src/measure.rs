@@ -17,11 +17,16 @@ pub fn time<S, T>(
     work: impl FnOnce(&mut S) -> T,
     check: impl FnOnce(&mut S, T),
 ) -> f64 {
-    let start = Instant::now();
-    let result = work(&mut state);
-    let elapsed = start.elapsed().as_secs_f64() * 1e3;
+    let (elapsed, result) = timed(|| work(&mut state));
     check(&mut state, result);
     elapsed
+}
+
+/// The milliseconds that some work takes, and its result.
+pub fn timed<T>(work: impl FnOnce() -> T) -> (f64, T) {
+    let start = Instant::now();
+    let result = work();
+    (start.elapsed().as_secs_f64() * 1e3, result)
 }
 
 /// The minimum of each contestant over interleaved rounds. Each timed run follows one of the same

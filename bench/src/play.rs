@@ -1,17 +1,23 @@
 //! What a running game does beside a plain load, in each world: other content, saves and reloads.
 
+use std::path::Path;
+
+use scenebake::glam::Vec3;
 use scenebake::host::Ledger;
 use scenebake::prelude::*;
-use scenebake::{Host, Native, Save, Stage};
+use scenebake::{Error, Host, Native, Save, Stage, Transform};
 use scenebake_bevy::WorldScenes;
+use scenebake_compiler::Config;
 
-use crate::components::{Aim, Link};
+use crate::components::Link;
 use crate::loads::{baked_town, load};
-use crate::measure::{Target, minima, ratio, row, time};
-use crate::{Size, village, workloads};
+use crate::measure::{Target, minima, ratio, row, time, timed};
+use crate::{Size, growth, village, workloads};
 
 pub trait AnyWorld: Default {
     const NAME: &str;
+    /// The target for a save, as a multiple of the load.
+    const SAVING: f64;
     type Host<'a>: Host;
 
     fn with<T>(&mut self, work: impl FnOnce(&mut Stage<Self::Host<'_>>) -> T) -> T;
@@ -19,6 +25,7 @@ pub trait AnyWorld: Default {
 
 impl AnyWorld for World {
     const NAME: &str = "`World`";
+    const SAVING: f64 = 2.0;
     type Host<'a> = Native;
 
     fn with<T>(&mut self, work: impl FnOnce(&mut Stage<Self::Host<'_>>) -> T) -> T {
@@ -28,6 +35,7 @@ impl AnyWorld for World {
 
 impl AnyWorld for bevy_ecs::world::World {
     const NAME: &str = "Bevy";
+    const SAVING: f64 = 0.5;
     type Host<'a> = scenebake_bevy::Bevy<&'a mut Self>;
 
     fn with<T>(&mut self, work: impl FnOnce(&mut Stage<Self::Host<'_>>) -> T) -> T {
@@ -37,6 +45,7 @@ impl AnyWorld for bevy_ecs::world::World {
 
 impl AnyWorld for (hecs::World, scenebake_hecs::Scenes) {
     const NAME: &str = "hecs";
+    const SAVING: f64 = 1.0;
     type Host<'a> = scenebake_hecs::Hecs<&'a mut hecs::World, &'a mut Ledger>;
 
     fn with<T>(&mut self, work: impl FnOnce(&mut Stage<Self::Host<'_>>) -> T) -> T {
@@ -44,53 +53,79 @@ impl AnyWorld for (hecs::World, scenebake_hecs::Scenes) {
     }
 }
 
+/// One of the large scenes.
+struct Level {
+    name: &'static str,
+    pack: &'static [u8],
+    /// Another bake, in which the first object has another layer.
+    edited: &'static [u8],
+    /// How many of its objects have a `Link`.
+    links: usize,
+}
+
 struct Packs {
     instances: usize,
-    town: &'static [u8],
-    /// Town, in which one instance has another layer.
-    edited: &'static [u8],
+    town: Level,
+    village: Level,
     /// A tenth of town.
     hamlet: &'static [u8],
     /// A scene of a hundred objects.
     camp: Pack,
-    /// Two bakes of a prefab that finds an object by its name.
-    seekers: [Pack; 2],
-    village: &'static [u8],
-    of_first_kind: usize,
 }
 
-pub fn run(size: &Size) {
-    let baked = |config: scenebake_compiler::Config| &*config.bake().unwrap().pack.leak();
-    let edited = workloads::town(size.town);
-    let file = edited.path().join("town.scene.ron");
-    let text = std::fs::read_to_string(&file).unwrap();
-    std::fs::write(file, text.replacen("id:", "layer: 1, id:", 1)).unwrap();
-    let camp = tempfile::tempdir().unwrap();
+impl Level {
+    /// Bakes it twice. `start` is the first field of its first object.
+    fn of(
+        name: &'static str,
+        folder: &Path,
+        config: fn(&Path) -> Config,
+        start: &str,
+        links: usize,
+    ) -> Self {
+        let bake = || &*config(folder).bake().unwrap().pack.leak();
+        let pack = bake();
+        let file = folder.join(format!("{name}.scene.ron"));
+        let text = std::fs::read_to_string(&file).unwrap();
+        std::fs::write(file, text.replacen(start, &format!("layer: 1, {start}"), 1)).unwrap();
+        Self {
+            name,
+            pack,
+            edited: bake(),
+            links,
+        }
+    }
+}
+
+/// `only` names a world.
+pub fn run(size: &Size, only: Option<&str>) {
     let tents = "(components: [Health(hp: 1, max: 1)]),".repeat(100);
-    std::fs::write(
-        camp.path().join("camp.scene.ron"),
-        format!("Scene(objects: [{tents}])"),
-    )
-    .unwrap();
-    let village = village::write(size.town * 10);
+    let (town, village) = (workloads::town(size.town), village::write(size.town * 10));
     let packs = Packs {
         instances: size.town,
-        town: baked_town(size.town),
-        edited: baked(workloads::config(edited.path())),
+        town: Level::of("town", town.path(), workloads::config, "id:", size.town),
+        village: Level::of(
+            "village",
+            village.folder.path(),
+            village::config,
+            "name:",
+            size.town * 2,
+        ),
         hamlet: baked_town(size.town / 10),
-        camp: Pack::from_bytes(baked(workloads::config(camp.path()))).unwrap(),
-        seekers: [1, 2].map(|layer| {
-            let folder = tempfile::tempdir().unwrap();
-            let text = format!(r#"Prefab(root: (name: "seeker", layer: {layer}, components: [Link(to: Name("beacon"))]))"#);
-            std::fs::write(folder.path().join("seeker.prefab.ron"), text).unwrap();
-            Pack::from_bytes(baked(workloads::config(folder.path()))).unwrap()
-        }),
-        village: baked(village::config(village.folder.path())),
-        of_first_kind: village.of_first_kind,
+        camp: workloads::bake([(
+            "camp.scene.ron".to_owned(),
+            format!("Scene(objects: [{tents}])"),
+        )]),
     };
-    packs.compare::<World>(size.rounds);
-    packs.compare::<bevy_ecs::world::World>(size.rounds);
-    packs.compare::<(hecs::World, scenebake_hecs::Scenes)>(size.rounds);
+    let is_wanted = |name| only.is_none_or(|only| only == name);
+    if is_wanted("world") {
+        packs.compare::<World>(size);
+    }
+    if is_wanted("bevy") {
+        packs.compare::<bevy_ecs::world::World>(size);
+    }
+    if is_wanted("hecs") {
+        packs.compare::<(hecs::World, scenebake_hecs::Scenes)>(size);
+    }
 }
 
 pub fn count<T: SceneComponent>(world: &mut impl AnyWorld) -> usize {
@@ -101,12 +136,6 @@ pub fn count<T: SceneComponent>(world: &mut impl AnyWorld) -> usize {
             .filter(|&object| stage.has::<T>(object))
             .count()
     })
-}
-
-fn loaded<W: AnyWorld>(pack: &'static [u8]) -> W {
-    let mut world = W::default();
-    world.with(|stage| load(stage, pack));
-    world
 }
 
 /// A world in which so many objects were despawned in a random order, and as many are left.
@@ -122,85 +151,102 @@ pub fn played<W: AnyWorld>(despawns: usize) -> W {
     world
 }
 
-impl Packs {
+impl Level {
+    fn load<W: AnyWorld>(&self, world: &mut W) {
+        world.with(|stage| {
+            stage
+                .add_pack(&Pack::from_bytes(self.pack).unwrap())
+                .unwrap();
+            stage.load_scene(self.name).unwrap();
+        });
+    }
+
+    /// A world with the level, in which one of a hundred objects has moved.
+    fn played<W: AnyWorld>(&self) -> W {
+        let mut world = W::default();
+        self.load(&mut world);
+        world.with(|stage| {
+            for object in stage.objects().into_iter().step_by(100) {
+                stage
+                    .set_transform(object, Transform::at(Vec3::X))
+                    .unwrap();
+            }
+        });
+        world
+    }
+
     fn compare<W: AnyWorld>(&self, rounds: usize) {
-        let save = loaded::<W>(self.town).with(|stage| stage.save().unwrap());
-        let [town, village, played, saving, restoring, reloading] = minima(
-            rounds.div_ceil(2),
+        let [whole, changes] = self
+            .played::<W>()
+            .with(|stage| [stage.save().unwrap(), stage.save_changes().unwrap()]);
+        let [
+            loading,
+            saving,
+            saving_changes,
+            restoring,
+            restoring_changes,
+            reloading,
+        ] = minima(
+            rounds,
             [
-                &mut || self.time_town(W::default()),
-                &mut || self.time_village::<W>(),
-                &mut || self.time_town(played::<W>(self.instances * 10)),
-                &mut || self.time_save::<W>(&save),
-                &mut || self.time_restore::<W>(save.as_bytes()),
+                &mut || self.time_load(W::default()),
+                &mut || self.time_save(|world: &mut W| world.with(|stage| stage.save()), &whole),
+                &mut || {
+                    self.time_save(
+                        |world: &mut W| world.with(|stage| stage.save_changes()),
+                        &changes,
+                    )
+                },
+                &mut || self.time_restore::<W>(whole.as_bytes()),
+                &mut || self.time_restore::<W>(changes.as_bytes()),
                 &mut || self.time_reload::<W>(),
             ],
         );
-        for (what, figure, bound) in [
-            (
-                &*format!("In {}: village / loading town", W::NAME),
-                village,
-                1.5,
-            ),
-            ("… town into a played world", played, 1.5),
-            ("… a whole save", saving, 2.0),
-            ("… loading that", restoring, 3.0),
-            ("… a reload of one field", reloading, 1.0),
-        ] {
-            ratio(what, figure, town, Target::AtMost(bound));
-        }
-
-        let [many, few] = [self.instances, self.instances / 10]
-            .map(|spawns| minima(1, [&mut || self.time_late_reload::<W>(spawns)])[0]);
-        let what = format!(
-            "… a reload of {} spawns with a late `Name` / a tenth",
-            self.instances
+        let first = format!("In {}: a whole save of {} / loading it", W::NAME, self.name);
+        ratio(&first, saving, loading, Target::AtMost(W::SAVING));
+        ratio(
+            "… a save of changes",
+            saving_changes,
+            loading,
+            Target::AtMost(W::SAVING),
         );
-        ratio(&what, many, few, Target::AtMost(12.0));
-
-        let [large, small] =
-            [self.town, self.hamlet].map(|pack| self.time_small_things::<W>(pack, rounds));
-        for (what, large, small) in [
-            ("saving one object", large[0], small[0]),
-            ("loading and unloading 100 objects", large[1], small[1]),
-        ] {
-            let figures = format!("{large:.3} / {small:.3} ms");
-            row(
-                &format!("… {what}, in town / in a tenth of it"),
-                &figures,
-                large / small,
-                "×",
-                Target::AtMost(1.5),
-            );
-        }
+        ratio(
+            "… loading the whole save",
+            restoring,
+            loading,
+            Target::AtMost(1.25),
+        );
+        ratio(
+            "… loading the save of changes",
+            restoring_changes,
+            loading,
+            Target::None,
+        );
+        ratio(
+            "… a reload of one field",
+            reloading,
+            loading,
+            Target::AtMost(0.1),
+        );
     }
 
-    fn time_town<W: AnyWorld>(&self, world: W) -> f64 {
-        let work = |world: &mut W| world.with(|stage| load(stage, self.town));
-        time(world, work, |world, ()| {
-            assert_eq!(count::<Aim>(world), self.instances);
-        })
+    fn time_load<W: AnyWorld>(&self, world: W) -> f64 {
+        time(
+            world,
+            |world| self.load(world),
+            |world, ()| {
+                assert_eq!(count::<Link>(world), self.links);
+            },
+        )
     }
 
-    fn time_village<W: AnyWorld>(&self) -> f64 {
-        let work = |world: &mut W| {
-            world.with(|stage| {
-                stage
-                    .add_pack(&Pack::from_bytes(self.village).unwrap())
-                    .unwrap();
-                stage.load_scene("village").unwrap();
-            });
-        };
-        time(W::default(), work, |world, ()| {
-            assert_eq!(count::<Link>(world), self.instances * 2);
-            assert_eq!(count::<village::K0>(world), self.of_first_kind);
-        })
-    }
-
-    fn time_save<W: AnyWorld>(&self, expected: &Save) -> f64 {
-        let work = |world: &mut W| world.with(|stage| stage.save().unwrap());
-        time(loaded(self.town), work, |_, save| {
-            assert!(save.as_bytes() == expected.as_bytes());
+    fn time_save<W: AnyWorld>(
+        &self,
+        save: impl Fn(&mut W) -> Result<Save, Error>,
+        expected: &Save,
+    ) -> f64 {
+        time(self.played(), save, |_, save| {
+            assert!(save.unwrap().as_bytes() == expected.as_bytes());
         })
     }
 
@@ -208,14 +254,16 @@ impl Packs {
         let work = |world: &mut W| {
             world.with(|stage| {
                 stage
-                    .add_pack(&Pack::from_bytes(self.town).unwrap())
+                    .add_pack(&Pack::from_bytes(self.pack).unwrap())
                     .unwrap();
                 stage.load(&Save::from_bytes(save).unwrap()).unwrap()
             })
         };
         time(W::default(), work, |world, report| {
             assert!(report.losses.is_empty());
-            assert_eq!(count::<Aim>(world), self.instances);
+            assert_eq!(count::<Link>(world), self.links);
+            let first = world.with(|stage| stage.transform(stage.roots()[0]).unwrap().position);
+            assert_eq!(first, Vec3::X);
         })
     }
 
@@ -228,51 +276,79 @@ impl Packs {
                     .unwrap();
             });
         };
-        time(loaded(self.town), work, |world, ()| {
+        time(self.played(), work, |world, ()| {
             assert_eq!(world.with(|stage| stage.layer(stage.roots()[0])), Some(1));
         })
     }
+}
 
-    fn time_late_reload<W: AnyWorld>(&self, spawns: usize) -> f64 {
-        let [old, new] = &self.seekers;
+impl Packs {
+    fn compare<W: AnyWorld>(&self, size: &Size) {
+        let rounds = size.rounds;
+        self.town.compare::<W>(rounds);
+        self.village.compare::<W>(rounds);
+        let [fresh, old] = minima(
+            rounds,
+            [&mut || self.town.time_load(W::default()), &mut || {
+                self.town.time_load(played::<W>(self.instances * 10))
+            }],
+        );
+        ratio(
+            "… town into a played world / into a new one",
+            old,
+            fresh,
+            Target::AtMost(1.5),
+        );
+
+        let [large, small] =
+            [self.town.pack, self.hamlet].map(|pack| self.time_small_things::<W>(pack, rounds));
+        let jobs = [
+            "saving one object",
+            "saving a scene of 100",
+            "applying that save",
+            "loading and unloading that scene",
+        ];
+        for ((what, large), small) in jobs.into_iter().zip(large).zip(small) {
+            let figures = format!("{large:.3} / {small:.3} ms");
+            row(
+                &format!("… {what}, in town / in a tenth of it"),
+                &figures,
+                large / small,
+                "×",
+                Target::AtMost(1.5),
+            );
+        }
+        growth::run::<W>(size);
+    }
+
+    fn time_small_things<W: AnyWorld>(&self, level: &'static [u8], rounds: usize) -> [f64; 4] {
         let mut world = W::default();
         world.with(|stage| {
-            stage.add_pack(old).unwrap();
-            stage.create("beacon");
-            for _ in 0..spawns {
-                stage.spawn("seeker").unwrap();
-            }
-        });
-        let work = |world: &mut W| world.with(|stage| stage.reload(old, new).unwrap());
-        time(world, work, |_, reloaded| {
-            assert_eq!(reloaded.updated, spawns);
-        })
-    }
-
-    /// Saving one object, and loading and unloading a small scene.
-    fn time_small_things<W: AnyWorld>(&self, level: &'static [u8], rounds: usize) -> [f64; 2] {
-        loaded::<W>(level).with(|stage| {
+            load(stage, level);
             stage.add_pack(&self.camp).unwrap();
             let leaf = *stage.objects().last().unwrap();
-            let stage = std::cell::RefCell::new(stage);
-            let save = |(): &mut ()| stage.borrow().save_objects([leaf]).unwrap();
-            let visit = |(): &mut ()| {
-                let mut stage = stage.borrow_mut();
-                let camp = stage.load_scene("camp").unwrap();
-                stage.unload_scene(camp.scene()).unwrap();
-                camp.root()
-            };
-            minima(
-                rounds * 3,
-                [
-                    &mut || time((), save, |(), save| assert!(save.scenes().eq(["town"]))),
-                    &mut || {
-                        time((), visit, |(), tent| {
-                            assert!(!stage.borrow().contains(tent));
-                        })
-                    },
-                ],
-            )
+            let mut best = [f64::MAX; 4];
+            for _ in 0..rounds * 6 {
+                for (best, figure) in best.iter_mut().zip(visit_camp(stage, leaf)) {
+                    *best = best.min(figure);
+                }
+            }
+            best
         })
     }
+}
+
+/// Times the saving of an object and of the camp, applying the latter, and loading and unloading it.
+fn visit_camp<H: Host>(stage: &mut Stage<H>, object: ObjectHandle) -> [f64; 4] {
+    let (loading, camp) = timed(|| stage.load_scene("camp").unwrap());
+    let (saving_one, save) = timed(|| stage.save_objects([object]).unwrap());
+    assert!(save.scenes().eq(["town"]));
+    stage.set_layer(camp.root(), 1).unwrap();
+    let (saving, save) = timed(|| stage.save_scene_changes(camp.scene()).unwrap());
+    stage.set_layer(camp.root(), 2).unwrap();
+    let (applying, report) = timed(|| stage.apply_save(&save).unwrap());
+    assert!(report.is_empty() && stage.layer(camp.root()) == Some(1));
+    let (unloading, ()) = timed(|| stage.unload_scene(camp.scene()).unwrap());
+    assert!(!stage.contains(camp.root()));
+    [saving_one, saving, applying, loading + unloading]
 }

@@ -12,6 +12,15 @@ pub fn config(assets: &Path) -> Config {
     Config::new(assets).components(concat!(env!("CARGO_MANIFEST_DIR"), "/src/components.rs"))
 }
 
+/// Bakes documents, each with its file's name.
+pub fn bake(documents: impl IntoIterator<Item = (String, String)>) -> scenebake::Pack {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in documents {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    scenebake::Pack::from_bytes(&*config(folder.path()).bake().unwrap().pack.leak()).unwrap()
+}
+
 /// The components of a part that has a mesh.
 type Meshed<'a> = &'a dyn Fn(usize) -> String;
 

@@ -229,7 +229,7 @@ fn a_rename_is_an_edit_of_every_file_and_writes_none() {
 
     let text = scene(r#"(prefab: "to|wer", args: {"team": "red"})"#);
     let changes = client.ask("rename", SCENE, &text)["documentChanges"].take();
-    assert_eq!(changes[1]["newUri"], client.uri("assets/new.prefab.ron"));
+    assert_eq!(changes[2]["newUri"], client.uri("assets/new.prefab.ron"));
 }
 
 #[test]

@@ -81,15 +81,21 @@ fn rename_a_key_a_label_and_a_file() {
 }
 
 #[test]
-fn with_the_id_that_the_warning_offers_a_move_changes_no_guid() {
+fn a_move_writes_the_id_that_keeps_every_guid() {
     let game = Project::sample_game();
-    let said = game.run("rename file prefabs/gate gate -n").stderr;
-    let id = said.split('`').find(|quoted| quoted.starts_with("id: "));
-    game.edit(GATE, "Prefab(", &format!("Prefab({},", id.unwrap()));
     assert_eq!(
         game.json("rename file prefabs/gate gate")["guids"],
         json!([])
     );
+    let id = scenebake::Guid::of_document("prefabs/gate");
+    assert!(
+        game.read("assets/gate.prefab.ron")
+            .contains(&format!("id: \"{id}\""))
+    );
+
+    // A new document of the old name would have that id too.
+    game.write(GATE, "Prefab(root: ())");
+    game.refuses("pin", "gate");
 }
 
 #[test]
@@ -139,7 +145,7 @@ fn after_pin_a_level_can_be_rearranged_and_no_guid_changes() {
     );
     assert!(game.files() == files);
 
-    assert_eq!(column(&game.json("pin shed")["edits"], "/changes"), "5");
+    assert_eq!(column(&game.json("pin shed")["edits"], "/changes"), "6");
     assert_eq!(game.json("pin")["guids"], json!([]));
     assert_eq!(game.json("pin")["edits"], json!([]));
     assert!(game.read("assets/shed.scene.ron").contains("/* second */"));

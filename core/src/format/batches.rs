@@ -9,7 +9,7 @@ use super::{Entry, Header};
 use crate::index::Row;
 use crate::{Error, Limits};
 
-/// A part of a batch is about so long. See [`Batches::interleave`].
+/// A part of a batch is about so long. See [`Batches::arrange`].
 pub(super) const PART: usize = 128;
 
 /// So many loose rows are worth sorting.
@@ -210,14 +210,37 @@ impl Batches {
             start += count;
         }
 
-        // A few loose rows stay in scene order, and batches alone are stored by depth.
-        if loose >= FEW_ROWS || (loose > 0 && !stored.is_empty()) {
-            batches.sort_by_depth(rows);
-        }
         let lanes = stored.into_iter().map(|batch| [batch.parents, batch.looks]);
         batches.lanes = lanes.collect();
-        batches.interleave();
+        batches.arrange(loose, rows);
         Ok(batches)
+    }
+
+    /// Puts the spans into the order in which a world makes them: stretch after stretch of rows, so that
+    /// what it keeps by row is still in the cache when the next batch needs it, and by depth within each.
+    /// A parent is in its child's stretch, or in an earlier one.
+    fn arrange(&mut self, loose: usize, rows: &Rows) {
+        // A few loose rows stay in scene order, and batches alone are stored by depth.
+        let is_by_depth = loose == 0 || (loose < FEW_ROWS && self.lanes.is_empty());
+        let stretch = SHORTEST_STRETCH.max(self.lanes.len() * PART);
+        if is_by_depth && self.order.len() <= stretch {
+            return;
+        }
+        self.cut_batches(loose, stretch);
+        let mut places = (0..self.spans.len() as u32).collect();
+        if !is_by_depth {
+            self.sort_by_depth(&mut places, rows);
+        }
+        let stretches: Vec<_> = self
+            .spans
+            .iter()
+            .map(|span| self.rows_of(span)[0] / stretch as u32)
+            .collect();
+        sort_by_counting(&mut places, &stretches);
+        self.spans = places
+            .iter()
+            .map(|&place| self.spans[place as usize])
+            .collect();
     }
 
     #[inline]
@@ -227,45 +250,38 @@ impl Batches {
 
     /// Within a depth, loose rows that are alike follow each other, so that a world can take them
     /// together.
-    fn sort_by_depth(&mut self, rows: &Rows) {
+    fn sort_by_depth(&self, places: &mut Vec<u32>, rows: &Rows) {
         let depths = rows.depths();
         let order = &self.order;
-        self.spans.sort_by_cached_key(|span| {
+        let (mut kinds, mut depths_of_spans) = (Vec::new(), Vec::new());
+        for span in &self.spans {
             let row = order[span.start as usize] as usize;
             // An object's first child is mostly the next row.
             let next = rows.objects.get(row + 1);
             let is_parent = next.is_some_and(|next| next.parent == Some(Row::at(row)));
-            (depths[row], span.layout, is_parent)
-        });
+            kinds.push(span.layout * 2 + u32::from(is_parent));
+            depths_of_spans.push(depths[row]);
+        }
+        sort_by_counting(places, &kinds);
+        sort_by_counting(places, &depths_of_spans);
     }
 
-    /// Cuts the entry into stretches of rows, and each batch into its part of each stretch. A world
-    /// then makes one stretch after the other, so what it keeps by row is still in the cache when
-    /// the next batch needs it. A parent is in its child's stretch, or in an earlier one.
-    fn interleave(&mut self) {
-        let stretch = SHORTEST_STRETCH.max(self.lanes.len() * PART);
-        if self.order.len() <= stretch {
-            return;
-        }
-        let mut parts = Vec::new();
-        for span in &self.spans {
+    /// Cuts each stored batch into its part of each stretch.
+    fn cut_batches(&mut self, loose: usize, stretch: usize) {
+        for span in self.spans.split_off(loose) {
             let mut offset = 0;
-            let rows = self.rows_of(span);
+            let rows = &self.order[span.start as usize..][..span.count as usize];
             while let Some(&first) = rows.get(offset) {
-                let number = first as usize / stretch;
-                let is_within = |&row: &u32| (row as usize) < (number + 1) * stretch;
-                let count = 1 + rows[offset + 1..].partition_point(is_within);
-                let part = Span {
+                let end = (first as usize / stretch + 1) * stretch;
+                let count = 1 + rows[offset + 1..].partition_point(|&row| (row as usize) < end);
+                self.spans.push(Span {
                     offset: offset as u32,
                     count: count as u32,
-                    ..*span
-                };
-                parts.push((number, part));
+                    ..span
+                });
                 offset += count;
             }
         }
-        parts.sort_by_key(|&(number, _)| number);
-        self.spans = parts.into_iter().map(|(_, part)| part).collect();
     }
 
     pub fn order(&self) -> &[u32] {
@@ -322,6 +338,24 @@ impl Batches {
             }
         }
         locations
+    }
+}
+
+/// Sorts places stably by their keys, which are small. A save has a span for each row, and comparing
+/// those would take as long as making its objects.
+fn sort_by_counting(places: &mut Vec<u32>, keys: &[u32]) {
+    let mut starts = vec![0_u32; keys.iter().max().map_or(0, |&most| most as usize + 1)];
+    for &key in keys {
+        starts[key as usize] += 1;
+    }
+    let mut total = 0;
+    for start in &mut starts {
+        total += std::mem::replace(start, total);
+    }
+    for place in std::mem::replace(places, vec![0; keys.len()]) {
+        let start = &mut starts[keys[place as usize] as usize];
+        places[*start as usize] = place;
+        *start += 1;
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashMap;
 
 use super::batches::Batches;
-use super::guids::derive_guids;
+use super::guids::RowGuids;
 use super::open_fields::Argued;
 use super::{
     Batch, BatchRow, ChildRows, EntryGroup, EntryInstance, Header, Properties, RowValues, Run,
@@ -18,7 +18,7 @@ use crate::index::{InstanceIndex, Row, StringIndex};
 use crate::schema::{Schema, difference};
 use crate::transform::Pose;
 use crate::value::Dynamic;
-use crate::{Error, Guid, Limits, ObjectHandle, PrefabRef, Reader, TypeIndex};
+use crate::{Error, Limits, ObjectHandle, PrefabRef, Reader, TypeIndex};
 
 /// The objects of a prefab, a scene or a save. Every index in it is in range; values are checked
 /// as they are read.
@@ -60,7 +60,7 @@ pub struct BakedEntry {
     /// The most bytes that it may expand to.
     pub(super) limit: u64,
     children: OnceLock<ChildRows>,
-    guids: OnceLock<Vec<Guid>>,
+    pub(super) row_guids: RowGuids,
     by_name: OnceLock<HashMap<Arc<str>, Vec<Row>>>,
     member_ranges: OnceLock<Vec<Range<u32>>>,
     pub(super) families: super::guids::Families,
@@ -110,7 +110,7 @@ impl Entry {
             types,
             objects,
             children: OnceLock::new(),
-            guids: OnceLock::new(),
+            row_guids: RowGuids::default(),
             by_name: OnceLock::new(),
             member_ranges: OnceLock::new(),
             families: Default::default(),
@@ -368,21 +368,6 @@ impl Entry {
             }
         }
         false
-    }
-
-    /// The GUID of each row.
-    pub fn guids(&self) -> &[Guid] {
-        self.guids
-            .get_or_init(|| derive_guids(self, self.tables.identity))
-    }
-
-    /// A row's GUID in a spawn whose root has the GUID `root`; scenes have none.
-    pub fn guid(&self, row: Row, root: Option<Guid>) -> Guid {
-        match root {
-            Some(root) if row == self.tables.root => root,
-            Some(root) => root.join(self.guids()[row.place()]),
-            None => self.guids()[row.place()],
-        }
     }
 
     /// The rows with a name, in order.

@@ -1,6 +1,7 @@
 //! Derives the GUIDs of an entry's objects, and says how far they can be trusted in another bake.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foldhash::HashMap;
 use twox_hash::XxHash3_64;
@@ -10,25 +11,93 @@ use crate::Guid;
 use crate::index::{Row, StringIndex};
 
 /// How one row's GUID is made.
+#[derive(Clone, Copy)]
 struct Derivation {
     /// The row whose GUID the seed is joined to; `None` for the document's identity.
     base: Option<Row>,
-    seed: Seed,
+    seed: u32,
 }
 
-/// The GUID of each row, in a document with this identity.
-pub(super) fn derive_guids(entry: &Entry, identity: Guid) -> Vec<Guid> {
-    let (tables, row_count) = (&entry.tables, entry.rows().len());
-    let mut guids = vec![identity; row_count];
-    let derive = |guids: &[Guid], Derivation { base, seed }| {
-        let text = |index: StringIndex| &*tables.strings[index.place()];
-        let base = base.map_or(identity, |base: Row| guids[base.place()]);
-        match seed {
+/// The GUIDs of an entry's rows. A game mostly needs a few of a large scene's, so those are derived
+/// one by one until that has cost a part of what all do.
+#[derive(Default)]
+pub(super) struct RowGuids {
+    all: OnceLock<Vec<Guid>>,
+    /// By row.
+    derivations: OnceLock<Vec<Derivation>>,
+    /// How many seeds have been joined for single rows.
+    steps: AtomicUsize,
+}
+
+impl Entry {
+    /// The GUID of each row.
+    pub fn guids(&self) -> &[Guid] {
+        self.row_guids
+            .all
+            .get_or_init(|| derive_guids(self, self.tables.identity))
+    }
+
+    /// A row's GUID in a spawn whose root has the GUID `root`; scenes have none.
+    #[inline]
+    pub fn guid(&self, row: Row, root: Option<Guid>) -> Guid {
+        match root {
+            Some(root) if row == self.tables.root => root,
+            Some(root) => root.join(self.own_guid(row)),
+            None => self.own_guid(row),
+        }
+    }
+
+    #[inline]
+    fn own_guid(&self, row: Row) -> Guid {
+        match self.row_guids.all.get() {
+            Some(all) => all[row.place()],
+            None => self
+                .derive_one(row)
+                .unwrap_or_else(|| self.guids()[row.place()]),
+        }
+    }
+
+    /// `None` once deriving all is the better way, which also ends a forged cycle.
+    fn derive_one(&self, row: Row) -> Option<Guid> {
+        let (mut seeds, mut next) = (Vec::new(), Some(row));
+        while let Some(row) = next {
+            if self.row_guids.steps.fetch_add(1, Ordering::Relaxed) >= self.rows().len() / 8 {
+                return None;
+            }
+            let derivation = self.derivations()[row.place()];
+            seeds.push(derivation.seed);
+            next = derivation.base;
+        }
+        let from_the_top = seeds.into_iter().rev();
+        Some(from_the_top.fold(self.tables.identity, |base, seed| {
+            self.join_seed(base, seed)
+        }))
+    }
+
+    #[inline]
+    fn join_seed(&self, base: Guid, seed: u32) -> Guid {
+        let text = |index: StringIndex| &*self.tables.strings[index.place()];
+        match self.tables.seeds[seed as usize] {
             Seed::Fixed(guid) => guid,
             Seed::Member(guid) => base.join(guid),
             Seed::Label(label) => base.join(Guid::of_label(text(label))),
             Seed::Name(name, rank) => base.join(Guid::of_name(text(name), rank)),
         }
+    }
+
+    fn derivations(&self) -> &[Derivation] {
+        self.row_guids
+            .derivations
+            .get_or_init(|| read_derivations(self).collect())
+    }
+}
+
+/// The GUID of each row, in a document with this identity.
+fn derive_guids(entry: &Entry, identity: Guid) -> Vec<Guid> {
+    let row_count = entry.rows().len();
+    let mut guids = vec![identity; row_count];
+    let derive = |guids: &[Guid], Derivation { base, seed }| {
+        entry.join_seed(base.map_or(identity, |base: Row| guids[base.place()]), seed)
     };
 
     // `attach` can put a row before its base. Such a row waits, and so do those that need it.
@@ -66,19 +135,15 @@ pub(super) fn derive_guids(entry: &Entry, identity: Guid) -> Vec<Guid> {
 /// By row.
 fn read_derivations(entry: &Entry) -> impl Iterator<Item = Derivation> {
     let all = entry.derivations.by_row(entry.stored_order()).into_iter();
-    all.map(|(base, seed)| Derivation {
-        base,
-        seed: entry.tables.seeds[seed as usize],
-    })
+    all.map(|(base, seed)| Derivation { base, seed })
 }
 
 /// The siblings of an entry that share a name, whose GUIDs only their order tells apart. Each part is
 /// worked out when it is first needed.
 #[derive(Default)]
 pub(super) struct Families {
-    /// By row, as the next is.
+    /// By row.
     namesakes: OnceLock<Vec<u32>>,
-    seeds: OnceLock<Vec<Seed>>,
     /// How many have a parent, a name and a mark.
     marks: OnceLock<HashMap<(Family, u32), u32>>,
     rows: OnceLock<HashMap<Guid, Row>>,
@@ -89,26 +154,25 @@ type Family = (Option<Row>, StringIndex);
 
 impl Entry {
     fn count_namesakes(&self) -> Vec<u32> {
-        let name_of = |row| self.baked_header(row).name.place();
+        let names: Vec<_> = self.rows().map(|row| self.baked_header(row).name).collect();
         let mut counts = vec![0; self.tables.strings.len()];
-        let mut namesakes = vec![0; self.rows().len()];
-        let mut family: Vec<_> = self.tops().collect();
-        for parent in self.rows().map(Some).chain([None]) {
-            for &row in &family {
-                counts[name_of(row)] += 1;
+        let mut namesakes = vec![1; names.len()];
+        let tops: Vec<_> = self.tops().collect();
+        let children = self.children();
+        let families = self
+            .rows()
+            .map(|parent| children.of(parent))
+            .chain([&tops[..]]);
+        for family in families.filter(|family| family.len() > 1) {
+            for row in family {
+                counts[names[row.place()].place()] += 1;
             }
-            for &row in &family {
-                namesakes[row.place()] = counts[name_of(row)];
+            for row in family {
+                namesakes[row.place()] = counts[names[row.place()].place()];
             }
-            for row in family.drain(..) {
-                counts[name_of(row)] = 0;
+            for row in family {
+                counts[names[row.place()].place()] = 0;
             }
-            family.extend(
-                parent
-                    .into_iter()
-                    .flat_map(|parent| self.children().of(parent))
-                    .copied(),
-            );
         }
         namesakes
     }
@@ -154,23 +218,21 @@ impl Entry {
     }
 
     fn seed(&self, row: Row) -> Seed {
-        let seeds = self.families.seeds.get_or_init(|| {
-            let derivations = read_derivations(self);
-            derivations.map(|derivation| derivation.seed).collect()
-        });
-        seeds[row.place()]
+        self.tables.seeds[self.derivations()[row.place()].seed as usize]
     }
 
     /// Whether each row has the GUID that it has in another entry. After most edits they are derived
-    /// alike, and need not be worked out.
-    pub fn has_guids_of(&self, other: &Entry) -> bool {
+    /// alike, and need not be worked out. `is_same_text` compares one of its strings with one of the other's.
+    pub fn has_guids_of(
+        &self,
+        other: &Entry,
+        is_same_text: impl Fn(StringIndex, StringIndex) -> bool,
+    ) -> bool {
         let (ours, theirs) = (&self.tables, &other.tables);
         let is_same = |(&ours, &theirs): (&Seed, &Seed)| match (ours, theirs) {
             (Seed::Fixed(a), Seed::Fixed(b)) | (Seed::Member(a), Seed::Member(b)) => a == b,
-            (Seed::Label(a), Seed::Label(b)) => self.text(a) == other.text(b),
-            (Seed::Name(a, rank), Seed::Name(b, same)) => {
-                rank == same && self.text(a) == other.text(b)
-            }
+            (Seed::Label(a), Seed::Label(b)) => is_same_text(a, b),
+            (Seed::Name(a, rank), Seed::Name(b, same)) => rank == same && is_same_text(a, b),
             _ => false,
         };
         let is_derived_alike = self.row_count() == other.row_count()

@@ -21,23 +21,32 @@ pub(crate) fn unload_layer<H: Host>(stage: &mut Stage<H>, layer: SceneId) -> Res
 }
 
 fn unload<H: Host>(stage: &mut Stage<H>, scenes: &[SceneId]) -> Result<(), Error> {
-    let is_leaving = |scene: Option<SceneId>| scene.is_some_and(|scene| scenes.contains(&scene));
-    prepare(stage, scenes, &is_leaving)?;
+    remember(stage, scenes)?;
+    // Every reference in the world is asked about, and most of the world stays.
+    let mut leaving = HashSet::default();
+    for top in stage.tops_of(scenes) {
+        leaving.extend(stage.subtree(top));
+    }
+    merge::await_leaving(stage, |_, object| leaving.contains(&object));
     stage.unload(scenes);
     Ok(())
 }
 
 /// Prepares for a change of scene, which may yet fail.
 pub(super) fn prepare_change<H: Host>(stage: &mut Stage<H>) -> Result<(), Error> {
-    prepare(stage, &stage.scenes(), &|_| true)
+    remember(stage, &stage.scenes())?;
+    let goes = |stage: &Stage<H>, object: ObjectHandle| {
+        let top = stage
+            .existing(object)
+            .and_then(|object| stage.top_details(object));
+        top.is_some_and(|top| !top.persistent)
+    };
+    merge::await_leaving(stage, goes);
+    Ok(())
 }
 
-/// Remembers scenes that are about to go, and has the references into them wait.
-fn prepare<H: Host>(
-    stage: &mut Stage<H>,
-    scenes: &[SceneId],
-    is_leaving: &dyn Fn(Option<SceneId>) -> bool,
-) -> Result<(), Error> {
+/// Keeps scenes that are about to go, if the game wants that.
+fn remember<H: Host>(stage: &mut Stage<H>, scenes: &[SceneId]) -> Result<(), Error> {
     let mut all = Vec::new();
     if stage.ledger().memory.is_on {
         for group in groups_to_remember(stage, scenes) {
@@ -52,14 +61,6 @@ fn prepare<H: Host>(
     for kept in all {
         ledger.memory.add(&ledger.packs, kept);
     }
-
-    let goes = |stage: &Stage<H>, object: ObjectHandle| {
-        let top = stage
-            .existing(object)
-            .and_then(|object| stage.top_details(object));
-        top.is_some_and(|top| !top.persistent && is_leaving(top.scene))
-    };
-    merge::await_leaving(stage, goes);
     Ok(())
 }
 

@@ -8,7 +8,9 @@ pub(crate) use leaving::{unload_layer, unload_scene};
 use crate::save::Arrival;
 use crate::spawn::{Existing, Labelled, SceneLoad};
 use crate::state::Remembered;
-use crate::{Error, Host, Labels, Pack, Placement, Save, Spawnable, Stage, merge, save, spawn};
+use crate::{
+    Error, Host, Labels, Pack, Placement, Save, SceneId, Spawnable, Stage, merge, save, spawn,
+};
 
 pub(crate) fn spawn_at<H: Host, S: Spawnable>(
     stage: &mut Stage<H>,
@@ -130,11 +132,9 @@ fn is_remembered<H: Host>(stage: &Stage<H>, load: &SceneLoad) -> bool {
 }
 
 fn bring_back<H: Host>(stage: &mut Stage<H>, load: &SceneLoad) -> Result<Labels, Error> {
-    let parent = load
-        .placement
-        .parent
-        .map(|parent| stage.alive(parent))
-        .transpose()?;
+    if let Some(parent) = load.placement.parent {
+        stage.alive(parent)?;
+    }
     let (ledger, file) = (stage.ledger(), load.pack.file());
     let is_absent = |&entry: &u32| {
         load.existing == Existing::Replaced
@@ -184,21 +184,34 @@ fn bring_back<H: Host>(stage: &mut Stage<H>, load: &SceneLoad) -> Result<Labels,
         named = labels;
     }
 
-    for entry in absent.into_iter().filter(|_| parent.is_some()) {
-        put_under_parent(stage, load, entry);
+    let scene_of = |&entry: &u32| stage.ledger().scenes.with_source(file.reference(entry));
+    let arrived: Vec<_> = absent.iter().filter_map(scene_of).collect();
+    put_in_order(stage, &arrived);
+    for scene in arrived {
+        put_under_parent(stage, scene, load.placement);
     }
     named.ok_or_else(|| Error::damaged("a remembered save lacks its scene"))
 }
 
-fn put_under_parent<H: Host>(stage: &mut Stage<H>, load: &SceneLoad, entry: u32) {
-    let scenes = &mut stage.ledger_mut().scenes;
-    let (Some(scene), Some(parent)) = (
-        scenes.with_source(load.pack.file().reference(entry)),
-        load.placement.parent,
-    ) else {
+/// Scenes that come from several saves get the order that a plain load gives them.
+fn put_in_order<H: Host>(stage: &mut Stage<H>, scenes: &[SceneId]) {
+    let mut as_they_came = scenes.to_vec();
+    stage.ledger().scenes.sort(&mut as_they_came);
+    for &layer in scenes.iter().skip(1).filter(|_| as_they_came != scenes) {
+        stage.ledger_mut().scenes.move_to_end(layer);
+        let mut tops = stage.tops_of(&[layer]);
+        stage.sort_tops(&mut tops);
+        for top in tops {
+            merge::make_last_top(stage, top);
+        }
+    }
+}
+
+fn put_under_parent<H: Host>(stage: &mut Stage<H>, scene: SceneId, placement: Placement) {
+    let Some(parent) = placement.parent else {
         return;
     };
-    scenes.set_placement(scene, load.placement);
+    stage.ledger_mut().scenes.set_placement(scene, placement);
     let mut tops = stage.tops_of(&[scene]);
     stage.sort_tops(&mut tops);
     for top in tops {

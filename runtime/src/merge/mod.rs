@@ -28,7 +28,7 @@ pub(crate) use instances::{join_cohort, overwritten_properties, renew_cohort, wr
 pub(crate) use lasting::{Lasting, Unforeseen};
 pub(crate) use objects::{Incoming, Side};
 pub(crate) use objects::{merge_objects, merge_records, surviving_rows};
-pub(crate) use order::{displaced, staying};
+pub(crate) use order::{displaced, make_last_top, staying};
 pub(crate) use places::with_parts_of;
 pub(crate) use removal::merge_removals;
 pub(crate) use removal::{has_home_in, has_place};

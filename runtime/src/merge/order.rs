@@ -119,10 +119,14 @@ fn set_order<H: Host>(
         return;
     }
     for &object in &wanted[staying..] {
-        let order = stage.ledger_mut().objects.take_orders(1);
-        if let Ok(details) = stage.edit(object) {
-            details.order = order;
-        }
+        make_last_top(stage, object);
+    }
+}
+
+pub(crate) fn make_last_top<H: Host>(stage: &mut Stage<H>, object: ObjectHandle) {
+    let order = stage.ledger_mut().objects.take_orders(1);
+    if let Ok(details) = stage.edit(object) {
+        details.order = order;
     }
 }
 

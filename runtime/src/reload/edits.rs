@@ -65,7 +65,7 @@ impl Bakes<'_> {
             && old.tables.columns.len() == new.tables.columns.len()
             && (0..new.tables.columns.len()).all(has_same_column)
             && was.eq(is)
-            && old.has_guids_of(new)
+            && old.has_guids_of(new, |was, is| self.is_same_text(was, is))
     }
 
     #[inline]

@@ -285,7 +285,9 @@ fn needed_objects<H: Host>(stage: &Stage<H>, survey: &Survey) -> HashSet<ObjectH
 
 fn has_state<H: Host>(stage: &Stage<H>, object: ObjectHandle, follower: &Follower) -> bool {
     let details = stage.details(object).expect("it is alive");
-    follower.is_stray
+    // The top of a scene has to wait for the object that it is under, which a hook may spawn.
+    (follower.is_top && stage.host.parent(object).is_some())
+        || follower.is_stray
         || follower.is_remnant
         || !follower.changes.is_empty()
         || !follower.values.is_empty()

@@ -58,6 +58,8 @@ pub(super) struct Follower {
     /// Its row in its origin.
     pub row: Row,
     pub changes: Changes,
+    /// Whether its row has no parent.
+    pub is_top: bool,
     /// In a save of changes: its changed components.
     pub values: Vec<ChangedValue>,
     /// In a save of changes: the properties that the game has set.
@@ -340,6 +342,7 @@ fn add_followers<H: View>(
         let is_stray = !has_place(entry, row, has_home, &is_saved);
         let follower = Follower {
             row,
+            is_top: entry.parent(row).is_none(),
             changes,
             values: Vec::new(),
             properties: Vec::new(),
@@ -386,9 +389,7 @@ fn changed_aspects<H: View>(
     } else if parent != given {
         own | place | Aspects::TRANSFORM
     } else {
-        // No source says where a scene's tops stand among the other children of its holder.
-        own | Aspects::ORDER.only_if(holder.is_some())
-            | Aspects::SCENE.only_if(parent.is_none() && stage.scene_of(object) != scene)
+        own | Aspects::SCENE.only_if(parent.is_none() && stage.scene_of(object) != scene)
     }
 }
 
@@ -408,12 +409,13 @@ pub(super) fn by_parent<H: View>(
 }
 
 /// Where an object would be among its siblings if the game had not reordered them.
-fn place_in_source(follower: Option<&Follower>) -> Option<(Option<u32>, Row)> {
+fn place_in_source(follower: Option<&Follower>) -> Option<(bool, Option<u32>, Row)> {
     let follower = follower?;
     let has_stayed = !follower
         .changes
         .aspects
         .has(Aspects::PARENT | Aspects::ORDER)
         && !follower.is_stray;
-    has_stayed.then_some((follower.changes.origin, follower.row))
+    // A load puts a scene's tops after the other children of the object that it is under.
+    has_stayed.then_some((follower.is_top, follower.changes.origin, follower.row))
 }

@@ -55,6 +55,7 @@ impl Plan {
         prepared: &mut Decoded,
         assets: &dyn AssetLinks,
     ) -> Result<(), Error> {
+        let mut needed = None;
         for column in 0..self.buffers.columns.len() {
             if self.is_decoded(column) {
                 continue;
@@ -63,7 +64,8 @@ impl Plan {
                 if self.is_all_new() {
                     self.decode_column(column, assets)?;
                 } else {
-                    self.decode_some(column, assets)?;
+                    let is_needed = needed.get_or_insert_with(|| self.needed_columns())[column];
+                    self.decode_some(column, is_needed, assets)?;
                 }
                 continue;
             };
@@ -89,13 +91,37 @@ impl Plan {
         Ok(())
     }
 
+    /// By column: whether a row that is new or compared has it.
+    fn needed_columns(&self) -> Vec<bool> {
+        let tables = &self.entry.tables;
+        let mut is_used = vec![false; tables.layouts.len()];
+        for row in self.rows().filter(|row| self.rolls_of(row.get()).is_some()) {
+            is_used[self.entry.layout_number(row)] = true;
+        }
+        let mut needed = vec![false; tables.columns.len()];
+        for (layout, _) in tables
+            .layouts
+            .iter()
+            .zip(is_used)
+            .filter(|&(_, is_used)| is_used)
+        {
+            for &column in layout {
+                needed[column as usize] = true;
+            }
+        }
+        needed
+    }
+
     /// Decodes the values of the rows that are new or compared, and leaves gaps for the others.
-    fn decode_some(&mut self, column: usize, assets: &dyn AssetLinks) -> Result<(), Error> {
+    fn decode_some(
+        &mut self,
+        column: usize,
+        is_needed: bool,
+        assets: &dyn AssetLinks,
+    ) -> Result<(), Error> {
         let entry = self.entry.clone();
         let holders = entry.holders(column);
-        let is_any_needed =
-            self.has_new_rows() || self.is_compared.is_empty() || self.is_compared.contains(&true);
-        let last = is_any_needed
+        let last = is_needed
             .then(|| {
                 holders
                     .iter()

@@ -163,6 +163,14 @@ impl Scenes {
         self.put(rank, scene);
     }
 
+    /// Makes a scene the last in the order of loading.
+    pub fn move_to_end(&mut self, id: SceneId) {
+        let next = self.loaded.last_key_value().map_or(0, |(last, _)| last + 1);
+        if let Some(scene) = self.take(id) {
+            self.put(next, scene);
+        }
+    }
+
     pub fn set_placement(&mut self, id: SceneId, placement: Placement) {
         if let Some(scene) = self
             .ranks

@@ -9,7 +9,7 @@ use super::World;
 use super::hooks::Event;
 use super::nodes::{Birth, Nodes};
 use super::spawning::Placed;
-use super::storage::{Link, Storage};
+use super::storage::{Link, Storage, Store};
 use crate::host::{
     Assets, AssetsMut, Components, ComponentsMut, Resources, ResourcesMut, Tree, TreeMut,
 };
@@ -186,8 +186,23 @@ impl Components for Native {
         objects: impl Iterator<Item = ObjectHandle>,
         mut visit: impl FnMut(Option<&dyn AnyComponent>),
     ) {
+        // For a good part of a store, a table is quicker than following each object's list.
+        let is_many = |store: &&Store| {
+            objects.size_hint().0 * 2 > store.places.len().max(self.nodes.slots() / 64)
+        };
+        let sole = self
+            .storage
+            .store(component)
+            .filter(is_many)
+            .map_or(Vec::new(), |store| store.sole_places(self.nodes.slots()));
         for object in objects {
-            let link = self.links_of(object, component).next();
+            let link = match sole.get(object.index as usize) {
+                Some(&index) if index != NONE && self.contains(object) => Some(Link {
+                    store: component.index() as u32,
+                    index,
+                }),
+                _ => self.links_of(object, component).next(),
+            };
             visit(link.and_then(|link| self.storage.get(link)));
         }
     }

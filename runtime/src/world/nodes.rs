@@ -88,6 +88,11 @@ impl IndexMut<u32> for Nodes {
 }
 
 impl Nodes {
+    /// How many there are, vacant or not.
+    pub fn slots(&self) -> usize {
+        self.nodes.len()
+    }
+
     #[inline]
     pub fn contains(&self, object: ObjectHandle) -> bool {
         self.nodes

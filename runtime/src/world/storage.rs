@@ -62,6 +62,24 @@ impl Store {
             on_detach: Vec::new(),
         }
     }
+
+    /// By slot: the place of an object's value if it has just one, and else `NONE`.
+    pub fn sole_places(&self, slots: usize) -> Vec<u32> {
+        let mut sole = vec![NONE; slots];
+        let mut repeaters = Vec::new();
+        for (index, place) in (0..)
+            .zip(&self.places)
+            .filter(|(_, place)| place.owner != NONE)
+        {
+            if std::mem::replace(&mut sole[place.owner as usize], index) != NONE {
+                repeaters.push(place.owner);
+            }
+        }
+        for owner in repeaters {
+            sole[owner as usize] = NONE;
+        }
+        sole
+    }
 }
 
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 use scenebake::{Pack, SceneComponent};
-use scenebake_bevy::{SaveRules, ScenebakePlugin, WorldScenes};
+use scenebake_bevy::{CommandsScenes, SaveMessage, SaveRules, ScenebakePlugin, WorldScenes};
 use scenebake_tests::components::{Health, Joint};
 use scenebake_tests::{Project, at, losses, start};
 
@@ -176,4 +176,99 @@ fn an_index_learns_of_a_name_changed_in_place_at_the_next_frame() {
     assert_eq!(find(&app, "egg"), None);
     app.update();
     assert_eq!(find(&app, "chick"), Some(egg));
+}
+
+#[derive(SceneComponent, Component)]
+#[relationship(relationship_target = Shelf)]
+struct OnShelf(Entity);
+
+#[derive(Component)]
+#[relationship_target(relationship = OnShelf)]
+struct Shelf(Vec<Entity>);
+
+#[test]
+fn a_relationship_keeps_its_order() {
+    let book = |name| format!(r#"(name: "{name}", components: [OnShelf("..")]),"#);
+    let pack = level(&format!(
+        r#"(name: "a", children: [{}])"#,
+        ["x", "y", "z"].map(book).concat()
+    ));
+    let (mut world, shelf) = playing(&pack);
+    let first: Entity = at(&world.scenes(), "a/x").into();
+    world
+        .entity_mut(first)
+        .remove::<OnShelf>()
+        .insert(OnShelf(shelf));
+
+    for save in [world.scenes().save(), world.scenes_mut().save_changes()] {
+        let mut later = World::new();
+        later.scenes_mut().add_pack(&pack).unwrap();
+        assert!(later.scenes_mut().load(&save.unwrap()).unwrap().is_empty());
+        let books = later.get::<Shelf>(at(&later.scenes(), "a").into()).unwrap();
+        let names: Vec<_> = books
+            .iter()
+            .map(|book| later.get::<Name>(book).unwrap().as_str())
+            .collect();
+        assert_eq!(names, ["y", "z", "x"]);
+    }
+}
+
+#[derive(Resource, Reflect, Debug, PartialEq)]
+struct Volume(u8);
+
+fn next_message(app: &mut App) -> SaveMessage {
+    loop {
+        app.update();
+        if let Some(message) = app
+            .world_mut()
+            .resource_mut::<Messages<SaveMessage>>()
+            .drain()
+            .next()
+        {
+            return message;
+        }
+        std::thread::yield_now();
+    }
+}
+
+#[test]
+fn commands_keep_a_slot_and_the_settings_in_files_of_their_own() {
+    let folder = tempfile::tempdir().unwrap();
+    let [slot, settings, missing] =
+        ["slot", "settings", "missing"].map(|name| folder.path().join(name));
+    let mut app = App::new();
+    app.add_plugins(ScenebakePlugin::default())
+        .insert_resource(Volume(3));
+    app.world_mut().save_setting::<Volume>();
+    start(
+        &mut app.world_mut().scenes_mut(),
+        &level(r#"(name: "a", components: [Health(hp: 1)])"#),
+    );
+    let a = at(&app.world().scenes(), "a").into();
+    let state = |app: &App| {
+        (
+            app.world().get::<Health>(a).unwrap().hp,
+            app.world().resource::<Volume>().0,
+        )
+    };
+    let run = |app: &mut App, command: &dyn Fn(&mut Commands)| {
+        command(&mut app.world_mut().commands());
+        app.world_mut().flush();
+        next_message(app)
+    };
+
+    let saved = run(&mut app, &|commands| commands.save_game(&slot));
+    assert!(matches!(saved, SaveMessage::Saved(file, report) if file == slot && report.is_empty()));
+    run(&mut app, &|commands| commands.save_settings(&settings));
+    app.world_mut().get_mut::<Health>(a).unwrap().hp = 2;
+    app.insert_resource(Volume(7));
+
+    let failed = run(&mut app, &|commands| commands.load_save(&missing));
+    assert!(matches!(failed, SaveMessage::Failed(file, _) if file == missing));
+    assert_eq!(state(&app), (2, 7));
+    let loaded = run(&mut app, &|commands| commands.load_save(&slot));
+    assert!(matches!(loaded, SaveMessage::Loaded(_, report) if report.is_empty()));
+    assert_eq!(state(&app), (1, 7));
+    run(&mut app, &|commands| commands.load_save(&settings));
+    assert_eq!(state(&app), (1, 3));
 }

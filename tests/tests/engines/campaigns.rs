@@ -14,7 +14,7 @@ fn scene(objects: &str) -> String {
     format!("Scene(objects: [{objects}])")
 }
 
-fn reopened(save: Result<Save, Error>) -> Save {
+pub fn reopened(save: Result<Save, Error>) -> Save {
     Save::from_bytes(save.unwrap().as_bytes()).unwrap()
 }
 
@@ -25,11 +25,11 @@ fn load_with(stage: &mut Stage<impl Host>, update: &Pack) -> Report {
     stage.load(&save).unwrap()
 }
 
-fn hp(stage: &Stage<impl Host>, path: &str) -> i32 {
+pub fn hp(stage: &Stage<impl Host>, path: &str) -> i32 {
     read::<Health>(stage, at(stage, path)).hp
 }
 
-fn hurt(stage: &mut Stage<impl Host>, path: &str, hp: i32) {
+pub fn hurt(stage: &mut Stage<impl Host>, path: &str, hp: i32) {
     write(stage, at(stage, path), health(hp, 100));
 }
 
@@ -458,4 +458,31 @@ pub fn the_live_keys_of_a_map_cross_the_wire(stage: &mut Stage<impl Host>) {
     let report = stage.deserialize(copy, &bytes, &mut 0).unwrap();
     assert_eq!(losses(&report), ["boss/Threat/"]);
     assert_eq!(read::<Threat>(stage, copy).0, [(foes[2], 3)].into());
+}
+
+pub fn a_reload_follows_layers_and_objects_that_move_between_them(stage: &mut Stage<impl Host>) {
+    let orc =
+        r#"(id: "0b8f6c1e-5a37-4d21-9c40-7e2a1f3b6d55", name: "orc", components: [Health(hp: 9)])"#;
+    let old = bake(&[("main", &scene(&format!(r#"(name: "well"), {orc}"#)))]);
+    let new = bake(&[
+        (
+            "main",
+            r#"Scene(layers: ["foes"], objects: [(name: "well")])"#,
+        ),
+        ("foes", &scene(&format!(r#"{orc}, (name: "imp")"#))),
+    ]);
+    start(stage, &old);
+    hurt(stage, "orc", 2);
+    let handle = at(stage, "orc");
+    for (from, to, expected, home) in [
+        (&old, &new, "well orc imp", "foes"),
+        (&new, &old, "well orc", "main"),
+    ] {
+        assert_eq!(stage.reload(from, to).unwrap().report, Report::default());
+        assert_eq!(
+            (&*outline(stage), at(stage, "orc"), hp(stage, "orc")),
+            (expected, handle, 2)
+        );
+        assert_eq!(stage.scene_of(handle), stage.loaded(home));
+    }
 }

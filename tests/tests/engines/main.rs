@@ -9,11 +9,14 @@ mod bevy_world;
 mod campaigns;
 mod changes;
 mod conformance;
+mod conversions;
 mod drops;
 mod hecs_world;
+mod hooks;
 mod merges;
 mod names;
 mod reload;
+mod remembering;
 mod streams;
 
 macro_rules! on_every_world {
@@ -58,6 +61,7 @@ on_every_world!(
     campaigns::a_load_ends_the_streams_that_were_under_way,
     campaigns::an_argument_outlives_a_reload_without_its_parameter,
     campaigns::the_live_keys_of_a_map_cross_the_wire,
+    campaigns::a_reload_follows_layers_and_objects_that_move_between_them,
     conformance::spawns_what_the_dump_shows,
     conformance::layers_and_late_references_are_as_the_dump_shows,
     conformance::late_references_of_a_lone_prefab_are_as_the_dump_shows,
@@ -66,6 +70,7 @@ on_every_world!(
     conformance::layers_bind_late_references_to_each_other,
     conformance::saves_and_clones,
     conformance::a_panic_in_a_default_or_a_conversion_leaves_a_usable_world,
+    conversions::a_rolled_default_outlives_a_load_and_a_reload,
     drops::a_failed_spawn_drops_each_decoded_value_once,
     changes::the_size_follows_the_changes_and_not_the_level,
     changes::what_is_left_of_an_instance_outlives_its_regrouping,
@@ -96,6 +101,12 @@ on_every_world!(
     reload::spawned_and_saved_instances_follow_their_prefab,
     reload::a_clone_of_a_spawned_prefab_follows_it,
     reload::a_refused_reload_changes_nothing,
+    remembering::a_scene_is_as_it_was_left_until_it_is_forgotten,
+    remembering::one_save_holds_a_campaign_across_an_update,
+    remembering::a_shared_layer_goes_on_while_a_scene_is_away,
+    remembering::a_scene_comes_back_where_the_game_wants_it,
+    remembering::a_scene_is_streamed_with_its_save,
+    remembering::a_reference_waits_for_its_scene_across_a_save,
     streams::a_streamed_scene_is_unseen_and_then_whole,
     streams::the_game_goes_on_between_the_steps,
     streams::a_cancelled_scene_leaves_nothing,

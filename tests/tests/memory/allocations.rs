@@ -1,9 +1,9 @@
 //! What must not allocate, or not much.
 
 use scenebake::glam::Vec3;
-use scenebake::{Host, ObjectHandle, Stage, World};
+use scenebake::{Host, ObjectHandle, Save, Stage, World};
 use scenebake_bevy::WorldScenes;
-use scenebake_tests::components::AllTypes;
+use scenebake_tests::components::{AllTypes, Many, Prices, Tiles};
 use scenebake_tests::{assets, at, level, start, world_of};
 
 use crate::{allocations, peak_bytes};
@@ -101,4 +101,35 @@ fn a_long_list_takes_a_few_times_its_size_to_save_load_and_clone() {
         world.clone_subtree(image).unwrap();
     });
     assert!(peak < 12 * SIZE as isize, "{peak}");
+}
+
+#[test]
+fn a_large_list_or_map_takes_a_few_times_its_size_to_load() {
+    const COUNT: usize = 100_000;
+    let pack =
+        level(r#"(name: "map", components: [Tiles(grid: (cells: [])), Many([]), Prices({})])"#);
+    let fillings: [fn(&mut World, ObjectHandle); 3] = [
+        |world, map| {
+            world.get_mut::<Prices>(map).unwrap().0 =
+                (0..COUNT as u32).map(|key| (key, key)).collect()
+        },
+        |world, map| {
+            world.get_mut::<Tiles>(map).unwrap().grid.cells =
+                (0..COUNT).map(|cell| cell as u16).collect()
+        },
+        |world, map| world.get_mut::<Many>(map).unwrap().0 = vec![map; COUNT],
+    ];
+    for fill in fillings {
+        let mut world = world_of(&pack);
+        let map = at(&world, "map");
+        let own = peak_bytes(|| fill(&mut world, map));
+        for save in [world.save().unwrap(), world.save_changes().unwrap()] {
+            let (save, mut later) = (Save::from_bytes(save.as_bytes()).unwrap(), World::new());
+            later.add_pack(&pack).unwrap();
+            let peak = peak_bytes(|| assert!(later.load(&save).unwrap().is_empty()));
+            println!("{peak} bytes for {own}");
+            // Beside the value there are two copies of its encoding, which is the larger for most `u16`s.
+            assert!(peak <= 4 * own);
+        }
+    }
 }

@@ -19,10 +19,8 @@ const BATCH_SIZE: usize = 25;
 /// A different bake for each round, and one to start with.
 static BAKES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
     let rounds = std::env::var("SCENEBAKE_ROUNDS").map_or(100, |count| count.parse().unwrap());
-    let project = Project::new(&[(
-        "room",
-        r#"Scene(objects: [(name: "room", components: [Smoke])])"#,
-    )]);
+    let room = r#"Scene(objects: [(name: "room", components: [Smoke])])"#;
+    let project = Project::new(&[("room", room), ("cellar", room)]);
     let mut bakes = Vec::new();
     for round in 0..=rounds {
         let bullet = format!(
@@ -70,7 +68,10 @@ fn take(stage: &mut Stage<impl Host>, step: Step<'_>) {
             }
             despawn(stage, batch / 5 % 8, left);
         }
-        Step::Load(round) => load(stage, round),
+        Step::Load(round) => {
+            load(stage, round);
+            visit_the_cellar(stage, round);
+        }
         Step::Reload(round) => {
             let old = stage.packs()[0].clone();
             assert_eq!(stage.reload(&old, &pack(round + 1)).unwrap().updated, 1);
@@ -145,6 +146,19 @@ fn load(stage: &mut Stage<impl Host>, round: usize) {
     }
     assert!(report.is_empty(), "{report}");
     assert_eq!(stage.objects().len(), 54);
+}
+
+/// It comes back from memory, changes and is left.
+fn visit_the_cellar(stage: &mut Stage<impl Host>, round: usize) {
+    let cellar = stage.load_scene("cellar").unwrap();
+    let tag = |round: usize| format!("{round:05}");
+    if round > 0 {
+        assert_eq!(stage.tag(cellar.root()), Some(&*tag(round - 1)));
+    }
+    stage.set_tag(cellar.root(), &tag(round)).unwrap();
+    let save = stage.save_scene_changes(cellar.scene()).unwrap();
+    stage.unload_scene(cellar.scene()).unwrap();
+    stage.remember_save(&save).unwrap();
 }
 
 fn soak(game: &mut impl Game) {

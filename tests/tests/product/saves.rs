@@ -443,3 +443,37 @@ fn an_array_in_a_box_never_passes_through_the_stack() {
     });
     assert_eq!(corner.unwrap().join().unwrap(), 7);
 }
+
+#[test]
+fn a_migration_of_an_object_moves_fields_to_other_components() {
+    let mut old = World::new();
+    let miner = old.create("miner");
+    old.add(miner, earlier::Purse { gold: 7, silver: 3 })
+        .unwrap();
+    old.add(miner, Smoke).unwrap();
+
+    for save in [old.save().unwrap(), old.save_changes().unwrap()] {
+        let mut world = World::new();
+        world.on_migrate_object("Pur5e", |components| {
+            let (_, purse) = components.remove(
+                components
+                    .iter()
+                    .position(|(name, _)| name == "Pur5e")
+                    .unwrap(),
+            );
+            for (from, component, to) in
+                [("gold", "Health", "hp"), ("silver", "Light", "intensity")]
+            {
+                let field = (to.to_owned(), purse.field(from).unwrap().clone());
+                components.push((component.to_owned(), Value::Struct(vec![field])));
+            }
+            Ok(())
+        });
+        let report = world.load(&renamed(&save, &[("Purse", "Pur5e")])).unwrap();
+        assert!(report.is_empty(), "{report}");
+        let miner = at(&world, "miner");
+        assert_eq!(world.get::<Health>(miner).unwrap().hp, 7);
+        assert_eq!(world.get::<Light>(miner).unwrap().intensity, 3.0);
+        assert!(world.has::<Smoke>(miner) && !world.has::<Wealth>(miner));
+    }
+}

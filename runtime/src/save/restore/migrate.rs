@@ -304,7 +304,7 @@ impl<H: View> Migration<'_, '_, H> {
         }
         let layout = self.matching.snapshot.entry.layout(row);
         if self.of_objects.applies_to(layout)
-            && let Err(failure) = self.of_objects.migrate(self.stage, layout, &mut components)
+            && let Err(failure) = self.of_objects.migrate(self.stage, &mut components)
         {
             self.losses.of_object(Some(row), &failure);
         }

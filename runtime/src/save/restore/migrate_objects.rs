@@ -8,8 +8,8 @@ use crate::save::values::{PresentType, defines_alike};
 use crate::state::ObjectMigration;
 use crate::{Error, Stage, TypeIndex, Value, View};
 
-/// The migrations that one save calls for, each with the column that does.
-pub(super) struct ObjectMigrations<'a>(Vec<(u32, &'a ObjectMigration)>);
+/// The migrations that one save calls for, each with the column that does and the name of its type.
+pub(super) struct ObjectMigrations<'a>(Vec<(u32, String, &'a ObjectMigration)>);
 
 impl<'a> ObjectMigrations<'a> {
     /// `types` has the saved type of each column, and the game's.
@@ -24,7 +24,7 @@ impl<'a> ObjectMigrations<'a> {
             if let Some(migration) = registered.get(&schema.spell(saved))
                 && !present.is_ok_and(|present| defines_alike(present.component, schema, saved))
             {
-                all.push((column, migration));
+                all.push((column, schema.spell(saved), migration));
             }
         }
         Self(all)
@@ -35,21 +35,20 @@ impl<'a> ObjectMigrations<'a> {
     }
 
     pub fn applies_to(&self, layout: &[u32]) -> bool {
-        self.0.iter().any(|(column, _)| layout.contains(column))
+        self.0.iter().any(|(column, ..)| layout.contains(column))
     }
 
     /// After a failure, the components are as they were.
     pub fn migrate<H: View>(
         &self,
         stage: &Stage<H>,
-        layout: &[u32],
         components: &mut Vec<SavedComponent>,
     ) -> Result<(), String> {
         let side = |value: fn(&SavedComponent) -> Option<&Value>| {
             let named = components
                 .iter()
                 .filter_map(|saved| Some((saved.name.clone(), value(saved)?.clone())));
-            self.run(layout, named.collect())
+            self.run(named.collect())
         };
         let values = side(|saved| Some(&saved.value))
             .map_err(|error| format!("the migration of its components failed: {error}"))?;
@@ -87,9 +86,12 @@ impl<'a> ObjectMigrations<'a> {
         Ok(())
     }
 
-    fn run(&self, layout: &[u32], mut components: Properties) -> Result<Properties, Error> {
-        for (_, migration) in self.0.iter().filter(|(column, _)| layout.contains(column)) {
-            migration(&mut components)?;
+    fn run(&self, mut components: Properties) -> Result<Properties, Error> {
+        for (_, name, migration) in &self.0 {
+            // The source need not have given it, and an earlier migration may have taken it away.
+            if components.iter().any(|(other, _)| other == name) {
+                migration(&mut components)?;
+            }
         }
         Ok(components)
     }

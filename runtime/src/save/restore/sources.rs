@@ -314,7 +314,8 @@ fn fill_plan<H: Host>(
             Fate::Update(object) => {
                 is_updated[row.place()] = true;
                 if matching.matched.insert(object) && matching.mode == Mode::Load {
-                    resets[row.place()] = resets_of(is_placed, saved.unwrap_or_default());
+                    let is_ordered = is_placed && matching.turn.is_left(guid, root);
+                    resets[row.place()] = resets_of(is_ordered, saved.unwrap_or_default());
                 }
             }
             Fate::Leave(object) => {
@@ -386,10 +387,10 @@ fn is_due(matching: &Matching<'_>, plan: &Plan, row: Row) -> bool {
 }
 
 /// What a load sets back of a live object. What the save changes anyway is left to that.
-fn resets_of(is_placed_by_source: bool, changed: Aspects) -> Aspects {
+fn resets_of(is_ordered_by_source: bool, changed: Aspects) -> Aspects {
     let resets = Aspects::ALL.without(changed.shared_with(Aspects::FIELDS | Aspects::NAME));
     if changed.has(Aspects::PARENT) {
         return resets.without(Aspects::PARENT | Aspects::SCENE | Aspects::ORDER);
     }
-    resets.without(Aspects::ORDER.only_if(!is_placed_by_source))
+    resets.without(Aspects::ORDER.only_if(!is_ordered_by_source))
 }

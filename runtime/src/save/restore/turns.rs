@@ -28,13 +28,17 @@ impl Turn {
         self.left.is_none()
     }
 
-    /// Whether no earlier turn has dealt with an object. `root` is that of its spawn.
+    /// Whether this turn deals with an object. `root` is that of its spawn.
     #[inline]
     pub fn is_due(&self, guid: Guid, root: Option<Guid>) -> bool {
+        self.is_left(guid, root) || self.makers.contains(&guid)
+    }
+
+    /// Whether no earlier turn has given an object its place among its siblings.
+    #[inline]
+    pub fn is_left(&self, guid: Guid, root: Option<Guid>) -> bool {
         self.left.as_ref().is_none_or(|left| {
-            left.contains(&guid)
-                || root.is_some_and(|root| left.contains(&root))
-                || self.makers.contains(&guid)
+            left.contains(&guid) || root.is_some_and(|root| left.contains(&root))
         })
     }
 
