@@ -253,7 +253,7 @@ pub(crate) fn built_in() -> [TypeId; 9] {
 /// Whether Bevy adds a component by itself, and would again after a load.
 fn is_kept_by_bevy(path: &str, ident: Option<&str>) -> bool {
     /// A document may state these, and Bevy works them out if it does not.
-    const SUPPLIED: [&str; 3] = ["Aabb", "RenderEntity", "SyncToRenderWorld"];
+    const SUPPLIED: [&str; 4] = ["Aabb", "RenderEntity", "Sphere", "SyncToRenderWorld"];
     path.starts_with("bevy_")
         && ident.is_some_and(|ident| is_computed_by_bevy(ident) || SUPPLIED.contains(&ident))
 }
@@ -293,7 +293,8 @@ pub(crate) fn each_unsaved(
     let registry = world
         .get_resource::<AppTypeRegistry>()
         .map(|types| types.read());
-    let mut names = Vec::new();
+    let is_sprite = held.iter().any(|component| component.name == "Sprite");
+    let (mut names, mut has_nameless) = (Vec::new(), false);
     for info in entity
         .archetype()
         .iter_components()
@@ -312,11 +313,21 @@ pub(crate) fn each_unsaved(
         match paths {
             _ if is_list => {}
             Some(paths) if is_kept_by_bevy(paths.path(), paths.ident()) => {}
+            // Bevy draws a sprite as a mesh.
+            Some(paths)
+                if is_sprite && matches!(paths.ident(), Some("Mesh2d" | "MeshMaterial2d")) => {}
             Some(paths) => names.push(paths.short_path().to_owned()),
             // Bevy keeps a component's own name only with its feature `debug`.
+            None if info.name().starts_with('<') => has_nameless = true,
             None if info.name().starts_with("bevy_") => {}
             None => names.push(info.name().shortname().to_string()),
         }
+    }
+    if has_nameless {
+        visit(
+            "",
+            "some components have neither reflection nor a name; Bevy's feature `debug` tells the game's from Bevy's own",
+        );
     }
     names.sort();
     for name in names {

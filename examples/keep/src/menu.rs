@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use avian3d::prelude::*;
 use bevy::input::common_conditions::input_just_pressed;
 use bevy::prelude::*;
-use scenebake::{Save, SceneComponent, SceneValue};
-use scenebake_bevy::{CommandsScenes, WorldScenes};
+use scenebake::{SceneComponent, SceneValue};
+use scenebake_bevy::{CommandsScenes, SaveMessage, WorldScenes};
 
 use crate::{Phase, Rules, assets};
 
@@ -41,6 +41,7 @@ pub(crate) fn plugin(app: &mut App) {
             save.run_if(input_just_pressed(KeyCode::F5)).in_set(Rules),
         )
         .add_systems(Update, load.run_if(input_just_pressed(KeyCode::F9)))
+        .add_systems(Update, play_when_loaded)
         .add_observer(click);
 }
 
@@ -78,27 +79,18 @@ fn play(world: &mut World) {
     world.resource_mut::<NextState<Phase>>().set(Phase::Playing);
 }
 
-fn save(world: &mut World) {
-    let file = world.resource::<SaveFile>().0.clone();
-    match world
-        .scenes_mut()
-        .save_changes()
-        .and_then(|save| save.write(&file))
-    {
-        Ok(()) => info!("saved {}", file.display()),
-        Err(error) => error!("cannot save: {error}"),
-    }
+fn save(file: Res<SaveFile>, mut commands: Commands) {
+    commands.save_game(&file.0);
 }
 
-fn load(world: &mut World) {
-    let save = Save::open(&world.resource::<SaveFile>().0);
-    match save.and_then(|save| world.scenes_mut().load(&save)) {
-        Ok(report) => {
-            for loss in &report.losses {
-                warn!("{loss}");
-            }
-            play(world);
+fn load(file: Res<SaveFile>, mut commands: Commands) {
+    commands.load_save(&file.0);
+}
+
+fn play_when_loaded(mut messages: MessageReader<SaveMessage>, mut commands: Commands) {
+    for message in messages.read() {
+        if let SaveMessage::Loaded(..) = message {
+            commands.queue(play);
         }
-        Err(error) => error!("cannot load: {error}"),
     }
 }

@@ -255,7 +255,10 @@ fn merge_scene<H: Host>(
         if becomes_persistent || (changes_scene && stage.scene_of(object) != (incoming.scene)(row))
         {
             move_in_place(stage, object, None, report);
-        } else if is_persistent && let Ok(details) = stage.edit(object) {
+        } else if is_persistent
+            && incoming.side != Side::Whole
+            && let Ok(details) = stage.edit(object)
+        {
             details.persistent = false;
             let problem = "it has a parent now, and so is no longer persistent";
             report

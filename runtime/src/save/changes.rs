@@ -15,6 +15,7 @@ use super::rules::{is_saved_type, note_unwatched};
 use super::scan::Scans;
 use super::scan_values::compare_values;
 use super::survey::{ChangedValue, Extent, Follower, Survey, by_parent, take_survey};
+use super::walk::Anchors;
 use crate::merge;
 use crate::merge::{Baseline, Ranker, Unforeseen, ranked};
 use crate::query::Occurrence;
@@ -258,17 +259,21 @@ fn compare_properties<H: Host>(
 /// where those are.
 fn needed_objects<H: Host>(stage: &Stage<H>, survey: &Survey) -> HashSet<ObjectHandle> {
     let mut changed = Vec::new();
-    for siblings in by_parent(stage, survey.objects.all()).into_values() {
-        let mut follows_displaced = false;
+    for (parent, siblings) in by_parent(stage, survey.objects.all()) {
+        let mut anchors = Anchors::new();
         for object in siblings {
             let follower = survey.follower(object);
-            if follows_displaced
+            let scene = parent.is_none().then(|| stage.scene_of(object));
+            if anchors.is_wanted(scene)
                 || follower.is_none_or(|follower| has_state(stage, object, follower))
             {
                 changed.push(object);
             }
-            follows_displaced =
-                follower.is_none_or(|follower| follower.changes.aspects.has(Aspects::ORDER));
+            if follower.is_none_or(|follower| follower.changes.aspects.has(Aspects::ORDER)) {
+                anchors.note_displaced();
+            } else {
+                anchors.note_found(scene);
+            }
         }
     }
 

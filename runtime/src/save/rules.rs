@@ -34,6 +34,7 @@ pub(crate) fn is_saved<H: View>(stage: &Stage<H>, object: impl Into<ObjectHandle
 
 pub(crate) fn unsaved<H: View>(stage: &Stage<H>) -> Report {
     let mut report = Report::default();
+    let mut remarks = foldhash::HashSet::default();
     let mut pending = stage.roots();
     pending.reverse();
     while let Some(object) = pending.pop() {
@@ -59,9 +60,12 @@ pub(crate) fn unsaved<H: View>(stage: &Stage<H>) -> Report {
         }
 
         let mut leave_out = |component: &str, why: &str| {
-            report
-                .losses
-                .push(merge::loss_of(stage, object, why).of(component, ""));
+            // What names no component is no more use for a second object.
+            if !component.is_empty() || remarks.insert(why.to_owned()) {
+                report
+                    .losses
+                    .push(merge::loss_of(stage, object, why).of(component, ""));
+            }
         };
         stage.host.each_component(object, &mut |component| {
             let component = component.component_type();

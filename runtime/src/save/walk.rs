@@ -1,7 +1,9 @@
 //! Lists the objects that a save holds, in scene order. Untouched subtrees are listed as blocks of rows.
 
+use std::hash::Hash;
 use std::ops::Range;
 
+use foldhash::HashSet;
 use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 
@@ -15,6 +17,36 @@ pub(super) struct Block {
     pub after: usize,
     pub scan: usize,
     pub rows: Range<usize>,
+}
+
+/// A save knows the place of a displaced object by the sibling after it. Scenes can come back one by one,
+/// so among top-level objects that takes the next of each scene.
+pub(super) struct Anchors<Scene> {
+    /// The scenes that have had theirs since the last displaced object, if there was one.
+    found: Option<HashSet<Scene>>,
+}
+
+impl<Scene: Hash + Eq> Anchors<Scene> {
+    pub fn new() -> Self {
+        Self { found: None }
+    }
+
+    pub fn note_displaced(&mut self) {
+        self.found = Some(HashSet::default());
+    }
+
+    #[inline]
+    pub fn is_wanted(&self, scene: Scene) -> bool {
+        self.found
+            .as_ref()
+            .is_some_and(|found| !found.contains(&scene))
+    }
+
+    pub fn note_found(&mut self, scene: Scene) {
+        if let Some(found) = &mut self.found {
+            found.insert(scene);
+        }
+    }
 }
 
 enum Step {
@@ -100,22 +132,24 @@ fn push_family<H: View>(
     let is_in_order = !standings.contains(&Standing::Unknown) && scanned.is_sorted();
 
     let start = pending.len();
-    // A save knows the place of an added object by the sibling after it.
-    let mut follows_added = false;
+    let mut anchors = Anchors::new();
     for (&object, &standing) in family.iter().zip(&standings) {
-        let block = match standing {
-            Standing::AsScanned(scan, row) if is_in_order && !follows_added => scans.all[scan]
-                .untouched_subtree(row)
-                .map(|rows| Step::Rows(scan, rows)),
-            _ => None,
-        };
-        // One that is left out or displaced in the end cannot say where another is.
-        follows_added = match standing {
-            Standing::AsScanned(scan, row) => {
-                follows_added && !scans.all[scan].is_alike[row.place()]
+        let mut block = None;
+        match standing {
+            Standing::AsScanned(scan, row) if anchors.is_wanted(scan) => {
+                // One that is left out or displaced in the end cannot say where another is.
+                if scans.all[scan].is_alike[row.place()] {
+                    anchors.note_found(scan);
+                }
             }
-            Standing::Added | Standing::Unknown => true,
-        };
+            Standing::AsScanned(scan, row) if is_in_order => {
+                block = scans.all[scan]
+                    .untouched_subtree(row)
+                    .map(|rows| Step::Rows(scan, rows));
+            }
+            Standing::AsScanned(..) => {}
+            Standing::Added | Standing::Unknown => anchors.note_displaced(),
+        }
         pending.push(block.unwrap_or(Step::Object(object)));
     }
     pending[start..].reverse();

@@ -128,8 +128,8 @@ fn a_large_list_or_map_takes_a_few_times_its_size_to_load() {
             later.add_pack(&pack).unwrap();
             let peak = peak_bytes(|| assert!(later.load(&save).unwrap().is_empty()));
             println!("{peak} bytes for {own}");
-            // Beside the value there are two copies of its encoding, which is the larger for most `u16`s.
-            assert!(peak <= 4 * own);
+            // A change is held as it was saved and as it was fitted, each with a list of its references.
+            assert!(peak <= 5 * own);
         }
     }
 }

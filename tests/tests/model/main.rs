@@ -26,11 +26,11 @@ const PER_HISTORY: u64 = 25;
 fn each_sequence<T>(prepare: impl Fn(u64) -> T, run: impl Fn(&T, u64)) {
     let setting = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
     let count = setting("SCENEBAKE_SEQUENCES", 200);
-    let start = setting("SCENEBAKE_FIRST", 0) / PER_HISTORY * PER_HISTORY;
+    let start = setting("SCENEBAKE_FIRST", 0);
     let mut failed = Vec::new();
-    for first in (start..start + count).step_by(PER_HISTORY as usize) {
+    for first in (start - start % PER_HISTORY..start + count).step_by(PER_HISTORY as usize) {
         let prepared = prepare(first);
-        for seed in first..first + PER_HISTORY {
+        for seed in first.max(start)..(first + PER_HISTORY).min(start + count) {
             let outcome = catch_unwind(AssertUnwindSafe(|| run(&prepared, seed)));
             if outcome.is_err() {
                 failed.push(seed);
