@@ -4,8 +4,8 @@ use foldhash::HashSet;
 use scenebake_core::format::Aspects;
 use scenebake_core::index::Row;
 
-use super::Losses;
 use super::matching::Matching;
+use super::{Losses, Mode};
 use crate::spawn::Plan;
 use crate::{Host, Loss, Stage};
 
@@ -33,7 +33,16 @@ pub(super) fn settle_keys<H: Host>(
     // A key that the game gave goes before one from a source.
     claims.sort_by_key(|&(number, _)| number + 1 < plans.len());
 
-    let keeps_its_key = |object| !rekeyed.contains(&object) && !matching.is_leaving(object);
+    let is_rekeyed_later = |object| {
+        matching.mode == Mode::Load
+            && !matching.is_outside(stage, object)
+            && stage
+                .guid(object)
+                .is_some_and(|guid| matching.is_pending(guid))
+    };
+    let keeps_its_key = |object| {
+        !rekeyed.contains(&object) && !matching.is_leaving(object) && !is_rekeyed_later(object)
+    };
     let mut granted = HashSet::default();
     let mut refused = Vec::new();
     for (number, row) in claims {

@@ -247,11 +247,20 @@ impl<'a> Matching<'a> {
 
     /// What the save has to say about a row's object.
     pub fn aspects(&self, row: Row) -> Aspects {
-        if self.is_ignored(row) {
-            return Aspects::NONE;
+        let saved = self
+            .changes(row)
+            .map_or(Aspects::ALL, |changes| changes.aspects);
+        if !self.is_ignored(row) {
+            return saved;
         }
-        self.changes(row)
-            .map_or(Aspects::ALL, |changes| changes.aspects)
+        // A sibling may be placed by one that is there already and has yet to get the rest.
+        let is_pending = !self.turn.waiting.is_empty() && self.is_pending(self.guid(row));
+        saved.shared_with(Aspects::ORDER).only_if(is_pending)
+    }
+
+    /// Whether a later turn will give an object its saved state.
+    pub fn is_pending(&self, guid: Guid) -> bool {
+        self.turn.waiting.contains(&guid) && !self.elsewhere.contains(&guid)
     }
 
     /// What one of the save's scene numbers stands for.
