@@ -167,9 +167,7 @@ impl Level {
         self.load(&mut world);
         world.with(|stage| {
             for object in stage.objects().into_iter().step_by(100) {
-                stage
-                    .set_transform(object, Transform::at(Vec3::X))
-                    .unwrap();
+                stage.set_transform(object, Transform::at(Vec3::X)).unwrap();
             }
         });
         world
