@@ -97,7 +97,7 @@ impl AssetSource {
                 if name == "Made"
                     && let Some(Self::Made(token)) = Self::from_value(value) =>
             {
-                visit(token)
+                visit(token);
             }
             Value::Some(inner) | Value::Variant(_, inner) => Self::each_token_in(inner, visit),
             Value::List(items) => items

@@ -230,7 +230,7 @@ pub(crate) fn each_referring(
         {
             for entity in entities() {
                 converted::visit_current(entity, component, &mut |value| {
-                    visit(entity.id().into(), value)
+                    visit(entity.id().into(), value);
                 });
             }
         }

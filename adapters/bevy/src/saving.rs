@@ -267,29 +267,7 @@ pub(crate) fn each_unsaved(
     visit: &mut dyn FnMut(&str, &str),
 ) {
     let components = world.components();
-    let mut types = built_in().to_vec();
-    for identity in held.iter().filter_map(|component| identity(component)) {
-        types.extend([identity.stored, identity.inserted]);
-    }
-    let mut returning: Vec<ComponentId> = types
-        .into_iter()
-        .filter_map(|ty| components.get_id(ty))
-        .collect();
-    returning.extend(
-        world
-            .get_resource::<Visibility>()
-            .map(|visibility| visibility.ty.id()),
-    );
-    #[cfg(feature = "models")]
-    returning.extend(crate::models::remade_components(world, entity));
-    for info in returning
-        .clone()
-        .into_iter()
-        .filter_map(|id| components.get_info(id))
-    {
-        returning.extend(info.required_components().iter_ids());
-    }
-
+    let returning = returning_components(world, entity, held);
     let registry = world
         .get_resource::<AppTypeRegistry>()
         .map(|types| types.read());
@@ -348,4 +326,41 @@ pub(crate) fn each_unsaved(
             );
         }
     }
+}
+
+/// Those that saves hold or that hold own fields, and what comes back with them.
+#[cfg_attr(
+    not(feature = "models"),
+    expect(unused_variables, reason = "only a model remakes components")
+)]
+fn returning_components(
+    world: &World,
+    entity: EntityRef<'_>,
+    held: &[&Registration],
+) -> Vec<ComponentId> {
+    let components = world.components();
+    let mut types = built_in().to_vec();
+    for identity in held.iter().filter_map(|component| identity(component)) {
+        types.extend([identity.stored, identity.inserted]);
+    }
+    let mut returning: Vec<ComponentId> = types
+        .into_iter()
+        .filter_map(|ty| components.get_id(ty))
+        .collect();
+    returning.extend(
+        world
+            .get_resource::<Visibility>()
+            .map(|visibility| visibility.ty.id()),
+    );
+    #[cfg(feature = "models")]
+    returning.extend(crate::models::remade_components(world, entity));
+    for info in returning
+        .clone()
+        .into_iter()
+        .filter_map(|id| components.get_info(id))
+    {
+        returning.extend(info.required_components().iter_ids());
+    }
+
+    returning
 }

@@ -161,7 +161,7 @@ impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> Components for Hecs<W,
                 .filter_map(|holder| self.world.entity(holder).ok())
             {
                 visit_current(entity, component, &mut |value| {
-                    visit(entity.entity().into(), value)
+                    visit(entity.entity().into(), value);
                 });
             }
         }
@@ -171,7 +171,7 @@ impl<W: Deref<Target = World>, L: Deref<Target = Ledger>> Components for Hecs<W,
         let (support, mut has_diverged) = (component.engines(), Some(false));
         let entity = self.world.entity(object.into()).ok()?;
         (support.hecs.visit_both)(entity, &mut |source, inserted| {
-            has_diverged = support.has_diverged(source, inserted)
+            has_diverged = support.has_diverged(source, inserted);
         });
         has_diverged
     }
@@ -207,7 +207,7 @@ fn converted_back(
     let (support, mut newer) = (component.engines(), None);
     let back = support.converts_back?;
     (support.hecs.visit_both)(entity, &mut |source, inserted| {
-        newer = back(source, inserted)
+        newer = back(source, inserted);
     });
     newer
 }

@@ -29,7 +29,7 @@ pub fn skip(
         }
         Type::String => _ = reader.read_str()?,
         Type::Option(_) | Type::List(_) | Type::Map(..) | Type::Named(_) => {
-            skip_parts(schema, ty, reader, visit)?
+            skip_parts(schema, ty, reader, visit)?;
         }
         Type::Array(_, 1..) => skip_parts(schema, ty, reader, visit)?,
         Type::Tuple(items) if !items.is_empty() => skip_parts(schema, ty, reader, visit)?,

@@ -83,11 +83,14 @@ fn load_at_once<H: Host, S: Spawnable>(
     Ok(objects.expect("only a stream has to start again"))
 }
 
-/// The last step of a stream. `commit` makes what was built appear, or gives `None` to start again.
+/// Makes what a stream has built appear, or gives `None` to start again.
+type Commit<'a, H> = &'a mut dyn FnMut(&mut Stage<H>) -> Result<Option<Labels>, Error>;
+
+/// The last step of a stream.
 pub(crate) fn end_stream<H: Host>(
     stage: &mut Stage<H>,
     load: &SceneLoad,
-    commit: &mut dyn FnMut(&mut Stage<H>) -> Result<Option<Labels>, Error>,
+    commit: Commit<'_, H>,
 ) -> Result<Option<Labels>, Error> {
     arrive(stage, load, commit, std::convert::identity)
 }

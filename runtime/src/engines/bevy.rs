@@ -172,7 +172,7 @@ impl<T: SceneComponent, Inserted: From<T> + Component> IsBevy for Converted<T, I
             take: Self::take,
             get: Self::get,
             get_each: |world, entities, visit| {
-                get_each::<Source<T>>(world, entities, visit, |source| &source.0)
+                get_each::<Source<T>>(world, entities, visit, |source| &source.0);
             },
             inserted: |entity| Some(entity.get::<Inserted>()?),
             complete: |entity| {

@@ -69,7 +69,7 @@ impl Support {
             finish: map_handles::<T>,
             visit_both: |_, _| {},
             visit_each: |world, entities, visit| {
-                visit_each::<T>(world, entities, visit, |value| value)
+                visit_each::<T>(world, entities, visit, |value| value);
             },
             holders: holders::<T>,
             visit: |entity, visit| {
@@ -124,7 +124,7 @@ impl Support {
                 }
             },
             visit_each: |world, entities, visit| {
-                visit_each::<Source<T>>(world, entities, visit, |source| &source.0)
+                visit_each::<Source<T>>(world, entities, visit, |source| &source.0);
             },
             holders: holders::<Source<T>>,
             edit: |world, entity, edit| {

@@ -52,13 +52,13 @@ pub(crate) fn await_leaving<H: Host>(
     let mut scratch = Vec::new();
     stage.host.each_resource(&mut |value| {
         each_handle(value, &mut scratch, |target| {
-            held.extend(Some(target).filter(|&target| is_wanted(target)))
+            held.extend(Some(target).filter(|&target| is_wanted(target)));
         });
     });
     stage.host.each_referring(&mut |holder, value| {
         let is_kept = |&target: &ObjectHandle| is_wanted(target) && !is_leaving(stage, holder);
         each_handle(value, &mut scratch, |target| {
-            held.extend(Some(target).filter(is_kept))
+            held.extend(Some(target).filter(is_kept));
         });
     });
 
@@ -93,7 +93,7 @@ pub(crate) fn bind_awaited<H: Host>(stage: &mut Stage<H>) {
     let (mut holders, mut scratch) = (Vec::new(), Vec::new());
     stage.host.each_referring(&mut |holder, value| {
         each_handle(value, &mut scratch, |target| {
-            holders.extend(found.contains_key(&target).then_some(holder))
+            holders.extend(found.contains_key(&target).then_some(holder));
         });
     });
     holders.sort_unstable();

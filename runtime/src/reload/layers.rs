@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::Succession;
 use crate::state::Scene;
-use crate::{Host, Pack, PrefabRef, SceneId, Stage};
+use crate::{Host, Pack, Placement, PrefabRef, SceneId, Stage};
 
 #[derive(Default)]
 pub(super) struct LayerChanges {
@@ -71,21 +71,7 @@ impl LayerChanges {
                     .map(|layer| (layer, scene.placement)),
             );
         }
-        let ledger = stage.ledger_mut();
-        for (layer, placement) in added {
-            let name = new.file().lasting_name(layer.index);
-            let is_remembered = ledger
-                .packs
-                .recall(&name)
-                .is_some_and(|old| ledger.memory.has(&ledger.packs, old));
-            if !is_remembered {
-                changes.added.push(Scene::of(
-                    ledger.scenes.new_id(),
-                    new.listed(layer.index),
-                    placement,
-                ));
-            }
-        }
+        changes.added = scenes_to_add(stage, new, added);
         changes
     }
 
@@ -102,4 +88,29 @@ impl LayerChanges {
             stage.ledger_mut().scenes.remove(&[layer]);
         }
     }
+}
+
+/// The new layers, but for those that are remembered.
+fn scenes_to_add<H: Host>(
+    stage: &mut Stage<H>,
+    new: &Pack,
+    added: Vec<(PrefabRef, Placement)>,
+) -> Vec<Scene> {
+    let mut scenes = Vec::new();
+    let ledger = stage.ledger_mut();
+    for (layer, placement) in added {
+        let name = new.file().lasting_name(layer.index);
+        let is_remembered = ledger
+            .packs
+            .recall(&name)
+            .is_some_and(|old| ledger.memory.has(&ledger.packs, old));
+        if !is_remembered {
+            scenes.push(Scene::of(
+                ledger.scenes.new_id(),
+                new.listed(layer.index),
+                placement,
+            ));
+        }
+    }
+    scenes
 }

@@ -166,7 +166,7 @@ impl Fitting<'_> {
     pub fn has_lost_asset(value: &Value) -> bool {
         let mut is_lost = false;
         AssetSource::each_token_in(value, &mut |token| {
-            is_lost |= AssetSource::Made(token).is_gone()
+            is_lost |= AssetSource::Made(token).is_gone();
         });
         is_lost
     }

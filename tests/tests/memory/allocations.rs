@@ -111,11 +111,11 @@ fn a_large_list_or_map_takes_a_few_times_its_size_to_load() {
     let fillings: [fn(&mut World, ObjectHandle); 3] = [
         |world, map| {
             world.get_mut::<Prices>(map).unwrap().0 =
-                (0..COUNT as u32).map(|key| (key, key)).collect()
+                (0..COUNT as u32).map(|key| (key, key)).collect();
         },
         |world, map| {
             world.get_mut::<Tiles>(map).unwrap().grid.cells =
-                (0..COUNT).map(|cell| cell as u16).collect()
+                (0..COUNT).map(|cell| cell as u16).collect();
         },
         |world, map| world.get_mut::<Many>(map).unwrap().0 = vec![map; COUNT],
     ];

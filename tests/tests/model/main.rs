@@ -89,13 +89,13 @@ fn world_keeps_a_campaign() {
 #[test]
 fn bevy_keeps_a_campaign() {
     each_sequence(drop, |(), seed| {
-        campaign::run::<bevy_ecs::world::World>(seed)
+        campaign::run::<bevy_ecs::world::World>(seed);
     });
 }
 
 #[test]
 fn hecs_keeps_a_campaign() {
     each_sequence(drop, |(), seed| {
-        campaign::run::<(hecs::World, scenebake_hecs::Scenes)>(seed)
+        campaign::run::<(hecs::World, scenebake_hecs::Scenes)>(seed);
     });
 }

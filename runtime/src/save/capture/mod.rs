@@ -499,7 +499,7 @@ impl<H: View> Capture<'_, H> {
 
     fn add_resources(
         &mut self,
-        each: fn(&H, &mut dyn FnMut(&dyn AnyComponent)),
+        each: impl FnOnce(&H, &mut dyn FnMut(&dyn AnyComponent)),
     ) -> Result<(), Error> {
         let mut outcome = Ok(());
         each(
@@ -510,7 +510,7 @@ impl<H: View> Capture<'_, H> {
                     self.head.resources.push((ty, bytes));
                 }
                 Err(error) => {
-                    outcome = Err(error.within(format_args!("`{}`", resource.type_name())))
+                    outcome = Err(error.within(format_args!("`{}`", resource.type_name())));
                 }
             },
         );

@@ -1,6 +1,7 @@
 //! What is not carried over from a save.
 
 use foldhash::HashMap;
+use scenebake_core::format::Kin;
 use scenebake_core::format::{Entry, SavedOrigin, Snapshot};
 use scenebake_core::index::Row;
 use scenebake_core::value::Misfit;
@@ -69,24 +70,7 @@ impl<'a> Losses<'a> {
         let snapshot = matching.snapshot;
         // The rows that follow each origin are listed when the first one turns out to be updated.
         let mut followers = None;
-        let list_followers = || {
-            let mut followers = vec![Vec::new(); snapshot.head.origins.len()];
-            for row in snapshot
-                .entry
-                .rows()
-                .filter(|&row| !matching.elsewhere.contains(&matching.guid(row)))
-            {
-                let origin = matching
-                    .saved(row)
-                    .changes
-                    .as_ref()
-                    .and_then(|changes| changes.origin);
-                if let (Some(origin), Some(kin)) = (origin, snapshot.kin(row)) {
-                    followers[origin as usize].push((row, kin));
-                }
-            }
-            followers
-        };
+        let list_followers = || followers_by_origin(matching);
 
         for (number, origin) in matching.origins.all[..snapshot.head.origins.len()]
             .iter()
@@ -136,4 +120,25 @@ impl<'a> Losses<'a> {
             }
         }
     }
+}
+
+/// By origin: the rows that follow it, each with how it stood among its namesakes.
+fn followers_by_origin(matching: &Matching<'_>) -> Vec<Vec<(Row, Kin)>> {
+    let snapshot = matching.snapshot;
+    let mut followers = vec![Vec::new(); snapshot.head.origins.len()];
+    for row in snapshot
+        .entry
+        .rows()
+        .filter(|&row| !matching.elsewhere.contains(&matching.guid(row)))
+    {
+        let origin = matching
+            .saved(row)
+            .changes
+            .as_ref()
+            .and_then(|changes| changes.origin);
+        if let (Some(origin), Some(kin)) = (origin, snapshot.kin(row)) {
+            followers[origin as usize].push((row, kin));
+        }
+    }
+    followers
 }

@@ -205,7 +205,7 @@ impl<H: View> Migration<'_, '_, H> {
             has_dead |= matches!(
                 reference,
                 Value::Object(ObjectHandle::DEAD | ObjectHandle::LOST)
-            )
+            );
         };
         let is_read = saved
             .holders(column)

@@ -177,7 +177,7 @@ pub(super) fn add_new_layers<H: Host>(
                 pending.push_back(number);
             }
             (Some(place), None, None) if matching.snapshot.head.origins[number].scene.is_some() => {
-                _ = known.insert(place)
+                _ = known.insert(place);
             }
             (Some(place), None, None) => _ = remnants.insert(place, number),
             _ => {}

@@ -70,16 +70,7 @@ pub(super) fn plan_restoration<'a, H: Host>(
             .collect(),
     );
     let keyless = settle_keys(stage, &matching, &mut plans, &mut aspects, &mut losses);
-    // A save has what each of its late references found.
-    let is_restored: Vec<_> = plans
-        .iter()
-        .map(|plan| plan.provenance().is_restored)
-        .collect();
-    let surroundings = Surroundings {
-        is_leaving: &|object| matching.is_leaving(object),
-        may_miss: &|plan, _| is_restored[plan],
-    };
-    spawn::reserve_and_decode(stage, &mut plans, surroundings, &mut Decoded::default())?;
+    reserve_and_decode(stage, &matching, &mut plans)?;
     Ok(Restoration {
         matching,
         plans,
@@ -123,7 +114,7 @@ fn plan_own_rows<H: Host>(
     for (row, &fate) in plan.rows().zip(&matching.fates) {
         match fate {
             Fate::Update(made) | Fate::Leave(made) if made.placeholder_number().is_some() => {
-                plan.alias(row, made)
+                plan.alias(row, made);
             }
             _ => plan.follow_fate(row, fate),
         }
@@ -144,4 +135,21 @@ fn plan_own_rows<H: Host>(
     }
     matching.shift_tops(stage, &mut plan);
     Ok(plan)
+}
+
+fn reserve_and_decode<H: Host>(
+    stage: &mut Stage<H>,
+    matching: &Matching<'_>,
+    plans: &mut [Plan],
+) -> Result<(), Error> {
+    // A save has what each of its late references found.
+    let is_restored: Vec<_> = plans
+        .iter()
+        .map(|plan| plan.provenance().is_restored)
+        .collect();
+    let surroundings = Surroundings {
+        is_leaving: &|object| matching.is_leaving(object),
+        may_miss: &|plan, _| is_restored[plan],
+    };
+    spawn::reserve_and_decode(stage, plans, surroundings, &mut Decoded::default())
 }

@@ -250,12 +250,8 @@ fn fill_plan<H: Host>(
     mentions: &Mentions,
 ) -> Vec<Aspects> {
     let entry = plan.entry().clone();
-    let SavedOrigin {
-        root,
-        is_whole,
-        scene,
-        ..
-    } = matching.origins.all[number];
+    let origin = &matching.origins.all[number];
+    let (root, is_whole, scene) = (origin.root, origin.is_whole, origin.scene);
     let mention = |row| mentions.get(&entry.guid(row, root)).copied();
     // A root that a member carries comes after that member, so all start as the save says.
     let mut belongs: Vec<_> = entry.rows().map(|row| mention(row) != Some(None)).collect();
@@ -280,16 +276,13 @@ fn fill_plan<H: Host>(
         belongs[row.place()] &=
             saved.is_some() || has_place(&entry, row, is_whole, &|other| belongs[other.place()]);
         // Two scenes may share a persistent object.
-        let is_shared = entry.has_persistent()
-            && entry
-                .lineage(row)
-                .last()
-                .is_some_and(|top| entry.header(top).persistent);
+        let is_persistent = |top| entry.header(top).persistent;
+        let is_shared =
+            entry.has_persistent() && entry.lineage(row).last().is_some_and(is_persistent);
+        let follower = |object| saved_under.map(|origin| ((origin, guid), object));
         if is_shared && let Some(&made) = matching.planned.get(&guid) {
             plan.alias(row, made);
-            matching
-                .followers
-                .extend(saved_under.map(|origin| ((origin, guid), made)));
+            matching.followers.extend(follower(made));
             continue;
         }
 
@@ -303,35 +296,15 @@ fn fill_plan<H: Host>(
         let fate = found.facts(stage, matching, plan).fate();
         plan.follow_fate(row, fate);
         let is_placed = entry.parent(row).is_some() || scene.is_some();
-        match fate {
-            Fate::Make => {
-                resets[row.place()] = Aspects::ORDER.only_if(is_placed);
-                matching.planned.insert(guid, plan.handle(row));
-                if saved.is_some_and(|saved| saved.has(Aspects::KEY)) {
-                    plan.withhold_key(row);
-                }
-            }
-            Fate::Update(object) => {
-                is_updated[row.place()] = true;
-                if matching.matched.insert(object) && matching.mode == Mode::Load {
-                    let is_ordered = is_placed && matching.turn.is_left(guid, root);
-                    resets[row.place()] = resets_of(is_ordered, saved.unwrap_or_default());
-                }
-            }
-            Fate::Leave(object) => {
-                matching.matched.insert(object);
-                matching.untouched.insert(object);
-            }
-            Fate::Remove(object) if is_whole || mention(row).is_some() => {
-                _ = matching.leaving.insert(object)
-            }
-            Fate::Remove(_) | Fate::Omit => {}
-        }
+        let is_ordered = is_placed && (fate == Fate::Make || matching.turn.is_left(guid, root));
+        is_updated[row.place()] = matches!(fate, Fate::Update(_));
+        resets[row.place()] = match fate {
+            Fate::Remove(_) if !is_whole && mention(row).is_none() => Aspects::NONE,
+            _ => found.note_fate(matching, plan, fate, saved.unwrap_or_default(), is_ordered),
+        };
 
         if !matches!(fate, Fate::Remove(_) | Fate::Omit) {
-            matching
-                .followers
-                .extend(saved_under.map(|origin| ((origin, guid), plan.handle(row))));
+            matching.followers.extend(follower(plan.handle(row)));
         } else if let Some(awaited) = matching.await_object(stage, guid) {
             plan.keep(row, awaited);
         }
@@ -351,6 +324,37 @@ struct Found {
 }
 
 impl Found {
+    /// Tells the matching what becomes of it, and returns its resets. `saved` is what the game had changed.
+    fn note_fate(
+        &self,
+        matching: &mut Matching<'_>,
+        plan: &mut Plan,
+        fate: Fate,
+        saved: Aspects,
+        is_ordered: bool,
+    ) -> Aspects {
+        match fate {
+            Fate::Make => {
+                matching.planned.insert(self.guid, plan.handle(self.row));
+                if saved.has(Aspects::KEY) {
+                    plan.withhold_key(self.row);
+                }
+                return Aspects::ORDER.only_if(is_ordered);
+            }
+            Fate::Update(object) => {
+                let is_reset = matching.matched.insert(object) && matching.mode == Mode::Load;
+                return resets_of(is_ordered, saved).only_if(is_reset);
+            }
+            Fate::Leave(object) => {
+                matching.matched.insert(object);
+                matching.untouched.insert(object);
+            }
+            Fate::Remove(object) => _ = matching.leaving.insert(object),
+            Fate::Omit => {}
+        }
+        Aspects::NONE
+    }
+
     fn facts<H: Host>(&self, stage: &Stage<H>, matching: &Matching<'_>, plan: &Plan) -> Facts {
         let provenance = plan.provenance();
         let is_free = |object| {

@@ -79,7 +79,9 @@ impl<E: Engine> Campaign<E> {
         match action {
             0 => self.travel(|stage, folder| stage.load_scene(format!("{folder}{name}")).map(drop)),
             1 => {
-                self.travel(|stage, folder| stage.change_scene(format!("{folder}{name}")).map(drop))
+                self.travel(|stage, folder| {
+                    stage.change_scene(format!("{folder}{name}")).map(drop)
+                });
             }
             2 => self.travel(|stage, folder| {
                 stage.unload_scene(
