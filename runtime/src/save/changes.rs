@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 use scenebake_core::codec::Rolls;
-use scenebake_core::format::{Aspects, Late};
+use scenebake_core::format::{Aspects, History, Late};
 use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
 
@@ -108,17 +108,12 @@ fn save_changes_of<H: Host>(
         if compared.is_empty() && occurrence.provenance.root_guid.is_none() {
             continue;
         }
-        let mut given = baseline(stage, occurrence, &compared, survey.extent, Rolls::First)?;
-        let mut rerolled = None;
-        if given.has_rolled {
-            rerolled = Some(baseline(
-                stage,
-                occurrence,
-                &compared,
-                survey.extent,
-                Rolls::Second,
-            )?);
-        }
+        let awaited = awaited_rows(stage, occurrence, &mut survey.history);
+        let extent = survey.extent;
+        let mut rolled = |rolls| baseline(stage, occurrence, &compared, &awaited, extent, rolls);
+        let mut given = rolled(Rolls::First)?;
+        let rerolled = given.has_rolled.then(|| rolled(Rolls::Second));
+        let mut rerolled = rerolled.transpose()?;
         let arguments = note_variant(&mut survey.history, number, occurrence, &given);
         survey.variant_arguments.extend(arguments);
         for (_, place) in compared {
@@ -143,11 +138,37 @@ fn save_changes_of<H: Host>(
     capture_surveyed(stage, survey)?.into_save()
 }
 
+/// The rows whose objects are gone and waited for, each with a handle that waits. A load has all of the
+/// source's references to such a row wait, so one that is simply dead must count as a change.
+fn awaited_rows<H: Host>(
+    stage: &Stage<H>,
+    occurrence: &Occurrence,
+    history: &mut History,
+) -> Vec<(Row, ObjectHandle)> {
+    let (awaited, entry) = (&stage.ledger().awaited, occurrence.entry());
+    let mut rows = Vec::new();
+    if awaited.iter().next().is_none() {
+        return rows;
+    }
+    for row in entry.rows() {
+        if stage.contains(occurrence.handle(row)) {
+            continue;
+        }
+        let guid = entry.guid(row, occurrence.provenance.root_guid);
+        if let Some(handle) = awaited.waiting_for(guid) {
+            history.awaited.push(guid);
+            rows.push((row, handle));
+        }
+    }
+    rows
+}
+
 /// What an occurrence's source gives to some rows, each of which has its place in the survey.
 fn baseline<H: Host>(
     stage: &mut Stage<H>,
     occurrence: &Occurrence,
     compared: &[(Row, usize)],
+    awaited: &[(Row, ObjectHandle)],
     extent: Extent,
     rolls: Rolls,
 ) -> Result<Baseline, Error> {
@@ -155,6 +176,9 @@ fn baseline<H: Host>(
         let mut is_compared = vec![false; plan.row_count()];
         for (row, _) in compared {
             is_compared[row.place()] = true;
+        }
+        for &(row, handle) in awaited {
+            plan.keep(row, handle);
         }
         plan.decode_only(is_compared);
         plan.rolls = rolls;

@@ -27,6 +27,11 @@ impl Awaited {
         self.guids.get(&handle).copied()
     }
 
+    /// One of the handles that are waiting for a GUID.
+    pub fn waiting_for(&self, guid: Guid) -> Option<ObjectHandle> {
+        self.handles.get(&guid).copied()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (ObjectHandle, Guid)> {
         self.guids.iter().map(|(&handle, &guid)| (handle, guid))
     }
@@ -39,7 +44,7 @@ impl Awaited {
 
     /// A dead handle that waits for a GUID, once `draft` has been [adopted](Self::adopt).
     pub fn handle_for(&self, guid: Guid, draft: &Draft) -> ObjectHandle {
-        if let Some(&known) = self.handles.get(&guid) {
+        if let Some(known) = self.waiting_for(guid) {
             return known;
         }
         let mut drafted = draft.0.borrow_mut();
