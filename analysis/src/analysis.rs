@@ -4,7 +4,8 @@ use std::path::Path;
 
 use scenebake_compiler::diagnostics::{DocumentId, Problems, Span, display};
 use scenebake_compiler::import::FileName;
-use scenebake_compiler::import::sources::{Source, Sources};
+use scenebake_compiler::import::source::Source;
+use scenebake_compiler::import::sources::Sources;
 use scenebake_compiler::model::catalog::Catalog;
 use scenebake_compiler::model::constants::Constant;
 use scenebake_compiler::model::document::{Field, Statement};
@@ -191,9 +192,9 @@ impl<'a> Analysis<'a> {
     pub fn written(&self, span: Span) -> Vec<Node<'a>> {
         let node = self.node(span);
         let source = &self.sources[span.file];
-        if source.site.is_none() {
+        let Some(own) = &source.site else {
             return vec![node];
-        }
+        };
 
         let variants = &self.sources.variants;
         let first = variants.partition_point(|variant| variant.name < source.name);
@@ -205,13 +206,12 @@ impl<'a> Analysis<'a> {
             let Some(file) = self.id_of(&site.host) else {
                 continue;
             };
-            let start = site.start as u32;
-            let with = self.node(Span {
+            let first = self.node(Span {
                 file,
-                start,
-                end: start,
+                start: 0,
+                end: 0,
             });
-            nodes.push(with.syntax.node(with.index + node.index));
+            nodes.push(first.syntax.node(site.node + (node.index - own.node)));
         }
         nodes
     }

@@ -3,8 +3,8 @@
 //! The author chooses where lines break, as a level reads best with one object on each.
 
 use scenebake_compiler::Error;
+use scenebake_compiler::diagnostics::settle;
 use scenebake_compiler::diagnostics::text::SourceText;
-use scenebake_compiler::diagnostics::{Problems, settle};
 use scenebake_compiler::syntax::{Token, parse, tokens};
 
 const INDENT: &str = "    ";
@@ -12,17 +12,12 @@ const INDENT: &str = "    ";
 /// A document or a constant as it should be laid out. One with a syntax error is refused.
 pub fn formatted(source: &SourceText) -> Result<String, Error> {
     let text = &source.text;
-    let mut problems = Problems::default();
-    parse(text, 0, u64::MAX, &mut problems);
-    if !problems.list.is_empty() {
+    let problems = parse(text, u64::MAX).problems;
+    if !problems.is_empty() {
         let locate = |span: scenebake_compiler::diagnostics::Span| {
             source.locate(span.start as usize, span.end as usize)
         };
-        let mut faults: Vec<_> = problems
-            .list
-            .into_iter()
-            .map(|it| it.diagnose(locate))
-            .collect();
+        let mut faults: Vec<_> = problems.into_iter().map(|it| it.diagnose(locate)).collect();
         settle(&mut faults);
         return Err(faults.into());
     }

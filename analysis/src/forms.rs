@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use scenebake_compiler::Error;
 use scenebake_compiler::diagnostics::display;
+use scenebake_compiler::import::DocumentKind;
 use scenebake_compiler::import::FileName;
-use scenebake_compiler::import::inline::is_inline;
 use scenebake_compiler::session::Session;
 use scenebake_compiler::types::{Form, Part};
 use scenebake_core::TypeIndex;
@@ -67,7 +67,7 @@ pub fn catalogue(session: &mut Session) -> Result<Catalogue, Error> {
         let documents = listing
             .documents
             .iter()
-            .filter(|it| !it.is_scene && !is_inline(&it.name));
+            .filter(|it| matches!(it.kind, DocumentKind::Prefab | DocumentKind::Model));
         let mut files = listing.files.clone();
         files.retain(|file| {
             FileName::parse(file)

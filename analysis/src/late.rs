@@ -22,7 +22,7 @@ pub(crate) enum Naming {
 
 impl Naming {
     pub fn of(named: &NamedDocument) -> Self {
-        match named.is_scene {
+        match named.wanted.map(|kind| kind.is_scene()) {
             Some(false) => Naming::Instance,
             Some(true) => Naming::Layer,
             None => Naming::Value,

@@ -172,7 +172,7 @@ fn unplaced_prefab<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>, row: Row) -> Op
     }
     let innermost = analysis.statements(tree, row).last()?;
     let named = analysis.catalog.find(innermost.get(Field::Prefab)?)?;
-    (!analysis.sources[named].is_scene).then_some(named)
+    (!analysis.sources[named].kind.is_scene()).then_some(named)
 }
 
 /// The diagnostics of an entry and of the prefabs in it.

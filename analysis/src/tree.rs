@@ -63,7 +63,7 @@ impl<'a> Tree<'a> {
         let source = &session.sources()[document];
         Some(Self {
             name: &source.name,
-            is_scene: source.is_scene,
+            is_scene: source.kind.is_scene(),
             fragment: &compiled.outcome().fragment,
             document: compiled.ingredients().parsed.document(),
             meanings: &compiled.outcome().lookups.meanings,

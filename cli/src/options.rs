@@ -80,7 +80,7 @@ pub struct Input {
     /// Neither read nor write the cache
     #[arg(long)]
     pub no_cache: bool,
-    /// Fail on the warnings SB0409, SB0507 and SB0702
+    /// Fail on any warning that is not allowed
     #[arg(long)]
     pub deny_warnings: bool,
     /// Fail on a warning, or with `all` on any that is not allowed
@@ -144,7 +144,7 @@ pub struct Output {
 
 #[derive(Args)]
 pub struct LimitOptions {
-    /// Change a limit: file_size, nesting, instance_depth, objects or decompressed_size
+    /// Change a limit: file_size, nesting, instance_depth, objects, decompressed_size or memory
     #[arg(long = "limit", value_name = "NAME=N", value_parser = parse_limit)]
     changes: Vec<(String, u64)>,
 }

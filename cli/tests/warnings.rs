@@ -30,7 +30,7 @@ fn a_warning_is_allowed_or_denied_by_its_code() {
     for (settings, flags, status, codes) in [
         ("", "", 0, "SB0507 SB0411"),
         ("", " --deny-warnings", 1, "SB0507 SB0411"),
-        ("deny-warnings = true", " --allow SB0507", 0, "SB0411"),
+        ("deny-warnings = true", " --allow SB0507", 1, "SB0411"),
         ("deny = ['sb0411']", " --allow SB0507", 1, "SB0411"),
         ("deny = ['SB0411']", " --allow SB0411", 0, "SB0507"),
         ("allow = ['SB0507']", " --deny all", 1, "SB0411"),
@@ -57,7 +57,7 @@ fn a_warning_is_allowed_or_denied_by_its_code() {
         project("")
             .run("check --deny-warnings")
             .stderr
-            .ends_with("1 denied warning\n")
+            .ends_with("2 denied warnings\n")
     );
 }
 

@@ -11,7 +11,7 @@ pub const VALUE_DEPTH: u32 = 256;
 /// let mut limits = scenebake::Limits::default();
 /// limits.decompressed_size = 16 << 20; // for packs from strangers
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(crate::SceneValue, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
     /// Bytes in one source file.
@@ -24,6 +24,8 @@ pub struct Limits {
     pub objects: u64,
     /// Bytes that one entry or save expands to, with its shared strings and lists written out.
     pub decompressed_size: u64,
+    /// Bytes that a bake may need, by an estimate that is made before they are taken.
+    pub memory: u64,
 }
 
 impl Default for Limits {
@@ -32,8 +34,9 @@ impl Default for Limits {
             file_size: 512 << 20,
             nesting: 2048,
             instance_depth: 256,
-            objects: 100_000_000,
-            decompressed_size: 2 << 30,
+            objects: 12_000_000,
+            decompressed_size: 512 << 20,
+            memory: 3 << 30,
         }
     }
 }
@@ -47,6 +50,7 @@ impl Limits {
             "instance_depth" => Some(&mut self.instance_depth),
             "objects" => Some(&mut self.objects),
             "decompressed_size" => Some(&mut self.decompressed_size),
+            "memory" => Some(&mut self.memory),
             _ => None,
         }
     }

@@ -163,7 +163,7 @@ impl<'a> Listed<'a> {
 
     #[inline]
     pub fn is_scene(self) -> bool {
-        self.pack.file().listing(self.index).is_scene
+        self.pack.file().listing(self.index).is_scene()
     }
 
     pub fn lasting_name(self) -> PrefabName {

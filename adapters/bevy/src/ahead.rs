@@ -128,7 +128,7 @@ fn reachable_entries(pack: &Pack, first: u32) -> Result<Vec<u32>, Error> {
         entries.push(index);
         for prefab in pack.file().entry(index)?.prefabs.iter() {
             // A scene that a component names, as a door does, is not part of this one.
-            if pack.name_of(*prefab).is_some() && !pack.file().listing(prefab.index).is_scene {
+            if pack.name_of(*prefab).is_some() && !pack.file().listing(prefab.index).is_scene() {
                 pending.push(prefab.index);
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use scenebake_compiler::import::inline::is_inline;
+use scenebake_compiler::import::DocumentKind;
 use scenebake_compiler::import::{FileName, labels_in};
 use scenebake_compiler::types::{Form, Part, literal};
 use scenebake_core::TypeIndex;
@@ -189,7 +189,7 @@ impl Completer<'_> {
                 }
             }
             Expect::Parameter => {
-                let preview = self.open.preview(self.guide.sketch);
+                let preview = self.open.preview();
                 let compiled = preview
                     .as_ref()
                     .and_then(|preview| preview.compiled.as_ref());
@@ -304,10 +304,10 @@ impl Completer<'_> {
         let documents = listing
             .documents
             .iter()
-            .filter(|it| is_scene.is_none_or(|wanted| wanted == it.is_scene));
+            .filter(|it| is_scene.is_none_or(|wanted| wanted == it.kind.is_scene()));
         let mut names: BTreeSet<_> = documents
+            .filter(|it| it.kind != DocumentKind::With)
             .map(|it| it.name.as_str())
-            .filter(|name| !is_inline(name))
             .collect();
         if is_scene != Some(true) {
             names.extend(
@@ -452,7 +452,7 @@ impl Completer<'_> {
 
     fn references(&mut self, search: Option<Search>, ty: TypeIndex, rule: NameRule) {
         let types = self.guide.session.types();
-        let preview = self.open.preview(self.guide.sketch);
+        let preview = self.open.preview();
         let Some(compiled) = preview
             .as_ref()
             .and_then(|preview| preview.compiled.as_ref())

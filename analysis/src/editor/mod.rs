@@ -20,6 +20,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 use scenebake_compiler::diagnostics::DocumentId;
+use scenebake_compiler::import::DocumentKind;
 use scenebake_compiler::import::FileName;
 use scenebake_compiler::input::files::identity;
 use scenebake_compiler::model::document::Field;
@@ -75,8 +76,8 @@ enum Named {
 }
 
 impl Open<'_> {
-    fn preview(&self, sketch: &Sketch<'_>) -> Option<Preview> {
-        Some(self.describer.session.preview(self.id?, sketch.repaired()))
+    fn preview(&self) -> Option<Preview> {
+        Some(self.describer.session.preview(self.id?, self.text, true))
     }
 
     /// The object whose statement starts at a byte.
@@ -166,7 +167,7 @@ impl Editor {
     pub fn diagnostics_of(&self, file: &Path) -> Option<Vec<Diagnostic>> {
         self.ask(file, |open, _| {
             self.session
-                .diagnose_preview(&self.session.preview(open.id?, open.text.to_owned()))
+                .diagnose_preview(&self.session.preview(open.id?, open.text, false))
         })?
     }
 
@@ -185,7 +186,7 @@ impl Editor {
             id: document.and_then(|it| self.session.catalog().listing.named(it.asset)),
             name: name.asset,
             is_document: document.is_some(),
-            is_scene: name.is_scene,
+            is_scene: name.kind.is_scene(),
         };
         let compiled = open.id.and_then(|id| self.session.compiled(id));
         let guide = Guide {
@@ -244,7 +245,7 @@ impl Editor {
         self.ask_at(file, at, |open, analysis, found| {
             if let Meaning::Document(document) = found.meaning {
                 let source = &analysis.sources[document];
-                return Some(Named::Document(if source.is_model() {
+                return Some(Named::Document(if source.kind == DocumentKind::Model {
                     source.name.clone()
                 } else {
                     display(&source.text.path)

@@ -1,9 +1,9 @@
-//! The brackets and items of a text that is being typed. Unlike the bake's parser, this takes any
-//! text, and reports nothing.
+//! The nodes of a text that is being typed, indexed by the places that a cursor can be in.
 
 use std::ops::Range;
 
-use scenebake_compiler::syntax::{Kind, Token, tokens};
+use scenebake_compiler::diagnostics::DocumentId;
+use scenebake_compiler::syntax::{Kind, Node, Token, parse_unfinished, skip_space, tokens};
 
 /// A literal, a word, or a bracket with the name before it.
 pub struct Piece {
@@ -47,22 +47,6 @@ pub struct Slot {
 pub struct Sketch<'t> {
     pub text: &'t str,
     pub pieces: Vec<Piece>,
-    /// Commas, colons and closers that belong to nothing.
-    strays: Vec<usize>,
-    comments: Vec<Range<usize>>,
-    /// The brackets that are open, innermost last.
-    open: Vec<usize>,
-}
-
-/// How many unclosed brackets a closer may leave behind.
-const MOST_SKIPPED: usize = 8;
-
-fn closer_of(opener: u8) -> u8 {
-    match opener {
-        b'(' => b')',
-        b'[' => b']',
-        _ => b'}',
-    }
 }
 
 impl<'t> Sketch<'t> {
@@ -70,122 +54,54 @@ impl<'t> Sketch<'t> {
         let mut sketch = Self {
             text,
             pieces: vec![Piece::new(0..text.len())],
-            strays: Vec::new(),
-            comments: Vec::new(),
-            open: vec![0],
         };
-        let mut word = None;
-        for (token, range) in tokens(text) {
-            match token {
-                Token::Comment | Token::Attribute => {
-                    sketch.comments.push(range);
-                    continue;
-                }
-                Token::Value(kind) => {
-                    let mut piece = Piece::new(range.clone());
-                    piece.kind = Some(kind);
-                    if kind == Kind::Word {
-                        piece.name = range;
-                    }
-                    let index = sketch.add(piece);
-                    word = (kind == Kind::Word).then_some(index);
-                    continue;
-                }
-                Token::Mark(b'(') if let Some(word) = word => {
-                    sketch.open_bracket(word, range.start);
-                }
-                Token::Mark(b'(' | b'[' | b'{') => {
-                    let piece = sketch.add(Piece::new(range.clone()));
-                    sketch.open_bracket(piece, range.start);
-                }
-                Token::Mark(b',') => sketch.comma(range.start),
-                Token::Mark(b':') => sketch.colon(range.start),
-                Token::Mark(closer) => sketch.close(closer, range.start),
-            }
-            word = None;
-        }
-        for index in (1..sketch.open.len()).rev() {
-            sketch.end_bracket(index, text.len());
+        let tree = parse_unfinished(text, u64::MAX);
+        let Some(syntax) = tree.syntax(text, DocumentId::FIRST) else {
+            return sketch;
+        };
+        // The brackets around the node at hand, each with the index of the node after it.
+        let mut open = vec![(0, u32::MAX)];
+        for node in syntax.nodes().filter(|node| !node.text().is_empty()) {
+            while open.pop_if(|(_, after)| *after <= node.index).is_some() {}
+            sketch.add(open[open.len() - 1].0, node);
+            open.push((sketch.pieces.len() - 1, node.after()));
         }
         sketch
     }
 
-    fn items(&mut self) -> &mut Vec<Item> {
-        &mut self.pieces[self.open[self.open.len() - 1]].items
-    }
-
-    fn add(&mut self, piece: Piece) -> usize {
-        let (index, range) = (self.pieces.len(), piece.range.clone());
-        self.pieces.push(piece);
-        match self.items().last_mut() {
-            Some(item) if item.value.is_none() && item.comma.is_none() => {
-                item.value = Some(index);
-                item.range.end = range.end;
-            }
-            _ => self.items().push(Item {
+    fn add(&mut self, bracket: usize, node: Node<'_>) {
+        let (index, range, bytes) = (
+            self.pieces.len(),
+            node.bytes_in_text(),
+            self.text.as_bytes(),
+        );
+        self.pieces.push(Piece::of(node, self.text));
+        let next = skip_space(bytes, range.end);
+        let [colon, comma] =
+            [b':', b','].map(|mark| (bytes.get(next) == Some(&mark)).then_some(next));
+        let items = &mut self.pieces[bracket].items;
+        if let Some(colon) = colon {
+            let after = skip_space(bytes, colon + 1);
+            let comma = (bytes.get(after) == Some(&b',')).then_some(after);
+            items.push(Item {
+                key: Some(index),
+                value: None,
+                range: range.start..colon + 1,
+                colon: Some(colon),
+                comma,
+            });
+        } else if let Some(item) = items
+            .last_mut()
+            .filter(|item| item.value.is_none() && item.comma.is_none())
+        {
+            (item.value, item.range.end, item.comma) = (Some(index), range.end, comma);
+        } else {
+            items.push(Item {
                 value: Some(index),
                 range,
+                comma,
                 ..Item::default()
-            }),
-        }
-        index
-    }
-
-    fn open_bracket(&mut self, piece: usize, at: usize) {
-        self.pieces[piece].opener = Some(at);
-        self.pieces[piece].kind = None;
-        self.open.push(piece);
-    }
-
-    fn comma(&mut self, at: usize) {
-        match self.items().last_mut() {
-            Some(item) if item.comma.is_none() => item.comma = Some(at),
-            _ => self.strays.push(at),
-        }
-    }
-
-    fn colon(&mut self, at: usize) {
-        let last = self.items().last_mut().filter(|item| item.comma.is_none());
-        let Some((key, colon)) = last.and_then(|item| Some((item.value.take()?, item.colon)))
-        else {
-            self.strays.push(at);
-            return;
-        };
-        let start = self.pieces[key].range.start;
-        let items = self.items();
-        match (colon, items.last_mut()) {
-            // What seemed to be a value is the next field's name.
-            (Some(colon), Some(earlier)) => earlier.range.end = colon + 1,
-            _ => drop(items.pop()),
-        }
-        items.push(Item {
-            key: Some(key),
-            range: start..at + 1,
-            colon: Some(at),
-            ..Item::default()
-        });
-    }
-
-    fn close(&mut self, closer: u8, at: usize) {
-        let mut depths = (1..self.open.len()).rev().take(MOST_SKIPPED);
-        let Some(depth) =
-            depths.find(|&depth| self.bracket(self.open[depth]).map(closer_of) == Some(closer))
-        else {
-            self.strays.push(at);
-            return;
-        };
-        for inner in (depth + 1..self.open.len()).rev() {
-            self.end_bracket(inner, at);
-        }
-        self.end_bracket(depth, at + 1);
-        self.pieces[self.open[depth]].is_closed = true;
-        self.open.truncate(depth);
-    }
-
-    fn end_bracket(&mut self, depth: usize, end: usize) {
-        self.pieces[self.open[depth]].range.end = end;
-        if let Some(item) = self.pieces[self.open[depth - 1]].items.last_mut() {
-            item.range.end = end;
+            });
         }
     }
 
@@ -228,9 +144,10 @@ impl<'t> Sketch<'t> {
 
     pub fn is_in_comment(&self, at: usize) -> bool {
         let is_open = |comment: &Range<usize>| self.text[comment.clone()].starts_with("//");
-        self.comments
-            .iter()
-            .any(|it| it.start < at && (at < it.end || (at == it.end && is_open(it))))
+        let mut comments = tokens(self.text)
+            .into_iter()
+            .filter(|(token, _)| matches!(token, Token::Comment | Token::Attribute));
+        comments.any(|(_, it)| it.start < at && (at < it.end || (at == it.end && is_open(&it))))
     }
 
     /// The places that a byte is in, outermost first.
@@ -280,56 +197,33 @@ impl<'t> Sketch<'t> {
         slot.position -= 1;
         slot
     }
-
-    /// The text without its unfinished items, and with its brackets closed. Each byte keeps its place.
-    pub fn repaired(&self) -> String {
-        let mut bytes = self.text.as_bytes().to_vec();
-        for &stray in &self.strays {
-            bytes[stray] = b' ';
-        }
-        // Each bracket's items are looked at only if it stays.
-        let mut pending = vec![0];
-        let mut closers = Vec::new();
-        while let Some(bracket) = pending.pop() {
-            let items = &self.pieces[bracket].items;
-            let has_keys =
-                self.bracket(bracket) == Some(b'{') || items.iter().any(|item| item.key.is_some());
-            for (position, item) in items.iter().enumerate() {
-                let is_last = position + 1 == items.len();
-                match item.value.filter(|&value| {
-                    item.key.is_some() == has_keys
-                        && self.is_whole(value, is_last || item.comma.is_some())
-                }) {
-                    Some(value) => {
-                        pending.push(value);
-                        closers.extend(
-                            self.bracket(value)
-                                .filter(|_| !self.pieces[value].is_closed)
-                                .map(closer_of),
-                        );
-                    }
-                    None => bytes
-                        [item.range.start..item.comma.map_or(item.range.end, |comma| comma + 1)]
-                        .fill(b' '),
-                }
-            }
-        }
-        bytes.push(b'\n');
-        bytes.extend(closers.iter().rev());
-        String::from_utf8(bytes).expect("whole characters were blanked")
-    }
-
-    fn is_whole(&self, value: usize, is_separated: bool) -> bool {
-        let piece = &self.pieces[value];
-        match piece.kind {
-            Some(Kind::Error) => false,
-            Some(kind) => is_separated || kind != Kind::Word,
-            None => piece.is_closed || piece.range.end == self.text.len(),
-        }
-    }
 }
 
 impl Piece {
+    fn of(node: Node<'_>, text: &str) -> Self {
+        let mut piece = Self::new(node.bytes_in_text());
+        if !node.name().is_empty() {
+            piece.name.end = node.head().end as usize;
+        }
+        if !node.kind().has_brackets() {
+            return Self {
+                kind: Some(node.kind()),
+                ..piece
+            };
+        }
+        let opener = skip_space(text.as_bytes(), piece.name.end);
+        let content_end = node
+            .items()
+            .last()
+            .map_or(opener + 1, |last| last.bytes_in_text().end);
+        piece.is_closed = content_end < piece.range.end
+            && text.as_bytes()[piece.range.end - 1] == node.kind().brackets()[1];
+        Self {
+            opener: Some(opener),
+            ..piece
+        }
+    }
+
     fn new(range: Range<usize>) -> Self {
         Self {
             name: range.start..range.start,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use scenebake_compiler::Error;
 use scenebake_compiler::diagnostics::{Code, Diagnostic, Span};
+use scenebake_compiler::import::DocumentKind;
 use scenebake_compiler::import::Edit;
 use scenebake_compiler::syntax::{Kind, Node};
 
@@ -65,8 +66,9 @@ impl Edits {
     /// Has a RON document without an `id` state the one that its name stands for.
     pub fn pin_document(&mut self, analysis: &Analysis<'_>, tree: &Tree<'_>) {
         let source = &analysis.sources[tree.fragment.document];
-        let is_written =
-            source.site.is_none() && source.importer.exporter().is_none() && !source.is_model();
+        let is_written = source.site.is_none()
+            && source.importer.exporter().is_none()
+            && source.kind != DocumentKind::Model;
         if is_written
             && tree.document.id.is_none()
             && let Some(node) = tree.document.whole()
@@ -139,8 +141,13 @@ fn add_file(
         .iter()
         .map(|(span, change)| change.as_edit(*span))
         .collect();
-    let Some(rewritten) = source.importer.rewrite(&old_bytes, &source.text, &edits) else {
-        let message = if source.is_model() {
+    let is_model = source.kind == DocumentKind::Model;
+    let Some(rewritten) = source
+        .importer
+        .rewrite(&old_bytes, &source.text, &edits)
+        .filter(|_| !is_model)
+    else {
+        let message = if is_model {
             "a model is not changed here: change it where it was made"
         } else {
             "this is no node of the file, or the file cannot be rewritten"

@@ -1,8 +1,9 @@
 //! Plans the move of a document's file.
 
 use scenebake_compiler::diagnostics::{DocumentId, Span, display};
+use scenebake_compiler::import::DocumentKind;
 use scenebake_compiler::import::FileName;
-use scenebake_compiler::import::sources::Source;
+use scenebake_compiler::import::source::Source;
 use scenebake_compiler::input::files::identity;
 use scenebake_compiler::input::walk::is_ignored;
 use scenebake_compiler::session::Session;
@@ -40,7 +41,7 @@ impl<'s, 'a> FileRename<'s, 'a> {
         if source.site.is_some() {
             return Err(refusal("a `With` has no file of its own", None).into());
         }
-        if source.is_model() {
+        if source.kind == DocumentKind::Model {
             let why =
                 "a model is not renamed here: move its file, and the bake lists what names it";
             return Err(refusal(why, None).into());

@@ -1,6 +1,7 @@
 //! Gives documents and objects without an `id` one that keeps the GUIDs which they have today.
 
 use scenebake_compiler::Error;
+use scenebake_compiler::import::DocumentKind;
 use scenebake_compiler::model::document::Field;
 use scenebake_compiler::model::fragment::Seed;
 use scenebake_compiler::session::Session;
@@ -23,7 +24,7 @@ pub fn pin(session: &mut Session, entries: &[String]) -> Result<Renaming, Error>
         }
         for tree in analysis.trees().filter(|_| entries.is_empty()) {
             let source = &analysis.sources[tree.fragment.document];
-            if source.importer.exporter().is_none() && !source.is_model() {
+            if source.importer.exporter().is_none() && source.kind != DocumentKind::Model {
                 pin_tree(analysis, tree, &mut edits);
             }
         }

@@ -21,10 +21,11 @@ pub enum News {
 ///
 /// If the first bake fails, the news are of the last good pack since the build, if there is one.
 pub fn start(handover: &[u8], tell: impl Fn(News) + Send + 'static) {
-    let handover: Handover = decode(handover).expect("a compiler of this version has encoded it");
-    let code_hash = handover.code_hash;
-    let last_pack = handover.last_pack.clone();
-    let config = handover.into_config();
+    let Handover {
+        code_hash,
+        last_pack,
+        config,
+    } = decode(handover).expect("a compiler of this version has encoded it");
     let reporter = Reporter {
         code_hash,
         last_pack,

@@ -128,9 +128,10 @@ codes! {
         feature `gltf` of `scenebake-compiler`.",
     StrayProperty = 702: "A warning: a custom property in a glTF document is ignored, but looks as if it was meant for \
         scenebake. Its name is nearly that of a field, or it is on a mesh and not on the object.",
-    Unread = 703: "A warning: a glTF file has something that is left out. It is a plain property, or a component of \
-        Skein's or Blenvy's, that does not fit the game's types; components where no object can have them; or a required \
-        extension. In a file from scenebake's add-on, a plain property that does not fit is an error.",
+    Unread = 703: "A warning: a glTF file has something that is left out. It is a property that names none of the game's \
+        types or the prefab's parameters, and may be another tool's; components where no object can have them; or a required \
+        extension. In a file from scenebake's add-on, a property that names nothing is an error.",
+
     Selection = 801: "A tool was asked for an entry or an object that does not exist, or for one of several. \
         `scenebake tree ENTRY` lists the objects, each with an `@` number that selects it.",
     Rename = 802: "A rename was refused, and no file was changed. It needs a project without errors, and every \
@@ -151,23 +152,17 @@ impl Code {
 
     /// Whether a bake goes on in spite of it.
     pub fn is_warning(self) -> bool {
-        self.is_original_warning()
-            || matches!(
-                self,
-                Code::ResetField
-                    | Code::AssumedDefault
-                    | Code::UnknownKey
-                    | Code::LeftOut
-                    | Code::Unread
-            )
-    }
-
-    /// Whether it is one of the first release's warnings. This list never grows, so that an update
-    /// fails no build that denies them.
-    pub(crate) fn is_original_warning(self) -> bool {
         matches!(
             self,
-            Code::UnusedArgument | Code::Tie | Code::StrayProperty | Code::RenameEffect
+            Code::UnusedArgument
+                | Code::ResetField
+                | Code::AssumedDefault
+                | Code::Tie
+                | Code::UnknownKey
+                | Code::LeftOut
+                | Code::StrayProperty
+                | Code::Unread
+                | Code::RenameEffect
         )
     }
 }

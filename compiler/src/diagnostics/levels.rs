@@ -17,20 +17,19 @@ pub enum Level {
 /// The settings for warnings.
 #[derive(SceneValue, Clone, Default, PartialEq)]
 pub struct Levels {
-    /// These win over the two below.
+    /// These win over `denies_all`.
     pub by_code: BTreeMap<Code, Level>,
-    pub denies_original: bool,
+
     pub denies_all: bool,
 }
 
 impl Levels {
     /// An error is always denied.
     pub fn of(&self, code: Code) -> Level {
-        let is_denied = self.denies_all || (self.denies_original && code.is_original_warning());
         match self.by_code.get(&code) {
             _ if !code.is_warning() => Level::Deny,
             Some(&level) => level,
-            None if is_denied => Level::Deny,
+            None if self.denies_all => Level::Deny,
             None => Level::Warn,
         }
     }

@@ -118,6 +118,12 @@ impl SourceText {
         if bytes.starts_with("\u{feff}".as_bytes()) {
             bytes.drain(..3);
         }
+        // Old Mac editors end lines with a carriage return alone. Each byte keeps its place.
+        if !bytes.contains(&b'\n') {
+            for byte in bytes.iter_mut().filter(|byte| **byte == b'\r') {
+                *byte = b'\n';
+            }
+        }
         let error = match String::from_utf8(bytes) {
             Ok(text) => return Ok(Self::new(path, text)),
             Err(error) => error,

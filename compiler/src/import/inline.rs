@@ -7,28 +7,22 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use scenebake_core::Guid;
-use scenebake_core::format::Listing;
 
-use super::sources::Source;
-use crate::diagnostics::Problems;
-use crate::diagnostics::text::SourceText;
-use crate::syntax::{self, Kind, Node};
+use super::DocumentKind;
+use super::source::Source;
+use crate::syntax::{Kind, Node};
 
-/// How many of them may be within each other. Each has a copy of the text of those in it.
+/// How many of them may be within each other. The name of each has those of all that are in it.
 pub const MOST_NESTED: u32 = 8;
 
 /// Where a `With` is written.
+#[derive(Clone)]
 pub struct Site {
     pub host: Arc<Source>,
-    /// Its first byte there.
-    pub start: usize,
+    /// The index of its node there.
+    pub node: u32,
     /// It comes from the objects and fields around it, so it outlives an edit of the `With`.
     pub id: Guid,
-    pub unwraps_variants: bool,
-}
-
-pub fn is_inline(name: &str) -> bool {
-    Listing::is_inline(name)
 }
 
 pub fn is_with(node: Node<'_>) -> bool {
@@ -66,21 +60,20 @@ fn spell(node: Node<'_>, out: &mut String) {
     out.push(close);
 }
 
-/// One for each `With` in a document or a constant. Its faults are reported when it is parsed to be
-/// baked.
-pub(super) fn variants_in(host: &Arc<Source>, nesting: u64) -> Vec<Arc<Source>> {
-    let text = &host.text.text;
-    let mut variants = Vec::new();
-    if !text.contains("With") {
-        return variants;
-    }
-    let Some(syntax) = syntax::parse(text, 0, nesting, &mut Problems::default()) else {
-        return variants;
+/// One for each `With` below a document's outermost node. `withs` has their indices, in order.
+pub(super) fn variants_in(
+    host: &Arc<Source>,
+    outermost: Node<'_>,
+    withs: &[u32],
+) -> Vec<Arc<Source>> {
+    let has_with = |node: Node<'_>| {
+        let next = withs.get(withs.partition_point(|&with| with < node.index));
+        next.is_some_and(|&with| with < node.after())
     };
-
+    let mut variants = Vec::new();
     let mut ranks = HashMap::<Guid, u32>::default();
     // Each node with its place, and how many `With`s it is in.
-    let mut pending = vec![(syntax.node(0), Guid::of_document(&host.name), 0)];
+    let mut pending = vec![(outermost, Guid::of_document(&host.name), 0)];
     while let Some((node, place, mut level)) = pending.pop() {
         if is_with(node) {
             level += 1;
@@ -89,28 +82,23 @@ pub(super) fn variants_in(host: &Arc<Source>, nesting: u64) -> Vec<Arc<Source>> 
             }
             let rank = ranks.entry(place).or_default();
             *rank += 1;
-            let site = Site {
+            let id = place.join(Guid::of_name("With", *rank));
+            let mut variant = Source::clone(host);
+            variant.name = name_of(node);
+            variant.kind = DocumentKind::With;
+            // A kept warning has its place in the host.
+            variant.hash =
+                host.hash.wrapping_add(node.index.into()) ^ u128::from_le_bytes(id.to_bytes());
+            variant.site = Some(Site {
                 host: host.clone(),
-                start: node.span().start as usize,
-                id: place.join(Guid::of_name("With", *rank)),
-                unwraps_variants: syntax.unwraps_variants,
-            };
-            variants.push(Arc::new(Source {
-                name: name_of(node),
-                is_scene: false,
-                text: SourceText::new(&host.text.path, node.text().to_owned()),
-                is_readable: true,
-                // A kept warning has its place in the host.
-                hash: host.hash.wrapping_add(site.start as u128)
-                    ^ u128::from_le_bytes(site.id.to_bytes()),
-                importer: host.importer,
-                site: Some(site),
-            }));
+                node: node.index,
+                id,
+            });
+            variants.push(Arc::new(variant));
         }
-
         let first = pending.len();
         pending.extend(
-            parts_of(node, place)
+            parts_of(node, place, &has_with)
                 .into_iter()
                 .map(|(part, place)| (part, place, level)),
         );
@@ -119,10 +107,18 @@ pub(super) fn variants_in(host: &Arc<Source>, nesting: u64) -> Vec<Arc<Source>> 
     variants
 }
 
-/// The nodes directly inside one, each with its place. A position in a list does not count.
-fn parts_of(node: Node<'_>, mut place: Guid) -> Vec<(Node<'_>, Guid)> {
+/// The wanted nodes directly inside one, each with its place. A position in a list does not count.
+fn parts_of<'a>(
+    node: Node<'a>,
+    mut place: Guid,
+    is_wanted: &impl Fn(Node<'_>) -> bool,
+) -> Vec<(Node<'a>, Guid)> {
     if !matches!(node.kind(), Kind::Struct | Kind::Map) {
-        return node.items().map(|item| (item, place)).collect();
+        return node
+            .items()
+            .filter(|&item| is_wanted(item))
+            .map(|item| (item, place))
+            .collect();
     }
 
     let field = |name| node.pairs().find(|(key, _)| key.is_word(name))?.1.string();
@@ -135,7 +131,11 @@ fn parts_of(node: Node<'_>, mut place: Guid) -> Vec<(Node<'_>, Guid)> {
     let mut parts = Vec::new();
     for (key, value) in node.pairs() {
         let within = place.join(Guid::of_name(key.text(), 0));
-        parts.extend([(key, place), (value, within)]);
+        parts.extend(
+            [(key, place), (value, within)]
+                .into_iter()
+                .filter(|&(part, _)| is_wanted(part)),
+        );
     }
     parts
 }

@@ -1,4 +1,5 @@
-//! Importers turn files into documents, which are RON text. No later pass reads another format.
+//! Importers turn files into documents, which are nodes with their origins. No later pass knows a file's
+//! format.
 //!
 //! A new format is one more [`Importer`] in `IMPORTERS`.
 
@@ -8,23 +9,31 @@ mod gltf;
 #[path = "no_gltf.rs"]
 mod gltf;
 pub mod inline;
-mod models;
+
 mod ron;
+pub mod source;
 pub mod sources;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::diagnostics::Diagnostic;
+use scenebake_core::SceneValue;
+use scenebake_core::format::EntryKind;
+
 use crate::diagnostics::text::SourceText;
+use crate::diagnostics::{Diagnostic, DocumentId};
 use crate::input::config::Config;
 use crate::input::files::{Files, Stamp};
-use sources::Source;
+use crate::syntax::Tree;
+use source::Source;
+use sources::Budget;
 
 const IMPORTERS: [&dyn Importer; 2] = [&ron::Ron, &gltf::Gltf];
 
-/// The labels by which Bevy names the parts of a model.
-pub use gltf::labels_in;
+/// The labels by which Bevy names the parts of a model, and what its loader would not find.
+pub use gltf::{labels_in, missing_companions};
 
 /// Reads one kind of file.
 pub trait Importer: Sync {
@@ -40,11 +49,6 @@ pub trait Importer: Sync {
     /// The program that writes such files, if people do not. Its next export undoes an edit.
     fn exporter(&self) -> Option<&'static str> {
         None
-    }
-
-    /// Whether its files are baked only if a document places or names them.
-    fn reads_models(&self) -> bool {
-        false
     }
 
     /// Whether a file names others by their place beside it, so that it cannot move alone.
@@ -68,6 +72,44 @@ pub struct Rewritten {
     pub shown: [String; 2],
 }
 
+/// What a document is.
+#[derive(SceneValue, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum DocumentKind {
+    #[default]
+    Prefab,
+    Scene,
+    /// The variant that a `With` in another document writes.
+    With,
+    /// A glTF file that is placed as it is.
+    Model,
+    /// A value that `Const` names. It gets no entry.
+    Constant,
+}
+
+impl DocumentKind {
+    /// Whether it is baked only if another document places or names it.
+    pub fn waits_to_be_named(self) -> bool {
+        matches!(self, Self::With | Self::Model)
+    }
+
+    pub fn is_scene(self) -> bool {
+        self == Self::Scene
+    }
+
+    pub fn in_pack(self) -> EntryKind {
+        match self {
+            Self::Scene => EntryKind::Scene,
+            Self::With => EntryKind::With,
+            _ => EntryKind::Prefab,
+        }
+    }
+
+    /// What messages call it.
+    pub fn noun(self) -> &'static str {
+        if self.is_scene() { "scene" } else { "prefab" }
+    }
+}
+
 /// What a file's name says of it.
 #[derive(Clone, Copy)]
 pub struct FileName<'a> {
@@ -75,7 +117,7 @@ pub struct FileName<'a> {
     pub file: &'a str,
     /// The asset name of its document, or of its main one.
     pub asset: &'a str,
-    pub is_scene: bool,
+    pub kind: DocumentKind,
     pub importer: &'static dyn Importer,
 }
 
@@ -88,7 +130,7 @@ impl<'a> FileName<'a> {
         Some(Self {
             file,
             asset: file.strip_suffix(CONSTANT_ENDING)?,
-            is_scene: false,
+            kind: DocumentKind::Constant,
             importer: &ron::Ron,
         })
     }
@@ -100,8 +142,8 @@ impl<'a> FileName<'a> {
         is_model.then_some(Self {
             file,
             asset: file,
-            is_scene: false,
-            importer: &models::Model,
+            kind: DocumentKind::Model,
+            importer: &gltf::Gltf,
         })
     }
 
@@ -109,9 +151,9 @@ impl<'a> FileName<'a> {
     pub fn parse(file: &'a str) -> Option<Self> {
         let (stem, extension) = file.rsplit_once('.')?;
         let (asset, kind) = stem.rsplit_once('.')?;
-        let is_scene = match kind {
-            "scene" => true,
-            "prefab" => false,
+        let kind = match kind {
+            "scene" => DocumentKind::Scene,
+            "prefab" => DocumentKind::Prefab,
             _ => return None,
         };
         let importer = IMPORTERS
@@ -120,7 +162,7 @@ impl<'a> FileName<'a> {
         Some(Self {
             file,
             asset,
-            is_scene,
+            kind,
             importer,
         })
     }
@@ -132,15 +174,16 @@ pub struct Import<'a> {
     pub path: &'a Path,
     pub config: &'a Config,
     files: &'a Files,
+    budget: &'a Budget,
     result: Imported,
 }
 
 /// What a file gave. It holds until one of the files that were read changes.
 #[derive(Default)]
 struct Imported {
-    documents: Vec<std::sync::Arc<Source>>,
+    documents: Vec<Arc<Source>>,
     /// Those that the `With`s in them are.
-    variants: Vec<std::sync::Arc<Source>>,
+    variants: Vec<Arc<Source>>,
     /// The strings in them that may name a model.
     models: Vec<String>,
     diagnostics: Vec<Diagnostic>,
@@ -151,6 +194,9 @@ impl Import<'_> {
     /// Reads the file itself, or another that it names. A failure is reported.
     pub fn read(&mut self, path: &Path) -> Option<Vec<u8>> {
         self.depend_on(path);
+        if self.budget.is_spent() {
+            return None;
+        }
         match self.files.read(path, &self.config.limits) {
             Ok(bytes) => Some(bytes),
             Err(failure) => {
@@ -176,27 +222,67 @@ impl Import<'_> {
         self.result.diagnostics.push(diagnostic);
     }
 
-    /// Adds a document. One that could not be read has no text, and is added all the same, so that
-    /// what names it gets no second error.
-    pub fn add(&mut self, asset: &str, is_scene: bool, text: Option<SourceText>) {
+    /// Adds a document, with the nodes that were built with its text. RON has none, and is parsed when it
+    /// is first needed. One that could not be read has no text, and is added all the same, so that what names
+    /// it gets no second error.
+    pub fn add(
+        &mut self,
+        asset: &str,
+        kind: DocumentKind,
+        text: Option<SourceText>,
+        built: Option<Tree>,
+    ) {
         let composed = crate::input::unicode::composed(asset);
         // The game opens a model by its name.
-        let asset = if self.name.importer.reads_models() {
+        let asset = if kind == DocumentKind::Model {
             asset
         } else {
             &composed
         };
-        let source = Source::new(asset, is_scene, text, self.path, self.name.importer);
-        let source = source.into();
-        if !self.name.importer.reads_models() {
-            let nesting = self.config.limits.nesting;
-            self.result
-                .variants
-                .extend(inline::variants_in(&source, nesting));
-            self.result
-                .models
-                .extend(models::named_in(&source, nesting));
+        let is_readable = text.is_some();
+        let text = text.unwrap_or_else(|| SourceText::new(self.path, String::new()));
+        let mut source = Source::new(
+            asset,
+            kind,
+            text,
+            built,
+            self.name.importer,
+            self.config.limits.nesting,
+        );
+        source.is_readable = is_readable;
+        let source = Arc::new(source);
+        self.budget.spend(&source);
+        if kind != DocumentKind::Model && !self.budget.is_spent() {
+            self.note_mentions(&source);
         }
         self.result.documents.push(source);
+    }
+
+    /// Finds the `With`s of a document, and the strings that may name a model, as those are documents too.
+    fn note_mentions(&mut self, source: &Arc<Source>) {
+        // Any other text need not be parsed at all if the cache has its entry.
+        let text = &source.text.text;
+        if !text.contains("With") && !text.contains(".gl") {
+            return;
+        }
+        let Some(syntax) = source.syntax(DocumentId::FIRST) else {
+            return;
+        };
+        let (mut withs, mut models) = (Vec::new(), BTreeSet::new());
+        for node in syntax.nodes() {
+            if inline::is_with(node) {
+                withs.push(node.index);
+            } else if let Some(name) = node.string()
+                && (name.ends_with(".glb") || name.ends_with(".gltf"))
+            {
+                models.insert(name);
+            }
+        }
+        self.result
+            .variants
+            .extend(inline::variants_in(source, syntax.node(0), &withs));
+        self.result
+            .models
+            .extend(models.into_iter().map(String::from));
     }
 }

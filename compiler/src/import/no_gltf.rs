@@ -15,7 +15,7 @@ impl Importer for Gltf {
 
     fn import(&self, import: &mut Import<'_>) {
         import.report(unreadable(import.path));
-        import.add(import.name.asset, import.name.is_scene, None);
+        import.add(import.name.asset, import.name.kind, None, None);
     }
 
     fn rewrite(&self, _: &[u8], _: &SourceText, _: &[Edit<'_>]) -> Option<Rewritten> {
@@ -25,6 +25,10 @@ impl Importer for Gltf {
 
 pub fn labels_in(path: &Path, _: &[u8]) -> Result<Vec<String>, Box<Diagnostic>> {
     Err(unreadable(path).into())
+}
+
+pub fn missing_companions(_: &str, _: &[u8], _: impl FnMut(&str) -> bool) -> Vec<String> {
+    Vec::new()
 }
 
 fn unreadable(path: &Path) -> Diagnostic {

@@ -18,18 +18,23 @@ impl Importer for Ron {
                 Err(failure) => import.report(*failure),
             }
         }
-        import.add(import.name.asset, import.name.is_scene, text);
+        import.add(import.name.asset, import.name.kind, text, None);
     }
 
     fn rewrite(&self, file: &[u8], text: &SourceText, edits: &[Edit<'_>]) -> Option<Rewritten> {
-        let byte_order_mark = file.strip_suffix(text.text.as_bytes())?;
+        // The file may have a byte-order mark, and other line ends than its text.
+        let (byte_order_mark, old) = file.split_at(file.len().checked_sub(text.text.len())?);
+        let old = str::from_utf8(old).ok()?;
+        if old != text.text && old.replace('\r', "\n") != text.text {
+            return None;
+        }
         let new = splice(
-            &text.text,
+            old,
             edits.iter().map(|edit| (edit.range.clone(), edit.text)),
         );
         Some(Rewritten {
             bytes: [byte_order_mark, new.as_bytes()].concat(),
-            shown: [text.text.clone(), new],
+            shown: [old.to_owned(), new],
         })
     }
 }

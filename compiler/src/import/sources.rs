@@ -1,82 +1,39 @@
 //! The documents under the asset root, imported again only when their files change.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-use twox_hash::XxHash3_128;
 
-use super::inline::Site;
-use super::{CONSTANT_ENDING, FileName, Import, Imported, Importer};
-use crate::diagnostics::text::SourceText;
+use super::source::Source;
+use super::{CONSTANT_ENDING, DocumentKind, FileName, Import, Imported};
+
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Location, Problem, Span};
 use crate::input::config::Config;
 use crate::input::files::Files;
 use crate::input::unicode::find_in;
 use crate::input::walk::walk;
 
-/// One document's text.
-pub struct Source {
-    /// The asset's name.
-    pub name: String,
-    pub is_scene: bool,
-    /// Empty, and with a diagnostic elsewhere, if the file could not be read.
-    pub text: SourceText,
-    pub is_readable: bool,
-    pub hash: u128,
-    pub importer: &'static dyn Importer,
-    /// Where it is written, if it is a `With`.
-    pub site: Option<Site>,
+/// Counts the text that has been read, so that no more is than the `memory` limit has room for.
+pub(super) struct Budget {
+    spent: AtomicU64,
+    most: u64,
 }
 
-impl Source {
-    pub fn is_model(&self) -> bool {
-        self.importer.reads_models()
+impl Budget {
+    /// With its nodes, a text takes at most so many times its size.
+    const WORST_GROWTH: u64 = 9;
+
+    pub fn spend(&self, source: &Source) {
+        self.spent
+            .fetch_add(source.text.text.len() as u64, Ordering::Relaxed);
     }
 
-    /// Whether it is baked only if another document places or names it.
-    pub fn waits_to_be_named(&self) -> bool {
-        self.site.is_some() || self.is_model()
-    }
-
-    /// Where some of its bytes are in a file.
-    pub fn locate(&self, span: Span) -> Location {
-        let (text, first) = match &self.site {
-            Some(site) => (&site.host.text, site.start),
-            None => (&self.text, 0),
-        };
-        text.locate(first + span.start as usize, first + span.end as usize)
-    }
-
-    pub(crate) fn new(
-        name: &str,
-        is_scene: bool,
-        text: Option<SourceText>,
-        path: &Path,
-        importer: &'static dyn Importer,
-    ) -> Self {
-        let is_readable = text.is_some();
-        let text = text.unwrap_or_else(|| SourceText::new(path, String::new()));
-        // A kept warning names its file and its node, so those count as well.
-        let mut hash = XxHash3_128::oneshot(text.text.as_bytes());
-        let file = path.file_name().unwrap_or_default();
-        hash = hash.rotate_left(1) ^ XxHash3_128::oneshot(file.as_encoded_bytes());
-        for region in &text.regions {
-            let owner = &region.owner;
-            let node = XxHash3_128::oneshot_with_seed(owner.number as u64, owner.name.as_bytes());
-            hash = hash.rotate_left(1) ^ node;
-        }
-        Self {
-            name: name.to_owned(),
-            is_scene,
-            text,
-            is_readable,
-            hash,
-            importer,
-            site: None,
-        }
+    pub fn is_spent(&self) -> bool {
+        self.spent.load(Ordering::Relaxed) > self.most
     }
 }
 
@@ -123,7 +80,12 @@ impl Sources {
                 ));
             }
         }
-        let mut imports = import_all(names, &mut self.imports, config, files);
+        let memory = config.limits.memory;
+        let budget = Budget {
+            spent: AtomicU64::new(0),
+            most: memory / Budget::WORST_GROWTH,
+        };
+        let mut imports = import_all(names, &mut self.imports, config, files, &budget);
 
         let mut models = BTreeSet::new();
         for file in imports.iter().flat_map(|(_, imported)| &imported.models) {
@@ -137,7 +99,16 @@ impl Sources {
             &mut self.imports,
             config,
             files,
+            &budget,
         ));
+        if budget.is_spent() {
+            let message = format!(
+                "the documents have more than {} bytes of text, for which the `memory` limit of {memory} has room",
+                budget.most
+            );
+            self.diagnostics.push(Diagnostic::new(Code::Limit, message));
+            imports.clear();
+        }
 
         self.list_documents(&imports);
         self.imports = imports.into_iter().collect();
@@ -188,7 +159,7 @@ impl Sources {
         self.variants.sort_by(|a, b| a.name.cmp(&b.name));
         self.documents.extend_from_slice(&self.variants);
         self.documents
-            .sort_by(|a, b| (&a.name, a.is_scene).cmp(&(&b.name, b.is_scene)));
+            .sort_by(|a, b| (&a.name, a.kind).cmp(&(&b.name, b.kind)));
         self.documents
             .dedup_by(|later, kept| later.name == kept.name);
     }
@@ -217,7 +188,7 @@ impl Sources {
     /// Why a model could not be read, which matters only if it is baked.
     pub fn faults_of_model(&self, document: DocumentId) -> &[Diagnostic] {
         let source = &self[document];
-        if source.is_model() {
+        if source.kind == DocumentKind::Model {
             &self.imports[&source.name].diagnostics
         } else {
             &[]
@@ -240,6 +211,7 @@ fn import_all(
     kept: &mut HashMap<String, Imported>,
     config: &Config,
     files: &Files,
+    budget: &Budget,
 ) -> Vec<(String, Imported)> {
     let mut jobs = Vec::new();
     for name in names {
@@ -247,18 +219,24 @@ fn import_all(
     }
     jobs.into_par_iter()
         .map(|(name, kept)| match kept {
-            Some(kept) if files.are_unchanged(&kept.read) => (name.file.to_owned(), kept),
-            _ => (name.file.to_owned(), import(name, config, files)),
+            Some(kept) if files.are_unchanged(&kept.read) => {
+                for source in &kept.documents {
+                    budget.spend(source);
+                }
+                (name.file.to_owned(), kept)
+            }
+            _ => (name.file.to_owned(), import(name, config, files, budget)),
         })
         .collect()
 }
 
-fn import(name: FileName<'_>, config: &Config, files: &Files) -> Imported {
+fn import(name: FileName<'_>, config: &Config, files: &Files, budget: &Budget) -> Imported {
     let mut import = Import {
         name,
         path: &config.assets.join(name.file),
         config,
         files,
+        budget,
         result: Imported::default(),
     };
     name.importer.import(&mut import);

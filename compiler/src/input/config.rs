@@ -30,7 +30,7 @@ impl std::fmt::Display for Engine {
 }
 
 /// What to bake, and how. `build.rs` and the `scenebake` program both drive one of these.
-#[derive(Clone, Default)]
+#[derive(SceneValue, Clone, Default, PartialEq)]
 #[must_use]
 pub struct Config {
     pub(crate) assets: PathBuf,
@@ -44,8 +44,8 @@ pub struct Config {
     pub(crate) schema: Option<PathBuf>,
     pub(crate) name: String,
     pub(crate) engine: Option<Engine>,
-    /// Whether glTF documents are drawn, as models are.
-    pub(crate) draws_gltf: bool,
+    /// Whether glTF documents are left for the game to draw.
+    pub(crate) hides_gltf: bool,
     pub(crate) limits: Limits,
     pub(crate) only: Vec<String>,
     pub(crate) jobs: usize,
@@ -62,7 +62,18 @@ pub struct Config {
     /// For the tools: whether to note what each text meant.
     pub(crate) keeps_meanings: bool,
 
-    pub(crate) progress: Option<Arc<dyn Fn(usize, usize) + Send + Sync>>,
+    #[bake(skip)]
+    pub(crate) progress: Progress,
+}
+
+/// Whom a bake tells how far it is. That changes no result, so all are equal.
+#[derive(Clone, Default)]
+pub(crate) struct Progress(pub Option<Arc<dyn Fn(usize, usize) + Send + Sync>>);
+
+impl PartialEq for Progress {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl Config {
@@ -149,11 +160,11 @@ impl Config {
         }
     }
 
-    /// Has Bevy draw `NAME.scene.glb` and `NAME.prefab.glb`, as it does a placed model. It counts
-    /// only with [`Engine::Bevy`].
+    /// Says whether Bevy draws `NAME.scene.glb` and `NAME.prefab.glb` as it does a placed model, which it
+    /// does by default. It counts only with [`Engine::Bevy`].
     pub fn draw_gltf(self, draw: bool) -> Self {
         Self {
-            draws_gltf: draw,
+            hides_gltf: !draw,
             ..self
         }
     }
@@ -175,54 +186,6 @@ impl Config {
         } else {
             self.cache.as_deref()
         }
-    }
-
-    /// Whether two differ in nothing but whom they tell of progress.
-    pub(crate) fn has_settings_of(&self, other: &Self) -> bool {
-        // Spelled out, so that a new field cannot be forgotten here.
-        let Self {
-            assets,
-            package,
-            components,
-            crates,
-            target,
-            schema,
-            name,
-            engine,
-            draws_gltf,
-            limits,
-            only,
-            jobs,
-            cache,
-            levels,
-            generates_code,
-            ships_file,
-            output,
-            is_dry,
-            develops,
-            keeps_meanings,
-            progress: _,
-        } = self;
-        *assets == other.assets
-            && *package == other.package
-            && *components == other.components
-            && *crates == other.crates
-            && *target == other.target
-            && *schema == other.schema
-            && *name == other.name
-            && *engine == other.engine
-            && *limits == other.limits
-            && *only == other.only
-            && *jobs == other.jobs
-            && *cache == other.cache
-            && *levels == other.levels
-            && *generates_code == other.generates_code
-            && *ships_file == other.ships_file
-            && *output == other.output
-            && *is_dry == other.is_dry
-            && *develops == other.develops
-            && *draws_gltf == other.draws_gltf
-            && *keeps_meanings == other.keeps_meanings
     }
 
     /// Bakes only the entries that match one of the globs given so, with all that they place, list
@@ -247,17 +210,15 @@ impl Config {
         }
     }
 
-    /// Makes the warnings SB0409, SB0507, SB0702 and SB0803 fail the bake. It never covers others, so
-    /// that an update breaks no build.
+    /// Says whether every warning fails the bake, unless it is allowed.
     pub fn deny_warnings(mut self, deny: bool) -> Self {
-        self.levels.denies_original = deny;
+        self.levels.denies_all = deny;
         self
     }
 
-    /// Makes every warning fail the bake, also those of later releases, unless it is allowed.
-    pub fn deny_all_warnings(mut self) -> Self {
-        self.levels.denies_all = true;
-        self
+    /// The same as `deny_warnings(true)`.
+    pub fn deny_all_warnings(self) -> Self {
+        self.deny_warnings(true)
     }
 
     /// Makes a warning fail the bake. Of this and [`allow`](Self::allow), the later call counts.
@@ -340,7 +301,7 @@ impl Config {
     /// Calls `report` with how many documents are done and how many there are, from any thread.
     pub fn on_progress(self, report: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
         Self {
-            progress: Some(Arc::new(report)),
+            progress: Progress(Some(Arc::new(report))),
             ..self
         }
     }

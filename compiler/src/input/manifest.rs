@@ -72,7 +72,7 @@ struct Settings {
     schema: Option<PathBuf>,
     name: Option<String>,
     engine: Option<Engine>,
-    draw_gltf: bool,
+    draw_gltf: Option<bool>,
     embed: Option<bool>,
     output: Option<PathBuf>,
     deny_warnings: bool,
@@ -152,7 +152,7 @@ impl Config {
         let assets = join(folder, &settings.assets.unwrap_or("assets".into()));
         let mut config = Config::new(assets)
             .name(settings.name.unwrap_or(package.name))
-            .draw_gltf(settings.draw_gltf)
+            .draw_gltf(settings.draw_gltf.unwrap_or(true))
             .embed(settings.embed.unwrap_or(true))
             .deny_warnings(settings.deny_warnings)
             .generate_code(has_build_script)

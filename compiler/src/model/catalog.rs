@@ -6,9 +6,8 @@ use foldhash::HashMap;
 use scenebake_core::Guid;
 
 use crate::diagnostics::{DocumentId, Problems};
-use crate::import::FileName;
-use crate::import::inline::is_inline;
 use crate::import::sources::Sources;
+use crate::import::{DocumentKind, FileName};
 use crate::input::unicode::{composed, find_in};
 use crate::model::constants::Constants;
 use crate::syntax::Node;
@@ -36,7 +35,7 @@ pub struct Listing {
 pub struct Listed {
     /// The asset's name.
     pub name: String,
-    pub is_scene: bool,
+    pub kind: DocumentKind,
 }
 
 impl Listing {
@@ -45,7 +44,7 @@ impl Listing {
         for source in &sources.documents {
             documents.push(Listed {
                 name: source.name.clone(),
-                is_scene: source.is_scene,
+                kind: source.kind,
             });
         }
         Self {
@@ -108,8 +107,11 @@ impl Listing {
         if let Some(file) = with_extension.iter().find(|file| self.has_file(file)) {
             return Some(format!("a model is named with its extension: `{file}`"));
         }
-        let names = self.documents.iter().map(|document| document.name.as_str());
-        let mut names = names.filter(|name| !is_inline(name));
+        let with_files = self
+            .documents
+            .iter()
+            .filter(|document| document.kind != DocumentKind::With);
+        let mut names = with_files.map(|document| document.name.as_str());
         problems.suggest(wrong, names.clone()).or_else(|| {
             let elsewhere =
                 names.find(|name| name.rsplit('/').next() == wrong.rsplit('/').next())?;

@@ -3,10 +3,11 @@
 
 use std::sync::Arc;
 
-use crate::diagnostics::{Code, Diagnostic, DocumentId, Problems};
-use crate::import::sources::{Source, Sources};
+use crate::diagnostics::{Code, Diagnostic, DocumentId};
+use crate::import::source::Source;
+use crate::import::sources::Sources;
 use crate::model::graph::depth_first;
-use crate::syntax::{self, Node, Syntax};
+use crate::syntax::{Node, Syntax};
 
 type ReadSyntax<'a> = Option<Syntax<'a>>;
 
@@ -43,13 +44,9 @@ impl Constant {
         self.cell.borrow_dependent().as_ref()
     }
 
-    fn parse(sources: &Sources, id: DocumentId, source: &Arc<Source>, nesting: u64) -> Self {
-        let mut problems = Problems::default();
-        let cell = SyntaxCell::new(source.clone(), |source| {
-            source
-                .is_readable
-                .then(|| syntax::parse(&source.text.text, id.get(), nesting, &mut problems))?
-        });
+    fn new(sources: &Sources, id: DocumentId, source: &Arc<Source>) -> Self {
+        let cell = SyntaxCell::new(source.clone(), |source| source.syntax(id));
+        let problems = source.tree().problems_in(id);
         let mut faults = sources.faults_of_constant(source).to_vec();
         faults.extend(
             problems
@@ -67,15 +64,14 @@ impl Constant {
 }
 
 impl Constants {
-    pub fn of(sources: &Sources, nesting: u64) -> Self {
+    pub fn of(sources: &Sources) -> Self {
         let first = sources.documents.len();
         let mut constants = Self::default();
         for (place, source) in sources.constants.iter().enumerate() {
-            constants.0.push(Constant::parse(
+            constants.0.push(Constant::new(
                 sources,
                 DocumentId::at(first + place),
                 source,
-                nesting,
             ));
         }
 

@@ -7,10 +7,10 @@ use scenebake_core::{Guid, index_type};
 
 use crate::diagnostics::{Code, DocumentId, Problem, Problems, Span};
 use crate::import::inline::Site;
-use crate::import::sources::Source;
+use crate::import::source::Source;
 pub use crate::syntax::fields::Field;
 use crate::syntax::fields::{FIELDS, PREFAB_HEADER, SCENE_HEADER};
-use crate::syntax::{self, Kind, Node, Syntax};
+use crate::syntax::{Kind, Node, Syntax};
 
 index_type! {
     /// A node's place in its document's syntax. Unlike a [`Node`], it can be kept next to that.
@@ -67,6 +67,8 @@ pub struct Written {
 pub struct Document<'a> {
     syntax: Syntax<'a>,
     pub is_readable: bool,
+    /// The index of its outermost node.
+    whole: u32,
     pub id: Option<Guid>,
     id_node: Option<NodeIndex>,
     params_or_layers: Option<NodeIndex>,
@@ -105,20 +107,13 @@ impl<'a> Statement<'a> {
 
 impl<'a> Document<'a> {
     /// `None` if it has no structure to go on with.
-    pub fn parse(
-        source: &'a Source,
-        file: DocumentId,
-        nesting: u64,
-        problems: &mut Problems,
-    ) -> Option<Self> {
-        if !source.is_readable {
-            return None;
-        }
-        let syntax = syntax::parse(&source.text.text, file.get(), nesting, problems)?;
+    pub fn read(source: &'a Source, file: DocumentId, problems: &mut Problems) -> Option<Self> {
+        let syntax = source.syntax(file)?;
         if let Some(site) = &source.site {
             return Self::of_inline_variant(syntax, site, problems);
         }
-        let (kind, names) = if source.is_scene {
+        let is_scene = source.kind.is_scene();
+        let (kind, names) = if is_scene {
             ("Scene", SCENE_HEADER)
         } else {
             ("Prefab", PREFAB_HEADER)
@@ -134,7 +129,7 @@ impl<'a> Document<'a> {
             statements: Vec::new(),
             problems,
         };
-        if source.is_scene {
+        if is_scene {
             if let Some(objects) = content {
                 reader.list(objects.node(&syntax), Field::Children, false);
             }
@@ -151,6 +146,7 @@ impl<'a> Document<'a> {
         Some(Self {
             syntax,
             is_readable: true,
+            whole: 0,
             id,
             id_node,
             params_or_layers,
@@ -161,26 +157,22 @@ impl<'a> Document<'a> {
     }
 
     /// A `With` is the root of a variant, and all that there is of it.
-    fn of_inline_variant(
-        mut syntax: Syntax<'a>,
-        site: &Site,
-        problems: &mut Problems,
-    ) -> Option<Self> {
-        syntax.unwraps_variants = site.unwraps_variants;
-        let stated = read_fields(syntax.node(0), "With", &["prefab", "args"], problems)?;
+    fn of_inline_variant(syntax: Syntax<'a>, site: &Site, problems: &mut Problems) -> Option<Self> {
+        let with = syntax.node(site.node);
+        // It shares the text of its host, and of that text's faults it has those within it.
+        problems
+            .list
+            .retain(|problem| with.span().contains(problem.span));
+        let stated = read_fields(with, "With", &["prefab", "args"], problems)?;
         let [prefab, args] = stated.values;
         if prefab.is_none() && !stated.has_unknown {
-            problems.add(
-                Code::MissingField,
-                syntax.node(0).head(),
-                "a `With` needs a `prefab`",
-            );
+            problems.add(Code::MissingField, with.head(), "a `With` needs a `prefab`");
         }
 
         let mut root = Written {
             role: Role::Object,
             is_flawed: stated.has_unknown,
-            node: NodeIndex::FIRST,
+            node: NodeIndex::new(site.node),
             fields: [None; FIELDS.len()],
             children: 0..0,
             overrides: 0..0,
@@ -191,6 +183,7 @@ impl<'a> Document<'a> {
             syntax,
             is_readable: true,
             id: Some(site.id),
+            whole: site.node,
             statements: vec![root],
             tops: 1,
             ..Self::default()
@@ -204,7 +197,7 @@ impl<'a> Document<'a> {
 
     /// `Scene(…)` or `Prefab(…)`.
     pub fn whole(&'a self) -> Option<Node<'a>> {
-        self.is_readable.then(|| self.syntax.node(0))
+        self.is_readable.then(|| self.syntax.node(self.whole))
     }
 
     pub fn id_node(&'a self) -> Option<Node<'a>> {

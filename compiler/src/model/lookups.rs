@@ -5,6 +5,7 @@ use scenebake_core::Guid;
 use scenebake_core::index::Row;
 
 use crate::diagnostics::{DocumentId, Span};
+use crate::import::DocumentKind;
 use crate::model::value::{Reference, Target};
 
 /// What a document has looked up outside itself, which a kept bake of it depends on.
@@ -48,7 +49,7 @@ pub struct NamedDocument {
     pub document: DocumentId,
     /// The kind that it had to be, if only one would do: a scene for a layer, a prefab for an
     /// instance.
-    pub is_scene: Option<bool>,
+    pub wanted: Option<DocumentKind>,
 }
 
 /// One search. A reference that leaves its prefab has another for each instance.

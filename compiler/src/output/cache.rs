@@ -18,13 +18,9 @@ pub struct Cache {
 
 /// A hash of all that every record depends on.
 pub fn fingerprint(config: &Config, types: &Types) -> u128 {
-    // Builds of one version from different commits differ in size.
-    let program = std::env::current_exe()
-        .and_then(std::fs::metadata)
-        .map_or(0, |file| file.len());
     let settings = (
         env!("CARGO_PKG_VERSION"),
-        program,
+        env!("SCENEBAKE_SOURCE_HASH"),
         &config.assets,
         config.engine,
         config.limits,

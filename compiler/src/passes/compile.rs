@@ -9,7 +9,7 @@ use super::bind::{Unresolved, bind};
 use super::context::Context;
 use super::emit::{Emitted, emit};
 use super::flatten::flatten;
-use super::leniency;
+
 use super::parse::Parsed;
 use crate::diagnostics::{DocumentId, Problems};
 use crate::input::config::Config;
@@ -86,44 +86,12 @@ impl Compiled {
     }
 }
 
-/// Compiles an imported document again without each loose value that does not fit, as others may
-/// have leant on that.
 fn compile<'a>(ingredients: &'a Ingredients, arena: &'a Bump, size: usize) -> Outcome<'a> {
-    let mut outcome = compile_without(&[], ingredients, arena, size);
-    let parsed = &ingredients.parsed;
-    if parsed.source().text.regions.is_empty() || !outcome.problems.has_errors() {
-        return outcome;
-    }
-    let loose = leniency::loose_values(parsed.document().node_at(0).syntax.nodes());
-    let mut left_out = std::collections::BTreeSet::new();
-    let mut warnings = Vec::new();
-    loop {
-        let known = left_out.len();
-        for (span, warning) in leniency::misfits(&outcome, &loose) {
-            left_out.insert(span);
-            warnings.push(warning);
-        }
-        if left_out.len() == known {
-            outcome.problems.list.extend(warnings);
-            return outcome;
-        }
-        let spans = arena.alloc_slice_fill_iter(left_out.iter().copied());
-        outcome = compile_without(spans, ingredients, arena, size);
-    }
-}
-
-fn compile_without<'a>(
-    left_out: &'a [crate::diagnostics::Span],
-    ingredients: &'a Ingredients,
-    arena: &'a Bump,
-    size: usize,
-) -> Outcome<'a> {
     let prefabs = ingredients
         .prefabs
         .iter()
         .map(|prefab| &prefab.outcome().fragment);
     let context = &*arena.alloc(Context {
-        left_out,
         config: &ingredients.config,
         types: &ingredients.types,
         catalog: &ingredients.catalog,

@@ -1,7 +1,7 @@
 //! All that the passes over one document can see.
 
 use crate::diagnostics::DocumentId;
-use crate::import::sources::Source;
+use crate::import::source::Source;
 use crate::input::config::Config;
 use crate::model::catalog::Catalog;
 use crate::model::document::Document;
@@ -17,8 +17,6 @@ pub struct Context<'a> {
     pub document: &'a Document<'a>,
     /// The prefabs that it places, in order of id, but for those that could not be flattened.
     pub prefabs: &'a [&'a Fragment<'a>],
-    /// The loose values that do not fit, in order.
-    pub left_out: &'a [crate::diagnostics::Span],
 }
 
 impl<'a> Context<'a> {

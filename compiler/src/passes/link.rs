@@ -24,7 +24,7 @@ pub fn link(name: &str, types: &Types, records: &[&Record]) -> Vec<u8> {
         entries.push(Listing {
             name: record.name.clone(),
             id: record.id,
-            is_scene: record.is_scene,
+            kind: record.kind.in_pack(),
             layers: entry_numbers(records, &record.layers),
             types: record.types.iter().map(|&ty| used.number(ty)).collect(),
             prefabs: entry_numbers(records, &record.prefabs),

@@ -20,7 +20,7 @@ pub mod context;
 pub mod emit;
 pub mod flatten;
 pub mod layers;
-mod leniency;
+
 pub mod link;
 pub mod parse;
 pub mod record;

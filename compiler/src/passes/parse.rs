@@ -1,9 +1,9 @@
-//! Parses a document, and keeps it together with the text that it points into.
+//! Reads the structure of a document, and keeps it together with the text that it points into.
 
 use std::sync::Arc;
 
 use crate::diagnostics::{DocumentId, Problems};
-use crate::import::sources::Source;
+use crate::import::source::Source;
 use crate::model::document::Document;
 
 self_cell::self_cell!(
@@ -21,10 +21,10 @@ pub struct Parsed {
 }
 
 impl Parsed {
-    pub fn new(source: Arc<Source>, id: DocumentId, nesting: u64) -> Self {
-        let mut problems = Problems::default();
+    pub fn new(source: Arc<Source>, id: DocumentId) -> Self {
+        let mut problems = source.tree().problems_in(id);
         let cell = DocumentCell::new(source, |source| {
-            Document::parse(source, id, nesting, &mut problems).unwrap_or_default()
+            Document::read(source, id, &mut problems).unwrap_or_default()
         });
         Self { cell, problems }
     }

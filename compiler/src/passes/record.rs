@@ -7,6 +7,7 @@ use twox_hash::XxHash3_128;
 use super::compile::{Compiled, Outcome};
 use super::emit::Emitted;
 use crate::diagnostics::{Diagnostic, DocumentId, Location};
+use crate::import::DocumentKind;
 use crate::import::sources::Sources;
 use crate::model::catalog::Catalog;
 use crate::model::fragment::Fragment;
@@ -19,7 +20,7 @@ const MOST_LABELS: usize = 256;
 #[derive(SceneValue, Default)]
 pub struct Record {
     pub name: String,
-    pub is_scene: bool,
+    pub kind: DocumentKind,
     pub text_hash: u128,
     pub id: Option<Guid>,
     /// A hash of its text and of the keys of what it needs.
@@ -58,7 +59,7 @@ pub struct Need {
 #[derive(SceneValue, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Named {
     pub name: String,
-    pub is_scene: bool,
+    pub kind: DocumentKind,
     /// If it was named by that.
     pub id: Option<Guid>,
 }
@@ -111,7 +112,7 @@ impl Record {
             let listed = &catalog[document];
             named.push(Named {
                 name: listed.name.clone(),
-                is_scene: listed.is_scene,
+                kind: listed.kind,
                 id,
             });
         }
@@ -126,7 +127,7 @@ impl Record {
             keys: sorted(outcome.fragment.keys.keys()),
             extern_keys: extern_keys(compiled, sources),
             name: source.name.clone(),
-            is_scene: source.is_scene,
+            kind: source.kind,
             text_hash: source.hash,
             id: ingredients.parsed.document().id,
             named,
@@ -170,7 +171,7 @@ impl Record {
             let has_id = named
                 .id
                 .is_none_or(|id| catalog.ids.get(&id) == Some(&found));
-            if catalog[found].is_scene != named.is_scene || !has_id {
+            if catalog[found].kind != named.kind || !has_id {
                 return false;
             }
         }
@@ -190,7 +191,7 @@ fn extern_keys(compiled: &Compiled, sources: &Sources) -> Vec<Declared> {
     let list = parsed
         .document()
         .properties_or_keys()
-        .filter(|_| parsed.source().is_scene);
+        .filter(|_| parsed.source().kind.is_scene());
     let mut keys = Vec::new();
     for node in list.into_iter().flat_map(|list| list.items()) {
         keys.extend(node.string().map(|key| Declared {

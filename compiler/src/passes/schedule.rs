@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use scenebake_core::Limits;
 
 use crate::diagnostics::{Code, DocumentId, Problems, Span};
+use crate::import::DocumentKind;
 use crate::model::catalog::Catalog;
 use crate::model::document::{Document, Field, Role};
 use crate::model::graph::depth_first;
@@ -39,12 +40,14 @@ pub struct Usage {
 
 impl Needs {
     /// Names that find nothing are left for flattening to report.
-    pub fn of<'a>(document: &'a Document<'a>, is_scene: bool, catalog: &Catalog) -> Self {
+    pub fn of<'a>(document: &'a Document<'a>, kind: DocumentKind, catalog: &Catalog) -> Self {
         let mut needs = Self::default();
-        if is_scene && let Some(layers) = document.params_or_layers() {
+        if kind.is_scene()
+            && let Some(layers) = document.params_or_layers()
+        {
             for node in layers.items() {
                 if let Some(layer) = catalog.find(node)
-                    && catalog[layer].is_scene
+                    && catalog[layer].kind.is_scene()
                 {
                     needs.usage(layer, node);
                 }
@@ -56,7 +59,7 @@ impl Needs {
             }
             if let Some(node) = statement.get(Field::Prefab)
                 && let Some(prefab) = catalog.find(node)
-                && !catalog[prefab].is_scene
+                && !catalog[prefab].kind.is_scene()
             {
                 needs.usage(prefab, node).placements += 1;
             } else {
@@ -191,7 +194,7 @@ fn report_cycle<'n>(
         .collect();
     let span_of = |step: usize| needs(cycle[step]).documents[&cycle[step + 1]].span;
 
-    let what = if catalog[cycle[0]].is_scene {
+    let what = if catalog[cycle[0]].kind.is_scene() {
         "scenes list each other as layers"
     } else {
         "prefabs place each other"

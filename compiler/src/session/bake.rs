@@ -97,8 +97,7 @@ impl State {
             },
         );
         self.documents.follow(&self.sources);
-        self.documents
-            .follow_constants(&self.sources, config.limits.nesting);
+        self.documents.follow_constants(&self.sources);
         if !has_scanned {
             return;
         }
@@ -118,20 +117,17 @@ impl State {
 
     /// Leaves each document with a record that is true, or parsed and with its needs known.
     fn drop_what_is_outdated(&mut self, diagnostics: &mut Vec<Diagnostic>) {
-        let nesting = self.config.limits.nesting;
         let mut problems = Problems::default();
         // A record holds only while the ids that it names do, so those come first.
-        self.documents
-            .parse(nesting, |_, results| results.record.is_none());
-        self.documents.index_ids(nesting, &mut problems);
+        self.documents.parse(|_, results| results.record.is_none());
+        self.documents.index_ids(&mut problems);
         diagnostics.extend(self.diagnose(problems));
 
         if self.config.keeps_meanings {
             self.documents.require_fragments();
         }
         self.documents.drop_outdated_records();
-        self.documents
-            .parse(nesting, |_, results| results.record.is_none());
+        self.documents.parse(|_, results| results.record.is_none());
         self.documents.find_needs();
     }
 
@@ -177,7 +173,7 @@ impl State {
         let files = || {
             self.documents
                 .ids()
-                .filter(|&document| !self.sources[document].waits_to_be_named())
+                .filter(|&document| !self.sources[document].kind.waits_to_be_named())
         };
         if self.config.only.is_empty() {
             return Ok(files().collect());

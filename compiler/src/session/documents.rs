@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use scenebake_core::Guid;
 
 use crate::diagnostics::{Code, DocumentId, Problem, Problems, Span};
-use crate::import::sources::{Source, Sources};
+use crate::import::source::Source;
+use crate::import::sources::Sources;
 use crate::model::catalog::{Catalog, Listing};
 use crate::model::constants::Constants;
 use crate::model::graph::depth_first;
@@ -106,7 +107,7 @@ impl Documents {
     }
 
     /// Reads the constants again if one has changed, and drops what was flattened with any.
-    pub fn follow_constants(&mut self, sources: &Sources, nesting: u64) {
+    pub fn follow_constants(&mut self, sources: &Sources) {
         if self.catalog.constants.are_of(sources) {
             return;
         }
@@ -115,7 +116,7 @@ impl Documents {
                 .compiled
                 .take_if(|compiled| compiled.outcome().lookups.asks_for_constant);
         }
-        Arc::make_mut(&mut self.catalog).constants = Constants::of(sources, nesting).into();
+        Arc::make_mut(&mut self.catalog).constants = Constants::of(sources).into();
     }
 
     /// Takes those records that were made from a document's present text.
@@ -125,10 +126,7 @@ impl Documents {
                 continue;
             };
             let source = &self[id].source;
-            if source.is_readable
-                && source.hash == record.text_hash
-                && source.is_scene == record.is_scene
-            {
+            if source.is_readable && source.hash == record.text_hash && source.kind == record.kind {
                 self[id].record = Some(record);
             }
         }
@@ -161,14 +159,14 @@ impl Documents {
     }
 
     /// Parses the documents that `is_wanted` picks, unless they are parsed.
-    pub fn parse(&mut self, nesting: u64, is_wanted: impl Fn(DocumentId, &Results) -> bool + Sync) {
+    pub fn parse(&mut self, is_wanted: impl Fn(DocumentId, &Results) -> bool + Sync) {
         self.all
             .par_iter_mut()
             .enumerate()
             .for_each(|(place, results)| {
                 let id = DocumentId::at(place);
                 if results.parsed.is_none() && is_wanted(id, results) {
-                    results.parsed = Some(Parsed::new(results.source.clone(), id, nesting).into());
+                    results.parsed = Some(Parsed::new(results.source.clone(), id).into());
                 }
             });
     }
@@ -180,18 +178,14 @@ impl Documents {
             if results.needs.is_none()
                 && let Some(parsed) = &results.parsed
             {
-                results.needs = Some(Needs::of(
-                    parsed.document(),
-                    results.source.is_scene,
-                    catalog,
-                ));
+                results.needs = Some(Needs::of(parsed.document(), results.source.kind, catalog));
             }
         });
     }
 
     /// Brings the catalog's ids up to date, and reports those that two documents have. Each
     /// document must have a record or be parsed.
-    pub fn index_ids(&mut self, nesting: u64, problems: &mut Problems) {
+    pub fn index_ids(&mut self, problems: &mut Problems) {
         let mut catalog = Catalog {
             listing: self.catalog.listing.clone(),
             constants: self.catalog.constants.clone(),
@@ -200,7 +194,7 @@ impl Documents {
         let mut clashes = Vec::new();
         for document in self.ids() {
             // A model has no id. That of a `With` is for saves, and no document names it by that.
-            if self[document].source.waits_to_be_named() {
+            if self[document].source.kind.waits_to_be_named() {
                 continue;
             }
             catalog.has_unreadable |= !self[document].is_readable();
@@ -211,7 +205,7 @@ impl Documents {
                 }
             }
         }
-        self.report_clashes(&clashes, nesting, problems);
+        self.report_clashes(&clashes, problems);
 
         let has_other_ids = catalog.ids != self.catalog.ids;
         if has_other_ids || catalog.has_unreadable != self.catalog.has_unreadable {
@@ -227,17 +221,12 @@ impl Documents {
         }
     }
 
-    fn report_clashes(
-        &mut self,
-        clashes: &[[DocumentId; 2]],
-        nesting: u64,
-        problems: &mut Problems,
-    ) {
+    fn report_clashes(&mut self, clashes: &[[DocumentId; 2]], problems: &mut Problems) {
         if clashes.is_empty() {
             return;
         }
         let involved: foldhash::HashSet<_> = clashes.as_flattened().iter().copied().collect();
-        self.parse(nesting, |document, _| involved.contains(&document));
+        self.parse(|document, _| involved.contains(&document));
         let span_of_id = |document: DocumentId| -> Span {
             let parsed = self[document].parsed.as_ref().expect("it was just parsed");
             parsed.document().id_node().expect("it has an id").span()

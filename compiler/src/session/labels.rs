@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::State;
 use crate::diagnostics::{Code, Diagnostic, Problems};
-use crate::import::labels_in;
+use crate::import::{labels_in, missing_companions};
 use crate::passes::record::{NamedLabel, Record};
 
 impl State {
@@ -21,17 +21,21 @@ impl State {
         let hints = Problems::default();
         for (file, named) in by_file {
             let path = self.sources.root.join(file);
-            let known = match self
-                .files
-                .read(&path, &limits)
-                .and_then(|bytes| labels_in(&path, &bytes))
+            let read = self.files.read(&path, &limits);
+            let (known, bytes) = match read.and_then(|bytes| Ok((labels_in(&path, &bytes)?, bytes)))
             {
-                Ok(known) => known,
+                Ok(both) => both,
                 Err(failure) => {
                     diagnostics.push(failure.at(Some(named[0].location.clone())));
                     continue;
                 }
             };
+            let listing = &self.documents.catalog().listing;
+            for message in
+                missing_companions(file, &bytes, |companion| listing.file(companion).is_some())
+            {
+                diagnostics.push(Diagnostic::in_file(Code::MissingFile, &path, message));
+            }
             for NamedLabel {
                 label, location, ..
             } in named

@@ -84,7 +84,7 @@ impl Session {
     /// Takes other settings. If they are the same but for whom they tell of progress, the results
     /// are kept.
     pub fn configure(&mut self, config: Config) {
-        if config.has_settings_of(&self.state.config) {
+        if config == *self.state.config {
             self.state.config = config.into();
         } else {
             let files = std::mem::take(&mut self.state.files);

@@ -35,9 +35,7 @@ impl State {
         // What a stale document places must be flattened, even if its record holds.
         let involved = BTreeSet::from_iter(self.documents.with_needs(&stale));
         self.documents
-            .parse(self.config.limits.nesting, |document, _| {
-                involved.contains(&document)
-            });
+            .parse(|document, _| involved.contains(&document));
         self.documents.find_needs();
 
         let mut problems = Problems::default();
@@ -85,7 +83,7 @@ impl State {
                 } else {
                     None
                 };
-                if let Some(report) = &self.config.progress {
+                if let Some(report) = &self.config.progress.0 {
                     report(done.fetch_add(1, Ordering::Relaxed) + 1, total);
                 }
                 Some((document, compiled, problems, emitted))

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::Session;
 use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{Code, Diagnostic, DocumentId};
-use crate::import::sources::Source;
+use crate::import::source::Source;
 use crate::passes::compile::{Compiled, Ingredients};
 use crate::passes::parse::Parsed;
 use crate::passes::schedule::Needs;
+use crate::syntax::parse_unfinished;
 
 /// A document as it would be.
 pub struct Preview {
@@ -22,21 +23,25 @@ pub struct Preview {
 
 impl Session {
     /// It reads no file, and changes nothing. The session must be one for the tools.
-    pub fn preview(&self, id: DocumentId, text: String) -> Preview {
+    /// With `is_unfinished`, it makes what it can of a text that is being typed.
+    pub fn preview(&self, id: DocumentId, text: &str, is_unfinished: bool) -> Preview {
         let state = &self.state;
         let old = &state.sources[id];
-        let text = Some(SourceText::new(&old.text.path, text));
+        let nesting = state.config.limits.nesting;
+        let tree = is_unfinished.then(|| parse_unfinished(text, nesting));
+        let text = SourceText::new(&old.text.path, text.to_owned());
         let source = Arc::new(Source::new(
             &old.name,
-            old.is_scene,
+            old.kind,
             text,
-            &old.text.path,
+            tree,
             old.importer,
+            nesting,
         ));
         self.with_deep_stack(|| {
-            let parsed = Arc::new(Parsed::new(source.clone(), id, state.config.limits.nesting));
+            let parsed = Arc::new(Parsed::new(source.clone(), id));
             let catalog = state.documents.catalog().clone();
-            let needs = Needs::of(parsed.document(), source.is_scene, &catalog);
+            let needs = Needs::of(parsed.document(), source.kind, &catalog);
             let mut size = needs.own_objects;
             let mut prefabs = Vec::new();
             for prefab in needs.placed().filter(|&prefab| prefab != id) {

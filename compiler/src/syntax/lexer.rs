@@ -73,6 +73,94 @@ pub(super) fn block_comment_end(bytes: &[u8], mut at: usize) -> Option<usize> {
     }
 }
 
+/// The kind and the end of a word in ASCII, a string without escapes or a number such as `-12.5`. These
+/// need no check.
+#[inline(always)]
+pub(super) fn common_token(bytes: &[u8], start: usize) -> Option<(Kind, usize)> {
+    let (mut at, length) = (start + 1, bytes.len());
+    match bytes[start] {
+        b'"' => {
+            while at < length && !matches!(bytes[at], b'"' | b'\\' | b'\r') {
+                at += 1;
+            }
+            if at < length && bytes[at] == b'"' {
+                Some((Kind::PlainString, at + 1))
+            } else {
+                None
+            }
+        }
+        b'a'..=b'z' | b'A'..=b'Z' | b'_' => {
+            while at < length && IS_IN_WORD[bytes[at] as usize] {
+                at += 1;
+            }
+            if at < length && matches!(bytes[at], b'"' | b'\'' | b'#' | 0x80..) {
+                None
+            } else {
+                Some((Kind::Word, at))
+            }
+        }
+        first @ (b'0'..=b'9' | b'-') => {
+            while at < length && bytes[at].wrapping_sub(b'0') < 10 {
+                at += 1;
+            }
+            if first == b'-' && at == start + 1 {
+                return None;
+            }
+            if at < length && bytes[at] == b'.' {
+                at += 1;
+                while at < length && bytes[at].wrapping_sub(b'0') < 10 {
+                    at += 1;
+                }
+            }
+            let goes_on = at < length && (IS_IN_WORD[bytes[at] as usize] || bytes[at] == b'.');
+            if goes_on || at - start > 30 {
+                None
+            } else {
+                Some((Kind::Number, at))
+            }
+        }
+        _ => None,
+    }
+}
+
+static IS_IN_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
+/// Like [`token`]. With `keeps_to_lines`, a string that does not end on its line is a fault.
+pub(super) fn token_within(
+    text: &str,
+    start: usize,
+    keeps_to_lines: bool,
+) -> Result<(Kind, usize), Fault> {
+    match token(text, start) {
+        Ok((_, end)) if keeps_to_lines && text[start..end].contains('\n') => {
+            fatal(start + 1, "this quote is never closed")
+        }
+        token => token,
+    }
+}
+
+/// Where a token that cannot be read is taken to end. `known` is the end of its [`Fault`].
+pub(super) fn faulty_end(text: &str, start: usize, known: usize) -> usize {
+    let rest = &text[start..];
+    if rest.starts_with('"') {
+        start
+            + rest
+                .find([')', ']', '}', ',', '\r', '\n'])
+                .unwrap_or(rest.len())
+    } else if rest.starts_with("/*") {
+        text.len()
+    } else {
+        text.ceil_char_boundary(known.max(start + 1))
+    }
+}
+
 /// The kind and the end of the literal or word at `start`.
 pub(super) fn token(text: &str, start: usize) -> Result<(Kind, usize), Fault> {
     let bytes = text.as_bytes();

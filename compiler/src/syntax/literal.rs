@@ -54,7 +54,8 @@ struct PlainDecimal {
     negative: bool,
     /// Its digits as one integer, without the point.
     digits: u64,
-    has_point: bool,
+    /// How many of them follow the point, if it has one.
+    decimals: Option<usize>,
 }
 
 fn plain_decimal(text: &str) -> Option<PlainDecimal> {
@@ -66,11 +67,11 @@ fn plain_decimal(text: &str) -> Option<PlainDecimal> {
         return None;
     }
     let mut digits = 0;
-    let mut has_point = false;
+    let mut decimals = None;
     while at < bytes.len() {
         match bytes[at] {
             digit @ b'0'..=b'9' => digits = digits * 10 + (digit - b'0') as u64,
-            b'.' if !has_point => has_point = true,
+            b'.' if decimals.is_none() => decimals = Some(bytes.len() - at - 1),
             _ => return None,
         }
         at += 1;
@@ -78,16 +79,32 @@ fn plain_decimal(text: &str) -> Option<PlainDecimal> {
     Some(PlainDecimal {
         negative,
         digits,
-        has_point,
+        decimals,
     })
 }
+
+static POWERS_OF_TEN: [f64; 17] = [
+    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
+];
 
 fn number(text: &str) -> Option<Number> {
     let Some(plain) = plain_decimal(text) else {
         return unusual_number(text);
     };
-    if plain.has_point {
-        return Some(Number::Float(text.parse().ok()?, text.parse().ok()?));
+    if let Some(decimals) = plain.decimals {
+        // Both numbers are exact, so the division is the only rounding.
+        let magnitude = plain.digits as f64 / POWERS_OF_TEN[decimals];
+        // A second rounding can differ from a single one only halfway between two `f32`s.
+        let is_halfway = magnitude.to_bits() & ((1 << 29) - 1) == 1 << 28;
+        if plain.digits > 1 << f64::MANTISSA_DIGITS || is_halfway {
+            return Some(Number::Float(text.parse().ok()?, text.parse().ok()?));
+        }
+        let double = if plain.negative {
+            -magnitude
+        } else {
+            magnitude
+        };
+        return Some(Number::Float(double as f32, double));
     }
     Some(Number::Integer {
         negative: plain.negative,
@@ -97,20 +114,24 @@ fn number(text: &str) -> Option<Number> {
 
 /// One that is long, or has a base, an exponent, a suffix or underscores.
 fn unusual_number(text: &str) -> Option<Number> {
-    let value: ron::Value = ron::from_str(text).ok()?;
-    let ron::Value::Number(number) = value else {
+    if let Some(integer) = wide_integer(text) {
+        return Some(integer);
+    }
+    let ron::Value::Number(number) = ron::from_str(text).ok()? else {
         return None;
     };
-    if let Ok(integer) = value.clone().into_rust::<i128>() {
+    if let Ok(integer) = ron::Value::Number(number)
+        .into_rust::<i64>()
+        .map(i128::from)
+        .or_else(|_| {
+            ron::Value::Number(number)
+                .into_rust::<u64>()
+                .map(i128::from)
+        })
+    {
         return Some(Number::Integer {
             negative: integer < 0,
             magnitude: integer.unsigned_abs(),
-        });
-    }
-    if let Ok(magnitude) = value.into_rust::<u128>() {
-        return Some(Number::Integer {
-            negative: false,
-            magnitude,
         });
     }
     // Each width is read from the text, unless a suffix names the other.
@@ -118,6 +139,36 @@ fn unusual_number(text: &str) -> Option<Number> {
     let single = ron::from_str(text).unwrap_or(float as f32);
     let double = ron::from_str(text).unwrap_or(float);
     Some(Number::Float(single, double))
+}
+
+/// An integer without a suffix, or with one of 128 bits. `ron` reads those only with a feature, and
+/// turning that on would have Cargo build Bevy again.
+fn wide_integer(text: &str) -> Option<Number> {
+    let negative = text.starts_with('-');
+    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+    let (digits, radix) = match unsigned.split_at_checked(2) {
+        Some(("0x", digits)) => (digits, 16),
+        Some(("0o", digits)) => (digits, 8),
+        Some(("0b", digits)) => (digits, 2),
+        _ => (unsigned, 10),
+    };
+    let bare = digits
+        .strip_suffix("i128")
+        .or(digits.strip_suffix("u128"))
+        .unwrap_or(digits);
+    if !bare.starts_with(|first: char| first.is_digit(radix)) {
+        return None;
+    }
+    let magnitude = u128::from_str_radix(&bare.replace('_', ""), radix).ok()?;
+    let most = if negative {
+        i128::MIN.unsigned_abs()
+    } else {
+        u128::MAX
+    };
+    (magnitude <= most).then_some(Number::Integer {
+        negative: negative && magnitude > 0,
+        magnitude,
+    })
 }
 
 /// Decodes a quoted literal. A line end in it is `\n`, however the file was checked out.
@@ -154,10 +205,14 @@ impl<'a> Node<'a> {
 
     /// Its value, if it is a string.
     pub fn string(self) -> Option<Cow<'a, str>> {
-        let text = self.text();
         match self.kind() {
-            Kind::PlainString => Some(Cow::Borrowed(&text[1..text.len() - 1])),
-            Kind::String => match decode(text) {
+            Kind::PlainString => {
+                let quoted = self.bytes_in_text();
+                Some(Cow::Borrowed(
+                    &self.syntax.text[quoted.start + 1..quoted.end - 1],
+                ))
+            }
+            Kind::String => match decode(self.text()) {
                 Ok(ron::Value::String(string)) => Some(Cow::Owned(string)),
                 _ => None,
             },

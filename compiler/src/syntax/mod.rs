@@ -1,27 +1,34 @@
-//! RON as a flat list of spanned nodes, parents first.
+//! Documents as flat lists of spanned nodes, which the parser reads from RON and importers build.
 //!
 //! The `ron` crate reports one error a file, loses names and spans without a schema, and is many
 //! times slower when unoptimised, as a `build.rs` is. It still decodes escapes and unusual numbers,
 //! and is the oracle of the tests.
 
+mod builder;
 pub mod fields;
 mod lexer;
 mod literal;
+mod node;
 mod parser;
+mod pieces;
 pub mod plain;
+mod recovery;
 mod tokens;
 
+pub use builder::Builder;
 pub use lexer::skip_space;
 pub use literal::Number;
-pub use parser::parse;
+pub use node::{Items, Node};
+pub use pieces::parse;
+pub use recovery::parse_unfinished;
 pub use tokens::{Token, tokens};
 
-use crate::diagnostics::{DocumentId, Span};
+use crate::diagnostics::{DocumentId, Problem, Problems, Span};
 
 /// What a node is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// Something that was reported already.
+    /// Something that was reported already. One without any text stands for a missing value.
     Error,
     Number,
     /// `1..3` or `1..=3`, without spaces.
@@ -42,27 +49,134 @@ pub enum Kind {
     Map,
 }
 
-/// A node as it is stored. Those inside it follow it directly.
-#[derive(Clone, Copy)]
-struct Raw {
-    kind: Kind,
-    /// The length of the identifier that it starts with.
-    name: u16,
-    start: u32,
-    end: u32,
-    /// The first node that is not inside it.
-    after: u32,
+/// By their numbers.
+const KINDS: [Kind; 12] = [
+    Kind::Error,
+    Kind::Number,
+    Kind::Range,
+    Kind::PlainString,
+    Kind::String,
+    Kind::Bytes,
+    Kind::Char,
+    Kind::Word,
+    Kind::Tuple,
+    Kind::Struct,
+    Kind::List,
+    Kind::Map,
+];
+
+impl Kind {
+    #[inline(always)]
+    pub fn has_brackets(self) -> bool {
+        self as u8 >= Self::Tuple as u8
+    }
+
+    fn has_pairs(self) -> bool {
+        matches!(self, Self::Struct | Self::Map)
+    }
+
+    /// Its opener and its closer.
+    pub fn brackets(self) -> [u8; 2] {
+        match self {
+            Self::List => *b"[]",
+            Self::Map => *b"{}",
+            _ => *b"()",
+        }
+    }
 }
 
-/// A parsed file. Node 0 is its value.
+/// A literal or a word takes one slot, with its start and its length. A bracket takes two: one with
+/// its start and the length of its name, and an [extent](Slot::extent). Its items follow those.
+#[derive(Clone, Copy)]
+pub struct Slot {
+    at: u32,
+    /// A tag in the low bits, and a count above that.
+    packed: u32,
+}
+
+const TAG_BITS: u32 = 4;
+const TAG_MASK: u32 = (1 << TAG_BITS) - 1;
+/// The tag of an extent. The other tags are kinds.
+const EXTENT: u32 = TAG_MASK;
+/// The most bytes in a literal, and the most slots in a file.
+const MOST: usize = (u32::MAX >> TAG_BITS) as usize;
+
+impl Slot {
+    #[inline(always)]
+    fn new(kind: Kind, start: usize, length: usize) -> Self {
+        Self {
+            at: start as u32,
+            packed: (length as u32) << TAG_BITS | kind as u32,
+        }
+    }
+
+    /// Where a bracket ends, and how many slots it takes with all that is inside it.
+    #[inline(always)]
+    fn extent(end: usize, slots: usize) -> Self {
+        Self {
+            at: end as u32,
+            packed: (slots as u32) << TAG_BITS | EXTENT,
+        }
+    }
+
+    #[inline(always)]
+    fn count(self) -> u32 {
+        self.packed >> TAG_BITS
+    }
+
+    fn is_extent(self) -> bool {
+        self.packed & TAG_MASK == EXTENT
+    }
+}
+
+/// The nodes of a text.
 #[derive(Default)]
+pub struct Tree {
+    /// Empty if the structure of the text is unknown.
+    slots: Vec<Slot>,
+    /// Their spans do not say which file they are in.
+    pub problems: Vec<Problem>,
+    unwraps_variants: bool,
+}
+
+impl Tree {
+    /// The nodes with their text, as those of a file. `None` if the text has no structure.
+    pub fn syntax<'a>(&'a self, text: &'a str, file: DocumentId) -> Option<Syntax<'a>> {
+        (!self.slots.is_empty()).then_some(Syntax {
+            text,
+            file,
+            slots: &self.slots,
+            origins: &[],
+            unwraps_variants: self.unwraps_variants,
+        })
+    }
+
+    /// Its problems, as those of a file.
+    pub fn problems_in(&self, file: DocumentId) -> Problems {
+        let mut problems = Problems::default();
+        for problem in &self.problems {
+            let problem = problems.list.push_mut(problem.clone());
+            problem.span.file = file;
+            for (span, _) in &mut problem.notes {
+                span.file = file;
+            }
+        }
+        problems
+    }
+
+    /// How many bytes the nodes take.
+    pub fn size(&self) -> u64 {
+        size_of_val(&self.slots[..]) as u64
+    }
+}
+
+/// A text with its nodes. Node 0 is its value.
+#[derive(Clone, Copy, Default)]
 pub struct Syntax<'a> {
     text: &'a str,
     file: DocumentId,
-    nodes: Vec<Raw>,
-    /// They stand in for `nodes` in a syntax that is [kept](Self::keep_in).
-    kept: &'a [Raw],
-    /// For a text that was made from a document's: from which byte on it stands for which span.
+    slots: &'a [Slot],
+    /// For nodes that were made of a document's: from which byte on they stand for which span.
     origins: &'a [(u32, Span)],
     /// Whether `unwrap_variant_newtypes` is enabled.
     pub unwraps_variants: bool,
@@ -70,193 +184,38 @@ pub struct Syntax<'a> {
 
 impl<'a> Syntax<'a> {
     /// The node with an index.
+    #[inline(always)]
     pub fn node(&'a self, index: u32) -> Node<'a> {
+        let kind = KINDS[(self.slots[index as usize].packed & TAG_MASK) as usize];
         Node {
             syntax: self,
             index,
+            kind,
         }
-    }
-
-    /// Moves a made-up text's nodes into an arena, and gives them the spans that they stand for.
-    pub fn keep_in(self, arena: &'a bumpalo::Bump, origins: &'a [(u32, Span)]) -> &'a Self {
-        arena.alloc(Self {
-            kept: arena.alloc_slice_copy(&self.nodes),
-            nodes: Vec::new(),
-            origins,
-            ..self
-        })
     }
 
     /// Every node, parents first.
     pub fn nodes(&'a self) -> impl Iterator<Item = Node<'a>> {
-        (0..self.nodes.len() as u32).map(|index| self.node(index))
+        let indices = 0..self.slots.len() as u32;
+        indices
+            .filter(|&index| !self.slots[index as usize].is_extent())
+            .map(|index| self.node(index))
     }
 
     /// The node that starts at a byte.
     pub fn node_at(&'a self, start: u32) -> Node<'a> {
-        self.node(self.nodes.partition_point(|raw| raw.start < start) as u32)
-    }
-}
-
-/// A value, or a field's name, in a parsed file.
-#[derive(Clone, Copy)]
-pub struct Node<'a> {
-    pub syntax: &'a Syntax<'a>,
-    pub index: u32,
-}
-
-impl<'a> Node<'a> {
-    fn raw(self) -> &'a Raw {
-        let index = self.index as usize;
-        let nodes = self.syntax.nodes.as_slice();
-        if index < nodes.len() {
-            &nodes[index]
-        } else {
-            &self.syntax.kept[index]
-        }
-    }
-
-    pub fn kind(self) -> Kind {
-        self.raw().kind
-    }
-
-    /// All of it, with its name and its brackets.
-    pub fn span(self) -> Span {
-        let raw = self.raw();
-        if let origins @ [_, ..] = self.syntax.origins {
-            return origins[origins.partition_point(|(at, _)| *at <= raw.start) - 1].1;
-        }
-        Span {
-            file: self.syntax.file,
-            start: raw.start,
-            end: raw.end,
-        }
-    }
-
-    /// Its name, if it has one: what to underline.
-    pub fn head(self) -> Span {
-        let raw = self.raw();
-        let span = self.span();
-        if raw.name > 0 && self.syntax.origins.is_empty() {
-            Span {
-                end: raw.start + u32::from(raw.name),
-                ..span
+        // An extent counts as the slot before it, which keeps the starts in order.
+        let start_of =
+            |index: usize| self.slots[index - usize::from(self.slots[index].is_extent())].at;
+        let (mut low, mut high) = (0, self.slots.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            if start_of(middle) < start {
+                low = middle + 1
+            } else {
+                high = middle
             }
-        } else {
-            span
         }
-    }
-
-    /// The source of its [`span`](Self::span).
-    pub fn text(self) -> &'a str {
-        let raw = self.raw();
-        &self.syntax.text[raw.start as usize..raw.end as usize]
-    }
-
-    /// The identifier that it is or starts with, without `r#`; empty if there is none.
-    pub fn name(self) -> &'a str {
-        let raw = self.raw();
-        let start = raw.start as usize;
-        let name = &self.syntax.text[start..start + raw.name as usize];
-        if let [b'r', b'#', ..] = name.as_bytes() {
-            &name[2..]
-        } else {
-            name
-        }
-    }
-
-    /// Whether it is this bare identifier.
-    pub fn is_word(self, word: &str) -> bool {
-        self.kind() == Kind::Word && self.name() == word
-    }
-
-    /// The nodes directly inside it.
-    pub fn items(self) -> Items<'a> {
-        Items {
-            syntax: self.syntax,
-            next: self.index + 1,
-            end: self.raw().after,
-        }
-    }
-
-    /// A struct's fields or a map's entries.
-    pub fn pairs(self) -> impl Iterator<Item = (Node<'a>, Node<'a>)> + Clone {
-        let mut items = self.items();
-        std::iter::from_fn(move || Some((items.next()?, items.next()?)))
-    }
-
-    /// `x`, if this is `Name(x)` or `(x)`.
-    pub fn only_item(self) -> Option<Node<'a>> {
-        let mut items = self.items();
-        let first = items.next()?;
-        if self.kind() == Kind::Tuple && items.next().is_none() {
-            Some(first)
-        } else {
-            None
-        }
-    }
-
-    /// `x`, if this is `name(x)`.
-    pub fn argument_of(self, name: &str) -> Option<Node<'a>> {
-        if self.kind() == Kind::Tuple && self.name() == name {
-            self.only_item()
-        } else {
-            None
-        }
-    }
-
-    /// Whether it is `(…)` or `[…]` without a name.
-    pub fn is_sequence(self) -> bool {
-        self.kind() == Kind::List || (self.kind() == Kind::Tuple && self.raw().name == 0)
-    }
-
-    /// Whether it is `Name()` or `()`.
-    pub fn is_empty_tuple(self) -> bool {
-        self.kind() == Kind::Tuple && self.items().next().is_none()
-    }
-
-    /// What it is, for "expected …, found …".
-    pub fn describe(self) -> String {
-        match self.kind() {
-            Kind::Number if self.text().len() < 40 => format!("`{}`", self.text()),
-            Kind::Number => "a number".to_owned(),
-            Kind::Range => "a range".to_owned(),
-            Kind::PlainString | Kind::String => "a string".to_owned(),
-            Kind::Bytes => "a byte string".to_owned(),
-            Kind::Char => "a character".to_owned(),
-            Kind::Word => format!("`{}`", self.name()),
-            Kind::Tuple | Kind::Struct if !self.name().is_empty() => {
-                format!("`{}(…)`", self.name())
-            }
-            Kind::Tuple => format!("a tuple of {}", self.items().count()),
-            Kind::List => format!("a list of {}", self.items().count()),
-            Kind::Struct => "a struct".to_owned(),
-            Kind::Map => "a map".to_owned(),
-            Kind::Error => "an error".to_owned(),
-        }
-    }
-}
-
-/// The nodes directly inside one.
-#[derive(Clone)]
-pub struct Items<'a> {
-    syntax: &'a Syntax<'a>,
-    next: u32,
-    end: u32,
-}
-
-impl<'a> Iterator for Items<'a> {
-    type Item = Node<'a>;
-
-    fn next(&mut self) -> Option<Node<'a>> {
-        if self.next >= self.end {
-            return None;
-        }
-        let node = Node {
-            syntax: self.syntax,
-            index: self.next,
-        };
-        self.next = node.raw().after;
-        Some(node)
+        self.node(low as u32)
     }
 }

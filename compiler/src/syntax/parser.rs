@@ -1,188 +1,335 @@
-//! Builds the node list with an explicit stack, so that depth costs no call stack.
+//! Reads RON into slots, with an explicit stack, so that depth costs no call stack.
 //!
 //! It goes on after a fault that leaves the structure clear, such as a missing comma. After any
-//! other, what follows would only give false errors, so it stops.
+//! other, what follows would only give false errors, so a bake stops there. For an editor it goes on in
+//! silence, with the steps in `recovery`.
+
+use std::ops::Range;
 
 use ron::extensions::Extensions;
 
 use super::lexer::{self, Fault};
-use super::{Kind, Raw, Syntax};
-use crate::diagnostics::{Code, DocumentId, Problem, Problems, Span};
+use super::{Kind, MOST, Slot, Syntax, Tree};
+use crate::diagnostics::{Code, Problem, Problems, Span};
 
-/// A bracket that is not closed yet.
+/// What has to come next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Due {
+    /// An item or a closer, after an opener or a comma.
+    Item,
+    /// A value, after a colon.
+    Value,
+    /// A comma, a colon or a closer, after a node.
+    Separator,
+}
+
+/// A bracket that is not closed yet, or the file around all.
 #[derive(Clone, Copy)]
-struct Open {
-    node: usize,
-    closer: u8,
+pub(super) struct Open {
+    pub slot: usize,
+    /// [`Kind::Error`] for the file.
+    pub kind: Kind,
     /// How many nodes are directly inside it so far. Names and keys count.
-    items: u32,
-    /// Where its last item's node is.
-    last: usize,
+    pub items: u32,
+    /// The slot of its last item.
+    pub last: usize,
 }
 
-/// Its steps return `None` after a fault that ends the parse, which they have reported.
-struct Parser<'a, 'p> {
-    syntax: Syntax<'a>,
-    bytes: &'a [u8],
-    at: usize,
-    /// Innermost last.
-    open: Vec<Open>,
-    /// How many brackets may be open at once.
-    nesting: u64,
-    problems: &'p mut Problems,
+pub(super) struct Parser<'a> {
+    pub text: &'a str,
+    pub at: usize,
+    pub due: Due,
+    pub slots: Vec<Slot>,
+    /// The innermost bracket, and those around it.
+    pub open: Open,
+    pub outer: Vec<Open>,
+    /// How many brackets may be open at once, and how many have been.
+    pub nesting: usize,
+    pub deepest: usize,
+    pub problems: Problems,
+    /// Whether a fault has made the structure a guess.
+    pub is_broken: bool,
+    /// Whether it goes on even so.
+    pub recovers: bool,
+    /// Whether a string ends with its line.
+    pub keeps_to_lines: bool,
+    unwraps_variants: bool,
 }
 
-/// Parses a file. `None` if its structure is unknown, which was then reported.
-pub fn parse<'a>(
-    text: &'a str,
-    file: u32,
-    nesting: u64,
-    problems: &mut Problems,
-) -> Option<Syntax<'a>> {
-    let syntax = Syntax {
-        text,
-        file: DocumentId::new(file),
-        nodes: Vec::with_capacity((text.len() / 12).min(1 << 22)),
-        ..Syntax::default()
-    };
-    let mut parser = Parser {
-        syntax,
-        bytes: text.as_bytes(),
-        at: 0,
-        open: Vec::new(),
-        nesting,
-        problems,
-    };
-    parser.attributes()?;
-    if parser.peek().is_none() {
-        let start = parser.span(0, 0);
-        parser
-            .problems
-            .add(Code::Encoding, start, "the file is empty")
-            .hint("a document is `Prefab(root: Object())` or `Scene(objects: [])` at least");
-        return None;
-    }
-    loop {
-        let has_opened = parser.value()?;
-        let has_ended = parser.until_next_value(has_opened)?;
-        if has_ended {
-            return Some(parser.syntax);
-        }
-    }
-}
-
-impl Parser<'_, '_> {
-    /// Skips space and comments, and gives the byte after them.
-    fn peek(&mut self) -> Option<u8> {
-        self.at = lexer::skip_space(self.bytes, self.at);
-        if self.at < self.bytes.len() {
-            Some(self.bytes[self.at])
-        } else {
-            None
+impl<'a> Parser<'a> {
+    /// One that starts at a byte, within a bracket or the file.
+    pub fn new(text: &'a str, at: usize, within: Kind, nesting: u64) -> Self {
+        Self {
+            text,
+            at,
+            due: Due::Item,
+            slots: Vec::new(),
+            open: Open {
+                slot: 0,
+                kind: within,
+                items: 0,
+                last: 0,
+            },
+            outer: Vec::new(),
+            nesting: usize::try_from(nesting).unwrap_or(usize::MAX),
+            deepest: 0,
+            problems: Problems::default(),
+            is_broken: false,
+            recovers: false,
+            keeps_to_lines: false,
+            unwraps_variants: false,
         }
     }
 
-    fn span(&self, start: usize, end: usize) -> Span {
-        Span {
-            file: self.syntax.file,
-            start: start as u32,
-            end: end as u32,
-        }
-    }
-
-    fn report(&mut self, start: usize, end: usize, message: impl Into<String>) -> &mut Problem {
-        self.problems
-            .add(Code::Syntax, self.span(start, end), message)
-    }
-
-    /// Reports a fault that ends the parse.
-    fn stop<T>(&mut self, start: usize, end: usize, message: impl Into<String>) -> Option<T> {
-        self.report(start, end, message);
-        None
-    }
-
-    /// `#![enable(…)]` and the like, which `ron` checks.
-    fn attributes(&mut self) -> Option<()> {
-        while self.peek() == Some(b'#')
-            && self.bytes.get(lexer::skip_space(self.bytes, self.at + 1)) == Some(&b'!')
-        {
-            let start = self.at;
-            self.at = super::tokens::attribute_end(self.syntax.text, start);
-            let extensions = match ron::Deserializer::from_str(&self.syntax.text[start..self.at]) {
-                Ok(deserializer) => deserializer.extensions(),
-                Err(error) => {
-                    return self.stop(start, self.at, format!("a wrong attribute: {}", error.code));
+    /// Reads on until a comma ends at `until` or later. It also stops at the end of the text, before the
+    /// closer of the list that it has started in, and at a fault that it does not recover from.
+    pub fn run(&mut self, until: usize) {
+        let bytes = self.text.as_bytes();
+        while (!self.is_broken || self.recovers) && self.at < bytes.len() {
+            match bytes[self.at] {
+                b' ' | b'\n' => self.at += 1,
+                b',' => {
+                    self.comma();
+                    if self.at >= until {
+                        return;
+                    }
                 }
-            };
-            self.syntax.unwraps_variants |=
-                extensions.contains(Extensions::UNWRAP_VARIANT_NEWTYPES);
+                b':' => self.colon(),
+                b']' if self.outer.is_empty() && self.open.kind == Kind::List => return,
+                closer @ (b')' | b']' | b'}') => self.closer(closer),
+                b'\t'..=b'\r' | b'/' | 0xc2 | 0xe2 if self.skips_space() => {}
+                _ => self.value(),
+            }
         }
-        Some(())
     }
 
-    /// Reads a literal or a word, or opens a bracket. Returns whether it opened one.
-    fn value(&mut self) -> Option<bool> {
+    /// Skips space and comments. Returns whether there were any.
+    fn skips_space(&mut self) -> bool {
         let start = self.at;
-        // Until a bracket is closed, its node ends where the bracket starts.
-        let (mut kind, mut end) = match self.bytes.get(start) {
-            Some(b'(') => (Kind::Tuple, start),
-            Some(b'[') => (Kind::List, start),
-            Some(b'{') => (Kind::Map, start),
-            None | Some(b',' | b':' | b')' | b']' | b'}') => {
-                return self.stop(start, start + 1, "expected a value");
+        self.at = lexer::skip_space(self.text.as_bytes(), start);
+        self.at > start
+    }
+
+    /// Reads `#![enable(…)]` and the like, which `ron` checks.
+    pub fn attributes(&mut self) {
+        let bytes = self.text.as_bytes();
+        loop {
+            self.skips_space();
+            let start = self.at;
+            if bytes.get(start) != Some(&b'#')
+                || bytes.get(lexer::skip_space(bytes, start + 1)) != Some(&b'!')
+            {
+                return;
             }
-            Some(_) => self.token()?,
-        };
-        let name_length = if kind == Kind::Word { end - start } else { 0 };
-        let Ok(name) = u16::try_from(name_length) else {
-            let message = "this name is longer than the limit of 65535 bytes";
-            return self.stop(start, end, message);
+            self.at = super::tokens::attribute_end(self.text, start);
+            match ron::Deserializer::from_str(&self.text[start..self.at]) {
+                Ok(read) => {
+                    self.unwraps_variants |= read
+                        .extensions()
+                        .contains(Extensions::UNWRAP_VARIANT_NEWTYPES)
+                }
+                Err(error) => {
+                    self.stop(start..self.at, format!("a wrong attribute: {}", error.code))
+                }
+            }
+        }
+    }
+
+    /// Reads the rest of the text.
+    pub fn finish(mut self) -> Tree {
+        self.run(usize::MAX);
+        if self.lacks_colon() {
+            self.bad_key();
+        }
+        if self.due == Due::Value {
+            self.expected_value();
+        } else if !self.outer.is_empty() {
+            self.unclosed();
+        } else if self.open.items == 0
+            && let Some(problem) = self.report(Code::Encoding, 0..0, "the file is empty")
+        {
+            problem.hint("a document is `Prefab(root: Object())` or `Scene(objects: [])` at least");
+        }
+        if self.recovers {
+            self.abandon_brackets(0, self.text.len());
+        } else if self.is_broken {
+            self.slots = Vec::new();
+        }
+        self.slots.shrink_to_fit();
+        Tree {
+            slots: self.slots,
+            problems: self.problems.list,
+            unwraps_variants: self.unwraps_variants,
+        }
+    }
+
+    /// Whether the last node is a key or a field's name, and no colon has followed it.
+    #[inline(always)]
+    fn lacks_colon(&self) -> bool {
+        self.open.items % 2 == 1
+            && matches!(self.due, Due::Separator)
+            && matches!(self.open.kind, Kind::Struct | Kind::Map)
+    }
+
+    fn comma(&mut self) {
+        if !matches!(self.due, Due::Separator) {
+            self.expected_value();
+        } else if self.lacks_colon() {
+            self.bad_key();
+        } else if matches!(self.open.kind, Kind::Error) {
+            self.expected_end();
+        }
+        self.at += 1;
+        self.due = Due::Item;
+    }
+
+    fn colon(&mut self) {
+        let follows_word = self.open.items > 0
+            && self.slots[self.open.last].packed & super::TAG_MASK == Kind::Word as u32;
+        match (self.due, self.open.kind) {
+            (Due::Item | Due::Value, _) => self.expected_value(),
+            (_, Kind::Error) => self.expected_end(),
+            // A struct looks like a tuple up to its first colon.
+            (_, Kind::Tuple) if self.open.items == 1 && follows_word => {
+                self.open.kind = Kind::Struct
+            }
+            (_, Kind::Struct) if self.lacks_colon() && follows_word => {}
+            (_, Kind::Map) if self.lacks_colon() => {}
+            _ if self.lacks_colon() => self.bad_key(),
+            _ => self.stop(
+                self.at..self.at + 1,
+                "unexpected `:`: a bracket before this may be missing",
+            ),
+        }
+        self.at += 1;
+        self.due = Due::Value;
+    }
+
+    fn closer(&mut self, closer: u8) {
+        if self.lacks_colon() {
+            self.bad_key();
+        }
+        let is_file = matches!(self.open.kind, Kind::Error);
+        if matches!(self.due, Due::Value) || (is_file && self.open.items == 0) {
+            self.expected_value();
+        } else if is_file {
+            self.expected_end();
+        } else if self.open.kind.brackets()[1] != closer {
+            self.unclosed();
+        }
+        self.at += 1;
+        if !self.is_broken || (self.recovers && self.finds_opener(closer)) {
+            self.close(self.at);
+        }
+    }
+
+    /// Ends the innermost bracket at a byte.
+    #[inline]
+    pub fn close(&mut self, end: usize) {
+        if self.is_broken {
+            self.pair_items();
+        }
+        let Open { slot, kind, .. } = self.open;
+        let first = self.slots[slot];
+        self.slots[slot] = Slot::new(kind, first.at as usize, first.count() as usize);
+        self.slots[slot + 1] = Slot::extent(end, self.slots.len() - slot);
+        self.open = self.outer.pop().expect("the file is never closed");
+        self.due = Due::Separator;
+    }
+
+    /// Reads a literal or a word, or opens a bracket.
+    fn value(&mut self) {
+        if matches!(self.due, Due::Separator) {
+            self.missing_separator();
+        }
+        let (bytes, start) = (self.text.as_bytes(), self.at);
+        let (mut kind, end) = match bytes[start] {
+            b'(' => (Kind::Tuple, start),
+            b'[' => (Kind::List, start),
+            b'{' => (Kind::Map, start),
+            _ => match lexer::common_token(bytes, start) {
+                Some(token) if !self.keeps_to_lines => token,
+                _ => self.token(),
+            },
         };
         self.at = end;
-        if kind == Kind::Word && self.peek() == Some(b'(') {
-            kind = Kind::Tuple;
-            end = self.at;
+        if matches!(kind, Kind::Word) && end < bytes.len() && bytes[end] != b':' {
+            self.at = lexer::skip_space(bytes, end);
+            if self.at < bytes.len() && bytes[self.at] == b'(' {
+                kind = Kind::Tuple;
+            }
         }
-        let node = self.syntax.nodes.len();
-        self.syntax.nodes.push(Raw {
-            kind,
-            name,
-            start: start as u32,
-            end: end as u32,
-            after: node as u32 + 1,
-        });
-        if let [.., open] = &mut self.open[..] {
-            open.items += 1;
-            open.last = node;
+        let slot = self.slots.len();
+        let is_tight = slot + 2 > self.slots.capacity() || end - start > u16::MAX as usize;
+        if is_tight && !self.make_room(kind, start..end) {
+            return;
         }
-        let closer = match kind {
-            Kind::Tuple => b')',
-            Kind::List => b']',
-            Kind::Map => b'}',
-            _ => return Some(false),
-        };
-        if self.open.len() as u64 >= self.nesting {
-            return self.too_deep(end);
+        self.open.items += 1;
+        self.open.last = slot;
+        self.slots.push(Slot::new(kind, start, end - start));
+        self.due = Due::Separator;
+        if kind.has_brackets() {
+            self.enter(kind, slot);
         }
-        self.open.push(Open {
-            node,
-            closer,
-            items: 0,
-            last: node,
-        });
-        self.at = end + 1;
-        Some(true)
     }
 
-    /// The kind and the end of the literal or word that is next. After a fault that the parse can
-    /// go on from, it is an error node.
-    fn token(&mut self) -> Option<(Kind, usize)> {
-        let start = self.at;
-        let text = self.syntax.text;
-        let fault = match lexer::token(text, start) {
-            Ok(token @ (Kind::Word | Kind::PlainString, _)) => return Some(token),
+    #[inline(always)]
+    fn enter(&mut self, kind: Kind, slot: usize) {
+        if self.outer.len() >= self.deepest {
+            self.deepest = self.outer.len() + 1;
+            if self.deepest > self.nesting {
+                let message = format!(
+                    "brackets nest deeper than the `nesting` limit of {}",
+                    self.nesting
+                );
+                self.give_up(self.at..self.at + 1, message);
+            }
+        }
+        self.at += 1;
+        // Until it is closed, it ends with its opener.
+        self.slots.push(Slot::extent(self.at, 2));
+        self.outer.push(self.open);
+        self.open = Open {
+            slot,
+            kind,
+            items: 0,
+            last: slot,
+        };
+        self.due = Due::Item;
+    }
+
+    /// Returns whether a token is within the limits.
+    #[cold]
+    fn make_room(&mut self, kind: Kind, token: Range<usize>) -> bool {
+        if kind as u8 >= Kind::Word as u8 && token.len() > u16::MAX.into() {
+            self.stop(token, "this name is longer than the limit of 65535 bytes");
+            return self.recovers;
+        }
+        if token.len() > MOST || self.slots.len() + 2 > MOST {
+            self.give_up(
+                token,
+                format!("a file can have {MOST} values, and a value as many bytes"),
+            );
+            return false;
+        }
+        self.reserve(2);
+        true
+    }
+
+    /// Grows the slots by less than a `Vec` would, as they can be the largest thing that a bake has.
+    pub fn reserve(&mut self, more: usize) {
+        if self.slots.capacity() - self.slots.len() < more {
+            self.slots.reserve_exact(more + self.slots.len() / 4 + 64);
+        }
+    }
+
+    /// The kind and the end of the literal or word that is next. After a fault it is an error node.
+    fn token(&mut self) -> (Kind, usize) {
+        let (text, start) = (self.text, self.at);
+        let fault = match lexer::token_within(text, start, self.keeps_to_lines) {
+            Ok(token @ (Kind::Word | Kind::PlainString, _)) => return token,
             Ok((kind, end)) => match super::literal::check(kind, &text[start..end]) {
-                Ok(()) => return Some((kind, end)),
+                Ok(()) => return (kind, end),
                 Err(message) => Fault {
                     end,
                     message,
@@ -191,150 +338,164 @@ impl Parser<'_, '_> {
             },
             Err(fault) => fault,
         };
-        self.report(start, fault.end, fault.message);
-        if fault.is_fatal {
-            return None;
-        }
-        Some((Kind::Error, fault.end))
-    }
-
-    /// Reads separators and closing brackets. Returns whether the file has ended.
-    ///
-    /// `may_start` says that a value needs no separator here, as after an opening bracket.
-    fn until_next_value(&mut self, mut may_start: bool) -> Option<bool> {
-        loop {
-            let next = self.peek();
-            let [.., open] = self.open[..] else {
-                return match next {
-                    Some(_) => self.unexpected("expected the end of the file"),
-                    None => Some(true),
-                };
-            };
-            let kind = self.syntax.nodes[open.node].kind;
-            let item = self.syntax.nodes[open.last];
-            // A struct looks like a tuple up to its first colon.
-            let is_first_field = kind == Kind::Tuple
-                && open.items == 1
-                && next == Some(b':')
-                && item.kind == Kind::Word;
-            let is_key =
-                is_first_field || matches!(kind, Kind::Struct | Kind::Map) && open.items % 2 == 1;
-            if is_key && !may_start {
-                if is_first_field {
-                    self.syntax.nodes[open.node].kind = Kind::Struct;
-                }
-                if next == Some(b':') && (kind == Kind::Map || item.kind == Kind::Word) {
-                    self.at += 1;
-                    self.peek();
-                    return Some(false);
-                }
-                self.bad_key(kind, open.last)?;
-                continue;
-            }
-            match next {
-                Some(byte) if byte == open.closer => {
-                    self.at += 1;
-                    self.open.pop();
-                    let after = self.syntax.nodes.len() as u32;
-                    let closed = &mut self.syntax.nodes[open.node];
-                    closed.end = self.at as u32;
-                    closed.after = after;
-                    may_start = false;
-                }
-                None | Some(b')' | b']' | b'}') => return self.unclosed(open),
-                Some(_) if may_start => return Some(false),
-                Some(b',') => {
-                    self.at += 1;
-                    may_start = true;
-                }
-                Some(byte) => {
-                    self.missing_comma(item, byte)?;
-                    return Some(false);
-                }
-            }
-        }
-    }
-
-    /// Reports that `next` follows an item where a comma should. The parse can go on if a comma is
-    /// all that seems to be missing.
-    fn missing_comma(&mut self, item: Raw, next: u8) -> Option<()> {
-        if next == b':' {
-            let message = "unexpected `:`: a bracket before this may be missing";
-            return self.stop(self.at, self.at + 1, message);
-        }
-        if !matches!(next, b'(' | b'[' | b'{')
-            && let Err(fault) = lexer::token(self.syntax.text, self.at)
-        {
-            return self.stop(self.at, fault.end, fault.message);
-        }
-        let start = item.start as usize;
-        let end = item.end as usize;
-        if self.at == end && matches!(item.kind, Kind::PlainString | Kind::String) {
-            let message = "a closing quote seems to be missing in or before this string";
-            return self.stop(start, end, message);
-        }
-        if item.kind == Kind::Word && !self.bytes[end..self.at].contains(&b'\n') {
-            return self.stop(start, end, "expected `:` or `,` after this");
-        }
-        self.report(end - 1, end, "expected `,` after this");
-        Some(())
-    }
-
-    /// Reports a struct's item that is no `name:`, or a map's key without a colon. The parse can go
-    /// on if it is the `5` of a value `1,5`.
-    fn bad_key(&mut self, container: Kind, key: usize) -> Option<()> {
-        let before = self.syntax.nodes[key - 1];
-        let item = self.syntax.nodes[key];
-        let is_fraction = before.kind == Kind::Number
-            && item.kind == Kind::Number
-            && before.end + 1 == item.start;
-        if !is_fraction || self.peek() == Some(b':') {
-            let message = if container == Kind::Map || item.kind == Kind::Word {
-                "expected `:` after this"
+        self.report(Code::Syntax, start..fault.end, fault.message);
+        self.is_broken |= fault.is_fatal;
+        (
+            Kind::Error,
+            if fault.is_fatal {
+                lexer::faulty_end(text, start, fault.end)
             } else {
-                "expected a field's name"
-            };
-            return self.stop(item.start as usize, item.end as usize, message);
+                fault.end
+            },
+        )
+    }
+}
+
+/// The faults.
+impl Parser<'_> {
+    /// The slots so far.
+    pub fn syntax(&self) -> Syntax<'_> {
+        Syntax {
+            text: self.text,
+            slots: &self.slots,
+            ..Syntax::default()
         }
-        let message = "a decimal comma: a fraction is written with `.`";
-        self.report(before.start as usize, item.end as usize, message);
+    }
+
+    /// The kind and the bytes of the node in a slot.
+    fn node(&self, slot: usize) -> (Kind, Range<usize>) {
+        let syntax = self.syntax();
+        let node = syntax.node(slot as u32);
+        (node.kind, node.bytes_in_text())
+    }
+
+    fn report(
+        &mut self,
+        code: Code,
+        bytes: Range<usize>,
+        message: impl Into<String>,
+    ) -> Option<&mut Problem> {
+        (!self.is_broken).then(|| self.problems.add(code, span_of(bytes), message))
+    }
+
+    /// Reports a fault after which the structure is a guess.
+    #[cold]
+    fn stop(&mut self, bytes: Range<usize>, message: impl Into<String>) {
+        self.report(Code::Syntax, bytes, message);
+        self.is_broken = true;
+    }
+
+    /// Reports a limit, past which nothing is read.
+    fn give_up(&mut self, bytes: Range<usize>, message: String) {
+        self.report(Code::Limit, bytes, message);
+        (self.is_broken, self.recovers) = (true, false);
+    }
+
+    fn expected_value(&mut self) {
+        self.stop(self.at..self.at + 1, "expected a value");
+    }
+
+    fn expected_end(&mut self) {
+        if self.is_broken {
+            return;
+        }
+        match lexer::token(self.text, self.at) {
+            Ok((_, end)) => self.stop(self.at..end, "expected the end of the file"),
+            Err(fault) => self.stop(self.at..fault.end, fault.message),
+        }
+    }
+
+    /// Reports that a value follows a node. The structure stays clear if a comma is all that seems
+    /// to be missing.
+    #[cold]
+    fn missing_separator(&mut self) {
+        if self.lacks_colon() {
+            self.bad_key();
+        }
+        if self.open.kind == Kind::Error || self.is_broken {
+            return self.expected_end();
+        }
+        let bytes = self.text.as_bytes();
+        if !matches!(bytes[self.at], b'(' | b'[' | b'{')
+            && let Err(fault) = lexer::token(self.text, self.at)
+        {
+            return self.stop(self.at..fault.end, fault.message);
+        }
+        let (kind, item) = self.node(self.open.last);
+        if self.at == item.end && matches!(kind, Kind::PlainString | Kind::String) {
+            self.stop(
+                item,
+                "a closing quote seems to be missing in or before this string",
+            );
+        } else if kind == Kind::Word && !bytes[item.end..self.at].contains(&b'\n') {
+            self.stop(item, "expected `:` or `,` after this");
+        } else {
+            self.report(
+                Code::Syntax,
+                item.end - 1..item.end,
+                "expected `,` after this",
+            );
+        }
+    }
+
+    /// Reports a struct's item that is no `name:`, or a map's key without a colon. The structure stays
+    /// clear if it is the `5` of a value `1,5`.
+    #[cold]
+    fn bad_key(&mut self) {
+        let key = self.open.last;
+        let (kind, item) = self.node(key);
+        let before = (!self.slots[key - 1].is_extent()).then(|| self.node(key - 1));
+        let whole = before.filter(|(other, whole)| {
+            [kind, *other] == [Kind::Number; 2] && whole.end + 1 == item.start
+        });
+        let Some((_, whole)) = whole.filter(|_| !self.text[self.at..].starts_with(':')) else {
+            let is_key = self.open.kind == Kind::Map || kind == Kind::Word;
+            return self.stop(
+                item,
+                if is_key {
+                    "expected `:` after this"
+                } else {
+                    "expected a field's name"
+                },
+            );
+        };
+        self.report(
+            Code::Syntax,
+            whole.start..item.end,
+            "a decimal comma: a fraction is written with `.`",
+        );
         // The two numbers become one error node.
-        self.syntax.nodes.pop();
-        self.syntax.nodes[key - 1].kind = Kind::Error;
-        let open = self.open.last_mut().expect("a key is inside a bracket");
-        open.items -= 1;
-        open.last = key - 1;
-        Some(())
-    }
-
-    fn unexpected<T>(&mut self, expected: &str) -> Option<T> {
-        match lexer::token(self.syntax.text, self.at) {
-            Ok((_, end)) => self.stop(self.at, end, expected),
-            Err(fault) => self.stop(self.at, fault.end, fault.message),
-        }
-    }
-
-    fn too_deep<T>(&mut self, bracket: usize) -> Option<T> {
-        let limit = self.nesting;
-        let message = format!("brackets nest deeper than the `nesting` limit of {limit}");
-        self.problems
-            .add(Code::Limit, self.span(bracket, bracket + 1), message);
-        None
+        self.slots.pop();
+        self.slots[key - 1] = Slot::new(Kind::Error, whole.start, whole.len());
+        self.open.items -= 1;
+        self.open.last = key - 1;
     }
 
     /// Reports that the wrong closer, or the end of the file, is next.
-    fn unclosed<T>(&mut self, open: Open) -> Option<T> {
-        let node = self.syntax.nodes[open.node];
-        let opener = self.span(node.start as usize, node.end as usize + 1);
-        let closer = open.closer as char;
-        if let Some(&found) = self.bytes.get(self.at) {
-            let message = format!("expected `{closer}`, found `{}`", found as char);
-            self.report(self.at, self.at + 1, message)
-                .note(opener, "to close this");
+    #[cold]
+    fn unclosed(&mut self) {
+        let (_, opener) = self.node(self.open.slot);
+        let closer = char::from(self.open.kind.brackets()[1]);
+        if let Some(&found) = self.text.as_bytes().get(self.at) {
+            let message = format!("expected `{closer}`, found `{}`", char::from(found));
+            if let Some(problem) = self.report(Code::Syntax, self.at..self.at + 1, message) {
+                problem.note(span_of(opener), "to close this");
+            }
         } else {
-            let message = format!("the file ends before the `{closer}` that closes this");
-            self.problems.add(Code::Syntax, opener, message);
+            self.report(
+                Code::Syntax,
+                opener,
+                format!("the file ends before the `{closer}` that closes this"),
+            );
         }
-        None
+        self.is_broken = true;
+    }
+}
+
+fn span_of(bytes: Range<usize>) -> Span {
+    Span {
+        start: bytes.start as u32,
+        end: bytes.end as u32,
+        ..Span::default()
     }
 }

@@ -5,7 +5,8 @@ use super::{Kind, Node};
 
 /// Stands around a value, or around a component's name and value.
 pub const PLAIN: &str = "__Plain";
-/// The same for one that is left out, with a warning, if it does not fit.
+/// The same for one that may be another tool's. If it names no component or parameter, it is left out
+/// with a warning.
 pub const LOOSE: &str = "__Loose";
 /// Stands around a key in `args` that need not be a parameter's name.
 pub const MAYBE: &str = "__Maybe";

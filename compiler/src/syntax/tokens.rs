@@ -17,16 +17,15 @@ pub enum Token {
 
 /// Only space lies between the tokens.
 pub fn tokens(text: &str) -> Vec<(Token, Range<usize>)> {
-    let all = cut(text, false);
-    let is_open_quote = |(token, range): &(Token, Range<usize>)| {
-        *token == Token::Value(Kind::Error) && text[range.clone()].starts_with('"')
+    cut(text, has_open_quote(text))
+}
+
+/// One missing quote turns all later strings inside out, unless each is taken to end with its line.
+pub(super) fn has_open_quote(text: &str) -> bool {
+    let is_open = |(token, range): (Token, Range<usize>)| {
+        token == Token::Value(Kind::Error) && text[range].starts_with('"')
     };
-    // One missing quote turns all later strings inside out, unless each ends with its line.
-    if all.iter().any(is_open_quote) {
-        cut(text, true)
-    } else {
-        all
-    }
+    cut(text, false).into_iter().any(is_open)
 }
 
 fn cut(text: &str, keeps_to_lines: bool) -> Vec<(Token, Range<usize>)> {
@@ -59,20 +58,12 @@ fn cut(text: &str, keeps_to_lines: bool) -> Vec<(Token, Range<usize>)> {
                 start += first.len_utf8();
                 continue;
             }
-            _ => match lexer::token(
-                if keeps_to_lines {
-                    &text[..line_end]
-                } else {
-                    text
-                },
-                start,
-            ) {
+            _ => match lexer::token_within(text, start, keeps_to_lines) {
                 Ok((kind, end)) => (Token::Value(kind), end),
-                Err(_) if first == '"' => (
+                Err(fault) => (
                     Token::Value(Kind::Error),
-                    until(&[')', ']', '}', ',', '\r', '\n']),
+                    lexer::faulty_end(text, start, fault.end),
                 ),
-                Err(fault) => (Token::Value(Kind::Error), fault.end),
             },
         };
         let end = text.ceil_char_boundary(end.max(start + 1));

@@ -28,7 +28,7 @@ pub use container::{FORMAT_VERSION, FileKind, compress};
 pub use entry::Entry;
 pub use fills::{Fills, Outside};
 pub use open_fields::{OpenField, OwnField};
-pub use pack::{Directory, Listing, PackFile};
+pub use pack::{Directory, EntryKind, Listing, PackFile};
 pub use save::{
     SaveHead, SavedLoss, SavedObject, SavedScene, SavedState, Scope, Snapshot, SnapshotParts,
     Unbound,

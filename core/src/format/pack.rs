@@ -9,7 +9,7 @@ use super::container::{Unsealed, decompress, next_block};
 use super::{Entry, FileKind, compress, v1, v3};
 use crate::codec::{PrefabName, ReadLinks, decode, encode};
 use crate::schema::{Schema, Type};
-use crate::{Error, Guid, Limits, PrefabRef, Reader, TypeIndex};
+use crate::{Error, Guid, Limits, PrefabRef, Reader, SceneValue, TypeIndex};
 
 /// A pack's first block. One block for each entry follows it.
 #[derive(Default)]
@@ -24,6 +24,18 @@ pub struct Directory {
     pub entries: Vec<Listing>,
 }
 
+/// What an entry is. The order of the variants is a part of the format.
+#[derive(SceneValue, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum EntryKind {
+    /// A prefab with a file of its own.
+    #[default]
+    Prefab,
+    /// A scene.
+    Scene,
+    /// The variant that a `With` writes. Its name is the text of that.
+    With,
+}
+
 /// What is known of an entry without decoding it.
 #[derive(Clone, Default)]
 pub struct Listing {
@@ -31,8 +43,8 @@ pub struct Listing {
     pub name: String,
     /// The document's `id`.
     pub id: Option<Guid>,
-    /// Scene or prefab.
-    pub is_scene: bool,
+    /// What it is.
+    pub kind: EntryKind,
     /// Entries.
     pub layers: Vec<u32>,
     /// What the entry's type numbers stand for.
@@ -42,7 +54,13 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// Whether an asset name is that of a variant which a `With` writes. It is the text of that.
+    /// Whether it is a scene, and not something to spawn as a prefab.
+    pub fn is_scene(&self) -> bool {
+        self.kind == EntryKind::Scene
+    }
+
+    /// Whether a name is that of a `With`, where it comes without a kind: from a save, or from a pack of
+    /// version 1 or 2.
     pub fn is_inline(name: &str) -> bool {
         name.starts_with("With(") && name.contains(':')
     }
@@ -79,10 +97,10 @@ impl Directory {
         let of_pack = XxHash3_64::oneshot(self.name.as_bytes());
         let mut identities = Vec::with_capacity(self.entries.len());
         for listing in &self.entries {
-            let seed = of_pack ^ u64::from(listing.is_scene);
+            let seed = of_pack ^ u64::from(listing.is_scene());
             // The same `With` is the same prefab, wherever it stands.
             identities.push(
-                match listing.id.filter(|_| !Listing::is_inline(&listing.name)) {
+                match listing.id.filter(|_| listing.kind != EntryKind::With) {
                     Some(id) => XxHash3_64::oneshot_with_seed(seed, &id.0),
                     None => XxHash3_64::oneshot_with_seed(seed, listing.name.as_bytes()),
                 },
@@ -103,7 +121,7 @@ impl Directory {
 
     fn indices_fit(&self, listing: &Listing) -> bool {
         let is_entry = |&index: &u32| (index as usize) < self.entries.len();
-        let is_scene = |index: &u32| is_entry(index) && self.entries[*index as usize].is_scene;
+        let is_scene = |index: &u32| is_entry(index) && self.entries[*index as usize].is_scene();
         let is_type = |ty: &TypeIndex| (ty.0 as usize) < self.schema.types.len();
         listing.prefabs.iter().all(is_entry)
             && listing.types.iter().all(is_type)
@@ -141,6 +159,11 @@ impl PackFile {
         } = FileKind::Pack.unseal(&bytes)?;
         let stored: v1::Directory = decode(&decompress(&mut reader, &limits)?)?;
         let mut directory = Directory::from(stored);
+        for listing in directory.entries.iter_mut().filter(|_| version < 3) {
+            if Listing::is_inline(&listing.name) {
+                listing.kind = EntryKind::With;
+            }
+        }
         if !directory.is_consistent() {
             return Err(Error::damaged("the pack's directory is inconsistent"));
         }
@@ -432,7 +455,7 @@ impl PackFile {
             prefabs.collect(),
             &self.limits,
         )?;
-        if entry.row_count() == 0 && !listing.is_scene {
+        if entry.row_count() == 0 && !listing.is_scene() {
             return Err(Error::damaged("a prefab has no root"));
         }
         Ok(Arc::new(entry))

@@ -99,8 +99,7 @@ fn assert_loads(file: Vec<u8>) {
 
 /// Whether our parser takes a text for RON.
 fn is_well_formed(text: &str) -> bool {
-    let mut problems = scenebake_compiler::diagnostics::Problems::default();
-    let nesting = scenebake::Limits::default().nesting;
-    scenebake_compiler::syntax::parse(text, 0, nesting, &mut problems).is_some()
-        && !problems.has_errors()
+    scenebake_compiler::syntax::parse(text, scenebake::Limits::default().nesting)
+        .problems
+        .is_empty()
 }

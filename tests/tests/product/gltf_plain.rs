@@ -79,22 +79,32 @@ fn properties_are_arguments_and_ron_wins_over_them() {
 }
 
 #[test]
-fn what_does_not_fit_is_a_warning_unless_the_add_on_wrote_it() {
-    for extras in [
-        r#""Helth.hp": 1"#,
-        r#""Health.hp": "much""#,
-        r#""Health.max": 1"#,
-        r#""To": {"name": "gone", "type": "Object"}"#,
-        r#""prefab": "lamp", "power": "much""#,
+fn a_misfit_is_an_error_and_only_another_tools_unknown_name_a_warning() {
+    for (extras, is_unknown_name) in [
+        (r#""Helth.hp": 1"#, true),
+        (r#""prefab": "lamp", "reach": 9"#, true),
+        (r#""Health.hp": "much""#, false),
+        (r#""Health.max": 1"#, false),
+        (r#""To": {"name": "gone", "type": "Object"}"#, false),
+        (r#""prefab": "lamp", "power": "much""#, false),
     ] {
         let node = format!(r#"{{"name": "a", "extras": {{{extras}}}}}"#);
         let foreign = scene(&[&node], "", "");
-        assert_eq!(warnings(&foreign).len(), 1, "{extras}");
-        assert_eq!(world_of(&foreign.pack()).len(), 1);
-
         let own = scene(&[&node], "", r#""extras": {"scenebake_add_on": 1},"#);
-        let own = own.config().bake().expect_err(extras).diagnostics;
-        assert_eq!(own[0].location.as_ref().unwrap().node.as_deref(), Some("a"));
+        let mut refused = vec![&own];
+        if is_unknown_name {
+            assert_eq!(warnings(&foreign).len(), 1, "{extras}");
+            assert_eq!(world_of(&foreign.pack()).len(), 1);
+        } else {
+            refused.push(&foreign);
+        }
+        for project in refused {
+            let errors = project.config().bake().expect_err(extras).diagnostics;
+            assert_eq!(
+                errors[0].location.as_ref().unwrap().node.as_deref(),
+                Some("a")
+            );
+        }
     }
 }
 

@@ -109,14 +109,10 @@ fn an_extern_key_that_nothing_has_is_a_warning() {
         ),
         ("hero", r#"Prefab(root: Object(key: "player"))"#),
     ]);
-    let warnings = project
-        .config()
-        .deny_warnings(true)
-        .bake()
-        .unwrap()
-        .warnings;
+    let warnings = project.config().bake().unwrap().warnings;
     assert_eq!(warnings.len(), 1);
     assert_eq!(warnings[0].code, Code::UnknownKey);
+    assert!(project.config().deny_warnings(true).bake().is_err());
     assert_eq!(warnings[0].hints, ["did you mean `player`?"]);
 }
 

@@ -5,43 +5,11 @@
 
 use std::f32::consts::PI;
 
-use gltf::json::scene::Node;
-use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::file::Root;
-use crate::diagnostics::{Code, Diagnostic};
-use crate::import::Import;
-
-/// Reports the buffers and images that are not beside the file.
-pub(super) fn check_companions(root: &Root, import: &mut Import<'_>) {
-    for companion in root.buffers.iter().chain(&root.images) {
-        let Some(uri) = companion.uri.as_str().filter(|uri| !uri.contains(':')) else {
-            continue;
-        };
-        let file = percent_decode_str(uri).decode_utf8_lossy();
-        if !import.finds(&import.path.with_file_name(&*file)) {
-            let message = format!("this needs the file `{file}` beside it, which does not exist");
-            import.report(Diagnostic::in_file(Code::MissingFile, import.path, message));
-        }
-    }
-}
-
-/// The component by which the game finds a node in what the loader makes, with a comma.
-/// `model` is the path to the prefab's root, which a scene lacks.
-pub(super) fn link(
-    file: &str,
-    scene: usize,
-    name: &str,
-    route: &[usize],
-    model: Option<String>,
-) -> String {
-    let model = model.map_or("None".to_owned(), |path| format!("{path:?}"));
-    format!(
-        "GltfModelNode(file: {file:?}, scene: {scene}, name: {name:?}, route: {route:?}, model: {model}),"
-    )
-}
+use super::file::item;
+use crate::syntax::{Builder, Kind};
 
 #[derive(Deserialize)]
 struct Light {
@@ -54,7 +22,7 @@ struct Light {
     spot: Cone,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, PartialEq)]
 #[serde(rename_all = "lowercase")]
 enum LightKind {
     Directional,
@@ -69,74 +37,143 @@ struct Cone {
     outer_cone_angle: Option<f32>,
 }
 
-/// A node's light as a component with a comma, or nothing.
-pub(super) fn light(root: &Root, node: &Node) -> Result<String, String> {
-    let extensions = node.extensions.as_ref();
-    let Some(used) = extensions.and_then(|extensions| extensions.khr_lights_punctual.as_ref())
-    else {
-        return Ok(String::new());
-    };
-    let lights = &root.extensions["KHR_lights_punctual"]["lights"];
-    let light: Light = item(lights, used.light.value(), "light")?;
+#[derive(Deserialize)]
+struct Camera {
+    perspective: Option<Perspective>,
+    orthographic: Option<Orthographic>,
+}
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Perspective {
+    yfov: f32,
+    znear: f32,
+    zfar: Option<f32>,
+    aspect_ratio: Option<f32>,
+}
+
+#[derive(Deserialize)]
+struct Orthographic {
+    xmag: f32,
+    znear: f32,
+    zfar: f32,
+}
+
+fn fields(out: &mut Builder, fields: &[(&str, f32)]) {
+    for (name, number) in fields {
+        out.word(name).number(number);
+    }
+}
+
+/// The number of a node's light.
+pub(super) fn light_of(node: &Value) -> Option<usize> {
+    Some(node["extensions"]["KHR_lights_punctual"]["light"].as_u64()? as usize)
+}
+
+/// Adds one of a file's lights as a component.
+pub(super) fn light(out: &mut Builder, json: &Value, number: usize) -> Result<(), String> {
+    let light: Light = item(
+        &json["extensions"]["KHR_lights_punctual"]["lights"],
+        number,
+        "light",
+    )?;
+    let name = match light.kind {
+        LightKind::Directional => "DirectionalLight",
+        LightKind::Point => "PointLight",
+        LightKind::Spot => "SpotLight",
+    };
     let [red, green, blue] = light.color.unwrap_or([1.0; 3]);
-    let color = format!("color: Srgba(red: {red:?}, green: {green:?}, blue: {blue:?}, alpha: 1)");
+    out.open(Kind::Struct, name)
+        .word("color")
+        .open(Kind::Struct, "Srgba");
+    fields(
+        out,
+        &[
+            ("red", red),
+            ("green", green),
+            ("blue", blue),
+            ("alpha", 1.0),
+        ],
+    );
+    out.close();
     let intensity = light.intensity.unwrap_or(1.0);
-    // glTF has candela where Bevy has lumens.
-    let lumens = intensity * PI * 4.0;
-    let range = light.range.unwrap_or(20.0);
-    let local = format!("{color}, intensity: {lumens:?}, range: {range:?}");
-    Ok(match light.kind {
-        LightKind::Directional => format!("DirectionalLight({color}, illuminance: {intensity:?}),"),
-        LightKind::Point => format!("PointLight({local}),"),
-        LightKind::Spot => {
-            let radius = light.range.unwrap_or(0.0);
-            let inner = light.spot.inner_cone_angle.unwrap_or(0.0);
-            let outer = light.spot.outer_cone_angle.unwrap_or(PI / 4.0);
-            format!(
-                "SpotLight({local}, radius: {radius:?}, inner_angle: {inner:?}, outer_angle: {outer:?}),"
-            )
-        }
-    })
+    if light.kind == LightKind::Directional {
+        fields(out, &[("illuminance", intensity)]);
+    } else {
+        // glTF has candela where Bevy has lumens.
+        fields(
+            out,
+            &[
+                ("intensity", intensity * PI * 4.0),
+                ("range", light.range.unwrap_or(20.0)),
+            ],
+        );
+    }
+    if light.kind == LightKind::Spot {
+        let inner = light.spot.inner_cone_angle.unwrap_or(0.0);
+        let outer = light.spot.outer_cone_angle.unwrap_or(PI / 4.0);
+        fields(
+            out,
+            &[
+                ("radius", light.range.unwrap_or(0.0)),
+                ("inner_angle", inner),
+                ("outer_angle", outer),
+            ],
+        );
+    }
+    out.close();
+    Ok(())
 }
 
-/// A node's camera as components with commas, or nothing. Only a file's first is active.
-pub(super) fn camera(root: &Root, node: &Node, is_first: bool) -> Result<String, String> {
-    let Some(number) = node.camera else {
-        return Ok(String::new());
-    };
-    let camera: gltf::json::Camera = item(&root.cameras, number.value(), "camera")?;
-    let projection = match (camera.perspective, camera.orthographic) {
-        (Some(lens), None) => {
-            let mut fields = format!("fov: {:?}, near: {:?}", lens.yfov, lens.znear);
-            for (name, value) in [("far", lens.zfar), ("aspect_ratio", lens.aspect_ratio)] {
-                if let Some(value) = value {
-                    fields += &format!(", {name}: {value:?}");
-                }
-            }
-            format!("Perspective({fields})")
-        }
-        (None, Some(lens)) => format!(
-            "Orthographic(near: {:?}, far: {:?}, scaling_mode: FixedHorizontal(viewport_width: {:?}), \
-             viewport_origin: (0.5, 0.5), scale: 1, area: (min: (-1, -1), max: (1, 1)))",
-            lens.znear, lens.zfar, lens.xmag
-        ),
-        _ => return Err(format!("the camera {number} needs one projection")),
-    };
-    Ok(format!(
-        "Camera3d, Camera(is_active: {is_first}), Projection({projection}),"
-    ))
-}
-
-fn item<T: serde::de::DeserializeOwned>(
-    list: &Value,
+/// Adds one of a file's cameras as components. Only the first that a node has is active.
+pub(super) fn camera(
+    out: &mut Builder,
+    json: &Value,
     number: usize,
-    noun: &str,
-) -> Result<T, String> {
-    let found = list
-        .get(number)
-        .ok_or(format!("a node has a {noun} that the file lacks"))?;
-    // `gltf` keeps `extras` as raw JSON, which only text can give.
-    serde_json::from_str(&found.to_string())
-        .map_err(|cause| format!("the {noun} {number} is wrong: {cause}"))
+    is_first: bool,
+) -> Result<(), String> {
+    let camera: Camera = item(&json["cameras"], number, "camera")?;
+    out.word("Camera3d")
+        .open(Kind::Struct, "Camera")
+        .word("is_active")
+        .bool(is_first)
+        .close();
+    out.open(Kind::Tuple, "Projection");
+    match (camera.perspective, camera.orthographic) {
+        (Some(lens), None) => {
+            fields(
+                out.open(Kind::Struct, "Perspective"),
+                &[("fov", lens.yfov), ("near", lens.znear)],
+            );
+            fields(out, lens.zfar.map(|far| ("far", far)).as_slice());
+            fields(
+                out,
+                lens.aspect_ratio
+                    .map(|ratio| ("aspect_ratio", ratio))
+                    .as_slice(),
+            );
+        }
+        (None, Some(lens)) => {
+            fields(
+                out.open(Kind::Struct, "Orthographic"),
+                &[("near", lens.znear), ("far", lens.zfar), ("scale", 1.0)],
+            );
+            out.word("scaling_mode")
+                .open(Kind::Struct, "FixedHorizontal")
+                .word("viewport_width")
+                .number(lens.xmag)
+                .close();
+            out.word("viewport_origin")
+                .numbers(Kind::Tuple, "", &[0.5; 2]);
+            out.word("area").open(Kind::Struct, "");
+            out.word("min")
+                .numbers(Kind::Tuple, "", &[-1; 2])
+                .word("max")
+                .numbers(Kind::Tuple, "", &[1; 2])
+                .close();
+        }
+        _ => return Err(format!("the camera {number} needs one projection")),
+    }
+    out.close().close();
+    Ok(())
 }

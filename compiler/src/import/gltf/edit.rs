@@ -173,7 +173,7 @@ fn edited_property(
     let edits = edits
         .iter()
         .map(|edit| (edit.range.start - start..edit.range.end - start, edit.text));
-    // The import only blanked its brackets, if anything, so the ranges fit the author's own text.
+    // The import has left it as it is, so the ranges fit the author's own text.
     if let Some(written) = old.as_str()
         && written.len() == spelled.len()
         && written.starts_with('"') == spelled.starts_with('"')

@@ -1,12 +1,14 @@
-//! Writes plain properties as items of `components`, `args` and `params`.
+//! Adds plain properties as items of `components`, `args` and `params`.
 
 use serde_json::Value;
 
+use super::picks::Picks;
 use super::plain::{ADD_ON, Plain, has_components, listed_components};
 use super::writer::DocumentWriter;
 use crate::diagnostics::text::{Owner, Region};
 use crate::diagnostics::{Code, Diagnostic, Location};
 use crate::syntax::plain::{LOOSE, MAYBE, PLAIN};
+use crate::syntax::{Builder, Kind};
 
 /// Those that change nothing about nodes, or are read, or are an error where they are used.
 const HARMLESS_EXTENSIONS: [&str; 9] = [
@@ -49,7 +51,7 @@ impl<'w> DocumentWriter<'w> {
         owners
     }
 
-    /// What other tools have written was ignored once, so only the add-on's files are held to it.
+    /// Only in the add-on's files is each property taken to be meant for the game.
     fn marker(&self) -> &'static str {
         let scene = &self.root.json["scenes"][self.root.scene];
         if scene["extras"].get(ADD_ON).is_some() {
@@ -59,49 +61,51 @@ impl<'w> DocumentWriter<'w> {
         }
     }
 
-    /// Writes the components of some nodes, scenes or data, each with a comma.
+    /// Adds the components of some nodes, scenes or data.
     pub(super) fn plain_components(&mut self, owner: &Owner, sources: &[&Value]) {
         for source in sources {
             for (name, plain) in Plain::of(source).components() {
-                self.text += &format!("{}(", self.marker());
-                self.piece(owner, plain.title(), &format!("{name:?}"));
-                self.text.push(',');
+                self.out.open(Kind::Tuple, self.marker());
+                self.piece(owner, plain.title(), |out, _| _ = out.string(name));
                 self.plain(owner, plain);
-                self.text += "),";
+                self.out.close();
             }
             for listed in listed_components(source) {
-                self.text += &format!("{LOOSE}(");
-                let value = self.picks.spell(&listed.value, owner.node());
-                self.piece(owner, &listed.title, &format!("{:?}, {value}", listed.name));
-                self.text += "),";
+                self.out.open(Kind::Tuple, LOOSE);
+                self.piece(owner, &listed.title, |out, picks| {
+                    picks.build(out.string(&listed.name), &listed.value, owner.node())
+                });
+                self.out.close();
             }
         }
     }
 
-    /// Writes what may be arguments, each with a comma.
+    /// Adds what may be arguments.
     pub(super) fn plain_arguments(&mut self, owner: &Owner, properties: &Plain<'_>) {
         for (name, plain) in properties.arguments() {
-            self.piece(owner, plain.title(), &format!("{MAYBE}({name:?})"));
-            self.text += &format!(": {}(", self.marker());
+            self.piece(owner, plain.title(), |out, _| {
+                _ = out.open(Kind::Tuple, MAYBE).string(name).close()
+            });
+            self.out.open(Kind::Tuple, self.marker());
             self.plain(owner, plain);
-            self.text += "),";
+            self.out.close();
         }
     }
 
-    /// Writes the parameters that `params.NAME` declare, each with a comma.
+    /// Adds the parameters that `params.NAME` declare.
     pub(super) fn plain_parameters(&mut self, owner: &Owner, declared: &Plain<'_>) {
         for (name, plain) in &declared.below {
-            self.piece(owner, plain.title(), &format!("{name:?}"));
+            self.piece(owner, plain.title(), |out, _| _ = out.string(name));
             if plain
                 .value
                 .as_ref()
                 .is_some_and(|(_, value)| *value == "Required")
             {
-                self.text += ": Required,";
+                self.out.word("Required");
             } else {
-                self.text += &format!(": {PLAIN}(");
+                self.out.open(Kind::Tuple, PLAIN);
                 self.plain(owner, plain);
-                self.text += "),";
+                self.out.close();
             }
         }
     }
@@ -110,32 +114,36 @@ impl<'w> DocumentWriter<'w> {
     fn plain(&mut self, owner: &Owner, plain: &Plain<'_>) {
         let has_members = !plain.below.is_empty();
         if has_members {
-            self.piece(owner, plain.title(), "{");
+            self.piece(owner, plain.title(), |out, _| _ = out.open(Kind::Map, ""));
         }
         if let Some((name, value)) = &plain.value {
-            self.text += if has_members { "\"\":" } else { "" };
-            self.piece(owner, name, &self.picks.spell(value, owner.node()));
-            self.text += if has_members { "," } else { "" };
+            if has_members {
+                self.out.string("");
+            }
+            self.piece(owner, name, |out, picks| {
+                picks.build(out, value, owner.node())
+            });
         }
         for (name, inner) in &plain.below {
-            self.text += &format!("{name:?}:");
+            self.out.string(name);
             self.plain(owner, inner);
-            self.text.push(',');
         }
-        self.text += if has_members { "}" } else { "" };
+        if has_members {
+            self.out.close();
+        }
     }
 
-    /// Writes a line that stands for a property.
-    fn piece(&mut self, owner: &Owner, property: &str, text: &str) {
-        self.text.push('\n');
+    /// Adds nodes that stand for a property, on a line of their own.
+    fn piece(&mut self, owner: &Owner, property: &str, add: impl FnOnce(&mut Builder, &Picks<'_>)) {
+        let start = self.out.start_line();
+        add(&mut self.out, &self.picks);
         self.regions.push(Region {
-            start: self.text.len(),
+            start,
             owner: owner.clone(),
             property: Some(property.to_owned()),
-            authored: self.text.len()..self.text.len() + text.len(),
+            authored: start..self.out.position(),
         });
-        self.text += text;
-        self.text.push('\n');
+        self.out.end_line();
     }
 
     /// Warns of what the file means, and the document lacks.
@@ -155,11 +163,9 @@ impl<'w> DocumentWriter<'w> {
         }
         let kinds = ["nodes", "scenes", "meshes", "materials", "cameras"];
         if self.reading.is_model {
-            if kinds
-                .into_iter()
-                .flat_map(list)
-                .any(|it| !listed_components(it).is_empty())
-            {
+            if kinds.into_iter().flat_map(list).any(|it| {
+                !listed_components(it).is_empty() || it["extras"].get("components").is_some()
+            }) {
                 self.warn(
                     None,
                     "this has components, which are not read in a model: name it `NAME.prefab.glb`"

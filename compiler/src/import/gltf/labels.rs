@@ -2,34 +2,12 @@
 
 use std::path::Path;
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use foldhash::HashSet;
+use serde_json::Value;
 
-use super::file::json_range;
+use super::companions::file_of;
+use super::file::{self, Root};
 use crate::diagnostics::{Code, Diagnostic, display};
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Parts {
-    scenes: Vec<IgnoredAny>,
-    nodes: Vec<IgnoredAny>,
-    meshes: Vec<Mesh>,
-    textures: Vec<IgnoredAny>,
-    materials: Vec<IgnoredAny>,
-    animations: Vec<IgnoredAny>,
-    skins: Vec<IgnoredAny>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Mesh {
-    primitives: Vec<Primitive>,
-}
-
-#[derive(Deserialize)]
-struct Primitive {
-    material: Option<usize>,
-}
 
 pub fn labels_in(path: &Path, bytes: &[u8]) -> Result<Vec<String>, Box<Diagnostic>> {
     labels(bytes).map_err(|why| {
@@ -38,21 +16,23 @@ pub fn labels_in(path: &Path, bytes: &[u8]) -> Result<Vec<String>, Box<Diagnosti
     })
 }
 
+fn list(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
 fn labels(bytes: &[u8]) -> Result<Vec<String>, String> {
-    let parts: Parts =
-        serde_json::from_slice(&bytes[json_range(bytes)?]).map_err(|cause| cause.to_string())?;
+    let root = Root::of(file::json(bytes)?)?;
+    let json = &root.json;
     let mut labels = Vec::new();
-    let materials = ["", "/std", " (inverted)", " (inverted)/std"];
-    for (kind, count, endings) in [
-        ("Scene", parts.scenes.len(), &[""][..]),
-        ("Node", parts.nodes.len(), &[""]),
-        ("Mesh", parts.meshes.len(), &[""]),
-        ("Texture", parts.textures.len(), &[""]),
-        ("Material", parts.materials.len(), &materials),
-        ("Animation", parts.animations.len(), &[""]),
-        ("Skin", parts.skins.len(), &["", "/InverseBindMatrices"]),
+    for (kind, items, endings) in [
+        ("Scene", "scenes", &[""][..]),
+        ("Node", "nodes", &[""]),
+        ("Mesh", "meshes", &[""]),
+        ("Material", "materials", &["", "/std"]),
+        ("Animation", "animations", &[""]),
+        ("Skin", "skins", &["", "/InverseBindMatrices"]),
     ] {
-        for number in 0..count {
+        for number in 0..list(&json[items]).len() {
             labels.extend(
                 endings
                     .iter()
@@ -60,19 +40,49 @@ fn labels(bytes: &[u8]) -> Result<Vec<String>, String> {
             );
         }
     }
-
-    let mut has_default_material = false;
-    for (number, mesh) in parts.meshes.iter().enumerate() {
-        for (position, primitive) in mesh.primitives.iter().enumerate() {
-            labels.push(format!("Mesh{number}/Primitive{position}"));
-            has_default_material |= primitive.material.is_none();
+    // An image with a file of its own is loaded by that file's path.
+    for (number, texture) in list(&json["textures"]).iter().enumerate() {
+        let image = texture["source"]
+            .as_u64()
+            .and_then(|source| json["images"].get(source as usize));
+        if image.and_then(file_of).is_none() {
+            labels.push(format!("Texture{number}"));
         }
     }
-    if has_default_material {
-        labels.extend([
-            "DefaultMaterial".to_owned(),
-            "DefaultMaterial/std".to_owned(),
-        ]);
+    let mirrored = mirrored_meshes(&root);
+    let mut materials = Vec::new();
+    for (number, mesh) in list(&json["meshes"]).iter().enumerate() {
+        for (position, primitive) in list(&mesh["primitives"]).iter().enumerate() {
+            labels.push(format!("Mesh{number}/Primitive{position}"));
+            match primitive["material"].as_u64() {
+                None => materials.push("DefaultMaterial".to_owned()),
+                Some(material) if mirrored.contains(&number) => {
+                    materials.push(format!("Material{material} (inverted)"))
+                }
+                Some(_) => {}
+            }
+        }
+    }
+    materials.sort();
+    materials.dedup();
+    for material in materials {
+        labels.extend([format!("{material}/std"), material]);
     }
     Ok(labels)
+}
+
+/// The meshes that some scene shows mirrored, for which the loader makes materials of their own.
+fn mirrored_meshes(root: &Root) -> HashSet<usize> {
+    let tops = root.scenes.iter().flat_map(|scene| &scene.nodes);
+    let mut pending: Vec<_> = tops.map(|&top| (top, false)).collect();
+    let (mut seen, mut meshes) = (HashSet::default(), HashSet::default());
+    while let Some((number, is_in_mirror)) = pending.pop() {
+        let Some(node) = root.nodes.get(number).filter(|_| seen.insert(number)) else {
+            continue;
+        };
+        let is_mirrored = is_in_mirror != (node.as_matrix().as_dmat4().determinant() < 0.0);
+        meshes.extend(node.mesh.filter(|_| is_mirrored));
+        pending.extend(node.children().iter().map(|&child| (child, is_mirrored)));
+    }
+    meshes
 }

@@ -1,25 +1,28 @@
-//! Reads a glTF file as the RON document that it stands for, so that all later passes are those of
-//! any document.
+//! Reads a glTF file as the nodes of a document, so that all later passes are those of any document.
 
+mod companions;
 mod drawn;
 mod edit;
 mod file;
 mod items;
 mod labels;
+mod matrix;
 mod picks;
 mod plain;
 mod properties;
 mod stand_in;
 mod writer;
 
+pub use companions::missing_companions;
 pub use labels::labels_in;
 
 use writer::Reading;
 
-use super::{Edit, Import, Importer, Rewritten};
+use super::{DocumentKind, Edit, Import, Importer, Rewritten};
 use crate::Engine;
 use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{Code, Diagnostic};
+use crate::syntax::Tree;
 
 /// The importer of `.glb` and `.gltf` files.
 pub struct Gltf;
@@ -30,8 +33,8 @@ impl Importer for Gltf {
     }
 
     fn import(&self, import: &mut Import<'_>) {
-        let text = read(import);
-        import.add(import.name.asset, import.name.is_scene, text);
+        let (text, tree) = read(import).unzip();
+        import.add(import.name.asset, import.name.kind, text, tree);
     }
 
     fn rewrite(&self, file: &[u8], text: &SourceText, edits: &[Edit<'_>]) -> Option<Rewritten> {
@@ -48,20 +51,20 @@ impl Importer for Gltf {
 }
 
 /// The file's document. What stands in its way is reported.
-fn read(import: &mut Import<'_>) -> Option<SourceText> {
+fn read(import: &mut Import<'_>) -> Option<(SourceText, Tree)> {
     let name = import.name;
-    let is_model = name.importer.reads_models();
+    let is_model = name.kind == DocumentKind::Model;
     let is_for_bevy = import.config.engine == Some(Engine::Bevy);
     let reading = Reading {
         name,
         path: import.path,
         limits: &import.config.limits,
         is_model,
-        is_drawn: is_for_bevy && (is_model || import.config.draws_gltf),
+        is_drawn: is_for_bevy && (is_model || !import.config.hides_gltf),
     };
 
     let bytes = import.read(import.path)?;
-    let mut root = match file::parse(&bytes) {
+    let mut root = match file::parse(&bytes, &import.config.limits) {
         Ok(root) => root,
         Err(cause) => {
             let message = format!("this is no glTF 2 file: {cause}");
@@ -73,7 +76,12 @@ fn read(import: &mut Import<'_>) -> Option<SourceText> {
         stand_in::move_to_roots(&mut root, import);
     }
     if reading.is_drawn {
-        drawn::check_companions(&root, import);
+        let assets = &import.config.assets;
+        for message in companions::missing(name.file, &root.json, |file| {
+            import.finds(&assets.join(file))
+        }) {
+            import.report(Diagnostic::in_file(Code::MissingFile, import.path, message));
+        }
     }
     let (text, diagnostics) = writer::document(&root, reading);
     for diagnostic in diagnostics {

@@ -1,10 +1,11 @@
-//! Values as RON, in which Blender's Data-Block properties are references to nodes.
+//! Values as nodes, in which Blender's Data-Block properties are references to nodes.
 
 use foldhash::HashMap;
 use serde_json::Value;
 
 use super::file::Root;
 use crate::syntax::plain::PICKED;
+use crate::syntax::{Builder, Kind};
 
 /// Finds the node that a picked object has become. A collection instance makes a node of each of
 /// its objects, so several can have its name.
@@ -40,7 +41,7 @@ impl<'r> Picks<'r> {
             .get(root.scene)
             .into_iter()
             .flat_map(|scene| &scene.nodes);
-        let mut pending: Vec<_> = tops.map(|top| (top.value(), None)).collect();
+        let mut pending: Vec<_> = tops.map(|top| (*top, None)).collect();
         let mut order = Vec::new();
         while let Some((number, parent)) = pending.pop() {
             let Some(node) = root
@@ -56,12 +57,7 @@ impl<'r> Picks<'r> {
             let namesakes = picks.named.entry(node.name.as_deref().unwrap_or_default());
             namesakes.or_default().push((order.len(), number));
             order.push(number);
-            pending.extend(
-                node.children
-                    .iter()
-                    .flatten()
-                    .map(|child| (child.value(), Some(number))),
-            );
+            pending.extend(node.children().iter().map(|&child| (child, Some(number))));
         }
         for number in order.iter().rev() {
             let (_, end, parent) = picks.places[number];
@@ -96,32 +92,35 @@ impl<'r> Picks<'r> {
             .min_by_key(|&number| depth(number))
     }
 
-    /// A value that stands on the node `holder`, or on the scene.
-    pub fn spell(&self, value: &Value, holder: Option<usize>) -> String {
+    /// Adds a value that stands on the node `holder`, or on the scene.
+    pub fn build(&self, out: &mut Builder, value: &Value, holder: Option<usize>) {
         match (value, data_block(value)) {
-            (_, Some((name, "Object"))) => match self.find(name, holder) {
-                Some(number) => format!("Id({:?})", format!("{PICKED}{name} #{number}")),
-                None => format!(
-                    "Id({:?})",
-                    format!("{PICKED}{name}, which is not in this file")
-                ),
-            },
-            (_, Some((name, _))) => format!("{name:?}"),
-            (Value::String(text), _) => format!("{text:?}"),
+            (_, Some((name, "Object"))) => {
+                let id = match self.find(name, holder) {
+                    Some(number) => format!("{PICKED}{name} #{number}"),
+                    None => format!("{PICKED}{name}, which is not in this file"),
+                };
+                out.open(Kind::Tuple, "Id").string(&id).close()
+            }
+            (_, Some((name, _))) => out.string(name),
+            (Value::String(text), _) => out.string(text),
             (Value::Array(items), _) => {
-                let items: Vec<_> = items.iter().map(|item| self.spell(item, holder)).collect();
-                format!("[{}]", items.join(", "))
+                out.open(Kind::List, "");
+                for item in items {
+                    self.build(out, item, holder);
+                }
+                out.close()
             }
             (Value::Object(members), _) => {
-                let spell = |(name, value): (&String, _)| {
-                    format!("{name:?}: {}", self.spell(value, holder))
-                };
-                format!(
-                    "{{{}}}",
-                    members.iter().map(spell).collect::<Vec<_>>().join(", ")
-                )
+                out.open(Kind::Map, "");
+                for (name, member) in members {
+                    self.build(out.string(name), member, holder);
+                }
+                out.close()
             }
-            (other, _) => other.to_string(),
-        }
+            (Value::Number(number), _) => out.digits(&number.to_string()),
+            (Value::Bool(flag), _) => out.bool(*flag),
+            (Value::Null, _) => out.word("null"),
+        };
     }
 }

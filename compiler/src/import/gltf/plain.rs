@@ -18,6 +18,16 @@ pub(super) struct Plain<'j> {
     pub below: BTreeMap<&'j str, Plain<'j>>,
 }
 
+/// What Blender and the add-ons that list components put on an object.
+const OTHER_TOOLS: [&str; 6] = [
+    "_RNA_UI",
+    "cycles",
+    "cycles_visibility",
+    "skein",
+    "bevy_components",
+    "components_meta",
+];
+
 /// Dots beyond so many stay in the last name.
 const MOST_DOTS: usize = 32;
 
@@ -45,7 +55,9 @@ impl<'j> Plain<'j> {
 
     /// Those that may be a placed prefab's parameters.
     pub fn arguments(&self) -> impl Iterator<Item = (&'j str, &Self)> {
-        let is_free = |name: &str| !FIELDS.contains(&name) && !TELLING.contains(&name);
+        let is_free = |name: &str| {
+            !FIELDS.contains(&name) && !TELLING.contains(&name) && !OTHER_TOOLS.contains(&name)
+        };
         self.below
             .iter()
             .map(|(name, plain)| (*name, plain))

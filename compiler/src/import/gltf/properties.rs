@@ -1,4 +1,4 @@
-//! Custom properties, which glTF calls `extras`, as the RON text of fields.
+//! Custom properties, which glTF calls `extras`, whose texts are the RON of fields.
 
 use std::ops::Range;
 use std::path::Path;
@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::picks::{Picks, data_block, has_pick};
 use crate::diagnostics::text::{Owner, Region, SourceText};
-use crate::diagnostics::{Code, Diagnostic, Location, Problem, Problems};
-use crate::syntax::{self, skip_space};
+use crate::diagnostics::{Code, Diagnostic, DocumentId, Location, Problem};
+use crate::syntax::{self, Builder, Kind, Tree, skip_space};
 
 /// The fields whose loss would change a level most, and whose names other tools are unlikely to
 /// come near.
@@ -24,28 +24,14 @@ pub(super) const TELLING: [&str; 8] = [
     "params",
 ];
 
-/// A field's value, which is `text` between `open` and `close`.
+/// A field's value, as its author has written it.
 pub(super) struct Property {
     pub name: &'static str,
-    pub open: &'static str,
-    pub text: String,
-    pub close: &'static str,
-}
-
-impl Property {
-    /// Adds an empty list or map for plain properties to go into, if that `is_needed` and missing.
-    pub fn ensure(properties: &mut Vec<Self>, name: &'static str, is_needed: bool) {
-        if is_needed && properties.iter().all(|property| property.name != name) {
-            let (open, close) = brackets(name);
-            let text = String::new();
-            properties.push(Self {
-                name,
-                open,
-                text,
-                close,
-            });
-        }
-    }
+    /// The text that was parsed: a struct with one field, whose value it is.
+    pub wrapped: String,
+    /// The part of that which is the author's.
+    pub authored: Range<usize>,
+    pub tree: Tree,
 }
 
 /// The reader of one node's properties.
@@ -69,10 +55,14 @@ impl PropertyReader<'_> {
             if let Some(field) = fields.iter().find(|field| **field == name) {
                 let text = match data_block(value) {
                     Some((name, _)) if *field == "prefab" => format!("{name:?}"),
-                    _ if has_pick(value) => self.picks.spell(value, self.owner.node()),
+                    _ if has_pick(value) => {
+                        let mut spelled = Builder::default();
+                        self.picks.build(&mut spelled, value, self.owner.node());
+                        spelled.finish().0
+                    }
                     _ => spell(field, value),
                 };
-                properties.extend(self.checked(field, text));
+                properties.extend(self.checked(field, &text));
             } else if TELLING.contains(&name.as_str()) {
                 let other = if self.owner.is_scene {
                     "an object"
@@ -110,8 +100,12 @@ impl PropertyReader<'_> {
 
     /// Parses a property by itself, so that a bracket that is missing in it cannot swallow what
     /// follows. `None` if it has a fault, which was then reported.
-    fn checked(&mut self, name: &'static str, mut text: String) -> Option<Property> {
-        let (open, close) = brackets(name);
+    fn checked(&mut self, name: &'static str, text: &str) -> Option<Property> {
+        let (open, close) = match bracket_kind(name) {
+            Some(Kind::Map) => ("{", "}"),
+            Some(_) => ("[", "]"),
+            None => ("", ""),
+        };
         let first = skip_space(text.as_bytes(), 0);
         let has_brackets = !open.is_empty() && text[first..].starts_with(open);
         let (lacking_open, lacking_close) = if has_brackets {
@@ -123,24 +117,27 @@ impl PropertyReader<'_> {
         let before = format!("(a:{lacking_open}\n");
         let wrapped = format!("{before}{text}\n{lacking_close},)");
 
-        let mut problems = Problems::default();
-        let end = value_end(&wrapped, self.limits, &mut problems);
+        let authored = before.len()..before.len() + text.len();
+        let tree = syntax::parse(&wrapped, self.limits.nesting);
+        let mut problems = tree.problems_in(DocumentId::FIRST);
+        if let Some(syntax) = tree.syntax(&wrapped, DocumentId::FIRST)
+            && let Some((extra, _)) = syntax.node(0).pairs().nth(1)
+        {
+            problems.add(
+                Code::Syntax,
+                extra.span(),
+                "expected the end of the property",
+            );
+        }
         if !problems.list.is_empty() {
-            let authored = before.len()..before.len() + text.len();
             self.report(name, wrapped, authored, &problems.list);
             return None;
         }
-        let last = end? - 1 - before.len();
-        // The writer adds the brackets. Spaces in place of the author's keep the columns.
-        if has_brackets {
-            text.replace_range(first..=first, " ");
-            text.replace_range(last..=last, " ");
-        }
         Some(Property {
             name,
-            open,
-            text,
-            close,
+            wrapped,
+            authored,
+            tree,
         })
     }
 
@@ -182,29 +179,13 @@ fn is_near(name: &str, field: &str) -> bool {
 }
 
 /// The brackets of a field's value, which an author may leave out.
-fn brackets(field: &str) -> (&'static str, &'static str) {
+pub(super) fn bracket_kind(field: &str) -> Option<Kind> {
     match field {
-        "args" | "params" | "properties" => ("{", "}"),
+        "args" | "params" | "properties" => Some(Kind::Map),
         "components" | "add_components" | "remove_components" | "children" | "overrides"
-        | "layers" | "extern_keys" => ("[", "]"),
-        _ => ("", ""),
+        | "layers" | "extern_keys" => Some(Kind::List),
+        _ => None,
     }
-}
-
-/// Parses a struct that should have one field, and gives the end of that field's value.
-fn value_end(text: &str, limits: &Limits, problems: &mut Problems) -> Option<usize> {
-    let syntax = syntax::parse(text, 0, limits.nesting, problems)?;
-    let mut fields = syntax.node(0).pairs();
-    let (_, value) = fields.next()?;
-    if let Some((extra, _)) = fields.next() {
-        problems.add(
-            Code::Syntax,
-            extra.span(),
-            "expected the end of the property",
-        );
-        return None;
-    }
-    Some(value.span().end as usize)
 }
 
 /// A property's value as the author sees it: a string without its quotes, and all else as JSON.

@@ -1,23 +1,21 @@
-//! Writes a glTF file's scene as RON text, noting which node each stretch of the text came from.
+//! Builds a document of a glTF file's scene, noting which node or property each part came from.
 
 use std::path::Path;
 
-use gltf::json::Index;
-use gltf::json::scene::Node;
-use scenebake_core::glam::{DAffine3, Mat4};
-use scenebake_core::transform::Pose;
-use scenebake_core::{Limits, Transform};
+use scenebake_core::Limits;
 use serde_json::Value;
 
 use super::drawn;
-use super::file::Root;
+use super::file::{Node, Root};
+use super::matrix::parts_of;
 use super::picks::Picks;
 use super::plain::{Plain, has_components};
-use super::properties::{Property, PropertyReader};
+use super::properties::{Property, PropertyReader, bracket_kind};
 use crate::diagnostics::text::{Owner, Region, SourceText};
-use crate::diagnostics::{Code, Diagnostic};
+use crate::diagnostics::{Code, Diagnostic, DocumentId};
 use crate::import::FileName;
 use crate::syntax::fields::{FIELDS, Field, PREFAB_HEADER, SCENE_HEADER};
+use crate::syntax::{Builder, Kind, Tree};
 
 /// How a file is to be read.
 #[derive(Clone, Copy)]
@@ -30,21 +28,24 @@ pub(super) struct Reading<'r> {
     pub is_drawn: bool,
 }
 
-/// The document's text, and the diagnostics. After an error there is no text.
-pub(super) fn document(root: &Root, reading: Reading<'_>) -> (Option<SourceText>, Vec<Diagnostic>) {
+/// The document, unless it has an error, and the diagnostics.
+pub(super) fn document(
+    root: &Root,
+    reading: Reading<'_>,
+) -> (Option<(SourceText, Tree)>, Vec<Diagnostic>) {
     let mut writer = DocumentWriter {
         reading,
         root,
         picks: Picks::of(root),
         scene_components: None,
-        text: String::new(),
+        out: Builder::default(),
         regions: Vec::new(),
         diagnostics: Vec::new(),
         route: Vec::new(),
         top_depth: None,
         has_camera: false,
     };
-    let written = writer.scene(reading.name.is_scene);
+    let written = writer.scene(reading.name.kind.is_scene());
     writer.warn_of_unread();
     let mut diagnostics = writer.diagnostics;
     if let Err(message) = written {
@@ -53,8 +54,16 @@ pub(super) fn document(root: &Root, reading: Reading<'_>) -> (Option<SourceText>
     let is_whole = diagnostics
         .iter()
         .all(|diagnostic| diagnostic.code.is_warning());
-    let text = is_whole.then(|| SourceText::generated(reading.path, writer.text, writer.regions));
-    (text, diagnostics)
+    let built = is_whole.then(|| writer.out.finish());
+    (
+        built.map(|(text, tree)| {
+            (
+                SourceText::generated(reading.path, text, writer.regions),
+                tree,
+            )
+        }),
+        diagnostics,
+    )
 }
 
 /// Its steps fail with a message about the file as a whole.
@@ -62,7 +71,7 @@ pub(super) struct DocumentWriter<'w> {
     pub reading: Reading<'w>,
     pub root: &'w Root,
     pub picks: Picks<'w>,
-    pub text: String,
+    pub out: Builder,
     pub regions: Vec<Region>,
     pub diagnostics: Vec<Diagnostic>,
     /// The scene, until its components are written on a prefab's root node.
@@ -109,40 +118,47 @@ impl<'w> DocumentWriter<'w> {
         let is_node_the_root = scene.nodes.len() == 1 && !self.reading.is_model;
         self.top_depth = (!is_scene).then_some(usize::from(!is_node_the_root));
         if is_scene {
-            self.text.push_str("objects: [\n");
+            self.out.word("objects").open(Kind::List, "");
             self.trees(&scene.nodes)?;
             // A scene has no root, so its components get an object of their own.
             if let Some(json) = with_components {
                 self.start_region(&owner);
-                self.text += &format!("Object(name: {:?}, components: [", owner.name);
+                self.out
+                    .open(Kind::Struct, "Object")
+                    .word("name")
+                    .string(&owner.name)
+                    .word("components")
+                    .open(Kind::List, "");
                 self.plain_components(&owner, &[json]);
-                self.text.push_str("])");
+                self.out.close().close();
             }
-            self.text.push_str("])");
+            self.out.close();
         } else if is_node_the_root {
             self.scene_components = with_components;
-            self.text.push_str("root:\n");
+            self.out.word("root");
             self.trees(&scene.nodes)?;
-            self.text.push(')');
         } else {
-            let link = if self.reading.is_drawn {
-                self.link("")
-            } else {
-                String::new()
-            };
-            self.text += &format!("root: Object(components: [{link}");
+            self.out
+                .word("root")
+                .open(Kind::Struct, "Object")
+                .word("components")
+                .open(Kind::List, "");
+            if self.reading.is_drawn {
+                self.link("");
+            }
             self.plain_components(&owner, with_components.as_slice());
-            self.text.push_str("], children: [\n");
+            self.out.close().word("children").open(Kind::List, "");
             self.trees(&scene.nodes)?;
-            self.text.push_str("]))");
+            self.out.close().close();
         }
+        self.out.close();
         Ok(())
     }
 
     /// Opens the document, and writes its own fields.
     fn header(&mut self, owner: &Owner, json: &'w serde_json::Value, is_scene: bool) {
-        self.text
-            .push_str(if is_scene { "Scene(\n" } else { "Prefab(\n" });
+        self.out
+            .open(Kind::Struct, if is_scene { "Scene" } else { "Prefab" });
         // The last field has the objects, which come from the nodes and not from a property.
         let [fields @ .., _] = if is_scene {
             SCENE_HEADER
@@ -158,19 +174,20 @@ impl<'w> DocumentWriter<'w> {
             .below
             .get("params")
             .filter(|it| !is_scene && !it.below.is_empty());
-        let mut properties = self.properties(owner, json, &fields);
-        Property::ensure(&mut properties, "params", declared.is_some());
-        for property in properties {
-            self.property(owner, &property, |writer| {
-                if let (Some(declared), "params") = (declared, property.name) {
-                    writer.plain_parameters(owner, declared);
+        let properties = self.properties(owner, json, &fields);
+        for name in fields {
+            let declared = declared.filter(|_| name == "params");
+            if self.open_field(owner, name, &properties, declared.is_some()) {
+                if let Some(declared) = declared {
+                    self.plain_parameters(owner, declared);
                 }
-            });
+                self.close_field(owner, name, &properties);
+            }
         }
     }
 
     /// Writes some nodes with all that is under them.
-    fn trees(&mut self, roots: &[Index<Node>]) -> Result<(), String> {
+    fn trees(&mut self, roots: &[usize]) -> Result<(), String> {
         let mut pending = Vec::new();
         push_nodes(&mut pending, roots, false);
         let mut is_written = vec![false; self.root.nodes.len()];
@@ -181,7 +198,7 @@ impl<'w> DocumentWriter<'w> {
                 is_added,
             } = next
             else {
-                self.text.push_str("]),\n");
+                self.out.close().close();
                 self.route.pop();
                 continue;
             };
@@ -196,9 +213,9 @@ impl<'w> DocumentWriter<'w> {
             }
             is_written[number] = true;
             self.route.push(later_siblings);
-            // Each drawn node spells its whole route, so this cannot wait for the parser.
+            // Each level takes two brackets, and later passes walk the objects by recursion.
             let limit = self.reading.limits.nesting;
-            if self.reading.is_drawn && self.route.len() as u64 > limit {
+            if 2 * self.route.len() as u64 > limit {
                 return Err(format!(
                     "its nodes are deeper than the `nesting` limit of {limit}"
                 ));
@@ -212,11 +229,14 @@ impl<'w> DocumentWriter<'w> {
             // Elsewhere, a property with the name of a later field is another tool's.
             let last = if is_added { Field::Before } else { Field::At };
             let json = &self.root.json["nodes"][number];
-            let mut properties = self.properties(&owner, json, &FIELDS[..=last as usize]);
-            if self.object(node, &owner, &mut properties)? {
+            let properties = self.properties(&owner, json, &FIELDS[..=last as usize]);
+            if self.object(node, &owner, &properties)? {
                 pending.push(Unwritten::Close);
-                let children = node.children.as_deref().unwrap_or_default();
-                push_nodes(&mut pending, children, states(&properties, Field::Prefab));
+                push_nodes(
+                    &mut pending,
+                    node.children(),
+                    states(&properties, Field::Prefab),
+                );
             } else {
                 self.route.pop();
             }
@@ -230,7 +250,7 @@ impl<'w> DocumentWriter<'w> {
         &mut self,
         node: &Node,
         owner: &Owner,
-        properties: &mut Vec<Property>,
+        properties: &[Property],
     ) -> Result<bool, String> {
         let places_prefab = states(properties, Field::Prefab);
         let mut sources = Vec::new();
@@ -241,95 +261,161 @@ impl<'w> DocumentWriter<'w> {
             sources.extend(self.scene_components.take());
             sources.retain(|source| has_components(source));
         }
-        Property::ensure(properties, "components", !sources.is_empty());
-        Property::ensure(
-            properties,
-            "args",
-            places_prefab && plain.arguments().next().is_some(),
-        );
-        let is_stated = |field| states(properties, field);
-        let mut components = self.mesh(node, owner)?;
-        if self.reading.is_drawn {
-            components += &self.drawn(node, owner, places_prefab)?;
-        }
-        let mut own = own_fields(node, &owner.name, &components, places_prefab)?;
-        if self.reading.is_model && node.name.is_none() {
-            own.push((Field::Name, format!("{:?}", loaders_name(node, owner))));
-        }
-
         self.start_region(owner);
-        self.text.push_str("Object(\n");
-        for (field, text) in own {
-            if !is_stated(field) {
-                self.text.push_str(&format!("{}: {text},\n", field.name()));
+        self.out.open(Kind::Struct, "Object");
+        self.own_fields(node, owner, properties)?;
+        let has_mesh = node.mesh.is_some();
+        let has_components = has_mesh || self.reading.is_drawn || !sources.is_empty();
+        let has_arguments = places_prefab && plain.arguments().next().is_some();
+        for name in FIELDS {
+            // These two join what a property states, where any other property replaces its field.
+            let has_own =
+                (name == "components" && has_components) || (name == "args" && has_arguments);
+            if !self.open_field(owner, name, properties, has_own) {
+                continue;
             }
-        }
-        for property in properties.iter() {
-            // Stated components join the node's own, where any other property replaces its field.
-            self.property(owner, property, |writer| match property.name {
-                "components" => {
-                    writer.text += &components;
-                    writer.plain_components(owner, &sources);
-                }
-                "args" if places_prefab => writer.plain_arguments(owner, &plain),
-                _ => {}
-            });
+            if has_own && name == "components" {
+                self.own_components(node, owner, places_prefab)?;
+                self.plain_components(owner, &sources);
+            } else if has_own {
+                self.plain_arguments(owner, &plain);
+            }
+            self.close_field(owner, name, properties);
         }
         self.start_region(owner);
-        let children_follow = !is_stated(Field::Children);
-        self.text.push_str(if children_follow {
-            "children: [\n"
+        let children_follow = !states(properties, Field::Children);
+        if children_follow {
+            self.out.word("children").open(Kind::List, "");
         } else {
-            "),\n"
-        });
+            self.out.close();
+        }
         Ok(children_follow)
     }
 
-    /// A node's `GltfMesh` component with a comma, or nothing.
-    fn mesh(&mut self, node: &Node, owner: &Owner) -> Result<String, String> {
-        let Some(index) = node.mesh.map(|index| index.value()) else {
-            return Ok(String::new());
-        };
-        let Some(mesh) = self.root.meshes.get(index) else {
-            let name = &owner.name;
-            return Err(format!("the node `{name}` has a mesh that the file lacks"));
-        };
-        if !self.reading.is_model {
-            let json = &self.root.json["meshes"][index];
-            self.reader(owner).warn_of_stray(json);
-        } else if self.reading.is_drawn {
-            // A game that draws each `GltfMesh` by itself would draw the model twice.
-            return Ok(String::new());
+    /// Adds the name and the transform that a node has, but for what its properties state.
+    fn own_fields(
+        &mut self,
+        node: &Node,
+        owner: &Owner,
+        properties: &[Property],
+    ) -> Result<(), String> {
+        let shown = &owner.name;
+        if self.root.json["nodes"][owner.number]["extensions"]
+            .get("EXT_mesh_gpu_instancing")
+            .is_some()
+        {
+            return Err(format!(
+                "the node `{shown}` stands for many, which cannot be read: export without GPU instances"
+            ));
         }
-        let file = self.reading.name.file;
-        let name = mesh.name.as_deref().unwrap_or_default();
-        Ok(format!(
-            "GltfMesh(file: {file:?}, index: {index}, name: {name:?}),"
-        ))
+        let (mut position, mut rotation, mut scale) = (node.translation, node.rotation, node.scale);
+        if node.matrix.is_some() {
+            let parts = parts_of(node.as_matrix())
+                .ok_or(format!("the matrix of the node `{shown}` has shear"))?;
+            (position, rotation, scale) = (
+                Some(parts.position.into()),
+                Some(parts.rotation.into()),
+                Some(parts.scale.into()),
+            );
+        }
+        // A file leaves out the parts that change nothing. Over a prefab's they must be stated all the same.
+        if states(properties, Field::Prefab) {
+            position.get_or_insert([0.0; 3]);
+            rotation.get_or_insert([0.0, 0.0, 0.0, 1.0]);
+            scale.get_or_insert([1.0; 3]);
+        }
+        for (field, name, numbers) in [
+            (Field::Position, "", position.as_slice().as_flattened()),
+            (Field::Rotation, "Quat", rotation.as_slice().as_flattened()),
+            (Field::Scale, "", scale.as_slice().as_flattened()),
+        ] {
+            if !numbers.is_empty() && !states(properties, field) {
+                self.out
+                    .word(field.name())
+                    .numbers(Kind::Tuple, name, numbers);
+            }
+        }
+        if (node.name.is_some() || self.reading.is_model) && !states(properties, Field::Name) {
+            self.out.word("name").string(&loaders_name(node, owner));
+        }
+        Ok(())
     }
 
-    /// The components that have a node drawn, each with a comma.
-    fn drawn(&mut self, node: &Node, owner: &Owner, places_prefab: bool) -> Result<String, String> {
-        let mut components = drawn::light(self.root, node)?;
-        components += &drawn::camera(self.root, node, !self.has_camera)?;
-        self.has_camera |= node.camera.is_some();
+    /// Adds a node's mesh, and the components that have it drawn.
+    fn own_components(
+        &mut self,
+        node: &Node,
+        owner: &Owner,
+        places_prefab: bool,
+    ) -> Result<(), String> {
+        let (
+            json,
+            Reading {
+                is_model, is_drawn, ..
+            },
+        ) = (&self.root.json, self.reading);
+        if let Some(index) = node.mesh {
+            let Some(mesh) = self.root.meshes.get(index) else {
+                return Err(format!(
+                    "the node `{}` has a mesh that the file lacks",
+                    owner.name
+                ));
+            };
+            if !is_model {
+                self.reader(owner).warn_of_stray(&json["meshes"][index]);
+            }
+            // A game that draws each `GltfMesh` by itself would draw the model twice.
+            if !(is_model && is_drawn) {
+                self.out
+                    .open(Kind::Struct, "GltfMesh")
+                    .word("file")
+                    .string(self.reading.name.file)
+                    .word("index")
+                    .number(index);
+                self.out
+                    .word("name")
+                    .string(mesh.name.as_deref().unwrap_or_default())
+                    .close();
+            }
+        }
+        if !is_drawn {
+            return Ok(());
+        }
+        if let Some(light) = drawn::light_of(&json["nodes"][owner.number]) {
+            drawn::light(&mut self.out, json, light)?;
+        }
+        if let Some(camera) = node.camera {
+            drawn::camera(
+                &mut self.out,
+                json,
+                camera,
+                !std::mem::replace(&mut self.has_camera, true),
+            )?;
+        }
         // An empty must not take the place of its prefab's own root node.
         if !places_prefab || node.mesh.is_some() {
-            components += &self.link(&loaders_name(node, owner));
+            self.link(&loaders_name(node, owner));
         }
-        Ok(components)
+        Ok(())
     }
 
-    fn link(&self, name: &str) -> String {
-        let to_root = |top_depth| vec![".."; self.route.len() + top_depth - 1].join("/");
-        let model = self.top_depth.map(to_root);
-        drawn::link(
-            self.reading.name.file,
-            self.root.scene,
-            name,
-            &self.route,
-            model,
-        )
+    /// Adds the component by which the game finds the present node in what the loader makes.
+    fn link(&mut self, name: &str) {
+        let out = self.out.open(Kind::Struct, "GltfModelNode");
+        out.word("file")
+            .string(self.reading.name.file)
+            .word("scene")
+            .number(self.root.scene);
+        out.word("name")
+            .string(name)
+            .word("route")
+            .numbers(Kind::List, "", &self.route)
+            .word("model");
+        match self.top_depth {
+            Some(depth) => out.string(&vec![".."; self.route.len() + depth - 1].join("/")),
+            None => out.word("None"),
+        };
+        out.close();
     }
 
     fn properties(
@@ -354,40 +440,69 @@ impl<'w> DocumentWriter<'w> {
         }
     }
 
-    /// The author's text gets lines of its own, so that a comment at its end hides nothing else.
-    fn property(
+    /// Starts a field if a property states it, or if the importer has items for it. Returns whether it did.
+    fn open_field(
         &mut self,
         owner: &Owner,
-        property: &Property,
-        first_items: impl FnOnce(&mut Self),
-    ) {
-        let Property {
-            name,
-            open,
-            text,
-            close,
-        } = property;
-        let mut start = self.text.len();
-        self.text.push_str(&format!("{name}: {open}"));
-        let regions = self.regions.len();
-        first_items(self);
-        self.text.push('\n');
-        if self.regions.len() > regions {
-            start = self.text.len();
+        name: &str,
+        properties: &[Property],
+        has_own: bool,
+    ) -> bool {
+        if !has_own && properties.iter().all(|property| property.name != name) {
+            return false;
         }
-        self.regions.push(Region {
-            start,
-            owner: owner.clone(),
-            property: Some((*name).to_owned()),
-            authored: self.text.len()..self.text.len() + text.len(),
-        });
-        self.text.push_str(&format!("{text}\n{close},\n"));
+        self.start_region(owner);
+        self.out.word(name);
+        if let Some(kind) = bracket_kind(name) {
+            self.out.open(kind, "");
+        }
+        true
+    }
+
+    /// Adds what the author has written for the field that is open, and ends it.
+    fn close_field(&mut self, owner: &Owner, name: &str, properties: &[Property]) {
+        let has_brackets = bracket_kind(name).is_some();
+        if let Some(property) = properties.iter().find(|property| property.name == name) {
+            let syntax = property
+                .tree
+                .syntax(&property.wrapped, DocumentId::FIRST)
+                .expect("it has no fault");
+            let (_, value) = syntax
+                .node(0)
+                .pairs()
+                .next()
+                .expect("it is the value of a field");
+            let nodes: Vec<_> = if has_brackets {
+                value.items().collect()
+            } else {
+                vec![value]
+            };
+            // With none of the importer's own items in it, the whole field stands for the property.
+            let whole = self
+                .regions
+                .pop_if(|last| last.property.is_none() && (!has_brackets || self.out.items() == 0));
+            let start = whole.map_or(self.out.position(), |whole| whole.start);
+            let authored = self.out.graft(
+                &property.wrapped,
+                property.authored.clone(),
+                nodes.into_iter(),
+            );
+            self.regions.push(Region {
+                start,
+                owner: owner.clone(),
+                property: Some(name.to_owned()),
+                authored,
+            });
+        }
+        if has_brackets {
+            self.out.close();
+        }
     }
 
     /// Notes that what is written next comes from a node or the scene, and from no property.
     fn start_region(&mut self, owner: &Owner) {
         self.regions.push(Region {
-            start: self.text.len(),
+            start: self.out.position(),
             owner: owner.clone(),
             property: None,
             authored: 0..0,
@@ -396,10 +511,10 @@ impl<'w> DocumentWriter<'w> {
 }
 
 /// Adds siblings so that the first is written next.
-fn push_nodes(pending: &mut Vec<Unwritten>, siblings: &[Index<Node>], is_added: bool) {
+fn push_nodes(pending: &mut Vec<Unwritten>, siblings: &[usize], is_added: bool) {
     for (later_siblings, node) in siblings.iter().rev().enumerate() {
         pending.push(Unwritten::Node {
-            number: node.value(),
+            number: *node,
             later_siblings,
             is_added,
         });
@@ -416,65 +531,4 @@ fn states(properties: &[Property], field: Field) -> bool {
     properties
         .iter()
         .any(|property| property.name == field.name())
-}
-
-/// The fields that a node has without any property, each with its text. `shown` is what messages
-/// call it.
-fn own_fields(
-    node: &Node,
-    shown: &str,
-    components: &str,
-    places_prefab: bool,
-) -> Result<Vec<(Field, String)>, String> {
-    if let Some(extensions) = &node.extensions
-        && extensions.others.contains_key("EXT_mesh_gpu_instancing")
-    {
-        return Err(format!(
-            "the node `{shown}` stands for many, which cannot be read: export without GPU instances"
-        ));
-    }
-    let Some(mut fields) = transform_fields(node, places_prefab) else {
-        return Err(format!(
-            "the matrix of the node `{shown}` has shear, or a scale of zero"
-        ));
-    };
-    if let Some(name) = &node.name {
-        fields.push((Field::Name, format!("{name:?}")));
-    }
-    if !components.is_empty() {
-        fields.push((Field::Components, format!("[{components}]")));
-    }
-    Ok(fields)
-}
-
-/// `None` if the node has a matrix that is no position, rotation and scale.
-fn transform_fields(node: &Node, places_prefab: bool) -> Option<Vec<(Field, String)>> {
-    let mut position = node.translation;
-    let mut rotation = node.rotation.map(|quaternion| quaternion.0);
-    let mut scale = node.scale;
-    if let Some(matrix) = node.matrix {
-        let affine = DAffine3::from_mat4(Mat4::from_cols_array(&matrix).as_dmat4());
-        let parts: Transform = Pose::from(affine).exact()?;
-        position = Some(parts.position.into());
-        rotation = Some(parts.rotation.into());
-        scale = Some(parts.scale.into());
-    }
-    // A file leaves out the parts that change nothing. Over a prefab's they must be stated all the
-    // same.
-    if places_prefab {
-        position.get_or_insert([0.0; 3]);
-        rotation.get_or_insert([0.0, 0.0, 0.0, 1.0]);
-        scale.get_or_insert([1.0; 3]);
-    }
-    let mut fields = Vec::new();
-    if let Some([x, y, z]) = position {
-        fields.push((Field::Position, format!("{:?}", (x, y, z))));
-    }
-    if let Some([x, y, z, w]) = rotation {
-        fields.push((Field::Rotation, format!("Quat{:?}", (x, y, z, w))));
-    }
-    if let Some([x, y, z]) = scale {
-        fields.push((Field::Scale, format!("{:?}", (x, y, z))));
-    }
-    Some(fields)
 }

@@ -50,7 +50,11 @@ pub(super) fn generate(
     } else {
         format!("::scenebake::Asset<{objects}> = {asset}")
     };
-    let kind = if record.is_scene { "scene" } else { "prefab" };
+    let kind = if record.kind.is_scene() {
+        "scene"
+    } else {
+        "prefab"
+    };
     let name = quoted(&record.name);
     EntryCode {
         constant: format!("/// The {kind} {name}.\npub const {constant}: {definition};"),

@@ -16,7 +16,7 @@ use identifiers::{quoted, shouting, snake};
 use namespace::Namespace;
 
 use crate::diagnostics::{Diagnostic, Location};
-use crate::import::inline::is_inline;
+use crate::import::DocumentKind;
 use crate::import::sources::Sources;
 use crate::input::config::Config;
 use crate::passes::record::{Declared, Record};
@@ -89,7 +89,10 @@ pub fn generate(
 ) -> String {
     let mut root = GeneratedModule::default();
     // Rust gets a `With` from the field that holds it.
-    for record in records.iter().filter(|record| !is_inline(&record.name)) {
+    for record in records
+        .iter()
+        .filter(|record| record.kind != DocumentKind::With)
+    {
         let location = locate_document(sources, &record.name);
         let (module, file) = root.folder_of(&record.name, &location, diagnostics);
         let declared = Declared {

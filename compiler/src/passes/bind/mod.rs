@@ -55,7 +55,11 @@ pub fn bind<'a>(tree: &mut Fragment<'a>, check: &mut Checker<'a>) -> Vec<Unresol
     if !context.config.keeps_meanings {
         bind_plain_ids(tree, check);
     }
-    let searcher = Searcher::new(context.types, context.source.is_scene, extern_keys(check));
+    let searcher = Searcher::new(
+        context.types,
+        context.source.kind.is_scene(),
+        extern_keys(check),
+    );
     let lists = Lists {
         all: std::mem::take(&mut tree.lists),
         numbers: HashMap::default(),
@@ -85,7 +89,7 @@ pub fn bind<'a>(tree: &mut Fragment<'a>, check: &mut Checker<'a>) -> Vec<Unresol
 
 fn extern_keys<'a>(check: &mut Checker<'a>) -> HashSet<&'a str> {
     let mut keys = HashSet::default();
-    if check.context.source.is_scene {
+    if check.context.source.kind.is_scene() {
         for node in list_items(
             &mut check.problems,
             check.context.document.properties_or_keys(),

@@ -5,34 +5,34 @@ use scenebake_core::{AssetPath, Guid};
 
 use super::Checker;
 use crate::diagnostics::{Code, DocumentId};
-use crate::import::inline;
+use crate::import::{DocumentKind, inline};
 use crate::model::document::list_items;
 use crate::model::lookups::NamedDocument;
 use crate::syntax::Node;
 
-fn noun(is_scene: bool) -> &'static str {
-    if is_scene { "scene" } else { "prefab" }
-}
-
 impl<'a> Checker<'a> {
-    /// The document that a name or an `Id(…)` means. `is_scene` is the kind that it must be, if
+    /// The document that a name or an `Id(…)` means. `wanted` is the kind that it must be, if
     /// only one will do.
-    pub fn document(&mut self, node: Node<'a>, is_scene: Option<bool>) -> Option<DocumentId> {
+    pub fn document(&mut self, node: Node<'a>, wanted: Option<DocumentKind>) -> Option<DocumentId> {
         let by_id = node.argument_of("Id");
         self.lookups.asks_by_id |= by_id.is_some();
         let text = self.string(by_id.unwrap_or(node))?;
         let Some(document) = self.context.catalog.find(node) else {
-            self.report_unknown_document(node, text, is_scene);
+            self.report_unknown_document(node, text, wanted);
             return None;
         };
 
         let span = node.span();
         let listed = &self.context.catalog[document];
-        if let Some(is_scene) = is_scene
-            && is_scene != listed.is_scene
+        if let Some(wanted) = wanted
+            && wanted.is_scene() != listed.kind.is_scene()
         {
-            let found = noun(listed.is_scene);
-            let message = format!("`{}` is a {found}, not a {}", listed.name, noun(is_scene));
+            let message = format!(
+                "`{}` is a {}, not a {}",
+                listed.name,
+                listed.kind.noun(),
+                wanted.noun()
+            );
             self.problems.add(Code::UnknownAsset, span, message);
             return None;
         }
@@ -44,7 +44,7 @@ impl<'a> Checker<'a> {
         let named = NamedDocument {
             span,
             document,
-            is_scene,
+            wanted,
         };
         self.record(|meanings| meanings.documents.push(named));
         Some(document)
@@ -66,15 +66,20 @@ impl<'a> Checker<'a> {
             meanings.documents.push(NamedDocument {
                 span,
                 document,
-                is_scene: None,
+                wanted: None,
             });
         });
         Some(document)
     }
 
-    fn report_unknown_document(&mut self, node: Node<'a>, text: &str, is_scene: Option<bool>) {
+    fn report_unknown_document(
+        &mut self,
+        node: Node<'a>,
+        text: &str,
+        wanted: Option<DocumentKind>,
+    ) {
         let catalog = self.context.catalog;
-        let kind = is_scene.map_or("prefab or scene", noun);
+        let kind = wanted.map_or("prefab or scene", DocumentKind::noun);
         if node.argument_of("Id").is_none() {
             let message = format!("no {kind} is named `{text}`");
             self.problems
@@ -93,11 +98,11 @@ impl<'a> Checker<'a> {
     /// The layers that the document lists, if it is a scene.
     pub fn layers(&mut self) -> Vec<DocumentId> {
         let mut layers = Vec::new();
-        if !self.context.source.is_scene {
+        if !self.context.source.kind.is_scene() {
             return layers;
         }
         for node in list_items(&mut self.problems, self.context.document.params_or_layers()) {
-            let Some(layer) = self.document(node, Some(true)) else {
+            let Some(layer) = self.document(node, Some(DocumentKind::Scene)) else {
                 continue;
             };
             if layers.contains(&layer) {

@@ -46,16 +46,9 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// A fault that has no place in the document. A plain component gets one, so that it can be left out.
-    fn report_elsewhere(&mut self, diagnostic: Diagnostic, span: Span) {
-        let text = &self.context.source.text;
-        let is_plain =
-            span.file == self.context.id && text.text[span.start as usize..].starts_with('"');
-        if is_plain && self.is_imported() {
-            self.problems
-                .add(diagnostic.code, span, diagnostic.message)
-                .hints = diagnostic.hints;
-        } else if self
+    /// Reports a fault that has no place in the document, once.
+    fn report_elsewhere(&mut self, diagnostic: Diagnostic) {
+        if self
             .problems
             .located
             .iter()
@@ -129,7 +122,7 @@ impl<'a> Checker<'a> {
             message: format!("`{name}` is used here"),
             location: self.locate(span),
         }];
-        self.report_elsewhere(diagnostic, span);
+        self.report_elsewhere(diagnostic);
     }
 
     fn report_unknown_component(&mut self, name: &str, span: Span) {
@@ -183,6 +176,6 @@ impl<'a> Checker<'a> {
                 });
             }
         }
-        self.report_elsewhere(diagnostic, span);
+        self.report_elsewhere(diagnostic);
     }
 }

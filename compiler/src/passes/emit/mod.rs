@@ -200,7 +200,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
         self.seeds(&mut tables, &identities.seeds);
         self.group_properties(&mut tables);
         self.labels(&mut tables, &identities.labels);
-        if !self.context.source.is_scene {
+        if !self.context.source.kind.is_scene() {
             self.moves(&mut tables);
         }
         tables.open_fields = self.open_fields();

@@ -14,7 +14,7 @@ use crate::model::document::{Field, Statement};
 use crate::model::fragment::{Argument, Fragment, Instance, Parameter, Placement};
 use crate::model::value::{ArgumentIndex, Fill, Value};
 use crate::passes::check::{Filled, Surroundings};
-use crate::syntax::plain::MAYBE;
+use crate::syntax::plain::{LOOSE, MAYBE};
 use crate::syntax::{Kind, Node};
 use crate::types::literal;
 
@@ -175,11 +175,11 @@ impl<'a> Flattener<'a> {
             .get(Field::Args)
             .and_then(|map| self.check.plainly(map, |_, map| Some(map)));
         let mut pairs = self.named_nodes(map);
-        if self.check.is_imported() {
-            self.add_plain_arguments(map, parameters, &mut pairs);
-        }
         let mut is_flawed =
             statement.written.is_flawed || self.check.problems.list.len() > problems_before;
+        if self.check.is_imported() {
+            self.add_plain_arguments(map, instance.prefab, parameters, &mut pairs);
+        }
 
         let mut given = vec![None; parameters.len()];
         let names = || parameters.iter().map(|parameter| parameter.name);
@@ -219,23 +219,38 @@ impl<'a> Flattener<'a> {
         (given, is_flawed)
     }
 
-    /// Adds the custom properties that are named like a parameter which `pairs` do not give.
+    /// Adds the custom properties of an imported document, unless `pairs` give their parameters. One that
+    /// names a type is a component, and one that may be another tool's is left out if it names nothing.
     fn add_plain_arguments(
-        &self,
+        &mut self,
         map: Option<Node<'a>>,
+        prefab: DocumentId,
         parameters: &[Parameter<'a>],
         pairs: &mut Vec<NamedNode<'a>>,
     ) {
         for (key, node) in map.into_iter().flat_map(Node::pairs) {
-            let name = key.argument_of(MAYBE).and_then(Node::string);
-            if let Some(parameter) = parameters
-                .iter()
-                .find(|it| Some(it.name) == name.as_deref())
-                && pairs.iter().all(|pair| pair.name != parameter.name)
-                && !self.check.is_left_out(node)
+            let Some(name) = key
+                .argument_of(MAYBE)
+                .and_then(|name| self.check.string(name))
+            else {
+                continue;
+            };
+            let is_parameter = parameters.iter().any(|parameter| parameter.name == name);
+            if pairs.iter().any(|pair| pair.name == name)
+                || (!is_parameter && self.check.context.types.named(name).len() > 0)
             {
-                let (name, span) = (parameter.name, key.span());
-                pairs.push(NamedNode { name, span, node });
+                continue;
+            }
+            if is_parameter || node.name() != LOOSE {
+                pairs.push(NamedNode {
+                    name,
+                    span: key.span(),
+                    node,
+                });
+            } else {
+                let first = self.check.problems.list.len();
+                self.report_unknown_argument(prefab, parameters, name, key.span());
+                self.check.leave_out(first);
             }
         }
     }
@@ -256,9 +271,7 @@ impl<'a> Flattener<'a> {
             return Filled::flawed(node.span());
         }
 
-        let Some(node) = self.check.translated(node, parameter.ty) else {
-            return Filled::flawed(node.span());
-        };
+        let node = self.check.translated(node, parameter.ty);
         let around = Surroundings::of_parameter(&parameter);
         let filled = match merged {
             Some((origin, index)) => {

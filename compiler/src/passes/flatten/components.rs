@@ -83,7 +83,7 @@ impl<'a> Flattener<'a> {
             .into_iter()
             .flat_map(Node::items);
         region.is_some_and(|it| it.owner.is_scene)
-            && components.all(|item| self.check.is_left_out(item))
+            && components.all(|item| self.check.is_foreign(item))
     }
 
     fn remove_components(

@@ -10,6 +10,7 @@ use scenebake_core::index::Row;
 use super::Flattener;
 use super::overrides::removal_of;
 use crate::diagnostics::{Code, Span};
+use crate::import::DocumentKind;
 use crate::model::document::{Field, Role, Statement};
 use crate::model::fragment::{Attach, Fragment, Id, Instance, Object, Seed, Step, Term};
 use crate::syntax::Node;
@@ -170,7 +171,7 @@ impl<'a> Flattener<'a> {
     fn prefab_of(&mut self, statement: Statement<'a>) -> Option<&'a Fragment<'a>> {
         let document = self
             .check
-            .document(statement.get(Field::Prefab)?, Some(false))?;
+            .document(statement.get(Field::Prefab)?, Some(DocumentKind::Prefab))?;
         self.check.context.fragment(document)
     }
 

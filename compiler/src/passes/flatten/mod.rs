@@ -84,7 +84,7 @@ pub fn flatten(check: Checker<'_>, size: usize) -> (Fragment<'_>, Checker<'_>) {
         blank: check.arena.alloc(Header::default()),
         check,
         document: context.document,
-        is_scene: context.source.is_scene,
+        is_scene: context.source.kind.is_scene(),
         out: Fragment {
             document: context.id,
             identity,
@@ -94,7 +94,7 @@ pub fn flatten(check: Checker<'_>, size: usize) -> (Fragment<'_>, Checker<'_>) {
         plain: Vec::new(),
         plain_replacements: Vec::new(),
         replaced: HashMap::default(),
-        surrounding: (!context.source.is_scene).then_some(InstanceIndex::FIRST),
+        surrounding: (!context.source.kind.is_scene()).then_some(InstanceIndex::FIRST),
         gazes: Vec::new(),
         pending: Vec::new(),
         instance_map: Vec::new(),

@@ -17,7 +17,8 @@ pub struct Directory {
 struct Listing {
     name: String,
     id: Option<Guid>,
-    is_scene: bool,
+    /// Versions 1 and 2 have a `bool` for a scene here, which reads as one of the first two kinds.
+    kind: live::EntryKind,
     layers: Vec<u32>,
     types: Vec<u32>,
     prefabs: Vec<u32>,
@@ -50,7 +51,7 @@ impl From<live::Listing> for Listing {
         Self {
             name: live.name,
             id: live.id,
-            is_scene: live.is_scene,
+            kind: live.kind,
             layers: live.layers,
             types: stored_indices(live.types),
             prefabs: live.prefabs,
@@ -63,7 +64,7 @@ impl From<Listing> for live::Listing {
         Self {
             name: stored.name,
             id: stored.id,
-            is_scene: stored.is_scene,
+            kind: stored.kind,
             layers: stored.layers,
             types: live_indices(stored.types),
             prefabs: stored.prefabs,

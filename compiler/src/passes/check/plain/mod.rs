@@ -1,4 +1,4 @@
-//! Plain values from an importer. Each is translated into the RON that its type takes, which is
+//! Plain values from an importer. Each is translated into the nodes that its type takes, which are
 //! then checked as any other.
 
 mod translate;
@@ -6,8 +6,9 @@ mod translate;
 use scenebake_core::TypeIndex;
 
 use super::Checker;
-use crate::diagnostics::{Code, Problems};
-use crate::syntax::{self, Kind, Node};
+use crate::diagnostics::Code;
+use crate::syntax::plain::LOOSE;
+use crate::syntax::{Kind, Node};
 use translate::Translator;
 
 impl<'a> Checker<'a> {
@@ -16,41 +17,31 @@ impl<'a> Checker<'a> {
         !self.context.source.text.regions.is_empty()
     }
 
-    /// Whether a loose value was found not to fit.
-    pub fn is_left_out(&self, node: Node<'_>) -> bool {
-        self.context.left_out.binary_search(&node.span()).is_ok()
+    /// Whether an item of `components` may be another tool's property, and names no type of the game's.
+    pub fn is_foreign(&self, item: Node<'_>) -> bool {
+        let name = item.items().next().and_then(Node::string);
+        item.name() == LOOSE && name.is_some_and(|name| self.context.types.named(&name).len() == 0)
+    }
+
+    /// Makes warnings of the problems from the `first` on, which are about a loose value.
+    pub fn leave_out(&mut self, first: usize) {
+        for problem in &mut self.problems.list[first..] {
+            problem.code = Code::Unread;
+            problem.message.insert_str(0, "this is left out: ");
+        }
     }
 
     /// What a value of type `ty` stands for, if it is a plain one.
-    pub fn translated(&mut self, node: Node<'a>, ty: TypeIndex) -> Option<Node<'a>> {
-        if !self.is_imported() || !node.is_plain() {
-            return Some(node);
-        }
+    pub fn translated(&mut self, node: Node<'a>, ty: TypeIndex) -> Node<'a> {
+        let Some(content) = node
+            .only_item()
+            .filter(|_| self.is_imported() && node.is_plain())
+        else {
+            return node;
+        };
         let mut translator = Translator::new(self.context.types, node.span());
-        translator.value(node.items().next()?, ty);
-        self.parsed(translator, node)
-    }
-
-    fn parsed(&mut self, translator: Translator<'_>, plain: Node<'a>) -> Option<Node<'a>> {
-        let text = self.arena.alloc_str(&translator.text);
-        let mut problems = Problems::default();
-        let syntax = syntax::parse(text, 0, self.context.config.limits.nesting, &mut problems);
-        if let Some(problem) = problems.list.first() {
-            let started = translator
-                .origins
-                .partition_point(|(at, _)| *at <= problem.span.start);
-            let span = translator.origins[..started]
-                .last()
-                .map_or(plain.span(), |(_, span)| *span);
-            self.problems.add(
-                Code::WrongType,
-                span,
-                "this is no value of the field's type",
-            );
-            return None;
-        }
-        let origins = self.arena.alloc_slice_copy(&translator.origins);
-        Some(syntax?.keep_in(self.arena, origins).node(0))
+        translator.value(content, ty);
+        translator.finish(self.arena)
     }
 
     /// The items of a list of components, with the plain ones translated and last. What an author
@@ -62,14 +53,14 @@ impl<'a> Checker<'a> {
         let (plain, mut written): (Vec<_>, Vec<_>) = items.partition(|item| item.is_plain());
         let mut translated = Vec::new();
         for item in plain {
-            if let Some((name, value)) = item.pairs().next().filter(|_| !self.is_left_out(item)) {
+            if let Some((name, value)) = item.pairs().next() {
                 translated.extend(self.plain_component(item, name, value, &mut written));
             }
         }
         written.into_iter().map(Some).chain(translated).collect()
     }
 
-    /// `None` if `written` has the whole component, and `Some(None)` after a fault.
+    /// `None` if it is left out or `written` has the whole component, and `Some(None)` after a fault.
     fn plain_component(
         &mut self,
         item: Node<'a>,
@@ -79,9 +70,17 @@ impl<'a> Checker<'a> {
     ) -> Option<Option<Node<'a>>> {
         let types = self.context.types;
         let text = self.string(name)?;
+        let problems_before = self.problems.list.len();
         let Some(ty) = self.component_type(text, name) else {
-            return Some(None);
+            if !self.is_foreign(item) {
+                return Some(None);
+            }
+            self.leave_out(problems_before);
+            return None;
         };
+        if translate::is_switched_off(types, value, ty) {
+            return None;
+        }
         let is_same = |other: &Node<'_>| {
             types
                 .named(other.name())
@@ -98,6 +97,6 @@ impl<'a> Checker<'a> {
         }
         let mut translator = Translator::new(types, name.span());
         translator.component(text, value, ty, stated);
-        Some(self.parsed(translator, item))
+        Some(Some(translator.finish(self.arena)))
     }
 }

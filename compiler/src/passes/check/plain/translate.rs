@@ -1,20 +1,20 @@
-//! Writes a plain value as RON, going by its type. The value is JSON, whose strings may hold RON as
+//! Builds the nodes that a plain value stands for, going by its type. The value is JSON, whose strings may hold RON as
 //! Blenvy writes it. What does not fit is copied, for the checker to report.
 
 use scenebake_core::TypeIndex;
 use scenebake_core::limits::VALUE_DEPTH;
 use scenebake_core::schema::{Body, Definition, Fields, Style, Type, Variant};
 
-use crate::diagnostics::{Problems, Span};
+use crate::diagnostics::{DocumentId, Span};
 use crate::passes::check::form;
-use crate::syntax::{self, Kind, Node};
+use crate::syntax::{self, Builder, Kind, Node};
 use crate::types::{Form, Types};
 
 pub(super) struct Translator<'t> {
     types: &'t Types,
-    pub text: String,
+    out: Builder,
     /// Where each stretch of the text comes from.
-    pub origins: Vec<(u32, Span)>,
+    origins: Vec<(u32, Span)>,
     /// Whether the nodes are those of a string's content, and so have no place of their own.
     is_in_string: bool,
     depth: u32,
@@ -54,36 +54,51 @@ fn is_blank(node: Node<'_>) -> bool {
         || (matches!(node.kind(), Kind::Map | Kind::Tuple) && node.items().next().is_none())
 }
 
+/// The value of a property that has others below it, or else the node itself.
+fn own_value(node: Node<'_>) -> Node<'_> {
+    let is_own = |(key, _): &(Node<'_>, _)| node.kind() == Kind::Map && key.text() == "\"\"";
+    node.pairs().find(is_own).map_or(node, |(_, value)| value)
+}
+
+/// Whether the property of a component is a flag that is off. Older Blenders have only 0 for that.
+pub(super) fn is_switched_off(types: &Types, node: Node<'_>, ty: TypeIndex) -> bool {
+    let takes_no_flag = matches!(&types.schema[ty], Type::Named(definition) if matches!(&definition.body, Body::Struct(fields) if fields.newtype().is_none()));
+    takes_no_flag && matches!(own_value(node).text(), "false" | "0" | "0.0")
+}
+
 impl<'t> Translator<'t> {
     pub fn new(types: &'t Types, span: Span) -> Self {
         Self {
             types,
-            text: String::new(),
+            out: Builder::default(),
             origins: vec![(0, span)],
             is_in_string: false,
             depth: 0,
         }
     }
 
+    pub fn finish<'a>(self, arena: &'a bumpalo::Bump) -> Node<'a> {
+        self.out.keep_in(arena, &self.origins)
+    }
+
     /// Notes that what is written next stands for a node.
     fn mark(&mut self, node: Node<'_>) {
         if !self.is_in_string {
-            self.origins.push((self.text.len() as u32, node.span()));
+            self.origins.push((self.out.position() as u32, node.span()));
         }
     }
 
     /// Copies a node, each part of which keeps its place.
     fn copy(&mut self, node: Node<'_>) {
+        let start = self.out.copy(node) as u32;
         let mut pending = vec![node];
         while let Some(inner) = pending.pop().filter(|_| !self.is_in_string) {
             let offset = inner.span().start - node.span().start;
-            self.origins
-                .push((self.text.len() as u32 + offset, inner.span()));
+            self.origins.push((start + offset, inner.span()));
             let first = pending.len();
             pending.extend(inner.items());
             pending[first..].reverse();
         }
-        self.text += node.text();
     }
 
     /// Goes on with the RON in a string. Returns whether it is a string that has some.
@@ -91,9 +106,11 @@ impl<'t> Translator<'t> {
         let Some(text) = node.string().filter(|_| !self.is_in_string) else {
             return false;
         };
-        let mut problems = Problems::default();
-        let syntax = syntax::parse(&text, 0, VALUE_DEPTH.into(), &mut problems);
-        let Some(syntax) = syntax.filter(|_| problems.list.is_empty()) else {
+        let tree = syntax::parse(&text, VALUE_DEPTH.into());
+        let Some(syntax) = tree
+            .syntax(&text, DocumentId::FIRST)
+            .filter(|_| tree.problems.is_empty())
+        else {
             return false;
         };
         self.is_in_string = true;
@@ -111,38 +128,38 @@ impl<'t> Translator<'t> {
         stated: Option<Node<'_>>,
     ) {
         let Type::Named(definition) = &self.types.schema[ty] else {
+            self.out.word(name);
             return;
         };
-        self.text += name;
         match &definition.body {
             Body::Struct(fields) if fields.style == Style::Named => {
-                self.text.push('(');
+                self.out.open(Kind::Struct, name);
                 let mut taken = Vec::new();
                 for (key, value) in stated.iter().flat_map(|stated| stated.pairs()) {
                     taken.push(key.name());
                     self.copy(key);
-                    self.text.push(':');
                     self.copy(value);
-                    self.text.push(',');
                 }
                 self.mark(node);
                 if !is_blank(node)
                     && !self.within(node, |inner, content| {
-                        inner.by_name(content, fields, &taken);
+                        inner.by_name(content, fields, &taken)
                     })
                 {
                     self.by_name(node, fields, &taken);
                 }
-                self.text.push(')');
+                self.out.close();
             }
             Body::Struct(fields)
-                if is_blank(node)
-                    && fields
+                if !is_blank(node)
+                    || fields
                         .newtype()
-                        .is_none_or(|only| !self.takes_text(only.ty, node)) => {}
-            Body::Enum(_) if is_blank(node) => {}
-            Body::Struct(fields) => self.fields(node, fields, Some(definition)),
-            Body::Enum(_) => self.listed(('(', ')'), &[node], |_| Some(ty)),
+                        .is_some_and(|only| self.takes_text(only.ty, node)) =>
+            {
+                self.fields(name, node, fields, Some(definition));
+            }
+            Body::Enum(_) if !is_blank(node) => self.wrapped(name, node, ty),
+            _ => _ = self.out.word(name),
         }
     }
 
@@ -196,68 +213,72 @@ impl<'t> Translator<'t> {
         let sequence = items(node);
         match (&self.types.schema[ty], sequence.as_deref()) {
             (Type::Option(_) | Type::Any, _) if node.is_word("null") || node.is_word("None") => {
-                self.text += "None";
+                _ = self.out.word("None")
+            }
+            // What is below it is left over from when it had a value.
+            (Type::Option(_), _)
+                if matches!(own_value(node).text(), "null" | "\"None\"")
+                    && node.kind() == Kind::Map =>
+            {
+                _ = self.out.word("None")
             }
             (Type::Option(inner), _) => {
-                self.listed_after("Some", &[node.argument_of("Some").unwrap_or(node)], *inner);
+                self.wrapped("Some", node.argument_of("Some").unwrap_or(node), *inner)
             }
-            (Type::Bool, _) if matches!(whole, "0" | "1") => {
-                self.text += if whole == "1" { "true" } else { "false" }
-            }
-            (Type::Integer(_), _) if node.kind() == Kind::Number => self.text += whole,
+            (Type::Bool, _) if matches!(whole, "0" | "1") => _ = self.out.bool(whole == "1"),
+            (Type::Integer(_), _) if node.kind() == Kind::Number => _ = self.out.digits(whole),
             (Type::Char, _)
                 if let Some(Ok(letter)) = node.string().map(|text| text.parse::<char>()) =>
             {
-                self.text += &format!("{letter:?}");
+                _ = self.out.char(letter)
             }
             (Type::Quat, Some(parts)) if matches!(node.name(), "" | "Quat") => {
-                self.text += if parts.len() == 3 { "Euler" } else { "Quat" };
-                self.listed(('(', ')'), parts, |_| None);
+                self.listed(
+                    Kind::Tuple,
+                    if parts.len() == 3 { "Euler" } else { "Quat" },
+                    parts,
+                    |_| None,
+                );
             }
             (Type::List(item), Some(parts)) if node.name().is_empty() => {
-                self.listed(('[', ']'), parts, |_| Some(*item));
+                self.listed(Kind::List, "", parts, |_| Some(*item))
             }
             (Type::Array(item, _), Some(parts)) if node.name() != "Merge" => {
-                self.listed(('[', ']'), parts, |_| Some(*item));
+                self.listed(Kind::List, "", parts, |_| Some(*item))
             }
             (Type::Tuple(types), Some(parts)) => {
-                self.listed(('(', ')'), parts, |place| types.get(place).copied());
+                self.listed(Kind::Tuple, "", parts, |place| types.get(place).copied())
             }
             (Type::Map(key_type, value_type), _) if node.kind() == Kind::Map => {
-                self.text.push('{');
-                for (key, value) in node.pairs() {
-                    self.value(key, *key_type);
-                    self.text.push(':');
-                    self.value(value, *value_type);
-                    self.text.push(',');
-                }
-                self.text.push('}');
+                let parts: Vec<_> = node.items().collect();
+                self.listed(Kind::Map, "", &parts, |place| {
+                    Some([*key_type, *value_type][place % 2])
+                });
             }
             (Type::Named(definition), _) => self.named(node, ty, definition),
             _ => self.copy(node),
         }
     }
 
-    fn listed_after(&mut self, name: &str, parts: &[Node<'_>], ty: TypeIndex) {
-        self.text += name;
-        self.listed(('(', ')'), parts, |_| Some(ty));
+    fn wrapped(&mut self, name: &str, content: Node<'_>, ty: TypeIndex) {
+        self.listed(Kind::Tuple, name, &[content], |_| Some(ty));
     }
 
     fn listed(
         &mut self,
-        (open, close): (char, char),
+        kind: Kind,
+        name: &str,
         parts: &[Node<'_>],
         type_at: impl Fn(usize) -> Option<TypeIndex>,
     ) {
-        self.text.push(open);
+        self.out.open(kind, name);
         for (place, &part) in parts.iter().enumerate() {
             match type_at(place) {
                 Some(ty) => self.value(part, ty),
                 None => self.copy(part),
             }
-            self.text.push(',');
         }
-        self.text.push(close);
+        self.out.close();
     }
 
     fn named(&mut self, node: Node<'_>, ty: TypeIndex, definition: &Definition) {
@@ -277,8 +298,8 @@ impl<'t> Translator<'t> {
             (_, Body::Enum(variants)) => self.variant(node, definition, variants),
             (Some(_), _) if !has_members => self.copy(node),
             (_, Body::Struct(fields)) => {
-                self.text += definition.names.name.split('<').next().unwrap_or_default();
-                self.fields(node, fields, Some(definition));
+                let name = definition.names.name.split('<').next().unwrap_or_default();
+                self.fields(name, node, fields, Some(definition));
             }
         }
     }
@@ -309,8 +330,16 @@ impl<'t> Translator<'t> {
             "LinearRgba"
         };
         let [red, green, blue] = colour;
-        self.text +=
-            &format!("{name}(red: {red:?}, green: {green:?}, blue: {blue:?}, alpha: {alpha:?})");
+        self.out.open(Kind::Struct, name);
+        for (channel, value) in [
+            ("red", red),
+            ("green", green),
+            ("blue", blue),
+            ("alpha", alpha),
+        ] {
+            self.out.word(channel).number(value);
+        }
+        self.out.close();
     }
 
     /// It is `Variant(…)`, `{"Variant": …}`, or a property with the variant's name and its fields below.
@@ -320,40 +349,48 @@ impl<'t> Translator<'t> {
                 .iter()
                 .find(|variant| variant.names.answers_to(name))
         };
-        let own = node.pairs().find(|(key, _)| {
-            node.kind() == Kind::Map && key.string().is_some_and(|it| it.is_empty())
-        });
-        let chosen = own.and_then(|(_, value)| find(&value.string()?));
+        let chosen = own_value(node)
+            .string()
+            .filter(|_| node.kind() == Kind::Map)
+            .and_then(|name| find(&name));
         let members = members(node).unwrap_or_default();
-        let nested = members
+        let nested: Vec<_> = members
             .iter()
-            .find_map(|(name, value)| Some((find(name)?, *value)));
-        let (variant, content) = match (find(node.name()), chosen, nested) {
-            (Some(variant), ..) => (variant, node),
-            (_, None, Some(nested)) if members.len() == 1 => nested,
-            (_, Some(chosen), Some(nested))
-                if std::ptr::eq(chosen, nested.0) && members.len() == 1 =>
-            {
-                nested
+            .filter_map(|(name, value)| Some((find(name)?, *value)))
+            .collect();
+        let has_only_variants = nested.len() == members.len();
+        let (variant, content) = match (find(node.name()), chosen) {
+            (Some(variant), _) => (variant, Some(node)),
+            // The fields of other variants are left over from an earlier choice.
+            (_, Some(chosen)) if has_only_variants => {
+                let own = nested
+                    .iter()
+                    .find(|(variant, _)| std::ptr::eq(*variant, chosen));
+                (chosen, own.map(|&(_, content)| content))
             }
-            (_, Some(chosen), _) => (chosen, node),
+            (_, Some(chosen)) => (chosen, Some(node)),
+            (_, None) if has_only_variants && let [(variant, content)] = nested[..] => {
+                (variant, Some(content))
+            }
             _ => return self.copy(node.argument_of(&definition.names.name).unwrap_or(node)),
         };
-        self.text += &variant.names.name;
-        let is_bare = content.kind() == Kind::Word
-            || is_blank(content)
-            || (members.is_empty() && node.kind() == Kind::Map);
-        if !is_bare {
-            self.fields(content, &variant.fields, None);
+        let name = &variant.names.name;
+        match content.filter(|&content| content.kind() != Kind::Word && !is_blank(content)) {
+            Some(content) => self.fields(name, content, &variant.fields, None),
+            None => _ = self.out.word(name),
         }
     }
 
-    /// The brackets of a struct or a variant.
-    fn fields(&mut self, node: Node<'_>, fields: &Fields, owner: Option<&Definition>) {
+    /// A struct or a variant with its brackets.
+    fn fields(&mut self, name: &str, node: Node<'_>, fields: &Fields, owner: Option<&Definition>) {
         let only = fields.newtype();
         let is_text = only
             .is_some_and(|only| self.takes_text(only.ty, node) && !node.text().starts_with("\"("));
-        if !is_text && self.within(node, |inner, content| inner.fields(content, fields, owner)) {
+        if !is_text
+            && self.within(node, |inner, content| {
+                inner.fields(name, content, fields, owner)
+            })
+        {
             return;
         }
         let is_own =
@@ -366,18 +403,20 @@ impl<'t> Translator<'t> {
                     && is_own
                     && form(node.name()).is_none() =>
             {
-                self.listed_after("", &parts, only.ty);
+                self.wrapped(name, parts[0], only.ty);
             }
-            (Some(only), _) => self.listed_after("", &[node], only.ty),
+            (Some(only), _) => self.wrapped(name, node, only.ty),
             (None, Some(parts)) if fields.style == Style::Tuple => {
-                self.listed(('(', ')'), &parts, |place| Some(fields.list.get(place)?.ty));
+                self.listed(Kind::Tuple, name, &parts, |place| {
+                    Some(fields.list.get(place)?.ty)
+                })
             }
             _ => {
-                self.text.push('(');
+                self.out.open(Kind::Struct, name);
                 if !is_blank(node) {
                     self.by_name(node, fields, &[]);
                 }
-                self.text.push(')');
+                self.out.close();
             }
         }
     }
@@ -385,7 +424,9 @@ impl<'t> Translator<'t> {
     /// A struct's fields, but for those that are `taken`.
     fn by_name(&mut self, node: Node<'_>, fields: &Fields, taken: &[&str]) {
         let Some(members) = members(node) else {
-            if node.kind() != Kind::Word && !node.is_empty_tuple() {
+            // A flag that is on only says that the struct is there.
+            let is_flag = node.kind() == Kind::Word || matches!(node.text(), "1" | "1.0");
+            if !is_flag && !node.is_empty_tuple() {
                 self.copy(node);
             }
             return;
@@ -399,16 +440,11 @@ impl<'t> Translator<'t> {
                 continue;
             }
             self.mark(value);
-            // No name may end its bracket.
-            self.text += &format!(
-                "r#{}:",
-                name.replace(|letter| !unicode_ident::is_xid_continue(letter), "-")
-            );
+            self.out.word(&name);
             match field {
                 Some(field) => self.value(value, field.ty),
                 None => self.copy(value),
             }
-            self.text.push(',');
         }
     }
 }
