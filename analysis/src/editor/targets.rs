@@ -118,7 +118,7 @@ impl<'s> Seeker<'s> {
     }
 
     fn below(self, row: Row) -> impl Iterator<Item = Row> {
-        (row.place() + 1..self.fragment.objects[row.place()].end.place()).map(Row::at)
+        (row.place() + 1..self.fragment.object(row).end.place()).map(Row::at)
     }
 
     fn names(self, rows: impl Iterator<Item = Row>) -> BTreeSet<String> {

@@ -162,7 +162,7 @@ impl<'s, 'a> Lister<'s, 'a> {
             self.show(FieldPath::own("(written)"), Some(head), Given::Directly);
         }
         let fragment = self.tree.fragment;
-        let object = &fragment.objects[row.place()];
+        let object = fragment.object(row);
         for field in [Field::Prefab].into_iter().chain(Field::PLAIN) {
             let path = FieldPath::own(field.name());
             let mut open = object.header.open_fields(fragment.component_fills(object));
@@ -188,7 +188,7 @@ impl<'s, 'a> Lister<'s, 'a> {
 
     fn add_components(&mut self, row: Row) {
         let fragment = self.tree.fragment;
-        let first_fill = fragment.objects[row.place()].first_fill as usize;
+        let first_fill = fragment.object(row).first_fill as usize;
         let mut fills = &fragment.fills[first_fill..];
         for (number, component) in (1..).zip(fragment.header(row).components) {
             let path = FieldPath {

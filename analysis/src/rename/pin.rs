@@ -47,7 +47,7 @@ fn pin_tree(analysis: &Analysis<'_>, tree: &Tree<'_>, edits: &mut Edits) {
     for (row, guid) in fragment.rows().zip(tree.guids()) {
         // A prefab's root has the GUID of whatever places it.
         let is_root = row == Row::FIRST && !tree.is_scene;
-        if matches!(fragment.objects[row.place()].seed, Seed::Name(..))
+        if matches!(fragment.object(row).seed, Seed::Name(..))
             && !is_root
             && let Some(statement) = tree.statement_around(fragment.header(row).span)
         {

@@ -15,6 +15,8 @@ use scenebake_core::SceneValue;
 
 /// With this many notes, a diagnostic gets none for further repeats.
 const MAX_NOTES: usize = 12;
+/// A document keeps so many warnings, and errors up to twice that. More would only take memory.
+const MOST_PROBLEMS: usize = 10_000;
 /// How many candidates a hint lists.
 const MAX_LISTED: usize = 20;
 
@@ -263,26 +265,66 @@ pub struct Problems {
     pub located: Vec<Diagnostic>,
     /// What [`is_first`](Self::is_first) was asked.
     reported: HashSet<(Code, Span)>,
+    /// How many the earlier pieces of the document have.
+    pub elsewhere: usize,
+    /// The last one that there was no room for.
+    surplus: Option<Problem>,
 }
 
 impl Problems {
     /// Reports a problem, and returns it for notes and hints.
     pub fn add(&mut self, code: Code, span: Span, message: impl Into<String>) -> &mut Problem {
-        self.list.push(Problem {
+        let problem = Problem {
             code,
             span,
             misspelt: None,
             message: message.into(),
             notes: Vec::new(),
             hints: Vec::new(),
-        });
-        self.list.last_mut().expect("one was just pushed")
+        };
+        self.keep(problem)
+    }
+
+    fn keep(&mut self, problem: Problem) -> &mut Problem {
+        // An error is never dropped for warnings.
+        let most = if problem.code.is_warning() {
+            MOST_PROBLEMS
+        } else {
+            2 * MOST_PROBLEMS
+        };
+        if self.list.len() < most {
+            self.list.push_mut(problem)
+        } else {
+            self.surplus.insert(problem)
+        }
+    }
+
+    /// Adds those of another piece of the document.
+    pub fn absorb(&mut self, other: Problems) {
+        for problem in other.list {
+            self.keep(problem);
+        }
+        for diagnostic in other.located {
+            self.add_located(diagnostic);
+        }
+        self.reported.extend(other.reported);
+    }
+
+    /// Reports a fault that has no place in the document, once.
+    pub fn add_located(&mut self, diagnostic: Diagnostic) {
+        if self
+            .located
+            .iter()
+            .all(|known| known.location != diagnostic.location)
+        {
+            self.located.push(diagnostic);
+        }
     }
 
     /// False if this was asked before, so that a fault in a prefab is reported for its first
     /// instance only.
     pub fn is_first(&mut self, code: Code, span: Span) -> bool {
-        self.reported.insert((code, span))
+        self.list.len() < 2 * MOST_PROBLEMS && self.reported.insert((code, span))
     }
 
     /// Whether there is more than warnings.
@@ -293,7 +335,7 @@ impl Problems {
     /// Whether a hint may still cost a search. A file with thousands of errors must not take
     /// quadratic time.
     pub fn wants_hints(&self) -> bool {
-        self.list.len() < 100
+        self.list.len() + self.elsewhere < 100
     }
 
     /// "Did you mean" the candidate nearest in spelling, if one is near.

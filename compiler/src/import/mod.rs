@@ -24,11 +24,11 @@ use scenebake_core::format::EntryKind;
 
 use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{Diagnostic, DocumentId};
+use crate::input::budget::Budget;
 use crate::input::config::Config;
 use crate::input::files::{Files, Stamp};
 use crate::syntax::Tree;
 use source::Source;
-use sources::Budget;
 
 const IMPORTERS: [&dyn Importer; 2] = [&ron::Ron, &gltf::Gltf];
 
@@ -247,12 +247,11 @@ impl Import<'_> {
             text,
             built,
             self.name.importer,
-            self.config.limits.nesting,
+            self.config.limits,
         );
         source.is_readable = is_readable;
         let source = Arc::new(source);
-        self.budget.spend(&source);
-        if kind != DocumentKind::Model && !self.budget.is_spent() {
+        if self.budget.spend(source.text.text.len()) && kind != DocumentKind::Model {
             self.note_mentions(&source);
         }
         self.result.documents.push(source);

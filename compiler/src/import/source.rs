@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use scenebake_core::Limits;
 use twox_hash::XxHash3_128;
 
 use super::inline::Site;
@@ -24,7 +25,7 @@ pub struct Source {
     /// Where it is written, if it is a `With`.
     pub site: Option<Site>,
     tree: Arc<OnceLock<Tree>>,
-    nesting: u64,
+    pub limits: Limits,
 }
 
 impl Source {
@@ -34,7 +35,7 @@ impl Source {
         text: SourceText,
         built: Option<Tree>,
         importer: &'static dyn Importer,
-        nesting: u64,
+        limits: Limits,
     ) -> Self {
         // A kept warning names its file and its node, so those count as well.
         let mut hash = XxHash3_128::oneshot(text.text.as_bytes());
@@ -55,7 +56,7 @@ impl Source {
             importer,
             site: None,
             tree,
-            nesting,
+            limits,
         }
     }
 
@@ -63,7 +64,7 @@ impl Source {
     pub fn tree(&self) -> &Tree {
         self.tree.get_or_init(|| {
             if self.is_readable {
-                syntax::parse(&self.text.text, self.nesting)
+                syntax::parse(&self.text.text, self.limits.nesting)
             } else {
                 Tree::default()
             }

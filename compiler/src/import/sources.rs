@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -12,30 +11,14 @@ use super::source::Source;
 use super::{CONSTANT_ENDING, DocumentKind, FileName, Import, Imported};
 
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Location, Problem, Span};
+use crate::input::budget::Budget;
 use crate::input::config::Config;
 use crate::input::files::Files;
 use crate::input::unicode::find_in;
 use crate::input::walk::walk;
 
-/// Counts the text that has been read, so that no more is than the `memory` limit has room for.
-pub(super) struct Budget {
-    spent: AtomicU64,
-    most: u64,
-}
-
-impl Budget {
-    /// With its nodes, a text takes at most so many times its size.
-    const WORST_GROWTH: u64 = 9;
-
-    pub fn spend(&self, source: &Source) {
-        self.spent
-            .fetch_add(source.text.text.len() as u64, Ordering::Relaxed);
-    }
-
-    pub fn is_spent(&self) -> bool {
-        self.spent.load(Ordering::Relaxed) > self.most
-    }
-}
+/// With its nodes and statements, a text takes at most about so many times its size.
+const WORST_GROWTH: u64 = 14;
 
 /// All that is under the asset root.
 #[derive(Default)]
@@ -81,10 +64,7 @@ impl Sources {
             }
         }
         let memory = config.limits.memory;
-        let budget = Budget {
-            spent: AtomicU64::new(0),
-            most: memory / Budget::WORST_GROWTH,
-        };
+        let budget = Budget::new(memory / WORST_GROWTH);
         let mut imports = import_all(names, &mut self.imports, config, files, &budget);
 
         let mut models = BTreeSet::new();
@@ -104,7 +84,7 @@ impl Sources {
         if budget.is_spent() {
             let message = format!(
                 "the documents have more than {} bytes of text, for which the `memory` limit of {memory} has room",
-                budget.most
+                memory / WORST_GROWTH
             );
             self.diagnostics.push(Diagnostic::new(Code::Limit, message));
             imports.clear();
@@ -221,7 +201,7 @@ fn import_all(
         .map(|(name, kept)| match kept {
             Some(kept) if files.are_unchanged(&kept.read) => {
                 for source in &kept.documents {
-                    budget.spend(source);
+                    budget.spend(source.text.text.len());
                 }
                 (name.file.to_owned(), kept)
             }

@@ -1,5 +1,6 @@
 //! What a bake is given: its settings, Cargo's manifests, and the files.
 
+pub mod budget;
 pub mod config;
 pub mod crates;
 pub mod files;

@@ -55,12 +55,16 @@ pub struct Written {
     /// Whether something in it could not be read, so that it may lack a name or children.
     pub is_flawed: bool,
     node: NodeIndex,
-    /// The value of each [`Field`].
-    fields: [Option<NodeIndex>; FIELDS.len()],
-    /// Places in [`Document::statements`], as are `overrides`.
-    children: Range<u32>,
-    overrides: Range<u32>,
+    /// A bit for each [`Field`] that it states.
+    stated: u32,
+    /// Where the values of those start in [`Document::values`].
+    first_value: u32,
+    /// Where its children start in [`Document::statements`], where its overrides do, and where those end.
+    below: [u32; 3],
 }
+
+/// The value of each [`Field`].
+type Values = [Option<NodeIndex>; FIELDS.len()];
 
 /// A prefab or a scene as it is written. One that could not be read at all is the default.
 #[derive(Default)]
@@ -75,6 +79,8 @@ pub struct Document<'a> {
     properties_or_keys: Option<NodeIndex>,
     /// Breadth-first, so that siblings are neighbours.
     statements: Vec<Written>,
+    /// Those of the fields of all statements.
+    values: Vec<NodeIndex>,
     /// How many of the first statements are at the top.
     tops: u32,
 }
@@ -92,16 +98,39 @@ impl<'a> Statement<'a> {
     }
 
     /// A field's value, if it is stated and belongs there.
+    #[inline(always)]
     pub fn get(self, field: Field) -> Option<Node<'a>> {
-        self.document.node(self.written.fields[field as usize])
+        if !self.written.states(field) {
+            return None;
+        }
+        Some(
+            self.written
+                .value(field, &self.document.values)
+                .node(&self.document.syntax),
+        )
     }
 
-    pub fn children(self) -> impl Iterator<Item = Statement<'a>> {
-        self.document.range(self.written.children.clone())
+    pub fn children(self) -> impl ExactSizeIterator<Item = Statement<'a>> {
+        self.document
+            .range(self.written.below[0]..self.written.below[1])
     }
 
-    pub fn overrides(self) -> impl Iterator<Item = Statement<'a>> {
-        self.document.range(self.written.overrides.clone())
+    pub fn overrides(self) -> impl ExactSizeIterator<Item = Statement<'a>> {
+        self.document
+            .range(self.written.below[1]..self.written.below[2])
+    }
+}
+
+impl Written {
+    #[inline(always)]
+    pub fn states(&self, field: Field) -> bool {
+        self.stated >> field as u32 & 1 == 1
+    }
+
+    #[inline(always)]
+    fn value(&self, field: Field, values: &[NodeIndex]) -> NodeIndex {
+        let earlier = self.stated & ((1 << field as u32) - 1);
+        values[(self.first_value + earlier.count_ones()) as usize]
     }
 }
 
@@ -127,6 +156,8 @@ impl<'a> Document<'a> {
 
         let mut reader = StatementReader {
             statements: Vec::new(),
+            values: Vec::new(),
+            most: source.limits.objects,
             problems,
         };
         if is_scene {
@@ -141,7 +172,7 @@ impl<'a> Document<'a> {
             return None;
         }
         let tops = reader.statements.len() as u32;
-        let statements = reader.descend(&syntax);
+        let (statements, values) = reader.descend(&syntax)?;
         let id = id_node.and_then(|id| read_id(id.node(&syntax), problems));
         Some(Self {
             syntax,
@@ -152,6 +183,7 @@ impl<'a> Document<'a> {
             params_or_layers,
             properties_or_keys,
             statements,
+            values,
             tops,
         })
     }
@@ -169,25 +201,30 @@ impl<'a> Document<'a> {
             problems.add(Code::MissingField, with.head(), "a `With` needs a `prefab`");
         }
 
-        let mut root = Written {
+        let values: Vec<_> = [prefab?].into_iter().chain(args).collect();
+        let root = Written {
             role: Role::Object,
             is_flawed: stated.has_unknown,
             node: NodeIndex::new(site.node),
-            fields: [None; FIELDS.len()],
-            children: 0..0,
-            overrides: 0..0,
+            stated: 1 << Field::Prefab as u32 | u32::from(args.is_some()) << Field::Args as u32,
+            first_value: 0,
+            below: [0; 3],
         };
-        root.fields[Field::Prefab as usize] = Some(prefab?);
-        root.fields[Field::Args as usize] = args;
         Some(Self {
             syntax,
             is_readable: true,
             id: Some(site.id),
             whole: site.node,
             statements: vec![root],
+            values,
             tops: 1,
             ..Self::default()
         })
+    }
+
+    /// How many bytes its statements take.
+    pub fn size(&self) -> usize {
+        size_of_val(&self.statements[..]) + size_of_val(&self.values[..])
     }
 
     /// The node that starts at a byte.
@@ -215,7 +252,7 @@ impl<'a> Document<'a> {
     }
 
     /// A prefab's root, or a scene's top-level objects.
-    pub fn tops(&'a self) -> impl Iterator<Item = Statement<'a>> {
+    pub fn tops(&'a self) -> impl ExactSizeIterator<Item = Statement<'a>> {
         self.range(0..self.tops)
     }
 
@@ -235,7 +272,7 @@ impl<'a> Document<'a> {
         }
     }
 
-    fn range(&'a self, range: Range<u32>) -> impl Iterator<Item = Statement<'a>> {
+    fn range(&'a self, range: Range<u32>) -> impl ExactSizeIterator<Item = Statement<'a>> {
         let statements = &self.statements[range.start as usize..range.end as usize];
         statements.iter().map(|written| Statement {
             document: self,
@@ -343,46 +380,74 @@ fn read_fields<const N: usize>(
 
 struct StatementReader<'p> {
     statements: Vec<Written>,
+    values: Vec<NodeIndex>,
+    /// The `objects` limit, past which none is read.
+    most: u64,
     problems: &'p mut Problems,
 }
 
 impl StatementReader<'_> {
     /// Reads all that is below the statements so far, level by level.
-    fn descend(mut self, syntax: &Syntax<'_>) -> Vec<Written> {
+    fn descend(mut self, syntax: &Syntax<'_>) -> Option<(Vec<Written>, Vec<NodeIndex>)> {
         let mut next = 0;
         while next < self.statements.len() {
-            self.statements[next].children = self.list_in(next, Field::Children, syntax);
-            self.statements[next].overrides = self.list_in(next, Field::Overrides, syntax);
+            let start = self.statements.len() as u32;
+            let [middle, end] =
+                [Field::Children, Field::Overrides].map(|field| self.list_in(next, field, syntax));
+            self.statements[next].below = [start, middle, end];
             next += 1;
         }
-        self.statements
+        if next as u64 > self.most {
+            let message = format!(
+                "this document has more than the `objects` limit of {}",
+                self.most
+            );
+            self.problems.add(
+                Code::Limit,
+                Span {
+                    start: 0,
+                    end: 0,
+                    ..syntax.node(0).span()
+                },
+                message,
+            );
+            return None;
+        }
+        Some((self.statements, self.values))
     }
 
-    /// Reads the `children` or `overrides` of a statement, and returns where they are.
-    fn list_in(&mut self, owner: usize, field: Field, syntax: &Syntax<'_>) -> Range<u32> {
-        let start = self.statements.len() as u32;
-        let Written {
-            role,
-            is_flawed,
-            ref fields,
-            ..
-        } = self.statements[owner];
-        let is_patch = role == Role::Patch || is_flawed || fields[Field::Prefab as usize].is_some();
-        let is_whole = match (fields[field as usize], fields[Field::With as usize]) {
-            (Some(list), _) => self.list(list.node(syntax), field, is_patch),
-            (None, Some(with)) if field == Field::Children => self
-                .statement(with.node(syntax), Role::Object, false)
-                .is_some(),
-            _ => true,
+    /// Reads the `children` or `overrides` of a statement, and returns where they end.
+    fn list_in(&mut self, owner: usize, field: Field, syntax: &Syntax<'_>) -> u32 {
+        let written = &self.statements[owner];
+        let is_whole = if written.states(field) {
+            let is_patch =
+                written.role == Role::Patch || written.is_flawed || written.states(Field::Prefab);
+            self.list(
+                written.value(field, &self.values).node(syntax),
+                field,
+                is_patch,
+            )
+        } else if written.states(Field::With) && field == Field::Children {
+            self.statement(
+                written.value(Field::With, &self.values).node(syntax),
+                Role::Object,
+                false,
+            )
+            .is_some()
+        } else {
+            true
         };
         self.statements[owner].is_flawed |= !is_whole;
-        start..self.statements.len() as u32
+        self.statements.len() as u32
     }
 
     /// Returns whether every item could be read.
     fn list(&mut self, list: Node<'_>, field: Field, is_in_patch: bool) -> bool {
         let mut is_whole = list.kind() == Kind::List;
         for item in list_items(self.problems, Some(list)) {
+            if self.statements.len() as u64 > self.most {
+                break;
+            }
             let role = match (field, item.name()) {
                 (Field::Children, _) => Role::Object,
                 (_, "Patch") => Role::Patch,
@@ -405,16 +470,19 @@ impl StatementReader<'_> {
 
     /// Adds a statement, unless the node is none. What is below it is read later.
     fn statement(&mut self, node: Node<'_>, role: Role, is_in_patch: bool) -> Option<()> {
-        let stated = read_fields(node, role.name(), &FIELDS, self.problems)?;
+        let StatedFields {
+            values,
+            has_unknown,
+        } = read_fields(node, role.name(), &FIELDS, self.problems)?;
         let mut written = Written {
             role,
-            is_flawed: stated.has_unknown,
+            is_flawed: has_unknown,
             node: NodeIndex::new(node.index),
-            fields: stated.values,
-            children: 0..0,
-            overrides: 0..0,
+            stated: 0,
+            first_value: self.values.len() as u32,
+            below: [0; 3],
         };
-        self.drop_misplaced(&mut written, node.syntax, is_in_patch);
+        self.keep_fields(&mut written, &values, node.syntax, is_in_patch);
         let needed: &[_] = match role {
             Role::Object => &[],
             Role::Patch | Role::Remove => &[(Field::At, "an `at`")],
@@ -422,7 +490,7 @@ impl StatementReader<'_> {
         };
         for &(field, noun) in needed {
             // An unknown field may have been meant for it.
-            if written.fields[field as usize].is_none() && !written.is_flawed {
+            if !written.states(field) && !written.is_flawed {
                 let message = format!("a `{}` needs {noun}", role.name());
                 self.problems.add(Code::MissingField, node.head(), message);
                 written.is_flawed = true;
@@ -432,15 +500,25 @@ impl StatementReader<'_> {
         Some(())
     }
 
-    /// Reports and drops the fields that a statement of its kind cannot have.
-    fn drop_misplaced(&mut self, written: &mut Written, syntax: &Syntax<'_>, is_in_patch: bool) {
+    /// Keeps the fields that a statement of its kind can have, and reports the others.
+    fn keep_fields(
+        &mut self,
+        written: &mut Written,
+        values: &Values,
+        syntax: &Syntax<'_>,
+        is_in_patch: bool,
+    ) {
         let role = written.role;
         // An unknown field may have been meant for `prefab`.
-        let may_place = written.fields[Field::Prefab as usize].is_some() || written.is_flawed;
-        for (number, field) in written.fields.iter_mut().enumerate() {
-            let Some(value) = *field else { continue };
+        let may_place = values[Field::Prefab as usize].is_some() || written.is_flawed;
+        for number in 0..FIELDS.len() {
+            let Some(value) = values[number] else {
+                continue;
+            };
             let is_unanchored = number == Field::Before as usize && !is_in_patch;
             if !is_unanchored && !is_misplaced(number, role, may_place) {
+                written.stated |= 1 << number;
+                self.values.push(value);
                 continue;
             }
             let message = match (role, FIELDS[number]) {
@@ -456,7 +534,6 @@ impl StatementReader<'_> {
             };
             self.problems
                 .add(Code::Misplaced, value.key_span(syntax), message);
-            *field = None;
         }
     }
 }

@@ -13,6 +13,7 @@ use scenebake_core::{Guid, Transform, TypeIndex};
 
 use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{DocumentId, Problem, Span};
+use crate::model::rows::Objects;
 use crate::model::search::SearchCache;
 use crate::model::value::{ArgumentIndex, Component, Fill, ListIndex, OpenField, Value};
 use crate::syntax::plain::PICKED;
@@ -101,6 +102,8 @@ pub enum Seed<'a> {
 /// A GUID within a prefab, and how it is derived. Two with one GUID are equal.
 pub struct Term<'a> {
     pub guid: Guid,
+    /// How many `Member` steps lead to it.
+    pub depth: u8,
     pub step: Step<'a>,
 }
 
@@ -207,6 +210,8 @@ pub struct Argument<'a> {
     pub value: &'a Value<'a>,
     /// The first of its fills in [`Fragment::argument_fills`].
     pub first_fill: u32,
+    /// Whether a patch has made a value of its own from it, which another argument would not change.
+    pub is_merged: bool,
 }
 
 /// An object's `id`.
@@ -239,6 +244,9 @@ pub struct Placement<'a> {
     pub rows: &'a [Option<Row>],
     /// The prefab's rows in whose places other objects stand, in order.
     pub replaced: &'a [Row],
+    /// Where the copies of the fills of the prefab's members start, and those of its instances.
+    pub first_fill: u32,
+    pub first_instance: u32,
 }
 
 impl<'a> Placement<'a> {
@@ -280,8 +288,8 @@ pub struct Fragment<'a> {
     pub document: DocumentId,
     /// The document's `id`, or else one from its name.
     pub identity: Guid,
-    /// In scene order.
-    pub objects: Vec<Object<'a>>,
+    pub is_scene: bool,
+    pub objects: Objects<'a>,
     /// Those of the objects' components and of the instances' properties.
     pub fills: Vec<Fill<'a>>,
     /// Outer ones first. A prefab's own is the first.
@@ -307,6 +315,12 @@ pub struct Fragment<'a> {
     pub open_fields: Vec<(Row, OwnField)>,
     /// For a prefab: the seed of each object as a member.
     pub member_seeds: &'a [Seed<'a>],
+    /// For a prefab: how many fills the members before each row have, and last how many all have.
+    pub member_fills: Vec<u32>,
+    /// For a prefab: the members that have fills.
+    pub members_with_fills: Vec<Row>,
+    /// Whether a `Param` is written for any object's own field.
+    pub has_open_headers: bool,
     /// The rows that are opaque, in order.
     pub opaque: Vec<Row>,
     /// Whether an error may have cost it an id.
@@ -317,8 +331,9 @@ pub struct Fragment<'a> {
 }
 
 impl<'a> Fragment<'a> {
-    pub fn header(&self, row: Row) -> &'a Header<'a> {
-        self.objects[row.place()].header
+    /// Whether a row is a prefab's root. If that places a prefab, the document is a variant of it.
+    pub fn is_prefab_root(&self, row: Row) -> bool {
+        !self.is_scene && row == Row::FIRST
     }
 
     /// Its rows, in order.
@@ -331,7 +346,7 @@ impl<'a> Fragment<'a> {
     }
 
     /// The fills of an object's components and open fields, in order.
-    pub fn component_fills(&self, object: &Object<'_>) -> &[Fill<'a>] {
+    pub fn component_fills(&self, object: Object<'_>) -> &[Fill<'a>] {
         let first = object.first_fill as usize;
         &self.fills[first..first + object.header.holes as usize]
     }
@@ -369,7 +384,8 @@ impl<'a> Fragment<'a> {
     /// By row.
     pub fn guids(&self) -> Vec<Guid> {
         let mut guids: Vec<Guid> = Vec::with_capacity(self.objects.len());
-        for object in &self.objects {
+        for row in self.rows() {
+            let object = self.object(row);
             let base = object
                 .base
                 .map_or(self.identity, |base| guids[base.place()]);
@@ -416,7 +432,7 @@ impl<'a> Fragment<'a> {
             return !self.opaque.is_empty();
         };
         let before = self.opaque.partition_point(|&row| row < root);
-        let end = self.objects[root.place()].end;
+        let end = self.object(root).end;
         self.opaque.get(before).is_some_and(|&row| row < end)
     }
 
@@ -537,7 +553,7 @@ impl<'a> Fragment<'a> {
             .position(|instance| instance.row == row);
         let innermost = match placed_here {
             Some(place) => Some(InstanceIndex::at(place)),
-            None => self.objects[row.place()].instance,
+            None => self.object(row).instance,
         };
         let mut sites = Vec::new();
         for site in self

@@ -24,6 +24,23 @@ pub struct Lookups<'a> {
     pub meanings: Meanings<'a>,
 }
 
+impl Lookups<'_> {
+    /// Adds those of another piece of the document.
+    pub fn absorb(&mut self, other: Self) {
+        self.documents.extend(other.documents);
+        self.files.extend(other.files);
+        self.labels.extend(other.labels);
+        self.constants.extend(other.constants);
+        self.asks_by_id |= other.asks_by_id;
+        self.asks_for_constant |= other.asks_for_constant;
+        let (own, other) = (&mut self.meanings, other.meanings);
+        own.bindings.extend(other.bindings);
+        own.documents.extend(other.documents);
+        own.files.extend(other.files);
+        own.constants.extend(other.constants);
+    }
+}
+
 /// A place where a part of a file is named.
 pub struct Label<'a> {
     pub span: Span,

@@ -7,5 +7,6 @@ pub mod explain;
 pub mod fragment;
 pub mod graph;
 pub mod lookups;
+pub mod rows;
 pub mod search;
 pub mod value;

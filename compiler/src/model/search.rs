@@ -40,8 +40,8 @@ impl SearchIndex {
     fn of(tree: &Fragment<'_>) -> Self {
         let mut named = HashMap::<Box<str>, Vec<Row>>::default();
         let mut rows = Vec::<IndexedRow>::with_capacity(tree.objects.len());
-        for object in &tree.objects {
-            let row = Row::at(rows.len());
+        for row in tree.rows() {
+            let object = tree.object(row);
             // Only a new name is copied.
             match named.get_mut(object.header.name) {
                 Some(namesakes) => namesakes.push(row),
@@ -75,7 +75,7 @@ fn world_positions(tree: &Fragment<'_>) -> Vec<DVec3> {
     let mut positions = Vec::with_capacity(tree.objects.len());
     // The last object and its ancestors, with their poses in the world.
     let mut open: Vec<(Row, Pose)> = Vec::new();
-    for object in &tree.objects {
+    for object in tree.rows().map(|row| tree.object(row)) {
         while open
             .last()
             .is_some_and(|&(row, _)| Some(row) != object.parent)
@@ -100,7 +100,7 @@ impl Fragment<'_> {
         let (Scope::Subtree(root) | Scope::Instance(root)) = scope else {
             return rows;
         };
-        let end = self.objects[root.place()].end;
+        let end = self.object(root).end;
         &rows[rows.partition_point(|&row| row < root)..rows.partition_point(|&row| row < end)]
     }
 
@@ -118,7 +118,7 @@ impl Hierarchy for Fragment<'_> {
     type Id = Row;
 
     fn parent(&self, row: Row) -> Option<Row> {
-        self.objects[row.place()].parent
+        self.object(row).parent
     }
 
     fn is_named(&self, row: Row, name: &str) -> bool {
@@ -138,7 +138,7 @@ impl Hierarchy for Fragment<'_> {
     }
 
     fn instantiator(&self, row: Row) -> Option<Row> {
-        let instance = self.objects[row.place()].instance?;
+        let instance = self.object(row).instance?;
         Some(self.instances[instance.place()].row)
     }
 

@@ -10,6 +10,8 @@ use scenebake_core::rules::path::Path;
 use scenebake_core::schema::NameRule;
 use scenebake_core::{TypeIndex, index_type};
 
+use twox_hash::XxHash3_128;
+
 use crate::diagnostics::{DocumentId, Span};
 
 /// The most bytes that a splice takes in an entry, apart from its text or its fill.
@@ -64,11 +66,35 @@ pub enum Splice<'a> {
     Type(TypeIndex),
     /// With the type that stands there, and its depth.
     Hole(TypeIndex, u32),
+    /// Items of a large collection, or with their values the keys, which have this type.
+    Blocks(TypeIndex, &'a [Block<'a>]),
     /// These enclose a map and its keys, so that keys with holes that turn out equal are found.
     MapStart,
     KeyStart,
     KeyEnd(Span),
     MapEnd,
+}
+
+/// Some neighbours in a large collection, without holes. A `Merge` copies only the blocks that it edits, and
+/// an entry stores each block once.
+pub struct Block<'a> {
+    /// They are encoded one after the other.
+    pub items: Value<'a>,
+    pub count: usize,
+    /// The [`hash_of_key`] of each, in a map or a set.
+    pub keys: &'a [u32],
+}
+
+/// Equal keys have equal hashes. Those of different ones must not vary either, as they decide which blocks
+/// are copied.
+pub fn hash_of_key(bytes: &[u8], splices: &[(u32, Splice<'_>)]) -> u32 {
+    let mut hash = XxHash3_128::oneshot(bytes) as u64;
+    for (_, splice) in splices {
+        if let Splice::Text(text) = splice {
+            hash = XxHash3_128::oneshot_with_seed(hash, text.as_bytes()) as u64;
+        }
+    }
+    hash as u32
 }
 
 impl<'a> Value<'a> {
@@ -107,6 +133,9 @@ impl<'a> Value<'a> {
             match splice {
                 Splice::Text(text) => value.size += text.len() as u64,
                 Splice::Hole(..) => value.holes += 1,
+                Splice::Blocks(_, blocks) => {
+                    value.size += blocks.iter().map(|block| block.items.size).sum::<u64>();
+                }
                 _ => {}
             }
         }

@@ -11,7 +11,7 @@ use scenebake_core::transform::Pose;
 use scenebake_core::{Transform, index_type};
 
 use crate::diagnostics::{Code, Problems};
-use crate::model::fragment::{Attach, Fragment, Instance};
+use crate::model::fragment::{Attach, Fragment, Instance, Object};
 
 index_type! {
     /// An object's row in the entry, which `attach` can make differ from its [`Row`] in the
@@ -68,6 +68,24 @@ impl Arrangement {
         self.entry_rows[row.place()]
     }
 
+    /// The object in a row of the entry, and where it was moved.
+    #[inline(always)]
+    pub fn object_at<'a>(
+        &self,
+        tree: &Fragment<'a>,
+        row: EntryRow,
+    ) -> (Object<'a>, Option<&Moved>) {
+        let row = self.row_at(row);
+        (
+            tree.object(row),
+            if self.order.is_empty() {
+                None
+            } else {
+                self.moved.get(&row)
+            },
+        )
+    }
+
     /// The parent that an object has in the end.
     pub fn parent(&self, tree: &Fragment<'_>, row: Row) -> Option<Row> {
         match self.moved.get(&row) {
@@ -90,8 +108,8 @@ impl Arrangement {
 
         if part != Some(root) {
             let mut child = Row::new(root.get() + 1);
-            while child < tree.objects[root.place()].end {
-                let object = &tree.objects[child.place()];
+            while child < tree.object(root).end {
+                let object = tree.object(child);
                 if object.instance == Some(index) {
                     self.reparent(tree, instance, child, part, problems);
                 }

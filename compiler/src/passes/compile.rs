@@ -8,10 +8,11 @@ use self_cell::MutBorrow;
 use super::bind::{Unresolved, bind};
 use super::context::Context;
 use super::emit::{Emitted, emit};
-use super::flatten::flatten;
+use super::flatten::{PIECE, flatten};
 
 use super::parse::Parsed;
 use crate::diagnostics::{DocumentId, Problems};
+use crate::input::budget::Budget;
 use crate::input::config::Config;
 use crate::model::catalog::Catalog;
 use crate::model::fragment::Fragment;
@@ -27,12 +28,13 @@ pub struct Ingredients {
     pub parsed: Arc<Parsed>,
     /// The prefabs that it places, in order of id, but for those that could not be flattened.
     pub prefabs: Vec<Arc<Compiled>>,
+    pub budget: Arc<Budget>,
 }
 
 struct Owner {
     ingredients: Ingredients,
-    /// Holds the values, which all instances of the document share.
-    arena: MutBorrow<Bump>,
+    /// These hold the values, which all instances of the document share. Each piece has its own.
+    arenas: MutBorrow<Vec<Bump>>,
 }
 
 /// A flattened and bound document.
@@ -57,15 +59,32 @@ self_cell::self_cell!(
 pub struct Compiled(OutcomeCell);
 
 impl Compiled {
-    /// `size` is about how many objects there will be.
-    pub fn new(ingredients: Ingredients, size: usize) -> Self {
-        let owner = Owner {
-            ingredients,
-            arena: MutBorrow::new(Bump::new()),
+    /// `size` is about how many objects there will be. `None` if the budget runs out.
+    pub fn new(ingredients: Ingredients, size: usize) -> Option<Self> {
+        let source = ingredients.parsed.source();
+        // A `With` shares the text of its host.
+        let text = if source.site.is_some() {
+            0
+        } else {
+            source.text.text.len()
         };
-        Self(OutcomeCell::new(owner, |owner| {
-            compile(&owner.ingredients, owner.arena.borrow_mut(), size)
-        }))
+        let own = if text > 0 {
+            text + source.tree().size() + ingredients.parsed.document().size()
+        } else {
+            0
+        };
+        if !ingredients.budget.spend(own) {
+            return None;
+        }
+        let arenas = MutBorrow::new((0..text / PIECE + 2).map(|_| Bump::new()).collect());
+        let cell = OutcomeCell::try_new(
+            Owner {
+                ingredients,
+                arenas,
+            },
+            |owner| compile(&owner.ingredients, owner.arenas.borrow_mut(), size).ok_or(()),
+        );
+        cell.ok().map(Self)
     }
 
     pub fn ingredients(&self) -> &Ingredients {
@@ -77,22 +96,29 @@ impl Compiled {
     }
 
     /// The entry, unless the document or a prefab in it has an error.
-    pub fn emit(&self, problems: &mut Problems) -> Option<Emitted> {
+    pub fn emit(&self, budget: &Budget, problems: &mut Problems) -> Option<Emitted> {
         let outcome = self.outcome();
         if outcome.fragment.is_faulty {
             return None;
         }
-        emit(outcome.context, &outcome.fragment, problems)
+        emit(outcome.context, &outcome.fragment, budget, problems)
     }
 }
 
-fn compile<'a>(ingredients: &'a Ingredients, arena: &'a Bump, size: usize) -> Outcome<'a> {
+fn compile<'a>(
+    ingredients: &'a Ingredients,
+    arenas: &'a mut [Bump],
+    size: usize,
+) -> Option<Outcome<'a>> {
+    let (arena, arenas) = arenas.split_first_mut()?;
+    let arena = &*arena;
     let prefabs = ingredients
         .prefabs
         .iter()
         .map(|prefab| &prefab.outcome().fragment);
     let context = &*arena.alloc(Context {
         config: &ingredients.config,
+        budget: &ingredients.budget,
         types: &ingredients.types,
         catalog: &ingredients.catalog,
         id: ingredients.id,
@@ -103,7 +129,7 @@ fn compile<'a>(ingredients: &'a Ingredients, arena: &'a Bump, size: usize) -> Ou
     let mut check = super::check::Checker::new(context, arena, ingredients.parsed.problems.clone());
 
     let layers = check.layers();
-    let (mut fragment, mut check) = flatten(check, size);
+    let mut fragment = flatten(&mut check, arenas, size)?;
     fragment.index_nodes(&context.source.text);
     let unresolved = bind(&mut fragment, &mut check);
     if check.problems.has_errors() || !fragment.opaque.is_empty() {
@@ -112,12 +138,12 @@ fn compile<'a>(ingredients: &'a Ingredients, arena: &'a Bump, size: usize) -> Ou
     for parameter in &mut fragment.parameters {
         parameter.is_from_faulty.get_or_insert(fragment.is_faulty);
     }
-    Outcome {
+    Some(Outcome {
         fragment,
         problems: check.problems,
         lookups: check.lookups,
         layers,
         unresolved,
         context,
-    }
+    })
 }

@@ -2,6 +2,7 @@
 
 use crate::diagnostics::DocumentId;
 use crate::import::source::Source;
+use crate::input::budget::Budget;
 use crate::input::config::Config;
 use crate::model::catalog::Catalog;
 use crate::model::document::Document;
@@ -10,6 +11,7 @@ use crate::types::Types;
 
 pub struct Context<'a> {
     pub config: &'a Config,
+    pub budget: &'a Budget,
     pub types: &'a Types,
     pub catalog: &'a Catalog,
     pub id: DocumentId,

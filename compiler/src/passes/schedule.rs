@@ -162,8 +162,8 @@ pub fn schedule<'n>(
 
 /// The message for a bake of so many objects, with prefabs nested so deep, if that is too much.
 fn exceeded_limit(limits: &Limits, objects: u64, depth: usize) -> Option<String> {
-    // Rows are 32 bits.
-    let most_objects = limits.objects.min(u64::from(u32::MAX) - 1);
+    // Rows are 31 bits.
+    let most_objects = limits.objects.min(i32::MAX as u64);
     let most_depth = limits.instance_depth;
     if objects > most_objects {
         Some(format!(

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::{State, glob, keys};
 use crate::diagnostics::levels::Level;
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Error, Problems, settle};
+use crate::input::budget::Budget;
 use crate::output::baked::Baked;
 use crate::output::cache;
 use crate::passes::record::Record;
@@ -22,6 +23,7 @@ struct Selected {
 impl State {
     pub(super) fn bake(&mut self) -> Result<Baked, Error> {
         self.searches = 0;
+        self.budget = Budget::new(self.config.limits.memory).into();
         self.read_files();
         let mut diagnostics = Vec::new();
         self.drop_what_is_outdated(&mut diagnostics);

@@ -20,6 +20,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Error, Problem};
 use crate::import::sources::Sources;
+use crate::input::budget::Budget;
 use crate::input::config::Config;
 use crate::input::files::Files;
 use crate::model::catalog::Catalog;
@@ -48,6 +49,8 @@ struct State {
     documents: Documents,
     /// How many searches for a misspelt name this bake has made.
     searches: usize,
+    /// What this bake has taken.
+    budget: Arc<Budget>,
 }
 
 impl Config {

@@ -50,6 +50,10 @@ impl State {
         diagnostics.extend(self.diagnose(problems));
 
         let mut run = self.compile_all(&schedule);
+        if self.budget.is_spent() {
+            diagnostics.push(self.lack_of_memory(&schedule));
+            run = Run::default();
+        }
         let outcomes = run
             .compiled
             .iter()
@@ -67,6 +71,20 @@ impl State {
         stale.len()
     }
 
+    /// It blames the largest document, as the one that was under way depends on the threads.
+    fn lack_of_memory(&self, schedule: &Schedule) -> Diagnostic {
+        let weight = |id: &DocumentId| {
+            schedule.sizes[id.place()] * 100 + self.sources[*id].text.text.len() as u64
+        };
+        let largest = schedule.levels.iter().flatten().copied().max_by_key(weight);
+        let message = format!(
+            "the bake needs more than the `memory` limit of {} bytes",
+            self.config.limits.memory
+        );
+        Diagnostic::new(Code::Limit, message)
+            .at(largest.map(|id| self.sources[id].text.locate(0, 0)))
+    }
+
     /// Compiles level by level, the documents of each in parallel.
     fn compile_all(&self, schedule: &Schedule) -> Run {
         let total = schedule.levels.iter().map(Vec::len).sum();
@@ -79,7 +97,7 @@ impl State {
                 let mut problems = compiled.outcome().problems.clone();
                 let is_stale = self.documents[document].record.is_none();
                 let emitted = if is_stale {
-                    compiled.emit(&mut problems)
+                    compiled.emit(&self.budget, &mut problems)
                 } else {
                     None
                 };
@@ -105,7 +123,7 @@ impl State {
     }
 
     /// A document's kept fragment if that is made of the present prefabs, or else a new one. `None`
-    /// if the document cannot be read.
+    /// if the document cannot be read, or the budget is spent.
     fn compile(&self, document: DocumentId, size: usize, run: &Run) -> Option<Arc<Compiled>> {
         let results = &self.documents[document];
         let parsed = results
@@ -134,9 +152,10 @@ impl State {
             catalog: self.documents.catalog().clone(),
             id: document,
             parsed: parsed.clone(),
+            budget: self.budget.clone(),
             prefabs,
         };
-        Some(Compiled::new(ingredients, size).into())
+        Compiled::new(ingredients, size).map(Arc::new)
     }
 
     /// Gives a stale document its record, or reports why it gets none. What it needs comes first.

@@ -7,6 +7,7 @@ use super::Session;
 use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{Code, Diagnostic, DocumentId};
 use crate::import::source::Source;
+use crate::input::budget::Budget;
 use crate::passes::compile::{Compiled, Ingredients};
 use crate::passes::parse::Parsed;
 use crate::passes::schedule::Needs;
@@ -36,7 +37,7 @@ impl Session {
             text,
             tree,
             old.importer,
-            nesting,
+            old.limits,
         ));
         self.with_deep_stack(|| {
             let parsed = Arc::new(Parsed::new(source.clone(), id));
@@ -58,10 +59,13 @@ impl Session {
                 catalog,
                 id,
                 parsed: parsed.clone(),
+                budget: Budget::new(state.config.limits.memory).into(),
                 prefabs,
             };
             Preview {
-                compiled: is_compiled.then(|| Compiled::new(ingredients, size as usize)),
+                compiled: is_compiled
+                    .then(|| Compiled::new(ingredients, size as usize))
+                    .flatten(),
                 source: source.clone(),
                 id,
                 parsed,

@@ -165,8 +165,8 @@ impl Tree {
     }
 
     /// How many bytes the nodes take.
-    pub fn size(&self) -> u64 {
-        size_of_val(&self.slots[..]) as u64
+    pub fn size(&self) -> usize {
+        size_of_val(&self.slots[..])
     }
 }
 
@@ -211,9 +211,9 @@ impl<'a> Syntax<'a> {
         while low < high {
             let middle = low.midpoint(high);
             if start_of(middle) < start {
-                low = middle + 1
+                low = middle + 1;
             } else {
-                high = middle
+                high = middle;
             }
         }
         self.node(low as u32)

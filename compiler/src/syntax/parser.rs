@@ -126,10 +126,10 @@ impl<'a> Parser<'a> {
                 Ok(read) => {
                     self.unwraps_variants |= read
                         .extensions()
-                        .contains(Extensions::UNWRAP_VARIANT_NEWTYPES)
+                        .contains(Extensions::UNWRAP_VARIANT_NEWTYPES);
                 }
                 Err(error) => {
-                    self.stop(start..self.at, format!("a wrong attribute: {}", error.code))
+                    self.stop(start..self.at, format!("a wrong attribute: {}", error.code));
                 }
             }
         }
@@ -191,7 +191,7 @@ impl<'a> Parser<'a> {
             (_, Kind::Error) => self.expected_end(),
             // A struct looks like a tuple up to its first colon.
             (_, Kind::Tuple) if self.open.items == 1 && follows_word => {
-                self.open.kind = Kind::Struct
+                self.open.kind = Kind::Struct;
             }
             (_, Kind::Struct) if self.lacks_colon() && follows_word => {}
             (_, Kind::Map) if self.lacks_colon() => {}

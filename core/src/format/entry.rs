@@ -58,7 +58,7 @@ pub struct BakedEntry {
     keyed: Vec<Row>,
     has_persistent: bool,
     /// The most bytes that it may expand to.
-    pub(super) limit: u64,
+    pub(crate) limit: u64,
     children: OnceLock<ChildRows>,
     pub(super) row_guids: RowGuids,
     by_name: OnceLock<HashMap<Arc<str>, Vec<Row>>>,

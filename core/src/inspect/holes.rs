@@ -6,6 +6,35 @@ use crate::index::Row;
 use crate::value::Dynamic;
 use crate::{ObjectHandle, ReadError, Reader, TypeIndex, Value};
 
+/// A stream with the bytes that are stored once in their places, as those need not be whole values.
+pub(super) fn written_out(entry: &Entry, stream: &Stream) -> Result<Stream, ReadError> {
+    let mut out = Stream {
+        bytes: Vec::new(),
+        holes: Vec::new(),
+    };
+    let mut from = 0;
+    for &hole in &stream.holes {
+        out.bytes
+            .extend_from_slice(&stream.bytes[from..hole.offset as usize]);
+        from = hole.offset as usize;
+        if let Fill::Shared(index) = hole.fill {
+            out.bytes
+                .extend_from_slice(&entry.tables.shared[index as usize].bytes);
+            from += 1;
+        } else {
+            out.holes.push(Hole {
+                offset: out.bytes.len() as u32,
+                ..hole
+            });
+        }
+        if out.bytes.len() as u64 > entry.limit {
+            return Err(ReadError::limit("decompressed_size", entry.limit));
+        }
+    }
+    out.bytes.extend_from_slice(&stream.bytes[from..]);
+    Ok(out)
+}
+
 /// Reads a stream's values one by one, showing its holes rather than filling them.
 pub(super) struct HoleReader<'a> {
     entry: &'a Entry,
@@ -40,7 +69,7 @@ pub(super) fn each_value(
     rows: &[ObjectHandle],
     visit: &mut dyn FnMut(Row, Value),
 ) -> Result<(), ReadError> {
-    let stream = &entry.tables.columns[column].values;
+    let stream = &written_out(entry, &entry.tables.columns[column].values)?;
     let ty = entry.column_type(column as u32);
     let mut reader = Reader::new(&stream.bytes, entry.links(rows));
     for run in entry.runs(column) {
@@ -103,12 +132,7 @@ fn show_hole(entry: &Entry, hole: Hole, outer: &mut Reader<'_>) -> Result<Value,
             entry.put_list(index, &mut list.bytes);
             read_shared(entry, &list, hole.ty, outer)
         }
-        Fill::Shared(index) => {
-            // It counts as it would if it were written out.
-            let value = &entry.tables.shared[index as usize];
-            outer.expand(value.bytes.len())?;
-            read_elsewhere(entry, value, hole.ty, outer)
-        }
+        Fill::Shared(_) => Err(ReadError::new("a default has shared bytes")),
     }
 }
 
@@ -121,15 +145,6 @@ fn read_shared(
 ) -> Result<Value, ReadError> {
     // As data, each byte may become a whole value.
     outer.expand(stream.bytes.len() * size_of::<Value>())?;
-    read_elsewhere(entry, stream, ty, outer)
-}
-
-fn read_elsewhere(
-    entry: &Entry,
-    stream: &Stream,
-    ty: u32,
-    outer: &mut Reader<'_>,
-) -> Result<Value, ReadError> {
     let mut reader = outer.fork(&stream.bytes)?;
     let value = read_with_holes(entry, stream, entry.ty(ty), &mut reader);
     outer.expanded = reader.expanded;

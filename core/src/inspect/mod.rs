@@ -132,7 +132,8 @@ fn placeholders(entry: &Entry) -> Vec<ObjectHandle> {
 
 /// The properties of each instance in a pack's entry.
 fn instance_properties(entry: &Entry, rows: &[ObjectHandle]) -> Result<Vec<Properties>, Error> {
-    let mut reader = HoleReader::new(entry, &entry.tables.properties, rows);
+    let properties = holes::written_out(entry, &entry.tables.properties)?;
+    let mut reader = HoleReader::new(entry, &properties, rows);
     let mut all = Vec::new();
     for instance in InstanceIndex::all(entry.tables.instances.len()) {
         let holder = entry.instance(instance).row.unwrap_or(Row::FIRST);

@@ -73,7 +73,7 @@ impl<'w> DocumentWriter<'w> {
             for listed in listed_components(source) {
                 self.out.open(Kind::Tuple, LOOSE);
                 self.piece(owner, &listed.title, |out, picks| {
-                    picks.build(out.string(&listed.name), &listed.value, owner.node())
+                    picks.build(out.string(&listed.name), &listed.value, owner.node());
                 });
                 self.out.close();
             }
@@ -84,7 +84,7 @@ impl<'w> DocumentWriter<'w> {
     pub(super) fn plain_arguments(&mut self, owner: &Owner, properties: &Plain<'_>) {
         for (name, plain) in properties.arguments() {
             self.piece(owner, plain.title(), |out, _| {
-                _ = out.open(Kind::Tuple, MAYBE).string(name).close()
+                _ = out.open(Kind::Tuple, MAYBE).string(name).close();
             });
             self.out.open(Kind::Tuple, self.marker());
             self.plain(owner, plain);
@@ -121,7 +121,7 @@ impl<'w> DocumentWriter<'w> {
                 self.out.string("");
             }
             self.piece(owner, name, |out, picks| {
-                picks.build(out, value, owner.node())
+                picks.build(out, value, owner.node());
             });
         }
         for (name, inner) in &plain.below {

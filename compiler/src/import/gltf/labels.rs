@@ -57,7 +57,7 @@ fn labels(bytes: &[u8]) -> Result<Vec<String>, String> {
             match primitive["material"].as_u64() {
                 None => materials.push("DefaultMaterial".to_owned()),
                 Some(material) if mirrored.contains(&number) => {
-                    materials.push(format!("Material{material} (inverted)"))
+                    materials.push(format!("Material{material} (inverted)"));
                 }
                 Some(_) => {}
             }

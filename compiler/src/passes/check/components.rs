@@ -46,18 +46,6 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Reports a fault that has no place in the document, once.
-    fn report_elsewhere(&mut self, diagnostic: Diagnostic) {
-        if self
-            .problems
-            .located
-            .iter()
-            .all(|known| known.location != diagnostic.location)
-        {
-            self.problems.located.push(diagnostic);
-        }
-    }
-
     /// The type of the component that `node` names as `name`.
     pub fn component_type(&mut self, name: &str, node: Node<'a>) -> Option<TypeIndex> {
         let mut candidates = self.context.types.named(name);
@@ -122,7 +110,7 @@ impl<'a> Checker<'a> {
             message: format!("`{name}` is used here"),
             location: self.locate(span),
         }];
-        self.report_elsewhere(diagnostic);
+        self.problems.add_located(diagnostic);
     }
 
     fn report_unknown_component(&mut self, name: &str, span: Span) {
@@ -176,6 +164,6 @@ impl<'a> Checker<'a> {
                 });
             }
         }
-        self.report_elsewhere(diagnostic);
+        self.problems.add_located(diagnostic);
     }
 }

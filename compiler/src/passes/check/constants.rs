@@ -1,11 +1,19 @@
 //! `Const`, which stands for the value of another file as if that were written in its place.
 
-use scenebake_core::TypeIndex;
+use std::mem::take;
 
-use super::Checker;
+use scenebake_core::TypeIndex;
+use scenebake_core::schema::Type;
+
+use super::{Checker, Surroundings};
 use crate::diagnostics::{Code, Location, Note, Span};
 use crate::import::CONSTANT_ENDING;
+use crate::model::value::{Body, Value};
 use crate::syntax::Node;
+use crate::types::Form;
+
+/// A collection with more bytes of text is checked only once for a type.
+const LARGE: usize = 256;
 
 impl<'a> Checker<'a> {
     /// Whether a node is a `Const`. `ty` is the type that it stands for, unless that is the
@@ -94,8 +102,59 @@ impl<'a> Checker<'a> {
             }
             return None;
         }
-        self.count_constant(span, constant.size)?;
+        self.count_constant(span, constant.size)
+            .filter(|()| self.is_within_budget())?;
         Some(constant.syntax()?.node(0))
+    }
+
+    /// Whether a node is a large collection in a constant. That is encoded alike wherever it is used.
+    pub(super) fn is_large_constant(&self, node: Node<'a>, ty: TypeIndex) -> bool {
+        let is_collection = match &self.context.types.schema[ty] {
+            Type::List(_) | Type::Map(..) => true,
+            Type::Array(item, _) => self.context.types.traits(*item).is_none(),
+            _ => self.context.types.form(ty) == Some(&Form::Set),
+        };
+        is_collection
+            && node.bytes_in_text().len() > LARGE
+            && self.is_in_constant(node.span())
+            && self.open_key.is_none()
+            && !self.is_in_stated_key
+    }
+
+    pub(super) fn encode_once(
+        &mut self,
+        node: Node<'a>,
+        ty: TypeIndex,
+        around: Surroundings<'a>,
+    ) -> Option<()> {
+        let key = (node.span(), ty, around.depth);
+        if !self.constants.contains_key(&key) {
+            let outer = (take(&mut self.bytes), take(&mut self.splices), self.deepest);
+            let value = self.encoded(node, around, |check| check.encode_typed(node, ty, around));
+            (self.bytes, self.splices, self.deepest) = outer;
+            // Each use of a faulty one gets its note.
+            if matches!(value.body, Body::Flawed) {
+                return None;
+            }
+            self.constants.insert(key, value);
+        }
+        let Value {
+            body: Body::Encoded(bytes, splices),
+            depth,
+            ..
+        } = self.constants[&key]
+        else {
+            return None;
+        };
+        let start = self.bytes.len() as u32;
+        self.splices.extend(
+            splices
+                .iter()
+                .map(|&(offset, splice)| (start + offset, splice)),
+        );
+        self.bytes.extend_from_slice(bytes);
+        self.deepest = self.deepest.max(around.depth + depth);
+        Some(())
     }
 
     /// Constants can nest to exponentially many bytes, so that is known before any is read.

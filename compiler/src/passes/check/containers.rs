@@ -6,7 +6,7 @@ use scenebake_core::schema::Type;
 
 use super::keys::SeenKeys;
 use super::{Checker, Surroundings};
-use crate::model::value::Splice;
+use crate::model::value::{Splice, hash_of_key};
 use crate::syntax::{Kind, Node};
 
 impl<'a> Checker<'a> {
@@ -50,17 +50,23 @@ impl<'a> Checker<'a> {
             }
             Type::Integer(integer) if let Some(bytes) = node.bytes() => {
                 put_varint(&mut self.bytes, bytes.len() as u64);
+                let mut cutter = self.cutter(item_type);
                 for byte in bytes {
                     if !integer.put(&mut self.bytes, false, byte.into()) {
                         return self.wrong_type(node, ty);
                     }
+                    self.end_item(&mut cutter)?;
                 }
+                self.end_collection(&mut cutter);
             }
             _ if node.is_sequence() => {
                 put_varint(&mut self.bytes, node.items().count() as u64);
+                let mut cutter = self.cutter(item_type);
                 for item in node.items() {
                     self.encode(item, item_type, inside);
+                    self.end_item(&mut cutter)?;
                 }
+                self.end_collection(&mut cutter);
             }
             _ => return self.wrong_type(node, ty),
         }
@@ -87,6 +93,10 @@ impl<'a> Checker<'a> {
         if item_types.len() == 0 {
             self.bytes.push(0);
         }
+        let mut cutter = match self.context.types.schema[ty] {
+            Type::Array(item, 16..) => Some(self.cutter(item)),
+            _ => None,
+        };
         for (position, (item, item_type)) in node.items().zip(item_types).enumerate() {
             let around = if inside.held.is_some() {
                 inside.at(&position.to_string())
@@ -94,6 +104,12 @@ impl<'a> Checker<'a> {
                 inside
             };
             self.encode(item, item_type, around);
+            if let Some(cutter) = &mut cutter {
+                self.end_item(cutter)?;
+            }
+        }
+        if let Some(cutter) = &mut cutter {
+            self.end_collection(cutter);
         }
         Some(())
     }
@@ -111,12 +127,42 @@ impl<'a> Checker<'a> {
         }
         let inside = self.deeper(node, around)?.holding(None);
         put_varint(&mut self.bytes, node.pairs().count() as u64);
+        self.keyed(node, key_type, Some(value_type), inside)
+    }
+
+    /// The entries of a map, or with no type for values the items of a set.
+    fn keyed(
+        &mut self,
+        node: Node<'a>,
+        key_type: TypeIndex,
+        value_type: Option<TypeIndex>,
+        inside: Surroundings<'a>,
+    ) -> Option<()> {
         self.splice(Splice::MapStart);
-        let mut seen = SeenKeys::default();
-        for (key, value) in node.pairs() {
-            self.distinct(key, key_type, inside, &mut seen, "key");
-            self.encode(value, value_type, inside);
+        let (mut seen, mut cutter, mut items) =
+            (SeenKeys::default(), self.cutter(key_type), node.items());
+        while let Some(key) = items.next() {
+            let (bytes, splices) = (self.bytes.len(), self.splices.len());
+            self.distinct(
+                key,
+                key_type,
+                inside,
+                &mut seen,
+                if value_type.is_some() {
+                    "key"
+                } else {
+                    "item of a set"
+                },
+            );
+            cutter
+                .keys
+                .push(hash_of_key(&self.bytes[bytes..], &self.splices[splices..]));
+            if let Some(value_type) = value_type {
+                self.encode(items.next()?, value_type, inside);
+            }
+            self.end_item(&mut cutter)?;
         }
+        self.end_collection(&mut cutter);
         self.splice(Splice::MapEnd);
         Some(())
     }
@@ -138,12 +184,6 @@ impl<'a> Checker<'a> {
         }
         let inside = self.deeper(node, around)?.holding(None);
         put_varint(&mut self.bytes, node.items().count() as u64);
-        self.splice(Splice::MapStart);
-        let mut seen = SeenKeys::default();
-        for item in node.items() {
-            self.distinct(item, item_type, inside, &mut seen, "item of a set");
-        }
-        self.splice(Splice::MapEnd);
-        Some(())
+        self.keyed(node, item_type, None, inside)
     }
 }

@@ -14,6 +14,9 @@ use crate::model::value::Splice;
 use crate::syntax::Node;
 use crate::types::{KnownDefault, Part};
 
+/// About how many bytes it takes to remember a key.
+const SEEN_KEY: usize = 200;
+
 /// What two keys have in common if they are equal.
 #[derive(Default, PartialEq, Eq, Hash)]
 struct KeyIdentity<'a> {
@@ -57,6 +60,9 @@ impl<'a> Checker<'a> {
         // A faulty key has no identity, and the emitter compares those with holes.
         if counts == (self.fills.len(), self.problems.list.len()) {
             self.compare_key(node.span(), start, key, seen, what);
+            if seen.whole.len().is_multiple_of(1024) && !seen.whole.is_empty() {
+                self.context.budget.spend(1024 * SEEN_KEY);
+            }
         }
         self.splice(Splice::KeyEnd(node.span()));
     }

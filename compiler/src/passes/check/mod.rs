@@ -9,6 +9,7 @@
 //! bake shows all its faults.
 
 mod assets;
+mod blocks;
 mod components;
 mod constants;
 mod containers;
@@ -115,6 +116,10 @@ pub struct Checker<'a> {
     pub parameter_places: foldhash::HashMap<&'a str, usize>,
     /// The key of a map that is being encoded.
     open_key: Option<keys::OpenKey<'a>>,
+    /// Whether a key is being encoded that a `Merge` states.
+    is_in_stated_key: bool,
+    /// The large values of constants, by their spans, types and depths.
+    constants: foldhash::HashMap<(Span, TypeIndex, u32), Value<'a>>,
     /// Why `Param` cannot stand in what is being checked.
     pub no_parameters: Option<&'static str>,
     /// Whether the document is a variant of a base that could not be read.
@@ -132,7 +137,9 @@ pub struct Checker<'a> {
     /// The component that is being checked, whose name may be one that its type does not have.
     component: Option<Span>,
     /// How many bytes of constants the document has used.
-    constant_bytes: u64,
+    pub constant_bytes: u64,
+    /// How much of the arena the budget has paid for.
+    paid: usize,
 }
 
 impl<'a> Checker<'a> {
@@ -145,6 +152,8 @@ impl<'a> Checker<'a> {
             parameters: Vec::new(),
             parameter_places: foldhash::HashMap::default(),
             open_key: None,
+            is_in_stated_key: false,
+            constants: foldhash::HashMap::default(),
             no_parameters: None,
             may_inherit_unknown: false,
             holder: Row::FIRST,
@@ -154,7 +163,19 @@ impl<'a> Checker<'a> {
             deepest: 0,
             component: None,
             constant_bytes: 0,
+            paid: 0,
         }
+    }
+
+    /// Pays for what the arena has grown by. Returns whether the bake may go on.
+    pub fn is_within_budget(&mut self) -> bool {
+        let taken = self.arena.allocated_bytes();
+        if taken > self.paid {
+            self.context
+                .budget
+                .spend(taken - std::mem::replace(&mut self.paid, taken));
+        }
+        !self.context.budget.is_spent()
     }
 
     /// Adds to the meanings, if they are kept.
@@ -185,10 +206,20 @@ impl<'a> Checker<'a> {
         ty: TypeIndex,
         around: Surroundings<'a>,
     ) -> Value<'a> {
+        self.encoded(node, around, |check| check.encode(node, ty, around))
+    }
+
+    /// Makes a value of what `encode` adds.
+    fn encoded(
+        &mut self,
+        node: Node<'a>,
+        around: Surroundings<'a>,
+        encode: impl FnOnce(&mut Self) -> Option<()>,
+    ) -> Value<'a> {
         let fills_before = self.fills.len();
         let problems_before = self.problems.list.len();
         self.deepest = around.depth;
-        self.encode(node, ty, around);
+        encode(self);
 
         let bytes = self.arena.alloc_slice_copy(&self.bytes);
         let splices = self.arena.alloc_slice_copy(&self.splices);
@@ -297,6 +328,18 @@ impl<'a> Checker<'a> {
                 _ => {}
             }
         }
+        if self.constant_bytes > 0 && self.is_large_constant(node, ty) {
+            return self.encode_once(node, ty, around);
+        }
+        self.encode_typed(node, ty, around)
+    }
+
+    fn encode_typed(
+        &mut self,
+        node: Node<'a>,
+        ty: TypeIndex,
+        around: Surroundings<'a>,
+    ) -> Option<()> {
         match &self.context.types.schema[ty] {
             Type::Any => self.literal(node, around),
             Type::Object(_) => self.reference_hole(node, ty, ty, around),

@@ -6,10 +6,10 @@
 //!
 //! This is the only pass that knows the stored format, and its plain numbers.
 
-mod identities;
 mod numbering;
 mod objects;
 mod open_fields;
+mod rows;
 mod size;
 mod tables;
 mod terms;
@@ -22,12 +22,13 @@ use scenebake_core::format::v1::Late;
 use scenebake_core::format::v3::{Block, RowOrder, Tables};
 
 use crate::diagnostics::{Code, DocumentId, Problems, Span};
+use crate::input::budget::Budget;
 use crate::model::fragment::Fragment;
 use crate::model::value::ListIndex;
 use crate::passes::attach::{Arrangement, EntryRow};
 use crate::passes::context::Context;
-use identities::Identities;
 use numbering::Numbering;
+use rows::WrittenRows;
 use values::OpenMap;
 
 /// How many strings are remembered by their address.
@@ -62,7 +63,7 @@ struct Emitter<'e, 'a> {
     /// The bytes of large values.
     shared: Numbering<Vec<u8>>,
     /// The number of each of those, by the addresses of its bytes and its splices.
-    shared_by_address: HashMap<[usize; 2], u32>,
+    shared_by_address: HashMap<[usize; 3], u32>,
     /// Whether the stream that is being written may have holes for them.
     may_share: bool,
     /// For the text of each late path from a key, its first holder.
@@ -83,26 +84,29 @@ struct Emitter<'e, 'a> {
 pub fn emit<'a>(
     context: &Context<'a>,
     tree: &Fragment<'a>,
+    budget: &Budget,
     problems: &mut Problems,
 ) -> Option<Emitted> {
     let arrangement = Arrangement::of(tree, problems);
     let limit = context.config.limits.decompressed_size.min(u32::MAX.into());
+    let mut emitter = Emitter::new(context, tree, &arrangement, problems);
+    let (order, size) = emitter.row_order();
     // Arguments can nest to exponentially many bytes, so this is known before any is written.
-    if size::expanded(tree) > limit {
+    if size.saturating_add(size::of_fills(tree)) > limit {
         report_too_large(tree, limit, problems);
         return None;
     }
 
     // No document places a `With`, which would show the keys that its arguments make equal.
     if context.source.site.is_some() {
-        Emitter {
+        let mut trial = Emitter {
             assumes_defaults: true,
-            ..Emitter::new(context, tree, &arrangement, problems)
-        }
-        .tables();
+            ..Emitter::new(context, tree, &arrangement, emitter.problems)
+        };
+        let (order, _) = trial.row_order();
+        trial.tables(order);
     }
-    let mut emitter = Emitter::new(context, tree, &arrangement, problems);
-    let bytes = Block::write(&emitter.tables());
+    let bytes = Block::write(&emitter.tables(order));
     let types = emitter.types.items;
     let components = emitter.columns.items;
     let prefabs = emitter.prefabs.items;
@@ -112,8 +116,10 @@ pub fn emit<'a>(
     if problems.has_errors() {
         return None;
     }
-    Some(Emitted {
-        block: compress(&bytes),
+    let block = compress(&bytes);
+    // The cache and the pack get a copy each.
+    budget.spend(3 * block.len()).then_some(Emitted {
+        block,
         types,
         components,
         prefabs,
@@ -168,38 +174,48 @@ impl<'e, 'a> Emitter<'e, 'a> {
         }
     }
 
-    fn tables(&mut self) -> Tables {
-        let tree = self.tree;
-        let arrangement = self.arrangement;
+    fn tables(&mut self, order: RowOrder) -> Tables {
+        let (tree, arrangement) = (self.tree, self.arrangement);
         let mut tables = Tables {
             identity: tree.identity,
             are_groups_listed: true,
             ..Tables::default()
         };
-        let traits = self.row_traits();
-        let order = RowOrder::of(&traits);
         let values = || {
             self.parameters(&mut tables);
             // Only these two repeat for each instance.
             self.may_share = true;
-            let written = self.objects(&mut tables, &traits, &order);
+            let constants = self.components(&mut tables, &order);
             self.instances(&mut tables);
             self.may_share = false;
-            written
+            constants
         };
-        let (written, identities) =
-            rayon::join(values, || Identities::of(tree, arrangement, &order));
-
-        tables.set_rows(
-            &order,
-            &written.rows,
-            &identities.derivations,
-            written.constants,
-        );
-        drop((traits, order, written.rows, identities.derivations));
-        self.seeds(&mut tables, &identities.seeds);
+        let labels = || {
+            let mut labels: Vec<_> = tree
+                .labels()
+                .map(|label| (label.name, arrangement.entry_row(label.row)))
+                .collect();
+            labels.sort_unstable();
+            labels
+        };
+        let (constants, (rows, labels)) = rayon::join(values, || {
+            rayon::join(|| WrittenRows::of(tree, arrangement, &order), labels)
+        });
+        Tables {
+            row_count: tables.row_count,
+            rows: tables.rows,
+            derivations: tables.derivations,
+            batches: tables.batches,
+            ..
+        } = rows.tables;
+        for (batch, constants) in tables.batches.iter_mut().zip(constants) {
+            batch.constants = constants;
+        }
+        self.looks(&mut tables, &rows.looks, &order);
+        drop(order);
+        self.seeds(&mut tables, &rows.seeds);
         self.group_properties(&mut tables);
-        self.labels(&mut tables, &identities.labels);
+        self.labels(&mut tables, &labels);
         if !self.context.source.kind.is_scene() {
             self.moves(&mut tables);
         }

@@ -28,6 +28,20 @@ impl<T: Clone + Eq + Hash> Numbering<T> {
         })
     }
 
+    /// Like [`of`](Self::of), and copies only an item that is new.
+    pub fn of_borrowed(&mut self, item: &T) -> u32 {
+        self.numbers
+            .get(item)
+            .copied()
+            .unwrap_or_else(|| self.of(item.clone()))
+    }
+
+    /// The number of an item that will not be asked for again.
+    pub fn add(&mut self, item: T) -> u32 {
+        self.items.push(item);
+        self.items.len() as u32 - 1
+    }
+
     pub fn reserve(&mut self, additional: usize) {
         self.numbers.reserve(additional);
     }

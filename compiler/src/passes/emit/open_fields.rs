@@ -22,7 +22,7 @@ impl Emitter<'_, '_> {
         let counted_on = self.rows_that_attach_counts_on();
         for fields in tree.open_fields.chunk_by(|(one, _), (next, _)| one == next) {
             let (row, _) = fields[0];
-            let object = &tree.objects[row.place()];
+            let object = tree.object(row);
             for (open, mut fills) in object.header.open_fields(tree.component_fills(object)) {
                 if !fields.contains(&(row, open.field)) {
                     continue;

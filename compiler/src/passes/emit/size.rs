@@ -6,8 +6,8 @@ use crate::model::value::{Fill, Target};
 /// The most bytes that an object in a list takes.
 const OBJECT_SIZE: u64 = 5;
 
-/// At least what a spawn decodes: arguments, strings and lists count each time that they are used.
-pub(super) fn expanded(tree: &Fragment<'_>) -> u64 {
+/// At least what a spawn decodes for the holes: arguments, strings and lists count each time that they are used.
+pub(super) fn of_fills(tree: &Fragment<'_>) -> u64 {
     // An argument holds only earlier ones.
     let mut argument_sizes = Vec::with_capacity(tree.arguments.len());
     for &argument in &tree.arguments {
@@ -26,9 +26,7 @@ pub(super) fn expanded(tree: &Fragment<'_>) -> u64 {
         };
         total = total.saturating_add(size);
     }
-    for object in &tree.objects {
-        total = total.saturating_add(object.header.size);
-    }
+
     total
 }
 

@@ -121,7 +121,7 @@ impl<'a> Emitter<'_, 'a> {
     pub(super) fn moves(&self, tables: &mut Tables) {
         tables.root = self.row(Row::FIRST);
         for &row in self.arrangement.moved.keys() {
-            let written_parent = self.tree.objects[row.place()].parent;
+            let written_parent = self.tree.object(row).parent;
             tables
                 .moved
                 .push((self.row(row), written_parent.map(|parent| self.row(parent))));

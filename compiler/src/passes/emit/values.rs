@@ -37,27 +37,48 @@ impl<'a> Emitter<'_, 'a> {
         fills: &mut &[Fill<'a>],
         out: &mut Stream,
     ) {
-        // The keys of a map are compared by their bytes.
+        // A value with blocks shares those instead, as other values may have most of them too.
         if value.size >= LARGE
             && value.holes == 0
-            && self.may_share
-            && self.maps.is_empty()
-            && let Body::Encoded(bytes, splices) = value.body
+            && self.can_share()
+            && let Body::Encoded(_, splices) = value.body
+            && let Some(number) = self.shared_number(value, || {
+                !splices
+                    .iter()
+                    .any(|(_, splice)| matches!(splice, Splice::Blocks(..)))
+            })
         {
-            let address = [bytes.as_ptr().addr(), splices.as_ptr().addr()];
-            let number = self
-                .shared_by_address
-                .get(&address)
-                .copied()
-                .unwrap_or_else(|| {
-                    let mut alone = Stream::default();
-                    self.value(value, depth, fills, &mut alone);
-                    self.shared.of(alone.bytes.0)
-                });
-            self.shared_by_address.insert(address, number);
             return self.leave_hole(ty, v1::Fill::Shared(number), out);
         }
         self.value(value, depth, fills, out);
+    }
+
+    /// The keys of a map with holes are compared by their bytes.
+    fn can_share(&self) -> bool {
+        self.may_share && self.maps.is_empty()
+    }
+
+    /// The number of a value without holes among those that are stored once. A new one is added if it `is_wanted`.
+    fn shared_number(
+        &mut self,
+        value: &Value<'a>,
+        is_wanted: impl FnOnce() -> bool,
+    ) -> Option<u32> {
+        let Body::Encoded(bytes, splices) = value.body else {
+            return None;
+        };
+        let address = [bytes.as_ptr().addr(), bytes.len(), splices.as_ptr().addr()];
+        if let Some(&number) = self.shared_by_address.get(&address) {
+            return Some(number);
+        }
+        is_wanted().then_some(())?;
+        let mut alone = Stream::default();
+        self.may_share = false;
+        self.value(value, 0, &mut &[][..], &mut alone);
+        self.may_share = true;
+        let number = self.shared.of(alone.bytes.0);
+        self.shared_by_address.insert(address, number);
+        Some(number)
     }
 
     /// Writes a value that stands `depth` deep, and takes its fills from the front of `fills`.
@@ -65,6 +86,18 @@ impl<'a> Emitter<'_, 'a> {
         &mut self,
         value: &Value<'a>,
         depth: u32,
+        fills: &mut &[Fill<'a>],
+        out: &mut Stream,
+    ) {
+        self.parts(value, depth, value.holes > 0, fills, out);
+    }
+
+    /// `has_holes` is about the whole of which the value may be a block.
+    fn parts(
+        &mut self,
+        value: &Value<'a>,
+        depth: u32,
+        has_holes: bool,
         fills: &mut &[Fill<'a>],
         out: &mut Stream,
     ) {
@@ -82,7 +115,7 @@ impl<'a> Emitter<'_, 'a> {
                 for &(offset, splice) in splices {
                     out.bytes.0.extend_from_slice(&bytes[from..offset as usize]);
                     from = offset as usize;
-                    self.splice(splice, depth, value.holes > 0, fills, out);
+                    self.splice(splice, depth, has_holes, fills, out);
                 }
                 out.bytes.0.extend_from_slice(&bytes[from..]);
             }
@@ -109,6 +142,18 @@ impl<'a> Emitter<'_, 'a> {
                 let fill = *fills.split_off_first().expect("each hole has a fill");
                 self.fill_hole(ty, depth + within, fill, out);
             }
+            Splice::Blocks(ty, blocks) => {
+                for block in blocks {
+                    match self
+                        .can_share()
+                        .then(|| self.shared_number(&block.items, || true))
+                        .flatten()
+                    {
+                        Some(number) => self.leave_hole(ty, v1::Fill::Shared(number), out),
+                        None => self.parts(&block.items, depth, has_holes, fills, out),
+                    }
+                }
+            }
             // Without holes, the checker has compared the keys.
             _ if !has_holes => {}
             Splice::MapStart => self.maps.push(OpenMap::default()),
@@ -120,8 +165,11 @@ impl<'a> Emitter<'_, 'a> {
         }
     }
 
-    /// The number of a string in a value.
-    fn recent_string(&mut self, text: &'a str) -> u32 {
+    /// The number of a string that instances may repeat.
+    pub(super) fn recent_string(&mut self, text: &'a str) -> u32 {
+        if text.is_empty() {
+            return 0;
+        }
         let (recent, number) = &mut self.recent_strings[text.as_ptr().addr() % RECENT_STRINGS];
         if !std::ptr::eq(*recent, text) {
             *recent = text;
@@ -227,7 +275,7 @@ impl<'a> Emitter<'_, 'a> {
             out.bytes.0.push(1);
         }
         let row = self.row(target);
-        let is_member = self.tree.objects[target.place()].instance.is_some();
+        let is_member = self.tree.object(target).instance.is_some();
         let distance = self
             .holder
             .map(|holder| i64::from(row) - i64::from(holder.get()));

@@ -6,14 +6,14 @@ use foldhash::HashMap;
 use scenebake_core::TypeIndex;
 use scenebake_core::index::Row;
 
-use super::Flattener;
+use super::Filler;
 use super::overrides::Override;
 use super::patch::Origin;
 use crate::diagnostics::{Code, DocumentId, Span};
 use crate::model::document::{Field, Statement};
 use crate::model::fragment::{Argument, Fragment, Instance, Parameter, Placement};
 use crate::model::value::{ArgumentIndex, Fill, Value};
-use crate::passes::check::{Filled, Surroundings};
+use crate::passes::check::{Checker, Filled, Surroundings};
 use crate::syntax::plain::{LOOSE, MAYBE};
 use crate::syntax::{Kind, Node};
 use crate::types::literal;
@@ -41,7 +41,7 @@ pub(super) struct NamedNode<'a> {
     pub node: Node<'a>,
 }
 
-impl<'a> Flattener<'a> {
+impl<'a> Checker<'a> {
     /// The pairs of a map from names, which may be omitted. Each name is there once.
     pub(super) fn named_nodes(&mut self, map: Option<Node<'a>>) -> Vec<NamedNode<'a>> {
         let mut pairs: Vec<NamedNode<'a>> = Vec::new();
@@ -49,16 +49,15 @@ impl<'a> Flattener<'a> {
             return pairs;
         };
         if map.kind() != Kind::Map {
-            self.check
-                .mismatch::<()>(map, "a map, such as `{\"name\": 1}`");
+            self.mismatch::<()>(map, "a map, such as `{\"name\": 1}`");
             return pairs;
         }
         let mut later = HashMap::default();
         for (key, node) in map.pairs() {
-            if self.check.is_imported() && key.name() == MAYBE {
+            if self.is_imported() && key.name() == MAYBE {
                 continue;
             }
-            let Some(name) = self.check.string(key) else {
+            let Some(name) = self.string(key) else {
                 continue;
             };
             let span = key.span();
@@ -68,8 +67,7 @@ impl<'a> Flattener<'a> {
                 .or_else(|| later.get(name).copied())
             {
                 let message = format!("`{name}` is given twice");
-                self.check
-                    .problems
+                self.problems
                     .add(Code::Repeated, span, message)
                     .note(first, "first here");
             } else {
@@ -81,7 +79,9 @@ impl<'a> Flattener<'a> {
         }
         pairs
     }
+}
 
+impl<'a> Filler<'_, 'a> {
     /// What an instantiator gives for each of its prefab's parameters.
     pub(super) fn arguments(
         &mut self,
@@ -97,7 +97,7 @@ impl<'a> Flattener<'a> {
         let (given, is_flawed) =
             self.given_arguments(instantiator, origin, &prefab.instances[0], &default_of);
 
-        if !self.is_prefab_root(placement.row) && !is_flawed {
+        if !self.tree.is_prefab_root(placement.row) && !is_flawed {
             for (parameter, given) in prefab.parameters.iter().zip(&given) {
                 if parameter.default.is_none() && given.is_none() {
                     self.report_missing_argument(instantiator, prefab, parameter);
@@ -174,7 +174,7 @@ impl<'a> Flattener<'a> {
         let map = statement
             .get(Field::Args)
             .and_then(|map| self.check.plainly(map, |_, map| Some(map)));
-        let mut pairs = self.named_nodes(map);
+        let mut pairs = self.check.named_nodes(map);
         let mut is_flawed =
             statement.written.is_flawed || self.check.problems.list.len() > problems_before;
         if self.check.is_imported() {
@@ -199,7 +199,7 @@ impl<'a> Flattener<'a> {
                 continue;
             };
             let parameter = parameters[place];
-            let value = if self.is_prefab_root(holder) && node.is_word("Required") {
+            let value = if self.tree.is_prefab_root(holder) && node.is_word("Required") {
                 None
             } else {
                 Some(self.argument(
@@ -282,7 +282,7 @@ impl<'a> Flattener<'a> {
                     node,
                     parameter.ty,
                     old,
-                    origin.within(&self.out, None),
+                    origin.within(self.tree, &self.out, None),
                     around,
                 )
             }
@@ -303,6 +303,7 @@ impl<'a> Flattener<'a> {
             ty,
             value,
             first_fill: self.out.argument_fills.len() as u32,
+            is_merged: false,
         });
         self.out.argument_fills.extend(fills);
         ArgumentIndex::at(self.out.arguments.len() - 1)
@@ -312,7 +313,7 @@ impl<'a> Flattener<'a> {
         match parameter.is_from_faulty {
             Some(is_faulty) => is_faulty,
             // This document declares it.
-            None => self.check.problems.has_errors() || !self.out.opaque.is_empty(),
+            None => self.check.problems.has_errors() || !self.tree.opaque.is_empty(),
         }
     }
 

@@ -4,7 +4,7 @@
 
 use scenebake_core::TypeIndex;
 
-use super::Flattener;
+use super::Filler;
 use super::patch::{Given, Origin};
 use crate::diagnostics::Code;
 use crate::model::document::{Field, Statement, list_items};
@@ -21,7 +21,7 @@ struct PatchedComponent<'a> {
     is_listed: bool,
 }
 
-impl<'a> Flattener<'a> {
+impl<'a> Filler<'_, 'a> {
     /// Changes the components in `header`, which have `fills`, and returns their new fills.
     pub(super) fn patch_components(
         &mut self,
@@ -70,22 +70,6 @@ impl<'a> Flattener<'a> {
             .collect()
     }
 
-    /// Whether an object was made only to hold the components of a glTF scene, and none of those fits.
-    pub(super) fn is_idle_holder(&self, object: Statement<'a>) -> bool {
-        let region = self
-            .check
-            .context
-            .source
-            .text
-            .region_at(object.node().span().start as usize);
-        let mut components = object
-            .get(Field::Components)
-            .into_iter()
-            .flat_map(Node::items);
-        region.is_some_and(|it| it.owner.is_scene)
-            && components.all(|item| self.check.is_foreign(item))
-    }
-
     fn remove_components(
         &mut self,
         patch: Statement<'a>,
@@ -105,7 +89,7 @@ impl<'a> Flattener<'a> {
                 continue;
             }
             removed.push(ty);
-            self.has_removed_components = true;
+            self.out.has_removed_components = true;
 
             let count_before = components.len();
             components.retain(|patched| patched.ty != ty);
@@ -136,17 +120,29 @@ impl<'a> Flattener<'a> {
             (Some((origin, given)), Some(place)) => {
                 let old =
                     std::mem::replace(&mut components[place].filled, Filled::flawed(node.span()));
-                self.check
-                    .patched(content, ty, old, origin.within(&self.out, given), around)
+                self.check.patched(
+                    content,
+                    ty,
+                    old,
+                    origin.within(self.tree, &self.out, given),
+                    around,
+                )
             }
             _ if may_merge_into_unknown && content.text().contains("Merge") => {
                 Filled::flawed(node.span())
+            }
+            // Only prefabs are merged into, and only the tools look at fields.
+            _ if self.tree.is_scene
+                && !may_merge_into_unknown
+                && !self.check.context.config.keeps_meanings =>
+            {
+                self.check.finished(content, ty)
             }
             _ => self.check.filled(content, ty, around),
         };
 
         // The component is stated here, even if its value is a constant's.
-        if filled.value.span.file != self.out.document {
+        if filled.value.span.file != self.tree.document {
             filled.value.span = node.span();
         }
         if !may_merge_into_unknown {
@@ -171,7 +167,7 @@ impl<'a> Flattener<'a> {
         };
         for (place, component) in components.iter().enumerate() {
             let span = component.value.span;
-            if span.file == self.out.document
+            if span.file == self.tree.document
                 && let Some(first) = components[..place]
                     .iter()
                     .find(|other| other.ty == component.ty)

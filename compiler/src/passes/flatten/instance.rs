@@ -6,38 +6,34 @@
 use foldhash::HashMap;
 use scenebake_core::index::Row;
 
+use super::overrides::Override;
 use super::own_fields::OwnFields;
 use super::patch::Origin;
 use super::relocate::Relocation;
-use super::{Flattener, Pending, overrides};
+use super::{Filler, Pending, overrides};
 use crate::diagnostics::{Code, Span};
 use crate::model::document::Field;
 use crate::model::fragment::{Attach, Instance, Placement};
-use crate::model::value::ParameterIndex;
+use crate::model::value::{Fill, ParameterIndex};
 use crate::passes::check::PatchedFill;
 use crate::syntax::Node;
 
-impl<'a> Flattener<'a> {
-    pub(super) fn fill_instances(&mut self) {
-        for (number, pending) in std::mem::take(&mut self.pending).iter().enumerate() {
-            self.fill_instance(self.out.placements[number], pending);
-        }
-    }
-
-    fn fill_instance(&mut self, placement: Placement<'a>, pending: &Pending<'a>) {
+impl<'a> Filler<'_, 'a> {
+    pub(super) fn fill_instance(&mut self, &placement: &Placement<'a>, pending: &Pending<'a>) {
         let given = self.arguments(pending.instantiator, placement);
-        let nested = self.nested_arguments(&pending.patches[1..], placement);
+        let nested = self.nested_arguments(pending.patches, placement);
         let mut relocation = Relocation::new(
             placement,
             pending,
             given,
             nested,
-            self.is_prefab_root(placement.row),
+            self.tree.is_prefab_root(placement.row),
         );
         self.fill_members(&mut relocation);
         // Before the properties are filled, as those need every argument.
         self.report_unused_arguments(&relocation);
         self.fill_nested_instances(&mut relocation);
+        self.note_merged_arguments(&relocation);
 
         // A variant's parameters stay open. Its arguments become their defaults, in place of the base's.
         if relocation.is_base {
@@ -51,39 +47,52 @@ impl<'a> Flattener<'a> {
     fn fill_members(&mut self, relocation: &mut Relocation<'_, 'a>) {
         let placement = relocation.placement;
         let prefab = placement.prefab;
-        let mut patches = relocation.pending.patches.iter().peekable();
-        for (place, member) in prefab.objects.iter().enumerate() {
-            let source = Row::at(place);
-            let Some(row) = placement.map(source) else {
-                continue;
-            };
-            if placement.replaces(source) {
-                self.hand_over(source, row, relocation);
-                continue;
+        let mut patches = relocation.pending.all_patches().peekable();
+        for &source in &prefab.members_with_fills {
+            let mut is_patched = false;
+            while let Some(patch) = patches.next_if(|patch| patch.row <= source) {
+                is_patched = patch.row == source;
+                self.fill_patched(patch, relocation);
             }
+            let is_copied =
+                !is_patched && placement.map(source).is_some() && !placement.replaces(source);
+            for &fill in prefab.component_fills(prefab.object(source)) {
+                let fill = if is_copied {
+                    self.relocate(fill, relocation)
+                } else {
+                    Fill::Missing
+                };
+                self.out.member_fills.push(fill);
+            }
+        }
+        for patch in patches {
+            self.fill_patched(patch, relocation);
+        }
+        for &source in placement.replaced {
+            self.hand_over(source, relocation);
+        }
+    }
 
-            self.out.objects[row.place()].first_fill = self.out.fills.len() as u32;
-            let Some(patch) = patches.next_if(|patch| patch.row == source) else {
-                for &fill in prefab.component_fills(member) {
-                    self.push_relocated(fill, relocation);
-                }
-                continue;
-            };
-            let fills = self.patch(
-                row,
-                patch.statement,
-                Some(Origin { placement, source }),
-                Some(relocation),
-            );
-            let fills = self.relocated(fills, relocation);
-            self.out.fills.extend(fills);
+    fn fill_patched(&mut self, patch: Override<'a>, relocation: &mut Relocation<'_, 'a>) {
+        let (placement, source) = (relocation.placement, patch.row);
+        let row = placement
+            .map(source)
+            .expect("what is patched is not removed");
+        for fill in self.patch(
+            row,
+            patch.statement,
+            Some(Origin { placement, source }),
+            Some(relocation),
+        ) {
+            let fill = self.relocated(fill, relocation);
+            self.out.fills.push(fill);
         }
     }
 
     /// Keeps what the replacement of a member takes over from it.
-    fn hand_over(&mut self, source: Row, row: Row, relocation: &mut Relocation<'_, 'a>) {
+    fn hand_over(&mut self, source: Row, relocation: &mut Relocation<'_, 'a>) {
         let placement = relocation.placement;
-        let member = &placement.prefab.objects[source.place()];
+        let member = placement.prefab.object(source);
         let mut own = OwnFields::of(
             *member.header,
             placement.prefab.component_fills(member),
@@ -91,10 +100,26 @@ impl<'a> Flattener<'a> {
         );
         own.open.retain(|(field, _)| field.is_spatial());
         for (_, filled) in &mut own.open {
-            let fills = self.relocated(std::mem::take(&mut filled.fills), relocation);
-            filled.fills = fills.into_iter().map(PatchedFill::Stated).collect();
+            for fill in &mut filled.fills {
+                *fill = PatchedFill::Stated(self.relocated(*fill, relocation));
+            }
         }
-        self.replaced.insert(row, own);
+        self.replaced
+            .extend(placement.map(source).map(|row| (row, own)));
+    }
+
+    /// Marks the arguments that a patch has made its own value of, here or further in.
+    fn note_merged_arguments(&mut self, relocation: &Relocation<'_, 'a>) {
+        for stand_in in &relocation.parameters {
+            if let (Some(given), Some(Fill::Argument(index))) = (&stand_in.given, stand_in.fill) {
+                self.out.arguments[index.place()].is_merged = given.is_merged.get();
+            }
+        }
+        for (old, new) in &relocation.arguments {
+            self.out.arguments[new.place()].is_merged =
+                relocation.placement.prefab.arguments[old.place()].is_merged
+                    || relocation.merged.borrow().contains(old);
+        }
     }
 
     fn report_unused_arguments(&mut self, relocation: &Relocation<'_, 'a>) {
@@ -102,6 +127,20 @@ impl<'a> Flattener<'a> {
             return;
         }
 
+        for (index, given) in &relocation.replacements {
+            if relocation.placement.prefab.arguments[index.place()].is_merged
+                && relocation.arguments.contains_key(index)
+            {
+                let message = format!(
+                    "a patch further in has merged into `{}`, so this would reach only its other fields",
+                    given.parameter.name
+                );
+                self.check
+                    .problems
+                    .add(Code::Merge, given.span, message)
+                    .hint("patch those fields here, or have that patch state its whole value");
+            }
+        }
         let unneeded = relocation
             .parameters
             .iter()
@@ -132,30 +171,34 @@ impl<'a> Flattener<'a> {
         } = *relocation;
         let prefab = placement.prefab;
         let mut stated = HashMap::default();
-        for patch in &pending.patches {
+        for patch in pending.all_patches() {
             if let Some(node) = patch.statement.get(Field::Attach) {
                 stated.insert(patch.row, node);
             }
         }
 
-        for (instance, place) in prefab.instances.iter().zip(pending.instances.clone()) {
-            let Some(index) = self.instance_map[place] else {
+        for (instance, &index) in prefab
+            .instances
+            .iter()
+            .zip(&self.layout.instance_map[pending.instances..])
+        {
+            let Some(index) = index else {
                 continue;
             };
             // A variant's own properties are its parameters, which are not all known yet.
-            let is_own = self.is_prefab_root(placement.row) && instance.outer.is_none();
+            let is_own = self.tree.is_prefab_root(placement.row) && instance.outer.is_none();
             let first_fill = self.out.fills.len() as u32;
             if !is_own {
                 for &fill in prefab.property_fills(instance) {
-                    self.push_relocated(fill, relocation);
+                    let fill = self.relocate(fill, relocation);
+                    self.out.fills.push(fill);
                 }
             }
             let node = stated.remove(&instance.row);
             let (attach, attach_span) = self.attach_of(instance, node, is_own, relocation);
-            let copy = &mut self.out.instances[index.place()];
-            copy.first_fill = first_fill;
-            copy.attach = attach;
-            copy.attach_span = attach_span;
+            self.out
+                .instances
+                .push((index, first_fill, attach, attach_span));
         }
 
         for node in stated.into_values() {
@@ -182,7 +225,7 @@ impl<'a> Flattener<'a> {
             // A variant's own `attach` may name the members that it adds, so it is read later.
             if !is_own
                 && let Some(read) =
-                    overrides::attach(&mut self.check, node, placement.prefab, instance.row)
+                    overrides::attach(self.check, node, placement.prefab, instance.row)
             {
                 attach = read;
                 span = node.span();

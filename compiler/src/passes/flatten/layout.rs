@@ -15,6 +15,12 @@ use crate::model::document::{Field, Role, Statement};
 use crate::model::fragment::{Attach, Fragment, Id, Instance, Object, Seed, Step, Term};
 use crate::syntax::Node;
 
+/// About how many bytes an object takes until its entry is written, apart from its values.
+pub(super) const STORED_ROW: usize = 160;
+/// A GUID that takes more `Member` steps is stored as it is. Else each variant of a chain would repeat all
+/// that come before it.
+const DEEPEST_TERM: u8 = 8;
+
 /// How many siblings of each name have had their GUID from it so far.
 pub(super) type Ranks<'a> = HashMap<&'a str, u32>;
 
@@ -25,13 +31,19 @@ pub(super) enum Unnamed<'r, 'a> {
     Replacing(Option<Row>, Seed<'a>),
 }
 
-impl<'a> Flattener<'a> {
-    pub(super) fn lay_out(&mut self) {
-        let has_id = |statement: &Statement<'_>| statement.get(Field::Id).is_some();
+impl<'a> Flattener<'_, 'a> {
+    /// `None` if the budget runs out.
+    pub(super) fn lay_out(&mut self) -> Option<()> {
+        let has_id = |statement: &Statement<'_>| statement.written.states(Field::Id);
         self.out
             .ids
             .reserve(self.document.all().filter(has_id).count());
-        if !self.is_scene {
+        self.check
+            .context
+            .budget
+            .spend(self.document.all().count() * STORED_ROW)
+            .then_some(())?;
+        if !self.out.is_scene {
             self.out.instances.push(Instance {
                 row: Row::FIRST,
                 outer: None,
@@ -44,22 +56,39 @@ impl<'a> Flattener<'a> {
             });
         }
         let tops = self.document.tops();
-        let is_idle = self.is_scene
+        let is_idle = self.out.is_scene
             && self
                 .document
                 .tops()
                 .last()
                 .is_some_and(|last| self.is_idle_holder(last));
         self.lay_siblings(
-            tops.take(self.document.tops().count() - usize::from(is_idle)),
+            tops.take(self.document.tops().len() - usize::from(is_idle)),
             None,
         );
-        self.close_subtrees();
+        self.check.is_within_budget().then_some(())?;
         self.out.opaque.sort_unstable();
-        if !self.is_scene {
+        if !self.out.is_scene {
             let seeds = self.terms().into_iter().map(Seed::Member);
             self.out.member_seeds = self.check.arena.alloc_slice_fill_iter(seeds);
         }
+        Some(())
+    }
+
+    /// Whether an object was made only to hold the components of a glTF scene, and none of those is the game's.
+    fn is_idle_holder(&self, object: Statement<'a>) -> bool {
+        let region = self
+            .check
+            .context
+            .source
+            .text
+            .region_at(object.node().span().start as usize);
+        let mut components = object
+            .get(Field::Components)
+            .into_iter()
+            .flat_map(Node::items);
+        region.is_some_and(|it| it.owner.is_scene)
+            && components.all(|item| self.check.is_foreign(item))
     }
 
     /// By row.
@@ -72,35 +101,36 @@ impl<'a> Flattener<'a> {
         } else {
             Step::Fixed
         };
-        let identity = &*arena.alloc(Term { guid, step });
-
+        let identity = &*arena.alloc(Term {
+            guid,
+            depth: 0,
+            step,
+        });
         let mut terms: Vec<&Term<'_>> = Vec::with_capacity(self.out.objects.len());
-        for (object, guid) in self.out.objects.iter().zip(self.out.guids()) {
+        for (row, guid) in self.out.rows().zip(self.out.guids()) {
+            let object = self.out.object(row);
+            let mut depth = 0;
             let base = object.base.map_or(identity, |base| terms[base.place()]);
             let step = match *object.seed {
                 Seed::Fixed(_) => Step::Fixed,
-                Seed::Member(inner) => Step::Member(base, inner),
+                Seed::Member(inner) if inner.depth == DEEPEST_TERM => Step::Fixed,
+                Seed::Member(inner) => {
+                    depth = inner.depth + 1;
+                    Step::Member(base, inner)
+                }
                 Seed::Label(label) => Step::Label(base, label),
                 Seed::Name(name, rank) => Step::Name(base, name, rank),
             };
-            terms.push(arena.alloc(Term { guid, step }));
+            terms.push(arena.alloc(Term { guid, depth, step }));
         }
         terms
     }
 
-    /// Moves each object's `end` past its descendants.
-    fn close_subtrees(&mut self) {
-        let objects = &mut self.out.objects;
-        for place in (0..objects.len()).rev() {
-            let Object { parent, end, .. } = objects[place];
-            if let Some(parent) = parent {
-                let parent = &mut objects[parent.place()];
-                parent.end = parent.end.max(end);
-            }
-        }
-    }
-
-    fn lay_siblings(&mut self, siblings: impl Iterator<Item = Statement<'a>>, parent: Option<Row>) {
+    pub(super) fn lay_siblings(
+        &mut self,
+        siblings: impl Iterator<Item = Statement<'a>>,
+        parent: Option<Row>,
+    ) {
         let mut ranks = Ranks::default();
         for statement in siblings {
             self.lay_object(statement, parent, Unnamed::Ranked(&mut ranks));
@@ -114,7 +144,8 @@ impl<'a> Flattener<'a> {
         parent: Option<Row>,
         unnamed: Unnamed<'_, 'a>,
     ) {
-        let row = Row::at(self.out.objects.len());
+        let row = self.out.objects.next_row();
+        self.cut_if_due(statement.node().bytes_in_text().start);
         let prefab = self.prefab_of(statement);
         let is_replacement = matches!(unnamed, Unnamed::Replacing(..));
         // With the id that the old object had, it is that object still.
@@ -139,7 +170,7 @@ impl<'a> Flattener<'a> {
             base,
             parent,
             end: Row::at(row.place() + 1),
-            instance: if self.is_prefab_root(row) {
+            instance: if self.out.is_prefab_root(row) {
                 None
             } else {
                 self.surrounding
@@ -153,18 +184,20 @@ impl<'a> Flattener<'a> {
             // Patches may have added objects with ids, and a variant inherits its base's.
             self.out.lacks_ids |= statement.written.is_flawed
                 || statement.overrides().next().is_some()
-                || self.is_prefab_root(row);
+                || self.out.is_prefab_root(row);
         }
         if let Some(prefab) = prefab {
-            return self.lay_instance(statement, row, prefab);
-        }
-        let waiting = if is_replacement {
-            &mut self.plain_replacements
+            self.lay_instance(statement, row, prefab);
         } else {
-            &mut self.plain
-        };
-        waiting.push((row, statement));
-        self.lay_siblings(statement.children(), Some(row));
+            let waiting = if is_replacement {
+                &mut self.layout.replacements
+            } else {
+                &mut self.layout.plain
+            };
+            waiting.push((row, statement));
+            self.lay_siblings(statement.children(), Some(row));
+        }
+        self.out.object_mut(row).end = self.out.objects.next_row();
     }
 
     /// The prefab that an object places, if it names one that could be flattened.
@@ -206,7 +239,7 @@ impl<'a> Flattener<'a> {
     /// Whether a `Replace` drops a row of a variant's base, whose id is then free.
     fn is_replaced_in_base(&self, source: Row) -> bool {
         let removal = removal_of(
-            &self.pending[0].removals,
+            self.layout.pending[0].removals,
             self.out.placements[0].prefab,
             source,
         );

@@ -1,17 +1,20 @@
 //! Lays an instance: its prefab's rows and instances, less those that are removed, with the objects
 //! that its overrides add or put in their places.
 
-use std::ops::Range;
-
 use foldhash::HashSet;
 use scenebake_core::index::{InstanceIndex, Row};
 
-use super::layout::{Ranks, Unnamed};
+use super::layout::{Ranks, STORED_ROW, Unnamed};
 use super::overrides::{Override, removal_of};
 use super::{Flattener, Pending};
 use crate::diagnostics::Code;
 use crate::model::document::{Field, Role, Statement};
 use crate::model::fragment::{Fragment, Instance, Object, Placement};
+
+/// About how many bytes a member takes that is not stored, one of its fills, and an instance.
+const MEMBER_ROW: usize = 24;
+const FILL: usize = 40;
+const INSTANCE: usize = 200;
 
 /// A placement whose members are being laid.
 struct Laying<'a> {
@@ -23,6 +26,8 @@ struct Laying<'a> {
     replaced: Vec<Row>,
     /// The patches whose children follow their member's last descendant, innermost last.
     open: Vec<(Override<'a>, Ranks<'a>)>,
+    /// The members that later rows may be below, innermost last.
+    unended: Vec<Row>,
     /// The nodes of the children that go before a member.
     inserted: HashSet<u32>,
 }
@@ -40,12 +45,12 @@ impl Laying<'_> {
     }
 
     fn parent_of(&self, source: Row) -> Row {
-        let parent = self.placement.prefab.objects[source.place()].parent;
+        let parent = self.placement.prefab.object(source).parent;
         self.row_of(parent.expect("a member is below the root"))
     }
 }
 
-impl<'a> Flattener<'a> {
+impl<'a> Flattener<'_, 'a> {
     /// Copies a prefab's members after its instantiator, whose row `root` is the last so far.
     pub(super) fn lay_instance(
         &mut self,
@@ -54,37 +59,67 @@ impl<'a> Flattener<'a> {
         prefab: &'a Fragment<'a>,
     ) {
         let overrides = self.resolve_overrides(instantiator, root, prefab);
-        let mut patches = vec![Override::of_root(instantiator)];
-        let mut removals = Vec::new();
-        for &found in &overrides {
-            if found.statement.written.role != Role::Patch {
-                removals.push(found);
-            } else {
-                patches.push(found);
-            }
-        }
-        if self.is_prefab_root(root) {
-            self.inherit_ids(prefab);
-        }
-        let instances = self.lay_nested_instances(instantiator, root, prefab, &removals);
-
-        // Added children may place prefabs too, and those must come later in both lists.
-        let number = self.pending.len();
-        self.pending.push(Pending {
+        let (patches, removals): (Vec<_>, Vec<_>) = overrides
+            .iter()
+            .partition(|found| found.statement.written.role == Role::Patch);
+        let [patches, removals] =
+            [patches, removals].map(|list| &*self.check.arena.alloc_slice_copy(&list));
+        let pending = Pending {
             instantiator,
             patches,
             removals,
-            instances: instances.clone(),
-        });
-        self.out.placements.push(Placement {
+            instances: self.layout.instance_map.len(),
+        };
+        let insertions = self.resolve_insertions(&pending, prefab);
+        let shifts = !insertions.is_empty() || overrides.iter().any(Override::shifts_rows);
+        let is_stored = shifts || !self.out.is_scene;
+
+        let fills = prefab.member_fills[prefab.objects.len()] as usize;
+        let row_size = if !self.out.is_scene {
+            2 * STORED_ROW
+        } else if shifts {
+            STORED_ROW / 2
+        } else {
+            MEMBER_ROW
+        };
+        let size = prefab.objects.len() * row_size
+            + (prefab.fills.len() + prefab.argument_fills.len()) * FILL
+            + prefab.instances.len() * INSTANCE;
+        if !self.check.context.budget.spend(size) {
+            return;
+        }
+
+        if self.out.is_prefab_root(root) {
+            self.inherit_ids(prefab);
+        }
+        // Added children may place prefabs too, and those must come later in both lists.
+        let number = self.layout.pending.len();
+        let mut placement = Placement {
             row: root,
             prefab,
             rows: &[],
             replaced: &[],
-        });
-        let placement = self.lay_members(number, &overrides);
+            first_fill: self.layout.member_fills as u32,
+            first_instance: self.out.instances.len() as u32,
+        };
+        self.layout.member_fills += fills;
+        self.layout.pending.push(pending);
+        self.out.placements.push(placement);
+        self.lay_nested_instances(&pending, root, prefab);
+        if is_stored {
+            placement = self.lay_members(number, &overrides, insertions, shifts);
+        } else {
+            self.out
+                .objects
+                .push_members(number, prefab.objects.len() - 1);
+            self.lay_siblings(instantiator.children(), Some(root));
+        }
 
-        for (instance, index) in prefab.instances.iter().zip(&self.instance_map[instances]) {
+        for (instance, index) in prefab
+            .instances
+            .iter()
+            .zip(&self.layout.instance_map[pending.instances..])
+        {
             if let Some(index) = index {
                 let row = placement
                     .map(instance.row)
@@ -95,7 +130,8 @@ impl<'a> Flattener<'a> {
         let opaque = prefab.opaque.iter().filter_map(|&row| placement.map(row));
         self.out.opaque.extend(opaque);
         self.out.is_faulty |= prefab.is_faulty;
-        if self.is_prefab_root(root) {
+        self.out.has_open_headers |= prefab.has_open_headers;
+        if self.out.is_prefab_root(root) {
             self.relocate_inherited_ids(&placement);
         }
         self.out.placements[number] = placement;
@@ -103,25 +139,38 @@ impl<'a> Flattener<'a> {
 
     /// Lays the members of a placement that are not removed, with what its overrides add. Returns the
     /// placement with where each member went.
-    fn lay_members(&mut self, number: usize, overrides: &[Override<'a>]) -> Placement<'a> {
+    fn lay_members(
+        &mut self,
+        number: usize,
+        overrides: &[Override<'a>],
+        insertions: Vec<(Row, Statement<'a>)>,
+        shifts: bool,
+    ) -> Placement<'a> {
         let placement = self.out.placements[number];
         let prefab = placement.prefab;
-        let insertions = self.resolve_insertions(number);
+        let Pending {
+            instantiator,
+            removals,
+            ..
+        } = self.layout.pending[number];
+        let replaces = u32::from(
+            removals
+                .iter()
+                .any(|removal| removal.replacement().is_some()),
+        );
+        self.replacing += replaces;
         let mut laying = Laying {
             placement,
             number,
             rows: Vec::new(),
             replaced: Vec::new(),
-            open: vec![(
-                Override::of_root(self.pending[number].instantiator),
-                Ranks::default(),
-            )],
+            open: vec![(Override::of_root(instantiator), Ranks::default())],
+            unended: Vec::new(),
             inserted: insertions
                 .iter()
                 .map(|(_, child)| child.node().index)
                 .collect(),
         };
-        let shifts = !insertions.is_empty() || overrides.iter().any(Override::shifts_rows);
         if shifts {
             laying.rows = vec![None; prefab.objects.len()];
             laying.rows[0] = Some(placement.row);
@@ -141,21 +190,23 @@ impl<'a> Flattener<'a> {
                         .expect("the patch of its parent is open");
                     self.lay_object(child, Some(parent), Unnamed::Ranked(ranks));
                 }
-                if removal_of(&self.pending[number].removals, prefab, source).is_some() {
+                if removal_of(removals, prefab, source).is_some() {
                     if let Some(replacement) = found.and_then(Override::replacement) {
                         self.lay_replacement(&mut laying, source, replacement);
                     }
                     continue;
                 }
-                laying.rows[source.place()] = Some(Row::at(self.out.objects.len()));
+                laying.rows[source.place()] = Some(self.out.objects.next_row());
                 laying
                     .open
                     .extend(found.map(|&patch| (patch, Ranks::default())));
+                laying.unended.push(source);
             }
             self.out.objects.push(self.copy_of(&laying, source));
         }
         self.close_patches(&mut laying, Row::at(prefab.objects.len()));
 
+        self.replacing -= replaces;
         let arena = self.check.arena;
         Placement {
             rows: arena.alloc_slice_copy(&laying.rows),
@@ -169,39 +220,46 @@ impl<'a> Flattener<'a> {
         let Placement {
             row: root, prefab, ..
         } = laying.placement;
-        let member = &prefab.objects[source.place()];
-        let instance = member.instance.expect("a member has an instance");
+        let instance = prefab
+            .object(source)
+            .instance
+            .expect("a member has an instance");
         Object {
             // A variant's members keep their GUIDs when its root is renamed.
-            base: if self.is_prefab_root(root) {
-                None
-            } else {
-                Some(root)
-            },
-            seed: &prefab.member_seeds[source.place()],
+            base: Some(root).filter(|&root| !self.out.is_prefab_root(root)),
             parent: Some(laying.parent_of(source)),
-            instance: self.instance_map
-                [self.pending[laying.number].instances.start + instance.place()],
-            end: Row::at(self.out.objects.len() + 1),
-            ..*member
+            instance: self.layout.instance_map
+                [self.layout.pending[laying.number].instances + instance.place()],
+            ..laying.placement.member(source)
         }
     }
 
-    /// Appends the children of the patches whose members end before a row of the prefab.
+    /// Ends the members that end before a row of the prefab, each after the children that its patch adds.
     fn close_patches(&mut self, laying: &mut Laying<'a>, next: Row) {
         let prefab = laying.placement.prefab;
-        while let Some((patch, mut ranks)) = laying
-            .open
-            .pop_if(|(patch, _)| prefab.objects[patch.row.place()].end <= next)
+        while let Some(source) = laying
+            .unended
+            .pop_if(|source| prefab.object(*source).end <= next)
         {
-            for child in patch.statement.children() {
-                if !laying.inserted.contains(&child.node().index) {
-                    self.lay_object(
-                        child,
-                        Some(laying.row_of(patch.row)),
-                        Unnamed::Ranked(&mut ranks),
-                    );
-                }
+            self.append_children(laying, source);
+            self.out.object_mut(laying.row_of(source)).end = self.out.objects.next_row();
+        }
+        if next.place() == prefab.objects.len() {
+            self.append_children(laying, Row::FIRST);
+        }
+    }
+
+    fn append_children(&mut self, laying: &mut Laying<'a>, source: Row) {
+        let Some((patch, mut ranks)) = laying.open.pop_if(|(patch, _)| patch.row == source) else {
+            return;
+        };
+        for child in patch.statement.children() {
+            if !laying.inserted.contains(&child.node().index) {
+                self.lay_object(
+                    child,
+                    Some(laying.row_of(source)),
+                    Unnamed::Ranked(&mut ranks),
+                );
             }
         }
     }
@@ -214,7 +272,7 @@ impl<'a> Flattener<'a> {
         replacement: Statement<'a>,
     ) {
         let old = self.copy_of(laying, source);
-        laying.rows[source.place()] = Some(Row::at(self.out.objects.len()));
+        laying.rows[source.place()] = Some(self.out.objects.next_row());
         laying.replaced.push(source);
         self.out.has_replacements = true;
         self.has_removed_components = true;
@@ -250,33 +308,31 @@ impl<'a> Flattener<'a> {
         }
     }
 
-    /// Copies a prefab's instances, still with the prefab's rows. Returns their part of
-    /// `instance_map`.
-    fn lay_nested_instances(
-        &mut self,
-        instantiator: Statement<'a>,
-        root: Row,
-        prefab: &'a Fragment<'a>,
-        removals: &[Override<'a>],
-    ) -> Range<usize> {
-        let first = self.instance_map.len();
+    /// Copies a prefab's instances, still with the prefab's rows.
+    fn lay_nested_instances(&mut self, pending: &Pending<'a>, root: Row, prefab: &'a Fragment<'a>) {
+        let Pending {
+            instantiator,
+            removals,
+            instances: first,
+            ..
+        } = *pending;
         let site = instantiator.get(Field::Prefab).map(|node| node.span());
         for instance in &prefab.instances {
             if removal_of(removals, prefab, instance.row).is_some() {
-                self.instance_map.push(None);
+                self.layout.instance_map.push(None);
                 continue;
             }
             let outer = match instance.outer {
-                Some(outer) => self.instance_map[first + outer.place()],
+                Some(outer) => self.layout.instance_map[first + outer.place()],
                 // A base's own instance becomes the variant's own.
-                None if self.is_prefab_root(root) => {
-                    self.instance_map.push(self.surrounding);
+                None if self.out.is_prefab_root(root) => {
+                    self.layout.instance_map.push(self.surrounding);
                     continue;
                 }
                 None => self.surrounding,
             };
             let index = InstanceIndex::at(self.out.instances.len());
-            self.instance_map.push(Some(index));
+            self.layout.instance_map.push(Some(index));
             self.out.instances.push(Instance {
                 outer,
                 site: instance.site.or(site),
@@ -284,6 +340,5 @@ impl<'a> Flattener<'a> {
                 ..*instance
             });
         }
-        first..self.instance_map.len()
     }
 }

@@ -8,8 +8,9 @@
 //!
 //! 1. `layout` gives every object its row, so that later steps can refer forward. `overrides` finds
 //!    the members that are patched, removed or replaced, and `members` lays an instance's.
-//! 2. `patch` and `instance` give the rows their headers and fills, with `own_fields`, `components`,
-//!    `arguments` and `relocate`. `parameters` settles a prefab's own parameters around that.
+//! 2. `pieces` has ranges of rows filled side by side. `patch` and `instance` give those their headers
+//!    and fills, with `own_fields`, `components`, `arguments` and `relocate`. `parameters` settles a
+//!    prefab's own parameters around that.
 //! 3. `validate` indexes the keys and checks what spans objects.
 
 mod arguments;
@@ -21,58 +22,80 @@ mod overrides;
 mod own_fields;
 mod parameters;
 mod patch;
+mod pieces;
 mod relocate;
 mod validate;
 
-use std::mem::take;
-use std::ops::Range;
+pub use pieces::PIECE;
 
-use foldhash::HashMap;
+use bumpalo::Bump;
 use scenebake_core::Guid;
 use scenebake_core::index::{InstanceIndex, Row};
 
 use crate::model::document::{Document, Statement};
 use crate::model::fragment::{Fragment, Header};
+use crate::model::rows::Objects;
 use crate::passes::check::Checker;
 use overrides::Override;
-use own_fields::{Gaze, OwnFields};
+use pieces::{Cut, Filler};
 
-struct Flattener<'a> {
-    check: Checker<'a>,
+struct Flattener<'c, 'a> {
+    check: &'c mut Checker<'a>,
     document: &'a Document<'a>,
-    is_scene: bool,
     out: Fragment<'a>,
+    layout: Layout<'a>,
     /// Stands for an object's header until it has one.
     blank: &'a Header<'a>,
-    /// The objects that place no prefab, with their rows.
-    plain: Vec<(Row, Statement<'a>)>,
-    /// Those of them that replace a member, and so wait for its instance.
-    plain_replacements: Vec<(Row, Statement<'a>)>,
-    /// By the row of a replacement that has no header yet: what it takes over.
-    replaced: HashMap<Row, OwnFields<'a>>,
     /// The instance that the objects being laid are members of.
     surrounding: Option<InstanceIndex>,
-    gazes: Vec<Gaze>,
-    /// One for each of `out.placements`.
-    pending: Vec<Pending<'a>>,
-    /// For each placement, where each of its prefab's instances went, unless it is removed.
-    instance_map: Vec<Option<InstanceIndex>>,
+    /// How many placements with a `Replace` are being laid.
+    replacing: u32,
     has_removed_components: bool,
 }
 
-/// What is still to do for an instance that has its rows.
-struct Pending<'a> {
-    instantiator: Statement<'a>,
-    /// In order of row. The first is the instantiator, which patches the root.
-    patches: Vec<Override<'a>>,
-    /// In order of row, with the replacements. None is in the subtree of another.
-    removals: Vec<Override<'a>>,
-    /// Its part of `instance_map`.
-    instances: Range<usize>,
+/// What is still to do for the objects that have their rows.
+#[derive(Default)]
+struct Layout<'a> {
+    /// The objects that place no prefab, with their rows.
+    plain: Vec<(Row, Statement<'a>)>,
+    /// Those of them that replace a member, and so wait for its instance.
+    replacements: Vec<(Row, Statement<'a>)>,
+    /// One for each placement.
+    pending: Vec<Pending<'a>>,
+    /// For each placement, where each of its prefab's instances went, unless it is removed.
+    instance_map: Vec<Option<InstanceIndex>>,
+    /// How many fills the members of all placements have.
+    member_fills: usize,
+    /// Where each piece starts.
+    cuts: Vec<Cut>,
 }
 
-/// `size` is about how many objects there will be.
-pub fn flatten(check: Checker<'_>, size: usize) -> (Fragment<'_>, Checker<'_>) {
+/// What is still to do for an instance that has its rows.
+#[derive(Clone, Copy)]
+struct Pending<'a> {
+    instantiator: Statement<'a>,
+    /// In order of row.
+    patches: &'a [Override<'a>],
+    /// In order of row, with the replacements. None is in the subtree of another.
+    removals: &'a [Override<'a>],
+    /// Where its part of `instance_map` starts.
+    instances: usize,
+}
+
+impl<'a> Pending<'a> {
+    /// Its patches, after the instantiator, which patches the root.
+    fn all_patches(&self) -> impl Iterator<Item = Override<'a>> + use<'a> {
+        std::iter::once(Override::of_root(self.instantiator)).chain(self.patches.iter().copied())
+    }
+}
+
+/// `size` is about how many objects there will be. There is an arena for each piece. `None` if the budget
+/// runs out.
+pub fn flatten<'a>(
+    check: &mut Checker<'a>,
+    arenas: &'a mut [Bump],
+    size: usize,
+) -> Option<Fragment<'a>> {
     let context = check.context;
     let identity = match context.document.id {
         // The members of a `With` keep their GUIDs, whatever becomes of its text and its place.
@@ -80,45 +103,31 @@ pub fn flatten(check: Checker<'_>, size: usize) -> (Fragment<'_>, Checker<'_>) {
         Some(id) => id,
         None => Guid::of_document(&context.source.name),
     };
+    let is_scene = context.source.kind.is_scene();
     let mut flattener = Flattener {
         blank: check.arena.alloc(Header::default()),
         check,
         document: context.document,
-        is_scene: context.source.kind.is_scene(),
         out: Fragment {
             document: context.id,
             identity,
-            objects: Vec::with_capacity(size),
+            is_scene,
+            objects: Objects::with_capacity(size),
             ..Fragment::default()
         },
-        plain: Vec::new(),
-        plain_replacements: Vec::new(),
-        replaced: HashMap::default(),
-        surrounding: (!context.source.kind.is_scene()).then_some(InstanceIndex::FIRST),
-        gazes: Vec::new(),
-        pending: Vec::new(),
-        instance_map: Vec::new(),
+        layout: Layout {
+            cuts: vec![Cut::default()],
+            ..Layout::default()
+        },
+        surrounding: (!is_scene).then_some(InstanceIndex::FIRST),
+        replacing: 0,
         has_removed_components: false,
     };
-    flattener.lay_out();
-    // A default is checked last, as its type comes from the fields that its parameter reaches.
+    flattener.lay_out()?;
     let defaults = flattener.declare_parameters();
-    let (plain, replacements) = (
-        take(&mut flattener.plain),
-        take(&mut flattener.plain_replacements),
-    );
-    flattener.fill_plain_objects(plain);
-    flattener.fill_instances();
-    flattener.fill_plain_objects(replacements);
-    flattener.finish_prefab(defaults);
-    flattener.settle_open_fields();
+    let gazes = flattener.fill_pieces(arenas, &defaults)?;
+    flattener.finish_prefab();
+    flattener.settle_open_fields(gazes);
     flattener.validate();
-    (flattener.out, flattener.check)
-}
-
-impl Flattener<'_> {
-    /// Whether a row is a prefab's root. If that places a prefab, the document is a variant of it.
-    fn is_prefab_root(&self, row: Row) -> bool {
-        !self.is_scene && row == Row::FIRST
-    }
+    Some(flattener.out)
 }

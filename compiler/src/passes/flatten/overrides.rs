@@ -7,7 +7,7 @@ use scenebake_core::index::Row;
 use scenebake_core::rules::path::{Hit, Path};
 use scenebake_core::rules::{Hierarchy, Scope, Search};
 
-use super::Flattener;
+use super::{Flattener, Pending};
 use crate::diagnostics::{Code, Span};
 use crate::model::document::{Field, Role, Statement};
 use crate::model::explain;
@@ -49,7 +49,7 @@ impl<'a> Override<'a> {
     fn removes(&self, prefab: &Fragment<'_>, row: Row) -> bool {
         matches!(self.statement.written.role, Role::Remove | Role::Replace)
             && self.row <= row
-            && row < prefab.objects[self.row.place()].end
+            && row < prefab.object(self.row).end
     }
 
     fn at(&self) -> Span {
@@ -74,7 +74,7 @@ pub(super) fn removal_of<'a>(
     last.removes(prefab, row).then_some(last.statement)
 }
 
-impl<'a> Flattener<'a> {
+impl<'a> Flattener<'_, 'a> {
     /// The overrides of the instantiator at `root` that can be carried out, in order of row.
     pub(super) fn resolve_overrides(
         &mut self,
@@ -86,7 +86,7 @@ impl<'a> Flattener<'a> {
         for statement in instantiator.overrides() {
             let row = statement
                 .get(Field::At)
-                .and_then(|at| member(&mut self.check, at, prefab, Row::FIRST, Purpose::Override));
+                .and_then(|at| member(self.check, at, prefab, Row::FIRST, Purpose::Override));
             if let Some(row) = row {
                 found.push(Override { row, statement });
             }
@@ -114,11 +114,13 @@ impl<'a> Flattener<'a> {
 
     /// The children that the patches of a placement put before a member, each after that member's row
     /// in the prefab, in order of that.
-    pub(super) fn resolve_insertions(&mut self, number: usize) -> Vec<(Row, Statement<'a>)> {
-        let prefab = self.out.placements[number].prefab;
-        let pending = &self.pending[number];
+    pub(super) fn resolve_insertions(
+        &mut self,
+        pending: &Pending<'a>,
+        prefab: &Fragment<'a>,
+    ) -> Vec<(Row, Statement<'a>)> {
         let mut insertions = Vec::new();
-        for patch in &pending.patches {
+        for patch in pending.all_patches() {
             for child in patch.statement.children() {
                 let Some(node) = child.get(Field::Before) else {
                     continue;
@@ -129,12 +131,12 @@ impl<'a> Flattener<'a> {
                 } else {
                     Row::FIRST
                 };
-                let Some(sibling) = member(&mut self.check, node, prefab, start, Purpose::Override)
+                let Some(sibling) = member(self.check, node, prefab, start, Purpose::Override)
                 else {
                     continue;
                 };
 
-                let removal = removal_of(&pending.removals, prefab, sibling);
+                let removal = removal_of(pending.removals, prefab, sibling);
                 let message = if prefab.parent(sibling) != Some(patch.row) {
                     format!(
                         "`{}` is no child of the object that gets this one",

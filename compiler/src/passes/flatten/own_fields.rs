@@ -9,8 +9,8 @@ use scenebake_core::format::OwnField;
 use scenebake_core::glam::Vec3;
 use scenebake_core::index::Row;
 
-use super::Flattener;
 use super::patch::{Given, Origin};
+use super::{Filler, Flattener};
 use crate::diagnostics::{Code, Span};
 use crate::model::document::Statement;
 use crate::model::fragment::{Fragment, Header};
@@ -109,7 +109,7 @@ fn type_of(field: OwnField) -> TypeIndex {
     }
 }
 
-impl<'a> Flattener<'a> {
+impl<'a> Filler<'_, 'a> {
     /// A field that is faulty stays as it is.
     pub(super) fn patch_own_fields(
         &mut self,
@@ -131,7 +131,7 @@ impl<'a> Flattener<'a> {
             let is_parameter = |node: Node<'_>| node.argument_of("Param").is_some();
             if content.name() == "Merge"
                 || is_parameter(content)
-                || (!self.is_scene && content.items().any(is_parameter))
+                || (!self.tree.is_scene && content.items().any(is_parameter))
             {
                 let filled = self.own_value(node, field, inherited, own, given);
                 own.open.push((field, filled));
@@ -175,8 +175,13 @@ impl<'a> Flattener<'a> {
             let bytes = self.check.arena.alloc_slice_copy(&encode(&vector));
             Filled::inherited(Value::encoded(own.header.span, 1, bytes, &[]), &[])
         });
-        self.check
-            .patched(node, ty, old, origin.within(&self.out, given), around)
+        self.check.patched(
+            node,
+            ty,
+            old,
+            origin.within(self.tree, &self.out, given),
+            around,
+        )
     }
 
     fn turn(&mut self, row: Row, node: Node<'a>, own: &mut OwnFields<'a>) {
@@ -190,21 +195,28 @@ impl<'a> Flattener<'a> {
             .iter()
             .any(|(field, _)| *field == OwnField::Position)
         {
-            self.gazes.push(Gaze { row, target, span });
+            self.out.gazes.push(Gaze { row, target, span });
         } else if let Some(rotation) = self.check.facing(transform.position, target, span) {
             transform.rotation = rotation;
         }
     }
+}
 
+impl<'a> Flattener<'_, 'a> {
     /// Gives each header with open fields what the arguments and the defaults make of them.
-    pub(super) fn settle_open_fields(&mut self) {
-        for place in 0..self.out.objects.len() {
-            if !self.out.objects[place].header.open.is_empty() {
-                self.settle(Row::at(place));
+    pub(super) fn settle_open_fields(&mut self, gazes: Vec<Gaze>) {
+        if !self.out.has_open_headers {
+            return;
+        }
+        for row in self.out.rows_with(
+            |prefab| prefab.has_open_headers,
+            |header| !header.open.is_empty(),
+        ) {
+            if self.check.is_within_budget() {
+                self.settle(row);
             }
         }
-
-        for Gaze { row, target, span } in std::mem::take(&mut self.gazes) {
+        for Gaze { row, target, span } in gazes {
             let mut header = *self.out.header(row);
             let (position, is_open) = (
                 header.transform.position,
@@ -215,7 +227,7 @@ impl<'a> Flattener<'a> {
                 && let Some(rotation) = self.check.facing(position, target, span)
             {
                 header.transform.rotation = rotation;
-                self.out.objects[row.place()].header = self.check.arena.alloc(header);
+                self.out.object_mut(row).header = self.check.arena.alloc(header);
             }
             if is_open {
                 let message = "this looks from the default position, and an argument would not turn the object";
@@ -225,10 +237,10 @@ impl<'a> Flattener<'a> {
     }
 
     fn settle(&mut self, row: Row) {
-        let object = self.out.objects[row.place()];
+        let object = self.out.object(row);
         let mut header = *object.header;
         let mut still_open = Vec::new();
-        for (open, fills) in object.header.open_fields(self.out.component_fills(&object)) {
+        for (open, fills) in object.header.open_fields(self.out.component_fills(object)) {
             let mut settled = Settled::default();
             let is_known = settled.add(&self.out, &open.value, fills).is_some();
             if settled.is_open {
@@ -259,7 +271,7 @@ impl<'a> Flattener<'a> {
             )
         };
         if essence(&header) != essence(object.header) {
-            self.out.objects[row.place()].header = self.check.arena.alloc(header);
+            self.out.object_mut(row).header = self.check.arena.alloc(header);
         }
     }
 }

@@ -7,7 +7,7 @@ use scenebake_core::index::Row;
 use scenebake_core::schema::NameRule;
 
 use super::arguments::NamedNode;
-use super::{Flattener, overrides};
+use super::{Filler, Flattener, overrides};
 use crate::diagnostics::Code;
 use crate::model::document::Field;
 use crate::model::fragment::{Fragment, Parameter, VectorForm};
@@ -17,7 +17,7 @@ use crate::passes::check::{Checker, Surroundings};
 use crate::syntax::Node;
 use crate::types::literal;
 
-impl<'a> Flattener<'a> {
+impl<'a> Flattener<'_, 'a> {
     /// The prefab that the document is a variant of.
     fn base(&self) -> Option<&'a Fragment<'a>> {
         self.out.is_variant.then(|| self.out.placements[0].prefab)
@@ -27,7 +27,7 @@ impl<'a> Flattener<'a> {
     /// states.
     pub(super) fn declare_parameters(&mut self) -> Vec<(ParameterIndex, Node<'a>)> {
         let mut defaults = Vec::new();
-        if self.is_scene {
+        if self.out.is_scene {
             self.check.no_parameters = Some("a scene has no parameters");
             return defaults;
         }
@@ -36,7 +36,9 @@ impl<'a> Flattener<'a> {
                 Some("a `Param` cannot stand in a `With`, which is baked once for all instances");
         }
         self.inherit_parameters();
-        for NamedNode { name, span, node } in self.named_nodes(self.document.params_or_layers()) {
+        for NamedNode { name, span, node } in
+            self.check.named_nodes(self.document.params_or_layers())
+        {
             let next = self.check.parameters.len();
             let place = *self.check.parameter_places.entry(name).or_insert(next);
             if let Some(first) = self.check.parameters.get(place) {
@@ -83,22 +85,22 @@ impl<'a> Flattener<'a> {
         }
     }
 
-    /// Checks the defaults, now that the types are known, and completes the prefab's own instance.
-    pub(super) fn finish_prefab(&mut self, defaults: Vec<(ParameterIndex, Node<'a>)>) {
-        if self.is_scene {
+    /// Completes the prefab's own instance, and notes what its placements copy.
+    pub(super) fn finish_prefab(&mut self) {
+        if self.out.is_scene {
             return;
         }
-        self.check.no_parameters = Some("a `Param` cannot stand in a default or a group property");
-        for (index, node) in defaults {
-            let parameter = self.check.parameters[index.place()];
-            let filled = self.argument(node, parameter, Row::FIRST, None);
-            let default = self.add_argument(
-                parameter.ty,
-                self.check.arena.alloc(filled.value),
-                filled.into_stated_fills(),
-            );
-            self.check.parameters[index.place()].default = Some(default);
+        self.out.member_fills = vec![0, 0];
+        for row in self.out.rows().skip(1) {
+            let holes = self.out.header(row).holes;
+            self.out
+                .member_fills
+                .push(self.out.member_fills[row.place()] + holes);
+            if holes > 0 {
+                self.out.members_with_fills.push(row);
+            }
         }
+
         self.out.parameters = std::mem::take(&mut self.check.parameters);
         self.check.parameter_places.clear();
         self.break_cycles();
@@ -112,7 +114,7 @@ impl<'a> Flattener<'a> {
 
         let root = self.document.tops().next().expect("a prefab has a root");
         if let Some(node) = root.get(Field::Attach)
-            && let Some(attach) = overrides::attach(&mut self.check, node, &self.out, Row::FIRST)
+            && let Some(attach) = overrides::attach(self.check, node, &self.out, Row::FIRST)
         {
             self.out.instances[0].attach = attach;
             self.out.instances[0].attach_span = node.span();
@@ -140,8 +142,8 @@ impl<'a> Flattener<'a> {
             return;
         }
         let mut pending = Vec::new();
-        for object in &out.objects {
-            pending.extend_from_slice(out.component_fills(object));
+        for row in out.rows() {
+            pending.extend_from_slice(out.component_fills(out.object(row)));
         }
         let mut is_seen = vec![false; out.arguments.len()];
         while let Some(fill) = pending.pop() {
@@ -163,7 +165,9 @@ impl<'a> Flattener<'a> {
         }
         let names = self.out.group_properties.iter().map(|&(name, _)| name);
         let inherited: foldhash::HashMap<_, _> = names.zip(0..).collect();
-        for NamedNode { name, node, .. } in self.named_nodes(self.document.properties_or_keys()) {
+        for NamedNode { name, node, .. } in
+            self.check.named_nodes(self.document.properties_or_keys())
+        {
             let read = |check: &mut Checker<'a>, node: Node<'a>| {
                 if node.bool().is_none() && node.number().is_none() && node.string().is_none() {
                     return check.mismatch(node, "a bool, a number or a string");
@@ -178,6 +182,22 @@ impl<'a> Flattener<'a> {
                 Some(place) => properties[place] = (name, value),
                 None => properties.push((name, value)),
             }
+        }
+    }
+}
+
+impl<'a> Filler<'_, 'a> {
+    pub(super) fn check_defaults(&mut self, defaults: &[(ParameterIndex, Node<'a>)]) {
+        self.check.no_parameters = Some("a `Param` cannot stand in a default or a group property");
+        for &(index, node) in defaults {
+            let parameter = self.check.parameters[index.place()];
+            let filled = self.argument(node, parameter, Row::FIRST, None);
+            let default = self.add_argument(
+                parameter.ty,
+                self.check.arena.alloc(filled.value),
+                filled.into_stated_fills(),
+            );
+            self.check.parameters[index.place()].default = Some(default);
         }
     }
 }

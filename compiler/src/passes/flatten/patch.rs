@@ -5,8 +5,9 @@
 
 use scenebake_core::index::Row;
 
-use super::Flattener;
+use super::Filler;
 use super::own_fields::OwnFields;
+use super::pieces::Piece;
 use crate::diagnostics::Code;
 use crate::model::document::{Field, Statement};
 use crate::model::fragment::{Fragment, Header, Placement};
@@ -24,27 +25,36 @@ pub(super) struct Origin<'a> {
 }
 
 impl<'a> Origin<'a> {
-    pub fn within<'i>(self, tree: &'i Fragment<'a>, given: Given<'i, 'a>) -> Inheritance<'i, 'a> {
+    pub fn within<'i>(
+        self,
+        tree: &'i Fragment<'a>,
+        piece: &'i Piece<'a>,
+        given: Given<'i, 'a>,
+    ) -> Inheritance<'i, 'a> {
         Inheritance {
             given,
             tree,
+            arguments: &piece.arguments,
+            argument_fills: &piece.argument_fills,
             placement: self.placement,
             source: self.source,
         }
     }
 }
 
-impl<'a> Flattener<'a> {
-    pub(super) fn fill_plain_objects(&mut self, objects: Vec<(Row, Statement<'a>)>) {
-        for (row, statement) in objects {
-            self.out.objects[row.place()].first_fill = self.out.fills.len() as u32;
+impl<'a> Filler<'_, 'a> {
+    pub(super) fn fill_plain_objects(&mut self, objects: &[(Row, Statement<'a>)]) {
+        for &(row, statement) in objects {
+            if !self.check.is_within_budget() {
+                return;
+            }
             for fill in self.patch(row, statement, None, None) {
                 self.out.fills.push(fill.stated());
             }
 
             if let Some(attach) = statement.get(Field::Attach)
                 && !is_unknown(statement)
-                && !self.is_prefab_root(row)
+                && !self.tree.is_prefab_root(row)
             {
                 let message = "`attach` needs a `prefab` on the same object, or a prefab's root";
                 self.check
@@ -72,7 +82,7 @@ impl<'a> Flattener<'a> {
             inherited,
             origin,
         );
-        if self.out.has_replacements
+        if self.tree.has_replacements
             && let Some(replaced) = self.replaced.remove(&row)
         {
             own.take_place_of(replaced, given);
@@ -81,14 +91,14 @@ impl<'a> Flattener<'a> {
         let OwnFields {
             mut header, open, ..
         } = own;
-        patch_closed_fields(&mut self.check, patch, &mut header);
+        patch_closed_fields(self.check, patch, &mut header);
 
         let lists = [
             Field::Components,
             Field::AddComponents,
             Field::RemoveComponents,
         ];
-        let mut fills = if lists.iter().any(|&list| patch.get(list).is_some()) {
+        let mut fills = if lists.iter().any(|&list| patch.written.states(list)) {
             self.patch_components(
                 patch,
                 &mut header,
@@ -119,8 +129,13 @@ impl<'a> Flattener<'a> {
             fills.extend(filled.fills);
         }
 
-        self.out.objects[row.place()].header = self.check.arena.alloc(header);
-        if header.persistent && self.out.objects[row.place()].parent.is_some() {
+        self.out.headers.push((
+            row,
+            self.check.arena.alloc(header),
+            self.out.fills.len() as u32,
+        ));
+        self.out.has_open_headers |= !header.open.is_empty();
+        if header.persistent && self.tree.object(row).parent.is_some() {
             self.report_persistent_child(patch, &base);
         }
         fills
@@ -157,7 +172,7 @@ fn base_of<'a>(
             &[],
         );
     };
-    let member = &placement.prefab.objects[source.place()];
+    let member = placement.prefab.object(source);
     (*member.header, placement.prefab.component_fills(member))
 }
 

@@ -3,13 +3,16 @@
 //! What a fill refers to is copied when it is first needed, so what is patched away cannot fail. An
 //! argument is added after those that it holds.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 use scenebake_core::TypeIndex;
 use scenebake_core::index::Row;
 
 use super::arguments::GivenArgument;
 use super::overrides::removal_of;
-use super::{Flattener, Pending};
+use super::{Filler, Pending};
 use crate::diagnostics::{Code, Span};
 use crate::model::fragment::Placement;
 use crate::model::value::{ArgumentIndex, Fill, ListIndex, ParameterIndex, Reference, Target};
@@ -26,6 +29,8 @@ pub(super) struct Relocation<'p, 'a> {
     /// Whether the document is a variant of the prefab.
     pub is_base: bool,
     pub arguments: HashMap<ArgumentIndex, ArgumentIndex>,
+    /// The prefab's arguments that a patch has merged into.
+    pub merged: RefCell<BTreeSet<ArgumentIndex>>,
     lists: HashMap<ListIndex, ListIndex>,
 }
 
@@ -54,13 +59,14 @@ impl<'p, 'a> Relocation<'p, 'a> {
                 .collect(),
             replacements: replacements.into_iter().collect(),
             arguments: HashMap::default(),
+            merged: RefCell::default(),
             lists: HashMap::default(),
         }
     }
 
     /// The `Remove` or `Replace` that drops a row of the prefab.
     pub fn removal(&self, row: Row) -> Span {
-        let removal = removal_of(&self.pending.removals, self.placement.prefab, row);
+        let removal = removal_of(self.pending.removals, self.placement.prefab, row);
         removal.expect("only an override drops a row").node().span()
     }
 }
@@ -88,15 +94,13 @@ impl<'a> GivenArguments<'a> for Relocation<'_, 'a> {
         if let Some(given) = self.given(fill) {
             given.is_merged.set(true);
         }
+        if let Fill::Argument(index) = fill {
+            self.merged.borrow_mut().insert(index);
+        }
     }
 }
 
-impl<'a> Flattener<'a> {
-    pub(super) fn push_relocated(&mut self, fill: Fill<'a>, relocation: &mut Relocation<'_, 'a>) {
-        let fill = self.relocate(fill, relocation);
-        self.out.fills.push(fill);
-    }
-
+impl<'a> Filler<'_, 'a> {
     pub(super) fn relocate(
         &mut self,
         fill: Fill<'a>,
@@ -131,20 +135,16 @@ impl<'a> Flattener<'a> {
         }
     }
 
-    /// The fills of a patched value, as this fragment has them.
+    /// A fill of a patched value, as this fragment has it.
     pub(super) fn relocated(
         &mut self,
-        fills: Vec<PatchedFill<'a>>,
+        fill: PatchedFill<'a>,
         relocation: &mut Relocation<'_, 'a>,
-    ) -> Vec<Fill<'a>> {
-        let mut relocated = Vec::with_capacity(fills.len());
-        for fill in fills {
-            relocated.push(match fill {
-                PatchedFill::Inherited(fill) => self.relocate(fill, relocation),
-                PatchedFill::Stated(fill) => fill,
-            });
+    ) -> Fill<'a> {
+        match fill {
+            PatchedFill::Inherited(fill) => self.relocate(fill, relocation),
+            PatchedFill::Stated(fill) => fill,
         }
-        relocated
     }
 
     fn relocate_parameter(
@@ -188,7 +188,10 @@ impl<'a> Flattener<'a> {
         relocation: &mut Relocation<'_, 'a>,
     ) -> Option<ArgumentIndex> {
         let Filled { value, fills } = given.value?;
-        let fills = self.relocated(fills, relocation);
+        let fills = fills
+            .into_iter()
+            .map(|fill| self.relocated(fill, relocation))
+            .collect();
         Some(self.add_argument(given.parameter.ty, self.check.arena.alloc(value), fills))
     }
 
@@ -241,7 +244,7 @@ impl<'a> Flattener<'a> {
     ) {
         let placement = relocation.placement;
         // A patch that failed may have been meant to replace the reference.
-        if self.out.opaque.binary_search(&placement.row).is_ok() {
+        if self.tree.opaque.binary_search(&placement.row).is_ok() {
             return;
         }
         let path = placement.prefab.path_of(row);

@@ -10,7 +10,7 @@ use crate::diagnostics::Code;
 use crate::model::fragment::{Fragment, Header};
 use crate::model::value::{Fill, Target};
 
-impl Flattener<'_> {
+impl Flattener<'_, '_> {
     pub(super) fn validate(&mut self) {
         self.index_keys();
         if self.has_removed_components {
@@ -19,11 +19,11 @@ impl Flattener<'_> {
     }
 
     fn index_keys(&mut self) {
-        for row in self.out.rows() {
+        for row in self.out.rows_with(
+            |prefab| !prefab.keys.is_empty(),
+            |header| !header.key.is_empty(),
+        ) {
             let key = self.out.header(row).key;
-            if key.is_empty() {
-                continue;
-            }
             let first = *self.out.keys.entry(key).or_insert(row);
             if first != row {
                 self.report_duplicate_key(first, row);
@@ -81,7 +81,7 @@ impl Flattener<'_> {
 
 /// The instantiator of the outermost placed instance that made an object, or else the object.
 fn outermost(tree: &Fragment<'_>, row: Row) -> Row {
-    let instances = tree.instances_from(tree.objects[row.place()].instance);
+    let instances = tree.instances_from(tree.object(row).instance);
     let placed = instances.filter(|instance| instance.site.is_some());
     placed.last().map_or(row, |instance| instance.row)
 }

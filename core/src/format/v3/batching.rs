@@ -14,136 +14,185 @@ const SMALLEST_BATCH: usize = 64;
 const LARGE_ENTRY: usize = 16_384;
 
 /// What decides the batch of a row.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct RowTraits {
-    /// An earlier row, or [`NONE`].
-    pub parent: u32,
     /// Its list of columns.
     pub layout: u32,
     /// A small number for the header that it shares with other instances' rows, or [`NONE`].
     pub shared_header: u32,
 }
 
+/// Rows are of one kind if they and their ancestors are alike, as one row of a prefab is in many instances.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Kind {
+    /// The kind of the parent, or [`NONE`].
+    above: u32,
+    traits: RowTraits,
+    /// An engine keeps parents in other tables than the objects without children.
+    has_children: bool,
+}
+
+/// What is known of a kind.
+struct Tally {
+    kind: Kind,
+    depth: u32,
+    count: usize,
+    /// The kind that followed it last, which spares instances the hashing.
+    next: u32,
+}
+
 /// The order in which an entry's rows are stored. A writer numbers headers, strings and seeds in
 /// that order too, so that a load reads each of those tables from front to back.
+#[derive(Default)]
 pub struct RowOrder {
     /// The rows that are in no batch, in scene order.
     pub loose: Vec<u32>,
     /// The rows of each batch. The batches are sorted by depth, and then by their first rows.
     pub batches: Vec<Vec<u32>>,
+    /// By row.
+    kinds: Vec<u32>,
+    tallies: Vec<Tally>,
 }
 
 impl RowOrder {
-    /// `rows` is in scene order.
-    pub fn of(rows: &[RowTraits]) -> Self {
-        let batches = if rows.len() < SMALLEST_BATCH {
-            Vec::new()
-        } else {
-            find_batches(rows)
+    /// `rows` is in scene order. Each comes with its parent, or [`NONE`].
+    pub fn of(rows: impl ExactSizeIterator<Item = (u32, RowTraits)>) -> Self {
+        let mut order = Self {
+            kinds: Vec::with_capacity(rows.len()),
+            ..Self::default()
         };
-        let mut is_loose = vec![true; rows.len()];
-        for &row in batches.iter().flatten() {
-            is_loose[row as usize] = false;
+        let mut numbers = HashMap::default();
+        let (mut rows, mut last) = (rows.peekable(), 0);
+        while let Some((parent, traits)) = rows.next() {
+            let has_children = rows
+                .peek()
+                .is_some_and(|&(next_parent, _)| next_parent as usize == order.kinds.len());
+            let kind = Kind {
+                above: order.kinds.get(parent as usize).copied().unwrap_or(NONE),
+                traits,
+                has_children,
+            };
+            let tallies = &mut order.tallies;
+            let guess = tallies
+                .get(last)
+                .map(|tally| tally.next)
+                .filter(|&guess| tallies[guess as usize].kind == kind);
+            let number = guess.unwrap_or_else(|| {
+                *numbers.entry(kind).or_insert_with(|| {
+                    let depth = tallies
+                        .get(kind.above as usize)
+                        .map_or(0, |above| above.depth + 1);
+                    tallies.push(Tally {
+                        kind,
+                        depth,
+                        count: 0,
+                        next: 0,
+                    });
+                    tallies.len() as u32 - 1
+                })
+            });
+            tallies[last].next = number;
+            last = number as usize;
+            tallies[last].count += 1;
+            order.kinds.push(number);
         }
-        let loose = (0..rows.len() as u32).filter(|&row| is_loose[row as usize]);
-        Self {
-            loose: loose.collect(),
-            batches,
+        order.group_kinds();
+        order
+    }
+
+    fn group_kinds(&mut self) {
+        // A kind has a group of its own, or shares that of its shape.
+        let mut numbers = HashMap::default();
+        let mut sizes = Vec::new();
+        let mut groups = Vec::with_capacity(self.tallies.len());
+        for (
+            number,
+            &Tally {
+                kind, depth, count, ..
+            },
+        ) in self.tallies.iter().enumerate()
+        {
+            let is_alone = kind.traits.shared_header != NONE && count >= SMALLEST_BATCH;
+            let key = (
+                is_alone.then_some(number),
+                depth,
+                kind.traits.layout,
+                kind.has_children,
+            );
+            let group = *numbers.entry(key).or_insert(sizes.len());
+            sizes.resize(sizes.len().max(group + 1), 0);
+            if is_alone || self.kinds.len() >= LARGE_ENTRY {
+                sizes[group] += count;
+            }
+            groups.push(group);
         }
-    }
 
-    /// All rows.
-    pub fn iter(&self) -> impl Iterator<Item = u32> {
-        let in_batches = self.batches.iter().flatten();
-        self.loose.iter().chain(in_batches).copied()
-    }
-}
-
-fn find_batches(rows: &[RowTraits]) -> Vec<Vec<u32>> {
-    let mut has_children = vec![false; rows.len()];
-    for traits in rows.iter().filter(|traits| traits.parent != NONE) {
-        has_children[traits.parent as usize] = true;
-    }
-    // An engine keeps parents in other tables than the objects without children.
-    let shape = |row: usize| (rows[row].layout, has_children[row]);
-
-    // Rows are of one kind if they and their ancestors are alike, as one row of a prefab is in many
-    // instances.
-    let mut depths = vec![0u32; rows.len()];
-    let mut kinds = vec![0u32; rows.len()];
-    let mut numbers = HashMap::default();
-    let mut counts = Vec::new();
-    for (row, traits) in rows.iter().enumerate() {
-        let above = kinds.get(traits.parent as usize).copied();
-        depths[row] = above.map_or(0, |_| depths[traits.parent as usize] + 1);
-        let known = numbers.entry((above, traits.shared_header, shape(row)));
-        kinds[row] = *known.or_insert_with(|| {
-            counts.push(0);
-            counts.len() as u32 - 1
+        let mut batches: Vec<Vec<u32>> =
+            sizes.iter().map(|&size| Vec::with_capacity(size)).collect();
+        for (row, &kind) in (0..).zip(&self.kinds) {
+            let group = groups[kind as usize];
+            if sizes[group] >= SMALLEST_BATCH {
+                batches[group].push(row);
+            } else {
+                self.loose.push(row);
+            }
+        }
+        batches.retain(|batch| !batch.is_empty());
+        batches.sort_unstable_by_key(|batch| {
+            (
+                self.tallies[self.kinds[batch[0] as usize] as usize].depth,
+                batch[0],
+            )
         });
-        counts[kinds[row] as usize] += 1;
+        self.batches = batches;
     }
 
-    let mut by_kind = vec![Vec::new(); counts.len()];
-    let mut by_shape = HashMap::<_, Vec<u32>>::default();
-    for (row, traits) in rows.iter().enumerate() {
-        let kind = kinds[row] as usize;
-        if traits.shared_header != NONE && counts[kind] >= SMALLEST_BATCH {
-            by_kind[kind].push(row as u32);
-        } else if rows.len() >= LARGE_ENTRY {
-            by_shape
-                .entry((depths[row], shape(row)))
-                .or_default()
-                .push(row as u32);
-        }
+    /// Those that a row was given with.
+    #[inline]
+    pub fn traits(&self, row: u32) -> RowTraits {
+        self.tallies[self.kinds[row as usize] as usize].kind.traits
     }
-    let mut batches = by_kind;
-    batches.extend(by_shape.into_values());
-    batches.retain(|batch| batch.len() >= SMALLEST_BATCH);
-    batches.sort_unstable_by_key(|batch| (depths[batch[0] as usize], batch[0]));
-    batches
 }
 
 impl Tables {
-    /// Stores the rows, and the base and the seed of each one's GUID, which are all in `order`.
-    /// `constants` has those of each batch.
+    /// Stores the rows, which `describe` gives in their order, each with the base and the seed of its GUID.
+    /// The batches are left without their `constants`.
     pub fn set_rows(
         &mut self,
         order: &RowOrder,
-        mut rows: &[StoredRow],
-        mut derivations: &[(u32, u32)],
-        constants: Vec<Vec<bool>>,
+        mut describe: impl FnMut(u32) -> (StoredRow, u32, u32),
     ) {
-        self.row_count = rows.len() as u32;
-        let mut take = |count| {
-            let both = rows.split_off(..count).zip(derivations.split_off(..count));
-            both.expect("each row is there")
-        };
-
-        let (loose_rows, loose_derivations) = take(order.loose.len());
-        let mut row_writer = RowWriter::default();
-        let mut derivation_writer = DerivationWriter::default();
-        for (place, &row) in order.loose.iter().enumerate() {
-            let (base, seed) = loose_derivations[place];
-            row_writer.push_at(row, loose_rows[place]);
-            derivation_writer.push_at(row, base, seed);
+        self.row_count = order.kinds.len() as u32;
+        let (mut rows, mut derivations) = (RowWriter::default(), DerivationWriter::default());
+        for &row in &order.loose {
+            let (stored, base, seed) = describe(row);
+            rows.push_at(row, stored);
+            derivations.push_at(row, base, seed);
         }
-        (_, self.rows) = row_writer.finish();
-        self.derivations = derivation_writer.finish();
+        ((_, self.rows), self.derivations) = (rows.finish(), derivations.finish());
 
-        for (batch, constants) in order.batches.iter().zip(constants) {
-            let (rows, derivations) = take(batch.len());
-            let lane =
-                |number: &dyn Fn(usize) -> u32| Lane::of((0..batch.len()).map(number).collect());
+        for batch in &order.batches {
+            let mut lanes = [const { Lane::Steps { first: 0, step: 0 } }; 6];
+            let [rows, parents, looks, instances, bases, seeds] = &mut lanes;
+            for (place, &row) in batch.iter().enumerate() {
+                let (stored, base, seed) = describe(row);
+                rows.push(place, row);
+                parents.push(place, distance(row, stored.parent));
+                looks.push(place, stored.look);
+                instances.push(place, stored.instance.wrapping_add(1));
+                bases.push(place, distance(row, base));
+                seeds.push(place, seed);
+            }
+            let [rows, parents, looks, instances, bases, seeds] = lanes;
             self.batches.push(StoredBatch {
                 count: batch.len() as u32,
-                rows: lane(&|place| batch[place]),
-                parents: lane(&|place| distance(batch[place], rows[place].parent)),
-                looks: lane(&|place| rows[place].look),
-                instances: lane(&|place| rows[place].instance.wrapping_add(1)),
-                bases: lane(&|place| distance(batch[place], derivations[place].0)),
-                seeds: lane(&|place| derivations[place].1),
-                constants,
+                rows,
+                parents,
+                looks,
+                instances,
+                bases,
+                seeds,
+                constants: Vec::new(),
             });
         }
     }

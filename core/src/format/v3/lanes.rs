@@ -19,17 +19,23 @@ pub enum Lane {
 }
 
 impl Lane {
-    /// The shortest lane that has these numbers.
-    pub(super) fn of(numbers: Vec<u32>) -> Self {
-        let [first, second, ..] = numbers[..] else {
-            return Self::Listed(numbers);
-        };
-        let step = second.wrapping_sub(first);
-        let is_step = |pair: &[u32]| pair[1].wrapping_sub(pair[0]) == step;
-        if numbers.windows(2).all(is_step) {
-            Self::Steps { first, step }
-        } else {
-            Self::Listed(numbers)
+    /// Adds the number of the next place. The lane stays as short as it can.
+    #[inline(always)]
+    pub(super) fn push(&mut self, place: usize, number: u32) {
+        match self {
+            Self::Listed(numbers) => numbers.push(number),
+            Self::Steps { first, .. } if place == 0 => *first = number,
+            Self::Steps { first, step } if place == 1 => *step = number.wrapping_sub(*first),
+            Self::Steps { .. } => {
+                if self.get(place) != number {
+                    *self = Self::Listed(
+                        (0..place)
+                            .map(|earlier| self.get(earlier))
+                            .chain([number])
+                            .collect(),
+                    );
+                }
+            }
         }
     }
 

@@ -5,17 +5,17 @@ use std::collections::BTreeMap;
 use scenebake_core::TypeIndex;
 use scenebake_core::schema::Type;
 
+use super::parts::{Entries, Entry};
 use super::{Edit, Filled, Joiner, Merger};
 use crate::diagnostics::Code;
 use crate::model::document::{list_items, named_values};
-use crate::model::value::Splice;
+use crate::model::value::Block;
 use crate::passes::check::{Checker, Surroundings};
 use crate::syntax::{Kind, Node};
 
 const AXES: [&str; 4] = ["x", "y", "z", "w"];
 
 impl<'a> Merger<'_, 'a> {
-    /// A tuple or an array.
     pub(super) fn merge_tuple(
         &mut self,
         node: Node<'a>,
@@ -33,6 +33,30 @@ impl<'a> Merger<'_, 'a> {
             }
             joiner.part(&item);
         }
+        Some(joiner.finish(node.span()))
+    }
+
+    pub(super) fn merge_array(
+        &mut self,
+        node: Node<'a>,
+        ty: TypeIndex,
+        length: usize,
+        old: &Filled<'a>,
+        inside: Surroundings<'a>,
+    ) -> Option<Filled<'a>> {
+        let stated = self.positions(node, length)?;
+        let is_edited =
+            |first, block: &Block<'_>| stated.range(first..first + block.count).next().is_some();
+        let mut entries = self
+            .check
+            .splitter(old)?
+            .entries(length, ty, None, &is_edited)?;
+        for (position, node) in stated {
+            let (item, _) = entries.open.get_mut(&position)?;
+            *item = self.patch_item(node, ty, item.clone(), inside.at(&position.to_string()));
+        }
+        let mut joiner = Joiner::new(self.check);
+        joiner.entries(&[], &entries, &[], false);
         Some(joiner.finish(node.span()))
     }
 
@@ -79,32 +103,32 @@ impl<'a> Merger<'_, 'a> {
             &["prepend", "append", "remove", "at"],
             &mut self.check.problems,
         )?;
-        let inherited = self.check.splitter(old)?.items(ty)?;
-        let mut edited = self.by_index(at, inherited.len())?;
-        let mut is_removed = vec![false; inherited.len()];
+        let mut splitter = self.check.splitter(old)?;
+        let count = splitter.number()?;
+        // A removed item has no node.
+        let mut edits: BTreeMap<_, _> = self
+            .by_index(at, count)?
+            .into_iter()
+            .map(|(index, node)| (index, Some(node)))
+            .collect();
         for index_node in self.listed(remove)? {
-            let index = self.index(index_node, inherited.len())?;
-            if std::mem::replace(&mut is_removed[index], true) || edited.contains_key(&index) {
+            if edits.insert(self.index(index_node, count)?, None).is_some() {
                 return self.report_repeated(index_node, "item");
             }
         }
 
-        let mut items = self.new_items(prepend, ty, inside)?;
-        for (index, item) in inherited.into_iter().enumerate() {
-            match edited.remove(&index) {
-                Some(node) => items.push(self.patch_item(node, ty, item, inside)),
-                None if is_removed[index] => {}
-                None => items.push(item),
-            }
+        let is_edited =
+            |first, block: &Block<'_>| edits.range(first..first + block.count).next().is_some();
+        let mut entries = splitter.entries(count, ty, None, &is_edited)?;
+        let first = self.new_items(prepend, ty, inside)?;
+        for (index, node) in edits {
+            let (item, _) = entries.open.remove(&index)?;
+            entries
+                .open
+                .extend(node.map(|node| (index, (self.patch_item(node, ty, item, inside), None))));
         }
-        items.extend(self.new_items(append, ty, inside)?);
-
-        let mut joiner = Joiner::new(self.check);
-        joiner.number(items.len());
-        for item in &items {
-            joiner.part(item);
-        }
-        Some(joiner.finish(node.span()))
+        let last = self.new_items(append, ty, inside)?;
+        Some(self.join(node, &first, &entries, &last))
     }
 
     /// A set holds a `list` of its items.
@@ -126,17 +150,20 @@ impl<'a> Merger<'_, 'a> {
         )?;
         let old = self.known(edit, old, list, around)?;
         let inside = self.check.deeper(edit.node, around)?.holding(None);
-        let inherited = self.check.splitter(&old)?.items(ty)?;
-        let mut keys = self.keys_of(inherited.iter(), ty);
-        let is_removed = self.remove_keys(remove, &keys, inside)?;
+        let mut stated = Vec::new();
+        for list in [prepend, append, remove] {
+            let nodes = self.listed(list)?;
+            stated.push(self.stated_keys(nodes, ty, inside));
+        }
+        let (mut entries, mut keys) = self.open_keys(&old, ty, None, stated.iter().flatten())?;
+        self.remove_keys(&stated[2], &keys, &mut entries)?;
 
         let mut ends = [Vec::new(), Vec::new()];
-        for (end, stated) in ends.iter_mut().zip([prepend, append]) {
-            for node in self.listed(stated)? {
-                let item = self.new_item(node, ty, inside);
+        for (end, stated) in ends.iter_mut().zip(stated) {
+            for (node, item) in stated {
                 if self
                     .find_key(&keys, &item)
-                    .is_some_and(|place| !is_removed[place])
+                    .is_some_and(|place| entries.open.contains_key(&place))
                     || !keys.mention(self, &item)
                 {
                     self.check.problems.add(
@@ -145,22 +172,10 @@ impl<'a> Merger<'_, 'a> {
                         "the set has this item already",
                     );
                 }
-                end.push(item);
+                end.push((item, None));
             }
         }
-
-        let [mut items, last] = ends;
-        items.extend(
-            inherited
-                .into_iter()
-                .zip(is_removed)
-                .filter_map(|(item, is_removed)| (!is_removed).then_some(item)),
-        );
-        items.extend(last);
-        Some(self.join_keyed(
-            edit.node,
-            items.into_iter().map(|item| (item, None)).collect(),
-        ))
+        Some(self.join(edit.node, &ends[0], &entries, &ends[1]))
     }
 
     pub(super) fn merge_map(
@@ -172,25 +187,24 @@ impl<'a> Merger<'_, 'a> {
     ) -> Option<Filled<'a>> {
         let [at, remove] =
             named_values(node, "Merge", &["at", "remove"], &mut self.check.problems)?;
-        let inherited = self.check.splitter(old)?.pairs(key_type, ty)?;
-        let mut keys = self.keys_of(inherited.iter().map(|[key, _]| key), key_type);
-        let is_removed = self.remove_keys(remove, &keys, inside)?;
+        let removed = self.listed(remove)?;
+        let removed = self.stated_keys(removed, key_type, inside);
+        let (key_nodes, nodes): (Vec<_>, Vec<_>) = self.mapped(at)?.into_iter().unzip();
+        let stated = self.stated_keys(key_nodes, key_type, inside);
+        let (mut entries, mut keys) =
+            self.open_keys(old, key_type, Some(ty), removed.iter().chain(&stated))?;
+        self.remove_keys(&removed, &keys, &mut entries)?;
 
-        let mut pairs: Vec<_> = inherited
-            .into_iter()
-            .map(|[key, value]| (key, Some(value)))
-            .collect();
-        for (key_node, node) in self.mapped(at)? {
-            let key = self.new_item(key_node, key_type, inside);
-            let found = self.find_key(&keys, &key);
-            if !keys.mention(self, &key) || found.is_some_and(|place| is_removed[place]) {
+        let mut added = Vec::new();
+        for ((key_node, key), node) in stated.into_iter().zip(nodes) {
+            let found = self
+                .find_key(&keys, &key)
+                .map(|place| entries.open.get_mut(&place));
+            if !keys.mention(self, &key) || matches!(found, Some(None)) {
                 return self.report_repeated(key_node, "key");
             }
-            match found {
-                Some(place) => {
-                    let old = pairs[place].1.take()?;
-                    pairs[place].1 = Some(self.patch_item(node, ty, old, inside));
-                }
+            match found.flatten() {
+                Some((_, value)) => *value = Some(self.patch_item(node, ty, value.take()?, inside)),
                 None if self.check.is_merge(node, ty) => {
                     self.report(
                         key_node,
@@ -198,31 +212,21 @@ impl<'a> Merger<'_, 'a> {
                     );
                     return None;
                 }
-                None => pairs.push((key, Some(self.new_item(node, ty, inside)))),
+                None => added.push((key, Some(self.check.whole(node, ty, inside)))),
             }
         }
-
-        let mut is_removed = is_removed.into_iter();
-        pairs.retain(|_| is_removed.next() != Some(true));
-        Some(self.join_keyed(node, pairs))
+        Some(self.join(node, &[], &entries, &added))
     }
 
-    /// A map, or with no values the list of a set.
-    fn join_keyed(
+    fn join(
         &self,
         node: Node<'a>,
-        entries: Vec<(Filled<'a>, Option<Filled<'a>>)>,
+        before: &[Entry<'a>],
+        inherited: &Entries<'a>,
+        after: &[Entry<'a>],
     ) -> Filled<'a> {
         let mut joiner = Joiner::new(self.check);
-        joiner.number(entries.len());
-        joiner.splice(Splice::MapStart);
-        for (key, value) in &entries {
-            joiner.key(key);
-            if let Some(value) = value {
-                joiner.part(value);
-            }
-        }
-        joiner.splice(Splice::MapEnd);
+        joiner.entries(before, inherited, after, true);
         joiner.finish(node.span())
     }
 
@@ -231,12 +235,12 @@ impl<'a> Merger<'_, 'a> {
         list: Option<Node<'a>>,
         ty: TypeIndex,
         inside: Surroundings<'a>,
-    ) -> Option<Vec<Filled<'a>>> {
+    ) -> Option<Vec<Entry<'a>>> {
         let nodes = self.listed(list)?;
         Some(
             nodes
                 .into_iter()
-                .map(|node| self.new_item(node, ty, inside))
+                .map(|node| (self.check.whole(node, ty, inside), None))
                 .collect(),
         )
     }

@@ -58,22 +58,30 @@ impl<'a> Merger<'_, 'a> {
 
     /// The argument that stands in a fill, with its type.
     fn argument_in(&self, fill: PatchedFill<'a>) -> Option<(TypeIndex, Filled<'a>)> {
-        let (owner, index, wrap): (_, _, fn(_) -> _) = match fill {
+        let prefab = self.from.placement.prefab;
+        let (argument, fills, wrap): (_, &[_], fn(_) -> _) = match fill {
             PatchedFill::Inherited(fill)
                 if let Some(given) = self.from.given.and_then(|given| given.given_for(fill)) =>
             {
                 return Some(given);
             }
-            PatchedFill::Inherited(Fill::Argument(index)) => {
-                (self.from.placement.prefab, index, PatchedFill::Inherited)
-            }
-            PatchedFill::Stated(Fill::Argument(index)) => {
-                (self.from.tree, index, PatchedFill::Stated)
-            }
+            PatchedFill::Inherited(Fill::Argument(index)) => (
+                prefab.arguments[index.place()],
+                &prefab.argument_fills,
+                PatchedFill::Inherited,
+            ),
+            PatchedFill::Stated(Fill::Argument(index)) => (
+                self.from.arguments[index.place()],
+                self.from.argument_fills,
+                PatchedFill::Stated,
+            ),
             _ => return None,
         };
-        let argument = owner.arguments[index.place()];
-        let fills = owner.fills_of(argument).iter().copied().map(wrap).collect();
+        let fills = fills[argument.first_fill as usize..][..argument.value.holes as usize]
+            .iter()
+            .copied()
+            .map(wrap)
+            .collect();
         Some((
             argument.ty,
             Filled {

@@ -7,10 +7,11 @@ use scenebake_core::index::Row;
 use scenebake_core::rules::Search;
 use scenebake_core::rules::decide::Decision;
 
+use super::parts::Entries;
 use super::{Filled, Joiner, Merger, PatchedFill};
 use crate::diagnostics::DocumentId;
 use crate::model::lookups::{Binding, Purpose};
-use crate::model::value::{ArgumentIndex, Body, Fill, Reference, Splice, Target};
+use crate::model::value::{ArgumentIndex, Body, Fill, Reference, Splice, Target, hash_of_key};
 use crate::passes::bind::search::{Finding, Searcher};
 use crate::passes::check::Surroundings;
 use crate::syntax::Node;
@@ -35,10 +36,13 @@ enum Part<'a> {
     Argument(ArgumentIndex),
 }
 
-/// The keys of one inherited value.
+/// A key that a `Merge` names.
+type StatedKey<'a> = (Node<'a>, Filled<'a>);
+
+/// The keys of one inherited value, but for those in closed blocks.
 pub(super) struct Keys<'a> {
     ty: TypeIndex,
-    count: usize,
+
     places: HashMap<Identity<'a>, usize>,
     /// Those that the `Merge` has added or edited so far.
     mentioned: HashSet<Identity<'a>>,
@@ -54,50 +58,78 @@ impl<'a> Keys<'a> {
 }
 
 impl<'a> Merger<'_, 'a> {
-    pub(super) fn keys_of<'k>(
-        &self,
-        inherited: impl ExactSizeIterator<Item = &'k Filled<'a>>,
+    pub(super) fn stated_keys(
+        &mut self,
+        nodes: Vec<Node<'a>>,
         ty: TypeIndex,
-    ) -> Keys<'a>
-    where
-        'a: 'k,
-    {
-        let mut keys = Keys {
-            ty,
-            count: inherited.len(),
-            places: HashMap::default(),
-            mentioned: HashSet::default(),
-        };
-        for (place, key) in inherited.enumerate() {
-            keys.places
-                .extend(self.identity(key, ty).map(|identity| (identity, place)));
-        }
+        inside: Surroundings<'a>,
+    ) -> Vec<StatedKey<'a>> {
+        self.check.is_in_stated_key = true;
+        let keys = nodes
+            .into_iter()
+            .map(|node| (node, self.check.whole(node, ty, inside)))
+            .collect();
+        self.check.is_in_stated_key = false;
         keys
     }
 
-    /// By inherited key: whether `remove` lists it.
+    /// Takes apart as much of a map or a set as may have the `stated` keys.
+    pub(super) fn open_keys<'k>(
+        &self,
+        old: &Filled<'a>,
+        ty: TypeIndex,
+        value: Option<TypeIndex>,
+        stated: impl Iterator<Item = &'k StatedKey<'a>>,
+    ) -> Option<(Entries<'a>, Keys<'a>)>
+    where
+        'a: 'k,
+    {
+        let mut hashes = HashSet::default();
+        for (_, key) in stated {
+            if let Body::Encoded(bytes, splices) = key.value.body {
+                hashes.insert(hash_of_key(bytes, splices));
+            }
+        }
+        let mut splitter = self.check.splitter(old)?;
+        let count = splitter.number()?;
+        let entries = splitter.entries(count, ty, value, &|_, block| {
+            block.keys.iter().any(|key| hashes.contains(key))
+        })?;
+        let places = entries
+            .open
+            .iter()
+            .filter_map(|(&place, (key, _))| Some((self.identity(key, ty)?, place)))
+            .collect();
+        Some((
+            entries,
+            Keys {
+                ty,
+                places,
+                mentioned: HashSet::default(),
+            },
+        ))
+    }
+
     pub(super) fn remove_keys(
         &mut self,
-        remove: Option<Node<'a>>,
+        removed: &[StatedKey<'a>],
         keys: &Keys<'a>,
-        inside: Surroundings<'a>,
-    ) -> Option<Vec<bool>> {
-        let mut is_removed = vec![false; keys.count];
-        for node in self.listed(remove)? {
-            let key = self.new_item(node, keys.ty, inside);
-            self.identity(&key, keys.ty)?;
-            let Some(place) = self.find_key(keys, &key) else {
+        entries: &mut Entries<'a>,
+    ) -> Option<()> {
+        for (node, key) in removed {
+            self.identity(key, keys.ty)?;
+            let Some(place) = self.find_key(keys, key) else {
                 self.report(
-                    node,
+                    *node,
                     "the inherited value lacks this, so it cannot be removed".to_owned(),
                 );
                 return None;
             };
-            if std::mem::replace(&mut is_removed[place], true) {
-                return self.report_repeated(node, "key");
+            if entries.open.remove(&place).is_none() {
+                return self.report_repeated(*node, "key");
             }
         }
-        Some(is_removed)
+        Some(())
     }
 
     /// The place of the inherited key that equals a stated one. That is then never bound, so the

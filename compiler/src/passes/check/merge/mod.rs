@@ -17,7 +17,7 @@ use scenebake_core::schema::{self, Type};
 
 use super::{Checker, Surroundings};
 use crate::diagnostics::{Code, Problem};
-use crate::model::fragment::{Fragment, Placement};
+use crate::model::fragment::{Argument, Fragment, Placement};
 use crate::model::value::{Body, Fill};
 use crate::syntax::{Kind, Node};
 use crate::types::Form;
@@ -27,8 +27,11 @@ pub use parts::{Filled, PatchedFill};
 /// Where an inherited value comes from.
 #[derive(Clone, Copy)]
 pub struct Inheritance<'i, 'a> {
-    /// The fragment that is being made.
+    /// The fragment that is being made, with its layout only.
     pub tree: &'i Fragment<'a>,
+    /// Those that the stated fills refer to.
+    pub arguments: &'i [Argument<'a>],
+    pub argument_fills: &'i [Fill<'a>],
     pub placement: Placement<'a>,
     /// The row in the prefab that holds the value.
     pub source: Row,
@@ -69,6 +72,22 @@ impl<'a> Checker<'a> {
         let value = self.value(node, ty, around);
         Filled {
             value,
+            fills: self.fills.drain(..).map(PatchedFill::Stated).collect(),
+        }
+    }
+
+    /// A component that inherits nothing, and that nothing will be merged into.
+    pub fn finished(&mut self, node: Node<'a>, ty: TypeIndex) -> Filled<'a> {
+        let mut filled = self.whole(node, ty, Surroundings::default());
+        if node.kind() == Kind::Struct {
+            filled.value.span = node.head();
+        }
+        filled
+    }
+
+    fn whole(&mut self, node: Node<'a>, ty: TypeIndex, around: Surroundings<'a>) -> Filled<'a> {
+        Filled {
+            value: self.whole_value(node, ty, around),
             fills: self.fills.drain(..).map(PatchedFill::Stated).collect(),
         }
     }
@@ -253,20 +272,6 @@ impl<'a> Merger<'_, 'a> {
         item
     }
 
-    /// An item that is added.
-    fn new_item(&mut self, node: Node<'a>, ty: TypeIndex, around: Surroundings<'a>) -> Filled<'a> {
-        let value = self.check.whole_value(node, ty, around);
-        Filled {
-            value,
-            fills: self
-                .check
-                .fills
-                .drain(..)
-                .map(PatchedFill::Stated)
-                .collect(),
-        }
-    }
-
     fn carry_out(
         &mut self,
         edit: &Edit<'a>,
@@ -322,7 +327,7 @@ impl<'a> Merger<'_, 'a> {
                 self.merge_map(edit.node, [*key, *value], &old, inside.holding(None))
             }
             (Type::Array(item, length @ 1..), Some(old)) => {
-                self.merge_tuple(edit.node, &vec![*item; *length as usize], &old, inside)
+                self.merge_array(edit.node, *item, *length as usize, &old, inside)
             }
             (Type::Tuple(items), Some(old)) if !items.is_empty() => {
                 self.merge_tuple(edit.node, items, &old, inside)

@@ -3,13 +3,16 @@
 //! After an error that was reported elsewhere, bytes may not be what their type says. Taking such a
 //! value apart gives `None`.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
 use bumpalo::Bump;
 use scenebake_core::codec::{ReadLinks, put_varint};
 use scenebake_core::schema::{self, Definition, Fields, Type};
 use scenebake_core::{Reader, TypeIndex};
 
 use crate::diagnostics::Span;
-use crate::model::value::{Body, Fill, Splice, Value};
+use crate::model::value::{Block, Body, Fill, Splice, Value};
 use crate::passes::check::Checker;
 use crate::types::Types;
 
@@ -90,6 +93,22 @@ impl<'a> Filled<'a> {
             fills,
         }
     }
+}
+
+/// An item, or a key with its value.
+pub(super) type Entry<'a> = (Filled<'a>, Option<Filled<'a>>);
+
+/// A collection, taken apart as far as a `Merge` needs it.
+pub(super) struct Entries<'a> {
+    /// The type of its items, or of its keys.
+    pub item: TypeIndex,
+    is_keyed: bool,
+    /// That of its deepest entry.
+    depth: u32,
+    /// By their inherited indices.
+    pub open: BTreeMap<usize, Entry<'a>>,
+    /// By the indices of their first entries.
+    closed: BTreeMap<usize, &'a [Block<'a>]>,
 }
 
 /// Reads an encoded value from the front.
@@ -235,51 +254,116 @@ impl<'a> Splitter<'_, 'a> {
         })
     }
 
-    /// The items of a list, or of a set's.
-    pub fn items(&mut self, ty: TypeIndex) -> Option<Vec<Filled<'a>>> {
-        let mut items = Vec::new();
-        self.each_entry(None, &mut |splitter, _| {
-            items.push(splitter.part(ty)?);
-            Some(())
-        })?;
-        Some(items)
-    }
-
-    /// A map's keys and values.
-    pub fn pairs(&mut self, key: TypeIndex, value: TypeIndex) -> Option<Vec<[Filled<'a>; 2]>> {
-        let mut parts = Vec::new();
-        self.each_entry(Some(value), &mut |splitter, value| {
-            parts.push(splitter.part(value.unwrap_or(key))?);
-            Some(())
-        })?;
-        Some(parts.as_chunks().0.to_vec())
-    }
-
-    /// Has `read` take each item or key, and after a key the `value`, whose type it then gets.
-    fn each_entry(
+    /// The rest of a collection that has `count` entries, of which each is an `item` or has that as its key.
+    /// Only the blocks that are `wanted` are taken apart. That is asked with the index of a block's first entry.
+    pub fn entries(
         &mut self,
+        count: usize,
+        item: TypeIndex,
         value: Option<TypeIndex>,
-        read: &mut dyn FnMut(&mut Self, Option<TypeIndex>) -> Option<()>,
-    ) -> Option<()> {
-        let count = self.number()?;
-        let has_keys = matches!(self.splice(), Some(Splice::MapStart));
-        let skip_mark = |splitter: &mut Self| {
-            if has_keys {
-                splitter.take_splice().map(drop)
-            } else {
-                Some(())
-            }
+        wanted: &dyn Fn(usize, &Block<'a>) -> bool,
+    ) -> Option<Entries<'a>> {
+        let mut entries = Entries {
+            item,
+            is_keyed: matches!(self.splice(), Some(Splice::MapStart)),
+            depth: self.whole.depth.saturating_sub(1),
+            open: BTreeMap::new(),
+            closed: BTreeMap::new(),
         };
-        skip_mark(self)?;
-        for _ in 0..count {
-            skip_mark(self)?;
-            read(self, None)?;
-            skip_mark(self)?;
-            if value.is_some() {
-                read(self, value)?;
+        self.skip_mark(entries.is_keyed)?;
+        self.read_entries(0..count, value, wanted, &mut entries)?;
+        Some(entries)
+    }
+
+    fn read_entries(
+        &mut self,
+        mut indices: Range<usize>,
+        value: Option<TypeIndex>,
+        wanted: &dyn Fn(usize, &Block<'a>) -> bool,
+        entries: &mut Entries<'a>,
+    ) -> Option<()> {
+        while !indices.is_empty() {
+            let Some(blocks) = self.take_blocks(entries.item) else {
+                self.skip_mark(entries.is_keyed)?;
+                let item = self.part(entries.item)?;
+                self.skip_mark(entries.is_keyed)?;
+                let value = match value {
+                    Some(ty) => Some(self.part(ty)?),
+                    None => None,
+                };
+                entries.open.insert(indices.next()?, (item, value));
+                continue;
+            };
+            // The blocks from this place on stay closed so far. The first starts at this index.
+            let (mut from, mut first) = (0, indices.start);
+            for (place, block) in blocks.iter().enumerate() {
+                let within = indices.start..indices.start + block.count;
+                indices.start = within.end;
+                if wanted(within.start, block)
+                    && let Body::Encoded(bytes, splices) = block.items.body
+                {
+                    entries
+                        .closed
+                        .extend((from < place).then_some((first, &blocks[from..place])));
+                    (from, first) = (place + 1, within.end);
+                    Splitter {
+                        bytes,
+                        splices,
+                        at: 0,
+                        fills: &[],
+                        ..*self
+                    }
+                    .read_entries(within, value, wanted, entries)?;
+                }
             }
+            entries
+                .closed
+                .extend((from < blocks.len()).then_some((first, &blocks[from..])));
         }
-        skip_mark(self)
+        Some(())
+    }
+
+    /// The blocks that come next, if they have entries of a type. An array starts where its first item does.
+    fn take_blocks(&mut self, item: TypeIndex) -> Option<&'a [Block<'a>]> {
+        match self.splice()? {
+            Splice::Blocks(ty, blocks)
+                if self.types.canonical(ty) == self.types.canonical(item) =>
+            {
+                self.take_splice().map(|_| blocks)
+            }
+            _ => None,
+        }
+    }
+
+    /// Steps over what encloses a map or a key.
+    fn skip_mark(&mut self, is_keyed: bool) -> Option<()> {
+        if is_keyed {
+            self.take_splice().map(drop)
+        } else {
+            Some(())
+        }
+    }
+
+    fn skip_entries(
+        &mut self,
+        mut count: usize,
+        item: TypeIndex,
+        value: Option<TypeIndex>,
+        is_keyed: bool,
+    ) -> Option<()> {
+        self.skip_mark(is_keyed)?;
+        while count > 0 {
+            if let Some(blocks) = self.take_blocks(item) {
+                count = count.checked_sub(blocks.iter().map(|block| block.count).sum())?;
+                continue;
+            }
+            self.skip_mark(is_keyed)?;
+            self.skip(item)?;
+            self.skip_mark(is_keyed)?;
+            value.into_iter().try_for_each(|value| self.skip(value))?;
+            count -= 1;
+        }
+        self.skip_mark(is_keyed)
     }
 
     fn skip(&mut self, ty: TypeIndex) -> Option<()> {
@@ -309,13 +393,23 @@ impl<'a> Splitter<'_, 'a> {
                     self.skip(*inner)?;
                 }
             }
-            Type::List(item) => self.each_entry(None, &mut |splitter, _| splitter.skip(*item))?,
-            Type::Map(key, value) => self.each_entry(Some(*value), &mut |splitter, value| {
-                splitter.skip(value.unwrap_or(*key))
-            })?,
+            Type::List(item) | Type::Map(item, _) => {
+                let value = if let Type::Map(_, value) = self.types.schema[ty] {
+                    Some(value)
+                } else {
+                    None
+                };
+                let count = self.number()?;
+                self.skip_entries(
+                    count,
+                    *item,
+                    value,
+                    matches!(self.splice(), Some(Splice::MapStart)),
+                )?;
+            }
             Type::Array(_, 0) => _ = self.take_bytes(1)?,
             Type::Tuple(items) if items.is_empty() => _ = self.take_bytes(1)?,
-            Type::Array(item, length) => (0..*length).try_for_each(|_| self.skip(*item))?,
+            Type::Array(item, length) => self.skip_entries(*length as usize, *item, None, false)?,
             Type::Tuple(items) => items.iter().try_for_each(|&item| self.skip(item))?,
             Type::Named(definition) => {
                 let (variant, _, fields) = self.variant(definition)?;
@@ -367,11 +461,63 @@ impl<'a> Joiner<'a> {
         self.value(&part.value);
     }
 
-    /// A map's key or a set's item.
-    pub fn key(&mut self, key: &Filled<'a>) {
-        self.splice(Splice::KeyStart);
-        self.part(key);
-        self.splice(Splice::KeyEnd(key.value.span));
+    /// A collection with entries before and after its inherited ones. An array has no count.
+    pub fn entries(
+        &mut self,
+        before: &[Entry<'a>],
+        inherited: &Entries<'a>,
+        after: &[Entry<'a>],
+        has_count: bool,
+    ) {
+        let Entries {
+            item,
+            is_keyed,
+            depth,
+            open,
+            closed,
+        } = inherited;
+        if has_count {
+            let in_blocks: usize = closed
+                .values()
+                .copied()
+                .flatten()
+                .map(|block| block.count)
+                .sum();
+            self.number(before.len() + open.len() + in_blocks + after.len());
+        }
+        if *is_keyed {
+            self.splice(Splice::MapStart);
+        }
+        for entry in before {
+            self.entry(entry, *is_keyed);
+        }
+        let mut open = open.iter().peekable();
+        for (first, blocks) in closed {
+            while let Some((_, entry)) = open.next_if(|&(index, _)| index < first) {
+                self.entry(entry, *is_keyed);
+            }
+            self.splice(Splice::Blocks(*item, blocks));
+            self.depth = self.depth.max(*depth);
+        }
+        for entry in open.map(|(_, entry)| entry).chain(after) {
+            self.entry(entry, *is_keyed);
+        }
+        if *is_keyed {
+            self.splice(Splice::MapEnd);
+        }
+    }
+
+    fn entry(&mut self, (item, value): &Entry<'a>, is_keyed: bool) {
+        if is_keyed {
+            self.splice(Splice::KeyStart);
+        }
+        self.part(item);
+        if is_keyed {
+            self.splice(Splice::KeyEnd(item.value.span));
+        }
+        if let Some(value) = value {
+            self.part(value);
+        }
     }
 
     pub fn named(&mut self, parts: &NamedParts<'a>) {

@@ -143,7 +143,7 @@ impl<'t> Translator<'t> {
                 self.mark(node);
                 if !is_blank(node)
                     && !self.within(node, |inner, content| {
-                        inner.by_name(content, fields, &taken)
+                        inner.by_name(content, fields, &taken);
                     })
                 {
                     self.by_name(node, fields, &taken);
@@ -213,24 +213,24 @@ impl<'t> Translator<'t> {
         let sequence = items(node);
         match (&self.types.schema[ty], sequence.as_deref()) {
             (Type::Option(_) | Type::Any, _) if node.is_word("null") || node.is_word("None") => {
-                _ = self.out.word("None")
+                _ = self.out.word("None");
             }
             // What is below it is left over from when it had a value.
             (Type::Option(_), _)
                 if matches!(own_value(node).text(), "null" | "\"None\"")
                     && node.kind() == Kind::Map =>
             {
-                _ = self.out.word("None")
+                _ = self.out.word("None");
             }
             (Type::Option(inner), _) => {
-                self.wrapped("Some", node.argument_of("Some").unwrap_or(node), *inner)
+                self.wrapped("Some", node.argument_of("Some").unwrap_or(node), *inner);
             }
             (Type::Bool, _) if matches!(whole, "0" | "1") => _ = self.out.bool(whole == "1"),
             (Type::Integer(_), _) if node.kind() == Kind::Number => _ = self.out.digits(whole),
             (Type::Char, _)
                 if let Some(Ok(letter)) = node.string().map(|text| text.parse::<char>()) =>
             {
-                _ = self.out.char(letter)
+                _ = self.out.char(letter);
             }
             (Type::Quat, Some(parts)) if matches!(node.name(), "" | "Quat") => {
                 self.listed(
@@ -241,13 +241,13 @@ impl<'t> Translator<'t> {
                 );
             }
             (Type::List(item), Some(parts)) if node.name().is_empty() => {
-                self.listed(Kind::List, "", parts, |_| Some(*item))
+                self.listed(Kind::List, "", parts, |_| Some(*item));
             }
             (Type::Array(item, _), Some(parts)) if node.name() != "Merge" => {
-                self.listed(Kind::List, "", parts, |_| Some(*item))
+                self.listed(Kind::List, "", parts, |_| Some(*item));
             }
             (Type::Tuple(types), Some(parts)) => {
-                self.listed(Kind::Tuple, "", parts, |place| types.get(place).copied())
+                self.listed(Kind::Tuple, "", parts, |place| types.get(place).copied());
             }
             (Type::Map(key_type, value_type), _) if node.kind() == Kind::Map => {
                 let parts: Vec<_> = node.items().collect();
@@ -388,7 +388,7 @@ impl<'t> Translator<'t> {
             .is_some_and(|only| self.takes_text(only.ty, node) && !node.text().starts_with("\"("));
         if !is_text
             && self.within(node, |inner, content| {
-                inner.fields(name, content, fields, owner)
+                inner.fields(name, content, fields, owner);
             })
         {
             return;
@@ -409,7 +409,7 @@ impl<'t> Translator<'t> {
             (None, Some(parts)) if fields.style == Style::Tuple => {
                 self.listed(Kind::Tuple, name, &parts, |place| {
                     Some(fields.list.get(place)?.ty)
-                })
+                });
             }
             _ => {
                 self.out.open(Kind::Struct, name);

@@ -1,0 +1,224 @@
+//! Fills ranges of rows side by side, wherever they are nested, and joins the results in order.
+//!
+//! A piece sees the layout, but nothing that another piece makes. Where the text is cut does not depend
+//! on the threads, and so neither does the output.
+
+use bumpalo::Bump;
+use foldhash::HashMap;
+use rayon::prelude::*;
+use scenebake_core::index::{InstanceIndex, Row};
+
+use super::own_fields::{Gaze, OwnFields};
+use super::{Flattener, Layout};
+use crate::diagnostics::{Problems, Span};
+use crate::model::fragment::{Argument, Attach, Fragment, Header};
+use crate::model::value::{ArgumentIndex, Fill, ListIndex, ParameterIndex, Target};
+use crate::passes::check::Checker;
+use crate::syntax::Node;
+
+/// About how many bytes of a scene's text make a piece.
+pub const PIECE: usize = 128 << 10;
+/// So many pieces are joined at a time, so that little is held twice.
+const WAVE: usize = 16;
+
+/// Where a piece starts: in the text, and in each list of the layout.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cut {
+    byte: usize,
+    plain: usize,
+    replacements: usize,
+    placements: usize,
+    member_fills: usize,
+}
+
+/// What a range of rows adds to the fragment. It numbers its fills, arguments and lists from 0.
+#[derive(Default)]
+pub(super) struct Piece<'a> {
+    /// Each with its first fill.
+    pub headers: Vec<(Row, &'a Header<'a>, u32)>,
+    /// Each with its first fill, and its `attach` with where that is written.
+    pub instances: Vec<(InstanceIndex, u32, Attach, Span)>,
+    pub fills: Vec<Fill<'a>>,
+    /// Those of its placements' members, for which the layout has kept room.
+    pub member_fills: Vec<Fill<'a>>,
+    pub arguments: Vec<Argument<'a>>,
+    pub argument_fills: Vec<Fill<'a>>,
+    pub lists: Vec<Vec<Row>>,
+    pub gazes: Vec<Gaze>,
+    pub has_removed_components: bool,
+    pub has_open_headers: bool,
+}
+
+/// Makes a piece.
+pub(super) struct Filler<'f, 'a> {
+    pub check: &'f mut Checker<'a>,
+    /// With its layout only.
+    pub tree: &'f Fragment<'a>,
+    pub layout: &'f Layout<'a>,
+    pub out: Piece<'a>,
+    /// By the row of a replacement that has no header yet: what it takes over.
+    pub replaced: HashMap<Row, OwnFields<'a>>,
+}
+
+impl<'f, 'a> Filler<'f, 'a> {
+    /// Fills the rows from a cut to the next.
+    fn run(
+        check: &'f mut Checker<'a>,
+        tree: &'f Fragment<'a>,
+        layout: &'f Layout<'a>,
+        number: usize,
+    ) -> Self {
+        let (from, to) = (layout.cuts[number], layout.cuts[number + 1]);
+        let mut filler = Self {
+            check,
+            tree,
+            layout,
+            out: Piece::default(),
+            replaced: HashMap::default(),
+        };
+        filler.fill_plain_objects(&layout.plain[from.plain..to.plain]);
+        for number in from.placements..to.placements {
+            if filler.check.is_within_budget() {
+                filler.fill_instance(&tree.placements[number], &layout.pending[number]);
+            }
+        }
+        filler.fill_plain_objects(&layout.replacements[from.replacements..to.replacements]);
+        filler
+    }
+}
+
+impl<'a> Flattener<'_, 'a> {
+    /// Starts another piece with the object at a byte, if the last is long enough. A prefab is one piece, as
+    /// each use of a parameter may settle its type; and a replacement needs what it replaces.
+    pub(super) fn cut_if_due(&mut self, byte: usize) {
+        if self.out.is_scene
+            && self.replacing == 0
+            && self
+                .layout
+                .cuts
+                .last()
+                .is_some_and(|last| byte >= last.byte + PIECE)
+        {
+            self.cut(byte);
+        }
+    }
+
+    fn cut(&mut self, byte: usize) {
+        let layout = &mut self.layout;
+        layout.cuts.push(Cut {
+            byte,
+            plain: layout.plain.len(),
+            replacements: layout.replacements.len(),
+            placements: layout.pending.len(),
+            member_fills: layout.member_fills,
+        });
+    }
+
+    /// Returns the `LookAt`s that wait for positions, unless the budget runs out.
+    pub(super) fn fill_pieces(
+        &mut self,
+        arenas: &'a mut [Bump],
+        defaults: &[(ParameterIndex, Node<'a>)],
+    ) -> Option<Vec<Gaze>> {
+        let count = self.layout.cuts.len();
+        self.cut(0);
+        let layout = std::mem::take(&mut self.layout);
+        self.out.fills.resize(layout.member_fills, Fill::Missing);
+        let mut gazes = Vec::new();
+        if count == 1 {
+            let mut filler = Filler::run(self.check, &self.out, &layout, 0);
+            // A default is checked last, as its type comes from the fields that its parameter reaches.
+            filler.check_defaults(defaults);
+            let piece = filler.out;
+            self.join(piece, layout.cuts[0], &mut gazes);
+            return self.check.is_within_budget().then_some(gazes);
+        }
+
+        for (wave, arenas) in arenas[..count].chunks_mut(WAVE).enumerate() {
+            let Checker {
+                context,
+                no_parameters,
+                constant_bytes,
+                ..
+            } = *self.check;
+            let (tree, elsewhere) = (&self.out, self.check.problems.list.len());
+            let fill = |(place, arena): (usize, &'a mut Bump)| {
+                let mut check = Checker::new(context, arena, Problems::default());
+                (
+                    check.no_parameters,
+                    check.constant_bytes,
+                    check.problems.elsewhere,
+                ) = (no_parameters, constant_bytes, elsewhere);
+                let piece = Filler::run(&mut check, tree, &layout, wave * WAVE + place).out;
+                check.is_within_budget().then_some((
+                    piece,
+                    check.problems,
+                    check.lookups,
+                    check.constant_bytes,
+                ))
+            };
+            let pieces: Option<Vec<_>> = arenas
+                .par_iter_mut()
+                .enumerate()
+                .with_max_len(1)
+                .map(fill)
+                .collect();
+            for (place, (piece, problems, lookups, used)) in pieces?.into_iter().enumerate() {
+                self.check.problems.absorb(problems);
+                self.check.lookups.absorb(lookups);
+                self.check.constant_bytes = self.check.constant_bytes.max(used);
+                self.join(piece, layout.cuts[wave * WAVE + place], &mut gazes);
+            }
+        }
+        Some(gazes)
+    }
+
+    fn join(&mut self, piece: Piece<'a>, cut: Cut, gazes: &mut Vec<Gaze>) {
+        let out = &mut self.out;
+        let [fills, arguments, argument_fills, lists] = [
+            out.fills.len(),
+            out.arguments.len(),
+            out.argument_fills.len(),
+            out.lists.len(),
+        ]
+        .map(|count| count as u32);
+        let renumbered = |mut fill: Fill<'a>| {
+            match &mut fill {
+                Fill::Argument(index) => *index = ArgumentIndex::new(arguments + index.get()),
+                Fill::Reference {
+                    target: Target::List(index),
+                    ..
+                } => *index = ListIndex::new(lists + index.get()),
+                _ => {}
+            }
+            fill
+        };
+        for (room, fill) in out.fills[cut.member_fills..]
+            .iter_mut()
+            .zip(piece.member_fills)
+        {
+            *room = renumbered(fill);
+        }
+        out.fills.extend(piece.fills.into_iter().map(renumbered));
+        out.argument_fills
+            .extend(piece.argument_fills.into_iter().map(renumbered));
+        out.arguments
+            .extend(piece.arguments.into_iter().map(|argument| Argument {
+                first_fill: argument_fills + argument.first_fill,
+                ..argument
+            }));
+        out.lists.extend(piece.lists);
+        for (row, header, first_fill) in piece.headers {
+            let object = out.object_mut(row);
+            (object.header, object.first_fill) = (header, fills + first_fill);
+        }
+        for (index, first_fill, attach, span) in piece.instances {
+            let instance = &mut out.instances[index.place()];
+            (instance.first_fill, instance.attach, instance.attach_span) =
+                (fills + first_fill, attach, span);
+        }
+        out.has_open_headers |= piece.has_open_headers;
+        self.has_removed_components |= piece.has_removed_components;
+        gazes.extend(piece.gazes);
+    }
+}
