@@ -33,6 +33,11 @@ impl<'a> Objects<'a> {
         self.places.is_empty()
     }
 
+    /// How many of them are stored.
+    pub fn stored_count(&self) -> usize {
+        self.stored.len()
+    }
+
     /// The row that is added next.
     pub fn next_row(&self) -> Row {
         Row::at(self.places.len())
@@ -89,6 +94,19 @@ impl<'a> Fragment<'a> {
         }
         let placement = &self.placements[(place - MEMBER) as usize];
         placement.prefab.objects.stored[row.place() - placement.row.place()].header
+    }
+
+    /// The prefab of the instantiator at a row, if all its members follow that and none is stored.
+    #[inline]
+    pub fn untouched_prefab(&self, row: Row) -> Option<&'a Fragment<'a>> {
+        let later = &self.objects.places[row.place() + 1..];
+        let place = *later.first().filter(|&&place| place >= MEMBER)?;
+        let placement = &self.placements[(place - MEMBER) as usize];
+        (placement.row == row
+            && later[..placement.prefab.objects.len() - 1]
+                .iter()
+                .all(|&other| other == place))
+        .then_some(placement.prefab)
     }
 
     /// An object that is about to change, and so is stored from now on.

@@ -24,8 +24,12 @@ pub struct SearchCache {
 }
 
 struct SearchIndex {
-    /// The rows of each name, in order.
-    named: HashMap<Box<str>, Vec<Row>>,
+    /// By the hash of each name: its number.
+    numbers: HashMap<u128, u32>,
+    /// The rows of each name, in order, one name after the other.
+    named: Vec<Row>,
+    /// By number: where its rows start in `named`. One more has the end of all.
+    starts: Vec<u32>,
     rows: Vec<IndexedRow>,
 }
 
@@ -38,17 +42,21 @@ struct IndexedRow {
 
 impl SearchIndex {
     fn of(tree: &Fragment<'_>) -> Self {
-        let mut named = HashMap::<Box<str>, Vec<Row>>::default();
+        let mut numbers = HashMap::default();
+        numbers.reserve(tree.objects.stored_count());
+        let (mut names, mut starts) = (Vec::with_capacity(tree.objects.len()), Vec::new());
         let mut rows = Vec::<IndexedRow>::with_capacity(tree.objects.len());
         for row in tree.rows() {
             let object = tree.object(row);
-            // Only a new name is copied.
-            match named.get_mut(object.header.name) {
-                Some(namesakes) => namesakes.push(row),
-                None => {
-                    named.insert(object.header.name.into(), vec![row]);
-                }
-            }
+            let number = *numbers
+                .entry(hash_of(object.header.name))
+                .or_insert_with(|| {
+                    starts.push(0);
+                    starts.len() as u32 - 1
+                });
+            starts[number as usize] += 1;
+            names.push(number);
+
             let mut indexed = IndexedRow {
                 depth: 0,
                 part: None,
@@ -67,8 +75,32 @@ impl SearchIndex {
         for instance in &tree.instances {
             rows[instance.row.place()].is_instantiator = true;
         }
-        Self { named, rows }
+
+        // The counts become ends, and those go back to the starts as the rows are put in.
+        starts.push(0);
+        for number in 1..starts.len() {
+            starts[number] += starts[number - 1];
+        }
+        let mut named = vec![Row::FIRST; names.len()];
+        for (row, &number) in names.iter().enumerate().rev() {
+            starts[number as usize] -= 1;
+            named[starts[number as usize] as usize] = Row::at(row);
+        }
+        Self {
+            numbers,
+            named,
+            starts,
+            rows,
+        }
     }
+
+    fn rows_of(&self, number: usize) -> &[Row] {
+        &self.named[self.starts[number] as usize..self.starts[number + 1] as usize]
+    }
+}
+
+fn hash_of(name: &str) -> u128 {
+    twox_hash::XxHash3_128::oneshot(name.as_bytes())
 }
 
 fn world_positions(tree: &Fragment<'_>) -> Vec<DVec3> {
@@ -93,9 +125,10 @@ fn world_positions(tree: &Fragment<'_>) -> Vec<DVec3> {
 impl Fragment<'_> {
     /// The rows in a scope that have a name, in order.
     pub fn named(&self, name: &str, scope: Scope<Row>) -> &[Row] {
-        let Some(rows) = self.index().named.get(name) else {
+        let Some(&number) = self.index().numbers.get(&hash_of(name)) else {
             return &[];
         };
+        let rows = self.index().rows_of(number as usize);
         // Before `attach`, an instance's members are all in its subtree.
         let (Scope::Subtree(root) | Scope::Instance(root)) = scope else {
             return rows;
@@ -106,7 +139,8 @@ impl Fragment<'_> {
 
     /// Each name that an object has, in no order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.index().named.keys().map(|name| &**name)
+        (0..self.index().numbers.len())
+            .map(|number| self.header(self.index().rows_of(number)[0]).name)
     }
 
     fn index(&self) -> &SearchIndex {

@@ -53,12 +53,19 @@ impl Needs {
                 }
             }
         }
+        let mut last = ("", None);
         for statement in document.all() {
             if statement.written.role != Role::Object {
                 continue;
             }
-            if let Some(node) = statement.get(Field::Prefab)
-                && let Some(prefab) = catalog.find(node)
+            let node = statement.get(Field::Prefab);
+            // Neighbours often place the same prefab.
+            if let Some(node) = node
+                && node.text() != last.0
+            {
+                last = (node.text(), catalog.find(node));
+            }
+            if let (Some(node), Some(prefab)) = (node, last.1)
                 && !catalog[prefab].kind.is_scene()
             {
                 needs.usage(prefab, node).placements += 1;

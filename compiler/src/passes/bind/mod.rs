@@ -51,15 +51,20 @@ struct Lists {
 
 pub fn bind<'a>(tree: &mut Fragment<'a>, check: &mut Checker<'a>) -> Vec<Unresolved<'a>> {
     let context = check.context;
+    let extern_keys = extern_keys(check);
+    let new_searcher = || {
+        Searcher::new(
+            context.types,
+            context.source.kind.is_scene(),
+            extern_keys.clone(),
+        )
+    };
     // The tools want a note of each search, which threads would not take.
     if !context.config.keeps_meanings {
-        bind_plain_ids(tree, check);
+        bind_plain_ones(tree, new_searcher);
     }
-    let searcher = Searcher::new(
-        context.types,
-        context.source.kind.is_scene(),
-        extern_keys(check),
-    );
+
+    let searcher = new_searcher();
     let lists = Lists {
         all: std::mem::take(&mut tree.lists),
         numbers: HashMap::default(),
@@ -102,28 +107,28 @@ fn extern_keys<'a>(check: &mut Checker<'a>) -> HashSet<&'a str> {
     keys
 }
 
-/// Binds the ids that simply find their object, on all threads. The rest are left to be reported.
-fn bind_plain_ids(tree: &mut Fragment<'_>, check: &Checker<'_>) {
-    let types = check.context.types;
+/// Binds the references that simply find their object, on all threads. The rest are left to the binder.
+fn bind_plain_ones<'a>(tree: &mut Fragment<'a>, new_searcher: impl Fn() -> Searcher<'a> + Sync) {
     let mut all = [
         std::mem::take(&mut tree.fills),
         std::mem::take(&mut tree.argument_fills),
     ];
-    for fills in &mut all {
-        if fills.len() <= MANY_REFERENCES {
-            continue;
-        }
-        fills.par_iter_mut().for_each(|fill| {
-            if let Fill::Reference {
-                reference,
-                target: target @ Target::Open,
-                ..
-            } = fill
-                && reference.search.is_none()
-                && let Ok(row) = tree.by_id(reference.text)
-                && tree.header(row).has(types, reference.component)
-            {
-                *target = Target::Row(row);
+    for fills in all.iter_mut().filter(|fills| fills.len() > MANY_REFERENCES) {
+        // Each searcher has to learn what the others know, so there are few.
+        let share = fills.len().div_ceil(2 * rayon::current_num_threads());
+        fills.par_chunks_mut(share).for_each(|fills| {
+            let mut searcher = new_searcher();
+            for fill in fills {
+                if let Fill::Reference {
+                    reference,
+                    holder,
+                    target: target @ Target::Open,
+                } = fill
+                    && let Finding::Decided(Decision::Bound(row)) =
+                        searcher.find(tree, reference, Some(*holder))
+                {
+                    *target = Target::Row(row);
+                }
             }
         });
     }

@@ -132,6 +132,8 @@ pub struct Checker<'a> {
     bytes: Vec<u8>,
     /// Its splices, each with its offset in `bytes`.
     splices: Vec<(u32, Splice<'a>)>,
+    /// Those of the value before it.
+    last_splices: &'a [(u32, Splice<'a>)],
     /// The greatest depth that it has reached.
     deepest: u32,
     /// The component that is being checked, whose name may be one that its type does not have.
@@ -160,6 +162,7 @@ impl<'a> Checker<'a> {
             fills: Vec::new(),
             bytes: Vec::new(),
             splices: Vec::new(),
+            last_splices: &[],
             deepest: 0,
             component: None,
             constant_bytes: 0,
@@ -222,7 +225,12 @@ impl<'a> Checker<'a> {
         encode(self);
 
         let bytes = self.arena.alloc_slice_copy(&self.bytes);
-        let splices = self.arena.alloc_slice_copy(&self.splices);
+        // References to one type have the same splice, which all can share.
+        let is_as_last = matches!((&self.splices[..], self.last_splices), ([(0, Splice::Hole(ty, depth))], [(0, Splice::Hole(last_type, last_depth))]) if (ty, depth) == (last_type, last_depth));
+        if !is_as_last {
+            self.last_splices = self.arena.alloc_slice_copy(&self.splices);
+        }
+        let splices = self.last_splices;
         let mut value = Value::encoded(node.span(), self.deepest - around.depth, bytes, splices);
         debug_assert_eq!(value.holes as usize, self.fills.len() - fills_before);
         if self.problems.list.len() > problems_before || node.kind() == Kind::Error {

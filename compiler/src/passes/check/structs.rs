@@ -23,6 +23,19 @@ fn has_named_fields(node: Node<'_>) -> bool {
     matches!(node.kind(), Kind::Struct | Kind::Word) || node.is_empty_tuple()
 }
 
+/// Whether a node has each field once, as tools write them. Then nothing is to be sorted or missed.
+fn states_all_in_order(node: Node<'_>, fields: &Fields) -> bool {
+    let mut pairs = node.pairs();
+    node.kind() == Kind::Struct
+        && fields.style == Style::Named
+        && fields.list.iter().all(|field| {
+            pairs
+                .next()
+                .is_some_and(|(key, _)| key.name() == field.names.name)
+        })
+        && pairs.next().is_none()
+}
+
 impl<'a> Checker<'a> {
     /// A type's definition and fields, if it is a struct whose fields have names.
     pub(super) fn named_fields(&self, ty: TypeIndex) -> Option<(&'a Definition, &'a Fields)> {
@@ -276,6 +289,13 @@ impl<'a> Checker<'a> {
         inside: Surroundings<'a>,
     ) -> Option<()> {
         let fields = owner.fields;
+        if has_mask && self.open_key.is_none() && states_all_in_order(node, fields) {
+            fields.put_mask(&mut self.bytes, 0..fields.list.len());
+            for (field, (_, value)) in fields.list.iter().zip(node.pairs()) {
+                self.encode(value, field.ty, inside.within(field));
+            }
+            return Some(());
+        }
         let given = self.given(node, owner.name, fields)?;
         if !given.has_unknown {
             self.require_fields(node.head(), owner, &given.nodes, inside.held);

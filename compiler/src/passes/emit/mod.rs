@@ -146,7 +146,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
         problems: &'e mut Problems,
     ) -> Self {
         let mut strings = Numbering::default();
-        strings.reserve(tree.ids.len());
+        strings.reserve(tree.ids.len().max(context.document.all().count()));
         // The format has the empty string first.
         strings.of("");
         Self {

@@ -4,12 +4,11 @@ use foldhash::HashMap;
 use scenebake_core::format::v1::{self, StoredColumn};
 use scenebake_core::format::v3::{NONE, RowOrder, RowTraits, RunWriter, Tables};
 
+use scenebake_core::index::Row;
+
 use super::Emitter;
 use crate::model::fragment::{Header, Object};
 use crate::passes::attach::EntryRow;
-
-/// How many shared headers are remembered by their address.
-const RECENT_HEADERS: usize = 61;
 
 impl<'a> Emitter<'_, 'a> {
     fn object_at(&self, row: u32) -> Object<'a> {
@@ -21,40 +20,64 @@ impl<'a> Emitter<'_, 'a> {
         let (tree, arrangement) = (self.tree, self.arrangement);
         // Copies that no patch touched share their header, so its address finds its traits.
         let mut shared = HashMap::<*const Header<'_>, RowTraits>::default();
-        let mut recent = [None; RECENT_HEADERS];
-        let (mut columns, mut size) = (Vec::new(), 0u64);
-        let order = RowOrder::of(EntryRow::all(tree.objects.len()).map(|row| {
-            let (Object { header, parent, .. }, moved) = arrangement.object_at(tree, row);
-            size = size.saturating_add(header.size);
-            let parent = moved
-                .map_or(parent, |moved| moved.parent)
-                .map_or(NONE, |parent| self.row(parent));
+        // By prefab and by the kind of its root: the members of an instance that nothing changes, and their size.
+        let mut examples = HashMap::default();
+        let (count, mut columns, mut size) = (tree.objects.len(), Vec::new(), 0u64);
+        let mut order = RowOrder::with_capacity(count);
+        let mut row = 0;
+        while row < count {
+            let (Object { header, end, .. }, moved) =
+                arrangement.object_at(tree, EntryRow::at(row));
             // An argument changes the header of one row, which then needs its own.
             let is_open = !tree.open_fields.is_empty() && !header.open.is_empty();
-            if moved.is_some() || is_open || header.span.file == tree.document {
-                return (
-                    parent,
-                    RowTraits {
-                        layout: self.layout(header, &mut columns),
-                        shared_header: NONE,
-                    },
-                );
-            }
-            let address = std::ptr::from_ref(header);
-            match &mut recent[address.addr() % RECENT_HEADERS] {
-                Some((known, traits)) if *known == address => (parent, *traits),
-                slot => {
-                    let shared_header = shared.len() as u32;
-                    let traits = *shared.entry(address).or_insert_with(|| RowTraits {
-                        layout: self.layout(header, &mut columns),
-                        shared_header,
-                    });
-                    *slot = Some((address, traits));
-                    (parent, traits)
+            let mut traits = |shared_header| RowTraits {
+                layout: self.layout(header, &mut columns),
+                shared_header,
+            };
+            let traits = if moved.is_some() || is_open || header.span.file == tree.document {
+                traits(NONE)
+            } else {
+                let next = shared.len() as u32;
+                *shared.entry(header).or_insert_with(|| traits(next))
+            };
+            let has_children = if arrangement.moved.is_empty() {
+                end.place() > row + 1
+            } else {
+                row + 1 < count && self.parent_of(row + 1) as usize == row
+            };
+            let kind = order.push(self.parent_of(row), traits, has_children);
+            size = size.saturating_add(header.size);
+            let untouched = tree
+                .untouched_prefab(Row::at(row))
+                .filter(|_| arrangement.moved.is_empty());
+            row += 1;
+
+            if let Some(prefab) = untouched {
+                let sizes = || {
+                    prefab
+                        .rows()
+                        .skip(1)
+                        .map(|member| prefab.header(member).size)
+                        .fold(0, u64::saturating_add)
+                };
+                let (members, their_size) = examples
+                    .entry((prefab.document, kind))
+                    .or_insert_with(|| (row..row + prefab.objects.len() - 1, sizes()));
+                if members.start < row {
+                    order.repeat(members.clone());
+                    (row, size) = (row + members.len(), size.saturating_add(*their_size));
                 }
             }
-        }));
+        }
+        order.finish();
         (order, size)
+    }
+
+    fn parent_of(&self, row: usize) -> u32 {
+        let (object, moved) = self.arrangement.object_at(self.tree, EntryRow::at(row));
+        moved
+            .map_or(object.parent, |moved| moved.parent)
+            .map_or(NONE, |parent| self.row(parent))
     }
 
     /// `columns` is only room to work in.

@@ -47,6 +47,7 @@ impl<'a> Emitter<'_, 'a> {
         let tree = self.tree;
         let mut groups = Numbering::default();
         let mut parameters_by_group = Vec::new();
+        tables.instances.reserve_exact(tree.instances.len());
         for instance in &tree.instances {
             let row = self.arrangement.entry_row(instance.row);
             let parameters = tree.parameters_of(instance);

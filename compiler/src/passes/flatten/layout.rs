@@ -202,10 +202,20 @@ impl<'a> Flattener<'_, 'a> {
 
     /// The prefab that an object places, if it names one that could be flattened.
     fn prefab_of(&mut self, statement: Statement<'a>) -> Option<&'a Fragment<'a>> {
-        let document = self
+        let node = statement.get(Field::Prefab)?;
+        // Neighbours often place the same prefab. The tools want a note of each.
+        if let Some((text, prefab)) = self.last_prefab
+            && text == node.text()
+            && !self.check.context.config.keeps_meanings
+        {
+            return Some(prefab);
+        }
+        let prefab = self
             .check
-            .document(statement.get(Field::Prefab)?, Some(DocumentKind::Prefab))?;
-        self.check.context.fragment(document)
+            .context
+            .fragment(self.check.document(node, Some(DocumentKind::Prefab))?)?;
+        self.last_prefab = Some((node.text(), prefab));
+        Some(prefab)
     }
 
     /// The name that gives an object without an id its GUID.
@@ -257,10 +267,12 @@ impl<'a> Flattener<'_, 'a> {
             return None;
         }
         let id = Id::new(text);
-        if let Some(&(owner, first)) = self.out.ids.get(&id)
+        let earlier = self.out.ids.insert(id, (Some(row), span));
+        if let Some((owner, first)) = earlier
             && !(first.file != span.file
                 && owner.is_some_and(|owner| self.is_replaced_in_base(owner)))
         {
+            self.out.ids.insert(id, (owner, first));
             let is_inherited = first.file != span.file;
             let code = if is_inherited {
                 Code::Redeclared
@@ -274,7 +286,6 @@ impl<'a> Flattener<'_, 'a> {
                 .note(first, "by this object");
             return None;
         }
-        self.out.ids.insert(id, (Some(row), span));
         Some(id)
     }
 }

@@ -32,7 +32,33 @@ struct Laying<'a> {
     inserted: HashSet<u32>,
 }
 
-impl Laying<'_> {
+impl<'a> Laying<'a> {
+    fn new(
+        placement: Placement<'a>,
+        number: usize,
+        instantiator: Statement<'a>,
+        insertions: &[(Row, Statement<'a>)],
+        shifts: bool,
+    ) -> Self {
+        let mut rows = Vec::new();
+        if shifts {
+            rows.resize(placement.prefab.objects.len(), None);
+            rows[0] = Some(placement.row);
+        }
+        Self {
+            placement,
+            number,
+            rows,
+            replaced: Vec::new(),
+            open: vec![(Override::of_root(instantiator), Ranks::default())],
+            unended: Vec::new(),
+            inserted: insertions
+                .iter()
+                .map(|(_, child)| child.node().index)
+                .collect(),
+        }
+    }
+
     /// Where a row of the prefab went that is laid already.
     fn row_of(&self, source: Row) -> Row {
         let placement = Placement {
@@ -59,11 +85,8 @@ impl<'a> Flattener<'_, 'a> {
         prefab: &'a Fragment<'a>,
     ) {
         let overrides = self.resolve_overrides(instantiator, root, prefab);
-        let (patches, removals): (Vec<_>, Vec<_>) = overrides
-            .iter()
-            .partition(|found| found.statement.written.role == Role::Patch);
         let [patches, removals] =
-            [patches, removals].map(|list| &*self.check.arena.alloc_slice_copy(&list));
+            [true, false].map(|are_patches| self.kept(&overrides, are_patches));
         let pending = Pending {
             instantiator,
             patches,
@@ -72,20 +95,7 @@ impl<'a> Flattener<'_, 'a> {
         };
         let insertions = self.resolve_insertions(&pending, prefab);
         let shifts = !insertions.is_empty() || overrides.iter().any(Override::shifts_rows);
-        let is_stored = shifts || !self.out.is_scene;
-
-        let fills = prefab.member_fills[prefab.objects.len()] as usize;
-        let row_size = if !self.out.is_scene {
-            2 * STORED_ROW
-        } else if shifts {
-            STORED_ROW / 2
-        } else {
-            MEMBER_ROW
-        };
-        let size = prefab.objects.len() * row_size
-            + (prefab.fills.len() + prefab.argument_fills.len()) * FILL
-            + prefab.instances.len() * INSTANCE;
-        if !self.check.context.budget.spend(size) {
+        if !self.pays_for(prefab, shifts) {
             return;
         }
 
@@ -102,11 +112,11 @@ impl<'a> Flattener<'_, 'a> {
             first_fill: self.layout.member_fills as u32,
             first_instance: self.out.instances.len() as u32,
         };
-        self.layout.member_fills += fills;
+        self.layout.member_fills += prefab.member_fills[prefab.objects.len()] as usize;
         self.layout.pending.push(pending);
         self.out.placements.push(placement);
         self.lay_nested_instances(&pending, root, prefab);
-        if is_stored {
+        if shifts || !self.out.is_scene {
             placement = self.lay_members(number, &overrides, insertions, shifts);
         } else {
             self.out
@@ -115,10 +125,46 @@ impl<'a> Flattener<'_, 'a> {
             self.lay_siblings(instantiator.children(), Some(root));
         }
 
+        self.finish_placement(number, placement);
+    }
+
+    /// The patches among some overrides, or the others.
+    fn kept(&self, overrides: &[Override<'a>], are_patches: bool) -> &'a [Override<'a>] {
+        if overrides.is_empty() {
+            return &[];
+        }
+        let kept: Vec<_> = overrides
+            .iter()
+            .copied()
+            .filter(|found| (found.statement.written.role == Role::Patch) == are_patches)
+            .collect();
+        self.check.arena.alloc_slice_copy(&kept)
+    }
+
+    /// Returns whether the budget has room for an instance.
+    fn pays_for(&self, prefab: &Fragment<'a>, shifts: bool) -> bool {
+        let row_size = if !self.out.is_scene {
+            2 * STORED_ROW
+        } else if shifts {
+            STORED_ROW / 2
+        } else {
+            MEMBER_ROW
+        };
+        let fills = prefab.fills.len() + prefab.argument_fills.len();
+        self.check.context.budget.spend(
+            prefab.objects.len() * row_size + fills * FILL + prefab.instances.len() * INSTANCE,
+        )
+    }
+
+    /// Carries over what names rows of the prefab, now that it is known where those went.
+    fn finish_placement(&mut self, number: usize, placement: Placement<'a>) {
+        let Placement {
+            row: root, prefab, ..
+        } = placement;
         for (instance, index) in prefab
             .instances
             .iter()
-            .zip(&self.layout.instance_map[pending.instances..])
+            .zip(&self.layout.instance_map[self.layout.pending[number].instances..])
         {
             if let Some(index) = index {
                 let row = placement
@@ -159,22 +205,7 @@ impl<'a> Flattener<'_, 'a> {
                 .any(|removal| removal.replacement().is_some()),
         );
         self.replacing += replaces;
-        let mut laying = Laying {
-            placement,
-            number,
-            rows: Vec::new(),
-            replaced: Vec::new(),
-            open: vec![(Override::of_root(instantiator), Ranks::default())],
-            unended: Vec::new(),
-            inserted: insertions
-                .iter()
-                .map(|(_, child)| child.node().index)
-                .collect(),
-        };
-        if shifts {
-            laying.rows = vec![None; prefab.objects.len()];
-            laying.rows[0] = Some(placement.row);
-        }
+        let mut laying = Laying::new(placement, number, instantiator, &insertions, shifts);
 
         let mut overrides = overrides.iter().peekable();
         let mut insertions = insertions.into_iter().peekable();

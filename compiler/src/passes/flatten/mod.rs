@@ -48,6 +48,8 @@ struct Flattener<'c, 'a> {
     blank: &'a Header<'a>,
     /// The instance that the objects being laid are members of.
     surrounding: Option<InstanceIndex>,
+    /// The one that was placed last, with how it was named.
+    last_prefab: Option<(&'a str, &'a Fragment<'a>)>,
     /// How many placements with a `Replace` are being laid.
     replacing: u32,
     has_removed_components: bool,
@@ -120,6 +122,7 @@ pub fn flatten<'a>(
             ..Layout::default()
         },
         surrounding: (!is_scene).then_some(InstanceIndex::FIRST),
+        last_prefab: None,
         replacing: 0,
         has_removed_components: false,
     };

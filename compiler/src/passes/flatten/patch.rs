@@ -129,6 +129,17 @@ impl<'a> Filler<'_, 'a> {
             fills.extend(filled.fills);
         }
 
+        self.keep_header(row, header, patch, &base);
+        fills
+    }
+
+    fn keep_header(
+        &mut self,
+        row: Row,
+        header: Header<'a>,
+        patch: Statement<'a>,
+        base: &Header<'a>,
+    ) {
         self.out.headers.push((
             row,
             self.check.arena.alloc(header),
@@ -136,9 +147,8 @@ impl<'a> Filler<'_, 'a> {
         ));
         self.out.has_open_headers |= !header.open.is_empty();
         if header.persistent && self.tree.object(row).parent.is_some() {
-            self.report_persistent_child(patch, &base);
+            self.report_persistent_child(patch, base);
         }
-        fills
     }
 
     fn report_persistent_child(&mut self, patch: Statement<'a>, base: &Header<'a>) {

@@ -11,7 +11,7 @@ use scenebake_core::index::{InstanceIndex, Row};
 use super::own_fields::{Gaze, OwnFields};
 use super::{Flattener, Layout};
 use crate::diagnostics::{Problems, Span};
-use crate::model::fragment::{Argument, Attach, Fragment, Header};
+use crate::model::fragment::{Argument, Attach, Fragment, Header, Instance};
 use crate::model::value::{ArgumentIndex, Fill, ListIndex, ParameterIndex, Target};
 use crate::passes::check::Checker;
 use crate::syntax::Node;
@@ -19,7 +19,7 @@ use crate::syntax::Node;
 /// About how many bytes of a scene's text make a piece.
 pub const PIECE: usize = 128 << 10;
 /// So many pieces are joined at a time, so that little is held twice.
-const WAVE: usize = 16;
+const WAVE: usize = 8;
 
 /// Where a piece starts: in the text, and in each list of the layout.
 #[derive(Clone, Copy, Default)]
@@ -28,7 +28,6 @@ pub(super) struct Cut {
     plain: usize,
     replacements: usize,
     placements: usize,
-    member_fills: usize,
 }
 
 /// What a range of rows adds to the fragment. It numbers its fills, arguments and lists from 0.
@@ -110,7 +109,6 @@ impl<'a> Flattener<'_, 'a> {
             plain: layout.plain.len(),
             replacements: layout.replacements.len(),
             placements: layout.pending.len(),
-            member_fills: layout.member_fills,
         });
     }
 
@@ -123,102 +121,163 @@ impl<'a> Flattener<'_, 'a> {
         let count = self.layout.cuts.len();
         self.cut(0);
         let layout = std::mem::take(&mut self.layout);
-        self.out.fills.resize(layout.member_fills, Fill::Missing);
-        let mut gazes = Vec::new();
+        let mut whole = Whole {
+            piece: Piece::default(),
+            instances: std::mem::take(&mut self.out.instances),
+            member_fills: layout.member_fills,
+            joined_member_fills: 0,
+        };
+        let mut ready = Vec::new();
         if count == 1 {
             let mut filler = Filler::run(self.check, &self.out, &layout, 0);
             // A default is checked last, as its type comes from the fields that its parameter reaches.
             filler.check_defaults(defaults);
-            let piece = filler.out;
-            self.join(piece, layout.cuts[0], &mut gazes);
-            return self.check.is_within_budget().then_some(gazes);
+            ready.push(filler.out);
+            self.check.is_within_budget().then_some(())?;
+        } else {
+            for (wave, arenas) in arenas[..count].chunks_mut(WAVE).enumerate() {
+                ready = self.fill_wave(&layout, wave * WAVE, arenas, || whole.join(ready))?;
+            }
         }
+        whole.join(ready);
 
-        for (wave, arenas) in arenas[..count].chunks_mut(WAVE).enumerate() {
-            let Checker {
-                context,
-                no_parameters,
-                constant_bytes,
-                ..
-            } = *self.check;
-            let (tree, elsewhere) = (&self.out, self.check.problems.list.len());
-            let fill = |(place, arena): (usize, &'a mut Bump)| {
-                let mut check = Checker::new(context, arena, Problems::default());
-                (
-                    check.no_parameters,
-                    check.constant_bytes,
-                    check.problems.elsewhere,
-                ) = (no_parameters, constant_bytes, elsewhere);
-                let piece = Filler::run(&mut check, tree, &layout, wave * WAVE + place).out;
-                check.is_within_budget().then_some((
-                    piece,
-                    check.problems,
-                    check.lookups,
-                    check.constant_bytes,
-                ))
-            };
-            let pieces: Option<Vec<_>> = arenas
+        let (
+            Whole {
+                piece, instances, ..
+            },
+            out,
+        ) = (whole, &mut self.out);
+        (
+            out.fills,
+            out.arguments,
+            out.argument_fills,
+            out.lists,
+            out.instances,
+        ) = (
+            piece.fills,
+            piece.arguments,
+            piece.argument_fills,
+            piece.lists,
+            instances,
+        );
+        for (row, header, first_fill) in piece.headers {
+            let object = out.object_mut(row);
+            (object.header, object.first_fill) = (header, first_fill);
+        }
+        out.has_open_headers |= piece.has_open_headers;
+        self.has_removed_components |= piece.has_removed_components;
+        Some(piece.gazes)
+    }
+
+    /// Makes a piece in each arena, from the `first` on, each with a checker of its own.
+    fn fill_wave(
+        &mut self,
+        layout: &Layout<'a>,
+        first: usize,
+        arenas: &'a mut [Bump],
+        meanwhile: impl FnOnce() + Send,
+    ) -> Option<Vec<Piece<'a>>> {
+        let Checker {
+            context,
+            no_parameters,
+            constant_bytes,
+            ..
+        } = *self.check;
+        let (tree, elsewhere) = (&self.out, self.check.problems.list.len());
+        let fill = |(place, arena): (usize, &'a mut Bump)| {
+            let mut check = Checker::new(context, arena, Problems::default());
+            (
+                check.no_parameters,
+                check.constant_bytes,
+                check.problems.elsewhere,
+            ) = (no_parameters, constant_bytes, elsewhere);
+            let piece = Filler::run(&mut check, tree, layout, first + place).out;
+            check.is_within_budget().then_some((
+                piece,
+                check.problems,
+                check.lookups,
+                check.constant_bytes,
+            ))
+        };
+        let ((), results): (_, Option<Vec<_>>) = rayon::join(meanwhile, || {
+            arenas
                 .par_iter_mut()
                 .enumerate()
                 .with_max_len(1)
                 .map(fill)
-                .collect();
-            for (place, (piece, problems, lookups, used)) in pieces?.into_iter().enumerate() {
-                self.check.problems.absorb(problems);
-                self.check.lookups.absorb(lookups);
-                self.check.constant_bytes = self.check.constant_bytes.max(used);
-                self.join(piece, layout.cuts[wave * WAVE + place], &mut gazes);
-            }
+                .collect()
+        });
+        let mut pieces = Vec::new();
+        for (piece, problems, lookups, used) in results? {
+            self.check.problems.absorb(problems);
+            self.check.lookups.absorb(lookups);
+            self.check.constant_bytes = self.check.constant_bytes.max(used);
+            pieces.push(piece);
         }
-        Some(gazes)
+        Some(pieces)
     }
+}
 
-    fn join(&mut self, piece: Piece<'a>, cut: Cut, gazes: &mut Vec<Gaze>) {
-        let out = &mut self.out;
-        let [fills, arguments, argument_fills, lists] = [
-            out.fills.len(),
-            out.arguments.len(),
-            out.argument_fills.len(),
-            out.lists.len(),
-        ]
-        .map(|count| count as u32);
-        let renumbered = |mut fill: Fill<'a>| {
-            match &mut fill {
-                Fill::Argument(index) => *index = ArgumentIndex::new(arguments + index.get()),
-                Fill::Reference {
-                    target: Target::List(index),
-                    ..
-                } => *index = ListIndex::new(lists + index.get()),
-                _ => {}
+/// The pieces so far, as one.
+struct Whole<'a> {
+    /// Its fills start with those of all members.
+    piece: Piece<'a>,
+    instances: Vec<Instance<'a>>,
+    member_fills: usize,
+    joined_member_fills: usize,
+}
+
+impl<'a> Whole<'a> {
+    fn join(&mut self, pieces: Vec<Piece<'a>>) {
+        let out = &mut self.piece;
+        out.fills
+            .resize(out.fills.len().max(self.member_fills), Fill::Missing);
+        for piece in pieces {
+            let [fills, arguments, argument_fills, lists] = [
+                out.fills.len(),
+                out.arguments.len(),
+                out.argument_fills.len(),
+                out.lists.len(),
+            ]
+            .map(|count| count as u32);
+            let renumbered = |mut fill: Fill<'a>| {
+                match &mut fill {
+                    Fill::Argument(index) => *index = ArgumentIndex::new(arguments + index.get()),
+                    Fill::Reference {
+                        target: Target::List(index),
+                        ..
+                    } => *index = ListIndex::new(lists + index.get()),
+                    _ => {}
+                }
+                fill
+            };
+            for fill in piece.member_fills {
+                out.fills[self.joined_member_fills] = renumbered(fill);
+                self.joined_member_fills += 1;
             }
-            fill
-        };
-        for (room, fill) in out.fills[cut.member_fills..]
-            .iter_mut()
-            .zip(piece.member_fills)
-        {
-            *room = renumbered(fill);
+            out.fills.extend(piece.fills.into_iter().map(renumbered));
+            out.argument_fills
+                .extend(piece.argument_fills.into_iter().map(renumbered));
+            out.arguments
+                .extend(piece.arguments.into_iter().map(|argument| Argument {
+                    first_fill: argument_fills + argument.first_fill,
+                    ..argument
+                }));
+            out.headers.extend(
+                piece
+                    .headers
+                    .into_iter()
+                    .map(|(row, header, first)| (row, header, fills + first)),
+            );
+            out.lists.extend(piece.lists);
+            out.gazes.extend(piece.gazes);
+            for (index, first_fill, attach, span) in piece.instances {
+                let instance = &mut self.instances[index.place()];
+                (instance.first_fill, instance.attach, instance.attach_span) =
+                    (fills + first_fill, attach, span);
+            }
+            out.has_open_headers |= piece.has_open_headers;
+            out.has_removed_components |= piece.has_removed_components;
         }
-        out.fills.extend(piece.fills.into_iter().map(renumbered));
-        out.argument_fills
-            .extend(piece.argument_fills.into_iter().map(renumbered));
-        out.arguments
-            .extend(piece.arguments.into_iter().map(|argument| Argument {
-                first_fill: argument_fills + argument.first_fill,
-                ..argument
-            }));
-        out.lists.extend(piece.lists);
-        for (row, header, first_fill) in piece.headers {
-            let object = out.object_mut(row);
-            (object.header, object.first_fill) = (header, fills + first_fill);
-        }
-        for (index, first_fill, attach, span) in piece.instances {
-            let instance = &mut out.instances[index.place()];
-            (instance.first_fill, instance.attach, instance.attach_span) =
-                (fills + first_fill, attach, span);
-        }
-        out.has_open_headers |= piece.has_open_headers;
-        self.has_removed_components |= piece.has_removed_components;
-        gazes.extend(piece.gazes);
     }
 }

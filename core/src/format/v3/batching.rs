@@ -1,5 +1,7 @@
 //! Decides which of an entry's rows are stored in batches, and writes them so.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 
 use super::rows::{DerivationWriter, distance};
@@ -37,8 +39,6 @@ struct Tally {
     kind: Kind,
     depth: u32,
     count: usize,
-    /// The kind that followed it last, which spares instances the hashing.
-    next: u32,
 }
 
 /// The order in which an entry's rows are stored. A writer numbers headers, strings and seeds in
@@ -52,66 +52,58 @@ pub struct RowOrder {
     /// By row.
     kinds: Vec<u32>,
     tallies: Vec<Tally>,
+    numbers: HashMap<Kind, u32>,
 }
 
 impl RowOrder {
-    /// `rows` is in scene order. Each comes with its parent, or [`NONE`].
-    pub fn of(rows: impl ExactSizeIterator<Item = (u32, RowTraits)>) -> Self {
-        let mut order = Self {
-            kinds: Vec::with_capacity(rows.len()),
+    /// One for so many rows, which are added in scene order.
+    pub fn with_capacity(rows: usize) -> Self {
+        Self {
+            kinds: Vec::with_capacity(rows),
             ..Self::default()
-        };
-        let mut numbers = HashMap::default();
-        let (mut rows, mut last) = (rows.peekable(), 0);
-        while let Some((parent, traits)) = rows.next() {
-            let has_children = rows
-                .peek()
-                .is_some_and(|&(next_parent, _)| next_parent as usize == order.kinds.len());
-            let kind = Kind {
-                above: order.kinds.get(parent as usize).copied().unwrap_or(NONE),
-                traits,
-                has_children,
-            };
-            let tallies = &mut order.tallies;
-            let guess = tallies
-                .get(last)
-                .map(|tally| tally.next)
-                .filter(|&guess| tallies[guess as usize].kind == kind);
-            let number = guess.unwrap_or_else(|| {
-                *numbers.entry(kind).or_insert_with(|| {
-                    let depth = tallies
-                        .get(kind.above as usize)
-                        .map_or(0, |above| above.depth + 1);
-                    tallies.push(Tally {
-                        kind,
-                        depth,
-                        count: 0,
-                        next: 0,
-                    });
-                    tallies.len() as u32 - 1
-                })
-            });
-            tallies[last].next = number;
-            last = number as usize;
-            tallies[last].count += 1;
-            order.kinds.push(number);
         }
-        order.group_kinds();
-        order
     }
 
-    fn group_kinds(&mut self) {
+    /// Adds a row, whose parent may be [`NONE`]. Returns the number of its kind.
+    #[inline]
+    pub fn push(&mut self, parent: u32, traits: RowTraits, has_children: bool) -> u32 {
+        let kind = Kind {
+            above: self.kinds.get(parent as usize).copied().unwrap_or(NONE),
+            traits,
+            has_children,
+        };
+        let number = *self.numbers.entry(kind).or_insert_with(|| {
+            let depth = self
+                .tallies
+                .get(kind.above as usize)
+                .map_or(0, |above| above.depth + 1);
+            self.tallies.push(Tally {
+                kind,
+                depth,
+                count: 0,
+            });
+            self.tallies.len() as u32 - 1
+        });
+        self.tallies[number as usize].count += 1;
+        self.kinds.push(number);
+        number
+    }
+
+    /// Adds rows of the same kinds as some earlier ones.
+    pub fn repeat(&mut self, rows: Range<usize>) {
+        for &number in &self.kinds[rows.clone()] {
+            self.tallies[number as usize].count += 1;
+        }
+        self.kinds.extend_from_within(rows);
+    }
+
+    /// Makes the batches, once all rows are there.
+    pub fn finish(&mut self) {
         // A kind has a group of its own, or shares that of its shape.
         let mut numbers = HashMap::default();
         let mut sizes = Vec::new();
         let mut groups = Vec::with_capacity(self.tallies.len());
-        for (
-            number,
-            &Tally {
-                kind, depth, count, ..
-            },
-        ) in self.tallies.iter().enumerate()
-        {
+        for (number, &Tally { kind, depth, count }) in self.tallies.iter().enumerate() {
             let is_alone = kind.traits.shared_header != NONE && count >= SMALLEST_BATCH;
             let key = (
                 is_alone.then_some(number),
