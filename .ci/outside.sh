@@ -42,8 +42,8 @@ marker!(Made);
 fn schema() { scenebake::export_schema("scenebake.schema.ron").unwrap() }
 RUST
 sed -i 's/components: \[/&Made, /' assets/turret.prefab.ron
-build_fails_with "SCENEBAKE_NO_BAKE=1"
-SCENEBAKE_NO_BAKE=1 cargo test --quiet >"$work/log" 2>&1 || { cat "$work/log"; fail "the schema was not exported"; }
+build_fails_with "SCENEBAKE_EXPORT=1"
+SCENEBAKE_EXPORT=1 cargo test --quiet >"$work/log" 2>&1 || { cat "$work/log"; fail "the schema was not exported"; }
 prints "Turret reaches 35"
 
 echo "outside: a level from Blender"

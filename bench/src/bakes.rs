@@ -103,7 +103,7 @@ pub fn city(size: &Size) {
         "A clean bake of city / `ron::Value` parsing it",
         two,
         parse,
-        Target::AtMost(0.5),
+        Target::AtMost(0.4),
     );
     let peak = spawn("clean", city.path(), 2).peak_bytes;
     row(
@@ -111,9 +111,9 @@ pub fn city(size: &Size) {
         &format!("{:.0} MB", peak / 1e6),
         peak / objects,
         " bytes an object",
-        Target::AtMost(300.0),
+        Target::AtMost(100.0),
     );
-    ratio("… on one thread / on two", one, two, Target::AtLeast(1.5));
+    ratio("… on two threads / on one", two, one, Target::AtMost(0.7));
     let mut metropolis = None;
     if size.has_metropolis {
         metropolis = Some(workloads::town(size.town * 100));
@@ -141,7 +141,7 @@ pub fn village(size: &Size) {
         "A clean bake of village / `ron::Value` parsing it",
         bake,
         parse,
-        Target::None,
+        Target::AtMost(0.4),
     );
     pack_size("village", village::config(folder.path()), Target::None);
 }
@@ -301,6 +301,6 @@ pub fn corpus(folder: &Path) {
         "… unoptimised, its bake / `ron::Value` parsing it",
         bake * 1e3,
         parse * 1e3,
-        Target::AtMost(1.0),
+        Target::AtMost(0.7),
     );
 }

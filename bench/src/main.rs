@@ -1,6 +1,6 @@
 //! Runs scenebake and its peers side by side, and prints a Markdown table.
 //!
-//! usage: scenebake-bench [--tiny] [--loads | --play [WORLD] | --shapes | --only LOADS] [--ten-million] [--chart FILE]
+//! usage: scenebake-bench [--tiny] [--loads | --bakes | --play [WORLD] | --shapes | --only LOADS] [--ten-million] [--chart FILE]
 //! [--corpus DIR]...
 //!
 //! LOADS is world, hecs, bevy, drawn, village, dungeon, streams or first. WORLD is world, hecs or bevy.
@@ -78,19 +78,22 @@ fn main() {
             values("--play").next().and_then(|world| world.to_str()),
         );
     }
-    let chart = loads::run(&size);
-    for file in values("--chart") {
-        std::fs::write(file, &chart).unwrap();
-    }
-    if !has("--loads") {
-        play::run(&size, None);
-        bakes::city(&size);
-        bakes::village(&size);
-        shapes::run(&size);
-        bakes::studio(&size);
-        editing::run(&size);
-        for folder in values("--corpus") {
-            bakes::corpus(folder);
+    if !has("--bakes") {
+        let chart = loads::run(&size);
+        for file in values("--chart") {
+            std::fs::write(file, &chart).unwrap();
         }
+        if has("--loads") {
+            return;
+        }
+        play::run(&size, None);
+        shapes::run(&size);
+    }
+    bakes::city(&size);
+    bakes::village(&size);
+    bakes::studio(&size);
+    editing::run(&size);
+    for folder in values("--corpus") {
+        bakes::corpus(folder);
     }
 }

@@ -4,8 +4,8 @@
 
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::{MetadataCommand, Package};
-use scenebake_compiler::{Config, Engine, Error};
+use cargo_metadata::{Metadata, MetadataCommand, Package};
+use scenebake_compiler::{Code, Config, Diagnostic, Engine, Error};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -18,6 +18,21 @@ pub fn configure(
     package: Option<&Path>,
 ) -> Result<Config, Error> {
     let mut config = match package {
+        Some(folder)
+            if folder.join("Cargo.toml").is_file()
+                && !is_package(folder)
+                && let Err(cause) = ask_cargo(folder) =>
+        {
+            let message = format!(
+                "Cargo cannot tell which member of this workspace to bake: {}",
+                cause.to_string().trim()
+            );
+            return Err(
+                Diagnostic::in_file(Code::Settings, &folder.join("Cargo.toml"), message)
+                    .hint("mend that, or run this in the member's folder")
+                    .into(),
+            );
+        }
         Some(folder) => Config::for_package(folder)?,
         None => Config::new("assets"),
     };
@@ -85,14 +100,6 @@ fn nearest_manifest_folder() -> Option<PathBuf> {
 #[derive(Deserialize)]
 struct Manifest {
     package: Option<IgnoredAny>,
-    #[serde(default)]
-    workspace: Workspace,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-struct Workspace {
-    default_members: Option<Vec<PathBuf>>,
 }
 
 /// Whether a folder has a manifest that is not just a workspace's. One that does not parse counts.
@@ -102,30 +109,25 @@ pub fn is_package(folder: &Path) -> bool {
 }
 
 fn sole_baking_member(root: &Path) -> Option<PathBuf> {
-    let text = std::fs::read_to_string(root.join("Cargo.toml")).ok()?;
-    let manifest: Manifest = toml::from_str(&text).ok()?;
     // A package stands for itself, so it needs neither Cargo nor to be one that Cargo can load.
-    if manifest.package.is_some() {
+    if is_package(root) {
         return None;
     }
-    let mut members = ask_cargo(root).unwrap_or_default();
-    if members.is_empty() {
-        members = look_around(root, manifest.workspace);
-    }
-    let [member] = members.try_into().ok()?;
+    let [member] = baking_members(&ask_cargo(root).ok()?, root)?
+        .try_into()
+        .ok()?;
     Some(member)
 }
 
-/// The default members that bake, or `None` if Cargo is missing or cannot load the workspace.
-fn ask_cargo(root: &Path) -> Option<Vec<PathBuf>> {
-    let metadata = MetadataCommand::new()
+fn ask_cargo(root: &Path) -> cargo_metadata::Result<Metadata> {
+    MetadataCommand::new()
         .manifest_path(root.join("Cargo.toml"))
         .no_deps()
         .exec()
-        .ok()?;
-    if metadata.workspace_default_members.is_missing() {
-        return None;
-    }
+}
+
+/// The default members that bake.
+fn baking_members(metadata: &Metadata, root: &Path) -> Option<Vec<PathBuf>> {
     let mut members = Vec::new();
     for package in metadata.workspace_default_packages() {
         let folder = package.manifest_path.parent()?.as_std_path();
@@ -153,45 +155,4 @@ pub fn relative(path: &Path, base: &Path) -> Option<PathBuf> {
         up.push("..");
     }
     None
-}
-
-/// Stands in for Cargo, which loads no workspace in which a member has no source yet.
-fn look_around(root: &Path, workspace: Workspace) -> Vec<PathBuf> {
-    let mut folders = Vec::new();
-    if let Some(members) = workspace.default_members {
-        for member in members {
-            match member.parent().filter(|_| member.ends_with("*")) {
-                Some(parent) => folders.extend(contents(&root.join(parent))),
-                None => folders.push(root.join(member)),
-            }
-        }
-    } else {
-        for folder in contents(root) {
-            folders.extend(contents(&folder));
-            folders.push(folder);
-        }
-    }
-    folders.retain(|folder| seems_to_bake(folder));
-    folders
-}
-
-fn contents(folder: &Path) -> Vec<PathBuf> {
-    // The current folder is the empty path, which cannot be listed.
-    let Ok(entries) = std::fs::read_dir(Path::new(".").join(folder)) else {
-        return Vec::new();
-    };
-    entries
-        .flatten()
-        .filter(|entry| entry.file_name() != "target")
-        .map(|entry| folder.join(entry.file_name()))
-        .collect()
-}
-
-/// Goes by the text, so that a manifest with a typo is still picked, and the typo reported.
-fn seems_to_bake(folder: &Path) -> bool {
-    let Ok(text) = std::fs::read_to_string(folder.join("Cargo.toml")) else {
-        return false;
-    };
-    text.contains("metadata.scenebake")
-        || (text.contains("scenebake-compiler") && folder.join("assets").is_dir())
 }

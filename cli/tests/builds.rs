@@ -70,6 +70,7 @@ fn the_game_is_found_among_default_members_given_by_a_glob() {
         "crates/game/Cargo.toml",
         "[package]\nname = \"game\"\n[package.metadata.scenebake]",
     );
+    project.write("crates/game/src/main.rs", "");
     project.write("crates/game/assets/a.scene.ron", "Scene(oops: 1)");
     assert!(
         project

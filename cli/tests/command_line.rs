@@ -120,10 +120,17 @@ fn default_members_are_read_as_cargo_reads_them() {
 fn a_package_that_cargo_cannot_load_is_baked() {
     let project = workspace(r#"default-members = ["crates/game"]"#);
     fs::remove_dir_all(project.path("crates/game/src")).unwrap();
-    for folder in ["", "crates/game"] {
-        let run = Run::of(project.command("bake").current_dir(project.path(folder)));
-        assert_eq!(run.status, 0, "{run:?}");
-    }
+    let run = Run::of(
+        project
+            .command("bake")
+            .current_dir(project.path("crates/game")),
+    );
+    assert_eq!(run.status, 0, "{run:?}");
+    let run = project.run("bake");
+    assert!(
+        run.status == 1 && run.stderr.contains("no targets specified"),
+        "{run:?}"
+    );
 }
 
 #[test]

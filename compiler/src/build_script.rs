@@ -12,11 +12,8 @@ use crate::output::codegen::file_stem;
 use crate::session::Session;
 use crate::{Baked, Config, Engine, Error};
 
-/// The variable that makes a build give an empty pack, so that the game compiles whatever its
-/// assets are like.
-const NO_BAKE: &str = "SCENEBAKE_NO_BAKE";
-
-/// The variable that makes a Bevy game write its schema file. Its documents may not bake until then.
+/// The variable for a run that writes the schema file. Documents may not bake until then, so the build gives
+/// an empty pack.
 const EXPORT: &str = "SCENEBAKE_EXPORT";
 
 /// Bakes the package's assets, for `scenebake::include_assets!()`. Call it from `build.rs`.
@@ -191,7 +188,7 @@ impl Config {
 
     /// Sets what a build always needs, and what its environment says.
     fn adapt_to_cargo(&mut self, out: &Path) {
-        self.is_dry = is_set(NO_BAKE) || is_set(EXPORT);
+        self.is_dry = is_set(EXPORT);
         self.develops = is_development_build() && !self.is_dry && !self.ships_file;
         self.generates_code = true;
         self.cache.get_or_insert(out.join("scenebake.cache"));
@@ -224,10 +221,10 @@ impl Config {
         for path in outside.chain(assets).filter(|path| path.exists()) {
             println!("cargo::rerun-if-changed={}", path.display());
         }
-        println!("cargo::rerun-if-env-changed={NO_BAKE}");
+
         println!("cargo::rerun-if-env-changed={EXPORT}");
-        if is_set(NO_BAKE) {
-            println!("cargo::warning={NO_BAKE} is set, so the pack is empty");
+        if is_set(EXPORT) {
+            println!("cargo::warning={EXPORT} is set, so the pack is empty");
         }
         if self.engine == Some(Engine::Bevy)
             && let Some(package) = std::env::var_os("CARGO_MANIFEST_DIR")

@@ -24,7 +24,7 @@ pub struct Limits {
     pub objects: u64,
     /// Bytes that one entry or save expands to, with its shared strings and lists written out.
     pub decompressed_size: u64,
-    /// Bytes that a bake may need, by an estimate that is made before they are taken.
+    /// Bytes that a bake may need, or the objects of one entry, by an estimate that is made before they are taken.
     pub memory: u64,
 }
 

@@ -33,6 +33,10 @@ pub trait ComponentType: Any + Sync {
     fn describe(&self, schema: &mut SchemaBuilder) -> TypeIndex;
     /// An empty column of it. `component` is its own registration.
     fn new_column(&self, component: &'static Registration) -> Box<dyn Column>;
+    /// How many bytes a value takes in a world, as far as that is known.
+    fn size(&self) -> usize {
+        0
+    }
     /// Decodes a value.
     fn read(
         &self,
@@ -54,6 +58,10 @@ impl<T: SceneComponent> ComponentType for Derived<T> {
 
     fn new_column(&self, _: &'static Registration) -> Box<dyn Column> {
         Box::new(Vec::<Option<T>>::new())
+    }
+
+    fn size(&self) -> usize {
+        size_of::<T>()
     }
 
     fn read(
@@ -115,6 +123,10 @@ impl Registration {
     /// Adds the type to a schema.
     pub fn describe(&self, schema: &mut SchemaBuilder) -> TypeIndex {
         self.methods.describe(schema)
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.methods.size()
     }
 
     pub(crate) fn new_column(&'static self) -> Box<dyn Column> {

@@ -132,8 +132,6 @@ pub(crate) fn export_or_compare(world: &World) {
         eprintln!("scenebake: exported {}", path.display());
         std::process::exit(0);
     } else if let Ok(file) = std::fs::read_to_string(&path)
-        // One of version 1 has no reflected types, and is the game's own business.
-        && !file.contains("Schema(version: 1,")
         && !file.lines().eq(schema_text(world).lines())
     {
         log::warn!(

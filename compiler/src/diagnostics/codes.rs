@@ -63,7 +63,7 @@ codes! {
     Persistent = 111: "Only a top-level object can survive a scene change. State `persistent: false` where a persistent \
         prefab is placed as a child.",
     UnknownComponent = 201: "No scanned type of this name derives `SceneComponent`. A type made by a macro \
-        has to come from the schema file: build once with `SCENEBAKE_NO_BAKE=1`, call \
+        has to come from the schema file: build once with `SCENEBAKE_EXPORT=1`, call \
         `scenebake::export_schema(\"scenebake.schema.ron\")`, and commit that file. Bevy's own components need \
         `engine = \"bevy\"`, and other reflected ones a run of the game with `SCENEBAKE_EXPORT=1`.",
     AmbiguousComponent = 202: "Two components have the name that a document uses. Give one `#[bake(name = \"…\")]`.",

@@ -23,6 +23,8 @@ pub enum Role {
     Unlisted,
     Library,
     Binary,
+    /// A dependency that only examples, tests and benchmarks have.
+    ForTests,
     /// An example, a test or a benchmark.
     Example,
     /// Just a file, which may not be a crate's root.
@@ -99,7 +101,9 @@ pub fn roots(
     for (index, package) in packages.list.iter().enumerate() {
         // Of several versions, the name means the package's own dependency.
         let own = packages.list[0].requirements.iter();
-        let mut direct = own.filter(|it| it.package == package.name).peekable();
+        let mut direct = own
+            .filter(|it| it.package == package.name && !it.is_for_tests)
+            .peekable();
         let is_meant = direct.peek().is_none() || direct.any(|it| it.found == Some(index));
         if stated.contains(&index) || (config.crates.contains(&package.name) && is_meant) {
             finder.list(index);
@@ -193,6 +197,9 @@ fn gather<'a>(
         }
         stated.push(index);
     }
+    if config.package.is_some() && !stated.is_empty() {
+        packages.add_those_for_tests(stated[0]);
+    }
     (packages, stated)
 }
 
@@ -223,7 +230,11 @@ impl CrateFinder<'_> {
             return;
         }
         for requirement in &self.packages[index].requirements {
-            if let (Some(found), Some(_)) = (requirement.found, &requirement.path) {
+            if let (Some(found), Some(_), false) = (
+                requirement.found,
+                &requirement.path,
+                requirement.is_for_tests,
+            ) {
                 self.list(found);
             }
         }
@@ -243,15 +254,22 @@ impl CrateFinder<'_> {
             features: Some(package.features.clone()),
             ..CrateRoot::default()
         };
+        let mut test_libraries = Vec::new();
         let mut is_scanned = is_own || self.config.crates.contains(&package.name);
         for requirement in &package.requirements {
-            is_scanned |= requirement.is_active && requirement.package == "scenebake";
+            is_scanned |= requirement.is_active
+                && !requirement.is_for_tests
+                && requirement.package == "scenebake";
             if let Some(mut library) = requirement.found.and_then(|found| self.add_package(found)) {
                 if requirement.key != requirement.package {
                     library.name = requirement.key.replace('-', "_");
                 }
-                root.dependencies.push(library);
-                is_scanned = true;
+                if requirement.is_for_tests {
+                    test_libraries.push(library);
+                } else {
+                    root.dependencies.push(library);
+                    is_scanned = true;
+                }
             }
         }
 
@@ -259,6 +277,7 @@ impl CrateFinder<'_> {
         if let Some(library) = &library {
             let role = match (is_own, self.listed.contains(&index)) {
                 (true, _) => Role::Library,
+                _ if package.is_for_tests => Role::ForTests,
                 (false, true) => Role::Dependency,
                 (false, false) => Role::Unlisted,
             };
@@ -272,7 +291,7 @@ impl CrateFinder<'_> {
             root.dependencies.push(library.clone());
         }
         if is_own {
-            self.add_programs(package, &root);
+            self.add_programs(package, &root, &test_libraries);
         }
         self.libraries.insert(index, library.clone());
         library
@@ -287,14 +306,21 @@ impl CrateFinder<'_> {
     }
 
     /// Adds a package's binaries, examples, tests and benchmarks, each as `common` describes them.
-    fn add_programs(&mut self, package: &Package, common: &CrateRoot) {
+    fn add_programs(&mut self, package: &Package, common: &CrateRoot, test_libraries: &[Library]) {
         let manifest = &package.manifest;
-        for (folder, stated, role, has_main) in [
+        let finds = manifest
+            .package
+            .as_ref()
+            .map_or([true; 4], |package| package.discovers());
+        for ((folder, stated, role, has_main), is_discovered) in [
             ("src/bin", &manifest.bin, Role::Binary, true),
             ("examples", &manifest.example, Role::Example, true),
             ("tests", &manifest.test, Role::Example, false),
             ("benches", &manifest.bench, Role::Example, false),
-        ] {
+        ]
+        .into_iter()
+        .zip(finds)
+        {
             let folder = package.folder.join(folder);
             let mut programs = discover(&folder);
             // A new file there is a new crate.
@@ -303,6 +329,9 @@ impl CrateFinder<'_> {
                 // Last, because generated code is taken to be in the last binary if none includes it.
                 programs.push((package.name.clone(), package.folder.join("src/main.rs")));
             }
+            programs.retain(|(name, _)| {
+                is_discovered || stated.iter().any(|it| it.name.as_ref() == Some(name))
+            });
             for CargoTarget { name, path, .. } in stated {
                 if let (Some(name), Some(path)) = (name, path) {
                     let file = package.folder.join(path);
@@ -314,9 +343,15 @@ impl CrateFinder<'_> {
             for (name, file) in programs {
                 let is_library =
                     |it: &CargoTarget| it.name.as_ref() == Some(&name) && it.is_library();
+                let more = if role == Role::Example {
+                    test_libraries
+                } else {
+                    &[]
+                };
                 self.roots.push(CrateRoot {
                     file,
                     role,
+                    dependencies: [&common.dependencies, more].concat(),
                     name: name.replace('-', "_"),
                     is_executable: has_main && !stated.iter().any(is_library),
                     ..common.clone()
@@ -381,6 +416,8 @@ fn discover(folder: &Path) -> Vec<(String, PathBuf)> {
             },
         ));
     }
+    // Cargo passes over hidden files.
+    programs.retain(|(name, _)| !name.starts_with('.'));
     programs.sort();
     programs
 }

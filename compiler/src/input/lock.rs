@@ -40,6 +40,8 @@ pub struct Lock {
     users: HashSet<usize>,
     /// The folders that `[patch]` tables name.
     patches: Vec<PathBuf>,
+    /// Those that a `paths` setting names, which stand in for any package of their name.
+    overrides: Vec<PathBuf>,
     /// The folders that `cargo vendor` has filled.
     vendored: Vec<PathBuf>,
     pub file: Option<PathBuf>,
@@ -119,6 +121,13 @@ impl Lock {
                 self.patches.extend(folder(&patch, "path"));
             }
         }
+        let paths = table
+            .get("paths")
+            .and_then(toml::Value::as_array)
+            .into_iter()
+            .flatten();
+        self.overrides
+            .extend(paths.filter_map(|path| Some(base.join(path.as_str()?))));
         for source in entries(table.get("source")) {
             self.vendored.extend(folder(&source, "directory"));
         }
@@ -188,7 +197,12 @@ impl Lock {
     fn folder(&self, locked: &Locked) -> Option<PathBuf> {
         match &locked.source {
             None => self.patched(&locked.name, |version| version == locked.version),
-            Some(source) => self.in_vendored(locked).or_else(|| fetched(locked, source)),
+            Some(source) => self
+                .overrides
+                .iter()
+                .find_map(|folder| package_under(folder, &locked.name, |_| true))
+                .or_else(|| self.in_vendored(locked))
+                .or_else(|| fetched(locked, source)),
         }
     }
 
@@ -242,18 +256,24 @@ fn fetched(Locked { name, version, .. }: &Locked, source: &str) -> Option<PathBu
             if !commit.starts_with(&*checkout.file_name()?.to_string_lossy()) {
                 continue;
             }
-            for entry in WalkDir::new(checkout)
-                .sort_by_file_name()
-                .into_iter()
-                .flatten()
-            {
-                let folder = entry.path().parent()?;
-                if entry.file_name() == "Cargo.toml" && is_package(folder, name, |it| it == version)
-                {
-                    return Some(folder.to_owned());
-                }
+            if let Some(folder) = package_under(&checkout, name, |it| it == version) {
+                return Some(folder);
             }
         }
     }
     None
+}
+
+/// A package in a folder, or anywhere below it.
+fn package_under(folder: &Path, name: &str, fits: impl Fn(&str) -> bool) -> Option<PathBuf> {
+    let entries = WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| entry.file_name() != "target");
+    let manifests = entries
+        .flatten()
+        .filter(|entry| entry.file_name() == "Cargo.toml");
+    manifests
+        .filter_map(|entry| Some(entry.path().parent()?.to_owned()))
+        .find(|folder| is_package(folder, name, &fits))
 }

@@ -22,6 +22,8 @@ pub struct Manifest {
     pub bench: Vec<CargoTarget>,
     pub features: BTreeMap<String, Vec<String>>,
     pub dependencies: BTreeMap<String, toml::Value>,
+    #[serde(rename = "dev-dependencies", alias = "dev_dependencies")]
+    pub dev_dependencies: BTreeMap<String, toml::Value>,
     /// The dependencies for each platform.
     pub target: BTreeMap<String, Manifest>,
 }
@@ -38,6 +40,23 @@ pub struct Package {
     /// The build script's path, or whether there is one.
     build: Option<toml::Value>,
     metadata: Metadata,
+    autobins: Option<bool>,
+    autoexamples: Option<bool>,
+    autotests: Option<bool>,
+    autobenches: Option<bool>,
+}
+
+impl Package {
+    /// Whether Cargo finds its binaries, examples, tests and benchmarks by itself.
+    pub fn discovers(&self) -> [bool; 4] {
+        [
+            self.autobins,
+            self.autoexamples,
+            self.autotests,
+            self.autobenches,
+        ]
+        .map(|flag| flag != Some(false))
+    }
 }
 
 #[derive(Deserialize, Default)]

@@ -26,6 +26,8 @@ pub struct Package {
     pub version: String,
     pub features: BTreeSet<String>,
     pub requirements: Vec<Requirement>,
+    /// Whether only examples, tests and benchmarks have it.
+    pub is_for_tests: bool,
 }
 
 /// One line of a manifest's dependencies.
@@ -37,6 +39,8 @@ pub struct Requirement {
     version: Option<String>,
     platform: Option<String>,
     is_optional: bool,
+    /// Whether it is one of the `dev-dependencies`.
+    pub is_for_tests: bool,
     /// Those that it asks for, and those that the dependent's own features pass on.
     features: Vec<String>,
     pub is_active: bool,
@@ -52,6 +56,8 @@ pub struct Packages<'a> {
     by_identity: HashMap<PathBuf, Option<usize>>,
     /// It is read at the first dependency that has no `path`.
     lock: Option<Lock>,
+    /// Whether the packages that are added now are for tests.
+    is_for_tests: bool,
     /// The packages that the settings ask for.
     named: &'a [String],
     files: &'a Files,
@@ -66,6 +72,7 @@ impl<'a> Packages<'a> {
             diagnostics: Vec::new(),
             by_identity: HashMap::default(),
             lock: None,
+            is_for_tests: false,
             named,
             files,
             conditions,
@@ -84,11 +91,29 @@ impl<'a> Packages<'a> {
         self.list.extend(package);
         let index = index?;
         for place in 0..self.list[index].requirements.len() {
-            if !self.list[index].requirements[place].is_optional {
+            let Requirement {
+                is_optional,
+                is_for_tests,
+                ..
+            } = self.list[index].requirements[place];
+            if !is_optional && !is_for_tests {
                 self.activate(index, place);
             }
         }
         Some(index)
+    }
+
+    /// Adds a package's `dev-dependencies`. That comes last, and leaves the features of the game's packages as they are.
+    pub fn add_those_for_tests(&mut self, index: usize) {
+        let faults = self.diagnostics.len();
+        self.is_for_tests = true;
+        for place in 0..self.list[index].requirements.len() {
+            if self.list[index].requirements[place].is_for_tests {
+                self.activate(index, place);
+            }
+        }
+        // The game does not need them.
+        self.diagnostics.truncate(faults);
     }
 
     fn read(&mut self, folder: &Path) -> Option<Package> {
@@ -96,13 +121,21 @@ impl<'a> Packages<'a> {
             .map_err(|diagnostic| self.diagnostics.push(*diagnostic))
             .ok()?;
         self.inputs.push(folder.join("Cargo.toml"));
-        let mut tables = vec![(None, &manifest.dependencies)];
+        let mut tables = vec![
+            (None, &manifest.dependencies, false),
+            (None, &manifest.dev_dependencies, true),
+        ];
         for (platform, table) in &manifest.target {
-            tables.push((Some(platform), &table.dependencies));
+            tables.extend([
+                (Some(platform), &table.dependencies, false),
+                (Some(platform), &table.dev_dependencies, true),
+            ]);
         }
         let mut workspace = None;
         let mut requirements = Vec::new();
-        for (platform, table) in tables {
+        // Cargo finds the siblings of a vendored package by their names.
+        let is_vendored = folder.join(".cargo-checksum.json").is_file();
+        for (platform, table, is_for_tests) in tables {
             for (key, stated) in table {
                 let mut lines = vec![(folder, stated)];
                 if stated.get("workspace").is_some()
@@ -112,7 +145,12 @@ impl<'a> Packages<'a> {
                     self.inputs.push(root.join("Cargo.toml"));
                     lines.extend(shared.dependencies.get(key).map(|line| (&**root, line)));
                 }
-                requirements.push(Requirement::new(key, platform, &lines));
+                let mut requirement = Requirement {
+                    is_for_tests,
+                    ..Requirement::new(key, platform, &lines)
+                };
+                requirement.path.take_if(|_| is_vendored);
+                requirements.push(requirement);
             }
         }
         Some(Package {
@@ -122,6 +160,7 @@ impl<'a> Packages<'a> {
             manifest,
             features: BTreeSet::new(),
             requirements,
+            is_for_tests: self.is_for_tests,
         })
     }
 
@@ -173,6 +212,9 @@ impl<'a> Packages<'a> {
 
     /// Turns on what an item of a list of features names. Returns whether the package has that.
     pub fn enable(&mut self, index: usize, feature: &str) -> bool {
+        if self.is_for_tests && !self.list[index].is_for_tests {
+            return true;
+        }
         if let Some(key) = feature.strip_prefix("dep:") {
             return self.activate_all(index, key);
         }
@@ -198,7 +240,7 @@ impl<'a> Packages<'a> {
         let requirements = &self.list[index].requirements;
         let places = 0..requirements.len();
         places
-            .filter(|&place| requirements[place].key == key)
+            .filter(|&place| requirements[place].key == key && !requirements[place].is_for_tests)
             .collect()
     }
 
@@ -232,7 +274,9 @@ impl<'a> Packages<'a> {
     /// Why a package that the settings name is not among these, unless it is only turned off.
     pub fn absence_of(&self, name: &str) -> Option<String> {
         let requirements = self.list.iter().flat_map(|package| &package.requirements);
-        let mut named = requirements.filter(|it| it.package == name).peekable();
+        let mut named = requirements
+            .filter(|it| it.package == name && !it.is_for_tests)
+            .peekable();
         if named.peek().is_none() && !self.lock.as_ref().is_some_and(|lock| lock.has(name)) {
             return Some(format!("`{name}` is no dependency"));
         }
@@ -252,6 +296,7 @@ impl Requirement {
             version: None,
             platform: platform.cloned(),
             is_optional: false,
+            is_for_tests: false,
             features: Vec::new(),
             is_active: false,
             found: None,

@@ -15,7 +15,7 @@ use twox_hash::XxHash3_128;
 use crate::diagnostics::{DocumentId, Span};
 
 /// The most bytes that a splice takes in an entry, apart from its text or its fill.
-const SPLICE_SIZE: usize = 5;
+const SPLICE_SIZE: u64 = 5;
 
 index_type! {
     /// A parameter's place among those of a prefab.
@@ -128,15 +128,18 @@ impl<'a> Value<'a> {
             body: Body::Encoded(bytes, splices),
             ..Self::flawed(span)
         };
-        value.size = (bytes.len() + SPLICE_SIZE * splices.len()) as u64;
+        value.size = bytes.len() as u64;
         for (_, splice) in splices {
             match splice {
-                Splice::Text(text) => value.size += text.len() as u64,
-                Splice::Hole(..) => value.holes += 1,
+                Splice::Text(text) => value.size += SPLICE_SIZE + text.len() as u64,
+                Splice::Prefab(_) | Splice::Type(_) => value.size += SPLICE_SIZE,
+                Splice::Hole(..) => {
+                    (value.holes, value.size) = (value.holes + 1, value.size + SPLICE_SIZE);
+                }
                 Splice::Blocks(_, blocks) => {
                     value.size += blocks.iter().map(|block| block.items.size).sum::<u64>();
                 }
-                _ => {}
+                Splice::MapStart | Splice::KeyStart | Splice::KeyEnd(_) | Splice::MapEnd => {}
             }
         }
         value

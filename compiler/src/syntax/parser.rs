@@ -474,6 +474,10 @@ impl Parser<'_> {
     /// Reports that the wrong closer, or the end of the file, is next.
     #[cold]
     fn unclosed(&mut self) {
+        // A piece has only guessed that it started in a list.
+        if self.outer.is_empty() {
+            return self.expected_value();
+        }
         let (_, opener) = self.node(self.open.slot);
         let closer = char::from(self.open.kind.brackets()[1]);
         if let Some(&found) = self.text.as_bytes().get(self.at) {

@@ -56,6 +56,7 @@ impl Modules {
                 files: Vec::new(),
                 modules: Vec::new(),
                 items: Vec::new(),
+                associated: Vec::new(),
                 crates: Vec::new(),
                 crate_at: HashMap::default(),
                 declarers: HashMap::default(),
@@ -109,6 +110,16 @@ impl Modules {
         Visibility::Within(around.get(depth).copied().unwrap_or(module))
     }
 
+    fn add_item(&mut self, item: Item) -> usize {
+        self.modules[item.module]
+            .items
+            .entry(item.name.clone())
+            .or_default()
+            .push(self.items.len());
+        self.items.push(item);
+        self.items.len() - 1
+    }
+
     fn add_module(&mut self, parent: Option<usize>, krate: usize, path: String) -> usize {
         self.modules.push(Module {
             parent,
@@ -154,7 +165,7 @@ impl Loader<'_> {
         let known_faults = self.diagnostics.len();
         self.load_file(open, &path);
         // The game does not need what the settings do not ask for.
-        if matches!(role, Role::Example | Role::Unlisted) {
+        if matches!(role, Role::Example | Role::Unlisted | Role::ForTests) {
             self.diagnostics.truncate(known_faults);
         }
     }
@@ -205,6 +216,10 @@ impl Loader<'_> {
                     }
                     continue;
                 }
+                EntryKind::Impl(ty, constants) => {
+                    self.load_associated(module, file, ty, constants, is_conditional);
+                    continue;
+                }
                 EntryKind::Type => ItemKind::Type,
                 EntryKind::Alias => ItemKind::Alias,
                 EntryKind::Const => ItemKind::Const,
@@ -213,8 +228,7 @@ impl Loader<'_> {
                     ItemKind::Module(self.modules.add_module(Some(module), krate, path))
                 }
             };
-            let index = self.modules.items.len();
-            self.modules.items.push(Item {
+            let index = self.modules.add_item(Item {
                 kind,
                 name: entry.name.clone(),
                 module,
@@ -223,15 +237,38 @@ impl Loader<'_> {
                 visibility,
                 is_conditional,
             });
-            let parent = &mut self.modules.modules[module];
-            parent
-                .items
-                .entry(entry.name.clone())
-                .or_default()
-                .push(index);
             if let EntryKind::Module(body) = &entry.kind {
-                parent.children.push(index);
+                self.modules.modules[module].children.push(index);
                 self.load_child(&open, index, body.as_deref(), stated_path);
+            }
+        }
+    }
+
+    /// Reads the constants of an `impl` for the type at a path.
+    fn load_associated(
+        &mut self,
+        module: usize,
+        file: usize,
+        ty: &[String],
+        constants: &[Entry],
+        is_conditional: bool,
+    ) {
+        for entry in constants {
+            let attributes = &self.modules.files[file].source.text[entry.attributes.clone()];
+            let (is_present, _) = self.modules.cfg(module).read(attributes);
+            if is_present != Some(false) {
+                self.modules
+                    .associated
+                    .push((ty.to_vec(), self.modules.items.len()));
+                self.modules.items.push(Item {
+                    kind: ItemKind::Const,
+                    name: entry.name.clone(),
+                    module,
+                    file,
+                    range: entry.range.clone(),
+                    visibility: Visibility::Public,
+                    is_conditional: is_conditional || is_present.is_none(),
+                });
             }
         }
     }

@@ -48,13 +48,12 @@ pub use source_file::SourceFiles;
 
 /// The hint for a type that the scan did not find, or cannot follow.
 pub const SCHEMA_HINT: &str = "a type that scanning cannot see (made by a macro, under a `cfg` that a build script \
-    sets, or in a crate that is not scanned) comes from the schema file: build once with `SCENEBAKE_NO_BAKE=1`, and call \
+    sets, or in a crate that is not scanned) comes from the schema file: build once with `SCENEBAKE_EXPORT=1`, and call \
     `scenebake::export_schema(\"scenebake.schema.ron\")`";
 
 /// The same for a Bevy game, whose file has the reflected types too.
 pub const EXPORT_HINT: &str = "a reflected type that is not Bevy's, or one that scanning cannot see, comes from the \
-    schema file: run the game once with `SCENEBAKE_EXPORT=1`, or call \
-    `scenebake_bevy::export_schema` in a build with `SCENEBAKE_NO_BAKE=1`";
+    schema file: run the game once with `SCENEBAKE_EXPORT=1`";
 
 /// The types that literals and objects' own fields have, at fixed places.
 pub mod literal {
@@ -278,7 +277,7 @@ impl Types {
     pub fn is_of_example(&self, ty: TypeIndex) -> bool {
         matches!(
             self.crates.get(&ty),
-            Some((_, Role::Example | Role::Unlisted))
+            Some((_, Role::Example | Role::Unlisted | Role::ForTests))
         )
     }
 

@@ -76,6 +76,8 @@ pub(super) struct Modules {
     pub files: Vec<Arc<SourceFile>>,
     pub modules: Vec<Module>,
     pub items: Vec<Item>,
+    /// The items that are constants in an `impl`, each after the path that is written for its type.
+    pub associated: Vec<(Vec<String>, usize)>,
     pub crates: Vec<Crate>,
     /// By root file.
     pub crate_at: HashMap<PathBuf, usize>,

@@ -37,6 +37,8 @@ pub(super) enum EntryKind {
     /// With its items, if those are not in a file of their own.
     Module(Option<Vec<Entry>>),
     Use(Vec<Leaf>),
+    /// With the path of its type, and its constants.
+    Impl(Vec<String>, Vec<Entry>),
     InnerAttribute,
     IncludeAssets,
 }
@@ -112,6 +114,26 @@ fn entries(
                     .clone()
                     .map(|body| entries(source, body, depth + 1));
                 EntryKind::Module(inner.transpose()?)
+            }
+            "impl"
+                if let Some(body) = item.body.clone()
+                    && text[body.clone()].contains("const") =>
+            {
+                let mut constants = entries(source, body.clone(), depth + 1)?;
+                constants.retain(|entry| matches!(entry.kind, EntryKind::Const));
+                let header: Vec<_> =
+                    outline::tokens(text, item.after_keyword..body.start - 1).collect();
+                let ty = header
+                    .rsplit(|&token| token == "for")
+                    .next()
+                    .unwrap_or_default();
+                EntryKind::Impl(
+                    ty.iter()
+                        .filter(|&&token| token != ":")
+                        .map(|token| unraw(token))
+                        .collect(),
+                    constants,
+                )
             }
             "#!" => EntryKind::InnerAttribute,
             "" if outline::tokens(text, item.range.clone()).any(|it| it == "include_assets") => {

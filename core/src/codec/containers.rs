@@ -102,7 +102,7 @@ impl<T: SceneValue> SceneValue for Vec<T> {
     }
 
     fn read(reader: &mut Reader<'_>) -> Result<Self, ReadError> {
-        let count = reader.read_count()?;
+        let count = reader.read_count_of::<T>()?;
         let mut items = Vec::with_capacity(count.min(MAX_RESERVED_BYTES / size_of::<T>().max(1)));
         for _ in 0..count {
             // Doubling could take twice the room that the list needs.
@@ -252,7 +252,7 @@ macro_rules! map_methods {
 
         fn read(reader: &mut Reader<'_>) -> Result<Self, ReadError> {
             let mut map = Self::default();
-            for _ in 0..reader.read_count()? {
+            for _ in 0..reader.read_count_of::<(K, V)>()? {
                 if map.insert(K::read(reader)?, V::read(reader)?).is_some() {
                     return Err(ReadError::new("a repeated map key"));
                 }

@@ -268,6 +268,16 @@ impl<'a> Reader<'a> {
         Ok(StoredString::Shared(shared))
     }
 
+    /// Reads how many items a collection has. One byte may become a large item, so a quarter of their size
+    /// counts against the limit.
+    #[inline]
+    #[doc(hidden)]
+    pub fn read_count_of<T>(&mut self) -> Result<usize, ReadError> {
+        let count = self.read_count()?;
+        self.expand(count.saturating_mul(size_of::<T>()) / 4)?;
+        Ok(count)
+    }
+
     /// Counts bytes that are stored once and copied out many times.
     #[inline]
     #[doc(hidden)]

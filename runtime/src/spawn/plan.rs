@@ -16,6 +16,11 @@ use crate::registry::Registration;
 use crate::state::{Buffers, CohortIndex, InstanceState, Ledger, Provenance, Scratch, Site};
 use crate::{AnyComponent, Error, Limits, ObjectHandle, SceneId, Transform};
 
+/// So many objects fit any machine, whatever their components.
+const FEW_ROWS: u32 = 256;
+/// About how many bytes an object takes without its components.
+const OBJECT_SIZE: u64 = 160;
+
 /// An entry that is about to be inserted: a row for each object, in scene order, and a column of
 /// decoded components for each type.
 pub struct Plan {
@@ -261,6 +266,18 @@ impl Plan {
                 return Err(Error::damaged("a column of something else than components"));
             };
             plan.add_column(scratch, component);
+        }
+        // One stored byte may stand for a large component of millions of objects.
+        if entry.row_count() > FEW_ROWS {
+            let sizes = plan
+                .types()
+                .iter()
+                .enumerate()
+                .map(|(column, ty)| entry.holders(column).len() as u64 * ty.size() as u64);
+            let limit = listed.pack.file().limits().memory;
+            if sizes.sum::<u64>() + u64::from(entry.row_count()) * OBJECT_SIZE > limit {
+                return Err(Error::limit("memory", limit));
+            }
         }
         Ok(plan)
     }

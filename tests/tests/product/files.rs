@@ -153,3 +153,18 @@ fn the_language_page_bakes() {
         [0.0, 7.0, 1.0]
     );
 }
+
+#[test]
+fn a_carriage_return_alone_ends_a_comment() {
+    let pack = |end: &str| {
+        Project::new(&[(
+            "it.prefab.ron",
+            &format!("// A door.{end}Prefab(root: (name: \"door\")){end}"),
+        )])
+        .config()
+        .bake()
+        .unwrap()
+        .pack
+    };
+    assert_eq!(pack("\r"), pack("\n"));
+}

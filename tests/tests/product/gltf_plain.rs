@@ -205,3 +205,39 @@ fn files_are_taken_as_the_specification_says() {
     let found = Project::new(&[("main.prefab.gltf", old)]).diagnostics();
     assert!(found[0].message.contains("its version is 1.0"), "{found:?}");
 }
+
+#[test]
+fn a_flag_that_is_off_and_a_value_that_is_left_over_add_nothing() {
+    let project = scene(
+        &[
+            r#"{"name": "a", "extras": {"Smoke": false, "Everything.tree": "None", "Everything.tree.Fork": []}}"#,
+        ],
+        "",
+        "",
+    );
+    let world = world_of(&project.pack());
+    assert!(world.get::<Smoke>(at(&world, "a")).is_none());
+    assert!(
+        world
+            .get::<AllTypes>(at(&world, "a"))
+            .unwrap()
+            .tree
+            .is_none()
+    );
+}
+
+#[test]
+fn a_null_for_a_number_names_its_node() {
+    let errors = scene(&[r#"{"name": "a", "translation": [0, null, 0]}"#], "", "").diagnostics();
+    assert!(errors[0].message.contains("the node `a`"), "{errors:?}");
+}
+
+#[test]
+fn the_components_of_a_placed_model_are_not_dropped_in_silence() {
+    let model = r#"{"asset": {"version": "2.0"}, "scenes": [{"nodes": [0]}], "nodes": [{"name": "a", "extras": {"components": "Smoke"}}]}"#;
+    let project = Project::new(&[
+        ("tree.gltf", model),
+        ("main", r#"Scene(objects: [(prefab: "tree.gltf")])"#),
+    ]);
+    assert_eq!(warnings(&project).len(), 1);
+}

@@ -63,7 +63,7 @@ fn the_schema_file_covers_what_scanning_cannot_see() {
     assert!(
         errors
             .iter()
-            .all(|error| error.hints[0].contains("SCENEBAKE_NO_BAKE=1")),
+            .all(|error| error.hints[0].contains("SCENEBAKE_EXPORT=1")),
         "{errors:?}"
     );
     scenebake::export_schema(&schema).unwrap();

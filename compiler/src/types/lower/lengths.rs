@@ -10,18 +10,18 @@ use crate::types::resolve::{Meaning, Namespace, segments};
 /// How many steps a length may take. Constants can name each other in a cycle.
 const BUDGET: u32 = 512;
 
-/// The length that an expression in a module has. `hidden` are the names of const parameters.
+/// The length that an expression in an item has. `hidden` are the names of const parameters.
 pub(super) fn length(
     modules: &Modules,
     expression: &Expr,
-    module: usize,
+    item: usize,
     hidden: &[String],
 ) -> Option<u32> {
     let mut evaluator = Evaluator {
         modules,
         budget: BUDGET,
     };
-    evaluator.value(expression, module, hidden)?.try_into().ok()
+    evaluator.value(expression, item, hidden)?.try_into().ok()
 }
 
 struct Evaluator<'a> {
@@ -47,9 +47,9 @@ fn wrapped(value: i128, Integer { signed, bits }: Integer) -> i128 {
 }
 
 impl Evaluator<'_> {
-    fn value(&mut self, expression: &Expr, module: usize, hidden: &[String]) -> Option<i128> {
+    fn value(&mut self, expression: &Expr, item: usize, hidden: &[String]) -> Option<i128> {
         self.budget = self.budget.checked_sub(1)?;
-        let mut part = |inner| self.value(inner, module, hidden);
+        let mut part = |inner| self.value(inner, item, hidden);
         match expression {
             Expr::Lit(literal) => match &literal.lit {
                 syn::Lit::Int(number) => number.base10_parse().ok(),
@@ -74,17 +74,55 @@ impl Evaluator<'_> {
             Expr::Binary(binary) => operate(&binary.op, part(&binary.left)?, part(&binary.right)?),
             Expr::Path(path) => match &segments(&path.path)[..] {
                 [name] if hidden.contains(name) => None,
-                path => self.constant(path, module),
+                path => self.constant(path, item),
             },
             _ => None,
         }
     }
 
-    fn constant(&mut self, path: &[String], module: usize) -> Option<i128> {
-        match self.modules.resolve(module, path, Namespace::Values) {
+    /// The type that a path in an item means.
+    fn type_at(&self, path: &[String], item: usize) -> Meaning {
+        let owner = self
+            .modules
+            .associated
+            .iter()
+            .find(|(_, constant)| *constant == item);
+        match (path == ["Self"], owner) {
+            (true, None) => Meaning::Item(item),
+            (true, Some((path, _))) => {
+                self.modules
+                    .resolve(self.modules.items[item].module, path, Namespace::Types)
+            }
+            (false, _) => {
+                self.modules
+                    .resolve(self.modules.items[item].module, path, Namespace::Types)
+            }
+        }
+    }
+
+    /// The constant of an `impl` that a path in an item means, if there is just one.
+    fn associated(&self, path: &[String], item: usize) -> Option<Meaning> {
+        let (name, ty) = path.split_last().filter(|(_, ty)| !ty.is_empty())?;
+        let wanted @ Meaning::Item(_) = self.type_at(ty, item) else {
+            return None;
+        };
+        let mut found = self.modules.associated.iter().filter(|(ty, constant)| {
+            self.modules.items[*constant].name == *name && self.type_at(ty, *constant) == wanted
+        });
+        Some(Meaning::Item(
+            found.next().filter(|_| found.next().is_none())?.1,
+        ))
+    }
+
+    fn constant(&mut self, path: &[String], item: usize) -> Option<i128> {
+        let free = || {
+            self.modules
+                .resolve(self.modules.items[item].module, path, Namespace::Values)
+        };
+        match self.associated(path, item).unwrap_or_else(free) {
             Meaning::Item(item) if !self.modules.items[item].is_conditional => {
                 let constant: syn::ItemConst = syn::parse_str(self.modules.text(item)).ok()?;
-                self.value(&constant.expr, self.modules.items[item].module, &[])
+                self.value(&constant.expr, item, &[])
             }
             Meaning::External(path) => match &path[..] {
                 // That of `usize` depends on the target.

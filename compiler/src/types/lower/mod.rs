@@ -147,8 +147,8 @@ impl Lowering<'_> {
     ) {
         let source = &self.modules.items[item];
         let role = self.modules.crate_of(source.module).description.role;
-        let program =
-            matches!(role, Role::Binary | Role::Example).then(|| self.modules.krate(item));
+        let program = matches!(role, Role::Binary | Role::Example | Role::ForTests)
+            .then(|| self.modules.krate(item));
         let defined_at = self.derived[&item].location.clone();
         let mut place = defined_at.clone().unwrap_or_default();
         let file = identity(std::mem::take(&mut place.file).as_ref());
@@ -171,7 +171,7 @@ impl Lowering<'_> {
             programs: program.into_iter().collect(),
             origin: match role {
                 Role::Unlisted => Origin::Unlisted,
-                Role::Example => Origin::Example,
+                Role::Example | Role::ForTests => Origin::Example,
                 _ => Origin::Derived,
             },
             refusal: None,
@@ -350,8 +350,7 @@ impl Lowering<'_> {
 
     fn array(&mut self, array: &syn::TypeArray, scope: &Scope) -> Lowered<TypeIndex> {
         let item = self.ty(&array.elem, scope)?;
-        let module = self.modules.items[scope.item].module;
-        let Some(length) = lengths::length(self.modules, &array.len, module, &scope.constants)
+        let Some(length) = lengths::length(self.modules, &array.len, scope.item, &scope.constants)
         else {
             return Err(self.unknown(scope, array.len.span(), "cannot work out this length"));
         };

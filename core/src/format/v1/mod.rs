@@ -20,5 +20,5 @@ pub(super) use value::{Properties, convert_pairs};
 
 /// Converts each item. The vector's buffer is reused where the two types have one layout.
 pub(super) fn convert_all<Item, Converted: From<Item>>(items: Vec<Item>) -> Vec<Converted> {
-    items.into_iter().map(Converted::from).collect()
+    super::v2::map_all(items, Converted::from)
 }

@@ -88,9 +88,14 @@ pub struct State {
 
 pub(in crate::format) fn map_all<Item, Mapped>(
     items: Vec<Item>,
-    map: impl FnMut(Item) -> Mapped,
+    mut map: impl FnMut(Item) -> Mapped,
 ) -> Vec<Mapped> {
-    items.into_iter().map(map).collect()
+    // Every game compiles this for dozens of types, and `collect` is several times as much code.
+    let mut mapped = Vec::with_capacity(items.len());
+    for item in items {
+        mapped.push(map(item));
+    }
+    mapped
 }
 
 impl Head {
