@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use scenebake_compiler::input::files::identity;
 use scenebake_compiler::watch::{Changes, Plan};
+use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use crate::options::Project;
@@ -78,7 +79,7 @@ impl Server<'_> {
         let _ = self.connection.sender.send(message.into());
     }
 
-    fn publish(&self, notice: Json) {
+    fn publish(&self, notice: lsp::PublishDiagnosticsParams) {
         self.send(Notification::new(
             "textDocument/publishDiagnostics".to_owned(),
             notice,
@@ -119,9 +120,13 @@ impl Server<'_> {
             // In a folder that is gone, each file still finds the package around it.
             let _ = std::env::set_current_dir(root);
         }
-        json!({
-            "capabilities": requests::capabilities(),
-            "serverInfo": {"name": "scenebake", "version": env!("CARGO_PKG_VERSION")},
+        let server_info = Some(lsp::ServerInfo::new(
+            "scenebake".into(),
+            Some(env!("CARGO_PKG_VERSION").into()),
+        ));
+        json!(lsp::InitializeResult {
+            capabilities: requests::capabilities(),
+            server_info
         })
     }
 
@@ -133,7 +138,7 @@ impl Server<'_> {
         let open = |text| OpenFile {
             uri: uri.to_owned(),
             text,
-            version: document["version"].clone(),
+            version: i32::deserialize(&document["version"]).ok(),
         };
         match (method, file) {
             _ if self.client.is_none() => return,
@@ -201,9 +206,8 @@ impl Server<'_> {
 
 fn changed(mut text: String, changes: &Json) -> String {
     for change in changes.as_array().into_iter().flatten() {
-        let range = Lines::new(&text)
-            .offsets(&change["range"])
-            .unwrap_or(0..text.len());
+        let range = lsp::Range::deserialize(&change["range"])
+            .map_or(0..text.len(), |range| Lines::new(&text).offsets(range));
         text.replace_range(range, change["text"].as_str().unwrap_or_default());
     }
     text

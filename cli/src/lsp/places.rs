@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use scenebake_analysis::display;
-use serde_json::{Value as Json, json};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
@@ -55,38 +54,41 @@ impl<'t> Lines<'t> {
     }
 
     /// The byte at a position. One past the end of its line, or of the text, is at that end.
-    pub fn offset(&self, position: &Json) -> Option<usize> {
-        let Some(&start) = self.starts.get(position["line"].as_u64()? as usize) else {
-            return Some(self.text.len());
+    pub fn offset(&self, position: lsp::Position) -> usize {
+        let Some(&start) = self.starts.get(position.line as usize) else {
+            return self.text.len();
         };
-        let mut units = position["character"].as_u64()?;
+        let mut units = position.character;
         for (at, letter) in self.text[start..].char_indices() {
-            match units.checked_sub(letter.len_utf16() as u64) {
+            match units.checked_sub(letter.len_utf16() as u32) {
                 Some(left) if !matches!(letter, '\n' | '\r') => units = left,
-                _ => return Some(start + at),
+                _ => return start + at,
             }
         }
-        Some(self.text.len())
+        self.text.len()
     }
 
-    pub fn offsets(&self, range: &Json) -> Option<Range<usize>> {
-        let start = self.offset(&range["start"])?;
-        Some(start..self.offset(&range["end"])?.max(start))
+    pub fn offsets(&self, range: lsp::Range) -> Range<usize> {
+        let start = self.offset(range.start);
+        start..self.offset(range.end).max(start)
     }
 
-    fn position(&self, at: usize) -> Json {
+    fn position(&self, at: usize) -> lsp::Position {
         let at = self.text.floor_char_boundary(at);
         let line = self.starts.partition_point(|&start| start <= at) - 1;
-        json!({"line": line, "character": self.text[self.starts[line]..at].encode_utf16().count()})
+        lsp::Position::new(
+            line as u32,
+            self.text[self.starts[line]..at].encode_utf16().count() as u32,
+        )
     }
 
-    pub fn range(&self, range: &Range<usize>) -> Json {
-        json!({"start": self.position(range.start), "end": self.position(range.end)})
+    pub fn range(&self, range: &Range<usize>) -> lsp::Range {
+        lsp::Range::new(self.position(range.start), self.position(range.end))
     }
 
     /// The edits that make `new` of the text. They leave the other lines, and an editor's marks on
     /// those, alone.
-    pub fn edits_to(&self, new: &str) -> Vec<Json> {
+    pub fn edits_to(&self, new: &str) -> Vec<lsp::TextEdit> {
         let diff = similar::TextDiff::configure()
             .timeout(std::time::Duration::from_secs(1))
             .diff_lines(self.text, new);
@@ -98,7 +100,10 @@ impl<'t> Lines<'t> {
         {
             let start_of = |line: usize| self.starts.get(line).copied().unwrap_or(self.text.len());
             let old = start_of(change.old_range().start)..start_of(change.old_range().end);
-            edits.push(json!({"range": self.range(&old), "newText": diff.new_slices()[change.new_range()].concat()}));
+            edits.push(lsp::TextEdit::new(
+                self.range(&old),
+                diff.new_slices()[change.new_range()].concat(),
+            ));
         }
         edits
     }

@@ -9,26 +9,42 @@ use scenebake_analysis::{Renaming, formatted};
 use scenebake_compiler::Error;
 use scenebake_compiler::diagnostics::text::SourceText;
 use scenebake_compiler::input::files::identity;
+use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
 use super::places::{Lines, path_of, uri_of};
 use super::workspace::Workspace;
 
-pub type Answer = Result<Json, (ErrorCode, String)>;
+pub type Answer<T = Json> = Result<T, (ErrorCode, String)>;
 
-pub fn capabilities() -> Json {
-    json!({
-        "textDocumentSync": {"openClose": true, "change": 2, "save": true},
-        "completionProvider": {"triggerCharacters": ["\"", "/", "(", "[", "{", "#", ":"]},
-        "hoverProvider": true,
-        "definitionProvider": true,
-        "referencesProvider": true,
-        "renameProvider": true,
-        "documentSymbolProvider": true,
-        "colorProvider": true,
-        "documentFormattingProvider": true,
-        "codeActionProvider": {"codeActionKinds": ["quickfix"]},
-    })
+pub fn capabilities() -> lsp::ServerCapabilities {
+    let sync = lsp::TextDocumentSyncOptions {
+        open_close: Some(true),
+        change: Some(lsp::TextDocumentSyncKind::Incremental),
+        save: Some(true.into()),
+        ..Default::default()
+    };
+    let completion = lsp::CompletionOptions {
+        trigger_characters: Some("\"/([{#:".chars().map(String::from).collect()),
+        ..Default::default()
+    };
+    let actions = lsp::CodeActionOptions {
+        code_action_kinds: Some(vec![lsp::CodeActionKind::QuickFix]),
+        ..Default::default()
+    };
+    lsp::ServerCapabilities {
+        text_document_sync: Some(sync.into()),
+        completion_provider: Some(completion),
+        hover_provider: Some(true.into()),
+        definition_provider: Some(true.into()),
+        references_provider: Some(true.into()),
+        rename_provider: Some(true.into()),
+        document_symbol_provider: Some(true.into()),
+        color_provider: Some(true.into()),
+        document_formatting_provider: Some(true.into()),
+        code_action_provider: Some(actions.into()),
+        ..Default::default()
+    }
 }
 
 const METHODS: [&str; 10] = [
@@ -51,61 +67,71 @@ pub fn answer(workspace: &mut Workspace<'_>, client: &Json, method: &str, params
         let message = format!("there is no method `{method}`");
         return Err((ErrorCode::MethodNotFound, message));
     };
-    let uri = params["textDocument"]["uri"].as_str();
-    let uri = uri.ok_or_else(|| lacks("textDocument"))?;
-    let file = identity(&path_of(uri).unwrap_or_default());
+    let uri: String = parameter(&params["textDocument"], "uri")?;
+    let file = identity(&path_of(&uri).unwrap_or_default());
     let Some(text) = workspace.open.get(&file).map(|open| open.text.clone()) else {
         return Ok(Json::Null);
     };
     let lines = Lines::new(&text);
-    let at = lines.offset(&params["position"]).ok_or(lacks("position"));
+    let at = parameter(params, "position").map(|position| lines.offset(position));
     if method == "formatting" {
-        return Ok(format(&file, &text, &lines));
+        return Ok(json!(format(&file, &text, &lines)));
     }
     let Some(editor) = workspace.editor(&file) else {
         return Ok(Json::Null);
     };
     Ok(match method {
-        "completion" => completions(&editor.complete(&file, at?), client, &lines),
-        "hover" => json!(editor.hover(&file, at?).map(
-            |(text, range)| json!({"contents": markdown(&text), "range": lines.range(&range)})
-        )),
-        "definition" => {
-            let found = editor.definitions(&file, at?);
-            found.iter().map(|it| workspace.location(it)).collect()
-        }
-        "references" => {
+        "completion" => json!(completions(&editor.complete(&file, at?), client, &lines)),
+        "hover" => json!(
+            editor
+                .hover(&file, at?)
+                .map(|(text, range)| lsp::Hover::new(
+                    markdown(&text).into(),
+                    Some(lines.range(&range))
+                ))
+        ),
+        "definition" | "references" => {
             let at = at?;
-            let mut found = editor.references(&file, at);
-            if params["context"]["includeDeclaration"] == true {
+            let mut found = if method == "references" {
+                editor.references(&file, at)
+            } else {
+                Vec::new()
+            };
+            if method == "definition" || params["context"]["includeDeclaration"] == true {
                 found.extend(editor.definitions(&file, at));
             }
-            found.iter().map(|it| workspace.location(it)).collect()
+            json!(Vec::from_iter(
+                found.iter().map(|it| workspace.location(it))
+            ))
         }
         "rename" => {
-            let new = params["newName"].as_str().ok_or_else(|| lacks("newName"))?;
-            let renaming = editor.rename(&file, at?, new).map_err(refusal)?;
-            workspace_edit(workspace, &renaming)?
+            let renaming = editor
+                .rename(&file, at?, &parameter::<String>(params, "newName")?)
+                .map_err(refusal)?;
+            json!(workspace_edit(workspace, &renaming)?)
         }
-        "documentSymbol" => {
-            let symbols = editor.overview(&file).symbols;
-            symbols.iter().map(|it| symbol(it, &lines)).collect()
-        }
-        "documentColor" => colours(&editor.overview(&file).colours, &lines),
-        "colorPresentation" => json!([{"label": hex(&params["color"])}]),
+        "documentSymbol" => json!(symbols(&editor.overview(&file).symbols, &lines)),
+        "documentColor" => json!(colours(&editor.overview(&file).colours, &lines)),
+        "colorPresentation" => json!([lsp::ColorPresentation {
+            label: hex(parameter(params, "color")?),
+            ..Default::default()
+        }]),
         _ => {
-            let range = lines.offsets(&params["range"]);
-            let fixes = editor.fixes(&file, range.ok_or_else(|| lacks("range"))?);
-            actions(workspace, &fixes, uri, &text)
+            let fixes = editor.fixes(&file, lines.offsets(parameter(params, "range")?));
+            json!(Vec::from_iter(
+                fixes.iter().map(|fix| action(workspace, fix, &uri, &text))
+            ))
         }
     })
 }
 
-fn lacks(what: &str) -> (ErrorCode, String) {
-    (
-        ErrorCode::InvalidParams,
-        format!("the request lacks its `{what}`"),
-    )
+fn parameter<T: DeserializeOwned>(params: &Json, name: &str) -> Answer<T> {
+    T::deserialize(&params[name]).map_err(|_| {
+        (
+            ErrorCode::InvalidParams,
+            format!("the request lacks its `{name}`"),
+        )
+    })
 }
 
 fn refusal(error: Error) -> (ErrorCode, String) {
@@ -114,7 +140,7 @@ fn refusal(error: Error) -> (ErrorCode, String) {
     (ErrorCode::RequestFailed, causes.join("; "))
 }
 
-fn completions(found: &[Completion], client: &Json, lines: &Lines<'_>) -> Json {
+fn completions(found: &[Completion], client: &Json, lines: &Lines<'_>) -> lsp::CompletionList {
     let has_snippets =
         client["textDocument"]["completion"]["completionItem"]["snippetSupport"] == true;
     // The pieces of a reference are chosen by what is typed.
@@ -123,98 +149,119 @@ fn completions(found: &[Completion], client: &Json, lines: &Lines<'_>) -> Json {
     for (place, completion) in found.iter().enumerate() {
         items.push(item(completion, place, lines, has_snippets));
     }
-    json!({"isIncomplete": is_incomplete, "items": items})
-}
-
-fn colours(found: &[(Range<usize>, [f32; 4])], lines: &Lines<'_>) -> Json {
-    let mut colours = Vec::new();
-    for (range, [red, green, blue, alpha]) in found {
-        let color = json!({"red": red, "green": green, "blue": blue, "alpha": alpha});
-        colours.push(json!({"range": lines.range(range), "color": color}));
+    lsp::CompletionList {
+        is_incomplete,
+        items,
+        ..Default::default()
     }
-    colours.into()
 }
 
-fn actions(workspace: &mut Workspace<'_>, fixes: &[Fix], uri: &str, text: &str) -> Json {
+fn colours(found: &[(Range<usize>, [f32; 4])], lines: &Lines<'_>) -> Vec<lsp::ColorInformation> {
+    let colour = |[red, green, blue, alpha]: [f32; 4]| lsp::Color {
+        red,
+        green,
+        blue,
+        alpha,
+    };
+    found
+        .iter()
+        .map(|(range, channels)| lsp::ColorInformation::new(lines.range(range), colour(*channels)))
+        .collect()
+}
+
+fn action(workspace: &Workspace<'_>, fix: &Fix, uri: &str, text: &str) -> lsp::CodeAction {
     let lines = Lines::new(text);
-    let mut actions = Vec::new();
-    for fix in fixes {
-        actions.push(json!({
-            "title": fix.title,
-            "kind": "quickfix",
-            "isPreferred": true,
-            "diagnostics": [workspace.diagnostic(&fix.diagnostic, text, &lines)],
-            "edit": {"changes": {uri: [{"range": lines.range(&fix.range), "newText": fix.text}]}},
-        }));
+    let edit = lsp::TextEdit::new(lines.range(&fix.range), fix.text.clone());
+    lsp::CodeAction {
+        title: fix.title.clone(),
+        kind: Some(lsp::CodeActionKind::QuickFix),
+        is_preferred: Some(true),
+        diagnostics: Some(vec![workspace.diagnostic(&fix.diagnostic, text, &lines)]),
+        edit: Some(lsp::WorkspaceEdit {
+            changes: Some([(uri.into(), vec![edit])].into()),
+            ..Default::default()
+        }),
+        ..Default::default()
     }
-    actions.into()
 }
 
-fn markdown(text: &str) -> Json {
-    json!({"kind": "markdown", "value": text})
+fn markdown(text: &str) -> lsp::MarkupContent {
+    lsp::MarkupContent::new(lsp::MarkupKind::Markdown, text.to_owned())
 }
 
 /// A text with a syntax error is left as it is: its diagnostic says why.
-fn format(file: &Path, text: &str, lines: &Lines<'_>) -> Json {
+fn format(file: &Path, text: &str, lines: &Lines<'_>) -> Option<Vec<lsp::TextEdit>> {
     let body = text.trim_start_matches('\u{feff}');
     let mark = &text[..text.len() - body.len()];
     let new = formatted(&SourceText::new(file, body.to_owned()));
-    json!(new.ok().map(|new| lines.edits_to(&format!("{mark}{new}"))))
+    Some(lines.edits_to(&format!("{mark}{}", new.ok()?)))
 }
 
-fn item(completion: &Completion, place: usize, lines: &Lines<'_>, has_snippets: bool) -> Json {
+fn item(
+    completion: &Completion,
+    place: usize,
+    lines: &Lines<'_>,
+    has_snippets: bool,
+) -> lsp::CompletionItem {
     let kind = match completion.sort {
-        Sort::Field => 5,
-        Sort::Word => 14,
-        Sort::File => 17,
-        Sort::Object => 18,
-        Sort::Variant => 20,
-        Sort::Component => 22,
+        Sort::Field => lsp::CompletionItemKind::Field,
+        Sort::Word => lsp::CompletionItemKind::Keyword,
+        Sort::File => lsp::CompletionItemKind::File,
+        Sort::Object => lsp::CompletionItemKind::Reference,
+        Sort::Variant => lsp::CompletionItemKind::EnumMember,
+        Sort::Component => lsp::CompletionItemKind::Struct,
     };
-    let text = if has_snippets {
-        completion.snippet.clone()
+    let (text, format) = if has_snippets {
+        (completion.snippet.clone(), lsp::InsertTextFormat::Snippet)
     } else {
-        plain(&completion.snippet)
+        (plain(&completion.snippet), lsp::InsertTextFormat::PlainText)
     };
-    let mut item = json!({
-        "label": completion.label,
-        "kind": kind,
-        "sortText": format!("{place:06}"),
-        "insertTextFormat": if has_snippets { 2 } else { 1 },
-        "textEdit": {"range": lines.range(&completion.range), "newText": text},
-    });
-    if !completion.detail.is_empty() {
-        item["detail"] = completion.detail.as_str().into();
+    lsp::CompletionItem {
+        label: completion.label.clone(),
+        kind: Some(kind),
+        sort_text: Some(format!("{place:06}")),
+        insert_text_format: Some(format),
+        text_edit: Some(lsp::TextEdit::new(lines.range(&completion.range), text).into()),
+        detail: (!completion.detail.is_empty()).then(|| completion.detail.clone()),
+        documentation: (!completion.docs.is_empty()).then(|| markdown(&completion.docs).into()),
+        ..Default::default()
     }
-    if !completion.docs.is_empty() {
-        item["documentation"] = markdown(&completion.docs);
-    }
-    item
 }
 
-fn symbol(found: &Symbol, lines: &Lines<'_>) -> Json {
-    json!({
-        "name": found.name,
-        "detail": found.detail,
-        "kind": if found.is_component { 23 } else { 19 },
-        "range": lines.range(&found.range),
-        "selectionRange": lines.range(&(found.range.start..found.range.start)),
-        "children": found.children.iter().map(|child| symbol(child, lines)).collect::<Json>(),
-    })
+#[expect(
+    deprecated,
+    reason = "the struct has no default for its field `deprecated`"
+)]
+fn symbols(found: &[Symbol], lines: &Lines<'_>) -> Vec<lsp::DocumentSymbol> {
+    let symbol = |found: &Symbol| lsp::DocumentSymbol {
+        name: found.name.clone(),
+        detail: Some(found.detail.clone()),
+        kind: if found.is_component {
+            lsp::SymbolKind::Struct
+        } else {
+            lsp::SymbolKind::Object
+        },
+        range: lines.range(&found.range),
+        selection_range: lines.range(&(found.range.start..found.range.start)),
+        children: Some(symbols(&found.children, lines)),
+        tags: None,
+        deprecated: None,
+    };
+    found.iter().map(symbol).collect()
 }
 
-fn hex(colour: &Json) -> String {
-    let mut digits = String::new();
-    for channel in ["red", "green", "blue", "alpha"] {
-        let byte = (colour[channel].as_f64().unwrap_or(1.0) * 255.0).round() as u8;
-        if channel != "alpha" || byte < 255 {
-            digits += &format!("{byte:02x}");
-        }
-    }
-    format!("\"#{digits}\"")
+fn hex(colour: lsp::Color) -> String {
+    let [red, green, blue, alpha] = [colour.red, colour.green, colour.blue, colour.alpha]
+        .map(|channel| (channel * 255.0).round() as u8);
+    let alpha = if alpha < 255 {
+        format!("{alpha:02x}")
+    } else {
+        String::new()
+    };
+    format!("\"#{red:02x}{green:02x}{blue:02x}{alpha}\"")
 }
 
-fn workspace_edit(workspace: &Workspace<'_>, renaming: &Renaming) -> Answer {
+fn workspace_edit(workspace: &Workspace<'_>, renaming: &Renaming) -> Answer<lsp::WorkspaceEdit> {
     let mut changes = Vec::new();
     for edit in &renaming.edits {
         if edit
@@ -232,17 +279,37 @@ fn workspace_edit(workspace: &Workspace<'_>, renaming: &Renaming) -> Answer {
         let version = workspace
             .open
             .get(&identity(&edit.path))
-            .map(|open| &open.version);
+            .and_then(|open| open.version);
         // The editor has baked a byte-order mark as a space.
         let new = if text.starts_with('\u{feff}') {
             edit.texts[1].replacen('\u{200e}', "\u{feff}", 1)
         } else {
             edit.texts[1].clone()
         };
-        changes.push(json!({"textDocument": {"uri": uri, "version": version}, "edits": Lines::new(&text).edits_to(&new)}));
+        let document = lsp::OptionalVersionedTextDocumentIdentifier::new(
+            version,
+            lsp::TextDocumentIdentifier::new(uri.into()),
+        );
+        let edits = Lines::new(&text)
+            .edits_to(&new)
+            .into_iter()
+            .map(Into::into)
+            .collect();
+        changes.push(lsp::TextDocumentEdit::new(document, edits).into());
     }
     if let Some((from, to)) = &renaming.moved {
-        changes.push(json!({"kind": "rename", "oldUri": workspace.read(from).0, "newUri": uri_of(&identity(to))}));
+        changes.push(
+            lsp::RenameFile::new(
+                workspace.read(from).0.into(),
+                uri_of(&identity(to)).into(),
+                None,
+                None,
+            )
+            .into(),
+        );
     }
-    Ok(json!({"documentChanges": changes}))
+    Ok(lsp::WorkspaceEdit {
+        document_changes: Some(changes),
+        ..Default::default()
+    })
 }

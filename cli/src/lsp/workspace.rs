@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use scenebake_analysis::editor::{Editor, range_of};
 use scenebake_compiler::input::files::identity;
 use scenebake_compiler::{Diagnostic, Location};
-use serde_json::{Value as Json, json};
 
 use super::places::{Lines, uri_of};
 use crate::options::Project;
@@ -16,7 +15,7 @@ pub struct OpenFile {
     /// As the client spells it.
     pub uri: String,
     pub text: String,
-    pub version: Json,
+    pub version: Option<i32>,
 }
 
 /// A package, or else what the command line names.
@@ -33,7 +32,7 @@ pub struct Workspace<'w> {
     /// By identity, like `published`.
     pub open: BTreeMap<PathBuf, OpenFile>,
     projects: Vec<Served>,
-    published: BTreeMap<PathBuf, Vec<Json>>,
+    published: BTreeMap<PathBuf, Vec<lsp::Diagnostic>>,
 }
 
 fn read_manifest(package: Option<&Path>) -> Option<Vec<u8>> {
@@ -166,12 +165,17 @@ impl<'w> Workspace<'w> {
         )
     }
 
-    pub fn location(&self, location: &Location) -> Json {
+    pub fn location(&self, location: &Location) -> lsp::Location {
         let (uri, text) = self.read(location.file.as_ref());
-        json!({"uri": uri, "range": range_in(&text, &Lines::new(&text), location)})
+        lsp::Location::new(uri.into(), range_in(&text, &Lines::new(&text), location))
     }
 
-    pub fn diagnostic(&self, diagnostic: &Diagnostic, text: &str, lines: &Lines<'_>) -> Json {
+    pub fn diagnostic(
+        &self,
+        diagnostic: &Diagnostic,
+        text: &str,
+        lines: &Lines<'_>,
+    ) -> lsp::Diagnostic {
         let location = diagnostic.location.clone().unwrap_or_default();
         let mut message = diagnostic.message.clone();
         if location.node.is_some() {
@@ -182,20 +186,34 @@ impl<'w> Workspace<'w> {
         }
         let notes = diagnostic.notes.iter();
         let notes: Vec<_> = notes
-            .map(|note| json!({"location": self.location(&note.location), "message": note.message}))
+            .map(|note| {
+                lsp::DiagnosticRelatedInformation::new(
+                    self.location(&note.location),
+                    note.message.clone(),
+                )
+            })
             .collect();
-        json!({
-            "range": range_in(text, lines, &location),
-            "severity": if diagnostic.code.is_warning() { 2 } else { 1 },
-            "code": diagnostic.code.to_string(),
-            "source": "scenebake",
-            "message": message,
-            "relatedInformation": notes,
-        })
+        lsp::Diagnostic {
+            range: range_in(text, lines, &location),
+            severity: Some(if diagnostic.code.is_warning() {
+                lsp::DiagnosticSeverity::Warning
+            } else {
+                lsp::DiagnosticSeverity::Error
+            }),
+            code: Some(diagnostic.code.to_string().into()),
+            source: Some("scenebake".into()),
+            message: message.into(),
+            related_information: Some(notes),
+            ..Default::default()
+        }
     }
 
     /// The notice of a file's diagnostics. A file that is not open gets one only if they have changed.
-    pub fn notice(&mut self, file: &Path, diagnostics: &[Diagnostic]) -> Option<Json> {
+    pub fn notice(
+        &mut self,
+        file: &Path,
+        diagnostics: &[Diagnostic],
+    ) -> Option<lsp::PublishDiagnosticsParams> {
         /// Each costs a pass over the file, and nobody reads more.
         const MOST_IN_A_FILE: usize = 500;
         let (uri, text) = self.read(file);
@@ -209,17 +227,14 @@ impl<'w> Workspace<'w> {
         if !list.is_empty() {
             self.published.insert(file.to_owned(), list.clone());
         }
-        let mut notice = json!({"uri": uri, "diagnostics": list});
-        match self.open.get(file) {
-            Some(open) => notice["version"] = open.version.clone(),
-            None if old == list => return None,
-            None => {}
-        }
-        Some(notice)
+        let open = self.open.get(file);
+        (open.is_some() || old != list).then(|| {
+            lsp::PublishDiagnosticsParams::new(uri.into(), open.and_then(|open| open.version), list)
+        })
     }
 
     /// Bakes each project that needs it, and returns the notices of all files.
-    pub fn notices(&mut self) -> Vec<Json> {
+    pub fn notices(&mut self) -> Vec<lsp::PublishDiagnosticsParams> {
         let known = self.published.keys().chain(self.open.keys());
         let mut by_file: BTreeMap<_, _> = known.map(|file| (file.clone(), Vec::new())).collect();
         for served in &mut self.projects {
@@ -251,7 +266,7 @@ impl<'w> Workspace<'w> {
 }
 
 /// The lines of a glTF node's property are not those of its file.
-fn range_in(text: &str, lines: &Lines<'_>, location: &Location) -> Json {
+fn range_in(text: &str, lines: &Lines<'_>, location: &Location) -> lsp::Range {
     lines.range(&if location.node.is_some() {
         0..0
     } else {

@@ -175,6 +175,8 @@ pub struct Import<'a> {
     pub config: &'a Config,
     files: &'a Files,
     budget: &'a Budget,
+    /// Whether there is a cache, which may have its entries.
+    may_be_cached: bool,
     result: Imported,
 }
 
@@ -261,14 +263,14 @@ impl Import<'_> {
     fn note_mentions(&mut self, source: &Arc<Source>) {
         // Any other text need not be parsed at all if the cache has its entry.
         let text = &source.text.text;
-        if !text.contains("With") && !text.contains(".gl") {
+        if self.may_be_cached && !text.contains("With") && !text.contains(".gl") {
             return;
         }
         let Some(syntax) = source.syntax(DocumentId::FIRST) else {
             return;
         };
         let (mut withs, mut models) = (Vec::new(), BTreeSet::new());
-        for node in syntax.nodes() {
+        for node in syntax.mentions() {
             if inline::is_with(node) {
                 withs.push(node.index);
             } else if let Some(name) = node.string()

@@ -193,6 +193,7 @@ fn import_all(
     files: &Files,
     budget: &Budget,
 ) -> Vec<(String, Imported)> {
+    let may_be_cached = config.cache_file().is_some_and(|cache| cache.is_file());
     let mut jobs = Vec::new();
     for name in names {
         jobs.push((name, kept.remove(name.file)));
@@ -205,22 +206,22 @@ fn import_all(
                 }
                 (name.file.to_owned(), kept)
             }
-            _ => (name.file.to_owned(), import(name, config, files, budget)),
+            _ => {
+                let path = &config.assets.join(name.file);
+                let mut import = Import {
+                    name,
+                    path,
+                    config,
+                    files,
+                    budget,
+                    may_be_cached,
+                    result: Imported::default(),
+                };
+                name.importer.import(&mut import);
+                (name.file.to_owned(), import.result)
+            }
         })
         .collect()
-}
-
-fn import(name: FileName<'_>, config: &Config, files: &Files, budget: &Budget) -> Imported {
-    let mut import = Import {
-        name,
-        path: &config.assets.join(name.file),
-        config,
-        files,
-        budget,
-        result: Imported::default(),
-    };
-    name.importer.import(&mut import);
-    import.result
 }
 
 impl std::ops::Index<DocumentId> for Sources {

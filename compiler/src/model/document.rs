@@ -257,7 +257,7 @@ impl<'a> Document<'a> {
     }
 
     /// Every object and override, in no order.
-    pub fn all(&'a self) -> impl Iterator<Item = Statement<'a>> {
+    pub fn all(&'a self) -> impl ExactSizeIterator<Item = Statement<'a>> {
         self.range(0..self.statements.len() as u32)
     }
 

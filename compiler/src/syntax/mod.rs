@@ -202,6 +202,24 @@ impl<'a> Syntax<'a> {
             .map(|index| self.node(index))
     }
 
+    /// The nodes that may bring another document about, in order: the structs with a name as long as `With`,
+    /// and the strings that may end like `.glb` or `.gltf`.
+    pub fn mentions(&'a self) -> Vec<Node<'a>> {
+        const WITH: u32 = 4 << TAG_BITS | Kind::Struct as u32;
+        let (slots, bytes, mut found, mut index) =
+            (self.slots, self.text.as_bytes(), Vec::new(), 0);
+        while index < slots.len() {
+            let Slot { at, packed } = slots[index];
+            let is_name = packed & TAG_MASK == Kind::PlainString as u32
+                && matches!(bytes[(at + (packed >> TAG_BITS)) as usize - 2], b'b' | b'f');
+            if packed == WITH || is_name || packed & TAG_MASK == Kind::String as u32 {
+                found.push(self.node(index as u32));
+            }
+            index += 1;
+        }
+        found
+    }
+
     /// The node that starts at a byte.
     pub fn node_at(&'a self, start: u32) -> Node<'a> {
         // An extent counts as the slot before it, which keeps the starts in order.

@@ -145,8 +145,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
         arrangement: &'e Arrangement,
         problems: &'e mut Problems,
     ) -> Self {
-        let mut strings = Numbering::default();
-        strings.reserve(tree.ids.len().max(context.document.all().count()));
+        let mut strings = Numbering::expecting(tree.ids.len().max(context.document.all().len()));
         // The format has the empty string first.
         strings.of("");
         Self {
@@ -183,6 +182,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
         };
         let values = || {
             self.parameters(&mut tables);
+            self.looks(&mut tables, &order);
             // Only these two repeat for each instance.
             self.may_share = true;
             let constants = self.components(&mut tables, &order);
@@ -211,7 +211,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
         for (batch, constants) in tables.batches.iter_mut().zip(constants) {
             batch.constants = constants;
         }
-        self.looks(&mut tables, &rows.looks, &order);
+
         drop(order);
         self.seeds(&mut tables, &rows.seeds);
         self.group_properties(&mut tables);

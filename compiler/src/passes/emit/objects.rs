@@ -7,6 +7,7 @@ use scenebake_core::format::v3::{NONE, RowOrder, RowTraits, RunWriter, Tables};
 use scenebake_core::index::Row;
 
 use super::Emitter;
+use super::rows::LookNumbers;
 use crate::model::fragment::{Header, Object};
 use crate::passes::attach::EntryRow;
 
@@ -86,13 +87,19 @@ impl<'a> Emitter<'_, 'a> {
         for component in header.components {
             columns.push(self.columns.of(component.ty));
         }
-        self.layouts.of_borrowed(columns)
+        self.layouts
+            .find(columns)
+            .unwrap_or_else(|| self.layouts.of(columns.clone()))
     }
 
-    /// Writes the headers that some rows have.
-    pub(super) fn looks(&mut self, tables: &mut Tables, rows: &[u32], order: &RowOrder) {
-        tables.looks.reserve_exact(rows.len());
-        for &row in rows {
+    /// Writes the headers. Their names get the lowest numbers, which makes the entry smaller.
+    pub(super) fn looks(&mut self, tables: &mut Tables, order: &RowOrder) {
+        let mut numbers = LookNumbers::default();
+        tables.looks.reserve_exact(self.tree.objects.stored_count());
+        for &row in order.loose.iter().chain(order.batches.iter().flatten()) {
+            if (numbers.next(order.traits(row)) as usize) < tables.looks.len() {
+                continue;
+            }
             let (Object { header, .. }, moved) =
                 self.arrangement.object_at(self.tree, EntryRow::new(row));
             tables.looks.push(v1::Look {

@@ -1,6 +1,6 @@
 //! The part of an entry that needs no string numbers, so that another thread can make it.
 
-use scenebake_core::format::v3::{NONE, RowOrder, StoredRow, Tables};
+use scenebake_core::format::v3::{NONE, RowOrder, RowTraits, StoredRow, Tables};
 use scenebake_core::index::{InstanceIndex, Row};
 
 use super::numbering::Numbering;
@@ -11,32 +11,25 @@ use crate::passes::attach::{Arrangement, EntryRow};
 pub(super) struct WrittenRows<'a> {
     /// It has the rows and the batches.
     pub tables: Tables,
-    /// For each header, a row of the entry that has it.
-    pub looks: Vec<u32>,
+
     pub seeds: Vec<&'a Seed<'a>>,
 }
 
 impl<'a> WrittenRows<'a> {
     pub fn of(tree: &Fragment<'a>, arrangement: &Arrangement, order: &RowOrder) -> Self {
-        let (mut tables, mut looks, mut seeds) =
-            (Tables::default(), Vec::new(), Numbering::default());
-        let mut shared_looks = Vec::new();
+        let (mut tables, mut looks) = (Tables::default(), LookNumbers::default());
+        let mut seeds = Numbering::expecting(
+            tree.objects
+                .stored_count()
+                .saturating_sub(tree.ids.len())
+                .min(1 << 17),
+        );
         // The rows of a batch mostly have the very same seed.
         let mut last_seed = (std::ptr::null(), 0);
         let in_entry = |row: Option<Row>| row.map_or(NONE, |row| arrangement.entry_row(row).get());
         tables.set_rows(order, |row| {
             let (object, moved) = arrangement.object_at(tree, EntryRow::new(row));
-            let mut look = looks.len() as u32;
-            let shared = order.traits(row).shared_header;
-            if shared != NONE {
-                if shared_looks.len() <= shared as usize {
-                    shared_looks.resize(shared as usize + 1, None);
-                }
-                look = *shared_looks[shared as usize].get_or_insert(look);
-            }
-            if look as usize == looks.len() {
-                looks.push(row);
-            }
+            let look = looks.next(order.traits(row));
             if !std::ptr::eq(last_seed.0, object.seed) {
                 let is_unique = matches!(object.seed, Seed::Fixed(_) | Seed::Label(_));
                 last_seed = (
@@ -61,8 +54,33 @@ impl<'a> WrittenRows<'a> {
         });
         Self {
             tables,
-            looks,
             seeds: seeds.items,
         }
+    }
+}
+
+/// Numbers the headers of rows, in the order in which those are stored.
+#[derive(Default)]
+pub(super) struct LookNumbers {
+    count: u32,
+    /// By shared header.
+    shared: Vec<u32>,
+}
+
+impl LookNumbers {
+    #[inline(always)]
+    pub fn next(&mut self, traits: RowTraits) -> u32 {
+        if traits.shared_header != NONE {
+            let shared = traits.shared_header as usize;
+            if self.shared.len() <= shared {
+                self.shared.resize(shared + 1, NONE);
+            }
+            if self.shared[shared] != NONE {
+                return self.shared[shared];
+            }
+            self.shared[shared] = self.count;
+        }
+        self.count += 1;
+        self.count - 1
     }
 }

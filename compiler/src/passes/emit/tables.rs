@@ -84,7 +84,7 @@ impl<'a> Emitter<'_, 'a> {
     }
 
     pub(super) fn seeds(&mut self, tables: &mut Tables, seeds: &[&Seed<'a>]) {
-        let mut numbers = TermNumbers::default();
+        let mut numbers = TermNumbers::expecting(seeds.len().min(1 << 12));
         tables.seeds.reserve_exact(seeds.len());
         for &&seed in seeds {
             let stored = match seed {

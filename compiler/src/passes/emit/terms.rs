@@ -1,14 +1,13 @@
 //! Writes how the GUIDs of members are derived in their prefabs.
 
-use foldhash::HashMap;
-use scenebake_core::Guid;
 use scenebake_core::format::v3::{self, Tables};
 
 use super::Emitter;
+use super::numbering::Numbering;
 use crate::model::fragment::{Step, Term};
 
 /// The number of each term that is written.
-pub(super) type TermNumbers = HashMap<Guid, u32>;
+pub(super) type TermNumbers = Numbering<u128>;
 
 impl<'a> Emitter<'_, 'a> {
     /// Writes a term after those that it names, which may be nested as deep as objects are.
@@ -18,22 +17,25 @@ impl<'a> Emitter<'_, 'a> {
         numbers: &mut TermNumbers,
         tables: &mut Tables,
     ) -> u32 {
-        let mut pending = vec![term];
-        while let Some(&next) = pending.last() {
-            if numbers.contains_key(&next.guid) {
-                pending.pop();
-                continue;
-            }
-            let number = |part: &'a Term<'a>| numbers.get(&part.guid).copied().ok_or(part);
-            match self.stored_term(next, number) {
+        let key = |term: &Term<'_>| u128::from_le_bytes(term.guid.to_bytes());
+        if let Some(number) = numbers.find(&key(term)) {
+            return number;
+        }
+        // None of these has a number yet.
+        let (mut next, mut waiting) = (term, Vec::new());
+        loop {
+            match self.stored_term(next, |part| numbers.find(&key(part)).ok_or(part)) {
                 Ok(stored) => {
-                    numbers.insert(next.guid, tables.terms.len() as u32);
                     tables.terms.push(stored);
+                    let number = numbers.of(key(next));
+                    let Some(outer) = waiting.pop() else {
+                        return number;
+                    };
+                    next = outer;
                 }
-                Err(missing) => pending.push(missing),
+                Err(missing) => waiting.push(std::mem::replace(&mut next, missing)),
             }
         }
-        numbers[&term.guid]
     }
 
     /// Fails with a part that has no number yet.

@@ -41,7 +41,7 @@ impl<'a> Flattener<'_, 'a> {
         self.check
             .context
             .budget
-            .spend(self.document.all().count() * STORED_ROW)
+            .spend(self.document.all().len() * STORED_ROW)
             .then_some(())?;
         if !self.out.is_scene {
             self.out.instances.push(Instance {

@@ -53,6 +53,8 @@ pub struct RowOrder {
     kinds: Vec<u32>,
     tallies: Vec<Tally>,
     numbers: HashMap<Kind, u32>,
+    /// Whether there are too few rows for a batch. Each then counts as a kind of its own.
+    is_small: bool,
 }
 
 impl RowOrder {
@@ -60,6 +62,7 @@ impl RowOrder {
     pub fn with_capacity(rows: usize) -> Self {
         Self {
             kinds: Vec::with_capacity(rows),
+            is_small: rows < SMALLEST_BATCH,
             ..Self::default()
         }
     }
@@ -72,7 +75,13 @@ impl RowOrder {
             traits,
             has_children,
         };
-        let number = *self.numbers.entry(kind).or_insert_with(|| {
+        let next = self.tallies.len() as u32;
+        let number = if self.is_small {
+            next
+        } else {
+            *self.numbers.entry(kind).or_insert(next)
+        };
+        if number == next {
             let depth = self
                 .tallies
                 .get(kind.above as usize)
@@ -82,8 +91,7 @@ impl RowOrder {
                 depth,
                 count: 0,
             });
-            self.tallies.len() as u32 - 1
-        });
+        }
         self.tallies[number as usize].count += 1;
         self.kinds.push(number);
         number
@@ -99,9 +107,13 @@ impl RowOrder {
 
     /// Makes the batches, once all rows are there.
     pub fn finish(&mut self) {
+        if self.is_small {
+            return self.loose.extend(0..self.kinds.len() as u32);
+        }
         // A kind has a group of its own, or shares that of its shape.
         let mut numbers = HashMap::default();
-        let mut sizes = Vec::new();
+        // The first is for those that stay loose.
+        let mut sizes = vec![0];
         let mut groups = Vec::with_capacity(self.tallies.len());
         for (number, &Tally { kind, depth, count }) in self.tallies.iter().enumerate() {
             let is_alone = kind.traits.shared_header != NONE && count >= SMALLEST_BATCH;
@@ -111,9 +123,14 @@ impl RowOrder {
                 kind.traits.layout,
                 kind.has_children,
             );
-            let group = *numbers.entry(key).or_insert(sizes.len());
+            let is_batched = is_alone || self.kinds.len() >= LARGE_ENTRY;
+            let group = if is_batched {
+                *numbers.entry(key).or_insert(sizes.len())
+            } else {
+                0
+            };
             sizes.resize(sizes.len().max(group + 1), 0);
-            if is_alone || self.kinds.len() >= LARGE_ENTRY {
+            if is_batched {
                 sizes[group] += count;
             }
             groups.push(group);
