@@ -69,6 +69,13 @@ sed -i 's/20.0/21.5/' assets/turret.prefab.ron
 ninja --quiet
 [[ $(scenebake dump out/levels.pack 'levels/a b/c#$') == *21.5* ]] || fail "Ninja missed an edit"
 
+echo "outside: the feature dev has none of Bevy built again"
+new_game "$work/toggling" "$git"
+cargo add --quiet scenebake-bevy --git "file://$work/repository"
+features() { cargo tree --quiet --edges normal,no-proc-macro --prefix none --format '{p} {f}' "$@" | sed 's/ (\*)//' | sort -u; }
+changed=$(comm -23 <(features) <(features --features scenebake/dev) | cut -d ' ' -f 1)
+[[ $changed == scenebake ]] || fail "the feature dev changes the features of: $changed"
+
 echo "outside: the edit loop in scenebake's own world"
 new_game "$work/developing" "$git"
 sed -i '/^scenebake =/s/ }/, features = ["dev"] }/' Cargo.toml

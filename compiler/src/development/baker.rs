@@ -26,8 +26,9 @@ pub fn start(handover: &[u8], tell: impl Fn(News) + Send + 'static) {
         last_pack,
         config,
     } = decode(handover).expect("a compiler of this version has encoded it");
-    let reporter = Reporter {
+    let mut reporter = Reporter {
         code_hash,
+        current_code: None,
         last_pack,
         limits: config.limits,
         tell,
@@ -84,13 +85,15 @@ impl watch::Outcome for Outcome {
 
 struct Reporter<Tell> {
     code_hash: u128,
+    /// The last code that was found to have that hash, as comparing is quicker than hashing.
+    current_code: Option<String>,
     last_pack: PathBuf,
     limits: Limits,
     tell: Tell,
 }
 
 impl<Tell: Fn(News)> Reporter<Tell> {
-    fn report(&self, outcome: &Outcome) {
+    fn report(&mut self, outcome: &Outcome) {
         let tell = &self.tell;
         let baked = match &outcome.result {
             Ok(baked) => baked,
@@ -103,13 +106,17 @@ impl<Tell: Fn(News)> Reporter<Tell> {
         for warning in shown.iter().map(ToString::to_string).chain(rest) {
             tell(News::Warning(warning));
         }
-        if baked.code.as_deref().map(hash_of) != Some(self.code_hash) {
-            tell(News::Warning(STALE_CODE.to_owned()));
+        if baked.code != self.current_code {
+            if baked.code.as_deref().map(hash_of) == Some(self.code_hash) {
+                self.current_code.clone_from(&baked.code);
+            } else {
+                tell(News::Warning(STALE_CODE.to_owned()));
+            }
         }
+        tell(News::Pack(baked.pack.clone(), self.limits));
         if let Err(error) = baked.write_pack(&self.last_pack) {
             tell(News::Warning(error.to_string()));
         }
-        tell(News::Pack(baked.pack.clone(), self.limits));
     }
 }
 

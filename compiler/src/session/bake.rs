@@ -104,6 +104,7 @@ impl State {
             return;
         }
 
+        self.code = Default::default();
         let fingerprint = cache::fingerprint(config, &self.scan.types);
         if self.fingerprint.replace(fingerprint) == Some(fingerprint) {
             self.documents.forget_errors();

@@ -14,8 +14,9 @@ mod preview;
 mod scan;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
+use foldhash::HashMap;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Error, Problem};
@@ -49,6 +50,8 @@ struct State {
     documents: Documents,
     /// How many searches for a misspelt name this bake has made.
     searches: usize,
+    /// By home: the last code that was generated without a fault, after what it shows of the entries.
+    code: Mutex<HashMap<usize, (Vec<u8>, String)>>,
     /// What this bake has taken.
     budget: Arc<Budget>,
 }

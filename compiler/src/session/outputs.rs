@@ -64,11 +64,26 @@ impl State {
         entries: &[&Record],
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Option<String> {
-        let types = &self.scan.types;
-        self.config.generates_code.then(|| {
-            let view = View { types, home };
-            codegen::generate(&self.config, &self.sources, view, entries, diagnostics)
-        })
+        if !self.config.generates_code {
+            return None;
+        }
+        let shown = codegen::shown_of(entries);
+        let mut kept = self.code.lock().expect("no bake follows a panic");
+        if let Some((_, code)) = kept.get(&home).filter(|(earlier, _)| *earlier == shown) {
+            return Some(code.clone());
+        }
+        let (view, faults) = (
+            View {
+                types: &self.scan.types,
+                home,
+            },
+            diagnostics.len(),
+        );
+        let code = codegen::generate(&self.config, &self.sources, view, entries, diagnostics);
+        if diagnostics.len() == faults {
+            kept.insert(home, (shown, code.clone()));
+        }
+        Some(code)
     }
 
     pub(super) fn link(&self, entries: &[&Record]) -> Vec<u8> {

@@ -15,11 +15,14 @@ use std::collections::BTreeMap;
 use identifiers::{quoted, shouting, snake};
 use namespace::Namespace;
 
+use scenebake_core::SceneValue;
+use scenebake_core::codec::encode_with;
+
 use crate::diagnostics::{Diagnostic, Location};
 use crate::import::DocumentKind;
 use crate::import::sources::Sources;
 use crate::input::config::Config;
-use crate::passes::record::{Declared, Record};
+use crate::passes::record::{Declared, Interface, Record};
 use crate::types::{Home, Instantiation, Types, escape};
 
 /// The types as one of the package's crates sees them.
@@ -238,4 +241,25 @@ impl GeneratedModule {
 fn split_docs(item: &str) -> (&str, &str) {
     let docs = item.lines().take_while(|line| line.starts_with("///"));
     item.split_at(docs.map(|line| line.len() + 1).sum())
+}
+
+/// All of the entries that their code depends on. Most edits leave it as it is.
+pub fn shown_of(records: &[&Record]) -> Vec<u8> {
+    encode_with(|out| {
+        for record in records {
+            record.name.write(out);
+            record.kind.write(out);
+            record.types.write(out);
+            record.components.write(out);
+            let Interface { parameters, labels } = &record.interface;
+            (parameters.len(), labels.as_ref().map(Vec::len)).write(out);
+            for parameter in parameters {
+                parameter.declared.name.write(out);
+                (parameter.ty, parameter.is_required).write(out);
+            }
+            for label in labels.iter().flatten() {
+                label.name.write(out);
+            }
+        }
+    })
 }
