@@ -286,16 +286,27 @@ impl Problems {
     }
 
     fn keep(&mut self, problem: Problem) -> &mut Problem {
-        // An error is never dropped for warnings.
-        let most = if problem.code.is_warning() {
-            MOST_PROBLEMS
-        } else {
-            2 * MOST_PROBLEMS
+        // Warnings leave room for errors, and for a first one of each code, which may be denied.
+        let has_room = match self.list.len() {
+            ..MOST_PROBLEMS => true,
+            _ if problem.code.is_warning() => self.reported.insert((problem.code, Span::default())),
+            count => count < 2 * MOST_PROBLEMS,
         };
-        if self.list.len() < most {
+        if has_room {
             self.list.push_mut(problem)
         } else {
             self.surplus.insert(problem)
+        }
+    }
+
+    /// Makes warnings of the problems from the `first` on, which are about something that may be another tool's.
+    pub fn leave_out(&mut self, first: usize) {
+        for problem in self.list.split_off(first) {
+            self.keep(Problem {
+                code: Code::Unread,
+                message: format!("this is left out: {}", problem.message),
+                ..problem
+            });
         }
     }
 

@@ -156,6 +156,19 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// Adds it to another value that is being encoded, unless it is not encoded itself.
+    pub fn append_to(&self, bytes: &mut Vec<u8>, splices: &mut Vec<(u32, Splice<'a>)>) {
+        if let Body::Encoded(own_bytes, own_splices) = self.body {
+            let start = bytes.len() as u32;
+            splices.extend(
+                own_splices
+                    .iter()
+                    .map(|&(offset, splice)| (start + offset, splice)),
+            );
+            bytes.extend_from_slice(own_bytes);
+        }
+    }
+
     /// Takes one item for each of its holes from the front of `fills`.
     pub fn take_fills<'f, T>(&self, fills: &mut &'f [T]) -> &'f [T] {
         fills

@@ -241,3 +241,15 @@ fn the_components_of_a_placed_model_are_not_dropped_in_silence() {
     ]);
     assert_eq!(warnings(&project).len(), 1);
 }
+
+#[test]
+fn a_flood_of_warnings_hides_no_error() {
+    let mut nodes = vec![r#"{"extras": {"Helth.hp": 1}}"#; 21_000];
+    nodes.push(r#"{"extras": {"Health.hp": "much"}}"#);
+    let found = scene(&nodes, "", "").diagnostics();
+    assert!(
+        found
+            .iter()
+            .any(|diagnostic| diagnostic.code == Code::WrongType)
+    );
+}

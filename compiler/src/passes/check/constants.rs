@@ -8,7 +8,7 @@ use scenebake_core::schema::Type;
 use super::{Checker, Surroundings};
 use crate::diagnostics::{Code, Location, Note, Span};
 use crate::import::CONSTANT_ENDING;
-use crate::model::value::{Body, Value};
+use crate::model::value::Body;
 use crate::syntax::Node;
 use crate::types::Form;
 
@@ -138,22 +138,9 @@ impl<'a> Checker<'a> {
             }
             self.constants.insert(key, value);
         }
-        let Value {
-            body: Body::Encoded(bytes, splices),
-            depth,
-            ..
-        } = self.constants[&key]
-        else {
-            return None;
-        };
-        let start = self.bytes.len() as u32;
-        self.splices.extend(
-            splices
-                .iter()
-                .map(|&(offset, splice)| (start + offset, splice)),
-        );
-        self.bytes.extend_from_slice(bytes);
-        self.deepest = self.deepest.max(around.depth + depth);
+        let value = self.constants[&key];
+        value.append_to(&mut self.bytes, &mut self.splices);
+        self.deepest = self.deepest.max(around.depth + value.depth);
         Some(())
     }
 

@@ -18,7 +18,7 @@ mod values;
 use foldhash::HashMap;
 use scenebake_core::TypeIndex;
 use scenebake_core::format::compress;
-use scenebake_core::format::v1::Late;
+use scenebake_core::format::v1::{Late, Stream};
 use scenebake_core::format::v3::{Block, RowOrder, Tables};
 
 use crate::diagnostics::{Code, DocumentId, Problems, Span};
@@ -31,6 +31,11 @@ use numbering::Numbering;
 use rows::WrittenRows;
 use values::OpenMap;
 
+/// Smaller streams are gone again so soon that the budget does not count them.
+const LARGE_STREAM: usize = 1 << 20;
+/// The budget pays for so many strings at a time, of which each takes about so many bytes in the tables.
+const STRINGS_AT_ONCE: usize = 1 << 16;
+const STRING_SIZE: usize = 160;
 /// How many strings are remembered by their address.
 const RECENT_STRINGS: usize = 64;
 
@@ -48,6 +53,7 @@ struct Emitter<'e, 'a> {
     tree: &'e Fragment<'a>,
     arrangement: &'e Arrangement,
     problems: &'e mut Problems,
+    budget: &'e Budget,
     strings: Numbering<&'a str>,
     /// Strings that were written lately, by address, with their numbers: instances repeat their
     /// prefab's, and then need no hashing.
@@ -89,7 +95,7 @@ pub fn emit<'a>(
 ) -> Option<Emitted> {
     let arrangement = Arrangement::of(tree, problems);
     let limit = context.config.limits.decompressed_size.min(u32::MAX.into());
-    let mut emitter = Emitter::new(context, tree, &arrangement, problems);
+    let mut emitter = Emitter::new(context, tree, &arrangement, budget, problems);
     let (order, size) = emitter.row_order();
     // Arguments can nest to exponentially many bytes, so this is known before any is written.
     if size.saturating_add(size::of_fills(tree)) > limit {
@@ -101,12 +107,12 @@ pub fn emit<'a>(
     if context.source.site.is_some() {
         let mut trial = Emitter {
             assumes_defaults: true,
-            ..Emitter::new(context, tree, &arrangement, emitter.problems)
+            ..Emitter::new(context, tree, &arrangement, budget, emitter.problems)
         };
         let (order, _) = trial.row_order();
         trial.tables(order);
     }
-    let bytes = Block::write(&emitter.tables(order));
+    let bytes = Block::write(&Some(emitter.tables(order)).filter(|_| !budget.is_spent())?);
     let types = emitter.types.items;
     let components = emitter.columns.items;
     let prefabs = emitter.prefabs.items;
@@ -143,6 +149,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
         context: &'e Context<'a>,
         tree: &'e Fragment<'a>,
         arrangement: &'e Arrangement,
+        budget: &'e Budget,
         problems: &'e mut Problems,
     ) -> Self {
         let mut strings = Numbering::expecting(tree.ids.len().max(context.document.all().len()));
@@ -153,6 +160,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
             tree,
             arrangement,
             problems,
+            budget,
             strings,
             recent_strings: [("", 0); RECENT_STRINGS],
             types: Numbering::default(),
@@ -222,6 +230,36 @@ impl<'e, 'a> Emitter<'e, 'a> {
         tables.open_fields = self.open_fields();
         self.numbered(&mut tables);
         tables
+    }
+
+    /// Adds to a stream that has values for all instances, unless the budget is spent. A large one is paid for
+    /// with the copies that its block takes.
+    #[inline(always)]
+    fn paying(&mut self, stream: &mut Stream, write: impl FnOnce(&mut Self, &mut Stream)) {
+        let before = stream.bytes.0.capacity();
+        if before < LARGE_STREAM {
+            return write(self, stream);
+        }
+        if self.budget.is_spent() {
+            return;
+        }
+        write(self, stream);
+        if stream.bytes.0.capacity() > before {
+            self.budget.spend(3 * (stream.bytes.0.capacity() - before));
+        }
+    }
+
+    /// The entry's number for a string. It is of no use once the budget is spent.
+    fn string(&mut self, text: &'a str) -> u32 {
+        let count = self.strings.items.len();
+        if count >= STRINGS_AT_ONCE && self.budget.is_spent() {
+            return 0;
+        }
+        let number = self.strings.of(text);
+        if number as usize == count && count.is_multiple_of(STRINGS_AT_ONCE) {
+            self.budget.spend(STRINGS_AT_ONCE * STRING_SIZE);
+        }
+        number
     }
 
     /// The entry's number for a type.

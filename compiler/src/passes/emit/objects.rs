@@ -144,12 +144,11 @@ impl<'a> Emitter<'_, 'a> {
         let mut fills = self.tree.component_fills(object);
         for (position, component) in object.header.components.iter().enumerate() {
             let column = self.layouts.items[layout as usize][position];
-            self.value_of(
-                component.ty,
-                &component.value,
-                0,
-                &mut fills,
+            self.paying(
                 &mut tables.columns[column as usize].values,
+                |emitter, stream| {
+                    emitter.value_of(component.ty, &component.value, 0, &mut fills, stream)
+                },
             );
         }
     }
@@ -181,7 +180,9 @@ impl<'a> Emitter<'_, 'a> {
                     }
                 }
                 self.holder = Some(EntryRow::new(row));
-                self.value_of(first.ty, &rest[0].value, 0, &mut fills, stream);
+                self.paying(stream, |emitter, stream| {
+                    emitter.value_of(first.ty, &rest[0].value, 0, &mut fills, stream)
+                });
                 run.count_value(stream);
             }
             constants.push(run.finish(stream));

@@ -34,7 +34,7 @@ impl<'a> Emitter<'_, 'a> {
                 self.fill_hole(parameter.ty, 0, Fill::Argument(argument), stream);
             }
             tables.parameters.push(v1::Parameter {
-                name: self.strings.of(parameter.name),
+                name: self.string(parameter.name),
                 ty: self.ty(parameter.ty),
                 default,
             });
@@ -53,7 +53,9 @@ impl<'a> Emitter<'_, 'a> {
             let parameters = tree.parameters_of(instance);
             self.holder = Some(row);
             for (parameter, &fill) in parameters.iter().zip(tree.property_fills(instance)) {
-                self.fill_hole(parameter.ty, 0, fill, &mut tables.properties);
+                self.paying(&mut tables.properties, |emitter, stream| {
+                    emitter.fill_hole(parameter.ty, 0, fill, stream)
+                });
             }
             let group = groups.of(instance.prefab);
             if group as usize == parameters_by_group.len() {
@@ -74,10 +76,10 @@ impl<'a> Emitter<'_, 'a> {
     fn group(&mut self, prefab: DocumentId, parameters: &[Parameter<'a>]) -> StoredGroup {
         let mut stored = Vec::with_capacity(parameters.len());
         for parameter in parameters {
-            stored.push((self.strings.of(parameter.name), self.ty(parameter.ty)));
+            stored.push((self.string(parameter.name), self.ty(parameter.ty)));
         }
         StoredGroup {
-            name: self.strings.of(&self.context.catalog[prefab].name),
+            name: self.string(&self.context.catalog[prefab].name),
             prefab: self.prefabs.of(prefab),
             parameters: stored,
         }
@@ -94,8 +96,8 @@ impl<'a> Emitter<'_, 'a> {
                     tables.member_terms.push(number);
                     v1::Seed::Member(term.guid)
                 }
-                Seed::Label(label) => v1::Seed::Label(self.strings.of(label)),
-                Seed::Name(name, rank) => v1::Seed::Name(self.strings.of(name), rank),
+                Seed::Label(label) => v1::Seed::Label(self.string(label)),
+                Seed::Name(name, rank) => v1::Seed::Name(self.string(name), rank),
             };
             tables.seeds.push(stored);
         }
@@ -105,16 +107,14 @@ impl<'a> Emitter<'_, 'a> {
         for (name, value) in &self.tree.group_properties {
             let mut stream = Stream::default();
             self.value(value, 0, &mut &[][..], &mut stream);
-            tables
-                .group_properties
-                .push((self.strings.of(name), stream));
+            tables.group_properties.push((self.string(name), stream));
         }
     }
 
     pub(super) fn labels(&mut self, tables: &mut Tables, labels: &[(&'a str, EntryRow)]) {
         tables.labels.reserve_exact(labels.len());
         for &(label, row) in labels {
-            tables.labels.push((self.strings.of(label), row.get()));
+            tables.labels.push((self.string(label), row.get()));
         }
     }
 

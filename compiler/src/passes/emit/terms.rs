@@ -46,11 +46,9 @@ impl<'a> Emitter<'_, 'a> {
     ) -> Result<v3::Term, &'a Term<'a>> {
         Ok(match term.step {
             Step::Fixed => v3::Term::Fixed(term.guid),
-            Step::Document(name) => v3::Term::Document(self.strings.of(name)),
-            Step::Label(base, label) => v3::Term::Label(number(base)?, self.strings.of(label)),
-            Step::Name(base, name, rank) => {
-                v3::Term::Name(number(base)?, self.strings.of(name), rank)
-            }
+            Step::Document(name) => v3::Term::Document(self.string(name)),
+            Step::Label(base, label) => v3::Term::Label(number(base)?, self.string(label)),
+            Step::Name(base, name, rank) => v3::Term::Name(number(base)?, self.string(name), rank),
             Step::Member(base, inner) => v3::Term::Member(number(base)?, number(inner)?),
         })
     }

@@ -170,12 +170,11 @@ impl<'a> Emitter<'_, 'a> {
         if text.is_empty() {
             return 0;
         }
-        let (recent, number) = &mut self.recent_strings[text.as_ptr().addr() % RECENT_STRINGS];
-        if !std::ptr::eq(*recent, text) {
-            *recent = text;
-            *number = self.strings.of(text);
+        let place = text.as_ptr().addr() % RECENT_STRINGS;
+        if !std::ptr::eq(self.recent_strings[place].0, text) {
+            self.recent_strings[place] = (text, self.string(text));
         }
-        *number
+        self.recent_strings[place].1
     }
 
     /// Writes the type that stands before an untyped value.
@@ -317,8 +316,8 @@ impl<'a> Emitter<'_, 'a> {
     /// The number of a reference that is bound at each spawn.
     fn late(&mut self, reference: &Reference<'a>, holder: Row, is_optional: bool) -> u32 {
         let search = reference.search.expect("an `Id` is never late");
-        let text = self.strings.of(reference.text);
-        let component = self.strings.of(reference.component.unwrap_or_default());
+        let text = self.string(reference.text);
+        let component = self.string(reference.component.unwrap_or_default());
         let mut holder = self.arrangement.entry_row(holder);
         // A key means the same to every holder, so it is looked up once.
         if search == Search::Path && reference.text.starts_with("G:") {

@@ -250,7 +250,7 @@ impl<'a> Filler<'_, 'a> {
             } else {
                 let first = self.check.problems.list.len();
                 self.report_unknown_argument(prefab, parameters, name, key.span());
-                self.check.leave_out(first);
+                self.check.problems.leave_out(first);
             }
         }
     }

@@ -17,6 +17,8 @@ use crate::syntax::Node;
 
 /// About how many bytes an object takes until its entry is written, apart from its values.
 pub(super) const STORED_ROW: usize = 160;
+/// The same for its place among the ids, or the keys.
+const INDEXED: usize = 120;
 /// A GUID that takes more `Member` steps is stored as it is. Else each variant of a chain would repeat all
 /// that come before it.
 const DEEPEST_TERM: u8 = 8;
@@ -34,15 +36,17 @@ pub(super) enum Unnamed<'r, 'a> {
 impl<'a> Flattener<'_, 'a> {
     /// `None` if the budget runs out.
     pub(super) fn lay_out(&mut self) -> Option<()> {
-        let has_id = |statement: &Statement<'_>| statement.written.states(Field::Id);
-        self.out
-            .ids
-            .reserve(self.document.all().filter(has_id).count());
+        let (mut ids, mut keys) = (0, 0);
+        for statement in self.document.all() {
+            ids += usize::from(statement.written.states(Field::Id));
+            keys += usize::from(statement.written.states(Field::Key));
+        }
         self.check
             .context
             .budget
-            .spend(self.document.all().len() * STORED_ROW)
+            .spend(self.document.all().len() * STORED_ROW + (ids + keys) * INDEXED)
             .then_some(())?;
+        self.out.ids.reserve(ids);
         if !self.out.is_scene {
             self.out.instances.push(Instance {
                 row: Row::FIRST,

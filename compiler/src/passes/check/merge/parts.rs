@@ -537,15 +537,7 @@ impl<'a> Joiner<'a> {
 
     fn value(&mut self, value: &Value<'a>) {
         match value.body {
-            Body::Encoded(bytes, splices) => {
-                let start = self.bytes.len() as u32;
-                self.splices.extend(
-                    splices
-                        .iter()
-                        .map(|&(offset, splice)| (start + offset, splice)),
-                );
-                self.bytes.extend_from_slice(bytes);
-            }
+            Body::Encoded(..) => value.append_to(&mut self.bytes, &mut self.splices),
             Body::Fields(ty, given) => {
                 self.types
                     .struct_fields(ty)

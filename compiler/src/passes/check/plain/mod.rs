@@ -6,7 +6,7 @@ mod translate;
 use scenebake_core::TypeIndex;
 
 use super::Checker;
-use crate::diagnostics::Code;
+
 use crate::syntax::plain::LOOSE;
 use crate::syntax::{Kind, Node};
 use translate::Translator;
@@ -21,14 +21,6 @@ impl<'a> Checker<'a> {
     pub fn is_foreign(&self, item: Node<'_>) -> bool {
         let name = item.items().next().and_then(Node::string);
         item.name() == LOOSE && name.is_some_and(|name| self.context.types.named(&name).len() == 0)
-    }
-
-    /// Makes warnings of the problems from the `first` on, which are about a loose value.
-    pub fn leave_out(&mut self, first: usize) {
-        for problem in &mut self.problems.list[first..] {
-            problem.code = Code::Unread;
-            problem.message.insert_str(0, "this is left out: ");
-        }
     }
 
     /// What a value of type `ty` stands for, if it is a plain one.
@@ -75,7 +67,7 @@ impl<'a> Checker<'a> {
             if !self.is_foreign(item) {
                 return Some(None);
             }
-            self.leave_out(problems_before);
+            self.problems.leave_out(problems_before);
             return None;
         };
         if translate::is_switched_off(types, value, ty) {
