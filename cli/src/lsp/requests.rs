@@ -62,11 +62,7 @@ const METHODS: [&str; 10] = [
 
 /// `client` is what it has said that it can do.
 pub fn answer(workspace: &mut Workspace<'_>, client: &Json, method: &str, params: &Json) -> Answer {
-    let method_name = method.strip_prefix("textDocument/");
-    let Some(method) = method_name.filter(|it| METHODS.contains(it)) else {
-        let message = format!("there is no method `{method}`");
-        return Err((ErrorCode::MethodNotFound, message));
-    };
+    let method = short_name(method)?;
     let uri: String = parameter(&params["textDocument"], "uri")?;
     let file = identity(&path_of(&uri).unwrap_or_default());
     let Some(text) = workspace.open.get(&file).map(|open| open.text.clone()) else {
@@ -122,6 +118,19 @@ pub fn answer(workspace: &mut Workspace<'_>, client: &Json, method: &str, params
                 fixes.iter().map(|fix| action(workspace, fix, &uri, &text))
             ))
         }
+    })
+}
+
+/// That of a method which the server has.
+fn short_name(method: &str) -> Answer<&str> {
+    let name = method
+        .strip_prefix("textDocument/")
+        .filter(|name| METHODS.contains(name));
+    name.ok_or_else(|| {
+        (
+            ErrorCode::MethodNotFound,
+            format!("there is no method `{method}`"),
+        )
     })
 }
 
