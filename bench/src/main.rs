@@ -32,6 +32,23 @@ pub struct Size {
     has_metropolis: bool,
 }
 
+impl Size {
+    fn new(is_tiny: bool, has_metropolis: bool) -> Self {
+        let (town, scenes, placings, rounds) = if is_tiny {
+            (20, 2, 5, 1)
+        } else {
+            (10_000, 200, 150, 3)
+        };
+        Self {
+            town,
+            scenes,
+            placings,
+            rounds,
+            has_metropolis,
+        }
+    }
+}
+
 fn main() {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     if let [flag, task, assets, jobs] = &arguments[..]
@@ -46,23 +63,7 @@ fn main() {
             .filter(move |pair| pair[0] == flag)
             .map(|pair| std::path::Path::new(&pair[1]))
     };
-    let size = if has("--tiny") {
-        Size {
-            town: 20,
-            scenes: 2,
-            placings: 5,
-            rounds: 1,
-            has_metropolis: false,
-        }
-    } else {
-        Size {
-            town: 10_000,
-            scenes: 200,
-            placings: 150,
-            rounds: 3,
-            has_metropolis: has("--ten-million"),
-        }
-    };
+    let size = Size::new(has("--tiny"), has("--ten-million"));
     measure::keep_memory();
     println!("| what | figures | result | target |\n|---|---|---|---|");
     if has("--shapes") {

@@ -86,7 +86,7 @@ impl Kind {
 }
 
 /// A literal or a word takes one slot, with its start and its length. A bracket takes two: one with
-/// its start and the length of its name, and an [extent](Slot::extent). Its items follow those.
+/// its start and the length of its name, and an extent. Its items follow those.
 #[derive(Clone, Copy)]
 pub struct Slot {
     at: u32,

@@ -147,7 +147,7 @@ impl<'a> Emitter<'_, 'a> {
             self.paying(
                 &mut tables.columns[column as usize].values,
                 |emitter, stream| {
-                    emitter.value_of(component.ty, &component.value, 0, &mut fills, stream)
+                    emitter.value_of(component.ty, &component.value, 0, &mut fills, stream);
                 },
             );
         }
@@ -181,7 +181,7 @@ impl<'a> Emitter<'_, 'a> {
                 }
                 self.holder = Some(EntryRow::new(row));
                 self.paying(stream, |emitter, stream| {
-                    emitter.value_of(first.ty, &rest[0].value, 0, &mut fills, stream)
+                    emitter.value_of(first.ty, &rest[0].value, 0, &mut fills, stream);
                 });
                 run.count_value(stream);
             }

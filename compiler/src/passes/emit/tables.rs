@@ -54,7 +54,7 @@ impl<'a> Emitter<'_, 'a> {
             self.holder = Some(row);
             for (parameter, &fill) in parameters.iter().zip(tree.property_fills(instance)) {
                 self.paying(&mut tables.properties, |emitter, stream| {
-                    emitter.fill_hole(parameter.ty, 0, fill, stream)
+                    emitter.fill_hole(parameter.ty, 0, fill, stream);
                 });
             }
             let group = groups.of(instance.prefab);
