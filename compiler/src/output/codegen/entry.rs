@@ -50,11 +50,7 @@ pub(super) fn generate(
     } else {
         format!("::scenebake::Asset<{objects}> = {asset}")
     };
-    let kind = if record.kind.is_scene() {
-        "scene"
-    } else {
-        "prefab"
-    };
+    let kind = record.kind.noun();
     let name = quoted(&record.name);
     EntryCode {
         constant: format!("/// The {kind} {name}.\npub const {constant}: {definition};"),

@@ -112,7 +112,13 @@ pub fn emit<'a>(
         let (order, _) = trial.row_order();
         trial.tables(order);
     }
-    let bytes = Block::write(&Some(emitter.tables(order)).filter(|_| !budget.is_spent())?);
+    let tables = emitter.tables(order);
+    if budget.is_spent() {
+        return None;
+    }
+    let bytes = Block::write(&tables);
+    // They are as large as the entry, and the bytes stand for them from here on.
+    drop(tables);
     let types = emitter.types.items;
     let components = emitter.columns.items;
     let prefabs = emitter.prefabs.items;
