@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use scenebake_compiler::import::DocumentKind;
-use scenebake_compiler::import::{FileName, labels_in};
+use scenebake_compiler::import::{FileName, ModelFile};
 use scenebake_compiler::types::{Form, Part, literal};
 use scenebake_core::TypeIndex;
 use scenebake_core::index::Row;
@@ -333,7 +333,7 @@ impl Completer<'_> {
             let path = session.sources().root.join(known);
             let labels = std::fs::read(&path)
                 .ok()
-                .and_then(|bytes| labels_in(&path, &bytes).ok());
+                .and_then(|bytes| Some(ModelFile::read(&path, &bytes).ok()?.labels()));
             for label in labels.unwrap_or_default() {
                 self.text(Sort::File, &label, file.len() + 1);
             }

@@ -33,7 +33,7 @@ use source::Source;
 const IMPORTERS: [&dyn Importer; 2] = [&ron::Ron, &gltf::Gltf];
 
 /// The labels by which Bevy names the parts of a model, and what its loader would not find.
-pub use gltf::{labels_in, missing_companions};
+pub use gltf::ModelFile;
 
 /// Reads one kind of file.
 pub trait Importer: Sync {

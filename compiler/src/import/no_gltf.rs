@@ -23,12 +23,20 @@ impl Importer for Gltf {
     }
 }
 
-pub fn labels_in(path: &Path, _: &[u8]) -> Result<Vec<String>, Box<Diagnostic>> {
-    Err(unreadable(path).into())
-}
+pub enum ModelFile {}
 
-pub fn missing_companions(_: &str, _: &[u8], _: impl FnMut(&str) -> bool) -> Vec<String> {
-    Vec::new()
+impl ModelFile {
+    pub fn read(path: &Path, _: &[u8]) -> Result<Self, Box<Diagnostic>> {
+        Err(unreadable(path).into())
+    }
+
+    pub fn labels(&self) -> Vec<String> {
+        match *self {}
+    }
+
+    pub fn missing_companions(&self, _: &str, _: impl FnMut(&str) -> bool) -> Vec<String> {
+        match *self {}
+    }
 }
 
 fn unreadable(path: &Path) -> Diagnostic {

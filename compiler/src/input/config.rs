@@ -216,11 +216,6 @@ impl Config {
         self
     }
 
-    /// The same as `deny_warnings(true)`.
-    pub fn deny_all_warnings(self) -> Self {
-        self.deny_warnings(true)
-    }
-
     /// Makes a warning fail the bake. Of this and [`allow`](Self::allow), the later call counts.
     pub fn deny(mut self, warning: Code) -> Self {
         self.levels.by_code.insert(warning, Level::Deny);
@@ -242,7 +237,7 @@ impl Config {
             .collect::<Result<_, _>>()?;
         for text in deny {
             self = match warning_named(text) {
-                _ if text == "all" => self.deny_all_warnings(),
+                _ if text == "all" => self.deny_warnings(true),
                 Ok(code) if allowed.contains(&code) => {
                     return Err(format!("{code} is both allowed and denied"));
                 }

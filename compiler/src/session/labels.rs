@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::State;
 use crate::diagnostics::{Code, Diagnostic, Problems};
-use crate::import::{labels_in, missing_companions};
+use crate::import::ModelFile;
 use crate::passes::record::{NamedLabel, Record};
 
 impl State {
@@ -22,9 +22,8 @@ impl State {
         for (file, named) in by_file {
             let path = self.sources.root.join(file);
             let read = self.files.read(&path, &limits);
-            let (known, bytes) = match read.and_then(|bytes| Ok((labels_in(&path, &bytes)?, bytes)))
-            {
-                Ok(both) => both,
+            let model = match read.and_then(|bytes| ModelFile::read(&path, &bytes)) {
+                Ok(model) => model,
                 Err(failure) => {
                     diagnostics.push(failure.at(Some(named[0].location.clone())));
                     continue;
@@ -32,10 +31,11 @@ impl State {
             };
             let listing = &self.documents.catalog().listing;
             for message in
-                missing_companions(file, &bytes, |companion| listing.file(companion).is_some())
+                model.missing_companions(file, |companion| listing.file(companion).is_some())
             {
                 diagnostics.push(Diagnostic::in_file(Code::MissingFile, &path, message));
             }
+            let known = model.labels();
             for NamedLabel {
                 label, location, ..
             } in named

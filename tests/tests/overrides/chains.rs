@@ -368,7 +368,7 @@ fn chains_flatten_as_a_naive_evaluator_and_the_written_out_result_do() {
 
         println!("seed {seed}");
         let baked = crate::config(&project)
-            .deny_all_warnings()
+            .deny_warnings(true)
             .allow(scenebake_compiler::Code::UnusedArgument)
             .bake();
         let pack = Pack::from_bytes(baked.unwrap().pack).unwrap();

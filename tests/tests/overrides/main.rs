@@ -19,6 +19,6 @@ fn config(project: &Project) -> Config {
 
 /// The pack of some documents that give no warning.
 fn bake(files: &[(&str, &str)]) -> Pack {
-    let baked = config(&Project::new(files)).deny_all_warnings().bake();
+    let baked = config(&Project::new(files)).deny_warnings(true).bake();
     Pack::from_bytes(baked.unwrap().pack).unwrap()
 }

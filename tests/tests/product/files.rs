@@ -137,7 +137,7 @@ fn the_language_page_bakes() {
     }
     let baked = Config::new(project.root().join("assets"))
         .components(project.root().join("src/components.rs"))
-        .deny_all_warnings()
+        .deny_warnings(true)
         .bake()
         .unwrap();
     let pack = scenebake::Pack::from_bytes(baked.pack).unwrap();

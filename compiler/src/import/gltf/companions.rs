@@ -4,14 +4,6 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 /// Why each companion of a file under the asset root would not load. `exists` takes such a file too.
-pub fn missing_companions(
-    file: &str,
-    bytes: &[u8],
-    exists: impl FnMut(&str) -> bool,
-) -> Vec<String> {
-    missing(file, &super::file::json(bytes).unwrap_or_default(), exists)
-}
-
 pub(super) fn missing(
     file: &str,
     json: &Value,

@@ -5,23 +5,39 @@ use std::path::Path;
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::companions::file_of;
+use super::companions::{file_of, missing};
 use super::file::{self, Root};
 use crate::diagnostics::{Code, Diagnostic, display};
 
-pub fn labels_in(path: &Path, bytes: &[u8]) -> Result<Vec<String>, Box<Diagnostic>> {
-    labels(bytes).map_err(|why| {
-        let message = format!("`{}` cannot be read as glTF: {why}", display(path));
-        Diagnostic::in_file(Code::Gltf, path, message).into()
-    })
+/// A glTF file that a handle names.
+pub struct ModelFile(Root);
+
+impl ModelFile {
+    pub fn read(path: &Path, bytes: &[u8]) -> Result<Self, Box<Diagnostic>> {
+        file::json(bytes)
+            .and_then(Root::of)
+            .map(Self)
+            .map_err(|why| {
+                let message = format!("`{}` cannot be read as glTF: {why}", display(path));
+                Diagnostic::in_file(Code::Gltf, path, message).into()
+            })
+    }
+
+    pub fn labels(&self) -> Vec<String> {
+        labels(&self.0)
+    }
+
+    /// Why each of its companions would not load. `file` is its own name, and `exists` takes such a name too.
+    pub fn missing_companions(&self, file: &str, exists: impl FnMut(&str) -> bool) -> Vec<String> {
+        missing(file, &self.0.json, exists)
+    }
 }
 
 fn list(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
-fn labels(bytes: &[u8]) -> Result<Vec<String>, String> {
-    let root = Root::of(file::json(bytes)?)?;
+fn labels(root: &Root) -> Vec<String> {
     let json = &root.json;
     let mut labels = Vec::new();
     for (kind, items, endings) in [
@@ -49,7 +65,7 @@ fn labels(bytes: &[u8]) -> Result<Vec<String>, String> {
             labels.push(format!("Texture{number}"));
         }
     }
-    let mirrored = mirrored_meshes(&root);
+    let mirrored = mirrored_meshes(root);
     let mut materials = Vec::new();
     for (number, mesh) in list(&json["meshes"]).iter().enumerate() {
         for (position, primitive) in list(&mesh["primitives"]).iter().enumerate() {
@@ -68,7 +84,7 @@ fn labels(bytes: &[u8]) -> Result<Vec<String>, String> {
     for material in materials {
         labels.extend([format!("{material}/std"), material]);
     }
-    Ok(labels)
+    labels
 }
 
 /// The meshes that some scene shows mirrored, for which the loader makes materials of their own.

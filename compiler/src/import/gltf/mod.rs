@@ -13,8 +13,7 @@ mod properties;
 mod stand_in;
 mod writer;
 
-pub use companions::missing_companions;
-pub use labels::labels_in;
+pub use labels::ModelFile;
 
 use writer::Reading;
 

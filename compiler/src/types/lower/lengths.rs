@@ -87,17 +87,13 @@ impl Evaluator<'_> {
             .associated
             .iter()
             .find(|(_, constant)| *constant == item);
-        match (path == ["Self"], owner) {
-            (true, None) => Meaning::Item(item),
-            (true, Some((path, _))) => {
-                self.modules
-                    .resolve(self.modules.items[item].module, path, Namespace::Types)
-            }
-            (false, _) => {
-                self.modules
-                    .resolve(self.modules.items[item].module, path, Namespace::Types)
-            }
-        }
+        let path = match (path == ["Self"], owner) {
+            (true, None) => return Meaning::Item(item),
+            (true, Some((path, _))) => path,
+            (false, _) => path,
+        };
+        self.modules
+            .resolve(self.modules.items[item].module, path, Namespace::Types)
     }
 
     /// The constant of an `impl` that a path in an item means, if there is just one.
