@@ -3,6 +3,7 @@
 set -euo pipefail
 export CARGO_TARGET_DIR=$PWD/target/examples NO_COLOR=1
 export XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-$CARGO_TARGET_DIR}
+export ALSA_CONFIG_PATH=$PWD/.ci/silent.conf
 cd examples
 
 cargo test --ignore-rust-version --workspace --test bevy -- --ignored

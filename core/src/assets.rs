@@ -113,9 +113,68 @@ impl AssetSource {
         }
     }
 
+    /// As a field loads it: a data texture is linear unless it says otherwise.
+    pub fn in_field(self, field: &str) -> Self {
+        // A model's own textures are loaded as its materials use them, and these formats are linear anyway.
+        let has_settings = |path: &str| {
+            split_label(path).1.is_none()
+                && !path.contains("://")
+                && !path.ends_with(".hdr")
+                && !path.ends_with(".exr")
+        };
+        let mut fields = match &self {
+            _ if !DATA_TEXTURES.contains(&field) => return self,
+            Self::Path(path) if has_settings(path) => {
+                vec![("path".to_owned(), path.as_str().into())]
+            }
+            Self::Inline {
+                type_path,
+                value: value @ Value::Struct(fields),
+            } if type_path == IMAGE_PATH && value.field("srgb").is_none() => fields.clone(),
+            _ => return self,
+        };
+        fields.push(("srgb".to_owned(), Value::Some(Value::Bool(false).into())));
+        Self::Inline {
+            type_path: IMAGE_PATH.to_owned(),
+            value: Value::Struct(fields),
+        }
+    }
+
     /// Whether it names an asset that the game made, and that no longer exists.
     pub fn is_gone(&self) -> bool {
         matches!(self, Self::Made(token) if made_asset(*token).is_none())
+    }
+}
+
+/// The path of the type that names an image's file together with how to load it.
+pub const IMAGE_PATH: &str = "scenebake_bevy::images::Image";
+
+/// The fields of Bevy's materials and decals whose images hold numbers, and no colours.
+const DATA_TEXTURES: [&str; 12] = [
+    "anisotropy_texture",
+    "clearcoat_normal_texture",
+    "clearcoat_roughness_texture",
+    "clearcoat_texture",
+    "depth_map",
+    "diffuse_transmission_texture",
+    "metallic_roughness_texture",
+    "normal_map_texture",
+    "occlusion_texture",
+    "specular_texture",
+    "specular_transmission_texture",
+    "thickness_texture",
+];
+
+/// The value of such a field with its image loaded as linear. `None` if that changes nothing.
+pub fn linear_texture(field: &str, value: &Value) -> Option<Value> {
+    match value {
+        Value::Some(handle) if DATA_TEXTURES.contains(&field) => Some(Value::Some(
+            AssetSource::from_value(handle)?
+                .in_field(field)
+                .to_value()
+                .into(),
+        )),
+        _ => None,
     }
 }
 
@@ -184,9 +243,19 @@ fn with_note<T>(asset: &SharedAsset, use_it: impl FnOnce(usize, &mut Note) -> T)
     use_it(address, note)
 }
 
-/// Notes what an inline asset is made from, so that a save can make it again.
-pub fn note_inline(asset: &SharedAsset, source: AssetSource) {
+/// Notes what an asset is made from, where its handle does not say, so that a save can make it again.
+pub fn note_source(asset: &SharedAsset, source: AssetSource) {
     with_note(asset, |_, note| note.inline = Some(source));
+}
+
+/// What was [noted](note_source).
+pub fn noted_source(asset: &SharedAsset) -> Option<AssetSource> {
+    let notes = NOTES.lock().unwrap_or_else(PoisonError::into_inner);
+    notes
+        .by_address
+        .get(&Arc::as_ptr(asset).addr())?
+        .inline
+        .clone()
 }
 
 /// Where an asset that has no path comes from.

@@ -198,6 +198,13 @@ impl fmt::Display for Error {
                  update scenebake, or bake again with this version"
             ),
             Self::Limit { name, limit } => write!(f, "over the `{name}` limit of {limit}"),
+            // Only a reflected type goes by its path, and baking again does not change what the world has registered.
+            Self::TypeMismatch {
+                component,
+                difference,
+            } if component.contains("::") => {
+                write!(f, "the game cannot load `{component}`: {difference}")
+            }
             Self::TypeMismatch {
                 component,
                 difference,

@@ -33,3 +33,24 @@ pub fn derive_scene_component(input: TokenStream) -> TokenStream {
 pub fn derive_scene_value(input: TokenStream) -> TokenStream {
     expand::derive(&syn::parse_macro_input!(input), Derive::Value).into()
 }
+
+/// Lets documents attach a function to an object as an observer, by its name: `Observers([play])`. The function is an
+/// observer of one of Bevy's entity events, and stands directly in a module.
+#[proc_macro_attribute]
+pub fn scene_observer(arguments: TokenStream, function: TokenStream) -> TokenStream {
+    syn::parse_macro_input!(arguments as syn::parse::Nothing);
+    let function = syn::parse_macro_input!(function as syn::ItemFn);
+    let ident = &function.sig.ident;
+    let name = syn::ext::IdentExt::unraw(ident).to_string();
+    quote::quote! {
+        #function
+
+        ::scenebake::internal::inventory::submit! {
+            ::scenebake::internal::RegisteredObserver {
+                name: #name,
+                make: |entity| ::scenebake::internal::observer_of(#ident, entity),
+            }
+        }
+    }
+    .into()
+}

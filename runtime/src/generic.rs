@@ -82,3 +82,30 @@ impl Registration {
         given.min().unwrap_or(std::any::type_name::<T>())
     }
 }
+
+/// Has Bevy's registry know a type, if that is reflected. Generated code calls it for each `type` item with arguments, and for
+/// each of the game's assets.
+#[doc(hidden)]
+#[cfg(feature = "bevy")]
+#[macro_export]
+macro_rules! register_if_reflected {
+    ($ty:ty) => {
+        $crate::internal::inventory::submit! {
+            $crate::internal::RegisterReflected(|registry| {
+                #[allow(unused_imports)]
+                use $crate::internal::NotReflected as _;
+                let probe = $crate::internal::MaybeReflected::<$ty>(::core::marker::PhantomData);
+                probe.register(registry);
+                probe.register_asset(registry);
+            })
+        }
+    };
+}
+
+/// Without Bevy there is no registry.
+#[doc(hidden)]
+#[cfg(not(feature = "bevy"))]
+#[macro_export]
+macro_rules! register_if_reflected {
+    ($ty:ty) => {};
+}

@@ -70,6 +70,8 @@ pub use scenebake_core::{
     Reader, SceneValue, SchemaBuilder, Transform, TypeIndex, Value, Writer, glam,
 };
 pub use scenebake_macros::SceneComponent;
+#[cfg(feature = "bevy")]
+pub use scenebake_macros::scene_observer;
 pub use spawn::{
     Asset, Hold, Labelled, Labels, Loading, Placement, Prepared, Spawnable, Spawned, With,
 };
@@ -79,6 +81,8 @@ pub use world::{Native, World};
 
 /// What a file of components, or of game code, needs.
 pub mod prelude {
+    #[cfg(feature = "bevy")]
+    pub use crate::scene_observer;
     pub use crate::{
         AssetPath, ObjectHandle, ObjectRef, Pack, Placement, PrefabRef, SceneComponent, SceneValue,
     };
@@ -115,6 +119,8 @@ pub mod internal {
     pub use scenebake_core::internal::*;
 
     pub use crate::arguments::Arguments;
+    #[cfg(feature = "bevy")]
+    pub use crate::engines::bevy_registrations::*;
     pub use crate::export::write_schema;
     pub use crate::generic::Instantiation;
     pub use crate::pack::{AssetId, unregistered};

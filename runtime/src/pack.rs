@@ -246,9 +246,8 @@ fn bind_all(file: &PackFile, find_reflected: FindReflected<'_>) -> Result<Bindin
 pub fn unregistered(path: &str) -> Error {
     let home = path.split("::").next().unwrap_or(path);
     let problem = format!(
-        "it is a reflected type that this world has not registered; it takes a Bevy world, \
-         with the Cargo feature or dependency `{home}` turned on and its plugin added, \
-         or `app.register_type::<…>()`"
+        "this world has not registered that reflected type; register it with `app.register_type::<…>()`, or in \
+         a Bevy world have the Cargo feature or dependency `{home}` turned on and its plugin added"
     );
     Error::type_mismatch(path.to_owned(), problem)
 }

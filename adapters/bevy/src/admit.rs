@@ -11,6 +11,7 @@ use scenebake_core::inspect::{Use, each_reflected};
 use scenebake_core::schema::{Body, Fields, Schema, Type, difference};
 
 use crate::assets::inline_type;
+use crate::forms::asset_form;
 
 pub(crate) fn admit_pack(world: &World, pack: &Pack) -> Result<(), Error> {
     let schema = pack.file().schema();
@@ -43,7 +44,9 @@ pub(crate) fn admit_pack(world: &World, pack: &Pack) -> Result<(), Error> {
 fn game_type(registry: &TypeRegistry, path: &str) -> Option<&'static ReflectedType> {
     let registered = registry.get_with_type_path(path);
     let found = registered.and_then(|ty| ReflectedType::in_registry(registry, ty.type_id()));
-    found.or_else(|| ReflectedType::known_holding(path))
+    found
+        .or_else(|| asset_form(path).map(|form| (form.source)()))
+        .or_else(|| ReflectedType::known_holding(path))
 }
 
 fn may_misfit(world: &World, registry: &TypeRegistry, schema: &Schema) -> bool {
@@ -61,6 +64,9 @@ fn may_misfit(world: &World, registry: &TypeRegistry, schema: &Schema) -> bool {
             {
                 return true;
             }
+        }
+        if asset_form(path).is_some_and(|form| !(form.is_set_up)(world)) {
+            return true;
         }
         let game = game_type(registry, path).and_then(|game| game.part(path));
         if game.is_none_or(|(game, current)| difference(schema, ty, game, current).is_some()) {

@@ -142,8 +142,9 @@ fn named_assets(pack: &Pack, entries: &[u32]) -> Result<Vec<(String, AssetSource
     let mut seen = HashSet::default();
     for &index in entries {
         each_reflected(pack.file().entry(index)?, &mut |found| {
-            if let Some(source @ (AssetSource::Path(_) | AssetSource::Inline { .. })) =
-                found.asset()
+            if let Some(source @ (AssetSource::Path(_) | AssetSource::Inline { .. })) = found
+                .asset()
+                .map(|source| source.in_field(found.trail.rsplit('.').next().unwrap_or_default()))
                 && !found.needs_arguments()
                 && seen.insert((found.path.to_owned(), InlineKey::of(&source)))
             {

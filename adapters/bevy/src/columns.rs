@@ -12,11 +12,10 @@ use foldhash::HashMap;
 use scenebake::host::{Outline, Registration};
 use scenebake::{AnyComponent, ObjectHandle, Writer};
 
-use crate::activity::InactiveAncestor;
-use crate::converted;
 use crate::host::{DERIVED, from_bevy, identity};
 use crate::reflected::{self, Authored, ReflectedComponent, Reflection, Visibility, methods};
 use crate::saving::{Chosen, built_in};
+use crate::{activity, converted};
 
 type OwnFields<'a> = (
     Option<&'a Name>,
@@ -25,7 +24,6 @@ type OwnFields<'a> = (
     Option<&'a Children>,
     Option<&'a Authored>,
     Has<Disabled>,
-    Has<InactiveAncestor>,
 );
 
 pub(crate) fn each_outline(
@@ -40,6 +38,10 @@ pub(crate) fn each_outline(
         state.query_manual(world),
         world.get_resource::<Visibility>(),
     );
+    #[cfg(feature = "animation")]
+    let has_players = world
+        .component_id::<bevy_animation::AnimationPlayer>()
+        .is_some();
     let (mut known, mut children) = (HashMap::default(), Vec::new());
     for (place, &object) in objects.iter().enumerate() {
         let (Ok(fields), Ok(entity)) = (
@@ -48,7 +50,7 @@ pub(crate) fn each_outline(
         ) else {
             continue;
         };
-        let (name, &transform, parent, listed, authored, is_disabled, is_held) = fields;
+        let (name, &transform, parent, listed, authored, is_disabled) = fields;
         // The objects of one layout share their list of authored components.
         let key = (
             entity.location().archetype_id,
@@ -65,6 +67,13 @@ pub(crate) fn each_outline(
         }) {
             continue;
         }
+        #[cfg(feature = "animation")]
+        if has_players
+            && crate::animation::busy_player(world, entity)
+                .is_some_and(|player| !types.contains(&player))
+        {
+            continue;
+        }
         children.clear();
         children.extend(
             listed
@@ -77,7 +86,7 @@ pub(crate) fn each_outline(
             parent: parent.map(|parent| parent.parent().into()),
             children: &children,
             transform: from_bevy(transform),
-            is_active: !is_disabled || is_held,
+            is_active: !is_disabled || activity::is_active(world, entity),
             types,
         };
         visit(place, outline);

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use bevy_asset::ReflectAsset;
-use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 use bevy_ecs::reflect::ReflectResource;
 use bevy_ecs::relationship::RelationshipAccessor;
@@ -13,9 +12,10 @@ use scenebake::{Error, SchemaBuilder};
 use scenebake_core::engines::bevy::ReflectedType;
 use scenebake_core::schema::file_text;
 
+use crate::forms::{ADDED, Forms, SHIPPED, register_types};
 use crate::host::DERIVED;
 use crate::reflected::Reflection;
-use crate::shapes;
+use crate::relationships;
 
 /// Writes the game's derived components, and the reflected components and assets that are not
 /// Bevy's own, to the file that the compiler reads: `scenebake.schema.ron` beside `Cargo.toml`.
@@ -35,18 +35,21 @@ pub fn schema_text(world: &World) -> String {
         components.push(component.describe(&mut builder));
     }
     components.extend(describe(world, &mut builder, &|path| !is_bevys_own(path)));
+    ADDED.describe(&mut builder);
+    if let Some(types) = world.get_resource::<AppTypeRegistry>() {
+        ADDED.describe_converted(&types.read(), &mut builder);
+    }
     file_text(&builder, &components)
 }
 
-/// The schema of Bevy's own types, which ships with the compiler.
+/// The schema of Bevy's own types, which ships with the compiler. Their constants and shorthands need crates that
+/// the adapter does without, so the caller has those.
 #[doc(hidden)]
-pub fn bevy_schema_text(world: &World) -> String {
+pub fn bevy_schema_text(world: &World, shorthands: &Forms) -> String {
     let mut builder = SchemaBuilder::default();
     let components = describe(world, &mut builder, &is_bevys_own);
-    for shape in shapes::all() {
-        let ty = shape.ty.describe(&mut builder);
-        builder.traits.entry(ty).or_default().is_asset = true;
-    }
+    SHIPPED.describe(&mut builder);
+    shorthands.describe(&mut builder);
     for ty in scenebake_core::engines::bevy::field_types() {
         ty.describe(&mut builder);
     }
@@ -63,21 +66,27 @@ fn describe(
         .get_resource::<AppTypeRegistry>()
         .cloned()
         .unwrap_or_default();
+    register_types(&mut types.write());
     let registry = types.read();
     // Only a world can tell a relationship's side, and the game's is not to be changed.
     let mut probe = World::new();
     let mut components = Vec::new();
     for ty in registry.iter() {
-        if !is_wanted(ty.type_info().type_path())
-            || DERIVED.contains(ty.type_id())
-            || ty.contains::<ReflectResource>()
-        {
+        if !is_wanted(ty.type_info().type_path()) || DERIVED.contains(ty.type_id()) {
             continue;
         }
         if let Some(component) = Registration::of_reflected(&registry, ty) {
             let index = component.describe(builder);
+            if ty.contains::<ReflectResource>() {
+                builder.traits.entry(index).or_default().is_resource = true;
+                continue;
+            }
             let reflected = component.reflected().expect("it was found by reflection");
-            components.push((index, reflected.component.register_component(&mut probe)));
+            components.push((
+                index,
+                reflected.component.register_component(&mut probe),
+                component,
+            ));
         }
         if ty.contains::<ReflectAsset>()
             && let Some(asset) = ReflectedType::in_registry(&registry, ty.type_id())
@@ -87,18 +96,26 @@ fn describe(
         }
     }
     // The side is known once both are registered.
-    for &(index, id) in &components {
-        builder.traits.entry(index).or_default().is_computed = is_relationship_target(&probe, id);
+    let node = registry
+        .get_with_type_path("bevy_ui::ui_node::Node")
+        .and_then(|ty| ty.data::<ReflectComponent>());
+    let node = node.map(|node| node.register_component(&mut probe));
+    for &(index, id, component) in &components {
+        let is_exclusive = relationships::is_exclusive(&mut probe, id, component);
+        let info = probe.components().get_info(id).expect("it is registered");
+        let traits = builder.traits.entry(index).or_default();
+        traits.is_computed = matches!(
+            info.relationship_accessor(),
+            Some(RelationshipAccessor::RelationshipTarget { .. })
+        );
+        traits.is_exclusive = is_exclusive;
+        traits.is_ui = info
+            .required_components()
+            .iter_ids()
+            .chain([id])
+            .any(|id| Some(id) == node);
     }
-    components.into_iter().map(|(index, _)| index).collect()
-}
-
-fn is_relationship_target(probe: &World, id: ComponentId) -> bool {
-    let side = probe
-        .components()
-        .get_info(id)
-        .and_then(|info| info.relationship_accessor());
-    matches!(side, Some(RelationshipAccessor::RelationshipTarget { .. }))
+    components.into_iter().map(|(index, ..)| index).collect()
 }
 
 /// The crates whose types are in the schema that ships with the compiler.
@@ -108,7 +125,7 @@ const BEVYS_CRATES: &str = "alloc core std glam smallvec bevy_a11y bevy_animatio
     bevy_math bevy_mesh bevy_pbr bevy_picking bevy_platform bevy_post_process bevy_render \
     bevy_scene bevy_shape bevy_sprite bevy_sprite_render bevy_state bevy_text bevy_time \
     bevy_transform bevy_ui bevy_ui_render bevy_ui_widgets bevy_window bevy_winit \
-    bevy_world_serialization";
+    bevy_world_serialization scenebake_bevy";
 
 /// Whether a type and all its arguments are from those crates.
 fn is_bevys_own(type_path: &str) -> bool {

@@ -132,8 +132,10 @@ impl<W: Deref<Target = World>> Tree for Bevy<W> {
     }
 
     fn is_active(&self, object: ObjectHandle) -> bool {
-        self.world.get::<Disabled>(object.into()).is_none()
-            || self.world.get::<InactiveAncestor>(object.into()).is_some()
+        let entity = self.world.get_entity(Entity::from(object));
+        entity
+            .ok()
+            .is_none_or(|entity| activity::is_active(&self.world, entity))
     }
 
     fn is_enabled(&self, object: ObjectHandle) -> Option<bool> {
@@ -293,15 +295,18 @@ impl Bevy<&mut World> {
                 .is_some_and(|parent| self.is_disabled(parent));
             let is_disabled = is_held || !active;
             self.set(object, (active && is_held).then_some(InactiveAncestor));
-            if is_disabled == was_disabled {
-                continue;
+            // Whether a child is active may depend on whether its parent is disabled as yet.
+            if is_disabled != was_disabled {
+                pending.extend(
+                    self.children(object)
+                        .into_iter()
+                        .map(|child| (child, self.is_active(child))),
+                );
             }
-            self.set(object, is_disabled.then_some(Disabled));
-            if !is_disabled {
-                self.with(object, activity::announce);
-            }
-            for child in self.children(object) {
-                pending.push((child, self.is_active(child)));
+            if is_disabled {
+                self.with(object, activity::put_to_sleep);
+            } else if was_disabled {
+                self.with(object, activity::wake);
             }
         }
     }
@@ -471,11 +476,8 @@ impl ComponentsMut for Bevy<&mut World> {
 
         // Bevy counts such an edit as an addition too, which would run setup systems again.
         self.with(object, |entity| {
-            if let Some((id, added)) = added
-                && let Ok(mut edited) = entity.get_mut_by_id(id)
-            {
-                edited.set_last_added(added);
-                edited.set_changed();
+            if let Some((id, added)) = added {
+                activity::keep_added(entity, id, added);
             }
         });
         converted::settle(self.world, [component]);

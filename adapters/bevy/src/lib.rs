@@ -17,17 +17,26 @@
 mod activity;
 mod admit;
 mod ahead;
+#[cfg(feature = "animation")]
+mod animation;
 mod assets;
 mod columns;
 mod commands;
+mod consumed;
 mod converted;
 mod export;
+mod forms;
 mod host;
+#[cfg(feature = "media")]
+mod images;
 mod insert;
 mod lookup;
 #[cfg(feature = "models")]
 mod models;
 mod names;
+mod observers;
+#[cfg(feature = "media")]
+mod optional;
 mod pack_asset;
 mod plugin;
 mod reflected;
@@ -37,26 +46,34 @@ mod required;
 mod save_files;
 mod saved_assets;
 mod saving;
-mod shapes;
+#[cfg(feature = "states")]
+mod states;
 mod stream;
 
 pub use activity::InactiveAncestor;
 pub use ahead::EntryAssets;
+#[cfg(feature = "animation")]
+pub use animation::PlayAnimation;
 pub use assets::LoadAsset;
 use bevy_ecs::prelude::*;
 pub use commands::CommandsScenes;
 pub use export::{bevy_schema_text, export_schema, schema_text};
+pub use forms::{AddForms, Forms, Writable};
 pub use host::Bevy;
 pub use insert::Arriving;
 pub use lookup::{Lookup, Scenes};
 #[cfg(feature = "models")]
-pub use models::ModelDrawn;
+pub use models::{Materials, ModelDrawn};
+pub use observers::Observers;
 pub use pack_asset::PackAsset;
 pub use plugin::{PackMessage, ScenebakePlugin};
 pub use save_files::SaveMessage;
 pub use saving::SaveRules;
 use scenebake::host::Spawning;
+pub use scenebake::scene_observer;
 use scenebake::{Spawnable, Stage};
+#[cfg(feature = "states")]
+pub use states::AppScenes;
 pub use stream::{StreamBudget, Streaming};
 
 /// Bevy's world as a [`Stage`], which has all that scenebake can do.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use bevy_app::{App, First, Plugin, PreStartup, PreUpdate};
+use bevy_app::{App, First, Last, Plugin, PreStartup, PreUpdate};
 use bevy_asset::{AssetApp, AssetId, AssetServer, Assets};
 use bevy_ecs::prelude::*;
 use scenebake::{Error, Pack, PackWatcher, Reloaded};
@@ -14,8 +14,7 @@ use crate::{
     Arriving, SaveMessage, StreamBudget, WorldScenes, activity, export, names, save_files, stream,
 };
 
-/// Adds packs to the world: those given here at once, and `.pack` assets as they load. Add it after
-/// `AssetPlugin`.
+/// Adds packs to the world: those given here at once, and `.pack` assets as they load.
 #[derive(Default)]
 #[must_use]
 pub struct ScenebakePlugin {
@@ -66,6 +65,9 @@ impl ScenebakePlugin {
     /// Has a streamed scene's entities built over many frames, [unseen](Arriving), which leaves its
     /// last step far less to do. In return every query of the app walks archetypes in place of
     /// tables, as one with a sparse component does, and none can be iterated contiguously.
+    ///
+    /// An observer's queries are fixed as it is added, and would find those entities. So add this plugin before any
+    /// observer, and thus before `DefaultPlugins`. Otherwise it logs a warning, and streams as it does without this.
     pub fn with_gradual_streams(mut self) -> Self {
         self.has_gradual_streams = true;
         self
@@ -89,8 +91,14 @@ impl Plugin for ScenebakePlugin {
         // The game may make a hierarchy of its own before it spawns anything of ours.
         gate::is_in_place(app.world_mut());
         if self.has_gradual_streams {
-            app.world_mut().register_disabling_component::<Arriving>();
+            hide_arriving(app.world_mut());
         }
+        crate::forms::register_types(
+            &mut app
+                .world_mut()
+                .get_resource_or_init::<AppTypeRegistry>()
+                .write(),
+        );
         if self.has_name_index {
             app.world_mut().scenes_mut().index_names();
             app.add_observer(names::note_inserted)
@@ -110,11 +118,17 @@ impl Plugin for ScenebakePlugin {
             }
         }
         app.insert_resource(Waiting { packs: waiting })
-            .add_systems(PreUpdate, activity::announce_enabled)
+            .add_systems(PreUpdate, activity::wake_enabled)
+            .add_systems(Last, activity::note_frame_end)
             // An app that is updated by hand never finishes its plugins.
             .add_systems(PreStartup, finish_setup);
         #[cfg(feature = "models")]
         app.add_systems(bevy_app::SpawnScene, crate::models::systems());
+        #[cfg(feature = "animation")]
+        app.add_systems(
+            bevy_app::PostUpdate,
+            crate::animation::follow_orders.before(bevy_app::AnimationSystems),
+        );
         let mut watchers = Vec::new();
         for (pack, file) in &self.packs {
             if let Some(file) = file {
@@ -127,18 +141,41 @@ impl Plugin for ScenebakePlugin {
             app.insert_resource(Watchers { all: watchers })
                 .add_systems(PreUpdate, poll_watchers);
         }
-        if app.world().contains_resource::<AssetServer>() {
-            app.init_asset::<PackAsset>()
-                .register_asset_loader(PackLoader);
-            app.add_systems(
-                PreUpdate,
-                follow_assets.run_if(resource_changed::<Assets<PackAsset>>),
-            );
-        }
+        join_asset_plugins(app);
+    }
+
+    fn finish(&self, app: &mut App) {
+        join_asset_plugins(app);
     }
 
     fn cleanup(&self, app: &mut App) {
         finish_setup(app.world_mut());
+    }
+}
+
+fn hide_arriving(world: &mut World) {
+    if world.query::<&Observer>().iter(world).next().is_none() {
+        world.register_disabling_component::<Arriving>();
+    } else {
+        log::warn!(
+            "scenebake: streams are not gradual, as the app had observers already; add `ScenebakePlugin` before `DefaultPlugins`"
+        );
+    }
+}
+
+/// Does what needs `AssetPlugin` or `ImagePlugin`, which may come before this plugin or after it.
+fn join_asset_plugins(app: &mut App) {
+    #[cfg(feature = "media")]
+    crate::images::note_default_sampler(app);
+    if app.world().contains_resource::<AssetServer>()
+        && !app.world().contains_resource::<Assets<PackAsset>>()
+    {
+        app.init_asset::<PackAsset>()
+            .register_asset_loader(PackLoader);
+        app.add_systems(
+            PreUpdate,
+            follow_assets.run_if(resource_changed::<Assets<PackAsset>>),
+        );
     }
 }
 
@@ -149,7 +186,7 @@ struct Waiting {
 }
 
 /// Does, once, what has to wait for all other plugins.
-fn finish_setup(world: &mut World) {
+pub(crate) fn finish_setup(world: &mut World) {
     let Some(waiting) = world.remove_resource::<Waiting>() else {
         return;
     };

@@ -89,7 +89,7 @@ pub(crate) fn begin(world: &mut World, old: &Pack, new: &Pack) -> Result<(), Err
             continue;
         };
         let content = assets.content(type_path, value).map_err(Error::WrongType)?;
-        if content.value.reflect_type_info().type_id() == handle.type_id() {
+        if content.can_replace(&handle) {
             staying.insert(old.clone());
             claimed.insert(new_key);
             all.push(Edit {

@@ -13,11 +13,10 @@ use scenebake::host::Registration;
 use scenebake_core::schema::reflected::is_computed_by_bevy;
 
 use crate::WorldScenes;
-use crate::activity::{InactiveAncestor, Unseen};
+use crate::activity::{Asleep, InactiveAncestor};
+use crate::consumed::{Consumed, Recipes};
 use crate::host::{DERIVED, identity};
-use crate::reflected::{
-    self, Authored, Recipes, ReflectedComponent, Reflection, Visibility, methods,
-};
+use crate::reflected::{self, Authored, ReflectedComponent, Reflection, Visibility, methods};
 
 /// Says which reflected types saves hold. Each call registers its type, and is best made as the
 /// app is set up, through `app.world_mut()`.
@@ -36,6 +35,12 @@ pub trait SaveRules {
     /// Has saves and clones hold a component that code has inserted. They hold derived ones, and
     /// those that a document states, anyway.
     fn save_component<C: Component + FromReflect + TypePath + GetTypeRegistration>(
+        &mut self,
+    ) -> &mut Self;
+
+    /// Says that some crate takes each `C` off its entity and puts a `Product` in its place, as a physics engine does with
+    /// the description of a collider. Saves then hold the `C` that a document gave, and an edit of it is made anew.
+    fn consumed<C: Component + FromReflect + TypePath + GetTypeRegistration, Product: Bundle>(
         &mut self,
     ) -> &mut Self;
 
@@ -89,6 +94,16 @@ impl SaveRules for World {
                 component,
             );
         }
+        self
+    }
+
+    fn consumed<C: Component + FromReflect + TypePath + GetTypeRegistration, Product: Bundle>(
+        &mut self,
+    ) -> &mut Self {
+        let component = register::<C>(self);
+        self.get_resource_or_init::<Consumed>()
+            .0
+            .push((component, |entity| _ = entity.remove::<Product>()));
         self
     }
 
@@ -236,7 +251,7 @@ pub(crate) fn restore_resource(world: &mut World, saved: Box<dyn AnyComponent>) 
 }
 
 /// The components that hold an object's own fields, or the adapter's notes.
-pub(crate) fn built_in() -> [TypeId; 9] {
+pub(crate) fn built_in() -> [TypeId; 10] {
     [
         TypeId::of::<Name>(),
         TypeId::of::<Transform>(),
@@ -244,9 +259,10 @@ pub(crate) fn built_in() -> [TypeId; 9] {
         TypeId::of::<Children>(),
         TypeId::of::<Disabled>(),
         TypeId::of::<InactiveAncestor>(),
-        TypeId::of::<Unseen>(),
+        TypeId::of::<Asleep>(),
         TypeId::of::<Authored>(),
         TypeId::of::<Recipes>(),
+        TypeId::of::<crate::observers::Attached>(),
     ]
 }
 
@@ -352,6 +368,8 @@ fn returning_components(
             .get_resource::<Visibility>()
             .map(|visibility| visibility.ty.id()),
     );
+    #[cfg(feature = "animation")]
+    returning.extend(crate::animation::remade_components(world, entity));
     #[cfg(feature = "models")]
     returning.extend(crate::models::remade_components(world, entity));
     for info in returning

@@ -352,6 +352,9 @@ impl Completer<'_> {
 
     fn values(&mut self, ty: TypeIndex, rule: NameRule, budget: u32) {
         let types = self.guide.session.types();
+        if budget > 0 {
+            self.shorthands(ty, rule, budget);
+        }
         match &types.schema[ty] {
             _ if budget == 0 => {}
             Type::Bool => self.words(&[("true", ""), ("false", "")]),
@@ -373,6 +376,13 @@ impl Completer<'_> {
             Type::Asset => self.files(),
             Type::Quat => self.expected(&Expect::Rotation),
             Type::Named(definition) => match (types.form(ty), &definition.body) {
+                (Some(Form::Observer), _) => {
+                    for observer in &types.observers {
+                        if let Some(completion) = self.word(Sort::Variant, &observer.name, "") {
+                            completion.docs.clone_from(&observer.description.docs);
+                        }
+                    }
+                }
                 (Some(Form::Handle { inline, .. }), _) => {
                     self.files();
                     for &asset in inline {
@@ -403,6 +413,28 @@ impl Completer<'_> {
                 _ => {}
             },
             _ => {}
+        }
+    }
+
+    fn shorthands(&mut self, ty: TypeIndex, rule: NameRule, budget: u32) {
+        for shorthand in self.guide.session.types().shorthands(ty) {
+            let is_offered = self.found.iter().any(|found| found.label == shorthand.name);
+            let rest = if shorthand.takes.is_empty() && !shorthand.is_constructor() {
+                ""
+            } else {
+                "($1)"
+            };
+            match shorthand.takes[..] {
+                [source] if shorthand.name.is_empty() => {
+                    self.values(source, rule, budget.saturating_sub(4))
+                }
+                _ if shorthand.name.is_empty() || is_offered => {}
+                _ => {
+                    if let Some(completion) = self.word(Sort::Variant, &shorthand.name, rest) {
+                        completion.detail.clone_from(&shorthand.text);
+                    }
+                }
+            }
         }
     }
 

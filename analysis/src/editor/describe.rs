@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashMap;
 use scenebake_compiler::session::Session;
-use scenebake_compiler::types::{Description, KnownDefault, Part, describe_reflected};
+use scenebake_compiler::types::{Description, Form, KnownDefault, Part, describe_reflected};
 use scenebake_core::TypeIndex;
 
 /// The reflected types whose source was read, by path.
@@ -21,6 +21,14 @@ pub struct Describer<'d> {
 impl Describer<'_> {
     pub fn describe(self, part: &Part) -> Option<Description> {
         let types = self.session.types();
+        // The observers are to their type what variants are to an enum.
+        if types.form(part.ty) == Some(&Form::Observer) {
+            let observer = types
+                .observers
+                .iter()
+                .find(|observer| observer.name == part.variant)?;
+            return Some(observer.description.clone());
+        }
         let Some(path) = types.schema.reflected_path(part.ty) else {
             return types.descriptions.get(part).cloned();
         };

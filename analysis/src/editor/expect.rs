@@ -4,10 +4,12 @@ use scenebake_compiler::model::document::{Role, is_misplaced};
 use scenebake_compiler::model::fragment::{Fragment, Parameter};
 use scenebake_compiler::passes::check::form;
 use scenebake_compiler::session::Session;
+use scenebake_compiler::syntax::Kind;
 use scenebake_compiler::syntax::fields::FIELDS;
 use scenebake_compiler::types::{Form, Part, Types, literal};
 use scenebake_core::TypeIndex;
 use scenebake_core::rules::Search;
+use scenebake_core::schema::reflected::Shorthand;
 use scenebake_core::schema::{Body, Definition, Fields, NameRule, Style, Type};
 
 use super::sketch::{Sketch, Slot};
@@ -264,12 +266,49 @@ impl<'g> Guide<'g> {
                 (around.statement, around.instantiator) = (Some(piece), Some(piece));
                 Interior::of_fields([("prefab", Expect::Prefab), ("args", Expect::Args)])
             }
+            Type::Named(_) if let Some(shorthand) = types.shorthand(ty, name, Kind::Struct) => {
+                match shorthand.takes[..] {
+                    [source] if shorthand.name.is_empty() => {
+                        self.value(source, rule, piece, around, budget - 1)
+                    }
+                    [] => self.after_constant(ty, shorthand, rule),
+                    ref takes => Interior {
+                        positions: takes.iter().copied().map(value).collect(),
+                        ..Interior::default()
+                    },
+                }
+            }
             Type::Named(definition) => match self.wrapped(ty, definition, piece) {
                 Some(inner) => self.value(inner, rule, piece, around, budget - 1),
                 None => self.named(ty, definition, rule, name),
             },
             _ => Interior::default(),
         }
+    }
+
+    /// The fields that may follow the name of a constant or of a constructor.
+    fn after_constant(&self, ty: TypeIndex, shorthand: &Shorthand, rule: NameRule) -> Interior {
+        let schema = &self.session.types().schema;
+        let mut fields = schema
+            .named_fields(ty)
+            .into_iter()
+            .flat_map(|fields| &fields.list);
+        let ty = fields
+            .find(|field| field.names.name == shorthand.name)
+            .map_or(ty, |source| source.ty);
+        let Type::Named(definition) = &schema[ty] else {
+            return Interior::default();
+        };
+        let mut interior = self.named(
+            ty,
+            definition,
+            rule,
+            shorthand.text.split('(').next().unwrap_or_default(),
+        );
+        for choice in &mut interior.fields {
+            choice.is_required &= shorthand.is_constructor();
+        }
+        interior
     }
 
     /// The type inside, if a bracket leaves a type's own wrapper out.
@@ -303,7 +342,16 @@ impl<'g> Guide<'g> {
         name: &str,
     ) -> Interior {
         let variants = match &definition.body {
-            Body::Struct(fields) => return self.fields(Part::new(ty, "", ""), fields, rule),
+            Body::Struct(fields) => {
+                let mut interior = self.fields(Part::new(ty, "", ""), fields, rule);
+                // A shorthand may stand inside the type's name.
+                if definition.names.answers_to(name)
+                    && !self.session.types().shorthands(ty).is_empty()
+                {
+                    (interior.positions, interior.rest) = (Vec::new(), Expect::Value(ty, rule));
+                }
+                return interior;
+            }
             Body::Enum(variants) => variants,
         };
         let mut interior = Interior::default();

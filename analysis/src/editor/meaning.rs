@@ -172,6 +172,7 @@ fn written<'a>(guide: &Guide<'_>, place: &Place, piece: usize) -> Option<Meaning
             (_, Some(Form::Handle { inline, .. })) => {
                 *inline.iter().find(|&&it| types.answers_to(it, &name))?
             }
+            (_, Some(Form::Observer)) => return Some(Meaning::Rust(Part::new(ty, &name, ""))),
             (Body::Enum(variants), _)
                 if let Some(variant) = variants.iter().find(|it| it.names.answers_to(&name)) =>
             {

@@ -56,7 +56,7 @@ pub fn example(types: &Types, ty: TypeIndex, depth: u32) -> String {
         (_, Some(Form::Seconds | Form::Stopwatch | Form::NonZero)) => "1",
         (_, Some(Form::Range { is_inclusive: true })) => "0..=1",
         (_, Some(Form::Range { .. })) => "0..1",
-        (Type::List(_), _) | (_, Some(Form::Set)) => "[]",
+        (Type::List(_), _) | (_, Some(Form::Set | Form::Layers)) => "[]",
         (Type::Bool, _) => "false",
         (Type::Integer(_), _) => "0",
         (Type::F32 | Type::F64, _) => "0.0",

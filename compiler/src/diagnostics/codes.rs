@@ -72,6 +72,8 @@ codes! {
     Unauthorable = 204: "A document cannot state this component or value of Bevy's. Either scenebake sets it from \
         an object's own fields, as `Transform` from `position`; or Bevy computes it; or Bevy's reflection cannot \
         see into it.",
+    UnknownObserver = 205: "`Observers` names functions that have `#[scene_observer]`, each of which needs a name of its own. \
+        The bake finds those that stand directly in a module of the scanned source.",
     UnknownAsset = 301: "No prefab or scene has this name or id, or it is of the other kind. An asset's name is its path \
         under the asset root, with `/`, in its exact letter case, and without `.prefab.ron` or `.scene.ron`.",
     MissingFile = 302: "An `AssetPath` or a `Handle` must name a file under the asset root, with `/` and in its exact \
@@ -118,6 +120,8 @@ codes! {
         or another pack gives an object that key.",
     Engine = 601: "The project targets an engine, and an engine's entity holds one component of a type. Merge the two, \
         or put one on a child.",
+    Ignored = 602: "Bevy would ignore or misread what this says, and would not say so: a transform on a UI node, an index past \
+        an atlas, or two objects on one side of a one-to-one relationship, for example.",
     IdentifierClash = 602: "Two files, labels or parameters become one Rust identifier in the generated code. Rename one.",
     PrivateType = 603: "A parameter's type appears in the generated code, so it must be visible from there. Make the type \
         and its modules `pub(crate)`, or `pub` in another crate. For a loose source file, give its `module` in the \

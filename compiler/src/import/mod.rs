@@ -168,11 +168,33 @@ impl<'a> FileName<'a> {
     }
 }
 
+/// The file and the label in the name of a model or of one of its parts. The label is empty for the whole.
+pub fn split_part(name: &str) -> Option<(&str, &str)> {
+    if name.ends_with(".glb") || name.ends_with(".gltf") {
+        return Some((name, ""));
+    }
+    let end = [".glb#", ".gltf#"]
+        .iter()
+        .find_map(|mark| Some(name.find(mark)? + mark.len()))?;
+    Some((&name[..end - 1], &name[end..]))
+}
+
+/// The inverse of [`split_part`].
+pub fn part_name(file: &str, label: &str) -> String {
+    if label.is_empty() {
+        file.to_owned()
+    } else {
+        format!("{file}#{label}")
+    }
+}
+
 /// The import of one file.
 pub struct Import<'a> {
     pub name: FileName<'a>,
     pub path: &'a Path,
     pub config: &'a Config,
+    /// The labels of the parts that are wanted. The empty one is the whole file.
+    pub labels: &'a [String],
     files: &'a Files,
     budget: &'a Budget,
     /// Whether there is a cache, which may have its entries.
@@ -188,6 +210,9 @@ struct Imported {
     variants: Vec<Arc<Source>>,
     /// The strings in them that may name a model.
     models: Vec<String>,
+    labels: Vec<String>,
+    /// The parts that were wanted and cannot be placed, each with why.
+    refused: Vec<(String, String)>,
     diagnostics: Vec<Diagnostic>,
     read: Vec<(PathBuf, Stamp)>,
 }
@@ -222,6 +247,11 @@ impl Import<'_> {
 
     pub fn report(&mut self, diagnostic: Diagnostic) {
         self.result.diagnostics.push(diagnostic);
+    }
+
+    /// Says why there is no document for a label. That is an error only where something places it.
+    pub fn refuse(&mut self, name: String, why: String) {
+        self.result.refused.push((name, why));
     }
 
     /// Adds a document, with the nodes that were built with its text. RON has none, and is parsed when it
@@ -270,11 +300,11 @@ impl Import<'_> {
             return;
         };
         let (mut withs, mut models) = (Vec::new(), BTreeSet::new());
-        for node in syntax.mentions() {
+        for node in syntax.mentions(text.contains(".glb#") || text.contains(".gltf#")) {
             if inline::is_with(node) {
                 withs.push(node.index);
             } else if let Some(name) = node.string()
-                && (name.ends_with(".glb") || name.ends_with(".gltf"))
+                && split_part(&name).is_some_and(|(_, label)| !is_label_of_asset(label))
             {
                 models.insert(name);
             }
@@ -286,4 +316,17 @@ impl Import<'_> {
             .models
             .extend(models.into_iter().map(String::from));
     }
+}
+
+/// Whether Bevy gives a label to something that only a handle can name.
+fn is_label_of_asset(label: &str) -> bool {
+    let is_numbered = |kind: &&str| {
+        label
+            .strip_prefix(kind)
+            .is_some_and(|rest| rest.starts_with(|it: char| it.is_ascii_digit()))
+    };
+    ["Mesh", "Material", "Animation", "Texture", "Skin"]
+        .iter()
+        .any(is_numbered)
+        || label.starts_with("DefaultMaterial")
 }

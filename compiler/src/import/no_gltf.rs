@@ -15,7 +15,14 @@ impl Importer for Gltf {
 
     fn import(&self, import: &mut Import<'_>) {
         import.report(unreadable(import.path));
-        import.add(import.name.asset, import.name.kind, None, None);
+        for label in import.labels.to_vec() {
+            import.add(
+                &super::part_name(import.name.asset, &label),
+                import.name.kind,
+                None,
+                None,
+            );
+        }
     }
 
     fn rewrite(&self, _: &[u8], _: &SourceText, _: &[Edit<'_>]) -> Option<Rewritten> {
@@ -31,6 +38,10 @@ impl ModelFile {
     }
 
     pub fn labels(&self) -> Vec<String> {
+        match *self {}
+    }
+
+    pub fn materials_at(&self, _: &[usize]) -> Option<Vec<String>> {
         match *self {}
     }
 

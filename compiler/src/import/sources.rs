@@ -1,6 +1,6 @@
 //! The documents under the asset root, imported again only when their files change.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::source::Source;
-use super::{CONSTANT_ENDING, DocumentKind, FileName, Import, Imported};
+use super::{CONSTANT_ENDING, DocumentKind, FileName, Import, Imported, split_part};
 
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Location, Problem, Span};
 use crate::input::budget::Budget;
@@ -30,6 +30,8 @@ pub struct Sources {
     pub constants: Vec<Arc<Source>>,
     /// Every `With`, in order of name. Of equal ones, the first is among the documents.
     pub variants: Vec<Arc<Source>>,
+    /// The parts of models that are named and cannot be placed, each with why.
+    pub refused: Vec<(String, String)>,
     /// Every file, documents too, sorted.
     pub files: Vec<String>,
     pub folders: Vec<PathBuf>,
@@ -53,7 +55,7 @@ impl Sources {
         let mut names = Vec::new();
         for file in &self.files {
             if let Some(name) = FileName::parse(file).or_else(|| FileName::of_constant(file)) {
-                names.push(name);
+                names.push((name, vec![String::new()]));
             } else if FileName::parse(&file.to_ascii_lowercase()).is_some() {
                 let message = "a document's file name must end in lower case, as in `.prefab.ron`";
                 self.diagnostics.push(Diagnostic::in_file(
@@ -67,13 +69,19 @@ impl Sources {
         let budget = Budget::new(memory / WORST_GROWTH);
         let mut imports = import_all(names, &mut self.imports, config, files, &budget);
 
-        let mut models = BTreeSet::new();
-        for file in imports.iter().flat_map(|(_, imported)| &imported.models) {
-            models.extend(find_in(&self.files, file));
+        let mut models = BTreeMap::<_, BTreeSet<_>>::new();
+        for (file, label) in imports
+            .iter()
+            .flat_map(|(_, imported)| &imported.models)
+            .filter_map(|name| split_part(name))
+        {
+            if let Some(file) = find_in(&self.files, file) {
+                models.entry(file).or_default().insert(label.to_owned());
+            }
         }
         let names = models
             .into_iter()
-            .filter_map(|file| FileName::of_model(file));
+            .filter_map(|(file, labels)| Some((FileName::of_model(file)?, Vec::from_iter(labels))));
         imports.extend(import_all(
             names.collect(),
             &mut self.imports,
@@ -100,6 +108,7 @@ impl Sources {
         self.documents.clear();
         self.constants.clear();
         self.variants.clear();
+        self.refused.clear();
         for (file, imported) in imports {
             self.variants.extend_from_slice(&imported.variants);
             if file.ends_with(CONSTANT_ENDING) {
@@ -107,6 +116,7 @@ impl Sources {
                 continue;
             }
             if FileName::of_model(file).is_some() {
+                self.refused.extend_from_slice(&imported.refused);
                 self.documents.extend_from_slice(&imported.documents);
                 continue;
             }
@@ -169,7 +179,7 @@ impl Sources {
     pub fn faults_of_model(&self, document: DocumentId) -> &[Diagnostic] {
         let source = &self[document];
         if source.kind == DocumentKind::Model {
-            &self.imports[&source.name].diagnostics
+            &self.imports[split_part(&source.name).map_or("", |(file, _)| file)].diagnostics
         } else {
             &[]
         }
@@ -187,7 +197,7 @@ impl Sources {
 
 /// What each file gives, which is taken from `kept` if nothing has changed.
 fn import_all(
-    names: Vec<FileName<'_>>,
+    names: Vec<(FileName<'_>, Vec<String>)>,
     kept: &mut HashMap<String, Imported>,
     config: &Config,
     files: &Files,
@@ -195,11 +205,15 @@ fn import_all(
 ) -> Vec<(String, Imported)> {
     let may_be_cached = config.cache_file().is_some_and(|cache| cache.is_file());
     let mut jobs = Vec::new();
-    for name in names {
-        jobs.push((name, kept.remove(name.file)));
+    for (name, labels) in names {
+        jobs.push((
+            name,
+            kept.remove(name.file).filter(|kept| kept.labels == labels),
+            labels,
+        ));
     }
     jobs.into_par_iter()
-        .map(|(name, kept)| match kept {
+        .map(|(name, kept, labels)| match kept {
             Some(kept) if files.are_unchanged(&kept.read) => {
                 for source in &kept.documents {
                     budget.spend(source.text.text.len());
@@ -212,13 +226,15 @@ fn import_all(
                     name,
                     path,
                     config,
+                    labels: &labels,
                     files,
                     budget,
                     may_be_cached,
                     result: Imported::default(),
                 };
                 name.importer.import(&mut import);
-                (name.file.to_owned(), import.result)
+                let result = import.result;
+                (name.file.to_owned(), Imported { labels, ..result })
             }
         })
         .collect()

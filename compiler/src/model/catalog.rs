@@ -7,7 +7,7 @@ use scenebake_core::Guid;
 
 use crate::diagnostics::{DocumentId, Problems};
 use crate::import::sources::Sources;
-use crate::import::{DocumentKind, FileName};
+use crate::import::{DocumentKind, FileName, part_name, split_part};
 use crate::input::unicode::{composed, find_in};
 use crate::model::constants::Constants;
 use crate::syntax::Node;
@@ -29,6 +29,8 @@ pub struct Listing {
     pub documents: Vec<Listed>,
     /// Every file under the asset root, sorted.
     pub files: Vec<String>,
+    /// See [`Sources::refused`].
+    refused: Vec<(String, String)>,
 }
 
 #[derive(PartialEq)]
@@ -50,6 +52,7 @@ impl Listing {
         Self {
             documents,
             files: sources.files.clone(),
+            refused: sources.refused.clone(),
         }
     }
 
@@ -61,9 +64,9 @@ impl Listing {
             found.ok().map(DocumentId::at)
         };
         // A model has the name of its file.
-        find(name)
-            .or_else(|| find(&composed(name)))
-            .or_else(|| find(self.file(name)?))
+        find(name).or_else(|| find(&composed(name))).or_else(|| {
+            split_part(name).and_then(|(file, label)| find(&part_name(self.file(file)?, label)))
+        })
     }
 
     /// A file's name as the disk has it.
@@ -88,12 +91,18 @@ impl Listing {
         if let Some(file) = FileName::parse(wrong) {
             return Some(format!("an asset name has no extension: `{}`", file.asset));
         }
-        if let Some((file, _)) = wrong.rsplit_once('#')
-            && FileName::of_model(file).is_some()
-        {
-            return Some(format!("a model is placed without a label: `{file}`"));
+        if let Some((_, why)) = self.refused.iter().find(|(name, _)| name == wrong) {
+            return Some(why.clone());
         }
-        if FileName::of_model(wrong).is_some() {
+        if let Some((wrong, label)) =
+            split_part(wrong).filter(|(file, _)| FileName::of_model(file).is_some())
+        {
+            if self.has_file(wrong) && !label.is_empty() {
+                return Some(
+                    "a label places a scene or a node: `#Scene1`, `#Node3`, or a node's name"
+                        .to_owned(),
+                );
+            }
             if self.has_file(wrong) {
                 return Some("a model is read only once a document places it".to_owned());
             }

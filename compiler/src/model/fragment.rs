@@ -321,6 +321,8 @@ pub struct Fragment<'a> {
     pub members_with_fills: Vec<Row>,
     /// Whether a `Param` is written for any object's own field.
     pub has_open_headers: bool,
+    /// Whether `passes::bevy` has found an object to look at.
+    pub is_inspected: bool,
     /// The rows that are opaque, in order.
     pub opaque: Vec<Row>,
     /// Whether an error may have cost it an id.
@@ -477,6 +479,11 @@ impl<'a> Fragment<'a> {
             return row.copied().ok_or(IdMiss::Unknown(self, text));
         }
         let found = self.by_id_as_placed(text);
+        if found.is_err()
+            && let Some(row) = self.numbered_node(text)
+        {
+            return Ok(row);
+        }
         if found.is_ok() || !self.has_replacements {
             return found;
         }
@@ -490,6 +497,17 @@ impl<'a> Fragment<'a> {
             }
         }
         found
+    }
+
+    /// The node of a glTF file that an id such as `Node3` means, in the file's own document or in a variant of that.
+    fn numbered_node(&self, id: &str) -> Option<Row> {
+        if self.is_variant && self.nodes.is_empty() {
+            let base = self.placements.first()?;
+            return base.map(base.prefab.numbered_node(id)?);
+        }
+        self.nodes
+            .get(&id.strip_prefix("Node")?.parse().ok()?)
+            .copied()
     }
 
     /// Notes which row each node has become, if the document's text was made of a glTF file.

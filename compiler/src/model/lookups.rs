@@ -46,6 +46,8 @@ pub struct Label<'a> {
     pub span: Span,
     pub file: &'a str,
     pub label: &'a str,
+    /// Unless it is empty, the label is the name of a material at or below a node: these are its scene and its route.
+    pub material_at: Vec<usize>,
 }
 
 /// Each text that flattening one document looked up, with where it is and what it found.

@@ -13,7 +13,7 @@ use super::flatten::{PIECE, flatten};
 use super::parse::Parsed;
 use crate::diagnostics::{DocumentId, Problems};
 use crate::input::budget::Budget;
-use crate::input::config::Config;
+use crate::input::config::{Config, Engine};
 use crate::model::catalog::Catalog;
 use crate::model::fragment::Fragment;
 use crate::model::lookups::Lookups;
@@ -132,6 +132,12 @@ fn compile<'a>(
     let mut fragment = flatten(&mut check, arenas, size)?;
     fragment.index_nodes(&context.source.text);
     let unresolved = bind(&mut fragment, &mut check);
+    if context.config.engine == Some(Engine::Bevy)
+        && !fragment.is_faulty
+        && !check.problems.has_errors()
+    {
+        super::bevy::inspect(&mut fragment, &mut check);
+    }
     if check.problems.has_errors() || !fragment.opaque.is_empty() {
         fragment.is_faulty = true;
     }

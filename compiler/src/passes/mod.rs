@@ -13,6 +13,7 @@
 //! [`compile`] runs those in the middle, and holds their results for as long as a session likes.
 
 pub mod attach;
+mod bevy;
 pub mod bind;
 pub mod check;
 pub mod compile;

@@ -68,6 +68,8 @@ pub struct Named {
 pub struct NamedLabel {
     pub file: String,
     pub label: String,
+    /// See [`Label::material_at`].
+    pub material_at: Vec<usize>,
     pub location: Location,
 }
 
@@ -216,6 +218,7 @@ impl NamedLabel {
         Self {
             file: named.file.to_owned(),
             label: named.label.to_owned(),
+            material_at: named.material_at.clone(),
             location: sources.locate(named.span),
         }
     }

@@ -35,17 +35,32 @@ impl State {
             {
                 diagnostics.push(Diagnostic::in_file(Code::MissingFile, &path, message));
             }
-            let known = model.labels();
+            let labels = model.labels();
             for NamedLabel {
-                label, location, ..
+                label,
+                location,
+                material_at,
+                ..
             } in named
             {
+                let materials = model.materials_at(material_at);
+                let (known, noun, message) = match &materials {
+                    Some(names) => (
+                        names,
+                        "materials",
+                        format!("`{file}` has no material `{label}` at or below this node"),
+                    ),
+                    None => (
+                        &labels,
+                        "labels",
+                        format!("`{file}` has nothing with the label `{label}`"),
+                    ),
+                };
                 if !known.contains(label) {
-                    let message = format!("`{file}` has nothing with the label `{label}`");
                     let mut diagnostic =
                         Diagnostic::new(Code::MissingFile, message).at(Some(location.clone()));
                     if let Some(hint) =
-                        hints.suggest_or_list(label, "labels", known.iter().map(String::as_str))
+                        hints.suggest_or_list(label, noun, known.iter().map(String::as_str))
                     {
                         diagnostic = diagnostic.hint(hint);
                     }

@@ -203,15 +203,16 @@ impl<'a> Syntax<'a> {
     }
 
     /// The nodes that may bring another document about, in order: the structs with a name as long as `With`,
-    /// and the strings that may end like `.glb` or `.gltf`.
-    pub fn mentions(&'a self) -> Vec<Node<'a>> {
+    /// and the strings that may end like `.glb` or `.gltf`. With `has_labels`, a model's name may end in any way.
+    pub fn mentions(&'a self, has_labels: bool) -> Vec<Node<'a>> {
         const WITH: u32 = 4 << TAG_BITS | Kind::Struct as u32;
         let (slots, bytes, mut found, mut index) =
             (self.slots, self.text.as_bytes(), Vec::new(), 0);
         while index < slots.len() {
             let Slot { at, packed } = slots[index];
             let is_name = packed & TAG_MASK == Kind::PlainString as u32
-                && matches!(bytes[(at + (packed >> TAG_BITS)) as usize - 2], b'b' | b'f');
+                && (has_labels
+                    || matches!(bytes[(at + (packed >> TAG_BITS)) as usize - 2], b'b' | b'f'));
             if packed == WITH || is_name || packed & TAG_MASK == Kind::String as u32 {
                 found.push(self.node(index as u32));
             }

@@ -30,6 +30,10 @@ pub enum Form {
     Set,
     /// A vector, which is normalised.
     Direction,
+    /// `[1, 3]`, which are the numbers of the bits that are set.
+    Layers,
+    /// The name of a function with `#[scene_observer]`.
+    Observer,
     /// A path, or a value of one of the `inline` types.
     Handle {
         asset: String,
@@ -62,8 +66,18 @@ impl Form {
             ("bevy_color", "Srgba") => Self::Srgba,
             ("bevy_color", "LinearRgba") => Self::LinearRgba,
             ("bevy_math", "Dir2" | "Dir3" | "Dir3A" | "Dir4") => Self::Direction,
+            ("bevy_camera", "RenderLayers") => Self::Layers,
+            ("scenebake_bevy", "SceneObserver") => Self::Observer,
             _ => return None,
         })
+    }
+}
+
+/// The short path of the type that one of Bevy's `type` items names, or else the same.
+pub(super) fn unaliased(short_path: &str) -> &str {
+    match short_path {
+        "AnimationNodeIndex" => "NodeIndex",
+        other => other,
     }
 }
 

@@ -223,6 +223,7 @@ impl Loader<'_> {
                 EntryKind::Type => ItemKind::Type,
                 EntryKind::Alias => ItemKind::Alias,
                 EntryKind::Const => ItemKind::Const,
+                EntryKind::Observer => ItemKind::Observer,
                 EntryKind::Module(_) => {
                     let path = format!("{}::{}", self.modules.modules[module].path, entry.name);
                     ItemKind::Module(self.modules.add_module(Some(module), krate, path))

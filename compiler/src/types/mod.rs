@@ -21,14 +21,16 @@ mod outline;
 mod refused;
 mod resolve;
 mod schema_file;
+mod shorthands;
 mod source_file;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
 use scenebake_core::TypeIndex;
-use scenebake_core::schema::reflected::Traits;
+use scenebake_core::schema::reflected::{Shorthand, Traits};
 use scenebake_core::schema::{Body, Definition, Fields, Integer, Schema, Type};
 
 use crate::diagnostics::{Diagnostic, Location};
@@ -128,6 +130,14 @@ pub struct Component {
     pub refusal: Option<Refusal>,
 }
 
+/// A function that documents can name in `Observers`.
+pub struct Observer {
+    pub name: String,
+    pub description: Description,
+    /// The binary, example or test that has it. `None` for a library.
+    pub program: Option<usize>,
+}
+
 /// Every type that a bake knows.
 #[derive(Default)]
 pub struct Types {
@@ -139,6 +149,16 @@ pub struct Types {
     interned: HashMap<(Type, Spelling), TypeIndex>,
     /// By canonical type.
     forms: HashMap<TypeIndex, Form>,
+    /// By type.
+    shorthands: Vec<Vec<Shorthand>>,
+    /// The functions with `#[scene_observer]`.
+    pub observers: Vec<Observer>,
+    /// The scanned relationships whose targets take only one source.
+    exclusive: HashSet<TypeIndex>,
+    /// By type, whether `passes::bevy` looks at it.
+    pub inspected: OnceLock<Vec<bool>>,
+    /// The reflected resources. The game's come first.
+    pub resources: Vec<Component>,
     /// Those of each reflected type.
     traits: HashMap<TypeIndex, Traits>,
     /// The crate of each scanned type.
@@ -152,6 +172,8 @@ pub struct Types {
     /// The names of all of the package's crates.
     pub own_crates: Vec<String>,
     pub instantiations: Vec<Instantiation>,
+    /// The items that generated code registers with Bevy if they are reflected, each with a path for each home that can see it.
+    pub maybe_reflected: Vec<Vec<Option<String>>>,
     pub components: Vec<Component>,
     /// For each current or former name, the indices of the components that answer to it.
     by_name: HashMap<String, Vec<usize>>,
@@ -291,6 +313,11 @@ impl Types {
         self.traits.get(&ty)
     }
 
+    /// Whether a component is a relationship whose target takes only one source.
+    pub fn is_exclusive(&self, ty: TypeIndex) -> bool {
+        self.exclusive.contains(&ty) || self.traits(ty).is_some_and(|traits| traits.is_exclusive)
+    }
+
     /// Whether a named type has a name, or had it once.
     pub fn answers_to(&self, ty: TypeIndex, name: &str) -> bool {
         matches!(&self.schema[ty], Type::Named(definition) if definition.names.answers_to(name))
@@ -346,9 +373,13 @@ impl Types {
             format!("{components:?}{:?}{:?}", self.spellings, self.defaults).as_bytes(),
         );
         for ty in (0..self.schema.types.len() as u32).map(TypeIndex) {
+            bytes.push(self.is_exclusive(ty).into());
             if let Some(traits) = self.traits(ty) {
-                bytes.extend_from_slice(format!("{traits:?}").as_bytes());
+                bytes.extend_from_slice(format!("{traits:?}{:?}", self.shorthands(ty)).as_bytes());
             }
+        }
+        for Observer { name, program, .. } in &self.observers {
+            bytes.extend_from_slice(format!("{name} {program:?}").as_bytes());
         }
         bytes
     }

@@ -26,6 +26,7 @@ pub(super) enum ItemKind {
     Type,
     Alias,
     Const,
+    Observer,
     Module(usize),
 }
 

@@ -34,6 +34,8 @@ pub(super) enum EntryKind {
     Type,
     Alias,
     Const,
+    /// A function with `#[scene_observer]`.
+    Observer,
     /// With its items, if those are not in a file of their own.
     Module(Option<Vec<Entry>>),
     Use(Vec<Leaf>),
@@ -106,6 +108,11 @@ fn entries(
             "struct" | "enum" | "union" => EntryKind::Type,
             "type" => EntryKind::Alias,
             "const" => EntryKind::Const,
+            "fn" if outline::tokens(text, item.attributes.clone())
+                .any(|it| it == "scene_observer") =>
+            {
+                EntryKind::Observer
+            }
             "use" => EntryKind::Use(leaves(text, &item, Vec::new())),
             "crate" => EntryKind::Use(leaves(text, &item, vec![String::new()])),
             "mod" => {

@@ -1,6 +1,6 @@
 //! The schema file, through which the compiler learns of types that it cannot see in the source.
 
-use super::reflected::{Held, Traits};
+use super::reflected::{Held, Shorthand, Traits};
 use super::{Body, Field, Fields, Integer, Names, SchemaBuilder, Type, TypeIndex};
 
 /// The schema file with all named types of a builder, of which some are components.
@@ -15,7 +15,11 @@ pub fn file_text(builder: &SchemaBuilder, components: &[TypeIndex]) -> String {
     let has_reflected = types
         .iter()
         .any(|&(_, ty)| builder.schema.reflected_path(ty).is_some());
-    let version = if has_reflected { 2 } else { 1 };
+    let is_newer = |traits: &Traits| {
+        traits.makes.is_some() || traits.is_exclusive || traits.is_ui || traits.is_resource
+    };
+    let has_newer = !builder.shorthands.is_empty() || builder.traits.values().any(is_newer);
+    let version = 1 + u8::from(has_reflected) + u8::from(has_newer);
     let mut text =
         format!("// Written by `scenebake::export_schema`.\nSchema(version: {version}, types: [\n");
     for (path, index) in types {
@@ -30,7 +34,16 @@ pub fn file_text(builder: &SchemaBuilder, components: &[TypeIndex]) -> String {
             "    (path: {path:?}, {names}, component: {component}{traits}, body: {body}),\n"
         );
     }
-    text + "])\n"
+    let mut lines: Vec<_> = builder
+        .shorthands
+        .iter()
+        .map(|it| builder.shorthand(it))
+        .collect();
+    lines.sort();
+    if !lines.is_empty() {
+        text += "], shorthands: [\n";
+    }
+    text + &lines.concat() + "])\n"
 }
 
 fn traits(traits: &Traits) -> String {
@@ -39,11 +52,17 @@ fn traits(traits: &Traits) -> String {
         ("opaque", traits.is_opaque),
         ("computed", traits.is_computed),
         ("asset", traits.is_asset),
+        ("exclusive", traits.is_exclusive),
+        ("ui", traits.is_ui),
+        ("resource", traits.is_resource),
     ];
     for (flag, is_set) in flags {
         if is_set {
             text += &format!(", {flag}: true");
         }
+    }
+    if let Some(asset) = &traits.makes {
+        text += &format!(", makes: Some({asset:?})");
     }
     if let Some(default) = &traits.default {
         text += &format!(", default: Some({})", held(default));
@@ -86,6 +105,23 @@ impl SchemaBuilder {
         } else {
             path.clone()
         }
+    }
+
+    fn shorthand(
+        &self,
+        Shorthand {
+            of,
+            name,
+            takes,
+            text,
+        }: &Shorthand,
+    ) -> String {
+        let takes: Vec<_> = takes.iter().map(|&ty| self.expression(ty)).collect();
+        format!(
+            "    (of: {:?}, name: {name:?}, takes: [{}], text: {text:?}),\n",
+            self.key(*of),
+            takes.join(", ")
+        )
     }
 
     fn body(&self, body: &Body) -> String {

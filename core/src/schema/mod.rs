@@ -413,6 +413,9 @@ pub struct SchemaBuilder {
     /// Those of the reflected types.
     #[doc(hidden)]
     pub traits: HashMap<TypeIndex, reflected::Traits>,
+    /// For a schema file.
+    #[doc(hidden)]
+    pub shorthands: Vec<reflected::Shorthand>,
     /// The Rust path of each named type.
     paths: HashMap<TypeIndex, String>,
 }

@@ -60,6 +60,34 @@ pub struct Traits {
     pub is_computed: bool,
     /// Whether a document may write it out where a handle to it is wanted.
     pub is_asset: bool,
+    /// The path of the asset that it is made into, if a document may write it where a handle to that is wanted.
+    pub makes: Option<String>,
+    /// Whether it is a relationship whose target takes only one source.
+    pub is_exclusive: bool,
+    /// Whether a world holds it as a resource.
+    pub is_resource: bool,
+    /// Whether it makes its entity a node of Bevy's UI.
+    pub is_ui: bool,
+}
+
+/// Another way to write a type, which the bake replaces with the text that it stands for.
+#[derive(Clone, Debug)]
+pub struct Shorthand {
+    /// The type that it writes.
+    pub of: TypeIndex,
+    /// Empty if its one argument is written alone.
+    pub name: String,
+    /// The types of its arguments. A constant has none.
+    pub takes: Vec<TypeIndex>,
+    /// A value in RON, with `_0`, `_1` and so on for the arguments, and `_` for the shorthand as it is written.
+    pub text: String,
+}
+
+impl Shorthand {
+    /// Whether it only moves what is written into the field that one of the type's constructors has.
+    pub fn is_constructor(&self) -> bool {
+        self.text.ends_with(": _)")
+    }
 }
 
 /// Which variants a default value holds. An omitted field can come from it only within those.
@@ -89,6 +117,8 @@ impl Held {
 const COMPUTED: &str = "CalculatedClip Cascades CascadesFrusta CascadesVisibleEntities \
     ComputedNode ComputedStackIndex ComputedTextBlock ComputedUiRenderTargetInfo \
     ComputedUiTargetCamera ContentSize CubemapFrusta CubemapVisibleEntities DelayedCommandQueue \
+    DenoiseCas DialogDragState ImageNodeTextureAtlasLayout Mesh2dWireframe Mesh3dWireframe PickingInteraction \
+    PointerLocation PointerPressState PrimaryMonitor ScrollbarDragState SliderDragState \
     DynamicSkinnedMeshBounds Frustum Gamepad GlobalTransform ImageNodeSize InheritedVisibility IsResource \
     Monitor ObservedBy PointerInteraction RenderShadowMapVisibleEntities SceneComponentInfo TextLayoutInfo \
     TextNodeFlags TransformTreeChanged UiGlobalTransform ViewVisibility VisibilityClass \

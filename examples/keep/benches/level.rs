@@ -2,7 +2,6 @@
 
 use std::time::Instant;
 
-use bevy::audio::AudioPlugin;
 use bevy::prelude::*;
 use bevy::winit::WinitPlugin;
 use scenebake_bevy::WorldScenes;
@@ -10,10 +9,7 @@ use scenebake_bevy::WorldScenes;
 const LOADS: usize = 30;
 
 fn main() -> Result {
-    let plugins = DefaultPlugins
-        .build()
-        .disable::<AudioPlugin>()
-        .disable::<WinitPlugin>();
+    let plugins = DefaultPlugins.build().disable::<WinitPlugin>();
     let mut app = App::new();
     app.add_plugins((plugins, keep::game));
     app.finish();

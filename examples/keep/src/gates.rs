@@ -3,8 +3,8 @@
 use bevy::prelude::*;
 use scenebake::{ObjectRef, SceneComponent};
 
-use crate::Rules;
 use crate::knight::Strike;
+use crate::{Rules, sound};
 
 /// How far an open gate's bars are in the ground.
 const DEPTH: f32 = 2.3;
@@ -21,6 +21,7 @@ pub struct Lever {
     /// The bake has checked that it is a `Gate`.
     gate: ObjectRef<Gate>,
     handle: Entity,
+    sound: Handle<AudioSource>,
 }
 
 pub(crate) fn plugin(app: &mut App) {
@@ -33,11 +34,13 @@ fn pull(
     levers: Query<(&Lever, &GlobalTransform)>,
     mut gates: Query<&mut Gate>,
     mut transforms: Query<&mut Transform>,
+    mut commands: Commands,
 ) -> Result {
     for (lever, place) in &levers {
         let mut gate = gates.get_mut(lever.gate.into())?;
         if strike.hits(place) && !gate.is_open {
             gate.is_open = true;
+            commands.spawn(sound(&lever.sound));
             let mut handle = transforms.get_mut(lever.handle)?;
             handle.rotation = handle.rotation.inverse();
         }

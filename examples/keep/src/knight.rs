@@ -3,16 +3,17 @@
 use avian3d::prelude::*;
 use bevy::prelude::*;
 use scenebake::SceneComponent;
+use scenebake_bevy::PlayAnimation;
 
-use crate::{Phase, Rules};
+use crate::{Phase, Rules, sound};
 
 const SWING_SECONDS: f32 = 0.375;
 
-/// In the order of `knight.animgraph.ron`.
-enum Clip {
-    Idle = 1,
-    Run,
-    Swing,
+#[derive(Component, SceneComponent)]
+struct Clips {
+    idle: Handle<AnimationClip>,
+    run: Handle<AnimationClip>,
+    swing: Handle<AnimationClip>,
 }
 
 #[derive(Component, SceneComponent)]
@@ -22,8 +23,8 @@ pub struct Knight {
     reach: f32,
     /// The model, which turns while the collider does not.
     body: Entity,
-    /// The model's node that has the `AnimationPlayer`.
-    rig: Entity,
+    swing_sound: Handle<AudioSource>,
+    pub pickup_sound: Handle<AudioSource>,
     /// The seconds that are left of a swing.
     #[bake(default)]
     swing: f32,
@@ -82,6 +83,7 @@ fn strike(
     knight.swing = (knight.swing - time.delta_secs()).max(0.0);
     if keys.pressed(KeyCode::Space) && knight.swing == 0.0 {
         knight.swing = SWING_SECONDS;
+        commands.spawn(sound(&knight.swing_sound));
         commands.trigger(Strike {
             from: transform.translation,
             reach: knight.reach,
@@ -96,24 +98,18 @@ fn fall(knight: Single<&Knight>, mut next: ResMut<NextState<Phase>>) {
 }
 
 fn animate(
-    knight: Single<(&Knight, &LinearVelocity)>,
+    knight: Single<(&Knight, &Clips, &LinearVelocity)>,
     phase: Res<State<Phase>>,
-    mut players: Query<&mut AnimationPlayer>,
-) {
-    let (knight, velocity) = *knight;
-    // It is there once the model has loaded.
-    let Ok(mut player) = players.get_mut(knight.rig) else {
-        return;
-    };
+    mut animations: Query<&mut PlayAnimation>,
+) -> Result {
+    let (knight, clips, velocity) = *knight;
     let clip = match phase.get() {
-        Phase::Playing if knight.swing > 0.0 => Clip::Swing,
-        Phase::Playing if velocity.xz().length() > 0.5 => Clip::Run,
-        _ => Clip::Idle,
+        Phase::Playing if knight.swing > 0.0 => &clips.swing,
+        Phase::Playing if velocity.xz().length() > 0.5 => &clips.run,
+        _ => &clips.idle,
     };
-    let node = AnimationNodeIndex::new(clip as usize);
-    if !player.is_playing_animation(node) {
-        player.stop_all().play(node).repeat();
-    }
+    animations.get_mut(knight.body)?.clip = clip.clone();
+    Ok(())
 }
 
 fn follow(

@@ -11,7 +11,7 @@ pub mod slimes;
 
 use avian3d::prelude::*;
 use bevy::prelude::*;
-use scenebake_bevy::ScenebakePlugin;
+use scenebake_bevy::{SaveRules, ScenebakePlugin};
 
 scenebake::include_assets!(pub assets);
 
@@ -28,8 +28,13 @@ pub enum Phase {
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
 struct Rules;
 
+fn sound(source: &Handle<AudioSource>) -> impl Bundle {
+    (AudioPlayer(source.clone()), PlaybackSettings::DESPAWN)
+}
+
 pub fn game(app: &mut App) {
     let pack = assets::pack().expect("the build has baked it");
+    app.world_mut().consumed::<ColliderConstructor, Collider>();
     app.add_plugins((
         PhysicsPlugins::default(),
         ScenebakePlugin::default().with_pack(pack),

@@ -5,67 +5,48 @@ use std::path::PathBuf;
 use avian3d::prelude::*;
 use bevy::input::common_conditions::input_just_pressed;
 use bevy::prelude::*;
-use scenebake::{SceneComponent, SceneValue};
-use scenebake_bevy::{CommandsScenes, SaveMessage, WorldScenes};
+use bevy::ui_widgets::Activate;
+use scenebake_bevy::{AppScenes, CommandsScenes, SaveMessage, WorldScenes, scene_observer};
 
 use crate::{Phase, Rules, assets};
-
-#[derive(Component, SceneComponent)]
-struct Menu;
-
-#[derive(SceneValue, Clone, Copy)]
-pub enum Choice {
-    New,
-    Load,
-}
-
-/// A button.
-#[derive(Component, SceneComponent)]
-struct Offers(Choice);
 
 #[derive(Resource)]
 pub struct SaveFile(pub PathBuf);
 
 pub(crate) fn plugin(app: &mut App) {
-    app.world_mut()
-        .scenes_mut()
-        .never_save_objects_with::<Menu>();
     app.insert_resource(SaveFile("keep.save".into()))
         .add_systems(Startup, |mut commands: Commands| {
             commands.spawn_baked(assets::LEVEL)
         })
-        .add_systems(Update, follow_phase.run_if(state_changed::<Phase>))
+        .add_scene_in_state(Phase::Title, assets::ui::TITLE)
+        .add_scene_in_state(Phase::Won, assets::ui::WON)
+        .add_scene_in_state(Phase::Lost, assets::ui::LOST)
+        .add_systems(Update, pause_behind_menus.run_if(state_changed::<Phase>))
         .add_systems(Update, new_game.run_if(input_just_pressed(KeyCode::Enter)))
         .add_systems(
             Update,
             save.run_if(input_just_pressed(KeyCode::F5)).in_set(Rules),
         )
         .add_systems(Update, load.run_if(input_just_pressed(KeyCode::F9)))
-        .add_systems(Update, play_when_loaded)
-        .add_observer(click);
+        .add_systems(Update, play_when_loaded);
 }
 
-fn follow_phase(
-    phase: Res<State<Phase>>,
-    mut physics: ResMut<Time<Physics>>,
-    mut commands: Commands,
-) {
-    let menu = match phase.get() {
-        Phase::Playing => return physics.unpause(),
-        Phase::Title => assets::ui::MENU.args(),
-        Phase::Won => assets::ui::MENU.args().title("VICTORY"),
-        Phase::Lost => assets::ui::MENU.args().title("SLIMED"),
-    };
-    physics.pause();
-    commands.spawn_prefab(menu).insert(DespawnOnExit(**phase));
-}
-
-fn click(click: On<PointerClick>, buttons: Query<&Offers>, mut commands: Commands) {
-    match buttons.get(click.entity) {
-        Ok(Offers(Choice::New)) => commands.run_system_cached(new_game),
-        Ok(Offers(Choice::Load)) => commands.run_system_cached(load),
-        Err(_) => {}
+fn pause_behind_menus(phase: Res<State<Phase>>, mut physics: ResMut<Time<Physics>>) {
+    if *phase == Phase::Playing {
+        physics.unpause();
+    } else {
+        physics.pause();
     }
+}
+
+#[scene_observer]
+fn start_anew(_: On<Activate>, mut commands: Commands) {
+    commands.run_system_cached(new_game);
+}
+
+#[scene_observer]
+fn load_last(_: On<Activate>, mut commands: Commands) {
+    commands.run_system_cached(load);
 }
 
 fn new_game(world: &mut World) {

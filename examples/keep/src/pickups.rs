@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use scenebake::SceneComponent;
 
 use crate::knight::Knight;
-use crate::{Phase, Rules};
+use crate::{Phase, Rules, sound};
 
 #[derive(Component, SceneComponent)]
 enum Pickup {
@@ -36,6 +36,7 @@ fn pick_up(
             Pickup::Crystal => next.set(Phase::Won),
         }
         commands.entity(entity).despawn();
+        commands.spawn(sound(&knight.pickup_sound));
     }
 }
 

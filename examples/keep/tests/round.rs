@@ -7,7 +7,6 @@ use std::collections::{HashSet, VecDeque};
 use std::path::Path;
 use std::time::Duration;
 
-use bevy::audio::AudioPlugin;
 use bevy::input::InputSystems;
 use bevy::light::DirectionalLightShadowMap;
 use bevy::prelude::*;
@@ -69,12 +68,27 @@ fn knight_at(world: &mut World) -> Vec2 {
     knights.single(world).unwrap().translation.xz()
 }
 
+fn press_first_button(world: &mut World) -> bool {
+    let mut labels = world.query::<(&Text, &ChildOf)>();
+    let label = labels
+        .iter(world)
+        .find(|(text, _)| text.starts_with("New game"));
+    let button = label.map(|(_, button)| button.parent());
+    button.is_some_and(|entity| {
+        world.trigger(bevy::ui_widgets::Activate { entity });
+        true
+    })
+}
+
 fn steps() -> VecDeque<Step> {
     use Step::{Picture, Press, Run, Until};
     VecDeque::from([
         Until("the level is drawn", is_drawn),
+        Until("the wind blows", |world| {
+            world.query::<&AudioSink>().iter(world).count() == 1
+        }),
         Picture("title"),
-        Press(KeyCode::Enter),
+        Until("the first button is pressed", press_first_button),
         Until("the round starts", |world| is_in(world, Phase::Playing)),
         Run(4.0, 1.0, true),
         Until("the outer gate opens", |world| open_gates(world) == 1),
@@ -201,8 +215,7 @@ fn main() -> AppExit {
         .set(RenderPlugin {
             synchronous_pipeline_compilation: true,
             ..default()
-        })
-        .disable::<AudioPlugin>();
+        });
     let save = Path::new(env!("CARGO_TARGET_TMPDIR")).join("round.save");
     let _ = std::fs::remove_file(&save);
     App::new()

@@ -2,9 +2,10 @@
 
 use std::marker::PhantomData;
 
+use avian3d::prelude::{Collider, ColliderConstructor};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use scenebake::{ObjectRef, PrefabRef, SceneComponent};
+use scenebake::{ObjectRef, PrefabRef, SceneComponent, scene_observer};
 
 #[derive(Component, SceneComponent)]
 pub struct Blink {
@@ -66,4 +67,83 @@ impl From<Concealed> for Visibility {
     fn from(_: Concealed) -> Self {
         Self::Hidden
     }
+}
+
+#[derive(Component, Reflect)]
+#[reflect(Component)]
+#[relationship(relationship_target = Sitter)]
+pub struct SitsOn(pub Entity);
+
+#[derive(Component)]
+#[relationship_target(relationship = SitsOn)]
+pub struct Sitter(Entity);
+
+#[derive(Component, SceneComponent)]
+#[relationship(relationship_target = Rider)]
+pub struct Rides(pub Entity);
+
+#[derive(Component)]
+#[relationship_target(relationship = Rides)]
+pub struct Rider(Entity);
+
+#[derive(Component, SceneComponent)]
+pub struct Gait {
+    pub node: AnimationNodeIndex,
+}
+
+/// No plugin registers an instantiation of this.
+#[derive(Component, Reflect)]
+#[reflect(Component)]
+pub struct Gauge<T: Send + Sync + 'static>(pub T);
+
+pub type Fuel = Gauge<f32>;
+
+#[derive(Asset, Reflect, bevy::render::render_resource::AsBindGroup, Clone)]
+pub struct Water {
+    #[uniform(0)]
+    pub depth: f32,
+}
+
+impl bevy::sprite_render::Material2d for Water {}
+
+#[derive(Component, Reflect, Debug, PartialEq)]
+#[reflect(Component)]
+pub struct Damage {
+    pub least: u32,
+    pub most: u32,
+}
+
+#[derive(Reflect)]
+struct Dice {
+    count: u32,
+    sides: u32,
+}
+
+scenebake_bevy::forms!(|forms| {
+    forms
+        .constant("SCRATCH", Damage { least: 1, most: 1 })
+        .constant("BRAND", Color::srgb(0.25, 0.5, 1.0))
+        .shorthand::<Damage, (u32,)>("Exactly", "(least: _0, most: _0)")
+        .constructor(|Dice { count, sides }| Damage {
+            least: count,
+            most: count * sides,
+        })
+        .component(|shape: ColliderConstructor| Collider::try_from_constructor(shape, None));
+});
+
+#[derive(EntityEvent)]
+pub struct Poke(pub Entity);
+
+/// What the two observers have added up.
+#[derive(Resource, Default)]
+pub struct Pokes(pub u32);
+
+#[scene_observer]
+fn count(_: On<Poke>, mut pokes: ResMut<Pokes>) {
+    pokes.0 += 1;
+}
+
+#[scene_observer]
+fn count_tens(_: On<Poke>, mut pokes: ResMut<Pokes>) {
+    pokes.0 += 10;
 }

@@ -1,6 +1,7 @@
 //! A headless Bevy app with all default plugins, for the tests beside this file.
 
 pub mod components;
+pub mod shorthands;
 
 use bevy::app::PluginsState;
 use bevy::log::LogPlugin;
@@ -14,6 +15,10 @@ scenebake::include_assets!(pub assets);
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/reflection.md")]
 struct Guide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/forms.md")]
+struct FormsGuide;
 
 /// An app that draws nothing, and loads its assets from a folder.
 pub fn headless(folder: &str) -> App {
@@ -37,13 +42,9 @@ pub fn windowless(folder: &str, gpu: WgpuSettings) -> App {
             ..default()
         })
         .disable::<WinitPlugin>()
-        .disable::<LogPlugin>()
-        .disable::<bevy::audio::AudioPlugin>();
+        .disable::<LogPlugin>();
     let mut app = App::new();
     app.add_plugins(plugins);
-    // Its plugin would open a sound device.
-    app.init_asset::<AudioSource>()
-        .register_type::<AudioPlayer>();
     app
 }
 

@@ -6,6 +6,8 @@
 
 #[cfg(feature = "bevy")]
 pub mod bevy;
+#[cfg(feature = "bevy")]
+pub(crate) mod bevy_registrations;
 mod children;
 #[cfg(feature = "hecs")]
 pub mod hecs;

@@ -10,9 +10,10 @@ use scenebake::host::{BatchRow, Plan, RowValues};
 use super::filling::{Filling, Pass};
 use super::kinds::Values;
 use super::{Arriving, Parts};
-use crate::activity::{InactiveAncestor, Unseen};
+use crate::activity::{Asleep, InactiveAncestor};
+use crate::consumed::{Recipes, recipe};
 use crate::host::to_bevy;
-use crate::reflected::{Authored, Recipes, ReflectedColumn, Reflection, recipe};
+use crate::reflected::{Authored, ReflectedColumn, Reflection};
 
 /// What decides an entity's components, beside the layout of its row.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -188,7 +189,7 @@ impl Filling {
                             .expect("a value is taken once");
                         if kind.is_recipe {
                             recipes.resize(objects.len(), Vec::new());
-                            recipes[index].extend(recipe(kind.component, &*value));
+                            recipes[index].push(recipe(kind.component, &*value));
                         }
                         value
                     });
@@ -255,7 +256,7 @@ impl Filling {
         }
         if shape.is_held || !shape.is_active {
             parts.push(&kinds.disabled, |_| Disabled);
-            parts.push(&kinds.unseen, |_| Unseen);
+            parts.push(&kinds.asleep, |_| Asleep::default());
         }
         if shape.is_held && shape.is_active {
             parts.push(&kinds.inactive_ancestor, |_| InactiveAncestor);

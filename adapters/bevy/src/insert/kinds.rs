@@ -9,8 +9,9 @@ use scenebake::host::engines::bevy::Sink;
 use scenebake::host::{Column, Plan, Registration};
 
 use super::{Arriving, PartType};
-use crate::activity::{InactiveAncestor, Unseen};
-use crate::reflected::{Authored, Recipes, Reflection, Visibility, is_recipe};
+use crate::activity::{Asleep, InactiveAncestor};
+use crate::consumed::{Recipes, is_consumed};
+use crate::reflected::{Authored, Reflection, Visibility};
 
 /// The components that hold an object's own fields, and how one world holds the scene components.
 pub(super) struct Kinds {
@@ -21,7 +22,7 @@ pub(super) struct Kinds {
     pub disabled: PartType,
     pub arriving: PartType,
     pub inactive_ancestor: PartType,
-    pub unseen: PartType,
+    pub asleep: PartType,
     pub authored: PartType,
     pub recipes: PartType,
     pub visibility: Option<Visibility>,
@@ -59,7 +60,7 @@ impl Kinds {
             disabled: PartType::of::<Disabled>(world),
             arriving: PartType::of::<Arriving>(world),
             inactive_ancestor: PartType::of::<InactiveAncestor>(world),
-            unseen: PartType::of::<Unseen>(world),
+            asleep: PartType::of::<Asleep>(world),
             authored: PartType::of::<Authored>(world),
             recipes: PartType::of::<Recipes>(world),
             visibility: None,
@@ -170,7 +171,7 @@ impl Kinds {
             brings_visibility: visibility
                 .is_some_and(|id| id == inserted || required.contains(&id)),
             is_relationship,
-            is_recipe: component.reflected().is_some() && is_recipe(component),
+            is_recipe: is_consumed(world, component),
         })
     }
 }
@@ -184,7 +185,7 @@ pub(super) fn required_by(world: &World, id: ComponentId) -> Vec<ComponentId> {
 }
 
 /// Bevy tells whether a hook is set only by refusing another, such as this one.
-pub(super) const NO_HOOK: ComponentHook = |_, _| {};
+pub(crate) const NO_HOOK: ComponentHook = |_, _| {};
 
 /// Whether a component has a hook that runs as an entity gets it.
 fn runs_on_insertion(world: &World, id: ComponentId) -> bool {

@@ -15,6 +15,7 @@ use std::ops::Range;
 use bevy_ecs::prelude::*;
 pub use filling::Filling;
 pub use hidden::Arriving;
+pub(crate) use kinds::NO_HOOK;
 pub(crate) use parts::{PartType, Parts};
 use scenebake::host::{HandleMap, KEPT_CAPACITY, Plan, Row, Spawning, Streaming, Tree};
 use scenebake::{ObjectHandle, Stage};
@@ -91,7 +92,7 @@ impl Spawning for Bevy<&mut World> {
         if let Some(mut records) = world.get_resource_mut::<Records>() {
             records.filling = Some(filling);
         }
-        converted::settle(world, plan.types().iter().copied());
+        settle(world, plan);
     }
 
     fn spawned(&mut self, plan: &Plan) {
@@ -136,8 +137,16 @@ impl Streaming for Bevy<&mut World> {
             return Self::finish(stage, plan, map);
         };
         hidden::reveal(stage.host.world, plan, filling);
-        converted::settle(stage.host.world, plan.types().iter().copied());
+        settle(stage.host.world, plan);
     }
+}
+
+/// Does what is left once a plan's entities have all their components.
+#[inline]
+fn settle(world: &mut World, plan: &Plan) {
+    converted::settle(world, plan.types().iter().copied());
+    #[cfg(feature = "models")]
+    crate::models::mark_pending(world, plan);
 }
 
 /// Makes an empty entity at an id of a spawn, unless one is there or a hook has despawned it.

@@ -11,7 +11,7 @@ use bevy_transform::components::Transform;
 use scenebake::GltfModelNode;
 use scenebake::host::TreeMut;
 
-use super::{Copied, Outdated, Part, Source, materials};
+use super::{Copied, Outdated, Part, Source, materials, unmark_pending};
 use crate::WorldScenes;
 use crate::host::identity;
 use crate::reflected::Authored;
@@ -49,6 +49,7 @@ pub(super) fn draw(world: &mut World, loaded: &World, objects: &[Entity]) {
             ),
         }
         clear_parts(world, object);
+        unmark_pending(world, object);
         if let Ok(mut object) = world.get_entity_mut(object) {
             object.remove::<Outdated>();
         }
@@ -71,6 +72,7 @@ pub(super) fn draw(world: &mut World, loaded: &World, objects: &[Entity]) {
 
 /// Takes from an object all that it has from the loader.
 pub(super) fn undraw(world: &mut World, object: Entity) {
+    unmark_pending(world, object);
     clear_parts(world, object);
     if let Ok(mut object) = world.get_entity_mut(object) {
         let Copied(copied) = object.take().unwrap_or_default();
@@ -198,9 +200,8 @@ impl<'a> Drawing<'a> {
     fn copy_all(&mut self, world: &mut World, pairs: &[(Entity, Entity)]) {
         let mut painters = EntityHashMap::default();
         for &(original, object) in pairs {
-            if let Some(material) = materials::share(world, object) {
-                painters.insert(original, (material, object));
-            }
+            painters
+                .extend(materials::Painter::of(world, object).map(|painter| (original, painter)));
         }
 
         for &(original, object) in pairs {
@@ -209,15 +210,17 @@ impl<'a> Drawing<'a> {
             self.copy_node(world, original, object);
 
             let parent = |&node: &Entity| self.loaded.get(node).map(ChildOf::parent);
-            let mut lineage = std::iter::successors(Some(original), parent);
-            let painter = lineage.find_map(|node| painters.get(&node).copied());
+            let lineage = std::iter::successors(Some(original), parent);
+            let above: Vec<_> = lineage.filter_map(|node| painters.get(&node)).collect();
             for &child in children(self.loaded, original) {
                 let child = self.loaded.entity(child);
                 if self.is_primitive(child) {
+                    let name = materials::name_of(self.registry, child);
+                    let painter = above.iter().find(|painter| painter.covers(name));
                     let part = spawn_part(world, object);
                     self.copy_primitive(world, child, part, painter.is_some());
-                    if let Some((material, node)) = painter {
-                        materials::give(world, material, node, part);
+                    if let Some(painter) = painter {
+                        painter.paint(world, part, name);
                     }
                 }
             }

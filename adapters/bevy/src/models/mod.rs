@@ -13,8 +13,10 @@ use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::ScheduleConfigs;
 use bevy_ecs::system::ScheduleSystem;
-use bevy_world_serialization::WorldAsset;
+use bevy_world_serialization::{DynamicWorldRoot, WorldAsset, WorldAssetRoot};
 use foldhash::HashMap;
+pub use materials::Materials;
+use scenebake::host::Plan;
 use scenebake::{Error, GltfModelNode, ObjectHandle, Pack, SceneId, Value};
 use scenebake_core::inspect;
 
@@ -35,9 +37,10 @@ pub struct ModelDrawn {
 pub(crate) struct Source {
     /// What the loader makes of its file.
     handle: Handle<WorldAsset>,
-    /// These two tell an edit from a mere touch, such as all components get when an object is enabled.
+    /// These three tell an edit from a mere touch, such as all components get when an object is enabled.
     node: GltfModelNode,
     authored: Authored,
+    materials: Option<Materials>,
 }
 
 /// Marks a node whose model is to be drawn, or drawn again, once its file is there.
@@ -52,6 +55,76 @@ pub(crate) struct Copied(pub Vec<ComponentId>);
 /// Marks an entity that is made for a node, and is no object: a primitive, for one.
 #[derive(Component, Clone)]
 pub(crate) struct Part;
+
+/// Marks a node that is not drawn yet. Bevy says so with a `WorldAssetRoot` that has no instance, and crates that work on a
+/// model's meshes wait for that. Bevy's spawner passes over an entity that has both kinds of root.
+#[derive(Component)]
+struct Pending;
+
+type PendingMarks = (Pending, WorldAssetRoot, DynamicWorldRoot);
+
+/// Marks a plan's roots of models, and the other nodes that a document has given components.
+#[inline]
+pub(crate) fn mark_pending(world: &mut World, plan: &Plan) {
+    let has_nodes = plan
+        .types()
+        .iter()
+        .any(|component| component.name == "GltfModelNode");
+    if !has_nodes || !world.contains_resource::<Assets<WorldAsset>>() {
+        return;
+    }
+    for object in plan.new_rows().map(|row| plan.handle(row)) {
+        if let Ok(mut entity) = world.get_entity_mut(Entity::from(object))
+            && let Some(node) = entity.get::<GltfModelNode>()
+            && (node.model == Some(object) || entity.contains::<Authored>())
+            && !(entity.contains::<WorldAssetRoot>() || entity.contains::<DynamicWorldRoot>())
+        {
+            entity.insert((
+                Pending,
+                WorldAssetRoot::default(),
+                DynamicWorldRoot::default(),
+            ));
+        }
+    }
+}
+
+fn unmark_pending(world: &mut World, node: Entity) {
+    if world.get::<Pending>(node).is_some() {
+        world.entity_mut(node).remove::<PendingMarks>();
+    }
+}
+
+/// A node that loses a component may have the loader's in its place.
+pub(crate) fn note_removal(entity: &mut EntityWorldMut<'_>) {
+    if entity.contains::<Copied>() {
+        entity.insert(Outdated);
+    }
+}
+
+pub(crate) fn each_part_below(top: &mut EntityWorldMut<'_>, visit: fn(&mut EntityWorldMut<'_>)) {
+    let below = top.world().scenes().subtree(top.id());
+    top.world_scope(|world| {
+        for entity in below {
+            if let Ok(mut entity) = world.get_entity_mut(Entity::from(entity))
+                && entity.contains::<Part>()
+            {
+                visit(&mut entity);
+            }
+        }
+    });
+}
+
+/// Has what was made of a model's old parts made of its new ones, by the components on its nodes and above its root.
+fn consume_again(world: &mut World, root: Entity, nodes: &[Entity]) {
+    let above =
+        std::iter::successors(Some(root), |&entity| world.get(entity).map(ChildOf::parent)).skip(1);
+    let holders: Vec<_> = above.chain(nodes.iter().copied()).collect();
+    for holder in holders {
+        if let Ok(mut holder) = world.get_entity_mut(holder) {
+            crate::consumed::give_again(&mut holder);
+        }
+    }
+}
 
 /// What the nodes of one placed model have in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -94,22 +167,35 @@ fn load(server: &AssetServer, file: &str, scene: u32) -> Handle<WorldAsset> {
 }
 
 type Edited = (
-    Or<(Changed<GltfModelNode>, Changed<Authored>)>,
+    Or<(
+        Changed<GltfModelNode>,
+        Changed<Authored>,
+        Changed<Materials>,
+    )>,
     Allow<Disabled>,
 );
 
 fn load_files(
-    nodes: Query<(Entity, &GltfModelNode, Option<&Authored>), Edited>,
+    nodes: Query<
+        (
+            Entity,
+            &GltfModelNode,
+            Option<&Authored>,
+            Option<&Materials>,
+        ),
+        Edited,
+    >,
     sources: Query<&Source, Allow<Disabled>>,
     server: Res<AssetServer>,
     mut commands: Commands,
 ) {
     let mut loaded = HashMap::default();
-    for (entity, node, authored) in &nodes {
+    for (entity, node, authored, materials) in &nodes {
         let authored = authored.cloned().unwrap_or_default();
         if let Ok(source) = sources.get(entity)
             && source.node == *node
             && source.authored.0 == authored.0
+            && source.materials.as_ref() == materials
         {
             continue;
         }
@@ -121,6 +207,7 @@ fn load_files(
             handle: handle.clone(),
             node: node.clone(),
             authored,
+            materials: materials.cloned(),
         };
         commands.entity(entity).try_insert((source, Outdated));
     }
@@ -192,6 +279,7 @@ fn draw_outdated(world: &mut World, outdated: &mut Nodes<With<Outdated>>, all: &
             }
         });
         let entity = placed.root.map_or(nodes[0], Entity::from);
+        consume_again(world, entity, &nodes);
         if world.entities().contains_spawned(entity) {
             world.trigger(ModelDrawn { entity });
         }
@@ -204,6 +292,14 @@ pub(crate) fn remade_components(world: &World, entity: EntityRef<'_>) -> Vec<Com
     let mut ids = copied.map_or(Vec::new(), |copied| copied.0.clone());
     ids.extend(world.component_id::<Source>());
     ids.extend(world.component_id::<Outdated>());
+    if entity.contains::<Pending>() {
+        let marks = [
+            world.component_id::<Pending>(),
+            world.component_id::<WorldAssetRoot>(),
+            world.component_id::<DynamicWorldRoot>(),
+        ];
+        ids.extend(marks.into_iter().flatten());
+    }
     ids.extend(world.component_id::<Copied>());
     ids.extend(world.component_id::<materials::Shared>());
     ids

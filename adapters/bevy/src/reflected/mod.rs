@@ -3,7 +3,7 @@
 mod column;
 mod types;
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
@@ -14,6 +14,7 @@ use scenebake::AnyComponent;
 use scenebake::host::Registration;
 pub(crate) use types::{Reflected, ReflectedComponent, Reflection, in_use};
 
+use crate::consumed::{self, Recipes};
 use crate::host::identity;
 use crate::insert::{PartType, Parts};
 use crate::saving::Chosen;
@@ -23,61 +24,21 @@ use crate::saving::Chosen;
 #[derive(Component, Clone, Default)]
 pub(crate) struct Authored(pub Arc<[&'static Registration]>);
 
-/// The authored components of an entity that their own crate takes off it, as they were given.
-#[derive(Component, Clone, Default)]
-pub(crate) struct Recipes(pub Vec<Arc<dyn Reflect>>);
-
-/// Whether a type's crate replaces each value with what it describes. That is no change of the
-/// game's, and a save without it would come back with no collider.
-pub(crate) fn is_recipe(component: &Registration) -> bool {
-    component.name.starts_with("ColliderConstructor")
-        && methods(component)
-            .ty
-            .info()
-            .type_path()
-            .starts_with("avian")
-}
-
-/// A copy of a value, if its type [is a recipe](is_recipe).
-pub(crate) fn recipe(component: &Registration, value: &dyn Reflect) -> Option<Arc<dyn Reflect>> {
-    let ty = methods(component).ty;
-    if !is_recipe(component) {
-        return None;
-    }
-    Some(
-        ty.copy(value)
-            .expect("a decoded value can be copied")
-            .into(),
-    )
-}
-
-/// Has an entity keep a value if it is a recipe, in place of any earlier one of its type.
-fn set_recipe(
-    entity: &mut EntityWorldMut<'_>,
-    component: &Registration,
-    value: Option<&dyn Reflect>,
-) {
-    let new = value.and_then(|value| recipe(component, value));
-    if new.is_none() && !entity.contains::<Recipes>() {
-        return;
-    }
-    let Recipes(mut all) = entity.get().cloned().unwrap_or_default();
-    all.retain(|old| !is_of(component, &**old));
-    all.extend(new);
-    entity.insert(Recipes(all));
-}
-
-fn is_of(component: &Registration, value: &dyn Reflect) -> bool {
-    (value as &dyn Any).type_id() == methods(component).ty.info().type_id()
-}
-
 /// The reflected component with a full path or a short name.
 pub(crate) fn find(world: &World, name: &str) -> Option<&'static Registration> {
-    let registry = world.get_resource::<AppTypeRegistry>()?.read();
-    let ty = registry
-        .get_with_type_path(name)
-        .or_else(|| registry.get_with_short_type_path(name))?;
-    Registration::of_reflected(&registry, ty)
+    let types = world.get_resource::<AppTypeRegistry>()?;
+    let find = || {
+        let registry = types.read();
+        let ty = registry
+            .get_with_type_path(name)
+            .or_else(|| registry.get_with_short_type_path(name))?;
+        Registration::of_reflected(&registry, ty)
+    };
+    // A world need not have the plugin.
+    find().or_else(|| {
+        crate::forms::register_types(&mut types.write());
+        find()
+    })
 }
 
 /// Bevy's `Visibility`, which is reached by reflection so that a server need not compile it.
@@ -155,14 +116,7 @@ pub(crate) fn copies(
         .map_or(&[][..], |authored| &authored.0);
     let mut copies = Vec::new();
     for &component in authored {
-        let recipe = || {
-            entity
-                .get::<Recipes>()?
-                .0
-                .iter()
-                .map(|recipe| &**recipe)
-                .find(|&recipe| is_of(component, recipe))
-        };
+        let recipe = || entity.get::<Recipes>()?.get(component);
         if let Some(live) = methods(component).component.reflect(entity).or_else(recipe) {
             copies.push(ReflectedComponent::copy_of(component, live));
         }
@@ -193,6 +147,17 @@ pub(crate) fn copies(
             .any(|component| visibility.is_mirrored_by(component))
     {
         copies.push(ReflectedComponent::copy_of(visibility.component, live));
+    }
+    #[cfg(feature = "animation")]
+    if let Some(player) = crate::animation::busy_player(world, entity)
+        .filter(|player| !authored.contains(player) && !chosen.contains(player))
+    {
+        copies.extend(
+            methods(player)
+                .component
+                .reflect(entity)
+                .map(|live| ReflectedComponent::copy_of(player, live)),
+        );
     }
     for copy in copies.iter_mut().filter_map(|copy| copy.downcast_mut()) {
         forget_measurements(world, copy);
@@ -249,19 +214,19 @@ fn set_authored(
 pub(crate) fn insert(entity: &mut EntityWorldMut<'_>, value: Box<dyn AnyComponent>) {
     let component = value.component_type();
     let value = ReflectedComponent::unwrap(value);
-    set_recipe(entity, component, Some(&*value));
     set_authored(entity, component, true);
-    if !entity.is_despawned() {
+    if !entity.is_despawned() && !consumed::set(entity, component, Some(&*value)) {
         write(entity, component, value);
     }
 }
 
 pub(crate) fn remove(entity: &mut EntityWorldMut<'_>, component: &'static Registration) {
-    set_recipe(entity, component, None);
     set_authored(entity, component, false);
-    if entity.is_despawned() {
+    if entity.is_despawned() || consumed::set(entity, component, None) {
         return;
     }
+    #[cfg(feature = "models")]
+    crate::models::note_removal(entity);
     match entity.world_scope(Visibility::of) {
         Some(visibility) if visibility.component == component => visibility.reset(entity),
         _ => methods(component).component.remove(entity),
@@ -309,7 +274,9 @@ pub(crate) fn follow(
     old: &ReflectedComponent,
     new: &ReflectedComponent,
 ) {
-    set_recipe(entity, new.component_type(), Some(&*new.value));
+    if consumed::set(entity, new.component_type(), Some(&*new.value)) {
+        return;
+    }
     let reflected = methods(old.component_type());
     let ty = entity.world_scope(|world| reflected.part_type(world));
     assert_eq!(ty.type_id(), Some(reflected.from_pointer.type_id()));

@@ -1,5 +1,6 @@
 //! The JSON of a `.gltf` or `.glb` file: where it is, and the part of it that is read.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use scenebake_core::Limits;
@@ -95,6 +96,18 @@ pub(super) fn json(bytes: &[u8]) -> Result<Value, String> {
 }
 
 impl Root {
+    /// Some nodes and their descendants, each once.
+    pub fn below(&self, mut pending: Vec<usize>) -> BTreeSet<usize> {
+        let mut found = BTreeSet::new();
+        while let Some(number) = pending.pop() {
+            if let Some(node) = self.nodes.get(number).filter(|_| !found.contains(&number)) {
+                found.insert(number);
+                pending.extend(node.children());
+            }
+        }
+        found
+    }
+
     pub fn of(json: Value) -> Result<Self, String> {
         let scene = Option::<usize>::deserialize(&json["scene"])
             .map_err(|cause| format!("its `scene` is wrong: {cause}"))?;

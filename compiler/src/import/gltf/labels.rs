@@ -27,6 +27,41 @@ impl ModelFile {
         labels(&self.0)
     }
 
+    /// The names of the materials at and below a node, which is given as its scene and its route.
+    pub fn materials_at(&self, node: &[usize]) -> Option<Vec<String>> {
+        let (
+            Root {
+                json,
+                scenes,
+                nodes,
+                ..
+            },
+            (&scene, route),
+        ) = (&self.0, node.split_first()?);
+        let mut siblings = &scenes.get(scene)?.nodes[..];
+        let mut pending = siblings.to_vec();
+        for &later in route {
+            pending = vec![*siblings.iter().nth_back(later)?];
+            siblings = nodes.get(pending[0])?.children();
+        }
+        let mut names = Vec::new();
+        for node in self.0.below(pending) {
+            for primitive in nodes[node]
+                .mesh
+                .into_iter()
+                .flat_map(|mesh| list(&json["meshes"][mesh]["primitives"]))
+            {
+                let name = primitive["material"]
+                    .as_u64()
+                    .and_then(|number| json["materials"][number as usize]["name"].as_str());
+                names.extend(name.map(str::to_owned));
+            }
+        }
+        names.sort();
+        names.dedup();
+        Some(names)
+    }
+
     /// Why each of its companions would not load. `file` is its own name, and `exists` takes such a name too.
     pub fn missing_companions(&self, file: &str, exists: impl FnMut(&str) -> bool) -> Vec<String> {
         missing(file, &self.0.json, exists)

@@ -7,6 +7,7 @@ mod file;
 mod items;
 mod labels;
 mod matrix;
+mod parts;
 mod picks;
 mod plain;
 mod properties;
@@ -15,6 +16,8 @@ mod writer;
 
 pub use labels::ModelFile;
 
+use file::Root;
+use parts::Part;
 use writer::Reading;
 
 use super::{DocumentKind, Edit, Import, Importer, Rewritten};
@@ -32,8 +35,23 @@ impl Importer for Gltf {
     }
 
     fn import(&self, import: &mut Import<'_>) {
-        let (text, tree) = read(import).unzip();
-        import.add(import.name.asset, import.name.kind, text, tree);
+        let root = read(import);
+        for label in import.labels.to_vec() {
+            let name = super::part_name(import.name.asset, &label);
+            let (text, tree) = match root.as_ref().map(|root| document(import, root, &label)) {
+                Some(Ok(built)) => built.unzip(),
+                Some(Err(why)) if !label.is_empty() => {
+                    import.refuse(name, why);
+                    continue;
+                }
+                Some(Err(why)) => {
+                    import.report(Diagnostic::in_file(Code::Gltf, import.path, why));
+                    (None, None)
+                }
+                None => (None, None),
+            };
+            import.add(&name, import.name.kind, text, tree);
+        }
     }
 
     fn rewrite(&self, file: &[u8], text: &SourceText, edits: &[Edit<'_>]) -> Option<Rewritten> {
@@ -49,19 +67,14 @@ impl Importer for Gltf {
     }
 }
 
-/// The file's document. What stands in its way is reported.
-fn read(import: &mut Import<'_>) -> Option<(SourceText, Tree)> {
-    let name = import.name;
-    let is_model = name.kind == DocumentKind::Model;
-    let is_for_bevy = import.config.engine == Some(Engine::Bevy);
-    let reading = Reading {
-        name,
-        path: import.path,
-        limits: &import.config.limits,
-        is_model,
-        is_drawn: is_for_bevy && (is_model || !import.config.hides_gltf),
-    };
+fn is_drawn(import: &Import<'_>) -> bool {
+    import.config.engine == Some(Engine::Bevy)
+        && (import.name.kind == DocumentKind::Model || !import.config.hides_gltf)
+}
 
+/// What stands in its way is reported.
+fn read(import: &mut Import<'_>) -> Option<Root> {
+    let name = import.name;
     let bytes = import.read(import.path)?;
     let mut root = match file::parse(&bytes, &import.config.limits) {
         Ok(root) => root,
@@ -71,10 +84,10 @@ fn read(import: &mut Import<'_>) -> Option<(SourceText, Tree)> {
             return None;
         }
     };
-    if !is_model {
+    if name.kind != DocumentKind::Model {
         stand_in::move_to_roots(&mut root, import);
     }
-    if reading.is_drawn {
+    if is_drawn(import) {
         let assets = &import.config.assets;
         for message in companions::missing(name.file, &root.json, |file| {
             import.finds(&assets.join(file))
@@ -82,9 +95,30 @@ fn read(import: &mut Import<'_>) -> Option<(SourceText, Tree)> {
             import.report(Diagnostic::in_file(Code::MissingFile, import.path, message));
         }
     }
-    let (text, diagnostics) = writer::document(&root, reading);
+    Some(root)
+}
+
+/// The document of the part with a label, unless it has a fault that is reported. Fails if there is no such part.
+fn document(
+    import: &mut Import<'_>,
+    root: &Root,
+    label: &str,
+) -> Result<Option<(SourceText, Tree)>, String> {
+    let part = &Part::find(root, label)?;
+    let reading = Reading {
+        name: import.name,
+        path: import.path,
+        limits: &import.config.limits,
+        is_model: import.name.kind == DocumentKind::Model,
+        is_drawn: is_drawn(import),
+        part,
+    };
+    if reading.is_drawn {
+        part.check_skins(root)?;
+    }
+    let (built, diagnostics) = writer::document(root, reading);
     for diagnostic in diagnostics {
         import.report(diagnostic);
     }
-    text
+    Ok(built)
 }

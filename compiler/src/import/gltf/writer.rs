@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::drawn;
 use super::file::{Node, Root};
 use super::matrix::parts_of;
+use super::parts::Part;
 use super::picks::Picks;
 use super::plain::{Plain, has_components};
 use super::properties::{Property, PropertyReader, bracket_kind};
@@ -26,6 +27,7 @@ pub(super) struct Reading<'r> {
     /// A model's custom properties are not read, and its nodes are all under a root of its own.
     pub is_model: bool,
     pub is_drawn: bool,
+    pub part: &'r Part,
 }
 
 /// The document, unless it has an error, and the diagnostics.
@@ -96,9 +98,9 @@ enum Unwritten {
 }
 
 impl<'w> DocumentWriter<'w> {
-    /// Writes the file's default scene, as a scene or as a prefab.
+    /// Writes the part, as a scene or as a prefab.
     fn scene(&mut self, is_scene: bool) -> Result<(), String> {
-        let number = self.root.scene;
+        let number = self.reading.part.scene;
         let scene = self
             .root
             .scenes
@@ -133,6 +135,10 @@ impl<'w> DocumentWriter<'w> {
                 self.out.close().close();
             }
             self.out.close();
+        } else if let Some(node) = self.reading.part.node {
+            self.top_depth = Some(0);
+            self.out.word("root");
+            self.trees(&[node])?;
         } else if is_node_the_root {
             self.scene_components = with_components;
             self.out.word("root");
@@ -318,6 +324,10 @@ impl<'w> DocumentWriter<'w> {
                 Some(parts.scale.into()),
             );
         }
+        // Where a piece lies in its kit says nothing of where it is wanted.
+        if self.reading.part.node == Some(owner.number) {
+            position = None;
+        }
         // A file leaves out the parts that change nothing. Over a prefab's they must be stated all the same.
         if states(properties, Field::Prefab) {
             position.get_or_insert([0.0; 3]);
@@ -401,15 +411,17 @@ impl<'w> DocumentWriter<'w> {
 
     /// Adds the component by which the game finds the present node in what the loader makes.
     fn link(&mut self, name: &str) {
+        let above = &self.reading.part.route;
+        let route = [above, &self.route[usize::from(!above.is_empty())..]].concat();
         let out = self.out.open(Kind::Struct, "GltfModelNode");
         out.word("file")
             .string(self.reading.name.file)
             .word("scene")
-            .number(self.root.scene);
+            .number(self.reading.part.scene);
         out.word("name")
             .string(name)
             .word("route")
-            .numbers(Kind::List, "", &self.route)
+            .numbers(Kind::List, "", &route)
             .word("model");
         match self.top_depth {
             Some(depth) => out.string(&vec![".."; self.route.len() + depth - 1].join("/")),

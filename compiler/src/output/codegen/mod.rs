@@ -125,6 +125,14 @@ pub fn generate(
             );
         }
     }
+    for path in view
+        .types
+        .maybe_reflected
+        .iter()
+        .filter_map(|paths| paths[view.home].as_ref())
+    {
+        code += &format!("\n::scenebake::register_if_reflected!({path});\n");
+    }
     root.render("", &mut code);
 
     let (checks, kept) = claims::generate(view, records);

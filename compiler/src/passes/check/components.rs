@@ -7,7 +7,7 @@ use super::Checker;
 use crate::diagnostics::{Code, Diagnostic, Note, Span};
 use crate::input::config::Engine;
 use crate::syntax::{Kind, Node};
-use crate::types::{self, EXPORT_HINT, Origin, SCHEMA_HINT, is_bevy_component};
+use crate::types::{self, EXPORT_HINT, Form, Origin, SCHEMA_HINT, is_bevy_component};
 
 impl<'a> Checker<'a> {
     /// The type of one item of `components`, and the node of its value, which may lack fields.
@@ -38,12 +38,23 @@ impl<'a> Checker<'a> {
             // The whole value is a parameter or a constant.
             Some(only)
                 if (only.argument_of("Param").is_some() || self.is_constant(only, Some(ty)))
-                    && self.named_fields(ty).is_some() =>
+                    && (self.named_fields(ty).is_some()
+                        || self.context.types.form(ty) == Some(&Form::Layers)
+                        || self.is_shorthand(only, ty)) =>
             {
                 Some(only)
             }
             _ => Some(node),
         }
+    }
+
+    /// Whether a node is, or names a constant that is, in a shorthand of a type.
+    fn is_shorthand(&self, node: Node<'a>, ty: TypeIndex) -> bool {
+        let content = self.context.catalog.constants.end_of(node);
+        self.context
+            .types
+            .shorthand(ty, content.name(), content.kind())
+            .is_some()
     }
 
     /// The type of the component that `node` names as `name`.
@@ -116,6 +127,16 @@ impl<'a> Checker<'a> {
     fn report_unknown_component(&mut self, name: &str, span: Span) {
         let types = self.context.types;
         let targets_bevy = self.context.config.engine == Some(Engine::Bevy);
+        if types.resources.iter().any(|resource| resource.name == name) {
+            self.problems
+                .add(
+                    Code::UnknownComponent,
+                    span,
+                    format!("`{name}` is a resource, and no component"),
+                )
+                .hint("set it from Rust, with `insert_resource`");
+            return;
+        }
         let hint = if types.value_names.iter().any(|value| value == name) {
             format!("`{name}` derives `SceneValue`; a component derives `SceneComponent`")
         } else if !targets_bevy && self.problems.wants_hints() && is_bevy_component(name) {

@@ -62,6 +62,10 @@ impl<'a> Checker<'a> {
         let types = self.context.types;
         let has_value = || {
             held.is_some()
+                || types
+                    .shorthands(owner)
+                    .iter()
+                    .any(|it| it.name == field.names.name)
                 || matches!(types.schema[field.ty], Type::Option(_))
                 || types
                     .traits(field.ty)
@@ -78,6 +82,16 @@ impl<'a> Checker<'a> {
         given: &[(usize, T)],
         held: Option<&Held>,
     ) {
+        // A constructor gives every field.
+        let shorthands = self.context.types.shorthands(owner.ty);
+        let is_constructor = |number: usize| {
+            shorthands
+                .iter()
+                .any(|it| it.name == owner.fields.list[number].names.name)
+        };
+        if !shorthands.is_empty() && given.iter().any(|&(number, _)| is_constructor(number)) {
+            return;
+        }
         let mut missing = Vec::new();
         for (number, field) in owner.fields.list.iter().enumerate() {
             if !self.may_omit(owner.ty, field, held)

@@ -1,4 +1,4 @@
-//! The short forms of times, colours, ranges, directions and sets.
+//! The short forms of times, colours, ranges, directions, sets, layers and observers.
 
 use std::time::Duration;
 
@@ -7,9 +7,10 @@ use scenebake_core::codec::put_varint;
 use scenebake_core::schema::{Body, Definition, Fields, Integer, Type};
 
 use super::{Checker, Surroundings};
-use crate::diagnostics::Code;
+use crate::diagnostics::{Code, Diagnostic, Note};
+use crate::model::value::Splice;
 use crate::syntax::{Kind, Node, Number};
-use crate::types::Form;
+use crate::types::{Form, Observer};
 
 impl<'a> Checker<'a> {
     /// Whether a node is in its type's short form rather than written by its fields. Some types have
@@ -20,7 +21,10 @@ impl<'a> Checker<'a> {
         match form {
             Form::Color | Form::Srgba | Form::LinearRgba => node.string().is_some(),
             Form::Seconds | Form::Stopwatch | Form::Timer | Form::Range { .. } => !is_own_form,
-            Form::NonZero | Form::Set | Form::Direction | Form::Handle { .. } => true,
+            Form::Layers => node.kind() != Kind::Word,
+            Form::NonZero | Form::Set | Form::Direction | Form::Observer | Form::Handle { .. } => {
+                true
+            }
         }
     }
 
@@ -60,6 +64,8 @@ impl<'a> Checker<'a> {
             Form::NonZero => self.non_zero(node, first),
             Form::Set => self.set(node, first, inside),
             Form::Direction => self.direction(node, definition, first),
+            Form::Layers => self.render_layers(node, definition),
+            Form::Observer => self.observer(node),
             Form::Color | Form::Handle { .. } => self.expect_shape(node, None),
         }
     }
@@ -166,6 +172,99 @@ impl<'a> Checker<'a> {
         }
         self.bytes.push(1);
         self.number(node, node.number(), integer)
+    }
+
+    /// Bevy keeps a mask, in blocks of 64 layers.
+    fn render_layers(&mut self, node: Node<'a>, definition: &Definition) -> Option<()> {
+        const MOST_LAYERS: i32 = 1 << 16;
+        let content = node.only_item().filter(|_| self.is_named(node, definition));
+        let mut blocks = vec![0_u64];
+        self.plainly(content.unwrap_or(node), |check, layers| {
+            let listed = match layers.kind() {
+                Kind::Number => vec![layers],
+                _ if layers.is_sequence() => layers.items().collect(),
+                _ => return check.mismatch(layers, "the numbers of some layers, such as `[1, 3]`"),
+            };
+            for node in listed {
+                let layer = check.plainly(node, Self::i32)?;
+                if !(0..MOST_LAYERS).contains(&layer) {
+                    check.problems.add(
+                        Code::OutOfRange,
+                        node.span(),
+                        format!("a layer is a number from 0 to {}", MOST_LAYERS - 1),
+                    );
+                    return None;
+                }
+                let block = layer as usize / 64;
+                blocks.resize(blocks.len().max(block + 1), 0);
+                blocks[block] |= 1 << (layer % 64);
+            }
+            Some(())
+        })?;
+        self.bytes.push(1);
+        put_varint(&mut self.bytes, blocks.len() as u64);
+        for block in blocks {
+            put_varint(&mut self.bytes, block);
+        }
+        Some(())
+    }
+
+    fn observer(&mut self, node: Node<'a>) -> Option<()> {
+        let name = match node.kind() {
+            Kind::Word => node.name(),
+            Kind::PlainString => self.string(node)?,
+            _ => return self.mismatch(node, "the name of a function with `#[scene_observer]`"),
+        };
+        let all = &self.context.types.observers;
+        let named: Vec<_> = all
+            .iter()
+            .filter(|observer| observer.name == name)
+            .collect();
+        if named.is_empty() {
+            let hint = self
+                .problems
+                .suggest(name, all.iter().map(|observer| observer.name.as_str()));
+            self.problems
+                .add(
+                    Code::UnknownObserver,
+                    node.span(),
+                    format!("no observer is named `{name}`"),
+                )
+                .hint(
+                    hint.unwrap_or(
+                        "give the function `#[scene_observer]`, and put it directly in a module"
+                            .to_owned(),
+                    ),
+                );
+            return None;
+        }
+        for (place, first) in named.iter().enumerate() {
+            let is_in_same_program =
+                |other: &&&Observer| first.program.zip(other.program).is_none_or(|(a, b)| a == b);
+            // A file may be a module of several programs.
+            let mut others = named[place + 1..]
+                .iter()
+                .filter(|other| other.description.location != first.description.location);
+            if let Some(second) = others.find(is_in_same_program) {
+                let mut diagnostic = Diagnostic::new(
+                    Code::UnknownObserver,
+                    format!("two observers are named `{name}`"),
+                )
+                .at(Some(self.locate(node.span())))
+                .hint("rename one of the functions");
+                for observer in [first, second] {
+                    diagnostic.notes.push(Note {
+                        message: "one is defined here".to_owned(),
+                        location: observer.description.location.clone(),
+                    });
+                }
+                self.problems.add_located(diagnostic);
+                return None;
+            }
+        }
+        self.bytes.push(1);
+        self.splice(Splice::Text(name));
+        Some(())
     }
 
     fn direction(

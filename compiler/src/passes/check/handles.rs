@@ -1,6 +1,6 @@
 //! Handles to Bevy's assets: a path with its label, or the asset written out.
 
-use scenebake_core::assets::split_label;
+use scenebake_core::assets::{IMAGE_PATH, split_label};
 use scenebake_core::{AssetPath, Guid, TypeIndex};
 
 use super::{Checker, Surroundings};
@@ -47,6 +47,9 @@ impl<'a> Checker<'a> {
             .reflected_path(ty)
             .expect("only a reflected type is an inline asset");
         self.check_polygon(node, path);
+        if path == IMAGE_PATH {
+            self.check_image(node);
+        }
         self.bytes.extend(INLINE);
         self.splice(Splice::Text(path));
         self.splice(Splice::Type(ty));
@@ -78,7 +81,15 @@ impl<'a> Checker<'a> {
 
     fn report_no_asset(&mut self, node: Node<'a>, asset: &str, inline: &[TypeIndex]) -> Option<()> {
         if inline.is_empty() {
-            return self.mismatch(node, &format!("a path for this `Handle<{asset}>`"));
+            let problem = crate::model::document::expected(
+                &mut self.problems,
+                node,
+                &format!("a path for this `Handle<{asset}>`"),
+            )?;
+            if node.name() == asset {
+                problem.hint("to be written out, it needs `Reflect` and `#[reflect(Asset)]`, or a form; then export the schema again");
+            }
+            return None;
         }
         let names = inline.iter().map(|&ty| self.context.types.name(ty));
         let hint =
@@ -105,6 +116,8 @@ impl<'a> Checker<'a> {
         let (file, label) = self.file(node)?;
         if is_gltf(file) {
             self.check_kind(node, label.unwrap_or_default(), asset)?;
+        } else if label.is_none() {
+            self.check_extension(node, file, asset)?;
         }
         if label.is_none() && split_label(file) != (file, None) {
             // The `#` at the end tells the runtime that the others are part of the file's name.
@@ -120,8 +133,48 @@ impl<'a> Checker<'a> {
                 span: node.span(),
                 file,
                 label,
+                material_at: Vec::new(),
             });
         }
+    }
+
+    /// Bevy would load nothing from a file that holds another kind of asset.
+    fn check_extension(&mut self, node: Node<'a>, file: &str, asset: &str) -> Option<()> {
+        let extension = file.rsplit('.').next().unwrap_or(file).to_ascii_lowercase();
+        let found = FILE_KINDS
+            .iter()
+            .find(|(_, _, extensions)| extensions.split(' ').any(|it| it == extension));
+        // Any other type of asset may have a loader that takes such files.
+        let is_bevys = FILE_KINDS.iter().any(|(kind, ..)| *kind == asset)
+            || GLTF_LABELS.iter().any(|(_, kind)| *kind == asset);
+        if let Some((kind, noun, _)) = found
+            && is_bevys
+            && *kind != asset
+        {
+            self.problems.add(
+                Code::WrongType,
+                node.span(),
+                format!("`{file}` is {noun}, and this takes a `Handle<{asset}>`"),
+            );
+            return None;
+        }
+        Some(())
+    }
+
+    /// The file that `Image(path: …)` names must be one that Bevy's loader of images reads.
+    fn check_image(&mut self, image: Node<'a>) -> Option<()> {
+        let (_, path) = image.pairs().find(|(key, _)| key.name() == "path")?;
+        let file = self.context.catalog.constants.end_of(path).string()?;
+        if file.ends_with(".hdr") || file.ends_with(".exr") || is_gltf(split_label(&file).0) {
+            self.problems
+                .add(
+                    Code::Ignored,
+                    path.span(),
+                    "Bevy's loader for this kind of file takes none of these settings",
+                )
+                .hint("write the path alone");
+        }
+        self.check_extension(path, &file, "Image")
     }
 
     /// Bevy would load nothing for a label of another kind than the handle's.
@@ -156,6 +209,17 @@ impl<'a> Checker<'a> {
 fn is_gltf(file: &str) -> bool {
     file.ends_with(".glb") || file.ends_with(".gltf")
 }
+
+/// The assets that Bevy's own loaders make, each with the extensions of its files.
+const FILE_KINDS: [(&str, &str, &str); 3] = [
+    (
+        "Image",
+        "an image",
+        "basis bmp dds exr gif hdr ico jpeg jpg ktx2 png qoi tga tif tiff webp",
+    ),
+    ("AudioSource", "a sound", "flac mp3 oga ogg spx wav"),
+    ("Font", "a font", "otf ttf"),
+];
 
 /// The labels that Bevy's glTF loader gives, with the type of each.
 const GLTF_LABELS: [(&str, &str); 13] = [

@@ -22,11 +22,12 @@ mod parameters;
 mod plain;
 mod references;
 mod scalars;
+mod shorthands;
 mod structs;
 mod transform;
 
 pub use forms::parse_hex;
-pub use merge::{Filled, GivenArguments, Inheritance, PatchedFill};
+pub use merge::{Filled, GivenArguments, Inheritance, PatchedFill, Stated};
 pub use references::form;
 
 use std::borrow::Cow;
@@ -54,6 +55,8 @@ pub struct Surroundings<'a> {
     pub rule: NameRule,
     pub vector: VectorForm,
     depth: u32,
+    /// How many shorthands it is the expansion of.
+    shorthands: u32,
     /// What the `Default` of a reflected type around it holds in its place, if anything.
     held: Option<&'a Held>,
 }
@@ -196,6 +199,14 @@ impl<'a> Checker<'a> {
                 Some(check.value(content, ty, around))
             });
             return value.unwrap_or(Value::flawed(node.span()));
+        }
+        if !self.context.types.shorthands(ty).is_empty()
+            && let Some(expanded) = self.expanded(node, ty)
+        {
+            let value = expanded.node.zip(self.after_shorthand(node, around));
+            return value.map_or(Value::flawed(node.span()), |(value, around)| {
+                self.value(value, ty, around)
+            });
         }
         match self.mergeable_struct(node, ty, around) {
             Some(value) => value,
@@ -362,6 +373,13 @@ impl<'a> Checker<'a> {
             }
             Type::Tuple(items) => self.tuple(node, ty, items.iter().copied(), around),
             Type::Map(key, value) => self.map(node, ty, *key, *value, around),
+            Type::Named(_)
+                if !self.context.types.shorthands(ty).is_empty()
+                    && let Some(expanded) = self.expanded(node, ty) =>
+            {
+                let around = self.after_shorthand(node, around)?;
+                self.encode(expanded.node?, ty, around)
+            }
             Type::Named(definition) => {
                 let inside = self.deeper(node, around)?;
                 match self.context.types.form(ty) {

@@ -148,11 +148,12 @@ impl<'a> Checker<'a> {
             );
             self.problems
                 .add(Code::Unauthorable, node.head(), message)
-                .hint("set it from Rust, or with a component that has `#[bake(into = …)]`");
+                .hint("give it a stand-in with `scenebake_bevy::forms!`, or set it from Rust");
             return None;
         }
         let is_named = self.is_named(node, definition);
-        if !is_named && let Some(only) = fields.newtype() {
+        let known = self.problems.list.len();
+        let encoded = if !is_named && let Some(only) = fields.newtype() {
             self.bare_newtype(node, only, inside)
         } else if is_named || node.name().is_empty() {
             let owner = Owner {
@@ -163,7 +164,39 @@ impl<'a> Checker<'a> {
             self.unwrapped_fields(node, owner, true, inside)
         } else {
             self.wrong_type(node, ty)
+        };
+        if self.problems.list.len() > known {
+            self.suggest_shorthand(
+                node.only_item().filter(|_| is_named).unwrap_or(node),
+                ty,
+                known,
+            );
         }
+        encoded
+    }
+
+    /// Has a problem with a name say which of its type's shorthands may be meant.
+    fn suggest_shorthand(&mut self, node: Node<'a>, ty: TypeIndex, problem: usize) {
+        let span = self.problems.list[problem].span;
+        if !node.name().is_empty()
+            && span.start == node.span().start
+            && self.shorthand_names(ty).next().is_some()
+        {
+            let hint =
+                self.problems
+                    .suggest_or_list(node.name(), "forms", self.shorthand_names(ty));
+            self.problems.list[problem].maybe_hint(hint);
+        }
+    }
+
+    fn shorthand_names(&self, ty: TypeIndex) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
+        let names = self
+            .context
+            .types
+            .shorthands(ty)
+            .iter()
+            .map(|it| it.name.as_str());
+        names.filter(|name| !name.is_empty())
     }
 
     /// A newtype that is written without its name, and perhaps without its parentheses.
@@ -235,11 +268,11 @@ impl<'a> Checker<'a> {
             };
             return self.encode(variant, ty, around);
         }
+        let names = variants.iter().map(|variant| variant.names.name.as_str());
+        let names = names.chain(self.shorthand_names(ty));
         if name.is_empty() || name == "Required" {
             return self.wrong_type(node, ty);
         }
-
-        let names = variants.iter().map(|variant| variant.names.name.as_str());
         let hint = self.problems.suggest_or_list(name, "variants", names);
         let message = format!("`{}` has no variant `{name}`", definition.names.name);
         self.problems

@@ -61,6 +61,9 @@ impl Lowering<'_> {
         let ident = path.last().expect("a path has a segment");
         let short_path = format!("{ident}{}", self.short_arguments(item, target));
         let name = &self.modules.items[item].name;
+        if short_path.contains('<') {
+            self.types.maybe_reflected.push(self.paths_to(item));
+        }
         if let Some(component) = self
             .exported
             .reflected_component(&short_path, &path, self.types)

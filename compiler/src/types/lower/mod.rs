@@ -2,6 +2,7 @@
 //! and is an error only if a document uses it.
 
 mod aliases;
+mod behaviour;
 mod builtin;
 mod claims;
 mod lengths;
@@ -113,6 +114,10 @@ pub(super) fn lower(modules: &Modules, exported: &SchemaFile, describes: bool, t
         }
     }
     lowering.add_aliases(&generic);
+    lowering.add_observers();
+    if exported.has_reflected_components() {
+        lowering.add_assets();
+    }
     exported.add_missing_components(types);
 }
 
@@ -232,6 +237,7 @@ impl Lowering<'_> {
                 let role = self.modules.crates[krate].description.role;
                 self.types.crates.insert(index, (krate, role));
                 self.take_notes(item, shape, index);
+                self.note_relationship(item, index);
                 if derived.generics.params.is_empty() {
                     self.claim(item, index, scenebake_core::witness::hash(&shape.outline()));
                 }

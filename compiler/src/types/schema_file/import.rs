@@ -2,10 +2,11 @@
 
 use scenebake_core::TypeIndex;
 use scenebake_core::assets::{AssetSource, HANDLE_PATH};
+use scenebake_core::schema::reflected::Shorthand;
 use scenebake_core::schema::{self, Definition, Integer, NameRule, Names, Style, Type};
 
-use super::SchemaFile;
 use super::layout::{Body, Exported, Expression, Fields, names};
+use super::{BEVYS, SchemaFile};
 use crate::types::forms::{asset_of, bevy_spelling, ident_of};
 use crate::types::{Form, Spelling, Types, literal};
 
@@ -50,8 +51,30 @@ impl SchemaFile {
                 None => Form::of_bevys(path),
             };
             types.forms.extend(form.map(|form| (index, form)));
+            self.import_shorthands(&exported.path, index, types);
         }
         index
+    }
+
+    /// The game's come first, and so hide Bevy's of the same name.
+    fn import_shorthands(&self, path: &str, ty: TypeIndex, types: &mut Types) {
+        // They are sorted by their types.
+        let bevys =
+            &BEVYS.shorthands[BEVYS.shorthands.partition_point(|it| it.of.as_str() < path)..];
+        let own = self.shorthands.iter().filter(|it| it.of == path);
+        for exported in own.chain(bevys.iter().take_while(|it| it.of == path)) {
+            let takes = exported
+                .takes
+                .iter()
+                .map(|taken| self.expression(taken, true, types));
+            let shorthand = Shorthand {
+                of: ty,
+                name: exported.name.clone(),
+                takes: takes.collect(),
+                text: exported.text.clone(),
+            };
+            types.add_shorthand(shorthand);
+        }
     }
 
     /// A type of `std` or glam, which must come out the same as when the scan meets it.
@@ -88,16 +111,19 @@ impl SchemaFile {
 
     fn handle_form(&self, asset: &str, types: &mut Types) -> Form {
         let mut inline = Vec::new();
-        if asset == "bevy_mesh::mesh::Mesh" {
-            for shape in self
-                .with_bevys()
-                .filter(|ty| ty.asset && ty.path.starts_with("bevy_shape::"))
-            {
-                inline.push(self.import(&shape.path, types));
-            }
-        } else if self
-            .find(asset)
-            .is_some_and(|ty| ty.asset && !ty.opaque && ty.reflected_path().is_some())
+        // A game's export may have one of Bevy's types without saying what that makes.
+        for source in self
+            .types
+            .iter()
+            .chain(&BEVYS.types)
+            .filter(|ty| ty.makes.as_deref() == Some(asset))
+        {
+            inline.push(self.import(&source.path, types));
+        }
+        if asset != "bevy_mesh::mesh::Mesh"
+            && self
+                .find(asset)
+                .is_some_and(|ty| ty.asset && !ty.opaque && ty.reflected_path().is_some())
         {
             inline.push(self.import(asset, types));
         }

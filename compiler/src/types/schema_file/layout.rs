@@ -14,9 +14,19 @@ use crate::types::forms::ident_of;
 
 #[derive(Deserialize)]
 #[serde(rename = "Schema")]
-struct Contents {
+pub(super) struct Contents {
     version: u32,
-    types: Vec<Exported>,
+    pub types: Vec<Exported>,
+    #[serde(default)]
+    pub shorthands: Vec<ExportedShorthand>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct ExportedShorthand {
+    pub of: String,
+    pub name: String,
+    pub takes: Vec<Expression>,
+    pub text: String,
 }
 
 #[derive(Deserialize)]
@@ -26,13 +36,21 @@ pub(super) struct Exported {
     #[serde(default)]
     pub aliases: Vec<String>,
     pub component: bool,
-    /// These four are the [`Traits`] of a reflected type.
+    /// These and the rest but the body are the [`Traits`] of a reflected type.
     #[serde(default)]
     pub opaque: bool,
     #[serde(default)]
     pub computed: bool,
     #[serde(default)]
     pub asset: bool,
+    #[serde(default)]
+    pub makes: Option<String>,
+    #[serde(default)]
+    exclusive: bool,
+    #[serde(default)]
+    ui: bool,
+    #[serde(default)]
+    pub resource: bool,
     #[serde(default)]
     default: Option<StatedHeld>,
     pub body: Body,
@@ -95,12 +113,9 @@ pub(super) enum Expression {
     Named(String),
 }
 
-pub(super) fn parse(source: SourceText) -> Result<Vec<Exported>, Box<Diagnostic>> {
+pub(super) fn parse(source: SourceText) -> Result<Contents, Box<Diagnostic>> {
     let message = match ron::from_str::<Contents>(&source.text) {
-        Ok(Contents {
-            version: 1 | 2,
-            types,
-        }) => return Ok(types),
+        Ok(contents @ Contents { version: 1..=3, .. }) => return Ok(contents),
         Ok(Contents { version, .. }) => {
             format!("the schema file has version {version}, from a newer scenebake")
         }
@@ -160,6 +175,10 @@ impl Exported {
             is_opaque: self.opaque,
             is_computed: self.computed,
             is_asset: self.asset,
+            makes: self.makes.clone(),
+            is_exclusive: self.exclusive,
+            is_ui: self.ui,
+            is_resource: self.resource,
         }
     }
 }

@@ -9,10 +9,10 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
-use layout::{Exported, parse};
+use layout::{Contents, Exported, ExportedShorthand, parse};
 use scenebake_core::TypeIndex;
 
-use super::forms::ident_of;
+use super::forms::{ident_of, unaliased};
 use super::refused::refusal;
 use super::{Component, Origin, Types};
 use crate::diagnostics::Diagnostic;
@@ -24,9 +24,9 @@ use crate::input::files::Files;
 const BEVY_SCHEMA: &str = include_str!("../bevy.schema.ron");
 
 /// It is read only for a project that needs it.
-static BEVYS: LazyLock<Vec<Exported>> = LazyLock::new(|| parse_own(BEVY_SCHEMA));
+static BEVYS: LazyLock<Contents> = LazyLock::new(|| parse_own(BEVY_SCHEMA));
 
-fn parse_own(text: &str) -> Vec<Exported> {
+fn parse_own(text: &str) -> Contents {
     parse(SourceText::new("scenebake".as_ref(), text.to_owned()))
         .expect("a built-in schema is valid")
 }
@@ -44,7 +44,9 @@ pub fn is_bevy_component(name: &str) -> bool {
 pub(super) struct SchemaFile {
     /// The runtime's and the game's.
     types: Vec<Exported>,
-    /// The place of each of those, by path.
+    /// The game's.
+    shorthands: Vec<ExportedShorthand>,
+    /// The place of each of those types, by path.
     places: HashMap<String, usize>,
     /// The same for Bevy's.
     bevy_places: OnceCell<HashMap<&'static str, usize>>,
@@ -64,13 +66,15 @@ impl SchemaFile {
         inputs: &mut Vec<PathBuf>,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Self {
-        let mut types = parse_own(include_str!("../builtin.schema.ron"));
+        let mut types = parse_own(include_str!("../builtin.schema.ron")).types;
+        let mut shorthands = Vec::new();
         if let Some(path) = &config.schema {
             inputs.push(path.clone());
             match files.read_text(path, &config.limits).and_then(parse) {
                 Ok(exported) => {
-                    types.retain(|own| exported.iter().all(|other| other.path != own.path));
-                    types.extend(exported);
+                    types.retain(|own| exported.types.iter().all(|other| other.path != own.path));
+                    types.extend(exported.types);
+                    shorthands = exported.shorthands;
                 }
                 Err(diagnostic) => diagnostics.push(*diagnostic),
             }
@@ -84,6 +88,7 @@ impl SchemaFile {
         Self {
             places: places.collect(),
             types,
+            shorthands,
             bevy_places: OnceCell::new(),
             targets_bevy: config.engine == Some(Engine::Bevy),
             imported: RefCell::default(),
@@ -98,18 +103,20 @@ impl SchemaFile {
         }
         let places = self.bevy_places.get_or_init(|| {
             BEVYS
+                .types
                 .iter()
                 .enumerate()
                 .map(|(place, ty)| (ty.path.as_str(), place))
                 .collect()
         });
-        Some(&BEVYS[*places.get(path)?])
+        Some(&BEVYS.types[*places.get(path)?])
     }
 
     /// All types, each once.
     fn with_bevys(&self) -> impl Iterator<Item = &Exported> + Clone {
         self.types.iter().chain(
             BEVYS
+                .types
                 .iter()
                 .filter(|ty| !self.places.contains_key(&ty.path)),
         )
@@ -171,6 +178,7 @@ impl SchemaFile {
         written: &[String],
         types: &mut Types,
     ) -> Option<TypeIndex> {
+        let short_path = unaliased(short_path);
         let named = self
             .with_bevys()
             .filter(|ty| ty.name == short_path && ty.reflected_path().is_some());
@@ -193,7 +201,7 @@ impl SchemaFile {
     }
 
     fn reflected_components(&self) -> impl Iterator<Item = (&Exported, Origin)> + Clone {
-        let bevys: &[Exported] = if self.targets_bevy { &BEVYS } else { &[] };
+        let bevys: &[Exported] = if self.targets_bevy { &BEVYS.types } else { &[] };
         let exported = self.types.iter().map(|ty| (ty, Origin::Exported));
         let all = exported.chain(bevys.iter().map(|ty| (ty, Origin::Bevy)));
         all.filter(|(ty, _)| ty.component && ty.reflected_path().is_some())
@@ -233,6 +241,15 @@ impl SchemaFile {
                     ..component
                 });
             }
+        }
+        let bevys = if self.targets_bevy {
+            &BEVYS.types[..]
+        } else {
+            &[]
+        };
+        for exported in self.types.iter().chain(bevys).filter(|ty| ty.resource) {
+            let resource = self.component(exported, Origin::Exported, types);
+            types.resources.push(resource);
         }
         for (exported, origin) in self.reflected_components() {
             let component = self.component(exported, origin, types);

@@ -8,7 +8,6 @@ use bevy_asset::{ReflectHandle, UntypedHandle};
 use bevy_reflect::array::DynamicArray;
 use bevy_reflect::enums::{DynamicEnum, DynamicVariant};
 use bevy_reflect::list::DynamicList;
-use bevy_reflect::std_traits::ReflectDefault;
 use bevy_reflect::structs::DynamicStruct;
 use bevy_reflect::tuple::DynamicTuple;
 use bevy_reflect::tuple_struct::DynamicTupleStruct;
@@ -16,9 +15,10 @@ use bevy_reflect::{
     PartialReflect, Reflect, ReflectFromReflect, ReflectMut, TypeInfo, TypeRegistry,
 };
 
-use super::describe::{Shape, is_option, parts_of, variant_of};
+use super::conversions::{self, Role};
+use super::describe::{Shape, default_of, is_option, parts_of, variant_of};
 use super::reflected::{Storage, field_mut, storage};
-use crate::assets::{AssetLinks, AssetSource, made_asset};
+use crate::assets::{AssetLinks, AssetSource, linear_texture, made_asset};
 use crate::schema::Style;
 use crate::{Error, Value};
 
@@ -102,10 +102,12 @@ fn given_fields<'v>(
         }
         Value::Struct(fields) => {
             for (name, item) in fields {
-                let Some(index) = shape.fields.iter().position(|part| part.name == *name) else {
+                let mut added = conversions::of(info.type_id()).iter();
+                if let Some(index) = shape.fields.iter().position(|part| part.name == *name) {
+                    given[index] = Some(item);
+                } else if !added.any(|conversion| conversion.name() == Some(name)) {
                     return fail(format_args!("the game's type has no field `{name}`"));
-                };
-                given[index] = Some(item);
+                }
             }
         }
         _ => return mismatch(info),
@@ -114,38 +116,43 @@ fn given_fields<'v>(
 }
 
 impl Builder<'_> {
-    /// A value of the very type, and no dynamic stand-in.
+    /// A value of the very type, and no dynamic one.
     pub fn whole(&self, info: &'static TypeInfo, data: &Value) -> Built<Box<dyn Reflect>> {
-        let stand_in = match self.make(info, data)?.try_into_reflect() {
+        let dynamic = match self.make(info, data)?.try_into_reflect() {
             Ok(value) => return Ok(value),
-            Err(stand_in) => stand_in,
+            Err(dynamic) => dynamic,
         };
         let convert = self
             .registry
             .get_type_data::<ReflectFromReflect>(info.type_id());
-        match convert.and_then(|convert| convert.from_reflect(&*stand_in)) {
+        match convert.and_then(|convert| convert.from_reflect(&*dynamic)) {
             Some(value) => Ok(value),
             None => fail("the type has neither `#[reflect(Default)]` nor `FromReflect`"),
         }
     }
 
-    /// A value, or a dynamic stand-in that has all its fields.
+    /// A value, or a dynamic one that has all its fields.
     pub fn make(&self, info: &'static TypeInfo, data: &Value) -> Built<Box<dyn PartialReflect>> {
         if let Some(value) = self.make_leaf(info, data)? {
             return Ok(value.into_partial_reflect());
         }
-        let Some(default) = self
-            .registry
-            .get_type_data::<ReflectDefault>(info.type_id())
-        else {
-            return self.make_stand_in(info, data);
+        if let Some(value) = self.construct(info, data)? {
+            return Ok(value.into_partial_reflect());
+        }
+        let Some(default) = default_of(info, self.registry) else {
+            return match storage(self.registry, info.type_id()) {
+                Storage::StandIn(source, make, _) => Ok(make(self.whole(source, data)?)
+                    .or_else(fail)?
+                    .into_partial_reflect()),
+                _ => self.make_dynamic(info, data),
+            };
         };
-        let mut value = default.default().into_partial_reflect();
+        let mut value = default.into_partial_reflect();
         if variant_of(&*value).is_some()
             && !is_omitted(data)
             && variant_of(&*value) != split(info, data)?.0
         {
-            let other_variant = self.make_stand_in(info, data)?;
+            let other_variant = self.make_dynamic(info, data)?;
             value.try_apply(&*other_variant).or_else(fail)?;
         } else {
             self.apply(&mut *value, data)?;
@@ -156,11 +163,32 @@ impl Builder<'_> {
     /// Whether a field of the type may be left out with nothing around it to supply it. Numbers and
     /// handles have a `Default` too, but one that nobody would mean.
     fn has_default(&self, info: &TypeInfo) -> bool {
-        matches!(storage(self.registry, info.type_id()), Storage::Parts)
-            && self
-                .registry
-                .get_type_data::<ReflectDefault>(info.type_id())
-                .is_some()
+        matches!(
+            storage(self.registry, info.type_id()),
+            Storage::Parts | Storage::StandIn(..)
+        ) && default_of(info, self.registry).is_some()
+    }
+
+    /// The value that data makes by one of its type's constructors, if it names one.
+    fn construct(&self, info: &'static TypeInfo, data: &Value) -> Built<Option<Box<dyn Reflect>>> {
+        for conversion in conversions::of(info.type_id()) {
+            let (Role::Constructor(make), Some(name)) = (&conversion.role, conversion.name())
+            else {
+                continue;
+            };
+            let source = match data {
+                Value::Variant(variant, content) => (variant == name).then_some(&**content),
+                _ => data.field(name),
+            };
+            if let Some(source) = source {
+                let mut value = make(self.whole(conversion.source, source)?).or_else(fail)?;
+                if matches!(data, Value::Struct(_)) {
+                    self.apply_fields(value.as_partial_reflect_mut(), info, data)?;
+                }
+                return Ok(Some(value));
+            }
+        }
+        Ok(None)
     }
 
     fn make_part(
@@ -182,7 +210,7 @@ impl Builder<'_> {
                 Some(source) => Ok(Some(handles.typed(self.handle(handles, &source)?))),
                 None => mismatch(info),
             },
-            Storage::Parts => Ok(None),
+            Storage::Parts | Storage::StandIn(..) => Ok(None),
         }
     }
 
@@ -207,7 +235,7 @@ impl Builder<'_> {
     }
 
     /// A value of a type that has no default, or of another variant than that.
-    fn make_stand_in(
+    fn make_dynamic(
         &self,
         info: &'static TypeInfo,
         data: &Value,
@@ -255,9 +283,20 @@ impl Builder<'_> {
         let Some(info) = info else {
             return Ok(());
         };
-        if let Some(leaf) = self.make_leaf(info, data)? {
-            let whole = value.try_as_reflect_mut().expect("it is not dynamic");
-            return whole.set(leaf).or_else(|_| mismatch(info));
+        let whole = value.try_as_reflect_mut().expect("it is not dynamic");
+        let new = match storage(self.registry, info.type_id()) {
+            // An older pack or save has nothing for a type that had no stand-in then.
+            Storage::StandIn(..) if *data == Value::Unit => return Ok(()),
+            Storage::StandIn(_, make, get) => {
+                let mut source = get(whole);
+                self.apply(source.as_partial_reflect_mut(), data)?;
+                Some(make(source).or_else(fail)?)
+            }
+            Storage::Parts => self.construct(info, data)?,
+            _ => self.make_leaf(info, data)?,
+        };
+        if let Some(new) = new {
+            return whole.set(new).or_else(|_| mismatch(info));
         }
         if matches!(
             info,
@@ -270,8 +309,18 @@ impl Builder<'_> {
         if variant != variant_of(value) {
             return value.try_apply(&*self.make(info, data)?).or_else(fail);
         }
+        self.apply_fields(value, info, content)
+    }
+
+    /// Lays data over the fields of a struct, or of the variant that a value is.
+    fn apply_fields(
+        &self,
+        value: &mut dyn PartialReflect,
+        info: &TypeInfo,
+        content: &Value,
+    ) -> Built<()> {
         // An opaque value has no shape, and stays as it is.
-        let Some(shape) = Shape::of(info, variant) else {
+        let Some(shape) = Shape::of(info, variant_of(value)) else {
             return Ok(());
         };
         for (index, given) in given_fields(info, &shape, content)?.into_iter().enumerate() {
@@ -279,8 +328,20 @@ impl Builder<'_> {
                 && shape.fields[index].info.is_some()
             {
                 let field = field_mut(value, index).expect("a value has the fields of its shape");
-                self.apply(field, data)
-                    .map_err(|failure| failure.in_field(&shape.fields[index].name))?;
+                let name = &shape.fields[index].name;
+                let linear = linear_texture(name, data);
+                self.apply(field, linear.as_ref().unwrap_or(data))
+                    .map_err(|failure| failure.in_field(name))?;
+            }
+        }
+        for conversion in conversions::of(info.type_id()) {
+            if let Role::Field(name, get, set) = &conversion.role
+                && let (Some(data), Some(whole)) = (content.field(name), value.try_as_reflect_mut())
+            {
+                let mut field = get(whole);
+                self.apply(field.as_partial_reflect_mut(), data)
+                    .map_err(|failure| failure.in_field(name))?;
+                set(whole, field);
             }
         }
         Ok(())
@@ -295,7 +356,7 @@ impl Builder<'_> {
     ) -> Built<()> {
         let parts = parts_of(info, self.registry);
         // Bevy panics at an item that it cannot convert, so each is converted here. It has no
-        // conversion on record for a tuple, of which a stand-in with all its parts is safe.
+        // conversion on record for a tuple, of which a dynamic value with all its parts is safe.
         let converts = |info: &TypeInfo| {
             self.registry
                 .get_type_data::<ReflectFromReflect>(info.type_id())
@@ -325,7 +386,6 @@ impl Builder<'_> {
                     map.insert_boxed(item(0, key)?, item(1, data)?);
                 }
             }
-            // The stand-in for a map or a set.
             _ => return mismatch(info),
         }
         Ok(())

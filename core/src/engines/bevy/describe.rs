@@ -5,10 +5,11 @@ use std::borrow::Cow;
 use bevy_reflect::enums::VariantInfo;
 use bevy_reflect::std_traits::ReflectDefault;
 use bevy_reflect::{
-    NamedField, PartialReflect, ReflectFromReflect, ReflectRef, TypeInfo, TypeRegistry,
+    NamedField, PartialReflect, Reflect, ReflectFromReflect, ReflectRef, TypeInfo, TypeRegistry,
     UnnamedField,
 };
 
+use super::conversions;
 use super::reflected::{Storage, field, storage};
 use crate::assets::AssetSource;
 use crate::codec::standard::describe_set;
@@ -133,6 +134,9 @@ pub(super) fn describe(
                 ..AssetSource::definition("", schema)
             });
         }
+        Storage::StandIn(source, ..) => {
+            return describe_named(info, source, names, registry, schema);
+        }
         Storage::Parts => {}
     }
 
@@ -158,7 +162,7 @@ pub(super) fn describe(
             let item = parts_of(info, registry).pop();
             return describe_set(schema, set.value_ty().path(), |schema| part(item, schema));
         }
-        _ => return describe_named(info, names, registry, schema),
+        _ => return describe_named(info, info, names, registry, schema),
     };
     schema.intern(unnamed)
 }
@@ -174,44 +178,38 @@ fn describe_part(
     }
 }
 
+/// A type with the fields or the variants of `shown`, which is itself unless it has a stand-in.
 fn describe_named(
     info: &'static TypeInfo,
+    shown: &'static TypeInfo,
     names: Names,
     registry: &TypeRegistry,
     schema: &mut SchemaBuilder,
 ) -> TypeIndex {
-    let fields_of = |variant: Option<&str>, schema: &mut SchemaBuilder| {
-        let shape = Shape::of(info, variant).unwrap_or(Shape {
-            style: Style::Unit,
-            fields: Vec::new(),
-        });
-        let mut list = Vec::new();
-        for part in shape.fields {
-            let ty = describe_part(part.info, registry, schema);
-            // Whether there is a default depends on where the value stands, which `Held` tells.
-            list.push(Field {
-                has_default: true,
-                ..Field::new(&part.name, ty)
-            });
-        }
-        Fields {
-            style: shape.style,
-            list,
-        }
-    };
+    let added = conversions::of(info.type_id()).iter();
+    let added = added.filter_map(|conversion| Some((conversion.name()?, Some(conversion.source))));
     let ty = schema.define_at(info.type_path(), |schema| {
-        let TypeInfo::Enum(all) = info else {
+        let TypeInfo::Enum(all) = shown else {
+            let mut shape =
+                Shape::of(shown, None).unwrap_or(Shape::by_position(std::iter::empty()));
+            shape.fields.extend(added.map(|(name, info)| Part {
+                name: name.into(),
+                info,
+            }));
             return Definition {
                 names,
-                body: Body::Struct(fields_of(None, schema)),
+                body: Body::Struct(describe_fields(shape, registry, schema)),
             };
         };
+        let own = all
+            .iter()
+            .filter_map(|variant| Some((variant.name(), Shape::of(shown, Some(variant.name()))?)));
+        let added = added.map(|(name, source)| (name, Shape::by_position(std::iter::once(source))));
         let mut variants = Vec::new();
-        for variant in all.iter() {
-            let fields = fields_of(Some(variant.name()), schema);
+        for (name, shape) in own.chain(added) {
             variants.push(Variant {
-                names: Names::new(variant.name(), &[]),
-                fields,
+                names: Names::new(name, &[]),
+                fields: describe_fields(shape, registry, schema),
             });
         }
         Definition {
@@ -221,18 +219,45 @@ fn describe_named(
     });
 
     schema.traits.entry(ty).or_insert_with(|| {
-        let default = registry.get_type_data::<ReflectDefault>(info.type_id());
+        let default = default_of(info, registry);
         let can_be_made = default.is_some()
             || registry
-                .get_type_data::<ReflectFromReflect>(info.type_id())
+                .get_type_data::<ReflectFromReflect>(shown.type_id())
                 .is_some();
         Traits {
-            default: default.map(|default| held(default.default().as_partial_reflect(), registry)),
-            is_opaque: matches!(info, TypeInfo::Opaque(_)) || !can_be_made,
+            default: default.map(|default| held(default.as_partial_reflect(), registry)),
+            is_opaque: matches!(shown, TypeInfo::Opaque(_)) || !can_be_made,
             ..Traits::default()
         }
     });
     ty
+}
+
+fn describe_fields(shape: Shape, registry: &TypeRegistry, schema: &mut SchemaBuilder) -> Fields {
+    let mut list = Vec::new();
+    for part in shape.fields {
+        let ty = describe_part(part.info, registry, schema);
+        // Whether there is a default depends on where the value stands, which `Held` tells.
+        list.push(Field {
+            has_default: true,
+            ..Field::new(&part.name, ty)
+        });
+    }
+    Fields {
+        style: shape.style,
+        list,
+    }
+}
+
+/// A type's own default, or else what its stand-in makes of its default.
+pub(super) fn default_of(info: &TypeInfo, registry: &TypeRegistry) -> Option<Box<dyn Reflect>> {
+    if let Some(own) = registry.get_type_data::<ReflectDefault>(info.type_id()) {
+        return Some(own.default());
+    }
+    let Storage::StandIn(source, make, _) = storage(registry, info.type_id()) else {
+        return None;
+    };
+    make(default_of(source, registry)?).ok()
 }
 
 fn held(value: &dyn PartialReflect, registry: &TypeRegistry) -> Held {
@@ -240,6 +265,11 @@ fn held(value: &dyn PartialReflect, registry: &TypeRegistry) -> Held {
     let Some(info) = value.get_represented_type_info() else {
         return found;
     };
+    if let (Storage::StandIn(_, _, get), Some(whole)) =
+        (storage(registry, info.type_id()), value.try_as_reflect())
+    {
+        return held(get(whole).as_partial_reflect(), registry);
+    }
     let (Storage::Parts, Some(shape)) = (
         storage(registry, info.type_id()),
         Shape::of(info, variant_of(value)),

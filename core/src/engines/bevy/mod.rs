@@ -1,6 +1,7 @@
 //! Bevy's types as values, and any reflected type as one.
 
 mod build;
+pub mod conversions;
 mod describe;
 mod entity;
 mod leaves;

@@ -11,6 +11,7 @@ use bevy_reflect::{
 use foldhash::HashMap;
 
 use super::build::Builder;
+use super::conversions::{self, Get, Make, Role};
 use super::describe::{describe, parts_of};
 use super::leaves::{self, ReflectSceneValue};
 use super::show::Shower;
@@ -36,6 +37,8 @@ pub struct ReflectedType {
 pub(super) enum Storage<'r> {
     Leaf(ReflectSceneValue),
     Handle(&'r ReflectHandle),
+    /// As the source of a conversion.
+    StandIn(&'static TypeInfo, &'static Make, &'static Get),
     /// By its fields or items. An opaque type has none, and so is not stored.
     Parts,
 }
@@ -45,6 +48,10 @@ pub(super) fn storage(registry: &TypeRegistry, id: TypeId) -> Storage<'_> {
         Storage::Leaf(leaf)
     } else if let Some(handle) = registry.get_type_data(id) {
         Storage::Handle(handle)
+    } else if let [first, ..] = conversions::of(id)
+        && let Role::StandIn(make, get) = &first.role
+    {
+        Storage::StandIn(first.source, make, get)
     } else {
         Storage::Parts
     }
@@ -81,6 +88,9 @@ impl ReflectedType {
                     registry.add_registration(registration.clone());
                 }
                 pending.extend(parts_of(next, source));
+                for conversion in conversions::of(next.type_id()) {
+                    (conversion.register)(&mut registry);
+                }
             }
         }
         let mut builder = SchemaBuilder::default();
@@ -128,6 +138,11 @@ impl ReflectedType {
     /// The definition of this type, or of one that it holds.
     pub fn part(&self, path: &str) -> Option<(&Schema, TypeIndex)> {
         Some((&self.schema, self.schema.find_reflected(path)?))
+    }
+
+    /// Its own definition.
+    pub fn definition(&self) -> (&Schema, TypeIndex) {
+        (&self.schema, self.ty)
     }
 
     /// What Bevy knows of it.
@@ -287,6 +302,16 @@ impl ReflectedType {
             let fields = (field_mut(live, index), field(old, index), field(new, index));
             if let (Some(live), Some(old), Some(new)) = fields {
                 self.follow(live, old, new);
+            }
+        }
+        let (Some(live), Some(new)) = (live.try_as_reflect_mut(), new.try_as_reflect()) else {
+            return;
+        };
+        for conversion in conversions::of(new.reflect_type_info().type_id()) {
+            if let Role::Field(name, get, set) = &conversion.role
+                && old_data.field(name) != new_data.field(name)
+            {
+                set(live, get(new));
             }
         }
     }

@@ -3,9 +3,10 @@
 use bevy_asset::UntypedHandle;
 use bevy_reflect::{PartialReflect, Reflect, ReflectRef, TypeInfo, TypeRegistry};
 
+use super::conversions::{self, Role};
 use super::describe::{Shape, is_option, parts_of, variant_of};
 use super::reflected::{Storage, field, storage};
-use crate::assets::{AssetSource, SharedAsset, source_of, token_for};
+use crate::assets::{AssetSource, SharedAsset, noted_source, source_of, token_for};
 use crate::codec::encode;
 use crate::limits::VALUE_DEPTH;
 use crate::schema::Style;
@@ -38,6 +39,7 @@ impl Shower<'_> {
                     .source(handle.expect("it was found by its type"))
                     .to_value());
             }
+            Storage::StandIn(_, _, get) => return self.show_within(&*get(whole), depth),
             Storage::Parts => {}
         }
 
@@ -107,6 +109,12 @@ impl Shower<'_> {
             fields.push((part.name.into_owned(), shown));
         }
 
+        for conversion in conversions::of(info.type_id()) {
+            if let Role::Field(name, get, _) = &conversion.role {
+                fields.push(((*name).to_owned(), self.show_within(&*get(value), depth)?));
+            }
+        }
+
         let is_sequence = matches!(info, TypeInfo::Array(_))
             || (matches!(info, TypeInfo::Tuple(_)) && !fields.is_empty());
         let content = match shape.style {
@@ -134,7 +142,7 @@ impl Shower<'_> {
         };
         match path {
             _ if self.is_copying => token_for(&asset),
-            Some(path) => AssetSource::Path(path),
+            Some(path) => noted_source(&asset).unwrap_or(AssetSource::Path(path)),
             None => source_of(&asset),
         }
     }

@@ -29,6 +29,7 @@ fn cases(world: &World, round: usize) -> Vec<Case> {
         world,
         registry: &registry,
         round,
+        image: "textures/wood.png",
     };
     let mut cases = Vec::new();
     for (ty, component) in registry.iter_with_data::<ReflectComponent>() {

@@ -1,8 +1,11 @@
 //! Documents against Bevy's own components. One program, as each takes a while to link.
 
 mod assets;
+mod behaviour;
 mod conventions;
 mod every;
+mod forms;
+mod gallery;
 mod mistakes;
 mod models;
 mod pictures;

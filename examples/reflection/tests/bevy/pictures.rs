@@ -47,6 +47,10 @@ fn picture_of(
     for _ in 0..6 {
         app.update();
     }
+    capture(app, image)
+}
+
+pub fn capture(app: &mut App, image: &Handle<Image>) -> Vec<u8> {
     let keep = |captured: On<ScreenshotCaptured>, mut commands: Commands| {
         commands.insert_resource(Picture(captured.image.data.clone().unwrap()));
     };
@@ -58,7 +62,7 @@ fn picture_of(
 }
 
 /// How many pixels differ by more than rounding.
-fn difference(a: &[u8], b: &[u8]) -> usize {
+pub fn difference(a: &[u8], b: &[u8]) -> usize {
     let differs = |(a, b): &(&[u8], &[u8])| a.iter().zip(*b).any(|(a, b)| a.abs_diff(*b) > 2);
     a.chunks(4).zip(b.chunks(4)).filter(differs).count()
 }

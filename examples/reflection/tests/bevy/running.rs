@@ -396,15 +396,38 @@ fn a_world_without_the_type_says_what_to_turn_on() {
 }
 
 #[test]
-fn what_reflection_cannot_see_comes_back_empty_and_not_wrong() {
-    let (mut app, _) = playing(r#"(name: "a", components: [AnimationPlayer])"#);
-    get_mut::<AnimationPlayer>(&mut app, "a").play(3.into());
+fn what_reflection_cannot_see_is_saved_through_its_form() {
+    let (mut app, _) = playing(
+        r#"(name: "a", components: [AnimationPlayer, Exposure(INDOOR), MeshMaterial3d(StandardMaterial)])"#,
+    );
+    get_mut::<AnimationPlayer>(&mut app, "a")
+        .play(3.into())
+        .seek_to(0.5);
+    get_mut::<bevy::camera::Exposure>(&mut app, "a").ev100 = 3.0;
+    let tinted = StandardMaterial {
+        cull_mode: None,
+        ..default()
+    };
+    let tinted = app
+        .world_mut()
+        .resource_mut::<Assets<StandardMaterial>>()
+        .add(tinted);
+    get_mut::<MeshMaterial3d<StandardMaterial>>(&mut app, "a").0 = tinted;
+
     let (later, _) = reloaded_save(&app);
+    let playing = get::<AnimationPlayer>(&later, "a").playing_animations();
     assert_eq!(
-        get::<AnimationPlayer>(&later, "a")
-            .playing_animations()
-            .count(),
-        0
+        Vec::from_iter(playing.map(|(node, it)| (node.index(), it.seek_time()))),
+        [(3, 0.5)]
+    );
+    assert_eq!(get::<bevy::camera::Exposure>(&later, "a").ev100, 3.0);
+    let materials = later.world().resource::<Assets<StandardMaterial>>();
+    assert_eq!(
+        materials
+            .get(get::<MeshMaterial3d<StandardMaterial>>(&later, "a"))
+            .unwrap()
+            .cull_mode,
+        None
     );
 }
 

@@ -5,11 +5,16 @@ use std::num::NonZero;
 use std::time::Duration;
 
 use bevy::asset::{ReflectAsset, ReflectHandle};
+use bevy::camera::visibility::RenderLayers;
+use bevy::picking::hover::{DirectlyHovered, Hovered};
 use bevy::prelude::*;
 use bevy::reflect::enums::VariantInfo;
 use bevy::reflect::{NamedField, ReflectRef, TypeInfo, TypeRegistry, UnnamedField};
 
 use crate::support::show;
+
+/// A document cannot state the fields with these names.
+const SET_BY_BEVY: [&str; 4] = ["aspect_ratio", "computed", "cursor_over", "normalized"];
 
 pub struct Sample {
     pub text: String,
@@ -30,11 +35,22 @@ pub struct Sampler<'a> {
     pub registry: &'a TypeRegistry,
     /// Chooses the variants and the flags, so that over some rounds none keeps its default.
     pub round: usize,
+    pub image: &'static str,
 }
 
 impl Sampler<'_> {
     /// `None` if reflection cannot see into the type.
     pub fn of(&self, info: &'static TypeInfo) -> Option<Sample> {
+        if info.is::<Hovered>() || info.is::<DirectlyHovered>() {
+            return None;
+        }
+        if info.is::<RenderLayers>() {
+            let expected = Expected::Shown(show(self.world, &RenderLayers::from_layers(&[1, 70])));
+            return Some(Sample {
+                text: "RenderLayers([1, 70])".to_owned(),
+                expected,
+            });
+        }
         if let Some(leaf) = self.leaf(info) {
             return Some(leaf);
         }
@@ -115,11 +131,23 @@ impl Sampler<'_> {
         let mut texts = Vec::new();
         let mut parts = Vec::new();
         for (position, field) in fields.enumerate() {
-            // A save leaves out what a camera has measured.
-            if field.is::<bevy::camera::ComputedCameraValues>() {
+            if SET_BY_BEVY.contains(&field.name())
+                && !(field.name() == "aspect_ratio" && field.is::<Option<f32>>())
+            {
                 continue;
             }
-            if let Some(sample) = field.type_info().and_then(|info| self.of(info)) {
+            // A file that is also used for colours would get a made-up path.
+            let is_data =
+                ["normal_map_texture", "metallic_roughness_texture"].contains(&field.name());
+            let sampler = Sampler {
+                image: if is_data {
+                    "textures/coin.png"
+                } else {
+                    self.image
+                },
+                ..*self
+            };
+            if let Some(sample) = field.type_info().and_then(|info| sampler.of(info)) {
                 texts.push(format!("{}: {}", field.name(), sample.text));
                 parts.push((position, sample.expected));
             }
@@ -162,8 +190,13 @@ impl Sampler<'_> {
                 .registry
                 .get_type_data::<ReflectAsset>(handles.asset_type_id())
                 .is_some();
+            let file = if info.is::<Handle<Image>>() {
+                self.image
+            } else {
+                "any.asset"
+            };
             return if is_set_up {
-                shown("\"textures/wood.png\"", "textures/wood.png")
+                shown(&format!("{file:?}"), file)
             } else {
                 shown(&format!("Uuid({uuid:?})"), uuid)
             };

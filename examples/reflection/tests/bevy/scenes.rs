@@ -514,9 +514,12 @@ fn the_ball_comes_to_rest_on_the_floor_also_after_a_save() {
 
 #[test]
 fn the_guides_scenes_bake_and_spawn() {
-    let blocks = include_str!("../../../../docs/reflection.md")
-        .split("```ron\n")
-        .skip(1);
+    let blocks = concat!(
+        include_str!("../../../../docs/reflection.md"),
+        include_str!("../../../../docs/forms.md")
+    )
+    .split("```ron\n")
+    .skip(1);
     let mut objects = 0;
     for block in blocks {
         let (scene, _) = block.split_once("```").unwrap();
@@ -528,5 +531,5 @@ fn the_guides_scenes_bake_and_spawn() {
         stage.spawn("guide").unwrap();
         objects += stage.objects().len();
     }
-    assert_eq!(objects, 8);
+    assert_eq!(objects, 12);
 }

@@ -1,5 +1,7 @@
 //! The schema files are what the registry says. `UPDATE=1` writes them anew.
 
+use bevy::sprite_render::Material2dPlugin;
+use scenebake_reflection::components::Water;
 use scenebake_reflection::{headless, start};
 
 fn assert_current(file: &str, current: &str) {
@@ -20,14 +22,20 @@ fn the_shipped_schema_is_current() {
     start(&mut app);
     assert_current(
         "../../compiler/src/types/bevy.schema.ron",
-        &scenebake_bevy::bevy_schema_text(app.world()),
+        &scenebake_bevy::bevy_schema_text(
+            app.world(),
+            &scenebake_reflection::shorthands::of_bevy(),
+        ),
     );
 }
 
 #[test]
 fn the_exported_schema_is_current() {
     let mut app = headless("assets");
-    app.add_plugins(avian3d::PhysicsPlugins::default());
+    app.add_plugins((
+        avian3d::PhysicsPlugins::default(),
+        Material2dPlugin::<Water>::default(),
+    ));
     start(&mut app);
     assert_current(
         "scenebake.schema.ron",

@@ -30,6 +30,12 @@ pub fn try_bake_with(
         std::fs::create_dir_all(copy.parent().unwrap()).unwrap();
         std::fs::copy(package.join("assets").join(file), copy).unwrap();
     }
+    std::fs::write(folder.path().join("any.asset"), "").unwrap();
+    for file in ["sounds/pickup.ogg", "models/knight.glb", "models/lever.glb"] {
+        let copy = folder.path().join(file);
+        std::fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        std::fs::copy(crate::models::of_the_sample(file), copy).unwrap();
+    }
     for (name, text) in documents {
         let kind = if text.starts_with("Scene") {
             "scene"

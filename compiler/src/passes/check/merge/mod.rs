@@ -8,11 +8,13 @@ mod inherited;
 mod keys;
 mod named;
 mod parts;
+mod reading;
 mod resets;
 
 use scenebake_core::TypeIndex;
 use scenebake_core::index::Row;
 use scenebake_core::limits::VALUE_DEPTH;
+use scenebake_core::schema::reflected::Shorthand;
 use scenebake_core::schema::{self, Type};
 
 use super::{Checker, Surroundings};
@@ -23,6 +25,7 @@ use crate::syntax::{Kind, Node};
 use crate::types::Form;
 use parts::Joiner;
 pub use parts::{Filled, PatchedFill};
+pub use reading::Stated;
 
 /// Where an inherited value comes from.
 #[derive(Clone, Copy)]
@@ -150,7 +153,9 @@ impl<'a> Checker<'a> {
                 _ => return None,
             };
 
-            let is_named = self.is_named(node, definition);
+            let is_constant = |it: &Shorthand| it.takes.is_empty() && it.name == node.name();
+            let is_named =
+                self.is_named(node, definition) || types.shorthands(ty).iter().any(is_constant);
             (node, ty) = match (&definition.body, types.form(ty)) {
                 (_, Some(Form::Handle { inline, .. })) => {
                     inline
@@ -213,6 +218,12 @@ impl<'a> Merger<'_, 'a> {
             })
         } else if let Some(edit) = self.check.edit_in(node, ty) {
             self.carry_out(&edit, ty, old, around)
+        } else if !self.check.context.types.shorthands(ty).is_empty()
+            && let Some(expanded) = self.check.expanded(node, ty)
+        {
+            let old = old.filter(|_| !expanded.is_constructed);
+            let value = expanded.node.zip(self.check.after_shorthand(node, around));
+            value.map(|(value, around)| self.patch(value, ty, old, around))
         } else if let Some((definition, _)) = self.check.written_struct(node, ty) {
             self.patch_struct(node, ty, definition, old, around)
         } else {

@@ -86,7 +86,12 @@ impl<'a> Merger<'_, 'a> {
     ) -> Option<Filled<'a>> {
         let form = self.check.context.types.form(ty);
         let mut parts = match (&old, form) {
-            (_, Some(Form::Direction | Form::NonZero | Form::Seconds)) => {
+            (
+                _,
+                Some(
+                    Form::Direction | Form::NonZero | Form::Seconds | Form::Layers | Form::Observer,
+                ),
+            ) => {
                 return self.report_no_parts(edit, &format!("`{}`", definition.names.name));
             }
             (None, Some(Form::Set | Form::Handle { .. })) => return self.report_default(edit),
