@@ -120,14 +120,14 @@ codes! {
         or another pack gives an object that key.",
     Engine = 601: "The project targets an engine, and an engine's entity holds one component of a type. Merge the two, \
         or put one on a child.",
-    Ignored = 602: "Bevy would ignore or misread what this says, and would not say so: a transform on a UI node, an index past \
-        an atlas, or two objects on one side of a one-to-one relationship, for example.",
     IdentifierClash = 602: "Two files, labels or parameters become one Rust identifier in the generated code. Rename one.",
     PrivateType = 603: "A parameter's type appears in the generated code, so it must be visible from there. Make the type \
         and its modules `pub(crate)`, or `pub` in another crate. For a loose source file, give its `module` in the \
         `components` setting.",
     LeftOut = 604: "A warning: a document uses a component that only an example, a test or another binary has. The game could \
         not load it, so its pack and its generated code lack that document and all that name it.",
+    Ignored = 605: "Bevy would ignore or misread what this says, and would not say so: a transform on a UI node, an index past \
+        an atlas, or two objects on one side of a one-to-one relationship, for example.",
     Gltf = 701: "A glTF document cannot be read, or its nodes are no tree. From `build.rs`, glTF documents need the \
         feature `gltf` of `scenebake-compiler`.",
     StrayProperty = 702: "A warning: a custom property in a glTF document is ignored, but looks as if it was meant for \

@@ -69,9 +69,9 @@ fn mistakes_are_errors_of_the_bake() {
             "`zoo/Fox.gltf`",
         ),
         (
-            r#"(prefab: "zoo/Fox.gltf#Scene0")"#,
+            r#"(prefab: "zoo/Fox.gltf#Mesh0")"#,
             "main.scene.ron:2",
-            "without a label",
+            "a label places a scene or a node",
         ),
         (
             r#"(prefab: "zoo/fox.gltf")"#,
