@@ -15,7 +15,7 @@ use scenebake_compiler::types::Types;
 use scenebake_compiler::{Code, Diagnostic, Error};
 use scenebake_core::index::Row;
 
-use crate::tree::Tree;
+use crate::tree::{Original, Tree};
 
 /// An answer, and how the bake behind it went.
 pub(crate) struct Analysed<T> {
@@ -104,7 +104,7 @@ impl<'a> Analysis<'a> {
             .suggest(&problems, name)
             .or_else(|| problems.suggest_or_list("", "entries", all));
         Err(unknown(
-            format!("no prefab or scene is named `{name}`"),
+            format!("no prefab, scene or data is named `{name}`"),
             hint,
         ))
     }
@@ -116,7 +116,7 @@ impl<'a> Analysis<'a> {
             .named(FileName::parse(&self.under_root(path))?.asset)
     }
 
-    fn under_root(&self, path: &str) -> String {
+    pub fn under_root(&self, path: &str) -> String {
         Path::new(path)
             .strip_prefix(&self.sources.root)
             .map_or(path.to_owned(), display)
@@ -130,16 +130,58 @@ impl<'a> Analysis<'a> {
         Ok(tree)
     }
 
-    /// A row, then the row of the prefab that it is a copy of, and so on.
+    /// A row, then the row of the prefab that it is a copy of, and so on. The roots of mixins come before that of the prefab.
     pub fn originals<'s>(
         &'s self,
         tree: &'s Tree<'a>,
         row: Row,
     ) -> impl Iterator<Item = (&'s Tree<'a>, Row)> {
-        std::iter::successors(Some((tree, row)), |&(tree, row)| {
-            let original = tree.original(row)?;
-            Some((&self[original.placement.prefab.document], original.row))
+        self.originals_for(tree, row, None)
+    }
+
+    /// Those that have a say in one field, if one is given.
+    fn originals_for<'s>(
+        &'s self,
+        tree: &'s Tree<'a>,
+        row: Row,
+        field: Option<Field>,
+    ) -> impl Iterator<Item = (&'s Tree<'a>, Row)> {
+        let is_taken_over = matches!(
+            field,
+            Some(Field::Name | Field::Position | Field::Rotation | Field::Scale)
+        );
+        let (mut next, mut waiting) = (Some((tree, row)), Vec::new());
+        std::iter::from_fn(move || {
+            let (tree, row) = next.take().or_else(|| waiting.pop())?;
+            let Some(original) = tree
+                .replaced(row)
+                .filter(|_| is_taken_over)
+                .or(tree.original(row))
+            else {
+                return Some((tree, row));
+            };
+            let placed = original.placement.prefab;
+            if original.row != Row::FIRST || placed.parts.is_empty() {
+                next = self.source_of(original);
+                return Some((tree, row));
+            }
+            let mixins = if field == Some(Field::Name) {
+                placed.mixed_in.len()
+            } else {
+                0
+            };
+            let roots = placed.parts[..placed.parts.len() - mixins]
+                .iter()
+                .filter(|part| !part.prefab.is_placed_scene);
+            waiting.extend(roots.map(|part| (&self[part.prefab.document], Row::FIRST)));
+            Some((tree, row))
         })
+    }
+
+    /// The document that has what a row is a copy of, and its row there. The root of a placed scene is in none.
+    pub fn source_of(&self, original: Original<'a>) -> Option<(&Tree<'a>, Row)> {
+        let (document, row) = original.placement.prefab.in_document(original.row);
+        Some((&self[document], row?))
     }
 
     /// The objects and patches that state something of a row, outermost first.
@@ -160,18 +202,8 @@ impl<'a> Analysis<'a> {
         row: Row,
         field: Field,
     ) -> impl Iterator<Item = Statement<'a>> + 's {
-        let is_taken_over = matches!(
-            field,
-            Field::Name | Field::Position | Field::Rotation | Field::Scale
-        );
-        let originals = std::iter::successors(Some((tree, row)), move |&(tree, row)| {
-            let original = tree
-                .replaced(row)
-                .filter(|_| is_taken_over)
-                .or(tree.original(row))?;
-            Some((&self[original.placement.prefab.document], original.row))
-        });
-        originals.filter_map(|(tree, row)| tree.statement_around(tree.fragment.header(row).span))
+        self.originals_for(tree, row, Some(field))
+            .filter_map(|(tree, row)| tree.statement_around(tree.fragment.header(row).span))
     }
 
     /// What starts at a span of a document or of a constant.
@@ -221,12 +253,32 @@ impl<'a> Analysis<'a> {
         let constant = self.catalog.constants.named(&source.name);
         match constant.filter(|constant| constant.source().text.path == source.text.path) {
             Some(constant) => constant.syntax().map(|_| constant.id),
-            None => self
-                .catalog
-                .listing
-                .named(&source.name)
-                .filter(|document| self.trees[document.place()].is_some()),
+            None => {
+                let first_row = || self.entries_of_table(&source.name).next();
+                self.catalog
+                    .listing
+                    .named(&source.name)
+                    .or_else(first_row)
+                    .filter(|document| self.trees[document.place()].is_some())
+            }
         }
+    }
+
+    /// The rows of the table of data with an asset name, in order of name.
+    pub fn entries_of_table<'s>(
+        &'s self,
+        table: &'s str,
+    ) -> impl Iterator<Item = DocumentId> + use<'s, 'a> {
+        let (documents, prefix) = (&self.sources.documents, format!("{table}/"));
+        let inside = documents.partition_point(|it| it.name < prefix)..documents.len();
+        let inside = inside.take_while(move |&place| documents[place].name.starts_with(&prefix));
+        inside.map(DocumentId::at).filter(move |&entry| {
+            let source = &self.sources[entry];
+            source
+                .data
+                .as_ref()
+                .is_some_and(|part| part.is_row() && part.file_of(source) == table)
+        })
     }
 
     /// The constant or else the document with a name, which may be given as its file. Where they
@@ -240,7 +292,7 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    /// Each `Const` that names a constant, with the entry that it is read for, if there is one.
+    /// Each `Const` that names the file of a constant or one of its rows, with the entry that it is read for, if there is one.
     pub fn uses_of(&self, constant: DocumentId) -> Vec<(Option<&Tree<'a>>, Span)> {
         let mut uses = Vec::new();
         for tree in self.trees() {
@@ -255,10 +307,10 @@ impl<'a> Analysis<'a> {
             );
         }
         let constants = &self.catalog.constants;
-        for user in constants.iter() {
+        for user in constants.iter().filter(|user| !user.is_row()) {
             uses.extend(
                 constants
-                    .uses_in(user.id)
+                    .uses_in(user)
                     .filter(|(_, used)| used.id == constant)
                     .map(|(node, _)| (None, node.span())),
             );

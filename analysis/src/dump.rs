@@ -17,7 +17,10 @@ pub fn dump(file: &Path, entry: Option<&str>, limits: Limits) -> Result<String, 
     if FileKind::of(&bytes) == Some(FileKind::Save) {
         let save = Snapshot::open(&bytes, &limits).map_err(|cause| in_file(file, cause))?;
         let contents = inspect::save(&save).map_err(|cause| in_file(file, cause))?;
-        return Ok(with_objects(json!({"scenes": contents.layers}), &contents));
+        return Ok(with_objects(
+            json!({"scenes": contents.layers, "resources": typed_values(&contents.resources)}),
+            &contents,
+        ));
     }
 
     let pack = PackFile::open(bytes, limits).map_err(|cause| in_file(file, cause))?;
@@ -30,11 +33,17 @@ pub fn dump(file: &Path, entry: Option<&str>, limits: Limits) -> Result<String, 
         return Err(in_file(file, message));
     };
     let contents = inspect::entry(&pack, found).map_err(|cause| in_file(file, cause))?;
-    let head = json!({
+    if let Some((name, value)) = &contents.data {
+        return Ok(json!({"entry": entry, "type": name, "value": to_json(value)}).to_string());
+    }
+    let mut head = json!({
         "entry": entry,
         "layers": contents.layers,
         "group_properties": fields(&contents.group_properties),
     });
+    if pack.listing(found.index).is_scene() {
+        head["resources"] = typed_values(&contents.resources);
+    }
     Ok(with_objects(head, &contents))
 }
 
@@ -58,13 +67,16 @@ fn with_objects(head: Json, contents: &Contents) -> String {
 }
 
 fn object(object: &Object) -> Json {
-    let components = object
-        .components
-        .iter()
-        .map(|(name, value)| json!({"type": name, "value": to_json(value)}));
     let mut json = header(object);
-    json.insert("components".to_owned(), components.collect());
+    json.insert("components".to_owned(), typed_values(&object.components));
     Json::Object(json)
+}
+
+fn typed_values(values: &[(String, Value)]) -> Json {
+    values
+        .iter()
+        .map(|(name, value)| json!({"type": name, "value": to_json(value)}))
+        .collect()
 }
 
 /// All of an object but its components.

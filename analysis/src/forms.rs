@@ -166,7 +166,7 @@ impl FormBuilder<'_> {
             (Type::Integer(_), _) | (_, Some(Form::NonZero)) => "integer",
             (Type::Asset, _) | (_, Some(Form::Handle { .. })) => "file",
             (Type::Bool, _) => "bool",
-            (Type::String | Type::Char, _) => "text",
+            (Type::String | Type::Char | Type::Data(_), _) => "text",
             (Type::Prefab, _) => "prefab",
             (Type::Object(_), _) => "object",
             (Type::Any, _) => match field.default_text.as_deref().map(serde_json::from_str) {

@@ -10,22 +10,23 @@ use scenebake_core::index::Row;
 use scenebake_core::rules::path::Path;
 
 use crate::analysis::Analysis;
+use scenebake_compiler::import::DocumentKind;
 
 /// What a document is named as.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Naming {
     Instance,
     Layer,
-    /// A `PrefabRef`.
+    /// A `PrefabRef`, a `DataRef` or the base of data.
     Value,
 }
 
 impl Naming {
     pub fn of(named: &NamedDocument) -> Self {
-        match named.wanted.map(|kind| kind.is_scene()) {
-            Some(false) => Naming::Instance,
-            Some(true) => Naming::Layer,
-            None => Naming::Value,
+        match named.wanted {
+            Some(DocumentKind::Scene) => Naming::Layer,
+            Some(DocumentKind::Data) | None => Naming::Value,
+            Some(_) => Naming::Instance,
         }
     }
 }
@@ -104,7 +105,7 @@ impl<'s, 'a> Late<'s, 'a> {
             foreseen.push(Binding {
                 tree: host,
                 // A path from a key is the same from any holder.
-                holder: Row::FIRST,
+                holder: Some(Row::FIRST),
                 target: found.map_or(Target::Open, |hit| Target::Row(hit.target)),
                 ..late
             });

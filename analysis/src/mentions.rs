@@ -42,7 +42,7 @@ pub fn mentions(
         };
         match object {
             Some(object) => collector.add_those_of_object(entry, object)?,
-            None => collector.add_those_of_document(analysis.document_or_constant(entry)?),
+            None => collector.add_those_of_document(analysis.document_or_constant(entry)?, entry),
         }
         Ok(collector.found)
     })?;
@@ -69,9 +69,27 @@ impl<'a> Collector<'_, 'a> {
         }
     }
 
-    fn add_those_of_document(&mut self, document: DocumentId) {
+    /// `name` is how it was asked for, which may be as one row of a constant.
+    fn add_those_of_document(&mut self, document: DocumentId, name: &str) {
         let analysis = self.analysis;
-        for (tree, span) in analysis.uses_of(document) {
+        let is_row = analysis
+            .catalog
+            .constants
+            .named(name)
+            .is_some_and(|constant| constant.is_row());
+        let is_meant = |span| {
+            !is_row
+                || analysis
+                    .node(span)
+                    .only_item()
+                    .and_then(|text| text.string())
+                    .is_some_and(|text| text == name)
+        };
+        for (tree, span) in analysis
+            .uses_of(document)
+            .into_iter()
+            .filter(|&(_, span)| is_meant(span))
+        {
             match tree {
                 Some(tree) => self.add("constant", tree, None, span),
                 None => self.found.push(Mention {
@@ -124,6 +142,19 @@ impl<'a> Collector<'_, 'a> {
                 self.add("reference", tree, Some(holder), reference.span);
             }
         }
+        for fill in tree.fragment.resources.iter().flat_map(|(_, fills)| fills) {
+            if let Fill::Reference {
+                reference, target, ..
+            } = fill
+                && tree.targets(target).contains(&row)
+            {
+                self.add("reference", tree, None, reference.span);
+            }
+        }
+        self.add_overrides_in_its_entry(tree, row);
+    }
+
+    fn add_overrides_in_its_entry(&mut self, tree: &Tree<'a>, row: Row) {
         for statement in self.analysis.statements(tree, row) {
             if statement.written.role == Role::Patch
                 && let Some(at) = statement.get(Field::At)
@@ -160,15 +191,15 @@ impl<'a> Collector<'_, 'a> {
             return false;
         };
         let instantiator = tree.statement_around(tree.fragment.header(original.placement.row).span);
-        let meant = if binding.tree == tree.fragment.document {
-            row
+        let (document, meant) = if binding.tree == tree.fragment.document {
+            (binding.tree, Some(row))
         } else {
-            original.row
+            original.placement.prefab.in_document(original.row)
         };
         instantiator
             .is_some_and(|instantiator| instantiator.node().span().contains(binding.reference.span))
-            && [tree.fragment.document, original.placement.prefab.document].contains(&binding.tree)
-            && matches!(binding.target, Target::Row(target) if target == meant)
+            && binding.tree == document
+            && matches!(binding.target, Target::Row(target) if Some(target) == meant)
     }
 
     fn add_those_in_other_entries(&mut self, tree: &Tree<'a>, row: Row) {
@@ -190,7 +221,7 @@ impl<'a> Collector<'_, 'a> {
                 }
                 let span = binding.reference.span;
                 match binding.purpose {
-                    Purpose::Reference => self.add("reference", other, Some(binding.holder), span),
+                    Purpose::Reference => self.add("reference", other, binding.holder, span),
                     Purpose::Override => self.add("override", other, None, span),
                     Purpose::Carrier => self.add("carrier", other, None, span),
                 }
@@ -207,7 +238,7 @@ impl<'a> Collector<'_, 'a> {
                 .any(|bound| self.finds_copy(bound, tree, row))
             {
                 let other = &self.analysis[binding.tree];
-                self.add("late", other, Some(binding.holder), binding.reference.span);
+                self.add("late", other, binding.holder, binding.reference.span);
             }
         }
     }

@@ -21,6 +21,12 @@ use crate::tree::Tree;
 pub struct Outline {
     pub entry: String,
     pub is_scene: bool,
+    /// Data is shown as the one component of one object.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_data: bool,
+    /// The names of a scene's resources.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub resources: Vec<String>,
     /// In scene order, after `attach`.
     pub objects: Vec<OutlineObject>,
     /// Those of the entry and of the prefabs in it.
@@ -89,6 +95,13 @@ impl Outline {
         Self {
             entry: tree.name.to_owned(),
             is_scene: tree.is_scene,
+            is_data: tree.is_data,
+            resources: tree
+                .fragment
+                .resources
+                .iter()
+                .map(|(resource, _)| analysis.types.name(resource.ty).to_owned())
+                .collect(),
             objects,
             diagnostics: flags.diagnostics,
             unplaced,
@@ -171,8 +184,7 @@ fn unplaced_prefab<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>, row: Row) -> Op
         return None;
     }
     let innermost = analysis.statements(tree, row).last()?;
-    let named = analysis.catalog.find(innermost.get(Field::Prefab)?)?;
-    (!analysis.sources[named].kind.is_scene()).then_some(named)
+    analysis.catalog.find(innermost.get(Field::Prefab)?)
 }
 
 /// The diagnostics of an entry and of the prefabs in it.
@@ -187,7 +199,11 @@ impl Flags {
     fn of<'a>(analysis: &Analysis<'a>, entry: &Tree<'a>) -> Self {
         let placed = |document: DocumentId| {
             let placements = analysis[document].fragment.placements.iter();
+            let parts = placements
+                .clone()
+                .flat_map(|placement| &placement.prefab.parts);
             placements
+                .chain(parts)
                 .map(|placement| placement.prefab.document)
                 .collect()
         };

@@ -27,6 +27,8 @@ pub struct Identity {
 pub(crate) struct Tree<'a> {
     pub name: &'a str,
     pub is_scene: bool,
+    /// Data is the one component of one row.
+    pub is_data: bool,
     pub fragment: &'a Fragment<'a>,
     pub document: &'a Document<'a>,
     pub meanings: &'a Meanings<'a>,
@@ -64,6 +66,7 @@ impl<'a> Tree<'a> {
         Some(Self {
             name: &source.name,
             is_scene: source.kind.is_scene(),
+            is_data: source.data.is_some(),
             fragment: &compiled.outcome().fragment,
             document: compiled.ingredients().parsed.document(),
             meanings: &compiled.outcome().lookups.meanings,

@@ -125,11 +125,56 @@ impl PrefabRef {
         identity: 1,
     };
 
-    /// Tells it from the same entry of any other bake.
+    /// What a reference to data has in place of a pack. It is found by its identity alone, so that generated code
+    /// can have it as a constant.
+    const ANY_PACK: u64 = 2;
+    /// The bits of the identity of data that stand for its type.
+    const TYPE_BITS: u64 = 0xffff;
+
+    /// Tells it from the same entry of any other bake. Data is the same in all.
     #[doc(hidden)]
     #[inline]
     pub const fn place(self) -> (u64, u32) {
-        (self.pack, self.index)
+        if self.is_data() {
+            (self.identity, u32::MAX)
+        } else {
+            (self.pack, self.index)
+        }
+    }
+
+    /// A reference to data, which is likely to have this index in its pack.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn of_data(index: u32, identity: u64) -> Self {
+        Self {
+            pack: Self::ANY_PACK,
+            index,
+            identity,
+        }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub const fn is_data(self) -> bool {
+        self.pack == Self::ANY_PACK
+    }
+
+    /// The same as one that a `DataRef` holds.
+    pub(crate) fn as_data(self) -> Self {
+        if self == Self::NONE || self == Self::LOST {
+            return self;
+        }
+        Self::of_data(self.index, self.identity)
+    }
+
+    /// The identity of data with a type, so that an entry is another one once that changes.
+    pub(crate) fn typed_identity(identity: u64, type_name: &str) -> u64 {
+        let of_type = twox_hash::XxHash3_64::oneshot(type_name.as_bytes());
+        identity & !Self::TYPE_BITS | of_type & Self::TYPE_BITS
+    }
+
+    pub(crate) fn is_data_of(self, type_name: &str) -> bool {
+        self.identity == Self::typed_identity(self.identity, type_name)
     }
 }
 

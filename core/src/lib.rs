@@ -45,3 +45,10 @@ pub mod internal {
     pub use crate::schema::{Body, Definition, Field, Fields, NameRule, Names, Style, Variant};
     pub use crate::witness;
 }
+
+/// The types of scenebake's own tables are neither data nor resources.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __register_value {
+    ($($ignored:tt)*) => {};
+}

@@ -25,8 +25,8 @@ pub trait Witness<Marker> {
     /// Those of its stored fields.
     const KINDS: &'static [Kind];
 
-    /// Refers to its registration, if it is a component.
-    fn keep() {}
+    /// Refers to something beside its registration.
+    fn keep();
 }
 
 /// Whether the type at a site is as the scan has read it.

@@ -30,7 +30,8 @@ pub(crate) fn derive(input: &DeriveInput, derive: Derive) -> TokenStream {
     let checks = name_rule_checks(&shape);
     let (kind, witness) = witness::items(input, &shape, derive);
     let value = value_impl(input, Some(&shape), &quote!(#kind #(#methods)*));
-    quote!(#value #checks #witness #component)
+    let (ident, name) = (&input.ident, &shape.names.name);
+    quote!(#value #checks #witness #component ::scenebake::__register_value!(#ident, #name);)
 }
 
 /// The errors, with impls that keep them from causing more.

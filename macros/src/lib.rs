@@ -18,7 +18,7 @@ pub fn derive_scene_component(input: TokenStream) -> TokenStream {
     expand::derive(&syn::parse_macro_input!(input), Derive::Component).into()
 }
 
-/// Makes a struct or an enum usable as the field of a component.
+/// Makes a struct or an enum usable as the field of a component, as data and as a resource.
 ///
 /// | `#[bake(…)]` | on | meaning |
 /// |---|---|---|

@@ -30,11 +30,10 @@ pub(crate) fn items(
         .into_iter()
         .flat_map(|(_, fields)| fields.stored());
     let types = fields.map(|field| field.stored_type());
-    let keep = (derive == Derive::Component).then(|| {
-        quote! {
-            fn keep() { ::core::hint::black_box(<#ident as ::scenebake::SceneComponent>::registration()); }
-        }
-    });
+    let kept = match derive {
+        Derive::Component => quote!(<#ident as ::scenebake::SceneComponent>::registration()),
+        Derive::Value => quote!(<#ident as ::scenebake::SceneValue>::describe as fn(&mut _) -> _),
+    };
     let items = quote! {
         const _: () = {
             #[allow(unused_imports)]
@@ -52,7 +51,7 @@ pub(crate) fn items(
             impl #witness::Witness<__Marker> for #witness::Site<#number, { <#ident as ::scenebake::SceneValue>::KIND.0 }> {
                 const OUTLINE: u64 = #witness::hash(#outline);
                 const KINDS: &'static [#witness::Kind] = <#ident as __Fields>::KINDS;
-                #keep
+                fn keep() { ::core::hint::black_box(#kept); }
             }
         };
     };

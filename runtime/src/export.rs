@@ -4,9 +4,9 @@ use std::path::Path;
 
 use scenebake_core::file::{Durability, Replacement};
 
-use crate::{Error, SchemaBuilder, registry};
+use crate::{Error, SchemaBuilder, TypeIndex, registry, value_types};
 
-/// Writes every registered component, and the types it holds, to a RON file. An unchanged file is
+/// Writes every type with one of the derives, and the types it holds, to a RON file. An unchanged file is
 /// left alone.
 ///
 /// The compiler reads `scenebake.schema.ron` beside `Cargo.toml` for the types that scanning cannot
@@ -29,9 +29,20 @@ pub fn write_schema(path: &Path, text: &str) -> Result<(), Error> {
 /// What [`export_schema`] writes, for a test that the committed file is current.
 pub fn schema_text() -> String {
     let mut builder = SchemaBuilder::default();
-    let mut components = Vec::new();
-    for component in registry::all() {
-        components.push(component.describe(&mut builder));
-    }
+    let components = describe_derived(&mut builder);
     scenebake_core::schema::file_text(&builder, &components)
+}
+
+/// Adds the types with one of the derives, and returns the components among them.
+pub fn describe_derived(builder: &mut SchemaBuilder) -> Vec<TypeIndex> {
+    for value in value_types::all()
+        .iter()
+        .filter(|value| !value.registration.path().starts_with("scenebake::"))
+    {
+        value.registration.describe(builder);
+    }
+    registry::all()
+        .iter()
+        .map(|component| component.describe(builder))
+        .collect()
 }

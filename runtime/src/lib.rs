@@ -34,6 +34,7 @@ extern crate self as scenebake;
 mod arguments;
 mod campaign;
 mod column;
+mod data;
 mod edit;
 mod engines;
 mod export;
@@ -48,12 +49,15 @@ mod platform;
 mod query;
 mod registry;
 mod reload;
+mod resources;
 mod save;
 mod spawn;
 mod stage;
 mod state;
+mod value_types;
 mod world;
 
+pub use data::{Data, DataRef};
 pub use export::{export_schema, schema_text};
 pub use host::{Host, View};
 pub use merge::{Loss, Report};
@@ -73,7 +77,8 @@ pub use scenebake_macros::SceneComponent;
 #[cfg(feature = "bevy")]
 pub use scenebake_macros::scene_observer;
 pub use spawn::{
-    Asset, Hold, Labelled, Labels, Loading, Placement, Prepared, Spawnable, Spawned, With,
+    Asset, Hold, Labelled, Labels, Loading, Placement, Prepared, SceneCopy, Spawnable, Spawned,
+    With,
 };
 pub use stage::Stage;
 pub use state::SceneId;
@@ -84,7 +89,8 @@ pub mod prelude {
     #[cfg(feature = "bevy")]
     pub use crate::scene_observer;
     pub use crate::{
-        AssetPath, ObjectHandle, ObjectRef, Pack, Placement, PrefabRef, SceneComponent, SceneValue,
+        AssetPath, DataRef, ObjectHandle, ObjectRef, Pack, Placement, PrefabRef, SceneComponent,
+        SceneValue,
     };
     pub use crate::{Spawnable as _, World};
 }
@@ -121,7 +127,7 @@ pub mod internal {
     pub use crate::arguments::Arguments;
     #[cfg(feature = "bevy")]
     pub use crate::engines::bevy_registrations::*;
-    pub use crate::export::write_schema;
+    pub use crate::export::{describe_derived, write_schema};
     pub use crate::generic::Instantiation;
     pub use crate::pack::{AssetId, unregistered};
     pub use crate::platform::Job;
@@ -135,6 +141,13 @@ pub mod internal {
         pub use crate::engines::{
             Converted, Direct, IsBevy, IsComparable, IsReversible, NotBevy, NotComparable,
             NotReversible,
+        };
+    }
+
+    pub mod values {
+        pub use crate::value_types::{
+            IsMutable, IsResource, IsShared, NotMutable, NotResource, NotShared, Probe,
+            RegisteredValue,
         };
     }
 

@@ -6,28 +6,32 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use scenebake_core::codec::PrefabName;
-use scenebake_core::format::{Entry, PackFile};
+use scenebake_core::format::{Entry, EntryKind, PackFile};
 use scenebake_core::schema::{Schema, difference_in_layout};
 
 use crate::registry::{self, Registration};
 use crate::reload::Newest;
+use crate::value_types::{self, ValueType};
 use crate::{Error, Limits, PrefabRef, TypeIndex};
 
-/// Baked prefabs and scenes. Opening verifies the checksum; an entry is decoded when it is first
+/// Baked prefabs, scenes and data. Opening verifies the checksum; an entry is decoded when it is first
 /// used.
 ///
 /// Clones share the data, and can go to other threads.
 #[derive(Clone)]
 pub struct Pack(Arc<Shared>);
 
-type Bindings = Vec<Option<&'static Registration>>;
+/// The game's type for each in a schema that is a component, and for each that is a resource.
+struct Bindings {
+    components: Vec<Option<&'static Registration>>,
+    resources: Vec<(TypeIndex, &'static Registration)>,
+}
 
 /// Finds a reflected component by its full path.
 type FindReflected<'a> = &'a dyn Fn(&str) -> Option<&'static Registration>;
 
 struct Shared {
     file: PackFile,
-    /// The game's type for each component in the schema.
     bindings: OnceLock<Bindings>,
     /// Set if it was baked by the running game, or built into one that bakes.
     newest: OnceLock<&'static Newest>,
@@ -62,7 +66,7 @@ impl Pack {
         self.file().name()
     }
 
-    /// The names of its prefabs and scenes, sorted.
+    /// The names of its prefabs, scenes and data, sorted.
     pub fn entries(&self) -> impl ExactSizeIterator<Item = &str> {
         self.file()
             .listings()
@@ -121,6 +125,22 @@ impl Pack {
     /// The game's component for each type in the schema that is one.
     #[inline]
     pub(crate) fn bindings(&self) -> &[Option<&'static Registration>] {
+        &self.bound().components
+    }
+
+    /// The game's type for one of the schema's that scenes set as a resource.
+    pub(crate) fn resource_type(&self, ty: TypeIndex) -> Option<&'static Registration> {
+        Some(
+            self.bound()
+                .resources
+                .iter()
+                .find(|&&(baked, _)| baked == ty)?
+                .1,
+        )
+    }
+
+    #[inline]
+    fn bound(&self) -> &Bindings {
         self.0
             .bindings
             .get()
@@ -166,6 +186,17 @@ impl<'a> Listed<'a> {
         self.pack.file().listing(self.index).is_scene()
     }
 
+    /// What an entry must still be in another bake to stand for this one: its kind, and for data its type.
+    pub fn sort(self) -> (EntryKind, Option<String>) {
+        let (file, listing) = (self.pack.file(), self.pack.file().listing(self.index));
+        let kind = if listing.kind == EntryKind::With {
+            EntryKind::Prefab
+        } else {
+            listing.kind
+        };
+        (kind, listing.data_type().map(|ty| file.schema().spell(ty)))
+    }
+
     pub fn lasting_name(self) -> PrefabName {
         self.pack.file().lasting_name(self.index)
     }
@@ -182,6 +213,20 @@ impl<'a> Listed<'a> {
         let name = self.name();
         Err(Error::UnknownAsset(format!(
             "a scene `{name}`: it is a prefab"
+        )))
+    }
+
+    /// Fails unless it has objects that can be made.
+    #[inline]
+    pub fn expect_objects(self) -> Result<(), Error> {
+        let what = match self.pack.file().listing(self.index).kind {
+            EntryKind::Data => "data",
+            EntryKind::Mixin => "a mixin",
+            _ => return Ok(()),
+        };
+        Err(Error::UnknownAsset(format!(
+            "a prefab or a scene `{}`: it is {what}",
+            self.name()
         )))
     }
 
@@ -207,39 +252,88 @@ pub enum AssetId<'a> {
     Name(&'a str),
     /// By a pack's name and its asset name.
     InPack(&'a str, &'a str),
+    /// As the copy of a scene that has a number.
+    Copy(&'a dyn Named, u32),
+}
+
+/// What has an [`AssetId`].
+pub trait Named {
+    fn id(&self) -> AssetId<'_>;
+}
+
+impl<S: crate::Spawnable> Named for S {
+    fn id(&self) -> AssetId<'_> {
+        self.asset()
+    }
 }
 
 impl AssetId<'_> {
     pub(crate) fn find_in(self, pack: &Pack) -> Option<Listed<'_>> {
-        let prefab = match self {
-            Self::Reference(prefab) if pack.name_of(prefab).is_some() => prefab,
-            Self::Name(name) => pack.find(name)?,
-            Self::InPack(pack_name, name) if pack.name() == pack_name => pack.find(name)?,
-            Self::Reference(_) | Self::InPack(..) => return None,
+        let index = match self {
+            Self::Reference(prefab) => pack.file().index_of(prefab)?,
+            Self::Name(name) => pack.find(name)?.index,
+            Self::InPack(pack_name, name) if pack.name() == pack_name => pack.find(name)?.index,
+            Self::InPack(..) => return None,
+            Self::Copy(scene, number) => {
+                pack.file().copy(scene.id().find_in(pack)?.index, number)?
+            }
         };
-        Some(pack.listed(prefab.index))
+        Some(pack.listed(index))
     }
 
     pub(crate) fn unknown(self) -> Error {
-        Error::UnknownAsset(match self {
+        Error::UnknownAsset(self.describe())
+    }
+
+    fn describe(self) -> String {
+        match self {
+            Self::Copy(scene, _) => format!("{} as a scene to copy", scene.id().describe()),
             Self::Reference(_) => "the prefab that this `PrefabRef` names".to_owned(),
             Self::Name(name) => format!("`{name}`"),
             Self::InPack(pack, name) => format!("`{name}` of the pack `{pack}`"),
-        })
+        }
     }
 }
 
 fn bind_all(file: &PackFile, find_reflected: FindReflected<'_>) -> Result<Bindings, Error> {
     let schema = file.schema();
-    let mut bindings = vec![None; schema.types.len()];
+    let reflected = |path| find_reflected(path).ok_or_else(|| unregistered(path));
+    let mut bindings = Bindings {
+        components: vec![None; schema.types.len()],
+        resources: Vec::new(),
+    };
     for &ty in file.components() {
         let component = match schema.reflected_path(ty) {
-            Some(path) => find_reflected(path).ok_or_else(|| unregistered(path))?,
-            None => bind(schema, ty)?,
+            Some(path) => reflected(path)?,
+            None => bind(
+                schema,
+                ty,
+                registry::named(&schema.spell(ty)),
+                |&component| component,
+                "component",
+            )?,
         };
-        bindings[ty.0 as usize] = Some(component);
+        bindings.components[ty.0 as usize] = Some(component);
+    }
+    for &ty in file.resources() {
+        let resource = match schema.reflected_path(ty) {
+            Some(path) => reflected(path)?,
+            None => &bind_value(schema, ty)?.registration,
+        };
+        bindings.resources.push((ty, resource));
     }
     Ok(bindings)
+}
+
+/// The game's type for that of a resource or of data, which is not reflected.
+pub(crate) fn bind_value(schema: &Schema, ty: TypeIndex) -> Result<&'static ValueType, Error> {
+    bind(
+        schema,
+        ty,
+        value_types::named(&schema.spell(ty)),
+        |value| &value.registration,
+        "derived type",
+    )
 }
 
 /// The error for a reflected type that a world does not know.
@@ -252,30 +346,34 @@ pub fn unregistered(path: &str) -> Error {
     Error::type_mismatch(path.to_owned(), problem)
 }
 
-/// The one component of the game that has a baked type's name and definition.
-fn bind(schema: &Schema, ty: TypeIndex) -> Result<&'static Registration, Error> {
-    let name = schema.spell(ty);
-    let differs = |component: &Registration| {
-        let (game, current) = component.schema();
+/// The one of the game's types with a baked type's name that has its definition too.
+fn bind<T>(
+    schema: &Schema,
+    ty: TypeIndex,
+    namesakes: &'static [T],
+    registration: impl Fn(&T) -> &Registration,
+    noun: &str,
+) -> Result<&'static T, Error> {
+    let differs = |candidate: &T| {
+        let (game, current) = registration(candidate).schema();
         difference_in_layout(schema, ty, game, current)
     };
-    let candidates = registry::named(&name);
-    let mut same = candidates
+    let mut same = namesakes
         .iter()
-        .filter(|component| differs(component).is_none());
+        .filter(|candidate| differs(candidate).is_none());
     let difference = match (same.next(), same.next()) {
         (Some(only), None) => return Ok(only),
         (Some(a), Some(b)) => {
             format!(
                 "it could be `{}` or `{}`; give one a `#[bake(name = \"…\")]`",
-                a.path(),
-                b.path()
+                registration(a).path(),
+                registration(b).path()
             )
         }
-        (None, _) => {
-            let closest = candidates.first().and_then(|component| differs(component));
-            closest.unwrap_or_else(|| "the game has no component of that name".to_owned())
-        }
+        (None, _) => namesakes
+            .first()
+            .and_then(differs)
+            .unwrap_or_else(|| format!("the game has no {noun} of that name")),
     };
-    Err(Error::type_mismatch(name, difference))
+    Err(Error::type_mismatch(schema.spell(ty), difference))
 }

@@ -140,6 +140,19 @@ impl Registration {
         self.methods.read(self, reader)
     }
 
+    /// The value that `write` writes, read back.
+    pub(crate) fn copy_of(
+        &'static self,
+        write: &dyn Fn(&mut Writer<'_>),
+    ) -> Result<Box<dyn AnyComponent>, Error> {
+        let mut bytes = Vec::new();
+        let mut outside = Outside::default();
+        let mut writer = Writer::copying(&mut bytes, &mut outside);
+        write(&mut writer);
+        writer.finish()?;
+        Ok(self.read(&mut Reader::new(&bytes, outside.add_to(ReadLinks::NONE)))?)
+    }
+
     /// A small number that no other type has in this process.
     #[inline]
     pub fn index(&self) -> usize {
@@ -336,12 +349,7 @@ impl dyn AnyComponent {
     /// A copy of its stored fields.
     #[doc(hidden)]
     pub fn duplicate(&self) -> Result<Box<dyn AnyComponent>, Error> {
-        let mut bytes = Vec::new();
-        let mut outside = Outside::default();
-        let mut writer = Writer::copying(&mut bytes, &mut outside);
-        self.write_erased(&mut writer);
-        writer.finish()?;
-        let mut reader = Reader::new(&bytes, outside.add_to(ReadLinks::NONE));
-        Ok(self.component_type().read(&mut reader)?)
+        self.component_type()
+            .copy_of(&|writer| self.write_erased(writer))
     }
 }

@@ -116,7 +116,7 @@ fn asset_type(registry: &TypeRegistry, handle_path: &str) -> Result<TypeId, Erro
         .ok_or_else(|| scenebake::internal::unregistered(handle_path))
 }
 
-/// An entry, its layers and the prefabs that they name.
+/// An entry, its layers and the prefabs and data that they name.
 fn reachable_entries(pack: &Pack, first: u32) -> Result<Vec<u32>, Error> {
     let mut entries = Vec::new();
     let mut seen = HashSet::default();
@@ -128,9 +128,11 @@ fn reachable_entries(pack: &Pack, first: u32) -> Result<Vec<u32>, Error> {
         entries.push(index);
         for prefab in pack.file().entry(index)?.prefabs.iter() {
             // A scene that a component names, as a door does, is not part of this one.
-            if pack.name_of(*prefab).is_some() && !pack.file().listing(prefab.index).is_scene() {
-                pending.push(prefab.index);
-            }
+            pending.extend(
+                pack.file()
+                    .index_of(*prefab)
+                    .filter(|&named| !pack.file().listing(named).is_scene()),
+            );
         }
     }
     Ok(entries)

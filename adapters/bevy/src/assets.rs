@@ -268,22 +268,7 @@ impl WorldAssets<'_> {
         // A model's material may have a normal map.
         #[cfg(feature = "shapes")]
         provide_tangents(world, None, path.ends_with("/std"));
-        let Some(server) = world.get_resource::<AssetServer>() else {
-            return Err(format!("loading `{path}` takes Bevy's `AssetPlugin`"));
-        };
-        // Bevy panics for a type of asset that was not set up, and has no way to ask beforehand.
-        let load = || {
-            server
-                .load_builder()
-                .load_erased(asset_type, bevy_path(path))
-        };
-        let handle = catch_unwind(AssertUnwindSafe(load)).map_err(|_| {
-            format!("the type of `{path}` is not set up; add its plugin, or call `init_asset`")
-        })?;
-        match handle {
-            UntypedHandle::Strong(_) => Ok(handle),
-            UntypedHandle::Uuid { .. } => Err(format!("Bevy refuses to load `{path}`")),
-        }
+        load_file(world.get_resource(), asset_type, path)
     }
 
     pub fn content(&self, type_path: &str, data: &Value) -> Result<Content, String> {
@@ -302,6 +287,41 @@ impl WorldAssets<'_> {
 impl AssetLinks for WorldAssets<'_> {
     fn asset(&self, asset_type: TypeId, source: &AssetSource) -> Result<SharedAsset, String> {
         self.handle(asset_type, source).map(shared)
+    }
+}
+
+/// Loads files for values that are decoded while the world is shared.
+pub(crate) struct FileLoader(pub Option<AssetServer>);
+
+impl AssetLinks for FileLoader {
+    fn asset(&self, asset_type: TypeId, source: &AssetSource) -> Result<SharedAsset, String> {
+        match source {
+            AssetSource::Path(path) => load_file(self.0.as_ref(), asset_type, path).map(shared),
+            _ => Err("this asset needs settings; write it as `Image(path: …)`".to_owned()),
+        }
+    }
+}
+
+fn load_file(
+    server: Option<&AssetServer>,
+    asset_type: TypeId,
+    path: &str,
+) -> Result<UntypedHandle, String> {
+    let Some(server) = server else {
+        return Err(format!("loading `{path}` takes Bevy's `AssetPlugin`"));
+    };
+    // Bevy panics for a type of asset that was not set up, and has no way to ask beforehand.
+    let load = || {
+        server
+            .load_builder()
+            .load_erased(asset_type, bevy_path(path))
+    };
+    let handle = catch_unwind(AssertUnwindSafe(load)).map_err(|_| {
+        format!("the type of `{path}` is not set up; add its plugin, or call `init_asset`")
+    })?;
+    match handle {
+        UntypedHandle::Strong(_) => Ok(handle),
+        UntypedHandle::Uuid { .. } => Err(format!("Bevy refuses to load `{path}`")),
     }
 }
 

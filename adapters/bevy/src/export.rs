@@ -6,8 +6,9 @@ use bevy_asset::ReflectAsset;
 use bevy_ecs::prelude::*;
 use bevy_ecs::reflect::ReflectResource;
 use bevy_ecs::relationship::RelationshipAccessor;
+use bevy_reflect::{ReflectKind, TypeRegistry};
 use scenebake::host::Registration;
-use scenebake::internal::{derived_components, write_schema};
+use scenebake::internal::{describe_derived, write_schema};
 use scenebake::{Error, SchemaBuilder};
 use scenebake_core::engines::bevy::ReflectedType;
 use scenebake_core::schema::file_text;
@@ -17,7 +18,7 @@ use crate::host::DERIVED;
 use crate::reflected::Reflection;
 use crate::relationships;
 
-/// Writes the game's derived components, and the reflected components and assets that are not
+/// Writes the game's derived types, and the reflected ones that are not
 /// Bevy's own, to the file that the compiler reads: `scenebake.schema.ron` beside `Cargo.toml`.
 /// An unchanged file is left alone. Commit it.
 ///
@@ -30,16 +31,33 @@ pub fn export_schema(world: &World, path: impl AsRef<Path>) -> Result<(), Error>
 /// What [`export_schema`] writes, for a test that the committed file is current.
 pub fn schema_text(world: &World) -> String {
     let mut builder = SchemaBuilder::default();
-    let mut components = Vec::new();
-    for component in derived_components() {
-        components.push(component.describe(&mut builder));
-    }
+    let mut components = describe_derived(&mut builder);
     components.extend(describe(world, &mut builder, &|path| !is_bevys_own(path)));
     ADDED.describe(&mut builder);
     if let Some(types) = world.get_resource::<AppTypeRegistry>() {
         ADDED.describe_converted(&types.read(), &mut builder);
+        describe_data_types(&types.read(), &mut builder);
     }
     file_text(&builder, &components)
+}
+
+/// Adds the structs and enums that are neither Bevy's nor generic, as any of them may be the type of data.
+fn describe_data_types(registry: &TypeRegistry, builder: &mut SchemaBuilder) {
+    for ty in registry.iter() {
+        let path = ty.type_info().type_path();
+        let has_fields = matches!(
+            ty.type_info().kind(),
+            ReflectKind::Struct | ReflectKind::TupleStruct | ReflectKind::Enum
+        );
+        if has_fields
+            && !is_bevys_own(path)
+            && !path.contains('<')
+            && !ty.contains::<ReflectComponent>()
+            && let Some(reflected) = ReflectedType::in_registry(registry, ty.type_id())
+        {
+            reflected.describe(builder);
+        }
+    }
 }
 
 /// The schema of Bevy's own types, which ships with the compiler. Their constants and shorthands need crates that

@@ -1,7 +1,7 @@
 //! Bevy's world as a host. Names, transforms and the hierarchy are Bevy's own, so the game may
 //! change them directly.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::ops::{ControlFlow, Deref};
 use std::sync::LazyLock;
 
@@ -11,7 +11,8 @@ use bevy_transform::components::Transform;
 use foldhash::HashMap;
 use scenebake::host::engines::{self, ChildLists, Edit, Identity, StoredTypes};
 use scenebake::host::{
-    AssetLinks, AssetSource, Ledger, Outline, Registration, SavedAsset, SharedAsset, Visitor,
+    AssetLinks, AssetSource, DataType, Ledger, Outline, Registration, SavedAsset, SharedAsset,
+    ValueType, Visitor,
 };
 use scenebake::host::{
     Assets, AssetsMut, Components, ComponentsMut, Resources, ResourcesMut, Tree, TreeMut,
@@ -23,7 +24,9 @@ use crate::assets::{self, WorldAssets};
 use crate::insert::Filling;
 use crate::insert::gate::Gate;
 use crate::reflected::{ReflectedComponent, Reflection};
-use crate::{columns, converted, names, reflected, relationships, required, saved_assets, saving};
+use crate::{
+    columns, converted, names, reflected, relationships, required, resources, saved_assets, saving,
+};
 
 /// Bevy's world, lent to a [`Stage`].
 pub struct Bevy<W> {
@@ -216,6 +219,10 @@ impl<W: Deref<Target = World>> Components for Bevy<W> {
         reflected::find(&self.world, name)
     }
 
+    fn reflected_data(&self, path: &str) -> Option<DataType> {
+        crate::data::reflected_type(&self.world, path)
+    }
+
     fn has_diverged(&self, object: ObjectHandle, component: &Registration) -> Option<bool> {
         let entity = self.world.get_entity(Entity::from(object)).ok()?;
         Some(converted::has_diverged(&self.world, entity, component))
@@ -233,6 +240,21 @@ impl<W: Deref<Target = World>> Components for Bevy<W> {
 }
 
 impl<W: Deref<Target = World>> Resources for Bevy<W> {
+    fn holds_resource(&self, ty: &Registration) -> bool {
+        resources::is_bevys(ty)
+    }
+
+    fn resource(&self, ty: &Registration) -> Option<&dyn Any> {
+        (ValueType::registered_as(ty)?.bevy?.get)(&self.world)
+    }
+
+    fn copy_resource(
+        &self,
+        ty: &'static Registration,
+    ) -> Result<Option<Box<dyn AnyComponent>>, Error> {
+        resources::copy(&self.world, ty)
+    }
+
     fn each_resource(&self, visit: &mut dyn FnMut(&dyn AnyComponent)) {
         saving::each_resource(&self.world, visit);
     }
@@ -485,6 +507,18 @@ impl ComponentsMut for Bevy<&mut World> {
 }
 
 impl ResourcesMut for Bevy<&mut World> {
+    fn resource_mut(&mut self, ty: &Registration) -> Option<&mut dyn Any> {
+        ValueType::registered_as(ty)?.bevy_mut?(self.world)
+    }
+
+    fn swap_resource(
+        &mut self,
+        ty: &'static Registration,
+        new: Option<Box<dyn AnyComponent>>,
+    ) -> Option<Box<dyn AnyComponent>> {
+        resources::swap(self.world, ty, new)
+    }
+
     fn remove_resource(&mut self, name: &str) {
         saving::remove_resource(self.world, name);
     }
@@ -501,6 +535,10 @@ impl AssetsMut for Bevy<&mut World> {
 
     fn assets(&mut self) -> impl AssetLinks {
         WorldAssets((&mut *self.world).into())
+    }
+
+    fn file_loader(&self) -> Box<dyn AssetLinks + Send + Sync> {
+        Box::new(assets::FileLoader(self.world.get_resource().cloned()))
     }
 
     fn remake_asset(&mut self, asset: &SavedAsset) -> Result<SharedAsset, String> {

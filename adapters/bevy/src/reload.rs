@@ -42,7 +42,9 @@ fn inline_assets(pack: &Pack) -> Result<Vec<(Spot, AssetSource)>, Error> {
             if let Some(source @ AssetSource::Inline { .. }) = found.asset() {
                 let spot = Spot {
                     entry: entry.name.clone(),
-                    object: entry.guid(found.row, None),
+                    object: found
+                        .row
+                        .map_or(entry.tables.identity, |row| entry.guid(row, None)),
                     trail: found.trail.to_owned(),
                 };
                 all.push((spot, source));

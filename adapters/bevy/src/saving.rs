@@ -16,7 +16,8 @@ use crate::WorldScenes;
 use crate::activity::{Asleep, InactiveAncestor};
 use crate::consumed::{Consumed, Recipes};
 use crate::host::{DERIVED, identity};
-use crate::reflected::{self, Authored, ReflectedComponent, Reflection, Visibility, methods};
+use crate::reflected::{Authored, Reflection, Visibility};
+use crate::resources::{copy_reflected, holder, set_reflected};
 
 /// Says which reflected types saves hold. Each call registers its type, and is best made as the
 /// app is set up, through `app.world_mut()`.
@@ -150,15 +151,6 @@ fn choose(chosen: &mut Vec<&'static Registration>, ty: &'static Registration) {
     }
 }
 
-/// The entity that holds a resource, if the world has it.
-fn holder(world: &World, resource: &Registration) -> Option<Entity> {
-    let id = world.components().get_id(identity(resource)?.inserted)?;
-    world
-        .resource_entities()
-        .get(id)
-        .filter(|_| world.contains_resource_by_id(id))
-}
-
 pub(crate) fn each_resource(world: &World, visit: &mut dyn FnMut(&dyn AnyComponent)) {
     each_present(world, chosen_resources(world), visit);
 }
@@ -180,12 +172,8 @@ fn each_present(
     resources: impl Iterator<Item = &'static Registration>,
     visit: &mut dyn FnMut(&dyn AnyComponent),
 ) {
-    for resource in resources {
-        let live = holder(world, resource)
-            .and_then(|entity| methods(resource).component.reflect(world.entity(entity)));
-        if let Some(live) = live {
-            visit(&*ReflectedComponent::copy_of(resource, live));
-        }
+    for copy in resources.filter_map(|resource| copy_reflected(world, resource)) {
+        visit(&*copy);
     }
 }
 
@@ -220,33 +208,12 @@ pub(crate) fn restore_resource(world: &mut World, saved: Box<dyn AnyComponent>) 
     {
         return false;
     }
-    let Some(entity) = holder(world, resource) else {
-        let id = methods(resource).component.register_component(world);
-        let entity = world
-            .resource_entities()
-            .get(id)
-            .filter(|&entity| world.entities().contains_spawned(entity));
-        let entity = entity.unwrap_or_else(|| world.spawn_empty().id());
-        reflected::write(
-            &mut world.entity_mut(entity),
-            resource,
-            ReflectedComponent::unwrap(saved),
-        );
-        world.flush();
-        return true;
-    };
-
-    let live = methods(resource).component.reflect(world.entity(entity));
-    let old = ReflectedComponent::copy_of(resource, live.expect("the entity holds it"));
-    match (old.downcast_ref(), saved.downcast_ref()) {
-        (Some(_), _) if !old.differs(&*saved) => {}
-        (Some(old), Some(new)) => reflected::follow(&mut world.entity_mut(entity), old, new),
-        _ => reflected::write(
-            &mut world.entity_mut(entity),
-            resource,
-            ReflectedComponent::unwrap(saved),
-        ),
-    }
+    set_reflected(
+        world,
+        resource,
+        copy_reflected(world, resource).as_deref(),
+        Some(saved),
+    );
     true
 }
 

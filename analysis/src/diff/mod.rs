@@ -23,7 +23,7 @@ pub struct EntryDiff {
     pub status: Status,
     /// Its former name, if it has an `id` and its file has moved.
     pub was: Option<String>,
-    /// The entry's own: its layers and its group properties.
+    /// The entry's own: its layers, its group properties, its resources, or the value of data.
     pub fields: Vec<FieldDiff>,
     #[serde(flatten)]
     pub objects: ObjectDiffs,
@@ -101,7 +101,7 @@ impl EntryDiff {
 }
 
 fn own_fields(entry: &Contents) -> Json {
-    json!({"layers": entry.layers, "group_properties": dump::fields(&entry.group_properties)})
+    json!({"layers": entry.layers, "group_properties": dump::fields(&entry.group_properties), "resources": dump::fields(&entry.resources), "value": dump::fields(entry.data.as_slice())})
 }
 
 /// One of the two packs.

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use scenebake_compiler::import::DocumentKind;
+use scenebake_compiler::diagnostics::DocumentId;
+use scenebake_compiler::import::DocumentKind::{self, Data, Mixin, Model, Prefab, Scene};
 use scenebake_compiler::import::{FileName, ModelFile};
 use scenebake_compiler::types::{Form, Part, literal};
 use scenebake_core::TypeIndex;
@@ -52,7 +53,7 @@ struct Completer<'c> {
 
 pub(super) fn complete(open: &Open<'_>, guide: &Guide<'_>, at: usize) -> Vec<Completion> {
     let sketch = guide.sketch;
-    let place = guide.place(at, open.is_document);
+    let place = guide.place(at);
     let mut completer = Completer {
         open,
         guide,
@@ -160,34 +161,51 @@ impl Completer<'_> {
         }
     }
 
+    fn constants(&mut self) {
+        for constant in self.guide.session.catalog().constants.iter() {
+            let text = constant.value().map_or("", |value| value.text());
+            self.text(Sort::File, &constant.name, 0).detail = text.chars().take(60).collect();
+        }
+    }
+
     fn expected(&mut self, expect: &Expect) {
-        let session = self.guide.session;
         match expect {
             Expect::Document if self.open.is_scene => self.words(&[("Scene", "(objects: [$1])")]),
             Expect::Document => self.words(&[("Prefab", "(root: Object($1))")]),
             Expect::Object => self.words(&[("Object", "($1)")]),
+            Expect::Objects => self.words(&[
+                ("Object", "($1)"),
+                ("Repeat", "(count: $1, step: ($2, $3, $4), of: [$5])"),
+            ]),
+            Expect::Data => {
+                self.words(&[
+                    ("Data", "(base: \"$1\", value: $2)"),
+                    ("Table", "(rows: {$1})"),
+                ]);
+                self.named_types(expect);
+            }
             Expect::Override => self.words(&[
                 ("Patch", "(at: \"$1\")"),
                 ("Remove", "(at: \"$1\")"),
                 ("Replace", "(at: \"$1\", with: Object($2))"),
             ]),
-            Expect::Component | Expect::ComponentName => {
-                self.components(matches!(expect, Expect::Component));
+            Expect::Component | Expect::ComponentName | Expect::Named | Expect::Resource => {
+                self.named_types(expect)
             }
-            Expect::Prefab => self.documents(Some(false)),
-            Expect::Layer => self.documents(Some(true)),
+            Expect::Prefab => {
+                self.documents(false, &|kind, _| matches!(kind, Prefab | Model | Scene))
+            }
+            Expect::Mixin => {
+                self.documents(false, &|kind, _| matches!(kind, Prefab | Model | Mixin))
+            }
+            Expect::Layer => self.documents(false, &|kind, _| kind == Scene),
+            Expect::Base => self.documents(false, &|kind, _| kind == Data),
             Expect::Key => {
                 for key in self.open.all_keys() {
                     self.text(Sort::Object, &key, 0);
                 }
             }
-            Expect::Constant => {
-                for constant in session.catalog().constants.iter() {
-                    let source = constant.source();
-                    self.text(Sort::File, &source.name, 0).detail =
-                        source.text.text.trim().chars().take(60).collect();
-                }
-            }
+            Expect::Constant => self.constants(),
             Expect::Parameter => {
                 let preview = self.open.preview();
                 let compiled = preview
@@ -221,8 +239,14 @@ impl Completer<'_> {
         }
     }
 
-    fn components(&mut self, is_stated: bool) {
+    fn named_types(&mut self, expect: &Expect) {
         let types = self.guide.session.types();
+        let is_stated = !matches!(expect, Expect::ComponentName);
+        let values = if matches!(expect, Expect::Component | Expect::ComponentName) {
+            &[][..]
+        } else {
+            &types.values
+        };
         // A patch may leave out the fields that it inherits.
         let around = self.place.around;
         let is_patch = around.statement.is_some_and(|it| {
@@ -231,11 +255,16 @@ impl Completer<'_> {
         let names: BTreeSet<_> = types
             .components
             .iter()
+            .chain(values)
             .filter(|it| it.refusal.is_none())
             .map(|it| &it.name)
             .collect();
         for name in names {
-            let Some(ty) = self.guide.component(name) else {
+            let may_stand = |&ty: &TypeIndex| {
+                !matches!(expect, Expect::Resource)
+                    || types.traits(ty).is_none_or(|traits| traits.is_resource)
+            };
+            let Some(ty) = self.guide.named_type(expect, name).filter(may_stand) else {
                 continue;
             };
             let Type::Named(definition) = &types.schema[ty] else {
@@ -299,25 +328,22 @@ impl Completer<'_> {
         )
     }
 
-    fn documents(&mut self, is_scene: Option<bool>) {
-        let listing = &self.guide.session.catalog().listing;
-        let documents = listing
-            .documents
-            .iter()
-            .filter(|it| is_scene.is_none_or(|wanted| wanted == it.kind.is_scene()));
-        let mut names: BTreeSet<_> = documents
-            .filter(|it| it.kind != DocumentKind::With)
-            .map(|it| it.name.as_str())
-            .collect();
-        if is_scene != Some(true) {
+    /// Those that `fits` accepts, by their kinds and the types of data.
+    fn documents(&mut self, with_own: bool, fits: &dyn Fn(DocumentKind, &str) -> bool) {
+        let catalog = self.guide.session.catalog();
+        let documents = DocumentId::all(catalog.listing.documents.len())
+            .filter(|&it| fits(catalog.kind(it), catalog.data_type(it)));
+        let mut names: BTreeSet<_> = documents.map(|it| catalog[it].name.as_str()).collect();
+        if fits(Model, "") {
             names.extend(
-                listing
+                catalog
+                    .listing
                     .files
                     .iter()
                     .filter_map(|file| Some(FileName::of_model(file)?.asset)),
             );
         }
-        if is_scene.is_some() {
+        if !with_own {
             names.remove(self.open.name);
         }
         for name in names {
@@ -370,9 +396,16 @@ impl Completer<'_> {
                 self.words(&["All", "Every"].map(|form| (form, "(\"$1\")")));
             }
             Type::Prefab => {
-                self.documents(None);
+                self.documents(true, &|kind, _| matches!(kind, Prefab | Model | Scene));
                 self.words(&[("With", "(prefab: \"$1\", args: {$2})")]);
             }
+            Type::Data(wanted) => self.documents(true, &|kind, written| {
+                kind == Data
+                    && types
+                        .value_types(written)
+                        .iter()
+                        .any(|it| it.name == *wanted)
+            }),
             Type::Asset => self.files(),
             Type::Quat => self.expected(&Expect::Rotation),
             Type::Named(definition) => match (types.form(ty), &definition.body) {
@@ -441,10 +474,13 @@ impl Completer<'_> {
     /// The words that stand for a value of any type.
     fn stand_ins(&mut self, ty: TypeIndex) {
         let around = self.place.around;
-        if around.statement.is_none() {
-            self.words(&[("Required", "")]);
-        } else if !self.open.is_scene {
-            self.words(&[("Param", "(\"$1\")")]);
+        let is_data = matches!(self.guide.whole, Expect::Data);
+        if !self.open.is_scene && !is_data {
+            self.words(&[if around.statement.is_none() {
+                ("Required", "")
+            } else {
+                ("Param", "(\"$1\")")
+            }]);
         }
         if self
             .guide
@@ -462,7 +498,7 @@ impl Completer<'_> {
             schema[schema.without_options(ty).0],
             Type::Named(_) | Type::List(_) | Type::Map(..) | Type::Array(..) | Type::Tuple(_)
         );
-        if around.instantiator.is_some() && has_parts {
+        if (around.instantiator.is_some() || is_data) && has_parts {
             self.words(&[("Merge", "($1)")]);
         }
     }

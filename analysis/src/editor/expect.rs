@@ -19,7 +19,15 @@ pub enum Expect {
     #[default]
     Anything,
     Document,
+    /// A whole file of data, or a row of its table.
+    Data,
+    /// A value of any type, with the name of that.
+    Named,
+    /// One of `resources`.
+    Resource,
     Object,
+    /// An object in a list, or a `Repeat`.
+    Objects,
     Override,
     Component,
     /// A component's name in quotes.
@@ -29,7 +37,10 @@ pub enum Expect {
     Params,
     Args,
     Prefab,
+    Mixin,
     Layer,
+    /// The name of data of any type.
+    Base,
     Key,
     Constant,
     Parameter,
@@ -127,21 +138,48 @@ pub struct Guide<'g> {
     pub sketch: &'g Sketch<'g>,
     /// The document as the last bake has flattened it.
     pub fragment: Option<&'g Fragment<'g>>,
+    /// What the whole file is.
+    pub whole: Expect,
 }
 
 /// How many wrappers around a value are looked through. A type may hold itself.
 pub const MOST_WRAPPERS: u32 = 16;
 
 impl<'g> Guide<'g> {
-    /// The prefab that the statement around a place puts there.
+    /// What the statement around a place puts there. A scene, or a prefab with mixins, is known once it has been baked so.
     pub fn placed(&self, around: Around) -> Option<&'g Fragment<'g>> {
-        let name = self
-            .sketch
-            .string(self.sketch.field(around.instantiator?, "prefab")?)?;
-        let (compiled, _) = self
-            .session
-            .compiled(self.session.catalog().listing.named(&name)?)?;
-        Some(&compiled.outcome().fragment)
+        let (sketch, statement) = (self.sketch, around.instantiator?);
+        let mixins = sketch
+            .field(statement, "mixins")
+            .into_iter()
+            .flat_map(|list| &sketch.pieces[list].items);
+        let mut named = Vec::new();
+        for piece in sketch
+            .field(statement, "prefab")
+            .into_iter()
+            .chain(mixins.filter_map(|item| item.value))
+        {
+            named.push(
+                self.session
+                    .catalog()
+                    .listing
+                    .named(&sketch.string(piece)?)?,
+            );
+        }
+        let is_it = |placed: &&Fragment<'_>| match &placed.parts[..] {
+            [] => named == [placed.document],
+            parts => parts.iter().map(|part| &part.prefab.document).eq(&named),
+        };
+        let baked = self
+            .fragment
+            .into_iter()
+            .flat_map(|own| &own.placements)
+            .map(|placement| placement.prefab)
+            .find(is_it);
+        baked.or_else(|| {
+            Some(&self.session.compiled(*named.first()?)?.0.outcome().fragment)
+                .filter(|alone| !alone.is_scene)
+        })
     }
 
     /// Those of the instance that `args` are for.
@@ -164,12 +202,38 @@ impl<'g> Guide<'g> {
         usual_component(self.session.types(), name)
     }
 
+    /// The type with a name, where a component or any other named value is wanted.
+    pub fn named_type(&self, expect: &Expect, name: &str) -> Option<TypeIndex> {
+        match expect {
+            Expect::Component | Expect::ComponentName => self.component(name),
+            _ => self
+                .session
+                .types()
+                .value_types(name)
+                .first()?
+                .ty
+                .clone()
+                .ok(),
+        }
+    }
+
     /// What the bracket `piece` takes, where `expect` is wanted.
     pub fn interior(&self, expect: &Expect, piece: usize, around: &mut Around) -> Interior {
         let name = self.sketch.name(piece);
         match expect {
             Expect::Document => header(name),
-            Expect::Object | Expect::Override => self.statement(piece, around),
+            Expect::Data if name == "Table" && !self.session.types().own_words().table => {
+                Interior::of_fields([("rows", Expect::Map(Expect::Data.into()))])
+            }
+            Expect::Data if name == "Data" && !self.session.types().own_words().data => {
+                Interior::of_fields([
+                    ("value", Expect::Named),
+                    ("base", Expect::Base),
+                    ("id", Expect::Anything),
+                ])
+            }
+            Expect::Objects if name == "Repeat" => repeat(),
+            Expect::Object | Expect::Objects | Expect::Override => self.statement(piece, around),
             Expect::List(item) => Interior::of_items((**item).clone()),
             Expect::Map(value) => Interior::of_items((**value).clone()),
             Expect::Params => parameters(
@@ -183,10 +247,12 @@ impl<'g> Guide<'g> {
             Expect::Attach => Interior::of_items(Expect::Member(Some(Search::Path))),
             _ if name == "Param" => Interior::of_items(Expect::Parameter),
             _ if name == "Const" => Interior::of_items(Expect::Constant),
-            Expect::Component => {
-                around.component = self.component(name);
-                let inside = |ty| self.value(ty, NameRule::default(), piece, around, MOST_WRAPPERS);
-                self.component(name).map(inside).unwrap_or_default()
+            Expect::Component | Expect::Data | Expect::Named | Expect::Resource => {
+                let named = self.named_type(expect, name);
+                around.component = named;
+                named
+                    .map(|ty| self.value(ty, NameRule::default(), piece, around, MOST_WRAPPERS))
+                    .unwrap_or_default()
             }
             Expect::Value(ty, rule) => self.value(*ty, *rule, piece, around, MOST_WRAPPERS),
             _ => Interior::default(),
@@ -194,7 +260,11 @@ impl<'g> Guide<'g> {
     }
 
     fn statement(&self, piece: usize, around: &mut Around) -> Interior {
-        let places = self.sketch.field(piece, "prefab").is_some();
+        let places = self
+            .sketch
+            .field(piece, "prefab")
+            .or(self.sketch.field(piece, "mixins"))
+            .is_some();
         around.statement = Some(piece);
         around.component = None;
         if places {
@@ -241,6 +311,8 @@ impl<'g> Guide<'g> {
                 ("prepend", value(ty)),
                 ("append", value(ty)),
                 ("remove", Expect::Anything),
+                ("without", value(ty)),
+                ("matching", value(*item).list().list()),
                 at(value(*item)),
             ]),
             Type::Array(item, length) if name == "Merge" => {
@@ -419,15 +491,11 @@ impl<'g> Guide<'g> {
     }
 
     /// What is known of the innermost of the places around a byte.
-    pub fn place(&self, at: usize, is_document: bool) -> Place {
+    pub fn place(&self, at: usize) -> Place {
         let slots = self.sketch.slots(at);
         let mut place = Place {
             slot: slots[0],
-            interior: Interior::of_items(if is_document {
-                Expect::Document
-            } else {
-                Expect::Anything
-            }),
+            interior: Interior::of_items(self.whole.clone()),
             expect: Expect::Anything,
             around: Around::default(),
             fields: Vec::new(),
@@ -478,7 +546,8 @@ fn header(name: &str) -> Interior {
         let layers = ("layers", Expect::Layer.list());
         let keys = ("extern_keys", Expect::Key.list());
         return Interior::of_fields([
-            ("objects", Expect::Object.list()),
+            ("objects", Expect::Objects.list()),
+            ("resources", Expect::Resource.list()),
             layers,
             keys,
             ("id", Expect::Anything),
@@ -489,7 +558,20 @@ fn header(name: &str) -> Interior {
         ("root", Expect::Object),
         ("params", Expect::Params),
         properties,
+        ("mixin", Expect::value(literal::BOOL)),
         ("id", Expect::Anything),
+    ])
+}
+
+fn repeat() -> Interior {
+    let vector = Expect::value(literal::VEC3);
+    Interior::of_fields([
+        ("count", Expect::Anything),
+        ("step", vector.clone()),
+        ("of", Expect::Object.list()),
+        ("seed", Expect::Anything),
+        ("jitter", vector),
+        ("id", Expect::value(literal::STRING)),
     ])
 }
 
@@ -518,7 +600,8 @@ fn object_field(name: &str) -> Expect {
         "rotation" => Expect::Rotation,
         "components" | "add_components" => Expect::Component.list(),
         "remove_components" => Expect::ComponentName.list(),
-        "children" => Expect::Object.list(),
+        "children" => Expect::Objects.list(),
+        "mixins" => Expect::Mixin.list(),
         "overrides" => Expect::Override.list(),
         "prefab" => Expect::Prefab,
         "args" => Expect::Args,

@@ -23,9 +23,7 @@ pub(super) fn fix(
     range: Range<usize>,
 ) -> Option<Fix> {
     let (title, range, text) = match diagnostic.code {
-        Code::MissingField | Code::MissingArgument => {
-            missing(open, guide, diagnostic, range.start)?
-        }
+        Code::MissingField | Code::MissingArgument => missing(guide, diagnostic, range.start)?,
         _ => misspelt(open.text, diagnostic, range)?,
     };
     Some(Fix {
@@ -67,13 +65,12 @@ fn misspelt(
 }
 
 fn missing(
-    open: &Open<'_>,
     guide: &Guide<'_>,
     diagnostic: &Diagnostic,
     at: usize,
 ) -> Option<(String, Range<usize>, String)> {
     let sketch = guide.sketch;
-    let mut place = guide.place(at, open.is_document);
+    let mut place = guide.place(at);
     let mut index = place.slot.piece?;
     let lacks_args = matches!(place.expect, Expect::Prefab);
     let expect = if lacks_args {

@@ -140,7 +140,7 @@ fn explained<'a>(analysis: &'a Analysis<'a>, binding: &Binding<'a>) -> String {
         .map_or("Id".to_owned(), |search| format!("{search:?}"));
     let mut finder = crate::find::Finder::new(analysis, tree);
     (finder.from, finder.having, finder.rule) =
-        (Some(binding.holder), reference.component, reference.rule);
+        (binding.holder, reference.component, reference.rule);
     // A text that is no reference has a diagnostic of its own.
     let rows = finder
         .answer(&format!("{form}({})", quoted(reference.text)))

@@ -50,7 +50,7 @@ pub(super) fn at<'a>(
     at: usize,
 ) -> Option<Found<'a>> {
     let sketch = guide.sketch;
-    let place = guide.place(at, open.is_document);
+    let place = guide.place(at);
     let index = place.slot.piece?;
     let piece = &sketch.pieces[index];
     let range = if piece.opener.is_some() {
@@ -61,7 +61,25 @@ pub(super) fn at<'a>(
     if at > range.end || range.is_empty() {
         return None;
     }
-    let tree = open.id.and_then(|id| analysis.tree(id));
+    let is_here = |tree: &&Tree<'_>| {
+        tree.is_data
+            && tree
+                .document
+                .whole()
+                .is_some_and(|whole| whole.bytes_in_text().contains(&at))
+    };
+    let entries = analysis
+        .catalog
+        .listing
+        .named(open.name)
+        .into_iter()
+        .chain(analysis.entries_of_table(open.name));
+    let data = || {
+        entries
+            .filter_map(|entry| analysis.tree(entry))
+            .find(is_here)
+    };
+    let tree = open.id.and_then(|id| analysis.tree(id)).or_else(data);
     let start = place
         .around
         .statement
@@ -148,11 +166,19 @@ fn written<'a>(guide: &Guide<'_>, place: &Place, piece: usize) -> Option<Meaning
     }
     let types = guide.session.types();
     let mut ty = match place.expect {
-        Expect::Component | Expect::ComponentName => {
-            return Some(Meaning::Rust(Part::new(guide.component(&name)?, "", "")));
+        Expect::Component
+        | Expect::ComponentName
+        | Expect::Data
+        | Expect::Named
+        | Expect::Resource => {
+            return Some(Meaning::Rust(Part::new(
+                guide.named_type(&place.expect, &name)?,
+                "",
+                "",
+            )));
         }
         Expect::Parameter => return parameter(own),
-        Expect::Prefab | Expect::Layer => {
+        Expect::Prefab | Expect::Mixin | Expect::Layer | Expect::Base => {
             return guide
                 .session
                 .catalog()
@@ -211,7 +237,7 @@ impl<'a> Found<'a> {
         if matches!(reference.search, None | Some(Search::Path)) && passed + 1 < pieces.len() {
             pieces.truncate(passed + 1);
             let seeker = Seeker {
-                holder: binding.holder,
+                holder: binding.holder.unwrap_or(Row::FIRST),
                 ..Seeker::of_member(analysis.types, tree.fragment, reference.search)
             };
             row = seeker.find(&pieces.join("/"));
@@ -249,7 +275,11 @@ impl<'a> Found<'a> {
             Meaning::Rust(part) => open.describer.describe(part).map(|it| it.location),
             Meaning::OwnField => None,
             Meaning::Parameter(span) => Some(sources.locate(*span)),
-            Meaning::Document(document) => Some(start_of(*document)),
+            Meaning::Document(document) => {
+                let data = analysis.tree(*document).filter(|tree| tree.is_data);
+                let row = data.and_then(|tree| tree.document.whole());
+                Some(row.map_or_else(|| start_of(*document), |row| sources.locate(row.head())))
+            }
             Meaning::File(file) => Some(Location::of_file(&sources.root.join(file))),
             Meaning::Declaration(..) | Meaning::Reference(_) => {
                 let Some((tree, row, _)) = self.object(analysis, open.text, at) else {

@@ -31,8 +31,8 @@ use scenebake_core::index::Row;
 
 pub use complete::{Completion, Sort};
 use describe::{Describer, Foreign};
-use expect::Guide;
 pub(crate) use expect::usual_component;
+use expect::{Expect, Guide};
 pub use fixes::Fix;
 use meaning::{Found, Meaning};
 pub use overview::{Overview, Symbol};
@@ -61,7 +61,6 @@ struct Open<'o> {
     /// `None` unless the last bake has seen it as a prefab or a scene.
     id: Option<DocumentId>,
     name: &'o str,
-    is_document: bool,
     is_scene: bool,
 }
 
@@ -183,14 +182,21 @@ impl Editor {
                 foreign: &self.foreign,
             },
             text,
-            id: document.and_then(|it| self.session.catalog().listing.named(it.asset)),
+            // The entries of data are no documents of their own to preview.
+            id: document
+                .filter(|it| it.kind != DocumentKind::Data)
+                .and_then(|it| self.session.catalog().listing.named(it.asset)),
             name: name.asset,
-            is_document: document.is_some(),
             is_scene: name.kind.is_scene(),
         };
         let compiled = open.id.and_then(|id| self.session.compiled(id));
         let guide = Guide {
             session: &self.session,
+            whole: match name.kind {
+                DocumentKind::Constant => Expect::Anything,
+                DocumentKind::Data => Expect::Data,
+                _ => Expect::Document,
+            },
             sketch: &Sketch::new(text),
             fragment: compiled.map(|(compiled, _)| &compiled.outcome().fragment),
         };
@@ -220,10 +226,8 @@ impl Editor {
     }
 
     pub fn overview(&self, file: &Path) -> Overview {
-        self.ask(file, |open, guide| {
-            overview::overview(guide, open.is_document)
-        })
-        .unwrap_or_default()
+        self.ask(file, |_, guide| overview::overview(guide))
+            .unwrap_or_default()
     }
 
     /// Markdown, and the bytes that it is about.
@@ -245,11 +249,13 @@ impl Editor {
         self.ask_at(file, at, |open, analysis, found| {
             if let Meaning::Document(document) = found.meaning {
                 let source = &analysis.sources[document];
-                return Some(Named::Document(if source.kind == DocumentKind::Model {
-                    source.name.clone()
-                } else {
-                    display(&source.text.path)
-                }));
+                return Some(Named::Document(
+                    if matches!(source.kind, DocumentKind::Model | DocumentKind::Data) {
+                        source.name.clone()
+                    } else {
+                        display(&source.text.path)
+                    },
+                ));
             }
             let (tree, row, subject) = found.object(analysis, open.text, at)?;
             let (entry, object) = (tree.name.to_owned(), format!("@{}", tree.index(row)));

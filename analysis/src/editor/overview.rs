@@ -28,24 +28,18 @@ pub struct Overview {
     pub colours: Vec<(Range<usize>, [f32; 4])>,
 }
 
-pub(super) fn overview(guide: &Guide<'_>, is_document: bool) -> Overview {
+pub(super) fn overview(guide: &Guide<'_>) -> Overview {
     let mut walker = Walker {
         guide,
-        is_document,
         colours: Vec::new(),
     };
     let mut symbols = Vec::new();
-    let expect = if is_document {
-        Expect::Document
-    } else {
-        Expect::Anything
-    };
     for piece in guide.sketch.pieces[0]
         .items
         .iter()
         .filter_map(|item| item.value)
     {
-        walker.visit(piece, &expect, Around::default(), 0, &mut symbols);
+        walker.visit(piece, &guide.whole, Around::default(), 0, &mut symbols);
     }
     Overview {
         symbols,
@@ -55,7 +49,6 @@ pub(super) fn overview(guide: &Guide<'_>, is_document: bool) -> Overview {
 
 struct Walker<'w> {
     guide: &'w Guide<'w>,
-    is_document: bool,
     colours: Vec<(Range<usize>, [f32; 4])>,
 }
 
@@ -108,18 +101,19 @@ impl Walker<'_> {
         };
         let word = Some(sketch.name(piece).to_owned()).filter(|name| !name.is_empty());
         let (name, detail) = match expect {
-            Expect::Object => (
+            Expect::Objects if sketch.name(piece) == "Repeat" => (word, None),
+            Expect::Object | Expect::Objects => (
                 text("name").or(text("id")).or(text("prefab")),
                 text("prefab"),
             ),
             Expect::Override => (text("at").or(word.clone()), word),
-            Expect::Component => (word, None),
+            Expect::Component | Expect::Resource => (word, None),
             _ => return symbols.append(&mut children),
         };
         symbols.push(Symbol {
             name: name.unwrap_or_else(|| "(unnamed)".to_owned()),
             detail: detail.unwrap_or_default(),
-            is_component: matches!(expect, Expect::Component),
+            is_component: matches!(expect, Expect::Component | Expect::Resource),
             range,
             children,
         });
@@ -129,7 +123,7 @@ impl Walker<'_> {
     fn is_colour(&self, expect: &Expect) -> bool {
         let types = self.guide.session.types();
         let Expect::Value(mut ty, _) = *expect else {
-            return !self.is_document;
+            return matches!(self.guide.whole, Expect::Anything);
         };
         for _ in 0..MOST_WRAPPERS {
             ty = types.schema.without_options(ty).0;

@@ -35,7 +35,9 @@ pub fn blank(types: &Types, expect: &Expect, stop: usize) -> String {
         Expect::Prefab | Expect::Member(_) => ("\"", "\""),
         Expect::Object => ("Object(", ")"),
         Expect::Value(ty, _) => match &types.schema[*ty] {
-            Type::String | Type::Asset | Type::Prefab | Type::Object(_) => ("\"", "\""),
+            Type::String | Type::Asset | Type::Prefab | Type::Data(_) | Type::Object(_) => {
+                ("\"", "\"")
+            }
             Type::Array(..) | Type::Tuple(_) => ("(", ")"),
             Type::List(_) => ("[", "]"),
             Type::Map(..) => ("{", "}"),

@@ -57,7 +57,7 @@ impl Mentions {
             }
             for binding in &tree.meanings.bindings {
                 let (kind, holder) = match binding.purpose {
-                    Purpose::Reference => ("reference", Some(binding.holder)),
+                    Purpose::Reference => ("reference", binding.holder),
                     Purpose::Override => ("override", None),
                     Purpose::Carrier => ("carrier", None),
                 };
@@ -72,7 +72,7 @@ impl Mentions {
                     analysis,
                     &bound,
                     "late",
-                    (&analysis[binding.tree], Some(binding.holder)),
+                    (&analysis[binding.tree], binding.holder),
                 );
             }
         }

@@ -47,6 +47,9 @@ pub struct InspectedEntry {
     mentions: Vec<ShownMention>,
     /// The scenes that load with it.
     layers: Vec<String>,
+    /// A scene's resources: one of `value_lists`, and their references.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    resource_values: Option<Listing>,
 }
 
 #[derive(Serialize)]
@@ -149,6 +152,7 @@ impl InspectedEntry {
             .flat_map(|(compiled, _)| &compiled.outcome().layers);
         Self {
             advice,
+            resource_values: (!tree.fragment.resources.is_empty()).then(|| lister.list_resources()),
             mentions: mentions.take(tree, None),
             layers: layers
                 .map(|&layer| analysis.sources[layer].name.clone())

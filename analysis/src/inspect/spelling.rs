@@ -80,8 +80,8 @@ impl<'s, 'a> Speller<'s, 'a> {
             None => Vec::from_iter(lacking(row)),
             Some(original) => {
                 let placement = original.placement;
-                let mut all =
-                    self.lacking_ids(&self.analysis[placement.prefab.document], original.row);
+                let source = self.analysis.source_of(original);
+                let mut all = source.map_or(Vec::new(), |(tree, row)| self.lacking_ids(tree, row));
                 if !(tree.fragment.is_variant && placement.row == Row::FIRST) {
                     all.extend(lacking(placement.row));
                 }
@@ -102,7 +102,8 @@ impl<'s, 'a> Speller<'s, 'a> {
         }
         let original = tree.original(row)?;
         let placement = original.placement;
-        let inner = self.id_path(&self.analysis[placement.prefab.document], original.row)?;
+        let (source, source_row) = self.analysis.source_of(original)?;
+        let inner = self.id_path(source, source_row)?;
         // A variant has its base's ids as its own.
         if tree.fragment.is_variant && placement.row == Row::FIRST {
             return Some(inner);

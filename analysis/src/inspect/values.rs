@@ -32,6 +32,7 @@ pub(super) struct Shared {
 }
 
 /// One object's values and references.
+#[derive(serde::Serialize)]
 pub(super) struct Listing {
     /// One of `value_lists`.
     pub values: usize,
@@ -142,7 +143,22 @@ impl<'s, 'a> Lister<'s, 'a> {
         self.add_own_fields(row);
         self.add_components(row);
         self.add_properties(row);
+        self.finish_listing()
+    }
 
+    pub fn list_resources(&mut self) -> Listing {
+        self.fills_left = MOST_FILLS;
+        for (resource, fills) in &self.tree.fragment.resources {
+            let path = FieldPath {
+                component: self.analysis.types.name(resource.ty),
+                ..FieldPath::own("")
+            };
+            self.add_value(path, &resource.value, fills, Given::Directly);
+        }
+        self.finish_listing()
+    }
+
+    fn finish_listing(&mut self) -> Listing {
         let lists = &mut self.shared.value_lists;
         let known = self.known_lists.entry(std::mem::take(&mut self.values));
         let values = *known.or_insert_with_key(|values| {
@@ -409,7 +425,10 @@ fn set_by(tree: &Tree<'_>, span: Span, given: Given) -> &'static str {
     let Some(statement) = tree.statement_around(span) else {
         return "default";
     };
-    let places_prefab = statement.get(Field::Prefab).is_some();
+    if tree.is_data {
+        return "data";
+    }
+    let places_prefab = statement.placed().is_some();
     let mut tops = tree.document.tops();
     let is_root = !tree.is_scene && tops.any(|root| root.node().index == statement.node().index);
     if places_prefab && is_root {

@@ -73,8 +73,37 @@ impl Edits {
             && tree.document.id.is_none()
             && let Some(node) = tree.document.whole()
         {
-            self.insert_field(node, "id", &tree.fragment.identity.to_string());
+            let id = tree.fragment.identity.to_string();
+            if source.data.as_ref().is_some_and(|part| !part.is_wrapped) {
+                let span = node.span();
+                self.insert(
+                    Span {
+                        end: span.start,
+                        ..span
+                    },
+                    format!("Data(id: {}, value: ", quoted(&id)),
+                );
+                self.insert(
+                    Span {
+                        start: span.end,
+                        ..span
+                    },
+                    ")".to_owned(),
+                );
+            } else {
+                self.insert_field(node, "id", &id);
+            }
         }
+    }
+
+    fn insert(&mut self, empty: Span, text: String) {
+        self.by_span.insert(
+            empty,
+            Change {
+                text,
+                addition: None,
+            },
+        );
     }
 
     /// The files as they would be, with a warning for each that is an export.
@@ -92,9 +121,12 @@ impl Edits {
                 );
             }
         }
-        let all = Vec::from_iter(in_files);
+        // The rows of a table are documents of one file.
+        let path = |span: &Span| &analysis.sources[span.file].text.path;
+        let mut all = Vec::from_iter(in_files);
+        all.sort_by_key(|(span, _)| (path(span), span.start, span.end));
         let mut renaming = Renaming::default();
-        for changes in all.chunk_by(|(one, _), (next, _)| one.file == next.file) {
+        for changes in all.chunk_by(|(one, _), (next, _)| path(one) == path(next)) {
             add_file(&mut renaming, analysis, changes)?;
         }
         Ok(renaming)

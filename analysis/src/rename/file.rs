@@ -1,12 +1,14 @@
-//! Plans the move of a document's file.
+//! Plans the move of a document's file, or a new name for a row of a table.
 
 use scenebake_compiler::diagnostics::{DocumentId, Span, display};
 use scenebake_compiler::import::DocumentKind;
 use scenebake_compiler::import::FileName;
 use scenebake_compiler::import::source::Source;
 use scenebake_compiler::input::files::identity;
+use scenebake_compiler::input::unicode::composed;
 use scenebake_compiler::input::walk::is_ignored;
 use scenebake_compiler::session::Session;
+use scenebake_compiler::syntax::Node;
 use scenebake_compiler::{Code, Diagnostic, Error};
 use scenebake_core::AssetPath;
 
@@ -15,18 +17,114 @@ use super::verify::checked;
 use super::{Renaming, refusal};
 use crate::analysis::Analysis;
 
-/// Moves the file of a prefab, a scene or a constant.
+/// Moves the file of a prefab, a scene, data or a constant, or renames a row of a table.
 pub fn rename_file(session: &mut Session, asset: &str, new: &str) -> Result<Renaming, Error> {
-    checked(session, |analysis, _| {
-        FileRename::new(analysis, asset, new)?.plan()
+    checked(session, |analysis, _| match row_named(analysis, asset) {
+        Some((document, row)) => rename_row(analysis, document, row, [asset, new]),
+        None => FileRename::new(analysis, asset, new)?.plan(),
     })
+}
+
+/// The document and the node of the row with a name, in a table of data or of constants.
+fn row_named(analysis: &Analysis<'_>, name: &str) -> Option<(DocumentId, u32)> {
+    let Some(document) = analysis.catalog.listing.named(name) else {
+        let constant = analysis
+            .catalog
+            .constants
+            .named(name)
+            .filter(|constant| constant.is_row())?;
+        return Some((constant.id, constant.node()));
+    };
+    let part = analysis.sources[document]
+        .data
+        .as_ref()
+        .filter(|part| part.is_row())?;
+    analysis.tree(document).map(|_| (document, part.node))
+}
+
+fn rename_row(
+    analysis: &Analysis<'_>,
+    document: DocumentId,
+    row: u32,
+    [old, new]: [&str; 2],
+) -> Result<Renaming, Error> {
+    let source = &analysis.sources[document];
+    let table = source
+        .data
+        .as_ref()
+        .map_or(&*source.name, |part| part.file_of(source));
+    let Some(key) = new
+        .strip_prefix(table)
+        .and_then(|rest| rest.strip_prefix('/'))
+    else {
+        return Err(refusal(
+            format!("a row stays in its table, so its name starts with `{table}/`"),
+            None,
+        )
+        .into());
+    };
+    let mut edits = Edits::default();
+    // A key is the node before its value.
+    edits.set_string(
+        analysis
+            .node(Span {
+                file: document,
+                start: 0,
+                end: 0,
+            })
+            .syntax
+            .node(row - 1),
+        key,
+    );
+    follow_name(&mut edits, analysis, &[document], &|name| {
+        (name == old).then(|| new.to_owned())
+    });
+    edits.into_renaming(analysis)
+}
+
+/// Pins some documents, which are in order, and rewrites what names them. `renamed` gives each name that changes its new one.
+fn follow_name(
+    edits: &mut Edits,
+    analysis: &Analysis<'_>,
+    documents: &[DocumentId],
+    renamed: &dyn Fn(&str) -> Option<String>,
+) {
+    // Saves find a document by its id from now on, and its objects keep their GUIDs.
+    for tree in documents
+        .iter()
+        .filter_map(|&document| analysis.tree(document))
+    {
+        edits.pin_document(analysis, tree);
+    }
+    for (_, span) in analysis.uses_of(documents[0]) {
+        let node = analysis.node(span);
+        if let Some(name) = node
+            .only_item()
+            .and_then(Node::string)
+            .and_then(|name| renamed(&composed(&name)))
+        {
+            edits.set_string(node, &name);
+        }
+    }
+    for named in analysis.trees().flat_map(|tree| &tree.meanings.documents) {
+        // What names a document by its id needs no change.
+        if documents.binary_search(&named.document).is_ok()
+            && analysis.node(named.span).string().is_some()
+            && let Some(name) = renamed(&analysis.sources[named.document].name)
+        {
+            edits.set_string(analysis.node(named.span), &name);
+        }
+    }
 }
 
 struct FileRename<'s, 'a> {
     analysis: &'s Analysis<'a>,
-    document: DocumentId,
+    /// Several, if the file is a table of data.
+    documents: Vec<DocumentId>,
     source: &'a Source,
-    /// The new asset name.
+    /// The asset name of the file.
+    old_name: &'a str,
+    /// The new one.
     name: &'s str,
     /// Both are relative to the asset root.
     old_file: String,
@@ -36,8 +134,19 @@ struct FileRename<'s, 'a> {
 impl<'s, 'a> FileRename<'s, 'a> {
     /// `new` is an asset name, or a file's.
     fn new(analysis: &'s Analysis<'a>, asset: &str, new: &'s str) -> Result<Self, Error> {
-        let document = analysis.document_or_constant(asset)?;
-        let source = &analysis.sources[document];
+        let file = analysis.under_root(asset);
+        let rows = Vec::from_iter(
+            analysis.entries_of_table(FileName::parse(&file).map_or(asset, |file| file.asset)),
+        );
+        let documents = match analysis.document_or_constant(asset) {
+            Err(_) if !rows.is_empty() => rows,
+            found => vec![found?],
+        };
+        let source = &analysis.sources[documents[0]];
+        let old_name = source
+            .data
+            .as_ref()
+            .map_or(&*source.name, |part| part.file_of(source));
         if source.site.is_some() {
             return Err(refusal("a `With` has no file of its own", None).into());
         }
@@ -51,12 +160,13 @@ impl<'s, 'a> FileRename<'s, 'a> {
             .map_or(new, |file| file.asset);
         let relative = source.text.path.strip_prefix(&analysis.sources.root);
         let old_file = display(relative.expect("a document is under the asset root"));
-        let extensions = &old_file[source.name.len()..];
+        let extensions = &old_file[old_name.len()..];
         let new_file = format!("{name}{extensions}");
         Ok(Self {
             analysis,
-            document,
+            documents,
             source,
+            old_name,
             name,
             old_file,
             new_file,
@@ -87,9 +197,11 @@ impl<'s, 'a> FileRename<'s, 'a> {
             ));
         }
         let catalog = self.analysis.catalog;
-        let is_taken = match catalog.constants.get(self.document) {
+        let is_taken = match catalog.constants.get(self.documents[0]) {
             Some(_) => catalog.constants.named(name).is_some(),
-            None => catalog.listing.named(name).is_some(),
+            None => {
+                catalog.listing.named(name).is_some() || catalog.listing.has_file(&self.new_file)
+            }
         };
         if is_taken {
             return Some(format!("`{name}` exists already"));
@@ -109,31 +221,21 @@ impl<'s, 'a> FileRename<'s, 'a> {
         let all = sources.documents.iter().chain(&sources.constants);
         path.is_symlink()
             || all
-                .filter(|other| other.site.is_none() && identity(&other.text.path) == real)
-                .count()
-                > 1
+                .into_iter()
+                .any(|other| other.text.path != *path && identity(&other.text.path) == real)
     }
 
     fn edits(&self) -> Edits {
         let mut edits = Edits::default();
-        // Saves find the document by that from now on, and its objects keep their GUIDs.
-        if let Some(tree) = self.analysis.tree(self.document) {
-            edits.pin_document(self.analysis, tree);
-        }
-        for (_, span) in self.analysis.uses_of(self.document) {
-            edits.set_string(self.analysis.node(span), self.name);
-        }
+        let renamed = |name: &str| {
+            Some(format!(
+                "{}{}",
+                self.name,
+                name.strip_prefix(self.old_name)?
+            ))
+        };
+        follow_name(&mut edits, self.analysis, &self.documents, &renamed);
         for tree in self.analysis.trees() {
-            for named in &tree.meanings.documents {
-                if named.document != self.document {
-                    continue;
-                }
-                // What names the document by its id needs no change.
-                let node = self.analysis.node(named.span);
-                if node.string().is_some() {
-                    edits.set_string(node, self.name);
-                }
-            }
             for &(span, path) in &tree.meanings.files {
                 if path == self.old_file && !self.follows_by_itself(span) {
                     let node = self.analysis.node(span);
@@ -152,7 +254,7 @@ impl<'s, 'a> FileRename<'s, 'a> {
 
     /// The importer writes a glTF file's own name into the paths of its meshes.
     fn follows_by_itself(&self, span: Span) -> bool {
-        if span.file != self.document {
+        if span.file != self.documents[0] {
             return false;
         }
         let start = span.start as usize;

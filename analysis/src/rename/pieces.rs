@@ -89,7 +89,7 @@ fn of_id(analysis: &Analysis<'_>, binding: &Binding<'_>) -> Vec<Meaning> {
 fn of_path(
     fragment: &Fragment<'_>,
     path: Path<'_>,
-    holder: Row,
+    holder: Option<Row>,
     target: Row,
 ) -> Vec<Option<Meaning>> {
     let mut meanings = Vec::new();
@@ -104,7 +104,7 @@ fn of_path(
         };
         // If `P:` is the last step, it may have passed ancestors that lack the component.
         let accepts = |row| so_far != path || row == target;
-        let reached = so_far.climb(fragment, Some(holder), &accepts);
+        let reached = so_far.climb(fragment, holder, &accepts);
         meanings.push(reached.ok().flatten().map(Meaning::Name));
     }
     meanings.extend((0..path.ups).map(|_| None));

@@ -5,7 +5,9 @@ use scenebake_compiler::import::DocumentKind;
 use scenebake_compiler::model::document::Field;
 use scenebake_compiler::model::fragment::Seed;
 use scenebake_compiler::session::Session;
+use scenebake_core::format::REPEATED;
 use scenebake_core::index::Row;
+use scenebake_core::rules::Hierarchy;
 
 use super::edits::Edits;
 use super::verify::checked;
@@ -47,8 +49,11 @@ fn pin_tree(analysis: &Analysis<'_>, tree: &Tree<'_>, edits: &mut Edits) {
     for (row, guid) in fragment.rows().zip(tree.guids()) {
         // A prefab's root has the GUID of whatever places it.
         let is_root = row == Row::FIRST && !tree.is_scene;
+        // A copy in a `Repeat` is known by its place there, and can have no `id`.
+        let is_copy = |row| matches!(fragment.object(row).seed, Seed::Name(name, _) if name.starts_with(REPEATED));
         if matches!(fragment.object(row).seed, Seed::Name(..))
             && !is_root
+            && !fragment.lineage(row).any(is_copy)
             && let Some(statement) = tree.statement_around(fragment.header(row).span)
         {
             edits.insert_field(statement.node(), Field::Id.name(), &guid.to_string());

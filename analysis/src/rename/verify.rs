@@ -100,11 +100,12 @@ fn try_out(
     )
 }
 
-/// The documents that can be told again after a rename, which may rewrite a `With`.
+/// The documents that can be told again after a rename, which may rewrite a `With`. Data has neither
+/// references nor objects.
 fn with_files<'s, 'a>(analysis: &'s Analysis<'a>) -> impl Iterator<Item = &'s Tree<'a>> {
     analysis
         .trees()
-        .filter(|tree| analysis.sources[tree.fragment.document].site.is_none())
+        .filter(|tree| analysis.sources[tree.fragment.document].site.is_none() && !tree.is_data)
 }
 
 fn former_path(analysis: &Analysis<'_>, document: DocumentId, moved: Move<'_>) -> PathBuf {

@@ -7,11 +7,13 @@
  * @typedef {{name: string, guid: string, parent: number | null, id?: string, key?: string, prefab?: string,
  *   instantiator?: number, part?: boolean, inactive?: boolean, components?: string[], diagnostics?: number[]}} SceneObject
  * @typedef {{value: number, object?: number, list?: number, late?: string, broken?: boolean}} Reference
+ * @typedef {{values: number, references?: Reference[]}} Listing
  * @typedef {{position: number[], values: number, references?: Reference[], reference?: string,
  *   written_parent?: number | null, reach: number, advice?: number, mentions?: Mention[]}} Details
  * @typedef {{component: string, number: number, field: string, text: string, set_by: string, location: Place | null}} Shown
  * @typedef {{entry: string, objects: SceneObject[], details: Details[], diagnostics: Diagnostic[], values: Shown[],
- *   value_lists: number[][], target_lists: number[][], advice: string[], mentions: Mention[], layers: string[]}} EntryData
+ *   value_lists: number[][], target_lists: number[][], advice: string[], mentions: Mention[], layers: string[],
+ *   resource_values?: Listing}} EntryData
  */
 
 class Entry {
@@ -66,7 +68,12 @@ class Entry {
 
   /** @param {number} index @returns {Shown[]} */
   values(index) {
-    return this.data.value_lists[this.details[index].values].map((it) => this.data.values[it]);
+    return this.listed(this.details[index]);
+  }
+
+  /** @param {Listing} listing @returns {Shown[]} */
+  listed({ values }) {
+    return this.data.value_lists[values].map((it) => this.data.values[it]);
   }
 
   /** @param {Reference} reference @returns {number[]} */

@@ -4,7 +4,7 @@ class Page {
   constructor() {
     /** @type {Overview} */
     this.overview = JSON.parse(byId("overview", HTMLElement).textContent);
-    /** @type {[name: string, isScene: boolean, objects: number, diagnostics: number][]} */
+    /** @type {[name: string, isScene: boolean, objects: number, diagnostics: number, isData: boolean][]} */
     this.listing = JSON.parse(byId("listing", HTMLElement).textContent);
     /** @type {Map<string, Entry>} */
     this.parsed = new Map();
@@ -15,9 +15,11 @@ class Page {
     /** @type {{entry: Entry, tree: Tree, map: MapView, holder?: number} | undefined} */
     this.shown = undefined;
     this.tab = this.listing.length > 0 ? "object" : "diagnostics";
-    for (const [label, isScene] of Object.entries({ Scenes: true, Prefabs: false })) {
+    for (const label of ["Scenes", "Prefabs", "Data"]) {
+      const members = this.listing.filter(([, isScene, , , isData]) => (isData ? "Data" : isScene ? "Scenes" : "Prefabs") === label);
       const group = this.picker.appendChild(make("optgroup", { label }));
-      this.listing.filter((it) => it[1] === isScene).forEach(([name, , count]) => group.append(new Option(`${name} (${count})`, name)));
+      group.hidden = members.length === 0;
+      members.forEach(([name, , count]) => group.append(new Option(`${name} (${count})`, name)));
     }
     byId("tab-diagnostics", HTMLElement).append(` (${this.overview.diagnostics.length})`);
     this.listen();
@@ -133,6 +135,7 @@ class Page {
     const actions = { copy: () => this.copy(), hold: () => this.hold(), has };
     const content = tab === "sizes" ? sizesPanel(overview, shown?.entry)
       : tab === "diagnostics" ? diagnosticsPanel(overview, (it) => this.affectedBy(it))
+      : tab === "resources" ? resourcesPanel(shown?.entry)
       : shown && shown.tree.selected >= 0 ? objectPanel(shown.entry, shown.tree.selected, shown.holder, actions) : [];
     const hadFocus = panel.contains(document.activeElement);
     panel.replaceChildren(make("div", {}, ...content));

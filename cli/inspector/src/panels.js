@@ -63,12 +63,12 @@ function targetList(entry, references) {
   return items.length > 0 && longList(items, (item) => [tinted("out", "→ "), item()]);
 }
 
-/** @param {Entry} entry @param {number} index @returns {HTMLElement} */
-function valueTable(entry, index) {
-  const [values, element] = [entry.values(index), table([22, 42, 36])];
+/** @param {Entry} entry @param {Listing} listing @returns {HTMLElement} */
+function valueTable(entry, listing) {
+  const [values, element] = [entry.listed(listing), table([22, 42, 36])];
   values.forEach(({ component, number, field, text, set_by, location }, place) => {
     if (number !== values[place - 1]?.number) element.append(make("tr", {}, make("th", { colspan: 3 }, component || "Object")));
-    const references = entry.details[index].references?.filter((it) => it.value === place) ?? [];
+    const references = listing.references?.filter((it) => it.value === place) ?? [];
     const value = make("div", {}, make("code", {}, text), targetList(entry, references));
     element.append(tableRow(field, value, make("span", { class: location ? "" : "dim" }, `${set_by} `, location ? placeLabel(location) : undefined)));
   });
@@ -106,11 +106,18 @@ function objectPanel(entry, index, holder, page) {
         : make("code", { id: "reference" }, reference),
       tinted("dim", holder !== undefined && ` for a component on ${entry.path(holder)}`)),
     ...(diagnostics ?? []).map((it) => diagnosticBlock(entry.data.diagnostics[it])),
-    valueTable(entry, index),
+    valueTable(entry, entry.details[index]),
     referrers.length + others.length > 0 && make("h3", {}, `Referred to by (${referrers.length + others.length})`),
     longList(referrers, showReferrer),
     longList(others, (it) => mentionItem(it, page.has)),
   ];
+}
+
+/** @param {Entry | undefined} entry @returns {Content[]} */
+function resourcesPanel(entry) {
+  const listing = entry?.data.resource_values;
+  if (!entry || !listing) return [make("h2", {}, "This entry sets no resources")];
+  return [make("h2", {}, `The resources of ${entry.data.entry}`), valueTable(entry, listing)];
 }
 
 /** @param {Overview} overview @param {(diagnostic: Diagnostic) => [Entry, number][]} affectedBy @returns {Content[]} */

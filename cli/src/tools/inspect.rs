@@ -99,7 +99,8 @@ fn page(data: &Data<'_>, file: &Path) -> String {
             outline.entry,
             outline.is_scene,
             outline.objects.len(),
-            outline.diagnostics.len()
+            outline.diagnostics.len(),
+            outline.is_data
         ]));
     }
     let mut body = embed("overview", &data.overview);

@@ -32,8 +32,16 @@ struct Ancestor {
 }
 
 fn lines(outline: &Outline) -> Vec<String> {
-    let kind = if outline.is_scene { "scene" } else { "prefab" };
-    let mut lines = vec![format!("{} ({kind})", outline.entry)];
+    let kind = match (outline.is_data, outline.is_scene) {
+        (true, _) => "data",
+        (_, true) => "scene",
+        _ => "prefab",
+    };
+    let mut heading = format!("{} ({kind})", outline.entry);
+    if !outline.resources.is_empty() {
+        heading += &format!("  [{}]", outline.resources.join(", "));
+    }
+    let mut lines = vec![heading];
     let is_last_child = last_children(&outline.objects);
     let mut ancestors: Vec<Ancestor> = Vec::new();
     let mut is_shown = vec![false; outline.diagnostics.len()];

@@ -39,7 +39,7 @@ codes! {
     Encoding = 2: "A document is not UTF-8 text, or is empty. Save it as UTF-8; a byte-order mark and CRLF are fine.",
     Syntax = 3: "The text is not valid RON. Look for a missing comma or bracket, curly quotes, a decimal comma or \
         merge-conflict markers.",
-    FileName = 4: "A document's file name must end in `.prefab.ron` or `.scene.ron`, in lower case, and its asset name \
+    FileName = 4: "A document's file name must end in `.prefab.ron`, `.scene.ron` or `.data.ron`, in lower case, and its asset name \
         must differ from all others in more than letter case.",
     Limit = 5: "The input is over one of the limits. If it is meant to be that large, raise the limit under \
         `[package.metadata.scenebake.limits]` or with `--limit NAME=N`.",
@@ -74,14 +74,18 @@ codes! {
         see into it.",
     UnknownObserver = 205: "`Observers` names functions that have `#[scene_observer]`, each of which needs a name of its own. \
         The bake finds those that stand directly in a module of the scanned source.",
-    UnknownAsset = 301: "No prefab or scene has this name or id, or it is of the other kind. An asset's name is its path \
-        under the asset root, with `/`, in its exact letter case, and without `.prefab.ron` or `.scene.ron`.",
+    UnknownAsset = 301: "No prefab, scene or data has this name or id, or it is of another kind. An asset's name is its path \
+        under the asset root, with `/`, in its exact letter case, and without `.prefab.ron`, `.scene.ron` or `.data.ron`.",
     MissingFile = 302: "An `AssetPath` or a `Handle` must name a file under the asset root, with `/` and in its exact \
         letter case. A `#label` must be one that Bevy gives a part of that glTF file.",
     Cycle = 303: "Prefabs place each other, scenes list each other as layers, constants use each other, or parameters default to each other. To \
         name a prefab without placing it, use a `PrefabRef` field.",
-    Constant = 304: "`Const(\"NAME\")` is the one value in `NAME.value.ron` under the asset root. It means the same wherever it \
+    Constant = 304: "`Const(\"NAME\")` is the one value in `NAME.value.ron` under the asset root, or a row of a `Table` there. It means the same wherever it \
         is used, so it holds no reference and no `Param`.",
+    Data = 305: "`NAME.data.ron` has one value with the name of its type, a `Data(id: …, base: …, value: …)`, or a \
+        `Table(rows: {…})` of those. Data has the type of its base, and holds no reference to an object.",
+    Resource = 306: "A scene's `resources` are values of derived types, or Bevy's reflected resources. They may refer to the \
+        scene's own objects, but not to one of its `extern_keys`.",
     OverrideTarget = 401: "An override's `at` must find exactly one member of the prefab: by a downward path, a `Name` or an `Id`, \
         not the root, and not in a removed subtree. An `Id` keeps working when the member is renamed or moved. \
         `before` must find a child of the object that is patched.",
@@ -98,12 +102,18 @@ codes! {
     UnusedArgument = 409: "A warning: patches replace or remove every field that the argument would reach, so it only \
         sets an instance property.",
     Merge = 410: "`Merge` edits a value that a patch inherits, so that value must be known and have the part. It cannot edit \
-        `None`, an open `Param`, or what only Rust's default supplies: state the whole value there.",
+        `None`, an open `Param`, or what only Rust's default supplies: state the whole value there. A pattern in `without` or `matching` must match exactly one item.",
     ResetField = 411: "A warning: a patch replaces a value whole, and so resets a field that the prefab had stated. Write \
         `Merge(…)` to inherit the other fields, or state them.",
     AssumedDefault = 412: "A warning: a parameter stands for a key or a part of a transform, and the prefab's own reference, \
         `LookAt` or `attach` is worked out from its default. An argument would not change that. Refer by path or `Id`, or put the \
         parameter on another object.",
+    Mixin = 413: "A prefab with `mixin: true` may leave fields out, so it can only be listed in `mixins`. A `Merge` on its root is \
+        carried out where it is mixed in, and so holds no `Param` and no `Id`.",
+    Unplaceable = 414: "A scene that is placed with `prefab` becomes a part of another. Only the one that is loaded can have \
+        `layers` and `resources`.",
+    Repeat = 415: "A `Repeat` makes copies of the objects in `of`, so those cannot have an `id`. It moves each copy at the bake, so \
+        their positions cannot have a `Param`. With several counts, `step` has the distance along each of their axes.",
     PathSyntax = 501: "An object path is `[G:key] [P:name] [..]* [name]*`, joined by `/`, in that order.",
     Unresolved = 502: "A reference finds nothing. In a scene every reference must resolve, for an `Option` too, except a \
         `G:` key listed in `extern_keys`. Names, keys and ids are three separate things.",

@@ -121,7 +121,7 @@ fn parts_of<'a>(
             .collect();
     }
 
-    let field = |name| node.pairs().find(|(key, _)| key.is_word(name))?.1.string();
+    let field = |name| node.field(name)?.string();
     if let Some(known_as) = field("id")
         .or_else(|| field("name"))
         .or_else(|| field("at"))

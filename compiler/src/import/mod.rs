@@ -3,6 +3,7 @@
 //!
 //! A new format is one more [`Importer`] in `IMPORTERS`.
 
+pub mod data;
 #[cfg(feature = "gltf")]
 mod gltf;
 #[cfg(not(feature = "gltf"))]
@@ -84,6 +85,10 @@ pub enum DocumentKind {
     Model,
     /// A value that `Const` names. It gets no entry.
     Constant,
+    /// A value that is an entry: a whole `NAME.data.ron`, or one row of its table.
+    Data,
+    /// A prefab that can only be mixed in. Its text says so, and so its source is a `Prefab`.
+    Mixin,
 }
 
 impl DocumentKind {
@@ -100,13 +105,20 @@ impl DocumentKind {
         match self {
             Self::Scene => EntryKind::Scene,
             Self::With => EntryKind::With,
+            Self::Data => EntryKind::Data,
+            Self::Mixin => EntryKind::Mixin,
             _ => EntryKind::Prefab,
         }
     }
 
     /// What messages call it.
     pub fn noun(self) -> &'static str {
-        if self.is_scene() { "scene" } else { "prefab" }
+        match self {
+            Self::Scene => "scene",
+            Self::Data => "data entry",
+            Self::Mixin => "mixin",
+            _ => "prefab",
+        }
     }
 }
 
@@ -154,6 +166,7 @@ impl<'a> FileName<'a> {
         let kind = match kind {
             "scene" => DocumentKind::Scene,
             "prefab" => DocumentKind::Prefab,
+            "data" if extension == "ron" => DocumentKind::Data,
             _ => return None,
         };
         let importer = IMPORTERS

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use scenebake_core::Limits;
 use twox_hash::XxHash3_128;
 
+use super::data::DataPart;
 use super::inline::Site;
 use super::{DocumentKind, Importer};
 use crate::diagnostics::text::SourceText;
@@ -24,6 +25,8 @@ pub struct Source {
     pub importer: &'static dyn Importer,
     /// Where it is written, if it is a `With`.
     pub site: Option<Site>,
+    /// Which part of the text it is, if it is data.
+    pub data: Option<DataPart>,
     tree: Arc<OnceLock<Tree>>,
     pub limits: Limits,
 }
@@ -55,9 +58,15 @@ impl Source {
             hash,
             importer,
             site: None,
+            data: None,
             tree,
             limits,
         }
+    }
+
+    /// Whether its text is that of a file which has other documents too.
+    pub fn shares_text(&self) -> bool {
+        self.site.is_some() || self.data.as_ref().is_some_and(DataPart::is_row)
     }
 
     /// This is the only place where a document is parsed.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
+use super::data::{OwnWords, entries_in};
 use super::source::Source;
 use super::{CONSTANT_ENDING, DocumentKind, FileName, Import, Imported, split_part};
 
@@ -42,7 +43,7 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// Brings the sources up to date with the files.
+    /// Imports the files that have changed. [`list_documents`](Self::list_documents) has to come next.
     pub fn refresh(&mut self, config: &Config, files: &Files) {
         let contents = walk(&config.assets, files, |file| {
             FileName::parse(file).is_some()
@@ -98,13 +99,14 @@ impl Sources {
             imports.clear();
         }
 
-        self.list_documents(&imports);
         self.imports = imports.into_iter().collect();
     }
 
     /// Sorts the documents by name. Of two with one name, which is an error, one is kept.
-    fn list_documents(&mut self, imports: &[(String, Imported)]) {
-        let mut taken = HashMap::<String, (&str, &str)>::default();
+    pub fn list_documents(&mut self, words: OwnWords) {
+        let mut imports = Vec::from_iter(&self.imports);
+        imports.sort_unstable_by_key(|&(file, _)| file);
+        let mut taken = HashMap::<String, (Arc<Source>, &str)>::default();
         self.documents.clear();
         self.constants.clear();
         self.variants.clear();
@@ -121,28 +123,16 @@ impl Sources {
                 continue;
             }
             self.diagnostics.extend_from_slice(&imported.diagnostics);
-            for source in &imported.documents {
-                let name = source.name.as_str();
-                let mut fail = |message: String| {
-                    self.diagnostics.push(Diagnostic::in_file(
-                        Code::FileName,
-                        &source.text.path,
-                        message,
-                    ));
-                };
-                if name.contains('\\') {
-                    fail("an asset name cannot have a backslash".to_owned());
+            let documents = match &imported.documents[..] {
+                [data] if data.kind == DocumentKind::Data => {
+                    entries_in(data, words, &mut self.diagnostics)
                 }
-                match taken.insert(name.to_lowercase(), (name, file)) {
-                    Some((same, other)) if same == name => {
-                        fail(format!("`{other}` has the asset name `{name}` too"));
-                    }
-                    Some((_, other)) => fail(format!(
-                        "`{name}` and the name of `{other}` differ only in letter case"
-                    )),
-                    None => {}
-                }
-                self.documents.push(source.clone());
+                documents => documents.to_vec(),
+            };
+            for source in documents {
+                let rival = taken.insert(source.name.to_lowercase(), (source.clone(), file));
+                self.diagnostics.extend(faults_of_name(&source, rival));
+                self.documents.push(source);
             }
         }
         self.constants.sort_by(|a, b| a.name.cmp(&b.name));
@@ -193,6 +183,27 @@ impl Sources {
     pub fn diagnose(&self, problem: Problem) -> Diagnostic {
         problem.diagnose(|span| self.locate(span))
     }
+}
+
+/// `rival` is an earlier document whose name is the same but for letter case, with its file.
+fn faults_of_name(source: &Source, rival: Option<(Arc<Source>, &str)>) -> Vec<Diagnostic> {
+    let (name, mut messages) = (&source.name, Vec::new());
+    if name.contains('\\') {
+        messages.push("an asset name cannot have a backslash".to_owned());
+    }
+    match rival {
+        Some((same, other)) if same.name == *name => {
+            messages.push(format!("`{other}` has the asset name `{name}` too"))
+        }
+        Some((_, other)) => messages.push(format!(
+            "`{name}` and the name of `{other}` differ only in letter case"
+        )),
+        None => {}
+    }
+    messages
+        .into_iter()
+        .map(|message| Diagnostic::in_file(Code::FileName, &source.text.path, message))
+        .collect()
 }
 
 /// What each file gives, which is taken from `kept` if nothing has changed.

@@ -1,11 +1,13 @@
 //! What a document can know of the others without reading them: their names, kinds and ids.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use scenebake_core::Guid;
 
 use crate::diagnostics::{DocumentId, Problems};
+use crate::import::data::WrittenType;
 use crate::import::sources::Sources;
 use crate::import::{DocumentKind, FileName, part_name, split_part};
 use crate::input::unicode::{composed, find_in};
@@ -18,11 +20,13 @@ pub struct Catalog {
     pub listing: Arc<Listing>,
     pub constants: Arc<Constants>,
     pub ids: HashMap<Guid, DocumentId>,
+    /// The prefabs that can only be mixed in.
+    pub mixins: BTreeSet<DocumentId>,
     /// Whether a document could not be read, which may have any id.
     pub has_unreadable: bool,
 }
 
-/// The part of a catalog that only adding, removing or renaming a file changes.
+/// The part of a catalog that only adding, removing or renaming a file or data changes, or giving data another type.
 #[derive(Default, PartialEq)]
 pub struct Listing {
     /// In order of name.
@@ -38,6 +42,7 @@ pub struct Listed {
     /// The asset's name.
     pub name: String,
     pub kind: DocumentKind,
+    pub data_type: WrittenType,
 }
 
 impl Listing {
@@ -47,6 +52,11 @@ impl Listing {
             documents.push(Listed {
                 name: source.name.clone(),
                 kind: source.kind,
+                data_type: source
+                    .data
+                    .as_ref()
+                    .map(|part| part.ty.clone())
+                    .unwrap_or_default(),
             });
         }
         Self {
@@ -130,6 +140,30 @@ impl Listing {
 }
 
 impl Catalog {
+    /// Unlike a [`Listed`], it tells mixins from other prefabs.
+    pub fn kind(&self, document: DocumentId) -> DocumentKind {
+        if self.mixins.contains(&document) {
+            DocumentKind::Mixin
+        } else {
+            self[document].kind
+        }
+    }
+
+    /// The name that data writes for its type. It is empty for any other document, and after an error.
+    pub fn data_type(&self, document: DocumentId) -> &str {
+        match &self[document].data_type {
+            WrittenType::Unknown => "",
+            WrittenType::Named(name) => name,
+            WrittenType::Constant(name) => {
+                let value = self
+                    .constants
+                    .named(name)
+                    .and_then(|constant| constant.value());
+                value.map_or("", |value| self.constants.end_of(value).name())
+            }
+        }
+    }
+
     /// The document that `"name"` or `Id("uuid")` means.
     pub fn find(&self, node: Node<'_>) -> Option<DocumentId> {
         match node.argument_of("Id") {

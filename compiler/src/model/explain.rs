@@ -94,6 +94,10 @@ pub fn id_miss(problems: &Problems, miss: &IdMiss<'_, '_>) -> Explanation {
             format!("`{id}` places no prefab, so `/` cannot step into it"),
             Some("ids are unique in a document: name the object itself".to_owned()),
         ),
+        IdMiss::Ambiguous => Explanation::new(
+            "the object's prefab and mixins have several objects with this id",
+            Some("use a path, or give one of them another id".to_owned()),
+        ),
         IdMiss::Removed | IdMiss::Opaque => {
             Explanation::new("the object with this id is removed", None)
         }

@@ -11,12 +11,14 @@ use scenebake_core::schema::NameRule;
 use scenebake_core::transform::Pose;
 use scenebake_core::{Guid, Transform, TypeIndex};
 
-use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{DocumentId, Problem, Span};
+use crate::model::document::Field;
+pub use crate::model::ids::IdMiss;
 use crate::model::rows::Objects;
 use crate::model::search::SearchCache;
-use crate::model::value::{ArgumentIndex, Component, Fill, ListIndex, OpenField, Value};
-use crate::syntax::plain::PICKED;
+use crate::model::value::{
+    ArgumentIndex, Component, Fill, ListIndex, OpenField, ParameterIndex, Value,
+};
 use crate::types::Types;
 
 /// How many names of a path a message shows.
@@ -250,11 +252,6 @@ pub struct Placement<'a> {
 }
 
 impl<'a> Placement<'a> {
-    /// Where the object with one of the prefab's ids went.
-    fn by_id<'f>(&'f self, text: &'f str) -> Result<Row, IdMiss<'f, 'a>> {
-        self.map(self.prefab.by_id(text)?).ok_or(IdMiss::Removed)
-    }
-
     /// Where a row of the prefab went, or what replaces it, unless it is removed.
     pub fn map(&self, row: Row) -> Option<Row> {
         if self.rows.is_empty() {
@@ -269,18 +266,31 @@ impl<'a> Placement<'a> {
     }
 }
 
-/// Why an id has no object.
-pub enum IdMiss<'f, 'a> {
-    /// This fragment lacks this piece.
-    Unknown(&'f Fragment<'a>, &'f str),
-    /// This piece names an object that is no instantiator.
-    NoInstance(&'f str),
-    Removed,
-    /// An earlier error may be why.
-    Opaque,
+/// The own fields that a prefab's root states or inherits, which apply where it is mixed in.
+#[derive(Clone, Copy, Default)]
+pub struct RootFields {
+    /// A bit for each [`Field`].
+    pub stated: u32,
+    /// Whether the position is only ever written as `(x, y)`.
+    pub lacks_z: bool,
 }
 
-/// A flattened document.
+impl RootFields {
+    pub fn has(self, field: Field) -> bool {
+        self.stated >> field as u32 & 1 == 1
+    }
+
+    /// Those of a patch, together with those of what it patches.
+    pub fn over(self, base: Self) -> Self {
+        let has_z = |fields: Self| fields.has(Field::Position) && !fields.lacks_z;
+        Self {
+            stated: self.stated | base.stated,
+            lacks_z: !has_z(self) && !has_z(base),
+        }
+    }
+}
+
+/// A flattened document, or a prefab joined with mixins.
 ///
 /// It must stay covariant in `'a`: a document is compiled with fragments that outlive it.
 #[derive(Default)]
@@ -310,6 +320,17 @@ pub struct Fragment<'a> {
     /// In order of row.
     pub placements: Vec<Placement<'a>>,
     pub is_variant: bool,
+    /// Whether it is a scene with a root before its objects.
+    pub is_placed_scene: bool,
+    /// If it is joined from a prefab and mixins: those, each with where its rows went.
+    pub parts: Vec<Placement<'a>>,
+    /// The components of the root of each of those mixins, with their fills.
+    pub mixed_in: Vec<(&'a [Component<'a>], Vec<Fill<'a>>)>,
+    pub root_fields: RootFields,
+    /// Why it cannot be placed, which is reported where it is.
+    pub obstacles: Vec<Problem>,
+    /// A scene's, each with its fills. Their references have no holder.
+    pub resources: Vec<(Component<'a>, Vec<Fill<'a>>)>,
     pub has_replacements: bool,
     /// The own fields that its parameters reach, in order of row.
     pub open_fields: Vec<(Row, OwnField)>,
@@ -336,6 +357,36 @@ impl<'a> Fragment<'a> {
     /// Whether a row is a prefab's root. If that places a prefab, the document is a variant of it.
     pub fn is_prefab_root(&self, row: Row) -> bool {
         !self.is_scene && row == Row::FIRST
+    }
+
+    /// The document that has a row of a placed fragment, and the row that it is there. The root of a scene has none.
+    pub fn in_document(&self, row: Row) -> (DocumentId, Option<Row>) {
+        if self.is_placed_scene {
+            return (self.document, row.get().checked_sub(1).map(Row::new));
+        }
+        for part in &self.parts {
+            if let Ok(own) = part.rows.binary_search(&Some(row)) {
+                return part.prefab.in_document(Row::at(own));
+            }
+        }
+        (self.document, Some(row))
+    }
+
+    /// Completes a prefab that has its objects and its parameters, with what its placements copy.
+    pub fn prepare_for_placing(&mut self) {
+        self.member_fills = vec![0, 0];
+        for row in self.rows().skip(1) {
+            let holes = self.header(row).holes;
+            self.member_fills
+                .push(self.member_fills[row.place()] + holes);
+            if holes > 0 {
+                self.members_with_fills.push(row);
+            }
+        }
+        // The properties of its own instance are its parameters.
+        self.instances[0].first_fill = self.fills.len() as u32;
+        self.fills
+            .extend(ParameterIndex::all(self.parameters.len()).map(Fill::Parameter));
     }
 
     /// Its rows, in order.
@@ -453,112 +504,6 @@ impl<'a> Fragment<'a> {
             instance.parameters
         } else {
             &self.parameters
-        }
-    }
-
-    /// The labels of the objects that are not removed, in no order.
-    pub fn labels(&self) -> impl Iterator<Item = Label<'a>> {
-        self.ids.iter().filter_map(|(&id, &(row, span))| match id {
-            Id::Label(name) => Some(Label {
-                name,
-                row: row?,
-                span,
-            }),
-            Id::Uuid(_) => None,
-        })
-    }
-
-    /// The row that an id, or several joined by `/`, means.
-    pub fn by_id<'f>(&'f self, text: &'f str) -> Result<Row, IdMiss<'f, 'a>> {
-        if !self.nodes.is_empty()
-            && let Some(picked) = text.strip_prefix(PICKED)
-        {
-            let row = picked
-                .rsplit_once('#')
-                .and_then(|(_, number)| self.nodes.get(&number.parse().ok()?));
-            return row.copied().ok_or(IdMiss::Unknown(self, text));
-        }
-        let found = self.by_id_as_placed(text);
-        if found.is_err()
-            && let Some(row) = self.numbered_node(text)
-        {
-            return Ok(row);
-        }
-        if found.is_ok() || !self.has_replacements {
-            return found;
-        }
-
-        // The id of what was replaced leads on into its replacement.
-        for (end, _) in text.rmatch_indices('/') {
-            if let Ok(row) = self.by_id_as_placed(&text[..end])
-                && let Some(placement) = self.placement_at(row)
-            {
-                return placement.by_id(&text[end + 1..]);
-            }
-        }
-        found
-    }
-
-    /// The node of a glTF file that an id such as `Node3` means, in the file's own document or in a variant of that.
-    fn numbered_node(&self, id: &str) -> Option<Row> {
-        if self.is_variant && self.nodes.is_empty() {
-            let base = self.placements.first()?;
-            return base.map(base.prefab.numbered_node(id)?);
-        }
-        self.nodes
-            .get(&id.strip_prefix("Node")?.parse().ok()?)
-            .copied()
-    }
-
-    /// Notes which row each node has become, if the document's text was made of a glTF file.
-    pub fn index_nodes(&mut self, text: &SourceText) {
-        for row in self.rows().take_while(|_| !text.regions.is_empty()) {
-            let span = self.header(row).span;
-            let region = text
-                .region_at(span.start as usize)
-                .filter(|_| span.file == self.document);
-            if let Some(node) = region
-                .filter(|it| it.property.is_none())
-                .and_then(|it| it.owner.node())
-            {
-                self.nodes.entry(node).or_insert(row);
-            }
-        }
-    }
-
-    /// The instance that the document places at a row.
-    pub fn placement_at(&self, row: Row) -> Option<&Placement<'a>> {
-        let found = self
-            .placements
-            .binary_search_by_key(&row, |placement| placement.row);
-        Some(&self.placements[found.ok()?])
-    }
-
-    fn by_id_as_placed<'f>(&'f self, text: &'f str) -> Result<Row, IdMiss<'f, 'a>> {
-        let (first, rest) = match text.split_once('/') {
-            Some((first, rest)) => (first, Some(rest)),
-            None => (text, None),
-        };
-        // With the shorter lifetime, the map takes a key that borrows `text`.
-        let ids: &HashMap<Id<'f>, _> = &self.ids;
-        let (row, span) = match ids.get(&Id::new(first)) {
-            Some(&(Some(row), span)) => (row, span),
-            Some((None, _)) => return Err(IdMiss::Removed),
-            None if self.lacks_ids => return Err(IdMiss::Opaque),
-            None => return Err(IdMiss::Unknown(self, first)),
-        };
-        let Some(rest) = rest else {
-            return Ok(row);
-        };
-
-        // The id is inherited, so what it places is known to the base.
-        if span.file != self.document {
-            return self.placements[0].by_id(text);
-        }
-        match self.placement_at(row) {
-            Some(placement) => placement.by_id(rest),
-            None if self.header(row).is_opaque => Err(IdMiss::Opaque),
-            None => Err(IdMiss::NoInstance(first)),
         }
     }
 

@@ -6,6 +6,7 @@ use scenebake_core::index::Row;
 
 use crate::diagnostics::{DocumentId, Span};
 use crate::import::DocumentKind;
+use crate::model::fragment::Fragment;
 use crate::model::value::{Reference, Target};
 
 /// What a document has looked up outside itself, which a kept bake of it depends on.
@@ -17,7 +18,7 @@ pub struct Lookups<'a> {
     pub labels: Vec<Label<'a>>,
     /// Whether it has asked for a document by id, found or not.
     pub asks_by_id: bool,
-    pub constants: HashSet<DocumentId>,
+    pub constants: HashSet<&'a str>,
     /// Whether it has asked for a constant, found or not.
     pub asks_for_constant: bool,
     /// Empty unless a tool has asked for them.
@@ -66,8 +67,8 @@ pub struct Meanings<'a> {
 pub struct NamedDocument {
     pub span: Span,
     pub document: DocumentId,
-    /// The kind that it had to be, if only one would do: a scene for a layer, a prefab for an
-    /// instance.
+    /// The kind that it had to be, if only one would do: a scene for a layer, data for a `DataRef`
+    /// or a base, a mixin for one of `mixins`, and a prefab for an instance, though that may place a scene too.
     pub wanted: Option<DocumentKind>,
 }
 
@@ -78,8 +79,37 @@ pub struct Binding<'a> {
     pub purpose: Purpose,
     /// The document whose rows the holder and the target are.
     pub tree: DocumentId,
-    pub holder: Row,
+    /// `None` for a search from the top of a scene.
+    pub holder: Option<Row>,
     pub target: Target,
+}
+
+impl<'a> Binding<'a> {
+    /// That of a search in a fragment that is placed, by the rows of the document that has its target.
+    pub fn in_placed(
+        placed: &Fragment<'_>,
+        reference: &'a Reference<'a>,
+        purpose: Purpose,
+        holder: Row,
+        target: Option<Row>,
+    ) -> Self {
+        let (tree, target) = match target.map(|target| placed.in_document(target)) {
+            Some((tree, row)) => (tree, row.map_or(Target::Open, Target::Row)),
+            None => (placed.in_document(holder).0, Target::Open),
+        };
+        // The parts of a fragment have only their root in common.
+        let holder = match placed.in_document(holder) {
+            (document, row) if document == tree => row,
+            _ => Some(Row::FIRST),
+        };
+        Self {
+            reference,
+            purpose,
+            tree,
+            holder,
+            target,
+        }
+    }
 }
 
 /// What a search was for.

@@ -6,6 +6,8 @@ pub mod document;
 pub mod explain;
 pub mod fragment;
 pub mod graph;
+pub mod grid;
+mod ids;
 pub mod lookups;
 pub mod rows;
 pub mod search;

@@ -13,6 +13,7 @@ use scenebake_core::{TypeIndex, index_type};
 use twox_hash::XxHash3_128;
 
 use crate::diagnostics::{DocumentId, Span};
+use crate::syntax::Node;
 
 /// The most bytes that a splice takes in an entry, apart from its text or its fill.
 const SPLICE_SIZE: u64 = 5;
@@ -53,6 +54,8 @@ pub enum Body<'a> {
     Fields(TypeIndex, &'a [(usize, Value<'a>)]),
     /// Anything else, encoded but for its splices. Each has its offset in the bytes.
     Encoded(&'a [u8], &'a [(u32, Splice<'a>)]),
+    /// On the root of a mixin: `Merge`s, which are carried out in order where it is mixed in.
+    Edits(&'a [Node<'a>]),
     /// What could not be read.
     Flawed,
 }

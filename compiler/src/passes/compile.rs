@@ -6,20 +6,32 @@ use bumpalo::Bump;
 use self_cell::MutBorrow;
 
 use super::bind::{Unresolved, bind};
+use super::compose::Composites;
 use super::context::Context;
 use super::emit::{Emitted, emit};
-use super::flatten::{PIECE, flatten};
-
+use super::flatten::{PIECE, REPEATED_PIECE, flatten};
 use super::parse::Parsed;
-use crate::diagnostics::{DocumentId, Problems};
+use super::schedule::Needs;
+use crate::diagnostics::{Code, DocumentId, Problem, Problems};
 use crate::input::budget::Budget;
 use crate::input::config::{Config, Engine};
 use crate::model::catalog::Catalog;
+use crate::model::document::Document;
 use crate::model::fragment::Fragment;
 use crate::model::lookups::Lookups;
 use crate::types::Types;
 
+/// What a document is flattened as.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reading {
+    /// What it is.
+    Own,
+    /// It is a scene, and becomes a prefab for those that place it. It may have errors as a scene.
+    Placed { has_errors: bool },
+}
+
 /// All that a document is compiled from.
+#[derive(Clone)]
 pub struct Ingredients {
     pub config: Arc<Config>,
     pub types: Arc<Types>,
@@ -29,10 +41,14 @@ pub struct Ingredients {
     /// The prefabs that it places, in order of id, but for those that could not be flattened.
     pub prefabs: Vec<Arc<Compiled>>,
     pub budget: Arc<Budget>,
+    pub needs: Needs,
+    pub reading: Reading,
 }
 
 struct Owner {
     ingredients: Ingredients,
+    /// What its objects with mixins place.
+    composites: Composites,
     /// These hold the values, which all instances of the document share. Each piece has its own.
     arenas: MutBorrow<Vec<Bump>>,
 }
@@ -62,8 +78,7 @@ impl Compiled {
     /// `size` is about how many objects there will be. `None` if the budget runs out.
     pub fn new(ingredients: Ingredients, size: usize) -> Option<Self> {
         let source = ingredients.parsed.source();
-        // A `With` shares the text of its host.
-        let text = if source.site.is_some() {
+        let text = if source.shares_text() {
             0
         } else {
             source.text.text.len()
@@ -76,15 +91,36 @@ impl Compiled {
         if !ingredients.budget.spend(own) {
             return None;
         }
-        let arenas = MutBorrow::new((0..text / PIECE + 2).map(|_| Bump::new()).collect());
+        let pieces = text / PIECE
+            + if ingredients.needs.has_repeats {
+                size / REPEATED_PIECE
+            } else {
+                0
+            };
+        let arenas = MutBorrow::new((0..pieces + 2).map(|_| Bump::new()).collect());
         let cell = OutcomeCell::try_new(
             Owner {
+                composites: Composites::of(&ingredients)?,
                 ingredients,
                 arenas,
             },
-            |owner| compile(&owner.ingredients, owner.arenas.borrow_mut(), size).ok_or(()),
+            |owner| compile(owner, owner.arenas.borrow_mut(), size).ok_or(()),
         );
         cell.ok().map(Self)
+    }
+
+    /// A scene, flattened again as a prefab whose members are its objects.
+    pub fn as_prefab(&self, size: usize) -> Option<Self> {
+        let reading = Reading::Placed {
+            has_errors: self.outcome().fragment.is_faulty,
+        };
+        Self::new(
+            Ingredients {
+                reading,
+                ..self.ingredients().clone()
+            },
+            size + 1,
+        )
     }
 
     pub fn ingredients(&self) -> &Ingredients {
@@ -101,12 +137,33 @@ impl Compiled {
         if outcome.fragment.is_faulty {
             return None;
         }
+        let Fragment {
+            document, identity, ..
+        } = outcome.fragment;
+        if outcome.context.document.is_mixin {
+            // It may be incomplete, and what mixes it in has all of it.
+            return emit(
+                outcome.context,
+                &Fragment {
+                    document,
+                    identity,
+                    is_scene: true,
+                    ..Fragment::default()
+                },
+                budget,
+                problems,
+            );
+        }
         emit(outcome.context, &outcome.fragment, budget, problems)
     }
 }
 
 fn compile<'a>(
-    ingredients: &'a Ingredients,
+    Owner {
+        ingredients,
+        composites,
+        ..
+    }: &'a Owner,
     arenas: &'a mut [Bump],
     size: usize,
 ) -> Option<Outcome<'a>> {
@@ -125,6 +182,9 @@ fn compile<'a>(
         source: ingredients.parsed.source(),
         document: ingredients.parsed.document(),
         prefabs: arena.alloc_slice_fill_iter(prefabs),
+        composites,
+        is_scene: ingredients.reading == Reading::Own
+            && ingredients.parsed.source().kind.is_scene(),
     });
     let mut check = super::check::Checker::new(context, arena, ingredients.parsed.problems.clone());
 
@@ -134,12 +194,16 @@ fn compile<'a>(
     let unresolved = bind(&mut fragment, &mut check);
     if context.config.engine == Some(Engine::Bevy)
         && !fragment.is_faulty
+        && context.source.data.is_none()
         && !check.problems.has_errors()
     {
         super::bevy::inspect(&mut fragment, &mut check);
     }
     if check.problems.has_errors() || !fragment.opaque.is_empty() {
         fragment.is_faulty = true;
+    }
+    if ingredients.reading == (Reading::Placed { has_errors: false }) {
+        fragment.obstacles = obstacles_to_placing(context.document, &check.problems);
     }
     for parameter in &mut fragment.parameters {
         parameter.is_from_faulty.get_or_insert(fragment.is_faulty);
@@ -152,4 +216,25 @@ fn compile<'a>(
         unresolved,
         context,
     })
+}
+
+/// What a scene without errors has that a prefab cannot. `as_prefab` are its problems as one.
+fn obstacles_to_placing<'a>(scene: &'a Document<'a>, as_prefab: &Problems) -> Vec<Problem> {
+    let mut problems = as_prefab.clone();
+    for (field, list) in [
+        ("layers", scene.params_or_layers()),
+        ("resources", scene.resources()),
+    ] {
+        if let Some(list) = list.filter(|list| list.items().next().is_some()) {
+            problems
+                .add(
+                    Code::Unplaceable,
+                    list.span(),
+                    format!("a scene with `{field}` cannot be placed"),
+                )
+                .hint("move them to the scene that places it");
+        }
+    }
+    problems.list.retain(|problem| !problem.code.is_warning());
+    problems.list
 }

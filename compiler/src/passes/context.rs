@@ -7,6 +7,7 @@ use crate::input::config::Config;
 use crate::model::catalog::Catalog;
 use crate::model::document::Document;
 use crate::model::fragment::Fragment;
+use crate::passes::compose::Composites;
 use crate::types::Types;
 
 pub struct Context<'a> {
@@ -19,9 +20,17 @@ pub struct Context<'a> {
     pub document: &'a Document<'a>,
     /// The prefabs that it places, in order of id, but for those that could not be flattened.
     pub prefabs: &'a [&'a Fragment<'a>],
+    pub composites: &'a Composites,
+    /// False for a scene that is flattened to be placed.
+    pub is_scene: bool,
 }
 
 impl<'a> Context<'a> {
+    /// Whether it is a scene that is flattened as a prefab, to be placed.
+    pub fn is_placed_scene(&self) -> bool {
+        !self.is_scene && self.source.kind.is_scene()
+    }
+
     /// A prefab that the document places.
     pub fn fragment(&self, prefab: DocumentId) -> Option<&'a Fragment<'a>> {
         let found = self

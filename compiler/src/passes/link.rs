@@ -6,6 +6,7 @@ use scenebake_core::format::{Directory, Listing};
 use scenebake_core::schema::Schema;
 
 use super::record::Record;
+use crate::import::DocumentKind;
 use crate::types::Types;
 
 /// `records` are sorted by name, and include all that any of them names.
@@ -15,12 +16,13 @@ pub fn link(name: &str, types: &Types, records: &[&Record]) -> Vec<u8> {
         numbers: HashMap::default(),
         in_order: Vec::new(),
     };
-    let mut components = Vec::new();
+    let (mut components, mut resources) = (Vec::new(), Vec::new());
     let mut entries = Vec::with_capacity(records.len());
     for record in records {
-        for &component in &record.components {
-            components.push(used.number(component));
+        if record.kind != DocumentKind::Data {
+            components.extend(record.components.iter().map(|&ty| used.number(ty)));
         }
+        resources.extend(record.resources.iter().map(|&ty| used.number(ty)));
         entries.push(Listing {
             name: record.name.clone(),
             id: record.id,
@@ -30,12 +32,15 @@ pub fn link(name: &str, types: &Types, records: &[&Record]) -> Vec<u8> {
             prefabs: entry_numbers(records, &record.prefabs),
         });
     }
-    components.sort_unstable();
-    components.dedup();
+    for types in [&mut components, &mut resources] {
+        types.sort_unstable();
+        types.dedup();
+    }
     let directory = Directory {
         name: name.to_owned(),
         schema: used.into_schema(),
         components,
+        resources,
         entries,
     };
     directory.seal(records.iter().map(|record| record.block.0.as_slice()))

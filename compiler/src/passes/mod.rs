@@ -17,6 +17,7 @@ mod bevy;
 pub mod bind;
 pub mod check;
 pub mod compile;
+pub mod compose;
 pub mod context;
 pub mod emit;
 pub mod flatten;

@@ -40,7 +40,11 @@ pub struct Record {
     pub warnings: Vec<Diagnostic>,
     pub block: Bytes,
     pub types: Vec<TypeIndex>,
+    /// Data has its type here.
     pub components: Vec<TypeIndex>,
+    pub resources: Vec<TypeIndex>,
+    /// That of data. It is known even after a dry run, whose code the game has to compile with.
+    pub data_type: Option<TypeIndex>,
     pub prefabs: Vec<String>,
     pub layers: Vec<String>,
     pub interface: Interface,
@@ -60,6 +64,8 @@ pub struct Need {
 pub struct Named {
     pub name: String,
     pub kind: DocumentKind,
+    /// See [`Catalog::data_type`].
+    pub data_type: String,
     /// If it was named by that.
     pub id: Option<Guid>,
 }
@@ -114,7 +120,8 @@ impl Record {
             let listed = &catalog[document];
             named.push(Named {
                 name: listed.name.clone(),
-                kind: listed.kind,
+                kind: catalog.kind(document),
+                data_type: catalog.data_type(document).to_owned(),
                 id,
             });
         }
@@ -129,7 +136,7 @@ impl Record {
             keys: sorted(outcome.fragment.keys.keys()),
             extern_keys: extern_keys(compiled, sources),
             name: source.name.clone(),
-            kind: source.kind,
+            kind: catalog.kind(ingredients.id),
             text_hash: source.hash,
             id: ingredients.parsed.document().id,
             named,
@@ -142,9 +149,15 @@ impl Record {
                 .collect(),
             objects: outcome.fragment.objects.len() as u64,
             block: Bytes(emitted.block),
-            constants: used_constants(outcome, sources),
+            constants: used_constants(outcome, catalog),
+            data_type: ingredients
+                .types
+                .value_types(catalog.data_type(ingredients.id))
+                .first()
+                .and_then(|found| found.ty.clone().ok()),
             types: emitted.types,
             components: emitted.components,
+            resources: emitted.resources,
             prefabs: names(&emitted.prefabs),
             layers: names(&outcome.layers),
             interface,
@@ -173,7 +186,10 @@ impl Record {
             let has_id = named
                 .id
                 .is_none_or(|id| catalog.ids.get(&id) == Some(&found));
-            if catalog[found].kind != named.kind || !has_id {
+            if catalog.kind(found) != named.kind
+                || catalog.data_type(found) != named.data_type
+                || !has_id
+            {
                 return false;
             }
         }
@@ -204,10 +220,15 @@ fn extern_keys(compiled: &Compiled, sources: &Sources) -> Vec<Declared> {
     keys
 }
 
-fn used_constants(outcome: &Outcome<'_>, sources: &Sources) -> Vec<(String, u128)> {
+fn used_constants(outcome: &Outcome<'_>, catalog: &Catalog) -> Vec<(String, u128)> {
     let mut used = Vec::new();
-    for &constant in &outcome.lookups.constants {
-        used.push((sources[constant].name.clone(), sources[constant].hash));
+    for constant in outcome
+        .lookups
+        .constants
+        .iter()
+        .filter_map(|name| catalog.constants.named(name))
+    {
+        used.push((constant.name.clone(), constant.source().hash));
     }
     used.sort();
     used

@@ -4,15 +4,16 @@
 //! before what places it, except in a cycle, which is reported. What is scheduled stays within the
 //! `objects` and `instance_depth` limits, so its rows fit their index type.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use scenebake_core::Limits;
 
 use crate::diagnostics::{Code, DocumentId, Problems, Span};
 use crate::import::DocumentKind;
 use crate::model::catalog::Catalog;
-use crate::model::document::{Document, Field, Role};
+use crate::model::document::{Document, Field, Role, Statement};
 use crate::model::graph::depth_first;
+use crate::model::grid::Grid;
 use crate::syntax::Node;
 
 /// How many cycles are reported.
@@ -27,6 +28,15 @@ pub struct Needs {
     pub documents: BTreeMap<DocumentId, Usage>,
     /// How many objects it writes that place no prefab.
     pub own_objects: u64,
+    pub combinations: BTreeSet<Combination>,
+    pub has_repeats: bool,
+}
+
+/// What an object with mixins places.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Combination {
+    pub prefab: Option<DocumentId>,
+    pub mixins: Vec<DocumentId>,
 }
 
 /// How a document uses another.
@@ -53,11 +63,14 @@ impl Needs {
                 }
             }
         }
+        let times = repetitions(document, catalog);
+        needs.has_repeats = !times.is_empty();
         let mut last = ("", None);
-        for statement in document.all() {
+        for (place, statement) in document.all().enumerate() {
             if statement.written.role != Role::Object {
                 continue;
             }
+            let times = if needs.has_repeats { times[place] } else { 1 };
             let node = statement.get(Field::Prefab);
             // Neighbours often place the same prefab.
             if let Some(node) = node
@@ -65,15 +78,31 @@ impl Needs {
             {
                 last = (node.text(), catalog.find(node));
             }
-            if let (Some(node), Some(prefab)) = (node, last.1)
-                && !catalog[prefab].kind.is_scene()
-            {
-                needs.usage(prefab, node).placements += 1;
+            if let (Some(node), Some(prefab)) = (node, last.1) {
+                needs.usage(prefab, node).add(times);
+                // A scene has no root of its own.
+                needs.own_objects = needs
+                    .own_objects
+                    .saturating_add(times * u64::from(catalog[prefab].kind.is_scene()));
             } else {
-                needs.own_objects += 1;
+                needs.own_objects = needs.own_objects.saturating_add(times);
+            }
+            if let Some(list) = statement.get(Field::Mixins) {
+                needs.mix(node.and(last.1), list, times, catalog);
             }
         }
         needs
+    }
+
+    fn mix(&mut self, prefab: Option<DocumentId>, list: Node<'_>, times: u64, catalog: &Catalog) {
+        let mut mixins = Vec::new();
+        for node in list.items() {
+            if let Some(mixin) = catalog.find(node) {
+                self.usage(mixin, node).add(times);
+                mixins.push(mixin);
+            }
+        }
+        self.combinations.insert(Combination { prefab, mixins });
     }
 
     /// The prefabs that it places, in order.
@@ -92,6 +121,45 @@ impl Needs {
             span: node.span(),
         })
     }
+}
+
+impl Usage {
+    fn add(&mut self, placements: u64) {
+        self.placements = self.placements.saturating_add(placements);
+    }
+}
+
+/// How often each of a document's statements is laid. It is empty if there is no `Repeat`.
+fn repetitions<'a>(document: &'a Document<'a>, catalog: &'a Catalog) -> Vec<u64> {
+    /// Past so many copies, each is counted as all that it may be, which spares a long wait for a refusal.
+    const MOST_COPIES: u64 = 1 << 25;
+    let is_repeat = |statement: Statement<'_>| statement.written.role == Role::Repeat;
+    if !document.all().any(is_repeat) {
+        return Vec::new();
+    }
+    let (mut times, mut copies) = (vec![1u64; document.all().len()], 0u64);
+    for (place, statement) in document.all().enumerate() {
+        let own = times[place];
+        let below = &mut times[statement.written.below()];
+        below.fill(own);
+        if is_repeat(statement)
+            && own > 0
+            && let Ok(grid) =
+                Grid::read(statement.node(), &mut |node| catalog.constants.end_of(node))
+        {
+            copies = copies.saturating_add(grid.size());
+            if below.len() < 2 || copies > MOST_COPIES {
+                below.fill(own.saturating_mul(grid.size()));
+                continue;
+            }
+            below.fill(0);
+            for place in grid.places() {
+                let picked = &mut below[grid.pick(place, below.len())];
+                *picked = picked.saturating_add(own);
+            }
+        }
+    }
+    times
 }
 
 /// How documents are flattened.
@@ -201,10 +269,12 @@ fn report_cycle<'n>(
         .collect();
     let span_of = |step: usize| needs(cycle[step]).documents[&cycle[step + 1]].span;
 
-    let what = if catalog[cycle[0]].kind.is_scene() {
-        "scenes list each other as layers"
-    } else {
-        "prefabs place each other"
+    let is_placed = |step: &[DocumentId]| needs(step[0]).documents[&step[1]].placements > 0;
+    let what = match catalog[cycle[0]].kind {
+        DocumentKind::Data => "entries of data have each other as their base",
+        _ if !cycle.windows(2).any(is_placed) => "scenes list each other as layers",
+        DocumentKind::Scene => "documents place each other",
+        _ => "prefabs place each other",
     };
     let last_step = cycle.len() - 2;
     let message = format!("{what}: {}", names.join(" → "));

@@ -98,6 +98,7 @@ impl State {
                 )
             },
         );
+        self.sources.list_documents(self.scan.types.own_words());
         self.documents.follow(&self.sources);
         self.documents.follow_constants(&self.sources);
         if !has_scanned {

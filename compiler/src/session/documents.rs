@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use scenebake_core::Guid;
 
 use crate::diagnostics::{Code, DocumentId, Problem, Problems, Span};
+use crate::import::DocumentKind;
 use crate::import::source::Source;
 use crate::import::sources::Sources;
 use crate::model::catalog::{Catalog, Listing};
@@ -53,6 +54,16 @@ impl Results {
         match &self.record {
             Some(record) => record.id,
             None => self.parsed.as_ref()?.document().id,
+        }
+    }
+
+    fn is_mixin(&self) -> bool {
+        match &self.record {
+            Some(record) => record.kind == DocumentKind::Mixin,
+            None => self
+                .parsed
+                .as_ref()
+                .is_some_and(|parsed| parsed.document().is_mixin),
         }
     }
 
@@ -115,6 +126,8 @@ impl Documents {
             results
                 .compiled
                 .take_if(|compiled| compiled.outcome().lookups.asks_for_constant);
+            // The `count` of a `Repeat` may be one.
+            results.needs.take_if(|needs| needs.has_repeats);
         }
         Arc::make_mut(&mut self.catalog).constants = Constants::of(sources).into();
     }
@@ -126,7 +139,12 @@ impl Documents {
                 continue;
             };
             let source = &self[id].source;
-            if source.is_readable && source.hash == record.text_hash && source.kind == record.kind {
+            let kind = if record.kind == DocumentKind::Mixin {
+                DocumentKind::Prefab
+            } else {
+                record.kind
+            };
+            if source.is_readable && source.hash == record.text_hash && source.kind == kind {
                 self[id].record = Some(record);
             }
         }
@@ -198,6 +216,9 @@ impl Documents {
                 continue;
             }
             catalog.has_unreadable |= !self[document].is_readable();
+            catalog
+                .mixins
+                .extend(self[document].is_mixin().then_some(document));
             if let Some(id) = self[document].id() {
                 let first = *catalog.ids.entry(id).or_insert(document);
                 if first != document {
@@ -208,11 +229,15 @@ impl Documents {
         self.report_clashes(&clashes, problems);
 
         let has_other_ids = catalog.ids != self.catalog.ids;
-        if has_other_ids || catalog.has_unreadable != self.catalog.has_unreadable {
+        let has_other_mixins = catalog.mixins != self.catalog.mixins;
+        if has_other_ids
+            || has_other_mixins
+            || catalog.has_unreadable != self.catalog.has_unreadable
+        {
             for results in &mut self.all {
                 results
                     .compiled
-                    .take_if(|compiled| compiled.outcome().lookups.asks_by_id);
+                    .take_if(|compiled| has_other_mixins || compiled.outcome().lookups.asks_by_id);
                 if has_other_ids {
                     results.needs = None;
                 }

@@ -19,7 +19,13 @@ impl State {
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Vec<&'r Record> {
         let mut lacking = HashMap::default();
-        for component in &self.scan.types.components {
+        for component in self
+            .scan
+            .types
+            .components
+            .iter()
+            .chain(&self.scan.types.values)
+        {
             let is_elsewhere = !component.programs.is_empty()
                 && !component.programs.iter().any(|&program| home.has(program));
             if let (true, Ok(ty)) = (is_elsewhere, &component.ty) {
@@ -33,7 +39,12 @@ impl State {
         let mut pending = Vec::new();
         let mut namers = HashMap::<&str, Vec<&str>>::default();
         for record in all {
-            if let Some(component) = record.components.iter().find_map(|ty| lacking.get(ty)) {
+            if let Some(component) = record
+                .components
+                .iter()
+                .chain(&record.resources)
+                .find_map(|ty| lacking.get(ty))
+            {
                 let message = format!(
                     "`{}` is left out of the pack of `{}`, as only another crate of the package has `{}`",
                     record.name, home.name, component.name

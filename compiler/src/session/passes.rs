@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::State;
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Problems};
-use crate::passes::compile::{Compiled, Ingredients};
+use crate::passes::compile::{Compiled, Ingredients, Reading};
 use crate::passes::emit::Emitted;
 use crate::passes::layers;
 use crate::passes::record::{Need, Record};
@@ -18,6 +18,8 @@ use crate::passes::schedule::{Schedule, schedule};
 #[derive(Default)]
 struct Run {
     compiled: BTreeMap<DocumentId, Arc<Compiled>>,
+    /// The scenes that are placed, flattened as prefabs.
+    as_prefabs: BTreeMap<DocumentId, Arc<Compiled>>,
     problems: BTreeMap<DocumentId, Problems>,
     emitted: BTreeMap<DocumentId, Emitted>,
 }
@@ -90,6 +92,10 @@ impl State {
         let total = schedule.levels.iter().map(Vec::len).sum();
         let done = AtomicUsize::new(0);
         let mut run = Run::default();
+        let all = schedule.levels.iter().flatten();
+        let placed: BTreeSet<_> = all
+            .flat_map(|&document| self.documents.needs(document).placed())
+            .collect();
         for level in &schedule.levels {
             let compile = |&document: &DocumentId| {
                 let size = schedule.sizes[document.place()] as usize;
@@ -104,14 +110,19 @@ impl State {
                 if let Some(report) = &self.config.progress.0 {
                     report(done.fetch_add(1, Ordering::Relaxed) + 1, total);
                 }
-                Some((document, compiled, problems, emitted))
+                let is_placed_scene =
+                    self.sources[document].kind.is_scene() && placed.contains(&document);
+                let as_prefab = is_placed_scene.then(|| compiled.as_prefab(size)).flatten();
+                Some((document, compiled, as_prefab, problems, emitted))
             };
             let results: Vec<_> = level
                 .par_iter()
                 .with_max_len(1)
                 .filter_map(compile)
                 .collect();
-            for (document, compiled, problems, emitted) in results {
+            for (document, compiled, as_prefab, problems, emitted) in results {
+                run.as_prefabs
+                    .extend(as_prefab.map(|scene| (document, scene.into())));
                 run.compiled.insert(document, compiled);
                 run.problems.insert(document, problems);
                 if let Some(emitted) = emitted {
@@ -135,10 +146,18 @@ impl State {
         }
         // Only this run's fragments count. In a cycle, a kept one would contain the document
         // itself.
-        let placed = self.documents.needs(document).placed();
-        let prefabs: Vec<_> = placed
-            .filter_map(|prefab| run.compiled.get(&prefab).cloned())
-            .collect();
+        let needs = self.documents.needs(document);
+        let flattened = |prefab: DocumentId| {
+            let is_scene = self.sources[prefab].kind.is_scene();
+            if is_scene {
+                &run.as_prefabs
+            } else {
+                &run.compiled
+            }
+            .get(&prefab)
+            .cloned()
+        };
+        let prefabs: Vec<_> = needs.placed().filter_map(flattened).collect();
 
         if let Some(kept) = &results.compiled {
             let kept_prefabs = kept.ingredients().prefabs.iter().map(Arc::as_ptr);
@@ -154,6 +173,8 @@ impl State {
             parsed: parsed.clone(),
             budget: self.budget.clone(),
             prefabs,
+            needs: needs.clone(),
+            reading: Reading::Own,
         };
         Compiled::new(ingredients, size).map(Arc::new)
     }

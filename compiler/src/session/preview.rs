@@ -8,7 +8,7 @@ use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{Code, Diagnostic, DocumentId};
 use crate::import::source::Source;
 use crate::input::budget::Budget;
-use crate::passes::compile::{Compiled, Ingredients};
+use crate::passes::compile::{Compiled, Ingredients, Reading};
 use crate::passes::parse::Parsed;
 use crate::passes::schedule::Needs;
 use crate::syntax::parse_unfinished;
@@ -47,9 +47,17 @@ impl Session {
             let mut prefabs = Vec::new();
             for prefab in needs.placed().filter(|&prefab| prefab != id) {
                 if let Some(compiled) = &state.documents[prefab].compiled {
-                    let objects = compiled.outcome().fragment.objects.len() as u64;
-                    size += objects * needs.documents[&prefab].placements;
-                    prefabs.push(compiled.clone());
+                    let fragment = &compiled.outcome().fragment;
+                    size = size.saturating_add(
+                        needs.documents[&prefab]
+                            .placements
+                            .saturating_mul(fragment.objects.len() as u64),
+                    );
+                    prefabs.extend(if fragment.is_scene {
+                        compiled.as_prefab(fragment.objects.len()).map(Arc::new)
+                    } else {
+                        Some(compiled.clone())
+                    });
                 }
             }
             let is_compiled = parsed.document().is_readable && size <= state.config.limits.objects;
@@ -61,6 +69,8 @@ impl Session {
                 parsed: parsed.clone(),
                 budget: Budget::new(state.config.limits.memory).into(),
                 prefabs,
+                needs,
+                reading: Reading::Own,
             };
             Preview {
                 compiled: is_compiled

@@ -19,6 +19,7 @@ pub enum Field {
     Components,
     Children,
     Prefab,
+    Mixins,
     Args,
     Overrides,
     AddComponents,
@@ -30,7 +31,7 @@ pub enum Field {
 }
 
 /// In the order of [`Field`].
-pub const FIELDS: [&str; 22] = [
+pub const FIELDS: [&str; 23] = [
     "id",
     "name",
     "key",
@@ -45,6 +46,7 @@ pub const FIELDS: [&str; 22] = [
     "components",
     "children",
     "prefab",
+    "mixins",
     "args",
     "overrides",
     "add_components",
@@ -56,10 +58,16 @@ pub const FIELDS: [&str; 22] = [
 ];
 
 /// The fields of `Scene(…)`. The last has its objects.
-pub const SCENE_HEADER: [&str; 4] = ["id", "layers", "extern_keys", "objects"];
+pub const SCENE_HEADER: [&str; 5] = ["id", "layers", "extern_keys", "resources", "objects"];
 
 /// The fields of `Prefab(…)`. The last has its objects.
-pub const PREFAB_HEADER: [&str; 4] = ["id", "params", "properties", "root"];
+pub const PREFAB_HEADER: [&str; 5] = ["id", "params", "properties", "mixin", "root"];
+
+/// The fields of `Data(…)`.
+pub const DATA_HEADER: [&str; 3] = ["id", "base", "value"];
+
+/// The fields of `Repeat(…)`.
+pub const REPEAT_FIELDS: [&str; 6] = ["id", "count", "step", "seed", "jitter", "of"];
 
 impl Field {
     /// Those that a patch replaces whole.

@@ -196,10 +196,7 @@ impl<'a> Syntax<'a> {
 
     /// Every node, parents first.
     pub fn nodes(&'a self) -> impl Iterator<Item = Node<'a>> {
-        let indices = 0..self.slots.len() as u32;
-        indices
-            .filter(|&index| !self.slots[index as usize].is_extent())
-            .map(|index| self.node(index))
+        self.node(0).with_all_inside()
     }
 
     /// The nodes that may bring another document about, in order: the structs with a name as long as `With`,

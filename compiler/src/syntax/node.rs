@@ -102,6 +102,13 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// It and every node inside it, parents first.
+    pub fn with_all_inside(self) -> impl Iterator<Item = Node<'a>> {
+        let indices = (self.index..self.after())
+            .filter(move |&index| !self.syntax.slots[index as usize].is_extent());
+        indices.map(move |index| self.syntax.node(index))
+    }
+
     /// A struct's fields or a map's entries.
     #[inline(always)]
     pub fn pairs(self) -> Pairs<'a> {
@@ -125,6 +132,21 @@ impl<'a> Node<'a> {
         } else {
             None
         }
+    }
+
+    /// The value of one of a struct's fields.
+    pub fn field(self, name: &str) -> Option<Node<'a>> {
+        let (_, value) = self
+            .pairs()
+            .find(|(key, _)| self.kind == Kind::Struct && key.is_word(name))?;
+        Some(value)
+    }
+
+    /// The map, if this is `Table(rows: {…})`.
+    pub fn table_rows(self) -> Option<Node<'a>> {
+        self.field("rows").filter(|rows| {
+            self.name() == "Table" && rows.kind == Kind::Map && self.pairs().count() == 1
+        })
     }
 
     /// Whether it is `(…)` or `[…]` without a name.

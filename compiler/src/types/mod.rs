@@ -34,6 +34,7 @@ use scenebake_core::schema::reflected::{Shorthand, Traits};
 use scenebake_core::schema::{Body, Definition, Fields, Integer, Schema, Type};
 
 use crate::diagnostics::{Diagnostic, Location};
+use crate::import::data::OwnWords;
 use crate::input::config::Config;
 use crate::input::crates::Role;
 use crate::input::files::Files;
@@ -114,7 +115,7 @@ pub struct Instantiation {
     pub paths: Vec<Option<String>>,
 }
 
-/// A type that documents can name as a component.
+/// A type that documents can name: as a component, or if it is among the `values` as data or as a resource.
 pub struct Component {
     pub name: String,
     /// Its former names.
@@ -157,8 +158,12 @@ pub struct Types {
     exclusive: HashSet<TypeIndex>,
     /// By type, whether `passes::bevy` looks at it.
     pub inspected: OnceLock<Vec<bool>>,
-    /// The reflected resources. The game's come first.
-    pub resources: Vec<Component>,
+    /// The named types that are no components. Data and resources may have those too.
+    pub values: Vec<Component>,
+    /// For each current or former name, the indices of the values that answer to it.
+    values_by_name: HashMap<String, Vec<usize>>,
+    /// The game's reflected types that are no components, each with a path for each home that can see it.
+    pub reflected_paths: HashMap<TypeIndex, Vec<Option<String>>>,
     /// Those of each reflected type.
     traits: HashMap<TypeIndex, Traits>,
     /// The crate of each scanned type.
@@ -177,8 +182,6 @@ pub struct Types {
     pub components: Vec<Component>,
     /// For each current or former name, the indices of the components that answer to it.
     by_name: HashMap<String, Vec<usize>>,
-    /// The names of types that derive only `SceneValue`, for a hint.
-    pub value_names: Vec<String>,
     /// The files and folders that were read.
     pub inputs: Vec<PathBuf>,
     /// Whether some source could not be read, which was reported.
@@ -211,6 +214,7 @@ impl Types {
             }
         }
         types.index_components();
+        types.index_values();
         (types, diagnostics)
     }
 
@@ -290,6 +294,52 @@ impl Types {
         }
     }
 
+    fn index_values(&mut self) {
+        for (index, value) in self.values.iter().enumerate() {
+            for name in value.aliases.iter().chain([&value.name]) {
+                self.values_by_name
+                    .entry(name.clone())
+                    .or_default()
+                    .push(index);
+            }
+        }
+    }
+
+    /// The types, components or not, that data or a resource may mean by a name.
+    pub fn value_types(&self, name: &str) -> Vec<&Component> {
+        let values = self
+            .values_by_name
+            .get(name)
+            .into_iter()
+            .flatten()
+            .map(|&index| &self.values[index]);
+        // An instantiation of a generic type is known to the game only as a component.
+        let is_generic =
+            |known: &Component| self.instantiations.iter().any(|it| it.name == known.name);
+        let mut found: Vec<_> = self
+            .named(name)
+            .filter(|known| !is_generic(known))
+            .chain(values)
+            .collect();
+        // A current name hides a former one.
+        let rank = |known: &Component| (known.origin, known.name != name);
+        let first = found.iter().map(|known| rank(known)).min();
+        found.retain(|known| Some(rank(known)) == first);
+        found
+    }
+
+    pub fn own_words(&self) -> OwnWords {
+        let is_own = |word| {
+            self.value_types(word)
+                .iter()
+                .any(|known| known.origin < Origin::Bevy)
+        };
+        OwnWords {
+            table: is_own("Table"),
+            data: is_own("Data"),
+        }
+    }
+
     /// The crate that a scanned type is in.
     pub fn crate_of(&self, ty: TypeIndex) -> Option<usize> {
         self.crates.get(&ty).map(|&(krate, _)| krate)
@@ -359,6 +409,7 @@ impl Types {
         let components: Vec<_> = self
             .components
             .iter()
+            .chain(&self.values)
             .map(|component| {
                 (
                     &component.name,

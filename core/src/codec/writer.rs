@@ -82,7 +82,8 @@ pub struct PrefabName {
 impl PrefabName {
     /// What the GUIDs of its objects derive from: its id, or that which its name stands for.
     pub fn identity(&self) -> Guid {
-        self.id.unwrap_or_else(|| Guid::of_document(&self.name))
+        let (document, _) = crate::format::split_copy(&self.name).unwrap_or((&self.name, 0));
+        self.id.unwrap_or_else(|| Guid::of_document(document))
     }
 }
 

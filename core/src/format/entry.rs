@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashMap;
 
 use super::batches::Batches;
-use super::guids::RowGuids;
+use super::guids::{CopyGuids, RowGuids};
 use super::open_fields::Argued;
 use super::{
     Batch, BatchRow, ChildRows, EntryGroup, EntryInstance, Header, Properties, RowValues, Run,
@@ -28,6 +28,8 @@ pub struct Entry {
     pub prefabs: Arc<[PrefabRef]>,
     /// Empty but for a spawn whose arguments reach objects' own fields.
     pub(super) argued: Argued,
+    /// Set if it is a copy of a scene.
+    pub(super) copy: Option<Arc<CopyGuids>>,
 }
 
 impl std::ops::Deref for Entry {
@@ -119,6 +121,7 @@ impl Entry {
             baked: baked.into(),
             prefabs: prefabs.into(),
             argued: Argued::default(),
+            copy: None,
         };
         if entry.unmoved_tree_has_cycle() {
             return Err(Error::damaged("objects are each other's parents"));
@@ -132,6 +135,7 @@ impl Entry {
             baked: self.baked.clone(),
             prefabs: self.prefabs.clone(),
             argued,
+            copy: self.copy.clone(),
         }
     }
 
@@ -486,6 +490,36 @@ impl Entry {
             properties.push((self.text(*name).to_string(), value));
         }
         Ok(properties)
+    }
+
+    /// Reads a value that needs nothing of a spawn: that of data, or a resource. Row n stands for `rows[n]`.
+    pub fn read_alone<T>(
+        &self,
+        column: &super::EntryColumn,
+        rows: &[ObjectHandle],
+        assets: &dyn crate::assets::AssetLinks,
+        read: impl FnOnce(&mut Reader<'_>) -> Result<T, crate::ReadError>,
+    ) -> Result<T, Error> {
+        let read_whole = || {
+            let bytes = super::Fills::default().filled(self, &column.values)?;
+            let reader = &mut Reader::new(
+                &bytes,
+                ReadLinks {
+                    assets,
+                    ..self.links(rows)
+                },
+            );
+            let value = read(reader)?;
+            reader.finish()?;
+            Ok(value)
+        };
+        read_whole().map_err(|error: Error| {
+            error.within(format_args!(
+                "`{}`, `{}`",
+                self.name,
+                self.schema.spell(self.ty(column.ty))
+            ))
+        })
     }
 
     /// Appends one of its shared lists, encoded as a list of references.

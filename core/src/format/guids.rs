@@ -29,9 +29,53 @@ pub(super) struct RowGuids {
     steps: AtomicUsize,
 }
 
+/// The GUIDs of a scene's copy, which are those of the original joined to the copy's own.
+pub(super) struct CopyGuids {
+    own: Guid,
+    all: OnceLock<Vec<Guid>>,
+    rows: OnceLock<HashMap<Guid, Row>>,
+}
+
+/// What the name in the seed of an object that a `Repeat` has made starts with. Its rank is its place in the grid, and not
+/// among its namesakes.
+pub const REPEATED: char = '\0';
+
 impl Entry {
+    /// The copy of a scene that has a number.
+    pub(super) fn copy(&self, number: u32) -> Self {
+        let mut copy = self.sharing(Default::default());
+        let own = Guid::of_name("copy", number);
+        copy.copy = Some(
+            CopyGuids {
+                own,
+                all: OnceLock::new(),
+                rows: OnceLock::new(),
+            }
+            .into(),
+        );
+        copy
+    }
+
+    /// What a GUID of the original is in this entry.
+    #[inline]
+    fn copied(&self, guid: Guid) -> Guid {
+        self.copy.as_ref().map_or(guid, |copy| copy.own.join(guid))
+    }
+
     /// The GUID of each row.
     pub fn guids(&self) -> &[Guid] {
+        match &self.copy {
+            Some(copy) => copy.all.get_or_init(|| {
+                self.original_guids()
+                    .iter()
+                    .map(|&guid| self.copied(guid))
+                    .collect()
+            }),
+            None => self.original_guids(),
+        }
+    }
+
+    fn original_guids(&self) -> &[Guid] {
         self.row_guids
             .all
             .get_or_init(|| derive_guids(self, self.tables.identity))
@@ -43,7 +87,7 @@ impl Entry {
         match root {
             Some(root) if row == self.tables.root => root,
             Some(root) => root.join(self.own_guid(row)),
-            None => self.own_guid(row),
+            None => self.copied(self.own_guid(row)),
         }
     }
 
@@ -53,7 +97,7 @@ impl Entry {
             Some(all) => all[row.place()],
             None => self
                 .derive_one(row)
-                .unwrap_or_else(|| self.guids()[row.place()]),
+                .unwrap_or_else(|| self.original_guids()[row.place()]),
         }
     }
 
@@ -180,6 +224,9 @@ impl Entry {
     /// The GUID that each row had while its document had another identity.
     pub fn guids_under(&self, identity: Guid) -> Vec<Guid> {
         derive_guids(self, identity)
+            .into_iter()
+            .map(|guid| self.copied(guid))
+            .collect()
     }
 
     /// How a row stands among its namesakes.
@@ -247,8 +294,9 @@ impl Entry {
     /// The row with a GUID, as a scene or a prefab by itself has it.
     pub fn with_guid(&self, guid: Guid) -> Option<Row> {
         let rows = self
-            .families
-            .rows
+            .copy
+            .as_ref()
+            .map_or(&self.families.rows, |copy| &copy.rows)
             .get_or_init(|| self.guids().iter().copied().zip(self.rows()).collect());
         rows.get(&guid).copied()
     }
@@ -272,7 +320,7 @@ impl Entry {
         // A forged prefab may hold itself.
         for _ in 0..pack.limits().instance_depth {
             let in_prefab = match entry.seed(row) {
-                Seed::Name(..) => return true,
+                Seed::Name(name, _) => return !entry.text(name).starts_with(REPEATED),
                 Seed::Fixed(_) | Seed::Label(_) => return false,
                 Seed::Member(guid) => guid,
             };

@@ -8,6 +8,8 @@ mod builder;
 mod changes;
 mod children;
 mod container;
+mod copies;
+mod directory;
 mod entry;
 mod fills;
 mod guids;
@@ -25,13 +27,16 @@ pub use changes::{Aspects, ChangedComponent, Changes, Kin, SavedOrigin, Unpinned
 pub use changes::{History, HookSpawns, NestedScene, RememberedScenes, SavedAsset, SavedVariant};
 pub use children::ChildRows;
 pub use container::{FORMAT_VERSION, FileKind, compress};
+pub(crate) use copies::split_copy;
+pub use directory::{Directory, EntryKind, Listing};
 pub use entry::Entry;
 pub use fills::{Fills, Outside};
+pub use guids::REPEATED;
 pub use open_fields::{OpenField, OwnField};
-pub use pack::{Directory, EntryKind, Listing, PackFile};
+pub use pack::PackFile;
 pub use save::{
-    SaveHead, SavedLoss, SavedObject, SavedScene, SavedState, Scope, Snapshot, SnapshotParts,
-    Unbound,
+    SaveHead, SavedLoss, SavedObject, SavedResource, SavedScene, SavedState, Scope, Snapshot,
+    SnapshotParts, Unbound,
 };
 pub use tables::*;
 pub use v3::NONE;

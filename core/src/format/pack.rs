@@ -3,133 +3,18 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use twox_hash::XxHash3_64;
-
 use super::container::{Unsealed, decompress, next_block};
-use super::{Entry, FileKind, compress, v1, v3};
-use crate::codec::{PrefabName, ReadLinks, decode, encode};
-use crate::schema::{Schema, Type};
-use crate::{Error, Guid, Limits, PrefabRef, Reader, SceneValue, TypeIndex};
+use super::copies::{Copies, split_copy};
+use super::{Directory, Entry, EntryKind, FileKind, Listing, v1, v3};
+use crate::codec::{PrefabName, ReadLinks, decode};
+use crate::schema::Schema;
+use crate::{Error, Guid, Limits, PrefabRef, Reader, TypeIndex};
 
-/// A pack's first block. One block for each entry follows it.
-#[derive(Default)]
-pub struct Directory {
-    /// Tells packs apart after they are baked again.
-    pub name: String,
-    /// Every type that an entry uses.
-    pub schema: Schema,
-    /// The types that are components.
-    pub components: Vec<TypeIndex>,
-    /// Sorted by name.
-    pub entries: Vec<Listing>,
-}
+/// An entry, or why it cannot be decoded, once it has been asked for.
+pub(super) type Decoded = OnceLock<Result<Arc<Entry>, Box<Error>>>;
 
-/// What an entry is. The order of the variants is a part of the format.
-#[derive(SceneValue, Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum EntryKind {
-    /// A prefab with a file of its own.
-    #[default]
-    Prefab,
-    /// A scene.
-    Scene,
-    /// The variant that a `With` writes. Its name is the text of that.
-    With,
-}
-
-/// What is known of an entry without decoding it.
-#[derive(Clone, Default)]
-pub struct Listing {
-    /// The asset's name.
-    pub name: String,
-    /// The document's `id`.
-    pub id: Option<Guid>,
-    /// What it is.
-    pub kind: EntryKind,
-    /// Entries.
-    pub layers: Vec<u32>,
-    /// What the entry's type numbers stand for.
-    pub types: Vec<TypeIndex>,
-    /// The entries that its prefab numbers stand for.
-    pub prefabs: Vec<u32>,
-}
-
-impl Listing {
-    /// Whether it is a scene, and not something to spawn as a prefab.
-    pub fn is_scene(&self) -> bool {
-        self.kind == EntryKind::Scene
-    }
-
-    /// Whether a name is that of a `With`, where it comes without a kind: from a save, or from a pack of
-    /// version 1 or 2.
-    pub fn is_inline(name: &str) -> bool {
-        name.starts_with("With(") && name.contains(':')
-    }
-
-    /// How a `With` names its prefab. It has at most one other field, which may hold another `With`.
-    fn base_in(name: &str) -> Option<&str> {
-        let fields = name.strip_prefix("With(")?;
-        let rest = match fields.strip_prefix("prefab: \"") {
-            Some(rest) => rest,
-            None => fields.rsplit_once("prefab: \"")?.1,
-        };
-        Some(rest.split_once('"')?.0)
-    }
-
-    /// Whether two asset names are those of `With`s of one prefab.
-    pub fn have_one_base(a: &str, b: &str) -> bool {
-        Self::base_in(a).is_some_and(|base| Self::base_in(b) == Some(base))
-    }
-}
-
-impl Directory {
-    /// A whole pack: this directory, then the compressed block of each of its entries.
-    pub fn seal<'a>(self, blocks: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
-        let directory = compress(&encode(&v1::Directory::from(self)));
-        let mut all = vec![directory.as_slice()];
-        for block in blocks {
-            all.push(block);
-        }
-        FileKind::Pack.seal(super::FORMAT_VERSION, all.iter().copied())
-    }
-
-    /// For each entry, what its [`PrefabRef`] has in common with that of another bake.
-    fn identities(&self) -> Vec<u64> {
-        let of_pack = XxHash3_64::oneshot(self.name.as_bytes());
-        let mut identities = Vec::with_capacity(self.entries.len());
-        for listing in &self.entries {
-            let seed = of_pack ^ u64::from(listing.is_scene());
-            // The same `With` is the same prefab, wherever it stands.
-            identities.push(
-                match listing.id.filter(|_| listing.kind != EntryKind::With) {
-                    Some(id) => XxHash3_64::oneshot_with_seed(seed, &id.0),
-                    None => XxHash3_64::oneshot_with_seed(seed, listing.name.as_bytes()),
-                },
-            );
-        }
-        identities
-    }
-
-    fn is_consistent(&mut self) -> bool {
-        let is_closed = self.schema.is_closed();
-        let is_named =
-            |ty: &TypeIndex| matches!(self.schema.types.get(ty.0 as usize), Some(Type::Named(_)));
-        is_closed
-            && self.entries.is_sorted_by(|a, b| a.name < b.name)
-            && self.components.iter().all(is_named)
-            && self.entries.iter().all(|listing| self.indices_fit(listing))
-    }
-
-    fn indices_fit(&self, listing: &Listing) -> bool {
-        let is_entry = |&index: &u32| (index as usize) < self.entries.len();
-        let is_scene = |index: &u32| is_entry(index) && self.entries[*index as usize].is_scene();
-        let is_type = |ty: &TypeIndex| (ty.0 as usize) < self.schema.types.len();
-        listing.prefabs.iter().all(is_entry)
-            && listing.types.iter().all(is_type)
-            && listing.layers.iter().all(is_scene)
-    }
-}
-
-/// An opened pack, which needs none of the game's types. Its entries are numbered by name.
+/// An opened pack, which needs none of the game's types. Its entries are numbered by name, and the
+/// [copies](Self::copy) of its scenes come after them.
 pub struct PackFile {
     bytes: Cow<'static, [u8]>,
     version: u32,
@@ -138,6 +23,7 @@ pub struct PackFile {
     name: String,
     schema: Arc<Schema>,
     components: Vec<TypeIndex>,
+    resources: Vec<TypeIndex>,
     listings: Vec<Listing>,
     /// By entry, as the next is. The entries that name one share its text.
     names: Vec<Arc<str>>,
@@ -145,7 +31,8 @@ pub struct PackFile {
     by_identity: OnceLock<foldhash::HashMap<u64, u32>>,
     /// Where each entry's block starts, and then where the last one ends.
     offsets: Vec<usize>,
-    entries: Vec<OnceLock<Result<Arc<Entry>, Box<Error>>>>,
+    entries: Vec<Decoded>,
+    copies: Copies,
 }
 
 impl PackFile {
@@ -157,16 +44,7 @@ impl PackFile {
             checksum,
             mut reader,
         } = FileKind::Pack.unseal(&bytes)?;
-        let stored: v1::Directory = decode(&decompress(&mut reader, &limits)?)?;
-        let mut directory = Directory::from(stored);
-        for listing in directory.entries.iter_mut().filter(|_| version < 3) {
-            if Listing::is_inline(&listing.name) {
-                listing.kind = EntryKind::With;
-            }
-        }
-        if !directory.is_consistent() {
-            return Err(Error::damaged("the pack's directory is inconsistent"));
-        }
+        let directory = Directory::read(&decompress(&mut reader, &limits)?, version)?;
         let mut offsets = vec![bytes.len() - reader.rest.len()];
         for _ in &directory.entries {
             next_block(&mut reader)?;
@@ -187,6 +65,8 @@ impl PackFile {
             name: directory.name,
             schema: directory.schema.into(),
             components: directory.components,
+            resources: directory.resources,
+            copies: Copies::default(),
             entries: directory.entries.iter().map(|_| OnceLock::new()).collect(),
             listings: directory.entries,
             offsets,
@@ -220,6 +100,36 @@ impl PackFile {
         &self.components
     }
 
+    /// The types that scenes set as resources.
+    pub fn resources(&self) -> &[TypeIndex] {
+        &self.resources
+    }
+
+    /// How many entries it has, with the copies that have been asked for.
+    pub fn count(&self) -> u32 {
+        (self.listings.len() + self.copies.len()) as u32
+    }
+
+    /// The entry of a scene's copy with a number. `None` for anything but an original scene.
+    pub fn copy(&self, scene: u32, number: u32) -> Option<u32> {
+        let original = self
+            .listings
+            .get(scene as usize)
+            .filter(|listing| listing.is_scene())?;
+        let place = self
+            .copies
+            .add(scene, number, original, self.identities[scene as usize]);
+        Some((self.listings.len() + place) as u32)
+    }
+
+    /// The entry that has an entry's block, and the number of the copy if it is one.
+    fn original(&self, index: u32) -> (u32, Option<u32>) {
+        match (index as usize).checked_sub(self.listings.len()) {
+            Some(place) => (self.copies[place].original, Some(self.copies[place].number)),
+            None => (index, None),
+        }
+    }
+
     /// Its entries, sorted by name.
     pub fn listings(&self) -> &[Listing] {
         &self.listings
@@ -228,16 +138,23 @@ impl PackFile {
     /// What is known of an entry without decoding it.
     #[inline]
     pub fn listing(&self, index: u32) -> &Listing {
-        &self.listings[index as usize]
+        let own = self.listings.get(index as usize);
+        own.unwrap_or_else(|| &self.copies[index as usize - self.listings.len()].listing)
     }
 
     /// An entry as a reference that a component can hold.
     #[inline]
     pub fn reference(&self, index: u32) -> PrefabRef {
+        let own = self.identities.get(index as usize).copied();
+        let identity =
+            own.unwrap_or_else(|| self.copies[index as usize - self.listings.len()].identity);
+        if self.listing(index).kind == EntryKind::Data {
+            return PrefabRef::of_data(index, identity);
+        }
         PrefabRef {
             pack: self.checksum,
             index,
-            identity: self.identities[index as usize],
+            identity,
         }
     }
 
@@ -246,25 +163,44 @@ impl PackFile {
         let index = self
             .by_identity
             .get_or_init(|| self.identities.iter().copied().zip(0..).collect());
-        Some(self.reference(*index.get(&prefab.identity)?))
+        let mut copies =
+            (self.listings.len() as u32..self.count()).map(|index| self.reference(index));
+        let own = index
+            .get(&prefab.identity)
+            .map(|&index| self.reference(index));
+        own.or_else(|| copies.find(|&copy| copy == prefab))
     }
 
     /// The entry with an asset name.
     #[inline]
     pub fn find(&self, name: &str) -> Option<PrefabRef> {
-        let found = self
-            .listings
-            .binary_search_by(|listing| listing.name.as_str().cmp(name));
-        Some(self.reference(found.ok()? as u32))
+        let find = |name: &str| {
+            self.listings
+                .binary_search_by(|listing| listing.name.as_str().cmp(name))
+                .ok()
+        };
+        if let Some(index) = find(name) {
+            return Some(self.reference(index as u32));
+        }
+        let (scene, number) = split_copy(name)?;
+        Some(self.reference(self.copy(find(scene)? as u32, number)?))
+    }
+
+    /// The place of an entry, if it is one of this pack's.
+    #[inline]
+    pub fn index_of(&self, prefab: PrefabRef) -> Option<u32> {
+        if prefab.is_data() {
+            return Some(self.equal_to(prefab)?.index);
+        }
+        let is_listed =
+            (prefab.index as usize) < self.listings.len() || prefab.index < self.count();
+        (prefab.pack == self.checksum && is_listed).then_some(prefab.index)
     }
 
     /// The asset name of an entry, if it is one of this pack's.
     #[inline]
     pub fn name_of(&self, prefab: PrefabRef) -> Option<&str> {
-        if prefab.pack != self.checksum {
-            return None;
-        }
-        Some(&self.listings.get(prefab.index as usize)?.name)
+        Some(&self.listing(self.index_of(prefab)?).name)
     }
 
     /// An entry in a form that outlives this pack.
@@ -281,6 +217,17 @@ impl PackFile {
     /// The entry that is now what `old` was: by id, which survives a move, by the id that its name
     /// stood for, or else by name.
     pub fn successor(&self, old: &PrefabName) -> Option<PrefabRef> {
+        let Some((scene, number)) = split_copy(&old.name) else {
+            return self.successor_of_original(old);
+        };
+        let scene = self.successor_of_original(&PrefabName {
+            name: scene.to_owned(),
+            ..old.clone()
+        })?;
+        Some(self.reference(self.copy(scene.index, number)?))
+    }
+
+    fn successor_of_original(&self, old: &PrefabName) -> Option<PrefabRef> {
         let named = self.find(&old.name);
         let is_inline = Listing::is_inline(&old.name);
         if named.is_some_and(|named| is_inline || self.listing(named.index).id == old.id) {
@@ -381,14 +328,15 @@ impl PackFile {
         types.chain(prefabs).collect()
     }
 
-    /// A scene and its layers, and theirs, in the order in which they load.
+    /// A scene and its layers, and theirs, in the order in which they load. A copy has copies of them.
     pub fn with_layers(&self, index: u32) -> Vec<u32> {
+        let (index, copy) = self.original(index);
         let mut order = Vec::new();
         let mut pending = vec![index];
         let mut seen = foldhash::HashSet::default();
         while let Some(next) = pending.pop() {
             if seen.insert(next) {
-                order.push(next);
+                order.extend(copy.map_or(Some(next), |number| self.copy(next, number)));
                 pending.extend(self.listing(next).layers.iter().rev());
             }
         }
@@ -413,7 +361,7 @@ impl PackFile {
 
     /// An entry's compressed block.
     pub(crate) fn block(&self, index: u32) -> &[u8] {
-        let index = index as usize;
+        let index = self.original(index).0 as usize;
         &self.bytes[self.offsets[index]..self.offsets[index + 1]]
     }
 
@@ -436,7 +384,9 @@ impl PackFile {
     /// An entry. It is decoded once, also if that fails.
     #[inline]
     pub fn entry(&self, index: u32) -> Result<&Arc<Entry>, Error> {
-        let decoded = self.entries[index as usize].get_or_init(|| {
+        let own = self.entries.get(index as usize);
+        let slot = own.unwrap_or_else(|| &self.copies[index as usize - self.entries.len()].entry);
+        let decoded = slot.get_or_init(|| {
             let name = &self.listing(index).name;
             self.decode_entry(index)
                 .map_err(|error| Box::new(error.within(format_args!("`{name}`"))))
@@ -445,6 +395,9 @@ impl PackFile {
     }
 
     fn decode_entry(&self, index: u32) -> Result<Arc<Entry>, Error> {
+        if let (original, Some(number)) = self.original(index) {
+            return Ok(self.entry(original)?.copy(number).into());
+        }
         let listing = self.listing(index);
         let prefabs = listing.prefabs.iter().map(|&prefab| self.reference(prefab));
         let entry = Entry::new(

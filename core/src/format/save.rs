@@ -49,6 +49,8 @@ pub struct SaveHead {
     pub resources: Vec<(TypeIndex, Vec<u8>)>,
     /// The names of the resources that saves hold, and that the world did not have.
     pub absent_resources: Vec<String>,
+    /// The resources that its scenes set: in a save of changes, those that the game has changed.
+    pub scene_resources: Vec<SavedResource>,
     /// What was lost as it was made.
     pub losses: Vec<SavedLoss>,
     /// The rest.
@@ -65,6 +67,18 @@ pub struct SavedScene {
     pub source: Option<PrefabName>,
     /// Where it was loaded to, unless that was the origin or under an object.
     pub frame: Option<Transform>,
+}
+
+/// A resource that a scene sets.
+pub struct SavedResource {
+    /// One of the head's scenes.
+    pub scene: u32,
+    /// Its type.
+    pub ty: TypeIndex,
+    /// In a save of changes: what the scene gave it, encoded.
+    pub base: Option<Vec<u8>>,
+    /// `None` if the game has removed it.
+    pub value: Option<Vec<u8>>,
 }
 
 /// The fields of an object that a header has no place for.
@@ -121,7 +135,7 @@ impl SaveHead {
         let is_scene = |scene: Option<u32>| scene.is_none_or(|n| (n as usize) < self.scenes.len());
         let is_origin =
             |origin: Option<u32>| origin.is_none_or(|n| (n as usize) < self.origins.len());
-        let is_type = |(ty, _): &(TypeIndex, _)| (ty.0 as usize) < entry.schema.types.len();
+        let is_type = |ty: TypeIndex| (ty.0 as usize) < entry.schema.types.len();
         let record_fits = |record: &SavedObject| {
             is_scene(record.scene)
                 && is_origin(record.changes.as_ref().and_then(|changes| changes.origin))
@@ -143,7 +157,11 @@ impl SaveHead {
             && self.records.iter().all(record_fits)
             && is_scene(self.active_scene)
             && self.origins.iter().all(|origin| is_scene(origin.scene))
-            && self.resources.iter().all(is_type)
+            && self.resources.iter().all(|&(ty, _)| is_type(ty))
+            && self
+                .scene_resources
+                .iter()
+                .all(|resource| is_type(resource.ty) && is_scene(Some(resource.scene)))
             && nested_scenes
                 .iter()
                 .all(|nested| is_scene(Some(nested.scene)))

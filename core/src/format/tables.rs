@@ -23,6 +23,8 @@ pub struct Tables {
     pub seeds: Vec<Seed>,
     /// The components, by type.
     pub columns: Vec<EntryColumn>,
+    /// A scene's resources. Each has one value, and no row.
+    pub resources: Vec<EntryColumn>,
     /// Outer ones first.
     pub instances: Vec<EntryInstance>,
     /// The prefabs that are instanced.

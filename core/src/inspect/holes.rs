@@ -83,6 +83,22 @@ pub(super) fn each_value(
     Ok(())
 }
 
+/// A scene's resources, each with its type.
+pub(super) fn resources(
+    entry: &Entry,
+    rows: &[ObjectHandle],
+) -> Result<Vec<(TypeIndex, Value)>, ReadError> {
+    let mut all = Vec::new();
+    for resource in &entry.tables.resources {
+        let (ty, stream) = (entry.ty(resource.ty), written_out(entry, &resource.values)?);
+        all.push((
+            ty,
+            HoleReader::new(entry, &stream, rows).read(ty, Row::FIRST)?,
+        ));
+    }
+    Ok(all)
+}
+
 fn read_with_holes(
     entry: &Entry,
     stream: &Stream,

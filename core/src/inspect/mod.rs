@@ -18,7 +18,7 @@ use crate::{Error, Guid, ObjectHandle, PrefabRef, ReadError, Reader, Transform, 
 
 /// The objects of an entry or a save.
 ///
-/// In its values, a reference is a one-field struct: `object` (an index), `guid`, `prefab`,
+/// In its values, a reference is a one-field struct: `object` (an index), `guid`, `prefab`, `data`,
 /// `late` or `param`.
 #[derive(Default)]
 pub struct Contents {
@@ -28,6 +28,10 @@ pub struct Contents {
     pub layers: Vec<String>,
     /// A prefab's group properties.
     pub group_properties: Properties,
+    /// A scene's resources, or those that the scenes of a save set.
+    pub resources: Vec<(String, Value)>,
+    /// The type and the value of data, which has no objects.
+    pub data: Option<(String, Value)>,
     /// In scene order.
     pub objects: Vec<Object>,
 }
@@ -73,17 +77,29 @@ pub fn save(snapshot: &Snapshot) -> Result<Contents, Error> {
         Dynamic::new(&entry.schema).read(ty, &mut columns[column])
     })?;
 
+    let mut resources = Vec::new();
+    for saved in &snapshot.head.scene_resources {
+        if let Some(bytes) = &saved.value {
+            let reader = &mut snapshot.reader(bytes, &rows, &unresolved);
+            resources.push((
+                entry.schema.spell(saved.ty),
+                Dynamic::new(&entry.schema).read(saved.ty, reader)?,
+            ));
+        }
+    }
+
     let prefabs = unresolved.prefabs.borrow();
     let spelling = Spelling {
         row: &by_index,
         outside: &unresolved.guids.borrow(),
         prefab_name: &|prefab| prefabs.get(prefab.index as usize).cloned(),
     };
-    spelling.apply(&mut objects);
+    spelling.apply(&mut objects, &mut resources);
     let scenes = snapshot.head.scenes.iter();
     Ok(Contents {
         layers: scenes.map(|scene| scene.name.clone()).collect(),
         objects,
+        resources,
         ..Contents::default()
     })
 }
@@ -111,15 +127,23 @@ fn read_entry(
         outside: &[],
         prefab_name: &|prefab| pack.name_of(prefab).map(str::to_owned),
     };
-    spelling.apply(&mut objects);
+    let mut resources = Vec::new();
+    for (ty, value) in holes::resources(entry, &rows)? {
+        resources.push((entry.schema.spell(ty), value));
+    }
+    spelling.apply(&mut objects, &mut resources);
     let listing = pack.listing(prefab.index);
     let layers = listing.layers.iter();
     Ok(Contents {
+        data: objects
+            .pop_if(|_| prefab.is_data())
+            .and_then(|mut holder| holder.components.pop()),
         id: listing.id,
         layers: layers
             .map(|&layer| pack.listing(layer).name.clone())
             .collect(),
         group_properties: entry.group_properties()?,
+        resources,
         objects,
     })
 }
@@ -214,7 +238,10 @@ struct Spelling<'a> {
 }
 
 impl Spelling<'_> {
-    fn apply(&self, objects: &mut [Object]) {
+    fn apply(&self, objects: &mut [Object], resources: &mut [(String, Value)]) {
+        for (_, value) in resources {
+            value.for_each_leaf(&mut |leaf| self.spell(leaf));
+        }
         for object in objects {
             let properties = object
                 .instantiating
@@ -236,7 +263,8 @@ impl Spelling<'_> {
                     .copied()
                     .map(by_guid),
             },
-            Value::Prefab(prefab) => (self.prefab_name)(prefab).map(|name| tagged("prefab", name)),
+            Value::Prefab(prefab) => (self.prefab_name)(prefab)
+                .map(|name| tagged(if prefab.is_data() { "data" } else { "prefab" }, name)),
             _ => return,
         };
         *leaf = spelled.unwrap_or(Value::None);

@@ -12,8 +12,8 @@ use crate::{Error, TypeIndex, Value};
 
 /// One value of a reflected type.
 pub struct Use<'a> {
-    /// The object that holds it.
-    pub row: Row,
+    /// The object that holds it. A resource has none.
+    pub row: Option<Row>,
     /// The component and the fields that lead to it, such as `Sprite.image`.
     pub trail: &'a str,
     /// The full path of its type.
@@ -64,19 +64,28 @@ pub fn each_reflected(entry: &Entry, visit: &mut dyn FnMut(Use<'_>)) -> Result<(
         each_value(entry, column, &rows, &mut |row, value| {
             let mut walk = Walk {
                 schema: &entry.schema,
-                row,
+                row: Some(row),
                 trail: name.clone(),
                 visit,
             };
             walk.value(ty, &value);
         })?;
     }
+    for (ty, value) in super::holes::resources(entry, &rows)? {
+        Walk {
+            schema: &entry.schema,
+            row: None,
+            trail: entry.schema.spell(ty),
+            visit,
+        }
+        .value(ty, &value);
+    }
     Ok(())
 }
 
 struct Walk<'a> {
     schema: &'a Schema,
-    row: Row,
+    row: Option<Row>,
     trail: String,
     visit: &'a mut dyn FnMut(Use<'_>),
 }

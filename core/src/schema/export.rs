@@ -18,7 +18,13 @@ pub fn file_text(builder: &SchemaBuilder, components: &[TypeIndex]) -> String {
     let is_newer = |traits: &Traits| {
         traits.makes.is_some() || traits.is_exclusive || traits.is_ui || traits.is_resource
     };
-    let has_newer = !builder.shorthands.is_empty() || builder.traits.values().any(is_newer);
+    let has_newer = builder
+        .schema
+        .types
+        .iter()
+        .any(|ty| matches!(ty, Type::Data(_)))
+        || !builder.shorthands.is_empty()
+        || builder.traits.values().any(is_newer);
     let version = 1 + u8::from(has_reflected) + u8::from(has_newer);
     let mut text =
         format!("// Written by `scenebake::export_schema`.\nSchema(version: {version}, types: [\n");

@@ -72,6 +72,8 @@ pub enum Type {
     Map(TypeIndex, TypeIndex),
     /// A struct or an enum.
     Named(Box<Definition>),
+    /// `DataRef`, with the name of its entry's type.
+    Data(String),
 }
 
 /// The range of an integer.
@@ -298,7 +300,7 @@ impl Schema {
     pub fn may_omit(&self, field: &Field) -> bool {
         match self[field.ty] {
             Type::Option(_) => true,
-            Type::Object(_) | Type::Prefab => false,
+            Type::Object(_) | Type::Prefab | Type::Data(_) => false,
             _ => field.has_default,
         }
     }
@@ -306,7 +308,10 @@ impl Schema {
     /// Whether a type holds no reference, prefab or untyped value.
     pub fn is_plain(&self, ty: TypeIndex) -> bool {
         self.all_within(ty, &|part| {
-            !matches!(self[part], Type::Object(_) | Type::Prefab | Type::Any)
+            !matches!(
+                self[part],
+                Type::Object(_) | Type::Prefab | Type::Data(_) | Type::Any
+            )
         })
     }
 
@@ -383,6 +388,7 @@ impl Schema {
             Type::Quat => "Quat".to_owned(),
             Type::Asset => "AssetPath".to_owned(),
             Type::Prefab => "PrefabRef".to_owned(),
+            Type::Data(name) => format!("DataRef<{name}>"),
             Type::Object(None) => "ObjectHandle".to_owned(),
             Type::Object(Some(component)) => format!("ObjectRef<{component}>"),
             Type::Any => "Value".to_owned(),

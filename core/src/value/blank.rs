@@ -37,7 +37,7 @@ fn blank(schema: &Schema, ty: TypeIndex, parts_left: &mut u32) -> Value {
         Type::String => Value::String(String::new()),
         Type::Quat => Value::List([0, 0, 0, 1].map(Value::Int).into()),
         Type::Object(_) => Value::Object(ObjectHandle::DEAD),
-        Type::Prefab => Value::Prefab(PrefabRef::NONE),
+        Type::Prefab | Type::Data(_) => Value::Prefab(PrefabRef::NONE),
         Type::List(_) => Value::List(Vec::new()),
         Type::Map(..) => Value::Map(Vec::new()),
         Type::Tuple(items) if items.is_empty() => Value::Unit,

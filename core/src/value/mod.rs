@@ -62,7 +62,7 @@ pub enum Value {
     Variant(String, Box<Value>),
     /// A reference to an object.
     Object(ObjectHandle),
-    /// A reference to a prefab or a scene.
+    /// A reference to a prefab, a scene or an entry of data.
     Prefab(PrefabRef),
 }
 

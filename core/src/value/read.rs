@@ -196,6 +196,7 @@ fn read_leaf(ty: &Type, reader: &mut Reader<'_>) -> Result<Option<Value>, ReadEr
         Type::Opaque => Value::String(Guid::read(reader)?.to_string()),
         Type::Quat => Value::List(<[f32; 4]>::read(reader)?.map(Value::F32).into()),
         Type::Prefab => Value::Prefab(reader.read_prefab()?),
+        Type::Data(_) => Value::Prefab(reader.read_prefab()?.as_data()),
         Type::Object(_) => Value::Object(reader.read_object_handle()?),
         Type::Array(_, 0) => <()>::read(reader).map(|()| Value::List(Vec::new()))?,
         Type::Tuple(items) if items.is_empty() => <()>::read(reader).map(|()| Value::Unit)?,

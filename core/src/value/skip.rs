@@ -23,7 +23,7 @@ pub fn skip(
             let object = reader.read_object_handle()?;
             visit(Value::Object(object), [before, reader.rest.len()]);
         }
-        Type::Prefab => {
+        Type::Prefab | Type::Data(_) => {
             let prefab = reader.read_prefab()?;
             visit(Value::Prefab(prefab), [before, reader.rest.len()]);
         }

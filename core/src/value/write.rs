@@ -450,18 +450,18 @@ impl<'a, 'w> Fitter<'a, 'w> {
                 self.lose_reference(value);
                 put(&ObjectHandle::DEAD, self.writer)
             }
-            (Type::Prefab, Value::Prefab(prefab)) if *prefab == PrefabRef::LOST => {
-                // An item that names no prefab would only fail when the game spawns it.
-                if self.is_in_item
-                    && let Some(problem) = value.why_lost()
-                {
-                    return Err(self.misfit(problem.to_owned()));
+            (wanted @ (Type::Prefab | Type::Data(_)), Value::Prefab(entry))
+                if let Some(problem) = why_unfit(*entry, wanted) =>
+            {
+                // An item that names nothing would only fail when the game uses it.
+                if self.is_in_item {
+                    return Err(self.misfit(problem));
                 }
-                self.lose_reference(value);
+                self.lose(problem);
                 put(&PrefabRef::NONE, self.writer)
             }
             (Type::Object(_), Value::Object(handle)) => put(handle, writer),
-            (Type::Prefab, Value::Prefab(prefab)) => put(prefab, writer),
+            (Type::Prefab | Type::Data(_), Value::Prefab(entry)) => put(entry, writer),
             _ => None,
         };
         written.ok_or_else(|| self.wrong_type(ty, value))
@@ -519,6 +519,17 @@ impl Value {
             }
             _ => None,
         }
+    }
+}
+
+/// What to report if a field of a type cannot refer to an entry.
+fn why_unfit(entry: PrefabRef, wanted: &Type) -> Option<String> {
+    match wanted {
+        _ if entry == PrefabRef::NONE => None,
+        Type::Data(name) => (entry == PrefabRef::LOST || !entry.is_data_of(name))
+            .then(|| format!("it refers to a `{name}` that no pack in the world has")),
+        _ if entry.is_data() => Some("it refers to data, and not to a prefab".to_owned()),
+        _ => Value::Prefab(entry).why_lost().map(str::to_owned),
     }
 }
 

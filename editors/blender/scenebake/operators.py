@@ -169,6 +169,7 @@ OBJECT_FIELDS = [
     "components",
     "children",
     "prefab",
+    "mixins",
     "args",
     "overrides",
     "attach",

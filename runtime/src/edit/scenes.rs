@@ -42,6 +42,7 @@ impl<H: Host> Stage<H> {
             self.despawn_if_alive(top);
         }
         self.ledger_mut().scenes.remove(scenes);
+        crate::resources::release_unloaded(self);
     }
 
     /// Unloads all, with the objects that are in none and are not persistent.
@@ -55,5 +56,6 @@ impl<H: Host> Stage<H> {
         }
         let scenes = self.scenes();
         self.ledger_mut().scenes.remove(&scenes);
+        crate::resources::release_unloaded(self);
     }
 }

@@ -8,6 +8,8 @@
 pub mod bevy;
 #[cfg(feature = "bevy")]
 pub(crate) mod bevy_registrations;
+#[cfg(feature = "bevy")]
+pub mod bevy_resources;
 mod children;
 #[cfg(feature = "hecs")]
 pub mod hecs;

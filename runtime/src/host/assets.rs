@@ -29,6 +29,11 @@ pub trait AssetsMut {
         scenebake_core::assets::NoAssets
     }
 
+    /// What loads the files that data names. That is decoded when it is first read, which may be while the world is shared.
+    fn file_loader(&self) -> Box<dyn AssetLinks + Send + Sync> {
+        Box::new(scenebake_core::assets::NoAssets)
+    }
+
     /// Makes a saved asset again, unless it still exists. It lives as long as the result does.
     fn remake_asset(&mut self, _asset: &SavedAsset) -> Result<SharedAsset, String> {
         Err("this engine has no assets".to_owned())

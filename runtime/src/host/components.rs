@@ -97,6 +97,11 @@ pub trait Components: Tree {
     fn reflected(&self, _name: &str) -> Option<&'static Registration> {
         None
     }
+
+    /// Any type that the engine knows by reflection under a full path, as that of data.
+    fn reflected_data(&self, _path: &str) -> Option<super::DataType> {
+        None
+    }
 }
 
 /// Changes them. A method that takes the whole stage may run the game's hooks.

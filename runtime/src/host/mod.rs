@@ -106,9 +106,11 @@ pub use spawning::{HandleMap, Spawning, Streaming};
 pub use tree::{Tree, TreeMut};
 
 pub use crate::column::{Column, KEPT_CAPACITY};
+pub use crate::data::DataType;
 pub use crate::registry::{ComponentType, Registration};
 pub use crate::spawn::Plan;
 pub use crate::state::{Ledger, Maker, Site};
+pub use crate::value_types::{AnyValue, ValueType};
 
 /// How Bevy and hecs hold each component type, and the checks that such engines share.
 pub mod engines {

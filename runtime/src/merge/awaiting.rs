@@ -50,11 +50,15 @@ pub(crate) fn await_leaving<H: Host>(
     let is_wanted = |target| awaited.guid_of(target).is_some() || is_leaving(stage, target);
     held.retain(|&target| is_wanted(target));
     let mut scratch = Vec::new();
-    stage.host.each_resource(&mut |value| {
+    let mut note_resource = |value: &dyn AnyComponent| {
         each_handle(value, &mut scratch, |target| {
             held.extend(Some(target).filter(|&target| is_wanted(target)));
         });
-    });
+    };
+    stage.host.each_resource(&mut note_resource);
+    for (_, value) in crate::resources::referring(stage) {
+        note_resource(&*value);
+    }
     stage.host.each_referring(&mut |holder, value| {
         let is_kept = |&target: &ObjectHandle| is_wanted(target) && !is_leaving(stage, holder);
         each_handle(value, &mut scratch, |target| {
@@ -108,6 +112,11 @@ pub(crate) fn bind_awaited<H: Host>(stage: &mut Stage<H>) {
         .each_resource(&mut |value| resources.extend(redirected(value, &mut map)));
     for resource in resources {
         stage.host.restore_resource(resource);
+    }
+    for (place, old) in crate::resources::referring(stage) {
+        if let Some(mut new) = redirected(&*old, &mut map) {
+            crate::resources::follow(stage, place, &*old, &mut *new);
+        }
     }
 }
 

@@ -94,7 +94,7 @@ impl Bakes<'_> {
         let (old, new) = (self.old, self.new);
         let is_alike = |part| match new.schema[part] {
             Type::String | Type::Asset => self.has_same_strings,
-            Type::Prefab => old.prefabs == new.prefabs,
+            Type::Prefab | Type::Data(_) => old.prefabs == new.prefabs,
             Type::Any => {
                 self.has_same_strings && old.prefabs == new.prefabs && old.has_types_of(new)
             }

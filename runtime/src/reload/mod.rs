@@ -1,6 +1,7 @@
 //! Hot reload: does to the live objects what turned the old pack into the new one.
 
 mod checks;
+mod data;
 mod edits;
 mod follow;
 mod layers;
@@ -18,6 +19,7 @@ pub use watch::PackWatcher;
 
 use foldhash::{HashMap, HashSet};
 
+use crate::data::Delivery;
 use crate::state::Provenance;
 use crate::{Error, Host, Loss, Pack, PrefabRef, Report, Stage};
 use crate::{merge, spawn};
@@ -36,6 +38,8 @@ pub struct Reloaded {
     pub added: usize,
     /// Objects that it despawned.
     pub removed: usize,
+    /// The names of the entries of data that are new, changed or gone, sorted.
+    pub data: Vec<String>,
     /// What it could not carry over: changes of the game's that gave way to the source's, and objects
     /// that it could not tell from their namesakes.
     pub report: Report,
@@ -43,7 +47,7 @@ pub struct Reloaded {
 
 /// What becomes of the entries of a pack, and of its retired bakes, in a new bake.
 struct Succession {
-    /// By an entry's place. One that is gone, or that changed between scene and prefab, has none.
+    /// By an entry's place. One that is gone, or that is another sort of thing by now, has none.
     successors: HashMap<(u64, u32), Successor>,
 }
 
@@ -57,12 +61,12 @@ impl Succession {
     fn new<'a>(earlier: impl Iterator<Item = &'a Pack>, new: &Pack) -> Self {
         let mut successors = HashMap::default();
         for old in earlier {
-            for index in 0..old.entries().len() as u32 {
+            for index in 0..old.file().count() {
                 let listed = old.listed(index);
                 let successor = new.file().successor(&listed.lasting_name());
                 let is_alike = |next: &PrefabRef| {
                     let earlier = old.file().listings().iter().map(|listing| &*listing.name);
-                    new.listed(next.index).is_scene() == listed.is_scene()
+                    new.listed(next.index).sort() == listed.sort()
                         && new.file().is_plainly(next.index, listed.name(), earlier)
                 };
                 if let Some(entry) = successor.filter(is_alike) {
@@ -114,6 +118,9 @@ fn reload_objects<H: Host>(
     let mut layers = LayerChanges::of(stage, &succession, new);
     let mut report = report_orphans(stage, old, &succession, &layers)?;
     let mut plans = plan_reload(stage, &succession, &layers, new, &mut report)?;
+    let delivery = Delivery::of(stage, new)?;
+    let changed = data::Changed::of(old, new, &succession, &mut report);
+    let resources = data::read_resources(stage, &succession, &layers, new)?;
     let leaving = find_leaving(stage, &mut plans, &mut report);
     check_reloaded_keys(stage, &plans, &leaving)?;
     decode_reloaded(stage, &mut plans, &leaving)?;
@@ -133,8 +140,10 @@ fn reload_objects<H: Host>(
     for layer in layers.added.drain(..) {
         ledger.scenes.add(layer);
     }
+    delivery.stock(stage, &changed.entries);
     follow_source(stage, &mut plans, &leaving, &mut report);
     layers.close_dropped(stage);
+    data::follow_resources(stage, resources, &mut report);
     for baseline in plans.baselines {
         baseline.recycle(stage);
     }
@@ -146,6 +155,7 @@ fn reload_objects<H: Host>(
         updated,
         added,
         removed: leaving.len(),
+        data: changed.names,
         report,
     })
 }

@@ -37,12 +37,37 @@ impl PresentType {
 
     /// Of several with the saved type's name, it is the one that has not changed.
     pub fn of(host: &impl View, schema: &Schema, saved: TypeIndex) -> Result<Self, &'static str> {
+        Self::among(
+            registry::stored_as(host, &schema.spell(saved), schema.reflected_path(saved)),
+            schema,
+            saved,
+        )
+    }
+
+    /// The same for a resource that a scene sets.
+    pub fn of_resource(
+        host: &impl View,
+        schema: &Schema,
+        saved: TypeIndex,
+    ) -> Result<Self, &'static str> {
+        let candidates = match schema.reflected_path(saved) {
+            Some(_) => {
+                registry::stored_as(host, &schema.spell(saved), schema.reflected_path(saved))
+            }
+            None => crate::value_types::saved_as(schema, saved),
+        };
+        Self::among(candidates, schema, saved).map_err(|_| "the game has no such resource")
+    }
+
+    fn among(
+        mut candidates: Vec<&'static Registration>,
+        schema: &Schema,
+        saved: TypeIndex,
+    ) -> Result<Self, &'static str> {
         let is_unchanged = |candidate: &&Registration| {
             let (game, present) = candidate.schema();
             difference(schema, saved, game, present).is_none()
         };
-        let mut candidates =
-            registry::stored_as(host, &schema.spell(saved), schema.reflected_path(saved));
         if candidates.is_empty() {
             return Err("the game has no such component");
         }
@@ -99,7 +124,7 @@ impl<'a> ValueReader<'a> {
     pub fn is_verbatim(&self, saved: TypeIndex, present: PresentType) -> bool {
         let is_as_it_was = |ty| {
             !self.migrations.contains_key(&ty)
-                && !matches!(self.schema[ty], Type::Prefab | Type::Any)
+                && !matches!(self.schema[ty], Type::Prefab | Type::Data(_) | Type::Any)
         };
         present.always_fits && self.schema.all_within(saved, &is_as_it_was)
     }

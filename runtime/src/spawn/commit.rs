@@ -7,7 +7,7 @@ use scopeguard::{ScopeGuard, guard};
 
 use super::{Decoded, Plan, Surroundings, bind_lates};
 use crate::state::Ledger;
-use crate::{Error, Host, ObjectHandle, Stage};
+use crate::{Error, Host, ObjectHandle, Stage, resources};
 
 /// Does the rest of what can fail. After a failure, or a panic in the game's `Default` or
 /// `From`, nothing stays reserved.
@@ -109,6 +109,7 @@ fn undo<H: Host>(stage: &mut Stage<H>, plan: &Plan) {
     if !plan.is_prefab() {
         let loaded = plan.provenance.scene;
         stage.ledger_mut().scenes.remove(loaded.as_slice());
+        resources::release_unloaded(stage);
     }
 }
 
@@ -174,6 +175,15 @@ fn insert_and_finish<H: Host>(
         }
     });
     let (stage, plans) = &mut *finishing;
+    for plan in plans.iter_mut().filter(|plan| !plan.resources.is_empty()) {
+        let mut given = std::mem::take(&mut plan.resources);
+        resources::bind(&mut given, |row| plan.handle(row));
+        resources::set(
+            stage,
+            plan.provenance.scene.expect("only a scene has resources"),
+            given,
+        );
+    }
     recorded(stage, plans);
     for (number, plan) in plans.iter_mut().enumerate() {
         match built.get_mut(number) {

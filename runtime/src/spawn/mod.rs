@@ -24,7 +24,7 @@ pub use placement::Placement;
 pub use plan::Plan;
 pub(crate) use prepare::Decoded;
 pub use prepare::Prepared;
-pub use request::{Asset, Spawnable, With};
+pub use request::{Asset, SceneCopy, Spawnable, With};
 pub(crate) use scenes::{Existing, SceneLoad, leaving_with, load_scenes, refuse_arguments};
 pub use spawned::{Found, Labelled, Labels, Spawned};
 pub(crate) use stream::Streams;
@@ -40,7 +40,11 @@ use commit::commit_or_undo;
 
 pub(crate) fn add_pack<H: Host>(stage: &mut Stage<H>, pack: &Pack) -> Result<(), Error> {
     check_pack(stage, pack)?;
-    stage.ledger_mut().packs.add(pack);
+    if !stage.packs().contains(pack) {
+        let delivery = crate::data::Delivery::of(stage, pack)?;
+        stage.ledger_mut().packs.add(pack);
+        delivery.stock(stage, &[]);
+    }
     Ok(())
 }
 

@@ -24,6 +24,8 @@ const OBJECT_SIZE: u64 = 160;
 /// An entry that is about to be inserted: a row for each object, in scene order, and a column of
 /// decoded components for each type.
 pub struct Plan {
+    /// Those that the load of a scene sets, before any hook runs.
+    pub(super) resources: crate::resources::Given,
     pub(super) entry: Arc<Entry>,
     pub(super) provenance: Provenance,
     /// The number of its first placeholder.
@@ -236,6 +238,7 @@ impl Plan {
             .resize(entry.tables.parameters.len(), None);
         buffers.fills.lates.resize(entry.tables.lates.len(), None);
         Self {
+            resources: Vec::new(),
             entry,
             provenance,
             first,
@@ -257,6 +260,7 @@ impl Plan {
         mut provenance: Provenance,
         first: u32,
     ) -> Result<Self, Error> {
+        listed.expect_objects()?;
         let entry = listed.entry()?;
         let bindings = listed.pack.bindings();
         provenance.source = Some(listed.reference());

@@ -46,6 +46,38 @@ pub trait Spawnable: Sized {
             value,
         }
     }
+
+    /// Names a copy of a scene, which can be loaded beside the scene and its other copies. Its objects and its layers
+    /// have GUIDs of their own, which follow from the number, so saves and hot reloads know it again by that.
+    fn copy(self, number: u32) -> SceneCopy<Self> {
+        SceneCopy {
+            scene: self,
+            number,
+        }
+    }
+}
+
+/// One of several copies of a scene. Whatever takes a scene takes this.
+#[derive(Clone, Copy, Debug)]
+pub struct SceneCopy<S> {
+    scene: S,
+    number: u32,
+}
+
+impl<S: Spawnable> Spawnable for SceneCopy<S> {
+    type Objects = S::Objects;
+
+    fn asset(&self) -> AssetId<'_> {
+        AssetId::Copy(&self.scene, self.number)
+    }
+
+    fn first_argument(&self) -> Option<&str> {
+        self.scene.first_argument()
+    }
+
+    fn into_owned(self) -> impl Spawnable<Objects = Self::Objects> + Send + 'static {
+        self.scene.into_owned().copy(self.number)
+    }
 }
 
 impl Spawnable for PrefabRef {

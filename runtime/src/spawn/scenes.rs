@@ -145,6 +145,7 @@ pub(super) fn plan_scenes<H: Host>(
         };
         let mut plan = Plan::of_listed(&mut ledger.scratch, listed, provenance, first)?;
         first = plan.end_of_placeholders(&pack.file().limits())?;
+        plan.resources = crate::resources::read(stage, listed)?;
         keep_survivors(stage, &mut plan, &|object| is_leaving(stage, object));
         place_plan(stage, &mut plan, placement)?;
         plans.push(plan);

@@ -164,6 +164,27 @@ use crate::{Host, View};
 /// # Ok::<(), scenebake::Error>(())
 /// ```
 ///
+/// # Data and resources
+///
+/// - Data, which packs have beside prefabs and scenes: [`data`](Self::data).
+/// - Resources, which scenes set: [`resource`](Self::resource), [`resource_mut`](Self::resource_mut),
+///   [`insert_resource`](Self::insert_resource).
+///
+/// ```no_run
+/// use scenebake::prelude::*;
+///
+/// #[derive(SceneValue)]
+/// struct Item {
+///     worth: u32,
+/// }
+///
+/// let mut world = World::new();
+/// world.add_pack(&Pack::open("game.pack")?)?;
+/// let items = world.data::<Item>();
+/// let total: u32 = items.in_folder("items").map(|item| items[item].worth).sum();
+/// # Ok::<(), scenebake::Error>(())
+/// ```
+///
 /// # Saves and wire
 ///
 /// A [`Save`](crate::Save) outlives new versions of the game. The wire format holds one object, for

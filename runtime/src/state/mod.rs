@@ -44,6 +44,8 @@ pub struct Ledger {
     pub(crate) objects: Objects,
     pub(crate) scenes: Scenes,
     pub(crate) packs: Packs,
+    pub(crate) data: crate::data::Store,
+    pub(crate) resources: crate::resources::Claims,
     pub(crate) groups: GroupProperties,
     pub(crate) viewpoint: Viewpoint,
     pub(crate) scratch: Scratch,

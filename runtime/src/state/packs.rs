@@ -2,7 +2,7 @@
 //!
 //! Invariants:
 //! - No pack is there twice.
-//! - A retired pack is not in the list, and is the source of something in the world.
+//! - A retired pack is not in the list, and is the source of something in the world, or has data that is gone since.
 
 use foldhash::{HashMap, HashSet};
 use scenebake_core::codec::PrefabName;
@@ -63,6 +63,14 @@ impl Packs {
         if let AssetId::Reference(prefab) = asset {
             return self.locate(prefab).ok_or_else(|| asset.unknown());
         }
+        if let AssetId::Copy(scene, number) = asset {
+            let Listed { pack, index } = self.resolve(scene.id())?;
+            return Ok(pack.listed(
+                pack.file()
+                    .copy(index, number)
+                    .ok_or_else(|| asset.unknown())?,
+            ));
+        }
         let mut found = self.list.iter().filter_map(|pack| asset.find_in(pack));
         let first = found.next().ok_or_else(|| asset.unknown())?;
         if found.next().is_some() {
@@ -119,7 +127,7 @@ impl Packs {
         successor: Successor<'_>,
         sources: &HashSet<u64>,
     ) {
-        for index in 0..old.entries().len() as u32 {
+        for index in 0..old.file().count() {
             let was = old.file().reference(index);
             let Some(is) = successor(was).filter(|&is| is != was) else {
                 continue;
@@ -137,8 +145,15 @@ impl Packs {
             packs.push(new.clone());
         }
         self.retired.push(old.clone());
-        self.retired
-            .retain(|pack| pack != new && sources.contains(&pack.file().checksum()));
+        // Any `DataRef` may still name data that is gone.
+        let has_last_data = |pack: &Pack| {
+            let mut entries = (0..pack.file().count()).map(|index| pack.file().reference(index));
+            pack.name() != new.name()
+                || entries.any(|entry| entry.is_data() && successor(entry).is_none())
+        };
+        self.retired.retain(|pack| {
+            pack != new && (sources.contains(&pack.file().checksum()) || has_last_data(pack))
+        });
     }
 }
 

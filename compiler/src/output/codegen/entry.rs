@@ -1,10 +1,12 @@
 //! The code of one entry: its constant and its labelled objects.
 
+use scenebake_core::format::{EntryKind, Listing};
+
 use super::View;
 use super::arguments;
 use super::identifiers::{quoted, snake};
 use super::namespace::Namespace;
-use super::spelling::HANDLE;
+use super::spelling::{HANDLE, spell};
 use crate::diagnostics::Diagnostic;
 use crate::passes::record::{Declared, Record};
 
@@ -56,6 +58,35 @@ pub(super) fn generate(
         constant: format!("/// The {kind} {name}.\npub const {constant}: {definition};"),
         items,
     }
+}
+
+/// The constant of the data that is a pack's entry with an index.
+pub(super) fn data_constant(
+    pack: &str,
+    index: usize,
+    record: &Record,
+    view: View<'_>,
+    constant: &str,
+) -> String {
+    let (name, types) = (quoted(&record.name), view.types);
+    let ty = record.data_type;
+    let reflected = || types.reflected_paths.get(&ty?)?[view.home].clone();
+    let Some((ty, path)) = ty.zip(ty.and_then(|ty| spell(view, ty).ok()).or_else(reflected)) else {
+        let note = "generated code cannot name the type of this data: make it visible there, or find the entry by its name";
+        return format!(
+            "/// The data {name}.\n#[deprecated(note = {note:?})]\npub const {constant}: () = ();"
+        );
+    };
+    let listing = Listing {
+        name: record.name.clone(),
+        id: record.id,
+        kind: EntryKind::Data,
+        ..Listing::default()
+    };
+    let identity = listing.identity(pack, Some(types.name(ty)));
+    format!(
+        "/// The data {name}.\npub const {constant}: ::scenebake::DataRef<{path}> = ::scenebake::DataRef::new({index}, {identity:#x});"
+    )
 }
 
 /// A struct with a handle for each label.

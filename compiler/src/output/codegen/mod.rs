@@ -91,10 +91,11 @@ pub fn generate(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> String {
     let mut root = GeneratedModule::default();
-    // Rust gets a `With` from the field that holds it.
-    for record in records
+    // Rust gets a `With` from the field that holds it, and has no use for a mixin.
+    for (index, record) in records
         .iter()
-        .filter(|record| record.kind != DocumentKind::With)
+        .enumerate()
+        .filter(|(_, record)| !matches!(record.kind, DocumentKind::With | DocumentKind::Mixin))
     {
         let location = locate_document(sources, &record.name);
         let (module, file) = root.folder_of(&record.name, &location, diagnostics);
@@ -103,6 +104,16 @@ pub fn generate(
             location,
         };
         if let Some(constant) = module.claim_constant(file, &declared, diagnostics) {
+            if record.kind == DocumentKind::Data {
+                module.items.push(entry::data_constant(
+                    &config.name,
+                    index,
+                    record,
+                    view,
+                    &constant,
+                ));
+                continue;
+            }
             let own_module = snake(file);
             let code = entry::generate(
                 &config.name,
@@ -257,7 +268,12 @@ pub fn shown_of(records: &[&Record]) -> Vec<u8> {
         for record in records {
             record.name.write(out);
             record.kind.write(out);
+            record
+                .id
+                .filter(|_| record.kind == DocumentKind::Data)
+                .write(out);
             record.types.write(out);
+            record.data_type.write(out);
             record.components.write(out);
             let Interface { parameters, labels } = &record.interface;
             (parameters.len(), labels.as_ref().map(Vec::len)).write(out);

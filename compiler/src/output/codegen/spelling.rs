@@ -48,7 +48,9 @@ fn with_arguments(
 
 fn spell_plain(view: View<'_>, ty: TypeIndex) -> Result<String, Unspellable> {
     Ok(match &view.types.schema[ty] {
-        Type::Any | Type::Named(_) | Type::Map(..) => return Err(Unspellable::Unnamed),
+        Type::Any | Type::Named(_) | Type::Data(_) | Type::Map(..) => {
+            return Err(Unspellable::Unnamed);
+        }
         Type::String => "::std::string::String".to_owned(),
         Type::Quat => "::scenebake::glam::Quat".to_owned(),
         Type::Object(_) => HANDLE.to_owned(),

@@ -52,13 +52,7 @@ struct Lists {
 pub fn bind<'a>(tree: &mut Fragment<'a>, check: &mut Checker<'a>) -> Vec<Unresolved<'a>> {
     let context = check.context;
     let extern_keys = extern_keys(check);
-    let new_searcher = || {
-        Searcher::new(
-            context.types,
-            context.source.kind.is_scene(),
-            extern_keys.clone(),
-        )
-    };
+    let new_searcher = || Searcher::new(context.types, context.is_scene, extern_keys.clone());
     // The tools want a note of each search, which threads would not take.
     if !context.config.keeps_meanings {
         bind_plain_ones(tree, new_searcher);
@@ -84,9 +78,16 @@ pub fn bind<'a>(tree: &mut Fragment<'a>, check: &mut Checker<'a>) -> Vec<Unresol
             target: Target::Open,
         } = *tree.fill_mut(index)
         {
-            *tree.fill_mut(index) = binder.bind(tree, reference, holder);
+            *tree.fill_mut(index) = binder.bind(tree, reference, Some(holder));
         }
     }
+    let mut resources = std::mem::take(&mut tree.resources);
+    for fill in resources.iter_mut().flat_map(|(_, fills)| fills) {
+        if let Fill::Reference { reference, .. } = *fill {
+            *fill = binder.bind_in_resource(tree, reference);
+        }
+    }
+    tree.resources = resources;
     tree.lists = binder.lists.all;
     assumptions::check(tree, &mut binder.check.problems);
     binder.unresolved
@@ -94,7 +95,7 @@ pub fn bind<'a>(tree: &mut Fragment<'a>, check: &mut Checker<'a>) -> Vec<Unresol
 
 fn extern_keys<'a>(check: &mut Checker<'a>) -> HashSet<&'a str> {
     let mut keys = HashSet::default();
-    if check.context.source.kind.is_scene() {
+    if check.context.is_scene {
         for node in list_items(
             &mut check.problems,
             check.context.document.properties_or_keys(),
@@ -136,10 +137,18 @@ fn bind_plain_ones<'a>(tree: &mut Fragment<'a>, new_searcher: impl Fn() -> Searc
 }
 
 impl<'a> Binder<'_, 'a> {
-    fn bind(&mut self, tree: &Fragment<'a>, reference: &'a Reference<'a>, holder: Row) -> Fill<'a> {
+    fn bind(
+        &mut self,
+        tree: &Fragment<'a>,
+        reference: &'a Reference<'a>,
+        holder: Option<Row>,
+    ) -> Fill<'a> {
         let Some(target) = self.target(tree, reference, holder) else {
-            self.check
-                .record(|meanings| meanings.faults.push((reference.span, holder)));
+            self.check.record(|meanings| {
+                meanings
+                    .faults
+                    .extend(holder.map(|holder| (reference.span, holder)))
+            });
             return Fill::Missing;
         };
         let binding = Binding {
@@ -153,9 +162,29 @@ impl<'a> Binder<'_, 'a> {
             .record(|meanings| meanings.bindings.push(binding));
         Fill::Reference {
             reference,
-            holder,
+            holder: holder.unwrap_or(Row::FIRST),
             target,
         }
+    }
+
+    /// A resource is on no object, so its references are searched for from the top, and none is bound late.
+    fn bind_in_resource(&mut self, tree: &Fragment<'a>, reference: &'a Reference<'a>) -> Fill<'a> {
+        let fill = self.bind(tree, reference, None);
+        if matches!(
+            fill,
+            Fill::Reference {
+                target: Target::Open,
+                ..
+            }
+        ) {
+            self.check.problems.add(
+                Code::Resource,
+                reference.span,
+                "a resource can refer only to objects of its own scene",
+            );
+            return Fill::Missing;
+        }
+        fill
     }
 
     /// `None` after an error, here or earlier.
@@ -163,9 +192,9 @@ impl<'a> Binder<'_, 'a> {
         &mut self,
         tree: &Fragment<'a>,
         reference: &'a Reference<'a>,
-        holder: Row,
+        holder: Option<Row>,
     ) -> Option<Target> {
-        match self.searcher.find(tree, reference, Some(holder)) {
+        match self.searcher.find(tree, reference, holder) {
             Finding::Decided(Decision::Bound(row)) => return Some(Target::Row(row)),
             Finding::Decided(Decision::Late) => return Some(Target::Open),
             Finding::Decided(Decision::List(selection)) => {
@@ -200,7 +229,7 @@ impl<'a> Binder<'_, 'a> {
         &mut self,
         tree: &Fragment<'a>,
         reference: &'a Reference<'a>,
-        holder: Row,
+        holder: Option<Row>,
         selection: Option<Selection<'a, Row>>,
     ) -> ListIndex {
         let limit = self.check.context.config.limits.objects;
@@ -236,11 +265,14 @@ impl<'a> Binder<'_, 'a> {
         tree: &Fragment<'a>,
         code: Code,
         reference: &'a Reference<'a>,
-        holder: Row,
+        holder: Option<Row>,
         message: String,
     ) -> Option<&mut Problem> {
-        self.check
-            .record(|meanings| meanings.faults.push((reference.span, holder)));
+        self.check.record(|meanings| {
+            meanings
+                .faults
+                .extend(holder.map(|holder| (reference.span, holder)))
+        });
         let problems = &mut self.check.problems;
         if !problems.is_first(code, reference.span) {
             return None;
@@ -253,7 +285,7 @@ impl<'a> Binder<'_, 'a> {
         }
         let wants_trace = problems.wants_hints() && reference.span.file != tree.document;
         let problem = problems.add(code, reference.span, message);
-        if wants_trace {
+        if let Some(holder) = holder.filter(|_| wants_trace) {
             tree.trace(problem, holder, reference.span.file);
         }
         Some(problem)
@@ -263,7 +295,7 @@ impl<'a> Binder<'_, 'a> {
         &mut self,
         tree: &Fragment<'a>,
         reference: &'a Reference<'a>,
-        holder: Row,
+        holder: Option<Row>,
         [used, other]: [Row; 2],
     ) {
         let message = format!(
@@ -282,7 +314,7 @@ impl<'a> Binder<'_, 'a> {
         &mut self,
         tree: &Fragment<'a>,
         reference: &'a Reference<'a>,
-        holder: Row,
+        holder: Option<Row>,
         selection: &Selection<'a, Row>,
     ) {
         let matches = self.searcher.matches(tree, selection, reference.component);
@@ -307,17 +339,16 @@ impl<'a> Binder<'_, 'a> {
         &mut self,
         tree: &Fragment<'a>,
         reference: &'a Reference<'a>,
-        holder: Row,
+        holder: Option<Row>,
         absence: Absence<Row>,
     ) {
         let is_explained = match absence {
             Absence::Path(miss) => tree.may_hide(miss),
-            Absence::Name => tree.hides_objects(reference.rule.inside_only.then_some(holder)),
+            Absence::Name => tree.hides_objects(holder.filter(|_| reference.rule.inside_only)),
             Absence::Syntax(_) => unreachable!("the checker lets no wrong path through"),
         };
         if !is_explained {
-            let why =
-                explain::absence(&self.check.problems, tree, reference, Some(holder), absence);
+            let why = explain::absence(&self.check.problems, tree, reference, holder, absence);
             self.report_unresolved(tree, reference, holder, why);
         }
     }
@@ -326,7 +357,7 @@ impl<'a> Binder<'_, 'a> {
         &mut self,
         tree: &Fragment<'a>,
         reference: &'a Reference<'a>,
-        holder: Row,
+        holder: Option<Row>,
         Explanation { message, hint }: Explanation,
     ) {
         if let Some(problem) = self.report(tree, Code::Unresolved, reference, holder, message) {

@@ -23,17 +23,28 @@ impl<'a> Checker<'a> {
         };
 
         let span = node.span();
-        let listed = &self.context.catalog[document];
-        if let Some(wanted) = wanted
-            && wanted.is_scene() != listed.kind.is_scene()
+        let (name, kind) = (
+            &self.context.catalog[document].name,
+            self.context.catalog.kind(document),
+        );
+        if kind == DocumentKind::Mixin && wanted.is_none_or(|wanted| wanted == DocumentKind::Prefab)
         {
-            let message = format!(
-                "`{}` is a {}, not a {}",
-                listed.name,
-                listed.kind.noun(),
-                wanted.noun()
+            self.problems
+                .add(Code::Mixin, span, format!("`{name}` can only be mixed in"))
+                .hint("list it in `mixins`");
+            return None;
+        }
+        let fits = match wanted {
+            Some(wanted @ (DocumentKind::Scene | DocumentKind::Data)) => kind == wanted,
+            Some(DocumentKind::Mixin) => kind != DocumentKind::Data && !kind.is_scene(),
+            _ => kind != DocumentKind::Data,
+        };
+        if !fits {
+            self.problems.add(
+                Code::UnknownAsset,
+                span,
+                format!("`{name}` is a {}, not a {}", kind.noun(), noun_of(wanted)),
             );
-            self.problems.add(Code::UnknownAsset, span, message);
             return None;
         }
         let id = match by_id {
@@ -79,7 +90,7 @@ impl<'a> Checker<'a> {
         wanted: Option<DocumentKind>,
     ) {
         let catalog = self.context.catalog;
-        let kind = wanted.map_or("prefab or scene", DocumentKind::noun);
+        let kind = noun_of(wanted);
         if node.argument_of("Id").is_none() {
             let message = format!("no {kind} is named `{text}`");
             self.problems
@@ -98,7 +109,7 @@ impl<'a> Checker<'a> {
     /// The layers that the document lists, if it is a scene.
     pub fn layers(&mut self) -> Vec<DocumentId> {
         let mut layers = Vec::new();
-        if !self.context.source.kind.is_scene() {
+        if !self.context.is_scene {
             return layers;
         }
         for node in list_items(&mut self.problems, self.context.document.params_or_layers()) {
@@ -146,5 +157,14 @@ impl<'a> Checker<'a> {
             self.note_label(node, file, label);
         }
         Some((file, label))
+    }
+}
+
+/// What messages call the documents that may stand where one of a kind is wanted.
+fn noun_of(wanted: Option<DocumentKind>) -> &'static str {
+    match wanted {
+        None => "prefab or scene",
+        Some(DocumentKind::Mixin) => "prefab",
+        Some(kind) => kind.noun(),
     }
 }

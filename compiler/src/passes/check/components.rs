@@ -12,13 +12,38 @@ use crate::types::{self, EXPORT_HINT, Form, Origin, SCHEMA_HINT, is_bevy_compone
 impl<'a> Checker<'a> {
     /// The type of one item of `components`, and the node of its value, which may lack fields.
     pub fn component(&mut self, node: Node<'a>) -> Option<(TypeIndex, Node<'a>)> {
+        let is_data = self.context.source.data.is_some();
+        self.named_value(
+            node,
+            if is_data {
+                Self::value_type
+            } else {
+                Self::component_type
+            },
+        )
+    }
+
+    /// The same for any value that is written with the name of its type, which `type_of` finds.
+    pub(super) fn named_value(
+        &mut self,
+        node: Node<'a>,
+        type_of: fn(&mut Self, &str, Node<'a>) -> Option<TypeIndex>,
+    ) -> Option<(TypeIndex, Node<'a>)> {
         if self.is_constant(node, None) && self.context.types.named("Const").len() == 0 {
-            return self.in_constant(node, Self::component);
+            return self.in_constant(node, |check, content| check.named_value(content, type_of));
         }
         if matches!(node.name(), "" | "Param" | "Required") {
-            return self.mismatch(node, "a component with its name, such as `Health(hp: 5)`");
+            let noun = if self.context.source.data.is_some() {
+                "value"
+            } else {
+                "component"
+            };
+            return self.mismatch(
+                node,
+                &format!("a {noun} with its name, such as `Health(hp: 5)`"),
+            );
         }
-        let ty = self.component_type(node.name(), node)?;
+        let ty = type_of(self, node.name(), node)?;
         self.component = Some(node.span());
         Some((ty, self.component_content(node, ty)?))
     }
@@ -66,7 +91,7 @@ impl<'a> Checker<'a> {
             candidates.next()
         };
         if found.is_none() && candidates.len() > 1 {
-            self.report_ambiguous_component(name, node.head());
+            self.report_ambiguous(name, node.head(), "components", &Vec::from_iter(candidates));
             return None;
         }
         if let Some(refusal) = found.and_then(|found| found.refusal.as_ref()) {
@@ -115,7 +140,7 @@ impl<'a> Checker<'a> {
     }
 
     /// A fault in a component's definition is reported only if it is used, and once for a document.
-    fn report_faulty_component(&mut self, name: &str, span: Span, fault: &Diagnostic) {
+    pub(super) fn report_faulty_component(&mut self, name: &str, span: Span, fault: &Diagnostic) {
         let mut diagnostic = fault.clone();
         diagnostic.notes = vec![Note {
             message: format!("`{name}` is used here"),
@@ -127,17 +152,24 @@ impl<'a> Checker<'a> {
     fn report_unknown_component(&mut self, name: &str, span: Span) {
         let types = self.context.types;
         let targets_bevy = self.context.config.engine == Some(Engine::Bevy);
-        if types.resources.iter().any(|resource| resource.name == name) {
+        let values = types.value_types(name);
+        let is_resource = |value: &&types::Component| {
+            value
+                .ty
+                .as_ref()
+                .is_ok_and(|&ty| types.traits(ty).is_some_and(|traits| traits.is_resource))
+        };
+        if values.iter().any(is_resource) {
             self.problems
                 .add(
                     Code::UnknownComponent,
                     span,
                     format!("`{name}` is a resource, and no component"),
                 )
-                .hint("set it from Rust, with `insert_resource`");
+                .hint("list it in the scene's `resources`");
             return;
         }
-        let hint = if types.value_names.iter().any(|value| value == name) {
+        let hint = if values.iter().any(|value| value.defined_at.is_some()) {
             format!("`{name}` derives `SceneValue`; a component derives `SceneComponent`")
         } else if !targets_bevy && self.problems.wants_hints() && is_bevy_component(name) {
             "it is one of Bevy's, which documents can name with the setting `engine = \"bevy\"`"
@@ -151,8 +183,7 @@ impl<'a> Checker<'a> {
                     "{similar} If it is another crate's, run the game once with `SCENEBAKE_EXPORT=1`"
                 ),
                 Some(similar) => similar,
-                None if targets_bevy => EXPORT_HINT.to_owned(),
-                None => SCHEMA_HINT.to_owned(),
+                None => self.export_hint().to_owned(),
             }
         };
         let message = format!("no component is named `{name}`");
@@ -161,10 +192,23 @@ impl<'a> Checker<'a> {
             .hint(hint);
     }
 
-    fn report_ambiguous_component(&mut self, name: &str, span: Span) {
-        let candidates = self.context.types.named(name);
-        let message = format!("{} components are named `{name}`", candidates.len());
-        let hint = if candidates.clone().all(|candidate| {
+    pub(super) fn export_hint(&self) -> &'static str {
+        if self.context.config.engine == Some(Engine::Bevy) {
+            EXPORT_HINT
+        } else {
+            SCHEMA_HINT
+        }
+    }
+
+    pub(super) fn report_ambiguous(
+        &mut self,
+        name: &str,
+        span: Span,
+        noun: &str,
+        candidates: &[&types::Component],
+    ) {
+        let message = format!("{} {noun} are named `{name}`", candidates.len());
+        let hint = if candidates.iter().all(|candidate| {
             matches!(
                 candidate.origin,
                 Origin::Derived | Origin::Unlisted | Origin::Example

@@ -8,6 +8,7 @@ use scenebake_core::schema::Type;
 use super::{Checker, Surroundings};
 use crate::diagnostics::{Code, Location, Note, Span};
 use crate::import::CONSTANT_ENDING;
+use crate::model::constants::Constant;
 use crate::model::value::Body;
 use crate::syntax::Node;
 use crate::types::Form;
@@ -66,22 +67,33 @@ impl<'a> Checker<'a> {
         self.lookups.asks_for_constant = true;
         let name = self.string(node.only_item()?)?;
         let span = node.span();
-        let Some(constant) = constants.named(name) else {
+        // A file of the game's own `Table` has no rows.
+        let is_there =
+            |constant: &&Constant| !(constant.is_row() && self.context.types.own_words().table);
+        let Some(constant) = constants.named(name).filter(is_there) else {
             let names = constants
                 .iter()
-                .map(|constant| constant.source().name.as_str());
+                .filter(is_there)
+                .map(|constant| constant.name.as_str());
             let hint = match name.strip_suffix(CONSTANT_ENDING) {
                 Some(bare) => Some(format!("its name has no extension: `{bare}`")),
                 None => self.problems.suggest(name, names),
             };
-            let message =
-                format!("there is no file `{name}{CONSTANT_ENDING}` under the asset root");
+            let table = name
+                .rsplit_once('/')
+                .filter(|(table, _)| constants.named(table).is_some());
+            let message = match table {
+                Some((table, row)) => {
+                    format!("`{table}{CONSTANT_ENDING}` is no `Table` with the row `{row}`")
+                }
+                None => format!("there is no file `{name}{CONSTANT_ENDING}` under the asset root"),
+            };
             self.problems
                 .add(Code::Constant, span, message)
                 .maybe_hint(hint);
             return None;
         };
-        self.lookups.constants.insert(constant.id);
+        self.lookups.constants.insert(&constant.name);
         self.record(|meanings| meanings.constants.push((span, constant.id)));
 
         if let Some(first) = constant.faults.first() {
@@ -104,7 +116,7 @@ impl<'a> Checker<'a> {
         }
         self.count_constant(span, constant.size)
             .filter(|()| self.is_within_budget())?;
-        Some(constant.syntax()?.node(0))
+        constant.value()
     }
 
     /// Whether a node is a large collection in a constant. That is encoded alike wherever it is used.
@@ -162,7 +174,7 @@ impl<'a> Checker<'a> {
     }
 
     fn is_in_constant(&self, span: Span) -> bool {
-        span.file != self.context.id
+        span.file != self.context.id && self.context.catalog.constants.get(span.file).is_some()
     }
 
     /// Reports what means something else at each use, if it stands in a constant.

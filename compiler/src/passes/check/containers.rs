@@ -122,6 +122,12 @@ impl<'a> Checker<'a> {
         value_type: TypeIndex,
         around: Surroundings<'a>,
     ) -> Option<()> {
+        // The whole of a constant's table is its rows.
+        let node = if node.index == 0 {
+            node.table_rows().unwrap_or(node)
+        } else {
+            node
+        };
         if node.kind() != Kind::Map {
             return self.wrong_type(node, ty);
         }

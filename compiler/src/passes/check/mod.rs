@@ -13,6 +13,7 @@ mod blocks;
 mod components;
 mod constants;
 mod containers;
+mod data;
 mod defaults;
 mod forms;
 mod handles;
@@ -127,6 +128,8 @@ pub struct Checker<'a> {
     pub no_parameters: Option<&'static str>,
     /// Whether the document is a variant of a base that could not be read.
     pub may_inherit_unknown: bool,
+    /// Whether the components of a mixin's root are being checked, in which a `Merge` may wait for what it edits.
+    pub defers_merges: bool,
     /// The row that holds the references being checked.
     pub holder: Row,
     /// The fills of the values checked since they were last taken.
@@ -161,6 +164,7 @@ impl<'a> Checker<'a> {
             constants: foldhash::HashMap::default(),
             no_parameters: None,
             may_inherit_unknown: false,
+            defers_merges: false,
             holder: Row::FIRST,
             fills: Vec::new(),
             bytes: Vec::new(),
@@ -194,6 +198,9 @@ impl<'a> Checker<'a> {
     /// A value in which named structs may lack fields, as a patch's may. See
     /// [`require_complete`](Self::require_complete).
     pub fn value(&mut self, node: Node<'a>, ty: TypeIndex, around: Surroundings<'a>) -> Value<'a> {
+        if self.defers_merges && self.is_merge(node, ty) {
+            return self.deferred(&[], node);
+        }
         if self.is_constant(node, Some(ty)) {
             let value = self.in_constant(node, |check, content| {
                 Some(check.value(content, ty, around))

@@ -86,6 +86,12 @@ impl<'a> Checker<'a> {
         around: Surroundings<'a>,
     ) -> Option<()> {
         self.refuse_in_constant(node, "a reference")?;
+        if self.context.source.data.is_some() {
+            self.problems
+                .add(Code::Data, node.span(), "data cannot refer to an object")
+                .hint("hold its key or its name as a `String`");
+            return None;
+        }
         let schema = &self.context.types.schema;
         let wants_list = matches!(schema[ty], Type::List(_));
         let finds_list = form_of(node).flatten().is_some_and(Search::is_list);

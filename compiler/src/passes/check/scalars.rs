@@ -39,6 +39,10 @@ impl<'a> Checker<'a> {
                 };
                 self.splice(Splice::Prefab(document));
             }
+            Type::Data(name) => {
+                let entry = self.data_entry(node, name)?;
+                self.splice(Splice::Prefab(entry));
+            }
             Type::Quat => {
                 for part in self.rotation(node)?.to_array() {
                     self.bytes.extend_from_slice(&part.to_le_bytes());

@@ -349,7 +349,12 @@ impl<'a> Checker<'a> {
     }
 
     /// The fields that are written, by name or by position as their style asks.
-    fn given(&mut self, node: Node<'a>, owner: &str, fields: &Fields) -> Option<Given<'a>> {
+    pub(super) fn given(
+        &mut self,
+        node: Node<'a>,
+        owner: &str,
+        fields: &Fields,
+    ) -> Option<Given<'a>> {
         let count = fields.list.len();
         let is_positional = matches!(node.kind(), Kind::Tuple | Kind::List | Kind::Word)
             && node.items().count() <= count;

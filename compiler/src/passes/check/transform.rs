@@ -52,7 +52,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Whether a node is in a form that only a position or a scale has.
-    pub(super) fn is_short_vector(node: Node<'a>, form: VectorForm) -> bool {
+    pub fn is_short_vector(node: Node<'a>, form: VectorForm) -> bool {
         let is_pair = || {
             matches!(node.kind(), Kind::Tuple | Kind::List)
                 && matches!(node.name(), "" | "Vec2")
@@ -99,7 +99,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn vector(&mut self, node: Node<'a>, default_z: f32) -> Option<Vec3> {
+    /// `(x, y, z)`, or `(x, y)`.
+    pub fn vector(&mut self, node: Node<'a>, default_z: f32) -> Option<Vec3> {
         let is_vector = node.is_sequence()
             || node.kind() == Kind::Tuple && matches!(node.name(), "Vec2" | "Vec3");
         if !is_vector || !(2..=3).contains(&node.items().count()) {

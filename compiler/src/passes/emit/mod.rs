@@ -20,6 +20,7 @@ use scenebake_core::TypeIndex;
 use scenebake_core::format::compress;
 use scenebake_core::format::v1::{Late, Stream};
 use scenebake_core::format::v3::{Block, RowOrder, Tables};
+use scenebake_core::index::Row;
 
 use crate::diagnostics::{Code, DocumentId, Problems, Span};
 use crate::input::budget::Budget;
@@ -45,6 +46,7 @@ pub struct Emitted {
     pub block: Vec<u8>,
     pub types: Vec<TypeIndex>,
     pub components: Vec<TypeIndex>,
+    pub resources: Vec<TypeIndex>,
     pub prefabs: Vec<DocumentId>,
 }
 
@@ -134,6 +136,11 @@ pub fn emit<'a>(
         block,
         types,
         components,
+        resources: tree
+            .resources
+            .iter()
+            .map(|(resource, _)| resource.ty)
+            .collect(),
         prefabs,
     })
 }
@@ -195,12 +202,17 @@ impl<'e, 'a> Emitter<'e, 'a> {
             ..Tables::default()
         };
         let values = || {
+            // The directory tells the type of data by the first.
+            if self.context.source.data.is_some() {
+                self.ty(tree.header(Row::FIRST).components[0].ty);
+            }
             self.parameters(&mut tables);
             self.looks(&mut tables, &order);
             // Only these two repeat for each instance.
             self.may_share = true;
             let constants = self.components(&mut tables, &order);
             self.instances(&mut tables);
+            self.resources(&mut tables);
             self.may_share = false;
             constants
         };
@@ -230,7 +242,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
         self.seeds(&mut tables, &rows.seeds);
         self.group_properties(&mut tables);
         self.labels(&mut tables, &labels);
-        if !self.context.source.kind.is_scene() {
+        if !tree.is_scene {
             self.moves(&mut tables);
         }
         tables.open_fields = self.open_fields();

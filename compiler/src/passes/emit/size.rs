@@ -19,7 +19,11 @@ pub(super) fn of_fills(tree: &Fragment<'_>) -> u64 {
     }
 
     let mut total = 0u64;
-    for &fill in &tree.fills {
+    for &fill in tree
+        .fills
+        .iter()
+        .chain(tree.resources.iter().flat_map(|(_, fills)| fills))
+    {
         let size = match tree.argument_of(fill) {
             Some(argument) => argument_sizes[argument.place()],
             None => of_fill(tree, fill, &argument_sizes),

@@ -42,7 +42,20 @@ impl<'a> Emitter<'_, 'a> {
         self.default_of = None;
     }
 
-    /// The instances, their properties, and a group for each prefab.
+    pub(super) fn resources(&mut self, tables: &mut Tables) {
+        self.holder = None;
+        for (resource, fills) in &self.tree.resources {
+            let mut values = Stream::default();
+            self.value(&resource.value, 0, &mut &fills[..], &mut values);
+            tables.resources.push(v1::StoredColumn {
+                ty: self.ty(resource.ty),
+                values,
+            });
+        }
+    }
+
+    /// The instances, their properties, and a group for each prefab. Mixins may give a prefab more parameters, and so
+    /// another group.
     pub(super) fn instances(&mut self, tables: &mut Tables) {
         let tree = self.tree;
         let mut groups = Numbering::default();
@@ -57,7 +70,7 @@ impl<'a> Emitter<'_, 'a> {
                     emitter.fill_hole(parameter.ty, 0, fill, stream);
                 });
             }
-            let group = groups.of(instance.prefab);
+            let group = groups.of((instance.prefab, parameters.first().map(std::ptr::from_ref)));
             if group as usize == parameters_by_group.len() {
                 parameters_by_group.push(parameters);
             }
@@ -68,7 +81,7 @@ impl<'a> Emitter<'_, 'a> {
                 properties_end: tables.properties.bytes.0.len() as u32,
             });
         }
-        for (prefab, parameters) in groups.items.into_iter().zip(parameters_by_group) {
+        for ((prefab, _), parameters) in groups.items.into_iter().zip(parameters_by_group) {
             tables.groups.push(self.group(prefab, parameters));
         }
     }

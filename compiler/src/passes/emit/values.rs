@@ -121,6 +121,7 @@ impl<'a> Emitter<'_, 'a> {
             }
             // An error outside the document explains it, and fails the bake.
             Body::Flawed => {}
+            Body::Edits(_) => unreachable!("the objects of a mixin are not written"),
         }
     }
 

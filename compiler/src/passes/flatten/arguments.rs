@@ -341,9 +341,7 @@ impl<'a> Filler<'_, 'a> {
         parameter: &Parameter<'a>,
     ) {
         let owner = &self.check.context.catalog[prefab.document].name;
-        let node = instantiator
-            .get(Field::Args)
-            .or(instantiator.get(Field::Prefab));
+        let node = instantiator.get(Field::Args).or(instantiator.placed());
         let span = node.expect("an instantiator names its prefab").span();
         let message = format!("`{owner}` needs the argument `{}`", parameter.name);
         self.check

@@ -1,8 +1,9 @@
-//! Applies `remove_components`, `components` and `add_components` to an object, in that order.
+//! Applies the components of mixins, `remove_components`, `components` and `add_components` to an object, in that order.
 //!
 //! It leaves each component complete or reported, and one fill for each hole, in order.
 
 use scenebake_core::TypeIndex;
+use scenebake_core::index::Row;
 
 use super::Filler;
 use super::patch::{Given, Origin};
@@ -25,6 +26,7 @@ impl<'a> Filler<'_, 'a> {
     /// Changes the components in `header`, which have `fills`, and returns their new fills.
     pub(super) fn patch_components(
         &mut self,
+        row: Row,
         patch: Statement<'a>,
         header: &mut Header<'a>,
         mut fills: &[Fill<'a>],
@@ -38,25 +40,27 @@ impl<'a> Filler<'_, 'a> {
                 is_listed: false,
             });
         }
+        self.check.defers_merges = self.check.context.document.is_mixin && row == Row::FIRST;
+        let mixins = patch.get(Field::Mixins).zip(origin);
+        if let Some((list, origin)) = mixins {
+            self.noting_mixins(list, |filler| filler.mix_in(&mut components, origin));
+        }
         self.remove_components(patch, header, &mut components);
-
-        let may_merge_into_unknown = header.lacks_components;
-        for list in [Field::Components, Field::AddComponents] {
-            let mut written = list_items(&mut self.check.problems, patch.get(list));
-            let mut imported = Vec::new();
-            if self.check.is_imported() {
-                imported = self.check.with_plain_components(&mut written);
-            }
-            for node in written.map(Some).chain(imported) {
-                let origin = origin.filter(|_| list == Field::Components);
-                let is_read = node
-                    .and_then(|node| {
-                        self.state_component(node, &mut components, origin, may_merge_into_unknown)
-                    })
-                    .is_some();
-                header.lacks_components |= !is_read;
+        if self.check.context.source.data.is_some() {
+            self.state_data(patch, header, &mut components, origin);
+        } else {
+            self.state_components(patch, header, &mut components, origin);
+        }
+        if let Some((list, _)) =
+            mixins.filter(|_| !header.lacks_components && !self.check.defers_merges)
+        {
+            for patched in components.iter().filter(|patched| !patched.is_listed) {
+                self.noting_mixins(list, |filler| {
+                    filler.check.require_complete(&patched.filled.value)
+                });
             }
         }
+        self.check.defers_merges = false;
 
         let patched = components.iter().map(|patched| Component {
             ty: patched.ty,
@@ -68,6 +72,101 @@ impl<'a> Filler<'_, 'a> {
             .into_iter()
             .flat_map(|patched| patched.filled.fills)
             .collect()
+    }
+
+    /// Has the problems of a step say where the mixins are listed, as they are in those.
+    fn noting_mixins(&mut self, list: Node<'a>, step: impl FnOnce(&mut Self)) {
+        let first = self.check.problems.list.len();
+        step(self);
+        for problem in &mut self.check.problems.list[first..] {
+            problem.note(list.span(), "where it is mixed in here");
+        }
+    }
+
+    /// Each mixin's components merge into the next of their type, as those of a patch do.
+    fn mix_in(
+        &mut self,
+        components: &mut Vec<PatchedComponent<'a>>,
+        (origin, given): (Origin<'a>, Given<'_, 'a>),
+    ) {
+        for (mixed, fills) in &origin.placement.prefab.mixed_in {
+            let mut fills = &fills[..];
+            for &Component { ty, value } in *mixed {
+                let new = Filled::inherited(value, value.take_fills(&mut fills));
+                let place = components
+                    .iter()
+                    .position(|other| other.ty == ty && !other.is_listed);
+                let old = place.map(|place| components.remove(place).filled);
+                let filled =
+                    self.check
+                        .mixed(old, new, ty, origin.within(self.tree, &self.out, given));
+                components.insert(
+                    place.unwrap_or(components.len()),
+                    PatchedComponent {
+                        ty,
+                        filled,
+                        is_listed: true,
+                    },
+                );
+            }
+            for patched in components.iter_mut() {
+                patched.is_listed = false;
+            }
+        }
+    }
+
+    fn state_components(
+        &mut self,
+        patch: Statement<'a>,
+        header: &mut Header<'a>,
+        components: &mut Vec<PatchedComponent<'a>>,
+        origin: Option<(Origin<'a>, Given<'_, 'a>)>,
+    ) {
+        let may_merge_into_unknown = header.lacks_components;
+        for list in [Field::Components, Field::AddComponents] {
+            let mut written = list_items(&mut self.check.problems, patch.get(list));
+            let mut imported = Vec::new();
+            if self.check.is_imported() {
+                imported = self.check.with_plain_components(&mut written);
+            }
+            for node in written.map(Some).chain(imported) {
+                let origin = origin.filter(|_| list == Field::Components);
+                let is_read = node
+                    .and_then(|node| {
+                        self.state_component(node, components, origin, may_merge_into_unknown)
+                    })
+                    .is_some();
+                header.lacks_components |= !is_read;
+            }
+        }
+    }
+
+    /// The value of data is its one component, which has the type of its base.
+    fn state_data(
+        &mut self,
+        patch: Statement<'a>,
+        header: &mut Header<'a>,
+        components: &mut Vec<PatchedComponent<'a>>,
+        origin: Option<(Origin<'a>, Given<'_, 'a>)>,
+    ) {
+        let node = patch.get(Field::Components).expect("data has a value");
+        let written = self.check.context.catalog.data_type(self.tree.document);
+        let types = self.check.context.types;
+        if let ([base], [own]) = (&components[..], &types.value_types(written)[..])
+            && own.ty.as_ref().is_ok_and(|&ty| ty != base.ty)
+        {
+            let message = format!(
+                "the base has the type `{}`, not `{written}`",
+                types.name(base.ty)
+            );
+            self.check.problems.add(Code::Data, node.head(), message);
+            header.lacks_components = true;
+            return;
+        }
+        let is_read = self
+            .state_component(node, components, origin, header.lacks_components)
+            .is_some();
+        header.lacks_components |= !is_read;
     }
 
     fn remove_components(
@@ -145,7 +244,7 @@ impl<'a> Filler<'_, 'a> {
         if filled.value.span.file != self.tree.document {
             filled.value.span = node.span();
         }
-        if !may_merge_into_unknown {
+        if !may_merge_into_unknown && !self.check.defers_merges {
             self.check.require_complete(&filled.value);
         }
         let stated = PatchedComponent {

@@ -9,11 +9,12 @@ use scenebake_core::index::Row;
 
 use super::Flattener;
 use super::overrides::removal_of;
-use crate::diagnostics::{Code, Span};
+use crate::diagnostics::{Code, DocumentId, Span};
 use crate::import::DocumentKind;
-use crate::model::document::{Field, Role, Statement};
+use crate::model::document::{Field, Role, Statement, list_items};
 use crate::model::fragment::{Attach, Fragment, Id, Instance, Object, Seed, Step, Term};
-use crate::syntax::Node;
+use crate::passes::schedule::Combination;
+use crate::syntax::{Kind, Node};
 
 /// About how many bytes an object takes until its entry is written, apart from its values.
 pub(super) const STORED_ROW: usize = 160;
@@ -31,6 +32,8 @@ pub(super) enum Unnamed<'r, 'a> {
     Ranked(&'r mut Ranks<'a>),
     /// The base and the seed of the member that it replaces.
     Replacing(Option<Row>, Seed<'a>),
+    /// The seed of its place in a `Repeat`.
+    Repeated(Seed<'a>),
 }
 
 impl<'a> Flattener<'_, 'a> {
@@ -59,17 +62,15 @@ impl<'a> Flattener<'_, 'a> {
                 attach_span: Span::default(),
             });
         }
-        let tops = self.document.tops();
-        let is_idle = self.out.is_scene
-            && self
-                .document
-                .tops()
-                .last()
-                .is_some_and(|last| self.is_idle_holder(last));
-        self.lay_siblings(
-            tops.take(self.document.tops().len() - usize::from(is_idle)),
-            None,
-        );
+        if self.out.is_scene {
+            self.lay_siblings(self.without_idle_holder(self.document.tops()), None);
+        } else {
+            self.lay_object(
+                self.document.root(),
+                None,
+                Unnamed::Ranked(&mut Ranks::default()),
+            );
+        }
         self.check.is_within_budget().then_some(())?;
         self.out.opaque.sort_unstable();
         if !self.out.is_scene {
@@ -77,6 +78,19 @@ impl<'a> Flattener<'_, 'a> {
             self.out.member_seeds = self.check.arena.alloc_slice_fill_iter(seeds);
         }
         Some(())
+    }
+
+    /// The objects at the top of a scene.
+    fn without_idle_holder<I: ExactSizeIterator<Item = Statement<'a>>>(
+        &self,
+        tops: I,
+    ) -> std::iter::Take<I> {
+        let is_idle = self
+            .document
+            .tops()
+            .last()
+            .is_some_and(|last| self.is_idle_holder(last));
+        tops.take(self.document.tops().len() - usize::from(is_idle))
     }
 
     /// Whether an object was made only to hold the components of a glTF scene, and none of those is the game's.
@@ -148,26 +162,17 @@ impl<'a> Flattener<'_, 'a> {
         parent: Option<Row>,
         unnamed: Unnamed<'_, 'a>,
     ) {
+        let unnamed = match unnamed {
+            Unnamed::Ranked(ranks) if statement.written.role == Role::Repeat => {
+                return self.lay_copies(statement, parent, ranks);
+            }
+            other => other,
+        };
         let row = self.out.objects.next_row();
         self.cut_if_due(statement.node().bytes_in_text().start);
         let prefab = self.prefab_of(statement);
         let is_replacement = matches!(unnamed, Unnamed::Replacing(..));
-        // With the id that the old object had, it is that object still.
-        let has_inherited_id = is_replacement && self.states_inherited_id(statement);
-        let id = self
-            .declare_id(statement, row)
-            .filter(|_| !has_inherited_id);
-        let (base, seed) = match (id, unnamed) {
-            (Some(Id::Uuid(guid)), _) => (None, Seed::Fixed(guid)),
-            (Some(Id::Label(label)), _) => (None, Seed::Label(label)),
-            (None, Unnamed::Replacing(base, seed)) => (base, seed),
-            (None, Unnamed::Ranked(ranks)) => {
-                let name = self.seed_name(statement, prefab);
-                let count = ranks.entry(name).or_default();
-                *count += 1;
-                (parent, Seed::Name(name, *count - 1))
-            }
-        };
+        let (base, seed) = self.identify(statement, parent, prefab, unnamed);
         self.out.objects.push(Object {
             header: self.blank,
             seed: self.check.arena.alloc(seed),
@@ -182,7 +187,7 @@ impl<'a> Flattener<'_, 'a> {
             first_fill: 0,
         });
 
-        let lacks_prefab = prefab.is_none() && statement.get(Field::Prefab).is_some();
+        let lacks_prefab = prefab.is_none() && statement.placed().is_some();
         if statement.written.is_flawed || lacks_prefab {
             self.out.opaque.push(row);
             // Patches may have added objects with ids, and a variant inherits its base's.
@@ -199,31 +204,121 @@ impl<'a> Flattener<'_, 'a> {
                 &mut self.layout.plain
             };
             waiting.push((row, statement));
-            self.lay_siblings(statement.children(), Some(row));
+            if self.out.is_placed_scene && parent.is_none() {
+                self.lay_siblings(self.without_idle_holder(statement.children()), Some(row));
+            } else {
+                self.lay_siblings(statement.children(), Some(row));
+            }
         }
         self.out.object_mut(row).end = self.out.objects.next_row();
     }
 
-    /// The prefab that an object places, if it names one that could be flattened.
+    /// The base and the seed of the GUID of an object that is about to get the next row.
+    fn identify(
+        &mut self,
+        statement: Statement<'a>,
+        parent: Option<Row>,
+        prefab: Option<&Fragment<'a>>,
+        unnamed: Unnamed<'_, 'a>,
+    ) -> (Option<Row>, Seed<'a>) {
+        // With the id that the old object had, it is that object still.
+        let has_inherited_id =
+            matches!(unnamed, Unnamed::Replacing(..)) && self.states_inherited_id(statement);
+        let id = self
+            .declare_id(statement, self.out.objects.next_row())
+            .filter(|_| !has_inherited_id);
+        // The objects of a scene have the same GUIDs in it, whether it is placed or loaded.
+        let parent = parent.filter(|&parent| !(self.out.is_placed_scene && parent == Row::FIRST));
+        match (id, unnamed) {
+            (Some(Id::Uuid(guid)), _) => (None, Seed::Fixed(guid)),
+            (Some(Id::Label(label)), _) => (None, Seed::Label(label)),
+            (None, Unnamed::Replacing(base, seed)) => (base, seed),
+            (None, Unnamed::Repeated(seed)) => (parent, seed),
+            (None, Unnamed::Ranked(ranks)) => {
+                let name = self.seed_name(statement, prefab);
+                let count = ranks.entry(name).or_default();
+                *count += 1;
+                (parent, Seed::Name(name, *count - 1))
+            }
+        }
+    }
+
+    /// What an object places, if all that it names could be flattened.
     fn prefab_of(&mut self, statement: Statement<'a>) -> Option<&'a Fragment<'a>> {
-        let node = statement.get(Field::Prefab)?;
+        let (context, node) = (self.check.context, statement.placed()?);
+        let mixins = statement.get(Field::Mixins);
         // Neighbours often place the same prefab. The tools want a note of each.
         if let Some((text, prefab)) = self.last_prefab
             && text == node.text()
-            && !self.check.context.config.keeps_meanings
+            && mixins.is_none()
+            && !context.config.keeps_meanings
         {
             return Some(prefab);
         }
-        let prefab = self
-            .check
-            .context
-            .fragment(self.check.document(node, Some(DocumentKind::Prefab))?)?;
-        self.last_prefab = Some((node.text(), prefab));
-        Some(prefab)
+        let kind = if context.source.data.is_some() {
+            DocumentKind::Data
+        } else {
+            DocumentKind::Prefab
+        };
+        let prefab = statement
+            .get(Field::Prefab)
+            .map(|node| self.check.document(node, Some(kind)));
+        let placed = match mixins {
+            Some(list) => {
+                let mixins = self.mixins_in(list)?;
+                context.composites.get(&Combination {
+                    prefab: prefab.map_or(Some(None), |prefab| prefab.map(Some))?,
+                    mixins,
+                })?
+            }
+            None => context.fragment(prefab??)?,
+        };
+        if !placed.obstacles.is_empty() {
+            self.report_obstacles(placed, mixins.unwrap_or(node));
+            return None;
+        }
+        if mixins.is_none() {
+            self.last_prefab = Some((node.text(), placed));
+        }
+        Some(placed)
+    }
+
+    fn mixins_in(&mut self, list: Node<'a>) -> Option<Vec<DocumentId>> {
+        let (mut mixins, mut is_sound) = (Vec::new(), list.kind() == Kind::List);
+        for node in list_items(&mut self.check.problems, Some(list)) {
+            let mixin = self.check.document(node, Some(DocumentKind::Mixin));
+            let is_repeated = mixin.is_some_and(|mixin| mixins.contains(&mixin));
+            if is_repeated {
+                self.check
+                    .problems
+                    .add(Code::Repeated, node.span(), "this mixin is listed twice");
+            }
+            is_sound &= mixin.is_some() && !is_repeated;
+            mixins.extend(mixin);
+        }
+        is_sound.then_some(mixins)
+    }
+
+    fn report_obstacles(&mut self, placed: &Fragment<'a>, site: Node<'a>) {
+        for obstacle in &placed.obstacles {
+            let problem =
+                self.check
+                    .problems
+                    .add(obstacle.code, site.span(), obstacle.message.clone());
+            problem
+                .note(obstacle.span, "because of this")
+                .notes
+                .extend_from_slice(&obstacle.notes);
+            problem.hints.clone_from(&obstacle.hints);
+        }
     }
 
     /// The name that gives an object without an id its GUID.
-    fn seed_name(&mut self, statement: Statement<'a>, prefab: Option<&Fragment<'a>>) -> &'a str {
+    pub(super) fn seed_name(
+        &mut self,
+        statement: Statement<'a>,
+        prefab: Option<&Fragment<'a>>,
+    ) -> &'a str {
         // An imported object has its node's name. Copies that a property names alike still differ
         // in that, so their GUIDs do not go by rank.
         let start = statement.node().span().start as usize;
@@ -268,6 +363,14 @@ impl<'a> Flattener<'_, 'a> {
         if text.trim().is_empty() || text.contains('/') {
             let message = "an `id` is a UUID, or a label that is not empty and has no `/`";
             self.check.problems.add(Code::Id, span, message);
+            return None;
+        }
+        if self.repeating > 0 {
+            self.check
+                .problems
+                .add(Code::Repeat, span, "each copy would have this id")
+                .hint("refer to it by a path or a name, or make a prefab of what is repeated");
+            self.out.lacks_ids = true;
             return None;
         }
         let id = Id::new(text);

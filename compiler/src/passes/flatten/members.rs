@@ -8,7 +8,7 @@ use super::layout::{Ranks, STORED_ROW, Unnamed};
 use super::overrides::{Override, removal_of};
 use super::{Flattener, Pending};
 use crate::diagnostics::Code;
-use crate::model::document::{Field, Role, Statement};
+use crate::model::document::{Role, Statement};
 use crate::model::fragment::{Fragment, Instance, Object, Placement};
 
 /// About how many bytes a member takes that is not stored, one of its fills, and an instance.
@@ -347,7 +347,7 @@ impl<'a> Flattener<'_, 'a> {
             instances: first,
             ..
         } = *pending;
-        let site = instantiator.get(Field::Prefab).map(|node| node.span());
+        let site = instantiator.placed().map(|node| node.span());
         for instance in &prefab.instances {
             if removal_of(removals, prefab, instance.row).is_some() {
                 self.layout.instance_map.push(None);

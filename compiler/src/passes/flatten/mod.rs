@@ -7,7 +7,7 @@
 //! The steps, in order:
 //!
 //! 1. `layout` gives every object its row, so that later steps can refer forward. `overrides` finds
-//!    the members that are patched, removed or replaced, and `members` lays an instance's.
+//!    the members that are patched, removed or replaced, `members` lays an instance's, and `repeat` the copies of a `Repeat`.
 //! 2. `pieces` has ranges of rows filled side by side. `patch` and `instance` give those their headers
 //!    and fills, with `own_fields`, `components`, `arguments` and `relocate`. `parameters` settles a
 //!    prefab's own parameters around that.
@@ -24,12 +24,14 @@ mod parameters;
 mod patch;
 mod pieces;
 mod relocate;
+mod repeat;
 mod validate;
 
-pub use pieces::PIECE;
+pub use pieces::{PIECE, REPEATED_PIECE};
 
 use bumpalo::Bump;
 use scenebake_core::Guid;
+use scenebake_core::glam::Vec3;
 use scenebake_core::index::{InstanceIndex, Row};
 
 use crate::model::document::{Document, Statement};
@@ -52,6 +54,8 @@ struct Flattener<'c, 'a> {
     last_prefab: Option<(&'a str, &'a Fragment<'a>)>,
     /// How many placements with a `Replace` are being laid.
     replacing: u32,
+    /// How many `Repeat`s are.
+    repeating: u32,
     has_removed_components: bool,
 }
 
@@ -68,6 +72,8 @@ struct Layout<'a> {
     instance_map: Vec<Option<InstanceIndex>>,
     /// How many fills the members of all placements have.
     member_fills: usize,
+    /// How far the copies that `Repeat`s make are moved, in order of row.
+    offsets: Vec<(Row, Vec3)>,
     /// Where each piece starts.
     cuts: Vec<Cut>,
 }
@@ -105,7 +111,6 @@ pub fn flatten<'a>(
         Some(id) => id,
         None => Guid::of_document(&context.source.name),
     };
-    let is_scene = context.source.kind.is_scene();
     let mut flattener = Flattener {
         blank: check.arena.alloc(Header::default()),
         check,
@@ -113,7 +118,8 @@ pub fn flatten<'a>(
         out: Fragment {
             document: context.id,
             identity,
-            is_scene,
+            is_scene: context.is_scene,
+            is_placed_scene: context.is_placed_scene(),
             objects: Objects::with_capacity(size),
             ..Fragment::default()
         },
@@ -121,14 +127,16 @@ pub fn flatten<'a>(
             cuts: vec![Cut::default()],
             ..Layout::default()
         },
-        surrounding: (!is_scene).then_some(InstanceIndex::FIRST),
+        surrounding: (!context.is_scene).then_some(InstanceIndex::FIRST),
         last_prefab: None,
         replacing: 0,
+        repeating: 0,
         has_removed_components: false,
     };
     flattener.lay_out()?;
     let defaults = flattener.declare_parameters();
     let gazes = flattener.fill_pieces(arenas, &defaults)?;
+    flattener.out.resources = flattener.check.resources();
     flattener.finish_prefab();
     flattener.settle_open_fields(gazes);
     flattener.validate();

@@ -13,7 +13,7 @@ use crate::model::document::{Field, Role, Statement};
 use crate::model::explain;
 use crate::model::fragment::{Attach, Fragment, IdMiss};
 use crate::model::lookups::{Binding, Purpose};
-use crate::model::value::{Reference, Target};
+use crate::model::value::Reference;
 use crate::passes::check::Checker;
 use crate::syntax::Node;
 
@@ -249,13 +249,13 @@ fn member<'a>(
 
     let arena = check.arena;
     check.record(|meanings| {
-        meanings.bindings.push(Binding {
-            reference: arena.alloc(reference),
+        meanings.bindings.push(Binding::in_placed(
+            tree,
+            arena.alloc(reference),
             purpose,
-            tree: tree.document,
-            holder: root,
-            target: Target::Row(row),
-        });
+            root,
+            Some(row),
+        ));
     });
     Some(row)
 }

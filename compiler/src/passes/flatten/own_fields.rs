@@ -12,8 +12,8 @@ use scenebake_core::index::Row;
 use super::patch::{Given, Origin};
 use super::{Filler, Flattener};
 use crate::diagnostics::{Code, Span};
-use crate::model::document::Statement;
-use crate::model::fragment::{Fragment, Header};
+use crate::model::document::{Field, Statement};
+use crate::model::fragment::{Fragment, Header, VectorForm};
 use crate::model::value::{Body, Fill, Splice, Value};
 use crate::passes::check::{Checker, Filled, PatchedFill, Surroundings};
 use crate::syntax::Node;
@@ -119,29 +119,76 @@ impl<'a> Filler<'_, 'a> {
         given: Given<'_, 'a>,
     ) {
         for field in ALL {
-            let Some(node) = patch.get(field.into()) else {
-                continue;
-            };
-            if field == OwnField::Key {
-                own.header.key_span = node.span();
+            if let Some(node) = patch.get(field.into()) {
+                self.patch_own_field(row, node, field, own, given);
             }
-            let inherited = own.take_open(field);
-
-            let content = self.check.context.catalog.constants.end_of(node);
-            let is_parameter = |node: Node<'_>| node.argument_of("Param").is_some();
-            if content.name() == "Merge"
-                || is_parameter(content)
-                || (!self.tree.is_scene && content.items().any(is_parameter))
+            if field == OwnField::Position
+                && !self.layout.offsets.is_empty()
+                && let Ok(found) = self
+                    .layout
+                    .offsets
+                    .binary_search_by_key(&row, |&(row, _)| row)
             {
-                let filled = self.own_value(node, field, inherited, own, given);
-                own.open.push((field, filled));
-            } else if field == OwnField::Rotation && content.name() == "LookAt" {
-                self.turn(row, node, own);
-            } else {
-                self.check.plainly(node, |check, node| {
-                    read_field(check, node, field, &mut own.header)
-                });
+                self.move_copy(patch, own, self.layout.offsets[found].1);
             }
+        }
+    }
+
+    fn patch_own_field(
+        &mut self,
+        row: Row,
+        node: Node<'a>,
+        field: OwnField,
+        own: &mut OwnFields<'a>,
+        given: Given<'_, 'a>,
+    ) {
+        if field == OwnField::Key {
+            own.header.key_span = node.span();
+        }
+        let mut inherited = own.take_open(field);
+        let content = self.check.context.catalog.constants.end_of(node);
+        let is_pair = field == OwnField::Position
+            && own.origin.is_some()
+            && Checker::is_short_vector(content, VectorForm::Position);
+        // One that a single parameter stands for has no z of its own, and the header has that of the default.
+        inherited.take_if(|old| is_pair && old.value.is_hole());
+
+        let is_parameter = |node: Node<'_>| node.argument_of("Param").is_some();
+        if content.name() == "Merge"
+            || is_parameter(content)
+            || (!self.tree.is_scene && content.items().any(is_parameter))
+            || (is_pair && inherited.is_some())
+        {
+            let filled = self.own_value(node, field, inherited, own, given);
+            own.open.push((field, filled));
+        } else if field == OwnField::Rotation && content.name() == "LookAt" {
+            self.turn(row, node, own);
+        } else {
+            self.check.plainly(node, |check, node| {
+                read_field(check, node, field, &mut own.header)
+            });
+        }
+    }
+
+    /// Moves a copy that a `Repeat` has made.
+    fn move_copy(&mut self, copy: Statement<'a>, own: &mut OwnFields<'a>, offset: Vec3) {
+        let span = copy.get(Field::Position).unwrap_or(copy.node()).head();
+        if let Some(open) = own.take_open(OwnField::Position) {
+            let mut settled = Settled::default();
+            if !open.fills.is_empty() {
+                self.check.problems.add(Code::Repeat, span, "a `Repeat` cannot move an object whose position has a parameter")
+                    .hint("state all of its `position` here, or put it below an object that is repeated");
+            } else if settled.add(self.tree, &open.value, &[]).is_some() {
+                settled.store(OwnField::Position, &mut own.header);
+            }
+        }
+        own.header.transform.position += offset;
+        if !own.header.transform.position.is_finite() {
+            self.check.problems.add(
+                Code::Transform,
+                span,
+                "a number in a transform must be finite",
+            );
         }
     }
 
@@ -156,7 +203,10 @@ impl<'a> Filler<'_, 'a> {
     ) -> Filled<'a> {
         let (ty, around) = (type_of(field), Surroundings::of_own_field(field));
         let is_merge = self.check.is_merge(node, ty);
-        let Some(origin) = own.origin.filter(|_| is_merge) else {
+        let content = self.check.context.catalog.constants.end_of(node);
+        let is_pair =
+            field == OwnField::Position && Checker::is_short_vector(content, VectorForm::Position);
+        let Some(origin) = own.origin.filter(|_| is_merge || is_pair) else {
             return if is_merge && own.header.is_opaque {
                 Filled::flawed(node.span())
             } else {
@@ -175,13 +225,11 @@ impl<'a> Filler<'_, 'a> {
             let bytes = self.check.arena.alloc_slice_copy(&encode(&vector));
             Filled::inherited(Value::encoded(own.header.span, 1, bytes, &[]), &[])
         });
-        self.check.patched(
-            node,
-            ty,
-            old,
-            origin.within(self.tree, &self.out, given),
-            around,
-        )
+        let from = origin.within(self.tree, &self.out, given);
+        if is_pair {
+            return self.check.patched_pair(node, old, from);
+        }
+        self.check.patched(node, ty, old, from, around)
     }
 
     fn turn(&mut self, row: Row, node: Node<'a>, own: &mut OwnFields<'a>) {
@@ -288,7 +336,9 @@ fn read_field<'a>(
         OwnField::Tag => header.tag = check.string(node)?,
         OwnField::Layer => header.layer = check.i32(node)?,
         OwnField::Active => header.inactive = !check.bool(node)?,
-        OwnField::Position => header.transform.position = check.position(node)?,
+        OwnField::Position => {
+            header.transform.position = check.vector(node, header.transform.position.z)?
+        }
         OwnField::Rotation => header.transform.rotation = check.rotation(node)?,
         OwnField::Scale => header.transform.scale = check.scale(node)?,
     }

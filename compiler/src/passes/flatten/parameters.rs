@@ -9,8 +9,9 @@ use scenebake_core::schema::NameRule;
 use super::arguments::NamedNode;
 use super::{Filler, Flattener, overrides};
 use crate::diagnostics::Code;
-use crate::model::document::Field;
-use crate::model::fragment::{Fragment, Parameter, VectorForm};
+use crate::import::DocumentKind;
+use crate::model::document::{Field, Statement};
+use crate::model::fragment::{Fragment, Parameter, RootFields, VectorForm};
 use crate::model::graph::parameter_order;
 use crate::model::value::{Fill, ParameterIndex, Value};
 use crate::passes::check::{Checker, Surroundings};
@@ -27,8 +28,12 @@ impl<'a> Flattener<'_, 'a> {
     /// states.
     pub(super) fn declare_parameters(&mut self) -> Vec<(ParameterIndex, Node<'a>)> {
         let mut defaults = Vec::new();
-        if self.out.is_scene {
-            self.check.no_parameters = Some("a scene has no parameters");
+        self.check.no_parameters = match self.check.context.source.kind {
+            DocumentKind::Scene => Some("a scene has no parameters"),
+            DocumentKind::Data => Some("data has no parameters"),
+            _ => None,
+        };
+        if self.check.no_parameters.is_some() {
             return defaults;
         }
         if self.check.context.source.site.is_some() {
@@ -71,8 +76,7 @@ impl<'a> Flattener<'_, 'a> {
 
     fn inherit_parameters(&mut self) {
         let Some(base) = self.base() else {
-            let mut tops = self.document.tops();
-            self.check.may_inherit_unknown = tops.any(|root| root.get(Field::Prefab).is_some());
+            self.check.may_inherit_unknown = self.document.root().placed().is_some();
             return;
         };
         for (place, &parameter) in base.parameters.iter().enumerate() {
@@ -90,35 +94,39 @@ impl<'a> Flattener<'_, 'a> {
         if self.out.is_scene {
             return;
         }
-        self.out.member_fills = vec![0, 0];
-        for row in self.out.rows().skip(1) {
-            let holes = self.out.header(row).holes;
-            self.out
-                .member_fills
-                .push(self.out.member_fills[row.place()] + holes);
-            if holes > 0 {
-                self.out.members_with_fills.push(row);
-            }
-        }
-
         self.out.parameters = std::mem::take(&mut self.check.parameters);
         self.check.parameter_places.clear();
         self.break_cycles();
         self.note_what_reaches_components();
 
-        // The properties of its own instance are its parameters.
-        self.out.instances[0].first_fill = self.out.fills.len() as u32;
-        let parameters = ParameterIndex::all(self.out.parameters.len());
-        self.out.fills.extend(parameters.map(Fill::Parameter));
-        self.group_properties();
+        self.out.prepare_for_placing();
+        if !self.out.is_placed_scene {
+            self.group_properties();
+        }
 
-        let root = self.document.tops().next().expect("a prefab has a root");
+        let root = self.document.root();
+        self.out.root_fields = self
+            .root_fields(root)
+            .over(self.base().map(|base| base.root_fields).unwrap_or_default());
         if let Some(node) = root.get(Field::Attach)
             && let Some(attach) = overrides::attach(self.check, node, &self.out, Row::FIRST)
         {
             self.out.instances[0].attach = attach;
             self.out.instances[0].attach_span = node.span();
         }
+    }
+
+    fn root_fields(&self, root: Statement<'a>) -> RootFields {
+        let mut fields = RootFields::default();
+        for field in Field::PLAIN {
+            fields.stated |= u32::from(root.written.states(field)) << field as u32;
+        }
+        let position = root
+            .get(Field::Position)
+            .map(|node| self.check.context.catalog.constants.end_of(node));
+        fields.lacks_z =
+            position.is_some_and(|node| Checker::is_short_vector(node, VectorForm::Position));
+        fields
     }
 
     /// A variant's arguments are defaults that can use parameters, and so perhaps themselves.

@@ -98,8 +98,11 @@ impl<'a> Filler<'_, 'a> {
             Field::AddComponents,
             Field::RemoveComponents,
         ];
-        let mut fills = if lists.iter().any(|&list| patch.written.states(list)) {
+        let mut fills = if lists.iter().any(|&list| patch.written.states(list))
+            || patch.written.states(Field::Mixins)
+        {
             self.patch_components(
+                row,
                 patch,
                 &mut header,
                 inherited,
@@ -154,7 +157,7 @@ impl<'a> Filler<'_, 'a> {
     fn report_persistent_child(&mut self, patch: Statement<'a>, base: &Header<'a>) {
         let span = match patch.get(Field::Persistent) {
             Some(node) => node.span(),
-            None if patch.get(Field::Prefab).is_some() => patch.node().head(),
+            None if patch.placed().is_some() => patch.node().head(),
             // It is a member, which its prefab has reported.
             None => return,
         };
@@ -189,7 +192,7 @@ fn base_of<'a>(
 /// Whether a plain object may be more than it seems. If it names a prefab, that could not be
 /// flattened.
 fn is_unknown(statement: Statement<'_>) -> bool {
-    statement.get(Field::Prefab).is_some() || statement.written.is_flawed
+    statement.placed().is_some() || statement.written.is_flawed
 }
 
 /// The own fields that no parameter can stand for. One that is faulty stays as it is.

@@ -18,6 +18,8 @@ use crate::syntax::Node;
 
 /// About how many bytes of a scene's text make a piece.
 pub const PIECE: usize = 128 << 10;
+/// So many of the rows that a `Repeat` makes are a piece.
+pub const REPEATED_PIECE: usize = 8192;
 /// So many pieces are joined at a time, so that little is held twice.
 const WAVE: usize = 8;
 
@@ -25,6 +27,7 @@ const WAVE: usize = 8;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Cut {
     byte: usize,
+    row: usize,
     plain: usize,
     replacements: usize,
     placements: usize,
@@ -90,15 +93,18 @@ impl<'a> Flattener<'_, 'a> {
     /// Starts another piece with the object at a byte, if the last is long enough. A prefab is one piece, as
     /// each use of a parameter may settle its type; and a replacement needs what it replaces.
     pub(super) fn cut_if_due(&mut self, byte: usize) {
-        if self.out.is_scene
-            && self.replacing == 0
-            && self
-                .layout
-                .cuts
-                .last()
-                .is_some_and(|last| byte >= last.byte + PIECE)
+        let Some(&last) = self
+            .layout
+            .cuts
+            .last()
+            .filter(|_| self.out.is_scene && self.replacing == 0)
+        else {
+            return;
+        };
+        if byte >= last.byte + PIECE
+            || (self.repeating > 0 && self.out.objects.len() >= last.row + REPEATED_PIECE)
         {
-            self.cut(byte);
+            self.cut(byte.max(last.byte));
         }
     }
 
@@ -106,6 +112,7 @@ impl<'a> Flattener<'_, 'a> {
         let layout = &mut self.layout;
         layout.cuts.push(Cut {
             byte,
+            row: self.out.objects.len(),
             plain: layout.plain.len(),
             replacements: layout.replacements.len(),
             placements: layout.pending.len(),

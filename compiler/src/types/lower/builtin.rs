@@ -28,6 +28,16 @@ impl Lowering<'_> {
                 let name = self.component_name(&component.path, scope.item, ALIAS_BUDGET);
                 Type::Object(Some(name))
             }
+            ("DataRef", [written @ syn::Type::Path(path)]) => {
+                let value = self.ty(written, scope)?;
+                // A type that holds a reference to its like has no definition yet.
+                let name = match self.types.name(value) {
+                    "" => self.component_name(&path.path, scope.item, ALIAS_BUDGET),
+                    name => name.to_owned(),
+                };
+                let spelling = Spelling::Path("::scenebake::DataRef".to_owned(), vec![value]);
+                return Ok(Some(self.types.intern(Type::Data(name), spelling)));
+            }
             ("PrefabRef", []) => Type::Prefab,
             ("AssetPath", []) => Type::Asset,
             ("Guid", []) => Type::Opaque,

@@ -81,7 +81,7 @@ struct Marker {
     why: Box<Diagnostic>,
 }
 
-/// Adds every component to `types`, with the types that it holds.
+/// Adds every derived type to `types`, with the types that it holds.
 pub(super) fn lower(modules: &Modules, exported: &SchemaFile, describes: bool, types: &mut Types) {
     let derives = names_of_derives(modules);
     let derived: BTreeMap<_, _> = (0..modules.items.len())
@@ -101,12 +101,11 @@ pub(super) fn lower(modules: &Modules, exported: &SchemaFile, describes: bool, t
         markers: Vec::new(),
         depth: 0,
     };
-    let mut generic = Vec::new();
+    let (mut generic, mut values) = (Vec::new(), Vec::new());
     for (&item, found) in &derived {
         let names = lowering.names_of(item);
         if found.derive == Derive::Value {
-            // It is lowered when a component turns out to hold it.
-            lowering.types.value_names.push(names.name);
+            values.extend(found.generics.params.is_empty().then_some((item, names)));
         } else if found.generics.type_params().next().is_none() {
             lowering.add_component(item, names);
         } else {
@@ -114,11 +113,16 @@ pub(super) fn lower(modules: &Modules, exported: &SchemaFile, describes: bool, t
         }
     }
     lowering.add_aliases(&generic);
+    for (item, names) in values {
+        lowering.add_value(item, names);
+    }
     lowering.add_observers();
     if exported.has_reflected_components() {
         lowering.add_assets();
     }
-    exported.add_missing_components(types);
+    exported.add_missing_components(lowering.types);
+    exported.add_missing_values(lowering.types);
+    lowering.find_reflected_values();
 }
 
 impl Lowering<'_> {
@@ -144,6 +148,48 @@ impl Lowering<'_> {
         self.push_component(item, names, ty);
     }
 
+    fn add_value(&mut self, item: usize, names: Names) {
+        let ty = self.derived_type(item, Vec::new());
+        // The schema file's type takes its place.
+        if ty.is_ok() || !self.exported.has_value(&names.name) {
+            self.push_component(item, names, ty);
+        }
+    }
+
+    /// Notes how generated code names the reflected types that the game defines.
+    fn find_reflected_values(&mut self) {
+        let mut wanted = HashMap::default();
+        for value in self
+            .types
+            .values
+            .iter()
+            .filter(|value| value.origin == Origin::Exported)
+        {
+            if let Ok(ty) = value.ty {
+                wanted.extend(
+                    self.types
+                        .schema
+                        .reflected_path(ty)
+                        .map(|path| (path.to_owned(), ty)),
+                );
+            }
+        }
+        for (index, item) in self
+            .modules
+            .items
+            .iter()
+            .enumerate()
+            .take_while(|_| !wanted.is_empty())
+        {
+            if let Some(&ty) = wanted.get(&format!(
+                "{}::{}",
+                self.modules.modules[item.module].path, item.name
+            )) {
+                self.types.reflected_paths.insert(ty, self.paths_to(index));
+            }
+        }
+    }
+
     fn push_component(
         &mut self,
         item: usize,
@@ -157,18 +203,22 @@ impl Lowering<'_> {
         let defined_at = self.derived[&item].location.clone();
         let mut place = defined_at.clone().unwrap_or_default();
         let file = identity(std::mem::take(&mut place.file).as_ref());
-        let next = self.types.components.len();
+        let list = match self.derived[&item].derive {
+            Derive::Component => &mut self.types.components,
+            Derive::Value => &mut self.types.values,
+        };
+        let next = list.len();
         let index = *self
             .components_at
             .entry((file, place, name.clone()))
             .or_insert(next);
-        if let Some(known) = self.types.components.get_mut(index) {
+        if let Some(known) = list.get_mut(index) {
             if !known.programs.is_empty() {
                 known.programs.extend(program);
             }
             return;
         }
-        self.types.components.push(Component {
+        list.push(Component {
             name,
             aliases,
             ty,

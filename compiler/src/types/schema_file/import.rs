@@ -210,6 +210,7 @@ impl SchemaFile {
             Expression::Quat => Type::Quat,
             Expression::Asset => Type::Asset,
             Expression::Prefab => Type::Prefab,
+            Expression::Data(name) => Type::Data(name.clone()),
             Expression::Any => Type::Any,
             Expression::Opaque => Type::Opaque,
             Expression::Object(component) => Type::Object(component.clone()),
@@ -220,8 +221,8 @@ impl SchemaFile {
             Expression::Map(key, value) => Type::Map(part(key), part(value)),
             Expression::Named(path) => return self.import(path, types),
         };
-        // It may be one of glam's vectors, which the file does not tell from an array.
-        let may_be_vector = is_reflected && matches!(ty, Type::Array(..));
+        // It may be one of glam's vectors, which the file does not tell from an array. Nor has it the path of data's type.
+        let may_be_vector = is_reflected && matches!(ty, Type::Array(..) | Type::Data(_));
         types.intern(
             ty,
             if may_be_vector {

@@ -101,6 +101,7 @@ pub(super) enum Expression {
     Quat,
     Asset,
     Prefab,
+    Data(String),
     Any,
     #[default]
     Opaque,

@@ -8,13 +8,13 @@ use std::cell::{OnceCell, RefCell};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use layout::{Contents, Exported, ExportedShorthand, parse};
 use scenebake_core::TypeIndex;
 
 use super::forms::{ident_of, unaliased};
 use super::refused::refusal;
-use super::{Component, Origin, Types};
+use super::{Component, Form, Origin, Types};
 use crate::diagnostics::Diagnostic;
 use crate::diagnostics::text::SourceText;
 use crate::input::config::{Config, Engine};
@@ -101,15 +101,18 @@ impl SchemaFile {
         if let Some(&place) = self.places.get(path) {
             return Some(&self.types[place]);
         }
-        let places = self.bevy_places.get_or_init(|| {
+        Some(&BEVYS.types[*self.bevy_places().get(path)?])
+    }
+
+    fn bevy_places(&self) -> &HashMap<&'static str, usize> {
+        self.bevy_places.get_or_init(|| {
             BEVYS
                 .types
                 .iter()
                 .enumerate()
                 .map(|(place, ty)| (ty.path.as_str(), place))
                 .collect()
-        });
-        Some(&BEVYS.types[*places.get(path)?])
+        })
     }
 
     /// All types, each once.
@@ -130,6 +133,11 @@ impl SchemaFile {
     pub fn has_component(&self, name: &str) -> bool {
         self.derived()
             .any(|ty| ty.component && (ty.name == name || ty.ident() == name))
+    }
+
+    /// The same for a derived type that is no component.
+    pub fn has_value(&self, name: &str) -> bool {
+        self.derived().any(|ty| !ty.component && ty.name == name)
     }
 
     pub fn has_reflected_components(&self) -> bool {
@@ -242,21 +250,62 @@ impl SchemaFile {
                 });
             }
         }
-        let bevys = if self.targets_bevy {
-            &BEVYS.types[..]
-        } else {
-            &[]
-        };
-        for exported in self.types.iter().chain(bevys).filter(|ty| ty.resource) {
-            let resource = self.component(exported, Origin::Exported, types);
-            types.resources.push(resource);
-        }
         for (exported, origin) in self.reflected_components() {
             let component = self.component(exported, origin, types);
             types.components.push(Component {
                 name: ident_of(&exported.name).to_owned(),
                 ..component
             });
+        }
+    }
+
+    /// Adds the types that are no components, and that scanning did not find: the game's, and Bevy's resources. Any other of
+    /// Bevy's is added if one of these, or a component, holds it.
+    pub fn add_missing_values(&self, types: &mut Types) {
+        let scanned: HashSet<_> = types
+            .values
+            .iter()
+            .map(|value| value.name.clone())
+            .collect();
+        let is_value = |ty: &&Exported| !ty.component && !ty.name.contains('<');
+        for exported in self
+            .derived()
+            .filter(is_value)
+            .filter(|ty| Form::of_standard(&ty.path).is_none() && !ty.path.starts_with("glam::"))
+        {
+            if !scanned.contains(&exported.name) {
+                let value = self.component(exported, Origin::Derived, types);
+                types.values.push(Component {
+                    aliases: exported.aliases.clone(),
+                    ..value
+                });
+            }
+        }
+        if !self.has_reflected_components() {
+            return;
+        }
+        let is_known = |ty: &&Exported| {
+            ty.resource
+                || self.places.contains_key(&ty.path)
+                || self.imported.borrow().contains_key(&ty.path)
+        };
+        for exported in self
+            .with_bevys()
+            .filter(is_value)
+            .filter(|ty| ty.reflected_path().is_some())
+            .filter(is_known)
+        {
+            let is_bevys = self.bevy_places().contains_key(&*exported.path);
+            let value = self.component(
+                exported,
+                if is_bevys {
+                    Origin::Bevy
+                } else {
+                    Origin::Exported
+                },
+                types,
+            );
+            types.values.push(value);
         }
     }
 }

@@ -42,6 +42,7 @@ impl From<Directory> for live::Directory {
             schema: stored.schema.into(),
             components: live_indices(stored.components),
             entries: convert_all(stored.entries),
+            resources: Vec::new(),
         }
     }
 }

@@ -29,6 +29,8 @@ enum Type {
     Tuple(Vec<u32>),
     Map(u32, u32),
     Named(Definition),
+    /// Since version 3.
+    Data(String),
 }
 
 #[derive(SceneValue)]
@@ -118,6 +120,7 @@ impl From<live::Type> for Type {
             live::Type::Quat => Self::Quat,
             live::Type::Asset => Self::Asset,
             live::Type::Prefab => Self::Prefab,
+            live::Type::Data(name) => Self::Data(name),
             live::Type::Object(component) => Self::Object(component),
             live::Type::Any => Self::Any,
             live::Type::Opaque => Self::Opaque,
@@ -143,6 +146,7 @@ impl From<Type> for live::Type {
             Type::Quat => Self::Quat,
             Type::Asset => Self::Asset,
             Type::Prefab => Self::Prefab,
+            Type::Data(name) => Self::Data(name),
             Type::Object(component) => Self::Object(component),
             Type::Any => Self::Any,
             Type::Opaque => Self::Opaque,

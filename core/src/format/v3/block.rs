@@ -38,8 +38,7 @@ impl Block {
         tables.columns.len().write(writer);
         ended("(instances)", writer.out.len());
         for column in &tables.columns {
-            column.ty.write(writer);
-            put_stream(&column.values, writer);
+            put_column(column, writer);
             ended("", writer.out.len());
         }
 
@@ -60,9 +59,16 @@ impl Block {
         tables.open_fields.write(writer);
         ended("(other)", writer.out.len());
         // Most entries have none, and then end here, as all those of version 2 do.
-        if !tables.batches.is_empty() {
+        if !tables.batches.is_empty() || !tables.resources.is_empty() {
             put_batches(&tables.batches, writer);
             ended("(batches)", writer.out.len());
+        }
+        if !tables.resources.is_empty() {
+            tables.resources.len().write(writer);
+            for resource in &tables.resources {
+                put_column(resource, writer);
+            }
+            ended("(resources)", writer.out.len());
         }
     }
 
@@ -94,12 +100,7 @@ impl Block {
         terms::read(reader, &mut tables)?;
         tables.instances = read_instances(reader)?;
         tables.properties = read_stream(reader)?;
-        tables.columns = list(reader, |reader| {
-            Ok(StoredColumn {
-                ty: u32::read(reader)?,
-                values: read_stream(reader)?,
-            })
-        })?;
+        tables.columns = list(reader, read_column)?;
 
         tables.shared = Vec::read(reader)?;
         let mut rows = Steps::default();
@@ -121,6 +122,9 @@ impl Block {
         if !reader.rest.is_empty() {
             tables.batches = list(reader, read_batch)?;
         }
+        if !reader.rest.is_empty() {
+            tables.resources = list(reader, read_column)?;
+        }
         reader.finish()?;
         Ok(tables)
     }
@@ -132,6 +136,7 @@ fn put_strings(tables: &Tables, writer: &mut Writer<'_>) {
     if tables.are_groups_listed {
         listed.extend(tables.groups.iter().map(|group| (group.name, group.prefab)));
         listed.sort_unstable();
+        listed.dedup();
     }
     let mut listed = listed.into_iter().peekable();
     tables.strings.len().write(writer);
@@ -244,6 +249,18 @@ fn read_instances(reader: &mut Reader<'_>) -> Result<Vec<StoredInstance>, ReadEr
             group: groups.read_growing(reader)?,
             properties_end: ends.read(reader)?,
         })
+    })
+}
+
+fn put_column(column: &StoredColumn, writer: &mut Writer<'_>) {
+    column.ty.write(writer);
+    put_stream(&column.values, writer);
+}
+
+fn read_column(reader: &mut Reader<'_>) -> Result<StoredColumn, ReadError> {
+    Ok(StoredColumn {
+        ty: u32::read(reader)?,
+        values: read_stream(reader)?,
     })
 }
 

@@ -77,9 +77,14 @@ impl Bounds<'_> {
         let tables = self.tables;
         let mut used = tables.layouts.iter().flatten();
         used.all(|&column| below(column, tables.columns.len()))
-            && tables.columns.iter().all(|column| {
-                self.is_type(column.ty) && self.stream_fits(&column.values, tables.parameters.len())
-            })
+            && tables
+                .columns
+                .iter()
+                .chain(&tables.resources)
+                .all(|column| {
+                    self.is_type(column.ty)
+                        && self.stream_fits(&column.values, tables.parameters.len())
+                })
     }
 
     fn instances_fit(&self) -> bool {

@@ -22,6 +22,7 @@ impl Tables {
             identity: self.identity,
             seeds: self.seeds.into_iter().map(seed).collect(),
             columns: convert_all(self.columns),
+            resources: convert_all(self.resources),
             instances: self.instances.into_iter().map(instance).collect(),
             groups: self.groups.into_iter().map(group).collect(),
             properties: self.properties.into(),

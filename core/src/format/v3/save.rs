@@ -28,6 +28,37 @@ pub struct Head {
     remembered: Vec<(Bytes, Vec<u32>)>,
     /// Encoded [`Assets`].
     assets: Bytes,
+    scene_resources: Vec<SavedResource>,
+}
+
+#[derive(SceneValue)]
+struct SavedResource {
+    scene: u32,
+    ty: u32,
+    base: Option<Bytes>,
+    value: Option<Bytes>,
+}
+
+impl From<live::SavedResource> for SavedResource {
+    fn from(live: live::SavedResource) -> Self {
+        Self {
+            scene: live.scene,
+            ty: live.ty.0,
+            base: live.base.map(Bytes),
+            value: live.value.map(Bytes),
+        }
+    }
+}
+
+impl From<SavedResource> for live::SavedResource {
+    fn from(stored: SavedResource) -> Self {
+        Self {
+            scene: stored.scene,
+            ty: crate::TypeIndex(stored.ty),
+            base: stored.base.map(|it| it.0),
+            value: stored.value.map(|it| it.0),
+        }
+    }
 }
 
 #[derive(SceneValue)]
@@ -73,6 +104,7 @@ impl Head {
     pub fn split(mut live: live::SnapshotParts) -> (Self, Tables) {
         let history = std::mem::take(&mut live.head.history);
         let assets = std::mem::take(&mut live.head.assets);
+        let scene_resources = convert_all(std::mem::take(&mut live.head.scene_resources));
         let mut record_numbers = Vec::with_capacity(live.head.record_numbers.len());
         let mut steps = Steps::default();
         for &number in &live.head.record_numbers {
@@ -107,6 +139,7 @@ impl Head {
             relationships: history.relationships,
             remembered: map_all(history.remembered, |kept| (Bytes(kept.file), kept.scenes)),
             assets: Bytes(assets),
+            scene_resources,
         };
         (head, tables)
     }
@@ -121,6 +154,7 @@ impl Head {
             live.head.record_numbers.push(steps.read(&mut reader)?);
         }
         live.head.assets = self.assets.0;
+        live.head.scene_resources = convert_all(self.scene_resources);
         live.head.history = live::History {
             absent_layers: Some(convert_all(self.absent_layers)),
             nested_scenes: map_all(self.nested_scenes, |(scene, parent, frame)| {

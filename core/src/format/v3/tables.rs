@@ -63,6 +63,8 @@ pub struct Tables {
     pub are_groups_listed: bool,
     /// The other rows. Shallower batches come first.
     pub batches: Vec<StoredBatch>,
+    /// A scene's resources. Each has one value, and no row.
+    pub resources: Vec<StoredColumn>,
 }
 
 /// Many rows that have one depth and one layout.

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod instances;
+mod resources;
 
 use foldhash::{HashMap, HashSet};
 use scenebake_core::assets::AssetSource;
@@ -170,6 +171,9 @@ pub(super) fn capture_surveyed<H: View>(
     };
     capture.add_sources();
     capture.add_objects()?;
+    if matches!(capture.survey.extent, Extent::World | Extent::Scenes) {
+        capture.add_scene_resources()?;
+    }
     match capture.survey.extent {
         Extent::World => capture.add_world_state()?,
         Extent::Settings => capture.add_resources(H::each_setting)?,
@@ -495,26 +499,6 @@ impl<H: View> Capture<'_, H> {
 
         self.head.absent_resources = self.stage.host.absent_resources();
         self.add_resources(H::each_resource)
-    }
-
-    fn add_resources(
-        &mut self,
-        each: impl FnOnce(&H, &mut dyn FnMut(&dyn AnyComponent)),
-    ) -> Result<(), Error> {
-        let mut outcome = Ok(());
-        each(
-            &self.stage.host,
-            &mut |resource| match self.encode(resource) {
-                Ok(bytes) => {
-                    let ty = resource.component_type().describe(&mut self.schema);
-                    self.head.resources.push((ty, bytes));
-                }
-                Err(error) => {
-                    outcome = Err(error.within(format_args!("`{}`", resource.type_name())));
-                }
-            },
-        );
-        outcome
     }
 
     /// Adds the assets that the game has made, and for whole scenes those that it has changed.

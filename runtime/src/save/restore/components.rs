@@ -1,4 +1,4 @@
-//! Gives the objects that exist their saved components, and an engine its saved resources.
+//! Gives the objects that exist their saved components.
 
 use std::mem::take;
 
@@ -259,35 +259,6 @@ impl Restoration<'_> {
         }
         if stage.contains(object) {
             stage.host.order_components(object, &order);
-        }
-    }
-
-    pub fn restore_resources<H: Host>(&mut self, stage: &mut Stage<H>) {
-        if !self.matching.turn.is_first() {
-            return;
-        }
-        for name in &self.matching.snapshot.head.absent_resources {
-            stage.host.remove_resource(name);
-        }
-        for (ty, mut value) in take(&mut self.deferred.resources) {
-            value.map_handles(&mut |handle| Plan::resolve(&self.plans, handle));
-            let mut misfits = Vec::new();
-            let fitting = Fitting {
-                ty,
-                value: &value,
-                current: None,
-                bulk: &self.deferred.bulk,
-            };
-            let resource = build_fitted(stage, fitting, &mut misfits);
-            self.losses.of_fields(None, ty.component.name, misfits);
-            if resource.is_some_and(|resource| !stage.host.restore_resource(resource)) {
-                self.losses.add(
-                    None,
-                    ty.component.name,
-                    "",
-                    "the game has not chosen this resource for its saves",
-                );
-            }
         }
     }
 }

@@ -62,6 +62,13 @@ impl Restoration<'_> {
                 }
             }
             records::restore(stage, &self.matching, plans, &self.aspects);
+            super::resources::restore_of_scenes(
+                stage,
+                &self.matching,
+                plans,
+                &mut self.deferred,
+                &mut self.losses,
+            );
         });
         self.merge_objects(stage);
         self.restore_changed_properties(stage);

@@ -8,6 +8,7 @@ use scenebake_core::value::{Bulk, skip};
 use super::Losses;
 use super::matching::{Matching, Surviving};
 use super::migrate_objects::ObjectMigrations;
+use super::resources::ResourceChange;
 use crate::merge;
 use crate::registry::Registration;
 use crate::save::assembly::Assembly;
@@ -17,6 +18,7 @@ use crate::{
     AnyComponent, Error, Guid, Limits, ObjectHandle, PrefabRef, Reader, SchemaBuilder, Stage,
     TypeIndex, Value, View,
 };
+use scenebake_core::format::Snapshot;
 
 /// A snapshot's entry, with every whole component encoded for the game's types.
 pub(super) struct Migrated {
@@ -33,6 +35,7 @@ pub(super) struct Deferred {
     /// In a save of changes: what the game did to each row's components.
     pub changes: Vec<(Row, Vec<ComponentChange>)>,
     pub resources: Vec<(PresentType, Value)>,
+    pub scene_resources: Vec<ResourceChange>,
     pub bulk: Bulk,
 }
 
@@ -103,18 +106,28 @@ pub(super) fn migrate_entry<H: View>(
         .iter()
         .map(|column| saved.ty(column.ty));
     let resources = snapshot.head.resources.iter().map(|(ty, _)| *ty);
-    let types: Vec<_> = columns
+    let mut types: Vec<_> = columns
         .chain(resources)
         .map(|ty| (ty, PresentType::of(&stage.host, &saved.schema, ty)))
-        .collect();
-    let present: Vec<_> = types
-        .iter()
-        .filter_map(|(_, present)| Some(present.ok()?.component))
         .collect();
     let mut readers = snapshot.column_readers(&matching.handles, &lookup);
     for (_, bytes) in &snapshot.head.resources {
         readers.push(snapshot.reader(bytes, &matching.handles, &lookup));
     }
+
+    for resource in &snapshot.head.scene_resources {
+        for bytes in resource.base.iter().chain(&resource.value) {
+            types.push((
+                resource.ty,
+                PresentType::of_resource(&stage.host, &saved.schema, resource.ty),
+            ));
+            readers.push(snapshot.reader(bytes, &matching.handles, &lookup));
+        }
+    }
+    let present: Vec<_> = types
+        .iter()
+        .filter_map(|(_, present)| Some(present.ok()?.component))
+        .collect();
 
     let mut migration = Migration {
         stage,
@@ -401,12 +414,37 @@ impl<H: View> Migration<'_, '_, H> {
     }
 
     fn add_resources(&mut self) -> Result<(), Error> {
-        let saved = &self.matching.snapshot.entry;
-        for stream in saved.tables.columns.len()..self.readers.len() {
+        let Snapshot {
+            head, entry: saved, ..
+        } = self.matching.snapshot;
+        let mut streams = saved.tables.columns.len()..self.readers.len();
+        for stream in streams.by_ref().take(head.resources.len()) {
             let value = self.read(stream, None, true)?;
             match self.types[stream] {
                 (_, Ok(present)) => self.deferred.resources.push((present, value)),
                 (ty, Err(problem)) => self.losses.add(None, &saved.schema.spell(ty), "", problem),
+            }
+        }
+        for resource in &head.scene_resources {
+            let mut read = |bytes: &Option<_>| {
+                bytes
+                    .as_ref()
+                    .and_then(|_| streams.next())
+                    .map(|stream| self.read(stream, None, true))
+                    .transpose()
+            };
+            let (base, value) = (read(&resource.base)?, read(&resource.value)?);
+            match PresentType::of_resource(&self.stage.host, &saved.schema, resource.ty) {
+                Ok(ty) => self.deferred.scene_resources.push(ResourceChange {
+                    scene: resource.scene,
+                    ty,
+                    base,
+                    value,
+                }),
+                Err(problem) => {
+                    self.losses
+                        .add(None, &saved.schema.spell(resource.ty), "", problem)
+                }
             }
         }
         Ok(())

@@ -14,6 +14,7 @@ mod origins;
 mod planning;
 mod records;
 mod relationships;
+mod resources;
 mod scenes;
 mod sources;
 mod state;

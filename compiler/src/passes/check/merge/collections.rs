@@ -66,6 +66,10 @@ impl<'a> Merger<'_, 'a> {
         node: Node<'a>,
         count: usize,
     ) -> Option<BTreeMap<usize, Node<'a>>> {
+        // It is the `(x, y)` of a position.
+        if node.name() != "Merge" {
+            return Some(node.items().enumerate().collect());
+        }
         if count > AXES.len() || node.pairs().any(|(key, _)| key.is_word("at")) {
             let [at] = named_values(node, "Merge", &["at"], &mut self.check.problems)?;
             return self.by_index(at, count);
@@ -97,10 +101,10 @@ impl<'a> Merger<'_, 'a> {
         old: &Filled<'a>,
         inside: Surroundings<'a>,
     ) -> Option<Filled<'a>> {
-        let [prepend, append, remove, at] = named_values(
+        let [prepend, append, remove, at, without, matching] = named_values(
             node,
             "Merge",
-            &["prepend", "append", "remove", "at"],
+            &["prepend", "append", "remove", "at", "without", "matching"],
             &mut self.check.problems,
         )?;
         let mut splitter = self.check.splitter(old)?;
@@ -114,6 +118,12 @@ impl<'a> Merger<'_, 'a> {
         for index_node in self.listed(remove)? {
             if edits.insert(self.index(index_node, count)?, None).is_some() {
                 return self.report_repeated(index_node, "item");
+            }
+        }
+
+        for (pattern, index, node) in self.edits_by_value([without, matching], ty, old, inside)? {
+            if edits.insert(index, node).is_some() {
+                return self.report_repeated(pattern, "item");
             }
         }
 

@@ -141,7 +141,7 @@ impl<'a> Merger<'_, 'a> {
                 }
                 *splices = lowered;
             }
-            Body::Flawed => {}
+            Body::Flawed | Body::Edits(_) => {}
         }
         value
     }

@@ -18,7 +18,7 @@ use crate::syntax::Node;
 
 /// What two keys have in common if the bake can tell that they are equal.
 #[derive(PartialEq, Eq, Hash)]
-struct Identity<'a> {
+pub(super) struct Identity<'a> {
     bytes: &'a [u8],
     parts: Vec<Part<'a>>,
 }
@@ -34,6 +34,8 @@ enum Part<'a> {
     /// With whether it is the prefab's, and not that of the document which places it.
     Parameter(usize, bool),
     Argument(ArgumentIndex),
+    Type(TypeIndex),
+    Block(Identity<'a>),
 }
 
 /// A key that a `Merge` names.
@@ -132,11 +134,16 @@ impl<'a> Merger<'_, 'a> {
         Some(())
     }
 
-    /// The place of the inherited key that equals a stated one. That is then never bound, so the
-    /// tools are told here what its references mean.
+    /// The place of the inherited key that equals a stated one.
     pub(super) fn find_key(&mut self, keys: &Keys<'a>, key: &Filled<'a>) -> Option<usize> {
         let place = *keys.places.get(&self.identity(key, keys.ty)?)?;
-        for &fill in &key.fills {
+        self.note_meanings(key);
+        Some(place)
+    }
+
+    /// Tells the tools what the references mean in a value that is only compared.
+    pub(super) fn note_meanings(&mut self, stated: &Filled<'a>) {
+        for &fill in &stated.fills {
             if let PatchedFill::Stated(Fill::Reference { reference, .. }) = fill
                 && let Some(binding) = self.binding_of(reference)
             {
@@ -144,28 +151,26 @@ impl<'a> Merger<'_, 'a> {
                     .record(|meanings| meanings.bindings.push(binding));
             }
         }
-        Some(place)
     }
 
     fn binding_of(&self, reference: &'a Reference<'a>) -> Option<Binding<'a>> {
         let placement = self.from.placement;
-        let (tree, holder, target) = match (reference.search, self.member_found_by(reference)) {
-            (None, member) => (
-                self.from.tree.document,
-                placement.row,
-                Target::Row(placement.map(member?)?),
-            ),
-            (Some(_), member) => (
-                placement.prefab.document,
+        let (purpose, member) = (Purpose::Override, self.member_found_by(reference));
+        if reference.search.is_some() {
+            return Some(Binding::in_placed(
+                placement.prefab,
+                reference,
+                purpose,
                 self.from.source,
-                member.map_or(Target::Open, Target::Row),
-            ),
-        };
+                member,
+            ));
+        }
+        let target = Target::Row(placement.map(member?)?);
         Some(Binding {
             reference,
-            purpose: Purpose::Override,
-            tree,
-            holder,
+            purpose,
+            tree: self.from.tree.document,
+            holder: Some(placement.row),
             target,
         })
     }
@@ -204,7 +209,7 @@ impl<'a> Merger<'_, 'a> {
     }
 
     /// `None` if the key is faulty.
-    fn identity(&self, key: &Filled<'a>, ty: TypeIndex) -> Option<Identity<'a>> {
+    pub(super) fn identity(&self, key: &Filled<'a>, ty: TypeIndex) -> Option<Identity<'a>> {
         let mut joiner = Joiner::new(self.check);
         joiner.part(&self.opened(key.clone(), ty, Surroundings::default()));
         let key = joiner.finish(key.value.span);
@@ -219,6 +224,14 @@ impl<'a> Merger<'_, 'a> {
                 Splice::Text(text) => parts.push(Part::Text(text)),
                 Splice::Prefab(document) => parts.push(Part::Prefab(document)),
                 Splice::Hole(..) => parts.push(self.part_for(*fills.next()?)?),
+                Splice::Type(ty) => parts.push(Part::Type(self.check.context.types.canonical(ty))),
+                Splice::Blocks(item, blocks) => {
+                    for block in blocks {
+                        parts.push(Part::Block(
+                            self.identity(&Filled::inherited(block.items, &[]), item)?,
+                        ));
+                    }
+                }
                 _ => {}
             }
         }

@@ -6,8 +6,10 @@
 mod collections;
 mod inherited;
 mod keys;
+mod mixins;
 mod named;
 mod parts;
+mod patterns;
 mod reading;
 mod resets;
 
@@ -22,7 +24,7 @@ use crate::diagnostics::{Code, Problem};
 use crate::model::fragment::{Argument, Fragment, Placement};
 use crate::model::value::{Body, Fill};
 use crate::syntax::{Kind, Node};
-use crate::types::Form;
+use crate::types::{Form, literal};
 use parts::Joiner;
 pub use parts::{Filled, PatchedFill};
 pub use reading::Stated;
@@ -119,6 +121,31 @@ impl<'a> Checker<'a> {
         self.merger(from).patch_item(node, ty, old, around)
     }
 
+    /// What `(x, y)` makes of an inherited position, which keeps its z.
+    pub fn patched_pair(
+        &mut self,
+        node: Node<'a>,
+        old: Filled<'a>,
+        from: Inheritance<'_, 'a>,
+    ) -> Filled<'a> {
+        let mut merger = self.merger(from);
+        let patched = merger
+            .check
+            .plainly(node, |_, pair| Some(pair))
+            .and_then(|pair| {
+                merger.carry_out(
+                    &Edit {
+                        node: pair,
+                        variants: Vec::new(),
+                    },
+                    literal::VEC3,
+                    Some(old),
+                    Surroundings::default(),
+                )
+            });
+        patched.unwrap_or(Filled::flawed(node.span()))
+    }
+
     fn merger<'m>(&'m mut self, from: Inheritance<'m, 'a>) -> Merger<'m, 'a> {
         Merger {
             check: self,
@@ -212,7 +239,9 @@ impl<'a> Merger<'_, 'a> {
         old: Option<Filled<'a>>,
         around: Surroundings<'a>,
     ) -> Filled<'a> {
-        let patched = if self.check.is_constant(node, Some(ty)) {
+        let patched = if let Some(waiting) = self.patch_waiting(node, ty, old.as_ref()) {
+            Some(waiting)
+        } else if self.check.is_constant(node, Some(ty)) {
             self.in_constant(node, |merger, content| {
                 merger.patch(content, ty, old, around)
             })
@@ -295,7 +324,9 @@ impl<'a> Merger<'_, 'a> {
         let inherited = old.as_ref().map(|old| old.value);
         let was_faulty = self.from.placement.prefab.is_faulty;
 
+        let defers_merges = std::mem::take(&mut self.check.defers_merges);
         let merged = self.merge(edit, ty, old, around);
+        self.check.defers_merges = defers_merges;
         self.level -= 1;
         if merged.is_none() && !was_faulty && !self.check.problems.has_errors() {
             self.report(

@@ -251,7 +251,7 @@ impl<'a> NamedParts<'a> {
         Some(self.present.remove(place).1)
     }
 
-    fn put(&mut self, number: usize, field: Filled<'a>) {
+    pub(super) fn put(&mut self, number: usize, field: Filled<'a>) {
         let place = self
             .present
             .partition_point(|&(present, _)| present < number);

@@ -379,7 +379,7 @@ impl<'a> Splitter<'_, 'a> {
             Type::F32 => _ = self.take_bytes(4)?,
             Type::F64 => _ = self.take_bytes(8)?,
             Type::Quat | Type::Opaque => _ = self.take_bytes(16)?,
-            Type::String | Type::Asset | Type::Prefab | Type::Object(_) => {
+            Type::String | Type::Asset | Type::Prefab | Type::Data(_) | Type::Object(_) => {
                 _ = self.take_splice()?;
             }
             Type::Any => {
@@ -546,7 +546,7 @@ impl<'a> Joiner<'a> {
                     self.value(field);
                 }
             }
-            Body::Flawed => self.is_flawed = true,
+            Body::Flawed | Body::Edits(_) => self.is_flawed = true,
         }
     }
 

@@ -191,7 +191,9 @@ impl<'t> Translator<'t> {
                 (Type::Option(inner), _) => *inner,
                 (Type::String | Type::Char | Type::Asset, _) => return true,
                 (Type::Object(_) | Type::Any, _) => return called.and_then(form).is_none(),
-                (Type::Prefab, _) | (_, Some(Form::Handle { .. })) => return called.is_none(),
+                (Type::Prefab | Type::Data(_), _) | (_, Some(Form::Handle { .. })) => {
+                    return called.is_none();
+                }
                 (_, Some(Form::Color | Form::Srgba | Form::LinearRgba)) => {
                     return text.starts_with('#');
                 }

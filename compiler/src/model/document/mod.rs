@@ -1,15 +1,22 @@
 //! The structure of a document: which node is which field of which object. Values are checked
 //! later, with their types.
 
+mod reader;
+
+pub use reader::is_misplaced;
+
 use std::ops::Range;
+
+use reader::StatementReader;
 
 use scenebake_core::{Guid, index_type};
 
 use crate::diagnostics::{Code, DocumentId, Problem, Problems, Span};
+use crate::import::data::DataPart;
 use crate::import::inline::Site;
 use crate::import::source::Source;
 pub use crate::syntax::fields::Field;
-use crate::syntax::fields::{FIELDS, PREFAB_HEADER, SCENE_HEADER};
+use crate::syntax::fields::{DATA_HEADER, FIELDS, PREFAB_HEADER, SCENE_HEADER};
 use crate::syntax::{Kind, Node, Syntax};
 
 index_type! {
@@ -36,6 +43,8 @@ pub enum Role {
     Remove,
     /// Its one child is its `with`.
     Replace,
+    /// Its children are what it repeats.
+    Repeat,
 }
 
 impl Role {
@@ -45,6 +54,7 @@ impl Role {
             Self::Patch => "Patch",
             Self::Remove => "Remove",
             Self::Replace => "Replace",
+            Self::Repeat => "Repeat",
         }
     }
 }
@@ -66,7 +76,7 @@ pub struct Written {
 /// The value of each [`Field`].
 type Values = [Option<NodeIndex>; FIELDS.len()];
 
-/// A prefab or a scene as it is written. One that could not be read at all is the default.
+/// A prefab, a scene or data as it is written. One that could not be read at all is the default.
 #[derive(Default)]
 pub struct Document<'a> {
     syntax: Syntax<'a>,
@@ -77,6 +87,11 @@ pub struct Document<'a> {
     id_node: Option<NodeIndex>,
     params_or_layers: Option<NodeIndex>,
     properties_or_keys: Option<NodeIndex>,
+    resources: Option<NodeIndex>,
+    /// Whether it can only be mixed in.
+    pub is_mixin: bool,
+    /// The root that a scene has where it is placed, with the scene's objects as its children.
+    placed_root: Option<Written>,
     /// Breadth-first, so that siblings are neighbours.
     statements: Vec<Written>,
     /// Those of the fields of all statements.
@@ -110,6 +125,11 @@ impl<'a> Statement<'a> {
         )
     }
 
+    /// Its `prefab`, or else its `mixins`.
+    pub fn placed(self) -> Option<Node<'a>> {
+        self.get(Field::Prefab).or_else(|| self.get(Field::Mixins))
+    }
+
     pub fn children(self) -> impl ExactSizeIterator<Item = Statement<'a>> {
         self.document
             .range(self.written.below[0]..self.written.below[1])
@@ -122,6 +142,27 @@ impl<'a> Statement<'a> {
 }
 
 impl Written {
+    /// One with nothing below it so far.
+    fn of(role: Role, node: Node<'_>, stated: &[Field], first_value: usize) -> Self {
+        let mut bits = 0;
+        for &field in stated {
+            bits |= 1 << field as u32;
+        }
+        Self {
+            role,
+            is_flawed: false,
+            node: NodeIndex::new(node.index),
+            stated: bits,
+            first_value: first_value as u32,
+            below: [0; 3],
+        }
+    }
+
+    /// The places of its children and its overrides among [all](Document::all).
+    pub fn below(&self) -> Range<usize> {
+        self.below[0] as usize..self.below[2] as usize
+    }
+
     #[inline(always)]
     pub fn states(&self, field: Field) -> bool {
         self.stated >> field as u32 & 1 == 1
@@ -141,6 +182,9 @@ impl<'a> Document<'a> {
         if let Some(site) = &source.site {
             return Self::of_inline_variant(syntax, site, problems);
         }
+        if let Some(part) = &source.data {
+            return Self::of_data(syntax, part, problems);
+        }
         let is_scene = source.kind.is_scene();
         let (kind, names) = if is_scene {
             ("Scene", SCENE_HEADER)
@@ -148,7 +192,13 @@ impl<'a> Document<'a> {
             ("Prefab", PREFAB_HEADER)
         };
         let outermost = read_fields(syntax.node(0), kind, &names, problems)?;
-        let [id_node, params_or_layers, properties_or_keys, content] = outermost.values;
+        let [
+            id_node,
+            params_or_layers,
+            properties_or_keys,
+            resources_or_mixin,
+            content,
+        ] = outermost.values;
         // The unknown field may have been meant for the content.
         if content.is_none() && outermost.has_unknown {
             return None;
@@ -173,12 +223,17 @@ impl<'a> Document<'a> {
         }
         let tops = reader.statements.len() as u32;
         let (statements, values) = reader.descend(&syntax)?;
-        let id = id_node.and_then(|id| read_id(id.node(&syntax), problems));
+        let mut placed_root = Written::of(Role::Object, syntax.node(0), &[], 0);
+        placed_root.below = [0, tops, tops];
         Some(Self {
+            id: id_node.and_then(|id| read_id(id.node(&syntax), problems)),
+            resources: resources_or_mixin.filter(|_| is_scene),
+            is_mixin: !is_scene
+                && resources_or_mixin.is_some_and(|flag| read_flag(flag.node(&syntax), problems)),
+            placed_root: Some(placed_root).filter(|_| is_scene),
             syntax,
             is_readable: true,
             whole: 0,
-            id,
             id_node,
             params_or_layers,
             properties_or_keys,
@@ -202,20 +257,52 @@ impl<'a> Document<'a> {
         }
 
         let values: Vec<_> = [prefab?].into_iter().chain(args).collect();
-        let root = Written {
-            role: Role::Object,
-            is_flawed: stated.has_unknown,
-            node: NodeIndex::new(site.node),
-            stated: 1 << Field::Prefab as u32 | u32::from(args.is_some()) << Field::Args as u32,
-            first_value: 0,
-            below: [0; 3],
-        };
+        let fields = &[Field::Prefab, Field::Args][..values.len()];
+        let mut root = Written::of(Role::Object, with, fields, 0);
+        root.is_flawed = stated.has_unknown;
         Some(Self {
             syntax,
             is_readable: true,
             id: Some(site.id),
             whole: site.node,
             statements: vec![root],
+            values,
+            tops: 1,
+            ..Self::default()
+        })
+    }
+
+    /// Data is a root whose `components` is its one value, and whose `prefab` is its base.
+    fn of_data(syntax: Syntax<'a>, part: &DataPart, problems: &mut Problems) -> Option<Self> {
+        let whole = syntax.node(part.node);
+        if part.is_row() {
+            problems
+                .list
+                .retain(|problem| whole.span().contains(problem.span));
+        }
+        let mut fields = [None, None, Some(NodeIndex::new(part.node))];
+        if part.is_wrapped {
+            fields = read_fields(whole, "Data", &DATA_HEADER, problems)
+                .filter(|stated| !stated.has_unknown)?
+                .values;
+        }
+        let [id_node, base, Some(value)] = fields else {
+            problems.add(Code::MissingField, whole.head(), "a `Data` needs a `value`");
+            return None;
+        };
+        let values: Vec<_> = [value].into_iter().chain(base).collect();
+        Some(Self {
+            id: id_node.and_then(|id| read_id(id.node(&syntax), problems)),
+            statements: vec![Written::of(
+                Role::Object,
+                whole,
+                &[Field::Components, Field::Prefab][..values.len()],
+                0,
+            )],
+            syntax,
+            is_readable: true,
+            whole: part.node,
+            id_node,
             values,
             tops: 1,
             ..Self::default()
@@ -232,7 +319,7 @@ impl<'a> Document<'a> {
         self.syntax.node_at(start)
     }
 
-    /// `Scene(…)` or `Prefab(…)`.
+    /// `Scene(…)`, `Prefab(…)`, or all that is written of data.
     pub fn whole(&'a self) -> Option<Node<'a>> {
         self.is_readable.then(|| self.syntax.node(self.whole))
     }
@@ -251,12 +338,28 @@ impl<'a> Document<'a> {
         self.node(self.properties_or_keys)
     }
 
+    /// A scene's `resources`.
+    pub fn resources(&'a self) -> Option<Node<'a>> {
+        self.node(self.resources)
+    }
+
+    /// A prefab's root, or the one that a scene has where it is placed.
+    pub fn root(&'a self) -> Statement<'a> {
+        Statement {
+            document: self,
+            written: self
+                .placed_root
+                .as_ref()
+                .unwrap_or_else(|| &self.statements[0]),
+        }
+    }
+
     /// A prefab's root, or a scene's top-level objects.
     pub fn tops(&'a self) -> impl ExactSizeIterator<Item = Statement<'a>> {
         self.range(0..self.tops)
     }
 
-    /// Every object and override, in no order.
+    /// Every object and override, each after the one that it is in.
     pub fn all(&'a self) -> impl ExactSizeIterator<Item = Statement<'a>> {
         self.range(0..self.statements.len() as u32)
     }
@@ -314,6 +417,13 @@ fn read_id(node: Node<'_>, problems: &mut Problems) -> Option<Guid> {
         problems.add(Code::Id, node.span(), "a document's `id` must be a UUID");
     }
     id
+}
+
+fn read_flag(node: Node<'_>, problems: &mut Problems) -> bool {
+    if node.bool().is_none() {
+        expected(problems, node, "`true` or `false`");
+    }
+    node.bool() == Some(true)
 }
 
 /// The values of a struct whose name is `kind`, in the order of `names`. `None` if it has others.
@@ -376,189 +486,4 @@ fn read_fields<const N: usize>(
         }
     }
     Some(stated)
-}
-
-struct StatementReader<'p> {
-    statements: Vec<Written>,
-    values: Vec<NodeIndex>,
-    /// The `objects` limit, past which none is read.
-    most: u64,
-    problems: &'p mut Problems,
-}
-
-impl StatementReader<'_> {
-    /// Reads all that is below the statements so far, level by level.
-    fn descend(mut self, syntax: &Syntax<'_>) -> Option<(Vec<Written>, Vec<NodeIndex>)> {
-        let mut next = 0;
-        while next < self.statements.len() {
-            let start = self.statements.len() as u32;
-            let [middle, end] =
-                [Field::Children, Field::Overrides].map(|field| self.list_in(next, field, syntax));
-            self.statements[next].below = [start, middle, end];
-            next += 1;
-        }
-        if next as u64 > self.most {
-            let message = format!(
-                "this document has more than the `objects` limit of {}",
-                self.most
-            );
-            self.problems.add(
-                Code::Limit,
-                Span {
-                    start: 0,
-                    end: 0,
-                    ..syntax.node(0).span()
-                },
-                message,
-            );
-            return None;
-        }
-        Some((self.statements, self.values))
-    }
-
-    /// Reads the `children` or `overrides` of a statement, and returns where they end.
-    fn list_in(&mut self, owner: usize, field: Field, syntax: &Syntax<'_>) -> u32 {
-        let written = &self.statements[owner];
-        let is_whole = if written.states(field) {
-            let is_patch =
-                written.role == Role::Patch || written.is_flawed || written.states(Field::Prefab);
-            self.list(
-                written.value(field, &self.values).node(syntax),
-                field,
-                is_patch,
-            )
-        } else if written.states(Field::With) && field == Field::Children {
-            self.statement(
-                written.value(Field::With, &self.values).node(syntax),
-                Role::Object,
-                false,
-            )
-            .is_some()
-        } else {
-            true
-        };
-        self.statements[owner].is_flawed |= !is_whole;
-        self.statements.len() as u32
-    }
-
-    /// Returns whether every item could be read.
-    fn list(&mut self, list: Node<'_>, field: Field, is_in_patch: bool) -> bool {
-        let mut is_whole = list.kind() == Kind::List;
-        for item in list_items(self.problems, Some(list)) {
-            if self.statements.len() as u64 > self.most {
-                break;
-            }
-            let role = match (field, item.name()) {
-                (Field::Children, _) => Role::Object,
-                (_, "Patch") => Role::Patch,
-                (_, "Remove") => Role::Remove,
-                (_, "Replace") => Role::Replace,
-                _ => {
-                    expected(
-                        self.problems,
-                        item,
-                        "`Patch(…)`, `Remove(…)` or `Replace(…)`",
-                    );
-                    is_whole = false;
-                    continue;
-                }
-            };
-            is_whole &= self.statement(item, role, is_in_patch).is_some();
-        }
-        is_whole
-    }
-
-    /// Adds a statement, unless the node is none. What is below it is read later.
-    fn statement(&mut self, node: Node<'_>, role: Role, is_in_patch: bool) -> Option<()> {
-        let StatedFields {
-            values,
-            has_unknown,
-        } = read_fields(node, role.name(), &FIELDS, self.problems)?;
-        let mut written = Written {
-            role,
-            is_flawed: has_unknown,
-            node: NodeIndex::new(node.index),
-            stated: 0,
-            first_value: self.values.len() as u32,
-            below: [0; 3],
-        };
-        self.keep_fields(&mut written, &values, node.syntax, is_in_patch);
-        let needed: &[_] = match role {
-            Role::Object => &[],
-            Role::Patch | Role::Remove => &[(Field::At, "an `at`")],
-            Role::Replace => &[(Field::At, "an `at`"), (Field::With, "a `with`")],
-        };
-        for &(field, noun) in needed {
-            // An unknown field may have been meant for it.
-            if !written.states(field) && !written.is_flawed {
-                let message = format!("a `{}` needs {noun}", role.name());
-                self.problems.add(Code::MissingField, node.head(), message);
-                written.is_flawed = true;
-            }
-        }
-        self.statements.push(written);
-        Some(())
-    }
-
-    /// Keeps the fields that a statement of its kind can have, and reports the others.
-    fn keep_fields(
-        &mut self,
-        written: &mut Written,
-        values: &Values,
-        syntax: &Syntax<'_>,
-        is_in_patch: bool,
-    ) {
-        let role = written.role;
-        // An unknown field may have been meant for `prefab`.
-        let may_place = values[Field::Prefab as usize].is_some() || written.is_flawed;
-        for number in 0..FIELDS.len() {
-            let Some(value) = values[number] else {
-                continue;
-            };
-            let is_unanchored = number == Field::Before as usize && !is_in_patch;
-            if !is_unanchored && !is_misplaced(number, role, may_place) {
-                written.stated |= 1 << number;
-                self.values.push(value);
-                continue;
-            }
-            let message = match (role, FIELDS[number]) {
-                (Role::Object, "at") => {
-                    "`at` belongs in a `Patch`, a `Remove` or a `Replace`".to_owned()
-                }
-                (Role::Object, "with") => "`with` belongs in a `Replace`".to_owned(),
-                (Role::Object, "before") => {
-                    "`before` is for a child that a `Patch` or an instance adds".to_owned()
-                }
-                (Role::Object, name) => format!("`{name}` needs a `prefab` on the same object"),
-                (_, name) => format!("a `{}` cannot state `{name}`", role.name()),
-            };
-            self.problems
-                .add(Code::Misplaced, value.key_span(syntax), message);
-        }
-    }
-}
-
-/// `field` is the number of a [`Field`].
-pub fn is_misplaced(field: usize, role: Role, may_place: bool) -> bool {
-    let forbidden: &[Field] = match role {
-        Role::Object if may_place => &[Field::At, Field::With],
-        Role::Object => &[
-            Field::At,
-            Field::With,
-            Field::Args,
-            Field::Overrides,
-            Field::AddComponents,
-            Field::RemoveComponents,
-        ],
-        Role::Patch => &[
-            Field::Id,
-            Field::Prefab,
-            Field::Overrides,
-            Field::Before,
-            Field::With,
-        ],
-        Role::Remove => return field != Field::At as usize,
-        Role::Replace => return field != Field::At as usize && field != Field::With as usize,
-    };
-    forbidden.iter().any(|&other| other as usize == field)
 }
