@@ -48,6 +48,12 @@ pub fn mentions(
     })?;
     let mut mentions = analysed.answer;
     mentions.sort_by(|a, b| (&a.entry, &a.location).cmp(&(&b.entry, &b.location)));
+    // A `Repeat` reads one text once for each copy.
+    mentions.dedup_by(|a, b| {
+        a.holder.is_none()
+            && b.holder.is_none()
+            && (&a.entry, &a.location) == (&b.entry, &b.location)
+    });
     Ok((mentions, analysed.diagnostics))
 }
 

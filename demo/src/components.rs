@@ -54,3 +54,16 @@ pub struct Sign(pub String);
 pub struct Exit {
     pub to: PrefabRef,
 }
+
+/// An entry of `items.data.ron`. Saves hold which items the player has, and not what those do.
+#[derive(SceneValue)]
+pub struct Item {
+    pub name: String,
+    pub heals: i32,
+}
+
+#[derive(SceneComponent)]
+pub struct Pickup(pub DataRef<Item>);
+
+#[derive(SceneComponent)]
+pub struct Bag(pub Vec<DataRef<Item>>);

@@ -13,8 +13,9 @@ use scenebake::prelude::*;
 
 scenebake::include_assets!();
 
-const HELP: &str = "left|right|up|down [N], wait [N], pull, hint, props, save, load, exit, quit";
-const TOUR: &str = "right 4; pull; wait 2; right 9; pull; hint; save; props; right 11; hint; load; hint; exit; wait 3";
+const HELP: &str =
+    "left|right|up|down [N], wait [N], pull, eat, hint, props, save, load, exit, quit";
+const TOUR: &str = "right 4; pull; wait 2; right 9; eat; pull; hint; save; props; right 11; hint; load; hint; exit; wait 3";
 
 struct Game {
     world: World,
@@ -34,7 +35,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         save: None,
     };
     println!(
-        "@ you   T turret   o its muzzle   * bullet   / lever   # door   C car   r its rider   ? hint   > exit"
+        "@ you   T turret   o its muzzle   * bullet   / lever   # door   C car   r its rider   ? hint   ! item   > exit"
     );
     map::draw(&game.world);
 
@@ -68,6 +69,7 @@ impl Game {
             "down" => self.walk(Vec3::Y, turns)?,
             "wait" => self.walk(Vec3::ZERO, turns)?,
             "pull" => self.pull(),
+            "eat" => systems::eat(&mut self.world, self.player),
             "hint" => return self.hint(),
             "props" => self.toggle_props()?,
             "save" => return self.save(),
@@ -93,6 +95,7 @@ impl Game {
             if let Some(transform) = self.world.transform_mut(self.player) {
                 transform.position += step;
             }
+            systems::pick_up(&mut self.world, self.player)?;
             systems::turn(&mut self.world)?;
         }
         Ok(())

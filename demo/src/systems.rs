@@ -5,7 +5,7 @@ use scenebake::glam::{Quat, Vec3};
 use scenebake::prelude::*;
 
 use crate::assets;
-use crate::components::{Aim, Bullet, Door, Drive, Glyph, Health, Lever};
+use crate::components::{Aim, Bag, Bullet, Door, Drive, Glyph, Health, Lever, Pickup};
 
 pub fn position(world: &World, object: impl Into<ObjectHandle>) -> Option<Vec3> {
     Some(world.world_transform(object)?.position)
@@ -74,5 +74,33 @@ pub fn pull(world: &mut World, lever: ObjectHandle) {
             .instance(door)
             .and_then(|gate| world.name(gate.instantiator()?));
         println!("The door of the {} {change}.", gate.unwrap_or_default());
+    }
+}
+
+pub fn pick_up(world: &mut World, player: ObjectHandle) -> Result<(), Error> {
+    let here = position(world, player);
+    let found = world
+        .iter::<Pickup>()
+        .find(|&(object, _)| position(world, object) == here);
+    let Some((object, &Pickup(item))) = found else {
+        return Ok(());
+    };
+    println!("You find {}.", world.data()[item].name);
+    if let Some(Bag(items)) = world.get_mut(player) {
+        items.push(item);
+    }
+    world.despawn(object)
+}
+
+/// Eats what was picked up last.
+pub fn eat(world: &mut World, player: ObjectHandle) {
+    let Some(item) = world.get_mut::<Bag>(player).and_then(|bag| bag.0.pop()) else {
+        return println!("Your bag is empty.");
+    };
+    let item = &world.data()[item];
+    let heals = item.heals;
+    println!("You eat {}, and gain {heals} hp.", item.name);
+    if let Some(health) = world.get_mut::<Health>(player) {
+        health.hp += heals;
     }
 }

@@ -17,6 +17,7 @@ scenebake::include_assets!(pub assets);
 #[cfg(doctest)]
 #[doc = concat!(include_str!("../../docs/runtime.md"), include_str!("../../docs/saves.md"), include_str!("../../docs/derive.md"), include_str!("../../docs/build.md"))]
 #[doc = concat!(include_str!("../../docs/bevy.md"), include_str!("../../docs/hecs.md"), include_str!("../../docs/streaming.md"))]
+#[doc = concat!(include_str!("../../docs/data.md"), include_str!("../../docs/composition.md"))]
 struct Manual;
 
 /// An asset folder that is removed when it is dropped.

@@ -356,6 +356,69 @@ fn fmt_keeps_the_pack_and_check_writes_nothing() {
     );
 }
 
+#[test]
+fn data_resources_mixins_and_repeats_are_completed_and_found() {
+    let project = Project::empty();
+    project.write("Cargo.toml", common::MANIFEST);
+    let types = "#[derive(SceneValue)] struct Item { worth: u32, next: Option<DataRef<Item>> } #[derive(SceneValue)] struct Wind(u8);";
+    project.write("src/main.rs", format!("{RUST}{types}"));
+    project.write("assets/tower.prefab.ron", TOWER);
+    project.write("assets/gale.data.ron", "Wind(9)");
+    let (items, table) = ("assets/items.data.ron", |row: &str| {
+        format!("Table(rows: {{\n\"gem\": Item(worth: 1),\n\"ore\": {row}}})")
+    });
+    let mut client = Client::of(project);
+    client.open(items, &table("Item(worth: 2)"));
+    client.open(SCENE, "Scene()");
+
+    for (file, text, expected) in [
+        (items, table("Item(|)"), "worth next"),
+        (items, table("Data(|)"), "id base value"),
+        (
+            items,
+            table("Item(worth: 2, next: \"|\")"),
+            "items/gem items/ore",
+        ),
+        (
+            SCENE,
+            "Scene(resources: [Item(next: None, |)])".to_owned(),
+            "worth",
+        ),
+        (SCENE, scene("(mixins: [\"|\"])"), "tower"),
+        (
+            SCENE,
+            scene("Repeat(count: 2, |)"),
+            "id step of seed jitter",
+        ),
+        (
+            SCENE,
+            scene("Repeat(of: [(components: [Health(|)])])"),
+            "hp max",
+        ),
+    ] {
+        let found = client.ask("completion", file, &text);
+        let mut words = [labels(&found), expected.split(' ').collect()];
+        words.iter_mut().for_each(|words| words.sort_unstable());
+        assert_eq!(words[0], words[1], "{text}");
+    }
+    let found = client.ask(
+        "definition",
+        items,
+        &table("Item(worth: 2, next: \"items/g|em\")"),
+    );
+    assert_eq!(found[0]["range"]["start"]["line"], 1, "{found}");
+    type_out(
+        &mut client,
+        items,
+        &table("Data(base: \"items/gem\", value: Item(next: \"items/gem\"))"),
+    );
+    type_out(
+        &mut client,
+        SCENE,
+        r#"Scene(resources: [Wind(1)], objects: [Repeat(count: (2, 2), step: (1, 1), of: [(mixins: ["tower"])])])"#,
+    );
+}
+
 const METHODS: [&str; 9] = [
     "completion",
     "hover",

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::source::Source;
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Problems};
 use crate::input::unicode::composed;
-use crate::model::document::{expected, named_values};
+use crate::syntax::reading::{expected, named_values};
 use crate::syntax::{Kind, Node};
 
 /// Which of the words of data files are names of the game's types, and so mean those.

@@ -12,6 +12,7 @@ mod node;
 mod parser;
 mod pieces;
 pub mod plain;
+pub mod reading;
 mod recovery;
 mod tokens;
 

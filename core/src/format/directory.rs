@@ -34,7 +34,7 @@ pub enum EntryKind {
     With,
     /// One value, which is stored as the one component of one object. Its type is the first of its listing's.
     Data,
-    /// A prefab that can only be mixed in. Its root is stored without components, as those may be incomplete.
+    /// A prefab that can only be mixed in. It is stored without objects, as those may be incomplete.
     Mixin,
 }
 

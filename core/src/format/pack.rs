@@ -408,7 +408,12 @@ impl PackFile {
             prefabs.collect(),
             &self.limits,
         )?;
-        if entry.row_count() == 0 && !listing.is_scene() {
+        if entry.row_count() == 0
+            && !matches!(
+                listing.kind,
+                super::EntryKind::Scene | super::EntryKind::Mixin
+            )
+        {
             return Err(Error::damaged("a prefab has no root"));
         }
         Ok(Arc::new(entry))

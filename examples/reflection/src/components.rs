@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use avian3d::prelude::{Collider, ColliderConstructor};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use scenebake::{ObjectRef, PrefabRef, SceneComponent, scene_observer};
+use scenebake::{DataRef, ObjectRef, PrefabRef, SceneComponent, SceneValue, scene_observer};
 
 #[derive(Component, SceneComponent)]
 pub struct Blink {
@@ -147,3 +147,23 @@ fn count(_: On<Poke>, mut pokes: ResMut<Pokes>) {
 fn count_tens(_: On<Poke>, mut pokes: ResMut<Pokes>) {
     pokes.0 += 10;
 }
+
+#[derive(SceneValue)]
+pub struct Trinket {
+    pub icon: Handle<Image>,
+    pub finish: Option<Handle<StandardMaterial>>,
+}
+
+/// Data of a type that is only reflected.
+#[derive(Reflect)]
+pub struct Recipe {
+    pub makes: DataRef<Trinket>,
+    pub minutes: u32,
+}
+
+#[derive(Component, Reflect)]
+#[reflect(Component)]
+pub struct Knows(pub Vec<DataRef<Recipe>>);
+
+#[derive(Resource, SceneValue)]
+pub struct Tide(pub f32);

@@ -74,7 +74,7 @@ pub(crate) fn read<H: Host>(stage: &mut Stage<H>, scene: Listed<'_>) -> Result<G
 }
 
 /// Gives what was [read] the objects of its rows.
-pub(crate) fn bind(given: &mut Given, object_of: impl Fn(Row) -> ObjectHandle) {
+pub(crate) fn bind(given: &mut Given, mut object_of: impl FnMut(Row) -> ObjectHandle) {
     let mut map = |handle: ObjectHandle| {
         handle
             .placeholder_number()
@@ -88,8 +88,8 @@ pub(crate) fn bind(given: &mut Given, object_of: impl Fn(Row) -> ObjectHandle) {
 }
 
 /// Like [`bind`], with the objects that a loaded scene has by now.
-pub(crate) fn bind_by_guid<H: View>(
-    stage: &Stage<H>,
+pub(crate) fn bind_by_guid<H: Host>(
+    stage: &mut Stage<H>,
     given: &mut Given,
     scene: SceneId,
     source: Listed<'_>,
@@ -101,9 +101,13 @@ pub(crate) fn bind_by_guid<H: View>(
     };
     bind(given, |row| {
         let guid = source.entry().map(|entry| entry.guid(row, None));
-        let object = guid
-            .ok()
-            .and_then(|guid| stage.object_of(&provenance, guid, |_| true));
+        let object = guid.ok().and_then(|guid| {
+            // In the middle of a load, the engine may not have made it yet.
+            for object in Vec::from_iter(stage.ledger().objects.with_guid(guid)) {
+                stage.host.make_early(object);
+            }
+            stage.object_of(&provenance, guid, |_| true)
+        });
         object.unwrap_or(ObjectHandle::gone(row.get()))
     });
 }

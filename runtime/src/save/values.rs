@@ -280,10 +280,27 @@ pub(super) fn build_fitted<H: Host>(
     fitting: Fitting<'_>,
     misfits: &mut Vec<Misfit>,
 ) -> Option<Box<dyn AnyComponent>> {
-    let component = fitting.ty.component;
-    let admitted = stage.host.admit(&mut std::iter::once(component));
+    let admitted = stage.host.admit(&mut std::iter::once(fitting.ty.component));
+    build_admitted(stage, admitted, fitting, misfits)
+}
+
+/// The same for the resource of a scene, which no entity has to hold.
+pub(super) fn build_resource<H: Host>(
+    stage: &mut Stage<H>,
+    fitting: Fitting<'_>,
+    misfits: &mut Vec<Misfit>,
+) -> Option<Box<dyn AnyComponent>> {
+    build_admitted(stage, Ok(()), fitting, misfits)
+}
+
+fn build_admitted<H: Host>(
+    stage: &mut Stage<H>,
+    admitted: Result<(), Error>,
+    fitting: Fitting<'_>,
+    misfits: &mut Vec<Misfit>,
+) -> Option<Box<dyn AnyComponent>> {
     let built = admitted.and_then(|()| {
-        build_with(stage, component, |host, writer| {
+        build_with(stage, fitting.ty.component, |host, writer| {
             Ok(fitting.write(host, writer, misfits))
         })
     });

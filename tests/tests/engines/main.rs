@@ -10,6 +10,7 @@ mod campaigns;
 mod changes;
 mod conformance;
 mod conversions;
+mod data;
 mod drops;
 mod hecs_world;
 mod hooks;
@@ -71,6 +72,11 @@ on_every_world!(
     conformance::saves_and_clones,
     conformance::a_panic_in_a_default_or_a_conversion_leaves_a_usable_world,
     conversions::a_rolled_default_outlives_a_load_and_a_reload,
+    data::data_is_listed_and_read_through_references_and_arguments,
+    data::an_entry_is_decoded_once_and_only_when_it_is_read,
+    data::a_resource_refers_to_its_scenes_objects_by_every_way,
+    data::a_resource_is_as_it_was_left_with_its_scene,
+    data::copies_of_a_scene_are_saved_and_reloaded_each_for_itself,
     drops::a_failed_spawn_drops_each_decoded_value_once,
     changes::the_size_follows_the_changes_and_not_the_level,
     changes::what_is_left_of_an_instance_outlives_its_regrouping,

@@ -1,9 +1,10 @@
 //! Random play, edits of the source, reloads, saves and loads, in each world and in a naive model, and
-//! random [campaigns](campaign).
+//! random [campaigns](campaign), and random updates of [data and resources](balance).
 //!
 //! `SCENEBAKE_SEQUENCES` says how many sequences each world runs, and `SCENEBAKE_FIRST` the seed of
 //! the first.
 
+mod balance;
 mod campaign;
 mod components;
 mod game;
@@ -97,5 +98,14 @@ fn bevy_keeps_a_campaign() {
 fn hecs_keeps_a_campaign() {
     each_sequence(drop, |(), seed| {
         campaign::run::<(hecs::World, scenebake_hecs::Scenes)>(seed);
+    });
+}
+
+#[test]
+fn every_world_follows_updates_of_data_and_resources() {
+    each_sequence(balance::history, |history, seed| {
+        balance::run::<scenebake::World>(history, seed);
+        balance::run::<bevy_ecs::world::World>(history, seed);
+        balance::run::<(hecs::World, scenebake_hecs::Scenes)>(history, seed);
     });
 }

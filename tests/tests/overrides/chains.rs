@@ -7,9 +7,10 @@ use scenebake_core::inspect;
 use scenebake_tests::{Project, world_of};
 
 use crate::components::Kit;
+use crate::composed::REPEATED;
 use crate::naive::{ANCHORS, Author, Kind, Tree, join};
 
-const KIT: [(&str, Kind); 8] = [
+pub const KIT: [(&str, Kind); 8] = [
     ("size", Kind::Vector),
     ("shape", Kind::Shape),
     ("spare", Kind::Spare),
@@ -23,14 +24,14 @@ const LAMP: &str = r#"Prefab(params: {"n": 1, "spot": (1, 2)}, root: (name: "lam
     children: [(name: "bulb", position: Param("spot"))]))"#;
 
 #[derive(Clone)]
-struct Object {
-    name: String,
-    position: Tree,
-    layer: Tree,
-    kit: Option<Tree>,
+pub struct Object {
+    pub name: String,
+    pub position: Tree,
+    pub layer: Tree,
+    pub kit: Option<Tree>,
     /// Of an instantiator: each parameter's name, kind and argument.
-    parameters: Vec<(&'static str, Kind, usize)>,
-    children: Vec<Object>,
+    pub parameters: Vec<(&'static str, Kind, usize)>,
+    pub children: Vec<Object>,
 }
 
 impl Object {
@@ -73,7 +74,12 @@ impl Author {
         }
 
         let kit = self.fields("Kit", &KIT);
-        let mut text = format!(
+        let mut text = if self.chance(8) {
+            self.place_scene(&mut object)
+        } else {
+            String::new()
+        };
+        text += &format!(
             "layer: {}, components: [{}], children: [",
             self.write(&object.layer),
             self.write(&kit)
@@ -84,10 +90,13 @@ impl Author {
             text += &format!("({written}), ");
             object.children.push(child);
         }
+        if depth > 0 && self.chance(5) {
+            text += &self.repeat(&mut object);
+        }
         (object, text + "]")
     }
 
-    fn placed_object(&mut self, depth: u8, name: Option<&str>) -> (Object, String) {
+    pub fn placed_object(&mut self, depth: u8, name: Option<&str>) -> (Object, String) {
         let (mut object, text) = self.object(depth);
         object.name = name.map_or(object.name, str::to_owned);
         let text = format!(
@@ -118,7 +127,13 @@ impl Author {
     fn patch(&mut self, object: &mut Object, overrides: &mut Vec<String>) -> String {
         let mut text = String::new();
         // What a parameter stands for is edited through its argument.
-        if matches!(object.position, Tree::Vector(_)) && self.chance(3) {
+        if let Tree::Vector(axes) = &mut object.position
+            && self.chance(8)
+        {
+            let [x, y] = [self.fresh(), self.fresh()];
+            axes.splice(..2, [x, y].map(Tree::Number));
+            text += &format!("position: ({x}, {y}), ");
+        } else if matches!(object.position, Tree::Vector(_)) && self.chance(3) {
             text += &format!(
                 "position: {}, ",
                 self.edit(&mut object.position, Kind::Vector)
@@ -141,7 +156,9 @@ impl Author {
                 name => format!("{name:?}"),
             };
             // A path starts below the root, and cannot spell a name with a `/`.
-            if child.name == "bulb" && (object.name.contains('/') || overrides.is_empty()) {
+            if child.name == REPEATED
+                || child.name == "bulb" && (object.name.contains('/') || overrides.is_empty())
+            {
                 object.children.push(child);
                 continue;
             }
@@ -231,13 +248,14 @@ impl Author {
     /// A variant of the prefab before, or a prefab that places it.
     fn next_prefab(&mut self, base: &str, root: &mut Object) -> String {
         let own = self.parameter;
+        let mixins = join((0..self.random.u8(..3)).map(|_| self.mix_in(root)));
         let wrapper = self.chance(2).then(|| self.new_root());
         let mut overrides = Vec::new();
         let fields = self.patch(root, &mut overrides);
         let arguments = self.arguments_for(root, own.filter(|_| wrapper.is_none()));
         self.random.shuffle(&mut overrides);
         let instance = format!(
-            "(prefab: {base:?}, args: {arguments}, {fields}, overrides: [\n{}])",
+            "(prefab: {base:?}, mixins: [{mixins}], args: {arguments}, {fields}, overrides: [\n{}])",
             overrides.join(",\n")
         );
 
@@ -365,6 +383,7 @@ fn chains_flatten_as_a_naive_evaluator_and_the_written_out_result_do() {
             project.write(name, text);
         }
         all_text += &text;
+        all_text.extend(author.files.iter().map(|(_, text)| &**text));
 
         println!("seed {seed}");
         let baked = crate::config(&project)
@@ -391,6 +410,11 @@ fn chains_flatten_as_a_naive_evaluator_and_the_written_out_result_do() {
         "Const",
         "With",
         "First",
+        "without",
+        "matching",
+        "mixin: true",
+        "Repeat",
+        "prefab: \"room",
     ] {
         assert!(all_text.contains(form), "no chain has {form}");
     }

@@ -1,7 +1,9 @@
-//! `Merge`, `before`, `Replace`, arguments for nested instances and own fields, `With` and `Const`.
+//! `Merge`, `before`, `Replace`, arguments for nested instances and own fields, `With`, `Const`, mixins and `Repeat`.
 
 mod chains;
 mod components;
+mod composed;
+mod composition;
 mod forms;
 mod naive;
 mod running;

@@ -49,6 +49,16 @@ pub struct Author {
 }
 
 impl Tree {
+    /// What matches just this item of a list, if its count is a number of its own.
+    fn pattern(&self) -> Option<String> {
+        match self {
+            Self::Fields(_, fields) if let Self::Number(count) = fields[0].2 => {
+                Some(format!("(count: {count})"))
+            }
+            _ => None,
+        }
+    }
+
     /// As RON, with the text that `argument` gives for each parameter.
     pub fn spell(&self, argument: &dyn Fn(usize) -> String) -> String {
         let all = |items: &[Tree]| join(items.iter().map(|item| item.spell(argument)));
@@ -230,9 +240,15 @@ impl Author {
         let (mut at, mut remove) = (Vec::new(), Vec::new());
         let first = Tree::List((0..self.random.u8(..2)).map(|_| self.item(kind)).collect());
         let last = Tree::List((0..self.random.u8(..3)).map(|_| self.item(kind)).collect());
-        let mut kept = Vec::new();
+        let (mut kept, mut without, mut matching) = (Vec::new(), Vec::new(), Vec::new());
         for (index, mut item) in items.drain(..).enumerate() {
-            if self.chance(4) {
+            if let Some(pattern) = item.pattern().filter(|_| self.chance(3)) {
+                if self.chance(2) {
+                    without.push(pattern);
+                    continue;
+                }
+                matching.push(format!("({pattern}, {})", self.edit(&mut item, Kind::Item)));
+            } else if self.chance(4) {
                 remove.push(if kind == Kind::Marks {
                     self.write(&item)
                 } else {
@@ -245,13 +261,18 @@ impl Author {
             kept.push(item);
         }
 
-        let at = if at.is_empty() {
-            String::new()
-        } else {
-            format!("at: {{{}}}", join(at))
-        };
+        let mut rest = String::new();
+        for (name, [open, close], edits) in [
+            ("at", ['{', '}'], at),
+            ("without", ['[', ']'], without),
+            ("matching", ['[', ']'], matching),
+        ] {
+            if !edits.is_empty() {
+                rest += &format!("{name}: {open}{}{close}, ", join(edits));
+            }
+        }
         let text = format!(
-            "append: {}, remove: [{}], prepend: {}, {at}",
+            "append: {}, remove: [{}], prepend: {}, {rest}",
             self.write(&last),
             join(remove),
             self.write(&first)

@@ -9,7 +9,9 @@ use std::path::Path;
 use scenebake_compiler::{Code, Diagnostic, Engine};
 use scenebake_tests::Project;
 
-const CASES: [&str; 5] = [
+const CASES: [&str; 7] = [
+    include_str!("../../cases/data.ron"),
+    include_str!("../../cases/composition.ron"),
     include_str!("../../cases/overrides.ron"),
     include_str!("../../cases/bevy.ron"),
     include_str!("../../cases/values.ron"),

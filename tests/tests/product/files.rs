@@ -123,14 +123,14 @@ fn the_tutorial_shows_the_files_of_its_example() {
     assert_eq!(blocks, 8);
 }
 
-#[test]
-fn the_language_page_bakes() {
+/// A code block that starts with a comment is the file that the comment names.
+fn bake_page(page: &str) -> scenebake::Pack {
     let project = Project::new(&[]);
-    let page = include_str!("../../../docs/language.md");
-    // A code block that starts with a comment is the file that the comment names.
     for block in page.split("```").skip(1).step_by(2) {
-        if let Some((_, file)) = block.split_once("\n// ")
-            && let Some((name, text)) = file.split_once('\n')
+        if let Some((_, file)) = block.split_once('\n')
+            && let Some((name, text)) = file
+                .strip_prefix("// ")
+                .and_then(|file| file.split_once('\n'))
         {
             project.write(name, text);
         }
@@ -140,7 +140,53 @@ fn the_language_page_bakes() {
         .deny_warnings(true)
         .bake()
         .unwrap();
-    let pack = scenebake::Pack::from_bytes(baked.pack).unwrap();
+    scenebake::Pack::from_bytes(baked.pack).unwrap()
+}
+
+fn contents(pack: &scenebake::Pack, entry: &str) -> Vec<scenebake_core::inspect::Object> {
+    scenebake_core::inspect::entry(pack.file(), pack.find(entry).unwrap())
+        .unwrap()
+        .objects
+}
+
+#[test]
+fn the_data_page_bakes() {
+    let pack = bake_page(include_str!("../../../docs/data.md"));
+    let entries: Vec<_> = pack.entries().collect();
+    assert_eq!(
+        entries,
+        [
+            "items/gem",
+            "items/ruby",
+            "moon",
+            "spells/fire",
+            "spells/inferno"
+        ]
+    );
+}
+
+#[test]
+fn the_composition_page_bakes() {
+    let pack = bake_page(include_str!("../../../docs/composition.md"));
+    let lord = contents(&pack, "fire_lord");
+    let components = format!("{:?}", lord[0].components);
+    for value in ["Int(500)", "Int(1)", "axe", "crown", "Int(9)"] {
+        assert!(components.contains(value), "{value} in {components}");
+    }
+    assert_eq!((lord[0].transform.scale.x, &*lord[1].name), (2.0, "flame"));
+    assert_eq!(
+        [contents(&pack, "jail").len(), contents(&pack, "farm").len()],
+        [5, 100]
+    );
+}
+
+#[test]
+fn the_language_page_bakes() {
+    let pack = bake_page(include_str!("../../../docs/language.md"));
+    assert_eq!(
+        contents(&pack, "vault")[1].transform.position.to_array(),
+        [2.0, 4.0, 1.0]
+    );
     let keep = scenebake_core::inspect::entry(pack.file(), pack.find("keep").unwrap()).unwrap();
     let (_, loot) = &keep.objects[0].components[3];
     let items = format!("{:?}", loot.field("items").unwrap());

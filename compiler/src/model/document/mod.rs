@@ -9,31 +9,16 @@ use std::ops::Range;
 
 use reader::StatementReader;
 
-use scenebake_core::{Guid, index_type};
+use scenebake_core::Guid;
 
-use crate::diagnostics::{Code, DocumentId, Problem, Problems, Span};
+use crate::diagnostics::{Code, DocumentId, Problems};
 use crate::import::data::DataPart;
 use crate::import::inline::Site;
 use crate::import::source::Source;
 pub use crate::syntax::fields::Field;
 use crate::syntax::fields::{DATA_HEADER, FIELDS, PREFAB_HEADER, SCENE_HEADER};
+use crate::syntax::reading::{NodeIndex, expected, read_fields};
 use crate::syntax::{Kind, Node, Syntax};
-
-index_type! {
-    /// A node's place in its document's syntax. Unlike a [`Node`], it can be kept next to that.
-    struct NodeIndex;
-}
-
-impl NodeIndex {
-    fn node<'a>(self, syntax: &'a Syntax<'a>) -> Node<'a> {
-        syntax.node(self.get())
-    }
-
-    /// Where the field that has this value is named. A key is the node before its value.
-    fn key_span(self, syntax: &Syntax<'_>) -> Span {
-        syntax.node(self.get() - 1).span()
-    }
-}
 
 /// The kinds of statement.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -384,33 +369,6 @@ impl<'a> Document<'a> {
     }
 }
 
-/// Reports that a node is not what it should be, unless it is an error already.
-pub fn expected<'p>(
-    problems: &'p mut Problems,
-    node: Node<'_>,
-    what: &str,
-) -> Option<&'p mut Problem> {
-    if node.kind() == Kind::Error {
-        return None;
-    }
-    let message = format!("expected {what}, found {}", node.describe());
-    Some(problems.add(Code::WrongType, node.head(), message))
-}
-
-/// The items of a list that may be omitted. What is no list is reported, and has none.
-pub fn list_items<'a>(
-    problems: &mut Problems,
-    mut list: Option<Node<'a>>,
-) -> impl Iterator<Item = Node<'a>> + Clone + use<'a> {
-    if let Some(node) = list
-        && node.kind() != Kind::List
-    {
-        expected(problems, node, "a list");
-        list = None;
-    }
-    list.into_iter().flat_map(Node::items)
-}
-
 fn read_id(node: Node<'_>, problems: &mut Problems) -> Option<Guid> {
     let id = node.string().and_then(|text| Guid::parse(&text));
     if id.is_none() && node.kind() != Kind::Error {
@@ -424,66 +382,4 @@ fn read_flag(node: Node<'_>, problems: &mut Problems) -> bool {
         expected(problems, node, "`true` or `false`");
     }
     node.bool() == Some(true)
-}
-
-/// The values of a struct whose name is `kind`, in the order of `names`. `None` if it has others.
-pub fn named_values<'a, const N: usize>(
-    node: Node<'a>,
-    kind: &str,
-    names: &[&str; N],
-    problems: &mut Problems,
-) -> Option<[Option<Node<'a>>; N]> {
-    let stated = read_fields(node, kind, names, problems).filter(|stated| !stated.has_unknown)?;
-    Some(stated.values.map(|value| Some(value?.node(node.syntax))))
-}
-
-/// The fields that a node states.
-struct StatedFields<const N: usize> {
-    /// In the order of the names that were asked for.
-    values: [Option<NodeIndex>; N],
-    has_unknown: bool,
-}
-
-/// Reads a struct whose name, which may be left out, is `kind`.
-fn read_fields<const N: usize>(
-    node: Node<'_>,
-    kind: &str,
-    names: &[&str; N],
-    problems: &mut Problems,
-) -> Option<StatedFields<N>> {
-    let has_fields = node.kind() == Kind::Struct || node.is_empty_tuple() || node.is_word(kind);
-    if !has_fields || !(node.name().is_empty() || node.name() == kind) {
-        let problem = expected(problems, node, &format!("`{kind}(…)`"))?;
-        if let ("Scene", "Prefab") | ("Prefab", "Scene") = (kind, node.name()) {
-            let noun = kind.to_lowercase();
-            problem.hint(format!("the file's name says that it is a {noun}"));
-        }
-        return None;
-    }
-
-    let mut stated = StatedFields {
-        values: [None::<NodeIndex>; N],
-        has_unknown: false,
-    };
-    for (key, value) in node.pairs() {
-        let name = key.name();
-        let Some(field) = names.iter().position(|&known| known == name) else {
-            let hint = problems.suggest_or_list(name, "fields", names.iter().copied());
-            let message = format!("`{kind}` has no field `{name}`");
-            problems
-                .add(Code::UnknownField, key.span(), message)
-                .maybe_hint(hint);
-            stated.has_unknown = true;
-            continue;
-        };
-        if let Some(first) = stated.values[field] {
-            let message = format!("`{name}` is given twice");
-            problems
-                .add(Code::Repeated, key.span(), message)
-                .note(first.key_span(node.syntax), "first here");
-        } else {
-            stated.values[field] = Some(NodeIndex::new(value.index));
-        }
-    }
-    Some(stated)
 }

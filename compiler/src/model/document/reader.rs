@@ -1,10 +1,9 @@
 //! Reads the objects and the overrides of a document, and checks which fields each has.
 
-use super::{
-    Field, NodeIndex, Role, StatedFields, Values, Written, expected, list_items, read_fields,
-};
+use super::{Field, Role, Values, Written};
 use crate::diagnostics::{Code, Problems, Span};
 use crate::syntax::fields::{FIELDS, REPEAT_FIELDS};
+use crate::syntax::reading::{NodeIndex, StatedFields, expected, list_items, read_fields};
 use crate::syntax::{Kind, Node, Syntax};
 
 pub(super) struct StatementReader<'p> {

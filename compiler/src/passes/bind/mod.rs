@@ -15,11 +15,11 @@ use scenebake_core::rules::names::Selection;
 
 use super::check::Checker;
 use crate::diagnostics::{Code, Problem};
-use crate::model::document::list_items;
 use crate::model::explain::{self, Explanation};
 use crate::model::fragment::{Fragment, IdMiss};
 use crate::model::lookups::{Binding, Purpose};
 use crate::model::value::{Fill, ListIndex, Reference, Target};
+use crate::syntax::reading::list_items;
 use search::{Finding, Searcher};
 
 /// With fewer references than this, threads cost more than they save.

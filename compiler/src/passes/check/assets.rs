@@ -6,9 +6,9 @@ use scenebake_core::{AssetPath, Guid};
 use super::Checker;
 use crate::diagnostics::{Code, DocumentId};
 use crate::import::{DocumentKind, inline};
-use crate::model::document::list_items;
 use crate::model::lookups::NamedDocument;
 use crate::syntax::Node;
+use crate::syntax::reading::list_items;
 
 impl<'a> Checker<'a> {
     /// The document that a name or an `Id(…)` means. `wanted` is the kind that it must be, if

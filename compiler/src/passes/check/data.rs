@@ -5,9 +5,9 @@ use scenebake_core::TypeIndex;
 use super::Checker;
 use crate::diagnostics::{Code, DocumentId};
 use crate::import::DocumentKind;
-use crate::model::document::list_items;
 use crate::model::value::{Component, Fill};
 use crate::syntax::Node;
+use crate::syntax::reading::list_items;
 
 impl<'a> Checker<'a> {
     /// The entry that a `DataRef` to a type names.

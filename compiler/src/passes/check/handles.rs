@@ -81,7 +81,7 @@ impl<'a> Checker<'a> {
 
     fn report_no_asset(&mut self, node: Node<'a>, asset: &str, inline: &[TypeIndex]) -> Option<()> {
         if inline.is_empty() {
-            let problem = crate::model::document::expected(
+            let problem = crate::syntax::reading::expected(
                 &mut self.problems,
                 node,
                 &format!("a path for this `Handle<{asset}>`"),
@@ -96,7 +96,7 @@ impl<'a> Checker<'a> {
             self.problems
                 .suggest_or_list(node.name(), "types that can be written out", names);
         let what = format!("a path for this `Handle<{asset}>`, or the asset written out");
-        crate::model::document::expected(&mut self.problems, node, &what)?.maybe_hint(hint);
+        crate::syntax::reading::expected(&mut self.problems, node, &what)?.maybe_hint(hint);
         None
     }
 

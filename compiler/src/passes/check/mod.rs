@@ -42,11 +42,11 @@ use scenebake_core::schema::reflected::Held;
 use scenebake_core::schema::{self, Field, NameRule, Type};
 
 use crate::diagnostics::{Code, Problems, Span};
-use crate::model::document::expected;
 use crate::model::fragment::{Parameter, VectorForm};
 use crate::model::lookups::{Lookups, Meanings};
 use crate::model::value::{Body, Fill, Splice, Value};
 use crate::passes::context::Context;
+use crate::syntax::reading::expected;
 use crate::syntax::{Kind, Node};
 use crate::types::Form;
 

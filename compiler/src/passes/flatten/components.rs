@@ -8,11 +8,12 @@ use scenebake_core::index::Row;
 use super::Filler;
 use super::patch::{Given, Origin};
 use crate::diagnostics::Code;
-use crate::model::document::{Field, Statement, list_items};
+use crate::model::document::{Field, Statement};
 use crate::model::fragment::Header;
 use crate::model::value::{Component, Fill};
 use crate::passes::check::{Filled, PatchedFill, Surroundings};
 use crate::syntax::Node;
+use crate::syntax::reading::list_items;
 
 /// A component of the object that is being patched.
 struct PatchedComponent<'a> {

@@ -11,9 +11,10 @@ use super::Flattener;
 use super::overrides::removal_of;
 use crate::diagnostics::{Code, DocumentId, Span};
 use crate::import::DocumentKind;
-use crate::model::document::{Field, Role, Statement, list_items};
+use crate::model::document::{Field, Role, Statement};
 use crate::model::fragment::{Attach, Fragment, Id, Instance, Object, Seed, Step, Term};
 use crate::passes::schedule::Combination;
+use crate::syntax::reading::list_items;
 use crate::syntax::{Kind, Node};
 
 /// About how many bytes an object takes until its entry is written, apart from its values.

@@ -196,7 +196,8 @@ impl<'a> Flattener<'_, 'a> {
 
 impl<'a> Filler<'_, 'a> {
     pub(super) fn check_defaults(&mut self, defaults: &[(ParameterIndex, Node<'a>)]) {
-        self.check.no_parameters = Some("a `Param` cannot stand in a default or a group property");
+        self.check.no_parameters =
+            Some("a `Param` cannot stand in a default, a group property or a resource");
         for &(index, node) in defaults {
             let parameter = self.check.parameters[index.place()];
             let filled = self.argument(node, parameter, Row::FIRST, None);

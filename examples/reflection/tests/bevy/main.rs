@@ -3,6 +3,7 @@
 mod assets;
 mod behaviour;
 mod conventions;
+mod data;
 mod every;
 mod forms;
 mod gallery;

@@ -9,7 +9,7 @@ use super::matching::Matching;
 use super::merging::Restoration;
 use super::migrate::Deferred;
 use super::{Losses, Mode};
-use crate::save::values::{Fitting, PresentType, build_fitted};
+use crate::save::values::{Fitting, PresentType, build_fitted, build_resource};
 use crate::spawn::Plan;
 use crate::{Host, SceneId, SceneValue, Stage, Value, resources};
 
@@ -103,12 +103,12 @@ impl ResourceChange {
             bulk,
         };
         let mut misfits = Vec::new();
-        let saved = build_fitted(stage, fitting(value), &mut misfits);
+        let saved = build_resource(stage, fitting(value), &mut misfits);
         losses.of_fields(None, self.ty.component.name, misfits);
         let base = self
             .base
             .as_ref()
-            .and_then(|base| build_fitted(stage, fitting(base), &mut Vec::new()));
+            .and_then(|base| build_resource(stage, fitting(base), &mut Vec::new()));
         resources::follow(
             stage,
             place,

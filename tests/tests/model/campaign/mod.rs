@@ -11,6 +11,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 pub use engines::Engine;
+pub use play::set;
 use scenebake::{Error, Host, Pack, Placement, Report, Save, Stage};
 use view::View;
 

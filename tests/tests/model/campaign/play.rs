@@ -24,7 +24,7 @@ pub fn any(stage: &Stage<impl Host>, random: &mut Rng) -> Option<ObjectHandle> {
     }))
 }
 
-fn set<H: Host, T: SceneComponent>(stage: &mut Stage<H>, object: ObjectHandle, component: T) {
+pub fn set<H: Host, T: SceneComponent>(stage: &mut Stage<H>, object: ObjectHandle, component: T) {
     H::remove_component(stage, object, T::registration(), 0);
     H::add_component(stage, object, Box::new(component));
 }

@@ -8,9 +8,9 @@ use scenebake_core::schema::Type;
 use super::parts::{Entries, Entry};
 use super::{Edit, Filled, Joiner, Merger};
 use crate::diagnostics::Code;
-use crate::model::document::{list_items, named_values};
 use crate::model::value::Block;
 use crate::passes::check::{Checker, Surroundings};
+use crate::syntax::reading::{list_items, named_values};
 use crate::syntax::{Kind, Node};
 
 const AXES: [&str; 4] = ["x", "y", "z", "w"];

@@ -246,8 +246,9 @@ impl<'a> Merger<'_, 'a> {
                 target: Target::Row(row),
                 ..
             } => Part::Member(row),
+            // An inherited one may have left its mixin, and find a member of another part.
             Fill::Reference { reference, .. }
-                if !is_inherited && let Some(row) = self.member_found_by(reference) =>
+                if let Some(row) = self.member_found_by(reference) =>
             {
                 Part::Member(row)
             }
