@@ -1,6 +1,6 @@
 //! Runs scenebake and its peers side by side, and prints a Markdown table.
 //!
-//! usage: scenebake-bench [--tiny] [--loads | --bakes | --play [WORLD] | --shapes | --only LOADS] [--ten-million] [--chart FILE]
+//! usage: scenebake-bench [--tiny] [--loads | --bakes | --play [WORLD] | --shapes | --data | --only LOADS] [--ten-million] [--chart FILE]
 //! [--corpus DIR]...
 //!
 //! LOADS is world, hecs, bevy, drawn, village, dungeon, streams or first. WORLD is world, hecs or bevy.
@@ -9,6 +9,7 @@ mod bakes;
 mod bevy_peers;
 mod column_peers;
 mod components;
+mod data;
 mod drawn;
 mod dungeon;
 mod editing;
@@ -66,6 +67,9 @@ fn main() {
     let size = Size::new(has("--tiny"), has("--ten-million"));
     measure::keep_memory();
     println!("| what | figures | result | target |\n|---|---|---|---|");
+    if has("--data") {
+        return data::run(&size);
+    }
     if has("--shapes") {
         editing::run(&size);
         return shapes::run(&size);
@@ -89,6 +93,7 @@ fn main() {
         }
         play::run(&size, None);
         shapes::run(&size);
+        data::run(&size);
     }
     bakes::city(&size);
     bakes::village(&size);

@@ -41,6 +41,21 @@ struct Watchers {
 }
 
 impl ScenebakePlugin {
+    fn watch_packs(&self, app: &mut App) {
+        let mut watchers = Vec::new();
+        for (pack, file) in &self.packs {
+            if let Some(file) = file {
+                watchers.push(PackWatcher::new(file, pack));
+            } else if pack.newest().is_some() {
+                watchers.push(PackWatcher::of_sources(pack));
+            }
+        }
+        if !watchers.is_empty() {
+            app.insert_resource(Watchers { all: watchers })
+                .add_systems(PreUpdate, poll_watchers);
+        }
+    }
+
     /// With a pack that is at hand, such as the embedded one. With the feature `dev` of `scenebake`,
     /// that one is reloaded whenever a source is saved.
     pub fn with_pack(mut self, pack: Pack) -> Self {
@@ -129,18 +144,7 @@ impl Plugin for ScenebakePlugin {
             bevy_app::PostUpdate,
             crate::animation::follow_orders.before(bevy_app::AnimationSystems),
         );
-        let mut watchers = Vec::new();
-        for (pack, file) in &self.packs {
-            if let Some(file) = file {
-                watchers.push(PackWatcher::new(file, pack));
-            } else if pack.newest().is_some() {
-                watchers.push(PackWatcher::of_sources(pack));
-            }
-        }
-        if !watchers.is_empty() {
-            app.insert_resource(Watchers { all: watchers })
-                .add_systems(PreUpdate, poll_watchers);
-        }
+        self.watch_packs(app);
         join_asset_plugins(app);
     }
 

@@ -190,13 +190,13 @@ impl Completer<'_> {
                 ("Replace", "(at: \"$1\", with: Object($2))"),
             ]),
             Expect::Component | Expect::ComponentName | Expect::Named | Expect::Resource => {
-                self.named_types(expect)
+                self.named_types(expect);
             }
             Expect::Prefab => {
-                self.documents(false, &|kind, _| matches!(kind, Prefab | Model | Scene))
+                self.documents(false, &|kind, _| matches!(kind, Prefab | Model | Scene));
             }
             Expect::Mixin => {
-                self.documents(false, &|kind, _| matches!(kind, Prefab | Model | Mixin))
+                self.documents(false, &|kind, _| matches!(kind, Prefab | Model | Mixin));
             }
             Expect::Layer => self.documents(false, &|kind, _| kind == Scene),
             Expect::Base => self.documents(false, &|kind, _| kind == Data),
@@ -207,16 +207,7 @@ impl Completer<'_> {
             }
             Expect::Constant => self.constants(),
             Expect::Parameter => {
-                let preview = self.open.preview();
-                let compiled = preview
-                    .as_ref()
-                    .and_then(|preview| preview.compiled.as_ref());
-                for parameter in compiled
-                    .iter()
-                    .flat_map(|it| &it.outcome().fragment.parameters)
-                {
-                    self.text(Sort::Field, parameter.name, 0);
-                }
+                self.parameters();
             }
             Expect::Rotation => self.words(&[
                 ("Euler", "($1, $2, $3)"),
@@ -236,6 +227,19 @@ impl Completer<'_> {
             }
             Expect::Anything | Expect::List(_) | Expect::Map(_) | Expect::Params | Expect::Args => {
             }
+        }
+    }
+
+    fn parameters(&mut self) {
+        let preview = self.open.preview();
+        let compiled = preview
+            .as_ref()
+            .and_then(|preview| preview.compiled.as_ref());
+        for parameter in compiled
+            .iter()
+            .flat_map(|it| &it.outcome().fragment.parameters)
+        {
+            self.text(Sort::Field, parameter.name, 0);
         }
     }
 
@@ -408,42 +412,54 @@ impl Completer<'_> {
             }),
             Type::Asset => self.files(),
             Type::Quat => self.expected(&Expect::Rotation),
-            Type::Named(definition) => match (types.form(ty), &definition.body) {
-                (Some(Form::Observer), _) => {
-                    for observer in &types.observers {
-                        if let Some(completion) = self.word(Sort::Variant, &observer.name, "") {
-                            completion.docs.clone_from(&observer.description.docs);
-                        }
+            Type::Named(definition) => {
+                self.named_values(ty, &definition.body, &definition.names.name, rule, budget);
+            }
+            _ => {}
+        }
+    }
+
+    fn named_values(
+        &mut self,
+        ty: TypeIndex,
+        body: &Body,
+        name: &str,
+        rule: NameRule,
+        budget: u32,
+    ) {
+        let types = self.guide.session.types();
+        match (types.form(ty), body) {
+            (Some(Form::Observer), _) => {
+                for observer in &types.observers {
+                    if let Some(completion) = self.word(Sort::Variant, &observer.name, "") {
+                        completion.docs.clone_from(&observer.description.docs);
                     }
                 }
-                (Some(Form::Handle { inline, .. }), _) => {
-                    self.files();
-                    for &asset in inline {
-                        self.values(asset, rule, budget - 1);
+            }
+            (Some(Form::Handle { inline, .. }), _) => {
+                self.files();
+                for &asset in inline {
+                    self.values(asset, rule, budget - 1);
+                }
+            }
+            (Some(Form::Timer), _) => self.words(&[("Once", "($1)"), ("Repeating", "($1)")]),
+            (None | Some(Form::Color), Body::Enum(variants)) => {
+                for variant in variants {
+                    let part = Part::new(ty, &variant.names.name, "");
+                    let docs = self.open.describer.describe(&part).map(|it| it.docs);
+                    let rest = self.after_name(part, &variant.fields);
+                    if let Some(completion) = self.word(Sort::Variant, &variant.names.name, &rest) {
+                        completion.docs = docs.unwrap_or_default();
                     }
                 }
-                (Some(Form::Timer), _) => self.words(&[("Once", "($1)"), ("Repeating", "($1)")]),
-                (None | Some(Form::Color), Body::Enum(variants)) => {
-                    for variant in variants {
-                        let part = Part::new(ty, &variant.names.name, "");
-                        let docs = self.open.describer.describe(&part).map(|it| it.docs);
-                        let rest = self.after_name(part, &variant.fields);
-                        if let Some(completion) =
-                            self.word(Sort::Variant, &variant.names.name, &rest)
-                        {
-                            completion.docs = docs.unwrap_or_default();
-                        }
-                    }
+            }
+            (None, Body::Struct(fields)) => match fields.newtype() {
+                Some(only) => self.values(only.ty, rule, budget - 1),
+                None => {
+                    let rest = self.after_name(Part::new(ty, "", ""), fields);
+                    let name = name.split('<').next().unwrap_or_default();
+                    self.word(Sort::Component, name, &rest);
                 }
-                (None, Body::Struct(fields)) => match fields.newtype() {
-                    Some(only) => self.values(only.ty, rule, budget - 1),
-                    None => {
-                        let rest = self.after_name(Part::new(ty, "", ""), fields);
-                        let name = definition.names.name.split('<').next().unwrap_or_default();
-                        self.word(Sort::Component, name, &rest);
-                    }
-                },
-                _ => {}
             },
             _ => {}
         }
@@ -459,7 +475,7 @@ impl Completer<'_> {
             };
             match shorthand.takes[..] {
                 [source] if shorthand.name.is_empty() => {
-                    self.values(source, rule, budget.saturating_sub(4))
+                    self.values(source, rule, budget.saturating_sub(4));
                 }
                 _ if shorthand.name.is_empty() || is_offered => {}
                 _ => {

@@ -299,7 +299,6 @@ impl<'g> Guide<'g> {
                 form(name).map_or(Expect::Anything, |it| Expect::Reference(it, object, rule)),
             )
         };
-        let at = |item: Expect| ("at", Expect::Map(item.into()));
         match &types.schema[ty] {
             _ if budget == 0 => Interior::default(),
             Type::Option(inner) if name == "Some" => Interior::of_items(value(*inner)),
@@ -307,29 +306,16 @@ impl<'g> Guide<'g> {
             Type::Object(_) => reference(ty),
             Type::Any => reference(literal::OBJECT),
             Type::List(item) if form(name).is_some() => reference(*item),
-            Type::List(item) if name == "Merge" => Interior::of_fields([
-                ("prepend", value(ty)),
-                ("append", value(ty)),
-                ("remove", Expect::Anything),
-                ("without", value(ty)),
-                ("matching", value(*item).list().list()),
-                at(value(*item)),
-            ]),
-            Type::Array(item, length) if name == "Merge" => {
-                let axes = ["x", "y", "z", "w"].into_iter().take(*length as usize);
-                Interior::of_fields(
-                    axes.map(|axis| (axis, value(*item)))
-                        .chain([at(value(*item))]),
-                )
+            _ if name == "Merge"
+                && let Some(edits) = edits_of(&types.schema[ty], ty, rule) =>
+            {
+                edits
             }
             Type::List(item) | Type::Array(item, _) => Interior::of_items(value(*item)),
             Type::Tuple(items) => Interior {
                 positions: items.iter().copied().map(value).collect(),
                 ..Interior::default()
             },
-            Type::Map(key, _) if name == "Merge" => {
-                Interior::of_fields([("at", value(ty)), ("remove", value(*key).list())])
-            }
             Type::Map(key, item) => Interior {
                 key: value(*key),
                 ..Interior::of_items(value(*item))
@@ -610,4 +596,31 @@ fn object_field(name: &str) -> Expect {
         "with" => Expect::Object,
         _ => Expect::Anything,
     }
+}
+
+/// What a `Merge` may state for a collection.
+fn edits_of(collection: &Type, ty: TypeIndex, rule: NameRule) -> Option<Interior> {
+    let value = |ty| Expect::Value(ty, rule);
+    let at = |item: Expect| ("at", Expect::Map(item.into()));
+    Some(match collection {
+        Type::List(item) => Interior::of_fields([
+            ("prepend", value(ty)),
+            ("append", value(ty)),
+            ("remove", Expect::Anything),
+            ("without", value(ty)),
+            ("matching", value(*item).list().list()),
+            at(value(*item)),
+        ]),
+        Type::Array(item, length) => {
+            let axes = ["x", "y", "z", "w"].into_iter().take(*length as usize);
+            Interior::of_fields(
+                axes.map(|axis| (axis, value(*item)))
+                    .chain([at(value(*item))]),
+            )
+        }
+        Type::Map(key, _) => {
+            Interior::of_fields([("at", value(ty)), ("remove", value(*key).list())])
+        }
+        _ => return None,
+    })
 }

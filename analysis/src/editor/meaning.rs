@@ -164,8 +164,7 @@ fn written<'a>(guide: &Guide<'_>, place: &Place, piece: usize) -> Option<Meaning
     {
         return Some(choice.part.clone().map_or(Meaning::OwnField, Meaning::Rust));
     }
-    let types = guide.session.types();
-    let mut ty = match place.expect {
+    let ty = match place.expect {
         Expect::Component
         | Expect::ComponentName
         | Expect::Data
@@ -189,6 +188,16 @@ fn written<'a>(guide: &Guide<'_>, place: &Place, piece: usize) -> Option<Meaning
         Expect::Value(ty, _) => ty,
         _ => return None,
     };
+    part_named(guide, ty, &name)
+}
+
+/// What a word means where a value of a type is expected.
+fn part_named<'a>(
+    guide: &Guide<'_>,
+    mut ty: scenebake_core::TypeIndex,
+    name: &str,
+) -> Option<Meaning<'a>> {
+    let types = guide.session.types();
     for _ in 0..MOST_WRAPPERS {
         ty = types.schema.without_options(ty).0;
         let Type::Named(definition) = &types.schema[ty] else {
@@ -196,15 +205,15 @@ fn written<'a>(guide: &Guide<'_>, place: &Place, piece: usize) -> Option<Meaning
         };
         ty = match (&definition.body, types.form(ty)) {
             (_, Some(Form::Handle { inline, .. })) => {
-                *inline.iter().find(|&&it| types.answers_to(it, &name))?
+                *inline.iter().find(|&&it| types.answers_to(it, name))?
             }
-            (_, Some(Form::Observer)) => return Some(Meaning::Rust(Part::new(ty, &name, ""))),
+            (_, Some(Form::Observer)) => return Some(Meaning::Rust(Part::new(ty, name, ""))),
             (Body::Enum(variants), _)
-                if let Some(variant) = variants.iter().find(|it| it.names.answers_to(&name)) =>
+                if let Some(variant) = variants.iter().find(|it| it.names.answers_to(name)) =>
             {
                 return Some(Meaning::Rust(Part::new(ty, &variant.names.name, "")));
             }
-            _ if definition.names.answers_to(&name) => {
+            _ if definition.names.answers_to(name) => {
                 return Some(Meaning::Rust(Part::new(ty, "", "")));
             }
             (Body::Struct(fields), _) => fields.newtype()?.ty,

@@ -398,7 +398,9 @@ fn data_resources_mixins_and_repeats_are_completed_and_found() {
     ] {
         let found = client.ask("completion", file, &text);
         let mut words = [labels(&found), expected.split(' ').collect()];
-        words.iter_mut().for_each(|words| words.sort_unstable());
+        for words in &mut words {
+            words.sort_unstable();
+        }
         assert_eq!(words[0], words[1], "{text}");
     }
     let found = client.ask(

@@ -60,7 +60,7 @@ fn diff_shows_what_a_prefab_edit_did_to_every_level() {
   ~ north turret @0: Aim.head: north turret/head → north turret
   ~ north turret @0: Aim.range: 9.0 → 9.5
   ~ south turret @3: Aim.head: south turret/head → south turret
-  ~ Hero @12: components: ["Glyph","Health"] → ["Health","Glyph"]
+  ~ Hero @12: components: ["Glyph","Health","Bag"] → ["Health","Glyph","Bag"]
   ~ body/car/exit @21: Exit: {"to":{"prefab":"scenes/cellar"}} → (not stated)
 "#;
     assert_eq!(run.status, 1);

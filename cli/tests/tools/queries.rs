@@ -18,7 +18,7 @@ fn tree_shows_what_is_baked() {
     }
     let text = game.run(&format!("tree {YARD}")).stdout;
     let lines = [
-        "├─ Hero @0  Id(player)  G:player  [Glyph, Health]\n",
+        "├─ Hero @0  Id(player)  G:player  [Glyph, Health, Bag]\n",
         "├─ Darts @13  <prefabs/minigame>  (part)\n",
         "│  └─ car @20  <prefabs/car>\n",
     ];

@@ -101,17 +101,17 @@ pub fn entries_in(
     let mut rows = Vec::new();
     match named_values(whole, "Table", &["rows"], &mut problems) {
         Some([Some(map)]) if map.kind() == Kind::Map => {
-            rows = rows_of(&file.name, map, &mut problems)
+            rows = rows_of(&file.name, map, &mut problems);
         }
         Some([Some(other)]) => {
             _ = expected(
                 &mut problems,
                 other,
                 "a map, such as `{\"name\": Value(…)}`",
-            )
+            );
         }
         Some([None]) => {
-            _ = problems.add(Code::MissingField, whole.head(), "a `Table` needs `rows`")
+            _ = problems.add(Code::MissingField, whole.head(), "a `Table` needs `rows`");
         }
         None => {}
     }

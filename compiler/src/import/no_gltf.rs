@@ -15,7 +15,7 @@ impl Importer for Gltf {
 
     fn import(&self, import: &mut Import<'_>) {
         import.report(unreadable(import.path));
-        for label in import.labels.to_vec() {
+        for label in import.labels {
             import.add(
                 &super::part_name(import.name.asset, &label),
                 import.name.kind,

@@ -193,7 +193,7 @@ fn faults_of_name(source: &Source, rival: Option<(Arc<Source>, &str)>) -> Vec<Di
     }
     match rival {
         Some((same, other)) if same.name == *name => {
-            messages.push(format!("`{other}` has the asset name `{name}` too"))
+            messages.push(format!("`{other}` has the asset name `{name}` too"));
         }
         Some((_, other)) => messages.push(format!(
             "`{name}` and the name of `{other}` differ only in letter case"

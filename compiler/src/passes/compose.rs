@@ -364,7 +364,7 @@ impl<'a> Composer<'a> {
                 Field::Persistent => root.persistent = new.persistent,
                 Field::Part => root.part = new.part,
                 Field::Position if part.root_fields.lacks_z => {
-                    root.transform.position = new.transform.position.with_z(z)
+                    root.transform.position = new.transform.position.with_z(z);
                 }
                 Field::Position => root.transform.position = new.transform.position,
                 Field::Rotation => root.transform.rotation = new.transform.rotation,

@@ -93,6 +93,18 @@ pub(super) fn too_deep(source: &SourceText, range: Range<usize>) -> Diagnostic {
     source.diagnostic(Code::Limit, range, message)
 }
 
+/// The path of the type that an `impl` with these tokens is for.
+fn implementing_type(header: &[&str]) -> Vec<String> {
+    let ty = header
+        .rsplit(|&token| token == "for")
+        .next()
+        .unwrap_or_default();
+    ty.iter()
+        .filter(|&&token| token != ":")
+        .map(|token| unraw(token))
+        .collect()
+}
+
 fn entries(
     source: &SourceText,
     range: Range<usize>,
@@ -128,19 +140,8 @@ fn entries(
             {
                 let mut constants = entries(source, body.clone(), depth + 1)?;
                 constants.retain(|entry| matches!(entry.kind, EntryKind::Const));
-                let header: Vec<_> =
-                    outline::tokens(text, item.after_keyword..body.start - 1).collect();
-                let ty = header
-                    .rsplit(|&token| token == "for")
-                    .next()
-                    .unwrap_or_default();
-                EntryKind::Impl(
-                    ty.iter()
-                        .filter(|&&token| token != ":")
-                        .map(|token| unraw(token))
-                        .collect(),
-                    constants,
-                )
+                let header = outline::tokens(text, item.after_keyword..body.start - 1);
+                EntryKind::Impl(implementing_type(&Vec::from_iter(header)), constants)
             }
             "#!" => EntryKind::InnerAttribute,
             "" if outline::tokens(text, item.range.clone()).any(|it| it == "include_assets") => {

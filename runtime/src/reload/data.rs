@@ -22,7 +22,7 @@ impl Changed {
         for was in data_in(old) {
             match succession.of(was.reference()) {
                 Some(is) if is == was.reference() && !succession.has_changed(Some(is)) => {
-                    _ = unchanged.insert(is)
+                    _ = unchanged.insert(is);
                 }
                 Some(_) => changed.entries.push(was.reference()),
                 None => {

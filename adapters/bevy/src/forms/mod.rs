@@ -143,7 +143,7 @@ impl Forms {
         let name = Source::type_ident().unwrap_or_default();
         match T::type_info() {
             TypeInfo::Struct(fields) if fields.field_len() > 0 => {
-                _ = self.shorthand::<T, ()>(name, format!("({name}: _)"))
+                _ = self.shorthand::<T, ()>(name, format!("({name}: _)"));
             }
             TypeInfo::Enum(_) => {}
             _ => panic!(
@@ -190,7 +190,7 @@ impl Forms {
                 set(
                     value.downcast_mut().expect("a form is found by its type"),
                     take(source),
-                )
+                );
             }),
         ))
     }

@@ -175,16 +175,15 @@ type Edited = (
     Allow<Disabled>,
 );
 
+type EditedNode<'w> = (
+    Entity,
+    &'w GltfModelNode,
+    Option<&'w Authored>,
+    Option<&'w Materials>,
+);
+
 fn load_files(
-    nodes: Query<
-        (
-            Entity,
-            &GltfModelNode,
-            Option<&Authored>,
-            Option<&Materials>,
-        ),
-        Edited,
-    >,
+    nodes: Query<EditedNode<'_>, Edited>,
     sources: Query<&Source, Allow<Disabled>>,
     server: Res<AssetServer>,
     mut commands: Commands,

@@ -36,9 +36,9 @@ impl Importer for Gltf {
 
     fn import(&self, import: &mut Import<'_>) {
         let root = read(import);
-        for label in import.labels.to_vec() {
-            let name = super::part_name(import.name.asset, &label);
-            let (text, tree) = match root.as_ref().map(|root| document(import, root, &label)) {
+        for label in import.labels {
+            let name = super::part_name(import.name.asset, label);
+            let (text, tree) = match root.as_ref().map(|root| document(import, root, label)) {
                 Some(Ok(built)) => built.unzip(),
                 Some(Err(why)) if !label.is_empty() => {
                     import.refuse(name, why);

@@ -164,12 +164,15 @@ impl<'a> Document<'a> {
     /// `None` if it has no structure to go on with.
     pub fn read(source: &'a Source, file: DocumentId, problems: &mut Problems) -> Option<Self> {
         let syntax = source.syntax(file)?;
-        if let Some(site) = &source.site {
-            return Self::of_inline_variant(syntax, site, problems);
+        match (&source.site, &source.data) {
+            (Some(site), _) => Self::of_inline_variant(syntax, site, problems),
+            (_, Some(part)) => Self::of_data(syntax, part, problems),
+            _ => Self::of_file(syntax, source, problems),
         }
-        if let Some(part) = &source.data {
-            return Self::of_data(syntax, part, problems);
-        }
+    }
+
+    /// A prefab or a scene.
+    fn of_file(syntax: Syntax<'a>, source: &Source, problems: &mut Problems) -> Option<Self> {
         let is_scene = source.kind.is_scene();
         let (kind, names) = if is_scene {
             ("Scene", SCENE_HEADER)

@@ -147,7 +147,7 @@ impl<'a> Binder<'_, 'a> {
             self.check.record(|meanings| {
                 meanings
                     .faults
-                    .extend(holder.map(|holder| (reference.span, holder)))
+                    .extend(holder.map(|holder| (reference.span, holder)));
             });
             return Fill::Missing;
         };
@@ -271,7 +271,7 @@ impl<'a> Binder<'_, 'a> {
         self.check.record(|meanings| {
             meanings
                 .faults
-                .extend(holder.map(|holder| (reference.span, holder)))
+                .extend(holder.map(|holder| (reference.span, holder)));
         });
         let problems = &mut self.check.problems;
         if !problems.is_first(code, reference.span) {

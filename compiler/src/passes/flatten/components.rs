@@ -57,7 +57,7 @@ impl<'a> Filler<'_, 'a> {
         {
             for patched in components.iter().filter(|patched| !patched.is_listed) {
                 self.noting_mixins(list, |filler| {
-                    filler.check.require_complete(&patched.filled.value)
+                    filler.check.require_complete(&patched.filled.value);
                 });
             }
         }

@@ -337,7 +337,7 @@ fn read_field<'a>(
         OwnField::Layer => header.layer = check.i32(node)?,
         OwnField::Active => header.inactive = !check.bool(node)?,
         OwnField::Position => {
-            header.transform.position = check.vector(node, header.transform.position.z)?
+            header.transform.position = check.vector(node, header.transform.position.z)?;
         }
         OwnField::Rotation => header.transform.rotation = check.rotation(node)?,
         OwnField::Scale => header.transform.scale = check.scale(node)?,

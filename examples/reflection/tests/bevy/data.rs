@@ -15,18 +15,31 @@ fn workshop(minutes: u32, brightness: u32) -> Pack {
     );
     bake(&[
         ("coin.data.ron", r#"Trinket(icon: "textures/coin.png")"#),
-        ("gold.data.ron", r#"Data(base: "coin", value: Trinket(finish: StandardMaterial(metallic: 0.75)))"#),
-        ("ring.data.ron", &format!(r#"Recipe(makes: "gold", minutes: {minutes})"#)),
+        (
+            "gold.data.ron",
+            r#"Data(base: "coin", value: Trinket(finish: StandardMaterial(metallic: 0.75)))"#,
+        ),
+        (
+            "ring.data.ron",
+            &format!(r#"Recipe(makes: "gold", minutes: {minutes})"#),
+        ),
         ("main", &main),
     ])
 }
 
 fn read_recipe(app: &mut App) -> (u32, String, f32) {
-    let read = |known: Single<&Knows>, recipes: Data<Recipe>, trinkets: Data<Trinket>, materials: Res<Assets<StandardMaterial>>| {
+    let read = |known: Single<&Knows>,
+                recipes: Data<Recipe>,
+                trinkets: Data<Trinket>,
+                materials: Res<Assets<StandardMaterial>>| {
         let recipe = &recipes[known.0[0]];
         let trinket = &trinkets[recipe.makes];
         let finish = materials.get(trinket.finish.as_ref().unwrap()).unwrap();
-        (recipe.minutes, trinket.icon.path().unwrap().to_string(), finish.metallic)
+        (
+            recipe.minutes,
+            trinket.icon.path().unwrap().to_string(),
+            finish.metallic,
+        )
     };
     app.world_mut().run_system_once(read).unwrap()
 }
@@ -37,12 +50,18 @@ fn systems_read_data_with_its_assets_across_a_reload() {
     let mut app = app_with(&old);
     app.world_mut().scenes_mut().load_scene("main").unwrap();
     app.update();
-    assert_eq!(read_recipe(&mut app), (5, "textures/coin.png".to_owned(), 0.75));
+    assert_eq!(
+        read_recipe(&mut app),
+        (5, "textures/coin.png".to_owned(), 0.75)
+    );
 
     let reloaded = app.world_mut().scenes_mut().reload(&old, &new).unwrap();
     app.update();
     assert_eq!(reloaded.data, ["ring"]);
-    assert_eq!(read_recipe(&mut app), (8, "textures/coin.png".to_owned(), 0.75));
+    assert_eq!(
+        read_recipe(&mut app),
+        (8, "textures/coin.png".to_owned(), 0.75)
+    );
 }
 
 #[test]
@@ -51,14 +70,20 @@ fn bevys_resources_are_set_saved_by_field_and_given_back() {
     app.world_mut().scenes_mut().load_scene("main").unwrap();
     app.world_mut().resource_mut::<GlobalAmbientLight>().color = Color::BLACK;
     app.world_mut().resource_mut::<Tide>().0 = 3.0;
-    let save = app.world().scenes().save_changes().unwrap();
+    let save = app.world_mut().scenes_mut().save_changes().unwrap();
 
     let mut later = app_with(&workshop(5, 40));
     let world = later.world_mut();
     assert!(world.scenes_mut().load(&save).unwrap().is_empty());
     let light = world.resource::<GlobalAmbientLight>();
-    assert_eq!((light.color, light.brightness, world.resource::<Tide>().0), (Color::BLACK, 40.0, 3.0));
-    assert_eq!(world.resource::<ClearColor>().0.to_srgba().to_hex(), "#88CCEE");
+    assert_eq!(
+        (light.color, light.brightness, world.resource::<Tide>().0),
+        (Color::BLACK, 40.0, 3.0)
+    );
+    assert_eq!(
+        world.resource::<ClearColor>().0.to_srgba().to_hex(),
+        "#88CCEE"
+    );
 
     let scene = world.scenes().loaded("main").unwrap();
     world.scenes_mut().unload_scene(scene).unwrap();

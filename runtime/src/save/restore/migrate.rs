@@ -443,7 +443,7 @@ impl<H: View> Migration<'_, '_, H> {
                 }),
                 Err(problem) => {
                     self.losses
-                        .add(None, &saved.schema.spell(resource.ty), "", problem)
+                        .add(None, &saved.schema.spell(resource.ty), "", problem);
                 }
             }
         }

@@ -86,7 +86,7 @@ pub fn run<E: Engine>(history: &[Version], seed: u64) {
                 game.saved = Some((
                     game.engine.with(|stage| stage.save_changes().unwrap()),
                     game.model.clone(),
-                ))
+                ));
             }
             _ => game.load(),
         }

@@ -43,6 +43,16 @@ impl<'a> Merger<'_, 'a> {
         })
     }
 
+    /// The same for a value that is only compared, and so keeps its argument.
+    pub(super) fn peeked(
+        &self,
+        old: Filled<'a>,
+        ty: TypeIndex,
+        around: Surroundings<'a>,
+    ) -> Filled<'a> {
+        self.following(old, ty, around, &|fill| self.argument_in(fill))
+    }
+
     /// What a value would be without the patch, with defaults for the parameters that are open.
     pub(super) fn unpatched(&self, old: Filled<'a>, ty: TypeIndex) -> Filled<'a> {
         self.following(old, ty, Surroundings::default(), &|fill| {

@@ -132,7 +132,7 @@ impl<'a> Merger<'_, 'a> {
         let stated = std::mem::take(&mut parts.present);
         match old.map(|old| self.opened(old, ty, around)) {
             Some(old) if matches!(old.value.body, Body::Fields(..)) => {
-                parts = self.check.named_parts(&old, definition)?
+                parts = self.check.named_parts(&old, definition)?;
             }
             Some(old) if matches!(old.value.body, Body::Flawed) => return None,
             // As under a patch, a short form or an open parameter is replaced whole.

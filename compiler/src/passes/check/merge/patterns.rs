@@ -180,7 +180,7 @@ impl<'a> Merger<'_, 'a> {
         ty: TypeIndex,
         around: Surroundings<'a>,
     ) -> Option<bool> {
-        let item = self.opened(item.clone(), ty, around);
+        let item = self.peeked(item.clone(), ty, around);
         if let Pattern::Equal(identity) = pattern {
             return Some(self.identity(&item, ty)? == *identity);
         }

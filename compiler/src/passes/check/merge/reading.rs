@@ -128,7 +128,7 @@ impl<'s, 'a> Stated<'s, 'a> {
         while let Some(fill) = pending.pop() {
             match self.tree.argument_of(fill) {
                 Some(argument) => {
-                    pending.extend(self.tree.fills_of(self.tree.arguments[argument.place()]))
+                    pending.extend(self.tree.fills_of(self.tree.arguments[argument.place()]));
                 }
                 None => references.push(fill),
             }
