@@ -133,7 +133,7 @@ pub(crate) fn leave_renderer(entity: &mut EntityWorldMut<'_>) -> bool {
 
 pub(crate) fn join_renderer(entity: &mut EntityWorldMut<'_>) {
     use bevy_internal::*;
-    entity.insert_if_new(render::sync_world::SyncToRenderWorld);
+    entity.insert_if_new(<render::sync_world::SyncToRenderWorld as Default>::default());
 }
 
 /// Frees the room that a UI node takes.
