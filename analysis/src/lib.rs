@@ -10,6 +10,7 @@
 extern crate scenebake_core as scenebake;
 
 mod analysis;
+mod custom_types;
 mod diff;
 mod dump;
 pub mod editor;
@@ -23,6 +24,7 @@ mod outline;
 mod rename;
 mod tree;
 
+pub use custom_types::{ldtk_enums, tiled_types};
 pub use diff::{EntryDiff, FieldDiff, ObjectDiff, ObjectDiffs, Status, diff};
 pub use dump::dump;
 pub use find::{Answer, Outcome, Question, find};

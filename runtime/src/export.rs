@@ -41,6 +41,7 @@ pub fn describe_derived(builder: &mut SchemaBuilder) -> Vec<TypeIndex> {
     {
         value.registration.describe(builder);
     }
+    <crate::level::LevelMap as crate::SceneValue>::describe(builder);
     registry::all()
         .iter()
         .map(|component| component.describe(builder))

@@ -41,6 +41,7 @@ mod export;
 mod generic;
 pub mod host;
 mod inspect;
+pub mod level;
 mod merge;
 mod mesh;
 mod object_ref;

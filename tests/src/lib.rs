@@ -2,6 +2,7 @@
 
 pub mod components;
 pub mod dumped;
+pub mod levels;
 mod snapshot;
 pub mod untrusted;
 
@@ -17,7 +18,7 @@ scenebake::include_assets!(pub assets);
 #[cfg(doctest)]
 #[doc = concat!(include_str!("../../docs/runtime.md"), include_str!("../../docs/saves.md"), include_str!("../../docs/derive.md"), include_str!("../../docs/build.md"))]
 #[doc = concat!(include_str!("../../docs/bevy.md"), include_str!("../../docs/hecs.md"), include_str!("../../docs/streaming.md"))]
-#[doc = concat!(include_str!("../../docs/data.md"), include_str!("../../docs/composition.md"))]
+#[doc = concat!(include_str!("../../docs/data.md"), include_str!("../../docs/composition.md"), include_str!("../../docs/levels.md"))]
 struct Manual;
 
 /// An asset folder that is removed when it is dropped.

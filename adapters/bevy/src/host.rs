@@ -145,11 +145,8 @@ impl<W: Deref<Target = World>> Tree for Bevy<W> {
         Some(self.world.get::<Disabled>(object.into()).is_none())
     }
 
-    #[cfg(feature = "models")]
     fn is_remade(&self, object: ObjectHandle) -> bool {
-        self.world
-            .get::<crate::models::Part>(object.into())
-            .is_some()
+        self.world.get::<Part>(object.into()).is_some()
     }
 
     fn each_name(&self, visit: &mut dyn FnMut(ObjectHandle, &str)) {
@@ -561,3 +558,7 @@ impl AssetsMut for Bevy<&mut World> {
         crate::reload::end(self.world, has_succeeded);
     }
 }
+
+/// Marks an entity that is made to draw an object, and is none itself: a model's primitive, or a mesh of tiles.
+#[derive(Component, Clone)]
+pub(crate) struct Part;

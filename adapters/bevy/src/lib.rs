@@ -31,6 +31,8 @@ mod host;
 #[cfg(feature = "media")]
 mod images;
 mod insert;
+#[cfg(feature = "levels")]
+mod levels;
 mod lookup;
 #[cfg(feature = "models")]
 mod models;

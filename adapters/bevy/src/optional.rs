@@ -56,6 +56,20 @@ mod absent {
         }
     }
 
+    pub mod sprite_render {
+        #[derive(bevy_asset::Asset, bevy_reflect::Reflect)]
+        pub struct ColorMaterial;
+
+        impl From<bevy_asset::Handle<bevy_image::Image>> for ColorMaterial {
+            fn from(_: bevy_asset::Handle<bevy_image::Image>) -> Self {
+                Self
+            }
+        }
+
+        #[derive(bevy_ecs::component::Component)]
+        pub struct MeshMaterial2d(pub bevy_asset::Handle<ColorMaterial>);
+    }
+
     pub mod ui {
         pub mod ui_surface {
             #[derive(bevy_ecs::resource::Resource)]
@@ -71,6 +85,7 @@ mod absent {
 /// Carries a type's name out of a block.
 pub trait HasMaterial {
     type Material;
+    type Flat;
 }
 
 const _: () = {
@@ -78,10 +93,17 @@ const _: () = {
 
     impl HasMaterial for () {
         type Material = pbr::StandardMaterial;
+        type Flat = sprite_render::ColorMaterial;
     }
 };
 
 pub type StandardMaterial = <() as HasMaterial>::Material;
+pub type ColorMaterial = <() as HasMaterial>::Flat;
+
+pub(crate) fn flat_material(material: Handle<ColorMaterial>) -> impl Bundle {
+    use bevy_internal::*;
+    sprite_render::MeshMaterial2d(material)
+}
 
 /// Bevy registers no generic type by itself, and no plugin registers this one.
 pub(crate) fn register_types(registry: &mut TypeRegistry) {

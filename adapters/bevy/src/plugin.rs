@@ -137,6 +137,8 @@ impl Plugin for ScenebakePlugin {
             .add_systems(Last, activity::note_frame_end)
             // An app that is updated by hand never finishes its plugins.
             .add_systems(PreStartup, finish_setup);
+        #[cfg(feature = "levels")]
+        crate::levels::add_systems(app);
         #[cfg(feature = "models")]
         app.add_systems(bevy_app::SpawnScene, crate::models::systems());
         #[cfg(feature = "animation")]

@@ -1,10 +1,10 @@
 //! `describe`.
 
 use clap::Args;
-use scenebake_analysis::{Session, catalogue, form_of};
+use scenebake_analysis::{Session, catalogue, form_of, ldtk_enums, tiled_types};
 use scenebake_compiler::Error;
 
-use super::{Common, show};
+use super::{Common, show, show_json};
 
 /// List the components and the prefabs, or the fields or the parameters of one
 #[derive(Args)]
@@ -14,12 +14,23 @@ pub struct Describe {
     /// A prefab's asset name
     #[arg(long, conflicts_with = "component")]
     prefab: Option<String>,
+    /// Print the prefabs, components and enums as Tiled's custom types
+    #[arg(long, conflicts_with_all = ["component", "prefab"])]
+    tiled: bool,
+    /// Print the enums for LDtk to import
+    #[arg(long, conflicts_with_all = ["component", "prefab", "tiled"])]
+    ldtk: bool,
     #[command(flatten)]
     pub common: Common,
 }
 
 impl Describe {
     pub fn run(&self, session: &mut Session) -> Result<bool, Error> {
+        if self.tiled {
+            return Ok(show_json(&tiled_types(session)?));
+        } else if self.ldtk {
+            return Ok(show_json(&ldtk_enums(session)?));
+        }
         let Some(name) = self.component.as_ref().or(self.prefab.as_ref()) else {
             let all = catalogue(session)?;
             let prefabs = || all.prefabs.iter().map(|name| format!("--prefab {name}"));

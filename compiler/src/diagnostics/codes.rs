@@ -142,9 +142,12 @@ codes! {
         feature `gltf` of `scenebake-compiler`.",
     StrayProperty = 702: "A warning: a custom property in a glTF document is ignored, but looks as if it was meant for \
         scenebake. Its name is nearly that of a field, or it is on a mesh and not on the object.",
-    Unread = 703: "A warning: a glTF file has something that is left out. It is a property that names none of the game's \
+    Unread = 703: "A warning: an imported file has something that is left out. It is a property that names none of the game's \
         types or the prefab's parameters, and may be another tool's; components where no object can have them; or a required \
-        extension. In a file from scenebake's add-on, a property that names nothing is an error.",
+        extension. In a file from scenebake's add-on, a property that names nothing is an error. In a level, it is a type or \
+        a field that reaches nothing, or a feature of the editor that is not drawn.",
+    Level = 704: "A file from LDtk or Tiled cannot be read, or names something that is not there. From `build.rs`, such files \
+        need the feature `ldtk` or `tiled` of `scenebake-compiler`.",
 
     Selection = 801: "A tool was asked for an entry or an object that does not exist, or for one of several. \
         `scenebake tree ENTRY` lists the objects, each with an `@` number that selects it.",

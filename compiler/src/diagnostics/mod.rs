@@ -52,7 +52,7 @@ pub struct Note {
 pub struct Location {
     /// The file's path, as the bake was given it.
     pub file: String,
-    /// In a glTF file, the node's name.
+    /// In a glTF file, the node's name. In a level, the names of the level, the layer and the object.
     pub node: Option<String>,
     /// In a glTF file, the custom property. The line and the column count within it.
     pub property: Option<String>,

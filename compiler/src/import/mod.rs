@@ -10,6 +10,7 @@ mod gltf;
 #[path = "no_gltf.rs"]
 mod gltf;
 pub mod inline;
+mod levels;
 
 mod ron;
 pub mod source;
@@ -147,6 +148,16 @@ impl<'a> FileName<'a> {
         })
     }
 
+    /// `None` unless it is a `NAME.levels.ron`.
+    pub fn of_levels(file: &'a str) -> Option<Self> {
+        Some(Self {
+            file,
+            asset: file.strip_suffix(".levels.ron")?,
+            kind: DocumentKind::Data,
+            importer: &levels::Levels,
+        })
+    }
+
     /// `None` unless it is a glTF file that is no document. A model's name has its extension.
     pub fn of_model(file: &'a str) -> Option<Self> {
         let (_, extension) = file.rsplit_once('.')?;
@@ -208,6 +219,8 @@ pub struct Import<'a> {
     pub config: &'a Config,
     /// The labels of the parts that are wanted. The empty one is the whole file.
     pub labels: &'a [String],
+    /// Every file under the asset root, sorted.
+    listing: &'a [String],
     files: &'a Files,
     budget: &'a Budget,
     /// Whether there is a cache, which may have its entries.
@@ -228,9 +241,23 @@ struct Imported {
     refused: Vec<(String, String)>,
     diagnostics: Vec<Diagnostic>,
     read: Vec<(PathBuf, Stamp)>,
+    /// A hash of the listing, if that was looked at.
+    listing: Option<u64>,
 }
 
-impl Import<'_> {
+fn hash_of_listing(listing: &[String]) -> u64 {
+    std::hash::BuildHasher::hash_one(&foldhash::fast::FixedState::default(), listing)
+}
+
+impl<'a> Import<'a> {
+    /// Every file under the asset root, sorted. The import is done again when one comes or goes.
+    pub fn listing(&mut self) -> &'a [String] {
+        self.result
+            .listing
+            .get_or_insert_with(|| hash_of_listing(self.listing));
+        self.listing
+    }
+
     /// Reads the file itself, or another that it names. A failure is reported.
     pub fn read(&mut self, path: &Path) -> Option<Vec<u8>> {
         self.depend_on(path);

@@ -9,7 +9,9 @@ use rayon::prelude::*;
 
 use super::data::{OwnWords, entries_in};
 use super::source::Source;
-use super::{CONSTANT_ENDING, DocumentKind, FileName, Import, Imported, split_part};
+use super::{
+    CONSTANT_ENDING, DocumentKind, FileName, Import, Imported, hash_of_listing, split_part,
+};
 
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Location, Problem, Span};
 use crate::input::budget::Budget;
@@ -46,7 +48,9 @@ impl Sources {
     /// Imports the files that have changed. [`list_documents`](Self::list_documents) has to come next.
     pub fn refresh(&mut self, config: &Config, files: &Files) {
         let contents = walk(&config.assets, files, |file| {
-            FileName::parse(file).is_some()
+            FileName::parse(file)
+                .or(FileName::of_levels(file))
+                .is_some()
         });
         self.root.clone_from(&config.assets);
         self.files = contents.files;
@@ -55,7 +59,10 @@ impl Sources {
 
         let mut names = Vec::new();
         for file in &self.files {
-            if let Some(name) = FileName::parse(file).or_else(|| FileName::of_constant(file)) {
+            if let Some(name) = FileName::parse(file)
+                .or_else(|| FileName::of_constant(file))
+                .or_else(|| FileName::of_levels(file))
+            {
                 names.push((name, vec![String::new()]));
             } else if FileName::parse(&file.to_ascii_lowercase()).is_some() {
                 let message = "a document's file name must end in lower case, as in `.prefab.ron`";
@@ -68,7 +75,14 @@ impl Sources {
         }
         let memory = config.limits.memory;
         let budget = Budget::new(memory / WORST_GROWTH);
-        let mut imports = import_all(names, &mut self.imports, config, files, &budget);
+        let mut imports = import_all(
+            names,
+            &self.files,
+            &mut self.imports,
+            config,
+            files,
+            &budget,
+        );
 
         let mut models = BTreeMap::<_, BTreeSet<_>>::new();
         for (file, label) in imports
@@ -85,6 +99,7 @@ impl Sources {
             .filter_map(|(file, labels)| Some((FileName::of_model(file)?, Vec::from_iter(labels))));
         imports.extend(import_all(
             names.collect(),
+            &self.files,
             &mut self.imports,
             config,
             files,
@@ -123,12 +138,14 @@ impl Sources {
                 continue;
             }
             self.diagnostics.extend_from_slice(&imported.diagnostics);
-            let documents = match &imported.documents[..] {
-                [data] if data.kind == DocumentKind::Data => {
-                    entries_in(data, words, &mut self.diagnostics)
+            let mut documents = Vec::new();
+            for source in &imported.documents {
+                if source.kind == DocumentKind::Data {
+                    documents.extend(entries_in(source, words, &mut self.diagnostics));
+                } else {
+                    documents.push(source.clone());
                 }
-                documents => documents.to_vec(),
-            };
+            }
             for source in documents {
                 let rival = taken.insert(source.name.to_lowercase(), (source.clone(), file));
                 self.diagnostics.extend(faults_of_name(&source, rival));
@@ -146,12 +163,24 @@ impl Sources {
 
     /// The files that a document was made from.
     pub fn files_of(&self, document: DocumentId) -> Vec<PathBuf> {
-        let path = &self[document].text.path;
+        let text = &self[document].text;
+        let (path, is_own) = (&text.path, |source: &Arc<Source>| {
+            Arc::ptr_eq(&source.text, text)
+        });
         let file = path
             .strip_prefix(&self.root)
-            .expect("a document is under the asset root");
+            .map(crate::diagnostics::display);
+        // A level's file is not the one that was imported.
+        let imported = file
+            .ok()
+            .and_then(|file| self.imports.get(&file))
+            .or_else(|| {
+                self.imports
+                    .values()
+                    .find(|it| it.documents.iter().any(is_own))
+            });
         let mut files = vec![path.clone()];
-        for (other, _) in &self.imports[&crate::diagnostics::display(file)].read {
+        for (other, _) in imported.into_iter().flat_map(|imported| &imported.read) {
             if other != path {
                 files.push(other.clone());
             }
@@ -209,6 +238,7 @@ fn faults_of_name(source: &Source, rival: Option<(Arc<Source>, &str)>) -> Vec<Di
 /// What each file gives, which is taken from `kept` if nothing has changed.
 fn import_all(
     names: Vec<(FileName<'_>, Vec<String>)>,
+    listing: &[String],
     kept: &mut HashMap<String, Imported>,
     config: &Config,
     files: &Files,
@@ -225,7 +255,12 @@ fn import_all(
     }
     jobs.into_par_iter()
         .map(|(name, kept, labels)| match kept {
-            Some(kept) if files.are_unchanged(&kept.read) => {
+            Some(kept)
+                if files.are_unchanged(&kept.read)
+                    && kept
+                        .listing
+                        .is_none_or(|hash| hash == hash_of_listing(listing)) =>
+            {
                 for source in &kept.documents {
                     budget.spend(source.text.text.len());
                 }
@@ -238,6 +273,7 @@ fn import_all(
                     path,
                     config,
                     labels: &labels,
+                    listing,
                     files,
                     budget,
                     may_be_cached,

@@ -4,6 +4,7 @@ pub mod budget;
 pub mod config;
 pub mod crates;
 pub mod files;
+pub mod glob;
 pub mod lock;
 pub mod manifest;
 mod packages;

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{State, glob, keys};
+use super::{State, keys};
 use crate::diagnostics::levels::Level;
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Error, Problems, settle};
 use crate::input::budget::Budget;
+use crate::input::glob;
 use crate::output::baked::Baked;
 use crate::output::cache;
 use crate::passes::record::Record;

@@ -5,7 +5,6 @@
 
 mod bake;
 mod documents;
-mod glob;
 mod keys;
 mod labels;
 mod outputs;

@@ -8,14 +8,19 @@ pub const PLAIN: &str = "__Plain";
 /// The same for one that may be another tool's. If it names no component or parameter, it is left out
 /// with a warning.
 pub const LOOSE: &str = "__Loose";
+/// The same for an argument or a component that is left out in silence if nothing has its name.
+pub const OFFERED: &str = "__Offered";
+/// Stands around a key in `args` that is the name of a level's field, and the class of its value. It finds a parameter
+/// without regard to case and underscores.
+pub const FIELD: &str = "__Field";
 /// Stands around a key in `args` that need not be a parameter's name.
 pub const MAYBE: &str = "__Maybe";
 /// Starts an id that names a node of the imported file, and ends in `#` and that node's number.
 pub const PICKED: &str = "(picked) ";
 
 impl Node<'_> {
-    /// Whether it is a [`PLAIN`] or a [`LOOSE`].
+    /// Whether it is a [`PLAIN`], a [`LOOSE`] or an [`OFFERED`].
     pub fn is_plain(self) -> bool {
-        self.kind() == Kind::Tuple && matches!(self.name(), PLAIN | LOOSE)
+        self.kind() == Kind::Tuple && matches!(self.name(), PLAIN | LOOSE | OFFERED)
     }
 }

@@ -284,3 +284,13 @@ fn step_down<H: Hierarchy>(tree: &H, scopes: &Scopes<H::Id>, name: &str) -> Opti
     };
     Some(matches.map(|id| id.filter(is_outermost).map(Scope::Subtree)))
 }
+
+/// The key of an object that another level links to. A reference to it waits until the object is there.
+pub fn link_key(target: crate::Guid) -> String {
+    format!("link-{target}")
+}
+
+/// The object that a path means, if that is just such a key.
+pub fn linked_by(path: &str) -> Option<crate::Guid> {
+    crate::Guid::parse(path.strip_prefix("G:link-")?)
+}

@@ -3,6 +3,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
+use scenebake_core::rules::path::linked_by;
 use scopeguard::{ScopeGuard, guard};
 
 use super::{Decoded, Plan, Surroundings, bind_lates};
@@ -43,6 +44,16 @@ pub(super) fn bind_and_decode<H: Host>(
     surroundings: Surroundings<'_>,
     ahead: &mut Decoded,
 ) -> Result<(), Error> {
+    for entry in plans.iter().map(|plan| &plan.entry) {
+        for target in entry
+            .tables
+            .lates
+            .iter()
+            .filter_map(|late| linked_by(entry.text(late.text)))
+        {
+            stage.ledger_mut().awaited.expect(target);
+        }
+    }
     let lookups = plans.iter().map(|plan| plan.entry.tables.lates.len()).sum();
     stage.with_names_indexed(lookups, |stage| {
         bind_lates(&stage.host, plans, surroundings)

@@ -3,7 +3,7 @@
 use scenebake_core::format::{Fills, Late};
 use scenebake_core::rules::Search;
 use scenebake_core::rules::decide::{Absence, Decision, Reference, Seeker, decide};
-use scenebake_core::rules::path::Path;
+use scenebake_core::rules::path::{Path, linked_by};
 
 use super::Plan;
 use super::future::{Future, Node};
@@ -70,7 +70,13 @@ pub(crate) fn bind_lates<H: View>(
                 continue;
             }
             let future = Future::new(host, plans, number, &shared, surroundings.is_leaving);
-            let outcome = search(&future, number, &late)?;
+            let mut outcome = search(&future, number, &late)?;
+            if let (Outcome::Nothing, Some(target)) =
+                (&outcome, linked_by(plan.entry.text(late.text)))
+                && let Some(waiting) = host.ledger().awaited.waiting_for(target)
+            {
+                outcome = Outcome::One(waiting);
+            }
             if let Some(matches) = failure(&late, &outcome)
                 && !(surroundings.may_miss)(number, &late)
             {

@@ -16,6 +16,8 @@ pub(crate) struct Awaited {
     handles: HashMap<Guid, ObjectHandle>,
     /// How many handles have been made up.
     count: u32,
+    /// How many more have been made up for links, which count down so that they never meet a draft's.
+    links: u32,
 }
 
 /// The handles that a load has made up while it could still fail.
@@ -40,6 +42,14 @@ impl Awaited {
     pub fn add(&mut self, handle: ObjectHandle, guid: Guid) {
         self.guids.insert(handle, guid);
         self.handles.insert(guid, handle);
+    }
+
+    /// Has some handle wait for an object that may never have been there.
+    pub fn expect(&mut self, guid: Guid) {
+        if self.waiting_for(guid).is_none() {
+            self.links = self.links.wrapping_add(1);
+            self.add(ObjectHandle::awaited(self.links.wrapping_neg()), guid);
+        }
     }
 
     /// A dead handle that waits for a GUID, once `draft` has been [adopted](Self::adopt).

@@ -50,3 +50,9 @@ pub fn tight_limits() -> Limits {
     limits.decompressed_size = 4 << 20;
     limits
 }
+
+/// A project of LDtk's with two levels that refer to each other.
+pub const LDTK_SAMPLE: &str = include_str!("../../fixtures/levels/castle.ldtk");
+
+/// A map of Tiled's, which refers to a level of that project.
+pub const TILED_SAMPLE: &str = include_str!("../../fixtures/levels/yard.tmx");

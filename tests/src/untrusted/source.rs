@@ -5,7 +5,7 @@ use scenebake::{Error, Pack, World};
 use scenebake_analysis::{self as tools, Session, Subject};
 use scenebake_compiler::Config;
 
-use super::{SAMPLE, files, tight_limits};
+use super::{LDTK_SAMPLE, SAMPLE, files, tight_limits};
 use crate::Project;
 
 /// Bakes the files that [`files`] finds in a text. Returns whether that succeeded.
@@ -28,6 +28,31 @@ fn is_plain_name(name: &str) -> bool {
 pub fn gltf(file: &[u8]) -> bool {
     let project = Project::new(&files(SAMPLE));
     std::fs::write(project.root().join("level.scene.glb"), file).unwrap();
+    !file.windows(4).any(|window| window == b"Fuse") && bake_project(&project, file.len())
+}
+
+/// The same for a file of a level editor's, which has an extension.
+pub fn level(extension: &str, file: &[u8]) -> bool {
+    let levels = format!(
+        r#"Levels(files: ["level.{extension}", "castle.ldtk"], prefabs: {{"Mob": "mob"}}, cells: {{"rock": "mob"}})"#
+    );
+    let project = Project::new(&[
+        ("all.levels.ron", &levels),
+        (
+            "castle.ldtk",
+            if extension == "ldtk" {
+                r#"{"jsonVersion": "1.0.0"}"#
+            } else {
+                LDTK_SAMPLE
+            },
+        ),
+        ("tiles.png", ""),
+        (
+            "mob",
+            r#"Prefab(params: {"foe": None}, root: (components: [Maybe(Param("foe"))]))"#,
+        ),
+    ]);
+    std::fs::write(project.root().join(format!("level.{extension}")), file).unwrap();
     !file.windows(4).any(|window| window == b"Fuse") && bake_project(&project, file.len())
 }
 

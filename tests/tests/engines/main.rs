@@ -14,6 +14,7 @@ mod data;
 mod drops;
 mod hecs_world;
 mod hooks;
+mod levels;
 mod merges;
 mod names;
 mod reload;
@@ -84,6 +85,8 @@ on_every_world!(
     changes::a_changed_object_that_an_update_removes_stays_gone_and_is_reported,
     changes::a_level_is_as_it_was_left_and_the_hero_as_he_is,
     changes::what_is_kept_out_is_neither_saved_nor_touched,
+    levels::a_reference_into_another_level_waits_for_it,
+    levels::levels_are_streamed_around_a_point,
     merges::a_passenger_outlives_a_boat_that_the_source_removes,
     merges::a_reload_wins_a_conflict_and_reports_the_field,
     merges::a_reload_copes_with_dead_keys_and_keeps_prefab_refs_equal,

@@ -28,6 +28,7 @@ const TESTED_ELSEWHERE: &[Code] = &[
     Code::Limit,
     Code::Settings,
     Code::Gltf,
+    Code::Level,
     Code::StrayProperty,
     Code::Selection,
     Code::Rename,

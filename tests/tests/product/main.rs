@@ -12,6 +12,7 @@ mod gltf_plain;
 mod golden;
 mod instances;
 mod large;
+mod levels;
 mod model;
 mod models;
 mod mutations;

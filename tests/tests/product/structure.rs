@@ -167,6 +167,21 @@ fn runtime_types(schema: &str) -> Vec<String> {
 #[test]
 fn the_compilers_built_in_types_are_as_the_runtime_exports_them() {
     let file = compiler_source().join("types/builtin.schema.ron");
+    if std::env::var_os("UPDATE").is_some() {
+        let types: Vec<_> = runtime_types(&scenebake::schema_text())
+            .iter()
+            .map(|ty| format!("    (path: {ty}\n"))
+            .collect();
+        let head = "// The runtime's own types, as `scenebake::export_schema` writes them. A test keeps this current.";
+        std::fs::write(
+            &file,
+            format!(
+                "{head}\nSchema(version: 1, types: [\n{}])\n",
+                types.concat()
+            ),
+        )
+        .unwrap();
+    }
     let built_in = runtime_types(&std::fs::read_to_string(file).unwrap());
     assert!(!built_in.is_empty());
     assert_eq!(built_in, runtime_types(&scenebake::schema_text()));

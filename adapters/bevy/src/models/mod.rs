@@ -7,6 +7,7 @@ mod materials;
 
 use std::collections::BTreeSet;
 
+use crate::host::Part;
 use bevy_asset::{AssetEvent, AssetId, AssetServer, Assets, Handle, UntypedHandle};
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::entity_disabling::Disabled;
@@ -51,10 +52,6 @@ pub(crate) struct Outdated;
 /// The components that a node has from the loader.
 #[derive(Component, Default)]
 pub(crate) struct Copied(pub Vec<ComponentId>);
-
-/// Marks an entity that is made for a node, and is no object: a primitive, for one.
-#[derive(Component, Clone)]
-pub(crate) struct Part;
 
 /// Marks a node that is not drawn yet. Bevy says so with a `WorldAssetRoot` that has no instance, and crates that work on a
 /// model's meshes wait for that. Bevy's spawner passes over an entity that has both kinds of root.

@@ -14,7 +14,7 @@ use crate::model::document::{Field, Statement};
 use crate::model::fragment::{Argument, Fragment, Instance, Parameter, Placement};
 use crate::model::value::{ArgumentIndex, Fill, Value};
 use crate::passes::check::{Checker, Filled, Surroundings};
-use crate::syntax::plain::{LOOSE, MAYBE};
+use crate::syntax::plain::{FIELD, LOOSE, MAYBE, OFFERED};
 use crate::syntax::{Kind, Node};
 use crate::types::literal;
 
@@ -54,7 +54,7 @@ impl<'a> Checker<'a> {
         }
         let mut later = HashMap::default();
         for (key, node) in map.pairs() {
-            if self.is_imported() && key.name() == MAYBE {
+            if self.is_imported() && matches!(key.name(), MAYBE | FIELD) {
                 continue;
             }
             let Some(name) = self.string(key) else {
@@ -229,27 +229,47 @@ impl<'a> Filler<'_, 'a> {
         pairs: &mut Vec<NamedNode<'a>>,
     ) {
         for (key, node) in map.into_iter().flat_map(Node::pairs) {
-            let Some(name) = key
-                .argument_of(MAYBE)
-                .and_then(|name| self.check.string(name))
-            else {
+            let mut texts = key
+                .items()
+                .filter(|_| matches!(key.name(), MAYBE | FIELD))
+                .filter_map(|text| self.check.string(text));
+            let (Some(written), class) = (texts.next(), texts.next()) else {
                 continue;
             };
-            let is_parameter = parameters.iter().any(|parameter| parameter.name == name);
-            if pairs.iter().any(|pair| pair.name == name)
-                || (!is_parameter && self.check.context.types.named(name).len() > 0)
+            let is_alike = |parameter: &&Parameter<'_>| {
+                key.name() == FIELD && letters_of(parameter.name).eq(letters_of(written))
+            };
+            let parameter = parameters
+                .iter()
+                .find(|parameter| parameter.name == written)
+                .or_else(|| parameters.iter().find(is_alike));
+            let (name, is_parameter) = (
+                parameter.map_or(written, |parameter| parameter.name),
+                parameter.is_some(),
+            );
+            let types = self.check.context.types;
+            // An editor's empty field is no value, unless the parameter can be `None`.
+            let is_empty = key.name() == FIELD
+                && node.only_item().is_some_and(|value| value.is_word("null"))
+                && parameter.is_none_or(|parameter| {
+                    !matches!(
+                        types.schema[parameter.ty],
+                        scenebake_core::schema::Type::Option(_)
+                    )
+                });
+            if is_empty
+                || pairs.iter().any(|pair| pair.name == name)
+                || (!is_parameter
+                    && (node.name() == OFFERED || types.named(class.unwrap_or(name)).len() > 0))
             {
                 continue;
             }
+            let span = key.items().next().unwrap_or(key).span();
             if is_parameter || node.name() != LOOSE {
-                pairs.push(NamedNode {
-                    name,
-                    span: key.span(),
-                    node,
-                });
+                pairs.push(NamedNode { name, span, node });
             } else {
                 let first = self.check.problems.list.len();
-                self.report_unknown_argument(prefab, parameters, name, key.span());
+                self.report_unknown_argument(prefab, parameters, name, span);
                 self.check.problems.leave_out(first);
             }
         }
@@ -349,4 +369,11 @@ impl<'a> Filler<'_, 'a> {
             .add(Code::MissingArgument, span, message)
             .note(parameter.span, "it is declared here");
     }
+}
+
+/// What counts of a name from a level editor.
+fn letters_of(name: &str) -> impl Iterator<Item = char> {
+    name.chars()
+        .filter(|&letter| letter != '_')
+        .flat_map(char::to_lowercase)
 }

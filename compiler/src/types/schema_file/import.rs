@@ -30,6 +30,13 @@ impl SchemaFile {
         let index = types.declare(match reflected_path.map(bevy_spelling) {
             Some(Some(path)) => Spelling::Path(path, Vec::new()),
             Some(None) => Spelling::Reflected,
+            None if path.starts_with("scenebake::level::") => Spelling::Path(
+                format!(
+                    "::scenebake::level::{}",
+                    path.rsplit("::").next().unwrap_or(path)
+                ),
+                Vec::new(),
+            ),
             None => Spelling::Plain,
         });
         self.imported.borrow_mut().insert(path.to_owned(), index);

@@ -7,6 +7,7 @@ mod data;
 mod every;
 mod forms;
 mod gallery;
+mod levels;
 mod mistakes;
 mod models;
 mod pictures;

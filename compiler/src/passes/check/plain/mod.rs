@@ -7,7 +7,7 @@ use scenebake_core::TypeIndex;
 
 use super::Checker;
 
-use crate::syntax::plain::LOOSE;
+use crate::syntax::plain::{LOOSE, OFFERED};
 use crate::syntax::{Kind, Node};
 use translate::Translator;
 
@@ -20,7 +20,8 @@ impl<'a> Checker<'a> {
     /// Whether an item of `components` may be another tool's property, and names no type of the game's.
     pub fn is_foreign(&self, item: Node<'_>) -> bool {
         let name = item.items().next().and_then(Node::string);
-        item.name() == LOOSE && name.is_some_and(|name| self.context.types.named(&name).len() == 0)
+        matches!(item.name(), LOOSE | OFFERED)
+            && name.is_some_and(|name| self.context.types.named(&name).len() == 0)
     }
 
     /// What a value of type `ty` stands for, if it is a plain one.
@@ -62,6 +63,9 @@ impl<'a> Checker<'a> {
     ) -> Option<Option<Node<'a>>> {
         let types = self.context.types;
         let text = self.string(name)?;
+        if item.name() == OFFERED && self.is_foreign(item) {
+            return None;
+        }
         let problems_before = self.problems.list.len();
         let Some(ty) = self.component_type(text, name) else {
             if !self.is_foreign(item) {

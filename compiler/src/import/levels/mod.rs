@@ -1,0 +1,99 @@
+//! Reads the levels that a `NAME.levels.ron` names. Each editor's reader gives [`Level`]s, of which one writer makes scenes.
+#![cfg_attr(
+    not(all(feature = "ldtk", feature = "tiled")),
+    allow(dead_code, reason = "each reader uses a part of what a level can have")
+)]
+
+mod fields;
+#[cfg(feature = "ldtk")]
+mod ldtk;
+mod level;
+mod links;
+mod reading;
+mod settings;
+mod solids;
+#[cfg(feature = "tiled")]
+mod tiled;
+mod tiles;
+mod writer;
+
+use level::Level;
+use reading::Reading;
+use settings::Settings;
+
+use super::{DocumentKind, Edit, Import, Importer, Rewritten};
+use crate::diagnostics::text::SourceText;
+use crate::diagnostics::{Code, Diagnostic};
+
+pub struct Levels;
+
+impl Importer for Levels {
+    fn extensions(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    fn import(&self, import: &mut Import<'_>) {
+        let name = import.name.asset;
+        let Some(settings) = Settings::read(import) else {
+            return import.add(name, DocumentKind::Data, None, None);
+        };
+        let mut reading = Reading::new(import);
+        let mut levels: Vec<Level> = Vec::new();
+        for file in &settings.files {
+            // A world has read its maps, and given them their places.
+            if levels.iter().all(|level| level.file != *file) {
+                reading.file.clone_from(file);
+                match read(&mut reading, file) {
+                    Ok(found) => levels.extend(found),
+                    Err(why) => reading.error("", why),
+                }
+            }
+        }
+
+        let links = links::Links::of(&levels);
+        for level in &levels {
+            reading.file.clone_from(&level.file);
+            let (text, tree) = writer::scene(level, &settings, &links, &mut reading);
+            reading.import.add(
+                &format!("{name}/{}", level.name),
+                DocumentKind::Scene,
+                Some(text),
+                Some(tree),
+            );
+        }
+        let (text, tree) = writer::map(name, &levels, &settings, import.path);
+        import.add(name, DocumentKind::Data, Some(text), Some(tree));
+    }
+
+    fn rewrite(&self, _: &[u8], _: &SourceText, _: &[Edit<'_>]) -> Option<Rewritten> {
+        None
+    }
+
+    fn exporter(&self) -> Option<&'static str> {
+        Some("the level editor")
+    }
+
+    fn has_companions(&self, _: &str) -> bool {
+        true
+    }
+}
+
+fn read(reading: &mut Reading<'_, '_>, file: &str) -> Result<Vec<Level>, String> {
+    let feature = match file.rsplit('.').next() {
+        #[cfg(feature = "ldtk")]
+        Some("ldtk") => return ldtk::read(reading, file),
+        #[cfg(feature = "tiled")]
+        Some("tmx" | "tmj" | "json" | "world") => return tiled::read(reading, file),
+        _ if file.ends_with(".ldtk") => "ldtk",
+        _ => "tiled",
+    };
+    let missing = Diagnostic::in_file(
+        Code::Level,
+        &reading.path(file),
+        "this build of scenebake cannot read such a file",
+    );
+    reading
+        .import
+        .report(missing.hint(format!("give `scenebake-compiler` the feature `{feature}`")));
+    Ok(Vec::new())
+}

@@ -1,0 +1,219 @@
+//! Levels from LDtk and Tiled, as Bevy draws them.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use bevy::asset::RenderAssetUsages;
+use bevy::camera::{CompositingSpace, RenderTarget};
+use bevy::image::{CompressedImageFormats, ImageSampler, ImageType};
+use bevy::prelude::*;
+use bevy::render::render_resource::TextureFormat;
+use bevy::time::TimeUpdateStrategy;
+use scenebake::Pack;
+use scenebake::level::{LevelMap, LevelShape, LevelTiles};
+use scenebake_bevy::{ScenebakePlugin, WorldScenes};
+use scenebake_compiler::{Config, Engine};
+use scenebake_reflection::{start, windowless};
+
+use crate::models::update_until;
+use crate::pictures::capture;
+use crate::support::at;
+
+const BACKGROUND: [u8; 3] = [255, 0, 254];
+
+struct Picture {
+    size: IVec2,
+    pixels: Vec<[u8; 3]>,
+}
+
+impl Picture {
+    /// Over the background.
+    fn open(file: &Path) -> Self {
+        let (bytes, kind) = (std::fs::read(file).unwrap(), ImageType::Extension("png"));
+        let image = Image::from_buffer(&bytes, kind, CompressedImageFormats::NONE, true, ImageSampler::Default, RenderAssetUsages::all());
+        let image = image.unwrap().try_into_dynamic().unwrap().into_rgba8();
+        let over = |pixel: &[u8; 4]| [0, 1, 2].map(|channel| f32::from(BACKGROUND[channel]).lerp(pixel[channel].into(), f32::from(pixel[3]) / 255.0).round() as u8);
+        Self { size: UVec2::from(image.dimensions()).as_ivec2(), pixels: image.as_chunks().0.iter().map(over).collect() }
+    }
+
+    fn at(&self, place: IVec2) -> [u8; 3] {
+        let is_inside = place.cmpge(IVec2::ZERO).all() && place.cmplt(self.size).all();
+        if is_inside { self.pixels[(place.y * self.size.x + place.x) as usize] } else { BACKGROUND }
+    }
+
+    fn places(&self) -> impl Iterator<Item = IVec2> {
+        (0..self.pixels.len() as i32).map(|number| IVec2::new(number % self.size.x, number / self.size.x))
+    }
+
+    /// The top left corner of what is painted.
+    fn corner(&self) -> IVec2 {
+        self.places().filter(|&place| self.at(place) != BACKGROUND).reduce(IVec2::min).unwrap_or_default()
+    }
+
+    /// How many of its pixels differ by more than rounding from those of another, in which it starts at `corner`.
+    fn difference(&self, other: &Self, corner: IVec2) -> usize {
+        let differs = |place: &IVec2| self.at(*place).iter().zip(other.at(*place + corner)).any(|(a, b)| a.abs_diff(b) > 3);
+        self.places().filter(differs).count()
+    }
+}
+
+struct Studio {
+    app: App,
+    camera: Entity,
+}
+
+impl Studio {
+    fn new(folder: &Path) -> Self {
+        let baked = Config::new(folder).engine(Engine::Bevy).bake().unwrap_or_else(|error| panic!("{error}"));
+        let mut app = windowless(folder.to_str().unwrap(), default());
+        app.add_plugins(ScenebakePlugin::default().with_pack(Pack::from_bytes(baked.pack).unwrap()));
+        app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO));
+        app.insert_resource(ClearColor(Color::srgb_u8(BACKGROUND[0], BACKGROUND[1], BACKGROUND[2])));
+        start(&mut app);
+        let camera = app.world_mut().spawn((Camera2d, CompositingSpace::Srgb)).id();
+        Self { app, camera }
+    }
+
+    /// `corner` is its top left one in the world.
+    fn picture(&mut self, corner: Vec2, size: IVec2) -> Picture {
+        let world = self.app.world_mut();
+        let server = world.resource::<AssetServer>().clone();
+        let mut layers = world.query::<&LevelTiles>();
+        let frames = layers.iter(world).flat_map(LevelTiles::looks).flat_map(|look| &look.frames);
+        let images: Vec<Handle<Image>> = frames.map(|frame| server.load(frame.image.to_string())).collect();
+        let target = Image::new_target_texture(size.x as u32, size.y as u32, TextureFormat::Rgba8UnormSrgb, None);
+        let target = world.resource_mut::<Assets<Image>>().add(target);
+        let eye = Transform::from_translation((corner + size.as_vec2() * Vec2::new(0.5, -0.5)).extend(0.0));
+        world.entity_mut(self.camera).insert((RenderTarget::from(target.clone()), eye));
+        update_until(&mut self.app, |_| images.iter().all(|image| server.is_loaded(image)));
+        for _ in 0..5 {
+            self.app.update();
+        }
+        let bytes = capture(&mut self.app, &target);
+        Picture { size, pixels: bytes.as_chunks().0.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect() }
+    }
+}
+
+/// Four tiles of two pixels each: red, green, blue, and the colour key.
+const SMALL_MAP: &str = r##"<map orientation="orthogonal" width="3" height="1" tilewidth="2" tileheight="2">
+<tileset firstgid="1" name="set" tilewidth="2" tileheight="2"><image source="set.png" width="8" height="2" trans="ffffff"/>
+<tile id="1"><animation><frame tileid="1" duration="100"/><frame tileid="2" duration="100"/></animation></tile></tileset>
+<layer id="1" name="far" width="3" height="1" parallaxx="0.5" offsety="2"><data encoding="csv">3,0,0</data></layer>
+<layer id="2" name="near" width="3" height="1"><data encoding="csv">1,2,4</data></layer></map>"##;
+
+#[test]
+#[ignore = "it needs a GPU, or Mesa's software Vulkan"]
+fn tiles_move_scroll_and_follow_the_game() {
+    let [red, green, blue, white] = [[255, 0, 0], [0, 255, 0], [0, 0, 255], [255; 3]];
+    let folder = tempfile::tempdir().unwrap();
+    let mut set = Image::new_target_texture(8, 2, TextureFormat::Rgba8UnormSrgb, None);
+    set.data = Some((0..16).flat_map(|pixel| [red, green, blue, white][pixel % 8 / 2].into_iter().chain([255])).collect());
+    set.try_into_dynamic().unwrap().save(folder.path().join("set.png")).unwrap();
+    std::fs::write(folder.path().join("map.tmx"), SMALL_MAP).unwrap();
+    std::fs::write(folder.path().join("all.levels.ron"), r#"Levels(files: ["map.tmx"])"#).unwrap();
+    let mut studio = Studio::new(folder.path());
+    studio.app.world_mut().scenes_mut().load_scene("all/map").unwrap();
+    let rows = |studio: &mut Studio| {
+        let picture = studio.picture(Vec2::ZERO, IVec2::new(8, 4));
+        [0, 2].map(|y| [0, 2, 4].map(|x| picture.at(IVec2::new(x + 1, y + 1))))
+    };
+    // The camera is 4 to the right of the origin, so the far layer has moved by 2.
+    assert_eq!(rows(&mut studio), [[red, green, BACKGROUND], [BACKGROUND, blue, BACKGROUND]]);
+
+    let (near, world) = (at(&studio.app, "map/near"), studio.app.world_mut());
+    world.resource_mut::<Time<Virtual>>().advance_by(Duration::from_millis(150));
+    let mut tiles = world.get_mut::<LevelTiles>(near).unwrap();
+    let first = tiles.get(IVec2::ZERO).cloned();
+    tiles.set(IVec2::ZERO, None);
+    tiles.set(IVec2::new(2, 0), first);
+    assert_eq!(rows(&mut studio)[0], [BACKGROUND, blue, red]);
+
+    let save = studio.app.world_mut().scenes_mut().save_changes().unwrap();
+    studio.app.world_mut().scenes_mut().set_active(near, false).unwrap();
+    assert_eq!(rows(&mut studio)[0], [BACKGROUND; 3]);
+    assert!(studio.app.world_mut().scenes_mut().load(&save).unwrap().is_empty());
+    assert_eq!(rows(&mut studio)[0], [BACKGROUND, blue, red]);
+}
+
+fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> = paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect();
+    files.sort();
+    files
+}
+
+/// Copies real levels. Returns for each picture the name of the `Levels` that has its file, and that of its level.
+fn copy_real_levels(real: &Path, folder: &Path) -> Vec<(PathBuf, String, String)> {
+    let (pictures, mut found) = (files_under(&real.join("pictures")), Vec::new());
+    for (number, file) in files_under(real).iter().enumerate() {
+        let name = file.strip_prefix(real).unwrap().to_str().unwrap();
+        std::fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
+        std::fs::copy(file, folder.join(name)).unwrap();
+        let start = match name.strip_prefix("tiled/") {
+            Some(map) if map.ends_with(".tmx") || map.ends_with(".json") || map.ends_with(".world") => map.replace('/', "_"),
+            _ if name.ends_with(".ldtk") => format!("ldtk_{}_", file.file_stem().unwrap().display()),
+            _ => continue,
+        };
+        std::fs::write(folder.join(format!("f{number}.levels.ron")), format!("Levels(files: [{name:?}])")).unwrap();
+        for picture in &pictures {
+            if let Some(level) = picture.file_stem().unwrap().to_str().unwrap().strip_prefix(&start) {
+                found.push((picture.clone(), format!("f{number}"), level.to_owned()));
+            }
+        }
+    }
+    assert_eq!(found.len(), pictures.len());
+    found
+}
+
+/// Loads some levels as their picture has them, and returns their bounds, and whether they have shapes.
+fn show(world: &mut World, map: &str, level: &str) -> (Rect, bool) {
+    let mut stage = world.scenes_mut();
+    for scene in stage.scenes() {
+        stage.unload_scene(scene).unwrap();
+    }
+    let (maps, mut bounds) = (stage.data::<LevelMap>(), Rect::EMPTY);
+    let wanted = stage.prefab_ref(format!("{map}/{level}")).ok();
+    for place in maps[maps.find(map).unwrap()].levels.clone() {
+        if wanted.is_none_or(|wanted| wanted == place.scene) {
+            stage.load_scene(place.scene).unwrap();
+            bounds = bounds.union(Rect::from_corners(place.min, place.max));
+        }
+    }
+    let is_ldtk = !level.is_empty();
+    for (mut tiles, is_object) in world.query::<(&mut LevelTiles, Has<LevelShape>)>().iter_mut(world) {
+        tiles.parallax = Vec2::ONE;
+        if is_ldtk && is_object {
+            tiles.tint[3] = 0.0;
+        }
+    }
+    let has_shapes = world.query_filtered::<(), With<LevelShape>>().iter(world).count() > 0;
+    (bounds, has_shapes && !is_ldtk)
+}
+
+#[test]
+#[ignore = "it needs a GPU, or Mesa's software Vulkan"]
+fn real_levels_look_as_in_their_editors() {
+    let real = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/levels");
+    if !real.exists() {
+        return eprintln!("There are no real levels beside the checkout, so this is skipped.");
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let pictures = copy_real_levels(&real, folder.path());
+    let (mut studio, mut unlike) = (Studio::new(folder.path()), Vec::new());
+    for (file, map, level) in pictures {
+        let (bounds, has_objects) = show(studio.app.world_mut(), &map, &level);
+        let theirs = Picture::open(&file);
+        // Tiled's picture may have margins, and then it is matched by what is painted.
+        let margin = (theirs.size - bounds.size().as_ivec2()).abs();
+        let ours = studio.picture(Vec2::new(bounds.min.x - margin.x as f32, bounds.max.y + margin.y as f32), theirs.size + 2 * margin);
+        let starts = [margin, margin.with_x(0), margin.with_y(0), IVec2::ZERO, ours.corner() - theirs.corner()];
+        let differing = starts.map(|start| theirs.difference(&ours, start)).into_iter().min().unwrap();
+        let share = differing as f32 / theirs.pixels.len() as f32;
+        println!("{}: {differing} pixels differ, {:.2}%", file.file_name().unwrap().display(), 100.0 * share);
+        // Tiled also draws the outlines of shapes, and does not smooth the sprites that it scales or turns.
+        if share > if has_objects { 0.1 } else { 0.0 } {
+            unlike.push(file);
+        }
+    }
+    assert!(unlike.is_empty(), "{unlike:#?}");
+}
