@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use scenebake_tests::untrusted::{GLTF_SAMPLE, LDTK_SAMPLE, SAMPLE, TILED_SAMPLE, binary, container, files};
+use scenebake_tests::untrusted::{
+    GLTF_SAMPLE, LDTK_SAMPLE, SAMPLE, TILED_SAMPLE, binary, container, files,
+};
 
 const CASES: [&str; 4] = [
     include_str!("../tests/cases/overrides.ron"),
@@ -32,8 +34,8 @@ fn main() -> std::io::Result<()> {
     let texts: Vec<_> = all_files.map(|(_, text)| text).collect();
     write_seeds("parser", &texts)?;
 
-write_seeds("ldtk", &[LDTK_SAMPLE])?;
-write_seeds("tiled", &[TILED_SAMPLE])?;
+    write_seeds("ldtk", &[LDTK_SAMPLE])?;
+    write_seeds("tiled", &[TILED_SAMPLE])?;
     let exported = include_bytes!("../tests/blender/bad/mistakes.scene.glb");
     write_seeds("gltf", &[GLTF_SAMPLE.as_bytes(), exported])
 }

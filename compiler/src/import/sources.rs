@@ -57,22 +57,7 @@ impl Sources {
         self.folders = contents.folders;
         self.diagnostics = contents.diagnostics;
 
-        let mut names = Vec::new();
-        for file in &self.files {
-            if let Some(name) = FileName::parse(file)
-                .or_else(|| FileName::of_constant(file))
-                .or_else(|| FileName::of_levels(file))
-            {
-                names.push((name, vec![String::new()]));
-            } else if FileName::parse(&file.to_ascii_lowercase()).is_some() {
-                let message = "a document's file name must end in lower case, as in `.prefab.ron`";
-                self.diagnostics.push(Diagnostic::in_file(
-                    Code::FileName,
-                    &self.root.join(file),
-                    message,
-                ));
-            }
-        }
+        let names = imported_files(&self.files, &self.root, &mut self.diagnostics);
         let memory = config.limits.memory;
         let budget = Budget::new(memory / WORST_GROWTH);
         let mut imports = import_all(
@@ -296,4 +281,29 @@ impl std::ops::Index<DocumentId> for Sources {
             None => &self.documents[document.place()],
         }
     }
+}
+
+/// The files that are read whether or not anything names them, each as a whole.
+fn imported_files<'f>(
+    files: &'f [String],
+    root: &std::path::Path,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<(FileName<'f>, Vec<String>)> {
+    let mut names = Vec::new();
+    for file in files {
+        if let Some(name) = FileName::parse(file)
+            .or_else(|| FileName::of_constant(file))
+            .or_else(|| FileName::of_levels(file))
+        {
+            names.push((name, vec![String::new()]));
+        } else if FileName::parse(&file.to_ascii_lowercase()).is_some() {
+            let message = "a document's file name must end in lower case, as in `.prefab.ron`";
+            diagnostics.push(Diagnostic::in_file(
+                Code::FileName,
+                &root.join(file),
+                message,
+            ));
+        }
+    }
+    names
 }

@@ -75,10 +75,10 @@ impl LevelStreamer {
             match (stage.loaded(scene), stream) {
                 (Some(loaded), _) if is_far => stage.unload_scene(loaded)?,
                 (None, Some((_, loading))) if is_far => _ = loading.cancel(),
-                (None, _) if distance == 0.0 => {
-                    if stream.is_none_or(|(_, loading)| loading.cancel()) {
-                        stage.load_scene(scene)?;
-                    }
+                (None, _)
+                    if distance == 0.0 && stream.is_none_or(|(_, loading)| loading.cancel()) =>
+                {
+                    _ = stage.load_scene(scene)?;
                 }
                 (None, None) if distance <= self.reach => self
                     .under_way

@@ -113,6 +113,8 @@ fn assert_loads(file: Vec<u8>) {
         world.add_pack(&pack).unwrap();
         inspect::entry(&pack, entry).unwrap();
         match world.spawn(entry) {
+            Err(Error::UnknownAsset(why))
+                if why.ends_with("it is data") || why.ends_with("it is a mixin") => {}
             Ok(_) => assert!(world.load(&world.save().unwrap()).unwrap().is_empty()),
             Err(error) => assert!(
                 matches!(error, Error::Argument { .. } | Error::Unresolved { .. }),

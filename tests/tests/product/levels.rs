@@ -289,106 +289,109 @@ fn a_kept_bake_follows_the_editors_files() {
     }
 }
 
+/// Each has a file, a text in it, what takes the place of that, and the words of the diagnostic.
+const MISTAKES: [(&str, &str, &str, &str); 16] = [
+    (
+        "maps/yard.tmx",
+        r#"type="int" value="7""#,
+        r#"value="many""#,
+        "error[SB0104]…yard.tmx…yard › things › rat & co (1)…max_hp",
+    ),
+    (
+        "maps/yard.tmx",
+        r#"name="foe""#,
+        r#"name="fo""#,
+        "warning[SB0703]…bat (3)…did you mean `foe`",
+    ),
+    (
+        "maps/yard.tmx",
+        r#"name="pond""#,
+        r#"name="pond" type="Lake""#,
+        "warning[SB0703]…`Lake` places nothing…pond (2)",
+    ),
+    (
+        "maps/yard.tmx",
+        r#"type="object" value="2""#,
+        r#"type="object" value="8""#,
+        "error[SB0704]…`Foe` refers to an object that is gone…rat & co",
+    ),
+    (
+        "maps/yard.tmx",
+        "@hall/Mob",
+        "@hall/Mop",
+        "error[SB0704]…0 objects there",
+    ),
+    (
+        "maps/yard.tmx",
+        "1,1,0,0",
+        "1,1,0",
+        "error[SB0704]…11 tiles for 12 cells…back › ground",
+    ),
+    (
+        "maps/yard.tmx",
+        "1,1,0,0",
+        "1,1,0,9",
+        "error[SB0704]…has no tile 8",
+    ),
+    (
+        "maps/yard.tmx",
+        r#"width="4" height="3" tint"#,
+        r#"width="400000" height="300000" tint"#,
+        "error[SB0704]…`objects` limit",
+    ),
+    (
+        "maps/yard.tmx",
+        "tiles.png",
+        "../../tiles.png",
+        "error[SB0704]…outside the asset root",
+    ),
+    (
+        "maps/yard.tmx",
+        "</group>",
+        "",
+        "error[SB0704]…not as Tiled writes it…line",
+    ),
+    (
+        "maps/castle.ldtk",
+        "tiles.png",
+        "Tiles.png",
+        "error[SB0704]…no file `maps/Tiles.png`…hall › Walls",
+    ),
+    (
+        "maps/castle.ldtk",
+        "tiles.png",
+        "tiles.aseprite",
+        "warning[SB0703]…Aseprite",
+    ),
+    (
+        "maps/castle.ldtk",
+        "1.5.3",
+        "0.9.3",
+        "error[SB0704]…LDtk 0.9.3",
+    ),
+    (
+        "all.levels.ron",
+        "maps/*",
+        "maps/yrad.tmx",
+        "error…all.levels.ron:1…did you mean `maps/yard.tmx`",
+    ),
+    (
+        "all.levels.ron",
+        r#""wall""#,
+        r#""wal""#,
+        "error[SB0301]…did you mean `wall`",
+    ),
+    (
+        "all.levels.ron",
+        "cells",
+        "cels",
+        "error[SB0101]…did you mean `cells`",
+    ),
+];
+
 #[test]
 fn each_mistake_names_its_file_and_its_place() {
-    for (file, old, new, words) in [
-        (
-            "maps/yard.tmx",
-            r#"type="int" value="7""#,
-            r#"value="many""#,
-            "error[SB0104]…yard.tmx…yard › things › rat & co (1)…max_hp",
-        ),
-        (
-            "maps/yard.tmx",
-            r#"name="foe""#,
-            r#"name="fo""#,
-            "warning[SB0703]…bat (3)…did you mean `foe`",
-        ),
-        (
-            "maps/yard.tmx",
-            r#"name="pond""#,
-            r#"name="pond" type="Lake""#,
-            "warning[SB0703]…`Lake` places nothing…pond (2)",
-        ),
-        (
-            "maps/yard.tmx",
-            r#"type="object" value="2""#,
-            r#"type="object" value="8""#,
-            "error[SB0704]…`Foe` refers to an object that is gone…rat & co",
-        ),
-        (
-            "maps/yard.tmx",
-            "@hall/Mob",
-            "@hall/Mop",
-            "error[SB0704]…0 objects there",
-        ),
-        (
-            "maps/yard.tmx",
-            "1,1,0,0",
-            "1,1,0",
-            "error[SB0704]…11 tiles for 12 cells…back › ground",
-        ),
-        (
-            "maps/yard.tmx",
-            "1,1,0,0",
-            "1,1,0,9",
-            "error[SB0704]…has no tile 8",
-        ),
-        (
-            "maps/yard.tmx",
-            r#"width="4" height="3" tint"#,
-            r#"width="400000" height="300000" tint"#,
-            "error[SB0704]…`objects` limit",
-        ),
-        (
-            "maps/yard.tmx",
-            "tiles.png",
-            "../../tiles.png",
-            "error[SB0704]…outside the asset root",
-        ),
-        (
-            "maps/yard.tmx",
-            "</group>",
-            "",
-            "error[SB0704]…not as Tiled writes it…line",
-        ),
-        (
-            "maps/castle.ldtk",
-            "tiles.png",
-            "Tiles.png",
-            "error[SB0704]…no file `maps/Tiles.png`…hall › Walls",
-        ),
-        (
-            "maps/castle.ldtk",
-            "tiles.png",
-            "tiles.aseprite",
-            "warning[SB0703]…Aseprite",
-        ),
-        (
-            "maps/castle.ldtk",
-            "1.5.3",
-            "0.9.3",
-            "error[SB0704]…LDtk 0.9.3",
-        ),
-        (
-            "all.levels.ron",
-            "maps/*",
-            "maps/yrad.tmx",
-            "error…all.levels.ron:1…did you mean `maps/yard.tmx`",
-        ),
-        (
-            "all.levels.ron",
-            r#""wall""#,
-            r#""wal""#,
-            "error[SB0301]…did you mean `wall`",
-        ),
-        (
-            "all.levels.ron",
-            "cells",
-            "cels",
-            "error[SB0101]…did you mean `cells`",
-        ),
-    ] {
+    for (file, old, new, words) in MISTAKES {
         let project = project();
         project.write(
             file,

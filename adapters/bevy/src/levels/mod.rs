@@ -129,9 +129,11 @@ fn paint(
     );
 }
 
+type Eye = (With<Camera2d>, Without<Part>);
+
 /// Moves only what is drawn, so that parallax is no change of the game's.
 fn scroll(
-    cameras: Query<(&Camera, &GlobalTransform), (With<Camera2d>, Without<Part>)>,
+    cameras: Query<(&Camera, &GlobalTransform), Eye>,
     layers: Query<(&LevelTiles, &Drawn, &GlobalTransform), Without<Part>>,
     mut parts: Query<(&Transform, &mut GlobalTransform), With<Part>>,
 ) {

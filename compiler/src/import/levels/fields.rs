@@ -97,7 +97,7 @@ impl Writer<'_, '_, '_> {
                 self.out.string("");
             }
             self.piece(&field.name, |writer| {
-                writer.value(&field.value, &field.name)
+                writer.value(&field.value, &field.name);
             });
         }
         for (name, inner) in &part.below {
@@ -127,14 +127,14 @@ impl Writer<'_, '_, '_> {
             self.piece(&field.name, |writer| _ = writer.out.string(&field.name));
             self.out.string(class).close().open(Kind::Tuple, marker);
             self.piece(&field.name, |writer| {
-                writer.value(&field.value, &field.name)
+                writer.value(&field.value, &field.name);
             });
             self.out.close();
         }
         self.offer("size", |writer| writer.size(outline.size));
         match &outline.shape {
             Shape::Polygon(points) | Shape::Polyline(points) => {
-                self.offer("points", |writer| writer.points(points))
+                self.offer("points", |writer| writer.points(points));
             }
             Shape::Text(text) => self.offer("text", |writer| _ = writer.out.string(text)),
             _ => {}
@@ -163,7 +163,7 @@ impl Writer<'_, '_, '_> {
     fn value(&mut self, value: &Value, field: &str) {
         match (value, self.links.target_of(value)) {
             (_, Some(Ok(target))) if self.links.is_in(target, &self.level.name) => {
-                _ = self.out.string(&format!("Id(\"{target}\")"))
+                _ = self.out.string(&format!("Id(\"{target}\")"));
             }
             (_, Some(Ok(target))) => _ = self.out.string(&format!("G:{}", link_key(target))),
             (_, Some(Err(why))) => {
@@ -178,7 +178,7 @@ impl Writer<'_, '_, '_> {
             (Value::Colour(channels), _) => {
                 _ = self
                     .out
-                    .string(&format!("#{:08x}", u32::from_be_bytes(*channels)))
+                    .string(&format!("#{:08x}", u32::from_be_bytes(*channels)));
             }
             (Value::Point(pixels), _) => self.point(*pixels),
             (Value::List(items), _) => {

@@ -36,6 +36,8 @@ pub struct Layer {
     pub looks: Vec<Look>,
     /// In the order in which they are drawn, each with the number of its look.
     pub tiles: Vec<(IVec2, u32)>,
+    /// Whether its one picture is to be repeated along x, and along y.
+    pub repeats: [bool; 2],
     pub grid: Option<Grid>,
     /// What `cells` may place, by its name there.
     pub solids: BTreeMap<String, Vec<Outline>>,
@@ -56,6 +58,7 @@ impl Layer {
             lattice: Lattice::default(),
             looks: Vec::new(),
             tiles: Vec::new(),
+            repeats: [false; 2],
             grid: None,
             solids: BTreeMap::new(),
             objects: Vec::new(),

@@ -50,7 +50,7 @@ impl<'l> Links<'l> {
                 }
                 (Value::List(items), _) => values.extend(items.iter().map(|item| (level, item))),
                 (Value::Members(members), _) => {
-                    values.extend(members.iter().map(|member| (level, &member.value)))
+                    values.extend(members.iter().map(|member| (level, &member.value)));
                 }
                 _ => {}
             }

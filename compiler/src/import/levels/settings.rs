@@ -75,7 +75,7 @@ impl Settings {
         if let Some(scale) = scale {
             match scale.number().map(|number| number.to_floats().0) {
                 Some(pixels) if pixels.is_normal() && pixels > 0.0 => {
-                    settings.pixels_per_unit = pixels
+                    settings.pixels_per_unit = pixels;
                 }
                 _ => _ = expected(problems, scale, "a number above zero"),
             }

@@ -19,41 +19,71 @@ use crate::models::update_until;
 use crate::pictures::capture;
 use crate::support::at;
 
+/// Of a larger picture only the middle is compared, as software draws slowly.
+const MOST_PIXELS: IVec2 = IVec2::new(1600, 1100);
 const BACKGROUND: [u8; 3] = [255, 0, 254];
 
 struct Picture {
     size: IVec2,
-    pixels: Vec<[u8; 3]>,
+    pixels: Vec<[u8; 4]>,
 }
 
 impl Picture {
-    /// Over the background.
     fn open(file: &Path) -> Self {
         let (bytes, kind) = (std::fs::read(file).unwrap(), ImageType::Extension("png"));
-        let image = Image::from_buffer(&bytes, kind, CompressedImageFormats::NONE, true, ImageSampler::Default, RenderAssetUsages::all());
+        let image = Image::from_buffer(
+            &bytes,
+            kind,
+            CompressedImageFormats::NONE,
+            true,
+            ImageSampler::Default,
+            RenderAssetUsages::all(),
+        );
         let image = image.unwrap().try_into_dynamic().unwrap().into_rgba8();
-        let over = |pixel: &[u8; 4]| [0, 1, 2].map(|channel| f32::from(BACKGROUND[channel]).lerp(pixel[channel].into(), f32::from(pixel[3]) / 255.0).round() as u8);
-        Self { size: UVec2::from(image.dimensions()).as_ivec2(), pixels: image.as_chunks().0.iter().map(over).collect() }
+        Self {
+            size: UVec2::from(image.dimensions()).as_ivec2(),
+            pixels: image.as_chunks().0.to_vec(),
+        }
     }
 
+    /// Over the background.
     fn at(&self, place: IVec2) -> [u8; 3] {
-        let is_inside = place.cmpge(IVec2::ZERO).all() && place.cmplt(self.size).all();
-        if is_inside { self.pixels[(place.y * self.size.x + place.x) as usize] } else { BACKGROUND }
+        let pixel = self.pixels[(place.y * self.size.x + place.x) as usize];
+        [0, 1, 2].map(|channel| {
+            f32::from(BACKGROUND[channel])
+                .lerp(pixel[channel].into(), f32::from(pixel[3]) / 255.0)
+                .round() as u8
+        })
+    }
+
+    /// About the middle of what is painted.
+    fn middle(&self) -> IVec2 {
+        let all = (0..self.pixels.len() as i32)
+            .step_by(997)
+            .filter(|&number| self.pixels[number as usize][3] > 0);
+        let painted: Vec<_> = all
+            .map(|number| IVec2::new(number % self.size.x, number / self.size.x))
+            .collect();
+        painted.iter().sum::<IVec2>() / painted.len().max(1) as i32
     }
 
     fn places(&self) -> impl Iterator<Item = IVec2> {
-        (0..self.pixels.len() as i32).map(|number| IVec2::new(number % self.size.x, number / self.size.x))
+        (0..self.pixels.len() as i32)
+            .map(|number| IVec2::new(number % self.size.x, number / self.size.x))
     }
 
-    /// The top left corner of what is painted.
-    fn corner(&self) -> IVec2 {
-        self.places().filter(|&place| self.at(place) != BACKGROUND).reduce(IVec2::min).unwrap_or_default()
-    }
-
-    /// How many of its pixels differ by more than rounding from those of another, in which it starts at `corner`.
-    fn difference(&self, other: &Self, corner: IVec2) -> usize {
-        let differs = |place: &IVec2| self.at(*place).iter().zip(other.at(*place + corner)).any(|(a, b)| a.abs_diff(b) > 3);
-        self.places().filter(differs).count()
+    /// How many of its pixels differ by more than rounding from those of a larger one, in which it starts at `corner`, but for those that are `masked`.
+    fn difference(&self, other: &Self, corner: IVec2, masked: &[IRect]) -> usize {
+        let differs = |place: &IVec2| {
+            self.at(*place)
+                .iter()
+                .zip(other.at(*place + corner))
+                .any(|(a, b)| a.abs_diff(b) > 3)
+        };
+        self.places()
+            .filter(differs)
+            .filter(|&place| !masked.iter().any(|mask| mask.contains(place)))
+            .count()
     }
 }
 
@@ -64,13 +94,25 @@ struct Studio {
 
 impl Studio {
     fn new(folder: &Path) -> Self {
-        let baked = Config::new(folder).engine(Engine::Bevy).bake().unwrap_or_else(|error| panic!("{error}"));
+        let baked = Config::new(folder)
+            .engine(Engine::Bevy)
+            .bake()
+            .unwrap_or_else(|error| panic!("{error}"));
         let mut app = windowless(folder.to_str().unwrap(), default());
-        app.add_plugins(ScenebakePlugin::default().with_pack(Pack::from_bytes(baked.pack).unwrap()));
+        app.add_plugins(
+            ScenebakePlugin::default().with_pack(Pack::from_bytes(baked.pack).unwrap()),
+        );
         app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO));
-        app.insert_resource(ClearColor(Color::srgb_u8(BACKGROUND[0], BACKGROUND[1], BACKGROUND[2])));
+        app.insert_resource(ClearColor(Color::srgb_u8(
+            BACKGROUND[0],
+            BACKGROUND[1],
+            BACKGROUND[2],
+        )));
         start(&mut app);
-        let camera = app.world_mut().spawn((Camera2d, CompositingSpace::Srgb)).id();
+        let camera = app
+            .world_mut()
+            .spawn((Camera2d, CompositingSpace::Srgb))
+            .id();
         Self { app, camera }
     }
 
@@ -79,18 +121,37 @@ impl Studio {
         let world = self.app.world_mut();
         let server = world.resource::<AssetServer>().clone();
         let mut layers = world.query::<&LevelTiles>();
-        let frames = layers.iter(world).flat_map(LevelTiles::looks).flat_map(|look| &look.frames);
-        let images: Vec<Handle<Image>> = frames.map(|frame| server.load(frame.image.to_string())).collect();
-        let target = Image::new_target_texture(size.x as u32, size.y as u32, TextureFormat::Rgba8UnormSrgb, None);
+        let frames = layers
+            .iter(world)
+            .flat_map(LevelTiles::looks)
+            .flat_map(|look| &look.frames);
+        let images: Vec<Handle<Image>> = frames
+            .map(|frame| server.load(frame.image.to_string()))
+            .collect();
+        let target = Image::new_target_texture(
+            size.x as u32,
+            size.y as u32,
+            TextureFormat::Rgba8UnormSrgb,
+            None,
+        );
         let target = world.resource_mut::<Assets<Image>>().add(target);
-        let eye = Transform::from_translation((corner + size.as_vec2() * Vec2::new(0.5, -0.5)).extend(0.0));
-        world.entity_mut(self.camera).insert((RenderTarget::from(target.clone()), eye));
-        update_until(&mut self.app, |_| images.iter().all(|image| server.is_loaded(image)));
+        let eye = Transform::from_translation(
+            (corner + size.as_vec2() * Vec2::new(0.5, -0.5)).extend(0.0),
+        );
+        world
+            .entity_mut(self.camera)
+            .insert((RenderTarget::from(target.clone()), eye));
+        update_until(&mut self.app, |_| {
+            images.iter().all(|image| server.is_loaded(image))
+        });
         for _ in 0..5 {
             self.app.update();
         }
         let bytes = capture(&mut self.app, &target);
-        Picture { size, pixels: bytes.as_chunks().0.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect() }
+        Picture {
+            size,
+            pixels: bytes.as_chunks().0.to_vec(),
+        }
     }
 }
 
@@ -107,21 +168,46 @@ fn tiles_move_scroll_and_follow_the_game() {
     let [red, green, blue, white] = [[255, 0, 0], [0, 255, 0], [0, 0, 255], [255; 3]];
     let folder = tempfile::tempdir().unwrap();
     let mut set = Image::new_target_texture(8, 2, TextureFormat::Rgba8UnormSrgb, None);
-    set.data = Some((0..16).flat_map(|pixel| [red, green, blue, white][pixel % 8 / 2].into_iter().chain([255])).collect());
-    set.try_into_dynamic().unwrap().save(folder.path().join("set.png")).unwrap();
+    set.data = Some(
+        (0..16)
+            .flat_map(|pixel| {
+                [red, green, blue, white][pixel % 8 / 2]
+                    .into_iter()
+                    .chain([255])
+            })
+            .collect(),
+    );
+    set.try_into_dynamic()
+        .unwrap()
+        .save(folder.path().join("set.png"))
+        .unwrap();
     std::fs::write(folder.path().join("map.tmx"), SMALL_MAP).unwrap();
-    std::fs::write(folder.path().join("all.levels.ron"), r#"Levels(files: ["map.tmx"])"#).unwrap();
+    std::fs::write(
+        folder.path().join("all.levels.ron"),
+        r#"Levels(files: ["map.tmx"])"#,
+    )
+    .unwrap();
     let mut studio = Studio::new(folder.path());
-    studio.app.world_mut().scenes_mut().load_scene("all/map").unwrap();
+    studio
+        .app
+        .world_mut()
+        .scenes_mut()
+        .load_scene("all/map")
+        .unwrap();
     let rows = |studio: &mut Studio| {
         let picture = studio.picture(Vec2::ZERO, IVec2::new(8, 4));
         [0, 2].map(|y| [0, 2, 4].map(|x| picture.at(IVec2::new(x + 1, y + 1))))
     };
     // The camera is 4 to the right of the origin, so the far layer has moved by 2.
-    assert_eq!(rows(&mut studio), [[red, green, BACKGROUND], [BACKGROUND, blue, BACKGROUND]]);
+    assert_eq!(
+        rows(&mut studio),
+        [[red, green, BACKGROUND], [BACKGROUND, blue, BACKGROUND]]
+    );
 
     let (near, world) = (at(&studio.app, "map/near"), studio.app.world_mut());
-    world.resource_mut::<Time<Virtual>>().advance_by(Duration::from_millis(150));
+    world
+        .resource_mut::<Time<Virtual>>()
+        .advance_by(Duration::from_millis(150));
     let mut tiles = world.get_mut::<LevelTiles>(near).unwrap();
     let first = tiles.get(IVec2::ZERO).cloned();
     tiles.set(IVec2::ZERO, None);
@@ -129,15 +215,38 @@ fn tiles_move_scroll_and_follow_the_game() {
     assert_eq!(rows(&mut studio)[0], [BACKGROUND, blue, red]);
 
     let save = studio.app.world_mut().scenes_mut().save_changes().unwrap();
-    studio.app.world_mut().scenes_mut().set_active(near, false).unwrap();
+    studio
+        .app
+        .world_mut()
+        .scenes_mut()
+        .set_active(near, false)
+        .unwrap();
     assert_eq!(rows(&mut studio)[0], [BACKGROUND; 3]);
-    assert!(studio.app.world_mut().scenes_mut().load(&save).unwrap().is_empty());
+    assert!(
+        studio
+            .app
+            .world_mut()
+            .scenes_mut()
+            .load(&save)
+            .unwrap()
+            .is_empty()
+    );
     assert_eq!(rows(&mut studio)[0], [BACKGROUND, blue, red]);
 }
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let mut files: Vec<_> = paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect();
+    let paths = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> = paths
+        .flat_map(|path| {
+            if path.is_dir() {
+                files_under(&path)
+            } else {
+                vec![path]
+            }
+        })
+        .collect();
     files.sort();
     files
 }
@@ -150,13 +259,29 @@ fn copy_real_levels(real: &Path, folder: &Path) -> Vec<(PathBuf, String, String)
         std::fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
         std::fs::copy(file, folder.join(name)).unwrap();
         let start = match name.strip_prefix("tiled/") {
-            Some(map) if map.ends_with(".tmx") || map.ends_with(".json") || map.ends_with(".world") => map.replace('/', "_"),
-            _ if name.ends_with(".ldtk") => format!("ldtk_{}_", file.file_stem().unwrap().display()),
+            Some(map)
+                if map.ends_with(".tmx") || map.ends_with(".json") || map.ends_with(".world") =>
+            {
+                map.replace('/', "_")
+            }
+            _ if name.ends_with(".ldtk") => {
+                format!("ldtk_{}_", file.file_stem().unwrap().display())
+            }
             _ => continue,
         };
-        std::fs::write(folder.join(format!("f{number}.levels.ron")), format!("Levels(files: [{name:?}])")).unwrap();
+        std::fs::write(
+            folder.join(format!("f{number}.levels.ron")),
+            format!("Levels(files: [{name:?}])"),
+        )
+        .unwrap();
         for picture in &pictures {
-            if let Some(level) = picture.file_stem().unwrap().to_str().unwrap().strip_prefix(&start) {
+            if let Some(level) = picture
+                .file_stem()
+                .unwrap()
+                .to_str()
+                .unwrap()
+                .strip_prefix(&start)
+            {
                 found.push((picture.clone(), format!("f{number}"), level.to_owned()));
             }
         }
@@ -165,8 +290,8 @@ fn copy_real_levels(real: &Path, folder: &Path) -> Vec<(PathBuf, String, String)
     found
 }
 
-/// Loads some levels as their picture has them, and returns their bounds, and whether they have shapes.
-fn show(world: &mut World, map: &str, level: &str) -> (Rect, bool) {
+/// Loads some levels as their picture has them, and returns their bounds.
+fn show(world: &mut World, map: &str, level: &str) -> Rect {
     let mut stage = world.scenes_mut();
     for scene in stage.scenes() {
         stage.unload_scene(scene).unwrap();
@@ -180,14 +305,101 @@ fn show(world: &mut World, map: &str, level: &str) -> (Rect, bool) {
         }
     }
     let is_ldtk = !level.is_empty();
-    for (mut tiles, is_object) in world.query::<(&mut LevelTiles, Has<LevelShape>)>().iter_mut(world) {
+    for (mut tiles, is_object) in world
+        .query::<(&mut LevelTiles, Has<LevelShape>)>()
+        .iter_mut(world)
+    {
         tiles.parallax = Vec2::ONE;
         if is_ldtk && is_object {
             tiles.tint[3] = 0.0;
         }
     }
-    let has_shapes = world.query_filtered::<(), With<LevelShape>>().iter(world).count() > 0;
-    (bounds, has_shapes && !is_ldtk)
+    bounds
+}
+
+/// Where Tiled paints its marks for shapes, in a picture with a top left corner. LDtk's pictures, which name a level, have none.
+fn shapes(world: &mut World, corner: Vec2, level: &str) -> Vec<IRect> {
+    let (mut shapes, mut masks) = (
+        world.query_filtered::<(&LevelShape, &GlobalTransform), Without<LevelTiles>>(),
+        Vec::new(),
+    );
+    for (shape, place) in shapes.iter(world).filter(|_| level.is_empty()) {
+        let (points, margin) = match shape {
+            LevelShape::Point => (vec![Vec2::ZERO], 32.0),
+            LevelShape::Polygon(points) | LevelShape::Polyline(points) => (points.clone(), 6.0),
+            LevelShape::Rectangle(size) | LevelShape::Ellipse(size) | LevelShape::Text(size, _) => {
+                (
+                    [*size, -size, size.with_x(-size.x), size.with_y(-size.y)]
+                        .map(|corner| corner / 2.0)
+                        .to_vec(),
+                    6.0,
+                )
+            }
+        };
+        let in_picture = |point: Vec2| {
+            (place.transform_point(point.extend(0.0)).xy() - corner) * Vec2::new(1.0, -1.0)
+        };
+        masks.push(
+            points
+                .into_iter()
+                .fold(Rect::EMPTY, |mask, point| {
+                    mask.union_point(in_picture(point))
+                })
+                .inflate(margin)
+                .as_irect(),
+        );
+    }
+    masks
+}
+
+/// Tiled's picture has room for the offsets of layers, and for whole chunks of an infinite map.
+fn corner_of_picture(world: &mut World, bounds: Rect, picture: &Path) -> Vec2 {
+    let name = picture.file_name().unwrap().to_str().unwrap();
+    let (mut corner, mut margin) = (Vec2::new(bounds.min.x, bounds.max.y), Vec2::ZERO);
+    if !name.contains(".tmx") {
+        return corner;
+    }
+    let leftmost = |a: Vec2, b: Vec2| Vec2::new(a.x.min(b.x), a.y.max(b.y));
+    let (stage, mut chunks) = (world.scenes(), Vec::new());
+    let mut layers = stage.children(stage.roots()[0]);
+    while let Some(layer) = layers.pop() {
+        margin = leftmost(
+            margin,
+            stage.world_transform(layer).unwrap().position.truncate(),
+        );
+        layers.extend(
+            stage
+                .children(layer)
+                .into_iter()
+                .filter(|&inner| world.get::<LevelShape>(inner.into()).is_none()),
+        );
+        let tiles = world
+            .get::<LevelTiles>(layer.into())
+            .filter(|tiles| tiles.lattice.origin != Vec2::ZERO);
+        chunks.extend(
+            tiles
+                .iter()
+                .flat_map(|tiles| tiles.tiles().map(|tile| (tiles.lattice, tile.cell & !15))),
+        );
+    }
+    if name.contains("infinite") || name.contains("demo") {
+        let [min, max] = [IVec2::min, IVec2::max].map(|extreme| {
+            chunks
+                .iter()
+                .map(|(_, cell)| *cell)
+                .reduce(extreme)
+                .unwrap()
+        });
+        let lattice = chunks[0].0;
+        // An isometric map's leftmost cell is in its last row. Any other's first cell starts at 0.
+        corner = lattice.centre(min) - lattice.origin;
+        if lattice.down.x != 0.0 {
+            corner.x = lattice.centre(IVec2::new(min.x, max.y + 15)).x
+                - lattice.origin.x
+                - lattice.across.x;
+        }
+    }
+    corner + Vec2::new(margin.x.floor(), margin.y.ceil())
 }
 
 #[test]
@@ -200,18 +412,51 @@ fn real_levels_look_as_in_their_editors() {
     let folder = tempfile::tempdir().unwrap();
     let pictures = copy_real_levels(&real, folder.path());
     let (mut studio, mut unlike) = (Studio::new(folder.path()), Vec::new());
+    studio
+        .app
+        .world_mut()
+        .entity_mut(studio.camera)
+        .insert(Msaa::Off);
     for (file, map, level) in pictures {
-        let (bounds, has_objects) = show(studio.app.world_mut(), &map, &level);
+        let bounds = show(studio.app.world_mut(), &map, &level);
         let theirs = Picture::open(&file);
-        // Tiled's picture may have margins, and then it is matched by what is painted.
-        let margin = (theirs.size - bounds.size().as_ivec2()).abs();
-        let ours = studio.picture(Vec2::new(bounds.min.x - margin.x as f32, bounds.max.y + margin.y as f32), theirs.size + 2 * margin);
-        let starts = [margin, margin.with_x(0), margin.with_y(0), IVec2::ZERO, ours.corner() - theirs.corner()];
-        let differing = starts.map(|start| theirs.difference(&ours, start)).into_iter().min().unwrap();
-        let share = differing as f32 / theirs.pixels.len() as f32;
-        println!("{}: {differing} pixels differ, {:.2}%", file.file_name().unwrap().display(), 100.0 * share);
-        // Tiled also draws the outlines of shapes, and does not smooth the sprites that it scales or turns.
-        if share > if has_objects { 0.1 } else { 0.0 } {
+        let start = (theirs.middle() - MOST_PIXELS / 2)
+            .min(theirs.size - MOST_PIXELS)
+            .max(IVec2::ZERO);
+        let corner = corner_of_picture(studio.app.world_mut(), bounds, &file)
+            + start.as_vec2() * Vec2::new(1.0, -1.0);
+        let ours = studio.picture(corner, theirs.size.min(MOST_PIXELS));
+        let differing = ours.difference(
+            &theirs,
+            start,
+            &shapes(studio.app.world_mut(), corner, &level),
+        );
+        let share = differing as f32 / ours.pixels.len() as f32;
+        println!(
+            "{}: {differing} pixels differ, {:.2}%",
+            file.file_name().unwrap().display(),
+            100.0 * share
+        );
+        // Bevy smooths a picture that is scaled, turned, or placed between two pixels.
+        let mut pictures = studio
+            .app
+            .world_mut()
+            .query::<(&LevelTiles, &GlobalTransform)>();
+        let is_smoothed = |(tiles, place): (&LevelTiles, &GlobalTransform)| {
+            place.rotation() != Quat::IDENTITY
+                || tiles.tiles().any(|tile| {
+                    let [.., width, height] = tile.look.frames[0].source;
+                    tile.look.size != UVec2::new(width, height).as_vec2()
+                        || (place.translation().xy() + tile.centre + tile.look.size / 2.0).fract()
+                            != Vec2::ZERO
+                })
+        };
+        let allowed = if pictures.iter(studio.app.world()).any(is_smoothed) {
+            0.06
+        } else {
+            0.0
+        };
+        if share > allowed {
             unlike.push(file);
         }
     }

@@ -21,7 +21,7 @@ use scenebake_core::glam::{IVec2, Vec2, Vec4};
 use serde_json::Value as Json;
 use tilesets::Tilesets;
 
-use super::level::{Field, Layer, Level, Look, Outline};
+use super::level::{Field, Lattice, Layer, Level, Look, Outline};
 use super::reading::{Reading, colour, within};
 
 pub fn read(reading: &mut Reading<'_, '_>, file: &str) -> Result<Vec<Level>, String> {
@@ -106,7 +106,7 @@ fn read_map(reading: &mut Reading<'_, '_>, file: &str) -> Result<Level, String> 
         reading,
         file,
     };
-    let layers = reader.layers(&map, &name);
+    let mut layers = reader.layers(&map, &name);
     let whole = [
         IVec2::ZERO,
         (map.vector("width", "height") - 1.0)
@@ -117,9 +117,11 @@ fn read_map(reading: &mut Reading<'_, '_>, file: &str) -> Result<Level, String> 
         .painted
         .filter(|_| map.flag_or("infinite", false))
         .unwrap_or(whole);
+    let bounds = reader.geometry.bounds(first, last);
+    repeat_images(&mut layers, bounds, reader.reading)?;
     Ok(Level {
         file: file.to_owned(),
-        bounds: reader.geometry.bounds(first, last),
+        bounds,
         background: colour(map.text("backgroundcolor")),
         parallax_origin: map.vector("parallaxoriginx", "parallaxoriginy"),
         fields: reader.fields_with_class(&map)?,
@@ -127,6 +129,39 @@ fn read_map(reading: &mut Reading<'_, '_>, file: &str) -> Result<Level, String> 
         name,
         ..Level::default()
     })
+}
+
+/// Has each image layer that repeats cover the map, and as much again on each side. `bounds` is in the layers' parent.
+fn repeat_images(
+    layers: &mut [Layer],
+    bounds: [Vec2; 2],
+    reading: &Reading<'_, '_>,
+) -> Result<(), String> {
+    for layer in layers {
+        let [min, max] = bounds.map(|corner| corner - layer.offset);
+        repeat_images(&mut layer.layers, [min, max], reading)?;
+        if let ([look], true) = (&layer.looks[..], layer.repeats.contains(&true)) {
+            let cell_at = |point: Vec2| {
+                IVec2::select(
+                    layer.repeats.into(),
+                    (point / look.size).floor().as_ivec2(),
+                    IVec2::ZERO,
+                )
+            };
+            let (first, last) = (cell_at(2.0 * min - max), cell_at(2.0 * max - min));
+            let [columns, rows] =
+                [0, 1].map(|axis| last[axis].abs_diff(first[axis]).saturating_add(1));
+            reading.count_cells(columns, rows)?;
+            layer.lattice = Lattice {
+                origin: Vec2::ZERO,
+                ..Lattice::square(look.size)
+            };
+            layer.tiles = (first.y..=last.y)
+                .flat_map(|y| (first.x..=last.x).map(move |x| (IVec2::new(x, y), 0)))
+                .collect();
+        }
+    }
+    Ok(())
 }
 
 impl MapReader<'_, '_, '_> {
@@ -186,7 +221,7 @@ impl MapReader<'_, '_, '_> {
         match stated.text("type") {
             "tilelayer" => self.add_tiles(&mut layer, stated)?,
             "objectgroup" => self.add_objects(&mut layer, stated, place),
-            "imagelayer" => self.add_image(&mut layer, stated, place)?,
+            "imagelayer" => self.add_image(&mut layer, stated)?,
             "group" => layer.layers = self.layers(stated, place),
             other => return Err(format!("a layer of the type `{other}` is not known")),
         }
@@ -247,7 +282,7 @@ impl MapReader<'_, '_, '_> {
         }
     }
 
-    fn add_image(&mut self, layer: &mut Layer, stated: &Json, place: &str) -> Result<(), String> {
+    fn add_image(&mut self, layer: &mut Layer, stated: &Json) -> Result<(), String> {
         if stated.text("image").is_empty() {
             return Ok(());
         }
@@ -264,15 +299,7 @@ impl MapReader<'_, '_, '_> {
         if look.size.min_element() == 0.0 {
             return Err("the map does not state the size of its picture: save it as TMX, or with Tiled 1.11 or later".to_owned());
         }
-        if stated.flag_or("repeatx", false) || stated.flag_or("repeaty", false) {
-            self.reading.warn(
-                place,
-                format!(
-                    "the image layer `{}` is drawn once, and not repeated",
-                    layer.name
-                ),
-            );
-        }
+        layer.repeats = ["repeatx", "repeaty"].map(|name| stated.flag_or(name, false));
         look.frames[0].colour_key = colour(stated.text("transparentcolor"));
         look.offset = look.size / 2.0 + stated.vector("x", "y");
         layer.looks.push(look);

@@ -96,7 +96,7 @@ impl Element {
         let tag = std::mem::take(&mut child.tag);
         match (&*self.tag, &*tag) {
             ("template", _) | ("tile", "objectgroup") | (_, "tileoffset") => {
-                self.set(&tag, child.members)
+                self.set(&tag, child.members);
             }
             (_, "layer" | "objectgroup" | "imagelayer" | "group") => {
                 child.set("type", if tag == "layer" { "tilelayer" } else { &tag });
@@ -107,9 +107,9 @@ impl Element {
             (_, "data" | "chunk") => {
                 child.members.entry("data").or_insert(child.text.into());
                 if tag == "data" {
-                    self.members.extend(child.members)
+                    self.members.extend(child.members);
                 } else {
-                    self.push("chunks", child.members)
+                    self.push("chunks", child.members);
                 }
             }
             (_, "properties" | "animation") => self.set(&tag, child.take("items")),
