@@ -17,7 +17,7 @@ impl Importer for Gltf {
         import.report(unreadable(import.path));
         for label in import.labels {
             import.add(
-                &super::part_name(import.name.asset, &label),
+                &super::part_name(import.name.asset, label),
                 import.name.kind,
                 None,
                 None,
