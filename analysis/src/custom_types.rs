@@ -92,6 +92,9 @@ pub fn tiled_types(session: &mut Session) -> Result<Json, Error> {
 fn member(class: &Class, field: &FormField) -> Option<Json> {
     let name = if class.is_prefab {
         &field.property
+    } else if field.property == class.name {
+        // A newtype has one field, without a name.
+        "0"
     } else {
         field
             .property

@@ -72,7 +72,7 @@ fn a_code_is_explained() {
 fn at_a_workspaces_root_the_default_member_is_checked() {
     let checkout = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
     let run = Run::of(Project::empty().command("check").current_dir(checkout));
-    assert!(run.stderr.starts_with("checked: 9 entries"), "{run:?}");
+    assert!(run.stderr.starts_with("checked: 11 entries"), "{run:?}");
 }
 
 /// Two members that bake, `crates/game` and `tools/editor`, and `crates/util`, which does not.

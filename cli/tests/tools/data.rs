@@ -138,3 +138,39 @@ fn tree_and_the_inspector_say_where_values_come_from() {
     );
     assert_eq!(camp["resource_values"]["references"][0]["object"], 5);
 }
+
+#[test]
+fn the_types_that_tiled_imports_make_a_level_that_bakes() {
+    let game = Project::sample_game();
+    game.edit(
+        "src/main.rs",
+        "pub struct Sign(pub String);",
+        "pub struct Sign(pub String);\n#[derive(SceneComponent)] pub enum Side { Red, Blue }",
+    );
+    let types = game.json("describe --tiled");
+    game.write(
+        "assets/game.tiled-project",
+        json!({"propertyTypes": types}).to_string(),
+    );
+    game.write("assets/all.levels.ron", r#"Levels(files: ["map.tmj"])"#);
+    let sign =
+        json!({"name": "sign", "type": "class", "propertytype": "Sign", "value": {"0": "Halt"}});
+    let objects = json!([
+        {"id": 1, "name": "hero", "properties": [{"name": "Health.hp", "type": "int", "value": 3}]},
+        {"id": 2, "type": "prefabs/bullet", "properties": [sign, {"name": "target", "type": "object", "value": 1}]},
+    ]);
+    let map = json!({"orientation": "orthogonal", "tilewidth": 8, "tileheight": 8, "layers": [{"type": "objectgroup", "objects": objects}]});
+    game.write("assets/map.tmj", map.to_string());
+
+    let run = game.run("bake -o game.pack");
+    assert!(
+        run.status == 0 && !run.stderr.contains("warning"),
+        "{run:?}"
+    );
+    let dump = game.run("dump game.pack all/map").stdout;
+    assert!(dump.contains("Halt") && dump.contains("Bullet"), "{dump}");
+    assert_eq!(
+        game.json("describe --ldtk"),
+        json!({"Side": ["Red", "Blue"]})
+    );
+}
