@@ -66,7 +66,10 @@ fn reads(size: &Size) {
         Target::None,
     );
 
-    let world = opened(bytes);
+    random_reads(size, &opened(bytes));
+}
+
+fn random_reads(size: &Size, world: &World) {
     let wares = world.data::<Ware>();
     let all: Vec<_> = wares.all().collect();
     let plain: Vec<_> = all.iter().map(|&ware| wares[ware].clone()).collect();

@@ -68,6 +68,7 @@ fn assert_all(cases: Vec<Case>) {
 }
 
 #[test]
+#[expect(clippy::too_many_lines, reason = "it is a table of cases")]
 fn constants_are_bevys() {
     let zoomed = |scale, far| {
         Projection::from(OrthographicProjection {
@@ -145,6 +146,7 @@ fn constants_are_bevys() {
 }
 
 #[test]
+#[expect(clippy::too_many_lines, reason = "it is a table of cases")]
 fn shorthands_are_bevys_constructors() {
     let padded = |padding| Node {
         padding,

@@ -162,19 +162,14 @@ const SMALL_MAP: &str = r##"<map orientation="orthogonal" width="3" height="1" t
 <layer id="1" name="far" width="3" height="1" parallaxx="0.5" offsety="2"><data encoding="csv">3,0,0</data></layer>
 <layer id="2" name="near" width="3" height="1"><data encoding="csv">1,2,4</data></layer></map>"##;
 
-#[test]
-#[ignore = "it needs a GPU, or Mesa's software Vulkan"]
-fn tiles_move_scroll_and_follow_the_game() {
-    let [red, green, blue, white] = [[255, 0, 0], [0, 255, 0], [0, 0, 255], [255; 3]];
+const COLOURS: [[u8; 3]; 4] = [[255, 0, 0], [0, 255, 0], [0, 0, 255], [255; 3]];
+
+fn small_project() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     let mut set = Image::new_target_texture(8, 2, TextureFormat::Rgba8UnormSrgb, None);
     set.data = Some(
         (0..16)
-            .flat_map(|pixel| {
-                [red, green, blue, white][pixel % 8 / 2]
-                    .into_iter()
-                    .chain([255])
-            })
+            .flat_map(|pixel| COLOURS[pixel % 8 / 2].into_iter().chain([255]))
             .collect(),
     );
     set.try_into_dynamic()
@@ -187,6 +182,14 @@ fn tiles_move_scroll_and_follow_the_game() {
         r#"Levels(files: ["map.tmx"])"#,
     )
     .unwrap();
+    folder
+}
+
+#[test]
+#[ignore = "it needs a GPU, or Mesa's software Vulkan"]
+fn tiles_move_scroll_and_follow_the_game() {
+    let [red, green, blue, _] = COLOURS;
+    let folder = small_project();
     let mut studio = Studio::new(folder.path());
     studio
         .app

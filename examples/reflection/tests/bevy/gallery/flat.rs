@@ -9,6 +9,7 @@ use bevy::sprite::Anchor;
 
 use super::{Exhibit, exhibit};
 
+#[expect(clippy::too_many_lines, reason = "it is a table of cases")]
 pub(super) fn sprites() -> Vec<Exhibit> {
     vec![
         exhibit!(
@@ -93,6 +94,7 @@ pub(super) fn sprites() -> Vec<Exhibit> {
     ]
 }
 
+#[expect(clippy::too_many_lines, reason = "it is a table of cases")]
 pub(super) fn layers() -> Vec<Exhibit> {
     vec![
         exhibit!(

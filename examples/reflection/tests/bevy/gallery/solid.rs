@@ -11,6 +11,7 @@ use bevy::world_serialization::WorldInstanceReady;
 
 use super::{Exhibit, exhibit};
 
+#[expect(clippy::too_many_lines, reason = "it is a table of cases")]
 pub(super) fn materials() -> Vec<Exhibit> {
     vec![
         exhibit!(
@@ -78,6 +79,7 @@ pub(super) fn materials() -> Vec<Exhibit> {
     ]
 }
 
+#[expect(clippy::too_many_lines, reason = "it is a table of cases")]
 pub(super) fn lights() -> Vec<Exhibit> {
     vec![
         exhibit!(
@@ -174,6 +176,7 @@ pub(super) fn lights() -> Vec<Exhibit> {
     ]
 }
 
+#[expect(clippy::too_many_lines, reason = "it is a table of cases")]
 pub(super) fn motion() -> Vec<Exhibit> {
     vec![
         exhibit!(

@@ -6,6 +6,7 @@ use bevy::sprite::Anchor;
 
 use super::{Exhibit, exhibit};
 
+#[expect(clippy::too_many_lines, reason = "it is a table of cases")]
 pub(super) fn boxes() -> Vec<Exhibit> {
     vec![
         exhibit!(
@@ -120,6 +121,7 @@ pub(super) fn boxes() -> Vec<Exhibit> {
     ]
 }
 
+#[expect(clippy::too_many_lines, reason = "it is a table of cases")]
 pub(super) fn texts() -> Vec<Exhibit> {
     vec![
         exhibit!(
