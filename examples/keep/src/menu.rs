@@ -22,7 +22,11 @@ pub(crate) fn plugin(app: &mut App) {
         .add_scene_in_state(Phase::Won, assets::ui::WON)
         .add_scene_in_state(Phase::Lost, assets::ui::LOST)
         .add_systems(Update, pause_behind_menus.run_if(state_changed::<Phase>))
-        .add_systems(Update, new_game.run_if(input_just_pressed(KeyCode::Enter)))
+        // In `Update`, avian may have commands waiting for the objects that this despawns.
+        .add_systems(
+            SpawnScene,
+            new_game.run_if(input_just_pressed(KeyCode::Enter)),
+        )
         .add_systems(
             Update,
             save.run_if(input_just_pressed(KeyCode::F5)).in_set(Rules),
