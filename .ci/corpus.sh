@@ -13,7 +13,7 @@ for expected in "$corpora"/*/expected.jsonl; do
     corpus=$(dirname "$expected")
     python3 .ci/corpus_tools.py "$SCENEBAKE" "$corpus"
     mkdir -p "$work/src"
-    cp Cargo.lock demo/build.rs "$work"
+    cp Cargo.lock examples/terminal/build.rs "$work"
     cp .ci/corpus/main.rs tests/src/dumped.rs "$work/src"
     sed 's/derive(SceneComponent/derive(bevy_ecs::component::Component, SceneComponent/' "$corpus/components.rs" >"$work/src/components.rs"
     cat >"$work/Cargo.toml" <<TOML

@@ -2,7 +2,7 @@
 # Lints what is not written in Rust.
 set -euo pipefail
 
-shellcheck .ci/run .ci/*.sh bench/*.sh fuzz/*.sh
+shellcheck .ci/run .ci/*.sh tests/bench/*.sh tests/fuzz/*.sh
 luacheck --quiet --globals vim --no-max-line-length -- editors/neovim
 scripts=(.ci/*.py tests/blender/*.py examples/*/art/*.py editors/blender/scenebake)
 target/linters/bin/ruff check "${scripts[@]}"

@@ -6,7 +6,7 @@ use std::path::Path;
 fn main() {
     let mut hasher = DefaultHasher::new();
     // A packaged compiler has no core beside it, and its version fixes that of the core.
-    for folder in ["src", "../core/src"].map(Path::new) {
+    for folder in ["src", "../runtime/core/src"].map(Path::new) {
         if folder.is_dir() {
             println!("cargo::rerun-if-changed={}", folder.display());
             add_folder(folder, &mut hasher).expect("rustc is about to read these files too");

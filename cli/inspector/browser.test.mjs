@@ -17,7 +17,7 @@ const onPath = process.env.PATH.split(path.delimiter).map((folder) => path.join(
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? onPath, args: ["--disable-gpu"] });
 after(() => browser.close().then(() => fs.rmSync(work, { recursive: true })));
 
-const SAMPLE = { cwd: checkout, options: ["--assets", "assets", "--components", "demo/src/components.rs"] };
+const SAMPLE = { cwd: checkout, options: ["--assets", "assets", "--components", "examples/terminal/src/components.rs"] };
 
 function run({ cwd, options }, ...words) {
   return execFileSync(program, [...words, ...options], { cwd, encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 30 });

@@ -37,7 +37,7 @@ fn files_under(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 impl Project {
     fn sample_game() -> Self {
         let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-        let components = fs::read(checkout.join("demo/src/components.rs")).unwrap();
+        let components = fs::read(checkout.join("examples/terminal/src/components.rs")).unwrap();
         let game = Self::empty();
         game.write("Cargo.toml", common::MANIFEST);
         game.write("src/main.rs", components);

@@ -1,4 +1,4 @@
-//! Placing glTF files that are no documents. `examples/reflection` tests how they are drawn.
+//! Placing glTF files that are no documents. `tests/bevy` tests how they are drawn.
 
 use scenebake::{GltfMesh, Pack};
 use scenebake_analysis::{Session, pin};

@@ -20,7 +20,7 @@ use crate::diagnostics::text::SourceText;
 use crate::input::config::{Config, Engine};
 use crate::input::files::Files;
 
-/// Made from Bevy's registry by a test in `examples/reflection`, which fails if it is stale.
+/// Made from Bevy's registry by a test in `tests/bevy`, which fails if it is stale.
 const BEVY_SCHEMA: &str = include_str!("../bevy.schema.ron");
 
 /// It is read only for a project that needs it.

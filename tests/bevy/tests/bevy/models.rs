@@ -36,7 +36,7 @@ pub struct Studio {
 
 pub fn of_the_sample(file: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../keep/assets")
+        .join("../../examples/keep/assets")
         .join(file)
 }
 

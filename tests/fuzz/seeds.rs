@@ -7,16 +7,16 @@ use scenebake_tests::untrusted::{
 };
 
 const CASES: [&str; 4] = [
-    include_str!("../tests/cases/overrides.ron"),
-    include_str!("../tests/cases/values.ron"),
-    include_str!("../tests/cases/instances.ron"),
-    include_str!("../tests/cases/references.ron"),
+    include_str!("../cases/overrides.ron"),
+    include_str!("../cases/values.ron"),
+    include_str!("../cases/instances.ron"),
+    include_str!("../cases/references.ron"),
 ];
 
 fn main() -> std::io::Result<()> {
     let samples = binary::samples();
     write_seeds("pack", &both_forms(&samples.pack_file))?;
-    let first_format = include_bytes!("../tests/fixtures/v1.save");
+    let first_format = include_bytes!("../fixtures/v1.save");
     let saves = [
         &samples.save[..],
         &samples.changes,
@@ -36,7 +36,7 @@ fn main() -> std::io::Result<()> {
 
     write_seeds("ldtk", &[LDTK_SAMPLE])?;
     write_seeds("tiled", &[TILED_SAMPLE])?;
-    let exported = include_bytes!("../tests/blender/bad/mistakes.scene.glb");
+    let exported = include_bytes!("../blender/bad/mistakes.scene.glb");
     write_seeds("gltf", &[GLTF_SAMPLE.as_bytes(), exported])
 }
 

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # Prints what scenebake adds to `cargo build` of the sample game, in seconds, with Cargo's default profile.
 set -euo pipefail
-checkout=$(realpath "$(dirname "$0")/..")
+checkout=$(realpath "$(dirname "$0")/../..")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-cp -r "$checkout"/{assets,Cargo.lock,demo/src,demo/build.rs} "$work"
+cp -r "$checkout"/{assets,Cargo.lock,examples/terminal/src,examples/terminal/build.rs} "$work"
 cd "$work"
 cat >Cargo.toml <<TOML
 [package]
