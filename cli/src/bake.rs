@@ -18,9 +18,9 @@ const PROGRESS_DELAY: Duration = Duration::from_millis(300);
 
 /// Bakes once and reports. Without `output`, nothing is written.
 pub fn run(input: &Input, output: Option<&Output>) -> bool {
-    let outcome = Baker::new(input, output).bake();
-    outcome.report(input);
-    outcome.result.is_ok()
+    let bake = Baker::new(input, output).bake();
+    bake.report(input);
+    bake.result.is_ok()
 }
 
 /// Bakes as the flags say, and keeps what it learns for the next bake.
@@ -43,13 +43,13 @@ impl<'a> Baker<'a> {
     }
 
     /// Reads the settings again, as the manifest may have changed, then bakes and writes.
-    pub fn bake(&mut self) -> Outcome {
+    pub fn bake(&mut self) -> FinishedBake {
         let start = Instant::now();
         let input = self.input;
         let package = self
             .package
             .take()
-            .or_else(|| project::package(input.assets.as_deref(), &input.project));
+            .or_else(|| project::package(input.assets(), &input.project));
 
         let mut destinations = None;
         let result = configure(input, package.as_deref()).and_then(|config| {
@@ -63,7 +63,7 @@ impl<'a> Baker<'a> {
         if result.is_ok() {
             self.package = package;
         }
-        Outcome {
+        FinishedBake {
             result,
             destinations,
             roots,
@@ -112,7 +112,7 @@ impl<'a> Baker<'a> {
 }
 
 fn configure(input: &Input, package: Option<&Path>) -> Result<Config, Error> {
-    let mut config = project::configure(input.assets.as_deref(), &input.project, package)?;
+    let mut config = project::configure(input.assets(), &input.project, package)?;
     if let Some(name) = &input.name {
         config = config.name(name);
     }
@@ -142,7 +142,7 @@ fn show_progress(config: Config, bar: ProgressBar) -> Config {
 /// Where a bake starts to read. It does not list those that it could not find.
 fn roots(input: &Input, package: Option<&Path>) -> Vec<PathBuf> {
     let mut roots = input.project.components.clone();
-    roots.extend(input.assets.clone());
+    roots.extend(input.assets().map(Path::to_owned));
     if let Some(folder) = package {
         for name in ["Cargo.toml", "assets", "scenebake.schema.ron"] {
             roots.push(folder.join(name));
@@ -200,8 +200,8 @@ fn usual_cache(pack: &Path, package: Option<&Path>) -> PathBuf {
     }
 }
 
-/// How a bake went.
-pub struct Outcome {
+/// A bake that has ended, with its pack or its errors.
+pub struct FinishedBake {
     result: Result<Baked, Error>,
     /// `None` for a check, or if the settings could not be read.
     destinations: Option<Destinations>,
@@ -209,7 +209,7 @@ pub struct Outcome {
     duration: Duration,
 }
 
-impl watch::Outcome for Outcome {
+impl watch::Outcome for FinishedBake {
     fn plan(&self) -> Plan {
         let read = match &self.result {
             Ok(baked) => &baked.inputs,
@@ -230,7 +230,7 @@ impl watch::Outcome for Outcome {
     }
 }
 
-impl Outcome {
+impl FinishedBake {
     fn pack(&self) -> Option<(&Path, &[u8])> {
         let baked = self.result.as_ref().ok()?;
         Some((&self.destinations.as_ref()?.pack, &baked.pack))

@@ -1,6 +1,6 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, ValueEnum};
 use scenebake_compiler::diagnostics::levels::warning_named;
@@ -64,7 +64,10 @@ pub enum Command {
 #[derive(Args)]
 pub struct Input {
     /// The asset root [default: that of the Cargo package]
-    pub assets: Option<PathBuf>,
+    assets: Option<PathBuf>,
+    /// The asset root, written as the other commands take it
+    #[arg(long = "assets", value_name = "DIR", conflicts_with = "assets")]
+    assets_flag: Option<PathBuf>,
     #[command(flatten)]
     pub project: Project,
     /// The pack's name, by which saves and generated code know it [default: the package's]
@@ -92,6 +95,13 @@ pub struct Input {
     /// How diagnostics are printed, on stderr
     #[arg(long, value_enum, default_value_t, value_name = "FORMAT")]
     pub message_format: Format,
+}
+
+impl Input {
+    /// The asset root, in whichever way it was given.
+    pub fn assets(&self) -> Option<&Path> {
+        self.assets.as_deref().or(self.assets_flag.as_deref())
+    }
 }
 
 /// Where the components and the settings come from.

@@ -27,7 +27,7 @@ mod tree;
 pub use custom_types::{ldtk_enums, tiled_types};
 pub use diff::{EntryDiff, FieldDiff, ObjectDiff, ObjectDiffs, Status, diff};
 pub use dump::dump;
-pub use find::{Answer, Outcome, Question, find};
+pub use find::{Answer, Question, Resolution, find};
 pub use format::formatted;
 pub use forms::{Catalogue, FormField, catalogue, form_of};
 pub use inspect::{InspectedEntry, Inspection, PackSize, inspect, pack_size};

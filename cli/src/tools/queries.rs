@@ -1,7 +1,9 @@
 //! `find` and `refs`.
 
 use clap::Args;
-use scenebake_analysis::{Answer, Identity, Mention, Outcome, Question, Session, find, mentions};
+use scenebake_analysis::{
+    Answer, Identity, Mention, Question, Resolution, Session, find, mentions,
+};
 use scenebake_compiler::Error;
 use scenebake_core::schema::NameRule;
 use serde_json::json;
@@ -50,7 +52,7 @@ impl Find {
         let (answer, diagnostics) = find(session, &self.entry, &question)?;
         let is_shown = show(self.common.json, &answer, || answer_lines(&answer));
         self.common.mention_errors(&diagnostics);
-        Ok(is_shown && !matches!(answer.outcome, Outcome::Missing | Outcome::Ambiguous))
+        Ok(is_shown && !matches!(answer.outcome, Resolution::Missing | Resolution::Ambiguous))
     }
 }
 

@@ -14,7 +14,7 @@ use scenebake_core::rules::path::Path;
 use scenebake_core::rules::{Scope, Search};
 use scenebake_core::schema::NameRule;
 
-use super::Outcome;
+use super::Resolution;
 use crate::analysis::{Analysis, unknown};
 use crate::tree::Tree;
 
@@ -46,7 +46,7 @@ pub(crate) struct Finder<'s, 'a> {
 }
 
 /// How a search ends, and with which matches.
-type Verdict = (Outcome, Vec<Row>);
+type Verdict = (Resolution, Vec<Row>);
 
 impl<'s, 'a> Finder<'s, 'a> {
     /// One that searches from the top, for any object.
@@ -133,24 +133,24 @@ impl<'s, 'a> Finder<'s, 'a> {
         Ok(match decision {
             Decision::Bound(row) => match self.why_bound(reference, candidates.len()) {
                 Some(why) => self.found(row, &why),
-                None => (Outcome::Found, vec![row]),
+                None => (Resolution::Found, vec![row]),
             },
             Decision::Tied { target, other } => {
                 self.tell(&self.why_bound(reference, 0).unwrap_or_default(), target);
                 let loser = self.tree.describe(other);
                 self.steps
                     .push(format!("{loser} is as shallow, and comes later"));
-                (Outcome::Tied, vec![target, other])
+                (Resolution::Tied, vec![target, other])
             }
-            Decision::List(Some(_)) => (Outcome::Found, candidates),
+            Decision::List(Some(_)) => (Resolution::Found, candidates),
             Decision::List(None) => {
                 self.steps
                     .push(format!("no object answers to `{}`", reference.text));
-                (Outcome::Found, Vec::new())
+                (Resolution::Found, Vec::new())
             }
             Decision::Ambiguous(_) => {
                 self.hint = Some(explain::AMBIGUOUS.to_owned());
-                (Outcome::Ambiguous, candidates)
+                (Resolution::Ambiguous, candidates)
             }
             Decision::Late => self.late(),
             Decision::Missing(absence) => {
@@ -205,13 +205,13 @@ impl<'s, 'a> Finder<'s, 'a> {
 
     fn found(&mut self, row: Row, why: &str) -> Verdict {
         self.tell(why, row);
-        (Outcome::Found, vec![row])
+        (Resolution::Found, vec![row])
     }
 
     fn missing(&mut self, why: Explanation) -> Verdict {
         self.steps.push(why.message);
         self.hint = why.hint;
-        (Outcome::Missing, Vec::new())
+        (Resolution::Missing, Vec::new())
     }
 
     fn late(&mut self) -> Verdict {
@@ -221,7 +221,7 @@ impl<'s, 'a> Finder<'s, 'a> {
             "the search leaves the prefab, so it is bound where that is placed or spawned"
         };
         self.steps.push(why.to_owned());
-        (Outcome::Late, Vec::new())
+        (Resolution::Late, Vec::new())
     }
 
     /// Tells where a path's `G:`, `P:` and `..` lead.

@@ -23,10 +23,10 @@ pub struct Question<'q> {
     pub rule: NameRule,
 }
 
-/// How a search ends.
+/// Whether a reference finds its object, and if not, why.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Outcome {
+pub enum Resolution {
     Found,
     /// A path matches several at one depth, and the first is used.
     Tied,
@@ -39,7 +39,7 @@ pub enum Outcome {
 /// What a reference finds, and why.
 #[derive(Serialize)]
 pub struct Answer {
-    pub outcome: Outcome,
+    pub outcome: Resolution,
     pub from: Option<Identity>,
     pub matches: Vec<Identity>,
     /// Why, in order.
@@ -93,7 +93,7 @@ impl<'a> Analysis<'a> {
         let mut finder = Finder::new(self, tree);
         let (outcome, rows) = finder.answer(text)?;
         match rows[..] {
-            [row] if outcome == Outcome::Found => Ok(row),
+            [row] if outcome == Resolution::Found => Ok(row),
             [] => {
                 let message = format!("`{text}` is no object of `{}`", tree.name);
                 Err(unknown(message, finder.hint))
