@@ -1,10 +1,8 @@
 //! The program among other programs: build engines, CI, and whatever interrupts it.
 
-mod common;
-
 use std::process::{Child, Command, Stdio};
 
-use common::{Project, Run};
+use crate::common::{Project, Run};
 
 #[cfg(unix)]
 #[test]

@@ -1,10 +1,8 @@
 //! The program, as a user or a build engine runs it.
 
-mod common;
-
 use std::fs;
 
-use common::{Project, Run};
+use crate::common::{Project, Run};
 use serde_json::{Value, json};
 
 const PLACES_A_GUN: &str = r#"Scene(objects: [Object(
@@ -177,5 +175,19 @@ fn bakes_at_once_over_one_cache_all_give_the_right_pack() {
         assert!(bake.wait_with_output().unwrap().status.success());
         let baked = fs::read(project.path(format!("{number}.pack"))).unwrap();
         assert_eq!(baked, clean);
+    }
+}
+
+#[test]
+fn every_command_takes_the_asset_root_as_a_flag() {
+    let project = Project::with_scene("Scene(objects: [])");
+    project.write("art/one.scene.ron", "Scene(objects: [(), ()])");
+    for command in ["check", "bake"] {
+        let run = project.run(&format!("{command} --assets art"));
+        assert!(run.stderr.contains("1 entry, 2 objects"), "{run:?}");
+        assert_eq!(
+            project.run(&format!("{command} art --assets art")).status,
+            2
+        );
     }
 }

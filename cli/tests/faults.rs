@@ -1,5 +1,4 @@
 //! Writes that are killed, meet a full disk or a read-only folder, and refusals under a memory cap.
-#![cfg(target_os = "linux")]
 
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -11,7 +10,7 @@ use tempfile::TempDir;
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_scenebake");
 const BAKE: &str = "./program bake assets --components components.rs --cache out/cache -o out/file";
-const SAVE: &str = "./program --ignored --exact saves_a_world --nocapture";
+const SAVE: &str = "./program --ignored --exact faults::saves_a_world --nocapture";
 const OLD: &[u8] = b"the old file";
 
 /// A folder with a copy of a program, an empty asset folder, and an old output.

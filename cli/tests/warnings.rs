@@ -1,8 +1,6 @@
 //! The levels of warnings, and floods of diagnostics.
 
-mod common;
-
-use common::{MANIFEST, Project};
+use crate::common::{MANIFEST, Project};
 
 /// It has SB0507, which the first release had, and SB0411, which it did not.
 fn project(settings: &str) -> Project {

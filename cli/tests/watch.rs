@@ -1,14 +1,12 @@
 //! `watch`: what wakes it, and what does not.
 
-mod common;
-
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::Child;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
-use common::{MANIFEST, Project};
+use crate::common::{MANIFEST, Project};
 
 const SCENE: &str = "assets/a,b.scene.ron";
 

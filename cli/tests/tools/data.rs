@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::inspect::source;
-use crate::{Project, column};
+use super::inspect::source;
+use super::{Project, column};
 
 const CAMP: &str = "assets/camp.scene.ron";
 const LOUD: &str = "assets/loud.prefab.ron";

@@ -1,6 +1,6 @@
 //! `diff`.
 
-use crate::{Project, TURRET, YARD, column};
+use super::{Project, TURRET, YARD, column};
 
 fn edit_turret_and_yard(game: &Project) {
     game.edit(TURRET, "9.0", "9.5");

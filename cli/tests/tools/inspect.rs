@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::{GATE, Project, TURRET, YARD, cell, item};
+use super::{GATE, Project, TURRET, YARD, cell, item};
 
 /// A field's text, what set it, and the file and line of that.
 pub fn source(entry: &Value, row: usize, component: &str, field: &str) -> String {

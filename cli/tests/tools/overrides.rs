@@ -1,7 +1,7 @@
 //! The tools, on `Merge`, `before`, `Replace`, nested arguments, `With` and `Const`.
 
-use crate::inspect::source;
-use crate::{Project, column};
+use super::inspect::source;
+use super::{Project, column};
 
 const CART: &str = "assets/cart.prefab.ron";
 const ROAD: &str = "assets/road.scene.ron";

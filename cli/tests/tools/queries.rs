@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{GATE, Project, TURRET, YARD, cell, column, item};
+use super::{GATE, Project, TURRET, YARD, cell, column, item};
 
 #[test]
 fn tree_shows_what_is_baked() {

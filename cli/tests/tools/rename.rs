@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::{GATE, Project, TURRET, YARD, column};
+use super::{GATE, Project, TURRET, YARD, column};
 
 #[test]
 fn rename_changes_just_what_meant_it_and_keeps_the_layout() {

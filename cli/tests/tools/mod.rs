@@ -1,7 +1,5 @@
 //! `tree`, `find`, `refs`, `rename`, `diff` and `inspect`, mostly on a copy of the sample game.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod data;
 mod diff;
 mod inspect;
@@ -13,7 +11,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use common::Project;
+use crate::common::Project;
 use serde_json::Value;
 
 const YARD: &str = "assets/scenes/yard.scene.ron";
@@ -39,7 +37,7 @@ impl Project {
         let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
         let components = fs::read(checkout.join("examples/terminal/src/components.rs")).unwrap();
         let game = Self::empty();
-        game.write("Cargo.toml", common::MANIFEST);
+        game.write("Cargo.toml", crate::common::MANIFEST);
         game.write("src/main.rs", components);
         for (path, bytes) in files_under(&checkout.join("assets")) {
             game.write(path.strip_prefix(&checkout).unwrap(), bytes);

@@ -1,11 +1,9 @@
 //! The language server, as an editor uses it. In a text, `|` is the cursor.
 
 mod client;
-#[path = "../common/mod.rs"]
-mod common;
 
+use crate::common::Project;
 use client::{Client, applied, covered, position_after};
-use common::Project;
 use serde_json::{Value, json};
 
 const RUST: &str = "/// What can be hurt.
@@ -359,7 +357,7 @@ fn fmt_keeps_the_pack_and_check_writes_nothing() {
 #[test]
 fn data_resources_mixins_and_repeats_are_completed_and_found() {
     let project = Project::empty();
-    project.write("Cargo.toml", common::MANIFEST);
+    project.write("Cargo.toml", crate::common::MANIFEST);
     let types = "#[derive(SceneValue)] struct Item { worth: u32, next: Option<DataRef<Item>> } #[derive(SceneValue)] struct Wind(u8);";
     project.write("src/main.rs", format!("{RUST}{types}"));
     project.write("assets/tower.prefab.ron", TOWER);

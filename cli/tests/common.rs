@@ -1,5 +1,4 @@
 //! A project in a temporary folder, and the program run in it.
-#![allow(dead_code, reason = "each test file uses a part")]
 
 use std::fs;
 use std::path::{Path, PathBuf};
