@@ -61,6 +61,19 @@ fn a_save_is_dumped() {
 }
 
 #[test]
+fn a_save_of_changes_tells_the_saved_value_from_that_of_the_source() {
+    let project = Project::empty();
+    project.write(
+        "slot",
+        include_bytes!("../../tests/fixtures/v2-changes.save"),
+    );
+    assert_eq!(
+        project.dump("slot")["objects"][0]["components"],
+        json!([{"type": "Health", "value": {"hp": 42, "max": 100}, "source_value": {"hp": 100, "max": 100}}])
+    );
+}
+
+#[test]
 fn a_code_is_explained() {
     let text = Project::empty().run("explain sb0502").stdout;
     assert!(text.starts_with("SB0502 Unresolved: "));

@@ -111,9 +111,9 @@ impl<'a> Analysis<'a> {
 
     /// The path may start with the asset root, or below it.
     fn in_file(&self, path: &str) -> Option<DocumentId> {
-        self.catalog
-            .listing
-            .named(FileName::parse(&self.under_root(path))?.asset)
+        let file = self.under_root(path);
+        let name = FileName::parse(&file).or(FileName::of_levels(&file))?;
+        self.catalog.listing.named(name.asset)
     }
 
     pub fn under_root(&self, path: &str) -> String {

@@ -3,8 +3,9 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use scenebake_core::format::{FileKind, PackFile, Snapshot};
-use scenebake_core::inspect::{self, Contents, Object};
+use scenebake_core::format::{Changes, FileKind, PackFile, Snapshot};
+use scenebake_core::index::Row;
+use scenebake_core::inspect::{self, Object};
 use scenebake_core::{Limits, Value};
 use serde_json::{Map, Number, Value as Json, json};
 
@@ -17,10 +18,11 @@ pub fn dump(file: &Path, entry: Option<&str>, limits: Limits) -> Result<String, 
     if FileKind::of(&bytes) == Some(FileKind::Save) {
         let save = Snapshot::open(&bytes, &limits).map_err(|cause| in_file(file, cause))?;
         let contents = inspect::save(&save).map_err(|cause| in_file(file, cause))?;
-        return Ok(with_objects(
-            json!({"scenes": contents.layers, "resources": typed_values(&contents.resources)}),
-            &contents,
-        ));
+        let head =
+            json!({"scenes": contents.layers, "resources": typed_values(&contents.resources)});
+        let objects = contents.objects.iter().enumerate();
+        let objects = objects.map(|(row, it)| saved_object(&save, Row::at(row), it));
+        return Ok(with_objects(&head, objects));
     }
 
     let pack = PackFile::open(bytes, limits).map_err(|cause| in_file(file, cause))?;
@@ -44,7 +46,9 @@ pub fn dump(file: &Path, entry: Option<&str>, limits: Limits) -> Result<String, 
     if pack.listing(found.index).is_scene() {
         head["resources"] = typed_values(&contents.resources);
     }
-    Ok(with_objects(head, &contents))
+    let objects = contents.objects.iter();
+    let objects = objects.map(|it| with_components(it, typed_values(&it.components)));
+    Ok(with_objects(&head, objects))
 }
 
 pub(crate) fn entry_names(pack: &PackFile) -> impl Iterator<Item = &str> {
@@ -56,19 +60,45 @@ pub(crate) fn in_file(file: &Path, cause: impl Display) -> String {
 }
 
 /// Adds `objects` to a JSON object. They go one a line, which reads and diffs well.
-fn with_objects(head: Json, contents: &Contents) -> String {
+fn with_objects(head: &Json, objects: impl Iterator<Item = Json>) -> String {
     let head = head.to_string();
     let open_head = head.strip_suffix('}').expect("the head is an object");
     let mut lines = Vec::new();
-    for each in &contents.objects {
-        lines.push(format!("\n  {}", object(each)));
+    for object in objects {
+        lines.push(format!("\n  {object}"));
     }
     format!("{open_head},\"objects\":[{}\n]}}", lines.join(","))
 }
 
-fn object(object: &Object) -> Json {
+fn saved_object(save: &Snapshot, row: Row, object: &Object) -> Json {
+    let components = match &save.head.object(row).changes {
+        Some(changes) if save.head.is_changes => changed_values(changes, &object.components),
+        _ => typed_values(&object.components),
+    };
+    with_components(object, components)
+}
+
+/// A save of changes stores what the source gave a component before what the game made of it.
+fn changed_values(changes: &Changes, values: &[(String, Value)]) -> Json {
+    let mut values = values.iter();
+    let mut all = Vec::new();
+    for changed in &changes.components {
+        let source = changed.has_base.then(|| values.next()).flatten();
+        let (name, value) = values
+            .next()
+            .expect("opening a save has counted its values");
+        let mut json = json!({"type": name, "value": to_json(value)});
+        if let Some((_, given)) = source {
+            json["source_value"] = to_json(given);
+        }
+        all.push(json);
+    }
+    Json::Array(all)
+}
+
+fn with_components(object: &Object, components: Json) -> Json {
     let mut json = header(object);
-    json.insert("components".to_owned(), typed_values(&object.components));
+    json.insert("components".to_owned(), components);
     Json::Object(json)
 }
 

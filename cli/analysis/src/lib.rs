@@ -19,13 +19,15 @@ mod format;
 mod forms;
 mod inspect;
 mod late;
+mod levels;
 mod mentions;
 mod outline;
 mod rename;
+mod tiles;
 mod tree;
 
 pub use custom_types::{ldtk_enums, tiled_types};
-pub use diff::{EntryDiff, FieldDiff, ObjectDiff, ObjectDiffs, Status, diff};
+pub use diff::{CellDiff, EntryDiff, FieldDiff, ObjectDiff, ObjectDiffs, Status, diff};
 pub use dump::dump;
 pub use find::{Answer, Question, Resolution, find};
 pub use format::formatted;
@@ -39,6 +41,16 @@ pub use scenebake_compiler::diagnostics::{display, summary};
 pub use scenebake_compiler::output::baked::write_if_changed;
 pub use scenebake_compiler::session::Session;
 pub use tree::Identity;
+
+use scenebake_compiler::import::FileName;
+
+/// What the name of a file says, if it is one of the RON files that a bake reads.
+pub fn ron_file(file: &str) -> Option<FileName<'_>> {
+    let document = FileName::parse(file).filter(|_| file.ends_with(".ron"));
+    document
+        .or(FileName::of_constant(file))
+        .or(FileName::of_levels(file))
+}
 
 /// A string as RON has it.
 fn quoted(text: &str) -> String {

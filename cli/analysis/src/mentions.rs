@@ -13,13 +13,14 @@ use serde::Serialize;
 
 use crate::analysis::{Analysis, analyse};
 use crate::late::{Late, Naming};
+use crate::levels::{LevelsFile, mentions_of};
 use crate::tree::{Identity, Tree};
 
 /// A text that means an object or a document.
 #[derive(Serialize)]
 pub struct Mention {
-    /// `reference`, `late`, `override` or `carrier` for an object; `instance`, `layer` or `value`
-    /// for a document; `constant` for a constant.
+    /// `reference`, `late`, `override` or `carrier` for an object; `instance`, `layer`, `value`
+    /// or `levels` for a document; `constant` for a constant.
     pub kind: &'static str,
     /// The entry in which it has this meaning.
     pub entry: String,
@@ -120,6 +121,26 @@ impl<'a> Collector<'_, 'a> {
                     Naming::Value => "value",
                 };
                 self.add(kind, tree, None, named.span);
+            }
+        }
+        if analysis.catalog.constants.get(document).is_none() {
+            self.add_those_in_levels_files(&analysis.sources[document].name);
+        }
+    }
+
+    fn add_those_in_levels_files(&mut self, prefab: &str) {
+        for file in LevelsFile::all(self.analysis) {
+            let Some(syntax) = file.syntax() else {
+                continue;
+            };
+            for node in mentions_of(syntax.node(0), prefab) {
+                self.found.push(Mention {
+                    kind: "levels",
+                    entry: file.name.asset.to_owned(),
+                    holder: None,
+                    text: node.text().to_owned(),
+                    location: file.locate(node),
+                });
             }
         }
     }

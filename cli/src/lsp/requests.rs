@@ -4,15 +4,20 @@ use std::ops::Range;
 use std::path::Path;
 
 use lsp_server::ErrorCode;
-use scenebake_analysis::editor::{Completion, Fix, Sort, Symbol, plain};
-use scenebake_analysis::{Renaming, formatted};
-use scenebake_compiler::Error;
+use scenebake_analysis::editor::{Completion, Editor, Fix, Sort, plain};
+use scenebake_analysis::formatted;
 use scenebake_compiler::diagnostics::text::SourceText;
 use scenebake_compiler::input::files::identity;
+use scenebake_compiler::{Error, Location};
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
-use super::places::{Lines, path_of, uri_of};
+use super::abilities::Abilities;
+use super::places::Lines;
+use super::renaming::workspace_edit;
+use super::symbols;
+use super::texts::Texts;
+use super::uris::path_of;
 use super::workspace::Workspace;
 
 pub type Answer<T = Json> = Result<T, (ErrorCode, String)>;
@@ -60,63 +65,61 @@ const METHODS: [&str; 10] = [
     "codeAction",
 ];
 
-/// `client` is what it has said that it can do.
-pub fn answer(workspace: &mut Workspace<'_>, client: &Json, method: &str, params: &Json) -> Answer {
+pub fn answer(
+    workspace: &mut Workspace<'_>,
+    client: Abilities,
+    method: &str,
+    params: &Json,
+) -> Answer {
     let method = short_name(method)?;
     let uri: String = parameter(&params["textDocument"], "uri")?;
     let file = identity(&path_of(&uri).unwrap_or_default());
-    let Some(text) = workspace.open.get(&file).map(|open| open.text.clone()) else {
+    if !workspace.texts.open.contains_key(&file) {
         return Ok(Json::Null);
-    };
-    let lines = Lines::new(&text);
+    }
+    let lines = workspace.texts.lines(&file);
     let at = parameter(params, "position").map(|position| lines.offset(position));
     if method == "formatting" {
-        return Ok(json!(format(&file, &text, &lines)));
+        return Ok(json!(format(&file, &lines)));
     }
     let Some(editor) = workspace.editor(&file) else {
         return Ok(Json::Null);
     };
     Ok(match method {
         "completion" => json!(completions(&editor.complete(&file, at?), client, &lines)),
-        "hover" => json!(
-            editor
-                .hover(&file, at?)
-                .map(|(text, range)| lsp::Hover::new(
-                    markdown(&text).into(),
-                    Some(lines.range(&range))
-                ))
-        ),
-        "definition" | "references" => {
-            let at = at?;
-            let mut found = if method == "references" {
-                editor.references(&file, at)
-            } else {
-                Vec::new()
-            };
-            if method == "definition" || params["context"]["includeDeclaration"] == true {
-                found.extend(editor.definitions(&file, at));
-            }
-            json!(Vec::from_iter(
-                found.iter().map(|it| workspace.location(it))
-            ))
+        "hover" => json!(editor.hover(&file, at?).map(|(text, range)| {
+            let content = markup(&text, client.markdown_hovers);
+            lsp::Hover::new(content.into(), Some(lines.range(&range)))
+        })),
+        "definition" => {
+            let found = editor.definitions(&file, at?);
+            json!(locations(&workspace.texts, &found))
+        }
+        "references" => {
+            let found = references(editor, &file, at?, params);
+            json!(locations(&workspace.texts, &found))
         }
         "rename" => {
-            let renaming = editor
-                .rename(&file, at?, &parameter::<String>(params, "newName")?)
-                .map_err(refusal)?;
-            json!(workspace_edit(workspace, &renaming)?)
+            let name: String = parameter(params, "newName")?;
+            let renaming = editor.rename(&file, at?, &name).map_err(refusal)?;
+            let edit = workspace_edit(&workspace.texts, client, &renaming);
+            json!(edit.map_err(|why| (ErrorCode::RequestFailed, why))?)
         }
-        "documentSymbol" => json!(symbols(&editor.overview(&file).symbols, &lines)),
+        "documentSymbol" if client.nested_symbols => {
+            json!(symbols::nested(&editor.overview(&file).symbols, &lines))
+        }
+        "documentSymbol" => {
+            symbols::flat(&editor.overview(&file).symbols, None, &uri, &lines).into()
+        }
         "documentColor" => json!(colours(&editor.overview(&file).colours, &lines)),
         "colorPresentation" => json!([lsp::ColorPresentation {
             label: hex(parameter(params, "color")?),
             ..Default::default()
         }]),
+        _ if !wants_quick_fixes(&params["context"]["only"]) => json!([]),
         _ => {
             let fixes = editor.fixes(&file, lines.offsets(parameter(params, "range")?));
-            json!(Vec::from_iter(
-                fixes.iter().map(|fix| action(workspace, fix, &uri, &text))
-            ))
+            json!(actions(&workspace.texts, &fixes, &uri, &lines))
         }
     })
 }
@@ -149,14 +152,28 @@ fn refusal(error: Error) -> (ErrorCode, String) {
     (ErrorCode::RequestFailed, causes.join("; "))
 }
 
-fn completions(found: &[Completion], client: &Json, lines: &Lines<'_>) -> lsp::CompletionList {
-    let has_snippets =
-        client["textDocument"]["completion"]["completionItem"]["snippetSupport"] == true;
+fn references(editor: &mut Editor, file: &Path, at: usize, params: &Json) -> Vec<Location> {
+    let mut found = editor.references(file, at);
+    if params["context"]["includeDeclaration"] == true {
+        found.extend(editor.definitions(file, at));
+    }
+    found
+}
+
+fn locations(texts: &Texts, found: &[Location]) -> Vec<lsp::Location> {
+    let mut locator = texts.locator();
+    let mut locations: Vec<_> = found.iter().map(|it| locator.location(it)).collect();
+    // All objects of a level are at the start of its file.
+    locations.dedup();
+    locations
+}
+
+fn completions(found: &[Completion], client: Abilities, lines: &Lines) -> lsp::CompletionList {
     // The pieces of a reference are chosen by what is typed.
     let is_incomplete = found.iter().any(|it| it.sort == Sort::Object);
     let mut items = Vec::new();
     for (place, completion) in found.iter().enumerate() {
-        items.push(item(completion, place, lines, has_snippets));
+        items.push(item(completion, place, lines, client));
     }
     lsp::CompletionList {
         is_incomplete,
@@ -165,7 +182,7 @@ fn completions(found: &[Completion], client: &Json, lines: &Lines<'_>) -> lsp::C
     }
 }
 
-fn colours(found: &[(Range<usize>, [f32; 4])], lines: &Lines<'_>) -> Vec<lsp::ColorInformation> {
+fn colours(found: &[(Range<usize>, [f32; 4])], lines: &Lines) -> Vec<lsp::ColorInformation> {
     let colour = |[red, green, blue, alpha]: [f32; 4]| lsp::Color {
         red,
         green,
@@ -178,28 +195,46 @@ fn colours(found: &[(Range<usize>, [f32; 4])], lines: &Lines<'_>) -> Vec<lsp::Co
         .collect()
 }
 
-fn action(workspace: &Workspace<'_>, fix: &Fix, uri: &str, text: &str) -> lsp::CodeAction {
-    let lines = Lines::new(text);
-    let edit = lsp::TextEdit::new(lines.range(&fix.range), fix.text.clone());
-    lsp::CodeAction {
-        title: fix.title.clone(),
-        kind: Some(lsp::CodeActionKind::QuickFix),
-        is_preferred: Some(true),
-        diagnostics: Some(vec![workspace.diagnostic(&fix.diagnostic, text, &lines)]),
-        edit: Some(lsp::WorkspaceEdit {
-            changes: Some([(uri.into(), vec![edit])].into()),
-            ..Default::default()
-        }),
-        ..Default::default()
-    }
+/// `only` lists the kinds of action that the client asks for, if it does not want all.
+fn wants_quick_fixes(only: &Json) -> bool {
+    // The empty kind is the one that all others are below.
+    only.as_array().is_none_or(|kinds| {
+        kinds.is_empty() || kinds.iter().any(|kind| kind == "quickfix" || kind == "")
+    })
 }
 
-fn markdown(text: &str) -> lsp::MarkupContent {
-    lsp::MarkupContent::new(lsp::MarkupKind::Markdown, text.to_owned())
+fn actions(texts: &Texts, fixes: &[Fix], uri: &str, lines: &Lines) -> Vec<lsp::CodeAction> {
+    let mut locator = texts.locator();
+    let mut actions = Vec::new();
+    for fix in fixes {
+        let edit = lsp::TextEdit::new(lines.range(&fix.range), fix.text.clone());
+        actions.push(lsp::CodeAction {
+            title: fix.title.clone(),
+            kind: Some(lsp::CodeActionKind::QuickFix),
+            is_preferred: Some(true),
+            diagnostics: Some(vec![locator.diagnostic(&fix.diagnostic)]),
+            edit: Some(lsp::WorkspaceEdit {
+                changes: Some([(uri.into(), vec![edit])].into()),
+                ..Default::default()
+            }),
+            ..Default::default()
+        });
+    }
+    actions
+}
+
+/// Without the fences of its code blocks, our Markdown reads well as plain text.
+fn markup(markdown: &str, is_understood: bool) -> lsp::MarkupContent {
+    if is_understood {
+        return lsp::MarkupContent::new(lsp::MarkupKind::Markdown, markdown.to_owned());
+    }
+    let lines = markdown.lines().filter(|line| !line.starts_with("```"));
+    lsp::MarkupContent::new(lsp::MarkupKind::PlainText, Vec::from_iter(lines).join("\n"))
 }
 
 /// A text with a syntax error is left as it is: its diagnostic says why.
-fn format(file: &Path, text: &str, lines: &Lines<'_>) -> Option<Vec<lsp::TextEdit>> {
+fn format(file: &Path, lines: &Lines) -> Option<Vec<lsp::TextEdit>> {
+    let text = lines.text();
     let body = text.trim_start_matches('\u{feff}');
     let mark = &text[..text.len() - body.len()];
     let new = formatted(&SourceText::new(file, body.to_owned()));
@@ -209,8 +244,8 @@ fn format(file: &Path, text: &str, lines: &Lines<'_>) -> Option<Vec<lsp::TextEdi
 fn item(
     completion: &Completion,
     place: usize,
-    lines: &Lines<'_>,
-    has_snippets: bool,
+    lines: &Lines,
+    client: Abilities,
 ) -> lsp::CompletionItem {
     let kind = match completion.sort {
         Sort::Field => lsp::CompletionItemKind::Field,
@@ -220,7 +255,7 @@ fn item(
         Sort::Variant => lsp::CompletionItemKind::EnumMember,
         Sort::Component => lsp::CompletionItemKind::Struct,
     };
-    let (text, format) = if has_snippets {
+    let (text, format) = if client.snippets {
         (completion.snippet.clone(), lsp::InsertTextFormat::Snippet)
     } else {
         (plain(&completion.snippet), lsp::InsertTextFormat::PlainText)
@@ -232,31 +267,10 @@ fn item(
         insert_text_format: Some(format),
         text_edit: Some(lsp::TextEdit::new(lines.range(&completion.range), text).into()),
         detail: (!completion.detail.is_empty()).then(|| completion.detail.clone()),
-        documentation: (!completion.docs.is_empty()).then(|| markdown(&completion.docs).into()),
+        documentation: (!completion.docs.is_empty())
+            .then(|| markup(&completion.docs, client.markdown_completions).into()),
         ..Default::default()
     }
-}
-
-#[expect(
-    deprecated,
-    reason = "the struct has no default for its field `deprecated`"
-)]
-fn symbols(found: &[Symbol], lines: &Lines<'_>) -> Vec<lsp::DocumentSymbol> {
-    let symbol = |found: &Symbol| lsp::DocumentSymbol {
-        name: found.name.clone(),
-        detail: Some(found.detail.clone()),
-        kind: if found.is_component {
-            lsp::SymbolKind::Struct
-        } else {
-            lsp::SymbolKind::Object
-        },
-        range: lines.range(&found.range),
-        selection_range: lines.range(&(found.range.start..found.range.start)),
-        children: Some(symbols(&found.children, lines)),
-        tags: None,
-        deprecated: None,
-    };
-    found.iter().map(symbol).collect()
 }
 
 fn hex(colour: lsp::Color) -> String {
@@ -268,57 +282,4 @@ fn hex(colour: lsp::Color) -> String {
         String::new()
     };
     format!("\"#{red:02x}{green:02x}{blue:02x}{alpha}\"")
-}
-
-fn workspace_edit(workspace: &Workspace<'_>, renaming: &Renaming) -> Answer<lsp::WorkspaceEdit> {
-    let mut changes = Vec::new();
-    for edit in &renaming.edits {
-        if edit
-            .path
-            .extension()
-            .is_none_or(|extension| extension != "ron")
-        {
-            let message = format!(
-                "this would change `{}`, which only `scenebake rename` can",
-                edit.path.display()
-            );
-            return Err((ErrorCode::RequestFailed, message));
-        }
-        let (uri, text) = workspace.read(&edit.path);
-        let version = workspace
-            .open
-            .get(&identity(&edit.path))
-            .and_then(|open| open.version);
-        // The editor has baked a byte-order mark as a space.
-        let new = if text.starts_with('\u{feff}') {
-            edit.texts[1].replacen('\u{200e}', "\u{feff}", 1)
-        } else {
-            edit.texts[1].clone()
-        };
-        let document = lsp::OptionalVersionedTextDocumentIdentifier::new(
-            version,
-            lsp::TextDocumentIdentifier::new(uri.into()),
-        );
-        let edits = Lines::new(&text)
-            .edits_to(&new)
-            .into_iter()
-            .map(Into::into)
-            .collect();
-        changes.push(lsp::TextDocumentEdit::new(document, edits).into());
-    }
-    if let Some((from, to)) = &renaming.moved {
-        changes.push(
-            lsp::RenameFile::new(
-                workspace.read(from).0.into(),
-                uri_of(&identity(to)).into(),
-                None,
-                None,
-            )
-            .into(),
-        );
-    }
-    Ok(lsp::WorkspaceEdit {
-        document_changes: Some(changes),
-        ..Default::default()
-    })
 }

@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use scenebake_analysis::{EntryDiff, FieldDiff, ObjectDiff, ObjectDiffs, Status, diff};
+use scenebake_analysis::{CellDiff, EntryDiff, FieldDiff, ObjectDiff, ObjectDiffs, Status, diff};
 use serde_json::{Value as Json, json};
 
 use super::{counted, show};
 use crate::options::LimitOptions;
 use crate::report;
+
+/// How many rectangles of cells are listed for one layer.
+const MOST_RECTANGLES: usize = 20;
 
 #[derive(Args)]
 pub struct Diff {
@@ -86,6 +89,45 @@ fn add_objects(lines: &mut Vec<String>, objects: &ObjectDiffs) {
         for field in &object.fields {
             lines.push(format!("  ~ {}: {}", identify(object), describe(field)));
         }
+        add_cells(lines, object);
+    }
+}
+
+fn add_cells(lines: &mut Vec<String>, layer: &ObjectDiff) {
+    let name = identify(layer);
+    for cells in layer
+        .cells
+        .chunk_by(|one, next| one.component == next.component)
+    {
+        let component = cells[0].component;
+        let (listed, rest) = cells.split_at(cells.len().min(MOST_RECTANGLES));
+        for rectangle in listed {
+            lines.push(format!(
+                "  ~ {name}: {component} {}",
+                describe_cells(rectangle)
+            ));
+        }
+        if !rest.is_empty() {
+            let more = counted(rest.iter().map(area).sum(), "more cell");
+            lines.push(format!(
+                "  ~ {name}: {component} in {more}, which `--json` lists"
+            ));
+        }
+    }
+}
+
+fn area(CellDiff { from, to, .. }: &CellDiff) -> usize {
+    let side = |axis: usize| to[axis].abs_diff(from[axis]) as usize + 1;
+    side(0) * side(1)
+}
+
+fn describe_cells(cells: &CellDiff) -> String {
+    let [from, to] = [cells.from, cells.to].map(|[column, row]| format!("({column}, {row})"));
+    let [old, new] = [&cells.old, &cells.new].map(|it| it.as_deref().unwrap_or("empty"));
+    if from == to {
+        format!("at {from}: {old} → {new}")
+    } else {
+        format!("from {from} to {to}: {old} → {new}")
     }
 }
 

@@ -3,17 +3,16 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use scenebake_analysis::{Session, display, formatted};
+use scenebake_analysis::{Session, display, formatted, ron_file};
 use scenebake_compiler::Error;
 use scenebake_compiler::diagnostics::text::SourceText;
-use scenebake_compiler::import::FileName;
 use scenebake_compiler::input::walk::walk;
 use scenebake_compiler::output::baked::cannot_write;
 use scenebake_core::file::{Durability, Replacement};
 
 use super::{Common, show, show_json};
 
-/// Lay out the RON documents and constants. Comments and line breaks stay, and so does the pack
+/// Lay out the RON files. Comments and line breaks stay, and so does the pack
 #[derive(Args)]
 pub struct Fmt {
     /// [default: all under the asset root]
@@ -27,12 +26,7 @@ pub struct Fmt {
 
 impl Fmt {
     pub fn run(&self, session: &Session) -> Result<bool, Error> {
-        let is_ours = |file: &str| {
-            file.ends_with(".ron")
-                && FileName::parse(file)
-                    .or(FileName::of_constant(file))
-                    .is_some()
-        };
+        let is_ours = |file: &str| ron_file(file).is_some();
         let mut files = self.files.clone();
         let mut faults = Vec::new();
         if files.is_empty() {

@@ -60,9 +60,14 @@ impl Client {
         }
     }
 
+    /// A client that can do what VS Code can.
     pub fn of(project: Project) -> Self {
+        let capabilities = json!({
+            "workspace": {"workspaceEdit": {"documentChanges": true, "resourceOperations": ["rename"]}},
+            "textDocument": {"documentSymbol": {"hierarchicalDocumentSymbolSupport": true}},
+        });
         let mut client = Self::start(project, "lsp");
-        client.request("initialize", json!({"capabilities": {}}));
+        client.request("initialize", json!({"capabilities": capabilities}));
         client
     }
 
@@ -105,8 +110,12 @@ impl Client {
     }
 
     pub fn open(&mut self, file: &str, text: &str) {
+        self.open_uri(&self.uri(file), text);
+    }
+
+    pub fn open_uri(&mut self, uri: &str, text: &str) {
         self.version += 1;
-        let document = json!({"uri": self.uri(file), "text": text, "version": self.version});
+        let document = json!({"uri": uri, "text": text, "version": self.version});
         self.notify("textDocument/didOpen", json!({"textDocument": document}));
     }
 
@@ -119,13 +128,25 @@ impl Client {
         );
     }
 
+    /// Waits for the next notification of a kind, and returns its parameters.
+    pub fn notice(&mut self, method: &str) -> Value {
+        loop {
+            let mut message = self.receive();
+            if message["method"] == method {
+                return message["params"].take();
+            }
+        }
+    }
+
     /// Waits until a file has so many diagnostics.
     pub fn diagnostics(&mut self, file: &str, count: usize) -> Value {
+        self.diagnostics_of_uri(&self.uri(file), count)
+    }
+
+    pub fn diagnostics_of_uri(&mut self, uri: &str, count: usize) -> Value {
         loop {
-            let params = self.receive()["params"].take();
-            if params["uri"] == self.uri(file)
-                && params["diagnostics"].as_array().unwrap().len() == count
-            {
+            let params = self.notice("textDocument/publishDiagnostics");
+            if params["uri"] == uri && params["diagnostics"].as_array().unwrap().len() == count {
                 return params["diagnostics"].clone();
             }
         }

@@ -1,6 +1,8 @@
 //! The language server, as an editor uses it. In a text, `|` is the cursor.
 
 mod client;
+mod clients;
+mod levels;
 
 use crate::common::Project;
 use client::{Client, applied, covered, position_after};
@@ -216,11 +218,11 @@ fn a_rename_is_an_edit_of_every_file_and_writes_none() {
     ));
     let changes = client.ask("rename", SCENE, &text)["documentChanges"].take();
     assert_eq!(
-        applied(TOWER, &changes[0]["edits"]),
+        applied(TOWER, &changes[1]["edits"]),
         TOWER.replace("\"gun\"", "\"new\"")
     );
     assert_eq!(
-        applied(&text.replace('|', ""), &changes[1]["edits"]),
+        applied(&text.replace('|', ""), &changes[0]["edits"]),
         text.replace("g|un", "new")
     );
     assert_eq!(client.project.read("assets/tower.prefab.ron"), TOWER);

@@ -3,6 +3,7 @@
 mod data;
 mod diff;
 mod inspect;
+pub mod levels;
 mod overrides;
 mod queries;
 mod rename;

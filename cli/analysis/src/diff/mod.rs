@@ -1,5 +1,6 @@
 //! What differs between two packs, from the files alone. Objects are matched by GUID.
 
+mod cells;
 mod fields;
 mod objects;
 
@@ -13,6 +14,7 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use crate::dump::{self, entry_names, in_file};
+pub use cells::CellDiff;
 pub use fields::FieldDiff;
 pub use objects::{ObjectDiff, ObjectDiffs};
 

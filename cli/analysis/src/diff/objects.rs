@@ -6,6 +6,7 @@ use scenebake_core::Guid;
 use scenebake_core::inspect::Contents;
 use serde::Serialize;
 
+use super::cells::{self, CellDiff};
 use super::fields::{FieldDiff, comparable, component_order, differences};
 
 /// A path shows this many names at most.
@@ -34,6 +35,9 @@ pub struct ObjectDiff {
     /// For one that has changed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<FieldDiff>,
+    /// For a layer of a level that was painted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cells: Vec<CellDiff>,
 }
 
 /// The rows of an object that both versions have.
@@ -64,13 +68,7 @@ impl ObjectDiffs {
             } else {
                 diffs.moved.push(moved(&old, &new, rows));
             }
-            let fields = changed_fields(&old, &new, rows);
-            if !fields.is_empty() {
-                diffs.changed.push(ObjectDiff {
-                    fields,
-                    ..new.object(row)
-                });
-            }
+            diffs.changed.extend(changed(&old, &new, rows));
         }
         for siblings in families.values() {
             for rows in out_of_order(siblings) {
@@ -98,17 +96,23 @@ fn moved(old: &Version<'_>, new: &Version<'_>, rows: Rows) -> ObjectDiff {
     }
 }
 
-fn changed_fields(old: &Version<'_>, new: &Version<'_>, rows: Rows) -> Vec<FieldDiff> {
-    let mut fields = differences(
-        &comparable(old.contents, rows.old),
-        &comparable(new.contents, rows.new),
-        &|guid| new.path_of(guid).or_else(|| old.path_of(guid)),
-    );
+/// `None` if the object's fields and cells are as they were.
+fn changed(old: &Version<'_>, new: &Version<'_>, rows: Rows) -> Option<ObjectDiff> {
+    let mut before = comparable(old.contents, rows.old);
+    let mut after = comparable(new.contents, rows.new);
+    let cells = cells::take_differences(&mut before, &mut after);
+    let mut fields = differences(&before, &after, &|guid| {
+        new.path_of(guid).or_else(|| old.path_of(guid))
+    });
     fields.extend(component_order(
         &old.contents.objects[rows.old],
         &new.contents.objects[rows.new],
     ));
-    fields
+    (!fields.is_empty() || !cells.is_empty()).then(|| ObjectDiff {
+        fields,
+        cells,
+        ..new.object(rows.new)
+    })
 }
 
 /// The fewest siblings whose moving explains the new order: those outside a longest subsequence
@@ -166,6 +170,7 @@ impl<'a> Version<'a> {
             path: self.path(row),
             old_path: None,
             fields: Vec::new(),
+            cells: Vec::new(),
         }
     }
 

@@ -16,7 +16,7 @@ use super::expect::{Expect, Guide, MOST_WRAPPERS, Place};
 use super::snippets::{self, escaped};
 use super::targets::Seeker;
 use super::{Open, describe};
-use crate::quoted;
+use crate::{quoted, ron_file};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sort {
@@ -127,7 +127,7 @@ impl Completer<'_> {
     fn fields(&mut self) {
         let sketch = self.guide.sketch;
         let types = self.guide.session.types();
-        let describer = self.open.describer;
+        let (describer, file) = (self.open.describer, &self.guide.whole);
         let keys = sketch.pieces[self.place.slot.bracket]
             .items
             .iter()
@@ -156,7 +156,7 @@ impl Completer<'_> {
             }
             completion.docs = match described {
                 Some(description) => description.map(|it| it.docs).unwrap_or_default(),
-                None => describe::own_field(&choice.name).to_owned(),
+                None => describe::own_field(file, &choice.name).to_owned(),
             };
         }
     }
@@ -172,6 +172,8 @@ impl Completer<'_> {
         match expect {
             Expect::Document if self.open.is_scene => self.words(&[("Scene", "(objects: [$1])")]),
             Expect::Document => self.words(&[("Prefab", "(root: Object($1))")]),
+            Expect::Levels => self.words(&[("Levels", "(files: [\"$1\"])")]),
+            Expect::LevelFile => self.level_files(),
             Expect::Object => self.words(&[("Object", "($1)")]),
             Expect::Objects => self.words(&[
                 ("Object", "($1)"),
@@ -355,6 +357,15 @@ impl Completer<'_> {
         }
     }
 
+    fn level_files(&mut self) {
+        for file in &self.guide.session.catalog().listing.files {
+            let extension = file.rsplit('.').next().unwrap_or_default();
+            if ["ldtk", "tmx", "tmj", "json", "world"].contains(&extension) {
+                self.text(Sort::File, file, 0);
+            }
+        }
+    }
+
     fn files(&mut self) {
         let session = self.guide.session;
         if let Some((file, _)) = self.typed.and_then(|typed| typed.rsplit_once('#'))
@@ -370,11 +381,7 @@ impl Completer<'_> {
             return;
         }
         for file in &session.catalog().listing.files {
-            if !file.ends_with(".ron")
-                || FileName::parse(file)
-                    .or(FileName::of_constant(file))
-                    .is_none()
-            {
+            if ron_file(file).is_none() {
                 self.text(Sort::File, file, 0);
             }
         }

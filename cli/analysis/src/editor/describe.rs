@@ -8,6 +8,8 @@ use scenebake_compiler::session::Session;
 use scenebake_compiler::types::{Description, Form, KnownDefault, Part, describe_reflected};
 use scenebake_core::TypeIndex;
 
+use super::expect::Expect;
+
 /// The reflected types whose source was read, by path.
 #[derive(Default)]
 pub struct Foreign(Mutex<HashMap<String, BTreeMap<Part, Description>>>);
@@ -68,8 +70,16 @@ impl Describer<'_> {
 }
 
 /// What a field of an object or of a document is for.
-pub fn own_field(name: &str) -> &'static str {
+pub fn own_field(file: &Expect, name: &str) -> &'static str {
     match name {
+        "id" if matches!(file, Expect::Levels) => {
+            "The name that the GUIDs of Tiled's levels are made from. By default it is this file's asset name."
+        }
+        "files" => "The files of LDtk and Tiled to bake, from the asset root. A name may have `*`.",
+        "prefabs" => "The prefab that each type of entity or object places.",
+        "cells" => "The prefab that each IntGrid value, tile tag or tile class places.",
+        "ignore" => "The types and fields that are only for the editor, and get no warning.",
+        "pixels_per_unit" => "How many of the editor's pixels make one unit of the game.",
         "id" => {
             "A UUID, or a label that is unique in the document. `Id(…)` finds it, and saves follow it through renames."
         }

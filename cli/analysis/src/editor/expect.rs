@@ -21,6 +21,10 @@ pub enum Expect {
     Document,
     /// A whole file of data, or a row of its table.
     Data,
+    /// A whole `NAME.levels.ron`.
+    Levels,
+    /// A file of LDtk's or Tiled's.
+    LevelFile,
     /// A value of any type, with the name of that.
     Named,
     /// One of `resources`.
@@ -222,6 +226,7 @@ impl<'g> Guide<'g> {
         let name = self.sketch.name(piece);
         match expect {
             Expect::Document => header(name),
+            Expect::Levels => levels(),
             Expect::Data if name == "Table" && !self.session.types().own_words().table => {
                 Interior::of_fields([("rows", Expect::Map(Expect::Data.into()))])
             }
@@ -545,6 +550,17 @@ fn header(name: &str) -> Interior {
         ("params", Expect::Params),
         properties,
         ("mixin", Expect::value(literal::BOOL)),
+        ("id", Expect::Anything),
+    ])
+}
+
+fn levels() -> Interior {
+    Interior::of_fields([
+        ("files", Expect::LevelFile.list()),
+        ("prefabs", Expect::Map(Expect::Prefab.into())),
+        ("cells", Expect::Map(Expect::Prefab.into())),
+        ("ignore", Expect::Anything.list()),
+        ("pixels_per_unit", Expect::Anything),
         ("id", Expect::Anything),
     ])
 }

@@ -9,9 +9,9 @@ use scenebake_compiler::types::Part;
 use scenebake_core::TypeIndex;
 use scenebake_core::schema::{self, Type};
 
+use super::Open;
 use super::expect::Expect;
 use super::meaning::{Found, Meaning};
-use super::{Open, describe};
 use crate::analysis::Analysis;
 use crate::quoted;
 
@@ -51,9 +51,9 @@ pub(super) fn hover<'a>(open: &Open<'_>, analysis: &'a Analysis<'a>, found: &Fou
                 });
             }
         }
-        Meaning::OwnField => {
+        Meaning::OwnField(description) => {
             paragraphs.extend(typed);
-            paragraphs.push(describe::own_field(name).to_owned());
+            paragraphs.push((*description).to_owned());
         }
         Meaning::Parameter(span) => {
             paragraphs.extend(typed.filter(|_| found.place.slot.is_key));

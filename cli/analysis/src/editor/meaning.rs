@@ -10,9 +10,9 @@ use scenebake_core::index::Row;
 use scenebake_core::rules::Search;
 use scenebake_core::schema::{Body, Type};
 
-use super::Open;
 use super::expect::{Expect, Guide, MOST_WRAPPERS, Place};
 use super::targets::Seeker;
+use super::{Open, describe};
 use crate::Subject;
 use crate::analysis::Analysis;
 use crate::tree::Tree;
@@ -20,8 +20,8 @@ use crate::tree::Tree;
 pub(super) enum Meaning<'a> {
     /// A type, a variant or a field.
     Rust(Part),
-    /// A field of an object or of a document.
-    OwnField,
+    /// A field of an object or of a document, with what it is for.
+    OwnField(&'static str),
     /// Where a parameter is declared.
     Parameter(Span),
     /// A prefab, a scene, a model or a constant.
@@ -62,7 +62,9 @@ pub(super) fn at<'a>(
         return None;
     }
     let is_here = |tree: &&Tree<'_>| {
-        tree.is_data
+        // The data of a `Levels` file is generated, so its spans are not those of the open text.
+        matches!(guide.whole, Expect::Data)
+            && tree.is_data
             && tree
                 .document
                 .whole()
@@ -162,7 +164,10 @@ fn written<'a>(guide: &Guide<'_>, place: &Place, piece: usize) -> Option<Meaning
     if place.slot.is_key
         && let Some(choice) = place.interior.choice(&name)
     {
-        return Some(choice.part.clone().map_or(Meaning::OwnField, Meaning::Rust));
+        return Some(match &choice.part {
+            Some(part) => Meaning::Rust(part.clone()),
+            None => Meaning::OwnField(describe::own_field(&guide.whole, &name)),
+        });
     }
     let ty = match place.expect {
         Expect::Component
@@ -184,6 +189,10 @@ fn written<'a>(guide: &Guide<'_>, place: &Place, piece: usize) -> Option<Meaning
                 .listing
                 .named(&name)
                 .map(Meaning::Document);
+        }
+        Expect::LevelFile => {
+            let file = guide.session.catalog().listing.file(&name)?;
+            return Some(Meaning::File(file.to_owned()));
         }
         Expect::Value(ty, _) => ty,
         _ => return None,
@@ -282,7 +291,7 @@ impl<'a> Found<'a> {
         };
         let found = match &self.meaning {
             Meaning::Rust(part) => open.describer.describe(part).map(|it| it.location),
-            Meaning::OwnField => None,
+            Meaning::OwnField(_) => None,
             Meaning::Parameter(span) => Some(sources.locate(*span)),
             Meaning::Document(document) => {
                 let data = analysis.tree(*document).filter(|tree| tree.is_data);

@@ -8,6 +8,7 @@ pub(crate) mod describe;
 mod expect;
 mod fixes;
 mod hover;
+mod lines;
 mod meaning;
 mod overview;
 mod sketch;
@@ -34,13 +35,15 @@ use describe::{Describer, Foreign};
 pub(crate) use expect::usual_component;
 use expect::{Expect, Guide};
 pub use fixes::Fix;
+pub use lines::Lines;
 use meaning::{Found, Meaning};
 pub use overview::{Overview, Symbol};
 use sketch::Sketch;
 pub use snippets::plain;
 
 use crate::analysis::Analysis;
-use crate::{Renaming, Subject, display};
+use crate::levels::is_from_levels;
+use crate::{Renaming, Subject, display, ron_file};
 
 /// A project with the unsaved texts of its open files.
 pub struct Editor {
@@ -96,19 +99,6 @@ impl Open<'_> {
     }
 }
 
-/// The bytes of a text that a location underlines.
-pub fn range_of(text: &str, location: &Location) -> Range<usize> {
-    let line = text
-        .split_inclusive('\n')
-        .take(location.line.saturating_sub(1) as usize);
-    let line_start: usize = line.map(str::len).sum();
-    let mut letters = text[line_start..].char_indices();
-    let start = letters
-        .nth(location.column.saturating_sub(1) as usize)
-        .map_or(text.len(), |(at, _)| line_start + at);
-    start..text.ceil_char_boundary(start + location.length())
-}
-
 impl Editor {
     pub fn new(config: Config) -> Self {
         Self {
@@ -127,8 +117,8 @@ impl Editor {
 
     /// Takes a file's unsaved text. `None` goes back to what is on disk.
     pub fn edit(&mut self, file: &Path, text: Option<&str>) {
-        self.is_stale = true;
         let Some(text) = text else {
+            self.is_stale = true;
             self.texts.remove(&identity(file));
             self.session.uncover(file);
             return;
@@ -137,8 +127,40 @@ impl Editor {
         let text = text
             .strip_prefix('\u{feff}')
             .map_or(text.to_owned(), |rest| format!("\u{200e}{rest}"));
+        self.is_stale |= self.baked_text(file) != Some(&text);
         self.session.lay_over(file, Some(text.clone().into_bytes()));
         self.texts.insert(identity(file), text);
+    }
+
+    /// A file's path from the asset root, if it is under that.
+    fn under_root(&self, file: &Path) -> Option<String> {
+        let root = identity(self.asset_root());
+        Some(display(identity(file).strip_prefix(root).ok()?))
+    }
+
+    /// The text that the last bake has read from the file of a document or a constant.
+    fn baked_text(&self, file: &Path) -> Option<&String> {
+        let relative = self.under_root(file)?;
+        let (name, catalog) = (ron_file(&relative)?, self.session.catalog());
+        let source = match name.kind {
+            DocumentKind::Constant => catalog.constants.named(name.asset)?.source(),
+            _ => &self.session.sources()[catalog.listing.named(name.asset)?],
+        };
+        // A scene and a prefab may have one name by mistake.
+        let is_its_text = source.is_readable && source.text.path.ends_with(&relative);
+        is_its_text.then_some(&source.text.text)
+    }
+
+    /// Whether the last bake has found a file under the asset root.
+    pub fn has_seen(&self, file: &Path) -> bool {
+        let files = &self.session.sources().files;
+        self.under_root(file)
+            .is_some_and(|file| files.binary_search(&file).is_ok())
+    }
+
+    /// Whether something may have changed since the last bake.
+    pub fn is_stale(&self) -> bool {
+        self.is_stale
     }
 
     /// Takes note that a file on disk may have changed.
@@ -171,11 +193,9 @@ impl Editor {
     }
 
     fn ask<T>(&self, file: &Path, question: impl FnOnce(&Open<'_>, &Guide<'_>) -> T) -> Option<T> {
-        let file = identity(file);
-        let text = self.texts.get(&file)?;
-        let relative = display(file.strip_prefix(identity(self.asset_root())).ok()?);
-        let document = FileName::parse(&relative).filter(|_| relative.ends_with(".ron"));
-        let name = document.or(FileName::of_constant(&relative))?;
+        let text = self.texts.get(&identity(file))?;
+        let relative = self.under_root(file)?;
+        let name = ron_file(&relative)?;
         let open = Open {
             describer: Describer {
                 session: &self.session,
@@ -183,7 +203,7 @@ impl Editor {
             },
             text,
             // The entries of data are no documents of their own to preview.
-            id: document
+            id: FileName::parse(&relative)
                 .filter(|it| it.kind != DocumentKind::Data)
                 .and_then(|it| self.session.catalog().listing.named(it.asset)),
             name: name.asset,
@@ -193,6 +213,7 @@ impl Editor {
         let guide = Guide {
             session: &self.session,
             whole: match name.kind {
+                _ if FileName::of_levels(&relative).is_some() => Expect::Levels,
                 DocumentKind::Constant => Expect::Anything,
                 DocumentKind::Data => Expect::Data,
                 _ => Expect::Document,
@@ -250,7 +271,9 @@ impl Editor {
             if let Meaning::Document(document) = found.meaning {
                 let source = &analysis.sources[document];
                 return Some(Named::Document(
-                    if matches!(source.kind, DocumentKind::Model | DocumentKind::Data) {
+                    if matches!(source.kind, DocumentKind::Model | DocumentKind::Data)
+                        || is_from_levels(source)
+                    {
                         source.name.clone()
                     } else {
                         display(&source.text.path)
@@ -308,13 +331,13 @@ impl Editor {
     pub fn fixes(&mut self, file: &Path, wanted: Range<usize>) -> Vec<Fix> {
         self.diagnostics();
         let found = self.ask(file, |open, guide| {
-            let mut found = Vec::new();
+            let (lines, mut found) = (Lines::new(open.text.to_owned()), Vec::new());
             for diagnostic in &self.diagnostics {
                 let here = diagnostic
                     .location
                     .as_ref()
                     .filter(|it| identity(it.file.as_ref()) == identity(file));
-                if let Some(range) = here.map(|location| range_of(open.text, location))
+                if let Some(range) = here.map(|location| lines.range_of(location))
                     && range.start <= wanted.end
                     && wanted.start <= range.end
                 {

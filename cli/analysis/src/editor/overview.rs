@@ -12,7 +12,7 @@ use super::sketch::Slot;
 /// Deeper brackets are left out, as editors walk an outline by recursion.
 const MOST_DEPTH: usize = 100;
 
-/// An object, an override or a component.
+/// An object, an override, a component, or the file of a level.
 pub struct Symbol {
     pub name: String,
     pub detail: String,
@@ -101,6 +101,10 @@ impl Walker<'_> {
         };
         let word = Some(sketch.name(piece).to_owned()).filter(|name| !name.is_empty());
         let (name, detail) = match expect {
+            Expect::LevelFile => (
+                sketch.string(piece).filter(|it| !it.trim().is_empty()),
+                None,
+            ),
             Expect::Objects if sketch.name(piece) == "Repeat" => (word, None),
             Expect::Object | Expect::Objects => (
                 text("name").or(text("id")).or(text("prefab")),

@@ -10,6 +10,7 @@ use scenebake_compiler::syntax::{Kind, Node};
 
 use super::{FileEdit, Renaming, refusal};
 use crate::analysis::Analysis;
+use crate::levels::{LevelsFile, is_from_levels};
 use crate::quoted;
 use crate::tree::Tree;
 
@@ -37,9 +38,24 @@ impl Edits {
             .insert(node.only_item().unwrap_or(node).span(), change);
     }
 
-    /// Adds a first field to an object, laid out like the one that was first.
+    /// Adds a first field with a string to an object.
     pub fn insert_field(&mut self, object: Node<'_>, name: &'static str, value: &str) {
         let field = format!("{name}: {}", quoted(value));
+        self.insert_first(object, field, Some((name, value.to_owned())));
+    }
+
+    /// Adds a first field or entry to a bracket of a RON file.
+    pub fn insert_item(&mut self, bracket: Node<'_>, item: &str) {
+        self.insert_first(bracket, item.to_owned(), None);
+    }
+
+    /// The new field is laid out like the one that was first.
+    fn insert_first(
+        &mut self,
+        object: Node<'_>,
+        field: String,
+        addition: Option<(&'static str, String)>,
+    ) {
         let span = object.span();
         let (at, text) = match object.items().next() {
             Some(first) => {
@@ -51,10 +67,7 @@ impl Edits {
             None if object.kind() == Kind::Word => (span.end, format!("({field})")),
             None => (span.end - 1, field),
         };
-        let change = Change {
-            text,
-            addition: Some((name, value.to_owned())),
-        };
+        let change = Change { text, addition };
         let empty = Span {
             start: at,
             end: at,
@@ -104,6 +117,26 @@ impl Edits {
                 addition: None,
             },
         );
+    }
+
+    /// For changes to the nodes of a `Levels` file. `None` if there are none.
+    pub fn into_edit_of(self, file: &LevelsFile<'_>) -> Result<Option<FileEdit>, Error> {
+        let changes = self.by_span.iter();
+        let edits: Vec<_> = changes.map(|(span, it)| it.as_edit(*span)).collect();
+        if edits.is_empty() {
+            return Ok(None);
+        }
+        let path = &file.text.path;
+        let Some(rewritten) = file.name.importer.rewrite(&file.bytes, &file.text, &edits) else {
+            return Err(Diagnostic::in_file(Code::Rename, path, "this cannot be rewritten").into());
+        };
+        Ok(Some(FileEdit {
+            path: path.clone(),
+            texts: rewritten.shown,
+            count: edits.len(),
+            old_bytes: file.bytes.clone(),
+            new_bytes: rewritten.bytes,
+        }))
     }
 
     /// The files as they would be, with a warning for each that is an export.
@@ -181,6 +214,8 @@ fn add_file(
     else {
         let message = if is_model {
             "a model is not changed here: change it where it was made"
+        } else if is_from_levels(source) {
+            "a level is not changed here: change it in LDtk or Tiled"
         } else {
             "this is no node of the file, or the file cannot be rewritten"
         };

@@ -14,10 +14,12 @@ use scenebake_core::AssetPath;
 
 use super::edits::Edits;
 use super::verify::checked;
-use super::{Renaming, refusal};
+use super::{FileEdit, Renaming, levels, refusal};
 use crate::analysis::Analysis;
+use crate::levels::{LevelsFile, is_from_levels};
+use crate::ron_file;
 
-/// Moves the file of a prefab, a scene, data or a constant, or renames a row of a table.
+/// Moves the file of a prefab, a scene, data, levels or a constant, or renames a row of a table.
 pub fn rename_file(session: &mut Session, asset: &str, new: &str) -> Result<Renaming, Error> {
     checked(session, |analysis, _| match row_named(analysis, asset) {
         Some((document, row)) => rename_row(analysis, document, row, [asset, new]),
@@ -110,6 +112,7 @@ fn follow_name(
         // What names a document by its id needs no change.
         if documents.binary_search(&named.document).is_ok()
             && analysis.node(named.span).string().is_some()
+            && !levels::comes_from_levels_file(analysis, named.span)
             && let Some(name) = renamed(&analysis.sources[named.document].name)
         {
             edits.set_string(analysis.node(named.span), &name);
@@ -119,8 +122,10 @@ fn follow_name(
 
 struct FileRename<'s, 'a> {
     analysis: &'s Analysis<'a>,
-    /// Several, if the file is a table of data.
+    /// Several, if the file is a table of data or names levels.
     documents: Vec<DocumentId>,
+    /// The file itself, if it names levels.
+    levels: Option<LevelsFile<'a>>,
     source: &'a Source,
     /// The asset name of the file.
     old_name: &'a str,
@@ -138,7 +143,7 @@ impl<'s, 'a> FileRename<'s, 'a> {
         let rows = Vec::from_iter(
             analysis.entries_of_table(FileName::parse(&file).map_or(asset, |file| file.asset)),
         );
-        let documents = match analysis.document_or_constant(asset) {
+        let mut documents = match analysis.document_or_constant(asset) {
             Err(_) if !rows.is_empty() => rows,
             found => vec![found?],
         };
@@ -155,8 +160,17 @@ impl<'s, 'a> FileRename<'s, 'a> {
                 "a model is not renamed here: move its file, and the bake lists what names it";
             return Err(refusal(why, None).into());
         }
+        if is_from_levels(source) && source.kind.is_scene() {
+            let why =
+                "a level has its name from LDtk or from its map's file, so it is not renamed here";
+            let hint = "to change the start of its name, rename the `.levels.ron` file";
+            return Err(refusal(why, None).hint(hint).into());
+        }
+        let mut all_levels = LevelsFile::all(analysis).into_iter();
+        let levels = all_levels.find(|file| file.text.path == source.text.path);
+        documents.extend(levels.iter().flat_map(|file| file.scenes(analysis)));
         let name = FileName::parse(new)
-            .or_else(|| FileName::of_constant(new))
+            .or_else(|| ron_file(new))
             .map_or(new, |file| file.asset);
         let relative = source.text.path.strip_prefix(&analysis.sources.root);
         let old_file = display(relative.expect("a document is under the asset root"));
@@ -165,6 +179,7 @@ impl<'s, 'a> FileRename<'s, 'a> {
         Ok(Self {
             analysis,
             documents,
+            levels,
             source,
             old_name,
             name,
@@ -178,6 +193,7 @@ impl<'s, 'a> FileRename<'s, 'a> {
             return Err(refusal(why, None).into());
         }
         let mut renaming = self.edits().into_renaming(self.analysis)?;
+        renaming.edits.extend(self.edits_of_levels_files()?);
         let from = self.source.text.path.clone();
         let to = self.analysis.sources.root.join(&self.new_file);
         if self.source.importer.has_companions(&self.new_file) && from.parent() != to.parent() {
@@ -187,6 +203,14 @@ impl<'s, 'a> FileRename<'s, 'a> {
         }
         renaming.moved = Some((from, to));
         Ok(renaming)
+    }
+
+    fn edits_of_levels_files(&self) -> Result<Vec<FileEdit>, Error> {
+        match (&self.levels, self.source.kind) {
+            (Some(file), _) => Ok(Vec::from_iter(levels::pin(file, self.old_name)?)),
+            (None, DocumentKind::Constant | DocumentKind::Data) => Ok(Vec::new()),
+            (None, _) => levels::follow_prefab(self.analysis, self.documents[0], self.name),
+        }
     }
 
     fn obstacle(&self) -> Option<String> {

@@ -2,6 +2,7 @@
 
 mod edits;
 mod file;
+mod levels;
 mod object;
 mod pieces;
 mod pin;

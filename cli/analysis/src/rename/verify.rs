@@ -118,11 +118,13 @@ fn former_path(analysis: &Analysis<'_>, document: DocumentId, moved: Move<'_>) -
 
 /// What a rename must keep. Rows stay as they are, whatever is renamed.
 struct Expectations {
-    /// By each document's file before the rename.
-    documents: BTreeMap<PathBuf, Kept>,
+    /// By each document's file before the rename. An LDtk project has several, in order of name.
+    documents: BTreeMap<PathBuf, Vec<Kept>>,
 }
 
 struct Kept {
+    /// Its number in the bake that this is from.
+    document: DocumentId,
     guids: Vec<Guid>,
     identity: Guid,
     /// What each binding found, in order; then what each late one will.
@@ -156,17 +158,19 @@ struct Effects {
 impl Expectations {
     fn of<'a>(analysis: &Analysis<'a>, late: &Late<'_, 'a>, moved: Move<'_>) -> Self {
         let mut foreseen = late_searches(analysis, late, moved);
-        let mut documents = BTreeMap::new();
+        let mut documents = BTreeMap::<_, Vec<_>>::new();
         for tree in with_files(analysis) {
             let document = tree.fragment.document;
             let mut searches = bound_searches(tree);
             searches.extend(foreseen.remove(&document).unwrap_or_default());
             let kept = Kept {
+                document,
                 guids: tree.guids().to_vec(),
                 identity: tree.fragment.identity,
                 searches,
             };
-            documents.insert(former_path(analysis, document, moved), kept);
+            let path = former_path(analysis, document, moved);
+            documents.entry(path).or_default().push(kept);
         }
         Self { documents }
     }
@@ -175,12 +179,13 @@ impl Expectations {
         let now = Self::of(analysis, &Late::new(analysis), moved);
         let mut effects = Effects::default();
         let mut lost_identity = None;
-        for tree in with_files(analysis) {
-            let path = former_path(analysis, tree.fragment.document, moved);
-            let Some(old) = self.documents.get(&path) else {
-                continue;
-            };
-            let new = &now.documents[&path];
+        let mut pairs = Vec::new();
+        for (path, new) in &now.documents {
+            pairs.extend(self.documents.get(path).into_iter().flatten().zip(new));
+        }
+        pairs.sort_by_key(|(_, new)| new.document);
+        for (old, new) in pairs {
+            let tree = &analysis[new.document];
             let mut searches = old.searches.iter().zip(&new.searches);
             if let Some((_, search)) = searches.find(|(old, new)| old.found != new.found) {
                 effects

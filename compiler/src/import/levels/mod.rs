@@ -43,7 +43,7 @@ impl Importer for Levels {
             // A world has read its maps, and given them their places.
             if levels.iter().all(|level| level.file != *file) {
                 reading.file.clone_from(file);
-                match read(&mut reading, file) {
+                match read(&mut reading, file, &settings) {
                     Ok(found) => levels.extend(found),
                     Err(why) => reading.error("", why),
                 }
@@ -65,25 +65,33 @@ impl Importer for Levels {
         import.add(name, DocumentKind::Data, Some(text), Some(tree));
     }
 
-    fn rewrite(&self, _: &[u8], _: &SourceText, _: &[Edit<'_>]) -> Option<Rewritten> {
-        None
+    /// Only the `Levels` file itself can be rewritten. The texts that are made from it have regions.
+    fn rewrite(&self, file: &[u8], text: &SourceText, edits: &[Edit<'_>]) -> Option<Rewritten> {
+        if !text.regions.is_empty() {
+            return None;
+        }
+        super::ron::Ron.rewrite(file, text, edits)
     }
 
     fn exporter(&self) -> Option<&'static str> {
         Some("the level editor")
     }
-
-    fn has_companions(&self, _: &str) -> bool {
-        true
-    }
 }
 
-fn read(reading: &mut Reading<'_, '_>, file: &str) -> Result<Vec<Level>, String> {
+#[cfg_attr(
+    not(feature = "tiled"),
+    expect(unused_variables, reason = "only Tiled's reader needs the settings")
+)]
+fn read(
+    reading: &mut Reading<'_, '_>,
+    file: &str,
+    settings: &Settings,
+) -> Result<Vec<Level>, String> {
     let feature = match file.rsplit('.').next() {
         #[cfg(feature = "ldtk")]
         Some("ldtk") => return ldtk::read(reading, file),
         #[cfg(feature = "tiled")]
-        Some("tmx" | "tmj" | "json" | "world") => return tiled::read(reading, file),
+        Some("tmx" | "tmj" | "json" | "world") => return tiled::read(reading, file, settings),
         _ if file.ends_with(".ldtk") => "ldtk",
         _ => "tiled",
     };

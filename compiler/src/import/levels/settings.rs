@@ -13,6 +13,8 @@ use crate::syntax::{self, Kind, Node};
 const EXTENSIONS: [&str; 5] = ["world", "ldtk", "tmx", "tmj", "json"];
 
 pub struct Settings {
+    /// The name that GUIDs are made from, if that is not the file's own.
+    pub id: Option<String>,
     /// Under the asset root, worlds first.
     pub files: Vec<String>,
     /// By the editor's type. Each prefab is here under its own name too.
@@ -43,8 +45,15 @@ impl Settings {
     }
 
     fn of(node: Node<'_>, listing: &[String], problems: &mut Problems) -> Option<Self> {
-        let names = ["files", "prefabs", "cells", "ignore", "pixels_per_unit"];
-        let [files, prefabs, cells, ignore, scale] =
+        let names = [
+            "files",
+            "prefabs",
+            "cells",
+            "ignore",
+            "pixels_per_unit",
+            "id",
+        ];
+        let [files, prefabs, cells, ignore, scale, id] =
             named_values(node, "Levels", &names, problems)?;
         if files.is_none() {
             problems.add(Code::MissingField, node.head(), "`Levels` needs `files`");
@@ -62,6 +71,7 @@ impl Settings {
             .filter(|(_, is_scene)| !**is_scene)
             .map(|(name, _)| (name.clone(), name.clone()));
         let mut settings = Self {
+            id: id.and_then(|id| text_of(id, problems)),
             files: matching_files(files, listing, problems),
             prefabs: prefabs_by_name
                 .chain(placed(prefabs, &placeable, problems))

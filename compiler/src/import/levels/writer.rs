@@ -63,6 +63,11 @@ pub fn map(folder: &str, levels: &[Level], settings: &Settings, path: &Path) -> 
             .map(|corner| corner + level.place.unwrap_or_default())
     };
     let mut out = Builder::default();
+    if let Some(name) = &settings.id {
+        let id = Guid::of_document(name).to_string();
+        out.open(Kind::Struct, "Data").word("id").string(&id);
+        out.word("value");
+    }
     out.open(Kind::Struct, "LevelMap")
         .word("levels")
         .open(Kind::List, "");
@@ -95,6 +100,9 @@ pub fn map(folder: &str, levels: &[Level], settings: &Settings, path: &Path) -> 
         out.close().close();
     }
     out.close().close();
+    if settings.id.is_some() {
+        out.close();
+    }
     let (text, tree) = out.finish();
     let owner = Owner {
         name: "the places of its levels".to_owned(),

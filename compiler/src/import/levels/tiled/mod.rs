@@ -23,15 +23,20 @@ use tilesets::Tilesets;
 
 use super::level::{Field, Lattice, Layer, Level, Look, Outline};
 use super::reading::{Reading, colour, within};
+use super::settings::Settings;
 
-pub fn read(reading: &mut Reading<'_, '_>, file: &str) -> Result<Vec<Level>, String> {
+pub fn read(
+    reading: &mut Reading<'_, '_>,
+    file: &str,
+    settings: &Settings,
+) -> Result<Vec<Level>, String> {
     if !file.ends_with(".world") {
-        return Ok(vec![read_map(reading, file)?]);
+        return Ok(vec![read_map(reading, file, settings)?]);
     }
     let mut levels = Vec::new();
     for (map, place) in world::maps_of(reading, file)? {
         reading.file.clone_from(&map);
-        match read_map(reading, &map) {
+        match read_map(reading, &map, settings) {
             Ok(level) => levels.push(Level {
                 place: Some(place),
                 ..level
@@ -85,7 +90,11 @@ struct MapReader<'m, 'r, 'a> {
     painted: Option<[IVec2; 2]>,
 }
 
-fn read_map(reading: &mut Reading<'_, '_>, file: &str) -> Result<Level, String> {
+fn read_map(
+    reading: &mut Reading<'_, '_>,
+    file: &str,
+    settings: &Settings,
+) -> Result<Level, String> {
     let map = open(reading, file)?;
     if map.get("orientation").is_none() {
         return Err("this is no map of Tiled's".to_owned());
@@ -96,8 +105,9 @@ fn read_map(reading: &mut Reading<'_, '_>, file: &str) -> Result<Level, String> 
         .and_then(|name| name.rsplit_once('.'))
         .map_or(file, |(stem, _)| stem);
     let name = crate::input::unicode::composed(name).into_owned();
+    let folder = settings.id.as_deref().unwrap_or(reading.import.name.asset);
     let mut reader = MapReader {
-        id: Guid::of_document(&format!("{}/{name}", reading.import.name.asset)),
+        id: Guid::of_document(&format!("{folder}/{name}")),
         project: Project::of(reading, file)?,
         geometry: Geometry::of(&map)?,
         tilesets: Tilesets::read(map.list("tilesets"), file, reading)?,
@@ -121,6 +131,8 @@ fn read_map(reading: &mut Reading<'_, '_>, file: &str) -> Result<Level, String> 
     repeat_images(&mut layers, bounds, reader.reading)?;
     Ok(Level {
         file: file.to_owned(),
+        // Without an `id`, the scene's name stands for the same GUID.
+        id: settings.id.is_some().then_some(reader.id),
         bounds,
         background: colour(map.text("backgroundcolor")),
         parallax_origin: map.vector("parallaxoriginx", "parallaxoriginy"),
