@@ -1,64 +1,29 @@
 """Builds a level through the add-on's operators and widgets, and compares the bake with what Blender shows.
 
-Run it with a Python that has `bpy`, or in Blender, with `scenebake` on the path. With SCREENSHOTS set
-to a folder and a real window, it puts a picture of the panels there.
+Run it, as each test here, with a Python that has `bpy` or in Blender, with `scenebake` on the path.
+With SCREENSHOTS set to a folder and a real window, it puts a picture of the panels there.
 """
 
 import json
 import os
 import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 import bpy
 
-HERE = Path(__file__).resolve().parent
-sys.path.append(str(HERE))
+# Blender does not look for modules beside a script.
+sys.path.append(str(Path(__file__).resolve().parent))
 sys.dont_write_bytecode = True
 
-import addon_utils
-
-addon_utils.enable("scenebake", default_set=True)
-from scenebake import export, fields, program
-
-ops = bpy.ops.scenebake
+from support import add, add_on, component, edit, export, new_game, ops, program, save, thing, work
 
 
-def thing(name):
-    return bpy.data.objects[name]
-
-
-def add(name, collection, at, parent=None):
-    mesh = bpy.data.meshes.new(name)
-    mesh.from_pydata([(-0.5, -0.5, 0), (0.5, -0.5, 0), (0, 0.5, 0), (0, 0, 1)], [], [(0, 1, 3), (1, 2, 3), (2, 0, 3)])
-    new = bpy.data.objects.new(name, mesh)
-    new.location, new.parent = at, parent
-    collection.objects.link(new)
-    return new
-
-
-def edit(owner, name, value):
-    """Does what the artist does to a field's widget."""
-    question = [name.split(".")[0]] if name[0].isupper() else ["--prefab", fields.prefab_of(owner)]
-    field = next(it for it in program.describe(*question) if it["property"] == name)
-    setattr(fields.widget_for(owner, field), fields.slot_of(field), value)
-
-
-def save():
-    bpy.ops.wm.save_mainfile()
-    assert export.problems == [], export.problems
-
-
-def build(game):
-    for old in list(bpy.data.objects):
-        bpy.data.objects.remove(old)
-    bpy.ops.wm.save_as_mainfile(filepath=str(game / "level.blend"))
+def build():
     top = bpy.context.scene.collection
-    ops.mark_level()
     hero = add("hero", top, (1, 2, 0))
-    for component in ("Health", "Team", "Torch"):
-        ops.add_component(owner="Ohero", choice=component)
+    for name in ("Health", "Team", "Torch"):
+        ops.add_component(owner="Ohero", choice=name)
     edit(hero, "Team", "Blue")
     edit(hero, "Health.hp", 7)
     edit(hero, "Torch.is_lit", False)
@@ -118,10 +83,6 @@ def check():
     return baked
 
 
-def component(found, name):
-    return next(it["value"] for it in found["components"] if it["type"] == name)
-
-
 def duplicate(name):
     for other in bpy.context.view_layer.objects:
         other.select_set(other.name == name)
@@ -131,9 +92,8 @@ def duplicate(name):
 
 
 def main():
-    game = Path(tempfile.mkdtemp(), "game")
-    shutil.copytree(HERE.parent / "game", game)
-    build(game)
+    new_game("#[derive(SceneComponent)] struct Layers { #[bake(default = u32::MAX)] mask: u32, count: u32 }")
+    build()
     first = check()
     assert component(first[None, "hero"], "Torch") == {"color": [0.25, 0.5, 1.0]}
     assert component(first[None, "tower"], "Aim")["range"] == 3
@@ -151,6 +111,7 @@ def main():
         assert first[old]["guid"] == later[new]["guid"]
     assert len({found["guid"] for found in later.values()}) == len(later)
 
+    assert all(widget.object is None for widget in bpy.context.window_manager.scenebake_widgets)
     edit(thing("knight"), "Health.hp", 8)
     edit(thing("knight"), "Health.hp", 9)
     if bpy.app.background:
@@ -174,7 +135,7 @@ def photograph():
     area.spaces.active.region_3d.view_distance = 14
     bpy.context.preferences.view.show_splash = False
     drawn = []
-    for panel in sys.modules["scenebake.panels"].CLASSES:
+    for panel in add_on.panels.CLASSES:
         # Blender cannot be told which tab to show.
         bpy.utils.unregister_class(panel)
         panel.bl_category = "Item"
@@ -183,10 +144,13 @@ def photograph():
     ops.show(node="east")
     ops.add_component(owner="Oeast", choice="Torch")
     ops.add_component(owner="Oeast", choice="Team")
+    # With this many fields, a list of widgets that grew during the drawing would move in memory.
+    ops.add_component(owner="Oeast", choice="Layers")
 
     def finish():
         if os.environ.get("SCREENSHOTS"):
             bpy.ops.screen.screenshot(filepath=os.path.join(os.environ["SCREENSHOTS"], "blender.png"))
+        shutil.rmtree(work)
         os._exit(0 if {"Level", "Object"} <= set(drawn) else 1)
 
     bpy.app.timers.register(finish, first_interval=4)

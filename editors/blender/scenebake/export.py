@@ -1,182 +1,135 @@
 """Exports the levels and the prefabs of a .blend file, and has the game's assets checked."""
 
-import json
-import os
-import struct
-import tempfile
-import uuid
+import traceback
 from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.app.handlers import persistent
 
-from . import fields, program
+from . import documents, fields, files, ids, losses, nodes, program, properties
+from .documents import LEVEL, PREFAB, Document
 from .program import Json
+from .report import Report
+from .stage import staged
 
-# The properties with the asset names of a scene and of a collection.
-LEVEL, PREFAB = "scenebake_level", "scenebake_prefab"
+__all__ = ["HANDLERS", "LEVEL", "PREFAB", "export_all", "problems"]
+
+# The properties of a scene or a collection that are fields of the document itself.
+HEADER = ("id", "params", "properties", "mixin", "layers", "extern_keys", "resources")
 
 # Those of the last export.
 problems: list[Json] = []
-# For each id, what tells the object that had it first from its copies.
-_owners: dict[str, int] = {}
-
-
-def _identity(thing: Any) -> int:
-    return int(getattr(thing, "session_uid", None) or thing.as_pointer())
-
-
-def _objects_of(collection: Any) -> list[Any]:
-    """All that are in a collection, but for those of the prefabs that are kept there."""
-    found = dict.fromkeys(collection.objects)
-    for child in collection.children:
-        if not child.get(PREFAB):
-            found.update(dict.fromkeys(_objects_of(child)))
-    return list(found)
-
-
-def documents() -> list[tuple[str, Any, list[Any]]]:
-    """Each file to export, with its scene or collection and its objects."""
-    levels = [(f"{it[LEVEL]}.scene.glb", it, _objects_of(it.collection)) for it in bpy.data.scenes if it.get(LEVEL)]
-    own = [it for it in bpy.data.collections if it.get(PREFAB) and not it.library]
-    return [(f"{it[PREFAB]}.prefab.glb", it, _objects_of(it)) for it in own] + levels
-
-
-def give_ids() -> None:
-    """Gives each object an id. A copy has its original's, and gets a new one."""
-    for _, _, objects in documents():
-        taken = set()
-        for thing in sorted(objects, key=lambda it: (_owners.get(str(it.get("id"))) != _identity(it), it.name)):
-            if not thing.library and ("id" not in thing or thing["id"] in taken):
-                thing["id"] = str(uuid.uuid4())
-            taken.add(thing.get("id"))
-    _note_owners()
-
-
-def _note_owners() -> None:
-    _owners.update({str(thing["id"]): _identity(thing) for thing in bpy.data.objects if "id" in thing})
-
-
-def _export_objects(objects: list[Any], settings: Any) -> tuple[Json, bytes]:
-    """The JSON and the other chunks of a .glb file that has just some objects."""
-    window = bpy.context.window or bpy.context.window_manager.windows[0]
-    shown = window.scene
-    # A placement is exported as its empty alone, which is where Blender shows the collection's offset.
-    placements = [it for it in objects if it.instance_type == "COLLECTION" and fields.prefab_of(it)]
-    scene = bpy.data.scenes.new("scenebake")
-    try:
-        scene.render.fps, scene.frame_current = settings.render.fps, settings.frame_current
-        for thing in objects:
-            scene.collection.objects.link(thing)
-        for placement in placements:
-            placement.instance_type = "NONE"
-        window.scene = scene
-        with tempfile.TemporaryDirectory() as folder, bpy.context.temp_override(window=window):
-            file = Path(folder, "export.glb")
-            wanted = {"export_extras": True, "export_lights": True, "export_cameras": True, "export_apply": True}
-            bpy.ops.export_scene.gltf(filepath=str(file), use_active_scene=True, **wanted)
-            data = file.read_bytes()
-    finally:
-        window.scene = shown
-        for placement in placements:
-            placement.instance_type = "COLLECTION"
-        bpy.data.scenes.remove(scene)
-    (length,) = struct.unpack_from("<I", data, 12)
-    return json.loads(data[20 : 20 + length]), data[20 + length :]
-
-
-def _plain(value: Any) -> Any:
-    """A custom property as Blender's exporter writes it."""
-    if isinstance(value, bpy.types.ID):
-        return {"name": value.name, "type": type(value).__name__}
-    if hasattr(value, "items"):
-        return {name: _plain(inner) for name, inner in value.items()}
-    return value.to_list() if hasattr(value, "to_list") else value
-
-
-def _finish_nodes(gltf: Json, numbers: list[int], objects: Json, is_copy: bool) -> None:
-    for number in numbers:
-        node = gltf["nodes"][number]
-        thing = None if is_copy else objects.get(node.get("name", ""))
-        if thing and fields.prefab_of(thing):
-            node.setdefault("extras", {})["prefab"] = fields.prefab_of(thing)
-        if is_copy:
-            node.get("extras", {}).pop("id", None)
-        for child in node.get("children", []):
-            # An instance of a collection that is no prefab has copies of that collection's objects.
-            original = objects.get(gltf["nodes"][child].get("name", ""))
-            is_instanced = bool(thing and thing.instance_collection and not (original and original.parent == thing))
-            _finish_nodes(gltf, [child], objects, is_copy or is_instanced)
-
-
-def _document(source: Any, objects: list[Any]) -> bytes:
-    is_prefab = isinstance(source, bpy.types.Collection)
-    gltf, chunks = _export_objects(objects, bpy.context.scene if is_prefab else source)
-    scene = gltf["scenes"][gltf.get("scene", 0)]
-    nodes, tops = gltf.setdefault("nodes", []), scene.get("nodes", [])
-    _finish_nodes(gltf, tops, {thing.name: thing for thing in objects}, False)
-
-    stated = {name: _plain(value) for name, value in source.items() if not name.startswith("scenebake_")}
-    is_header = {name: name.split(".")[0] in ("id", "params", "properties", "layers", "extern_keys") for name in stated}
-    on_root = {name: value for name, value in stated.items() if not is_header[name] and name != "cycles"}
-    scene["name"] = source.name
-    scene["extras"] = {"scenebake_add_on": 1} | {name: value for name, value in stated.items() if is_header[name]}
-    if is_prefab:
-        # The root is the collection's offset, in glTF's axes.
-        x, y, z = source.instance_offset
-        for top in tops if (x, y, z) != (0, 0, 0) else []:
-            place = nodes[top].get("translation", [0, 0, 0])
-            nodes[top]["translation"] = [place[0] - x, place[1] - z, place[2] + y]
-        nodes.append({"name": source.name, "extras": on_root} | ({"children": tops} if tops else {}))
-        scene["nodes"] = [len(nodes) - 1]
-    else:
-        scene["extras"] |= {name: value for name, value in on_root.items() if name[:1].isupper()}
-
-    text = json.dumps(gltf, separators=(",", ":")).encode()
-    text += b" " * (-len(text) % 4)
-    return struct.pack("<4sIII4s", b"glTF", 2, 20 + len(text) + len(chunks), len(text), b"JSON") + text + chunks
+# A save must still delete the old files when the last level or prefab is gone.
+_had_documents = False
 
 
 def export_all() -> list[Path]:
     """Writes the files whose contents have changed, and returns them. A running game reloads just those."""
+    global _had_documents
     program.forget()
-    give_ids()
+    ids.give()
     assets = program.game() / program.describe()["assets"]
+    report = Report()
+    marked = documents.all_documents()
+    usable = documents.with_usable_names(marked, report)
+    # A name that was mistyped must not cost the file that has the right one.
+    if len(usable) == len(marked):
+        files.delete_old(assets, {assets / document.file for document in usable}, report)
+        _had_documents = bool(marked)
+
     written = []
-    for name, source, objects in documents():
-        file, data = assets / name, _document(source, objects)
-        if not file.exists() or file.read_bytes() != data:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            staged = file.with_name(f".{file.name}.tmp")
-            staged.write_bytes(data)
-            os.replace(staged, file)
-            written.append(file)
+    for document in documents.innermost_first(usable):
+        try:
+            if files.write(assets, document.file, *_build(document, report)):
+                written.append(assets / document.file)
+        except Exception as failure:  # noqa: BLE001 - Whatever stops one file is listed, and the others are exported.
+            report.error(f"`{document.file}` was not exported: {_describe(failure)}")
     program.forget()
-    problems[:] = program.diagnostics(program.run("check", "--message-format", "json").stderr)
+    # The panel has room for only so many.
+    problems[:] = sorted(report.problems() + program.check(), key=lambda problem: problem["severity"] != "error")
     return written
+
+
+def _describe(failure: Exception) -> str:
+    if isinstance(failure, program.Failure):
+        return str(failure)
+    traceback.print_exception(failure)
+    # A failure of Blender's exporter has a whole traceback as its text. The panel gets just the cause.
+    lines = [line for line in str(failure).splitlines() if line.strip() and not line.startswith("Location:")]
+    return lines[-1] if lines else type(failure).__name__
+
+
+def _build(document: Document, report: Report) -> tuple[Json, bytes]:
+    """The JSON and the other chunks of a document's file."""
+    with staged(document.source, report) as stage:
+        losses.report_before_export(stage, document.source)
+        shown = losses.places(stage)
+        gltf, chunks = stage.export()
+        losses.report_after_export(stage, gltf, shown)
+        tops = nodes.assemble(gltf, stage, document.source)
+    _drop_foreign_data_properties(gltf, report)
+    _write_scene(gltf, document, tops, report)
+    return gltf, chunks
+
+
+def _drop_foreign_data_properties(gltf: Json, report: Report) -> None:
+    """The bake also looks for components on meshes, materials, cameras and lights."""
+    lights = gltf.get("extensions", {}).get("KHR_lights_punctual", {}).get("lights", [])
+    for item in [*gltf.get("meshes", []), *gltf.get("materials", []), *gltf.get("cameras", []), *lights]:
+        if "extras" in item:
+            item["extras"] = properties.without_foreign(item["extras"], "", "", report)
+
+
+def _write_scene(gltf: Json, document: Document, tops: list[int], report: Report) -> None:
+    """Adds the properties of the scene or the collection, and a prefab's root."""
+    source = document.source
+    header: Json = {"scenebake_add_on": 1}
+    on_root: Json = {}
+    for name, value in source.items():
+        if name.split(".")[0] in HEADER:
+            header[name] = properties.plain(value)
+        elif not name.startswith("scenebake_") and name != "cycles":
+            on_root[name] = properties.plain(value)
+    on_root = properties.without_foreign(on_root, source.name, documents.prefab_of(source), report)
+
+    scene = {"name": source.name, "extras": header, "nodes": tops}
+    if document.is_prefab:
+        gltf["nodes"].append({"name": source.name, "extras": on_root} | ({"children": tops} if tops else {}))
+        scene["nodes"] = [len(gltf["nodes"]) - 1]
+    else:
+        for name, value in on_root.items():
+            if name[:1].isupper() or "::" in name or name in ("components", "skein", "bevy_components"):
+                header[name] = value
+    # glTF allows no empty lists.
+    if not scene["nodes"]:
+        del scene["nodes"], gltf["nodes"]
+    gltf["scene"], gltf["scenes"] = 0, [scene]
 
 
 @persistent
 def _before_saving(*_: Any) -> None:
     fields.release()
-    give_ids()
+    ids.give()
 
 
 @persistent
 def _after_saving(*_: Any) -> None:
     try:
-        if documents():
+        if _had_documents or documents.all_documents():
             export_all()
-    except (program.Failure, OSError, RuntimeError) as failure:
-        problems[:] = [{"severity": "error", "message": f"Nothing was exported: {failure}", "location": None}]
+    except Exception as failure:  # noqa: BLE001 - Blender would only print it, where no artist looks.
+        problems[:] = [{"severity": "error", "message": f"The export failed: {_describe(failure)}", "location": None}]
 
 
 @persistent
 def _after_loading(*_: Any) -> None:
+    global _had_documents
+    _had_documents = bool(documents.all_documents())
     program.forget()
+    files.forget()
     problems.clear()
-    _note_owners()
+    ids.note_owners()
 
 
 HANDLERS = [

@@ -10,15 +10,19 @@ from typing import Any
 import bpy
 from bpy import props
 
-from . import program
+from . import documents, integers, program, properties
 from .program import Json
 
 BLANKS: Json = {"bool": False, "integer": 0, "float": 0.0, "object": None}
+# More than a sidebar shows at once.
+MOST_WIDGETS = 2048
 
 # By each widget's name: the object or collection that it edits, and its field.
 _subjects: dict[str, tuple[str, Json]] = {}
 # Blender needs the items of a menu to stay alive.
 _menus: dict[str, list[tuple[str, str, str]]] = {}
+# By each widget's name, its place among the window manager's. The one that was shown last comes last.
+_places: dict[str, int] = {}
 _is_showing = False
 
 
@@ -37,14 +41,24 @@ def components(owner: Any) -> list[str]:
 
 
 def prefab_of(owner: Any) -> str:
-    """The asset name of what an object places, or nothing."""
-    collection = owner.instance_collection if getattr(owner, "instance_type", "") == "COLLECTION" else None
-    return str((collection and collection.get("scenebake_prefab")) or owner.get("prefab", ""))
+    """The asset name of the prefab whose parameters an object's panel shows, or nothing."""
+    return documents.prefab_of(owner)
+
+
+def stated_default(field: Json) -> Any:
+    """A field's default, or `None` if it has none or the add-on cannot work it out."""
+    if field["widget"] == "integer" and field["default_text"]:
+        # The text comes first, because the program's own reading of it is rounded above 53 bits.
+        exact = integers.read(field["default_text"])
+        if exact is not None:
+            return exact
+    return field["default"]
 
 
 def default_of(field: Json) -> Any:
-    if field["default"] is not None:
-        return field["default"]
+    """What a widget shows while nothing is stored."""
+    if stated_default(field) is not None:
+        return stated_default(field)
     if field["length"]:
         return [1.0 if field["widget"] == "color" else 0.0] * field["length"]
     return field["choices"][0] if field["choices"] else BLANKS.get(field["widget"], "")
@@ -89,7 +103,8 @@ def put(owner: Any, name: str, value: Any) -> None:
         raise program.Failure(f"Blender cannot store a name as long as {name}")
     # A property would keep its old type.
     owner.pop(name, None)
-    owner[name] = value
+    owner[name] = integers.storable(value)
+    properties.remember(name)
 
 
 def store(owner: Any, field: Json, value: Any) -> None:
@@ -97,7 +112,7 @@ def store(owner: Any, field: Json, value: Any) -> None:
     component = name.split(".")[0]
     # On a placement, a field's default may be a change of what the prefab has.
     is_patch = name[0].isupper() and prefab_of(owner)
-    is_default = field["default"] is not None and is_same(value, field["default"]) and not is_patch
+    is_default = stated_default(field) is not None and is_same(value, stated_default(field)) and not is_patch
     remove(owner, name)
     is_empty = value is None or (value == "" and field["widget"] != "text")
     if not is_empty and (not is_default or field["choices"] or field["is_required"]):
@@ -110,7 +125,7 @@ def complete(owner: Any, component: str) -> None:
     """Marks a component as there, and stores the fields that it cannot do without."""
     form = program.describe(component)
     if component not in owner:
-        owner[component] = ""
+        put(owner, component, "")
     for field in form:
         is_needed = field["is_required"] and (field["needs"] or not prefab_of(owner))
         can_guess = field["widget"] not in ("object", "file", "prefab", "ron")
@@ -118,8 +133,17 @@ def complete(owner: Any, component: str) -> None:
             put(owner, field["property"], default_of(field))
 
 
-def slot_of(field: Json) -> str:
-    """The property of a `Widget` that shows a field."""
+def store_digits(owner: Any, field: Json, text: str) -> None:
+    """Stores an integer that was typed. Any other text is stored as it is, and the bake reports it."""
+    number = integers.read(text)
+    store(owner, field, text if number is None else number)
+
+
+def slot_of(field: Json, owner: Any = None) -> str:
+    """The property of a `Widget` that shows a field. An integer gets a text box if its default or value is large."""
+    if field["widget"] == "integer":
+        shown = [default_of(field)] if owner is None else [default_of(field), value_of(owner, field)]
+        return "integer" if all(map(integers.fits, shown)) else "digits"
     if field["length"]:
         return f"{field['widget']}{field['length']}"
     return "text" if field["widget"] in ("file", "prefab", "ron") else str(field["widget"])
@@ -129,8 +153,13 @@ def _edited(widget: Any, context: Any) -> None:
     if _is_showing or widget.name not in _subjects:
         return
     key, field = _subjects[widget.name]
-    value = getattr(widget, slot_of(field))
-    store(owner_of(key), field, list(value) if field["length"] else value)
+    owner = owner_of(key)
+    slot = slot_of(field, owner)
+    value = getattr(widget, slot)
+    if slot == "digits":
+        store_digits(owner, field, value)
+    else:
+        store(owner, field, list(value) if field["length"] else value)
     # An edit of the window manager is no step of Blender's own.
     bpy.ops.ed.undo_push(message=field["property"])
 
@@ -142,6 +171,7 @@ def _choices(widget: Any, context: Any) -> list[tuple[str, str, str]]:
 class Widget(bpy.types.PropertyGroup):
     bool: props.BoolProperty(update=_edited)
     integer: props.IntProperty(update=_edited)
+    digits: props.StringProperty(update=_edited)
     float: props.FloatProperty(update=_edited)
     text: props.StringProperty(update=_edited)
     choice: props.EnumProperty(items=_choices, update=_edited)
@@ -153,16 +183,32 @@ class Widget(bpy.types.PropertyGroup):
     color4: props.FloatVectorProperty(size=4, subtype="COLOR", min=0, soft_max=1, update=_edited)
 
 
+def _widget_named(name: str) -> Any:
+    widgets = bpy.context.window_manager.scenebake_widgets
+    # All are made at once. A later one could move the others in memory, and Blender would crash on their buttons.
+    while len(widgets) < MOST_WIDGETS:
+        widgets.add()
+    if name in _places:
+        place = _places.pop(name)
+    elif len(_places) < MOST_WIDGETS:
+        place = len(_places)
+    else:
+        place = _places.pop(next(iter(_places)))
+    _places[name] = place
+    if widgets[place].name != name:
+        widgets[place].name = name
+    return widgets[place]
+
+
 def widget_for(owner: Any, field: Json) -> Any:
     """The widget that shows a field, or `None` if no widget can show what is stored."""
     global _is_showing
-    widgets = bpy.context.window_manager.scenebake_widgets
     name = f"{key_of(owner)[0]}{field['property']}"
-    if name not in widgets:
-        widgets.add().name = name
     _subjects[name] = (key_of(owner), field)
     _menus[name] = [(choice, choice, "") for choice in field["choices"]]
-    widget, slot, value = widgets[name], slot_of(field), value_of(owner, field)
+    widget, slot, value = _widget_named(name), slot_of(field, owner), value_of(owner, field)
+    if slot == "digits":
+        value = str(value)
     shown = getattr(widget, slot)
     _is_showing = True
     try:
@@ -177,4 +223,6 @@ def widget_for(owner: Any, field: Json) -> Any:
 
 def release() -> None:
     """Lets go of the objects that the widgets show."""
-    bpy.context.window_manager.scenebake_widgets.clear()
+    for widget in bpy.context.window_manager.scenebake_widgets:
+        # Unlike an assignment, this does not count as an edit.
+        widget.property_unset("object")

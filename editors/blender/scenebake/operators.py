@@ -5,7 +5,9 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, StringProperty
 
-from . import export, fields, program
+from . import documents, export, fields, program
+from .program import Json
+from .properties import OBJECT_FIELDS
 
 # Blender needs the items of a menu to stay alive.
 _items: list[tuple[str, str, str]] = []
@@ -34,8 +36,23 @@ def _assets(operator: Any, context: Any) -> list[tuple[str, str, str]]:
 
 def prefab_around(owner: Any) -> Any:
     """The prefab collection that something is or is in, if any."""
-    found = [it for it in bpy.data.collections if it.get(export.PREFAB) and (it == owner or owner in it.all_objects[:])]
-    return found[0] if found else None
+    for collection in bpy.data.collections:
+        # An object of a prefab inside a prefab belongs to the inner one.
+        if collection.get(export.PREFAB) and (
+            collection == owner or owner in documents.contents_of(collection).objects
+        ):
+            return collection
+    return None
+
+
+def field_of(owner: Any, name: str) -> Json:
+    """The field of a component, or the parameter of the placed prefab, that a property stores."""
+    question = [name.split(".")[0]] if name[0].isupper() else ["--prefab", fields.prefab_of(owner)]
+    form: list[Json] = program.describe(*question)
+    for field in form:
+        if field["property"] == name:
+            return field
+    raise program.Failure(f"The game has no field {name}")
 
 
 class Action(bpy.types.Operator):
@@ -140,44 +157,47 @@ class Expose(Action):
 
     def act(self, context: Any) -> None:
         owner = fields.owner_of(self.owner)
-        field = next(it for it in program.describe(self.name.split(".")[0]) if it["property"] == self.name)
+        field = field_of(owner, self.name)
         prefab = prefab_around(owner)
         parameter = self.name.split(".")[-1].lower()
         if parameter in OBJECT_FIELDS or f"params.{parameter}" in prefab:
             parameter = self.name.lower().replace(".", "_") + ("_value" if "." not in self.name else "")
-        default = fields.value_of(owner, field)
-        if default is None or (default == "" and field["widget"] != "text"):
-            default = "Required" if field["is_required"] else "None"
-        fields.put(prefab, f"params.{parameter}", default)
+        fields.put(prefab, f"params.{parameter}", self.default_for(owner, field))
         fields.remove(owner, self.name)
         fields.put(owner, self.name, f'Param("{parameter}")')
 
+    def default_for(self, owner: Any, field: Json) -> Any:
+        """The parameter's default, which is the value that the field has now."""
+        value = fields.value_of(owner, field)
+        if owner.get(self.name, "") != "" or fields.stated_default(field) is not None:
+            return value
+        if field["type"].startswith("Option<") and field["default_text"] in (None, "None"):
+            return "None"
+        if field["is_required"]:
+            return "Required" if value is None or (value == "" and field["widget"] != "text") else value
+        # The widget shows a blank in place of a default that only Rust can work out.
+        if field["default_text"] or value is None or value == "":
+            raise program.Failure(f"Give {self.name} a value first. The add-on cannot work out its default")
+        self.report({"WARNING"}, f"The parameter's default is {value}. Check that the field's default is the same")
+        return value
 
-# A property with such a name is never an argument.
-OBJECT_FIELDS = [
-    "id",
-    "name",
-    "key",
-    "tag",
-    "layer",
-    "active",
-    "persistent",
-    "part",
-    "position",
-    "rotation",
-    "scale",
-    "components",
-    "children",
-    "prefab",
-    "mixins",
-    "args",
-    "overrides",
-    "attach",
-    "at",
-    "before",
-    "with",
-    "params",
-]
+
+class TypeInteger(Action):
+    """Type a number that is too large for the slider"""
+
+    bl_idname, bl_label = "scenebake.type_integer", "Type a Number"
+    owner: StringProperty(options={"HIDDEN"})
+    name: StringProperty(options={"HIDDEN"})
+    digits: StringProperty(name="Number")
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        owner = fields.owner_of(self.owner)
+        self.digits = str(fields.value_of(owner, field_of(owner, self.name)))
+        return set(context.window_manager.invoke_props_dialog(self))
+
+    def act(self, context: Any) -> None:
+        owner = fields.owner_of(self.owner)
+        fields.store_digits(owner, field_of(owner, self.name), self.digits)
 
 
 class Explain(Action):
@@ -284,5 +304,5 @@ def select(context: Any, thing: Any) -> None:
     context.view_layer.objects.active = thing
 
 
-CLASSES = [AddComponent, PickAsset, PlacePrefab, Remove, Expose, Explain, Attach]
+CLASSES = [AddComponent, PickAsset, PlacePrefab, Remove, Expose, TypeInteger, Explain, Attach]
 CLASSES += [MarkPrefab, MarkLevel, ChooseGame, Export, Show]

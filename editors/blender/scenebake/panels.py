@@ -5,9 +5,11 @@ from typing import Any
 
 import bpy
 
-from . import export, fields, program
+from . import export, fields, integers, program
 from .operators import prefab_around
 from .program import Json
+
+MOST_PROBLEMS = 20
 
 
 def button(layout: Any, name: str, text: str = "", icon: str = "NONE", /, **arguments: Any) -> None:
@@ -30,11 +32,13 @@ def draw_field(layout: Any, owner: Any, field: Json) -> None:
         row.alert = field["is_required"] and stored == "" and field["widget"] != "text" and not fields.prefab_of(owner)
         value = row.row(align=True)
         value.active = stored != "" or field["is_required"]
-        value.prop(widget, fields.slot_of(field), text="")
+        value.prop(widget, fields.slot_of(field, owner), text="")
     else:
         row.label(text=f"parameter {parameter}" if parameter else str(stored), icon="DRIVER")
     if field["widget"] in ("file", "prefab") and widget:
         button(row, "pick_asset", "", "FILEBROWSER", owner=key, name=name, listing=f"{field['widget']}s")
+    if widget and fields.slot_of(field, owner) == "integer" and integers.is_wide(field["type"]):
+        button(row, "type_integer", "", "GREASEPENCIL", owner=key, name=name)
     if name[0].isupper() and not parameter and prefab_around(owner):
         button(row, "expose", "", "DRIVER", owner=key, name=name)
     if stored != "":
@@ -112,14 +116,17 @@ class LevelPanel(Sidebar):
         row = layout.row()
         button(row, "place_prefab", "Place Prefab", "OUTLINER_OB_GROUP_INSTANCE")
         button(row, "export", "Export", "EXPORT")
-        for problem in export.problems[:20]:
+        for problem in export.problems[:MOST_PROBLEMS]:
             location = problem["location"] or {}
             node = location.get("node") or ""
-            text = f"{node or location.get('file', '')}: {problem['message']}"
+            place = node or location.get("file")
+            text = f"{place}: {problem['message']}" if place else problem["message"]
             box = layout.box().column(align=True)
             box.alert = problem["severity"] == "error"
             for line in textwrap.wrap(text, max(20, context.region.width // 7)):
                 button(box, "show", line, node=node, tip="\n".join([text, *problem.get("hints", [])]))
+        if len(export.problems) > MOST_PROBLEMS:
+            layout.label(text=f"There are {len(export.problems) - MOST_PROBLEMS} more problems")
 
 
 class ObjectPanel(Sidebar):

@@ -54,6 +54,16 @@ def diagnostics(output: str) -> list[Json]:
     return [json.loads(line) for line in output.splitlines() if line.startswith("{")]
 
 
+def check() -> list[Json]:
+    """The bake's errors and warnings."""
+    done = run("check", "--message-format", "json")
+    found = diagnostics(done.stderr)
+    if done.returncode != 0 and not found:
+        message = f"scenebake check failed with status {done.returncode}: {done.stderr.strip()}"
+        found.append({"severity": "error", "message": message, "location": None})
+    return found
+
+
 def describe(*question: str) -> Any:
     key = (str(game()), *question)
     if key not in _answers:
