@@ -6,8 +6,8 @@ shellcheck .ci/run .ci/*.sh tests/bench/*.sh tests/fuzz/*.sh
 luacheck --quiet --globals vim --no-max-line-length -- editors/neovim
 scripts=(.ci/*.py tests/blender/*.py examples/*/art/*.py editors/blender/scenebake)
 target/linters/bin/ruff check "${scripts[@]}"
-target/linters/bin/ruff check --ignore ANN editors/blender/test_level.py
-target/linters/bin/ruff format --check "${scripts[@]}" editors/blender/test_level.py
+target/linters/bin/ruff check --ignore ANN editors/blender/*.py
+target/linters/bin/ruff format --check "${scripts[@]}" editors/blender/*.py
 target/linters/bin/mypy --strict --ignore-missing-imports .ci/*.py examples/lantern/art/*.py tests/blender/*.py
 # Blender's classes and decorators have no types, and it declares a property by a call in an annotation.
 MYPYPATH=editors/blender target/linters/bin/mypy --strict --ignore-missing-imports --allow-subclassing-any \

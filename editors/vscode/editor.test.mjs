@@ -1,4 +1,5 @@
 // The extension in a real VS Code: `code-server`, in headless Chromium. Both and `scenebake` are on PATH.
+// EXTENSIONS is the folder into which the packed extension has been installed, as `.ci/editors.sh` does.
 // With SCREENSHOTS set to a folder, a picture goes there.
 
 import assert from "node:assert/strict";
@@ -27,10 +28,8 @@ function serve(context, work) {
   writeSettings(work, "User", SETTINGS);
   // Extensions get the PATH of a login shell. A remote window takes a program's path only from the machine's settings.
   writeSettings(work, "Machine", { "scenebake.program": onPath("scenebake") });
-  fs.mkdirSync(path.join(work, "extensions"));
-  fs.symlinkSync(here, path.join(work, "extensions/scenebake"));
   const flags = ["--auth=none", "--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check", "--disable-workspace-trust"];
-  const folders = [`--config=${work}/config.yaml`, `--user-data-dir=${work}/data`, `--extensions-dir=${work}/extensions`];
+  const folders = [`--config=${work}/config.yaml`, `--user-data-dir=${work}/data`, `--extensions-dir=${process.env.EXTENSIONS}`];
   const server = spawn("code-server", [...flags, ...folders], { detached: true, env: { ...process.env, EXTENSIONS_GALLERY: "{}" } });
   context.after(() => process.kill(-server.pid, "SIGKILL"));
   return new Promise((found, failed) => {
@@ -40,6 +39,7 @@ function serve(context, work) {
 }
 
 test("VS Code highlights, completes and checks a scene", { timeout: 180000 }, async (context) => {
+  assert.ok(process.env.EXTENSIONS, "set EXTENSIONS to the folder in which the .vsix file is installed");
   const work = fs.mkdtempSync(path.join(os.tmpdir(), "editor-"));
   const game = path.join(work, "game");
   fs.cpSync(path.join(here, "../game"), game, { recursive: true });
