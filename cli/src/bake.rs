@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressDrawTarget};
 use scenebake_analysis::{Session, summary};
 use scenebake_compiler::watch::{self, Plan};
-use scenebake_compiler::{Baked, Code, Config, Diagnostic, Error};
+use scenebake_compiler::{Baked, Code, Config, Diagnostic, Error, mods};
 
 use crate::options::{Format, Input, Output};
 use crate::project;
@@ -21,6 +21,25 @@ pub fn run(input: &Input, output: Option<&Output>) -> bool {
     let bake = Baker::new(input, output).bake();
     bake.report(input);
     bake.result.is_ok()
+}
+
+/// Bakes the game, and writes its kit.
+pub fn write_kit(input: &Input, folder: &Path) -> bool {
+    let package = project::package(input.assets(), &input.project);
+    match configure(input, package.as_deref()).and_then(|config| mods::write_kit(config, folder)) {
+        Ok(files) => {
+            report::line(&format!(
+                "wrote the kit {}: {}",
+                folder.display(),
+                counted(files, "file")
+            ));
+            true
+        }
+        Err(error) => {
+            report::diagnostics(&error.diagnostics, input.message_format);
+            false
+        }
+    }
 }
 
 /// Bakes as the flags say, and keeps what it learns for the next bake.
@@ -126,7 +145,11 @@ fn configure(input: &Input, package: Option<&Path>) -> Result<Config, Error> {
     let config = config
         .with_levels(&input.allow, &input.deny)
         .map_err(|message| Diagnostic::new(Code::Settings, message))?;
-    Ok(config.jobs(input.jobs.unwrap_or(0).into()))
+    project::add_mods(
+        config.jobs(input.jobs.unwrap_or(0).into()),
+        &input.project,
+        package,
+    )
 }
 
 fn show_progress(config: Config, bar: ProgressBar) -> Config {
@@ -144,7 +167,12 @@ fn roots(input: &Input, package: Option<&Path>) -> Vec<PathBuf> {
     let mut roots = input.project.components.clone();
     roots.extend(input.assets().map(Path::to_owned));
     if let Some(folder) = package {
-        for name in ["Cargo.toml", "assets", "scenebake.schema.ron"] {
+        for name in [
+            "Cargo.toml",
+            "assets",
+            "scenebake.schema.ron",
+            mods::MANIFEST,
+        ] {
             roots.push(folder.join(name));
         }
     }

@@ -20,6 +20,7 @@ fn main() -> ExitCode {
     let succeeded = match Command::parse() {
         Command::Bake { input, output } => bake::run(&input, Some(&output)),
         Command::Check { input } => bake::run(&input, None),
+        Command::Kit { input, output } => bake::write_kit(&input, &output),
         Command::Watch { input, output } => watch::run(&input, &output),
         Command::Dump {
             file,

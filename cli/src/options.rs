@@ -31,6 +31,14 @@ pub enum Command {
         #[command(flatten)]
         output: Output,
     },
+    /// Write what the authors of mods need in place of the game's Rust: its types and its documents
+    Kit {
+        #[command(flatten)]
+        input: Input,
+        /// A new folder, or an older kit
+        #[arg(long, short, value_name = "DIR")]
+        output: PathBuf,
+    },
     /// Print an entry of a pack, or a save, as JSON
     Dump {
         /// A pack or a save
@@ -120,6 +128,12 @@ pub struct Project {
     /// The engine that the pack is for. With `bevy`, documents can name Bevy's components
     #[arg(long, value_enum)]
     pub engine: Option<EngineName>,
+    /// The folder of a mod to bake together with the game. It may be repeated
+    #[arg(long = "mod", value_name = "DIR")]
+    pub mods: Vec<PathBuf>,
+    /// The game's kit, in place of its package [default: in a mod's folder, the nearest folder named `kit`]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["components", "manifest_path", "schema", "engine"])]
+    pub kit: Option<PathBuf>,
     /// The platform that decides each `cfg` in the Rust source [default: this one]
     #[arg(long, value_name = "TRIPLE")]
     pub target: Option<String>,

@@ -5,7 +5,8 @@
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Metadata, MetadataCommand, Package};
-use scenebake_compiler::{Code, Config, Diagnostic, Engine, Error};
+use scenebake_compiler::input::files::relative;
+use scenebake_compiler::{Code, Config, Diagnostic, Engine, Error, mods};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -18,6 +19,7 @@ pub fn configure(
     package: Option<&Path>,
 ) -> Result<Config, Error> {
     let mut config = match package {
+        _ if let Some(kit) = kit_for(project, package)? => Config::for_kit(&kit)?,
         Some(folder)
             if folder.join("Cargo.toml").is_file()
                 && !is_package(folder)
@@ -69,8 +71,41 @@ pub fn configure(
     Ok(config)
 }
 
-/// The folder of the package whose settings count. At a workspace's root, that is its one default
-/// member that bakes.
+/// The kit that stands in for the game's package, if one does.
+fn kit_for(project: &Project, package: Option<&Path>) -> Result<Option<PathBuf>, Error> {
+    match package.filter(|folder| is_mod(folder)) {
+        Some(folder) if project.kit.is_none() => mods::nearest_kit(folder).map(Some),
+        _ => Ok(project.kit.clone()),
+    }
+}
+
+/// It comes after all other settings, as the game may have to be baked with those first.
+pub fn add_mods(
+    config: Config,
+    project: &Project,
+    package: Option<&Path>,
+) -> Result<Config, Error> {
+    match package.filter(|folder| is_mod(folder)) {
+        Some(folder) => config.with_mods(&mods::with_needed(folder, &project.mods)),
+        None => config.with_mods(&project.mods),
+    }
+}
+
+/// What [`configure`] and [`add_mods`] give.
+pub fn configure_with_mods(
+    assets: Option<&Path>,
+    project: &Project,
+    package: Option<&Path>,
+) -> Result<Config, Error> {
+    add_mods(configure(assets, project, package)?, project, package)
+}
+
+pub fn is_mod(folder: &Path) -> bool {
+    folder.join(mods::MANIFEST).is_file() && !folder.join("Cargo.toml").is_file()
+}
+
+/// The folder of the package whose settings count, or of the mod that is being worked on. At a workspace's root, that is
+/// its one default member that bakes.
 pub fn package(assets: Option<&Path>, project: &Project) -> Option<PathBuf> {
     if let Some(manifest) = &project.manifest_path {
         if manifest.is_dir() {
@@ -91,6 +126,12 @@ fn nearest_manifest_folder() -> Option<PathBuf> {
     for _ in std::env::current_dir().ok()?.ancestors() {
         if folder.join("Cargo.toml").is_file() {
             return Some(folder);
+        } else if is_mod(&folder) {
+            return Some(if folder == Path::new("") {
+                ".".into()
+            } else {
+                folder
+            });
         }
         folder.push("..");
     }
@@ -110,7 +151,7 @@ pub fn is_package(folder: &Path) -> bool {
 
 fn sole_baking_member(root: &Path) -> Option<PathBuf> {
     // A package stands for itself, so it needs neither Cargo nor to be one that Cargo can load.
-    if is_package(root) {
+    if is_package(root) || is_mod(root) {
         return None;
     }
     let [member] = baking_members(&ask_cargo(root).ok()?, root)?
@@ -143,16 +184,4 @@ fn bakes(package: &Package, folder: &Path) -> bool {
     let mut dependencies = package.dependencies.iter();
     let has_compiler = dependencies.any(|dependency| dependency.name == "scenebake-compiler");
     package.metadata.get("scenebake").is_some() || (has_compiler && folder.join("assets").is_dir())
-}
-
-/// The way from `base` to `path`. On Windows there is none to another drive.
-pub fn relative(path: &Path, base: &Path) -> Option<PathBuf> {
-    let mut up = PathBuf::new();
-    for ancestor in base.ancestors() {
-        if let Ok(down) = path.strip_prefix(ancestor) {
-            return Some(up.join(down));
-        }
-        up.push("..");
-    }
-    None
 }

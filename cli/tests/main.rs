@@ -6,6 +6,7 @@ mod common;
 #[cfg(target_os = "linux")]
 mod faults;
 mod lsp;
+mod mods;
 mod tools;
 mod warnings;
 mod watch;

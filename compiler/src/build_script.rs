@@ -138,6 +138,9 @@ impl Config {
             baked.inputs.extend(self.ships_file.then_some(pack));
         }
         write_code(&baked, &session.types().own_crates, &out)?;
+        if self.takes_mods {
+            self.write_kit(&session, &baked, &out)?;
+        }
         if self.develops {
             self.hand_over(baked.code.as_deref().unwrap_or_default(), &out)?;
         }
@@ -186,10 +189,28 @@ impl Config {
         Ok(())
     }
 
+    #[cfg(feature = "mods")]
+    fn write_kit(&self, session: &Session, baked: &Baked, out: &Path) -> Result<(), Error> {
+        let package = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+        write_if_changed(
+            &out.join("scenebake.kit"),
+            &crate::mods::kit_for_build(session, baked, &package),
+        )
+        .map(drop)
+    }
+
+    #[cfg(not(feature = "mods"))]
+    fn write_kit(&self, _: &Session, _: &Baked, _: &Path) -> Result<(), Error> {
+        let message = "`scenebake` has the feature `mods`, so `scenebake-compiler` needs it too";
+        let hint = "add `features = [\"mods\"]` to it under `[build-dependencies]`";
+        Err(Diagnostic::new(Code::Settings, message).hint(hint).into())
+    }
+
     /// Sets what a build always needs, and what its environment says.
     fn adapt_to_cargo(&mut self, out: &Path) {
         self.is_dry = is_set(EXPORT);
         self.develops = is_development_build() && !self.is_dry && !self.ships_file;
+        self.takes_mods = is_set("DEP_SCENEBAKE_0_1_MODS");
         self.generates_code = true;
         self.cache.get_or_insert(out.join("scenebake.cache"));
         if self.jobs == 0

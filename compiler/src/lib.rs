@@ -53,6 +53,10 @@ pub mod watch;
 #[doc(hidden)]
 pub mod development;
 
+#[cfg(feature = "mods")]
+#[doc(hidden)]
+pub mod mods;
+
 mod build_script;
 
 pub use build_script::build;

@@ -44,6 +44,8 @@ mod inspect;
 pub mod level;
 mod merge;
 mod mesh;
+#[cfg(feature = "mods")]
+pub mod mods;
 mod object_ref;
 mod pack;
 mod platform;
@@ -63,6 +65,9 @@ pub use export::{export_schema, schema_text};
 pub use host::{Host, View};
 pub use merge::{Loss, Report};
 pub use mesh::{GltfMesh, GltfModelNode};
+#[cfg(feature = "mods")]
+#[doc(no_inline)]
+pub use mods::Mods;
 pub use object_ref::ObjectRef;
 pub use pack::Pack;
 pub use platform::seed_guids;
@@ -130,6 +135,8 @@ pub mod internal {
     pub use crate::engines::bevy_registrations::*;
     pub use crate::export::{describe_derived, write_schema};
     pub use crate::generic::Instantiation;
+    #[cfg(feature = "mods")]
+    pub use crate::mods::mods_of_build;
     pub use crate::pack::{AssetId, unregistered};
     pub use crate::platform::Job;
     pub use crate::registry::{Registered, Registration, all as derived_components};

@@ -35,7 +35,12 @@ struct Shared {
     bindings: OnceLock<Bindings>,
     /// Set if it was baked by the running game, or built into one that bakes.
     newest: OnceLock<&'static Newest>,
+    /// Set if the running game has baked it with mods.
+    rebake: OnceLock<Rebake>,
 }
+
+/// Bakes a pack again, from the sources as they are by then.
+pub(crate) type Rebake = Arc<dyn Fn() -> Result<Pack, Error> + Send + Sync>;
 
 impl Pack {
     /// Opens a pack in memory, such as an `include_bytes!` or a `Vec<u8>`.
@@ -58,12 +63,21 @@ impl Pack {
             file: PackFile::open(bytes, limits)?,
             bindings: OnceLock::new(),
             newest: OnceLock::new(),
+            rebake: OnceLock::new(),
         })))
     }
 
     /// The name it was baked with: by default that of the Cargo package.
     pub fn name(&self) -> &str {
         self.file().name()
+    }
+
+    /// The name and the version of each mod that it was baked with, in the order in which they apply.
+    pub fn mods(&self) -> impl ExactSizeIterator<Item = (&str, &str)> {
+        self.file()
+            .mods()
+            .iter()
+            .map(|(name, version)| (name.as_str(), version.as_str()))
     }
 
     /// The names of its prefabs, scenes and data, sorted.
@@ -95,6 +109,10 @@ impl Pack {
     #[doc(hidden)]
     pub fn newest(&self) -> Option<Pack> {
         self.0.newest.get().map(|newest| newest.get())
+    }
+
+    pub(crate) fn rebake(&self) -> &OnceLock<Rebake> {
+        &self.0.rebake
     }
 
     #[cfg(feature = "dev")]
@@ -234,8 +252,12 @@ impl<'a> Listed<'a> {
     pub fn expect_labels(self, labels: &[&str]) -> Result<(), Error> {
         let entry = self.entry()?;
         for &label in labels {
-            // In the edit loop the code is often behind, and the game has been told so.
-            if entry.labelled(label).is_none() && self.pack.newest().is_none() {
+            // In the edit loop the code is often behind, and the game has been told so. A mod can remove only what the
+            // game's own code does not name.
+            if entry.labelled(label).is_none()
+                && self.pack.newest().is_none()
+                && self.pack.mods().len() == 0
+            {
                 return Err(Error::unknown_label(entry.name.clone(), label.to_owned()));
             }
         }

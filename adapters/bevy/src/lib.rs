@@ -36,6 +36,8 @@ mod levels;
 mod lookup;
 #[cfg(feature = "models")]
 mod models;
+#[cfg(feature = "mods")]
+mod mods;
 mod names;
 mod observers;
 #[cfg(feature = "media")]
@@ -69,6 +71,8 @@ pub use insert::Arriving;
 pub use lookup::{Lookup, Scenes};
 #[cfg(feature = "models")]
 pub use models::{Materials, ModelDrawn};
+#[cfg(feature = "mods")]
+pub use mods::{ActiveMods, CommandsMods, ModsPlugin};
 pub use observers::Observers;
 pub use pack_asset::PackAsset;
 pub use plugin::{PackMessage, ScenebakePlugin};

@@ -201,9 +201,11 @@ pub(crate) fn finish_setup(world: &mut World) {
         let added = world.scenes_mut().add_pack(&pack);
         tell(world, added.map(|()| PackMessage::Added(pack)));
     }
+    #[cfg(feature = "mods")]
+    crate::mods::apply_first(world);
 }
 
-fn tell(world: &mut World, outcome: Result<PackMessage, Error>) {
+pub(crate) fn tell(world: &mut World, outcome: Result<PackMessage, Error>) {
     let message = outcome.unwrap_or_else(|error| {
         log::error!("scenebake: {error}");
         PackMessage::Failed(error)

@@ -118,7 +118,7 @@ impl<'a> Analysis<'a> {
 
     pub fn under_root(&self, path: &str) -> String {
         Path::new(path)
-            .strip_prefix(&self.sources.root)
+            .strip_prefix(&self.sources.roots.assets)
             .map_or(path.to_owned(), display)
     }
 

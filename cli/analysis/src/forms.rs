@@ -75,7 +75,7 @@ pub fn catalogue(session: &mut Session) -> Result<Catalogue, Error> {
                 .is_none()
         });
         Ok(Catalogue {
-            assets: display(&analysis.sources.root),
+            assets: display(&analysis.sources.roots.assets),
             components,
             prefabs: documents.map(|it| it.name.clone()).collect(),
             files,

@@ -34,7 +34,7 @@ impl<'a> LevelsFile<'a> {
     }
 
     fn read(analysis: &Analysis<'a>, name: FileName<'a>) -> Option<Self> {
-        let path = analysis.sources.root.join(name.file);
+        let path = analysis.sources.roots.path_of(name.file);
         let limits = analysis.session.config().limits();
         let bytes = analysis.session.files().read(&path, limits).ok()?;
         let text = SourceText::decode(&path, bytes.clone()).ok()?;

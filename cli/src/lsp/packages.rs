@@ -37,7 +37,8 @@ impl Flags<'_> {
     pub fn package_of(self, file: &Path, roots: &[PathBuf]) -> Option<Package> {
         let is_free = !self.name_the_project();
         for folder in file.ancestors() {
-            if is_free && project::is_package(folder) && self.may_bake(Some(folder), file) {
+            let is_game = || project::is_package(folder) && self.may_bake(Some(folder), file);
+            if is_free && (project::is_mod(folder) || is_game()) {
                 return Some(Some(folder.to_owned()));
             }
         }
@@ -56,7 +57,7 @@ impl Flags<'_> {
     /// `None` if the package's settings are at fault.
     fn bakes(self, package: Option<&Path>, file: &Path) -> Option<bool> {
         let config = project::configure(self.assets, self.project, package).ok()?;
-        Some(file.starts_with(identity(config.asset_root())))
+        Some(config.has_source(file))
     }
 
     /// A package whose settings are at fault counts, so that the author gets to see the fault.

@@ -11,7 +11,7 @@ use super::packages::{Flags, Package};
 use super::texts::{OpenFile, Texts};
 use crate::project;
 
-const MANIFEST: &str = "Cargo.toml";
+const MANIFESTS: [&str; 2] = ["Cargo.toml", scenebake_compiler::mods::MANIFEST];
 /// These files change a package's settings just by being there.
 const OPTIONAL_FILES: [&str; 2] = ["scenebake.schema.ron", "build.rs"];
 
@@ -26,14 +26,14 @@ struct Served {
 /// All that a package's settings are read from.
 #[derive(PartialEq)]
 struct SettingFiles {
-    manifest: Option<Vec<u8>>,
+    manifests: [Option<Vec<u8>>; MANIFESTS.len()],
     are_present: [bool; OPTIONAL_FILES.len()],
 }
 
 impl SettingFiles {
     fn of(package: &Path) -> Self {
         Self {
-            manifest: std::fs::read(package.join(MANIFEST)).ok(),
+            manifests: MANIFESTS.map(|name| std::fs::read(package.join(name)).ok()),
             are_present: OPTIONAL_FILES.map(|name| package.join(name).is_file()),
         }
     }
@@ -64,7 +64,8 @@ impl<'w> Workspace<'w> {
 
     fn serve(&self, package: Package) -> Served {
         let settings = package.as_deref().map(SettingFiles::of);
-        let config = project::configure(self.flags.assets, self.flags.project, package.as_deref());
+        let config =
+            project::configure_with_mods(self.flags.assets, self.flags.project, package.as_deref());
         let mut editor = config.map(Editor::new);
         if let Ok(editor) = &mut editor {
             for (file, open) in &self.texts.open {
@@ -88,7 +89,7 @@ impl<'w> Workspace<'w> {
     /// The project whose asset root has a file.
     pub fn editor(&mut self, file: &Path) -> Option<&mut Editor> {
         self.editors()
-            .find(|editor| file.starts_with(identity(editor.asset_root())))
+            .find(|editor| editor.config().has_source(file))
     }
 
     /// Starts to serve the project of a file. Returns whether the file has one.
@@ -139,11 +140,11 @@ impl<'w> Workspace<'w> {
         let mut inputs = Vec::new();
         for served in &self.projects {
             if let Some(package) = &served.package {
-                inputs.push(package.join(MANIFEST));
+                inputs.extend(MANIFESTS.map(|name| package.join(name)));
                 inputs.extend(OPTIONAL_FILES.map(|name| package.join(name)));
             }
             if let Ok(editor) = &served.editor {
-                inputs.push(editor.asset_root().to_owned());
+                inputs.extend(editor.config().source_folders().map(Path::to_owned));
                 inputs.extend_from_slice(editor.inputs());
             }
         }
@@ -154,7 +155,11 @@ impl<'w> Workspace<'w> {
     pub fn diagnostics(&mut self) -> BTreeMap<PathBuf, Vec<Diagnostic>> {
         let mut by_file = BTreeMap::<_, Vec<_>>::new();
         for served in &mut self.projects {
-            let manifest = served.package.clone().unwrap_or_default().join(MANIFEST);
+            let manifest = served
+                .package
+                .clone()
+                .unwrap_or_default()
+                .join("Cargo.toml");
             let diagnostics = match &mut served.editor {
                 Ok(editor) => editor.diagnostics(),
                 Err(faults) => faults,

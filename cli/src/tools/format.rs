@@ -7,6 +7,7 @@ use scenebake_analysis::{Session, display, formatted, ron_file};
 use scenebake_compiler::Error;
 use scenebake_compiler::diagnostics::text::SourceText;
 use scenebake_compiler::input::walk::walk;
+use scenebake_compiler::mods::is_kit;
 use scenebake_compiler::output::baked::cannot_write;
 use scenebake_core::file::{Durability, Replacement};
 
@@ -30,16 +31,19 @@ impl Fmt {
         let mut files = self.files.clone();
         let mut faults = Vec::new();
         if files.is_empty() {
-            let root = session.config().asset_root();
-            let contents = walk(root, session.files(), is_ours);
-            faults = contents.diagnostics;
-            files.extend(
-                contents
-                    .files
-                    .iter()
-                    .filter(|file| is_ours(file))
-                    .map(|file| root.join(file)),
-            );
+            for root in session.config().source_folders() {
+                let contents = walk(root, session.files(), is_ours, &mut |entry| {
+                    !is_kit(entry.path())
+                });
+                faults.extend(contents.diagnostics);
+                files.extend(
+                    contents
+                        .files
+                        .iter()
+                        .filter(|file| is_ours(file))
+                        .map(|file| root.join(file)),
+                );
+            }
         }
         let mut changed = Vec::new();
         for file in files {

@@ -107,7 +107,7 @@ fn page(data: &Data<'_>, file: &Path) -> String {
     body += &embed("listing", &listing);
     // The page finds the files from its own address, so that it has no path of this machine.
     let folder = identity(file.parent().unwrap_or(file));
-    let way_back = crate::project::relative(&identity(Path::new("")), &folder);
+    let way_back = scenebake_compiler::input::files::relative(&identity(Path::new("")), &folder);
     body += &embed("base", &display(&way_back.unwrap_or_default()));
     // Each entry has an element of its own, which the page parses when the entry is first shown.
     for (number, entry) in data.entries.iter().enumerate() {

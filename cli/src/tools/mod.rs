@@ -90,7 +90,7 @@ impl Common {
     fn with(&self, command: impl FnOnce(&mut Session) -> Result<bool, Error>) -> bool {
         let assets = self.assets.as_deref();
         let package = project::package(assets, &self.project);
-        let result = project::configure(assets, &self.project, package.as_deref())
+        let result = project::configure_with_mods(assets, &self.project, package.as_deref())
             .and_then(|config| command(&mut Session::for_tools(config)));
         match result {
             Ok(succeeded) => succeeded,

@@ -3,6 +3,7 @@
 mod client;
 mod clients;
 mod levels;
+mod mods;
 
 use crate::common::Project;
 use client::{Client, applied, covered, position_after};

@@ -156,6 +156,14 @@ codes! {
     RenameEffect = 803: "A warning: a rename changes GUIDs, by which saves and hot reloads know objects; or it leaves a late \
         reference that may have meant the object; or it edits an exported file. An object with an `id` keeps its GUID \
         when its name changes.",
+
+    Mod = 901: "A mod cannot be used. Its `mod.ron` is wrong, a mod that it needs is missing or has another version, it \
+        conflicts with an earlier one, or it has a link that leads out of its folder.",
+    Amend = 902: "An `Amend`, or a file under `replace/`, names nothing that it can change. Both belong in a mod's folder.",
+    BrokenInterface = 903: "A mod takes away or changes what the game's code names: an entry, an id or a parameter.",
+    ModConflict = 904: "A warning: two mods set one field or replace one file, or one replaces what the other amends. The later \
+        one wins. If that is meant, name the earlier one in the `after` of the later.",
+    DroppedOverride = 905: "A warning: a mod has removed or renamed the target of an override, which is therefore left out.",
 }
 
 impl Code {
@@ -180,6 +188,8 @@ impl Code {
                 | Code::StrayProperty
                 | Code::Unread
                 | Code::RenameEffect
+                | Code::ModConflict
+                | Code::DroppedOverride
         )
     }
 }

@@ -40,6 +40,18 @@ pub enum WrittenType {
     Constant(String),
 }
 
+impl WrittenType {
+    fn of(value: Option<Node<'_>>) -> Self {
+        match value {
+            Some(value) if let Some(name) = value.argument_of("Const").and_then(Node::string) => {
+                Self::Constant(name.into())
+            }
+            Some(value) => Self::Named(value.name().to_owned()),
+            None => Self::Unknown,
+        }
+    }
+}
+
 impl DataPart {
     pub fn is_row(&self) -> bool {
         self.node > 0
@@ -50,6 +62,17 @@ impl DataPart {
         &source.name[..self.table_length]
     }
 
+    /// That of an `Amend` of this data, which writes a value.
+    #[cfg(feature = "mods")]
+    pub(super) fn amended_by(&self, value: Option<Node<'_>>) -> Self {
+        Self {
+            node: 0,
+            is_wrapped: true,
+            ty: WrittenType::of(value),
+            ..*self
+        }
+    }
+
     fn at(table: &str, node: Node<'_>, words: OwnWords) -> Self {
         let is_wrapped = node.name() == "Data" && !words.data;
         let value = if is_wrapped {
@@ -57,13 +80,7 @@ impl DataPart {
         } else {
             Some(node)
         };
-        let ty = match value {
-            Some(value) if let Some(name) = value.argument_of("Const").and_then(Node::string) => {
-                WrittenType::Constant(name.into())
-            }
-            Some(value) => WrittenType::Named(value.name().to_owned()),
-            None => WrittenType::Unknown,
-        };
+        let ty = WrittenType::of(value);
         Self {
             node: node.index,
             is_wrapped,

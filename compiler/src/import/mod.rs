@@ -3,6 +3,8 @@
 //!
 //! A new format is one more [`Importer`] in `IMPORTERS`.
 
+#[cfg(feature = "mods")]
+mod amends;
 pub mod data;
 #[cfg(feature = "gltf")]
 mod gltf;
@@ -11,6 +13,8 @@ mod gltf;
 mod gltf;
 pub mod inline;
 mod levels;
+#[cfg(feature = "mods")]
+pub mod mod_files;
 
 mod ron;
 pub mod source;
@@ -29,6 +33,9 @@ use crate::diagnostics::{Diagnostic, DocumentId};
 use crate::input::budget::Budget;
 use crate::input::config::Config;
 use crate::input::files::{Files, Stamp};
+use crate::input::mods::Kit;
+use crate::input::roots::Roots;
+use crate::input::unicode::find_in;
 use crate::syntax::Tree;
 use source::Source;
 
@@ -90,6 +97,8 @@ pub enum DocumentKind {
     Data,
     /// A prefab that can only be mixed in. Its text says so, and so its source is a `Prefab`.
     Mixin,
+    /// A mod's patch of another document. Once that is found, it takes its kind and its name.
+    Amend,
 }
 
 impl DocumentKind {
@@ -178,6 +187,7 @@ impl<'a> FileName<'a> {
             "scene" => DocumentKind::Scene,
             "prefab" => DocumentKind::Prefab,
             "data" if extension == "ron" => DocumentKind::Data,
+            "amend" if extension == "ron" => DocumentKind::Amend,
             _ => return None,
         };
         let importer = IMPORTERS
@@ -221,6 +231,7 @@ pub struct Import<'a> {
     pub labels: &'a [String],
     /// Every file under the asset root, sorted.
     listing: &'a [String],
+    roots: &'a Roots,
     files: &'a Files,
     budget: &'a Budget,
     /// Whether there is a cache, which may have its entries.
@@ -274,9 +285,15 @@ impl<'a> Import<'a> {
     }
 
     /// Whether a file exists that this one names, and that only the game reads.
-    pub fn finds(&mut self, path: &Path) -> bool {
-        self.depend_on(path);
-        self.files.is_file(path)
+    pub fn finds(&mut self, file: &str) -> bool {
+        let path = self.path_of(file);
+        self.depend_on(&path);
+        let is_left_out_of = |kit: &Arc<Kit>| find_in(&kit.absent_files, file).is_some();
+        self.files.is_file(&path) || self.config.kit.as_ref().is_some_and(is_left_out_of)
+    }
+
+    pub fn path_of(&self, file: &str) -> PathBuf {
+        self.roots.path_of(file)
     }
 
     /// Has the import done again when a file changes.
@@ -322,6 +339,10 @@ impl<'a> Import<'a> {
             self.config.limits,
         );
         source.is_readable = is_readable;
+        source.owner = self.roots.owner_of(self.name.file).cloned();
+        if let Some(owner) = source.owner.clone() {
+            source.hash_also(&owner);
+        }
         let source = Arc::new(source);
         if self.budget.spend(source.text.text.len()) && kind != DocumentKind::Model {
             self.note_mentions(&source);

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use scenebake_core::Limits;
+use scenebake_core::{Guid, Limits};
 use twox_hash::XxHash3_128;
 
 use super::data::DataPart;
@@ -10,6 +10,7 @@ use super::inline::Site;
 use super::{DocumentKind, Importer};
 use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{DocumentId, Location, Span};
+use crate::input::mods::Mod;
 use crate::syntax::{self, Syntax, Tree};
 
 /// A document's text and its nodes. A `With` shares both with the document that it is written in.
@@ -27,8 +28,26 @@ pub struct Source {
     pub site: Option<Site>,
     /// Which part of the text it is, if it is data.
     pub data: Option<DataPart>,
+    /// The mod that it comes with.
+    pub owner: Option<Arc<Mod>>,
+    /// What it patches, if it is an `Amend`.
+    pub amends: Option<Amends>,
+    /// The name that it had until an `Amend` took that over. Such a document gets no entry.
+    pub former_name: Option<String>,
     tree: Arc<OnceLock<Tree>>,
     pub limits: Limits,
+}
+
+/// An `Amend` is a variant that takes the place of its base, with the name and the GUIDs of that.
+#[derive(Clone, Debug, Default)]
+pub struct Amends {
+    /// The name that its base has now. A constant keeps its own.
+    pub earlier: String,
+    /// Those of the document.
+    pub id: Option<Guid>,
+    pub is_mixin: bool,
+    /// What sets the GUIDs of the objects that it adds without an id apart from those of any other `Amend`.
+    pub namespace: String,
 }
 
 impl Source {
@@ -59,9 +78,45 @@ impl Source {
             importer,
             site: None,
             data: None,
+            owner: None,
+            amends: None,
+            former_name: None,
             tree,
             limits,
         }
+    }
+
+    /// Has a kept result count only while something else is the same too.
+    pub(crate) fn hash_also(&mut self, what: &dyn std::fmt::Debug) {
+        self.hash = self.hash.rotate_left(1) ^ XxHash3_128::oneshot(format!("{what:?}").as_bytes());
+    }
+
+    /// The same document with another text.
+    pub(crate) fn with_text(&self, text: String, built: Option<Tree>) -> Self {
+        let text = SourceText::new(&self.text.path, text);
+        Self {
+            owner: self.owner.clone(),
+            amends: self.amends.clone(),
+            former_name: self.former_name.clone(),
+            ..Self::new(
+                &self.name,
+                self.kind,
+                text,
+                built,
+                self.importer,
+                self.limits,
+            )
+        }
+    }
+
+    /// The name of the entry that it makes, or is an earlier state of.
+    pub fn entry_name(&self) -> &str {
+        self.former_name.as_ref().unwrap_or(&self.name)
+    }
+
+    /// Whether it gets an entry only if another document names it, if at all.
+    pub fn waits_to_be_named(&self) -> bool {
+        self.kind.waits_to_be_named() || self.former_name.is_some()
     }
 
     /// Whether its text is that of a file which has other documents too.

@@ -17,6 +17,7 @@ use crate::diagnostics::{Code, Diagnostic, DocumentId, Location, Problem, Span};
 use crate::input::budget::Budget;
 use crate::input::config::Config;
 use crate::input::files::Files;
+use crate::input::roots::Roots;
 use crate::input::unicode::find_in;
 use crate::input::walk::walk;
 
@@ -26,7 +27,7 @@ const WORST_GROWTH: u64 = 14;
 /// All that is under the asset root.
 #[derive(Default)]
 pub struct Sources {
-    pub root: PathBuf,
+    pub roots: Roots,
     /// In order of name.
     pub documents: Vec<Arc<Source>>,
     /// In order of name. They are numbered after the documents.
@@ -47,22 +48,13 @@ pub struct Sources {
 impl Sources {
     /// Imports the files that have changed. [`list_documents`](Self::list_documents) has to come next.
     pub fn refresh(&mut self, config: &Config, files: &Files) {
-        let contents = walk(&config.assets, files, |file| {
-            FileName::parse(file)
-                .or(FileName::of_levels(file))
-                .is_some()
-        });
-        self.root.clone_from(&config.assets);
-        self.files = contents.files;
-        self.folders = contents.folders;
-        self.diagnostics = contents.diagnostics;
-
-        let names = imported_files(&self.files, &self.root, &mut self.diagnostics);
+        self.list_files(config, files);
+        let names = imported_files(&self.files, &self.roots, &mut self.diagnostics);
         let memory = config.limits.memory;
         let budget = Budget::new(memory / WORST_GROWTH);
         let mut imports = import_all(
             names,
-            &self.files,
+            (&self.files, &self.roots),
             &mut self.imports,
             config,
             files,
@@ -84,7 +76,7 @@ impl Sources {
             .filter_map(|(file, labels)| Some((FileName::of_model(file)?, Vec::from_iter(labels))));
         imports.extend(import_all(
             names.collect(),
-            &self.files,
+            (&self.files, &self.roots),
             &mut self.imports,
             config,
             files,
@@ -102,8 +94,25 @@ impl Sources {
         self.imports = imports.into_iter().collect();
     }
 
+    fn list_files(&mut self, config: &Config, files: &Files) {
+        let contents = walk(&config.assets, files, is_document, &mut |_| true);
+        let roots = Roots {
+            assets: config.assets.clone(),
+            ..Roots::default()
+        };
+        #[cfg(feature = "mods")]
+        let (contents, roots) = super::mod_files::with_mods(contents, roots, config, files);
+        // An import may have read what is now in another place.
+        if roots != self.roots {
+            self.imports.clear();
+        }
+        (self.roots, self.files) = (roots, contents.files);
+        (self.folders, self.diagnostics) = (contents.folders, contents.diagnostics);
+    }
+
     /// Sorts the documents by name. Of two with one name, which is an error, one is kept.
-    pub fn list_documents(&mut self, words: OwnWords) {
+    #[cfg_attr(not(feature = "mods"), expect(unused_variables))]
+    pub fn list_documents(&mut self, config: &Config, words: OwnWords) {
         let mut imports = Vec::from_iter(&self.imports);
         imports.sort_unstable_by_key(|&(file, _)| file);
         let mut taken = HashMap::<String, (Arc<Source>, &str)>::default();
@@ -111,6 +120,7 @@ impl Sources {
         self.constants.clear();
         self.variants.clear();
         self.refused.clear();
+        let mut amends = Vec::new();
         for (file, imported) in imports {
             self.variants.extend_from_slice(&imported.variants);
             if file.ends_with(CONSTANT_ENDING) {
@@ -127,6 +137,8 @@ impl Sources {
             for source in &imported.documents {
                 if source.kind == DocumentKind::Data {
                     documents.extend(entries_in(source, words, &mut self.diagnostics));
+                } else if source.kind == DocumentKind::Amend {
+                    amends.push(source.clone());
                 } else {
                     documents.push(source.clone());
                 }
@@ -144,6 +156,13 @@ impl Sources {
             .sort_by(|a, b| (&a.name, a.kind).cmp(&(&b.name, b.kind)));
         self.documents
             .dedup_by(|later, kept| later.name == kept.name);
+        for amend in amends.extract_if(.., |amend| amend.owner.is_none()) {
+            let message = "an `Amend` belongs in a mod's folder, and that outside the asset root";
+            self.diagnostics
+                .push(Diagnostic::in_file(Code::Amend, &amend.text.path, message));
+        }
+        #[cfg(feature = "mods")]
+        self.apply_amends(amends, &config.mods);
     }
 
     /// The files that a document was made from.
@@ -152,12 +171,10 @@ impl Sources {
         let (path, is_own) = (&text.path, |source: &Arc<Source>| {
             Arc::ptr_eq(&source.text, text)
         });
-        let file = path
-            .strip_prefix(&self.root)
-            .map(crate::diagnostics::display);
         // A level's file is not the one that was imported.
-        let imported = file
-            .ok()
+        let imported = self
+            .roots
+            .name_of(path)
             .and_then(|file| self.imports.get(&file))
             .or_else(|| {
                 self.imports
@@ -173,8 +190,21 @@ impl Sources {
         files
     }
 
+    /// The files that the importers have read or looked for.
+    #[cfg(feature = "mods")]
+    pub fn files_read(&self) -> BTreeSet<&PathBuf> {
+        self.imports
+            .values()
+            .flat_map(|imported| &imported.read)
+            .map(|(path, _)| path)
+            .collect()
+    }
+
     /// Why the file of a constant could not be read.
     pub fn faults_of_constant(&self, constant: &Source) -> &[Diagnostic] {
+        if constant.amends.is_some() {
+            return &[];
+        }
         let file = find_in(&self.files, &format!("{}{CONSTANT_ENDING}", constant.name));
         &self.imports[file.expect("a constant has a file")].diagnostics
     }
@@ -197,6 +227,12 @@ impl Sources {
     pub fn diagnose(&self, problem: Problem) -> Diagnostic {
         problem.diagnose(|span| self.locate(span))
     }
+}
+
+pub(super) fn is_document(file: &str) -> bool {
+    FileName::parse(file)
+        .or(FileName::of_levels(file))
+        .is_some()
 }
 
 /// `rival` is an earlier document whose name is the same but for letter case, with its file.
@@ -223,7 +259,7 @@ fn faults_of_name(source: &Source, rival: Option<(Arc<Source>, &str)>) -> Vec<Di
 /// What each file gives, which is taken from `kept` if nothing has changed.
 fn import_all(
     names: Vec<(FileName<'_>, Vec<String>)>,
-    listing: &[String],
+    (listing, roots): (&[String], &Roots),
     kept: &mut HashMap<String, Imported>,
     config: &Config,
     files: &Files,
@@ -252,13 +288,14 @@ fn import_all(
                 (name.file.to_owned(), kept)
             }
             _ => {
-                let path = &config.assets.join(name.file);
+                let path = &roots.path_of(name.file);
                 let mut import = Import {
                     name,
                     path,
                     config,
                     labels: &labels,
                     listing,
+                    roots,
                     files,
                     budget,
                     may_be_cached,
@@ -286,7 +323,7 @@ impl std::ops::Index<DocumentId> for Sources {
 /// The files that are read whether or not anything names them, each as a whole.
 fn imported_files<'f>(
     files: &'f [String],
-    root: &std::path::Path,
+    roots: &Roots,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<(FileName<'f>, Vec<String>)> {
     let mut names = Vec::new();
@@ -300,7 +337,7 @@ fn imported_files<'f>(
             let message = "a document's file name must end in lower case, as in `.prefab.ron`";
             diagnostics.push(Diagnostic::in_file(
                 Code::FileName,
-                &root.join(file),
+                &roots.path_of(file),
                 message,
             ));
         }

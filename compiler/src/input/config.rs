@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use scenebake_core::{Limits, SceneValue};
 
+use super::mods::{Kit, Mod};
 use super::target::Target;
-use crate::diagnostics::Code;
 use crate::diagnostics::levels::{Level, Levels, warning_named};
+use crate::diagnostics::{Code, Location};
 
 /// An engine that a project spawns into, whose rules are then checked by the bake.
 #[derive(SceneValue, Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
@@ -43,6 +44,14 @@ pub struct Config {
     pub(crate) target: Target,
     pub(crate) schema: Option<PathBuf>,
     pub(crate) name: String,
+    /// That of the package, which mods can ask for.
+    pub(crate) version: String,
+    /// In the order in which they apply.
+    pub(crate) mods: Vec<Arc<Mod>>,
+    /// If there is one, no Rust is scanned.
+    pub(crate) kit: Option<Arc<Kit>>,
+    /// Whether the generated code has `mods()`.
+    pub(crate) takes_mods: bool,
     pub(crate) engine: Option<Engine>,
     /// Whether glTF documents are left for the game to draw.
     pub(crate) hides_gltf: bool,
@@ -127,6 +136,33 @@ impl Config {
     #[doc(hidden)]
     pub fn asset_root(&self) -> &Path {
         &self.assets
+    }
+
+    /// The mod whose folder has a place.
+    pub(crate) fn mod_at(&self, location: &Location) -> Option<&Arc<Mod>> {
+        let file = Path::new(&location.file);
+        // A kit may be within a mod's folder.
+        let is_in_kit =
+            |folder: &Path| self.assets.starts_with(folder) && file.starts_with(&self.assets);
+        self.mods
+            .iter()
+            .find(|it| file.starts_with(&it.folder) && !is_in_kit(&it.folder))
+    }
+
+    /// The folders whose documents are an author's to edit: those of the mods if there is only a kit of the game, and else
+    /// the asset root too.
+    #[doc(hidden)]
+    pub fn source_folders(&self) -> impl Iterator<Item = &Path> {
+        let base = self.kit.is_none().then_some(self.assets.as_path());
+        base.into_iter()
+            .chain(self.mods.iter().map(|it| it.folder.as_path()))
+    }
+
+    /// Whether one of those has a file, which is given by its identity.
+    #[doc(hidden)]
+    pub fn has_source(&self, file: &Path) -> bool {
+        self.source_folders()
+            .any(|folder| file.starts_with(super::files::identity(folder)))
     }
 
     /// Scans a dependency by its package name, even if it does not use scenebake, and ranks its

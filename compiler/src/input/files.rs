@@ -28,7 +28,7 @@ struct Unsaved {
 }
 
 /// Tells whether a file or a folder may have changed, without reading it.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Stamp {
     Missing,
     Unsaved {
@@ -57,6 +57,18 @@ pub fn identity(path: &Path) -> PathBuf {
         (Some(folder), Some(name)) => identity(folder).join(name),
         _ => path.to_owned(),
     }
+}
+
+/// The way from `base` to `path`. On Windows there is none to another drive.
+pub fn relative(path: &Path, base: &Path) -> Option<PathBuf> {
+    let mut up = PathBuf::new();
+    for ancestor in base.ancestors() {
+        if let Ok(down) = path.strip_prefix(ancestor) {
+            return Some(up.join(down));
+        }
+        up.push("..");
+    }
+    None
 }
 
 impl Files {

@@ -159,6 +159,7 @@ impl Config {
         };
         let manifest =
             Manifest::read(folder, &Files::default()).map_err(|diagnostic| *diagnostic)?;
+        let version = manifest.version(folder, &Files::default());
         let Some(package) = manifest.package else {
             let hint = "run this in the folder of the package that has the assets";
             return Err(fail("this manifest has no `[package]`").hint(hint).into());
@@ -178,6 +179,7 @@ impl Config {
             .with_levels(&settings.allow, &settings.deny)
             .map_err(|message| fail(&message))?;
         config.package = Some(folder.to_owned());
+        config.version = version;
         config.crates = settings.crates;
         config.engine = settings.engine;
         config.output = settings.output.map(|file| folder.join(file));

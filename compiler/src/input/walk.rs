@@ -25,8 +25,14 @@ pub fn is_ignored(name: &str) -> bool {
     name.starts_with(['.', '#', '~']) || name.ends_with('~') || name == "__MACOSX"
 }
 
-/// Walks the asset root. What cannot be listed is an error if `is_document` says so of its name.
-pub fn walk(root: &Path, files: &Files, is_document: fn(&str) -> bool) -> Contents {
+/// Walks the asset root or a mod, but for what `admits` turns away. What cannot be listed is an error if `is_document`
+/// says so of its name.
+pub fn walk(
+    root: &Path,
+    files: &Files,
+    is_document: fn(&str) -> bool,
+    admits: &mut dyn FnMut(&DirEntry) -> bool,
+) -> Contents {
     let mut contents = Contents::default();
     if !root.is_dir() {
         contents.diagnostics.push(missing_root(root));
@@ -38,7 +44,7 @@ pub fn walk(root: &Path, files: &Files, is_document: fn(&str) -> bool) -> Conten
         .follow_links(true)
         .sort_by_file_name()
         .into_iter();
-    for entry in entries.filter_entry(|entry| is_visited(entry, &mut links)) {
+    for entry in entries.filter_entry(|entry| is_visited(entry, &mut links) && admits(entry)) {
         match entry {
             Ok(entry) => contents.add(entry, root, is_document),
             Err(error) => contents.report(&error, root, is_document),

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use scenebake_core::Guid;
 
-use crate::diagnostics::{DocumentId, Problems};
+use crate::diagnostics::{DocumentId, Problems, Span};
 use crate::import::data::WrittenType;
 use crate::import::sources::Sources;
 use crate::import::{DocumentKind, FileName, part_name, split_part};
+use crate::input::mods::Mod;
 use crate::input::unicode::{composed, find_in};
 use crate::model::constants::Constants;
 use crate::syntax::Node;
@@ -43,6 +44,10 @@ pub struct Listed {
     pub name: String,
     pub kind: DocumentKind,
     pub data_type: WrittenType,
+    /// The mod that it comes with.
+    pub owner: Option<Arc<Mod>>,
+    /// The name of its base, if it is an `Amend`.
+    earlier: Option<String>,
 }
 
 impl Listing {
@@ -52,6 +57,8 @@ impl Listing {
             documents.push(Listed {
                 name: source.name.clone(),
                 kind: source.kind,
+                owner: source.owner.clone(),
+                earlier: source.amends.as_ref().map(|amends| amends.earlier.clone()),
                 data_type: source
                     .data
                     .as_ref()
@@ -146,6 +153,19 @@ impl Catalog {
             DocumentKind::Mixin
         } else {
             self[document].kind
+        }
+    }
+
+    /// The document as it was before an `Amend`.
+    pub fn earlier(&self, amend: DocumentId) -> Option<DocumentId> {
+        self.listing.named(self[amend].earlier.as_ref()?)
+    }
+
+    /// The mod whose document or constant has a span.
+    pub fn owner_of(&self, span: Span) -> Option<&Arc<Mod>> {
+        match self.constants.get(span.file) {
+            Some(constant) => constant.source().owner.as_ref(),
+            None => self[span.file].owner.as_ref(),
         }
     }
 

@@ -1,6 +1,9 @@
 //! The values that `Const` names. A fault of one is reported only where it is used, as any file
 //! may be an asset.
 
+#[cfg(feature = "mods")]
+mod amend;
+
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -10,6 +13,7 @@ use crate::import::data::rows_of;
 use crate::import::source::Source;
 use crate::import::sources::Sources;
 use crate::model::graph::{Vertex, depth_first};
+use crate::model::settings::Setting;
 use crate::syntax::{Node, Syntax};
 
 scenebake_core::index_type! {
@@ -45,6 +49,9 @@ pub struct Constant {
     pub faults: Vec<Diagnostic>,
     /// How many bytes it would take with the constants in it written out.
     pub size: u64,
+    /// What the mods have set of it.
+    #[cfg_attr(not(feature = "mods"), expect(dead_code))]
+    settings: Vec<Setting>,
 }
 
 /// All constants.
@@ -54,6 +61,8 @@ pub struct Constants {
     all: Vec<Constant>,
     files: usize,
     places: HashMap<String, usize>,
+    /// Those of their `Amend`s, which count whether or not anything uses the constant.
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 impl Constant {
@@ -91,6 +100,7 @@ impl Constant {
             node: 0,
             faults,
             size: source.text.text.len() as u64,
+            settings: Vec::new(),
         }
     }
 
@@ -113,6 +123,7 @@ impl Constant {
             node: node.index,
             faults: Vec::from_iter(first.clone()),
             size: node.text().len() as u64,
+            settings: Vec::new(),
         };
         rows.into_iter().map(row).collect()
     }
@@ -143,6 +154,8 @@ impl Constants {
             .rev()
             .map(|(place, it)| (it.name.clone(), place))
             .collect();
+        #[cfg(feature = "mods")]
+        constants.apply_amends(sources);
         constants.follow_uses(sources);
         constants
     }
@@ -200,7 +213,9 @@ impl Constants {
 
     /// The files, and then the rows.
     pub fn iter(&self) -> impl Iterator<Item = &Constant> + Clone {
-        self.all.iter()
+        self.all
+            .iter()
+            .filter(|constant| constant.source().amends.is_none())
     }
 
     pub fn named(&self, name: &str) -> Option<&Constant> {

@@ -16,6 +16,7 @@ use crate::model::document::Field;
 pub use crate::model::ids::IdMiss;
 use crate::model::rows::Objects;
 use crate::model::search::SearchCache;
+use crate::model::settings::Setting;
 use crate::model::value::{
     ArgumentIndex, Component, Fill, ListIndex, OpenField, ParameterIndex, Value,
 };
@@ -290,6 +291,26 @@ impl RootFields {
     }
 }
 
+/// What mods have done to a fragment.
+#[derive(Default)]
+pub struct Amended<'a> {
+    pub settings: Vec<Setting>,
+    /// For each `Amend` that has removed or renamed an object in it, at any depth: the first such edit.
+    pub losses: Vec<Span>,
+    /// Of a scene: what it was before its last `Amend`.
+    pub earlier: Option<Placement<'a>>,
+}
+
+impl Amended<'_> {
+    pub fn add_losses(&mut self, losses: &[Span]) {
+        for &loss in losses {
+            if self.losses.iter().all(|known| known.file != loss.file) {
+                self.losses.push(loss);
+            }
+        }
+    }
+}
+
 /// A flattened document, or a prefab joined with mixins.
 ///
 /// It must stay covariant in `'a`: a document is compiled with fragments that outlive it.
@@ -331,6 +352,10 @@ pub struct Fragment<'a> {
     pub obstacles: Vec<Problem>,
     /// A scene's, each with its fills. Their references have no holder.
     pub resources: Vec<(Component<'a>, Vec<Fill<'a>>)>,
+    /// Those that a scene lists.
+    pub layers: Vec<DocumentId>,
+    pub extern_keys: Vec<&'a str>,
+    pub amended: Amended<'a>,
     pub has_replacements: bool,
     /// The own fields that its parameters reach, in order of row.
     pub open_fields: Vec<(Row, OwnField)>,

@@ -149,7 +149,8 @@ impl<'a> Fragment<'a> {
 
         // The id is inherited, so what it places is known to the base.
         if span.file != self.document {
-            return self.placements[0].by_id(text);
+            let earlier = self.amended.earlier.as_ref();
+            return earlier.unwrap_or_else(|| &self.placements[0]).by_id(text);
         }
         match self.placement_at(row) {
             Some(placement) => placement.by_id(rest),

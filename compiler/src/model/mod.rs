@@ -11,4 +11,5 @@ mod ids;
 pub mod lookups;
 pub mod rows;
 pub mod search;
+pub mod settings;
 pub mod value;

@@ -25,6 +25,7 @@ pub fn fingerprint(config: &Config, types: &Types) -> u128 {
         config.engine,
         config.limits,
         config.generates_code,
+        config.kit.is_some(),
     );
     XxHash3_128::oneshot(&[types.fingerprint(), format!("{settings:?}").into_bytes()].concat())
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use bumpalo::Bump;
 use self_cell::MutBorrow;
 
-use super::bind::{Unresolved, bind};
+use super::bind::{Extent, Unresolved, bind};
+use super::check::Checker;
 use super::compose::Composites;
 use super::context::Context;
 use super::emit::{Emitted, emit};
@@ -110,7 +111,11 @@ impl Compiled {
     }
 
     /// A scene, flattened again as a prefab whose members are its objects.
-    pub fn as_prefab(&self, size: usize) -> Option<Self> {
+    pub fn as_prefab(self: &Arc<Self>, size: usize) -> Option<Arc<Self>> {
+        // One that is amended has a root already.
+        if !self.outcome().fragment.is_scene {
+            return Some(self.clone());
+        }
         let reading = Reading::Placed {
             has_errors: self.outcome().fragment.is_faulty,
         };
@@ -121,6 +126,7 @@ impl Compiled {
             },
             size + 1,
         )
+        .map(Arc::new)
     }
 
     pub fn ingredients(&self) -> &Ingredients {
@@ -136,6 +142,9 @@ impl Compiled {
         let outcome = self.outcome();
         if outcome.fragment.is_faulty {
             return None;
+        }
+        if outcome.context.source.former_name.is_some() {
+            return Some(Emitted::default());
         }
         let Fragment {
             document, identity, ..
@@ -173,25 +182,26 @@ fn compile<'a>(
         .prefabs
         .iter()
         .map(|prefab| &prefab.outcome().fragment);
+    let source = ingredients.parsed.source();
+    let has_scene_header = ingredients.reading == Reading::Own && source.kind.is_scene();
     let context = &*arena.alloc(Context {
         config: &ingredients.config,
         budget: &ingredients.budget,
         types: &ingredients.types,
         catalog: &ingredients.catalog,
         id: ingredients.id,
-        source: ingredients.parsed.source(),
+        source,
         document: ingredients.parsed.document(),
         prefabs: arena.alloc_slice_fill_iter(prefabs),
         composites,
-        is_scene: ingredients.reading == Reading::Own
-            && ingredients.parsed.source().kind.is_scene(),
+        is_scene: has_scene_header && source.amends.is_none() && source.former_name.is_none(),
+        has_scene_header,
     });
-    let mut check = super::check::Checker::new(context, arena, ingredients.parsed.problems.clone());
+    let mut check = Checker::new(context, arena, ingredients.parsed.problems.clone());
 
-    let layers = check.layers();
     let mut fragment = flatten(&mut check, arenas, size)?;
     fragment.index_nodes(&context.source.text);
-    let unresolved = bind(&mut fragment, &mut check);
+    let unresolved = bind_in_the_end(&mut fragment, &mut check);
     if context.config.engine == Some(Engine::Bevy)
         && !fragment.is_faulty
         && context.source.data.is_none()
@@ -203,23 +213,55 @@ fn compile<'a>(
         fragment.is_faulty = true;
     }
     if ingredients.reading == (Reading::Placed { has_errors: false }) {
-        fragment.obstacles = obstacles_to_placing(context.document, &check.problems);
+        fragment.obstacles = obstacles_to_placing(context.document, &fragment, &check.problems);
     }
     for parameter in &mut fragment.parameters {
         parameter.is_from_faulty.get_or_insert(fragment.is_faulty);
     }
     Some(Outcome {
+        layers: if fragment.is_scene {
+            fragment.layers.clone()
+        } else {
+            Vec::new()
+        },
+        context: check.context,
         fragment,
         problems: check.problems,
         lookups: check.lookups,
-        layers,
         unresolved,
-        context,
     })
 }
 
+/// Binds a document's references, or if an `Amend` is still to come only those to ids.
+fn bind_in_the_end<'a>(
+    fragment: &mut Fragment<'a>,
+    check: &mut Checker<'a>,
+) -> Vec<Unresolved<'a>> {
+    let context = check.context;
+    if context.source.former_name.is_some() {
+        return bind(fragment, check, Extent::Ids);
+    }
+    if context.has_scene_header && !context.is_scene {
+        // Without its base it has an error, and may have no object to put that on.
+        if !fragment.is_variant || !fragment.opaque.is_empty() {
+            fragment.is_faulty = true;
+            return Vec::new();
+        }
+        fragment.drop_root(check.arena);
+        check.context = check.arena.alloc(Context {
+            is_scene: true,
+            ..*context
+        });
+    }
+    bind(fragment, check, Extent::All)
+}
+
 /// What a scene without errors has that a prefab cannot. `as_prefab` are its problems as one.
-fn obstacles_to_placing<'a>(scene: &'a Document<'a>, as_prefab: &Problems) -> Vec<Problem> {
+fn obstacles_to_placing<'a>(
+    scene: &'a Document<'a>,
+    fragment: &Fragment<'a>,
+    as_prefab: &Problems,
+) -> Vec<Problem> {
     let mut problems = as_prefab.clone();
     for (field, list) in [
         ("layers", scene.params_or_layers()),
@@ -234,6 +276,14 @@ fn obstacles_to_placing<'a>(scene: &'a Document<'a>, as_prefab: &Problems) -> Ve
                 )
                 .hint("move them to the scene that places it");
         }
+    }
+    // An `Amend` has inherited these.
+    let is_persistent = || fragment.rows().any(|row| fragment.header(row).persistent);
+    if fragment.is_variant
+        && (!fragment.layers.is_empty() || !fragment.resources.is_empty() || is_persistent())
+    {
+        let message = "a scene with layers, resources or persistent objects cannot be placed";
+        problems.add(Code::Unplaceable, scene.root().node().head(), message);
     }
     problems.list.retain(|problem| !problem.code.is_warning());
     problems.list

@@ -232,6 +232,7 @@ impl<'a> Composer<'a> {
             out.group_properties.retain(|&(other, _)| other != name);
             out.group_properties.push((name, value));
         }
+        out.amended.add_losses(&part.amended.losses);
         out.has_open_headers |= part.has_open_headers;
         out.is_inspected |= part.is_inspected;
         out.lacks_ids |= part.lacks_ids;

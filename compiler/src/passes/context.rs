@@ -10,6 +10,7 @@ use crate::model::fragment::Fragment;
 use crate::passes::compose::Composites;
 use crate::types::Types;
 
+#[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub config: &'a Config,
     pub budget: &'a Budget,
@@ -21,8 +22,10 @@ pub struct Context<'a> {
     /// The prefabs that it places, in order of id, but for those that could not be flattened.
     pub prefabs: &'a [&'a Fragment<'a>],
     pub composites: &'a Composites,
-    /// False for a scene that is flattened to be placed.
+    /// False for a scene that is flattened with a root: to be placed, or because it is amended.
     pub is_scene: bool,
+    /// False only for a scene that is flattened to be placed, and for what is no scene.
+    pub has_scene_header: bool,
 }
 
 impl<'a> Context<'a> {

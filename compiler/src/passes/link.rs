@@ -7,10 +7,11 @@ use scenebake_core::schema::Schema;
 
 use super::record::Record;
 use crate::import::DocumentKind;
+use crate::input::config::Config;
 use crate::types::Types;
 
 /// `records` are sorted by name, and include all that any of them names.
-pub fn link(name: &str, types: &Types, records: &[&Record]) -> Vec<u8> {
+pub fn link(config: &Config, types: &Types, records: &[&Record]) -> Vec<u8> {
     let mut used = UsedTypes {
         types,
         numbers: HashMap::default(),
@@ -37,7 +38,12 @@ pub fn link(name: &str, types: &Types, records: &[&Record]) -> Vec<u8> {
         types.dedup();
     }
     let directory = Directory {
-        name: name.to_owned(),
+        name: config.name.clone(),
+        mods: config
+            .mods
+            .iter()
+            .map(|it| (it.name.clone(), it.version.clone()))
+            .collect(),
         schema: used.into_schema(),
         components,
         resources,

@@ -126,8 +126,8 @@ impl Record {
             });
         }
         named.sort();
-        let interface = if ingredients.config.generates_code {
-            Interface::of(sources, &outcome.fragment)
+        let interface = if ingredients.config.generates_code || ingredients.config.kit.is_some() {
+            Interface::of(sources, &outcome.fragment, ingredients.config.kit.is_some())
         } else {
             Interface::default()
         };
@@ -246,7 +246,7 @@ impl NamedLabel {
 }
 
 impl Interface {
-    fn of(sources: &Sources, fragment: &Fragment<'_>) -> Self {
+    fn of(sources: &Sources, fragment: &Fragment<'_>, is_modded: bool) -> Self {
         let declared = |name: &str, span| Declared {
             name: name.to_owned(),
             location: sources.locate(span),
@@ -259,8 +259,14 @@ impl Interface {
                 is_required: parameter.default.is_none(),
             });
         }
-        let mut labels: Vec<_> = fragment.labels().take(MOST_LABELS + 1).collect();
-        if labels.len() <= MOST_LABELS {
+        // The game's labels have to be found among however many a mod has added.
+        let most = if is_modded && sources[fragment.document].owner.is_some() {
+            usize::MAX - 1
+        } else {
+            MOST_LABELS
+        };
+        let mut labels: Vec<_> = fragment.labels().take(most + 1).collect();
+        if labels.len() <= most {
             labels.sort_unstable();
             interface.labels = Some(
                 labels

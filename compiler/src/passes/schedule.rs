@@ -50,9 +50,9 @@ pub struct Usage {
 
 impl Needs {
     /// Names that find nothing are left for flattening to report.
-    pub fn of<'a>(document: &'a Document<'a>, kind: DocumentKind, catalog: &Catalog) -> Self {
+    pub fn of<'a>(document: &'a Document<'a>, id: DocumentId, catalog: &Catalog) -> Self {
         let mut needs = Self::default();
-        if kind.is_scene()
+        if catalog[id].kind.is_scene()
             && let Some(layers) = document.params_or_layers()
         {
             for node in layers.items() {
@@ -72,8 +72,12 @@ impl Needs {
             }
             let times = if needs.has_repeats { times[place] } else { 1 };
             let node = statement.get(Field::Prefab);
-            // Neighbours often place the same prefab.
-            if let Some(node) = node
+            if place == 0
+                && let Some(earlier) = catalog.earlier(id)
+            {
+                last = ("", Some(earlier));
+            } else if let Some(node) = node
+                // Neighbours often place the same prefab.
                 && node.text() != last.0
             {
                 last = (node.text(), catalog.find(node));

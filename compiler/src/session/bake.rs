@@ -8,6 +8,7 @@ use crate::diagnostics::levels::Level;
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Error, Problems, settle};
 use crate::input::budget::Budget;
 use crate::input::glob;
+use crate::input::mods::MANIFEST;
 use crate::output::baked::Baked;
 use crate::output::cache;
 use crate::passes::record::Record;
@@ -32,25 +33,13 @@ impl State {
 
         diagnostics.extend_from_slice(&self.sources.diagnostics);
         diagnostics.extend_from_slice(&self.scan.diagnostics);
+        diagnostics.extend_from_slice(&self.documents.catalog().constants.diagnostics);
         // A document with an error has no record to name what it places.
         let involved = self.documents.with_needs(&selected.documents);
         for &document in &involved {
             diagnostics.extend_from_slice(self.sources.faults_of_model(document));
         }
-        let mut entries = Vec::new();
-        for &document in &selected.documents {
-            if let Some(record) = &self.documents[document].record {
-                diagnostics.extend_from_slice(&record.warnings);
-                entries.push(record);
-            }
-        }
-        self.check_labels(&entries, &mut diagnostics);
-        // A document that is left out, or has an error, may have any key.
-        if self.config.only.is_empty() && entries.len() == selected.documents.len() {
-            keys::check(&entries, &mut diagnostics);
-        }
-        let inputs = self.inputs(&involved, &entries);
-        let all = entries;
+        let (inputs, all) = self.check_records(&selected.documents, &involved, &mut diagnostics);
         let entries = self.entries_for(&self.scan.types.homes[0], &all, &mut diagnostics);
         let code = self.generate_code(0, &entries, &mut diagnostics);
         settle(&mut diagnostics);
@@ -59,7 +48,9 @@ impl State {
             diagnostics.clear();
         }
         let level = |diagnostic: &Diagnostic| self.config.levels.of(diagnostic.code);
-        diagnostics.retain(|diagnostic| level(diagnostic) != Level::Allow);
+        diagnostics.retain(|diagnostic| {
+            level(diagnostic) != Level::Allow && self.concerns_author(diagnostic)
+        });
         let denied = diagnostics
             .iter()
             .filter(|diagnostic| level(diagnostic) == Level::Deny)
@@ -86,6 +77,47 @@ impl State {
         })
     }
 
+    /// The game's own warnings are nothing to the author of a mod.
+    fn concerns_author(&self, diagnostic: &Diagnostic) -> bool {
+        let mut places = diagnostic
+            .location
+            .iter()
+            .chain(diagnostic.notes.iter().map(|note| &note.location));
+        self.config.kit.is_none()
+            || !diagnostic.code.is_warning()
+            || places.any(|place| self.config.mod_at(place).is_some())
+    }
+
+    /// Checks what spans the records of some documents. Returns the bake's inputs, and the records that are entries.
+    fn check_records(
+        &self,
+        selected: &[DocumentId],
+        involved: &[DocumentId],
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> (Vec<PathBuf>, Vec<&Record>) {
+        let (mut records, mut entries) = (Vec::new(), Vec::new());
+        for &document in selected {
+            if let Some(record) = &self.documents[document].record {
+                diagnostics.extend_from_slice(&record.warnings);
+                records.push(record);
+                entries.extend(
+                    self.sources[document]
+                        .former_name
+                        .is_none()
+                        .then_some(record),
+                );
+            }
+        }
+        self.check_labels(&records, diagnostics);
+        // A document that is left out, or has an error, may have any key.
+        if self.config.only.is_empty() && records.len() == selected.len() {
+            keys::check(&entries, diagnostics);
+            #[cfg(feature = "mods")]
+            self.check_promises(diagnostics);
+        }
+        (self.inputs(involved, &records), entries)
+    }
+
     /// Brings the sources and the types up to date. The first bake reads the cache as well.
     fn read_files(&mut self) {
         let config = &*self.config;
@@ -99,7 +131,8 @@ impl State {
                 )
             },
         );
-        self.sources.list_documents(self.scan.types.own_words());
+        self.sources
+            .list_documents(config, self.scan.types.own_words());
         self.documents.follow(&self.sources);
         self.documents.follow_constants(&self.sources);
         if !has_scanned {
@@ -163,6 +196,7 @@ impl State {
         let records = selected
             .documents
             .iter()
+            .filter(|&&document| self.sources[document].former_name.is_none())
             .filter_map(|&document| self.documents[document].record.as_ref());
         let limit = self.config.limits.objects;
         if records.map(|record| record.size).sum::<u64>() > limit {
@@ -178,7 +212,7 @@ impl State {
         let files = || {
             self.documents
                 .ids()
-                .filter(|&document| !self.sources[document].kind.waits_to_be_named())
+                .filter(|&document| !self.sources[document].waits_to_be_named())
         };
         if self.config.only.is_empty() {
             return Ok(files().collect());
@@ -201,6 +235,16 @@ impl State {
         let mut inputs = BTreeSet::new();
         inputs.extend(self.scan.types.inputs.iter().cloned());
         inputs.extend(self.sources.folders.iter().cloned());
+        // These include the `Amend`s that wait for another mod.
+        inputs.extend(
+            self.sources
+                .roots
+                .in_mods
+                .iter()
+                .filter(|(file, _)| file.ends_with(".ron"))
+                .map(|(_, (path, _))| path.clone()),
+        );
+        inputs.extend(self.config.mods.iter().map(|it| it.folder.join(MANIFEST)));
         inputs.extend(
             self.sources
                 .constants
@@ -211,7 +255,12 @@ impl State {
             inputs.extend(self.sources.files_of(document));
         }
         for record in entries {
-            inputs.extend(record.files.iter().map(|file| self.sources.root.join(file)));
+            inputs.extend(
+                record
+                    .files
+                    .iter()
+                    .map(|file| self.sources.roots.path_of(file)),
+            );
         }
         inputs.into_iter().collect()
     }

@@ -192,13 +192,17 @@ impl Documents {
     /// Finds out what each parsed document needs, which takes the catalog.
     pub fn find_needs(&mut self) {
         let catalog = &self.catalog;
-        self.all.par_iter_mut().for_each(|results| {
-            if results.needs.is_none()
-                && let Some(parsed) = &results.parsed
-            {
-                results.needs = Some(Needs::of(parsed.document(), results.source.kind, catalog));
-            }
-        });
+        self.all
+            .par_iter_mut()
+            .enumerate()
+            .for_each(|(place, results)| {
+                if results.needs.is_none()
+                    && let Some(parsed) = &results.parsed
+                {
+                    results.needs =
+                        Some(Needs::of(parsed.document(), DocumentId::at(place), catalog));
+                }
+            });
     }
 
     /// Brings the catalog's ids up to date, and reports those that two documents have. Each
@@ -212,7 +216,7 @@ impl Documents {
         let mut clashes = Vec::new();
         for document in self.ids() {
             // A model has no id. That of a `With` is for saves, and no document names it by that.
-            if self[document].source.kind.waits_to_be_named() {
+            if self[document].source.waits_to_be_named() {
                 continue;
             }
             catalog.has_unreadable |= !self[document].is_readable();
@@ -254,7 +258,9 @@ impl Documents {
         self.parse(|document, _| involved.contains(&document));
         let span_of_id = |document: DocumentId| -> Span {
             let parsed = self[document].parsed.as_ref().expect("it was just parsed");
-            parsed.document().id_node().expect("it has an id").span()
+            // An `Amend` has the id of its document.
+            let node = parsed.document().id_node().or(parsed.document().whole());
+            node.expect("it has an id").span()
         };
         for &[first, second] in clashes {
             let message = format!(
@@ -345,7 +351,10 @@ impl Documents {
                 let named = compiled.flat_map(|compiled| &compiled.outcome().lookups.documents);
                 named
                     .map(|&(named, _)| named)
-                    .filter(|&named| self[named].source.site.is_some())
+                    .filter(|&named| {
+                        self[named].source.site.is_some()
+                            || self[named].source.former_name.is_some()
+                    })
                     .collect()
             }
         };

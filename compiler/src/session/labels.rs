@@ -20,7 +20,7 @@ impl State {
         limits.file_size = u64::MAX;
         let hints = Problems::default();
         for (file, named) in by_file {
-            let path = self.sources.root.join(file);
+            let path = self.sources.roots.path_of(file);
             let read = self.files.read(&path, &limits);
             let model = match read.and_then(|bytes| ModelFile::read(&path, &bytes)) {
                 Ok(model) => model,

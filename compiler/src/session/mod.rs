@@ -6,6 +6,8 @@
 mod bake;
 mod documents;
 mod keys;
+#[cfg(feature = "mods")]
+mod kit;
 mod labels;
 mod outputs;
 mod passes;

@@ -99,7 +99,7 @@ impl State {
 
     pub(super) fn link(&self, entries: &[&Record]) -> Vec<u8> {
         let linked = if self.config.is_dry { &[] } else { entries };
-        link(&self.config.name, &self.scan.types, linked)
+        link(&self.config, &self.scan.types, linked)
     }
 
     /// The outputs for each crate with an `include_assets!` but the game's.

@@ -122,7 +122,7 @@ impl State {
                 .collect();
             for (document, compiled, as_prefab, problems, emitted) in results {
                 run.as_prefabs
-                    .extend(as_prefab.map(|scene| (document, scene.into())));
+                    .extend(as_prefab.map(|scene| (document, scene)));
                 run.compiled.insert(document, compiled);
                 run.problems.insert(document, problems);
                 if let Some(emitted) = emitted {

@@ -4,7 +4,6 @@
 use std::sync::Arc;
 
 use super::Session;
-use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{Code, Diagnostic, DocumentId};
 use crate::import::source::Source;
 use crate::input::budget::Budget;
@@ -30,19 +29,11 @@ impl Session {
         let old = &state.sources[id];
         let nesting = state.config.limits.nesting;
         let tree = is_unfinished.then(|| parse_unfinished(text, nesting));
-        let text = SourceText::new(&old.text.path, text.to_owned());
-        let source = Arc::new(Source::new(
-            &old.name,
-            old.kind,
-            text,
-            tree,
-            old.importer,
-            old.limits,
-        ));
+        let source = Arc::new(old.with_text(text.to_owned(), tree));
         self.with_deep_stack(|| {
             let parsed = Arc::new(Parsed::new(source.clone(), id));
             let catalog = state.documents.catalog().clone();
-            let needs = Needs::of(parsed.document(), source.kind, &catalog);
+            let needs = Needs::of(parsed.document(), id, &catalog);
             let mut size = needs.own_objects;
             let mut prefabs = Vec::new();
             for prefab in needs.placed().filter(|&prefab| prefab != id) {
@@ -54,7 +45,7 @@ impl Session {
                             .saturating_mul(fragment.objects.len() as u64),
                     );
                     prefabs.extend(if fragment.is_scene {
-                        compiled.as_prefab(fragment.objects.len()).map(Arc::new)
+                        compiled.as_prefab(fragment.objects.len())
                     } else {
                         Some(compiled.clone())
                     });

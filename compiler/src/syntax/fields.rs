@@ -66,6 +66,27 @@ pub const PREFAB_HEADER: [&str; 5] = ["id", "params", "properties", "mixin", "ro
 /// The fields of `Data(…)`.
 pub const DATA_HEADER: [&str; 3] = ["id", "base", "value"];
 
+/// The fields of the `Amend` of a scene.
+pub const SCENE_AMEND: [&str; 7] = [
+    "of",
+    "when",
+    "layers",
+    "extern_keys",
+    "resources",
+    "objects",
+    "overrides",
+];
+
+/// The fields of the `Amend` of data, or of a constant.
+pub const VALUE_AMEND: [&str; 3] = ["of", "when", "value"];
+
+/// The fields of the `Amend` of a prefab. They are those of an object, with `of` for `prefab` and `when` for `at`.
+pub const PREFAB_AMEND: [&str; Field::At as usize + 1] = {
+    let mut names = *FIELDS.first_chunk().expect("`at` is a field");
+    (names[Field::Prefab as usize], names[Field::At as usize]) = ("of", "when");
+    names
+};
+
 /// The fields of `Repeat(…)`.
 pub const REPEAT_FIELDS: [&str; 6] = ["id", "count", "step", "seed", "jitter", "of"];
 

@@ -138,6 +138,8 @@ pub struct Tree {
     /// Their spans do not say which file they are in.
     pub problems: Vec<Problem>,
     unwraps_variants: bool,
+    /// As in [`Syntax`].
+    pub origins: Vec<(u32, Span)>,
 }
 
 impl Tree {
@@ -147,7 +149,7 @@ impl Tree {
             text,
             file,
             slots: &self.slots,
-            origins: &[],
+            origins: &self.origins,
             unwraps_variants: self.unwraps_variants,
         })
     }

@@ -157,6 +157,7 @@ impl<'a> Parser<'a> {
         }
         self.slots.shrink_to_fit();
         Tree {
+            origins: Vec::new(),
             slots: self.slots,
             problems: self.problems.list,
             unwraps_variants: self.unwraps_variants,

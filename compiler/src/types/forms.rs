@@ -8,6 +8,7 @@ use scenebake_core::schema::standard::{
 
 /// How a named type may be written, beside by its fields.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "mods", derive(scenebake_core::SceneValue))]
 pub enum Form {
     /// `1.5`
     Seconds,

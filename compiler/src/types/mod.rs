@@ -23,6 +23,8 @@ mod resolve;
 mod schema_file;
 mod shorthands;
 mod source_file;
+#[cfg(feature = "mods")]
+mod stored;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -94,6 +96,7 @@ pub enum Spelling {
 
 /// Where a component's name comes from. A name of an earlier kind hides one of a later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "mods", derive(scenebake_core::SceneValue))]
 pub enum Origin {
     /// The derive, as the scan or the schema file shows it.
     Derived,
@@ -195,6 +198,10 @@ impl Types {
         files: &Files,
         sources: &mut SourceFiles,
     ) -> (Self, Vec<Diagnostic>) {
+        #[cfg(feature = "mods")]
+        if let Some(kit) = &config.kit {
+            return (Self::of_kit(kit), Vec::new());
+        }
         let mut types = Self::default();
         let mut diagnostics = Vec::new();
         types.add_literal_types();

@@ -6,6 +6,7 @@ use crate::diagnostics::Location;
 
 /// A type, one of its variants, or a field of either. What does not apply is empty.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "mods", derive(scenebake_core::SceneValue))]
 pub struct Part {
     pub ty: TypeIndex,
     pub variant: String,
@@ -23,7 +24,8 @@ impl Part {
 }
 
 /// The default of a field, where source states it plainly.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "mods", derive(scenebake_core::SceneValue))]
 pub enum KnownDefault {
     Bool(bool),
     Integer(i128),

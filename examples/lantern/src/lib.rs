@@ -5,7 +5,7 @@ pub mod menu;
 pub mod wood;
 
 use bevy::prelude::*;
-use scenebake_bevy::{ScenebakePlugin, WorldScenes};
+use scenebake_bevy::{ModsPlugin, ScenebakePlugin, WorldScenes};
 
 scenebake::include_assets!(pub assets);
 
@@ -16,6 +16,11 @@ pub enum Phase {
     Playing,
     Won,
     Lost,
+}
+
+/// It goes before `DefaultPlugins`. No mod is on until the settings say so.
+pub fn mods() -> ModsPlugin {
+    ModsPlugin::new(assets::mods(), [])
 }
 
 pub fn game(app: &mut App) {

@@ -5,6 +5,7 @@ use bevy::prelude::*;
 fn main() -> AppExit {
     App::new()
         .add_plugins((
+            lantern::mods(),
             DefaultPlugins.set(ImagePlugin::default_nearest()),
             lantern::game,
         ))

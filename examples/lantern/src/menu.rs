@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use bevy::asset::io::file::FileAssetReader;
 use bevy::audio::Volume;
 use bevy::input::common_conditions::input_just_pressed;
 use bevy::prelude::*;
 use bevy::ui_widgets::Activate;
-use scenebake::SceneComponent;
+use scenebake::{Mods, SceneComponent};
 use scenebake_bevy::{
-    AppScenes, CommandsScenes, SaveMessage, SaveRules, WorldScenes, scene_observer,
+    AppScenes, CommandsMods, CommandsScenes, SaveMessage, SaveRules, WorldScenes, scene_observer,
 };
 
 use crate::{Phase, assets};
@@ -23,6 +24,7 @@ const SETTINGS: &str = "lantern.settings";
 #[derive(Resource, Reflect, Default)]
 pub struct Settings {
     pub is_muted: bool,
+    pub has_mods: bool,
 }
 
 /// The text that says whether there is sound.
@@ -36,7 +38,8 @@ pub(crate) fn plugin(app: &mut App) {
         .add_scene_in_state(Phase::Won, assets::ui::WON)
         .add_scene_in_state(Phase::Lost, assets::ui::LOST)
         .add_systems(Startup, start)
-        .add_systems(Update, (play_when_loaded, follow_settings))
+        .add_systems(Update, (play_when_loaded, follow_settings, follow_mods))
+.add_systems(Update, toggle_mods.run_if(input_just_pressed(KeyCode::KeyM)))
         .add_systems(
             Update,
             save.run_if(input_just_pressed(KeyCode::F5))
@@ -96,6 +99,20 @@ fn follow_settings(
         } else {
             "Sound: on"
         }));
+    }
+}
+
+fn toggle_mods(mut settings: ResMut<Settings>, folder: Res<Folder>, mut commands: Commands) {
+    settings.has_mods = !settings.has_mods;
+    commands.save_settings(folder.0.join(SETTINGS));
+}
+
+/// The mods are beside the assets.
+fn follow_mods(settings: Res<Settings>, mut are_on: Local<bool>, mut commands: Commands) {
+    if std::mem::replace(&mut *are_on, settings.has_mods) != settings.has_mods {
+        let mut folders = Mods::folders_in(FileAssetReader::get_base_path().join("mods"));
+        folders.retain(|_| settings.has_mods);
+        commands.set_mods(folders);
     }
 }
 

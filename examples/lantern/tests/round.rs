@@ -41,7 +41,7 @@ impl Game {
             .disable::<WinitPlugin>()
             .disable::<LogPlugin>();
         let mut app = App::new();
-        app.add_plugins((plugins, lantern::game))
+        app.add_plugins((lantern::mods(), plugins, lantern::game))
             .insert_resource(Folder(folder.to_owned()));
         app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(
             50,

@@ -19,6 +19,8 @@ pub enum Error {
     },
     /// The bytes are not a whole, valid pack, save or serialized object.
     Damaged(String),
+    /// The running game could not bake its documents. This has the diagnostics.
+    Bake(String),
     /// The file is from a later release.
     #[non_exhaustive]
     NewerFormat {
@@ -192,6 +194,7 @@ impl fmt::Display for Error {
         match self {
             Self::Io { path, cause } => write!(f, "{}: {cause}", path.display()),
             Self::Damaged(why) => write!(f, "damaged data: {why}"),
+            Self::Bake(diagnostics) => f.write_str(diagnostics),
             Self::NewerFormat { found, supported } => write!(
                 f,
                 "the file has format version {found}, and this program reads up to {supported}: \

@@ -46,9 +46,19 @@ impl PackWatcher {
     /// If there is a new bake, [reloads](Stage::reload) it. An error is returned once, and changes
     /// nothing.
     pub fn poll<H: Host>(&mut self, stage: &mut Stage<H>) -> Result<Option<Reloaded>, Error> {
-        let Some(new) = self.unseen()? else {
+        let Some(mut new) = self.unseen()? else {
             return Ok(None);
         };
+        // Mods may have been turned on or off meanwhile.
+        if !stage.packs().contains(&self.current)
+            && let Some(namesake) = stage.packs().iter().find(|pack| pack.name() == new.name())
+        {
+            self.current = namesake.clone();
+        }
+        if let Some(rebake) = self.current.rebake().get() {
+            new = rebake()?;
+            new.rebake().get_or_init(|| rebake.clone());
+        }
         let reloaded = reload_pack(stage, &self.current, &new)?;
         self.current = new;
         Ok(Some(reloaded))

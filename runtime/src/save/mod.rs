@@ -43,6 +43,7 @@ struct Contents {
     report: Report,
     scenes: Vec<(String, Option<PrefabName>)>,
     is_of_scenes: bool,
+    mods: Vec<(String, String)>,
 }
 
 impl Contents {
@@ -58,6 +59,7 @@ impl Contents {
                 .map(|scene| (scene.name.clone(), scene.source.clone()))
                 .collect(),
             is_of_scenes: head.scope == Scope::Scenes,
+            mods: head.history.mods.clone(),
         }
     }
 }
@@ -137,6 +139,14 @@ impl Save {
     /// The changes of the game's that it could not hold. Loading it reports them too.
     pub fn report(&self) -> Report {
         self.0.report.clone()
+    }
+
+    /// The name and the version of each mod that was on when it was made.
+    pub fn mods(&self) -> impl ExactSizeIterator<Item = (&str, &str)> {
+        self.0
+            .mods
+            .iter()
+            .map(|(name, version)| (name.as_str(), version.as_str()))
     }
 
     /// The names of the scenes and layers that its objects were in, in the order in which they were

@@ -84,7 +84,7 @@ impl Project {
             let pack = Pack::from_bytes(self.pack.clone()).unwrap();
             stage.add_pack(&pack).unwrap();
             let maps = stage.data::<LevelMap>();
-            for level in &maps[maps.find("all").unwrap()].levels {
+            for level in maps[maps.find("all").unwrap()].levels.clone() {
                 stage.load_scene(level.scene).unwrap();
             }
             app.update();

@@ -15,6 +15,7 @@ mod large;
 mod levels;
 mod model;
 mod models;
+mod mods;
 mod mutations;
 mod objects;
 mod packages;

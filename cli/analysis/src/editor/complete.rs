@@ -170,9 +170,13 @@ impl Completer<'_> {
 
     fn expected(&mut self, expect: &Expect) {
         match expect {
-            Expect::Document if self.open.is_scene => self.words(&[("Scene", "(objects: [$1])")]),
-            Expect::Document => self.words(&[("Prefab", "(root: Object($1))")]),
-            Expect::Levels => self.words(&[("Levels", "(files: [\"$1\"])")]),
+            Expect::Document | Expect::Levels | Expect::Amend => self.start_of_file(expect),
+            Expect::Amended => {
+                self.documents(false, &|kind, _| {
+                    matches!(kind, Prefab | Mixin | Scene | Data)
+                });
+                self.constants();
+            }
             Expect::LevelFile => self.level_files(),
             Expect::Object => self.words(&[("Object", "($1)")]),
             Expect::Objects => self.words(&[
@@ -202,15 +206,9 @@ impl Completer<'_> {
             }
             Expect::Layer => self.documents(false, &|kind, _| kind == Scene),
             Expect::Base => self.documents(false, &|kind, _| kind == Data),
-            Expect::Key => {
-                for key in self.open.all_keys() {
-                    self.text(Sort::Object, &key, 0);
-                }
-            }
+            Expect::Key => self.keys(),
             Expect::Constant => self.constants(),
-            Expect::Parameter => {
-                self.parameters();
-            }
+            Expect::Parameter => self.parameters(),
             Expect::Rotation => self.words(&[
                 ("Euler", "($1, $2, $3)"),
                 ("LookAt", "($1, $2, $3)"),
@@ -229,6 +227,21 @@ impl Completer<'_> {
             }
             Expect::Anything | Expect::List(_) | Expect::Map(_) | Expect::Params | Expect::Args => {
             }
+        }
+    }
+
+    fn start_of_file(&mut self, whole: &Expect) {
+        self.words(&[match whole {
+            Expect::Levels => ("Levels", "(files: [\"$1\"])"),
+            Expect::Amend => ("Amend", "(of: \"$1\")"),
+            _ if self.open.is_scene => ("Scene", "(objects: [$1])"),
+            _ => ("Prefab", "(root: Object($1))"),
+        }]);
+    }
+
+    fn keys(&mut self) {
+        for key in self.open.all_keys() {
+            self.text(Sort::Object, &key, 0);
         }
     }
 
@@ -338,6 +351,7 @@ impl Completer<'_> {
     fn documents(&mut self, with_own: bool, fits: &dyn Fn(DocumentKind, &str) -> bool) {
         let catalog = self.guide.session.catalog();
         let documents = DocumentId::all(catalog.listing.documents.len())
+            .filter(|&it| self.guide.session.sources()[it].former_name.is_none())
             .filter(|&it| fits(catalog.kind(it), catalog.data_type(it)));
         let mut names: BTreeSet<_> = documents.map(|it| catalog[it].name.as_str()).collect();
         if fits(Model, "") {
@@ -371,7 +385,7 @@ impl Completer<'_> {
         if let Some((file, _)) = self.typed.and_then(|typed| typed.rsplit_once('#'))
             && let Some(known) = session.catalog().listing.file(file)
         {
-            let path = session.sources().root.join(known);
+            let path = session.sources().roots.path_of(known);
             let labels = std::fs::read(&path)
                 .ok()
                 .and_then(|bytes| Some(ModelFile::read(&path, &bytes).ok()?.labels()));

@@ -1,11 +1,12 @@
 //! What may stand at each place of a document, going by the language and the game's types.
 
+use scenebake_compiler::import::DocumentKind;
 use scenebake_compiler::model::document::{Role, is_misplaced};
 use scenebake_compiler::model::fragment::{Fragment, Parameter};
 use scenebake_compiler::passes::check::form;
 use scenebake_compiler::session::Session;
 use scenebake_compiler::syntax::Kind;
-use scenebake_compiler::syntax::fields::FIELDS;
+use scenebake_compiler::syntax::fields::{FIELDS, PREFAB_AMEND, SCENE_AMEND, VALUE_AMEND};
 use scenebake_compiler::types::{Form, Part, Types, literal};
 use scenebake_core::TypeIndex;
 use scenebake_core::rules::Search;
@@ -23,6 +24,10 @@ pub enum Expect {
     Data,
     /// A whole `NAME.levels.ron`.
     Levels,
+    /// A whole `NAME.amend.ron`.
+    Amend,
+    /// The name of what that patches.
+    Amended,
     /// A file of LDtk's or Tiled's.
     LevelFile,
     /// A value of any type, with the name of that.
@@ -153,6 +158,18 @@ impl<'g> Guide<'g> {
     /// What the statement around a place puts there. A scene, or a prefab with mixins, is known once it has been baked so.
     pub fn placed(&self, around: Around) -> Option<&'g Fragment<'g>> {
         let (sketch, statement) = (self.sketch, around.instantiator?);
+        if let Some(of) = sketch.field(statement, "of") {
+            let baked = self
+                .fragment
+                .and_then(|own| own.amended.earlier.or(own.placements.first().copied()));
+            let named = || {
+                self.session
+                    .compiled(self.session.catalog().listing.named(&sketch.string(of)?)?)
+            };
+            return baked
+                .map(|it| it.prefab)
+                .or_else(|| Some(&named()?.0.outcome().fragment).filter(|it| !it.is_scene));
+        }
         let mixins = sketch
             .field(statement, "mixins")
             .into_iter()
@@ -227,6 +244,7 @@ impl<'g> Guide<'g> {
         match expect {
             Expect::Document => header(name),
             Expect::Levels => levels(),
+            Expect::Amend => self.amend(piece, around),
             Expect::Data if name == "Table" && !self.session.types().own_words().table => {
                 Interior::of_fields([("rows", Expect::Map(Expect::Data.into()))])
             }
@@ -262,6 +280,37 @@ impl<'g> Guide<'g> {
             Expect::Value(ty, rule) => self.value(*ty, *rule, piece, around, MOST_WRAPPERS),
             _ => Interior::default(),
         }
+    }
+
+    /// Its fields depend on what it patches.
+    fn amend(&self, piece: usize, around: &mut Around) -> Interior {
+        (around.statement, around.instantiator) = (Some(piece), Some(piece));
+        let catalog = self.session.catalog();
+        let name = self
+            .sketch
+            .field(piece, "of")
+            .and_then(|of| self.sketch.string(of));
+        let names: &[&str] = match name
+            .and_then(|name| catalog.listing.named(&name))
+            .map(|it| catalog[it].kind)
+        {
+            Some(DocumentKind::Scene) => &SCENE_AMEND,
+            Some(DocumentKind::Prefab) => &PREFAB_AMEND,
+            _ => &VALUE_AMEND,
+        };
+        let of_scene = header("Scene");
+        Interior::of_fields(names.iter().map(|&name| {
+            match name {
+                "of" => (name, Expect::Amended),
+                "value" => (name, Expect::Named),
+                _ => (
+                    name,
+                    of_scene
+                        .choice(name)
+                        .map_or_else(|| object_field(name), |it| it.expect.clone()),
+                ),
+            }
+        }))
     }
 
     fn statement(&self, piece: usize, around: &mut Around) -> Interior {

@@ -182,7 +182,7 @@ fn written<'a>(guide: &Guide<'_>, place: &Place, piece: usize) -> Option<Meaning
             )));
         }
         Expect::Parameter => return parameter(own),
-        Expect::Prefab | Expect::Mixin | Expect::Layer | Expect::Base => {
+        Expect::Prefab | Expect::Mixin | Expect::Layer | Expect::Base | Expect::Amended => {
             return guide
                 .session
                 .catalog()
@@ -298,7 +298,7 @@ impl<'a> Found<'a> {
                 let row = data.and_then(|tree| tree.document.whole());
                 Some(row.map_or_else(|| start_of(*document), |row| sources.locate(row.head())))
             }
-            Meaning::File(file) => Some(Location::of_file(&sources.root.join(file))),
+            Meaning::File(file) => Some(Location::of_file(&sources.roots.path_of(file))),
             Meaning::Declaration(..) | Meaning::Reference(_) => {
                 let Some((tree, row, _)) = self.object(analysis, open.text, at) else {
                     return Vec::new();

@@ -18,6 +18,9 @@ mod targets;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use scenebake_compiler::import::source::Source;
 
 use foldhash::HashMap;
 use scenebake_compiler::diagnostics::DocumentId;
@@ -111,8 +114,8 @@ impl Editor {
         }
     }
 
-    pub fn asset_root(&self) -> &Path {
-        self.session.config().asset_root()
+    pub fn config(&self) -> &Config {
+        self.session.config()
     }
 
     /// Takes a file's unsaved text. `None` goes back to what is on disk.
@@ -132,10 +135,9 @@ impl Editor {
         self.texts.insert(identity(file), text);
     }
 
-    /// A file's path from the asset root, if it is under that.
+    /// A file's path from the asset root, or the one that its mod gives it.
     fn under_root(&self, file: &Path) -> Option<String> {
-        let root = identity(self.asset_root());
-        Some(display(identity(file).strip_prefix(root).ok()?))
+        self.session.sources().roots.name_of(&identity(file))
     }
 
     /// The text that the last bake has read from the file of a document or a constant.
@@ -196,18 +198,23 @@ impl Editor {
         let text = self.texts.get(&identity(file))?;
         let relative = self.under_root(file)?;
         let name = ron_file(&relative)?;
+        let id = match name.kind {
+            DocumentKind::Amend => self.amend_in(&relative),
+            // The entries of data are no documents of their own to preview.
+            DocumentKind::Data | DocumentKind::Constant => None,
+            _ => self.session.catalog().listing.named(name.asset),
+        };
         let open = Open {
             describer: Describer {
                 session: &self.session,
                 foreign: &self.foreign,
             },
             text,
-            // The entries of data are no documents of their own to preview.
-            id: FileName::parse(&relative)
-                .filter(|it| it.kind != DocumentKind::Data)
-                .and_then(|it| self.session.catalog().listing.named(it.asset)),
+            id,
             name: name.asset,
-            is_scene: name.kind.is_scene(),
+            is_scene: id
+                .map_or(name.kind, |id| self.session.sources()[id].kind)
+                .is_scene(),
         };
         let compiled = open.id.and_then(|id| self.session.compiled(id));
         let guide = Guide {
@@ -216,12 +223,23 @@ impl Editor {
                 _ if FileName::of_levels(&relative).is_some() => Expect::Levels,
                 DocumentKind::Constant => Expect::Anything,
                 DocumentKind::Data => Expect::Data,
+                DocumentKind::Amend => Expect::Amend,
                 _ => Expect::Document,
             },
             sketch: &Sketch::new(text),
             fragment: compiled.map(|(compiled, _)| &compiled.outcome().fragment),
         };
         Some(question(&open, &guide))
+    }
+
+    /// The prefab or the scene that the `Amend` in a file has become.
+    fn amend_in(&self, file: &str) -> Option<DocumentId> {
+        let sources = self.session.sources();
+        let path = sources.roots.path_of(file);
+        let is_it = |source: &Arc<Source>| {
+            source.text.path == path && source.amends.is_some() && source.data.is_none()
+        };
+        sources.documents.iter().position(is_it).map(DocumentId::at)
     }
 
     /// Asks about what is at a byte, after a bake.

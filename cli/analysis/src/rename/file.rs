@@ -172,7 +172,10 @@ impl<'s, 'a> FileRename<'s, 'a> {
         let name = FileName::parse(new)
             .or_else(|| ron_file(new))
             .map_or(new, |file| file.asset);
-        let relative = source.text.path.strip_prefix(&analysis.sources.root);
+        let relative = source
+            .text
+            .path
+            .strip_prefix(&analysis.sources.roots.assets);
         let old_file = display(relative.expect("a document is under the asset root"));
         let extensions = &old_file[old_name.len()..];
         let new_file = format!("{name}{extensions}");
@@ -195,7 +198,7 @@ impl<'s, 'a> FileRename<'s, 'a> {
         let mut renaming = self.edits().into_renaming(self.analysis)?;
         renaming.edits.extend(self.edits_of_levels_files()?);
         let from = self.source.text.path.clone();
-        let to = self.analysis.sources.root.join(&self.new_file);
+        let to = self.analysis.sources.roots.assets.join(&self.new_file);
         if self.source.importer.has_companions(&self.new_file) && from.parent() != to.parent() {
             let message = "the buffers and images that this file names stay in its old folder";
             let warning = Diagnostic::in_file(Code::RenameEffect, &from, message);

@@ -88,10 +88,7 @@ fn read(import: &mut Import<'_>) -> Option<Root> {
         stand_in::move_to_roots(&mut root, import);
     }
     if is_drawn(import) {
-        let assets = &import.config.assets;
-        for message in companions::missing(name.file, &root.json, |file| {
-            import.finds(&assets.join(file))
-        }) {
+        for message in companions::missing(name.file, &root.json, |file| import.finds(file)) {
             import.report(Diagnostic::in_file(Code::MissingFile, import.path, message));
         }
     }

@@ -12,15 +12,9 @@ use crate::import::Import;
 /// The name of the one top-level node of the glTF prefab with a name.
 fn root_of(import: &mut Import<'_>, prefab: &str) -> Option<String> {
     scenebake_core::AssetPath::new(prefab)?;
-    let mut files = ["glb", "gltf"]
-        .map(|ending| {
-            import
-                .config
-                .assets
-                .join(format!("{prefab}.prefab.{ending}"))
-        })
-        .into_iter();
-    let path = files.find(|path| import.finds(path))?;
+    let files = ["glb", "gltf"].map(|ending| format!("{prefab}.prefab.{ending}"));
+    let file = files.iter().find(|file| import.finds(file))?;
+    let path = import.path_of(file);
     let limits = &import.config.limits;
     let root = file::parse(&import.files.read(&path, limits).ok()?, limits).ok()?;
     let [top] = root.scenes.get(root.scene)?.nodes[..] else {

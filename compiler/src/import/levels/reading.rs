@@ -26,7 +26,7 @@ impl<'r, 'a> Reading<'r, 'a> {
     }
 
     pub fn path(&self, file: &str) -> PathBuf {
-        self.import.config.assets.join(file)
+        self.import.path_of(file)
     }
 
     /// The file that another names by a relative path.

@@ -1,6 +1,7 @@
 //! The structure of a document: which node is which field of which object. Values are checked
 //! later, with their types.
 
+mod amend;
 mod reader;
 
 pub use reader::is_misplaced;
@@ -164,6 +165,9 @@ impl<'a> Document<'a> {
     /// `None` if it has no structure to go on with.
     pub fn read(source: &'a Source, file: DocumentId, problems: &mut Problems) -> Option<Self> {
         let syntax = source.syntax(file)?;
+        if let Some(amends) = &source.amends {
+            return Self::of_amend(syntax, source, amends, problems);
+        }
         match (&source.site, &source.data) {
             (Some(site), _) => Self::of_inline_variant(syntax, site, problems),
             (_, Some(part)) => Self::of_data(syntax, part, problems),

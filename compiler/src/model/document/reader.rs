@@ -145,15 +145,9 @@ impl StatementReader<'_> {
     /// Adds a statement, unless the node is none. What is below it is read later.
     pub fn statement(&mut self, node: Node<'_>, role: Role, is_in_patch: bool) -> Option<()> {
         let StatedFields {
-            mut values,
+            values,
             has_unknown,
         } = read_fields(node, role.name(), &FIELDS, self.problems)?;
-        if let Some(mixins) = values[Field::Mixins as usize].map(|list| list.node(node.syntax))
-            && mixins.kind() == Kind::List
-            && mixins.items().next().is_none()
-        {
-            values[Field::Mixins as usize] = None;
-        }
         let mut written = Written::of(role, node, &[], self.values.len());
         written.is_flawed = has_unknown;
         self.keep_fields(&mut written, &values, node.syntax, is_in_patch);
@@ -175,14 +169,18 @@ impl StatementReader<'_> {
     }
 
     /// Keeps the fields that a statement of its kind can have, and reports the others.
-    fn keep_fields(
+    pub fn keep_fields(
         &mut self,
         written: &mut Written,
         values: &Values,
         syntax: &Syntax<'_>,
         is_in_patch: bool,
     ) {
-        let role = written.role;
+        let (role, mut values) = (written.role, *values);
+        values[Field::Mixins as usize].take_if(|list| {
+            let mixins = list.node(syntax);
+            mixins.kind() == Kind::List && mixins.items().next().is_none()
+        });
         // An unknown field may have been meant for `prefab`.
         let may_place = values[Field::Prefab as usize].is_some()
             || values[Field::Mixins as usize].is_some()

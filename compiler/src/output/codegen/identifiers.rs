@@ -44,7 +44,7 @@ fn code_points(name: &str) -> String {
 }
 
 /// For a module, a field or a method.
-pub(super) fn snake(name: &str) -> String {
+pub fn snake(name: &str) -> String {
     escape(&words(name))
 }
 

@@ -19,7 +19,6 @@ use crate::model::explain::{self, Explanation};
 use crate::model::fragment::{Fragment, IdMiss};
 use crate::model::lookups::{Binding, Purpose};
 use crate::model::value::{Fill, ListIndex, Reference, Target};
-use crate::syntax::reading::list_items;
 use search::{Finding, Searcher};
 
 /// With fewer references than this, threads cost more than they save.
@@ -49,12 +48,25 @@ struct Lists {
     rows_stored: u64,
 }
 
-pub fn bind<'a>(tree: &mut Fragment<'a>, check: &mut Checker<'a>) -> Vec<Unresolved<'a>> {
+/// Which references are bound.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    All,
+    /// A search has to see what all mods have made of a document, but an id means what it did where it was written.
+    Ids,
+}
+
+pub fn bind<'a>(
+    tree: &mut Fragment<'a>,
+    check: &mut Checker<'a>,
+    extent: Extent,
+) -> Vec<Unresolved<'a>> {
     let context = check.context;
-    let extern_keys = extern_keys(check);
+    let extern_keys = HashSet::from_iter(tree.extern_keys.iter().copied());
     let new_searcher = || Searcher::new(context.types, context.is_scene, extern_keys.clone());
+    let is_due = |reference: &Reference<'_>| extent == Extent::All || reference.search.is_none();
     // The tools want a note of each search, which threads would not take.
-    if !context.config.keeps_meanings {
+    if !context.config.keeps_meanings && extent == Extent::All {
         bind_plain_ones(tree, new_searcher);
     }
 
@@ -77,35 +89,29 @@ pub fn bind<'a>(tree: &mut Fragment<'a>, check: &mut Checker<'a>) -> Vec<Unresol
             holder,
             target: Target::Open,
         } = *tree.fill_mut(index)
+            && is_due(reference)
         {
             *tree.fill_mut(index) = binder.bind(tree, reference, Some(holder));
         }
     }
     let mut resources = std::mem::take(&mut tree.resources);
     for fill in resources.iter_mut().flat_map(|(_, fills)| fills) {
-        if let Fill::Reference { reference, .. } = *fill {
+        if let Fill::Reference {
+            reference,
+            target: Target::Open,
+            ..
+        } = *fill
+            && is_due(reference)
+        {
             *fill = binder.bind_in_resource(tree, reference);
         }
     }
     tree.resources = resources;
     tree.lists = binder.lists.all;
-    assumptions::check(tree, &mut binder.check.problems);
-    binder.unresolved
-}
-
-fn extern_keys<'a>(check: &mut Checker<'a>) -> HashSet<&'a str> {
-    let mut keys = HashSet::default();
-    if check.context.is_scene {
-        for node in list_items(
-            &mut check.problems,
-            check.context.document.properties_or_keys(),
-        ) {
-            if let Some(key) = check.string(node) {
-                keys.insert(key.trim());
-            }
-        }
+    if extent == Extent::All {
+        assumptions::check(tree, &mut binder.check.problems);
     }
-    keys
+    binder.unresolved
 }
 
 /// Binds the references that simply find their object, on all threads. The rest are left to the binder.

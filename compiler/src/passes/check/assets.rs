@@ -109,7 +109,7 @@ impl<'a> Checker<'a> {
     /// The layers that the document lists, if it is a scene.
     pub fn layers(&mut self) -> Vec<DocumentId> {
         let mut layers = Vec::new();
-        if !self.context.is_scene {
+        if !self.context.has_scene_header {
             return layers;
         }
         for node in list_items(&mut self.problems, self.context.document.params_or_layers()) {
@@ -124,6 +124,18 @@ impl<'a> Checker<'a> {
             }
         }
         layers
+    }
+
+    /// Those that the document lists, if it is a scene.
+    pub fn extern_keys(&mut self) -> Vec<&'a str> {
+        let list = self
+            .context
+            .document
+            .properties_or_keys()
+            .filter(|_| self.context.has_scene_header);
+        let keys = list_items(&mut self.problems, list);
+        keys.filter_map(|node| Some(self.string(node)?.trim()))
+            .collect()
     }
 
     /// A file that is under the asset root, and the label that follows its path.

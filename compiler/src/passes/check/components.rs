@@ -98,7 +98,7 @@ impl<'a> Checker<'a> {
             let message = format!("a document cannot state `{name}`: {}", refusal.reason);
             self.problems
                 .add(Code::Unauthorable, node.head(), message)
-                .hint(refusal.hint);
+                .hint(&refusal.hint);
             return None;
         }
         match found.map(|only| &only.ty) {

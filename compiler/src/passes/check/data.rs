@@ -2,10 +2,10 @@
 
 use scenebake_core::TypeIndex;
 
-use super::Checker;
+use super::{Checker, Filled, Inheritance, PatchedFill, Surroundings};
 use crate::diagnostics::{Code, DocumentId};
 use crate::import::DocumentKind;
-use crate::model::value::{Component, Fill};
+use crate::model::value::Component;
 use crate::syntax::Node;
 use crate::syntax::reading::list_items;
 
@@ -32,36 +32,49 @@ impl<'a> Checker<'a> {
         Some(entry)
     }
 
-    /// The resources that the document sets, if it is a scene. Their references are open.
-    pub fn resources(&mut self) -> Vec<(Component<'a>, Vec<Fill<'a>>)> {
-        let mut all: Vec<(Component<'a>, _)> = Vec::new();
-        for node in list_items(
-            &mut self.problems,
-            self.context
-                .document
-                .resources()
-                .filter(|_| self.context.is_scene),
-        ) {
+    /// The resources that the document sets, if it is a scene, over those that it inherits. The references that it states
+    /// are open.
+    pub fn resources(
+        &mut self,
+        from: Option<Inheritance<'_, 'a>>,
+    ) -> Vec<(Component<'a>, Vec<PatchedFill<'a>>)> {
+        let inherited = from
+            .iter()
+            .flat_map(|from| &from.placement.prefab.resources);
+        let mut all: Vec<_> = inherited
+            .map(|(old, fills)| (old.ty, Filled::inherited(old.value, fills)))
+            .collect();
+        let list = self
+            .context
+            .document
+            .resources()
+            .filter(|_| self.context.has_scene_header);
+        for node in list_items(&mut self.problems, list) {
             let Some((ty, content)) = self.named_value(node, Self::resource_type) else {
                 continue;
             };
-            let mut filled = self.finished(content, ty);
+            let place = all.iter().position(|(other, _)| *other == ty);
+            let old = place.map(|place| all.remove(place).1);
+            let mut filled = match (old, from) {
+                (Some(old), _) if old.value.span.file == self.context.id => {
+                    let message = format!("`{}` is given twice", self.context.types.name(ty));
+                    self.problems
+                        .add(Code::Repeated, node.head(), message)
+                        .note(old.value.span, "first here");
+                    self.finished(content, ty)
+                }
+                (Some(old), Some(from)) => {
+                    self.patched(content, ty, old, from, Surroundings::default())
+                }
+                _ if self.context.is_scene => self.finished(content, ty),
+                _ => self.filled(content, ty, Surroundings::default()),
+            };
+            self.require_complete(&filled.value);
             filled.value.span = node.head();
-            if let Some((first, _)) = all.iter().find(|(other, _)| other.ty == ty) {
-                let message = format!("`{}` is given twice", self.context.types.name(ty));
-                self.problems
-                    .add(Code::Repeated, node.head(), message)
-                    .note(first.value.span, "first here");
-            }
-            all.push((
-                Component {
-                    ty,
-                    value: filled.value,
-                },
-                filled.into_stated_fills(),
-            ));
+            all.insert(place.unwrap_or(all.len()), (ty, filled));
         }
-        all
+        let component = |(ty, Filled { value, fills })| (Component { ty, value }, fills);
+        all.into_iter().map(component).collect()
     }
 
     fn resource_type(&mut self, name: &str, node: Node<'a>) -> Option<TypeIndex> {

@@ -113,7 +113,7 @@ impl<'a> Flattener<'_, 'a> {
     /// By row.
     fn terms(&self) -> Vec<&'a Term<'a>> {
         let arena = self.check.arena;
-        let name = &self.check.context.source.name;
+        let name = self.check.context.source.entry_name();
         let guid = self.out.identity;
         let step = if guid == Guid::of_document(name) {
             Step::Document(name)
@@ -231,15 +231,20 @@ impl<'a> Flattener<'_, 'a> {
         // The objects of a scene have the same GUIDs in it, whether it is placed or loaded.
         let parent = parent.filter(|&parent| !(self.out.is_placed_scene && parent == Row::FIRST));
         match (id, unnamed) {
+            _ if let Some(earlier) =
+                prefab.filter(|_| self.is_amended_root(self.out.objects.next_row())) =>
+            {
+                (None, *earlier.object(Row::FIRST).seed)
+            }
             (Some(Id::Uuid(guid)), _) => (None, Seed::Fixed(guid)),
-            (Some(Id::Label(label)), _) => (None, Seed::Label(label)),
+            (Some(Id::Label(label)), _) => (None, Seed::Label(self.label_of_added(label))),
             (None, Unnamed::Replacing(base, seed)) => (base, seed),
             (None, Unnamed::Repeated(seed)) => (parent, seed),
             (None, Unnamed::Ranked(ranks)) => {
                 let name = self.seed_name(statement, prefab);
                 let count = ranks.entry(name).or_default();
                 *count += 1;
-                (parent, Seed::Name(name, *count - 1))
+                (parent, Seed::Name(self.name_of_added(name), *count - 1))
             }
         }
     }
@@ -261,9 +266,19 @@ impl<'a> Flattener<'_, 'a> {
         } else {
             DocumentKind::Prefab
         };
-        let prefab = statement
-            .get(Field::Prefab)
-            .map(|node| self.check.document(node, Some(kind)));
+        let earlier = context
+            .catalog
+            .earlier(context.id)
+            .filter(|_| self.out.objects.is_empty());
+        let prefab = match earlier {
+            Some(earlier) => {
+                self.check.lookups.documents.insert((earlier, None));
+                Some(Some(earlier))
+            }
+            None => statement
+                .get(Field::Prefab)
+                .map(|node| self.check.document(node, Some(kind))),
+        };
         let placed = match mixins {
             Some(list) => {
                 let mixins = self.mixins_in(list)?;
@@ -278,7 +293,7 @@ impl<'a> Flattener<'_, 'a> {
             self.report_obstacles(placed, mixins.unwrap_or(node));
             return None;
         }
-        if mixins.is_none() {
+        if mixins.is_none() && earlier.is_none() {
             self.last_prefab = Some((node.text(), placed));
         }
         Some(placed)
@@ -378,7 +393,8 @@ impl<'a> Flattener<'_, 'a> {
         let earlier = self.out.ids.insert(id, (Some(row), span));
         if let Some((owner, first)) = earlier
             && !(first.file != span.file
-                && owner.is_some_and(|owner| self.is_replaced_in_base(owner)))
+                && (matches!(id, Id::Label(_)) && self.is_of_another_mod(first)
+                    || owner.is_some_and(|owner| self.is_replaced_in_base(owner))))
         {
             self.out.ids.insert(id, (owner, first));
             let is_inherited = first.file != span.file;

@@ -175,6 +175,7 @@ impl<'a> Flattener<'_, 'a> {
         }
         let opaque = prefab.opaque.iter().filter_map(|&row| placement.map(row));
         self.out.opaque.extend(opaque);
+        self.out.amended.add_losses(&prefab.amended.losses);
         self.out.is_faulty |= prefab.is_faulty;
         self.out.has_open_headers |= prefab.has_open_headers;
         if self.out.is_prefab_root(root) {
@@ -255,13 +256,24 @@ impl<'a> Flattener<'_, 'a> {
             .object(source)
             .instance
             .expect("a member has an instance");
-        Object {
+        let member = laying.placement.member(source);
+        let (base, seed) = if self.is_amended_root(root) {
+            let (base, seed) = self.seed_in_place(prefab, source);
+            (base.map(|base| laying.row_of(base)), seed)
+        } else {
             // A variant's members keep their GUIDs when its root is renamed.
-            base: Some(root).filter(|&root| !self.out.is_prefab_root(root)),
+            (
+                member.base.filter(|&root| !self.out.is_prefab_root(root)),
+                member.seed,
+            )
+        };
+        Object {
+            base,
+            seed,
             parent: Some(laying.parent_of(source)),
             instance: self.layout.instance_map
                 [self.layout.pending[laying.number].instances + instance.place()],
-            ..laying.placement.member(source)
+            ..member
         }
     }
 

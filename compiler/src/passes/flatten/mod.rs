@@ -12,7 +12,11 @@
 //!    and fills, with `own_fields`, `components`, `arguments` and `relocate`. `parameters` settles a
 //!    prefab's own parameters around that.
 //! 3. `validate` indexes the keys and checks what spans objects.
+//!
+//! A mod's `Amend` takes these steps as a variant does. `amend` has what is different, and `rootless` makes a scene of the
+//! result.
 
+mod amend;
 mod arguments;
 mod components;
 mod instance;
@@ -25,6 +29,7 @@ mod patch;
 mod pieces;
 mod relocate;
 mod repeat;
+mod rootless;
 mod validate;
 
 pub use pieces::{PIECE, REPEATED_PIECE};
@@ -109,7 +114,7 @@ pub fn flatten<'a>(
         // The members of a `With` keep their GUIDs, whatever becomes of its text and its place.
         _ if context.source.site.is_some() => Guid::default(),
         Some(id) => id,
-        None => Guid::of_document(&context.source.name),
+        None => Guid::of_document(context.source.entry_name()),
     };
     let mut flattener = Flattener {
         blank: check.arena.alloc(Header::default()),
@@ -133,10 +138,13 @@ pub fn flatten<'a>(
         repeating: 0,
         has_removed_components: false,
     };
+    flattener.out.layers = flattener.check.layers();
+    flattener.out.extern_keys = flattener.check.extern_keys();
     flattener.lay_out()?;
+    flattener.note_what_is_amended();
     let defaults = flattener.declare_parameters();
     let gazes = flattener.fill_pieces(arenas, &defaults)?;
-    flattener.out.resources = flattener.check.resources();
+    flattener.finish_scene_header();
     flattener.finish_prefab();
     flattener.settle_open_fields(gazes);
     flattener.validate();

@@ -10,7 +10,7 @@ use scenebake_core::rules::{Hierarchy, Scope, Search};
 use super::{Flattener, Pending};
 use crate::diagnostics::{Code, Span};
 use crate::model::document::{Field, Role, Statement};
-use crate::model::explain;
+use crate::model::explain::{self, Explanation};
 use crate::model::fragment::{Attach, Fragment, IdMiss};
 use crate::model::lookups::{Binding, Purpose};
 use crate::model::value::Reference;
@@ -92,7 +92,8 @@ impl<'a> Flattener<'_, 'a> {
             }
             // What it would have added is missing.
             let written = statement.written;
-            if written.is_flawed || row.is_none() && written.role != Role::Remove {
+            let is_lost = row.is_none() && !was_dropped(self.check, statement);
+            if written.is_flawed || is_lost && written.role != Role::Remove {
                 self.out.opaque.push(root);
                 self.out.lacks_ids |= written.is_flawed || statement.children().next().is_some();
             }
@@ -234,10 +235,23 @@ fn member<'a>(
     } else {
         Code::OverrideTarget
     };
-    let row = match reference.search {
-        None => by_id(check, &reference, tree, code)?,
-        Some(Search::Name) => by_name(check, &reference, tree, root, code)?,
-        Some(_) => by_path(check, &reference, tree, root, code)?,
+    let found = match reference.search {
+        None => by_id(check, &reference, tree, code),
+        Some(Search::Name) => by_name(check, &reference, tree, root, code),
+        Some(_) => by_path(check, &reference, tree, root, code),
+    };
+    let row = match found {
+        Ok(row) => row,
+        Err(Miss::Reported) => return None,
+        Err(Miss::Absent(why)) => {
+            if purpose == Purpose::Carrier || !blame_mods(check, reference.span, tree) {
+                check
+                    .problems
+                    .add(code, reference.span, why.message)
+                    .maybe_hint(why.hint);
+            }
+            return None;
+        }
     };
     if row == root {
         check
@@ -260,24 +274,70 @@ fn member<'a>(
     Some(row)
 }
 
+/// Why a text finds no member.
+enum Miss {
+    Absent(Explanation),
+    /// Here, or as an earlier error.
+    Reported,
+}
+
+/// Warns that an override is left out, if mods other than the document's own may have taken its target away.
+fn blame_mods(check: &mut Checker<'_>, at: Span, tree: &Fragment<'_>) -> bool {
+    let context = check.context;
+    let own = context.source.owner.as_ref().map(|owner| &owner.name);
+    let mut names = Vec::new();
+    let mut losses = tree.amended.losses.clone();
+    losses.retain(|&loss| {
+        let other = context
+            .catalog
+            .owner_of(loss)
+            .map(|owner| &owner.name)
+            .filter(|&name| Some(name) != own);
+        names.extend(other.map(|name| format!("`{name}`")));
+        other.is_some()
+    });
+    if losses.is_empty() {
+        return false;
+    }
+    names.dedup();
+    let whose = own.map_or("the game".to_owned(), |name| format!("the mod `{name}`"));
+    let message = format!(
+        "this override of {whose} is left out, as the mod {} has taken its target away",
+        names.join(" or ")
+    );
+    let warning = check.problems.add(Code::DroppedOverride, at, message);
+    for loss in losses.into_iter().take(3) {
+        warning.note(loss, "an object is removed or renamed here");
+    }
+    true
+}
+
+/// Whether the last problem says that a statement is left out.
+fn was_dropped(check: &Checker<'_>, statement: Statement<'_>) -> bool {
+    let last = check.problems.list.last();
+    last.is_some_and(|last| {
+        last.code == Code::DroppedOverride && statement.node().span().contains(last.span)
+    })
+}
+
 fn by_id<'a>(
     check: &mut Checker<'a>,
     reference: &Reference<'a>,
     tree: &Fragment<'a>,
     code: Code,
-) -> Option<Row> {
-    match tree.by_id(reference.text) {
-        Ok(row) => Some(row),
-        Err(IdMiss::Opaque) => None,
-        Err(miss) => {
+) -> Result<Row, Miss> {
+    tree.by_id(reference.text).map_err(|miss| match miss {
+        IdMiss::Opaque => Miss::Reported,
+        IdMiss::Ambiguous => {
             let why = explain::id_miss(&check.problems, &miss);
             check
                 .problems
                 .add(code, reference.span, why.message)
                 .maybe_hint(why.hint);
-            None
+            Miss::Reported
         }
-    }
+        _ => Miss::Absent(explain::id_miss(&check.problems, &miss)),
+    })
 }
 
 fn by_name<'a>(
@@ -286,7 +346,7 @@ fn by_name<'a>(
     tree: &Fragment<'a>,
     root: Row,
     code: Code,
-) -> Option<Row> {
+) -> Result<Row, Miss> {
     let Reference { text, span, .. } = *reference;
     let prefab = &check.context.catalog[tree.document].name;
     let problems = &mut check.problems;
@@ -296,7 +356,7 @@ fn by_name<'a>(
         .filter(|members| !members.is_empty())
         .unwrap_or(named)
     {
-        [only] => return Some(*only),
+        [only] => return Ok(*only),
         [first, second, ..] => {
             problems
                 .add(
@@ -310,17 +370,13 @@ fn by_name<'a>(
         }
         [] if tree.hides_objects(Some(root)) => {}
         [] => {
-            let hint = explain::names(problems, tree, text);
-            problems
-                .add(
-                    code,
-                    span,
-                    format!("`{prefab}` has no member named `{text}`"),
-                )
-                .maybe_hint(hint);
+            return Err(Miss::Absent(Explanation {
+                message: format!("`{prefab}` has no member named `{text}`"),
+                hint: explain::names(problems, tree, text),
+            }));
         }
     }
-    None
+    Err(Miss::Reported)
 }
 
 fn by_path<'a>(
@@ -329,16 +385,16 @@ fn by_path<'a>(
     tree: &Fragment<'a>,
     root: Row,
     code: Code,
-) -> Option<Row> {
+) -> Result<Row, Miss> {
     let Reference { text, span, .. } = *reference;
     let prefab = &check.context.catalog[tree.document].name;
     let problems = &mut check.problems;
     let Some(path) = reference.path().filter(is_downward) else {
         problems.add(code, span, "expected a downward path, a `Name` or an `Id`");
-        return None;
+        return Err(Miss::Reported);
     };
     match path.search(tree, Some(root), &|_| true) {
-        Ok(Hit { target, tied: None }) => return Some(target),
+        Ok(Hit { target, tied: None }) => return Ok(target),
         Ok(Hit {
             target,
             tied: Some(other),
@@ -360,10 +416,10 @@ fn by_path<'a>(
                 explain::names(problems, tree, text)
             };
             let message = format!("`{prefab}` has no member at `{text}`");
-            problems.add(code, span, message).maybe_hint(hint);
+            return Err(Miss::Absent(Explanation { message, hint }));
         }
     }
-    None
+    Err(Miss::Reported)
 }
 
 fn is_downward(path: &Path<'_>) -> bool {

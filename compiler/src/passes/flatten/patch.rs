@@ -149,9 +149,18 @@ impl<'a> Filler<'_, 'a> {
             self.out.fills.len() as u32,
         ));
         self.out.has_open_headers |= !header.open.is_empty();
-        if header.persistent && self.tree.object(row).parent.is_some() {
+        if header.persistent && !self.is_at_top(row) {
             self.report_persistent_child(patch, base);
         }
+    }
+
+    /// The root that an amended scene has for now does not count.
+    fn is_at_top(&self, row: Row) -> bool {
+        let has_passing_root = self.check.context.has_scene_header && !self.tree.is_scene;
+        self.tree
+            .object(row)
+            .parent
+            .is_none_or(|parent| has_passing_root && parent == Row::FIRST)
     }
 
     fn report_persistent_child(&mut self, patch: Statement<'a>, base: &Header<'a>) {

@@ -31,6 +31,7 @@ impl<'a> Flattener<'_, 'a> {
             return;
         };
         let (name, mut line) = (self.name_of_repeat(repeat.node(), choices[0], ranks), "");
+        let name = self.name_of_added(self.check.arena.alloc_str(&name));
         let mut paid = self.out.objects.stored_count();
         self.repeating += 1;
         for place @ [x, y, z] in grid.places() {

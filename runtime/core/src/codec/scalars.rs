@@ -144,7 +144,7 @@ plain!(
 );
 
 /// A run of bytes in the pack's own tables, copied at once.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Bytes(pub Vec<u8>);
 
 plain!(

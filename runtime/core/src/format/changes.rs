@@ -90,6 +90,8 @@ pub struct SavedOrigin {
 /// formats have none of it.
 #[derive(Default)]
 pub struct History {
+    /// The name and the version of each mod that was on.
+    pub mods: Vec<(String, String)>,
     /// The layers that its scenes listed, and that were not loaded. Any other is new. `None` if the
     /// save does not say.
     pub absent_layers: Option<Vec<PrefabName>>,

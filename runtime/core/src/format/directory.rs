@@ -20,6 +20,8 @@ pub struct Directory {
     pub entries: Vec<Listing>,
     /// The types that scenes set as resources.
     pub resources: Vec<TypeIndex>,
+    /// The name and the version of each mod that it was baked with, in order.
+    pub mods: Vec<(String, String)>,
 }
 
 /// What an entry is. The order of the variants is a part of the format.
@@ -105,11 +107,14 @@ impl Listing {
 impl Directory {
     /// A whole pack: this directory, then the compressed block of each of its entries.
     pub fn seal<'a>(mut self, blocks: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
-        let resources = std::mem::take(&mut self.resources);
+        let rest = (
+            std::mem::take(&mut self.resources),
+            std::mem::take(&mut self.mods),
+        );
         let mut bytes = encode(&v1::Directory::from(self));
-        // Without any it ends here, as it does in earlier versions.
-        if !resources.is_empty() {
-            bytes.extend(encode(&resources));
+        // Without any of these it ends here, as it does in earlier versions.
+        if rest != Default::default() {
+            bytes.extend(encode(&rest));
         }
         let directory = compress(&bytes);
         let mut all = vec![directory.as_slice()];
@@ -124,7 +129,7 @@ impl Directory {
         let reader = &mut Reader::new(bytes, ReadLinks::NONE);
         let mut directory = Self::from(v1::Directory::read(reader)?);
         if !reader.rest.is_empty() {
-            directory.resources = Vec::read(reader)?;
+            (directory.resources, directory.mods) = SceneValue::read(reader)?;
         }
         reader.finish()?;
         for listing in directory.entries.iter_mut().filter(|_| version < 3) {

@@ -24,6 +24,7 @@ pub struct PackFile {
     schema: Arc<Schema>,
     components: Vec<TypeIndex>,
     resources: Vec<TypeIndex>,
+    mods: Vec<(String, String)>,
     listings: Vec<Listing>,
     /// By entry, as the next is. The entries that name one share its text.
     names: Vec<Arc<str>>,
@@ -66,6 +67,7 @@ impl PackFile {
             schema: directory.schema.into(),
             components: directory.components,
             resources: directory.resources,
+            mods: directory.mods,
             copies: Copies::default(),
             entries: directory.entries.iter().map(|_| OnceLock::new()).collect(),
             listings: directory.entries,
@@ -77,6 +79,11 @@ impl PackFile {
     #[inline]
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// See [`Directory::mods`].
+    pub fn mods(&self) -> &[(String, String)] {
+        &self.mods
     }
 
     /// What tells it from every other bake.

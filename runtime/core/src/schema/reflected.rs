@@ -50,7 +50,7 @@ impl Schema {
 }
 
 /// What the compiler must know of a reflected type beyond its fields. Only schema files hold it.
-#[derive(Clone, Debug, Default)]
+#[derive(crate::SceneValue, Clone, Debug, Default)]
 pub struct Traits {
     /// What its `Default` holds, if it has one.
     pub default: Option<Held>,
@@ -71,7 +71,7 @@ pub struct Traits {
 }
 
 /// Another way to write a type, which the bake replaces with the text that it stands for.
-#[derive(Clone, Debug)]
+#[derive(crate::SceneValue, Clone, Debug)]
 pub struct Shorthand {
     /// The type that it writes.
     pub of: TypeIndex,
@@ -91,7 +91,7 @@ impl Shorthand {
 }
 
 /// Which variants a default value holds. An omitted field can come from it only within those.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(crate::SceneValue, Clone, Debug, Default, PartialEq)]
 pub struct Held {
     /// Empty unless the value is an enum or an `Option`.
     pub variant: String,

@@ -542,6 +542,9 @@ impl<H: View> Capture<'_, H> {
         awaited.extend(&self.head.history.awaited);
         self.head.history.awaited = awaited.into_iter().collect();
 
+        let packs = self.stage.packs().iter();
+        self.head.history.mods = packs.flat_map(|pack| pack.file().mods()).cloned().collect();
+
         let (tables, components) = self.assembly.finish();
         let types = components
             .iter()

@@ -43,6 +43,7 @@ impl From<Directory> for live::Directory {
             components: live_indices(stored.components),
             entries: convert_all(stored.entries),
             resources: Vec::new(),
+            mods: Vec::new(),
         }
     }
 }

@@ -29,6 +29,7 @@ pub struct Head {
     /// Encoded [`Assets`].
     assets: Bytes,
     scene_resources: Vec<SavedResource>,
+    mods: Vec<(String, String)>,
 }
 
 #[derive(SceneValue)]
@@ -140,6 +141,7 @@ impl Head {
             remembered: map_all(history.remembered, |kept| (Bytes(kept.file), kept.scenes)),
             assets: Bytes(assets),
             scene_resources,
+            mods: history.mods,
         };
         (head, tables)
     }
@@ -156,6 +158,7 @@ impl Head {
         live.head.assets = self.assets.0;
         live.head.scene_resources = convert_all(self.scene_resources);
         live.head.history = live::History {
+            mods: self.mods,
             absent_layers: Some(convert_all(self.absent_layers)),
             nested_scenes: map_all(self.nested_scenes, |(scene, parent, frame)| {
                 live::NestedScene {

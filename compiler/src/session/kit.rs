@@ -1,0 +1,147 @@
+//! What a bake with mods has to know of the bake without them, and the check that they keep to it.
+
+use foldhash::HashSet;
+use scenebake_core::codec::Bytes;
+use twox_hash::XxHash3_128;
+
+use super::{Session, State};
+use crate::diagnostics::{Code, Diagnostic, Location};
+use crate::import::DocumentKind;
+use crate::input::mods::{Kit, Promise};
+use crate::output::baked::Baked;
+use crate::output::codegen::snake;
+use crate::passes::record::Record;
+
+impl Session {
+    /// That of the last bake, which gave `baked`.
+    pub fn kit(&self, baked: &Baked) -> Kit {
+        let (state, types) = (&self.state, self.types());
+        let mut promises = Vec::new();
+        if state.config.generates_code {
+            let texts = state.rust_texts();
+            let is_outside_word = |letter: char| !letter.is_alphanumeric() && letter != '_';
+            let words: HashSet<_> = texts
+                .iter()
+                .flat_map(|text| text.split(is_outside_word))
+                .collect();
+            for record in state.documents.records() {
+                let mut promise = Promise::of(record);
+                promise
+                    .labels
+                    .retain(|label| words.contains(snake(label).trim_start_matches("r#")));
+                promises.extend(
+                    (!record.kind.waits_to_be_named() && record.kind != DocumentKind::Mixin)
+                        .then_some(promise),
+                );
+            }
+        }
+        Kit {
+            pack_hash: XxHash3_128::oneshot(&baked.pack),
+            inputs: Vec::new(),
+            types: Bytes(types.to_bytes()),
+            promises,
+            absent_files: Vec::new(),
+        }
+    }
+}
+
+impl Promise {
+    fn of(record: &Record) -> Self {
+        let interface = &record.interface;
+        Self {
+            name: record.name.clone(),
+            kind: record.kind.in_pack(),
+            id: record.id,
+            data_type: record.data_type,
+            parameters: interface
+                .parameters
+                .iter()
+                .map(|it| (it.declared.name.clone(), it.ty, it.is_required))
+                .collect(),
+            labels: interface
+                .labels
+                .iter()
+                .flatten()
+                .map(|label| label.name.clone())
+                .collect(),
+        }
+    }
+}
+
+impl State {
+    fn rust_texts(&self) -> Vec<String> {
+        let files = self
+            .scan
+            .types
+            .inputs
+            .iter()
+            .filter(|file| file.extension().is_some_and(|it| it == "rs"));
+        files
+            .filter_map(|file| Some(self.files.read_text(file, &self.config.limits).ok()?.text))
+            .collect()
+    }
+
+    /// It needs a record for each document.
+    pub(super) fn check_promises(&self, diagnostics: &mut Vec<Diagnostic>) {
+        for promise in self.config.kit.iter().flat_map(|kit| &kit.promises) {
+            let (name, document) = (
+                &promise.name,
+                self.documents.catalog().listing.named(&promise.name),
+            );
+            let broken =
+                match document.and_then(|document| self.documents[document].record.as_ref()) {
+                    Some(record) => self.broken_part(promise, record),
+                    None => Some(format!("`{name}`, which is gone")),
+                };
+            if let Some(what) = broken {
+                let location =
+                    document.map(|document| Location::of_file(&self.sources[document].text.path));
+                diagnostics.push(
+                    Diagnostic::new(
+                        Code::BrokenInterface,
+                        format!("the game's code uses {what}"),
+                    )
+                    .at(location),
+                );
+            }
+        }
+    }
+
+    fn broken_part(&self, promise: &Promise, record: &Record) -> Option<String> {
+        let (name, now) = (&promise.name, Promise::of(record));
+        if (now.kind, now.id, now.data_type) != (promise.kind, promise.id, promise.data_type) {
+            return Some(format!(
+                "`{name}`, which now has another kind, `id` or type"
+            ));
+        }
+        let types = &self.scan.types;
+        for (parameter, ty, _) in &promise.parameters {
+            if !now.parameters.iter().any(|(other, other_ty, _)| {
+                other == parameter && types.canonical(*other_ty) == types.canonical(*ty)
+            }) {
+                return Some(format!(
+                    "the parameter `{parameter}` of `{name}`, which is gone or has another type"
+                ));
+            }
+        }
+        for (parameter, _, is_required) in &now.parameters {
+            if *is_required
+                && !promise
+                    .parameters
+                    .iter()
+                    .any(|(old, _, was_required)| old == parameter && *was_required)
+            {
+                return Some(format!(
+                    "`{name}` without the argument `{parameter}`, which is now required"
+                ));
+            }
+        }
+        // It has too many to list only if no mod has touched it.
+        record.interface.labels.as_ref()?;
+        let lost = promise
+            .labels
+            .iter()
+            .find(|label| !now.labels.contains(label))?;
+        Some(format!("the id `{lost}` of `{name}`, which is gone"))
+    }
+}
