@@ -76,6 +76,13 @@ fn a_modder_needs_only_the_kit() {
         assert_eq!(run.status, 0, "{command}: {}", run.stderr);
         assert!(!run.stdout.contains("(before"), "{command}: {}", run.stdout);
     }
+    for command in [
+        "rename name tower flag banner",
+        "rename file ice/shard ice/spike",
+        "pin",
+    ] {
+        assert_eq!(project.run_in("frost", command).status, 1, "{command}");
+    }
     assert_eq!(
         project.read("kit/assets/yard.scene.ron"),
         r#"Scene(objects: [(prefab: "tower")])"#
@@ -120,7 +127,7 @@ fn add_ons_are_baked_ahead_of_time_and_strictly() {
     assert_eq!(run.status, 0, "{}", run.stderr);
     let yard = project.run_in("game", "dump game.pack yard").stdout;
     assert!(
-        yard.contains("shard") && yard.contains("yeti") && yard.contains("\"most\": 9"),
+        yard.contains("shard") && yard.contains("yeti") && yard.contains("\"most\":9"),
         "{yard}"
     );
     for input in ["main.rs", "tower.prefab.ron", "tower.amend.ron", "mod.ron"] {

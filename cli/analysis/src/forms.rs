@@ -77,7 +77,10 @@ pub fn catalogue(session: &mut Session) -> Result<Catalogue, Error> {
         Ok(Catalogue {
             assets: display(&analysis.sources.roots.assets),
             components,
-            prefabs: documents.map(|it| it.name.clone()).collect(),
+            prefabs: documents
+                .filter(|it| it.former_name.is_none())
+                .map(|it| it.name.clone())
+                .collect(),
             files,
         })
     })?;
@@ -284,7 +287,17 @@ fn plain_default(field: &FormField, text: &str) -> Option<Json> {
     match field.widget {
         "bool" => Some(json!(matches!(text, "true" | "1")))
             .filter(|_| matches!(text, "true" | "false" | "0" | "1")),
-        "integer" => Some(json!(number(text)? as i64)),
+        "integer" => {
+            let exact = text
+                .trim()
+                .replace('_', "")
+                .parse::<serde_json::Number>()
+                .ok()
+                .filter(|it| !it.is_f64());
+            exact
+                .map(Json::Number)
+                .or_else(|| Some(json!(number(text)? as i64)))
+        }
         "float" => Some(json!(number(text)?)),
         "color" if text.ends_with("WHITE") => Some(json!(vec![1.0; field.length as usize])),
         "vector" | "color" => {

@@ -158,7 +158,12 @@ impl Config {
             .chain(self.mods.iter().map(|it| it.folder.as_path()))
     }
 
-    /// Whether one of those has a file, which is given by its identity.
+    #[doc(hidden)]
+    pub fn has_mods(&self) -> bool {
+        !self.mods.is_empty()
+    }
+
+    /// Whether one of the source folders has a file, which is given by its identity.
     #[doc(hidden)]
     pub fn has_source(&self, file: &Path) -> bool {
         self.source_folders()

@@ -197,7 +197,7 @@ impl<'s, 'a> Inspector<'s, 'a> {
             && !self.tree.is_prefab_root(parent)
             && !may_move()
         {
-            let message = "Bevy does not show a UI node whose parent is none".to_owned();
+            let message = "Bevy does not show a UI node whose parent is not a UI node".to_owned();
             self.report(
                 row,
                 header.span,

@@ -39,7 +39,10 @@ pub(crate) fn plugin(app: &mut App) {
         .add_scene_in_state(Phase::Lost, assets::ui::LOST)
         .add_systems(Startup, start)
         .add_systems(Update, (play_when_loaded, follow_settings, follow_mods))
-.add_systems(Update, toggle_mods.run_if(input_just_pressed(KeyCode::KeyM)))
+        .add_systems(
+            Update,
+            toggle_mods.run_if(input_just_pressed(KeyCode::KeyM)),
+        )
         .add_systems(
             Update,
             save.run_if(input_just_pressed(KeyCode::F5))

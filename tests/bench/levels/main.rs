@@ -18,7 +18,7 @@ use bevy::render::RenderPlugin;
 use bevy::render::render_resource::TextureFormat;
 use bevy::render::settings::WgpuSettings;
 use bevy_ecs_ldtk::prelude::*;
-use bevy_ecs_tiled::prelude::{MapCreated, TiledEvent, TiledMap, TiledPlugin, TilePos};
+use bevy_ecs_tiled::prelude::{MapCreated, TilePos, TiledEvent, TiledMap, TiledPlugin};
 use measure::{Target, minima, ratio, time};
 use scenebake::Pack;
 use scenebake::level::{LevelMap, LevelTiles};
@@ -116,22 +116,35 @@ impl Project {
             while left > 0 {
                 app.update();
                 let mut events = app.world_mut().resource_mut::<Messages<LevelEvent>>();
-                let spawned = events.drain().filter(|it| matches!(it, LevelEvent::Spawned(_)));
+                let spawned = events
+                    .drain()
+                    .filter(|it| matches!(it, LevelEvent::Spawned(_)));
                 left -= spawned.count();
             }
         };
-        time(self.app(LdtkPlugin), load, |app, ()| check_tile_entities(app))
+        time(self.app(LdtkPlugin), load, |app, ()| {
+            check_tile_entities(app)
+        })
     }
 
     fn load_with_tiled_plugin(&self) -> f64 {
         let load = |app: &mut App| {
-            let map = app.world().resource::<AssetServer>().load(self.file.clone());
+            let map = app
+                .world()
+                .resource::<AssetServer>()
+                .load(self.file.clone());
             app.world_mut().spawn(TiledMap(map));
-            while app.world().resource::<Messages<TiledEvent<MapCreated>>>().is_empty() {
+            while app
+                .world()
+                .resource::<Messages<TiledEvent<MapCreated>>>()
+                .is_empty()
+            {
                 app.update();
             }
         };
-        time(self.app(TiledPlugin::default()), load, |app, ()| check_tile_entities(app))
+        time(self.app(TiledPlugin::default()), load, |app, ()| {
+            check_tile_entities(app)
+        })
     }
 }
 
@@ -150,9 +163,16 @@ fn check_quads(world: &mut World) {
         }
     }
     for mesh in world.query::<&Mesh2d>().iter(world) {
-        corners += world.resource::<Assets<Mesh>>().get(mesh).unwrap().count_vertices();
+        corners += world
+            .resource::<Assets<Mesh>>()
+            .get(mesh)
+            .unwrap()
+            .count_vertices();
     }
-    assert!(tiles > 0 && corners == 4 * tiles, "{tiles} tiles have {corners} corners");
+    assert!(
+        tiles > 0 && corners == 4 * tiles,
+        "{tiles} tiles have {corners} corners"
+    );
 }
 
 fn check_tile_entities(app: &mut App) {
@@ -178,7 +198,10 @@ fn random_map(side: usize) -> Project {
     let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
     let mut set = Image::new_target_texture(256, 256, TextureFormat::Rgba8UnormSrgb, None);
     set.data = Some((0..4 << 16).map(|_| random.u8(..4) * 85).collect());
-    set.try_into_dynamic().unwrap().save(folder.path().join("set.png")).unwrap();
+    set.try_into_dynamic()
+        .unwrap()
+        .save(folder.path().join("set.png"))
+        .unwrap();
     let mut cells = String::new();
     for _ in 0..side * side {
         write!(cells, "{},", random.u32(1..=256)).unwrap();
@@ -201,7 +224,9 @@ fn main() {
         let project = Project::of(file.as_ref());
         let [ours, theirs] = minima(
             ROUNDS,
-            [&mut || project.load_baked(), &mut || project.load_with_ldtk_plugin()],
+            [&mut || project.load_baked(), &mut || {
+                project.load_with_ldtk_plugin()
+            }],
         );
         let what = format!("{} / bevy_ecs_ldtk", project.file);
         ratio(&what, ours, theirs, Target::AtMost(0.5));
@@ -210,7 +235,9 @@ fn main() {
         let project = random_map(side);
         let [ours, theirs] = minima(
             ROUNDS,
-            [&mut || project.load_baked(), &mut || project.load_with_tiled_plugin()],
+            [&mut || project.load_baked(), &mut || {
+                project.load_with_tiled_plugin()
+            }],
         );
         let what = format!("A map of {} tiles / bevy_ecs_tiled", side * side);
         ratio(&what, ours, theirs, Target::AtMost(0.5));

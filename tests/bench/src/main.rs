@@ -1,6 +1,6 @@
 //! Runs scenebake and its peers side by side, and prints a Markdown table.
 //!
-//! usage: scenebake-bench [--tiny] [--loads | --bakes | --play [WORLD] | --shapes | --data | --only LOADS] [--ten-million] [--chart FILE]
+//! usage: scenebake-bench [--tiny] [--loads | --bakes | --play [WORLD] | --shapes | --data | --mods | --only LOADS] [--ten-million] [--chart FILE]
 //! [--corpus DIR]...
 //!
 //! LOADS is world, hecs, bevy, drawn, village, dungeon, streams or first. WORLD is world, hecs or bevy.
@@ -17,6 +17,7 @@ mod flat_peer;
 mod growth;
 mod loads;
 mod measure;
+mod mods;
 mod play;
 mod shapes;
 mod streaming;
@@ -70,6 +71,9 @@ fn main() {
     if has("--data") {
         return data::run(&size);
     }
+    if has("--mods") {
+        return mods::run(&size);
+    }
     if has("--shapes") {
         editing::run(&size);
         return shapes::run(&size);
@@ -98,6 +102,7 @@ fn main() {
     bakes::city(&size);
     bakes::village(&size);
     bakes::studio(&size);
+    mods::run(&size);
     editing::run(&size);
     for folder in values("--corpus") {
         bakes::corpus(folder);

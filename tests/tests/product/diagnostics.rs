@@ -33,6 +33,11 @@ const TESTED_ELSEWHERE: &[Code] = &[
     Code::Selection,
     Code::Rename,
     Code::RenameEffect,
+    Code::Mod,
+    Code::Amend,
+    Code::BrokenInterface,
+    Code::ModConflict,
+    Code::DroppedOverride,
 ];
 
 /// A diagnostic that a case expects.

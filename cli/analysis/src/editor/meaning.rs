@@ -290,10 +290,19 @@ impl<'a> Found<'a> {
             })
         };
         let found = match &self.meaning {
-            Meaning::Rust(part) => open.describer.describe(part).map(|it| it.location),
+            // A kit does not say where the game's Rust is.
+            Meaning::Rust(part) => open
+                .describer
+                .describe(part)
+                .map(|it| it.location)
+                .filter(|it| !it.file.is_empty()),
             Meaning::OwnField(_) => None,
             Meaning::Parameter(span) => Some(sources.locate(*span)),
             Meaning::Document(document) => {
+                let states = std::iter::successors(Some(*document), |&amend| {
+                    analysis.catalog.earlier(amend)
+                });
+                let document = &states.last().unwrap_or(*document);
                 let data = analysis.tree(*document).filter(|tree| tree.is_data);
                 let row = data.and_then(|tree| tree.document.whole());
                 Some(row.map_or_else(|| start_of(*document), |row| sources.locate(row.head())))

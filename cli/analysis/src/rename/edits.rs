@@ -197,6 +197,18 @@ fn add_file(
     let source = &analysis.sources[first.file];
     let location = Some(analysis.sources.locate(first));
     let session = analysis.session;
+    if !session
+        .config()
+        .has_source(&scenebake_compiler::input::files::identity(
+            &source.text.path,
+        ))
+    {
+        return Err(refusal(
+            "this would edit a document of the game's, which a mod cannot",
+            location,
+        )
+        .into());
+    }
     let old_bytes = session
         .files()
         .read(&source.text.path, session.config().limits())

@@ -155,6 +155,13 @@ impl<'s, 'a> FileRename<'s, 'a> {
         if source.site.is_some() {
             return Err(refusal("a `With` has no file of its own", None).into());
         }
+        if analysis.session.config().has_mods() {
+            return Err(refusal(
+                "files are not renamed in a project with mods, as other mods may name them",
+                None,
+            )
+            .into());
+        }
         if source.kind == DocumentKind::Model {
             let why =
                 "a model is not renamed here: move its file, and the bake lists what names it";
