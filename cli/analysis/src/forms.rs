@@ -64,7 +64,8 @@ pub fn catalogue(session: &mut Session) -> Result<Catalogue, Error> {
             }
         }
         let listing = &analysis.catalog.listing;
-        let documents = listing
+        let documents = analysis
+            .sources
             .documents
             .iter()
             .filter(|it| matches!(it.kind, DocumentKind::Prefab | DocumentKind::Model));
