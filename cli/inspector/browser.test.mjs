@@ -1,71 +1,10 @@
-// The page in real headless Chromium. SCENEBAKE is the program; CHROMIUM is the browser, if that is not on PATH.
-// With SCREENSHOTS set to a folder, pictures go there. SCENEBAKE_CORPUS adds real content.
+// The tree, the search, the panels and the history.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
-import { after, test } from "node:test";
-import { fileURLToPath, pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
-
-const checkout = fileURLToPath(new URL("../..", import.meta.url));
-const program = path.resolve(process.env.SCENEBAKE ?? path.join(checkout, "target/release/scenebake"));
-const work = fs.mkdtempSync(path.join(os.tmpdir(), "inspector-"));
-const onPath = process.env.PATH.split(path.delimiter).map((folder) => path.join(folder, "chromium")).find(fs.existsSync);
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? onPath, args: ["--disable-gpu"] });
-after(() => browser.close().then(() => fs.rmSync(work, { recursive: true })));
-
-const SAMPLE = { cwd: checkout, options: ["--assets", "assets", "--components", "examples/terminal/src/components.rs"] };
-
-function run({ cwd, options }, ...words) {
-  return execFileSync(program, [...words, ...options], { cwd, encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 30 });
-}
-
-function project(files) {
-  const cwd = fs.mkdtempSync(path.join(work, "project-"));
-  fs.writeFileSync(path.join(cwd, "c.rs"), "#[derive(SceneComponent)] struct To(ObjectHandle); #[derive(SceneComponent)] struct Lamp { #[bake(default = 2.5)] power: f32 }");
-  Object.entries(files).forEach(([name, text]) => fs.writeFileSync(path.join(cwd, name), text));
-  return { cwd, options: ["--assets", ".", "--components", "c.rs"] };
-}
-
-// Any request but that for the file, and any error on the page, fails the test.
-async function open(context, inspected, file = path.join(fs.mkdtempSync(path.join(work, "page-")), "inspector.html")) {
-  run(inspected, "inspect", "-o", file);
-  const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, permissions: ["clipboard-read", "clipboard-write"], offline: true });
-  const faults = [];
-  page.on("request", (request) => request.url().startsWith(pathToFileURL(file).href) || faults.push(request.url()));
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (message) => faults.push(message.text()));
-  context.after(() => page.close().then(() => assert.deepEqual(faults, [])));
-  await timed(context, `opening ${fs.statSync(file).size} bytes`, page, () => page.goto(pathToFileURL(file).href));
-  return page;
-}
-
-// Times are reported, and never asserted.
-async function timed(context, what, page, action) {
-  const start = performance.now();
-  await action();
-  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
-  context.diagnostic(`${what}: ${Math.round(performance.now() - start)} ms`);
-}
-
-async function press(page, keys) {
-  for (const key of keys.split(" ")) await page.keyboard.press(key);
-}
-
-async function goTo(page, query) {
-  await press(page, "/");
-  await page.keyboard.insertText(query);
-  await press(page, "Enter");
-}
-
-const shows = (page, title) => page.locator("#panel h2").getByText(title).first().waitFor({ timeout: 20000 });
-
-async function photograph(page, name) {
-  if (process.env.SCREENSHOTS) await page.screenshot({ path: path.join(process.env.SCREENSHOTS, `${name}.png`) });
-}
+import { test } from "node:test";
+import { LEVEL, SAMPLE, browser, goTo, open, photograph, press, project, run, shows, timed } from "./harness.mjs";
 
 test("the sample game, by keyboard alone", async (context) => {
   const page = await open(context, SAMPLE);
@@ -73,7 +12,7 @@ test("the sample game, by keyboard alone", async (context) => {
   await press(page, "ArrowDown ArrowLeft ArrowDown");
   await shows(page, "south turret @4");
   assert.match(await page.locator("#panel").innerText(), /range\s+6\s+argument yard.scene.ron:6/);
-  await photograph(page, "inspector");
+  await photograph(page, "sample");
 
   await page.locator("#panel a", { hasText: "Hero" }).focus();
   await press(page, "Enter");
@@ -93,19 +32,6 @@ test("the sample game, by keyboard alone", async (context) => {
   await page.locator("#tab-sizes").press("Enter");
   assert.match(await page.locator("#panel").innerText(), /Glyph\s+\d+[^]*The pack: [\d,]+ bytes[^]*scenes\/cellar/);
   await photograph(page, "sizes");
-});
-
-test("the map draws a line for a reference, and a click chooses an object", async (context) => {
-  const scene = 'Scene(objects: [Object(name: "a", components: [To(Name("b"))]), Object(name: "b", position: (9, 0, 0))])';
-  const page = await open(context, project({ "main.scene.ron": scene }));
-  const box = await page.locator("#map").boundingBox();
-  const painted = await page.locator("#map").evaluate((map) => {
-    const column = map.getContext("2d").getImageData(map.width / 2, 0, 1, map.height).data;
-    return column.filter((value, at) => at % 4 === 3 && value > 0).length;
-  });
-  assert.ok(painted > 0 && painted < 5, `${painted}`);
-  await page.mouse.click(box.x + box.width - 70, box.y + box.height / 2 + 12);
-  await shows(page, "b @1");
 });
 
 test("each reference that is offered finds its object", async (context) => {
@@ -144,18 +70,11 @@ test("names stay text, and diagnostics are in place", async (context) => {
   assert.deepEqual([await page.locator("#panel pre").count(), await page.locator("img, b").count()], [2, 0]);
 });
 
-const LEVEL = {
-  "turret.prefab.ron": 'Prefab(root: (name: "turret", children: [(id: "muzzle", name: "muzzle")]))',
-  "cellar.scene.ron": 'Scene(extern_keys: ["player"], objects: [(name: "rat", components: [To("G:player")])])',
-  "yard.scene.ron": `Scene(layers: ["cellar"], objects: [(name: "Hero", key: "player"), (prefab: "turret", position: (50, 0, 0)),
-    (prefab: "turret", position: (90, 0, 30)), (components: [Lamp], layer: 3, position: (0, 0, 40))])`,
-};
-
 test("a fault in a prefab leads to its objects in every entry, and to its line", async (context) => {
   const broken = project({ ...LEVEL, "turret.prefab.ron": 'Prefab(root: (name: "turret", components: [To(Id("none"))]))', "hill.scene.ron": 'Scene(objects: [(), (prefab: "turret")])' });
   const page = await open(context, broken);
   await page.locator("#tab-diagnostics").click();
-  assert.deepEqual(await page.locator("#panel li li").allInnerTexts(), ["hill › turret", "turret › turret", "yard › turret", "yard › turret"]);
+  assert.deepEqual(await page.locator("#panel li li").allInnerTexts(), ["hill › turret", "turret › turret", "yard › turret @1", "yard › turret @2"]);
   assert.equal(await page.locator("#panel .open").getAttribute("href"), `vscode://file${broken.cwd}/turret.prefab.ron:1`);
   await page.locator("#panel .place").click();
   await page.getByText(/^Copied .*turret.prefab.ron:1$/).waitFor();
@@ -167,7 +86,7 @@ test("a fault in a prefab leads to its objects in every entry, and to its line",
 test("an object shows its defaults, all that refers to it, and what a reference to it needs", async (context) => {
   const page = await open(context, project(LEVEL));
   const panel = () => page.locator("#panel").innerText();
-  assert.match(await panel(), /Referred to by \(1\)\s+← cellar @0 late/);
+  assert.match(await panel(), /Referred to by \(1\)\s+← rat To/);
   await goTo(page, "@2");
   assert.match(await panel(), /give an id to `turret` in yard\./);
   await goTo(page, "layer:3");
@@ -175,7 +94,7 @@ test("an object shows its defaults, all that refers to it, and what a reference 
   assert.match(await panel(), /power\s+2.5\s+Rust default/);
   await page.locator("#entries").selectOption("turret");
   await shows(page, "turret @0");
-  assert.match(await panel(), /← yard @1 instance[^]*← yard @3 instance/);
+  assert.match(await panel(), /← yard › turret @1 instance[^]*← yard › turret @3 instance/);
 });
 
 test("searches take keys, paths and layers, and the history and the address keep to objects", async (context) => {
@@ -199,25 +118,131 @@ test("searches take keys, paths and layers, and the history and the address keep
   await shows(page, "turret @4");
 });
 
-test("the map frames, names and steps through objects, and the panes resize", async (context) => {
-  const page = await open(context, project(LEVEL));
-  const scale = () => page.locator("#scale").innerText().then(Number);
-  const whole = await scale();
-  await page.locator("#row-1").click();
-  await timed(context, "framing", page, () => press(page, "f"));
-  assert.ok((await scale()) < whole);
-  const box = await page.locator("#map").boundingBox();
-  const centre = [box.x + box.width / 2, box.y + box.height / 2 + 12];
-  await page.mouse.move(...centre);
-  assert.equal(await page.locator("#tip").innerText(), "turret\nmuzzle");
-  for (const title of ["turret/muzzle @2", "turret @1"]) {
-    await page.mouse.click(...centre);
-    await shows(page, title);
+test("the search takes each way to write an object, and each text that the page copies", async (context) => {
+  const page = await open(context, project({
+    "p.prefab.ron": 'Prefab(root: (name: "p", children: [(id: "tip", name: "end")]))',
+    "main.scene.ron": `Scene(objects: [(id: "player", name: "Hero", key: "k"), (name: "Hero's \\"sword\\""),
+      (id: "one", prefab: "p"),
+      (prefab: "p", name: "two")])`,
+  }));
+  const found = async (query) => {
+    await page.locator("#search").fill(query);
+    return page.locator("#tree .name:not(.dim)").allInnerTexts();
+  };
+  for (const query of ["Id(player)", 'Id("player")', "Name(Hero)", 'Name("Hero")', '"G:k"', "First(Hero)"]) assert.deepEqual(await found(query), ["Hero"], query);
+  assert.deepEqual(await found("Id(one/tip)"), ["end"]);
+  assert.deepEqual(await found("main.scene.ron:3"), ["two"]);
+  await goTo(page, "@0");
+  await page.locator("#search").fill("");
+  for (const holder of [undefined, 2]) {
+    if (holder) await page.locator(`#row-${holder}`).click().then(() => press(page, "h"));
+    for (const index of holder ? [2, 3] : [0, 1, 2, 3, 4]) {
+      await page.locator(`#row-${index}`).click();
+      const [name, text] = [await page.locator(`#row-${index} .name`).innerText(), await page.locator("#reference").innerText()];
+      assert.deepEqual(await found(text), [name], text);
+      await page.locator("#search").fill("");
+    }
   }
-  await page.locator("#split-tree").dragTo(page.locator("#tree"), { targetPosition: { x: 200, y: 300 } });
-  assert.ok(Math.abs((await page.locator("#tree").boundingBox()).width - 200) < 5);
-  await page.locator("#split-map").press("ArrowDown");
-  assert.ok((await page.locator("#map").boundingBox()).height > box.height);
+});
+
+test("a match opens to its children, and the tree is as before afterwards", async (context) => {
+  const page = await open(context, project(LEVEL));
+  const names = () => page.locator("#tree .name").allInnerTexts();
+  const before = await names();
+  await goTo(page, "@1");
+  assert.deepEqual(await names(), ["turret"]);
+  await page.locator("#row-1 .twist").click();
+  await page.locator("#row-2").click();
+  assert.deepEqual([await names(), await page.locator("#search").inputValue()], [["turret", "muzzle"], "@1"]);
+  await press(page, "ArrowLeft ArrowLeft");
+  assert.deepEqual(await names(), ["turret"]);
+  await page.locator("#search").fill("");
+  assert.deepEqual(await names(), before);
+});
+
+test("a scene shows its layers, its resources and what uses it, apart from its first object", async (context) => {
+  const page = await open(context, project({
+    "cellar.scene.ron": 'Scene(resources: [Gravity(9.5)], objects: [(name: "rat", key: "rat")])',
+    "yard.scene.ron": `Scene(layers: ["cellar"], extern_keys: ["rat"], resources: [Goal(at: Name("cat"))],
+      objects: [(name: "cat", components: [To("G:rat")]), ()])`,
+  }));
+  const panel = () => page.locator("#panel").innerText();
+  assert.match(await panel(), /Referred to by \(1\)\s+← the resource Goal at/);
+  await page.locator("#panel td a", { hasText: "rat" }).click();
+  await shows(page, "rat @0");
+  assert.deepEqual([await page.title(), await page.locator("[aria-selected=true] .layer").innerText()], ["yard · scenebake", "cellar"]);
+  await page.locator("#tab-resources").click();
+  assert.match(await panel(), /yard sets\s+Goal\s+at\s+Name\("cat"\)\s+→ cat\s+scene [^]*cellar sets\s+Gravity\s+Gravity\(9.5\)\s+scene /);
+
+  await page.locator("#entries").selectOption("cellar");
+  assert.match(await panel(), /Referred to by \(1\)\s+← yard › cat late/);
+  await page.locator("#tab-uses").click();
+  assert.match(await panel(), /\(1\)\s+← yard layer/);
+});
+
+test("a diagnostic's list has distinct links, and keeps its place", async (context) => {
+  const page = await open(context, project({
+    "p.prefab.ron": `Prefab(root: (name: "p", tag: "${"long ".repeat(60)}", components: [To(Id("none"))]))`,
+    "main.scene.ron": `Scene(objects: [(prefab: "p", name: "mended", components: [To(".")]), ${'(prefab: "p"),'.repeat(80)}])`,
+  }));
+  await page.setViewportSize({ width: 700, height: 800 });
+  await page.locator("#tab-diagnostics").click();
+  assert.ok(await page.locator("#panel pre").evaluate((it) => it.scrollWidth > it.clientWidth), "a long line scrolls");
+  await page.getByText("Show more").click();
+  const [links, scrollTop] = [page.locator("#panel li li a"), () => page.locator("#panel").evaluate((it) => it.scrollTop)];
+  const texts = await links.allInnerTexts();
+  assert.deepEqual([texts.length, new Set(texts).size, texts.includes("mended")], [82, 82, true]);
+  await links.nth(60).focus();
+  const place = await scrollTop();
+  await press(page, "Enter");
+  await shows(page, "p @60");
+  assert.equal(await scrollTop(), 0);
+  await page.goBack();
+  await shows(page, "The whole project");
+  assert.equal(await scrollTop(), place);
+  await press(page, "Tab Enter");
+  await shows(page, "p @61");
+});
+
+test("values come first, and a constant shows its own value and file", async (context) => {
+  const page = await open(context, project({
+    "watts.value.ron": "60.5",
+    "main.scene.ron": 'Scene(objects: [(name: "a", components: [Lamp(power: Const("watts")), Steps([1, Const("watts")])])])',
+  }));
+  const rows = (await page.locator("#panel tr:has(td)").allInnerTexts()).map((it) => it.replace(/\s+/g, " ").trim());
+  assert.deepEqual(rows, [
+    'name "a" scene main.scene.ron:1 ↗',
+    "power 60.5 constant watts.value.ron:1 ↗",
+    'Steps([1, Const("watts")]) scene main.scene.ron:1 ↗',
+    "(constant watts) 60.5 constant watts.value.ron:1 ↗",
+  ]);
+});
+
+test("the sizes lead to every entry", async (context) => {
+  const page = await open(context, project(Object.fromEntries(Array.from({ length: 40 }, (_, n) => [`p${n}.prefab.ron`, "Prefab(root: ())"]))));
+  await page.locator("#tab-sizes").click();
+  await page.getByText("16 more").click();
+  assert.equal(await page.locator("#panel a").count(), 40);
+  await page.getByRole("link", { name: "p39" }).click();
+  assert.equal(await page.title(), "p39 · scenebake");
+});
+
+test("arrow keys add no steps to the history, and a page from a server has no links to relative files", async (context) => {
+  const level = project(LEVEL);
+  const file = path.join(level.cwd, "inspector.html");
+  const page = await open(context, level, file);
+  await page.locator("#row-1").click();
+  await press(page, "ArrowDown ArrowDown");
+  await page.goBack();
+  await shows(page, "Hero @0");
+
+  // Playwright answers the request itself, so nothing goes to the network.
+  const served = await browser.newPage();
+  context.after(() => served.close());
+  await served.route("**", (route) => route.fulfill({ path: file }));
+  await served.goto("http://inspector.test/");
+  await shows(served, "Hero @0");
+  assert.deepEqual([await served.locator(".place").count() > 0, await served.locator("a.open").count()], [true, 0]);
 });
 
 test("100,000 objects make only a screenful of elements", async (context) => {

@@ -206,6 +206,10 @@ impl<'a> Analysis<'a> {
             .filter_map(|(tree, row)| tree.statement_around(tree.fragment.header(row).span))
     }
 
+    pub fn text(&self, span: Span) -> &'a str {
+        &self.sources[span.file].text.text[span.start as usize..span.end as usize]
+    }
+
     /// What starts at a span of a document or of a constant.
     pub fn node(&self, span: Span) -> Node<'a> {
         match self

@@ -28,6 +28,13 @@ function byId(id, kind) {
   return element;
 }
 
+/** @param {HTMLCanvasElement} canvas @param {CanvasRenderingContext2DSettings} settings @returns {CanvasRenderingContext2D} */
+function contextOf(canvas, settings = {}) {
+  const context = canvas.getContext("2d", settings);
+  if (!context) throw new Error("the browser cannot draw on a canvas");
+  return context;
+}
+
 /** @param {string} className @param {string | false | undefined} text @returns {Content} */
 function tinted(className, text) {
   return text && make("span", { class: className }, text);

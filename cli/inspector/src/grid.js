@@ -1,7 +1,8 @@
 // The map's grid, with its coordinates and its scale.
 
-/** @param {CanvasRenderingContext2D} context @param {MapView} map @param {(name: string) => string} color */
-function drawGrid(context, { view, width, height }, color) {
+/** @param {CanvasRenderingContext2D} context @param {View} view @param {(name: string) => string} color */
+function drawGrid(context, view, color) {
+  const { width, height } = view;
   // The least of 1, 2 or 5 times a power of ten that leaves room between the lines.
   const least = 60 / view.scale;
   const power = 10 ** Math.floor(Math.log10(least));
@@ -17,7 +18,7 @@ function drawGrid(context, { view, width, height }, color) {
       if (isAcross) context.fillRect(pixel, 0, 1, height);
       else context.fillRect(0, pixel, width, 1);
       context.fillStyle = color("dim");
-      context.fillText(spell(value), isAcross ? pixel + 3 : 3, isAcross ? height - 30 : pixel - 3);
+      context.fillText(spell(isAcross ? value : value * PLANES[view.plane].sign), isAcross ? pixel + 3 : 3, isAcross ? height - 4 : pixel - 3);
     }
   }
   const scale = byId("scale", HTMLElement);

@@ -1,32 +1,40 @@
-// The top-down map. All objects and references are drawn once for each view; a selection is drawn over a copy of that.
+// The map. The grid, the pictures and all objects are drawn once for each view; names and the selection go over a copy of that.
 
-/** Lists can make for quadratically many references. */
-const MOST_LINES = 200000;
+/** How many pixels from the pointer an object may be to count as under it. */
+const REACH = 12;
 
 class MapView {
-  /** @param {Entry} entry @param {(index: number) => void} choose */
-  constructor(entry, choose) {
+  /** @param {Entry} entry @param {Images} images @param {(index: number) => void} choose */
+  constructor(entry, images, choose) {
     this.entry = entry;
     this.canvas = byId("map", HTMLCanvasElement);
     this.base = document.createElement("canvas");
-    this.view = { x: 0, y: 0, scale: 1 };
+    this.view = new View(this.canvas, firstPlane(entry));
+    this.scenery = new Scenery(entry, images);
     this.selected = -1;
     /** @type {number[]} The matches of a search. */
     this.marked = [];
+    /** @type {number[]} The objects that have a dot in this view. */
+    this.visible = [];
+    /** @type {Map<number, Box>} The objects that show as sprites in this view. */
+    this.sprites = new Map();
     this.isStale = true;
     this.frame = 0;
     const plane = byId("plane", HTMLSelectElement);
-    const [spreadY, spreadZ] = [1, 2].map((axis) => this.extent(axis)).map(([low, high]) => high - low);
-    // Games differ in which way is up, and a level is wider than it is high.
-    this.axis = spreadZ < spreadY ? 1 : 2;
-    plane.value = String(this.axis);
+    plane.replaceChildren(...Object.keys(PLANES).map((name) => new Option(name)));
+    plane.value = this.view.plane;
     plane.onchange = () => {
-      this.axis = Number(plane.value);
+      this.view.plane = plane.value;
       this.fit();
     };
     byId("fit", HTMLButtonElement).onclick = () => this.fit();
+    byId("names", HTMLInputElement).onchange = () => this.redraw();
     this.listen(choose);
     this.fit();
+  }
+
+  get hasPictures() {
+    return this.view.plane === PLANE_OF_PICTURES && this.scenery.placed.length > 0;
   }
 
   /** @param {(index: number) => void} choose */
@@ -43,14 +51,15 @@ class MapView {
       dragged += Math.hypot(movementX, movementY);
       this.move(movementX, movementY, 1);
     };
-    this.canvas.onclick = ({ offsetX, offsetY }) => {
-      const here = dragged < 4 ? this.objectsAt(offsetX, offsetY) : [];
+    // Unlike a click, this event has the pointer's place to a fraction of a pixel.
+    this.canvas.onpointerup = ({ offsetX, offsetY, button }) => {
+      const here = dragged < 4 && button === 0 ? this.objectsAt(offsetX, offsetY) : [];
       if (here.length > 0) choose(here[(here.indexOf(this.selected) + 1) % here.length]);
     };
     this.canvas.onwheel = (event) => {
       event.preventDefault();
       const zoom = Math.exp(-event.deltaY / 400);
-      const [x, y] = [event.offsetX - this.canvas.clientWidth / 2, event.offsetY - this.canvas.clientHeight / 2];
+      const [x, y] = [event.offsetX - this.view.width / 2, event.offsetY - this.view.height / 2];
       this.move(x / zoom - x, y / zoom - y, zoom);
     };
     /** @type {Record<string, [number, number, number]>} */
@@ -67,28 +76,45 @@ class MapView {
     const more = objects.length > 5 ? [`and ${objects.length - 5} more: click to step through them`] : [];
     tip.textContent = [...objects.slice(0, 5).map((it) => this.entry.name(it)), ...more].join("\n");
     tip.hidden = objects.length === 0;
-    tip.style.left = `${Math.min(x + 12, this.width - tip.offsetWidth)}px`;
-    tip.style.top = `${Math.min(y + 12, this.height - tip.offsetHeight)}px`;
+    tip.style.left = `${Math.min(x + 12, this.view.width - tip.offsetWidth)}px`;
+    tip.style.top = `${Math.min(y + 12, this.view.height - tip.offsetHeight)}px`;
   }
 
-  /** @param {number} axis @param {Iterable<number>} objects @returns {[number, number]} */
-  extent(axis, objects = this.entry.details.keys()) {
-    let [low, high] = [Infinity, -Infinity];
-    for (const index of objects) {
-      const at = this.entry.details[index].position[axis];
-      [low, high] = [Math.min(low, at), Math.max(high, at)];
-    }
-    return low <= high ? [low, high] : [0, 0];
+  /** @param {number} index @returns {[number, number]} */
+  pixel(index) {
+    return this.view.pixel(this.entry.details[index].position);
   }
 
-  /** @param {number[] | undefined} objects Brings these into view, or all. */
+  /** @param {number} x @param {number} y @returns {number[]} The objects on the dot that is nearest to a point, in the order of the tree. */
+  objectsAt(x, y) {
+    const distances = this.entry.details.map((_, index) => {
+      const [itsX, itsY] = this.pixel(index);
+      return Math.hypot(itsX - x, itsY - y);
+    });
+    const [least] = extent(distances);
+    if (least >= REACH || distances.length === 0) return this.spriteAt(x, y);
+    const [dotX, dotY] = this.pixel(distances.indexOf(least));
+    return [...distances.keys()].filter((index) => {
+      const [itsX, itsY] = this.pixel(index);
+      return Math.hypot(itsX - dotX, itsY - dotY) < 0.75;
+    });
+  }
+
+  /** @param {number} x @param {number} y @returns {number[]} The frontmost sprite that has a point, if there is one. */
+  spriteAt(x, y) {
+    const hits = [...this.sprites].filter(([, [left, top, right, bottom]]) => left <= x && x <= right && top <= y && y <= bottom);
+    return hits.slice(-1).map(([index]) => index);
+  }
+
+  /** @param {number[] | undefined} objects Brings these into view with what they draw, or all. */
   fit(objects = undefined) {
-    const [[left, right], [top, bottom]] = [this.extent(0, objects), this.extent(this.axis, objects)];
-    // A single object is shown with what is around it.
-    const span = (/** @type {number} */ size) => (objects ? Math.max(size, 4) : size || 1);
-    const scale = Math.min((this.canvas.clientWidth - 140) / span(right - left), (this.canvas.clientHeight - 80) / span(bottom - top));
-    this.view = { x: (left + right) / 2, y: (top + bottom) / 2, scale: Math.abs(scale) || 1 };
-    this.move(0, 12, 1);
+    const [{ details }, { hasPictures }] = [this.entry, this];
+    const corners = hasPictures ? this.scenery.corners(objects && new Set(objects)) : [];
+    const positions = (objects ?? [...details.keys()]).map((index) => details[index].position).concat(corners);
+    // A single object is shown with what is around it, which in a 2D game is measured in pixels.
+    const surroundings = hasPictures ? 100 / this.scenery.density : 4;
+    this.view.fit(positions, objects ? surroundings : 0);
+    this.refresh();
   }
 
   frameSelection() {
@@ -100,138 +126,60 @@ class MapView {
   mark(matches) {
     this.marked = matches;
     if (matches.length > 0) this.fit(matches);
-    else this.move(0, 0, 1);
+    else this.refresh();
   }
 
   /** @param {number} right In pixels. @param {number} down @param {number} zoom */
   move(right, down, zoom) {
-    const { x, y, scale } = this.view;
-    this.view = { x: x - right / scale, y: y - down / scale, scale: scale * zoom };
-    this.isStale = true;
-    this.show(this.selected);
+    this.view.move(right, down, zoom);
+    this.refresh();
   }
 
-  /** @param {number} index @returns {[number, number]} */
-  pixel(index) {
-    const [{ position }, { x, y, scale }] = [this.entry.details[index], this.view];
-    return [(position[0] - x) * scale + this.width / 2, (position[this.axis] - y) * scale + this.height / 2];
-  }
-
-  get width() {
-    return this.base.width / devicePixelRatio;
-  }
-
-  get height() {
-    return this.base.height / devicePixelRatio;
-  }
-
-  /** @param {number} x @param {number} y @returns {number[]} The objects within reach, nearest first. */
-  objectsAt(x, y) {
-    /** @type {[number, number][]} */
-    const near = [];
-    this.entry.details.forEach((_, index) => {
-      const [itsX, itsY] = this.pixel(index);
-      const distance = Math.hypot(itsX - x, itsY - y);
-      if (distance < 12) near.push([index, distance]);
-    });
-    return near.sort((a, b) => a[1] - b[1]).map(([index]) => index);
-  }
-
-  /** @param {number} selected */
-  show(selected) {
+  /** @param {number} selected If it is out of view, the map moves to it. */
+  select(selected) {
     this.selected = selected;
+    const [x, y] = this.pixel(selected);
+    if (this.view.has([x, y], 4)) this.redraw();
+    else this.move(this.view.width / 2 - x, this.view.height / 2 - y, 1);
+  }
+
+  /** Draws all again, after a change of the view, the size or the colours. */
+  refresh() {
+    this.view.measure();
+    this.isStale = true;
+    this.redraw();
+  }
+
+  redraw() {
     cancelAnimationFrame(this.frame);
     this.frame = requestAnimationFrame(() => this.draw());
   }
 
+  /** @param {HTMLCanvasElement} canvas Empties it, and gives it the map's size. @returns {CanvasRenderingContext2D} */
+  pen(canvas) {
+    canvas.width = Math.max(1, this.view.width * devicePixelRatio);
+    canvas.height = Math.max(1, this.view.height * devicePixelRatio);
+    const context = contextOf(canvas);
+    context.scale(devicePixelRatio, devicePixelRatio);
+    return context;
+  }
+
   draw() {
+    const { view } = this;
     const style = getComputedStyle(this.canvas);
     const color = (/** @type {string} */ name) => style.getPropertyValue(`--${name}`);
-    const pen = (/** @type {HTMLCanvasElement} */ canvas) => {
-      canvas.width = Math.max(1, this.canvas.clientWidth * devicePixelRatio);
-      canvas.height = Math.max(1, this.canvas.clientHeight * devicePixelRatio);
-      const context = canvas.getContext("2d");
-      context?.scale(devicePixelRatio, devicePixelRatio);
-      return context;
-    };
-    const base = this.isStale && pen(this.base);
-    if (base) this.drawAll(base, color);
-    const grid = this.isStale && pen(byId("grid", HTMLCanvasElement));
-    if (grid) drawGrid(grid, this, color);
-    this.isStale = false;
-    const [context, { entry, selected }] = [pen(this.canvas), this];
-    context?.drawImage(this.base, 0, 0, this.width, this.height);
-    if (!context || selected < 0) return;
-    const others = {
-      in: entry.referrers(selected).map((it) => it.holder),
-      out: (entry.details[selected].references ?? []).flatMap((it) => entry.targets(it)),
-    };
-    for (const [direction, objects] of Object.entries(others)) {
-      context.strokeStyle = context.fillStyle = color(direction);
-      context.lineWidth = objects.length < 200 ? 2 : 1;
-      objects.forEach((other) => this.line(context, selected, other));
-      objects.forEach((other) => this.dot(context, other, 7));
-      if (objects.length < 12) objects.filter((it) => this.isApart(it, selected)).forEach((it) => this.label(context, it));
+    if (this.isStale) {
+      const ground = this.pen(byId("grid", HTMLCanvasElement));
+      drawGrid(ground, view, color);
+      if (this.hasPictures) this.scenery.draw(ground, view);
+      this.sprites = this.hasPictures ? this.scenery.sprites(view) : new Map();
+      this.visible = new Marks(this.pen(this.base), this, color).drawAll(this.marked);
+      this.isStale = false;
     }
-    context.fillStyle = color("text");
-    this.dot(context, selected, 9);
-    this.label(context, selected);
-  }
-
-  /** @param {CanvasRenderingContext2D} context @param {(name: string) => string} color */
-  drawAll(context, color) {
-    const { entry } = this;
-    let lines = 0;
-    context.strokeStyle = color("dim");
-    context.globalAlpha = entry.details.length > 5000 ? 0.1 : 0.4;
-    entry.details.forEach(({ references }, holder) => references?.forEach((reference) => {
-      if (lines > MOST_LINES) return;
-      lines += entry.targets(reference).length;
-      entry.targets(reference).forEach((target) => this.line(context, holder, target));
-    }));
-    context.globalAlpha = 1;
-    // Of objects on one pixel, one is drawn.
-    const isTaken = new Uint8Array(Math.ceil(this.width) * Math.ceil(this.height));
-    context.fillStyle = color("dim");
-    entry.objects.forEach((_, index) => {
-      const [x, y] = this.pixel(index).map(Math.floor);
-      const isInside = x >= 0 && x < this.width && y >= 0 && y < this.height;
-      if (isInside && !isTaken[y * Math.ceil(this.width) + x]++) this.dot(context, index, entry.objects.length > 5000 ? 2 : 4);
-    });
-    if (lines > MOST_LINES) context.fillText(`Only the first ${lines} references are drawn.`, 8, this.height - 8);
-    context.fillStyle = color("prefab");
-    this.marked.forEach((index) => this.dot(context, index, this.marked.length > 500 ? 3 : 8));
-    context.fillStyle = color("error");
-    entry.objects.forEach((object, index) => object.diagnostics && this.dot(context, index, 7));
-  }
-
-  /** @param {number} a @param {number} b @returns {boolean} Whether both labels have room. */
-  isApart(a, b) {
-    const [[ax, ay], [bx, by]] = [this.pixel(a), this.pixel(b)];
-    return Math.abs(ax - bx) > 80 || Math.abs(ay - by) > 14;
-  }
-
-  /** @param {CanvasRenderingContext2D} context @param {number} from @param {number} to */
-  line(context, from, to) {
-    const [start, end] = [this.pixel(from), this.pixel(to)];
-    if (Math.abs(start[0] - end[0]) + Math.abs(start[1] - end[1]) < 2) return;
-    context.beginPath();
-    context.moveTo(...start);
-    context.lineTo(...end);
-    context.stroke();
-  }
-
-  /** @param {CanvasRenderingContext2D} context @param {number} index @param {number} size */
-  dot(context, index, size) {
-    const [x, y] = this.pixel(index);
-    context.fillRect(x - size / 2, y - size / 2, size, size);
-  }
-
-  /** @param {CanvasRenderingContext2D} context @param {number} index */
-  label(context, index) {
-    const [x, y] = this.pixel(index);
-    context.font = "12px system-ui, sans-serif";
-    context.textAlign = "center";
-    context.fillText(this.entry.name(index), x, y - 9);
+    const context = this.pen(this.canvas);
+    context.drawImage(this.base, 0, 0, view.width, view.height);
+    const marks = new Marks(context, this, color);
+    if (this.selected >= 0) marks.drawSelection(this.selected);
+    if (byId("names", HTMLInputElement).checked) marks.drawNames(this.visible);
   }
 }

@@ -1,9 +1,16 @@
-// What is shown below the map: an object, the diagnostics, or the pack's sizes.
+// What is shown below the map: an object, a scene's resources, what uses an entry, or the diagnostics.
 
 /**
  * @typedef {{entry: string, bytes: number, parts: [string, number][]}} EntrySize
  * @typedef {{diagnostics: Diagnostic[], pack: {bytes: number, entries: EntrySize[]} | null}} Overview
+ * @typedef {{entry: (name: string) => Content, object: (entry: string, index: number) => Content}} Links
+ *   Links into other entries. For one that is not in the page, they are plain text.
  */
+
+/** The field of an object that says where it is written. */
+const WRITTEN = "(written)";
+/** How many of a component's fields that no document states are listed without a click. */
+const MOST_DEFAULTS = 4;
 
 /** @param {string} entry @param {number | string} object Its index or its GUID. @returns {string} */
 function address(entry, object) {
@@ -17,7 +24,7 @@ function objectAddress(entry, index) {
 
 /** @param {Entry} entry @param {number} index @returns {HTMLElement} */
 function objectLink(entry, index) {
-  return make("a", { href: objectAddress(entry, index) }, entry.path(index));
+  return make("a", { href: objectAddress(entry, index) }, entry.title(index));
 }
 
 /** @param {Diagnostic} diagnostic @returns {HTMLElement} */
@@ -28,19 +35,25 @@ function diagnosticBlock({ severity, rendered, location }) {
 /** @param {Place} place @returns {HTMLElement} A click copies it, and its arrow opens it in VS Code. */
 function placeLabel({ file, line, node, property }) {
   const name = file.slice(file.lastIndexOf("/") + 1);
-  const text = node === undefined ? `${name}:${line}` : [name, node, property].filter(Boolean).join(" › ");
+  const text = node === undefined ? `${name}:${line}` : [name, node.split(" › ").pop(), property].filter(Boolean).join(" › ");
   const copy = button(text, () => copyText(node === undefined ? `${file}:${line}` : file));
-  Object.assign(copy, { className: "place", title: `Copy ${file}` });
-  const base = /^(\/|[a-z]:)/i.test(file) ? "/" : `./${JSON.parse(byId("base", HTMLElement).textContent)}/`;
-  const path = `${base}${file}`.replace(/\/+/g, "/").split("/").map(encodeURIComponent).join("/");
-  const href = `vscode://file${new URL(path, location.href).pathname}:${line}`;
-  return make("span", {}, copy, " ", node === undefined && make("a", { class: "open", href, title: "Open in VS Code" }, "↗"));
+  Object.assign(copy, { className: "place", title: node === undefined ? `Copy ${file}` : `${node}\nCopy ${file}` });
+  const path = node === undefined && pathOnDisk(file);
+  return make("span", {}, copy, " ", path && make("a", { class: "open", href: `vscode://file${path}:${line}`, title: "Open in VS Code" }, "↗"));
 }
 
-/** @param {Mention} mention @param {(entry: string) => boolean} has @returns {Content[]} */
-function mentionItem({ kind, entry, holder, location }, has) {
-  const link = has(entry) ? make("a", { href: address(entry, holder ?? 0) }, holder === null ? entry : `${entry} @${holder}`) : entry;
-  return [tinted("in", "← "), link, tinted("dim", ` ${kind} `), placeLabel(location)];
+/** @param {string} file @returns {string | undefined} Its absolute path as a URL has it. A page from a server cannot tell that of a relative one. */
+function pathOnDisk(file) {
+  const isAbsolute = /^(\/|[a-z]:)/i.test(file);
+  if (!isAbsolute && location.protocol !== "file:") return undefined;
+  const base = isAbsolute ? "/" : `./${JSON.parse(byId("base", HTMLElement).textContent)}/`;
+  const path = `${base}${file}`.replace(/\/+/g, "/").split("/").map(encodeURIComponent).join("/");
+  return new URL(path, location.href).pathname;
+}
+
+/** @param {Mention} mention @param {Links} links @returns {Content[]} */
+function mentionItem({ kind, entry, holder, location }, links) {
+  return [tinted("in", "← "), holder === null ? links.entry(entry) : links.object(entry, holder), tinted("dim", ` ${kind} `), placeLabel(location)];
 }
 
 /** @param {number[]} widths In per cent. @returns {HTMLElement} */
@@ -53,25 +66,54 @@ function tableRow(...cells) {
   return make("tr", {}, ...cells.map((cell) => make("td", {}, cell)));
 }
 
-/** @param {Entry} entry @param {Reference[]} references @returns {Content} */
-function targetList(entry, references) {
+/** @param {string} label @param {Content[]} cells @param {() => HTMLElement[]} rows @returns {HTMLElement} A row that a click replaces with those. */
+function foldedRows(label, cells, rows) {
+  const opener = button(`▸ ${label}`, () => {
+    const all = rows();
+    for (const it of all) row.before(it);
+    row.remove();
+    (all[0].querySelector("a") ?? byId("panel", HTMLElement)).focus({ preventScroll: true });
+  });
+  opener.className = "more";
+  const row = cells.length > 0 ? tableRow(opener, ...cells) : make("tr", {}, make("td", { colspan: 3 }, opener));
+  return row;
+}
+
+/** @param {Entry} entry @param {Reference[]} references @param {Links} links @returns {Content} */
+function targetList(entry, references, links) {
   const items = references.flatMap((/** @type {Reference} */ it) => {
     if (it.broken) return [() => tinted("error", "finds nothing")];
-    if (it.late !== undefined) return [() => tinted("dim", `${it.late} is bound later`)];
-    return entry.targets(it).map((target) => () => objectLink(entry, target));
+    const targets = entry.targets(it);
+    if (targets.length > 0 || it.late === undefined) return targets.map((target) => () => objectLink(entry, target));
+    if (!it.foreseen) return [() => tinted("dim", `${it.late} is bound later`)];
+    return it.foreseen.map((target) => () => make("span", {}, links.object(...target), tinted("dim", " while that is loaded")));
   });
   return items.length > 0 && longList(items, (item) => [tinted("out", "→ "), item()]);
 }
 
-/** @param {Entry} entry @param {Listing} listing @returns {HTMLElement} */
-function valueTable(entry, listing) {
-  const [values, element] = [entry.listed(listing), table([22, 42, 36])];
-  values.forEach(({ component, number, field, text, set_by, location }, place) => {
-    if (number !== values[place - 1]?.number) element.append(make("tr", {}, make("th", { colspan: 3 }, component || "Object")));
+/** @param {Entry} entry @param {Listing} listing @param {Links} links @returns {HTMLElement} */
+function valueTable(entry, listing, links) {
+  /** @type {Map<string, [place: number, value: Shown][]>} */
+  const components = new Map();
+  for (const [place, value] of entry.listed(listing).entries()) {
+    const key = `${value.number} ${value.component}`;
+    if (value.field !== WRITTEN && !components.get(key)?.push([place, value])) components.set(key, [[place, value]]);
+  }
+  /** @param {[number, Shown]} value */
+  const row = ([place, { field, text, set_by, location }]) => {
     const references = listing.references?.filter((it) => it.value === place) ?? [];
-    const value = make("div", {}, make("code", {}, text), targetList(entry, references));
-    element.append(tableRow(field, value, make("span", { class: location ? "" : "dim" }, `${set_by} `, location ? placeLabel(location) : undefined)));
-  });
+    const value = make("div", {}, make("code", { class: "value" }, text), targetList(entry, references, links));
+    return tableRow(field, value, make("span", { class: location ? "" : "dim" }, `${set_by} `, location ? placeLabel(location) : undefined));
+  };
+  const element = table([25, 43, 32]);
+  for (const values of components.values()) {
+    element.append(make("tr", {}, make("th", { colspan: 3 }, values[0][1].component || "Object")));
+    // An engine's components have dozens of fields, among which the few stated ones would get lost.
+    const defaults = values.filter(([, it]) => !it.location);
+    const isFolded = defaults.length > MOST_DEFAULTS;
+    element.append(...values.filter(([, it]) => it.location || !isFolded).map(row));
+    if (isFolded) element.append(foldedRows(`${defaults.length} fields with Rust's defaults`, [], () => defaults.map(row)));
+  }
   return element;
 }
 
@@ -79,45 +121,85 @@ function valueTable(entry, listing) {
  * @param {Entry} entry
  * @param {number} index
  * @param {number | undefined} holder
- * @param {{copy: () => void, hold: () => void, has: (entry: string) => boolean}} page
+ * @param {{copy: () => void, hold: () => void}} actions
+ * @param {Links} links
  * @returns {Content[]}
  */
-function objectPanel(entry, index, holder, page) {
-  const { guid, id, prefab, instantiator, diagnostics } = entry.objects[index];
-  const [reference, referrers] = [entry.referenceTo(index, holder), entry.referrers(index)];
-  const { advice, mentions = [] } = entry.details[index];
-  const others = [...mentions, ...(index === 0 ? entry.data.mentions : [])];
-  const copy = button("Copy reference", page.copy);
-  copy.disabled = reference === undefined;
-  /** @param {{holder: number, value: number}} referrer */
-  const showReferrer = ({ holder, value }) => {
-    const { component, field } = entry.values(holder)[value];
-    return [tinted("in", "← "), objectLink(entry, holder), tinted("dim", ` ${component} ${field}`)];
-  };
+function objectPanel(entry, index, holder, actions, links) {
+  const { guid, id, prefab, instantiator, diagnostics = [] } = entry.objects[index];
+  const home = entry.home(index);
+  const statements = entry.values(index).filter((it) => it.field === WRITTEN);
   return [
-    make("h2", {}, entry.path(index), tinted("dim", ` @${index}`)),
+    make("h2", {}, entry.path(index), tinted("dim", ` @${home.index}`)),
     make("p", {},
-      tinted("dim", id ? `${guid}, id ${id} ` : `${guid} `),
-      prefab && make("span", {}, "· places ", page.has(prefab) ? make("a", { href: address(prefab, 0) }, prefab) : prefab, " "),
+      tinted("dim", id && id !== guid ? `${guid}, id ${id} ` : `${guid} `),
+      home.entry !== entry.own.entry && make("span", {}, "· in ", links.entry(home.entry), " "),
+      prefab && make("span", {}, "· places ", links.entry(prefab), " "),
       instantiator !== undefined && make("span", {}, "· member of ", objectLink(entry, instantiator))),
-    make("p", {}, copy, " ", button(holder === index ? "Drop the holder" : "Use as holder", page.hold), " ",
-      reference === undefined
-        ? tinted("dim", `No text finds just this object. Choose a holder near it, or give an id to ${entry.data.advice[advice ?? 0]}.`)
-        : make("code", { id: "reference" }, reference),
-      tinted("dim", holder !== undefined && ` for a component on ${entry.path(holder)}`)),
-    ...(diagnostics ?? []).map((it) => diagnosticBlock(entry.data.diagnostics[it])),
-    valueTable(entry, entry.details[index]),
-    referrers.length + others.length > 0 && make("h3", {}, `Referred to by (${referrers.length + others.length})`),
-    longList(referrers, showReferrer),
-    longList(others, (it) => mentionItem(it, page.has)),
+    !(entry.own.is_data && index === 0) && referenceLine(entry, index, holder, actions),
+    ...diagnostics.map((it) => diagnosticBlock(entry.data.diagnostics[it])),
+    valueTable(entry, entry.details[index], links),
+    ...referrerLists(entry, index, links),
+    statements.length > 0 && make("h3", {}, "Written in"),
+    make("div", {}, ...statements.map(({ set_by, location }) => make("div", {}, `${set_by} `, location ? placeLabel(location) : undefined))),
   ];
 }
 
-/** @param {Entry | undefined} entry @returns {Content[]} */
-function resourcesPanel(entry) {
-  const listing = entry?.data.resource_values;
-  if (!entry || !listing) return [make("h2", {}, "This entry sets no resources")];
-  return [make("h2", {}, `The resources of ${entry.data.entry}`), valueTable(entry, listing)];
+/** @param {Entry} entry @param {number} index @param {number | undefined} holder @param {{copy: () => void, hold: () => void}} actions @returns {HTMLElement} */
+function referenceLine(entry, index, holder, actions) {
+  const [reference, home] = [entry.referenceTo(index, holder), entry.home(index).entry];
+  const copy = button("Copy reference", actions.copy);
+  copy.disabled = reference === undefined;
+  const advice = holder !== undefined && entry.home(holder).entry !== home
+    ? "Only a key leads into another layer, so give this object one."
+    : `No text finds just this object. Choose a holder near it, or give an id to ${entry.data.advice[entry.details[index].advice ?? 0]}.`;
+  const use = holder !== undefined ? ` for a component on ${entry.path(holder)}` : home !== entry.own.entry && ` for a component in ${home}`;
+  return make("p", {}, copy, " ", button(holder === index ? "Drop the holder" : "Use as holder", actions.hold), " ",
+    reference === undefined ? tinted("dim", advice) : make("code", { id: "reference" }, reference),
+    tinted("dim", reference !== undefined && use));
+}
+
+/** @param {Entry} entry @param {number} index @param {Links} links @returns {Content[]} */
+function referrerLists(entry, index, links) {
+  const referrers = entry.referrers(index);
+  // The late references of the layers that are shown are among the referrers already.
+  const mentions = (entry.details[index].mentions ?? []).filter((it) => it.kind !== "late" || it.holder === null || !entry.starts.has(it.entry));
+  // What places a prefab means its root. A scene has no such object.
+  if (index === 0 && !entry.own.is_scene) mentions.push(...entry.own.mentions);
+  const resources = entry.own.resource_values?.references?.filter((it) => entry.targets(it).includes(index)) ?? [];
+  const count = referrers.length + mentions.length + resources.length;
+  /** @param {Shown} value */
+  const fieldOf = ({ component, field }) => tinted("dim", ` ${component} ${field}`);
+  return count === 0 ? [] : [
+    make("h3", {}, `Referred to by (${count})`),
+    longList(referrers, ({ holder, value }) => [tinted("in", "← "), objectLink(entry, holder), fieldOf(entry.values(holder)[value])]),
+    longList(resources, ({ value }) => [tinted("in", "← "), "the resource", fieldOf(entry.listed(entry.own.resource_values ?? { values: 0 })[value])]),
+    longList(mentions, (it) => mentionItem(it, links)),
+  ];
+}
+
+/** @param {Entry | undefined} entry @param {(name: string) => Entry | undefined} entryNamed @param {Links} links @returns {Content[]} */
+function resourcesPanel(entry, entryNamed, links) {
+  const tables = (entry?.parts ?? []).flatMap(({ entry: name, resource_values: listing }) => {
+    const part = listing && entryNamed(name);
+    return part ? [make("h2", {}, `The resources that ${name} sets`), valueTable(part, listing, links)] : [];
+  });
+  if (tables.length > 0) return tables;
+  return [make("h2", {}, entry?.own.is_scene ? "This scene sets no resources" : "Only a scene sets resources")];
+}
+
+/** @param {Entry | undefined} entry @param {Links} links @returns {Content[]} */
+function usesPanel(entry, links) {
+  if (!entry) return [];
+  const { entry: name, mentions, layers, levels = [] } = entry.own;
+  /** @param {string} title @param {string[]} names */
+  const list = (title, names) => (names.length > 0 ? [make("h2", {}, title), longList(names, (it) => [tinted("out", "→ "), links.entry(it)])] : []);
+  return [
+    make("h2", {}, mentions.length > 0 ? `What places or names ${name} (${mentions.length})` : `No document places or names ${name}`),
+    longList(mentions, (it) => mentionItem(it, links)),
+    ...list("Its layers", layers),
+    ...list("Its levels", levels),
+  ];
 }
 
 /** @param {Overview} overview @param {(diagnostic: Diagnostic) => [Entry, number][]} affectedBy @returns {Content[]} */
@@ -127,28 +209,5 @@ function diagnosticsPanel({ diagnostics }, affectedBy) {
   return [
     make("h2", {}, diagnostics.length > 0 ? "The whole project" : "The project has no errors and no warnings"),
     longList(diagnostics, (it) => [diagnosticBlock(it), longList(affectedBy(it), showObject)]),
-  ];
-}
-
-/** @param {string} title @param {[string, number][]} parts @returns {Content[]} */
-function sizeTable(title, parts) {
-  const [total, element] = [parts.reduce((sum, [, bytes]) => sum + bytes, 0), table([45, 15, 40])];
-  const sorted = parts.filter(([, bytes]) => bytes > 0).sort((a, b) => b[1] - a[1]);
-  const rest = sorted.splice(25);
-  if (rest.length > 0) sorted.push([`(${rest.length} more)`, rest.reduce((sum, [, bytes]) => sum + bytes, 0)]);
-  sorted.forEach(([name, bytes]) => element.append(tableRow(name, bytes.toLocaleString("en"), make("meter", { value: bytes / total }))));
-  return [make("h2", {}, `${title}: ${total.toLocaleString("en")} bytes`), element];
-}
-
-/** @param {Overview} overview @param {Entry | undefined} entry @returns {Content[]} */
-function sizesPanel({ pack }, entry) {
-  if (!pack) return [make("h2", {}, "There is no pack until the errors are mended")];
-  const own = pack.entries.find((it) => it.entry === entry?.data.entry);
-  const directory = pack.entries.reduce((rest, it) => rest - it.bytes, pack.bytes);
-  /** @type {[string, number][]} */
-  const entries = pack.entries.map((it) => [it.entry, it.bytes]);
-  return [
-    ...(own ? sizeTable(`${own.entry}, which compresses to ${own.bytes.toLocaleString("en")}`, own.parts) : []),
-    ...sizeTable("The pack", [...entries, ["(schema and directory)", directory]]),
   ];
 }

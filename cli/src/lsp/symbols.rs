@@ -1,8 +1,4 @@
 //! A document's outline, in both of the protocol's forms.
-#![expect(
-    deprecated,
-    reason = "the structs have no default for their field `deprecated`"
-)]
 
 use scenebake_analysis::editor::Symbol;
 use serde_json::{Value as Json, json};
@@ -17,6 +13,10 @@ fn kind(symbol: &Symbol) -> lsp::SymbolKind {
     }
 }
 
+#[expect(
+    deprecated,
+    reason = "the struct has no default for its field `deprecated`"
+)]
 pub fn nested(symbols: &[Symbol], lines: &Lines) -> Vec<lsp::DocumentSymbol> {
     let mut all = Vec::new();
     for symbol in symbols {

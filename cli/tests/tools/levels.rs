@@ -134,6 +134,9 @@ fn a_levels_file_moves_with_its_guids_and_all_that_names_its_levels() {
         "Scene(layers: [\"realm/yard\"])\n"
     );
     assert!(!diff.contains(" @"), "no object differs: {diff}");
+    assert!(
+        diff.contains("realm (was world):\n") && diff.contains("realm/yard (was world/yard):\n")
+    );
     game.refuses(
         "rename file realm/yard other",
         "rename the `.levels.ron` file",

@@ -7,9 +7,9 @@ mod objects;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use scenebake_core::Limits;
 use scenebake_core::format::PackFile;
 use scenebake_core::inspect::{self, Contents};
+use scenebake_core::{Guid, Limits};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
@@ -83,7 +83,10 @@ fn take_same_id<'a>(
     entry: &Contents,
 ) -> Option<(&'a str, Contents)> {
     let id = entry.id?;
-    gone.extract_if(.., |_, other| other.id == Some(id)).next()
+    // `rename file` gives a document without an `id` the one that its old name stood for.
+    let is_same =
+        |name: &&str, other: &mut Contents| other.id.unwrap_or(Guid::of_document(name)) == id;
+    gone.extract_if(.., is_same).next()
 }
 
 impl EntryDiff {

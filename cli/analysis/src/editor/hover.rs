@@ -25,10 +25,6 @@ fn code(language: &str, text: &str) -> String {
     format!("{fence}{language}\n{text}\n{fence}")
 }
 
-fn text_at<'a>(analysis: &Analysis<'a>, span: Span) -> &'a str {
-    &analysis.sources[span.file].text.text[span.start as usize..span.end as usize]
-}
-
 pub(super) fn hover<'a>(open: &Open<'_>, analysis: &'a Analysis<'a>, found: &Found<'a>) -> String {
     let mut paragraphs = Vec::new();
     let name = found.place.fields.last().map_or("", String::as_str);
@@ -79,7 +75,7 @@ pub(super) fn hover<'a>(open: &Open<'_>, analysis: &'a Analysis<'a>, found: &Fou
         let location = analysis.sources.locate(span);
         paragraphs.push(format!(
             "Replaces what is set at {location}:\n{}",
-            code("ron", text_at(analysis, span))
+            code("ron", analysis.text(span))
         ));
     }
     paragraphs.retain(|paragraph| !paragraph.is_empty());

@@ -30,7 +30,7 @@ pub(super) struct ShownMention {
 pub(super) struct Mentions(HashMap<(DocumentId, Option<Row>), Vec<ShownMention>>);
 
 impl Mentions {
-    pub fn of<'a>(analysis: &'a Analysis<'a>) -> Self {
+    pub fn of<'a>(analysis: &'a Analysis<'a>, late: &Late<'_, 'a>) -> Self {
         let mut all = Self::default();
         for tree in analysis.trees() {
             let placements = tree.fragment.instances.iter();
@@ -65,7 +65,6 @@ impl Mentions {
             }
             all.add_patches(analysis, tree);
         }
-        let late = Late::new(analysis);
         for binding in late.bindings() {
             for bound in late.foresee(binding) {
                 all.add_targets(

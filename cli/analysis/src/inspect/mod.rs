@@ -1,11 +1,17 @@
 //! All that the inspector shows of an entry: each value with the text that set it, and each
 //! reference with its targets.
 
+mod decoded;
+mod drawing;
 mod elsewhere;
+mod picture;
+mod plane;
+mod shown;
 mod sizes;
 mod spelling;
 mod values;
 
+use scenebake_compiler::diagnostics::DocumentId;
 use scenebake_compiler::session::Session;
 use scenebake_compiler::{Diagnostic, Error};
 use scenebake_core::index::Row;
@@ -15,8 +21,12 @@ use serde::Serialize;
 use crate::Outline;
 use crate::analysis::{Analysis, analyse};
 use crate::editor::describe::{Describer, Foreign};
+use crate::late::Late;
+use crate::levels::{LevelsFile, is_from_levels};
 use crate::tree::Tree;
+use drawing::Drawing;
 use elsewhere::{Mentions, ShownMention};
+use plane::Plane;
 pub use sizes::{PackSize, pack_size};
 use spelling::{Speller, Spelling};
 use values::{Lister, Listing, Shared, ShownReference};
@@ -47,6 +57,13 @@ pub struct InspectedEntry {
     mentions: Vec<ShownMention>,
     /// The scenes that load with it.
     layers: Vec<String>,
+    /// The scenes of a `LevelMap`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    levels: Vec<String>,
+    /// The two axes that a map of it should show.
+    plane: Plane,
+    #[serde(flatten)]
+    drawing: Drawing,
     /// A scene's resources: one of `value_lists`, and their references.
     #[serde(skip_serializing_if = "Option::is_none")]
     resource_values: Option<Listing>,
@@ -75,7 +92,7 @@ struct Details {
     mentions: Vec<ShownMention>,
 }
 
-/// The details of some entries, or of all if none is named.
+/// The details of some entries and then of their layers, or of all if none is named.
 pub fn inspect(session: &mut Session, entries: &[String]) -> Result<Inspection, Error> {
     let analysed = analyse(session, |analysis| inspect_named(analysis, entries))?;
     let mut entries = analysed.answer;
@@ -97,25 +114,84 @@ fn inspect_named<'a>(
         session: analysis.session,
         foreign: &Foreign::default(),
     };
-    let mut mentions = Mentions::of(analysis);
-    let mut inspect = |tree| InspectedEntry::of(analysis, tree, describer, &mut mentions);
-    if names.is_empty() {
-        return Ok(analysis.trees().map(inspect).collect());
+    let mut trees = Vec::new();
+    for name in names {
+        trees.push(analysis.entry(name)?);
     }
-    names
-        .iter()
-        .map(|name| analysis.entry(name).map(&mut inspect))
-        .collect()
+    add_layers(analysis, &mut trees);
+    if names.is_empty() {
+        // What a document was before a mod amended it is no entry.
+        let is_entry = |tree: &&Tree<'_>| {
+            analysis.sources[tree.fragment.document]
+                .former_name
+                .is_none()
+        };
+        trees.extend(analysis.trees().filter(is_entry));
+    }
+    let late = Late::new(analysis);
+    let mut mentions = Mentions::of(analysis, &late);
+    let planes = plane::planes(analysis);
+    let mut entries = Vec::new();
+    for tree in trees {
+        let plane = planes[&tree.fragment.document];
+        entries.push(InspectedEntry::of(
+            analysis,
+            tree,
+            describer,
+            &late,
+            &mut mentions,
+            plane,
+        ));
+    }
+    Ok(entries)
+}
+
+/// The page shows an entry together with its layers or its levels, and with theirs.
+fn add_layers<'a>(analysis: &'a Analysis<'a>, trees: &mut Vec<&'a Tree<'a>>) {
+    let mut listed = foldhash::HashSet::from_iter(trees.iter().map(|it| it.fragment.document));
+    let mut next = 0;
+    while let Some(&tree) = trees.get(next) {
+        for document in [layers(analysis, tree), levels(analysis, tree)].concat() {
+            if listed.insert(document) {
+                trees.extend(analysis.tree(document));
+            }
+        }
+        next += 1;
+    }
+}
+
+fn layers(analysis: &Analysis<'_>, tree: &Tree<'_>) -> Vec<DocumentId> {
+    let compiled = analysis.session.compiled(tree.fragment.document);
+    compiled.map_or(Vec::new(), |(compiled, _)| {
+        compiled.outcome().layers.clone()
+    })
+}
+
+fn levels(analysis: &Analysis<'_>, tree: &Tree<'_>) -> Vec<DocumentId> {
+    let source = &analysis.sources[tree.fragment.document];
+    if !tree.is_data || !is_from_levels(source) {
+        return Vec::new();
+    }
+    let files = LevelsFile::all(analysis);
+    let own = files.iter().find(|file| file.text.path == source.text.path);
+    own.map_or(Vec::new(), |file| file.scenes(analysis))
 }
 
 impl InspectedEntry {
+    /// The images that its tiles and sprites show, by their paths under the asset root.
+    pub fn images(&self) -> impl Iterator<Item = &str> {
+        self.drawing.pictures.iter().flat_map(|it| it.images())
+    }
+
     fn of<'a>(
         analysis: &Analysis<'a>,
         tree: &Tree<'a>,
         describer: Describer<'_>,
+        late: &Late<'_, 'a>,
         mentions: &mut Mentions,
+        plane: Plane,
     ) -> Self {
-        let mut lister = Lister::new(analysis, tree, describer);
+        let mut lister = Lister::new(analysis, tree, describer, late);
         let mut advice = Vec::new();
         let mut known_advice = foldhash::HashMap::default();
         let mut speller = Speller::new(analysis, tree);
@@ -146,17 +222,21 @@ impl InspectedEntry {
         for rows in &tree.fragment.lists {
             target_lists.push(rows.iter().map(|&row| tree.index(row)).collect());
         }
-        let compiled = analysis.session.compiled(tree.fragment.document);
-        let layers = compiled
-            .iter()
-            .flat_map(|(compiled, _)| &compiled.outcome().layers);
+        let names = |documents: Vec<DocumentId>| {
+            Vec::from_iter(
+                documents
+                    .iter()
+                    .map(|&it| analysis.sources[it].name.clone()),
+            )
+        };
         Self {
             advice,
             resource_values: (!tree.fragment.resources.is_empty()).then(|| lister.list_resources()),
             mentions: mentions.take(tree, None),
-            layers: layers
-                .map(|&layer| analysis.sources[layer].name.clone())
-                .collect(),
+            layers: names(layers(analysis, tree)),
+            levels: names(levels(analysis, tree)),
+            plane,
+            drawing: Drawing::of(analysis, tree),
             outline: Outline::of(analysis, tree),
             details,
             shared: lister.finish(),

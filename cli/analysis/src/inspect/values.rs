@@ -1,25 +1,30 @@
 //! Lists an object's values, each with the text that set it and the references in it.
 
 use foldhash::HashMap;
-use scenebake_compiler::Location;
 use scenebake_compiler::diagnostics::Span;
-use scenebake_compiler::model::document::{Field, Role};
+use scenebake_compiler::model::document::Field;
 use scenebake_compiler::model::fragment::{Argument, Instance};
-use scenebake_compiler::model::value::{Body, Fill, Target, Value};
+use scenebake_compiler::model::lookups::{Binding, Purpose};
+use scenebake_compiler::model::value::{Body, Fill, Reference, Target, Value};
+use scenebake_compiler::syntax::{Kind, Node};
+use scenebake_compiler::types::Part;
 use scenebake_core::index::Row;
 use scenebake_core::schema::{self, Type};
 use serde::Serialize;
 
+use super::shown::{FieldPath, Given, ShownValue, WRITTEN, node_with_constants, whole_value};
 use crate::analysis::Analysis;
 use crate::editor::describe::Describer;
+use crate::late::Late;
 use crate::tree::Tree;
-use scenebake_compiler::types::Part;
 
-/// How many characters of a value are shown.
-const LONGEST_TEXT: usize = 400;
 /// How many arguments and references of one object are followed. Arguments can nest to
 /// exponentially many.
 const MOST_FILLS: usize = 200_000;
+/// How many of the scenes that have its key are listed for a late reference.
+const MOST_HOSTS: usize = 20;
+/// How many of the constants inside one value are listed.
+const MOST_CONSTANTS: usize = 20;
 /// What the path of a value ends in that a `Merge` has edited.
 const INHERITED: &str = "(merged into)";
 
@@ -39,25 +44,15 @@ pub(super) struct Listing {
     pub references: Vec<ShownReference>,
 }
 
-/// One field's value.
-#[derive(Serialize)]
-struct ShownValue {
-    /// Empty for the object's own fields.
-    component: String,
-    /// The component's place on the object, from 1.
-    number: usize,
-    field: String,
-    text: String,
-    set_by: &'static str,
-    location: Option<Location>,
-}
-
 #[derive(Serialize)]
 pub(super) struct ShownReference {
     /// The place in the object's list of the value that has it.
     value: usize,
     #[serde(flatten)]
     target: ShownTarget,
+    /// What a late one will find: the entry and the object, for each scene that has its key.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    foreseen: Vec<(String, u32)>,
 }
 
 #[derive(Serialize)]
@@ -70,43 +65,11 @@ enum ShownTarget {
     Broken(bool),
 }
 
-/// Where in an object a value is, as in a [`ShownValue`].
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct FieldPath<'a> {
-    component: &'a str,
-    number: usize,
-    field: String,
-}
-
-impl FieldPath<'_> {
-    fn own(field: &str) -> Self {
-        Self {
-            component: "",
-            number: 0,
-            field: field.to_owned(),
-        }
-    }
-
-    fn inside(&self, name: &str) -> Self {
-        let field = format!("{}.{name}", self.field);
-        Self {
-            field: field.trim_start_matches('.').to_owned(),
-            ..*self
-        }
-    }
-}
-
-/// How a value came to its field.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Given {
-    Directly,
-    AsArgument,
-}
-
 pub(super) struct Lister<'s, 'a> {
     analysis: &'s Analysis<'a>,
     tree: &'s Tree<'a>,
     describer: Describer<'s>,
+    late: &'s Late<'s, 'a>,
     instances: HashMap<Row, &'a Instance<'a>>,
     shared: Shared,
     known_values: HashMap<(FieldPath<'a>, Option<Span>), usize>,
@@ -118,12 +81,18 @@ pub(super) struct Lister<'s, 'a> {
 }
 
 impl<'s, 'a> Lister<'s, 'a> {
-    pub fn new(analysis: &'s Analysis<'a>, tree: &'s Tree<'a>, describer: Describer<'s>) -> Self {
+    pub fn new(
+        analysis: &'s Analysis<'a>,
+        tree: &'s Tree<'a>,
+        describer: Describer<'s>,
+        late: &'s Late<'s, 'a>,
+    ) -> Self {
         let instances = tree.fragment.instances.iter();
         Self {
             analysis,
             tree,
             describer,
+            late,
             instances: instances.map(|instance| (instance.row, instance)).collect(),
             shared: Shared::default(),
             known_values: HashMap::default(),
@@ -153,9 +122,29 @@ impl<'s, 'a> Lister<'s, 'a> {
                 component: self.analysis.types.name(resource.ty),
                 ..FieldPath::own("")
             };
-            self.add_value(path, &resource.value, fills, Given::Directly);
+            self.add_resource(path, &resource.value, fills);
         }
         self.finish_listing()
+    }
+
+    /// Nothing patches a resource, so the compiler keeps it whole, and its fields come from its text.
+    fn add_resource(&mut self, path: FieldPath<'a>, value: &Value<'a>, fills: &[Fill<'a>]) {
+        let constants = &self.analysis.catalog.constants;
+        let node = constants.end_of(self.analysis.node(value.span));
+        if node.kind() != Kind::Struct {
+            return self.add_value(path, value, fills, Given::Directly);
+        }
+        for (name, field) in node.pairs() {
+            let path = path.inside(name.name());
+            let content = constants.end_of(field).span();
+            let mut own_fills = fills.to_vec();
+            own_fills.retain(|fill| {
+                matches!(fill, Fill::Reference { reference, .. } if content.contains(reference.span))
+            });
+            self.show(path.clone(), Some(field.span()), Given::Directly);
+            self.add_fills(&path, &own_fills, false);
+            self.show_constants_inside(&path, field.span());
+        }
     }
 
     fn finish_listing(&mut self) -> Listing {
@@ -175,7 +164,7 @@ impl<'s, 'a> Lister<'s, 'a> {
         let statements: Vec<_> = self.analysis.statements(self.tree, row).collect();
         for statement in &statements {
             let head = statement.node().head();
-            self.show(FieldPath::own("(written)"), Some(head), Given::Directly);
+            self.show(FieldPath::own(WRITTEN), Some(head), Given::Directly);
         }
         let fragment = self.tree.fragment;
         let object = fragment.object(row);
@@ -196,8 +185,8 @@ impl<'s, 'a> Lister<'s, 'a> {
                     is_merge = node.name() == "Merge";
                 }
             } else if let Some(node) = nodes.next() {
-                let content = self.analysis.catalog.constants.end_of(node);
-                self.show(path, Some(content.span()), Given::Directly);
+                self.show(path.clone(), Some(node.span()), Given::Directly);
+                self.show_constants_inside(&path, node.span());
             }
         }
     }
@@ -311,6 +300,12 @@ impl<'s, 'a> Lister<'s, 'a> {
         if !is_passed_on {
             self.show(path.clone(), Some(value.span), given);
         }
+        self.add_fills(path, fills, is_passed_on);
+        self.show_constants_inside(path, value.span);
+    }
+
+    /// Lists the arguments and the references in the value that was listed last.
+    fn add_fills(&mut self, path: &FieldPath<'a>, fills: &[Fill<'a>], is_passed_on: bool) {
         let shown = self.values.len().saturating_sub(1);
         for &fill in fills {
             if self.fills_left == 0 {
@@ -328,6 +323,14 @@ impl<'s, 'a> Lister<'s, 'a> {
                 self.references.push(ShownReference {
                     value: shown,
                     target,
+                    foreseen: match fill {
+                        Fill::Reference {
+                            reference,
+                            target: Target::Open,
+                            ..
+                        } => self.foresee(reference),
+                        _ => Vec::new(),
+                    },
                 });
             }
         }
@@ -344,6 +347,45 @@ impl<'s, 'a> Lister<'s, 'a> {
             }),
             Fill::Missing => Some(ShownTarget::Broken(true)),
             Fill::Argument(_) | Fill::Parameter(_) => None,
+        }
+    }
+
+    fn foresee(&self, reference: &'a Reference<'a>) -> Vec<(String, u32)> {
+        let binding = Binding {
+            reference,
+            purpose: Purpose::Reference,
+            tree: self.tree.fragment.document,
+            holder: None,
+            target: Target::Open,
+        };
+        let mut found = Vec::new();
+        for bound in self.late.foresee(binding).iter().take(MOST_HOSTS) {
+            if let Target::Row(row) = bound.target {
+                let host = &self.analysis[bound.tree];
+                found.push((host.name.to_owned(), host.index(row)));
+            }
+        }
+        found
+    }
+
+    /// Lists the value of each `Const` that is a part of a value, such as `Custom(Const("sky"))`.
+    fn show_constants_inside(&mut self, path: &FieldPath<'a>, span: Span) {
+        let Some(node) = node_with_constants(self.analysis, whole_value(self.analysis, span))
+        else {
+            return;
+        };
+        let mut listed = Vec::new();
+        let whole = self.analysis.catalog.constants.end_of(node);
+        for inner in whole.with_all_inside() {
+            if let Some(name) = inner.argument_of("Const").and_then(Node::string)
+                && inner.index != whole.index
+                && listed.len() < MOST_CONSTANTS
+                && !listed.contains(&name)
+            {
+                let path = path.inside(&format!("(constant {name})"));
+                self.show(path, Some(inner.span()), Given::Directly);
+                listed.push(name);
+            }
         }
     }
 
@@ -382,66 +424,4 @@ impl<'s, 'a> Lister<'s, 'a> {
 /// Splits off those that go into a value's holes.
 fn take_fills<'f, 'a>(fills: &mut &'f [Fill<'a>], value: &Value<'_>) -> &'f [Fill<'a>] {
     fills.split_off(..value.holes as usize).unwrap_or_default()
-}
-
-impl ShownValue {
-    fn new(
-        analysis: &Analysis<'_>,
-        path: &FieldPath<'_>,
-        span: Option<Span>,
-        given: Given,
-    ) -> Self {
-        let mut shown = Self {
-            component: path.component.to_owned(),
-            number: path.number,
-            field: path.field.clone(),
-            text: String::new(),
-            set_by: "Rust default",
-            location: None,
-        };
-        if let Some(span) = span {
-            let source = &analysis.sources[span.file].text.text;
-            shown.text = shorten(&source[span.start as usize..span.end as usize]);
-            shown.set_by = match analysis.catalog.constants.get(span.file) {
-                Some(_) => "constant",
-                None => set_by(&analysis[span.file], span, given),
-            };
-            shown.location = Some(analysis.sources.locate(span));
-        }
-        shown
-    }
-}
-
-fn shorten(text: &str) -> String {
-    match text.char_indices().nth(LONGEST_TEXT) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
-}
-
-/// The kind of statement that has a value.
-fn set_by(tree: &Tree<'_>, span: Span, given: Given) -> &'static str {
-    // Only a parameter's default is outside every object.
-    let Some(statement) = tree.statement_around(span) else {
-        return "default";
-    };
-    if tree.is_data {
-        return "data";
-    }
-    let places_prefab = statement.placed().is_some();
-    let mut tops = tree.document.tops();
-    let is_root = !tree.is_scene && tops.any(|root| root.node().index == statement.node().index);
-    if places_prefab && is_root {
-        "variant"
-    } else if given == Given::AsArgument {
-        "argument"
-    } else if places_prefab {
-        "instance"
-    } else if statement.written.role == Role::Patch {
-        "patch"
-    } else if tree.is_scene {
-        "scene"
-    } else {
-        "prefab"
-    }
 }

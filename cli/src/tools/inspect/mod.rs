@@ -1,14 +1,15 @@
 //! `inspect`: the page in `inspector/`, with the project's data in it.
 
-use std::path::{Path, PathBuf};
+mod images;
 
-use scenebake_analysis::display;
-use scenebake_compiler::input::files::identity;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use scenebake_analysis::{
-    InspectedEntry, Inspection, PackSize, Session, inspect, pack_size, write_if_changed,
+    InspectedEntry, Inspection, PackSize, Session, display, inspect, pack_size, write_if_changed,
 };
+use scenebake_compiler::input::files::identity;
 use scenebake_compiler::{Diagnostic, Error};
 use serde::Serialize;
 use serde_json::json;
@@ -16,22 +17,28 @@ use serde_json::json;
 use super::{Common, counted, show_json};
 use crate::report;
 
-const PAGE: &str = include_str!("../../inspector/page.html");
-const STYLE: &str = include_str!("../../inspector/style.css");
-const SCRIPTS: [&str; 8] = [
-    include_str!("../../inspector/src/grid.js"),
-    include_str!("../../inspector/src/panes.js"),
-    include_str!("../../inspector/src/dom.js"),
-    include_str!("../../inspector/src/entry.js"),
-    include_str!("../../inspector/src/tree.js"),
-    include_str!("../../inspector/src/map.js"),
-    include_str!("../../inspector/src/panels.js"),
-    include_str!("../../inspector/src/main.js"),
+const PAGE: &str = include_str!("../../../inspector/page.html");
+const STYLE: &str = include_str!("../../../inspector/style.css");
+const SCRIPTS: [&str; 14] = [
+    include_str!("../../../inspector/src/dom.js"),
+    include_str!("../../../inspector/src/panes.js"),
+    include_str!("../../../inspector/src/entry.js"),
+    include_str!("../../../inspector/src/layers.js"),
+    include_str!("../../../inspector/src/search.js"),
+    include_str!("../../../inspector/src/tree.js"),
+    include_str!("../../../inspector/src/pictures.js"),
+    include_str!("../../../inspector/src/view.js"),
+    include_str!("../../../inspector/src/grid.js"),
+    include_str!("../../../inspector/src/marks.js"),
+    include_str!("../../../inspector/src/map.js"),
+    include_str!("../../../inspector/src/panels.js"),
+    include_str!("../../../inspector/src/sizes.js"),
+    include_str!("../../../inspector/src/main.js"),
 ];
 
 #[derive(Args)]
 pub struct Inspect {
-    /// The asset names of the prefabs and scenes to show [default: all]
+    /// The asset names of the prefabs and scenes to show, with their layers [default: all]
     entries: Vec<String>,
     /// Where the page goes. With --json, its data is printed and no page is written
     #[arg(
@@ -83,7 +90,8 @@ impl Inspect {
             self.common.report(&diagnostics);
             return Ok(show_json(&data));
         }
-        write_if_changed(&self.output, page(&data, &self.output).as_bytes())?;
+        let page = page(&data, &images::data_urls(session, &entries), &self.output);
+        write_if_changed(&self.output, page.as_bytes())?;
         let counts = entries.iter().map(|entry| entry.outline.objects.len());
         let objects = counted(counts.sum(), "object");
         report::line(&format!("wrote {}, with {objects}", self.output.display()));
@@ -92,7 +100,7 @@ impl Inspect {
     }
 }
 
-fn page(data: &Data<'_>, file: &Path) -> String {
+fn page(data: &Data<'_>, images: &BTreeMap<&str, String>, file: &Path) -> String {
     let mut listing = Vec::new();
     for InspectedEntry { outline, .. } in data.entries {
         listing.push(json!([
@@ -105,6 +113,7 @@ fn page(data: &Data<'_>, file: &Path) -> String {
     }
     let mut body = embed("overview", &data.overview);
     body += &embed("listing", &listing);
+    body += &embed("images", images);
     // The page finds the files from its own address, so that it has no path of this machine.
     let folder = identity(file.parent().unwrap_or(file));
     let way_back = scenebake_compiler::input::files::relative(&identity(Path::new("")), &folder);
