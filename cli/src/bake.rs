@@ -222,7 +222,7 @@ impl Destinations {
 
 fn usual_cache(pack: &Path, package: Option<&Path>) -> PathBuf {
     let name = pack.file_name().unwrap_or_default().to_string_lossy();
-    match package {
+    match package.filter(|folder| !project::is_mod(folder)) {
         Some(folder) => folder.join(format!("target/scenebake/{name}.cache")),
         None => pack.with_file_name(format!(".{name}.cache")),
     }

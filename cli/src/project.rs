@@ -38,7 +38,7 @@ pub fn configure(
         Some(folder) => Config::for_package(folder)?,
         None => Config::new("assets"),
     };
-    if let Some(assets) = assets {
+    if let Some(assets) = assets.filter(|folder| !is_mod(folder)) {
         config = config.assets(assets);
     }
     for path in &project.components {
@@ -107,6 +107,9 @@ pub fn is_mod(folder: &Path) -> bool {
 /// The folder of the package whose settings count, or of the mod that is being worked on. At a workspace's root, that is
 /// its one default member that bakes.
 pub fn package(assets: Option<&Path>, project: &Project) -> Option<PathBuf> {
+    if let Some(folder) = assets.filter(|folder| is_mod(folder)) {
+        return Some(folder.to_owned());
+    }
     if let Some(manifest) = &project.manifest_path {
         if manifest.is_dir() {
             return Some(manifest.clone());
@@ -116,7 +119,10 @@ pub fn package(assets: Option<&Path>, project: &Project) -> Option<PathBuf> {
     if assets.is_some() && !project.components.is_empty() {
         return None;
     }
-    let nearest = nearest_manifest_folder()?;
+    let Some(nearest) = nearest_manifest_folder() else {
+        // Without a game's package, mods can only be baked with its kit.
+        return project.mods.last().filter(|_| assets.is_none()).cloned();
+    };
     // Without such a member, the compiler says what is wrong with the nearest manifest.
     Some(sole_baking_member(&nearest).unwrap_or(nearest))
 }

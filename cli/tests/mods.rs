@@ -74,8 +74,21 @@ fn a_modder_needs_only_the_kit() {
     ] {
         let run = project.run_in("frost", command);
         assert_eq!(run.status, 0, "{command}: {}", run.stderr);
-        assert!(!run.stdout.contains("(before"), "{command}: {}", run.stdout);
     }
+    for command in ["check frost", "check --mod frost"] {
+        assert!(
+            project
+                .run(command)
+                .stderr
+                .starts_with("checked: 3 entries"),
+            "{command}"
+        );
+    }
+    let listed = project.run_in("frost", "describe").stdout;
+    assert!(
+        listed.ends_with("--prefab ice/shard\n--prefab tower\n"),
+        "{listed}"
+    );
     for command in [
         "rename name tower flag banner",
         "rename file ice/shard ice/spike",
@@ -87,7 +100,11 @@ fn a_modder_needs_only_the_kit() {
         project.read("kit/assets/yard.scene.ron"),
         r#"Scene(objects: [(prefab: "tower")])"#
     );
+}
 
+#[test]
+fn a_fault_is_at_its_place_in_the_mod_or_in_the_kit() {
+    let project = Project::with_mods();
     project.write(AMEND, AMEND_TEXT.replace("most", "mots"));
     let run = project.run_in("frost", "check");
     assert!(
@@ -101,6 +118,24 @@ fn a_modder_needs_only_the_kit() {
             .run_in("frost", "check")
             .stderr
             .contains("use the version of scenebake that the line names")
+    );
+}
+
+#[test]
+fn a_misplaced_file_gets_a_warning_with_its_fix() {
+    let project = Project::with_mods();
+    for file in ["a.ammend.ron", "b.amend.ron.txt", "heart.png", "cover.png"] {
+        project.write(format!("frost/{file}"), "");
+    }
+    let shown = project.run_in("frost", "check").stderr;
+    assert_eq!(
+        shown.matches("nothing uses this file").count(),
+        3,
+        "{shown}"
+    );
+    assert!(
+        shown.contains("`replace/heart.png`") && !shown.contains("cover.png"),
+        "{shown}"
     );
 }
 

@@ -88,6 +88,20 @@ pub fn catalogue(session: &mut Session) -> Result<Catalogue, Error> {
     Ok(analysed.answer)
 }
 
+/// That of a component, or else of data.
+fn type_named(analysis: &crate::analysis::Analysis<'_>, name: &str) -> Result<TypeIndex, Error> {
+    let of_data = || analysis.types.value_types(name).first()?.ty.clone().ok();
+    let hint = || {
+        analysis
+            .catalog
+            .listing
+            .named(name)
+            .map(|_| format!("for a prefab, write `--prefab {name}`"))
+    };
+    let found = crate::editor::usual_component(analysis.types, name).or_else(of_data);
+    found.ok_or_else(|| unknown(format!("no component is named `{name}`"), hint()))
+}
+
 /// The fields of a component, or the parameters of a prefab.
 pub fn form_of(
     session: &mut Session,
@@ -108,8 +122,7 @@ pub fn form_of(
             ..FormField::default()
         };
         if !is_prefab {
-            let ty = crate::editor::usual_component(analysis.types, name);
-            let ty = ty.ok_or_else(|| unknown(format!("no component is named `{name}`"), None))?;
+            let ty = type_named(analysis, name)?;
             let is_required = analysis
                 .types
                 .traits(ty)

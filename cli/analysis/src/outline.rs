@@ -89,7 +89,11 @@ impl Outline {
         let flags = Flags::of(analysis, tree);
         let mut objects = Vec::with_capacity(tree.fragment.objects.len());
         for row in tree.rows() {
-            let prefab = prefabs.get(&row).copied();
+            // An `Amend` places nothing: it is the document.
+            let prefab = prefabs
+                .get(&row)
+                .copied()
+                .filter(|&it| analysis.sources[it].former_name.is_none());
             objects.push(OutlineObject::of(analysis, tree, row, prefab, &flags));
         }
         Self {

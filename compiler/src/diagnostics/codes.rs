@@ -145,7 +145,8 @@ codes! {
     Unread = 703: "A warning: an imported file has something that is left out. It is a property that names none of the game's \
         types or the prefab's parameters, and may be another tool's; components where no object can have them; or a required \
         extension. In a file from scenebake's add-on, a property that names nothing is an error. In a level, it is a type or \
-        a field that reaches nothing, or a feature of the editor that is not drawn.",
+        a field that reaches nothing, or a feature of the editor that is not drawn. In a mod, it is a \
+        misnamed file that nothing uses.",
     Level = 704: "A file from LDtk or Tiled cannot be read, or names something that is not there. From `build.rs`, such files \
         need the feature `ldtk` or `tiled` of `scenebake-compiler`.",
 

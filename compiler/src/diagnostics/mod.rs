@@ -371,6 +371,19 @@ impl Problems {
         (distance <= limit).then(|| format!("did you mean `{best}`?"))
     }
 
+    /// Like [`suggest`](Self::suggest), or else one that is in another folder.
+    pub fn suggest_path<'a>(
+        &self,
+        wrong: &str,
+        mut paths: impl Iterator<Item = &'a str> + Clone,
+    ) -> Option<String> {
+        self.suggest(wrong, paths.clone()).or_else(|| {
+            let elsewhere =
+                paths.find(|path| path.rsplit('/').next() == wrong.rsplit('/').next())?;
+            Some(format!("did you mean `{elsewhere}`?"))
+        })
+    }
+
     /// Like [`suggest`](Self::suggest), or else a list of the candidates.
     pub fn suggest_or_list<'a>(
         &self,

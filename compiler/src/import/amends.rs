@@ -170,7 +170,7 @@ impl Sources {
         let Some(file) = self.constants.iter().find(is_in).cloned() else {
             let all = self.documents.iter().chain(&self.constants);
             let hint = Problems::default()
-                .suggest(&heading.target, all.map(|source| source.name.as_str()));
+                .suggest_path(&heading.target, all.map(|source| source.name.as_str()));
             let message = format!(
                 "no prefab, scene, data or constant is named `{}`",
                 heading.target

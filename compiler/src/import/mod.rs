@@ -29,7 +29,7 @@ use scenebake_core::SceneValue;
 use scenebake_core::format::EntryKind;
 
 use crate::diagnostics::text::SourceText;
-use crate::diagnostics::{Diagnostic, DocumentId};
+use crate::diagnostics::{Diagnostic, DocumentId, Location};
 use crate::input::budget::Budget;
 use crate::input::config::Config;
 use crate::input::files::{Files, Stamp};
@@ -248,12 +248,23 @@ struct Imported {
     /// The strings in them that may name a model.
     models: Vec<String>,
     labels: Vec<String>,
+    entity_types: Vec<EntityType>,
     /// The parts that were wanted and cannot be placed, each with why.
     refused: Vec<(String, String)>,
     diagnostics: Vec<Diagnostic>,
     read: Vec<(PathBuf, Stamp)>,
     /// A hash of the listing, if that was looked at.
     listing: Option<u64>,
+}
+
+/// A type of entity that a level editor's project defines, and that places a prefab.
+pub struct EntityType {
+    pub prefab: String,
+    pub fields: Vec<String>,
+    /// Those of them that no entity has a value for.
+    pub untried: Vec<String>,
+    pub is_placed: bool,
+    pub location: Location,
 }
 
 fn hash_of_listing(listing: &[String]) -> u64 {

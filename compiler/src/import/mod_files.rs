@@ -119,7 +119,7 @@ fn replace(
         );
         fault
             .hints
-            .extend(hints.suggest(file, all.files.iter().map(String::as_str)));
+            .extend(hints.suggest_path(file, all.files.iter().map(String::as_str)));
         all.diagnostics.push(fault);
         return None;
     };

@@ -165,6 +165,13 @@ impl Sources {
         self.apply_amends(amends, &config.mods);
     }
 
+    /// In no order.
+    pub fn entity_types(&self) -> impl Iterator<Item = &super::EntityType> {
+        self.imports
+            .values()
+            .flat_map(|imported| &imported.entity_types)
+    }
+
     /// The files that a document was made from.
     pub fn files_of(&self, document: DocumentId) -> Vec<PathBuf> {
         let text = &self[document].text;

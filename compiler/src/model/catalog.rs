@@ -137,12 +137,7 @@ impl Listing {
             .documents
             .iter()
             .filter(|document| document.kind != DocumentKind::With);
-        let mut names = with_files.map(|document| document.name.as_str());
-        problems.suggest(wrong, names.clone()).or_else(|| {
-            let elsewhere =
-                names.find(|name| name.rsplit('/').next() == wrong.rsplit('/').next())?;
-            Some(format!("did you mean `{elsewhere}`?"))
-        })
+        problems.suggest_path(wrong, with_files.map(|document| document.name.as_str()))
     }
 }
 

@@ -35,7 +35,7 @@ impl KitFile {
     pub fn open(folder: &Path) -> Result<Self, Error> {
         let path = folder.join(KIT);
         let bytes = std::fs::read(&path).map_err(|cause| {
-            Diagnostic::in_file(Code::Io, &path, format!("cannot read this: {cause}"))
+            Diagnostic::in_file(Code::Io, &path, format!("there is no kit here: {cause}"))
         })?;
         Ok(Self {
             bytes: bytes.into(),

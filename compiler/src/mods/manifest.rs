@@ -169,8 +169,8 @@ fn version_in<V: std::str::FromStr<Err = semver::Error>>(
         problems.add(
             Code::Mod,
             node.span(),
-            format!("this is no version as Cargo writes them: {cause}"),
-        );
+            format!("this is no version as Cargo writes them: {cause}"))
+.hint("a `version` has three numbers, as in `1.0.0`, and what a mod `needs` is like `^1.0` or `*`");
     }
     parsed.ok()
 }

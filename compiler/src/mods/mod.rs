@@ -69,7 +69,9 @@ impl Config {
 
 /// The folders of `others`, of a mod, and of the mods beside it that any of those needs.
 pub fn with_needed(folder: &Path, others: &[PathBuf]) -> Vec<PathBuf> {
-    let mut folders = [others, &[folder.to_owned()]].concat();
+    let mut folders = others.to_vec();
+    folders.retain(|other| identity(other) != identity(folder));
+    folders.push(folder.to_owned());
     let beside = Manifest::read_all(&folders_in(&above(folder)), &mut Vec::new());
     let mut wanted = Manifest::read_all(&folders, &mut Vec::new());
     let mut next = 0;

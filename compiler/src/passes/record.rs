@@ -9,6 +9,7 @@ use super::emit::Emitted;
 use crate::diagnostics::{Diagnostic, DocumentId, Location};
 use crate::import::DocumentKind;
 use crate::import::sources::Sources;
+use crate::input::config::Config;
 use crate::model::catalog::Catalog;
 use crate::model::fragment::Fragment;
 use crate::model::lookups::Label;
@@ -126,11 +127,7 @@ impl Record {
             });
         }
         named.sort();
-        let interface = if ingredients.config.generates_code || ingredients.config.kit.is_some() {
-            Interface::of(sources, &outcome.fragment, ingredients.config.kit.is_some())
-        } else {
-            Interface::default()
-        };
+        let interface = Interface::of(sources, &outcome.fragment, &ingredients.config);
 
         Self {
             keys: sorted(outcome.fragment.keys.keys()),
@@ -246,7 +243,7 @@ impl NamedLabel {
 }
 
 impl Interface {
-    fn of(sources: &Sources, fragment: &Fragment<'_>, is_modded: bool) -> Self {
+    fn of(sources: &Sources, fragment: &Fragment<'_>, config: &Config) -> Self {
         let declared = |name: &str, span| Declared {
             name: name.to_owned(),
             location: sources.locate(span),
@@ -259,8 +256,11 @@ impl Interface {
                 is_required: parameter.default.is_none(),
             });
         }
+        if !config.generates_code && config.kit.is_none() {
+            return interface;
+        }
         // The game's labels have to be found among however many a mod has added.
-        let most = if is_modded && sources[fragment.document].owner.is_some() {
+        let most = if sources[fragment.document].owner.is_some() {
             usize::MAX - 1
         } else {
             MOST_LABELS

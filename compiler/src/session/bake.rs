@@ -109,11 +109,14 @@ impl State {
             }
         }
         self.check_labels(&records, diagnostics);
+        self.check_entity_types(diagnostics);
         // A document that is left out, or has an error, may have any key.
         if self.config.only.is_empty() && records.len() == selected.len() {
             keys::check(&entries, diagnostics);
             #[cfg(feature = "mods")]
             self.check_promises(diagnostics);
+            #[cfg(feature = "mods")]
+            self.check_unused_files(&records, diagnostics);
         }
         (self.inputs(involved, &records), entries)
     }

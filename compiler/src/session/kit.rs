@@ -1,4 +1,4 @@
-//! What a bake with mods has to know of the bake without them, and the check that they keep to it.
+//! What a bake with mods has to know of the bake without them, and the checks that span a whole bake with them.
 
 use foldhash::HashSet;
 use scenebake_core::codec::Bytes;
@@ -79,6 +79,46 @@ impl State {
         files
             .filter_map(|file| Some(self.files.read_text(file, &self.config.limits).ok()?.text))
             .collect()
+    }
+
+    /// Warns of the files of mods that nothing uses, and that seem to be meant as documents or as replacements.
+    pub(super) fn check_unused_files(
+        &self,
+        records: &[&Record],
+        diagnostics: &mut Vec<Diagnostic>,
+    ) {
+        let (listing, roots) = (&self.documents.catalog().listing, &self.sources.roots);
+        if roots.in_mods.is_empty() {
+            return;
+        }
+        let named: HashSet<_> = records.iter().flat_map(|record| &record.files).collect();
+        let read = self.sources.files_read();
+        for (file, (path, owner)) in roots
+            .in_mods
+            .iter()
+            .filter(|(file, (path, _))| !named.contains(file) && !read.contains(path))
+        {
+            let Some(own) = file
+                .strip_prefix(&owner.name)
+                .and_then(|rest| rest.strip_prefix('/'))
+            else {
+                continue;
+            };
+            let hint = if own
+                .to_lowercase()
+                .split('.')
+                .skip(1)
+                .any(|part| part == "ron")
+            {
+                "the name of a document ends in `.amend.ron`, `.prefab.ron`, `.scene.ron`, `.data.ron`, `.value.ron` or `.levels.ron`".to_owned()
+            } else if listing.has_file(own) {
+                format!("to take the place of the game's file, it has to be `replace/{own}`")
+            } else {
+                continue;
+            };
+            diagnostics
+                .push(Diagnostic::in_file(Code::Unread, path, "nothing uses this file").hint(hint));
+        }
     }
 
     /// It needs a record for each document.

@@ -5,6 +5,7 @@
 
 mod bake;
 mod documents;
+mod entity_types;
 mod keys;
 #[cfg(feature = "mods")]
 mod kit;

@@ -243,7 +243,7 @@ impl State {
             self.searches += 1;
             problem.maybe_hint(match problem.code {
                 Code::MissingFile => {
-                    unhinted.suggest(&wrong, listing.files.iter().map(String::as_str))
+                    unhinted.suggest_path(&wrong, listing.files.iter().map(String::as_str))
                 }
                 _ => listing.suggest(&unhinted, &wrong),
             });

@@ -24,3 +24,10 @@ impl Node<'_> {
         self.kind() == Kind::Tuple && matches!(self.name(), PLAIN | LOOSE | OFFERED)
     }
 }
+
+/// What counts of a name from a level editor.
+pub fn letters_of(name: &str) -> impl Iterator<Item = char> {
+    name.chars()
+        .filter(|&letter| letter != '_')
+        .flat_map(char::to_lowercase)
+}

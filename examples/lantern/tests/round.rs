@@ -240,3 +240,65 @@ fn a_round_is_won_across_a_restart() {
     game.walk(9, -9);
     game.until("the round is won", |game| game.is_in(Phase::Won));
 }
+
+impl Game {
+    /// How much a berry heals, how many frostlings there are, and how red the grass is.
+    fn frost(&mut self) -> Option<(f32, usize, u8)> {
+        let world = self.0.world();
+        let tiles: Handle<Image> = world.resource::<AssetServer>().load("art/tiles.png");
+        let red = world
+            .resource::<Assets<Image>>()
+            .get(&tiles)?
+            .data
+            .as_ref()?[0];
+        let scenes = world.scenes();
+        Some((
+            scenes.data()[assets::items::BERRY].heals,
+            scenes.named("frostling").count(),
+            red,
+        ))
+    }
+
+    fn toggle_mods(&mut self, is_as_expected: impl Fn(&(f32, usize, u8)) -> bool) {
+        self.hold(KeyCode::KeyM, true);
+        self.hold(KeyCode::KeyM, false);
+        self.until("the mods have changed", |game| {
+            game.frost().is_some_and(|it| is_as_expected(&it))
+        });
+    }
+}
+
+#[test]
+fn the_mod_comes_and_goes_and_saves_cross_over() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut game = Game::start(folder.path());
+    game.click("New game");
+    game.until("the round starts", |game| {
+        game.is_in(Phase::Playing) && game.count::<Gate>() == 1 && game.frost().is_some()
+    });
+    game.walk(6, 7);
+    let (plain, hero) = (game.frost().unwrap(), game.hero());
+    let plain_save = game.0.world().scenes().save_changes().unwrap();
+    assert_eq!((plain.0, plain.1, hero.1), (2.0, 0, 1));
+
+    game.toggle_mods(|&(heals, frostlings, red)| (heals, frostlings) == (4.0, 2) && red > plain.2);
+    game.picture("frost");
+    let mut scenes = game.0.world_mut().scenes_mut();
+    let report = scenes.load(&plain_save).unwrap();
+    assert!(
+        report.is_empty() && scenes.named("frostling").count() == 2,
+        "{report}"
+    );
+    let frostling = scenes.named("frostling").find().unwrap();
+    scenes.set_tag(frostling, "angry").unwrap();
+    let frosty_save = scenes.save_changes().unwrap();
+    assert_eq!(Vec::from_iter(frosty_save.mods()), [("frost", "1.0.0")]);
+
+    game.toggle_mods(|now| *now == plain);
+    let report = game.0.world_mut().scenes_mut().load(&frosty_save).unwrap();
+    assert!(
+        report.losses.len() == 1 && report.to_string().contains("frostling"),
+        "{report}"
+    );
+    assert_eq!((game.frost(), game.hero()), (Some(plain), hero));
+}

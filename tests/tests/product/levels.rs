@@ -460,3 +460,125 @@ fn the_manuals_levels_bake() {
     }
     assert!(project.pack().find("world/yard").is_some());
 }
+
+/// An LDtk project with one type of entity, and these entities of it.
+fn ldtk_project(definition: &str, entities: &str) -> Project {
+    let text = format!(
+        r#"{{"jsonVersion": "1.5.3", "defs": {{"entities": [{{"uid": 1, "identifier": "Mob", {definition}}}],
+            "tilesets": [{{"uid": 2, "relPath": "tiles.png", "tileGridSize": 8}}]}},
+        "levels": [{{"identifier": "hall", "iid": "h", "layerInstances": [{{"__identifier": "things", "__type": "Entities", "entityInstances": [{entities}]}}]}}]}}"#
+    );
+    Project::new(&[("hall.ldtk", &text), ("tiles.png", "")])
+}
+
+#[test]
+fn entity_definitions_are_checked_before_any_entity_uses_them() {
+    let fields = r#""fieldDefs": [{"identifier": "MaxHp"}, {"identifier": "sped"}, {"identifier": "Light__intensity"}]"#;
+    let project = ldtk_project(fields, "");
+    project.write(
+        "all.levels.ron",
+        r#"Levels(files: ["hall.ldtk"], prefabs: {"Mob": "mob"})"#,
+    );
+    project.write(
+        "mob",
+        r#"Prefab(params: {"max_hp": Required, "speed": Required, "size": Required}, root: ())"#,
+    );
+    let found = project.diagnostics();
+    assert_eq!(
+        Vec::from_iter(found.iter().map(|it| it.message.as_str())),
+        [
+            "`mob` needs the argument `speed`, which no field gives",
+            "the field `sped` reaches no parameter of `mob`"
+        ]
+    );
+    assert!(
+        found[1].to_string().contains("entity definitions › Mob")
+            && found[1].hints[0].contains("`speed`")
+    );
+}
+
+#[test]
+fn a_sprite_fits_its_entity_as_ldtk_draws_it() {
+    // A tile of 16 by 8 on an entity of 20 by 20, whose pivot is at the bottom left.
+    let entity = r#"{"__identifier": "Mob", "iid": "m", "defUid": 1, "__pivot": [0, 1], "px": [0, 20], "width": 20, "height": 20,
+        "__tile": {"tilesetUid": 2, "x": 0, "y": 0, "w": 16, "h": 8}}"#;
+    // Each with its number of pieces, and the centre, the size and the source of the last.
+    for (mode, count, centre, size, source) in [
+        ("Stretch", 1, [0.0, 0.0], [20.0, 20.0], [0, 0, 16, 8]),
+        ("FitInside", 1, [0.0, -5.0], [20.0, 10.0], [0, 0, 16, 8]),
+        ("Cover", 1, [0.0, 0.0], [20.0, 20.0], [0, 0, 8, 8]),
+        (
+            "FullSizeCropped",
+            1,
+            [-2.0, -6.0],
+            [16.0, 8.0],
+            [0, 0, 16, 8],
+        ),
+        (
+            "FullSizeUncropped",
+            1,
+            [-2.0, -6.0],
+            [16.0, 8.0],
+            [0, 0, 16, 8],
+        ),
+        ("Repeat", 6, [8.0, -8.0], [4.0, 4.0], [0, 0, 4, 4]),
+        ("NineSlice", 24, [6.0, -6.0], [4.0, 4.0], [2, 2, 4, 4]),
+    ] {
+        let project = ldtk_project(
+            &format!(r#""tileRenderMode": "{mode}", "nineSliceBorders": [2, 2, 2, 2]"#),
+            entity,
+        );
+        project.write(
+            "all.levels.ron",
+            r#"Levels(files: ["hall.ldtk"], ignore: ["Mob"])"#,
+        );
+        let world = loaded(&project, "all/hall");
+        let tiles: Vec<_> = world
+            .get::<LevelTiles>(at(&world, "Mob"))
+            .unwrap()
+            .tiles()
+            .collect();
+        let last = tiles[tiles.len() - 1];
+        let found = (
+            tiles.len(),
+            last.centre.to_array(),
+            last.look.size.to_array(),
+            last.look.frames[0].source,
+        );
+        assert_eq!(found, (count, centre, size, source), "{mode}");
+    }
+}
+
+#[test]
+fn a_staggered_map_shifts_every_other_row_or_column() {
+    // The centres of the cells of a map of two by two, by rows.
+    for (axis, index, centres) in [
+        ("y", "odd", [(16, 8), (48, 8), (32, 16), (64, 16)]),
+        ("y", "even", [(32, 8), (64, 8), (16, 16), (48, 16)]),
+        ("x", "odd", [(16, 8), (32, 16), (16, 24), (32, 32)]),
+        ("x", "even", [(16, 16), (32, 8), (16, 32), (32, 24)]),
+    ] {
+        let map = format!(
+            r#"<map orientation="staggered" staggeraxis="{axis}" staggerindex="{index}" width="2" height="2" tilewidth="32" tileheight="16">
+            <tileset firstgid="1" name="set" tilewidth="32" tileheight="16"><image source="set.png" width="32" height="16"/></tileset>
+            <layer id="1" name="ground" width="2" height="2"><data encoding="csv">1,1,1,1</data></layer></map>"#
+        );
+        let project = Project::new(&[
+            ("all.levels.ron", r#"Levels(files: ["m.tmx"])"#),
+            ("m.tmx", &map),
+            ("set.png", ""),
+        ]);
+        let world = loaded(&project, "all/m");
+        let tiles = world.get::<LevelTiles>(at(&world, "ground")).unwrap();
+        for tile in tiles.tiles() {
+            let (x, y) = centres[(2 * tile.cell.y + tile.cell.x) as usize];
+            assert_eq!(tile.centre, IVec2::new(x, -y).as_vec2(), "{axis} {index}");
+            assert_eq!(tiles.lattice.cell_at(tile.centre + 2.0), tile.cell);
+        }
+        // What is further down covers what is further up.
+        assert!(
+            tiles.tiles().count() == 4 && tiles.tiles().is_sorted_by_key(|tile| -tile.centre.y),
+            "{axis} {index}"
+        );
+    }
+}

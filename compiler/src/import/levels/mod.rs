@@ -79,8 +79,8 @@ impl Importer for Levels {
 }
 
 #[cfg_attr(
-    not(feature = "tiled"),
-    expect(unused_variables, reason = "only Tiled's reader needs the settings")
+    not(any(feature = "ldtk", feature = "tiled")),
+    expect(unused_variables, reason = "only the readers need the settings")
 )]
 fn read(
     reading: &mut Reading<'_, '_>,
@@ -89,7 +89,7 @@ fn read(
 ) -> Result<Vec<Level>, String> {
     let feature = match file.rsplit('.').next() {
         #[cfg(feature = "ldtk")]
-        Some("ldtk") => return ldtk::read(reading, file),
+        Some("ldtk") => return ldtk::read(reading, file, settings),
         #[cfg(feature = "tiled")]
         Some("tmx" | "tmj" | "json" | "world") => return tiled::read(reading, file, settings),
         _ if file.ends_with(".ldtk") => "ldtk",

@@ -24,7 +24,16 @@ impl<'a> Document<'a> {
             tops: 1,
             ..Self::default()
         };
-        let (values, has_unknown) = document.read_amend(source.kind, problems)?;
+        let first = problems.list.len();
+        let read = document.read_amend(source.kind, problems);
+        for problem in &mut problems.list[first..] {
+            problem.hint(format!(
+                "`{}` is a {}",
+                source.entry_name(),
+                source.kind.noun()
+            ));
+        }
+        let (values, has_unknown) = read?;
         let mut reader = StatementReader {
             statements: Vec::new(),
             values: Vec::new(),

@@ -14,7 +14,7 @@ use crate::model::document::{Field, Statement};
 use crate::model::fragment::{Argument, Fragment, Instance, Parameter, Placement};
 use crate::model::value::{ArgumentIndex, Fill, Value};
 use crate::passes::check::{Checker, Filled, Surroundings};
-use crate::syntax::plain::{FIELD, LOOSE, MAYBE, OFFERED};
+use crate::syntax::plain::{FIELD, LOOSE, MAYBE, OFFERED, letters_of};
 use crate::syntax::{Kind, Node};
 use crate::types::literal;
 
@@ -369,11 +369,4 @@ impl<'a> Filler<'_, 'a> {
             .add(Code::MissingArgument, span, message)
             .note(parameter.span, "it is declared here");
     }
-}
-
-/// What counts of a name from a level editor.
-fn letters_of(name: &str) -> impl Iterator<Item = char> {
-    name.chars()
-        .filter(|&letter| letter != '_')
-        .flat_map(char::to_lowercase)
 }

@@ -45,10 +45,18 @@ pub struct GridValue {
 #[serde(default, rename_all = "camelCase")]
 pub struct EntityDefinition {
     pub uid: i64,
+    pub identifier: String,
+    pub field_defs: Vec<FieldDefinition>,
     pub tile_render_mode: Option<String>,
     pub tile_opacity: Option<f32>,
     /// Top, right, bottom and left.
     pub nine_slice_borders: Vec<u32>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+pub struct FieldDefinition {
+    pub identifier: String,
 }
 
 #[derive(Deserialize, Default)]

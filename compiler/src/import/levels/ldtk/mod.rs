@@ -10,8 +10,15 @@ use serde_json::Value as Json;
 
 use super::level::{Field, Grid, Lattice, Layer, Level, Look, Object, Outline, Value};
 use super::reading::{Reading, colour, within};
+use super::settings::Settings;
+use crate::diagnostics::Location;
+use crate::import::EntityType;
 
-pub fn read(reading: &mut Reading<'_, '_>, name: &str) -> Result<Vec<Level>, String> {
+pub fn read(
+    reading: &mut Reading<'_, '_>,
+    name: &str,
+    settings: &Settings,
+) -> Result<Vec<Level>, String> {
     let project: file::World = parse(reading, name)?;
     match project.json_version.as_deref() {
         None => return Err("this is no LDtk project".to_owned()),
@@ -42,7 +49,61 @@ pub fn read(reading: &mut Reading<'_, '_>, name: &str) -> Result<Vec<Level>, Str
             levels.push(level);
         }
     }
+    for definition in &project.defs.entities {
+        note_entity_type(reading, definition, &levels, settings);
+    }
     Ok(levels)
+}
+
+/// Has the bake compare a type with its prefab, as far as no entity of it does that already.
+fn note_entity_type(
+    reading: &mut Reading<'_, '_>,
+    definition: &file::EntityDefinition,
+    levels: &[Level],
+    settings: &Settings,
+) {
+    let name = &definition.identifier;
+    let Some(prefab) = settings
+        .prefabs
+        .get(name)
+        .filter(|_| !settings.ignore.contains(name))
+    else {
+        return;
+    };
+    let objects = levels
+        .iter()
+        .flat_map(|level| &level.layers)
+        .flat_map(|layer| &layer.objects);
+    let entities: Vec<_> = objects.filter(|object| object.class == *name).collect();
+    let stated = || {
+        entities
+            .iter()
+            .flat_map(|entity| &entity.fields)
+            .filter(|field| !matches!(field.value, Value::Null))
+    };
+    let fields: Vec<_> = definition
+        .field_defs
+        .iter()
+        .map(|field| field.identifier.clone())
+        .collect();
+    let mut untried = fields.clone();
+    // With `__` a field names a component.
+    untried.retain(|field| {
+        !field.contains("__")
+            && !settings.ignore.contains(field)
+            && stated().all(|other| other.name != *field)
+    });
+    let location = Location {
+        node: Some(within("entity definitions", name)),
+        ..Location::of_file(&reading.path(&reading.file))
+    };
+    reading.import.result.entity_types.push(EntityType {
+        prefab: prefab.clone(),
+        fields,
+        untried,
+        is_placed: !entities.is_empty(),
+        location,
+    });
 }
 
 fn parse<T: serde::de::DeserializeOwned>(
