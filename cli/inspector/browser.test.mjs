@@ -180,7 +180,7 @@ test("a scene shows its layers, its resources and what uses it, apart from its f
   assert.match(await panel(), /\(1\)\s+← yard layer/);
 });
 
-test("a diagnostic's list has distinct links, and keeps its place", async (context) => {
+test("a diagnostic's list has distinct links, leaves out what overrides the fault, and keeps its place", async (context) => {
   const page = await open(context, project({
     "p.prefab.ron": `Prefab(root: (name: "p", tag: "${"long ".repeat(60)}", components: [To(Id("none"))]))`,
     "main.scene.ron": `Scene(objects: [(prefab: "p", name: "mended", components: [To(".")]), ${'(prefab: "p"),'.repeat(80)}])`,
@@ -191,17 +191,17 @@ test("a diagnostic's list has distinct links, and keeps its place", async (conte
   await page.getByText("Show more").click();
   const [links, scrollTop] = [page.locator("#panel li li a"), () => page.locator("#panel").evaluate((it) => it.scrollTop)];
   const texts = await links.allInnerTexts();
-  assert.deepEqual([texts.length, new Set(texts).size, texts.includes("mended")], [82, 82, true]);
+  assert.deepEqual([texts.length, new Set(texts).size, texts.includes("mended")], [81, 81, false]);
   await links.nth(60).focus();
   const place = await scrollTop();
   await press(page, "Enter");
-  await shows(page, "p @60");
+  await shows(page, "p @61");
   assert.equal(await scrollTop(), 0);
   await page.goBack();
   await shows(page, "The whole project");
   assert.equal(await scrollTop(), place);
   await press(page, "Tab Enter");
-  await shows(page, "p @61");
+  await shows(page, "p @62");
 });
 
 test("values come first, and a constant shows its own value and file", async (context) => {

@@ -17,6 +17,7 @@ pub mod editor;
 mod find;
 mod format;
 mod forms;
+mod inherited;
 mod inspect;
 mod late;
 mod levels;

@@ -14,6 +14,7 @@ use scenebake_core::rules::Hierarchy;
 use serde::Serialize;
 
 use crate::analysis::{Analysis, analyse};
+use crate::inherited::has_value_at;
 use crate::tree::Tree;
 
 /// An entry's objects, without their values.
@@ -195,8 +196,8 @@ fn unplaced_prefab<'a>(analysis: &Analysis<'a>, tree: &Tree<'a>, row: Row) -> Op
 #[derive(Default)]
 struct Flags {
     diagnostics: Vec<Diagnostic>,
-    /// Indices of `diagnostics`.
-    by_row: HashMap<(DocumentId, Row), Vec<usize>>,
+    /// Indices of `diagnostics`, each with the text that it is about.
+    by_row: HashMap<(DocumentId, Row), Vec<(usize, Span)>>,
 }
 
 impl Flags {
@@ -232,21 +233,29 @@ impl Flags {
         {
             for row in blame.rows(problem) {
                 let numbers = self.by_row.entry((tree.fragment.document, row));
-                numbers.or_default().push(self.diagnostics.len());
+                numbers
+                    .or_default()
+                    .push((self.diagnostics.len(), problem.span));
             }
             self.diagnostics
                 .push(analysis.sources.diagnose(problem.clone()));
         }
     }
 
-    /// Those that are about a row, or about what it is a copy of.
+    /// Those that are about a row, or about what it is a copy of, unless it has replaced the faulty value.
     fn on<'a>(&self, analysis: &Analysis<'a>, tree: &Tree<'a>, row: Row) -> Vec<usize> {
-        analysis
-            .originals(tree, row)
-            .filter_map(|(tree, row)| self.by_row.get(&(tree.fragment.document, row)))
-            .flatten()
-            .copied()
-            .collect()
+        let mut numbers = Vec::new();
+        for (owner, original) in analysis.originals(tree, row) {
+            let flags = self.by_row.get(&(owner.fragment.document, original));
+            for &(number, span) in flags.into_iter().flatten() {
+                let is_overridden = has_value_at(owner.fragment, original, span)
+                    && !has_value_at(tree.fragment, row, span);
+                if !is_overridden {
+                    numbers.push(number);
+                }
+            }
+        }
+        numbers
     }
 }
 
