@@ -11,6 +11,7 @@ mod texts;
 mod uris;
 mod workspace;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -46,8 +47,9 @@ struct Server<'s> {
     due: Option<Instant>,
     /// Not every client tells of changes on disk, and none of those outside its folder.
     changes: Option<Changes>,
-    /// What `changes` was made for. It is emptied to have the watch renewed.
-    watched: Vec<PathBuf>,
+    /// What `changes` was made for.
+    watched: BTreeSet<PathBuf>,
+    is_watch_outdated: bool,
 }
 
 /// Serves until the client leaves. Returns whether it did so in order.
@@ -62,7 +64,8 @@ pub fn run(assets: Option<&Path>, project: &Project) -> bool {
         edited: Vec::new(),
         due: None,
         changes: None,
-        watched: Vec::new(),
+        watched: BTreeSet::new(),
+        is_watch_outdated: false,
     };
     server.serve();
     let is_shut_down = server.is_shut_down;
@@ -219,7 +222,7 @@ impl Server<'_> {
     fn notice_change_on_disk(&mut self) {
         self.workspace.touch();
         // A folder that was removed and made again has the same path, but has lost its watch.
-        self.watched.clear();
+        self.is_watch_outdated = true;
     }
 
     /// Does what can wait for a moment without messages.
@@ -256,10 +259,14 @@ impl Server<'_> {
 
     /// Watches what the projects depend on. Returns whether that took a new watch.
     fn renew_watch(&mut self) -> bool {
-        let inputs = self.workspace.inputs();
-        if inputs == self.watched {
+        let mut inputs = BTreeSet::from_iter(self.workspace.inputs());
+        // A bake does not list a file that has gone, but Git may be about to bring it back.
+        let gone = self.watched.difference(&inputs).filter(|it| !it.exists());
+        inputs.extend(Vec::from_iter(gone.cloned()));
+        if inputs == self.watched && !self.is_watch_outdated {
             return false;
         }
+        self.is_watch_outdated = false;
         let paths: Vec<_> = inputs.iter().map(PathBuf::as_path).collect();
         // Without a watcher, what the client tells has to do.
         self.changes = Changes::watch(Plan::new(&paths, &[])).ok();

@@ -117,6 +117,23 @@ fn a_folder_that_is_made_again_is_still_watched() {
 }
 
 #[test]
+fn rust_that_goes_and_comes_back_is_seen() {
+    let mut client = Client::of(Project::with_scene("Scene()"));
+    client.open(SCENE, "Scene()");
+    client.diagnostics(SCENE, 0);
+    let [here, away] = ["src", "away"].map(|folder| client.project.path(folder));
+    fs::rename(&here, &away).unwrap();
+    let uri = loop {
+        let mut notice = client.notice("textDocument/publishDiagnostics");
+        if notice["diagnostics"] != json!([]) {
+            break notice["uri"].take();
+        }
+    };
+    fs::rename(&away, &here).unwrap();
+    client.diagnostics_of_uri(uri.as_str().unwrap(), 0);
+}
+
+#[test]
 fn the_schema_file_is_seen_as_it_comes_and_goes() {
     let scene = "Scene(objects: [(components: [Foreign])])";
     let mut client = Client::of(Project::with_scene(scene));
