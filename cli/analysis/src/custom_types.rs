@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use scenebake_compiler::Error;
 use scenebake_compiler::session::Session;
-use scenebake_compiler::types::Origin;
+use scenebake_compiler::types::Precedence;
 use serde_json::{Value as Json, json};
 
 use crate::analysis::analyse;
@@ -20,10 +20,9 @@ struct Class {
 /// The prefabs, and the game's own components.
 fn classes(session: &mut Session) -> Result<Vec<Class>, Error> {
     let own = analyse(session, |analysis| {
-        let derived =
-            analysis.types.components.iter().filter(|it| {
-                it.origin == Origin::Derived && it.ty.is_ok() && it.defined_at.is_some()
-            });
+        let derived = analysis.types.components.iter().filter(|it| {
+            it.precedence == Precedence::Derived && it.ty.is_ok() && it.defined_at.is_some()
+        });
         Ok(Vec::from_iter(derived.map(|it| (it.name.clone(), false))))
     })?;
     let prefabs = catalogue(session)?

@@ -35,7 +35,7 @@ pub fn start(handover: &[u8], tell: impl Fn(News) + Send + 'static) {
     };
 
     let mut session = Session::new(config);
-    let mut bake = move || Outcome {
+    let mut bake = move || LastBake {
         result: session.bake(),
         assets: session.config().assets.clone(),
     };
@@ -52,13 +52,13 @@ pub fn start(handover: &[u8], tell: impl Fn(News) + Send + 'static) {
     });
 }
 
-struct Outcome {
+struct LastBake {
     result: Result<Baked, Error>,
     /// A bake does not list the folder if it is missing.
     assets: PathBuf,
 }
 
-impl Outcome {
+impl LastBake {
     fn product(&self) -> (Option<&[u8]>, &[Diagnostic]) {
         match &self.result {
             Ok(baked) => (Some(&baked.pack), &baked.warnings),
@@ -67,7 +67,7 @@ impl Outcome {
     }
 }
 
-impl watch::Outcome for Outcome {
+impl watch::Outcome for LastBake {
     fn plan(&self) -> Plan {
         let read = match &self.result {
             Ok(baked) => &baked.inputs,
@@ -93,7 +93,7 @@ struct Reporter<Tell> {
 }
 
 impl<Tell: Fn(News)> Reporter<Tell> {
-    fn report(&mut self, outcome: &Outcome) {
+    fn report(&mut self, outcome: &LastBake) {
         let tell = &self.tell;
         let baked = match &outcome.result {
             Ok(baked) => baked,

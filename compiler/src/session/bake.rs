@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{State, keys};
+use super::{Project, keys};
 use crate::diagnostics::levels::Level;
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Error, Problems, settle};
 use crate::input::budget::Budget;
@@ -22,7 +22,7 @@ struct Selected {
     baked: usize,
 }
 
-impl State {
+impl Project {
     pub(super) fn bake(&mut self) -> Result<Baked, Error> {
         self.searches = 0;
         self.budget = Budget::new(self.config.limits.memory).into();

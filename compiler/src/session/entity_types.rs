@@ -1,13 +1,13 @@
 //! Compares the types of entities that a level editor defines with their prefabs, so that a mistake shows before
 //! anyone has used the type or the field.
 
-use super::State;
+use super::Project;
 use crate::diagnostics::{Code, Diagnostic, Problems};
 use crate::import::EntityType;
 use crate::passes::record::Record;
 use crate::syntax::plain::letters_of;
 
-impl State {
+impl Project {
     pub(super) fn check_entity_types(&self, diagnostics: &mut Vec<Diagnostic>) {
         for ty in self.sources.entity_types() {
             let prefab = self.documents.catalog().listing.named(&ty.prefab);

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use scenebake_core::codec::Bytes;
 use twox_hash::XxHash3_128;
 
-use super::{Session, State};
+use super::{Project, Session};
 use crate::diagnostics::{Code, Diagnostic, Location};
 use crate::import::DocumentKind;
 use crate::input::mods::{Kit, Promise};
@@ -15,16 +15,16 @@ use crate::passes::record::Record;
 impl Session {
     /// That of the last bake, which gave `baked`.
     pub fn kit(&self, baked: &Baked) -> Kit {
-        let (state, types) = (&self.state, self.types());
+        let (project, types) = (&self.project, self.types());
         let mut promises = Vec::new();
-        if state.config.generates_code {
-            let texts = state.rust_texts();
+        if project.config.generates_code {
+            let texts = project.rust_texts();
             let is_outside_word = |letter: char| !letter.is_alphanumeric() && letter != '_';
             let words: HashSet<_> = texts
                 .iter()
                 .flat_map(|text| text.split(is_outside_word))
                 .collect();
-            for record in state.documents.records() {
+            for record in project.documents.records() {
                 let mut promise = Promise::of(record);
                 promise
                     .labels
@@ -68,7 +68,7 @@ impl Promise {
     }
 }
 
-impl State {
+impl Project {
     fn rust_texts(&self) -> Vec<String> {
         let files = self
             .scan

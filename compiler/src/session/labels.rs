@@ -3,12 +3,12 @@
 
 use std::collections::BTreeMap;
 
-use super::State;
+use super::Project;
 use crate::diagnostics::{Code, Diagnostic, Problems};
 use crate::import::ModelFile;
 use crate::passes::record::{NamedLabel, Record};
 
-impl State {
+impl Project {
     pub(super) fn check_labels(&self, entries: &[&Record], diagnostics: &mut Vec<Diagnostic>) {
         let mut by_file = BTreeMap::<&str, Vec<&NamedLabel>>::new();
         for named in entries.iter().flat_map(|record| &record.labels) {

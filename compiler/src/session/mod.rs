@@ -38,11 +38,11 @@ use scan::Scan;
 pub struct Session {
     /// Started by the first bake.
     threads: Option<ThreadPool>,
-    state: State,
+    project: Project,
 }
 
 #[derive(Default)]
-struct State {
+struct Project {
     config: Arc<Config>,
     files: Files,
     sources: Sources,
@@ -72,9 +72,9 @@ impl Session {
     pub fn new(config: Config) -> Self {
         Self {
             threads: None,
-            state: State {
+            project: Project {
                 config: config.into(),
-                ..State::default()
+                ..Project::default()
             },
         }
     }
@@ -92,31 +92,31 @@ impl Session {
     /// Takes other settings. If they are the same but for whom they tell of progress, the results
     /// are kept.
     pub fn configure(&mut self, config: Config) {
-        if config == *self.state.config {
-            self.state.config = config.into();
+        if config == *self.project.config {
+            self.project.config = config.into();
         } else {
-            let files = std::mem::take(&mut self.state.files);
+            let files = std::mem::take(&mut self.project.files);
             *self = Self::new(config);
-            self.state.files = files;
+            self.project.files = files;
         }
     }
 
     /// Has bakes see these bytes in a file, which need not exist. `None` hides the file.
     pub fn lay_over(&mut self, path: &Path, bytes: Option<Vec<u8>>) {
-        self.state.files.lay_over(path, bytes);
-        self.state.scan.notice(path);
+        self.project.files.lay_over(path, bytes);
+        self.project.scan.notice(path);
     }
 
     /// Has bakes see a file as it is on disk again.
     pub fn uncover(&mut self, path: &Path) {
-        self.state.files.uncover(path);
-        self.state.scan.notice(path);
+        self.project.files.uncover(path);
+        self.project.scan.notice(path);
     }
 
     /// Goes back to an earlier copy of [`files`](Self::files).
     pub fn restore_files(&mut self, earlier: Files) {
-        for path in self.state.files.restore(earlier) {
-            self.state.scan.notice(&path);
+        for path in self.project.files.restore(earlier) {
+            self.project.scan.notice(&path);
         }
     }
 
@@ -124,9 +124,9 @@ impl Session {
     pub fn bake(&mut self) -> Result<Baked, Error> {
         let threads = match &self.threads {
             Some(threads) => threads,
-            None => self.threads.insert(start_threads(&self.state.config)?),
+            None => self.threads.insert(start_threads(&self.project.config)?),
         };
-        threads.install(|| self.state.bake())
+        threads.install(|| self.project.bake())
     }
 
     /// Runs `work` on a stack that is deep enough for whatever the last bake accepted.
@@ -138,29 +138,29 @@ impl Session {
     }
 
     pub fn config(&self) -> &Config {
-        &self.state.config
+        &self.project.config
     }
 
     pub fn files(&self) -> &Files {
-        &self.state.files
+        &self.project.files
     }
 
     /// As of the last bake, like the methods below.
     pub fn sources(&self) -> &Sources {
-        &self.state.sources
+        &self.project.sources
     }
 
     pub fn types(&self) -> &Types {
-        &self.state.scan.types
+        &self.project.scan.types
     }
 
     pub fn catalog(&self) -> &Catalog {
-        self.state.documents.catalog()
+        self.project.documents.catalog()
     }
 
     /// A flattened document with its problems. A session for the tools has all that can be read.
     pub fn compiled(&self, document: DocumentId) -> Option<(&Compiled, &[Problem])> {
-        let results = &self.state.documents[document];
+        let results = &self.project.documents[document];
         Some((results.compiled.as_deref()?, &results.problems))
     }
 }
@@ -168,7 +168,7 @@ impl Session {
 /// A compiled document drops the prefabs that only it holds, and they theirs.
 impl Drop for Session {
     fn drop(&mut self) {
-        let documents = std::mem::take(&mut self.state.documents);
+        let documents = std::mem::take(&mut self.project.documents);
         self.with_deep_stack(|| drop(documents));
     }
 }

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::State;
+use super::Project;
 use crate::diagnostics::{Code, Diagnostic, Location};
 use crate::output::baked::ForCrate;
 use crate::output::codegen::{self, View};
@@ -10,7 +10,7 @@ use crate::passes::link::link;
 use crate::passes::record::Record;
 use crate::types::Home;
 
-impl State {
+impl Project {
     /// The entries that a crate can load. Each that is left out for its own sake gets a warning.
     pub(super) fn entries_for<'r>(
         &self,

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use super::State;
+use super::Project;
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Problems};
 use crate::passes::compile::{Compiled, Ingredients, Reading};
 use crate::passes::emit::Emitted;
@@ -24,7 +24,7 @@ struct Run {
     emitted: BTreeMap<DocumentId, Emitted>,
 }
 
-impl State {
+impl Project {
     /// Gives a record to each of `wanted` and to all that it needs, unless it has an error. Adds
     /// the diagnostics of those that get none, and returns how many documents it had to bake.
     pub(super) fn run_passes(

@@ -25,19 +25,19 @@ impl Session {
     /// It reads no file, and changes nothing. The session must be one for the tools.
     /// With `is_unfinished`, it makes what it can of a text that is being typed.
     pub fn preview(&self, id: DocumentId, text: &str, is_unfinished: bool) -> Preview {
-        let state = &self.state;
-        let old = &state.sources[id];
-        let nesting = state.config.limits.nesting;
+        let project = &self.project;
+        let old = &project.sources[id];
+        let nesting = project.config.limits.nesting;
         let tree = is_unfinished.then(|| parse_unfinished(text, nesting));
         let source = Arc::new(old.with_text(text.to_owned(), tree));
         self.with_deep_stack(|| {
             let parsed = Arc::new(Parsed::new(source.clone(), id));
-            let catalog = state.documents.catalog().clone();
+            let catalog = project.documents.catalog().clone();
             let needs = Needs::of(parsed.document(), id, &catalog);
             let mut size = needs.own_objects;
             let mut prefabs = Vec::new();
             for prefab in needs.placed().filter(|&prefab| prefab != id) {
-                if let Some(compiled) = &state.documents[prefab].compiled {
+                if let Some(compiled) = &project.documents[prefab].compiled {
                     let fragment = &compiled.outcome().fragment;
                     size = size.saturating_add(
                         needs.documents[&prefab]
@@ -51,14 +51,15 @@ impl Session {
                     });
                 }
             }
-            let is_compiled = parsed.document().is_readable && size <= state.config.limits.objects;
+            let is_compiled =
+                parsed.document().is_readable && size <= project.config.limits.objects;
             let ingredients = Ingredients {
-                config: state.config.clone(),
-                types: state.scan.types.clone(),
+                config: project.config.clone(),
+                types: project.scan.types.clone(),
                 catalog,
                 id,
                 parsed: parsed.clone(),
-                budget: Budget::new(state.config.limits.memory).into(),
+                budget: Budget::new(project.config.limits.memory).into(),
                 prefabs,
                 needs,
                 reading: Reading::Own,

@@ -97,7 +97,7 @@ pub enum Spelling {
 /// Where a component's name comes from. A name of an earlier kind hides one of a later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "mods", derive(scenebake_core::SceneValue))]
-pub enum Origin {
+pub enum Precedence {
     /// The derive, as the scan or the schema file shows it.
     Derived,
     /// A `type` item for a reflected type.
@@ -129,7 +129,7 @@ pub struct Component {
     pub defined_at: Option<Location>,
     /// The binaries, examples and tests that have it. Empty if a library does, or if that is unknown.
     pub programs: Vec<usize>,
-    pub origin: Origin,
+    pub precedence: Precedence,
     /// Why no document may state it, if none may.
     pub refusal: Option<Refusal>,
 }
@@ -260,7 +260,7 @@ impl Types {
     }
 
     fn index_components(&mut self) {
-        let is_ranked = |component: &&Component| component.origin < Origin::Unlisted;
+        let is_ranked = |component: &&Component| component.precedence < Precedence::Unlisted;
         let ranked = self.components.iter().filter(is_ranked);
         let current: HashSet<_> = ranked.map(|component| &component.name).collect();
         for (index, component) in self.components.iter().enumerate() {
@@ -273,7 +273,8 @@ impl Types {
                 self.by_name.entry(name.clone()).or_default().push(index);
             }
             // A generic reflected type also goes by its name with its arguments.
-            if let (Origin::Exported | Origin::Bevy, Ok(ty)) = (component.origin, &component.ty)
+            if let (Precedence::Exported | Precedence::Bevy, Ok(ty)) =
+                (component.precedence, &component.ty)
                 && self.name(*ty) != component.name
             {
                 let full_name = self.name(*ty).to_owned();
@@ -284,7 +285,7 @@ impl Types {
         for indices in self.by_name.values_mut() {
             let first = indices
                 .iter()
-                .map(|&index| self.components[index].origin)
+                .map(|&index| self.components[index].precedence)
                 .min();
             // The game's instantiations of a generic type stand beside Bevy's.
             let is_generic = |component: &Component| {
@@ -295,8 +296,8 @@ impl Types {
             };
             indices.retain(|&index| {
                 let component = &self.components[index];
-                Some(component.origin) == first
-                    || (first == Some(Origin::Exported) && is_generic(component))
+                Some(component.precedence) == first
+                    || (first == Some(Precedence::Exported) && is_generic(component))
             });
         }
     }
@@ -329,7 +330,7 @@ impl Types {
             .chain(values)
             .collect();
         // A current name hides a former one.
-        let rank = |known: &Component| (known.origin, known.name != name);
+        let rank = |known: &Component| (known.precedence, known.name != name);
         let first = found.iter().map(|known| rank(known)).min();
         found.retain(|known| Some(rank(known)) == first);
         found
@@ -339,7 +340,7 @@ impl Types {
         let is_own = |word| {
             self.value_types(word)
                 .iter()
-                .any(|known| known.origin < Origin::Bevy)
+                .any(|known| known.precedence < Precedence::Bevy)
         };
         OwnWords {
             table: is_own("Table"),
@@ -422,7 +423,7 @@ impl Types {
                     &component.name,
                     &component.aliases,
                     component.ty.as_ref().ok(),
-                    component.origin,
+                    component.precedence,
                 )
             })
             .collect();

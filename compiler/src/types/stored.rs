@@ -8,7 +8,7 @@ use scenebake_core::schema::reflected::{Shorthand, Traits};
 use scenebake_core::{SceneValue, TypeIndex};
 
 use super::{
-    Component, Description, Form, Home, Instantiation, KnownDefault, Observer, Origin, Part,
+    Component, Description, Form, Home, Instantiation, KnownDefault, Observer, Part, Precedence,
     Refusal, Types,
 };
 use crate::diagnostics::{Code, Diagnostic, Location};
@@ -39,7 +39,7 @@ struct Named {
     ty: Option<TypeIndex>,
     /// Whether only an example or a test of the game's has it.
     is_elsewhere: bool,
-    origin: Origin,
+    precedence: Precedence,
     refusal: Option<Refusal>,
 }
 
@@ -54,7 +54,7 @@ impl Named {
                 && !is_in_game
                 && game.includes_assets
                 && !game.is_library,
-            origin: component.origin,
+            precedence: component.precedence,
             refusal: component.refusal.clone(),
         }
     }
@@ -72,7 +72,7 @@ impl Named {
             aliases: self.aliases,
             defined_at: None,
             programs: vec![0; self.is_elsewhere.into()],
-            origin: self.origin,
+            precedence: self.precedence,
             refusal: self.refusal,
         }
     }

@@ -64,7 +64,7 @@ pub(super) fn source_changes<H: Host>(
         if !is_in_place
             && plan
                 .entry()
-                .may_have_shifted(new.pack.file(), row, before.entry().kin(old))
+                .may_have_shifted(new.pack.file(), row, before.entry().likeness(old))
         {
             report.losses.push(merge::loss_of(stage, object, SHIFTED));
         }
@@ -241,11 +241,11 @@ fn follow_components<H: Host>(
         let mut was = baselines[baseline].take_components(old);
         // That a reference finds its object now is no change of the source's.
         let mut born = |handle| {
-            edit.unborn
+            edit.never_made
                 .get(&handle)
                 .map_or(handle, |&row| plan.handle(row))
         };
-        for component in was.iter_mut().filter(|_| !edit.unborn.is_empty()) {
+        for component in was.iter_mut().filter(|_| !edit.never_made.is_empty()) {
             if let Some(copy) = redirected(&**component, &mut born) {
                 *component = copy;
             }

@@ -81,9 +81,9 @@ impl LayerChanges {
 
     /// Ends the dropped layers. What the game had put into one goes to the scene that listed it.
     pub fn close_dropped<H: Host>(&self, stage: &mut Stage<H>) {
-        for &(layer, heir) in &self.dropped {
+        for &(layer, successor) in &self.dropped {
             for top in stage.tops_of(&[layer]) {
-                stage.ledger_mut().details_mut(top).scene = Some(heir);
+                stage.ledger_mut().details_mut(top).scene = Some(successor);
             }
             stage.ledger_mut().scenes.remove(&[layer]);
         }

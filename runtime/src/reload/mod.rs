@@ -134,7 +134,7 @@ fn reload_objects<H: Host>(
     for baseline in &plans.baselines {
         ledger
             .saving
-            .set_unborn(baseline.provenance(), HashSet::default());
+            .set_never_made(baseline.provenance(), HashSet::default());
     }
     ledger.replace_pack(old, new, &|source| succession.of(source));
     for layer in layers.added.drain(..) {

@@ -38,7 +38,7 @@ pub(super) struct Edit {
     /// By new row: what the source has changed.
     pub aspects: Vec<Aspects>,
     /// By dead handle: the new row of each object that both packs have and this world has never had.
-    pub unborn: HashMap<ObjectHandle, Row>,
+    pub never_made: HashMap<ObjectHandle, Row>,
     /// The arguments of its spawn for which the new pack has no parameter.
     pub spare_arguments: Properties,
 }
@@ -115,7 +115,7 @@ impl Plans {
                 descent: Descent::Rearranged(rows),
                 cohort: None,
                 aspects: Vec::new(),
-                unborn: HashMap::default(),
+                never_made: HashMap::default(),
                 spare_arguments: Vec::new(),
             };
             plans.keep_objects(stage, &mut plan, &edit, true);
@@ -140,7 +140,7 @@ impl Plans {
             .root_guid
             .is_some_and(|root| saving.spare_arguments.contains_key(&root));
         if let Some(successor) =
-            successor.filter(|_| !has_spare && !saving.has_unborn(&occurrence.provenance))
+            successor.filter(|_| !has_spare && !saving.has_never_made(&occurrence.provenance))
             && let Ok(new) = entry_with(successor, &occurrence.arguments)
         {
             tree = edited_rows(old, &new)?;
@@ -196,17 +196,17 @@ impl Plans {
         let spare = &stage.ledger().saving.spare_arguments;
         let spare = provenance.root_guid.and_then(|root| spare.get(&root));
         let spare_arguments = plan.repeat_arguments(&occurrence.arguments, spare)?;
-        let mut unborn = HashMap::default();
+        let mut never_made = HashMap::default();
         let descent = match tree {
             Some(is_edited) => Descent::SameTree(baseline, is_edited),
-            None => Descent::Rearranged(self.match_rows(stage, baseline, &plan, &mut unborn)),
+            None => Descent::Rearranged(self.match_rows(stage, baseline, &plan, &mut never_made)),
         };
         let edit = Edit {
             baseline: Some(baseline),
             descent,
             cohort: None,
             aspects: Vec::new(),
-            unborn,
+            never_made,
             spare_arguments,
         };
         self.keep_objects(
@@ -240,13 +240,13 @@ impl Plans {
         Ok(())
     }
 
-    /// For each new row, the old one with its GUID. Those that the world has never had go to `unborn`.
+    /// For each new row, the old one with its GUID. Those that the world has never had go to `never_made`.
     fn match_rows<H: Host>(
         &mut self,
         stage: &Stage<H>,
         baseline: usize,
         plan: &Plan,
-        unborn: &mut HashMap<ObjectHandle, Row>,
+        never_made: &mut HashMap<ObjectHandle, Row>,
     ) -> Vec<Option<OldRow>> {
         let old = &self.baselines[baseline];
         let (provenance, saving) = (old.provenance(), &stage.ledger().saving);
@@ -259,8 +259,8 @@ impl Plans {
         for row in plan.rows() {
             let guid = plan.entry().guid(row, root);
             rows.push(match by_guid.get(&guid) {
-                Some(&old_row) if saving.is_unborn(provenance, guid) => {
-                    unborn.insert(old.handle(old_row), row);
+                Some(&old_row) if saving.is_never_made(provenance, guid) => {
+                    never_made.insert(old.handle(old_row), row);
                     None
                 }
                 Some(&old_row) => Some((baseline, old_row)),

@@ -11,12 +11,12 @@ use crate::{Error, Host, Pack, Reloaded, Stage};
 #[derive(Debug)]
 pub struct PackWatcher {
     current: Pack,
-    origin: Origin,
+    feed: Feed,
 }
 
 /// Where newer bakes come from, each with what was last seen of it.
 #[derive(Debug)]
-enum Origin {
+enum Feed {
     File(PathBuf, Option<(SystemTime, u64)>),
     Sources(Pack),
 }
@@ -30,7 +30,7 @@ impl PackWatcher {
         let seen = stamp(&path);
         Self {
             current: current.clone(),
-            origin: Origin::File(path, seen),
+            feed: Feed::File(path, seen),
         }
     }
 
@@ -39,7 +39,7 @@ impl PackWatcher {
     pub fn of_sources(current: &Pack) -> Self {
         Self {
             current: current.clone(),
-            origin: Origin::Sources(current.clone()),
+            feed: Feed::Sources(current.clone()),
         }
     }
 
@@ -65,8 +65,8 @@ impl PackWatcher {
     }
 
     fn unseen(&mut self) -> Result<Option<Pack>, Error> {
-        match &mut self.origin {
-            Origin::File(path, seen) => {
+        match &mut self.feed {
+            Feed::File(path, seen) => {
                 let stamp = stamp(path);
                 let earlier = std::mem::replace(seen, stamp);
                 if stamp.is_none() || stamp == earlier {
@@ -75,7 +75,7 @@ impl PackWatcher {
                 let bytes = std::fs::read(&path).map_err(|cause| Error::io(&*path, cause))?;
                 Pack::with_limits(bytes, self.current.file().limits()).map(Some)
             }
-            Origin::Sources(seen) => {
+            Feed::Sources(seen) => {
                 let unseen = seen.newest().filter(|newest| newest != seen);
                 if let Some(newest) = &unseen {
                     seen.clone_from(newest);

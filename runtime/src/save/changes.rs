@@ -316,8 +316,8 @@ fn has_state<H: Host>(stage: &Stage<H>, object: ObjectHandle, follower: &Followe
     let details = stage.details(object).expect("it is alive");
     // The top of a scene has to wait for the object that it is under, which a hook may spawn.
     (follower.is_top && stage.host.parent(object).is_some())
-        || follower.is_stray
-        || follower.is_remnant
+        || follower.needs_saving
+        || follower.has_outlived_origin
         || !follower.changes.is_empty()
         || !follower.values.is_empty()
         || !follower.properties.is_empty()

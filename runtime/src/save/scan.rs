@@ -146,7 +146,7 @@ impl Scan {
     /// Calls those rows touched of which a save has more to say than that they are there.
     fn touch_irregular<H: View>(&mut self, stage: &Stage<H>, cohort: &Cohort) {
         let (entry, handles) = (cohort.entry(), cohort.handles());
-        // The members of an instance whose root has gone are remnants.
+        // The members of an instance whose root has gone have outlived it.
         for instance in InstanceIndex::all(entry.tables.instances.len()) {
             let Some(root) = entry
                 .instance(instance)

@@ -65,10 +65,10 @@ pub(super) struct Follower {
     /// In a save of changes: the properties that the game has set.
     pub properties: Properties,
     /// Whether a load would not make it unless the save has it.
-    pub is_stray: bool,
-    /// Whether it has outlived its instance or its scene, so that it would be stray if an update
+    pub needs_saving: bool,
+    /// Whether it has outlived its instance or its scene, so that the save would need it if an update
     /// regrouped it.
-    pub is_remnant: bool,
+    pub has_outlived_origin: bool,
 }
 
 /// A component that the game has changed or added.
@@ -292,7 +292,7 @@ fn saved_origin<H: View>(
         let object = stage.existing(occurrence.handle(row));
         if !(origin.is_whole || (survey.is_changes && has_saved_parent))
             || object.is_some_and(|object| is_kept_out(stage, object))
-            || stage.ledger().saving.is_unborn(provenance, guid)
+            || stage.ledger().saving.is_never_made(provenance, guid)
         {
             continue;
         }
@@ -303,7 +303,7 @@ fn saved_origin<H: View>(
             origin.unpinned.push(Unpinned {
                 guid,
                 name,
-                kin: entry.kin(row),
+                likeness: entry.likeness(row),
             });
         }
     }
@@ -337,17 +337,17 @@ fn add_followers<H: View>(
             // Whoever looks at its components says which are gone.
             removed: Vec::new(),
             components: Vec::new(),
-            kin: Some(entry.kin(row)),
+            likeness: Some(entry.likeness(row)),
         };
-        let is_stray = !has_place(entry, row, has_home, &is_saved);
+        let needs_saving = !has_place(entry, row, has_home, &is_saved);
         let follower = Follower {
             row,
             is_top: entry.parent(row).is_none(),
             changes,
             values: Vec::new(),
             properties: Vec::new(),
-            is_stray,
-            is_remnant: !has_home_in(entry, row, is_whole, &is_saved),
+            needs_saving,
+            has_outlived_origin: !has_home_in(entry, row, is_whole, &is_saved),
         };
         followers.push((place, follower));
     }
@@ -415,7 +415,7 @@ fn place_in_source(follower: Option<&Follower>) -> Option<(bool, Option<u32>, Ro
         .changes
         .aspects
         .has(Aspects::PARENT | Aspects::ORDER)
-        && !follower.is_stray;
+        && !follower.needs_saving;
     // A load puts a scene's tops after the other children of the object that it is under.
     has_stayed.then_some((follower.is_top, follower.changes.origin, follower.row))
 }

@@ -26,7 +26,7 @@ impl Surroundings<'_> {
 }
 
 /// What a late reference finds.
-enum Outcome {
+enum Finding {
     One(ObjectHandle),
     List(Vec<ObjectHandle>),
     Nothing,
@@ -71,11 +71,11 @@ pub(crate) fn bind_lates<H: View>(
             }
             let future = Future::new(host, plans, number, &shared, surroundings.is_leaving);
             let mut outcome = search(&future, number, &late)?;
-            if let (Outcome::Nothing, Some(target)) =
+            if let (Finding::Nothing, Some(target)) =
                 (&outcome, linked_by(plan.entry.text(late.text)))
                 && let Some(waiting) = host.ledger().awaited.waiting_for(target)
             {
-                outcome = Outcome::One(waiting);
+                outcome = Finding::One(waiting);
             }
             if let Some(matches) = failure(&late, &outcome)
                 && !(surroundings.may_miss)(number, &late)
@@ -103,9 +103,9 @@ impl Plan {
     ) {
         for (index, late) in self.entry.tables.lates.iter().enumerate() {
             let outcome = match target(index, late) {
-                Some(object) if late.search.is_list() => Outcome::List(vec![object]),
-                Some(object) => Outcome::One(object),
-                None => Outcome::Nothing,
+                Some(object) if late.search.is_list() => Finding::List(vec![object]),
+                Some(object) => Finding::One(object),
+                None => Finding::Nothing,
             };
             put_fill(&mut self.buffers.fills, index, late, outcome);
         }
@@ -117,7 +117,7 @@ impl Plan {
     }
 }
 
-fn search<H: View>(future: &Future<'_, H>, plan: usize, late: &Late) -> Result<Outcome, Error> {
+fn search<H: View>(future: &Future<'_, H>, plan: usize, late: &Late) -> Result<Finding, Error> {
     let entry = future.entry(plan);
     let reference = Reference {
         search: late.search,
@@ -128,7 +128,7 @@ fn search<H: View>(future: &Future<'_, H>, plan: usize, late: &Late) -> Result<O
     // A holder that is gone can still ask for a key, which means the same to everyone.
     let starts_at_key = late.search == Search::Path && Path::parse(reference.text)?.key.is_some();
     if holder.is_none() && !starts_at_key {
-        return Ok(Outcome::Nothing);
+        return Ok(Finding::Nothing);
     }
 
     let mut seeker = Having {
@@ -139,36 +139,36 @@ fn search<H: View>(future: &Future<'_, H>, plan: usize, late: &Late) -> Result<O
     let accepts = &|node| seeker.accepts(node);
     Ok(match decision {
         Decision::Bound(target) | Decision::Tied { target, .. } => {
-            Outcome::One(future.handle(target))
+            Finding::One(future.handle(target))
         }
         Decision::List(Some(selection)) => {
             let targets = selection.all(future, accepts).into_iter();
-            Outcome::List(targets.map(|target| future.handle(target)).collect())
+            Finding::List(targets.map(|target| future.handle(target)).collect())
         }
-        Decision::Ambiguous(selection) => Outcome::Ambiguous(selection.all(future, accepts).len()),
+        Decision::Ambiguous(selection) => Finding::Ambiguous(selection.all(future, accepts).len()),
         Decision::Missing(Absence::Syntax(error)) => return Err(error.into()),
-        Decision::List(None) | Decision::Missing(_) => Outcome::Nothing,
+        Decision::List(None) | Decision::Missing(_) => Finding::Nothing,
         Decision::Late => unreachable!("nothing lies beyond a world"),
     })
 }
 
 /// How many matches there are, if the reference's field cannot take the outcome.
-fn failure(late: &Late, outcome: &Outcome) -> Option<usize> {
+fn failure(late: &Late, outcome: &Finding) -> Option<usize> {
     match *outcome {
-        Outcome::Nothing if !late.optional && !late.search.is_list() => Some(0),
-        Outcome::Ambiguous(matches) => Some(matches),
-        Outcome::One(_) | Outcome::List(_) | Outcome::Nothing => None,
+        Finding::Nothing if !late.optional && !late.search.is_list() => Some(0),
+        Finding::Ambiguous(matches) => Some(matches),
+        Finding::One(_) | Finding::List(_) | Finding::Nothing => None,
     }
 }
 
 /// Encodes an outcome as the type of the reference's field.
-fn put_fill(fills: &mut Fills, index: usize, late: &Late, outcome: Outcome) {
+fn put_fill(fills: &mut Fills, index: usize, late: &Late, outcome: Finding) {
     let start = fills.bytes.len();
     let writer = &mut Writer::new(&mut fills.bytes, &mut fills.outside);
     match outcome {
-        Outcome::List(targets) => targets.write(writer),
-        Outcome::One(target) if late.optional => Some(target).write(writer),
-        Outcome::One(target) => target.write(writer),
+        Finding::List(targets) => targets.write(writer),
+        Finding::One(target) if late.optional => Some(target).write(writer),
+        Finding::One(target) => target.write(writer),
         _ if late.search.is_list() => Vec::<ObjectHandle>::new().write(writer),
         _ if late.optional => None::<ObjectHandle>.write(writer),
         // It differs from what each row and each other reference would be, in case it is a key.

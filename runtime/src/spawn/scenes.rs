@@ -88,7 +88,7 @@ pub(super) fn commit_scenes<H: Host, Objects: Labelled>(
         let ledger = stage.ledger_mut();
         ledger
             .saving
-            .set_unborn(&plan.provenance, HashSet::default());
+            .set_never_made(&plan.provenance, HashSet::default());
         let source = plan
             .provenance
             .source

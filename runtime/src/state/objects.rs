@@ -48,11 +48,11 @@ struct Record {
     /// `None` for an object that no entry describes.
     cohort: Option<CohortIndex>,
     row: Row,
-    state: State,
+    state: Condition,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum State {
+enum Condition {
     Vacant,
     AsSpawned,
     Edited,
@@ -63,7 +63,7 @@ impl Record {
         generation: 0,
         cohort: None,
         row: Row::FIRST,
-        state: State::Vacant,
+        state: Condition::Vacant,
     };
 
     #[inline]
@@ -72,7 +72,7 @@ impl Record {
             generation: object.generation,
             cohort: Some(cohort),
             row,
-            state: State::AsSpawned,
+            state: Condition::AsSpawned,
         }
     }
 }
@@ -158,7 +158,8 @@ impl Objects {
     #[inline]
     fn record(&self, object: ObjectHandle) -> Option<Record> {
         let record = *self.records.get(object.index as usize)?;
-        (record.state != State::Vacant && record.generation == object.generation).then_some(record)
+        (record.state != Condition::Vacant && record.generation == object.generation)
+            .then_some(record)
     }
 
     #[inline]
@@ -179,7 +180,7 @@ impl Objects {
     #[inline]
     fn fields(&self, object: ObjectHandle) -> Option<Fields<'_>> {
         let record = self.record(object)?;
-        if record.state == State::Edited {
+        if record.state == Condition::Edited {
             return Some(Fields::Edited(&self.edits[&object.index]));
         }
         debug_assert!(record.cohort.is_some() && !self.edits.contains_key(&object.index));
@@ -199,7 +200,7 @@ impl Objects {
     pub fn handles(&self) -> impl Iterator<Item = ObjectHandle> {
         let used = (0..)
             .zip(&self.records)
-            .filter(|(_, record)| record.state != State::Vacant);
+            .filter(|(_, record)| record.state != Condition::Vacant);
         used.map(|(index, record)| ObjectHandle {
             index,
             generation: record.generation,
@@ -214,8 +215,9 @@ impl Objects {
             .iter()
             .flat_map(|&scene| self.cohorts.of_scene(scene))
         {
-            let is_own =
-                |record: Record| record.state == State::AsSpawned && record.cohort == Some(index);
+            let is_own = |record: Record| {
+                record.state == Condition::AsSpawned && record.cohort == Some(index)
+            };
             found.extend(
                 cohort
                     .handles()
@@ -250,7 +252,7 @@ impl Objects {
     /// Whether an object has all its details from its row.
     pub fn is_as_spawned(&self, object: ObjectHandle) -> bool {
         self.record(object)
-            .is_some_and(|record| record.state == State::AsSpawned)
+            .is_some_and(|record| record.state == Condition::AsSpawned)
     }
 
     /// Whether a row of a cohort describes an object, and has all its details but for its order.
@@ -261,7 +263,7 @@ impl Objects {
         };
         record.cohort == Some(cohort)
             && record.row == row
-            && (record.state == State::AsSpawned || self.has_no_edits(object, record))
+            && (record.state == Condition::AsSpawned || self.has_no_edits(object, record))
     }
 
     /// Whether an edited object has what a record's row says, but for its order.
@@ -279,7 +281,7 @@ impl Objects {
     /// Whether the game has said that saves do not hold the object.
     #[inline]
     pub fn is_unsaved(&self, object: ObjectHandle) -> bool {
-        let is_edited = |record: Record| record.state == State::Edited;
+        let is_edited = |record: Record| record.state == Condition::Edited;
         self.record(object).is_some_and(is_edited) && self.edits[&object.index].details.unsaved
     }
 
@@ -349,7 +351,7 @@ impl Objects {
                     key: row.entry.key_of(row.row).clone(),
                     details: row.details().map(|&text| text.into()),
                 };
-                self.records[object.index as usize].state = State::Edited;
+                self.records[object.index as usize].state = Condition::Edited;
                 self.edits.insert(object.index, edited);
             }
             None => unreachable!("the stage adopts an entity before it edits it"),
@@ -361,7 +363,7 @@ impl Objects {
     pub fn adopt(&mut self, object: ObjectHandle, guid: Guid, scene: Option<SceneId>) {
         let record = Record {
             generation: object.generation,
-            state: State::Edited,
+            state: Condition::Edited,
             ..Record::VACANT
         };
         let end = self.records.len().max(object.index as usize + 1);
@@ -385,7 +387,7 @@ impl Objects {
     fn edited_mut(&mut self, object: ObjectHandle) -> &mut Edited {
         debug_assert!(
             self.record(object)
-                .is_some_and(|record| record.state == State::Edited)
+                .is_some_and(|record| record.state == Condition::Edited)
         );
         self.edits
             .get_mut(&object.index)
@@ -430,7 +432,7 @@ impl Objects {
     #[inline]
     fn vacate(&mut self, index: u32) {
         let old = self.records[index as usize];
-        if old.state != State::Vacant {
+        if old.state != Condition::Vacant {
             let generation = old.generation;
             self.forget(ObjectHandle { index, generation });
         }
@@ -443,7 +445,7 @@ impl Objects {
         self.release_key(object);
         self.makers.forget(object);
         self.update_guid_index(object, GuidIndex::remove);
-        if record.state == State::Edited {
+        if record.state == Condition::Edited {
             self.edits.remove(&object.index);
         }
         self.records[object.index as usize] = Record::VACANT;
@@ -570,10 +572,10 @@ impl Objects {
         if !may_be_top && self.has_no_edits(object, record) {
             self.edits.remove(&object.index);
         } else {
-            record.state = State::Edited;
+            record.state = Condition::Edited;
         }
         let old = std::mem::replace(&mut self.records[object.index as usize], record);
-        debug_assert!(old.state == State::Edited && old.generation == object.generation);
+        debug_assert!(old.state == Condition::Edited && old.generation == object.generation);
         if let Some(cohort) = old.cohort {
             self.cohorts.leave(cohort);
         }

@@ -17,7 +17,7 @@ pub(crate) type Successor<'a> = &'a dyn Fn(PrefabRef) -> Option<PrefabRef>;
 pub(crate) struct Packs {
     list: Vec<Pack>,
     /// Those of the list that a hot reload brought, which answer for the bakes before them.
-    heirs: Vec<Pack>,
+    reloaded: Vec<Pack>,
     /// The entries that have gained, lost or changed their `id`, and so equal another reference now.
     renamed: HashMap<PrefabRef, PrefabRef>,
     /// Replaced packs with an entry that no later bake has. If it returns, they say what it was.
@@ -34,7 +34,7 @@ impl Packs {
         find_exactly(&self.list, prefab).or_else(|| {
             let prefab = self.renamed.get(&prefab).unwrap_or(&prefab);
             let inherited = |pack| Some(Pack::listed(pack, pack.file().equal_to(*prefab)?.index));
-            self.heirs.iter().find_map(inherited)
+            self.reloaded.iter().find_map(inherited)
         })
     }
 
@@ -140,7 +140,7 @@ impl Packs {
         self.renamed
             .retain(|&was, _| new.file().equal_to(was).is_none());
 
-        for packs in [&mut self.list, &mut self.heirs] {
+        for packs in [&mut self.list, &mut self.reloaded] {
             packs.retain(|pack| pack != old && pack != new);
             packs.push(new.clone());
         }

@@ -38,30 +38,31 @@ pub(crate) struct Saving {
     pub spare_arguments: HashMap<Guid, Properties>,
     /// By a scene or a spawn that a save brought: the objects of its source that this world has
     /// never had, and that the game has therefore not despawned. No set is empty.
-    unborn: HashMap<(Option<PrefabRef>, Option<Guid>), HashSet<Guid>>,
+    never_made: HashMap<(Option<PrefabRef>, Option<Guid>), HashSet<Guid>>,
 }
 
 impl Saving {
-    pub fn has_unborn(&self, of: &Provenance) -> bool {
-        self.unborn.contains_key(&(of.source, of.root_guid))
+    pub fn has_never_made(&self, of: &Provenance) -> bool {
+        self.never_made.contains_key(&(of.source, of.root_guid))
     }
 
-    pub fn is_unborn(&self, of: &Provenance, guid: Guid) -> bool {
-        let unborn = self.unborn.get(&(of.source, of.root_guid));
-        unborn.is_some_and(|unborn| unborn.contains(&guid))
+    pub fn is_never_made(&self, of: &Provenance, guid: Guid) -> bool {
+        let never_made = self.never_made.get(&(of.source, of.root_guid));
+        never_made.is_some_and(|never_made| never_made.contains(&guid))
     }
 
-    pub fn set_unborn(&mut self, of: &Provenance, unborn: HashSet<Guid>) {
-        if unborn.is_empty() {
-            self.unborn.remove(&(of.source, of.root_guid));
+    pub fn set_never_made(&mut self, of: &Provenance, never_made: HashSet<Guid>) {
+        if never_made.is_empty() {
+            self.never_made.remove(&(of.source, of.root_guid));
         } else {
-            self.unborn.insert((of.source, of.root_guid), unborn);
+            self.never_made
+                .insert((of.source, of.root_guid), never_made);
         }
     }
 
-    /// Forgets the unborn objects of the spawns whose roots are gone.
+    /// Forgets what was never made of the spawns whose roots are gone.
     pub fn retain_spawns(&mut self, has_root: impl Fn(Guid) -> bool) {
-        self.unborn
+        self.never_made
             .retain(|(_, root), _| root.is_none_or(&has_root));
     }
 }

@@ -68,7 +68,9 @@ impl Project {
             render_creation: no_gpu.into(),
             ..default()
         };
-        app.add_plugins(DefaultPlugins.set(renderer));
+        let plugins = DefaultPlugins.set(renderer);
+        app.add_plugins(plugins.disable::<bevy::log::LogPlugin>());
+        
         app.add_plugins(plugin);
         app.finish();
         app.cleanup();

@@ -15,7 +15,7 @@ pub struct Model {
     /// The roots of the prefabs that the game has spawned.
     pub spawns: Vec<Guid>,
     /// What the sources have, and a loaded save had never had.
-    unborn: BTreeSet<Guid>,
+    never_made: BTreeSet<Guid>,
 }
 
 struct Saved {
@@ -135,7 +135,7 @@ impl<'a, H: Host> Game<'a, H> {
         [self.level(), self.spawns(&self.model.spawns)].map(|Given { mut state, .. }| {
             state
                 .objects
-                .retain(|object| !self.model.unborn.contains(&object.guid));
+                .retain(|object| !self.model.never_made.contains(&object.guid));
             state
         })
     }
@@ -184,7 +184,7 @@ impl<'a, H: Host> Game<'a, H> {
             .unwrap()
             .state
             .guids();
-        self.model.unborn.retain(|guid| {
+        self.model.never_made.retain(|guid| {
             !(if of_level.contains(guid) {
                 level_has_changed
             } else {
@@ -194,7 +194,7 @@ impl<'a, H: Host> Game<'a, H> {
         source
             .state
             .objects
-            .retain(|object| !self.model.unborn.contains(&object.guid));
+            .retain(|object| !self.model.never_made.contains(&object.guid));
 
         let base = State {
             objects: [level.objects, spawns.objects].concat(),
@@ -260,7 +260,7 @@ impl<'a, H: Host> Game<'a, H> {
         let [level, spawns] = saved.bases.clone();
         let never_had =
             |source: Given, base: &State| &(&source.state.guids() - &base.guids()) - &alive;
-        let unborn_of_spawns = never_had(self.spawns(&self.model.spawns), &spawns);
+        let never_made_of_spawns = never_had(self.spawns(&self.model.spawns), &spawns);
         let game = saved.model.state.clone().with_keys_of(&alive);
         if saved.is_changes {
             let source = self.sources(&self.model.spawns);
@@ -271,16 +271,16 @@ impl<'a, H: Host> Game<'a, H> {
             let lasting = &alive - &(&base.guids() - &source.state.guids());
             let (base, game) = (base.with_keys_of(&lasting), game.with_keys_of(&lasting));
             self.check(&Merge::of_save(&base, &source, &game, false), &report);
-            self.model.unborn.clear();
+            self.model.never_made.clear();
         } else if is_applied {
             self.check(&Merge::of_save(&level, &self.level(), &game, true), &report);
-            self.model.unborn = unborn_of_spawns;
+            self.model.never_made = never_made_of_spawns;
         } else {
             self.require_only_dead_keys(&report);
             self.model.state = game;
-            self.model.unborn = &never_had(self.level(), &level) | &unborn_of_spawns;
+            self.model.never_made = &never_had(self.level(), &level) | &never_made_of_spawns;
         }
-        self.forget_remnants();
+        self.forget_ended_spawns();
         self.saved = Some(saved);
     }
 
@@ -309,7 +309,7 @@ impl<'a, H: Host> Game<'a, H> {
             .objects
             .iter()
             .any(|object| is_away(&object.guid) && object.components.contains_key("Grudges"));
-        if has_grudges || !self.model.unborn.is_empty() {
+        if has_grudges || !self.model.never_made.is_empty() {
             return;
         }
 
@@ -368,14 +368,14 @@ impl<'a, H: Host> Game<'a, H> {
         }
         let report = self.stage.load(&save).unwrap();
         self.require_only_dead_keys(&report);
-        self.forget_remnants();
+        self.forget_ended_spawns();
     }
 
     /// After any load, all that is missing of a spawn whose root is gone counts as despawned.
-    fn forget_remnants(&mut self) {
-        let mut remnants = self.model.spawns.clone();
-        remnants.retain(|&root| !self.model.state.has(root));
-        self.model.unborn = &self.model.unborn - &self.spawns(&remnants).state.guids();
+    fn forget_ended_spawns(&mut self) {
+        let mut ended = self.model.spawns.clone();
+        ended.retain(|&root| !self.model.state.has(root));
+        self.model.never_made = &self.model.never_made - &self.spawns(&ended).state.guids();
     }
 }
 

@@ -189,12 +189,12 @@ impl<'a> Merge<'a> {
 
         // A prefab has no scene of its own, so what is left of a spawn stays where the game has it.
         let top = side.lineage(guid).last().unwrap().guid;
-        let is_remnant = std::ptr::eq(side, &self.source.state)
+        let has_outlived_origin = std::ptr::eq(side, &self.source.state)
             && self.source.spawns.contains(&top)
             && self.game.has(guid);
         let mut place = Place {
             parent: None,
-            is_away: if is_remnant { self.game } else { side }.is_away(guid),
+            is_away: if has_outlived_origin { self.game } else { side }.is_away(guid),
             x,
         };
         for ancestor in side.lineage(guid).into_iter().skip(1) {

@@ -7,7 +7,7 @@ use super::Checker;
 use crate::diagnostics::{Code, Diagnostic, Note, Span};
 use crate::input::config::Engine;
 use crate::syntax::{Kind, Node};
-use crate::types::{self, EXPORT_HINT, Form, Origin, SCHEMA_HINT, is_bevy_component};
+use crate::types::{self, EXPORT_HINT, Form, Precedence, SCHEMA_HINT, is_bevy_component};
 
 impl<'a> Checker<'a> {
     /// The type of one item of `components`, and the node of its value, which may lack fields.
@@ -210,8 +210,8 @@ impl<'a> Checker<'a> {
         let message = format!("{} {noun} are named `{name}`", candidates.len());
         let hint = if candidates.iter().all(|candidate| {
             matches!(
-                candidate.origin,
-                Origin::Derived | Origin::Unlisted | Origin::Example
+                candidate.precedence,
+                Precedence::Derived | Precedence::Unlisted | Precedence::Example
             )
         }) {
             "give one `#[bake(name = \"…\")]`"

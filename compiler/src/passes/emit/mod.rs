@@ -207,7 +207,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
                 self.ty(tree.header(Row::FIRST).components[0].ty);
             }
             self.parameters(&mut tables);
-            self.looks(&mut tables, &order);
+            self.headers(&mut tables, &order);
             // Only these two repeat for each instance.
             self.may_share = true;
             let constants = self.components(&mut tables, &order);

@@ -7,7 +7,7 @@ use scenebake_core::format::v3::{NONE, RowOrder, RowTraits, RunWriter, Tables};
 use scenebake_core::index::Row;
 
 use super::Emitter;
-use super::rows::LookNumbers;
+use super::rows::HeaderNumbers;
 use crate::model::fragment::{Header, Object};
 use crate::passes::attach::EntryRow;
 
@@ -93,16 +93,18 @@ impl<'a> Emitter<'_, 'a> {
     }
 
     /// Writes the headers. Their names get the lowest numbers, which makes the entry smaller.
-    pub(super) fn looks(&mut self, tables: &mut Tables, order: &RowOrder) {
-        let mut numbers = LookNumbers::default();
-        tables.looks.reserve_exact(self.tree.objects.stored_count());
+    pub(super) fn headers(&mut self, tables: &mut Tables, order: &RowOrder) {
+        let mut numbers = HeaderNumbers::default();
+        tables
+            .headers
+            .reserve_exact(self.tree.objects.stored_count());
         for &row in order.loose.iter().chain(order.batches.iter().flatten()) {
-            if (numbers.next(order.traits(row)) as usize) < tables.looks.len() {
+            if (numbers.next(order.traits(row)) as usize) < tables.headers.len() {
                 continue;
             }
             let (Object { header, .. }, moved) =
                 self.arrangement.object_at(self.tree, EntryRow::new(row));
-            tables.looks.push(v1::Look {
+            tables.headers.push(v1::StoredHeader {
                 name: self.recent_string(header.name),
                 key: self.recent_string(header.key),
                 tag: self.recent_string(header.tag),

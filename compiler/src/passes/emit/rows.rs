@@ -17,7 +17,7 @@ pub(super) struct WrittenRows<'a> {
 
 impl<'a> WrittenRows<'a> {
     pub fn of(tree: &Fragment<'a>, arrangement: &Arrangement, order: &RowOrder) -> Self {
-        let (mut tables, mut looks) = (Tables::default(), LookNumbers::default());
+        let (mut tables, mut headers) = (Tables::default(), HeaderNumbers::default());
         let mut seeds = Numbering::expecting(
             tree.objects
                 .stored_count()
@@ -29,7 +29,7 @@ impl<'a> WrittenRows<'a> {
         let in_entry = |row: Option<Row>| row.map_or(NONE, |row| arrangement.entry_row(row).get());
         tables.set_rows(order, |row| {
             let (object, moved) = arrangement.object_at(tree, EntryRow::new(row));
-            let look = looks.next(order.traits(row));
+            let header = headers.next(order.traits(row));
             if !std::ptr::eq(last_seed.0, object.seed) {
                 let is_unique = matches!(object.seed, Seed::Fixed(_) | Seed::Label(_));
                 last_seed = (
@@ -45,7 +45,7 @@ impl<'a> WrittenRows<'a> {
             (
                 StoredRow {
                     parent,
-                    look,
+                    header,
                     instance: object.instance.map_or(NONE, InstanceIndex::get),
                 },
                 in_entry(object.base),
@@ -61,13 +61,13 @@ impl<'a> WrittenRows<'a> {
 
 /// Numbers the headers of rows, in the order in which those are stored.
 #[derive(Default)]
-pub(super) struct LookNumbers {
+pub(super) struct HeaderNumbers {
     count: u32,
     /// By shared header.
     shared: Vec<u32>,
 }
 
-impl LookNumbers {
+impl HeaderNumbers {
     #[inline(always)]
     pub fn next(&mut self, traits: RowTraits) -> u32 {
         if traits.shared_header != NONE {

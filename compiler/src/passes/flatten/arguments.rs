@@ -8,7 +8,7 @@ use scenebake_core::index::Row;
 
 use super::Filler;
 use super::overrides::Override;
-use super::patch::Origin;
+use super::patch::Original;
 use crate::diagnostics::{Code, DocumentId, Span};
 use crate::model::document::{Field, Statement};
 use crate::model::fragment::{Argument, Fragment, Instance, Parameter, Placement};
@@ -89,13 +89,13 @@ impl<'a> Filler<'_, 'a> {
         placement: Placement<'a>,
     ) -> Vec<Option<GivenArgument<'a>>> {
         let prefab = placement.prefab;
-        let origin = Origin {
+        let original = Original {
             placement,
             source: Row::FIRST,
         };
         let default_of = |place: usize| prefab.parameters[place].default;
         let (given, is_flawed) =
-            self.given_arguments(instantiator, origin, &prefab.instances[0], &default_of);
+            self.given_arguments(instantiator, original, &prefab.instances[0], &default_of);
 
         if !self.tree.is_prefab_root(placement.row) && !is_flawed {
             for (parameter, given) in prefab.parameters.iter().zip(&given) {
@@ -143,11 +143,12 @@ impl<'a> Filler<'_, 'a> {
             // Each parameter of a placed instance has an argument of its own, if only a copy of its default.
             let argument_of =
                 |place: usize| prefab.argument_of(prefab.property_fills(instance)[place]);
-            let origin = Origin {
+            let original = Original {
                 placement,
                 source: patch.row,
             };
-            let (given, _) = self.given_arguments(patch.statement, origin, instance, &argument_of);
+            let (given, _) =
+                self.given_arguments(patch.statement, original, instance, &argument_of);
             for (place, given) in given.into_iter().enumerate() {
                 replacements.extend(argument_of(place).zip(given));
             }
@@ -155,20 +156,20 @@ impl<'a> Filler<'_, 'a> {
         replacements
     }
 
-    /// The `args` of a statement for an instance of the origin's prefab, by parameter, and whether
+    /// The `args` of a statement for an instance of the original's prefab, by parameter, and whether
     /// one that seems to be missing may be a faulty one. `inherited` is what a `Merge` edits.
     fn given_arguments(
         &mut self,
         statement: Statement<'a>,
-        origin: Origin<'a>,
+        original: Original<'a>,
         instance: &Instance<'a>,
         inherited: &dyn Fn(usize) -> Option<ArgumentIndex>,
     ) -> (Vec<Option<GivenArgument<'a>>>, bool) {
-        let prefab = origin.placement.prefab;
+        let prefab = original.placement.prefab;
         let parameters = prefab.parameters_of(instance);
-        let holder = origin
+        let holder = original
             .placement
-            .map(origin.source)
+            .map(original.source)
             .expect("what is patched is not removed");
         let problems_before = self.check.problems.list.len();
         let map = statement
@@ -206,7 +207,7 @@ impl<'a> Filler<'_, 'a> {
                     node,
                     parameter,
                     holder,
-                    inherited(place).map(|old| (origin, old)),
+                    inherited(place).map(|old| (original, old)),
                 ))
             };
             given[place] = Some(GivenArgument {
@@ -282,7 +283,7 @@ impl<'a> Filler<'_, 'a> {
         node: Node<'a>,
         parameter: Parameter<'a>,
         holder: Row,
-        merged: Option<(Origin<'a>, ArgumentIndex)>,
+        merged: Option<(Original<'a>, ArgumentIndex)>,
     ) -> Filled<'a> {
         self.check.holder = holder;
         // In a faulty prefab, the field that would have given the parameter its type may be what
@@ -294,15 +295,15 @@ impl<'a> Filler<'_, 'a> {
         let node = self.check.translated(node, parameter.ty);
         let around = Surroundings::of_parameter(&parameter);
         let filled = match merged {
-            Some((origin, index)) => {
-                let prefab = origin.placement.prefab;
+            Some((original, index)) => {
+                let prefab = original.placement.prefab;
                 let old = prefab.arguments[index.place()];
                 let old = Filled::inherited(*old.value, prefab.fills_of(old));
                 self.check.patched_argument(
                     node,
                     parameter.ty,
                     old,
-                    origin.within(self.tree, &self.out, None),
+                    original.within(self.tree, &self.out, None),
                     around,
                 )
             }

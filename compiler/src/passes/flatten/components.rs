@@ -6,7 +6,7 @@ use scenebake_core::TypeIndex;
 use scenebake_core::index::Row;
 
 use super::Filler;
-use super::patch::{Given, Origin};
+use super::patch::{Given, Original};
 use crate::diagnostics::Code;
 use crate::model::document::{Field, Statement};
 use crate::model::fragment::Header;
@@ -31,7 +31,7 @@ impl<'a> Filler<'_, 'a> {
         patch: Statement<'a>,
         header: &mut Header<'a>,
         mut fills: &[Fill<'a>],
-        origin: Option<(Origin<'a>, Given<'_, 'a>)>,
+        original: Option<(Original<'a>, Given<'_, 'a>)>,
     ) -> Vec<PatchedFill<'a>> {
         let mut components = Vec::with_capacity(header.components.len());
         for &Component { ty, value } in header.components {
@@ -42,15 +42,15 @@ impl<'a> Filler<'_, 'a> {
             });
         }
         self.check.defers_merges = self.check.context.document.is_mixin && row == Row::FIRST;
-        let mixins = patch.get(Field::Mixins).zip(origin);
-        if let Some((list, origin)) = mixins {
-            self.noting_mixins(list, |filler| filler.mix_in(&mut components, origin));
+        let mixins = patch.get(Field::Mixins).zip(original);
+        if let Some((list, original)) = mixins {
+            self.noting_mixins(list, |filler| filler.mix_in(&mut components, original));
         }
         self.remove_components(patch, header, &mut components);
         if self.check.context.source.data.is_some() {
-            self.state_data(patch, header, &mut components, origin);
+            self.state_data(patch, header, &mut components, original);
         } else {
-            self.state_components(patch, header, &mut components, origin);
+            self.state_components(patch, header, &mut components, original);
         }
         if let Some((list, _)) =
             mixins.filter(|_| !header.lacks_components && !self.check.defers_merges)
@@ -88,9 +88,9 @@ impl<'a> Filler<'_, 'a> {
     fn mix_in(
         &mut self,
         components: &mut Vec<PatchedComponent<'a>>,
-        (origin, given): (Origin<'a>, Given<'_, 'a>),
+        (original, given): (Original<'a>, Given<'_, 'a>),
     ) {
-        for (mixed, fills) in &origin.placement.prefab.mixed_in {
+        for (mixed, fills) in &original.placement.prefab.mixed_in {
             let mut fills = &fills[..];
             for &Component { ty, value } in *mixed {
                 let new = Filled::inherited(value, value.take_fills(&mut fills));
@@ -100,7 +100,7 @@ impl<'a> Filler<'_, 'a> {
                 let old = place.map(|place| components.remove(place).filled);
                 let filled =
                     self.check
-                        .mixed(old, new, ty, origin.within(self.tree, &self.out, given));
+                        .mixed(old, new, ty, original.within(self.tree, &self.out, given));
                 components.insert(
                     place.unwrap_or(components.len()),
                     PatchedComponent {
@@ -121,7 +121,7 @@ impl<'a> Filler<'_, 'a> {
         patch: Statement<'a>,
         header: &mut Header<'a>,
         components: &mut Vec<PatchedComponent<'a>>,
-        origin: Option<(Origin<'a>, Given<'_, 'a>)>,
+        original: Option<(Original<'a>, Given<'_, 'a>)>,
     ) {
         let may_merge_into_unknown = header.lacks_components;
         for list in [Field::Components, Field::AddComponents] {
@@ -131,10 +131,10 @@ impl<'a> Filler<'_, 'a> {
                 imported = self.check.with_plain_components(&mut written);
             }
             for node in written.map(Some).chain(imported) {
-                let origin = origin.filter(|_| list == Field::Components);
+                let original = original.filter(|_| list == Field::Components);
                 let is_read = node
                     .and_then(|node| {
-                        self.state_component(node, components, origin, may_merge_into_unknown)
+                        self.state_component(node, components, original, may_merge_into_unknown)
                     })
                     .is_some();
                 header.lacks_components |= !is_read;
@@ -148,7 +148,7 @@ impl<'a> Filler<'_, 'a> {
         patch: Statement<'a>,
         header: &mut Header<'a>,
         components: &mut Vec<PatchedComponent<'a>>,
-        origin: Option<(Origin<'a>, Given<'_, 'a>)>,
+        original: Option<(Original<'a>, Given<'_, 'a>)>,
     ) {
         let node = patch.get(Field::Components).expect("data has a value");
         let written = self.check.context.catalog.data_type(self.tree.document);
@@ -165,7 +165,7 @@ impl<'a> Filler<'_, 'a> {
             return;
         }
         let is_read = self
-            .state_component(node, components, origin, header.lacks_components)
+            .state_component(node, components, original, header.lacks_components)
             .is_some();
         header.lacks_components |= !is_read;
     }
@@ -204,27 +204,27 @@ impl<'a> Filler<'_, 'a> {
         }
     }
 
-    /// With an `origin`, it merges into the next of its type, if there is one. All others are added.
+    /// With an `original`, it merges into the next of its type, if there is one. All others are added.
     fn state_component(
         &mut self,
         node: Node<'a>,
         components: &mut Vec<PatchedComponent<'a>>,
-        origin: Option<(Origin<'a>, Given<'_, 'a>)>,
+        original: Option<(Original<'a>, Given<'_, 'a>)>,
         may_merge_into_unknown: bool,
     ) -> Option<()> {
         let (ty, content) = self.check.component(node)?;
         let around = Surroundings::default();
         let takes_it = |other: &PatchedComponent<'_>| other.ty == ty && !other.is_listed;
-        let place = origin.and_then(|_| components.iter().position(takes_it));
-        let mut filled = match (origin, place) {
-            (Some((origin, given)), Some(place)) => {
+        let place = original.and_then(|_| components.iter().position(takes_it));
+        let mut filled = match (original, place) {
+            (Some((original, given)), Some(place)) => {
                 let old =
                     std::mem::replace(&mut components[place].filled, Filled::flawed(node.span()));
                 self.check.patched(
                     content,
                     ty,
                     old,
-                    origin.within(self.tree, &self.out, given),
+                    original.within(self.tree, &self.out, given),
                     around,
                 )
             }

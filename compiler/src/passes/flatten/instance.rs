@@ -8,7 +8,7 @@ use scenebake_core::index::Row;
 
 use super::overrides::Override;
 use super::own_fields::OwnFields;
-use super::patch::Origin;
+use super::patch::Original;
 use super::relocate::Relocation;
 use super::{Filler, Pending, overrides};
 use crate::diagnostics::{Code, Span};
@@ -81,7 +81,7 @@ impl<'a> Filler<'_, 'a> {
         for fill in self.patch(
             row,
             patch.statement,
-            Some(Origin { placement, source }),
+            Some(Original { placement, source }),
             Some(relocation),
         ) {
             let fill = self.relocated(fill, relocation);
@@ -96,7 +96,7 @@ impl<'a> Filler<'_, 'a> {
         let mut own = OwnFields::of(
             *member.header,
             placement.prefab.component_fills(member),
-            Some(Origin { placement, source }),
+            Some(Original { placement, source }),
         );
         own.open.retain(|(field, _)| field.is_spatial());
         for (_, filled) in &mut own.open {

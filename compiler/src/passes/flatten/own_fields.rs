@@ -9,7 +9,7 @@ use scenebake_core::format::OwnField;
 use scenebake_core::glam::Vec3;
 use scenebake_core::index::Row;
 
-use super::patch::{Given, Origin};
+use super::patch::{Given, Original};
 use super::{Filler, Flattener};
 use crate::diagnostics::{Code, Span};
 use crate::model::document::{Field, Statement};
@@ -35,7 +35,7 @@ pub(super) struct OwnFields<'a> {
     pub header: Header<'a>,
     pub open: Vec<(OwnField, Filled<'a>)>,
     /// Where the transform comes from.
-    origin: Option<Origin<'a>>,
+    original: Option<Original<'a>>,
 }
 
 /// A `LookAt` on an object whose position is not known yet.
@@ -58,7 +58,7 @@ struct Settled<'a> {
 
 impl<'a> OwnFields<'a> {
     /// `fills` are all those of the object in its prefab.
-    pub fn of(header: Header<'a>, fills: &[Fill<'a>], origin: Option<Origin<'a>>) -> Self {
+    pub fn of(header: Header<'a>, fills: &[Fill<'a>], original: Option<Original<'a>>) -> Self {
         let mut open = Vec::new();
         if !header.open.is_empty() {
             open.extend(
@@ -70,7 +70,7 @@ impl<'a> OwnFields<'a> {
         Self {
             header,
             open,
-            origin,
+            original,
         }
     }
 
@@ -90,7 +90,7 @@ impl<'a> OwnFields<'a> {
         self.header.name = replaced.header.name;
         self.header.transform = replaced.header.transform;
         self.open.extend(replaced.open);
-        self.origin = self.origin.or(replaced.origin);
+        self.original = self.original.or(replaced.original);
     }
 
     fn take_open(&mut self, field: OwnField) -> Option<Filled<'a>> {
@@ -148,7 +148,7 @@ impl<'a> Filler<'_, 'a> {
         let mut inherited = own.take_open(field);
         let content = self.check.context.catalog.constants.end_of(node);
         let is_pair = field == OwnField::Position
-            && own.origin.is_some()
+            && own.original.is_some()
             && Checker::is_short_vector(content, VectorForm::Position);
         // One that a single parameter stands for has no z of its own, and the header has that of the default.
         inherited.take_if(|old| is_pair && old.value.is_hole());
@@ -206,7 +206,7 @@ impl<'a> Filler<'_, 'a> {
         let content = self.check.context.catalog.constants.end_of(node);
         let is_pair =
             field == OwnField::Position && Checker::is_short_vector(content, VectorForm::Position);
-        let Some(origin) = own.origin.filter(|_| is_merge || is_pair) else {
+        let Some(original) = own.original.filter(|_| is_merge || is_pair) else {
             return if is_merge && own.header.is_opaque {
                 Filled::flawed(node.span())
             } else {
@@ -225,7 +225,7 @@ impl<'a> Filler<'_, 'a> {
             let bytes = self.check.arena.alloc_slice_copy(&encode(&vector));
             Filled::inherited(Value::encoded(own.header.span, 1, bytes, &[]), &[])
         });
-        let from = origin.within(self.tree, &self.out, given);
+        let from = original.within(self.tree, &self.out, given);
         if is_pair {
             return self.check.patched_pair(node, old, from);
         }

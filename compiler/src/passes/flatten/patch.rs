@@ -19,12 +19,12 @@ pub(super) type Given<'g, 'a> = Option<&'g dyn GivenArguments<'a>>;
 
 /// The object of a prefab that a patch is for.
 #[derive(Clone, Copy)]
-pub(super) struct Origin<'a> {
+pub(super) struct Original<'a> {
     pub placement: Placement<'a>,
     pub source: Row,
 }
 
-impl<'a> Origin<'a> {
+impl<'a> Original<'a> {
     pub fn within<'i>(
         self,
         tree: &'i Fragment<'a>,
@@ -64,15 +64,15 @@ impl<'a> Filler<'_, 'a> {
         }
     }
 
-    /// Gives a row the header of its origin, if it has one, with a patch over that. Returns its fills.
+    /// Gives a row the header of its original, if it has one, with a patch over that. Returns its fills.
     pub(super) fn patch(
         &mut self,
         row: Row,
         patch: Statement<'a>,
-        origin: Option<Origin<'a>>,
+        original: Option<Original<'a>>,
         given: Given<'_, 'a>,
     ) -> Vec<PatchedFill<'a>> {
-        let (base, inherited) = base_of(patch, origin);
+        let (base, inherited) = base_of(patch, original);
         self.check.holder = row;
         let mut own = OwnFields::of(
             Header {
@@ -80,7 +80,7 @@ impl<'a> Filler<'_, 'a> {
                 ..base
             },
             inherited,
-            origin,
+            original,
         );
         if self.tree.has_replacements
             && let Some(replaced) = self.replaced.remove(&row)
@@ -106,7 +106,7 @@ impl<'a> Filler<'_, 'a> {
                 patch,
                 &mut header,
                 inherited,
-                origin.map(|origin| (origin, given)),
+                original.map(|original| (original, given)),
             )
         } else {
             let holes: u32 = base
@@ -181,9 +181,9 @@ impl<'a> Filler<'_, 'a> {
 /// The header that a statement starts from, with its fills.
 fn base_of<'a>(
     statement: Statement<'a>,
-    origin: Option<Origin<'a>>,
+    original: Option<Original<'a>>,
 ) -> (Header<'a>, &'a [Fill<'a>]) {
-    let Some(Origin { placement, source }) = origin else {
+    let Some(Original { placement, source }) = original else {
         let is_unknown = is_unknown(statement);
         return (
             Header {

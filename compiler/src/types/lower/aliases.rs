@@ -8,7 +8,7 @@ use super::{Lowered, Lowering, type_arguments};
 use crate::diagnostics::{Code, Diagnostic};
 use crate::types::modules::ItemKind;
 use crate::types::resolve::{Meaning, segments};
-use crate::types::{Component, Instantiation, Origin};
+use crate::types::{Component, Instantiation, Precedence};
 use scenebake_core::schema::{Names, Type};
 use scenebake_shape::Derive;
 
@@ -70,7 +70,7 @@ impl Lowering<'_> {
         {
             self.types.components.push(Component {
                 name: name.clone(),
-                origin: Origin::Alias,
+                precedence: Precedence::Alias,
                 ..component
             });
         }

@@ -24,7 +24,7 @@ use super::derived::{Derived, names_of_derives};
 use super::homes::Reach;
 use super::modules::Modules;
 use super::schema_file::SchemaFile;
-use super::{Component, Origin, SCHEMA_HINT, Spelling, Types};
+use super::{Component, Precedence, SCHEMA_HINT, Spelling, Types};
 use crate::diagnostics::{Diagnostic, Location};
 use crate::input::crates::Role;
 use crate::input::files::identity;
@@ -163,7 +163,7 @@ impl Lowering<'_> {
             .types
             .values
             .iter()
-            .filter(|value| value.origin == Origin::Exported)
+            .filter(|value| value.precedence == Precedence::Exported)
         {
             if let Ok(ty) = value.ty {
                 wanted.extend(
@@ -224,10 +224,10 @@ impl Lowering<'_> {
             ty,
             defined_at,
             programs: program.into_iter().collect(),
-            origin: match role {
-                Role::Unlisted => Origin::Unlisted,
-                Role::Example | Role::ForTests => Origin::Example,
-                _ => Origin::Derived,
+            precedence: match role {
+                Role::Unlisted => Precedence::Unlisted,
+                Role::Example | Role::ForTests => Precedence::Example,
+                _ => Precedence::Derived,
             },
             refusal: None,
         });

@@ -14,7 +14,7 @@ use scenebake_core::TypeIndex;
 
 use super::forms::{ident_of, unaliased};
 use super::refused::refusal;
-use super::{Component, Form, Origin, Types};
+use super::{Component, Form, Precedence, Types};
 use crate::diagnostics::Diagnostic;
 use crate::diagnostics::text::SourceText;
 use crate::input::config::{Config, Engine};
@@ -204,26 +204,35 @@ impl SchemaFile {
             .reflected_components()
             .filter(|(ty, _)| ty.name == short_path);
         let found = closest(named.clone().map(|(ty, _)| ty), written)?;
-        let (_, origin) = named.into_iter().find(|(ty, _)| ty.path == found.path)?;
-        Some(self.component(found, origin, types))
+        let (_, precedence) = named.into_iter().find(|(ty, _)| ty.path == found.path)?;
+        Some(self.component(found, precedence, types))
     }
 
-    fn reflected_components(&self) -> impl Iterator<Item = (&Exported, Origin)> + Clone {
+    fn reflected_components(&self) -> impl Iterator<Item = (&Exported, Precedence)> + Clone {
         let bevys: &[Exported] = if self.targets_bevy { &BEVYS.types } else { &[] };
-        let exported = self.types.iter().map(|ty| (ty, Origin::Exported));
-        let all = exported.chain(bevys.iter().map(|ty| (ty, Origin::Bevy)));
+        let exported = self.types.iter().map(|ty| (ty, Precedence::Exported));
+        let all = exported.chain(bevys.iter().map(|ty| (ty, Precedence::Bevy)));
         all.filter(|(ty, _)| ty.component && ty.reflected_path().is_some())
     }
 
-    fn component(&self, exported: &Exported, origin: Origin, types: &mut Types) -> Component {
+    fn component(
+        &self,
+        exported: &Exported,
+        precedence: Precedence,
+        types: &mut Types,
+    ) -> Component {
         Component {
             name: exported.name.clone(),
             aliases: Vec::new(),
             ty: Ok(self.import(&exported.path, types)),
             defined_at: None,
             programs: Vec::new(),
-            origin,
-            refusal: refusal(&exported.path, origin == Origin::Bevy, exported.computed),
+            precedence,
+            refusal: refusal(
+                &exported.path,
+                precedence == Precedence::Bevy,
+                exported.computed,
+            ),
         }
     }
 
@@ -238,20 +247,20 @@ impl SchemaFile {
         for exported in self.derived().filter(|ty| ty.component) {
             if let Some(&index) = scanned.get(&exported.name) {
                 // The game has exported it, so it is the game's.
-                let origin = &mut types.components[index].origin;
-                if *origin == Origin::Unlisted {
-                    *origin = Origin::Derived;
+                let precedence = &mut types.components[index].precedence;
+                if *precedence == Precedence::Unlisted {
+                    *precedence = Precedence::Derived;
                 }
             } else {
-                let component = self.component(exported, Origin::Derived, types);
+                let component = self.component(exported, Precedence::Derived, types);
                 types.components.push(Component {
                     aliases: exported.aliases.clone(),
                     ..component
                 });
             }
         }
-        for (exported, origin) in self.reflected_components() {
-            let component = self.component(exported, origin, types);
+        for (exported, precedence) in self.reflected_components() {
+            let component = self.component(exported, precedence, types);
             types.components.push(Component {
                 name: ident_of(&exported.name).to_owned(),
                 ..component
@@ -274,7 +283,7 @@ impl SchemaFile {
             .filter(|ty| Form::of_standard(&ty.path).is_none() && !ty.path.starts_with("glam::"))
         {
             if !scanned.contains(&exported.name) {
-                let value = self.component(exported, Origin::Derived, types);
+                let value = self.component(exported, Precedence::Derived, types);
                 types.values.push(Component {
                     aliases: exported.aliases.clone(),
                     ..value
@@ -299,9 +308,9 @@ impl SchemaFile {
             let value = self.component(
                 exported,
                 if is_bevys {
-                    Origin::Bevy
+                    Precedence::Bevy
                 } else {
-                    Origin::Exported
+                    Precedence::Exported
                 },
                 types,
             );

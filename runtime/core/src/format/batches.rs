@@ -210,7 +210,9 @@ impl Batches {
             start += count;
         }
 
-        let lanes = stored.into_iter().map(|batch| [batch.parents, batch.looks]);
+        let lanes = stored
+            .into_iter()
+            .map(|batch| [batch.parents, batch.headers]);
         batches.lanes = lanes.collect();
         batches.arrange(loose, rows);
         Ok(batches)

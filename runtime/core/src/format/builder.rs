@@ -138,9 +138,9 @@ impl TablesBuilder {
         member_of: Option<InstanceIndex>,
     ) {
         let layout = self.take_layout();
-        let look = self.add_header(&Header { layout, ..*header });
+        let header = self.add_header(&Header { layout, ..*header });
         let seed = self.add_seed(v1::Seed::Fixed(guid));
-        self.add_row(look, (NONE, seed), parent, member_of);
+        self.add_row(header, (NONE, seed), parent, member_of);
     }
 
     /// Adds an object that has the own fields and the GUID of a scene's row. `copy_of` says which
@@ -214,7 +214,7 @@ impl TablesBuilder {
     }
 
     fn add_header(&mut self, header: &Header) -> u32 {
-        self.tables.looks.push(v1::Look {
+        self.tables.headers.push(v1::StoredHeader {
             name: header.name.get(),
             key: header.key.get(),
             tag: header.tag.get(),
@@ -225,13 +225,13 @@ impl TablesBuilder {
             layout: header.layout,
             transform: header.transform.into(),
         });
-        self.tables.looks.len() as u32 - 1
+        self.tables.headers.len() as u32 - 1
     }
 
     #[inline]
     fn add_row(
         &mut self,
-        look: u32,
+        header: u32,
         (base, seed): (u32, u32),
         parent: Option<Row>,
         member_of: Option<InstanceIndex>,
@@ -240,7 +240,7 @@ impl TablesBuilder {
         self.tables.row_count += 1;
         self.rows.push(StoredRow {
             parent: parent.map_or(NONE, Row::get),
-            look,
+            header,
             instance: member_of.map_or(NONE, InstanceIndex::get),
         });
     }

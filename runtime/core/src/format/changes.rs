@@ -171,12 +171,12 @@ pub struct Unpinned {
     /// Its name.
     pub name: String,
     /// How it stood among its namesakes.
-    pub kin: Kin,
+    pub likeness: Likeness,
 }
 
 /// What tells whether a GUID that comes from a name still means the same object.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Kin {
+pub struct Likeness {
     /// How many children of its parent have its name in the source.
     pub namesakes: u32,
     /// A hash of its transform in the source. A save may have 0 if it holds that very transform.
@@ -195,7 +195,7 @@ pub struct Changes {
     /// In a save of changes: what the values of its row are, in order.
     pub components: Vec<ChangedComponent>,
     /// The first format does not say.
-    pub kin: Option<Kin>,
+    pub likeness: Option<Likeness>,
 }
 
 impl Changes {

@@ -18,7 +18,7 @@ pub fn split_copy(name: &str) -> Option<(&str, u32)> {
     Some((scene, number.parse().ok()?))
 }
 
-pub(super) struct SceneCopy {
+pub(super) struct NumberedEntry {
     pub original: u32,
     pub number: u32,
     pub listing: Listing,
@@ -29,7 +29,7 @@ pub(super) struct SceneCopy {
 /// Those of one pack that have been asked for.
 #[derive(Default)]
 pub(super) struct Copies {
-    all: boxcar::Vec<SceneCopy>,
+    all: boxcar::Vec<NumberedEntry>,
     /// By original and number.
     places: Mutex<HashMap<(u32, u32), usize>>,
 }
@@ -43,7 +43,7 @@ impl Copies {
     pub fn add(&self, original: u32, number: u32, listing: &Listing, identity: u64) -> usize {
         let mut places = self.places.lock().unwrap_or_else(PoisonError::into_inner);
         *places.entry((original, number)).or_insert_with(|| {
-            self.all.push(SceneCopy {
+            self.all.push(NumberedEntry {
                 original,
                 number,
                 listing: Listing {
@@ -58,9 +58,9 @@ impl Copies {
 }
 
 impl std::ops::Index<usize> for Copies {
-    type Output = SceneCopy;
+    type Output = NumberedEntry;
 
-    fn index(&self, place: usize) -> &SceneCopy {
+    fn index(&self, place: usize) -> &NumberedEntry {
         &self.all[place]
     }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use foldhash::HashMap;
 use twox_hash::XxHash3_64;
 
-use super::{Entry, Kin, PackFile, Seed};
+use super::{Entry, Likeness, PackFile, Seed};
 use crate::Guid;
 use crate::index::{Row, StringIndex};
 
@@ -230,8 +230,8 @@ impl Entry {
     }
 
     /// How a row stands among its namesakes.
-    pub fn kin(&self, row: Row) -> Kin {
-        Kin {
+    pub fn likeness(&self, row: Row) -> Likeness {
+        Likeness {
             namesakes: self.namesakes(row),
             mark: self.mark(row),
         }
@@ -303,8 +303,8 @@ impl Entry {
 
     /// Whether the object that had a row's GUID, and stood as `was`, may be one of its namesakes
     /// now. One that is the only one to stand where it stood is taken for the same.
-    pub fn may_have_shifted(&self, pack: &PackFile, row: Row, was: Kin) -> bool {
-        let now = self.kin(row);
+    pub fn may_have_shifted(&self, pack: &PackFile, row: Row, was: Likeness) -> bool {
+        let now = self.likeness(row);
         let has_others = now.namesakes != was.namesakes;
         let is_doubtful = if now.mark == was.mark {
             has_others && self.count_marked(row, was.mark) > 1

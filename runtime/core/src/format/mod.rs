@@ -23,7 +23,7 @@ pub mod v3;
 
 pub use batches::{Batch, BatchRow, RowValues, Run};
 pub use builder::{CopiedRow, RowSource, TablesBuilder};
-pub use changes::{Aspects, ChangedComponent, Changes, Kin, SavedOrigin, Unpinned};
+pub use changes::{Aspects, ChangedComponent, Changes, Likeness, SavedOrigin, Unpinned};
 pub use changes::{History, HookSpawns, NestedScene, RememberedScenes, SavedAsset, SavedVariant};
 pub use children::ChildRows;
 pub use container::{FORMAT_VERSION, FileKind, compress};

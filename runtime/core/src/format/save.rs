@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::container::{Unsealed, decompress};
 use super::{
-    Changes, Entry, FileKind, History, Kin, Outside, Properties, SavedAsset, SavedOrigin, compress,
-    v1, v2, v3,
+    Changes, Entry, FileKind, History, Likeness, Outside, Properties, SavedAsset, SavedOrigin,
+    compress, v1, v2, v3,
 };
 use crate::codec::{Lookup, PrefabName, WriteLinks, decode, encode};
 use crate::index::Row;
@@ -217,7 +217,7 @@ impl SavedState {
     pub fn encode(self, links: &mut dyn WriteLinks) -> Result<Vec<u8>, Error> {
         let mut bytes = Vec::new();
         let mut writer = Writer::new(&mut bytes, links);
-        v2::State::from(self).write(&mut writer);
+        v2::StoredState::from(self).write(&mut writer);
         writer.finish()?;
         Ok(bytes)
     }
@@ -332,12 +332,12 @@ impl Snapshot {
     }
 
     /// How a row's object stood among its namesakes in its source, if the save says.
-    pub fn kin(&self, row: Row) -> Option<Kin> {
-        let mut kin = self.head.object(row).changes.as_ref()?.kin?;
-        if kin.mark == 0 {
-            kin.mark = self.entry.mark(row);
+    pub fn likeness(&self, row: Row) -> Option<Likeness> {
+        let mut likeness = self.head.object(row).changes.as_ref()?.likeness?;
+        if likeness.mark == 0 {
+            likeness.mark = self.entry.mark(row);
         }
-        Some(kin)
+        Some(likeness)
     }
 
     /// Its assets, with the references in them as `lookup` finds them.
@@ -368,9 +368,9 @@ impl Snapshot {
     pub fn state(&self, rows: &[ObjectHandle], lookup: &dyn Lookup) -> Result<SavedState, Error> {
         let mut reader = self.reader(&self.state, rows, lookup);
         let state = if self.is_first_format {
-            v1::State::read(&mut reader)?.into_live(&self.head)
+            v1::StoredState::read(&mut reader)?.into_live(&self.head)
         } else {
-            v2::State::read(&mut reader)?.into()
+            v2::StoredState::read(&mut reader)?.into()
         };
         if !state.fits(self) {
             return Err(Error::damaged("the save's state is inconsistent"));

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use scenebake_core::format::{Changes, CopiedRow, Kin, RowSource, SavedObject};
+use scenebake_core::format::{Changes, CopiedRow, Likeness, RowSource, SavedObject};
 use scenebake_core::index::{InstanceIndex, Row};
 
 use super::Capture;
@@ -104,7 +104,7 @@ impl<'a, H: View> Capture<'a, H> {
         let (namesakes, is_top) = (entry.namesakes(row), parent.is_none());
         let records = &mut self.head.records;
         let record = scene.records.entry((namesakes, is_top)).or_insert_with(|| {
-            let kin = Some(Kin { namesakes, mark: 0 });
+            let likeness = Some(Likeness { namesakes, mark: 0 });
             records.push(SavedObject {
                 scene: scene.scene.filter(|_| is_top),
                 owner: None,
@@ -112,7 +112,7 @@ impl<'a, H: View> Capture<'a, H> {
                 frame: None,
                 changes: Some(Changes {
                     origin: scene.origin,
-                    kin,
+                    likeness,
                     ..Changes::default()
                 }),
             });

@@ -1,7 +1,7 @@
 //! What is not carried over from a save.
 
 use foldhash::HashMap;
-use scenebake_core::format::Kin;
+use scenebake_core::format::Likeness;
 use scenebake_core::format::{Entry, SavedOrigin, Snapshot};
 use scenebake_core::index::Row;
 use scenebake_core::value::Misfit;
@@ -91,19 +91,19 @@ impl<'a> Losses<'a> {
                 .map(|row| (entry.guid(row, origin.root), row))
                 .collect();
             let has_shifted =
-                |row: &Row, kin| entry.may_have_shifted(source.pack.file(), *row, kin);
+                |row: &Row, likeness| entry.may_have_shifted(source.pack.file(), *row, likeness);
 
-            for &(saved, kin) in &followers.get_or_insert_with(list_followers)[number] {
+            for &(saved, likeness) in &followers.get_or_insert_with(list_followers)[number] {
                 if rows
                     .get(&matching.guid(saved))
-                    .is_some_and(|row| has_shifted(row, kin))
+                    .is_some_and(|row| has_shifted(row, likeness))
                 {
                     self.of_object(Some(saved), SHIFTED);
                 }
             }
             for despawned in &origin.unpinned {
                 let problem = match rows.get(&despawned.guid) {
-                    Some(row) if !has_shifted(row, despawned.kin) => continue,
+                    Some(row) if !has_shifted(row, despawned.likeness) => continue,
                     Some(_) => {
                         "it was despawned and has no `id`, and the objects of its name have changed, so another may be gone in its place"
                     }
@@ -123,7 +123,7 @@ impl<'a> Losses<'a> {
 }
 
 /// By origin: the rows that follow it, each with how it stood among its namesakes.
-fn followers_by_origin(matching: &Matching<'_>) -> Vec<Vec<(Row, Kin)>> {
+fn followers_by_origin(matching: &Matching<'_>) -> Vec<Vec<(Row, Likeness)>> {
     let snapshot = matching.snapshot;
     let mut followers = vec![Vec::new(); snapshot.head.origins.len()];
     for row in snapshot
@@ -136,8 +136,8 @@ fn followers_by_origin(matching: &Matching<'_>) -> Vec<Vec<(Row, Kin)>> {
             .changes
             .as_ref()
             .and_then(|changes| changes.origin);
-        if let (Some(origin), Some(kin)) = (origin, snapshot.kin(row)) {
-            followers[origin as usize].push((row, kin));
+        if let (Some(origin), Some(likeness)) = (origin, snapshot.likeness(row)) {
+            followers[origin as usize].push((row, likeness));
         }
     }
     followers

@@ -76,7 +76,7 @@ impl Restoration<'_> {
         self.merge_components(stage);
 
         self.remove_leaving(stage);
-        self.note_unborn(stage);
+        self.note_never_made(stage);
         if is_world {
             self.restore_world(stage);
         }
@@ -207,7 +207,7 @@ impl Restoration<'_> {
 
     /// Notes which objects of its sources a whole save has never had, such as those that an update
     /// has added, so that the next save does not take them for despawned.
-    fn note_unborn<H: Host>(&self, stage: &mut Stage<H>) {
+    fn note_never_made<H: Host>(&self, stage: &mut Stage<H>) {
         let mut all = Vec::new();
         for source in &self.plans[..self.plans.len() - 1] {
             all.push((*source.provenance(), HashSet::default()));
@@ -233,20 +233,20 @@ impl Restoration<'_> {
                     && source.is_some_and(|source| source.lasting_name() == saved.source);
                 let doubtful = entry.rows().filter(|_| !is_complete);
                 let guids = doubtful.map(|row| entry.guid(row, origin.root_guid));
-                let unborn = guids
+                let never_made = guids
                     .filter(|guid| !despawned.contains(guid) && stage.by_guid(*guid).is_none());
                 let provenance = Provenance {
                     source: Some(origin.source),
                     root_guid: origin.root_guid,
                     ..Provenance::default()
                 };
-                all.push((provenance, unborn.collect()));
+                all.push((provenance, never_made.collect()));
             }
         }
 
         let mut saving = std::mem::take(&mut stage.ledger_mut().saving);
-        for (provenance, unborn) in all {
-            saving.set_unborn(&provenance, unborn);
+        for (provenance, never_made) in all {
+            saving.set_never_made(&provenance, never_made);
         }
         saving.retain_spawns(|root| stage.by_guid(root).is_some());
         stage.ledger_mut().saving = saving;

@@ -120,11 +120,11 @@ impl Origins {
         true
     }
 
-    /// Makes a new layer an origin, and returns its number. `remnant` is the number that it has if the
+    /// Makes a new layer an origin, and returns its number. `unloaded` is the number that it has if the
     /// save has objects that had outlived it.
-    fn add_layer(&mut self, source: PrefabName, scene: u32, remnant: Option<usize>) -> usize {
-        let number = remnant.unwrap_or(self.all.len());
-        if remnant.is_none() {
+    fn add_layer(&mut self, source: PrefabName, scene: u32, unloaded: Option<usize>) -> usize {
+        let number = unloaded.unwrap_or(self.all.len());
+        if unloaded.is_none() {
             self.all.push(SavedOrigin {
                 source,
                 root: None,
@@ -168,7 +168,7 @@ pub(super) fn add_new_layers<H: Host>(
     let absent = history.into_iter().flatten();
     let mut known: HashSet<_> = absent.filter_map(place_of).collect();
     // The scenes that were gone, and of which some object was left.
-    let mut remnants = HashMap::default();
+    let mut unloaded_layers = HashMap::default();
     let mut pending = VecDeque::new();
     for (number, origin) in matching.origins.all.iter().enumerate() {
         match (place_of(&origin.source), origin.root, origin.scene) {
@@ -179,7 +179,7 @@ pub(super) fn add_new_layers<H: Host>(
             (Some(place), None, None) if matching.snapshot.head.origins[number].scene.is_some() => {
                 _ = known.insert(place);
             }
-            (Some(place), None, None) => _ = remnants.insert(place, number),
+            (Some(place), None, None) => _ = unloaded_layers.insert(place, number),
             _ => {}
         }
     }
@@ -200,8 +200,8 @@ pub(super) fn add_new_layers<H: Host>(
                     losses.of_object(None, &problem);
                 }
             } else if let Some(scene) = add_scene(stage, matching, owner, &layer) {
-                let remnant = remnants.get(&place).copied();
-                pending.push_back(matching.origins.add_layer(layer, scene, remnant));
+                let unloaded = unloaded_layers.get(&place).copied();
+                pending.push_back(matching.origins.add_layer(layer, scene, unloaded));
             }
         }
     }
@@ -221,11 +221,11 @@ fn add_fresh_scenes<H: Host>(
             .scenes
             .push_new(Scene::of(ledger.scenes.new_id(), listed, placement));
         let origins = &mut matching.origins;
-        let is_remnant = |origin: &SavedOrigin| {
+        let is_unloaded = |origin: &SavedOrigin| {
             origin.root.is_none() && ledger.packs.means(&origin.source, listed.reference())
         };
-        let remnant = origins.all.iter().position(is_remnant);
-        let number = origins.add_layer(listed.lasting_name(), scene, remnant);
+        let unloaded = origins.all.iter().position(is_unloaded);
+        let number = origins.add_layer(listed.lasting_name(), scene, unloaded);
         // The save has its earlier life, which the game has had forgotten.
         if matching
             .snapshot

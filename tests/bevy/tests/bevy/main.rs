@@ -10,6 +10,7 @@ mod gallery;
 mod levels;
 mod mistakes;
 mod models;
+mod multiplayer;
 mod pictures;
 mod running;
 mod sample;

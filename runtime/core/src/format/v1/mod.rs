@@ -12,7 +12,7 @@ mod value;
 
 pub(super) use directory::Directory;
 pub use save::PrefabName;
-pub(super) use save::{Head, State};
+pub(super) use save::{Head, StoredState};
 pub(super) use schema::{Schema, live_indices, stored_indices};
 pub use tables::*;
 pub(crate) use value::Value;

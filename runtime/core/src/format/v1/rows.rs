@@ -34,7 +34,7 @@ impl Tables {
             rows: self.upgraded_rows()?,
             derivations: self.upgraded_derivations()?,
             strings: self.strings,
-            looks: self.looks,
+            headers: self.headers,
             layouts: self.layouts,
             row_count: self.row_count,
             identity: self.identity,
@@ -54,11 +54,11 @@ impl Tables {
         })
     }
 
-    /// A row is the distance to its parent, its look, and the step from the last instance.
+    /// A row is the distance to its parent, its header, and the step from the last instance.
     fn upgraded_rows(&self) -> Result<Bytes, ReadError> {
         let mut reader = Reader::new(&self.rows.0, ReadLinks::NONE);
         let mut writer = RowWriter::default();
-        let mut looks = FirstUse::default();
+        let mut headers = FirstUse::default();
         let mut last_instance = 0i64;
         for row in 0..self.row_count {
             let parent = match u32::read(&mut reader)? {
@@ -66,7 +66,7 @@ impl Tables {
                 back if back <= row => row - back,
                 _ => return Err(ReadError::new("a parent before the first object")),
             };
-            let look = looks.read(&mut reader, self.looks.len())?;
+            let header = headers.read(&mut reader, self.headers.len())?;
             // 0 means no instance, so the steps from 0 up are stored one higher.
             let instance = match i64::read(&mut reader)? {
                 0 => NONE,
@@ -81,7 +81,7 @@ impl Tables {
             };
             writer.push(StoredRow {
                 parent,
-                look,
+                header,
                 instance,
             });
         }

@@ -20,7 +20,7 @@ pub struct Head {
     scenes: Vec<SavedScene>,
     active_scene: Option<u32>,
     objects: Vec<SavedObject>,
-    /// An encoded [`State`], whose references can be read only once the objects have handles.
+    /// An encoded [`StoredState`], whose references can be read only once the objects have handles.
     state: Bytes,
 }
 
@@ -59,7 +59,7 @@ struct Changes {
 
 /// The stored form of [`live::SavedState`].
 #[derive(SceneValue)]
-pub struct State {
+pub struct StoredState {
     parents: Vec<(u32, ObjectHandle)>,
     properties: Vec<Properties>,
     spawns: Vec<(u32, Properties)>,
@@ -121,7 +121,7 @@ impl Head {
 /// and does not say which of their members were despawned.
 fn add_spawns(snapshot: &mut live::Snapshot, state: &[u8]) -> Result<(), Error> {
     let rows = vec![ObjectHandle::DEAD; snapshot.entry.rows().len()];
-    let state = State::read(&mut snapshot.reader(state, &rows, &Unbound))?;
+    let state = StoredState::read(&mut snapshot.reader(state, &rows, &Unbound))?;
     let entry = &snapshot.entry;
     for (instance, _) in state.spawns {
         if instance as usize >= entry.tables.instances.len() {
@@ -142,7 +142,7 @@ fn add_spawns(snapshot: &mut live::Snapshot, state: &[u8]) -> Result<(), Error> 
     Ok(())
 }
 
-impl State {
+impl StoredState {
     /// The live state of a save with this head, whose last origins are the spawns.
     pub fn into_live(self, head: &live::SaveHead) -> live::SavedState {
         let mut arguments = vec![Vec::new(); head.origins.len() - self.spawns.len()];

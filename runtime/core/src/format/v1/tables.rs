@@ -11,7 +11,7 @@ use crate::{Guid, SceneValue};
 #[derive(SceneValue)]
 pub(crate) struct Tables {
     pub strings: Vec<Arc<str>>,
-    pub looks: Vec<Look>,
+    pub headers: Vec<StoredHeader>,
     pub layouts: Vec<Vec<u32>>,
     pub row_count: u32,
     pub rows: Bytes,
@@ -33,7 +33,7 @@ pub(crate) struct Tables {
 
 /// An object's header: its own fields.
 #[derive(SceneValue, Clone, Copy, Default)]
-pub struct Look {
+pub struct StoredHeader {
     /// A string.
     pub name: u32,
     /// A string.

@@ -3,4 +3,4 @@
 
 mod save;
 
-pub(super) use save::{Head, State, map_all};
+pub(super) use save::{Head, StoredState, map_all};

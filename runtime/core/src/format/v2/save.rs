@@ -17,12 +17,12 @@ pub struct Head {
     scenes: Vec<Scene>,
     active_scene: Option<u32>,
     objects: Vec<Object>,
-    origins: Vec<Origin>,
+    origins: Vec<StoredOrigin>,
     resources: Vec<(u32, Bytes)>,
     absent_resources: Vec<String>,
     /// Each one's row, component and problem.
     losses: Vec<(Option<u32>, String, String)>,
-    /// An encoded [`State`], whose references can be read only once the objects have handles.
+    /// An encoded [`StoredState`], whose references can be read only once the objects have handles.
     state: Bytes,
 }
 
@@ -49,17 +49,17 @@ struct Changes {
     removed: Vec<String>,
     /// Each one's `nth` and `has_base`.
     components: Vec<(u32, bool)>,
-    kin: Option<Kin>,
+    likeness: Option<Likeness>,
 }
 
 #[derive(SceneValue)]
-struct Kin {
+struct Likeness {
     namesakes: u32,
     mark: u32,
 }
 
 #[derive(SceneValue)]
-struct Origin {
+struct StoredOrigin {
     source: PrefabName,
     root: Option<Guid>,
     scene: Option<u32>,
@@ -72,12 +72,12 @@ struct Origin {
 struct Unpinned {
     guid: Guid,
     name: String,
-    kin: Kin,
+    likeness: Likeness,
 }
 
 /// The stored form of [`live::SavedState`].
 #[derive(SceneValue)]
-pub struct State {
+pub struct StoredState {
     parents: Vec<(u32, ObjectHandle)>,
     properties: Vec<Properties>,
     arguments: Vec<Properties>,
@@ -155,7 +155,7 @@ impl Head {
     }
 }
 
-impl From<live::SavedState> for State {
+impl From<live::SavedState> for StoredState {
     fn from(live: live::SavedState) -> Self {
         Self {
             parents: map_all(live.parents, |(row, parent)| (row.get(), parent)),
@@ -172,8 +172,8 @@ impl From<live::SavedState> for State {
     }
 }
 
-impl From<State> for live::SavedState {
-    fn from(stored: State) -> Self {
+impl From<StoredState> for live::SavedState {
+    fn from(stored: StoredState) -> Self {
         Self {
             parents: map_all(stored.parents, |(row, parent)| (Row::new(row), parent)),
             properties: map_all(stored.properties, convert_pairs),
@@ -206,8 +206,8 @@ macro_rules! mirror {
     };
 }
 
-mirror!(Kin, live::Kin, |from| { namesakes: from.namesakes, mark: from.mark });
-mirror!(Unpinned, live::Unpinned, |from| { guid: from.guid, name: from.name, kin: from.kin.into() });
+mirror!(Likeness, live::Likeness, |from| { namesakes: from.namesakes, mark: from.mark });
+mirror!(Unpinned, live::Unpinned, |from| { guid: from.guid, name: from.name, likeness: from.likeness.into() });
 mirror!(Scene, live::SavedScene, |from| {
     name: from.name,
     source: from.source.map(Into::into),
@@ -220,7 +220,7 @@ mirror!(Object, live::SavedObject, |from| {
     frame: from.frame.map(Into::into),
     changes: from.changes.map(Into::into),
 });
-mirror!(Origin, live::SavedOrigin, |from| {
+mirror!(StoredOrigin, live::SavedOrigin, |from| {
     source: from.source.into(),
     root: from.root,
     scene: from.scene,
@@ -236,7 +236,7 @@ impl From<live::Changes> for Changes {
             aspects: live.aspects.0,
             removed: live.removed,
             components: map_all(live.components, |changed| (changed.nth, changed.has_base)),
-            kin: live.kin.map(Into::into),
+            likeness: live.likeness.map(Into::into),
         }
     }
 }
@@ -250,7 +250,7 @@ impl From<Changes> for live::Changes {
             components: map_all(stored.components, |(nth, has_base)| {
                 live::ChangedComponent { nth, has_base }
             }),
-            kin: stored.kin.map(Into::into),
+            likeness: stored.likeness.map(Into::into),
         }
     }
 }

@@ -182,22 +182,22 @@ impl Tables {
 
         for batch in &order.batches {
             let mut lanes = [const { Lane::Steps { first: 0, step: 0 } }; 6];
-            let [rows, parents, looks, instances, bases, seeds] = &mut lanes;
+            let [rows, parents, headers, instances, bases, seeds] = &mut lanes;
             for (place, &row) in batch.iter().enumerate() {
                 let (stored, base, seed) = describe(row);
                 rows.push(place, row);
                 parents.push(place, distance(row, stored.parent));
-                looks.push(place, stored.look);
+                headers.push(place, stored.header);
                 instances.push(place, stored.instance.wrapping_add(1));
                 bases.push(place, distance(row, base));
                 seeds.push(place, seed);
             }
-            let [rows, parents, looks, instances, bases, seeds] = lanes;
+            let [rows, parents, headers, instances, bases, seeds] = lanes;
             self.batches.push(StoredBatch {
                 count: batch.len() as u32,
                 rows,
                 parents,
-                looks,
+                headers,
                 instances,
                 bases,
                 seeds,

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::{Lane, StoredBatch, Tables, looks, terms};
+use super::{Lane, StoredBatch, Tables, headers, terms};
 use crate::codec::{Bytes, ReadLinks, encode_with, put_shared_string, put_varint};
 use crate::format::v1::{Fill, Hole, StoredColumn, StoredInstance, Stream};
 use crate::{Error, Guid, Limits, ReadError, Reader, SceneValue, Writer};
@@ -28,7 +28,7 @@ impl Block {
         ended("(hierarchy)", writer.out.len());
         put_strings(tables, writer);
         ended("(strings)", writer.out.len());
-        looks::write(&tables.looks, writer);
+        headers::write(&tables.headers, writer);
         ended("(transforms and flags)", writer.out.len());
         tables.derivations.write(writer);
         terms::write(tables, writer);
@@ -95,7 +95,7 @@ impl Block {
         }
         tables.rows = Bytes::read(reader)?;
         tables.strings = Vec::read(reader)?;
-        tables.looks = looks::read(reader, tables.row_count)?;
+        tables.headers = headers::read(reader, tables.row_count)?;
         tables.derivations = Bytes::read(reader)?;
         terms::read(reader, &mut tables)?;
         tables.instances = read_instances(reader)?;
@@ -308,7 +308,7 @@ fn put_batches(batches: &[StoredBatch], writer: &mut Writer<'_>) {
         batch.count.write(writer);
         batch.rows.put(writer.out);
         batch.parents.put(writer.out);
-        batch.looks.put(writer.out);
+        batch.headers.put(writer.out);
         batch.instances.put(writer.out);
         batch.bases.put(writer.out);
         batch.seeds.put(writer.out);
@@ -322,7 +322,7 @@ fn read_batch(reader: &mut Reader<'_>) -> Result<StoredBatch, ReadError> {
         count,
         rows: Lane::read(reader, count as usize)?,
         parents: Lane::read(reader, count as usize)?,
-        looks: Lane::read(reader, count as usize)?,
+        headers: Lane::read(reader, count as usize)?,
         instances: Lane::read(reader, count as usize)?,
         bases: Lane::read(reader, count as usize)?,
         seeds: Lane::read(reader, count as usize)?,

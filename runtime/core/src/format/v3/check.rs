@@ -62,7 +62,7 @@ impl Bounds<'_> {
 
     fn objects_fit(&self) -> bool {
         let tables = self.tables;
-        let headers_fit = tables.looks.iter().all(|header| {
+        let headers_fit = tables.headers.iter().all(|header| {
             self.is_string(header.name.max(header.key).max(header.tag))
                 && below(header.layout, tables.layouts.len())
         });

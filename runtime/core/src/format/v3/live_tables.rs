@@ -3,8 +3,8 @@
 use super::{OpenField, Tables};
 use crate::format as live;
 use crate::format::v1::{
-    Fill, Hole, Late, Look, Parameter, Seed, StoredColumn, StoredGroup, StoredInstance, Stream,
-    convert_all,
+    Fill, Hole, Late, Parameter, Seed, StoredColumn, StoredGroup, StoredHeader, StoredInstance,
+    Stream, convert_all,
 };
 use crate::index::{InstanceIndex, Row, StringIndex};
 
@@ -17,7 +17,7 @@ impl Tables {
         let group_properties = self.group_properties.into_iter();
         live::Tables {
             strings: self.strings,
-            headers: self.looks.into_iter().map(header).collect(),
+            headers: self.headers.into_iter().map(header).collect(),
             layouts: self.layouts,
             identity: self.identity,
             seeds: self.seeds.into_iter().map(seed).collect(),
@@ -52,7 +52,7 @@ impl Tables {
     }
 }
 
-fn header(stored: Look) -> live::Header {
+fn header(stored: StoredHeader) -> live::Header {
     live::Header {
         name: StringIndex::new(stored.name),
         key: StringIndex::new(stored.key),

@@ -4,9 +4,9 @@
 mod batching;
 mod block;
 mod check;
+mod headers;
 mod lanes;
 mod live_tables;
-mod looks;
 mod rows;
 mod save;
 mod tables;

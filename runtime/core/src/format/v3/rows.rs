@@ -22,8 +22,8 @@ pub const NONE: u32 = u32::MAX;
 pub struct StoredRow {
     /// A row, or [`NONE`].
     pub parent: u32,
-    /// Its header's place in [`Tables::looks`].
-    pub look: u32,
+    /// Its header's place in [`Tables::headers`].
+    pub header: u32,
     /// The instance that it is a member of, or [`NONE`].
     pub instance: u32,
 }
@@ -134,7 +134,7 @@ impl RowWriter {
     /// Adds a row.
     pub fn push(&mut self, row: StoredRow) {
         self.history
-            .put(&mut self.rows, row.parent, row.look, row.instance);
+            .put(&mut self.rows, row.parent, row.header, row.instance);
     }
 
     /// Adds a row that has a number, after some that are in batches.
@@ -167,7 +167,7 @@ impl DerivationWriter {
     pub fn push_at(&mut self, row: u32, base: u32, seed: u32) {
         let stored = StoredRow {
             parent: base,
-            look: seed,
+            header: seed,
             instance: NONE,
         };
         self.0.push_at(row, stored);
@@ -259,7 +259,7 @@ fn read_batch(
         let instance = batch.instances.get(place).checked_sub(1);
         *object = EntryObject {
             parent: linked(row, back).map(Row::new),
-            header: batch.looks.get(place),
+            header: batch.headers.get(place),
             instance: instance.map(InstanceIndex::new),
         };
     }
@@ -305,16 +305,16 @@ impl Rows {
         let count = batch.count as usize;
         let is_in_range = count > 0
             && batch.rows.is_below(count, self.objects.len())
-            && batch.looks.is_below(count, tables.looks.len())
+            && batch.headers.is_below(count, tables.headers.len())
             && batch.instances.is_below(count, tables.instances.len() + 1)
             && batch.seeds.is_below(count, tables.seeds.len());
         if !is_in_range {
             return Err(out_of_range());
         }
 
-        let layout_at = |place| tables.looks[batch.looks.get(place) as usize].layout;
-        let has_one_look = matches!(batch.looks, Lane::Steps { step: 0, .. });
-        if !has_one_look && (1..count).any(|place| layout_at(place) != layout_at(0)) {
+        let layout_at = |place| tables.headers[batch.headers.get(place) as usize].layout;
+        let has_one_header = matches!(batch.headers, Lane::Steps { step: 0, .. });
+        if !has_one_header && (1..count).any(|place| layout_at(place) != layout_at(0)) {
             return Err(ReadError::new("a batch has several layouts"));
         }
         self.order
@@ -345,7 +345,7 @@ impl Rows {
                 return Err(ReadError::new("a member of an unknown instance"));
             }
             let (base, seed, _) = derivations.read(&mut derivation_reader)?;
-            if header as usize >= tables.looks.len()
+            if header as usize >= tables.headers.len()
                 || seed as usize >= tables.seeds.len()
                 || base.is_some_and(|base| base >= tables.row_count)
             {

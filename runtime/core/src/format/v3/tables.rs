@@ -6,7 +6,7 @@ use super::{Lane, Term};
 use crate::codec::Bytes;
 use crate::format::OwnField;
 use crate::format::v1::{
-    Late, Look, Parameter, Seed, StoredColumn, StoredGroup, StoredInstance, Stream,
+    Late, Parameter, Seed, StoredColumn, StoredGroup, StoredHeader, StoredInstance, Stream,
 };
 use crate::{Guid, SceneValue};
 
@@ -16,7 +16,7 @@ pub struct Tables {
     /// The first is empty.
     pub strings: Vec<Arc<str>>,
     /// The objects' headers. All instances of a prefab share those of its members.
-    pub looks: Vec<Look>,
+    pub headers: Vec<StoredHeader>,
     /// Lists of columns: the components of an object, in order.
     pub layouts: Vec<Vec<u32>>,
     /// How many objects there are.
@@ -76,7 +76,7 @@ pub struct StoredBatch {
     /// How far back each one's parent is, or 0 if it has none.
     pub parents: Lane,
     /// Their headers.
-    pub looks: Lane,
+    pub headers: Lane,
     /// The instance that each is a member of, plus one; or 0.
     pub instances: Lane,
     /// How far back the row is whose GUID each one's comes from, or 0.

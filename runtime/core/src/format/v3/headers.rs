@@ -5,7 +5,7 @@
 
 use super::block::Steps;
 use crate::codec::{Bytes, ReadLinks, put_varint};
-use crate::format::v1::Look;
+use crate::format::v1::StoredHeader;
 use crate::glam::{Quat, Vec3};
 use crate::{ReadError, Reader, SceneValue, Transform, Writer};
 
@@ -28,17 +28,17 @@ fn numbers_of(transform: Transform) -> [f32; 10] {
     numbers
 }
 
-pub(super) fn write(looks: &[Look], writer: &mut Writer<'_>) {
+pub(super) fn write(headers: &[StoredHeader], writer: &mut Writer<'_>) {
     let [mut masks, mut names, mut layouts, mut floats] = [(); 4].map(|()| Vec::new());
     let mut new_names = Steps::default();
-    for look in looks {
+    for header in headers {
         let rare: Rare = (
-            look.key,
-            look.tag,
-            look.layer,
-            [!look.active, look.persistent, look.part],
+            header.key,
+            header.tag,
+            header.layer,
+            [!header.active, header.persistent, header.part],
         );
-        let mut mask = put_transform(look.transform.into(), &mut floats);
+        let mut mask = put_transform(header.transform.into(), &mut floats);
         if rare != Rare::default() {
             mask |= RARE_FIELDS;
         }
@@ -46,10 +46,10 @@ pub(super) fn write(looks: &[Look], writer: &mut Writer<'_>) {
         if mask & RARE_FIELDS != 0 {
             masks.extend(crate::codec::encode(&rare));
         }
-        new_names.put_growing(&mut names, look.name);
-        put_varint(&mut layouts, look.layout);
+        new_names.put_growing(&mut names, header.name);
+        put_varint(&mut layouts, header.layout);
     }
-    looks.len().write(writer);
+    headers.len().write(writer);
     for run in [masks, names, layouts, floats] {
         Bytes(run).write(writer);
     }
@@ -74,7 +74,10 @@ fn put_transform(transform: Transform, out: &mut Vec<u8>) -> u64 {
 }
 
 /// There are at most as many as rows.
-pub(super) fn read(reader: &mut Reader<'_>, row_count: u32) -> Result<Vec<Look>, ReadError> {
+pub(super) fn read(
+    reader: &mut Reader<'_>,
+    row_count: u32,
+) -> Result<Vec<StoredHeader>, ReadError> {
     let count = reader.read_count()?;
     if count > row_count as usize {
         return Err(ReadError::new("more headers than objects"));
@@ -85,7 +88,7 @@ pub(super) fn read(reader: &mut Reader<'_>, row_count: u32) -> Result<Vec<Look>,
     };
     let (mut masks, mut names, mut layouts, mut floats) = (run()?, run()?, run()?, run()?);
     let mut new_names = Steps::default();
-    let mut looks = Vec::with_capacity(count);
+    let mut headers = Vec::with_capacity(count);
     for _ in 0..count {
         let mask = masks.read_varint()?;
         let mut rare = Rare::default();
@@ -93,7 +96,7 @@ pub(super) fn read(reader: &mut Reader<'_>, row_count: u32) -> Result<Vec<Look>,
             rare = Rare::read(&mut masks)?;
         }
         let (key, tag, layer, [is_inactive, persistent, part]) = rare;
-        looks.push(Look {
+        headers.push(StoredHeader {
             name: new_names.read_growing(&mut names)?,
             key,
             tag,
@@ -108,7 +111,7 @@ pub(super) fn read(reader: &mut Reader<'_>, row_count: u32) -> Result<Vec<Look>,
     for run in [masks, names, layouts, floats] {
         run.finish()?;
     }
-    Ok(looks)
+    Ok(headers)
 }
 
 #[inline]
