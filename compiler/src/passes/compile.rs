@@ -55,7 +55,7 @@ struct Owner {
 }
 
 /// A flattened and bound document.
-pub struct Outcome<'a> {
+pub struct Flattened<'a> {
     pub fragment: Fragment<'a>,
     pub problems: Problems,
     pub lookups: Lookups<'a>,
@@ -65,15 +65,15 @@ pub struct Outcome<'a> {
 }
 
 self_cell::self_cell!(
-    struct OutcomeCell {
+    struct FlattenedCell {
         owner: Owner,
         #[covariant]
-        dependent: Outcome,
+        dependent: Flattened,
     }
 );
 
-/// An [`Outcome`] that can outlive a bake.
-pub struct Compiled(OutcomeCell);
+/// A [`Flattened`] document that can outlive a bake.
+pub struct Compiled(FlattenedCell);
 
 impl Compiled {
     /// `size` is about how many objects there will be. `None` if the budget runs out.
@@ -99,7 +99,7 @@ impl Compiled {
                 0
             };
         let arenas = MutBorrow::new((0..pieces + 2).map(|_| Bump::new()).collect());
-        let cell = OutcomeCell::try_new(
+        let cell = FlattenedCell::try_new(
             Owner {
                 composites: Composites::of(&ingredients)?,
                 ingredients,
@@ -113,11 +113,11 @@ impl Compiled {
     /// A scene, flattened again as a prefab whose members are its objects.
     pub fn as_prefab(self: &Arc<Self>, size: usize) -> Option<Arc<Self>> {
         // One that is amended has a root already.
-        if !self.outcome().fragment.is_scene {
+        if !self.flattened().fragment.is_scene {
             return Some(self.clone());
         }
         let reading = Reading::Placed {
-            has_errors: self.outcome().fragment.is_faulty,
+            has_errors: self.flattened().fragment.is_faulty,
         };
         Self::new(
             Ingredients {
@@ -133,26 +133,26 @@ impl Compiled {
         &self.0.borrow_owner().ingredients
     }
 
-    pub fn outcome(&self) -> &Outcome<'_> {
+    pub fn flattened(&self) -> &Flattened<'_> {
         self.0.borrow_dependent()
     }
 
     /// The entry, unless the document or a prefab in it has an error.
     pub fn emit(&self, budget: &Budget, problems: &mut Problems) -> Option<Emitted> {
-        let outcome = self.outcome();
-        if outcome.fragment.is_faulty {
+        let flattened = self.flattened();
+        if flattened.fragment.is_faulty {
             return None;
         }
-        if outcome.context.source.former_name.is_some() {
+        if flattened.context.source.former_name.is_some() {
             return Some(Emitted::default());
         }
         let Fragment {
             document, identity, ..
-        } = outcome.fragment;
-        if outcome.context.document.is_mixin {
+        } = flattened.fragment;
+        if flattened.context.document.is_mixin {
             // It may be incomplete, and what mixes it in has all of it.
             return emit(
-                outcome.context,
+                flattened.context,
                 &Fragment {
                     document,
                     identity,
@@ -163,7 +163,7 @@ impl Compiled {
                 problems,
             );
         }
-        emit(outcome.context, &outcome.fragment, budget, problems)
+        emit(flattened.context, &flattened.fragment, budget, problems)
     }
 }
 
@@ -175,13 +175,13 @@ fn compile<'a>(
     }: &'a Owner,
     arenas: &'a mut [Bump],
     size: usize,
-) -> Option<Outcome<'a>> {
+) -> Option<Flattened<'a>> {
     let (arena, arenas) = arenas.split_first_mut()?;
     let arena = &*arena;
     let prefabs = ingredients
         .prefabs
         .iter()
-        .map(|prefab| &prefab.outcome().fragment);
+        .map(|prefab| &prefab.flattened().fragment);
     let source = ingredients.parsed.source();
     let has_scene_header = ingredients.reading == Reading::Own && source.kind.is_scene();
     let context = &*arena.alloc(Context {
@@ -218,7 +218,7 @@ fn compile<'a>(
     for parameter in &mut fragment.parameters {
         parameter.is_from_faulty.get_or_insert(fragment.is_faulty);
     }
-    Some(Outcome {
+    Some(Flattened {
         layers: if fragment.is_scene {
             fragment.layers.clone()
         } else {

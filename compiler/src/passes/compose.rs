@@ -66,7 +66,7 @@ impl Composites {
             };
             let size: usize = parts
                 .iter()
-                .map(|part| size(&part.outcome().fragment))
+                .map(|part| size(&part.flattened().fragment))
                 .sum();
             ingredients.budget.spend(size * COPIED).then_some(())?;
             let composite = Composite::new(
@@ -75,11 +75,13 @@ impl Composites {
                     arena: MutBorrow::new(Bump::new()),
                 },
                 |owner| {
-                    let mut composer =
-                        Composer::new(owner.arena.borrow_mut(), &owner.parts[0].outcome().fragment);
+                    let mut composer = Composer::new(
+                        owner.arena.borrow_mut(),
+                        &owner.parts[0].flattened().fragment,
+                    );
                     for (place, part) in owner.parts.iter().enumerate() {
                         composer.add(
-                            &part.outcome().fragment,
+                            &part.flattened().fragment,
                             place > 0 || combination.prefab.is_none(),
                             &ingredients.types,
                         );

@@ -7,34 +7,34 @@ use scenebake_core::index::Row;
 use scenebake_core::rules::path::Path;
 use scenebake_core::rules::{Scope, Search};
 
-use super::compile::Outcome;
+use super::compile::Flattened;
 use crate::diagnostics::{Code, DocumentId, Problem, Problems, Span};
 use crate::model::catalog::Catalog;
 use crate::model::fragment::{Fragment, Id};
 use crate::model::graph::depth_first;
 use crate::model::value::Reference;
 
-/// Checks each scene among `outcomes` with its layers. `problems` has a copy of each one's own.
+/// Checks each scene among `documents` with its layers. `problems` has a copy of each one's own.
 pub fn check(
     catalog: &Catalog,
-    outcomes: &BTreeMap<DocumentId, &Outcome<'_>>,
+    documents: &BTreeMap<DocumentId, &Flattened<'_>>,
     problems: &mut BTreeMap<DocumentId, Problems>,
 ) {
-    const COPIED: &str = "each outcome has its problems";
-    for (&scene, outcome) in outcomes {
-        if outcome.layers.is_empty() {
+    const COPIED: &str = "each flattened has its problems";
+    for (&scene, flattened) in documents {
+        if flattened.layers.is_empty() {
             continue;
         }
         let layers_of = |document| {
-            outcomes
+            documents
                 .get(&document)
-                .map_or(Vec::new(), |outcome| outcome.layers.clone())
+                .map_or(Vec::new(), |flattened| flattened.layers.clone())
         };
         let order = depth_first(catalog.listing.documents.len(), [scene], layers_of).order;
         let family: Vec<_> = order
             .iter()
             .rev()
-            .filter_map(|document| outcomes.get(document).copied())
+            .filter_map(|document| documents.get(document).copied())
             .collect();
 
         report_clashes(catalog, &family, problems.get_mut(&scene).expect(COPIED));
@@ -57,7 +57,7 @@ pub fn check(
 /// Rewrites the error of a reference that found nothing, if another layer has what it meant.
 fn explain_crossing(
     catalog: &Catalog,
-    family: &[&Outcome<'_>],
+    family: &[&Flattened<'_>],
     document: DocumentId,
     reference: &Reference<'_>,
     problem: &mut Problem,
@@ -110,7 +110,7 @@ fn answer(tree: &Fragment<'_>, reference: &Reference<'_>) -> Option<Row> {
     }
 }
 
-fn report_clashes(catalog: &Catalog, family: &[&Outcome<'_>], problems: &mut Problems) {
+fn report_clashes(catalog: &Catalog, family: &[&Flattened<'_>], problems: &mut Problems) {
     // A key stands here as a label, of which a document's own are not claimed.
     let mut taken = HashMap::<Id<'_>, (DocumentId, Span)>::default();
     for member in family {

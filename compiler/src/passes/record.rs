@@ -4,7 +4,7 @@ use scenebake_core::codec::{Bytes, encode};
 use scenebake_core::{Guid, SceneValue, TypeIndex};
 use twox_hash::XxHash3_128;
 
-use super::compile::{Compiled, Outcome};
+use super::compile::{Compiled, Flattened};
 use super::emit::Emitted;
 use crate::diagnostics::{Diagnostic, DocumentId, Location};
 use crate::import::DocumentKind;
@@ -106,7 +106,7 @@ impl Record {
     /// The record of a document, but for its `needs`, `key`, `size` and `warnings`.
     pub fn new(compiled: &Compiled, emitted: Emitted, sources: &Sources) -> Self {
         let ingredients = compiled.ingredients();
-        let outcome = compiled.outcome();
+        let flattened = compiled.flattened();
         let catalog = &*ingredients.catalog;
         let source = ingredients.parsed.source();
         let names = |documents: &[DocumentId]| {
@@ -117,7 +117,7 @@ impl Record {
         };
 
         let mut named = Vec::new();
-        for &(document, id) in &outcome.lookups.documents {
+        for &(document, id) in &flattened.lookups.documents {
             let listed = &catalog[document];
             named.push(Named {
                 name: listed.name.clone(),
@@ -127,26 +127,26 @@ impl Record {
             });
         }
         named.sort();
-        let interface = Interface::of(sources, &outcome.fragment, &ingredients.config);
+        let interface = Interface::of(sources, &flattened.fragment, &ingredients.config);
 
         Self {
-            keys: sorted(outcome.fragment.keys.keys()),
+            keys: sorted(flattened.fragment.keys.keys()),
             extern_keys: extern_keys(compiled, sources),
             name: source.name.clone(),
             kind: catalog.kind(ingredients.id),
             text_hash: source.hash,
             id: ingredients.parsed.document().id,
             named,
-            files: sorted(outcome.lookups.files.iter()),
-            labels: outcome
+            files: sorted(flattened.lookups.files.iter()),
+            labels: flattened
                 .lookups
                 .labels
                 .iter()
                 .map(|named| NamedLabel::new(named, sources))
                 .collect(),
-            objects: outcome.fragment.objects.len() as u64,
+            objects: flattened.fragment.objects.len() as u64,
             block: Bytes(emitted.block),
-            constants: used_constants(outcome, catalog),
+            constants: used_constants(flattened, catalog),
             data_type: ingredients
                 .types
                 .value_types(catalog.data_type(ingredients.id))
@@ -156,7 +156,7 @@ impl Record {
             components: emitted.components,
             resources: emitted.resources,
             prefabs: names(&emitted.prefabs),
-            layers: names(&outcome.layers),
+            layers: names(&flattened.layers),
             interface,
             ..Self::default()
         }
@@ -217,9 +217,9 @@ fn extern_keys(compiled: &Compiled, sources: &Sources) -> Vec<Declared> {
     keys
 }
 
-fn used_constants(outcome: &Outcome<'_>, catalog: &Catalog) -> Vec<(String, u128)> {
+fn used_constants(flattened: &Flattened<'_>, catalog: &Catalog) -> Vec<(String, u128)> {
     let mut used = Vec::new();
-    for constant in outcome
+    for constant in flattened
         .lookups
         .constants
         .iter()

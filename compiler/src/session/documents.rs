@@ -125,7 +125,7 @@ impl Documents {
         for results in &mut self.all {
             results
                 .compiled
-                .take_if(|compiled| compiled.outcome().lookups.asks_for_constant);
+                .take_if(|compiled| compiled.flattened().lookups.asks_for_constant);
             // The `count` of a `Repeat` may be one.
             results.needs.take_if(|needs| needs.has_repeats);
         }
@@ -163,7 +163,7 @@ impl Documents {
         for results in &mut self.all {
             results
                 .compiled
-                .take_if(|compiled| compiled.outcome().fragment.is_faulty);
+                .take_if(|compiled| compiled.flattened().fragment.is_faulty);
         }
     }
 
@@ -239,9 +239,9 @@ impl Documents {
             || catalog.has_unreadable != self.catalog.has_unreadable
         {
             for results in &mut self.all {
-                results
-                    .compiled
-                    .take_if(|compiled| has_other_mixins || compiled.outcome().lookups.asks_by_id);
+                results.compiled.take_if(|compiled| {
+                    has_other_mixins || compiled.flattened().lookups.asks_by_id
+                });
                 if has_other_ids {
                     results.needs = None;
                 }
@@ -348,7 +348,7 @@ impl Documents {
             // One bake shows the faults of a document and of the `With`s in it.
             None => {
                 let compiled = self[document].compiled.iter();
-                let named = compiled.flat_map(|compiled| &compiled.outcome().lookups.documents);
+                let named = compiled.flat_map(|compiled| &compiled.flattened().lookups.documents);
                 named
                     .map(|&(named, _)| named)
                     .filter(|&named| {

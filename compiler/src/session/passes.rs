@@ -59,7 +59,7 @@ impl Project {
         let outcomes = run
             .compiled
             .iter()
-            .map(|(&id, compiled)| (id, compiled.outcome()))
+            .map(|(&id, compiled)| (id, compiled.flattened()))
             .collect();
         layers::check(self.documents.catalog(), &outcomes, &mut run.problems);
 
@@ -100,7 +100,7 @@ impl Project {
             let compile = |&document: &DocumentId| {
                 let size = schedule.sizes[document.place()] as usize;
                 let compiled = self.compile(document, size, &run)?;
-                let mut problems = compiled.outcome().problems.clone();
+                let mut problems = compiled.flattened().problems.clone();
                 let is_stale = self.documents[document].record.is_none();
                 let emitted = if is_stale {
                     compiled.emit(&self.budget, &mut problems)

@@ -38,7 +38,7 @@ impl Session {
             let mut prefabs = Vec::new();
             for prefab in needs.placed().filter(|&prefab| prefab != id) {
                 if let Some(compiled) = &project.documents[prefab].compiled {
-                    let fragment = &compiled.outcome().fragment;
+                    let fragment = &compiled.flattened().fragment;
                     size = size.saturating_add(
                         needs.documents[&prefab]
                             .placements
@@ -79,7 +79,7 @@ impl Session {
     /// text may name what the last one had no reason to read.
     pub fn diagnose_preview(&self, preview: &Preview) -> Option<Vec<Diagnostic>> {
         let problems = match &preview.compiled {
-            Some(compiled) => &compiled.outcome().problems,
+            Some(compiled) => &compiled.flattened().problems,
             None if preview.parsed.document().is_readable => return None,
             None => &preview.parsed.problems,
         };

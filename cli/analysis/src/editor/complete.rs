@@ -252,7 +252,7 @@ impl Completer<'_> {
             .and_then(|preview| preview.compiled.as_ref());
         for parameter in compiled
             .iter()
-            .flat_map(|it| &it.outcome().fragment.parameters)
+            .flat_map(|it| &it.flattened().fragment.parameters)
         {
             self.text(Sort::Field, parameter.name, 0);
         }
@@ -564,7 +564,7 @@ impl Completer<'_> {
         else {
             return;
         };
-        let fragment = &compiled.outcome().fragment;
+        let fragment = &compiled.flattened().fragment;
         let holder = match self.place.around.statement {
             Some(statement) => self
                 .open

@@ -168,7 +168,7 @@ impl<'g> Guide<'g> {
             };
             return baked
                 .map(|it| it.prefab)
-                .or_else(|| Some(&named()?.0.outcome().fragment).filter(|it| !it.is_scene));
+                .or_else(|| Some(&named()?.0.flattened().fragment).filter(|it| !it.is_scene));
         }
         let mixins = sketch
             .field(statement, "mixins")
@@ -198,8 +198,15 @@ impl<'g> Guide<'g> {
             .map(|placement| placement.prefab)
             .find(is_it);
         baked.or_else(|| {
-            Some(&self.session.compiled(*named.first()?)?.0.outcome().fragment)
-                .filter(|alone| !alone.is_scene)
+            Some(
+                &self
+                    .session
+                    .compiled(*named.first()?)?
+                    .0
+                    .flattened()
+                    .fragment,
+            )
+            .filter(|alone| !alone.is_scene)
         })
     }
 

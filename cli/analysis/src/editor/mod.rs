@@ -97,7 +97,7 @@ impl Open<'_> {
         let session = self.describer.session;
         let documents = DocumentId::all(session.sources().documents.len());
         let compiled = documents.filter_map(|document| session.compiled(document));
-        let keys = compiled.flat_map(|(compiled, _)| compiled.outcome().fragment.keys.keys());
+        let keys = compiled.flat_map(|(compiled, _)| compiled.flattened().fragment.keys.keys());
         keys.map(|&key| key.to_owned()).collect()
     }
 }
@@ -227,7 +227,7 @@ impl Editor {
                 _ => Expect::Document,
             },
             sketch: &Sketch::new(text),
-            fragment: compiled.map(|(compiled, _)| &compiled.outcome().fragment),
+            fragment: compiled.map(|(compiled, _)| &compiled.flattened().fragment),
         };
         Some(question(&open, &guide))
     }

@@ -163,7 +163,7 @@ fn add_layers<'a>(analysis: &'a Analysis<'a>, trees: &mut Vec<&'a Tree<'a>>) {
 fn layers(analysis: &Analysis<'_>, tree: &Tree<'_>) -> Vec<DocumentId> {
     let compiled = analysis.session.compiled(tree.fragment.document);
     compiled.map_or(Vec::new(), |(compiled, _)| {
-        compiled.outcome().layers.clone()
+        compiled.flattened().layers.clone()
     })
 }
 

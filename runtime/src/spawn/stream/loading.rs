@@ -20,10 +20,10 @@ pub struct Hold(Status);
 
 /// What a stream and the game tell each other.
 #[derive(Clone, Default)]
-pub(super) struct Status(Arc<Mutex<Status>>);
+pub(super) struct Status(Arc<Mutex<Progress>>);
 
 #[derive(Default)]
-struct Status {
+struct Progress {
     progress: f32,
     holds: usize,
     is_ready: bool,
@@ -32,7 +32,7 @@ struct Status {
     outcome: Option<Result<Labels, Error>>,
 }
 
-impl Status {
+impl Progress {
     /// It is not held, and has not ended.
     fn is_wanted_now(&self) -> bool {
         self.holds == 0 && self.outcome.is_none()
@@ -122,7 +122,7 @@ impl Drop for Hold {
 }
 
 impl Status {
-    fn lock(&self) -> MutexGuard<'_, Status> {
+    fn lock(&self) -> MutexGuard<'_, Progress> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
