@@ -1,9 +1,12 @@
 //! Files of each format version. They never change, and every later release must read them like
 //! this.
 
+use scenebake::level::LevelTiles;
 use scenebake::{Pack, Save, Spawnable, World};
 use scenebake_tests::components::{Aim, AllTypes, FireMode, Health};
-use scenebake_tests::{at, outline, world_of};
+use scenebake_tests::{Project, at, outline, world_of};
+
+use crate::mods::types::{Climate, Trinket};
 
 fn pack() -> Pack {
     Pack::from_bytes(include_bytes!("../../fixtures/v1.pack").as_slice()).unwrap()
@@ -126,4 +129,114 @@ fn shared_values_and_members_in_a_pack_of_version_2() {
         world.guid(lid).unwrap().to_string(),
         "7ca1dde3-d2b0-3f27-7e0f-53a7239e1abe"
     );
+}
+
+fn world_of_version_3() -> World {
+    world_of(&Pack::from_bytes(include_bytes!("../../fixtures/v3.pack").as_slice()).unwrap())
+}
+
+/// A mod has added a wall of a hundred towers to the yard, which are stored in batches.
+fn check_wall(world: &World) {
+    let towers = world.children(at(world, "wall"));
+    assert_eq!(
+        (
+            towers.len(),
+            world.transform(towers[99]).unwrap().position.x
+        ),
+        (100, 198.0)
+    );
+    assert_eq!(
+        world.guid(towers[99]).unwrap().to_string(),
+        "6f11e6c3-f430-9bcc-1334-e38d70d56326"
+    );
+    assert_eq!(
+        world.resource::<Climate>().unwrap().shelter,
+        Some(at(world, "north"))
+    );
+}
+
+#[test]
+fn a_pack_of_version_3() {
+    let mut world = world_of_version_3();
+    world.load_scene("yard").unwrap();
+    world.load_scene("all/cave").unwrap();
+    check_wall(&world);
+    assert_eq!(
+        Vec::from_iter(world.packs()[0].mods()),
+        [("frost", "1.2.0")]
+    );
+    assert_eq!(
+        world
+            .get::<LevelTiles>(at(&world, "ground"))
+            .unwrap()
+            .tiles()
+            .count(),
+        2
+    );
+    let data = world.data::<Trinket>();
+    assert_eq!(
+        data[data.find("trinkets/gem").unwrap()],
+        Trinket {
+            worth: 1,
+            weight: 2
+        }
+    );
+}
+
+#[test]
+fn a_whole_save_and_a_save_of_changes_of_version_3() {
+    let whole = include_bytes!("../../fixtures/v3.save").as_slice();
+    for bytes in [whole, include_bytes!("../../fixtures/v3-changes.save")] {
+        let (mut world, save) = (world_of_version_3(), Save::from_bytes(bytes).unwrap());
+        assert_eq!(Vec::from_iter(save.mods()), [("frost", "1.2.0")]);
+        assert!(world.load(&save).unwrap().is_empty());
+        check_wall(&world);
+        assert_eq!(world.named("ruin").find(), None);
+        assert_eq!(world.get::<Health>(at(&world, "north")).unwrap().hp, 3);
+        assert_eq!(world.resource::<Climate>().unwrap().rain, 7);
+        assert_eq!(
+            world
+                .get::<LevelTiles>(at(&world, "ground"))
+                .unwrap()
+                .tiles()
+                .count(),
+            1
+        );
+    }
+}
+
+#[test]
+fn a_schema_file_of_each_version() {
+    let friction = "Friction(static_coefficient: 0.5, combine_rule: Max)";
+    for (version, component) in [
+        (1, r#"Figure(file: "a.glb", index: 3, name: "")"#),
+        (2, friction),
+        (3, friction),
+    ] {
+        let project = Project::new(&[("a.glb", "")]);
+        let config = project.config().schema(format!(
+            "{}/fixtures/v{version}.schema.ron",
+            env!("CARGO_MANIFEST_DIR")
+        ));
+        project.write(
+            "main",
+            &format!("Prefab(root: (components: [{component}]))"),
+        );
+        assert_eq!(config.bake().unwrap().objects, 1);
+        project.write(
+            "main",
+            &format!(
+                "Prefab(root: (components: [{}]))",
+                component.replacen(": ", "s: ", 1)
+            ),
+        );
+        assert!(
+            config
+                .bake()
+                .unwrap_err()
+                .to_string()
+                .contains("did you mean"),
+            "{version}"
+        );
+    }
 }

@@ -4,7 +4,7 @@ mod amends;
 mod by_hand;
 mod failures;
 mod running;
-mod types;
+pub mod types;
 
 use std::path::PathBuf;
 
