@@ -278,7 +278,7 @@ fn the_mod_comes_and_goes_and_saves_cross_over() {
     });
     game.walk(6, 7);
     let (plain, hero) = (game.frost().unwrap(), game.hero());
-    let plain_save = game.0.world().scenes().save_changes().unwrap();
+    let plain_save = game.0.world_mut().scenes_mut().save_changes().unwrap();
     assert_eq!((plain.0, plain.1, hero.1), (2.0, 0, 1));
 
     game.toggle_mods(|&(heals, frostlings, red)| (heals, frostlings) == (4.0, 2) && red > plain.2);

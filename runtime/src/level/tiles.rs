@@ -132,11 +132,25 @@ impl LevelTiles {
 
     /// Its tiles in the order in which they are drawn. Those that the game has set come last.
     pub fn tiles(&self) -> impl Iterator<Item = Tile<'_>> {
-        let painted = self.runs.iter().flat_map(|TileRun(start, looks)| {
-            let cells = (0..).map(|step| start.wrapping_add(IVec2::new(step, 0)));
-            cells.zip(looks).filter_map(|(cell, &number)| {
-                Some((cell, number as usize, self.looks.get(number as usize)?))
-            })
+        self.tiles_within(IVec2::MIN, IVec2::MAX)
+    }
+
+    /// Those whose cells are from `min` to `max`, inclusive.
+    pub fn tiles_within(&self, min: IVec2, max: IVec2) -> impl Iterator<Item = Tile<'_>> {
+        let runs = self
+            .runs
+            .iter()
+            .filter(move |TileRun(start, _)| (min.y..=max.y).contains(&start.y));
+        let painted = runs.flat_map(move |TileRun(start, looks)| {
+            let place =
+                |column: i64| (column - i64::from(start.x)).clamp(0, looks.len() as i64) as usize;
+            let first = place(min.x.into());
+            let cells = (first as i32..).map(|step| start.wrapping_add(IVec2::new(step, 0)));
+            cells
+                .zip(&looks[first..place(i64::from(max.x) + 1).max(first)])
+                .filter_map(|(cell, &number)| {
+                    Some((cell, number as usize, self.looks.get(number as usize)?))
+                })
         });
         let kept = painted.filter(|(cell, ..)| !self.changes.contains_key(&cell.to_array()));
         let set = self
@@ -145,13 +159,24 @@ impl LevelTiles {
             .filter_map(|(&cell, look)| Some((IVec2::from(cell), look.as_ref()?)));
         let set = set
             .zip(self.looks.len()..)
-            .map(|((cell, look), number)| (cell, number, look));
+            .map(|((cell, look), number)| (cell, number, look))
+            .filter(move |(cell, ..)| cell.cmpge(min).all() && cell.cmple(max).all());
         kept.chain(set).map(|(cell, look_number, look)| Tile {
             cell,
             centre: self.lattice.centre(cell) + look.offset,
             look,
             look_number,
         })
+    }
+
+    /// The cells that the game has set differently in the two. `None` if they differ in anything else that shapes a mesh.
+    #[doc(hidden)]
+    pub fn cells_unlike(&self, other: &Self) -> Option<Vec<IVec2>> {
+        let is_alike = (self.lattice, self.tint, &self.looks, &self.runs)
+            == (other.lattice, other.tint, &other.looks, &other.runs);
+        let cells = self.changes.keys().chain(other.changes.keys());
+        let unlike = cells.filter(|&cell| self.changes.get(cell) != other.changes.get(cell));
+        is_alike.then(|| unlike.map(|&cell| cell.into()).collect())
     }
 
     /// The topmost tile of a cell.

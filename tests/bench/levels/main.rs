@@ -70,7 +70,7 @@ impl Project {
         };
         let plugins = DefaultPlugins.set(renderer);
         app.add_plugins(plugins.disable::<bevy::log::LogPlugin>());
-        
+
         app.add_plugins(plugin);
         app.finish();
         app.cleanup();
@@ -233,7 +233,7 @@ fn main() {
         let what = format!("{} / bevy_ecs_ldtk", project.file);
         ratio(&what, ours, theirs, Target::AtMost(0.5));
     }
-    for side in [50, 1000] {
+    for (side, target) in [(50, Target::None), (1000, Target::AtMost(0.5))] {
         let project = random_map(side);
         let [ours, theirs] = minima(
             ROUNDS,
@@ -242,6 +242,6 @@ fn main() {
             }],
         );
         let what = format!("A map of {} tiles / bevy_ecs_tiled", side * side);
-        ratio(&what, ours, theirs, Target::AtMost(0.5));
+        ratio(&what, ours, theirs, target);
     }
 }

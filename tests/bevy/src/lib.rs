@@ -31,7 +31,13 @@ pub fn headless(folder: &str) -> App {
 
 /// An app that can draw into images only.
 pub fn windowless(folder: &str, gpu: WgpuSettings) -> App {
+    windowless_with(folder, gpu, ImagePlugin::default())
+}
+
+/// The same, with a way to sample images.
+pub fn windowless_with(folder: &str, gpu: WgpuSettings, images: ImagePlugin) -> App {
     let plugins = DefaultPlugins
+        .set(images)
         .set(RenderPlugin {
             render_creation: gpu.into(),
             synchronous_pipeline_compilation: true,

@@ -26,7 +26,36 @@ struct Quad {
     colour: [f32; 4],
 }
 
+/// The cells from one to another, inclusive.
+#[derive(Clone, Copy)]
+pub struct Area(IVec2, IVec2);
+
+impl Area {
+    pub const ALL: Self = Self(IVec2::MIN, IVec2::MAX);
+
+    /// The whole chunks that have to be drawn again after a change.
+    pub fn of_change(old: &LevelTiles, new: &LevelTiles) -> Self {
+        let Some(cells) = new
+            .cells_unlike(old)
+            .filter(|_| is_chunked(old) && is_chunked(new))
+        else {
+            return Self::ALL;
+        };
+        let within_chunk = (1 << CHUNK_BITS) - 1;
+        let grown = |Self(min, max), cell: IVec2| {
+            Self(min.min(cell & !within_chunk), max.max(cell | within_chunk))
+        };
+        cells.into_iter().fold(Self(IVec2::MAX, IVec2::MIN), grown)
+    }
+
+    pub fn has(self, cell: IVec2) -> bool {
+        cell.cmpge(self.0).all() && cell.cmple(self.1).all()
+    }
+}
+
 pub struct Batch {
+    /// That of one of its tiles.
+    pub cell: IVec2,
     pub page: usize,
     pub z: f32,
     /// Each one's centre and look.
@@ -41,16 +70,16 @@ pub struct Plan {
 
 impl Plan {
     /// Tiles that keep within their cells go by chunks, which the camera culls. Any others go in their order.
-    pub fn of(tiles: &LevelTiles, slots: &[Option<Slot>]) -> Self {
+    pub fn of(tiles: &LevelTiles, slots: &[Option<Slot>], Area(min, max): Area) -> Self {
         let quads: Vec<_> = tiles
             .looks()
             .zip(slots)
             .map(|(look, slot)| Quad::of(look, slot.as_ref()?, tiles.tint))
             .collect();
-        let is_chunked = tiles.looks().all(|look| keeps_within_cell(tiles, look));
+        let is_chunked = is_chunked(tiles);
         let (mut batches, mut open) = (Vec::<Batch>::new(), HashMap::<_, usize>::default());
         let mut last = None;
-        for tile in tiles.tiles() {
+        for tile in tiles.tiles_within(min, max) {
             let Some(Quad { page, .. }) = quads[tile.look_number] else {
                 continue;
             };
@@ -70,6 +99,7 @@ impl Plan {
                 .unwrap_or_else(|| {
                     let z = known.map_or(0.0, |below| batches[below].z + Z_STEP);
                     batches.push(Batch {
+                        cell: tile.cell,
                         page,
                         z,
                         tiles: Vec::new(),
@@ -168,6 +198,10 @@ impl Quad {
             colour: colour.to_f32_array(),
         })
     }
+}
+
+fn is_chunked(tiles: &LevelTiles) -> bool {
+    tiles.looks().all(|look| keeps_within_cell(tiles, look))
 }
 
 fn keeps_within_cell(tiles: &LevelTiles, look: &TileLook) -> bool {

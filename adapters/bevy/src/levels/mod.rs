@@ -6,6 +6,7 @@ mod batches;
 use std::sync::Arc;
 
 use atlas::{Atlases, Stores};
+use batches::{Area, Plan};
 use bevy_app::{App, PostUpdate, SpawnScene};
 use bevy_asset::{AssetEvent, Assets};
 use bevy_camera::visibility::{RenderLayers, VisibilitySystems};
@@ -14,7 +15,7 @@ use bevy_ecs::change_detection::Tick;
 use bevy_ecs::prelude::*;
 use bevy_image::Image;
 use bevy_internal::time::Time;
-use bevy_math::Vec2;
+use bevy_math::{IVec2, Vec2};
 use bevy_mesh::{Mesh, Mesh2d};
 use bevy_transform::TransformSystems;
 use bevy_transform::components::{GlobalTransform, Transform};
@@ -28,9 +29,19 @@ use crate::optional::{ColorMaterial, flat_material};
 struct Drawn {
     /// When those had last changed.
     changed: Tick,
-    /// Each with the hash of its quads.
-    parts: Vec<(u64, Entity)>,
-    _atlas: Arc<()>,
+    /// What they were then.
+    tiles: LevelTiles,
+    parts: Vec<DrawnPart>,
+    atlas: Arc<()>,
+}
+
+#[derive(Clone, Copy)]
+struct DrawnPart {
+    entity: Entity,
+    /// That of its quads.
+    hash: u64,
+    /// That of one of its tiles.
+    cell: IVec2,
 }
 
 pub(crate) fn add_systems(app: &mut App) {
@@ -49,8 +60,8 @@ pub(crate) fn add_systems(app: &mut App) {
 
 fn erase(mut commands: Commands, bare: Query<(Entity, &Drawn), Without<LevelTiles>>) {
     for (entity, drawn) in &bare {
-        for &(_, part) in &drawn.parts {
-            commands.entity(part).try_despawn();
+        for part in &drawn.parts {
+            commands.entity(part.entity).try_despawn();
         }
         commands.entity(entity).try_remove::<Drawn>();
     }
@@ -76,12 +87,17 @@ fn draw(
             continue;
         }
         let (atlas, slots) = atlases.atlas_for(&tiles, &mut stores);
-        let mut stale: foldhash::HashMap<_, _> = drawn
-            .iter()
-            .flat_map(|drawn| drawn.parts.iter().copied())
-            .collect();
-        let mut parts = Vec::new();
-        let plan = batches::Plan::of(&tiles, &slots);
+        let area = match drawn {
+            Some(drawn) if Arc::ptr_eq(&drawn.atlas, &atlas.users) => {
+                Area::of_change(&drawn.tiles, &tiles)
+            }
+            _ => Area::ALL,
+        };
+        let mut parts = drawn.map_or(Vec::new(), |drawn| drawn.parts.clone());
+        let stale = parts.extract_if(.., |part| area.has(part.cell));
+        let mut stale: foldhash::HashMap<_, _> =
+            stale.map(|part| (part.hash, part.entity)).collect();
+        let plan = Plan::of(&tiles, &slots, area);
         for batch in &plan.batches {
             let material = atlas.material(batch.page);
             let hash = plan.hash(batch, material.id());
@@ -99,7 +115,11 @@ fn draw(
                 }
                 part.id()
             });
-            parts.push((hash, part));
+            parts.push(DrawnPart {
+                entity: part,
+                hash,
+                cell: batch.cell,
+            });
         }
         for part in stale.into_values() {
             commands.entity(part).try_despawn();
@@ -107,7 +127,8 @@ fn draw(
         commands.entity(entity).try_insert(Drawn {
             changed: tiles.last_changed(),
             parts,
-            _atlas: atlas.users.clone(),
+            tiles: LevelTiles::clone(&tiles),
+            atlas: atlas.users.clone(),
         });
     }
 }
@@ -150,8 +171,8 @@ fn scroll(
     {
         let shift = (eye.translation().truncate() - tiles.parallax_origin) * (1.0 - tiles.parallax);
         let shifted = GlobalTransform::from_translation(shift.extend(0.0)) * *place;
-        for &(_, part) in &drawn.parts {
-            if let Ok((own, mut global)) = parts.get_mut(part) {
+        for part in &drawn.parts {
+            if let Ok((own, mut global)) = parts.get_mut(part.entity) {
                 global.set_if_neq(shifted * *own);
             }
         }

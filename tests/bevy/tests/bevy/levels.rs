@@ -13,7 +13,7 @@ use scenebake::Pack;
 use scenebake::level::{LevelMap, LevelShape, LevelTiles};
 use scenebake_bevy::{ScenebakePlugin, WorldScenes};
 use scenebake_compiler::{Config, Engine};
-use scenebake_reflection::{start, windowless};
+use scenebake_reflection::{start, windowless_with};
 
 use crate::models::update_until;
 use crate::pictures::capture;
@@ -98,7 +98,11 @@ impl Studio {
             .engine(Engine::Bevy)
             .bake()
             .unwrap_or_else(|error| panic!("{error}"));
-        let mut app = windowless(folder.to_str().unwrap(), default());
+        let mut app = windowless_with(
+            folder.to_str().unwrap(),
+            default(),
+            ImagePlugin::default_nearest(),
+        );
         app.add_plugins(
             ScenebakePlugin::default().with_pack(Pack::from_bytes(baked.pack).unwrap()),
         );
@@ -235,6 +239,57 @@ fn tiles_move_scroll_and_follow_the_game() {
             .is_empty()
     );
     assert_eq!(rows(&mut studio)[0], [BACKGROUND, blue, red]);
+}
+
+#[test]
+fn a_changed_tile_renews_only_the_mesh_of_its_chunk() {
+    let folder = small_project();
+    let (header, _) = SMALL_MAP.split_once("<layer").unwrap();
+    let cells = vec!["1"; 130 * 70].join(",");
+    let layer = format!(
+        r#"<layer id="1" name="near" width="130" height="70"><data encoding="csv">{cells}</data></layer></map>"#
+    );
+    std::fs::write(folder.path().join("map.tmx"), header.to_owned() + &layer).unwrap();
+    let pack = Config::new(folder.path())
+        .engine(Engine::Bevy)
+        .bake()
+        .unwrap()
+        .pack;
+    let mut app = scenebake_reflection::headless(folder.path().to_str().unwrap());
+    app.add_plugins(ScenebakePlugin::default().with_pack(Pack::from_bytes(pack).unwrap()));
+    start(&mut app);
+    app.world_mut().scenes_mut().load_scene("all/map").unwrap();
+    let near = at(&app, "map/near");
+    let mut after = |change: &dyn Fn(&mut LevelTiles)| {
+        change(&mut app.world_mut().get_mut(near).unwrap());
+        app.update();
+        let world = app.world();
+        let count = |part| {
+            world
+                .resource::<Assets<Mesh>>()
+                .get(world.get::<Mesh2d>(part).unwrap())
+                .unwrap()
+                .count_vertices()
+                / 4
+        };
+        let parts = world.get::<Children>(near).unwrap().to_vec();
+        (parts.iter().copied().map(count).sum::<usize>(), parts)
+    };
+    let (quads, first) = after(&|_| {});
+    assert_eq!((quads, first.len()), (9100, 6));
+    let (quads, second) = after(&|tiles| tiles.set(IVec2::new(64, 63), None));
+    assert_eq!(
+        (
+            quads,
+            second.len(),
+            second.iter().filter(|part| first.contains(part)).count()
+        ),
+        (9099, 6, 5)
+    );
+    let (quads, third) =
+        after(&|tiles| tiles.set(IVec2::new(-1, 200), tiles.get(IVec2::ZERO).cloned()));
+    assert_eq!((quads, third.len(), &third[..6]), (9100, 7, &second[..]));
+    assert_eq!(after(&|tiles| tiles.reset(IVec2::new(64, 63))).0, 9101);
 }
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {

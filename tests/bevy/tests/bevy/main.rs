@@ -10,7 +10,6 @@ mod gallery;
 mod levels;
 mod mistakes;
 mod models;
-mod multiplayer;
 mod pictures;
 mod running;
 mod sample;

@@ -1,4 +1,6 @@
 //! The manual's recipe for `bevy_replicon`, between a server and a client in one process.
+//!
+//! It is a program of its own, as replicon's reflected types would show up in the other tests' registry.
 
 mod recipe;
 
@@ -11,10 +13,12 @@ use scenebake::Pack;
 use scenebake_bevy::{ScenebakePlugin, WorldScenes};
 use scenebake_compiler::Config;
 
-use crate::support::at;
+fn at(app: &App, name: &str) -> Entity {
+    app.world().scenes().named(name).find().unwrap().into()
+}
 
 fn block_of_page(language: &str) -> &'static str {
-    let page = include_str!("../../../../../docs/multiplayer.md");
+    let page = include_str!("../../../../docs/multiplayer.md");
     let (_, rest) = page.split_once(&format!("```{language}\n")).unwrap();
     rest.split_once("```").unwrap().0
 }
@@ -42,10 +46,7 @@ fn a_client_follows_the_server_with_the_objects_of_its_own_pack() {
     assert_eq!(block_of_page("rust"), include_str!("recipe.rs"));
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("hall.scene.ron"), block_of_page("ron")).unwrap();
-    let recipe = concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/tests/bevy/multiplayer/recipe.rs"
-    );
+    let recipe = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/multiplayer/recipe.rs");
     let pack = Pack::from_bytes(
         Config::new(folder.path())
             .components(recipe)
