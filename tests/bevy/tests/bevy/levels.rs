@@ -495,12 +495,13 @@ fn real_levels_look_as_in_their_editors() {
             file.file_name().unwrap().display(),
             100.0 * share
         );
-        // Bevy smooths a picture that is scaled, turned, or placed between two pixels. A hexagonal map need not match to the pixel.
+        // Tiled rounds in another way where a picture is scaled, turned, or placed between two pixels. It does not draw a
+        // `Text2d` that a property states.
         let mut pictures = studio
             .app
             .world_mut()
             .query::<(&LevelTiles, &GlobalTransform)>();
-        let is_smoothed = |(tiles, place): (&LevelTiles, &GlobalTransform)| {
+        let is_off_the_grid = |(tiles, place): (&LevelTiles, &GlobalTransform)| {
             place.rotation() != Quat::IDENTITY
                 || tiles.tiles().any(|tile| {
                     let [.., width, height] = tile.look.frames[0].source;
@@ -509,8 +510,11 @@ fn real_levels_look_as_in_their_editors() {
                             != Vec2::ZERO
                 })
         };
-        let allowed = if pictures.iter(studio.app.world()).any(is_smoothed) {
-            0.06
+        let mut texts = studio.app.world_mut().query::<&Text2d>();
+        let allowed = if texts.iter(studio.app.world()).next().is_some() {
+            0.013
+        } else if pictures.iter(studio.app.world()).any(is_off_the_grid) {
+            0.002
         } else if file.to_str().unwrap().contains("hexagonal") {
             0.0002
         } else {
