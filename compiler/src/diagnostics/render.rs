@@ -61,6 +61,10 @@ fn with_location<'a>(group: Group<'a>, location: &'a Location, kind: AnnotationK
         .line(location.line as usize)
         .char_column(location.column as usize);
     let before = match location.excerpt.get(..start) {
+        // A node is its own address: it has no line.
+        _ if location.excerpt.is_empty() && location.node.is_some() => {
+            return group.element(Origin::path(path));
+        }
         Some(before) if !location.excerpt.is_empty() => before,
         _ => return group.element(heading),
     };

@@ -164,6 +164,9 @@ fn row_changes<H: Host>(
             | Aspects::TRANSFORM.only_if(!keeps_its_place);
     }
 
+    let is_restacked = !is_regrouped && new_rank(stage, (before, old), (plan, row)).is_some();
+    by_source = by_source.without(Aspects::POSITION.only_if(is_restacked));
+
     let differs = is.differences_of(stage, object)
         | Aspects::PARENT.only_if(parent != plan.parent_handle(row));
     let conflicts = by_source.shared_with(by_game).shared_with(differs);
@@ -175,6 +178,26 @@ fn row_changes<H: Host>(
         }
     }
     by_source
+}
+
+/// An object's new z, if the source has changed only its rank in the order of drawing, and the game
+/// has left that alone. A level ranks a layer's objects from 0 to 1, so one more object changes the
+/// z of the others, and that must not send the player back to the start.
+fn new_rank<H: Host>(
+    stage: &Stage<H>,
+    (before, old): (&Plan, Row),
+    (plan, row): (&Plan, Row),
+) -> Option<f32> {
+    let was = before.site(old).transform.position;
+    let is = plan.site(row).transform.position;
+    let are_ranks = [was.z, is.z].iter().all(|z| (0.0..1.0).contains(z));
+    if was.z == is.z || was.truncate() != is.truncate() || !are_ranks {
+        return None;
+    }
+    let object = plan.handle(row);
+    let is_untouched = stage.parent(object) == before.parent_handle(old)
+        && stage.transform(object)?.position.z == was.z;
+    is_untouched.then_some(is.z)
 }
 
 /// Commits the new plans, and gives the objects that stay what their sources have changed.
@@ -217,12 +240,26 @@ pub(super) fn follow_source<H: Host>(
     }
     // Components come after that, so that their hooks see the new hierarchy.
     for (edit, plan) in edits.iter().zip(new) {
+        follow_ranks(stage, baselines, edit, plan);
         follow_components(stage, baselines, edit, plan, report);
     }
 
     // What an engine hangs below an object, such as the parts of a model, is no object.
     let is_object = |stage: &Stage<H>, object| stage.guid(object).is_some();
     merge::merge_removals(stage, leaving, &is_object, report);
+}
+
+fn follow_ranks<H: Host>(stage: &mut Stage<H>, baselines: &[Baseline], edit: &Edit, plan: &Plan) {
+    for row in edit.edited_rows() {
+        if let Some((baseline, old)) = edit.old_row(row)
+            && !edit.aspects[row.place()].has(Aspects::PARENT)
+            && let Some(z) = new_rank(stage, (&baselines[baseline], old), (plan, row))
+            && let Some(mut transform) = stage.transform(plan.handle(row))
+        {
+            transform.position.z = z;
+            stage.host.set_transform(plan.handle(row), transform);
+        }
+    }
 }
 
 fn follow_components<H: Host>(

@@ -207,7 +207,7 @@ fn a_whole_save_and_a_save_of_changes_of_version_3() {
 
 #[test]
 fn a_schema_file_of_each_version() {
-    let friction = "Friction(static_coefficient: 0.5, combine_rule: Max)";
+    let friction = "Friction(dynamic_coefficient: 0.5, static_coefficient: 0.5, combine_rule: Max)";
     for (version, component) in [
         (1, r#"Figure(file: "a.glb", index: 3, name: "")"#),
         (2, friction),

@@ -268,6 +268,31 @@ fn changed_tiles_and_cells_are_saved_alone_and_outlive_an_edit() {
 }
 
 #[test]
+fn a_new_object_in_a_layer_leaves_the_others_where_the_game_has_them() {
+    let project = project();
+    let with = |objects: &str| {
+        let layer = format!(
+            r#"<objectgroup id="9" name="cast"><object id="90" name="hero" y="50"/>{objects}</objectgroup></map>"#
+        );
+        project.write("maps/yard.tmx", &TILED_SAMPLE.replace("</map>", &layer));
+        project.pack()
+    };
+    let (old, new) = (with(""), with(r#"<object id="91" name="tree" y="10"/>"#));
+    let mut world = world_of(&old);
+    world.load_scene("all/yard").unwrap();
+    let hero = at(&world, "hero");
+    let mut walked = world.transform(hero).unwrap();
+    walked.position.x = 77.0;
+    world.set_transform(hero, walked).unwrap();
+
+    assert!(world.reload(&old, &new).unwrap().report.is_empty());
+    assert_eq!(
+        world.transform(hero).unwrap().position,
+        Vec3::new(77.0, -50.0, 0.5)
+    );
+}
+
+#[test]
 fn a_kept_bake_follows_the_editors_files() {
     let project = project();
     let mut session = scenebake_compiler::session::Session::new(project.config());

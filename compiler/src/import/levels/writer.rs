@@ -304,8 +304,15 @@ impl Writer<'_, '_, '_> {
         }
 
         if !class.is_empty() && !is_ignored {
-            let message =
+            let mut message =
                 format!("the type `{class}` places nothing: add it to `prefabs`, or to `ignore`");
+            let is_namesake = |prefab: &&String| {
+                let (_, last) = prefab.rsplit_once('/').unwrap_or(("", prefab));
+                last.eq_ignore_ascii_case(class)
+            };
+            if let Some(prefab) = self.settings.prefabs.values().find(is_namesake) {
+                message += &format!(". Is it the prefab `{prefab}`?");
+            }
             self.reading.warn(&self.place, message);
         }
         if matches!(object.outline.shape, Shape::Text(_)) && !is_ignored {
