@@ -189,7 +189,8 @@ def check(program: str, assets: Path, file: Path) -> list[Expected]:
         write_prefab(assets, expected)
     (assets / "all.levels.ron").write_text(f'Levels(files: ["{file.relative_to(assets)}"])')
     pack, rust = assets.parent / "all.pack", assets.parent / "components.rs"
-    baked = subprocess.run([program, "bake", assets, "--components", rust, "-o", pack], capture_output=True, text=True)
+    command: list[str | Path] = [program, "bake", assets, "--components", rust, "-o", pack]
+    baked = subprocess.run(command, check=False, capture_output=True, text=True)
     assert baked.returncode == 0, baked.stderr
     for scene in {expected.scene for expected in found}:
         objects = json.loads(subprocess.check_output([program, "dump", pack, f"all/{scene}"]))["objects"]
