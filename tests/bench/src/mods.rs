@@ -72,13 +72,13 @@ pub fn run(size: &Size) {
     };
     let mut warm = || {
         time(World::new(), start, |_, mods| {
-            assert_eq!(mods.on().len(), MODS)
+            assert_eq!(mods.on().len(), MODS);
         })
     };
     let mut cold = || {
         _ = std::fs::remove_dir_all(&cache);
         time(World::new(), start, |_, mods| {
-            assert_eq!(mods.on().len(), MODS)
+            assert_eq!(mods.on().len(), MODS);
         })
     };
     let mut bake = || {
@@ -92,7 +92,7 @@ pub fn run(size: &Size) {
     let open = |world: &mut World| world.add_pack(&Pack::open(&plain).unwrap()).unwrap();
     let mut open = || {
         time(World::new(), open, |world, ()| {
-            assert_eq!(world.packs().len(), 1)
+            assert_eq!(world.packs().len(), 1);
         })
     };
 
