@@ -4,6 +4,10 @@ use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
+use crate::diagnostics::Problems;
+use crate::syntax::Node;
+use crate::syntax::reading::expected;
+
 /// A name with its letters and accents composed.
 pub fn composed(name: &str) -> Cow<'_, str> {
     if name.is_ascii() {
@@ -26,4 +30,13 @@ pub fn find_in<'a>(sorted: &'a [String], name: &str) -> Option<&'a String> {
         .take_while(|known| known.starts_with(prefix));
     let name = composed(name);
     near.find(|known| composed(known) == name)
+}
+
+/// A string of a settings file, composed. What is no string is reported.
+pub fn text_of(node: Node<'_>, problems: &mut Problems) -> Option<String> {
+    let text = node.string().map(|text| composed(&text).into_owned());
+    if text.is_none() {
+        expected(problems, node, "a string");
+    }
+    text
 }

@@ -11,7 +11,7 @@ use crate::diagnostics::{Code, Diagnostic, DocumentId, Location, Problems};
 use crate::import::mod_files::stays_within;
 use crate::input::files::Files;
 use crate::input::mods::MANIFEST;
-use crate::input::unicode::composed;
+use crate::input::unicode::text_of;
 use crate::syntax::reading::{expected, list_items, named_values};
 use crate::syntax::{Kind, Node, parse};
 
@@ -140,15 +140,8 @@ impl Manifest {
     }
 }
 
-fn string_in(node: Node<'_>, problems: &mut Problems) -> Option<String> {
-    if node.string().is_none() {
-        expected(problems, node, "a string");
-    }
-    Some(composed(&node.string()?).into_owned())
-}
-
 fn name_in(node: Node<'_>, problems: &mut Problems) -> Option<String> {
-    let name = string_in(node, problems)?;
+    let name = text_of(node, problems)?;
     let is_allowed = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '-');
     if name.is_empty() || name.len() > 100 || !name.chars().all(is_allowed) {
         problems.add(
@@ -164,13 +157,11 @@ fn version_in<V: std::str::FromStr<Err = semver::Error>>(
     node: Node<'_>,
     problems: &mut Problems,
 ) -> Option<V> {
-    let parsed = string_in(node, problems)?.parse();
+    let parsed = text_of(node, problems)?.parse();
     if let Err(cause) = &parsed {
-        problems.add(
-            Code::Mod,
-            node.span(),
-            format!("this is no version as Cargo writes them: {cause}"))
-.hint("a `version` has three numbers, as in `1.0.0`, and what a mod `needs` is like `^1.0` or `*`");
+        let message = format!("this is no version as Cargo writes them: {cause}");
+        let hint = "a `version` has three numbers, as in `1.0.0`, and what a mod `needs` is like `^1.0` or `*`";
+        problems.add(Code::Mod, node.span(), message).hint(hint);
     }
     parsed.ok()
 }

@@ -6,7 +6,7 @@ use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{Code, DocumentId, Problems};
 use crate::import::{FileName, Import};
 use crate::input::glob;
-use crate::input::unicode::composed;
+use crate::input::unicode::{composed, text_of};
 use crate::syntax::reading::{expected, list_items, named_values};
 use crate::syntax::{self, Kind, Node};
 
@@ -92,14 +92,6 @@ impl Settings {
         }
         Some(settings)
     }
-}
-
-fn text_of(node: Node<'_>, problems: &mut Problems) -> Option<String> {
-    let text = node.string().map(|text| composed(&text).into_owned());
-    if text.is_none() {
-        expected(problems, node, "a string");
-    }
-    text
 }
 
 fn matching_files(
