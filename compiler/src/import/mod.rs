@@ -20,6 +20,8 @@ mod ron;
 pub mod source;
 pub mod sources;
 
+pub use levels::Lattice;
+
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};

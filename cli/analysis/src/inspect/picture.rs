@@ -2,11 +2,12 @@
 //!
 //! Lengths are in the game's units with y up, and a colour is red, green, blue and alpha in sRGB.
 
+use scenebake_compiler::import::Lattice;
 use scenebake_core::glam::{Vec2, Vec4};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
-use crate::tiles::{Cell, Tiles};
+use crate::tiles::Tiles;
 
 #[derive(Serialize)]
 pub(super) struct Picture {
@@ -65,12 +66,12 @@ impl Picture {
     /// From the value of a `LevelTiles`. An animation shows its first frame.
     pub fn of_tiles(json: &Json) -> Option<Self> {
         let tiles: Tiles = read(json)?;
-        let lattice = Lattice::of(&json["lattice"]);
+        let lattice = lattice(&json["lattice"]);
         let offset = |look: &Map<String, Json>| look.get("offset").map_or(Vec2::ZERO, vector);
         let offsets: Vec<_> = tiles.looks.iter().map(offset).collect();
         let mut quads = Vec::new();
         for (cell, look) in tiles.all() {
-            let centre = lattice.centre(cell) + offsets[look];
+            let centre = lattice.centre(cell.into()) + offsets[look];
             quads.push((centre.x, centre.y, look));
         }
         Some(Self {
@@ -106,31 +107,13 @@ impl Picture {
     }
 }
 
-/// As `scenebake::level::Lattice`.
-struct Lattice {
-    origin: Vec2,
-    /// From one column to the next, and from one row to the next.
-    steps: [Vec2; 2],
-    /// How far each odd column and each odd row is shifted.
-    odd_shifts: [Vec2; 2],
-}
-
-impl Lattice {
-    fn of(json: &Json) -> Self {
-        Self {
-            origin: vector(&json["origin"]),
-            steps: ["across", "down"].map(|name| vector(&json[name])),
-            odd_shifts: ["odd_columns", "odd_rows"].map(|name| vector(&json[name])),
-        }
-    }
-
-    fn centre(&self, cell: Cell) -> Vec2 {
-        let mut centre = self.origin;
-        for (axis, number) in cell.into_iter().enumerate() {
-            centre += self.steps[axis] * number as f32;
-            centre += self.odd_shifts[axis] * (number & 1) as f32;
-        }
-        centre
+fn lattice(json: &Json) -> Lattice {
+    Lattice {
+        origin: vector(&json["origin"]),
+        across: vector(&json["across"]),
+        down: vector(&json["down"]),
+        odd_columns: vector(&json["odd_columns"]),
+        odd_rows: vector(&json["odd_rows"]),
     }
 }
 

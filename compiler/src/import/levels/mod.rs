@@ -17,6 +17,8 @@ mod tiled;
 mod tiles;
 mod writer;
 
+pub use level::Lattice;
+
 use level::Level;
 use reading::Reading;
 use settings::Settings;
