@@ -146,7 +146,7 @@ pub fn form_of(
         for parameter in &fragment.parameters {
             let span = parameter
                 .default
-                .map(|default| fragment.arguments[default.place()].value.span);
+                .map(|default| fragment.arguments[default.place()].span);
             let default_text = span.map(|span| {
                 analysis.sources[span.file].text.text[span.start as usize..span.end as usize]
                     .to_owned()

@@ -21,7 +21,7 @@ pub(crate) fn has_value_at(fragment: &Fragment<'_>, row: Row, span: Span) -> boo
             && seen.insert(index)
         {
             let argument = fragment.arguments[index.place()];
-            if covers(argument.value, span) {
+            if covers(&argument.value(), span) {
                 return true;
             }
             fills.extend(fragment.fills_of(argument));

@@ -89,7 +89,7 @@ impl<'a> Tree<'a> {
         let all = self.replaced.get_or_init(|| {
             let mut all = HashMap::default();
             for placement in &self.fragment.placements {
-                for &row in placement.replaced {
+                for &row in placement.replaced() {
                     all.extend(
                         placement
                             .map(row)

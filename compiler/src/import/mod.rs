@@ -367,14 +367,14 @@ impl<'a> Import<'a> {
     fn note_mentions(&mut self, source: &Arc<Source>) {
         // Any other text need not be parsed at all if the cache has its entry.
         let text = &source.text.text;
-        if self.may_be_cached && !text.contains("With") && !text.contains(".gl") {
+        if self.may_be_cached && !has(text, "With", 'W') && !has(text, ".gl", 'g') {
             return;
         }
         let Some(syntax) = source.syntax(DocumentId::FIRST) else {
             return;
         };
         let (mut withs, mut models) = (Vec::new(), BTreeSet::new());
-        for node in syntax.mentions(text.contains(".glb#") || text.contains(".gltf#")) {
+        for node in syntax.mentions(has(text, ".glb#", '#') || has(text, ".gltf#", '#')) {
             if inline::is_with(node) {
                 withs.push(node.index);
             } else if let Some(name) = node.string()
@@ -390,6 +390,14 @@ impl<'a> Import<'a> {
             .models
             .extend(models.into_iter().map(String::from));
     }
+}
+
+/// Whether a text has a word, which is looked for by its `rarest` character. Unoptimised, `str::contains` takes longer
+/// than parsing the text does.
+fn has(text: &str, word: &str, rarest: char) -> bool {
+    let offset = word.find(rarest).expect("the word has the character");
+    text.match_indices(rarest)
+        .any(|(at, _)| at >= offset && text.as_bytes()[at - offset..].starts_with(word.as_bytes()))
 }
 
 /// Whether Bevy gives a label to something that only a handle can name.

@@ -32,6 +32,7 @@ pub struct Catalog {
 pub struct Listing {
     /// In order of name.
     pub documents: Vec<Listed>,
+    by_name: HashMap<String, DocumentId>,
     /// Every file under the asset root, sorted.
     pub files: Vec<String>,
     /// See [`Sources::refused`].
@@ -66,7 +67,9 @@ impl Listing {
                     .unwrap_or_default(),
             });
         }
+        let names = documents.iter().map(|document| document.name.clone());
         Self {
+            by_name: names.zip(DocumentId::all(documents.len())).collect(),
             documents,
             files: sources.files.clone(),
             refused: sources.refused.clone(),
@@ -74,12 +77,7 @@ impl Listing {
     }
 
     pub fn named(&self, name: &str) -> Option<DocumentId> {
-        let find = |name: &str| {
-            let found = self
-                .documents
-                .binary_search_by(|document| document.name.as_str().cmp(name));
-            found.ok().map(DocumentId::at)
-        };
+        let find = |name: &str| self.by_name.get(name).copied();
         // A model has the name of its file.
         find(name).or_else(|| find(&composed(name))).or_else(|| {
             split_part(name).and_then(|(file, label)| find(&part_name(self.file(file)?, label)))

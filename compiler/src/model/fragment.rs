@@ -9,86 +9,19 @@ use scenebake_core::rules::Hierarchy;
 use scenebake_core::rules::path::Miss;
 use scenebake_core::schema::NameRule;
 use scenebake_core::transform::Pose;
-use scenebake_core::{Guid, Transform, TypeIndex};
+use scenebake_core::{Guid, TypeIndex};
 
 use crate::diagnostics::{DocumentId, Problem, Span};
 use crate::model::document::Field;
+use crate::model::header::Header;
 pub use crate::model::ids::IdMiss;
 use crate::model::rows::Objects;
 use crate::model::search::SearchCache;
 use crate::model::settings::Setting;
-use crate::model::value::{
-    ArgumentIndex, Component, Fill, ListIndex, OpenField, ParameterIndex, Value,
-};
-use crate::types::Types;
+use crate::model::value::{ArgumentIndex, Component, Fill, ListIndex, ParameterIndex, Value};
 
 /// How many names of a path a message shows.
 const NAMES_SHOWN: usize = 8;
-
-/// An object's own fields and its components. Copies of an object that no patch touches share it.
-#[derive(Clone, Copy, Default)]
-pub struct Header<'a> {
-    /// The start of the outermost statement that has had a say in it.
-    pub span: Span,
-    pub name: &'a str,
-    pub key: &'a str,
-    pub key_span: Span,
-    pub tag: &'a str,
-    pub layer: i32,
-    pub inactive: bool,
-    pub persistent: bool,
-    pub part: bool,
-    /// Whether an error may have cost it components.
-    pub lacks_components: bool,
-    /// Whether an error may have cost it its name or descendants.
-    pub is_opaque: bool,
-    pub transform: Transform,
-    pub components: &'a [Component<'a>],
-    /// The fields that parameters stand for. Those above have what the arguments or the defaults
-    /// give. Their fills come after those of the components.
-    pub open: &'a [OpenField<'a>],
-    /// The sum over its components and open fields, as is `size`.
-    pub holes: u32,
-    pub size: u64,
-}
-
-impl<'a> Header<'a> {
-    pub fn set_values(&mut self, components: &'a [Component<'a>], open: &'a [OpenField<'a>]) {
-        self.components = components;
-        self.open = open;
-        self.holes = 0;
-        self.size = 0;
-        for component in components {
-            self.holes += component.value.holes;
-            self.size += component.value.size;
-        }
-        for field in open {
-            self.holes += field.value.holes;
-        }
-    }
-
-    /// Its open fields, each with its part of the object's `fills`.
-    pub fn open_fields<'f, T>(
-        &self,
-        fills: &'f [T],
-    ) -> impl Iterator<Item = (OpenField<'a>, &'f [T])> + use<'a, 'f, T> {
-        let holes: u32 = self.open.iter().map(|open| open.value.holes).sum();
-        let mut fills = &fills[fills.len() - holes as usize..];
-        self.open
-            .iter()
-            .map(move |open| (*open, open.value.take_fills(&mut fills)))
-    }
-
-    /// Whether the object has a component, if one is named, or may have had it but for an error.
-    pub fn has(&self, types: &Types, component: Option<&str>) -> bool {
-        let Some(name) = component else { return true };
-        self.lacks_components
-            || self
-                .components
-                .iter()
-                .any(|component| types.name(component.ty) == name)
-    }
-}
 
 /// What a GUID is derived from, as in the pack.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -210,11 +143,24 @@ pub enum VectorForm {
 #[derive(Clone, Copy)]
 pub struct Argument<'a> {
     pub ty: TypeIndex,
-    pub value: &'a Value<'a>,
+    /// Where it is written.
+    pub span: Span,
+    /// Its value, but for the span: those that are only a hole share this.
+    pub shared: &'a Value<'a>,
     /// The first of its fills in [`Fragment::argument_fills`].
     pub first_fill: u32,
     /// Whether a patch has made a value of its own from it, which another argument would not change.
     pub is_merged: bool,
+}
+
+impl<'a> Argument<'a> {
+    #[inline(always)]
+    pub fn value(self) -> Value<'a> {
+        Value {
+            span: self.span,
+            ..*self.shared
+        }
+    }
 }
 
 /// An object's `id`.
@@ -243,27 +189,37 @@ pub struct Label<'a> {
 pub struct Placement<'a> {
     pub row: Row,
     pub prefab: &'a Fragment<'a>,
-    /// Where each of the prefab's rows went, or `None`; empty if they follow each other.
-    pub rows: &'a [Option<Row>],
-    /// The prefab's rows in whose places other objects stand, in order.
-    pub replaced: &'a [Row],
+    /// `None` if the prefab's rows follow each other.
+    pub shifts: Option<&'a Shifts<'a>>,
     /// Where the copies of the fills of the prefab's members start, and those of its instances.
     pub first_fill: u32,
     pub first_instance: u32,
 }
 
+/// What overrides have done to the rows of a placement.
+pub struct Shifts<'a> {
+    /// Where each of the prefab's rows went, unless it is removed.
+    pub rows: &'a [Option<Row>],
+    /// The prefab's rows in whose places other objects stand, in order.
+    pub replaced: &'a [Row],
+}
+
 impl<'a> Placement<'a> {
     /// Where a row of the prefab went, or what replaces it, unless it is removed.
+    #[inline(always)]
     pub fn map(&self, row: Row) -> Option<Row> {
-        if self.rows.is_empty() {
-            Some(Row::new(self.row.get() + row.get()))
-        } else {
-            self.rows[row.place()]
+        match self.shifts {
+            None => Some(Row::new(self.row.get() + row.get())),
+            Some(shifts) => shifts.rows[row.place()],
         }
     }
 
+    pub fn replaced(&self) -> &'a [Row] {
+        self.shifts.map_or(&[], |shifts| shifts.replaced)
+    }
+
     pub fn replaces(&self, row: Row) -> bool {
-        !self.replaced.is_empty() && self.replaced.binary_search(&row).is_ok()
+        self.shifts.is_some() && self.replaced().binary_search(&row).is_ok()
     }
 }
 
@@ -390,7 +346,9 @@ impl<'a> Fragment<'a> {
             return (self.document, row.get().checked_sub(1).map(Row::new));
         }
         for part in &self.parts {
-            if let Ok(own) = part.rows.binary_search(&Some(row)) {
+            if let Some(shifts) = part.shifts
+                && let Ok(own) = shifts.rows.binary_search(&Some(row))
+            {
                 return part.prefab.in_document(Row::at(own));
             }
         }
@@ -437,7 +395,7 @@ impl<'a> Fragment<'a> {
 
     /// The fills of an argument's value.
     pub fn fills_of(&self, argument: Argument<'_>) -> &[Fill<'a>] {
-        &self.argument_fills[argument.first_fill as usize..][..argument.value.holes as usize]
+        &self.argument_fills[argument.first_fill as usize..][..argument.shared.holes as usize]
     }
 
     /// One of `fills`, or past those of `argument_fills`.
@@ -499,7 +457,7 @@ impl<'a> Fragment<'a> {
     pub fn pose(&self, row: Row) -> Pose {
         let mut pose = Pose::IDENTITY;
         for row in self.lineage(row) {
-            pose = Pose::from(self.header(row).transform) * pose;
+            pose = Pose::from(self.header(row).transform()) * pose;
         }
         pose
     }

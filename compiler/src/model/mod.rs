@@ -7,6 +7,7 @@ pub mod explain;
 pub mod fragment;
 pub mod graph;
 pub mod grid;
+pub mod header;
 mod ids;
 pub mod lookups;
 pub mod rows;

@@ -3,7 +3,8 @@
 
 use scenebake_core::index::{InstanceIndex, Row};
 
-use super::fragment::{Fragment, Header, Object, Placement};
+use super::fragment::{Fragment, Object, Placement};
+use super::header::Header;
 
 /// Marks the number of a placement among the places of objects.
 const MEMBER: u32 = 1 << 31;
@@ -18,10 +19,11 @@ pub struct Objects<'a> {
 }
 
 impl<'a> Objects<'a> {
-    pub fn with_capacity(rows: usize) -> Self {
+    /// With room for so many rows, of which so many are stored.
+    pub fn with_capacity(rows: usize, stored: usize) -> Self {
         Self {
             places: Vec::with_capacity(rows),
-            stored: Vec::new(),
+            stored: Vec::with_capacity(stored),
         }
     }
 

@@ -115,7 +115,7 @@ fn world_positions(tree: &Fragment<'_>) -> Vec<DVec3> {
             open.pop();
         }
         let frame = open.last().map_or(Pose::IDENTITY, |&(_, pose)| pose);
-        let pose = frame * Pose::from(object.header.transform);
+        let pose = frame * Pose::from(object.header.transform());
         open.push((Row::at(positions.len()), pose));
         positions.push(pose.position());
     }
@@ -125,7 +125,17 @@ fn world_positions(tree: &Fragment<'_>) -> Vec<DVec3> {
 impl Fragment<'_> {
     /// The rows in a scope that have a name, in order.
     pub fn named(&self, name: &str, scope: Scope<Row>) -> &[Row] {
-        let Some(&number) = self.index().numbers.get(&hash_of(name)) else {
+        self.numbered(self.number_of(name), scope)
+    }
+
+    /// What stands for a name, if any object has it.
+    pub fn number_of(&self, name: &str) -> Option<u32> {
+        self.index().numbers.get(&hash_of(name)).copied()
+    }
+
+    /// Like [`named`](Self::named), for a name that has been looked up.
+    pub fn numbered(&self, number: Option<u32>, scope: Scope<Row>) -> &[Row] {
+        let Some(number) = number else {
             return &[];
         };
         let rows = self.index().rows_of(number as usize);
@@ -134,7 +144,10 @@ impl Fragment<'_> {
             return rows;
         };
         let end = self.object(root).end;
-        &rows[rows.partition_point(|&row| row < root)..rows.partition_point(|&row| row < end)]
+        let rows = &rows[rows.partition_point(|row| row.get() < root.get())..];
+        // A subtree has no more of them than it has rows.
+        let near = &rows[..rows.len().min(end.place() - root.place())];
+        &near[..near.partition_point(|row| row.get() < end.get())]
     }
 
     /// Each name that an object has, in no order.

@@ -6,7 +6,8 @@ use scenebake_core::{Transform, TypeIndex};
 
 use super::check::{Checker, Filled, Stated};
 use crate::diagnostics::{Code, Problems, Span};
-use crate::model::fragment::{Attach, Fragment, Header};
+use crate::model::fragment::{Attach, Fragment};
+use crate::model::header::Header;
 use crate::model::lookups::Label;
 use crate::model::value::{Fill, Target};
 use crate::types::Types;
@@ -169,7 +170,7 @@ impl<'s, 'a> Inspector<'s, 'a> {
 
     fn ui_node(&mut self, row: Row) {
         let header = self.tree.header(row);
-        if header.transform != Transform::IDENTITY {
+        if header.transform() != Transform::IDENTITY {
             let hint = "place it with `left` and `top` in its `Node`, or move, turn and scale it with a `UiTransform`";
             self.report(
                 row,

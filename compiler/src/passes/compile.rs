@@ -192,6 +192,7 @@ fn compile<'a>(
         id: ingredients.id,
         source,
         document: ingredients.parsed.document(),
+        needs: &ingredients.needs,
         prefabs: arena.alloc_slice_fill_iter(prefabs),
         composites,
         is_scene: has_scene_header && source.amends.is_none() && source.former_name.is_none(),

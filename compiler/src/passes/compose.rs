@@ -16,9 +16,10 @@ use super::schedule::Combination;
 use crate::diagnostics::{Code, Problems, Span};
 use crate::model::document::Field;
 use crate::model::fragment::{
-    Argument, Attach, Fragment, Header, Id, Instance, Object, Parameter, Placement, Seed,
+    Argument, Attach, Fragment, Id, Instance, Object, Parameter, Placement, Seed, Shifts,
 };
 use crate::model::graph::parameter_order;
+use crate::model::header::Draft;
 use crate::model::value::{ArgumentIndex, Fill, ListIndex, OpenField, ParameterIndex, Target};
 use crate::types::Types;
 
@@ -102,7 +103,7 @@ impl Composites {
 struct Composer<'a> {
     arena: &'a Bump,
     out: Fragment<'a>,
-    root: Header<'a>,
+    root: Draft<'a>,
     /// Those of the root's components.
     root_fills: Vec<Fill<'a>>,
     open: Vec<(OpenField<'a>, Vec<Fill<'a>>)>,
@@ -187,10 +188,7 @@ impl<'a> Composer<'a> {
         Self {
             arena,
             out,
-            root: Header {
-                span: first.header(Row::FIRST).span,
-                ..Header::default()
-            },
+            root: Draft::blank(first.header(Row::FIRST).span),
             root_fills: Vec::new(),
             open: Vec::new(),
             seeds: vec![first.member_seeds[0]],
@@ -239,13 +237,16 @@ impl<'a> Composer<'a> {
         out.is_inspected |= part.is_inspected;
         out.lacks_ids |= part.lacks_ids;
         out.is_faulty |= part.is_faulty;
+        let rows = self
+            .arena
+            .alloc_slice_fill_with(part.objects.len(), |row| Some(numbers.row(Row::at(row))));
         out.parts.push(Placement {
             row: Row::FIRST,
             prefab: part,
-            rows: self
-                .arena
-                .alloc_slice_fill_with(part.objects.len(), |row| Some(numbers.row(Row::at(row)))),
-            replaced: &[],
+            shifts: Some(self.arena.alloc(Shifts {
+                rows,
+                replaced: &[],
+            })),
             first_fill: 0,
             first_instance: 0,
         });
@@ -350,14 +351,14 @@ impl<'a> Composer<'a> {
         }
         self.out.root_fields = part.root_fields.over(self.out.root_fields);
         if !is_mixin {
-            (*root, self.root_fills) = (*new, fills);
+            (*root, self.root_fills) = (new.draft(), fills);
             return;
         }
 
         self.out.mixed_in.push((new.components, fills));
         root.lacks_components |= new.lacks_components;
         root.is_opaque |= new.is_opaque;
-        let z = root.transform.position.z;
+        let z = root.position.z;
         for field in Field::PLAIN.into_iter().filter(|&field| states(field)) {
             match field {
                 Field::Key => (root.key, root.key_span) = (new.key, new.key_span),
@@ -367,11 +368,11 @@ impl<'a> Composer<'a> {
                 Field::Persistent => root.persistent = new.persistent,
                 Field::Part => root.part = new.part,
                 Field::Position if part.root_fields.lacks_z => {
-                    root.transform.position = new.transform.position.with_z(z);
+                    root.position = new.position.with_z(z);
                 }
-                Field::Position => root.transform.position = new.transform.position,
-                Field::Rotation => root.transform.rotation = new.transform.rotation,
-                Field::Scale => root.transform.scale = new.transform.scale,
+                Field::Position => root.position = new.position,
+                Field::Rotation => root.rotation = new.rotation,
+                Field::Scale => root.scale = new.scale,
                 _ => {}
             }
         }
@@ -379,14 +380,16 @@ impl<'a> Composer<'a> {
 
     fn finish(mut self) -> Fragment<'a> {
         let out = &mut self.out;
+        let components = self.root.components;
         self.root.set_values(
-            self.root.components,
+            components,
             self.arena
                 .alloc_slice_fill_iter(self.open.iter().map(|&(open, _)| open)),
         );
         let (first_fill, end) = (out.fills.len() as u32, out.objects.next_row());
         let root = out.object_mut(Row::FIRST);
-        (root.header, root.first_fill, root.end) = (self.arena.alloc(self.root), first_fill, end);
+        (root.header, root.first_fill, root.end) =
+            (self.root.keep(None, self.arena), first_fill, end);
         out.fills.extend(self.root_fills);
         out.fills
             .extend(self.open.into_iter().flat_map(|(_, fills)| fills));

@@ -8,6 +8,7 @@ use crate::model::catalog::Catalog;
 use crate::model::document::Document;
 use crate::model::fragment::Fragment;
 use crate::passes::compose::Composites;
+use crate::passes::schedule::Needs;
 use crate::types::Types;
 
 #[derive(Clone, Copy)]
@@ -19,6 +20,7 @@ pub struct Context<'a> {
     pub id: DocumentId,
     pub source: &'a Source,
     pub document: &'a Document<'a>,
+    pub needs: &'a Needs,
     /// The prefabs that it places, in order of id, but for those that could not be flattened.
     pub prefabs: &'a [&'a Fragment<'a>],
     pub composites: &'a Composites,

@@ -18,6 +18,12 @@ pub fn link(config: &Config, types: &Types, records: &[&Record]) -> Vec<u8> {
         in_order: Vec::new(),
     };
     let (mut components, mut resources) = (Vec::new(), Vec::new());
+    let numbers: HashMap<&str, u32> = records
+        .iter()
+        .map(|record| &*record.name)
+        .zip(0..)
+        .collect();
+    let entry_numbers = |names: &[String]| names.iter().map(|name| numbers[&**name]).collect();
     let mut entries = Vec::with_capacity(records.len());
     for record in records {
         if record.kind != DocumentKind::Data {
@@ -28,9 +34,9 @@ pub fn link(config: &Config, types: &Types, records: &[&Record]) -> Vec<u8> {
             name: record.name.clone(),
             id: record.id,
             kind: record.kind.in_pack(),
-            layers: entry_numbers(records, &record.layers),
+            layers: entry_numbers(&record.layers),
             types: record.types.iter().map(|&ty| used.number(ty)).collect(),
-            prefabs: entry_numbers(records, &record.prefabs),
+            prefabs: entry_numbers(&record.prefabs),
         });
     }
     for types in [&mut components, &mut resources] {
@@ -50,11 +56,6 @@ pub fn link(config: &Config, types: &Types, records: &[&Record]) -> Vec<u8> {
         entries,
     };
     directory.seal(records.iter().map(|record| record.block.0.as_slice()))
-}
-
-fn entry_numbers(records: &[&Record], names: &[String]) -> Vec<u32> {
-    let number = |name: &String| records.partition_point(|record| record.name < *name) as u32;
-    names.iter().map(number).collect()
 }
 
 /// Numbers types in order of use, so that neither unused ones nor the order of the source change

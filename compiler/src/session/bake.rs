@@ -41,7 +41,17 @@ impl Project {
         }
         let (inputs, all) = self.check_records(&selected.documents, &involved, &mut diagnostics);
         let entries = self.entries_for(&self.scan.types.homes[0], &all, &mut diagnostics);
-        let code = self.generate_code(0, &entries, &mut diagnostics);
+        // An error leaves out records that others name. What did bake need not be baked again once it is mended.
+        let can_link = self.config.is_dry || diagnostics.iter().all(|it| it.code.is_warning());
+        let (pack, (code, ())) = rayon::join(
+            || can_link.then(|| self.link(&entries)),
+            || {
+                rayon::join(
+                    || self.generate_code(0, &entries, &mut diagnostics),
+                    || self.write_cache(&selected),
+                )
+            },
+        );
         settle(&mut diagnostics);
 
         if self.config.is_dry {
@@ -55,16 +65,13 @@ impl Project {
             .iter()
             .filter(|diagnostic| level(diagnostic) == Level::Deny)
             .count();
-        if denied > 0 {
-            // What did bake need not be baked again once the error is mended.
-            self.write_cache(&selected);
+        let Some(pack) = pack.filter(|_| denied == 0) else {
             return Err(Error {
                 diagnostics,
                 inputs,
                 denied,
             });
-        }
-        let (pack, ()) = rayon::join(|| self.link(&entries), || self.write_cache(&selected));
+        };
         Ok(Baked {
             pack,
             code,

@@ -21,7 +21,8 @@ struct Run {
     /// The scenes that are placed, flattened as prefabs.
     as_prefabs: BTreeMap<DocumentId, Arc<Compiled>>,
     problems: BTreeMap<DocumentId, Problems>,
-    emitted: BTreeMap<DocumentId, Emitted>,
+    /// They count only if the check of layers finds no error.
+    records: BTreeMap<DocumentId, Record>,
 }
 
 impl Project {
@@ -92,45 +93,66 @@ impl Project {
         let total = schedule.levels.iter().map(Vec::len).sum();
         let done = AtomicUsize::new(0);
         let mut run = Run::default();
-        let all = schedule.levels.iter().flatten();
-        let placed: BTreeSet<_> = all
-            .flat_map(|&document| self.documents.needs(document).placed())
-            .collect();
+        let (mut placed, mut related) = (BTreeSet::new(), BTreeSet::new());
+        for &document in schedule.levels.iter().flatten() {
+            for (&needed, usage) in &self.documents.needs(document).documents {
+                placed.extend((usage.placements > 0).then_some(needed));
+                related.insert(needed);
+            }
+        }
         for level in &schedule.levels {
             let compile = |&document: &DocumentId| {
                 let size = schedule.sizes[document.place()] as usize;
                 let compiled = self.compile(document, size, &run)?;
                 let mut problems = compiled.flattened().problems.clone();
-                let is_stale = self.documents[document].record.is_none();
-                let emitted = if is_stale {
-                    compiled.emit(&self.budget, &mut problems)
-                } else {
-                    None
-                };
+                let record = self.record_of(&compiled, &mut problems);
                 if let Some(report) = &self.config.progress.0 {
                     report(done.fetch_add(1, Ordering::Relaxed) + 1, total);
                 }
-                let is_placed_scene =
-                    self.sources[document].kind.is_scene() && placed.contains(&document);
-                let as_prefab = is_placed_scene.then(|| compiled.as_prefab(size)).flatten();
-                Some((document, compiled, as_prefab, problems, emitted))
+                let is_scene = self.sources[document].kind.is_scene();
+                let as_prefab = (is_scene && placed.contains(&document))
+                    .then(|| compiled.as_prefab(size))
+                    .flatten();
+                // Scenes are most of a bake's memory, so the next one takes over that of the last.
+                let is_done_with = is_scene
+                    && record.is_some()
+                    && !self.config.keeps_meanings
+                    && !related.contains(&document)
+                    && compiled.flattened().layers.is_empty();
+                Some((
+                    document,
+                    (!is_done_with).then_some(compiled),
+                    as_prefab,
+                    problems,
+                    record,
+                ))
             };
             let results: Vec<_> = level
                 .par_iter()
                 .with_max_len(1)
                 .filter_map(compile)
                 .collect();
-            for (document, compiled, as_prefab, problems, emitted) in results {
+            for (document, compiled, as_prefab, problems, record) in results {
                 run.as_prefabs
                     .extend(as_prefab.map(|scene| (document, scene)));
-                run.compiled.insert(document, compiled);
+                run.compiled
+                    .extend(compiled.map(|compiled| (document, compiled)));
                 run.problems.insert(document, problems);
-                if let Some(emitted) = emitted {
-                    run.emitted.insert(document, emitted);
-                }
+                run.records.extend(record.map(|record| (document, record)));
             }
         }
         run
+    }
+
+    /// `None` if the document has one that holds, or has an error. A dry run needs one even so.
+    fn record_of(&self, compiled: &Compiled, problems: &mut Problems) -> Option<Record> {
+        if self.documents[compiled.ingredients().id].record.is_some() {
+            return None;
+        }
+        let emitted = compiled
+            .emit(&self.budget, problems)
+            .or_else(|| self.config.is_dry.then(Emitted::default))?;
+        Some(Record::new(compiled, emitted, &self.sources))
     }
 
     /// A document's kept fragment if that is made of the present prefabs, or else a new one. `None`
@@ -200,20 +222,15 @@ impl Project {
             self.documents[document].problems.clone_from(&problems.list);
         }
 
-        let mut emitted = run.emitted.remove(&document);
-        if problems.has_errors() {
-            emitted = None;
-        }
-        if self.config.is_dry {
-            emitted.get_or_insert_default();
-        }
+        let record = run
+            .records
+            .remove(&document)
+            .filter(|_| self.config.is_dry || !problems.has_errors());
         let found = self.diagnose(problems);
-        let Some(emitted) = emitted else {
+        let Some(mut record) = record else {
             diagnostics.extend(found);
             return;
         };
-
-        let mut record = Record::new(&run.compiled[&document], emitted, &self.sources);
         record.size = size;
         record.warnings = found;
         let mut needs = Vec::new();

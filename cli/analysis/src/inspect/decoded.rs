@@ -121,6 +121,6 @@ impl<'a> Encoder<'_, 'a> {
                 .bytes
                 .extend(std::iter::repeat_n(1, lacking as usize));
         }
-        self.value(argument.value, &mut fragment.fills_of(argument))
+        self.value(argument.shared, &mut fragment.fills_of(argument))
     }
 }

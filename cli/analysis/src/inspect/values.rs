@@ -235,7 +235,7 @@ impl<'s, 'a> Lister<'s, 'a> {
 
     fn add_argument(&mut self, path: FieldPath<'a>, argument: Argument<'a>) {
         let fills = self.tree.fragment.fills_of(argument);
-        self.add_value(path, argument.value, fills, Given::AsArgument);
+        self.add_value(path, &argument.value(), fills, Given::AsArgument);
     }
 
     /// A struct is listed field by field, and any other value whole.

@@ -29,6 +29,8 @@ pub struct Matches {
 pub(super) struct Memory<'a> {
     many: HashMap<(Selection<'a, Row>, Option<&'a str>), Matches>,
     few: Matches,
+    /// The last name, with its number. One search asks about it for each scope.
+    last_name: Option<(&'a str, Option<u32>)>,
 }
 
 impl<'a> Memory<'a> {
@@ -48,10 +50,16 @@ impl<'a> Memory<'a> {
             rows: selection.all(tree, accept),
             ..Matches::default()
         };
-        if tree.named(selection.name, selection.scope).len() > FEW {
-            return self.many.entry((selection, component)).or_insert_with(find);
-        }
-        self.few = find();
+        let number = match self.last_name {
+            Some((name, number)) if std::ptr::eq(name, selection.name) => number,
+            _ => tree.number_of(selection.name),
+        };
+        self.last_name = Some((selection.name, number));
+        self.few = match tree.numbered(number, selection.scope).len() {
+            0 => Matches::default(),
+            1..=FEW => find(),
+            _ => return self.many.entry((selection, component)).or_insert_with(find),
+        };
         &mut self.few
     }
 }

@@ -8,7 +8,7 @@ use scenebake_core::schema::{NameRule, Type};
 use super::{Checker, Surroundings};
 use crate::diagnostics::Code;
 use crate::model::explain::PATH_SYNTAX;
-use crate::model::fragment::Header;
+use crate::model::header::Header;
 use crate::model::value::{Fill, Reference, Splice, Target};
 use crate::syntax::{Kind, Node};
 

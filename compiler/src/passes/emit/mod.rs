@@ -19,7 +19,7 @@ use foldhash::HashMap;
 use scenebake_core::TypeIndex;
 use scenebake_core::format::compress;
 use scenebake_core::format::v1::{Late, Stream};
-use scenebake_core::format::v3::{Block, RowOrder, Tables};
+use scenebake_core::format::v3::{Block, HeaderWriter, RowOrder, Tables};
 use scenebake_core::index::Row;
 
 use crate::diagnostics::{Code, DocumentId, Problems, Span};
@@ -29,7 +29,7 @@ use crate::model::value::ListIndex;
 use crate::passes::attach::{Arrangement, EntryRow};
 use crate::passes::context::Context;
 use numbering::Numbering;
-use rows::WrittenRows;
+use rows::{WrittenRows, sorted_labels};
 use values::OpenMap;
 
 /// Smaller streams are gone again so soon that the budget does not count them.
@@ -60,6 +60,7 @@ struct Emitter<'e, 'a> {
     /// Strings that were written lately, by address, with their numbers: instances repeat their
     /// prefab's, and then need no hashing.
     recent_strings: [(&'a str, u32); RECENT_STRINGS],
+    headers: HeaderWriter,
     types: Numbering<TypeIndex>,
     /// The types of components.
     columns: Numbering<TypeIndex>,
@@ -98,9 +99,10 @@ pub fn emit<'a>(
     let arrangement = Arrangement::of(tree, problems);
     let limit = context.config.limits.decompressed_size.min(u32::MAX.into());
     let mut emitter = Emitter::new(context, tree, &arrangement, budget, problems);
-    let (order, size) = emitter.row_order();
+    let ((order, size), size_of_fills) =
+        rayon::join(|| emitter.row_order(), || size::of_fills(tree));
     // Arguments can nest to exponentially many bytes, so this is known before any is written.
-    if size.saturating_add(size::of_fills(tree)) > limit {
+    if size.saturating_add(size_of_fills) > limit {
         report_too_large(tree, limit, problems);
         return None;
     }
@@ -118,9 +120,10 @@ pub fn emit<'a>(
     if budget.is_spent() {
         return None;
     }
-    let bytes = Block::write(&tables);
+    let strings = emitter.strings.into_items();
+    let bytes = Block::write_with(&tables, &strings, emitter.headers);
     // They are as large as the entry, and the bytes stand for them from here on.
-    drop(tables);
+    drop((tables, strings));
     let types = emitter.types.items;
     let components = emitter.columns.items;
     let prefabs = emitter.prefabs.items;
@@ -176,6 +179,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
             budget,
             strings,
             recent_strings: [("", 0); RECENT_STRINGS],
+            headers: HeaderWriter::default(),
             types: Numbering::default(),
             columns: Numbering::default(),
             layouts: Numbering::default(),
@@ -207,7 +211,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
                 self.ty(tree.header(Row::FIRST).components[0].ty);
             }
             self.parameters(&mut tables);
-            self.headers(&mut tables, &order);
+            self.headers(&order);
             // Only these two repeat for each instance.
             self.may_share = true;
             let constants = self.components(&mut tables, &order);
@@ -216,17 +220,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
             self.may_share = false;
             constants
         };
-        let labels = || {
-            let mut labels: Vec<_> = tree
-                .labels()
-                .map(|label| (label.name, arrangement.entry_row(label.row)))
-                .collect();
-            labels.sort_unstable();
-            labels
-        };
-        let (constants, (rows, labels)) = rayon::join(values, || {
-            rayon::join(|| WrittenRows::of(tree, arrangement, &order), labels)
-        });
+        let (constants, rows) = rayon::join(values, || WrittenRows::of(tree, arrangement, &order));
         Tables {
             row_count: tables.row_count,
             rows: tables.rows,
@@ -239,9 +233,12 @@ impl<'e, 'a> Emitter<'e, 'a> {
         }
 
         drop(order);
-        self.seeds(&mut tables, &rows.seeds);
+        let ((), labels) = rayon::join(
+            || self.seeds(&mut tables, rows.seeds),
+            || sorted_labels(tree, arrangement),
+        );
         self.group_properties(&mut tables);
-        self.labels(&mut tables, &labels);
+        self.labels(&mut tables, labels);
         if !tree.is_scene {
             self.moves(&mut tables);
         }

@@ -30,6 +30,11 @@ impl<T> Numbering<T> {
             items: Vec::new(),
         }
     }
+
+    /// Frees all that finds them.
+    pub fn into_items(self) -> Vec<T> {
+        self.items
+    }
 }
 
 impl<T: Clone + Eq + Hash> Numbering<T> {
@@ -70,7 +75,9 @@ impl<T: Clone + Eq + Hash> Numbering<T> {
     fn add_among_few(&mut self, item: T) -> u32 {
         self.items.push(item);
         if self.items.len() == FEW {
-            self.numbers.reserve(self.expected.max(4 * FEW));
+            let room = self.expected.max(4 * FEW);
+            self.items.reserve(room);
+            self.numbers.reserve(room);
             self.numbers.extend(self.items.iter().cloned().zip(0..));
         }
         self.items.len() as u32 - 1

@@ -8,7 +8,8 @@ use scenebake_core::index::Row;
 
 use super::Emitter;
 use super::rows::HeaderNumbers;
-use crate::model::fragment::{Header, Object};
+use crate::model::fragment::Object;
+use crate::model::header::Header;
 use crate::passes::attach::EntryRow;
 
 impl<'a> Emitter<'_, 'a> {
@@ -93,18 +94,15 @@ impl<'a> Emitter<'_, 'a> {
     }
 
     /// Writes the headers. Their names get the lowest numbers, which makes the entry smaller.
-    pub(super) fn headers(&mut self, tables: &mut Tables, order: &RowOrder) {
+    pub(super) fn headers(&mut self, order: &RowOrder) {
         let mut numbers = HeaderNumbers::default();
-        tables
-            .headers
-            .reserve_exact(self.tree.objects.stored_count());
         for &row in order.loose.iter().chain(order.batches.iter().flatten()) {
-            if (numbers.next(order.traits(row)) as usize) < tables.headers.len() {
+            if (numbers.next(order.traits(row)) as usize) < self.headers.count() {
                 continue;
             }
             let (Object { header, .. }, moved) =
                 self.arrangement.object_at(self.tree, EntryRow::new(row));
-            tables.headers.push(v1::StoredHeader {
+            let stored = v1::StoredHeader {
                 name: self.recent_string(header.name),
                 key: self.recent_string(header.key),
                 tag: self.recent_string(header.tag),
@@ -114,9 +112,10 @@ impl<'a> Emitter<'_, 'a> {
                 part: header.part,
                 layout: order.traits(row).layout,
                 transform: moved
-                    .map_or(header.transform, |moved| moved.transform)
+                    .map_or(header.transform(), |moved| moved.transform)
                     .into(),
-            });
+            };
+            self.headers.push(&stored);
         }
     }
 

@@ -30,12 +30,11 @@ impl Emitter<'_, '_> {
                 let mut value = Stream::default();
                 self.value(&open.value, 0, &mut fills, &mut value);
 
-                let transform = object.header.transform;
                 let fixed = (open.field.is_spatial() && counted_on.contains(&row)).then(|| {
                     match open.field {
-                        OwnField::Position => encode(&transform.position),
-                        OwnField::Rotation => encode(&transform.rotation),
-                        _ => encode(&transform.scale),
+                        OwnField::Position => encode(&object.header.position),
+                        OwnField::Rotation => encode(&object.header.rotation),
+                        _ => encode(&object.header.scale),
                     }
                 });
                 if fixed.is_some()

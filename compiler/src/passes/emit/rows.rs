@@ -59,6 +59,29 @@ impl<'a> WrittenRows<'a> {
     }
 }
 
+/// The labels with their rows, in order of text.
+pub(super) fn sorted_labels<'a>(
+    tree: &Fragment<'a>,
+    arrangement: &Arrangement,
+) -> Vec<(&'a str, EntryRow)> {
+    let mut labels = Vec::with_capacity(tree.ids.len());
+    for label in tree.labels() {
+        // The first bytes mostly decide, without a look at the text.
+        let start = label
+            .name
+            .bytes()
+            .chain([0; 4])
+            .take(4)
+            .fold(0u32, |start, byte| start << 8 | u32::from(byte));
+        labels.push((start, label.name, arrangement.entry_row(label.row)));
+    }
+    labels.sort_unstable();
+    labels
+        .into_iter()
+        .map(|(_, name, row)| (name, row))
+        .collect()
+}
+
 /// Numbers the headers of rows, in the order in which those are stored.
 #[derive(Default)]
 pub(super) struct HeaderNumbers {

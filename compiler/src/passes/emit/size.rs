@@ -11,7 +11,7 @@ pub(super) fn of_fills(tree: &Fragment<'_>) -> u64 {
     // An argument holds only earlier ones.
     let mut argument_sizes = Vec::with_capacity(tree.arguments.len());
     for &argument in &tree.arguments {
-        let mut size = argument.value.size;
+        let mut size = argument.shared.size;
         for &fill in tree.fills_of(argument) {
             size = size.saturating_add(of_fill(tree, fill, &argument_sizes));
         }

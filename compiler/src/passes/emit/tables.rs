@@ -98,10 +98,10 @@ impl<'a> Emitter<'_, 'a> {
         }
     }
 
-    pub(super) fn seeds(&mut self, tables: &mut Tables, seeds: &[&Seed<'a>]) {
+    pub(super) fn seeds(&mut self, tables: &mut Tables, seeds: Vec<&Seed<'a>>) {
         let mut numbers = TermNumbers::expecting(seeds.len().min(1 << 12));
         tables.seeds.reserve_exact(seeds.len());
-        for &&seed in seeds {
+        for &seed in seeds {
             let stored = match seed {
                 Seed::Fixed(guid) => v1::Seed::Fixed(guid),
                 Seed::Member(term) => {
@@ -124,9 +124,9 @@ impl<'a> Emitter<'_, 'a> {
         }
     }
 
-    pub(super) fn labels(&mut self, tables: &mut Tables, labels: &[(&'a str, EntryRow)]) {
+    pub(super) fn labels(&mut self, tables: &mut Tables, labels: Vec<(&'a str, EntryRow)>) {
         tables.labels.reserve_exact(labels.len());
-        for &(label, row) in labels {
+        for (label, row) in labels {
             tables.labels.push((self.string(label), row.get()));
         }
     }
@@ -152,6 +152,5 @@ impl<'a> Emitter<'_, 'a> {
         tables.shared = self.shared.items.drain(..).map(Bytes).collect();
         tables.lates = std::mem::take(&mut self.lates.items);
         tables.layouts = std::mem::take(&mut self.layouts.items);
-        tables.strings = self.strings.items.iter().map(|&text| text.into()).collect();
     }
 }

@@ -251,11 +251,11 @@ impl<'a> Emitter<'_, 'a> {
         let tree = self.tree;
         let argument = tree.arguments[index.place()];
         let depth = depth + self.widen(argument.ty, ty, out);
-        let span = argument.value.span;
-        if depth + argument.value.depth <= VALUE_DEPTH {
+        let span = argument.span;
+        if depth + argument.shared.depth <= VALUE_DEPTH {
             self.value_of(
                 argument.ty,
-                argument.value,
+                argument.shared,
                 depth,
                 &mut tree.fills_of(argument),
                 out,

@@ -33,7 +33,7 @@ impl<'a> Flattener<'_, 'a> {
         let is_mixed_in = earlier
             .parts
             .first()
-            .is_some_and(|own| source.place() >= own.rows.len());
+            .is_some_and(|own| source.place() >= own.prefab.objects.len());
         let (object, arena) = (earlier.object(source), self.check.arena);
         let (true, Seed::Member(inner)) = (is_mixed_in, earlier.member_seeds[source.place()])
         else {

@@ -1,6 +1,7 @@
 //! Checks an instance's `args` against its prefab's parameters, and adds them to the fragment.
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use scenebake_core::TypeIndex;
@@ -12,7 +13,7 @@ use super::patch::Original;
 use crate::diagnostics::{Code, DocumentId, Span};
 use crate::model::document::{Field, Statement};
 use crate::model::fragment::{Argument, Fragment, Instance, Parameter, Placement};
-use crate::model::value::{ArgumentIndex, Fill, Value};
+use crate::model::value::{ArgumentIndex, Body, Fill, Splice, Value};
 use crate::passes::check::{Checker, Filled, Surroundings};
 use crate::syntax::plain::{FIELD, LOOSE, MAYBE, OFFERED, letters_of};
 use crate::syntax::{Kind, Node};
@@ -52,7 +53,7 @@ impl<'a> Checker<'a> {
             self.mismatch::<()>(map, "a map, such as `{\"name\": 1}`");
             return pairs;
         }
-        let mut later = HashMap::default();
+        let mut later = BTreeMap::new();
         for (key, node) in map.pairs() {
             if self.is_imported() && matches!(key.name(), MAYBE | FIELD) {
                 continue;
@@ -113,10 +114,10 @@ impl<'a> Filler<'_, 'a> {
         &mut self,
         patches: &[Override<'a>],
         placement: Placement<'a>,
-    ) -> Vec<(ArgumentIndex, GivenArgument<'a>)> {
+    ) -> BTreeMap<ArgumentIndex, GivenArgument<'a>> {
         let prefab = placement.prefab;
-        let mut instances = HashMap::default();
-        let mut replacements = Vec::new();
+        let mut instances = BTreeMap::new();
+        let mut replacements = BTreeMap::new();
         for patch in patches {
             let Some(node) = patch.statement.get(Field::Args) else {
                 continue;
@@ -298,7 +299,7 @@ impl<'a> Filler<'_, 'a> {
             Some((original, index)) => {
                 let prefab = original.placement.prefab;
                 let old = prefab.arguments[index.place()];
-                let old = Filled::inherited(*old.value, prefab.fills_of(old));
+                let old = Filled::inherited(old.value(), prefab.fills_of(old));
                 self.check.patched_argument(
                     node,
                     parameter.ty,
@@ -313,18 +314,43 @@ impl<'a> Filler<'_, 'a> {
         filled
     }
 
-    /// Adds a value to the fragment's arguments.
+    /// Adds a value that the document states to the fragment's arguments.
     pub(super) fn add_argument(
         &mut self,
         ty: TypeIndex,
-        value: &'a Value<'a>,
+        value: Value<'a>,
+        fills: Vec<Fill<'a>>,
+    ) -> ArgumentIndex {
+        let keep = || &*self.check.arena.alloc(value);
+        let shared = match value.body {
+            Body::Encoded([], &[(_, Splice::Hole(hole, depth))]) if value.inherited.is_none() => {
+                *self
+                    .lone_holes
+                    .entry((hole, depth, value.depth))
+                    .or_insert_with(keep)
+            }
+            _ => keep(),
+        };
+        let argument = Argument {
+            ty,
+            span: value.span,
+            shared,
+            first_fill: 0,
+            is_merged: false,
+        };
+        self.copy_argument(argument, fills)
+    }
+
+    /// Adds an argument with other fills.
+    pub(super) fn copy_argument(
+        &mut self,
+        argument: Argument<'a>,
         fills: Vec<Fill<'a>>,
     ) -> ArgumentIndex {
         self.out.arguments.push(Argument {
-            ty,
-            value,
             first_fill: self.out.argument_fills.len() as u32,
             is_merged: false,
+            ..argument
         });
         self.out.argument_fills.extend(fills);
         ArgumentIndex::at(self.out.arguments.len() - 1)

@@ -9,7 +9,7 @@ use super::Filler;
 use super::patch::{Given, Original};
 use crate::diagnostics::Code;
 use crate::model::document::{Field, Statement};
-use crate::model::fragment::Header;
+use crate::model::header::Draft;
 use crate::model::value::{Component, Fill};
 use crate::passes::check::{Filled, PatchedFill, Surroundings};
 use crate::syntax::Node;
@@ -29,7 +29,7 @@ impl<'a> Filler<'_, 'a> {
         &mut self,
         row: Row,
         patch: Statement<'a>,
-        header: &mut Header<'a>,
+        header: &mut Draft<'a>,
         mut fills: &[Fill<'a>],
         original: Option<(Original<'a>, Given<'_, 'a>)>,
     ) -> Vec<PatchedFill<'a>> {
@@ -119,7 +119,7 @@ impl<'a> Filler<'_, 'a> {
     fn state_components(
         &mut self,
         patch: Statement<'a>,
-        header: &mut Header<'a>,
+        header: &mut Draft<'a>,
         components: &mut Vec<PatchedComponent<'a>>,
         original: Option<(Original<'a>, Given<'_, 'a>)>,
     ) {
@@ -146,7 +146,7 @@ impl<'a> Filler<'_, 'a> {
     fn state_data(
         &mut self,
         patch: Statement<'a>,
-        header: &mut Header<'a>,
+        header: &mut Draft<'a>,
         components: &mut Vec<PatchedComponent<'a>>,
         original: Option<(Original<'a>, Given<'_, 'a>)>,
     ) {
@@ -173,7 +173,7 @@ impl<'a> Filler<'_, 'a> {
     fn remove_components(
         &mut self,
         patch: Statement<'a>,
-        header: &Header<'a>,
+        header: &Draft<'a>,
         components: &mut Vec<PatchedComponent<'a>>,
     ) {
         let types = self.check.context.types;

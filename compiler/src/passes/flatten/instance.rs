@@ -3,7 +3,8 @@
 //! It needs the layout, and the document's own parameters declared. It leaves every instance with
 //! its properties and its `attach`, except for those of a prefab's own.
 
-use foldhash::HashMap;
+use std::collections::BTreeMap;
+
 use scenebake_core::index::Row;
 
 use super::overrides::Override;
@@ -68,7 +69,7 @@ impl<'a> Filler<'_, 'a> {
         for patch in patches {
             self.fill_patched(patch, relocation);
         }
-        for &source in placement.replaced {
+        for &source in placement.replaced() {
             self.hand_over(source, relocation);
         }
     }
@@ -94,7 +95,7 @@ impl<'a> Filler<'_, 'a> {
         let placement = relocation.placement;
         let member = placement.prefab.object(source);
         let mut own = OwnFields::of(
-            *member.header,
+            member.header.draft(),
             placement.prefab.component_fills(member),
             Some(Original { placement, source }),
         );
@@ -110,8 +111,8 @@ impl<'a> Filler<'_, 'a> {
 
     /// Marks the arguments that a patch has made its own value of, here or further in.
     fn note_merged_arguments(&mut self, relocation: &Relocation<'_, 'a>) {
-        for stand_in in &relocation.parameters {
-            if let (Some(given), Some(Fill::Argument(index))) = (&stand_in.given, stand_in.fill) {
+        for pair in relocation.given.iter().zip(&relocation.parameters) {
+            if let (Some(given), Some(Fill::Argument(index))) = pair {
                 self.out.arguments[index.place()].is_merged = given.is_merged.get();
             }
         }
@@ -141,11 +142,11 @@ impl<'a> Filler<'_, 'a> {
                     .hint("patch those fields here, or have that patch state its whole value");
             }
         }
-        let unneeded = relocation
-            .parameters
+        let own = relocation
+            .given
             .iter()
-            .filter(|stand_in| stand_in.fill.is_none());
-        let own = unneeded.filter_map(|stand_in| stand_in.given.as_ref());
+            .zip(&relocation.parameters)
+            .filter_map(|(given, fill)| given.as_ref().filter(|_| fill.is_none()));
         let nested = relocation
             .replacements
             .iter()
@@ -170,7 +171,7 @@ impl<'a> Filler<'_, 'a> {
             placement, pending, ..
         } = *relocation;
         let prefab = placement.prefab;
-        let mut stated = HashMap::default();
+        let mut stated = BTreeMap::new();
         for patch in pending.all_patches() {
             if let Some(node) = patch.statement.get(Field::Attach) {
                 stated.insert(patch.row, node);

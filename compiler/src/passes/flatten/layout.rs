@@ -13,6 +13,7 @@ use crate::diagnostics::{Code, DocumentId, Span};
 use crate::import::DocumentKind;
 use crate::model::document::{Field, Role, Statement};
 use crate::model::fragment::{Attach, Fragment, Id, Instance, Object, Seed, Step, Term};
+use crate::model::rows::Objects;
 use crate::passes::schedule::Combination;
 use crate::syntax::reading::list_items;
 use crate::syntax::{Kind, Node};
@@ -38,8 +39,8 @@ pub(super) enum Unnamed<'r, 'a> {
 }
 
 impl<'a> Flattener<'_, 'a> {
-    /// `None` if the budget runs out.
-    pub(super) fn lay_out(&mut self) -> Option<()> {
+    /// There will be about `size` objects. `None` if the budget runs out.
+    pub(super) fn lay_out(&mut self, size: usize) -> Option<()> {
         let (mut ids, mut keys) = (0, 0);
         for statement in self.document.all() {
             ids += usize::from(statement.written.states(Field::Id));
@@ -51,6 +52,7 @@ impl<'a> Flattener<'_, 'a> {
             .spend(self.document.all().len() * STORED_ROW + (ids + keys) * INDEXED)
             .then_some(())?;
         self.out.ids.reserve(ids);
+        self.make_room(size);
         if !self.out.is_scene {
             self.out.instances.push(Instance {
                 row: Row::FIRST,
@@ -79,6 +81,27 @@ impl<'a> Flattener<'_, 'a> {
             self.out.member_seeds = self.check.arena.alloc_slice_fill_iter(seeds);
         }
         Some(())
+    }
+
+    /// A list that grows leaves its earlier copies behind, which the allocator seldom finds a use for.
+    fn make_room(&mut self, size: usize) {
+        let context = self.check.context;
+        let (mut placements, mut instances) = (0, 1);
+        for prefab in context.prefabs {
+            let count = context.needs.documents[&prefab.document].placements as usize;
+            placements += count;
+            instances += count * prefab.instances.len();
+        }
+        let stored = if self.out.is_scene {
+            self.document.all().len()
+        } else {
+            size
+        };
+        self.out.objects = Objects::with_capacity(size, stored);
+        self.out.placements.reserve_exact(placements);
+        self.out.instances.reserve_exact(instances);
+        self.layout.pending.reserve_exact(placements);
+        self.layout.instance_map.reserve_exact(instances);
     }
 
     /// The objects at the top of a scene.

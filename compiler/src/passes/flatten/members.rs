@@ -9,7 +9,7 @@ use super::overrides::{Override, removal_of};
 use super::{Flattener, Pending};
 use crate::diagnostics::Code;
 use crate::model::document::{Role, Statement};
-use crate::model::fragment::{Fragment, Instance, Object, Placement};
+use crate::model::fragment::{Fragment, Instance, Object, Placement, Shifts};
 
 /// About how many bytes a member takes that is not stored, one of its fills, and an instance.
 const MEMBER_ROW: usize = 24;
@@ -21,7 +21,7 @@ struct Laying<'a> {
     placement: Placement<'a>,
     /// Its place among the placements.
     number: usize,
-    /// As in a [`Placement`], like `replaced`.
+    /// As in [`Shifts`], like `replaced`. It is empty if nothing shifts.
     rows: Vec<Option<Row>>,
     replaced: Vec<Row>,
     /// The patches whose children follow their member's last descendant, innermost last.
@@ -61,13 +61,12 @@ impl<'a> Laying<'a> {
 
     /// Where a row of the prefab went that is laid already.
     fn row_of(&self, source: Row) -> Row {
-        let placement = Placement {
-            rows: &self.rows,
-            ..self.placement
+        let row = if self.rows.is_empty() {
+            self.placement.map(source)
+        } else {
+            self.rows[source.place()]
         };
-        placement
-            .map(source)
-            .expect("what is below a removed member is removed")
+        row.expect("what is below a removed member is removed")
     }
 
     fn parent_of(&self, source: Row) -> Row {
@@ -107,8 +106,7 @@ impl<'a> Flattener<'_, 'a> {
         let mut placement = Placement {
             row: root,
             prefab,
-            rows: &[],
-            replaced: &[],
+            shifts: None,
             first_fill: self.layout.member_fills as u32,
             first_instance: self.out.instances.len() as u32,
         };
@@ -240,9 +238,14 @@ impl<'a> Flattener<'_, 'a> {
 
         self.replacing -= replaces;
         let arena = self.check.arena;
+        let shifts = shifts.then(|| {
+            &*arena.alloc(Shifts {
+                rows: arena.alloc_slice_copy(&laying.rows),
+                replaced: arena.alloc_slice_copy(&laying.replaced),
+            })
+        });
         Placement {
-            rows: arena.alloc_slice_copy(&laying.rows),
-            replaced: arena.alloc_slice_copy(&laying.replaced),
+            shifts,
             ..placement
         }
     }

@@ -39,9 +39,11 @@ use scenebake_core::Guid;
 use scenebake_core::glam::Vec3;
 use scenebake_core::index::{InstanceIndex, Row};
 
+use crate::diagnostics::Span;
 use crate::model::document::{Document, Statement};
-use crate::model::fragment::{Fragment, Header};
-use crate::model::rows::Objects;
+use crate::model::fragment::Fragment;
+use crate::model::header::{Draft, Header};
+
 use crate::passes::check::Checker;
 use overrides::Override;
 use pieces::{Cut, Filler};
@@ -117,7 +119,7 @@ pub fn flatten<'a>(
         None => Guid::of_document(context.source.entry_name()),
     };
     let mut flattener = Flattener {
-        blank: check.arena.alloc(Header::default()),
+        blank: Draft::blank(Span::default()).keep(None, check.arena),
         check,
         document: context.document,
         out: Fragment {
@@ -125,7 +127,7 @@ pub fn flatten<'a>(
             identity,
             is_scene: context.is_scene,
             is_placed_scene: context.is_placed_scene(),
-            objects: Objects::with_capacity(size),
+
             ..Fragment::default()
         },
         layout: Layout {
@@ -140,7 +142,7 @@ pub fn flatten<'a>(
     };
     flattener.out.layers = flattener.check.layers();
     flattener.out.extern_keys = flattener.check.extern_keys();
-    flattener.lay_out()?;
+    flattener.lay_out(size)?;
     flattener.note_what_is_amended();
     let defaults = flattener.declare_parameters();
     let gazes = flattener.fill_pieces(arenas, &defaults)?;

@@ -13,7 +13,8 @@ use super::patch::{Given, Original};
 use super::{Filler, Flattener};
 use crate::diagnostics::{Code, Span};
 use crate::model::document::{Field, Statement};
-use crate::model::fragment::{Fragment, Header, VectorForm};
+use crate::model::fragment::{Fragment, VectorForm};
+use crate::model::header::Draft;
 use crate::model::value::{Body, Fill, Splice, Value};
 use crate::passes::check::{Checker, Filled, PatchedFill, Surroundings};
 use crate::syntax::Node;
@@ -32,7 +33,7 @@ const ALL: [OwnField; 7] = [
 
 /// The own fields of the object that is being patched.
 pub(super) struct OwnFields<'a> {
-    pub header: Header<'a>,
+    pub header: Draft<'a>,
     pub open: Vec<(OwnField, Filled<'a>)>,
     /// Where the transform comes from.
     original: Option<Original<'a>>,
@@ -58,7 +59,7 @@ struct Settled<'a> {
 
 impl<'a> OwnFields<'a> {
     /// `fills` are all those of the object in its prefab.
-    pub fn of(header: Header<'a>, fills: &[Fill<'a>], original: Option<Original<'a>>) -> Self {
+    pub fn of(header: Draft<'a>, fills: &[Fill<'a>], original: Option<Original<'a>>) -> Self {
         let mut open = Vec::new();
         if !header.open.is_empty() {
             open.extend(
@@ -88,7 +89,15 @@ impl<'a> OwnFields<'a> {
             .retain(|(field, _)| self.open.iter().all(|(own, _)| own != field));
 
         self.header.name = replaced.header.name;
-        self.header.transform = replaced.header.transform;
+        (
+            self.header.position,
+            self.header.rotation,
+            self.header.scale,
+        ) = (
+            replaced.header.position,
+            replaced.header.rotation,
+            replaced.header.scale,
+        );
         self.open.extend(replaced.open);
         self.original = self.original.or(replaced.original);
     }
@@ -182,8 +191,8 @@ impl<'a> Filler<'_, 'a> {
                 settled.store(OwnField::Position, &mut own.header);
             }
         }
-        own.header.transform.position += offset;
-        if !own.header.transform.position.is_finite() {
+        own.header.position += offset;
+        if !own.header.position.is_finite() {
             self.check.problems.add(
                 Code::Transform,
                 span,
@@ -216,11 +225,10 @@ impl<'a> Filler<'_, 'a> {
 
         let old = inherited.unwrap_or_else(|| {
             // No other field has parts, which the merge reports.
-            let transform = own.header.transform;
             let vector = if field == OwnField::Scale {
-                transform.scale
+                own.header.scale
             } else {
-                transform.position
+                own.header.position
             };
             let bytes = self.check.arena.alloc_slice_copy(&encode(&vector));
             Filled::inherited(Value::encoded(own.header.span, 1, bytes, &[]), &[])
@@ -237,15 +245,15 @@ impl<'a> Filler<'_, 'a> {
             return;
         };
         let span = node.span();
-        let transform = &mut own.header.transform;
+
         if own
             .open
             .iter()
             .any(|(field, _)| *field == OwnField::Position)
         {
             self.out.gazes.push(Gaze { row, target, span });
-        } else if let Some(rotation) = self.check.facing(transform.position, target, span) {
-            transform.rotation = rotation;
+        } else if let Some(rotation) = self.check.facing(own.header.position, target, span) {
+            own.header.rotation = rotation;
         }
     }
 }
@@ -265,17 +273,15 @@ impl<'a> Flattener<'_, 'a> {
             }
         }
         for Gaze { row, target, span } in gazes {
-            let mut header = *self.out.header(row);
-            let (position, is_open) = (
-                header.transform.position,
-                self.out.is_open(row, OwnField::Position),
-            );
+            let base = self.out.header(row);
+            let mut header = base.draft();
+            let (position, is_open) = (header.position, self.out.is_open(row, OwnField::Position));
             // A required parameter leaves it at the origin, which is no fault.
             if !(is_open && position == target)
                 && let Some(rotation) = self.check.facing(position, target, span)
             {
-                header.transform.rotation = rotation;
-                self.out.object_mut(row).header = self.check.arena.alloc(header);
+                header.rotation = rotation;
+                self.out.object_mut(row).header = header.keep(Some(base), self.check.arena);
             }
             if is_open {
                 let message = "this looks from the default position, and an argument would not turn the object";
@@ -286,7 +292,7 @@ impl<'a> Flattener<'_, 'a> {
 
     fn settle(&mut self, row: Row) {
         let object = self.out.object(row);
-        let mut header = *object.header;
+        let mut header = object.header.draft();
         let mut still_open = Vec::new();
         for (open, fills) in object.header.open_fields(self.out.component_fills(object)) {
             let mut settled = Settled::default();
@@ -309,17 +315,17 @@ impl<'a> Flattener<'_, 'a> {
         self.out.open_fields.extend(still_open);
 
         // Instances that come out alike go on sharing their header.
-        let essence = |header: &Header<'a>| {
+        let essence = |header: &Draft<'a>| {
             (
                 header.key,
                 header.tag,
                 header.layer,
                 header.inactive,
-                header.transform,
+                header.transform(),
             )
         };
-        if essence(&header) != essence(object.header) {
-            self.out.object_mut(row).header = self.check.arena.alloc(header);
+        if essence(&header) != essence(&object.header.draft()) {
+            self.out.object_mut(row).header = header.keep(Some(object.header), self.check.arena);
         }
     }
 }
@@ -329,7 +335,7 @@ fn read_field<'a>(
     check: &mut Checker<'a>,
     node: Node<'a>,
     field: OwnField,
-    header: &mut Header<'a>,
+    header: &mut Draft<'a>,
 ) -> Option<()> {
     match field {
         OwnField::Key => header.key = check.string(node)?.trim(),
@@ -337,10 +343,10 @@ fn read_field<'a>(
         OwnField::Layer => header.layer = check.i32(node)?,
         OwnField::Active => header.inactive = !check.bool(node)?,
         OwnField::Position => {
-            header.transform.position = check.vector(node, header.transform.position.z)?;
+            header.position = check.vector(node, header.position.z)?;
         }
-        OwnField::Rotation => header.transform.rotation = check.rotation(node)?,
-        OwnField::Scale => header.transform.scale = check.scale(node)?,
+        OwnField::Rotation => header.rotation = check.rotation(node)?,
+        OwnField::Scale => header.scale = check.scale(node)?,
     }
     Some(())
 }
@@ -364,14 +370,14 @@ impl<'a> Settled<'a> {
             let fill = *fills.next()?;
             self.is_open |= matches!(fill, Fill::Parameter(_));
             let argument = tree.arguments[tree.argument_of(fill)?.place()];
-            self.add(tree, argument.value, tree.fills_of(argument))?;
+            self.add(tree, &argument.value(), tree.fills_of(argument))?;
         }
         self.bytes.extend_from_slice(&bytes[from..]);
         Some(())
     }
 
     /// `None` if it is no value of the field.
-    fn store(&self, field: OwnField, header: &mut Header<'a>) -> Option<()> {
+    fn store(&self, field: OwnField, header: &mut Draft<'a>) -> Option<()> {
         let vector = || {
             decode::<Vec3>(&self.bytes)
                 .ok()
@@ -382,9 +388,9 @@ impl<'a> Settled<'a> {
             OwnField::Tag => header.tag = self.text,
             OwnField::Layer => header.layer = decode(&self.bytes).ok()?,
             OwnField::Active => header.inactive = !decode::<bool>(&self.bytes).ok()?,
-            OwnField::Position => header.transform.position = vector()?,
-            OwnField::Rotation => header.transform.rotation = decode(&self.bytes).ok()?,
-            OwnField::Scale => header.transform.scale = vector()?,
+            OwnField::Position => header.position = vector()?,
+            OwnField::Rotation => header.rotation = decode(&self.bytes).ok()?,
+            OwnField::Scale => header.scale = vector()?,
         }
         Some(())
     }

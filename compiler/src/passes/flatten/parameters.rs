@@ -136,8 +136,8 @@ impl<'a> Flattener<'_, 'a> {
             let parameter = self.out.parameters[last.place()];
             let default = parameter.default.expect("only a default uses parameters");
             let argument = &mut self.out.arguments[default.place()];
-            let span = argument.value.span;
-            argument.value = self.check.arena.alloc(Value::flawed(span));
+            let span = argument.span;
+            argument.shared = self.check.arena.alloc(Value::flawed(span));
             let message = format!("the default of `{}` depends on itself", parameter.name);
             self.check.problems.add(Code::Cycle, span, message);
         }
@@ -201,11 +201,7 @@ impl<'a> Filler<'_, 'a> {
         for &(index, node) in defaults {
             let parameter = self.check.parameters[index.place()];
             let filled = self.argument(node, parameter, Row::FIRST, None);
-            let default = self.add_argument(
-                parameter.ty,
-                self.check.arena.alloc(filled.value),
-                filled.into_stated_fills(),
-            );
+            let default = self.add_argument(parameter.ty, filled.value, filled.into_stated_fills());
             self.check.parameters[index.place()].default = Some(default);
         }
     }

@@ -10,8 +10,9 @@ use super::own_fields::OwnFields;
 use super::pieces::Piece;
 use crate::diagnostics::Code;
 use crate::model::document::{Field, Statement};
-use crate::model::fragment::{Fragment, Header, Placement};
-use crate::model::value::{Fill, OpenField};
+use crate::model::fragment::{Fragment, Placement};
+use crate::model::header::{Draft, Header};
+use crate::model::value::OpenField;
 use crate::passes::check::{Checker, GivenArguments, Inheritance, PatchedFill};
 
 /// The arguments of the placement that is being patched, if one is.
@@ -72,16 +73,20 @@ impl<'a> Filler<'_, 'a> {
         original: Option<Original<'a>>,
         given: Given<'_, 'a>,
     ) -> Vec<PatchedFill<'a>> {
-        let (base, inherited) = base_of(patch, original);
+        let (base, inherited) = match original {
+            Some(Original { placement, source }) => {
+                let member = placement.prefab.object(source);
+                (member.header, placement.prefab.component_fills(member))
+            }
+            // It is blank so far.
+            None => (self.tree.header(row), &[][..]),
+        };
         self.check.holder = row;
-        let mut own = OwnFields::of(
-            Header {
-                span: patch.node().head(),
-                ..base
-            },
-            inherited,
-            original,
-        );
+        let mut own = OwnFields::of(base.draft(), inherited, original);
+        own.header.span = patch.node().head();
+        if original.is_none() && is_unknown(patch) {
+            (own.header.lacks_components, own.header.is_opaque) = (true, true);
+        }
         if self.tree.has_replacements
             && let Some(replaced) = self.replaced.remove(&row)
         {
@@ -109,7 +114,7 @@ impl<'a> Filler<'_, 'a> {
                 original.map(|original| (original, given)),
             )
         } else {
-            let holes: u32 = base
+            let holes: u32 = header
                 .components
                 .iter()
                 .map(|component| component.value.holes)
@@ -124,28 +129,29 @@ impl<'a> Filler<'_, 'a> {
             field: *field,
             value: filled.value,
         });
+        let components = header.components;
         header.set_values(
-            header.components,
+            components,
             self.check.arena.alloc_slice_fill_iter(open_fields),
         );
         for (_, filled) in open {
             fills.extend(filled.fills);
         }
 
-        self.keep_header(row, header, patch, &base);
+        self.keep_header(row, &header, patch, base);
         fills
     }
 
     fn keep_header(
         &mut self,
         row: Row,
-        header: Header<'a>,
+        header: &Draft<'a>,
         patch: Statement<'a>,
         base: &Header<'a>,
     ) {
         self.out.headers.push((
             row,
-            self.check.arena.alloc(header),
+            header.keep(Some(base), self.check.arena),
             self.out.fills.len() as u32,
         ));
         self.out.has_open_headers |= !header.open.is_empty();
@@ -178,26 +184,6 @@ impl<'a> Filler<'_, 'a> {
     }
 }
 
-/// The header that a statement starts from, with its fills.
-fn base_of<'a>(
-    statement: Statement<'a>,
-    original: Option<Original<'a>>,
-) -> (Header<'a>, &'a [Fill<'a>]) {
-    let Some(Original { placement, source }) = original else {
-        let is_unknown = is_unknown(statement);
-        return (
-            Header {
-                lacks_components: is_unknown,
-                is_opaque: is_unknown,
-                ..Header::default()
-            },
-            &[],
-        );
-    };
-    let member = placement.prefab.object(source);
-    (*member.header, placement.prefab.component_fills(member))
-}
-
 /// Whether a plain object may be more than it seems. If it names a prefab, that could not be
 /// flattened.
 fn is_unknown(statement: Statement<'_>) -> bool {
@@ -205,7 +191,7 @@ fn is_unknown(statement: Statement<'_>) -> bool {
 }
 
 /// The own fields that no parameter can stand for. One that is faulty stays as it is.
-fn patch_closed_fields<'a>(check: &mut Checker<'a>, patch: Statement<'a>, header: &mut Header<'a>) {
+fn patch_closed_fields<'a>(check: &mut Checker<'a>, patch: Statement<'a>, header: &mut Draft<'a>) {
     if let Some(node) = patch.get(Field::Name)
         && let Some(name) = check.string(node)
     {

@@ -11,10 +11,12 @@ use scenebake_core::index::{InstanceIndex, Row};
 use super::own_fields::{Gaze, OwnFields};
 use super::{Flattener, Layout};
 use crate::diagnostics::{Problems, Span};
-use crate::model::fragment::{Argument, Attach, Fragment, Header, Instance};
-use crate::model::value::{ArgumentIndex, Fill, ListIndex, ParameterIndex, Target};
+use crate::model::fragment::{Argument, Attach, Fragment, Instance};
+use crate::model::header::Header;
+use crate::model::value::{ArgumentIndex, Fill, ListIndex, ParameterIndex, Target, Value};
 use crate::passes::check::Checker;
 use crate::syntax::Node;
+use scenebake_core::TypeIndex;
 
 /// About how many bytes of a scene's text make a piece.
 pub const PIECE: usize = 128 << 10;
@@ -22,6 +24,9 @@ pub const PIECE: usize = 128 << 10;
 pub const REPEATED_PIECE: usize = 8192;
 /// So many pieces are joined at a time, so that little is held twice.
 const WAVE: usize = 8;
+
+/// The first pieces may be unlike the others, so no more items than this are expected of those.
+const MOST_EXPECTED: usize = 1 << 21;
 
 /// Where a piece starts: in the text, and in each list of the layout.
 #[derive(Clone, Copy, Default)]
@@ -49,6 +54,8 @@ pub(super) struct Piece<'a> {
     pub gazes: Vec<Gaze>,
     pub has_removed_components: bool,
     pub has_open_headers: bool,
+    /// How much of its arena it has used.
+    arena_bytes: usize,
 }
 
 /// Makes a piece.
@@ -60,6 +67,8 @@ pub(super) struct Filler<'f, 'a> {
     pub out: Piece<'a>,
     /// By the row of a replacement that has no header yet: what it takes over.
     pub replaced: HashMap<Row, OwnFields<'a>>,
+    /// The values of arguments that are only a hole: by its type and its depth, and by the value's depth.
+    pub lone_holes: HashMap<(TypeIndex, u32, u32), &'a Value<'a>>,
 }
 
 impl<'f, 'a> Filler<'f, 'a> {
@@ -77,6 +86,7 @@ impl<'f, 'a> Filler<'f, 'a> {
             layout,
             out: Piece::default(),
             replaced: HashMap::default(),
+            lone_holes: HashMap::default(),
         };
         filler.fill_plain_objects(&layout.plain[from.plain..to.plain]);
         for number in from.placements..to.placements {
@@ -133,8 +143,10 @@ impl<'a> Flattener<'_, 'a> {
             instances: std::mem::take(&mut self.out.instances),
             member_fills: layout.member_fills,
             joined_member_fills: 0,
+            count,
+            joined: 0,
         };
-        let mut ready = Vec::new();
+        let mut ready: Vec<Piece<'a>> = Vec::new();
         if count == 1 {
             let mut filler = Filler::run(self.check, &self.out, &layout, 0);
             // A default is checked last, as its type comes from the fields that its parameter reaches.
@@ -143,7 +155,10 @@ impl<'a> Flattener<'_, 'a> {
             self.check.is_within_budget().then_some(())?;
         } else {
             for (wave, arenas) in arenas[..count].chunks_mut(WAVE).enumerate() {
-                ready = self.fill_wave(&layout, wave * WAVE, arenas, || whole.join(ready))?;
+                let least = ready.iter().map(|piece| piece.arena_bytes).min();
+                let expected = least.unwrap_or(0) * 17 / 16;
+                ready =
+                    self.fill_wave(&layout, wave * WAVE, arenas, expected, || whole.join(ready))?;
             }
         }
         whole.join(ready);
@@ -176,12 +191,14 @@ impl<'a> Flattener<'_, 'a> {
         Some(piece.gazes)
     }
 
-    /// Makes a piece in each arena, from the `first` on, each with a checker of its own.
+    /// Makes a piece in each arena, from the `first` on, each with a checker of its own. Each is `expected` to
+    /// take so many bytes.
     fn fill_wave(
         &mut self,
         layout: &Layout<'a>,
         first: usize,
         arenas: &'a mut [Bump],
+        expected: usize,
         meanwhile: impl FnOnce() + Send,
     ) -> Option<Vec<Piece<'a>>> {
         let Checker {
@@ -192,13 +209,17 @@ impl<'a> Flattener<'_, 'a> {
         } = *self.check;
         let (tree, elsewhere) = (&self.out, self.check.problems.list.len());
         let fill = |(place, arena): (usize, &'a mut Bump)| {
+            // An arena that doubles leaves much of its last chunk unused.
+            *arena = Bump::with_capacity(expected);
+            let arena = &*arena;
             let mut check = Checker::new(context, arena, Problems::default());
             (
                 check.no_parameters,
                 check.constant_bytes,
                 check.problems.elsewhere,
             ) = (no_parameters, constant_bytes, elsewhere);
-            let piece = Filler::run(&mut check, tree, layout, first + place).out;
+            let mut piece = Filler::run(&mut check, tree, layout, first + place).out;
+            piece.arena_bytes = arena.allocated_bytes() - arena.chunk_capacity();
             check.is_within_budget().then_some((
                 piece,
                 check.problems,
@@ -225,6 +246,24 @@ impl<'a> Flattener<'_, 'a> {
     }
 }
 
+impl Piece<'_> {
+    /// Makes room for `count` pieces that are like the `first` ones, and a little more.
+    fn make_room(&mut self, first: &[Self], count: usize, member_fills: usize) {
+        let expected = |length: fn(&Self) -> usize| {
+            let so_far: usize = first.iter().map(length).sum();
+            so_far + (so_far * (count - first.len()) * 9 / (8 * first.len())).min(MOST_EXPECTED)
+        };
+        self.headers
+            .reserve_exact(expected(|piece| piece.headers.len()));
+        self.fills
+            .reserve_exact(member_fills + expected(|piece| piece.fills.len()));
+        self.arguments
+            .reserve_exact(expected(|piece| piece.arguments.len()));
+        self.argument_fills
+            .reserve_exact(expected(|piece| piece.argument_fills.len()));
+    }
+}
+
 /// The pieces so far, as one.
 struct Whole<'a> {
     /// Its fills start with those of all members.
@@ -232,13 +271,19 @@ struct Whole<'a> {
     instances: Vec<Instance<'a>>,
     member_fills: usize,
     joined_member_fills: usize,
+    /// How many pieces there are, and how many of them it has.
+    count: usize,
+    joined: usize,
 }
 
 impl<'a> Whole<'a> {
     fn join(&mut self, pieces: Vec<Piece<'a>>) {
         let out = &mut self.piece;
-        out.fills
-            .resize(out.fills.len().max(self.member_fills), Fill::Missing);
+        if self.joined == 0 && !pieces.is_empty() {
+            out.make_room(&pieces, self.count, self.member_fills);
+            out.fills.resize(self.member_fills, Fill::Missing);
+        }
+        self.joined += pieces.len();
         for piece in pieces {
             let [fills, arguments, argument_fills, lists] = [
                 out.fills.len(),

@@ -4,9 +4,8 @@
 //! argument is added after those that it holds.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::HashMap;
 use scenebake_core::TypeIndex;
 use scenebake_core::index::Row;
 
@@ -22,23 +21,18 @@ use crate::passes::check::{Filled, GivenArguments, PatchedFill};
 pub(super) struct Relocation<'p, 'a> {
     pub placement: Placement<'a>,
     pub pending: &'p Pending<'a>,
-    /// One for each of the prefab's parameters.
-    pub parameters: Vec<StandIn<'a>>,
+    /// What is given for each of the prefab's parameters.
+    pub given: Vec<Option<GivenArgument<'a>>>,
+    /// What stands for each of them, once that is needed.
+    pub parameters: Vec<Option<Fill<'a>>>,
     /// What patches give in place of the prefab's arguments.
-    pub replacements: HashMap<ArgumentIndex, GivenArgument<'a>>,
+    pub replacements: BTreeMap<ArgumentIndex, GivenArgument<'a>>,
     /// Whether the document is a variant of the prefab.
     pub is_base: bool,
-    pub arguments: HashMap<ArgumentIndex, ArgumentIndex>,
+    pub arguments: BTreeMap<ArgumentIndex, ArgumentIndex>,
     /// The prefab's arguments that a patch has merged into.
     pub merged: RefCell<BTreeSet<ArgumentIndex>>,
-    lists: HashMap<ListIndex, ListIndex>,
-}
-
-/// What stands for one of the prefab's parameters.
-pub(super) struct StandIn<'a> {
-    pub given: Option<GivenArgument<'a>>,
-    /// `None` until it is needed.
-    pub fill: Option<Fill<'a>>,
+    lists: BTreeMap<ListIndex, ListIndex>,
 }
 
 impl<'p, 'a> Relocation<'p, 'a> {
@@ -46,21 +40,19 @@ impl<'p, 'a> Relocation<'p, 'a> {
         placement: Placement<'a>,
         pending: &'p Pending<'a>,
         given: Vec<Option<GivenArgument<'a>>>,
-        replacements: Vec<(ArgumentIndex, GivenArgument<'a>)>,
+        replacements: BTreeMap<ArgumentIndex, GivenArgument<'a>>,
         is_base: bool,
     ) -> Self {
         Self {
             placement,
             pending,
             is_base,
-            parameters: given
-                .into_iter()
-                .map(|given| StandIn { given, fill: None })
-                .collect(),
-            replacements: replacements.into_iter().collect(),
-            arguments: HashMap::default(),
+            parameters: vec![None; given.len()],
+            given,
+            replacements,
+            arguments: BTreeMap::default(),
             merged: RefCell::default(),
-            lists: HashMap::default(),
+            lists: BTreeMap::default(),
         }
     }
 
@@ -75,9 +67,7 @@ impl<'a> Relocation<'_, 'a> {
     /// What is given in place of a fill.
     fn given(&self, fill: Fill<'a>) -> Option<&GivenArgument<'a>> {
         match fill {
-            Fill::Parameter(index) if !self.is_base => {
-                self.parameters[index.place()].given.as_ref()
-            }
+            Fill::Parameter(index) if !self.is_base => self.given[index.place()].as_ref(),
             Fill::Argument(index) => self.replacements.get(&index),
             _ => None,
         }
@@ -152,7 +142,7 @@ impl<'a> Filler<'_, 'a> {
         index: ParameterIndex,
         relocation: &mut Relocation<'_, 'a>,
     ) -> Fill<'a> {
-        if let Some(fill) = relocation.parameters[index.place()].fill {
+        if let Some(fill) = relocation.parameters[index.place()] {
             return fill;
         }
         let fill = if relocation.is_base {
@@ -163,7 +153,7 @@ impl<'a> Filler<'_, 'a> {
             self.value_of(index, relocation)
                 .map_or(Fill::Missing, Fill::Argument)
         };
-        relocation.parameters[index.place()].fill = Some(fill);
+        relocation.parameters[index.place()] = Some(fill);
         fill
     }
 
@@ -173,8 +163,10 @@ impl<'a> Filler<'_, 'a> {
         index: ParameterIndex,
         relocation: &mut Relocation<'_, 'a>,
     ) -> Option<ArgumentIndex> {
-        match relocation.parameters[index.place()].given.clone() {
-            Some(given) => self.add_given(given, relocation),
+        match &relocation.given[index.place()] {
+            Some(given) => {
+                Some(self.add_given(given.parameter.ty, given.value.clone()?, relocation))
+            }
             None => {
                 let default = relocation.placement.prefab.parameters[index.place()].default?;
                 Some(self.relocate_argument(default, relocation))
@@ -184,15 +176,16 @@ impl<'a> Filler<'_, 'a> {
 
     fn add_given(
         &mut self,
-        given: GivenArgument<'a>,
+        ty: TypeIndex,
+        given: Filled<'a>,
         relocation: &mut Relocation<'_, 'a>,
-    ) -> Option<ArgumentIndex> {
-        let Filled { value, fills } = given.value?;
-        let fills = fills
-            .into_iter()
-            .map(|fill| self.relocated(fill, relocation))
+    ) -> ArgumentIndex {
+        let fills = given
+            .fills
+            .iter()
+            .map(|&fill| self.relocated(fill, relocation))
             .collect();
-        Some(self.add_argument(given.parameter.ty, self.check.arena.alloc(value), fills))
+        self.add_argument(ty, given.value, fills)
     }
 
     fn relocate_argument(
@@ -204,19 +197,21 @@ impl<'a> Filler<'_, 'a> {
             return copy;
         }
 
-        let replacement = relocation.replacements.get(&index).cloned();
-        let copy = replacement
-            .and_then(|given| self.add_given(given, relocation))
-            .unwrap_or_else(|| {
-                let prefab = relocation.placement.prefab;
-                let argument = prefab.arguments[index.place()];
-                // Relocating these can add other arguments, whose fills must not come between them.
-                let mut fills = Vec::with_capacity(argument.value.holes as usize);
-                for &fill in prefab.fills_of(argument) {
-                    fills.push(self.relocate(fill, relocation));
-                }
-                self.add_argument(argument.ty, argument.value, fills)
-            });
+        let copy = if let Some(given) = relocation.replacements.get(&index)
+            && let Some(value) = given.value.clone()
+        {
+            self.add_given(given.parameter.ty, value, relocation)
+        } else {
+            let prefab = relocation.placement.prefab;
+            let argument = prefab.arguments[index.place()];
+            // Relocating these can add other arguments, whose fills must not come between them.
+            let fills = prefab
+                .fills_of(argument)
+                .iter()
+                .map(|&fill| self.relocate(fill, relocation))
+                .collect();
+            self.copy_argument(argument, fills)
+        };
         relocation.arguments.insert(index, copy);
         copy
     }

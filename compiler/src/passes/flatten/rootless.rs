@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 use scenebake_core::index::{InstanceIndex, Row};
 
-use crate::model::fragment::{Attach, Fragment, Object, Placement};
+use crate::model::fragment::{Attach, Fragment, Object, Placement, Shifts};
 use crate::model::rows::Objects;
 use crate::model::value::{Fill, Target};
 
@@ -23,7 +23,7 @@ fn moved_instance(instance: InstanceIndex) -> Option<InstanceIndex> {
 
 impl<'a> Fragment<'a> {
     pub fn drop_root(&mut self, arena: &'a Bump) {
-        let mut objects = Objects::with_capacity(self.objects.len());
+        let mut objects = Objects::with_capacity(self.objects.len(), self.objects.len());
         for object in self.rows().skip(1).map(|row| self.object(row)) {
             objects.push(Object {
                 base: object.base.and_then(moved),
@@ -80,9 +80,13 @@ impl<'a> Fragment<'a> {
     fn move_up_placements(&mut self, arena: &'a Bump) {
         for placement in &mut self.placements {
             let Placement { prefab, .. } = *placement;
-            placement.rows = arena.alloc_slice_fill_with(prefab.objects.len(), |row| {
+            let rows = arena.alloc_slice_fill_with(prefab.objects.len(), |row| {
                 placement.map(Row::at(row)).and_then(moved)
             });
+            placement.shifts = Some(arena.alloc(Shifts {
+                rows,
+                replaced: placement.replaced(),
+            }));
             move_up(&mut placement.row);
         }
         self.amended.earlier = Some(self.placements.remove(0));

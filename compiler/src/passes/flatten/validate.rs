@@ -7,7 +7,8 @@ use scenebake_core::index::Row;
 
 use super::Flattener;
 use crate::diagnostics::Code;
-use crate::model::fragment::{Fragment, Header};
+use crate::model::fragment::Fragment;
+use crate::model::header::Contents;
 use crate::model::value::{Fill, Target};
 
 impl Flattener<'_, '_> {
@@ -34,7 +35,7 @@ impl Flattener<'_, '_> {
     fn report_duplicate_key(&mut self, first: Row, second: Row) {
         let tree = &self.out;
         let problems = &mut self.check.problems;
-        let Header { key, key_span, .. } = *tree.header(second);
+        let Contents { key, key_span, .. } = **tree.header(second);
         let is_inherited = |row| tree.header(row).key_span.file != tree.document;
         // A prefab has reported the keys that clash within it.
         let is_reported = tree.is_faulty

@@ -1,6 +1,5 @@
 //! What an entry's bytes are spent on.
 
-use crate::codec::encode_with;
 use crate::format::PackFile;
 use crate::format::v3::Block;
 use crate::{Error, PrefabRef};
@@ -31,7 +30,7 @@ pub fn size(pack: &PackFile, prefab: PrefabRef) -> Result<Size, Error> {
             others.push((name.to_owned(), bytes));
         }
     };
-    encode_with(|writer| Block::write_parts(&tables, writer, &mut ended));
+    Block::write_noting(&tables, &mut ended);
     parts.append(&mut others);
     Ok(Size {
         stored: pack.block(prefab.index).len(),

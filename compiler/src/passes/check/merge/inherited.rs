@@ -87,7 +87,7 @@ impl<'a> Merger<'_, 'a> {
             ),
             _ => return None,
         };
-        let fills = fills[argument.first_fill as usize..][..argument.value.holes as usize]
+        let fills = fills[argument.first_fill as usize..][..argument.shared.holes as usize]
             .iter()
             .copied()
             .map(wrap)
@@ -95,7 +95,7 @@ impl<'a> Merger<'_, 'a> {
         Some((
             argument.ty,
             Filled {
-                value: *argument.value,
+                value: argument.value(),
                 fills,
             },
         ))

@@ -36,7 +36,7 @@ impl<'s, 'a> Stated<'s, 'a> {
                 let argument = tree.arguments[argument.place()];
                 (ty, filled) = (
                     argument.ty,
-                    Filled::inherited(*argument.value, tree.fills_of(argument)),
+                    Filled::inherited(argument.value(), tree.fills_of(argument)),
                 );
                 continue;
             }

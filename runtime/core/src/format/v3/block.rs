@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::{Lane, StoredBatch, Tables, headers, terms};
+use super::{HeaderWriter, Lane, StoredBatch, Tables, headers, terms};
 use crate::codec::{Bytes, ReadLinks, encode_with, put_shared_string, put_varint};
 use crate::format::v1::{Fill, Hole, StoredColumn, StoredInstance, Stream};
 use crate::{Error, Guid, Limits, ReadError, Reader, SceneValue, Writer};
@@ -14,21 +14,37 @@ pub struct Block;
 impl Block {
     /// Its bytes.
     pub fn write(tables: &Tables) -> Vec<u8> {
-        encode_with(|writer| Self::write_parts(tables, writer, &mut |_, _| {}))
+        Self::write_noting(tables, &mut |_, _| {})
     }
 
     /// `ended` is told of each part by its name, with the bytes so far. A column's name is empty.
-    pub(crate) fn write_parts(
+    pub(crate) fn write_noting(tables: &Tables, ended: &mut dyn FnMut(&str, usize)) -> Vec<u8> {
+        let mut headers = HeaderWriter::default();
+        for header in &tables.headers {
+            headers.push(header);
+        }
+        let strings = Vec::from_iter(tables.strings.iter().map(|text| &**text));
+        encode_with(|writer| Self::write_parts(tables, &strings, headers, writer, ended))
+    }
+
+    /// The bytes of tables whose strings and headers are kept apart.
+    pub fn write_with(tables: &Tables, strings: &[&str], headers: HeaderWriter) -> Vec<u8> {
+        encode_with(|writer| Self::write_parts(tables, strings, headers, writer, &mut |_, _| {}))
+    }
+
+    fn write_parts(
         tables: &Tables,
+        strings: &[&str],
+        headers: HeaderWriter,
         writer: &mut Writer<'_>,
         ended: &mut dyn FnMut(&str, usize),
     ) {
         tables.row_count.write(writer);
         tables.rows.write(writer);
         ended("(hierarchy)", writer.out.len());
-        put_strings(tables, writer);
+        put_strings(tables, strings, writer);
         ended("(strings)", writer.out.len());
-        headers::write(&tables.headers, writer);
+        headers.write(writer);
         ended("(transforms and flags)", writer.out.len());
         tables.derivations.write(writer);
         terms::write(tables, writer);
@@ -49,7 +65,7 @@ impl Block {
         tables.layouts.write(writer);
         tables.groups.write(writer);
         Some(tables.identity)
-            .filter(|&own| Some(own) != usual_identity(tables))
+            .filter(|&own| Some(own) != usual_identity(tables, strings))
             .write(writer);
         tables.parameters.write(writer);
         tables.lates.write(writer);
@@ -111,7 +127,7 @@ impl Block {
         })?;
         tables.layouts = Vec::read(reader)?;
         tables.groups = Vec::read(reader)?;
-        let identity = Option::read(reader)?.or_else(|| usual_identity(&tables));
+        let identity = Option::read(reader)?.or_else(|| usual_identity(&tables, &tables.strings));
         tables.identity = identity.ok_or_else(|| Error::damaged("an entry has no identity"))?;
         tables.parameters = Vec::read(reader)?;
         tables.lates = Vec::read(reader)?;
@@ -131,7 +147,7 @@ impl Block {
 }
 
 /// The name of a group that is listed is a shared string, with the number of its prefab.
-fn put_strings(tables: &Tables, writer: &mut Writer<'_>) {
+fn put_strings(tables: &Tables, strings: &[&str], writer: &mut Writer<'_>) {
     let mut listed = Vec::new();
     if tables.are_groups_listed {
         listed.extend(tables.groups.iter().map(|group| (group.name, group.prefab)));
@@ -139,8 +155,8 @@ fn put_strings(tables: &Tables, writer: &mut Writer<'_>) {
         listed.dedup();
     }
     let mut listed = listed.into_iter().peekable();
-    tables.strings.len().write(writer);
-    for (number, text) in (0..).zip(&tables.strings) {
+    strings.len().write(writer);
+    for (number, text) in (0..).zip(strings) {
         match listed.next_if(|&(name, _)| name == number) {
             Some((_, prefab)) => put_shared_string(writer.out, prefab),
             None => writer.write_str(text),
@@ -149,9 +165,9 @@ fn put_strings(tables: &Tables, writer: &mut Writer<'_>) {
 }
 
 /// That of a prefab without an `id`, whose first group is its own. It is not stored.
-fn usual_identity(tables: &Tables) -> Option<Guid> {
-    let name = tables.strings.get(tables.groups.first()?.name as usize)?;
-    Some(Guid::of_document(name))
+fn usual_identity(tables: &Tables, strings: &[impl AsRef<str>]) -> Option<Guid> {
+    let name = strings.get(tables.groups.first()?.name as usize)?;
+    Some(Guid::of_document(name.as_ref()))
 }
 
 /// Codes each number by an earlier one.

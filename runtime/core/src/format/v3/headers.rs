@@ -20,55 +20,74 @@ const RARE_FIELDS: u64 = 1 << 11;
 /// The key, the tag and the layer; and whether it is inactive, persistent and a part.
 type Rare = (u32, u32, i32, [bool; 3]);
 
-fn numbers_of(transform: Transform) -> [f32; 10] {
-    let mut numbers = IDENTITY;
-    numbers[..3].copy_from_slice(&transform.position.to_array());
-    numbers[3..SCALE].copy_from_slice(&transform.rotation.to_array());
-    numbers[SCALE..].copy_from_slice(&transform.scale.to_array());
-    numbers
+/// Codes headers as they come, so that a bake need not keep them.
+#[derive(Default)]
+pub struct HeaderWriter {
+    count: usize,
+    masks: Vec<u8>,
+    names: Vec<u8>,
+    new_names: Steps,
+    layouts: Vec<u8>,
+    floats: Vec<u8>,
 }
 
-pub(super) fn write(headers: &[StoredHeader], writer: &mut Writer<'_>) {
-    let [mut masks, mut names, mut layouts, mut floats] = [(); 4].map(|()| Vec::new());
-    let mut new_names = Steps::default();
-    for header in headers {
+impl HeaderWriter {
+    /// How many it has.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Adds one.
+    pub fn push(&mut self, header: &StoredHeader) {
+        let mask = put_transform(header.transform.into(), &mut self.floats);
         let rare: Rare = (
             header.key,
             header.tag,
             header.layer,
             [!header.active, header.persistent, header.part],
         );
-        let mut mask = put_transform(header.transform.into(), &mut floats);
-        if rare != Rare::default() {
-            mask |= RARE_FIELDS;
+        if matches!(rare, (0, 0, 0, [false, false, false])) {
+            put_varint(&mut self.masks, mask);
+        } else {
+            put_varint(&mut self.masks, mask | RARE_FIELDS);
+            self.masks.extend(crate::codec::encode(&rare));
         }
-        put_varint(&mut masks, mask);
-        if mask & RARE_FIELDS != 0 {
-            masks.extend(crate::codec::encode(&rare));
-        }
-        new_names.put_growing(&mut names, header.name);
-        put_varint(&mut layouts, header.layout);
+        self.new_names.put_growing(&mut self.names, header.name);
+        put_varint(&mut self.layouts, header.layout);
+        self.count += 1;
     }
-    headers.len().write(writer);
-    for run in [masks, names, layouts, floats] {
-        Bytes(run).write(writer);
+
+    pub(super) fn write(self, writer: &mut Writer<'_>) {
+        self.count.write(writer);
+        for run in [self.masks, self.names, self.layouts, self.floats] {
+            Bytes(run).write(writer);
+        }
     }
 }
 
 /// Returns its mask. Numbers are compared by their bits, so that a zero keeps its sign.
 fn put_transform(transform: Transform, out: &mut Vec<u8>) -> u64 {
-    let mut bits = numbers_of(transform).map(f32::to_bits);
-    let mut mask = 0;
-    let one = IDENTITY[SCALE].to_bits();
-    if bits[SCALE] != one && bits[SCALE + 1..] == [bits[SCALE]; 2] {
+    let Transform {
+        position,
+        rotation,
+        scale,
+    } = transform;
+    let [x, y, z, w] = rotation.to_array();
+    let mut numbers = [
+        position.x, position.y, position.z, x, y, z, w, scale.x, scale.y, scale.z,
+    ];
+    let (mut mask, mut place) = (0, 0);
+    let factor = scale.x.to_bits();
+    if scale.x != 1.0 && scale.y.to_bits() == factor && scale.z.to_bits() == factor {
         mask |= UNIFORM_SCALE;
-        bits[SCALE + 1..].fill(one);
+        numbers[SCALE + 1..].fill(1.0);
     }
-    for place in 0..bits.len() {
-        if bits[place] != IDENTITY[place].to_bits() {
+    while place < numbers.len() {
+        if numbers[place].to_bits() != IDENTITY[place].to_bits() {
             mask |= 1 << place;
-            out.extend_from_slice(&bits[place].to_le_bytes());
+            out.extend_from_slice(&numbers[place].to_le_bytes());
         }
+        place += 1;
     }
     mask
 }

@@ -14,6 +14,7 @@ mod terms;
 
 pub use batching::{RowOrder, RowTraits, RunWriter};
 pub use block::Block;
+pub use headers::HeaderWriter;
 pub use lanes::Lane;
 pub(super) use rows::{DerivationWriter, Derivations, Rows, linked};
 pub use rows::{NONE, RowWriter, StoredRow, derivations};
