@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use scenebake_core::rules::path::linked_by;
 use scopeguard::{ScopeGuard, guard};
 
-use super::{Decoded, Plan, Surroundings, bind_lates};
+use super::{Decoded, Plan, Surroundings, bind_lates, memory};
 use crate::state::Ledger;
 use crate::{Error, Host, ObjectHandle, Stage, resources};
 
@@ -59,8 +59,18 @@ pub(super) fn bind_and_decode<H: Host>(
         bind_lates(&stage.host, plans, surroundings)
     })?;
     let assets = stage.host.assets();
+    // A scene and its layers share the limit. A plan that makes nothing is only compared.
+    let mut total = plans
+        .iter()
+        .filter(|plan| plan.has_new_rows())
+        .map(|plan| plan.memory)
+        .sum();
     for plan in plans {
+        memory::check(plan, total)?;
+        let own = std::mem::replace(&mut plan.memory, total);
         plan.decode(ahead, &assets)?;
+        let allocated = plan.memory - total;
+        (plan.memory, total) = (own + allocated, total + allocated);
     }
     Ok(())
 }

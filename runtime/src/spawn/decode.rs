@@ -140,10 +140,11 @@ impl Plan {
             let mut links = self.fills().outside.add_to(entry.links(self.handles()));
             links.assets = assets;
             let mut reader = Reader::new(&bytes, links);
+            reader.allocated = self.memory;
             let outcome = self.decode_runs(column, end, &mut reader, &mut *values);
             outcome.map_err(|error| failure(&entry, self.types()[column], &reader, error))?;
-            let has_rolled = reader.has_rolled;
-            self.has_rolled |= has_rolled;
+            (self.has_rolled, self.memory) =
+                (self.has_rolled | reader.has_rolled, reader.allocated);
         }
         // No host is shown the columns of a plan that makes nothing.
         if self.has_new_rows() {
@@ -226,7 +227,7 @@ impl Plan {
         let mut links = buffers.fills.outside.add_to(entry.links(&buffers.handles));
         links.assets = assets;
         let mut reader = Reader::new(&bytes[from.bytes..], links);
-        reader.expanded = from.expanded;
+        (reader.expanded, reader.allocated) = (from.expanded, self.memory);
 
         let values = &mut *buffers.columns[column];
         let holders = entry.holders(column);
@@ -255,6 +256,7 @@ impl Plan {
         if let Err(error) = outcome {
             return Err(failure(entry, buffers.types[column], &reader, error));
         }
+        self.memory = reader.allocated;
         Ok((end < holders.len()).then(|| Bookmark {
             bytes: bytes.len() - reader.rest.len(),
             expanded: reader.expanded,

@@ -7,6 +7,7 @@ mod decode;
 mod fate;
 mod future;
 mod late;
+mod memory;
 mod place;
 mod placement;
 mod plan;

@@ -16,11 +16,6 @@ use crate::registry::Registration;
 use crate::state::{Buffers, CohortIndex, InstanceState, Ledger, Provenance, Scratch, Site};
 use crate::{AnyComponent, Error, Limits, ObjectHandle, SceneId, Transform};
 
-/// So many objects fit any machine, whatever their components.
-const FEW_ROWS: u32 = 256;
-/// About how many bytes an object takes without its components.
-const OBJECT_SIZE: u64 = 160;
-
 /// An entry that is about to be inserted: a row for each object, in scene order, and a column of
 /// decoded components for each type.
 pub struct Plan {
@@ -44,6 +39,9 @@ pub struct Plan {
     pub(crate) rolls: Rolls,
     /// Whether one has been used.
     pub(crate) has_rolled: bool,
+    /// About how many bytes its objects take, with what their values have allocated so far. While it is decoded with
+    /// other plans, theirs count too.
+    pub(super) memory: u64,
 }
 
 impl Plan {
@@ -250,6 +248,7 @@ impl Plan {
             is_compared: Vec::new(),
             rolls: Rolls::First,
             has_rolled: false,
+            memory: 0,
         }
     }
 
@@ -271,18 +270,8 @@ impl Plan {
             };
             plan.add_column(scratch, component);
         }
-        // One stored byte may stand for a large component of millions of objects.
-        if entry.row_count() > FEW_ROWS {
-            let sizes = plan
-                .types()
-                .iter()
-                .enumerate()
-                .map(|(column, ty)| entry.holders(column).len() as u64 * ty.size() as u64);
-            let limit = listed.pack.file().limits().memory;
-            if sizes.sum::<u64>() + u64::from(entry.row_count()) * OBJECT_SIZE > limit {
-                return Err(Error::limit("memory", limit));
-            }
-        }
+        plan.memory = super::memory::of_objects(&plan);
+        super::memory::check(&plan, plan.memory)?;
         Ok(plan)
     }
 
@@ -301,6 +290,7 @@ impl Plan {
             plan.add_column(scratch, component);
         }
         plan.buffers.fills.outside = outside;
+        plan.memory = super::memory::of_objects(&plan);
         plan
     }
 

@@ -311,3 +311,38 @@ fn an_argument_that_a_merge_has_used_up_is_not_half_replaced() {
         [[9], [3]]
     );
 }
+
+#[test]
+fn a_load_counts_its_layers_and_what_its_values_allocate() {
+    let repeated = |header: &str, component: &str| {
+        format!("Scene({header} objects: [Repeat(count: 1000, of: [(components: [{component}])])])")
+    };
+    let project = Project::new(&[
+        ("plain", &repeated("", "Health(hp: 1)")),
+        (
+            "layered",
+            &repeated(r#"layers: ["plain"],"#, "Health(hp: 1)"),
+        ),
+        ("empty", &repeated("", "Prices({})")),
+        ("maps", &repeated("", "Prices({1: 2})")),
+    ]);
+    let mut limits = Limits::default();
+    limits.memory = 320_000;
+    let pack = Pack::with_limits(project.config().bake().unwrap().pack, limits).unwrap();
+    for (scene, fits) in [
+        ("plain", true),
+        ("layered", false),
+        ("empty", true),
+        ("maps", false),
+    ] {
+        let mut world = world_of(&pack);
+        match world.load_scene(scene) {
+            Ok(_) => assert!(fits, "{scene}"),
+            Err(error) => assert!(
+                !fits && error.to_string().contains("`memory`"),
+                "{scene}: {error}"
+            ),
+        }
+        assert_eq!(world.len(), if fits { 1000 } else { 0 });
+    }
+}

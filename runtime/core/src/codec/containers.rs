@@ -26,6 +26,7 @@ impl<T: SceneValue> SceneValue for Box<T> {
     }
 
     fn read(reader: &mut Reader<'_>) -> Result<Self, ReadError> {
+        reader.allocate(size_of::<T>())?;
         T::read_boxed(reader)
     }
 
@@ -103,6 +104,7 @@ impl<T: SceneValue> SceneValue for Vec<T> {
 
     fn read(reader: &mut Reader<'_>) -> Result<Self, ReadError> {
         let count = reader.read_count_of::<T>()?;
+        reader.allocate(count.saturating_mul(size_of::<T>()))?;
         let mut items = Vec::with_capacity(count.min(MAX_RESERVED_BYTES / size_of::<T>().max(1)));
         for _ in 0..count {
             // Doubling could take twice the room that the list needs.
@@ -252,7 +254,9 @@ macro_rules! map_methods {
 
         fn read(reader: &mut Reader<'_>) -> Result<Self, ReadError> {
             let mut map = Self::default();
-            for _ in 0..reader.read_count_of::<(K, V)>()? {
+            let count = reader.read_count_of::<(K, V)>()?;
+            reader.allocate_table::<(K, V)>(count)?;
+            for _ in 0..count {
                 if map.insert(K::read(reader)?, V::read(reader)?).is_some() {
                     return Err(ReadError::new("a repeated map key"));
                 }

@@ -86,6 +86,8 @@ pub struct ReadLinks<'a> {
     pub assets: &'a dyn crate::assets::AssetLinks,
     /// The most bytes that shared strings may expand to.
     pub limit: u64,
+    /// The most bytes of memory that the values may take.
+    pub memory: u64,
 }
 
 impl ReadLinks<'_> {
@@ -101,6 +103,7 @@ impl ReadLinks<'_> {
         schema: None,
         assets: &crate::assets::NoAssets,
         limit: u64::MAX,
+        memory: u64::MAX,
     };
 }
 
@@ -118,6 +121,9 @@ pub struct Reader<'a> {
     /// How many bytes [`expand`](Self::expand) has counted.
     #[doc(hidden)]
     pub expanded: u64,
+    /// How many bytes of memory [`allocate`](Self::allocate) has counted.
+    #[doc(hidden)]
+    pub allocated: u64,
     /// What the defaults that are rolled give.
     #[doc(hidden)]
     pub rolls: Rolls,
@@ -166,6 +172,7 @@ impl<'a> Reader<'a> {
             links,
             holder: 0,
             expanded: 0,
+            allocated: 0,
             rolls: Rolls::Fresh,
             has_rolled: false,
             depth: 0,
@@ -278,6 +285,36 @@ impl<'a> Reader<'a> {
         Ok(count)
     }
 
+    /// Counts a block of memory that a value is about to take.
+    #[inline]
+    pub(crate) fn allocate(&mut self, bytes: usize) -> Result<(), ReadError> {
+        /// About what an allocator adds to a block.
+        const OVERHEAD: u64 = 24;
+        if bytes > 0 {
+            self.allocated = self
+                .allocated
+                .saturating_add(OVERHEAD.saturating_add(bytes as u64));
+        }
+        if self.allocated > self.links.memory {
+            return Err(ReadError::limit("memory", self.links.memory));
+        }
+        Ok(())
+    }
+
+    /// The same for a map or a set, which may be half empty.
+    #[inline]
+    #[doc(hidden)]
+    pub fn allocate_table<T>(&mut self, count: usize) -> Result<(), ReadError> {
+        /// A B-tree has room for so many in its first node.
+        const FIRST_NODE: usize = 11;
+        let places = if count == 0 {
+            0
+        } else {
+            FIRST_NODE.max(2 * count)
+        };
+        self.allocate(places.saturating_mul(size_of::<T>() + 1))
+    }
+
     /// Counts bytes that are stored once and copied out many times.
     #[inline]
     #[doc(hidden)]
@@ -298,6 +335,13 @@ impl<'a> Reader<'a> {
             StoredString::Shared(text) => text,
             StoredString::Inline(text) => text,
         })
+    }
+
+    /// Reads a text that is about to be copied.
+    #[inline]
+    pub(crate) fn read_str_to_copy(&mut self) -> Result<&'a str, ReadError> {
+        let text = self.read_str()?;
+        self.allocate(text.len()).map(|()| text)
     }
 
     /// Reads a text, without copying one that is shared.

@@ -103,7 +103,7 @@ plain!(
     String = Kind::STRING,
     |schema| Type::String,
     |value, writer| writer.write_str(value),
-    |reader| reader.read_str().map(str::to_owned)
+    |reader| reader.read_str_to_copy().map(str::to_owned)
 );
 plain!(
     Arc<str> = Kind::STRING,
@@ -115,7 +115,7 @@ plain!(
     Box<str> = Kind::STRING,
     |schema| Type::String,
     |value, writer| writer.write_str(value),
-    |reader| reader.read_str().map(Box::from)
+    |reader| reader.read_str_to_copy().map(Box::from)
 );
 plain!(
     (),

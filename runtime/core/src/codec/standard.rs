@@ -143,7 +143,9 @@ macro_rules! set_methods {
         // Items come out equal if the objects that they name are all gone, which is no damage.
         fn read(reader: &mut $crate::Reader<'_>) -> Result<Self, $crate::ReadError> {
             reader.read_mask(1)?;
-            Ok(Vec::<T>::read(reader)?.into_iter().collect())
+            let items = Vec::<T>::read(reader)?;
+            reader.allocate_table::<T>(items.len())?;
+            Ok(items.into_iter().collect())
         }
 
         fn follow(&mut self, old: &Self, new: &mut Self) {
@@ -246,6 +248,7 @@ impl<T: SceneValue> SceneValue for Arc<T> {
     }
 
     fn read(reader: &mut Reader<'_>) -> Result<Self, ReadError> {
+        reader.allocate(size_of::<T>())?;
         T::read(reader).map(Arc::new)
     }
 

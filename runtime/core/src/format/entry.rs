@@ -61,6 +61,8 @@ pub struct BakedEntry {
     has_persistent: bool,
     /// The most bytes that it may expand to.
     pub(crate) limit: u64,
+    /// The most bytes that a load of it may take.
+    pub memory_limit: u64,
     children: OnceLock<ChildRows>,
     pub(super) row_guids: RowGuids,
     by_name: OnceLock<HashMap<Arc<str>, Vec<Row>>>,
@@ -106,6 +108,7 @@ impl Entry {
             keyed: keyed(&tables, &objects)?,
             has_persistent: tables.headers.iter().any(|header| header.persistent),
             limit: limits.decompressed_size,
+            memory_limit: limits.memory,
             name,
             tables,
             schema,
@@ -540,6 +543,7 @@ impl Entry {
             types: &self.types,
             schema: Some(&self.schema),
             limit: self.limit,
+            memory: self.memory_limit,
             ..ReadLinks::NONE
         }
     }
