@@ -34,10 +34,19 @@ struct Edits {
     all: Vec<Edit>,
 }
 
-fn inline_assets(pack: &Pack) -> Result<Vec<(Spot, AssetSource)>, Error> {
-    let mut all = Vec::new();
+/// Those of a pack, but for the entries that are the same in an `other`.
+fn inline_assets(pack: &Pack, other: Option<&Pack>) -> Result<Vec<(Spot, AssetSource)>, Error> {
+    let (file, mut all) = (pack.file(), Vec::new());
     for index in 0..pack.entries().len() as u32 {
-        let entry = pack.file().entry(index)?;
+        if let Some(other) = other.map(Pack::file)
+            && let Some(namesake) = other
+                .find(&file.listing(index).name)
+                .and_then(|found| other.index_of(found))
+            && file.same_entry(index, other, namesake)
+        {
+            continue;
+        }
+        let entry = file.entry(index)?;
         each_reflected(entry, &mut |found| {
             if let Some(source @ AssetSource::Inline { .. }) = found.asset() {
                 let spot = Spot {
@@ -60,15 +69,27 @@ pub(crate) fn begin(world: &mut World, old: &Pack, new: &Pack) -> Result<(), Err
     if !world.contains_resource::<InlineAssets>() {
         return Ok(());
     }
-    let before: HashMap<_, _> = inline_assets(old)?.into_iter().collect();
-    let after = inline_assets(new)?;
-    let mut staying: HashSet<_> = after
+    let before: HashMap<_, _> = inline_assets(old, Some(new))?.into_iter().collect();
+    let mut after = inline_assets(new, Some(old))?;
+    after.retain(|(spot, new)| {
+        before
+            .get(spot)
+            .is_some_and(|old| InlineKey::of(old) != InlineKey::of(new))
+    });
+    // Most edits change no asset, and then the other entries need not be opened.
+    if after.is_empty() {
+        return Ok(());
+    }
+    let mut staying = HashSet::default();
+    for pack in world
+        .scenes()
+        .packs()
         .iter()
-        .map(|(_, source)| InlineKey::of(source))
-        .collect();
-    for other in world.scenes().packs().iter().filter(|&other| other != old) {
+        .filter(|&other| other != old)
+        .chain([new])
+    {
         staying.extend(
-            inline_assets(other)?
+            inline_assets(pack, None)?
                 .iter()
                 .map(|(_, source)| InlineKey::of(source)),
         );
