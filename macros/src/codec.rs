@@ -13,6 +13,7 @@ pub(crate) fn methods(shape: &Shape) -> TokenStream {
     let write = write(shape);
     let read = read(shape);
     quote! {
+        #[inline]
         fn write(&self, __writer: &mut ::scenebake::Writer<'_>) {
             if __writer.enter() {
                 #write

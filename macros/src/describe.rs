@@ -37,6 +37,7 @@ pub(crate) fn method(shape: &Shape, is_generic_component: bool) -> TokenStream {
         describe_names(&shape.names)
     };
     quote! {
+        #[inline]
         fn describe(__schema: &mut ::scenebake::SchemaBuilder) -> ::scenebake::TypeIndex {
             __schema.define::<Self>(|__schema| ::scenebake::internal::Definition { names: #names, body: #body })
         }

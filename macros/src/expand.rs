@@ -28,10 +28,10 @@ pub(crate) fn derive(input: &DeriveInput, derive: Derive) -> TokenStream {
     }
     // These are constants outside the impl, which could not name its type parameters.
     let checks = name_rule_checks(&shape);
-    let (kind, witness) = witness::items(input, &shape, derive);
+    let (kind, witness) = witness::items(input, &shape);
     let value = value_impl(input, Some(&shape), &quote!(#kind #(#methods)*));
     let (ident, name) = (&input.ident, &shape.names.name);
-    quote!(#value #checks #witness #component ::scenebake::__register_value!(#ident, #name);)
+    quote!(#value #checks #component ::scenebake::__register_value!(#ident, #name, #witness);)
 }
 
 /// The errors, with impls that keep them from causing more.

@@ -11,6 +11,7 @@ pub(crate) fn methods(shape: &Shape) -> TokenStream {
     let map_handles = map_handles(shape);
     let follow = follow(shape);
     quote! {
+        #[inline]
         fn map_handles(
             &mut self,
             __map: &mut dyn ::core::ops::FnMut(::scenebake::ObjectHandle) -> ::scenebake::ObjectHandle,
@@ -18,6 +19,7 @@ pub(crate) fn methods(shape: &Shape) -> TokenStream {
             #map_handles
         }
 
+        #[inline]
         fn follow(&mut self, __old: &Self, __new: &mut Self) {
             #follow
         }

@@ -2,17 +2,13 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use scenebake_shape::{Derive, Shape, name_number};
+use scenebake_shape::{Shape, name_number};
 use syn::ext::IdentExt;
 
 use crate::expand::forms;
 
 /// The constant for the type's `SceneValue` impl, and the items that stand beside it.
-pub(crate) fn items(
-    input: &syn::DeriveInput,
-    shape: &Shape,
-    derive: Derive,
-) -> (TokenStream, TokenStream) {
+pub(crate) fn items(input: &syn::DeriveInput, shape: &Shape) -> (TokenStream, TokenStream) {
     let ident = &input.ident;
     let name = ident.unraw().to_string();
     let witness = quote!(::scenebake::internal::witness);
@@ -30,10 +26,6 @@ pub(crate) fn items(
         .into_iter()
         .flat_map(|(_, fields)| fields.stored());
     let types = fields.map(|field| field.stored_type());
-    let kept = match derive {
-        Derive::Component => quote!(<#ident as ::scenebake::SceneComponent>::registration()),
-        Derive::Value => quote!(<#ident as ::scenebake::SceneValue>::describe as fn(&mut _) -> _),
-    };
     let items = quote! {
         const _: () = {
             #[allow(unused_imports)]
@@ -45,13 +37,16 @@ pub(crate) fn items(
                 const KINDS: &'static [#witness::Kind] = &[#(#witness::KindOf::<#types>::KIND),*];
             }
 
+            // The statics of one module go into one object file.
+            static __BESIDE_REGISTRATION: u8 = 0;
+
             #[doc(hidden)]
             pub struct __Marker;
             #[doc(hidden)]
             impl #witness::Witness<__Marker> for #witness::Site<#number, { <#ident as ::scenebake::SceneValue>::KIND.0 }> {
                 const OUTLINE: u64 = #witness::hash(#outline);
                 const KINDS: &'static [#witness::Kind] = <#ident as __Fields>::KINDS;
-                fn keep() { ::core::hint::black_box(#kept); }
+                fn keep() { ::core::hint::black_box(&__BESIDE_REGISTRATION); }
             }
         };
     };

@@ -143,6 +143,8 @@ pub mod internal {
     #[cfg(feature = "dev")]
     pub use crate::reload::pack_of_sources;
     pub use crate::spawn::Found;
+    #[cfg(all(debug_assertions, not(any(feature = "bevy", feature = "hecs"))))]
+    pub use crate::world::build_ahead;
     pub use crate::world::{Casts, Implementation};
 
     pub mod engines {

@@ -218,7 +218,8 @@ impl<T> NotMutable for &Probe<T> {}
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __register_value {
-    ($ty:ty, $name:expr) => {
+    ($ty:ty, $name:expr $(, $witness:item)?) => {
+        $($witness)?
         $crate::internal::inventory::submit! {
             $crate::internal::values::RegisteredValue(|| {
                 #[allow(unused_imports)]

@@ -46,7 +46,7 @@ pub mod internal {
     pub use crate::witness;
 }
 
-/// The types of scenebake's own tables are neither data nor resources.
+/// The types of scenebake's own tables are neither data nor resources, and no scan reads them.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __register_value {

@@ -76,3 +76,12 @@ impl World {
         self.host.marked.clear();
     }
 }
+
+/// An unoptimised game takes the copies of generic functions that its dependencies have made. So these are built once,
+/// beside the compiler, and not by each crate after the build script.
+#[cfg(all(debug_assertions, not(any(feature = "bevy", feature = "hecs"))))]
+pub fn build_ahead(world: &mut World, pack: &crate::Pack, name: &str) -> Result<(), Error> {
+    world.add_pack(pack)?;
+    world.load_scene(name)?;
+    world.spawn(name).map(drop)
+}
