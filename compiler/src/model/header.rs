@@ -164,12 +164,12 @@ impl<'a> Contents<'a> {
             && own_fields(self) == own_fields(other)
     }
 
-    pub fn set_values(&mut self, components: &'a [Component<'a>], open: &'a [OpenField<'a>]) {
-        self.components = components;
+    /// Completes it, once it has its components.
+    pub fn set_open_fields(&mut self, open: &'a [OpenField<'a>]) {
         self.open = open;
         self.holes = 0;
         self.size = 0;
-        for component in components {
+        for component in self.components {
             self.holes += component.value.holes;
             self.size += component.value.size;
         }

@@ -380,9 +380,7 @@ impl<'a> Composer<'a> {
 
     fn finish(mut self) -> Fragment<'a> {
         let out = &mut self.out;
-        let components = self.root.components;
-        self.root.set_values(
-            components,
+        self.root.set_open_fields(
             self.arena
                 .alloc_slice_fill_iter(self.open.iter().map(|&(open, _)| open)),
         );

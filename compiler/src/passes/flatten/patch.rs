@@ -12,7 +12,7 @@ use crate::diagnostics::Code;
 use crate::model::document::{Field, Statement};
 use crate::model::fragment::{Fragment, Placement};
 use crate::model::header::{Draft, Header};
-use crate::model::value::OpenField;
+use crate::model::value::{Fill, OpenField};
 use crate::passes::check::{Checker, GivenArguments, Inheritance, PatchedFill};
 
 /// The arguments of the placement that is being patched, if one is.
@@ -73,14 +73,7 @@ impl<'a> Filler<'_, 'a> {
         original: Option<Original<'a>>,
         given: Given<'_, 'a>,
     ) -> Vec<PatchedFill<'a>> {
-        let (base, inherited) = match original {
-            Some(Original { placement, source }) => {
-                let member = placement.prefab.object(source);
-                (member.header, placement.prefab.component_fills(member))
-            }
-            // It is blank so far.
-            None => (self.tree.header(row), &[][..]),
-        };
+        let (base, inherited) = self.base_of(row, original);
         self.check.holder = row;
         let mut own = OwnFields::of(base.draft(), inherited, original);
         own.header.span = patch.node().head();
@@ -102,10 +95,9 @@ impl<'a> Filler<'_, 'a> {
             Field::Components,
             Field::AddComponents,
             Field::RemoveComponents,
+            Field::Mixins,
         ];
-        let mut fills = if lists.iter().any(|&list| patch.written.states(list))
-            || patch.written.states(Field::Mixins)
-        {
+        let mut fills = if lists.iter().any(|&list| patch.written.states(list)) {
             self.patch_components(
                 row,
                 patch,
@@ -129,17 +121,26 @@ impl<'a> Filler<'_, 'a> {
             field: *field,
             value: filled.value,
         });
-        let components = header.components;
-        header.set_values(
-            components,
-            self.check.arena.alloc_slice_fill_iter(open_fields),
-        );
+        header.set_open_fields(self.check.arena.alloc_slice_fill_iter(open_fields));
         for (_, filled) in open {
             fills.extend(filled.fills);
         }
 
         self.keep_header(row, &header, patch, base);
         fills
+    }
+
+    /// The header that a row starts from, with its fills. Without an original, it is the blank one of the layout.
+    fn base_of(
+        &self,
+        row: Row,
+        original: Option<Original<'a>>,
+    ) -> (&'a Header<'a>, &'a [Fill<'a>]) {
+        let Some(Original { placement, source }) = original else {
+            return (self.tree.header(row), &[]);
+        };
+        let member = placement.prefab.object(source);
+        (member.header, placement.prefab.component_fills(member))
     }
 
     fn keep_header(

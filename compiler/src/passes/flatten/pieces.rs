@@ -6,6 +6,7 @@
 use bumpalo::Bump;
 use foldhash::HashMap;
 use rayon::prelude::*;
+use scenebake_core::TypeIndex;
 use scenebake_core::index::{InstanceIndex, Row};
 
 use super::own_fields::{Gaze, OwnFields};
@@ -16,7 +17,6 @@ use crate::model::header::Header;
 use crate::model::value::{ArgumentIndex, Fill, ListIndex, ParameterIndex, Target, Value};
 use crate::passes::check::Checker;
 use crate::syntax::Node;
-use scenebake_core::TypeIndex;
 
 /// About how many bytes of a scene's text make a piece.
 pub const PIECE: usize = 128 << 10;

@@ -121,7 +121,7 @@ pub struct Reader<'a> {
     /// How many bytes [`expand`](Self::expand) has counted.
     #[doc(hidden)]
     pub expanded: u64,
-    /// How many bytes of memory [`allocate`](Self::allocate) has counted.
+    /// About how many bytes of memory the values have taken.
     #[doc(hidden)]
     pub allocated: u64,
     /// What the defaults that are rolled give.
