@@ -63,6 +63,19 @@ fn inline_assets(pack: &Pack, other: Option<&Pack>) -> Result<Vec<(Spot, AssetSo
     Ok(all)
 }
 
+/// The inline assets that any document writes once a pack is replaced.
+fn written_after(world: &World, old: &Pack, new: &Pack) -> Result<HashSet<InlineKey>, Error> {
+    let scenes = world.scenes();
+    let others = scenes.packs().iter().filter(|&other| other != old);
+    let mut keys = HashSet::default();
+    for pack in others.chain([new]) {
+        for (_, source) in inline_assets(pack, None)? {
+            keys.insert(InlineKey::of(&source));
+        }
+    }
+    Ok(keys)
+}
+
 /// Has each edited asset's new text stand for its old handle. An asset that some document still
 /// writes as before is not edited: those that left it get another.
 pub(crate) fn begin(world: &mut World, old: &Pack, new: &Pack) -> Result<(), Error> {
@@ -80,20 +93,7 @@ pub(crate) fn begin(world: &mut World, old: &Pack, new: &Pack) -> Result<(), Err
     if after.is_empty() {
         return Ok(());
     }
-    let mut staying = HashSet::default();
-    for pack in world
-        .scenes()
-        .packs()
-        .iter()
-        .filter(|&other| other != old)
-        .chain([new])
-    {
-        staying.extend(
-            inline_assets(pack, None)?
-                .iter()
-                .map(|(_, source)| InlineKey::of(source)),
-        );
-    }
+    let mut staying = written_after(world, old, new)?;
     let mut claimed = HashSet::default();
 
     let assets = WorldAssets(RefCell::new(world));
