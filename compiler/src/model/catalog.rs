@@ -1,7 +1,7 @@
 //! What a document can know of the others without reading them: their names, kinds and ids.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use scenebake_core::Guid;
@@ -28,11 +28,12 @@ pub struct Catalog {
 }
 
 /// The part of a catalog that only adding, removing or renaming a file or data changes, or giving data another type.
-#[derive(Default, PartialEq)]
+#[derive(Default)]
 pub struct Listing {
     /// In order of name.
     pub documents: Vec<Listed>,
-    by_name: HashMap<String, DocumentId>,
+    /// It is made when it is first needed, as most listings are only compared with the last.
+    by_name: OnceLock<HashMap<String, DocumentId>>,
     /// Every file under the asset root, sorted.
     pub files: Vec<String>,
     /// See [`Sources::refused`].
@@ -51,6 +52,14 @@ pub struct Listed {
     earlier: Option<String>,
 }
 
+impl PartialEq for Listing {
+    fn eq(&self, other: &Self) -> bool {
+        self.documents == other.documents
+            && self.files == other.files
+            && self.refused == other.refused
+    }
+}
+
 impl Listing {
     pub fn of(sources: &Sources) -> Self {
         let mut documents = Vec::with_capacity(sources.documents.len());
@@ -67,9 +76,8 @@ impl Listing {
                     .unwrap_or_default(),
             });
         }
-        let names = documents.iter().map(|document| document.name.clone());
         Self {
-            by_name: names.zip(DocumentId::all(documents.len())).collect(),
+            by_name: OnceLock::new(),
             documents,
             files: sources.files.clone(),
             refused: sources.refused.clone(),
@@ -77,7 +85,11 @@ impl Listing {
     }
 
     pub fn named(&self, name: &str) -> Option<DocumentId> {
-        let find = |name: &str| self.by_name.get(name).copied();
+        let by_name = self.by_name.get_or_init(|| {
+            let names = self.documents.iter().map(|document| document.name.clone());
+            names.zip(DocumentId::all(self.documents.len())).collect()
+        });
+        let find = |name: &str| by_name.get(name).copied();
         // A model has the name of its file.
         find(name).or_else(|| find(&composed(name))).or_else(|| {
             split_part(name).and_then(|(file, label)| find(&part_name(self.file(file)?, label)))

@@ -95,10 +95,9 @@ impl Project {
         let mut run = Run::default();
         let (mut placed, mut related) = (BTreeSet::new(), BTreeSet::new());
         for &document in schedule.levels.iter().flatten() {
-            for (&needed, usage) in &self.documents.needs(document).documents {
-                placed.extend((usage.placements > 0).then_some(needed));
-                related.insert(needed);
-            }
+            let needs = self.documents.needs(document);
+            placed.extend(needs.placed());
+            related.extend(needs.documents.keys().copied());
         }
         for level in &schedule.levels {
             let compile = |&document: &DocumentId| {

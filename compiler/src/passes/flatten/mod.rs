@@ -43,7 +43,6 @@ use crate::diagnostics::Span;
 use crate::model::document::{Document, Statement};
 use crate::model::fragment::Fragment;
 use crate::model::header::{Draft, Header};
-
 use crate::passes::check::Checker;
 use overrides::Override;
 use pieces::{Cut, Filler};
@@ -127,7 +126,6 @@ pub fn flatten<'a>(
             identity,
             is_scene: context.is_scene,
             is_placed_scene: context.is_placed_scene(),
-
             ..Fragment::default()
         },
         layout: Layout {

@@ -89,15 +89,9 @@ impl<'a> OwnFields<'a> {
             .retain(|(field, _)| self.open.iter().all(|(own, _)| own != field));
 
         self.header.name = replaced.header.name;
-        (
-            self.header.position,
-            self.header.rotation,
-            self.header.scale,
-        ) = (
-            replaced.header.position,
-            replaced.header.rotation,
-            replaced.header.scale,
-        );
+        self.header.position = replaced.header.position;
+        self.header.rotation = replaced.header.rotation;
+        self.header.scale = replaced.header.scale;
         self.open.extend(replaced.open);
         self.original = self.original.or(replaced.original);
     }

@@ -141,10 +141,7 @@ impl<'a> Flattener<'_, 'a> {
         let mut whole = Whole {
             piece: Piece::default(),
             instances: std::mem::take(&mut self.out.instances),
-            member_fills: layout.member_fills,
             joined_member_fills: 0,
-            count,
-            joined: 0,
         };
         let mut ready: Vec<Piece<'a>> = Vec::new();
         if count == 1 {
@@ -153,12 +150,16 @@ impl<'a> Flattener<'_, 'a> {
             filler.check_defaults(defaults);
             ready.push(filler.out);
             self.check.is_within_budget().then_some(())?;
+            whole.piece.make_room(&ready, count, layout.member_fills);
         } else {
             for (wave, arenas) in arenas[..count].chunks_mut(WAVE).enumerate() {
                 let least = ready.iter().map(|piece| piece.arena_bytes).min();
                 let expected = least.unwrap_or(0) * 17 / 16;
                 ready =
                     self.fill_wave(&layout, wave * WAVE, arenas, expected, || whole.join(ready))?;
+                if wave == 0 {
+                    whole.piece.make_room(&ready, count, layout.member_fills);
+                }
             }
         }
         whole.join(ready);
@@ -247,7 +248,7 @@ impl<'a> Flattener<'_, 'a> {
 }
 
 impl Piece<'_> {
-    /// Makes room for `count` pieces that are like the `first` ones, and a little more.
+    /// Makes room for the fills of all members, and for `count` pieces that are like the `first` ones or a little larger.
     fn make_room(&mut self, first: &[Self], count: usize, member_fills: usize) {
         let expected = |length: fn(&Self) -> usize| {
             let so_far: usize = first.iter().map(length).sum();
@@ -257,6 +258,7 @@ impl Piece<'_> {
             .reserve_exact(expected(|piece| piece.headers.len()));
         self.fills
             .reserve_exact(member_fills + expected(|piece| piece.fills.len()));
+        self.fills.resize(member_fills, Fill::Missing);
         self.arguments
             .reserve_exact(expected(|piece| piece.arguments.len()));
         self.argument_fills
@@ -269,21 +271,12 @@ struct Whole<'a> {
     /// Its fills start with those of all members.
     piece: Piece<'a>,
     instances: Vec<Instance<'a>>,
-    member_fills: usize,
     joined_member_fills: usize,
-    /// How many pieces there are, and how many of them it has.
-    count: usize,
-    joined: usize,
 }
 
 impl<'a> Whole<'a> {
     fn join(&mut self, pieces: Vec<Piece<'a>>) {
         let out = &mut self.piece;
-        if self.joined == 0 && !pieces.is_empty() {
-            out.make_room(&pieces, self.count, self.member_fills);
-            out.fills.resize(self.member_fills, Fill::Missing);
-        }
-        self.joined += pieces.len();
         for piece in pieces {
             let [fills, arguments, argument_fills, lists] = [
                 out.fills.len(),
