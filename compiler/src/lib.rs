@@ -19,6 +19,8 @@ extern crate scenebake_core as scenebake;
 
 // The modules follow the data, and each uses only those before it. They are hidden because they
 // are for scenebake's own tools, and may change in any release.
+mod threads;
+
 #[doc(hidden)]
 pub mod diagnostics;
 

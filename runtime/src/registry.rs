@@ -12,6 +12,7 @@ use crate::{Error, ReadError, Reader, SceneValue, SchemaBuilder, TypeIndex, Valu
 use scenebake_core::codec::ReadLinks;
 use scenebake_core::format::Outside;
 use scenebake_core::schema::{Schema, Type};
+use scenebake_core::sorting;
 use scenebake_core::value::Dynamic;
 
 /// A type that documents can place on objects. Derive it.
@@ -222,7 +223,7 @@ pub fn all() -> &'static [&'static Registration] {
         for instantiation in inventory::iter::<Instantiation>() {
             all.push((instantiation.registration)());
         }
-        all.sort_by_key(|component| (component.name, component.path()));
+        sorting::by_key(&mut all, |component| (component.name, component.path()));
         // An instantiation may have been given several names.
         all.dedup();
         all

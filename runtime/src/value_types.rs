@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::sync::OnceLock;
 
 use scenebake_core::schema::{Schema, Type};
+use scenebake_core::sorting;
 
 use crate::column::Column;
 use crate::registry::{ComponentType, Registration};
@@ -63,7 +64,9 @@ pub(crate) fn all() -> &'static [ValueType] {
         let mut all: Vec<_> = inventory::iter::<RegisteredValue>()
             .filter_map(|registered| registered.0())
             .collect();
-        all.sort_by_key(|value| (value.registration.name, value.registration.path()));
+        sorting::by_key(&mut all, |value| {
+            (value.registration.name, value.registration.path())
+        });
         all
     })
 }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use scenebake_core::sorting;
+
 use super::Diagnostic;
 
 /// A bake that failed. It displays as its diagnostics, or as a screenful of many.
@@ -24,9 +26,9 @@ const SCREENFUL: usize = 20;
 /// last to be left out.
 pub fn screenful(all: &[Diagnostic]) -> (Vec<&Diagnostic>, Option<String>) {
     let mut places: Vec<_> = (0..all.len()).collect();
-    places.sort_by_key(|&place| all[place].code.is_warning());
+    sorting::by_key(&mut places, |&place| all[place].code.is_warning());
     let hidden = places.split_off(SCREENFUL.min(all.len()));
-    places.sort_unstable();
+    sorting::ascending(&mut places);
 
     let warnings = hidden
         .iter()

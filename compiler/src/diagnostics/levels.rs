@@ -1,7 +1,5 @@
 //! Which warnings are left out, and which fail a bake.
 
-use std::collections::BTreeMap;
-
 use scenebake_core::SceneValue;
 
 use super::Code;
@@ -17,8 +15,8 @@ pub enum Level {
 /// The settings for warnings.
 #[derive(SceneValue, Clone, Default, PartialEq)]
 pub struct Levels {
-    /// These win over `denies_all`.
-    pub by_code: BTreeMap<Code, Level>,
+    /// These win over `denies_all`, and later ones over earlier ones.
+    pub by_code: Vec<(Code, Level)>,
 
     pub denies_all: bool,
 }
@@ -26,9 +24,9 @@ pub struct Levels {
 impl Levels {
     /// An error is always denied.
     pub fn of(&self, code: Code) -> Level {
-        match self.by_code.get(&code) {
+        match self.by_code.iter().rfind(|(named, _)| *named == code) {
             _ if !code.is_warning() => Level::Deny,
-            Some(&level) => level,
+            Some(&(_, level)) => level,
             None if self.denies_all => Level::Deny,
             None => Level::Warn,
         }

@@ -3,7 +3,6 @@
 
 mod codes;
 mod error;
-mod json;
 pub mod levels;
 pub mod render;
 pub mod text;
@@ -12,6 +11,7 @@ pub use codes::Code;
 pub use error::{Error, screenful, summary};
 use foldhash::HashSet;
 use scenebake_core::SceneValue;
+use scenebake_core::sorting;
 
 /// With this many notes, a diagnostic gets none for further repeats.
 const MAX_NOTES: usize = 12;
@@ -47,7 +47,7 @@ pub struct Note {
 }
 
 /// A place in a file.
-#[derive(SceneValue, Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(SceneValue, Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub struct Location {
     /// The file's path, as the bake was given it.
@@ -160,7 +160,7 @@ impl Diagnostic {
 /// Orders diagnostics by place, and keeps one of those that report the same fault from several
 /// documents.
 pub fn settle(diagnostics: &mut Vec<Diagnostic>) {
-    diagnostics.sort_by(|a, b| a.key().cmp(&b.key()));
+    sorting::by(diagnostics, |a, b| a.key().cmp(&b.key()));
     diagnostics.dedup_by(|later, kept| {
         let is_repeat = later.key() == kept.key();
         if is_repeat {

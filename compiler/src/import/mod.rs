@@ -22,13 +22,13 @@ pub mod sources;
 
 pub use levels::Lattice;
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use scenebake_core::SceneValue;
 use scenebake_core::format::EntryKind;
+use scenebake_core::sorting;
 
 use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{Diagnostic, DocumentId, Location};
@@ -373,16 +373,18 @@ impl<'a> Import<'a> {
         let Some(syntax) = source.syntax(DocumentId::FIRST) else {
             return;
         };
-        let (mut withs, mut models) = (Vec::new(), BTreeSet::new());
+        let (mut withs, mut models) = (Vec::new(), Vec::new());
         for node in syntax.mentions(has(text, ".glb#", '#') || has(text, ".gltf#", '#')) {
             if inline::is_with(node) {
                 withs.push(node.index);
             } else if let Some(name) = node.string()
                 && split_part(&name).is_some_and(|(_, label)| !is_label_of_asset(label))
             {
-                models.insert(name);
+                models.push(name);
             }
         }
+        sorting::ascending(&mut models);
+        models.dedup();
         self.result
             .variants
             .extend(inline::variants_in(source, syntax.node(0), &withs));

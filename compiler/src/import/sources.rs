@@ -1,11 +1,11 @@
 //! The documents under the asset root, imported again only when their files change.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use rayon::prelude::*;
+
+use scenebake_core::sorting;
 
 use super::data::{OwnWords, entries_in};
 use super::source::Source;
@@ -20,6 +20,7 @@ use crate::input::files::Files;
 use crate::input::roots::Roots;
 use crate::input::unicode::find_in;
 use crate::input::walk::walk;
+use crate::threads;
 
 /// With its nodes and statements, a text takes at most about so many times its size.
 const WORST_GROWTH: u64 = 14;
@@ -61,19 +62,22 @@ impl Sources {
             &budget,
         );
 
-        let mut models = BTreeMap::<_, BTreeSet<_>>::new();
-        for (file, label) in imports
-            .iter()
-            .flat_map(|(_, imported)| &imported.models)
-            .filter_map(|name| split_part(name))
-        {
-            if let Some(file) = find_in(&self.files, file) {
-                models.entry(file).or_default().insert(label.to_owned());
+        let mut parts = Vec::new();
+        for name in imports.iter().flat_map(|(_, imported)| &imported.models) {
+            if let Some((file, label)) = split_part(name)
+                && let Some(file) = find_in(&self.files, file)
+            {
+                parts.push((file, label.to_owned()));
             }
         }
-        let names = models
-            .into_iter()
-            .filter_map(|(file, labels)| Some((FileName::of_model(file)?, Vec::from_iter(labels))));
+        sorting::ascending(&mut parts);
+        parts.dedup();
+        let names = parts
+            .chunk_by(|one, next| one.0 == next.0)
+            .filter_map(|of_file| {
+                let labels = of_file.iter().map(|(_, label)| label.clone());
+                Some((FileName::of_model(of_file[0].0)?, labels.collect()))
+            });
         imports.extend(import_all(
             names.collect(),
             (&self.files, &self.roots),
@@ -114,7 +118,7 @@ impl Sources {
     #[cfg_attr(not(feature = "mods"), expect(unused_variables))]
     pub fn list_documents(&mut self, config: &Config, words: OwnWords) {
         let mut imports = Vec::from_iter(&self.imports);
-        imports.sort_unstable_by_key(|&(file, _)| file);
+        sorting::by_key(&mut imports, |&(file, _)| file);
         let mut taken = HashMap::<String, (Arc<Source>, &str)>::default();
         self.documents.clear();
         self.constants.clear();
@@ -149,11 +153,12 @@ impl Sources {
                 self.documents.push(source);
             }
         }
-        self.constants.sort_by(|a, b| a.name.cmp(&b.name));
-        self.variants.sort_by(|a, b| a.name.cmp(&b.name));
+        sorting::by(&mut self.constants, |a, b| a.name.cmp(&b.name));
+        sorting::by(&mut self.variants, |a, b| a.name.cmp(&b.name));
         self.documents.extend_from_slice(&self.variants);
-        self.documents
-            .sort_by(|a, b| (&a.name, a.kind).cmp(&(&b.name, b.kind)));
+        sorting::by(&mut self.documents, |a, b| {
+            (&a.name, a.kind).cmp(&(&b.name, b.kind))
+        });
         self.documents
             .dedup_by(|later, kept| later.name == kept.name);
         for amend in amends.extract_if(.., |amend| amend.owner.is_none()) {
@@ -199,7 +204,7 @@ impl Sources {
 
     /// The files that the importers have read or looked for.
     #[cfg(feature = "mods")]
-    pub fn files_read(&self) -> BTreeSet<&PathBuf> {
+    pub fn files_read(&self) -> std::collections::BTreeSet<&PathBuf> {
         self.imports
             .values()
             .flat_map(|imported| &imported.read)
@@ -281,39 +286,37 @@ fn import_all(
             labels,
         ));
     }
-    jobs.into_par_iter()
-        .map(|(name, kept, labels)| match kept {
-            Some(kept)
-                if files.are_unchanged(&kept.read)
-                    && kept
-                        .listing
-                        .is_none_or(|hash| hash == hash_of_listing(listing)) =>
-            {
-                for source in &kept.documents {
-                    budget.spend(source.text.text.len());
-                }
-                (name.file.to_owned(), kept)
+    threads::map(jobs, |(name, kept, labels)| match kept {
+        Some(kept)
+            if files.are_unchanged(&kept.read)
+                && kept
+                    .listing
+                    .is_none_or(|hash| hash == hash_of_listing(listing)) =>
+        {
+            for source in &kept.documents {
+                budget.spend(source.text.text.len());
             }
-            _ => {
-                let path = &roots.path_of(name.file);
-                let mut import = Import {
-                    name,
-                    path,
-                    config,
-                    labels: &labels,
-                    listing,
-                    roots,
-                    files,
-                    budget,
-                    may_be_cached,
-                    result: Imported::default(),
-                };
-                name.importer.import(&mut import);
-                let result = import.result;
-                (name.file.to_owned(), Imported { labels, ..result })
-            }
-        })
-        .collect()
+            (name.file.to_owned(), kept)
+        }
+        _ => {
+            let path = &roots.path_of(name.file);
+            let mut import = Import {
+                name,
+                path,
+                config,
+                labels: &labels,
+                listing,
+                roots,
+                files,
+                budget,
+                may_be_cached,
+                result: Imported::default(),
+            };
+            name.importer.import(&mut import);
+            let result = import.result;
+            (name.file.to_owned(), Imported { labels, ..result })
+        }
+    })
 }
 
 impl std::ops::Index<DocumentId> for Sources {

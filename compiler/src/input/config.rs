@@ -11,8 +11,7 @@ use crate::diagnostics::levels::{Level, Levels, warning_named};
 use crate::diagnostics::{Code, Location};
 
 /// An engine that a project spawns into, whose rules are then checked by the bake.
-#[derive(SceneValue, Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(SceneValue, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Engine {
     /// Bevy.
@@ -259,13 +258,13 @@ impl Config {
 
     /// Makes a warning fail the bake. Of this and [`allow`](Self::allow), the later call counts.
     pub fn deny(mut self, warning: Code) -> Self {
-        self.levels.by_code.insert(warning, Level::Deny);
+        self.levels.by_code.push((warning, Level::Deny));
         self
     }
 
     /// Leaves a warning out. An error is reported all the same.
     pub fn allow(mut self, warning: Code) -> Self {
-        self.levels.by_code.insert(warning, Level::Allow);
+        self.levels.by_code.push((warning, Level::Allow));
         self
     }
 

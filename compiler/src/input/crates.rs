@@ -1,11 +1,12 @@
 //! Finds the root files of the Rust source to scan.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use foldhash::HashMap;
 use walkdir::{DirEntry, WalkDir};
+
+use scenebake_core::sorting;
 
 use super::config::Config;
 use super::files::Files;
@@ -44,7 +45,7 @@ pub struct CrateRoot {
     /// Whether Cargo builds it as a program with a `main`.
     pub is_executable: bool,
     /// `None` if they are not known.
-    pub features: Option<BTreeSet<String>>,
+    pub features: Option<Vec<String>>,
     /// The scanned crates that it can name.
     pub dependencies: Vec<Library>,
     /// Where generated code finds a loose file.
@@ -66,7 +67,7 @@ struct CrateFinder<'a> {
     packages: &'a [Package],
     own: Vec<usize>,
     /// The packages that the settings lead to by names and paths alone.
-    listed: BTreeSet<usize>,
+    listed: Vec<usize>,
     /// By package. `None` if it has none that is scanned, and while its dependencies are added.
     libraries: HashMap<usize, Option<Library>>,
     roots: Vec<CrateRoot>,
@@ -93,7 +94,7 @@ pub fn roots(
         files,
         packages: &packages.list,
         own,
-        listed: BTreeSet::new(),
+        listed: Vec::new(),
         libraries: HashMap::default(),
         roots: Vec::new(),
         inputs: packages.inputs.clone(),
@@ -102,7 +103,7 @@ pub fn roots(
         // Of several versions, the name means the package's own dependency.
         let own = packages.list[0].requirements.iter();
         let mut direct = own
-            .filter(|it| it.package == package.name && !it.is_for_tests)
+            .filter(|it| it.line.package == package.name && !it.line.is_for_tests)
             .peekable();
         let is_meant = direct.peek().is_none() || direct.any(|it| it.found == Some(index));
         if stated.contains(&index) || (config.crates.contains(&package.name) && is_meant) {
@@ -116,9 +117,7 @@ pub fn roots(
     let target = &conditions.target;
     let features = match (&config.package, packages.list.first()) {
         (Some(_), Some(package)) => Some(package.features.clone()),
-        _ => target
-            .is_of_build()
-            .then(|| target.features.iter().cloned().collect()),
+        _ => target.is_of_build().then(|| target.features.clone()),
     };
     let first_loose = finder.roots.len();
     for (path, module) in &config.components {
@@ -226,14 +225,15 @@ fn is_rust(file: &Path) -> bool {
 
 impl CrateFinder<'_> {
     fn list(&mut self, index: usize) {
-        if !self.listed.insert(index) {
+        if self.listed.contains(&index) {
             return;
         }
+        self.listed.push(index);
         for requirement in &self.packages[index].requirements {
             if let (Some(found), Some(_), false) = (
                 requirement.found,
-                &requirement.path,
-                requirement.is_for_tests,
+                &requirement.line.path,
+                requirement.line.is_for_tests,
             ) {
                 self.list(found);
             }
@@ -258,13 +258,13 @@ impl CrateFinder<'_> {
         let mut is_scanned = is_own || self.config.crates.contains(&package.name);
         for requirement in &package.requirements {
             is_scanned |= requirement.is_active
-                && !requirement.is_for_tests
-                && requirement.package == "scenebake";
+                && !requirement.line.is_for_tests
+                && requirement.line.package == "scenebake";
             if let Some(mut library) = requirement.found.and_then(|found| self.add_package(found)) {
-                if requirement.key != requirement.package {
-                    library.name = requirement.key.replace('-', "_");
+                if requirement.line.key != requirement.line.package {
+                    library.name = requirement.line.key.replace('-', "_");
                 }
-                if requirement.is_for_tests {
+                if requirement.line.is_for_tests {
                     test_libraries.push(library);
                 } else {
                     root.dependencies.push(library);
@@ -311,15 +311,15 @@ impl CrateFinder<'_> {
         let finds = manifest
             .package
             .as_ref()
-            .map_or([true; 4], |package| package.discovers());
-        for ((folder, stated, role, has_main), is_discovered) in [
-            ("src/bin", &manifest.bin, Role::Binary, true),
-            ("examples", &manifest.example, Role::Example, true),
-            ("tests", &manifest.test, Role::Example, false),
-            ("benches", &manifest.bench, Role::Example, false),
-        ]
-        .into_iter()
-        .zip(finds)
+            .map_or([true; 4], |package| package.discovers);
+        let kinds = [
+            ("src/bin", Role::Binary, true),
+            ("examples", Role::Example, true),
+            ("tests", Role::Example, false),
+            ("benches", Role::Example, false),
+        ];
+        for (((folder, role, has_main), stated), is_discovered) in
+            kinds.into_iter().zip(&manifest.programs).zip(finds)
         {
             let folder = package.folder.join(folder);
             let mut programs = discover(&folder);
@@ -342,7 +342,7 @@ impl CrateFinder<'_> {
             programs.retain(|(_, file)| self.files.is_file(file) && is_rust(file));
             for (name, file) in programs {
                 let is_library =
-                    |it: &CargoTarget| it.name.as_ref() == Some(&name) && it.is_library();
+                    |it: &CargoTarget| it.name.as_ref() == Some(&name) && it.is_library;
                 let more = if role == Role::Example {
                     test_libraries
                 } else {
@@ -386,7 +386,7 @@ impl CrateFinder<'_> {
             }
         }
         // Likely roots go first, and the files that their modules reach are skipped later.
-        files.sort_by_key(|entry| {
+        sorting::by_key(&mut files, |entry| {
             let name = entry.file_name();
             let is_likely_root = name == "lib.rs" || name == "main.rs" || name == "mod.rs";
             (entry.depth(), !is_likely_root)
@@ -418,6 +418,6 @@ fn discover(folder: &Path) -> Vec<(String, PathBuf)> {
     }
     // Cargo passes over hidden files.
     programs.retain(|(name, _)| !name.starts_with('.'));
-    programs.sort();
+    sorting::ascending(&mut programs);
     programs
 }

@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use foldhash::HashMap;
 use scenebake_core::Limits;
+use scenebake_core::sorting;
 
 use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{Code, Diagnostic};
@@ -210,4 +211,12 @@ fn inode(metadata: &std::fs::Metadata) -> u64 {
 #[cfg(not(unix))]
 fn inode(_: &std::fs::Metadata) -> u64 {
     0
+}
+
+/// Some paths in order, without repeats.
+pub fn each_once(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    // Comparing paths by their components is slow where it is not optimised.
+    sorting::by(&mut paths, |a, b| a.as_os_str().cmp(b.as_os_str()));
+    paths.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
+    paths
 }

@@ -7,21 +7,13 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use semver::{Version, VersionReq};
-use serde::Deserialize;
 use walkdir::WalkDir;
 
 use super::files::{Files, identity};
 use super::manifest::Manifest;
-
-#[derive(Deserialize, Default)]
-#[serde(default)]
-struct LockFile {
-    package: Vec<Locked>,
-}
+use super::toml::{self, Toml};
 
 /// One package of a `Cargo.lock`.
-#[derive(Deserialize, Default)]
-#[serde(default)]
 pub struct Locked {
     name: String,
     version: String,
@@ -47,8 +39,14 @@ pub struct Lock {
     pub file: Option<PathBuf>,
 }
 
-fn read_toml<T: serde::de::DeserializeOwned>(file: &Path) -> Option<T> {
-    toml::from_str(&std::fs::read_to_string(file).ok()?).ok()
+/// A file that is absent or does not parse is passed over.
+fn read_toml(file: &Path, take: &mut dyn FnMut(Toml<'_>)) {
+    if let Ok(text) = std::fs::read_to_string(file) {
+        let _ = toml::read(&text, |table| {
+            take(table);
+            Ok(())
+        });
+    }
 }
 
 fn cargo_home() -> Option<PathBuf> {
@@ -82,54 +80,55 @@ impl Lock {
         let workspace = &*workspace.map_or(package.to_owned(), |(root, _)| root);
         let mut lock = Self::default();
         let package = identity(package);
-        lock.add_tables(workspace, &workspace.join("Cargo.toml"));
+        read_toml(&workspace.join("Cargo.toml"), &mut |table| {
+            lock.add_tables(workspace, table)
+        });
         let homes = package.ancestors().map(|folder| folder.join(".cargo"));
         for home in homes.chain(cargo_home()) {
             for name in ["config.toml", "config"] {
-                lock.add_tables(home.parent().unwrap_or(&home), &home.join(name));
+                read_toml(&home.join(name), &mut |table| {
+                    lock.add_tables(home.parent().unwrap_or(&home), table)
+                });
             }
         }
 
         let candidates = [&package, workspace].map(|folder| folder.join("Cargo.lock"));
         lock.file = candidates.into_iter().find(|file| file.is_file());
-        let listed: Option<LockFile> = lock.file.as_deref().and_then(read_toml);
-        lock.packages = listed.unwrap_or_default().package;
-        for (index, locked) in lock.packages.iter().enumerate() {
-            let namesakes = lock.by_name.entry(locked.name.clone()).or_default();
-            namesakes.push(index);
+        if let Some(file) = lock.file.clone() {
+            read_toml(&file, &mut |table| lock.add_packages(table));
         }
         lock.find_users();
         lock
     }
 
+    fn add_packages(&mut self, lock_file: Toml<'_>) {
+        for package in lock_file.get("package").items() {
+            let name = package.get("name").text().unwrap_or_default();
+            self.by_name
+                .entry(name.clone())
+                .or_default()
+                .push(self.packages.len());
+            self.packages.push(Locked {
+                name,
+                version: package.get("version").text().unwrap_or_default(),
+                source: package.get("source").text(),
+                dependencies: package.get("dependencies").texts(),
+            });
+        }
+    }
+
     /// Takes the patches and the vendored folders of a manifest or of a configuration file.
-    fn add_tables(&mut self, base: &Path, file: &Path) {
-        let Some(table) = read_toml::<toml::Table>(file) else {
-            return;
-        };
-        let entries = |value: Option<&toml::Value>| -> Vec<toml::Value> {
-            let table = value.and_then(toml::Value::as_table);
-            table
-                .into_iter()
-                .flat_map(|it| it.values())
-                .cloned()
-                .collect()
-        };
-        let folder = |entry: &toml::Value, key| Some(base.join(entry.get(key)?.as_str()?));
-        for registry in entries(table.get("patch")) {
-            for patch in entries(Some(&registry)) {
-                self.patches.extend(folder(&patch, "path"));
+    fn add_tables(&mut self, base: &Path, table: Toml<'_>) {
+        let folder = |path: Toml<'_>| Some(base.join(path.text()?));
+        for (_, registry) in table.get("patch").entries() {
+            for (_, patch) in registry.entries() {
+                self.patches.extend(folder(patch.get("path")));
             }
         }
-        let paths = table
-            .get("paths")
-            .and_then(toml::Value::as_array)
-            .into_iter()
-            .flatten();
         self.overrides
-            .extend(paths.filter_map(|path| Some(base.join(path.as_str()?))));
-        for source in entries(table.get("source")) {
-            self.vendored.extend(folder(&source, "directory"));
+            .extend(table.get("paths").items().filter_map(folder));
+        for (_, source) in table.get("source").entries() {
+            self.vendored.extend(folder(source.get("directory")));
         }
     }
 

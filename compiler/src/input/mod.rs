@@ -10,6 +10,8 @@ pub mod manifest;
 pub mod mods;
 mod packages;
 pub mod roots;
+mod settings;
 pub mod target;
+mod toml;
 pub mod unicode;
 pub mod walk;

@@ -1,13 +1,12 @@
 //! The packages that a build has, each with the features that the game turns on in it.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
 use super::files::{Files, identity};
 use super::lock::Lock;
-use super::manifest::Manifest;
+use super::manifest::{Dependency, Manifest};
 use super::target::Conditions;
 use crate::diagnostics::Diagnostic;
 
@@ -24,7 +23,7 @@ pub struct Package {
     pub manifest: Manifest,
     pub name: String,
     pub version: String,
-    pub features: BTreeSet<String>,
+    pub features: Vec<String>,
     pub requirements: Vec<Requirement>,
     /// Whether only examples, tests and benchmarks have it.
     pub is_for_tests: bool,
@@ -33,16 +32,8 @@ pub struct Package {
 /// One line of a manifest's dependencies.
 #[derive(Clone)]
 pub struct Requirement {
-    pub key: String,
-    pub package: String,
-    pub path: Option<PathBuf>,
-    version: Option<String>,
-    platform: Option<String>,
-    is_optional: bool,
-    /// Whether it is one of the `dev-dependencies`.
-    pub is_for_tests: bool,
-    /// Those that it asks for, and those that the dependent's own features pass on.
-    features: Vec<String>,
+    /// Its features are also those that the dependent's own features pass on.
+    pub line: Dependency,
     pub is_active: bool,
     /// The package that meets it, if it is active and can matter.
     pub found: Option<usize>,
@@ -91,12 +82,8 @@ impl<'a> Packages<'a> {
         self.list.extend(package);
         let index = index?;
         for place in 0..self.list[index].requirements.len() {
-            let Requirement {
-                is_optional,
-                is_for_tests,
-                ..
-            } = self.list[index].requirements[place];
-            if !is_optional && !is_for_tests {
+            let line = &self.list[index].requirements[place].line;
+            if !line.is_optional && !line.is_for_tests {
                 self.activate(index, place);
             }
         }
@@ -108,7 +95,7 @@ impl<'a> Packages<'a> {
         let faults = self.diagnostics.len();
         self.is_for_tests = true;
         for place in 0..self.list[index].requirements.len() {
-            if self.list[index].requirements[place].is_for_tests {
+            if self.list[index].requirements[place].line.is_for_tests {
                 self.activate(index, place);
             }
         }
@@ -121,44 +108,37 @@ impl<'a> Packages<'a> {
             .map_err(|diagnostic| self.diagnostics.push(*diagnostic))
             .ok()?;
         self.inputs.push(folder.join("Cargo.toml"));
-        let mut tables = vec![
-            (None, &manifest.dependencies, false),
-            (None, &manifest.dev_dependencies, true),
-        ];
-        for (platform, table) in &manifest.target {
-            tables.extend([
-                (Some(platform), &table.dependencies, false),
-                (Some(platform), &table.dev_dependencies, true),
-            ]);
-        }
         let mut workspace = None;
         let mut requirements = Vec::new();
         // Cargo finds the siblings of a vendored package by their names.
         let is_vendored = folder.join(".cargo-checksum.json").is_file();
-        for (platform, table, is_for_tests) in tables {
-            for (key, stated) in table {
-                let mut lines = vec![(folder, stated)];
-                if stated.get("workspace").is_some()
-                    && let Some((root, shared)) =
-                        workspace.get_or_insert_with(|| manifest.workspace_of(folder, self.files))
+        for mut line in manifest.dependencies.clone() {
+            if line.is_inherited
+                && let Some((root, workspace)) =
+                    workspace.get_or_insert_with(|| manifest.workspace_of(folder, self.files))
+            {
+                self.inputs.push(root.join("Cargo.toml"));
+                if let Some(shared) = workspace
+                    .dependencies
+                    .iter()
+                    .find(|shared| shared.key == line.key)
                 {
-                    self.inputs.push(root.join("Cargo.toml"));
-                    lines.extend(shared.dependencies.get(key).map(|line| (&**root, line)));
+                    line.inherit(shared);
                 }
-                let mut requirement = Requirement {
-                    is_for_tests,
-                    ..Requirement::new(key, platform, &lines)
-                };
-                requirement.path.take_if(|_| is_vendored);
-                requirements.push(requirement);
             }
+            line.path.take_if(|_| is_vendored);
+            requirements.push(Requirement {
+                line,
+                is_active: false,
+                found: None,
+            });
         }
         Some(Package {
             folder: folder.to_owned(),
             name: manifest.package.as_ref()?.name.clone(),
             version: manifest.version(folder, self.files),
             manifest,
-            features: BTreeSet::new(),
+            features: Vec::new(),
             requirements,
             is_for_tests: self.is_for_tests,
         })
@@ -169,17 +149,17 @@ impl<'a> Packages<'a> {
         if requirement.is_active {
             return;
         }
-        if OUR_PACKAGES.contains(&requirement.package.as_str()) {
+        if OUR_PACKAGES.contains(&requirement.line.package.as_str()) {
             self.list[dependent].requirements[place].is_active = true;
             return;
         }
-        let folder = match &requirement.path {
+        let folder = match &requirement.line.path {
             Some(path) => Some(path.clone()),
             None => self.locate(dependent, &requirement),
         };
         // Deciding on a platform may take a run of rustc, which most dependencies are not worth.
-        if (folder.is_some() || self.named.contains(&requirement.package))
-            && let Some(platform) = &requirement.platform
+        if (folder.is_some() || self.named.contains(&requirement.line.package))
+            && let Some(platform) = &requirement.line.platform
             && self.conditions.is_platform(platform) == Some(false)
         {
             return;
@@ -189,7 +169,7 @@ impl<'a> Packages<'a> {
             return;
         };
         self.list[dependent].requirements[place].found = Some(found);
-        for feature in &requirement.features {
+        for feature in &requirement.line.features {
             self.enable(found, feature);
         }
     }
@@ -204,9 +184,9 @@ impl<'a> Packages<'a> {
         let dependent = &self.list[dependent];
         lock.locate(
             (&dependent.name, &dependent.version),
-            &requirement.package,
-            requirement.version.as_deref(),
-            self.named.contains(&requirement.package),
+            &requirement.line.package,
+            requirement.line.version.as_deref(),
+            self.named.contains(&requirement.line.package),
         )
     }
 
@@ -222,13 +202,19 @@ impl<'a> Packages<'a> {
             return self.pass_on(index, key, inner);
         }
         let package = &mut self.list[index];
-        let is_optional = |it: &Requirement| it.key == feature && it.is_optional;
-        let implied = match package.manifest.features.get(feature) {
-            Some(implied) => implied.clone(),
+        let is_optional = |it: &Requirement| it.line.key == feature && it.line.is_optional;
+        let implied = match package
+            .manifest
+            .features
+            .iter()
+            .find(|(name, _)| name == feature)
+        {
+            Some((_, implied)) => implied.clone(),
             None if package.requirements.iter().any(is_optional) => vec![format!("dep:{feature}")],
             None => return false,
         };
-        if package.features.insert(feature.to_owned()) {
+        if !package.features.iter().any(|on| on == feature) {
+            package.features.push(feature.to_owned());
             for feature in implied {
                 self.enable(index, &feature);
             }
@@ -240,7 +226,9 @@ impl<'a> Packages<'a> {
         let requirements = &self.list[index].requirements;
         let places = 0..requirements.len();
         places
-            .filter(|&place| requirements[place].key == key && !requirements[place].is_for_tests)
+            .filter(|&place| {
+                requirements[place].line.key == key && !requirements[place].line.is_for_tests
+            })
             .collect()
     }
 
@@ -258,8 +246,8 @@ impl<'a> Packages<'a> {
         let places = self.places_of(index, key);
         for &place in &places {
             let requirement = &mut self.list[index].requirements[place];
-            requirement.features.push(feature.to_owned());
-            let (found, is_optional) = (requirement.found, requirement.is_optional);
+            requirement.line.features.push(feature.to_owned());
+            let (found, is_optional) = (requirement.found, requirement.line.is_optional);
             if let Some(found) = found {
                 self.enable(found, feature);
             }
@@ -275,7 +263,7 @@ impl<'a> Packages<'a> {
     pub fn absence_of(&self, name: &str) -> Option<String> {
         let requirements = self.list.iter().flat_map(|package| &package.requirements);
         let mut named = requirements
-            .filter(|it| it.package == name && !it.is_for_tests)
+            .filter(|it| it.line.package == name && !it.line.is_for_tests)
             .peekable();
         if named.peek().is_none() && !self.lock.as_ref().is_some_and(|lock| lock.has(name)) {
             return Some(format!("`{name}` is no dependency"));
@@ -283,46 +271,5 @@ impl<'a> Packages<'a> {
         let is_lost = named.any(|it| it.is_active && it.found.is_none());
         (is_lost && !OUR_PACKAGES.contains(&name))
             .then(|| format!("Cargo has not fetched `{name}`"))
-    }
-}
-
-impl Requirement {
-    /// `lines` are the package's own and perhaps the workspace's, each with its manifest's folder.
-    fn new(key: &str, platform: Option<&String>, lines: &[(&Path, &toml::Value)]) -> Self {
-        let mut requirement = Self {
-            key: key.to_owned(),
-            package: key.to_owned(),
-            path: None,
-            version: None,
-            platform: platform.cloned(),
-            is_optional: false,
-            is_for_tests: false,
-            features: Vec::new(),
-            is_active: false,
-            found: None,
-        };
-        let mut has_defaults = false;
-        for &(folder, line) in lines {
-            let text = |key| line.get(key).and_then(toml::Value::as_str);
-            let flag = |key| line.get(key).and_then(toml::Value::as_bool);
-            if let Some(package) = text("package") {
-                package.clone_into(&mut requirement.package);
-            }
-            requirement.path = text("path").map(|path| folder.join(path));
-            requirement.version = line.as_str().or(text("version")).map(str::to_owned);
-            requirement.is_optional |= flag("optional") == Some(true);
-            let defaults = flag("default-features").or(flag("default_features"));
-            has_defaults |= defaults.unwrap_or(flag("workspace").is_none());
-            let features = line.get("features").and_then(toml::Value::as_array);
-            for feature in features.into_iter().flatten() {
-                requirement
-                    .features
-                    .extend(feature.as_str().map(str::to_owned));
-            }
-        }
-        if has_defaults {
-            requirement.features.push("default".to_owned());
-        }
-        requirement
     }
 }

@@ -1,11 +1,11 @@
 //! What the game is built for, which decides each `cfg`.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 use std::sync::OnceLock;
 
 use scenebake_core::SceneValue;
+use scenebake_core::sorting;
 use syn::punctuated::Punctuated;
 
 use super::files::identity;
@@ -46,7 +46,7 @@ impl Target {
                 }
             }
         }
-        options.sort();
+        sorting::ascending(&mut options);
         let mut target = Self {
             triple: Some(triple),
             options: Some(options),
@@ -96,11 +96,7 @@ impl Conditions {
     }
 
     /// Whether a predicate holds in a crate with some features.
-    pub fn holds(
-        &self,
-        predicate: &Predicate,
-        features: Option<&BTreeSet<String>>,
-    ) -> Option<bool> {
+    pub fn holds(&self, predicate: &Predicate, features: Option<&[String]>) -> Option<bool> {
         match predicate {
             Predicate::Constant(value) => Some(*value),
             Predicate::Option(name, value) if name == "feature" => Some(features?.contains(value)),
@@ -125,7 +121,7 @@ impl Conditions {
         &self,
         list: &[Predicate],
         decisive: bool,
-        features: Option<&BTreeSet<String>>,
+        features: Option<&[String]>,
     ) -> Option<bool> {
         let mut outcome = Some(!decisive);
         for predicate in list {

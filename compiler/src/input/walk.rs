@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use walkdir::{DirEntry, WalkDir};
 
+use scenebake_core::sorting;
+
 use super::files::Files;
 use crate::diagnostics::{Code, Diagnostic, display};
 
@@ -59,7 +61,7 @@ pub fn walk(
             contents.files.push(file);
         }
     }
-    contents.files.sort_unstable();
+    sorting::ascending(&mut contents.files);
     contents.files.dedup();
     contents
 }

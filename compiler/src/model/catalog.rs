@@ -1,6 +1,5 @@
 //! What a document can know of the others without reading them: their names, kinds and ids.
 
-use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
@@ -21,8 +20,8 @@ pub struct Catalog {
     pub listing: Arc<Listing>,
     pub constants: Arc<Constants>,
     pub ids: HashMap<Guid, DocumentId>,
-    /// The prefabs that can only be mixed in.
-    pub mixins: BTreeSet<DocumentId>,
+    /// The prefabs that can only be mixed in, in order.
+    pub mixins: Vec<DocumentId>,
     /// Whether a document could not be read, which may have any id.
     pub has_unreadable: bool,
 }
@@ -154,7 +153,7 @@ impl Listing {
 impl Catalog {
     /// Unlike a [`Listed`], it tells mixins from other prefabs.
     pub fn kind(&self, document: DocumentId) -> DocumentKind {
-        if self.mixins.contains(&document) {
+        if self.mixins.binary_search(&document).is_ok() {
             DocumentKind::Mixin
         } else {
             self[document].kind

@@ -3,12 +3,12 @@
 //! The members of each part follow those of the last. The root has the own fields of all, and the components of the
 //! prefab. Those of the mixins are laid over them where it is placed, as only that knows the arguments.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bumpalo::Bump;
 use foldhash::{HashMap, HashSet};
 use scenebake_core::index::{InstanceIndex, Row};
+use scenebake_core::sorting;
 use self_cell::MutBorrow;
 
 use super::compile::{Compiled, Ingredients};
@@ -39,13 +39,13 @@ self_cell::self_cell!(
     }
 );
 
-/// Those that one document places, but for any with a part that could not be flattened.
-pub struct Composites(BTreeMap<Combination, Composite>);
+/// Those that one document places, but for any with a part that could not be flattened. They are in order.
+pub struct Composites(Vec<(Combination, Composite)>);
 
 impl Composites {
     /// `None` if the budget runs out.
     pub fn of(ingredients: &Ingredients) -> Option<Self> {
-        let mut all = BTreeMap::new();
+        let mut all = Vec::new();
         for combination in &ingredients.needs.combinations {
             let find = |&id| {
                 let found = ingredients
@@ -90,13 +90,20 @@ impl Composites {
                     composer.finish()
                 },
             );
-            all.insert(combination.clone(), composite);
+            all.push((combination.clone(), composite));
         }
         Some(Self(all))
     }
 
     pub fn get(&self, combination: &Combination) -> Option<&Fragment<'_>> {
-        Some(self.0.get(combination)?.borrow_dependent())
+        Some(
+            self.0[self
+                .0
+                .binary_search_by(|(known, _)| known.cmp(combination))
+                .ok()?]
+            .1
+            .borrow_dependent(),
+        )
     }
 }
 
@@ -392,7 +399,7 @@ impl<'a> Composer<'a> {
         out.fills
             .extend(self.open.into_iter().flat_map(|(_, fills)| fills));
         out.member_seeds = self.arena.alloc_slice_copy(&self.seeds);
-        out.opaque.sort_unstable();
+        sorting::ascending(&mut out.opaque);
         out.ids = unambiguous_ids(out);
         out.prepare_for_placing();
 

@@ -1,7 +1,5 @@
 //! What spans a scene and its layers: keys and UUIDs are unique there, and references do not cross.
 
-use std::collections::BTreeMap;
-
 use foldhash::HashMap;
 use scenebake_core::index::Row;
 use scenebake_core::rules::path::Path;
@@ -15,31 +13,37 @@ use crate::model::graph::depth_first;
 use crate::model::value::Reference;
 
 /// Checks each scene among `documents` with its layers. `problems` has a copy of each one's own.
+/// Both are by document.
 pub fn check(
     catalog: &Catalog,
-    documents: &BTreeMap<DocumentId, &Flattened<'_>>,
-    problems: &mut BTreeMap<DocumentId, Problems>,
+    documents: &[Option<&Flattened<'_>>],
+    problems: &mut [Option<&mut Problems>],
 ) {
     const COPIED: &str = "each flattened has its problems";
-    for (&scene, flattened) in documents {
+    for flattened in documents.iter().flatten() {
+        let scene = flattened.fragment.document;
         if flattened.layers.is_empty() {
             continue;
         }
-        let layers_of = |document| {
-            documents
-                .get(&document)
-                .map_or(Vec::new(), |flattened| flattened.layers.clone())
+        let layers_of = |document: DocumentId| {
+            documents[document.place()].map_or(Vec::new(), |flattened| flattened.layers.clone())
         };
         let order = depth_first(catalog.listing.documents.len(), [scene], layers_of).order;
         let family: Vec<_> = order
             .iter()
             .rev()
-            .filter_map(|document| documents.get(document).copied())
+            .filter_map(|document| documents[document.place()])
             .collect();
 
-        report_clashes(catalog, &family, problems.get_mut(&scene).expect(COPIED));
+        report_clashes(
+            catalog,
+            &family,
+            problems[scene.place()].as_mut().expect(COPIED),
+        );
         for member in &family {
-            let own = problems.get_mut(&member.fragment.document).expect(COPIED);
+            let own = problems[member.fragment.document.place()]
+                .as_mut()
+                .expect(COPIED);
             for unresolved in &member.unresolved {
                 let problem = &mut own.list[unresolved.problem];
                 explain_crossing(

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use scenebake_core::TypeIndex;
 use scenebake_core::format::{Directory, Listing};
 use scenebake_core::schema::Schema;
+use scenebake_core::sorting;
 
 use super::record::Record;
 use crate::import::DocumentKind;
@@ -40,7 +41,7 @@ pub fn link(config: &Config, types: &Types, records: &[&Record]) -> Vec<u8> {
         });
     }
     for types in [&mut components, &mut resources] {
-        types.sort_unstable();
+        sorting::ascending(types);
         types.dedup();
     }
     let directory = Directory {

@@ -1,6 +1,7 @@
 //! A baked entry with what it was made from: all that outlives the process, in the cache.
 
 use scenebake_core::codec::{Bytes, encode};
+use scenebake_core::sorting;
 use scenebake_core::{Guid, SceneValue, TypeIndex};
 use twox_hash::XxHash3_128;
 
@@ -126,7 +127,7 @@ impl Record {
                 id,
             });
         }
-        named.sort();
+        sorting::ascending(&mut named);
         let interface = Interface::of(sources, &flattened.fragment, &ingredients.config);
 
         Self {
@@ -227,7 +228,7 @@ fn used_constants(flattened: &Flattened<'_>, catalog: &Catalog) -> Vec<(String, 
     {
         used.push((constant.name.clone(), constant.source().hash));
     }
-    used.sort();
+    sorting::ascending(&mut used);
     used
 }
 
@@ -267,7 +268,7 @@ impl Interface {
         };
         let mut labels: Vec<_> = fragment.labels().take(most + 1).collect();
         if labels.len() <= most {
-            labels.sort_unstable();
+            sorting::ascending(&mut labels);
             interface.labels = Some(
                 labels
                     .into_iter()
@@ -281,6 +282,6 @@ impl Interface {
 
 fn sorted<'a>(texts: impl Iterator<Item = &'a &'a str>) -> Vec<String> {
     let mut texts: Vec<_> = texts.map(|&text| text.to_owned()).collect();
-    texts.sort_unstable();
+    sorting::ascending(&mut texts);
     texts
 }

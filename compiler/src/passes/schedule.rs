@@ -4,9 +4,10 @@
 //! before what places it, except in a cycle, which is reported. What is scheduled stays within the
 //! `objects` and `instance_depth` limits, so its rows fit their index type.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use scenebake_core::Limits;
+use scenebake_core::sorting;
 
 use crate::diagnostics::{Code, DocumentId, Problems, Span};
 use crate::import::DocumentKind;
@@ -28,7 +29,8 @@ pub struct Needs {
     pub documents: BTreeMap<DocumentId, Usage>,
     /// How many objects it writes that place no prefab.
     pub own_objects: u64,
-    pub combinations: BTreeSet<Combination>,
+    /// In order, and each once.
+    pub combinations: Vec<Combination>,
     pub has_repeats: bool,
 }
 
@@ -95,6 +97,9 @@ impl Needs {
                 needs.mix(node.and(last.1), list, times, catalog);
             }
         }
+        sorting::ascending(&mut needs.combinations);
+        needs.combinations.dedup();
+        needs.combinations.shrink_to_fit();
         needs
     }
 
@@ -106,7 +111,7 @@ impl Needs {
                 mixins.push(mixin);
             }
         }
-        self.combinations.insert(Combination { prefab, mixins });
+        self.combinations.push(Combination { prefab, mixins });
     }
 
     /// The prefabs that it places, in order.

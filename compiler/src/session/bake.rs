@@ -1,17 +1,18 @@
 //! One bake: read what changed, drop what that made untrue, redo it, link, and generate code.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::{Project, keys};
 use crate::diagnostics::levels::Level;
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Error, Problems, settle};
 use crate::input::budget::Budget;
+use crate::input::files::each_once;
 use crate::input::glob;
 use crate::input::mods::MANIFEST;
 use crate::output::baked::Baked;
 use crate::output::cache;
 use crate::passes::record::Record;
+use crate::threads;
 
 /// The documents that go into the pack.
 #[derive(Default)]
@@ -43,10 +44,10 @@ impl Project {
         let entries = self.entries_for(&self.scan.types.homes[0], &all, &mut diagnostics);
         // An error leaves out records that others name. What did bake need not be baked again once it is mended.
         let can_link = self.config.is_dry || diagnostics.iter().all(|it| it.code.is_warning());
-        let (pack, (code, ())) = rayon::join(
+        let (pack, (code, ())) = threads::join(
             || can_link.then(|| self.link(&entries)),
             || {
-                rayon::join(
+                threads::join(
                     || self.generate_code(0, &entries, &mut diagnostics),
                     || self.write_cache(&selected),
                 )
@@ -132,7 +133,7 @@ impl Project {
     fn read_files(&mut self) {
         let config = &*self.config;
         let cache_file = config.cache_file().filter(|_| self.fingerprint.is_none());
-        let ((), (has_scanned, cache)) = rayon::join(
+        let ((), (has_scanned, cache)) = threads::join(
             || self.sources.refresh(config, &self.files),
             || {
                 (
@@ -227,23 +228,24 @@ impl Project {
         if self.config.only.is_empty() {
             return Ok(files().collect());
         }
-        let mut picked = BTreeSet::new();
-        for glob in &self.config.only {
-            let is_match =
-                |&document: &DocumentId| glob::matches(glob, &self.sources[document].name);
-            let matching: Vec<_> = files().filter(is_match).collect();
-            if matching.is_empty() {
-                let message = format!("no prefab or scene matches `{glob}`");
-                return Err(Diagnostic::new(Code::Settings, message).into());
-            }
-            picked.extend(matching);
+        let is_match =
+            |glob: &str, document: DocumentId| glob::matches(glob, &self.sources[document].name);
+        if let Some(glob) = self
+            .config
+            .only
+            .iter()
+            .find(|glob| !files().any(|document| is_match(glob, document)))
+        {
+            let message = format!("no prefab or scene matches `{glob}`");
+            return Err(Diagnostic::new(Code::Settings, message).into());
         }
-        Ok(picked.into_iter().collect())
+        Ok(files()
+            .filter(|&document| self.config.only.iter().any(|glob| is_match(glob, document)))
+            .collect())
     }
 
     fn inputs(&self, documents: &[DocumentId], entries: &[&Record]) -> Vec<PathBuf> {
-        let mut inputs = BTreeSet::new();
-        inputs.extend(self.scan.types.inputs.iter().cloned());
+        let mut inputs = self.scan.types.inputs.clone();
         inputs.extend(self.sources.folders.iter().cloned());
         // These include the `Amend`s that wait for another mod.
         inputs.extend(
@@ -272,7 +274,7 @@ impl Project {
                     .map(|file| self.sources.roots.path_of(file)),
             );
         }
-        inputs.into_iter().collect()
+        each_once(inputs)
     }
 
     /// Writes the cache, if this bake has made a record that it lacks.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use scenebake_core::Guid;
+use scenebake_core::sorting;
 
 use crate::diagnostics::{Code, DocumentId, Problem, Problems, Span};
 use crate::import::DocumentKind;
@@ -16,6 +16,7 @@ use crate::passes::compile::Compiled;
 use crate::passes::parse::Parsed;
 use crate::passes::record::Record;
 use crate::passes::schedule::Needs;
+use crate::threads;
 
 /// What is known of one document. Each part is made when it is first needed.
 pub struct Results {
@@ -177,32 +178,42 @@ impl Documents {
     }
 
     /// Parses the documents that `is_wanted` picks, unless they are parsed.
-    pub fn parse(&mut self, is_wanted: impl Fn(DocumentId, &Results) -> bool + Sync) {
-        self.all
-            .par_iter_mut()
-            .enumerate()
-            .for_each(|(place, results)| {
-                let id = DocumentId::at(place);
-                if results.parsed.is_none() && is_wanted(id, results) {
-                    results.parsed = Some(Parsed::new(results.source.clone(), id).into());
-                }
-            });
+    pub fn parse(&mut self, is_wanted: impl Fn(DocumentId, &Results) -> bool) {
+        self.update(
+            &|id, results| results.parsed.is_none() && is_wanted(id, results),
+            &|id, results| {
+                results.parsed = Some(Parsed::new(results.source.clone(), id).into());
+            },
+        );
     }
 
     /// Finds out what each parsed document needs, which takes the catalog.
     pub fn find_needs(&mut self) {
-        let catalog = &self.catalog;
-        self.all
-            .par_iter_mut()
-            .enumerate()
-            .for_each(|(place, results)| {
-                if results.needs.is_none()
-                    && let Some(parsed) = &results.parsed
-                {
-                    results.needs =
-                        Some(Needs::of(parsed.document(), DocumentId::at(place), catalog));
-                }
-            });
+        let catalog = self.catalog.clone();
+        self.update(
+            &|_, results| results.needs.is_none() && results.parsed.is_some(),
+            &|id, results| {
+                results.needs = results
+                    .parsed
+                    .as_ref()
+                    .map(|parsed| Needs::of(parsed.document(), id, &catalog));
+            },
+        );
+    }
+
+    /// Takes a step for the documents that are due, side by side.
+    fn update(
+        &mut self,
+        is_due: &dyn Fn(DocumentId, &Results) -> bool,
+        step: &(dyn Fn(DocumentId, &mut Results) + Sync),
+    ) {
+        let mut due = Vec::new();
+        for (id, results) in self.ids().zip(&mut self.all) {
+            if is_due(id, results) {
+                due.push((id, results));
+            }
+        }
+        threads::for_each(&mut due, &|(id, results)| step(*id, results));
     }
 
     /// Brings the catalog's ids up to date, and reports those that two documents have. Each
@@ -359,7 +370,7 @@ impl Documents {
             }
         };
         let mut all = depth_first(self.all.len(), documents.iter().copied(), named_by).order;
-        all.sort_unstable();
+        sorting::ascending(&mut all);
         all
     }
 }

@@ -1,7 +1,7 @@
 //! Checks the labels that documents name in other files. That is done in every bake, so that a
 //! record need not depend on what is in those files.
 
-use std::collections::BTreeMap;
+use scenebake_core::sorting;
 
 use super::Project;
 use crate::diagnostics::{Code, Diagnostic, Problems};
@@ -10,16 +10,14 @@ use crate::passes::record::{NamedLabel, Record};
 
 impl Project {
     pub(super) fn check_labels(&self, entries: &[&Record], diagnostics: &mut Vec<Diagnostic>) {
-        let mut by_file = BTreeMap::<&str, Vec<&NamedLabel>>::new();
-        for named in entries.iter().flat_map(|record| &record.labels) {
-            by_file.entry(&named.file).or_default().push(named);
-        }
-
+        let mut all: Vec<_> = entries.iter().flat_map(|record| &record.labels).collect();
+        sorting::by_key(&mut all, |&named| &named.file);
         // A model is no document, and may be far larger than one.
         let mut limits = self.config.limits;
         limits.file_size = u64::MAX;
         let hints = Problems::default();
-        for (file, named) in by_file {
+        for named in all.chunk_by(|one, next| one.file == next.file) {
+            let file = &named[0].file;
             let path = self.sources.roots.path_of(file);
             let read = self.files.read(&path, &limits);
             let model = match read.and_then(|bytes| ModelFile::read(&path, &bytes)) {

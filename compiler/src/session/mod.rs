@@ -19,7 +19,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Error, Problem};
 use crate::import::sources::Sources;

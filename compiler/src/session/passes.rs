@@ -1,10 +1,9 @@
 //! Runs the passes over the documents that have no record.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rayon::prelude::*;
+use scenebake_core::sorting;
 
 use super::Project;
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Problems};
@@ -13,16 +12,26 @@ use crate::passes::emit::Emitted;
 use crate::passes::layers;
 use crate::passes::record::{Need, Record};
 use crate::passes::schedule::{Schedule, schedule};
+use crate::threads;
 
-/// What a run of the passes has made of the documents that it went through.
+/// What a run of the passes has made of one document.
 #[derive(Default)]
-struct Run {
-    compiled: BTreeMap<DocumentId, Arc<Compiled>>,
-    /// The scenes that are placed, flattened as prefabs.
-    as_prefabs: BTreeMap<DocumentId, Arc<Compiled>>,
-    problems: BTreeMap<DocumentId, Problems>,
-    /// They count only if the check of layers finds no error.
-    records: BTreeMap<DocumentId, Record>,
+struct Outcome {
+    compiled: Option<Arc<Compiled>>,
+    /// A scene that is placed, flattened as a prefab.
+    as_prefab: Option<Arc<Compiled>>,
+    /// `None` unless it was flattened.
+    problems: Option<Problems>,
+    /// It counts only if the check of layers finds no error.
+    record: Option<Record>,
+}
+
+/// How other documents use one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Use {
+    None,
+    Listed,
+    Placed,
 }
 
 impl Project {
@@ -36,9 +45,10 @@ impl Project {
         let mut stale = self.documents.with_needs(wanted);
         stale.retain(|&document| self.documents[document].record.is_none());
         // What a stale document places must be flattened, even if its record holds.
-        let involved = BTreeSet::from_iter(self.documents.with_needs(&stale));
+        let mut involved = self.documents.with_needs(&stale);
+        sorting::ascending(&mut involved);
         self.documents
-            .parse(|document, _| involved.contains(&document));
+            .parse(|document, _| involved.binary_search(&document).is_ok());
         self.documents.find_needs();
 
         let mut problems = Problems::default();
@@ -52,24 +62,29 @@ impl Project {
         );
         diagnostics.extend(self.diagnose(problems));
 
-        let mut run = self.compile_all(&schedule);
+        let mut outcomes = self.compile_all(&schedule);
         if self.budget.is_spent() {
             diagnostics.push(self.lack_of_memory(&schedule));
-            run = Run::default();
+            outcomes.fill_with(Outcome::default);
         }
-        let outcomes = run
-            .compiled
-            .iter()
-            .map(|(&id, compiled)| (id, compiled.flattened()))
-            .collect();
-        layers::check(self.documents.catalog(), &outcomes, &mut run.problems);
+        let (mut flattened, mut problems) = (Vec::new(), Vec::new());
+        for outcome in &mut outcomes {
+            flattened.push(outcome.compiled.as_deref().map(Compiled::flattened));
+            problems.push(outcome.problems.as_mut());
+        }
+        layers::check(self.documents.catalog(), &flattened, &mut problems);
 
         for &document in &involved {
-            self.documents[document].compiled = run.compiled.get(&document).cloned();
+            self.documents[document].compiled = outcomes[document.place()].compiled.take();
         }
         for &document in &stale {
-            let size = schedule.sizes[document.place()];
-            self.conclude(document, size, &mut run, diagnostics);
+            let outcome = std::mem::take(&mut outcomes[document.place()]);
+            self.conclude(
+                document,
+                schedule.sizes[document.place()],
+                outcome,
+                diagnostics,
+            );
         }
         stale.len()
     }
@@ -88,59 +103,62 @@ impl Project {
             .at(largest.map(|id| self.sources[id].text.locate(0, 0)))
     }
 
-    /// Compiles level by level, the documents of each in parallel.
-    fn compile_all(&self, schedule: &Schedule) -> Run {
+    /// Compiles level by level, the documents of each in parallel. The outcomes are by document.
+    fn compile_all(&self, schedule: &Schedule) -> Vec<Outcome> {
         let total = schedule.levels.iter().map(Vec::len).sum();
         let done = AtomicUsize::new(0);
-        let mut run = Run::default();
-        let (mut placed, mut related) = (BTreeSet::new(), BTreeSet::new());
+        let mut uses = vec![Use::None; schedule.sizes.len()];
         for &document in schedule.levels.iter().flatten() {
-            let needs = self.documents.needs(document);
-            placed.extend(needs.placed());
-            related.extend(needs.documents.keys().copied());
+            for (used, usage) in &self.documents.needs(document).documents {
+                let how = if usage.placements > 0 {
+                    Use::Placed
+                } else {
+                    Use::Listed
+                };
+                uses[used.place()] = uses[used.place()].max(how);
+            }
         }
+        let mut outcomes = Vec::new();
+        outcomes.resize_with(uses.len(), Outcome::default);
         for level in &schedule.levels {
-            let compile = |&document: &DocumentId| {
+            let made = threads::map(level, |&document| {
                 let size = schedule.sizes[document.place()] as usize;
-                let compiled = self.compile(document, size, &run)?;
-                let mut problems = compiled.flattened().problems.clone();
-                let record = self.record_of(&compiled, &mut problems);
+                let outcome = self.outcome_of(
+                    self.compile(document, size, &outcomes)?,
+                    size,
+                    uses[document.place()],
+                );
                 if let Some(report) = &self.config.progress.0 {
                     report(done.fetch_add(1, Ordering::Relaxed) + 1, total);
                 }
-                let is_scene = self.sources[document].kind.is_scene();
-                let as_prefab = (is_scene && placed.contains(&document))
-                    .then(|| compiled.as_prefab(size))
-                    .flatten();
-                // Scenes are most of a bake's memory, so the next one takes over that of the last.
-                let is_done_with = is_scene
-                    && record.is_some()
-                    && !self.config.keeps_meanings
-                    && !related.contains(&document)
-                    && compiled.flattened().layers.is_empty();
-                Some((
-                    document,
-                    (!is_done_with).then_some(compiled),
-                    as_prefab,
-                    problems,
-                    record,
-                ))
-            };
-            let results: Vec<_> = level
-                .par_iter()
-                .with_max_len(1)
-                .filter_map(compile)
-                .collect();
-            for (document, compiled, as_prefab, problems, record) in results {
-                run.as_prefabs
-                    .extend(as_prefab.map(|scene| (document, scene)));
-                run.compiled
-                    .extend(compiled.map(|compiled| (document, compiled)));
-                run.problems.insert(document, problems);
-                run.records.extend(record.map(|record| (document, record)));
+                Some(outcome)
+            });
+            for (document, outcome) in level.iter().zip(made) {
+                outcomes[document.place()] = outcome.unwrap_or_default();
             }
         }
-        run
+        outcomes
+    }
+
+    fn outcome_of(&self, compiled: Arc<Compiled>, size: usize, usage: Use) -> Outcome {
+        let mut problems = compiled.flattened().problems.clone();
+        let record = self.record_of(&compiled, &mut problems);
+        let is_scene = compiled.ingredients().parsed.source().kind.is_scene();
+        let as_prefab = (is_scene && usage == Use::Placed)
+            .then(|| compiled.as_prefab(size))
+            .flatten();
+        // Scenes are most of a bake's memory, so the next one takes over that of the last.
+        let is_done_with = is_scene
+            && record.is_some()
+            && !self.config.keeps_meanings
+            && usage == Use::None
+            && compiled.flattened().layers.is_empty();
+        Outcome {
+            compiled: (!is_done_with).then_some(compiled),
+            as_prefab,
+            problems: Some(problems),
+            record,
+        }
     }
 
     /// `None` if the document has one that holds, or has an error. A dry run needs one even so.
@@ -156,7 +174,12 @@ impl Project {
 
     /// A document's kept fragment if that is made of the present prefabs, or else a new one. `None`
     /// if the document cannot be read, or the budget is spent.
-    fn compile(&self, document: DocumentId, size: usize, run: &Run) -> Option<Arc<Compiled>> {
+    fn compile(
+        &self,
+        document: DocumentId,
+        size: usize,
+        outcomes: &[Outcome],
+    ) -> Option<Arc<Compiled>> {
         let results = &self.documents[document];
         let parsed = results
             .parsed
@@ -169,14 +192,12 @@ impl Project {
         // itself.
         let needs = self.documents.needs(document);
         let flattened = |prefab: DocumentId| {
-            let is_scene = self.sources[prefab].kind.is_scene();
-            if is_scene {
-                &run.as_prefabs
+            let outcome = &outcomes[prefab.place()];
+            if self.sources[prefab].kind.is_scene() {
+                outcome.as_prefab.clone()
             } else {
-                &run.compiled
+                outcome.compiled.clone()
             }
-            .get(&prefab)
-            .cloned()
         };
         let prefabs: Vec<_> = needs.placed().filter_map(flattened).collect();
 
@@ -205,10 +226,10 @@ impl Project {
         &mut self,
         document: DocumentId,
         size: u64,
-        run: &mut Run,
+        outcome: Outcome,
         diagnostics: &mut Vec<Diagnostic>,
     ) {
-        let Some(mut problems) = run.problems.remove(&document) else {
+        let Some(mut problems) = outcome.problems else {
             let parsed = self.documents[document]
                 .parsed
                 .as_ref()
@@ -221,9 +242,8 @@ impl Project {
             self.documents[document].problems.clone_from(&problems.list);
         }
 
-        let record = run
-            .records
-            .remove(&document)
+        let record = outcome
+            .record
             .filter(|_| self.config.is_dry || !problems.has_errors());
         let found = self.diagnose(problems);
         let Some(mut record) = record else {

@@ -1,13 +1,12 @@
 //! The game's types, scanned again only when Rust source, a manifest or the schema file changes.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::diagnostics::Diagnostic;
 use crate::import::FileName;
 use crate::input::config::Config;
-use crate::input::files::{Files, Stamp};
+use crate::input::files::{Files, Stamp, each_once};
 use crate::types::{SourceFiles, Types};
 
 #[derive(Default)]
@@ -55,20 +54,20 @@ impl Scan {
 
 /// A new module or binary shows in the time of its folder.
 fn stamp_with_folders(inputs: &[PathBuf], files: &Files) -> Vec<(PathBuf, Stamp)> {
-    let mut paths = BTreeSet::new();
+    let mut paths = Vec::new();
     for input in inputs {
-        paths.insert(input.clone());
+        paths.push(input.clone());
         let folder = input.parent().unwrap_or(input);
         if input.ends_with("Cargo.toml") {
             for inner in ["src", "src/bin", "examples", "tests", "benches"] {
-                paths.insert(folder.join(inner));
+                paths.push(folder.join(inner));
             }
         } else if input.extension().is_some_and(|extension| extension == "rs") {
-            paths.insert(folder.to_owned());
+            paths.push(folder.to_owned());
         }
     }
     let mut stamps = Vec::new();
-    for path in paths {
+    for path in each_once(paths) {
         let stamp = files.stamp(&path);
         stamps.push((path, stamp));
     }

@@ -1,7 +1,8 @@
-//! What literals mean. The common forms are read here, and the rest by `ron`.
+//! What literals mean.
 
 use std::borrow::Cow;
 
+use super::escapes::unquote;
 use super::{Kind, Node};
 
 /// A number as it is written, before it has a type.
@@ -112,58 +113,42 @@ fn number(text: &str) -> Option<Number> {
     })
 }
 
-/// One that is long, or has a base, an exponent, a suffix or underscores.
+/// One that is long or a byte, or has a base, an exponent, a suffix or underscores.
 fn unusual_number(text: &str) -> Option<Number> {
-    if let Some(integer) = wide_integer(text) {
-        return Some(integer);
-    }
-    let ron::Value::Number(number) = ron::from_str(text).ok()? else {
-        return None;
-    };
-    if let Ok(integer) = ron::Value::Number(number)
-        .into_rust::<i64>()
-        .map(i128::from)
-        .or_else(|_| {
-            ron::Value::Number(number)
-                .into_rust::<u64>()
-                .map(i128::from)
-        })
-    {
+    if text.starts_with("b'") {
+        let [byte] = unquote(text).ok()?[..] else {
+            return None;
+        };
         return Some(Number::Integer {
-            negative: integer < 0,
-            magnitude: integer.unsigned_abs(),
+            negative: false,
+            magnitude: byte.into(),
         });
     }
-    // Each width is read from the text, unless a suffix names the other.
-    let float = number.into_f64();
-    let single = ron::from_str(text).unwrap_or(float as f32);
-    let double = ron::from_str(text).unwrap_or(float);
-    Some(Number::Float(single, double))
+    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+    integer(text.starts_with('-'), unsigned).or_else(|| float(text, unsigned))
 }
 
-/// An integer without a suffix, or with one of 128 bits. `ron` reads those only with a feature, and
-/// turning that on would have Cargo build Bevy again.
-fn wide_integer(text: &str) -> Option<Number> {
-    let negative = text.starts_with('-');
-    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+fn integer(negative: bool, unsigned: &str) -> Option<Number> {
     let (digits, radix) = match unsigned.split_at_checked(2) {
         Some(("0x", digits)) => (digits, 16),
         Some(("0o", digits)) => (digits, 8),
         Some(("0b", digits)) => (digits, 2),
         _ => (unsigned, 10),
     };
-    let bare = digits
-        .strip_suffix("i128")
-        .or(digits.strip_suffix("u128"))
-        .unwrap_or(digits);
-    if !bare.starts_with(|first: char| first.is_digit(radix)) {
+    let (digits, suffix) = digits.split_at(digits.find(['i', 'u']).unwrap_or(digits.len()));
+    if !digits.starts_with(|first: char| first.is_digit(radix)) {
         return None;
     }
-    let magnitude = u128::from_str_radix(&bare.replace('_', ""), radix).ok()?;
-    let most = if negative {
-        i128::MIN.unsigned_abs()
-    } else {
-        u128::MAX
+    let magnitude = u128::from_str_radix(&digits.replace('_', ""), radix).ok()?;
+    let most = match (suffix, negative) {
+        ("" | "i128" | "u128", true) => i128::MIN.unsigned_abs(),
+        ("" | "i128" | "u128", false) => u128::MAX,
+        ("u8" | "u16" | "u32" | "u64", true) => 0,
+        ("u8" | "u16" | "u32" | "u64", false) => (1 << suffix[1..].parse::<u8>().ok()?) - 1,
+        ("i8" | "i16" | "i32" | "i64", _) => {
+            (1 << (suffix[1..].parse::<u8>().ok()? - 1)) - u128::from(!negative)
+        }
+        _ => return None,
     };
     (magnitude <= most).then_some(Number::Integer {
         negative: negative && magnitude > 0,
@@ -171,25 +156,52 @@ fn wide_integer(text: &str) -> Option<Number> {
     })
 }
 
-/// Decodes a quoted literal. A line end in it is `\n`, however the file was checked out.
-fn decode(text: &str) -> Result<ron::Value, String> {
-    ron::from_str(&text.replace("\r\n", "\n")).map_err(|error| error.code.to_string())
+/// Each width is read from the text, unless a suffix names the other.
+fn float(text: &str, unsigned: &str) -> Option<Number> {
+    let suffix = ["f32", "f64"]
+        .into_iter()
+        .find(|suffix| text.ends_with(suffix))
+        .unwrap_or("");
+    let bare = unsigned.strip_suffix(suffix)?;
+    // Rust would also take `infinity` and `nan`.
+    let is_word = matches!(bare, "inf" | "NaN");
+    if !(is_word || bare.starts_with(|first: char| first.is_ascii_digit() || first == '.'))
+        || bare.contains("._")
+    {
+        return None;
+    }
+    let plain = text.strip_suffix(suffix)?.replace('_', "");
+    let (single, double): (f32, f64) = (plain.parse().ok()?, plain.parse().ok()?);
+    Some(match suffix {
+        "f32" => Number::Float(single, single.into()),
+        "f64" => Number::Float(double as f32, double),
+        _ => Number::Float(single, double),
+    })
+}
+
+fn string(text: &str) -> Result<String, &'static str> {
+    String::from_utf8(unquote(text)?).map_err(|_| "its bytes are not UTF-8")
+}
+
+fn character(text: &str) -> Option<char> {
+    string(text).ok()?.parse().ok()
 }
 
 /// Says what is wrong with a literal.
 pub(super) fn check(kind: Kind, text: &str) -> Result<(), String> {
+    let wrong_escape =
+        |why| format!("a wrong backslash escape ({why}); in an asset name or a path, write `/`");
     match kind {
-        Kind::Number if plain_decimal(text).is_some() || number(text).is_some() => Ok(()),
-        Kind::Number => Err("this is not a number".to_owned()),
-        Kind::Range => range(text)
-            .map(drop)
-            .ok_or_else(|| "this is not a number, nor a range such as `1..3`".to_owned()),
-        Kind::Char => decode(text).map(drop).map_err(|_| {
-            "single quotes hold one character; a string takes double quotes".to_owned()
-        }),
-        _ => decode(text).map(drop).map_err(|why| {
-            format!("a wrong backslash escape ({why}); in an asset name or a path, write `/`")
-        }),
+        Kind::Number if number(text).is_none() => Err("this is not a number".to_owned()),
+        Kind::Range if range(text).is_none() => {
+            Err("this is not a number, nor a range such as `1..3`".to_owned())
+        }
+        Kind::Char if character(text).is_none() => {
+            Err("single quotes hold one character; a string takes double quotes".to_owned())
+        }
+        Kind::String => string(text).map(drop).map_err(wrong_escape),
+        Kind::Bytes => unquote(text).map(drop).map_err(wrong_escape),
+        _ => Ok(()),
     }
 }
 
@@ -212,10 +224,7 @@ impl<'a> Node<'a> {
                     &self.syntax.text[quoted.start + 1..quoted.end - 1],
                 ))
             }
-            Kind::String => match decode(self.text()) {
-                Ok(ron::Value::String(string)) => Some(Cow::Owned(string)),
-                _ => None,
-            },
+            Kind::String => string(self.text()).ok().map(Cow::Owned),
             _ => None,
         }
     }
@@ -225,16 +234,13 @@ impl<'a> Node<'a> {
         if self.kind() != Kind::Bytes {
             return None;
         }
-        match decode(self.text()) {
-            Ok(ron::Value::Bytes(bytes)) => Some(bytes),
-            _ => None,
-        }
+        unquote(self.text()).ok()
     }
 
     /// Its value, if it is a character.
     pub fn char(self) -> Option<char> {
         match self.kind() {
-            Kind::Char => ron::from_str(self.text()).ok(),
+            Kind::Char => character(self.text()),
             _ => None,
         }
     }

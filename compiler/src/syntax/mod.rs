@@ -1,10 +1,11 @@
 //! Documents as flat lists of spanned nodes, which the parser reads from RON and importers build.
 //!
 //! The `ron` crate reports one error a file, loses names and spans without a schema, and is many
-//! times slower when unoptimised, as a `build.rs` is. It still decodes escapes and unusual numbers,
-//! and is the oracle of the tests.
+//! times slower when unoptimised, as a `build.rs` is. It is the oracle of the tests.
 
+mod attributes;
 mod builder;
+mod escapes;
 pub mod fields;
 mod lexer;
 mod literal;
@@ -20,7 +21,7 @@ pub use builder::Builder;
 pub use lexer::skip_space;
 pub use literal::Number;
 pub use node::{Items, Node};
-pub use pieces::parse;
+pub use pieces::{parse, parse_on_this_thread};
 pub use recovery::parse_unfinished;
 pub use tokens::{Token, tokens};
 

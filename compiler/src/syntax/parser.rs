@@ -6,8 +6,6 @@
 
 use std::ops::Range;
 
-use ron::extensions::Extensions;
-
 use super::lexer::{self, Fault};
 use super::{Kind, MOST, Slot, Syntax, Tree};
 use crate::diagnostics::{Code, Problem, Problems, Span};
@@ -53,7 +51,7 @@ pub(super) struct Parser<'a> {
     pub recovers: bool,
     /// Whether a string ends with its line.
     pub keeps_to_lines: bool,
-    unwraps_variants: bool,
+    pub unwraps_variants: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -108,31 +106,6 @@ impl<'a> Parser<'a> {
         let start = self.at;
         self.at = lexer::skip_space(self.text.as_bytes(), start);
         self.at > start
-    }
-
-    /// Reads `#![enable(…)]` and the like, which `ron` checks.
-    pub fn attributes(&mut self) {
-        let bytes = self.text.as_bytes();
-        loop {
-            self.skips_space();
-            let start = self.at;
-            if bytes.get(start) != Some(&b'#')
-                || bytes.get(lexer::skip_space(bytes, start + 1)) != Some(&b'!')
-            {
-                return;
-            }
-            self.at = super::tokens::attribute_end(self.text, start);
-            match ron::Deserializer::from_str(&self.text[start..self.at]) {
-                Ok(read) => {
-                    self.unwraps_variants |= read
-                        .extensions()
-                        .contains(Extensions::UNWRAP_VARIANT_NEWTYPES);
-                }
-                Err(error) => {
-                    self.stop(start..self.at, format!("a wrong attribute: {}", error.code));
-                }
-            }
-        }
     }
 
     /// Reads the rest of the text.
@@ -381,7 +354,7 @@ impl Parser<'_> {
 
     /// Reports a fault after which the structure is a guess.
     #[cold]
-    fn stop(&mut self, bytes: Range<usize>, message: impl Into<String>) {
+    pub fn stop(&mut self, bytes: Range<usize>, message: impl Into<String>) {
         self.report(Code::Syntax, bytes, message);
         self.is_broken = true;
     }

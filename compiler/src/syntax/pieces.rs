@@ -6,10 +6,9 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::parser::{Due, Open, Parser};
 use super::{Kind, MOST, Tree};
+use crate::threads;
 
 /// The bytes that a thread takes at a time. Their slots fit its cache.
 const PART: usize = 128 << 10;
@@ -18,29 +17,23 @@ const MOST_GUESSES: usize = 256;
 
 /// Parses a file.
 pub fn parse(text: &str, nesting: u64) -> Tree {
-    let mut parser = Parser::new(text, 0, Kind::Error, nesting);
-    parser.reserve((text.len() / 5).min(MOST));
-    parser.attributes();
-    if text.len() < 2 * PART || rayon::current_num_threads() == 1 {
-        return parser.finish();
+    if text.len() < 2 * PART || threads::count() == 1 {
+        return parse_on_this_thread(text, nesting);
     }
-
-    let parts: Vec<_> = (0..text.len())
-        .step_by(PART)
-        .map(|start| start..start + PART)
-        .collect();
+    let mut parser = Parser::of_file(text, nesting);
+    let parts: Vec<_> = (0..text.len()).step_by(PART).collect();
     let mut ready = Vec::new();
-    for wave in parts.chunks(4 * rayon::current_num_threads()) {
-        let guess = || {
-            wave.par_iter()
-                .with_max_len(1)
-                .map(|part| pieces_in(text, part.clone(), nesting))
-                .collect()
-        };
-        (_, ready) = rayon::join(|| parser.adopt_all(ready), guess);
+    for wave in parts.chunks(4 * threads::count()) {
+        let guess = || threads::map(wave, |&start| pieces_in(text, start..start + PART, nesting));
+        (_, ready) = threads::join(|| parser.adopt_all(ready), guess);
     }
     parser.adopt_all(ready);
     parser.finish()
+}
+
+/// The same for a caller that holds a lock, which other work of this thread may wait for.
+pub fn parse_on_this_thread(text: &str, nesting: u64) -> Tree {
+    Parser::of_file(text, nesting).finish()
 }
 
 /// Parsers that have stopped without a fault, each with the byte at which it started.
@@ -64,7 +57,14 @@ fn pieces_in(text: &str, part: Range<usize>, nesting: u64) -> Pieces<'_> {
     pieces
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
+    fn of_file(text: &'a str, nesting: u64) -> Self {
+        let mut parser = Self::new(text, 0, Kind::Error, nesting);
+        parser.reserve((text.len() / 5).min(MOST));
+        parser.attributes();
+        parser
+    }
+
     fn adopt_all(&mut self, parts: Vec<Pieces<'_>>) {
         for (start, piece) in parts.into_iter().flatten() {
             if self.at < start {

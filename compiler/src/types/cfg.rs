@@ -1,7 +1,5 @@
 //! Applies `cfg` and `cfg_attr` to an item, as rustc does before a derive sees it.
 
-use std::collections::BTreeSet;
-
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Meta, Token};
@@ -12,7 +10,7 @@ use crate::input::target::{Conditions, Predicate};
 #[derive(Clone, Copy)]
 pub(super) struct Cfg<'a> {
     pub conditions: &'a Conditions,
-    pub features: Option<&'a BTreeSet<String>>,
+    pub features: Option<&'a [String]>,
 }
 
 /// Attributes with their conditions applied.

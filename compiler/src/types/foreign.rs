@@ -14,6 +14,7 @@ use crate::diagnostics::text::SourceText;
 use crate::input::config::Config;
 use crate::input::lock::Lock;
 use scenebake_core::TypeIndex;
+use scenebake_core::sorting;
 
 /// Describes the type at a path and its parts. There is nothing if its source is not on this machine.
 pub fn describe_reflected(config: &Config, path: &str, ty: TypeIndex) -> Vec<(Part, Description)> {
@@ -30,7 +31,7 @@ pub fn describe_reflected(config: &Config, path: &str, ty: TypeIndex) -> Vec<(Pa
         .flatten();
     let mut files: Vec<_> = entries.map(walkdir::DirEntry::into_path).collect();
     // Namesakes are told apart by their modules.
-    files.sort_by_key(|file| {
+    sorting::by_key(&mut files, |file| {
         let names = file.with_extension("");
         std::cmp::Reverse(
             modules

@@ -3,6 +3,8 @@
 
 use foldhash::HashMap;
 
+use scenebake_core::sorting;
+
 use super::modules::{Modules, Visibility};
 use super::resolve::{Meaning, Namespace};
 
@@ -30,7 +32,7 @@ impl Modules {
                 .collect();
             for module in 0..all.len() {
                 let mut sources: Vec<_> = all[module].sources.keys().copied().collect();
-                sources.sort_unstable();
+                sorting::ascending(&mut sources);
                 for source in sources {
                     all[source].importers.push(module);
                     let mut globs = self.modules[source].uses.get("").into_iter().flatten();
@@ -79,7 +81,7 @@ impl Modules {
         } else {
             sources.extend(globs.sources.keys());
         }
-        sources.sort_unstable();
+        sorting::ascending(&mut sources);
         sources.dedup();
         sources
     }

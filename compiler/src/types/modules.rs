@@ -108,7 +108,7 @@ impl Modules {
     pub fn cfg(&self, module: usize) -> Cfg<'_> {
         Cfg {
             conditions: &self.conditions,
-            features: self.crate_of(module).description.features.as_ref(),
+            features: self.crate_of(module).description.features.as_deref(),
         }
     }
 

@@ -20,6 +20,7 @@ pub mod inspect;
 pub mod limits;
 pub mod rules;
 pub mod schema;
+pub mod sorting;
 pub mod transform;
 pub mod value;
 pub mod witness;

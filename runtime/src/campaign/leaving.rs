@@ -2,6 +2,8 @@
 
 use foldhash::HashSet;
 
+use scenebake_core::sorting;
+
 use crate::state::Remembered;
 use crate::{Error, Host, ObjectHandle, SceneId, Stage, merge, save};
 
@@ -75,7 +77,7 @@ fn groups_to_remember<H: Host>(stage: &Stage<H>, leaving: &[SceneId]) -> Vec<Vec
     all.retain(|scene| scene.source.is_some() && scene.placement.parent.is_none());
     let mut left: HashSet<_> = all.iter().map(|scene| scene.id).collect();
     // A layer may have been loaded before the scene that lists it.
-    all.sort_by_key(|scene| {
+    sorting::by_key(&mut all, |scene| {
         scenes
             .listing(scene)
             .any(|lister| left.contains(&lister.id))

@@ -5,6 +5,8 @@ mod leaving;
 
 pub(crate) use leaving::{unload_layer, unload_scene};
 
+use scenebake_core::sorting;
+
 use crate::save::Arrival;
 use crate::spawn::{Existing, Labelled, SceneLoad};
 use crate::state::Remembered;
@@ -160,7 +162,7 @@ fn bring_back<H: Host>(stage: &mut Stage<H>, load: &SceneLoad) -> Result<Labels,
         }
     }
     // The scene that the game has named comes last, so that its spawn is complete with it.
-    saves.sort_by_key(|&(is_named, ..)| is_named);
+    sorting::by_key(&mut saves, |&(is_named, ..)| is_named);
 
     let mut named = None;
     for (place, (_, save, numbers)) in saves.iter().enumerate() {

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use foldhash::HashMap;
 use scenebake_core::assets::{AssetLinks, NoAssets};
+use scenebake_core::sorting;
 
 use crate::pack::{Listed, bind_value, unregistered};
 use crate::value_types::AnyValue;
@@ -199,7 +200,7 @@ impl Delivery {
                     .position(|pack| *pack == section.pack)
             };
             shelf.sections.retain(|section| rank(section).is_some());
-            shelf.sections.sort_by_key(rank);
+            sorting::by_key(&mut shelf.sections, rank);
         }
         for entry in changed {
             ready.remove(&entry.identity);

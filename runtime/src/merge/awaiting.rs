@@ -3,6 +3,7 @@
 
 use foldhash::{HashMap, HashSet};
 use scenebake_core::codec::{StoredObject, StoredPrefab, WriteLinks};
+use scenebake_core::sorting;
 
 use super::components::{Ranker, redirected};
 use crate::{AnyComponent, Host, ObjectHandle, PrefabRef, Stage, Writer};
@@ -100,7 +101,7 @@ pub(crate) fn bind_awaited<H: Host>(stage: &mut Stage<H>) {
             holders.extend(found.contains_key(&target).then_some(holder));
         });
     });
-    holders.sort_unstable();
+    sorting::ascending(&mut holders);
     holders.dedup();
     for holder in holders {
         redirect_components(stage, holder, &mut map);

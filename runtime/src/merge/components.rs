@@ -46,6 +46,14 @@ pub(crate) fn ranked(
         .map(move |component| (ranker.next(&*component), component))
 }
 
+/// The same in order of rank.
+pub(crate) fn by_rank(components: Components) -> BTreeMap<Rank, Box<dyn AnyComponent>> {
+    // `collect` would sort them first.
+    let mut all = BTreeMap::new();
+    all.extend(ranked(components));
+    all
+}
+
 /// A copy of a component with other targets, unless `map` changes none.
 pub(crate) fn redirected(
     component: &dyn AnyComponent,
@@ -120,7 +128,7 @@ pub(crate) fn steps_following<H: View>(
     report: &mut Report,
 ) -> Steps {
     let mut steps = Steps::default();
-    let mut unmatched: BTreeMap<_, _> = ranked(old).collect();
+    let mut unmatched = by_rank(old);
     for (rank, new) in ranked(new) {
         let old = unmatched.remove(&rank);
         if old.as_ref().is_some_and(|old| !old.differs(&*new)) {

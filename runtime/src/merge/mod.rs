@@ -22,7 +22,7 @@ mod report;
 pub(crate) use awaiting::{await_leaving, bind_awaited, each_handle};
 pub(crate) use baseline::Baseline;
 pub(crate) use compare::OwnFields;
-pub(crate) use components::{Components, Ranker, ranked, redirected};
+pub(crate) use components::{Components, Ranker, by_rank, ranked, redirected};
 pub(crate) use components::{copy_components, is_changed, steps_following, steps_to, take_steps};
 pub(crate) use instances::{join_cohort, overwritten_properties, renew_cohort, written_properties};
 pub(crate) use lasting::{Lasting, Unforeseen};

@@ -4,6 +4,7 @@ use foldhash::HashSet;
 use scenebake_core::format::Entry;
 use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
+use scenebake_core::sorting;
 
 use super::places::move_in_place;
 use crate::{Host, ObjectHandle, Report, Stage};
@@ -52,7 +53,7 @@ pub(crate) fn merge_removals<H: Host>(
         .filter(|&object| stage.contains(object) && !has_leaving_parent(object))
         .collect();
     // Outer ones go first, and hooks run alike in every run.
-    tops.sort_by(|&a, &b| stage.live().scene_order(a, b));
+    sorting::by(&mut tops, |&a, &b| stage.live().scene_order(a, b));
 
     for top in tops {
         let mut pending = stage.children(top);

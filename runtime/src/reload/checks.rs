@@ -47,7 +47,7 @@ fn has_changes<H: Host>(stage: &Stage<H>, old: &mut Baseline, row: Row) -> bool 
     {
         return true;
     }
-    let given: std::collections::BTreeMap<_, _> = ranked(old.take_components(row)).collect();
+    let given = merge::by_rank(old.take_components(row));
     let Ok(live) = merge::copy_components(stage, object) else {
         return true;
     };

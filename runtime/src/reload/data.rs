@@ -2,6 +2,8 @@
 
 use foldhash::HashSet;
 
+use scenebake_core::sorting;
+
 use super::Succession;
 use super::layers::LayerChanges;
 use crate::pack::Listed;
@@ -40,7 +42,7 @@ impl Changed {
             changed.entries.push(is.reference());
             changed.names.push(is.name().to_owned());
         }
-        changed.names.sort();
+        sorting::ascending(&mut changed.names);
         changed.names.dedup();
         changed
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use scenebake_core::format::Aspects;
 use scenebake_core::index::Row;
+use scenebake_core::sorting;
 use scenebake_core::transform::Pose;
 
 use super::plans::{Descent, Edit, Plans};
@@ -107,7 +108,7 @@ fn report_overwritten_properties<H: Host>(
             .filter_map(|instance| instance.row)
             .collect(),
     };
-    rows.sort_unstable();
+    sorting::ascending(&mut rows);
     for row in rows {
         if let (Some((baseline, old)), Some(object)) =
             (edit.old_row(row), stage.existing(plan.handle(row)))

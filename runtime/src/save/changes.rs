@@ -1,6 +1,5 @@
 //! Saves that hold only what the game did to what was baked.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use foldhash::HashSet;
@@ -8,6 +7,7 @@ use scenebake_core::codec::Rolls;
 use scenebake_core::format::{Aspects, History, Late};
 use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
+use scenebake_core::sorting;
 
 use super::capture::capture_surveyed;
 use super::history::{history_of, note_variant};
@@ -17,7 +17,7 @@ use super::scan_values::compare_values;
 use super::survey::{ChangedValue, Extent, Follower, Survey, by_parent, take_survey};
 use super::walk::Anchors;
 use crate::merge;
-use crate::merge::{Baseline, Ranker, Unforeseen, ranked};
+use crate::merge::{Baseline, Ranker, Unforeseen};
 use crate::query::Occurrence;
 use crate::registry::Registration;
 use crate::state::SavedLayer;
@@ -228,9 +228,9 @@ fn compare_components<H: Host>(
     unwatched: &mut Vec<&'static Registration>,
 ) -> Result<(), Error> {
     let (row, object) = (follower.row, given.handle(follower.row));
-    let mut bases: BTreeMap<_, _> = ranked(given.take_components(row)).collect();
+    let mut bases = merge::by_rank(given.take_components(row));
     let rerolled = rerolled.map(|rerolled| rerolled.take_components(row));
-    let mut rerolled: BTreeMap<_, _> = ranked(rerolled.unwrap_or_default()).collect();
+    let mut rerolled = merge::by_rank(rerolled.unwrap_or_default());
     let mut ranker = Ranker::default();
     stage.try_each_component(object, |live| {
         let rank = ranker.next(live);
@@ -260,7 +260,7 @@ fn compare_components<H: Host>(
         .values()
         .filter(|base| is_saved_type(stage, base.component_type()));
     follower.changes.removed = removed.map(|base| base.type_name().to_owned()).collect();
-    follower.changes.removed.sort();
+    sorting::ascending(&mut follower.changes.removed);
     Ok(())
 }
 

@@ -5,6 +5,7 @@ use scenebake_core::format::{
     History, HookSpawns, Listing, NestedScene, Properties, RememberedScenes, SavedVariant,
 };
 use scenebake_core::rules::Hierarchy;
+use scenebake_core::sorting;
 
 use super::survey::{Extent, Survey};
 use crate::merge::Baseline;
@@ -61,7 +62,7 @@ fn hook_spawns<H: View>(stage: &Stage<H>, survey: &Survey) -> Vec<HookSpawns> {
             });
         }
     }
-    all.sort_by_key(|spawns| (spawns.maker, spawns.kind));
+    sorting::by_key(&mut all, |spawns| (spawns.maker, spawns.kind));
     all
 }
 
@@ -83,7 +84,7 @@ fn reordered_relationships<H: View>(stage: &Stage<H>, survey: &Survey) -> Vec<(S
             ));
         }
     });
-    all.sort();
+    sorting::ascending(&mut all);
     all
 }
 

@@ -1,10 +1,10 @@
 //! One entry on its way into a world: its handles, its decoded components, and where its top
 //! objects go.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use scenebake_core::codec::Rolls;
 use scenebake_core::format::{BatchRow, Entry, Fills, Outside};
 use scenebake_core::index::Row;
@@ -29,7 +29,7 @@ pub struct Plan {
     /// The rows whose objects an earlier plan makes, each with its placeholder there.
     pub(super) aliases: Vec<(Row, ObjectHandle)>,
     /// The new rows that do not take their keys, as a save has others for them or they are taken.
-    keyless: BTreeSet<Row>,
+    keyless: HashSet<Row>,
     /// What a save has to put into the cohort.
     pub(crate) instances: InstanceState,
     pub(super) cohort: Option<CohortIndex>,
@@ -242,7 +242,7 @@ impl Plan {
             first,
             buffers,
             aliases: Vec::new(),
-            keyless: BTreeSet::new(),
+            keyless: HashSet::default(),
             instances: InstanceState::default(),
             cohort: None,
             is_compared: Vec::new(),

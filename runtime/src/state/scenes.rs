@@ -8,6 +8,8 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use scenebake_core::sorting;
+
 use super::Packs;
 use crate::pack::Listed;
 use crate::{Placement, PrefabRef, Transform};
@@ -103,7 +105,7 @@ impl Scenes {
 
     /// Puts loaded scenes into that order.
     pub fn sort(&self, scenes: &mut [SceneId]) {
-        scenes.sort_by_key(|id| self.ranks.get(id));
+        sorting::by_key(scenes, |id| self.ranks.get(id));
     }
 
     /// The scene that was loaded from an entry.

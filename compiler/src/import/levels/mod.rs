@@ -52,6 +52,10 @@ impl Importer for Levels {
             }
         }
 
+        // This spares a game without levels the time to compile the rest.
+        if cfg!(not(any(feature = "ldtk", feature = "tiled"))) {
+            return import.add(name, DocumentKind::Data, None, None);
+        }
         let links = links::Links::of(&levels);
         for level in &levels {
             reading.file.clone_from(&level.file);

@@ -1,7 +1,8 @@
 //! What the readers and the writer share: the files around a level, and its diagnostics.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
+
+use foldhash::HashSet;
 
 use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{Code, Diagnostic, Location};
@@ -13,7 +14,7 @@ pub struct Reading<'r, 'a> {
     /// The one that diagnostics are about, under the asset root.
     pub file: String,
     /// Each is given once, however many objects it is true of.
-    warned: BTreeSet<String>,
+    warned: HashSet<String>,
 }
 
 impl<'r, 'a> Reading<'r, 'a> {
@@ -21,7 +22,7 @@ impl<'r, 'a> Reading<'r, 'a> {
         Self {
             import,
             file: String::new(),
-            warned: BTreeSet::new(),
+            warned: HashSet::default(),
         }
     }
 

@@ -1,6 +1,10 @@
 //! What a `NAME.levels.ron` says.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+
+use scenebake_core::sorting;
 
 use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{Code, DocumentId, Problems};
@@ -21,7 +25,7 @@ pub struct Settings {
     pub prefabs: BTreeMap<String, String>,
     /// By the name of an IntGrid value, a tile's tag or its class.
     pub cells: BTreeMap<String, String>,
-    pub ignore: BTreeSet<String>,
+    pub ignore: HashSet<String>,
     pub pixels_per_unit: f32,
 }
 
@@ -64,18 +68,17 @@ impl Settings {
         let placeable = documents
             .filter(|it| it.kind != crate::import::DocumentKind::Data)
             .map(|it| (composed(it.asset).into_owned(), it.kind.is_scene()));
-        let placeable: BTreeMap<_, _> = placeable.collect();
+        let placeable: HashMap<_, _> = placeable.collect();
 
-        let prefabs_by_name = placeable
-            .iter()
-            .filter(|(_, is_scene)| !**is_scene)
-            .map(|(name, _)| (name.clone(), name.clone()));
+        let mut by_name = BTreeMap::new();
+        for (name, _) in placeable.iter().filter(|(_, is_scene)| !**is_scene) {
+            by_name.insert(name.clone(), name.clone());
+        }
+        by_name.extend(placed(prefabs, &placeable, problems));
         let mut settings = Self {
             id: id.and_then(|id| text_of(id, problems)),
             files: matching_files(files, listing, problems),
-            prefabs: prefabs_by_name
-                .chain(placed(prefabs, &placeable, problems))
-                .collect(),
+            prefabs: by_name,
             cells: placed(cells, &placeable, problems),
             ignore: list_items(problems, ignore)
                 .filter_map(|name| text_of(name, problems))
@@ -125,8 +128,8 @@ fn matching_files(
                 .maybe_hint(hint);
         }
     }
-    files.sort_by_key(|file| rank(file) != Some(0));
-    let mut seen = BTreeSet::new();
+    sorting::by_key(&mut files, |file| rank(file) != Some(0));
+    let mut seen = HashSet::default();
     files.retain(|file| seen.insert(file.clone()));
     files
 }
@@ -134,7 +137,7 @@ fn matching_files(
 /// A map from the editor's names to prefabs.
 fn placed(
     map: Option<Node<'_>>,
-    placeable: &BTreeMap<String, bool>,
+    placeable: &HashMap<String, bool>,
     problems: &mut Problems,
 ) -> BTreeMap<String, String> {
     let mut all = BTreeMap::new();

@@ -1,6 +1,7 @@
 //! Joins the rectangles of cells into larger ones.
 
 use scenebake_core::glam::Vec2;
+use scenebake_core::sorting;
 
 use super::level::{Outline, Shape};
 
@@ -33,7 +34,7 @@ pub fn merged(outlines: &[Outline]) -> Vec<Outline> {
 fn join_along(boxes: &mut Vec<[Vec2; 2]>, axis: usize) {
     // Adding zero turns -0 into 0.
     let key = |[min, max]: &[Vec2; 2]| [min[1 - axis] + 0.0, max[1 - axis] + 0.0, min[axis]];
-    boxes.sort_by(|a, b| {
+    sorting::by(boxes, |a, b| {
         let mut orders = key(a).into_iter().zip(key(b)).map(|(a, b)| a.total_cmp(&b));
         orders
             .find(|order| order.is_ne())

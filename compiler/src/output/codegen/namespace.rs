@@ -1,6 +1,6 @@
 //! Keeps two names from becoming one identifier.
 
-use std::collections::BTreeMap;
+use foldhash::HashMap;
 
 use crate::diagnostics::{Code, Diagnostic, Note};
 use crate::passes::record::Declared;
@@ -8,7 +8,7 @@ use crate::passes::record::Declared;
 /// Hands out identifiers, and reports two names that get the same one.
 #[derive(Default)]
 pub(super) struct Namespace {
-    owners: BTreeMap<String, Declared>,
+    owners: HashMap<String, Declared>,
 }
 
 impl Namespace {

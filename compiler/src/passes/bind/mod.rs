@@ -8,7 +8,6 @@ mod matches;
 pub mod search;
 
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
 use scenebake_core::index::Row;
 use scenebake_core::rules::decide::{Absence, Decision};
 use scenebake_core::rules::names::Selection;
@@ -19,6 +18,7 @@ use crate::model::explain::{self, Explanation};
 use crate::model::fragment::{Fragment, IdMiss};
 use crate::model::lookups::{Binding, Purpose};
 use crate::model::value::{Fill, ListIndex, Reference, Target};
+use crate::threads;
 use search::{Finding, Searcher};
 
 /// With fewer references than this, threads cost more than they save.
@@ -122,8 +122,8 @@ fn bind_plain_ones<'a>(tree: &mut Fragment<'a>, new_searcher: impl Fn() -> Searc
     ];
     for fills in all.iter_mut().filter(|fills| fills.len() > MANY_REFERENCES) {
         // Each searcher has to learn what the others know, so there are few.
-        let share = fills.len().div_ceil(2 * rayon::current_num_threads());
-        fills.par_chunks_mut(share).for_each(|fills| {
+        let share = fills.len().div_ceil(2 * threads::count());
+        threads::map(fills.chunks_mut(share), |fills| {
             let mut searcher = new_searcher();
             for fill in fills {
                 if let Fill::Reference {

@@ -5,6 +5,7 @@ use scenebake_core::TypeIndex;
 use scenebake_core::limits::VALUE_DEPTH;
 use scenebake_core::schema::Type;
 use scenebake_core::schema::reflected::Shorthand;
+use scenebake_core::sorting;
 
 use super::{Checker, Surroundings};
 use crate::diagnostics::{Code, Span};
@@ -180,6 +181,6 @@ impl Expansion<'_> {
             self.origins.push(((start + offset) as u32, inner.span()));
             pending.extend(inner.items());
         }
-        self.origins[first..].sort_by_key(|&(at, _)| at);
+        sorting::by_key(&mut self.origins[first..], |&(at, _)| at);
     }
 }

@@ -28,6 +28,7 @@ use crate::model::fragment::Fragment;
 use crate::model::value::ListIndex;
 use crate::passes::attach::{Arrangement, EntryRow};
 use crate::passes::context::Context;
+use crate::threads;
 use numbering::Numbering;
 use rows::{WrittenRows, sorted_labels};
 use values::OpenMap;
@@ -100,7 +101,7 @@ pub fn emit<'a>(
     let limit = context.config.limits.decompressed_size.min(u32::MAX.into());
     let mut emitter = Emitter::new(context, tree, &arrangement, budget, problems);
     let ((order, size), size_of_fills) =
-        rayon::join(|| emitter.row_order(), || size::of_fills(tree));
+        threads::join(|| emitter.row_order(), || size::of_fills(tree));
     // Arguments can nest to exponentially many bytes, so this is known before any is written.
     if size.saturating_add(size_of_fills) > limit {
         report_too_large(tree, limit, problems);
@@ -220,7 +221,8 @@ impl<'e, 'a> Emitter<'e, 'a> {
             self.may_share = false;
             constants
         };
-        let (constants, rows) = rayon::join(values, || WrittenRows::of(tree, arrangement, &order));
+        let (constants, rows) =
+            threads::join(values, || WrittenRows::of(tree, arrangement, &order));
         Tables {
             row_count: tables.row_count,
             rows: tables.rows,
@@ -233,7 +235,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
         }
 
         drop(order);
-        let ((), labels) = rayon::join(
+        let ((), labels) = threads::join(
             || self.seeds(&mut tables, rows.seeds),
             || sorted_labels(tree, arrangement),
         );

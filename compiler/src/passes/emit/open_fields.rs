@@ -7,6 +7,7 @@ use scenebake_core::format::v1::Stream;
 use scenebake_core::format::v3::OpenField;
 use scenebake_core::index::Row;
 use scenebake_core::rules::Hierarchy;
+use scenebake_core::sorting;
 
 use super::Emitter;
 use crate::diagnostics::Code;
@@ -55,7 +56,7 @@ impl Emitter<'_, '_> {
                 });
             }
         }
-        stored.sort_by_key(|open| open.row);
+        sorting::by_key(&mut stored, |open| open.row);
         stored
     }
 

@@ -4,6 +4,7 @@ use scenebake_core::codec::Bytes;
 use scenebake_core::format::v1::{self, StoredGroup, StoredInstance, Stream};
 use scenebake_core::format::v3::Tables;
 use scenebake_core::index::{InstanceIndex, Row};
+use scenebake_core::sorting;
 
 use super::Emitter;
 use super::numbering::Numbering;
@@ -140,7 +141,7 @@ impl<'a> Emitter<'_, 'a> {
                 .moved
                 .push((self.row(row), written_parent.map(|parent| self.row(parent))));
         }
-        tables.moved.sort_unstable();
+        sorting::ascending(&mut tables.moved);
     }
 
     /// What the other steps have numbered. It must come last.

@@ -53,7 +53,7 @@ impl<'a> Checker<'a> {
             self.mismatch::<()>(map, "a map, such as `{\"name\": 1}`");
             return pairs;
         }
-        let mut later = BTreeMap::new();
+        let mut later: Option<HashMap<_, _>> = None;
         for (key, node) in map.pairs() {
             if self.is_imported() && matches!(key.name(), MAYBE | FIELD) {
                 continue;
@@ -65,7 +65,7 @@ impl<'a> Checker<'a> {
             let among_few = pairs.iter().take(FEW).find(|pair| pair.name == name);
             if let Some(first) = among_few
                 .map(|pair| pair.span)
-                .or_else(|| later.get(name).copied())
+                .or_else(|| later.as_ref()?.get(name).copied())
             {
                 let message = format!("`{name}` is given twice");
                 self.problems
@@ -73,7 +73,7 @@ impl<'a> Checker<'a> {
                     .note(first, "first here");
             } else {
                 if pairs.len() >= FEW {
-                    later.insert(name, span);
+                    later.get_or_insert_default().insert(name, span);
                 }
                 pairs.push(NamedNode { name, span, node });
             }
@@ -116,21 +116,24 @@ impl<'a> Filler<'_, 'a> {
         placement: Placement<'a>,
     ) -> BTreeMap<ArgumentIndex, GivenArgument<'a>> {
         let prefab = placement.prefab;
-        let mut instances = BTreeMap::new();
+        let mut instances: Option<HashMap<Row, usize>> = None;
         let mut replacements = BTreeMap::new();
         for patch in patches {
             let Some(node) = patch.statement.get(Field::Args) else {
                 continue;
             };
-            if instances.is_empty() {
-                instances.extend(
-                    prefab
-                        .instances
-                        .iter()
-                        .map(|instance| (instance.row, instance)),
-                );
-            }
-            let Some(instance) = instances.get(&patch.row) else {
+            let places = instances.get_or_insert_with(|| {
+                prefab
+                    .instances
+                    .iter()
+                    .map(|instance| instance.row)
+                    .zip(0..)
+                    .collect()
+            });
+            let Some(instance) = places
+                .get(&patch.row)
+                .map(|&place| &prefab.instances[place])
+            else {
                 if !prefab.header(patch.row).is_opaque {
                     let message =
                         "`args` is for an object that places a prefab, and this target does not";

@@ -3,9 +3,8 @@
 //! It needs the layout, and the document's own parameters declared. It leaves every instance with
 //! its properties and its `attach`, except for those of a prefab's own.
 
-use std::collections::BTreeMap;
-
 use scenebake_core::index::Row;
+use scenebake_core::sorting;
 
 use super::overrides::Override;
 use super::own_fields::OwnFields;
@@ -153,7 +152,7 @@ impl<'a> Filler<'_, 'a> {
             .filter(|(index, _)| !relocation.arguments.contains_key(index));
         let mut unused: Vec<_> = own.chain(nested.map(|(_, given)| given)).collect();
         unused.retain(|given| given.parameter.reaches_component && !given.is_merged.get());
-        unused.sort_by_key(|given| given.span);
+        sorting::by_key(&mut unused, |given| given.span);
         for given in unused {
             let message = format!(
                 "every field that `{}` would reach is patched or removed",
@@ -171,10 +170,11 @@ impl<'a> Filler<'_, 'a> {
             placement, pending, ..
         } = *relocation;
         let prefab = placement.prefab;
-        let mut stated = BTreeMap::new();
+        // They are in order of row.
+        let mut stated = Vec::new();
         for patch in pending.all_patches() {
             if let Some(node) = patch.statement.get(Field::Attach) {
-                stated.insert(patch.row, node);
+                stated.push((patch.row, Some(node)));
             }
         }
 
@@ -195,14 +195,15 @@ impl<'a> Filler<'_, 'a> {
                     self.out.fills.push(fill);
                 }
             }
-            let node = stated.remove(&instance.row);
+            let found = stated.binary_search_by_key(&instance.row, |&(row, _)| row);
+            let node = found.ok().and_then(|place| stated[place].1.take());
             let (attach, attach_span) = self.attach_of(instance, node, is_own, relocation);
             self.out
                 .instances
                 .push((index, first_fill, attach, attach_span));
         }
 
-        for node in stated.into_values() {
+        for node in stated.into_iter().filter_map(|(_, node)| node) {
             let message =
                 "`attach` is for an object that places a prefab, and this target does not";
             self.check

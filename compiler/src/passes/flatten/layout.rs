@@ -6,6 +6,7 @@
 use foldhash::HashMap;
 use scenebake_core::Guid;
 use scenebake_core::index::Row;
+use scenebake_core::sorting;
 
 use super::Flattener;
 use super::overrides::removal_of;
@@ -75,7 +76,7 @@ impl<'a> Flattener<'_, 'a> {
             );
         }
         self.check.is_within_budget().then_some(())?;
-        self.out.opaque.sort_unstable();
+        sorting::ascending(&mut self.out.opaque);
         if !self.out.is_scene {
             let seeds = self.terms().into_iter().map(Seed::Member);
             self.out.member_seeds = self.check.arena.alloc_slice_fill_iter(seeds);

@@ -6,6 +6,7 @@
 use scenebake_core::index::Row;
 use scenebake_core::rules::path::{Hit, Path};
 use scenebake_core::rules::{Hierarchy, Scope, Search};
+use scenebake_core::sorting;
 
 use super::{Flattener, Pending};
 use crate::diagnostics::{Code, Span};
@@ -98,7 +99,7 @@ impl<'a> Flattener<'_, 'a> {
                 self.out.lacks_ids |= written.is_flawed || statement.children().next().is_some();
             }
         }
-        found.sort_by_key(|found| found.row);
+        sorting::by_key(&mut found, |found| found.row);
 
         let mut last_kept = None;
         found.retain(|&next| {
@@ -154,7 +155,7 @@ impl<'a> Flattener<'_, 'a> {
                     .add(Code::OverrideTarget, node.span(), message);
             }
         }
-        insertions.sort_by_key(|&(sibling, _)| sibling);
+        sorting::by_key(&mut insertions, |&(sibling, _)| sibling);
         insertions
     }
 

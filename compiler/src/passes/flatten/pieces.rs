@@ -5,7 +5,6 @@
 
 use bumpalo::Bump;
 use foldhash::HashMap;
-use rayon::prelude::*;
 use scenebake_core::TypeIndex;
 use scenebake_core::index::{InstanceIndex, Row};
 
@@ -17,6 +16,7 @@ use crate::model::header::Header;
 use crate::model::value::{ArgumentIndex, Fill, ListIndex, ParameterIndex, Target, Value};
 use crate::passes::check::Checker;
 use crate::syntax::Node;
+use crate::threads;
 
 /// About how many bytes of a scene's text make a piece.
 pub const PIECE: usize = 128 << 10;
@@ -228,16 +228,12 @@ impl<'a> Flattener<'_, 'a> {
                 check.constant_bytes,
             ))
         };
-        let ((), results): (_, Option<Vec<_>>) = rayon::join(meanwhile, || {
-            arenas
-                .par_iter_mut()
-                .enumerate()
-                .with_max_len(1)
-                .map(fill)
-                .collect()
+        let ((), results) = threads::join(meanwhile, || {
+            threads::map(arenas.iter_mut().enumerate(), fill)
         });
         let mut pieces = Vec::new();
-        for (piece, problems, lookups, used) in results? {
+        for result in results {
+            let (piece, problems, lookups, used) = result?;
             self.check.problems.absorb(problems);
             self.check.lookups.absorb(lookups);
             self.check.constant_bytes = self.check.constant_bytes.max(used);

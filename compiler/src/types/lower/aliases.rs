@@ -1,8 +1,7 @@
 //! `type` items that name an instantiation of a generic component, or a reflected one.
 
-use std::collections::BTreeMap;
-
 use scenebake_core::TypeIndex;
+use scenebake_core::sorting;
 
 use super::{Lowered, Lowering, type_arguments};
 use crate::diagnostics::{Code, Diagnostic};
@@ -13,12 +12,12 @@ use scenebake_core::schema::{Names, Type};
 use scenebake_shape::Derive;
 
 impl Lowering<'_> {
-    /// Adds a component for each such item, and then one for each generic component's own name.
+    /// Adds a component for each such item, and then one for each generic component's own name. Those are in order.
     pub(super) fn add_aliases(&mut self, generic: &[usize]) {
         if generic.is_empty() && !self.exported.has_reflected_components() {
             return;
         }
-        let mut named: BTreeMap<_, _> = generic.iter().map(|&item| (item, Vec::new())).collect();
+        let mut named = vec![Vec::new(); generic.len()];
         for (item, source) in self.modules.items.iter().enumerate() {
             if source.kind != ItemKind::Alias || source.is_conditional {
                 continue;
@@ -33,8 +32,8 @@ impl Lowering<'_> {
                 continue;
             }
             match self.meaning(item, &segments(&target.path)) {
-                Meaning::Item(target) if let Some(aliases) = named.get_mut(&target) => {
-                    aliases.push(item);
+                Meaning::Item(target) if let Ok(place) = generic.binary_search(&target) => {
+                    named[place].push(item)
                 }
                 Meaning::Item(target)
                     if self
@@ -45,9 +44,9 @@ impl Lowering<'_> {
             }
         }
 
-        for (target, mut aliases) in named {
+        for (&target, mut aliases) in generic.iter().zip(named) {
             // The first of several names for one type is its name in packs and saves.
-            aliases.sort_by_key(|&item| &self.modules.items[item].name);
+            sorting::by_key(&mut aliases, |&item| &self.modules.items[item].name);
             self.add_instantiations(target, &aliases);
         }
     }

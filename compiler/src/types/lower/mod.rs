@@ -66,7 +66,7 @@ struct Lowering<'a> {
     /// One for each home.
     reaches: Vec<Reach>,
     /// The component that each definition has become. A file may be a module of several crates.
-    components_at: BTreeMap<(std::path::PathBuf, Location, String), usize>,
+    components_at: HashMap<(std::path::PathBuf, Location, String), usize>,
     /// Whether to note doc comments and places.
     describes: bool,
     /// Type arguments that cannot be baked, each with why. That matters only if a stored field has one.
@@ -84,9 +84,10 @@ struct Marker {
 /// Adds every derived type to `types`, with the types that it holds.
 pub(super) fn lower(modules: &Modules, exported: &SchemaFile, describes: bool, types: &mut Types) {
     let derives = names_of_derives(modules);
-    let derived: BTreeMap<_, _> = (0..modules.items.len())
-        .filter_map(|item| Some((item, Derived::read(modules, item, &derives)?)))
-        .collect();
+    let mut derived = BTreeMap::new();
+    for item in 0..modules.items.len() {
+        derived.extend(Derived::read(modules, item, &derives).map(|found| (item, found)));
+    }
     types.homes = modules.homes();
     let mut lowering = Lowering {
         modules,
@@ -96,7 +97,7 @@ pub(super) fn lower(modules: &Modules, exported: &SchemaFile, describes: bool, t
         types,
         made: HashMap::default(),
         made_in_order: Vec::new(),
-        components_at: BTreeMap::new(),
+        components_at: HashMap::default(),
         describes,
         markers: Vec::new(),
         depth: 0,

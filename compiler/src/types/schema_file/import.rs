@@ -3,9 +3,9 @@
 use scenebake_core::TypeIndex;
 use scenebake_core::assets::{AssetSource, HANDLE_PATH};
 use scenebake_core::schema::reflected::Shorthand;
-use scenebake_core::schema::{self, Definition, Integer, NameRule, Names, Style, Type};
+use scenebake_core::schema::{self, Definition, Names, Type};
 
-use super::layout::{Body, Exported, Expression, Fields, names};
+use super::layout::{Body, Exported, Expression, Fields};
 use super::{BEVYS, SchemaFile};
 use crate::types::forms::{asset_of, bevy_spelling, ident_of};
 use crate::types::{Form, Spelling, Types, literal};
@@ -47,12 +47,12 @@ impl SchemaFile {
         types.define(
             index,
             Definition {
-                names: exported.names(),
+                names: exported.names.clone(),
                 body,
             },
         );
         if let Some(path) = reflected_path {
-            types.traits.insert(index, exported.traits());
+            types.traits.insert(index, exported.traits.clone());
             let form = match asset_of(path) {
                 Some(asset) => Some(self.handle_form(asset, types)),
                 None => Form::of_bevys(path),
@@ -100,7 +100,7 @@ impl SchemaFile {
         }
         self.under_way.borrow_mut().push(exported.path.clone());
         let definition = Definition {
-            names: exported.names(),
+            names: exported.names.clone(),
             body: self.body(&exported.body, false, types),
         };
         self.under_way.borrow_mut().pop();
@@ -123,14 +123,14 @@ impl SchemaFile {
             .types
             .iter()
             .chain(&BEVYS.types)
-            .filter(|ty| ty.makes.as_deref() == Some(asset))
+            .filter(|ty| ty.traits.makes.as_deref() == Some(asset))
         {
             inline.push(self.import(&source.path, types));
         }
         if asset != "bevy_mesh::mesh::Mesh"
-            && self
-                .find(asset)
-                .is_some_and(|ty| ty.asset && !ty.opaque && ty.reflected_path().is_some())
+            && self.find(asset).is_some_and(|ty| {
+                ty.traits.is_asset && !ty.traits.is_opaque && ty.reflected_path().is_some()
+            })
         {
             inline.push(self.import(asset, types));
         }
@@ -143,10 +143,12 @@ impl SchemaFile {
     /// `Handle<A>`, by the short path of `A`. Only a path can be written for an `A` that no file has.
     pub fn handle(&self, asset: &str, types: &mut Types) -> TypeIndex {
         let name = format!("Handle<{asset}>");
-        if let Some(known) = self.with_bevys().find(|ty| ty.name == name) {
+        if let Some(known) = self.with_bevys().find(|ty| ty.names.name == name) {
             return self.import(&known.path, types);
         }
-        let known = self.with_bevys().find(|ty| ty.name == asset && ty.asset);
+        let known = self
+            .with_bevys()
+            .find(|ty| ty.names.name == asset && ty.traits.is_asset);
         let asset = known.and_then(Exported::reflected_path).unwrap_or(asset);
         let path = format!("{HANDLE_PATH}{asset}>");
         let guid = types.intern(Type::Opaque, Spelling::Plain);
@@ -162,35 +164,34 @@ impl SchemaFile {
         match body {
             Body::Struct(fields) => schema::Body::Struct(self.fields(fields, is_reflected, types)),
             Body::Enum(variants) => {
-                let variants = variants.iter().map(|variant| schema::Variant {
-                    names: names(&variant.name, &variant.aliases),
-                    fields: self.fields(&variant.fields, is_reflected, types),
+                let variants = variants.iter().map(|(names, fields)| schema::Variant {
+                    names: names.clone(),
+                    fields: self.fields(fields, is_reflected, types),
                 });
                 schema::Body::Enum(variants.collect())
             }
         }
     }
 
-    fn fields(&self, fields: &Fields, is_reflected: bool, types: &mut Types) -> schema::Fields {
-        let (style, exported) = match fields {
-            Fields::Named(list) => (Style::Named, list),
-            Fields::Tuple(list) => (Style::Tuple, list),
-            Fields::Unit(list) => (Style::Unit, list),
-        };
+    fn fields(
+        &self,
+        (style, exported): &Fields,
+        is_reflected: bool,
+        types: &mut Types,
+    ) -> schema::Fields {
         let mut list = Vec::with_capacity(exported.len());
         for field in exported {
             list.push(schema::Field {
-                names: names(&field.name, &field.aliases),
-                ty: self.expression(&field.r#type, is_reflected, types),
-                has_default: field.default,
-                rule: NameRule {
-                    skip_owner: field.skip_owner,
-                    inside_only: field.inside_only,
-                    nearest: field.nearest,
-                },
+                names: field.names.clone(),
+                ty: self.expression(&field.ty, is_reflected, types),
+                has_default: field.has_default,
+                rule: field.rule,
             });
         }
-        schema::Fields { style, list }
+        schema::Fields {
+            style: *style,
+            list,
+        }
     }
 
     fn expression(
@@ -201,26 +202,7 @@ impl SchemaFile {
     ) -> TypeIndex {
         let mut part = |part: &Expression| self.expression(part, is_reflected, types);
         let ty = match expression {
-            Expression::Bool => Type::Bool,
-            Expression::Signed(bits) => Type::Integer(Integer {
-                signed: true,
-                bits: *bits,
-            }),
-            Expression::Unsigned(bits) => Type::Integer(Integer {
-                signed: false,
-                bits: *bits,
-            }),
-            Expression::F32 => Type::F32,
-            Expression::F64 => Type::F64,
-            Expression::Char => Type::Char,
-            Expression::String => Type::String,
-            Expression::Quat => Type::Quat,
-            Expression::Asset => Type::Asset,
-            Expression::Prefab => Type::Prefab,
-            Expression::Data(name) => Type::Data(name.clone()),
-            Expression::Any => Type::Any,
-            Expression::Opaque => Type::Opaque,
-            Expression::Object(component) => Type::Object(component.clone()),
+            Expression::Plain(ty) => ty.clone(),
             Expression::Option(inner) => Type::Option(part(inner)),
             Expression::List(item) => Type::List(part(item)),
             Expression::Array(item, length) => Type::Array(part(item), *length),

@@ -3,14 +3,17 @@
 
 mod import;
 mod layout;
+mod read;
 
 use std::cell::{OnceCell, RefCell};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
-use layout::{Contents, Exported, ExportedShorthand, parse};
+use layout::{Contents, Exported, ExportedShorthand};
+use read::parse;
 use scenebake_core::TypeIndex;
+use scenebake_core::sorting;
 
 use super::forms::{ident_of, unaliased};
 use super::refused::refusal;
@@ -132,12 +135,13 @@ impl SchemaFile {
     /// Whether it has a derived component that documents, or Rust source, call by a name.
     pub fn has_component(&self, name: &str) -> bool {
         self.derived()
-            .any(|ty| ty.component && (ty.name == name || ty.ident() == name))
+            .any(|ty| ty.component && (ty.names.name == name || ty.ident() == name))
     }
 
     /// The same for a derived type that is no component.
     pub fn has_value(&self, name: &str) -> bool {
-        self.derived().any(|ty| !ty.component && ty.name == name)
+        self.derived()
+            .any(|ty| !ty.component && ty.names.name == name)
     }
 
     pub fn has_reflected_components(&self) -> bool {
@@ -151,7 +155,7 @@ impl SchemaFile {
     /// What documents call the derived type with a Rust name.
     pub fn current_name(&self, ident: &str) -> String {
         match self.derived().find(|ty| ty.ident() == ident) {
-            Some(exported) => exported.name.clone(),
+            Some(exported) => exported.names.name.clone(),
             None => ident.to_owned(),
         }
     }
@@ -172,7 +176,7 @@ impl SchemaFile {
         let found = closest(
             self.types
                 .iter()
-                .filter(|ty| ty.name == short_path)
+                .filter(|ty| ty.names.name == short_path)
                 .filter(is_own),
             &[],
         )?;
@@ -189,7 +193,7 @@ impl SchemaFile {
         let short_path = unaliased(short_path);
         let named = self
             .with_bevys()
-            .filter(|ty| ty.name == short_path && ty.reflected_path().is_some());
+            .filter(|ty| ty.names.name == short_path && ty.reflected_path().is_some());
         Some(self.import(&closest(named, written)?.path, types))
     }
 
@@ -202,7 +206,7 @@ impl SchemaFile {
     ) -> Option<Component> {
         let named = self
             .reflected_components()
-            .filter(|(ty, _)| ty.name == short_path);
+            .filter(|(ty, _)| ty.names.name == short_path);
         let found = closest(named.clone().map(|(ty, _)| ty), written)?;
         let (_, precedence) = named.into_iter().find(|(ty, _)| ty.path == found.path)?;
         Some(self.component(found, precedence, types))
@@ -222,7 +226,7 @@ impl SchemaFile {
         types: &mut Types,
     ) -> Component {
         Component {
-            name: exported.name.clone(),
+            name: exported.names.name.clone(),
             aliases: Vec::new(),
             ty: Ok(self.import(&exported.path, types)),
             defined_at: None,
@@ -231,7 +235,7 @@ impl SchemaFile {
             refusal: refusal(
                 &exported.path,
                 precedence == Precedence::Bevy,
-                exported.computed,
+                exported.traits.is_computed,
             ),
         }
     }
@@ -245,7 +249,7 @@ impl SchemaFile {
             }
         }
         for exported in self.derived().filter(|ty| ty.component) {
-            if let Some(&index) = scanned.get(&exported.name) {
+            if let Some(&index) = scanned.get(&exported.names.name) {
                 // The game has exported it, so it is the game's.
                 let precedence = &mut types.components[index].precedence;
                 if *precedence == Precedence::Unlisted {
@@ -254,7 +258,7 @@ impl SchemaFile {
             } else {
                 let component = self.component(exported, Precedence::Derived, types);
                 types.components.push(Component {
-                    aliases: exported.aliases.clone(),
+                    aliases: exported.names.aliases.clone(),
                     ..component
                 });
             }
@@ -262,7 +266,7 @@ impl SchemaFile {
         for (exported, precedence) in self.reflected_components() {
             let component = self.component(exported, precedence, types);
             types.components.push(Component {
-                name: ident_of(&exported.name).to_owned(),
+                name: ident_of(&exported.names.name).to_owned(),
                 ..component
             });
         }
@@ -276,16 +280,16 @@ impl SchemaFile {
             .iter()
             .map(|value| value.name.clone())
             .collect();
-        let is_value = |ty: &&Exported| !ty.component && !ty.name.contains('<');
+        let is_value = |ty: &&Exported| !ty.component && !ty.names.name.contains('<');
         for exported in self
             .derived()
             .filter(is_value)
             .filter(|ty| Form::of_standard(&ty.path).is_none() && !ty.path.starts_with("glam::"))
         {
-            if !scanned.contains(&exported.name) {
+            if !scanned.contains(&exported.names.name) {
                 let value = self.component(exported, Precedence::Derived, types);
                 types.values.push(Component {
-                    aliases: exported.aliases.clone(),
+                    aliases: exported.names.aliases.clone(),
                     ..value
                 });
             }
@@ -294,7 +298,7 @@ impl SchemaFile {
             return;
         }
         let is_known = |ty: &&Exported| {
-            ty.resource
+            ty.traits.is_resource
                 || self.places.contains_key(&ty.path)
                 || self.imported.borrow().contains_key(&ty.path)
         };
@@ -340,7 +344,7 @@ fn closest<'t>(
         )
     };
     let mut named: Vec<_> = named.collect();
-    named.sort_by_key(|ty| likeness(ty));
+    sorting::by_key(&mut named, |ty| likeness(ty));
     let best = named.pop()?;
     named
         .last()

@@ -295,7 +295,7 @@ macro_rules! map_methods {
                     pair.map_handles(map);
                     pair
                 });
-                *self = mapped.collect();
+                self.extend(mapped);
             } else {
                 for value in self.values_mut() {
                     value.map_handles(map);

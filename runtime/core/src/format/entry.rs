@@ -16,6 +16,7 @@ use super::{
 use crate::codec::{ReadLinks, StoredObject, put_varint};
 use crate::index::{InstanceIndex, Row, StringIndex};
 use crate::schema::{Schema, difference};
+use crate::sorting;
 use crate::transform::Pose;
 use crate::value::Dynamic;
 use crate::{Error, Limits, ObjectHandle, PrefabRef, Reader, TypeIndex};
@@ -589,7 +590,7 @@ fn keyed(tables: &Tables, objects: &[EntryObject]) -> Result<Vec<Row>, Error> {
     let mut keyed: Vec<_> = Row::all(objects.len())
         .filter(|&row| !key(row).is_empty())
         .collect();
-    keyed.sort_by_key(|&row| key(row));
+    sorting::by_key(&mut keyed, |&row| key(row));
     if !keyed.is_sorted_by(|&a, &b| key(a) < key(b)) {
         return Err(Error::damaged("two objects have one key"));
     }

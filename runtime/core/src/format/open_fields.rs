@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Entry, Fill, Fills, Header, Stream};
 use crate::glam::{Quat, Vec3};
 use crate::index::{Row, StringIndex};
+use crate::sorting;
 use crate::{Error, Reader, SceneValue};
 
 /// One of an object's own fields that a parameter can stand for. The order of the variants is part
@@ -93,7 +94,7 @@ impl Entry {
             let mut keyed = self.baked_keyed().to_vec();
             keyed.extend(entry.argued.headers.iter().map(|&(row, _)| row));
             keyed.retain(|&row| !entry.key_of(row).is_empty());
-            keyed.sort_by_key(|&row| (entry.key_of(row), row));
+            sorting::by_key(&mut keyed, |&row| (entry.key_of(row), row));
             keyed.dedup();
             entry.argued.keyed = Some(keyed);
         }

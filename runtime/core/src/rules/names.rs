@@ -7,6 +7,7 @@ use glam::DVec3;
 
 use super::{Hierarchy, Scope, Visitor};
 use crate::schema::NameRule;
+use crate::sorting;
 
 /// Who asks.
 #[derive(Clone, Copy)]
@@ -193,7 +194,7 @@ impl<'a, Id: Copy + Eq> Selection<'a, Id> {
             all.push(id);
             ControlFlow::Continue(())
         });
-        all.sort_by(|&a, &b| tree.scene_order(a, b));
+        sorting::by(&mut all, |&a, &b| tree.scene_order(a, b));
         all
     }
 

@@ -2,6 +2,7 @@
 
 use super::reflected::{Held, Shorthand, Traits};
 use super::{Body, Field, Fields, Integer, Names, SchemaBuilder, Type, TypeIndex};
+use crate::sorting;
 
 /// The schema file with all named types of a builder, of which some are components.
 pub fn file_text(builder: &SchemaBuilder, components: &[TypeIndex]) -> String {
@@ -10,7 +11,7 @@ pub fn file_text(builder: &SchemaBuilder, components: &[TypeIndex]) -> String {
         .keys()
         .map(|&ty| (builder.key(ty), ty))
         .collect();
-    types.sort();
+    sorting::ascending(&mut types);
     // A file keeps the oldest version that can hold it.
     let has_reflected = types
         .iter()
@@ -45,7 +46,7 @@ pub fn file_text(builder: &SchemaBuilder, components: &[TypeIndex]) -> String {
         .iter()
         .map(|it| builder.shorthand(it))
         .collect();
-    lines.sort();
+    sorting::ascending(&mut lines);
     if !lines.is_empty() {
         text += "], shorthands: [\n";
     }

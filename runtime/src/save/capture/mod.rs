@@ -13,6 +13,7 @@ use scenebake_core::format::{
 };
 use scenebake_core::index::{InstanceIndex, Row};
 use scenebake_core::rules::Hierarchy;
+use scenebake_core::sorting;
 
 use super::assembly::Assembly;
 use super::history::history_of;
@@ -132,7 +133,7 @@ pub(super) fn with_members<H: View>(
             .parent(top)
             .is_none_or(|parent| !all.contains(&parent))
     });
-    tops.sort_by(|&a, &b| stage.live().scene_order(a, b));
+    sorting::by(&mut tops, |&a, &b| stage.live().scene_order(a, b));
     tops
 }
 

@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 use scenebake_core::format::Aspects;
 use scenebake_core::index::Row;
+use scenebake_core::sorting;
 
 use super::matching::Matching;
 use super::{Losses, Mode};
@@ -31,7 +32,7 @@ pub(super) fn settle_keys<H: Host>(
         }
     }
     // A key that the game gave goes before one from a source.
-    claims.sort_by_key(|&(number, _)| number + 1 < plans.len());
+    sorting::by_key(&mut claims, |&(number, _)| number + 1 < plans.len());
 
     let is_rekeyed_later = |object| {
         matching.mode == Mode::Load

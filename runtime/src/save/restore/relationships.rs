@@ -4,6 +4,7 @@
 use foldhash::{HashMap, HashSet};
 use scenebake_core::format::Scope;
 use scenebake_core::rules::Hierarchy;
+use scenebake_core::sorting;
 
 use super::Mode;
 use super::matching::Matching;
@@ -52,7 +53,7 @@ pub(super) fn order_relationships<H: Host>(
             continue;
         }
         let rank = |member| rank(member).unwrap_or(u32::MAX);
-        sorted.sort_by(|&a, &b| {
+        sorting::by(&mut sorted, |&a, &b| {
             rank(a)
                 .cmp(&rank(b))
                 .then_with(|| stage.live().scene_order(a, b))

@@ -68,7 +68,9 @@ impl<'a> Merger<'_, 'a> {
     ) -> Option<BTreeMap<usize, Node<'a>>> {
         // It is the `(x, y)` of a position.
         if node.name() != "Merge" {
-            return Some(node.items().enumerate().collect());
+            let mut stated = BTreeMap::new();
+            stated.extend(node.items().enumerate());
+            return Some(stated);
         }
         if count > AXES.len() || node.pairs().any(|(key, _)| key.is_word("at")) {
             let [at] = named_values(node, "Merge", &["at"], &mut self.check.problems)?;
@@ -110,11 +112,10 @@ impl<'a> Merger<'_, 'a> {
         let mut splitter = self.check.splitter(old)?;
         let count = splitter.number()?;
         // A removed item has no node.
-        let mut edits: BTreeMap<_, _> = self
-            .by_index(at, count)?
-            .into_iter()
-            .map(|(index, node)| (index, Some(node)))
-            .collect();
+        let mut edits = BTreeMap::new();
+        for (index, node) in self.by_index(at, count)? {
+            edits.insert(index, Some(node));
+        }
         for index_node in self.listed(remove)? {
             if edits.insert(self.index(index_node, count)?, None).is_some() {
                 return self.report_repeated(index_node, "item");

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use super::rows::{DerivationWriter, distance};
 use super::{Lane, NONE, RowWriter, StoredBatch, StoredRow, Tables};
 use crate::format::v1::{Hole, Stream};
+use crate::sorting;
 
 /// Fewer rows than this stay loose, as the lanes of a batch would take more bytes than they do.
 const SMALLEST_BATCH: usize = 64;
@@ -147,7 +148,7 @@ impl RowOrder {
             }
         }
         batches.retain(|batch| !batch.is_empty());
-        batches.sort_unstable_by_key(|batch| {
+        sorting::by_key(&mut batches, |batch| {
             (
                 self.tallies[self.kinds[batch[0] as usize] as usize].depth,
                 batch[0],

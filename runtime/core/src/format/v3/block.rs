@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::{HeaderWriter, Lane, StoredBatch, Tables, headers, terms};
 use crate::codec::{Bytes, ReadLinks, encode_with, put_shared_string, put_varint};
 use crate::format::v1::{Fill, Hole, StoredColumn, StoredInstance, Stream};
+use crate::sorting;
 use crate::{Error, Guid, Limits, ReadError, Reader, SceneValue, Writer};
 
 /// Reads and writes an entry.
@@ -151,7 +152,7 @@ fn put_strings(tables: &Tables, strings: &[&str], writer: &mut Writer<'_>) {
     let mut listed = Vec::new();
     if tables.are_groups_listed {
         listed.extend(tables.groups.iter().map(|group| (group.name, group.prefab)));
-        listed.sort_unstable();
+        sorting::ascending(&mut listed);
         listed.dedup();
     }
     let mut listed = listed.into_iter().peekable();
