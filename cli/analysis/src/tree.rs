@@ -212,14 +212,14 @@ fn nest<'a>(document: &'a Document<'a>) -> Vec<Nested<'a>> {
 
 fn ids_by_row(fragment: &Fragment<'_>) -> HashMap<Row, String> {
     // A variant's root can have its base's id too. Its own comes later here, and so replaces that.
-    let mut ids = Vec::from_iter(&fragment.ids);
+    let mut ids = Vec::from_iter(fragment.ids.iter());
     ids.sort_unstable_by_key(|(_, (_, span))| (span.file == fragment.document, *span));
     let mut by_row = HashMap::default();
-    for (id, &(row, _)) in ids {
+    for (id, (row, _)) in ids {
         let Some(row) = row else { continue };
         let text = match id {
             Id::Uuid(guid) => guid.to_string(),
-            Id::Label(label) => (*label).to_owned(),
+            Id::Label(label) => label.to_owned(),
         };
         by_row.insert(row, text);
     }

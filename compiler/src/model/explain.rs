@@ -6,7 +6,7 @@ use scenebake_core::rules::path::{Miss, Path};
 use scenebake_core::rules::{Hierarchy, Scope};
 
 use crate::diagnostics::Problems;
-use crate::model::fragment::{Fragment, Id, IdMiss};
+use crate::model::fragment::{Fragment, IdMiss};
 use crate::model::value::Reference;
 
 pub const PATH_SYNTAX: &str = "a path is `[G:key] [P:name] [..]* [name]*`";
@@ -111,7 +111,7 @@ pub fn names(problems: &Problems, tree: &Fragment<'_>, path: &str) -> Option<Str
     if tree.by_key(name).is_some() {
         return Some(format!("`{name}` is a key, not a name: write \"G:{name}\""));
     }
-    if tree.ids.contains_key(&Id::new(name)) {
+    if tree.ids.get(name).is_some() {
         return Some(format!(
             "`{name}` is an id, not a name: write `Id(\"{name}\")`"
         ));

@@ -14,7 +14,7 @@ use scenebake_core::{Guid, TypeIndex};
 use crate::diagnostics::{DocumentId, Problem, Span};
 use crate::model::document::Field;
 use crate::model::header::Header;
-pub use crate::model::ids::IdMiss;
+pub use crate::model::ids::{IdMiss, Ids};
 use crate::model::rows::Objects;
 use crate::model::search::SearchCache;
 use crate::model::settings::Setting;
@@ -288,9 +288,7 @@ pub struct Fragment<'a> {
     /// The results of `All` and `Every`, each in order.
     pub lists: Vec<Vec<Row>>,
     pub group_properties: Vec<(&'a str, Value<'a>)>,
-    /// Its own ids and a variant's inherited ones, each with where it is written. A removed
-    /// object's row is `None`.
-    pub ids: HashMap<Id<'a>, (Option<Row>, Span)>,
+    pub ids: Ids<'a>,
     pub keys: HashMap<&'a str, Row>,
     /// In an imported document, by the number of each node.
     pub nodes: HashMap<usize, Row>,

@@ -1,11 +1,58 @@
 //! Finds the objects of a fragment by their ids.
 
-use foldhash::HashMap;
 use scenebake_core::index::Row;
 
 use super::fragment::{Fragment, Id, Label, Placement};
+use super::numbering::Numbering;
+use crate::diagnostics::Span;
 use crate::diagnostics::text::SourceText;
 use crate::syntax::plain::PICKED;
+
+/// A fragment's own ids and a variant's inherited ones, in the order in which they were declared.
+#[derive(Default)]
+pub struct Ids<'a> {
+    numbers: Numbering<Id<'a>>,
+    /// By number.
+    pub owners: Vec<IdOwner>,
+}
+
+/// The row that has an id, unless it is removed, and where the id is written.
+pub type IdOwner = (Option<Row>, Span);
+
+impl<'a> Ids<'a> {
+    pub fn with_capacity(count: usize) -> Self {
+        Self {
+            numbers: Numbering::expecting(count),
+            owners: Vec::with_capacity(count),
+        }
+    }
+
+    /// By number.
+    pub fn all(&self) -> &[Id<'a>] {
+        &self.numbers.items
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Id<'a>, IdOwner)> {
+        self.all().iter().copied().zip(self.owners.iter().copied())
+    }
+
+    /// The owner of the id that a text spells.
+    pub fn get(&self, text: &str) -> Option<IdOwner> {
+        // With the shorter lifetime, it takes an id that borrows the text.
+        let numbers: &Numbering<Id<'_>> = &self.numbers;
+        Some(self.owners[numbers.find(&Id::new(text))? as usize])
+    }
+
+    /// Gives an id its owner, and returns the one that it had.
+    pub fn insert(&mut self, id: Id<'a>, owner: IdOwner) -> Option<IdOwner> {
+        let number = self.numbers.of(id) as usize;
+        if number < self.owners.len() {
+            return Some(std::mem::replace(&mut self.owners[number], owner));
+        }
+        self.owners.push(owner);
+        None
+    }
+}
 
 /// Why an id has no object.
 pub enum IdMiss<'f, 'a> {
@@ -28,9 +75,9 @@ impl<'a> Placement<'a> {
 }
 
 impl<'a> Fragment<'a> {
-    /// The labels of the objects that are not removed, in no order.
+    /// The labels of the objects that are not removed.
     pub fn labels(&self) -> impl Iterator<Item = Label<'a>> {
-        self.ids.iter().filter_map(|(&id, &(row, span))| match id {
+        self.ids.iter().filter_map(|(id, (row, span))| match id {
             Id::Label(name) => Some(Label {
                 name,
                 row: row?,
@@ -126,10 +173,8 @@ impl<'a> Fragment<'a> {
             Some((first, rest)) => (first, Some(rest)),
             None => (text, None),
         };
-        // With the shorter lifetime, the map takes a key that borrows `text`.
-        let ids: &HashMap<Id<'f>, _> = &self.ids;
-        let (row, span) = match ids.get(&Id::new(first)) {
-            Some(&(Some(row), span)) => (row, span),
+        let (row, span) = match self.ids.get(first) {
+            Some((Some(row), span)) => (row, span),
             Some((None, _)) => return Err(IdMiss::Removed),
             None if self.lacks_ids => return Err(IdMiss::Opaque),
             None if self.is_variant

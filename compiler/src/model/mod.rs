@@ -10,6 +10,7 @@ pub mod grid;
 pub mod header;
 mod ids;
 pub mod lookups;
+pub mod numbering;
 pub mod rows;
 pub mod search;
 pub mod settings;

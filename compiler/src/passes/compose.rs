@@ -6,17 +6,17 @@
 use std::sync::Arc;
 
 use bumpalo::Bump;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use scenebake_core::index::{InstanceIndex, Row};
 use scenebake_core::sorting;
 use self_cell::MutBorrow;
 
 use super::compile::{Compiled, Ingredients};
 use super::schedule::Combination;
-use crate::diagnostics::{Code, Problems, Span};
+use crate::diagnostics::{Code, Problems};
 use crate::model::document::Field;
 use crate::model::fragment::{
-    Argument, Attach, Fragment, Id, Instance, Object, Parameter, Placement, Seed, Shifts,
+    Argument, Attach, Fragment, Ids, Instance, Object, Parameter, Placement, Seed, Shifts,
 };
 use crate::model::graph::parameter_order;
 use crate::model::header::Draft;
@@ -421,17 +421,20 @@ impl<'a> Composer<'a> {
 }
 
 /// The ids of the parts, but for those that several have for different objects.
-fn unambiguous_ids<'a>(whole: &Fragment<'a>) -> HashMap<Id<'a>, (Option<Row>, Span)> {
-    let (mut ids, mut ambiguous) = (HashMap::default(), Vec::new());
+fn unambiguous_ids<'a>(whole: &Fragment<'a>) -> Ids<'a> {
+    let (mut all, mut ambiguous) = (Ids::default(), HashSet::default());
     for part in &whole.parts {
-        for (&id, &(row, span)) in &part.prefab.ids {
+        for (id, (row, span)) in part.prefab.ids.iter() {
             let row = row.and_then(|row| part.map(row));
-            let &mut (first, _) = ids.entry(id).or_insert((row, span));
-            ambiguous.extend((first != row).then_some(id));
+            if let Some(first) = all.insert(id, (row, span)) {
+                all.insert(id, first);
+                ambiguous.extend((first.0 != row).then_some(id));
+            }
         }
     }
-    for id in ambiguous {
-        ids.remove(&id);
+    let mut ids = Ids::default();
+    for (id, owner) in all.iter().filter(|(id, _)| !ambiguous.contains(id)) {
+        ids.insert(id, owner);
     }
     ids
 }

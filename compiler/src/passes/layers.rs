@@ -124,7 +124,7 @@ fn report_clashes(catalog: &Catalog, family: &[&Flattened<'_>], problems: &mut P
             .iter()
             .map(|(&key, &row)| (Id::Label(key), tree.header(row).key_span));
         let uuids = tree.ids.iter().filter(|(id, _)| matches!(id, Id::Uuid(_)));
-        for (claim, span) in keys.chain(uuids.map(|(&id, &(_, span))| (id, span))) {
+        for (claim, span) in keys.chain(uuids.map(|(id, (_, span))| (id, span))) {
             let (first, first_span) = *taken.entry(claim).or_insert((tree.document, span));
             if first == tree.document {
                 continue;

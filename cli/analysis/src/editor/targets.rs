@@ -172,6 +172,6 @@ impl<'s> Seeker<'s> {
             Id::Label(label) => (*label).to_owned(),
             Id::Uuid(guid) => guid.to_string(),
         };
-        fragment.ids.keys().map(spell).collect()
+        fragment.ids.all().iter().map(spell).collect()
     }
 }

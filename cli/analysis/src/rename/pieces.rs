@@ -65,7 +65,7 @@ fn of_id(analysis: &Analysis<'_>, binding: &Binding<'_>) -> Vec<Meaning> {
     let mut within = tree.fragment;
     let mut length = 0;
     for piece in text.split('/') {
-        let Some(&(_, span)) = within.ids.get(&Id::new(piece)) else {
+        let Some((_, span)) = within.ids.get(piece) else {
             break;
         };
         meanings.push(Meaning::Id(span));

@@ -6,7 +6,6 @@
 //!
 //! This is the only pass that knows the stored format, and its plain numbers.
 
-mod numbering;
 mod objects;
 mod open_fields;
 mod rows;
@@ -25,11 +24,11 @@ use scenebake_core::index::Row;
 use crate::diagnostics::{Code, DocumentId, Problems, Span};
 use crate::input::budget::Budget;
 use crate::model::fragment::Fragment;
+use crate::model::numbering::Numbering;
 use crate::model::value::ListIndex;
 use crate::passes::attach::{Arrangement, EntryRow};
 use crate::passes::context::Context;
 use crate::threads;
-use numbering::Numbering;
 use rows::{WrittenRows, sorted_labels};
 use values::OpenMap;
 
@@ -100,8 +99,10 @@ pub fn emit<'a>(
     let arrangement = Arrangement::of(tree, problems);
     let limit = context.config.limits.decompressed_size.min(u32::MAX.into());
     let mut emitter = Emitter::new(context, tree, &arrangement, budget, problems);
-    let ((order, size), size_of_fills) =
-        threads::join(|| emitter.row_order(), || size::of_fills(tree));
+    let ((order, size), (size_of_fills, labels)) = threads::join(
+        || emitter.row_order(),
+        || (size::of_fills(tree), sorted_labels(tree)),
+    );
     // Arguments can nest to exponentially many bytes, so this is known before any is written.
     if size.saturating_add(size_of_fills) > limit {
         report_too_large(tree, limit, problems);
@@ -115,13 +116,13 @@ pub fn emit<'a>(
             ..Emitter::new(context, tree, &arrangement, budget, emitter.problems)
         };
         let (order, _) = trial.row_order();
-        trial.tables(order);
+        trial.tables(order, &labels);
     }
-    let tables = emitter.tables(order);
+    let tables = emitter.tables(order, &labels);
     if budget.is_spent() {
         return None;
     }
-    let strings = emitter.strings.into_items();
+    let strings = std::mem::take(&mut emitter.strings).items;
     let bytes = Block::write_with(&tables, &strings, emitter.headers);
     // They are as large as the entry, and the bytes stand for them from here on.
     drop((tables, strings));
@@ -169,7 +170,8 @@ impl<'e, 'a> Emitter<'e, 'a> {
         budget: &'e Budget,
         problems: &'e mut Problems,
     ) -> Self {
-        let mut strings = Numbering::expecting(tree.ids.len().max(context.document.all().len()));
+        let mut strings =
+            Numbering::expecting(tree.ids.all().len().max(context.document.all().len()));
         // The format has the empty string first.
         strings.of("");
         Self {
@@ -199,7 +201,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
         }
     }
 
-    fn tables(&mut self, order: RowOrder) -> Tables {
+    fn tables(&mut self, order: RowOrder, labels: &[u32]) -> Tables {
         let (tree, arrangement) = (self.tree, self.arrangement);
         let mut tables = Tables {
             identity: tree.identity,
@@ -235,10 +237,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
         }
 
         drop(order);
-        let ((), labels) = threads::join(
-            || self.seeds(&mut tables, rows.seeds),
-            || sorted_labels(tree, arrangement),
-        );
+        self.seeds(&mut tables, rows.seeds);
         self.group_properties(&mut tables);
         self.labels(&mut tables, labels);
         if !tree.is_scene {

@@ -2,7 +2,9 @@
 
 use foldhash::HashMap;
 use scenebake_core::format::v1::{self, StoredColumn};
-use scenebake_core::format::v3::{NONE, RowOrder, RowTraits, RunWriter, Tables};
+use scenebake_core::format::v3::{
+    NONE, RowBatch, RowOrder, RowSorter, RowTraits, RunWriter, Tables,
+};
 
 use scenebake_core::index::Row;
 
@@ -25,7 +27,7 @@ impl<'a> Emitter<'_, 'a> {
         // By prefab and by the kind of its root: the members of an instance that nothing changes, and their size.
         let mut examples = HashMap::default();
         let (count, mut columns, mut size) = (tree.objects.len(), Vec::new(), 0u64);
-        let mut order = RowOrder::with_capacity(count);
+        let mut order = RowSorter::with_capacity(count);
         let mut row = 0;
         while row < count {
             let (Object { header, end, .. }, moved) =
@@ -71,8 +73,7 @@ impl<'a> Emitter<'_, 'a> {
                 }
             }
         }
-        order.finish();
-        (order, size)
+        (order.finish(), size)
     }
 
     fn parent_of(&self, row: usize) -> u32 {
@@ -96,27 +97,42 @@ impl<'a> Emitter<'_, 'a> {
     /// Writes the headers. Their names get the lowest numbers, which makes the entry smaller.
     pub(super) fn headers(&mut self, order: &RowOrder) {
         let mut numbers = HeaderNumbers::default();
-        for &row in order.loose.iter().chain(order.batches.iter().flatten()) {
-            if (numbers.next(order.traits(row)) as usize) < self.headers.count() {
-                continue;
-            }
-            let (Object { header, .. }, moved) =
-                self.arrangement.object_at(self.tree, EntryRow::new(row));
-            let stored = v1::StoredHeader {
-                name: self.recent_string(header.name),
-                key: self.recent_string(header.key),
-                tag: self.recent_string(header.tag),
-                layer: header.layer,
-                active: !header.inactive,
-                persistent: moved.map_or(header.persistent, |moved| moved.persistent),
-                part: header.part,
-                layout: order.traits(row).layout,
-                transform: moved
-                    .map_or(header.transform(), |moved| moved.transform)
-                    .into(),
-            };
-            self.headers.push(&stored);
+        for &(row, traits) in &order.loose {
+            self.header(row, traits, &mut numbers);
         }
+        for batch in &order.batches {
+            for place in 0..if batch.has_one_header() {
+                1
+            } else {
+                batch.count
+            } {
+                let (row, traits) = batch.get(place);
+                self.header(row, traits, &mut numbers);
+            }
+        }
+    }
+
+    /// Writes a row's header, unless an earlier row shares it.
+    fn header(&mut self, row: u32, traits: RowTraits, numbers: &mut HeaderNumbers) {
+        if (numbers.next(traits) as usize) < self.headers.count() {
+            return;
+        }
+        let (Object { header, .. }, moved) =
+            self.arrangement.object_at(self.tree, EntryRow::new(row));
+        let stored = v1::StoredHeader {
+            name: self.recent_string(header.name),
+            key: self.recent_string(header.key),
+            tag: self.recent_string(header.tag),
+            layer: header.layer,
+            active: !header.inactive,
+            persistent: moved.map_or(header.persistent, |moved| moved.persistent),
+            part: header.part,
+            layout: traits.layout,
+            transform: moved
+                .map_or(header.transform(), |moved| moved.transform)
+                .into(),
+        };
+        self.headers.push(&stored);
     }
 
     /// Returns the `constants` of each batch.
@@ -124,13 +140,13 @@ impl<'a> Emitter<'_, 'a> {
         tables
             .columns
             .resize_with(self.columns.items.len(), StoredColumn::default);
-        for &row in &order.loose {
-            self.loose_components(tables, row, order.traits(row).layout);
+        for &(row, traits) in &order.loose {
+            self.loose_components(tables, row, traits.layout);
         }
         let constants = order
             .batches
             .iter()
-            .map(|batch| self.batch_components(tables, batch, order))
+            .map(|batch| self.batch_components(tables, batch))
             .collect();
         for (number, column) in tables.columns.iter_mut().enumerate() {
             column.ty = self.ty(self.columns.items[number]);
@@ -156,22 +172,22 @@ impl<'a> Emitter<'_, 'a> {
 
     /// Adds the first component of each of a batch's objects, then the second, and so on. Returns for
     /// each whether one value stands for all.
-    fn batch_components(
-        &mut self,
-        tables: &mut Tables,
-        rows: &[u32],
-        order: &RowOrder,
-    ) -> Vec<bool> {
-        let traits = order.traits(rows[0]);
-        let has_one_header =
-            traits.shared_header != NONE && rows.iter().all(|&row| order.traits(row) == traits);
+    fn batch_components(&mut self, tables: &mut Tables, batch: &RowBatch) -> Vec<bool> {
+        let (first_row, traits) = batch.get(0);
         let mut constants = Vec::new();
-        for (position, first) in self.object_at(rows[0]).header.components.iter().enumerate() {
+        for (position, first) in self
+            .object_at(first_row)
+            .header
+            .components
+            .iter()
+            .enumerate()
+        {
             let column = self.layouts.items[traits.layout as usize][position];
             let stream = &mut tables.columns[column as usize].values;
             let mut run = RunWriter::new(stream);
-            let is_same_value = has_one_header && first.value.holes == 0;
-            for &row in if is_same_value { &rows[..1] } else { rows } {
+            let is_same_value = batch.has_one_header() && first.value.holes == 0;
+            for place in 0..if is_same_value { 1 } else { batch.count } {
+                let (row, _) = batch.get(place);
                 let object = self.object_at(row);
                 let (earlier, rest) = object.header.components.split_at(position);
                 let mut fills = self.tree.component_fills(object);

@@ -3,8 +3,8 @@
 use scenebake_core::format::v3::{NONE, RowOrder, RowTraits, StoredRow, Tables};
 use scenebake_core::index::{InstanceIndex, Row};
 
-use super::numbering::Numbering;
-use crate::model::fragment::{Fragment, Seed};
+use crate::model::fragment::{Fragment, Id, Seed};
+use crate::model::numbering::Numbering;
 use crate::passes::attach::{Arrangement, EntryRow};
 
 /// An entry's rows, with what their numbers stand for.
@@ -21,15 +21,15 @@ impl<'a> WrittenRows<'a> {
         let mut seeds = Numbering::expecting(
             tree.objects
                 .stored_count()
-                .saturating_sub(tree.ids.len())
+                .saturating_sub(tree.ids.all().len())
                 .min(1 << 17),
         );
         // The rows of a batch mostly have the very same seed.
         let mut last_seed = (std::ptr::null(), 0);
         let in_entry = |row: Option<Row>| row.map_or(NONE, |row| arrangement.entry_row(row).get());
-        tables.set_rows(order, |row| {
+        tables.set_rows(order, |row, traits| {
             let (object, moved) = arrangement.object_at(tree, EntryRow::new(row));
-            let header = headers.next(order.traits(row));
+            let header = headers.next(traits);
             if !std::ptr::eq(last_seed.0, object.seed) {
                 let is_unique = matches!(object.seed, Seed::Fixed(_) | Seed::Label(_));
                 last_seed = (
@@ -59,27 +59,24 @@ impl<'a> WrittenRows<'a> {
     }
 }
 
-/// The labels with their rows, in order of text.
-pub(super) fn sorted_labels<'a>(
-    tree: &Fragment<'a>,
-    arrangement: &Arrangement,
-) -> Vec<(&'a str, EntryRow)> {
-    let mut labels = Vec::with_capacity(tree.ids.len());
-    for label in tree.labels() {
-        // The first bytes mostly decide, without a look at the text.
-        let start = label
-            .name
-            .bytes()
-            .chain([0; 4])
-            .take(4)
-            .fold(0u32, |start, byte| start << 8 | u32::from(byte));
-        labels.push((start, label.name, arrangement.entry_row(label.row)));
+/// The numbers of the ids that are labels, in order of text.
+pub(super) fn sorted_labels(tree: &Fragment<'_>) -> Vec<u32> {
+    let ids = tree.ids.all();
+    let mut labels = Vec::with_capacity(ids.len());
+    for (number, id) in (0..).zip(ids) {
+        if let Id::Label(label) = id {
+            // The first bytes mostly decide, without a look at the text.
+            let (mut start, length) = ([0; 8], label.len().min(8));
+            start[..length].copy_from_slice(&label.as_bytes()[..length]);
+            labels.push((u64::from_be_bytes(start), number));
+        }
     }
-    labels.sort_unstable();
-    labels
-        .into_iter()
-        .map(|(_, name, row)| (name, row))
-        .collect()
+    let text = |number: u32| match ids[number as usize] {
+        Id::Label(label) => label,
+        Id::Uuid(_) => "",
+    };
+    labels.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| text(a.1).cmp(text(b.1))));
+    labels.iter().map(|&(_, number)| number).collect()
 }
 
 /// Numbers the headers of rows, in the order in which those are stored.

@@ -7,13 +7,12 @@ use scenebake_core::index::{InstanceIndex, Row};
 use scenebake_core::sorting;
 
 use super::Emitter;
-use super::numbering::Numbering;
 use super::terms::TermNumbers;
 use crate::diagnostics::DocumentId;
-use crate::model::fragment::{Parameter, Seed};
+use crate::model::fragment::{Id, Parameter, Seed};
 use crate::model::graph::parameter_order;
+use crate::model::numbering::Numbering;
 use crate::model::value::Fill;
-use crate::passes::attach::EntryRow;
 
 impl<'a> Emitter<'_, 'a> {
     /// The entry's number for a row of the fragment.
@@ -125,10 +124,16 @@ impl<'a> Emitter<'_, 'a> {
         }
     }
 
-    pub(super) fn labels(&mut self, tables: &mut Tables, labels: Vec<(&'a str, EntryRow)>) {
-        tables.labels.reserve_exact(labels.len());
-        for (label, row) in labels {
-            tables.labels.push((self.string(label), row.get()));
+    /// `sorted` has the numbers of their ids.
+    pub(super) fn labels(&mut self, tables: &mut Tables, sorted: &[u32]) {
+        let ids = &self.tree.ids;
+        tables.labels.reserve_exact(sorted.len());
+        for &number in sorted {
+            if let (Id::Label(label), (Some(row), _)) =
+                (ids.all()[number as usize], ids.owners[number as usize])
+            {
+                tables.labels.push((self.string(label), self.row(row)));
+            }
         }
     }
 

@@ -3,8 +3,8 @@
 use scenebake_core::format::v3::{self, Tables};
 
 use super::Emitter;
-use super::numbering::Numbering;
 use crate::model::fragment::{Step, Term};
+use crate::model::numbering::Numbering;
 
 /// The number of each term that is written.
 pub(super) type TermNumbers = Numbering<u128>;

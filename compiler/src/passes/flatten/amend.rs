@@ -91,7 +91,7 @@ impl<'a> Flattener<'_, 'a> {
         let mut settings = Settings::of(owner);
         for edit in pending
             .all_patches()
-            .chain(pending.removals.iter().copied())
+            .chain(pending.overrides.removals.iter().copied())
         {
             if let Seed::Member(term) = prefab.member_seeds[edit.row.place()] {
                 settings.object = term.guid;

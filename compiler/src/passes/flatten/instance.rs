@@ -21,7 +21,7 @@ use crate::syntax::Node;
 impl<'a> Filler<'_, 'a> {
     pub(super) fn fill_instance(&mut self, &placement: &Placement<'a>, pending: &Pending<'a>) {
         let given = self.arguments(pending.instantiator, placement);
-        let nested = self.nested_arguments(pending.patches, placement);
+        let nested = self.nested_arguments(pending.overrides.patches, placement);
         let mut relocation = Relocation::new(
             placement,
             pending,

@@ -13,7 +13,7 @@ use super::overrides::removal_of;
 use crate::diagnostics::{Code, DocumentId, Span};
 use crate::import::DocumentKind;
 use crate::model::document::{Field, Role, Statement};
-use crate::model::fragment::{Attach, Fragment, Id, Instance, Object, Seed, Step, Term};
+use crate::model::fragment::{Attach, Fragment, Id, Ids, Instance, Object, Seed, Step, Term};
 use crate::model::rows::Objects;
 use crate::passes::schedule::Combination;
 use crate::syntax::reading::list_items;
@@ -52,7 +52,7 @@ impl<'a> Flattener<'_, 'a> {
             .budget
             .spend(self.document.all().len() * STORED_ROW + (ids + keys) * INDEXED)
             .then_some(())?;
-        self.out.ids.reserve(ids);
+        self.out.ids = Ids::with_capacity(ids);
         self.make_room(size);
         if !self.out.is_scene {
             self.out.instances.push(Instance {
@@ -379,16 +379,16 @@ impl<'a> Flattener<'_, 'a> {
         let Some(text) = statement.get(Field::Id).and_then(Node::string) else {
             return false;
         };
-        // With the shorter lifetime, the map takes a key that borrows the text.
-        let ids: &HashMap<Id<'_>, _> = &self.out.ids;
-        ids.get(&Id::new(&text))
+        self.out
+            .ids
+            .get(&text)
             .is_some_and(|(_, span)| span.file != self.out.document)
     }
 
     /// Whether a `Replace` drops a row of a variant's base, whose id is then free.
     fn is_replaced_in_base(&self, source: Row) -> bool {
         let removal = removal_of(
-            self.layout.pending[0].removals,
+            self.layout.pending[0].overrides.removals,
             self.out.placements[0].prefab,
             source,
         );

@@ -6,7 +6,7 @@ use scenebake_core::index::{InstanceIndex, Row};
 
 use super::layout::{Ranks, STORED_ROW, Unnamed};
 use super::overrides::{Override, removal_of};
-use super::{Flattener, Pending};
+use super::{Flattener, Overrides, Pending};
 use crate::diagnostics::Code;
 use crate::model::document::{Role, Statement};
 use crate::model::fragment::{Fragment, Instance, Object, Placement, Shifts};
@@ -84,12 +84,9 @@ impl<'a> Flattener<'_, 'a> {
         prefab: &'a Fragment<'a>,
     ) {
         let overrides = self.resolve_overrides(instantiator, root, prefab);
-        let [patches, removals] =
-            [true, false].map(|are_patches| self.kept(&overrides, are_patches));
         let pending = Pending {
             instantiator,
-            patches,
-            removals,
+            overrides: self.kept(&overrides),
             instances: self.layout.instance_map.len(),
         };
         let insertions = self.resolve_insertions(&pending, prefab);
@@ -126,17 +123,22 @@ impl<'a> Flattener<'_, 'a> {
         self.finish_placement(number, placement);
     }
 
-    /// The patches among some overrides, or the others.
-    fn kept(&self, overrides: &[Override<'a>], are_patches: bool) -> &'a [Override<'a>] {
+    fn kept(&self, overrides: &[Override<'a>]) -> &'a Overrides<'a> {
         if overrides.is_empty() {
-            return &[];
+            return &Overrides {
+                patches: &[],
+                removals: &[],
+            };
         }
-        let kept: Vec<_> = overrides
+        let arena = self.check.arena;
+        let (patches, removals): (Vec<_>, Vec<_>) = overrides
             .iter()
             .copied()
-            .filter(|found| (found.statement.written.role == Role::Patch) == are_patches)
-            .collect();
-        self.check.arena.alloc_slice_copy(&kept)
+            .partition(|found| found.statement.written.role == Role::Patch);
+        arena.alloc(Overrides {
+            patches: arena.alloc_slice_copy(&patches),
+            removals: arena.alloc_slice_copy(&removals),
+        })
     }
 
     /// Returns whether the budget has room for an instance.
@@ -195,7 +197,7 @@ impl<'a> Flattener<'_, 'a> {
         let prefab = placement.prefab;
         let Pending {
             instantiator,
-            removals,
+            overrides: &Overrides { removals, .. },
             ..
         } = self.layout.pending[number];
         let replaces = u32::from(
@@ -336,7 +338,7 @@ impl<'a> Flattener<'_, 'a> {
     fn inherit_ids(&mut self, base: &'a Fragment<'a>) {
         self.out.is_variant = true;
         self.out.lacks_ids |= base.lacks_ids;
-        for (&id, &(row, span)) in &base.ids {
+        for (id, (row, span)) in base.ids.iter() {
             if let Some((_, own)) = self.out.ids.insert(id, (row, span)) {
                 self.check
                     .problems
@@ -347,7 +349,7 @@ impl<'a> Flattener<'_, 'a> {
     }
 
     fn relocate_inherited_ids(&mut self, base: &Placement<'a>) {
-        for (row, span) in self.out.ids.values_mut() {
+        for (row, span) in &mut self.out.ids.owners {
             if span.file != self.out.document {
                 *row = row.and_then(|row| base.map(row));
             }
@@ -358,9 +360,8 @@ impl<'a> Flattener<'_, 'a> {
     fn lay_nested_instances(&mut self, pending: &Pending<'a>, root: Row, prefab: &'a Fragment<'a>) {
         let Pending {
             instantiator,
-            removals,
+            overrides: &Overrides { removals, .. },
             instances: first,
-            ..
         } = *pending;
         let site = instantiator.placed().map(|node| node.span());
         for instance in &prefab.instances {

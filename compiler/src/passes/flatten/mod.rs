@@ -88,18 +88,23 @@ struct Layout<'a> {
 #[derive(Clone, Copy)]
 struct Pending<'a> {
     instantiator: Statement<'a>,
-    /// In order of row.
-    patches: &'a [Override<'a>],
-    /// In order of row, with the replacements. None is in the subtree of another.
-    removals: &'a [Override<'a>],
+    overrides: &'a Overrides<'a>,
     /// Where its part of `instance_map` starts.
     instances: usize,
+}
+
+/// Those of a placement, in order of row.
+struct Overrides<'a> {
+    patches: &'a [Override<'a>],
+    /// With the replacements. None is in the subtree of another.
+    removals: &'a [Override<'a>],
 }
 
 impl<'a> Pending<'a> {
     /// Its patches, after the instantiator, which patches the root.
     fn all_patches(&self) -> impl Iterator<Item = Override<'a>> + use<'a> {
-        std::iter::once(Override::of_root(self.instantiator)).chain(self.patches.iter().copied())
+        std::iter::once(Override::of_root(self.instantiator))
+            .chain(self.overrides.patches.iter().copied())
     }
 }
 

@@ -138,7 +138,7 @@ impl<'a> Flattener<'_, 'a> {
                     continue;
                 };
 
-                let removal = removal_of(pending.removals, prefab, sibling);
+                let removal = removal_of(pending.overrides.removals, prefab, sibling);
                 let message = if prefab.parent(sibling) != Some(patch.row) {
                     format!(
                         "`{}` is no child of the object that gets this one",

@@ -58,7 +58,7 @@ impl<'p, 'a> Relocation<'p, 'a> {
 
     /// The `Remove` or `Replace` that drops a row of the prefab.
     pub fn removal(&self, row: Row) -> Span {
-        let removal = removal_of(self.pending.removals, self.placement.prefab, row);
+        let removal = removal_of(self.pending.overrides.removals, self.placement.prefab, row);
         removal.expect("only an override drops a row").node().span()
     }
 }

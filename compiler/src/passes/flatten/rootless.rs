@@ -44,7 +44,7 @@ impl<'a> Fragment<'a> {
         }
         self.move_up_references();
         self.move_up_placements(arena);
-        for (row, _) in self.ids.values_mut() {
+        for (row, _) in &mut self.ids.owners {
             *row = row.and_then(moved);
         }
         (self.is_scene, self.is_placed_scene, self.is_variant) = (true, false, false);

@@ -47,9 +47,41 @@ struct Tally {
 #[derive(Default)]
 pub struct RowOrder {
     /// The rows that are in no batch, in scene order.
-    pub loose: Vec<u32>,
-    /// The rows of each batch. The batches are sorted by depth, and then by their first rows.
-    pub batches: Vec<Vec<u32>>,
+    pub loose: Vec<(u32, RowTraits)>,
+    /// They are sorted by depth, and then by their first rows.
+    pub batches: Vec<RowBatch>,
+}
+
+/// The rows of a batch, in scene order.
+pub struct RowBatch {
+    /// How many there are.
+    pub count: usize,
+    depth: u32,
+    layout: u32,
+    rows: Lane,
+    shared_headers: Lane,
+}
+
+impl RowBatch {
+    /// The row at a place, with its traits.
+    #[inline(always)]
+    pub fn get(&self, place: usize) -> (u32, RowTraits) {
+        let traits = RowTraits {
+            layout: self.layout,
+            shared_header: self.shared_headers.get(place),
+        };
+        (self.rows.get(place), traits)
+    }
+
+    /// Whether all its rows share one header.
+    pub fn has_one_header(&self) -> bool {
+        matches!(self.shared_headers, Lane::Steps { first, step: 0 } if first != NONE)
+    }
+}
+
+/// Finds a [`RowOrder`].
+#[derive(Default)]
+pub struct RowSorter {
     /// By row.
     kinds: Vec<u32>,
     tallies: Vec<Tally>,
@@ -58,7 +90,7 @@ pub struct RowOrder {
     is_small: bool,
 }
 
-impl RowOrder {
+impl RowSorter {
     /// One for so many rows, which are added in scene order.
     pub fn with_capacity(rows: usize) -> Self {
         Self {
@@ -107,60 +139,70 @@ impl RowOrder {
     }
 
     /// Makes the batches, once all rows are there.
-    pub fn finish(&mut self) {
-        if self.is_small {
-            return self.loose.extend(0..self.kinds.len() as u32);
+    pub fn finish(self) -> RowOrder {
+        let mut order = RowOrder::default();
+        let groups = if self.is_small {
+            Vec::new()
+        } else {
+            self.groups_of_kinds()
+        };
+        // By group: its place among the batches.
+        let mut places = vec![None; groups.len()];
+        for (row, &kind) in (0..).zip(&self.kinds) {
+            let Tally {
+                kind: Kind { traits, .. },
+                depth,
+                ..
+            } = self.tallies[kind as usize];
+            let Some(&Some(number)) = groups.get(kind as usize) else {
+                order.loose.push((row, traits));
+                continue;
+            };
+            let place = *places[number].get_or_insert_with(|| {
+                order.batches.push(RowBatch {
+                    count: 0,
+                    depth,
+                    layout: traits.layout,
+                    rows: Lane::EMPTY,
+                    shared_headers: Lane::EMPTY,
+                });
+                order.batches.len() - 1
+            });
+            let batch = &mut order.batches[place];
+            batch.rows.push(batch.count, row);
+            batch.shared_headers.push(batch.count, traits.shared_header);
+            batch.count += 1;
         }
+        sorting::by_key(&mut order.batches, |batch| batch.depth);
+        order
+    }
+
+    /// By kind: the number of the group that becomes its batch, unless its rows stay loose.
+    fn groups_of_kinds(&self) -> Vec<Option<usize>> {
         // A kind has a group of its own, or shares that of its shape.
         let mut numbers = HashMap::default();
-        // The first is for those that stay loose.
-        let mut sizes = vec![0];
-        let mut groups = Vec::with_capacity(self.tallies.len());
+        let (mut sizes, mut groups) = (Vec::new(), Vec::with_capacity(self.tallies.len()));
         for (number, &Tally { kind, depth, count }) in self.tallies.iter().enumerate() {
             let is_alone = kind.traits.shared_header != NONE && count >= SMALLEST_BATCH;
+            if !is_alone && self.kinds.len() < LARGE_ENTRY {
+                groups.push(None);
+                continue;
+            }
             let key = (
                 is_alone.then_some(number),
                 depth,
                 kind.traits.layout,
                 kind.has_children,
             );
-            let is_batched = is_alone || self.kinds.len() >= LARGE_ENTRY;
-            let group = if is_batched {
-                *numbers.entry(key).or_insert(sizes.len())
-            } else {
-                0
-            };
+            let group = *numbers.entry(key).or_insert(sizes.len());
             sizes.resize(sizes.len().max(group + 1), 0);
-            if is_batched {
-                sizes[group] += count;
-            }
-            groups.push(group);
+            sizes[group] += count;
+            groups.push(Some(group));
         }
-
-        let mut batches: Vec<Vec<u32>> =
-            sizes.iter().map(|&size| Vec::with_capacity(size)).collect();
-        for (row, &kind) in (0..).zip(&self.kinds) {
-            let group = groups[kind as usize];
-            if sizes[group] >= SMALLEST_BATCH {
-                batches[group].push(row);
-            } else {
-                self.loose.push(row);
-            }
+        for group in &mut groups {
+            group.take_if(|group| sizes[*group] < SMALLEST_BATCH);
         }
-        batches.retain(|batch| !batch.is_empty());
-        sorting::by_key(&mut batches, |batch| {
-            (
-                self.tallies[self.kinds[batch[0] as usize] as usize].depth,
-                batch[0],
-            )
-        });
-        self.batches = batches;
-    }
-
-    /// Those that a row was given with.
-    #[inline]
-    pub fn traits(&self, row: u32) -> RowTraits {
-        self.tallies[self.kinds[row as usize] as usize].kind.traits
+        groups
     }
 }
 
@@ -170,33 +212,38 @@ impl Tables {
     pub fn set_rows(
         &mut self,
         order: &RowOrder,
-        mut describe: impl FnMut(u32) -> (StoredRow, u32, u32),
+        mut describe: impl FnMut(u32, RowTraits) -> (StoredRow, u32, u32),
     ) {
-        self.row_count = order.kinds.len() as u32;
+        self.row_count = order.loose.len() as u32;
         let (mut rows, mut derivations) = (RowWriter::default(), DerivationWriter::default());
-        for &row in &order.loose {
-            let (stored, base, seed) = describe(row);
+        for &(row, traits) in &order.loose {
+            let (stored, base, seed) = describe(row, traits);
             rows.push_at(row, stored);
             derivations.push_at(row, base, seed);
         }
         ((_, self.rows), self.derivations) = (rows.finish(), derivations.finish());
 
         for batch in &order.batches {
-            let mut lanes = [const { Lane::Steps { first: 0, step: 0 } }; 6];
-            let [rows, parents, headers, instances, bases, seeds] = &mut lanes;
-            for (place, &row) in batch.iter().enumerate() {
-                let (stored, base, seed) = describe(row);
-                rows.push(place, row);
+            let [
+                mut parents,
+                mut headers,
+                mut instances,
+                mut bases,
+                mut seeds,
+            ] = [Lane::EMPTY; 5];
+            for place in 0..batch.count {
+                let (row, traits) = batch.get(place);
+                let (stored, base, seed) = describe(row, traits);
                 parents.push(place, distance(row, stored.parent));
                 headers.push(place, stored.header);
                 instances.push(place, stored.instance.wrapping_add(1));
                 bases.push(place, distance(row, base));
                 seeds.push(place, seed);
             }
-            let [rows, parents, headers, instances, bases, seeds] = lanes;
+            self.row_count += batch.count as u32;
             self.batches.push(StoredBatch {
-                count: batch.len() as u32,
-                rows,
+                count: batch.count as u32,
+                rows: batch.rows.clone(),
                 parents,
                 headers,
                 instances,

@@ -19,6 +19,9 @@ pub enum Lane {
 }
 
 impl Lane {
+    /// What [`push`](Self::push) starts from.
+    pub(super) const EMPTY: Self = Self::Steps { first: 0, step: 0 };
+
     /// Adds the number of the next place. The lane stays as short as it can.
     #[inline(always)]
     pub(super) fn push(&mut self, place: usize, number: u32) {

@@ -12,7 +12,7 @@ mod save;
 mod tables;
 mod terms;
 
-pub use batching::{RowOrder, RowTraits, RunWriter};
+pub use batching::{RowBatch, RowOrder, RowSorter, RowTraits, RunWriter};
 pub use block::Block;
 pub use headers::HeaderWriter;
 pub use lanes::Lane;
