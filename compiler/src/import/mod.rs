@@ -374,7 +374,9 @@ impl<'a> Import<'a> {
             return;
         };
         let (mut withs, mut models) = (Vec::new(), Vec::new());
-        for node in syntax.mentions(has(text, ".glb#", '#') || has(text, ".gltf#", '#')) {
+        for node in syntax
+            .mentions(text.contains('#') && (has(text, ".glb#", '#') || has(text, ".gltf#", '#')))
+        {
             if inline::is_with(node) {
                 withs.push(node.index);
             } else if let Some(name) = node.string()

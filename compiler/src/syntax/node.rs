@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Kind, Syntax};
-use crate::diagnostics::Span;
+use crate::diagnostics::{DocumentId, Span};
 
 /// A value, or a field's name.
 #[derive(Clone, Copy)]
@@ -187,6 +187,20 @@ pub struct Items<'a> {
     syntax: &'a Syntax<'a>,
     next: u32,
     end: u32,
+}
+
+impl Items<'_> {
+    pub const NONE: Self = Self {
+        syntax: &Syntax {
+            text: "",
+            file: DocumentId::FIRST,
+            slots: &[],
+            origins: &[],
+            unwraps_variants: false,
+        },
+        next: 0,
+        end: 0,
+    };
 }
 
 impl<'a> Iterator for Items<'a> {

@@ -2,7 +2,7 @@
 
 use scenebake_core::index_type;
 
-use super::{Kind, Node, Syntax};
+use super::{Items, Kind, Node, Syntax};
 use crate::diagnostics::{Code, Problem, Problems, Span};
 
 index_type! {
@@ -35,17 +35,13 @@ pub fn expected<'p>(
 }
 
 /// The items of a list that may be omitted. What is no list is reported, and has none.
-pub fn list_items<'a>(
-    problems: &mut Problems,
-    mut list: Option<Node<'a>>,
-) -> impl Iterator<Item = Node<'a>> + Clone + use<'a> {
-    if let Some(node) = list
-        && node.kind() != Kind::List
-    {
-        expected(problems, node, "a list");
-        list = None;
+pub fn list_items<'a>(problems: &mut Problems, list: Option<Node<'a>>) -> Items<'a> {
+    match list {
+        Some(node) if node.kind() == Kind::List => return node.items(),
+        Some(node) => _ = expected(problems, node, "a list"),
+        None => {}
     }
-    list.into_iter().flat_map(Node::items)
+    Items::NONE
 }
 
 /// The values of a struct whose name is `kind`, in the order of `names`. `None` if it has others.

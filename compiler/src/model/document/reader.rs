@@ -5,6 +5,11 @@ use crate::diagnostics::{Code, Problems, Span};
 use crate::syntax::fields::{FIELDS, REPEAT_FIELDS};
 use crate::syntax::reading::{NodeIndex, StatedFields, expected, list_items, read_fields};
 use crate::syntax::{Kind, Node, Syntax};
+use crate::threads;
+
+/// So many items of a long list are read by one thread, and so many such pieces at a time.
+const PIECE: usize = 1024;
+const WAVE: usize = 16;
 
 pub(super) struct StatementReader<'p> {
     pub statements: Vec<Written>,
@@ -76,10 +81,54 @@ impl StatementReader<'_> {
     /// Returns whether every item could be read.
     pub fn list(&mut self, list: Node<'_>, field: Field, is_in_patch: bool) -> bool {
         let mut is_whole = list.kind() == Kind::List;
-        for item in list_items(self.problems, Some(list)) {
-            if self.statements.len() as u64 > self.most {
-                break;
-            }
+        let mut items = list_items(self.problems, Some(list));
+        is_whole &= self.items(items.by_ref().take(PIECE), field, is_in_patch);
+        while self.statements.len() as u64 <= self.most
+            && let Some(next) = items.next()
+        {
+            let mut wave = vec![next];
+            wave.extend(items.by_ref().take(WAVE * PIECE - 1));
+            is_whole &= self.items_side_by_side(&wave, field, is_in_patch);
+        }
+        is_whole
+    }
+
+    fn items_side_by_side(&mut self, items: &[Node<'_>], field: Field, is_in_patch: bool) -> bool {
+        let pieces = threads::map(items.chunks(PIECE), |piece| {
+            let mut problems = Problems::default();
+            problems.elsewhere = self.problems.list.len();
+            let mut reader = StatementReader {
+                statements: Vec::with_capacity(PIECE),
+                values: Vec::new(),
+                most: self.most,
+                problems: &mut problems,
+            };
+            let is_whole = reader.items(piece.iter().copied(), field, is_in_patch);
+            (is_whole, reader.statements, reader.values, problems)
+        });
+        let mut are_whole = true;
+        for (is_whole, statements, values, problems) in pieces {
+            let first = self.values.len() as u32;
+            self.statements
+                .extend(statements.into_iter().map(|written| Written {
+                    first_value: first + written.first_value,
+                    ..written
+                }));
+            self.values.extend_from_slice(&values);
+            self.problems.absorb(problems);
+            are_whole &= is_whole;
+        }
+        are_whole
+    }
+
+    fn items<'n>(
+        &mut self,
+        items: impl Iterator<Item = Node<'n>>,
+        field: Field,
+        is_in_patch: bool,
+    ) -> bool {
+        let mut is_whole = true;
+        for item in items {
             let role = match (field, item.name()) {
                 (Field::Children, "Repeat") => {
                     is_whole &= self.repeat(item).is_some();

@@ -18,7 +18,7 @@ use foldhash::HashMap;
 use scenebake_core::TypeIndex;
 use scenebake_core::format::compress;
 use scenebake_core::format::v1::{Late, Stream};
-use scenebake_core::format::v3::{Block, HeaderWriter, RowOrder, Tables};
+use scenebake_core::format::v3::{Block, CodedTables, RowOrder, Tables};
 use scenebake_core::index::Row;
 
 use crate::diagnostics::{Code, DocumentId, Problems, Span};
@@ -60,7 +60,7 @@ struct Emitter<'e, 'a> {
     /// Strings that were written lately, by address, with their numbers: instances repeat their
     /// prefab's, and then need no hashing.
     recent_strings: [(&'a str, u32); RECENT_STRINGS],
-    headers: HeaderWriter,
+    coded: CodedTables,
     types: Numbering<TypeIndex>,
     /// The types of components.
     columns: Numbering<TypeIndex>,
@@ -123,7 +123,7 @@ pub fn emit<'a>(
         return None;
     }
     let strings = std::mem::take(&mut emitter.strings).items;
-    let bytes = Block::write_with(&tables, &strings, emitter.headers);
+    let bytes = Block::write_with(&tables, &strings, emitter.coded);
     // They are as large as the entry, and the bytes stand for them from here on.
     drop((tables, strings));
     let types = emitter.types.items;
@@ -171,7 +171,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
         problems: &'e mut Problems,
     ) -> Self {
         let mut strings =
-            Numbering::expecting(tree.ids.all().len().max(context.document.all().len()));
+            Numbering::expecting(tree.ids.all().len().max(context.document.all().len()) * 17 / 16);
         // The format has the empty string first.
         strings.of("");
         Self {
@@ -182,7 +182,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
             budget,
             strings,
             recent_strings: [("", 0); RECENT_STRINGS],
-            headers: HeaderWriter::default(),
+            coded: CodedTables::default(),
             types: Numbering::default(),
             columns: Numbering::default(),
             layouts: Numbering::default(),

@@ -12,6 +12,7 @@ use super::Emitter;
 use super::rows::HeaderNumbers;
 use crate::model::fragment::Object;
 use crate::model::header::Header;
+use crate::model::value::Component;
 use crate::passes::attach::EntryRow;
 
 impl<'a> Emitter<'_, 'a> {
@@ -26,7 +27,7 @@ impl<'a> Emitter<'_, 'a> {
         let mut shared = HashMap::<*const Header<'_>, RowTraits>::default();
         // By prefab and by the kind of its root: the members of an instance that nothing changes, and their size.
         let mut examples = HashMap::default();
-        let (count, mut columns, mut size) = (tree.objects.len(), Vec::new(), 0u64);
+        let (count, mut last_layout, mut size) = (tree.objects.len(), None, 0u64);
         let mut order = RowSorter::with_capacity(count);
         let mut row = 0;
         while row < count {
@@ -35,7 +36,7 @@ impl<'a> Emitter<'_, 'a> {
             // An argument changes the header of one row, which then needs its own.
             let is_open = !tree.open_fields.is_empty() && !header.open.is_empty();
             let mut traits = |shared_header| RowTraits {
-                layout: self.layout(header, &mut columns),
+                layout: self.layout(header.components, &mut last_layout),
                 shared_header,
             };
             let traits = if moved.is_some() || is_open || header.span.file == tree.document {
@@ -83,15 +84,23 @@ impl<'a> Emitter<'_, 'a> {
             .map_or(NONE, |parent| self.row(parent))
     }
 
-    /// `columns` is only room to work in.
-    fn layout(&mut self, header: &Header<'a>, columns: &mut Vec<u32>) -> u32 {
-        columns.clear();
-        for component in header.components {
+    /// `last` is the one before, with its types, which neighbours often share.
+    fn layout(
+        &mut self,
+        components: &'a [Component<'a>],
+        last: &mut Option<(&'a [Component<'a>], u32)>,
+    ) -> u32 {
+        if let Some((known, number)) = *last
+            && known.len() == components.len()
+            && known.iter().zip(components).all(|(a, b)| a.ty == b.ty)
+        {
+            return number;
+        }
+        let mut columns = Vec::with_capacity(components.len());
+        for component in components {
             columns.push(self.columns.of(component.ty));
         }
-        self.layouts
-            .find(columns)
-            .unwrap_or_else(|| self.layouts.of(columns.clone()))
+        last.insert((components, self.layouts.of(columns))).1
     }
 
     /// Writes the headers. Their names get the lowest numbers, which makes the entry smaller.
@@ -114,7 +123,7 @@ impl<'a> Emitter<'_, 'a> {
 
     /// Writes a row's header, unless an earlier row shares it.
     fn header(&mut self, row: u32, traits: RowTraits, numbers: &mut HeaderNumbers) {
-        if (numbers.next(traits) as usize) < self.headers.count() {
+        if (numbers.next(traits) as usize) < self.coded.headers.count() {
             return;
         }
         let (Object { header, .. }, moved) =
@@ -132,7 +141,7 @@ impl<'a> Emitter<'_, 'a> {
                 .map_or(header.transform(), |moved| moved.transform)
                 .into(),
         };
-        self.headers.push(&stored);
+        self.coded.headers.push(&stored);
     }
 
     /// Returns the `constants` of each batch.
@@ -174,18 +183,21 @@ impl<'a> Emitter<'_, 'a> {
     /// each whether one value stands for all.
     fn batch_components(&mut self, tables: &mut Tables, batch: &RowBatch) -> Vec<bool> {
         let (first_row, traits) = batch.get(0);
+        let components = self.object_at(first_row).header.components;
+        // Instances have those of their prefab unless they state others.
+        let has_them = |place| {
+            std::ptr::eq(
+                self.object_at(batch.get(place).0).header.components,
+                components,
+            )
+        };
+        let are_shared = batch.has_one_header() || (1..batch.count).all(has_them);
         let mut constants = Vec::new();
-        for (position, first) in self
-            .object_at(first_row)
-            .header
-            .components
-            .iter()
-            .enumerate()
-        {
+        for (position, first) in components.iter().enumerate() {
             let column = self.layouts.items[traits.layout as usize][position];
             let stream = &mut tables.columns[column as usize].values;
             let mut run = RunWriter::new(stream);
-            let is_same_value = batch.has_one_header() && first.value.holes == 0;
+            let is_same_value = are_shared && first.value.holes == 0;
             for place in 0..if is_same_value { 1 } else { batch.count } {
                 let (row, _) = batch.get(place);
                 let object = self.object_at(row);

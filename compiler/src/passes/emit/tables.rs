@@ -60,7 +60,7 @@ impl<'a> Emitter<'_, 'a> {
         let tree = self.tree;
         let mut groups = Numbering::default();
         let mut parameters_by_group = Vec::new();
-        tables.instances.reserve_exact(tree.instances.len());
+
         for instance in &tree.instances {
             let row = self.arrangement.entry_row(instance.row);
             let parameters = tree.parameters_of(instance);
@@ -74,7 +74,7 @@ impl<'a> Emitter<'_, 'a> {
             if group as usize == parameters_by_group.len() {
                 parameters_by_group.push(parameters);
             }
-            tables.instances.push(StoredInstance {
+            self.coded.instances.push(&StoredInstance {
                 row: Some(row.get()),
                 outer: instance.outer.map(InstanceIndex::get),
                 group,
@@ -100,19 +100,18 @@ impl<'a> Emitter<'_, 'a> {
 
     pub(super) fn seeds(&mut self, tables: &mut Tables, seeds: Vec<&Seed<'a>>) {
         let mut numbers = TermNumbers::expecting(seeds.len().min(1 << 12));
-        tables.seeds.reserve_exact(seeds.len());
+
         for &seed in seeds {
-            let stored = match seed {
-                Seed::Fixed(guid) => v1::Seed::Fixed(guid),
-                Seed::Member(term) => {
-                    let number = self.term(term, &mut numbers, tables);
-                    tables.member_terms.push(number);
-                    v1::Seed::Member(term.guid)
-                }
-                Seed::Label(label) => v1::Seed::Label(self.string(label)),
-                Seed::Name(name, rank) => v1::Seed::Name(self.string(name), rank),
+            let (stored, term) = match seed {
+                Seed::Fixed(guid) => (v1::Seed::Fixed(guid), None),
+                Seed::Member(term) => (
+                    v1::Seed::Member(term.guid),
+                    Some(self.term(term, &mut numbers, tables)),
+                ),
+                Seed::Label(label) => (v1::Seed::Label(self.string(label)), None),
+                Seed::Name(name, rank) => (v1::Seed::Name(self.string(name), rank), None),
             };
-            tables.seeds.push(stored);
+            self.coded.seeds.push(stored, term);
         }
     }
 

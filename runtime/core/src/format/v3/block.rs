@@ -3,11 +3,23 @@
 
 use std::sync::Arc;
 
-use super::{HeaderWriter, Lane, StoredBatch, Tables, headers, terms};
+use super::headers::{self, HeaderWriter};
+use super::instances::{self, InstanceWriter};
+use super::terms::{self, SeedWriter};
+use super::{Lane, StoredBatch, Tables};
 use crate::codec::{Bytes, ReadLinks, encode_with, put_shared_string, put_varint};
-use crate::format::v1::{Fill, Hole, StoredColumn, StoredInstance, Stream};
+use crate::format::v1::{Fill, Hole, Seed, StoredColumn, Stream};
 use crate::sorting;
 use crate::{Error, Guid, Limits, ReadError, Reader, SceneValue, Writer};
+
+/// The tables that grow with a scene, coded as their items come, so that a bake need not keep those.
+#[derive(Default)]
+#[allow(missing_docs, reason = "they are those of `Tables`")]
+pub struct CodedTables {
+    pub headers: HeaderWriter,
+    pub seeds: SeedWriter,
+    pub instances: InstanceWriter,
+}
 
 /// Reads and writes an entry.
 pub struct Block;
@@ -20,23 +32,31 @@ impl Block {
 
     /// `ended` is told of each part by its name, with the bytes so far. A column's name is empty.
     pub(crate) fn write_noting(tables: &Tables, ended: &mut dyn FnMut(&str, usize)) -> Vec<u8> {
-        let mut headers = HeaderWriter::default();
+        let mut coded = CodedTables::default();
         for header in &tables.headers {
-            headers.push(header);
+            coded.headers.push(header);
+        }
+        let mut member_terms = tables.member_terms.iter().copied();
+        for &seed in &tables.seeds {
+            let term = matches!(seed, Seed::Member(_)).then(|| member_terms.next());
+            coded.seeds.push(seed, term.flatten());
+        }
+        for instance in &tables.instances {
+            coded.instances.push(instance);
         }
         let strings = Vec::from_iter(tables.strings.iter().map(|text| &**text));
-        encode_with(|writer| Self::write_parts(tables, &strings, headers, writer, ended))
+        encode_with(|writer| Self::write_parts(tables, &strings, coded, writer, ended))
     }
 
-    /// The bytes of tables whose strings and headers are kept apart.
-    pub fn write_with(tables: &Tables, strings: &[&str], headers: HeaderWriter) -> Vec<u8> {
-        encode_with(|writer| Self::write_parts(tables, strings, headers, writer, &mut |_, _| {}))
+    /// The bytes of tables whose strings are kept apart, and of which some are coded already.
+    pub fn write_with(tables: &Tables, strings: &[&str], coded: CodedTables) -> Vec<u8> {
+        encode_with(|writer| Self::write_parts(tables, strings, coded, writer, &mut |_, _| {}))
     }
 
     fn write_parts(
         tables: &Tables,
         strings: &[&str],
-        headers: HeaderWriter,
+        coded: CodedTables,
         writer: &mut Writer<'_>,
         ended: &mut dyn FnMut(&str, usize),
     ) {
@@ -45,12 +65,13 @@ impl Block {
         ended("(hierarchy)", writer.out.len());
         put_strings(tables, strings, writer);
         ended("(strings)", writer.out.len());
-        headers.write(writer);
+        coded.headers.write(writer);
         ended("(transforms and flags)", writer.out.len());
         tables.derivations.write(writer);
-        terms::write(tables, writer);
+        terms::write(&tables.terms, writer.out);
+        coded.seeds.write(writer.out);
         ended("(GUIDs)", writer.out.len());
-        put_instances(&tables.instances, writer.out);
+        coded.instances.write(writer.out);
         put_stream(&tables.properties, writer);
         tables.columns.len().write(writer);
         ended("(instances)", writer.out.len());
@@ -115,7 +136,7 @@ impl Block {
         tables.headers = headers::read(reader, tables.row_count)?;
         tables.derivations = Bytes::read(reader)?;
         terms::read(reader, &mut tables)?;
-        tables.instances = read_instances(reader)?;
+        tables.instances = instances::read(reader)?;
         tables.properties = read_stream(reader)?;
         tables.columns = list(reader, read_column)?;
 
@@ -228,45 +249,6 @@ pub(super) fn list<T>(
         items.push(item(reader)?);
     }
     Ok(items)
-}
-
-/// Each is whether it has a row, with the distance to its outer instance; then the row, its group,
-/// and the end of its properties.
-fn put_instances(instances: &[StoredInstance], out: &mut Vec<u8>) {
-    put_varint(out, instances.len() as u64);
-    let [mut rows, mut groups, mut ends] = [Steps::default(); 3];
-    for (number, instance) in (0u32..).zip(instances) {
-        let back = instance.outer.map_or(0, |outer| number - outer);
-        put_varint(
-            out,
-            u64::from(back) << 1 | u64::from(instance.row.is_some()),
-        );
-        if let Some(row) = instance.row {
-            rows.put(out, row);
-        }
-        groups.put_growing(out, instance.group);
-        ends.put(out, instance.properties_end);
-    }
-}
-
-fn read_instances(reader: &mut Reader<'_>) -> Result<Vec<StoredInstance>, ReadError> {
-    let [mut rows, mut groups, mut ends] = [Steps::default(); 3];
-    let mut numbers = 0u32..;
-    list(reader, |reader| {
-        let number = numbers.next().unwrap_or_default();
-        let first = reader.read_varint()?;
-        let back = (first >> 1) as u32;
-        Ok(StoredInstance {
-            row: if first & 1 == 1 {
-                Some(rows.read(reader)?)
-            } else {
-                None
-            },
-            outer: (back > 0).then(|| number.wrapping_sub(back)),
-            group: groups.read_growing(reader)?,
-            properties_end: ends.read(reader)?,
-        })
-    })
 }
 
 fn put_column(column: &StoredColumn, writer: &mut Writer<'_>) {

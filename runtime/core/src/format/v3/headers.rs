@@ -20,7 +20,7 @@ const RARE_FIELDS: u64 = 1 << 11;
 /// The key, the tag and the layer; and whether it is inactive, persistent and a part.
 type Rare = (u32, u32, i32, [bool; 3]);
 
-/// Codes headers as they come, so that a bake need not keep them.
+/// Codes headers as they come.
 #[derive(Default)]
 pub struct HeaderWriter {
     count: usize,

@@ -5,6 +5,7 @@ mod batching;
 mod block;
 mod check;
 mod headers;
+mod instances;
 mod lanes;
 mod live_tables;
 mod rows;
@@ -13,8 +14,7 @@ mod tables;
 mod terms;
 
 pub use batching::{RowBatch, RowOrder, RowSorter, RowTraits, RunWriter};
-pub use block::Block;
-pub use headers::HeaderWriter;
+pub use block::{Block, CodedTables};
 pub use lanes::Lane;
 pub(super) use rows::{DerivationWriter, Derivations, Rows, linked};
 pub use rows::{NONE, RowWriter, StoredRow, derivations};

@@ -5,7 +5,7 @@ use super::Tables;
 use super::block::{Steps, list};
 use crate::codec::put_varint;
 use crate::format::v1::Seed;
-use crate::{Guid, ReadError, Reader, SceneValue, Writer};
+use crate::{Guid, ReadError, Reader, SceneValue};
 
 /// One step on the way to a GUID. It names strings of its entry, and earlier terms.
 #[derive(Clone, Copy)]
@@ -34,10 +34,9 @@ mod kind {
     pub const SPELLED_MEMBER: u8 = 5;
 }
 
-pub(super) fn write(tables: &Tables, writer: &mut Writer<'_>) {
-    tables.terms.len().write(writer);
-    let out = &mut *writer.out;
-    for (number, &term) in (0u32..).zip(&tables.terms) {
+pub(super) fn write(terms: &[Term], out: &mut Vec<u8>) {
+    put_varint(out, terms.len() as u64);
+    for (number, &term) in (0u32..).zip(terms) {
         let mut put = |kind, numbers: &[u32]| {
             out.push(kind);
             for &number in numbers {
@@ -52,30 +51,46 @@ pub(super) fn write(tables: &Tables, writer: &mut Writer<'_>) {
             Term::Member(base, inner) => put(kind::MEMBER, &[number - base, number - inner]),
         }
     }
+}
 
-    put_varint(out, tables.seeds.len() as u64);
-    let mut member_terms = tables.member_terms.iter();
-    let [mut terms, mut strings] = [Steps::default(); 2];
-    for &seed in &tables.seeds {
+/// Codes seeds as they come.
+#[derive(Default)]
+pub struct SeedWriter {
+    count: u32,
+    bytes: Vec<u8>,
+    terms: Steps,
+    strings: Steps,
+}
+
+impl SeedWriter {
+    /// Adds one. A member's is stored as its `term`, if it has one.
+    pub fn push(&mut self, seed: Seed, term: Option<u32>) {
+        let out = &mut self.bytes;
         match seed {
             Seed::Fixed(guid) => put_guid(out, kind::FIXED, guid),
-            Seed::Member(guid) => match member_terms.next() {
-                Some(&term) => {
+            Seed::Member(guid) => match term {
+                Some(term) => {
                     out.push(kind::MEMBER);
-                    terms.put(out, term);
+                    self.terms.put(out, term);
                 }
                 None => put_guid(out, kind::SPELLED_MEMBER, guid),
             },
             Seed::Label(label) => {
                 out.push(kind::LABEL);
-                strings.put(out, label);
+                self.strings.put(out, label);
             }
             Seed::Name(name, rank) => {
                 out.push(kind::NAME);
-                strings.put(out, name);
+                self.strings.put(out, name);
                 put_varint(out, rank);
             }
         }
+        self.count += 1;
+    }
+
+    pub(super) fn write(self, out: &mut Vec<u8>) {
+        put_varint(out, self.count);
+        out.extend_from_slice(&self.bytes);
     }
 }
 
