@@ -2,6 +2,8 @@
 //!
 //! All of it goes through one call of `rayon_core`, as each call is compiled anew for its closures, in every game's build.
 
+use std::mem::MaybeUninit;
+
 pub use rayon_core::current_num_threads as count;
 
 fn both(first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send)) {
@@ -50,4 +52,25 @@ pub fn map<T: Send, R: Send>(
         results.push(result.expect("each has run"));
     }
     results
+}
+
+/// An empty list with room for so many items, which one thread is about to fill.
+///
+/// The system hands out memory page by page as that is first written, which takes about as long as the filling does.
+/// So all threads write to the pages first.
+pub fn list_with_room<T: Send>(count: usize) -> Vec<T> {
+    const PAGE: usize = 4 << 10;
+    const SHARE: usize = 256 << 10;
+    /// The bake may yet be refused before it uses more.
+    const MOST: usize = 64 << 20;
+    let mut list = Vec::with_capacity(count);
+    if count * size_of::<T>() > SHARE {
+        let shares = list.spare_capacity_mut().chunks_mut(SHARE / size_of::<T>());
+        map(shares.take(MOST / SHARE), |share| {
+            for item in share.iter_mut().step_by(PAGE / size_of::<T>()) {
+                *item = MaybeUninit::zeroed();
+            }
+        });
+    }
+    list
 }

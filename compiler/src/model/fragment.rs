@@ -103,8 +103,8 @@ pub struct Instance<'a> {
     pub first_fill: u32,
     /// Where it is placed; `None` for a prefab's own.
     pub site: Option<Span>,
-    /// Those of its prefab. A prefab's own instance has the fragment's instead.
-    pub parameters: &'a [Parameter<'a>],
+    /// The fragment that has its parameters, unless it is a prefab's own.
+    pub placed: Option<&'a Fragment<'a>>,
     pub attach: Attach,
     pub attach_span: Span,
 }
@@ -481,11 +481,7 @@ impl<'a> Fragment<'a> {
 
     /// The parameters that an instance's properties stand for.
     pub fn parameters_of(&self, instance: &Instance<'a>) -> &[Parameter<'a>] {
-        if instance.site.is_some() {
-            instance.parameters
-        } else {
-            &self.parameters
-        }
+        &instance.placed.unwrap_or(self).parameters
     }
 
     /// Adds the chain of instances through which something written in `file` came to stand on a

@@ -1,7 +1,6 @@
 //! An object's own fields and its components.
 //!
-//! Most placements state only a name and a transform, so those are apart from the rest, which they share with their
-//! prefab.
+//! Most placements state little more than a name and a position. They share the rest with their prefab.
 
 use std::ops::{Deref, DerefMut};
 use std::ptr::from_ref;
@@ -16,19 +15,23 @@ use crate::types::Types;
 
 /// Copies of an object that no patch touches share it.
 #[derive(Clone, Copy)]
-pub struct Header<'a, C = &'a Contents<'a>> {
+pub struct Header<'a> {
     /// The start of the outermost statement that has had a say in it.
     pub span: Span,
     pub name: &'a str,
-    // A `Transform` would add its padding.
     pub position: Vec3,
-    pub rotation: Quat,
-    pub scale: Vec3,
-    contents: C,
+    rotation_and_scale: &'a (Quat, Vec3),
+    contents: &'a Contents<'a>,
 }
 
 /// A header that is being changed.
-pub type Draft<'a> = Header<'a, Contents<'a>>;
+#[derive(Clone, Copy)]
+pub struct Draft<'a> {
+    pub span: Span,
+    pub name: &'a str,
+    pub transform: Transform,
+    contents: Contents<'a>,
+}
 
 /// All of a header but for its name and its transform.
 #[derive(Clone, Copy, Default)]
@@ -53,70 +56,76 @@ pub struct Contents<'a> {
     pub size: u64,
 }
 
-impl<'a, C> Header<'a, C> {
-    #[inline(always)]
-    pub fn transform(&self) -> Transform {
-        Transform {
-            position: self.position,
-            rotation: self.rotation,
-            scale: self.scale,
-        }
-    }
-
-    #[inline(always)]
-    fn with<D>(&self, contents: D) -> Header<'a, D> {
-        let Self {
-            span,
-            name,
-            position,
-            rotation,
-            scale,
-            ..
-        } = *self;
-        Header {
-            span,
-            name,
-            position,
-            rotation,
-            scale,
-            contents,
-        }
-    }
-}
-
 impl<'a> Header<'a> {
     #[inline(always)]
+    pub fn transform(&self) -> Transform {
+        let &(rotation, scale) = self.rotation_and_scale;
+        Transform {
+            position: self.position,
+            rotation,
+            scale,
+        }
+    }
+
+    #[inline(always)]
     pub fn draft(&self) -> Draft<'a> {
-        self.with(*self.contents)
+        Draft {
+            span: self.span,
+            name: self.name,
+            transform: self.transform(),
+            contents: *self.contents,
+        }
     }
 }
 
 impl<'a> Draft<'a> {
     /// That of an object which states nothing.
     pub fn blank(span: Span) -> Self {
-        let Transform {
-            position,
-            rotation,
-            scale,
-        } = Transform::IDENTITY;
         Self {
             span,
             name: "",
-            position,
-            rotation,
-            scale,
+            transform: Transform::IDENTITY,
             contents: Contents::default(),
         }
     }
 
-    /// It shares the contents of its `base`, unless it has changed them.
+    /// It shares with its `base` what it has not changed.
     pub fn keep(&self, base: Option<&Header<'a>>, arena: &'a Bump) -> &'a Header<'a> {
-        let contents = match base {
-            Some(base) if base.contents.is_same(&self.contents) => base.contents,
-            _ => arena.alloc(self.contents),
-        };
-        arena.alloc(self.with(contents))
+        let Transform {
+            position,
+            rotation,
+            scale,
+        } = self.transform;
+        arena.alloc(Header {
+            span: self.span,
+            name: self.name,
+            position,
+            rotation_and_scale: match base {
+                Some(base) if bits_of(*base.rotation_and_scale) == bits_of((rotation, scale)) => {
+                    base.rotation_and_scale
+                }
+                _ => arena.alloc((rotation, scale)),
+            },
+            contents: match base {
+                Some(base) if base.contents.is_same(&self.contents) => base.contents,
+                _ => arena.alloc(self.contents),
+            },
+        })
     }
+}
+
+/// A zero keeps its sign in a pack.
+fn bits_of((rotation, scale): (Quat, Vec3)) -> [u32; 7] {
+    let [x, y, z, w] = rotation.to_array();
+    [
+        x.to_bits(),
+        y.to_bits(),
+        z.to_bits(),
+        w.to_bits(),
+        scale.x.to_bits(),
+        scale.y.to_bits(),
+        scale.z.to_bits(),
+    ]
 }
 
 impl<'a> Deref for Header<'a> {

@@ -7,6 +7,7 @@ use super::numbering::Numbering;
 use crate::diagnostics::Span;
 use crate::diagnostics::text::SourceText;
 use crate::syntax::plain::PICKED;
+use crate::threads::list_with_room;
 
 /// A fragment's own ids and a variant's inherited ones, in the order in which they were declared.
 #[derive(Default)]
@@ -23,7 +24,7 @@ impl<'a> Ids<'a> {
     pub fn with_capacity(count: usize) -> Self {
         Self {
             numbers: Numbering::expecting(count),
-            owners: Vec::with_capacity(count),
+            owners: list_with_room(count),
         }
     }
 

@@ -5,6 +5,7 @@ use scenebake_core::index::{InstanceIndex, Row};
 
 use super::fragment::{Fragment, Object, Placement};
 use super::header::Header;
+use crate::threads::list_with_room;
 
 /// Marks the number of a placement among the places of objects.
 const MEMBER: u32 = 1 << 31;
@@ -22,8 +23,8 @@ impl<'a> Objects<'a> {
     /// With room for so many rows, of which so many are stored.
     pub fn with_capacity(rows: usize, stored: usize) -> Self {
         Self {
-            places: Vec::with_capacity(rows),
-            stored: Vec::with_capacity(stored),
+            places: list_with_room(rows),
+            stored: list_with_room(stored),
         }
     }
 

@@ -365,7 +365,7 @@ impl<'a> Composer<'a> {
         self.out.mixed_in.push((new.components, fills));
         root.lacks_components |= new.lacks_components;
         root.is_opaque |= new.is_opaque;
-        let z = root.position.z;
+        let z = root.transform.position.z;
         for field in Field::PLAIN.into_iter().filter(|&field| states(field)) {
             match field {
                 Field::Key => (root.key, root.key_span) = (new.key, new.key_span),
@@ -375,11 +375,11 @@ impl<'a> Composer<'a> {
                 Field::Persistent => root.persistent = new.persistent,
                 Field::Part => root.part = new.part,
                 Field::Position if part.root_fields.lacks_z => {
-                    root.position = new.position.with_z(z);
+                    root.transform.position = new.position.with_z(z);
                 }
-                Field::Position => root.position = new.position,
-                Field::Rotation => root.rotation = new.rotation,
-                Field::Scale => root.scale = new.scale,
+                Field::Position => root.transform.position = new.position,
+                Field::Rotation => root.transform.rotation = new.transform().rotation,
+                Field::Scale => root.transform.scale = new.transform().scale,
                 _ => {}
             }
         }

@@ -25,7 +25,10 @@ pub use pieces::{parse, parse_on_this_thread};
 pub use recovery::parse_unfinished;
 pub use tokens::{Token, tokens};
 
+use std::ops::Range;
+
 use crate::diagnostics::{DocumentId, Problem, Problems, Span};
+use crate::threads;
 
 /// What a node is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -206,10 +209,25 @@ impl<'a> Syntax<'a> {
     /// The nodes that may bring another document about, in order: the structs with a name as long as `With`,
     /// and the strings that may end like `.glb` or `.gltf`. With `has_labels`, a model's name may end in any way.
     pub fn mentions(&'a self, has_labels: bool) -> Vec<Node<'a>> {
+        const SHARE: usize = 1 << 16;
+        let starts = (0..self.slots.len()).step_by(SHARE);
+        threads::map(starts, |start| {
+            self.mentions_in(start..self.slots.len().min(start + SHARE), has_labels)
+        })
+        .concat()
+    }
+
+    fn mentions_in(
+        &'a self,
+        Range {
+            start: mut index,
+            end,
+        }: Range<usize>,
+        has_labels: bool,
+    ) -> Vec<Node<'a>> {
         const WITH: u32 = 4 << TAG_BITS | Kind::Struct as u32;
-        let (slots, bytes, mut found, mut index) =
-            (self.slots, self.text.as_bytes(), Vec::new(), 0);
-        while index < slots.len() {
+        let (slots, bytes, mut found) = (self.slots, self.text.as_bytes(), Vec::new());
+        while index < end {
             let Slot { at, packed } = slots[index];
             let is_name = packed & TAG_MASK == Kind::PlainString as u32
                 && (has_labels

@@ -34,8 +34,8 @@ impl Emitter<'_, '_> {
                 let fixed = (open.field.is_spatial() && counted_on.contains(&row)).then(|| {
                     match open.field {
                         OwnField::Position => encode(&object.header.position),
-                        OwnField::Rotation => encode(&object.header.rotation),
-                        _ => encode(&object.header.scale),
+                        OwnField::Rotation => encode(&object.header.transform().rotation),
+                        _ => encode(&object.header.transform().scale),
                     }
                 });
                 if fixed.is_some()

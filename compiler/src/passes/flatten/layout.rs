@@ -18,6 +18,7 @@ use crate::model::rows::Objects;
 use crate::passes::schedule::Combination;
 use crate::syntax::reading::list_items;
 use crate::syntax::{Kind, Node};
+use crate::threads::list_with_room;
 
 /// About how many bytes an object takes until its entry is written, apart from its values.
 pub(super) const STORED_ROW: usize = 160;
@@ -53,6 +54,7 @@ impl<'a> Flattener<'_, 'a> {
             .spend(self.document.all().len() * STORED_ROW + (ids + keys) * INDEXED)
             .then_some(())?;
         self.out.ids = Ids::with_capacity(ids);
+        self.has_keys = keys > 0;
         self.make_room(size);
         if !self.out.is_scene {
             self.out.instances.push(Instance {
@@ -61,7 +63,7 @@ impl<'a> Flattener<'_, 'a> {
                 prefab: self.out.document,
                 first_fill: 0,
                 site: None,
-                parameters: &[],
+                placed: None,
                 attach: Attach::Children,
                 attach_span: Span::default(),
             });
@@ -99,9 +101,9 @@ impl<'a> Flattener<'_, 'a> {
             size
         };
         self.out.objects = Objects::with_capacity(size, stored);
-        self.out.placements.reserve_exact(placements);
-        self.out.instances.reserve_exact(instances);
-        self.layout.pending.reserve_exact(placements);
+        self.out.placements = list_with_room(placements);
+        self.out.instances = list_with_room(instances);
+        self.layout.pending = list_with_room(placements);
         self.layout.instance_map.reserve_exact(instances);
     }
 

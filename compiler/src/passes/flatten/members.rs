@@ -177,6 +177,7 @@ impl<'a> Flattener<'_, 'a> {
         self.out.opaque.extend(opaque);
         self.out.amended.add_losses(&prefab.amended.losses);
         self.out.is_faulty |= prefab.is_faulty;
+        self.has_keys |= prefab.has_open_headers || !prefab.keys.is_empty();
         self.out.has_open_headers |= prefab.has_open_headers;
         if self.out.is_prefab_root(root) {
             self.relocate_inherited_ids(&placement);
@@ -383,7 +384,7 @@ impl<'a> Flattener<'_, 'a> {
             self.out.instances.push(Instance {
                 outer,
                 site: instance.site.or(site),
-                parameters: prefab.parameters_of(instance),
+                placed: instance.placed.or(Some(prefab)),
                 ..*instance
             });
         }

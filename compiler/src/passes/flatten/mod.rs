@@ -63,6 +63,8 @@ struct Flattener<'c, 'a> {
     /// How many `Repeat`s are.
     repeating: u32,
     has_removed_components: bool,
+    /// False if no object can have a key.
+    has_keys: bool,
 }
 
 /// What is still to do for the objects that have their rows.
@@ -142,6 +144,7 @@ pub fn flatten<'a>(
         replacing: 0,
         repeating: 0,
         has_removed_components: false,
+        has_keys: false,
     };
     flattener.out.layers = flattener.check.layers();
     flattener.out.extern_keys = flattener.check.extern_keys();

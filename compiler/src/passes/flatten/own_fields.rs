@@ -89,9 +89,7 @@ impl<'a> OwnFields<'a> {
             .retain(|(field, _)| self.open.iter().all(|(own, _)| own != field));
 
         self.header.name = replaced.header.name;
-        self.header.position = replaced.header.position;
-        self.header.rotation = replaced.header.rotation;
-        self.header.scale = replaced.header.scale;
+        self.header.transform = replaced.header.transform;
         self.open.extend(replaced.open);
         self.original = self.original.or(replaced.original);
     }
@@ -185,8 +183,8 @@ impl<'a> Filler<'_, 'a> {
                 settled.store(OwnField::Position, &mut own.header);
             }
         }
-        own.header.position += offset;
-        if !own.header.position.is_finite() {
+        own.header.transform.position += offset;
+        if !own.header.transform.position.is_finite() {
             self.check.problems.add(
                 Code::Transform,
                 span,
@@ -220,9 +218,9 @@ impl<'a> Filler<'_, 'a> {
         let old = inherited.unwrap_or_else(|| {
             // No other field has parts, which the merge reports.
             let vector = if field == OwnField::Scale {
-                own.header.scale
+                own.header.transform.scale
             } else {
-                own.header.position
+                own.header.transform.position
             };
             let bytes = self.check.arena.alloc_slice_copy(&encode(&vector));
             Filled::inherited(Value::encoded(own.header.span, 1, bytes, &[]), &[])
@@ -246,8 +244,11 @@ impl<'a> Filler<'_, 'a> {
             .any(|(field, _)| *field == OwnField::Position)
         {
             self.out.gazes.push(Gaze { row, target, span });
-        } else if let Some(rotation) = self.check.facing(own.header.position, target, span) {
-            own.header.rotation = rotation;
+        } else if let Some(rotation) =
+            self.check
+                .facing(own.header.transform.position, target, span)
+        {
+            own.header.transform.rotation = rotation;
         }
     }
 }
@@ -269,12 +270,15 @@ impl<'a> Flattener<'_, 'a> {
         for Gaze { row, target, span } in gazes {
             let base = self.out.header(row);
             let mut header = base.draft();
-            let (position, is_open) = (header.position, self.out.is_open(row, OwnField::Position));
+            let (position, is_open) = (
+                header.transform.position,
+                self.out.is_open(row, OwnField::Position),
+            );
             // A required parameter leaves it at the origin, which is no fault.
             if !(is_open && position == target)
                 && let Some(rotation) = self.check.facing(position, target, span)
             {
-                header.rotation = rotation;
+                header.transform.rotation = rotation;
                 self.out.object_mut(row).header = header.keep(Some(base), self.check.arena);
             }
             if is_open {
@@ -315,7 +319,7 @@ impl<'a> Flattener<'_, 'a> {
                 header.tag,
                 header.layer,
                 header.inactive,
-                header.transform(),
+                header.transform,
             )
         };
         if essence(&header) != essence(&object.header.draft()) {
@@ -337,10 +341,10 @@ fn read_field<'a>(
         OwnField::Layer => header.layer = check.i32(node)?,
         OwnField::Active => header.inactive = !check.bool(node)?,
         OwnField::Position => {
-            header.position = check.vector(node, header.position.z)?;
+            header.transform.position = check.vector(node, header.transform.position.z)?;
         }
-        OwnField::Rotation => header.rotation = check.rotation(node)?,
-        OwnField::Scale => header.scale = check.scale(node)?,
+        OwnField::Rotation => header.transform.rotation = check.rotation(node)?,
+        OwnField::Scale => header.transform.scale = check.scale(node)?,
     }
     Some(())
 }
@@ -382,9 +386,9 @@ impl<'a> Settled<'a> {
             OwnField::Tag => header.tag = self.text,
             OwnField::Layer => header.layer = decode(&self.bytes).ok()?,
             OwnField::Active => header.inactive = !decode::<bool>(&self.bytes).ok()?,
-            OwnField::Position => header.position = vector()?,
-            OwnField::Rotation => header.rotation = decode(&self.bytes).ok()?,
-            OwnField::Scale => header.scale = vector()?,
+            OwnField::Position => header.transform.position = vector()?,
+            OwnField::Rotation => header.transform.rotation = decode(&self.bytes).ok()?,
+            OwnField::Scale => header.transform.scale = vector()?,
         }
         Some(())
     }

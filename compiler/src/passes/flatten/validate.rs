@@ -13,7 +13,9 @@ use crate::model::value::{Fill, Target};
 
 impl Flattener<'_, '_> {
     pub(super) fn validate(&mut self) {
-        self.index_keys();
+        if self.has_keys {
+            self.index_keys();
+        }
         if self.has_removed_components {
             self.check_inherited_targets();
         }

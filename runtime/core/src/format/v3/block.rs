@@ -12,6 +12,9 @@ use crate::format::v1::{Fill, Hole, Seed, StoredColumn, Stream};
 use crate::sorting;
 use crate::{Error, Guid, Limits, ReadError, Reader, SceneValue, Writer};
 
+/// Most entries take fewer bytes than this for each of their headers.
+const ROOM_FOR_HEADER: usize = 64;
+
 /// The tables that grow with a scene, coded as their items come, so that a bake need not keep those.
 #[derive(Default)]
 #[allow(missing_docs, reason = "they are those of `Tables`")]
@@ -50,7 +53,11 @@ impl Block {
 
     /// The bytes of tables whose strings are kept apart, and of which some are coded already.
     pub fn write_with(tables: &Tables, strings: &[&str], coded: CodedTables) -> Vec<u8> {
-        encode_with(|writer| Self::write_parts(tables, strings, coded, writer, &mut |_, _| {}))
+        encode_with(|writer| {
+            // Growing would leave copies of a large block behind. Room that stays unused costs nothing.
+            writer.out.reserve(ROOM_FOR_HEADER * coded.headers.count());
+            Self::write_parts(tables, strings, coded, writer, &mut |_, _| {});
+        })
     }
 
     fn write_parts(
