@@ -19,6 +19,7 @@ use crate::model::rows::Objects;
 use crate::model::search::SearchCache;
 use crate::model::settings::Setting;
 use crate::model::value::{ArgumentIndex, Component, Fill, ListIndex, ParameterIndex, Value};
+use crate::syntax::trimmed;
 
 /// How many names of a path a message shows.
 const NAMES_SHOWN: usize = 8;
@@ -172,7 +173,8 @@ pub enum Id<'a> {
 
 impl<'a> Id<'a> {
     pub fn new(text: &'a str) -> Self {
-        Guid::parse(text.trim()).map_or(Id::Label(text.trim()), Id::Uuid)
+        let text = trimmed(text);
+        Guid::parse(text).map_or(Id::Label(text), Id::Uuid)
     }
 }
 

@@ -60,6 +60,6 @@ fn unwraps_variants(attribute: &str) -> Option<bool> {
         return value.string().map(|_| false);
     }
     let is_extension = |item: Node<'_>| EXTENSIONS.iter().any(|known| item.is_word(known));
-    (value.kind() == Kind::Tuple && value.name() == "enable" && value.items().all(is_extension))
+    (value.kind() == Kind::Tuple && value.is_named("enable") && value.items().all(is_extension))
         .then(|| value.items().any(|item| item.is_word(EXTENSIONS[0])))
 }

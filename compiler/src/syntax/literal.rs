@@ -187,6 +187,14 @@ fn character(text: &str) -> Option<char> {
     string(text).ok()?.parse().ok()
 }
 
+/// As `str::trim`, but quick for a text that starts and ends with a visible character of ASCII.
+pub fn trimmed(text: &str) -> &str {
+    match text.as_bytes() {
+        [b'!'..=b'~', .., b'!'..=b'~'] => text,
+        _ => text.trim(),
+    }
+}
+
 /// Says what is wrong with a literal.
 pub(super) fn check(kind: Kind, text: &str) -> Result<(), String> {
     let wrong_escape =

@@ -44,6 +44,7 @@ impl<'a> Node<'a> {
     }
 
     /// All of it, with its name and its brackets.
+    #[inline]
     pub fn span(self) -> Span {
         let Range { start, end } = self.bytes_in_text();
         if let origins @ [_, ..] = self.syntax.origins {
@@ -87,9 +88,17 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Whether that is its [`name`](Self::name), which its length mostly tells.
+    #[inline(always)]
+    pub fn is_named(self, name: &str) -> bool {
+        let length = self.syntax.slots[self.index as usize].count() as usize;
+        (length == name.len() || length == name.len() + "r#".len()) && self.name() == name
+    }
+
     /// Whether it is this bare identifier.
+    #[inline]
     pub fn is_word(self, word: &str) -> bool {
-        matches!(self.kind, Kind::Word) && self.name() == word
+        matches!(self.kind, Kind::Word) && self.is_named(word)
     }
 
     /// The nodes directly inside it.
@@ -116,6 +125,7 @@ impl<'a> Node<'a> {
     }
 
     /// `x`, if this is `Name(x)` or `(x)`.
+    #[inline]
     pub fn only_item(self) -> Option<Node<'a>> {
         if !matches!(self.kind, Kind::Tuple) {
             return None;
@@ -126,8 +136,9 @@ impl<'a> Node<'a> {
     }
 
     /// `x`, if this is `name(x)`.
+    #[inline]
     pub fn argument_of(self, name: &str) -> Option<Node<'a>> {
-        if matches!(self.kind, Kind::Tuple) && self.name() == name {
+        if matches!(self.kind, Kind::Tuple) && self.is_named(name) {
             self.only_item()
         } else {
             None
@@ -145,7 +156,7 @@ impl<'a> Node<'a> {
     /// The map, if this is `Table(rows: {…})`.
     pub fn table_rows(self) -> Option<Node<'a>> {
         self.field("rows").filter(|rows| {
-            self.name() == "Table" && rows.kind == Kind::Map && self.pairs().count() == 1
+            self.is_named("Table") && rows.kind == Kind::Map && self.pairs().count() == 1
         })
     }
 

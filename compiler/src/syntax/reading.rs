@@ -85,7 +85,7 @@ pub fn read_fields<const N: usize>(
     };
     for (key, value) in node.pairs() {
         let name = key.name();
-        let Some(field) = names.iter().position(|&known| known == name) else {
+        let Some(field) = place_among(names, name) else {
             let hint = problems.suggest_or_list(name, "fields", names.iter().copied());
             let message = format!("`{kind}` has no field `{name}`");
             problems
@@ -104,4 +104,16 @@ pub fn read_fields<const N: usize>(
         }
     }
     Some(stated)
+}
+
+fn place_among(names: &[&str], name: &str) -> Option<usize> {
+    let (name, mut place) = (name.as_bytes(), 0);
+    while place < names.len() {
+        let known = names[place].as_bytes();
+        if known.len() == name.len() && known[0] == name[0] && known == name {
+            return Some(place);
+        }
+        place += 1;
+    }
+    None
 }

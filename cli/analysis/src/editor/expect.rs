@@ -1,7 +1,7 @@
 //! What may stand at each place of a document, going by the language and the game's types.
 
 use scenebake_compiler::import::DocumentKind;
-use scenebake_compiler::model::document::{Role, is_misplaced};
+use scenebake_compiler::model::document::{Role, misplaced_fields};
 use scenebake_compiler::model::fragment::{Fragment, Parameter};
 use scenebake_compiler::passes::check::form;
 use scenebake_compiler::session::Session;
@@ -340,7 +340,7 @@ impl<'g> Guide<'g> {
         let allowed = FIELDS
             .iter()
             .enumerate()
-            .filter(|&(field, _)| !is_misplaced(field, role, places));
+            .filter(|&(field, _)| misplaced_fields(role, places) >> field & 1 == 0);
         Interior::of_fields(allowed.map(|(_, &name)| (name, object_field(name))))
     }
 

@@ -4,7 +4,7 @@
 mod amend;
 mod reader;
 
-pub use reader::is_misplaced;
+pub use reader::misplaced_fields;
 
 use std::ops::Range;
 
@@ -130,15 +130,11 @@ impl<'a> Statement<'a> {
 impl Written {
     /// One with nothing below it so far.
     fn of(role: Role, node: Node<'_>, stated: &[Field], first_value: usize) -> Self {
-        let mut bits = 0;
-        for &field in stated {
-            bits |= 1 << field as u32;
-        }
         Self {
             role,
             is_flawed: false,
             node: NodeIndex::new(node.index),
-            stated: bits,
+            stated: bits_of(stated),
             first_value: first_value as u32,
             below: [0; 3],
         }
@@ -374,6 +370,15 @@ impl<'a> Document<'a> {
             written,
         })
     }
+}
+
+/// A bit for each field.
+const fn bits_of(mut fields: &[Field]) -> u32 {
+    let mut bits = 0;
+    while let [first, rest @ ..] = fields {
+        (bits, fields) = (bits | 1 << *first as u32, rest);
+    }
+    bits
 }
 
 fn read_id(node: Node<'_>, problems: &mut Problems) -> Option<Guid> {

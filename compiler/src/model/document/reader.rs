@@ -1,6 +1,6 @@
 //! Reads the objects and the overrides of a document, and checks which fields each has.
 
-use super::{Field, Role, Values, Written};
+use super::{Field, Role, Values, Written, bits_of};
 use crate::diagnostics::{Code, Problems, Span};
 use crate::syntax::fields::{FIELDS, REPEAT_FIELDS};
 use crate::syntax::reading::{NodeIndex, StatedFields, expected, list_items, read_fields};
@@ -234,12 +234,15 @@ impl StatementReader<'_> {
         let may_place = values[Field::Prefab as usize].is_some()
             || values[Field::Mixins as usize].is_some()
             || written.is_flawed;
-        for number in 0..FIELDS.len() {
+        let unanchored = u32::from(!is_in_patch) << Field::Before as u32;
+        let (misplaced, mut next) = (misplaced_fields(role, may_place) | unanchored, 0);
+        while next < FIELDS.len() {
+            let number = next;
+            next += 1;
             let Some(value) = values[number] else {
                 continue;
             };
-            let is_unanchored = number == Field::Before as usize && !is_in_patch;
-            if !is_unanchored && !is_misplaced(number, role, may_place) {
+            if misplaced >> number & 1 == 0 {
                 written.stated |= 1 << number;
                 self.values.push(value);
                 continue;
@@ -261,29 +264,17 @@ impl StatementReader<'_> {
     }
 }
 
-/// `field` is the number of a [`Field`].
-pub fn is_misplaced(field: usize, role: Role, may_place: bool) -> bool {
-    let forbidden: &[Field] = match role {
-        Role::Object if may_place => &[Field::At, Field::With],
-        Role::Object => &[
-            Field::At,
-            Field::With,
-            Field::Args,
-            Field::Overrides,
-            Field::AddComponents,
-            Field::RemoveComponents,
-        ],
-        Role::Patch => &[
-            Field::Id,
-            Field::Prefab,
-            Field::Mixins,
-            Field::Overrides,
-            Field::Before,
-            Field::With,
-        ],
-        Role::Repeat => return true,
-        Role::Remove => return field != Field::At as usize,
-        Role::Replace => return field != Field::At as usize && field != Field::With as usize,
-    };
-    forbidden.iter().any(|&other| other as usize == field)
+/// A bit for each [`Field`] that a statement cannot have.
+pub fn misplaced_fields(role: Role, may_place: bool) -> u32 {
+    use Field::*;
+    match role {
+        Role::Object if may_place => const { bits_of(&[At, With]) },
+        Role::Object => {
+            const { bits_of(&[At, With, Args, Overrides, AddComponents, RemoveComponents]) }
+        }
+        Role::Patch => const { bits_of(&[Id, Prefab, Mixins, Overrides, Before, With]) },
+        Role::Repeat => u32::MAX,
+        Role::Remove => const { !bits_of(&[At]) },
+        Role::Replace => const { !bits_of(&[At, With]) },
+    }
 }

@@ -10,7 +10,7 @@ use crate::diagnostics::Code;
 use crate::model::explain::PATH_SYNTAX;
 use crate::model::header::Header;
 use crate::model::value::{Fill, Reference, Splice, Target};
-use crate::syntax::{Kind, Node};
+use crate::syntax::{Kind, Node, trimmed};
 
 /// The search that an explicit form stands for; `Some(None)` is `Id`.
 pub fn form(name: &str) -> Option<Option<Search>> {
@@ -48,7 +48,7 @@ impl<'a> Checker<'a> {
         let reference = Reference {
             span: node.span(),
             search,
-            text: self.string(text)?.trim(),
+            text: trimmed(self.string(text)?),
             rule: NameRule::default(),
             component: None,
         };

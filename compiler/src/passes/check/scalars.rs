@@ -32,7 +32,7 @@ impl<'a> Checker<'a> {
                 self.splice(Splice::Text(path));
             }
             Type::Prefab => {
-                let document = if node.name() == "With" {
+                let document = if node.is_named("With") {
                     self.inline_variant(node)?
                 } else {
                     self.document(node, None)?

@@ -229,14 +229,20 @@ impl<'a> Emitter<'_, 'a> {
                 holder,
                 target,
             } => {
-                let is_optional = matches!(self.context.types.schema[ty], Type::Option(_));
                 match target {
-                    Target::Row(row) => self.object(row, is_optional, out),
+                    Target::Row(row) => {
+                        // It may be an argument, and stand where more is wanted than a handle.
+                        let depth = depth + self.widen(literal::OBJECT, ty, out);
+                        if ty != literal::ANY || self.fits(depth, reference.span) {
+                            self.object(row, out);
+                        }
+                    }
                     Target::List(list) => {
                         let number = self.lists.of(list);
                         self.leave_hole(ty, v1::Fill::List(number), out);
                     }
                     Target::Open => {
+                        let is_optional = matches!(self.context.types.schema[ty], Type::Option(_));
                         let number = self.late(reference, holder, is_optional);
                         self.leave_hole(ty, v1::Fill::Late(number), out);
                     }
@@ -251,8 +257,7 @@ impl<'a> Emitter<'_, 'a> {
         let tree = self.tree;
         let argument = tree.arguments[index.place()];
         let depth = depth + self.widen(argument.ty, ty, out);
-        let span = argument.span;
-        if depth + argument.shared.depth <= VALUE_DEPTH {
+        if self.fits(depth + argument.shared.depth, argument.span) {
             self.value_of(
                 argument.ty,
                 argument.shared,
@@ -260,20 +265,23 @@ impl<'a> Emitter<'_, 'a> {
                 &mut tree.fills_of(argument),
                 out,
             );
-        } else if self.problems.is_first(Code::Limit, span) {
+        }
+    }
+
+    /// Whether an argument may reach a depth. If not, that is reported.
+    fn fits(&mut self, depth: u32, span: Span) -> bool {
+        if depth > VALUE_DEPTH && self.problems.is_first(Code::Limit, span) {
             let message = format!(
                 "where it is used, this nests deeper than the `value depth` limit of {VALUE_DEPTH}"
             );
             self.problems.add(Code::Limit, span, message);
         }
+        depth <= VALUE_DEPTH
     }
 
     /// Writes a bound reference. It has the same bytes in every instance if it is counted from its holder,
     /// or from the start if its target is outside them all.
-    fn object(&self, target: Row, is_optional: bool, out: &mut Stream) {
-        if is_optional {
-            out.bytes.0.push(1);
-        }
+    fn object(&self, target: Row, out: &mut Stream) {
         let row = self.row(target);
         let is_member = self.tree.object(target).instance.is_some();
         let distance = self

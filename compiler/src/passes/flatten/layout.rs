@@ -17,7 +17,7 @@ use crate::model::fragment::{Attach, Fragment, Id, Ids, Instance, Object, Seed, 
 use crate::model::rows::Objects;
 use crate::passes::schedule::Combination;
 use crate::syntax::reading::list_items;
-use crate::syntax::{Kind, Node};
+use crate::syntax::{Kind, Node, trimmed};
 use crate::threads::list_with_room;
 
 /// About how many bytes an object takes until its entry is written, apart from its values.
@@ -365,14 +365,14 @@ impl<'a> Flattener<'_, 'a> {
         // in that, so their GUIDs do not go by rank.
         let start = statement.node().span().start as usize;
         if let Some(name) = self.check.context.source.text.imported_name_at(start) {
-            return name.trim();
+            return trimmed(name);
         }
         // A name that is no string is reported when the header is read.
         if let Some(node) = statement.get(Field::Name)
             && node.string().is_some()
             && let Some(name) = self.check.string(node)
         {
-            return name.trim();
+            return trimmed(name);
         }
         prefab.map_or("", |prefab| prefab.header(Row::FIRST).name)
     }
@@ -402,7 +402,7 @@ impl<'a> Flattener<'_, 'a> {
         let node = statement.get(Field::Id)?;
         let text = self.check.string(node)?;
         let span = node.span();
-        if text.trim().is_empty() || text.contains('/') {
+        if trimmed(text).is_empty() || text.as_bytes().contains(&b'/') {
             let message = "an `id` is a UUID, or a label that is not empty and has no `/`";
             self.check.problems.add(Code::Id, span, message);
             return None;

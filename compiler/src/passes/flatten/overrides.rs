@@ -190,7 +190,7 @@ fn finds_child(node: Node<'_>, tree: &Fragment<'_>, parent: Row) -> bool {
         .only_item()
         .unwrap_or(node)
         .string()
-        .filter(|_| node.name() != "Id")
+        .filter(|_| !node.is_named("Id"))
     else {
         return false;
     };

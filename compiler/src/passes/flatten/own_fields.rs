@@ -155,14 +155,14 @@ impl<'a> Filler<'_, 'a> {
         inherited.take_if(|old| is_pair && old.value.is_hole());
 
         let is_parameter = |node: Node<'_>| node.argument_of("Param").is_some();
-        if content.name() == "Merge"
+        if content.is_named("Merge")
             || is_parameter(content)
             || (!self.tree.is_scene && content.items().any(is_parameter))
             || (is_pair && inherited.is_some())
         {
             let filled = self.own_value(node, field, inherited, own, given);
             own.open.push((field, filled));
-        } else if field == OwnField::Rotation && content.name() == "LookAt" {
+        } else if field == OwnField::Rotation && content.is_named("LookAt") {
             self.turn(row, node, own);
         } else {
             self.check.plainly(node, |check, node| {

@@ -14,6 +14,7 @@ use crate::model::fragment::{Fragment, Placement};
 use crate::model::header::{Draft, Header};
 use crate::model::value::{Fill, OpenField};
 use crate::passes::check::{Checker, GivenArguments, Inheritance, PatchedFill};
+use crate::syntax::trimmed;
 
 /// The arguments of the placement that is being patched, if one is.
 pub(super) type Given<'g, 'a> = Option<&'g dyn GivenArguments<'a>>;
@@ -196,7 +197,7 @@ fn patch_closed_fields<'a>(check: &mut Checker<'a>, patch: Statement<'a>, header
     if let Some(node) = patch.get(Field::Name)
         && let Some(name) = check.string(node)
     {
-        header.name = name.trim();
+        header.name = trimmed(name);
     }
     if let Some(node) = patch.get(Field::Persistent)
         && let Some(persistent) = check.plainly(node, Checker::bool)

@@ -16,6 +16,7 @@ use crate::diagnostics::{Code, Span};
 use crate::model::fragment::Placement;
 use crate::model::value::{ArgumentIndex, Fill, ListIndex, ParameterIndex, Reference, Target};
 use crate::passes::check::{Filled, GivenArguments, PatchedFill};
+use crate::types::literal;
 
 /// What a prefab's parameters, arguments and lists have become in one placement.
 pub(super) struct Relocation<'p, 'a> {
@@ -148,6 +149,8 @@ impl<'a> Filler<'_, 'a> {
         let fill = if relocation.is_base {
             // A variant's first parameters are its base's.
             Fill::Parameter(index)
+        } else if let Some(id) = self.lone_id(relocation.given[index.place()].as_ref()) {
+            id
         } else {
             // A missing argument is reported.
             self.value_of(index, relocation)
@@ -155,6 +158,23 @@ impl<'a> Filler<'_, 'a> {
         };
         relocation.parameters[index.place()] = Some(fill);
         fill
+    }
+
+    /// The `Id` that is all that a scene gives for an object's handle. It fills holes by itself, which spares an argument.
+    /// Only a prefab's arguments are replaced later, and only the tools look at them.
+    fn lone_id(&self, given: Option<&GivenArgument<'a>>) -> Option<Fill<'a>> {
+        let (context, given) = (self.check.context, given?);
+        let [PatchedFill::Stated(fill @ Fill::Reference { reference, .. })] =
+            given.value.as_ref()?.fills[..]
+        else {
+            return None;
+        };
+        let is_handle = context.types.canonical(given.parameter.ty) == literal::OBJECT;
+        (is_handle
+            && reference.search.is_none()
+            && self.tree.is_scene
+            && !context.config.keeps_meanings)
+            .then_some(fill)
     }
 
     /// Adds the argument that is given for a parameter, or else its default. That is done once.

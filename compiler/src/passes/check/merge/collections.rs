@@ -67,7 +67,7 @@ impl<'a> Merger<'_, 'a> {
         count: usize,
     ) -> Option<BTreeMap<usize, Node<'a>>> {
         // It is the `(x, y)` of a position.
-        if node.name() != "Merge" {
+        if !node.is_named("Merge") {
             let mut stated = BTreeMap::new();
             stated.extend(node.items().enumerate());
             return Some(stated);

@@ -166,7 +166,7 @@ impl<'a> Checker<'a> {
         let mut variants = Vec::new();
         // A newtype may hold itself.
         for _ in 0..VALUE_DEPTH {
-            if node.name() == "Merge" && self.is_free_word(node, ty) {
+            if node.is_named("Merge") && self.is_free_word(node, ty) {
                 return (node.kind() == Kind::Struct || node.is_empty_tuple())
                     .then_some(Edit { node, variants });
             }

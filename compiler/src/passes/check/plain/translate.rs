@@ -245,7 +245,7 @@ impl<'t> Translator<'t> {
             (Type::List(item), Some(parts)) if node.name().is_empty() => {
                 self.listed(Kind::List, "", parts, |_| Some(*item));
             }
-            (Type::Array(item, _), Some(parts)) if node.name() != "Merge" => {
+            (Type::Array(item, _), Some(parts)) if !node.is_named("Merge") => {
                 self.listed(Kind::List, "", parts, |_| Some(*item));
             }
             (Type::Tuple(types), Some(parts)) => {
