@@ -2,10 +2,10 @@
 
 use std::io::{ErrorKind, IsTerminal, Write};
 
+use scenebake_compiler::Diagnostic;
 use scenebake_compiler::diagnostics::{display, screenful};
 use scenebake_compiler::input::files::identity;
-use scenebake_compiler::{Diagnostic, Location, Note};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::options::Format;
 
@@ -42,7 +42,7 @@ pub fn diagnostics(all: &[Diagnostic], format: Format) {
     for diagnostic in shown {
         line(&match format {
             Format::Human => diagnostic.render(wants_colour()) + "\n",
-            Format::Json => as_json(diagnostic).to_string(),
+            Format::Json => json!(diagnostic).to_string(),
             Format::Github => annotation(diagnostic),
         });
     }
@@ -62,32 +62,6 @@ pub fn severity(diagnostic: &Diagnostic) -> &'static str {
     } else {
         "error"
     }
-}
-
-fn as_json(diagnostic: &Diagnostic) -> Value {
-    let note =
-        |note: &Note| json!({"message": note.message, "location": place_as_json(&note.location)});
-    json!({
-        "severity": severity(diagnostic),
-        "code": diagnostic.code.to_string(),
-        "message": diagnostic.message,
-        "location": diagnostic.location.as_ref().map(place_as_json),
-        "notes": Vec::from_iter(diagnostic.notes.iter().map(note)),
-        "hints": diagnostic.hints,
-        "rendered": diagnostic.to_string(),
-    })
-}
-
-fn place_as_json(location: &Location) -> Value {
-    let mut place =
-        json!({"file": location.file, "line": location.line, "column": location.column});
-    if let Some(node) = &location.node {
-        place["node"] = json!(node);
-    }
-    if let Some(property) = &location.property {
-        place["property"] = json!(property);
-    }
-    place
 }
 
 /// A workflow command of GitHub Actions.

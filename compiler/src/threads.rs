@@ -45,7 +45,7 @@ pub fn map<T: Send, R: Send>(
         jobs.push((Some(item), None));
     }
     for_each(&mut jobs, &|(item, result)| {
-        *result = item.take().map(&work)
+        *result = item.take().map(&work);
     });
     let mut results = Vec::with_capacity(jobs.len());
     for (_, result) in jobs {

@@ -7,6 +7,7 @@ use scenebake_compiler::diagnostics::display;
 use scenebake_compiler::import::DocumentKind;
 use scenebake_compiler::import::FileName;
 use scenebake_compiler::session::Session;
+use scenebake_compiler::syntax::string_in;
 use scenebake_compiler::types::{Form, Part};
 use scenebake_core::TypeIndex;
 use scenebake_core::schema::{Body, Fields, Type};
@@ -327,7 +328,7 @@ fn plain_default(field: &FormField, text: &str) -> Option<Json> {
                 .any(|choice| choice == name)
                 .then(|| json!(name))
         }
-        "text" | "file" | "prefab" => Some(Json::String(ron::from_str(text).ok()?)),
+        "text" | "file" | "prefab" => Some(Json::String(string_in(text)?)),
         _ => None,
     }
 }

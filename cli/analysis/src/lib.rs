@@ -55,5 +55,5 @@ pub fn ron_file(file: &str) -> Option<FileName<'_>> {
 
 /// A string as RON has it.
 fn quoted(text: &str) -> String {
-    ron::to_string(text).expect("any string can be written")
+    format!("{text:?}")
 }

@@ -3,6 +3,8 @@
 
 mod codes;
 mod error;
+#[cfg(feature = "serde")]
+mod json;
 pub mod levels;
 pub mod render;
 pub mod text;

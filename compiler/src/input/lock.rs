@@ -81,13 +81,13 @@ impl Lock {
         let mut lock = Self::default();
         let package = identity(package);
         read_toml(&workspace.join("Cargo.toml"), &mut |table| {
-            lock.add_tables(workspace, table)
+            lock.add_tables(workspace, table);
         });
         let homes = package.ancestors().map(|folder| folder.join(".cargo"));
         for home in homes.chain(cargo_home()) {
             for name in ["config.toml", "config"] {
                 read_toml(&home.join(name), &mut |table| {
-                    lock.add_tables(home.parent().unwrap_or(&home), table)
+                    lock.add_tables(home.parent().unwrap_or(&home), table);
                 });
             }
         }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::escapes::unquote;
 use super::{Kind, Node};
+use crate::diagnostics::DocumentId;
 
 /// A number as it is written, before it has a type.
 #[derive(Clone, Copy)]
@@ -185,6 +186,15 @@ fn string(text: &str) -> Result<String, &'static str> {
 
 fn character(text: &str) -> Option<char> {
     string(text).ok()?.parse().ok()
+}
+
+/// The value of a text that is one string and nothing else.
+pub fn string_in(text: &str) -> Option<String> {
+    let tree = super::parse(text, 0);
+    let syntax = tree
+        .syntax(text, DocumentId::FIRST)
+        .filter(|_| tree.problems.is_empty())?;
+    syntax.node(0).string().map(String::from)
 }
 
 /// As `str::trim`, but quick for a text that starts and ends with a visible character of ASCII.

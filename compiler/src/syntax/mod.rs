@@ -19,7 +19,7 @@ mod tokens;
 
 pub use builder::Builder;
 pub use lexer::skip_space;
-pub use literal::{Number, trimmed};
+pub use literal::{Number, string_in, trimmed};
 pub use node::{Items, Node};
 pub use pieces::{parse, parse_on_this_thread};
 pub use recovery::parse_unfinished;

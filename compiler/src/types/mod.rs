@@ -24,7 +24,6 @@ mod schema_file;
 mod shorthands;
 mod source_file;
 #[cfg(feature = "mods")]
-#[cfg(feature = "mods")]
 mod stored;
 
 use std::collections::BTreeMap;
@@ -199,7 +198,6 @@ impl Types {
         files: &Files,
         sources: &mut SourceFiles,
     ) -> (Self, Vec<Diagnostic>) {
-        #[cfg(feature = "mods")]
         #[cfg(feature = "mods")]
         if let Some(kit) = &config.kit {
             return (Self::of_kit(kit), Vec::new());

@@ -19,13 +19,19 @@ impl Guid {
         if text.len() != 36 {
             return None;
         }
-        let mut number = 0u128;
-        for (position, c) in text.chars().enumerate() {
-            match (position, c) {
-                (8 | 13 | 18 | 23, '-') => {}
+        // A `build.rs` runs this unoptimised, for each object that an editor has written.
+        let (bytes, mut number, mut position) = (text.as_bytes(), 0u128, 0);
+        while position < bytes.len() {
+            match (position, bytes[position]) {
+                (8 | 13 | 18 | 23, b'-') => {}
                 (8 | 13 | 18 | 23, _) => return None,
-                _ => number = number << 4 | u128::from(c.to_digit(16)?),
+                (_, digit @ b'0'..=b'9') => number = number << 4 | (digit - b'0') as u128,
+                (_, letter @ (b'a'..=b'f' | b'A'..=b'F')) => {
+                    number = number << 4 | ((letter | 0x20) - b'a' + 10) as u128;
+                }
+                _ => return None,
             }
+            position += 1;
         }
         Some(Self(number.to_be_bytes()))
     }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use scenebake::Limits;
 use scenebake::prelude::*;
+use scenebake_compiler::session::Session;
 use scenebake_compiler::{Code, Config};
 use scenebake_tests::components::*;
 use scenebake_tests::{Project, at, world_of};
@@ -77,12 +78,15 @@ fn a_scene_in_many_pieces_has_what_is_written_on_any_number_of_threads() {
 
 #[test]
 fn each_piece_reports_its_faults_at_their_lines() {
-    let errors = barracks(4_000, "layer: true").diagnostics();
-    let lines: Vec<_> = errors
-        .iter()
-        .map(|error| error.location.as_ref().unwrap().line)
-        .collect();
-    assert_eq!(lines, [1000, 2000, 3000, 4000]);
+    // The first is found as values are checked, and the second as the objects are read.
+    for fault in ["layer: true", "lair: 1"] {
+        let errors = barracks(4_000, fault).diagnostics();
+        let lines: Vec<_> = errors
+            .iter()
+            .map(|error| error.location.as_ref().unwrap().line)
+            .collect();
+        assert_eq!(lines, [1000, 2000, 3000, 4000]);
+    }
 }
 
 #[test]
@@ -345,4 +349,32 @@ fn a_load_counts_its_layers_and_what_its_values_allocate() {
         }
         assert_eq!(world.len(), if fits { 1000 } else { 0 });
     }
+}
+
+#[test]
+fn an_id_as_an_argument_fills_each_kind_of_field() {
+    let project = Project::new(&[
+        (
+            "inner",
+            r#"Prefab(params: {"any": None}, root: (name: "inner"))"#,
+        ),
+        (
+            "guard",
+            r#"Prefab(params: {"foe": Required}, root: (name: "guard", components: [To(Param("foe")), Maybe(Param("foe")), Many([Param("foe")])],
+            children: [(prefab: "inner", args: {"any": Param("foe")})]))"#,
+        ),
+        (
+            "main",
+            r#"Scene(objects: [(prefab: "guard", args: {"foe": Id("orc")}), (id: "orc", name: "orc")])"#,
+        ),
+    ]);
+    let pack = project.config().bake().unwrap().pack;
+    // The tools keep each argument as it is written.
+    assert!(pack == Session::for_tools(project.config()).bake().unwrap().pack);
+
+    let world = world_of(&Pack::from_bytes(pack).unwrap());
+    let [guard, orc] = ["guard", "orc"].map(|name| at(&world, name));
+    assert_eq!(world.get::<To>(guard).unwrap().0, orc);
+    assert_eq!(world.get::<Maybe>(guard).unwrap().0, Some(orc));
+    assert_eq!(world.get::<Many>(guard).unwrap().0, [orc]);
 }

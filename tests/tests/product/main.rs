@@ -13,6 +13,7 @@ mod golden;
 mod instances;
 mod large;
 mod levels;
+mod literals;
 mod model;
 mod models;
 mod mods;

@@ -71,3 +71,61 @@ fn the_schema_file_covers_what_scanning_cannot_see() {
     assert_eq!(world_of(&pack).iter::<Health>().next().unwrap().1.hp, 3);
     assert_eq!(&pack, &project.pack());
 }
+
+#[test]
+fn a_wrong_setting_is_an_error_at_its_place() {
+    for (setting, column, words) in [
+        ("asets = \"data\"", 1, "did you mean `assets`?"),
+        ("assets = 1", 10, "a string"),
+        ("embed = \"no\"", 9, "`true` or `false`"),
+        ("engine = \"Bevy\"", 10, "`\"bevy\"` or `\"hecs\"`"),
+        ("crates = \"parts\"", 10, "a list"),
+        ("allow = [1]", 10, "a string"),
+        ("components = [\"a.rs\", { path = \"b.rs\" }]", 23, "module"),
+        ("limits = { objects = -1 }", 22, "not negative"),
+        ("limits = { things = 1 }", 12, "no limit named `things`"),
+        ("name = ", 8, ""),
+    ] {
+        let manifest =
+            format!("[package]\nname = \"game\"\n[package.metadata.scenebake]\n{setting}\n");
+        let project = Project::new(&[("Cargo.toml", &manifest)]);
+        let Err(error) = Config::for_package(project.root()) else {
+            panic!("{setting} was accepted")
+        };
+        let fault = &error.diagnostics[0];
+        let place = fault.location.as_ref().unwrap();
+        assert_eq!(
+            (fault.code, place.line, place.column),
+            (Code::Settings, 4, column),
+            "{fault}"
+        );
+        assert!(fault.message.contains(words), "{fault}");
+    }
+}
+
+#[test]
+fn a_damaged_schema_file_is_an_error_at_its_line() {
+    let whole = "Schema(version: 3, types: [\n(path: \"a::A\", name: \"A\", component: true, body: Struct(Tuple([\n(name: \"0\", type: Array(Signed(8), 2))])))])";
+    for (old, new, line) in [
+        ("version: 3", "version: 99, news: 1", 1),
+        ("component: true", "component: 1", 2),
+        ("component: true,", "", 2),
+        ("Struct", "Union", 2),
+        ("Signed(8)", "Signed(800)", 3),
+        ("Signed(8), 2", "Signed(8)", 3),
+        ("type:", "tipe:", 3),
+        ("name: \"0\",", "<<<<<<< HEAD", 3),
+    ] {
+        let project = Project::new(&[("main", "Scene(objects: [(components: [A((1, 2))])])")]);
+        let config = Config::new(project.root()).schema(project.write("types.schema", whole));
+        config.bake().unwrap();
+        project.write("types.schema", &whole.replace(old, new));
+        let error = config.bake().unwrap_err();
+        let fault = error
+            .diagnostics
+            .iter()
+            .find(|fault| fault.code == Code::Settings)
+            .unwrap();
+        assert_eq!(fault.location.as_ref().unwrap().line, line, "{fault}");
+    }
+}

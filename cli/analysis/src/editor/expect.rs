@@ -217,13 +217,11 @@ impl<'g> Guide<'g> {
             return Some(&prefab.parameters);
         };
         let row = super::targets::member(self, prefab, at)?;
-        Some(
-            prefab
-                .instances
-                .iter()
-                .find(|instance| instance.row == row)?
-                .parameters,
-        )
+        let instance = prefab
+            .instances
+            .iter()
+            .find(|instance| instance.row == row)?;
+        Some(prefab.parameters_of(instance))
     }
 
     pub fn component(&self, name: &str) -> Option<TypeIndex> {
@@ -501,11 +499,7 @@ impl<'g> Guide<'g> {
             .is_some_and(|traits| traits.default.is_some());
         let mut interior = Interior::default();
         for field in &fields.list {
-            let rule = NameRule {
-                skip_owner: rule.skip_owner | field.rule.skip_owner,
-                inside_only: rule.inside_only | field.rule.inside_only,
-                nearest: rule.nearest | field.rule.nearest,
-            };
+            let rule = rule | field.rule;
             let expect = Expect::Value(field.ty, rule);
             if fields.style != Style::Named {
                 interior.positions.push(expect);

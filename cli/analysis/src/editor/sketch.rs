@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use scenebake_compiler::diagnostics::DocumentId;
-use scenebake_compiler::syntax::{Kind, Node, Token, parse_unfinished, skip_space, tokens};
+use scenebake_compiler::syntax::{
+    Kind, Node, Token, parse_unfinished, skip_space, string_in, tokens,
+};
 
 /// A literal, a word, or a bracket with the name before it.
 pub struct Piece {
@@ -125,7 +127,7 @@ impl<'t> Sketch<'t> {
     }
 
     pub fn string(&self, piece: usize) -> Option<String> {
-        ron::from_str(&self.text[self.pieces[piece].range.clone()]).ok()
+        string_in(&self.text[self.pieces[piece].range.clone()])
     }
 
     /// A key as a name, whether it is a word or a string.

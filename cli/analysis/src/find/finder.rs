@@ -6,6 +6,7 @@ use scenebake_compiler::model::explain::{self, Explanation};
 use scenebake_compiler::model::value::Reference;
 use scenebake_compiler::passes::bind::search::{Finding, Searcher};
 use scenebake_compiler::passes::check::form;
+use scenebake_compiler::syntax::string_in;
 use scenebake_core::Guid;
 use scenebake_core::index::Row;
 use scenebake_core::rules::decide::{self, Absence, Decision};
@@ -23,7 +24,7 @@ use crate::tree::Tree;
 fn parse(text: &str) -> (Option<Search>, String) {
     let text = text.trim();
     let (search, inner) = explicit_form(text).unwrap_or((Some(Search::Path), text));
-    let unquoted = ron::from_str::<String>(inner);
+    let unquoted = string_in(inner);
     let inner = unquoted.as_deref().unwrap_or(inner);
     (search, inner.trim().to_owned())
 }

@@ -2,7 +2,7 @@
 //! its subject.
 
 use scenebake_compiler::diagnostics::Span;
-use scenebake_compiler::model::fragment::{Fragment, Id};
+use scenebake_compiler::model::fragment::Fragment;
 use scenebake_compiler::model::lookups::Binding;
 use scenebake_core::index::Row;
 use scenebake_core::rules::path::Path;

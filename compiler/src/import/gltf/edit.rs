@@ -11,6 +11,7 @@ use super::file::{json_range, with_json};
 use super::properties::as_text;
 use crate::diagnostics::text::{Region, SourceText, splice};
 use crate::import::{Edit, Rewritten};
+use crate::syntax::string_in;
 
 /// The members of a JSON object. Their values are slices of its text, and so tell where they are.
 type JsonMembers<'j> = BTreeMap<String, &'j RawValue>;
@@ -104,7 +105,7 @@ impl<'j> MemberChange<'j> {
             None => Some(Self {
                 name: "name".to_owned(),
                 old: Some(member(fields, "name")?),
-                new: Value::String(ron::from_str(first.text).ok()?),
+                new: Value::String(string_in(first.text)?),
             }),
         }
     }
@@ -182,8 +183,8 @@ fn edited_property(
     }
     let new = splice(spelled, edits);
     // The import may have put a bare name in quotes, which come off again.
-    match ron::from_str::<String>(&new) {
-        Ok(bare) if !old.is_array() && !bare.starts_with('"') => bare,
+    match string_in(&new) {
+        Some(bare) if !old.is_array() && !bare.starts_with('"') => bare,
         _ => new,
     }
 }

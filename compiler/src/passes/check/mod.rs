@@ -96,13 +96,8 @@ impl<'a> Surroundings<'a> {
 
     /// Those of a field's value. An attribute holds for all that is inside its field.
     fn within(self, field: &Field) -> Self {
-        let rule = NameRule {
-            skip_owner: self.rule.skip_owner | field.rule.skip_owner,
-            inside_only: self.rule.inside_only | field.rule.inside_only,
-            nearest: self.rule.nearest | field.rule.nearest,
-        };
         Self {
-            rule,
+            rule: self.rule | field.rule,
             ..self.at(&field.names.name)
         }
     }

@@ -69,10 +69,11 @@ impl<'a> Filler<'_, 'a> {
         });
         header.components = self.check.arena.alloc_slice_fill_iter(patched);
         self.check_engine_rule(header.components);
-        components
-            .into_iter()
-            .flat_map(|patched| patched.filled.fills)
-            .collect()
+        let mut fills = Vec::new();
+        for patched in &components {
+            fills.extend_from_slice(&patched.filled.fills);
+        }
+        fills
     }
 
     /// Has the problems of a step say where the mixins are listed, as they are in those.

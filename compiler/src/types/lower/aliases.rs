@@ -33,7 +33,7 @@ impl Lowering<'_> {
             }
             match self.meaning(item, &segments(&target.path)) {
                 Meaning::Item(target) if let Ok(place) = generic.binary_search(&target) => {
-                    named[place].push(item)
+                    named[place].push(item);
                 }
                 Meaning::Item(target)
                     if self

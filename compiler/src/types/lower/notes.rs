@@ -53,11 +53,13 @@ impl Lowering<'_> {
                 {
                     defaults.push((part.clone(), known));
                 }
-                let span = written
-                    .ident
-                    .as_ref()
-                    .map_or(written.ty.span(), Spanned::span);
-                described.push((part, &written.attrs, span, default));
+                if self.describes {
+                    let span = written
+                        .ident
+                        .as_ref()
+                        .map_or_else(|| written.ty.span(), syn::Ident::span);
+                    described.push((part, &written.attrs, span, default));
+                }
             }
         }
         self.types.defaults.extend(defaults);

@@ -40,7 +40,7 @@ impl Reader {
         // A newer file may have anything else.
         if let Some(stated) = node.field("version") {
             let version: u32 = self.number(stated)?;
-            if !(1..=FORMAT_VERSION.into()).contains(&version) {
+            if !(1..=FORMAT_VERSION).contains(&version) {
                 let message = format!("it has version {version}, from a newer scenebake");
                 self.0.add(Code::Settings, stated.span(), message);
                 return None;

@@ -229,6 +229,18 @@ pub struct NameRule {
     pub nearest: bool,
 }
 
+impl std::ops::BitOr for NameRule {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self {
+            skip_owner: self.skip_owner | other.skip_owner,
+            inside_only: self.inside_only | other.inside_only,
+            nearest: self.nearest | other.nearest,
+        }
+    }
+}
+
 impl Type {
     /// Calls `visit` on the index of each type that this one holds.
     pub fn for_each_part(&mut self, mut visit: impl FnMut(&mut TypeIndex)) {

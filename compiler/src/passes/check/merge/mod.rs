@@ -77,7 +77,7 @@ impl<'a> Checker<'a> {
         let value = self.value(node, ty, around);
         Filled {
             value,
-            fills: self.fills.drain(..).map(PatchedFill::Stated).collect(),
+            fills: self.take_fills(),
         }
     }
 
@@ -93,8 +93,16 @@ impl<'a> Checker<'a> {
     fn whole(&mut self, node: Node<'a>, ty: TypeIndex, around: Surroundings<'a>) -> Filled<'a> {
         Filled {
             value: self.whole_value(node, ty, around),
-            fills: self.fills.drain(..).map(PatchedFill::Stated).collect(),
+            fills: self.take_fills(),
         }
+    }
+
+    fn take_fills(&mut self) -> Vec<PatchedFill<'a>> {
+        // Most values have none, and iterators are slow where they are not optimised.
+        if self.fills.is_empty() {
+            return Vec::new();
+        }
+        self.fills.drain(..).map(PatchedFill::Stated).collect()
     }
 
     /// What a patch's node makes of an inherited value. Its named structs may still lack fields.
