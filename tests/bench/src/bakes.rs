@@ -7,7 +7,7 @@ use scenebake::prelude::*;
 use scenebake_compiler::Config;
 
 use crate::measure::{Target, minima, ratio, row, time};
-use crate::{Size, loads, village, workloads};
+use crate::{Size, loads, peak, village, workloads};
 
 /// What a child process has measured.
 pub struct Cost {
@@ -30,7 +30,7 @@ pub fn child(task: &str, assets: &Path, jobs: usize) {
         "failing" => time_failing_bake(&config.cache(cache)),
         _ => loads::time_first(task, assets),
     };
-    println!("{milliseconds} {}", peak_bytes().unwrap_or(f64::NAN));
+    println!("{milliseconds} {}", peak::bytes());
 }
 
 fn time_bake(config: &Config, pack: &Path) -> f64 {
@@ -47,11 +47,23 @@ fn time_failing_bake(config: &Config) -> f64 {
     time((), |()| config.bake(), |(), baked| assert!(baked.is_err()))
 }
 
-fn peak_bytes() -> Option<f64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let (_, rest) = status.split_once("VmHWM:")?;
-    let kilobytes: f64 = rest.split_whitespace().next()?.parse().ok()?;
-    Some(kilobytes * 1024.0)
+/// Runs the program that has only the compiler, built with one of Cargo's profiles.
+fn alone(profile: &str, task: &str, assets: &Path, components: &Path) -> [f64; 2] {
+    let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/alone/Cargo.toml");
+    two_numbers(
+        Command::new(env!("CARGO"))
+            .args([
+                "run",
+                "--quiet",
+                "--profile",
+                profile,
+                "--manifest-path",
+                manifest,
+                "--",
+                task,
+            ])
+            .args([assets, components]),
+    )
 }
 
 fn two_numbers(command: &mut Command) -> [f64; 2] {
@@ -105,7 +117,12 @@ pub fn city(size: &Size) {
         parse,
         Target::AtMost(0.4),
     );
-    let peak = spawn("clean", city.path(), 2).peak_bytes;
+    let profile = if cfg!(debug_assertions) {
+        "dev"
+    } else {
+        "release"
+    };
+    let [_, peak] = alone(profile, "once", city.path(), workloads::COMPONENTS.as_ref());
     row(
         "… its peak memory",
         &format!("{:.0} MB", peak / 1e6),
@@ -291,11 +308,11 @@ pub fn corpus(folder: &Path) {
         Config::new(folder.join("assets")).components(folder.join("components.rs")),
         Target::None,
     );
-    let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/unoptimised/Cargo.toml");
-    let [bake, parse] = two_numbers(
-        Command::new(env!("CARGO"))
-            .args(["run", "--quiet", "--manifest-path", manifest, "--"])
-            .arg(folder),
+    let [bake, parse] = alone(
+        "dev",
+        "beside-ron",
+        &folder.join("assets"),
+        &folder.join("components.rs"),
     );
     ratio(
         "… unoptimised, its bake / `ron::Value` parsing it",

@@ -18,6 +18,8 @@ mod growth;
 mod loads;
 mod measure;
 mod mods;
+#[path = "../alone/src/peak.rs"]
+mod peak;
 mod play;
 mod shapes;
 mod streaming;

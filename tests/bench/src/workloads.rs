@@ -8,8 +8,10 @@ use tempfile::TempDir;
 
 use crate::components::{MUZZLE, PARTS, is_light, mesh, position};
 
+pub const COMPONENTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/components.rs");
+
 pub fn config(assets: &Path) -> Config {
-    Config::new(assets).components(concat!(env!("CARGO_MANIFEST_DIR"), "/src/components.rs"))
+    Config::new(assets).components(COMPONENTS)
 }
 
 /// Bakes documents, each with its file's name.
