@@ -138,7 +138,7 @@ pub fn city(size: &Size) {
     for task in ["clean", "load"] {
         growth("city / town", task, city.path(), town.path(), size.rounds);
         if let Some(metropolis) = &metropolis {
-            growth("10 million / city", task, metropolis.path(), city.path(), 1);
+            growth("10 million / city", task, metropolis.path(), city.path(), 3);
         }
     }
 }

@@ -64,7 +64,11 @@ impl<'a> Searcher<'a> {
         self.last_selection = None;
         let Some(search) = reference.search else {
             return match tree.by_id(reference.text) {
-                Ok(row) if tree.header(row).has(self.types, reference.component) => {
+                // In a large scene, a look at the header mostly misses the cache.
+                Ok(row)
+                    if reference.component.is_none()
+                        || tree.header(row).has(self.types, reference.component) =>
+                {
                     Finding::Decided(Decision::Bound(row))
                 }
                 Ok(row) => Finding::LacksComponent(row),
