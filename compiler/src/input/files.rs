@@ -215,8 +215,7 @@ fn inode(_: &std::fs::Metadata) -> u64 {
 
 /// Some paths in order, without repeats.
 pub fn each_once(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-    // Comparing paths by their components is slow where it is not optimised.
-    sorting::by(&mut paths, |a, b| a.as_os_str().cmp(b.as_os_str()));
-    paths.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
+    sorting::ascending(&mut paths);
+    paths.dedup();
     paths
 }

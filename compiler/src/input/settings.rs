@@ -1,13 +1,16 @@
 //! Reads `[package.metadata.scenebake]`.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::files::Files;
 use super::manifest::{self, Manifest};
 use super::toml::{Fault, Toml};
+use crate::diagnostics::levels::warning_named;
 use crate::diagnostics::{Code, Diagnostic, Problems};
 use crate::{Config, Engine, Error};
 
+/// For hints.
 const SETTINGS: &str = "assets components crates schema name engine draw-gltf embed output deny-warnings allow deny limits";
 
 impl Config {
@@ -56,18 +59,7 @@ impl Config {
             "a table",
         )?;
         for (key, value) in settings.entries() {
-            if !SETTINGS.split(' ').any(|known| known == key.get_ref()) {
-                let hint = Problems::default().suggest_or_list(
-                    key.get_ref(),
-                    "settings",
-                    SETTINGS.split(' '),
-                );
-                return Err((
-                    key.span(),
-                    format!("there is no setting `{key}`; {}", hint.unwrap_or_default()),
-                ));
-            }
-            config = config.with_setting(key.get_ref(), value, folder)?;
+            config = config.with_setting(key.get_ref(), key.span(), value, folder)?;
         }
         let (allow, deny) = (texts(settings.get("allow"))?, texts(settings.get("deny"))?);
         config
@@ -76,8 +68,14 @@ impl Config {
             .map_err(|why| settings.fault(why))
     }
 
-    /// `allow` and `deny` are left to the caller, as they count together.
-    fn with_setting(mut self, key: &str, value: Toml<'_>, folder: &Path) -> Result<Self, Fault> {
+    /// `place` is that of the key.
+    fn with_setting(
+        self,
+        key: &str,
+        place: Range<usize>,
+        value: Toml<'_>,
+        folder: &Path,
+    ) -> Result<Self, Fault> {
         Ok(match key {
             "assets" => self.assets(join(folder, text(value)?.as_ref())),
             "schema" => self.schema(folder.join(text(value)?)),
@@ -92,39 +90,57 @@ impl Config {
                 Some("hecs") => self.engine(Engine::Hecs),
                 _ => return Err(value.fault("expected `\"bevy\"` or `\"hecs\"`")),
             },
-            "components" => {
-                expect(value, value.is_array(), "a list")?;
-                for item in value.items() {
-                    self = match (
-                        item.text(),
-                        item.get("path").text(),
-                        item.get("module").text(),
-                    ) {
-                        (Some(path), ..) => self.components(folder.join(path)),
-                        (_, Some(path), Some(module)) => {
-                            self.components_in(folder.join(path), module)
-                        }
-                        _ => {
-                            return Err(item
-                                .fault("expected a path, or `{ path = \"…\", module = \"…\" }`"));
-                        }
-                    };
+            "components" => self.with_components(value, folder)?,
+            "limits" => self.with_limits(value)?,
+            // The caller applies them together.
+            "allow" | "deny" => {
+                for item in value
+                    .items()
+                    .filter(|item| key == "allow" || item.text().as_deref() != Some("all"))
+                {
+                    warning_named(&text(item)?).map_err(|why| item.fault(why))?;
                 }
                 self
             }
-            "limits" => {
-                expect(value, value.is_table(), "a table")?;
-                for (name, number) in value.entries() {
-                    let unknown = || (name.span(), format!("there is no limit named `{name}`"));
-                    let limit = self.limits.by_name(name.get_ref()).ok_or_else(unknown)?;
-                    *limit = number.number().ok_or_else(|| {
-                        number.fault("expected a whole number that is not negative")
-                    })?;
-                }
-                self
+            _ => {
+                let hint =
+                    Problems::default().suggest_or_list(key, "settings", SETTINGS.split(' '));
+                return Err((
+                    place,
+                    format!("there is no setting `{key}`; {}", hint.unwrap_or_default()),
+                ));
             }
-            _ => self,
         })
+    }
+
+    fn with_components(mut self, list: Toml<'_>, folder: &Path) -> Result<Self, Fault> {
+        expect(list, list.is_array(), "a list")?;
+        for item in list.items() {
+            self = match (
+                item.text(),
+                item.get("path").text(),
+                item.get("module").text(),
+            ) {
+                (Some(path), ..) => self.components(folder.join(path)),
+                (_, Some(path), Some(module)) => self.components_in(folder.join(path), module),
+                _ => {
+                    return Err(item.fault("expected a path, or `{ path = \"…\", module = \"…\" }`"));
+                }
+            };
+        }
+        Ok(self)
+    }
+
+    fn with_limits(mut self, table: Toml<'_>) -> Result<Self, Fault> {
+        expect(table, table.is_table(), "a table")?;
+        for (name, number) in table.entries() {
+            let unknown = || (name.span(), format!("there is no limit named `{name}`"));
+            let limit = self.limits.by_name(name.get_ref()).ok_or_else(unknown)?;
+            *limit = number
+                .number()
+                .ok_or_else(|| number.fault("expected a whole number that is not negative"))?;
+        }
+        Ok(self)
     }
 }
 

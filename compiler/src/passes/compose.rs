@@ -96,14 +96,11 @@ impl Composites {
     }
 
     pub fn get(&self, combination: &Combination) -> Option<&Fragment<'_>> {
-        Some(
-            self.0[self
-                .0
-                .binary_search_by(|(known, _)| known.cmp(combination))
-                .ok()?]
-            .1
-            .borrow_dependent(),
-        )
+        let place = self
+            .0
+            .binary_search_by(|(known, _)| known.cmp(combination))
+            .ok()?;
+        Some(self.0[place].1.borrow_dependent())
     }
 }
 

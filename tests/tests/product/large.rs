@@ -378,3 +378,41 @@ fn an_id_as_an_argument_fills_each_kind_of_field() {
     assert_eq!(world.get::<Maybe>(guard).unwrap().0, Some(orc));
     assert_eq!(world.get::<Many>(guard).unwrap().0, [orc]);
 }
+
+#[test]
+fn a_parameter_nests_as_deep_as_the_value_that_it_stands_for() {
+    let project = Project::new(&[(
+        "lib.rs",
+        "use scenebake::prelude::*;
+        #[derive(SceneValue)] enum Nest { End(Option<Option<ObjectHandle>>), In(Box<Nest>) }
+        #[derive(SceneComponent)] struct Deep(ObjectHandle, Nest);",
+    )]);
+    let config = Config::new(project.root()).components(project.root().join("lib.rs"));
+    let bakes = |levels: usize, end: &str| {
+        let nest = format!("{}End({end}){}", "In(".repeat(levels), ")".repeat(levels));
+        project.write("a", &format!(r#"Prefab(params: {{"to": Required}}, root: (components: [Deep(Param("to"), {nest})]))"#));
+        config.bake().is_ok()
+    };
+    for (levels, fits) in [(252, true), (253, false)] {
+        assert_eq!(
+            [r#"".""#, r#"Param("to")"#].map(|end| bakes(levels, end)),
+            [fits; 2],
+            "{levels}"
+        );
+    }
+}
+
+#[test]
+fn nothing_is_read_past_the_limit_of_objects() {
+    let project = Project::new(&[(
+        "main",
+        "Scene(objects: [(), (children: [(), (), (), (nmae: 1)])])",
+    )]);
+    let mut config = project.config();
+    config.limits_mut().objects = 3;
+    let errors = config.bake().unwrap_err().diagnostics;
+    assert_eq!(
+        Vec::from_iter(errors.iter().map(|error| error.code)),
+        [Code::Limit]
+    );
+}

@@ -81,6 +81,7 @@ fn a_wrong_setting_is_an_error_at_its_place() {
         ("engine = \"Bevy\"", 10, "`\"bevy\"` or `\"hecs\"`"),
         ("crates = \"parts\"", 10, "a list"),
         ("allow = [1]", 10, "a string"),
+        ("deny = [\"all\", \"SB9\"]", 16, "no warning"),
         ("components = [\"a.rs\", { path = \"b.rs\" }]", 23, "module"),
         ("limits = { objects = -1 }", 22, "not negative"),
         ("limits = { things = 1 }", 12, "no limit named `things`"),
@@ -114,6 +115,7 @@ fn a_damaged_schema_file_is_an_error_at_its_line() {
         ("Signed(8)", "Signed(800)", 3),
         ("Signed(8), 2", "Signed(8)", 3),
         ("type:", "tipe:", 3),
+        ("Array(Signed(8), 2)", "Map(Bool: F32)", 3),
         ("name: \"0\",", "<<<<<<< HEAD", 3),
     ] {
         let project = Project::new(&[("main", "Scene(objects: [(components: [A((1, 2))])])")]);

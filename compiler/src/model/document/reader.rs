@@ -129,6 +129,9 @@ impl StatementReader<'_> {
     ) -> bool {
         let mut is_whole = true;
         for item in items {
+            if self.statements.len() as u64 > self.most {
+                break;
+            }
             let role = match (field, item.name()) {
                 (Field::Children, "Repeat") => {
                     is_whole &= self.repeat(item).is_some();

@@ -21,6 +21,12 @@ impl<'a> Checker<'a> {
     ) -> Option<()> {
         self.refuse_in_constant(name, "a `Param`")?;
         let index = self.parameter_named(name)?;
+        // What fills the hole may be put into `Some`s, or get its type before it.
+        let (_, options) = self.context.types.schema.without_options(ty);
+        let mut inside = around;
+        for _ in 0..options + u32::from(ty == literal::ANY) {
+            inside = self.deeper(name, inside)?;
+        }
         self.fills.push(Fill::Parameter(index));
         self.splice(Splice::Hole(ty, around.depth));
         let known = &mut self.parameters[index.place()].vector;

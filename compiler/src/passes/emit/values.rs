@@ -232,10 +232,8 @@ impl<'a> Emitter<'_, 'a> {
                 match target {
                     Target::Row(row) => {
                         // It may be an argument, and stand where more is wanted than a handle.
-                        let depth = depth + self.widen(literal::OBJECT, ty, out);
-                        if ty != literal::ANY || self.fits(depth, reference.span) {
-                            self.object(row, out);
-                        }
+                        self.widen(literal::OBJECT, ty, out);
+                        self.object(row, out);
                     }
                     Target::List(list) => {
                         let number = self.lists.of(list);
@@ -257,7 +255,8 @@ impl<'a> Emitter<'_, 'a> {
         let tree = self.tree;
         let argument = tree.arguments[index.place()];
         let depth = depth + self.widen(argument.ty, ty, out);
-        if self.fits(depth + argument.shared.depth, argument.span) {
+        let span = argument.span;
+        if depth + argument.shared.depth <= VALUE_DEPTH {
             self.value_of(
                 argument.ty,
                 argument.shared,
@@ -265,18 +264,12 @@ impl<'a> Emitter<'_, 'a> {
                 &mut tree.fills_of(argument),
                 out,
             );
-        }
-    }
-
-    /// Whether an argument may reach a depth. If not, that is reported.
-    fn fits(&mut self, depth: u32, span: Span) -> bool {
-        if depth > VALUE_DEPTH && self.problems.is_first(Code::Limit, span) {
+        } else if self.problems.is_first(Code::Limit, span) {
             let message = format!(
                 "where it is used, this nests deeper than the `value depth` limit of {VALUE_DEPTH}"
             );
             self.problems.add(Code::Limit, span, message);
         }
-        depth <= VALUE_DEPTH
     }
 
     /// Writes a bound reference. It has the same bytes in every instance if it is counted from its holder,

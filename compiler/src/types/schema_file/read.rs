@@ -1,6 +1,5 @@
 //! Reads the text of a schema file.
 
-use scenebake_core::format::FORMAT_VERSION;
 use scenebake_core::schema::reflected::{Held, Traits};
 use scenebake_core::schema::{Integer, NameRule, Names, Style, Type};
 
@@ -8,8 +7,10 @@ use super::layout::{Body, Contents, Exported, ExportedShorthand, Expression, Fie
 use crate::diagnostics::text::SourceText;
 use crate::diagnostics::{Code, Diagnostic, DocumentId, Problems};
 use crate::syntax::reading::{expected, list_items, named_values};
-use crate::syntax::{Kind, Node, parse_on_this_thread};
+use crate::syntax::{Kind, Node, Number, parse_on_this_thread};
 
+/// That of `scenebake::export_schema`. Each has only added to the one before.
+const NEWEST_VERSION: u32 = 3;
 /// Reading a type, and importing it, go as deep as its brackets do.
 const NESTING: u64 = 256;
 
@@ -40,7 +41,7 @@ impl Reader {
         // A newer file may have anything else.
         if let Some(stated) = node.field("version") {
             let version: u32 = self.number(stated)?;
-            if !(1..=FORMAT_VERSION).contains(&version) {
+            if !(1..=NEWEST_VERSION).contains(&version) {
                 let message = format!("it has version {version}, from a newer scenebake");
                 self.0.add(Code::Settings, stated.span(), message);
                 return None;
@@ -190,6 +191,7 @@ impl Reader {
         let mut part = |node| self.expression(node).map(Box::new);
         Some(
             match (node.name(), items.next(), items.next(), items.next()) {
+                _ if node.kind() == Kind::Struct => return self.mismatch(node, "a type"),
                 ("Option", Some(inner), None, _) => Expression::Option(part(inner)?),
                 ("List", Some(item), None, _) => Expression::List(part(item)?),
                 ("Array", Some(item), Some(length), None) => {
@@ -237,12 +239,15 @@ impl Reader {
         required: usize,
     ) -> Option<[Option<Node<'a>>; N]> {
         let values = named_values(node, kind, names, &mut self.0)?;
-        match values[..required].iter().position(Option::is_none) {
-            Some(missing) => {
-                self.mismatch(node, &format!("one with the field `{}`", names[missing]))
-            }
-            None => Some(values),
+        if let Some(missing) = values[..required].iter().position(Option::is_none) {
+            self.0.add(
+                Code::MissingField,
+                node.head(),
+                format!("this lacks the field `{}`", names[missing]),
+            );
+            return None;
         }
+        Some(values)
     }
 
     fn list<T>(
@@ -281,11 +286,14 @@ impl Reader {
             .or_else(|| self.mismatch(node, "a string"))
     }
 
-    fn number<T: std::str::FromStr>(&mut self, node: Node<'_>) -> Option<T> {
-        node.text()
-            .parse()
-            .ok()
-            .or_else(|| self.mismatch(node, "a small number"))
+    fn number<T: TryFrom<u128>>(&mut self, node: Node<'_>) -> Option<T> {
+        match node.number() {
+            Some(Number::Integer {
+                negative: false,
+                magnitude,
+            }) if let Ok(number) = magnitude.try_into() => Some(number),
+            _ => self.mismatch(node, "a small whole number"),
+        }
     }
 
     fn flag(&mut self, node: Option<Node<'_>>) -> bool {
