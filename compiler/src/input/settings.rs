@@ -114,6 +114,7 @@ impl Config {
     }
 
     fn with_components(mut self, list: Toml<'_>, folder: &Path) -> Result<Self, Fault> {
+        const EXPECTED: &str = r#"expected a path, or `{ path = "…", module = "…" }`"#;
         expect(list, list.is_array(), "a list")?;
         for item in list.items() {
             self = match (
@@ -123,9 +124,7 @@ impl Config {
             ) {
                 (Some(path), ..) => self.components(folder.join(path)),
                 (_, Some(path), Some(module)) => self.components_in(folder.join(path), module),
-                _ => {
-                    return Err(item.fault("expected a path, or `{ path = \"…\", module = \"…\" }`"));
-                }
+                _ => return Err(item.fault(EXPECTED)),
             };
         }
         Ok(self)
