@@ -52,9 +52,7 @@ fn unwraps_variants(attribute: &str) -> Option<bool> {
     let assigned = after(content, &["type", "="]).or(after(content, &["schema", "="]));
     let text = assigned.unwrap_or(content);
     let tree = Parser::new(text, 0, Kind::Error, 1).finish();
-    let syntax = tree
-        .syntax(text, DocumentId::FIRST)
-        .filter(|_| tree.problems.is_empty())?;
+    let syntax = tree.faultless(text, DocumentId::FIRST)?;
     let value = syntax.node(0);
     if assigned.is_some() {
         return value.string().map(|_| false);

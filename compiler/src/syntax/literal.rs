@@ -191,9 +191,7 @@ fn character(text: &str) -> Option<char> {
 /// The value of a text that is one string and nothing else.
 pub fn string_in(text: &str) -> Option<String> {
     let tree = super::parse(text, 0);
-    let syntax = tree
-        .syntax(text, DocumentId::FIRST)
-        .filter(|_| tree.problems.is_empty())?;
+    let syntax = tree.faultless(text, DocumentId::FIRST)?;
     syntax.node(0).string().map(String::from)
 }
 

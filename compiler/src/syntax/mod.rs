@@ -158,6 +158,11 @@ impl Tree {
         })
     }
 
+    /// The same, but `None` if the text has any problem.
+    pub fn faultless<'a>(&'a self, text: &'a str, file: DocumentId) -> Option<Syntax<'a>> {
+        self.syntax(text, file).filter(|_| self.problems.is_empty())
+    }
+
     /// Its problems, as those of a file.
     pub fn problems_in(&self, file: DocumentId) -> Problems {
         let mut problems = Problems::default();

@@ -18,9 +18,7 @@ fn texts_of(pieces: &[&str], most: usize) -> Vec<String> {
 
 fn read<T>(text: &str, get: impl Fn(Node<'_>) -> Option<T>) -> Option<T> {
     let tree = parse(text, 8);
-    let syntax = tree
-        .syntax(text, DocumentId::FIRST)
-        .filter(|_| tree.problems.is_empty())?;
+    let syntax = tree.faultless(text, DocumentId::FIRST)?;
     get(syntax.node(0))
 }
 

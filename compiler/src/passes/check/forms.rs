@@ -131,7 +131,7 @@ impl<'a> Checker<'a> {
         fields.put_mask(&mut self.bytes, [duration, mode].into_iter());
         self.encode(length, fields.list[duration].ty, inside)?;
         // The variants of `TimerMode`.
-        self.bytes.push((node.is_named("Repeating")).into());
+        self.bytes.push(node.is_named("Repeating").into());
         Some(())
     }
 

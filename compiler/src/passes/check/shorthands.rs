@@ -91,10 +91,7 @@ impl<'a> Checker<'a> {
             return self.mismatch(written, &format!("`{name}({})`", types.join(", ")));
         }
         let tree = syntax::parse(&shorthand.text, self.context.config.limits.nesting);
-        let template = tree
-            .syntax(&shorthand.text, written.span().file)
-            .filter(|_| tree.problems.is_empty());
-        let Some(template) = template else {
+        let Some(template) = tree.faultless(&shorthand.text, written.span().file) else {
             let message = format!(
                 "the schema file says that this stands for `{}`, which is not valid RON",
                 shorthand.text

@@ -110,11 +110,12 @@ impl<'a> Emitter<'_, 'a> {
             self.header(row, traits, &mut numbers);
         }
         for batch in &order.batches {
-            for place in 0..if batch.has_one_header() {
+            let headers = if batch.has_one_header() {
                 1
             } else {
                 batch.count
-            } {
+            };
+            for place in 0..headers {
                 let (row, traits) = batch.get(place);
                 self.header(row, traits, &mut numbers);
             }
@@ -198,7 +199,8 @@ impl<'a> Emitter<'_, 'a> {
             let stream = &mut tables.columns[column as usize].values;
             let mut run = RunWriter::new(stream);
             let is_same_value = are_shared && first.value.holes == 0;
-            for place in 0..if is_same_value { 1 } else { batch.count } {
+            let values = if is_same_value { 1 } else { batch.count };
+            for place in 0..values {
                 let (row, _) = batch.get(place);
                 let object = self.object_at(row);
                 let (earlier, rest) = object.header.components.split_at(position);

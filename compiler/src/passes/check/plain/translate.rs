@@ -107,10 +107,7 @@ impl<'t> Translator<'t> {
             return false;
         };
         let tree = syntax::parse(&text, VALUE_DEPTH.into());
-        let Some(syntax) = tree
-            .syntax(&text, DocumentId::FIRST)
-            .filter(|_| tree.problems.is_empty())
-        else {
+        let Some(syntax) = tree.faultless(&text, DocumentId::FIRST) else {
             return false;
         };
         self.is_in_string = true;
